@@ -1,0 +1,25 @@
+"""The two programs. Importing click costs more than a report, so the commonest question does without it."""
+
+import sys
+
+
+def harbor() -> None:
+    from harbor_slurm.cli.main import main
+    from harbor_slurm.cli.running import run
+
+    run(lambda: main(prog_name="harbor"))
+
+
+def harbor_job() -> None:
+    from harbor_slurm.cli.running import run
+
+    ids = [word for word in sys.argv[1:] if word != "--json"]
+    if ids and all(word[:1].isdigit() and "," not in word for word in ids):
+        from harbor_slurm.cli.centre import show_jobs
+        from harbor_slurm.transport.requests import JobQuery
+
+        run(lambda: show_jobs(JobQuery(ids=ids, json="--json" in sys.argv)))
+    else:
+        from harbor_slurm.cli.job import job
+
+        run(lambda: job(prog_name="harbor-job"))

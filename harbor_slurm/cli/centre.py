@@ -1,0 +1,63 @@
+"""Asks the centre: the server, or on one machine the store itself."""
+
+import os
+import socket
+import sys
+import time
+from typing import Any
+
+import msgspec
+
+from harbor_slurm import config
+from harbor_slurm.cli.running import tell
+from harbor_slurm.errors import BadInput, Unreachable
+from harbor_slurm.transport import client
+from harbor_slurm.transport.requests import Display, JobQuery
+
+TIMEOUT = 600
+
+
+def ask(settings: config.Settings, operation: str, request: msgspec.Struct) -> Any:
+    try:
+        body = msgspec.json.encode(request)
+    except UnicodeEncodeError:
+        raise BadInput("an argument is not valid UTF-8") from None
+    if settings.server:
+        return client.post(settings, operation, body, TIMEOUT)
+    if _owns(settings.state_dir):
+        from harbor_slurm.server import local
+
+        return local.handle(settings, operation, os.geteuid(), body)
+    from harbor_slurm.node.state import NodeDir
+
+    try:
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.connect(NodeDir(settings.state_dir).reports_socket)
+            reply = client.exchange(connection, operation.encode() + b"\n" + body + b"\n", TIMEOUT)
+    except OSError:
+        raise Unreachable(
+            f"no server is set in {config.path_in_use()}, and no recorder runs here to answer for you: "
+            "ask an admin to start `harbor record`"
+        ) from None
+    return client.unwrap(reply, "the recorder")
+
+
+def _owns(state_dir: str) -> bool:
+    try:
+        return os.geteuid() in (0, os.stat(state_dir).st_uid)
+    except OSError:
+        return os.geteuid() == 0 or os.access(os.path.dirname(state_dir), os.W_OK)
+
+
+def display() -> Display:
+    width = os.get_terminal_size().columns if sys.stdout.isatty() else 0
+    zone = os.environ.get("TZ", os.path.realpath("/etc/localtime")).lstrip(":").rpartition("zoneinfo/")[2]
+    return Display(min(max(width or 110, 60), 120), zone, time.localtime().tm_gmtoff)
+
+
+def show_jobs(query: JobQuery) -> None:
+    query.display, query.today = display(), int(time.mktime((*time.localtime()[:3], 0, 0, 0, 0, 0, -1)))
+    answer = ask(config.load(), "jobs", query)
+    for note in answer["notes"]:
+        tell(note)
+    sys.stdout.write(answer["text"])

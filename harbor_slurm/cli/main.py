@@ -1,0 +1,102 @@
+"""`harbor`. Each command imports what it needs when it runs."""
+
+import os
+import sys
+
+import click
+
+from harbor_slurm import __version__, config
+from harbor_slurm.cli import centre
+from harbor_slurm.cli.drain import drain
+from harbor_slurm.cli.job import job
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+@click.group(commands=[job, drain], context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, "-V", "--version")
+def main() -> None:
+    """Health checks and job forensics for Slurm GPU clusters."""
+
+
+def _print_json(value: object) -> None:
+    import msgspec
+
+    click.echo(msgspec.json.format(msgspec.json.encode(value)))
+
+
+@main.command()
+@json_option
+def check(as_json: bool) -> None:
+    """Judge this machine now. Exits 1 if it has a fault."""
+    from harbor_slurm.fleet.check import check_this_machine
+    from harbor_slurm.reporting import reports
+
+    case, diagnosis = check_this_machine(config.load())
+    if as_json:
+        _print_json(diagnosis)
+    else:
+        click.echo(reports.machine(case, diagnosis, centre.display()), nl=False)
+    sys.exit(1 if diagnosis.hardware == "faulty" else 0)
+
+
+@main.command()
+@click.option("--dir", "folder", default="/etc/harbor", show_default=True, metavar="DIR", help="Where to write.")
+@click.option("--server", metavar="URL", help="Such as http://head:8742. Leave it out for one machine.")
+@click.option("--slurm-conf", metavar="FILE", help="The site's slurm.conf, if it is not in a usual place.")
+@click.option("--only", metavar="NODES", help="Record on these nodes only, as a first step.")
+def init(folder: str, server: str | None, slurm_conf: str | None, only: str | None) -> None:
+    """Write the configuration, hooks, systemd units and slurm.conf lines. No edited file is overwritten."""
+    from harbor_slurm.install.init import install
+
+    click.echo(install(folder, server, slurm_conf, only), nl=False)
+
+
+@main.command()
+def record() -> None:
+    """Run this node's recorder in the foreground."""
+    config.load()  # a mistake is told here, in the usual way
+    # A fresh interpreter, so that click does not stay resident.
+    os.execv(sys.executable, [sys.executable, "-I", "-m", "harbor_slurm.cli.resident", "record"])
+
+
+@main.command()
+def serve() -> None:
+    """Run the server and the correlator in the foreground."""
+    from harbor_slurm.cli.resident import become_a_service
+    from harbor_slurm.server.serve import serve
+
+    settings = config.load()
+    become_a_service()
+    serve(settings)
+
+
+@main.command()
+@click.argument("action", required=False, type=click.Choice(["test"]), metavar="[test]")
+@json_option
+def signatures(action: str | None, as_json: bool) -> None:
+    """List the signatures, or run their own tests."""
+    from harbor_slurm.diagnosis.selftest import failures
+    from harbor_slurm.fleet import library
+
+    every = library.signatures()
+    if action:
+        results = [{"id": one.id, "tests": len(one.tests), "failures": failures(one)} for one in every]
+        problems = [f"{one.id}: {problem}" for one in every for problem in failures(one)]
+        summary = f"{len(every)} signatures, {sum(len(one.tests) for one in every)} tests, {len(problems)} failed"
+        _print_json(results) if as_json else click.echo("\n".join([*problems, summary]))
+        sys.exit(1 if problems else 0)
+    fields = ("id", "layer", "owner", "role", "effect", "drain", "title", "fix", "false_positives")
+    if as_json:
+        _print_json([{name: getattr(one, name) for name in fields} for one in every])
+    for one in () if as_json else every:
+        click.echo(f"{one.id:<24}{one.layer:<11}{one.owner:<10}{one.role:<11}{one.title}")
+
+
+@main.command()
+@json_option
+def demo(as_json: bool) -> None:
+    """Run a simulated fleet and print its reports. Needs no root, Slurm or GPU."""
+    from harbor_slurm.lab.demo import run
+
+    run(centre.display(), as_json, click.echo)

@@ -1,0 +1,113 @@
+"""Typed settings, from harbor.yaml."""
+
+import os
+import pwd
+import re
+import stat
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+from harbor_slurm import hostlist, yamlfile
+from harbor_slurm.errors import BadInput
+
+DEFAULT_PATH = "/etc/harbor/harbor.yaml"
+DEFAULT_PORT = 8742
+Days = Annotated[float, Meta(gt=0, le=36_500)]
+
+
+class ExpectedRule(Struct, frozen=True, forbid_unknown_fields=True):
+    reading: Literal["pcie.width", "pcie.speed"]
+    value: Annotated[int, Meta(gt=0)] | Annotated[float, Meta(gt=0)]
+    nodes: str | None = None
+    model: str | None = None
+
+
+class Mail(Struct, frozen=True, forbid_unknown_fields=True):
+    smtp: str = "localhost:25"
+    sender: str | None = field(default=None, name="from")
+    to: tuple[str, ...] = ()
+
+
+class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    server: str | None = None
+    listen: str | None = None
+    state_dir: str = "/var/lib/harbor"
+    host_root: str = "/"
+    admins: tuple[str, ...] = ()
+    node_user: str | int = "root"
+    server_user: str | int = "root"
+    munge_socket: str | None = None
+    hook_deadline: Annotated[float, Meta(ge=1, le=50)] = 5
+    spool_mib: Annotated[int, Meta(ge=1)] = 64
+    evidence_days: Days = 30
+    job_days: Days = 365
+    slurm_backend: Literal["auto", "commands", "pyslurm"] = "auto"
+    expected: tuple[ExpectedRule, ...] = ()
+    mail: Mail | None = None
+
+    def __post_init__(self) -> None:
+        for key in ("state_dir", "host_root", "munge_socket"):
+            value = getattr(self, key)
+            if value is not None and not (value.startswith("/") and value.isprintable()):
+                raise ValueError(f"{key}: {value!r} is not an absolute path")
+        if self.server is not None and not self.server.startswith("http://"):
+            raise ValueError(f"server: {self.server!r} should look like http://head:{DEFAULT_PORT}")
+        for key in ("server", "listen"):
+            if getattr(self, key) is not None:
+                try:
+                    address(getattr(self, key))
+                except ValueError as error:
+                    raise ValueError(f"{key}: {error}") from None
+        for i, rule in enumerate(self.expected):
+            try:
+                hostlist.expand(rule.nodes or "")
+            except BadInput as error:
+                raise ValueError(f"expected[{i}].nodes: {error}") from None
+
+
+def address(text: str) -> tuple[str, int]:
+    """The host and port of `http://head:8742` or `head:8742`."""
+    host = r"\[([0-9a-fA-F:.]+)\]|([\w-]{1,63}(?:\.[\w-]{1,63})*\.?)"
+    match = re.fullmatch(rf"(?:http://)?(?:{host})(?::([0-9]{{1,5}}))?/?", text, re.A)
+    if not match or not 0 < int(match[3] or DEFAULT_PORT) < 65536:
+        raise ValueError(f"{text!r} is not a host with a port from 1 to 65535")
+    return match[1] or match[2], int(match[3] or DEFAULT_PORT)
+
+
+def uid_of(settings: Settings, key: Literal["node_user", "server_user"]) -> int:
+    user: str | int = getattr(settings, key)
+    try:
+        return user if isinstance(user, int) else pwd.getpwnam(user).pw_uid
+    except (KeyError, ValueError):
+        raise BadInput(f"{path_in_use()}: {key}: this machine has no user {user!r}") from None
+
+
+def path_in_use() -> str:
+    return os.environ.get("HARBOR_CONFIG") or DEFAULT_PATH
+
+
+def load(path: str | None = None) -> Settings:
+    path = path or path_in_use()
+    if path == DEFAULT_PATH and not os.path.lexists(path):
+        return Settings()
+    if os.geteuid() == 0:
+        _refuse_if_others_can_write(path)
+    return yamlfile.load(path, Settings)
+
+
+def _refuse_if_others_can_write(path: str) -> None:
+    for place in (os.path.abspath(path), os.path.realpath(path)):
+        while place != "/":
+            try:
+                info = os.stat(place)
+            except OSError as error:
+                raise BadInput(f"{path}: {error.strerror}") from None
+            open_to_others = info.st_mode & stat.S_IWOTH or (info.st_mode & stat.S_IWGRP and info.st_gid)
+            sticky = stat.S_ISDIR(info.st_mode) and info.st_mode & stat.S_ISVTX
+            if info.st_uid != 0 or (open_to_others and not sticky):
+                raise BadInput(
+                    f"{path}: refused, because users other than root can write to {place}. "
+                    f"Run: chown root {place} && chmod go-w {place}"
+                )
+            place = os.path.dirname(place)

@@ -1,0 +1,229 @@
+"""Evaluates a signature's condition on one part: true, false or unknown, with the evidence."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from itertools import groupby, pairwise
+
+from msgspec.structs import replace as replace_fields
+
+from harbor_slurm.diagnosis.result import Evidence, iso
+from harbor_slurm.diagnosis.signature import LEVELS, Condition, Signature, seconds
+from harbor_slurm.evidence.case import Expected
+from harbor_slurm.evidence.readings import reading
+from harbor_slurm.evidence.records import Event, Point, Scalar, Series
+
+
+@dataclass
+class PartEvidence:
+    series: dict[str, list[Series]] = field(default_factory=lambda: defaultdict(list))
+    events: dict[str, list[Event]] = field(default_factory=lambda: defaultdict(list))
+    expected: dict[str, Expected] = field(default_factory=dict)
+    unread_sources: set[str] = field(default_factory=set)
+
+
+@dataclass
+class Match:
+    truth: bool | None
+    onset: float = 0  # first seen
+    earliest: float | None = None  # it began after this; None if it held from the first reading on
+    last: float = 0
+    evidence: list[Evidence] = field(default_factory=list)
+    words: dict[str, Scalar] = field(default_factory=dict)
+    says: str | None = None
+    basis: str = "machine"
+
+
+def match(signature: Signature, seen: PartEvidence) -> Match:
+    found = evaluate(signature.when, seen)
+    if not found.truth:
+        return found
+    if signature.unless and evaluate(signature.unless, seen).truth:
+        return Match(False)
+    for name in signature.shows:
+        readings = [(point, series) for series in seen.series.get(name, ()) for point in series.points]
+        if readings:
+            (time, value), series = min(readings, key=lambda pair: abs(pair[0][0] - found.onset))
+            found.evidence.append(Evidence(name, value, None, series.source, iso(time)))
+    return found
+
+
+def evaluate(condition: Condition, seen: PartEvidence) -> Match:
+    operator = condition.operator
+    if condition.any:
+        found = _any([evaluate(inner, seen) for inner in condition.any])
+    elif condition.all:
+        found = _all([evaluate(inner, seen) for inner in condition.all])
+    elif condition.not_:
+        found = Match(_not(evaluate(condition.not_, seen).truth))
+    elif condition.event:
+        found = _event(condition, condition.event, seen)
+    else:
+        inner = condition.lasted or condition
+        every = seen.series.get(inner.reading or "", ())
+        if inner.operator in LEVELS:
+            found = _across_sources([_level(inner, one, seen, seconds(condition.at_least)) for one in every])
+        else:
+            found = _across_sources([(_rose if operator == "rose" else _changed)(condition, one) for one in every])
+    found.says = found.says or condition.says
+    return found
+
+
+def _not(truth: bool | None) -> bool | None:
+    return None if truth is None else not truth
+
+
+def _either(truths: list[bool | None]) -> bool | None:
+    return True if True in truths else None if None in truths else False
+
+
+def _both(truths: list[bool | None]) -> bool | None:
+    return False if False in truths else None if None in truths else True
+
+
+def _any(matches: list[Match]) -> Match:
+    """The first true branch words the finding; the earliest one with a known beginning dates it."""
+    true = [one for one in matches if one.truth]
+    if not true:
+        return Match(_either([one.truth for one in matches]))
+    first = min(true, key=lambda one: (one.earliest is None, one.onset))
+    return replace(
+        true[0],
+        onset=first.onset,
+        earliest=first.earliest,
+        last=max(one.last for one in true),
+        evidence=[item for one in true for item in one.evidence],
+        basis="machine" if any(one.basis == "machine" for one in true) else "job",
+    )
+
+
+def _all(matches: list[Match]) -> Match:
+    truth = _both([one.truth for one in matches])
+    if not truth:
+        return Match(truth)
+    latest = max(matches, key=lambda one: one.onset)
+    return replace(
+        latest,
+        evidence=[item for one in matches for item in one.evidence],
+        words={key: value for one in reversed(matches) for key, value in one.words.items()},
+        says=next((one.says for one in matches if one.says), None),
+        basis="job" if any(one.basis == "job" for one in matches) else "machine",
+    )
+
+
+def _across_sources(matches: list[Match]) -> Match:
+    """Sources of one reading stand in for each other: any that can judge it is enough."""
+    judged = [one for one in matches if one.truth is not None]
+    return _any(judged) if judged else Match(None)
+
+
+def _event(condition: Condition, name: str, seen: PartEvidence) -> Match:
+    source = name.partition(".")[0]
+    events = [
+        event
+        for event in seen.events.get(name, ())
+        if all(event.fields.get(key) in values for key, values in condition.where.items())
+        and not any(event.fields.get(key) in values for key, values in condition.besides.items())
+    ]
+    if not events:
+        return Match(None if source in seen.unread_sources else False)
+    events.sort(key=lambda event: event.time)
+    by_code: dict[Scalar | None, Evidence] = {}
+    for event in events:
+        code = event.fields.get("code")
+        item = by_code.setdefault(code, Evidence(name, code, None, source, iso(event.time), quote=event.quote))
+        by_code[code] = replace_fields(item, count=(item.count or 0) + event.count)
+    first = events[0]
+    return Match(
+        True,
+        onset=first.time,
+        earliest=first.time,
+        last=max(event.last or event.time for event in events),
+        evidence=list(by_code.values()),
+        words=dict(first.fields),
+        basis="machine" if any(event.basis == "machine" for event in events) else "job",
+    )
+
+
+def _level(condition: Condition, series: Series, seen: PartEvidence, at_least: float) -> Match:
+    truths = _at_each_time(condition, series, seen)
+    judged = [point for point in series.points if truths.get(point[0]) is not None]
+    before: Point | None = None
+    for holds, group in groupby(judged, key=lambda point: truths[point[0]]):
+        run = list(group)
+        # What still holds at the last reading has not been seen to end.
+        if holds and (run[-1][0] - run[0][0] >= at_least or run[-1] is judged[-1]):
+            expected = seen.expected[series.name] if condition.off_expected else None
+            found = _seen(series, run[0], before, expected)
+            found.last = max(time for time, _ in judged if truths[time])
+            return found
+        before = run[-1]
+    return Match(False if judged else None)
+
+
+def _at_each_time(condition: Condition, beside: Series, seen: PartEvidence) -> dict[float, bool | None]:
+    """Only readings of one sample are combined: load from one moment says nothing of a link at another."""
+
+    def values(name: str) -> dict[float, float]:
+        same = (one for one in seen.series.get(name, ()) if (one.source, one.boot) == (beside.source, beside.boot))
+        return {time: value for one in same for time, value in one.points}
+
+    if condition.not_:
+        return {time: _not(truth) for time, truth in _at_each_time(condition.not_, beside, seen).items()}
+    if inner := condition.all or condition.any:
+        branches = [_at_each_time(one, beside, seen) for one in inner]
+        join = _both if condition.all else _either
+        return {time: join([branch.get(time) for branch in branches]) for time, _ in beside.points}
+
+    name = condition.reading or ""
+    points = values(name)
+    if isinstance(condition.limit, str):
+        limits = values(condition.limit)
+    elif condition.limit is not None:
+        limits = dict.fromkeys(points, condition.limit)
+    else:
+        limits = dict.fromkeys(points, seen.expected[name].value) if name in seen.expected else {}
+    guard = _at_each_time(condition.while_, beside, seen) if condition.while_ else None
+    return {
+        time: value > limits[time] if condition.above else value < limits[time]
+        for time, value in points.items()
+        if time in limits and (guard is None or guard.get(time))
+    }
+
+
+def _rose(condition: Condition, series: Series) -> Match:
+    """A counter's change is the sum of its rises. A fall is a reset: it erases no rise, and hides others."""
+    steps = list(pairwise(series.points))
+    rises = [(before, after) for before, after in steps if after[1] > before[1]]
+    total = sum(after[1] - before[1] for before, after in rises)
+    if rises and total >= condition.by_at_least:
+        before, after = rises[0]
+        found = _seen(series, (after[0], before[1] + total), before, None)
+        found.last = rises[-1][1][0]
+        found.words["rise"] = reading(series.name).show(total)
+        return found
+    return Match(None if not steps or any(after[1] < before[1] for before, after in steps) else False)
+
+
+def _changed(_: Condition, series: Series) -> Match:
+    for before, after in pairwise(series.points):
+        if after[1] != before[1]:
+            return _seen(series, after, before, None)
+    return Match(False if len(series.points) > 1 else None)
+
+
+def _seen(series: Series, point: Point, before: Point | None, expected: Expected | None) -> Match:
+    time, value = point
+    show = reading(series.name).show
+    item = Evidence(series.name, value, None, series.source, iso(time))
+    words: dict[str, Scalar] = {"value": show(value)}
+    if before:
+        item.before = before[1]
+        words["before"] = show(before[1])
+    if expected:
+        item.expected, item.expected_from, item.peers = expected.value, expected.origin, expected.peers
+        if expected.last_reached is not None and expected.last_reached <= time:
+            item.last_as_expected = iso(expected.last_reached)
+        words["expected"] = show(expected.value)
+    return Match(True, time, before[0] if before else None, time, [item], words)

@@ -1,0 +1,34 @@
+"""What a diagnosis could not see."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from harbor_slurm.diagnosis.result import Unseen, iso
+from harbor_slurm.diagnosis.signature import Signature
+from harbor_slurm.evidence.case import Case
+from harbor_slurm.evidence.readings import READINGS, reading
+from harbor_slurm.evidence.records import Gap, Part
+
+
+def unseen(case: Case, used: set[str], signatures: Sequence[Signature]) -> list[Unseen]:
+    """Gaps on the parts in use, less the readings that no signature would have looked at."""
+    wanted = {name for signature in signatures for name in signature.inputs}
+    merged: dict[tuple[str, str, str], tuple[float, float]] = {}
+    for gap in (*case.gaps, *_resets(case, used, wanted)):
+        if gap.blinds or (gap.part in used and (gap.name in wanted or gap.name not in READINGS)):
+            since, until = merged.get((gap.part, gap.name, gap.reason), (gap.since, gap.until))
+            merged[gap.part, gap.name, gap.reason] = min(since, gap.since), max(until, gap.until)
+    parts = {part.id: part for part in case.parts}
+    told = []
+    for (place, name, reason), (since, until) in merged.items():
+        part = parts.get(place) or Part(place, "")
+        told.append(Unseen(place, part.node, part.device, name, iso(since), iso(until), reason))
+    return told
+
+
+def _resets(case: Case, used: set[str], wanted: set[str]) -> Iterator[Gap]:
+    for series in case.series:
+        if series.part in used and series.name in wanted and reading(series.name).kind == "counter":
+            for before, after in pairwise(series.points):
+                if after[1] < before[1]:
+                    yield Gap(series.part, series.name, before[0], after[0], "the counter was reset")

@@ -1,0 +1,36 @@
+"""Which parts depend on which."""
+
+from collections import defaultdict, deque
+
+from harbor_slurm.evidence.records import Link
+
+_SUREST_FIRST = ("uses", "shares", "may_use")
+
+
+class Dependencies:
+    def __init__(self, links: list[Link]) -> None:
+        self._from: dict[str, list[Link]] = defaultdict(list)
+        for link in links:
+            self._from[link.a].append(link)
+
+    def paths(self, start: str) -> dict[str, list[Link]]:
+        """The surest, then shortest, path to every part that `start` depends on."""
+        paths: dict[str, list[Link]] = {start: []}
+        for doubt in range(len(_SUREST_FIRST)):
+            todo = deque(paths)
+            while todo:
+                here = todo.popleft()
+                for link in self._from[here]:
+                    if link.b not in paths and _doubt(link) <= doubt:
+                        paths[link.b] = [*paths[here], link]
+                        todo.append(link.b)
+        return paths
+
+
+def relation(path: list[Link]) -> str:
+    """A path is as sure as its least sure link."""
+    return _SUREST_FIRST[max(map(_doubt, path), default=0)]
+
+
+def _doubt(link: Link) -> int:
+    return _SUREST_FIRST.index(link.relation) if link.relation in _SUREST_FIRST else 0

@@ -1,0 +1,35 @@
+"""Runs the tests that a signature carries."""
+
+from harbor_slurm.diagnosis.conditions import PartEvidence, match
+from harbor_slurm.diagnosis.findings import Found
+from harbor_slurm.diagnosis.signature import Signature, SignatureTest
+from harbor_slurm.evidence.case import Expected
+from harbor_slurm.evidence.records import Event, Part, Series
+
+_OUTCOMES = {True: "fires", False: "silent", None: "unknown"}
+
+
+def failures(signature: Signature) -> list[str]:
+    problems = []
+    part = Part("node1/part", signature.on, {"index": 0}, "node1")
+    for number, test in enumerate(signature.tests, 1):
+        result = match(signature, _evidence(signature, test, part.id))
+        if _OUTCOMES[result.truth] != test.expect:
+            problems.append(f"test {number} expects {test.expect}, but the result is {_OUTCOMES[result.truth]}")
+        elif test.says and (said := Found(signature, part, result).finding().summary) != test.says:
+            problems.append(f"test {number} expects the words {test.says!r}, but they are {said!r}")
+    return problems
+
+
+def _evidence(signature: Signature, test: SignatureTest, part: str) -> PartEvidence:
+    seen = PartEvidence()
+    for name, values in test.readings.items():
+        points = [(10.0 * i, value) for i, value in enumerate(values) if value is not None]
+        seen.series[name].append(Series(part, name, "test", "boot", points))
+    seen.expected = {name: Expected(part, name, value, "peers") for name, value in test.expected.items()}
+    if test.events is None:
+        seen.unread_sources = {name.partition(".")[0] for name in signature.inputs}
+    for i, fields in enumerate(test.events or ()):
+        name = str(fields["event"])
+        seen.events[name].append(Event(part, name, 10.0 * i, fields))
+    return seen

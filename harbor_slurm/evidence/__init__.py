@@ -1,0 +1,1 @@
+"""The shared vocabulary and its wire format."""

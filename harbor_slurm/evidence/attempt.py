@@ -1,0 +1,63 @@
+"""Slurm's record of one run of a job."""
+
+import re
+
+from msgspec import Struct
+
+UNFINISHED = frozenset({"PENDING", "RUNNING", "SUSPENDED", "CONFIGURING", "COMPLETING"})
+
+
+class Step(Struct, omit_defaults=True):
+    id: str  # 0, batch, extern
+    name: str
+    state: str
+    start: int | None = None
+    end: int | None = None
+    nodes: list[str] = []
+    exit_code: int = 0
+    signal: int = 0
+
+
+class NodeDown(Struct):
+    """Slurm took one of the attempt's nodes for down."""
+
+    node: str
+    reason: str  # empty where accounting has none
+
+
+class Attempt(Struct, omit_defaults=True):
+    """Identified by cluster, raw id and start: a requeue keeps the id, and ids are reused."""
+
+    cluster: str
+    id: str  # 4471, 4471_3, 4471+1, 4471_[4-99]
+    raw_id: int
+    name: str
+    user: str
+    uid: int
+    state: str
+    submit: int
+    start: int | None = None
+    end: int | None = None
+    nodes: list[str] = []
+    gpus: int = 0
+    cpus: int = 0
+    exit_code: int = 0
+    signal: int = 0
+    cancelled_by: int | None = None
+    account: str = ""
+    partition: str = ""
+    qos: str = ""
+    tres: str = ""
+    time_limit: str = ""
+    workdir: str = ""
+    steps: list[Step] = []
+    down: list[NodeDown] = []
+
+    @property
+    def family(self) -> int:
+        """The id that the tasks of an array, or the components of a heterogeneous job, share."""
+        return int(re.split("[_+]", self.id)[0])
+
+    @property
+    def finished(self) -> bool:
+        return self.state not in UNFINISHED

@@ -1,0 +1,99 @@
+"""Bundles: how evidence is spooled, sent and stored. The text `HARBOR1\\n`, then zlib-compressed JSON."""
+
+import zlib
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from harbor_slurm.errors import BadInput
+from harbor_slurm.evidence.records import Event, Gap, Link, Number, Part, Time
+
+HEADER = b"HARBOR1\n"
+MAX_BYTES = 4 << 20
+MAX_EXPANDED_BYTES = 32 << 20
+NodeName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.-]{0,252}\Z")]
+JobNumber = Annotated[int, Meta(ge=0, lt=2**32)]
+
+
+class NewerFormat(BadInput):
+    """A later release wrote it; it is worth keeping until this one is upgraded."""
+
+
+class Table(Struct):
+    """The readings of one part from one source, by position: each row has a value or null for each name."""
+
+    part: str
+    source: str
+    names: list[str]
+    rows: list[tuple[Time, list[Number | None]]]
+
+    def __post_init__(self) -> None:
+        if any(len(values) != len(self.names) for _, values in self.rows):
+            raise ValueError("a row does not match its table's names")
+
+    def columns(self) -> Iterator[tuple[str, list[tuple[float, float]]]]:
+        for i, name in enumerate(self.names):
+            points = [(time, value) for time, values in self.rows if (value := values[i]) is not None]
+            if points:
+                yield name, points
+
+
+class Mark(Struct, omit_defaults=True):
+    """A Prolog or an Epilog ran. A Prolog and the Epilog that follows it make a stay."""
+
+    job: JobNumber
+    hook: Literal["prolog", "epilog"]
+    called: Time  # by the hook's own account, so that two records of one call are seen as one
+    time: Time  # the job's readings start here (Prolog) or end here (Epilog)
+    gpus: list[str] = []
+    uuids: list[str] = []
+    relation: Literal["uses", "shares", "may_use"] = "uses"
+
+
+class Bundle(Struct, omit_defaults=True):
+    node: NodeName
+    boot: str
+    made: Time
+    monotonic: float
+    recording_since: Time | None = None  # when the recorder started; None from a one-shot hook
+    parts: list[Part] = []
+    links: list[Link] = []
+    tables: list[Table] = []
+    events: list[Event] = []
+    gaps: list[Gap] = []
+    marks: list[Mark] = []
+    jobs: list[JobNumber] = []  # those that the node takes to be running
+
+    def span(self) -> tuple[float, float]:
+        times = [time for table in self.tables for time, _ in table.rows]
+        times += [event.time for event in self.events] + [mark.time for mark in self.marks]
+        times += [gap.since for gap in self.gaps] + [self.made]
+        return min(times), max(times)
+
+
+_decoder = msgspec.json.Decoder(Bundle)
+
+
+def encode(bundle: Bundle) -> bytes:
+    return HEADER + zlib.compress(msgspec.json.encode(bundle))
+
+
+def decode(data: bytes) -> Bundle:
+    if not data.startswith(HEADER):
+        if data.startswith(b"HARBOR") and data[6:12].partition(b"\n")[0].isdigit() and b"\n" in data[:12]:
+            raise NewerFormat("the bundle has a newer format than this release reads: upgrade the server")
+        raise BadInput("not an evidence bundle")
+    inflater = zlib.decompressobj()
+    try:
+        body = inflater.decompress(data[len(HEADER) :], MAX_EXPANDED_BYTES)
+        if inflater.unconsumed_tail or len(body) == MAX_EXPANDED_BYTES:
+            raise BadInput(f"the bundle expands to more than {MAX_EXPANDED_BYTES >> 20} MiB")
+        if not inflater.eof:
+            raise BadInput("the bundle is truncated")
+        if inflater.unused_data:
+            raise BadInput("the bundle has bytes after its end")
+        return _decoder.decode(body)
+    except (zlib.error, msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise BadInput(f"the bundle is damaged: {error}") from None

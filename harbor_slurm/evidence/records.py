@@ -1,0 +1,71 @@
+"""The five records that all evidence is made of. Times are seconds since 1970, UTC."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+Time = Annotated[float, Meta(ge=0, lt=1e11)]
+Number = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)] | float
+Scalar = str | int | float
+Point = tuple[float, float]
+
+
+class Part(Struct, omit_defaults=True):
+    id: str
+    kind: str
+    attrs: dict[str, Scalar] = {}
+    node: str | None = None
+
+    @property
+    def occupant(self) -> str:
+        """Who sits in this place. Index, minor and serial are labels: they shift, or are shared."""
+        return str(self.attrs.get("uuid", ""))
+
+    @property
+    def device(self) -> str | None:
+        if "index" in self.attrs:
+            return f"{self.kind}{self.attrs['index']}"
+        return f"{self.kind} {self.attrs['pci']}" if "pci" in self.attrs else None
+
+
+class Link(Struct, frozen=True, omit_defaults=True):
+    """`a` depends on `b`. A job `uses` a part, `shares` it with other jobs, or `may_use` it."""
+
+    a: str
+    relation: str
+    b: str
+    since: Time | None = None
+    until: Time | None = None
+
+
+class Series(Struct):
+    part: str
+    name: str
+    source: str
+    boot: str
+    points: list[Point]
+
+
+class Event(Struct, omit_defaults=True):
+    part: str
+    name: str
+    time: Time
+    fields: dict[str, Scalar] = {}
+    count: int = 1
+    last: Time | None = None  # of a burst
+    quote: str | None = None
+    file: str | None = None
+    line: int | None = None
+    basis: Literal["machine", "job"] = "machine"
+
+
+class Gap(Struct, omit_defaults=True):
+    """Something that was not observed. The name is a reading, or a source such as `kernel`."""
+
+    part: str
+    name: str
+    since: Time
+    until: Time
+    reason: str
+    unsupported: bool = False  # this device never offers it
+    blinds: bool = False  # for want of it, the hardware cannot be cleared

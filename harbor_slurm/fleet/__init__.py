@@ -1,0 +1,1 @@
+"""Joins Slurm's records with the nodes' evidence."""

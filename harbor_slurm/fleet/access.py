@@ -1,0 +1,35 @@
+"""Who is asking, and what they may see."""
+
+import grp
+import os
+import pwd
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+
+class Caller:
+    def __init__(self, uid: int, admins: Sequence[str], slurm_uid: Callable[[], int | None]) -> None:
+        self.uid, self._admins, self._slurm_uid = uid, admins, slurm_uid
+
+    @cached_property
+    def is_admin(self) -> bool:
+        """The server's own user could read the store anyway."""
+        return self.uid in (0, os.geteuid()) or self._is_listed() or self.uid == self._slurm_uid()
+
+    def _is_listed(self) -> bool:
+        try:
+            user = pwd.getpwuid(self.uid)
+        except KeyError:
+            return False
+        groups = {group.gr_gid for name in self._admins if name.startswith("%") and (group := _group(name[1:]))}
+        return user.pw_name in self._admins or bool(groups and groups & set(os.getgrouplist(user.pw_name, user.pw_gid)))
+
+    def may_see(self, owner: int) -> bool:
+        return owner == self.uid or self.is_admin
+
+
+def _group(name: str) -> grp.struct_group | None:
+    try:
+        return grp.getgrnam(name)
+    except KeyError:
+        return None

@@ -1,0 +1,84 @@
+"""Polls slurmdbd, so that jobs whose hooks never ran are seen too, and diagnoses what has ended."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+
+from harbor_slurm.config import Settings
+from harbor_slurm.errors import Unreachable
+from harbor_slurm.evidence.attempt import Attempt
+from harbor_slurm.fleet.judge import Judge
+from harbor_slurm.slurm.interface import Accounting
+from harbor_slurm.store.store import Store
+
+FIRST_LOOK_BACK = 86_400
+OVERLAP = 120  # records reach slurmdbd late, and a short job is first named `allocation`
+LONGEST_WINDOW = 6 * 3600
+POLL_TIMEOUT = 120
+SETTLE = 5  # an Epilog's evidence arrives after the job has ended
+STRAY_FOR = 6 * 3600
+ASK_AGAIN_EVERY = 60
+PRUNE_EVERY = 3600
+LOOKUPS_AT_ONCE = 4
+
+
+class Correlator:
+    def __init__(self, settings: Settings, store: Store, accounting: Accounting, judge: Judge) -> None:
+        self._settings, self._store, self._accounting, self._judge = settings, store, accounting, judge
+        self._lookups = threading.BoundedSemaphore(LOOKUPS_AT_ONCE)
+        self._asked_after: set[int] = set()
+
+    def poll(self, timeout: float = POLL_TIMEOUT) -> None:
+        store, now = self._store, int(time.time())
+        polled = store.db.fact("polled_until")
+        since = min(int(polled), now) - OVERLAP if polled else now - FIRST_LOOK_BACK
+        if not polled:
+            store.db.set_fact("polled_since", since)
+        listed: set[int] = set()
+        while since < now:
+            until = min(since + LONGEST_WINDOW, now)
+            attempts = self._accounting.attempts_between(since, until + (until == now), timeout)
+            store.attempts.put(attempts)
+            store.db.set_fact("polled_until", until)
+            listed, since = {attempt.raw_id for attempt in attempts}, until
+        # While slurmdbd is down Slurm queues its records, which then land with times that we have passed.
+        strays = store.attempts.unfinished_ids() | store.evidence.jobs_without_attempt(now - STRAY_FOR)
+        strays -= listed
+        ask_again = int(polled or 0) // ASK_AGAIN_EVERY != now // ASK_AGAIN_EVERY
+        if ask := strays if ask_again else strays - self._asked_after:
+            store.attempts.put(self._accounting.attempts_of(sorted(ask), timeout))
+        self._asked_after = strays
+
+    def look_up(self, ids: Sequence[int], timeout: float) -> None:
+        self._on_request(lambda: self._accounting.attempts_of(ids, timeout), timeout)
+
+    def look_back(self, since: int, until: int, timeout: float) -> None:
+        """Fetches a time from before the first poll."""
+        polled_since = int(self._store.db.fact("polled_since") or time.time())
+        if since < polled_since:
+            self._on_request(
+                lambda: self._accounting.attempts_between(since, min(until, polled_since), timeout), timeout
+            )
+
+    def _on_request(self, fetch: Callable[[], list[Attempt]], timeout: float) -> None:
+        """Users' questions must not pile up on a slow slurmdbd."""
+        if not self._lookups.acquire(timeout=min(timeout, 5)):
+            raise Unreachable("Slurm's accounting is too busy to ask")
+        try:
+            self._store.attempts.put(fetch())
+        finally:
+            self._lookups.release()
+
+    def diagnose_ended(self, seconds: float) -> None:
+        give_up = time.monotonic() + seconds
+        while time.monotonic() < give_up and (
+            ended := self._store.attempts.awaiting_diagnosis(time.time() - SETTLE, 50)
+        ):
+            self._judge.attempts(ended)
+
+    def prune_is_due(self) -> bool:
+        return abs(time.time() - (self._store.db.fact("pruned") or 0)) > PRUNE_EVERY
+
+    def prune(self) -> None:
+        self._store.db.set_fact("pruned", time.time())
+        self._store.prune(time.time(), self._settings.evidence_days, self._settings.job_days)

@@ -1,0 +1,44 @@
+"""One node's bundles, merged. Part ids are still the node's own."""
+
+from collections import defaultdict
+
+from msgspec.structs import replace
+
+from harbor_slurm.evidence import places
+from harbor_slurm.evidence.bundle import Bundle
+from harbor_slurm.evidence.case import Case
+from harbor_slurm.evidence.records import Event, Gap, Link, Part, Series
+
+
+class NodeRecord:
+    def __init__(self, node: str, bundles: list[Bundle]) -> None:
+        self.node = node
+        self.parts = {places.NODE: Part(places.NODE, "node")}
+        self.links: list[Link] = list(dict.fromkeys(link for bundle in bundles for link in bundle.links))
+        self.gaps: list[Gap] = [gap for bundle in bundles for gap in bundle.gaps]
+        points: dict[tuple[str, str, str, str], dict[float, float]] = defaultdict(dict)
+        events: dict[tuple[object, ...], Event] = {}
+        for bundle in bundles:
+            self.parts.update((part.id, part) for part in bundle.parts)
+            for table in bundle.tables:
+                for name, column in table.columns():
+                    points[table.part, name, table.source, bundle.boot].update(column)
+            # A heartbeat and the bundle after it tell the same event, the later with the fuller count.
+            for event in bundle.events:
+                when = event.time if event.line is None else (event.line, event.quote)
+                events[bundle.boot, event.part, event.name, when] = event
+        self.events = list(events.values())
+        self.series = [Series(*key, sorted(column.items())) for key, column in points.items()]
+        for event in self.events:  # a GPU that never came up is known only from the kernel's words
+            if event.part not in self.parts:
+                self.parts[event.part] = Part(event.part, "gpu", {"pci": f"{event.part.removeprefix('pci/')}.0"})
+
+    def add_to(self, case: Case) -> None:
+        def full(place: str) -> str:
+            return places.on_node(self.node, place)
+
+        case.parts += [replace(part, id=full(part.id), node=self.node) for part in self.parts.values()]
+        case.links += [replace(link, a=full(link.a), b=full(link.b)) for link in self.links]
+        case.series += [replace(series, part=full(series.part)) for series in self.series if series.points]
+        case.events += [replace(event, part=full(event.part)) for event in self.events]
+        case.gaps += [replace(gap, part=full(gap.part)) for gap in self.gaps]

@@ -1,0 +1,82 @@
+"""Cuts a node's record to the time of one job or step, and says where the readings do not cover it."""
+
+import math
+from dataclasses import dataclass
+
+from harbor_slurm.evidence.readings import READINGS, reading
+from harbor_slurm.evidence.records import Gap, Point, Series
+from harbor_slurm.fleet.node_record import NodeRecord
+
+NEAR = 5.0  # a recorder's samples are closer together than this
+ROW_GAP = 90.0  # and, thinned, closer than this
+
+
+@dataclass
+class Window:
+    """By the node's clock. A hook's mark is a wall: no reading beyond it belongs to this job."""
+
+    since: float
+    until: float
+    wall_before: float = -math.inf
+    wall_after: float = math.inf
+    running: bool = False
+    failed: bool = False
+
+    def reach(self) -> tuple[float, float]:
+        """The time in which readings can matter."""
+        before = self.wall_before if math.isfinite(self.wall_before) else self.since - ROW_GAP
+        return before, self.wall_after if math.isfinite(self.wall_after) else self.until + ROW_GAP
+
+
+def cut(record: NodeRecord, window: Window, gpus: list[str]) -> None:
+    covered: set[tuple[str, str]] = set()
+    for series in record.series:
+        series.points, spans_it = _cut_series(series, window)
+        if spans_it:
+            covered.add((series.part, series.name))
+    record.events = [event for event in record.events if window.since <= event.time <= window.until]
+    waived = {(gap.part, gap.name) for gap in record.gaps if gap.unsupported}
+    waived -= {(series.part, series.name) for series in record.series if series.points}
+    record.gaps = [
+        gap
+        for gap in record.gaps
+        if gap.until >= window.since and gap.since <= window.until and (gap.part, gap.name) not in covered
+    ]
+    for place in gpus:
+        missing = [name for name, kind in READINGS.items() if kind.vital and (place, name) not in covered | waived]
+        if missing:
+            reason = "they do not span the whole run"
+            record.gaps.append(Gap(place, "readings", window.since, window.until, reason, blinds=True))
+
+
+def _cut_series(series: Series, window: Window) -> tuple[list[Point], bool]:
+    """The points inside, with a neighbour on each side where it helps, and whether they span the window.
+
+    A change between a neighbour and the window may have come just inside or just outside. It counts against a
+    run that failed, if it is near. It never counts against one that went well.
+    """
+    points = [point for point in series.points if window.wall_before <= point[0] <= window.wall_after]
+    inside = [point for point in points if window.since <= point[0] <= window.until]
+    before = next((point for point in reversed(points) if point[0] < window.since), None)
+    after = next((point for point in points if point[0] > window.until), None)
+    kind = reading(series.name).kind
+    chain = [point for point in (before, *inside, after) if point]
+    if not chain:
+        return [], False
+
+    kept, in_doubt = list(inside), False
+    if kind != "gauge" and len(chain) > 1:
+        for neighbour, next_in, at in ((before, chain[1], 0), (after, chain[-2], len(chain))):
+            if neighbour is None:
+                continue
+            changed, near = neighbour[1] != next_in[1], abs(neighbour[0] - next_in[0]) <= NEAR
+            a_state_that_ended = changed and neighbour is before and kind == "state"
+            if not changed or (near and window.failed and not a_state_that_ended):
+                kept.insert(at, neighbour)
+            in_doubt |= changed and not near
+
+    starts = chain[0][0] <= window.since + (ROW_GAP if window.since == window.wall_before else NEAR)
+    ends = chain[-1][0] >= window.until - (ROW_GAP if window.running else NEAR)
+    if kind == "counter" and not window.running:  # it must have been read after the end, or at the Epilog
+        ends = len(chain) > 1 and ends and (after is not None or window.until == window.wall_after)
+    return kept, starts and ends and not in_doubt

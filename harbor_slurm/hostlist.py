@@ -1,0 +1,64 @@
+"""Slurm's hostlist notation: node[01-03,7],login1."""
+
+import re
+from collections.abc import Iterable
+from itertools import groupby, product
+from math import prod
+
+from harbor_slurm.errors import BadInput
+
+MAX_NAMES = 200_000
+
+
+def expand(text: str) -> list[str]:
+    names: list[str] = []
+    if re.search(r"[\[\]]", re.sub(r"\[[^\[\]]*\]", "", text)):
+        raise BadInput(f"{text!r} is not a hostlist: its brackets do not pair up")
+    for item in re.findall(r"(?:[^,\s\[]|\[[^\]]*\])+", text):
+        pieces = re.split(r"\[([^\]]*)\]", item)
+        choices = [_numbers(piece, text) if i % 2 else [piece] for i, piece in enumerate(pieces)]
+        _check_size(len(names) + prod(map(len, choices)), text)
+        names += map("".join, product(*choices))
+    return names
+
+
+def _numbers(ranges: str, text: str) -> list[str]:
+    numbers: list[str] = []
+    for span in ranges.split(","):
+        match = re.fullmatch(r"([0-9]{1,18})(?:-([0-9]{1,18}))?", span)
+        if not match or int(match[2] or match[1]) < int(match[1]):
+            raise BadInput(f"{text!r} is not a hostlist: {span!r} is not a number or a rising range")
+        first, last = int(match[1]), int(match[2] or match[1])
+        _check_size(len(numbers) + last - first + 1, text)
+        numbers += (str(n).zfill(len(match[1])) for n in range(first, last + 1))
+    return numbers
+
+
+def _check_size(count: int, text: str) -> None:
+    if count > MAX_NAMES:
+        raise BadInput(f"{text[:60]!r} names more than {MAX_NAMES:,} hosts")
+
+
+def compress(names: Iterable[str]) -> str:
+    split = sorted(map(_stem_and_number, set(names)), key=lambda p: (p[0], len(p[1]), p[1]))
+    items = []
+    for (stem, numbered), group in groupby(split, key=lambda p: (p[0], bool(p[1]))):
+        numbers = [number for _, number in group]
+        items.append(f"{stem}[{ranges(numbers)}]" if numbered and len(numbers) > 1 else stem + numbers[0])
+    return ",".join(items)
+
+
+def ranges(numbers: Iterable[str]) -> str:
+    """Sorted numbers as `1-3,7`, keeping their zero padding."""
+    runs: list[list[str]] = []
+    for number in numbers:
+        if runs and number == str(int(runs[-1][1]) + 1).zfill(len(runs[-1][0])):
+            runs[-1][1] = number
+        else:
+            runs.append([number, number])
+    return ",".join(first if first == last else f"{first}-{last}" for first, last in runs)
+
+
+def _stem_and_number(name: str) -> tuple[str, str]:
+    stem = name.rstrip("0123456789")
+    return stem, name[len(stem) :]

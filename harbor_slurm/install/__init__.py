@@ -1,0 +1,1 @@
+"""What `harbor init` writes."""

@@ -1,0 +1,119 @@
+"""The text of each file that `harbor init` writes."""
+
+import importlib.util
+import os
+import pwd
+import shlex
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import harbor_slurm
+from harbor_slurm import resources
+from harbor_slurm.install.site import HOOK_KEYS
+
+_SCRIPTS = {
+    "prolog": "prolog/prolog.sh",
+    "epilog": "epilog/epilog.sh",
+    "healthcheck": "healthcheck/healthcheck.sh",
+    "job-end": "epilog/job-end.sh",
+    "unkillable": "epilog/unkillable.sh",
+}
+_NO_SITE_SCRIPTS = "run_site_scripts() { :; }\n"
+
+
+@dataclass
+class Plan:
+    folder: Path
+    server: str | None
+    slurm_conf: Path | None
+    only_nodes: list[str]
+    site: dict[str, list[str]]  # by slurm.conf key
+    files_with_site_lines: dict[str, list[str]]
+
+    def files(self) -> dict[str, str]:
+        files = {"harbor.yaml": self._settings(), "slurm.conf": self._slurm_lines()}
+        files |= {f"hooks/{name}": self._hook(name) for name in HOOK_KEYS}
+        files["systemd/harbor-record.service"] = self._unit("recorder", "record", "Before=slurmd.service")
+        files["systemd/harbor-serve.service"] = self._unit("server", "serve", "After=slurmdbd.service")
+        return files
+
+    def _settings(self) -> str:
+        lines = [
+            "# Harbor's settings, all optional. Anyone may read this file, so it holds no secrets.",
+            f"server: {self.server}" if self.server else "# server: http://head:8742   # absent: one machine",
+            "# state_dir: /var/lib/harbor",
+            '# admins: [alice, "%hpc-ops"]   # besides root and SlurmUser',
+            "# hook_deadline: 5",
+        ]
+        if os.geteuid():  # a cluster that runs without root
+            user = pwd.getpwuid(os.geteuid()).pw_name
+            lines += [f"node_user: {user}", f"server_user: {user}"]
+        return "\n".join(lines) + "\n"
+
+    def _slurm_lines(self) -> str:
+        flags = [flag for line in self.site.get("PrologFlags", []) for flag in line.split(",")]
+        have = {flag.lower() for flag in flags}
+        wanted = ["Alloc"] if "nohold" in have else ["Alloc", "DeferBatch"]
+        flags += [flag for flag in wanted if flag.lower() not in have]
+        interval = next((value for value in self.site.get("HealthCheckInterval", []) if value != "0"), "300")
+        lines = [
+            "# Harbor's lines for slurm.conf. They replace the site's own with the same keys, whose scripts the",
+            "# hooks go on running. The hooks must be on every node first: a missing Prolog drains a node.",
+            *(f"{key}={self.folder}/hooks/{name}" for name, key in HOOK_KEYS.items()),
+            f"PrologFlags={','.join(flags)}",
+            f"HealthCheckInterval={interval}",
+        ]
+        return "\n".join(lines) + "\n"
+
+    def _hook(self, name: str) -> str:
+        key = HOOK_KEYS[name]
+        start = f"import sys; sys.path += {_import_paths()!a}; from harbor_slurm.node.oneshot import main; main()"
+        values = {
+            "config": str(self.folder / "harbor.yaml"),
+            "python": sys.executable,
+            "one_shot": start,
+            "only_nodes": " ".join(self.only_nodes),
+        }
+        lines = [
+            "#!/bin/bash",
+            f"# Harbor's {key}, written by `harbor init`. Harbor's own part never fails and never outlasts its deadline.",
+            "# shellcheck disable=SC2034,SC2317",
+            *(f"{variable}={shlex.quote(value)}" for variable, value in values.items()),
+            f"slurm_conf=${{SLURM_CONF:-{shlex.quote(str(self.slurm_conf or ''))}}}",
+        ]
+        if scripts := self.site.get(key):
+            lines += [
+                f"slurm_key={key}",
+                f"site_scripts=({shlex.join(scripts)})",
+                f"files_with_site_lines=({shlex.join(self.files_with_site_lines.get(key, []))})",
+            ]
+        site = _script("prolog/site.sh") if scripts else _NO_SITE_SCRIPTS
+        return "\n".join([*lines, "", _script("prolog/common.sh"), site, _script(_SCRIPTS[name])])
+
+    def _unit(self, what: str, command: str, order: str) -> str:
+        start = f'"{sys.executable}" -I -m harbor_slurm.cli'
+        slurm_conf = f'Environment="SLURM_CONF={self.slurm_conf}"\n' if self.slurm_conf and command == "serve" else ""
+        return (
+            f"[Unit]\nDescription=Harbor's {what}\nWants=network-online.target\n"
+            f"After=network-online.target munge.service\n{order}\n\n"
+            f'[Service]\nEnvironment="HARBOR_CONFIG={self.folder}/harbor.yaml"\n{slurm_conf}'
+            f"ExecStart={start} {command}\nRestart=always\nRestartSec=5\nKillMode=mixed\nTimeoutStopSec=10\n\n"
+            "[Install]\nWantedBy=multi-user.target\n"
+        )
+
+
+def _script(path: str) -> str:
+    folder, name = path.split("/")
+    lines = (resources.folder(folder) / name).read_text().splitlines(keepends=True)
+    return "".join(line for line in lines if not line.startswith("# shellcheck shell="))
+
+
+def _import_paths() -> list[str]:
+    """The one-shot starts Python without `site`, which is slow, so it is told where the packages are."""
+    paths = [Path(harbor_slurm.__file__).parent.parent]
+    for name in ("pynvml", "msgspec", "yaml", "re2"):
+        spec = importlib.util.find_spec(name)
+        if spec and spec.origin:
+            paths.append(Path(spec.origin).parents[1 if spec.submodule_search_locations else 0])
+    return list(dict.fromkeys(map(str, paths)))

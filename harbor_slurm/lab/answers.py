@@ -1,0 +1,116 @@
+"""What a simulated machine's NVML answers, as a table that both stand-in libraries play back.
+
+A key is a function, a handle and the function's number arguments. Its answer is a return code and the bytes
+for each output pointer. A handle is 1 + the GPU's position; a MIG instance's is 100 times that, plus its own.
+"""
+
+import ctypes
+import struct
+from typing import TYPE_CHECKING
+
+import pynvml
+
+from harbor_slurm.node.collectors.nvml import GPU_LOST, NOT_SUPPORTED, UNKNOWN
+
+if TYPE_CHECKING:
+    from harbor_slurm.lab.machine import Gpu, Machine
+
+Key = tuple[str, int, int, int]
+Answer = tuple[int, list[bytes]]
+NOT_FOUND = 6
+
+# Function: whether a handle comes first, and how many number arguments follow. It exports no others,
+# so that the newest calls fail as they do on an older driver.
+FUNCTIONS = {
+    "nvmlInitWithFlags": (0, 0), "nvmlShutdown": (0, 0), "nvmlDeviceGetCount_v2": (0, 0),
+    "nvmlDeviceGetHandleByIndex_v2": (0, 1), "nvmlDeviceGetPciInfo_v3": (1, 0), "nvmlDeviceGetUUID": (1, 0),
+    "nvmlDeviceGetName": (1, 0), "nvmlDeviceGetSerial": (1, 0), "nvmlDeviceGetMinorNumber": (1, 0),
+    "nvmlDeviceGetCurrPcieLinkWidth": (1, 0), "nvmlDeviceGetMaxPcieLinkWidth": (1, 0),
+    "nvmlDeviceGetCurrPcieLinkGeneration": (1, 0), "nvmlDeviceGetMaxPcieLinkGeneration": (1, 0),
+    "nvmlDeviceGetUtilizationRates": (1, 0), "nvmlDeviceGetTemperature": (1, 1), "nvmlDeviceGetPowerUsage": (1, 0),
+    "nvmlDeviceGetEnforcedPowerLimit": (1, 0), "nvmlDeviceGetClockInfo": (1, 1), "nvmlDeviceGetMaxClockInfo": (1, 1),
+    "nvmlDeviceGetCurrentClocksEventReasons": (1, 0), "nvmlDeviceGetTotalEccErrors": (1, 2),
+    "nvmlDeviceGetRemappedRows": (1, 0), "nvmlDeviceGetPcieReplayCounter": (1, 0), "nvmlDeviceGetMigMode": (1, 0),
+    "nvmlDeviceGetMaxMigDeviceCount": (1, 0), "nvmlDeviceGetMigDeviceHandleByIndex": (1, 1),
+    "nvmlDeviceGetC2cModeInfoV": (1, 0), "nvmlDeviceGetFieldValues": (1, 0),
+}  # fmt: skip
+
+
+def _u32(*values: int) -> bytes:
+    return struct.pack(f"={len(values)}I", *values)
+
+
+def _u64(value: int) -> bytes:
+    return struct.pack("=Q", value)
+
+
+def table(machine: "Machine") -> dict[Key, Answer]:
+    counted = [(position + 1, gpu) for position, gpu in enumerate(machine.gpus) if gpu.lost in (None, "error")]
+    answers: dict[Key, Answer] = {
+        ("nvmlInitWithFlags", 0, 0, 0): (0, []),
+        ("nvmlShutdown", 0, 0, 0): (0, []),
+        ("nvmlDeviceGetCount_v2", 0, 0, 0): (0, [_u32(len(counted))]),
+    }
+    for index, (handle, gpu) in enumerate(counted):
+        code = UNKNOWN if gpu.lost else gpu.errors.get("HandleByIndex", 0)
+        answers["nvmlDeviceGetHandleByIndex_v2", 0, index, 0] = (code, [_u64(handle)])
+    for handle, gpu in enumerate(machine.gpus, 1):
+        for (name, first, second), outputs in _of_gpu(gpu, handle).items():
+            code = gpu.errors.get(
+                f"field {first}" if name == "field" else name, NOT_SUPPORTED if outputs is None else 0
+            )
+            function = name if name == "field" else f"nvmlDeviceGet{name}"
+            answers[function, handle, first, second] = (GPU_LOST if gpu.lost else code, outputs or [])
+        for slot in range(7):
+            instance = 100 * handle + slot
+            answers["nvmlDeviceGetMigDeviceHandleByIndex", handle, slot, 0] = (
+                (0, [_u64(instance)]) if slot < len(gpu.mig) else (NOT_FOUND, [])
+            )
+            if slot < len(gpu.mig):
+                answers["nvmlDeviceGetUUID", instance, 0, 0] = (0, [gpu.mig[slot].encode() + b"\0"])
+    return {key: (machine.errors.get(key[0], code), outputs) for key, (code, outputs) in answers.items()}
+
+
+def _of_gpu(gpu: "Gpu", handle: int) -> dict[tuple[str, int, int], list[bytes] | None]:
+    pci = pynvml.nvmlPciInfo_t(domain=gpu.domain, bus=gpu.bus, device=gpu.device)
+    pci.busId = f"0000{gpu.address.upper()}.0"
+    busy = gpu.utilization > 0
+    ecc = {3: gpu.correctable, 4: gpu.uncorrectable, 5: gpu.correctable, 6: gpu.uncorrectable_lifetime}
+    fields = ecc | {82: gpu.temperature + 8, 94: gpu.replays, 230: gpu.recovery_action}
+    fields |= {} if gpu.mig else dict(enumerate(gpu.remapped, 142))
+    plain: dict[str, list[bytes] | None] = {
+        "PciInfo_v3": [ctypes.string_at(ctypes.addressof(pci), ctypes.sizeof(pci))],
+        "UUID": [gpu.uuid.encode() + b"\0"],
+        "Name": [gpu.model.encode() + b"\0"],
+        "Serial": [gpu.serial.encode() + b"\0"],
+        "MinorNumber": [_u32(gpu.minor)],
+        "CurrPcieLinkWidth": [_u32(gpu.width)],
+        "MaxPcieLinkWidth": [_u32(gpu.max_width)],
+        "CurrPcieLinkGeneration": [_u32(gpu.generation)],
+        "MaxPcieLinkGeneration": [_u32(gpu.max_generation)],
+        "UtilizationRates": None if gpu.mig else [_u32(gpu.utilization, gpu.utilization // 2)],
+        "Temperature": [_u32(gpu.temperature)],
+        "PowerUsage": [_u32(71_000 + 5_600 * gpu.utilization)],
+        "EnforcedPowerLimit": [_u32(700_000)],
+        "CurrentClocksEventReasons": [_u64(0x4 if busy else 0x1)],
+        "RemappedRows": None if gpu.mig else [_u32(value) for value in gpu.remapped],
+        "PcieReplayCounter": [_u32(gpu.replays)],
+        "MigMode": [_u32(bool(gpu.mig))] * 2,
+        "MaxMigDeviceCount": [_u32(7)],
+        "C2cModeInfoV": [_u32(1)] if gpu.c2c else None,
+        "FieldValues": [],
+    }
+    return (
+        {(name, 0, 0): outputs for name, outputs in plain.items()}
+        | {("ClockInfo", 1, 0): [_u32(1980 if busy else 345)], ("ClockInfo", 2, 0): [_u32(2619)]}
+        | {("MaxClockInfo", 1, 0): [_u32(1980)]}
+        | {("TotalEccErrors", (field + 1) % 2, field // 5): [_u64(value)] for field, value in ecc.items()}
+        | {("field", field, 0): [_u64(value)] for field, value in fields.items()}
+    )
+
+
+def table_text(machine: "Machine") -> str:
+    lines = [f"{int(machine.call_seconds * 1e6)} {machine.hang or '-'}"]
+    for key, (code, outputs) in table(machine).items():
+        lines.append(" ".join([":".join(map(str, key)), str(code), *(output.hex() for output in outputs)]))
+    return "\n".join(lines)

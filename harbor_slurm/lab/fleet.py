@@ -1,0 +1,119 @@
+"""A simulated fleet on a simulated clock, read by the real collectors into a real store."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from harbor_slurm.config import Settings
+from harbor_slurm.evidence import bundle
+from harbor_slurm.evidence.attempt import Attempt, NodeDown, Step
+from harbor_slurm.lab.machine import Machine
+from harbor_slurm.lab.standin import InProcess
+from harbor_slurm.node.child import Pulse
+from harbor_slurm.node.collectors.nvml import NvmlCollector
+from harbor_slurm.node.collectors.pcie import PcieCollector
+from harbor_slurm.node.jobs import HookCall
+from harbor_slurm.node.observer import Observer
+from harbor_slurm.node.sample import Ask
+from harbor_slurm.node.state import NodeDir
+from harbor_slurm.server.service import Service
+from harbor_slurm.store.store import Store, path_in
+from harbor_slurm.transport.requests import JobQuery
+
+
+class SimulatedAccounting:
+    def __init__(self) -> None:
+        self.attempts: list[Attempt] = []
+
+    def attempts_between(self, since: int, until: int, timeout: float) -> list[Attempt]:
+        return [one for one in self.attempts if one.submit <= until and (one.end or until) >= since]
+
+    def attempts_of(self, ids: Sequence[int], timeout: float) -> list[Attempt]:
+        return [one for one in self.attempts if one.raw_id in ids or one.family in ids]
+
+    def slurm_uid(self) -> int | None:
+        return None
+
+
+class SimulatedFleet:
+    def __init__(
+        self, folder: Path, names: Sequence[str], settings: Settings | None = None, ago: float = 20 * 3600
+    ) -> None:
+        self.now = time.time() - ago
+        self.machines = {name: Machine(folder / name, name) for name in names}
+        self.accounting = SimulatedAccounting()
+        self.store = Store(path_in(str(folder)))
+        self.service = Service(settings or Settings(), self.store, self.accounting)
+        self._library = InProcess()
+        self._observers: dict[str, Observer] = {}
+        self._gpu_ids: dict[int, str] = {}
+        for name in names:
+            self.boot(name)
+
+    def boot(self, name: str) -> None:
+        machine = self.machines[name]
+        machine.reboot()
+        node_dir = NodeDir(str(machine.folder))
+        node_dir.prepare()
+        self._observers[name] = Observer(str(machine.host_root), node_dir, clock=lambda: self.now, resident=True)
+        self._observers[name].node = name
+
+    def power_off(self, name: str) -> None:
+        del self._observers[name]
+
+    def start(self, job: int, nodes: Sequence[str], gpus: Sequence[int] = range(8), **fields: object) -> Attempt:
+        self.now += 1
+        record = {
+            "cluster": "simulated",
+            "id": str(job),
+            "raw_id": job,
+            "name": "job",
+            "user": "ana",
+            "uid": 1000,
+        }
+        record |= {"state": "RUNNING", "submit": int(self.now), "start": int(self.now), "nodes": list(nodes)}
+        attempt = msgspec.convert(record | {"gpus": len(gpus) * len(nodes)} | fields, Attempt)
+        self.accounting.attempts.append(attempt)
+        self._gpu_ids[job] = ",".join(map(str, gpus))
+        self._hook("prolog", attempt)
+        return attempt
+
+    def run(self, seconds: float, nodes: Sequence[str] | None = None) -> None:
+        """Time passes, and then the recorders take a sample."""
+        self.now += seconds
+        for name in self._observers.keys() & set(self.machines if nodes is None else nodes):
+            self._read(name)
+            self._send(name)
+
+    def end(self, attempt: Attempt, state: str = "COMPLETED", exit_code: int = 0, down: str | None = None) -> None:
+        self.now += 1
+        attempt.state, attempt.exit_code, attempt.end = state, exit_code, int(self.now)
+        attempt.down = [NodeDown(down, "Not responding")] if down else []
+        attempt.steps.append(Step("batch", "batch", state, attempt.start, attempt.end, attempt.nodes[:1], exit_code))
+        self._hook("epilog", attempt)
+
+    def report(self, query: JobQuery, uid: int = 0) -> str:
+        return str(self.service.handle("jobs", uid, msgspec.json.encode(query))["text"])
+
+    def _hook(self, hook: str, attempt: Attempt) -> None:
+        for name in self._observers.keys() & set(attempt.nodes):
+            self._read(name)
+            call = HookCall(hook, self.now, name, attempt.raw_id, self._gpu_ids[attempt.raw_id], "", "")
+            self._observers[name].mark(call, self.now + (0.001 if hook == "epilog" else -0.001))
+            self._send(name)
+
+    def _read(self, name: str) -> None:
+        machine, observer = self.machines[name], self._observers[name]
+        machine.save()
+        self._library.show(machine)
+        for collector in (PcieCollector(str(machine.host_root)), NvmlCollector()):
+            sample = collector.read(Ask(), Pulse())
+            sample.time = self.now
+            observer.take(sample)
+        observer.catch_up_on_kernel_log()
+
+    def _send(self, name: str) -> None:
+        self.store.evidence.add_bundle(bundle.encode(self._observers[name].bundle()), self.now)
+        self._observers[name].sealed()

@@ -1,0 +1,77 @@
+"""The two stand-ins for libnvidia-ml.so.1, both below the real pynvml.
+
+The compiled one is a real shared library, for other processes to load. The other needs no compiler.
+"""
+
+import ctypes
+import subprocess
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pynvml
+
+from harbor_slurm.lab import answers
+from harbor_slurm.lab.machine import Machine
+from harbor_slurm.node.collectors.nvml import NOT_SUPPORTED
+
+NAME = "libnvidia-ml.so.1"
+_UNSIGNED_LONG_LONG = 3
+
+
+def compile_into(folder: Path) -> Path:
+    """Copy the result into a machine's folder, and put that folder on the loader's path."""
+    source = Path(__file__).with_name("standin.c").read_text()
+    source += "".join(f"FUNCTION({name}, {shape[0]}, {shape[1]})\n" for name, shape in answers.FUNCTIONS.items())
+    command = [
+        "cc",
+        "-O2",
+        "-shared",
+        "-fPIC",
+        f"-Wl,-soname,{NAME}",
+        "-x",
+        "c",
+        "-",
+        "-o",
+        str(folder / NAME),
+        "-ldl",
+    ]
+    subprocess.run(command, input=source.encode(), check=True)
+    return folder / NAME
+
+
+class InProcess:
+    """Takes the place of the loaded library in this process, for whichever machine was last shown."""
+
+    def __init__(self) -> None:
+        self._table: dict[answers.Key, answers.Answer] = {}
+        pynvml.nvmlLib = self
+        pynvml._nvmlGetFunctionPointer_cache.clear()
+
+    def show(self, machine: Machine) -> None:
+        self._table = answers.table(machine)
+
+    def __getattr__(self, name: str) -> Callable[..., int]:
+        if name not in answers.FUNCTIONS:
+            raise AttributeError(name)
+        return partial(self._call, name)
+
+    def _call(self, name: str, *arguments: Any) -> int:
+        handles, numbers = answers.FUNCTIONS[name]
+        handle = ctypes.cast(arguments[0], ctypes.c_void_p).value or 0 if handles else 0
+        first, second = [
+            *(getattr(one, "value", one) for one in arguments[handles : handles + numbers]),
+            0,
+            0,
+        ][:2]
+        code, outputs = self._table.get((name, handle, first, second), (NOT_SUPPORTED, []))
+        for pointer, data in zip(arguments[handles + numbers :], [] if code else outputs, strict=False):
+            ctypes.memmove(pointer, data, len(data))
+        for field in arguments[2]._obj if name == "nvmlDeviceGetFieldValues" and not code else ():
+            field.nvmlReturn, value = self._table.get(("field", handle, field.fieldId, 0), (NOT_SUPPORTED, []))
+            field.valueType, field.value.ullVal = (
+                _UNSIGNED_LONG_LONG,
+                int.from_bytes(b"".join(value), "little"),
+            )
+        return code

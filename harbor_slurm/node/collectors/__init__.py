@@ -1,0 +1,1 @@
+"""One file for each source of readings. Collectors read and do not judge."""

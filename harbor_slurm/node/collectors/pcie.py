@@ -1,0 +1,114 @@
+"""The PCIe link and error counts of each GPU and of the port above it, from sysfs."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from harbor_slurm.evidence import places
+from harbor_slurm.node.child import Pulse
+from harbor_slurm.node.collectors.files import read_number, read_text
+from harbor_slurm.node.sample import COUNTERS, DETAILS, Ask, Sample
+
+SOURCE = "sysfs"
+NVIDIA = "0x10de"
+DISPLAY_CLASS = "0x03"  # NVSwitches have the same vendor, and run at x2
+WIDTHS = (1, 2, 4, 8, 12, 16, 32)  # a link that is down, or hidden by a hypervisor, reads 0, 63 or 255
+AER_FILES = {
+    "pcie.aer_correctable": "aer_dev_correctable",
+    "pcie.aer_nonfatal": "aer_dev_nonfatal",
+    "pcie.aer_fatal": "aer_dev_fatal",
+}
+
+
+class _Gpu:
+    def __init__(self, path: str) -> None:
+        self.path = os.path.realpath(path)
+        parent = os.path.dirname(self.path)
+        self.port = parent if os.path.basename(parent).count(":") == 2 else None
+        self.limits: dict[str, float] = {}
+        for name, file in (("pcie.width_max", "max_link_width"), ("pcie.speed_max", "max_link_speed")):
+            ends = [read_number(f"{end}/{file}") for end in (self.path, self.port) if end]
+            if usable := [value for value in ends if value and (file == "max_link_speed" or value in WIDTHS)]:
+                self.limits[name] = min(usable)
+
+
+class PcieCollector:
+    def __init__(self, host_root: str) -> None:
+        self._root = host_root.rstrip("/")
+        self._devices = f"{self._root}/sys/bus/pci/devices"
+        self._listed: list[str] = []
+        self._gpus: dict[str, _Gpu] = {}
+
+    def read(self, ask: Ask, pulse: Pulse) -> Sample:
+        sample = Sample(SOURCE, time.time())
+        sample.asked = ask.gpus
+        if ask.depth & DETAILS or not self._listed:
+            try:
+                self._scan()
+            except OSError as error:
+                sample.gap(places.NODE, SOURCE, f"{self._devices}: {error.strerror}")
+                return sample
+        sample.roll = []
+        for place, gpu in self._gpus.items():
+            pulse.beat()
+            if ask.gpus is not None and place not in ask.gpus:
+                sample.roll.append(place)
+            elif self._link(place, gpu, sample) or os.path.isdir(gpu.path):
+                sample.roll.append(place)
+                if ask.depth & DETAILS:
+                    self._identity(place, gpu, sample)
+                if ask.depth & COUNTERS:
+                    self._errors(place, gpu.path, sample)
+                    if gpu.port:  # errors may be counted only at the link's other end
+                        self._errors(_port_place(gpu.port), gpu.port, sample)
+        return sample
+
+    def _scan(self) -> None:
+        listed = sorted(os.listdir(self._devices))
+        if listed != self._listed:
+            self._listed = listed
+            paths = [f"{self._devices}/{name}" for name in listed if name.endswith(".0")]
+            self._gpus = {
+                places.pci_from_text(os.path.basename(path)): _Gpu(path)
+                for path in paths
+                if read_text(f"{path}/vendor") == NVIDIA
+                and (read_text(f"{path}/class") or "").startswith(DISPLAY_CLASS)
+                and not os.path.lexists(f"{path}/physfn")
+            }
+
+    def _link(self, place: str, gpu: _Gpu, sample: Sample) -> bool:
+        speed = read_number(f"{gpu.path}/current_link_speed")
+        width = read_number(f"{gpu.path}/current_link_width")
+        if width is None or width not in WIDTHS or not speed:
+            sample.gap(place, "pcie.width", "sysfs shows no link", unsupported=not gpu.limits)
+            return False
+        # A link that changed power state between the two reads would seem narrow at full speed.
+        if width == gpu.limits.get("pcie.width_max") or speed == read_number(f"{gpu.path}/current_link_speed"):
+            sample.values[place] = {"pcie.width": width, "pcie.speed": speed, **gpu.limits}
+        return True
+
+    def _identity(self, place: str, gpu: _Gpu, sample: Sample) -> None:
+        driver = os.path.basename(os.path.realpath(f"{gpu.path}/driver"))
+        attrs: dict[str, str | int | float] = {
+            "driver": "" if driver == "driver" else driver,
+            "pci_device": read_text(f"{gpu.path}/device") or "",
+        }
+        sample.parts[place] = ("gpu", attrs)
+        if gpu.port:
+            port = _port_place(gpu.port)
+            sample.parts[port] = ("pcie-port", {"pci": os.path.basename(gpu.port)})
+            sample.links.append((place, "via", port))
+
+    def _errors(self, place: str, path: str, sample: Sample) -> None:
+        for name, file in AER_FILES.items():
+            total = (read_text(f"{path}/{file}") or "").rpartition("TOTAL_ERR_")[2].split()
+            if len(total) == 2 and total[1].isdigit():
+                sample.values.setdefault(place, {})[name] = int(total[1])
+            else:
+                sample.gap(place, name, "the kernel counts no PCIe errors here", unsupported=True)
+
+
+def _port_place(path: str) -> str:
+    """With its function: the ports of one switch can differ in nothing else."""
+    return f"port/{os.path.basename(path)}"

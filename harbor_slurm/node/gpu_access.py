@@ -1,0 +1,30 @@
+"""Which GPUs the recorder may touch. An open NVML handle blocks a reset, and sites reset GPUs between jobs."""
+
+import time
+
+REST = 60.0
+
+
+class GpuAccess:
+    """A job's GPUs are held open, which also keeps their counters alive. Then they rest, untouched."""
+
+    def __init__(self, rest: float = REST) -> None:
+        self._rest = rest
+        self._resting: dict[str, float] = {}
+        self.held: list[str] = []
+
+    def assign(self, by_job: dict[int, list[str]]) -> None:
+        held = {place for gpus in by_job.values() for place in gpus}
+        now = time.monotonic()
+        self._resting |= dict.fromkeys(set(self.held) - held, now + self._rest)
+        self._resting = {place: until for place, until in self._resting.items() if place not in held}
+        self.held = sorted(held)
+
+    def rest(self, gpus: list[str]) -> None:
+        self._resting |= dict.fromkeys(set(gpus) - set(self.held), time.monotonic() + self._rest)
+
+    def awake(self, gpus: list[str]) -> list[str] | None:
+        """Those that may be read briefly. None: all, also ones that are not known yet."""
+        now = time.monotonic()
+        self._resting = {place: until for place, until in self._resting.items() if until > now}
+        return [place for place in gpus if place not in self._resting] if self._resting else None

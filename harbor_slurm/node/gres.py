@@ -1,0 +1,75 @@
+"""Which GPUs a job was given. Slurm's ids are positions in its own list: neither NVML indices nor minors."""
+
+import os
+import re
+from typing import Literal
+
+from harbor_slurm import hostlist
+from harbor_slurm.errors import BadInput
+from harbor_slurm.node.inventory import Inventory
+
+Relation = Literal["uses", "shares", "may_use"]
+
+
+def resolve(ids: str, visible: str, slurm_conf: str, node: str, inventory: Inventory) -> tuple[list[str], Relation]:
+    """`ids` is SLURM_JOB_GPUS and `visible` is CUDA_VISIBLE_DEVICES. In doubt: every GPU, as `may_use`."""
+    if not ids:
+        return [], "uses"
+    gpus = inventory.gpus()
+    attrs = {place: inventory.devices[place].attrs for place in gpus}
+    partitioned = any(labels.get("mig") for labels in attrs.values())
+    owners = {uuid: place for place in gpus for uuid in str(attrs[place].get("mig", "")).split(",") if uuid}
+    named = visible.split(",")
+    if all(uuid in owners for uuid in named):
+        return sorted({owners[uuid] for uuid in named}), "shares"
+    if partitioned:  # the list then holds instances, in an order of Slurm's own
+        return gpus, "shares" if len(gpus) == 1 else "may_use"
+
+    positions = {int(text) for text in ids.split(",") if text.isdecimal()}
+    if positions == set(range(len(gpus))):
+        return gpus, "uses"
+    order = _slurms_order(slurm_conf, node, {place: labels.get("minor") for place, labels in attrs.items()})
+    if not positions or max(positions) >= len(order):
+        return gpus, "may_use"
+    return sorted(order[position] for position in positions), "uses"
+
+
+def _slurms_order(slurm_conf: str, node: str, minors: dict[str, object]) -> list[str]:
+    """PCI order where Slurm detects the GPUs through NVML, else the order of their device files."""
+    files, detected = _read_gres_conf(os.path.join(os.path.dirname(slurm_conf), "gres.conf"), node)
+    in_pci_order = list(minors)
+    numbers = [int(match[0]) for file in files if (match := re.search("[0-9]+$", file))]
+    if not slurm_conf or not numbers:
+        return in_pci_order
+    by_minor = {minor: place for place, minor in minors.items() if isinstance(minor, int)}
+    unnamed = [place for place in in_pci_order if place not in by_minor.values()]
+    unmatched = [number for number in numbers if number not in by_minor]
+    if len(unnamed) == len(unmatched) == 1:  # a GPU that was lost before it could be asked
+        by_minor[unmatched.pop()] = unnamed[0]
+    if not unmatched:
+        listed = [by_minor[number] for number in sorted(numbers)]
+        return sorted(listed) if detected else listed
+    both_orders_agree = bool(by_minor) and list(by_minor) == sorted(by_minor)
+    return in_pci_order if len(numbers) == len(minors) and (detected or both_orders_agree) else []
+
+
+def _read_gres_conf(path: str, node: str) -> tuple[list[str], bool]:
+    files: list[str] = []
+    everywhere, here = "", ""
+    try:
+        with open(path, errors="replace") as file:
+            lines = file.read(1 << 22).replace("\\\n", " ").splitlines()
+        for line in lines:
+            pairs = re.findall(r'(\w+)=("[^"]*"|\S+)', line.partition("#")[0])
+            keys = {key.lower(): value.strip('"') for key, value in pairs}
+            if "nodename" not in keys:
+                everywhere = keys.get("autodetect", everywhere)
+            elif node in hostlist.expand(keys["nodename"]):
+                here = keys.get("autodetect", here)
+            else:
+                continue
+            if keys.get("name", "").lower() == "gpu":
+                files += hostlist.expand(keys.get("file", keys.get("files", "")))
+    except (OSError, BadInput):
+        return [], False
+    return files, (here or everywhere).lower() in ("nvml", "nvidia")

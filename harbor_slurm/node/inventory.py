@@ -1,0 +1,105 @@
+"""The devices that this node has shown, so that one which vanishes is missed."""
+
+from msgspec import Struct
+
+from harbor_slurm.evidence import places
+from harbor_slurm.evidence.readings import READINGS
+from harbor_slurm.evidence.records import Link, Part, Scalar
+from harbor_slurm.node.collectors import nvml
+from harbor_slurm.node.sample import Sample
+
+_RATED = [name for name, reading in READINGS.items() if reading.rated]
+_OUR_DRIVERS = ("", "nvidia")
+
+
+class Device(Struct):
+    kind: str
+    attrs: dict[str, Scalar] = {}
+    seen_by: list[str] = []  # sources, in this boot
+    best: dict[str, float] = {}  # the occupant's best rated readings, in any boot
+
+
+class Inventory(Struct):
+    boot: str
+    devices: dict[str, Device] = {}
+    links: list[Link] = []
+    roll: list[str | int] | None = None  # NVML's
+
+    def enter_boot(self, boot: str) -> None:
+        if boot != self.boot:
+            self.boot, self.roll, self.links = boot, None, []
+            for device in self.devices.values():
+                device.seen_by = []
+
+    def gpus(self) -> list[str]:
+        """In PCI order, which is NVML's, lost ones included. A GPU handed to a virtual machine is not ours."""
+        return sorted(
+            place
+            for place, device in self.devices.items()
+            if device.kind == "gpu" and device.seen_by and device.attrs.get("driver", "") in _OUR_DRIVERS
+        )
+
+    def parts(self) -> list[Part]:
+        gpus = self.gpus()
+        parts = [Part(places.NODE, "node")] + ([Part(places.DRIVER, "driver")] if gpus else [])
+        for index, place in enumerate(gpus):
+            labels = {key: value for key, value in self.devices[place].attrs.items() if value != ""}
+            if place.startswith("pci/"):
+                labels |= {"index": index, "pci": f"{place.removeprefix('pci/')}.0"}
+            parts.append(Part(place, "gpu", labels))
+        others = self.devices.items()
+        return parts + [Part(place, one.kind, one.attrs) for place, one in others if one.kind != "gpu" and one.seen_by]
+
+    def all_links(self) -> list[Link]:
+        return self.links + [Link(place, "via", places.DRIVER) for place in self.gpus()]
+
+    def update(self, sample: Sample, confined: bool = False) -> None:
+        """Learns from a sample, and adds to it the GPUs that failed to answer the roll call."""
+        for place in sample.roll or ():
+            if isinstance(place, str):
+                self._meet(place, "gpu", {}, sample.source)
+        for place, (kind, attrs) in sample.parts.items():
+            self._meet(place, kind, attrs, sample.source)
+        self.links += [link for fields in sample.links if (link := Link(*fields)) not in self.links]
+        for place, values in sample.values.items():
+            for name in _RATED:
+                if name in values and place in self.devices:
+                    best = self.devices[place].best
+                    best[name] = max(best.get(name, 0), values[name])
+        if sample.roll is not None:
+            self._miss(sample, sample.roll, confined)
+
+    def _meet(self, place: str, kind: str, attrs: dict[str, Scalar], source: str) -> None:
+        device = self.devices.setdefault(place, Device(kind))
+        for identity in ("uuid", "pci_device"):
+            if identity in attrs and device.attrs.get(identity, attrs[identity]) != attrs[identity]:
+                device.best = {}  # another part sits here now
+                device.attrs = {key: device.attrs[key] for key in ("driver",) if key in device.attrs}
+        device.attrs.update(attrs)
+        if source not in device.seen_by:
+            device.seen_by.append(source)
+
+    def _miss(self, sample: Sample, roll: list[str | int], confined: bool) -> None:
+        errors = {index: entry for index, entry in enumerate(roll) if isinstance(entry, int)}
+        from_nvml = sample.source == nvml.SOURCE
+        if from_nvml and not confined:
+            self.roll = roll
+        if from_nvml and errors and len(self.gpus()) < len(roll):
+            # Neither sysfs nor the past says where these sit, so NVML's index is all the name they have.
+            for index in list(errors)[: len(roll) - len(self.gpus())]:
+                self._meet(f"unplaced/{index}", "gpu", {"index": index}, sample.source)
+        elif from_nvml and not errors:
+            self.devices = {place: one for place, one in self.devices.items() if not place.startswith("unplaced/")}
+        gpus = self.gpus()
+        for index, place in enumerate(gpus):
+            if place in roll or (sample.asked is not None and place not in sample.asked):
+                continue
+            known = sample.source in self.devices[place].seen_by
+            if errors and len(roll) == len(gpus):
+                lost = errors.get(index, next(iter(errors.values()))) in nvml.LOST_ERRORS
+            else:
+                lost = known and not (from_nvml and confined) and set(errors.values()) <= set(nvml.LOST_ERRORS)
+            if lost:
+                sample.values.setdefault(place, {})["gpu.lost"] = 1
+            elif from_nvml:
+                sample.gap(place, "gpu.lost", "NVML does not show this GPU to Harbor")

@@ -1,0 +1,128 @@
+"""Turns samples, kernel messages and hook calls into bundles. The recorder, the one-shot hook and `check` share it."""
+
+import time
+from collections.abc import Callable, Iterable
+
+import msgspec
+from msgspec.structs import replace
+
+from harbor_slurm.evidence import places
+from harbor_slurm.evidence.bundle import Bundle, Mark
+from harbor_slurm.evidence.records import Event, Gap
+from harbor_slurm.node import gres, state
+from harbor_slurm.node.collectors import nvml
+from harbor_slurm.node.collectors.kernel_log import Cursor, KernelLog
+from harbor_slurm.node.inventory import Inventory
+from harbor_slurm.node.jobs import HookCall
+from harbor_slurm.node.ring import Entry, Ring
+from harbor_slurm.node.sample import Sample
+from harbor_slurm.node.segment import Segment
+
+Alarm = tuple[object, ...]
+
+
+class Observer:
+    def __init__(
+        self,
+        host_root: str,
+        node_dir: state.NodeDir,
+        resident: bool = False,
+        ring: Ring | None = None,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self._node_dir, self._ring, self._clock = node_dir, ring, clock
+        self._recording_since = clock() if resident else None
+        self._confined = state.confined_to_a_job()
+        self.node = state.node_name(node_dir)
+        self.boot = state.boot_id(host_root)
+        self.segment = Segment()
+        self.inventory = state.recall(node_dir.inventory, Inventory) or Inventory(self.boot)
+        self._saved_inventory = msgspec.json.encode(self.inventory)
+        self.inventory.enter_boot(self.boot)
+        cursor = state.recall(node_dir.cursor, Cursor)
+        self.kernel_log = KernelLog(host_root, cursor if cursor and cursor.boot == self.boot else Cursor(self.boot))
+
+    def take(self, sample: Sample, keep: bool = True) -> list[Alarm]:
+        self.inventory.update(sample, self._confined)
+        at = round(sample.time, 4)
+        gaps = [
+            Gap(place, name, at, at, reason, unsupported)
+            for place, name, reason, unsupported in sample.gaps
+            if name != nvml.SOURCE or self.inventory.gpus() or not unsupported  # no GPU, so no driver
+        ]
+        return self._note(Entry(at, self.boot, sample.source, sample.values, keep, gaps=gaps))
+
+    def read_kernel_log(self) -> list[Alarm]:
+        events, gaps = self.kernel_log.read(self._clock())
+        return self._note(Entry(self._clock(), self.boot, events=events, gaps=gaps)) if events or gaps else []
+
+    def catch_up_on_kernel_log(self) -> list[Alarm]:
+        alarms = self.read_kernel_log()
+        while self.kernel_log.behind:
+            alarms += self.read_kernel_log()
+        return alarms
+
+    def note_unkillable(self, call: HookCall) -> list[Alarm]:
+        event = Event(places.NODE, "slurm.unkillable", call.called, {"job": call.job})
+        return self._note(Entry(call.called, self.boot, events=[event]))
+
+    def gpus_of(self, call: HookCall) -> tuple[list[str], gres.Relation]:
+        return gres.resolve(call.gpu_ids, call.visible, call.slurm_conf, self.node, self.inventory)
+
+    def mark(self, call: HookCall, at: float) -> None:
+        gpus, relation = self.gpus_of(call)
+        uuids = [str(self.inventory.devices[place].attrs.get("uuid", "")) for place in gpus]
+        hook = "prolog" if call.hook == "prolog" else "epilog"
+        mark = Mark(call.job, hook, call.called, at, gpus, uuids, relation)  # type: ignore[arg-type]
+        self._note(Entry(at, self.boot, marks=[mark]))
+
+    def learn_name(self, name: str) -> None:
+        if name and name != self.node:
+            self.node = name
+            state.remember(self._node_dir.name, name, 0o644)
+
+    def _note(self, entry: Entry) -> list[Alarm]:
+        if self._ring:
+            self._ring.append(entry)
+        return self.replay(entry)
+
+    def replay(self, entry: Entry) -> list[Alarm]:
+        alarms: list[Alarm] = [
+            (place, name, values[name])
+            for place, values in entry.values.items()
+            for name in self.segment.add_row(place, entry.source, (entry.time, values), entry.keep)
+        ]
+        for event in entry.events:
+            self.segment.add_event(event)
+            alarms.append((event.part, event.name, *event.fields.values()))
+        for gap in entry.gaps:
+            self.segment.add_gap(gap)
+        self.segment.marks += entry.marks
+        return alarms
+
+    def bundle(self, jobs: list[int] | None = None) -> Bundle:
+        tables, events, gaps = self.segment.contents()
+        parts, links = self.inventory.parts(), self.inventory.all_links()
+        return Bundle(
+            self.node, self.boot, self._clock(), time.monotonic(), self._recording_since,
+            parts, links, tables, events, gaps, list(self.segment.marks), jobs or [],
+        )  # fmt: skip
+
+    def history(self, entries: Iterable[Entry]) -> Bundle:
+        """A bundle of these entries' readings, unthinned."""
+        segment = Segment()
+        for entry in entries:
+            for place, values in entry.values.items() if entry.boot == self.boot else ():
+                segment.add_row(place, entry.source, (entry.time, values), keep=True)
+        return replace(self.bundle(), tables=segment.contents()[0], events=[], gaps=[], marks=[])
+
+    def sealed(self) -> None:
+        """Call once the segment's bundle is in the spool."""
+        self.segment.clear()
+        if self._ring:
+            self._ring.append(Entry(self._clock(), self.boot, sealed=True))
+        state.remember(self._node_dir.cursor, self.kernel_log.cursor)
+        inventory = msgspec.json.encode(self.inventory)
+        # Anyone may read it: `harbor check` compares with it.
+        if inventory != self._saved_inventory and state.remember(self._node_dir.inventory, self.inventory, 0o644):
+            self._saved_inventory = inventory

@@ -1,0 +1,312 @@
+"""The resident recorder: one thread that waits on hooks, sources, the kernel log and the uplink."""
+
+import gc
+import logging
+import math
+import select
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+
+from harbor_slurm.config import Settings
+from harbor_slurm.errors import BadInput, Refused
+from harbor_slurm.evidence import bundle
+from harbor_slurm.node import snapshot, spool, state
+from harbor_slurm.node.collectors import nvml, pcie
+from harbor_slurm.node.courier import Courier
+from harbor_slurm.node.gpu_access import REST, GpuAccess
+from harbor_slurm.node.hook_socket import DONE, HEARD, Caller, HookSocket
+from harbor_slurm.node.jobs import HookCall, OpenJobs
+from harbor_slurm.node.observer import Alarm, Observer
+from harbor_slurm.node.reports_socket import ReportsSocket
+from harbor_slurm.node.ring import Entry, Ring
+from harbor_slurm.node.sample import COUNTERS, FULL, LEVELS, Ask
+from harbor_slurm.node.source import Source
+
+log = logging.getLogger(__name__)
+CHEAP_COUNTERS = 0.02  # seconds; dearer ones would keep the driver's lock from the job, so they wait for `details`
+FAULT_HISTORY = 300
+SAME_ALARM_AFTER = 300
+LATE_CALL = 1.0  # by then the hook has done without us
+
+
+@dataclass(frozen=True)
+class Pace:
+    """Seconds between things."""
+
+    tick: float = 2
+    heartbeat: float = 20
+    details: float = 30
+    survey: float = 300  # a brief look at the GPUs that no job has
+    seal: float = 600
+    rest: float = REST
+
+
+@dataclass(eq=False)
+class _Errand:
+    """Readings that something waits for: a hook's snapshot, or one taken because of a fault."""
+
+    kind: str
+    call: HookCall | None = None
+    caller: Caller | None = None
+    started: float = field(default_factory=time.time)
+    deadline: float = math.inf
+    gpus: list[str] | None = None  # set for an Epilog
+    unasked: set[Source] = field(default_factory=set)
+    unanswered: set[Source] = field(default_factory=set)
+
+
+class Recorder:
+    def __init__(self, settings: Settings, config_path: str, pace: Pace = Pace()) -> None:
+        self._settings, self._pace = settings, pace
+        node_dir = state.NodeDir(settings.state_dir)
+        try:
+            node_dir.prepare()
+            if state.lock(node_dir.recorder_lock) is None:
+                raise Refused(f"a recorder is already running on {settings.state_dir}")
+        except OSError as error:
+            raise BadInput(f"state_dir: cannot write to {node_dir.root}: {error.strerror}") from None
+        self._ring = Ring(node_dir.ring)
+        self._observer = Observer(settings.host_root, node_dir, resident=True, ring=self._ring)
+        self._jobs = OpenJobs(node_dir.jobs, self._observer.boot)
+        self._access = GpuAccess(pace.rest)
+        self._courier = Courier(settings, config_path)
+        self._hooks = HookSocket(node_dir.endpoint)
+        self._reports = None
+        if not settings.server:
+            try:
+                self._reports = ReportsSocket(node_dir.reports_socket, config_path)
+            except OSError as error:
+                log.warning("only root can ask for reports: %s: %s", node_dir.reports_socket, error)
+        self._nvml = Source(nvml.SOURCE, nvml.NvmlCollector)
+        self._sources = [Source(pcie.SOURCE, partial(pcie.PcieCollector, settings.host_root)), self._nvml]
+        self._routine = dict.fromkeys(self._sources, 0)
+        self._errands: list[_Errand] = []
+        self._alarmed: dict[Alarm, float] = {}
+        self._history_sent = 0.0
+        self._fault_unsent = False
+        self._counters_cheap = True
+        self._due = dict.fromkeys(("tick", "heartbeat", "details", "survey", "seal"), 0.0)
+
+    def run(self) -> None:
+        self._recover()
+        gc.freeze()  # so that the children go on sharing our pages
+        log.info("recording %s into %s", self._observer.node, self._settings.state_dir)
+        try:
+            while True:
+                self._turn()
+        finally:
+            self._hooks.close()
+            if self._reports:
+                self._reports.close()
+            for source in self._sources:
+                source.end()
+            self._seal(spool.ROUTINE)
+
+    def _recover(self) -> None:
+        """What the last recorder saw but never bundled is still in the ring, also from before a reboot."""
+        unsealed: list[Entry] = []
+        for entry in self._ring.entries():
+            if entry.sealed:
+                unsealed.clear()
+            else:
+                unsealed.append(entry)
+        observer, boot = self._observer, self._observer.boot
+        for entry in unsealed:
+            observer.replay(entry)
+        if unsealed:
+            last = observer.bundle()
+            last.boot, last.made, last.recording_since = (
+                unsealed[-1].boot,
+                unsealed[-1].time,
+                unsealed[0].time,
+            )
+            self._courier.put(bundle.encode(last), spool.JOB if last.boot == boot else spool.FAULT)
+            observer.sealed()
+
+    def _turn(self) -> None:
+        if self._is_due("tick"):
+            self._tick()
+        self._advance()
+        handlers: list[tuple[int | None, Callable[[], object]]] = [
+            *((source.fileno(), partial(self._receive, source)) for source in self._sources),
+            (self._observer.kernel_log.fileno(), self._read_kernel_log),
+            (self._hooks.fileno(), self._hear_hooks),
+            (self._courier.fileno(), self._hear_server),
+        ]
+        if self._reports:
+            handlers.append((self._reports.fileno(), self._reports.accept))
+        wake = min([self._due["tick"], *(errand.deadline for errand in self._errands)])
+        timeout = 0 if self._observer.kernel_log.behind else max(wake - time.monotonic(), 0)
+        readable = select.select([fd for fd, _ in handlers if fd is not None], [], [], timeout)[0]
+        for fd, handle in handlers:
+            if fd in readable:
+                handle()
+        if self._observer.kernel_log.behind:
+            self._read_kernel_log()
+
+    def _is_due(self, what: str) -> bool:
+        now = time.monotonic()
+        if now < self._due[what]:
+            return False
+        self._due[what] = now + getattr(self._pace, what)
+        return True
+
+    def _tick(self) -> None:
+        self._hooks.publish()
+        if self._jobs.reload():
+            self._assign_gpus()
+        self._read_kernel_log()
+        details = self._is_due("details")
+        for source in self._sources:
+            for sample in source.watch():
+                self._raise(self._observer.take(sample, keep=False))
+            every_tick = COUNTERS if source is self._nvml and self._counters_cheap else 0
+            self._routine[source] |= FULL if details else LEVELS | every_tick
+        if self._is_due("survey"):
+            self._start(_Errand("" if self._due["seal"] else spool.ROUTINE))
+        if self._is_due("seal") and self._observer.inventory.devices:
+            self._seal(spool.ROUTINE)
+
+    def _hear_hooks(self) -> None:
+        for call, caller in self._hooks.receive():
+            self._hooks.answer(caller, HEARD if call.hook == "epilog" else DONE)
+            self._observer.learn_name(call.node)
+            self._read_kernel_log()
+            errand = _Errand(spool.JOB if call.job else spool.ROUTINE, call)
+            if time.time() - call.called > LATE_CALL + (call.called % 1 == 0):
+                self._late(call)
+                self._hooks.answer(caller, DONE)
+                continue
+            if call.hook == "prolog":
+                self._jobs.add(call)
+                self._assign_gpus()
+            elif call.hook == "unkillable":
+                self._raise(self._observer.note_unkillable(call))
+            elif call.hook == "epilog":
+                self._jobs.discard(call.job)
+                self._assign_gpus()
+                errand.caller, errand.gpus = caller, self._observer.gpus_of(call)[0]
+                errand.deadline = time.monotonic() + max(self._settings.hook_deadline - 1, 0.4)
+                self._access.rest(errand.gpus)
+                self._nvml.hurry()
+            self._start(errand)
+
+    def _late(self, call: HookCall) -> None:
+        """We were stopped. The hook ran a one-shot in our place, unless Python is broken too."""
+        if call.hook in ("prolog", "epilog"):
+            self._observer.mark(call, call.called)
+            self._jobs.add(call) if call.hook == "prolog" else self._jobs.discard(call.job)
+            self._assign_gpus()
+
+    def _hear_server(self) -> None:
+        for job in self._courier.receive():  # its Epilog never reached us
+            self._jobs.discard(job)
+            self._assign_gpus()
+
+    def _assign_gpus(self) -> None:
+        self._access.assign({job: self._observer.gpus_of(call)[0] for job, call in self._jobs.calls.items()})
+
+    def _start(self, errand: _Errand) -> None:
+        errand.unasked, errand.unanswered = set(self._sources), set(self._sources)
+        self._errands.append(errand)
+
+    def _advance(self) -> None:
+        for source in self._sources:
+            if source.hung or source.stalled > self._settings.hook_deadline:  # nothing waits for it
+                for errand in self._errands:
+                    errand.unanswered.discard(source)
+                    if errand.gpus is not None and source is self._nvml and source.hung:
+                        source.end()
+            if source.ready() and (ask := self._next_ask(source)):
+                source.ask(ask)
+        for errand in list(self._errands):
+            if not errand.unanswered or time.monotonic() >= errand.deadline:
+                self._finish(errand)
+        hook_waits = any(errand.caller for errand in self._errands)
+        if self._fault_unsent and not hook_waits:
+            self._send_fault()
+        if self._courier.ready() and not hook_waits:
+            if self._is_due("heartbeat"):
+                self._courier.start(bundle.encode(self._observer.bundle(list(self._jobs.calls))))
+            elif self._courier.has_mail:
+                self._courier.start(None)
+
+    def _next_ask(self, source: Source) -> Ask | None:
+        """Which GPUs to touch is decided now, not when the wish arose: a job may have ended since."""
+        inventory, held = self._observer.inventory, self._access.held
+        waiting = [errand for errand in self._errands if source in errand.unasked]
+        epilogs = [errand for errand in waiting if errand.gpus is not None]
+        awake = self._access.awake(inventory.gpus())
+        if epilogs:
+            depth, gpus = COUNTERS, sorted({place for errand in epilogs for place in errand.gpus or ()})
+            ask = Ask(depth, gpus, held, inventory.roll)
+        elif waiting:
+            if source is self._nvml and not inventory.gpus() and self._sources[0].asked:
+                return None  # sysfs first, so that a GPU that NVML cannot open has an address
+            ask = Ask(FULL, awake, held, inventory.roll)
+        elif self._routine[source] and (source is not self._nvml or held or source.open):
+            ask = Ask(self._routine[source], held if source is self._nvml else awake, held, inventory.roll)
+        else:
+            return None
+        for errand in epilogs or waiting:
+            errand.unasked.discard(source)
+        self._routine[source] = 0
+        return ask
+
+    def _receive(self, source: Source) -> None:
+        asked, sample = source.asked, source.receive()
+        if sample is None or asked is None:
+            return
+        served = [one for one in self._errands if source in one.unanswered and source not in one.unasked]
+        known = self._observer.inventory.gpus()
+        self._raise(self._observer.take(sample, keep=any(errand.kind for errand in served)))
+        for errand in served:
+            errand.unanswered.discard(source)
+        if asked.depth == FULL or known != self._observer.inventory.gpus():
+            self._assign_gpus()
+        if source is self._nvml:
+            if asked.depth & COUNTERS and sample.counter_seconds:
+                self._counters_cheap = sample.counter_seconds < CHEAP_COUNTERS
+            if not asked.keep:
+                source.end()  # the next child loads the library afresh, which a driver upgrade needs
+
+    def _finish(self, errand: _Errand) -> None:
+        self._errands.remove(errand)
+        if errand.caller:
+            if self._nvml in errand.unanswered:
+                self._nvml.end()  # a late reading is worth less than the reset that it could block
+            for source in errand.unanswered:
+                self._observer.take(snapshot.unanswered(source.name, f"{source.name} did not answer in time"))
+            ended = time.time()
+            self._hooks.answer(errand.caller, DONE)
+            self._read_kernel_log()
+        if errand.call and errand.call.hook in ("prolog", "epilog"):
+            self._observer.mark(errand.call, ended + 0.001 if errand.caller else errand.started - 0.0001)
+        if errand.kind and not any(other.call and not other.unanswered for other in self._errands):
+            self._seal(errand.kind)
+
+    def _read_kernel_log(self) -> None:
+        self._raise(self._observer.read_kernel_log())
+
+    def _raise(self, alarms: list[Alarm]) -> None:
+        """A new sign of a fault leaves at once, with the minutes before it; a snapshot follows."""
+        now = time.monotonic()
+        self._alarmed = {alarm: at for alarm, at in self._alarmed.items() if now - at < SAME_ALARM_AFTER}
+        if set(alarms) - self._alarmed.keys():
+            self._alarmed |= dict.fromkeys(alarms, now)
+            if not any(errand.kind == spool.FAULT for errand in self._errands):
+                self._start(_Errand(spool.FAULT))
+                self._fault_unsent = True
+
+    def _send_fault(self) -> None:
+        since, self._history_sent = max(time.time() - FAULT_HISTORY, self._history_sent), time.time()
+        self._seal(spool.FAULT)
+        history = self._observer.history(self._ring.entries(since))
+        self._courier.put(bundle.encode(history), spool.FAULT)
+        self._fault_unsent = False
+
+    def _seal(self, kind: str) -> None:
+        self._courier.put(bundle.encode(self._observer.bundle()), kind)
+        self._observer.sealed()

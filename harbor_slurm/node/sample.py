@@ -1,0 +1,51 @@
+"""What a collector is asked for, and what it returns.
+
+The one-shot hook imports this before it answers, so it imports nothing at run time.
+"""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Protocol
+
+    class Collector(Protocol):
+        def read(self, ask: Ask, pulse: Pulse) -> Sample: ...
+
+    from harbor_slurm.node.child import Pulse
+
+COUNTERS = 1  # what a GPU reset would wipe
+LEVELS = 2  # cheap readings that move
+DETAILS = 4  # identity, limits and whatever is costly
+FULL = COUNTERS | LEVELS | DETAILS
+
+
+class Ask:
+    def __init__(
+        self,
+        depth: int = FULL,
+        gpus: list[str] | None = None,
+        keep: list[str] | None = None,
+        roll: list[str | int] | None = None,
+    ) -> None:
+        self.depth = depth
+        self.gpus = gpus  # the places to read; None is all that can be found
+        self.keep = keep or []  # the GPUs that may stay open afterwards
+        self.roll = roll  # the last roll call, which tells at which index to look for a GPU
+
+
+class Sample:
+    def __init__(self, source: str, time: float) -> None:
+        self.source = source
+        self.time = time
+        self.values: dict[str, dict[str, float]] = {}
+        self.parts: dict[str, tuple[str, dict[str, str | int | float]]] = {}  # place: kind, attrs
+        self.links: list[tuple[str, str, str]] = []
+        self.gaps: list[tuple[str, str, str, bool]] = []  # place, name, reason, unsupported
+        # Every GPU that the source knows, in its order: a place, or the error that stood in for one.
+        self.roll: list[str | int] | None = None
+        self.asked: list[str] | None = None
+        self.counter_seconds = 0.0  # what reading the counters cost
+
+    def gap(self, place: str, name: str, reason: str, unsupported: bool = False) -> None:
+        self.gaps.append((place, name, reason, unsupported))

@@ -1,0 +1,35 @@
+"""One reading of one source, by a program that then goes away. Imported before a hook is answered."""
+
+from __future__ import annotations
+
+import time
+
+from harbor_slurm.evidence import places
+from harbor_slurm.node.child import Child
+from harbor_slurm.node.sample import Sample
+
+
+def unanswered(source: str, why: str, at: float | None = None) -> Sample:
+    sample = Sample(source, at or time.time())
+    sample.gap(places.NODE, source, why)
+    return sample
+
+
+def hang(source: str, at: float) -> Sample:
+    """A call that never returns is itself evidence."""
+    sample = unanswered(source, f"{source} stopped answering", at)
+    if source == "nvml":
+        sample.values[places.DRIVER] = {"driver.hung": 1}
+    return sample
+
+
+def finish(child: Child, source: str, seconds: float) -> list[Sample]:
+    """Waits for the child that has been asked, and ends it."""
+    try:
+        if child.wait(seconds):
+            return [child.receive() or unanswered(source, f"reading {source} crashed")]
+        if child.hung():
+            return [hang(source, child.stalled_since), hang(source, time.time())]
+        return [unanswered(source, f"{source} did not answer in time")]
+    finally:
+        child.end()

@@ -1,0 +1,80 @@
+"""The recorder's side of one source: at most one child, what it is reading, and what it should read next."""
+
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from harbor_slurm.node import snapshot
+from harbor_slurm.node.child import Child
+from harbor_slurm.node.sample import Ask, Sample
+
+if TYPE_CHECKING:
+    from harbor_slurm.node.sample import Collector
+
+RETRY_AFTER_HANG = 30.0
+
+
+class Source:
+    def __init__(self, name: str, make: Callable[[], "Collector"]) -> None:
+        self.name = name
+        self._make = make
+        self._child: Child | None = None
+        self._ended: list[Child] = []
+        self._hung_at: float | None = None
+        self.asked: Ask | None = None
+
+    def fileno(self) -> int | None:
+        return self._child.replies if self._child else None
+
+    @property
+    def hung(self) -> bool:
+        return self._hung_at is not None
+
+    @property
+    def stalled(self) -> float:
+        return self._child.stalled if self._child and self.asked else 0
+
+    def ready(self) -> bool:
+        self._ended = [child for child in self._ended if not child.gone()]
+        if self._hung_at is not None and (self._ended or time.monotonic() - self._hung_at < RETRY_AFTER_HANG):
+            return False
+        return self.asked is None and len(self._ended) < 2
+
+    def ask(self, ask: Ask) -> None:
+        self._child = self._child or Child(self._make)
+        self._child.ask(ask)
+        self.asked = ask
+
+    def hurry(self) -> None:
+        if self._child and self.asked:
+            self._child.pulse.hurry = True
+
+    def receive(self) -> Sample | None:
+        assert self._child
+        sample, asked, self.asked = self._child.receive(), self.asked, None
+        if sample is None:
+            self.end()
+            return snapshot.unanswered(self.name, f"reading {self.name} crashed") if asked else None
+        self._hung_at = None
+        return sample
+
+    def watch(self) -> list[Sample]:
+        """Call every tick. Abandons a child that has hung, and says so for as long as the hang stands."""
+        samples = []
+        if self._child and self.asked and self._child.hung():
+            samples.append(snapshot.hang(self.name, self._child.stalled_since))
+            self._hung_at = time.monotonic()
+            self.end()
+        if self.hung and (samples or self._ended or self.stalled > 3):
+            samples.append(snapshot.hang(self.name, time.time()))
+        return samples
+
+    def end(self) -> None:
+        if self._child:
+            self._child.end()
+            self._ended.append(self._child)
+        self._child = self.asked = None
+
+    @property
+    def open(self) -> bool:
+        return self._child is not None

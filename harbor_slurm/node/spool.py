@@ -1,0 +1,53 @@
+"""Bundles that wait to be sent. Bounded: when it is full, routine ones go first, then the oldest."""
+
+import os
+import time
+from contextlib import suppress
+
+from harbor_slurm.node.state import write_atomically
+
+ROUTINE, JOB, FAULT, REFUSED = "routine", "job", "fault", "refused"
+_DROP_ORDER = (REFUSED, ROUTINE, JOB, FAULT)
+_BLOCK = 4096
+
+
+class Spool:
+    def __init__(self, folder: str, max_mib: int) -> None:
+        self._folder = folder
+        self._max_bytes = max_mib << 20
+        self.heartbeat = f"{folder}/heartbeat"  # with no server, the latest one waits here
+
+    def put(self, data: bytes, kind: str) -> None:
+        write_atomically(f"{self._folder}/{time.time_ns():020d}-{os.getpid()}.{kind}", data)
+
+    def waiting(self) -> list[str]:
+        """Faults first, since the node may be about to die; otherwise oldest first."""
+        paths = [path for path in self._all() if not path.endswith(REFUSED)]
+        return sorted(paths, key=lambda path: not path.endswith(FAULT))
+
+    def set_aside(self, path: str) -> None:
+        """Keeps a bundle that can never be accepted, for a person to look at."""
+        with suppress(OSError):
+            os.replace(path, f"{path}.{REFUSED}")
+
+    def trim(self) -> int:
+        """Returns how many bundles were dropped."""
+        sizes = {}
+        for path in self._all():
+            with suppress(OSError):
+                sizes[path] = -(-os.stat(path).st_size // _BLOCK) * _BLOCK
+        excess, dropped = sum(sizes.values()) - self._max_bytes, 0
+        for path in sorted(sizes, key=lambda path: _DROP_ORDER.index(path.rpartition(".")[2])):
+            if excess <= 0:
+                break
+            with suppress(OSError):
+                os.unlink(path)
+            excess, dropped = excess - sizes[path], dropped + 1
+        return dropped
+
+    def _all(self) -> list[str]:
+        try:
+            names = sorted(os.listdir(self._folder))
+        except OSError:
+            return []
+        return [f"{self._folder}/{n}" for n in names if n[0] != "." and n.rpartition(".")[2] in _DROP_ORDER]

@@ -1,0 +1,95 @@
+"""Where a node keeps its files, and what it knows of itself."""
+
+import fcntl
+import os
+from contextlib import suppress
+from typing import TypeVar
+
+import msgspec
+
+from harbor_slurm.node.collectors.files import read_text
+
+T = TypeVar("T")
+
+
+class NodeDir:
+    """`state_dir/node`. The hooks know two of these paths: `recorder` and `nvml.lock`."""
+
+    def __init__(self, state_dir: str) -> None:
+        self.root = root = os.path.join(state_dir, "node")
+        self.endpoint = f"{root}/recorder"
+        self.nvml_lock = f"{root}/nvml.lock"
+        self.recorder_lock = f"{root}/recorder.lock"
+        self.worker_lock = f"{root}/worker.lock"
+        self.uplink_lock = f"{root}/uplink.lock"
+        self.reports_socket = f"{root}/reports.sock"
+        self.inventory = f"{root}/inventory.v1.json"
+        self.cursor = f"{root}/kernel-cursor.v1.json"
+        self.name = f"{root}/name.v1.json"
+        self.jobs = f"{root}/jobs.v1"
+        self.ring = f"{root}/ring.v1"
+        self.spool = f"{root}/spool"
+
+    def prepare(self) -> None:
+        os.makedirs(self.root, 0o755, exist_ok=True)
+        for private in (self.jobs, self.ring, self.spool):
+            os.makedirs(private, 0o700, exist_ok=True)
+        os.close(os.open(self.nvml_lock, os.O_CREAT | os.O_RDONLY, 0o600))
+
+
+def write_atomically(path: str, data: bytes, mode: int = 0o600) -> None:
+    folder, name = os.path.split(path)
+    temporary = os.path.join(folder, f".{name}.{os.getpid()}")
+    try:
+        with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW, mode), "wb") as file:
+            os.fchmod(file.fileno(), mode)
+            file.write(data)
+        os.replace(temporary, path)
+    except OSError:
+        with suppress(OSError):
+            os.unlink(temporary)
+        raise
+
+
+def remember(path: str, value: object, mode: int = 0o600) -> bool:
+    """Saves what can be learned again. A full disk must not stop the recording."""
+    try:
+        write_atomically(path, msgspec.json.encode(value), mode)
+    except OSError:
+        return False
+    return True
+
+
+def recall(path: str, shape: type[T]) -> T | None:
+    try:
+        with open(path, "rb") as file:
+            return msgspec.json.decode(file.read(), type=shape)
+    except (OSError, msgspec.DecodeError):
+        return None
+
+
+def lock(path: str, wait: bool = False) -> int | None:
+    """A descriptor that holds the lock until it is closed, or None if another process has it."""
+    fd = os.open(path, os.O_CREAT | os.O_RDWR, 0o600)
+    try:
+        fcntl.flock(fd, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+    except BlockingIOError:
+        os.close(fd)
+        return None
+    return fd
+
+
+def boot_id(host_root: str) -> str:
+    path = "proc/sys/kernel/random/boot_id"
+    return read_text(os.path.join(host_root, path)) or read_text(f"/{path}") or "unknown"
+
+
+def node_name(node_dir: NodeDir) -> str:
+    """Slurm's name for this node, which need not be its host name. The hooks tell it."""
+    return os.environ.get("SLURMD_NODENAME") or recall(node_dir.name, str) or os.uname().nodename.split(".")[0]
+
+
+def confined_to_a_job() -> bool:
+    """In a job's cgroup NVML shows only that job's GPUs, so a missing one proves nothing."""
+    groups = read_text("/proc/self/cgroup") or ""
+    return "/job_" in groups or "slurmstepd.scope/" in groups.replace("slurmstepd.scope/system", "")

@@ -1,0 +1,107 @@
+"""How a diagnosis is put into words. The templates under reports/ lay them out."""
+
+from collections import defaultdict
+
+from harbor_slurm import hostlist
+from harbor_slurm.diagnosis.result import Diagnosis, Evidence, Finding, Unseen
+from harbor_slurm.evidence.readings import READINGS, reading
+from harbor_slurm.reporting.text import count, moment
+from harbor_slurm.transport.requests import Display
+
+_SOURCES = {"kernel": "kernel log", "nvml": "NVML", "sysfs": "sysfs", "slurm": "Slurm"}
+
+
+def headline(diagnosis: Diagnosis) -> str:
+    job, cause = diagnosis.job, diagnosis.cause
+    what = "this machine" if job is None else "this step" if "." in job.id else "this job"
+    if cause and job is None:
+        return f"{cause.title}."
+    if cause and job:
+        if cause.layer == "scheduler":
+            return f"{cause.title} ended {what}."
+        whose = "The fault is the machine's." if cause.owner == "provider" else "The fault is the job's."
+        if cause.effect == "slows":
+            return f"{cause.title} {'was' if job.end else 'is'} on {what}'s path. {whose}"
+        return f"{cause.title} {'hit' if job.state in ('COMPLETED', 'RUNNING') else 'ended'} {what}. {whose}"
+    if diagnosis.suspects:
+        if diagnosis.hardware == "cleared" and all(one.layer == "workload" for one in diagnosis.suspects):
+            return f"The readings show no hardware fault. The likely cause is in {what}."
+        return f"No cause is proven. {count(len(diagnosis.suspects), 'suspect')}, most likely first."
+    if job is None:
+        return "No fault was found."
+    if not job.start:
+        return "It has not started."
+    return f"Nothing {'went' if job.end else 'has gone'} wrong" + (
+        ", as far as Harbor could see." if diagnosis.hardware == "unobserved" else "."
+    )
+
+
+def hardware(diagnosis: Diagnosis) -> str:
+    parts = "this machine" if diagnosis.job is None else "the job's GPUs" if diagnosis.job.gpus else "the job's nodes"
+    return {
+        "cleared": f"readings cover {parts} and show no fault",
+        "unobserved": f"readings do not cover {parts}, so nothing is ruled out",
+        "suspect": "something that may be a fault was seen",
+        "faulty": "a part " + ("has a fault" if diagnosis.job is None else "that the job used has a fault"),
+    }[diagnosis.hardware]
+
+
+def device(finding: Finding) -> str:
+    serial = f"serial {finding.serial}" if finding.serial else finding.uuid
+    return ", ".join(filter(None, (finding.model, finding.pci, serial)))
+
+
+def located(finding: Finding) -> str:
+    """The summary, with the node unless that names it already."""
+    named = not finding.node or finding.node in finding.summary
+    return finding.summary if named else f"{finding.node}: {finding.summary}"
+
+
+def evidence(item: Evidence, display: Display) -> tuple[str, str]:
+    """The reading itself, and what there is to say of it."""
+    source, at = _SOURCES.get(item.source, item.source), moment(item.at, display)
+    kind = READINGS.get(item.name)
+    if kind is None or not isinstance(item.value, int | float):
+        times = f", {item.count:,} times" if item.count and item.count > 1 else ""
+        what = f"Xid {item.value}" if item.name == "kernel.xid" else source
+        return what, f"{at}{times}" + (f": {item.quote}" if item.quote else "")
+    if kind.unit == "flag":
+        return source, f"{at}: {kind.label}" + ("" if item.value else ": no")
+    was = f"{kind.show(item.before)} -> " if item.before is not None and item.expected is None else ""
+    return was + kind.show(item.value), f"{kind.label} ({source}, {at})"
+
+
+def expectation(item: Evidence, display: Display) -> tuple[str, str]:
+    """The expected value, and where it comes from."""
+    expected, reasons = reading(item.name).show(item.expected or 0), []
+    if item.expected_from == "configuration":
+        reasons.append("set in the configuration")
+    if item.expected_from == "past":
+        until = f"until {moment(item.last_as_expected, display)}" if item.last_as_expected else "before"
+        reasons.append(f"it ran {expected} {until}")
+    if item.peers:
+        reasons.append(f"{count(item.peers, 'like peer')} run{'s' * (item.peers == 1)} {expected}")
+    return expected, "; ".join(reasons)
+
+
+def distinct(items: list[Evidence]) -> list[Evidence]:
+    """Two sources that agree make one line."""
+    first: dict[tuple[object, ...], Evidence] = {}
+    for item in items:
+        first.setdefault((item.name, item.value), item)
+    return list(first.values())
+
+
+def gaps(unseen: list[Unseen]) -> list[str]:
+    """One line for each reason, however many devices and nodes it holds for."""
+    groups: dict[tuple[str, str], list[Unseen]] = defaultdict(list)
+    for gap in unseen:
+        groups[gap.reason, "" if gap.name in READINGS else gap.name].append(gap)
+    lines = []
+    for (reason, name), group in groups.items():
+        labels = dict.fromkeys(READINGS[gap.name].label if not name else _SOURCES.get(name, name) for gap in group)
+        nodes = hostlist.compress(gap.node for gap in group if gap.node)
+        devices = {gap.device for gap in group if gap.device}
+        which = "" if not devices else hostlist.compress(devices) if "," not in nodes and "[" not in nodes else "GPUs"
+        lines.append(f"{'; '.join(labels)}{f' of {which}' if which else ''} on {nodes}: {reason}")
+    return lines

@@ -1,0 +1,38 @@
+"""Small pieces of plain text."""
+
+from datetime import datetime, timedelta, timezone, tzinfo
+from zoneinfo import ZoneInfo
+
+from harbor_slurm.transport.requests import Display
+
+
+def safe(value: object) -> str:
+    """Users choose their jobs' names. Whatever a terminal would act on is shown as an escape."""
+    text = str(value)
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def duration(seconds: int) -> str:
+    minutes, hours, days = seconds // 60 % 60, seconds // 3600 % 24, seconds // 86_400
+    if days:
+        return f"{days}d {hours:02}h"
+    if hours:
+        return f"{hours}h {minutes:02}m"
+    return f"{minutes}m {seconds % 60:02}s" if minutes else f"{seconds}s"
+
+
+def zone(display: Display) -> tzinfo:
+    try:
+        return ZoneInfo(display.zone or "")
+    except (KeyError, ValueError, OSError):
+        return timezone(timedelta(seconds=display.utc_offset))
+
+
+def moment(at: str | float, display: Display) -> str:
+    time = datetime.fromisoformat(at.replace("Z", "+00:00")).timestamp() if isinstance(at, str) else at
+    local = datetime.fromtimestamp(time, zone(display))
+    return f"{local.day} {local:%b %H:%M:%S}"

@@ -1,0 +1,1 @@
+"""The HTTP server, and its stand-in for one machine."""

@@ -1,0 +1,46 @@
+"""The HTTP API. Every request is a signed POST."""
+
+import hmac
+import logging
+
+import flask
+from werkzeug.exceptions import HTTPException
+
+from harbor_slurm.errors import BadInput, Refused, Unreachable
+from harbor_slurm.evidence import bundle
+from harbor_slurm.server.replies import refusal, reply
+from harbor_slurm.server.service import Service
+from harbor_slurm.transport import munge, signing
+
+log = logging.getLogger(__name__)
+_HTTP_STATUS = {0: 200, Refused.exit_status: 403, BadInput.exit_status: 400, Unreachable.exit_status: 503}
+
+
+def application(service: Service, munge_socket: str | None) -> flask.Flask:
+    app = flask.Flask(__name__, static_folder=None)
+    app.config["MAX_CONTENT_LENGTH"] = bundle.MAX_BYTES
+
+    @app.post("/v1/<operation>")
+    def operate(operation: str) -> flask.Response:
+        body = flask.request.get_data()
+        answer, status = reply(lambda: service.handle(operation, _signer(flask.request, body, munge_socket), body))
+        if status and operation in ("bundle", "heartbeat"):
+            log.warning("refused an upload from %s: %s", flask.request.remote_addr, answer.decode())
+        return flask.Response(answer, _HTTP_STATUS[status], mimetype="application/json")
+
+    @app.errorhandler(HTTPException)
+    def refuse(error: HTTPException) -> flask.Response:
+        reason = f"the request is larger than {bundle.MAX_BYTES >> 20} MiB" if error.code == 413 else error.name
+        return flask.Response(refusal(BadInput(reason)), error.code, mimetype="application/json")
+
+    return app
+
+
+def _signer(request: flask.Request, body: bytes, munge_socket: str | None) -> int:
+    credential = request.headers.get(signing.HEADER)
+    if not credential:
+        raise Refused("the request carries no MUNGE credential")
+    signed, uid = munge.decode(credential, munge_socket)
+    if not hmac.compare_digest(signed, signing.payload(request.method, request.full_path.removesuffix("?"), body)):
+        raise Refused("the credential was made for another request: this one was altered or cut short")
+    return uid

@@ -1,0 +1,78 @@
+"""One machine with no server: the command itself ingests the spool and correlates, under a lock.
+
+Run as a program, it does that for the recorder: for an ordinary user's question, or to empty the spool.
+"""
+
+import os
+import signal
+import socket
+import struct
+import sys
+import time
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from harbor_slurm import config
+from harbor_slurm.errors import BadInput, Unreachable
+from harbor_slurm.node import state, uplink
+from harbor_slurm.node.spool import Spool
+from harbor_slurm.server.replies import reply
+from harbor_slurm.server.service import Service
+from harbor_slurm.slurm.interface import connect
+from harbor_slurm.store.store import Store, path_in
+
+MAX_REQUEST = 1 << 20
+POLL_TIMEOUT = 10
+JUST_POLLED = 2
+TIME_LIMIT = 600
+
+
+def handle(settings: config.Settings, operation: str, uid: int, body: bytes) -> Any:
+    service = _caught_up(settings)
+    return msgspec.to_builtins(service.handle(operation, uid, body))
+
+
+def _caught_up(settings: config.Settings) -> Service:
+    path = path_in(settings.state_dir)
+    try:
+        os.makedirs(settings.state_dir, 0o755, exist_ok=True)
+        os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+        turn = state.lock(f"{path}.lock", wait=True)
+    except OSError as error:
+        raise BadInput(f"{config.path_in_use()}: state_dir: {error.filename}: {error.strerror}") from None
+    try:
+        store = Store(path)
+        service = Service(settings, store, connect(settings.slurm_backend))
+        spool = Spool(state.NodeDir(settings.state_dir).spool, settings.spool_mib)
+        uplink.deliver(spool, lambda data: store.evidence.add_bundle(data, time.time()))
+        with suppress(OSError, BadInput), open(spool.heartbeat, "rb") as file:
+            store.evidence.add_heartbeat(file.read(), None)
+        with suppress(Unreachable):  # whatever then needs Slurm says so itself
+            if abs(time.time() - (store.db.fact("polled_until") or 0)) > JUST_POLLED:
+                service.correlator.poll(POLL_TIMEOUT)
+        if service.correlator.prune_is_due():
+            service.correlator.diagnose_ended(POLL_TIMEOUT)  # while their evidence is still there
+            service.correlator.prune()
+        return service
+    finally:
+        if turn is not None:
+            os.close(turn)
+
+
+def _answer(settings: config.Settings) -> None:
+    connection = socket.socket(fileno=0)
+    connection.settimeout(5)
+    _, uid, _ = struct.unpack("iII", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
+    with suppress(OSError), connection.makefile("rb") as request:
+        operation, body = request.readline(64).strip().decode(errors="replace"), request.readline(MAX_REQUEST)
+        answer = reply(lambda: handle(settings, operation, uid, body))[0]
+        connection.settimeout(60)
+        connection.sendall(answer)
+
+
+if __name__ == "__main__":
+    os.environ["HARBOR_CONFIG"] = sys.argv[1]
+    signal.alarm(TIME_LIMIT)
+    (_answer if sys.argv[2] == "answer" else _caught_up)(config.load())

@@ -1,0 +1,113 @@
+"""The back end that runs sacct, sacctmgr, sinfo, squeue and scontrol."""
+
+import re
+import secrets
+import time
+from collections.abc import Sequence
+
+from harbor_slurm.errors import Refused, Unreachable
+from harbor_slurm.evidence.attempt import Attempt, NodeDown
+from harbor_slurm.slurm import sacct
+from harbor_slurm.slurm.interface import NodeState, RunningJob
+from harbor_slurm.slurm.programs import ProgramFailed, run
+
+TIMEOUT = 30
+IDS_PER_CALL = 2000
+DOWN_EVENT_SLACK = 10
+
+
+class Commands:
+    def __init__(self) -> None:
+        self._fields: list[str] = []
+        self._slurm_uid: int | None = None
+
+    def attempts_between(self, since: int, until: int, timeout: float) -> list[Attempt]:
+        return self._name_dead_nodes(self._sacct(window_options(since, until), timeout), timeout)
+
+    def attempts_of(self, ids: Sequence[int], timeout: float) -> list[Attempt]:
+        return self._name_dead_nodes(self._sacct_by_id(ids, timeout), timeout)
+
+    def _sacct_by_id(self, ids: Sequence[int], timeout: float, *options: str) -> list[Attempt]:
+        batches = (ids[i : i + IDS_PER_CALL] for i in range(0, len(ids), IDS_PER_CALL))
+        return [
+            attempt
+            for batch in batches
+            for attempt in self._sacct(["-j", ",".join(map(str, batch)), *options], timeout)
+        ]
+
+    def _sacct(self, options: Sequence[str], timeout: float) -> list[Attempt]:
+        if not self._fields:  # one unknown field fails the whole call
+            offered = run(["sacct", "--helpformat"], timeout).split()
+            self._fields = [name for name in sacct.FIELDS if name in offered]
+        delimiter = secrets.token_hex(8)
+        command = ["sacct", "-D", "-P", "-n", "-a", f"--delimiter={delimiter}", "-o", ",".join(self._fields)]
+        return sacct.attempts(sacct.rows(run([*command, *options], timeout), self._fields, delimiter))
+
+    def _name_dead_nodes(self, attempts: list[Attempt], timeout: float) -> list[Attempt]:
+        """Old Slurm has no FailedNode, and none says why the node went down. The node events do."""
+        failed = [attempt for attempt in attempts if attempt.state == "NODE_FAIL" and attempt.end]
+        if not failed:
+            return attempts
+        since = min(attempt.end or 0 for attempt in failed) - DOWN_EVENT_SLACK
+        start = time.strftime("%Y-%m-%dT%H:%M:%S", time.localtime(since - 3600))  # an hour for changing clocks
+        query = ["show", "event", "event=node", f"start={start}", "format=NodeName,TimeStart,State,Reason"]
+        lines = run(["sacctmgr", "-P", "-n", *query], timeout).splitlines()
+        events = [line.split("|", 3) for line in lines if line.count("|") >= 3]
+        for attempt in failed:
+            named = {down.node for down in attempt.down}
+            reasons = dict.fromkeys(named, "")
+            for node, at, state, reason in events:
+                in_time = abs(_event_time(at) - (attempt.end or 0)) <= DOWN_EVENT_SLACK
+                # A node that was already draining keeps that state when it dies, and gains a star.
+                if in_time and node in attempt.nodes and (node in named or "DOWN" in state or "*" in state):
+                    reasons[node] = reasons.get(node) or ("Not responding" if "*" in state else reason)
+            attempt.down = [NodeDown(node, reason) for node, reason in sorted(reasons.items())]
+        return attempts
+
+    def slurm_uid(self) -> int | None:
+        if self._slurm_uid is None:
+            try:
+                match = re.search(r"^SlurmUser\s*= .*\((\d+)\)", run(["scontrol", "show", "config"], 5), re.M)
+            except Unreachable:
+                return None
+            self._slurm_uid = int(match[1]) if match else None
+        return self._slurm_uid
+
+    def nodes(self) -> dict[str, NodeState]:
+        nodes = {}
+        for row in self._listing(["sinfo", "-a", "-N"], name="%N", reason="%E", state="%T"):
+            reason = "" if row["reason"] == "none" else row["reason"]
+            nodes[row["name"]] = NodeState(row["name"], row["state"].startswith("drain"), reason)
+        return nodes
+
+    def running_on(self, node: str) -> list[RunningJob]:
+        rows = self._listing(["squeue", "-a", "-w", node], id="%i", name="%j", user="%u", since="%S")
+        return [RunningJob(row["id"], row["user"], row["name"], sacct.epoch(row["since"])) for row in rows]
+
+    def _listing(self, command: list[str], **columns: str) -> list[dict[str, str]]:
+        delimiter = f"|{secrets.token_hex(8)}|"
+        output = run([*command, "-h", "-o", delimiter.join(columns.values())], TIMEOUT)
+        return list(sacct.rows(output, list(columns), delimiter))
+
+    def drain(self, node: str, reason: str) -> None:
+        try:
+            run(["scontrol", "update", f"nodename={node}", "state=drain", f"reason={reason}"], TIMEOUT)
+        except ProgramFailed as error:
+            raise drain_error(error) from None
+
+
+def window_options(since: int, until: int) -> list[str]:
+    return ["-S", f"uts{max(since, 1)}", "-E", f"uts{until}"]
+
+
+def drain_error(error: ProgramFailed) -> Exception:
+    if re.search("Invalid user id|permission denied", str(error), re.I):
+        return Refused("Slurm lets only root, SlurmUser and accounts with AdminLevel=Administrator drain a node")
+    return error
+
+
+def _event_time(text: str) -> float:
+    try:
+        return sacct.epoch(text) or time.mktime(time.strptime(text, "%Y-%m-%dT%H:%M:%S"))
+    except ValueError:
+        return 0

@@ -1,0 +1,52 @@
+"""What Harbor needs of Slurm, whichever back end provides it."""
+
+import importlib.util
+from collections.abc import Sequence
+from typing import Protocol
+
+from msgspec import Struct
+
+from harbor_slurm.errors import BadInput
+from harbor_slurm.evidence.attempt import Attempt
+
+
+class NodeState(Struct):
+    name: str
+    drained: bool
+    reason: str
+
+
+class RunningJob(Struct):
+    id: str
+    user: str
+    name: str
+    since: int | None
+
+
+class Accounting(Protocol):
+    def attempts_between(self, since: int, until: int, timeout: float) -> list[Attempt]:
+        """Every attempt that was pending or running at some time in the window."""
+
+    def attempts_of(self, ids: Sequence[int], timeout: float) -> list[Attempt]:
+        """Every attempt that ever had one of these ids, with an array's tasks and a job's components."""
+
+    def slurm_uid(self) -> int | None: ...
+
+
+class Slurm(Accounting, Protocol):
+    def nodes(self) -> dict[str, NodeState]: ...
+
+    def running_on(self, node: str) -> list[RunningJob]: ...
+
+    def drain(self, node: str, reason: str) -> None: ...
+
+
+def connect(backend: str) -> Slurm:
+    from harbor_slurm.slurm.commands import Commands
+    from harbor_slurm.slurm.through_pyslurm import Pyslurm
+
+    # Looked for, never imported here: importing pyslurm can end the process.
+    installed = backend != "commands" and importlib.util.find_spec("pyslurm") is not None
+    if backend == "pyslurm" and not installed:
+        raise BadInput("slurm_backend is pyslurm, but pyslurm is not installed")
+    return Pyslurm(fall_back=backend == "auto") if installed else Commands()

@@ -1,0 +1,105 @@
+"""Slurm's attempts, each with its diagnosis and a note of whether that is still current."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import msgspec
+
+from harbor_slurm.evidence.attempt import Attempt
+from harbor_slurm.store.database import Database
+
+OPEN = 2**40  # stands for the end of an attempt that has none yet
+_COLUMNS = "key, revision, judged_by, record, diagnosis"
+_decoder = msgspec.json.Decoder(Attempt)
+
+
+class Stored(NamedTuple):
+    key: int
+    revision: int
+    judged_by: str  # which signatures and settings gave the diagnosis; empty once new evidence has come
+    attempt: Attempt
+    diagnosis: bytes | None
+
+
+class Attempts:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def put(self, attempts: Iterable[Attempt]) -> None:
+        with self._db.writing():
+            for attempt in attempts:
+                self._put(attempt)
+
+    def _put(self, attempt: Attempt) -> None:
+        record, start = msgspec.json.encode(attempt), attempt.start or 0
+        finish = (attempt.end or attempt.start or attempt.submit) if attempt.finished else OPEN
+        same_id = "select key, start, submit, finish, record from attempts where raw_id = ? and cluster = ?"
+        key = None
+        for old_key, old_start, submit, old_finish, old_record in self._db.rows(
+            same_id, attempt.raw_id, attempt.cluster
+        ):
+            if old_start == start:
+                if old_record == record or (old_finish != OPEN and finish == OPEN and submit == attempt.submit):
+                    return  # nothing new, or an answer that a newer one has overtaken
+                key = old_key
+            elif submit == attempt.submit and old_start and not start and finish == OPEN:
+                return
+            elif submit == attempt.submit and old_finish == OPEN:  # it has started, or its start was moved
+                self.remove([old_key])
+        key = self._db.change(
+            """insert or replace into attempts values (?1, ?, ?, ?, ?, ?, ?, ?, ?,
+            coalesce((select revision + 1 from attempts where key = ?1), 0), '', ?,
+            (select diagnosis from attempts where key = ?1))""",
+            key, attempt.cluster, attempt.raw_id, start, attempt.family, attempt.id, attempt.uid, attempt.submit,
+            finish, record,
+        ).lastrowid  # fmt: skip
+        rows = [(key, node, start, finish) for node in attempt.nodes]
+        self._db.change_many("insert or replace into attempt_nodes values (?, ?, ?, ?)", rows)
+
+    def remove(self, keys: Sequence[int]) -> None:
+        self._db.change_many("delete from attempt_nodes where attempt = ?", [(key,) for key in keys])
+        self._db.change_many("delete from attempts where key = ?", [(key,) for key in keys])
+
+    def _select(self, where: str, *values: object) -> list[Stored]:
+        rows = self._db.rows(f"select {_COLUMNS} from attempts where {where}", *values)
+        return [Stored(key, revision, by, _decoder.decode(record), found) for key, revision, by, record, found in rows]
+
+    def of_family(self, number: int) -> list[Stored]:
+        return self._select("family = ?1 or raw_id = ?1 order by submit, raw_id, start", number)
+
+    def with_raw_id(self, raw_id: int) -> list[Attempt]:
+        return [stored.attempt for stored in self._select("raw_id = ? order by start", raw_id)]
+
+    def between(self, since: int, until: int, uid: int | None, limit: int) -> list[Stored]:
+        whose = "" if uid is None else f"and uid = {uid:d}"
+        return self._select(f"finish >= ? and submit <= ? {whose} limit ?", since, until, limit)
+
+    def on_node(self, node: str, since: float) -> list[Stored]:
+        where = "key in (select attempt from attempt_nodes where node = ? and finish >= ?) order by start"
+        return self._select(where, node, since)
+
+    def unfinished_ids(self) -> set[int]:
+        return {raw_id for (raw_id,) in self._db.rows("select raw_id from attempts where finish = ?", OPEN)}
+
+    def awaiting_diagnosis(self, ended_before: float, limit: int) -> list[Stored]:
+        return self._select("judged_by = '' and finish < ? order by finish desc limit ?", ended_before, limit)
+
+    def save_diagnoses(self, judged_by: str, diagnoses: Sequence[tuple[Stored, bytes]]) -> None:
+        """One that evidence overtook while it was being made is not saved."""
+        self._db.change_many(
+            "update attempts set judged_by = ?, diagnosis = ? where key = ? and revision = ?",
+            [(judged_by, diagnosis, stored.key, stored.revision) for stored, diagnosis in diagnoses],
+        )
+
+    def reopen(self, node: str, since: float, until: float) -> None:
+        hit = "select attempt from attempt_nodes where node = ?1 and finish >= ?2 and start <= ?3"
+        self._reopen(f"key in ({hit})", node, since, until)
+        # The components of a heterogeneous job share their fate.
+        families = f"select family from attempts where key in ({hit}) and id like '%+%'"
+        self._reopen(f"family in ({families})", node, since, until)
+
+    def reopen_job(self, raw_id: int) -> None:
+        self._reopen("raw_id = ?", raw_id)
+
+    def _reopen(self, where: str, *values: object) -> None:
+        self._db.change(f"update attempts set judged_by = '', revision = revision + 1 where {where}", *values)

@@ -1,0 +1,124 @@
+"""Bundles, heartbeats and the marks of Prologs and Epilogs. Times here are by the node's own clock."""
+
+import hashlib
+from functools import lru_cache
+
+import msgspec
+
+from harbor_slurm.evidence import bundle as wire
+from harbor_slurm.evidence.bundle import Bundle, Mark
+from harbor_slurm.store.attempts import Attempts
+from harbor_slurm.store.baselines import Baselines
+from harbor_slurm.store.database import Database
+
+CLOCK_TOLERANCE = 10  # below this, an offset cannot be told from a slow upload
+SLACK = 15  # how far outside a job's time a reading can still matter to it
+DAY = 86_400
+
+
+class NodeEvidence:
+    def __init__(self, db: Database, attempts: Attempts, baselines: Baselines) -> None:
+        self._db, self._attempts, self._baselines = db, attempts, baselines
+        self._decoded = lru_cache(512)(self._load)
+
+    def add_bundle(self, data: bytes, now: float) -> bool:
+        """Returns False if these very bytes were stored before."""
+        bundle = wire.decode(data)
+        with self._db.writing():
+            self._db.change(
+                """insert into nodes (node, heard, clock_offset) values (?1, ?2, 0)
+                on conflict (node) do update set heard = ?2""",
+                bundle.node, now,
+            )  # fmt: skip
+            return self._insert(bundle, data)
+
+    def add_heartbeat(self, data: bytes, now: float | None) -> Bundle:
+        """Each heartbeat repeats what is not yet in a bundle, so it replaces the last of the same recorder."""
+        bundle = wire.decode(data)
+        offset = 0 if now is None or abs(bundle.made - now) < CLOCK_TOLERANCE else bundle.made - now
+        with self._db.writing():
+            self._db.change("insert or ignore into nodes (node, clock_offset) values (?, 0)", bundle.node)
+            old_data, old_offset = self._db.one("select heartbeat, clock_offset from nodes where node = ?", bundle.node)
+            old = wire.decode(old_data) if old_data else None
+            same_recorder = old is not None and (old.boot, old.recording_since) == (
+                bundle.boot,
+                bundle.recording_since,
+            )
+            if old and same_recorder and old.monotonic >= bundle.monotonic:
+                return bundle
+            if old and not same_recorder:  # its last minutes may exist nowhere else
+                self._insert(old, old_data)
+            self._db.change(
+                "update nodes set boot = ?, heard = ?, clock_offset = ?, beat_at = ?, heartbeat = ? where node = ?",
+                bundle.boot, now or bundle.made, old_offset if offset and abs(offset - old_offset) < 2 else offset,
+                bundle.made, data, bundle.node,
+            )  # fmt: skip
+            self._index(bundle, old.made if old and same_recorder else bundle.span()[0])
+        return bundle
+
+    def _insert(self, bundle: Bundle, data: bytes) -> bool:
+        first, last = bundle.span()
+        sql = "insert or ignore into bundles values (?, ?, ?, ?, ?)"
+        if not self._db.change(sql, hashlib.sha256(data).hexdigest(), bundle.node, first, last, data).rowcount:
+            return False
+        self._index(bundle, first)
+        return True
+
+    def _index(self, bundle: Bundle, news_since: float) -> None:
+        # A stopped recorder and the one-shot that stood in for it both record a call: keep the wider stay.
+        self._db.change_many(
+            """insert into marks values (?, ?, ?, ?, ?, ?, ?) on conflict (node, job, hook, called)
+            do update set time = excluded.time, mark = excluded.mark
+            where case hook when 'prolog' then excluded.time < time else excluded.time > time end""",
+            [
+                (
+                    bundle.node,
+                    mark.job,
+                    mark.hook,
+                    mark.called,
+                    mark.time,
+                    bundle.boot,
+                    msgspec.json.encode(mark),
+                )
+                for mark in bundle.marks
+            ],
+        )
+        lookback = DAY if self._baselines.learn(bundle) else SLACK
+        offset = self.clock_offset(bundle.node)
+        self._attempts.reopen(bundle.node, news_since - offset - lookback, bundle.made - offset + SLACK)
+        for job in {mark.job for mark in bundle.marks}:
+            self._attempts.reopen_job(job)
+
+    def bundles(self, node: str, since: float, until: float) -> list[Bundle]:
+        sql = "select id from bundles where node = ? and last >= ? and first <= ? order by last"
+        found = [self._decoded(key) for (key,) in self._db.rows(sql, node, since, until)]
+        row = self._db.one("select heartbeat from nodes where node = ? and beat_at >= ?", node, since)
+        if row and (heartbeat := _decode_heartbeat(row[0])).span()[0] <= until:
+            found.append(heartbeat)
+        return sorted((bundle for bundle in found if bundle), key=lambda bundle: bundle.made)
+
+    def _load(self, key: str) -> Bundle | None:
+        row = self._db.one("select data from bundles where id = ?", key)
+        return wire.decode(row[0]) if row else None
+
+    def marks(self, node: str, job: int) -> list[tuple[str, Mark]]:
+        """With each mark's boot, in order."""
+        rows = self._db.rows("select boot, mark from marks where node = ? and job = ? order by time", node, job)
+        return [(boot, msgspec.json.decode(mark, type=Mark)) for boot, mark in rows]
+
+    def jobs_without_attempt(self, since: float) -> set[int]:
+        known = "select 1 from attempts where raw_id = job and finish >= time - 3600"
+        return {
+            job for (job,) in self._db.rows(f"select job from marks where time > ? and not exists ({known})", since)
+        }
+
+    def clock_offset(self, node: str) -> float:
+        row = self._db.one("select clock_offset from nodes where node = ?", node)
+        return float(row[0]) if row else 0
+
+    def last_heard(self, node: str) -> float | None:
+        row = self._db.one("select heard from nodes where node = ?", node)
+        return row[0] if row else None
+
+
+_decode_heartbeat = lru_cache(64)(wire.decode)

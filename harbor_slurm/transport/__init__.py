@@ -1,0 +1,1 @@
+"""Signed requests between Harbor's programs."""

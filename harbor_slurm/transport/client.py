@@ -1,0 +1,52 @@
+"""Signed requests to the server. Plain sockets: importing http.client costs more than the request."""
+
+import socket
+from typing import Any
+
+import msgspec
+
+from harbor_slurm import config
+from harbor_slurm.errors import BY_EXIT_STATUS, Unreachable
+from harbor_slurm.transport import munge, signing
+
+CONNECT_TIMEOUT = 5
+MAX_REPLY_BYTES = 1 << 30
+
+
+def post(settings: config.Settings, operation: str, body: bytes, timeout: float = 120) -> Any:
+    host, port = config.address(settings.server or "")
+    target = f"/v1/{operation}"
+    server_uid = config.uid_of(settings, "server_user")
+    credential = munge.encode(signing.payload("POST", target, body), server_uid, settings.munge_socket)
+    head = (
+        f"POST {target} HTTP/1.0\r\nHost: {f'[{host}]' if ':' in host else host}:{port}\r\n"
+        f"{signing.HEADER}: {credential}\r\nContent-Length: {len(body)}\r\n\r\n"
+    )
+    try:
+        # A host given as bytes spares the import of the IDNA codec.
+        with socket.create_connection((host.encode(), port), CONNECT_TIMEOUT) as connection:  # type: ignore[arg-type]
+            reply = exchange(connection, head.encode() + body, timeout)
+    except OSError as error:
+        raise Unreachable(f"cannot reach Harbor's server at {settings.server}: {error.strerror or error}") from None
+    return unwrap(reply.partition(b"\r\n\r\n")[2], str(settings.server))
+
+
+def exchange(connection: socket.socket, request: bytes, timeout: float) -> bytes:
+    connection.settimeout(timeout)
+    connection.sendall(request)
+    with connection.makefile("rb") as replies:
+        chunks: list[bytes] = []
+        while len(chunks) << 16 < MAX_REPLY_BYTES and (chunk := replies.read(1 << 16)):
+            chunks.append(chunk)
+    return b"".join(chunks)
+
+
+def unwrap(reply: bytes, peer: str) -> Any:
+    """A reply is `{"result": ...}`, or `{"error": ..., "status": ...}` with the exit status that fits."""
+    try:
+        fields = msgspec.json.decode(reply)
+        if "error" in fields:
+            raise BY_EXIT_STATUS[fields["status"]](fields["error"])
+        return fields["result"]
+    except (msgspec.DecodeError, KeyError, TypeError):
+        raise Unreachable(f"{peer} did not answer as Harbor does: {reply[:80]!r}") from None

@@ -1,0 +1,100 @@
+"""Reads a YAML file that a person wrote into a typed value, with errors that name the file and key."""
+
+import codecs
+import os
+import re
+import stat
+from typing import Any, TypeVar
+
+import msgspec
+import yaml
+
+from harbor_slurm.errors import BadInput
+
+T = TypeVar("T")
+MAX_BYTES = 1 << 20
+MAX_VALUES = 200_000
+
+
+class _Loader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if not isinstance(key, yaml.ScalarNode) or key.value == "<<":
+                continue
+            key.tag = "tag:yaml.org,2002:str"  # YAML 1.1 would read the key `on` as true
+            if key.value in seen:
+                raise yaml.MarkedYAMLError(problem=f"{key.value} is set twice", problem_mark=key.start_mark)
+            seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+def load(path: str | os.PathLike[str], shape: type[T]) -> T:
+    text = _read_text(os.fspath(path))
+    try:
+        data = yaml.load(text, _Loader)
+        _refuse_alias_bombs(data)
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark
+        # An unclosed bracket or quote is noticed only further down.
+        if error.context_mark and re.search("flow|quoted|simple key", error.context or ""):
+            mark = error.context_mark
+        number = mark.line + 1 if mark else 1
+        line = "".join(text.splitlines()[number - 1 : number]).strip()[:60]
+        raise BadInput(f"{path}: line {number} ({line!r}) is not valid YAML: {error.problem}") from None
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise BadInput(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None
+    if isinstance(data, dict):
+        data = {key: value for key, value in data.items() if value is not None}  # `key:` alone is unset
+    try:
+        return msgspec.convert({} if data is None else data, shape)
+    except msgspec.ValidationError as error:
+        raise BadInput(f"{path}: {_plain_words(str(error), shape)}") from None
+
+
+def _read_text(path: str) -> str:
+    try:
+        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+            if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+                raise BadInput(f"{path}: not a regular file")
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}") from None
+    if len(data) > MAX_BYTES:
+        raise BadInput(f"{path}: larger than {MAX_BYTES >> 20} MiB")
+    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        return data.decode("utf-16" if utf16 else "utf-8-sig")
+    except UnicodeDecodeError:
+        return data.decode("cp1252", "replace")
+
+
+def _refuse_alias_bombs(data: object) -> None:
+    todo, count = [data], 0
+    while todo:
+        value = todo.pop()
+        if isinstance(value, dict | list):
+            count += len(value)
+            if count > MAX_VALUES:
+                raise ValueError(f"it expands to more than {MAX_VALUES:,} values")
+            todo += value.values() if isinstance(value, dict) else value
+
+
+def _plain_words(message: str, shape: type[object]) -> str:
+    problem, _, place = message.partition(" - at `$")
+    key = place.strip(".`")
+    if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.S):
+        from difflib import get_close_matches
+
+        known = () if key else getattr(shape, "__struct_encode_fields__", ())
+        hint = "".join(f"; did you mean {name}?" for name in get_close_matches(unknown[1], known, 1))
+        return f"{key + '.' if key else ''}{unknown[1]}: unknown key{hint}"
+    for jargon, word in (
+        ("object", "a mapping"),
+        ("array", "a list"),
+        ("str", "text"),
+        ("float", "a number"),
+    ):
+        problem = re.sub(rf"`{jargon}( \| null)?`", word, problem)
+    problem = problem.replace("`int`", "a whole number").replace("Expected", "expected")
+    return f"{key}: {problem}" if key else problem

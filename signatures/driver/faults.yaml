@@ -1,0 +1,116 @@
+- id: xid-fatal
+  title: A fatal GPU driver or firmware error
+  on: gpu
+  when:
+    any:
+      - {event: kernel.xid, where: {code: [119]}, says: "{device}'s GSP firmware stopped answering (Xid 119)"}
+      - {event: kernel.xid, where: {code: [120]}, says: "{device}'s GSP firmware crashed (Xid 120)"}
+      - {event: kernel.xid, where: {code: [46, 158]}, says: "{device} timed out (Xid {code})"}
+      - {event: kernel.xid, where: {code: [62]}, says: "{device}'s power microcontroller halted (Xid 62)"}
+      - {event: kernel.xid, where: {code: [143]}, says: "{device} failed to initialize (Xid 143)"}
+      - {event: kernel.xid, where: {code: [110]}, says: "{device} had a security fault (Xid 110)"}
+  tag: driver-fault
+  role: fault
+  effect: kills
+  causes:
+    - {tag: application-xid, scope: job, within: 35m}
+    - {tag: driver-fault, scope: node, within: 35m}
+    - {tag: reset-wanted, scope: node, within: 35m}
+    - {tag: other-xid, scope: part, within: 5m}
+  layer: driver
+  owner: provider
+  drain: true
+  says: "{device} logged Xid {code}"
+  fix: >-
+    Reset {device}, or reboot {node}. This does not prove bad hardware: if it returns, update the driver and
+    firmware before replacing anything.
+  check: Run `harbor check` on {node}, and see whether the job had {device}.
+  tests:
+    - {events: [{event: kernel.xid, code: 119}], expect: fires}
+    - {events: [{event: kernel.xid, code: 158}], expect: fires, says: gpu0 timed out (Xid 158)}
+    - {events: [{event: kernel.xid, code: 45}, {event: kernel.xid, code: 154}], expect: silent}
+    - {expect: unknown}
+
+- id: driver-hung
+  title: A GPU driver that stopped answering
+  # Calls queue on one lock, so the GPU that was being asked need not be the one at fault.
+  on: driver
+  when: {above: driver.hung, limit: 0}
+  tag: driver-fault
+  role: fault
+  effect: kills
+  causes: [{tag: application-xid, scope: job, within: 35m}]
+  # A driver that answered again, in a job that went on, was slow.
+  kills_within: 35m
+  layer: driver
+  owner: provider
+  drain: true
+  says: the NVIDIA driver on {node} stopped answering
+  fix: Save `nvidia-bug-report.sh` if it still runs, then reboot {node}.
+  check: See whether `nvidia-smi` returns on {node}.
+  false_positives:
+    - A machine so short of memory that nothing runs for 20 seconds.
+  tests:
+    - {readings: {driver.hung: [0, 1]}, expect: fires}
+    - {readings: {driver.hung: [0, 0]}, expect: silent}
+    - {expect: unknown}
+
+- id: gpu-reset-required
+  title: A GPU that its driver has given up on
+  on: gpu
+  when: {above: gpu.reset_required, limit: 0}
+  tag: reset-wanted
+  role: fault
+  effect: kills
+  causes: [{tag: other-xid, scope: part, within: 5m}]
+  layer: driver
+  owner: provider
+  drain: true
+  says: the driver says that {device} cannot be used until it is reset
+  fix: Reset {device}, or reboot {node}. The kernel log tells what led to it.
+  check: Read "GPU Recovery Action" in `nvidia-smi -q` on {node}.
+  tests:
+    - {readings: {gpu.reset_required: [0, 1]}, expect: fires}
+    - {readings: {gpu.reset_required: [0, 0]}, expect: silent}
+    - {expect: unknown}
+
+- id: xid-stalled-work
+  title: Work that stalled on a GPU
+  on: gpu
+  when: {event: kernel.xid, where: {code: [8, 109]}}
+  tag: stalled-work
+  role: suspicion
+  effect: kills
+  kills_within: 35m
+  layer: driver
+  owner: provider
+  says: work on {device} made no progress (Xid {code}), which a program, a driver or a GPU can cause
+  fix: Reset {device} if other programs stall on it too.
+  check: Run the job on another node. If it stalls there too, the program is the cause.
+  tests:
+    - {events: [{event: kernel.xid, code: 109}], expect: fires}
+    - {events: [{event: kernel.xid, code: 31}], expect: silent}
+    - {expect: unknown}
+
+- id: xid-other
+  title: An Xid that Harbor does not diagnose
+  on: gpu
+  # 45 is clean-up after anything, even a cancelled job. The rest have signatures of their own.
+  when:
+    event: kernel.xid
+    besides:
+      code: [45, 8, 11, 13, 25, 31, 43, 46, 48, 54, 62, 64, 69, 74, 79, 94, 95, 109, 110, 119, 120, 136, 140, 143,
+             155, 158, 171, 172]
+      severity: [Fatal]
+  tag: other-xid
+  role: echo
+  effect: warns
+  layer: driver
+  owner: provider
+  says: "{device} logged Xid {code}"
+  fix: Look up Xid {code} in NVIDIA's Xid catalog.
+  check: Look up Xid {code} in NVIDIA's Xid catalog.
+  tests:
+    - {events: [{event: kernel.xid, code: 175}], expect: fires, says: gpu0 logged Xid 175}
+    - {events: [{event: kernel.xid, code: 45}, {event: kernel.xid, code: 79}], expect: silent}
+    - {expect: unknown}

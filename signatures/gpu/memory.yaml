@@ -1,0 +1,68 @@
+- id: ecc-uncorrectable
+  title: An uncorrectable GPU memory error
+  on: gpu
+  when:
+    any:
+      - {rose: ecc.uncorrectable, says: "{device} had {rise} uncorrectable ECC error(s)"}
+      - {rose: ecc.uncorrectable_lifetime, says: "{device} had {rise} uncorrectable ECC error(s)"}
+      - {event: kernel.xid, where: {code: [48, 94, 95, 140, 171, 172]}}
+      - {rose: remap.uncorrectable, says: "{device} gave up {rise} memory row(s) to uncorrectable errors"}
+  tag: ecc
+  role: fault
+  effect: kills
+  causes:
+    - {tag: application-xid, scope: job, within: 35m}
+    - {tag: reset-wanted, scope: part, within: 35m}
+    - {tag: other-xid, scope: part, within: 5m}
+  layer: gpu
+  owner: provider
+  drain: true
+  says: "{device} had an uncorrectable ECC error (Xid {code})"
+  fix: >-
+    Reset {device} once {node} is drained, so that the bad memory is retired. If errors return, run NVIDIA's
+    field diagnostic.
+  check: Read `nvidia-smi -q -d ECC,ROW_REMAPPER` on {node}, and see whether the job had {device}.
+  tests:
+    - {readings: {ecc.uncorrectable: [0, 2]}, expect: fires, says: gpu0 had 2 uncorrectable ECC error(s)}
+    - {readings: {ecc.uncorrectable: [0, 1, 0]}, expect: fires} # a reset erases no rise
+    - {readings: {ecc.uncorrectable: [0, 0], ecc.uncorrectable_lifetime: [4, 5]}, expect: fires}
+    - {events: [{event: kernel.xid, code: 94}], expect: fires}
+    - readings:
+        ecc.uncorrectable: [3, 3]
+        ecc.uncorrectable_lifetime: [9, 9]
+        ecc.correctable: [0, 500]
+        remap.uncorrectable: [2, 2]
+      events: [{event: kernel.xid, code: 63}, {event: kernel.xid, code: 92}]
+      expect: silent # old damage, and errors that were corrected
+    - {readings: {ecc.uncorrectable: [3, 0]}, events: [], expect: unknown}
+    - {readings: {ecc.uncorrectable: [null, 4]}, events: [], expect: unknown}
+
+- id: row-remap-failed
+  title: A GPU memory repair that failed
+  on: gpu
+  when:
+    any:
+      - {event: kernel.xid, where: {code: [64]}, says: "{device} could not retire a bad memory row (Xid 64)"}
+      - {above: remap.failed, limit: 0}
+  needs_onset: true
+  tag: remap-failed
+  role: fault
+  effect: kills
+  causes:
+    - {tag: ecc, scope: part, within: 5m}
+    - {tag: application-xid, scope: job, within: 35m}
+    - {tag: reset-wanted, scope: part, within: 35m}
+    - {tag: other-xid, scope: part, within: 5m}
+  layer: gpu
+  owner: provider
+  drain: true
+  says: "{device} could not retire a bad memory row"
+  fix: Confirm with NVIDIA's field diagnostic, and have {device} replaced (RMA).
+  check: Read `nvidia-smi -q -d ROW_REMAPPER` on {node}, and see whether the job had {device}.
+  tests:
+    - {readings: {remap.failed: [0, 1]}, expect: fires}
+    - {events: [{event: kernel.xid, code: 64}], expect: fires}
+    - readings: {remap.failed: [0, 0], remap.pending: [1, 1], remap.uncorrectable: [4, 4]}
+      events: []
+      expect: silent # a repair that is working
+    - {events: [], expect: unknown} # MIG hides the flag

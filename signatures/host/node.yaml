@@ -1,0 +1,60 @@
+- id: node-died
+  title: A node that died
+  on: node
+  when:
+    any:
+      - {event: slurm.node_down, where: {how: [rebooted]}, says: "{node} restarted under the job"}
+      - {event: slurm.node_down, where: {how: [silent]}}
+  tag: node-down
+  role: fault
+  effect: kills
+  layer: host
+  owner: provider
+  drain: true
+  says: "{node} stopped responding, and Slurm gave it up"
+  fix: >-
+    Read the BMC event log of {node} and its last kernel log (`journalctl -k -b -1`) for a panic or a power
+    loss. If it never went down, check its management network.
+  check: See when {node} last booted.
+  false_positives:
+    - A reboot or power-off by an administrator who did not drain the node first.
+  tests:
+    - {events: [{event: slurm.node_down, how: silent}], expect: fires}
+    - {events: [{event: slurm.node_down, how: rebooted}], expect: fires, says: node1 restarted under the job}
+    - {events: [{event: slurm.node_down, how: stayed-up}], expect: silent}
+    - {expect: unknown}
+
+- id: node-died-unnamed
+  title: A node failure
+  on: job
+  when: {event: slurm.node_down}
+  tag: node-down
+  role: suspicion
+  effect: kills
+  ending: true
+  layer: host
+  owner: provider
+  says: one of the job's nodes failed, and Slurm's accounting does not say which
+  fix: Submit the job again.
+  check: Search slurmctld's log for this job's id; it names the node.
+  tests:
+    - {events: [{event: slurm.node_down}], expect: fires}
+    - {events: [{event: slurm.ended, state: FAILED}], expect: silent}
+    - {expect: unknown}
+
+- id: step-unkillable
+  title: A process that could not be killed
+  on: node
+  when: {event: slurm.unkillable}
+  tag: unkillable
+  role: suspicion
+  effect: warns
+  layer: host
+  owner: provider
+  says: a process of the job could not be killed on {node}; a hung mount or driver holds it
+  fix: Find what it waits for (`ps -eo pid,stat,wchan:30,comm`), and reboot {node} if it never ends.
+  check: Read `/proc/PID/stack` of the process in state D on {node}.
+  tests:
+    - {events: [{event: slurm.unkillable}], expect: fires}
+    - {events: [], expect: silent}
+    - {expect: unknown}

@@ -1,0 +1,131 @@
+# How Slurm itself ended a job. The state tells, never the exit code: a timeout exits 0.
+
+- id: time-limit
+  title: The time limit
+  on: job
+  when: {event: slurm.ended, where: {state: [TIMEOUT]}}
+  tag: time-limit
+  role: fault
+  effect: kills
+  ending: true
+  layer: scheduler
+  owner: tenant
+  says: the job reached its time limit of {limit}
+  fix: Ask for more with `--time`, or save checkpoints; `--signal=B:USR1@300` warns the script in time.
+  check: See whether the job's output was still advancing when it ended.
+  tests:
+    - {events: [{event: slurm.ended, state: TIMEOUT}], expect: fires}
+    - {events: [{event: slurm.ended, state: FAILED}], expect: silent}
+    - {expect: unknown}
+
+- id: deadline
+  title: The deadline
+  on: job
+  when: {event: slurm.ended, where: {state: [DEADLINE]}}
+  tag: deadline
+  role: fault
+  effect: kills
+  ending: true
+  layer: scheduler
+  owner: tenant
+  says: the job could not finish before its deadline
+  fix: Set a later `--deadline`, or ask for less time.
+  check: Compare the job's deadline with its time limit.
+  tests:
+    - {events: [{event: slurm.ended, state: DEADLINE}], expect: fires}
+    - {events: [{event: slurm.ended, state: TIMEOUT}], expect: silent}
+    - {expect: unknown}
+
+- id: cancelled
+  title: A cancellation
+  on: job
+  when: {event: slurm.ended, where: {state: [CANCELLED]}}
+  tag: cancelled
+  role: fault
+  effect: kills
+  ending: true
+  layer: scheduler
+  owner: tenant
+  says: the job was cancelled by {by}
+  fix: Submit it again if this was not meant.
+  check: Ask whoever cancelled it.
+  tests:
+    - {events: [{event: slurm.ended, state: CANCELLED}], expect: fires}
+    - {events: [{event: slurm.ended, state: FAILED}], expect: silent}
+    - {expect: unknown}
+
+- id: preempted
+  title: Preemption
+  on: job
+  when: {event: slurm.ended, where: {state: [PREEMPTED]}}
+  tag: preempted
+  role: fault
+  effect: kills
+  ending: true
+  layer: scheduler
+  owner: tenant
+  says: the job was preempted for one with higher priority
+  fix: Save checkpoints and submit with `--requeue`, or use a QOS that is not preempted.
+  check: Read the partition's and the QOS's preemption settings.
+  tests:
+    - {events: [{event: slurm.ended, state: PREEMPTED}], expect: fires}
+    - {events: [{event: slurm.ended, state: CANCELLED}], expect: silent}
+    - {expect: unknown}
+
+- id: requeued
+  title: A requeue
+  on: job
+  when: {event: slurm.ended, where: {state: [REQUEUED, SPECIAL_EXIT]}}
+  tag: requeued
+  role: suspicion
+  effect: kills
+  ending: true
+  layer: scheduler
+  owner: tenant
+  says: the attempt was sent back to the queue; accounting does not say by whom
+  fix: None is needed if the next attempt ran.
+  check: Search slurmctld's log for this job's id. A person, the script, preemption and a failed Prolog all requeue.
+  tests:
+    - {events: [{event: slurm.ended, state: REQUEUED}], expect: fires}
+    - {events: [{event: slurm.ended, state: NODE_FAIL}], expect: silent}
+    - {expect: unknown}
+
+- id: node-left-slurm
+  title: A node that Slurm lost
+  on: node
+  when:
+    any:
+      - {event: slurm.node_down, where: {how: [set-down]}, says: "{node} was set down in Slurm ({reason})"}
+      - {event: slurm.node_down, where: {how: [stayed-up]}}
+  tag: node-down
+  role: fault
+  effect: kills
+  layer: scheduler
+  owner: provider
+  says: "{node} stayed up, but Slurm lost contact with its slurmd"
+  fix: Submit the job again. `sinfo -R` and slurmd's log on {node} tell what happened.
+  check: Read slurmd's log on {node}.
+  tests:
+    - {events: [{event: slurm.node_down, how: stayed-up}], expect: fires}
+    - {events: [{event: slurm.node_down, how: set-down, reason: rack move}], expect: fires,
+       says: node1 was set down in Slurm (rack move)}
+    - {events: [{event: slurm.node_down, how: silent}], expect: silent}
+    - {expect: unknown}
+
+- id: boot-failed
+  title: A node that did not boot
+  on: job
+  when: {event: slurm.ended, where: {state: [BOOT_FAIL]}}
+  tag: boot-failed
+  role: fault
+  effect: kills
+  ending: true
+  layer: scheduler
+  owner: provider
+  says: Slurm could not start the job's nodes
+  fix: Submit the job again. slurmctld's log names the node that did not come up.
+  check: Read slurmctld's log.
+  tests:
+    - {events: [{event: slurm.ended, state: BOOT_FAIL}], expect: fires}
+    - {events: [{event: slurm.ended, state: FAILED}], expect: silent}
+    - {expect: unknown}

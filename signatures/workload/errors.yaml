@@ -1,0 +1,72 @@
+- id: xid-application
+  title: An illegal operation in a GPU kernel
+  on: gpu
+  when:
+    any:
+      - {event: kernel.xid, where: {code: [31]}, says: "a kernel on {device} used an illegal address (Xid 31)"}
+      - event: kernel.xid
+        where: {code: [13]}
+        says: a kernel on {device} raised an exception, such as an out-of-range address (Xid 13)
+      - {event: kernel.xid, where: {code: [11, 25, 43, 69]}}
+  tag: application-xid
+  role: fault
+  effect: kills
+  explains_states: [FAILED]
+  kills_within: 35m
+  layer: workload
+  owner: tenant
+  says: the driver stopped the program's work on {device} after a software fault (Xid {code})
+  fix: >-
+    Run with CUDA_LAUNCH_BLOCKING=1 or under compute-sanitizer to find the kernel. Suspect the GPU only if
+    unrelated programs fail on it and not on others.
+  check: Run the job on another node. If it fails there too, the program is the cause.
+  false_positives:
+    - Corrupt memory or PCIe, rarely.
+  tests:
+    - {events: [{event: kernel.xid, code: 13}, {event: kernel.xid, code: 43}], expect: fires}
+    - {events: [{event: kernel.xid, code: 31}], expect: fires, says: a kernel on gpu0 used an illegal address (Xid 31)}
+    - {events: [{event: kernel.xid, code: 45}], expect: silent}
+    - {expect: unknown}
+
+- id: out-of-memory
+  title: Running out of host memory
+  on: job
+  when: {event: slurm.ended, where: {state: [OUT_OF_MEMORY]}}
+  tag: out-of-memory
+  role: fault
+  effect: kills
+  ending: true
+  layer: workload
+  owner: tenant
+  says: the job used more host memory than it asked for
+  fix: Ask for more with `--mem`, or use less, say with fewer data-loader workers.
+  check: Compare MaxRSS in `sacct` with the memory that the job asked for.
+  tests:
+    - {events: [{event: slurm.ended, state: OUT_OF_MEMORY}], expect: fires}
+    - {events: [{event: slurm.ended, state: FAILED}], expect: silent}
+    - {expect: unknown}
+
+- id: workload-failed
+  title: The job's own program
+  on: job
+  when:
+    any:
+      - event: slurm.ended
+        besides:
+          state: [TIMEOUT, DEADLINE, CANCELLED, PREEMPTED, REQUEUED, SPECIAL_EXIT, BOOT_FAIL, NODE_FAIL, OUT_OF_MEMORY]
+      - {event: slurm.step_failed, says: "step {step} {how}"}
+  tag: workload-failed
+  role: suspicion
+  effect: kills
+  ending: true
+  layer: workload
+  owner: tenant
+  says: the job {how}
+  fix: Mend the first error in the job's output.
+  check: Read the job's output from its first error, not its last.
+  tests:
+    - {events: [{event: slurm.ended, state: FAILED, how: exited with code 1}], expect: fires,
+       says: the job exited with code 1}
+    - {events: [{event: slurm.step_failed, step: "7.0", how: exited with code 2}], expect: fires}
+    - {events: [{event: slurm.ended, state: TIMEOUT}], expect: silent}
+    - {expect: unknown}

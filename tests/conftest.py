@@ -1,0 +1,60 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from harbor_slurm.lab import standin as standins
+from harbor_slurm.lab.fleet import SimulatedFleet
+from tests.lab.node import LocalNode
+
+CHECKOUT = Path(__file__).parent.parent
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and os.environ.get("CI") and item.get_closest_marker("slurm"):
+        report.outcome, report.longrepr = "failed", f"in CI a Slurm test may not skip: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session", autouse=True)
+def usual_umask():
+    os.umask(0o022)
+
+
+@pytest.fixture(scope="session")
+def standin(tmp_path_factory):
+    if not shutil.which("cc"):
+        pytest.skip("the stand-in NVML needs a C compiler")
+    return standins.compile_into(tmp_path_factory.mktemp("standin"))
+
+
+@pytest.fixture(scope="session")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    subprocess.run([sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", folder, CHECKOUT], check=True)
+    return next(folder.glob("*.whl"))
+
+
+@pytest.fixture
+def samples():
+    folder = CHECKOUT.parent / "shared/samples"
+    if not folder.is_dir():
+        pytest.skip("the shared samples are not beside the checkout")
+    return folder
+
+
+@pytest.fixture
+def node(tmp_path, standin):
+    local = LocalNode(tmp_path, standin)
+    yield local
+    local.close()
+
+
+@pytest.fixture
+def fleet(tmp_path):
+    return SimulatedFleet(tmp_path, ["n1", "n2", "n3"])

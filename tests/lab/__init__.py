@@ -1,0 +1,1 @@
+"""Real daemons for the tests. Only the hardware is simulated."""

@@ -1,0 +1,47 @@
+import shutil
+
+import pytest
+
+from tests.lab.cluster import DEBIAN_13, why_not
+from tests.lab.site import Site
+
+SITE_SCRIPT = """#!/bin/bash
+# The site's own hook: notes that it ran, and fails on request.
+echo "${0##*/} $SLURMD_NODENAME $SLURM_JOB_ID" >>LAB/work/site.log
+[[ ! -e LAB/work/fail-${0##*/} ]]
+"""
+
+
+@pytest.fixture(scope="session", params=[None, DEBIAN_13], ids=["installed-slurm", "slurm-24.11"])
+def running_site(request, standin, wheel):
+    if reason := why_not(request.param):
+        pytest.skip(reason)
+    site = Site(request.param, standin, wheel)
+    try:
+        for name in ("site-prolog", "site-epilog", "nhc"):
+            (site.dir / name).write_text(SITE_SCRIPT.replace("LAB", str(site.dir)))
+            (site.dir / name).chmod(0o755)
+        site.open(f"Prolog={site.dir}/site-prolog", f"Epilog={site.dir}/site-epilog", f"HealthCheckProgram={site.dir}/nhc")
+        yield site
+    finally:
+        site.stop()
+    if request.session.testsfailed:
+        print(f"the cluster's logs are in {site.dir}")
+    else:
+        shutil.rmtree(site.dir)
+
+
+@pytest.fixture
+def site(running_site):
+    """The cluster, which is put back in order after each test."""
+    site, config = running_site, running_site.config.read_text()
+    yield site
+    site.config.write_text(config)
+    site.run("scancel", "-p", "gpu", check=False)
+    for node in site.nodes:
+        site.machines[node].repair()
+        if not site.is_running(node, "recorder"):
+            site.start_recorder(node)
+    if not site.is_running("head", "server"):
+        site.start_server()
+    site.resume()
