@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2034,SC2154
 # Shared by every hook. `harbor init` puts the site's values above it and the hook's own part below.
 # Only builtins run on the way to the recorder: starting another program would double a hook's time.
 

@@ -69,9 +69,8 @@ def drain(node: str, yes: bool, reason: str | None, force: bool, as_json: bool) 
     finally:
         with suppress(HarborError):  # Slurm holds the truth either way
             centre.ask(settings, "drain-outcome", outcome)
-    say(
-        f"{node} is {'draining' if running else 'drained'}. After the repair: scontrol update nodename={node} state=resume"
-    )
+    say(f"{node} is {'draining' if running else 'drained'}.")
+    say(f"After the repair: scontrol update nodename={node} state=resume")
     if as_json:
         jobs = [one.id for one in running]
         click.echo(json.dumps({"schema": 1, "node": node, "reason": written, "findings": findings, "running": jobs}))

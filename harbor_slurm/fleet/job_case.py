@@ -93,7 +93,7 @@ class _Builder:
             window.wall_before = stay.prolog.time
             window.since = stay.prolog.time if whole else max(window.since, stay.prolog.time)
         if stay and stay.epilog:
-            window.wall_after = stay.epilog.time
+            window.wall_after, window.epilog_called = stay.epilog.time, stay.epilog.called - 0.001
             if whole or window.until > stay.epilog.time:
                 window.until, window.running = stay.epilog.time, False
         window.until = max(window.until, window.since)

@@ -19,6 +19,7 @@ class Window:
     until: float
     wall_before: float = -math.inf
     wall_after: float = math.inf
+    epilog_called: float = math.inf
     running: bool = False
     failed: bool = False
 
@@ -78,5 +79,5 @@ def _cut_series(series: Series, window: Window) -> tuple[list[Point], bool]:
     starts = chain[0][0] <= window.since + (ROW_GAP if window.since == window.wall_before else NEAR)
     ends = chain[-1][0] >= window.until - (ROW_GAP if window.running else NEAR)
     if kind == "counter" and not window.running:  # it must have been read after the end, or at the Epilog
-        ends = len(chain) > 1 and ends and (after is not None or window.until == window.wall_after)
+        ends = len(chain) > 1 and chain[-1][0] >= min(window.until, window.epilog_called)
     return kept, starts and ends and not in_doubt

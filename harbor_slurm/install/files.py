@@ -77,7 +77,7 @@ class Plan:
         }
         lines = [
             "#!/bin/bash",
-            f"# Harbor's {key}, written by `harbor init`. Harbor's own part never fails and never outlasts its deadline.",
+            f"# Harbor's {key}, from `harbor init`. Harbor's own part never fails or outlasts its deadline.",
             "# shellcheck disable=SC2034,SC2317",
             *(f"{variable}={shlex.quote(value)}" for variable, value in values.items()),
             f"slurm_conf=${{SLURM_CONF:-{shlex.quote(str(self.slurm_conf or ''))}}}",

@@ -26,20 +26,20 @@ def resolve(ids: str, visible: str, slurm_conf: str, node: str, inventory: Inven
         return gpus, "shares" if len(gpus) == 1 else "may_use"
 
     positions = {int(text) for text in ids.split(",") if text.isdecimal()}
-    if positions == set(range(len(gpus))):
+    files, detected = _read_gres_conf(slurm_conf, node)
+    if positions == set(range(len(gpus))) and len(files) <= len(gpus):
         return gpus, "uses"
-    order = _slurms_order(slurm_conf, node, {place: labels.get("minor") for place, labels in attrs.items()})
+    order = _slurms_order(files, detected, {place: labels.get("minor") for place, labels in attrs.items()})
     if not positions or max(positions) >= len(order):
         return gpus, "may_use"
     return sorted(order[position] for position in positions), "uses"
 
 
-def _slurms_order(slurm_conf: str, node: str, minors: dict[str, object]) -> list[str]:
+def _slurms_order(files: list[str], detected: bool, minors: dict[str, object]) -> list[str]:
     """PCI order where Slurm detects the GPUs through NVML, else the order of their device files."""
-    files, detected = _read_gres_conf(os.path.join(os.path.dirname(slurm_conf), "gres.conf"), node)
     in_pci_order = list(minors)
     numbers = [int(match[0]) for file in files if (match := re.search("[0-9]+$", file))]
-    if not slurm_conf or not numbers:
+    if not numbers:
         return in_pci_order
     by_minor = {minor: place for place, minor in minors.items() if isinstance(minor, int)}
     unnamed = [place for place in in_pci_order if place not in by_minor.values()]
@@ -53,11 +53,11 @@ def _slurms_order(slurm_conf: str, node: str, minors: dict[str, object]) -> list
     return in_pci_order if len(numbers) == len(minors) and (detected or both_orders_agree) else []
 
 
-def _read_gres_conf(path: str, node: str) -> tuple[list[str], bool]:
+def _read_gres_conf(slurm_conf: str, node: str) -> tuple[list[str], bool]:
     files: list[str] = []
     everywhere, here = "", ""
     try:
-        with open(path, errors="replace") as file:
+        with open(f"{os.path.dirname(slurm_conf)}/gres.conf", errors="replace") as file:
             lines = file.read(1 << 22).replace("\\\n", " ").splitlines()
         for line in lines:
             pairs = re.findall(r'(\w+)=("[^"]*"|\S+)', line.partition("#")[0])

@@ -26,6 +26,7 @@ def find(program: str) -> str:
 def run(command: Sequence[str], timeout: float, label: str = "", given: bytes = b"") -> str:
     label = label or command[0]
     environment = {key: value for key, value in os.environ.items() if not key.startswith(_USER_DEFAULTS)}
+    environment["SLURM_BITSTR_LEN"] = "0"  # or a long list of waiting array tasks is cut short
     environment["SLURM_TIME_FORMAT"] = "%s"  # local times are ambiguous when the clocks go back
     try:
         done = subprocess.run(

@@ -4,7 +4,7 @@ import json
 import sys
 from typing import Any
 
-JOB_FIELDS = ("id", "name", "start_time", "working_directory")
+JOB_FIELDS = ("id", "start_time")
 STEP_FIELDS = ("id", "name", "state", "start_time", "end_time", "nodelist", "exit_code", "exit_code_signal")
 
 

@@ -1,11 +1,14 @@
 """Reads the output of `sacct -D -P`."""
 
+import logging
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from harbor_slurm import hostlist
-from harbor_slurm.errors import Unreachable
+from harbor_slurm.errors import BadInput, Unreachable
 from harbor_slurm.evidence.attempt import Attempt, NodeDown, Step
+
+log = logging.getLogger(__name__)
 
 # The last field is one that no user chooses, so a record's end is the first newline after it begins.
 FIELDS = (
@@ -31,43 +34,62 @@ def attempts(records: Iterable[Mapping[str, str]]) -> list[Attempt]:
     found: list[Attempt] = []
     for row in records:
         job, _, step = row["JobIDRaw"].partition(".")
-        state, _, by = row["State"].partition(" by ")
-        code, _, signal = row["ExitCode"].partition(":")
-        start, end, nodes = epoch(row["Start"]), epoch(row["End"]), node_names(row["NodeList"])
-        if step:
-            if found and str(found[-1].raw_id) == job:
-                found[-1].steps.append(Step(step, row["JobName"], state, start, end, nodes, int(code), int(signal)))
-            continue
-        tres = dict(item.split("=", 1) for item in row["AllocTRES"].split(",") if "=" in item)
-        typed_gpus = sum(int(count) for name, count in tres.items() if name.startswith("gres/gpu:"))
-        found.append(
-            Attempt(
-                cluster=row.get("Cluster", ""),
-                id=row["JobID"],
-                raw_id=int(job),
-                name=row["JobName"],
-                user=row["User"] or row["UID"],
-                uid=int(row["UID"]),
-                state=state,
-                submit=epoch(row["Submit"]) or 0,
-                start=start if nodes else None,  # a job cancelled in the queue is given a start time
-                end=end,
-                nodes=nodes,
-                gpus=int(tres.get("gres/gpu", typed_gpus)),
-                cpus=int(tres.get("cpu", 0)),
-                exit_code=int(code),
-                signal=int(signal),
-                cancelled_by=int(by) if by.isdigit() else None,
-                account=row.get("Account", ""),
-                partition=row["Partition"],
-                qos=row.get("QOS", ""),
-                tres=row["AllocTRES"],
-                time_limit=row["Timelimit"],
-                workdir=row["WorkDir"],
-                down=[NodeDown(node, "") for node in node_names(row.get("FailedNode", "")) if state == "NODE_FAIL"],
-            )
-        )
+        try:
+            if not step:
+                found.append(_attempt(row))
+            elif found and str(found[-1].raw_id) == job:
+                found[-1].steps.append(_run(row))
+        except (ValueError, BadInput) as error:  # one odd record must not hide every other job
+            log.warning("passed over sacct's record of %r: %s", row["JobID"], error)
     return found
+
+
+def _run(row: Mapping[str, str]) -> Step:
+    """What a job and a step have in common. A step that was killed before it began has no exit code."""
+    code, _, signal = row["ExitCode"].partition(":")
+    return Step(
+        id=row["JobIDRaw"].partition(".")[2],
+        name=row["JobName"],
+        state=row["State"].partition(" ")[0],
+        start=epoch(row["Start"]),
+        end=epoch(row["End"]),
+        nodes=node_names(row["NodeList"]),
+        exit_code=int(code or 0),
+        signal=int(signal or 0),
+    )
+
+
+def _attempt(row: Mapping[str, str]) -> Attempt:
+    run, by = _run(row), row["State"].partition(" by ")[2]
+    tres = dict(item.split("=", 1) for item in row["AllocTRES"].split(",") if "=" in item)
+    typed_gpus = sum(int(count) for name, count in tres.items() if name.startswith("gres/gpu:"))
+    if not re.match("[0-9]+($|[_+])", row["JobID"]):
+        raise ValueError("not a job id")
+    return Attempt(
+        cluster=row.get("Cluster", ""),
+        id=row["JobID"],
+        raw_id=int(row["JobIDRaw"]),
+        name=run.name,
+        user=row["User"] or row["UID"],
+        uid=int(row["UID"]),
+        state=run.state,
+        submit=epoch(row["Submit"]) or 0,
+        start=run.start if run.nodes else None,  # a job cancelled in the queue is given a start time
+        end=run.end,
+        nodes=run.nodes,
+        gpus=int(tres.get("gres/gpu", typed_gpus)),
+        cpus=int(tres.get("cpu", 0)),
+        exit_code=run.exit_code,
+        signal=run.signal,
+        cancelled_by=int(by) if by.isdigit() else None,
+        account=row.get("Account", ""),
+        partition=row["Partition"],
+        qos=row.get("QOS", ""),
+        tres=row["AllocTRES"],
+        time_limit=row["Timelimit"],
+        workdir=row["WorkDir"],
+        down=[NodeDown(node, "") for node in node_names(row.get("FailedNode")) if run.state == "NODE_FAIL"],
+    )
 
 
 def epoch(text: str) -> int | None:

@@ -1,7 +1,7 @@
 """The back end that uses pyslurm, always in a child process: it can exit on import, and hang holding the GIL.
 
 pyslurm shows only a job's last attempt, and before 25.11 neither GPUs nor heterogeneous ids. So `sacct -D -X`
-lists the attempts, pyslurm gives the record and steps of each that it has, and sacct those of the rest.
+lists the attempts, pyslurm gives the steps of each that it has, and sacct those of the rest.
 """
 
 import logging
@@ -42,7 +42,7 @@ class Pyslurm(Commands):
         hidden = sorted({one.raw_id for one in listed if one.start and (one.raw_id, one.start) not in latest})
         earlier = {(one.raw_id, one.start): one for one in self._sacct_by_id(hidden, timeout)}
         filled = [
-            _with_record(one, latest[key]) if (key := (one.raw_id, one.start)) in latest else earlier.get(key, one)
+            _with_steps(one, latest[key]) if (key := (one.raw_id, one.start)) in latest else earlier.get(key, one)
             for one in listed
         ]
         return self._name_dead_nodes(filled, timeout)
@@ -69,7 +69,7 @@ class Pyslurm(Commands):
             return None
 
 
-def _with_record(listed: Attempt, record: dict[str, Any]) -> Attempt:
+def _with_steps(listed: Attempt, record: dict[str, Any]) -> Attempt:
     steps = [
         Step(
             id=str(step["id"]),
@@ -83,4 +83,4 @@ def _with_record(listed: Attempt, record: dict[str, Any]) -> Attempt:
         )
         for step in record["steps"]
     ]
-    return replace(listed, name=record["name"] or "", workdir=record["working_directory"] or "", steps=steps)
+    return replace(listed, steps=steps)

@@ -47,7 +47,8 @@ class Baselines:
         kept = kept._replace(likeness=new.likeness or (old.likeness if old else ""))
         place = (node, part.id, name)
         self._db.change(
-            """insert into baselines values (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, 1) on conflict (node, place, name, occupant)
+            """insert into baselines values (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, 1)
+            on conflict (node, place, name, occupant)
             do update set likeness = ?5, best = ?6, first_reached = ?7, last_reached = ?8, seen = max(seen, ?9)""",
             *place, part.occupant, *kept, new.last_reached or 0,
         )  # fmt: skip

@@ -68,7 +68,9 @@ class Cluster:
         users = {"root": 0, ME: os.geteuid()} | USERS
         files = {
             "etc/hosts": ["127.0.0.1 localhost", "127.0.0.2 head", *hosts],
-            "etc/passwd": [f"{name}:x:{uid}:{os.getegid() if name == ME else uid}::/tmp:/bin/sh" for name, uid in users.items()],
+            "etc/passwd": [
+                f"{name}:x:{uid}:{os.getegid() if name == ME else uid}::/tmp:/bin/sh" for name, uid in users.items()
+            ],
             "etc/group": [f"{name}:x:{uid}:" for name, uid in users.items()] + ["hpc-ops:x:61100:olga"],
             "etc/munge.key": [os.urandom(64).hex()],
             "slurm/gres.conf": [f"Name=gpu File={self.dir}/dev/nvidia[0-7]"],
@@ -88,12 +90,17 @@ class Cluster:
                 "PreemptType=preempt/partition_prio PreemptMode=CANCEL",
                 "AccountingStorageType=accounting_storage/slurmdbd AccountingStorageHost=head",
                 "AccountingStorageTRES=gres/gpu",
-                *(f"NodeName={n} Port={7000 + i} CPUs=16 RealMemory=16000 Gres=gpu:8" for i, n in enumerate(self.nodes)),
+                *(
+                    f"NodeName={n} Port={7000 + i} CPUs=16 RealMemory=16000 Gres=gpu:8"
+                    for i, n in enumerate(self.nodes)
+                ),
                 "PartitionName=gpu Nodes=ALL Default=YES",
                 "PartitionName=urgent Nodes=ALL PriorityTier=2",
             ],
         }
         for name, lines in files.items():
+            if name.startswith("slurm/slurm"):  # one key to a line, but for nodes and partitions
+                lines = [one for line in lines for one in ([line] if re.match("NodeN|Part", line) else line.split())]
             (self.dir / name).write_text("\n".join(lines) + "\n")
         for secret in ("etc/munge.key", "slurm/slurmdbd.conf"):
             (self.dir / secret).chmod(0o600)
@@ -113,7 +120,9 @@ class Cluster:
         script = [Path(__file__).with_name("host.sh"), self.dir, host, self.root or "", *hide]
         unshare = ["unshare", *_OWN_USER_NAMESPACE, *namespaces, "bash", *script]
         self._hosts[host] = self._start([*self._in_network(), *unshare])
-        self.daemon(host, "munged", "munged", "-F", "-f", f"--key-file={self.dir}/etc/munge.key", "--seed-file=/run/seed")
+        self.daemon(
+            host, "munged", "munged", "-F", "-f", f"--key-file={self.dir}/etc/munge.key", "--seed-file=/run/seed"
+        )
         until(lambda: self.succeeds("munge", "-n", on=host))
 
     def power_cut(self, host):
@@ -147,7 +156,11 @@ class Cluster:
         noting_its_pid = ["sh", "-c", f'echo $$ >/run/{name}.lab && exec "$@"', "sh", *words]
         with open(self.dir / host / f"{name}.log", "ab") as log:
             self._daemons[host, name] = subprocess.Popen(
-                self.command(noting_its_pid, host), env=self.environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+                self.command(noting_its_pid, host),
+                env=self.environment,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
             )
 
     def signal(self, host, name, signal):
@@ -164,8 +177,16 @@ class Cluster:
         database = ["--no-defaults", "--datadir=/mnt/db", f"--user={ME}", "--tmpdir=/run", "--innodb-log-file-size=8M"]
         database += ["--innodb-flush-log-at-trx-commit=0", "--debug-no-sync"]
         self.run("mariadb-install-db", *database, "--skip-test-db", "--force")
-        self.daemon("head", "mariadb", "mariadbd", *database, "--socket=/run/db.sock", "--skip-grant-tables")
-        self.wait_for_port(3306)
+        self.daemon(
+            "head",
+            "mariadb",
+            "mariadbd",
+            *database,
+            "--socket=/run/db.sock",
+            "--skip-grant-tables",
+            "--bind-address=127.0.0.1",
+        )
+        self.wait_for_port(3306, "localhost")
         self.daemon("head", "slurmdbd", "slurmdbd", "-D")
         self.wait_for_port(6819)
         self.start_controller()
@@ -177,8 +198,8 @@ class Cluster:
     def start_slurmd(self, node, *options):
         self.daemon(node, "slurmd", "slurmd", "-D", "-N", node, *options)
 
-    def wait_for_port(self, port):
-        until(lambda: self.succeeds("bash", "-c", f": </dev/tcp/head/{port}"), 90)
+    def wait_for_port(self, port, host="head"):
+        until(lambda: self.succeeds("bash", "-c", f": </dev/tcp/{host}/{port}"), 60)
 
     def states(self):
         return dict(line.split() for line in self.run("sinfo", "-hN", "-o", "%N %t").stdout.splitlines())

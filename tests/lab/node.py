@@ -57,7 +57,9 @@ class LocalNode:
         self.config.write_text("\n".join([*base, *lines, ""]))
 
     def harbor(self, *words, status=0):
-        done = subprocess.run([BIN / "harbor", *words], env=self.environment, capture_output=True, text=True, timeout=90)
+        done = subprocess.run(
+            [BIN / "harbor", *words], env=self.environment, capture_output=True, text=True, timeout=90
+        )
         assert done.returncode == status and "Traceback" not in done.stderr, done.stdout + done.stderr
         return done
 

@@ -93,13 +93,17 @@ class Site(Cluster):
     def hold(self, *options, then="true", user="alice"):
         """A job that is running, and goes on until it is released."""
         gate = self.dir / f"work/gate{next(_numbers)}"
-        job = self.submit(*options, script=f"touch {gate}.in\nuntil [ -e {gate} ]; do sleep 0.1; done\n{then}", user=user)
+        job = self.submit(
+            *options, script=f"touch {gate}.in\nuntil [ -e {gate} ]; do sleep 0.1; done\n{then}", user=user
+        )
         until(gate.with_suffix(".in").exists, 60)
         job.release = gate.touch
         return job
 
     def store(self, sql):
-        code = "import json, sqlite3, sys; print(json.dumps(sqlite3.connect(sys.argv[1]).execute(sys.argv[2]).fetchall()))"
+        code = (
+            "import json, sqlite3, sys; print(json.dumps(sqlite3.connect(sys.argv[1]).execute(sys.argv[2]).fetchall()))"
+        )
         return json.loads(self.run("python", "-c", code, "/mnt/state/store/harbor.db", sql).stdout)
 
 
@@ -110,6 +114,15 @@ class Job:
     def wait(self, seconds=60):
         until(lambda: not self._site.run("squeue", "-h", "-j", self.id, check=False).stdout, seconds, 0.2)
         return self
+
+    def start_again(self):
+        """Skips the two minutes that a requeued job waits."""
+
+        def started():
+            self._site.run("scontrol", "update", f"job={self.id}", "starttime=now", check=False)
+            return self.slurm_state() in ("RUNNING", "COMPLETED")
+
+        until(started, 60, 0.5)
 
     def slurm_state(self):
         return re.search(r"JobState=(\w+)", self._site.run("scontrol", "show", "job", self.id).stdout)[1]

@@ -21,7 +21,9 @@ def running_site(request, standin, wheel):
         for name in ("site-prolog", "site-epilog", "nhc"):
             (site.dir / name).write_text(SITE_SCRIPT.replace("LAB", str(site.dir)))
             (site.dir / name).chmod(0o755)
-        site.open(f"Prolog={site.dir}/site-prolog", f"Epilog={site.dir}/site-epilog", f"HealthCheckProgram={site.dir}/nhc")
+        site.open(
+            f"Prolog={site.dir}/site-prolog", f"Epilog={site.dir}/site-epilog", f"HealthCheckProgram={site.dir}/nhc"
+        )
         yield site
     finally:
         site.stop()

@@ -58,7 +58,7 @@ def test_every_attempt_of_a_requeued_job(site, ask):
     site.run("scontrol", "requeue", job.id)
     until(lambda: job.slurm_state() == "PENDING")
     job.release()
-    site.run("scontrol", "update", f"job={job.id}", "starttime=now")
+    job.start_again()
     first, second = sorted(settled(ask, job.wait(), ["REQUEUED", "COMPLETED"]), key=lambda one: one["start"])
     assert [one["steps"][0]["state"] for one in (first, second)] == ["CANCELLED", "COMPLETED"]
 
@@ -67,7 +67,9 @@ def test_arrays_and_heterogeneous_jobs(site, ask):
     array, waiting = site.submit("-a", "0-1"), site.submit("-a", "0-99%4", "--hold")
     het = site.submit("-n1", ":", "-n1")
     assert {one["id"] for one in settled(ask, array.wait(), ["COMPLETED"] * 2)} == {f"{array.id}_0", f"{array.id}_1"}
-    assert [(one["id"], one.get("start")) for one in settled(ask, waiting, ["PENDING"])] == [(f"{waiting.id}_[0-99%4]", None)]
+    assert [(one["id"], one.get("start")) for one in settled(ask, waiting, ["PENDING"])] == [
+        (f"{waiting.id}_[0-99%4]", None)
+    ]
     parts = {one["id"]: one["raw_id"] for one in settled(ask, het.wait(), ["COMPLETED"] * 2)}
     assert parts == {f"{het.id}+0": int(het.id), f"{het.id}+1": int(het.id) + 1}
 

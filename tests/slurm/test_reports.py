@@ -89,7 +89,7 @@ def test_node_crash_with_requeue(site):
     finally:
         site.boot("node2")
     job.release()
-    until(lambda: site.run("scontrol", "update", f"job={job.id}", "starttime=now") and job.slurm_state() != "PENDING", 60, 1)
+    job.start_again()
     first, second = job.wait().expect("NODE_FAIL asserted faulty node-died node2", CLEAN)
     assert first["job"]["end"] <= second["job"]["start"]
     assert "attempt 1 of 2" in job.text()
@@ -106,11 +106,13 @@ def test_node_that_an_admin_sets_down_is_not_blamed(site):
 
 def test_each_requeued_attempt_has_its_own_evidence(site):
     job = site.hold("-w", "node1", "--gres=gpu:8")
-    site.machines["node1"].xid(1, 119, "pid=7, name=harbor, Timeout after 6s of waiting for RPC response from GPU1 GSP!")
+    site.machines["node1"].xid(
+        1, 119, "pid=7, name=harbor, Timeout after 6s of waiting for RPC response from GPU1 GSP!"
+    )
     site.run("scontrol", "requeue", job.id)
     until(lambda: job.slurm_state() == "PENDING")
     job.release()
-    site.run("scontrol", "update", f"job={job.id}", "starttime=now")
+    job.start_again()
     job.wait().expect("REQUEUED asserted faulty xid-fatal node1 gpu1", CLEAN)
 
 
@@ -222,4 +224,6 @@ def test_one_machine_with_no_server(site):
 
 def test_check_on_a_node(site):
     site.reboot("node1")
-    assert outline(json.loads(site.run("harbor", "check", "--json", on="node1", user="alice").stdout)) == "clean cleared"
+    assert (
+        outline(json.loads(site.run("harbor", "check", "--json", on="node1", user="alice").stdout)) == "clean cleared"
+    )

@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+SHELL_SCRIPTS := .ci/run prolog/*.sh epilog/*.sh healthcheck/*.sh tests/lab/host.sh tests/lab/set-up
+
+.PHONY: demo test lint bench lab
+
+demo: .venv/.harbor
+	@$(BIN)/harbor demo
+
+test: lab .venv/.dev
+	$(BIN)/pytest $(ARGS)
+
+lint: lab .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	shellcheck $(SHELL_SCRIPTS)
+
+bench: lab .venv/.dev
+	$(BIN)/python -m benchmarks
+
+lab:
+	tests/lab/set-up
+
+.venv/.harbor: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -e .
+	touch $@
+
+.venv/.dev: .venv/.harbor
+	$(BIN)/pip install -q -e '.[dev]'
+	touch $@

@@ -1,0 +1,120 @@
+"""The node's small parts: GPU ids, thinning, the ring, the spool and bundles."""
+
+import os
+from contextlib import suppress
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from harbor_slurm.errors import BadInput, Unreachable
+from harbor_slurm.evidence import bundle
+from harbor_slurm.lab.machine import Machine
+from harbor_slurm.node import gres, ring, spool, uplink
+from harbor_slurm.node.child import Pulse
+from harbor_slurm.node.collectors.pcie import PcieCollector
+from harbor_slurm.node.inventory import Device, Inventory
+from harbor_slurm.node.sample import Ask
+from harbor_slurm.node.segment import Segment
+
+SCRAMBLED, IN_ORDER = (3, 2, 1, 0), (0, 1, 2, 3)
+
+
+@pytest.mark.parametrize(
+    ("gres_conf", "minors", "ids", "gpus", "relation"),
+    [
+        ("AutoDetect=nvml", SCRAMBLED, "0", "a", "uses"),
+        ("Name=gpu File=/dev/nvidia[0-3]", SCRAMBLED, "0,1", "cd", "uses"),
+        ("AutoDetect=nvml\nName=gpu File=/dev/nvidia[0-3]", SCRAMBLED, "0", "a", "uses"),
+        ("AutoDetect=nvml\nNodeName=n[1-2] AutoDetect=off Name=gpu File=/dev/nvidia[0-3]", SCRAMBLED, "0", "d", "uses"),
+        (
+            "NodeName=n9 Name=gpu File=/dev/nvidia0\nnodename=n1 name=gpu file=/dev/nvidia[2-3] # two",
+            IN_ORDER,
+            "0",
+            "c",
+            "uses",
+        ),
+        ("Name=gpu File=/dev/nvidia[10-13]", IN_ORDER, "1", "b", "uses"),
+        ("Name=gpu File=/dev/nvidia[10-13]", SCRAMBLED, "1", "abcd", "may_use"),
+        ("Name=gpu File=/dev/nvidia[10-13]", SCRAMBLED, "0,1,2,3", "abcd", "uses"),
+        ("Name=gpu File=/dev/nvidia[0-3]", (3, None, 1, 0), "2", "b", "uses"),
+        ("Name=gpu File=/dev/nvidia[0-4]", IN_ORDER, "0,1,2,3", "abcd", "may_use"),
+        ("AutoDetect=nvml", IN_ORDER, "7", "abcd", "may_use"),
+        ("AutoDetect=nvml", IN_ORDER, "", "", "uses"),
+    ],
+)
+def test_which_gpus_a_job_has(tmp_path, gres_conf, minors, ids, gpus, relation):
+    (tmp_path / "gres.conf").write_text(gres_conf)
+    devices = {place: Device("gpu", {"minor": minor}, ["nvml"]) for place, minor in zip("abcd", minors, strict=True)}
+    assert gres.resolve(ids, ids, f"{tmp_path}/slurm.conf", "n1", Inventory("boot", devices)) == (list(gpus), relation)
+
+
+def test_aer_is_read_at_both_ends_of_the_link(tmp_path):
+    machine = Machine(tmp_path, "n1", 1)
+    machine.gpus[0].port_aer_correctable = 7
+    machine.save()
+    sample = PcieCollector(str(machine.host_root)).read(Ask(), Pulse())
+    ((gpu, _, port),) = sample.links
+    assert [sample.values[place]["pcie.aer_correctable"] for place in (gpu, port)] == [0, 7]
+
+
+def test_thinning_keeps_each_change_with_the_row_before_it():
+    segment = Segment()
+    for second in range(0, 600, 2):
+        segment.add_row(
+            "gpu", "nvml", (1000 + second, {"ecc.uncorrectable": int(second == 100), "gpu.power": second}), False
+        )
+    ((table,), _, _) = segment.contents()
+    times = [time - 1000 for time, _ in table.rows]
+    assert {0, 98, 100, 102, 598} <= set(times) and len(times) < 20
+
+
+def test_the_ring_keeps_an_hour_and_no_more(tmp_path):
+    history = ring.Ring(str(tmp_path))
+    for now in range(0, 3 * 3600, 20):
+        history.append(ring.Entry(now, "boot"))
+        os.utime(max(tmp_path.iterdir(), key=lambda path: int(path.name)), (now, now))
+    times = [entry.time for entry in history.entries()]
+    assert 3600 <= times[-1] - times[0] < 5400 and times == sorted(times)
+
+
+def test_a_full_spool_drops_routine_bundles_first(tmp_path):
+    waiting = spool.Spool(str(tmp_path), 1)
+    for kind in [spool.FAULT, spool.JOB] + [spool.ROUTINE] * 5 + [spool.JOB]:
+        waiting.put(bytes(256 << 10), kind)
+    assert waiting.trim() == 4
+    assert [path.rpartition(".")[2] for path in waiting.waiting()] == ["fault", "job", "routine", "job"]
+
+
+def test_a_bad_bundle_is_set_aside_and_an_outage_loses_none(tmp_path):
+    waiting = spool.Spool(str(tmp_path), 1)
+    for data in (b"bad", b"good", b"later"):
+        waiting.put(data, spool.JOB)
+
+    def accept(data):
+        if data != b"good":
+            raise BadInput("damaged") if data == b"bad" else Unreachable("down")
+
+    with pytest.raises(Unreachable):
+        uplink.deliver(waiting, accept)
+    assert len(waiting.waiting()) == 1 and {path.read_bytes() for path in tmp_path.iterdir()} == {b"bad", b"later"}
+
+
+BUNDLE = bundle.Bundle("n1", "boot", 5, 1, tables=[bundle.Table("gpu", "nvml", ["a.new.name"], [(1, [2])])])
+
+
+@settings(derandomize=True)
+@given(st.integers(0, len(bundle.encode(BUNDLE))), st.binary(max_size=4), st.integers(0, 200))
+def test_a_spoiled_bundle_is_refused_or_unchanged(at, inserted, dropped):
+    data = bundle.encode(BUNDLE)
+    with suppress(BadInput):
+        assert bundle.decode(data[:at] + inserted + data[at + dropped :]) == BUNDLE
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [{"node": "../x"}, {"node": "a\n"}, {"made": -1}, {"made": 1e300}, {"jobs": [2**70]}],
+)
+def test_a_bundle_with_impossible_values(fields):
+    with pytest.raises(BadInput, match="damaged"):
+        bundle.decode(bundle.encode(bundle.Bundle(**{"node": "n", "boot": "b", "made": 1, "monotonic": 1} | fields)))
