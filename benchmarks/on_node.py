@@ -25,7 +25,9 @@ def ratios(commands, rounds, pause):
             time.sleep(float(pause))
             times.setdefault(name, []).append(timed(*command))
     bare = statistics.median(times.pop("python"))
-    return {name: statistics.median(values) / bare for name, values in times.items()} | {"python, ms": bare * 1000}
+    return {name: statistics.median(values) / bare for name, values in times.items()} | {
+        "  bare Python in ms": bare * 1000
+    }
 
 
 def hooks(etc, rounds, pause):
@@ -33,7 +35,7 @@ def hooks(etc, rounds, pause):
         gpus = "0,1,2,3,4,5,6,7"
         variables = {"SLURMD_NODENAME": "node1", "SLURM_JOB_ID": str(900_000 + number), "SLURM_JOB_GPUS": gpus}
         variables |= {"CUDA_VISIBLE_DEVICES": gpus, "SLURM_CONF": "/etc/slurm/slurm.conf"}
-        return {name: ([f"{etc}/hooks/{name}"], variables) for name in ("prolog", "epilog")}
+        return {name.title(): ([f"{etc}/hooks/{name}"], variables) for name in ("prolog", "epilog")}
 
     return ratios(commands, rounds, pause)
 

@@ -16,7 +16,7 @@ MAX_BYTES = 1 << 20
 MAX_VALUES = 200_000
 
 
-class _Loader(yaml.SafeLoader):
+class _Keys(yaml.constructor.SafeConstructor):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
         for key, _ in node.value:
@@ -29,10 +29,18 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-def load(path: str | os.PathLike[str], shape: type[T]) -> T:
+class _Loader(yaml.SafeLoader, _Keys):
+    pass
+
+
+class _FastLoader(getattr(yaml, "CSafeLoader", yaml.SafeLoader), _Keys):  # type: ignore[misc]
+    """Several times as fast, but deep nesting overflows its stack."""
+
+
+def load(path: str | os.PathLike[str], shape: type[T], shipped: bool = False) -> T:
     text = _read_text(os.fspath(path))
     try:
-        data = yaml.load(text, _Loader)
+        data = yaml.load(text, _FastLoader if shipped else _Loader)
         _refuse_alias_bombs(data)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark

@@ -177,3 +177,11 @@ def test_real_sacct_output(samples, version):
     assert [(one.gpus, one.family) for one in read("het")] == [(1, read("het")[0].raw_id), (2, read("het")[0].raw_id)]
     assert [(one.start, one.nodes) for one in read("pending-array")] == [(None, [])]
     assert [read(name)[0].state for name in ("oom", "timeout")] == ["OUT_OF_MEMORY", "TIMEOUT"]
+
+
+def test_a_clock_is_taken_to_be_off_only_when_two_heartbeats_agree():
+    store, offsets = Store(None), []
+    for number, ahead in enumerate((-40, 0, 200, 200.3, 170, 0.5), 1):
+        store.evidence.add_heartbeat(bundle.encode(Bundle("n1", "b", 1000 * number + ahead, number)), 1000 * number)
+        offsets.append(round(store.evidence.clock_offset("n1")))
+    assert offsets == [0, 0, 0, 200, 200, 0]

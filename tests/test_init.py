@@ -69,3 +69,9 @@ def test_installed_from_git_it_works_outside_the_checkout(tmp_path):
     harbor("init", "--dir", tmp_path / "etc")
     assert str(target) in (tmp_path / "etc/hooks/prolog").read_text()
     assert "gpu3 negotiated x4 where x16 is expected" in harbor("demo")
+
+
+def test_a_health_check_that_was_off_stays_off(node):
+    node.slurm_conf.write_text("HealthCheckProgram=/usr/sbin/nhc\n")
+    node.harbor("init", "--dir", node.etc)
+    assert "HealthCheckInterval=0\n" in (node.etc / "slurm.conf").read_text()

@@ -226,3 +226,29 @@ def test_what_stays_resident_is_light():
     program = "import sys, harbor_slurm.cli.resident, harbor_slurm.node.recorder; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", program], text=True, env=os.environ).split())
     assert "pynvml" in loaded and not loaded & {"click", "jinja2", "sqlite_utils", "flask"}
+
+
+def test_a_stall_that_ends_is_no_fault(node):
+    node.start_recorder(**FAST, hung_after=1)
+    node.begin()
+    node.machine.hang = "*"
+    node.machine.save()
+    until(lambda: list(node.state.glob("spool/*.fault")))
+    node.machine.repair()
+    change(node, 0, temperature=55)
+    until(lambda: node.latest(0, "gpu.temperature") == 55)
+    assert outline(node.finish("COMPLETED")) == "COMPLETED clean cleared"
+
+
+def test_without_a_recorder_an_epilog_ends_a_slow_reading_and_the_health_check_keeps_away(node):
+    node.configure("hook_deadline: 1")
+    node.begin(9)
+    node.machine.call_seconds = 0.2
+    node.machine.save()
+    node.hook("prolog")
+    until(node.machine.open_gpus)
+    node.hook("epilog")
+    until(lambda: not node.one_shots(), 10)
+    node.hook("healthcheck", gpus="")
+    while node.one_shots():
+        assert node.machine.open_gpus() == []

@@ -14,6 +14,7 @@ from harbor_slurm.evidence.case import JOB, Case
 from harbor_slurm.evidence.records import Link
 
 CLOCK_ERROR = 2.0  # Slurm counts whole seconds, and clocks in step still differ
+AFTER_THE_END = 12.0  # a node's clock can be this far off before the server can tell
 LOG_DISORDER = 5.0  # the messages of one failure come in any order
 MAX_SUSPECTS = 3
 _ROLE_ORDER = ("fault", "suspicion", "echo")
@@ -54,7 +55,7 @@ def _could_be_the_cause(one: Found, case: Case) -> bool:
         return True
     if signature.needs_onset and one.match.earliest is None:
         return False
-    if job.end is not None and one.earliest > job.end + CLOCK_ERROR:
+    if job.end is not None and one.earliest > job.end + AFTER_THE_END:
         return False
     if signature.explains_states and case.ended_as not in signature.explains_states:
         return False

@@ -56,7 +56,9 @@ class Plan:
         have = {flag.lower() for flag in flags}
         wanted = ["Alloc"] if "nohold" in have else ["Alloc", "DeferBatch"]
         flags += [flag for flag in wanted if flag.lower() not in have]
-        interval = next((value for value in self.site.get("HealthCheckInterval", []) if value != "0"), "300")
+        # A site's own health check that is switched off must stay so.
+        usual = "0" if "HealthCheckProgram" in self.site else "300"
+        interval = next((value for value in self.site.get("HealthCheckInterval", []) if value != "0"), usual)
         lines = [
             "# Harbor's lines for slurm.conf. They replace the site's own with the same keys, whose scripts the",
             "# hooks go on running. The hooks must be on every node first: a missing Prolog drains a node.",

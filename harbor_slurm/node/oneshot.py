@@ -11,10 +11,9 @@ import sys
 import time
 
 from harbor_slurm.node import snapshot
-from harbor_slurm.node.child import HUNG_AFTER_STARTING, Child
+from harbor_slurm.node.child import Child
+from harbor_slurm.node.gpu_access import REST
 from harbor_slurm.node.sample import Ask, Sample
-
-PATIENCE = 2 * HUNG_AFTER_STARTING
 
 
 def main() -> None:
@@ -26,7 +25,7 @@ def main() -> None:
     left = float(seconds) - 0.1 - (now - called if "." in words[1] else 0)  # old bash tells whole seconds
     if hook not in ("prolog", "epilog"):
         _release_hook()
-    samples = _read_nvml(state_dir, max(left, 0.1), may_go_on=hook != "epilog")
+    samples = _read_nvml(f"{state_dir}/node/nvml.lock", hook, max(left, 0.1))
     _release_hook()
 
     from harbor_slurm.node import worker
@@ -34,23 +33,37 @@ def main() -> None:
     worker.run(config_path, words, samples, now)
 
 
-def _read_nvml(state_dir: str, seconds: float, may_go_on: bool) -> list[Sample]:
-    """After an Epilog the GPUs may be reset, so there a slow NVML is dropped at the deadline."""
+def _read_nvml(lock_path: str, hook: str, seconds: float) -> list[Sample]:
+    """After an Epilog the GPUs may be reset, so it ends any slow reading, and the health check keeps away."""
     from harbor_slurm.node.collectors.nvml import SOURCE, NvmlCollector
 
     until = time.monotonic() + seconds
+    last_epilog = _last_epilog(lock_path, is_now=hook == "epilog")
+    if hook == "healthcheck" and 0 <= time.time() - last_epilog < REST:
+        return []
     try:
-        lock = _take_turn(f"{state_dir}/node/nvml.lock", until)
+        lock = _take_turn(lock_path, until)
     except TimeoutError:
         return [snapshot.unanswered(SOURCE, "an earlier reading of NVML has not ended")]
     child = Child(NvmlCollector, lock)
     if lock is not None:
         os.close(lock)  # the child has it now, for as long as it lives
     child.ask(Ask())
-    if may_go_on and not child.wait(until - time.monotonic()):
+    if not child.wait(until - time.monotonic()) and hook != "epilog":
         _release_hook()
-        return snapshot.finish(child, SOURCE, PATIENCE)
-    return snapshot.finish(child, SOURCE, until - time.monotonic())
+        while not (child.wait(0.1) or child.hung() or _last_epilog(lock_path) != last_epilog):
+            pass
+    return snapshot.finish(child, SOURCE, 0)
+
+
+def _last_epilog(lock_path: str, is_now: bool = False) -> float:
+    """Kept as the time of the lock file, which a full disk does not prevent."""
+    try:
+        if is_now:
+            os.utime(lock_path, follow_symlinks=False)
+        return os.stat(lock_path).st_mtime
+    except OSError:
+        return 0
 
 
 def _take_turn(path: str, until: float) -> int | None:

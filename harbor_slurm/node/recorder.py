@@ -209,7 +209,8 @@ class Recorder:
         self._access.assign({job: self._observer.gpus_of(call)[0] for job, call in self._jobs.calls.items()})
 
     def _start(self, errand: _Errand) -> None:
-        errand.unasked, errand.unanswered = set(self._sources), set(self._sources)
+        sources = {source for source in self._sources if errand.gpus != []}  # an Epilog of a job without GPUs
+        errand.unasked, errand.unanswered = sources, set(sources)
         self._errands.append(errand)
 
     def _advance(self) -> None:

@@ -11,7 +11,7 @@ from harbor_slurm.node.sample import Ask, Sample
 if TYPE_CHECKING:
     from harbor_slurm.node.sample import Collector
 
-RETRY_AFTER_HANG = 30.0
+STILL_HUNG_AFTER = 1.0
 
 
 class Source:
@@ -20,7 +20,7 @@ class Source:
         self._make = make
         self._child: Child | None = None
         self._ended: list[Child] = []
-        self._hung_at: float | None = None
+        self._hung = False  # until it answers again
         self.asked: Ask | None = None
 
     def fileno(self) -> int | None:
@@ -28,7 +28,7 @@ class Source:
 
     @property
     def hung(self) -> bool:
-        return self._hung_at is not None
+        return self._hung and (self.stalled > STILL_HUNG_AFTER or not all(child.gone() for child in self._ended))
 
     @property
     def stalled(self) -> float:
@@ -36,9 +36,8 @@ class Source:
 
     def ready(self) -> bool:
         self._ended = [child for child in self._ended if not child.gone()]
-        if self._hung_at is not None and (self._ended or time.monotonic() - self._hung_at < RETRY_AFTER_HANG):
-            return False
-        return self.asked is None and len(self._ended) < 2
+        # A child that has just been ended may still be on its way out; one that hung may never go.
+        return self.asked is None and len(self._ended) < (1 if self._hung else 2)
 
     def ask(self, ask: Ask) -> None:
         self._child = self._child or Child(self._make)
@@ -55,7 +54,7 @@ class Source:
         if sample is None:
             self.end()
             return snapshot.unanswered(self.name, f"reading {self.name} crashed") if asked else None
-        self._hung_at = None
+        self._hung = False
         return sample
 
     def watch(self) -> list[Sample]:
@@ -63,9 +62,9 @@ class Source:
         samples = []
         if self._child and self.asked and self._child.hung():
             samples.append(snapshot.hang(self.name, self._child.stalled_since))
-            self._hung_at = time.monotonic()
+            self._hung = True
             self.end()
-        if self.hung and (samples or self._ended or self.stalled > 3):
+        if samples or self.hung:
             samples.append(snapshot.hang(self.name, time.time()))
         return samples
 

@@ -34,7 +34,9 @@ class NodeDir:
         os.makedirs(self.root, 0o755, exist_ok=True)
         for private in (self.jobs, self.ring, self.spool):
             os.makedirs(private, 0o700, exist_ok=True)
-        os.close(os.open(self.nvml_lock, os.O_CREAT | os.O_RDONLY, 0o600))
+        if not os.path.exists(self.nvml_lock):
+            os.close(os.open(self.nvml_lock, os.O_CREAT | os.O_RDONLY, 0o600))
+            os.utime(self.nvml_lock, (0, 0))  # its time is that of the last one-shot Epilog
 
 
 def write_atomically(path: str, data: bytes, mode: int = 0o600) -> None:

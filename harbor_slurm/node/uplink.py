@@ -50,10 +50,12 @@ def send(settings: Settings, config_path: str, heartbeat: bytes | None, unspoole
         return []
     uid_of(settings, "server_user")  # a mistake here is no reason to set bundles aside
     try:
+        # First, because the server reads the node's clock from it.
+        ended = client.post(settings, "heartbeat", heartbeat, TIMEOUT)["ended"] if heartbeat else []
         for data in unspooled:
             client.post(settings, "bundle", data, TIMEOUT)
         deliver(spool, lambda data: client.post(settings, "bundle", data, TIMEOUT))
-        return list(client.post(settings, "heartbeat", heartbeat, TIMEOUT)["ended"]) if heartbeat else []
+        return list(ended)
     except HarborError:
         _flush_to_disk(spool)
         raise

@@ -35,10 +35,15 @@ class NodeEvidence:
     def add_heartbeat(self, data: bytes, now: float | None) -> Bundle:
         """Each heartbeat repeats what is not yet in a bundle, so it replaces the last of the same recorder."""
         bundle = wire.decode(data)
-        offset = 0 if now is None or abs(bundle.made - now) < CLOCK_TOLERANCE else bundle.made - now
+        ahead = 0 if now is None else bundle.made - now
         with self._db.writing():
             self._db.change("insert or ignore into nodes (node, clock_offset) values (?, 0)", bundle.node)
-            old_data, old_offset = self._db.one("select heartbeat, clock_offset from nodes where node = ?", bundle.node)
+            sql = "select heartbeat, clock_offset, beat_ahead from nodes where node = ?"
+            old_data, offset, was_ahead = self._db.one(sql, bundle.node)
+            if abs(ahead) < CLOCK_TOLERANCE:
+                offset = 0
+            elif was_ahead is not None and abs(ahead - was_ahead) < 1 < abs(ahead - offset):
+                offset = ahead  # two heartbeats agree, so it is no delay on the way
             old = wire.decode(old_data) if old_data else None
             same_recorder = old is not None and (old.boot, old.recording_since) == (
                 bundle.boot,
@@ -49,9 +54,8 @@ class NodeEvidence:
             if old and not same_recorder:  # its last minutes may exist nowhere else
                 self._insert(old, old_data)
             self._db.change(
-                "update nodes set boot = ?, heard = ?, clock_offset = ?, beat_at = ?, heartbeat = ? where node = ?",
-                bundle.boot, now or bundle.made, old_offset if offset and abs(offset - old_offset) < 2 else offset,
-                bundle.made, data, bundle.node,
+                "update nodes set (heard, clock_offset, beat_at, beat_ahead, heartbeat) = (?,?,?,?,?) where node = ?",
+                now or bundle.made, offset, bundle.made, ahead, data, bundle.node,
             )  # fmt: skip
             self._index(bundle, old.made if old and same_recorder else bundle.span()[0])
         return bundle

@@ -9,14 +9,7 @@ migrations = Migrations("harbor")
 def _first_tables(db: Database) -> None:
     db.table("facts").create({"key": str, "value": float}, pk="key")
     db.table("nodes").create(
-        {
-            "node": str,
-            "boot": str,
-            "heard": float,
-            "clock_offset": float,
-            "beat_at": float,
-            "heartbeat": bytes,
-        },
+        {"node": str, "heard": float, "clock_offset": float, "beat_at": float, "beat_ahead": float, "heartbeat": bytes},
         pk="node",
     )
     db.table("bundles").create({"id": str, "node": str, "first": float, "last": float, "data": bytes}, pk="id")

@@ -35,12 +35,12 @@
   title: A GPU driver that stopped answering
   # Calls queue on one lock, so the GPU that was being asked need not be the one at fault.
   on: driver
-  when: {above: driver.hung, limit: 0}
+  # Freeing a large job's memory can hold that lock for a while too.
+  when: {lasted: {above: driver.hung, limit: 0}, at_least: 2m}
   tag: driver-fault
   role: fault
   effect: kills
   causes: [{tag: application-xid, scope: job, within: 35m}]
-  # A driver that answered again, in a job that went on, was slow.
   kills_within: 35m
   layer: driver
   owner: provider
@@ -52,7 +52,7 @@
     - A machine so short of memory that nothing runs for 20 seconds.
   tests:
     - {readings: {driver.hung: [0, 1]}, expect: fires}
-    - {readings: {driver.hung: [0, 0]}, expect: silent}
+    - {readings: {driver.hung: [0, 1, 1, 1, 0]}, expect: silent} # it answered again
     - {expect: unknown}
 
 - id: gpu-reset-required

@@ -85,7 +85,7 @@ class Cluster:
                 "ProctrackType=proctrack/linuxproc TaskPlugin=task/none MpiDefault=none MailProg=/bin/true",
                 "SelectType=select/cons_tres SelectTypeParameters=CR_Core_Memory DefMemPerCPU=10 GresTypes=gpu",
                 "SlurmdParameters=config_overrides SlurmctldParameters=enable_configless",
-                "SchedulerParameters=batch_sched_delay=0,sched_interval=1,sched_min_interval=0",
+                "SchedulerParameters=batch_sched_delay=0,sched_interval=1,sched_min_interval=0,bf_interval=1",
                 "SlurmdTimeout=15 MessageTimeout=4 ReturnToService=2 KillWait=1",
                 "PreemptType=preempt/partition_prio PreemptMode=CANCEL",
                 "AccountingStorageType=accounting_storage/slurmdbd AccountingStorageHost=head",

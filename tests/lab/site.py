@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import time
 from itertools import count
 
 from tests.lab.cluster import ME, Cluster
@@ -117,6 +118,7 @@ class Job:
 
     def start_again(self):
         """Skips the two minutes that a requeued job waits."""
+        time.sleep(2)  # slurmd refuses a job whose credential it revoked within the same second
 
         def started():
             self._site.run("scontrol", "update", f"job={self.id}", "starttime=now", check=False)

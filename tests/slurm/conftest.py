@@ -22,7 +22,10 @@ def running_site(request, standin, wheel):
             (site.dir / name).write_text(SITE_SCRIPT.replace("LAB", str(site.dir)))
             (site.dir / name).chmod(0o755)
         site.open(
-            f"Prolog={site.dir}/site-prolog", f"Epilog={site.dir}/site-epilog", f"HealthCheckProgram={site.dir}/nhc"
+            f"Prolog={site.dir}/site-prolog",
+            f"Epilog={site.dir}/site-epilog",
+            f"HealthCheckProgram={site.dir}/nhc",
+            "HealthCheckInterval=30",
         )
         yield site
     finally:
