@@ -33,7 +33,10 @@ def measurements(site: Site, seconds: int):
         return json.loads(subprocess.check_output(command, env=site.environment))
 
     def hooks(label, rounds, pause):
-        return {f"{name}{label}": ratio for name, ratio in measure("hooks", site.etc, rounds, pause).items()}
+        return {
+            f"{name}{label}" if name[0] != " " else name: ratio
+            for name, ratio in measure("hooks", site.etc, rounds, pause).items()
+        }
 
     machine = site.machines["node1"]
     job = site.submit("--gres=gpu:8").wait()
