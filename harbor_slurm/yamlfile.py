@@ -104,5 +104,10 @@ def _plain_words(message: str, shape: type[object]) -> str:
         ("float", "a number"),
     ):
         problem = re.sub(rf"`{jargon}( \| null)?`", word, problem)
-    problem = problem.replace("`int`", "a whole number").replace("Expected", "expected")
+    problem = problem.replace("`int | float`", "a number").replace("`null`", "nothing")
+    problem = (
+        problem.replace("Object missing required field", "lacks the key")
+        .replace("`int`", "a whole number")
+        .replace("Expected", "expected")
+    )
     return f"{key}: {problem}" if key else problem

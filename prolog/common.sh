@@ -4,10 +4,12 @@
 
 # Sets state_dir, server and patience (seconds to wait) from the configuration, which may be broken.
 read_settings() {
-    local line milliseconds hook_deadline=5 key
+    local text line milliseconds hook_deadline=5 key IFS=$'\r\n'
     state_dir=/var/lib/harbor server=
     if [[ -f $config ]]; then
-        while IFS= read -r line || [[ $line ]]; do
+        read -r -d '' -n 1048576 text <"$config"
+        set -f
+        for line in $text; do
             line=" $line"
             line=${line%%[[:blank:]]#*}
             [[ $line == *state_dir* || $line == *hook_deadline* || $line == *server* ]] || continue
@@ -15,7 +17,7 @@ read_settings() {
                 [[ $line == *"$key"* && $line =~ [^a-z_]${key}[\"\']?\ *:[[:blank:]]*[\"\']?([^\"\',\}]*[^\"\',\}[:space:]]) ]] &&
                     printf -v "$key" %s "${BASH_REMATCH[1]}"
             done
-        done <"$config"
+        done
     fi
     printf -v milliseconds %.0f "${hook_deadline}e3" && ((milliseconds >= 1000 && milliseconds <= 50000)) ||
         milliseconds=5000

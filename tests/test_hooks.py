@@ -83,6 +83,7 @@ def test_the_one_shot_imports_no_more_than_pynvml_before_it_answers(node):
     [
         "host_root: {root}\r\nstate_dir: {state}  # moved\r\n# state_dir: /old\r\n",
         "\ufeffstate_dir: '{state}'\nhost_root: {root}",
+        "# old line ends\rstate_dir: {state}\rhost_root: {root}\r",
         '{{"host_root": "{root}", "state_dir": "{state}", "hook_deadline": 2.5}}',
     ],
 )
