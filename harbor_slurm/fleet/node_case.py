@@ -47,7 +47,7 @@ def node_case(store: Store, rules: Sequence[ExpectedRule], node: str, now: float
     if heard < now - STALE:
         record.gaps.append(Gap(places.NODE, "evidence", heard, now, "this node has sent none lately", blinds=True))
     elif not any(part.kind == "gpu" for part in record.parts.values()):
-        record.gaps.append(Gap(places.NODE, "gpus", heard, heard, "this machine shows no NVIDIA GPU", blinds=True))
+        record.gaps.append(Gap(places.NODE, "GPUs", heard, heard, "it shows none from NVIDIA", blinds=True))
 
     case = Case(clock_offsets={node: offset}, expected=Expectations(store.baselines, rules).of(record, now + STALE))
     record.add_to(case)

@@ -26,9 +26,9 @@ def headline(diagnosis: Diagnosis) -> str:
     if diagnosis.suspects:
         if diagnosis.hardware == "cleared" and all(one.layer == "workload" for one in diagnosis.suspects):
             return f"The readings show no hardware fault. The likely cause is in {what}."
-        return f"No cause is proven. {count(len(diagnosis.suspects), 'suspect')}, most likely first."
+        return "No cause is proven."
     if job is None:
-        return "No fault was found."
+        return "No fault was found" + (" in what could be read." if diagnosis.hardware == "unobserved" else ".")
     if not job.start:
         return "It has not started."
     return f"Nothing {'went' if job.end else 'has gone'} wrong" + (
