@@ -9,11 +9,11 @@ import pytest
 
 from harbor_slurm.errors import BadInput, Refused
 from harbor_slurm.evidence import bundle
-from harbor_slurm.evidence.attempt import Attempt
+from harbor_slurm.evidence.attempt import Attempt, NodeDown
 from harbor_slurm.evidence.bundle import Bundle, Mark
 from harbor_slurm.evidence.records import Event
 from harbor_slurm.fleet import stays
-from harbor_slurm.slurm import sacct
+from harbor_slurm.slurm import commands, sacct
 from harbor_slurm.store.store import Store, path_in
 from harbor_slurm.transport.requests import JobQuery
 from tests.lab.site import outline
@@ -162,6 +162,11 @@ def test_an_odd_sacct_record_hides_no_other():
     step = job | {"JobIDRaw": "4.batch", "State": "CANCELLED"}  # 22.05 leaves its exit code empty
     (found,) = sacct.attempts([job | {"JobIDRaw": "3", "NodeList": "n["}, job, step])
     assert (found.raw_id, [(one.id, one.exit_code) for one in found.steps]) == (4, [("batch", 0)])
+
+
+def test_a_node_that_was_down_just_before_the_attempt_is_not_named():
+    events = [["n1", "994", "DOWN*", "Not responding"], ["n2", "1000", "DOWN", "rack move"], ["n3", "1007", "DOWN", ""]]
+    assert commands._nodes_down(attempt(996, 1000, nodes=["n1", "n2", "n3"]), events) == [NodeDown("n2", "rack move")]
 
 
 @pytest.mark.parametrize("version", ["22.05.8", "24.11.5", "25.11.2"])

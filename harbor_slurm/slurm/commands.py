@@ -54,14 +54,7 @@ class Commands:
         lines = run(["sacctmgr", "-P", "-n", *query], timeout).splitlines()
         events = [line.split("|", 3) for line in lines if line.count("|") >= 3]
         for attempt in failed:
-            named = {down.node for down in attempt.down}
-            reasons = dict.fromkeys(named, "")
-            for node, at, state, reason in events:
-                in_time = abs(_event_time(at) - (attempt.end or 0)) <= DOWN_EVENT_SLACK
-                # A node that was already draining keeps that state when it dies, and gains a star.
-                if in_time and node in attempt.nodes and (node in named or "DOWN" in state or "*" in state):
-                    reasons[node] = reasons.get(node) or ("Not responding" if "*" in state else reason)
-            attempt.down = [NodeDown(node, reason) for node, reason in sorted(reasons.items())]
+            attempt.down = _nodes_down(attempt, events)
         return attempts
 
     def slurm_uid(self) -> int | None:
@@ -94,6 +87,22 @@ class Commands:
             run(["scontrol", "update", f"nodename={node}", "state=drain", f"reason={reason}"], TIMEOUT)
         except ProgramFailed as error:
             raise drain_error(error) from None
+
+
+def _nodes_down(attempt: Attempt, events: list[list[str]]) -> list[NodeDown]:
+    """The nodes that Slurm names, else those whose going down is nearest to the attempt's end."""
+    named = {down.node for down in attempt.down}
+    near = sorted(
+        # A node that was already draining keeps that state and reason when it dies, and gains a star.
+        (distance, node, "Not responding" if "*" in state else reason)
+        for node, at, state, reason in events
+        if (distance := abs(_event_time(at) - (attempt.end or 0))) <= DOWN_EVENT_SLACK
+        and _event_time(at) >= (attempt.start or 0)
+        and (node in named if named else node in attempt.nodes and ("DOWN" in state or "*" in state))
+    )
+    reasons = dict.fromkeys(named, "")
+    reasons.update((node, reason) for distance, node, reason in reversed(near) if named or distance == near[0][0])
+    return [NodeDown(node, reason) for node, reason in sorted(reasons.items())]
 
 
 def window_options(since: int, until: int) -> list[str]:
