@@ -19,6 +19,7 @@ lint: lab .venv/.dev
 
 bench: lab .venv/.dev
 	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks.logs
 
 lab:
 	tests/lab/set-up

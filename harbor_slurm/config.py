@@ -39,6 +39,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     server_user: str | int = "root"
     munge_socket: str | None = None
     hook_deadline: Annotated[float, Meta(ge=1, le=50)] = 5
+    read_job_output: bool = True
     spool_mib: Annotated[int, Meta(ge=1)] = 64
     evidence_days: Days = 30
     job_days: Days = 365

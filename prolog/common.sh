@@ -38,10 +38,11 @@ ask_recorder() {
 }
 
 record() {
-    local now=${EPOCHREALTIME:-}
+    local now=${EPOCHREALTIME:-} nodes=${SLURM_JOB_NODELIST:-${SLURM_NODELIST:-}}
+    ((${#nodes} < 1000)) || nodes= # it must fit in one datagram
     [[ $now ]] || printf -v now '%(%s)T' -1
     set -- "$1" "$now" "${SLURMD_NODENAME:-}" "${SLURM_JOB_ID:-}" "${SLURM_JOB_GPUS:-}" \
-        "${CUDA_VISIBLE_DEVICES:-}" "$slurm_conf"
+        "${CUDA_VISIBLE_DEVICES:-}" "$slurm_conf" "${SLURM_JOB_UID:-}" "${SLURM_JOB_GID:-}" "$nodes"
     ask_recorder "$@" || exec "$python" -I -S -c "$one_shot" "$config" "$state_dir" "$patience" "$@"
 }
 

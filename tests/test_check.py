@@ -22,7 +22,7 @@ HEALTHY = {
     "old replays, remaps and corrected errors": {
         0: {"replays": 174, "correctable": 9, "uncorrectable_lifetime": 2, "remapped": (1, 2, 0, 0)}
     },
-    "a pending remap": {0: {"remapped": (0, 4, 1, 0)}},
+    "power capped under load, and a thermal flag on a cool GPU": {0: {"utilization": 99}, 1: {"clock_reasons": 0x20}},
     "error 999 on one field": {0: {"errors": {"Serial": 999, "PowerUsage": 999}}},
     "addresses that differ only in domain": {index: {"domain": index + 8, "bus": 1} for index in EVERY},
     "a GPU handed to a virtual machine": {7: {"driver": "vfio-pci", "lost": "uncounted"}},
@@ -35,6 +35,8 @@ FAULTY = {
     "gpu-off-the-bus": {"lost": "error"},
     "ecc-uncorrectable": {"uncorrectable": 1},
     "row-remap-failed": {"remapped": (0, 9, 0, 1)},
+    "gpu-overheated": {"clock_reasons": 0x48, "temperature": 92},
+    "power-brake": {"clock_reasons": 0x88},
     "gpu-reset-required": {"recovery_action": 1},
 }
 
@@ -68,6 +70,12 @@ def test_an_nvswitch_at_x2_is_no_gpu(node):
     assert node.harbor("check").stdout.startswith("Node n1  8 GPUs")
 
 
+def test_a_pending_remap_is_told_and_is_no_fault(node):
+    arrange(node, {0: {"remapped": (0, 4, 1, 0)}})
+    found = node.check(0)
+    assert (outline(found), [one["signature"] for one in found["also"]]) == ("clean cleared", ["row-remap-pending"])
+
+
 def test_unreadable_is_not_zero(node):
     arrange(node, {0: {"errors": {"TotalEccErrors": 999, "field 4": 999}}})
     found = node.check(0)
@@ -94,6 +102,11 @@ def test_the_configuration_and_the_past_catch_what_peers_cannot(node):
     shutil.rmtree(node.state)
     node.configure("expected: [{reading: pcie.width, value: 16}]")
     assert node.check(1)["cause"]["evidence"][0]["expected_from"] == "configuration"
+
+
+def test_a_message_that_any_container_can_cause_is_no_fault(node):
+    node.machine.log("NVRM: API mismatch: the client has the version 535.1, but this kernel module has another")
+    assert node.check(0)["cause"] is None
 
 
 def test_a_tenants_xid_is_not_the_machines_fault(node):

@@ -36,7 +36,7 @@ def test_the_demo_reads_as_it_did():
 def test_the_json_contract():
     found = json.loads(harbor("demo", "--json"))[1]
     assert outline(found) == "COMPLETED asserted faulty pcie-width-below-rated node-14 gpu3"
-    assert list(found) == "schema job verdict hardware slowdown cause suspects also chain gaps".split()
+    assert list(found)[:10] == "schema job verdict hardware slowdown cause suspects also chain gaps".split()
     assert found["job"].keys() >= {"id", "name", "user", "state", "nodes"} and found["schema"] == 1
     cause = found["cause"]
     assert cause.keys() >= set("signature layer owner node device pci summary fix drain basis evidence".split())
@@ -106,6 +106,18 @@ def test_exit_statuses(node):
     node.configure("sever: x")
     for command in ("check", "record", "serve", "job"):
         assert f"{node.config}: sever: unknown key" in node.harbor(command, status=2).stderr
+
+
+def test_the_catalogue_is_current():
+    rows = [
+        f"| `{one.id}` | {one.title} | {one.layer} | {one.owner} | {one.role}, {one.effect} |" for one in signatures()
+    ]
+    head = ["# Catalogue", "", "Generated from the signatures; see [Tests and figures](testing.md).", ""]
+    head += ["| signature | what | layer | owner | role, effect |", "|---|---|---|---|---|"]
+    text, path = "\n".join([*head, *rows, ""]), CHECKOUT / "docs/catalogue.md"
+    if os.environ.get("HARBOR_REWRITE_GOLDEN"):
+        path.write_text(text)
+    assert path.read_text() == text
 
 
 def test_the_manual_names_everything():

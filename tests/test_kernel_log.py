@@ -46,7 +46,7 @@ def read(tmp_path):
 )
 def test_spellings(read, text, name, fields):
     (event,) = read(f"4,7,100,-;NVRM: {text}\n SUBSYSTEM=pci\n")
-    assert (event.part, event.name, event.fields, event.line) == (GPU, f"kernel.{name}", fields, 7)
+    assert (event.part, event.name, event.fields, event.line) == (GPU, f"kernel.{name}", fields | {"pci": GPU[4:]}, 7)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The node's small parts: GPU ids, thinning, the ring, the spool and bundles."""
 
 import os
+import time
 from contextlib import suppress
 
 import pytest
@@ -10,10 +11,11 @@ from hypothesis import strategies as st
 from harbor_slurm.errors import BadInput, Unreachable
 from harbor_slurm.evidence import bundle
 from harbor_slurm.lab.machine import Machine
-from harbor_slurm.node import gres, ring, spool, uplink
+from harbor_slurm.node import gres, output_worker, ring, spool, uplink
 from harbor_slurm.node.child import Pulse
 from harbor_slurm.node.collectors.pcie import PcieCollector
 from harbor_slurm.node.inventory import Device, Inventory
+from harbor_slurm.node.jobs import HookCall
 from harbor_slurm.node.sample import Ask
 from harbor_slurm.node.segment import Segment
 
@@ -118,3 +120,10 @@ def test_a_spoiled_bundle_is_refused_or_unchanged(at, inserted, dropped):
 def test_a_bundle_with_impossible_values(fields):
     with pytest.raises(BadInput, match="damaged"):
         bundle.decode(bundle.encode(bundle.Bundle(**{"node": "n", "boot": "b", "made": 1, "monotonic": 1} | fields)))
+
+
+def test_output_that_cannot_be_read_in_time_is_a_gap(monkeypatch):
+    monkeypatch.setattr(output_worker, "DEADLINE", 0.2)
+    monkeypatch.setattr(output_worker.output_reader, "read", lambda *_: time.sleep(60))  # as a hung mount would
+    call = HookCall("epilog", 0, "n1", 1, "", "", "", os.getuid(), os.getgid())
+    assert "may be hung" in output_worker.read_as_owner(call).gaps[0]

@@ -9,6 +9,7 @@ from harbor_slurm import __version__, config
 from harbor_slurm.cli import centre
 from harbor_slurm.cli.drain import drain
 from harbor_slurm.cli.job import job
+from harbor_slurm.transport.requests import Display
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -38,6 +39,29 @@ def check(as_json: bool) -> None:
     else:
         click.echo(reports.machine(case, diagnosis, centre.display()), nl=False)
     sys.exit(1 if diagnosis.hardware == "faulty" else 0)
+
+
+@main.command()
+@click.argument("paths", nargs=-1, metavar="PATH...")
+@json_option
+def explain(paths: tuple[str, ...], as_json: bool) -> None:
+    """Find the first cause in logs and tools' output: files, folders, archives, or - for standard input."""
+    from harbor_slurm.cli.progress import progress_line
+    from harbor_slurm.explain.explain import explain
+    from harbor_slurm.fleet import library
+
+    if not paths and sys.stdin.isatty():
+        raise click.UsageError("give files or folders, or pipe a log in")
+    with progress_line() as progress:
+        diagnosis = explain(paths or ["-"], library.signatures(), progress)
+    if as_json:
+        diagnosis.job = diagnosis.job if diagnosis.job and diagnosis.job.id else None
+        _print_json(diagnosis)
+    else:
+        from harbor_slurm.reporting import reports
+
+        as_logged = Display(centre.display().width)  # the files' times are shown as they stand
+        click.echo(reports.render("explain", as_logged, diagnosis=diagnosis), nl=False)
 
 
 @main.command()
@@ -90,7 +114,7 @@ def signatures(action: str | None, as_json: bool) -> None:
     if as_json:
         _print_json([{name: getattr(one, name) for name in fields} for one in every])
     for one in () if as_json else every:
-        click.echo(f"{one.id:<24}{one.layer:<11}{one.owner:<10}{one.role:<11}{one.title}")
+        click.echo(f"{one.id:<25}{one.layer:<11}{one.owner:<10}{one.role:<11}{one.title}")
 
 
 @main.command()

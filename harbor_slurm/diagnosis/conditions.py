@@ -6,13 +6,13 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
 
-from msgspec.structs import replace as replace_fields
-
 from harbor_slurm.diagnosis.result import Evidence, iso
 from harbor_slurm.diagnosis.signature import LEVELS, Condition, Signature, seconds
 from harbor_slurm.evidence.case import Expected
 from harbor_slurm.evidence.readings import reading
 from harbor_slurm.evidence.records import Event, Point, Scalar, Series
+
+HISTORY, HISTORY_POINTS = 600, 8
 
 
 @dataclass
@@ -33,6 +33,7 @@ class Match:
     words: dict[str, Scalar] = field(default_factory=dict)
     says: str | None = None
     basis: str = "machine"
+    latest: float | None = None  # it began before this, where `onset` is a guess
 
 
 def match(signature: Signature, seen: PartEvidence) -> Match:
@@ -45,8 +46,16 @@ def match(signature: Signature, seen: PartEvidence) -> Match:
         readings = [(point, series) for series in seen.series.get(name, ()) for point in series.points]
         if readings:
             (time, value), series = min(readings, key=lambda pair: abs(pair[0][0] - found.onset))
-            found.evidence.append(Evidence(name, value, None, series.source, iso(time)))
+            item = Evidence(name, value, None, series.source, iso(time))
+            item.history = _history(series, time) if reading(name).kind == "gauge" else []
+            found.evidence.append(item)
     return found
+
+
+def _history(series: Series, until: float) -> list[tuple[str, float]]:
+    points = [point for point in series.points if until - HISTORY <= point[0] <= until]
+    picked = points[:: -max(len(points) // HISTORY_POINTS, 1)][:HISTORY_POINTS][::-1]
+    return [(iso(time), value) for time, value in picked] if len({value for _, value in picked}) > 1 else []
 
 
 def evaluate(condition: Condition, seen: PartEvidence) -> Match:
@@ -92,6 +101,7 @@ def _any(matches: list[Match]) -> Match:
         true[0],
         onset=first.onset,
         earliest=first.earliest,
+        latest=first.latest,
         last=max(one.last for one in true),
         evidence=[item for one in true for item in one.evidence],
         basis="machine" if any(one.basis == "machine" for one in true) else "job",
@@ -126,24 +136,32 @@ def _event(condition: Condition, name: str, seen: PartEvidence) -> Match:
         if all(event.fields.get(key) in values for key, values in condition.where.items())
         and not any(event.fields.get(key) in values for key, values in condition.besides.items())
     ]
-    if not events:
+    if sum(event.count for event in events) < condition.times:
         return Match(None if source in seen.unread_sources else False)
     events.sort(key=lambda event: event.time)
     by_code: dict[Scalar | None, Evidence] = {}
     for event in events:
         code = event.fields.get("code")
-        item = by_code.setdefault(code, Evidence(name, code, None, source, iso(event.time), quote=event.quote))
-        by_code[code] = replace_fields(item, count=(item.count or 0) + event.count)
+        item = by_code.setdefault(code, of_event(event))
+        item.count = (item.count or 0) + event.count
     first = events[0]
     return Match(
         True,
         onset=first.time,
-        earliest=first.time,
-        last=max(event.last or event.time for event in events),
+        earliest=first.between[0] if first.between else first.time,
+        latest=first.between[1] if first.between else None,
+        last=max(event.between[1] if event.between else event.last or event.time for event in events),
         evidence=list(by_code.values()),
         words=dict(first.fields),
         basis="machine" if any(event.basis == "machine" for event in events) else "job",
     )
+
+
+def of_event(event: Event) -> Evidence:
+    at, source = None if event.between else iso(event.time), event.name.partition(".")[0]
+    item = Evidence(event.name, event.fields.get("code"), None, source, at, quote=event.quote)
+    item.file, item.line, item.context = event.file, event.line, event.context
+    return item
 
 
 def _level(condition: Condition, series: Series, seen: PartEvidence, at_least: float) -> Match:
@@ -179,7 +197,7 @@ def _at_each_time(condition: Condition, beside: Series, seen: PartEvidence) -> d
     name = condition.reading or ""
     points = values(name)
     if isinstance(condition.limit, str):
-        limits = values(condition.limit)
+        limits = {time: limit * condition.scale for time, limit in values(condition.limit).items()}
     elif condition.limit is not None:
         limits = dict.fromkeys(points, condition.limit)
     else:

@@ -1,21 +1,23 @@
 """The engine: match, tie, lift, explain, rank, assert. It names no signature and no reading."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Literal
+
+from msgspec.structs import replace as replace_fields
 
 from harbor_slurm.diagnosis.findings import Found, match_all
 from harbor_slurm.diagnosis.gaps import unseen
+from harbor_slurm.diagnosis.merging import collapse, lift
 from harbor_slurm.diagnosis.paths import Dependencies, relation
-from harbor_slurm.diagnosis.result import Diagnosis, Hop
+from harbor_slurm.diagnosis.result import Diagnosis, Finding, Hop
 from harbor_slurm.diagnosis.signature import Signature, seconds
-from harbor_slurm.evidence.case import JOB, Case
+from harbor_slurm.diagnosis.timeline import ruled_out, timeline
+from harbor_slurm.evidence.case import JOB, UNNAMED, Case
 from harbor_slurm.evidence.records import Link
 
 CLOCK_ERROR = 2.0  # Slurm counts whole seconds, and clocks in step still differ
 AFTER_THE_END = 12.0  # a node's clock can be this far off before the server can tell
-LOG_DISORDER = 5.0  # the messages of one failure come in any order
+HANG_ERROR = 120.0  # ranks can reach a collective this long before the one that fails
 MAX_SUSPECTS = 3
 _ROLE_ORDER = ("fault", "suspicion", "echo")
 
@@ -23,34 +25,58 @@ _ROLE_ORDER = ("fault", "suspicion", "echo")
 def diagnose(case: Case, signatures: Sequence[Signature]) -> Diagnosis:
     dependencies = Dependencies(case.links)
     paths = dependencies.paths(JOB) if case.job else {part.id: [] for part in case.parts}
-    found = _lift(match_all(case, signatures), case, dependencies)
+    found = lift(collapse(match_all(case, signatures)), case, dependencies)
     for one in found:
-        one.relation = relation(paths[one.part.id]) if one.part.id in paths else None
+        # A finding that was lifted to a node concerns a job only through the devices that it came from.
+        reached = next((place for place in one.lifted_from or [one.part.id] if place in paths), None)
+        one.relation = None if reached is None else relation(paths[reached])
+    refuted = [one for one in found if _refuted(one, case, found)]
+    found = [one for one in found if one not in refuted]
+    for one in found:
+        one.proven |= any(other.signature.tag in one.signature.proven_by and _causes(one, other) for other in found)
 
-    found.sort(key=_rank)
-    candidates = [one for one in found if _could_be_the_cause(one, case)]
-    unexplained = _unexplained(candidates)
-    cause, suspects = _assert(unexplained)
+    found.sort(key=lambda one: _rank(one, case))
+    candidates = [one for one in found if _could_be_the_cause(one, case, found)]
+    cause, suspects = _assert(_unexplained(candidates), case)
     explained = _explained_by(cause, found) if cause else []
     told = {cause, *suspects, *explained}
-    return Diagnosis(
+    earlier = match_all(replace_fields(case, series=[], events=case.earlier), signatures) if case.earlier else []
+    diagnosis = Diagnosis(
         job=case.job,
         verdict="asserted" if cause else "unconfirmed" if suspects else "clean",
         hardware=_hardware(found, case),
         cause=cause.finding() if cause else None,
-        suspects=[one.finding(suspect=True) for one in suspects],
-        also=[one.finding() for one in found if one not in told and _worth_telling(one)],
-        chain=_chain(case, cause, paths[cause.part.id], explained) if cause else [],
+        suspects=_shortlist(suspects),
+        also=[one.finding() for one in (*found, *earlier) if one not in told and _worth_telling(one)],
+        chain=_chain(case, cause, paths.get(cause.part.id, []), explained) if cause else [],
         gaps=unseen(case, set(paths), signatures),
+        echoes=sum(item.count or 0 for one in found if _is_echo(one) for item in one.match.evidence),
     )
+    if suspects:
+        diagnosis.timeline = timeline(case, set(paths), min(one.onset for one in suspects))
+        diagnosis.ruled_out = [f"{one.signature.title}, which the readings do not bear out" for one in refuted]
+        diagnosis.ruled_out += ruled_out(case, set(paths), signatures)
+    return diagnosis
 
 
-def _could_be_the_cause(one: Found, case: Case) -> bool:
+def _is_echo(one: Found) -> bool:
+    return one.role == "echo" and one.signature.effect == "kills"
+
+
+def _refuted(one: Found, case: Case, found: list[Found]) -> bool:
+    """The job says so, and the readings that would show it cover the job and do not."""
+    name = one.signature.cleared_by
+    if not name or not one.hearsay or any(gap.blinds or gap.name in (name, "kernel") for gap in case.gaps):
+        return False
+    return any(series.name == name for series in case.series) and not any(_causes(other, one) for other in found)
+
+
+def _could_be_the_cause(one: Found, case: Case, found: list[Found]) -> bool:
     signature, job = one.signature, case.job
     if one.relation is None or signature.effect == "warns":
         return False
     if job is None:
-        return signature.owner == "provider"
+        return signature.owner == "provider" or case.at_its_word
     if signature.ending:
         return True
     if signature.needs_onset and one.match.earliest is None:
@@ -61,44 +87,33 @@ def _could_be_the_cause(one: Found, case: Case) -> bool:
         return False
     if job.end is not None and signature.kills_within and job.end - one.last > seconds(signature.kills_within):
         return False
-    if case.failed:
-        return signature.effect == "kills"
-    return signature.owner == "provider" and one.role == "fault"
+    if case.failed:  # what only slows can still have set off a hang, if the two began together
+        began_a_hang = one.match.earliest is not None and any(_is_echo(b) and _causes(one, b) for b in found)
+        return signature.effect == "kills" or began_a_hang
+    rode_it_out = signature.transient and case.ended_as == "COMPLETED"
+    return signature.owner == "provider" and one.role == "fault" and not rode_it_out
 
 
-def _lift(found: list[Found], case: Case, dependencies: Dependencies) -> list[Found]:
-    """Like findings on several nodes that depend on one shared part become one finding on that part."""
-    shared = {part.id: part for part in case.parts if part.node is None}
-    groups: dict[tuple[str, str], list[Found]] = defaultdict(list)
-    for one in found:
-        if one.signature.lifts_to:
-            for part in dependencies.paths(one.part.id):
-                if part in shared and shared[part].kind == one.signature.lifts_to:
-                    groups[one.signature.id, part].append(one)
-    for (_, part), group in groups.items():
-        if len({one.part.node for one in group}) > 1:
-            first = min(group, key=lambda one: one.onset)
-            evidence = [item for one in group for item in one.match.evidence]
-            lifted = replace(first, part=shared[part], match=replace(first.match, evidence=evidence), lifted=True)
-            found = [one for one in found if one not in group] + [lifted]
-    return found
+def _causes(a: Found, b: Found) -> bool:
+    """Whether a's signature says that it leads to b, in scope and in time."""
+    on_a_node = a.part.node == b.part.node or UNNAMED in (a.part.node, b.part.node) or b.part.node is None
+    in_scope = {"part": a.part.id == b.part.id, "node": on_a_node, "job": b.relation is not None}
+    until = a.latest if a.signature.effect == "slows" else a.last
+    return (a is not b and a.relation is not None) and any(
+        causes.tag == b.signature.tag
+        and in_scope[causes.scope]
+        and b.latest >= a.earliest - seconds(causes.lead)
+        and b.earliest <= until + seconds(causes.within)
+        and (causes.after is None or b.earliest >= a.latest + seconds(causes.after))
+        for causes in a.signature.causes
+    )
 
 
 def _explains(a: Found, b: Found) -> bool:
-    if a is b or (b.role == "fault" and a.role != "fault"):
-        return False
-    in_scope = {
-        "part": a.part.id == b.part.id,
-        "node": a.part.node == b.part.node,
-        "job": b.relation is not None,
-    }
-    return any(
-        causes.tag == b.signature.tag
-        and in_scope[causes.scope]
-        and b.onset >= a.earliest - LOG_DISORDER
-        and b.earliest <= a.last + seconds(causes.within)
-        for causes in a.signature.causes
-    )
+    """A fault explains every echo that did not come before it. A suspicion explains away no fault."""
+    if a.role == "fault" and _is_echo(b) and b.latest >= a.earliest - HANG_ERROR:
+        return True
+    return (a.role == "fault" or b.role != "fault") and _causes(a, b)
 
 
 def _unexplained(ranked: list[Found]) -> list[Found]:
@@ -113,33 +128,50 @@ def _unexplained(ranked: list[Found]) -> list[Found]:
 def _explained_by(cause: Found, found: list[Found]) -> list[Found]:
     story = [cause]
     for a in story:
-        story += [b for b in found if b not in story and b.relation and _explains(a, b)]
-    return sorted(story[1:], key=lambda one: one.onset)
+        story += [b for b in found if b not in story and b.relation and not b.signature.ending and _explains(a, b)]
+    return sorted(story[1:], key=lambda one: (_is_echo(one), one.onset))
 
 
-def _rank(one: Found) -> tuple[int, bool, float, bool, str, str]:
-    role, signature = _ROLE_ORDER.index(one.role), one.signature
-    return role, signature.ending, one.onset, one.match.basis == "job", one.part.id, signature.id
+def _rank(one: Found, case: Case) -> tuple[object, ...]:
+    """With no job to tie them to, the machine's own faults come before a program's."""
+    signature = one.signature
+    role = _ROLE_ORDER.index(one.role) + (signature.ending and one.role != "fault")
+    tenants = case.job is None and signature.owner == "tenant"
+    return role, signature.ending, tenants, one.onset, one.match.basis == "job", one.part.id, signature.id
 
 
-def _assert(ranked: list[Found]) -> tuple[Found | None, list[Found]]:
+def _assert(ranked: list[Found], case: Case) -> tuple[Found | None, list[Found]]:
     if not ranked or ranked[0].role != "fault":
         return None, ranked[:MAX_SUSPECTS]
     first = ranked[0]
-    rivals = [
-        one
-        for one in ranked[1:]
-        if one.role == "fault"
-        and one.signature.owner != first.signature.owner
-        and not one.signature.ending
-        and one.earliest <= first.onset + CLOCK_ERROR
-    ]
+
+    def is_a_rival(one: Found) -> bool:
+        if one.role != "fault":
+            return _causes(one, first)
+        other_owner = one.signature.owner != first.signature.owner and not one.signature.ending
+        return case.job is not None and other_owner and one.earliest <= first.latest + CLOCK_ERROR
+
+    rivals = list(filter(is_a_rival, ranked[1:]))
     return (None, [first, *rivals][:MAX_SUSPECTS]) if rivals else (first, [])
 
 
+def _shortlist(suspects: list[Found]) -> list[Finding]:
+    """A symptom's other meanings follow it, and those of the first come before any echo."""
+    firsts = [one.finding(suspect=True) for one in suspects]
+    others = [
+        replace_fields(finding, layer=it.layer, owner=it.owner, summary=one.word(it.says), check=one.word(it.check))
+        for one, finding in zip(suspects, firsts, strict=True)
+        for it in one.signature.shortlist
+    ]
+    strong = 1 + sum(not _is_echo(one) and not one.signature.ending for one in suspects[1:])
+    return [*firsts[:strong], *others, *firsts[strong:]][:MAX_SUSPECTS]
+
+
 def _worth_telling(one: Found) -> bool:
-    """How Slurm saw the end is in the job's state, and another tenant's errors are their own affair."""
-    return not one.signature.ending and (one.signature.owner == "provider" or one.relation == "uses")
+    """How Slurm saw the end is in the job's state, echoes are counted, and other tenants' errors are their own."""
+    return (
+        not one.signature.ending and not _is_echo(one) and (one.signature.owner == "provider" or one.relation == "uses")
+    )
 
 
 def _hardware(found: list[Found], case: Case) -> Literal["faulty", "suspect", "cleared", "unobserved"]:
@@ -159,15 +191,15 @@ def _hardware(found: list[Found], case: Case) -> Literal["faulty", "suspect", "c
 def _chain(case: Case, cause: Found, path: list[Link], explained: list[Found]) -> list[Hop]:
     parts = {part.id: part for part in case.parts}
     stops = [JOB] if case.job else []
-    stops += [cause.part.node] if cause.part.node else []
+    stops += [cause.node] if cause.node else []
     stops += [link.b for link in path if link.b not in stops]
     hops = []
     for stop in stops:
         part = parts.get(stop)
-        if stop == cause.part.id or part is None:
+        if stop in (cause.part.id, UNNAMED) or part is None:
             continue
         if case.job and stop == JOB:
-            summary = f"job {case.job.id} ({case.job.name}) is {case.job.state}"
+            summary = f"job {case.job.id or 'in these files'}: {case.job.state}"
         elif case.job and part.kind == "node":
             summary = f"{part.id} is 1 of the job's {len(case.job.nodes)} node(s)"
         else:
@@ -175,5 +207,7 @@ def _chain(case: Case, cause: Found, path: list[Link], explained: list[Found]) -
         hops.append(Hop(stop, summary, node=part.node))
     for one in (cause, *explained):
         finding = one.finding()
-        hops.append(Hop(finding.part, finding.summary, finding.at, finding.evidence, finding.node))
+        # A symptom's own words guess at a cause, which is now known.
+        words = finding.summary if one.role == "fault" else finding.title[0].lower() + finding.title[1:]
+        hops.append(Hop(finding.part, words, finding.at, finding.evidence, finding.node))
     return hops

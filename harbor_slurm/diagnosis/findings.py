@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
 from harbor_slurm.diagnosis.conditions import Match, PartEvidence, match
 from harbor_slurm.diagnosis.result import Finding, iso
 from harbor_slurm.diagnosis.signature import Signature
-from harbor_slurm.evidence.case import Case
+from harbor_slurm.evidence.case import UNNAMED, Case
 from harbor_slurm.evidence.records import Part, Scalar
+
+_NAMELESS = ("nic", "drive", "mount", "fs", "nvswitch")  # parts whose kernel lines name no process
 
 
 class _Words(dict[str, Scalar]):
@@ -25,7 +27,9 @@ class Found:
     match: Match
     clock_offset: float = 0
     relation: str | None = None  # how the job reaches the part, if it does
-    lifted: bool = False
+    lifted_from: list[str] = field(default_factory=list)
+    trusted: bool = False  # the job's own word counts
+    proven: bool = False  # by what it explains, or by the other nodes that saw it
 
     @property
     def onset(self) -> float:
@@ -40,25 +44,41 @@ class Found:
         return self.match.last - self.clock_offset
 
     @property
+    def latest(self) -> float:
+        return self.onset if self.match.latest is None else self.match.latest - self.clock_offset
+
+    @property
+    def hearsay(self) -> bool:
+        return self.match.basis == "job" and not self.trusted
+
+    @property
     def role(self) -> str:
         """A fault is only a suspicion where the evidence may be another job's, or is the job's own word."""
         providers = self.signature.owner == "provider"
+        if self.proven and not self.hearsay:
+            return "fault"
         doubtful = (
-            self.relation == "may_use"
-            or (self.relation == "shares" and not providers)
-            or (providers and self.match.basis == "job")
+            self.relation == "may_use" or (self.relation == "shares" and not providers) or (providers and self.hearsay)
         )
         return "suspicion" if doubtful and self.signature.role == "fault" else self.signature.role
 
+    @property
+    def node(self) -> str | None:
+        return None if self.part.node == UNNAMED else self.part.node
+
     def word(self, template: str) -> str:
         part = self.part
-        names = _Words(self.match.words, node=part.node or part.id, device=part.device or part.id)
+        names = _Words(
+            part.attrs | self.match.words, node=self.node or "the node", device=part.device or f"the {part.kind}"
+        )
         return template.format_map(names)
 
     def finding(self, suspect: bool = False) -> Finding:
         signature, part, evidence = self.signature, self.part, self.match.evidence
-        if self.relation != "uses":  # a kernel line can name another tenant's process
-            evidence = [replace(item, quote=None) for item in evidence]
+        if (
+            not self.trusted and (self.relation != "uses" or part.kind == "node") and part.kind not in _NAMELESS
+        ):  # a kernel line can name another tenant's process
+            evidence = [replace(item, quote=None) if item.source == "kernel" else item for item in evidence]
         labels = {key: str(value) for key, value in part.attrs.items()}
         return Finding(
             signature=signature.id,
@@ -67,8 +87,8 @@ class Found:
             effect=signature.effect,
             layer=signature.layer,
             owner=signature.owner,
-            node=part.node,
-            device=part.device,
+            node=self.node,
+            device=None if part.kind == "rank" else part.device,
             pci=labels.get("pci"),
             part=part.id,
             uuid=labels.get("uuid"),
@@ -77,9 +97,9 @@ class Found:
             summary=self.word(self.match.says or signature.says),
             fix=self.word(signature.fix),
             check=self.word(signature.check),
-            drain=signature.drain and not suspect and not self.lifted and self.match.basis == "machine",
+            drain=signature.drain and not suspect and self.role == "fault" and part.node is not None,
             basis=self.match.basis,
-            at=iso(max(self.onset, 0)),
+            at=None if self.match.latest is not None else iso(max(self.onset, 0)),
             on_path=self.relation is not None,
             evidence=evidence,
         )
@@ -105,12 +125,15 @@ def match_all(case: Case, signatures: Sequence[Signature]) -> list[Found]:
     seen = index(case)
     by_kind = defaultdict(list)
     for signature in signatures:
-        by_kind[signature.on].append(signature)
+        for kind in signature.kinds:
+            by_kind[kind].append(signature)
     found = []
     for part in case.parts:
         evidence = seen[part.id]
         present = evidence.series.keys() | evidence.events.keys()
         for signature in by_kind[part.kind]:
             if not signature.inputs.isdisjoint(present) and (result := match(signature, evidence)).truth:
-                found.append(Found(signature, part, result, case.clock_offsets.get(part.node or "", 0)))
+                found.append(
+                    Found(signature, part, result, case.clock_offsets.get(part.node or "", 0), trusted=case.at_its_word)
+                )
     return found

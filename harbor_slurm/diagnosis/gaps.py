@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from harbor_slurm.diagnosis.result import Unseen, iso
 from harbor_slurm.diagnosis.signature import Signature
-from harbor_slurm.evidence.case import Case
+from harbor_slurm.evidence.case import UNNAMED, Case
 from harbor_slurm.evidence.readings import READINGS, reading
 from harbor_slurm.evidence.records import Gap, Part
 
@@ -22,7 +22,17 @@ def unseen(case: Case, used: set[str], signatures: Sequence[Signature]) -> list[
     told = []
     for (place, name, reason), (since, until) in merged.items():
         part = parts.get(place) or Part(place, "")
-        told.append(Unseen(place, part.node, part.device, name, iso(since), iso(until), reason))
+        told.append(
+            Unseen(
+                place,
+                None if part.node == UNNAMED else part.node,
+                part.device,
+                name,
+                iso(since) if until else None,
+                iso(until) if until else None,
+                reason,
+            )
+        )
     return told
 
 

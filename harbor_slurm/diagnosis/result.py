@@ -19,13 +19,17 @@ class Evidence(Struct, omit_defaults=True):
     value: Scalar | None
     expected: float | None
     source: str
-    at: str
+    at: str | None
     before: float | None = None
     expected_from: str | None = None
     peers: int | None = None
     last_as_expected: str | None = None
     count: int | None = None
     quote: str | None = None
+    file: str | None = None
+    line: int | None = None
+    context: list[str] = []
+    history: list[tuple[str, float]] = []  # of the minutes before
 
 
 class Finding(Struct):
@@ -47,7 +51,7 @@ class Finding(Struct):
     check: str
     drain: bool
     basis: str
-    at: str
+    at: str | None
     on_path: bool  # the job used this part, or may have
     evidence: list[Evidence]
 
@@ -65,8 +69,8 @@ class Unseen(Struct):
     node: str | None
     device: str | None
     name: str
-    since: str
-    until: str
+    since: str | None
+    until: str | None
     reason: str
 
 
@@ -81,6 +85,9 @@ class Diagnosis(Struct, kw_only=True):
     also: list[Finding] = []
     chain: list[Hop] = []
     gaps: list[Unseen] = []
+    echoes: int = 0
+    timeline: list[Hop] = []  # where no cause is proven
+    ruled_out: list[str] = []
 
     @property
     def lead(self) -> Finding | None:

@@ -11,7 +11,7 @@ _OUTCOMES = {True: "fires", False: "silent", None: "unknown"}
 
 def failures(signature: Signature) -> list[str]:
     problems = []
-    part = Part("node1/part", signature.on, {"index": 0}, "node1")
+    part = Part("node1/part", signature.kinds[0], {"index": 0}, "node1")
     for number, test in enumerate(signature.tests, 1):
         result = match(signature, _evidence(signature, test, part.id))
         if _OUTCOMES[result.truth] != test.expect:

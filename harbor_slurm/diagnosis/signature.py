@@ -33,9 +33,11 @@ class Condition(Struct, forbid_unknown_fields=True):
     event: str | None = None
     where: dict[str, list[Scalar]] = {}
     besides: dict[str, list[Scalar]] = {}
+    times: int = 1  # how many such events it takes
     above: str | None = None
     below: str | None = None
     limit: float | str | None = None  # a number, or another reading
+    scale: float = 1  # of a limit that is a reading
     off_expected: str | None = None
     while_: Condition | None = field(default=None, name="while")
     rose: str | None = None
@@ -81,6 +83,17 @@ class Causes(Struct, forbid_unknown_fields=True):
     tag: str
     scope: Literal["part", "node", "job"]
     within: Duration
+    after: Duration | None = None  # no sooner than this, for certain
+    lead: Duration = "5s"  # the messages of one failure come in any order
+
+
+class Possibility(Struct, forbid_unknown_fields=True):
+    """One of the things that a symptom can mean."""
+
+    layer: Layer
+    owner: Owner
+    says: str
+    check: str
 
 
 class SignatureTest(Struct, forbid_unknown_fields=True):
@@ -96,7 +109,7 @@ class SignatureTest(Struct, forbid_unknown_fields=True):
 class Signature(Struct, forbid_unknown_fields=True, dict=True):
     id: str
     title: str
-    on: str
+    on: str | list[str]
     when: Condition
     tag: str
     role: Literal["fault", "suspicion", "echo"]
@@ -116,10 +129,16 @@ class Signature(Struct, forbid_unknown_fields=True, dict=True):
     explains_states: list[str] = []  # the only job states that it can cause
     kills_within: Duration | None = None  # a job that outlived it by more died of something else
     lifts_to: str | None = None  # the kind of shared part that explains it on several nodes at once
+    says_lifted: str | None = None
+    proven_by: list[str] = []  # a suspicion is a fault once it explains a finding with one of these tags
+    transient: bool = False  # a job that completed rode it out
+    shortlist: list[Possibility] = []  # further suspects, where this is one
+    cleared_by: str | None = None  # the vital reading that would have shown it, if the job's word were true
     false_positives: list[str] = []
 
     def __post_init__(self) -> None:
-        if self.drain and (self.role != "fault" or self.owner != "provider"):
+        self.kinds = [self.on] if isinstance(self.on, str) else self.on
+        if self.drain and ((self.role != "fault" and not self.proven_by) or self.owner != "provider"):
             raise ValueError("only a provider's fault can recommend a drain")
         if missing := {"fires", "silent", "unknown"} - {test.expect for test in self.tests}:
             raise ValueError(f"{self.id} needs a test that expects {' and one that expects '.join(sorted(missing))}")

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from harbor_slurm.errors import BadInput
+from harbor_slurm.evidence.digest import Output
 from harbor_slurm.evidence.records import Event, Gap, Link, Number, Part, Time
 
 HEADER = b"HARBOR1\n"
@@ -52,6 +53,13 @@ class Mark(Struct, omit_defaults=True):
     relation: Literal["uses", "shares", "may_use"] = "uses"
 
 
+class JobOutput(Struct):
+    job: JobNumber
+    time: Time  # of the Epilog
+    utc_offset: Annotated[int, Meta(gt=-86_400, lt=86_400)]
+    output: Output
+
+
 class Bundle(Struct, omit_defaults=True):
     node: NodeName
     boot: str
@@ -65,6 +73,7 @@ class Bundle(Struct, omit_defaults=True):
     gaps: list[Gap] = []
     marks: list[Mark] = []
     jobs: list[JobNumber] = []  # those that the node takes to be running
+    outputs: list[JobOutput] = []
 
     def span(self) -> tuple[float, float]:
         times = [time for table in self.tables for time, _ in table.rows]

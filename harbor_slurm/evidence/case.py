@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from harbor_slurm.evidence.records import Event, Gap, Link, Part, Series
 
+UNNAMED = "(unnamed)"  # the node of a file that names none
 JOB = "job/this"  # the part that stands for the job; no node can have this name
 
 
@@ -44,4 +45,7 @@ class Case(Struct):
     events: list[Event] = []
     gaps: list[Gap] = []
     expected: list[Expected] = []
+    at_its_word: bool = False  # loose files: what the job printed counts as proof
+    earlier: list[Event] = []  # from before the job or from another boot; told, and never a cause
+    last_words: list[Event] = []  # the end of the job's output, whatever it says
     clock_offsets: dict[str, float] = {}  # by node: how far its clock is ahead of Slurm's

@@ -23,6 +23,8 @@ class Part(Struct, omit_defaults=True):
 
     @property
     def device(self) -> str | None:
+        if "name" in self.attrs:
+            return str(self.attrs["name"])
         if "index" in self.attrs:
             return f"{self.kind}{self.attrs['index']}"
         return f"{self.kind} {self.attrs['pci']}" if "pci" in self.attrs else None
@@ -57,6 +59,8 @@ class Event(Struct, omit_defaults=True):
     file: str | None = None
     line: int | None = None
     basis: Literal["machine", "job"] = "machine"
+    between: tuple[Time, Time] | None = None  # where its line has no time of its own, and `time` is a guess
+    context: list[str] = []  # the lines around it
 
 
 class Gap(Struct, omit_defaults=True):

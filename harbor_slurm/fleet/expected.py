@@ -5,14 +5,13 @@ from functools import cache
 
 from harbor_slurm import hostlist
 from harbor_slurm.config import ExpectedRule
+from harbor_slurm.diagnosis.peers import usual_among
 from harbor_slurm.evidence import places
 from harbor_slurm.evidence.case import Expected
 from harbor_slurm.evidence.readings import reading
 from harbor_slurm.evidence.records import Part
 from harbor_slurm.fleet.node_record import NodeRecord
 from harbor_slurm.store.baselines import Baselines
-
-AGREEMENT = 2 / 3
 
 
 class Expectations:
@@ -54,19 +53,10 @@ class Expectations:
         ]
         same_slot = [best for _, place, best in peers if place == part.id]
         same_node = [best for other_node, _, best in peers if other_node == node]
-        if (usual := _usual(expected.value, same_slot, same_node)) > expected.value:
+        if (usual := usual_among(expected.value, same_slot, same_node)) > expected.value:
             expected.value, expected.origin, expected.last_reached = usual, "peers", None
         expected.peers = sum(best >= expected.value for _, _, best in peers)
         return expected
-
-
-def _usual(own: float, same_slot: list[float], same_node: list[float]) -> float:
-    """Slots can differ by design, so the same slot of other nodes counts before this node's other slots."""
-    if same_slot and max(same_slot) <= own:
-        return own
-    pool = same_slot if len(same_slot) > 1 else same_slot + same_node
-    needed = max(2, AGREEMENT * (len(pool) + 1))
-    return max((value for value in set(pool) if sum(other >= value for other in pool) >= needed), default=own)
 
 
 @cache

@@ -8,9 +8,10 @@ from harbor_slurm.evidence.attempt import UNFINISHED, Attempt, Step
 from harbor_slurm.evidence.bundle import Bundle
 from harbor_slurm.evidence.case import JOB, Case, Job
 from harbor_slurm.evidence.records import Event, Gap, Link, Part
+from harbor_slurm.explain.endings import add_ending, nodes_down
 from harbor_slurm.fleet import stays
-from harbor_slurm.fleet.endings import add_ending, nodes_down
 from harbor_slurm.fleet.expected import Expectations
+from harbor_slurm.fleet.job_output import add_output
 from harbor_slurm.fleet.node_record import NodeRecord
 from harbor_slurm.fleet.window import NEAR, ROW_GAP, Window, cut
 from harbor_slurm.store.store import Store
@@ -45,6 +46,8 @@ def job_case(store: Store, rules: Sequence[ExpectedRule], attempt: Attempt, step
                 for node in other.nodes:
                     builder.add_node(other, None, node)
     case.parts = list({part.id: part for part in case.parts}.values())
+    if run.start and case.failed and not step:
+        add_output(store, case, attempt)
     return case
 
 
@@ -62,7 +65,7 @@ class _Builder:
         since, until = window.reach()
         still_to_come = not step and not window.running and not (stay and stay.epilog)
         bundles = evidence.bundles(node, since, until + (AFTERMATH if still_to_come else 0))
-        bundles = [bundle for bundle in bundles if stay is None or bundle.boot == stay.boot]
+        bundles = [bundle for bundle in bundles if not bundle.outputs and (stay is None or bundle.boot == stay.boot)]
         record = NodeRecord(node, bundles)
 
         gpus, relation = self._gpus(attempt, stay, record)

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from msgspec.structs import replace
 
-from harbor_slurm.evidence import places
+from harbor_slurm.evidence import parts, places
 from harbor_slurm.evidence.bundle import Bundle
 from harbor_slurm.evidence.case import Case
 from harbor_slurm.evidence.records import Event, Gap, Link, Part, Series
@@ -29,9 +29,12 @@ class NodeRecord:
                 events[bundle.boot, event.part, event.name, when] = event
         self.events = list(events.values())
         self.series = [Series(*key, sorted(column.items())) for key, column in points.items()]
-        for event in self.events:  # a GPU that never came up is known only from the kernel's words
-            if event.part not in self.parts:
-                self.parts[event.part] = Part(event.part, "gpu", {"pci": f"{event.part.removeprefix('pci/')}.0"})
+        # Nothing tells whether a job used these. A GPU among them never came up, so no job did.
+        self.links += [
+            Link(places.NODE, "may_use", place)
+            for place in parts.add_from_events(self.parts, self.events)
+            if self.parts[place].kind != "gpu"
+        ]
 
     def add_to(self, case: Case) -> None:
         def full(place: str) -> str:
@@ -39,6 +42,9 @@ class NodeRecord:
 
         case.parts += [replace(part, id=full(part.id), node=self.node) for part in self.parts.values()]
         case.links += [replace(link, a=full(link.a), b=full(link.b)) for link in self.links]
+        file_systems, mounts = parts.file_systems(self.node, self.parts.values())
+        case.parts += file_systems
+        case.links += mounts
         case.series += [replace(series, part=full(series.part)) for series in self.series if series.points]
         case.events += [replace(event, part=full(event.part)) for event in self.events]
         case.gaps += [replace(gap, part=full(gap.part)) for gap in self.gaps]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from harbor_slurm import hostlist
 from harbor_slurm.errors import BadInput, Refused, Unreachable
-from harbor_slurm.evidence.attempt import Attempt, Step
+from harbor_slurm.evidence.attempt import STATES, Attempt, Step
 from harbor_slurm.fleet.access import Caller
 from harbor_slurm.fleet.correlator import Correlator
 from harbor_slurm.store.attempts import Stored
@@ -17,11 +17,6 @@ MAX_IDS = 1000
 MAX_ROWS = 200_000
 REFRESH_TIMEOUT, LOOKUP_TIMEOUT = 4, 20
 REQUEUE_WINDOW = 600  # slurmctld forgets a job minutes after its end, and then it cannot be requeued
-STATES = {
-    "BF": "BOOT_FAIL", "CA": "CANCELLED", "CD": "COMPLETED", "DL": "DEADLINE", "F": "FAILED", "NF": "NODE_FAIL",
-    "OOM": "OUT_OF_MEMORY", "PD": "PENDING", "PR": "PREEMPTED", "R": "RUNNING", "RQ": "REQUEUED", "RS": "RESIZING",
-    "RV": "REVOKED", "S": "SUSPENDED", "TO": "TIMEOUT",
-}  # fmt: skip
 _ID = re.compile(r"([0-9]{1,10})([_+][0-9]{1,10})?(?:\.([0-9]{1,10}|batch|extern|interactive))?")
 
 

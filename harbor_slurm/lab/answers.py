@@ -92,7 +92,7 @@ def _of_gpu(gpu: "Gpu", handle: int) -> dict[tuple[str, int, int], list[bytes] |
         "Temperature": [_u32(gpu.temperature)],
         "PowerUsage": [_u32(71_000 + 5_600 * gpu.utilization)],
         "EnforcedPowerLimit": [_u32(700_000)],
-        "CurrentClocksEventReasons": [_u64(0x4 if busy else 0x1)],
+        "CurrentClocksEventReasons": [_u64(gpu.clock_reasons | (0x4 if busy else 0x1))],
         "RemappedRows": None if gpu.mig else [_u32(value) for value in gpu.remapped],
         "PcieReplayCounter": [_u32(gpu.replays)],
         "MigMode": [_u32(bool(gpu.mig))] * 2,

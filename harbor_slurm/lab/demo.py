@@ -17,6 +17,11 @@ NOTICE = (
     "The collectors, the store, the diagnosis and the reports are the real ones."
 )
 HOUR = 3600
+TIMEOUT = "[rank{rank}]:[E{clock}] Watchdog caught collective operation timeout: WorkNCCL(Timeout(ms)=600000)\n"
+TRACEBACK = """[rank6]: Traceback (most recent call last):
+[rank6]:   File "loader.py", line 88, in __getitem__
+[rank6]: FileNotFoundError: [Errno 2] No such file or directory: '/data/shard-0412.tar'
+"""
 
 
 def run(display: Display, as_json: bool, echo: Callable[..., None]) -> None:
@@ -59,7 +64,9 @@ def _live_a_day(fleet: SimulatedFleet) -> None:
     machines["node-16"].xid(2, 43, "pid=81422, name=python3, Ch 00000008")
     fleet.run(2, attempt.nodes)
     fleet.run(600, attempt.nodes)
-    fleet.end(attempt, "FAILED", 1)
+    clock = time.strftime("%m%d %H:%M:%S", time.gmtime(fleet.now))
+    timeouts = "".join(TIMEOUT.format(rank=rank, clock=clock) for rank in range(32) if rank != 13)
+    fleet.end(attempt, "FAILED", 1, output=timeouts)
 
     attempt = train(4473, "eval", ["node-19"], 900, "bo")
     for errors in (1, 0):  # the counter is wiped before the job has ended
@@ -67,7 +74,7 @@ def _live_a_day(fleet: SimulatedFleet) -> None:
         fleet.run(2, attempt.nodes)
     fleet.end(attempt, "FAILED", 1)
 
-    fleet.end(train(4474, "new-loader", NODES[:2], 95), "FAILED", 1)
+    fleet.end(train(4474, "new-loader", NODES[:2], 95), "FAILED", 1, output=TRACEBACK)
 
     attempt = train(4475, "pretrain", NODES[9:], 2 * HOUR)
     fleet.power_off("node-21")

@@ -9,6 +9,7 @@ import msgspec
 from harbor_slurm.config import Settings
 from harbor_slurm.evidence import bundle
 from harbor_slurm.evidence.attempt import Attempt, NodeDown, Step
+from harbor_slurm.evidence.digest import Output
 from harbor_slurm.lab.machine import Machine
 from harbor_slurm.lab.standin import InProcess
 from harbor_slurm.node.child import Pulse
@@ -18,6 +19,7 @@ from harbor_slurm.node.jobs import HookCall
 from harbor_slurm.node.observer import Observer
 from harbor_slurm.node.sample import Ask
 from harbor_slurm.node.state import NodeDir
+from harbor_slurm.readers.scan import scan
 from harbor_slurm.server.service import Service
 from harbor_slurm.store.store import Store, path_in
 from harbor_slurm.transport.requests import JobQuery
@@ -87,12 +89,19 @@ class SimulatedFleet:
             self._read(name)
             self._send(name)
 
-    def end(self, attempt: Attempt, state: str = "COMPLETED", exit_code: int = 0, down: str | None = None) -> None:
+    def end(
+        self, attempt: Attempt, state: str = "COMPLETED", exit_code: int = 0, down: str | None = None, output: str = ""
+    ) -> None:
         self.now += 1
         attempt.state, attempt.exit_code, attempt.end = state, exit_code, int(self.now)
         attempt.down = [NodeDown(down, "Not responding")] if down else []
         attempt.steps.append(Step("batch", "batch", state, attempt.start, attempt.end, attempt.nodes[:1], exit_code))
         self._hook("epilog", attempt)
+        digest = scan(f"slurm-{attempt.id}.out", output.encode(), iter(()), of_a_job=True)
+        read = bundle.JobOutput(attempt.raw_id, self.now, 0, Output([digest]))
+        for name in [name for name in attempt.nodes if name in self._observers][:1]:
+            sent = bundle.Bundle(name, self._observers[name].boot, self.now, 0, outputs=[read])
+            self.store.evidence.add_bundle(bundle.encode(sent), self.now)
 
     def report(self, query: JobQuery, uid: int = 0) -> str:
         return str(self.service.handle("jobs", uid, msgspec.json.encode(query))["text"])

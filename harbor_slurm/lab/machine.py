@@ -28,6 +28,7 @@ class Gpu:
     max_generation: int = 5
     utilization: int = 0
     temperature: int = 34
+    clock_reasons: int = 0
     uncorrectable: int = 0
     uncorrectable_lifetime: int = 0
     correctable: int = 0
@@ -115,12 +116,12 @@ class Machine:
                 path.unlink(missing_ok=True)
                 path.symlink_to(target)
 
-    def log(self, text: str, priority: int = 4, age: float = 0) -> None:
+    def log(self, text: str, since_boot: float | None = None) -> None:
         """Adds a record to the simulated kernel log."""
         self._sequence += 1
+        stamp, escaped = int((since_boot or time.monotonic()) * 1e6), text.replace("\n", "\\x0a")
         with open(self.host_root / "dev/kmsg", "a") as kmsg:
-            escaped = text.replace("\n", "\\x0a")
-            kmsg.write(f"{priority},{self._sequence},{max(int((time.monotonic() - age) * 1e6), 0)},-;{escaped}\n")
+            kmsg.write(f"4,{self._sequence},{stamp},-;{escaped}\n")
 
     def xid(self, index: int, code: int, text: str) -> None:
         self.log(f"NVRM: Xid (PCI:{self.gpus[index].address}): {code}, {text}")

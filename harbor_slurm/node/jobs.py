@@ -18,14 +18,19 @@ class HookCall(Struct):
     gpu_ids: str
     visible: str
     slurm_conf: str
+    uid: int | None = None
+    gid: int | None = None
+    nodes: str = ""
 
     @classmethod
     def parse(cls, words: list[str]) -> "HookCall | None":
         try:
-            hook, called, node, job, gpu_ids, visible, slurm_conf = words
+            hook, called, node, job, gpu_ids, visible, slurm_conf, uid, gid, nodes = [*words, "", "", ""][:10]
             call = cls(hook, float(called), node, int(job or 0), gpu_ids, visible, slurm_conf)
         except ValueError:
             return None
+        if uid.isdecimal() and gid.isdecimal():
+            call.uid, call.gid, call.nodes = int(uid), int(gid), nodes
         about_a_job = 0 < call.job < 2**32
         return call if hook == "healthcheck" or (hook in HOOKS and about_a_job) else None
 

@@ -19,6 +19,7 @@ from harbor_slurm.node.gpu_access import REST, GpuAccess
 from harbor_slurm.node.hook_socket import DONE, HEARD, Caller, HookSocket
 from harbor_slurm.node.jobs import HookCall, OpenJobs
 from harbor_slurm.node.observer import Alarm, Observer
+from harbor_slurm.node.output_queue import OutputQueue
 from harbor_slurm.node.reports_socket import ReportsSocket
 from harbor_slurm.node.ring import Entry, Ring
 from harbor_slurm.node.sample import COUNTERS, FULL, LEVELS, Ask
@@ -72,6 +73,7 @@ class Recorder:
         self._jobs = OpenJobs(node_dir.jobs, self._observer.boot)
         self._access = GpuAccess(pace.rest)
         self._courier = Courier(settings, config_path)
+        self._outputs = OutputQueue(settings, config_path)
         self._hooks = HookSocket(node_dir.endpoint)
         self._reports = None
         if not settings.server:
@@ -226,6 +228,8 @@ class Recorder:
             if not errand.unanswered or time.monotonic() >= errand.deadline:
                 self._finish(errand)
         hook_waits = any(errand.caller for errand in self._errands)
+        if not hook_waits:
+            self._outputs.advance()
         if self._fault_unsent and not hook_waits:
             self._send_fault()
         if self._courier.ready() and not hook_waits:
@@ -282,6 +286,8 @@ class Recorder:
                 self._observer.take(snapshot.unanswered(source.name, f"{source.name} did not answer in time"))
             ended = time.time()
             self._hooks.answer(errand.caller, DONE)
+            assert errand.call
+            self._outputs.add(errand.call)
             self._read_kernel_log()
         if errand.call and errand.call.hook in ("prolog", "epilog"):
             self._observer.mark(errand.call, ended + 0.001 if errand.caller else errand.started - 0.0001)

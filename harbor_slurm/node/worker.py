@@ -14,6 +14,7 @@ from harbor_slurm.node.child import HUNG_AFTER, Child
 from harbor_slurm.node.collectors import pcie
 from harbor_slurm.node.jobs import HookCall, OpenJobs
 from harbor_slurm.node.observer import Observer
+from harbor_slurm.node.output_queue import OutputQueue
 from harbor_slurm.node.sample import Ask, Sample
 
 TIME_LIMIT = 120
@@ -26,6 +27,10 @@ def run(config_path: str, words: list[str], nvml_samples: list[Sample], started:
         if call := HookCall.parse(words):
             settings = config.load(config_path)
             unspooled = _record(settings, call, nvml_samples, started)
+            if call.hook == "epilog":
+                outputs = OutputQueue(settings, config_path)
+                outputs.add(call)
+                outputs.advance()
             _send(settings, config_path, unspooled)
     except (HarborError, OSError) as error:
         syslog.openlog("harbor")

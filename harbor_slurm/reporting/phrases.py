@@ -8,7 +8,8 @@ from harbor_slurm.evidence.readings import READINGS, reading
 from harbor_slurm.reporting.text import count, moment
 from harbor_slurm.transport.requests import Display
 
-_SOURCES = {"kernel": "kernel log", "nvml": "NVML", "sysfs": "sysfs", "slurm": "Slurm"}
+MOST_EVIDENCE = 5
+_SOURCES = {"kernel": "kernel log", "nvml": "NVML", "sysfs": "sysfs", "slurm": "Slurm", "job": "output"}
 
 
 def headline(diagnosis: Diagnosis) -> str:
@@ -22,16 +23,16 @@ def headline(diagnosis: Diagnosis) -> str:
         whose = "The fault is the machine's." if cause.owner == "provider" else "The fault is the job's."
         if cause.effect == "slows":
             return f"{cause.title} {'was' if job.end else 'is'} on {what}'s path. {whose}"
-        return f"{cause.title} {'hit' if job.state in ('COMPLETED', 'RUNNING') else 'ended'} {what}. {whose}"
+        return f"{cause.title} {'hit' if job.state in ('COMPLETED', 'RUNNING', 'UNKNOWN') else 'ended'} {what}. {whose}"
     if diagnosis.suspects:
         if diagnosis.hardware == "cleared" and all(one.layer == "workload" for one in diagnosis.suspects):
             return f"The readings show no hardware fault. The likely cause is in {what}."
         return "No cause is proven."
     if job is None:
         return "No fault was found" + (" in what could be read." if diagnosis.hardware == "unobserved" else ".")
-    if not job.start:
+    if not job.start and job.state == "PENDING":
         return "It has not started."
-    return f"Nothing {'went' if job.end else 'has gone'} wrong" + (
+    return f"Nothing {'went' if job.end or job.state == 'COMPLETED' else 'has gone'} wrong" + (
         ", as far as Harbor could see." if diagnosis.hardware == "unobserved" else "."
     )
 
@@ -40,7 +41,7 @@ def hardware(diagnosis: Diagnosis) -> str:
     parts = "this machine" if diagnosis.job is None else "the job's GPUs" if diagnosis.job.gpus else "the job's nodes"
     return {
         "cleared": f"readings cover {parts} and show no fault",
-        "unobserved": f"readings do not cover {parts}, so nothing is ruled out",
+        "unobserved": f"readings do not cover {parts}",
         "suspect": "something that may be a fault was seen",
         "faulty": "a part " + ("has a fault" if diagnosis.job is None else "that the job used has a fault"),
     }[diagnosis.hardware]
@@ -48,7 +49,9 @@ def hardware(diagnosis: Diagnosis) -> str:
 
 def device(finding: Finding) -> str:
     serial = f"serial {finding.serial}" if finding.serial else finding.uuid
-    return ", ".join(filter(None, (finding.model, finding.pci, serial)))
+    return ", ".join(
+        filter(None, (finding.model, None if str(finding.pci) in str(finding.device) else finding.pci, serial))
+    )
 
 
 def located(finding: Finding) -> str:
@@ -59,16 +62,24 @@ def located(finding: Finding) -> str:
 
 def evidence(item: Evidence, display: Display) -> tuple[str, str]:
     """The reading itself, and what there is to say of it."""
-    source, at = _SOURCES.get(item.source, item.source), moment(item.at, display)
+    source, at = _SOURCES.get(item.source, item.source), moment(item.at, display) if item.at else ""
     kind = READINGS.get(item.name)
     if kind is None or not isinstance(item.value, int | float):
-        times = f", {item.count:,} times" if item.count and item.count > 1 else ""
-        what = f"Xid {item.value}" if item.name == "kernel.xid" else source
-        return what, f"{at}{times}" + (f": {item.quote}" if item.quote else "")
+        times = f"{item.count:,} times" if item.count and item.count > 1 else ""
+        what = f"Xid {item.value}" if item.name == "kernel.xid" else "log" if place(item) else source
+        return what, ": ".join(filter(None, (", ".join(filter(None, (place(item), at, times))), item.quote)))
+    if item.history:
+        trend = " -> ".join(f"{value:g}" for _, value in item.history)
+        return kind.show(item.value), f"{kind.label} since {moment(item.history[0][0], display)}: {trend}"
     if kind.unit == "flag":
-        return source, f"{at}: {kind.label}" + ("" if item.value else ": no")
+        return source, ": ".join(filter(None, (at, kind.label, "" if item.value else "no")))
     was = f"{kind.show(item.before)} -> " if item.before is not None and item.expected is None else ""
-    return was + kind.show(item.value), f"{kind.label} ({source}, {at})"
+    return was + kind.show(item.value), f"{kind.label} ({', '.join(filter(None, (source, at)))})"
+
+
+def place(item: Evidence) -> str:
+    """File and line. The kernel's own numbering of its records would help nobody."""
+    return "" if not item.file or item.file == "kmsg" else f"{item.file}:{item.line}" if item.line else item.file
 
 
 def expectation(item: Evidence, display: Display) -> tuple[str, str]:
@@ -88,8 +99,12 @@ def distinct(items: list[Evidence]) -> list[Evidence]:
     """Two sources that agree make one line."""
     first: dict[tuple[object, ...], Evidence] = {}
     for item in items:
-        first.setdefault((item.name, item.value), item)
-    return list(first.values())
+        first.setdefault((item.name, item.value, item.file), item)
+    return list(first.values())[:MOST_EVIDENCE]
+
+
+def listed(titles: list[str]) -> str:
+    return "; ".join(title[0].lower() + title[1:] for title in dict.fromkeys(titles))
 
 
 def gaps(unseen: list[Unseen]) -> list[str]:
@@ -103,5 +118,6 @@ def gaps(unseen: list[Unseen]) -> list[str]:
         nodes = hostlist.compress(gap.node for gap in group if gap.node)
         devices = {gap.device for gap in group if gap.device}
         which = "" if not devices else hostlist.compress(devices) if "," not in nodes and "[" not in nodes else "GPUs"
-        lines.append(f"{'; '.join(labels)}{f' of {which}' if which else ''} on {nodes}: {reason}")
+        where = f" on {nodes}" if nodes else f" {', '.join(gap.part for gap in group[:5])}" if name == "file" else ""
+        lines.append(f"{'; '.join(labels)}{f' of {which}' if which else ''}{where}: {reason}")
     return lines

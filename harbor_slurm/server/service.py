@@ -1,5 +1,6 @@
 """The operations behind both the HTTP server and the single machine's stand-in for it."""
 
+import threading
 import time
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -19,10 +20,11 @@ from harbor_slurm.fleet.selection import Chosen, Selection
 from harbor_slurm.reporting import reports, table
 from harbor_slurm.slurm.interface import Accounting
 from harbor_slurm.store.store import Store
-from harbor_slurm.transport.requests import DrainIntent, DrainOutcome, JobQuery, NodeQuery
+from harbor_slurm.transport.requests import DrainIntent, DrainOutcome, JobQuery, NodeQuery, OutputClaim
 
 T = TypeVar("T")
 EPILOG_OVERDUE = 120
+CLAIM_LASTS = 30
 
 
 class Service:
@@ -32,9 +34,12 @@ class Service:
         self._node_uid = config.uid_of(settings, "node_user")
         self.judge = Judge(store, settings.expected)
         self.correlator = Correlator(settings, store, accounting, self.judge)
+        self._claims: dict[int, tuple[str, float]] = {}
+        self._claiming = threading.Lock()
         self._operations: dict[str, Callable[[Caller, bytes], Any]] = {
             "bundle": self._bundle,
             "heartbeat": self._heartbeat,
+            "claim-output": self._claim_output,
             "jobs": self._jobs,
             "drain-grounds": self._drain_grounds,
             "drain-intent": self._drain_intent,
@@ -73,6 +78,14 @@ class Service:
         marks = [mark.time - self.store.evidence.clock_offset(node) for _, mark in self.store.evidence.marks(node, job)]
         end = max(attempt.end or now for attempt in attempts)
         return end < now - EPILOG_OVERDUE and max(marks, default=0) < end + EPILOG_OVERDUE
+
+    def _claim_output(self, caller: Caller, body: bytes) -> bool:
+        """Of a job's nodes, the first to ask reads its output."""
+        self._from_a_node(caller)
+        claim, now = _parse(body, OutputClaim), time.monotonic()
+        with self._claiming:
+            self._claims = {job: held for job, held in self._claims.items() if now - held[1] < CLAIM_LASTS}
+            return self._claims.setdefault(claim.job, (claim.node, now))[0] == claim.node
 
     def _jobs(self, caller: Caller, body: bytes) -> dict[str, Any]:
         query = _parse(body, JobQuery)

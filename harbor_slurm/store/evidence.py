@@ -6,7 +6,7 @@ from functools import lru_cache
 import msgspec
 
 from harbor_slurm.evidence import bundle as wire
-from harbor_slurm.evidence.bundle import Bundle, Mark
+from harbor_slurm.evidence.bundle import Bundle, JobOutput, Mark
 from harbor_slurm.store.attempts import Attempts
 from harbor_slurm.store.baselines import Baselines
 from harbor_slurm.store.database import Database
@@ -63,8 +63,11 @@ class NodeEvidence:
     def _insert(self, bundle: Bundle, data: bytes) -> bool:
         first, last = bundle.span()
         sql = "insert or ignore into bundles values (?, ?, ?, ?, ?)"
-        if not self._db.change(sql, hashlib.sha256(data).hexdigest(), bundle.node, first, last, data).rowcount:
+        key = hashlib.sha256(data).hexdigest()
+        if not self._db.change(sql, key, bundle.node, first, last, data).rowcount:
             return False
+        for read in bundle.outputs:
+            self._db.change("insert or replace into outputs values (?, ?, ?, ?)", read.job, bundle.node, read.time, key)
         self._index(bundle, first)
         return True
 
@@ -90,7 +93,7 @@ class NodeEvidence:
         lookback = DAY if self._baselines.learn(bundle) else SLACK
         offset = self.clock_offset(bundle.node)
         self._attempts.reopen(bundle.node, news_since - offset - lookback, bundle.made - offset + SLACK)
-        for job in {mark.job for mark in bundle.marks}:
+        for job in {mark.job for mark in bundle.marks} | {read.job for read in bundle.outputs}:
             self._attempts.reopen_job(job)
 
     def bundles(self, node: str, since: float, until: float) -> list[Bundle]:
@@ -109,6 +112,11 @@ class NodeEvidence:
         """With each mark's boot, in order."""
         rows = self._db.rows("select boot, mark from marks where node = ? and job = ? order by time", node, job)
         return [(boot, msgspec.json.decode(mark, type=Mark)) for boot, mark in rows]
+
+    def outputs(self, job: int) -> list[tuple[str, JobOutput]]:
+        """With the node that read each."""
+        bundles = (self._decoded(key) for (key,) in self._db.rows("select bundle from outputs where job = ?", job))
+        return [(one.node, read) for one in bundles if one for read in one.outputs if read.job == job]
 
     def jobs_without_attempt(self, since: float) -> set[int]:
         known = "select 1 from attempts where raw_id = job and finish >= time - 3600"

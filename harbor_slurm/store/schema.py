@@ -20,6 +20,7 @@ def _first_tables(db: Database) -> None:
         pk=("node", "job", "hook", "called"),
     )
     db.table("marks").create_index(["time"])
+    db.table("outputs").create({"job": int, "node": str, "time": float, "bundle": str}, pk=("job", "node", "time"))
     db.table("baselines").create(
         {
             "node": str, "place": str, "name": str, "occupant": str, "likeness": str, "best": float,

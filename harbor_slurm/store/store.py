@@ -27,7 +27,7 @@ class Store:
         db.set_fact("evidence_since", max(horizon, db.fact("evidence_since") or 0))
         # A job that began before the horizon and is still running needs its first readings.
         running = "select 1 from attempt_nodes a where a.node = t.node and a.finish >= ?1 and a.start <= t.{} + 600"
-        for table, time in (("bundles", "last"), ("marks", "time")):
+        for table, time in (("bundles", "last"), ("marks", "time"), ("outputs", "time")):
             old = f"select rowid from {table} t where {time} < ?1 and not exists ({running.format(time)}) limit ?2"
             while db.change(f"delete from {table} where rowid in ({old})", horizon, BATCH).rowcount:
                 pass

@@ -40,6 +40,11 @@ class NodeQuery(Struct):
     display: Display = Display()
 
 
+class OutputClaim(Struct):
+    node: NodeName
+    job: int
+
+
 class DrainIntent(Struct):
     node: NodeName
     reason: str

@@ -8,13 +8,18 @@
       - {event: kernel.xid, where: {code: [46, 158]}, says: "{device} timed out (Xid {code})"}
       - {event: kernel.xid, where: {code: [62]}, says: "{device}'s power microcontroller halted (Xid 62)"}
       - {event: kernel.xid, where: {code: [143]}, says: "{device} failed to initialize (Xid 143)"}
+      - {event: kernel.xid, where: {code: [156]}, says: "{device} retired a faulty resource, and needs a reset (Xid 156)"}
       - {event: kernel.xid, where: {code: [110]}, says: "{device} had a security fault (Xid 110)"}
   tag: driver-fault
   role: fault
   effect: kills
   causes:
     - {tag: application-xid, scope: job, within: 35m}
+    - {tag: gpu-program, scope: job, within: 35m}
+    - {tag: gpu-symptom, scope: job, within: 35m}
+    - {tag: cuda-unknown, scope: job, within: 35m}
     - {tag: driver-fault, scope: node, within: 35m}
+    - {tag: stalled-work, scope: part, within: 35m, lead: 1m}
     - {tag: reset-wanted, scope: node, within: 35m}
     - {tag: other-xid, scope: part, within: 5m}
   layer: driver
@@ -40,7 +45,11 @@
   tag: driver-fault
   role: fault
   effect: kills
-  causes: [{tag: application-xid, scope: job, within: 35m}]
+  causes:
+    - {tag: application-xid, scope: job, within: 35m}
+    - {tag: gpu-program, scope: job, within: 35m}
+    - {tag: gpu-symptom, scope: job, within: 35m}
+    - {tag: cuda-unknown, scope: job, within: 35m}
   kills_within: 35m
   layer: driver
   owner: provider
@@ -81,6 +90,7 @@
   tag: stalled-work
   role: suspicion
   effect: kills
+  causes: [{tag: cuda-unknown, scope: job, within: 35m}]
   kills_within: 35m
   layer: driver
   owner: provider
@@ -99,8 +109,9 @@
   when:
     event: kernel.xid
     besides:
-      code: [45, 8, 11, 13, 25, 31, 43, 46, 48, 54, 62, 64, 69, 74, 79, 94, 95, 109, 110, 119, 120, 136, 140, 143,
-             155, 158, 171, 172]
+      code: [45, 8, 11, 13, 25, 31, 32, 39, 40, 41, 43, 46, 48, 54, 60, 61, 62, 64, 68, 69, 70, 71, 72, 74, 75, 76, 77, 79,
+             80, 82, 83, 84, 85, 86, 88, 89, 92, 94, 95, 96, 97, 98, 99, 100, 101, 102, 103, 104, 105, 109, 110, 119, 120,
+             126, 127, 128, 129, 130, 131, 132, 133, 134, 135, 136, 139, 140, 143, 155, 156, 157, 158, 161, 171, 172]
       severity: [Fatal]
   tag: other-xid
   role: echo

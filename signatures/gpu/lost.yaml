@@ -11,7 +11,12 @@
   effect: kills
   causes:
     - {tag: application-xid, scope: job, within: 35m}
-    - {tag: nvlink-xid, scope: node, within: 5m}
+    - {tag: gpu-program, scope: job, within: 35m}
+    - {tag: gpu-symptom, scope: job, within: 35m}
+    - {tag: cuda-unknown, scope: job, within: 35m}
+    - {tag: nvlink-xid, scope: node, within: 5m, lead: 30s}
+    - {tag: aer, scope: node, within: 5m, lead: 1m}
+    - {tag: sxid, scope: node, within: 5m, lead: 30s}
     - {tag: driver-fault, scope: node, within: 35m}
     - {tag: reset-wanted, scope: node, within: 35m}
     - {tag: other-xid, scope: node, within: 5m}

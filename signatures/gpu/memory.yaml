@@ -12,7 +12,11 @@
   effect: kills
   causes:
     - {tag: application-xid, scope: job, within: 35m}
-    - {tag: reset-wanted, scope: part, within: 35m}
+    - {tag: gpu-program, scope: job, within: 35m}
+    - {tag: gpu-symptom, scope: job, within: 35m}
+    - {tag: cuda-unknown, scope: job, within: 35m}
+    - {tag: reset-wanted, scope: part, within: 1d}
+    - {tag: driver-fault, scope: part, within: 35m}
     - {tag: other-xid, scope: part, within: 5m}
   layer: gpu
   owner: provider
@@ -44,14 +48,19 @@
     any:
       - {event: kernel.xid, where: {code: [64]}, says: "{device} could not retire a bad memory row (Xid 64)"}
       - {above: remap.failed, limit: 0}
+      - {event: kernel.xid, where: {code: [157, 161]}, says: "{device} could not retire a faulty resource (Xid {code})"}
   needs_onset: true
   tag: remap-failed
   role: fault
   effect: kills
   causes:
-    - {tag: ecc, scope: part, within: 5m}
+    - {tag: ecc, scope: part, within: 5m, lead: 5m}
     - {tag: application-xid, scope: job, within: 35m}
-    - {tag: reset-wanted, scope: part, within: 35m}
+    - {tag: gpu-program, scope: job, within: 35m}
+    - {tag: gpu-symptom, scope: job, within: 35m}
+    - {tag: cuda-unknown, scope: job, within: 35m}
+    - {tag: reset-wanted, scope: part, within: 1d}
+    - {tag: driver-fault, scope: part, within: 35m}
     - {tag: other-xid, scope: part, within: 5m}
   layer: gpu
   owner: provider

@@ -8,6 +8,7 @@
   tag: node-down
   role: fault
   effect: kills
+  causes: [{tag: some-node-down, scope: job, within: 1h, lead: 1h}]
   layer: host
   owner: provider
   drain: true
@@ -28,7 +29,7 @@
   title: A node failure
   on: job
   when: {event: slurm.node_down}
-  tag: node-down
+  tag: some-node-down
   role: suspicion
   effect: kills
   ending: true

@@ -1,6 +1,6 @@
 - id: pcie-width-below-rated
   title: A PCIe link below its rated width
-  on: gpu
+  on: [gpu, nic]
   # An idle link may narrow to save power, and then it slows down too.
   when:
     off_expected: pcie.width

@@ -5,12 +5,13 @@
   on: job
   when: {event: slurm.ended, where: {state: [TIMEOUT]}}
   tag: time-limit
+  causes: [{tag: exception, scope: job, within: 5m, after: 0s}, {tag: killed, scope: job, within: 5m}]
   role: fault
   effect: kills
   ending: true
   layer: scheduler
   owner: tenant
-  says: the job reached its time limit of {limit}
+  says: the job reached its time limit{limit}
   fix: Ask for more with `--time`, or save checkpoints; `--signal=B:USR1@300` warns the script in time.
   check: See whether the job's output was still advancing when it ended.
   tests:
@@ -59,6 +60,7 @@
   on: job
   when: {event: slurm.ended, where: {state: [PREEMPTED]}}
   tag: preempted
+  causes: [{tag: exception, scope: job, within: 5m, after: 0s}, {tag: killed, scope: job, within: 5m}]
   role: fault
   effect: kills
   ending: true

@@ -11,6 +11,7 @@
   tag: application-xid
   role: fault
   effect: kills
+  causes: [{tag: cuda-unknown, scope: job, within: 35m}]
   explains_states: [FAILED]
   kills_within: 35m
   layer: workload
@@ -33,6 +34,7 @@
   on: job
   when: {event: slurm.ended, where: {state: [OUT_OF_MEMORY]}}
   tag: out-of-memory
+  causes: [{tag: killed, scope: job, within: 1m, lead: 1h}]
   role: fault
   effect: kills
   ending: true

@@ -81,11 +81,13 @@ def test_a_failed_srun_that_the_script_ignores(site):
 
 
 def test_node_crash_with_requeue(site):
-    job = site.hold("-w", "node[1-2]", "--gres=gpu:8", "--requeue")
+    job = site.hold("-w", "node[2-3]", "--gres=gpu:8", "--requeue")
     time.sleep(1)
     site.power_cut("node2")
     try:
         until(lambda: site.states()["node2"].startswith("down"), 120, 1)
+        # The job's first node is the dead one, so the other reads its output.
+        until(lambda: site.store(f"select node from outputs where job = {job.id}") == [["node3"]])
     finally:
         site.boot("node2")
     job.release()

@@ -46,7 +46,7 @@ class KernelLog:
             return [], [Gap(places.NODE, SOURCE, since, now, f"{self._path}: {error.strerror}")]
         events = []
         for record in records:
-            if record.from_kernel and (event := self._patterns.event(record.text, 0)):
+            if record.from_kernel and (event := self._patterns.event(record.text, 0, record.since_boot)):
                 event.time, event.file, event.line = self._date(record, now, written), "kmsg", record.sequence
                 events.append(event)
         gaps = []

@@ -7,6 +7,7 @@ import time
 import pynvml
 
 from harbor_slurm.evidence import places
+from harbor_slurm.evidence.nvidia import CLOCK_REASON_BITS, GENERATION_GTS
 from harbor_slurm.node.sample import COUNTERS, DETAILS, LEVELS, Ask, Sample
 
 TYPE_CHECKING = False
@@ -29,7 +30,6 @@ NEVER_OFFERED = (NOT_SUPPORTED, FUNCTION_NOT_FOUND, 25, 26)  # also: wrong struc
 LOST_ERRORS = (GPU_LOST, UNKNOWN)  # when asked for a handle
 NO_ATTACH = 2
 BLANK = (2**32 - 1, 2**64 - 1)
-GENERATION_GTS = {1: 2.5, 2: 5, 3: 8, 4: 16, 5: 32, 6: 64, 7: 128}
 VALUE_MEMBERS = ("dVal", "uiVal", "ulVal", "ullVal", "sllVal", "siVal", "usVal")
 RECOVERY_FIELD, MEMORY_TEMPERATURE_FIELD = 230, 82
 RECOVERY_BY_RESET = (1, 2)  # under "drain and reset", running work may still finish
@@ -72,7 +72,7 @@ DETAIL_CALLS: list[tuple[str, tuple[str, ...], tuple[int, ...], Callable[[Any], 
     ("gpu.sm_clock_max", ("MaxClockInfo",), (1,), int),
     ("gpu.memory_clock", ("ClockInfo",), (2,), int),
 ]
-LINK_LIMITS = ("pcie.speed_max", "pcie.width_max")  # repeated in every sample, to be judged beside the link
+LIMITS = ("pcie.speed_max", "pcie.width_max", "gpu.sm_clock_max")  # in every sample, beside what they limit
 IDENTITY_CALLS = {"uuid": "UUID", "model": "Name", "serial": "Serial", "minor": "MinorNumber"}
 
 
@@ -197,7 +197,7 @@ class NvmlCollector:
                 values["gpu.reset_required"] = 1
                 return
             values["gpu.lost"] = 1
-        if values.keys() - {"gpu.lost", *LINK_LIMITS}:
+        if values.keys() - {"gpu.lost", *LIMITS}:
             values.setdefault("gpu.lost", 0)
         if values.get("gpu.lost") != 0:
             del self._handles[place]  # nothing answered: asking for a new handle will tell whether it is lost
@@ -229,6 +229,9 @@ class NvmlCollector:
         if "pcie.speed" in levels and levels.get("pcie.width", 0) < levels.get("pcie.width_max", 0):
             if self._value(place, sample, *LEVEL_CALLS[1]) != levels["pcie.speed"]:
                 levels.pop("pcie.width", None)
+        if "gpu.clock_reasons" in levels:
+            mask = int(levels["gpu.clock_reasons"])
+            levels.update((name, int(bool(mask & bit))) for name, bit in CLOCK_REASON_BITS.items())
         values.update(levels)
 
     def _details(self, place: str, values: dict[str, float], sample: Sample) -> None:
@@ -241,7 +244,7 @@ class NvmlCollector:
         for name, functions, arguments, convert in DETAIL_CALLS:
             if (value := self._value(place, sample, name, functions, arguments, convert)) is not None:
                 values[name] = value
-        self._limits[place] = {name: values[name] for name in LINK_LIMITS if name in values}
+        self._limits[place] = {name: values[name] for name in LIMITS if name in values}
         attrs["mig"] = ",".join(self._mig_instances(place)) or "on" if values.get("gpu.mig") else ""
 
     def _mig_instances(self, place: str) -> list[str]:

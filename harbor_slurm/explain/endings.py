@@ -6,8 +6,8 @@ import signal
 from harbor_slurm.evidence.attempt import UNFINISHED, Attempt, NodeDown, Step
 from harbor_slurm.evidence.case import JOB, Case
 from harbor_slurm.evidence.records import Event, Scalar
-from harbor_slurm.fleet.window import NEAR
 
+NEAR = 5
 WENT_WELL = UNFINISHED | {"COMPLETED", "RESIZING", "REVOKED"}
 
 
@@ -24,7 +24,11 @@ def add_ending(case: Case, attempt: Attempt, step: Step | None) -> None:
         state = "OUT_OF_MEMORY"
 
     if state not in WENT_WELL:
-        fields: dict[str, Scalar] = {"state": state, "how": _how(run), "limit": attempt.time_limit}
+        fields: dict[str, Scalar] = {
+            "state": state,
+            "how": _how(run),
+            "limit": f" of {attempt.time_limit}" if attempt.time_limit else "",
+        }
         fields["by"] = _canceller(attempt.cancelled_by) if attempt.state == "CANCELLED" else "a signal"
         case.events.append(Event(JOB, "slurm.ended", end, fields))
         if state == "NODE_FAIL" and not nodes_down(attempt):

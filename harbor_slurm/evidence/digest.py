@@ -1,0 +1,56 @@
+"""What a log comes down to: the lines that matched a pattern, with what stood around them."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+Text = Annotated[str, Meta(max_length=2000)]
+Small = Annotated[int, Meta(ge=-(2**62), le=2**62)]
+Role = Literal["cause", "echo", "teardown", "context"]
+
+
+class Stamp(Struct, frozen=True, array_like=True):
+    """A time as a log gives it. Dates are wall-clock time read as UTC; one without a year is put in 2000."""
+
+    seconds: Annotated[float, Meta(ge=0, lt=1e10)]
+    kind: Literal["date", "yearless", "uptime"]
+
+
+class Hit(Struct, omit_defaults=True):
+    name: Text
+    role: Role
+    place: Text  # within a node, or one of `rank`, `peer` and `job`
+    line: Small
+    quote: Text
+    fields: dict[Text, Text | Small] = {}
+    count: Small = 1
+    stamp: Stamp | None = None
+    before: Stamp | None = None  # the nearest stamps on other lines
+    after: Stamp | None = None
+    host: Text | None = None
+    rank: Small | None = None
+    local_rank: Small | None = None
+    task: Small | None = None
+    boot: Small = 0
+    standing: bool = False  # it tells of a state that lasts until a reboot
+    outlived: bool = False  # the job went on making progress
+    context: list[Text] = []
+
+
+class Digest(Struct, omit_defaults=True):
+    file: Text
+    kind: Literal["job", "system", "unknown"]
+    hits: list[Hit] = []
+    first: Stamp | None = None
+    last: Stamp | None = None
+    hosts: dict[Text, Small] = {}  # in a system log: each host's latest boot
+    lines: Small = 0
+    head: list[Text] = []
+    tail: list[Text] = []
+
+
+class Output(Struct, omit_defaults=True):
+    """A job's output as one of its nodes read it. All of it is the job's own word."""
+
+    digests: list[Digest] = []
+    gaps: list[Text] = []

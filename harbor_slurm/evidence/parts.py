@@ -1,0 +1,30 @@
+"""The parts that only events tell of, such as an adapter or a mount that the kernel names."""
+
+from collections.abc import Iterable
+
+from harbor_slurm.evidence import places
+from harbor_slurm.evidence.records import Event, Link, Part, Scalar
+
+_OF_A_GPU = ("kernel.xid", "kernel.gpu_")
+
+
+def add_from_events(parts: dict[str, Part], events: Iterable[Event]) -> list[str]:
+    """Ids are the node's own. Returns the places that were new."""
+    new = []
+    for event in events:
+        kind, _, label = event.part.partition("/")
+        if event.part not in parts:
+            attrs: dict[str, Scalar] = {"pci": f"{label}.0"} if "pci" in event.fields or kind == "pci" else {}
+            parts[event.part] = Part(event.part, "pci-device" if kind == "pci" else kind, attrs)
+            new.append(event.part)
+        if event.part in new and event.name.startswith(_OF_A_GPU):
+            parts[event.part].kind = "gpu"
+        if event.part in new and "name" in event.fields:
+            parts[event.part].attrs["name"] = event.fields["name"]
+    return new
+
+
+def file_systems(node: str, parts: Iterable[Part]) -> tuple[list[Part], list[Link]]:
+    """What the node's mounts depend on, which other nodes may share."""
+    mounts = {part.id: Part(f"fs/{part.device}", "fs", dict(part.attrs)) for part in parts if part.kind == "mount"}
+    return list(mounts.values()), [Link(places.on_node(node, place), "mounts", fs.id) for place, fs in mounts.items()]

@@ -1,0 +1,1 @@
+"""Cases from files, and from the digests of jobs' output."""

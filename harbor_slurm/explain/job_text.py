@@ -1,0 +1,166 @@
+"""A job's output as events: each dated, and on the rank, peer or node that it is about."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+from harbor_slurm.evidence import places
+from harbor_slurm.evidence.case import JOB, UNNAMED, Case
+from harbor_slurm.evidence.digest import Digest, Hit, Stamp
+from harbor_slurm.evidence.records import Event, Link, Part, Scalar
+from harbor_slurm.explain.whereabouts import Whereabouts
+
+Dater = Callable[[Stamp | None], float | None]
+FOREVER = 9e10
+LONG_AFTER = 2400  # longer than the usual timeouts, after which the other ranks speak
+ECHO_LASTS = 120
+GENERAL = "job.exception"  # says only that the program stopped, unless nothing before it says more
+LASTING = "job.nan_loss"  # the job goes on, and it is still wrong
+LAST_WORDS = 5
+_SOUNDS_BAD = re.compile(r"\b(ERROR|FATAL|CRITICAL|[Ee]rror:|[Ff]atal|Traceback|[Aa]borted|panic:)|^\s+File \"")
+
+
+class JobText:
+    def __init__(
+        self, digests: Sequence[Digest], date: Dater, last: float, end: float | None, since: float = 0
+    ) -> None:
+        """`last` is the time to give what has none. What is from before `since` was an earlier attempt's."""
+        self._date, self._undated, self._end, self._digests = date, last, end, digests
+        self.where = Whereabouts(digests)
+        hits = [(d, hit) for d in digests for hit in d.hits if hit.name.startswith(("job.", "slurm."))]
+        hits = [(d, hit) for d, hit in hits if (date(hit.stamp or hit.after) or since) >= since]
+        finished = {d.file: hit.line for d, hit in hits if hit.name == "job.finished"}
+        hits = [(d, hit) for d, hit in hits if hit.line > finished.get(d.file, -1) or hit.name == LASTING]
+        hits = [(d, hit) for d, hit in hits if hit.role != "context"]
+        hits += [(d, hit) for d in digests if not finished and not hits and (hit := _bad_end(d))]
+        self._torn_down = any(hit.role == "teardown" or hit.name.startswith("slurm.") for _, hit in hits)
+        self._has_last_cause = any(hit.role == "cause" and not hit.outlived for _, hit in hits)
+        self.hits = [(digest, hit) for digest, hit in hits if self._counts(digest, hit)]
+        self.failed = bool(self.hits)
+        self.finished = bool(finished) and not self.failed
+
+    def _counts(self, digest: Digest, hit: Hit) -> bool:
+        """Progress after an error shows that it was handled, unless that is buffered output from a dying job."""
+        if hit.name == LASTING:
+            return hit.line > digest.lines - 50
+        if hit.name == GENERAL and any(_says_more(other, hit) for other in digest.hits):
+            return False
+        if not hit.outlived or hit.name.startswith("slurm."):
+            return True
+        own, last = self._date(hit.stamp or hit.after), self._date(digest.last)
+        long_before_the_end = own is not None and last is not None and last - own > LONG_AFTER
+        return self._torn_down and not self._has_last_cause and not long_before_the_end
+
+    def event(self, digest: Digest, hit: Hit, part: str) -> Event:
+        """A hang began when it was reported, less its timeout. Undated lines keep their order in the file."""
+        timeout = hit.fields.get("timeout_ms")
+        waited = min(timeout / 1000, 30 * 86_400) if isinstance(timeout, int) and timeout > 0 else 0
+        own, before, after = (self._date(stamp) for stamp in (hit.stamp, hit.before, hit.after))
+        between = None
+        if own is None:
+            if before and after and after < before:  # the file is not in order here, and what follows is nearer
+                before = after - 60
+            latest = after or self._end
+            if latest and hit.role == "echo":  # a job does not outlast its echoes for long
+                before = max(before or 0, latest - ECHO_LASTS)
+            between = max((before or 0) - waited, 0), max(latest - waited, 0) if latest else FOREVER
+        time = (
+            (own or after or (self._end if hit.role == "echo" else None) or before or self._undated)
+            - waited
+            + (0 if own else hit.line * 1e-7 - 1 * bool(after))
+        )
+        fields: dict[str, Scalar] = {**hit.fields}
+        event = Event(part, hit.name, max(time, 0), fields, max(hit.count, 1), quote=hit.quote, basis="job")
+        event.file, event.line, event.between, event.context = digest.file, hit.line or None, between, hit.context
+        return event
+
+    def began(self) -> float | None:
+        """The last time at which the job is known to have been well."""
+        times = []
+        for digest, hit in self.hits:
+            event = self.event(digest, hit, JOB)
+            before = self._date(hit.before)
+            if hit.role != "teardown" or len(self.hits) < 20:
+                times += [time for time in (before, event.time if hit.stamp or hit.after else None) if time]
+        return min(times, default=None)
+
+    def ended(self) -> float | None:
+        """The last sign of the failure, provided that there are signs of the job going down."""
+        if all(hit.role == "cause" and not hit.name.startswith("slurm.") for _, hit in self.hits):
+            return None
+        return max(
+            filter(None, (self._date(hit.stamp or hit.after or hit.before) for _, hit in self.hits)), default=None
+        )
+
+    def add_to(
+        self, case: Case, node_of: Callable[[str | None], str | None], ports: dict[tuple[str, str], str]
+    ) -> None:
+        """`node_of` vets a host's name. `ports` gives the part of a node's adapter by its name."""
+        parts = {part.id: part for part in case.parts}
+        blamed = self._blamed_for_retries()
+        for digest, hit in self.hits:
+            if hit.role == "teardown" or hit.place == "job":
+                continue
+            node = node_of(self.where.of(hit, digest.file))
+            if hit.place == "peer":
+                node = node_of(blamed)
+                part = Part(f"{node or UNNAMED}/path", "peer", {}, node or UNNAMED)
+            elif hit.place == "node" and node:
+                part = Part(node, "node", {}, node)
+            elif hit.place == "nic":
+                name = str(hit.fields.get("name", "nic"))
+                place = ports.get((node or UNNAMED, name), f"nic/{name}")
+                part = Part(places.on_node(node or UNNAMED, place), "nic", {"name": name}, node or UNNAMED)
+            else:
+                number = next((one for one in (hit.rank, hit.task) if one is not None), None)
+                name = "a process" if number is None else f"{'task' if hit.rank is None else 'rank'} {number}"
+                part = Part(
+                    f"rank/{number}" if hit.rank is not None else f"rank/{node}/{number}", "rank", {"name": name}
+                )
+                part.node = node or UNNAMED
+            if part.id not in parts:
+                parts[part.id] = part
+                case.parts.append(part)
+                case.links.append(Link(JOB, "uses", part.id))
+            case.events.append(self.event(digest, hit, part.id))
+        self._add_last_words(case)
+
+    def _blamed_for_retries(self) -> str | None:
+        """The host that the most failed connections have in common, at either end; the far end, of equals."""
+        connections = {
+            (
+                self.where.of(hit, digest.file),
+                self.where.of_peer(str(hit.fields.get("peer", ""))),
+                hit.fields.get("peer"),
+            )
+            for digest, hit in self.hits
+            if hit.place == "peer"
+        }
+        scores: dict[str | None, float] = defaultdict(float)
+        for reporter, peer, address in connections:
+            scores[reporter] += 1
+            scores[peer] += 1.01 if address else 0
+        return max(sorted(scores, key=str), key=scores.__getitem__, default=None)
+
+    def _add_last_words(self, case: Case) -> None:
+        """Only where no line of the output was understood as a cause."""
+        if any(hit.role != "teardown" for _, hit in self.hits):
+            return
+        for digest in self._digests[:3]:
+            first = next((hit for other, hit in self.hits if other is digest), None)
+            for text in list(filter(None, first.context if first else digest.tail))[-LAST_WORDS:]:
+                event = Event(JOB, "job.output", self._undated, quote=text, file=digest.file, basis="job")
+                event.between = 0, FOREVER
+                case.last_words.append(event)
+
+
+def _says_more(other: Hit, general: Hit) -> bool:
+    particular = other.role == "cause" and other.name not in (GENERAL, LASTING) and not other.outlived
+    return particular and -3 <= general.line - other.line <= 200 and other.rank in (general.rank, None)
+
+
+def _bad_end(digest: Digest) -> Hit | None:
+    """Output that stops on an error which no pattern knows is not clean."""
+    if not any(_SOUNDS_BAD.search(text) for text in digest.tail[-2:]):
+        return None
+    return Hit("job.teardown", "teardown", "rank", digest.lines, digest.tail[-1], context=digest.tail)

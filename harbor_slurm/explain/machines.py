@@ -1,0 +1,202 @@
+"""What system logs and tools' output say of each node, as parts, readings and events."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from harbor_slurm.diagnosis.peers import usual_among
+from harbor_slurm.evidence import parts, places
+from harbor_slurm.evidence.case import UNNAMED, Case, Expected
+from harbor_slurm.evidence.digest import Digest, Hit
+from harbor_slurm.evidence.readings import reading
+from harbor_slurm.evidence.records import Event, Gap, Link, Part, Series
+from harbor_slurm.explain.job_text import FOREVER, Dater
+from harbor_slurm.explain.whereabouts import short
+from harbor_slurm.readers.devices import Device
+from harbor_slurm.readers.recognise import Contents
+
+DAY = 86_400
+_OPTIONAL = ("nic", "drive", "pci-device", "memory", "library")
+_ENDS_A_BOOT = ("kernel.panic", "kernel.machine_check")
+_PLAIN_WORDS = re.compile(
+    r"dmesg|kern(el)?|syslog|messages|journal(ctl)?|kmsg|console|ibstat(us)?|lspci|v+|nvidia|smi|q|x|bug|report|fabric(manager)?"
+    r"|logs?|out(put)?|ecc|node|host|gpu|old|new|before|after|full|standard input|[\d]+|[a-z]"
+)
+_TOOL = re.compile(r"dmesg|kern|syslog|messages|journal|kmsg|console|ibstat|lspci|smi|bug.report|fabric.?manager")
+
+
+def node_of_file(name: str, hosts: set[str]) -> str | None:
+    """A known host that the path names, else the rest of a name such as `gpu-b12.dmesg` or `dmesg-gpu07.txt`."""
+    for piece in reversed(name.split("/")[-2:]):
+        named = [host for host in hosts if re.search(rf"(?<![A-Za-z0-9]){re.escape(host)}(?![A-Za-z0-9])", piece)]
+        if named:
+            return max(named, key=len)
+    base = os.path.basename(name)
+    stem, _, ending = base.partition(".")
+    if _TOOL.search(ending) and not _TOOL.search(stem) and not _PLAIN_WORDS.fullmatch(stem):
+        return stem
+    rest = re.sub(rf"(?:nvidia-)?(?:{_TOOL.pattern})(?:ctl|el|us)?(?:[-_][qvx]+\b)*", "", stem).strip("-_")
+    return (
+        rest
+        if rest != stem and re.fullmatch(r"[A-Za-z][\w-]*\d[\w-]*", rest) and not re.match("(?i)xid|gpu.$|boot", rest)
+        else None
+    )
+
+
+@dataclass
+class Window:
+    """The job's time. Without a job, everything of a node's latest boot counts."""
+
+    since: float | None
+    until: float  # the time to give what has none
+    of_a_job: bool
+    completed: bool = False
+
+
+@dataclass
+class _Machine:
+    logs: list[tuple[Digest, list[Hit], int]] = field(default_factory=list)  # with the log's latest boot
+    devices: list[tuple[str, Device]] = field(default_factory=list)
+    has_kernel_log: bool = False
+
+
+class Machines:
+    def __init__(self, files: Sequence[Contents], job_hosts: set[str]) -> None:
+        logged = {
+            short(host)
+            for one in files
+            if one.digest and one.digest.kind == "system"
+            for host in one.digest.hosts
+            if host
+        }
+        hosts = job_hosts | logged | {short(one.host) for one in files if one.host}
+        named = {one.name: short(one.host) if one.host else node_of_file(one.name, hosts) for one in files}
+        of_machines = [one for one in files if one.devices or (one.digest and one.digest.kind == "system")]
+        hosts |= {name for one in of_machines if (name := named[one.name])}
+        only = next(iter(hosts)) if len(hosts) == 1 else UNNAMED
+        self.nodes: dict[str, _Machine] = defaultdict(_Machine)
+        for one in files:
+            node = named[one.name] or only
+            for device in one.devices:
+                self.nodes[node].devices.append((one.name, device))
+            if one.digest:
+                self._add_log(one.digest, node)
+
+    def _add_log(self, digest: Digest, node: str) -> None:
+        own = [short(host) for host in digest.hosts if host]
+        node = own[0] if len(own) == 1 else node
+        by_node: dict[str, list[Hit]] = {name: [] for name in own or [node]} if digest.kind == "system" else {}
+        for hit in digest.hits:
+            if hit.role == "cause" and not hit.name.startswith(("job.", "slurm.")):
+                by_node.setdefault(short(hit.host) if hit.host else node, []).append(hit)
+        for name, hits in by_node.items():
+            boots = [boot for host, boot in digest.hosts.items() if not host or short(host) == name]
+            self.nodes[name].logs.append((digest, hits, max(boots, default=0)))
+            self.nodes[name].has_kernel_log |= digest.kind == "system"
+
+    def add_to(self, case: Case, date: Dater, window: Window) -> dict[tuple[str, str], str]:
+        """Returns the place of each adapter whose name is known."""
+        ports: dict[tuple[str, str], str] = {}
+        for node, machine in self.nodes.items():
+            events, earlier = _events(machine, date, window)
+            own = {places.NODE: Part(places.NODE, "node")}
+            names = {
+                str(e.fields["name"]): e.part for e in earlier + events if e.part[:4] == "nic/" and "name" in e.fields
+            }
+            for file, device in machine.devices:
+                device.place = names.get(str(device.attrs.get("name")), device.place)
+                label = device.place.partition("/")[2]
+                pci = {"pci": f"{label}.0"} if label.count(":") == 2 else {}
+                own.setdefault(device.place, Part(device.place, device.kind)).attrs.update(pci | device.attrs)
+                events += self._compare(node, file, device, case, window)
+            parts.add_from_events(own, events + earlier)
+            ports |= {(node, name): place for name, place in names.items()}
+
+            file_systems, mounts = parts.file_systems(node, own.values())
+            case.parts += [replace(part, id=places.on_node(node, part.id), node=node) for part in own.values()]
+            case.parts += file_systems
+            case.links += mounts + [
+                # No log tells whether a job used an adapter or a drive: its failure must bear that out.
+                Link(node, "may_use" if case.failed and part.kind in _OPTIONAL else "has", places.on_node(node, place))
+                for place, part in own.items()
+                if place
+            ]
+            case.events += [replace(event, part=places.on_node(node, event.part)) for event in events]
+            case.earlier += [replace(event, part=places.on_node(node, event.part)) for event in earlier]
+        return ports
+
+    def _compare(self, node: str, file: str, device: Device, case: Case, window: Window) -> list[Event]:
+        """Adds the device's readings, and what its peers lead one to expect of them."""
+        part, at, events = places.on_node(node, device.place), window.until, []
+        peers = [
+            (other_node, other)
+            for other_node, machine in self.nodes.items()
+            for _, other in machine.devices
+            if (other.source, other.likeness) == (device.source, device.likeness)
+            and (other_node, other.place) != (node, device.place)
+        ]
+        expected = {}
+        for name, value in device.values.items():
+            # Such a counter runs from the last reset, which a snapshot does not date.
+            counted = reading(name).volatile and not window.completed
+            case.series.append(Series(part, name, device.source, file, [(at - DAY, 0)] * counted + [(at, value)]))
+            if reading(name).rated:
+                same_slot = [o.values[name] for _, o in peers if o.place == device.place and name in o.values]
+                same_node = [o.values[name] for other_node, o in peers if other_node == node and name in o.values]
+                usual = expected[name] = usual_among(value, same_slot, same_node)
+                if usual > value:
+                    agree = sum(other.values.get(name, 0) >= usual for _, other in peers)
+                    case.expected.append(Expected(part, name, usual, "peers", agree))
+
+        def doubt(name: str, **fields: int) -> None:
+            events.append(Event(device.place, name, at, {**fields}, file=file, between=(0, FOREVER)))
+
+        values = device.values
+        width, most = values.get("pcie.width", 0), values.get("pcie.width_max", 0)
+        awake = values.get("pcie.speed", 0) >= values.get("pcie.speed_max", 99) or values.get("gpu.utilization", 0) > 50
+        widths = [other.values.get("pcie.width", 0) for _, other in peers]
+        odd = max(widths) > width and len(widths) == 1 if widths else 4 * width <= most
+        if device.kind == "gpu" and 0 < width < most and awake and odd and not values.get("gpu.c2c"):
+            doubt("pcie.far_below_maximum", width=int(width), maximum=int(most))
+        up = [1 - other.values.get("ib.down", 1) for other_node, other in peers if other_node == node]
+        if values.get("ib.down") and not values.get("ib.addressed") and len(up) > 2 and all(up):
+            doubt("ib.down_unlike_peers")
+        return events
+
+    def gaps(self, nodes: Sequence[str]) -> list[Gap]:
+        unlogged = [node for node in nodes if not (node in self.nodes and self.nodes[node].has_kernel_log)]
+        return [Gap(node, "kernel", 0, 0, "none was given") for node in unlogged]
+
+
+def _events(machine: _Machine, date: Dater, window: Window) -> tuple[list[Event], list[Event]]:
+    """Those that count, and those from before the job or from another boot."""
+    events: list[Event] = []
+    earlier: list[Event] = []
+    for digest, hits, last_boot in machine.logs:
+        uptime_at_end = digest.last.seconds if digest.last and digest.last.kind == "uptime" else None
+        latest_with_news = max((hit.boot for hit in hits), default=0)
+        for hit in hits:
+            time = date(hit.stamp)
+            event = Event(hit.place, hit.name, time or 0, {**hit.fields}, hit.count, quote=hit.quote)
+            event.file, event.line = digest.file, hit.line
+            age = max(uptime_at_end - hit.stamp.seconds, 0) if uptime_at_end and hit.stamp and not time else 0
+            if time is None:  # as if the log had been saved when the job ended; its own order stays
+                event.time = max(window.until - age - 1 + hit.line * 1e-7, 0)
+                event.between = (0, FOREVER) if window.of_a_job else (event.time, event.time)
+            lasting = hit.standing and hit.boot >= last_boot
+            if not window.of_a_job:
+                counts = hit.boot == latest_with_news
+            elif time is None or window.since is None:
+                stale = age > DAY or (time is not None and (date(digest.last) or time) - time > DAY)
+                counts = not window.completed and (
+                    lasting or (hit.boot >= last_boot - (hit.name in _ENDS_A_BOOT) and not stale)
+                )
+                event.between = 0, FOREVER
+            else:
+                counts = time >= window.since or (lasting and not window.completed)
+            (events if counts else earlier).append(event)
+    return events, earlier

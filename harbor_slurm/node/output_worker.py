@@ -1,0 +1,123 @@
+"""After an Epilog, outside the hook: has the job's output read as its owner, and sends the digest.
+
+Root never opens a path that the job chose, and takes what the reader returns as bounded, untrusted data.
+"""
+
+import codecs
+import os
+import pwd
+import resource
+import select
+import signal
+import sys
+import time
+from contextlib import suppress
+
+import msgspec
+
+from harbor_slurm import config, hostlist
+from harbor_slurm.errors import HarborError
+from harbor_slurm.evidence import bundle
+from harbor_slurm.evidence.digest import Output
+from harbor_slurm.node import output_reader, spool, state, uplink
+from harbor_slurm.node.child import fork_alone
+from harbor_slurm.node.jobs import HookCall
+from harbor_slurm.readers import patterns
+from harbor_slurm.transport import client
+from harbor_slurm.transport.requests import OutputClaim
+
+DEADLINE = 20.0
+HEAD_START = 2.0  # for the job's first node, which alone can reach an output file on its own disk
+MAX_BYTES = 2 << 20
+MAX_MEMORY = 2 << 30
+
+
+def collect(settings: config.Settings, call: HookCall) -> bytes | None:
+    """Returns a bundle, unless another node has taken the job on."""
+    if not _is_our_turn(settings, call):
+        return None
+    output = read_as_owner(call)
+    read = bundle.JobOutput(call.job, call.called, time.localtime().tm_gmtoff, output)
+    return bundle.encode(
+        bundle.Bundle(call.node, state.boot_id(settings.host_root), time.time(), time.monotonic(), outputs=[read])
+    )
+
+
+def _is_our_turn(settings: config.Settings, call: HookCall) -> bool:
+    """The first node to ask gets the job. A dead node never asks."""
+    nodes = []
+    with suppress(HarborError):
+        nodes = hostlist.expand(call.nodes)
+    if not settings.server or nodes == [call.node]:
+        return True
+    if nodes[:1] != [call.node]:
+        time.sleep(HEAD_START)
+    try:
+        return bool(client.post(settings, "claim-output", msgspec.json.encode(OutputClaim(call.node, call.job)), 10))
+    except HarborError:
+        return call.node in nodes[:2]
+
+
+def read_as_owner(call: HookCall) -> Output:
+    patterns.load("job")  # the owner may have no right to read Harbor's files, or Python's
+    codecs.lookup("cp1252")
+    replies, writer = os.pipe()
+    pid = fork_alone(writer)
+    if pid == 0:
+        try:
+            os.setsid()
+            with open(writer, "wb") as pipe:
+                pipe.write(msgspec.json.encode(output_reader.read(call.job, _become_owner(call))))
+        finally:
+            os._exit(0)
+    os.close(writer)
+    data, until = b"", time.monotonic() + DEADLINE
+    try:
+        while len(data) <= MAX_BYTES:
+            if not select.select([replies], [], [], max(until - time.monotonic(), 0))[0]:
+                return Output([], [f"it could not be read within {DEADLINE:g} s; its file system may be hung"])
+            if not (chunk := os.read(replies, 1 << 16)):
+                break
+            data += chunk
+        return msgspec.json.decode(data, type=Output)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return Output([], ["it could not be read as the job's owner"])
+    finally:
+        os.close(replies)
+        with suppress(OSError):
+            os.killpg(pid, signal.SIGKILL)  # never waited for: a hung mount can hold it for good
+
+
+def _become_owner(call: HookCall) -> str:
+    """Returns the owner's home."""
+    assert call.uid is not None and call.gid is not None
+    groups, home = [call.gid], "/nonexistent"
+    with suppress(KeyError):
+        user = pwd.getpwuid(call.uid)
+        groups, home = os.getgrouplist(user.pw_name, call.gid), user.pw_dir
+    if os.geteuid() == 0:
+        os.setgroups(groups)
+        os.setresgid(call.gid, call.gid, call.gid)
+    os.setresuid(call.uid, call.uid, call.uid)
+    resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
+    path = os.environ.get("PATH", "")
+    os.environ.clear()
+    os.environ.update({"PATH": path} | ({"SLURM_CONF": call.slurm_conf} if os.path.isfile(call.slurm_conf) else {}))
+    return home
+
+
+def _main(config_path: str, call_json: str) -> None:
+    signal.alarm(120)
+    os.nice(10)
+    with suppress(HarborError, OSError):  # what is spooled, the recorder sends later
+        settings = config.load(config_path)
+        if data := collect(settings, msgspec.json.decode(call_json, type=HookCall)):
+            unspooled = [data]
+            with suppress(OSError):
+                spool.Spool(state.NodeDir(settings.state_dir).spool, settings.spool_mib).put(data, spool.JOB)
+                unspooled = []
+            uplink.send(settings, config_path, None, unspooled)
+
+
+if __name__ == "__main__":
+    _main(*sys.argv[1:])

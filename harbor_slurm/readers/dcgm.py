@@ -1,0 +1,79 @@
+"""A scrape of dcgm-exporter, and the JSON of `dcgmi diag -j` in its 3.x and 4.x shapes."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from harbor_slurm.evidence import places
+from harbor_slurm.evidence.nvidia import CLOCK_REASON_BITS
+from harbor_slurm.readers.devices import Device, number
+
+_METRICS = {
+    "GPU_TEMP": "gpu.temperature",
+    "MEMORY_TEMP": "gpu.memory_temperature",
+    "GPU_UTIL": "gpu.utilization",
+    "SM_CLOCK": "gpu.sm_clock",
+    "PCIE_REPLAY_COUNTER": "pcie.replays",
+    "PCIE_LINK_WIDTH": "pcie.width",
+    "ECC_DBE_VOL_TOTAL": "ecc.uncorrectable",
+    "UNCORRECTABLE_REMAPPED_ROWS": "remap.uncorrectable",
+    "ROW_REMAP_FAILURE": "remap.failed",
+    "ROW_REMAP_PENDING": "remap.pending",
+}
+_BLANK = 0x7FFFFFF0  # and above: DCGM's markers for no value
+_OF_THE_HARDWARE = re.compile("remap|retire|inforom", re.I)  # the rest of "Deployment" is about set-up
+
+
+def read_scrape(text: str) -> list[Device]:
+    devices: dict[str, Device] = {}
+    for metric, labelled, reading in re.findall(r"^\s*DCGM_FI_DEV_(\w+)\{(.*)\} (\S+)", text, re.M):
+        labels, value = dict(re.findall(r'(\w+)="([^"]*)"', labelled)), number(reading)
+        if not re.fullmatch("[0-9]{1,4}", labels.get("gpu", "")):
+            continue
+        device = devices.setdefault(labels.get("UUID", labels["gpu"]), _gpu(int(labels["gpu"]), "dcgm-exporter"))
+        with suppress(KeyError, ValueError):
+            device.place = places.pci_from_text(labels["pci_bus_id"])
+        device.attrs |= {
+            key: labels[label] for key, label in (("uuid", "UUID"), ("model", "modelName")) if label in labels
+        }
+        device.likeness = labels.get("modelName", "")
+        if value is None or value >= _BLANK or (metric == "MEMORY_TEMP" and not value):
+            continue
+        if metric in _METRICS:
+            device.values[_METRICS[metric]] = value
+        elif metric in ("CLOCKS_EVENT_REASONS", "CLOCK_THROTTLE_REASONS"):
+            device.values |= {name: int(bool(int(value) & bit)) for name, bit in CLOCK_REASON_BITS.items()}
+    return list(devices.values())
+
+
+def read_diagnostic(text: str) -> list[Device]:
+    start = re.search(r'\{\s*"(?:DCGM (?:GPU )?Diagnostic|metadata|entity_groups)"\s*:\s*[{\[]', text)
+    devices: dict[int, Device] = {}
+    with suppress(ValueError, AttributeError, TypeError, RecursionError):
+        for test, index, failed in _results(json.JSONDecoder().raw_decode(text, start.start())[0]) if start else ():
+            device = devices.setdefault(index, _gpu(index, "dcgmi diag"))
+            device.values["test.failed"] = max(device.values.get("test.failed", 0), int(failed))
+            if failed:
+                device.attrs["test"] = test
+    return list(devices.values())
+
+
+def _results(document: Any) -> Iterator[tuple[str, int, bool]]:
+    """Every result counts, and a skipped test is not a passed one."""
+    root = document.get("DCGM GPU Diagnostic") or document.get("DCGM Diagnostic") or {}
+    for category in filter(None, root.get("test_categories") or ()):
+        for test in filter(None, category.get("tests") or ()):
+            name = str(test.get("name"))[:60]
+            counts = category.get("category") != "Deployment" or _OF_THE_HARDWARE.search(name)
+            for result in filter(None, test.get("results") or ()):
+                ids = next((result[key] for key in ("gpu_ids", "gpu_id", "entity_id") if key in result), "")
+                status = str(result.get("status")).lower()
+                if status in ("pass", "fail") and result.get("entity_group", "GPU") == "GPU":
+                    for index in re.findall("[0-9]{1,4}", str(ids)):
+                        yield name, int(index), bool(counts) and status == "fail"
+
+
+def _gpu(index: int, source: str) -> Device:
+    return Device(f"gpu/{index}", "gpu", source, {"index": index})

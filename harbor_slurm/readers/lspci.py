@@ -1,0 +1,35 @@
+"""`lspci -vv`: the links of GPUs and fabric adapters. Much else is narrow by design."""
+
+import re
+
+from harbor_slurm.evidence import places
+from harbor_slurm.readers.devices import Device, number
+
+_FUNCTION = re.compile(r"^[ \t]*((?:[0-9a-f]{4,8}:)?[0-9a-f]{2}:[0-9a-f]{2})\.([0-7]) (.+)$", re.M)
+_KINDS = {
+    "gpu": r"(3D|VGA compatible|Display) controller.*NVIDIA",
+    "nic": r"Infiniband controller|Ethernet controller.*Mellanox",
+}
+
+
+def read(text: str) -> list[Device]:
+    devices = []
+    pieces = _FUNCTION.split(text)[1:]
+    for address, function, title, body in zip(*[iter(pieces)] * 4, strict=True):
+        kind = next((kind for kind, pattern in _KINDS.items() if re.match(pattern, title)), None)
+        if kind is None or function != "0" or "Virtual Function" in title:
+            continue
+        model = re.sub(r" \((rev|prog-if) .*", "", title.partition(": ")[2])[:100]
+        place = places.pci_from_text(f"0000:{address}" if address.count(":") == 1 else address)
+        device = Device(place if kind == "gpu" else place.replace("pci", kind), kind, "lspci")
+        device.attrs["model"] = model
+        for register, suffix in (("LnkCap", "_max"), ("LnkSta", "")):
+            if link := re.search(rf"{register}:.*?Speed ([\d.]+) ?GT/s.*?Width x(\d+)", body):
+                speed, width = number(link[1]), number(link[2])
+                if speed and width and width <= 32:
+                    device.values |= {f"pcie.speed{suffix}": speed, f"pcie.width{suffix}": width}
+        if kind == "gpu":  # a device that does not answer reads as all ones
+            device.values["gpu.lost"] = int("(rev ff)" in title or "Unknown header type 7f" in body)
+        device.likeness = f"{model}|{device.values.get('pcie.width_max')}"
+        devices.append(device)
+    return devices

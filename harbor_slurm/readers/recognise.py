@@ -1,0 +1,97 @@
+"""Hands each input to the readers that know its content."""
+
+import re
+from dataclasses import dataclass, field
+
+from harbor_slurm.errors import BadInput
+from harbor_slurm.evidence.attempt import Attempt
+from harbor_slurm.evidence.digest import Digest
+from harbor_slurm.readers import dcgm, flight_recorder, ibstat, lines, load_tests, lspci, nvidia_smi, sacct_text
+from harbor_slurm.readers.devices import Device
+from harbor_slurm.readers.inputs import Input, TooLarge
+from harbor_slurm.readers.scan import scan
+
+TOOL_OUTPUT, BUG_REPORT = 4 << 20, 48 << 20  # how much of a file the tools' readers see
+_CONTROL = bytes(set(range(1, 32)) - set(b"\t\n\r\f\b\a\x1b"))
+_PYTHON = re.compile(rb"^(?:import \w|from [\w.]+ import |def \w+\(|class \w+[(:])", re.M)
+_TOOLS = (
+    (
+        rb"GPU [0-9A-Fa-f]{4,8}:|<nvidia_smi_log>|pcie\.link\.|ecc\.errors\.|clocks[._]\w+\.?|\.gpu\b|remapped_rows\.",
+        nvidia_smi.read,
+    ),
+    (rb"LnkSta:|\(rev ff\)", lspci.read),
+    (rb"CA '\w+'|Infiniband device '", ibstat.read),
+    (rb"DCGM_FI_DEV_", dcgm.read_scrape),
+    (rb"DCGM (GPU )?Diagnostic", dcgm.read_diagnostic),
+    (rb"Gflop/s|Tested \d+ GPUs", load_tests.read_gpu_burn),
+    (rb"busbw|Out of bounds values", load_tests.read_nccl_tests),
+)
+
+
+@dataclass
+class Contents:
+    name: str
+    digest: Digest | None = None
+    devices: list[Device] = field(default_factory=list)
+    attempts: list[Attempt] = field(default_factory=list)
+    dump: flight_recorder.Dump | None = None
+    host: str | None = None  # as the file itself tells it
+    trouble: str | None = None
+
+    @property
+    def recognised(self) -> bool:
+        return bool(self.digest or self.devices or self.attempts or self.dump)
+
+
+def read(found: Input) -> Contents:
+    contents, head = Contents(found.name), found.head
+    sample = head[:8192]
+    try:
+        if not head.strip():
+            contents.trouble = "it is empty"
+        elif re.match(rb"\x80[\x02-\x05]", head) or (head.lstrip()[:1] == b"{" and b'"profiling_name"' in head):
+            contents.dump = flight_recorder.read(found.name, _whole(found, flight_recorder.MAX_BYTES))
+        elif len(_PYTHON.findall(sample)) > 2 and b"Traceback (most" not in head:
+            contents.trouble = "it is a program, not a log"
+        elif head.startswith(b"PK\3\4"):
+            contents.trouble = "it is a zip archive; unpack it first"
+        elif 10 * (len(sample) - len(sample.translate(None, _CONTROL))) > len(sample) or 3 * sample.count(0) > len(
+            sample
+        ):
+            contents.trouble = "it is binary"
+        else:
+            _read_text(found, contents)
+    except TooLarge:
+        raise
+    except BadInput as error:
+        contents.trouble = f"it is {error}"
+    contents.trouble = found.trouble or contents.trouble or (None if contents.recognised else "its content is unknown")
+    return contents
+
+
+def _whole(found: Input, limit: int, strict: bool = True) -> bytes:
+    blocks, size = [found.head], len(found.head)
+    while size <= limit and (block := next(found.rest, b"")):
+        blocks.append(block)
+        size += len(block)
+    if strict and size > limit:
+        raise BadInput(f"larger than {limit >> 20} MiB")
+    return b"".join(blocks)
+
+
+def _read_text(found: Input, contents: Contents) -> None:
+    is_bug_report = b"nvidia-bug-report" in found.head[:4096]
+    start = found.head[:65536]
+    if is_bug_report or b"JobID" in start or any(re.search(sign, start) for sign, _ in _TOOLS):
+        found.head = _whole(found, BUG_REPORT if is_bug_report else TOOL_OUTPUT, strict=False)
+        text = "\n".join(map(lines.decode, found.head.splitlines()))
+        contents.devices = [device for sign, tool in _TOOLS if re.search(sign, found.head) for device in tool(text)]
+        contents.attempts = sacct_text.read(text) if b"JobID" in start else []
+        if host := re.search(
+            r"^uname: Linux ([\w.-]+)" if is_bug_report else r"\A\W?\w+@([\w.-]+)[: ].*[$#] \w", text, re.M
+        ):
+            contents.host = host[1]
+    digest = scan(found.name, found.head, found.rest)
+    says_something = any(hit.role != "context" for hit in digest.hits)
+    if digest.kind != "unknown" and (says_something or is_bug_report or not (contents.devices or contents.attempts)):
+        contents.digest = digest

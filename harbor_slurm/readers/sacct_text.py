@@ -1,0 +1,69 @@
+"""sacct's output as people save it: aligned or parsable, with whatever columns they chose."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from harbor_slurm import hostlist
+from harbor_slurm.errors import BadInput
+from harbor_slurm.evidence.attempt import STATES, Attempt, NodeDown, Step
+from harbor_slurm.readers import stamps
+
+
+def read(text: str) -> list[Attempt]:
+    attempts: list[Attempt] = []
+    for row in _rows(text.splitlines()):
+        job, _, step = row.get("jobid", row.get("jobidraw", "")).partition(".")
+        words = row.get("state", "").rstrip("+").split()
+        state = next((name for name in STATES.values() if words and name.startswith(words[0])), None)
+        if not re.fullmatch(r"[0-9]{1,10}([_+][0-9]+)?", job) or not state:
+            continue
+        code, signal = [*map(int, re.findall("[0-9]{1,5}", row.get("exitcode", ""))), 0, 0][:2]
+        name, nodes = row.get("jobname", ""), _nodes(row.get("nodelist", ""))
+        start, end = _time(row.get("start", "")), _time(row.get("end", ""))
+        if step and attempts and attempts[-1].id == job:
+            attempts[-1].steps.append(Step(step, name, state, start, end, nodes, code, signal))
+        elif not step:
+            attempt = Attempt("", job, int(re.split("[_+]", job)[0]), name, row.get("user", ""), -1, state, start or 0)
+            attempt.start, attempt.end, attempt.nodes, attempt.exit_code, attempt.signal = (
+                start,
+                end,
+                nodes,
+                code,
+                signal,
+            )
+            attempt.cancelled_by = int(words[2][:10]) if words[2:] and words[2].isdecimal() else None
+            attempt.time_limit = row.get("timelimit", "")
+            attempt.down = [NodeDown(node, "") for node in _nodes(row.get("failednode", ""))]
+            attempts.append(attempt)
+    return attempts
+
+
+def _rows(lines: list[str]) -> Iterator[dict[str, str]]:
+    names: list[str] = []
+    spans: list[tuple[int, int]] = []
+    separator = ""
+    for number, line in enumerate(lines):
+        below = lines[number + 1] if number + 1 < len(lines) else ""
+        if re.search(r"\bJobID(Raw)?\b", line) and "State" in line and "sacct " not in line:
+            spans = [dashes.span() for dashes in re.finditer("-+", below)] if re.fullmatch("[- ]+", below) else []
+            separator = "" if spans else max("|,;\t", key=line.count)
+            cells = line.split() if spans else line.split(separator)
+            names = [cell.strip(' "').lower() for cell in cells]
+        elif names:
+            cells = [line[start:end] for start, end in spans] if spans else line.split(separator)
+            yield {name: cell.strip(' "') for name, cell in zip(names, cells, strict=False)}
+
+
+def _time(text: str) -> int | None:
+    if re.fullmatch("1[0-9]{9}", text):
+        return int(text)
+    stamp = stamps.find(text)
+    return int(stamp.seconds) if stamp and stamp.kind == "date" else None
+
+
+def _nodes(text: str) -> list[str]:
+    with suppress(BadInput):
+        if not text.endswith("+") and not text.startswith("None"):  # a cut list names the wrong nodes
+            return hostlist.expand(text)
+    return []

@@ -1,0 +1,306 @@
+- id: gpu-out-of-memory
+  title: Running out of GPU memory
+  on: rank
+  when: {event: job.gpu_oom}
+  tag: gpu-out-of-memory
+  role: fault
+  effect: kills
+  causes:
+    - {tag: cuda-unknown, scope: job, within: 5m, lead: 1m}
+  layer: workload
+  owner: tenant
+  says: "{device} ran out of GPU memory"
+  fix: >-
+    Lower the batch size or the sequence or context length, or spread the model over more GPUs. If another process
+    held the memory, the quoted line says so.
+  check: Run the job on other nodes. If it fails there too, the cause is its own.
+  tests:
+    - {events: [{event: job.gpu_oom}], expect: fires}
+    - {events: [{event: job.host_oom}], expect: silent}
+    - {expect: unknown}
+
+- id: device-assert
+  title: A failed assertion in a GPU kernel
+  on: rank
+  when: {event: job.device_assert}
+  tag: gpu-program
+  role: fault
+  effect: kills
+  causes:
+    - {tag: application-xid, scope: job, within: 5m, lead: 5m}
+    - {tag: cuda-unknown, scope: job, within: 5m, lead: 1m}
+    - {tag: gpu-program, scope: job, within: 5m}
+  layer: workload
+  owner: tenant
+  says: "{device} tripped an assertion on the GPU, most often an index out of range"
+  fix: Check labels and token ids against the sizes of the model. CUDA_LAUNCH_BLOCKING=1 shows the line.
+  check: Run the job on other nodes. If it fails there too, the cause is its own.
+  tests:
+    - {events: [{event: job.device_assert}], expect: fires}
+    - {events: [{event: job.ecc}], expect: silent}
+    - {expect: unknown}
+
+- id: illegal-access
+  title: An illegal operation in a GPU kernel
+  on: rank
+  when: {event: job.illegal_access}
+  tag: gpu-program
+  role: fault
+  effect: kills
+  causes:
+    - {tag: application-xid, scope: job, within: 5m, lead: 5m}
+    - {tag: cuda-unknown, scope: job, within: 5m, lead: 1m}
+  layer: workload
+  owner: tenant
+  says: a kernel of {device} used an illegal address or instruction
+  fix: >-
+    Run with CUDA_LAUNCH_BLOCKING=1 or under compute-sanitizer to find the kernel. Suspect the GPU only if unrelated
+    programs fail on it.
+  check: Run the job on other nodes. If it fails there too, the cause is its own.
+  tests:
+    - {events: [{event: job.illegal_access}], expect: fires}
+    - {events: [{event: job.ecc}], expect: silent}
+    - {expect: unknown}
+
+- id: host-allocation-failed
+  title: Running out of host memory
+  on: rank
+  when: {event: job.host_oom}
+  tag: host-allocation-failed
+  role: fault
+  effect: kills
+  causes:
+    - {tag: killed, scope: job, within: 5m}
+  layer: workload
+  owner: tenant
+  says: "{device} could not get more host memory"
+  fix: Ask for more with `--mem`, or use less, say with fewer data-loader workers.
+  check: Run the job on other nodes. If it fails there too, the cause is its own.
+  tests:
+    - {events: [{event: job.host_oom}], expect: fires}
+    - {events: [{event: job.gpu_oom}], expect: silent}
+    - {expect: unknown}
+
+- id: shared-memory-full
+  title: Running out of shared memory
+  on: rank
+  when: {event: job.shared_memory}
+  tag: shared-memory-full
+  role: fault
+  effect: kills
+  causes:
+    - {tag: crash, scope: job, within: 5m, lead: 5m}
+    - {tag: disk-full, scope: job, within: 5m, lead: 5m}
+    - {tag: killed, scope: job, within: 5m, lead: 5m}
+  layer: workload
+  owner: tenant
+  says: "{device} ran out of shared memory (/dev/shm)"
+  fix: Give the container more (`--shm-size`, or `--ipc=host`), or use fewer data-loader workers.
+  check: Run the job on other nodes. If it fails there too, the cause is its own.
+  tests:
+    - {events: [{event: job.shared_memory}], expect: fires}
+    - {events: [{event: job.bus_error}], expect: silent}
+    - {expect: unknown}
+
+- id: disk-quota
+  title: A full disk quota
+  on: rank
+  when: {event: job.quota}
+  tag: disk-quota
+  role: fault
+  effect: kills
+  causes:
+    - {tag: io-symptom, scope: job, within: 5m, lead: 1m}
+  layer: storage
+  owner: tenant
+  says: "{device} went over a disk quota"
+  fix: Delete old checkpoints or caches, or write elsewhere. The quota may be on the number of files.
+  check: Run the job on other nodes. If it fails there too, the cause is its own.
+  tests:
+    - {events: [{event: job.quota}], expect: fires}
+    - {events: [{event: job.io_error}], expect: silent}
+    - {expect: unknown}
+
+- id: disk-full
+  title: A full disk
+  on: rank
+  when: {event: job.disk_full}
+  tag: disk-full
+  role: fault
+  effect: kills
+  causes:
+    - {tag: io-symptom, scope: job, within: 5m, lead: 1m}
+  layer: storage
+  owner: tenant
+  says: "{device} found no space left where it was writing"
+  fix: >-
+    Free space there, or write elsewhere; TMPDIR and cache folders fill first. If others filled it, tell the
+    operators.
+  check: Run the job on other nodes. If it fails there too, the cause is its own.
+  tests:
+    - {events: [{event: job.disk_full}], expect: fires}
+    - {events: [{event: job.quota}], expect: silent}
+    - {expect: unknown}
+
+- id: open-file-limit
+  title: The limit on open files
+  on: rank
+  when: {event: job.open_files}
+  tag: open-file-limit
+  role: fault
+  effect: kills
+  layer: workload
+  owner: tenant
+  says: "{device} had too many files open"
+  fix: Raise `ulimit -n` in the script, close files, or use fewer data-loader workers.
+  check: Run the job on other nodes. If it fails there too, the cause is its own.
+  tests:
+    - {events: [{event: job.open_files}], expect: fires}
+    - {events: [{event: job.quota}], expect: silent}
+    - {expect: unknown}
+
+- id: collective-mismatch
+  title: Ranks that called different collectives
+  on: rank
+  when: {event: job.collective_mismatch}
+  tag: collective-mismatch
+  role: fault
+  effect: kills
+  layer: workload
+  owner: tenant
+  says: the ranks did not make the same collective calls with the same shapes
+  fix: >-
+    Make every rank take the same path: look for branches on the rank or the data, uneven batches and unused
+    parameters. TORCH_DISTRIBUTED_DEBUG=DETAIL names the call.
+  check: Run the job on other nodes. If it fails there too, the cause is its own.
+  tests:
+    - {events: [{event: job.collective_mismatch}], expect: fires}
+    - {events: [{event: job.collective_timeout}], expect: silent}
+    - {expect: unknown}
+
+- id: wrong-interface
+  title: A network setting that does not fit the nodes
+  on: rank
+  when: {event: job.bad_interface}
+  tag: wrong-interface
+  role: fault
+  effect: kills
+  layer: framework
+  owner: tenant
+  says: the job could not find the network interface or transport that it was told to use
+  fix: Compare NCCL_SOCKET_IFNAME, GLOO_SOCKET_IFNAME, NCCL_NET and UCX_NET_DEVICES with `ip addr` on the nodes.
+  check: Run the job on other nodes. If it fails there too, the cause is its own.
+  tests:
+    - {events: [{event: job.bad_interface}], expect: fires}
+    - {events: [{event: job.ib_retries}], expect: silent}
+    - {expect: unknown}
+
+- id: wrong-rendezvous
+  title: A wrong rendezvous setting
+  on: rank
+  when: {event: job.bad_rendezvous}
+  tag: wrong-rendezvous
+  role: fault
+  effect: kills
+  causes:
+    - {tag: rendezvous, scope: job, within: 1h, lead: 1h}
+  layer: framework
+  owner: tenant
+  says: "{device} could not set up the rendezvous with the address and port that it was given"
+  fix: Set MASTER_ADDR to the first node, and take MASTER_PORT from the job id so that two jobs do not collide.
+  check: Run the job on other nodes. If it fails there too, the cause is its own.
+  tests:
+    - {events: [{event: job.bad_rendezvous}], expect: fires}
+    - {events: [{event: job.peer_gone}], expect: silent}
+    - {expect: unknown}
+
+- id: wrong-devices
+  title: Ranks given the wrong GPUs
+  on: rank
+  when: {event: job.wrong_devices}
+  tag: wrong-devices
+  role: fault
+  effect: kills
+  layer: framework
+  owner: tenant
+  says: "{device} asked for a GPU that it does not have, or that another rank has"
+  fix: Start as many ranks on each node as it has GPUs, and choose each one's device by its local rank.
+  check: Run the job on other nodes. If it fails there too, the cause is its own.
+  tests:
+    - {events: [{event: job.wrong_devices}], expect: fires}
+    - {events: [{event: job.no_gpu}], expect: silent}
+    - {expect: unknown}
+
+- id: wrong-build
+  title: A build that does not fit the GPU or driver
+  on: rank
+  when: {event: job.wrong_build}
+  tag: wrong-build
+  role: fault
+  effect: kills
+  causes:
+    - {tag: gpu-symptom, scope: job, within: 5m, lead: 5m}
+  layer: framework
+  owner: tenant
+  says: the job's libraries were not built for this GPU or driver
+  fix: Install a build for the CUDA version that `nvidia-smi` shows, and for this GPU's architecture.
+  check: Run the job on other nodes. If it fails there too, the cause is its own.
+  tests:
+    - {events: [{event: job.wrong_build}], expect: fires}
+    - {events: [{event: job.driver_mismatch}], expect: silent}
+    - {expect: unknown}
+
+- id: numerical-failure
+  title: A loss that overflowed or became NaN
+  on: rank
+  when: {event: job.nan}
+  tag: numerical-failure
+  role: fault
+  effect: kills
+  causes:
+    - {tag: nan-loss, scope: job, within: 1d, lead: 1d}
+  layer: workload
+  owner: tenant
+  says: the training diverged, and the program stopped for it
+  fix: >-
+    Go back to an earlier checkpoint with a lower learning rate or gradient clipping, or use bf16. Suspect a GPU only
+    if it is always the same rank, on any data.
+  check: Run the job on other nodes. If it fails there too, the cause is its own.
+  tests:
+    - {events: [{event: job.nan}], expect: fires}
+    - {events: [{event: job.nan_loss}], expect: silent}
+    - {expect: unknown}
+
+- id: exception
+  title: An exception in the program
+  on: rank
+  when: {event: job.exception}
+  tag: exception
+  role: fault
+  effect: kills
+  layer: workload
+  owner: tenant
+  says: "{device} raised {type}"
+  fix: Mend the program or its input at the quoted line; the traceback above it tells where.
+  check: Run the job on other nodes. If it fails there too, the cause is its own.
+  tests:
+    - {events: [{event: job.exception}], expect: fires}
+    - {events: [{event: job.runtime_error}], expect: silent}
+    - {expect: unknown}
+
+- id: script-error
+  title: An error in the job's script
+  on: rank
+  when: {event: job.script_error}
+  tag: script-error
+  role: fault
+  effect: kills
+  layer: workload
+  owner: tenant
+  says: the job's script or launcher could not start its program
+  fix: Mend the path, module, argument or task count that the quoted line names.
+  check: Run the job on other nodes. If it fails there too, the cause is its own.
+  tests:
+    - {events: [{event: job.script_error}], expect: fires}
+    - {events: [{event: job.teardown}], expect: silent}
+    - {expect: unknown}

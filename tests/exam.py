@@ -1,0 +1,35 @@
+"""Scores a diagnosis against a case's expect.json, as the incidents' README describes."""
+
+import json
+
+import msgspec
+
+from harbor_slurm.explain.explain import explain
+from harbor_slurm.fleet.library import signatures
+
+
+def explained(*paths):
+    return msgspec.to_builtins(explain([str(path) for path in paths], signatures()))
+
+
+def sit(case):
+    """Returns whether the answer is right, whether it is a false accusation, and the answer."""
+    expect = json.loads((case / "expect.json").read_text())
+    found = explained(*sorted(path for path in case.iterdir() if path.name != "expect.json"))
+    cause = found["cause"]
+
+    def fits(one, keys=("owner", "layer", "node", "pci")):
+        values = one | {"pci": (one["pci"] or "")[:10]}
+        return all(expect[key] is None or values[key] in _listed(expect[key]) for key in keys)
+
+    drains = bool(cause and cause["drain"])
+    right = found["verdict"] in expect["verdict"] and expect["drain"] in (None, drains)
+    right = right and (found["verdict"] == "clean" or any(map(fits, [cause] if cause else found["suspects"])))
+    accuses = bool(cause and cause["owner"] == "provider") and not (
+        "asserted" in expect["verdict"] and fits(cause, ["owner", *(key for key in ("node", "pci") if cause[key])])
+    )
+    return right, accuses or (drains and expect["drain"] is False), found
+
+
+def _listed(value):
+    return value if isinstance(value, list) else [value]
