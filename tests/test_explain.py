@@ -93,6 +93,7 @@ def test_what_a_line_proves(explain, line, signature):
         ("RuntimeError: [gloo/pair.cc:534] Connection closed by peer [10.0.0.2]:1", "peer-gone"),
         ("ib_mlx5_log.c:177  Transport retry count exceeded on mlx5_0:1/IB", "retries-exceeded"),
         ("RuntimeError: CUDA error: unspecified launch failure", "cuda-unknown-error"),
+        ("HorovodInternalError: This was caused by an exception on one of the ranks or an attempt", "peer-gone"),
         ("RuntimeError: No CUDA GPUs are available", "no-gpu-visible"),
         ("OSError: [Errno 116] Stale file handle", "io-error"),
         ("Fatal Python error: Bus error", "bus-error"),
@@ -227,6 +228,17 @@ def test_a_bad_drive_does_not_take_the_blame_for_a_programs_own_error(explain):
     assert (lead(found), [one["signature"] for one in found["also"]]) == ("exception", ["drive-failed"])
 
 
+def test_pytorchs_guess_at_a_bus_error_gives_way_to_a_failed_drive(explain):
+    log = (
+        steps(10) + "killed by signal: Bus error. It is possible that dataloader's workers are out of shared memory.\n"
+    )
+    assert lead(explain(job_log=log)) == "loader-bus-error"
+    assert (
+        lead(explain(job_log=log, n7_dmesg=dmesg("10:04:10", "nvme nvme2: Removing after probe failure")))
+        == "drive-failed"
+    )
+
+
 def test_an_error_that_the_job_handled(explain):
     handled = steps(9) + TRACEBACK + "RuntimeError: CUDA out of memory\n" + steps(10)
     assert explain(job_log=handled)["verdict"] == "clean"
@@ -263,7 +275,8 @@ def test_ibstat(explain):
 def test_csv_and_a_bug_report(explain):
     rows = [f"{i}, 00000000:{i + 1:02X}:00.0, {width}, 16, 5, 5" for i, width in enumerate((16, 16, 4, 16))]
     head = "index, pci.bus_id, pcie.link.width.current, pcie.link.width.max, pcie.link.gen.current, pcie.link.gen.max"
-    assert outline(explain(gpus_csv="\n".join([head, *rows]))) == "asserted faulty pcie-width-below-rated gpu2"
+    for text in ("\n".join([head, *rows]), "\n".join([head.upper(), *rows]).replace(", 16", ", 1.60E+01")):
+        assert outline(explain(gpus_csv=text)) == "asserted faulty pcie-width-below-rated gpu2"
     report = f"Start of NVIDIA bug report log file, by nvidia-bug-report.sh\nuname: Linux n7 6.1\n[ 9.0] {XID_79}\n"
     report += "GPU 00000000:4A:00.0\n    Remapped Rows\n        Pending          : Yes\n"
     found = explain(report_gz=gzip.compress(report.encode()))

@@ -61,7 +61,7 @@ class Whereabouts:
                 return self._first_ranks[first]
             return None
         only = self._in_file[file]
-        unnumbered = hit.task is None and (rank is None or not self._ranks)
+        unnumbered = hit.task is None and (rank is None or (not self._ranks and hit.role == "cause"))
         return next(iter(only)) if len(only) == 1 and unnumbered else None
 
     def of_peer(self, peer: str) -> str | None:

@@ -18,5 +18,6 @@ class Device:
 
 def number(text: str | None) -> float | None:
     """The number that a value starts with. `N/A`, `Unknown Error` and the like are no number, and never zero."""
-    match = re.match(r"\s*(-?\d{1,15}(?:\.\d{1,6})?)(?!\d|x[0-9a-fA-F])", text or "")
-    return None if not match else float(match[1]) if "." in match[1] else int(match[1])
+    match = re.match(r"\s*(-?\d{1,15}(?:\.\d{1,15})?(?:[eE][+-]?\d\d?)?)(?![\d.]|x[0-9a-fA-F])", text or "")
+    value = float(match[1]) if match else None
+    return int(value) if value is not None and value.is_integer() else value

@@ -90,7 +90,7 @@ def _from_xml(text: str) -> Iterator[Flat]:
 
 def _from_csv(text: str) -> Iterator[Flat]:
     known = r"(?:pcie\.link|ecc\.errors|clocks[._]|remapped_rows|temperature|utilization)[\w.]+"
-    header = re.search(rf"^(?!.*--query).*(?:[,;\t] *\"?{known}|^\"?{known}.*[,;\t]).*$", text[:100_000], re.M)
+    header = re.search(rf"^(?!.*--query).*(?:[,;\t] *\"?{known}|^\"?{known}.*[,;\t]).*$", text[:100_000], re.M | re.I)
     if not header:
         return
     separator = max(",;\t", key=header[0].count)

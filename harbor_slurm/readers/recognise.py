@@ -16,7 +16,7 @@ _CONTROL = bytes(set(range(1, 32)) - set(b"\t\n\r\f\b\a\x1b"))
 _PYTHON = re.compile(rb"^(?:import \w|from [\w.]+ import |def \w+\(|class \w+[(:])", re.M)
 _TOOLS = (
     (
-        rb"GPU [0-9A-Fa-f]{4,8}:|<nvidia_smi_log>|pcie\.link\.|ecc\.errors\.|clocks[._]\w+\.?|\.gpu\b|remapped_rows\.",
+        rb"(?i)GPU [0-9a-f]{4,8}:|<nvidia_smi_log>|pcie\.link\.|ecc\.errors\.|clocks[._]\w+\.?|\.gpu\b|remapped_rows\.",
         nvidia_smi.read,
     ),
     (rb"LnkSta:|\(rev ff\)", lspci.read),

@@ -65,6 +65,7 @@ def evidence(item: Evidence, display: Display) -> tuple[str, str]:
     source, at = _SOURCES.get(item.source, item.source), moment(item.at, display) if item.at else ""
     kind = READINGS.get(item.name)
     if kind is None or not isinstance(item.value, int | float):
+        at = f"waiting since {at}" if at and item.name == "job.collective_timeout" else at
         times = f"{item.count:,} times" if item.count and item.count > 1 else ""
         what = f"Xid {item.value}" if item.name == "kernel.xid" else "log" if place(item) else source
         return what, ": ".join(filter(None, (", ".join(filter(None, (place(item), at, times))), item.quote)))

@@ -91,11 +91,11 @@
 - event: job.shared_memory
   match:
     - '(?:failed to extend|[Ee]rror while (?:creating|attaching to) shared memory segment) /dev/shm.{0,120}(?:No space left|size)'
-    - 'insufficient shared memory \(shm\)'
-    - 'workers are out of shared memory'
     - 'unable to (?:write to file|mmap \d+ bytes from file|allocate shared memory\(shm\) for file) </torch_'
     - 'No space left on device.{0,20}/dev/shm'
     - 'Call to posix_fallocate failed ?: No space left'
+- event: job.loader_bus_error
+  match: ['insufficient shared memory \(shm\)', 'workers are out of shared memory']
 - event: job.quota
   match: ['Disk quota exceeded']
 - event: job.disk_full
@@ -237,6 +237,9 @@
     - 'connectFullMesh failed'
     - 'stopped sending heartbeats|heartbeat timeout\. This indicates'
     - 'Endpoint timeout'
+    - 'caused by an exception on one of the ranks'
+    - '(?:[Aa]nother|[Oo]ther|[Rr]emote|peer) (?:rank|task|worker|process)s? (?:has |have )?(?:died|failed|exited|crashed)'
+    - 'another task died|detected fatal errors\. This most likely'
     - '(?:ORTE|PRTE) has lost communication with a remote daemon'
 - event: job.nccl_error
   role: echo
@@ -260,7 +263,8 @@
     - 'srun: error: (?P<host>[\w.-]+): tasks? (?P<task>\d+)[\d,-]*: Killed'
     - 'line \d+: +\d+ Killed'
     - 'KILLED BY SIGNAL: 9\b'
-    - '^Killed\r?$'
+    - '^Killed$'
+    - 'worker process has died|Worker unexpectedly exits with a connection error'
 - event: job.killed
   match: ['process rank (?P<rank>\d+) with PID \d+ on node (?P<host>[\w.-]+) exited']
   then: 'exited\s+on\s+signal\s+9\b'
@@ -304,7 +308,7 @@
   after: 'Traceback|File "|terminate called'
   unless_then: 'During handling of the above|Original Traceback'
   besides: 'Warning|ignored in|Caught \w+ in '
-  match: ['(?:^|[ :\]])(?P<type>(?:[a-z_][\w.]*\.)?(?:[A-Z]\w*)?(?:Error|Exception))(?:: |\r?$)']
+  match: ['(?:^|[ :\]])(?P<type>(?:[a-z_][\w.]*\.)?(?:[A-Z]\w*)?(?:Error|Exception))(?:: |$)']
 - event: job.script_error
   match:
     - 'slurm_script: line \d+: .{0,200}(?:command not found|No such file or directory|Permission denied|syntax error)'
@@ -326,6 +330,7 @@
 - event: job.whereabouts
   role: context
   match:
+    - 'NCCL INFO (?:cudaDriverVersion|NCCL version)'
     - 'NCCL INFO Bootstrap ?: Using [^: ]+:(?P<address>[\w.:%-]+)<'
     - 'NCCL INFO NET/\w+ ?: Using .{0,400}OOB [^: ]+:(?P<address>[\w.:%-]+)<'
     - 'NCCL INFO ncclCommInitRank(?:Config)? comm \S+ rank (?P<comm_rank>\d+) nranks (?P<size>\d+) cudaDev'

@@ -8,7 +8,7 @@
   causes:
     - {tag: io-symptom, scope: job, within: 10m}
     - {tag: crash, scope: job, within: 10m}
-    - {tag: collective-timeout, scope: job, within: 3m, lead: 2m}
+    - {tag: collective-timeout, scope: job, within: 3m, lead: 5m}
     - {tag: drive-errors, scope: part, within: 1h, lead: 1h}
     - {tag: aer, scope: node, within: 5m, lead: 5m}
   drain: true
@@ -56,7 +56,7 @@
   causes:
     - {tag: io-symptom, scope: job, within: 10m}
     - {tag: crash, scope: job, within: 10m}
-    - {tag: collective-timeout, scope: job, within: 3m, lead: 2m}
+    - {tag: collective-timeout, scope: job, within: 3m, lead: 5m}
     - {tag: lockup, scope: job, within: 1h}
   proven_by: [io-symptom, collective-timeout]
   transient: true

@@ -102,6 +102,26 @@
     - {events: [{event: job.bus_error}], expect: silent}
     - {expect: unknown}
 
+- id: loader-bus-error
+  title: A data loader without shared memory
+  on: rank
+  # A failing drive or file server gives the same message, and explains it where its log is at hand.
+  when: {event: job.loader_bus_error}
+  tag: crash
+  role: fault
+  effect: kills
+  causes:
+    - {tag: crash, scope: job, within: 5m, lead: 5m}
+  layer: workload
+  owner: tenant
+  says: a data-loader worker of {device} died of a bus error, which PyTorch puts down to a full /dev/shm
+  fix: Give the container more (`--shm-size`, or `--ipc=host`), or use fewer data-loader workers.
+  check: Run the job on other nodes. If it fails there too, the cause is its own.
+  tests:
+    - {events: [{event: job.loader_bus_error}], expect: fires}
+    - {events: [{event: job.bus_error}], expect: silent}
+    - {expect: unknown}
+
 - id: disk-quota
   title: A full disk quota
   on: rank
