@@ -206,6 +206,7 @@ def test_a_rank_is_placed_on_its_own_host_and_not_on_the_loudest(explain):
     log = "[default1]:[rank9]: CUDA error: uncorrectable ECC error encountered\n" + ran_on("n1", 1) * 5
     assert explain(job_log=log + ran_on("n2", 9))["cause"]["node"] == "n2"
     assert explain(job_log=log)["cause"]["node"] is None
+    assert explain(job_log=log + ran_on("localhost", 9))["cause"]["node"] is None
 
 
 def test_one_storage_error_on_several_nodes_is_the_servers(explain):

@@ -52,6 +52,15 @@ def test_ranks_are_lined_up(tmp_path, save, odd_one, verdict, signature, words):
     assert (found["verdict"], lead["signature"]) == (verdict, signature) and words in lead["evidence"][0]["quote"]
 
 
+def test_gloo_marks_no_entry_as_completed(tmp_path):
+    for rank, calls in enumerate((4, 3, 4)):
+        status = {"pg_status": {"0": {"last_completed_collective": 3}}}
+        (tmp_path / f"trace_{rank}").write_bytes(
+            pickle.dumps(dump([("all_reduce", 4, "scheduled")] * calls, 3) | status)
+        )
+    assert explained(tmp_path)["suspects"][0]["evidence"][0]["quote"].endswith("4 of group 0: rank 1 never joined it")
+
+
 def test_sizes_may_differ_in_an_all_to_all(tmp_path):
     for rank in (0, 1):
         (tmp_path / f"trace_{rank}").write_bytes(pickle.dumps(dump([("all_to_all", rank, "started")], 2)))

@@ -37,9 +37,14 @@ class _Group(Struct):
     ranks: Any = ""
 
 
+class _Status(Struct):
+    last_completed_collective: int = -1
+
+
 class _File(Struct):
     entries: list[_Entry]
     pg_config: dict[str, _Group] = {}
+    pg_status: dict[str, _Status] = {}
 
 
 @dataclass
@@ -67,6 +72,8 @@ def read(file: str, data: bytes) -> Dump:
     if not rank:
         raise BadInput("a flight-recorder dump whose name does not end in its rank")
     groups: dict[str, dict[int, Collective]] = defaultdict(dict)
+    # Gloo leaves every entry "scheduled", and counts what has completed only for the group.
+    counted = {} if any(entry.state == "completed" for entry in dump.entries) else dump.pg_status
     for entry in dump.entries:
         if not entry.is_p2p and not re.search("send|recv", entry.profiling_name):
             name = entry.profiling_name.rpartition(":")[2][:60]
@@ -74,7 +81,11 @@ def read(file: str, data: bytes) -> Dump:
             group = entry.process_group[0] if entry.process_group else str(entry.pg_id)
             number = entry.seq_id if entry.collective_seq_id is None else entry.collective_seq_id
             time = min(max(entry.time_created_ns // 10**9, 0), 9 * 10**9)
-            groups[group][number] = Collective(name + shape, entry.state == "completed", time)
+            done = (
+                entry.state == "completed"
+                or number <= counted.get(str(entry.pg_id), _Status()).last_completed_collective
+            )
+            groups[group][number] = Collective(name + shape, done, time)
     for group, calls in groups.items():
         numbers = sorted(calls)
         stuck = next((i for i, number in enumerate(numbers) if not calls[number].done), len(numbers))

@@ -80,6 +80,7 @@ class Hits:
 
     def _keep(self, source: str, pattern: Pattern, fields: Fields, line: Line, spot: Spot, system: bool) -> None:
         host = str(fields.pop("host", "")) or line.host
+        host = None if host and host.partition(".")[0] == "localhost" else host
         stamp = line.stamp or (_nearest(spot.before(), True) if system else None)
         if system and not self._follow_boots(pattern, line, host, stamp):
             return
