@@ -28,7 +28,7 @@ def output_gaps(job):
 
 
 def test_an_exception_is_quoted_without_its_secrets_and_read_by_one_node(site):
-    program = "raise ValueError('login failed, token=hf_' + 'abcdefghij' * 3)"
+    program = "raise ValueError('login failed, token=hf_abcdefghijabcdefghij')"
     job = site.submit(
         "-N3", "--gres=gpu:1", "-e", "%x-%j.err", "-J", "x", script=f'echo a; /usr/bin/python3 -c "{program}"'
     )
