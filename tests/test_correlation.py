@@ -79,6 +79,14 @@ def test_late_evidence_revises_a_stored_diagnosis(fleet):
     assert outlines(fleet) == ["FAILED asserted faulty gpu-off-the-bus n1 gpu0"]
 
 
+def test_a_provisional_record_clears_nothing(fleet):
+    run = fleet.start(1, ["n1"], name="allocation")
+    fleet.end(run)
+    assert outlines(fleet) == ["COMPLETED clean unobserved"]
+    run.name, run.time_limit = "train", "UNLIMITED"
+    assert outlines(fleet) == ["COMPLETED clean cleared"]
+
+
 def test_a_dead_nodes_last_heartbeat_outlives_its_reboot():
     store = Store(None)
     for boot, made in (("a", 100), ("a", 120), ("a", 110), ("b", 900)):

@@ -64,5 +64,10 @@ class Attempt(Struct, omit_defaults=True):
         return int(re.split("[_+]", self.id)[0])
 
     @property
+    def provisional(self) -> bool:
+        """For seconds, Slurm 22.05 knows a short job only by its first step: no name, and that step's nodes."""
+        return self.name == "allocation" and not self.time_limit
+
+    @property
     def finished(self) -> bool:
         return self.state not in UNFINISHED

@@ -46,6 +46,8 @@ def job_case(store: Store, rules: Sequence[ExpectedRule], attempt: Attempt, step
                 for node in other.nodes:
                     builder.add_node(other, None, node)
     case.parts = list({part.id: part for part in case.parts}.values())
+    if attempt.provisional:
+        case.gaps.append(Gap(JOB, "accounting", 0, 0, "Slurm's record of the job is not complete yet", blinds=True))
     if run.start and case.failed and not step:
         add_output(store, case, attempt)
     return case

@@ -68,7 +68,7 @@ class Selection:
         def settled(attempt: Attempt) -> bool:
             more_may_follow = attempt.state not in ("COMPLETED", "FAILED", "CANCELLED", "TIMEOUT")
             polled_past = (attempt.end or 0) < polled_until - (30 if more_may_follow else 0)
-            return attempt.finished and attempt.submit >= polled_since and polled_past and attempt.name != "allocation"
+            return attempt.finished and attempt.submit >= polled_since and polled_past and not attempt.provisional
 
         if stale := [number for number, attempts in known.items() if not attempts or not all(map(settled, attempts))]:
             try:

@@ -141,6 +141,7 @@ class Job:
         def matches():
             found = self.diagnoses(suffix)
             assert [outline(one) for one in found] == list(outlines), json.dumps(found, indent=1)
+            assert "accounting" not in [gap["name"] for one in found for gap in one["gaps"]]
             return found
 
         return until(matches, 30, 0.4)

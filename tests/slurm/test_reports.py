@@ -216,7 +216,7 @@ def test_one_machine_with_no_server(site):
             return site.run("harbor-job", job.id, on="node1", user=user, check=False)
 
         until(lambda: "gpu7 negotiated x2" in report(None).stdout)
-        assert report("alice").stdout == report(None).stdout
+        until(lambda: "gpu7 negotiated x2" in (own := report("alice").stdout) and own == report(None).stdout)
         if site.separate_users:
             assert (report("bob").returncode, report("bob").stdout) == (1, "")
             assert not site.run("ls", "/mnt/state/store", on="node1", user="bob", check=False).stdout
