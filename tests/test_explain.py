@@ -240,6 +240,12 @@ def test_pytorchs_guess_at_a_bus_error_gives_way_to_a_failed_drive(explain):
     )
 
 
+def test_an_undated_link_drop_counts_only_near_the_end_of_its_log(explain):
+    kernel = "[ 90000.0] mlx5_core 0000:5e:00.0 ib0: Link down\n[{}.0] hrtimer: interrupt took 9 ns\n"
+    assert explain(n7_dmesg=kernel.format(150_000), job_log=timeout("10:14:31"))["cause"] is None
+    assert lead(explain(n7_dmesg=kernel.format(90_700), job_log=timeout("10:14:31"))) == "link-dropped"
+
+
 def test_an_error_that_the_job_handled(explain):
     handled = steps(9) + TRACEBACK + "RuntimeError: CUDA out of memory\n" + steps(10)
     assert explain(job_log=handled)["verdict"] == "clean"

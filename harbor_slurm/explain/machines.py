@@ -19,7 +19,8 @@ from harbor_slurm.explain.whereabouts import short
 from harbor_slurm.readers.devices import Device
 from harbor_slurm.readers.recognise import Contents
 
-DAY = 86_400
+HOUR, DAY = 3600, 86_400
+_PASSING = ("nic/", "mount/", "drive/")  # their troubles come and go, and only coinciding with a job's ties them
 _OPTIONAL = ("nic", "drive", "pci-device", "memory", "library")
 _ENDS_A_BOOT = ("kernel.panic", "kernel.machine_check")
 _PLAIN_WORDS = re.compile(
@@ -191,7 +192,8 @@ def _events(machine: _Machine, date: Dater, window: Window) -> tuple[list[Event]
             if not window.of_a_job:
                 counts = hit.boot == latest_with_news
             elif time is None or window.since is None:
-                stale = age > DAY or (time is not None and (date(digest.last) or time) - time > DAY)
+                limit = HOUR if hit.place.startswith(_PASSING) else DAY
+                stale = age > limit or (time is not None and (date(digest.last) or time) - time > limit)
                 counts = not window.completed and (
                     lasting or (hit.boot >= last_boot - (hit.name in _ENDS_A_BOOT) and not stale)
                 )
