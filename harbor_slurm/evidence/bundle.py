@@ -74,6 +74,7 @@ class Bundle(Struct, omit_defaults=True):
     marks: list[Mark] = []
     jobs: list[JobNumber] = []  # those that the node takes to be running
     outputs: list[JobOutput] = []
+    sources: dict[str, str] = {}  # each collector, with why it has nothing; empty if it works
 
     def span(self) -> tuple[float, float]:
         times = [time for table in self.tables for time, _ in table.rows]
