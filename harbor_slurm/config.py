@@ -16,9 +16,28 @@ DEFAULT_PORT = 8742
 Days = Annotated[float, Meta(gt=0, le=36_500)]
 
 
+Collector = Literal[
+    "nvml", "sysfs", "kernel", "pcie-path", "rdma", "switch", "ethernet", "lldp", "nfs", "lustre", "gpfs", "mounts",
+    "block", "nvme", "ipmi", "host",
+]  # fmt: skip
+Tool = Literal["ipmitool", "smpquery", "perfquery", "ethtool", "lldpctl", "nvme", "smartctl", "mmhealth", "mmpmon"]
+Word = Annotated[str, Meta(pattern=r"^[^\x00]+$")]
+
+
 class ExpectedRule(Struct, frozen=True, forbid_unknown_fields=True):
-    reading: Literal["pcie.width", "pcie.speed"]
-    value: Annotated[int, Meta(gt=0)] | Annotated[float, Meta(gt=0)]
+    reading: Literal[
+        "pcie.width",
+        "pcie.speed",
+        "ib.rate",
+        "ib.up",
+        "net.rate",
+        "net.up",
+        "nvlink.active",
+        "gpu.count",
+        "gpu.power_limit",
+    ]
+    value: Annotated[int, Meta(ge=0)] | Annotated[float, Meta(ge=0)]
+    device: str | None = None
     nodes: str | None = None
     model: str | None = None
 
@@ -45,6 +64,9 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     job_days: Days = 365
     slurm_backend: Literal["auto", "commands", "pyslurm"] = "auto"
     expected: tuple[ExpectedRule, ...] = ()
+    collectors: dict[Collector, bool] = {}
+    tools: dict[Tool, Word | Annotated[tuple[Word, ...], Meta(min_length=1)]] = {}
+    ignore_devices: tuple[str, ...] = ()
     mail: Mail | None = None
 
     def __post_init__(self) -> None:
@@ -92,13 +114,12 @@ def load(path: str | None = None) -> Settings:
     path = path or path_in_use()
     if path == DEFAULT_PATH and not os.path.lexists(path):
         return Settings()
-    if os.geteuid() == 0:
-        _refuse_if_others_can_write(path)
+    refuse_if_others_can_write(path)
     return yamlfile.load(path, Settings)
 
 
-def _refuse_if_others_can_write(path: str) -> None:
-    for place in (os.path.abspath(path), os.path.realpath(path)):
+def refuse_if_others_can_write(path: str) -> None:
+    for place in (os.path.abspath(path), os.path.realpath(path)) if os.geteuid() == 0 else ():
         while place != "/":
             try:
                 info = os.stat(place)

@@ -38,10 +38,15 @@ class _FastLoader(getattr(yaml, "CSafeLoader", yaml.SafeLoader), _Keys):  # type
 
 
 def load(path: str | os.PathLike[str], shape: type[T], shipped: bool = False) -> T:
+    return convert(read(path, shipped), shape, os.fspath(path))
+
+
+def read(path: str | os.PathLike[str], shipped: bool = False) -> Any:
     text = _read_text(os.fspath(path))
     try:
         data = yaml.load(text, _FastLoader if shipped else _Loader)
-        _refuse_alias_bombs(data)
+        if not shipped:
+            _refuse_alias_bombs(data)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         # An unclosed bracket or quote is noticed only further down.
@@ -52,12 +57,16 @@ def load(path: str | os.PathLike[str], shape: type[T], shipped: bool = False) ->
         raise BadInput(f"{path}: line {number} ({line!r}) is not valid YAML: {error.problem}") from None
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise BadInput(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None
+    return data
+
+
+def convert(data: Any, shape: type[T], where: str) -> T:
     if isinstance(data, dict):
         data = {key: value for key, value in data.items() if value is not None}  # `key:` alone is unset
     try:
         return msgspec.convert({} if data is None else data, shape)
     except msgspec.ValidationError as error:
-        raise BadInput(f"{path}: {_plain_words(str(error), shape)}") from None
+        raise BadInput(f"{where}: {_plain_words(str(error), shape)}") from None
 
 
 def _read_text(path: str) -> str:
@@ -89,7 +98,7 @@ def _refuse_alias_bombs(data: object) -> None:
 
 
 def _plain_words(message: str, shape: type[object]) -> str:
-    problem, _, place = message.partition(" - at `$")
+    problem, _, place = message.replace(" - at `key` in `$", " - at `$").partition(" - at `$")
     key = place.strip(".`")
     if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.S):
         from difflib import get_close_matches
@@ -97,6 +106,8 @@ def _plain_words(message: str, shape: type[object]) -> str:
         known = () if key else getattr(shape, "__struct_encode_fields__", ())
         hint = "".join(f"; did you mean {name}?" for name in get_close_matches(unknown[1], known, 1))
         return f"{key + '.' if key else ''}{unknown[1]}: unknown key{hint}"
+    if wrong := re.fullmatch(r"Invalid enum value (.*)", problem, re.S):
+        problem = f"{wrong[1]} is not one of its choices{_choices(shape, key)}"
     for jargon, word in (
         ("object", "a mapping"),
         ("array", "a list"),
@@ -111,3 +122,18 @@ def _plain_words(message: str, shape: type[object]) -> str:
         .replace("Expected", "expected")
     )
     return f"{key}: {problem}" if key else problem
+
+
+def _choices(shape: type[object], key: str) -> str:
+    from msgspec import inspect
+
+    def within(kind: Any) -> Any:
+        if isinstance(kind, inspect.UnionType):
+            return within(next((one for one in kind.types if not isinstance(one, inspect.BoolType)), None))
+        inner = getattr(kind, "item_type", None) or getattr(kind, "key_type", None)
+        return within(inner) if inner else kind
+
+    kind = within(inspect.type_info(shape))
+    for name in re.findall(r"[A-Za-z_]+", key):
+        kind = within(next((one.type for one in getattr(kind, "fields", ()) if one.encode_name == name), None))
+    return f": {', '.join(map(str, kind.values))}" if isinstance(kind, inspect.LiteralType) else ""

@@ -44,8 +44,6 @@ FAULTY = {
 def arrange(node, changes):
     for index, values in changes.items():
         vars(node.machine.gpus[index]).update(values)
-    shutil.rmtree(node.machine.host_root / "sys/bus/pci/devices")
-    (node.machine.host_root / "sys/bus/pci/devices").mkdir()
     node.machine.save()
 
 
@@ -67,7 +65,7 @@ def test_an_nvswitch_at_x2_is_no_gpu(node):
     switch.mkdir()
     for name, value in {"vendor": "0x10de", "class": "0x068000", "current_link_width": "2"}.items():
         (switch / name).write_text(value)
-    assert node.harbor("check").stdout.startswith("Node n1  8 GPUs")
+    assert node.harbor("check").stdout.count("\ngpu") == 8
 
 
 def test_a_pending_remap_is_told_and_is_no_fault(node):

@@ -6,7 +6,7 @@ import msgspec
 import pytest
 
 from harbor_slurm.diagnosis.engine import diagnose
-from harbor_slurm.diagnosis.selftest import failures
+from harbor_slurm.diagnosis.selftest import failures, missing_tests
 from harbor_slurm.diagnosis.signature import Signature
 from harbor_slurm.evidence.attempt import Step
 from harbor_slurm.evidence.case import JOB, Case, Job
@@ -40,7 +40,7 @@ def job_with_xids(fleet, xids, state="FAILED", gpus=range(8), then=10):
 
 @pytest.mark.parametrize("signature", signatures(), ids=lambda signature: signature.id)
 def test_each_signatures_own_tests(signature):
-    assert failures(signature) == []
+    assert failures(signature) + missing_tests(signature) == []
 
 
 def test_every_tag_that_is_caused_exists():
@@ -215,7 +215,7 @@ def two_node_case(*events):
 
 
 def test_like_findings_are_lifted_to_the_part_that_they_share():
-    rules = [rule("stale", lifts_to="fs", drain=True)]
+    rules = [rule("stale", drain=True), rule("server", on="fs", when=None, gathers={"tags": ["stale"]})]
     one = diagnose(two_node_case(Event("a", "stale", 9)), rules).cause
     both = diagnose(two_node_case(Event("a", "stale", 9), Event("b", "stale", 10)), rules).cause
     assert ((one.part, one.drain), (both.part, both.node, both.drain)) == (("a", True), ("fs/tank", None, False))
@@ -238,7 +238,6 @@ def test_a_jobs_own_word_makes_hardware_a_suspect_at_most():
         ({"when": {"rose": "ecc.typo"}}, "no reading is called ecc.typo"),
         ({"when": {"rose": "gpu.lost", "event": "x"}}, "exactly one of"),
         ({"when": {"above": "gpu.lost"}}, "take a limit"),
-        ({"tests": [{"expect": "fires"}]}, "needs a test that expects silent and one that expects unknown"),
         ({"role": "suspicion", "drain": True}, "only a provider's fault"),
     ],
 )

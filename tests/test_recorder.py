@@ -127,8 +127,8 @@ def test_a_recorder_that_stops_holds_no_gpu(node, fate):
 def test_history_and_open_jobs_survive_a_crash(node):
     node.start_recorder(**FAST)
     node.begin()
-    change(node, 0, temperature=88)
-    until(lambda: node.latest(0, "gpu.temperature") == 88)
+    change(node, 0, temperature=68)
+    until(lambda: node.latest(0, "gpu.temperature") == 68)
     node.recorder.kill()
     node.recorder.wait()
     with open(max((node.state / "ring.v1").iterdir()), "ab") as ring:
@@ -136,7 +136,7 @@ def test_history_and_open_jobs_survive_a_crash(node):
     change(node, 0, temperature=40)
     node.start_recorder(**FAST)
     columns = [dict(table.columns()) for one in node.bundles() for table in one.tables]
-    assert 88 in [value for column in columns for _, value in column.get("gpu.temperature", ())]
+    assert 68 in [value for column in columns for _, value in column.get("gpu.temperature", ())]
     until(lambda: len(node.machine.open_gpus()) == 8)
     assert outline(node.finish()) == OWN_ERROR
 

@@ -17,13 +17,13 @@ from harbor_slurm.transport.requests import Display, JobQuery
 TIMEOUT = 600
 
 
-def ask(settings: config.Settings, operation: str, request: msgspec.Struct) -> Any:
+def ask(settings: config.Settings, operation: str, request: msgspec.Struct, timeout: float = TIMEOUT) -> Any:
     try:
         body = msgspec.json.encode(request)
     except UnicodeEncodeError:
         raise BadInput("an argument is not valid UTF-8") from None
     if settings.server:
-        return client.post(settings, operation, body, TIMEOUT)
+        return client.post(settings, operation, body, timeout)
     if _owns(settings.state_dir):
         from harbor_slurm.server import local
 
@@ -33,7 +33,7 @@ def ask(settings: config.Settings, operation: str, request: msgspec.Struct) -> A
     try:
         with socket.socket(socket.AF_UNIX) as connection:
             connection.connect(NodeDir(settings.state_dir).reports_socket)
-            reply = client.exchange(connection, operation.encode() + b"\n" + body + b"\n", TIMEOUT)
+            reply = client.exchange(connection, operation.encode() + b"\n" + body + b"\n", timeout)
     except OSError:
         raise Unreachable(
             f"no server is set in {config.path_in_use()}, and no recorder runs here to answer for you: "

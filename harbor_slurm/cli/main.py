@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import partial
 
 import click
 
@@ -9,12 +10,14 @@ from harbor_slurm import __version__, config
 from harbor_slurm.cli import centre
 from harbor_slurm.cli.drain import drain
 from harbor_slurm.cli.job import job
+from harbor_slurm.cli.nodes import accept, nodes
+from harbor_slurm.cli.signatures import signatures
 from harbor_slurm.transport.requests import Display
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-@click.group(commands=[job, drain], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(commands=[job, nodes, accept, drain, signatures], context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, "-V", "--version")
 def main() -> None:
     """Health checks and job forensics for Slurm GPU clusters."""
@@ -31,13 +34,20 @@ def _print_json(value: object) -> None:
 def check(as_json: bool) -> None:
     """Judge this machine now. Exits 1 if it has a fault."""
     from harbor_slurm.fleet.check import check_this_machine
-    from harbor_slurm.reporting import reports
+    from harbor_slurm.reporting import devices, reports
 
-    case, diagnosis = check_this_machine(config.load())
+    settings = config.load()
+    has_centre = settings.server or os.path.isdir(os.path.join(settings.state_dir, "node"))
+    node, diagnosis = check_this_machine(
+        settings, partial(centre.ask, settings, "background", timeout=5) if has_centre else None
+    )
     if as_json:
         _print_json(diagnosis)
     else:
-        click.echo(reports.machine(case, diagnosis, centre.display()), nl=False)
+        click.echo(
+            reports.render("check", centre.display(), diagnosis=diagnosis, node=node.node, tables=devices.tables(node)),
+            nl=False,
+        )
     sys.exit(1 if diagnosis.hardware == "faulty" else 0)
 
 
@@ -93,28 +103,6 @@ def serve() -> None:
     settings = config.load()
     become_a_service()
     serve(settings)
-
-
-@main.command()
-@click.argument("action", required=False, type=click.Choice(["test"]), metavar="[test]")
-@json_option
-def signatures(action: str | None, as_json: bool) -> None:
-    """List the signatures, or run their own tests."""
-    from harbor_slurm.diagnosis.selftest import failures
-    from harbor_slurm.fleet import library
-
-    every = library.signatures()
-    if action:
-        results = [{"id": one.id, "tests": len(one.tests), "failures": failures(one)} for one in every]
-        problems = [f"{one.id}: {problem}" for one in every for problem in failures(one)]
-        summary = f"{len(every)} signatures, {sum(len(one.tests) for one in every)} tests, {len(problems)} failed"
-        _print_json(results) if as_json else click.echo("\n".join([*problems, summary]))
-        sys.exit(1 if problems else 0)
-    fields = ("id", "layer", "owner", "role", "effect", "drain", "title", "fix", "false_positives")
-    if as_json:
-        _print_json([{name: getattr(one, name) for name in fields} for one in every])
-    for one in () if as_json else every:
-        click.echo(f"{one.id:<25}{one.layer:<11}{one.owner:<10}{one.role:<11}{one.title}")
 
 
 @main.command()

@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
 
 from harbor_slurm.diagnosis.result import Evidence, iso
-from harbor_slurm.diagnosis.signature import LEVELS, Condition, Signature, seconds
+from harbor_slurm.diagnosis.signature import EXPECTED, LEVELS, Condition, Signature, seconds
 from harbor_slurm.evidence.case import Expected
 from harbor_slurm.evidence.readings import reading
 from harbor_slurm.evidence.records import Event, Point, Scalar, Series
 
 HISTORY, HISTORY_POINTS = 600, 8
+DAY = 86_400
 
 
 @dataclass
 class PartEvidence:
     series: dict[str, list[Series]] = field(default_factory=lambda: defaultdict(list))
     events: dict[str, list[Event]] = field(default_factory=lambda: defaultdict(list))
+    trends: dict[str, list[Series]] = field(default_factory=lambda: defaultdict(list))
     expected: dict[str, Expected] = field(default_factory=dict)
     unread_sources: set[str] = field(default_factory=set)
 
@@ -37,7 +39,7 @@ class Match:
 
 
 def match(signature: Signature, seen: PartEvidence) -> Match:
-    found = evaluate(signature.when, seen)
+    found = evaluate(signature.when, seen) if signature.when else Match(False)
     if not found.truth:
         return found
     if signature.unless and evaluate(signature.unless, seen).truth:
@@ -49,6 +51,7 @@ def match(signature: Signature, seen: PartEvidence) -> Match:
             item = Evidence(name, value, None, series.source, iso(time))
             item.history = _history(series, time) if reading(name).kind == "gauge" else []
             found.evidence.append(item)
+            found.words.setdefault(name.replace(".", "_"), reading(name).show(value))
     return found
 
 
@@ -68,6 +71,8 @@ def evaluate(condition: Condition, seen: PartEvidence) -> Match:
         found = Match(_not(evaluate(condition.not_, seen).truth))
     elif condition.event:
         found = _event(condition, condition.event, seen)
+    elif condition.trend:
+        found = _trend(condition, seen.trends.get(condition.trend, []))
     else:
         inner = condition.lasted or condition
         every = seen.series.get(inner.reading or "", ())
@@ -136,7 +141,10 @@ def _event(condition: Condition, name: str, seen: PartEvidence) -> Match:
         if all(event.fields.get(key) in values for key, values in condition.where.items())
         and not any(event.fields.get(key) in values for key, values in condition.besides.items())
     ]
-    if sum(event.count for event in events) < condition.times:
+    wordings: Counter[frozenset[object]] = Counter()  # one mishap can be logged in several ways
+    for event in events:
+        wordings[frozenset(event.fields.items())] += event.count
+    if max(wordings.values(), default=0) < max(condition.times, 1):
         return Match(None if source in seen.unread_sources else False)
     events.sort(key=lambda event: event.time)
     by_code: dict[Scalar | None, Evidence] = {}
@@ -172,12 +180,19 @@ def _level(condition: Condition, series: Series, seen: PartEvidence, at_least: f
         run = list(group)
         # What still holds at the last reading has not been seen to end.
         if holds and (run[-1][0] - run[0][0] >= at_least or run[-1] is judged[-1]):
-            expected = seen.expected[series.name] if condition.off_expected else None
-            found = _seen(series, run[0], before, expected)
+            compared = condition.off_expected or condition.limit == EXPECTED
+            found = _seen(series, run[0], before, seen.expected.get(series.name) if compared else None)
+            if reading(series.name).rate:  # its first interval can hold healthy time too
+                typical = _seen(series, (run[0][0], _middle(run)), None, seen.expected.get(series.name))
+                found.evidence, found.words = typical.evidence, typical.words
             found.last = max(time for time, _ in judged if truths[time])
             return found
         before = run[-1]
     return Match(False if judged else None)
+
+
+def _middle(points: list[Point]) -> float:
+    return sorted(value for _, value in points)[len(points) // 2]
 
 
 def _at_each_time(condition: Condition, beside: Series, seen: PartEvidence) -> dict[float, bool | None]:
@@ -196,12 +211,16 @@ def _at_each_time(condition: Condition, beside: Series, seen: PartEvidence) -> d
 
     name = condition.reading or ""
     points = values(name)
-    if isinstance(condition.limit, str):
+    if condition.limit in (None, EXPECTED):
+        expected, bounds = seen.expected.get(name), [] if condition.floor is None else [condition.floor]
+        if expected and (expected.origin in condition.origin or not condition.origin):
+            limits = dict.fromkeys(points, max([expected.value * condition.scale, *bounds]))
+        else:  # an expectation of another kind is not unknown: this signature just has nothing to say
+            limits = dict.fromkeys(points, float("inf" if condition.above else "-inf")) if expected else {}
+    elif isinstance(condition.limit, str):
         limits = {time: limit * condition.scale for time, limit in values(condition.limit).items()}
-    elif condition.limit is not None:
-        limits = dict.fromkeys(points, condition.limit)
     else:
-        limits = dict.fromkeys(points, seen.expected[name].value) if name in seen.expected else {}
+        limits = dict.fromkeys(points, condition.limit or 0)
     guard = _at_each_time(condition.while_, beside, seen) if condition.while_ else None
     return {
         time: value > limits[time] if condition.above else value < limits[time]
@@ -214,6 +233,8 @@ def _rose(condition: Condition, series: Series) -> Match:
     """A counter's change is the sum of its rises. A fall is a reset: it erases no rise, and hides others."""
     steps = list(pairwise(series.points))
     rises = [(before, after) for before, after in steps if after[1] > before[1]]
+    if condition.within:
+        rises = _from_the_first_burst(rises, seconds(condition.within), condition.by_at_least)
     total = sum(after[1] - before[1] for before, after in rises)
     if rises and total >= condition.by_at_least:
         before, after = rises[0]
@@ -221,7 +242,45 @@ def _rose(condition: Condition, series: Series) -> Match:
         found.last = rises[-1][1][0]
         found.words["rise"] = reading(series.name).show(total)
         return found
-    return Match(None if not steps or any(after[1] < before[1] for before, after in steps) else False)
+    stuck = bool(steps) and series.points[-1][1] == reading(series.name).ceiling
+    return Match(None if not steps or stuck or any(after[1] < before[1] for before, after in steps) else False)
+
+
+def _from_the_first_burst(rises: list[tuple[Point, Point]], span: float, enough: float) -> list[tuple[Point, Point]]:
+    """A rise over a longer time than the span counts only by its share."""
+    shares = [(b[1] - a[1]) * min(1, span / max(b[0] - a[0], 1e-3)) for a, b in rises]
+    first, total = 0, 0.0
+    for last, share in enumerate(shares):
+        total += share
+        while first < last and rises[last][1][0] - rises[first][0][0] > span:
+            total -= shares[first]
+            first += 1
+        if total >= enough:
+            while total - shares[first] >= enough:  # a trickle before it is not its beginning
+                total -= shares[first]
+                first += 1
+            return rises[first:]
+    return []
+
+
+def _trend(condition: Condition, every: list[Series]) -> Match:
+    """Over boots, in the time up to the newest reading."""
+    steps = [(series, *step) for series in every for step in pairwise(series.points)]
+    if not steps:
+        return Match(None)
+    span, newest = seconds(condition.within or "0s"), max(after[0] for _, _, after in steps)
+    rises = sorted(
+        (after[0], after[1] - before[1], series.source)
+        for series, before, after in steps
+        if after[1] > before[1] and before[0] >= newest - span - DAY / 24
+    )
+    total, days = sum(rise for _, rise, _ in rises), len({time // DAY for time, _, _ in rises})
+    lasting = condition.on_days <= 1 or (days >= condition.on_days and rises[-1][0] - rises[0][0] >= DAY / 2)
+    if total < condition.by_at_least or not lasting:
+        return Match(False)
+    name, show = condition.trend or "", reading(condition.trend or "").show
+    item = Evidence(name, total, None, rises[0][2], iso(rises[-1][0]), rising_since=iso(rises[0][0]))
+    return Match(True, rises[0][0], None, rises[-1][0], [item], {"rise": show(total), "days": days})
 
 
 def _changed(_: Condition, series: Series) -> Match:

@@ -1,14 +1,14 @@
-"""The engine: match, tie, lift, explain, rank, assert. It names no signature and no reading."""
+"""The engine's second half: explain, rank and assert. It names no signature and no reading."""
 
 from collections.abc import Sequence
 from typing import Literal
 
 from msgspec.structs import replace as replace_fields
 
+from harbor_slurm.diagnosis.causation import causes, explains, is_echo, stands_for
+from harbor_slurm.diagnosis.examined import Examined, examine
 from harbor_slurm.diagnosis.findings import Found, match_all
 from harbor_slurm.diagnosis.gaps import unseen
-from harbor_slurm.diagnosis.merging import collapse, lift
-from harbor_slurm.diagnosis.paths import Dependencies, relation
 from harbor_slurm.diagnosis.result import Diagnosis, Finding, Hop
 from harbor_slurm.diagnosis.signature import Signature, seconds
 from harbor_slurm.diagnosis.timeline import ruled_out, timeline
@@ -17,58 +17,57 @@ from harbor_slurm.evidence.records import Link
 
 CLOCK_ERROR = 2.0  # Slurm counts whole seconds, and clocks in step still differ
 AFTER_THE_END = 12.0  # a node's clock can be this far off before the server can tell
-HANG_ERROR = 120.0  # ranks can reach a collective this long before the one that fails
 MAX_SUSPECTS = 3
 _ROLE_ORDER = ("fault", "suspicion", "echo")
 
 
 def diagnose(case: Case, signatures: Sequence[Signature]) -> Diagnosis:
-    dependencies = Dependencies(case.links)
-    paths = dependencies.paths(JOB) if case.job else {part.id: [] for part in case.parts}
-    found = lift(collapse(match_all(case, signatures)), case, dependencies)
-    for one in found:
-        # A finding that was lifted to a node concerns a job only through the devices that it came from.
-        reached = next((place for place in one.lifted_from or [one.part.id] if place in paths), None)
-        one.relation = None if reached is None else relation(paths[reached])
-    refuted = [one for one in found if _refuted(one, case, found)]
-    found = [one for one in found if one not in refuted]
-    for one in found:
-        one.proven |= any(other.signature.tag in one.signature.proven_by and _causes(one, other) for other in found)
+    return conclude(examine(case, signatures))
 
+
+def conclude(examined: Examined) -> Diagnosis:
+    case, signatures, paths, found = examined.case, examined.signatures, examined.paths, examined.found
     found.sort(key=lambda one: _rank(one, case))
     candidates = [one for one in found if _could_be_the_cause(one, case, found)]
+    candidates = _with_their_causes(candidates, found)
     cause, suspects = _assert(_unexplained(candidates), case)
     explained = _explained_by(cause, found) if cause else []
     told = {cause, *suspects, *explained}
-    earlier = match_all(replace_fields(case, series=[], events=case.earlier), signatures) if case.earlier else []
+    told |= {b for b in found for a in found if a.role == "fault" and a not in told and stands_for(a, b)}
+    earlier = (
+        match_all(replace_fields(case, series=[], trends=[], events=case.earlier), signatures) if case.earlier else []
+    )
     diagnosis = Diagnosis(
         job=case.job,
         verdict="asserted" if cause else "unconfirmed" if suspects else "clean",
-        hardware=_hardware(found, case),
+        hardware=_hardware(found, case, suspects),
         cause=cause.finding() if cause else None,
         suspects=_shortlist(suspects),
         also=[one.finding() for one in (*found, *earlier) if one not in told and _worth_telling(one)],
         chain=_chain(case, cause, paths.get(cause.part.id, []), explained) if cause else [],
         gaps=unseen(case, set(paths), signatures),
-        echoes=sum(item.count or 0 for one in found if _is_echo(one) for item in one.match.evidence),
+        echoes=sum(item.count or 0 for one in found if is_echo(one) for item in one.match.evidence),
     )
     if suspects:
         diagnosis.timeline = timeline(case, set(paths), min(one.onset for one in suspects))
-        diagnosis.ruled_out = [f"{one.signature.title}, which the readings do not bear out" for one in refuted]
+        diagnosis.ruled_out = [f"{one.signature.title}, which the readings do not bear out" for one in examined.refuted]
         diagnosis.ruled_out += ruled_out(case, set(paths), signatures)
     return diagnosis
 
 
-def _is_echo(one: Found) -> bool:
-    return one.role == "echo" and one.signature.effect == "kills"
+def _with_their_causes(candidates: list[Found], found: list[Found]) -> list[Found]:
+    """One hop deeper: what is proven to have caused a candidate is one too, such as the fan behind a hot GPU."""
+    kept = list(candidates)
+    for b in kept:
+        if b.role == "fault" or b.gathered_in:
+            kept += [a for a in found if a not in kept and _is_behind(a, b)]
+    return [one for one in found if one in kept]
 
 
-def _refuted(one: Found, case: Case, found: list[Found]) -> bool:
-    """The job says so, and the readings that would show it cover the job and do not."""
-    name = one.signature.cleared_by
-    if not name or not one.hearsay or any(gap.blinds or gap.name in (name, "kernel") for gap in case.gaps):
-        return False
-    return any(series.name == name for series in case.series) and not any(_causes(other, one) for other in found)
+def _is_behind(a: Found, b: Found) -> bool:
+    if b.gathered_in is a:
+        return True
+    return a.proven and a.signature.effect == "slows" and b.signature.owner == "provider" and causes(a, b)
 
 
 def _could_be_the_cause(one: Found, case: Case, found: list[Found]) -> bool:
@@ -88,32 +87,10 @@ def _could_be_the_cause(one: Found, case: Case, found: list[Found]) -> bool:
     if job.end is not None and signature.kills_within and job.end - one.last > seconds(signature.kills_within):
         return False
     if case.failed:  # what only slows can still have set off a hang, if the two began together
-        began_a_hang = one.match.earliest is not None and any(_is_echo(b) and _causes(one, b) for b in found)
+        began_a_hang = one.match.earliest is not None and any(is_echo(b) and causes(one, b) for b in found)
         return signature.effect == "kills" or began_a_hang
     rode_it_out = signature.transient and case.ended_as == "COMPLETED"
     return signature.owner == "provider" and one.role == "fault" and not rode_it_out
-
-
-def _causes(a: Found, b: Found) -> bool:
-    """Whether a's signature says that it leads to b, in scope and in time."""
-    on_a_node = a.part.node == b.part.node or UNNAMED in (a.part.node, b.part.node) or b.part.node is None
-    in_scope = {"part": a.part.id == b.part.id, "node": on_a_node, "job": b.relation is not None}
-    until = a.latest if a.signature.effect == "slows" else a.last
-    return (a is not b and a.relation is not None) and any(
-        causes.tag == b.signature.tag
-        and in_scope[causes.scope]
-        and b.latest >= a.earliest - seconds(causes.lead)
-        and b.earliest <= until + seconds(causes.within)
-        and (causes.after is None or b.earliest >= a.latest + seconds(causes.after))
-        for causes in a.signature.causes
-    )
-
-
-def _explains(a: Found, b: Found) -> bool:
-    """A fault explains every echo that did not come before it. A suspicion explains away no fault."""
-    if a.role == "fault" and _is_echo(b) and b.latest >= a.earliest - HANG_ERROR:
-        return True
-    return (a.role == "fault" or b.role != "fault") and _causes(a, b)
 
 
 def _unexplained(ranked: list[Found]) -> list[Found]:
@@ -121,15 +98,15 @@ def _unexplained(ranked: list[Found]) -> list[Found]:
     return [
         b
         for i, b in enumerate(ranked)
-        if not any(_explains(a, b) and (j < i or not _explains(b, a)) for j, a in enumerate(ranked))
+        if not any(explains(a, b) and (j < i or not explains(b, a)) for j, a in enumerate(ranked))
     ] or ranked[:1]
 
 
 def _explained_by(cause: Found, found: list[Found]) -> list[Found]:
     story = [cause]
     for a in story:
-        story += [b for b in found if b not in story and b.relation and not b.signature.ending and _explains(a, b)]
-    return sorted(story[1:], key=lambda one: (_is_echo(one), one.onset))
+        story += [b for b in found if b not in story and b.relation and not b.signature.ending and explains(a, b)]
+    return sorted(story[1:], key=lambda one: (is_echo(one), one.onset))
 
 
 def _rank(one: Found, case: Case) -> tuple[object, ...]:
@@ -147,7 +124,7 @@ def _assert(ranked: list[Found], case: Case) -> tuple[Found | None, list[Found]]
 
     def is_a_rival(one: Found) -> bool:
         if one.role != "fault":
-            return _causes(one, first)
+            return causes(one, first)
         other_owner = one.signature.owner != first.signature.owner and not one.signature.ending
         return case.job is not None and other_owner and one.earliest <= first.latest + CLOCK_ERROR
 
@@ -163,22 +140,32 @@ def _shortlist(suspects: list[Found]) -> list[Finding]:
         for one, finding in zip(suspects, firsts, strict=True)
         for it in one.signature.shortlist
     ]
-    strong = 1 + sum(not _is_echo(one) and not one.signature.ending for one in suspects[1:])
+    strong = 1 + sum(not is_echo(one) and not one.signature.ending for one in suspects[1:])
     return [*firsts[:strong], *others, *firsts[strong:]][:MAX_SUSPECTS]
 
 
 def _worth_telling(one: Found) -> bool:
     """How Slurm saw the end is in the job's state, echoes are counted, and other tenants' errors are their own."""
-    return (
-        not one.signature.ending and not _is_echo(one) and (one.signature.owner == "provider" or one.relation == "uses")
-    )
+    if one.signature.ending or is_echo(one) or one.gathered_in:
+        return False
+    return one.signature.owner == "provider" or one.relation == "uses"
 
 
-def _hardware(found: list[Found], case: Case) -> Literal["faulty", "suspect", "cleared", "unobserved"]:
+def _hardware(
+    found: list[Found], case: Case, suspects: list[Found]
+) -> Literal["faulty", "suspect", "cleared", "unobserved"]:
+    def bears_on_it(one: Found) -> bool:
+        """A doubt about a drive that the job may never have touched does not make its hardware suspect."""
+        remote = one.signature.effect == "slows" or (one.relation == "may_use" and one.part.kind != "gpu")
+        return case.job is None or one.role == "fault" or one in suspects or not remote
+
     roles = {
         one.role
         for one in found
-        if one.relation and one.signature.owner == "provider" and one.signature.layer != "scheduler"
+        if one.relation
+        and one.signature.owner == "provider"
+        and one.signature.layer != "scheduler"
+        and bears_on_it(one)
     }
     if "fault" in roles:
         return "faulty"

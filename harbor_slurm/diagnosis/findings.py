@@ -10,9 +10,8 @@ from harbor_slurm.diagnosis.conditions import Match, PartEvidence, match
 from harbor_slurm.diagnosis.result import Finding, iso
 from harbor_slurm.diagnosis.signature import Signature
 from harbor_slurm.evidence.case import UNNAMED, Case
+from harbor_slurm.evidence.kinds import kind
 from harbor_slurm.evidence.records import Part, Scalar
-
-_NAMELESS = ("nic", "drive", "mount", "fs", "nvswitch")  # parts whose kernel lines name no process
 
 
 class _Words(dict[str, Scalar]):
@@ -30,6 +29,10 @@ class Found:
     lifted_from: list[str] = field(default_factory=list)
     trusted: bool = False  # the job's own word counts
     proven: bool = False  # by what it explains, or by the other nodes that saw it
+    unproven: bool = False  # a fault that the job may well have survived
+    gathered_in: "Found | None" = None  # the finding on a shared part that this is a sign of
+    serves: set[str] = field(default_factory=set)  # the devices whose traffic passes through the part
+    beside: dict[str, Scalar] = field(default_factory=dict)  # words for what the part is cabled to
 
     @property
     def onset(self) -> float:
@@ -60,7 +63,7 @@ class Found:
         doubtful = (
             self.relation == "may_use" or (self.relation == "shares" and not providers) or (providers and self.hearsay)
         )
-        return "suspicion" if doubtful and self.signature.role == "fault" else self.signature.role
+        return "suspicion" if (doubtful or self.unproven) and self.signature.role == "fault" else self.signature.role
 
     @property
     def node(self) -> str | None:
@@ -69,16 +72,18 @@ class Found:
     def word(self, template: str) -> str:
         part = self.part
         names = _Words(
-            part.attrs | self.match.words, node=self.node or "the node", device=part.device or f"the {part.kind}"
+            {"far_end": "its switch", "near_end": "the adapter"} | self.beside | part.attrs | self.match.words,
+            node=self.node or "the node",
+            device=part.device or f"the {part.kind}",
         )
         return template.format_map(names)
 
     def finding(self, suspect: bool = False) -> Finding:
         signature, part, evidence = self.signature, self.part, self.match.evidence
-        if (
-            not self.trusted and (self.relation != "uses" or part.kind == "node") and part.kind not in _NAMELESS
-        ):  # a kernel line can name another tenant's process
+        # A kernel line can name another tenant's process.
+        if not self.trusted and (self.relation != "uses" or part.kind == "node") and not kind(part.kind).quotable:
             evidence = [replace(item, quote=None) if item.source == "kernel" else item for item in evidence]
+        wants_drain = self.proven if signature.drain == "proven" else bool(signature.drain)
         labels = {key: str(value) for key, value in part.attrs.items()}
         return Finding(
             signature=signature.id,
@@ -97,7 +102,7 @@ class Found:
             summary=self.word(self.match.says or signature.says),
             fix=self.word(signature.fix),
             check=self.word(signature.check),
-            drain=signature.drain and not suspect and self.role == "fault" and part.node is not None,
+            drain=wants_drain and not suspect and self.role == "fault" and not self.gathered_in and bool(part.node),
             basis=self.match.basis,
             at=None if self.match.latest is not None else iso(max(self.onset, 0)),
             on_path=self.relation is not None,
@@ -111,6 +116,8 @@ def index(case: Case) -> dict[str, PartEvidence]:
         seen[series.part].series[series.name].append(series)
     for event in case.events:
         seen[event.part].events[event.name].append(event)
+    for series in case.trends:
+        seen[series.part].trends[series.name].append(series)
     for expected in case.expected:
         seen[expected.part].expected[expected.name] = expected
     for gap in case.gaps:
@@ -125,15 +132,42 @@ def match_all(case: Case, signatures: Sequence[Signature]) -> list[Found]:
     seen = index(case)
     by_kind = defaultdict(list)
     for signature in signatures:
-        for kind in signature.kinds:
-            by_kind[kind].append(signature)
+        for name in signature.kinds:
+            by_kind[name].append(signature)
     found = []
     for part in case.parts:
         evidence = seen[part.id]
-        present = evidence.series.keys() | evidence.events.keys()
+        present = evidence.series.keys() | evidence.events.keys() | evidence.trends.keys()
         for signature in by_kind[part.kind]:
             if not signature.inputs.isdisjoint(present) and (result := match(signature, evidence)).truth:
                 found.append(
                     Found(signature, part, result, case.clock_offsets.get(part.node or "", 0), trusted=case.at_its_word)
                 )
-    return found
+    _name_cable_ends(found, case)
+    return _on_the_links_device(found, case)
+
+
+def _on_the_links_device(found: list[Found], case: Case) -> list[Found]:
+    """A link's errors may be counted at either end. A port with one device below it stands for that device."""
+    if not any(one.part.kind == "pcie-port" for one in found):
+        return found
+    parts, below = {part.id: part for part in case.parts}, defaultdict(set)
+    for link in case.links:
+        below[link.b].add(link.a)
+    kept: dict[tuple[str, str], Found] = {}
+    for one in found:
+        if one.part.kind == "pcie-port" and len(only := below[one.part.id] & parts.keys()) == 1:
+            device = parts[min(only)]
+            one.part = one.part if device.kind == "pcie-port" else device
+        kept.setdefault((one.signature.id, one.part.id), one)
+    return list(kept.values())
+
+
+def _name_cable_ends(found: list[Found], case: Case) -> None:
+    names = {part.id: part.device or part.id for part in case.parts} if found else {}
+    ends: dict[str, dict[str, Scalar]] = {}
+    for link in case.links:
+        if link.relation == "cabled_to" and link.a in names and link.b in names:
+            ends[link.a], ends[link.b] = {"far_end": names[link.b]}, {"near_end": names[link.a]}
+    for one in found:
+        one.beside = ends.get(one.part.id, {})

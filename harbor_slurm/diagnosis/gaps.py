@@ -42,3 +42,5 @@ def _resets(case: Case, used: set[str], wanted: set[str]) -> Iterator[Gap]:
             for before, after in pairwise(series.points):
                 if after[1] < before[1]:
                     yield Gap(series.part, series.name, before[0], after[0], "the counter was reset")
+            if series.points and (last := series.points[-1])[1] == reading(series.name).ceiling:
+                yield Gap(series.part, series.name, last[0], last[0], "the counter is stuck at its maximum")

@@ -1,15 +1,19 @@
 """Like findings become one: repetition adds no weight, and what many see may belong to what they share."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 from msgspec.structs import replace as replace_fields
 
+from harbor_slurm.diagnosis.conditions import Match
 from harbor_slurm.diagnosis.findings import Found
 from harbor_slurm.diagnosis.paths import Dependencies
+from harbor_slurm.diagnosis.signature import Gathers, Signature, seconds
 from harbor_slurm.evidence.case import UNNAMED, Case
 
 AT_ONCE = 10.0
+MOST_EVIDENCE = 16
 
 
 def collapse(found: list[Found]) -> list[Found]:
@@ -31,24 +35,85 @@ def collapse(found: list[Found]) -> list[Found]:
     return kept
 
 
-def lift(found: list[Found], case: Case, dependencies: Dependencies) -> list[Found]:
-    """To a shared part that several nodes depend on, or to the node of several devices."""
-    parts = {part.id: part for part in case.parts}
-    groups: dict[tuple[str, str], list[Found]] = defaultdict(list)
+def lift(found: list[Found], case: Case) -> list[Found]:
+    """To the node, where several of its devices show the same."""
+    nodes = {part.node: part for part in case.parts if part.kind == "node"}
+    groups: dict[tuple[str, str | None], list[Found]] = defaultdict(list)
     for one in found:
-        if kind := one.signature.lifts_to:
-            for place in [one.part.node or ""] if kind == "node" else dependencies.paths(one.part.id):
-                if place in parts and parts[place].kind == kind:
-                    groups[one.signature.id, place].append(one)
-    for (_, place), group in groups.items():
-        shared = parts[place].node is None
-        if len({one.part.node if shared else one.part.id for one in group}) > 1:
+        if one.signature.says_lifted and one.part.node in nodes and not one.gathered_in:
+            groups[one.signature.id, one.part.node].append(one)
+    for (_, node), group in groups.items():
+        if len(group) > 1:
             first = min(group, key=lambda one: one.onset)
-            evidence = [item for one in group for item in one.match.evidence[:1]]
-            words = first.match.words | {"count": len(group)}
-            match = replace(first.match, evidence=evidence, words=words, says=first.signature.says_lifted)
-            lifted = replace(
-                first, part=parts[place], match=match, proven=shared, lifted_from=[o.part.id for o in group]
-            )
+            match = replace(_joined(group, len(group)), says=first.signature.says_lifted)
+            lifted = replace(first, part=nodes[node], match=match, lifted_from=[one.part.id for one in group])
             found = [one for one in found if one not in group] + [lifted]
     return found
+
+
+def gather(found: list[Found], case: Case, signatures: Sequence[Signature], dependencies: Dependencies) -> list[Found]:
+    """Findings on the parts that several nodes share. Their signs stay, marked as such."""
+    parts = {part.id: part for part in case.parts}
+    kinds, gathered = {part.id: part.kind for part in case.parts}, []
+    for signature in signatures:
+        if (rule := signature.gathers) is None:
+            continue
+        signs: dict[str, list[Found]] = defaultdict(list)
+        for one in found:
+            for place in shared_places(one, signature, dependencies, kinds):
+                if not _has_local_cause(one, found, rule):
+                    signs[place].append(one)
+        for place, group in signs.items():
+            sharing = {parts[other].node for other in dependencies.dependents(place) if other in parts} - {None}
+            spans = [(one.earliest, max(one.last, one.latest), one.node or "") for one in group]
+            if chosen := [group[i] for i in together(rule, spans, len(sharing))]:
+                nodes = {one.node or "" for one in chosen}
+                match = _joined(chosen, len(nodes))
+                match.words["nodes"] = ", ".join(sorted(nodes)[:4]) + ", ..." * (len(nodes) > 4)
+                offset = min(chosen, key=lambda one: one.onset).clock_offset
+                whole = Found(signature, parts[place], match, offset, trusted=case.at_its_word)
+                whole.lifted_from = [one.part.id for one in chosen]
+                gathered.append(whole)
+                for one in chosen:
+                    one.gathered_in = whole
+    return gathered
+
+
+def shared_places(one: Found, signature: Signature, dependencies: Dependencies, kinds: dict[str, str]) -> list[str]:
+    """The parts on which a gathering signature would count this finding."""
+    if not (signature.gathers and one.signature.tag in signature.gathers.tags and one.node) or one.hearsay:
+        return []
+    reached = {*dependencies.paths(one.part.id), *dependencies.direct(one.node, "in")}
+    return [place for place in reached if kinds.get(place) in signature.kinds]
+
+
+def together(rule: Gathers, spans: list[tuple[float, float, str]], sharing: int) -> list[int]:
+    """The most spans that hold at one time, if they are on enough nodes. Each is a start, an end and a node."""
+    slack, best, most = seconds(rule.within), list[int](), 0
+    for moment in sorted({start for start, _, _ in spans}):
+        held = [i for i, (start, end, _) in enumerate(spans) if start <= moment <= end + slack]
+        if (nodes := len({spans[i][2] for i in held})) > most:
+            best, most = held, nodes
+    return best if most >= max(rule.nodes, rule.share * sharing) else []
+
+
+def _has_local_cause(one: Found, found: list[Found], rule: Gathers) -> bool:
+    """A GPU beside a dead fan says nothing of the room."""
+    return any(
+        other.part.node == one.part.node
+        and other.signature.role == "fault"
+        and other.signature.tag not in rule.tags
+        and any(causes.tag == one.signature.tag for causes in other.signature.causes)
+        for other in found
+    )
+
+
+def _joined(group: list[Found], count: int) -> Match:
+    first = min(group, key=lambda one: one.onset)
+    return replace(
+        first.match,
+        evidence=[item for one in group[:MOST_EVIDENCE] for item in one.match.evidence[:1]],
+        words=first.match.words | {"count": count},
+        last=max(one.last for one in group) + first.clock_offset,
+        says=None,
+    )

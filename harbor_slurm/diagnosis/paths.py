@@ -5,13 +5,29 @@ from collections import defaultdict, deque
 from harbor_slurm.evidence.records import Link
 
 _SUREST_FIRST = ("uses", "shares", "may_use")
+_WIRING = ("via", "cabled_to")
 
 
 class Dependencies:
     def __init__(self, links: list[Link]) -> None:
         self._from: dict[str, list[Link]] = defaultdict(list)
+        self._into: dict[str, list[Link]] = defaultdict(list)
         for link in links:
             self._from[link.a].append(link)
+            self._into[link.b].append(link)
+
+    def direct(self, start: str, relation: str) -> list[str]:
+        return [link.b for link in self._from[start] if link.relation == relation]
+
+    def dependents(self, place: str) -> list[str]:
+        """The parts that depend on it directly."""
+        return [link.a for link in self._into[place]]
+
+    def served_by(self, place: str) -> set[str]:
+        served = [place]
+        for here in served:
+            served += [link.a for link in self._into[here] if link.relation in _WIRING and link.a not in served]
+        return set(served[1:])
 
     def paths(self, start: str) -> dict[str, list[Link]]:
         """The surest, then shortest, path to every part that `start` depends on."""
@@ -25,6 +41,10 @@ class Dependencies:
                         paths[link.b] = [*paths[here], link]
                         todo.append(link.b)
         return paths
+
+
+def surest(relations: list[str]) -> str | None:
+    return min(relations, key=_SUREST_FIRST.index, default=None)
 
 
 def relation(path: list[Link]) -> str:

@@ -1,12 +1,19 @@
 """What like devices agree on."""
 
+from collections import Counter
+
 AGREEMENT = 2 / 3
 
 
-def usual_among(own: float, same_slot: list[float], same_node: list[float]) -> float:
+def usual_among(own: float, same_slot: Counter[float], same_node: Counter[float]) -> float:
     """Slots can differ by design, so the same slot of other nodes counts before this node's other slots."""
     if same_slot and max(same_slot) <= own:
         return own
-    pool = same_slot if len(same_slot) > 1 else same_slot + same_node
-    needed = max(2, AGREEMENT * (len(pool) + 1))
-    return max((value for value in set(pool) if sum(other >= value for other in pool) >= needed), default=own)
+    pool = same_slot if same_slot.total() > 1 else same_slot + same_node
+    reached = {value: sum(number for other, number in pool.items() if other >= value) for value in pool}
+    return max((value for value, number in reached.items() if enough(number, pool.total())), default=own)
+
+
+def enough(agreeing: int, others: int) -> bool:
+    """Two thirds, counting the device that is being judged."""
+    return agreeing >= max(2, AGREEMENT * (others + 1))

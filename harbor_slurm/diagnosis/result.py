@@ -24,6 +24,7 @@ class Evidence(Struct, omit_defaults=True):
     expected_from: str | None = None
     peers: int | None = None
     last_as_expected: str | None = None
+    rising_since: str | None = None  # the value is a counter's rise from then on
     count: int | None = None
     quote: str | None = None
     file: str | None = None

@@ -41,7 +41,7 @@ def _changes(case: Case, used: set[str]) -> Iterator[tuple[float, tuple[object, 
             yield time, (event.name, item.value, None if part.kind == "rank" else part.node), _hop(part, words, item)
     for series in case.series:
         kind = reading(series.name)
-        if (part := parts.get(series.part)) and kind.kind != "gauge":
+        if (part := parts.get(series.part)) and kind.kind != "gauge" and not kind.busy:
             for before, (time, value) in pairwise(series.points):
                 if value != before[1]:
                     words = f"{part.device or part.id}: {kind.label} {kind.show(before[1])} -> {kind.show(value)}"
@@ -64,6 +64,7 @@ def ruled_out(case: Case, used: set[str], signatures: Sequence[Signature]) -> li
         if (
             signature.owner == "provider"
             and signature.drain
+            and signature.effect == "kills"
             and on
             and all(p.kind in ("gpu", "node", "driver") for p in on)
         ):

@@ -1,7 +1,7 @@
 """Bundles: how evidence is spooled, sent and stored. The text `HARBOR1\\n`, then zlib-compressed JSON."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Annotated, Literal
 
 import msgspec
@@ -34,8 +34,10 @@ class Table(Struct):
         if any(len(values) != len(self.names) for _, values in self.rows):
             raise ValueError("a row does not match its table's names")
 
-    def columns(self) -> Iterator[tuple[str, list[tuple[float, float]]]]:
+    def columns(self, only: Container[str | None] | None = None) -> Iterator[tuple[str, list[tuple[float, float]]]]:
         for i, name in enumerate(self.names):
+            if only is not None and name not in only:
+                continue
             points = [(time, value) for time, values in self.rows if (value := values[i]) is not None]
             if points:
                 yield name, points

@@ -8,6 +8,7 @@ from harbor_slurm.evidence.records import Event, Gap, Link, Part, Series
 
 UNNAMED = "(unnamed)"  # the node of a file that names none
 JOB = "job/this"  # the part that stands for the job; no node can have this name
+Origin = Literal["configuration", "accepted", "past", "peers", "default"]
 
 
 class Job(Struct):
@@ -30,7 +31,7 @@ class Expected(Struct):
     part: str
     name: str
     value: float
-    origin: Literal["configuration", "past", "peers"]
+    origin: Origin
     peers: int = 0  # how many like devices reach it
     last_reached: float | None = None  # when this device itself last did
 
@@ -48,4 +49,7 @@ class Case(Struct):
     at_its_word: bool = False  # loose files: what the job printed counts as proof
     earlier: list[Event] = []  # from before the job or from another boot; told, and never a cause
     last_words: list[Event] = []  # the end of the job's output, whatever it says
+    trends: list[Series] = []  # counters over the days before
+    witnesses: list[str] = []  # other nodes, here only to tell whether they saw the same
+    sources: dict[str, dict[str, str]] = {}  # by node: each collector, with why it has nothing
     clock_offsets: dict[str, float] = {}  # by node: how far its clock is ahead of Slurm's

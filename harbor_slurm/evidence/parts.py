@@ -14,8 +14,11 @@ def add_from_events(parts: dict[str, Part], events: Iterable[Event]) -> list[str
     for event in events:
         kind, _, label = event.part.partition("/")
         if event.part not in parts:
-            attrs: dict[str, Scalar] = {"pci": f"{label}.0"} if "pci" in event.fields or kind == "pci" else {}
-            parts[event.part] = Part(event.part, "pci-device" if kind == "pci" else kind, attrs)
+            attrs: dict[str, Scalar] = (
+                {"pci": label if "." in label else f"{label}.0"} if "pci" in event.fields or kind == "pci" else {}
+            )
+            kind = "pci-device" if kind == "pci" else str(event.fields.get("kind", kind)) if kind == "sensor" else kind
+            parts[event.part] = Part(event.part, kind, attrs)
             new.append(event.part)
         if event.part in new and event.name.startswith(_OF_A_GPU):
             parts[event.part].kind = "gpu"
@@ -26,5 +29,6 @@ def add_from_events(parts: dict[str, Part], events: Iterable[Event]) -> list[str
 
 def file_systems(node: str, parts: Iterable[Part]) -> tuple[list[Part], list[Link]]:
     """What the node's mounts depend on, which other nodes may share."""
-    mounts = {part.id: Part(f"fs/{part.device}", "fs", dict(part.attrs)) for part in parts if part.kind == "mount"}
+    servers = {part.id: str(part.attrs.get("server", part.device)) for part in parts if part.kind == "mount"}
+    mounts = {place: Part(f"fs/{server}", "fs", {"name": server}) for place, server in servers.items()}
     return list(mounts.values()), [Link(places.on_node(node, place), "mounts", fs.id) for place, fs in mounts.items()]

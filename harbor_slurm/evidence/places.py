@@ -5,6 +5,9 @@ The one-shot hook imports this, so it imports nothing.
 
 NODE = ""
 DRIVER = "driver"
+GPU_SET = "gpus"
+ROOM = "room/all"
+_OF_THE_FLEET = ("switch/", "fs/", "room/")
 
 
 def pci(domain: int, bus: int, device: int) -> str:
@@ -18,4 +21,12 @@ def pci_from_text(address: str) -> str:
 
 
 def on_node(node: str, place: str) -> str:
+    if place.startswith(_OF_THE_FLEET):
+        return place
     return f"{node}/{place}" if place else node
+
+
+def nic(address: str, port: int = 1) -> str:
+    """A card's first port has the card's own place, as the kernel log has it."""
+    function = address.partition(".")[2].strip("0")
+    return f"nic{pci_from_text(address)[3:]}{'.' + function if function else ''}{f':{port}' if port > 1 else ''}"

@@ -1,8 +1,18 @@
 """Each reading's unit and kind, declared once. A name that is not here is kept, as a gauge."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
+
+
+class Rate(Struct, frozen=True):
+    """A reading that the centre works out: one counter's change over another's, or over the time."""
+
+    of: str
+    per: str | None = None  # None: seconds
+    scale: float = 1
+    least: float = 10  # of `per`; intervals are joined until they hold this much
+    per_gauge: str | None = None  # a further divisor, such as the link's rate
 
 
 class Reading(Struct, frozen=True):
@@ -11,64 +21,224 @@ class Reading(Struct, frozen=True):
     unit: str = ""
     rated: bool = False  # has an expected value, and less is worse
     capped_by: str | None = None  # the reading that tells what the device and its slot can do at most
+    nominal: str | None = None  # the reading that tells the maker's setting
     vital: bool = False  # a job's hardware is not cleared unless this covers it
     alarm: bool = False  # a change makes the recorder take a snapshot and send it at once
     volatile: bool = False  # starts at zero when the driver loads
+    busy: bool = False  # a counter that ticks in healthy use
+    ceiling: int | None = None  # a counter that sticks here
+    trend: bool = False  # its history is kept across jobs and days
+    rate: Rate | None = None
+    usual: Literal["past", "peers"] | None = None  # where a rate's expected value comes from
 
     def show(self, value: float) -> str:
-        number = f"{value:,.0f}" if value == int(value) else f"{value:,g}"
-        if self.unit == "lanes":
-            return f"x{number}"
+        if self.unit == "links":
+            return ", ".join(str(link) for link in range(64) if int(value) >> link & 1) or "none"
         if self.unit == "flag":
             return "yes" if value else "no"
-        return f"{number} {self.unit}".strip()
+        whole = value == int(value) or abs(value) >= 100
+        number = f"{value:,.0f}" if whole else f"{value:.3g}"
+        return f"x{number}" if self.unit == "lanes" else f"{number} {self.unit}".strip()
 
 
-READINGS = {
-    "driver.hung": Reading("state", "Driver not answering", "flag", alarm=True),
-    "gpu.lost": Reading("state", "GPU lost", "flag", vital=True, alarm=True),
-    "gpu.reset_required": Reading("state", "Driver asks for a reset", "flag", alarm=True),
-    "gpu.mig": Reading("state", "MIG", "flag"),
-    "gpu.c2c": Reading("state", "C2C mode", "flag"),
+def _flag(label: str, **traits: Any) -> Reading:
+    return Reading("state", label, "flag", **traits)
+
+
+def _count(label: str, unit: str = "", **traits: Any) -> Reading:
+    return Reading("counter", label, unit, **traits)
+
+
+def _busy(label: str, unit: str = "", **traits: Any) -> Reading:
+    return Reading("counter", label, unit, busy=True, **traits)
+
+
+def _share(label: str, milliseconds: str, **traits: Any) -> Reading:
+    return Reading("gauge", label, "%", rate=Rate(milliseconds, scale=0.1), **traits)
+
+
+_GPU = {
+    "driver.hung": _flag("Driver not answering", alarm=True),
+    "gpu.count": Reading("state", "GPUs", rated=True),
+    "gpu.lost": _flag("GPU lost", vital=True, alarm=True),
+    "gpu.reset_required": _flag("Driver asks for a reset", alarm=True),
+    "gpu.mig": _flag("MIG"),
+    "gpu.c2c": _flag("C2C mode"),
     "gpu.utilization": Reading("gauge", "Utilization", "%"),
+    "gpu.tensor_activity": Reading("gauge", "Tensor activity", "%"),
+    "gpu.processes": Reading("gauge", "Processes"),
+    "gpu.leftover_processes": Reading("state", "Processes of no running job"),
     "gpu.temperature": Reading("gauge", "Core temperature", "C"),
+    "gpu.temperature_excess": Reading("gauge", "Hotter than its equally loaded neighbours by", "C"),
+    "gpu.thermal_margin": Reading("gauge", "Margin to its temperature limit", "C"),
     "gpu.memory_temperature": Reading("gauge", "Memory temperature", "C"),
+    "gpu.memory_temperature_limit": Reading("state", "Memory temperature limit", "C"),
     "gpu.power": Reading("gauge", "Power", "W"),
-    "gpu.power_limit": Reading("state", "Power limit", "W"),
+    "gpu.power_limit": Reading("state", "Power limit", "W", rated=True, nominal="gpu.power_limit_default"),
+    "gpu.power_limit_default": Reading("state", "Default power limit", "W"),
     "gpu.sm_clock": Reading("gauge", "SM clock", "MHz"),
     "gpu.sm_clock_max": Reading("state", "Top SM clock", "MHz"),
     "gpu.memory_clock": Reading("gauge", "Memory clock", "MHz"),
     "gpu.clock_reasons": Reading("gauge", "Clock event reasons (bit mask)"),
     "gpu.hw_slowdown": Reading("gauge", "Hardware slowdown", "flag"),
     "gpu.sw_thermal": Reading("gauge", "Thermal slowdown by the driver", "flag"),
-    "gpu.hw_thermal": Reading("state", "Thermal slowdown by the hardware", "flag", alarm=True),
-    "gpu.power_brake": Reading("state", "Power brake", "flag", alarm=True),
-    "test.failed": Reading("state", "Failed its test", "flag"),
-    "test.wrong_results": Reading("state", "Wrong results in nccl-tests", "flag"),
-    "ib.down": Reading("state", "Port down", "flag"),
-    "ib.unconfigured": Reading("state", "Port not configured", "flag"),
-    "ib.addressed": Reading("state", "Port has an address", "flag"),
-    "ib.rate": Reading("state", "Port rate", "Gb/s", rated=True),
-    "ecc.sram_threshold": Reading("state", "SRAM error threshold exceeded", "flag"),
-    "ecc.correctable": Reading("counter", "Correctable ECC errors", volatile=True),
-    "ecc.correctable_lifetime": Reading("counter", "Correctable ECC errors, lifetime"),
-    "ecc.uncorrectable": Reading("counter", "Uncorrectable ECC errors", vital=True, alarm=True, volatile=True),
-    "ecc.uncorrectable_lifetime": Reading("counter", "Uncorrectable ECC errors, lifetime", alarm=True),
-    "remap.correctable": Reading("counter", "Rows remapped for correctable errors"),
-    "remap.uncorrectable": Reading("counter", "Rows remapped for uncorrectable errors", alarm=True),
-    "remap.pending": Reading("state", "Row remap pending", "flag", alarm=True),
-    "remap.failed": Reading("state", "Row remap failed", "flag", alarm=True),
+    "gpu.hw_thermal": _flag("Thermal slowdown by the hardware", alarm=True),
+    "gpu.power_brake": _flag("Power brake", alarm=True),
+    "gpu.capped_ms": _busy("Time at the power cap", "ms"),
+    "gpu.thermal_ms": _busy("Time slowed by heat", "ms"),
+    "gpu.hw_thermal_ms": _busy("Time slowed by the hardware for heat", "ms"),
+    "gpu.braked_ms": _busy("Time under the power brake", "ms"),
+    "gpu.capped_share": _share("Time at the power cap", "gpu.capped_ms"),
+    "gpu.thermal_share": _share("Time slowed by heat", "gpu.thermal_ms"),
+    "gpu.hw_thermal_share": _share("Time slowed by the hardware for heat", "gpu.hw_thermal_ms"),
+    "gpu.braked_share": _share("Time under the power brake", "gpu.braked_ms"),
+    "test.failed": _flag("Failed its test"),
+    "test.wrong_results": _flag("Wrong results in nccl-tests"),
+    "ecc.sram_threshold": _flag("SRAM error threshold exceeded"),
+    "ecc.correctable": _count("Correctable ECC errors", volatile=True, trend=True),
+    "ecc.correctable_lifetime": _count("Correctable ECC errors, lifetime", trend=True),
+    "ecc.uncorrectable": _count("Uncorrectable ECC errors", vital=True, alarm=True, volatile=True),
+    "ecc.uncorrectable_lifetime": _count("Uncorrectable ECC errors, lifetime", alarm=True),
+    "remap.correctable": _count("Rows remapped for correctable errors", trend=True),
+    "remap.uncorrectable": _count("Rows remapped for uncorrectable errors", alarm=True),
+    "remap.pending": _flag("Row remap pending", alarm=True),
+    "remap.failed": _flag("Row remap failed", alarm=True),
+    "nvlink.active": Reading("state", "NVLinks up", rated=True, capped_by="nvlink.count", alarm=True),
+    "nvlink.count": Reading("state", "NVLinks"),
+    "nvlink.down": Reading("state", "NVLinks down", "links"),
+    "nvlink.erring": Reading("state", "NVLinks with errors since the driver loaded", "links"),
+    "nvlink.replays": _count("NVLink replays"),
+    "nvlink.crc_errors": _count("NVLink CRC errors", trend=True),
+    "nvlink.recoveries": _count("NVLink recoveries", trend=True),
+    "nvlink.failed_recoveries": _count("Failed NVLink recoveries", alarm=True),
+    "nvlink.fabric_ready": _flag("Joined the NVLink fabric"),
+    "nvlink.fabric_failed": _flag("NVLink fabric failed", alarm=True),
+    "nvlink.fabric_degraded": _flag("NVLink fabric short of bandwidth", alarm=True),
+}
+_PCIE = {
     "pcie.width": Reading(
         "state", "Link width", "lanes", rated=True, capped_by="pcie.width_max", vital=True, alarm=True
     ),
     "pcie.width_max": Reading("state", "Top link width", "lanes"),
     "pcie.speed": Reading("state", "Link speed", "GT/s", rated=True, capped_by="pcie.speed_max"),
     "pcie.speed_max": Reading("state", "Top link speed", "GT/s"),
-    "pcie.replays": Reading("counter", "PCIe replays"),
-    "pcie.aer_correctable": Reading("counter", "Correctable PCIe errors"),
-    "pcie.aer_nonfatal": Reading("counter", "Non-fatal PCIe errors", alarm=True),
-    "pcie.aer_fatal": Reading("counter", "Fatal PCIe errors", alarm=True),
+    "pcie.replays": _count("PCIe replays", trend=True),
+    "pcie.aer_correctable": _count("Correctable PCIe errors"),
+    "pcie.aer_nonfatal": _count("Non-fatal PCIe errors", alarm=True),
+    "pcie.aer_fatal": _count("Fatal PCIe errors", alarm=True),
+    "pcie.acs_redirects": _flag("ACS redirects traffic between a GPU and its adapter"),
+    "pcie.iommu_translates": _flag("The IOMMU translates its addresses"),
 }
+_NETWORK = {
+    "ib.up": _flag("Port active", rated=True, alarm=True),
+    "ib.down": _flag("Port down"),
+    "ib.unconfigured": _flag("Port not configured"),
+    "ib.addressed": _flag("Port has an address"),
+    "ib.rate": Reading("state", "Port rate", "Gb/s", rated=True, alarm=True),
+    "ib.link_downed": _count("Link drops", alarm=True, ceiling=255, trend=True),
+    "ib.link_recoveries": _count("Link retrainings", ceiling=255, trend=True),
+    "ib.symbol_errors": _count("Symbol errors", ceiling=65535, trend=True),
+    "ib.receive_errors": _count("Damaged packets received", ceiling=65535, trend=True),
+    "ib.integrity_errors": _count("Link integrity errors", ceiling=15),
+    "ib.overruns": _count("Buffer overruns", ceiling=15),
+    "ib.discards": _count("Packets discarded", ceiling=65535),
+    "ib.wait": _busy("Ticks waited for credit", ceiling=2**32 - 1),
+    "ib.ack_timeouts": _count("Packets that a peer never acknowledged"),
+    "ib.bit_error_rate": Reading("gauge", "Bit error rate", rate=Rate("ib.symbol_errors", None, 1e-9, 60, "ib.rate")),
+    "ib.wait_rate": Reading("gauge", "Waiting for credit", "ticks/s", rate=Rate("ib.wait"), usual="peers"),
+    "net.up": _flag("Link up", rated=True),
+    "net.rate": Reading("state", "Link rate", "Gb/s", rated=True),
+    "net.link_downed": _count("Link drops", alarm=True, trend=True),
+    "net.sent_bytes": _busy("Sent", "B"),
+    "net.received_bytes": _busy("Received", "B"),
+    "net.sent_packets": _busy("Packets sent"),
+    "net.received_packets": _busy("Packets received"),
+    "net.rdma_bytes": _busy("RDMA traffic", "B"),
+    "net.bits": _busy("Bits received on the wire"),
+    "net.crc_errors": _count("CRC errors", trend=True),
+    "net.fec_corrected": _busy("Bits that FEC corrected"),
+    "net.fec_uncorrected": _count("Errors that FEC could not correct", trend=True),
+    "net.drops": _count("Packets dropped", trend=True),
+    "net.lossless_drops": _count("Packets dropped on a lossless priority", trend=True),
+    "net.pause_storms": _count("Pause storms", alarm=True),
+    "net.paused_ms": _busy("Time paused by the network", "ms"),
+    "net.pausing_ms": _busy("Time pausing the network", "ms"),
+    "net.ecn_marked": _busy("Packets marked by ECN"),
+    "net.cnp_sent": _busy("Congestion notices sent"),
+    "net.cnp_handled": _busy("Congestion notices obeyed"),
+    "net.retransmits": _busy("Retransmitted packets"),
+    "net.remote_trouble": _count("Peers found impaired or unresponsive"),
+    "net.bit_error_rate": Reading("gauge", "Bit error rate", rate=Rate("net.fec_uncorrected", "net.bits", 1, 1e12)),
+    "net.paused_share": _share("Time paused by the network", "net.paused_ms", usual="peers"),
+    "net.pausing_share": _share("Time pausing the network", "net.pausing_ms", usual="peers"),
+    "net.ecn_share": Reading(
+        "gauge", "Packets marked by ECN", "%", rate=Rate("net.ecn_marked", "net.received_packets", 100, 1e5)
+    ),
+    "net.retransmit_share": Reading(
+        "gauge", "Packets retransmitted", "%", rate=Rate("net.retransmits", "net.sent_packets", 100, 1e5), usual="peers"
+    ),
+} | {
+    f"net.{way}_ms_priority{priority}": _busy(f"Time {words} the network on priority {priority}", "ms")
+    for way, words in (("paused", "paused by"), ("pausing", "pausing"))
+    for priority in range(8)
+}
+_STORAGE = {
+    "storage.reads": _busy("Reads", trend=True),
+    "storage.read_ms": _busy("Time reading", "ms", trend=True),
+    "storage.read_bytes": _busy("Read", "B", trend=True),
+    "storage.writes": _busy("Writes"),
+    "storage.write_ms": _busy("Time writing", "ms"),
+    "storage.write_bytes": _busy("Written", "B"),
+    "storage.lookups": _busy("Opens and look-ups"),
+    "storage.timeouts": _count("Requests that timed out", alarm=True),
+    "storage.hung": _flag("Not answering", alarm=True),
+    "storage.disconnected": Reading("state", "Targets out of reach", alarm=True),
+    "storage.degraded": _flag("Degraded, by its own health check"),
+    "storage.failed": _flag("Failed, by its own health check", alarm=True),
+    "storage.read_latency": Reading(
+        "gauge", "Read latency", "ms", rate=Rate("storage.read_ms", "storage.reads", least=50), usual="past"
+    ),
+    "storage.write_latency": Reading(
+        "gauge", "Write latency", "ms", rate=Rate("storage.write_ms", "storage.writes", least=50)
+    ),
+    "storage.gpu_utilization": Reading("gauge", "Utilization of the job's GPUs there", "%"),
+    "storage.read_size": Reading(
+        "gauge", "Size of a read", "kB", rate=Rate("storage.read_bytes", "storage.reads", 1e-3, 50), usual="past"
+    ),
+    "storage.read_rate": Reading("gauge", "Reading", "MB/s", rate=Rate("storage.read_bytes", scale=1e-6), usual="past"),
+    "storage.write_rate": Reading("gauge", "Writing", "MB/s", rate=Rate("storage.write_bytes", scale=1e-6)),
+    "storage.lookup_rate": Reading("gauge", "Opens and look-ups", "a second", rate=Rate("storage.lookups")),
+    "drive.missing": _flag("Gone from the machine", alarm=True),
+    "drive.failing": _flag("Critical warning", alarm=True),
+    "drive.too_hot": _flag("Temperature warning"),
+    "drive.temperature": Reading("gauge", "Temperature", "C"),
+    "drive.spare": Reading("state", "Spare capacity", "%"),
+    "drive.spare_limit": Reading("state", "Least spare capacity", "%"),
+    "drive.wear": Reading("state", "Endurance used", "%"),
+    "drive.media_errors": _count("Media errors", trend=True),
+}
+_MACHINE = {
+    "sensor.failed": _flag("Critical or failed, by the BMC", alarm=True),
+    "sensor.warning": _flag("Past a warning limit of the BMC"),
+    "sensor.temperature": Reading("gauge", "Temperature", "C"),
+    "sensor.fan_speed": Reading("gauge", "Fan speed", "RPM"),
+    "sensor.fan_duty": Reading("gauge", "Fan duty", "%"),
+    "sensor.power": Reading("gauge", "Power", "W"),
+    "host.memory_corrected": _count("Corrected memory errors", trend=True),
+    "host.memory_uncorrected": _count("Uncorrected memory errors", alarm=True),
+    "host.oom_kills": _count("Processes killed for want of memory"),
+    "host.package_throttles": _count("Times that a processor throttled"),
+    "host.throttled_ms": _busy("Time that a processor throttled", "ms"),
+    "host.io_stalled_ms": _busy("Time that a task waited for I/O", "ms"),
+    "host.cpu_stalled_ms": _busy("Time that a task waited for a CPU", "ms"),
+    "host.memory_stalled_ms": _busy("Time that a task waited for memory", "ms"),
+    "host.throttled_share": _share("Time that a processor throttled", "host.throttled_ms"),
+    "host.io_pressure": _share("I/O pressure", "host.io_stalled_ms"),
+    "host.cpu_pressure": _share("CPU pressure", "host.cpu_stalled_ms"),
+    "host.memory_pressure": _share("Memory pressure", "host.memory_stalled_ms"),
+    "host.clock_offset": Reading("gauge", "Clock ahead of the server's", "s"),
+}
+READINGS = _GPU | _PCIE | _NETWORK | _STORAGE | _MACHINE
 
 
 def reading(name: str) -> Reading:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -12,6 +12,7 @@ from harbor_slurm.diagnosis.peers import usual_among
 from harbor_slurm.evidence import parts, places
 from harbor_slurm.evidence.case import UNNAMED, Case, Expected
 from harbor_slurm.evidence.digest import Digest, Hit
+from harbor_slurm.evidence.kinds import kind
 from harbor_slurm.evidence.readings import reading
 from harbor_slurm.evidence.records import Event, Gap, Link, Part, Series
 from harbor_slurm.explain.job_text import FOREVER, Dater
@@ -20,8 +21,6 @@ from harbor_slurm.readers.devices import Device
 from harbor_slurm.readers.recognise import Contents
 
 HOUR, DAY = 3600, 86_400
-_PASSING = ("nic/", "mount/", "drive/")  # their troubles come and go, and only coinciding with a job's ties them
-_OPTIONAL = ("nic", "drive", "pci-device", "memory", "library")
 _ENDS_A_BOOT = ("kernel.panic", "kernel.machine_check")
 _PLAIN_WORDS = re.compile(
     r"dmesg|kern(el)?|syslog|messages|journal(ctl)?|kmsg|console|ibstat(us)?|lspci|v+|nvidia|smi|q|x|bug|report|fabric(manager)?"
@@ -122,7 +121,9 @@ class Machines:
             case.parts += file_systems
             case.links += mounts + [
                 # No log tells whether a job used an adapter or a drive: its failure must bear that out.
-                Link(node, "may_use" if case.failed and part.kind in _OPTIONAL else "has", places.on_node(node, place))
+                Link(
+                    node, "may_use" if case.failed and kind(part.kind).optional else "has", places.on_node(node, place)
+                )
                 for place, part in own.items()
                 if place
             ]
@@ -148,7 +149,7 @@ class Machines:
             if reading(name).rated:
                 same_slot = [o.values[name] for _, o in peers if o.place == device.place and name in o.values]
                 same_node = [o.values[name] for other_node, o in peers if other_node == node and name in o.values]
-                usual = expected[name] = usual_among(value, same_slot, same_node)
+                usual = expected[name] = usual_among(value, Counter(same_slot), Counter(same_node))
                 if usual > value:
                     agree = sum(other.values.get(name, 0) >= usual for _, other in peers)
                     case.expected.append(Expected(part, name, usual, "peers", agree))
@@ -192,7 +193,7 @@ def _events(machine: _Machine, date: Dater, window: Window) -> tuple[list[Event]
             if not window.of_a_job:
                 counts = hit.boot == latest_with_news
             elif time is None or window.since is None:
-                limit = HOUR if hit.place.startswith(_PASSING) else DAY
+                limit = HOUR if kind(hit.place.partition("/")[0]).passing else DAY
                 stale = age > limit or (time is not None and (date(digest.last) or time) - time > limit)
                 counts = not window.completed and (
                     lasting or (hit.boot >= last_boot - (hit.name in _ENDS_A_BOOT) and not stale)

@@ -1,45 +1,94 @@
-"""Judges this machine now, with no server and no store."""
+"""Judges this machine now. It needs no centre, but one adds the fleet's peers, the trends and what was accepted."""
 
 import time
-from functools import partial
+from collections.abc import Callable, Sequence
 
-from harbor_slurm.config import Settings
-from harbor_slurm.diagnosis.engine import diagnose
+import msgspec
+from msgspec import Struct
+
+from harbor_slurm.config import ExpectedRule, Settings
+from harbor_slurm.diagnosis.engine import conclude
+from harbor_slurm.diagnosis.examined import examine
+from harbor_slurm.diagnosis.health import NodeHealth
 from harbor_slurm.diagnosis.result import Diagnosis
-from harbor_slurm.evidence import bundle
-from harbor_slurm.evidence.case import Case
+from harbor_slurm.errors import HarborError
+from harbor_slurm.evidence import places
+from harbor_slurm.evidence.bundle import Bundle
+from harbor_slurm.evidence.case import Case, Expected
+from harbor_slurm.evidence.records import Event, Gap, Series
+from harbor_slurm.fleet.expected import Expectations
+from harbor_slurm.fleet.health import devices_of
 from harbor_slurm.fleet.library import signatures
-from harbor_slurm.fleet.node_case import node_case
-from harbor_slurm.node import snapshot, state
-from harbor_slurm.node.child import Child
-from harbor_slurm.node.collectors import nvml, pcie
+from harbor_slurm.fleet.node_case import as_of_now, reduce_to_latest
+from harbor_slurm.fleet.xid_history import xid_history
+from harbor_slurm.node import state
 from harbor_slurm.node.collectors.kernel_log import Cursor
 from harbor_slurm.node.observer import Observer
-from harbor_slurm.node.sample import Ask
-from harbor_slurm.store.baselines import Baseline
+from harbor_slurm.node.one_round import OneRound
+from harbor_slurm.store.baselines import Baseline, bests
 from harbor_slurm.store.store import Store
 
 PATIENCE = 180
 
 
-def check_this_machine(settings: Settings) -> tuple[Case, Diagnosis]:
-    observer = Observer(settings.host_root, state.NodeDir(settings.state_dir))
-    for source, make in (
-        (pcie.SOURCE, partial(pcie.PcieCollector, settings.host_root)),
-        (nvml.SOURCE, nvml.NvmlCollector),
-    ):
-        child = Child(make)
-        child.ask(Ask())
-        for sample in snapshot.finish(child, source, PATIENCE):
-            observer.take(sample)
+class Background(Struct):
+    """What a store knows that bears on one snapshot. Ids are the node's own, but those of `expected`."""
+
+    expected: list[Expected]
+    trends: list[Series]
+    events: list[Event]
+
+
+def background(store: Store, rules: Sequence[ExpectedRule], snapshot: Bundle) -> Background:
+    """The snapshot is not stored: anyone may take one."""
+    record, expectations = as_of_now(snapshot.node, [snapshot], snapshot.made), Expectations(store, rules)
+    return Background(
+        expectations.of(record, snapshot.made, bests(snapshot)),
+        store.trends.of(snapshot.node, record.parts, record.series, snapshot.made),
+        expectations.odd_versions(record, snapshot.made) + xid_history(store, record, snapshot.made),
+    )
+
+
+def check_this_machine(settings: Settings, ask: Callable[[Bundle], object] | None) -> tuple[NodeHealth, Diagnosis]:
+    library, node_dir = signatures(), state.NodeDir(settings.state_dir)
+    observer = Observer(settings, node_dir)
+    for sample in OneRound(settings, node_dir, with_gpus=True).finish(PATIENCE):
+        observer.take(sample)
     observer.kernel_log.cursor = Cursor(observer.boot)
     observer.catch_up_on_kernel_log()
+    snapshot = observer.bundle()
 
-    store, taken = Store(None), observer.bundle()
-    store.evidence.add_bundle(bundle.encode(taken), time.time())
-    for part in taken.parts:  # the past, as far as the recorder or the hooks have seen it
-        device = observer.inventory.devices.get(part.id)
-        for name, best in device.best.items() if device else ():
-            store.baselines.note(taken.node, part, name, Baseline("", best, 0, None))
-    case = node_case(store, settings.expected, taken.node, time.time())
-    return case, diagnose(case, signatures())
+    record = as_of_now(snapshot.node, [snapshot], time.time())
+    known = _on_its_own(settings, observer, snapshot)
+    try:
+        if ask:
+            fleet = msgspec.convert(ask(snapshot), Background)
+            by_fleet = {
+                (one.part, one.name): one
+                for one in fleet.expected
+                if one.peers or one.last_reached or one.origin == "accepted"
+            }
+            fleet.expected = [by_fleet.get((one.part, one.name), one) for one in known.expected]
+            known = fleet
+    except HarborError as error:
+        record.gaps.append(Gap(places.NODE, "peers and trends", snapshot.made, snapshot.made, str(error)))
+    reduce_to_latest(record)
+    record.trends, record.events = known.trends, record.events + known.events
+    case = Case(expected=known.expected)
+    record.add_to(case)
+    examined = examine(case, library)
+    devices = devices_of(examined)[snapshot.node]
+    return NodeHealth(node=snapshot.node, state="unknown", heard=None, devices=devices), conclude(examined)
+
+
+def _on_its_own(settings: Settings, observer: Observer, snapshot: Bundle) -> Background:
+    """Each device against its neighbours, and its past as far as the recorder or the hooks have seen it."""
+    store, devices = Store(None), observer.inventory.devices
+    store.baselines.learn(snapshot.node, bests(snapshot))
+    past = {
+        (part.id, name, part.occupant): Baseline("", best, 0, None)
+        for part in snapshot.parts
+        for name, best in (devices[part.id].best.items() if part.id in devices else ())
+    }
+    store.baselines.learn(snapshot.node, past)
+    return background(store, settings.expected, snapshot)

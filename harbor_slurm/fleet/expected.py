@@ -1,62 +1,126 @@
-"""What a device should reach: by the configuration, else its own past, else its like peers."""
+"""What a device should reach: what an admin accepted, else the configuration, else its own past or its like peers."""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from functools import cache
 
 from harbor_slurm import hostlist
 from harbor_slurm.config import ExpectedRule
-from harbor_slurm.diagnosis.peers import usual_among
+from harbor_slurm.diagnosis.peers import enough, usual_among
 from harbor_slurm.evidence import places
 from harbor_slurm.evidence.case import Expected
 from harbor_slurm.evidence.readings import reading
-from harbor_slurm.evidence.records import Part
+from harbor_slurm.evidence.records import Event, Part
 from harbor_slurm.fleet.node_record import NodeRecord
-from harbor_slurm.store.baselines import Baselines
+from harbor_slurm.store.baselines import Baseline, Key
+from harbor_slurm.store.layout import versions
+from harbor_slurm.store.store import Store
+
+VERSION = "version"  # the name under which one is accepted
+
+
+class _Peers:
+    def __init__(self, rows: list[tuple[str, str, str, float]]) -> None:
+        self.every = Counter(best for _, _, _, best in rows)
+        self.by_slot: dict[str, Counter[float]] = defaultdict(Counter)
+        self.by_node: dict[str, Counter[float]] = defaultdict(Counter)
+        self._rows_of: dict[object, list[tuple[str, str, str, float]]] = defaultdict(list)
+        for row in rows:
+            node, place, occupant, best = row
+            self.by_slot[place][best] += 1
+            self.by_node[node][best] += 1
+            self._rows_of[node, place].append(row)
+            self._rows_of[occupant or None].append(row)
+
+    def of(self, node: str, part: Part) -> tuple[Counter[float], Counter[float], Counter[float]]:
+        """In the same slot, on the same node, and anywhere: less the part itself, wherever it has sat."""
+        own = {*self._rows_of[node, part.id], *self._rows_of[part.occupant]}
+        return (
+            self.by_slot[part.id] - Counter(best for _, place, _, best in own if place == part.id),
+            self.by_node[node] - Counter(best for other, _, _, best in own if other == node),
+            self.every - Counter(row[3] for row in own),
+        )
 
 
 class Expectations:
     """Lives for one case, so that the fleet is read once however many nodes the job had."""
 
-    def __init__(self, baselines: Baselines, rules: Sequence[ExpectedRule]) -> None:
-        self._baselines, self._rules = baselines, rules
-        self._alike = cache(baselines.alike)
+    def __init__(self, store: Store, rules: Sequence[ExpectedRule]) -> None:
+        self._store, self._rules = store, rules
+        self._peers = cache(lambda name, likeness: _Peers(store.baselines.alike(name, likeness)))
+        self._versions = cache(self._load_versions)
 
-    def of(self, record: NodeRecord, until: float) -> list[Expected]:
+    def of(self, record: NodeRecord, until: float, unstored: dict[Key, Baseline] | None = None) -> list[Expected]:
         seen: dict[tuple[str, str], list[float]] = {}
         for series in record.series:
             seen.setdefault((series.part, series.name), []).extend(value for _, value in series.points)
+        node, baselines = record.node, self._store.baselines
+        past = (unstored or {}) | baselines.of(node)
+        accepted = {(one.place, one.name): one.value for one in baselines.accepted(node)}
         found = []
         for (place, name), values in seen.items():
-            if values and reading(name).rated and (part := record.parts.get(place)):
+            if not (values and reading(name).rated and (part := record.parts.get(place))):
+                continue
+            expected = Expected(places.on_node(node, place), name, max(values), "past")
+            if (place, name) in accepted:
+                expected.value, expected.origin = float(accepted[place, name]), "accepted"
+            elif rule := next((rule for rule in reversed(self._rules) if _applies(rule, node, part, name)), None):
+                expected.value, expected.origin = rule.value, "configuration"
+            elif own := past.get((place, name, part.occupant)):
                 cap = max(seen.get((place, reading(name).capped_by or "")) or [float("inf")])
-                found.append(self._expect(record.node, part, name, max(values), min(values) >= cap, until))
+                self._learned(expected, node, part, own, min(values) >= cap, until)
+                nominal = max(seen.get((place, reading(name).nominal or "")) or [0])
+                if nominal > expected.value == min(values) and not self._elsewhere_too(expected, node, own):
+                    expected.value, expected.origin, expected.peers, expected.last_reached = nominal, "default", 0, None
+            found.append(expected)
         return found
 
-    def _expect(self, node: str, part: Part, name: str, reached: float, at_cap: bool, until: float) -> Expected:
-        expected = Expected(places.on_node(node, part.id), name, reached, "past")
-        for rule in reversed(self._rules):
-            on_node = rule.nodes is None or node in _names(rule.nodes)
-            if rule.reading == name and on_node and (rule.model or "") in str(part.attrs.get("model", "")):
-                expected.value, expected.origin = rule.value, "configuration"
-                return expected
-        own = self._baselines.of(node, part, name)
-        if own is None:
-            return expected
+    def _learned(self, expected: Expected, node: str, part: Part, own: Baseline, at_cap: bool, until: float) -> None:
+        reached = expected.value
         if own.first_reached <= until and own.best >= reached:
             expected.value, expected.last_reached = own.best, own.last_reached
         if at_cap and expected.value == reached:
-            return expected
-        peers = [
-            (other_node, place, best)
-            for other_node, place, occupant, best in self._alike(name, own.likeness)
-            if (other_node, place) != (node, part.id) and not (occupant and occupant == part.occupant)
-        ]
-        same_slot = [best for _, place, best in peers if place == part.id]
-        same_node = [best for other_node, _, best in peers if other_node == node]
+            return
+        same_slot, same_node, every = self._peers(expected.name, own.likeness).of(node, part)
         if (usual := usual_among(expected.value, same_slot, same_node)) > expected.value:
             expected.value, expected.origin, expected.last_reached = usual, "peers", None
-        expected.peers = sum(best >= expected.value for _, _, best in peers)
-        return expected
+        expected.peers = sum(number for best, number in every.items() if best >= expected.value)
+
+    def _elsewhere_too(self, expected: Expected, node: str, own: Baseline) -> bool:
+        """A setting that other nodes share is the site's choice."""
+        peers = self._peers(expected.name, own.likeness)
+        return peers.every[expected.value] > peers.by_node[node][expected.value]
+
+    def odd_versions(self, record: NodeRecord, now: float) -> list[Event]:
+        """Against the fleet as it is now, so only for a node as it is now."""
+        accepted = {one.place: one.value for one in self._store.baselines.accepted(record.node) if one.name == VERSION}
+        ours, events = versions(list(record.parts.values())), []
+        for place, like, version in ours:
+            by_node, fleet = self._versions(like)
+            here = Counter(other for at, other_like, other in ours if other_like == like and at != place)
+            others = fleet - by_node.get(record.node, Counter()) + here
+            for usual, agreeing in others.most_common(1):
+                if usual != version != accepted.get(place) and enough(agreeing, others.total()):
+                    words = f"{version}, where {agreeing} like peers run {usual}"
+                    fields = {"version": version, "usual": usual, "peers": agreeing}
+                    events.append(Event(place, "peers.other_version", now, fields, quote=words))  # type: ignore[arg-type]
+        return events
+
+    def _load_versions(self, like: str) -> tuple[dict[str, Counter[str]], Counter[str]]:
+        by_node = self._store.layout.versions_of(like)
+        return by_node, Counter(version for counts in by_node.values() for version in counts.elements())
+
+
+def _applies(rule: ExpectedRule, node: str, part: Part, name: str) -> bool:
+    """Other PCIe devices are narrower than GPUs by design, so a rule reaches them only by name."""
+    if rule.reading != name or (rule.nodes is not None and node not in _names(rule.nodes)):
+        return False
+    if rule.device is not None:
+        named = any(fnmatchcase(str(label), rule.device) for label in (part.device, part.attrs.get("pci")))
+    else:
+        named = part.kind == "gpu" or not name.startswith("pcie.")
+    return named and (rule.model or "") in str(part.attrs.get("model", ""))
 
 
 @cache

@@ -9,11 +9,11 @@ from harbor_slurm.evidence.bundle import Bundle
 from harbor_slurm.evidence.case import JOB, Case, Job
 from harbor_slurm.evidence.records import Event, Gap, Link, Part
 from harbor_slurm.explain.endings import add_ending, nodes_down
-from harbor_slurm.fleet import stays
+from harbor_slurm.fleet import stays, usage
 from harbor_slurm.fleet.expected import Expectations
 from harbor_slurm.fleet.job_output import add_output
 from harbor_slurm.fleet.node_record import NodeRecord
-from harbor_slurm.fleet.window import NEAR, ROW_GAP, Window, cut
+from harbor_slurm.fleet.window import LATE, NEAR, ROW_GAP, Window, cut
 from harbor_slurm.store.store import Store
 
 AFTERMATH = 900  # a process is found to be unkillable minutes after its job has ended
@@ -35,7 +35,7 @@ def job_case(store: Store, rules: Sequence[ExpectedRule], attempt: Attempt, step
     )
     case = Case(job, parts=[Part(JOB, "job")])
     add_ending(case, attempt, step)
-    builder = _Builder(store, Expectations(store.baselines, rules), case, now)
+    builder = _Builder(store, Expectations(store, rules), case, now)
     if run.start:
         job.gpus = sum(builder.add_node(attempt, step, node) for node in run.nodes)
         job.gpus = job.gpus if step else attempt.gpus or job.gpus
@@ -66,13 +66,14 @@ class _Builder:
         window = self._window(step or attempt, stay, offset)
         since, until = window.reach()
         still_to_come = not step and not window.running and not (stay and stay.epilog)
-        bundles = evidence.bundles(node, since, until + (AFTERMATH if still_to_come else 0))
+        bundles = evidence.bundles(node, since, until + (AFTERMATH if still_to_come else LATE))
         bundles = [bundle for bundle in bundles if not bundle.outputs and (stay is None or bundle.boot == stay.boot)]
         record = NodeRecord(node, bundles)
 
         gpus, relation = self._gpus(attempt, stay, record)
         own_events = [event for event in record.events if event.fields.get("job") == attempt.raw_id and not step]
         record.events = [event for event in record.events if "job" not in event.fields]
+        record.trends = self._store.trends.of(node, record.parts, record.series, window.until + LATE)
         cut(record, window, gpus)
         record.events += own_events + self._node_down(attempt, node, bundles, offset)
         record.gaps += _missing_records(stay, bundles, window, gpus, relation, attempt)
@@ -80,6 +81,9 @@ class _Builder:
         case.expected += self._expectations.of(record, window.until)
         case.links.append(Link(JOB, "uses", node, window.since, window.until))
         case.links += [Link(JOB, relation, places.on_node(node, gpu), window.since, window.until) for gpu in gpus]
+        alone = self._store.attempts.count_on_node(node, (attempt.start or 0) + 1, (attempt.end or self._now) - 1) <= 1
+        for place, how in usage.used(record, gpus, len(attempt.nodes) > 1, alone).items():
+            case.links.append(Link(JOB, how, places.on_node(node, place), window.since, window.until))
         return 0 if relation == "may_use" else len(gpus)
 
     def _stay(self, attempt: Attempt, node: str, offset: float) -> stays.Stay | None:

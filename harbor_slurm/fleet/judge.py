@@ -1,6 +1,7 @@
 """Gives attempts their diagnoses, and keeps each until new evidence or new signatures outdate it."""
 
 import hashlib
+import logging
 import time
 from collections.abc import Callable, Sequence
 
@@ -8,13 +9,18 @@ import msgspec
 
 from harbor_slurm import __version__
 from harbor_slurm.config import ExpectedRule
-from harbor_slurm.diagnosis.engine import diagnose
+from harbor_slurm.diagnosis.engine import conclude
+from harbor_slurm.diagnosis.examined import Examined, examine
 from harbor_slurm.diagnosis.result import Diagnosis
+from harbor_slurm.diagnosis.signature import Signature
+from harbor_slurm.errors import BadInput
 from harbor_slurm.evidence.attempt import Attempt, Step
+from harbor_slurm.evidence.case import Case
+from harbor_slurm.fleet import library
 from harbor_slurm.fleet.job_case import job_case
-from harbor_slurm.fleet.library import signatures
 from harbor_slurm.fleet.node_case import node_case
-from harbor_slurm.store.attempts import Stored
+from harbor_slurm.fleet.witnesses import add_witnesses
+from harbor_slurm.store.attempts import FOR_NOW, SETTLED_AFTER, Stored
 from harbor_slurm.store.store import Store
 
 _decoder = msgspec.json.Decoder(Diagnosis)
@@ -23,9 +29,25 @@ _decoder = msgspec.json.Decoder(Diagnosis)
 class Judge:
     def __init__(self, store: Store, rules: Sequence[ExpectedRule], clock: Callable[[], float] = time.time) -> None:
         self._store, self._rules, self._clock = store, rules, clock
-        self._edition = hashlib.sha256(msgspec.json.encode([__version__, signatures(), rules])).hexdigest()[:16]
+        self._adopt(library.signatures())
+        self._refused = ""
+
+    def _adopt(self, signatures: list[Signature]) -> None:
+        self.signatures = signatures
+        self._edition = hashlib.sha256(msgspec.json.encode([__version__, signatures, self._rules])).hexdigest()[:16]
+
+    def follow_the_sites_files(self) -> None:
+        """A mistake made while the server runs leaves the last good library in force."""
+        try:
+            if (signatures := library.signatures()) is not self.signatures:
+                self._adopt(signatures)
+        except BadInput as error:
+            if str(error) != self._refused:
+                logging.getLogger(__name__).warning("%s", error)
+            self._refused = str(error)
 
     def attempts(self, attempts: Sequence[Stored]) -> list[Diagnosis]:
+        self.follow_the_sites_files()
         evidence_since = self._store.db.fact("evidence_since") or 0
         diagnoses, to_save = [], []
         for stored in attempts:
@@ -36,14 +58,33 @@ class Judge:
             else:
                 diagnosis = self.run(attempt, None)
             if attempt.finished and stored.judged_by != self._edition:
-                to_save.append((stored, msgspec.json.encode(diagnosis)))
+                # Another node's word may still come, and nothing would reopen this job for it.
+                settled = not _blames_the_machine(diagnosis) or self._clock() - (attempt.end or 0) > SETTLED_AFTER
+                to_save.append((stored, self._edition if settled else FOR_NOW, msgspec.json.encode(diagnosis)))
             diagnoses.append(diagnosis)
         if to_save:
-            self._store.attempts.save_diagnoses(self._edition, to_save)
+            self._store.attempts.save_diagnoses(to_save)
         return diagnoses
 
     def run(self, attempt: Attempt, step: Step | None) -> Diagnosis:
-        return diagnose(job_case(self._store, self._rules, attempt, step, self._clock()), signatures())
+        return self.case(job_case(self._store, self._rules, attempt, step, self._clock()))
 
     def node(self, node: str) -> Diagnosis:
-        return diagnose(node_case(self._store, self._rules, node, self._clock()), signatures())
+        return self.case(self.nodes([node]))
+
+    def nodes(self, nodes: Sequence[str]) -> Case:
+        return node_case(self._store, self._rules, nodes, self._clock())
+
+    def case(self, case: Case) -> Diagnosis:
+        return conclude(self.examine(case))
+
+    def examine(self, case: Case) -> Examined:
+        """Where a node shows trouble that a shared part could explain, the others that share it are heard too."""
+        examined = examine(case, self.signatures)
+        if (signs := examined.shared_signs()) and add_witnesses(self._store, self._rules, case, signs):
+            return examine(case, self.signatures)
+        return examined
+
+
+def _blames_the_machine(diagnosis: Diagnosis) -> bool:
+    return any(one and one.owner == "provider" for one in (diagnosis.cause, *diagnosis.suspects, *diagnosis.also))

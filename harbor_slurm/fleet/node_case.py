@@ -1,40 +1,58 @@
-"""Builds the case of a node as it is now: its latest readings, and what has happened lately."""
+"""Builds the case of nodes as they are now: their latest readings, and what has happened lately."""
 
 from collections.abc import Sequence
 
 from harbor_slurm.config import ExpectedRule
 from harbor_slurm.evidence import places
+from harbor_slurm.evidence.bundle import Bundle
 from harbor_slurm.evidence.case import Case
 from harbor_slurm.evidence.readings import READINGS, reading
-from harbor_slurm.evidence.records import Gap
+from harbor_slurm.evidence.records import Gap, Series
 from harbor_slurm.fleet.expected import Expectations
 from harbor_slurm.fleet.node_record import NodeRecord
+from harbor_slurm.fleet.xid_history import xid_history
 from harbor_slurm.store.store import Store
 
 LATELY = 86_400  # the driver logs no reset, so nothing tells that an Xid has been dealt with
 STALE = 900
+MISSED_HEARTBEATS = 65
+SILENT = "evidence"  # the gap of a node that has sent none lately
 
 
-def node_case(store: Store, rules: Sequence[ExpectedRule], node: str, now: float) -> Case:
-    offset = store.evidence.clock_offset(node)
-    now += offset
-    bundles = store.evidence.bundles(node, now - LATELY, now + STALE)
-    bundles = [bundle for bundle in bundles if bundle.boot == bundles[-1].boot]
+def node_case(store: Store, rules: Sequence[ExpectedRule], nodes: Sequence[str], now: float) -> Case:
+    case, expectations = Case(), Expectations(store, rules)
+    for node in nodes:
+        offset = case.clock_offsets[node] = store.evidence.clock_offset(node)
+        bundles = store.evidence.latest(node, now + offset - LATELY, now + offset + STALE, STALE)
+        record = as_of_now(node, [bundle for bundle in bundles if bundle.boot == bundles[-1].boot], now + offset)
+        record.trends = store.trends.of(node, record.parts, record.series, now + offset + STALE)
+        reduce_to_latest(record)
+        record.events += expectations.odd_versions(record, now + offset) + xid_history(store, record, now + offset)
+        if (ahead := store.evidence.clock_ahead(node)) is not None:
+            record.series.append(
+                Series(places.NODE, "host.clock_offset", "server", "", [(now + offset, round(ahead, 1))])
+            )
+        case.expected += expectations.of(record, now + offset + STALE)
+        record.add_to(case)
+        case.sources[node] = record.sources
+    case.parts = list({part.id: part for part in case.parts}.values())
+    return case
+
+
+def as_of_now(node: str, bundles: list[Bundle], now: float) -> NodeRecord:
     record = NodeRecord(node, bundles)
-    record.events = [event for event in record.events if (event.last or event.time) >= now - LATELY]
-
-    newest: dict[tuple[str, str], float] = {}
-    for series in record.series:
-        newest[series.part, series.name] = max(newest.get((series.part, series.name), 0), series.points[-1][0])
-    for series in record.series:
-        kind, last = reading(series.name), series.points[-1]
-        if kind.volatile:  # it counts from the last reset, whenever that was
-            series.points = [(last[0] - 0.001, 0), last]
-        elif kind.kind != "counter":
-            series.points = [last] if last[0] >= newest[series.part, series.name] - 60 else []
-
+    record.events = [
+        event
+        for event in record.events
+        if (event.last or event.time) >= now - LATELY and "recovered" not in event.fields
+    ]
+    if bundles:  # what has been unmounted or unplugged since is no longer this node's
+        record.keep_only({part.id for part in bundles[-1].parts} | {event.part for event in record.events})
+    newest = _newest(record)
     heard = bundles[-1].made if bundles else 0
     record.gaps = [gap for gap in record.gaps if gap.until >= max(heard - STALE, newest.get((gap.part, gap.name), 0))]
+    working = {name for bundle in bundles[-1:] for name, trouble in bundle.sources.items() if not trouble}
+    record.gaps = [gap for gap in record.gaps if gap.part or gap.name not in working or gap.until >= heard - 60]
     waived = {(gap.part, gap.name) for gap in record.gaps if gap.unsupported}
     for part in record.parts.values():
         unread = [
@@ -44,11 +62,28 @@ def node_case(store: Store, rules: Sequence[ExpectedRule], node: str, now: float
         ]
         if part.kind == "gpu" and unread:
             record.gaps.append(Gap(part.id, "readings", heard, heard, "it could not be read in full", blinds=True))
-    if heard < now - STALE:
-        record.gaps.append(Gap(places.NODE, "evidence", heard, now, "this node has sent none lately", blinds=True))
+    if heard < now - (MISSED_HEARTBEATS if bundles and bundles[-1].recording_since else STALE):
+        record.gaps.append(Gap(places.NODE, SILENT, heard, now, "this node has sent none lately", blinds=True))
     elif not any(part.kind == "gpu" for part in record.parts.values()):
         record.gaps.append(Gap(places.NODE, "GPUs", heard, heard, "it shows none from NVIDIA", blinds=True))
+    return record
 
-    case = Case(clock_offsets={node: offset}, expected=Expectations(store.baselines, rules).of(record, now + STALE))
-    record.add_to(case)
-    return case
+
+def reduce_to_latest(record: NodeRecord) -> None:
+    """States and gauges as last read; counters over the last minutes, or the day where one rise is an alarm."""
+    newest = _newest(record)
+    for series in record.series:
+        kind, last = reading(series.name), series.points[-1]
+        if kind.volatile and kind.alarm:  # it counts from the last reset, whenever that was
+            series.points = [(last[0] - 0.001, 0), last]
+        elif kind.kind != "counter":
+            series.points = [last] if last[0] >= newest[series.part, series.name] - 60 else []
+        elif not kind.alarm:
+            series.points = [point for point in series.points if point[0] >= last[0] - STALE]
+
+
+def _newest(record: NodeRecord) -> dict[tuple[str, str], float]:
+    newest: dict[tuple[str, str], float] = {}
+    for series in record.series:
+        newest[series.part, series.name] = max(newest.get((series.part, series.name), 0), series.points[-1][0])
+    return newest

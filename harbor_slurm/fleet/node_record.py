@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from harbor_slurm.evidence import parts, places
 from harbor_slurm.evidence.bundle import Bundle
 from harbor_slurm.evidence.case import Case
+from harbor_slurm.evidence.kinds import kind
 from harbor_slurm.evidence.records import Event, Gap, Link, Part, Series
 
 
@@ -14,7 +15,11 @@ class NodeRecord:
     def __init__(self, node: str, bundles: list[Bundle]) -> None:
         self.node = node
         self.parts = {places.NODE: Part(places.NODE, "node")}
-        self.links: list[Link] = list(dict.fromkeys(link for bundle in bundles for link in bundle.links))
+        self.links: list[Link] = list(
+            {
+                (link.a, link.relation, link.b == places.DRIVER): link for bundle in bundles for link in bundle.links
+            }.values()
+        )
         self.gaps: list[Gap] = [gap for bundle in bundles for gap in bundle.gaps]
         points: dict[tuple[str, str, str, str], dict[float, float]] = defaultdict(dict)
         events: dict[tuple[object, ...], Event] = {}
@@ -27,7 +32,9 @@ class NodeRecord:
             for event in bundle.events:
                 when = event.time if event.line is None else (event.line, event.quote)
                 events[bundle.boot, event.part, event.name, when] = event
-        self.events = list(events.values())
+        self.events = _each_kill_once(list(events.values()))
+        self.trends: list[Series] = []
+        self.sources = {name: trouble for bundle in bundles for name, trouble in bundle.sources.items()}
         self.series = [Series(*key, sorted(column.items())) for key, column in points.items()]
         # Nothing tells whether a job used these. A GPU among them never came up, so no job did.
         self.links += [
@@ -36,11 +43,21 @@ class NodeRecord:
             if self.parts[place].kind != "gpu"
         ]
 
+    def keep_only(self, wanted: set[str]) -> None:
+        self.parts = {place: part for place, part in self.parts.items() if place in wanted or not place}
+        self.links = [link for link in self.links if link.a in self.parts and link.b in self.parts]
+        self.series = [series for series in self.series if series.part in self.parts]
+
     def add_to(self, case: Case) -> None:
         def full(place: str) -> str:
             return places.on_node(self.node, place)
 
-        case.parts += [replace(part, id=full(part.id), node=self.node) for part in self.parts.values()]
+        case.parts += [
+            replace(part, id=full(part.id), node=None if kind(part.kind).shared else self.node)
+            for part in (*self.parts.values(), Part(places.ROOM, "room", {"name": "the room"}))
+        ]
+        case.links.append(Link(self.node, "in", places.ROOM))
+        case.trends += [replace(series, part=full(series.part)) for series in self.trends]
         case.links += [replace(link, a=full(link.a), b=full(link.b)) for link in self.links]
         file_systems, mounts = parts.file_systems(self.node, self.parts.values())
         case.parts += file_systems
@@ -48,3 +65,14 @@ class NodeRecord:
         case.series += [replace(series, part=full(series.part)) for series in self.series if series.points]
         case.events += [replace(event, part=full(event.part)) for event in self.events]
         case.gaps += [replace(gap, part=full(gap.part)) for gap in self.gaps]
+
+
+def _each_kill_once(events: list[Event]) -> list[Event]:
+    """The kernel tells of a kill twice, and only once with the job whose process it was."""
+    named = [event for event in events if event.name == "kernel.job_oom_kill"]
+    return [
+        event
+        for event in events
+        if event.name != "kernel.oom_kill"
+        or not any(one.time - 2 <= event.time <= (one.last or one.time) + 2 for one in named)
+    ]

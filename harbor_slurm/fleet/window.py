@@ -1,14 +1,16 @@
 """Cuts a node's record to the time of one job or step, and says where the readings do not cover it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from harbor_slurm.evidence.readings import READINGS, reading
-from harbor_slurm.evidence.records import Gap, Point, Series
+from harbor_slurm.evidence.records import Event, Gap, Point, Series
 from harbor_slurm.fleet.node_record import NodeRecord
 
 NEAR = 5.0  # a recorder's samples are closer together than this
 ROW_GAP = 90.0  # and, thinned, closer than this
+LATE = 3.0  # the sources that an Epilog does not wait for are read within this time of it
+_AWAITED = ("nvml", "sysfs")
 
 
 @dataclass
@@ -35,7 +37,7 @@ def cut(record: NodeRecord, window: Window, gpus: list[str]) -> None:
         series.points, spans_it = _cut_series(series, window)
         if spans_it:
             covered.add((series.part, series.name))
-    record.events = [event for event in record.events if window.since <= event.time <= window.until]
+    record.events = [event for event in record.events if window.since - _rounding(event) <= event.time <= window.until]
     waived = {(gap.part, gap.name) for gap in record.gaps if gap.unsupported}
     waived -= {(series.part, series.name) for series in record.series if series.points}
     record.gaps = [
@@ -57,6 +59,11 @@ def _cut_series(series: Series, window: Window) -> tuple[list[Point], bool]:
     run that failed, if it is near. It never counts against one that went well.
     """
     points = [point for point in series.points if window.wall_before <= point[0] <= window.wall_after]
+    if series.source not in _AWAITED and window.until == window.wall_after:
+        last = next((point for point in series.points if point[0] >= window.epilog_called), None)
+        if last and window.until < last[0] <= window.until + LATE:
+            points.append(last)
+            window = replace(window, until=last[0])
     inside = [point for point in points if window.since <= point[0] <= window.until]
     before = next((point for point in reversed(points) if point[0] < window.since), None)
     after = next((point for point in points if point[0] > window.until), None)
@@ -66,6 +73,8 @@ def _cut_series(series: Series, window: Window) -> tuple[list[Point], bool]:
         return [], False
 
     kept, in_doubt = list(inside), False
+    if reading(series.name).busy:  # it gives rates, which a little of the time around a step does not spoil
+        return chain, True
     if kind != "gauge" and len(chain) > 1:
         for neighbour, next_in, at in ((before, chain[1], 0), (after, chain[-2], len(chain))):
             if neighbour is None:
@@ -81,3 +90,8 @@ def _cut_series(series: Series, window: Window) -> tuple[list[Point], bool]:
     if kind == "counter" and not window.running:  # it must have been read after the end, or at the Epilog
         ends = len(chain) > 1 and chain[-1][0] >= min(window.until, window.epilog_called)
     return kept, starts and ends and not in_doubt
+
+
+def _rounding(event: Event) -> float:
+    """A BMC counts whole seconds."""
+    return 1 if event.name.startswith("bmc.") else 0

@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING
 
 import pynvml
 
-from harbor_slurm.node.collectors.nvml import GPU_LOST, NOT_SUPPORTED, UNKNOWN
+from harbor_slurm.node.collectors.nvml_calls import GPU_LOST, NOT_SUPPORTED, UNKNOWN
 
 if TYPE_CHECKING:
     from harbor_slurm.lab.machine import Gpu, Machine
 
 Key = tuple[str, int, int, int]
 Answer = tuple[int, list[bytes]]
-NOT_FOUND = 6
+NOT_FOUND, INSUFFICIENT_SIZE = 6, 7
+HOPPER = 9
 
 # Function: whether a handle comes first, and how many number arguments follow. It exports no others,
 # so that the newest calls fail as they do on an older driver.
@@ -33,6 +34,12 @@ FUNCTIONS = {
     "nvmlDeviceGetRemappedRows": (1, 0), "nvmlDeviceGetPcieReplayCounter": (1, 0), "nvmlDeviceGetMigMode": (1, 0),
     "nvmlDeviceGetMaxMigDeviceCount": (1, 0), "nvmlDeviceGetMigDeviceHandleByIndex": (1, 1),
     "nvmlDeviceGetC2cModeInfoV": (1, 0), "nvmlDeviceGetFieldValues": (1, 0),
+    "nvmlSystemGetDriverVersion": (0, 0), "nvmlDeviceGetVbiosVersion": (1, 0), "nvmlDeviceGetArchitecture": (1, 0),
+    "nvmlDeviceGetPowerManagementDefaultLimit": (1, 0), "nvmlDeviceGetMarginTemperature": (1, 0),
+    "nvmlDeviceGetTemperatureThreshold": (1, 1), "nvmlDeviceGetViolationStatus": (1, 1),
+    "nvmlDeviceGetNvLinkState": (1, 1), "nvmlDeviceGetNvLinkErrorCounter": (1, 2), "nvmlDeviceGetGpuFabricInfo": (1, 0),
+    "nvmlDeviceGetComputeRunningProcesses_v3": (1, 0), "nvmlGpmQueryDeviceSupport": (1, 0),
+    "nvmlGpmSampleAlloc": (0, 0), "nvmlGpmSampleFree": (0, 0), "nvmlGpmSampleGet": (1, 0), "nvmlGpmMetricsGet": (0, 0),
 }  # fmt: skip
 
 
@@ -49,17 +56,20 @@ def table(machine: "Machine") -> dict[Key, Answer]:
     answers: dict[Key, Answer] = {
         ("nvmlInitWithFlags", 0, 0, 0): (0, []),
         ("nvmlShutdown", 0, 0, 0): (0, []),
+        ("nvmlSystemGetDriverVersion", 0, 0, 0): (0, [machine.driver_version.encode() + b"\0"]),
+        ("nvmlGpmSampleAlloc", 0, 0, 0): (0, [_u64(1)]),
+        ("nvmlGpmSampleFree", 0, 0, 0): (0, []),
         ("nvmlDeviceGetCount_v2", 0, 0, 0): (0, [_u32(len(counted))]),
     }
     for index, (handle, gpu) in enumerate(counted):
         code = UNKNOWN if gpu.lost else gpu.errors.get("HandleByIndex", 0)
         answers["nvmlDeviceGetHandleByIndex_v2", 0, index, 0] = (code, [_u64(handle)])
     for handle, gpu in enumerate(machine.gpus, 1):
-        for (name, first, second), outputs in _of_gpu(gpu, handle).items():
+        for (name, first, second), outputs in (_of_gpu(gpu, handle) | _activity(gpu) | _nvlinks(gpu)).items():
             code = gpu.errors.get(
                 f"field {first}" if name == "field" else name, NOT_SUPPORTED if outputs is None else 0
             )
-            function = name if name == "field" else f"nvmlDeviceGet{name}"
+            function = name if name == "field" or name.startswith("nvml") else f"nvmlDeviceGet{name}"
             answers[function, handle, first, second] = (GPU_LOST if gpu.lost else code, outputs or [])
         for slot in range(7):
             instance = 100 * handle + slot
@@ -76,7 +86,7 @@ def _of_gpu(gpu: "Gpu", handle: int) -> dict[tuple[str, int, int], list[bytes] |
     pci.busId = f"0000{gpu.address.upper()}.0"
     busy = gpu.utilization > 0
     ecc = {3: gpu.correctable, 4: gpu.uncorrectable, 5: gpu.correctable, 6: gpu.uncorrectable_lifetime}
-    fields = ecc | {82: gpu.temperature + 8, 94: gpu.replays, 230: gpu.recovery_action}
+    fields = ecc | {82: gpu.memory_temperature or gpu.temperature + 8, 94: gpu.replays, 230: gpu.recovery_action}
     fields |= {} if gpu.mig else dict(enumerate(gpu.remapped, 142))
     plain: dict[str, list[bytes] | None] = {
         "PciInfo_v3": [ctypes.string_at(ctypes.addressof(pci), ctypes.sizeof(pci))],
@@ -90,8 +100,12 @@ def _of_gpu(gpu: "Gpu", handle: int) -> dict[tuple[str, int, int], list[bytes] |
         "MaxPcieLinkGeneration": [_u32(gpu.max_generation)],
         "UtilizationRates": None if gpu.mig else [_u32(gpu.utilization, gpu.utilization // 2)],
         "Temperature": [_u32(gpu.temperature)],
-        "PowerUsage": [_u32(71_000 + 5_600 * gpu.utilization)],
-        "EnforcedPowerLimit": [_u32(700_000)],
+        "PowerUsage": [_u32(1000 * (gpu.power or 0) or min(71_000 + 5_600 * gpu.utilization, 1000 * gpu.power_limit))],
+        "EnforcedPowerLimit": [_u32(1000 * gpu.power_limit)],
+        "PowerManagementDefaultLimit": [_u32(700_000)],
+        "VbiosVersion": [gpu.firmware.encode() + b"\0"],
+        "Architecture": [_u32(gpu.architecture)],
+        "MarginTemperature": [struct.pack("=Ii", 0, 87 - gpu.temperature)],
         "CurrentClocksEventReasons": [_u64(gpu.clock_reasons | (0x4 if busy else 0x1))],
         "RemappedRows": None if gpu.mig else [_u32(value) for value in gpu.remapped],
         "PcieReplayCounter": [_u32(gpu.replays)],
@@ -102,11 +116,45 @@ def _of_gpu(gpu: "Gpu", handle: int) -> dict[tuple[str, int, int], list[bytes] |
     }
     return (
         {(name, 0, 0): outputs for name, outputs in plain.items()}
-        | {("ClockInfo", 1, 0): [_u32(1980 if busy else 345)], ("ClockInfo", 2, 0): [_u32(2619)]}
-        | {("MaxClockInfo", 1, 0): [_u32(1980)]}
+        | {("ClockInfo", 1, 0): [_u32(gpu.sm_clock or (1980 if busy else 345))], ("ClockInfo", 2, 0): [_u32(2619)]}
+        | {("MaxClockInfo", 1, 0): [_u32(1980)], ("TemperatureThreshold", 2, 0): [_u32(95)]}
         | {("TotalEccErrors", (field + 1) % 2, field // 5): [_u64(value)] for field, value in ecc.items()}
         | {("field", field, 0): [_u64(value)] for field, value in fields.items()}
     )
+
+
+def _activity(gpu: "Gpu") -> dict[tuple[str, int, int], list[bytes] | None]:
+    tensor = gpu.utilization * 0.6 if gpu.tensor_activity is None else gpu.tensor_activity
+    processes = b"".join(struct.pack("=IxxxxQII", pid, 1 << 30, 0, 0) for pid in gpu.processes)
+    fields = {field: gpu.throttled_ns[bit] for field, bit in ((74, 0x4), (269, 0x20), (270, 0x40), (271, 0x80))}
+    return {
+        ("ComputeRunningProcesses_v3", 0, 0): [_u32(len(gpu.processes)), processes],
+        ("ViolationStatus", 0, 0): [_u64(0) + _u64(gpu.throttled_ns[0x4])],
+        ("ViolationStatus", 1, 0): [_u64(0) + _u64(gpu.throttled_ns[0x20])],
+        ("nvmlGpmQueryDeviceSupport", 0, 0): [_u32(1, gpu.architecture >= HOPPER)],
+        ("nvmlGpmSampleGet", 0, 0): [],
+        ("nvmlGpmMetricsGet", 0, 0): [struct.pack("=IIQQIId", 1, 1, 1, 1, 5, 0, tensor)],  # for the GPU last sampled
+        **{("field", field, 0): [_u64(value)] for field, value in fields.items()},
+    }
+
+
+def _nvlinks(gpu: "Gpu") -> dict[tuple[str, int, int], list[bytes] | None]:
+    answers: dict[tuple[str, int, int], list[bytes] | None] = {("field", 91, 0): [_u64(len(gpu.nvlinks))]}
+    answers["GpuFabricInfo", 0, 0] = [bytes(16) + _u32(gpu.fabric[1], 0) + bytes([gpu.fabric[0]])]
+    fields = (
+        {161: "replay", 162: "recovery", 163: "crc"}
+        if gpu.architecture <= HOPPER
+        else {213: "recovery", 214: "failed", 219: "crc"}
+    )
+    for link, up in enumerate(gpu.nvlinks):
+        if gpu.architecture >= HOPPER:
+            answers["field", 165, link] = [_u64(up and not gpu.mig)]
+            answers |= {("field", field, link): [_u64(gpu.nvlink_errors[kind, link])] for field, kind in fields.items()}
+        else:
+            answers["NvLinkState", link, 0] = [_u32(up and not gpu.mig)]
+            for counter, kind in enumerate(("replay", "recovery", "crc", "data")):
+                answers["NvLinkErrorCounter", link, counter] = [_u64(gpu.nvlink_errors[kind, link])]
+    return answers
 
 
 def table_text(machine: "Machine") -> str:

@@ -2,7 +2,9 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -13,8 +15,10 @@ from harbor_slurm.evidence.digest import Output
 from harbor_slurm.lab.machine import Machine
 from harbor_slurm.lab.standin import InProcess
 from harbor_slurm.node.child import Pulse
+from harbor_slurm.node.collectors.access import Host, ToolFailed
 from harbor_slurm.node.collectors.nvml import NvmlCollector
 from harbor_slurm.node.collectors.pcie import PcieCollector
+from harbor_slurm.node.collectors.registry import COLLECTORS
 from harbor_slurm.node.jobs import HookCall
 from harbor_slurm.node.observer import Observer
 from harbor_slurm.node.sample import Ask
@@ -23,6 +27,9 @@ from harbor_slurm.readers.scan import scan
 from harbor_slurm.server.service import Service
 from harbor_slurm.store.store import Store, path_in
 from harbor_slurm.transport.requests import JobQuery
+
+if TYPE_CHECKING:
+    from harbor_slurm.node.sample import Collector
 
 
 class SimulatedAccounting:
@@ -39,17 +46,39 @@ class SimulatedAccounting:
         return None
 
 
+@dataclass(frozen=True)
+class _Answering(Host):
+    """Gives the stand-in tools' answers without starting them."""
+
+    machine: Machine | None = None
+
+    def command(self, tool: str) -> list[str] | None:
+        return [tool] if self.machine and any(line.startswith(f"{tool} ") for line in self.machine.answers) else None
+
+    def run(self, pulse: Pulse, tool: str, *arguments: str, seconds: float = 0, feed: str = "") -> str:
+        line = " ".join([tool, *(word.rpartition("/")[2] for word in arguments)])
+        if not self.machine or line not in self.machine.answers:
+            raise ToolFailed(f"{tool}: no answer")
+        return self.machine.answers[line]
+
+
 class SimulatedFleet:
     def __init__(
-        self, folder: Path, names: Sequence[str], settings: Settings | None = None, ago: float = 20 * 3600
+        self,
+        folder: Path,
+        names: Sequence[str],
+        settings: Settings | None = None,
+        ago: float = 20 * 3600,
+        fitted_out: bool = False,
     ) -> None:
         self.now = time.time() - ago
-        self.machines = {name: Machine(folder / name, name) for name in names}
+        self.machines = {name: Machine(folder / name, name, fitted_out=fitted_out) for name in names}
         self.accounting = SimulatedAccounting()
         self.store = Store(path_in(str(folder)))
         self.service = Service(settings or Settings(), self.store, self.accounting)
-        self._library = InProcess()
+        self._library, self._pulse = InProcess(), Pulse()
         self._observers: dict[str, Observer] = {}
+        self._collectors: dict[str, dict[str, Collector]] = {}
         self._gpu_ids: dict[int, str] = {}
         for name in names:
             self.boot(name)
@@ -59,8 +88,11 @@ class SimulatedFleet:
         machine.reboot()
         node_dir = NodeDir(str(machine.folder))
         node_dir.prepare()
-        self._observers[name] = Observer(str(machine.host_root), node_dir, clock=lambda: self.now, resident=True)
+        self._observers[name] = Observer(
+            Settings(host_root=str(machine.host_root)), node_dir, clock=lambda: self.now, resident=True
+        )
         self._observers[name].node = name
+        self._collectors[name] = {}
 
     def power_off(self, name: str) -> None:
         del self._observers[name]
@@ -88,6 +120,13 @@ class SimulatedFleet:
         for name in self._observers.keys() & set(self.machines if nodes is None else nodes):
             self._read(name)
             self._send(name)
+
+    def work(self, seconds: float, nodes: Sequence[str], every: float = 60) -> None:
+        """As `run`, while those nodes' counters move as under a training job."""
+        for _ in range(round(seconds / every)):
+            for name in nodes:
+                self.machines[name].work(every)
+            self.run(every, nodes)
 
     def end(
         self, attempt: Attempt, state: str = "COMPLETED", exit_code: int = 0, down: str | None = None, output: str = ""
@@ -117,8 +156,13 @@ class SimulatedFleet:
         machine, observer = self.machines[name], self._observers[name]
         machine.save()
         self._library.show(machine)
-        for collector in (PcieCollector(str(machine.host_root)), NvmlCollector()):
-            sample = collector.read(Ask(), Pulse())
+        host, kept = _Answering(str(machine.host_root), machine=machine), self._collectors[name]
+        for entry in COLLECTORS if machine.fitted_out else ():
+            if entry.name not in kept and not entry.why_absent(host):
+                kept[entry.name] = entry.make(host)
+        fresh: dict[str, Collector] = {"sysfs": PcieCollector(host.root), "nvml": NvmlCollector()}
+        for source, collector in (fresh | kept).items():
+            sample = collector.read(Ask(memo=observer.inventory.memos.get(source)), self._pulse)
             sample.time = self.now
             observer.take(sample)
         observer.catch_up_on_kernel_log()

@@ -3,14 +3,31 @@
 import fcntl
 import hashlib
 import os
-import shutil
 import time
 import uuid
+from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import get_args
+
+from harbor_slurm.config import Tool
+from harbor_slurm.lab.parts import Adapter, Bmc, Drive, NfsMount, PcieLink
+from harbor_slurm.lab.tree import Tree
 
 BUSES = (0x18, 0x2A, 0x3A, 0x4A, 0x9A, 0xAB, 0xBA, 0xDB)
-GTS = {1: 2.5, 2: 5.0, 3: 8.0, 4: 16.0, 5: 32.0, 6: 64.0}
+MOUNTS = {"/data": "tank01:/data", "/scratch": "tank02:/scratch", "/home": "filer:/home", "/opt/apps": "filer:/apps"}
+_TOOLS = ("ipmitool", "smpquery", "perfquery", "ethtool", "lldpctl", "nvme")
+_STAND_IN = """#!/bin/sh
+# A simulated machine's tool: prints what its command line is to print, or hangs on request.
+tool=${0##*/} folder=${0%/*}/..
+while [ -e "$folder/hang-$tool" ]; do sleep 0.1; done
+command=$tool
+for word in "$@"; do command="$command ${word##*/}"; done
+[ "$command" = "ipmitool sel time get" ] && exec date -u "+%m/%d/%Y %H:%M:%S"
+[ -e "$folder/answers/$command" ] && exec cat "$folder/answers/$command"
+echo "Could not open device" >&2
+exit 1"""
 
 
 @dataclass
@@ -39,7 +56,20 @@ class Gpu:
     mig: list[str] = field(default_factory=list)  # the instances' UUIDs
     aer_correctable: int = 0
     port_aer_correctable: int = 0
+    uplink: PcieLink = field(default_factory=PcieLink)  # of the PCIe switch above it
     driver: str = "nvidia"
+    firmware: str = "96.00.74.00.01"
+    architecture: int = 9  # Hopper
+    memory_temperature: int | None = None  # None: it follows the core
+    sm_clock: int | None = None  # None: it follows the load
+    power: int | None = None
+    power_limit: int = 700
+    tensor_activity: int | None = None
+    throttled_ns: Counter[int] = field(default_factory=Counter)  # by the reason's bit
+    nvlinks: list[bool] = field(default_factory=lambda: [True] * 18)
+    nvlink_errors: Counter[tuple[str, int]] = field(default_factory=Counter)  # by kind (replay, recovery, crc) and link
+    fabric: tuple[int, int] = (3, 0)  # state, status
+    processes: list[int] = field(default_factory=list)
     # "error": calls return 15 and a new handle 999; "uncounted": it leaves NVML's list; "unplugged": sysfs too
     lost: str | None = None
     errors: dict[str, int] = field(default_factory=dict)  # by function or `field N`: what it returns instead
@@ -52,18 +82,36 @@ class Gpu:
 class Machine:
     """Change the attributes, then call `save`."""
 
-    def __init__(self, folder: Path, name: str, gpus: int = 8) -> None:
-        self.folder, self.name = folder, name
+    def __init__(self, folder: Path, name: str, gpus: int = 8, fitted_out: bool = False) -> None:
+        """Fitted out, it also has an adapter for each GPU, two drives, four mounts and a BMC."""
+        self.folder, self.name, self.fitted_out = folder, name, fitted_out
+        self.answers: dict[str, str] = {}
+        self._saved: dict[str, object] = {}
         self.host_root = folder / "root"
-        self.gpus = [self._new_gpu(index) for index in range(gpus)]
-        self.errors: dict[str, int] = {}  # for calls that name no GPU
-        self.hang: str | None = None  # the function that never returns, or * for all
-        self.call_seconds = 0.0
+        self._gpu_count = gpus
+        self._build()
         self._sequence = 0
         for path in ("dev", "proc/sys/kernel/random", "sys/bus/pci/devices"):
             (self.host_root / path).mkdir(parents=True, exist_ok=True)
         (folder / "nvml.clients").touch()
+        for tool in _TOOLS:
+            _write(folder / "bin" / tool, _STAND_IN)
+            (folder / "bin" / tool).chmod(0o755)
         self.reboot()
+
+    def _build(self) -> None:
+        self.gpus = [self._new_gpu(index) for index in range(self._gpu_count)]
+        self.errors: dict[str, int] = {}  # for calls that name no GPU
+        self.hang: str | None = None  # the function that never returns, or * for all
+        self.call_seconds = 0.0
+        self.driver_version, self.acs, self.bmc, self.host = "580.82.07", False, Bmc(), Counter[str]()
+        number = int("".join(filter(str.isdigit, self.name)) or 0)
+        fitted = range(self._gpu_count if self.fitted_out else 0)
+        self.adapters = [
+            Adapter(f"mlx5_{i}", 0xA088C203 << 32 | number << 8 | i, i, number + 1) for i in fitted
+        ]  # a leaf a rail
+        self.drives = [Drive(f"nvme{i}", f"S{number:05}{i}") for i in fitted[:2]]
+        self.mounts = [NfsMount(export, path) for path, export in MOUNTS.items() if self.fitted_out]
 
     def _new_gpu(self, index: int) -> Gpu:
         digest = hashlib.sha256(f"{self.name}/{index}".encode()).digest()
@@ -71,8 +119,7 @@ class Machine:
         return Gpu(BUSES[index], index, f"GPU-{uuid.UUID(bytes=digest[:16])}", serial)
 
     def repair(self) -> None:
-        self.gpus = [self._new_gpu(index) for index in range(len(self.gpus))]
-        self.errors, self.hang, self.call_seconds = {}, None, 0
+        self._build()
         self.save()
 
     def reboot(self) -> None:
@@ -84,37 +131,41 @@ class Machine:
     def save(self) -> None:
         from harbor_slurm.lab.answers import table_text
 
-        for gpu in self.gpus:
-            self._save_sysfs(gpu)
-        _write(self.folder / "nvml.answers", table_text(self))
+        tree = Tree(self)
+        self.answers = tree.answers
+        files = {f"root/{path}": value for path, value in tree.files.items()} | {"nvml.answers": table_text(self)}
+        files |= {f"answers/{command}": text for command, text in tree.answers.items()}
+        links = {f"root/{path}": target for path, target in tree.links.items()}
+        for path, value in files.items():
+            if self._saved.get(path) != value:
+                _write(self.folder / path, value)
+        for path, target in links.items():
+            if self._saved.get(path) != target:
+                (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
+                (self.folder / path).unlink(missing_ok=True)
+                (self.folder / path).symlink_to(target)
+        for path in sorted(self._saved.keys() - files.keys() - links.keys(), reverse=True):
+            (self.folder / path).unlink(missing_ok=True)
+            with suppress(OSError):
+                os.removedirs((self.folder / path).parent)
+        (self.host_root / "sys/bus/pci/devices").mkdir(parents=True, exist_ok=True)
+        self._saved = {**files, **links}
 
-    def _save_sysfs(self, gpu: Gpu) -> None:
-        port = (
-            self.host_root / f"sys/devices/pci{gpu.domain:04x}:00/{gpu.domain:04x}:{gpu.bus - 1:02x}:{gpu.device:02x}.1"
-        )
-        device, link = port / f"{gpu.address}.0", self.host_root / f"sys/bus/pci/devices/{gpu.address}.0"
-        if gpu.lost == "unplugged":
-            link.unlink(missing_ok=True)
-            shutil.rmtree(device, ignore_errors=True)
-            return
-        device.mkdir(parents=True, exist_ok=True)
-        for folder, errors in ((port, gpu.port_aer_correctable), (device, gpu.aer_correctable)):
-            _write(folder / "max_link_width", gpu.max_width)
-            _write(folder / "max_link_speed", f"{GTS[gpu.max_generation]} GT/s PCIe")
-            _write(folder / "aer_dev_correctable", f"RxErr {errors}\nBadTLP 0\nTOTAL_ERR_COR {errors}")
-            _write(folder / "aer_dev_nonfatal", "DLP 0\nTOTAL_ERR_NONFATAL 0")
-            _write(folder / "aer_dev_fatal", "DLP 0\nTOTAL_ERR_FATAL 0")
-        for name, value in {"vendor": "0x10de", "class": "0x030200", "device": "0x2330"}.items():
-            _write(device / name, value)
-        _write(device / "current_link_width", 63 if gpu.lost else gpu.width)
-        _write(device / "current_link_speed", "Unknown" if gpu.lost else f"{GTS[gpu.generation]} GT/s PCIe")
-        for path, target in (
-            (device / "driver", f"../../../../bus/pci/drivers/{gpu.driver}"),
-            (link, os.path.relpath(device, link.parent)),
-        ):
-            if not path.is_symlink() or os.readlink(path) != target:
-                path.unlink(missing_ok=True)
-                path.symlink_to(target)
+    def tools(self, folder: str | None = None) -> dict[str, str]:
+        """The setting that makes Harbor run the stand-ins. `folder` is this machine's, as its programs see it."""
+        return {tool: f"{folder or self.folder}/bin/{tool}" for tool in get_args(Tool) if tool in _TOOLS} | {
+            tool: "/not-installed" for tool in get_args(Tool) if tool not in _TOOLS
+        }
+
+    def work(self, seconds: float, reads: float = 200) -> None:
+        """What training does to the counters: traffic on every adapter, and reads a second from the first mount."""
+        for adapter in self.adapters:
+            adapter.carry(seconds * adapter.rate * 2e7)
+        for mount in self.mounts[:1]:
+            mount.read(seconds * reads)
+        for gpu in self.gpus:
+            for bit in (0x4, 0x20, 0x40, 0x80):
+                gpu.throttled_ns[bit] += int(seconds * 1e9) if gpu.clock_reasons & bit else 0
 
     def log(self, text: str, since_boot: float | None = None) -> None:
         """Adds a record to the simulated kernel log."""
@@ -140,8 +191,7 @@ class Machine:
 
 
 def _write(path: Path, value: object) -> None:
-    text = f"{value}\n"
-    if not path.exists() or path.read_text() != text:
-        temporary = path.with_name(f".{path.name}")
-        temporary.write_text(text)
-        temporary.replace(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{path.name}")
+    temporary.write_bytes(value if isinstance(value, bytes) else f"{value}\n".encode())
+    temporary.replace(path)

@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { UNINITIALIZED = 1, NOT_SUPPORTED = 3, DRIVER_NOT_LOADED = 9, UNSIGNED_LONG_LONG = 3 };
+enum { UNINITIALIZED = 1, NOT_SUPPORTED = 3, INSUFFICIENT_SIZE = 7, DRIVER_NOT_LOADED = 9, UNSIGNED_LONG_LONG = 3 };
 struct field { uint32_t id, scope; int64_t timestamp, latency; uint32_t type, code; uint64_t value; };
 
 static char answers_path[4200], clients_path[4200], hang[100], *text;
@@ -41,7 +41,7 @@ static int load(void) {
     close(fd);
     if (size <= 0) return 0;
     memset(&answers, 0, sizeof answers);
-    hcreate_r(2048, &answers);
+    hcreate_r(8192, &answers);
     char *rest = text, *line = strsep(&rest, "\n");
     sscanf(line, "%ld %99s", &microseconds, hang);
     while ((line = strsep(&rest, "\n")) && *line) {
@@ -74,6 +74,14 @@ static int call(const char *name, int handles, int numbers, void **arguments) {
     if (!starts && !users) return UNINITIALIZED;
 
     uintptr_t handle = handles ? (uintptr_t)arguments[0] : 0;
+    static uintptr_t sampled;
+    if (!strcmp(name, "nvmlGpmSampleGet")) sampled = handle;
+    if (!strcmp(name, "nvmlGpmMetricsGet")) handle = sampled;
+    if (strstr(name, "RunningProcesses") && !arguments[2]) { /* the caller first asks how many there are */
+        char room[4096];
+        int code = play(name, handle, 0, 0, (void *[]){arguments[1], room});
+        return code ? code : *(unsigned *)arguments[1] ? INSUFFICIENT_SIZE : 0;
+    }
     unsigned first = numbers > 0 ? (uintptr_t)arguments[handles] : 0;
     unsigned second = numbers > 1 ? (uintptr_t)arguments[handles + 1] : 0;
     int code = play(name, handle, first, second, arguments + handles + numbers);
@@ -90,7 +98,7 @@ static int call(const char *name, int handles, int numbers, void **arguments) {
         for (unsigned left = (uintptr_t)arguments[1]; left--; field++) {
             void *value = &field->value;
             field->type = UNSIGNED_LONG_LONG;
-            field->code = play("field", handle, field->id, 0, &value);
+            field->code = play("field", handle, field->id, field->scope, &value);
         }
     }
     return 0;

@@ -14,7 +14,7 @@ import pynvml
 
 from harbor_slurm.lab import answers
 from harbor_slurm.lab.machine import Machine
-from harbor_slurm.node.collectors.nvml import NOT_SUPPORTED
+from harbor_slurm.node.collectors.nvml_calls import NOT_SUPPORTED
 
 NAME = "libnvidia-ml.so.1"
 _UNSIGNED_LONG_LONG = 3
@@ -46,6 +46,7 @@ class InProcess:
 
     def __init__(self) -> None:
         self._table: dict[answers.Key, answers.Answer] = {}
+        self._sampled = 0
         pynvml.nvmlLib = self
         pynvml._nvmlGetFunctionPointer_cache.clear()
 
@@ -65,11 +66,18 @@ class InProcess:
             0,
             0,
         ][:2]
+        self._sampled = handle if name == "nvmlGpmSampleGet" else self._sampled
+        handle = self._sampled if name == "nvmlGpmMetricsGet" else handle
         code, outputs = self._table.get((name, handle, first, second), (NOT_SUPPORTED, []))
+        if "RunningProcesses" in name and not code and arguments[2] is None:  # the caller first asks how many
+            ctypes.memmove(arguments[1], outputs[0], len(outputs[0]))
+            return answers.INSUFFICIENT_SIZE if outputs[1] else 0
         for pointer, data in zip(arguments[handles + numbers :], [] if code else outputs, strict=False):
             ctypes.memmove(pointer, data, len(data))
         for field in arguments[2]._obj if name == "nvmlDeviceGetFieldValues" and not code else ():
-            field.nvmlReturn, value = self._table.get(("field", handle, field.fieldId, 0), (NOT_SUPPORTED, []))
+            field.nvmlReturn, value = self._table.get(
+                ("field", handle, field.fieldId, field.scopeId), (NOT_SUPPORTED, [])
+            )
             field.valueType, field.value.ullVal = (
                 _UNSIGNED_LONG_LONG,
                 int.from_bytes(b"".join(value), "little"),

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 SIGKILL = 9
 LEASE = 6.0  # a child whose parent has stopped asking leaves, so that it holds no GPU for ever
+LONG_LEASE = 3600.0
 HUNG_AFTER = 20.0
 HUNG_AFTER_STARTING = 40.0  # without persistence mode, each GPU takes seconds to start
 
@@ -63,14 +64,20 @@ def fork_alone(*keep: int) -> int:
 
 
 class Child:
-    def __init__(self, make: Callable[[], Collector], lock: int | None = None) -> None:
-        self.pulse = Pulse()
+    def __init__(
+        self,
+        make: Callable[[], Collector],
+        lock: int | None = None,
+        holds_gpus: bool = True,
+        deadline: float | None = None,
+    ) -> None:
+        self.pulse, self._deadline = Pulse(), deadline
         asks_out, self._asks = os.pipe()
         self.replies, replies_in = os.pipe()
         self.pid = fork_alone(asks_out, replies_in, *([] if lock is None else [lock]))
         if self.pid == 0:
             try:
-                _serve(make(), asks_out, replies_in, self.pulse)
+                _serve(make(), asks_out, replies_in, self.pulse, LEASE if holds_gpus else LONG_LEASE)
             finally:
                 os._exit(0)
         os.close(asks_out)
@@ -107,7 +114,7 @@ class Child:
         else:
             self.stalled += min(now - self._looked, 3)
         self._looked = now
-        return self.stalled >= (HUNG_AFTER_STARTING if starting else HUNG_AFTER)
+        return self.stalled >= (HUNG_AFTER_STARTING if starting else self._deadline or HUNG_AFTER)
 
     def wait(self, seconds: float) -> bool:
         """True once there is something to receive; False when time is up or the child is hung."""
@@ -131,8 +138,8 @@ class Child:
         return self._reaped
 
 
-def _serve(collector: Collector, asks: int, replies: int, pulse: Pulse) -> None:
-    while _readable(asks, LEASE) and (fields := _receive(asks)) is not None:
+def _serve(collector: Collector, asks: int, replies: int, pulse: Pulse, lease: float) -> None:
+    while _readable(asks, lease) and (fields := _receive(asks)) is not None:
         ask = Ask()
         vars(ask).update(fields)
         _send(replies, vars(collector.read(ask, pulse)))

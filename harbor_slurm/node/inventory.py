@@ -1,15 +1,22 @@
 """The devices that this node has shown, so that one which vanishes is missed."""
 
+from typing import Any
+
 from msgspec import Struct
 
 from harbor_slurm.evidence import places
 from harbor_slurm.evidence.readings import READINGS
 from harbor_slurm.evidence.records import Link, Part, Scalar
-from harbor_slurm.node.collectors import nvml
+from harbor_slurm.node.collectors import nvml, pcie
+from harbor_slurm.node.collectors.nvml_calls import LOST_ERRORS
 from harbor_slurm.node.sample import Sample
 
 _RATED = [name for name, reading in READINGS.items() if reading.rated]
 _OUR_DRIVERS = ("", "nvidia")
+_WHEN_GONE: dict[tuple[str, str], dict[str, float]] = {  # any other part that leaves is forgotten
+    ("nic", "rdma"): {"ib.up": 0, "ib.unconfigured": 0},
+    ("drive", "nvme"): {"drive.missing": 1},
+}
 
 
 class Device(Struct):
@@ -24,6 +31,7 @@ class Inventory(Struct):
     devices: dict[str, Device] = {}
     links: list[Link] = []
     roll: list[str | int] | None = None  # NVML's
+    memos: dict[str, dict[str, Any]] = {}  # what each source wants to know at its next reading
 
     def enter_boot(self, boot: str) -> None:
         if boot != self.boot:
@@ -41,13 +49,14 @@ class Inventory(Struct):
 
     def parts(self) -> list[Part]:
         gpus = self.gpus()
-        parts = [Part(places.NODE, "node")] + ([Part(places.DRIVER, "driver")] if gpus else [])
+        own = {places.NODE: "node"} | ({places.DRIVER: "driver"} if gpus else {})
+        parts = [Part(place, kind, self.devices.get(place, Device(kind)).attrs) for place, kind in own.items()]
         for index, place in enumerate(gpus):
             labels = {key: value for key, value in self.devices[place].attrs.items() if value != ""}
             if place.startswith("pci/"):
                 labels |= {"index": index, "pci": f"{place.removeprefix('pci/')}.0"}
             parts.append(Part(place, "gpu", labels))
-        others = self.devices.items()
+        others = [(place, one) for place, one in self.devices.items() if place not in (places.NODE, places.DRIVER)]
         return parts + [Part(place, one.kind, one.attrs) for place, one in others if one.kind != "gpu" and one.seen_by]
 
     def all_links(self) -> list[Link]:
@@ -60,14 +69,51 @@ class Inventory(Struct):
                 self._meet(place, "gpu", {}, sample.source)
         for place, (kind, attrs) in sample.parts.items():
             self._meet(place, kind, attrs, sample.source)
-        self.links += [link for fields in sample.links if (link := Link(*fields)) not in self.links]
+        if sample.links:  # a cable that was moved leads to one place still
+            self.links = list(
+                ({(x.a, x.relation): x for x in self.links} | {f[:2]: Link(*f) for f in sample.links}).values()
+            )
+        if sample.whole:
+            self._part_with_the_absent(sample)
+        if sample.roll is not None:
+            self._miss(sample, sample.roll, confined)
+            self._count_gpus(sample, confined)
+        if sample.memo or (sample.whole and sample.source in self.memos):
+            self.memos[sample.source] = sample.memo
         for place, values in sample.values.items():
             for name in _RATED:
                 if name in values and place in self.devices:
                     best = self.devices[place].best
                     best[name] = max(best.get(name, 0), values[name])
-        if sample.roll is not None:
-            self._miss(sample, sample.roll, confined)
+
+    def forget(self, unwanted: list[str]) -> None:
+        self.devices = {place: device for place, device in self.devices.items() if place not in unwanted}
+        self.links = [link for link in self.links if link.a not in unwanted and link.b not in unwanted]
+
+    def _part_with_the_absent(self, sample: Sample) -> None:
+        unwanted = []
+        for place, device in self.devices.items():
+            if sample.source in device.seen_by and place not in sample.parts and device.kind != "gpu":
+                if values := _WHEN_GONE.get((device.kind, sample.source)):
+                    sample.values[place] = dict(values)
+                else:
+                    device.seen_by.remove(sample.source)
+                    unwanted += [] if device.seen_by else [place]
+        if unwanted:
+            self.forget(unwanted)
+
+    def _count_gpus(self, sample: Sample, confined: bool) -> None:
+        """So that one which is absent after a reboot is missed too."""
+        gpus = [device for device in self.devices.values() if device.kind == "gpu"]
+        present = sum(bool(device.seen_by) for device in gpus)
+        on_the_bus = any("pci_device" in device.attrs for device in gpus)
+        if sample.parts or not present:
+            if on_the_bus if sample.source == pcie.SOURCE else present and not on_the_bus and not confined:
+                model = next((device.attrs["model"] for device in gpus if "model" in device.attrs), None)
+                chassis = self.devices.get(places.NODE, Device("")).attrs.get("chassis", "")
+                labels: dict[str, Scalar] = {"model": f"{chassis} {model}".strip()} if model else {}
+                self._meet(places.GPU_SET, "gpu-set", labels, sample.source)
+                sample.values[places.GPU_SET] = {"gpu.count": present}
 
     def _meet(self, place: str, kind: str, attrs: dict[str, Scalar], source: str) -> None:
         device = self.devices.setdefault(place, Device(kind))
@@ -75,6 +121,7 @@ class Inventory(Struct):
             if identity in attrs and device.attrs.get(identity, attrs[identity]) != attrs[identity]:
                 device.best = {}  # another part sits here now
                 device.attrs = {key: device.attrs[key] for key in ("driver",) if key in device.attrs}
+        device.kind = kind
         device.attrs.update(attrs)
         if source not in device.seen_by:
             device.seen_by.append(source)
@@ -96,9 +143,9 @@ class Inventory(Struct):
                 continue
             known = sample.source in self.devices[place].seen_by
             if errors and len(roll) == len(gpus):
-                lost = errors.get(index, next(iter(errors.values()))) in nvml.LOST_ERRORS
+                lost = errors.get(index, next(iter(errors.values()))) in LOST_ERRORS
             else:
-                lost = known and not (from_nvml and confined) and set(errors.values()) <= set(nvml.LOST_ERRORS)
+                lost = known and not (from_nvml and confined) and set(errors.values()) <= set(LOST_ERRORS)
             if lost:
                 sample.values.setdefault(place, {})["gpu.lost"] = 1
             elif from_nvml:

@@ -6,14 +6,18 @@ from collections.abc import Callable, Iterable
 import msgspec
 from msgspec.structs import replace
 
+from harbor_slurm.config import Settings
 from harbor_slurm.evidence import places
 from harbor_slurm.evidence.bundle import Bundle, Mark
 from harbor_slurm.evidence.records import Event, Gap
 from harbor_slurm.node import gres, state
-from harbor_slurm.node.collectors import nvml
+from harbor_slurm.node.collectors import kernel_log, nvml
+from harbor_slurm.node.collectors.access import Host
 from harbor_slurm.node.collectors.kernel_log import Cursor, KernelLog
+from harbor_slurm.node.collectors.registry import SWITCHED_OFF, is_on
 from harbor_slurm.node.inventory import Inventory
 from harbor_slurm.node.jobs import HookCall
+from harbor_slurm.node.leftovers import count_leftovers
 from harbor_slurm.node.ring import Entry, Ring
 from harbor_slurm.node.sample import Sample
 from harbor_slurm.node.segment import Segment
@@ -24,7 +28,7 @@ Alarm = tuple[object, ...]
 class Observer:
     def __init__(
         self,
-        host_root: str,
+        settings: Settings,
         node_dir: state.NodeDir,
         resident: bool = False,
         ring: Ring | None = None,
@@ -34,26 +38,46 @@ class Observer:
         self._recording_since = clock() if resident else None
         self._confined = state.confined_to_a_job()
         self.node = state.node_name(node_dir)
-        self.boot = state.boot_id(host_root)
+        self.boot = state.boot_id(settings.host_root)
+        self.sources: dict[str, str] = {}
+        self.running: dict[int, list[str]] | None = None  # each job's GPUs, where the recorder knows them
+        self._host = Host.of(settings)
         self.segment = Segment()
         self.inventory = state.recall(node_dir.inventory, Inventory) or Inventory(self.boot)
         self._saved_inventory = msgspec.json.encode(self.inventory)
         self.inventory.enter_boot(self.boot)
+        self.inventory.forget(
+            [p for p, one in self.inventory.devices.items() if self._host.ignores(one.attrs.get("name"))]
+        )
+        self._reads_kernel_log = is_on(settings, kernel_log.SOURCE)
         cursor = state.recall(node_dir.cursor, Cursor)
-        self.kernel_log = KernelLog(host_root, cursor if cursor and cursor.boot == self.boot else Cursor(self.boot))
+        self.kernel_log = KernelLog(
+            settings.host_root, cursor if cursor and cursor.boot == self.boot else Cursor(self.boot)
+        )
 
     def take(self, sample: Sample, keep: bool = True) -> list[Alarm]:
         self.inventory.update(sample, self._confined)
+        if self.running is not None:
+            count_leftovers(sample, self.running, self._host.root)
+        trouble = [reason for place, name, reason, _ in sample.gaps if (place, name) == (places.NODE, sample.source)]
+        self.sources[sample.source] = sample.absent or next(iter(trouble), "")
         at = round(sample.time, 4)
         gaps = [
             Gap(place, name, at, at, reason, unsupported)
             for place, name, reason, unsupported in sample.gaps
             if name != nvml.SOURCE or self.inventory.gpus() or not unsupported  # no GPU, so no driver
         ]
-        return self._note(Entry(at, self.boot, sample.source, sample.values, keep, gaps=gaps))
+        events = [
+            Event(place, name, max(began, 0), fields, last=last, quote=quote, line=number)
+            for place, name, began, last, fields, quote, number in sample.events
+        ]
+        return self._note(Entry(at, self.boot, sample.source, sample.values, keep, events, gaps))
 
     def read_kernel_log(self) -> list[Alarm]:
-        events, gaps = self.kernel_log.read(self._clock())
+        now = self._clock()
+        off = [Gap(places.NODE, kernel_log.SOURCE, now, now, SWITCHED_OFF)]
+        events, gaps = self.kernel_log.read(now) if self._reads_kernel_log else ([], off)
+        self.sources[kernel_log.SOURCE] = gaps[0].reason if gaps else ""
         return self._note(Entry(self._clock(), self.boot, events=events, gaps=gaps)) if events or gaps else []
 
     def catch_up_on_kernel_log(self) -> list[Alarm]:
@@ -105,7 +129,7 @@ class Observer:
         parts, links = self.inventory.parts(), self.inventory.all_links()
         return Bundle(
             self.node, self.boot, self._clock(), time.monotonic(), self._recording_since,
-            parts, links, tables, events, gaps, list(self.segment.marks), jobs or [],
+            parts, links, tables, events, gaps, list(self.segment.marks), jobs or [], sources=self.sources,
         )  # fmt: skip
 
     def history(self, entries: Iterable[Entry]) -> Bundle:

@@ -25,12 +25,23 @@ def main() -> None:
     left = float(seconds) - 0.1 - (now - called if "." in words[1] else 0)  # old bash tells whole seconds
     if hook not in ("prolog", "epilog"):
         _release_hook()
-    samples = _read_nvml(f"{state_dir}/node/nvml.lock", hook, max(left, 0.1))
+    samples = [] if _nvml_is_off(config_path) else _read_nvml(f"{state_dir}/node/nvml.lock", hook, max(left, 0.1))
     _release_hook()
 
     from harbor_slurm.node import worker
 
     worker.run(config_path, words, samples, now)
+
+
+def _nvml_is_off(config_path: str) -> bool:
+    """`collectors: {nvml: off}`, found without a YAML parser, which would take longer than the reading."""
+    try:
+        with open(os.open(config_path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+            lines = file.read(1 << 20).replace(b"\0", b"").lower().splitlines()
+    except (OSError, AttributeError):
+        return False
+    text = b"".join(line.partition(b"#")[0].translate(None, b" \t'\"") for line in lines)
+    return any(b"nvml:" + word in text for word in (b"off", b"false", b"no"))
 
 
 def _read_nvml(lock_path: str, hook: str, seconds: float) -> list[Sample]:

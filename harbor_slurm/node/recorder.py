@@ -13,7 +13,9 @@ from harbor_slurm.config import Settings
 from harbor_slurm.errors import BadInput, Refused
 from harbor_slurm.evidence import bundle
 from harbor_slurm.node import snapshot, spool, state
+from harbor_slurm.node.child import Child
 from harbor_slurm.node.collectors import nvml, pcie
+from harbor_slurm.node.collectors.registry import is_on
 from harbor_slurm.node.courier import Courier
 from harbor_slurm.node.gpu_access import REST, GpuAccess
 from harbor_slurm.node.hook_socket import DONE, HEARD, Caller, HookSocket
@@ -22,6 +24,7 @@ from harbor_slurm.node.observer import Alarm, Observer
 from harbor_slurm.node.output_queue import OutputQueue
 from harbor_slurm.node.reports_socket import ReportsSocket
 from harbor_slurm.node.ring import Entry, Ring
+from harbor_slurm.node.rounds import Rounds
 from harbor_slurm.node.sample import COUNTERS, FULL, LEVELS, Ask
 from harbor_slurm.node.source import Source
 
@@ -29,6 +32,8 @@ log = logging.getLogger(__name__)
 CHEAP_COUNTERS = 0.02  # seconds; dearer ones would keep the driver's lock from the job, so they wait for `details`
 FAULT_HISTORY = 300
 SAME_ALARM_AFTER = 300
+SEAL_WAITS = 1.0  # for the other collectors; a slower one travels with the next heartbeat
+_URGENCY = (spool.ROUTINE, spool.JOB, spool.FAULT)
 LATE_CALL = 1.0  # by then the hook has done without us
 
 
@@ -69,7 +74,7 @@ class Recorder:
         except OSError as error:
             raise BadInput(f"state_dir: cannot write to {node_dir.root}: {error.strerror}") from None
         self._ring = Ring(node_dir.ring)
-        self._observer = Observer(settings.host_root, node_dir, resident=True, ring=self._ring)
+        self._observer = Observer(settings, node_dir, resident=True, ring=self._ring)
         self._jobs = OpenJobs(node_dir.jobs, self._observer.boot)
         self._access = GpuAccess(pace.rest)
         self._courier = Courier(settings, config_path)
@@ -81,8 +86,11 @@ class Recorder:
                 self._reports = ReportsSocket(node_dir.reports_socket, config_path)
             except OSError as error:
                 log.warning("only root can ask for reports: %s: %s", node_dir.reports_socket, error)
-        self._nvml = Source(nvml.SOURCE, nvml.NvmlCollector)
-        self._sources = [Source(pcie.SOURCE, partial(pcie.PcieCollector, settings.host_root)), self._nvml]
+        self._nvml = Source(nvml.SOURCE, partial(Child, nvml.NvmlCollector))
+        self._sysfs = Source(pcie.SOURCE, partial(Child, partial(pcie.PcieCollector, settings.host_root)))
+        self._sources = [source for source in (self._sysfs, self._nvml) if is_on(settings, source.name)]
+        self._rounds = Rounds(settings, self._observer, pace.tick / Pace.tick)
+        self._unsealed: tuple[str, float] | None = None  # the kind of bundle that waits for the rounds, and how long
         self._routine = dict.fromkeys(self._sources, 0)
         self._errands: list[_Errand] = []
         self._alarmed: dict[Alarm, float] = {}
@@ -102,7 +110,7 @@ class Recorder:
             self._hooks.close()
             if self._reports:
                 self._reports.close()
-            for source in self._sources:
+            for source in (*self._sources, *self._rounds.sources):
                 source.end()
             self._seal(spool.ROUTINE)
 
@@ -133,6 +141,7 @@ class Recorder:
         self._advance()
         handlers: list[tuple[int | None, Callable[[], object]]] = [
             *((source.fileno(), partial(self._receive, source)) for source in self._sources),
+            *((source.fileno(), partial(self._receive_round, source)) for source in self._rounds.busy),
             (self._observer.kernel_log.fileno(), self._read_kernel_log),
             (self._hooks.fileno(), self._hear_hooks),
             (self._courier.fileno(), self._hear_server),
@@ -140,6 +149,7 @@ class Recorder:
         if self._reports:
             handlers.append((self._reports.fileno(), self._reports.accept))
         wake = min([self._due["tick"], *(errand.deadline for errand in self._errands)])
+        wake = min(wake, self._unsealed[1]) if self._unsealed else wake
         timeout = 0 if self._observer.kernel_log.behind else max(wake - time.monotonic(), 0)
         readable = select.select([fd for fd, _ in handlers if fd is not None], [], [], timeout)[0]
         for fd, handle in handlers:
@@ -166,6 +176,7 @@ class Recorder:
                 self._raise(self._observer.take(sample, keep=False))
             every_tick = COUNTERS if source is self._nvml and self._counters_cheap else 0
             self._routine[source] |= FULL if details else LEVELS | every_tick
+        self._rounds.tick()
         if self._is_due("survey"):
             self._start(_Errand("" if self._due["seal"] else spool.ROUTINE))
         if self._is_due("seal") and self._observer.inventory.devices:
@@ -208,12 +219,15 @@ class Recorder:
             self._assign_gpus()
 
     def _assign_gpus(self) -> None:
-        self._access.assign({job: self._observer.gpus_of(call)[0] for job, call in self._jobs.calls.items()})
+        self._observer.running = {job: self._observer.gpus_of(call)[0] for job, call in self._jobs.calls.items()}
+        self._access.assign(self._observer.running)
 
     def _start(self, errand: _Errand) -> None:
         sources = {source for source in self._sources if errand.gpus != []}  # an Epilog of a job without GPUs
         errand.unasked, errand.unanswered = sources, set(sources)
         self._errands.append(errand)
+        if errand.kind:
+            self._rounds.want_all()
 
     def _advance(self) -> None:
         for source in self._sources:
@@ -229,6 +243,10 @@ class Recorder:
                 self._finish(errand)
         hook_waits = any(errand.caller for errand in self._errands)
         if not hook_waits:
+            self._rounds.advance()
+            if self._unsealed and (self._rounds.settled or time.monotonic() >= self._unsealed[1]):
+                self._seal(self._unsealed[0])
+        if not hook_waits and not self._unsealed:
             self._outputs.advance()
         if self._fault_unsent and not hook_waits:
             self._send_fault()
@@ -248,7 +266,7 @@ class Recorder:
             depth, gpus = COUNTERS, sorted({place for errand in epilogs for place in errand.gpus or ()})
             ask = Ask(depth, gpus, held, inventory.roll)
         elif waiting:
-            if source is self._nvml and not inventory.gpus() and self._sources[0].asked:
+            if source is self._nvml and not inventory.gpus() and self._sysfs.asked:
                 return None  # sysfs first, so that a GPU that NVML cannot open has an address
             ask = Ask(FULL, awake, held, inventory.roll)
         elif self._routine[source] and (source is not self._nvml or held or source.open):
@@ -277,6 +295,12 @@ class Recorder:
             if not asked.keep:
                 source.end()  # the next child loads the library afresh, which a driver upgrade needs
 
+    def _receive_round(self, source: Source) -> None:
+        late = self._rounds.is_awaited(source) and not self._unsealed and not self._errands
+        self._raise(self._rounds.receive(source))
+        if late and self._rounds.settled:  # a job's report should not wait for the next heartbeat
+            self._due["heartbeat"] = 0
+
     def _finish(self, errand: _Errand) -> None:
         self._errands.remove(errand)
         if errand.caller:
@@ -291,8 +315,9 @@ class Recorder:
             self._read_kernel_log()
         if errand.call and errand.call.hook in ("prolog", "epilog"):
             self._observer.mark(errand.call, ended + 0.001 if errand.caller else errand.started - 0.0001)
-        if errand.kind and not any(other.call and not other.unanswered for other in self._errands):
-            self._seal(errand.kind)
+        if errand.kind:
+            kind, by = self._unsealed or (errand.kind, time.monotonic() + SEAL_WAITS)
+            self._unsealed = max(kind, errand.kind, key=_URGENCY.index), by
 
     def _read_kernel_log(self) -> None:
         self._raise(self._observer.read_kernel_log())
@@ -315,5 +340,6 @@ class Recorder:
         self._fault_unsent = False
 
     def _seal(self, kind: str) -> None:
+        kind, self._unsealed = max(kind, self._unsealed[0] if self._unsealed else kind, key=_URGENCY.index), None
         self._courier.put(bundle.encode(self._observer.bundle()), kind)
         self._observer.sealed()

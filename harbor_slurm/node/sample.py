@@ -7,7 +7,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Protocol
+    from typing import Any, Protocol
 
     class Collector(Protocol):
         def read(self, ask: Ask, pulse: Pulse) -> Sample: ...
@@ -27,11 +27,15 @@ class Ask:
         gpus: list[str] | None = None,
         keep: list[str] | None = None,
         roll: list[str | int] | None = None,
+        memo: dict[str, Any] | None = None,
+        jobs: list[int] | None = None,
     ) -> None:
         self.depth = depth
         self.gpus = gpus  # the places to read; None is all that can be found
         self.keep = keep or []  # the GPUs that may stay open afterwards
         self.roll = roll  # the last roll call, which tells at which index to look for a GPU
+        self.memo = memo or {}  # what the source noted last time
+        self.jobs = jobs  # those running here, if that is known
 
 
 class Sample:
@@ -45,6 +49,12 @@ class Sample:
         # Every GPU that the source knows, in its order: a place, or the error that stood in for one.
         self.roll: list[str | int] | None = None
         self.asked: list[str] | None = None
+        self.whole = False  # `parts` holds every part that the source has
+        self.absent: str | None = None  # why there is nothing to read here
+        self.memo: dict[str, Any] = {}
+        self.processes: dict[str, list[int]] = {}  # by GPU
+        # place, name, time, the time of its end, fields, quote, the source's own number for it
+        self.events: list[tuple[str, str, float, float | None, dict[str, str | int | float], str, int]] = []
         self.counter_seconds = 0.0  # what reading the counters cost
 
     def gap(self, place: str, name: str, reason: str, unsupported: bool = False) -> None:

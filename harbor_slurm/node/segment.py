@@ -9,7 +9,7 @@ ROW_EVERY = 60.0
 BURST = 10.0
 MAX_EVENTS = 300
 MAX_ROWS = 200
-_STEADY = frozenset(name for name, reading in READINGS.items() if reading.kind != "gauge")
+_STEADY = frozenset(name for name, reading in READINGS.items() if reading.kind != "gauge" and not reading.busy)
 _ALARMS = frozenset(name for name, reading in READINGS.items() if reading.alarm)
 
 
@@ -60,7 +60,7 @@ class Segment:
         flood = sum(map(len, self._events.values())) >= MAX_EVENTS
         if like and (flood or abs(event.time - (like[-1].last or like[-1].time)) < BURST):
             like[-1].count += event.count
-            like[-1].last = event.time
+            like[-1].last = event.last or event.time
         else:
             like.append(event)
 

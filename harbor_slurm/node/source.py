@@ -2,22 +2,18 @@
 
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from harbor_slurm.node import snapshot
 from harbor_slurm.node.child import Child
 from harbor_slurm.node.sample import Ask, Sample
 
-if TYPE_CHECKING:
-    from harbor_slurm.node.sample import Collector
-
 STILL_HUNG_AFTER = 1.0
 
 
 class Source:
-    def __init__(self, name: str, make: Callable[[], "Collector"]) -> None:
+    def __init__(self, name: str, start: Callable[[], Child], abandons: bool = True) -> None:
         self.name = name
-        self._make = make
+        self._start, self._abandons = start, abandons
         self._child: Child | None = None
         self._ended: list[Child] = []
         self._hung = False  # until it answers again
@@ -40,7 +36,7 @@ class Source:
         return self.asked is None and len(self._ended) < (1 if self._hung else 2)
 
     def ask(self, ask: Ask) -> None:
-        self._child = self._child or Child(self._make)
+        self._child = self._child or self._start()
         self._child.ask(ask)
         self.asked = ask
 
@@ -63,7 +59,8 @@ class Source:
         if self._child and self.asked and self._child.hung():
             samples.append(snapshot.hang(self.name, self._child.stalled_since))
             self._hung = True
-            self.end()
+            if self._abandons:
+                self.end()
         if samples or self.hung:
             samples.append(snapshot.hang(self.name, time.time()))
         return samples

@@ -9,15 +9,16 @@ from contextlib import suppress
 from harbor_slurm import config
 from harbor_slurm.errors import HarborError
 from harbor_slurm.evidence import bundle
-from harbor_slurm.node import snapshot, spool, state, uplink
-from harbor_slurm.node.child import HUNG_AFTER, Child
-from harbor_slurm.node.collectors import pcie
+from harbor_slurm.node import spool, state, uplink
+from harbor_slurm.node.collectors import nvml
 from harbor_slurm.node.jobs import HookCall, OpenJobs
-from harbor_slurm.node.observer import Observer
+from harbor_slurm.node.observer import Alarm, Observer
+from harbor_slurm.node.one_round import OneRound
 from harbor_slurm.node.output_queue import OutputQueue
-from harbor_slurm.node.sample import Ask, Sample
+from harbor_slurm.node.sample import Sample
 
-TIME_LIMIT = 120
+TIME_LIMIT = 190
+SOON, PATIENCE = 1.5, 68  # seconds for the quick sources, and then for the slowest
 
 
 def run(config_path: str, words: list[str], nvml_samples: list[Sample], started: float) -> None:
@@ -26,41 +27,37 @@ def run(config_path: str, words: list[str], nvml_samples: list[Sample], started:
     try:
         if call := HookCall.parse(words):
             settings = config.load(config_path)
-            unspooled = _record(settings, call, nvml_samples, started)
+            readings = OneRound(settings, state.NodeDir(settings.state_dir), with_gpus=False, alone=True)
+            unspooled = _record(settings, call, [*readings.collect(SOON), *nvml_samples], started, marks=True)
             if call.hook == "epilog":
                 outputs = OutputQueue(settings, config_path)
                 outputs.add(call)
                 outputs.advance()
+            if readings.unfinished:  # a slow source must not hold back what the others have read
+                with suppress(HarborError):
+                    uplink.send(settings, config_path, None, unspooled)
+                unspooled += _record(settings, call, readings.finish(PATIENCE), started, marks=False)
             _send(settings, config_path, unspooled)
     except (HarborError, OSError) as error:
         syslog.openlog("harbor")
         syslog.syslog(syslog.LOG_WARNING, f"{words[0]} hook: {error}")
 
 
-def _record(settings: config.Settings, call: HookCall, nvml_samples: list[Sample], started: float) -> list[bytes]:
+def _record(
+    settings: config.Settings, call: HookCall, samples: list[Sample], started: float, marks: bool
+) -> list[bytes]:
     """Returns what could not be spooled."""
     node_dir = state.NodeDir(settings.state_dir)
-    child = Child(lambda: pcie.PcieCollector(settings.host_root))
-    child.ask(Ask())
-    samples = snapshot.finish(child, pcie.SOURCE, HUNG_AFTER) + nvml_samples
-
     turn = None
     with suppress(OSError):
         node_dir.prepare()
         turn = state.lock(node_dir.worker_lock, wait=True)
-    observer = Observer(settings.host_root, node_dir)
+    observer = Observer(settings, node_dir)
     observer.learn_name(call.node)
     alarms = [alarm for sample in samples for alarm in observer.take(sample)]
     alarms += observer.catch_up_on_kernel_log()
-    jobs = OpenJobs(node_dir.jobs, observer.boot)
-    if call.hook == "prolog":
-        observer.mark(call, started - 0.001)
-        jobs.add(call)
-    elif call.hook == "epilog":
-        observer.mark(call, max(sample.time for sample in nvml_samples) + 0.001)
-        jobs.discard(call.job)
-    elif call.hook == "unkillable":
-        alarms += observer.note_unkillable(call)
+    if marks:
+        alarms += _mark(observer, OpenJobs(node_dir.jobs, observer.boot), call, samples, started)
 
     data = bundle.encode(observer.bundle())
     try:
@@ -75,6 +72,16 @@ def _record(settings: config.Settings, call: HookCall, nvml_samples: list[Sample
     return []
 
 
+def _mark(observer: Observer, jobs: OpenJobs, call: HookCall, samples: list[Sample], started: float) -> list[Alarm]:
+    if call.hook == "prolog":
+        observer.mark(call, started - 0.001)
+        jobs.add(call)
+    elif call.hook == "epilog":
+        observer.mark(call, max((one.time for one in samples if one.source == nvml.SOURCE), default=started) + 0.001)
+        jobs.discard(call.job)
+    return observer.note_unkillable(call) if call.hook == "unkillable" else []
+
+
 def _send(settings: config.Settings, config_path: str, unspooled: list[bytes]) -> None:
     """One sender at a time. It looks at the spool again after it lets go, so that nothing is left behind."""
     node_dir = state.NodeDir(settings.state_dir)
@@ -82,7 +89,7 @@ def _send(settings: config.Settings, config_path: str, unspooled: list[bytes]) -
         uplink.send(settings, config_path, None, unspooled)
         return
     waiting = spool.Spool(node_dir.spool, settings.spool_mib).waiting
-    give_up = time.monotonic() + TIME_LIMIT - 2 * uplink.TIMEOUT
+    give_up = time.monotonic() + TIME_LIMIT - SOON - PATIENCE - 2 * uplink.TIMEOUT
     while (turn := state.lock(node_dir.uplink_lock)) is not None:
         try:
             uplink.send(settings, config_path, None)

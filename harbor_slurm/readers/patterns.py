@@ -1,16 +1,22 @@
 """The patterns under signatures/patterns/, which turn log lines into events."""
 
+import logging
+from collections import defaultdict
 from functools import cache, cached_property
+from string import Formatter
 from typing import Any, Literal
 
 import re2
 from msgspec import Struct
 
 from harbor_slurm import resources, yamlfile
+from harbor_slurm.errors import BadInput
 from harbor_slurm.evidence import places
 from harbor_slurm.evidence.digest import Role
 from harbor_slurm.evidence.records import Event
+from harbor_slurm.readers import site
 
+LOGS = {"kernel": "kernel.", "services": "service.", "job": "job."}  # and how their events' names begin
 MAX_QUOTE = 400
 BOOTING = 600  # seconds in which links come and go as a matter of course
 Fields = dict[str, str | int]
@@ -40,28 +46,80 @@ class Pattern(Struct, forbid_unknown_fields=True, dict=True):
     def place(self, fields: Fields) -> str:
         if "pci" in fields:
             fields["pci"] = places.pci_from_text(str(fields["pci"])).removeprefix("pci/")
-        return self.part.format_map(fields)
+            if self.part.startswith("nic/") and fields.get("function", "0") != "0":  # each function is a port
+                fields["pci"] = f"{fields['pci']}.{fields['function']}"
+        return self.part.format_map(defaultdict(str, fields))
 
     def read(self, found: Any, into: Fields) -> Fields:
         for key, value in found.groupdict().items():
             if value is not None:
-                into[key] = int(value[:15]) if key in self.numbers else value.strip()[:200]
+                into[key] = int(value[:15]) if key in self.numbers and value[:15].isdecimal() else value.strip()[:200]
         return into
 
 
 @cache
 def compiled(source: str) -> Any:
-    return re2.compile(source)
+    options = re2.Options()
+    options.log_errors = False
+    return re2.compile(source, options)
+
+
+@cache
+def shipped(log: str) -> list[Pattern]:
+    return yamlfile.load(resources.folder("signatures") / "patterns" / f"{log}.yaml", list[Pattern], shipped=True)
+
+
+def of_the_site(entry: site.Entry) -> Pattern:
+    if not isinstance(entry.log, str) or entry.log not in LOGS:
+        raise BadInput(f"{entry.where}: log is one of {', '.join(LOGS)} or throughput")
+    if isinstance(entry.fields.get("match"), str):
+        entry.fields["match"] = [entry.fields["match"]]
+    pattern = entry.convert(Pattern)
+    if not pattern.event.startswith(LOGS[entry.log]):
+        raise BadInput(f"{entry.where}: the name of an event of this log begins with {LOGS[entry.log]}")
+    for source in (
+        *pattern.sources,
+        *filter(None, (pattern.then, pattern.unless_then, pattern.after, pattern.besides)),
+    ):
+        try:
+            if compiled(source).search("") is not None:
+                raise BadInput(f"{entry.where}: {source!r} matches every line")
+        except re2.error as error:
+            why = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error.args[0]
+            raise BadInput(f"{entry.where}: {source!r} is not an RE2 pattern: {why}") from None
+    try:
+        names = {(name, layout, how) for _, name, layout, how in Formatter().parse(pattern.part) if name is not None}
+    except ValueError:
+        names = {("", "", None)}
+    for source in pattern.sources:
+        if names - {(group, "", None) for group in (*compiled(source).groupindex, *pattern.fields)}:
+            raise BadInput(f"{entry.where}: part may name only groups of {source!r}")
+        if "pci" in pattern.fields or ("pci" in compiled(source).groupindex and _PCI not in source):
+            raise BadInput(f"{entry.where}: write %pci for a PCI address")
+    return pattern
+
+
+def _with_the_sites(log: str) -> list[Pattern]:
+    """A mistake in a site's file costs that pattern, and must not stop a node's recording."""
+    own, problems = [], list[str]()
+    try:
+        for entry in site.entries(site.files(), problems):
+            try:
+                own += [of_the_site(entry)] if entry.log == log else []
+            except BadInput as error:
+                problems.append(str(error))
+    except BadInput as error:
+        problems.append(str(error))
+    for problem in problems:
+        logging.getLogger(__name__).warning("%s", problem)
+    return own + shipped(log)
 
 
 class Patterns:
     """The kernel's are matched from the start of a message, as tenants choose their processes' names."""
 
     def __init__(self, name: str) -> None:
-        path = resources.folder("signatures") / "patterns" / f"{name}.yaml"
-        self.every = [
-            (source, one) for one in yamlfile.load(path, list[Pattern], shipped=True) for source in one.sources
-        ]
+        self.every = [(source, one) for one in _with_the_sites(name) for source in one.sources]
         self._anchored = name == "kernel"
         self._set = re2.Set.MatchSet() if self._anchored else re2.Set.SearchSet()
         for source, _ in self.every:

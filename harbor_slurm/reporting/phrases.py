@@ -9,7 +9,19 @@ from harbor_slurm.reporting.text import count, moment
 from harbor_slurm.transport.requests import Display
 
 MOST_EVIDENCE = 5
-_SOURCES = {"kernel": "kernel log", "nvml": "NVML", "sysfs": "sysfs", "slurm": "Slurm", "job": "output"}
+_SOURCES = {
+    "kernel": "kernel log",
+    "nvml": "NVML",
+    "sysfs": "sysfs",
+    "slurm": "Slurm",
+    "job": "output",
+    "bmc": "BMC log",
+    "ipmi": "BMC",
+    "rdma": "sysfs",
+    "pcie-path": "sysfs",
+    "peers": "version",
+    "history": "this week",
+}
 
 
 def headline(diagnosis: Diagnosis) -> str:
@@ -54,6 +66,20 @@ def device(finding: Finding) -> str:
     )
 
 
+def weight(finding: Finding) -> str:
+    return (
+        "Warning"
+        if finding.effect == "warns" or finding.role == "echo"
+        else "Fault"
+        if finding.role == "fault"
+        else "Suspect"
+    )
+
+
+def setting(name: str, value: float | str) -> str:
+    return f"{name} {value}" if isinstance(value, str) else f"{reading(name).label}: {reading(name).show(value)}"
+
+
 def located(finding: Finding) -> str:
     """The summary, with the node unless that names it already."""
     named = not finding.node or finding.node in finding.summary
@@ -69,6 +95,8 @@ def evidence(item: Evidence, display: Display) -> tuple[str, str]:
         times = f"{item.count:,} times" if item.count and item.count > 1 else ""
         what = f"Xid {item.value}" if item.name == "kernel.xid" else "log" if place(item) else source
         return what, ": ".join(filter(None, (", ".join(filter(None, (place(item), at, times))), item.quote)))
+    if item.rising_since:
+        return f"+{kind.show(item.value)}", f"{kind.label} since {moment(item.rising_since, display)} ({source})"
     if item.history:
         trend = " -> ".join(f"{value:g}" for _, value in item.history)
         return kind.show(item.value), f"{kind.label} since {moment(item.history[0][0], display)}: {trend}"
@@ -88,7 +116,14 @@ def expectation(item: Evidence, display: Display) -> tuple[str, str]:
     expected, reasons = reading(item.name).show(item.expected or 0), []
     if item.expected_from == "configuration":
         reasons.append("set in the configuration")
-    if item.expected_from == "past":
+    if item.expected_from in ("accepted", "default"):
+        reasons.append("accepted by an admin" if item.expected_from == "accepted" else "the device's default")
+    if item.expected_from == "past" and not reading(item.name).rated:
+        reasons.append("its usual figure")
+    elif reading(item.name).unit == "flag":
+        peers = f"{count(item.peers, 'like peer')} {'is' if item.peers == 1 else 'are'} up" if item.peers else ""
+        return "up", "; ".join(filter(None, [*reasons, "it has been up" * (item.expected_from == "past"), peers]))
+    elif item.expected_from == "past":
         until = f"until {moment(item.last_as_expected, display)}" if item.last_as_expected else "before"
         reasons.append(f"it ran {expected} {until}")
     if item.peers:
@@ -115,10 +150,20 @@ def gaps(unseen: list[Unseen]) -> list[str]:
         groups[gap.reason, "" if gap.name in READINGS else gap.name].append(gap)
     lines = []
     for (reason, name), group in groups.items():
-        labels = dict.fromkeys(READINGS[gap.name].label if not name else _SOURCES.get(name, name) for gap in group)
+        labels = dict.fromkeys(
+            READINGS[gap.name].label
+            if not name
+            else name
+            if name in ("rdma", "pcie-path")
+            else _SOURCES.get(name, name)
+            for gap in group
+        )
         nodes = hostlist.compress(gap.node for gap in group if gap.node)
         devices = {gap.device for gap in group if gap.device}
-        which = "" if not devices else hostlist.compress(devices) if "," not in nodes and "[" not in nodes else "GPUs"
+        several = "GPUs" if all(name.startswith("gpu") for name in devices) else "devices"
+        plain = all(name.replace("_", "").isalnum() for name in devices)
+        which = (hostlist.compress(devices) if plain else ", ".join(sorted(devices))) if devices else ""
+        which = several if devices and ("," in nodes or "[" in nodes) else which
         where = f" on {nodes}" if nodes else f" {', '.join(gap.part for gap in group[:5])}" if name == "file" else ""
         lines.append(f"{'; '.join(labels)}{f' of {which}' if which else ''}{where}: {reason}")
     return lines

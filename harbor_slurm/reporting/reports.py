@@ -11,8 +11,7 @@ import jinja2
 
 from harbor_slurm import hostlist, resources
 from harbor_slurm.diagnosis.result import Diagnosis, Finding
-from harbor_slurm.evidence.case import Case, Job
-from harbor_slurm.evidence.readings import reading
+from harbor_slurm.evidence.case import Job
 from harbor_slurm.reporting import phrases, table, text
 from harbor_slurm.transport.requests import Display
 
@@ -64,16 +63,6 @@ def job(attempts: Sequence[Diagnosis], display: Display) -> str:
         number, total = seen[diagnosis.job.id], totals[diagnosis.job.id]
         reports.append(render("job", display, diagnosis=diagnosis, attempt=number, attempts=total))
     return "\n".join(reports)
-
-
-def machine(case: Case, diagnosis: Diagnosis, display: Display) -> str:
-    latest = {(series.part, series.name): series.points[-1][1] for series in case.series}
-
-    def show(part: str, name: str) -> str:
-        return reading(name).show(latest[part, name]) if (part, name) in latest else "?"
-
-    gpus = [part for part in case.parts if part.kind == "gpu"]
-    return render("check", display, diagnosis=diagnosis, node=case.parts[0].node, gpus=gpus, show=show)
 
 
 @dataclass

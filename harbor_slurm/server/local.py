@@ -30,11 +30,11 @@ TIME_LIMIT = 600
 
 
 def handle(settings: config.Settings, operation: str, uid: int, body: bytes) -> Any:
-    service = _caught_up(settings)
+    service = _caught_up(settings, with_slurm=operation != "background")  # `harbor check` must not wait for slurmdbd
     return msgspec.to_builtins(service.handle(operation, uid, body))
 
 
-def _caught_up(settings: config.Settings) -> Service:
+def _caught_up(settings: config.Settings, with_slurm: bool = True) -> Service:
     path = path_in(settings.state_dir)
     try:
         os.makedirs(settings.state_dir, 0o755, exist_ok=True)
@@ -50,9 +50,9 @@ def _caught_up(settings: config.Settings) -> Service:
         with suppress(OSError, BadInput), open(spool.heartbeat, "rb") as file:
             store.evidence.add_heartbeat(file.read(), None)
         with suppress(Unreachable):  # whatever then needs Slurm says so itself
-            if abs(time.time() - (store.db.fact("polled_until") or 0)) > JUST_POLLED:
+            if with_slurm and abs(time.time() - (store.db.fact("polled_until") or 0)) > JUST_POLLED:
                 service.correlator.poll(POLL_TIMEOUT)
-        if service.correlator.prune_is_due():
+        if with_slurm and service.correlator.prune_is_due():
             service.correlator.diagnose_ended(POLL_TIMEOUT)  # while their evidence is still there
             service.correlator.prune()
         return service

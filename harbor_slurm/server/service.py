@@ -13,14 +13,25 @@ from harbor_slurm.errors import BadInput, Refused, Unreachable
 from harbor_slurm.evidence import bundle
 from harbor_slurm.evidence.attempt import Attempt
 from harbor_slurm.fleet import drains
+from harbor_slurm.fleet.acceptance import accept
 from harbor_slurm.fleet.access import Caller
+from harbor_slurm.fleet.check import Background, background
 from harbor_slurm.fleet.correlator import Correlator
+from harbor_slurm.fleet.health import health
 from harbor_slurm.fleet.judge import Judge
 from harbor_slurm.fleet.selection import Chosen, Selection
-from harbor_slurm.reporting import reports, table
+from harbor_slurm.reporting import nodes, reports, table
 from harbor_slurm.slurm.interface import Accounting
 from harbor_slurm.store.store import Store
-from harbor_slurm.transport.requests import DrainIntent, DrainOutcome, JobQuery, NodeQuery, OutputClaim
+from harbor_slurm.transport.requests import (
+    AcceptRequest,
+    DrainIntent,
+    DrainOutcome,
+    FleetQuery,
+    JobQuery,
+    NodeQuery,
+    OutputClaim,
+)
 
 T = TypeVar("T")
 EPILOG_OVERDUE = 120
@@ -41,6 +52,9 @@ class Service:
             "heartbeat": self._heartbeat,
             "claim-output": self._claim_output,
             "jobs": self._jobs,
+            "nodes": self._nodes,
+            "background": self._background,
+            "accept": self._accept,
             "drain-grounds": self._drain_grounds,
             "drain-intent": self._drain_intent,
             "drain-outcome": self._drain_outcome,
@@ -96,7 +110,7 @@ class Service:
         flat = [pair for result in results for pair in result]
         if query.json:
             oldest_first = sorted(flat, key=lambda pair: (pair[0].start or float("inf"), pair[0].raw_id))
-            text = msgspec.json.format(msgspec.json.encode([found for _, found in oldest_first])).decode() + "\n"
+            text = _json([found for _, found in oldest_first])
         elif not query.ids or query.columns is not None or query.parsable or not query.header:
             text = table.render(flat, query)
         else:
@@ -108,6 +122,28 @@ class Service:
         if chosen.step:
             return [(attempt, self.judge.run(attempt, chosen.step_of(attempt))) for attempt in attempts]
         return list(zip(attempts, self.judge.attempts(chosen.attempts), strict=True))
+
+    def _nodes(self, caller: Caller, body: bytes) -> dict[str, str]:
+        query = _parse(body, FleetQuery)
+        known = sorted({*self.store.layout.nodes(), *query.in_slurm})
+        if strangers := set(query.nodes) - set(known):
+            raise BadInput(f"neither Slurm nor Harbor knows a node {min(strangers)!r}")
+        found = health(self.store, self.judge, list(dict.fromkeys(query.nodes)) or known, caller.is_admin)
+        if query.exclude_list:
+            avoid = nodes.exclude_list(found)
+            return {"text": _json({"schema": 1, "exclude": avoid}) if query.json else avoid + "\n"}
+        if query.json:
+            return {"text": _json(found)}
+        return {
+            "text": nodes.one(found[0], query.display) if len(query.nodes) == 1 else nodes.fleet(found, query.display)
+        }
+
+    def _background(self, caller: Caller, body: bytes) -> Background:
+        return background(self.store, self._settings.expected, _parse(body, bundle.Bundle))
+
+    def _accept(self, caller: Caller, body: bytes) -> object:
+        _admins_only(caller, "accept a deviation")
+        return accept(self.store, self.judge, _parse(body, AcceptRequest), caller.uid)
 
     def _drain_grounds(self, caller: Caller, body: bytes) -> dict[str, Any]:
         _admins_only(caller)
@@ -135,9 +171,13 @@ def _report(chosen: Chosen, result: list[tuple[Attempt, Diagnosis]], query: JobQ
     return reports.job(diagnoses, query.display)
 
 
-def _admins_only(caller: Caller) -> None:
+def _json(value: object) -> str:
+    return msgspec.json.format(msgspec.json.encode(value)).decode() + "\n"
+
+
+def _admins_only(caller: Caller, action: str = "drain a node") -> None:
     if not caller.is_admin:
-        raise Refused("only root, SlurmUser and the `admins` of harbor.yaml may drain a node")
+        raise Refused(f"only root, SlurmUser and the `admins` of harbor.yaml may {action}")
 
 
 def _parse(body: bytes, shape: type[T]) -> T:

@@ -8,7 +8,9 @@ import msgspec
 from harbor_slurm.evidence.attempt import Attempt
 from harbor_slurm.store.database import Database
 
+SETTLED_AFTER = 120  # seconds in which other nodes may still report on a fault that they share
 OPEN = 2**40  # stands for the end of an attempt that has none yet
+FOR_NOW = "for now"  # in `judged_by`: to be judged again whenever it is asked for, and once more when all has come
 _COLUMNS = "key, revision, judged_by, record, diagnosis"
 _decoder = msgspec.json.Decoder(Attempt)
 
@@ -78,17 +80,25 @@ class Attempts:
         where = "key in (select attempt from attempt_nodes where node = ? and finish >= ?) order by start"
         return self._select(where, node, since)
 
+    def count_on_node(self, node: str, since: float, until: float) -> int:
+        sql = "select count(*) from attempt_nodes where node = ? and finish >= ? and start between 1 and ?"
+        return int(self._db.one(sql, node, since, until)[0])
+
+    def faulty_since(self, since: float) -> list[Stored]:
+        return self._select("finish >= ? and instr(diagnosis, ?) order by finish", since, b'"hardware":"faulty"')
+
     def unfinished_ids(self) -> set[int]:
         return {raw_id for (raw_id,) in self._db.rows("select raw_id from attempts where finish = ?", OPEN)}
 
     def awaiting_diagnosis(self, ended_before: float, limit: int) -> list[Stored]:
-        return self._select("judged_by = '' and finish < ? order by finish desc limit ?", ended_before, limit)
+        new = self._select("judged_by = '' and finish < ? order by finish desc limit ?", ended_before, limit)
+        return new or self._select("judged_by = ? and finish < ? limit ?", FOR_NOW, ended_before - SETTLED_AFTER, limit)
 
-    def save_diagnoses(self, judged_by: str, diagnoses: Sequence[tuple[Stored, bytes]]) -> None:
+    def save_diagnoses(self, diagnoses: Sequence[tuple[Stored, str, bytes]]) -> None:
         """One that evidence overtook while it was being made is not saved."""
         self._db.change_many(
             "update attempts set judged_by = ?, diagnosis = ? where key = ? and revision = ?",
-            [(judged_by, diagnosis, stored.key, stored.revision) for stored, diagnosis in diagnoses],
+            [(judged_by, diagnosis, stored.key, stored.revision) for stored, judged_by, diagnosis in diagnoses],
         )
 
     def reopen(self, node: str, since: float, until: float) -> None:

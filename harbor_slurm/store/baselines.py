@@ -1,11 +1,14 @@
-"""The best that each device has shown, from which its past and its peers are read."""
+"""The best that each device has shown, from which its past and its peers are read; and what admins have accepted."""
 
 from typing import NamedTuple
 
 from harbor_slurm.evidence.bundle import Bundle
-from harbor_slurm.evidence.readings import reading
-from harbor_slurm.evidence.records import Part, Point
+from harbor_slurm.evidence.readings import READINGS, reading
+from harbor_slurm.evidence.records import Part, Point, Scalar
 from harbor_slurm.store.database import Database
+
+Key = tuple[str, str, str]  # place, reading, occupant
+_WANTED = {name for rated, kind in READINGS.items() if kind.rated for name in (rated, kind.capped_by)}
 
 
 class Baseline(NamedTuple):
@@ -15,61 +18,90 @@ class Baseline(NamedTuple):
     last_reached: float | None
 
 
+class Acceptance(NamedTuple):
+    place: str
+    name: str
+    value: Scalar
+    uid: int
+    at: float
+    reason: str
+
+
+def likeness(part: Part, gpus: int, cap: float = 0) -> str:
+    """The same model in the same role, in a slot with the same limit, on a node with as many GPUs."""
+    model = part.attrs.get("model") or str(part.attrs.get("pci_device", "")).strip(":")
+    if part.kind == "gpu" or not model:
+        return f"{model}|{cap:g}|{gpus}" if model else ""
+    return f"{part.kind}|{model}|{part.attrs.get('role', '')}|{cap:g}|{'' if part.kind == 'gpu-set' else gpus}"
+
+
+def bests(bundle: Bundle) -> dict[Key, Baseline]:
+    points: dict[tuple[str, str], list[Point]] = {}
+    for table in bundle.tables:
+        for name, column in table.columns(_WANTED):
+            points.setdefault((table.part, name), []).extend(column)
+    parts, gpus = {part.id: part for part in bundle.parts}, sum(part.kind == "gpu" for part in bundle.parts)
+    found = {}
+    for (place, name), column in points.items():
+        if reading(name).rated and (part := parts.get(place)):
+            cap = min((value for _, value in points.get((place, reading(name).capped_by or ""), ())), default=0)
+            best = max(value for _, value in column)
+            times = [time for time, value in column if value == best]
+            known = cap or not reading(name).capped_by or part.kind != "gpu"
+            found[place, name, part.occupant] = Baseline(
+                likeness(part, gpus, cap) if known else "", best, min(times), max(times)
+            )
+    return found
+
+
 class Baselines:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def learn(self, bundle: Bundle) -> bool:
+    def learn(self, node: str, shown: dict[Key, Baseline]) -> bool:
         """Returns whether any device did better than before."""
-        points: dict[tuple[str, str], list[Point]] = {}
-        for table in bundle.tables:
-            for name, column in table.columns():
-                points.setdefault((table.part, name), []).extend(column)
-        parts = {part.id: part for part in bundle.parts}
-        improved = False
-        for (place, name), column in points.items():
-            if reading(name).rated and (part := parts.get(place)):
-                cap = min((value for _, value in points.get((place, reading(name).capped_by or ""), ())), default=0)
-                model = part.attrs.get("model") or part.attrs.get("pci_device")
-                alike = sum(other.kind == part.kind for other in bundle.parts)
-                best = max(value for _, value in column)
-                times = [time for time, value in column if value == best]
-                likeness = f"{model}|{cap:g}|{alike}" if model and cap else ""
-                improved |= self.note(bundle.node, part, name, Baseline(likeness, best, min(times), max(times)))
-        return improved
-
-    def note(self, node: str, part: Part, name: str, new: Baseline) -> bool:
-        old = self.of(node, part, name)
-        kept = new if old is None or new.best > old.best else old
-        if old and new.best == old.best:
-            last = max(old.last_reached or 0, new.last_reached or 0) or None
-            kept = Baseline(old.likeness, old.best, min(old.first_reached, new.first_reached), last)
-        kept = kept._replace(likeness=new.likeness or (old.likeness if old else ""))
-        place = (node, part.id, name)
-        self._db.change(
+        known, rows, newcomers, improved = self.of(node) if shown else {}, [], [], False
+        for key, new in shown.items():
+            old = known.get(key)
+            kept = new if old is None or new.best > old.best else old
+            if old and new.best == old.best:
+                last = max(old.last_reached or 0, new.last_reached or 0) or None
+                kept = Baseline(old.likeness, old.best, min(old.first_reached, new.first_reached), last)
+            kept = kept._replace(likeness=new.likeness or (old.likeness if old else ""))
+            rows.append((node, *key, *kept, new.last_reached or 0))
+            newcomers += [(node, *key[:2])] if old is None else []  # or a part that has only now told its UUID
+            improved |= old is None or new.best > old.best
+        self._db.change_many(
             """insert into baselines values (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, 1)
             on conflict (node, place, name, occupant)
             do update set likeness = ?5, best = ?6, first_reached = ?7, last_reached = ?8, seen = max(seen, ?9)""",
-            *place, part.occupant, *kept, new.last_reached or 0,
-        )  # fmt: skip
-        if old is None:  # a newcomer, or a part that has only now told its UUID
-            self._db.change(
-                """update baselines set present = (occupant = (select occupant from baselines
-                where node = ?1 and place = ?2 and name = ?3 order by occupant != '' desc, seen desc limit 1))
-                where node = ?1 and place = ?2 and name = ?3""",
-                *place,
-            )
-        return old is None or new.best > old.best
+            rows,
+        )
+        self._db.change_many(
+            """update baselines set present = (occupant = (select occupant from baselines
+            where node = ?1 and place = ?2 and name = ?3 order by occupant != '' desc, seen desc limit 1))
+            where node = ?1 and place = ?2 and name = ?3""",
+            newcomers,
+        )
+        return improved
 
-    def of(self, node: str, part: Part, name: str) -> Baseline | None:
-        row = self._db.one(
-            """select likeness, best, first_reached, last_reached from baselines
-            where node = ? and place = ? and name = ? and occupant = ?""",
-            node, part.id, name, part.occupant,
-        )  # fmt: skip
-        return Baseline(*row) if row else None
+    def of(self, node: str) -> dict[Key, Baseline]:
+        sql = "select place, name, occupant, likeness, best, first_reached, last_reached from baselines where node = ?"
+        return {row[:3]: Baseline(*row[3:]) for row in self._db.rows(sql, node)}
 
     def alike(self, name: str, likeness: str) -> list[tuple[str, str, str, float]]:
         """The node, place, occupant and best of every device of this likeness."""
         sql = "select node, place, occupant, best from baselines where name = ? and likeness = ? and present"
         return self._db.rows(sql, name, likeness) if likeness else []
+
+    def accepted(self, node: str) -> list[Acceptance]:
+        sql = "select place, name, coalesce(number, text), uid, at, reason from accepted where node = ?"
+        return [Acceptance(*row) for row in self._db.rows(sql, node)]
+
+    def accept(self, node: str, one: Acceptance) -> None:
+        number, text = (None, one.value) if isinstance(one.value, str) else (one.value, None)
+        sql = "insert or replace into accepted values (?, ?, ?, ?, ?, ?, ?, ?)"
+        self._db.change(sql, node, one.place, one.name, number, text, one.uid, one.at, one.reason)
+
+    def withdraw(self, node: str, one: Acceptance) -> None:
+        self._db.change("delete from accepted where node = ? and place = ? and name = ?", node, one.place, one.name)

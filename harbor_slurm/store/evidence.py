@@ -8,8 +8,10 @@ import msgspec
 from harbor_slurm.evidence import bundle as wire
 from harbor_slurm.evidence.bundle import Bundle, JobOutput, Mark
 from harbor_slurm.store.attempts import Attempts
-from harbor_slurm.store.baselines import Baselines
+from harbor_slurm.store.baselines import Baselines, bests
 from harbor_slurm.store.database import Database
+from harbor_slurm.store.layout import Layout
+from harbor_slurm.store.trends import Trends
 
 CLOCK_TOLERANCE = 10  # below this, an offset cannot be told from a slow upload
 SLACK = 15  # how far outside a job's time a reading can still matter to it
@@ -17,7 +19,8 @@ DAY = 86_400
 
 
 class NodeEvidence:
-    def __init__(self, db: Database, attempts: Attempts, baselines: Baselines) -> None:
+    def __init__(self, db: Database, attempts: Attempts, baselines: Baselines, trends: Trends, layout: Layout) -> None:
+        self._trends, self._layout = trends, layout
         self._db, self._attempts, self._baselines = db, attempts, baselines
         self._decoded = lru_cache(512)(self._load)
 
@@ -62,10 +65,13 @@ class NodeEvidence:
 
     def _insert(self, bundle: Bundle, data: bytes) -> bool:
         first, last = bundle.span()
-        sql = "insert or ignore into bundles values (?, ?, ?, ?, ?)"
+        sql = "insert or ignore into bundles values (?, ?, ?, ?, ?, ?)"
         key = hashlib.sha256(data).hexdigest()
-        if not self._db.change(sql, key, bundle.node, first, last, data).rowcount:
+        if not self._db.change(sql, key, bundle.node, first, last, data, bool(bundle.events)).rowcount:
             return False
+        self._trends.learn(bundle)
+        if bundle.parts and not self._db.one("select 1 from bundles where node = ? and last > ?", bundle.node, last):
+            self._layout.learn(bundle)
         for read in bundle.outputs:
             self._db.change("insert or replace into outputs values (?, ?, ?, ?)", read.job, bundle.node, read.time, key)
         self._index(bundle, first)
@@ -90,7 +96,7 @@ class NodeEvidence:
                 for mark in bundle.marks
             ],
         )
-        lookback = DAY if self._baselines.learn(bundle) else SLACK
+        lookback = DAY if self._baselines.learn(bundle.node, bests(bundle)) else SLACK
         offset = self.clock_offset(bundle.node)
         self._attempts.reopen(bundle.node, news_since - offset - lookback, bundle.made - offset + SLACK)
         for job in {mark.job for mark in bundle.marks} | {read.job for read in bundle.outputs}:
@@ -98,7 +104,24 @@ class NodeEvidence:
 
     def bundles(self, node: str, since: float, until: float) -> list[Bundle]:
         sql = "select id from bundles where node = ? and last >= ? and first <= ? order by last"
-        found = [self._decoded(key) for (key,) in self._db.rows(sql, node, since, until)]
+        return self._with_heartbeat(self._db.rows(sql, node, since, until), node, since, until)
+
+    def latest(self, node: str, since: float, until: float, span: float) -> list[Bundle]:
+        """The last `span` seconds that the node told of; before that, its events and a bundle in six hours."""
+        among = "from bundles where node = ?1 and last >= ?2 and first <= ?3"
+        keys = self._db.rows(
+            f"""select id {among} and (eventful or last >= (select max(last) {among}) - ?4)
+            union select id from (select id, min(last) {among} group by cast(last / 21600 as int))""",
+            node, since, until, span,
+        )  # fmt: skip
+        return [one for one in self._with_heartbeat(keys, node, since, until) if one.parts]
+
+    def eventful(self, node: str, since: float) -> list[Bundle]:
+        sql = "select id from bundles where node = ? and last >= ? and eventful order by last desc limit 200"
+        return self._with_heartbeat(self._db.rows(sql, node, since), node, since, float("inf"))
+
+    def _with_heartbeat(self, keys: list[tuple[str]], node: str, since: float, until: float) -> list[Bundle]:
+        found = [self._decoded(key) for (key,) in keys]
         row = self._db.one("select heartbeat from nodes where node = ? and beat_at >= ?", node, since)
         if row and (heartbeat := _decode_heartbeat(row[0])).span()[0] <= until:
             found.append(heartbeat)
@@ -127,6 +150,11 @@ class NodeEvidence:
     def clock_offset(self, node: str) -> float:
         row = self._db.one("select clock_offset from nodes where node = ?", node)
         return float(row[0]) if row else 0
+
+    def clock_ahead(self, node: str) -> float | None:
+        """By its last heartbeat, which may have been delayed on the way: a large offset counts once two agree."""
+        row = self._db.one("select clock_offset, beat_ahead from nodes where node = ?", node)
+        return None if not row or row[1] is None else row[0] or (row[1] if abs(row[1]) < CLOCK_TOLERANCE else None)
 
     def last_heard(self, node: str) -> float | None:
         row = self._db.one("select heard from nodes where node = ?", node)

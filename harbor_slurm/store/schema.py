@@ -45,3 +45,16 @@ def _first_tables(db: Database) -> None:
         {"id": int, "node": str, "uid": int, "at": float, "reason": str, "forced": int, "outcome": str},
         pk="id",
     )
+
+
+@migrations(name="0002-every-layer")
+def _every_layer(db: Database) -> None:
+    db.table("bundles").add_column("eventful", int, not_null_default=1)
+    db.table("trends").create({"node": str, "data": bytes}, pk="node")
+    db.table("depends").create({"place": str, "node": str}, pk=("place", "node"))
+    db.table("versions").create({"node": str, "place": str, "likeness": str, "version": str}, pk=("node", "place"))
+    db.table("versions").create_index(["likeness"])
+    db.table("accepted").create(
+        {"node": str, "place": str, "name": str, "number": float, "text": str, "uid": int, "at": float, "reason": str},
+        pk=("node", "place", "name"),
+    )

@@ -6,6 +6,8 @@ from harbor_slurm.store.attempts import Attempts
 from harbor_slurm.store.baselines import Baselines
 from harbor_slurm.store.database import Database
 from harbor_slurm.store.evidence import DAY, NodeEvidence
+from harbor_slurm.store.layout import Layout
+from harbor_slurm.store.trends import Trends
 
 BATCH = 2000  # rows deleted in one transaction, so that uploads are not kept waiting
 
@@ -19,7 +21,9 @@ class Store:
         self.db = Database(path)
         self.attempts = Attempts(self.db)
         self.baselines = Baselines(self.db)
-        self.evidence = NodeEvidence(self.db, self.attempts, self.baselines)
+        self.trends = Trends(self.db)
+        self.layout = Layout(self.db)
+        self.evidence = NodeEvidence(self.db, self.attempts, self.baselines, self.trends, self.layout)
 
     def prune(self, now: float, evidence_days: float, job_days: float) -> None:
         """Evidence goes first. An attempt keeps the diagnosis that it had by then."""
@@ -35,5 +39,7 @@ class Store:
             self.attempts.remove([key for (key,) in keys])
         db.change("delete from baselines where seen < ?", now - job_days * DAY)
         db.change("delete from nodes where heard < ?", now - job_days * DAY)
+        for table in ("trends", "depends", "versions"):
+            db.change(f"delete from {table} where node not in (select node from nodes where heard >= ?)", horizon)
         with db.writing():
             db.rows("pragma incremental_vacuum")

@@ -56,3 +56,18 @@ class DrainIntent(Struct):
 class DrainOutcome(Struct):
     intent: int
     error: str | None = None
+
+
+class FleetQuery(Struct):
+    nodes: list[str] = []  # empty: all
+    in_slurm: list[NodeName] = []
+    exclude_list: bool = False
+    json: bool = False
+    display: Display = Display()
+
+
+class AcceptRequest(Struct):
+    node: str
+    device: Annotated[str, Meta(max_length=200)] | None
+    reason: Annotated[str, Meta(max_length=500)]
+    undo: bool = False

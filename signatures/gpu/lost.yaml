@@ -15,6 +15,9 @@
     - {tag: gpu-symptom, scope: job, within: 35m}
     - {tag: cuda-unknown, scope: job, within: 35m}
     - {tag: nvlink-xid, scope: node, within: 5m, lead: 30s}
+    - {tag: nvlink-down, scope: node, within: 5m, lead: 30s}
+    - {tag: nvlink-errors, scope: node, within: 5m, lead: 30s}
+    - {tag: gpu-missing, scope: node, within: 1d, lead: 1d}
     - {tag: aer, scope: node, within: 5m, lead: 1m}
     - {tag: sxid, scope: node, within: 5m, lead: 30s}
     - {tag: driver-fault, scope: node, within: 35m}
@@ -36,3 +39,45 @@
     - {readings: {gpu.lost: [0, 1]}, expect: fires}
     - {readings: {gpu.lost: [0, 0]}, events: [{event: kernel.xid, code: 13}], expect: silent}
     - {events: [], expect: unknown}
+
+- id: gpu-missing
+  title: A GPU missing from its node
+  on: gpu-set
+  when:
+    any:
+      - {off_expected: gpu.count, origin: [configuration, accepted, past]}
+      # The same chassis is also sold half full.
+      - {off_expected: gpu.count, origin: [peers], while: {above: gpu.count, limit: expected, scale: 0.74}}
+  tag: gpu-missing
+  role: fault
+  effect: kills
+  layer: gpu
+  owner: provider
+  drain: true
+  says: "{node} shows {value} GPUs where {expected} are expected"
+  fix: Compare `lspci -d 10de:` with a like node, power-cycle {node}, and reseat the GPU that is absent.
+  check: Compare `lspci -d 10de:` on {node} with a like node.
+  false_positives: ["A GPU that was taken out on purpose: `harbor accept` it."]
+  tests:
+    - {readings: {gpu.count: [7]}, expected: {gpu.count: 8}, expect: fires, says: node1 shows 7 GPUs where 8 are expected}
+    - {readings: {gpu.count: [4]}, expected: {gpu.count: 8}, origin: past, expect: fires}
+    - {readings: {gpu.count: [8]}, expected: {gpu.count: 8}, expect: silent}
+    - {readings: {gpu.count: [4]}, expected: {gpu.count: 8}, expect: unknown}
+
+- id: gpu-leftover-process
+  title: A process left on a GPU
+  on: gpu
+  when: {above: gpu.leftover_processes, limit: 0}
+  tag: leftover
+  role: echo
+  effect: warns
+  layer: gpu
+  owner: provider
+  says: "{device} is held by {value} process(es) of no running job"
+  fix: Find them with `nvidia-smi` on {node}, and end them. With `ProctrackType=proctrack/cgroup`, Slurm does so.
+  check: Run `nvidia-smi` on {node}.
+  false_positives: [A service, or an admin's test, that uses the GPU outside Slurm.]
+  tests:
+    - {readings: {gpu.leftover_processes: [1]}, expect: fires}
+    - {readings: {gpu.leftover_processes: [0], gpu.processes: [1]}, expect: silent}
+    - {expect: unknown}

@@ -52,3 +52,57 @@
     - {readings: {ecc.sram_threshold: [1]}, expect: fires}
     - {readings: {ecc.sram_threshold: [0]}, expect: silent}
     - {readings: {}, expect: unknown}
+
+- id: ecc-correctable-rising
+  title: Corrected GPU memory errors that accumulate
+  on: gpu
+  tune: {in_a_day: 100, in_two_weeks: 20}
+  when:
+    any:
+      - {trend: ecc.correctable_lifetime, by_at_least: $in_a_day, within: 1d}
+      - {trend: ecc.correctable, by_at_least: $in_a_day, within: 1d}
+      - {trend: ecc.correctable_lifetime, by_at_least: $in_two_weeks, within: 14d, on_days: 3}
+      - {trend: ecc.correctable, by_at_least: $in_two_weeks, within: 14d, on_days: 3}
+      - {trend: remap.correctable, by_at_least: 2, within: 14d, says: "{device} has lately retired {rise} weak memory rows"}
+  tag: ecc-wear
+  role: echo
+  effect: warns
+  layer: gpu
+  owner: provider
+  says: "{device} has lately corrected {rise} memory errors; no data was lost"
+  fix: Reset {device} when {node} is next idle, so that weak rows are retired. If it goes on, run the field diagnostic.
+  check: Watch the count in `harbor nodes {node}`.
+  false_positives: [One stuck bit that is read often. Corrected errors are no ground for a return.]
+  tests:
+    - {daily: {ecc.correctable: [0, 400]}, expect: fires, says: gpu0 has lately corrected 400 memory errors; no data was lost}
+    - {daily: {ecc.correctable_lifetime: [5, 12, 12, 20, 31]}, expect: fires}
+    - daily: {ecc.correctable: [9000, 9001], ecc.correctable_lifetime: [9000, 9001], remap.correctable: [4, 4]}
+      expect: silent # old, and at rest
+    - {expect: unknown}
+
+- id: xid-recurring
+  title: Xids that keep returning to one GPU
+  on: gpu
+  tune: {bursts: 3}
+  when:
+    any:
+      - {event: history.xid, where: {code: [48, 62, 63, 74, 79, 92, 94, 95, 119, 120, 121, 140, 143]}, times: $bursts}
+      - event: history.xid
+        where: {code: [13, 31], several_users: [1], only_here: [1]}
+        says: "{device}, and no other GPU of {node}, has given several users' programs Xid {code} this week"
+  tag: xid-history
+  role: echo
+  effect: warns
+  layer: gpu
+  owner: provider
+  says: "{device} has logged Xid {code} on {bursts} occasions this week, which often comes before a failure"
+  fix: Run `dcgmi diag -r 3` on {node} when it is next idle, and plan to replace {device} if it returns.
+  check: Run `dcgmi diag -r 3` on {node}.
+  false_positives: [Several users who run the same faulty program, and happen to get the same GPU.]
+  tests:
+    - events: [{event: history.xid, code: 63}, {event: history.xid, code: 63}, {event: history.xid, code: 63}]
+      expect: fires
+    - {events: [{event: history.xid, code: 31, several_users: 1, only_here: 1}], expect: fires}
+    - {events: [{event: history.xid, code: 13, several_users: 0, only_here: 1}], expect: silent} # one buggy job, run again
+    - {events: [{event: history.xid, code: 13, several_users: 1, only_here: 0}], expect: silent}
+    - {expect: unknown}

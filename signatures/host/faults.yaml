@@ -1,7 +1,7 @@
 - id: host-memory-failed
   title: An uncorrectable error in host memory
   on: node
-  when: {event: kernel.memory_error, where: {severity: [uncorrected]}}
+  when: {any: [{event: kernel.memory_error, where: {severity: [uncorrected]}}, {rose: host.memory_uncorrected}]}
   tag: host-memory
   role: fault
   effect: kills
@@ -11,6 +11,7 @@
     - {tag: node-down, scope: job, within: 1h}
     - {tag: some-node-down, scope: job, within: 1h}
     - {tag: machine-check, scope: node, within: 5m, lead: 1m}
+    - {tag: bmc-error, scope: node, within: 5m, lead: 1m}
     - {tag: panic, scope: node, within: 5m}
   drain: true
   transient: true
@@ -22,7 +23,8 @@
   check: Read the BMC's event log of {node}.
   tests:
     - {events: [{event: kernel.memory_error, severity: uncorrected}], expect: fires}
-    - {events: [{event: kernel.memory_error, severity: corrected}], expect: silent}
+    - {readings: {host.memory_uncorrected: [0, 1]}, expect: fires}
+    - {events: [{event: kernel.memory_error, severity: corrected}], readings: {host.memory_uncorrected: [5, 5]}, expect: silent}
     - {expect: unknown}
 
 - id: host-memory-corrected

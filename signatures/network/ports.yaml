@@ -12,6 +12,8 @@
     - {tag: link-down, scope: part, within: 1d, lead: 1d}
   drain: true
   transient: true
+  needs_proof: true
+  fatal_within: 2m
   proven_by: [fabric-symptom, collective-timeout]
   layer: network
   owner: provider
@@ -29,7 +31,7 @@
   title: A fabric link that dropped
   on: nic
   # A port that no job uses can drop too, so it takes the job's own network trouble to tie it.
-  when: {any: [{event: kernel.link_down}, {event: job.port_down}]}
+  when: {any: [{event: kernel.link_down}, {rose: ib.link_downed}, {rose: net.link_downed}, {event: job.port_down}]}
   tag: link-down
   role: suspicion
   effect: kills
@@ -38,18 +40,20 @@
     - {tag: collective-timeout, scope: job, within: 3m, lead: 2m}
   drain: true
   proven_by: [fabric-symptom, collective-timeout]
+  fatal_within: 2m
   kills_within: 45m
   layer: network
   owner: provider
   says: "{device} on {node} lost its link"
-  fix: Reseat the cable of {device} on {node} at both ends; replace it if the link drops again.
+  fix: Reseat the cable between {device} on {node} and {far_end}; replace it if the link drops again.
   check: Run `ibstat` on {node}, and read that port's `link_downed`.
   false_positives:
     - Work on the switch.
   tests:
     - {events: [{event: kernel.link_down}], expect: fires}
-    - {events: [{event: kernel.hca_unwell}], expect: silent}
-    - {expect: unknown}
+    - {readings: {ib.link_downed: [3, 4]}, expect: fires}
+    - {events: [{event: kernel.hca_unwell}], readings: {ib.link_downed: [3, 3], net.link_downed: [1, 1]}, expect: silent}
+    - {events: [], readings: {ib.link_downed: [3, 0], net.link_downed: [1, 1]}, expect: unknown}
 
 - id: cable-error
   title: A faulty cable or transceiver
@@ -62,8 +66,11 @@
     - {tag: fabric-symptom, scope: job, within: 10m}
     - {tag: collective-timeout, scope: job, within: 3m, lead: 2m}
     - {tag: link-down, scope: part, within: 1d, lead: 1m}
+    - {tag: port-down, scope: part, within: 1d, lead: 1m}
   drain: true
   transient: true
+  needs_proof: true
+  fatal_within: 2m
   proven_by: [fabric-symptom, collective-timeout]
   layer: network
   owner: provider
@@ -87,6 +94,7 @@
     - {tag: collective-timeout, scope: job, within: 3m, lead: 2m}
     - {tag: link-down, scope: part, within: 1d, lead: 1m}
     - {tag: link-flap, scope: part, within: 1d, lead: 1m}
+    - {tag: port-down, scope: part, within: 1d, lead: 1m}
   drain: true
   proven_by: [fabric-symptom, collective-timeout]
   layer: network
@@ -125,30 +133,45 @@
   title: A fabric port that has gone down
   on: nic
   # A port with no cable is down too, but it never got an address.
-  when: {all: [{above: ib.down, limit: 0}, {above: ib.addressed, limit: 0}]}
+  when:
+    any:
+      - all: [{above: ib.down, limit: 0}, {above: ib.addressed, limit: 0}]
+      - {off_expected: ib.up, origin: [past], while: {below: ib.unconfigured, limit: 1}}
+      - off_expected: ib.up
+        while: {below: ib.unconfigured, limit: 1}
+        says: "{device} on {node} is down, where it is expected to be up"
+      - {off_expected: net.up, origin: [configuration, past]}
   tag: port-down
   role: fault
   effect: kills
   causes:
     - {tag: fabric-symptom, scope: job, within: 1d}
-    - {tag: collective-timeout, scope: job, within: 1d}
+    - {tag: collective-timeout, scope: job, within: 10m, lead: 2m}
+    - {tag: link-down, scope: part, within: 1d, lead: 1d}
   drain: true
   transient: true
+  needs_proof: true
+  fatal_within: 2m
   proven_by: [fabric-symptom, collective-timeout]
   layer: network
   owner: provider
   says: "{device} on {node} is down, though it has been up"
-  fix: Reseat the cable of {device} on {node} at both ends; replace it if the link drops again.
+  fix: Reseat the cable between {device} on {node} and {far_end}; replace it if the link drops again.
   check: See whether that port is meant to be cabled.
+  false_positives: ["A port that is not meant to be cabled: `harbor accept` it."]
   tests:
     - {readings: {ib.down: [1], ib.addressed: [1]}, expect: fires}
-    - {readings: {ib.down: [1], ib.addressed: [0]}, expect: silent}
+    - {readings: {ib.up: [1, 0], ib.unconfigured: [0, 0]}, expected: {ib.up: 1}, origin: past, expect: fires}
+    - readings: {ib.down: [1], ib.addressed: [0], ib.up: [0], ib.unconfigured: [0], net.up: [0]}
+      expected: {ib.up: 0, net.up: 0}
+      expect: silent # never cabled
     - {readings: {}, expect: unknown}
 
 - id: port-odd-one-out
   title: A fabric port that is not up like the rest
   on: nic
-  when: {any: [{above: ib.unconfigured, limit: 0}, {event: ib.down_unlike_peers}]}
+  when: {any: [{lasted: {above: ib.unconfigured, limit: 0}, at_least: 1m}, {event: ib.down_unlike_peers}]}
+  unless: {above: ib.up, limit: -1} # sysfs tells more, for `port-unconfigured`
   tag: link-down
   role: suspicion
   effect: kills
@@ -167,7 +190,7 @@
 - id: port-below-rate
   title: A fabric link below its rate
   on: nic
-  when: {off_expected: ib.rate}
+  when: {any: [{off_expected: ib.rate}, {off_expected: net.rate, origin: [configuration, past]}]}
   tag: slow-link
   role: fault
   effect: slows
@@ -175,11 +198,11 @@
   layer: network
   owner: provider
   says: "{device} on {node} runs at {value} where {expected} is expected"
-  fix: Reseat or replace the cable of {device}.
+  fix: Reseat or replace the cable between {device} on {node} and {far_end}.
   check: Compare with `ibstat` on a like node.
   false_positives:
     - A port that serves a slower network, such as storage.
   tests:
     - {readings: {ib.rate: [100]}, expected: {ib.rate: 400}, expect: fires}
-    - {readings: {ib.rate: [400]}, expected: {ib.rate: 400}, expect: silent}
+    - {readings: {ib.rate: [400], net.rate: [25]}, expected: {ib.rate: 400, net.rate: 25}, expect: silent}
     - {readings: {ib.rate: [100]}, expect: unknown}

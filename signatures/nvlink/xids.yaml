@@ -15,10 +15,10 @@
     - {tag: cuda-unknown, scope: job, within: 35m}
     - {tag: sxid, scope: node, within: 5m}
     - {tag: nvlink-doubt, scope: node, within: 5m}
+    - {tag: nvlink-down, scope: node, within: 5m}
     - {tag: other-xid, scope: node, within: 5m}
     - {tag: reset-wanted, scope: node, within: 35m}
   drain: true
-  lifts_to: node
   says_lifted: "{count} GPUs of {node} had fatal NVLink errors (Xid {code}); no single one is proven bad"
   layer: nvlink
   owner: provider
@@ -70,12 +70,12 @@
     - {tag: gpu-symptom, scope: job, within: 35m}
     - {tag: cuda-unknown, scope: job, within: 35m}
     - {tag: nvlink-doubt, scope: node, within: 5m}
+    - {tag: nvlink-down, scope: node, within: 5m}
     - {tag: other-xid, scope: node, within: 5m}
     - {tag: fabric-manager, scope: node, within: 35m}
     - {tag: collective-timeout, scope: job, within: 3m, lead: 2m}
   drain: true
   proven_by: [gpu-symptom, cuda-unknown, collective-timeout]
-  lifts_to: node
   says_lifted: "{count} NVSwitches of {node} had fatal errors (SXid {code})"
   layer: nvlink
   owner: provider

@@ -67,11 +67,11 @@
   part: nic/{pci}
   not_at_boot: true
   match:
-    - '(?:mlx[45]_core|infiniband) %pci\.[0-7]:? (?P<name>[\w.@-]+): (?:Port: \d+ )?Link (?:DOWN|[Dd]own)'
-    - 'mlx[45]_core %pci\.[0-7]: (?:\S+ )?Port module event: module \d+, Cable unplugged'
+    - '(?:mlx[45]_core|infiniband) %pci\.(?P<function>[0-7]):? (?P<name>[\w.@-]+): (?:Port: \d+ )?Link (?:DOWN|[Dd]own)'
+    - 'mlx[45]_core %pci\.(?P<function>[0-7]): (?:\S+ )?Port module event: module \d+, Cable unplugged'
 - event: kernel.cable_error
   part: nic/{pci}
-  match: ['mlx[45]_core %pci\.[0-7]: (?:\S+ )?Port module event\[error\]: module \d+, (?P<why>[\w ,()/-]+)']
+  match: ['mlx[45]_core %pci\.(?P<function>[0-7]): (?:\S+ )?Port module event\[error\]: module \d+, (?P<why>[\w ,()/-]+)']
 - event: kernel.hca_failed
   part: nic/{pci}
   standing: true
@@ -129,6 +129,15 @@
 - event: kernel.lockup
   match: ['(?:NMI )?watchdog: (?:BUG: soft lockup|Watchdog detected hard LOCKUP)', 'INFO: task .{1,30} blocked for more than \d+ seconds']
 
+# Slurm's part of the path comes first, so a job's own groups below it cannot name another job.
+- event: kernel.job_oom_kill
+  fields: {scope: cgroup}
+  numbers: [job]
+  match: ['oom-kill:constraint=CONSTRAINT_MEMCG,.{0,600}?,task_memcg=/[^,]*?/job_(?P<job>\d{1,10})[/,]']
+- event: kernel.job_oom_kill
+  fields: {scope: node}
+  numbers: [job]
+  match: ['oom-kill:constraint=.{0,600}?,task_memcg=/[^,]*?/job_(?P<job>\d{1,10})[/,]']
 - event: kernel.oom_kill
   part: memory
   fields: {scope: cgroup}

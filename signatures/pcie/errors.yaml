@@ -1,7 +1,7 @@
 - id: pcie-fatal-error
   title: A fatal PCIe error
-  on: [pci-device, gpu]
-  when: {event: kernel.aer, where: {severity: [fatal]}}
+  on: [pci-device, gpu, adapter, drive-link, pcie-port]
+  when: {any: [{event: kernel.aer, where: {severity: [fatal]}}, {rose: pcie.aer_fatal}]}
   tag: aer
   role: fault
   effect: kills
@@ -14,6 +14,7 @@
     - {tag: collective-timeout, scope: job, within: 3m, lead: 2m}
     - {tag: io-symptom, scope: job, within: 5m}
     - {tag: fabric-symptom, scope: job, within: 5m}
+    - {tag: port-down, scope: path, within: 5m, lead: 30s}
   drain: true
   proven_by: [gpu-symptom, cuda-unknown, collective-timeout, io-symptom, fabric-symptom]
   layer: pcie
@@ -23,15 +24,16 @@
   check: Find it in `lspci -tv` on {node}, and see whether the job used it.
   tests:
     - {events: [{event: kernel.aer, severity: fatal}], expect: fires}
-    - {events: [{event: kernel.aer, severity: corrected}], expect: silent}
+    - {events: [{event: kernel.aer, severity: corrected}], readings: {pcie.aer_fatal: [0, 0], pcie.aer_nonfatal: [1, 1]}, expect: silent}
     - {expect: unknown}
 
 - id: pcie-errors
   title: Errors on a PCIe link
-  on: [pci-device, gpu]
+  on: [pci-device, gpu, adapter, drive-link, pcie-port]
   when:
     any:
       - {event: kernel.aer, where: {severity: [nonfatal]}}
+      - {rose: pcie.aer_nonfatal}
       - {event: kernel.aer, where: {severity: [corrected]}, times: 20}
   tag: aer
   role: suspicion
@@ -44,7 +46,7 @@
   check: Compare `aer_dev_correctable` in sysfs on {node} now and in ten minutes.
   tests:
     - {events: [{event: kernel.aer, severity: nonfatal}], expect: fires}
-    - {events: [{event: kernel.aer, severity: corrected}], expect: silent}
+    - {events: [{event: kernel.aer, severity: corrected}], readings: {pcie.aer_fatal: [0, 0], pcie.aer_nonfatal: [1, 1]}, expect: silent}
     - {expect: unknown}
 
 - id: pcie-width-doubtful

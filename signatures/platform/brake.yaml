@@ -1,13 +1,12 @@
 - id: power-brake
   title: A power brake
   on: gpu
-  when: {lasted: {above: gpu.power_brake, limit: 0}, at_least: 10s}
+  when: {any: [{lasted: {above: gpu.power_brake, limit: 0}, at_least: 10s}, {above: gpu.braked_share, limit: 20}]}
   tag: power-brake
   role: fault
   effect: slows
   shows: [gpu.sm_clock]
   drain: true
-  lifts_to: node
   says_lifted: the chassis of {node} holds the power brake on {count} GPUs
   layer: platform
   owner: provider
@@ -16,5 +15,5 @@
   check: Read `nvidia-smi -q -d PERFORMANCE` on {node}.
   tests:
     - {readings: {gpu.power_brake: [1]}, expect: fires}
-    - {readings: {gpu.power_brake: [0, 1, 0]}, expect: silent}
+    - {readings: {gpu.power_brake: [0, 1, 0], gpu.braked_share: [4]}, expect: silent}
     - {readings: {}, expect: unknown}

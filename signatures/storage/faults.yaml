@@ -12,7 +12,9 @@
     - {tag: drive-errors, scope: part, within: 1h, lead: 1h}
     - {tag: aer, scope: node, within: 5m, lead: 5m}
   drain: true
+  needs_proof: true
   proven_by: [io-symptom, crash, collective-timeout]
+  fatal_within: 2m
   layer: storage
   owner: provider
   says: "{device} on {node} stopped responding, and the kernel gave it up"
@@ -49,7 +51,7 @@
 - id: file-server-lost
   title: A file server that stopped answering
   on: mount
-  when: {event: kernel.server_lost}
+  when: {any: [{event: kernel.server_lost}, {rose: storage.timeouts}]}
   tag: file-server
   role: suspicion
   effect: kills
@@ -61,8 +63,6 @@
   proven_by: [io-symptom, collective-timeout]
   transient: true
   kills_within: 45m
-  lifts_to: fs
-  says_lifted: "{count} nodes lost contact with the server of {device}, so the fault is in none of them"
   layer: storage
   owner: provider
   says: "{node} lost contact with the server of {device}"
@@ -72,5 +72,5 @@
   check: See whether other nodes logged the same at that time. If none did, look at the storage network of {node}.
   tests:
     - {events: [{event: kernel.server_lost}], expect: fires}
-    - {events: [{event: kernel.disk_error}], expect: silent}
+    - {events: [{event: kernel.disk_error}], readings: {storage.timeouts: [4, 4]}, expect: silent}
     - {expect: unknown}

@@ -108,7 +108,9 @@ class Cluster:
             (self.dir / f"dev/nvidia{minor}").symlink_to("/dev/null")
         for host in ("head", *self.nodes):
             (self.disk(host) / "slurm").mkdir(parents=True)
-            self.machines[host] = Machine(self.disk(host) / "hardware", host, gpus=0 if host == "head" else 8)
+            self.machines[host] = Machine(
+                self.disk(host) / "hardware", host, 0 if host == "head" else 8, host != "head"
+            )
             shutil.copy(self._standin, self.machines[host].folder)
 
     def disk(self, host):

@@ -36,9 +36,9 @@ recorder.Recorder(config.load(), config.path_in_use(), recorder.Pace(**pace)).ru
 
 
 class LocalNode:
-    def __init__(self, folder, standin, gpus=8):
+    def __init__(self, folder, standin, gpus=8, fitted_out=False):
         self.folder, self.etc, self.state = folder, folder / "etc", folder / "state/node"
-        self.machine = Machine(folder / "hardware", "n1", gpus)
+        self.machine = Machine(folder / "hardware", "n1", gpus, fitted_out)
         shutil.copy(standin, self.machine.folder)
         self.config = self.etc / "harbor.yaml"
         self.slurm_conf = folder / "slurm/slurm.conf"
@@ -54,6 +54,7 @@ class LocalNode:
 
     def configure(self, *lines):
         base = [f"state_dir: {self.state.parent}", f"host_root: {self.machine.host_root}"]
+        base += [] if any(line.startswith("tools:") for line in lines) else [f"tools: {self.machine.tools()}"]
         self.config.write_text("\n".join([*base, *lines, ""]))
 
     def harbor(self, *words, status=0):

@@ -2,6 +2,8 @@
 
 import os
 
+LONGEST = 16 << 20
+
 
 def read_text(path: str) -> str | None:
     try:
@@ -21,3 +23,30 @@ def read_number(path: str) -> float | None:
         return int(number) if number == int(number) else number
     except (IndexError, ValueError, OverflowError):
         return None
+
+
+def read_whole(path: str) -> str | None:
+    try:
+        with open(path, "rb") as file:
+            return file.read(LONGEST).decode(errors="replace")
+    except OSError:
+        return None
+
+
+def listing(folder: str) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))
+    except OSError:
+        return []
+
+
+def link_name(path: str) -> str:
+    """The last name of what a symbolic link leads to, or nothing."""
+    return os.path.basename(os.path.realpath(path)) if os.path.islink(path) else ""
+
+
+def unescape(path: str) -> str:
+    """The kernel writes a space in a mount's path as \\040."""
+    for code, character in (("\\040", " "), ("\\011", "\t"), ("\\012", "\n"), ("\\134", "\\")):
+        path = path.replace(code, character)
+    return path

@@ -2,12 +2,26 @@
 
 from __future__ import annotations
 
+import ctypes
 import time
 
 import pynvml
 
 from harbor_slurm.evidence import places
 from harbor_slurm.evidence.nvidia import CLOCK_REASON_BITS, GENERATION_GTS
+from harbor_slurm.node.collectors import gpu_activity, nvlink
+from harbor_slurm.node.collectors.nvml_calls import (
+    BLANK,
+    LIBRARY_NOT_FOUND,
+    NEVER_OFFERED,
+    NOT_SUPPORTED,
+    RESET_REQUIRED,
+    Failed,
+    Gpu,
+    Hurry,
+    Library,
+    describe,
+)
 from harbor_slurm.node.sample import COUNTERS, DETAILS, LEVELS, Ask, Sample
 
 TYPE_CHECKING = False
@@ -18,19 +32,8 @@ if TYPE_CHECKING:
     from harbor_slurm.node.child import Pulse
 
 SOURCE = "nvml"
-NOT_SUPPORTED, LIBRARY_NOT_FOUND, FUNCTION_NOT_FOUND, GPU_LOST, RESET_REQUIRED, UNKNOWN = (
-    3,
-    12,
-    13,
-    15,
-    16,
-    999,
-)
-NEVER_OFFERED = (NOT_SUPPORTED, FUNCTION_NOT_FOUND, 25, 26)  # also: wrong struct version, deprecated
-LOST_ERRORS = (GPU_LOST, UNKNOWN)  # when asked for a handle
 NO_ATTACH = 2
-BLANK = (2**32 - 1, 2**64 - 1)
-VALUE_MEMBERS = ("dVal", "uiVal", "ulVal", "ullVal", "sllVal", "siVal", "usVal")
+NVLINK_EVERY = 7.0  # seconds, among routine readings
 RECOVERY_FIELD, MEMORY_TEMPERATURE_FIELD = 230, 82
 RECOVERY_BY_RESET = (1, 2)  # under "drain and reset", running work may still finish
 
@@ -69,33 +72,42 @@ DETAIL_CALLS: list[tuple[str, tuple[str, ...], tuple[int, ...], Callable[[Any], 
     ("gpu.c2c", ("C2cModeInfoV1",), (), lambda mode: mode.isC2cEnabled),
     ("gpu.mig", ("MigMode",), (), lambda modes: modes[0]),
     ("gpu.power_limit", ("EnforcedPowerLimit",), (), _watts),
+    ("gpu.power_limit_default", ("PowerManagementDefaultLimit",), (), _watts),
+    ("gpu.thermal_margin", ("MarginTemperature",), (), int),
+    (
+        "gpu.memory_temperature_limit",
+        ("TemperatureThreshold",),
+        (2,),
+        lambda limit: limit if 60 < limit < 130 else None,
+    ),
     ("gpu.sm_clock_max", ("MaxClockInfo",), (1,), int),
     ("gpu.memory_clock", ("ClockInfo",), (2,), int),
 ]
 LIMITS = ("pcie.speed_max", "pcie.width_max", "gpu.sm_clock_max")  # in every sample, beside what they limit
-IDENTITY_CALLS = {"uuid": "UUID", "model": "Name", "serial": "Serial", "minor": "MinorNumber"}
-
-
-class _Failed(Exception):
-    def __init__(self, code: int) -> None:
-        self.code = code
-
-
-class _Hurry(Exception):
-    pass
+IDENTITY_CALLS = {
+    "uuid": "UUID",
+    "model": "Name",
+    "serial": "Serial",
+    "minor": "MinorNumber",
+    "firmware": "VbiosVersion",
+}
+NOT_IN_EVERY_GENERATION = ("gpu.thermal_margin", "gpu.memory_temperature_limit", "gpu.c2c")
 
 
 class NvmlCollector:
     def __init__(self) -> None:
         self._open = False
-        self._handles: dict[str, Any] = {}
+        self._handles: dict[str, Gpu] = {}
         self._roll: list[str | int] | None = None
-        self._never_offered: dict[tuple[object, ...], int] = {}
+        self._library = Library()
+        self._tensor = gpu_activity.TensorMeter(self._library)
+        self._links: dict[str, nvlink.Links] = {}
+        self._links_read: dict[str, float] = {}
+        self._driver: str | None = None
         self._limits: dict[str, dict[str, float]] = {}
-        self._may_stop = False
 
     def read(self, ask: Ask, pulse: Pulse) -> Sample:
-        self._pulse = pulse
+        self._library.pulse, self._ask = pulse, ask
         sample = Sample(SOURCE, time.time())
         sample.asked = ask.gpus
         self._roll = self._roll or ask.roll
@@ -103,13 +115,13 @@ class NvmlCollector:
             if ask.gpus != []:
                 self._start()
                 self._read_gpus(ask, sample)
-        except _Failed as error:
+        except Failed as error:
             absent = error.code == LIBRARY_NOT_FOUND
-            sample.gap(places.NODE, SOURCE, f"NVML cannot be used: {_describe(error.code)}", unsupported=absent)
+            sample.gap(places.NODE, SOURCE, f"NVML cannot be used: {describe(error.code)}", unsupported=absent)
             self._let_go()
-        except _Hurry:
+        except Hurry:
             pass
-        self._may_stop = False
+        self._library.may_stop = False
         # NVML cannot close one GPU, so it closes all, and the next reading opens those that it needs.
         if not ask.keep or not self._handles.keys() <= set(ask.keep):
             self._let_go()
@@ -118,20 +130,21 @@ class NvmlCollector:
     def _start(self) -> None:
         if not self._open:
             try:
-                self._call("nvmlInitWithFlags", NO_ATTACH, starting=True)
-            except _Failed as error:
+                self._library.call("nvmlInitWithFlags", NO_ATTACH, starting=True)
+            except Failed as error:
                 if error.code not in (2, *NEVER_OFFERED):
                     raise
-                self._call("nvmlInit", starting=True)
+                self._library.call("nvmlInit", starting=True)
             self._open = True
 
     def _let_go(self) -> None:
         self._handles.clear()
+        self._tensor.free()
         if self._open:
             self._open = False
             try:
-                self._call("nvmlShutdown", starting=True)
-            except _Failed:
+                self._library.call("nvmlShutdown", starting=True)
+            except Failed:
                 pass  # the child's exit closes what is left
 
     def _read_gpus(self, ask: Ask, sample: Sample) -> None:
@@ -140,11 +153,14 @@ class NvmlCollector:
         if urgent and urgent != ask.gpus:
             self._attach(urgent, sample, ask.depth)
             self._read_counters(urgent, ask, sample)
-        self._may_stop = urgent != ask.gpus
+        self._library.may_stop = urgent != ask.gpus
         self._attach(ask.gpus, sample, ask.depth)
         gpus = [place for place in self._handles if ask.gpus is None or place in ask.gpus]
         self._read_counters([place for place in gpus if place not in sample.values], ask, sample)
-        self._may_stop = True
+        self._library.may_stop = ask.depth != COUNTERS  # a reset wipes the NVLinks' counters too
+        for place in gpus if ask.depth & COUNTERS else ():
+            self._guarded(self._nvlinks, place, sample)
+        self._library.may_stop = True
         for place in gpus:
             if ask.depth & DETAILS or (ask.depth & LEVELS and place not in self._limits):
                 self._guarded(self._details, place, sample)
@@ -161,7 +177,7 @@ class NvmlCollector:
         """Opens the wanted GPUs and, unless the numbering has changed, no other."""
         if wanted is not None and self._handles.keys() >= set(wanted) and not depth & LEVELS:
             return None
-        count = self._call("nvmlDeviceGetCount", starting=True)
+        count = self._library.call("nvmlDeviceGetCount", starting=True)
         roll: list[str | int] = list(self._roll) if self._roll and len(self._roll) == count else [0] * count
         unplaced = wanted is None or any(place not in roll for place in wanted)
         for index, entry in enumerate(roll):
@@ -178,12 +194,12 @@ class NvmlCollector:
 
     def _open_gpu(self, index: int) -> str | int:
         try:
-            handle = self._call("nvmlDeviceGetHandleByIndex", index, starting=True)
-            address = self._call("nvmlDeviceGetPciInfo", handle)
-        except _Failed as error:
+            handle = self._library.call("nvmlDeviceGetHandleByIndex", index, starting=True)
+            address = self._library.call("nvmlDeviceGetPciInfo", handle)
+        except Failed as error:
             return error.code
         place = places.pci(address.domain, address.bus, address.device)
-        self._handles[place] = handle
+        self._handles[place] = Gpu(self._library, place, handle)
         return place
 
     def _guarded(self, read: Callable[[str, dict[str, float], Sample], None], place: str, sample: Sample) -> None:
@@ -192,7 +208,7 @@ class NvmlCollector:
         values = sample.values.setdefault(place, {})
         try:
             read(place, values, sample)
-        except _Failed as error:
+        except Failed as error:
             if error.code == RESET_REQUIRED:
                 values["gpu.reset_required"] = 1
                 return
@@ -203,13 +219,7 @@ class NvmlCollector:
             del self._handles[place]  # nothing answered: asking for a new handle will tell whether it is lost
 
     def _counters(self, place: str, values: dict[str, float], sample: Sample) -> None:
-        try:
-            fields = [_field_value(field) for field in self._get(place, ("FieldValues",), FIELD_IDS)]
-        except _Failed as error:
-            if error.code in (GPU_LOST, RESET_REQUIRED):
-                raise
-            fields = [None] * len(FIELD_IDS)
-        *counters, recovery, memory_temperature = fields
+        *counters, recovery, memory_temperature = self._handles[place].fields(FIELD_IDS)
         for (name, (_, function, arguments, position)), value in zip(COUNTER_FIELDS.items(), counters, strict=True):
             if value is None:
                 value = self._value(place, sample, name, (function,), arguments, _picker(position))
@@ -219,6 +229,15 @@ class NvmlCollector:
             values["gpu.reset_required"] = int(recovery in RECOVERY_BY_RESET)
         if memory_temperature:  # zero: there is no sensor
             values["gpu.memory_temperature"] = memory_temperature
+
+    def _nvlinks(self, place: str, values: dict[str, float], sample: Sample) -> None:
+        gpu, depth, now = self._handles[place], self._ask.depth, time.monotonic()
+        if depth == COUNTERS | LEVELS and now - self._links_read.get(place, 0) < NVLINK_EVERY:
+            return
+        self._links_read[place] = now
+        if place not in self._links:
+            self._links[place] = nvlink.Links(gpu)
+        self._links[place].read(gpu, values, at_leisure=bool(depth & DETAILS))
 
     def _levels(self, place: str, values: dict[str, float], sample: Sample) -> None:
         levels = dict(self._limits.get(place, {}))
@@ -246,17 +265,37 @@ class NvmlCollector:
                 values[name] = value
         self._limits[place] = {name: values[name] for name in LIMITS if name in values}
         attrs["mig"] = ",".join(self._mig_instances(place)) or "on" if values.get("gpu.mig") else ""
+        self._activity(self._handles[place], values, sample)
+
+    def _activity(self, gpu: Gpu, values: dict[str, float], sample: Sample) -> None:
+        if self._driver is None:
+            try:
+                self._driver = str(self._library.call("nvmlSystemGetDriverVersion"))
+            except Failed:
+                self._driver = ""
+        sample.parts |= {places.DRIVER: ("driver", {"version": self._driver})} if self._driver else {}
+        nvlink.read_fabric(gpu, values)
+        gpu_activity.read_throttled_time(gpu, self._driver, values)
+        if gpu.place in self._ask.keep:
+            self._tensor.read(gpu, values)
+        if (pids := gpu_activity.process_ids(gpu)) is not None:
+            values["gpu.processes"], sample.processes[gpu.place] = len(pids), pids
+        if sram := getattr(pynvml, "c_nvmlEccSramErrorStatus_v1_t", lambda: None)():
+            if gpu.optional("SramEccErrorStatus", ctypes.byref(sram), remember_as="sram") is not None:
+                values["ecc.sram_threshold"] = int(bool(sram.bThresholdExceeded))
 
     def _mig_instances(self, place: str) -> list[str]:
         uuids = []
         try:
-            for index in range(self._get(place, ("MaxMigDeviceCount",))):
+            for index in range(self._handles[place].get(("MaxMigDeviceCount",))):
                 try:
-                    instance = self._call("nvmlDeviceGetMigDeviceHandleByIndex", self._handles[place], index)
-                    uuids.append(self._call("nvmlDeviceGetUUID", instance))
-                except _Failed:
+                    instance = self._library.call(
+                        "nvmlDeviceGetMigDeviceHandleByIndex", self._handles[place].handle, index
+                    )
+                    uuids.append(self._library.call("nvmlDeviceGetUUID", instance))
+                except Failed:
                     continue  # an empty slot
-        except _Failed:
+        except Failed:
             pass
         return uuids
 
@@ -270,70 +309,18 @@ class NvmlCollector:
         convert: Callable[[Any], Any],
     ) -> Any:
         try:
-            value = convert(self._get(place, functions, *arguments))
-        except _Failed as error:
-            if error.code in (GPU_LOST, RESET_REQUIRED):
-                raise
+            value = convert(self._handles[place].get(functions, *arguments))
+        except Failed as error:
+            error.raise_if_fatal()
             code = error.code
         else:
             if value is not None and value not in BLANK:
                 return value
             code = NOT_SUPPORTED
-        if name:
-            sample.gap(place, name, _describe(code), unsupported=code in NEVER_OFFERED)
+        if name and name not in NOT_IN_EVERY_GENERATION:
+            sample.gap(place, name, describe(code), unsupported=code in NEVER_OFFERED)
         return None
-
-    def _get(self, place: str, functions: tuple[str, ...], *arguments: Any) -> Any:
-        """Calls the first of the functions that this driver and GPU offer, and remembers those they do not."""
-        code = FUNCTION_NOT_FOUND
-        for function in functions:
-            key = (place, function, *(() if function == "FieldValues" else arguments))
-            if key in self._never_offered:
-                code = self._never_offered[key]
-                continue
-            try:
-                return self._call(f"nvmlDeviceGet{function}", self._handles[place], *arguments)
-            except _Failed as error:
-                if error.code not in NEVER_OFFERED:
-                    raise
-                code = self._never_offered[key] = error.code
-        raise _Failed(code)
-
-    def _call(self, name: str, *arguments: Any, starting: bool = False) -> Any:
-        if self._may_stop and self._pulse.hurry:
-            raise _Hurry
-        function = getattr(pynvml, name, None)
-        if function is None:
-            raise _Failed(FUNCTION_NOT_FOUND)
-        self._pulse.beat(starting)
-        try:
-            return function(*arguments)
-        except pynvml.NVMLError as error:
-            raise _Failed(error.value) from None
-        except UnicodeDecodeError:  # some drivers return bytes that are no text as a name
-            raise _Failed(UNKNOWN) from None
 
 
 def _picker(position: int | None) -> Callable[[Any], int]:
     return int if position is None else lambda result: int(result[position])
-
-
-def _field_value(field: Any) -> float | None:
-    """The call succeeds even where a field fails."""
-    if field.nvmlReturn or field.valueType >= len(VALUE_MEMBERS):
-        return None
-    value: float | None = getattr(field.value, VALUE_MEMBERS[field.valueType], None)
-    return value if value is not None and 0 <= value < 2**63 and value not in BLANK else None
-
-
-def _describe(code: int) -> str:
-    if code in NEVER_OFFERED:
-        return "this GPU or driver does not report it"
-    words = {
-        4: "no permission",
-        9: "the driver is not loaded",
-        10: "the driver timed out",
-        LIBRARY_NOT_FOUND: "libnvidia-ml.so.1 is not installed",
-        18: "the driver and its library differ in version",
-    }
-    return words.get(code, f"NVML error {code}")

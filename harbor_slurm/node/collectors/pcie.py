@@ -7,7 +7,7 @@ import time
 
 from harbor_slurm.evidence import places
 from harbor_slurm.node.child import Pulse
-from harbor_slurm.node.collectors.files import read_number, read_text
+from harbor_slurm.node.collectors.files import listing, read_number, read_text
 from harbor_slurm.node.sample import COUNTERS, DETAILS, Ask, Sample
 
 SOURCE = "sysfs"
@@ -21,7 +21,7 @@ AER_FILES = {
 }
 
 
-class _Gpu:
+class Function:
     def __init__(self, path: str) -> None:
         self.path = os.path.realpath(path)
         parent = os.path.dirname(self.path)
@@ -38,7 +38,7 @@ class PcieCollector:
         self._root = host_root.rstrip("/")
         self._devices = f"{self._root}/sys/bus/pci/devices"
         self._listed: list[str] = []
-        self._gpus: dict[str, _Gpu] = {}
+        self._gpus: dict[str, Function] = {}
 
     def read(self, ask: Ask, pulse: Pulse) -> Sample:
         sample = Sample(SOURCE, time.time())
@@ -54,41 +54,23 @@ class PcieCollector:
             pulse.beat()
             if ask.gpus is not None and place not in ask.gpus:
                 sample.roll.append(place)
-            elif self._link(place, gpu, sample) or os.path.isdir(gpu.path):
+            elif read_link(place, gpu, sample) or os.path.isdir(gpu.path):
                 sample.roll.append(place)
                 if ask.depth & DETAILS:
                     self._identity(place, gpu, sample)
                 if ask.depth & COUNTERS:
-                    self._errors(place, gpu.path, sample)
+                    read_errors(place, gpu.path, sample)
                     if gpu.port:  # errors may be counted only at the link's other end
-                        self._errors(_port_place(gpu.port), gpu.port, sample)
+                        read_errors(port_place(gpu.port), gpu.port, sample)
         return sample
 
     def _scan(self) -> None:
         listed = sorted(os.listdir(self._devices))
         if listed != self._listed:
             self._listed = listed
-            paths = [f"{self._devices}/{name}" for name in listed if name.endswith(".0")]
-            self._gpus = {
-                places.pci_from_text(os.path.basename(path)): _Gpu(path)
-                for path in paths
-                if read_text(f"{path}/vendor") == NVIDIA
-                and (read_text(f"{path}/class") or "").startswith(DISPLAY_CLASS)
-                and not os.path.lexists(f"{path}/physfn")
-            }
+            self._gpus = find_gpus(self._devices)
 
-    def _link(self, place: str, gpu: _Gpu, sample: Sample) -> bool:
-        speed = read_number(f"{gpu.path}/current_link_speed")
-        width = read_number(f"{gpu.path}/current_link_width")
-        if width is None or width not in WIDTHS or not speed:
-            sample.gap(place, "pcie.width", "sysfs shows no link", unsupported=not gpu.limits)
-            return False
-        # A link that changed power state between the two reads would seem narrow at full speed.
-        if width == gpu.limits.get("pcie.width_max") or speed == read_number(f"{gpu.path}/current_link_speed"):
-            sample.values[place] = {"pcie.width": width, "pcie.speed": speed, **gpu.limits}
-        return True
-
-    def _identity(self, place: str, gpu: _Gpu, sample: Sample) -> None:
+    def _identity(self, place: str, gpu: Function, sample: Sample) -> None:
         driver = os.path.basename(os.path.realpath(f"{gpu.path}/driver"))
         attrs: dict[str, str | int | float] = {
             "driver": "" if driver == "driver" else driver,
@@ -96,19 +78,43 @@ class PcieCollector:
         }
         sample.parts[place] = ("gpu", attrs)
         if gpu.port:
-            port = _port_place(gpu.port)
+            port = port_place(gpu.port)
             sample.parts[port] = ("pcie-port", {"pci": os.path.basename(gpu.port)})
             sample.links.append((place, "via", port))
 
-    def _errors(self, place: str, path: str, sample: Sample) -> None:
-        for name, file in AER_FILES.items():
-            total = (read_text(f"{path}/{file}") or "").rpartition("TOTAL_ERR_")[2].split()
-            if len(total) == 2 and total[1].isdigit():
-                sample.values.setdefault(place, {})[name] = int(total[1])
-            else:
-                sample.gap(place, name, "the kernel counts no PCIe errors here", unsupported=True)
 
-
-def _port_place(path: str) -> str:
+def port_place(path: str) -> str:
     """With its function: the ports of one switch can differ in nothing else."""
     return f"port/{os.path.basename(path)}"
+
+
+def read_link(place: str, function: Function, sample: Sample) -> bool:
+    speed = read_number(f"{function.path}/current_link_speed")
+    width = read_number(f"{function.path}/current_link_width")
+    if width is None or width not in WIDTHS or not speed:
+        sample.gap(place, "pcie.width", "sysfs shows no link", unsupported=not function.limits)
+        return False
+    # A link that changed power state between the two reads would seem narrow at full speed.
+    if width == function.limits.get("pcie.width_max") or speed == read_number(f"{function.path}/current_link_speed"):
+        sample.values[place] = {"pcie.width": width, "pcie.speed": speed, **function.limits}
+    return True
+
+
+def read_errors(place: str, path: str, sample: Sample) -> None:
+    for name, file in AER_FILES.items():
+        total = (read_text(f"{path}/{file}") or "").rpartition("TOTAL_ERR_")[2].split()
+        if len(total) == 2 and total[1].isdigit():
+            sample.values.setdefault(place, {})[name] = int(total[1])
+        else:
+            sample.gap(place, name, "the kernel counts no PCIe errors here", unsupported=True)
+
+
+def find_gpus(devices: str) -> dict[str, Function]:
+    paths = [f"{devices}/{name}" for name in listing(devices) if name.endswith(".0")]
+    return {
+        places.pci_from_text(os.path.basename(path)): Function(path)
+        for path in paths
+        if read_text(f"{path}/vendor") == NVIDIA
+        and (read_text(f"{path}/class") or "").startswith(DISPLAY_CLASS)
+        and not os.path.lexists(f"{path}/physfn")
+    }

@@ -1,0 +1,45 @@
+"""`harbor nodes` and `harbor accept`."""
+
+import json
+from contextlib import suppress
+
+import click
+
+from harbor_slurm import config, hostlist
+from harbor_slurm.cli import centre
+from harbor_slurm.errors import HarborError
+from harbor_slurm.transport.requests import AcceptRequest, FleetQuery
+
+
+@click.command()
+@click.argument("which", required=False, metavar="[NODE]")
+@click.option("--exclude-list", is_flag=True, help="Print the nodes to avoid, as a hostlist for sbatch --exclude.")
+@click.option("--json", "as_json", is_flag=True, help="Print a list of nodes, each with its devices.")
+def nodes(which: str | None, exclude_list: bool, as_json: bool) -> None:
+    """Show the fleet's health, or one node's devices. NODE may be a hostlist."""
+    from harbor_slurm.slurm.interface import connect
+
+    settings, in_slurm = config.load(), []
+    with suppress(HarborError):  # so that a node which has never been heard from is missed
+        in_slurm = [] if exclude_list else list(connect(settings.slurm_backend).nodes())
+    query = FleetQuery(hostlist.expand(which or ""), in_slurm, exclude_list, as_json, centre.display())
+    click.echo(centre.ask(settings, "nodes", query)["text"], nl=False)
+
+
+@click.command()
+@click.argument("node")
+@click.argument("device", required=False)
+@click.option("--reason", default="", metavar="TEXT", help="Why it is as it should be.")
+@click.option("--undo", is_flag=True, help="Withdraw what was accepted.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def accept(node: str, device: str | None, reason: str, undo: bool, as_json: bool) -> None:
+    """Accept a node's deviations from what is expected, or one DEVICE's. Anything worse is still a finding."""
+    from harbor_slurm.reporting.phrases import setting
+    from harbor_slurm.reporting.text import safe
+
+    changed = centre.ask(config.load(), "accept", AcceptRequest(node, device, reason, undo))
+    if as_json:
+        click.echo(json.dumps({"schema": 1, "node": node, "withdrawn" if undo else "accepted": changed}))
+    done = "Withdrawn" if undo else "Accepted"
+    for one in () if as_json else changed:
+        click.echo(safe(f"{done} for {one['device']} on {node}: {setting(one['name'], one['value'])}"))

@@ -1,0 +1,79 @@
+"""`harbor signatures`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from harbor_slurm.errors import BadInput
+
+_FIELDS = ("id", "layer", "owner", "role", "effect", "title", "fix", "false_positives", "tune")
+
+
+@click.command()
+@click.argument("words", nargs=-1, metavar="[ID | test [FILE...]]")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def signatures(words: tuple[str, ...], as_json: bool) -> None:
+    """List the signatures, show one, or test them all with the site's files and any draft FILE."""
+    if words[:1] == ("test",):
+        sys.exit(_test([Path(word) for word in words[1:]], as_json))
+    from harbor_slurm.fleet import library
+    from harbor_slurm.readers import site
+    from harbor_slurm.reporting.text import safe
+
+    library.signatures()  # a mistake in the site's files is told in the usual way
+    items = library.load(site.files()).items
+    if unknown := [word for word in words if word not in items]:
+        raise BadInput(f"no signature is called {unknown[0]!r}; `harbor signatures` lists them")
+    rows: list[dict[str, Any]] = [
+        {name: getattr(item.signature, name) for name in _FIELDS}
+        | {"drain": bool(item.signature.drain), "origin": item.origin, "disabled": item.disabled}
+        for item in ([items[word] for word in words] or items.values())
+    ]
+    if as_json:
+        click.echo(json.dumps(rows, indent=2))
+    for row in () if as_json else rows:
+        note = (
+            " [disabled]" if row["disabled"] else "" if row["origin"] == "shipped" else f" [{Path(row['origin']).name}]"
+        )
+        weight = "warning" if row["effect"] == "warns" else row["role"]
+        click.echo(safe(f"{row['id']:<27} {row['layer']:<10}{row['owner']:<9}{weight:<10}{row['title']}{note}"))
+        details = [("Fix", row["fix"]), *(("Unless", text) for text in row["false_positives"])]
+        for label, text in (
+            [*details, *(("Tune", f"{key}: {value}") for key, value in row["tune"].items())] if words else ()
+        ):
+            click.echo(safe(f"  {label:<8}{text}"))
+
+
+def _test(drafts: list[Path], as_json: bool) -> int:
+    from harbor_slurm.fleet import library
+    from harbor_slurm.fleet.library_check import faults
+    from harbor_slurm.readers import site
+    from harbor_slurm.reporting.text import safe
+
+    if missing := [path for path in drafts if not path.is_file()]:
+        raise BadInput(f"{missing[0]}: no such file")
+    loaded = library.load([path for path in site.files() if not any(map(path.samefile, drafts))], drafts)
+    results = [(None, 0, [problem]) for problem in loaded.problems] + [
+        (name, sum(len(one.tests) for one in item.tested_as), faults(item, loaded))
+        for name, item in loaded.items.items()
+    ]
+    failed = sum(len(problems) for _, _, problems in results)
+    if as_json:
+        click.echo(
+            json.dumps([{"id": name, "tests": n, "failures": problems} for name, n, problems in results], indent=2)
+        )
+        return int(bool(failed))
+    for name, _, problems in results:
+        where = (
+            ""
+            if name is None
+            else f"{name}: "
+            if loaded.items[name].origin == "shipped"
+            else f"{loaded.items[name].origin}: {name}: "
+        )
+        click.echo("".join(f"{safe(where + problem)}\n" for problem in problems), nl=False)
+    click.echo(f"{len(loaded.items)} signatures, {sum(n for _, n, _ in results)} tests, {failed} failed")
+    return int(bool(failed))

@@ -1,0 +1,41 @@
+"""Which finding explains which."""
+
+from harbor_slurm.diagnosis.findings import Found
+from harbor_slurm.diagnosis.signature import seconds
+from harbor_slurm.evidence.case import UNNAMED
+
+HANG_ERROR = 120.0  # ranks can reach a collective this long before the one that fails
+
+
+def is_echo(one: Found) -> bool:
+    return one.role == "echo" and one.signature.effect == "kills"
+
+
+def causes(a: Found, b: Found) -> bool:
+    """Whether a's signature says that it leads to b, in scope and in time."""
+    on_a_node = a.part.node == b.part.node or UNNAMED in (a.part.node, b.part.node) or b.part.node is None
+    in_scope = {"part": a.part.id == b.part.id, "node": on_a_node, "job": b.relation is not None}
+    until = a.latest if a.signature.effect == "slows" else a.last
+    in_scope["path"] = in_scope["part"] or (on_a_node and b.part.id in a.serves)
+    return (a is not b and a.relation is not None) and any(
+        rule.tag == b.signature.tag
+        and in_scope[rule.scope]
+        and b.latest >= a.earliest - seconds(rule.lead)
+        and b.earliest <= (a.last if rule.during else until) + seconds(rule.within)
+        and (rule.after is None or b.earliest >= a.latest + seconds(rule.after))
+        for rule in a.signature.causes
+    )
+
+
+def explains(a: Found, b: Found) -> bool:
+    """A fault explains every echo that did not come before it. A suspicion explains away no fault."""
+    if b.gathered_in is a or a.gathered_in is b:
+        return b.gathered_in is a
+    if a.role == "fault" and is_echo(b) and b.latest >= a.earliest - HANG_ERROR:
+        return True
+    return (a.role == "fault" or b.role != "fault") and causes(a, b)
+
+
+def stands_for(a: Found, b: Found) -> bool:
+    """Whether telling of a tells enough of b."""
+    return b.signature.tag != a.signature.tag and a.part.node == b.part.node and causes(a, b) and not causes(b, a)

@@ -1,0 +1,111 @@
+"""Readings that are worked out from others: rates, and how a device differs from its neighbours."""
+
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Iterator
+from statistics import median
+
+from msgspec.structs import replace
+
+from harbor_slurm.evidence.case import JOB, Case, Expected
+from harbor_slurm.evidence.rates import intervals
+from harbor_slurm.evidence.readings import READINGS, Rate
+from harbor_slurm.evidence.records import Point, Series
+
+Columns = dict[str, list[Point]]
+Tracks = dict[tuple[str, str, str], Columns]  # by part, source and boot
+LIFETIME_INTERVALS = 20  # a lifetime mean is a baseline once it rests on this many intervals' worth
+LIKE_LOAD, LOADED = 0.15, 50  # power within this share; utilization in percent
+_RATES = [(name, reading.rate) for name, reading in READINGS.items() if reading.rate]
+
+
+def with_derived(case: Case) -> Case:
+    tracks, past = _tracks(case.series), _tracks(case.trends)
+    history: dict[str, list[Columns]] = defaultdict(list)
+    for (part, _, _), columns in past.items():
+        history[part].append(columns)
+    derived, expected = list(_hotter_than_neighbours(case, tracks)), []
+    for (part, source, boot), columns in tracks.items():
+        for name, rate in _RATES:
+            if rate.of in columns and (found := intervals(rate, columns)):
+                derived.append(Series(part, name, source, boot, [(end, value) for _, end, value in found]))
+                if READINGS[name].usual == "past":
+                    expected += [Expected(part, name, usual, "past") for usual in _usual(rate, columns, history[part])]
+    derived += _utilization_while_reading(case, tracks)
+    expected += _usual_among_peers(case, derived)
+    return replace(case, series=case.series + derived, expected=case.expected + expected)
+
+
+def _tracks(every: list[Series]) -> Tracks:
+    tracks: Tracks = defaultdict(dict)
+    for series in every:
+        tracks[series.part, series.source, series.boot][series.name] = series.points
+    return tracks
+
+
+def _usual(rate: Rate, now: Columns, history: list[Columns]) -> list[float]:
+    """Its median before this case; with no past, its mean since it was mounted, or its better moments here."""
+    start = now[rate.of][0][0]
+    earlier = [value for columns in history for _, end, value in intervals(rate, columns) if end <= start and value]
+    if earlier:
+        return [median(earlier)]
+    here = sorted(value for _, _, value in intervals(rate, now))
+    guesses = [here[len(here) // 4]]
+    if rate.per and (so_far := now[rate.per][0][1]) >= LIFETIME_INTERVALS * rate.least:
+        guesses.append(float(f"{now[rate.of][0][1] / so_far * rate.scale:.4g}"))
+    return [min(filter(None, guesses))] if any(guesses) else []
+
+
+def _usual_among_peers(case: Case, derived: list[Series]) -> Iterator[Expected]:
+    """The median of like parts' peaks, so that a phase which all of them go through sets none apart."""
+    parts = {part.id: part for part in case.parts}
+    peaks: dict[tuple[object, ...], dict[str, float]] = defaultdict(dict)
+    for series in derived:
+        if READINGS[series.name].usual == "peers" and (part := parts.get(series.part)):
+            values = sorted(value for _, value in series.points)
+            peaks[series.name, part.kind, part.attrs.get("model")][part.id] = values[len(values) * 9 // 10]
+    for (name, _, _), by_part in peaks.items():
+        if len(by_part) > 1:
+            usual = sorted(by_part.values())[(len(by_part) - 1) // 2]
+            yield from (Expected(place, str(name), usual, "peers", len(by_part) - 1) for place in by_part)
+
+
+def _hotter_than_neighbours(case: Case, tracks: Tracks) -> Iterator[Series]:
+    """Against the warmer of its equally loaded neighbours, since slots at the back of a chassis all run warm."""
+    nodes = {part.id: part.node for part in case.parts}
+    moments: dict[tuple[object, ...], list[tuple[str, float, float]]] = defaultdict(list)
+    for (part, source, boot), columns in tracks.items():
+        power, load = dict(columns.get("gpu.power", ())), dict(columns.get("gpu.utilization", ()))
+        for time, temperature in columns.get("gpu.temperature", ()):
+            if load.get(time, 0) > LOADED and power.get(time):
+                moments[nodes.get(part), source, boot, time].append((part, temperature, power[time]))
+    excess: dict[tuple[str, str, str], list[Point]] = defaultdict(list)
+    for (_, source, boot, time), gpus in moments.items():  # type: ignore[assignment]
+        for part, temperature, watts in gpus:
+            # One that draws more and stays cooler counts too: heat may already be holding this one back.
+            others = sorted(heat for other, heat, w in gpus if other != part and w >= watts * (1 - LIKE_LOAD))
+            if len(others) >= 2:
+                excess[part, source, boot].append((time, temperature - others[len(others) * 3 // 4]))
+    for (part, source, boot), points in excess.items():
+        yield Series(part, "gpu.temperature_excess", source, boot, sorted(points))
+
+
+def _utilization_while_reading(case: Case, tracks: Tracks) -> list[Series]:
+    """Beside each read latency. Loading before the GPUs have first worked starves nothing."""
+    nodes, ours = {part.id: part.node for part in case.parts}, {link.b for link in case.links if link.a == JOB}
+    loads: dict[str | None, list[Point]] = defaultdict(list)
+    for series in case.series:
+        if series.name == "gpu.utilization" and series.part in ours:
+            loads[nodes.get(series.part)] += series.points
+    for points in loads.values():
+        points.sort()
+    found, latency = [], READINGS["storage.read_latency"].rate
+    for (part, source, boot), columns in tracks.items():
+        if latency and latency.of in columns and (load := loads.get(nodes.get(part))):
+            began, beside = next((time for time, value in load if value), 0), []
+            for start, end, _ in intervals(latency, columns):
+                during = load[bisect(load, (start, 101)) : bisect(load, (end - 1, 101))]  # an Epilog finds them idle
+                if during and end > began and start >= began - (end - start) / 2:
+                    beside.append((end, round(sum(value for _, value in during) / len(during))))
+            found += [Series(part, "storage.gpu_utilization", source, boot, [*beside])] if beside else []
+    return found

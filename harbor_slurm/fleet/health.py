@@ -1,0 +1,162 @@
+"""What `harbor nodes` shows: each node's state, its findings and its devices."""
+
+import pwd
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import get_args
+
+import msgspec
+from msgspec.structs import replace
+
+from harbor_slurm.diagnosis.examined import Examined
+from harbor_slurm.diagnosis.findings import Found, index
+from harbor_slurm.diagnosis.gaps import unseen
+from harbor_slurm.diagnosis.health import Accepted, DeviceHealth, NodeHealth, State
+from harbor_slurm.diagnosis.result import Diagnosis, Finding, iso
+from harbor_slurm.evidence import places
+from harbor_slurm.evidence.readings import reading
+from harbor_slurm.evidence.records import Series
+from harbor_slurm.fleet.judge import Judge
+from harbor_slurm.fleet.node_case import LATELY, SILENT
+from harbor_slurm.store.store import Store
+
+AT_ONCE = 128  # nodes in one case; more would cost memory, and their neighbours are heard as witnesses anyway
+_WORST_FIRST: tuple[State, ...] = get_args(State)
+
+
+def health(store: Store, judge: Judge, nodes: Sequence[str], for_admin: bool) -> list[NodeHealth]:
+    judge.follow_the_sites_files()
+    lately, found = _faults_under_jobs(store), []
+    for first in range(0, len(nodes), AT_ONCE):
+        batch = nodes[first : first + AT_ONCE]
+        found += _of_batch(store, judge.examine(judge.nodes(batch)), batch, lately)
+    for one in found if not for_admin else ():  # a kernel line can name another user's process
+        one.findings, one.lately = list(map(_unquoted, one.findings)), list(map(_unquoted, one.lately))
+    return found
+
+
+def _of_batch(
+    store: Store, examined: Examined, nodes: Sequence[str], lately: dict[str, list[Finding]]
+) -> list[NodeHealth]:
+    case, roots = examined.case, examined.roots()
+    devices, gaps = devices_of(examined), defaultdict(list)
+    for gap in unseen(case, set(examined.paths), examined.signatures):
+        gaps[gap.node].append(gap)
+    blind = {gap.part.partition("/")[0] for gap in case.gaps if gap.blinds and gap.name != "GPUs"}
+    answers = []
+    for node in nodes:
+        ours = [one for one in examined.found if one.part.node == node]
+        shared = {one.gathered_in: None for one in ours if one.gathered_in}
+        own = [one for one in roots if one.part.node == node and not one.gathered_in]
+        own.sort(key=lambda one: _WORST_FIRST.index(_state(one)))
+        now = {(one.signature.id, one.part.id) for one in ours}
+        past = [one for one in lately.get(node, ()) if (one.signature, one.part) not in now]
+        silent = any(gap.name == SILENT for gap in gaps[node])
+        states: list[State] = [*map(_state, own), "unknown" if node in blind else "healthy"]
+        states += ["affected"] if shared else []
+        states += ["suspect"] if past else []
+        heard = store.evidence.last_heard(node)
+        answers.append(
+            NodeHealth(
+                node=node,
+                state="unknown" if silent else min(states, key=_WORST_FIRST.index),
+                heard=iso(heard) if heard else None,
+                findings=[one.finding() for one in (*shared, *own)],
+                lately=past,
+                gaps=gaps[node],
+                devices=[replace(one, state="unknown") if silent else one for one in devices.get(node, ())],
+                sources=case.sources.get(node, {}),
+                accepted=_accepted(store, node, devices.get(node, [])),
+            )
+        )
+    return answers
+
+
+def _state(one: Found) -> State:
+    if one.gathered_in:
+        return "affected"
+    return (
+        "warning"
+        if one.signature.effect == "warns" or one.role == "echo"
+        else "faulty"
+        if one.role == "fault"
+        else "suspect"
+    )
+
+
+def devices_of(examined: Examined) -> dict[str, list[DeviceHealth]]:
+    case, seen, found = examined.case, index(examined.case), defaultdict(list)
+    names = {part.id: part.device or part.kind for part in case.parts}
+    states: dict[str, list[State]] = defaultdict(list)
+    for one in examined.found:
+        for place in one.lifted_from or [one.part.id] if one.signature.owner == "provider" else ():
+            states[place] += [] if one.signature.gathers else [_state(one)]
+    wiring = {(link.a, link.relation): link.b for link in case.links if not link.b.endswith(f"/{places.DRIVER}")}
+    blind = {gap.part for gap in case.gaps if gap.blinds}
+    for part in (part for part in case.parts if part.node):
+        evidence = seen[part.id]
+        latest = {name: max(one.points[-1] for one in every)[1] for name, every in evidence.series.items()}
+        state: State = "healthy" if latest and part.id not in blind else "unknown"
+        found[part.node or ""].append(
+            DeviceHealth(
+                part.id,
+                part.kind,
+                names[part.id],
+                min(states[part.id] or [state], key=_WORST_FIRST.index),
+                part.attrs,
+                latest,
+                {name: expected.value for name, expected in evidence.expected.items()},
+                _risen(evidence.series | evidence.trends),
+                names.get(wiring.get((part.id, "cabled_to"), "")),
+                wiring.get((part.id, "via")),
+            )
+        )
+    return found
+
+
+def _risen(by_name: dict[str, list[Series]]) -> dict[str, float]:
+    risen = {}
+    for name, every in by_name.items():
+        if every and reading(name).kind == "counter" and not reading(name).busy:
+            since = max(one.points[-1][0] for one in every) - LATELY
+            steps = (step for one in every for step in pairwise(one.points) if step[1][0] >= since)
+            risen[name] = sum(max(after[1] - before[1], 0) for before, after in steps)
+    return risen
+
+
+def _faults_under_jobs(store: Store) -> dict[str, list[Finding]]:
+    """Heat, or a link's speed, shows only under load."""
+    found: dict[str, dict[tuple[str, str], Finding]] = defaultdict(dict)
+    for stored in store.attempts.faulty_since(time.time() - LATELY):
+        cause = msgspec.json.decode(stored.diagnosis or b"", type=Diagnosis).cause
+        if cause and cause.drain and cause.node and stored.judged_by:
+            found[cause.node][cause.signature, cause.part] = cause
+    return {node: list(findings.values()) for node, findings in found.items()}
+
+
+def _unquoted(finding: Finding) -> Finding:
+    return replace(finding, evidence=[replace(item, quote=None, context=[]) for item in finding.evidence])
+
+
+def _accepted(store: Store, node: str, devices: list[DeviceHealth]) -> list[Accepted]:
+    names = {device.part: device.name for device in devices}
+    return [
+        Accepted(
+            names.get(places.on_node(node, one.place), one.place),
+            one.name,
+            one.value,
+            user_name(one.uid),
+            iso(one.at),
+            one.reason,
+        )
+        for one in store.baselines.accepted(node)
+    ]
+
+
+def user_name(uid: int) -> str:
+    try:
+        return pwd.getpwuid(uid).pw_name
+    except KeyError:
+        return str(uid)

@@ -1,0 +1,31 @@
+"""What `harbor signatures test` looks for beyond a file's shape."""
+
+from collections.abc import Iterator
+from difflib import get_close_matches
+
+from harbor_slurm.diagnosis.selftest import failures, missing_tests
+from harbor_slurm.fleet.library import Item, Library, shipped
+from harbor_slurm.readers import patterns
+
+
+def faults(item: Item, library: Library) -> list[str]:
+    found = [problem for signature in item.tested_as for problem in failures(signature)]
+    found += missing_tests(item.tested_as[0])
+    return found + list(_unknown_names(item, library) if item.origin != "shipped" else ())
+
+
+def _unknown_names(item: Item, library: Library) -> Iterator[str]:
+    """A misspelt event or tag is no error of shape. It would just never match."""
+    signature = item.signature
+    events = library.events | {one.event for _, other in shipped().values() for one in other.conditions}
+    events |= {pattern.event for log in patterns.LOGS for pattern in patterns.shipped(log)}
+    tags = {one.signature.tag for one in library.items.values()}
+    used_tags = [*(causes.tag for causes in signature.causes), *signature.proven_by]
+    used_tags += signature.gathers.tags if signature.gathers else []
+    for what, names, known in (
+        ("no pattern gives the event", [one.event for one in signature.conditions if one.event], events),
+        ("no signature has the tag", used_tags, tags),
+    ):
+        for name in (name for name in names if name not in known):
+            close = get_close_matches(name, [one for one in known if one], 1)
+            yield f"{what} {name}" + "".join(f"; did you mean {one}?" for one in close)

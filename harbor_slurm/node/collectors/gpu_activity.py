@@ -1,0 +1,74 @@
+"""What a GPU has been doing: the time that it was throttled, its tensor activity, and its processes."""
+
+from __future__ import annotations
+
+import time
+
+import pynvml
+
+from harbor_slurm.node.collectors.nvml_calls import Failed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from harbor_slurm.node.collectors.nvml_calls import Gpu, Library
+
+THROTTLE_FIELDS = {"gpu.capped_ms": 74, "gpu.thermal_ms": 269, "gpu.hw_thermal_ms": 270, "gpu.braked_ms": 271}
+THROTTLE_FIELDS_SINCE = 580  # older drivers give these ids other meanings
+VIOLATION_POLICIES = {"gpu.capped_ms": 0, "gpu.thermal_ms": 1}
+ANY_TENSOR = 5
+SHORTEST_INTERVAL = 0.2
+
+
+def read_throttled_time(gpu: Gpu, driver: str, values: dict[str, float]) -> None:
+    branch = driver.partition(".")[0]
+    nanoseconds: dict[str, float | None] = {}
+    if branch.isdecimal() and int(branch) >= THROTTLE_FIELDS_SINCE:
+        nanoseconds = dict(zip(THROTTLE_FIELDS, gpu.fields(list(THROTTLE_FIELDS.values())), strict=True))
+    for name, policy in VIOLATION_POLICIES.items():
+        if nanoseconds.get(name) is None and (status := gpu.optional("ViolationStatus", policy)) is not None:
+            nanoseconds[name] = status.violationTime
+    values.update((name, int(value // 1_000_000)) for name, value in nanoseconds.items() if value is not None)
+
+
+class TensorMeter:
+    """Hopper and later tell it between two samples, so each reading covers the time since the last."""
+
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self._samples: dict[str, tuple[Any, Any, float | None] | None] = {}
+
+    def read(self, gpu: Gpu, values: dict[str, float]) -> None:
+        call = self._library.call
+        try:
+            if gpu.place not in self._samples:
+                self._samples[gpu.place] = None
+                if call("nvmlGpmQueryDeviceSupport", gpu.handle).isSupportedDevice:
+                    self._samples[gpu.place] = (call("nvmlGpmSampleAlloc"), call("nvmlGpmSampleAlloc"), None)
+            if not (held := self._samples[gpu.place]) or (held[2] and time.monotonic() - held[2] < SHORTEST_INTERVAL):
+                return
+            older, newer, taken = held
+            call("nvmlGpmSampleGet", gpu.handle, newer)
+            self._samples[gpu.place] = (newer, older, time.monotonic())
+            if taken is not None:
+                request = pynvml.c_nvmlGpmMetricsGet_t(version=1, numMetrics=1, sample1=older, sample2=newer)
+                request.metrics[0].metricId = ANY_TENSOR
+                metric = call("nvmlGpmMetricsGet", request).metrics[0]
+                if not metric.nvmlReturn and 0 <= metric.value <= 100:
+                    values["gpu.tensor_activity"] = round(metric.value)
+        except Failed as error:
+            error.raise_if_fatal()
+
+    def free(self) -> None:
+        held, self._samples = self._samples, {}
+        for sample in (sample for pair in held.values() if pair for sample in pair[:2]):
+            try:
+                self._library.call("nvmlGpmSampleFree", sample)
+            except Failed:
+                pass  # the child's exit frees it
+
+
+def process_ids(gpu: Gpu) -> list[int] | None:
+    processes = gpu.optional("ComputeRunningProcesses")
+    return None if processes is None else [process.pid for process in processes]

@@ -1,0 +1,109 @@
+"""Calls into NVML, with its errors and blanks made plain. The one-shot hook imports this before it answers."""
+
+from __future__ import annotations
+
+import pynvml
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+    from harbor_slurm.node.child import Pulse
+
+NOT_SUPPORTED, LIBRARY_NOT_FOUND, FUNCTION_NOT_FOUND = 3, 12, 13
+GPU_LOST, RESET_REQUIRED, UNKNOWN = 15, 16, 999
+NEVER_OFFERED = (NOT_SUPPORTED, FUNCTION_NOT_FOUND, 25, 26)  # also: wrong struct version, deprecated
+LOST_ERRORS = (GPU_LOST, UNKNOWN)  # when asked for a handle
+BLANK = (2**32 - 1, 2**64 - 1)
+VALUE_MEMBERS = ("dVal", "uiVal", "ulVal", "ullVal", "sllVal", "siVal", "usVal")
+
+
+class Failed(Exception):
+    def __init__(self, code: int) -> None:
+        self.code = code
+
+    def raise_if_fatal(self) -> None:
+        if self.code in (GPU_LOST, RESET_REQUIRED):
+            raise self
+
+
+class Hurry(Exception):
+    pass
+
+
+class Library:
+    def __init__(self) -> None:
+        self.pulse: Pulse | None = None
+        self.may_stop = False
+        self.never_offered: dict[tuple[object, ...], int] = {}
+
+    def call(self, name: str, *arguments: Any, starting: bool = False) -> Any:
+        assert self.pulse
+        if self.may_stop and self.pulse.hurry:
+            raise Hurry
+        function = getattr(pynvml, name, None)
+        if function is None:
+            raise Failed(FUNCTION_NOT_FOUND)
+        self.pulse.beat(starting)
+        try:
+            return function(*arguments)
+        except pynvml.NVMLError as error:
+            raise Failed(error.value) from None
+        except UnicodeDecodeError:  # some drivers return bytes that are no text as a name
+            raise Failed(UNKNOWN) from None
+
+
+class Gpu:
+    def __init__(self, library: Library, place: str, handle: Any) -> None:
+        self.library, self.place, self.handle = library, place, handle
+
+    def get(self, functions: tuple[str, ...], *arguments: Any, remember_as: str | None = None) -> Any:
+        """Calls the first of the functions that this driver and GPU offer, and remembers those they do not."""
+        code, never_offered = FUNCTION_NOT_FOUND, self.library.never_offered
+        for function in functions:
+            key = (self.place, function, remember_as or arguments)
+            if key in never_offered:
+                code = never_offered[key]
+                continue
+            try:
+                return self.library.call(f"nvmlDeviceGet{function}", self.handle, *arguments)
+            except Failed as error:
+                if error.code not in NEVER_OFFERED:
+                    raise
+                code = never_offered[key] = error.code
+        raise Failed(code)
+
+    def optional(self, function: str, *arguments: Any, remember_as: str | None = None) -> Any:
+        """None where there is no answer, unless the GPU itself is gone."""
+        try:
+            value = self.get((function,), *arguments, remember_as=remember_as)
+        except Failed as error:
+            error.raise_if_fatal()
+            return None
+        return None if isinstance(value, int) and value in BLANK else value
+
+    def fields(self, ids: Sequence[int | tuple[int, int]]) -> list[float | None]:
+        fields = self.optional("FieldValues", ids, remember_as="fields")
+        return [None] * len(ids) if fields is None else list(map(_field_value, fields))
+
+
+def _field_value(field: Any) -> float | None:
+    """The call succeeds even where a field fails."""
+    if field.nvmlReturn or (kind := field.valueType) >= len(VALUE_MEMBERS):
+        return None
+    value: float | None = getattr(field.value, VALUE_MEMBERS[kind], None)
+    return value if value is not None and 0 <= value < 2**63 and value not in BLANK else None
+
+
+def describe(code: int) -> str:
+    if code in NEVER_OFFERED:
+        return "this GPU or driver does not report it"
+    words = {
+        4: "no permission",
+        9: "the driver is not loaded",
+        10: "the driver timed out",
+        LIBRARY_NOT_FOUND: "libnvidia-ml.so.1 is not installed",
+        18: "the driver and its library differ in version",
+    }
+    return words.get(code, f"NVML error {code}")

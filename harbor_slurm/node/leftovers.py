@@ -1,0 +1,20 @@
+"""Processes on a GPU that belong to no running job."""
+
+import re
+
+from harbor_slurm.node.collectors.files import read_text
+from harbor_slurm.node.sample import Sample
+
+_SERVICES = ("nvidia-cuda-mps", "nv-hostengine", "nvvs", "Xorg")  # as the kernel cuts their names
+
+
+def count_leftovers(sample: Sample, running: dict[int, list[str]], root: str) -> None:
+    held = {place for gpus in running.values() for place in gpus}
+
+    def is_left_over(pid: int, place: str) -> bool:
+        if job := re.search(r"/job_(\d+)", read_text(f"{root}/proc/{pid}/cgroup") or ""):
+            return int(job[1]) not in running
+        return place not in held and read_text(f"{root}/proc/{pid}/comm") not in _SERVICES
+
+    for place, pids in sample.processes.items():
+        sample.values[place]["gpu.leftover_processes"] = sum(is_left_over(pid, place) for pid in pids)

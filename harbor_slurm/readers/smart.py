@@ -1,0 +1,37 @@
+"""An NVMe drive's health log, from `nvme smart-log -o json` or `smartctl -j`."""
+
+import json
+from typing import Any
+
+from harbor_slurm.readers.devices import number
+
+_KEYS = {
+    "drive.spare": ("avail_spare", "available_spare"),
+    "drive.spare_limit": ("spare_thresh", "available_spare_threshold"),
+    "drive.wear": ("percent_used", "percentage_used"),
+    "drive.media_errors": ("media_errors",),
+}
+TOO_HOT = 0b10
+KELVIN = 273
+
+
+def read(text: str) -> dict[str, float]:
+    """Empty if the log could not be read. smartctl's `passed` is ignored: a drive with no spare left passes."""
+    try:
+        document = json.loads(text)
+    except (ValueError, RecursionError):
+        return {}
+    log = document.get("nvme_smart_health_information_log", document) if isinstance(document, dict) else None
+    if not isinstance(log, dict) or (warning := _number(log.get("critical_warning"))) is None:
+        return {}
+    values = {
+        name: value for name, keys in _KEYS.items() for key in keys if (value := _number(log.get(key))) is not None
+    }
+    values |= {"drive.failing": int(bool(int(warning) & ~TOO_HOT)), "drive.too_hot": int(bool(int(warning) & TOO_HOT))}
+    if temperature := _number(log.get("temperature")):
+        values["drive.temperature"] = temperature - KELVIN * (log is document)
+    return values
+
+
+def _number(value: Any) -> float | None:
+    return number(str(value.get("value") if isinstance(value, dict) else value).replace(",", ""))

@@ -1,0 +1,68 @@
+"""The reports of `harbor nodes`."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import get_args
+
+from harbor_slurm import hostlist
+from harbor_slurm.diagnosis.health import NodeHealth, State
+from harbor_slurm.reporting import devices, reports
+from harbor_slurm.reporting.text import moment
+from harbor_slurm.transport.requests import Display
+
+LISTED_ONE_BY_ONE = 64
+_COUNTED = {"GPUs": ("gpu",), "NICs": ("nic",), "Storage": ("mount", "drive")}
+
+
+def one(node: NodeHealth, display: Display) -> str:
+    idle = defaultdict(list)
+    for name, reason in sorted(node.sources.items()):
+        idle[reason].append(name)
+    working = idle.pop("", [])
+    return reports.render("node", display, node=node, tables=devices.tables(node), working=working, idle=idle)
+
+
+def fleet(nodes: Sequence[NodeHealth], display: Display) -> str:
+    order = get_args(State)
+    nodes = sorted(nodes, key=lambda node: order.index(node.state))
+    folded = [node.node for node in nodes if node.state == "healthy" and len(nodes) > LISTED_ONE_BY_ONE]
+    rows = [_row(node, display) for node in nodes[: len(nodes) - len(folded)]]
+    findings = {(finding.signature, finding.part): finding for node in nodes for finding in node.findings}
+    return reports.render(
+        "nodes",
+        display,
+        states=Counter(node.state for node in nodes),
+        table=list(devices.grid(["Node", "State", *_COUNTED, "Hottest", "Last heard", "Finding"], rows))
+        if rows
+        else [],
+        folded=hostlist.compress(folded),
+        findings=list(findings.values()),
+        lately=[finding for node in nodes for finding in node.lately],
+    )
+
+
+def _row(node: NodeHealth, display: Display) -> list[str]:
+    def good_of_all(kinds: tuple[str, ...]) -> str:
+        states = [device.state for device in node.devices if device.kind in kinds]
+        good = "?" if node.state == "unknown" else sum(state in ("healthy", "warning") for state in states)
+        return f"{good}/{len(states)}" if states else devices.NOTHING
+
+    hottest = max((device.readings.get("gpu.temperature", 0) for device in node.devices), default=0)
+    named = [f"{finding.signature} {finding.device or ''}".strip() for finding in (*node.findings, *node.lately)]
+    return [
+        node.node,
+        node.state,
+        *map(good_of_all, _COUNTED.values()),
+        f"{hottest:.0f} C" if hottest else devices.NOTHING,
+        moment(node.heard, display) if node.heard else "never",
+        "".join(named[:1]) + f" and {len(named) - 1} more" * (len(named) > 1) or devices.NOTHING,
+    ]
+
+
+def exclude_list(nodes: Sequence[NodeHealth]) -> str:
+    """A fault of the room or of a file server leaves no better node to go to."""
+    return hostlist.compress(
+        node.node
+        for node in nodes
+        if node.lately or any(one.role == "fault" and (one.node or one.layer == "network") for one in node.findings)
+    )

@@ -1,0 +1,81 @@
+"""Counters over days and boots: for each node, one small record of when they moved."""
+
+import zlib
+from collections.abc import Iterable, Mapping
+
+import msgspec
+
+from harbor_slurm.evidence.bundle import Bundle
+from harbor_slurm.evidence.readings import READINGS, reading
+from harbor_slurm.evidence.records import Part, Point, Series
+from harbor_slurm.store.database import Database
+
+HOUR, KEEP = 3600, 14 * 86_400
+MOST_RECENT = 40  # points of the last hour
+Tracks = dict[tuple[str, str, str, str, str], list[Point]]  # by place, occupant, reading, source and boot
+_KEPT = {name for name, kind in READINGS.items() if kind.trend}
+_decoder = msgspec.msgpack.Decoder(Tracks)
+
+
+class Trends:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def learn(self, bundle: Bundle) -> None:
+        """Learning a bundle twice, or late, changes nothing."""
+        series = [
+            Series(table.part, name, table.source, bundle.boot, column)
+            for table in bundle.tables
+            for name, column in table.columns(_KEPT)
+        ]
+        if series:
+            tracks = self._load(bundle.node)
+            _add(tracks, {part.id: part for part in bundle.parts}, series)
+            thinned = {key: kept for key, points in tracks.items() if (kept := _thin(points, bundle.made))}
+            self._db.change(
+                "insert or replace into trends values (?, ?)",
+                bundle.node,
+                zlib.compress(msgspec.msgpack.encode(thinned), 1),
+            )
+
+    def of(self, node: str, parts: Mapping[str, Part], latest: Iterable[Series], until: float) -> list[Series]:
+        """Of the parts that sit there now, and only what has moved. `latest` may not have been learned yet."""
+        tracks = self._load(node)
+        _add(tracks, parts, (series for series in latest if series.name in _KEPT and series.points))
+        found = []
+        for (place, occupant, name, source, boot), points in tracks.items():
+            points = [point for point in points if point[0] <= until]
+            if place in parts and parts[place].occupant == occupant and len(points) > 1:
+                found.append(Series(place, name, source, boot, points))
+        moved = {(one.part, one.name) for one in found if len({value for _, value in one.points}) > 1}
+        return [series for series in found if (series.part, series.name) in moved]
+
+    def _load(self, node: str) -> Tracks:
+        row = self._db.one("select data from trends where node = ?", node)
+        return _decoder.decode(zlib.decompress(row[0])) if row else {}
+
+
+def _add(tracks: Tracks, parts: Mapping[str, Part], every: Iterable[Series]) -> None:
+    for series in every:
+        if part := parts.get(series.part):
+            key = (part.id, part.occupant, series.name, series.source, series.boot)
+            points = [series.points[0], series.points[-1]] if reading(series.name).busy else series.points
+            tracks[key] = sorted(dict([*tracks.get(key, ()), *points]).items())
+
+
+def _thin(points: list[Point], now: float) -> list[Point]:
+    """The ends of each level stretch, a point an hour where it keeps moving, and both sides of every reset."""
+    recent = [i for i, (time, _) in enumerate(points) if time > now - HOUR][-MOST_RECENT:]
+    kept: list[Point] = []
+    for i, point in enumerate(points):
+        if not kept or i == len(points) - 1:
+            kept.append(point)
+            continue
+        before, after = points[i - 1], points[i + 1]
+        level = before[1] == point[1] == after[1]
+        reset = point[1] < before[1] or after[1] < point[1]
+        ends_an_hour = point[0] // HOUR != after[0] // HOUR or point[0] // HOUR != before[0] // HOUR
+        if not level and (reset or ends_an_hour or (recent and i >= recent[0])):
+            kept.append(point)
+    old = sum(time < now - KEEP for time, _ in kept)
+    return [] if old == len(kept) else kept[max(old - 1, 0) :]
