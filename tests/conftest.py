@@ -16,8 +16,11 @@ CHECKOUT = Path(__file__).parent.parent
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield
-    if report.skipped and os.environ.get("CI") and item.get_closest_marker("slurm"):
-        report.outcome, report.longrepr = "failed", f"in CI a Slurm test may not skip: {report.longrepr}"
+    if report.skipped and os.environ.get("CI") and any(map(item.get_closest_marker, ("slurm", "real_peer"))):
+        report.outcome, report.longrepr = (
+            "failed",
+            f"in CI a test against a real program may not skip: {report.longrepr}",
+        )
     return report
 
 
@@ -58,3 +61,16 @@ def node(tmp_path, standin):
 @pytest.fixture
 def fleet(tmp_path):
     return SimulatedFleet(tmp_path, ["n1", "n2", "n3"])
+
+
+@pytest.fixture
+def full_fleet(tmp_path):
+    """Each node also has eight adapters on eight leaves, two drives, four mounts and a BMC."""
+    return SimulatedFleet(tmp_path, ["n1", "n2", "n3", "n4"], ago=12 * 3600, fitted_out=True)
+
+
+@pytest.fixture
+def full_node(tmp_path, standin):
+    local = LocalNode(tmp_path, standin, fitted_out=True)
+    yield local
+    local.close()

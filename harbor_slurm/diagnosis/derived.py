@@ -16,6 +16,7 @@ Columns = dict[str, list[Point]]
 Tracks = dict[tuple[str, str, str], Columns]  # by part, source and boot
 LIFETIME_INTERVALS = 20  # a lifetime mean is a baseline once it rests on this many intervals' worth
 LIKE_LOAD, LOADED = 0.15, 50  # power within this share; utilization in percent
+AT_THE_EPILOG = 1  # seconds; its reading always finds the GPUs idle
 _RATES = [(name, reading.rate) for name, reading in READINGS.items() if reading.rate]
 
 
@@ -92,11 +93,12 @@ def _hotter_than_neighbours(case: Case, tracks: Tracks) -> Iterator[Series]:
 
 def _utilization_while_reading(case: Case, tracks: Tracks) -> list[Series]:
     """Beside each read latency. Loading before the GPUs have first worked starves nothing."""
-    nodes, ours = {part.id: part.node for part in case.parts}, {link.b for link in case.links if link.a == JOB}
+    nodes, ours = {part.id: part.node for part in case.parts}, {link.b: link for link in case.links if link.a == JOB}
     loads: dict[str | None, list[Point]] = defaultdict(list)
     for series in case.series:
         if series.name == "gpu.utilization" and series.part in ours:
-            loads[nodes.get(series.part)] += series.points
+            end = (ours[series.part].until or 0) - AT_THE_EPILOG * bool(case.job and case.job.end)
+            loads[nodes.get(series.part)] += [point for point in series.points if point[0] <= end]
     for points in loads.values():
         points.sort()
     found, latency = [], READINGS["storage.read_latency"].rate
@@ -104,7 +106,7 @@ def _utilization_while_reading(case: Case, tracks: Tracks) -> list[Series]:
         if latency and latency.of in columns and (load := loads.get(nodes.get(part))):
             began, beside = next((time for time, value in load if value), 0), []
             for start, end, _ in intervals(latency, columns):
-                during = load[bisect(load, (start, 101)) : bisect(load, (end - 1, 101))]  # an Epilog finds them idle
+                during = load[bisect(load, (start, 101)) : bisect(load, (end, 101))]
                 if during and end > began and start >= began - (end - start) / 2:
                     beside.append((end, round(sum(value for _, value in during) / len(during))))
             found += [Series(part, "storage.gpu_utilization", source, boot, [*beside])] if beside else []

@@ -35,7 +35,9 @@ class _Peers:
 
     def of(self, node: str, part: Part) -> tuple[Counter[float], Counter[float], Counter[float]]:
         """In the same slot, on the same node, and anywhere: less the part itself, wherever it has sat."""
-        own = {*self._rows_of[node, part.id], *self._rows_of[part.occupant]}
+        own = set(self._rows_of[node, part.id])
+        if len(moved := set(self._rows_of[part.occupant]) - own) == 1:  # an identifier that many have is a blank
+            own |= moved
         return (
             self.by_slot[part.id] - Counter(best for _, place, _, best in own if place == part.id),
             self.by_node[node] - Counter(best for other, _, _, best in own if other == node),

@@ -23,9 +23,10 @@ class NodeRecord:
         self.gaps: list[Gap] = [gap for bundle in bundles for gap in bundle.gaps]
         points: dict[tuple[str, str, str, str], dict[float, float]] = defaultdict(dict)
         events: dict[tuple[object, ...], Event] = {}
+        self.parts.update((part.id, part) for bundle in bundles for part in bundle.parts)
         for bundle in bundles:
-            self.parts.update((part.id, part) for part in bundle.parts)
-            for table in bundle.tables:
+            replaced = {part.id for part in bundle.parts if part.occupant not in ("", self.parts[part.id].occupant)}
+            for table in (table for table in bundle.tables if table.part not in replaced):
                 for name, column in table.columns():
                     points[table.part, name, table.source, bundle.boot].update(column)
             # A heartbeat and the bundle after it tell the same event, the later with the fuller count.

@@ -43,7 +43,9 @@ def cut(record: NodeRecord, window: Window, gpus: list[str]) -> None:
     record.gaps = [
         gap
         for gap in record.gaps
-        if gap.until >= window.since and gap.since <= window.until and (gap.part, gap.name) not in covered
+        if gap.until >= window.since
+        and gap.since <= window.until + _lateness(gap)
+        and (gap.part, gap.name) not in covered
     ]
     for place in gpus:
         missing = [name for name, kind in READINGS.items() if kind.vital and (place, name) not in covered | waived]
@@ -95,3 +97,7 @@ def _cut_series(series: Series, window: Window) -> tuple[list[Point], bool]:
 def _rounding(event: Event) -> float:
     """A BMC counts whole seconds."""
     return 1 if event.name.startswith("bmc.") else 0
+
+
+def _lateness(gap: Gap) -> float:
+    return 0 if gap.name in (*_AWAITED, "kernel") or gap.name in READINGS else LATE

@@ -56,6 +56,10 @@ class Inventory(Struct):
             if place.startswith("pci/"):
                 labels |= {"index": index, "pci": f"{place.removeprefix('pci/')}.0"}
             parts.append(Part(place, "gpu", labels))
+        if places.GPU_SET in self.devices and (
+            models := [part.attrs["model"] for part in parts[1:] if "model" in part.attrs]
+        ):
+            self.devices[places.GPU_SET].attrs["model"] = f"{parts[0].attrs.get('chassis', '')} {models[0]}".strip()
         others = [(place, one) for place, one in self.devices.items() if place not in (places.NODE, places.DRIVER)]
         return parts + [Part(place, one.kind, one.attrs) for place, one in others if one.kind != "gpu" and one.seen_by]
 
@@ -109,10 +113,7 @@ class Inventory(Struct):
         on_the_bus = any("pci_device" in device.attrs for device in gpus)
         if sample.parts or not present:
             if on_the_bus if sample.source == pcie.SOURCE else present and not on_the_bus and not confined:
-                model = next((device.attrs["model"] for device in gpus if "model" in device.attrs), None)
-                chassis = self.devices.get(places.NODE, Device("")).attrs.get("chassis", "")
-                labels: dict[str, Scalar] = {"model": f"{chassis} {model}".strip()} if model else {}
-                self._meet(places.GPU_SET, "gpu-set", labels, sample.source)
+                self._meet(places.GPU_SET, "gpu-set", {}, sample.source)
                 sample.values[places.GPU_SET] = {"gpu.count": present}
 
     def _meet(self, place: str, kind: str, attrs: dict[str, Scalar], source: str) -> None:

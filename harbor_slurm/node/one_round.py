@@ -29,6 +29,9 @@ class OneRound:
         host, inventory = Host.of(settings), state.recall(node_dir.inventory, Inventory)
         self._memos = inventory.memos if inventory and alone else {}
         self._locks = node_dir.root if alone else None
+        if alone:
+            with suppress(OSError):
+                node_dir.prepare()
         self._children: dict[str, Child] = {}
         self._samples: list[Sample] = []
         self._waiting: dict[str, tuple[Callable[[], Collector], float | None]] = {

@@ -55,11 +55,12 @@ class HostCollector:
         return values
 
     def _one_cpu_a_package(self) -> list[str]:
-        """Every CPU repeats its package's count."""
+        """Every CPU repeats its package's count, which tells the packages apart where nothing else does."""
         folder, packages = f"{self._root}/sys/devices/system/cpu", dict[str | None, str]()
         for name in listing(folder):
             if os.path.isdir(path := f"{folder}/{name}/thermal_throttle"):
-                packages.setdefault(read_text(f"{folder}/{name}/topology/physical_package_id"), path)
+                package = read_text(f"{folder}/{name}/topology/physical_package_id")
+                packages.setdefault(package or read_text(f"{path}/package_throttle_count"), path)
         return list(packages.values())
 
     def _throttling(self) -> dict[str, float]:

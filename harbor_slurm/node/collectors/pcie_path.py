@@ -77,7 +77,8 @@ class PathCollector:
     def _add_end(self, kind: str, path: str, name: str) -> None:
         path = first if os.path.isdir(first := f"{path[:-1]}0") else path  # only function 0 tells the card's link
         place, layout = places.pci_from_text(os.path.basename(path)), self._layout
-        layout.parts[place] = (kind, {"name": name, "pci": os.path.basename(path), "pci_device": _model(path)})
+        model = read_text(f"{path}/infiniband/{name}/board_id") or _model(path).strip(":") or kind
+        layout.parts[place] = (kind, {"name": name, "pci": os.path.basename(path), "pci_device": model})
         layout.links += [(f"drive/{name}", "via", place)] if kind == "drive-link" else []
         layout.links += [(place, "via", pcie.port_place(hop)) for hop in _above(path)[:1]]
         self._links[place], self._counted[place] = pcie.Function(path), path
