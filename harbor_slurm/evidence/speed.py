@@ -1,0 +1,23 @@
+"""How fast a job ran, beside how fast it should have. Times are seconds since 1970."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Speed(Struct, kw_only=True):
+    unit: str  # such as samples/s, or `s at p99`
+    basis: Literal["output", "gpus", "latency"]
+    baseline: float
+    now: float  # while it was slow; else its steady figure
+    slow: bool
+    against: Literal["itself", "runs"]  # its own earlier part, or other runs
+    runs: list[str] = []  # the job ids of those
+    began: tuple[float, float] | None = None  # it changed between these times; None: from the start, or undated
+    ended: float | None = None  # when it recovered
+    step: int | None = None  # the first slow one
+    slow_seconds: float | None = None  # how long it was slow
+    loss: float = 0  # the share of that time that was lost, from 0 to 1
+    excuse: str | None = None  # why a change is no slowdown, such as a new batch size or more load
+    curve: list[tuple[float, float]] = []  # at most 120 points to draw; by step or position where undated
+    dated: bool = True
