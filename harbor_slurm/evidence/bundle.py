@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 
 from harbor_slurm.errors import BadInput
 from harbor_slurm.evidence.digest import Output
+from harbor_slurm.evidence.progress import Progress
 from harbor_slurm.evidence.records import Event, Gap, Link, Number, Part, Time
 
 HEADER = b"HARBOR1\n"
@@ -60,6 +61,12 @@ class JobOutput(Struct):
     output: Output
 
 
+class JobProgress(Struct):
+    job: JobNumber
+    time: Time  # tells the attempt: the call of its Prolog while it is followed, of its Epilog afterwards
+    progress: Progress  # to be merged with the others of that attempt
+
+
 class Bundle(Struct, omit_defaults=True):
     node: NodeName
     boot: str
@@ -75,6 +82,7 @@ class Bundle(Struct, omit_defaults=True):
     jobs: list[JobNumber] = []  # those that the node takes to be running
     outputs: list[JobOutput] = []
     sources: dict[str, str] = {}  # each collector, with why it has nothing; empty if it works
+    progress: list[JobProgress] = []
 
     def span(self) -> tuple[float, float]:
         times = [time for table in self.tables for time, _ in table.rows]

@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from harbor_slurm.evidence.progress import Progress
+
 Text = Annotated[str, Meta(max_length=2000)]
 Small = Annotated[int, Meta(ge=-(2**62), le=2**62)]
 Role = Literal["cause", "echo", "teardown", "context"]
@@ -54,3 +56,4 @@ class Output(Struct, omit_defaults=True):
 
     digests: list[Digest] = []
     gaps: list[Text] = []
+    progress: Progress | None = None  # only from the reader to its worker; a bundle has its own field

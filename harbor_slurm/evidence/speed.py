@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from harbor_slurm.evidence.progress import Count, Rate, Unit
+
 
 class Speed(Struct, kw_only=True):
     unit: str  # such as samples/s, or `s at p99`
@@ -21,3 +23,15 @@ class Speed(Struct, kw_only=True):
     excuse: str | None = None  # why a change is no slowdown, such as a new batch size or more load
     curve: list[tuple[float, float]] = []  # at most 120 points to draw; by step or position where undated
     dated: bool = True
+
+
+class Summary(Struct, omit_defaults=True):
+    """All that later runs need to know of one."""
+
+    unit: Unit
+    rate: Rate  # its steady figure, before any slowdown
+    error: float = 0  # of that, as a share
+    batch: Count | None = None
+    length: Count | None = None
+    warm_up: Count = 0  # lines
+    slow: bool = False  # against the runs before it

@@ -4,16 +4,19 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
+from msgspec.structs import replace
+
 from harbor_slurm.errors import BadInput
 from harbor_slurm.evidence.attempt import Attempt
 from harbor_slurm.evidence.case import JOB, UNNAMED, Case, Job
 from harbor_slurm.evidence.digest import Digest
+from harbor_slurm.evidence.progress import Progress, merge
 from harbor_slurm.evidence.readings import READINGS
 from harbor_slurm.evidence.records import Event, Gap, Link, Part
 from harbor_slurm.explain.endings import WENT_WELL, add_ending
 from harbor_slurm.explain.job_text import FOREVER, Dater, JobText
 from harbor_slurm.explain.machines import Machines, Window
-from harbor_slurm.readers import flight_recorder, stamps
+from harbor_slurm.readers import flight_recorder, stamps, throughput_times
 from harbor_slurm.readers.recognise import Contents
 
 LEAD = 600  # how long before a job's first sign of trouble its cause may lie
@@ -62,6 +65,21 @@ def files_case(files: Sequence[Contents], now: float) -> Case:
     case.parts = list({part.id: part for part in case.parts}.values())
     case.gaps += machines.gaps(nodes) + _gaps(case, files)
     return case
+
+
+def progress(files: Sequence[Contents], now: float) -> dict[str, Progress]:
+    """By job id, the latest last. A log that shows no id is taken to be the latest job's."""
+    of_job = [one.digest for one in files if one.digest and one.digest.kind == "job"]
+    near = _some_full_date(_attempt_meant(files, of_job), of_job + [one.digest for one in files if one.digest]) or now
+    by_job: dict[str, list[Progress]] = {}
+    for one in files:
+        if one.digest and one.progress:
+            logs = [replace(log, tracks=throughput_times.with_years(log.tracks, near)) for log in one.progress.logs]
+            by_job.setdefault(next(iter(_job_ids([one.digest])), ""), []).append(replace(one.progress, logs=logs))
+    ids = sorted(filter(None, by_job), key=lambda job: [(len(part), part) for part in job.split("_")])
+    if ids and "" in by_job:
+        by_job[ids[-1]] += by_job.pop("")
+    return {job: merge(*by_job[job]) for job in ids or by_job}
 
 
 def _attempt_meant(files: Sequence[Contents], of_job: list[Digest]) -> Attempt | None:

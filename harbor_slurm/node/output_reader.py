@@ -2,71 +2,49 @@
 
 import glob
 import os
-import re
-import stat
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import IO
 
 from harbor_slurm.errors import HarborError
 from harbor_slurm.evidence.digest import Digest, Hit, Output
+from harbor_slurm.evidence.progress import Progress, merge
+from harbor_slurm.node import output_files, output_progress
 from harbor_slurm.readers import flight_recorder
 from harbor_slurm.readers.scan import BLOCK, scan
 from harbor_slurm.readers.secrets import scrub
-from harbor_slurm.slurm.programs import run
+from harbor_slurm.readers.throughput_formats import Formats
 
 LAST_BYTES = 512 << 20
-MOST_FILES = 8
+MOST_PROGRESS_LOGS = 2
 MOST_DUMPS = 64
 FIRST_HITS, LAST_HITS, MOST_WHEREABOUTS = 20, 5, 1200
 DUMP_PLACES = ("/tmp", "{home}/.cache/torch", "{workdir}")
 
 
-def read(job: int, home: str) -> Output:
-    """Slurm is asked as the owner too, so a name that forges a field misleads nobody else."""
+def read(job: int, home: str, formats: Formats) -> Output:
     output = Output([], [])
     try:
-        record = run(["scontrol", "show", "job", str(job)], 10)
+        places = output_files.locate(job)
     except HarborError as error:
         return Output([], [f"Slurm did not say where it is: {error}"[:500]])
-    # Asked for an array's own id, Slurm lists every task.
-    record = next((one for one in re.split(r"^(?=JobId=)", record, flags=re.M) if one.startswith(f"JobId={job} ")), "")
-    fields = dict(re.findall(r"^ +(StdOut|StdErr|WorkDir)=(.+)$", record, re.M))
-    workdir = fields.get("WorkDir", "/")
-    patterns = {os.path.join(workdir, fields[key]) for key in ("StdOut", "StdErr") if key in fields} - {os.devnull}
-    if not patterns:
+    if not places.patterns:
         output.gaps.append("it went to a terminal, or nowhere")
-    for path in [path for pattern in sorted(patterns) for path in _matching(pattern)][:MOST_FILES]:
+    for path in output_files.matching(places.patterns):
         try:
             output.digests.append(_digest(path, output))
+            output.progress = merge(output.progress or Progress(), output_progress.whole(path, places.started, formats))
         except OSError as error:
             output.gaps.append(f"{path[:300]}: {error.strerror}")
-    started = re.search(r"^ +StartTime=([0-9]+)", record, re.M)
-    if started and (dumps := list(_dumps(home, workdir, int(started[1])))):
+    if output.progress:
+        output.progress.logs.sort(key=lambda log: -sum(len(track.readings) for track in log.tracks))
+        del output.progress.logs[MOST_PROGRESS_LOGS:]
+    if places.started and (dumps := list(_dumps(home, places.workdir, places.started))):
         output.digests.append(_scrubbed(flight_recorder.compare(dumps)))
     return output
 
 
-def _matching(pattern: str) -> list[str]:
-    """Slurm leaves some placeholders, such as a node's name, unfilled."""
-    if os.path.lexists(pattern):
-        return [pattern]
-    return sorted(glob.glob(re.sub(r"%\d*[A-Za-z]", "*", glob.escape(pattern)))) or [pattern]
-
-
-def _open(path: str) -> tuple[IO[bytes], os.stat_result]:
-    if not stat.S_ISREG(os.stat(path).st_mode):  # merely opening a device can act on it
-        raise OSError(0, "not a regular file")
-    file = open(os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY), "rb")
-    info = os.fstat(file.fileno())
-    if not stat.S_ISREG(info.st_mode):
-        file.close()
-        raise OSError(0, "not a regular file")
-    return file, info
-
-
 def _digest(path: str, output: Output) -> Digest:
-    file, info = _open(path)
+    file, info = output_files.open_regular(path)
     with file:
         if info.st_size > LAST_BYTES:
             file.seek(-LAST_BYTES, os.SEEK_END)
@@ -80,7 +58,7 @@ def _dumps(home: str, workdir: str, started: int) -> Iterator[flight_recorder.Du
     paths = sorted(path for folder in folders for path in glob.glob(f"{glob.escape(folder)}/*trace*rank_[0-9]*"))
     for path in paths[:MOST_DUMPS]:
         try:
-            file, info = _open(path)
+            file, info = output_files.open_regular(path)
             with file:
                 if (
                     info.st_uid == os.getuid()

@@ -5,12 +5,11 @@ Root never opens a path that the job chose, and takes what the reader returns as
 
 import codecs
 import os
-import pwd
-import resource
 import select
 import signal
 import sys
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 
 import msgspec
@@ -22,24 +21,28 @@ from harbor_slurm.evidence.digest import Output
 from harbor_slurm.node import output_reader, spool, state, uplink
 from harbor_slurm.node.child import fork_alone
 from harbor_slurm.node.jobs import HookCall
-from harbor_slurm.readers import patterns
+from harbor_slurm.node.owner import become_owner
+from harbor_slurm.readers import patterns, throughput_formats
+from harbor_slurm.readers.throughput_formats import SitePattern
 from harbor_slurm.transport import client
 from harbor_slurm.transport.requests import OutputClaim
 
 DEADLINE = 20.0
 HEAD_START = 2.0  # for the job's first node, which alone can reach an output file on its own disk
-MAX_BYTES = 2 << 20
-MAX_MEMORY = 2 << 30
+MAX_BYTES = 3 << 20
 
 
-def collect(settings: config.Settings, call: HookCall) -> bytes | None:
+def collect(settings: config.Settings, call: HookCall, site: Sequence[SitePattern] = ()) -> bytes | None:
     """Returns a bundle, unless another node has taken the job on."""
     if not _is_our_turn(settings, call):
         return None
-    output = read_as_owner(call)
+    output = read_as_owner(call, site)
+    progress = [bundle.JobProgress(call.job, call.called, output.progress)] if output.progress else []
+    output.progress = None
     read = bundle.JobOutput(call.job, call.called, time.localtime().tm_gmtoff, output)
+    boot = state.boot_id(settings.host_root)
     return bundle.encode(
-        bundle.Bundle(call.node, state.boot_id(settings.host_root), time.time(), time.monotonic(), outputs=[read])
+        bundle.Bundle(call.node, boot, time.time(), time.monotonic(), outputs=[read], progress=progress)
     )
 
 
@@ -58,8 +61,9 @@ def _is_our_turn(settings: config.Settings, call: HookCall) -> bool:
         return call.node in nodes[:2]
 
 
-def read_as_owner(call: HookCall) -> Output:
+def read_as_owner(call: HookCall, site: Sequence[SitePattern] = ()) -> Output:
     patterns.load("job")  # the owner may have no right to read Harbor's files, or Python's
+    formats = throughput_formats.load(tuple(site))
     codecs.lookup("cp1252")
     replies, writer = os.pipe()
     pid = fork_alone(writer)
@@ -67,7 +71,7 @@ def read_as_owner(call: HookCall) -> Output:
         try:
             os.setsid()
             with open(writer, "wb") as pipe:
-                pipe.write(msgspec.json.encode(output_reader.read(call.job, _become_owner(call))))
+                pipe.write(msgspec.json.encode(output_reader.read(call.job, become_owner(call), formats)))
         finally:
             os._exit(0)
     os.close(writer)
@@ -86,24 +90,6 @@ def read_as_owner(call: HookCall) -> Output:
         os.close(replies)
         with suppress(OSError):
             os.killpg(pid, signal.SIGKILL)  # never waited for: a hung mount can hold it for good
-
-
-def _become_owner(call: HookCall) -> str:
-    """Returns the owner's home."""
-    assert call.uid is not None and call.gid is not None
-    groups, home = [call.gid], "/nonexistent"
-    with suppress(KeyError):
-        user = pwd.getpwuid(call.uid)
-        groups, home = os.getgrouplist(user.pw_name, call.gid), user.pw_dir
-    if os.geteuid() == 0:
-        os.setgroups(groups)
-        os.setresgid(call.gid, call.gid, call.gid)
-    os.setresuid(call.uid, call.uid, call.uid)
-    resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
-    path = os.environ.get("PATH", "")
-    os.environ.clear()
-    os.environ.update({"PATH": path} | ({"SLURM_CONF": call.slurm_conf} if os.path.isfile(call.slurm_conf) else {}))
-    return home
 
 
 def _main(config_path: str, call_json: str) -> None:

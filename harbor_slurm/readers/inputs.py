@@ -42,6 +42,7 @@ class Input:
     head: bytes
     rest: Iterator[bytes]
     trouble: str | None = None  # also set while `rest` is read, if the file turns out to be cut
+    size: int = 0  # on disk, where that is known
 
 
 class _Blocks(io.RawIOBase):
@@ -78,8 +79,8 @@ class Inputs:
     def _file(self, path: str, named: bool) -> Iterator[Input]:
         """A pipe is read only if it was asked for by name: one that lies in a folder may never end."""
         try:
-            mode = os.stat(path).st_mode
-            if not (stat.S_ISREG(mode) or (named and stat.S_ISFIFO(mode))):
+            info = os.stat(path)
+            if not (stat.S_ISREG(info.st_mode) or (named and stat.S_ISFIFO(info.st_mode))):
                 raise OSError(0, "not a regular file")
             file = open(path, "rb")
         except OSError as error:
@@ -88,19 +89,19 @@ class Inputs:
             yield Input(path, b"", iter(()), error.strerror)
             return
         with file:
-            yield from self.unpack(path, file)
+            yield from self.unpack(path, file, size=info.st_size)
 
-    def unpack(self, name: str, stream: IO[bytes], depth: int = 0) -> Iterator[Input]:
+    def unpack(self, name: str, stream: IO[bytes], depth: int = 0, size: int = 0) -> Iterator[Input]:
         self._files += 1
         if self._files > MAX_FILES or depth > MAX_DEPTH:
             raise TooLarge(f"{name}: more than {MAX_FILES:,} files, or archives more than {MAX_DEPTH} deep")
-        found = Input(os.fsencode(name).decode(errors="replace"), b"", iter(()))
+        found = Input(os.fsencode(name).decode(errors="replace"), b"", iter(()), size=size)
         found.rest = self._blocks(found, stream, depth)
         while len(found.head) < BLOCK and (block := next(found.rest, b"")):
             found.head += block
         packer = next((open_ for magic, open_ in _PACKERS.items() if found.head.startswith(magic)), None)
         if packer:
-            yield from self.unpack(name, packer(_Blocks(found.head, found.rest)), depth + 1)
+            yield from self.unpack(name, packer(_Blocks(found.head, found.rest)), depth + 1, size)
         elif found.head[257:262] == b"ustar":
             yield from self._members(found, depth)
         else:
@@ -114,7 +115,7 @@ class Inputs:
                     if member.size > MAX_EXPANDED or self._files > MAX_FILES:
                         raise self._too_large(archive.name)
                     if member.isfile() and (stream := tar.extractfile(member)):
-                        yield from self.unpack(f"{archive.name}/{member.name}", stream, depth + 1)
+                        yield from self.unpack(f"{archive.name}/{member.name}", stream, depth + 1, member.size)
         except _DAMAGE as error:
             yield Input(archive.name, b"", iter(()), f"the archive is damaged ({error})")
 

@@ -1,15 +1,30 @@
 """Hands each input to the readers that know its content."""
 
 import re
+import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from harbor_slurm.errors import BadInput
 from harbor_slurm.evidence.attempt import Attempt
 from harbor_slurm.evidence.digest import Digest
-from harbor_slurm.readers import dcgm, flight_recorder, ibstat, lines, load_tests, lspci, nvidia_smi, sacct_text
+from harbor_slurm.evidence.progress import Log, Progress
+from harbor_slurm.readers import (
+    dcgm,
+    flight_recorder,
+    ibstat,
+    lines,
+    load_tests,
+    lspci,
+    nvidia_smi,
+    sacct_text,
+    throughput_formats,
+)
 from harbor_slurm.readers.devices import Device
 from harbor_slurm.readers.inputs import Input, TooLarge
 from harbor_slurm.readers.scan import scan
+from harbor_slurm.readers.throughput import Throughput
+from harbor_slurm.readers.throughput_formats import SitePattern
 
 TOOL_OUTPUT, BUG_REPORT = 4 << 20, 48 << 20  # how much of a file the tools' readers see
 _CONTROL = bytes(set(range(1, 32)) - set(b"\t\n\r\f\b\a\x1b"))
@@ -37,15 +52,16 @@ class Contents:
     dump: flight_recorder.Dump | None = None
     host: str | None = None  # as the file itself tells it
     trouble: str | None = None
+    progress: Progress | None = None  # with times as its lines give them
 
     @property
     def recognised(self) -> bool:
         return bool(self.digest or self.devices or self.attempts or self.dump)
 
 
-def read(found: Input) -> Contents:
+def read(found: Input, site: Sequence[SitePattern] = ()) -> Contents:
     contents, head = Contents(found.name), found.head
-    sample = head[:8192]
+    sample, formats = head[:8192], throughput_formats.load(tuple(site))
     try:
         if not head.strip():
             contents.trouble = "it is empty"
@@ -60,7 +76,7 @@ def read(found: Input) -> Contents:
         ):
             contents.trouble = "it is binary"
         else:
-            _read_text(found, contents)
+            _read_text(found, contents, Throughput(formats, 0, max(found.size, len(head))))
     except TooLarge:
         raise
     except BadInput as error:
@@ -79,7 +95,7 @@ def _whole(found: Input, limit: int, strict: bool = True) -> bytes:
     return b"".join(blocks)
 
 
-def _read_text(found: Input, contents: Contents) -> None:
+def _read_text(found: Input, contents: Contents, throughput: Throughput) -> None:
     is_bug_report = b"nvidia-bug-report" in found.head[:4096]
     start = found.head[:65536]
     if is_bug_report or b"JobID" in start or any(re.search(sign, start) for sign, _ in _TOOLS):
@@ -91,7 +107,10 @@ def _read_text(found: Input, contents: Contents) -> None:
             r"^uname: Linux ([\w.-]+)" if is_bug_report else r"\A\W?\w+@([\w.-]+)[: ].*[$#] \w", text, re.M
         ):
             contents.host = host[1]
-    digest = scan(found.name, found.head, found.rest)
+    digest = scan(found.name, found.head, found.rest, throughput=throughput)
     says_something = any(hit.role != "context" for hit in digest.hits)
     if digest.kind != "unknown" and (says_something or is_bug_report or not (contents.devices or contents.attempts)):
         contents.digest = digest
+        if digest.kind == "job":
+            log = Log(zlib.crc32(found.name.encode()), None, [(0, throughput.fed)], throughput.lines.tracks())
+            contents.progress = Progress([log], sockets=throughput.lines.sockets)

@@ -16,6 +16,7 @@ from harbor_slurm.evidence.digest import Digest
 from harbor_slurm.readers import lines
 from harbor_slurm.readers.hits import AROUND, Hits, Spot
 from harbor_slurm.readers.patterns import load
+from harbor_slurm.readers.throughput import Throughput
 
 BLOCK = 1 << 20
 THREADS = 2
@@ -30,7 +31,9 @@ _SIGNS_OF_A_JOB = re.compile(
 )
 
 
-def scan(file: str, head: bytes, rest: Iterator[bytes], of_a_job: bool = False) -> Digest:
+def scan(
+    file: str, head: bytes, rest: Iterator[bytes], of_a_job: bool = False, throughput: Throughput | None = None
+) -> Digest:
     """`of_a_job`: it is a job's output for certain, and nothing in it may pass for the kernel's word."""
     first_lines = [lines.decode(raw) for raw in re.split(rb"[\r\n]+", head[: 4 * AROUND])]
     kind = "job" if of_a_job else _kind(first_lines)
@@ -38,9 +41,12 @@ def scan(file: str, head: bytes, rest: Iterator[bytes], of_a_job: bool = False) 
     hits = Hits(file, system, [] if kind == "system" else [load("job")])
     finder = _Finder(hits)
 
-    data, number = head, 1
+    data, number, offset = head, 1, 0
     for window, first in finder.looking_ahead(_windows(head, rest)):
         data, number = window.data, finder.search(window, first, number)
+        if throughput and kind != "system":
+            throughput.feed(*window, base=offset - window.start)
+        offset += window.stop - window.start
 
     last_lines = [lines.decode(raw) for raw in re.split(rb"[\r\n]+", data[-AROUND:])]
     digest = hits.digest(first_lines, last_lines)
@@ -51,6 +57,8 @@ def scan(file: str, head: bytes, rest: Iterator[bytes], of_a_job: bool = False) 
     if kind == "unknown" and digest.hits:
         digest.kind = "job" if any(hit.name.startswith(("job.", "slurm.")) for hit in digest.hits) else "system"
     elif kind == "unknown" and any(map(hits.is_progress, first_lines + last_lines)):
+        digest.kind = "job"
+    elif kind == "unknown" and throughput and throughput.lines.tracks():
         digest.kind = "job"
     return digest
 

@@ -1,0 +1,131 @@
+"""Finds a lasting fall in the level of a noisy series. Values are logarithms, so a difference is a ratio."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from statistics import median
+from typing import NamedTuple
+
+LEAST_DROP = 0.042  # a fall of 5% must clear it although it is measured with noise
+LEAST_BEFORE, LEAST_SLOW = 5, 4
+STANDARD_ERRORS = 4.5
+ABRUPT = 0.6  # the share of a fall that must come at its start; less is drift
+_TRIED_DROPS = (0.05, 0.2)
+_BLOCKS = 5
+
+
+class Shift(NamedTuple):
+    start: int
+    stop: int
+    before: float
+    during: float
+
+    @property
+    def drop(self) -> float:
+        return self.before - self.during
+
+
+def falls(values: Sequence[float]) -> list[Shift]:
+    """The stretches that lie clearly below what came before them. They may overlap."""
+    count = len(values)
+    if count < LEAST_BEFORE + LEAST_SLOW:
+        return []
+    levels = {round(median(values[:size]), 2) for size in (min(2 * LEAST_BEFORE, count // 2), count // 4, count)}
+    levels.add(round(median(values[-300:]), 2))
+    rough = {one for level in levels for drop in _TRIED_DROPS for one in _stretches(values, level, drop)}
+    exact = set()
+    for start, stop in rough:
+        if start >= LEAST_BEFORE - 2:
+            level = median(values[:start])
+            if (drop := level - median(values[start:stop])) > LEAST_DROP / 2:
+                exact.update(_stretches(values, level, drop))
+    shifts = [
+        Shift(start, stop, median(values[:start]), median(values[start:stop]))
+        for start, stop in sorted(exact)
+        if start >= LEAST_BEFORE
+    ]
+    return [shift for shift in shifts if shift.drop >= LEAST_DROP and _is_clear(values, shift)]
+
+
+def like_dips(values: Sequence[float], shift: Shift) -> int:
+    """How many other stretches are about as low and at least half as long."""
+    others = _runs_below(values, shift.before, shift.drop)
+    least = (shift.stop - shift.start) / 2
+    return sum(stop - start >= least for _, start, stop in others if stop <= shift.start or start >= shift.stop)
+
+
+def is_climbing(values: Sequence[float], to: float) -> bool:
+    """Whether it is on its way back, as a warm-up is, or a smoothed rate after a pause."""
+    third = max(len(values) // 3, 1)
+    first, last = median(values[:third]), median(values[-third:])
+    rises = [later - value for value, later in pairwise(values[-5:])]
+    steadily = min(rises, default=0) > 0 and sum(rises) > (to - last) / 5
+    return steadily or last - first > (to - first) / 2
+
+
+def uncertainty(*parts: Sequence[float]) -> float:
+    """The standard error of a level, or of the difference of two, allowing for noise that has a memory."""
+    residuals = [value - level for part in parts for level in [median(part)] for value in part]
+    noise = _spread(residuals)
+    jitter = _spread([later - value for part in parts for value, later in pairwise(part)]) / math.sqrt(2)
+    if noise == 0:
+        return 0
+    memory = min(max(1 - (jitter / noise) ** 2 + 2 / len(residuals), 0), 0.98)
+    independent = [max(len(part) * (1 - memory) / (1 + memory), 1) for part in parts]
+    return max(noise, jitter) * math.sqrt(sum(1 / count for count in independent))
+
+
+def _stretches(values: Sequence[float], level: float, drop: float) -> list[tuple[int, int]]:
+    """The longest that is nearer `level - drop` than `level`, and the one that is still going on."""
+    runs = _runs_below(values, level, drop)
+    found = [(start, stop) for _, start, stop in sorted(runs)[-1:] + runs[-1:]]
+    # A stray reading or two at the very end is no recovery.
+    found = [
+        (start, len(values) if len(values) - stop <= min(2, (stop - start) // 8) else stop) for start, stop in found
+    ]
+    return [(start, stop) for start, stop in found if stop - start >= LEAST_SLOW]
+
+
+def _runs_below(values: Sequence[float], level: float, drop: float) -> list[tuple[float, int, int]]:
+    """A cumulative sum in which no reading counts for more than one, so that a spike decides nothing."""
+    runs, middle, scale = [], level - drop / 2, 2 / drop
+    total, best, start, stop = 0.0, 0.0, 0, 0
+    for index, value in enumerate(values):
+        score = (middle - value) * scale
+        total += 1 if score > 1 else -1 if score < -1 else score
+        if total > best:
+            best, stop = total, index + 1
+        elif total <= 0 or best - total > 20:
+            if best:
+                runs.append((best, start, stop))
+            total, best, start = 0, 0, index + 1
+    return [*runs, (best, start, stop)] if best else runs
+
+
+def _is_clear(values: Sequence[float], shift: Shift) -> bool:
+    before, during = values[: shift.start], values[shift.start : shift.stop]
+    near = max(min(len(before), len(during)) // 4, LEAST_SLOW)
+    if median(before[-near:]) - median(during[:near]) < ABRUPT * shift.drop:
+        return False
+    # Few readings understate their noise.
+    needed = STANDARD_ERRORS * (1 + 12 / (len(before) + len(during)))
+    return shift.drop > needed * max(uncertainty(before, during), _wander(before, during))
+
+
+def _wander(*parts: Sequence[float]) -> float:
+    """How far the level strays within the parts, which the noise between neighbours does not show."""
+    strays = []
+    for part in parts:
+        size, level = max(len(part) // _BLOCKS, 8), median(part)
+        if len(part) >= 2 * size:
+            strays += [median(part[at : at + size]) - level for at in range(0, len(part) - size + 1, size)]
+    return _spread(strays)
+
+
+def _spread(residuals: Sequence[float]) -> float:
+    """A standard deviation that outliers hardly move."""
+    if not residuals:
+        return 0
+    sizes = sorted(map(abs, residuals))
+    cap = 3 * sizes[len(sizes) * 2 // 3]
+    return math.sqrt(sum(min(size, cap) ** 2 for size in sizes) / len(sizes))

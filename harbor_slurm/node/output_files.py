@@ -1,0 +1,54 @@
+"""Finds and opens a job's output. This runs only after the process has become the job's owner for good."""
+
+import glob
+import os
+import re
+import stat
+from typing import IO, NamedTuple
+
+from harbor_slurm.slurm.programs import run
+
+MOST_FILES = 8
+
+
+class Places(NamedTuple):
+    patterns: list[str]
+    workdir: str
+    started: int | None
+    requeued: bool
+    batch_host: str | None
+
+
+def locate(job: int) -> Places:
+    """Slurm is asked as the owner too, so a name that forges a field misleads nobody else."""
+    record = run(["scontrol", "show", "job", str(job)], 10)
+    # Asked for an array's own id, Slurm lists every task.
+    record = next((one for one in re.split(r"^(?=JobId=)", record, flags=re.M) if one.startswith(f"JobId={job} ")), "")
+    fields = dict(re.findall(r"^ +(StdOut|StdErr|WorkDir|BatchHost)=(.+)$", record, re.M))
+    workdir = fields.get("WorkDir", "/")
+    patterns = {os.path.join(workdir, fields[key]) for key in ("StdOut", "StdErr") if key in fields} - {os.devnull}
+    started = re.search(r"^ +StartTime=([0-9]{1,10})\b", record, re.M)
+    requeued = bool(re.search(r" Restarts=[1-9]", record))
+    return Places(sorted(patterns), workdir, int(started[1]) if started else None, requeued, fields.get("BatchHost"))
+
+
+def matching(patterns: list[str]) -> list[str]:
+    return [path for pattern in patterns for path in _filled_in(pattern)][:MOST_FILES]
+
+
+def open_regular(path: str) -> tuple[IO[bytes], os.stat_result]:
+    if not stat.S_ISREG(os.stat(path).st_mode):  # merely opening a device can act on it
+        raise OSError(0, "not a regular file")
+    file = open(os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY), "rb")
+    info = os.fstat(file.fileno())
+    if not stat.S_ISREG(info.st_mode):
+        file.close()
+        raise OSError(0, "not a regular file")
+    return file, info
+
+
+def _filled_in(pattern: str) -> list[str]:
+    """Slurm leaves some placeholders, such as a node's name, unfilled."""
+    if "%" not in pattern or os.path.lexists(pattern):
+        return [pattern]
+    return sorted(glob.glob(re.sub(r"%\d*[A-Za-z]", "*", glob.escape(pattern)))) or [pattern]

@@ -1,0 +1,114 @@
+"""Reads progress from a job's output, whole or since the last look. This runs only as the job's owner."""
+
+import os
+import time
+import zlib
+from contextlib import suppress
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from harbor_slurm.evidence.progress import Count, Log, Progress, merge
+from harbor_slurm.evidence.records import Time
+from harbor_slurm.node import output_files
+from harbor_slurm.readers import throughput_times
+from harbor_slurm.readers.throughput import Effort, Throughput
+from harbor_slurm.readers.throughput_formats import Formats
+from harbor_slurm.readers.throughput_lines import Memory
+from harbor_slurm.readers.throughput_times import SKEW
+
+LEAST_LINES, MOST_LINES = 25, 300  # parsed at a look: one for each second since the last
+SEARCHED = 1 << 20
+PROMPT = 10  # seconds after the Prolog, within which a job has done no work worth keeping
+CHECKED = 256  # bytes before the place, by which a rewritten file is known
+
+
+class _Place(Struct, omit_defaults=True):
+    generation: Count = 0
+    inode: Annotated[str, Meta(max_length=24)] = ""
+    offset: Count = 0
+    check: Count = 0
+    size: Count = 0
+    memory: Memory | None = None
+
+
+class Cursor(Struct, omit_defaults=True):
+    """How far a job's output has been followed. Root keeps it between looks, and opens none of its paths."""
+
+    patterns: Annotated[list[Annotated[str, Meta(max_length=4096)]], Meta(max_length=2)]
+    requeued: bool = False
+    places: Annotated[dict[Count, _Place], Meta(max_length=output_files.MOST_FILES)] = {}
+    looked: Time | None = None
+    advanced: Time | None = None
+
+
+def whole(path: str, started: float | None, formats: Formats) -> Progress:
+    file, info = output_files.open_regular(path)
+    now = time.time()
+    written = max(min(info.st_mtime, now), 0)
+    with file:
+        if started and written < started - SKEW:
+            return Progress(looked=now)
+        throughput = Throughput(formats, 0, info.st_size)
+        throughput.read_file(file.fileno(), to_the_end=True)
+    tracks = throughput_times.of_attempt(throughput.lines, started or 0, written, time.localtime().tm_gmtoff)
+    return Progress(
+        [Log(_key(path), None, [(0, info.st_size)], tracks)] if tracks else [],
+        now,
+        written,
+        max((one.time for track in tracks for one in track.readings if one.time), default=None),
+        throughput_times.longest_pause(tracks),
+        throughput.lines.sockets,
+    )
+
+
+def since_last_look(cursor: Cursor, started: float, now: float, formats: Formats) -> Progress:
+    """Moves the cursor on. A file that is not there, or cannot be read, is tried again at the next look."""
+    paths, parts = output_files.matching(cursor.patterns), []
+    for path in paths:
+        with suppress(OSError):
+            parts.append(_follow(path, cursor, started, now, formats))
+    progress = merge(*parts)
+    if progress.advanced:
+        # Buffered output comes in bursts, and the silence between them must not pass for a hang.
+        progress.longest_pause = max(progress.advanced - (cursor.advanced or progress.advanced), 0)
+        cursor.advanced = progress.advanced
+    cursor.looked = now
+    cursor.places = {key: cursor.places[key] for key in map(_key, paths) if key in cursor.places}
+    return progress
+
+
+def _follow(path: str, cursor: Cursor, started: float, now: float, formats: Formats) -> Progress:
+    file, info = output_files.open_regular(path)
+    with file:
+        descriptor, key, inode, inherited = file.fileno(), _key(path), str(info.st_ino), 0
+        place = cursor.places.get(key) or _Place(inode=inode)
+        if place.inode != inode or place.check != _check(descriptor, place.offset):
+            place = _Place(place.generation + 1, inode)
+        if cursor.looked is None and now - started < PROMPT and (cursor.requeued or info.st_mtime < started):
+            inherited = info.st_size
+        since = min(cursor.looked or started, now)
+        effort = Effort(int(min(max(now - since, LEAST_LINES), MOST_LINES)), SEARCHED)
+        throughput = Throughput(formats, place.offset or inherited, info.st_size, effort, place.memory)
+        throughput.read_file(descriptor, to_the_end=False)
+        check = _check(descriptor, throughput.fed)
+    cursor.places[key] = _Place(place.generation, inode, throughput.fed, check, info.st_size, throughput.lines.memory)
+    written = info.st_mtime if since < info.st_mtime <= now else now  # a file server has a clock of its own
+    tracks = throughput_times.of_attempt(throughput.lines, started, written, time.localtime().tm_gmtoff)
+    throughput_times.date_by_arrival(tracks, since, written)
+    log = Log(key, place.generation, [(place.offset, throughput.fed)], tracks, inherited)
+    return Progress(
+        [log] if throughput.fed > place.offset else [],
+        now,
+        written if info.st_size not in (place.size, inherited) else None,
+        written if throughput.lines.advanced else None,
+        sockets=throughput.lines.sockets,
+    )
+
+
+def _key(path: str) -> int:
+    return zlib.crc32(os.fsencode(path))
+
+
+def _check(descriptor: int, offset: int) -> int:
+    return zlib.crc32(os.pread(descriptor, min(offset, CHECKED), max(offset - CHECKED, 0)))
