@@ -207,3 +207,12 @@ def test_a_file_tells_when_it_changed_even_without_a_year(tmp_path):
     lines = [f"I0528 20:{i:02}:40.000 train.py:9] {1840 if i < 26 else 1700} samples/s\n" for i in range(50)]
     (tmp_path / "train.log").write_text("".join(lines))
     assert explained(tmp_path).began == (START - 120, START)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "slow"), [("train-4470.out", "train-4471.out", True), ("slurm-7_1.out", "slurm-7_2.out", False)]
+)
+def test_jobs_are_compared_but_not_the_tasks_of_an_array(tmp_path, first, second, slow):
+    (tmp_path / first).write_text("1840 samples/s\n" * 12)
+    (tmp_path / second).write_text("1270 samples/s\n" * 12)
+    assert explained(tmp_path).slow is slow

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 LEAST_DROP = 0.042  # a fall of 5% must clear it although it is measured with noise
 LEAST_BEFORE, LEAST_SLOW = 5, 4
-STANDARD_ERRORS = 4.5
+STANDARD_ERRORS, AT_THE_EDGE = 4.5, 3.5
+BEYOND_DRIFT = 0.15
 ABRUPT = 0.6  # the share of a fall that must come at its start; less is drift
 _TRIED_DROPS = (0.05, 0.2)
 _BLOCKS = 5
@@ -59,7 +60,7 @@ def is_climbing(values: Sequence[float], to: float) -> bool:
     third = max(len(values) // 3, 1)
     first, last = median(values[:third]), median(values[-third:])
     rises = [later - value for value, later in pairwise(values[-5:])]
-    steadily = min(rises, default=0) > 0 and sum(rises) > (to - last) / 5
+    steadily = min(rises, default=0) > 0 and sum(rises) > (to - last) / 5 and values[-1] == max(values)
     return steadily or last - first > (to - first) / 2
 
 
@@ -105,7 +106,13 @@ def _runs_below(values: Sequence[float], level: float, drop: float) -> list[tupl
 def _is_clear(values: Sequence[float], shift: Shift) -> bool:
     before, during = values[: shift.start], values[shift.start : shift.stop]
     near = max(min(len(before), len(during)) // 4, LEAST_SLOW)
-    if median(before[-near:]) - median(during[:near]) < ABRUPT * shift.drop:
+    last, first = before[-near:], during[:near]
+    step = median(last) - median(first)
+    if step < max(ABRUPT * shift.drop, AT_THE_EDGE * uncertainty(last, first)):
+        return False
+    # On a slope, the stretches on each side of the edge go down as well.
+    slope = median(before[-2 * near : -near]) - median(last) + median(first) - median(during[near : 2 * near] or first)
+    if slope > ABRUPT * step and shift.drop < BEYOND_DRIFT:
         return False
     # Few readings understate their noise.
     needed = STANDARD_ERRORS * (1 + 12 / (len(before) + len(during)))

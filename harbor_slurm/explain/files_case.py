@@ -75,7 +75,10 @@ def progress(files: Sequence[Contents], now: float) -> dict[str, Progress]:
     for one in files:
         if one.digest and one.progress:
             logs = [replace(log, tracks=throughput_times.with_years(log.tracks, near)) for log in one.progress.logs]
-            by_job.setdefault(next(iter(_job_ids([one.digest])), ""), []).append(replace(one.progress, logs=logs))
+            numbered = re.findall(r"[-_.]([0-9]{3,}(?:_[0-9]+)?)\.(?:out|err)\b", one.name)
+            by_job.setdefault(next(iter(_job_ids([one.digest]) + numbered), ""), []).append(
+                replace(one.progress, logs=logs)
+            )
     ids = sorted(filter(None, by_job), key=lambda job: [(len(part), part) for part in job.split("_")])
     if ids and "" in by_job:
         by_job[ids[-1]] += by_job.pop("")

@@ -13,7 +13,9 @@ def files_speed(files: Sequence[Contents], now: float) -> Speed | None:
     earlier: dict[str, Summary] = {}
     speed = None
     for job, run in progress(files, now).items():
-        speed = assess(run, earlier)
+        # The tasks of one array are often a sweep over settings.
+        others = {other: told for other, told in earlier.items() if other.split("_")[0] != job.split("_")[0]}
+        speed = assess(run, others)
         if told := summary(run, speed):
             earlier[job] = told
     return speed

@@ -33,6 +33,7 @@ log = logging.getLogger(__name__)
 EVERY = 20.0
 DEADLINE = 20.0
 QUIET_LOOKS = 3  # a job that has stopped printing progress is told of at every third
+PATIENT_LOOKS = 30  # after which one that has never printed any is looked at as seldom
 AT_ONCE = 8  # looks started at one tick
 MAX_BYTES = 512 << 10
 
@@ -182,7 +183,8 @@ class ProgressFollower:
         ]
         for _, job in sorted(wanted)[:AT_ONCE]:
             followed = self._jobs[job]
-            followed.due = now + self._every
+            is_mute = followed.quiet > PATIENT_LOOKS  # or it would have been told of
+            followed.due = now + self._every * (QUIET_LOOKS if is_mute else 1)
             self._looks[job] = _Look(followed.called, partial(_look, calls[job], followed.cursor, formats))
             asking, followed.asked = asking or not followed.asked, True
         return asking

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 import re2
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from harbor_slurm import resources, yamlfile
 from harbor_slurm.errors import BadInput
@@ -74,13 +75,11 @@ class Formats:
         shipped = yamlfile.load(resources.folder("signatures") / "patterns/throughput.yaml", _Shipped, shipped=True)
         self._words = shipped.words
         self._site = len(site)
-        self._formats = [*site, *shipped.formats]
-        self._figures = [
-            (order, self._spelt(source)) for order, one in enumerate(self._formats) for source in one.sources
-        ]
-        self._signs = {sign: self._spelt(source) for sign, source in shipped.signs.items()}
+        self._formats = [*site, *map(self._spelt_out, shipped.formats)]
+        self._figures = [(order, source.encode()) for order, one in enumerate(self._formats) for source in one.sources]
+        self._signs = {sign: self._spelt(source).encode() for sign, source in shipped.signs.items()}
         cues = {shipped.cue, *(cue for one in self._formats for cue in ([one.cue] if one.cue else one.sources))}
-        either = b"|".join(b"(?:%s)" % self._spelt(cue).replace(b"$", rb"\r?$") for cue in sorted(cues))
+        either = b"|".join(b"(?:%s)" % cue.encode().replace(b"$", rb"\r?$") for cue in sorted(cues))
         self._set = re2.Set.SearchSet(_options())
         try:
             self.cues = re2.compile(b"(?m)" + either, _options(finding=True))
@@ -88,7 +87,7 @@ class Formats:
                 self._set.Add(source)
                 _compiled(source)
             self._set.Compile()
-            self._besides = [one.besides and _compiled(self._spelt(one.besides)) for one in self._formats]
+            self._besides = [one.besides and _compiled(one.besides.encode()) for one in self._formats]
         except re2.error as error:
             raise BadInput(f"the throughput patterns cannot be compiled together: {error}") from None
 
@@ -115,11 +114,15 @@ class Formats:
             return Figure(order, name, one.unit, one.averaged, _groups(match))
         return None
 
-    def _spelt(self, source: str) -> bytes:
+    def _spelt_out(self, one: _Format) -> _Format:
+        cue, besides = (source and self._spelt(source) for source in (one.cue, one.besides))
+        return replace(one, match=tuple(map(self._spelt, one.sources)), cue=cue, besides=besides)
+
+    def _spelt(self, source: str) -> str:
         words = re.compile("%(" + "|".join(sorted(self._words, key=len, reverse=True)) + ")")
         while words.search(source):
             source = words.sub(lambda word: self._words[word[1]], source)
-        return source.encode()
+        return source
 
 
 def _options(finding: bool = False) -> Any:
