@@ -1,0 +1,1 @@
+"""Telemetry that a site already has, read as evidence."""

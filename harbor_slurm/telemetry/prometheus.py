@@ -1,0 +1,187 @@
+"""A read-only client for Prometheus and compatible stores. It returns only samples that were really taken."""
+
+import base64
+import math
+import os
+import ssl
+import time
+from collections.abc import Callable
+from urllib.parse import urlencode
+
+import msgspec
+from msgspec import Struct
+
+from harbor_slurm.errors import Unreachable
+from harbor_slurm.evidence.records import Point
+from harbor_slurm.prometheus_settings import PrometheusSettings
+from harbor_slurm.telemetry import web
+
+MAX_REPLY_BYTES = 16 << 20
+MAX_POINTS = 3_000_000
+CHUNK_SECONDS = 6 * 3600
+SHORTEST_CHUNK_SECONDS = 60
+REST_SECONDS = 60  # for which a server that failed is not asked again
+_SERVER_WIDE_STATUSES = {401, 403, 404, 405, 429}
+
+
+class NoAnswer(Unreachable):
+    """Its text is fit to be the reason of a gap."""
+
+
+class _TooMuch(NoAnswer):
+    pass
+
+
+class RawSeries(Struct):
+    labels: dict[str, str]
+    points: list[Point]  # in order of time, and all finite
+
+    @property
+    def name(self) -> str:
+        return self.labels.get("__name__", "")
+
+
+class _Result(Struct):
+    metric: dict[str, str]
+    values: list[tuple[float, str]] = []
+
+
+class _Data(Struct):
+    result: list[_Result] | None = None
+
+
+class _Answer(Struct):
+    status: str
+    data: _Data | None = None
+    error: str = ""
+
+
+class Prometheus:
+    """Keep one for all jobs: it remembers that the server is down. Its queries raise NoAnswer and nothing else."""
+
+    def __init__(self, settings: PrometheusSettings, clock: Callable[[], float] = time.monotonic) -> None:
+        self.settings = settings
+        self._clock = clock
+        self._tls: ssl.SSLContext | None = None
+        self._failure = ""
+        self._resting_until = -math.inf
+
+    def deadline(self) -> float:
+        """To be passed to every query that one report waits for."""
+        return self._clock() + self.settings.timeout
+
+    def labels(self, selector: str, since: float, until: float, deadline: float) -> list[dict[str, str]]:
+        """The series that have a sample in the window, by one query with a small reply."""
+        results = self._query(f"last_over_time({_ranged(selector, until - since)})", until, deadline)
+        return [result.metric for result in results]
+
+    def samples(self, selector: str, since: float, until: float, deadline: float) -> list[RawSeries]:
+        """The samples from `since` to `until`, both included. No match is an empty list."""
+        found: dict[frozenset[tuple[str, str]], RawSeries] = {}
+        # Version 3 leaves out a sample at the very start of a range, and version 2 repeats it.
+        done, chunk, count = since - 0.001, float(CHUNK_SECONDS), 0
+        while done < until:
+            end = min(done + chunk, until)
+            try:
+                results = self._query(_ranged(selector, end - done), end, deadline)
+            except _TooMuch:
+                chunk = (end - done) / 4
+                if chunk < SHORTEST_CHUNK_SECONDS:
+                    raise
+                continue
+            for result in results:
+                series = found.setdefault(frozenset(result.metric.items()), RawSeries(result.metric, []))
+                _extend(series.points, result.values, since, until)
+                count += len(result.values)
+            if count > MAX_POINTS:
+                raise NoAnswer(self._says(f"has more than {MAX_POINTS:,} samples for one query"))
+            done = end
+        return [series for series in found.values() if series.points]
+
+    def _query(self, expression: str, at: float, deadline: float) -> list[_Result]:
+        reply = self._send(expression, at, deadline)
+        if len(reply.body) > MAX_REPLY_BYTES:
+            raise _TooMuch(self._says(f"sent a reply of more than {MAX_REPLY_BYTES >> 20} MiB"))
+        if 300 <= reply.status < 400:
+            raise self._rest(f"redirects elsewhere (HTTP {reply.status}): set prometheus.url to the final address")
+        if reply.status in (401, 403):
+            raise self._rest(f"refused Harbor's credentials (HTTP {reply.status})")
+        try:
+            answer = msgspec.json.decode(reply.body, type=_Answer)
+        except (msgspec.DecodeError, UnicodeError, RecursionError):
+            what = "a reply that is not the query API's JSON" if reply.body else "an empty reply"
+            raise self._rest(f"sent {what} (HTTP {reply.status})") from None
+        if answer.status == "success" and answer.data is not None:
+            return answer.data.result or []
+        error = "".join(letter for letter in answer.error[:200] if letter.isprintable()) or "no reason given"
+        problem = f"refused a query (HTTP {reply.status}): {error}"
+        if reply.status >= 500 or reply.status in _SERVER_WIDE_STATUSES:
+            raise self._rest(problem)
+        raise (_TooMuch if "too many samples" in error else NoAnswer)(self._says(problem))
+
+    def _send(self, expression: str, at: float, deadline: float) -> web.Reply:
+        if self._clock() < self._resting_until:
+            raise NoAnswer(self._failure)
+        left = deadline - self._clock()
+        late = f"did not answer within {self.settings.timeout:g} s"
+        if left <= 0:
+            raise NoAnswer(self._says(late))
+        form = urlencode({"query": expression, "time": f"{at:.3f}", "timeout": f"{math.ceil(left)}s"}, errors="replace")
+        headers = {"Content-Type": "application/x-www-form-urlencoded", **self._authorization()}
+        url = self.settings.url.rstrip("/") + "/api/v1/query"
+        try:
+            return web.post(url, form.encode(), headers, self._tls_context(), left, MAX_REPLY_BYTES)
+        except TimeoutError:
+            # One large job that used up its own time says nothing about the server.
+            raise (self._rest(late) if left > self.settings.timeout / 2 else NoAnswer(self._says(late))) from None
+        except OSError as error:
+            raise self._rest(f"cannot be reached: {error.strerror or error}") from None
+
+    def _authorization(self) -> dict[str, str]:
+        if self.settings.token_file:
+            return {"Authorization": "Bearer " + _secret(self.settings.token_file).decode("latin-1")}
+        if self.settings.password_file:
+            pair = f"{self.settings.user}:".encode(errors="replace") + _secret(self.settings.password_file)
+            return {"Authorization": "Basic " + base64.b64encode(pair).decode()}
+        return {}
+
+    def _tls_context(self) -> ssl.SSLContext | None:
+        if self._tls is None and self.settings.url.startswith("https://"):
+            try:
+                self._tls = ssl.create_default_context(cafile=self.settings.ca_file)
+            except OSError as error:
+                raise NoAnswer(f"Prometheus's ca_file {self.settings.ca_file} is unusable: {error.strerror}") from None
+        return self._tls
+
+    def _says(self, problem: str) -> str:
+        return f"Prometheus at {self.settings.url} {problem}"
+
+    def _rest(self, problem: str) -> NoAnswer:
+        self._failure, self._resting_until = self._says(problem), self._clock() + REST_SECONDS
+        return NoAnswer(self._failure)
+
+
+def _ranged(selector: str, seconds: float) -> str:
+    return f"{selector}[{max(1, math.ceil(seconds * 1000))}ms]"
+
+
+def _extend(points: list[Point], values: list[tuple[float, str]], since: float, until: float) -> None:
+    for at, text in values:
+        try:
+            value = float(text)
+        except ValueError:
+            continue
+        if math.isfinite(value) and since <= at <= until and (not points or at > points[-1][0]):
+            points.append((at, value))
+
+
+def _secret(path: str) -> bytes:
+    """Read for each query, so that a rotated secret needs no restart."""
+    try:
+        with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
+            lines = (file.read(1 << 16) or b"").strip().splitlines()
+    except OSError as error:
+        raise NoAnswer(f"the secret for Prometheus in {path} cannot be read: {error.strerror}") from None
+    if len(lines) != 1:
+        raise NoAnswer(f"the secret for Prometheus in {path} should be one line")
+    return lines[0]

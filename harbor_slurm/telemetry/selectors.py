@@ -1,0 +1,52 @@
+"""PromQL selectors in which every name stays text, and the mapping between labels and Slurm's node names."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+
+from harbor_slurm.prometheus_settings import PrometheusSettings
+
+_DOMAIN_AND_PORT = r"(?:\.[A-Za-z][^:]*)?(?::[0-9]+)?"
+
+
+def selector(names: Iterable[str], *matchers: str) -> str:
+    return "{" + ",".join([one_of("__name__", names), *matchers]) + "}"
+
+
+def one_of(label: str, values: Iterable[str]) -> str:
+    return _matching(label, _alternatives(values))
+
+
+class NodeMap:
+    """Tells which of some Slurm nodes a series is about."""
+
+    def __init__(self, settings: PrometheusSettings, nodes: Iterable[str]) -> None:
+        self._label = settings.node_label
+        self._by_host = {settings.node_format.replace("{node}", node): node for node in nodes}
+        wanted = set(self._by_host.values())
+        self._by_host |= {host: node for host, node in settings.node_names.items() if node in wanted}
+        self._elsewhere = {host for host, node in settings.node_names.items() if node not in wanted}
+
+    @property
+    def matcher(self) -> str:
+        return _matching(self._label, f"(?:{_alternatives(self._by_host)}){_DOMAIN_AND_PORT}")
+
+    def node_of(self, labels: Mapping[str, str]) -> str | None:
+        value = labels.get(self._label, "")
+        host = re.sub(r":[0-9]+$", "", value)
+        for name in (value, host, re.sub(r"\.[A-Za-z].*", "", host)):
+            if name in self._elsewhere:
+                return None
+            if name in self._by_host:
+                return self._by_host[name]
+        return None
+
+
+def _alternatives(values: Iterable[str]) -> str:
+    # re.escape also escapes white space, which RE2 may refuse.
+    return "|".join(re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", value) for value in sorted(set(values)))
+
+
+def _matching(label: str, pattern: str) -> str:
+    # PromQL's strings take every escape that JSON writes.
+    return f"{label}=~{json.dumps(pattern, ensure_ascii=False)}"

@@ -1,0 +1,56 @@
+"""One HTTP request under a hard deadline. It uses no proxy and follows no redirect."""
+
+import contextlib
+import http.client
+import socket
+import ssl
+import threading
+from collections.abc import Mapping
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+
+class Reply(NamedTuple):
+    status: int
+    body: bytes  # one byte over the limit, if the reply was longer
+
+
+def post(
+    url: str, body: bytes, headers: Mapping[str, str], tls: ssl.SSLContext | None, seconds: float, max_bytes: int
+) -> Reply:
+    """Raises TimeoutError, or another OSError."""
+    parts = urlsplit(url)
+    connection = (
+        http.client.HTTPSConnection(parts.netloc, timeout=seconds, context=tls)
+        if parts.scheme == "https"
+        else http.client.HTTPConnection(parts.netloc, timeout=seconds)
+    )
+    outcome: list[Reply | OSError] = []
+    sockets: list[socket.socket] = []
+
+    def exchange() -> None:
+        try:
+            connection.connect()
+            sockets.append(connection.sock)
+            connection.request("POST", parts.path, body, dict(headers))
+            with connection.getresponse() as response:
+                outcome.append(Reply(response.status, response.read(max_bytes + 1)))
+        except OSError as error:
+            outcome.append(error)
+        except (http.client.HTTPException, ValueError) as error:
+            outcome.append(OSError(f"no valid HTTP exchange ({type(error).__name__})"))
+        finally:
+            connection.close()
+
+    # A socket's timeout bounds neither a name lookup nor a reply that trickles in.
+    worker = threading.Thread(target=exchange, daemon=True)
+    worker.start()
+    worker.join(seconds)
+    if not outcome:
+        for opened in sockets:
+            with contextlib.suppress(OSError):
+                opened.shutdown(socket.SHUT_RDWR)
+        raise TimeoutError
+    if isinstance(outcome[0], OSError):
+        raise outcome[0]
+    return outcome[0]
