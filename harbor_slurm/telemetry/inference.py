@@ -1,0 +1,136 @@
+"""Reads a job's inference servers from the site's Prometheus."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+from harbor_slurm.evidence.case import JOB, Job
+from harbor_slurm.evidence.records import Gap
+from harbor_slurm.evidence.serving import MAX_SERVERS, Server, Serving
+from harbor_slurm.telemetry import inference_intervals as intervals
+from harbor_slurm.telemetry import inference_owners as owners
+from harbor_slurm.telemetry.inference_names import BY_MARKER, Dialect
+from harbor_slurm.telemetry.inference_owners import Candidate
+from harbor_slurm.telemetry.prometheus import NoAnswer, Prometheus, RawSeries
+from harbor_slurm.telemetry.selectors import NodeMap, one_of, selector
+
+GAP_NAME = "inference"
+LOOK_AROUND = 600  # before and after the job, for servers that outlive it
+_SCRAPES_WORTH_A_QUERY = 8
+_MAX_NAME = 200
+
+
+def read(prometheus: Prometheus, job: Job, now: float) -> tuple[Serving | None, list[Gap]]:
+    """A job that serves nothing gives (None, []). Whatever goes wrong is a gap."""
+    if job.start is None or not job.nodes or (job.end or now) <= job.start:
+        return None, []
+    reading = _Reading(prometheus, job, job.start, now)
+    try:
+        servers = reading.servers()
+    except NoAnswer as error:
+        servers = []
+        reading.unseen.append(str(error))
+    gaps = [Gap(JOB, GAP_NAME, reading.start, reading.end, reason) for reason in dict.fromkeys(reading.unseen)]
+    return Serving(servers) if servers else None, gaps
+
+
+class _Reading:
+    def __init__(self, prometheus: Prometheus, job: Job, start: float, now: float) -> None:
+        self.prometheus, self.deadline = prometheus, prometheus.deadline()
+        self.start, self.end, self.now, self.running = start, job.end or now, now, not job.end
+        self.nodes = NodeMap(prometheus.settings, job.nodes)
+        self.job_label = prometheus.settings.job_label
+        self.matchers = [self.nodes.matcher]
+        if self.job_label:
+            # The empty value takes in the servers that lack the label.
+            ids = [job.id, job.id.partition(".")[0], str(job.raw_id or ""), ""]
+            self.matchers.append(one_of(self.job_label, ids))
+        self.unseen: list[str] = []
+
+    def servers(self) -> list[Server]:
+        markers = selector(BY_MARKER, *self.matchers)
+        if not self.prometheus.labels(markers, self.start, self.end, self.deadline):
+            return []
+        until = max(self.end, min(self.end + LOOK_AROUND, self.now))
+        own = self._own(self.prometheus.samples(markers, self.start - LOOK_AROUND, until, self.deadline))
+        if not own:
+            return []
+        first, last = min(one.lives[0][0] for one in own), max(one.lives[-1][-1] for one in own)
+        edges = intervals.edges(first, last, self.running)
+        pairs = [intervals.scrape_pairs(one, edges) for one in own]
+        by_address = self._samples(own, sorted({at for some in pairs for pair in some for at in pair}))
+        servers = []
+        for one, its_pairs in zip(own, pairs, strict=True):
+            series = [s for s in by_address[one.node, one.address] if _model(s.labels, one.dialect) == one.model]
+            server = intervals.server(one, its_pairs, series)
+            if server.intervals:
+                servers.append(server)
+            else:
+                self.unseen.append(f"Prometheus has too few samples of the {server.kind} server on {server.node}")
+        if any(_lacks_sizes(server) for server in servers):
+            self.unseen.append("Prometheus has no sizes of the requests, so larger ones cannot be ruled out")
+        return servers
+
+    def _own(self, markers: list[RawSeries]) -> list[Candidate]:
+        own = []
+        for candidate in self._candidates(markers):
+            candidate.lives = owners.own_lives(candidate, self.start, self.end)
+            if candidate.lives:
+                own.append(candidate)
+        crowded = owners.crowded_nodes(own)
+        for node, addresses in crowded.items():
+            self.unseen.append(
+                f"{len(addresses)} inference servers ran on {node}, and no label tells which is this job's "
+                "(see prometheus.job_label)"
+            )
+        own = [one for one in own if one.labelled or one.node not in crowded]
+        if len(own) > MAX_SERVERS:
+            self.unseen.append(f"only {MAX_SERVERS} of the job's {len(own)} inference servers were read")
+        return own[:MAX_SERVERS]
+
+    def _candidates(self, markers: list[RawSeries]) -> list[Candidate]:
+        found: dict[tuple[str, str, str], Candidate] = {}
+        dialects: dict[tuple[str, str], Dialect] = {}
+        # Of a server's engines, the one seen longest dates its restarts.
+        longest_first = sorted(markers, key=lambda series: -len(series.points))
+        for marker, dialect in BY_MARKER.items():
+            for series in longest_first:
+                node, address = self._place(series)
+                during = any(self.start <= at <= self.end for at, _ in series.points)
+                if series.name != marker or not node or not during:
+                    continue
+                key = node, address, _model(series.labels, dialect)
+                if dialects.setdefault((node, address), dialect) is dialect and key not in found:
+                    labelled = bool(series.labels.get(self.job_label or ""))
+                    found[key] = Candidate(*key, dialect, labelled, owners.lives_of(series.points))
+        return [found[key] for key in sorted(found)]
+
+    def _samples(self, own: list[Candidate], times: list[float]) -> dict[tuple[str, str], list[RawSeries]]:
+        """Counters need reading only at the given times, which spares a long job millions of samples."""
+        names = {name for one in own for name in one.dialect.names}
+        wanted = selector(names, *self.matchers, one_of("instance", (one.address for one in own)))
+        scrape = max(one.scrape_seconds for one in own)
+        spans: list[tuple[float, float]] = []
+        for at in times:
+            near = spans and at - spans[-1][1] < _SCRAPES_WORTH_A_QUERY * scrape
+            spans.append((spans.pop()[0] if near else at - 1.5 * scrape, at))
+        joined: dict[frozenset[tuple[str, str]], RawSeries] = {}
+        for since, until in spans:
+            for series in self.prometheus.samples(wanted, since, until + scrape / 2, self.deadline):
+                joined.setdefault(
+                    frozenset(series.labels.items()), RawSeries(series.labels, [])
+                ).points += series.points
+        by_address = defaultdict(list)
+        for series in joined.values():
+            by_address[self._place(series)].append(series)
+        return by_address
+
+    def _place(self, series: RawSeries) -> tuple[str, str]:
+        return self.nodes.node_of(series.labels) or "", series.labels.get("instance", "")
+
+
+def _lacks_sizes(server: Server) -> bool:
+    return all(one.prompt_tokens is None and one.inputs is None for one in server.intervals)
+
+
+def _model(labels: Mapping[str, str], dialect: Dialect) -> str:
+    return "/".join(labels[label] for label in dialect.model_labels if label in labels)[:_MAX_NAME]

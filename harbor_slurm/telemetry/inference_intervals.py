@@ -1,0 +1,166 @@
+"""Turns the raw samples of one inference server into a bounded number of intervals."""
+
+import math
+from bisect import bisect_right
+from collections import defaultdict
+from itertools import pairwise
+from statistics import fmean
+
+from harbor_slurm.evidence.serving import MAX_INTERVALS, Interval, Server, Timing
+from harbor_slurm.telemetry.inference_names import FAILED_FINISHES, TimingNames
+from harbor_slurm.telemetry.inference_owners import Candidate
+from harbor_slurm.telemetry.prometheus import RawSeries
+
+EVEN_INTERVALS = 80
+SHORTEST_SECONDS = 5
+NEWEST_SECONDS = 20
+_MAX_BOUNDS = 64
+_ABSURD = 1e18
+
+
+def edges(first: float, last: float, running: bool) -> list[float]:
+    """Evenly spaced, but ever closer towards the present of a running job, so that a new fault shows in minutes."""
+    even = max((last - first) / EVEN_INTERVALS, SHORTEST_SECONDS)
+    found = [last]
+    while found[-1] > first and len(found) < MAX_INTERVALS:
+        found.append(found[-1] - (min(even, max(NEWEST_SECONDS, (last - found[-1]) / 3)) if running else even))
+    return [first, *(edge for edge in reversed(found) if edge > first)]
+
+
+def scrape_pairs(candidate: Candidate, at_edges: list[float]) -> list[tuple[float, float]]:
+    """The real scrapes that stand for the edges. No pair spans a restart, so no counter is reset within one."""
+    pairs: list[tuple[float, float]] = []
+    for life in candidate.lives:
+        chosen = {life[bisect_right(life, edge) - 1] for edge in at_edges if life[0] <= edge <= life[-1]}
+        pairs += pairwise(sorted({life[0], *chosen, life[-1]}))
+    return pairs[-MAX_INTERVALS:]
+
+
+def server(candidate: Candidate, pairs: list[tuple[float, float]], series: list[RawSeries]) -> Server:
+    figures = _Figures(candidate, series)
+    intervals = [interval for pair in pairs if (interval := figures.interval(*pair))]
+    bounds = {name: [bound for bound in found if bound < math.inf] for name, found in figures.buckets.items() if found}
+    starts = [life[0] for life in candidate.lives][-MAX_INTERVALS:]
+    return Server(candidate.node, candidate.address, candidate.dialect.kind, candidate.model, starts, bounds, intervals)
+
+
+class _Figures:
+    """Series that differ only in labels such as `engine` are added up."""
+
+    def __init__(self, candidate: Candidate, series: list[RawSeries]) -> None:
+        dialect = candidate.dialect
+        self.slack = candidate.scrape_seconds / 2
+        self.named: dict[str, list[RawSeries]] = defaultdict(list)
+        for one in series:
+            self.named[one.name].append(one)
+        self.plain = {
+            figure: next((self.named[name] for name in names if self.named[name]), [])
+            for figure, names in (dialect.counters | dialect.gauges).items()
+        }
+        finished = self.plain["succeeded"]
+        self.plain["succeeded"] = [one for one in finished if not _is_failure(one)]
+        self.plain["failed"] = self.plain["failed"] or [one for one in finished if _is_failure(one)]
+        self.timings: dict[str, TimingNames] = {}
+        for figure, choices in dialect.timings.items():
+            for names in choices:
+                if self.named[names.count] and self.named[names.total]:
+                    self.timings.setdefault(figure, names)
+        self.buckets = {figure: self._by_bound(names) for figure, names in self.timings.items()}
+
+    def interval(self, since: float, until: float) -> Interval | None:
+        def rise(figure: str) -> float | None:
+            return self._rise(self.plain.get(figure, []), since, until)
+
+        def means(figure: str) -> list[float]:
+            return _means(self.plain.get(figure, []), since, until)
+
+        latency = self._timing("latency", since, until)
+        if latency is None:
+            return None
+        in_flight = self.plain.get("running", []) + self.plain.get("waiting", [])
+        ends = [(self._at(one, since), self._at(one, until)) for one in in_flight]
+        running, waiting, cache = means("running"), means("waiting"), means("cache")
+        return Interval(
+            since,
+            until,
+            latency,
+            first_token=self._timing("first_token", since, until),
+            per_token=self._timing("per_token", since, until),
+            queue=self._timing("queue", since, until),
+            succeeded=rise("succeeded"),
+            failed=rise("failed"),
+            prompt_tokens=rise("prompt_tokens"),
+            cached_tokens=rise("cached_tokens"),
+            output_tokens=rise("output_tokens"),
+            inputs=rise("inputs"),
+            preemptions=rise("preemptions"),
+            running=round(sum(running), 2) if running else None,
+            waiting=round(sum(waiting), 2) if waiting else None,
+            cache=round(max(cache), 3) if cache else None,
+            backlog_growth=sum(b - a for a, b in ends if a is not None and b is not None),
+        )
+
+    def _timing(self, figure: str, since: float, until: float) -> Timing | None:
+        if (names := self.timings.get(figure)) is None:
+            return None
+        count = self._rise(self.named[names.count], since, until)
+        total = self._rise(self.named[names.total], since, until)
+        if count is None or total is None:
+            return None
+        own_p99 = [one for one in self.named[names.quantiles or ""] if _number(one, "quantile") == 0.99]
+        p99 = max((mean * names.unit for mean in _means(own_p99, since, until)), default=None)
+        return Timing(count, round(total * names.unit, 6), self._bins(figure, since, until), p99)
+
+    def _bins(self, figure: str, since: float, until: float) -> list[int]:
+        rises = [self._rise(series, since, until) for series in self.buckets[figure].values()]
+        bins = [round(b - a) for a, b in pairwise([0.0, *(rise for rise in rises if rise is not None)])]
+        if None in rises or any(count < 0 for count in bins):
+            return []
+        while bins and not bins[-1]:
+            bins.pop()
+        return bins
+
+    def _by_bound(self, names: TimingNames) -> dict[float, list[RawSeries]]:
+        found = defaultdict(list)
+        for one in self.named[names.buckets or ""]:
+            if (bound := _number(one, "le")) >= 0:
+                found[bound * names.unit].append(one)
+        return dict(sorted(found.items())) if math.inf in found and len(found) <= _MAX_BOUNDS else {}
+
+    def _rise(self, series: list[RawSeries], since: float, until: float) -> float | None:
+        rises = []
+        for one in series:
+            # A series is born with the first request that has its labels.
+            before = 0.0 if one.points[0][0] > since + self.slack else self._at(one, since)
+            after = self._at(one, until)
+            if before is not None and after is not None:
+                if not 0 <= after - before < _ABSURD:
+                    return None
+                rises.append(after - before)
+        return sum(rises) if rises else None
+
+    def _at(self, series: RawSeries, at: float) -> float | None:
+        index = bisect_right(series.points, (at + self.slack, math.inf)) - 1
+        if index < 0 or series.points[index][0] < at - self.slack or abs(series.points[index][1]) > _ABSURD:
+            return None
+        return series.points[index][1]
+
+
+def _means(series: list[RawSeries], since: float, until: float) -> list[float]:
+    means = []
+    for one in series:
+        first, last = (bisect_right(one.points, (at, math.inf)) for at in (since, until))
+        if values := [value for _, value in one.points[first:last] if 0 <= value < _ABSURD]:
+            means.append(fmean(values))
+    return means
+
+
+def _is_failure(series: RawSeries) -> bool:
+    return series.labels.get("finished_reason") in FAILED_FINISHES
+
+
+def _number(series: RawSeries, label: str) -> float:
+    try:
+        return float(series.labels.get(label, ""))
+    except ValueError:
+        return math.nan
