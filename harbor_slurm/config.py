@@ -10,6 +10,7 @@ from msgspec import Meta, Struct, field
 
 from harbor_slurm import hostlist, yamlfile
 from harbor_slurm.errors import BadInput
+from harbor_slurm.prometheus_settings import PrometheusSettings
 
 DEFAULT_PATH = "/etc/harbor/harbor.yaml"
 DEFAULT_PORT = 8742
@@ -18,7 +19,7 @@ Days = Annotated[float, Meta(gt=0, le=36_500)]
 
 Collector = Literal[
     "nvml", "sysfs", "kernel", "pcie-path", "rdma", "switch", "ethernet", "lldp", "nfs", "lustre", "gpfs", "mounts",
-    "block", "nvme", "ipmi", "host",
+    "block", "nvme", "ipmi", "host", "cgroups",
 ]  # fmt: skip
 Tool = Literal["ipmitool", "smpquery", "perfquery", "ethtool", "lldpctl", "nvme", "smartctl", "mmhealth", "mmpmon"]
 Word = Annotated[str, Meta(pattern=r"^[^\x00]+$")]
@@ -67,6 +68,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     collectors: dict[Collector, bool] = {}
     tools: dict[Tool, Word | Annotated[tuple[Word, ...], Meta(min_length=1)]] = {}
     ignore_devices: tuple[str, ...] = ()
+    prometheus: PrometheusSettings | None = None
     mail: Mail | None = None
 
     def __post_init__(self) -> None:

@@ -52,7 +52,9 @@ def _owns(state_dir: str) -> bool:
 def display() -> Display:
     width = os.get_terminal_size().columns if sys.stdout.isatty() else 0
     zone = os.environ.get("TZ", os.path.realpath("/etc/localtime")).lstrip(":").rpartition("zoneinfo/")[2]
-    return Display(min(max(width or 110, 60), 120), zone, time.localtime().tm_gmtoff)
+    return Display(
+        min(max(width or 110, 60), 120), zone, time.localtime().tm_gmtoff, "utf" in (sys.stdout.encoding or "").lower()
+    )
 
 
 def show_jobs(query: JobQuery) -> None:

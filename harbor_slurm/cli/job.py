@@ -27,6 +27,7 @@ Words = tuple[str, ...]
 @click.option("-e", "--helpformat", is_flag=True, help="List the columns.")
 @click.option("-P", "--parsable2", is_flag=True, help="Separate the columns with |.")
 @click.option("-n", "--noheader", is_flag=True, help="Leave out the header.")
+@click.option("--baseline", multiple=True, metavar="JOBS", help="Compare speed with these, not with like earlier runs.")
 @click.option("-X", "-D", is_flag=True, hidden=True, expose_value=False)  # habits from sacct; both always hold
 @click.option("--json", "as_json", is_flag=True, help="Print a list of diagnoses, one for each attempt.")
 @click.version_option(__version__, "-V", "--version")
@@ -45,6 +46,7 @@ def job(
     helpformat: bool,
     parsable2: bool,
     noheader: bool,
+    baseline: Words,
     as_json: bool,
 ) -> None:
     """Say whether a job's trouble was the job's or the machine's.
@@ -75,6 +77,7 @@ def job(
             parsable=parsable2,
             header=not noheader,
             json=as_json,
+            baseline=_split(baseline),
         )
     )
 

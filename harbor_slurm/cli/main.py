@@ -70,7 +70,9 @@ def explain(paths: tuple[str, ...], as_json: bool) -> None:
     else:
         from harbor_slurm.reporting import reports
 
-        as_logged = Display(centre.display().width)  # the files' times are shown as they stand
+        as_logged = Display(
+            centre.display().width, unicode=centre.display().unicode
+        )  # the files' times are shown as they stand
         click.echo(reports.render("explain", as_logged, diagnosis=diagnosis), nl=False)
 
 

@@ -2,6 +2,7 @@
 
 from harbor_slurm.diagnosis.findings import Found
 from harbor_slurm.diagnosis.signature import seconds
+from harbor_slurm.diagnosis.slowdown import SLOWDOWN
 from harbor_slurm.evidence.case import UNNAMED
 
 HANG_ERROR = 120.0  # ranks can reach a collective this long before the one that fails
@@ -31,8 +32,12 @@ def explains(a: Found, b: Found) -> bool:
     """A fault explains every echo that did not come before it. A suspicion explains away no fault."""
     if b.gathered_in is a or a.gathered_in is b:
         return b.gathered_in is a
+    if b.signature.tag == SLOWDOWN:
+        return a.slowed and a.role == "fault"
     if a.role == "fault" and is_echo(b) and b.latest >= a.earliest - HANG_ERROR:
         return True
+    if b.signature.only_if_slow and a.slowed and not a.signature.only_if_slow and a.part.node == b.part.node:
+        return a.role == "fault"  # that it straggles is what any fault there looks like
     return (a.role == "fault" or b.role != "fault") and causes(a, b)
 
 

@@ -3,11 +3,14 @@
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 from statistics import median
 
 from msgspec.structs import replace
 
-from harbor_slurm.evidence.case import JOB, Case, Expected
+from harbor_slurm.diagnosis.gpu_activity import columns as columns_of_the_job
+from harbor_slurm.diagnosis.stragglers import shares
+from harbor_slurm.evidence.case import Case, Expected
 from harbor_slurm.evidence.rates import intervals
 from harbor_slurm.evidence.readings import READINGS, Rate
 from harbor_slurm.evidence.records import Point, Series
@@ -16,7 +19,8 @@ Columns = dict[str, list[Point]]
 Tracks = dict[tuple[str, str, str], Columns]  # by part, source and boot
 LIFETIME_INTERVALS = 20  # a lifetime mean is a baseline once it rests on this many intervals' worth
 LIKE_LOAD, LOADED = 0.15, 50  # power within this share; utilization in percent
-AT_THE_EPILOG = 1  # seconds; its reading always finds the GPUs idle
+STALE = 65  # seconds for which a GPU's last reading stands
+_FEEDS = ("storage.reads", "cpu.used_ms", "host.cpu_stalled_ms")
 _RATES = [(name, reading.rate) for name, reading in READINGS.items() if reading.rate]
 
 
@@ -32,7 +36,7 @@ def with_derived(case: Case) -> Case:
                 derived.append(Series(part, name, source, boot, [(end, value) for _, end, value in found]))
                 if READINGS[name].usual == "past":
                     expected += [Expected(part, name, usual, "past") for usual in _usual(rate, columns, history[part])]
-    derived += _utilization_while_reading(case, tracks)
+    derived += [*_utilization_beside(case, tracks), *(shares(case) if case.speed and case.speed.slow else ())]
     expected += _usual_among_peers(case, derived)
     return replace(case, series=case.series + derived, expected=case.expected + expected)
 
@@ -91,23 +95,31 @@ def _hotter_than_neighbours(case: Case, tracks: Tracks) -> Iterator[Series]:
         yield Series(part, "gpu.temperature_excess", source, boot, sorted(points))
 
 
-def _utilization_while_reading(case: Case, tracks: Tracks) -> list[Series]:
-    """Beside each read latency. Loading before the GPUs have first worked starves nothing."""
-    nodes, ours = {part.id: part.node for part in case.parts}, {link.b: link for link in case.links if link.a == JOB}
+def _utilization_beside(case: Case, tracks: Tracks) -> list[Series]:
+    """At each reading of what can starve a GPU. Loading before the GPUs have first worked starves nothing."""
+    nodes = {part.id: part.node for part in case.parts}
     loads: dict[str | None, list[Point]] = defaultdict(list)
-    for series in case.series:
-        if series.name == "gpu.utilization" and series.part in ours:
-            end = (ours[series.part].until or 0) - AT_THE_EPILOG * bool(case.job and case.job.end)
-            loads[nodes.get(series.part)] += [point for point in series.points if point[0] <= end]
+    for part, points in columns_of_the_job(case, "gpu.utilization").items():
+        if any(value for _, value in points):  # a GPU that the job leaves unused is not waiting
+            loads[nodes[part]] += points
+    if not loads:
+        for part, points in columns_of_the_job(case, "gpu.utilization").items():
+            loads[nodes[part]] += points
     for points in loads.values():
         points.sort()
-    found, latency = [], READINGS["storage.read_latency"].rate
+    found = []
     for (part, source, boot), columns in tracks.items():
-        if latency and latency.of in columns and (load := loads.get(nodes.get(part))):
+        clock = next((columns[name] for name in _FEEDS if name in columns), None)
+        if clock and (load := loads.get(nodes.get(part))):
             began, beside = next((time for time, value in load if value), 0), []
-            for start, end, _ in intervals(latency, columns):
-                during = load[bisect(load, (start, 101)) : bisect(load, (end, 101))]
-                if during and end > began and start >= began - (end - start) / 2:
+            offset = case.clock_offsets.get(nodes[part] or "", 0)
+            for (start, _), (end, _) in pairwise(clock):
+                last = bisect(load, (end - offset, 101))
+                during = (
+                    load[bisect(load, (start - offset, 101)) : last]
+                    or load[bisect(load, (end - offset - STALE, 101)) : last]
+                )
+                if during and (start + end) / 2 - offset >= began:
                     beside.append((end, round(sum(value for _, value in during) / len(during))))
-            found += [Series(part, "storage.gpu_utilization", source, boot, [*beside])] if beside else []
+            found += [Series(part, "job.gpu_utilization", source, boot, [*beside])] if beside else []
     return found

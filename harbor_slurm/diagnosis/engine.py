@@ -11,7 +11,9 @@ from harbor_slurm.diagnosis.findings import Found, match_all
 from harbor_slurm.diagnosis.gaps import unseen
 from harbor_slurm.diagnosis.result import Diagnosis, Finding, Hop
 from harbor_slurm.diagnosis.signature import Signature, seconds
+from harbor_slurm.diagnosis.slowdown import SLOWDOWN, cost_nothing, distance, slowed
 from harbor_slurm.diagnosis.timeline import ruled_out, timeline
+from harbor_slurm.diagnosis.toll import add_toll
 from harbor_slurm.evidence.case import JOB, UNNAMED, Case
 from harbor_slurm.evidence.records import Link
 
@@ -27,9 +29,17 @@ def diagnose(case: Case, signatures: Sequence[Signature]) -> Diagnosis:
 
 def conclude(examined: Examined) -> Diagnosis:
     case, signatures, paths, found = examined.case, examined.signatures, examined.paths, examined.found
+    if (
+        case.speed
+        and case.speed.basis == "gpus"
+        and case.speed.against == "itself"
+        and not any(one.slowed for one in found)
+    ):
+        # With nothing to bear it out, less activity may only be the job's next phase.
+        case, found = replace_fields(case, speed=None), [one for one in found if one.signature.tag != SLOWDOWN]
     found.sort(key=lambda one: _rank(one, case))
     candidates = [one for one in found if _could_be_the_cause(one, case, found)]
-    candidates = _with_their_causes(candidates, found)
+    candidates = _with_their_causes(_of_the_gravest_outcome(candidates, case), found)
     cause, suspects = _assert(_unexplained(candidates), case)
     explained = _explained_by(cause, found) if cause else []
     told = {cause, *suspects, *explained}
@@ -46,13 +56,30 @@ def conclude(examined: Examined) -> Diagnosis:
         also=[one.finding() for one in (*found, *earlier) if one not in told and _worth_telling(one)],
         chain=_chain(case, cause, paths.get(cause.part.id, []), explained) if cause else [],
         gaps=unseen(case, set(paths), signatures),
-        echoes=sum(item.count or 0 for one in found if is_echo(one) for item in one.match.evidence),
+        echoes=sum(
+            item.count or 0 for one in found if is_echo(one) and one.match.basis == "job" for item in one.match.evidence
+        ),
     )
-    if suspects:
+    add_toll(diagnosis, case, cause or next(iter(suspects), None))
+    if suspects and suspects[0].signature.effect != "slows":
         diagnosis.timeline = timeline(case, set(paths), min(one.onset for one in suspects))
         diagnosis.ruled_out = [f"{one.signature.title}, which the readings do not bear out" for one in examined.refuted]
         diagnosis.ruled_out += ruled_out(case, set(paths), signatures)
     return diagnosis
+
+
+def _of_the_gravest_outcome(candidates: list[Found], case: Case) -> list[Found]:
+    """Why a slow job died matters more than why it was slow, unless Slurm merely ended it."""
+    if not (slowed(case) and case.failed):
+        return candidates
+    of_its_speed = [
+        one for one in candidates if one.signature.tag == SLOWDOWN or (one.slowed and one.signature.effect == "slows")
+    ]
+    of_its_end = [one for one in candidates if one not in of_its_speed]
+    merely_ended = all(one.signature.ending and one.signature.layer == "scheduler" for one in of_its_end)
+    if merely_ended and any(one.role == "fault" for one in of_its_speed):
+        return of_its_speed
+    return [one for one in candidates if one in of_its_end or any(is_echo(b) and causes(one, b) for b in of_its_end)]
 
 
 def _with_their_causes(candidates: list[Found], found: list[Found]) -> list[Found]:
@@ -76,7 +103,7 @@ def _could_be_the_cause(one: Found, case: Case, found: list[Found]) -> bool:
         return False
     if job is None:
         return signature.owner == "provider" or case.at_its_word
-    if signature.ending:
+    if signature.ending or one.slowed:
         return True
     if signature.needs_onset and one.match.earliest is None:
         return False
@@ -89,6 +116,8 @@ def _could_be_the_cause(one: Found, case: Case, found: list[Found]) -> bool:
     if case.failed:  # what only slows can still have set off a hang, if the two began together
         began_a_hang = one.match.earliest is not None and any(is_echo(b) and causes(one, b) for b in found)
         return signature.effect == "kills" or began_a_hang
+    if slowed(case) or cost_nothing(one, case):
+        return False
     rode_it_out = signature.transient and case.ended_as == "COMPLETED"
     return signature.owner == "provider" and one.role == "fault" and not rode_it_out
 
@@ -114,7 +143,8 @@ def _rank(one: Found, case: Case) -> tuple[object, ...]:
     signature = one.signature
     role = _ROLE_ORDER.index(one.role) + (signature.ending and one.role != "fault")
     tenants = case.job is None and signature.owner == "tenant"
-    return role, signature.ending, tenants, one.onset, one.match.basis == "job", one.part.id, signature.id
+    nearness = (one.relation == "may_use", signature.only_if_slow, distance(one, case)) if one.slowed else (0, 0, 0)
+    return role, signature.ending, tenants, nearness, one.onset, one.match.basis == "job", one.part.id, signature.id
 
 
 def _assert(ranked: list[Found], case: Case) -> tuple[Found | None, list[Found]]:
@@ -125,8 +155,11 @@ def _assert(ranked: list[Found], case: Case) -> tuple[Found | None, list[Found]]
     def is_a_rival(one: Found) -> bool:
         if one.role != "fault":
             return causes(one, first)
+        if one.slowed and first.slowed and distance(one, case) > distance(first, case):
+            return False
         other_owner = one.signature.owner != first.signature.owner and not one.signature.ending
-        return case.job is not None and other_owner and one.earliest <= first.latest + CLOCK_ERROR
+        together = (one.slowed and first.slowed) or one.earliest <= first.latest + CLOCK_ERROR
+        return case.job is not None and other_owner and together
 
     rivals = list(filter(is_a_rival, ranked[1:]))
     return (None, [first, *rivals][:MAX_SUSPECTS]) if rivals else (first, [])
@@ -165,6 +198,7 @@ def _hardware(
         if one.relation
         and one.signature.owner == "provider"
         and one.signature.layer != "scheduler"
+        and one.signature.hardware
         and bears_on_it(one)
     }
     if "fault" in roles:

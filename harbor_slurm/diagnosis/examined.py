@@ -9,6 +9,7 @@ from harbor_slurm.diagnosis.findings import Found, match_all
 from harbor_slurm.diagnosis.merging import collapse, gather, lift, shared_places
 from harbor_slurm.diagnosis.paths import Dependencies, relation, surest
 from harbor_slurm.diagnosis.signature import Signature, seconds
+from harbor_slurm.diagnosis.slowdown import SLOWDOWN, coincides
 from harbor_slurm.evidence.case import JOB, Case
 from harbor_slurm.evidence.records import Link
 
@@ -63,6 +64,9 @@ def examine(case: Case, signatures: Sequence[Signature]) -> Examined:
         one.relation = surest([relation(paths[place]) for place in one.lifted_from or [one.part.id] if place in paths])
         one.serves = dependencies.served_by(one.part.id)
     found = [one for one in found if one.relation or not one.signature.gathers]
+    for one in found:
+        one.slowed = coincides(one, case)
+    found = [one for one in found if one.slowed or not one.signature.only_if_slow]
     refuted = [one for one in found if _refuted(one, case, found)]
     found = [one for one in found if one not in refuted]
     _prove(found, case)
@@ -88,6 +92,7 @@ def _prove(found: list[Found], case: Case) -> None:
         many = one.signature.gathers is not None and one.signature.role == "fault"
         felt = one.relation != "may_use" or one.signature.effect == "kills"
         one.proven = (many and not one.unproven and felt) or (not tenants_fault and _fatal(one, case, many))
+        one.proven |= one.slowed and one.relation != "may_use" and SLOWDOWN in one.signature.proven_by
     for _ in range(2):  # a switch port is proven by the adapter's trouble, which the job's proves
         for one in found:
             one.proven |= any(_proves(other, one) for other in found)
@@ -104,6 +109,6 @@ def _fatal(one: Found, case: Case, on_many_nodes: bool) -> bool:
 
 
 def _proves(symptom: Found, one: Found) -> bool:
-    merely_suspected = symptom.signature.owner == "provider" and symptom.role == "suspicion" and not symptom.hearsay
-    machines = symptom.match.basis == "machine" and merely_suspected
-    return symptom.signature.tag in one.signature.proven_by and not machines and causes(one, symptom)
+    measured = symptom.signature.owner == "provider" or symptom.signature.effect == "slows"
+    merely_suspected = measured and symptom.role == "suspicion" and symptom.match.basis == "machine"
+    return symptom.signature.tag in one.signature.proven_by and not merely_suspected and causes(one, symptom)

@@ -29,6 +29,7 @@ class Found:
     lifted_from: list[str] = field(default_factory=list)
     trusted: bool = False  # the job's own word counts
     proven: bool = False  # by what it explains, or by the other nodes that saw it
+    slowed: bool = False  # it could slow the job, and came and went with its loss of speed
     unproven: bool = False  # a fault that the job may well have survived
     gathered_in: "Found | None" = None  # the finding on a shared part that this is a sign of
     serves: set[str] = field(default_factory=set)  # the devices whose traffic passes through the part
@@ -58,7 +59,7 @@ class Found:
     def role(self) -> str:
         """A fault is only a suspicion where the evidence may be another job's, or is the job's own word."""
         providers = self.signature.owner == "provider"
-        if self.proven and not self.hearsay:
+        if self.proven and not (providers and self.hearsay):
             return "fault"
         doubtful = (
             self.relation == "may_use" or (self.relation == "shares" and not providers) or (providers and self.hearsay)
@@ -107,6 +108,7 @@ class Found:
             at=None if self.match.latest is not None else iso(max(self.onset, 0)),
             on_path=self.relation is not None,
             evidence=evidence,
+            slowed=self.slowed,
         )
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from harbor_slurm.diagnosis.signature import Layer, Owner
-from harbor_slurm.evidence.case import Job
+from harbor_slurm.evidence.case import Job, ServingChange
 from harbor_slurm.evidence.records import Scalar
 
 
@@ -55,6 +55,7 @@ class Finding(Struct):
     at: str | None
     on_path: bool  # the job used this part, or may have
     evidence: list[Evidence]
+    slowed: bool = False  # it came and went with the job's loss of speed
 
 
 class Hop(Struct):
@@ -75,12 +76,50 @@ class Unseen(Struct):
     reason: str
 
 
+class Pace(Struct):
+    unit: str
+    baseline: float
+    now: float
+    percent: float  # of change
+    basis: str  # output, gpus or latency
+    against: str  # itself or runs
+    runs: list[str]
+    since: str | None
+    until: str | None
+    step: int | None
+    excuse: str | None
+    serving: ServingChange | None
+
+
+class Hang(Struct):
+    since: str
+    seconds: int
+    node: str | None
+
+
+class Cost(Struct):
+    gpu_hours: float
+    how: str
+
+
+class IdleGpu(Struct):
+    node: str
+    device: str
+
+
+class Curve(Struct):
+    name: str  # `speed`, or a reading
+    unit: str
+    points: list[tuple[float, float]]
+    dated: bool  # else by step or line
+
+
 class Diagnosis(Struct, kw_only=True):
     schema: int = 1
     job: Job | None
     verdict: Literal["asserted", "unconfirmed", "clean"]
     hardware: Literal["faulty", "suspect", "cleared", "unobserved"]
-    slowdown: None = None
+    slowdown: Pace | None = None
     cause: Finding | None = None
     suspects: list[Finding] = []
     also: list[Finding] = []
@@ -89,6 +128,12 @@ class Diagnosis(Struct, kw_only=True):
     echoes: int = 0
     timeline: list[Hop] = []  # where no cause is proven
     ruled_out: list[str] = []
+    speed: Pace | None = None  # wherever the job's own figures could be judged, slow or not
+    hang: Hang | None = None
+    cost: Cost | None = None
+    idle_gpus: list[IdleGpu] = []
+    differences: list[str] = []  # from the faster runs
+    curves: list[Curve] = []
 
     @property
     def lead(self) -> Finding | None:

@@ -186,6 +186,9 @@ class Signature(Struct, forbid_unknown_fields=True, dict=True):
     proven_by: list[str] = []  # a suspicion is a fault once it explains a finding with one of these tags
     needs_proof: bool = False  # jobs often survive it, so for a failed one it is a suspicion until proven
     fatal_within: Duration | None = None  # proof enough: a job that used the part, with no fault of its own, failed
+    also_slows: bool = False  # it kills, and slows a job that survives it
+    only_if_slow: bool = False  # it means nothing unless the job lost speed meanwhile
+    hardware: bool = True  # false: the provider's to mend, and no part is at fault
     transient: bool = False  # a job that completed rode it out
     shortlist: list[Possibility] = []  # further suspects, where this is one
     cleared_by: str | None = None  # the vital reading that would have shown it, if the job's word were true

@@ -5,6 +5,9 @@ from typing import Literal
 from msgspec import Struct
 
 from harbor_slurm.evidence.records import Event, Gap, Link, Part, Series
+from harbor_slurm.evidence.run import Run
+from harbor_slurm.evidence.serving import Figures
+from harbor_slurm.evidence.speed import Speed
 
 UNNAMED = "(unnamed)"  # the node of a file that names none
 JOB = "job/this"  # the part that stands for the job; no node can have this name
@@ -36,6 +39,22 @@ class Expected(Struct):
     last_reached: float | None = None  # when this device itself last did
 
 
+class Stall(Struct):
+    began: tuple[float, float]  # between these times
+    until: float  # it is known to have lasted this long
+    node: str | None  # the one that stopped first
+    how: str
+
+
+class ServingChange(Struct):
+    """The inference server that changed most."""
+
+    node: str
+    model: str
+    before: Figures
+    after: Figures
+
+
 class Case(Struct):
     job: Job | None = None  # None: the machines themselves are judged
     failed: bool = False
@@ -49,6 +68,13 @@ class Case(Struct):
     at_its_word: bool = False  # loose files: what the job printed counts as proof
     earlier: list[Event] = []  # from before the job or from another boot; told, and never a cause
     last_words: list[Event] = []  # the end of the job's output, whatever it says
+    as_of: float | None = None  # when the case was made
+    speed: Speed | None = None
+    slowed_nodes: list[str] = []  # where each node's speed is known, and only these lost any
+    serving: ServingChange | None = None
+    stall: Stall | None = None
+    run: Run | None = None  # this one, as later ones will see it
+    earlier_runs: list[Run] = []
     trends: list[Series] = []  # counters over the days before
     witnesses: list[str] = []  # other nodes, here only to tell whether they saw the same
     sources: dict[str, dict[str, str]] = {}  # by node: each collector, with why it has nothing

@@ -34,6 +34,7 @@ KINDS = {
     "inlet": Kind(optional=True),
     "sensor": Kind(optional=True),
     "room": Kind(shared=True),
+    "allocation": Kind(),  # the CPUs that one job has on one node
     "memory": Kind(optional=True),
     "library": Kind(optional=True),
 }

@@ -30,3 +30,7 @@ def nic(address: str, port: int = 1) -> str:
     """A card's first port has the card's own place, as the kernel log has it."""
     function = address.partition(".")[2].strip("0")
     return f"nic{pci_from_text(address)[3:]}{'.' + function if function else ''}{f':{port}' if port > 1 else ''}"
+
+
+def allocation(job: int) -> str:
+    return f"cpus/{job}"

@@ -27,6 +27,7 @@ class Reading(Struct, frozen=True):
     volatile: bool = False  # starts at zero when the driver loads
     busy: bool = False  # a counter that ticks in healthy use
     ceiling: int | None = None  # a counter that sticks here
+    swings: bool = False  # a gauge whose large steps are worth their exact time
     trend: bool = False  # its history is kept across jobs and days
     rate: Rate | None = None
     usual: Literal["past", "peers"] | None = None  # where a rate's expected value comes from
@@ -73,10 +74,12 @@ _GPU = {
     "gpu.thermal_margin": Reading("gauge", "Margin to its temperature limit", "C"),
     "gpu.memory_temperature": Reading("gauge", "Memory temperature", "C"),
     "gpu.memory_temperature_limit": Reading("state", "Memory temperature limit", "C"),
-    "gpu.power": Reading("gauge", "Power", "W"),
+    "gpu.power": Reading("gauge", "Power", "W", swings=True),
     "gpu.power_limit": Reading("state", "Power limit", "W", rated=True, nominal="gpu.power_limit_default"),
     "gpu.power_limit_default": Reading("state", "Default power limit", "W"),
     "gpu.sm_clock": Reading("gauge", "SM clock", "MHz"),
+    "gpu.clock_share": Reading("gauge", "SM clock, of that of the job's other GPUs", "%"),
+    "gpu.power_share": Reading("gauge", "Power, of that of the job's other GPUs", "%"),
     "gpu.sm_clock_max": Reading("state", "Top SM clock", "MHz"),
     "gpu.memory_clock": Reading("gauge", "Memory clock", "MHz"),
     "gpu.clock_reasons": Reading("gauge", "Clock event reasons (bit mask)"),
@@ -201,7 +204,6 @@ _STORAGE = {
     "storage.write_latency": Reading(
         "gauge", "Write latency", "ms", rate=Rate("storage.write_ms", "storage.writes", least=50)
     ),
-    "storage.gpu_utilization": Reading("gauge", "Utilization of the job's GPUs there", "%"),
     "storage.read_size": Reading(
         "gauge", "Size of a read", "kB", rate=Rate("storage.read_bytes", "storage.reads", 1e-3, 50), usual="past"
     ),
@@ -236,6 +238,12 @@ _MACHINE = {
     "host.io_pressure": _share("I/O pressure", "host.io_stalled_ms"),
     "host.cpu_pressure": _share("CPU pressure", "host.cpu_stalled_ms"),
     "host.memory_pressure": _share("Memory pressure", "host.memory_stalled_ms"),
+    "cpu.count": Reading("state", "The job's CPUs"),
+    "cpu.used_ms": _busy("CPU time used", "ms"),
+    "cpu.busy_share": Reading(
+        "gauge", "The job's CPUs, busy", "%", rate=Rate("cpu.used_ms", None, 0.1, 10, "cpu.count")
+    ),
+    "job.gpu_utilization": Reading("gauge", "Utilization of the job's GPUs there", "%"),
     "host.clock_offset": Reading("gauge", "Clock ahead of the server's", "s"),
 }
 READINGS = _GPU | _PCIE | _NETWORK | _STORAGE | _MACHINE

@@ -8,7 +8,8 @@ from harbor_slurm.diagnosis.result import Diagnosis, Finding, Hop
 from harbor_slurm.diagnosis.signature import Signature
 from harbor_slurm.evidence.readings import READINGS
 from harbor_slurm.explain.files_case import files_case
-from harbor_slurm.readers import recognise
+from harbor_slurm.explain.speed import add_files_speed
+from harbor_slurm.readers import recognise, throughput_formats
 from harbor_slurm.readers.inputs import Inputs
 
 
@@ -17,8 +18,11 @@ def explain(
     signatures: Sequence[Signature],
     progress: Callable[[str, int], None] = lambda name, size: None,
 ) -> Diagnosis:
-    files = [recognise.read(found) for found in Inputs(progress).open(list(dict.fromkeys(paths)))]
-    diagnosis = diagnose(files_case(files, time.time()), signatures)
+    site = throughput_formats.of_the_site()
+    files = [recognise.read(found, site) for found in Inputs(progress).open(list(dict.fromkeys(paths)))]
+    case = files_case(files, time.time())
+    add_files_speed(case, files, time.time())
+    diagnosis = diagnose(case, signatures)
     # A tool's readings were given a time only to be ordered.
     told: list[Finding | Hop] = [*filter(None, [diagnosis.cause]), *diagnosis.suspects, *diagnosis.also]
     for one in told + list(diagnosis.chain):

@@ -164,6 +164,4 @@ def _gaps(case: Case, files: Sequence[Contents]) -> list[Gap]:
         gaps.append(Gap(JOB, "readings", 0, 0, "these files cannot show that the hardware is sound", blinds=True))
     if case.job and case.job.state == "UNKNOWN":
         gaps.append(Gap(JOB, "the end", 0, 0, "the output does not show how the job ended"))
-    if case.job and not case.failed:
-        gaps.append(Gap(JOB, "speed", 0, 0, "Harbor does not judge it"))
     return gaps

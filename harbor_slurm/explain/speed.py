@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 from harbor_slurm.diagnosis.speed import assess, summary
+from harbor_slurm.evidence.case import JOB, Case
+from harbor_slurm.evidence.records import Event, Gap, Scalar
 from harbor_slurm.evidence.speed import Speed, Summary
 from harbor_slurm.explain.files_case import progress
 from harbor_slurm.readers.recognise import Contents
@@ -19,3 +21,33 @@ def files_speed(files: Sequence[Contents], now: float) -> Speed | None:
         if told := summary(run, speed):
             earlier[job] = told
     return speed
+
+
+def add_files_speed(case: Case, files: Sequence[Contents], now: float) -> None:
+    if case.job:
+        case.speed = files_speed(files, now)
+        sockets = any(run.sockets for run in list(progress(files, now).values())[-1:])
+        add_speed_events(case, sockets and len(case.job.nodes) > 1 and bool(case.speed and case.speed.slow))
+        if not (case.speed or case.failed):
+            case.gaps.append(Gap(JOB, "speed", 0, 0, "the output has too few figures of it to judge"))
+
+
+def add_speed_events(case: Case, sockets: bool) -> None:
+    """What signatures need to know of a job's speed and of its hang."""
+    assert case.job
+    start, end = case.job.start or 0, case.job.end or case.as_of or 1e10
+    if (speed := case.speed) and speed.slow:
+        watched = not any(gap.blinds for gap in case.gaps)
+        told: dict[str, Scalar] = {"change": f"{speed.loss:.0%}", "watched": int(watched)}
+        at = speed.began[1] if speed.began else start
+        case.events.append(Event(JOB, "job.slowdown", at, told, between=None if speed.began else (start, end)))
+    if sockets:
+        case.events.append(Event(JOB, "job.sockets", start, last=end, basis="job"))
+    if stall := case.stall:
+        seconds = stall.until - stall.began[0]
+        lasted = f"{seconds / 3600:.1f} h" if seconds >= 3600 else f"{seconds / 60:.0f} min"
+        fields: dict[str, Scalar] = {"lasted": lasted, "located": int(bool(stall.node)), "how": stall.how}
+        offset = case.clock_offsets.get(stall.node or "", 0)
+        since, until = (time + offset for time in stall.began)
+        case.events.append(Event(stall.node or JOB, "job.stalled", since, fields, between=(since, until)))
+        case.failed = True

@@ -13,6 +13,7 @@ from harbor_slurm.fleet import stays, usage
 from harbor_slurm.fleet.expected import Expectations
 from harbor_slurm.fleet.job_output import add_output
 from harbor_slurm.fleet.node_record import NodeRecord
+from harbor_slurm.fleet.placement import add_placement
 from harbor_slurm.fleet.window import LATE, NEAR, ROW_GAP, Window, cut
 from harbor_slurm.store.store import Store
 
@@ -33,7 +34,7 @@ def job_case(store: Store, rules: Sequence[ExpectedRule], attempt: Attempt, step
         exit_code=run.exit_code,
         signal=run.signal,
     )
-    case = Case(job, parts=[Part(JOB, "job")])
+    case = Case(job, parts=[Part(JOB, "job")], as_of=now)
     add_ending(case, attempt, step)
     builder = _Builder(store, Expectations(store, rules), case, now)
     if run.start:
@@ -77,12 +78,15 @@ class _Builder:
         cut(record, window, gpus)
         record.events += own_events + self._node_down(attempt, node, bundles, offset)
         record.gaps += _missing_records(stay, bundles, window, gpus, relation, attempt)
+        since, until = (attempt.start or 0) + 1, (attempt.end or self._now) - 1
+        neighbours = max(self._store.attempts.count_on_node(node, since, until) - 1, 0)
+        cpus = add_placement(record, attempt.raw_id, gpus if relation == "uses" else [], neighbours, window)
         record.add_to(case)
         case.expected += self._expectations.of(record, window.until)
         case.links.append(Link(JOB, "uses", node, window.since, window.until))
         case.links += [Link(JOB, relation, places.on_node(node, gpu), window.since, window.until) for gpu in gpus]
-        alone = self._store.attempts.count_on_node(node, (attempt.start or 0) + 1, (attempt.end or self._now) - 1) <= 1
-        for place, how in usage.used(record, gpus, len(attempt.nodes) > 1, alone).items():
+        used = usage.used(record, gpus, len(attempt.nodes) > 1, alone=not neighbours) | ({cpus: "uses"} if cpus else {})
+        for place, how in used.items():
             case.links.append(Link(JOB, how, places.on_node(node, place), window.since, window.until))
         return 0 if relation == "may_use" else len(gpus)
 

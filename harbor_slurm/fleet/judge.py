@@ -13,21 +13,32 @@ from harbor_slurm.diagnosis.engine import conclude
 from harbor_slurm.diagnosis.examined import Examined, examine
 from harbor_slurm.diagnosis.result import Diagnosis
 from harbor_slurm.diagnosis.signature import Signature
+from harbor_slurm.diagnosis.slowdown import could_slow, place_of
 from harbor_slurm.errors import BadInput
 from harbor_slurm.evidence.attempt import Attempt, Step
 from harbor_slurm.evidence.case import Case
 from harbor_slurm.fleet import library
 from harbor_slurm.fleet.job_case import job_case
+from harbor_slurm.fleet.job_speed import add_speed, is_measurable
 from harbor_slurm.fleet.node_case import node_case
 from harbor_slurm.fleet.witnesses import add_witnesses
 from harbor_slurm.store.attempts import FOR_NOW, SETTLED_AFTER, Stored
 from harbor_slurm.store.store import Store
+from harbor_slurm.telemetry.prometheus import Prometheus
 
+EARLIER_RUNS = 10
 _decoder = msgspec.json.Decoder(Diagnosis)
 
 
 class Judge:
-    def __init__(self, store: Store, rules: Sequence[ExpectedRule], clock: Callable[[], float] = time.time) -> None:
+    def __init__(
+        self,
+        store: Store,
+        rules: Sequence[ExpectedRule],
+        clock: Callable[[], float] = time.time,
+        prometheus: Prometheus | None = None,
+    ) -> None:
+        self._prometheus = prometheus
         self._store, self._rules, self._clock = store, rules, clock
         self._adopt(library.signatures())
         self._refused = ""
@@ -46,7 +57,7 @@ class Judge:
                 logging.getLogger(__name__).warning("%s", error)
             self._refused = str(error)
 
-    def attempts(self, attempts: Sequence[Stored]) -> list[Diagnosis]:
+    def attempts(self, attempts: Sequence[Stored], as_baselines: bool = False) -> list[Diagnosis]:
         self.follow_the_sites_files()
         evidence_since = self._store.db.fact("evidence_since") or 0
         diagnoses, to_save = [], []
@@ -56,7 +67,7 @@ class Judge:
             if stored.diagnosis and (stored.judged_by == self._edition or evidence_is_gone):
                 diagnosis = _decoder.decode(stored.diagnosis)
             else:
-                diagnosis = self.run(attempt, None)
+                diagnosis = self.run(attempt, None, as_baseline=as_baselines)
             if attempt.finished and stored.judged_by != self._edition:
                 # Another node's word may still come, and nothing would reopen this job for it.
                 settled = not _blames_the_machine(diagnosis) or self._clock() - (attempt.end or 0) > SETTLED_AFTER
@@ -66,8 +77,30 @@ class Judge:
             self._store.attempts.save_diagnoses(to_save)
         return diagnoses
 
-    def run(self, attempt: Attempt, step: Step | None) -> Diagnosis:
-        return self.case(job_case(self._store, self._rules, attempt, step, self._clock()))
+    def run(
+        self, attempt: Attempt, step: Step | None, baseline: Sequence[Stored] = (), as_baseline: bool = False
+    ) -> Diagnosis:
+        examined = self.examine(self.case_of(attempt, step, baseline, as_baseline))
+        run = examined.case.run
+        if run and (run.output or run.gpus or run.latency) and attempt.finished and not baseline:
+            run.findings = sorted(
+                {(one.signature.id, place_of(one)) for one in examined.found if one.relation and could_slow(one)}
+            )
+            self._store.runs.save(attempt, run)
+        return conclude(examined)
+
+    def case_of(
+        self, attempt: Attempt, step: Step | None, baseline: Sequence[Stored] = (), as_baseline: bool = False
+    ) -> Case:
+        """`baseline`: the runs that a person named. `as_baseline`: a later run waits, so none before is judged."""
+        store, case = self._store, job_case(self._store, self._rules, attempt, step, self._clock())
+        if not step and attempt.start:
+            measurable = is_measurable(store, case, attempt, self._prometheus)
+            earlier = baseline or (store.attempts.like_before(attempt, EARLIER_RUNS) if measurable else [])
+            self.attempts([one for one in earlier if not (one.judged_by or as_baseline)], as_baselines=True)
+            runs = [run for one in earlier if (run := store.runs.of(one.attempt))]
+            add_speed(store, case, attempt, runs, bool(baseline), self._prometheus if measurable else None)
+        return case
 
     def node(self, node: str) -> Diagnosis:
         return self.case(self.nodes([node]))

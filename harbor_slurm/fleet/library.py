@@ -11,6 +11,7 @@ from harbor_slurm import resources, yamlfile
 from harbor_slurm.diagnosis.signature import Signature
 from harbor_slurm.errors import BadInput
 from harbor_slurm.readers import patterns, site
+from harbor_slurm.readers.throughput_formats import SitePattern
 
 Fields = dict[str, Any]
 _JUDGING = ("on", "when", "unless", "gathers")  # with one of these changed, the shipped tests no longer hold
@@ -63,6 +64,8 @@ def load(installed: Sequence[Path], drafts: Sequence[Path] = ()) -> Library:
         try:
             if entry.log is None:
                 _apply(entry, sources, library.items)
+            elif entry.log == site.THROUGHPUT:
+                entry.convert(SitePattern)
             else:
                 library.events.add(patterns.of_the_site(entry).event)
         except BadInput as error:

@@ -47,7 +47,10 @@ def as_of_now(node: str, bundles: list[Bundle], now: float) -> NodeRecord:
         if (event.last or event.time) >= now - LATELY and "recovered" not in event.fields
     ]
     if bundles:  # what has been unmounted or unplugged since is no longer this node's
-        record.keep_only({part.id for part in bundles[-1].parts} | {event.part for event in record.events})
+        record.keep_only(
+            {part.id for part in bundles[-1].parts if part.kind != "allocation"}
+            | {event.part for event in record.events}
+        )
     newest = _newest(record)
     heard = bundles[-1].made if bundles else 0
     record.gaps = [gap for gap in record.gaps if gap.until >= max(heard - STALE, newest.get((gap.part, gap.name), 0))]

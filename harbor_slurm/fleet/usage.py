@@ -23,7 +23,7 @@ def used(record: NodeRecord, gpus: list[str], spans_nodes: bool, alone: bool) ->
     for series in record.series:
         if series.name in _TRAFFIC:
             moved[series.part] += sum(max(after[1] - before[1], 0) for before, after in pairwise(series.points))
-        elif series.name == "storage.reads" and series.points:
+        elif series.name in ("storage.reads", "storage.lookups") and series.points:
             read[series.part] += series.points[-1][1] - series.points[0][1]
         elif series.name in _UP and series.points:
             began_down |= set() if series.points[0][1] else {series.part}

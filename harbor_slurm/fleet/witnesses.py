@@ -37,6 +37,7 @@ def add_witnesses(
             record.events = [
                 event for event in record.events if since <= event.time <= until and "job" not in event.fields
             ]
+            record.keep_only({place for place, part in record.parts.items() if part.kind != "allocation"})
             record.gaps, record.trends = [], store.trends.of(node, record.parts, (), until)
             record.add_to(case)
             case.expected += expectations.of(record, until)

@@ -13,6 +13,7 @@ from harbor_slurm.evidence import bundle
 from harbor_slurm.evidence.attempt import Attempt, NodeDown, Step
 from harbor_slurm.evidence.digest import Output
 from harbor_slurm.lab.machine import Machine
+from harbor_slurm.lab.output import SimulatedOutput
 from harbor_slurm.lab.standin import InProcess
 from harbor_slurm.node.child import Pulse
 from harbor_slurm.node.collectors.access import Host, ToolFailed
@@ -75,10 +76,11 @@ class SimulatedFleet:
         self.machines = {name: Machine(folder / name, name, fitted_out=fitted_out) for name in names}
         self.accounting = SimulatedAccounting()
         self.store = Store(path_in(str(folder)))
-        self.service = Service(settings or Settings(), self.store, self.accounting)
+        self.service = Service(settings or Settings(), self.store, self.accounting, lambda: self.now)
         self._library, self._pulse = InProcess(), Pulse()
         self._observers: dict[str, Observer] = {}
         self._collectors: dict[str, dict[str, Collector]] = {}
+        self._outputs: dict[tuple[int, int], SimulatedOutput] = {}
         self._gpu_ids: dict[int, str] = {}
         for name in names:
             self.boot(name)
@@ -127,6 +129,14 @@ class SimulatedFleet:
             for name in nodes:
                 self.machines[name].work(every)
             self.run(every, nodes)
+
+    def prints(self, attempt: Attempt, text: str = "") -> None:
+        """The job prints these lines, or none, and its first node looks at its output."""
+        key, node = (attempt.raw_id, attempt.start or 0), attempt.nodes[0]
+        if key not in self._outputs:
+            self._outputs[key] = SimulatedOutput(self.machines[node].folder / f"slurm-{attempt.id}.out", key[1])
+        told = bundle.JobProgress(*key, self._outputs[key].look(text, self.now))
+        self.store.evidence.add_bundle(bundle.encode(bundle.Bundle(node, "", self.now, 0, progress=[told])), self.now)
 
     def end(
         self, attempt: Attempt, state: str = "COMPLETED", exit_code: int = 0, down: str | None = None, output: str = ""

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import get_args
 
 from harbor_slurm.config import Tool
-from harbor_slurm.lab.parts import Adapter, Bmc, Drive, NfsMount, PcieLink
+from harbor_slurm.lab.parts import Adapter, Bmc, Drive, JobCpus, NfsMount, PcieLink
 from harbor_slurm.lab.tree import Tree
 
 BUSES = (0x18, 0x2A, 0x3A, 0x4A, 0x9A, 0xAB, 0xBA, 0xDB)
@@ -105,6 +105,7 @@ class Machine:
         self.hang: str | None = None  # the function that never returns, or * for all
         self.call_seconds = 0.0
         self.driver_version, self.acs, self.bmc, self.host = "580.82.07", False, Bmc(), Counter[str]()
+        self.jobs: dict[int, JobCpus] = {}  # their cgroups
         number = int("".join(filter(str.isdigit, self.name)) or 0)
         fitted = range(self._gpu_count if self.fitted_out else 0)
         self.adapters = [

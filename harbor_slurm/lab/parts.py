@@ -167,3 +167,9 @@ class Bmc:
         return "".join(
             f"{name:<17}| {i:02X}h | {status:<3} |  7.1 | {value}\n" for i, (name, status, value) in enumerate(rows)
         )
+
+
+@dataclass
+class JobCpus:
+    cpus: str = "0-111"  # NUMA node 0 has 0-55 and the first four GPUs; node 1 has the rest
+    used_seconds: float = 0

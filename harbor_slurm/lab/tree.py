@@ -10,6 +10,7 @@ from harbor_slurm.lab.parts import Adapter, Files, PcieLink
 if TYPE_CHECKING:
     from harbor_slurm.lab.machine import Gpu, Machine
 
+SLURMS_CGROUP = "sys/fs/cgroup/system.slice/slurmstepd.scope"
 GTS = {1: 2.5, 2: 5.0, 3: 8.0, 4: 16.0, 5: 32.0, 6: 64.0}
 
 
@@ -53,6 +54,7 @@ class Tree:
             link = PcieLink(63 if gpu.lost else gpu.width, GTS[gpu.generation], gpu.max_width, top, gpu.aer_correctable)
             self._function(device := f"{ports[0]}/{gpu.address}.0", link, "0x10de", "0x2330", "0x030200")
             self.files |= {f"{device}/current_link_speed": "Unknown"} if gpu.lost else {}
+            self.files[f"{device}/numa_node"] = index // 4
             self._link(f"{device}/driver", f"sys/bus/pci/drivers/{gpu.driver}")
         for adapter in machine.adapters[index : index + 1]:
             self._function(ports[1], PcieLink(), "0x1000", "0xc030")
@@ -106,6 +108,11 @@ class Tree:
             "proc/vmstat": f"oom_kill {counts['oom_kill']}",
         }
         self._put("sys/devices/system/edac/mc/mc0", {name: counts[name] for name in ("ce_count", "ue_count")})
+        self.files |= {f"sys/devices/system/node/node{n}/cpulist": f"{56 * n}-{56 * n + 55}" for n in (0, 1)}
+        self.files[f"{SLURMS_CGROUP}/system/cgroup.procs"] = ""
+        for job, own in machine.jobs.items():
+            usage = f"usage_usec {int(own.used_seconds * 1e6)}"
+            self._put(f"{SLURMS_CGROUP}/job_{job}", {"cpuset.cpus.effective": own.cpus, "cpu.stat": usage})
         throttles = ("package_throttle_count", "package_throttle_total_time_ms")
         self._put("sys/devices/system/cpu/cpu0/thermal_throttle", {name: counts[name] for name in throttles})
         for resource in ("io", "cpu", "memory"):

@@ -96,8 +96,9 @@ def _main(config_path: str, call_json: str) -> None:
     signal.alarm(120)
     os.nice(10)
     with suppress(HarborError, OSError):  # what is spooled, the recorder sends later
-        settings = config.load(config_path)
-        if data := collect(settings, msgspec.json.decode(call_json, type=HookCall)):
+        os.environ["HARBOR_CONFIG"] = config_path  # the site's patterns lie beside it
+        settings = config.load()
+        if data := collect(settings, msgspec.json.decode(call_json, type=HookCall), throughput_formats.of_the_site()):
             unspooled = [data]
             with suppress(OSError):
                 spool.Spool(state.NodeDir(settings.state_dir).spool, settings.spool_mib).put(data, spool.JOB)

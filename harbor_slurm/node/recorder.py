@@ -22,11 +22,13 @@ from harbor_slurm.node.hook_socket import DONE, HEARD, Caller, HookSocket
 from harbor_slurm.node.jobs import HookCall, OpenJobs
 from harbor_slurm.node.observer import Alarm, Observer
 from harbor_slurm.node.output_queue import OutputQueue
+from harbor_slurm.node.progress_follower import ProgressFollower
 from harbor_slurm.node.reports_socket import ReportsSocket
 from harbor_slurm.node.ring import Entry, Ring
 from harbor_slurm.node.rounds import Rounds
 from harbor_slurm.node.sample import COUNTERS, FULL, LEVELS, Ask
 from harbor_slurm.node.source import Source
+from harbor_slurm.readers import throughput_formats
 
 log = logging.getLogger(__name__)
 CHEAP_COUNTERS = 0.02  # seconds; dearer ones would keep the driver's lock from the job, so they wait for `details`
@@ -45,6 +47,7 @@ class Pace:
     heartbeat: float = 20
     details: float = 30
     survey: float = 300  # a brief look at the GPUs that no job has
+    follow: float = 20  # a running job's output
     seal: float = 600
     rest: float = REST
 
@@ -79,6 +82,7 @@ class Recorder:
         self._access = GpuAccess(pace.rest)
         self._courier = Courier(settings, config_path)
         self._outputs = OutputQueue(settings, config_path)
+        self._follower = ProgressFollower(settings, self._courier.put, throughput_formats.of_the_site(), pace.follow)
         self._hooks = HookSocket(node_dir.endpoint)
         self._reports = None
         if not settings.server:
@@ -108,6 +112,7 @@ class Recorder:
                 self._turn()
         finally:
             self._hooks.close()
+            self._follower.close()
             if self._reports:
                 self._reports.close()
             for source in (*self._sources, *self._rounds.sources):
@@ -177,6 +182,7 @@ class Recorder:
             every_tick = COUNTERS if source is self._nvml and self._counters_cheap else 0
             self._routine[source] |= FULL if details else LEVELS | every_tick
         self._rounds.tick()
+        self._follower.advance(self._jobs.calls)
         if self._is_due("survey"):
             self._start(_Errand("" if self._due["seal"] else spool.ROUTINE))
         if self._is_due("seal") and self._observer.inventory.devices:

@@ -9,6 +9,8 @@ ROW_EVERY = 60.0
 BURST = 10.0
 MAX_EVENTS = 300
 MAX_ROWS = 200
+SWING, MAX_SWINGS = 1.6, 24  # a factor; rows
+_SWINGING = [name for name, reading in READINGS.items() if reading.swings]
 _STEADY = frozenset(name for name, reading in READINGS.items() if reading.kind != "gauge" and not reading.busy)
 _ALARMS = frozenset(name for name, reading in READINGS.items() if reading.alarm)
 
@@ -28,11 +30,17 @@ class _Track:
         changed = [name for name in _STEADY.intersection(values) if steady.get(name) != values[name]]
         alarms = [name for name in changed if name in _ALARMS and (name in steady or _raised(name, values[name]))]
         # A counter that ticks all the time must not defeat the thinning.
+        swung = [
+            name
+            for name in _SWINGING
+            if name in values and not 1 / SWING < (values[name] + 1) / (steady.get(name, 0) + 1) < SWING
+        ]
+        changed += swung if len(self.rows) < MAX_SWINGS else []
         notable = alarms or (changed and len(self.rows) < MAX_ROWS)
         if keep or notable or not 0 <= time - self.kept_at < ROW_EVERY:
             self.rows += [*self.skipped, row] if changed else [row]
             self.skipped, self.kept_at = [], time
-            steady.update((name, values[name]) for name in changed)
+            steady.update((name, values[name]) for name in (*changed, *swung))
         else:
             self.skipped = [old for old in self.skipped if not old[1].keys() <= values.keys()] + [row]
         return alarms

@@ -26,7 +26,8 @@ def run(config_path: str, words: list[str], nvml_samples: list[Sample], started:
     os.umask(0o022)
     try:
         if call := HookCall.parse(words):
-            settings = config.load(config_path)
+            os.environ["HARBOR_CONFIG"] = config_path  # the site's patterns lie beside it
+            settings = config.load()
             readings = OneRound(settings, state.NodeDir(settings.state_dir), with_gpus=False, alone=True)
             unspooled = _record(settings, call, [*readings.collect(SOON), *nvml_samples], started, marks=True)
             if call.hook == "epilog":

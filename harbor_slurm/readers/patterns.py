@@ -1,6 +1,5 @@
 """The patterns under signatures/patterns/, which turn log lines into events."""
 
-import logging
 from collections import defaultdict
 from functools import cache, cached_property
 from string import Formatter
@@ -99,27 +98,11 @@ def of_the_site(entry: site.Entry) -> Pattern:
     return pattern
 
 
-def _with_the_sites(log: str) -> list[Pattern]:
-    """A mistake in a site's file costs that pattern, and must not stop a node's recording."""
-    own, problems = [], list[str]()
-    try:
-        for entry in site.entries(site.files(), problems):
-            try:
-                own += [of_the_site(entry)] if entry.log == log else []
-            except BadInput as error:
-                problems.append(str(error))
-    except BadInput as error:
-        problems.append(str(error))
-    for problem in problems:
-        logging.getLogger(__name__).warning("%s", problem)
-    return own + shipped(log)
-
-
 class Patterns:
     """The kernel's are matched from the start of a message, as tenants choose their processes' names."""
 
     def __init__(self, name: str) -> None:
-        self.every = [(source, one) for one in _with_the_sites(name) for source in one.sources]
+        self.every = [(source, one) for one in site.usable(name, of_the_site) + shipped(name) for source in one.sources]
         self._anchored = name == "kernel"
         self._set = re2.Set.MatchSet() if self._anchored else re2.Set.SearchSet()
         for source, _ in self.every:

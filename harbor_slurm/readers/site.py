@@ -1,7 +1,8 @@
 """The site's own signatures and patterns: the YAML files in `signatures.d`, beside harbor.yaml."""
 
+import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,6 +12,7 @@ from harbor_slurm.errors import BadInput
 
 T = TypeVar("T")
 FOLDER = "signatures.d"
+THROUGHPUT = "throughput"
 
 
 @dataclass
@@ -21,7 +23,8 @@ class Entry:
     @property
     def log(self) -> Any:
         """Which patterns it joins; None for a signature."""
-        return self.fields.get("log", "kernel" if "match" in self.fields else None)
+        usual = THROUGHPUT if "unit" in self.fields else "kernel" if "match" in self.fields else None
+        return self.fields.get("log", usual)
 
     def convert(self, shape: type[T], fields: dict[str, Any] | None = None) -> T:
         own = {key: value for key, value in self.fields.items() if key != "log"}
@@ -59,7 +62,23 @@ def entries(paths: Sequence[Path], problems: list[str], installed: bool = True) 
             continue
         for number, fields in enumerate(content if isinstance(content, list) else [content] if content else [], 1):
             if isinstance(fields, dict):
-                name = fields.get("id") or fields.get("event") or f"entry {number}"
+                name = fields.get("id") or fields.get("event") or fields.get("name") or f"entry {number}"
                 yield Entry(f"{path}: {name}", {key: value for key, value in fields.items() if value is not None})
             else:
                 problems.append(f"{path}: entry {number} is not a mapping of keys such as id and when")
+
+
+def usable(log: str, convert: Callable[[Entry], T]) -> list[T]:
+    """The site's patterns for one log. A mistake costs that pattern, and must not stop a node's recording."""
+    found, problems = [], list[str]()
+    try:
+        for entry in entries(files(), problems):
+            try:
+                found += [convert(entry)] if entry.log == log else []
+            except BadInput as error:
+                problems.append(str(error))
+    except BadInput as error:
+        problems.append(str(error))
+    for problem in problems:
+        logging.getLogger(__name__).warning("%s", problem)
+    return found

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from harbor_slurm import resources, yamlfile
 from harbor_slurm.errors import BadInput
 from harbor_slurm.evidence.progress import Unit
+from harbor_slurm.readers import site as sites_files
 
 Sign = Literal["not_training", "pause", "restart", "ended", "sockets", "step", "epoch", "batch", "length"]
 Groups = dict[str, str]
@@ -53,6 +54,10 @@ class SitePattern(_Format, frozen=True, forbid_unknown_fields=True):
                 if key == "match" and (groups - _GROUPS or not groups & _FIGURES):
                     others = ", ".join(sorted(_GROUPS - _FIGURES))
                     raise ValueError(f"match: {source!r} must name a group rate, seconds or ms, and may name {others}")
+
+
+def of_the_site() -> list[SitePattern]:
+    return sites_files.usable(sites_files.THROUGHPUT, lambda entry: entry.convert(SitePattern))
 
 
 class _Shipped(Struct, forbid_unknown_fields=True):

@@ -33,9 +33,18 @@ def headline(diagnosis: Diagnosis) -> str:
         if cause.layer == "scheduler":
             return f"{cause.title} ended {what}."
         whose = "The fault is the machine's." if cause.owner == "provider" else "The fault is the job's."
+        if cause.slowed:
+            return f"{cause.title} {'is slowing' if job.state == 'RUNNING' else 'slowed'} {what}. {whose}"
+        if diagnosis.hang:
+            return f"{cause.title} {'hung' if job.end else 'has hung'} {what}. {whose}"
         if cause.effect == "slows":
             return f"{cause.title} {'was' if job.end else 'is'} on {what}'s path. {whose}"
         return f"{cause.title} {'hit' if job.state in ('COMPLETED', 'RUNNING', 'UNKNOWN') else 'ended'} {what}. {whose}"
+    if diagnosis.hang and job:
+        return f"{what.capitalize()} {'hung' if job.end else 'is hanging'}. No cause is proven."
+    if diagnosis.suspects and diagnosis.slowdown and diagnosis.suspects[0].effect == "slows":
+        cleared = "The readings show no hardware fault." if diagnosis.hardware == "cleared" else "No cause is proven."
+        return f"{what.capitalize()} {'is' if job and job.state == 'RUNNING' else 'was'} slow. {cleared}"
     if diagnosis.suspects:
         if diagnosis.hardware == "cleared" and all(one.layer == "workload" for one in diagnosis.suspects):
             return f"The readings show no hardware fault. The likely cause is in {what}."
@@ -104,6 +113,11 @@ def evidence(item: Evidence, display: Display) -> tuple[str, str]:
         return source, ": ".join(filter(None, (at, kind.label, "" if item.value else "no")))
     was = f"{kind.show(item.before)} -> " if item.before is not None and item.expected is None else ""
     return was + kind.show(item.value), f"{kind.label} ({', '.join(filter(None, (source, at)))})"
+
+
+def says_something(item: Evidence) -> bool:
+    """An event that Slurm or Harbor itself made is all in the finding's words."""
+    return item.source not in ("slurm", "job") or bool(item.quote or item.file)
 
 
 def place(item: Evidence) -> str:

@@ -12,7 +12,7 @@ import jinja2
 from harbor_slurm import hostlist, resources
 from harbor_slurm.diagnosis.result import Diagnosis, Finding
 from harbor_slurm.evidence.case import Job
-from harbor_slurm.reporting import phrases, table, text
+from harbor_slurm.reporting import chart, pace, phrases, table, text
 from harbor_slurm.transport.requests import Display
 
 LABEL, VALUE = 12, 16
@@ -30,7 +30,7 @@ def _templates() -> jinja2.Environment:
         auto_reload=False,
     )
     environment.filters.update(safe_text=text.safe, count=text.count, duration=text.duration, hosts=hostlist.compress)
-    environment.globals.update(phrases=phrases, elapsed=table.elapsed)
+    environment.globals.update(phrases=phrases, pace=pace, chart=chart, elapsed=table.elapsed)
     return environment
 
 

@@ -74,6 +74,8 @@ COLUMNS: dict[str, Callable[[Row], object]] = {
     "Owner": lambda row: row.cause("owner"),
     "Node": lambda row: row.cause("node"),
     "Device": lambda row: row.cause("device"),
+    "Slowdown": lambda row: f"{row.diagnosis.slowdown.percent:+.0f}%" if row.diagnosis.slowdown else "",
+    "Lost": lambda row: f"{row.diagnosis.cost.gpu_hours:.2f}" if row.diagnosis.cost else "",
     "Summary": lambda row: row.cause("summary"),
     "Fix": lambda row: getattr(row.diagnosis.cause, "fix", ""),
 }

@@ -36,3 +36,7 @@ def moment(at: str | float, display: Display) -> str:
     time = datetime.fromisoformat(at.replace("Z", "+00:00")).timestamp() if isinstance(at, str) else at
     local = datetime.fromtimestamp(time, zone(display))
     return f"{local.day} {local:%b %H:%M:%S}"
+
+
+def figure(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.4g}"

@@ -22,7 +22,9 @@ from harbor_slurm.fleet.judge import Judge
 from harbor_slurm.fleet.selection import Chosen, Selection
 from harbor_slurm.reporting import nodes, reports, table
 from harbor_slurm.slurm.interface import Accounting
+from harbor_slurm.store.attempts import Stored
 from harbor_slurm.store.store import Store
+from harbor_slurm.telemetry.prometheus import Prometheus
 from harbor_slurm.transport.requests import (
     AcceptRequest,
     DrainIntent,
@@ -36,14 +38,19 @@ from harbor_slurm.transport.requests import (
 T = TypeVar("T")
 EPILOG_OVERDUE = 120
 CLAIM_LASTS = 30
+MOST_BASELINES = 20
 
 
 class Service:
-    def __init__(self, settings: config.Settings, store: Store, accounting: Accounting) -> None:
+    def __init__(
+        self, settings: config.Settings, store: Store, accounting: Accounting, clock: Callable[[], float] = time.time
+    ) -> None:
         self.store = store
         self._settings, self._accounting = settings, accounting
         self._node_uid = config.uid_of(settings, "node_user")
-        self.judge = Judge(store, settings.expected)
+        self.judge = Judge(
+            store, settings.expected, clock, Prometheus(settings.prometheus) if settings.prometheus else None
+        )
         self.correlator = Correlator(settings, store, accounting, self.judge)
         self._claims: dict[int, tuple[str, float]] = {}
         self._claiming = threading.Lock()
@@ -106,7 +113,8 @@ class Service:
         table.columns(query.columns)
         selection = Selection(self.store, self.correlator, caller, query)
         chosen = selection.choose()
-        results = [self._diagnose(one) for one in chosen]
+        baseline = self._baseline(caller, query)
+        results = [self._diagnose(one, baseline) for one in chosen]
         flat = [pair for result in results for pair in result]
         if query.json:
             oldest_first = sorted(flat, key=lambda pair: (pair[0].start or float("inf"), pair[0].raw_id))
@@ -117,10 +125,21 @@ class Service:
             text = "\n".join(_report(one, result, query) for one, result in zip(chosen, results, strict=True))
         return {"text": text, "notes": selection.notes}
 
-    def _diagnose(self, chosen: Chosen) -> list[tuple[Attempt, Diagnosis]]:
+    def _baseline(self, caller: Caller, query: JobQuery) -> list[Stored]:
+        if not query.baseline:
+            return []
+        if not query.ids or any("." in text for text in (*query.ids, *query.baseline)):
+            raise BadInput("--baseline compares whole jobs: give a job id on each side, and no step")
+        chosen = Selection(self.store, self.correlator, caller, JobQuery(ids=query.baseline)).choose()
+        runs = [stored for one in chosen for stored in one.attempts if stored.attempt.start and stored.attempt.finished]
+        if not runs:
+            raise BadInput(f"job {query.baseline[0]} has not finished a run, so it is no baseline")
+        return runs[-MOST_BASELINES:]
+
+    def _diagnose(self, chosen: Chosen, baseline: list[Stored]) -> list[tuple[Attempt, Diagnosis]]:
         attempts = [stored.attempt for stored in chosen.attempts]
-        if chosen.step:
-            return [(attempt, self.judge.run(attempt, chosen.step_of(attempt))) for attempt in attempts]
+        if chosen.step or baseline:
+            return [(attempt, self.judge.run(attempt, chosen.step_of(attempt), baseline)) for attempt in attempts]
         return list(zip(attempts, self.judge.attempts(chosen.attempts), strict=True))
 
     def _nodes(self, caller: Caller, body: bytes) -> dict[str, str]:

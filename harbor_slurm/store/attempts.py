@@ -9,6 +9,7 @@ from harbor_slurm.evidence.attempt import Attempt
 from harbor_slurm.store.database import Database
 
 SETTLED_AFTER = 120  # seconds in which other nodes may still report on a fault that they share
+LOOK_BACK = 1000  # of a user's jobs, for earlier runs
 OPEN = 2**40  # stands for the end of an attempt that has none yet
 FOR_NOW = "for now"  # in `judged_by`: to be judged again whenever it is asked for, and once more when all has come
 _COLUMNS = "key, revision, judged_by, record, diagnosis"
@@ -79,6 +80,17 @@ class Attempts:
     def on_node(self, node: str, since: float) -> list[Stored]:
         where = "key in (select attempt from attempt_nodes where node = ? and finish >= ?) order by start"
         return self._select(where, node, since)
+
+    def like_before(self, attempt: Attempt, most: int) -> list[Stored]:
+        """The same user, name and shape, oldest first. The tasks of one array are often a sweep, so not alike."""
+        field = "json_extract(cast(record as text), '$.{}')".format
+        where = f"""key in (select key from attempts where uid = ? and finish <= ? order by finish desc limit ?)
+            and start and {field("name")} = ? and coalesce({field("gpus")}, 0) = ?
+            and json_array_length(cast(record as text), '$.nodes') = ? and (family != ? or raw_id = ?)
+            and (start, raw_id) < (?, ?) order by finish desc limit ?"""
+        among = (attempt.uid, (attempt.start or 0) + 1, LOOK_BACK)
+        shape = (attempt.name, attempt.gpus, len(attempt.nodes), attempt.family, attempt.raw_id)
+        return self._select(where, *among, *shape, attempt.start, attempt.raw_id, most)[::-1]
 
     def count_on_node(self, node: str, since: float, until: float) -> int:
         sql = "select count(*) from attempt_nodes where node = ? and finish >= ? and start between 1 and ?"

@@ -11,6 +11,7 @@ from harbor_slurm.store.attempts import Attempts
 from harbor_slurm.store.baselines import Baselines, bests
 from harbor_slurm.store.database import Database
 from harbor_slurm.store.layout import Layout
+from harbor_slurm.store.runs import Runs
 from harbor_slurm.store.trends import Trends
 
 CLOCK_TOLERANCE = 10  # below this, an offset cannot be told from a slow upload
@@ -19,8 +20,10 @@ DAY = 86_400
 
 
 class NodeEvidence:
-    def __init__(self, db: Database, attempts: Attempts, baselines: Baselines, trends: Trends, layout: Layout) -> None:
-        self._trends, self._layout = trends, layout
+    def __init__(
+        self, db: Database, attempts: Attempts, baselines: Baselines, trends: Trends, layout: Layout, runs: Runs
+    ) -> None:
+        self._trends, self._layout, self._runs = trends, layout, runs
         self._db, self._attempts, self._baselines = db, attempts, baselines
         self._decoded = lru_cache(512)(self._load)
 
@@ -33,7 +36,11 @@ class NodeEvidence:
                 on conflict (node) do update set heard = ?2""",
                 bundle.node, now,
             )  # fmt: skip
-            return self._insert(bundle, data)
+            for told in bundle.progress:
+                self._runs.add_progress(bundle.node, told)
+                self._attempts.reopen_job(told.job)
+            # What a follower sends every few seconds is whole in the merged record.
+            return bool(bundle.progress and not (bundle.outputs or bundle.parts)) or self._insert(bundle, data)
 
     def add_heartbeat(self, data: bytes, now: float | None) -> Bundle:
         """Each heartbeat repeats what is not yet in a bundle, so it replaces the last of the same recorder."""

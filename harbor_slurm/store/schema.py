@@ -58,3 +58,11 @@ def _every_layer(db: Database) -> None:
         {"node": str, "place": str, "name": str, "number": float, "text": str, "uid": int, "at": float, "reason": str},
         pk=("node", "place", "name"),
     )
+
+
+@migrations(name="0003-speed")
+def _speed(db: Database) -> None:
+    db.table("progress").create(
+        {"job": int, "node": str, "time": float, "last": float, "data": bytes}, pk=("job", "node", "time")
+    )
+    db.table("runs").create({"raw_id": int, "start": int, "finish": int, "data": bytes}, pk=("raw_id", "start"))

@@ -15,6 +15,7 @@ class Display(Struct, frozen=True):
     width: Annotated[int, Meta(ge=40, le=1000)] = 100
     zone: str | None = None
     utc_offset: Annotated[int, Meta(gt=-86_400, lt=86_400)] = 0
+    unicode: bool = True
 
 
 class JobQuery(Struct):
@@ -33,6 +34,7 @@ class JobQuery(Struct):
     header: bool = True
     json: bool = False
     display: Display = Display()
+    baseline: list[str] = []
 
 
 class NodeQuery(Struct):

@@ -210,6 +210,7 @@
   role: suspicion
   effect: slows
   says_lifted: "{count} GPUs of {node} are limited to {value} of their default {expected}"
+  proven_by: [slowdown]
   layer: gpu
   owner: provider
   says: "{device} is limited to {value} of its default {expected}"

@@ -58,7 +58,7 @@
   role: suspicion
   effect: slows
   causes: *spreads
-  proven_by: [paused]
+  proven_by: [paused, slowdown]
   drain: true
   layer: network
   owner: provider
@@ -100,6 +100,7 @@
   role: suspicion
   effect: slows
   says_lifted: congestion marks a large share of the packets that reach {count} adapters of {node}
+  proven_by: [slowdown]
   layer: network
   owner: provider
   says: congestion marks {value} of the packets that reach {device} on {node}
@@ -120,6 +121,7 @@
   role: suspicion
   effect: slows
   says_lifted: "{count} adapters of {node} wait for credit far more than their peers"
+  proven_by: [slowdown]
   layer: network
   owner: provider
   says: "{device} on {node} waits for credit at {value}, and its peers at {expected}"
@@ -141,6 +143,7 @@
   tag: retransmits
   role: suspicion
   effect: slows
+  proven_by: [slowdown]
   layer: network
   owner: provider
   says: "{device} on {node} resends {value} of its packets, and its peers {expected}"

@@ -20,6 +20,7 @@
   proven_by: [fabric-symptom, collective-timeout]
   fatal_within: 2m
   drain: true
+  also_slows: true
   layer: network
   owner: provider
   says: "{device} on {node} lost its link to {far_end} {rise} times"
@@ -76,6 +77,7 @@
     - {tag: collective-timeout, scope: job, within: 3m, lead: 2m, during: true}
     - {tag: fabric-symptom, scope: job, within: 3m, during: true}
     - {tag: link-wear, scope: part, within: 14d, lead: 14d}
+    - {tag: congestion, scope: job, within: 5m, lead: 2m, during: true}
     - {tag: retransmits, scope: job, within: 5m, lead: 2m, during: true}
   proven_by: [fabric-symptom]
   drain: true

@@ -147,12 +147,14 @@
   causes:
     - {tag: fabric-symptom, scope: job, within: 1d}
     - {tag: collective-timeout, scope: job, within: 10m, lead: 2m}
+    - {tag: sockets, scope: job, within: 1m}
     - {tag: link-down, scope: part, within: 1d, lead: 1d}
   drain: true
   transient: true
   needs_proof: true
   fatal_within: 2m
   proven_by: [fabric-symptom, collective-timeout]
+  also_slows: true
   layer: network
   owner: provider
   says: "{device} on {node} is down, though it has been up"
@@ -195,6 +197,9 @@
   role: fault
   effect: slows
   drain: true
+  causes:
+    - {tag: congestion, scope: job, within: 5m, lead: 2m, during: true}
+    - {tag: paused, scope: job, within: 5m, lead: 2m, during: true}
   layer: network
   owner: provider
   says: "{device} on {node} runs at {value} where {expected} is expected"

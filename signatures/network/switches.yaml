@@ -14,6 +14,7 @@
   proven_by: [fabric-symptom, collective-timeout]
   fatal_within: 2m
   kills_within: 45m
+  also_slows: true
   layer: network
   owner: provider
   says: "{count} nodes ({nodes}) lost their links to {device} at once, so the fault is in none of them"
@@ -52,6 +53,7 @@
   tag: congestion
   role: suspicion
   effect: slows
+  proven_by: [slowdown]
   layer: network
   owner: provider
   says: "{count} nodes ({nodes}) are held up at {device}, and are its victims"

@@ -48,6 +48,7 @@
   fatal_within: 5m
   drain: true
   says_lifted: "{count} GPUs of {node} lost NVLinks; no single one is proven bad"
+  also_slows: true
   layer: nvlink
   owner: provider
   says: "{device} lost an NVLink, and has {value} up"

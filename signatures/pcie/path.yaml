@@ -7,6 +7,10 @@
   role: fault
   effect: slows
   drain: true
+  causes:
+    - {tag: pausing, scope: path, within: 5m, lead: 2m, during: true}
+    - {tag: congestion, scope: job, within: 5m, lead: 2m, during: true}
+    - {tag: paused, scope: job, within: 5m, lead: 2m, during: true}
   layer: pcie
   owner: provider
   says: the PCIe link of {device} negotiated {value} where {expected} is expected
@@ -26,6 +30,10 @@
   role: fault
   effect: slows
   drain: true
+  causes:
+    - {tag: pausing, scope: path, within: 5m, lead: 2m, during: true}
+    - {tag: congestion, scope: job, within: 5m, lead: 2m, during: true}
+    - {tag: paused, scope: job, within: 5m, lead: 2m, during: true}
   layer: pcie
   owner: provider
   says: the PCIe link of {device} runs at {value} where {expected} is expected
@@ -45,6 +53,7 @@
   tag: slow-link
   role: suspicion
   effect: slows
+  proven_by: [slowdown]
   layer: pcie
   owner: provider
   says: the PCIe link of {device} runs at {value} where {expected} is expected
@@ -108,6 +117,7 @@
   role: suspicion
   effect: slows
   says_lifted: ACS on {count} PCIe ports of {node} sends traffic between GPUs and adapters through the processor
+  proven_by: [slowdown]
   layer: pcie
   owner: provider
   says: ACS above {device} sends traffic between GPU and adapter through the processor

@@ -23,6 +23,7 @@
   proven_by: [io-symptom, collective-timeout, unkillable]
   fatal_within: 1m
   kills_within: 45m
+  also_slows: true
   layer: storage
   owner: provider
   says: "{device} does not answer on {node}"
@@ -48,6 +49,7 @@
   proven_by: [io-symptom, collective-timeout]
   fatal_within: 45m
   kills_within: 45m
+  also_slows: true
   layer: storage
   owner: provider
   says: "{count} nodes lost contact with the server of {device}, so the fault is in none of them"
@@ -116,10 +118,10 @@
       limit: expected
       scale: $times_usual
       floor: $least_ms
-      while: {below: storage.gpu_utilization, limit: 60}
+      while: {below: job.gpu_utilization, limit: 60}
     at_least: 2m
   unless: *own_load
-  shows: [storage.gpu_utilization]
+  shows: [job.gpu_utilization]
   tag: storage-starves
   role: fault
   effect: slows
@@ -131,11 +133,43 @@
   check: Time a read of a large file of {device} on {node} and on another node.
   false_positives: [A job that overloads the server by itself.]
   tests:
-    - {readings: {storage.read_latency: [8], storage.gpu_utilization: [20]}, expected: {storage.read_latency: 2}, expect: fires}
-    - {readings: {storage.read_latency: [2], storage.gpu_utilization: [20]}, expected: {storage.read_latency: 2}, expect: silent}
-    - readings: {storage.read_latency: [8], storage.gpu_utilization: [97]}
+    - {readings: {storage.read_latency: [8], job.gpu_utilization: [20]}, expected: {storage.read_latency: 2}, expect: fires}
+    - {readings: {storage.read_latency: [2], job.gpu_utilization: [20]}, expected: {storage.read_latency: 2}, expect: silent}
+    - readings: {storage.read_latency: [8], job.gpu_utilization: [97]}
       expected: {storage.read_latency: 2}
       expect: unknown # its loaders keep ahead
+
+- id: storage-holds-back-gpus
+  title: Slow reads that starve the GPUs
+  on: [mount, drive]
+  tune: *slow
+  # Less idleness than `storage-starves-gpus` asks for is enough where the job is known to have lost speed.
+  when:
+    lasted:
+      above: storage.read_latency
+      limit: expected
+      scale: $times_usual
+      floor: $least_ms
+      while: {below: job.gpu_utilization, limit: 90}
+    at_least: 1m
+  unless: *own_load
+  shows: [job.gpu_utilization]
+  tag: storage-starves
+  role: suspicion
+  effect: slows
+  only_if_slow: true
+  causes: [{tag: storage-slow, scope: part, within: 1d, lead: 1d}]
+  proven_by: [slowdown]
+  layer: storage
+  owner: provider
+  says: reads of {device} on {node} take {value} where {expected} is usual, and its GPUs wait
+  fix: If other nodes read it at the usual speed, look at the storage network, or the drive, of {node}.
+  check: Time a read of a large file of {device} on {node} and on another node.
+  false_positives: [A job that overloads the server by itself.]
+  tests:
+    - {readings: {storage.read_latency: [8], job.gpu_utilization: [75]}, expected: {storage.read_latency: 2}, expect: fires}
+    - {readings: {storage.read_latency: [2], job.gpu_utilization: [75]}, expected: {storage.read_latency: 2}, expect: silent}
+    - {readings: {storage.read_latency: [8], job.gpu_utilization: [97]}, expected: {storage.read_latency: 2}, expect: unknown}
 
 - id: file-server-slow
   title: A slow file server

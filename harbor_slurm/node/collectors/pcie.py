@@ -76,6 +76,8 @@ class PcieCollector:
             "driver": "" if driver == "driver" else driver,
             "pci_device": read_text(f"{gpu.path}/device") or "",
         }
+        if (numa := read_text(f"{gpu.path}/numa_node") or "").isdecimal():
+            attrs["numa"] = numa
         sample.parts[place] = ("gpu", attrs)
         if gpu.port:
             port = port_place(gpu.port)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from harbor_slurm.config import Settings
 from harbor_slurm.node.collectors import (
+    allocations,
     block,
     ethernet,
     gpfs,
@@ -47,6 +48,7 @@ COLLECTORS = (
     Entry(block.SOURCE, block.why_absent, block.BlockCollector, 20, stays=True),
     Entry(host.SOURCE, host.why_absent, host.HostCollector, 20, stays=True),
     Entry(mounts.SOURCE, mounts.why_absent, mounts.MountsCollector, 20, stays=True),
+    Entry(allocations.SOURCE, allocations.why_absent, allocations.AllocationsCollector, 20, stays=True),
     Entry(lustre.SOURCE, lustre.why_absent, lustre.LustreCollector, 30),
     Entry(ethernet.SOURCE, ethernet.why_absent, ethernet.EthernetCollector, 60, runs_tools=True),
     Entry(ipmi.SOURCE, ipmi.why_absent, ipmi.IpmiCollector, 60, runs_tools=True, deadline=ipmi.SECONDS + 10),

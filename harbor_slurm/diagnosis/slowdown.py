@@ -1,0 +1,90 @@
+"""Which findings can explain a job's loss of speed: one that could cause it, and that came and went with it."""
+
+from harbor_slurm.diagnosis.findings import Found
+from harbor_slurm.evidence.case import Case
+
+SLOWDOWN = "slowdown"  # the tag of the finding that the job was slow
+LEAD = 150.0  # seconds by which a cause may come first, as heat that builds up
+LAG = 45.0  # and by which it may be read late
+SLACK = 90.0
+
+
+def slowed(case: Case) -> bool:
+    return case.speed is not None and case.speed.slow
+
+
+def could_slow(one: Found) -> bool:
+    return (one.signature.effect == "slows" or one.signature.also_slows) and one.signature.tag != SLOWDOWN
+
+
+def coincides(one: Found, case: Case) -> bool:
+    speed, job = case.speed, case.job
+    if not (speed and speed.slow and job and one.relation and could_slow(one)):
+        return False
+    if case.slowed_nodes and one.part.node not in (None, *case.slowed_nodes):
+        return False
+    if case.at_its_word and one.match.earliest is None:  # a tool's output holds no history
+        return True
+    start, end = job.start or 0, speed.ended or _watched_until(case)
+    if speed.began:
+        first, last = speed.began
+        lead = min(LEAD, max(first - start, 0) / 2)
+        known_start = one.match.earliest is not None
+        began_with_it = one.earliest <= last + LAG and one.latest >= first - lead * known_start
+        began_with_it &= known_start or one.onset <= last + LAG or _first_read_late(one, case)
+        return began_with_it and one.last >= end - max((end - last) / 2, SLACK)
+    if _in_the_baseline(one, case):
+        return False
+    held = one.last - max(one.earliest, start)
+    return held >= (end - start) / 2 or held >= end - start - SLACK
+
+
+def _first_read_late(one: Found, case: Case) -> bool:
+    """With hooks alone there is one reading at each end, so nothing dates it."""
+    return any(gap.name == "history" and gap.part == one.part.node for gap in case.gaps)
+
+
+def _watched_until(case: Case) -> float:
+    assert case.job and case.speed
+    last_line = case.speed.curve[-1][0] if case.speed.dated and case.speed.curve else None
+    return min(filter(None, (case.job.end, last_line, case.as_of)), default=0)
+
+
+def _in_the_baseline(one: Found, case: Case) -> bool:
+    """The faster runs had it too."""
+    runs = [run for run in case.earlier_runs if case.speed and run.id in case.speed.runs]
+    had = sum((one.signature.id, place_of(one)) in run.findings for run in runs)
+    return 2 * had > len(runs) > 0
+
+
+def place_of(one: Found) -> str:
+    """A job's own set-up goes with it from node to node, and so does a setting that every node has."""
+    return (
+        ""
+        if one.signature.owner == "tenant" or (one.lifted_from and one.signature.role == "suspicion" and one.part.node)
+        else one.part.id
+    )
+
+
+def cost_nothing(one: Found, case: Case) -> bool:
+    """A baseline that was free of this finding shows that the job lost no speed to it."""
+    speed, job = case.speed, case.job
+    if not (speed and job and one.signature.effect == "slows") or speed.slow or speed.excuse or speed.basis == "gpus":
+        return False
+    if speed.against == "runs":
+        return not _in_the_baseline(one, case) and one.last - max(one.earliest, job.start or 0) >= _length(case) / 2
+    before = sum(time < one.earliest for time, _ in speed.curve) if speed.dated else 0
+    during = sum(one.latest <= time <= one.last for time, _ in speed.curve) if speed.dated else 0
+    return before >= 5 and during >= 8 and min(one.last, speed.curve[-1][0]) - one.latest >= 2 * SLACK
+
+
+def _length(case: Case) -> float:
+    return _watched_until(case) - (case.job.start or 0) if case.job else 0
+
+
+def distance(one: Found, case: Case) -> float:
+    """From the change of speed, in steps too coarse for the pace of a collector to decide."""
+    if not (case.speed and case.speed.began):
+        return 0
+    first, last = case.speed.began
+    return max(first - one.latest, one.earliest - last, 0) // LAG

@@ -1,0 +1,37 @@
+"""How each GPU differs from the job's others. In a synchronous job, all wait for the slowest."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from statistics import median
+
+from harbor_slurm.diagnosis.gpu_activity import BUCKET, columns
+from harbor_slurm.evidence.case import Case
+from harbor_slurm.evidence.records import Point, Series
+
+LOADED = 50
+LEAST_GPUS = 3
+SHARES = {"gpu.sm_clock": "gpu.clock_share", "gpu.power": "gpu.power_share"}
+
+
+def shares(case: Case) -> Iterator[Series]:
+    """In percent of the median of the job's loaded GPUs in that minute."""
+    load = {part: dict(points) for part, points in columns(case, "gpu.utilization").items()}
+    offsets = {part.id: case.clock_offsets.get(part.node or "", 0) for part in case.parts}
+    for name, share in SHARES.items() if len(load) >= LEAST_GPUS else ():
+        loaded: dict[str, list[Point]] = {
+            part: [(time, value) for time, value in points if load.get(part, {}).get(time, 0) > LOADED]
+            for part, points in columns(case, name).items()
+        }
+        minutes: dict[float, dict[str, float]] = defaultdict(dict)
+        for part, points in loaded.items():
+            for time, value in points:
+                minutes[time // BUCKET][part] = value
+        usual = {minute: median(by_gpu.values()) for minute, by_gpu in minutes.items() if len(by_gpu) >= LEAST_GPUS}
+        for part, points in loaded.items():
+            found = [
+                (t + offsets[part], round(100 * value / level))
+                for t, value in points
+                if (level := usual.get(t // BUCKET))
+            ]
+            if found:
+                yield Series(part, share, "the job's GPUs", "", [*found])

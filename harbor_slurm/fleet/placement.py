@@ -1,0 +1,28 @@
+"""A job's place on a node: its own CPUs against its GPUs, and whether it had neighbours."""
+
+from harbor_slurm.evidence import places
+from harbor_slurm.evidence.records import Event, Scalar
+from harbor_slurm.fleet.node_record import NodeRecord
+from harbor_slurm.fleet.window import Window
+
+
+def add_placement(record: NodeRecord, job: int, gpus: list[str], neighbours: int, window: Window) -> str | None:
+    """Drops what is known of other jobs' CPUs. Returns the place of this job's, if they were read."""
+    own = record.parts.get(places.allocation(job))
+    record.keep_only({place for place, part in record.parts.items() if part.kind != "allocation" or part is own})
+
+    def note(place: str, name: str, fields: dict[str, Scalar]) -> None:
+        record.events.append(Event(place, name, window.since, fields, last=window.until))
+
+    if neighbours:
+        note(places.NODE, "job.neighbours", {"neighbours": neighbours})
+    homes = {str(record.parts[gpu].attrs.get("numa", "")) for gpu in gpus if gpu in record.parts}
+    if (
+        own
+        and "numa" in own.attrs
+        and homes
+        and "" not in homes
+        and homes.isdisjoint(str(own.attrs["numa"]).split(","))
+    ):
+        note(own.id, "job.far_from_its_gpus", {"gpus_numa": ",".join(sorted(homes))})
+    return own.id if own else None

@@ -1,0 +1,43 @@
+"""Curves drawn in a terminal, a line each, on one time axis."""
+
+from bisect import bisect
+from collections.abc import Sequence
+
+from harbor_slurm.diagnosis.result import Curve
+from harbor_slurm.evidence.readings import reading
+from harbor_slurm.reporting.text import figure, moment
+from harbor_slurm.transport.requests import Display
+
+BLOCKS, PLAIN = "▁▂▃▄▅▆▇█", "_.,-~=*#"
+WIDTH = 48
+
+
+def lines(curves: Sequence[Curve], display: Display) -> list[str]:
+    width = max(min(WIDTH, display.width - 56), 16)
+    dated = [time for curve in curves if curve.dated for time, _ in curve.points]
+    drawn = []
+    for curve in curves:
+        places = dated if curve.dated else [place for place, _ in curve.points]
+        low, high = min(value for _, value in curve.points), max(value for _, value in curve.points)
+        if curve.name == "speed":
+            words = f"{figure(low)} to {figure(high)} {curve.unit}"
+        else:
+            kind = reading(curve.name)
+            words = f"{kind.label}, {' to '.join(dict.fromkeys(map(kind.show, (low, high))))}"
+        drawn.append(f"{_line(curve, min(places), max(places), width, BLOCKS if display.unicode else PLAIN)}  {words}")
+    if dated:
+        first, last = moment(min(dated), display), moment(max(dated), display)
+        drawn.append(f"{first} {last:>{max(width - len(first) - 1, 0)}}")
+    return drawn
+
+
+def _line(curve: Curve, since: float, until: float, width: int, marks: str) -> str:
+    """From zero, so that a small change looks small."""
+    places, top = [place for place, _ in curve.points], max(value for _, value in curve.points) or 1
+    step, line = (until - since) / width, ""
+    for column in range(width):
+        at = since + (column + 0.5) * step
+        value = curve.points[max(bisect(places, at) - 1, 0)][1]
+        inside = places[0] - step <= at <= places[-1] + step
+        line += marks[max(round(value / top * len(marks)) - 1, 0)] if inside else " "
+    return line
