@@ -8,7 +8,7 @@ demo: .venv/.harbor
 	@$(BIN)/harbor demo
 
 test: lab .venv/.dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadgroup $(ARGS)
 
 lint: lab .venv/.dev
 	$(BIN)/ruff check .
@@ -20,6 +20,7 @@ lint: lab .venv/.dev
 bench: lab .venv/.dev
 	$(BIN)/python -m benchmarks
 	$(BIN)/python -m benchmarks.logs
+	$(BIN)/python -m benchmarks.slowdowns
 
 lab:
 	tests/lab/set-up

@@ -1,4 +1,4 @@
-"""Starts a one-node lab cluster with Harbor installed from its wheel, and measures on that simulated 8-GPU node."""
+"""Starts a one-node lab cluster with Harbor installed from its wheel, and measures on that simulated node."""
 
 import argparse
 import json
@@ -6,8 +6,12 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import threading
+from contextlib import contextmanager
 from pathlib import Path
 
+from harbor_slurm.lab.machine import Machine
+from harbor_slurm.lab.parts import JobCpus
 from harbor_slurm.lab.standin import compile_into
 from tests.lab.cluster import why_not
 from tests.lab.site import Site
@@ -24,6 +28,27 @@ TARGETS = {  # must reach, aim
     "recorder, % of a core": (0.5, 0.2),
     "recorder, MiB PSS": (50, 32),
 }
+
+
+@contextmanager
+def working(machine: Machine):
+    """Its counters move, as under a job."""
+    stop = threading.Event()
+
+    def work():
+        while not stop.wait(2):
+            machine.work(2)
+            machine.save()
+
+    for gpu in machine.gpus:
+        gpu.utilization = 97
+    thread = threading.Thread(target=work)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
 
 
 def measurements(site: Site, seconds: int):
@@ -52,8 +77,10 @@ def measurements(site: Site, seconds: int):
     yield hooks(", no recorder", 25, 0.5)
 
     site.start_recorder("node1")
-    site.submit("--gres=gpu:8", script="sleep 3600")
-    yield measure("recorder", seconds)
+    job = site.submit("--gres=gpu:8", script="while sleep 1; do echo 1840 samples/s; done")
+    machine.jobs[int(job.id)] = JobCpus()
+    with working(machine):
+        yield measure("recorder", seconds)
 
     site.config.write_text(site.config.read_text().replace("server: http", "# server: http"))
     yield {"harbor-job, with no server": measure("report", job.id, 10)["harbor-job"]}

@@ -19,7 +19,8 @@ from harbor_slurm.node.collectors import mounts
 from harbor_slurm.node.collectors.access import Host
 from harbor_slurm.node.collectors.registry import COLLECTORS
 from harbor_slurm.node.sample import Ask
-from harbor_slurm.readers import gpfs, ib_diags, ipmitool, lldp, smart
+from harbor_slurm.readers import cabling, gpfs, ib_diags, ipmitool, lldp, smart
+from tests.exam import explained
 from tests.lab.node import LocalNode
 from tests.lab.site import outline
 
@@ -383,3 +384,32 @@ def test_a_hung_mount_is_probed_once_and_hides_no_other(tmp_path, monkeypatch):
         for _ in range(3):
             assert [one["storage.hung"] for one in collector.read(Ask(), Pulse()).values.values()] == [1, 0]
         assert len(os.listdir("/proc/self/task")) <= threads + 2
+
+
+@pytest.mark.parametrize(
+    ("file", "found"),
+    [
+        ("platform/ipmitool/sdr.txt", []),
+        ("platform/ipmitool/sdr-elist-with-errors.txt", []),
+        ("platform/ipmi-sim/sensor.txt", ["inlet-too-hot Inlet Temp"]),
+        ("storage/nvme/smartctl-healthy.json", []),
+        ("storage/nvme/smartctl-no-spare.json", ["drive-failing nvme9"]),
+        ("fabric/infiniband-diags/ibnetdiscover-p-edr.txt", []),
+        ("fabric/infiniband-diags/ibnetdiscover-p-hdr.txt", []),
+    ],
+)
+def test_explain_reads_these_tools_too(samples, file, found):
+    assert findings(explained(samples / file)) == found
+
+
+@pytest.mark.parametrize(
+    ("file", "host", "name", "far_end"),
+    [
+        ("infiniband-diags/ibnetdiscover-p-edr.txt", "o0001", "HCA-1", "ib-i1l1s01 port 10"),
+        ("infiniband-diags/ibnetdiscover-p-hdr.txt", "worker20", "mlx5_3", "5FB0405-leaf-IB01 port 79"),
+        ("ibsim/iblinkinfo-l.txt", "node2", "mlx5_0", "leaf1 port 2"),
+    ],
+)
+def test_cabling(samples, file, host, name, far_end):
+    devices = cabling.read((samples / "fabric" / file).read_text())
+    assert {(one.host, one.attrs["name"]): one.attrs["far_end"] for one in devices}[host, name] == far_end

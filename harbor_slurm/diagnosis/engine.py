@@ -162,7 +162,8 @@ def _assert(ranked: list[Found], case: Case) -> tuple[Found | None, list[Found]]
         return case.job is not None and other_owner and together
 
     rivals = list(filter(is_a_rival, ranked[1:]))
-    return (None, [first, *rivals][:MAX_SUSPECTS]) if rivals else (first, [])
+    suspects = [*rivals, first] if first.signature.ending else [first, *rivals]
+    return (None, suspects[:MAX_SUSPECTS]) if rivals else (first, [])
 
 
 def _shortlist(suspects: list[Found]) -> list[Finding]:
@@ -226,7 +227,15 @@ def _chain(case: Case, cause: Found, path: list[Link], explained: list[Found]) -
         else:
             summary = f"by way of {part.device or part.id}"
         hops.append(Hop(stop, summary, node=part.node))
-    for one in (cause, *explained):
+    told: dict[tuple[str, str], Found] = {}
+    for one in sorted(explained, key=lambda one: one.role != "fault"):  # a part's warnings add nothing to its fault
+        if (
+            one.role == "fault"
+            or is_echo(one)
+            or not any(place == one.part.id for place, _ in (*told, (cause.part.id, "")))
+        ):
+            told.setdefault((one.part.id, one.signature.tag), one)
+    for one in (cause, *(one for one in explained if one in told.values())):
         finding = one.finding()
         # A symptom's own words guess at a cause, which is now known.
         words = finding.summary if one.role == "fault" else finding.title[0].lower() + finding.title[1:]

@@ -112,6 +112,7 @@ class Curve(Struct):
     unit: str
     points: list[tuple[float, float]]
     dated: bool  # else by step or line
+    expected: float | None = None
 
 
 class Diagnosis(Struct, kw_only=True):

@@ -31,7 +31,7 @@ def timeline(case: Case, used: set[str], failure: float) -> list[Hop]:
 def _changes(case: Case, used: set[str]) -> Iterator[tuple[float, tuple[object, ...], Hop]]:
     parts = {part.id: part for part in case.parts if part.id in used}
     for event in case.events:
-        if (part := parts.get(event.part)) and (event.quote or not case.at_its_word):
+        if (part := parts.get(event.part)) and (event.quote or not (case.at_its_word or event.name.startswith("job."))):
             item, own = of_event(event), event.basis == "job" or case.at_its_word
             item.context, item.quote = [], item.quote if own else None  # it may name another tenant's process
             words = item.quote or " ".join(

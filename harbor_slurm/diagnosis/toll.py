@@ -105,7 +105,11 @@ def _differences(case: Case) -> list[str]:
 
 
 def _curves(speed: Speed, case: Case, lead: Found | None) -> list[Curve]:
-    curves = [Curve("speed", speed.unit, _thinned(speed.curve), speed.dated)] if len(speed.curve) > 1 else []
+    curves = (
+        [Curve("speed", speed.unit, _thinned(speed.curve), speed.dated, _rounded(speed.baseline))]
+        if len(speed.curve) > 1
+        else []
+    )
     if not (lead and lead.match.evidence):
         return curves
     # A flag says less than the reading beside it, such as the temperature.
@@ -115,7 +119,9 @@ def _curves(speed: Speed, case: Case, lead: Found | None) -> list[Curve]:
         matching = [one for one in case.series if one.name == item.name and one.part in places]
         if points := max((one.points for one in matching), key=len, default=[])[:]:
             points = [(time - lead.clock_offset, value) for time, value in points]
-            return curves + [Curve(item.name, reading(item.name).unit, _thinned(points), True)] * (len(points) > 1)
+            return curves + [Curve(item.name, reading(item.name).unit, _thinned(points), True, item.expected)] * (
+                len(points) > 1
+            )
     return curves
 
 

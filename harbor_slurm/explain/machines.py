@@ -82,7 +82,7 @@ class Machines:
         for one in files:
             node = named[one.name] or only
             for device in one.devices:
-                self.nodes[node].devices.append((one.name, device))
+                self.nodes[short(device.host) if device.host else node].devices.append((one.name, device))
             if one.digest:
                 self._add_log(one.digest, node)
 

@@ -1,12 +1,11 @@
 """Judges this machine now. It needs no centre, but one adds the fleet's peers, the trends and what was accepted."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import msgspec
-from msgspec import Struct
 
-from harbor_slurm.config import ExpectedRule, Settings
+from harbor_slurm.config import Settings
 from harbor_slurm.diagnosis.engine import conclude
 from harbor_slurm.diagnosis.examined import examine
 from harbor_slurm.diagnosis.health import NodeHealth
@@ -14,13 +13,12 @@ from harbor_slurm.diagnosis.result import Diagnosis
 from harbor_slurm.errors import HarborError
 from harbor_slurm.evidence import places
 from harbor_slurm.evidence.bundle import Bundle
-from harbor_slurm.evidence.case import Case, Expected
-from harbor_slurm.evidence.records import Event, Gap, Series
-from harbor_slurm.fleet.expected import Expectations
+from harbor_slurm.evidence.case import Case
+from harbor_slurm.evidence.records import Gap
+from harbor_slurm.fleet.background import Background, background
 from harbor_slurm.fleet.health import devices_of
 from harbor_slurm.fleet.library import signatures
 from harbor_slurm.fleet.node_case import as_of_now, reduce_to_latest
-from harbor_slurm.fleet.xid_history import xid_history
 from harbor_slurm.node import state
 from harbor_slurm.node.collectors.kernel_log import Cursor
 from harbor_slurm.node.observer import Observer
@@ -29,24 +27,6 @@ from harbor_slurm.store.baselines import Baseline, bests
 from harbor_slurm.store.store import Store
 
 PATIENCE = 180
-
-
-class Background(Struct):
-    """What a store knows that bears on one snapshot. Ids are the node's own, but those of `expected`."""
-
-    expected: list[Expected]
-    trends: list[Series]
-    events: list[Event]
-
-
-def background(store: Store, rules: Sequence[ExpectedRule], snapshot: Bundle) -> Background:
-    """The snapshot is not stored: anyone may take one."""
-    record, expectations = as_of_now(snapshot.node, [snapshot], snapshot.made), Expectations(store, rules)
-    return Background(
-        expectations.of(record, snapshot.made, bests(snapshot)),
-        store.trends.of(snapshot.node, record.parts, record.series, snapshot.made),
-        expectations.odd_versions(record, snapshot.made) + xid_history(store, record, snapshot.made),
-    )
 
 
 def check_this_machine(settings: Settings, ask: Callable[[Bundle], object] | None) -> tuple[NodeHealth, Diagnosis]:

@@ -22,6 +22,7 @@ from harbor_slurm.fleet.job_case import job_case
 from harbor_slurm.fleet.job_speed import add_speed, is_measurable
 from harbor_slurm.fleet.node_case import node_case
 from harbor_slurm.fleet.witnesses import add_witnesses
+from harbor_slurm.readers import site
 from harbor_slurm.store.attempts import FOR_NOW, SETTLED_AFTER, Stored
 from harbor_slurm.store.store import Store
 from harbor_slurm.telemetry.prometheus import Prometheus
@@ -40,18 +41,27 @@ class Judge:
     ) -> None:
         self._prometheus = prometheus
         self._store, self._rules, self._clock = store, rules, clock
-        self._adopt(library.signatures())
-        self._refused = ""
+        self._files, self._edition, self._refused = site.edition(), "", ""
+        # Parsing the shipped ones takes longer than a stored report, so with no files to check it can wait.
+        self._signatures = library.signatures() if self._files else None
+        self._name_the_edition()
 
-    def _adopt(self, signatures: list[Signature]) -> None:
-        self.signatures = signatures
-        self._edition = hashlib.sha256(msgspec.json.encode([__version__, signatures, self._rules])).hexdigest()[:16]
+    @property
+    def signatures(self) -> list[Signature]:
+        return self._signatures or library.as_shipped()
+
+    def _name_the_edition(self) -> None:
+        """Stored diagnoses of another are made again."""
+        shipped = [path.read_bytes() for path in library.shipped_files()]
+        told = msgspec.json.encode([__version__, self._signatures, self._rules])
+        self._edition = hashlib.sha256(b"".join([told, *shipped])).hexdigest()[:16]
 
     def follow_the_sites_files(self) -> None:
         """A mistake made while the server runs leaves the last good library in force."""
         try:
-            if (signatures := library.signatures()) is not self.signatures:
-                self._adopt(signatures)
+            if (files := site.edition()) != self._files:
+                self._files, self._signatures = files, library.signatures() if files else None
+                self._name_the_edition()
         except BadInput as error:
             if str(error) != self._refused:
                 logging.getLogger(__name__).warning("%s", error)

@@ -45,11 +45,19 @@ def _in_force(_: object) -> list[Signature]:
     return [item.signature for item in library.items.values() if not item.disabled]
 
 
+def shipped_files() -> list[Path]:
+    return [path for path in sorted(resources.folder("signatures").glob("*/*.yaml")) if path.parent.name != "patterns"]
+
+
+def as_shipped() -> list[Signature]:
+    return [signature for _, signature in shipped().values()]
+
+
 @cache
 def shipped() -> dict[str, tuple[Fields, Signature]]:
     by_id: dict[str, tuple[Fields, Signature]] = {}
-    for path in sorted(resources.folder("signatures").glob("*/*.yaml")):
-        for fields in yamlfile.read(path, shipped=True) if path.parent.name != "patterns" else ():
+    for path in shipped_files():
+        for fields in yamlfile.read(path, shipped=True):
             if fields["id"] in by_id:
                 raise BadInput(f"{path}: the id {fields['id']} is taken")
             by_id[fields["id"]] = fields, _build(fields, f"{path}: {fields['id']}")

@@ -77,6 +77,7 @@ class Child:
         self.pid = fork_alone(asks_out, replies_in, *([] if lock is None else [lock]))
         if self.pid == 0:
             try:
+                os.nice(0 if holds_gpus else 10)  # no hook waits for it
                 _serve(make(), asks_out, replies_in, self.pulse, LEASE if holds_gpus else LONG_LEASE)
             finally:
                 os._exit(0)

@@ -11,7 +11,7 @@ from harbor_slurm.node.collectors import nvml, pcie
 from harbor_slurm.node.collectors.nvml_calls import LOST_ERRORS
 from harbor_slurm.node.sample import Sample
 
-_RATED = [name for name, reading in READINGS.items() if reading.rated]
+_RATED = {name for name, reading in READINGS.items() if reading.rated}
 _OUR_DRIVERS = ("", "nvidia")
 _WHEN_GONE: dict[tuple[str, str], dict[str, float]] = {  # any other part that leaves is forgotten
     ("nic", "rdma"): {"ib.up": 0, "ib.unconfigured": 0},
@@ -73,7 +73,8 @@ class Inventory(Struct):
                 self._meet(place, "gpu", {}, sample.source)
         for place, (kind, attrs) in sample.parts.items():
             self._meet(place, kind, attrs, sample.source)
-        if sample.links:  # a cable that was moved leads to one place still
+        if not {(link.a, link.relation, link.b) for link in self.links if sample.links}.issuperset(sample.links):
+            # A cable that was moved leads to one place still.
             self.links = list(
                 ({(x.a, x.relation): x for x in self.links} | {f[:2]: Link(*f) for f in sample.links}).values()
             )
@@ -85,10 +86,9 @@ class Inventory(Struct):
         if sample.memo or (sample.whole and sample.source in self.memos):
             self.memos[sample.source] = sample.memo
         for place, values in sample.values.items():
-            for name in _RATED:
-                if name in values and place in self.devices:
-                    best = self.devices[place].best
-                    best[name] = max(best.get(name, 0), values[name])
+            for name in _RATED.intersection(values) if place in self.devices else ():
+                best = self.devices[place].best
+                best[name] = max(best.get(name, 0), values[name])
 
     def forget(self, unwanted: list[str]) -> None:
         self.devices = {place: device for place, device in self.devices.items() if place not in unwanted}

@@ -30,10 +30,10 @@ from harbor_slurm.readers import throughput_formats
 from harbor_slurm.readers.throughput_formats import SitePattern
 
 log = logging.getLogger(__name__)
-EVERY = 20.0
+EVERY = 30.0
 DEADLINE = 20.0
-QUIET_LOOKS = 3  # a job that has stopped printing progress is told of at every third
-PATIENT_LOOKS = 30  # after which one that has never printed any is looked at as seldom
+QUIET_LOOKS = 2  # a job that has stopped printing progress is told of at every second
+PATIENT_LOOKS = 20  # after which one that has never printed any is looked at as seldom
 AT_ONCE = 8  # looks started at one tick
 MAX_BYTES = 512 << 10
 

@@ -25,7 +25,7 @@ from harbor_slurm.node.output_queue import OutputQueue
 from harbor_slurm.node.progress_follower import ProgressFollower
 from harbor_slurm.node.reports_socket import ReportsSocket
 from harbor_slurm.node.ring import Entry, Ring
-from harbor_slurm.node.rounds import Rounds
+from harbor_slurm.node.rounds import TURN, Rounds
 from harbor_slurm.node.sample import COUNTERS, FULL, LEVELS, Ask
 from harbor_slurm.node.source import Source
 from harbor_slurm.readers import throughput_formats
@@ -47,7 +47,7 @@ class Pace:
     heartbeat: float = 20
     details: float = 30
     survey: float = 300  # a brief look at the GPUs that no job has
-    follow: float = 20  # a running job's output
+    follow: float = 30  # a running job's output
     seal: float = 600
     rest: float = REST
 
@@ -61,6 +61,7 @@ class _Errand:
     caller: Caller | None = None
     started: float = field(default_factory=time.time)
     deadline: float = math.inf
+    released: float | None = None  # when its hook was answered
     gpus: list[str] | None = None  # set for an Epilog
     unasked: set[Source] = field(default_factory=set)
     unanswered: set[Source] = field(default_factory=set)
@@ -101,6 +102,7 @@ class Recorder:
         self._history_sent = 0.0
         self._fault_unsent = False
         self._counters_cheap = True
+        self._ticks = 0
         self._due = dict.fromkeys(("tick", "heartbeat", "details", "survey", "seal"), 0.0)
 
     def run(self) -> None:
@@ -155,6 +157,7 @@ class Recorder:
             handlers.append((self._reports.fileno(), self._reports.accept))
         wake = min([self._due["tick"], *(errand.deadline for errand in self._errands)])
         wake = min(wake, self._unsealed[1]) if self._unsealed else wake
+        wake = min(wake, time.monotonic() + TURN) if self._rounds.waits_for_room else wake
         timeout = 0 if self._observer.kernel_log.behind else max(wake - time.monotonic(), 0)
         readable = select.select([fd for fd, _ in handlers if fd is not None], [], [], timeout)[0]
         for fd, handle in handlers:
@@ -171,6 +174,7 @@ class Recorder:
         return True
 
     def _tick(self) -> None:
+        self._ticks += 1
         self._hooks.publish()
         if self._jobs.reload():
             self._assign_gpus()
@@ -180,7 +184,9 @@ class Recorder:
             for sample in source.watch():
                 self._raise(self._observer.take(sample, keep=False))
             every_tick = COUNTERS if source is self._nvml and self._counters_cheap else 0
-            self._routine[source] |= FULL if details else LEVELS | every_tick
+            # NVML reads the links of a job's GPUs at every tick.
+            rests = source is self._sysfs and self._nvml.open and self._ticks % 2
+            self._routine[source] |= FULL if details else 0 if rests else LEVELS | every_tick
         self._rounds.tick()
         self._follower.advance(self._jobs.calls)
         if self._is_due("survey"):
@@ -290,9 +296,11 @@ class Recorder:
             return
         served = [one for one in self._errands if source in one.unanswered and source not in one.unasked]
         known = self._observer.inventory.gpus()
-        self._raise(self._observer.take(sample, keep=any(errand.kind for errand in served)))
         for errand in served:
             errand.unanswered.discard(source)
+            if errand.caller and not errand.unanswered:  # the readings are safe with us, so the hook need not wait
+                self._release(errand)
+        self._raise(self._observer.take(sample, keep=any(errand.kind for errand in served)))
         if asked.depth == FULL or known != self._observer.inventory.gpus():
             self._assign_gpus()
         if source is self._nvml:
@@ -307,6 +315,11 @@ class Recorder:
         if late and self._rounds.settled:  # a job's report should not wait for the next heartbeat
             self._due["heartbeat"] = 0
 
+    def _release(self, errand: _Errand) -> None:
+        if errand.caller and errand.released is None:
+            errand.released = time.time()
+            self._hooks.answer(errand.caller, DONE)
+
     def _finish(self, errand: _Errand) -> None:
         self._errands.remove(errand)
         if errand.caller:
@@ -314,13 +327,12 @@ class Recorder:
                 self._nvml.end()  # a late reading is worth less than the reset that it could block
             for source in errand.unanswered:
                 self._observer.take(snapshot.unanswered(source.name, f"{source.name} did not answer in time"))
-            ended = time.time()
-            self._hooks.answer(errand.caller, DONE)
+            self._release(errand)
             assert errand.call
             self._outputs.add(errand.call)
             self._read_kernel_log()
         if errand.call and errand.call.hook in ("prolog", "epilog"):
-            self._observer.mark(errand.call, ended + 0.001 if errand.caller else errand.started - 0.0001)
+            self._observer.mark(errand.call, errand.released + 0.001 if errand.released else errand.started - 0.0001)
         if errand.kind:
             kind, by = self._unsealed or (errand.kind, time.monotonic() + SEAL_WAITS)
             self._unsealed = max(kind, errand.kind, key=_URGENCY.index), by

@@ -15,6 +15,7 @@ from harbor_slurm.node.sample import FULL, LEVELS, Ask
 from harbor_slurm.node.source import Source
 
 LOOK_AGAIN = 120  # seconds until a source that had nothing is asked again, unless a hook comes first
+TURN = 0.25  # seconds
 EARLY = 0.5  # ticks are never quite on time
 
 
@@ -23,6 +24,7 @@ class _Round:
     entry: Entry
     full_due: float = 0
     levels_due: float = 0
+    asked_at: float = 0
     wanted: int = 0  # the depth
     for_a_snapshot: bool = False
     awaited: bool = False  # the reading under way is part of a snapshot
@@ -63,20 +65,22 @@ class Rounds:
 
     def tick(self) -> None:
         now = time.monotonic() + EARLY * self._pace
+        forked = False  # one new child a tick keeps the peak of memory low
         for source, one in self._rounds.items():
             for sample in source.watch():
                 self._observer.take(sample, keep=False)
-            if now >= one.full_due:
-                one.wanted = FULL
+            if now >= one.full_due and (one.entry.stays or not forked):
+                one.wanted, forked = FULL, forked or not one.entry.stays
             elif one.entry.levels_every and now >= one.levels_due:
                 one.wanted |= LEVELS
 
     def advance(self) -> None:
         for source, one in self._rounds.items():
-            if not one.wanted or not source.ready():
+            if not one.wanted or not source.ready() or not (one.entry.stays or self._has_room()):
                 continue
             entry, depth, now = one.entry, one.wanted, time.monotonic()
             one.awaited, one.wanted, one.for_a_snapshot = one.for_a_snapshot, 0, False
+            one.asked_at = now
             one.levels_due = now + (entry.levels_every or 0) * self._pace
             if depth == FULL:
                 one.full_due = now + entry.every * self._pace
@@ -86,6 +90,18 @@ class Rounds:
             else:
                 memo, running = self._observer.inventory.memos.get(entry.name), self._observer.running
                 source.ask(Ask(depth, memo=memo, jobs=list(running or ())))
+
+    def _has_room(self) -> bool:
+        """New children start two at a time, to keep the peak of memory low. A slow one is not waited for."""
+        since = time.monotonic() - TURN
+        return (
+            sum(not one.entry.stays and source.open and one.asked_at > since for source, one in self._rounds.items())
+            < 2
+        )
+
+    @property
+    def waits_for_room(self) -> bool:
+        return any(one.wanted and not source.open and source.ready() for source, one in self._rounds.items())
 
     def receive(self, source: Source) -> list[Alarm]:
         one, sample = self._rounds[source], source.receive()

@@ -14,6 +14,7 @@ class Device:
     attrs: dict[str, Scalar] = field(default_factory=dict)
     values: dict[str, float] = field(default_factory=dict)
     likeness: str = ""  # devices with the same one are peers
+    host: str | None = None  # where one output tells of many
 
 
 def number(text: str | None) -> float | None:

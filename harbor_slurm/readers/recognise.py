@@ -10,14 +10,17 @@ from harbor_slurm.evidence.attempt import Attempt
 from harbor_slurm.evidence.digest import Digest
 from harbor_slurm.evidence.progress import Log, Progress
 from harbor_slurm.readers import (
+    cabling,
     dcgm,
     flight_recorder,
     ibstat,
+    ipmitool,
     lines,
     load_tests,
     lspci,
     nvidia_smi,
     sacct_text,
+    smart,
     throughput_formats,
 )
 from harbor_slurm.readers.devices import Device
@@ -36,6 +39,9 @@ _TOOLS = (
     ),
     (rb"LnkSta:|\(rev ff\)", lspci.read),
     (rb"CA '\w+'|Infiniband device '", ibstat.read),
+    (rb"(?m)^CA +\d+ +\d+ 0x|\] ==\( *\d+X ", cabling.read),
+    (rb"\| *(?:degrees C|RPM) *\||\| *\d+ (?:degrees C|RPM)", ipmitool.read_sensors),
+    (rb'"critical_warning"', smart.read_drive),
     (rb"DCGM_FI_DEV_", dcgm.read_scrape),
     (rb"DCGM (GPU )?Diagnostic", dcgm.read_diagnostic),
     (rb"Gflop/s|Tested \d+ GPUs", load_tests.read_gpu_burn),

@@ -1,9 +1,10 @@
 """An NVMe drive's health log, from `nvme smart-log -o json` or `smartctl -j`."""
 
 import json
+import re
 from typing import Any
 
-from harbor_slurm.readers.devices import number
+from harbor_slurm.readers.devices import Device, number
 
 _KEYS = {
     "drive.spare": ("avail_spare", "available_spare"),
@@ -35,3 +36,9 @@ def read(text: str) -> dict[str, float]:
 
 def _number(value: Any) -> float | None:
     return number(str(value.get("value") if isinstance(value, dict) else value).replace(",", ""))
+
+
+def read_drive(text: str) -> list[Device]:
+    values, named = read(text), re.search(r"/dev/(nvme\d+)", text)
+    name = named[1] if named else "the drive"
+    return [Device(f"drive/{name}", "drive", "its health log", {"name": name}, values)] if values else []

@@ -37,6 +37,8 @@ def headline(diagnosis: Diagnosis) -> str:
             return f"{cause.title} {'is slowing' if job.state == 'RUNNING' else 'slowed'} {what}. {whose}"
         if diagnosis.hang:
             return f"{cause.title} {'hung' if job.end else 'has hung'} {what}. {whose}"
+        if cause.effect == "slows" and job.state not in ("COMPLETED", "RUNNING", "UNKNOWN"):
+            return f"{cause.title} set off what ended {what}. {whose}"
         if cause.effect == "slows":
             return f"{cause.title} {'was' if job.end else 'is'} on {what}'s path. {whose}"
         return f"{cause.title} {'hit' if job.state in ('COMPLETED', 'RUNNING', 'UNKNOWN') else 'ended'} {what}. {whose}"

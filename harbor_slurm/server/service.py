@@ -15,7 +15,7 @@ from harbor_slurm.evidence.attempt import Attempt
 from harbor_slurm.fleet import drains
 from harbor_slurm.fleet.acceptance import accept
 from harbor_slurm.fleet.access import Caller
-from harbor_slurm.fleet.check import Background, background
+from harbor_slurm.fleet.background import Background, background
 from harbor_slurm.fleet.correlator import Correlator
 from harbor_slurm.fleet.health import health
 from harbor_slurm.fleet.judge import Judge

@@ -12,7 +12,19 @@ echo "${0##*/} $SLURMD_NODENAME $SLURM_JOB_ID" >>LAB/work/site.log
 """
 
 
-@pytest.fixture(scope="session", params=[None, DEBIAN_13], ids=["installed-slurm", "slurm-24.11"])
+# Each release has one worker to itself, so that the two clusters run side by side.
+INSTALLED, NEWER = (
+    pytest.param(root, id=name, marks=pytest.mark.xdist_group(name))
+    for name, root in (("installed-slurm", None), ("slurm-24.11", DEBIAN_13))
+)
+
+
+def only_on(release):
+    """For slow tests of what does not depend on Slurm's release."""
+    return pytest.mark.parametrize("running_site", [release], indirect=True, scope="session")
+
+
+@pytest.fixture(scope="session", params=[INSTALLED, NEWER])
 def running_site(request, standin, wheel):
     if reason := why_not(request.param):
         pytest.skip(reason)

@@ -6,8 +6,9 @@ import time
 import pytest
 
 from tests.lab.waiting import until
+from tests.slurm.conftest import INSTALLED, only_on
 
-pytestmark = pytest.mark.slurm
+pytestmark = [pytest.mark.slurm, only_on(INSTALLED)]
 TWO_NODES = ("-N2", "-w", "node[1-2]", "--gres=gpu:8")
 RETRIES = "NCCL WARN NET/IB: Got completion from peer 10.0.0.9<4000> with status=12 opcode=0 len=0 vendor err 129"
 

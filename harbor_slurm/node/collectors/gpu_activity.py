@@ -60,13 +60,9 @@ class TensorMeter:
         except Failed as error:
             error.raise_if_fatal()
 
-    def free(self) -> None:
-        held, self._samples = self._samples, {}
-        for sample in (sample for pair in held.values() if pair for sample in pair[:2]):
-            try:
-                self._library.call("nvmlGpmSampleFree", sample)
-            except Failed:
-                pass  # the child's exit frees it
+    def forget(self) -> None:
+        """A sample means nothing once NVML has been shut down. Its memory serves the next, until the child exits."""
+        self._samples = {place: held and (*held[:2], None) for place, held in self._samples.items()}
 
 
 def process_ids(gpu: Gpu) -> list[int] | None:

@@ -44,12 +44,19 @@ class Links:
         self._fields = fields | ({} if state is None else {"state": STATE_FIELD})
         self._ids = [(field, link) for field in self._fields.values() for link in range(self.count)]
         self._by_calls = not fields
+        self._last: tuple[list[float | None], dict[str, float]] = [], {}
 
     def read(self, gpu: Gpu, values: dict[str, float], at_leisure: bool) -> None:
         """A call for each link and counter is made only at leisure."""
         if not self.count:
             return
-        links, flat = range(self.count), gpu.fields(self._ids) if self._ids else []
+        flat = gpu.fields(self._ids) if self._ids else []
+        if flat != self._last[0]:  # seldom, and an Epilog waits for this
+            self._last = flat, self._sum_up(gpu, flat, at_leisure=False)
+        values.update(self._sum_up(gpu, flat, at_leisure) if at_leisure else self._last[1])
+
+    def _sum_up(self, gpu: Gpu, flat: list[float | None], at_leisure: bool) -> dict[str, float]:
+        links, values = range(self.count), dict[str, float]()
         columns = [(name, flat[i * self.count : (i + 1) * self.count]) for i, name in enumerate(self._fields)]
         if at_leisure and "state" not in self._fields:
             columns.append(("state", [gpu.optional("NvLinkState", link) for link in links]))
@@ -69,6 +76,7 @@ class Links:
                 errors = [total + (count or 0) for total, count in zip(errors, column, strict=True)]
                 values["nvlink.erring"] = sum(1 << link for link in links if errors[link])
         values.update((f"nvlink.errors_link{link}", int(count)) for link, count in enumerate(errors) if count)
+        return values
 
 
 def read_fabric(gpu: Gpu, values: dict[str, float]) -> None:

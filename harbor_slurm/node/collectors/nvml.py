@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 SOURCE = "nvml"
 NO_ATTACH = 2
-NVLINK_EVERY = 7.0  # seconds, among routine readings
+NVLINK_EVERY = 9.0  # seconds, among routine readings
 RECOVERY_FIELD, MEMORY_TEMPERATURE_FIELD = 230, 82
 RECOVERY_BY_RESET = (1, 2)  # under "drain and reset", running work may still finish
 
@@ -139,7 +139,7 @@ class NvmlCollector:
 
     def _let_go(self) -> None:
         self._handles.clear()
-        self._tensor.free()
+        self._tensor.forget()
         if self._open:
             self._open = False
             try:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import struct
+
 import pynvml
 
 TYPE_CHECKING = False
@@ -16,6 +18,7 @@ GPU_LOST, RESET_REQUIRED, UNKNOWN = 15, 16, 999
 NEVER_OFFERED = (NOT_SUPPORTED, FUNCTION_NOT_FOUND, 25, 26)  # also: wrong struct version, deprecated
 LOST_ERRORS = (GPU_LOST, UNKNOWN)  # when asked for a handle
 BLANK = (2**32 - 1, 2**64 - 1)
+FIELD_LAYOUT, UNSIGNED_64 = "=24xIIQ", 3  # after its id, scope and times: its type, its return code and its value
 VALUE_MEMBERS = ("dVal", "uiVal", "ulVal", "ullVal", "sllVal", "siVal", "usVal")
 
 
@@ -85,7 +88,17 @@ class Gpu:
 
     def fields(self, ids: Sequence[int | tuple[int, int]]) -> list[float | None]:
         fields = self.optional("FieldValues", ids, remember_as="fields")
-        return [None] * len(ids) if fields is None else list(map(_field_value, fields))
+        if fields is None:
+            return [None] * len(ids)
+        # Through ctypes, a GPU's NVLinks would cost more than all else that an Epilog waits for.
+        return [
+            None
+            if code
+            else whole
+            if kind == UNSIGNED_64 and whole < 2**63 and whole not in BLANK
+            else _field_value(fields[i])
+            for i, (kind, code, whole) in enumerate(struct.iter_unpack(FIELD_LAYOUT, bytes(fields)))
+        ]
 
 
 def _field_value(field: Any) -> float | None:

@@ -42,10 +42,10 @@ class Entry:
 
 
 COLLECTORS = (
-    Entry(rdma.SOURCE, rdma.why_absent, rdma.RdmaCollector, 10, levels_every=2, stays=True),
-    Entry(pcie_path.SOURCE, pcie_path.why_absent, pcie_path.PathCollector, 30, levels_every=10, stays=True),
+    Entry(rdma.SOURCE, rdma.why_absent, rdma.RdmaCollector, 12, levels_every=4, stays=True),
+    Entry(pcie_path.SOURCE, pcie_path.why_absent, pcie_path.PathCollector, 60, levels_every=10, stays=True),
     Entry(nfs.SOURCE, nfs.why_absent, nfs.NfsCollector, 10, stays=True),
-    Entry(block.SOURCE, block.why_absent, block.BlockCollector, 20, stays=True),
+    Entry(block.SOURCE, block.why_absent, block.BlockCollector, 60),
     Entry(host.SOURCE, host.why_absent, host.HostCollector, 20, stays=True),
     Entry(mounts.SOURCE, mounts.why_absent, mounts.MountsCollector, 20, stays=True),
     Entry(allocations.SOURCE, allocations.why_absent, allocations.AllocationsCollector, 20, stays=True),
