@@ -13,6 +13,7 @@ from harbor_slurm.errors import BadInput
 from harbor_slurm.fleet.library import signatures
 from harbor_slurm.reporting.table import COLUMNS
 from harbor_slurm.transport.requests import Display, JobQuery
+from tests.catalogue import catalogue
 from tests.conftest import CHECKOUT
 from tests.lab.node import BIN
 from tests.lab.site import outline
@@ -109,12 +110,7 @@ def test_exit_statuses(node):
 
 
 def test_the_catalogue_is_current():
-    rows = [
-        f"| `{one.id}` | {one.title} | {one.layer} | {one.owner} | {one.role}, {one.effect} |" for one in signatures()
-    ]
-    head = ["# Catalogue", "", "Generated from the signatures; see [Tests and figures](testing.md).", ""]
-    head += ["| signature | what | layer | owner | role, effect |", "|---|---|---|---|---|"]
-    text, path = "\n".join([*head, *rows, ""]), CHECKOUT / "docs/catalogue.md"
+    text, path = catalogue(), CHECKOUT / "docs/catalogue.md"
     if os.environ.get("HARBOR_REWRITE_GOLDEN"):
         path.write_text(text)
     assert path.read_text() == text
@@ -125,5 +121,11 @@ def test_the_manual_names_everything():
     options = {
         name for command in main.commands.values() for param in command.params for name in param.opts if name[0] == "-"
     }
-    names = [*(f"harbor {name}" for name in main.commands), *config.Settings.__struct_fields__, *COLUMNS, *options]
+    names = [
+        *(f"harbor {name}" for name in main.commands),
+        *config.Settings.__struct_fields__,
+        *config.Collector.__args__,
+        *COLUMNS,
+        *options,
+    ]
     assert [name for name in [*names, *(one.id for one in signatures())] if name not in manual] == []

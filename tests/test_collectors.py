@@ -413,3 +413,47 @@ def test_explain_reads_these_tools_too(samples, file, found):
 def test_cabling(samples, file, host, name, far_end):
     devices = cabling.read((samples / "fabric" / file).read_text())
     assert {(one.host, one.attrs["name"]): one.attrs["far_end"] for one in devices}[host, name] == far_end
+
+
+def test_naks_flushes_and_an_efas_remote_events_mark_no_fault(bare):
+    """Synthetic. They rise on a healthy node when a peer is slow or dies."""
+    names = (
+        "rnr_nak_retry_err",
+        "req_cqe_flush_error",
+        "unresponsive_remote_events",
+        "retrans_timeout_events",
+        "tx_pkts",
+    )
+    devices = [
+        port(bare.root, "mlx5_0", "0000:18:00.0"),
+        port(bare.root, "efa_0", "0000:29:00.0", {"link_layer": "Unknown"}),
+    ]
+    for count, hook in ((0, bare.begin), (90_000, bare.finish)):
+        for device in devices:
+            put(device / "ports/1/hw_counters", dict.fromkeys(names, count))
+        found = hook(gpus="")
+    assert findings(found) == ["workload-failed None"]
+
+
+def test_bonding_loses_no_port_and_odd_names_and_blanks_stop_nothing(bare):
+    """Synthetic."""
+    first, second = (port(bare.root, f"mlx5_{n}", f"0000:18:00.{n}") for n in (0, 1))
+    plain = bare.root / "sys/class/net" / os.fsdecode(b"eth\xff")
+    put(plain, {"type": 1, "operstate": "up", "statistics/rx_crc_errors": 2**64 - 1})
+    put(bare.root, {"sys/devices/0000:03:00.0/vendor": "0x8086"})
+    link(plain / "device", bare.root / "sys/devices/0000:03:00.0")
+    bare.begin(gpus="")
+    first.rename(first.with_name("mlx5_bond_0"))
+    shutil.rmtree(second)
+    assert findings(bare.finish("COMPLETED", gpus="")) == []
+    assert {part.device for part in bare.bundles()[-1].parts + bare.bundles()[0].parts} >= {"eth?", "mlx5_1"}
+
+
+def test_a_supply_is_known_by_its_entity_where_its_name_tells_nothing():
+    (supply,) = ipmitool.read_sensors("Status | 63h | ok | 10.2 | Presence detected, Power Supply AC lost")
+    assert (supply.kind, supply.values["sensor.failed"]) == ("supply", 1)
+
+
+def test_a_counter_that_is_stuck_gives_no_rate():
+    stuck = READINGS["ib.wait"].ceiling
+    assert intervals(READINGS["ib.wait_rate"].rate, {"ib.wait": [(0, stuck), (60, stuck)]}) == []

@@ -255,3 +255,11 @@ def test_all_not_and_changed_have_three_values():
         {"readings": {"gpu.power_limit": [700], "gpu.mig": [0]}, "expect": "fires"},
     ]
     assert failures(rule("x", when=when, tests=tests)) == ["test 4 expects fires, but the result is unknown"]
+
+
+def test_every_signature_names_its_false_positives_in_whole_sentences():
+    assert [
+        one.id
+        for one in signatures()
+        if not one.false_positives or not all(text.endswith(".") for text in one.false_positives)
+    ] == []

@@ -447,7 +447,7 @@ def test_secrets_are_scrubbed(text):
 def test_the_incidents(samples):
     results = {case.name: sit(case)[:2] for case in sorted((samples.parent / "incidents").glob("c*"))}
     assert [name for name, (_, accuses) in results.items() if accuses] == []
-    assert sum(right for right, _ in results.values()) >= len(results) - 1, results
+    assert [name for name, (right, _) in results.items() if not right] == []
 
 
 FAULTS = {

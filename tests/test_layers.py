@@ -137,6 +137,19 @@ TRAPS = {
     "one symbol error": lambda machine: machine.adapters[2].counters.__setitem__("symbol_error", 1),
     "a victim's timeouts": count(local_ack_timeout_err=5000),
     "a busy collective": lambda machine: [count(i, port_xmit_wait=3 * 10**8)(machine) for i in range(8)],
+    "a switch's count of a reboot": lambda machine: machine.adapters[2].far_counters.update(LinkDownedCounter=1),
+    "a switch port that waits": lambda machine: machine.adapters[2].far_counters.update(PortXmitWait=10**7),
+    "hours at the power cap before the job": lambda machine: machine.gpus[3].throttled_ns.__setitem__(
+        0x4, 7015 * 10**9
+    ),
+    "a fabric state that this GPU does not report": gpu(fabric=(0, 0)),
+    "a process of the job itself": gpu(processes=[77]),
+    "a warm inlet under its limits, and fast fans": lambda machine: vars(machine.bmc).update(
+        inlet=33, fans=[21000] * 6
+    ),
+    "a few throttles of a processor": lambda machine: machine.host.update(
+        package_throttle_count=30, package_throttle_total_time_ms=90
+    ),
     "a checkpoint": lambda machine: vars(machine.mounts[0]).update(writes=90_000, write_ms=9e6),
     "larger reads": lambda machine: (setattr(machine.mounts[0], "latency", 9), machine.mounts[0].read(1e5, 1 << 20)),
     "a few corrected host errors": lambda machine: machine.host.update(ce_count=2),
@@ -457,3 +470,76 @@ def test_a_nodes_page_shows_negotiated_beside_rated_and_keeps_kernel_lines_from_
     page = " ".join(ask(full_fleet, "nodes", FleetQuery(["n2"]), uid=4242)["text"].split())
     assert "gpu3 faulty 0000:4a:00.0 x4 32 GT/s x16 32 GT/s" in page and "secret-project" not in page
     assert "mlx5_2 faulty InfiniBand 200 Gb/s 400 Gb/s x16 32 GT/s leaf2 port 3 6 symbol" in page
+
+
+def moment(fleet, fault, heal, seconds=2, job=1):
+    """A ten-minute job with one short spell in its middle."""
+    attempt = fleet.start(job, ["n1", "n2"])
+    load(fleet, ["n1", "n2"])
+    for change, length in ((nothing, 300), (fault, seconds), (heal, 2), (nothing, 300)):
+        for name in ("n1", "n2"):
+            change(fleet.machines[name])
+        fleet.work(length, ["n1", "n2"], every=min(length, 60))
+    fleet.end(attempt)
+    return judged(fleet, job)
+
+
+def test_a_moment_is_not_a_lasting_state(full_fleet):
+    def checkpoint(machine):
+        machine.mounts[0].latency = 9
+        load(full_fleet, [machine.name], utilization=0)
+
+    def resume(machine):
+        machine.mounts[0].latency = 2
+        load(full_fleet, [machine.name])
+
+    assert outline(moment(full_fleet, HOT, COOL)) == CLEAN
+    assert outline(moment(full_fleet, checkpoint, resume, 10, job=2)) == CLEAN
+
+
+def test_nvlinks_that_are_still_training_are_not_lost(fleet):
+    fleet.run(1)
+    load(fleet, ["n2"], nvlinks=[False] * 18, fabric=(2, 0))
+    fleet.run(1)
+    assert fleet.service.judge.node("n2").cause is None
+    attempt = fleet.start(1, ["n2"])
+    load(fleet, ["n2"], nvlinks=[True] * 18, fabric=(3, 0))
+    fleet.work(120, ["n2"], every=10)
+    fleet.end(attempt)
+    assert outline(judged(fleet)) == CLEAN
+
+
+def test_a_large_read_at_the_start_hides_no_later_starving(full_fleet):
+    def starve(machine):
+        machine.mounts[0].latency = 8
+        load(full_fleet, ["n2"], utilization=15)
+
+    full_fleet.work(180, ["n2"])
+    attempt = full_fleet.start(1, ["n2"])
+    load(full_fleet, ["n2"])
+    full_fleet.machines["n2"].mounts[0].read(1e5, 1 << 20)
+    full_fleet.work(180, ["n2"])
+    starve(full_fleet.machines["n2"])
+    full_fleet.work(300, ["n2"])
+    full_fleet.end(attempt)
+    assert outline(judged(full_fleet)) == "COMPLETED asserted faulty storage-starves-gpus n2 /data"
+
+
+def test_slow_reads_starve_no_gpu_that_was_never_used(full_fleet):
+    def idle_and_slow(machine):
+        machine.mounts[0].latency = 8
+
+    attempt = full_fleet.start(1, ["n2"])
+    full_fleet.work(180, ["n2"])
+    idle_and_slow(full_fleet.machines["n2"])
+    full_fleet.work(300, ["n2"])
+    full_fleet.end(attempt)
+    assert outline(judged(full_fleet)) == CLEAN
+
+
+def test_a_detached_drive_is_a_suspect_and_a_sensors_reading_outranks_its_log(full_fleet):
+    full_fleet.run(1)
+    del full_fleet.machines["n1"].drives[1]
+    machine, logged = full_fleet.machines["n2"], time.strftime("%m/%d/%y | %H:%M:%S", time.gmtime(time.time() - 600))
+    machine.bmc.log = [f"1 | {logged} | Fan Fan3 | Lower Critical going low | Asserted"]
+    assert troubles(full_fleet) == {"n1": ["suspect", "drive-errors nvme1"]}

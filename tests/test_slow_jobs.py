@@ -271,3 +271,27 @@ def test_inference_latency_is_traced_a_layer_down_unless_load_explains_it(tmp_pa
         assert found["slowdown"]["basis"] == "latency" and "Serving" in text(fleet, 1)
         found = train(fleet, 2, [None] * 20, nodes=["n3"], name="other")
         assert (outline(found), found["slowdown"]) == ("COMPLETED clean cleared", None) and found["speed"]["excuse"]
+
+
+def test_a_bar_that_has_ended_is_no_hang(fleet):
+    attempt = fleet.start(1, ["n1"])
+    load(fleet, ["n1"])
+    for step in range(1, 21):
+        fleet.work(15, ["n1"], every=15)
+        fleet.prints(attempt, f"{5 * step:3}%|##| {step}/20 [{step // 4:02}:{step % 4 * 15:02}<00:00, 15.00s/it]\n")
+    load(fleet, ["n1"], utilization=0)
+    fleet.work(900, ["n1"])
+    fleet.prints(attempt)
+    assert judged(fleet)["hang"] is None
+
+
+def test_a_neighbours_reading_hides_no_hang(full_fleet):
+    full_fleet.start(9, ["n1"], [7], user="bo")
+    full_fleet.service.correlator.poll()
+
+    def stop(machine):
+        hang(full_fleet)(machine)
+        for name in ("n2", "n3"):
+            full_fleet.machines[name].work = nothing
+
+    assert train(full_fleet, 1, [1840] * 4 + [None] * 4, stop, at=4, nodes=("n1", "n2", "n3"), state=None)["hang"]

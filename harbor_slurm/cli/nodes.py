@@ -21,7 +21,7 @@ def nodes(which: str | None, exclude_list: bool, as_json: bool) -> None:
 
     settings, in_slurm = config.load(), []
     with suppress(HarborError):  # so that a node which has never been heard from is missed
-        in_slurm = [] if exclude_list else list(connect(settings.slurm_backend).nodes())
+        in_slurm = [] if exclude_list else list(connect(settings.slurm_backend).nodes(timeout=3))
     query = FleetQuery(hostlist.expand(which or ""), in_slurm, exclude_list, as_json, centre.display())
     click.echo(centre.ask(settings, "nodes", query)["text"], nl=False)
 

@@ -14,6 +14,8 @@ from harbor_slurm.evidence.records import Event, Point, Scalar, Series
 
 HISTORY, HISTORY_POINTS = 600, 8
 DAY = 86_400
+FEW_READINGS, SHARE_OF_A_SHORT_RUN = 2, 0.15
+MANY, LEAST_SHARE = 100, 0.25  # a count this large stands for a rate, so a shorter time needs less of it
 
 
 @dataclass
@@ -77,7 +79,9 @@ def evaluate(condition: Condition, seen: PartEvidence) -> Match:
         inner = condition.lasted or condition
         every = seen.series.get(inner.reading or "", ())
         if inner.operator in LEVELS:
-            found = _across_sources([_level(inner, one, seen, seconds(condition.at_least)) for one in every])
+            found = _across_sources(
+                [_level(inner, one, seen, condition if condition.lasted else None) for one in every]
+            )
         else:
             found = _across_sources([(_rose if operator == "rose" else _changed)(condition, one) for one in every])
     found.says = found.says or condition.says
@@ -172,14 +176,14 @@ def of_event(event: Event) -> Evidence:
     return item
 
 
-def _level(condition: Condition, series: Series, seen: PartEvidence, at_least: float) -> Match:
+def _level(condition: Condition, series: Series, seen: PartEvidence, lasted: Condition | None) -> Match:
     truths = _at_each_time(condition, series, seen)
     judged = [point for point in series.points if truths.get(point[0]) is not None]
     before: Point | None = None
-    for holds, group in groupby(judged, key=lambda point: truths[point[0]]):
+    # What cannot be judged breaks a run: two blips are not one long spell.
+    for holds, group in groupby(series.points if lasted else judged, key=lambda point: bool(truths.get(point[0]))):
         run = list(group)
-        # What still holds at the last reading has not been seen to end.
-        if holds and (run[-1][0] - run[0][0] >= at_least or run[-1] is judged[-1]):
+        if holds and (lasted is None or _long_enough(run, before, series, lasted)):
             compared = condition.off_expected or condition.limit == EXPECTED
             found = _seen(series, run[0], before, seen.expected.get(series.name) if compared else None)
             if reading(series.name).rate:  # its first interval can hold healthy time too
@@ -189,6 +193,18 @@ def _level(condition: Condition, series: Series, seen: PartEvidence, at_least: f
             return found
         before = run[-1]
     return Match(False if judged else None)
+
+
+def _long_enough(run: list[Point], before: Point | None, series: Series, lasted: Condition) -> bool:
+    """A short job cannot show minutes of anything, and hooks alone give a reading at each end."""
+    points = series.points
+    if run[-1] is points[-1] and (lasted.or_ongoing or len(points) <= FEW_READINGS):
+        return True
+    span, length = points[-1][0] - points[0][0], run[-1][0] - run[0][0]
+    if reading(series.name).rate:  # each point stands for the time since the one before
+        length += run[0][0] - before[0] if before else span / max(len(points) - 1, 1)
+    needed = seconds(lasted.at_least)
+    return length >= needed or (not lasted.or_ongoing and length > 0 and length >= SHARE_OF_A_SHORT_RUN * span)
 
 
 def _middle(points: list[Point]) -> float:
@@ -233,10 +249,13 @@ def _rose(condition: Condition, series: Series) -> Match:
     """A counter's change is the sum of its rises. A fall is a reset: it erases no rise, and hides others."""
     steps = list(pairwise(series.points))
     rises = [(before, after) for before, after in steps if after[1] > before[1]]
-    if condition.within:
-        rises = _from_the_first_burst(rises, seconds(condition.within), condition.by_at_least)
+    enough = condition.by_at_least
+    if condition.within and steps:
+        span, seen_for = seconds(condition.within), series.points[-1][0] - series.points[0][0]
+        enough *= min(max(seen_for / span, LEAST_SHARE), 1) if enough >= MANY else 1
+        rises = _from_the_first_burst(rises, span, enough)
     total = sum(after[1] - before[1] for before, after in rises)
-    if rises and total >= condition.by_at_least:
+    if rises and total >= enough:
         before, after = rises[0]
         found = _seen(series, (after[0], before[1] + total), before, None)
         found.last = rises[-1][1][0]
@@ -283,9 +302,9 @@ def _trend(condition: Condition, every: list[Series]) -> Match:
     return Match(True, rises[0][0], None, rises[-1][0], [item], {"rise": show(total), "days": days})
 
 
-def _changed(_: Condition, series: Series) -> Match:
+def _changed(condition: Condition, series: Series) -> Match:
     for before, after in pairwise(series.points):
-        if after[1] != before[1]:
+        if after[1] < before[1] if condition.fell else after[1] != before[1]:
             return _seen(series, after, before, None)
     return Match(False if len(series.points) > 1 else None)
 

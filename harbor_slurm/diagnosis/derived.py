@@ -21,6 +21,7 @@ LIFETIME_INTERVALS = 20  # a lifetime mean is a baseline once it rests on this m
 LIKE_LOAD, LOADED = 0.15, 50  # power within this share; utilization in percent
 STALE = 65  # seconds for which a GPU's last reading stands
 _FEEDS = ("storage.reads", "cpu.used_ms", "host.cpu_stalled_ms")
+_OWN_LOAD = (("storage.read_size", 2, 64), ("storage.read_rate", 3, 1000))  # reading, times its usual, at least
 _RATES = [(name, reading.rate) for name, reading in READINGS.items() if reading.rate]
 
 
@@ -37,6 +38,7 @@ def with_derived(case: Case) -> Case:
                 if READINGS[name].usual == "past":
                     expected += [Expected(part, name, usual, "past") for usual in _usual(rate, columns, history[part])]
     derived += [*_utilization_beside(case, tracks), *(shares(case) if case.speed and case.speed.slow else ())]
+    derived += _own_load(derived, expected)
     expected += _usual_among_peers(case, derived)
     return replace(case, series=case.series + derived, expected=case.expected + expected)
 
@@ -59,6 +61,27 @@ def _usual(rate: Rate, now: Columns, history: list[Columns]) -> list[float]:
     if rate.per and (so_far := now[rate.per][0][1]) >= LIFETIME_INTERVALS * rate.least:
         guesses.append(float(f"{now[rate.of][0][1] / so_far * rate.scale:.4g}"))
     return [min(filter(None, guesses))] if any(guesses) else []
+
+
+def _own_load(derived: list[Series], expected: list[Expected]) -> list[Series]:
+    """Beside each read latency: whether the reader's own larger or far more numerous reads account for it."""
+    usual = {(one.part, one.name): one.value for one in expected}
+    columns = {(one.part, one.source, one.boot, one.name): one.points for one in derived}
+
+    def is_high(latency: Series, time: float, name: str, times: float, least: float) -> bool:
+        points = columns.get((latency.part, latency.source, latency.boot, name), [])
+        level = points[min(bisect(points, (time,)), len(points) - 1)][1] if points else 0
+        return level > max(times * usual.get((latency.part, name), float("inf")), least)
+
+    return [
+        replace(
+            one,
+            name="storage.own_load",
+            points=[(time, int(any(is_high(one, time, *rule) for rule in _OWN_LOAD))) for time, _ in one.points],
+        )
+        for one in derived
+        if one.name == "storage.read_latency"
+    ]
 
 
 def _usual_among_peers(case: Case, derived: list[Series]) -> Iterator[Expected]:
@@ -99,11 +122,11 @@ def _utilization_beside(case: Case, tracks: Tracks) -> list[Series]:
     """At each reading of what can starve a GPU. Loading before the GPUs have first worked starves nothing."""
     nodes = {part.id: part.node for part in case.parts}
     loads: dict[str | None, list[Point]] = defaultdict(list)
-    for part, points in columns_of_the_job(case, "gpu.utilization").items():
-        if any(value for _, value in points):  # a GPU that the job leaves unused is not waiting
-            loads[nodes[part]] += points
-    if not loads:
-        for part, points in columns_of_the_job(case, "gpu.utilization").items():
+    every = columns_of_the_job(case, "gpu.utilization")
+    worked = {part for part, points in every.items() if any(value for _, value in points)}
+    working_nodes = {nodes[part] for part in worked}
+    for part, points in every.items() if worked or (case.speed and case.speed.slow) else ():
+        if part in worked or nodes[part] not in working_nodes:  # one that is left unused beside others is not waiting
             loads[nodes[part]] += points
     for points in loads.values():
         points.sort()

@@ -21,7 +21,7 @@ Owner = Literal["provider", "tenant"]
 Duration = Annotated[str, Meta(pattern=r"^[0-9]+[smhd]$")]
 
 LEVELS = ("above", "below", "off_expected")
-ON_READINGS = (*LEVELS, "rose", "trend", "changed")
+ON_READINGS = (*LEVELS, "rose", "trend", "changed", "fell")
 EXPECTED = "expected"
 COMBINERS = ("all", "any", "not_")
 OPERATORS = (*ON_READINGS, *COMBINERS, "event", "lasted")
@@ -71,8 +71,10 @@ class Condition(Struct, forbid_unknown_fields=True):
     within: Duration | None = None
     on_days: int = 1  # separate days on which a trend must have risen
     changed: str | None = None
+    fell: str | None = None
     lasted: Condition | None = None
     at_least: Duration = "0s"
+    or_ongoing: bool = False  # with `lasted`: the whole time, or else it still held at the last reading
     says: str | None = None
 
     def __post_init__(self) -> None:
@@ -108,7 +110,7 @@ class Condition(Struct, forbid_unknown_fields=True):
 
     @property
     def reading(self) -> str | None:
-        return self.above or self.below or self.off_expected or self.rose or self.trend or self.changed
+        return self.above or self.below or self.off_expected or self.rose or self.trend or self.changed or self.fell
 
     def walk(self) -> Iterator[Condition]:
         yield self

@@ -33,6 +33,10 @@ def coincides(one: Found, case: Case) -> bool:
         began_with_it = one.earliest <= last + LAG and one.latest >= first - lead * known_start
         began_with_it &= known_start or one.onset <= last + LAG or _first_read_late(one, case)
         return began_with_it and one.last >= end - max((end - last) / 2, SLACK)
+    if speed.against == "itself":  # undated, so all that is known is that the run began well
+        return (
+            one.match.earliest is not None and one.onset > start + 1 and one.last >= end - max((end - start) / 4, SLACK)
+        )
     if _in_the_baseline(one, case):
         return False
     held = one.last - max(one.earliest, start)

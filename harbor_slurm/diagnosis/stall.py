@@ -6,12 +6,13 @@ from itertools import pairwise
 from statistics import median
 
 from harbor_slurm.diagnosis.gpu_activity import columns
-from harbor_slurm.evidence.case import Case, Stall
+from harbor_slurm.evidence.case import JOB, Case, Stall
 from harbor_slurm.evidence.leading import Cadence
 from harbor_slurm.evidence.records import Point
 
 LEAST_SILENCE = 75  # seconds, where the GPUs bear it out
 UNWATCHED_SILENCE, BUSY_SILENCE = 600, 1800  # where they cannot be seen; where they draw as much as ever
+IDLE_SILENCE = 120  # where none spins, so that nothing shows a rank waiting
 WITHOUT_LINES = 150
 LEAST_LINES = 4
 FALLEN = 0.6  # of a GPU's working power; one that spins in a collective draws about a quarter
@@ -19,7 +20,8 @@ SPINNING, STOPPED = 90, 5  # utilization
 MOVING = 2e6  # bytes a second, of a checkpoint or of data
 UNREAD = 90
 APART = 4  # seconds, for one node to have stopped before the next
-_TRAFFIC = ("storage.read_bytes", "storage.write_bytes", "net.sent_bytes")
+_TRAFFIC = ("storage.read_bytes", "net.sent_bytes")
+_WRITING = "storage.write_bytes"
 
 
 @dataclass
@@ -40,13 +42,12 @@ def stall(case: Case, cadence: Cadence | None, now: float, between_steps: bool) 
     if cadence and cadence.lines >= LEAST_LINES:
         since, until = cadence.advanced, min(cadence.looked, now)
         stopped = all_fell or any(node.idles and node.fell for node in nodes.values())
-        least = (
-            LEAST_SILENCE
-            if stopped
-            else BUSY_SILENCE
-            if any(node.spins for node in nodes.values())
-            else UNWATCHED_SILENCE
-        )
+        if any(node.spins for node in nodes.values()):
+            least = LEAST_SILENCE if stopped else BUSY_SILENCE
+        elif cadence.finished or cadence.wrote > (since + until) / 2:
+            return None  # it has gone on to other work
+        else:
+            least = IDLE_SILENCE if stopped else UNWATCHED_SILENCE
         if until - since < max(least, 5 * cadence.usual, 2 * cadence.longest_pause):
             return None
         began = (since, since + 2 * cadence.usual)
@@ -109,10 +110,12 @@ def _processes_have_left(case: Case) -> bool:
 
 
 def _moves_data(case: Case, since: float) -> bool:
+    """A neighbour's reading hides no hang. Its writing cannot be told from this job's checkpoint."""
+    own = {link.b for link in case.links if link.a == JOB and link.relation == "uses"}
     rates = [
         (after[1] - before[1]) / (after[0] - before[0])
         for series in case.series
-        if series.name in _TRAFFIC
+        if series.name == _WRITING or (series.name in _TRAFFIC and series.part in own)
         for before, after in list(pairwise(series.points))[-1:]
         if before[0] >= since - 60 and after[0] > before[0] + 1
     ]

@@ -19,6 +19,8 @@ class Cadence(Struct):
     usual: float  # seconds between progress lines
     longest_pause: float
     lines: int
+    wrote: float = 0  # anything at all
+    finished: bool = False  # its bar has reached its end
 
 
 def leading(progress: Progress) -> Track | None:
@@ -41,7 +43,8 @@ def cadence(progress: Progress) -> Cadence | None:
     usual = median(max(later - time, 0) / max(lines, 1) for (time, lines), (later, _) in pairwise(dated))
     advanced = max(progress.advanced or 0, dated[-1][0])
     looked, lines = max(progress.looked or 0, advanced), sum(lines for _, lines in dated)
-    return Cadence(advanced, looked, usual, max(progress.longest_pause, usual), lines)
+    finished = lead is not None and lead.name.endswith(f" of {lead.readings[-1].step}")
+    return Cadence(advanced, looked, usual, max(progress.longest_pause, usual), lines, progress.wrote or 0, finished)
 
 
 def step_times(readings: list[Reading]) -> list[float] | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from harbor_slurm.evidence.readings import Rate
+from harbor_slurm.evidence.readings import Rate, reading
 from harbor_slurm.evidence.records import Point
 
 
@@ -13,7 +13,7 @@ def intervals(rate: Rate, columns: Mapping[str, list[Point]]) -> list[tuple[floa
     rows = [
         (time, value, time if per is None else per[time])
         for time, value in columns.get(rate.of, ())
-        if per is None or time in per
+        if (per is None or time in per) and value != reading(rate.of).ceiling
     ]
     found: list[tuple[float, float, float]] = []
 

@@ -170,7 +170,8 @@ _NETWORK = {
     "net.cnp_sent": _busy("Congestion notices sent"),
     "net.cnp_handled": _busy("Congestion notices obeyed"),
     "net.retransmits": _busy("Retransmitted packets"),
-    "net.remote_trouble": _count("Peers found impaired or unresponsive"),
+    "net.remote_trouble": _count("Peers found unresponsive"),
+    "net.remote_impaired": _count("Peers found impaired"),
     "net.bit_error_rate": Reading("gauge", "Bit error rate", rate=Rate("net.fec_uncorrected", "net.bits", 1, 1e12)),
     "net.paused_share": _share("Time paused by the network", "net.paused_ms", usual="peers"),
     "net.pausing_share": _share("Time pausing the network", "net.pausing_ms", usual="peers"),
@@ -204,6 +205,7 @@ _STORAGE = {
     "storage.write_latency": Reading(
         "gauge", "Write latency", "ms", rate=Rate("storage.write_ms", "storage.writes", least=50)
     ),
+    "storage.own_load": Reading("gauge", "Larger or far more reads than usual", "flag"),
     "storage.read_size": Reading(
         "gauge", "Size of a read", "kB", rate=Rate("storage.read_bytes", "storage.reads", 1e-3, 50), usual="past"
     ),
@@ -211,6 +213,7 @@ _STORAGE = {
     "storage.write_rate": Reading("gauge", "Writing", "MB/s", rate=Rate("storage.write_bytes", scale=1e-6)),
     "storage.lookup_rate": Reading("gauge", "Opens and look-ups", "a second", rate=Rate("storage.lookups")),
     "drive.missing": _flag("Gone from the machine", alarm=True),
+    "drive.dead": _flag("Given up by the kernel", alarm=True),
     "drive.failing": _flag("Critical warning", alarm=True),
     "drive.too_hot": _flag("Temperature warning"),
     "drive.temperature": Reading("gauge", "Temperature", "C"),

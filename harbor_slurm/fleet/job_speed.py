@@ -129,7 +129,9 @@ def _add_stall(case: Case, attempt: Attempt, progress: Progress, offset: float) 
     running = any(step.state in UNFINISHED or (step.end or 0) >= end - 5 for step in steps)
     no_script = bool(attempt.steps) and not any(step.id == "batch" for step in attempt.steps)
     if rhythm := cadence(progress):
-        rhythm = replace(rhythm, advanced=rhythm.advanced - offset, looked=rhythm.looked - offset)
+        rhythm = replace(
+            rhythm, advanced=rhythm.advanced - offset, looked=rhythm.looked - offset, wrote=rhythm.wrote - offset
+        )
     case.stall = stall(case, rhythm, end, between_steps=not running and (bool(steps) or no_script))
 
 

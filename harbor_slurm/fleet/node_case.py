@@ -46,6 +46,13 @@ def as_of_now(node: str, bundles: list[Bundle], now: float) -> NodeRecord:
         for event in record.events
         if (event.last or event.time) >= now - LATELY and "recovered" not in event.fields
     ]
+    sound = {
+        one.part: one.points[-1][0] for one in record.series if one.name == "sensor.failed" and not one.points[-1][1]
+    }
+    # Not every BMC logs a recovery, so a sensor's later reading outranks its log.
+    record.events = [
+        event for event in record.events if event.name != "bmc.logged" or sound.get(event.part, 0) < event.time
+    ]
     if bundles:  # what has been unmounted or unplugged since is no longer this node's
         record.keep_only(
             {part.id for part in bundles[-1].parts if part.kind != "allocation"}

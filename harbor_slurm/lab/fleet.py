@@ -58,6 +58,8 @@ class _Answering(Host):
 
     def run(self, pulse: Pulse, tool: str, *arguments: str, seconds: float = 0, feed: str = "") -> str:
         line = " ".join([tool, *(word.rpartition("/")[2] for word in arguments)])
+        if line == "ipmitool sel time get":
+            return time.strftime("%m/%d/%Y %H:%M:%S", time.gmtime())
         if not self.machine or line not in self.machine.answers:
             raise ToolFailed(f"{tool}: no answer")
         return self.machine.answers[line]

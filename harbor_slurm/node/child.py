@@ -143,7 +143,7 @@ def _serve(collector: Collector, asks: int, replies: int, pulse: Pulse, lease: f
     while _readable(asks, lease) and (fields := _receive(asks)) is not None:
         ask = Ask()
         vars(ask).update(fields)
-        _send(replies, vars(collector.read(ask, pulse)))
+        _send(replies, vars(collector.read(ask, pulse).made_storable()))
 
 
 def _readable(fd: int, seconds: float) -> bool:

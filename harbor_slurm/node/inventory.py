@@ -95,10 +95,13 @@ class Inventory(Struct):
         self.links = [link for link in self.links if link.a not in unwanted and link.b not in unwanted]
 
     def _part_with_the_absent(self, sample: Sample) -> None:
+        # Bonding a card's ports leaves one RDMA device for them all.
+        bonded = {str(attrs.get("pci"))[:-2] for _, attrs in sample.parts.values() if "bond" in str(attrs.get("name"))}
         unwanted = []
         for place, device in self.devices.items():
             if sample.source in device.seen_by and place not in sample.parts and device.kind != "gpu":
-                if values := _WHEN_GONE.get((device.kind, sample.source)):
+                values = _WHEN_GONE.get((device.kind, sample.source))
+                if values and str(device.attrs.get("pci"))[:-2] not in bonded:
                     sample.values[place] = dict(values)
                 else:
                     device.seen_by.remove(sample.source)

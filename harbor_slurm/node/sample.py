@@ -59,3 +59,20 @@ class Sample:
 
     def gap(self, place: str, name: str, reason: str, unsupported: bool = False) -> None:
         self.gaps.append((place, name, reason, unsupported))
+
+    def made_storable(self) -> Sample:
+        """A counter of all ones is a blank, and a name need not be UTF-8. Neither must stop the recording."""
+        for values in self.values.values():
+            for name in [name for name, value in values.items() if not -(2**63) <= value < 2**63]:
+                del values[name]
+        if "\\ud" in repr([list(self.values), self.parts, self.gaps, self.memo]):  # how Python keeps such bytes
+            vars(self).update(_as_text(vars(self)))
+        return self
+
+
+def _as_text(value: Any) -> Any:
+    if isinstance(value, str):
+        return value if value.isascii() else value.encode(errors="replace").decode()
+    if isinstance(value, dict):
+        return {_as_text(key): _as_text(inner) for key, inner in value.items()}
+    return type(value)(map(_as_text, value)) if isinstance(value, list | tuple) else value

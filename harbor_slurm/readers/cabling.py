@@ -12,7 +12,8 @@ _DISCOVERED = re.compile(
     re.M,
 )
 _LISTED = re.compile(
-    r'^0x\w+ "(?P<adapter>[^"]*)" +\d+ +(?P<own>\d+)\[ *\] ==\( *(?P<lanes>\d{1,2})X +(?P<speed>\d{1,3}\.?\d*) Gbps +Active/ *LinkUp\)'
+    r'^0x\w+ "(?P<adapter>[^"]*)" +\d+ +(?P<own>\d+)\[ *\] ==\( *(?P<lanes>\d{1,2})X +'
+    r"(?P<speed>\d{1,3}\.?\d*) Gbps +Active/ *LinkUp\)"
     r'==> +0x\w+ +\d+ +(?P<port>\d+)\[ *\] "(?P<switch>[^"]*)"',
     re.M,
 )

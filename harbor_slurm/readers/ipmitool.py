@@ -20,6 +20,7 @@ _FAILURE = re.compile(
     re.I,
 )
 _SUPPLY = re.compile(r"(?<![a-z])(?:psu?|pwr ?supply|power ?(?:supply|unit))(?![a-z])", re.I)
+_SUPPLY_ENTITIES, _FAN_ENTITIES = ("10", "19"), ("29", "30")  # some boards call every sensor `Status`
 _INLET = re.compile(r"inlet|ambient|intake", re.I)
 _BEHIND_THE_INLET = re.compile(r"gpu|cpu|pci|hsc|bmc|board ?\d|nic|ocp|chipset", re.I)
 _TYPES = re.compile(r"(Temperature|Fan|Power Supply|Power Unit|Memory|Processor|Critical Interrupt) +(.*)")
@@ -31,10 +32,12 @@ def read_sensors(text: str) -> list[Device]:
     rows = [row for line in text.splitlines() if (row := _row([cell.strip() for cell in line.split("|")]))]
     names, seen = Counter(row[0] for row in rows), Counter[str]()
     devices = []
-    for name, status, value in rows:
+    for name, status, value, entity in rows:
         seen[name] += 1
         label = name if names[name] == 1 else f"{name} {seen[name]}"
-        device = Device(place(label), kind_of(name, value), "ipmi", {"name": label}, _values(name, status, value))
+        device = Device(
+            place(label), kind_of(name, value, entity), "ipmi", {"name": label}, _values(name, status, value)
+        )
         watched = device.kind != "sensor" or "sensor.temperature" in device.values or device.values.get("sensor.failed")
         if watched and device.values:
             devices.append(device)
@@ -45,15 +48,15 @@ def place(name: str) -> str:
     return f"sensor/{name}"
 
 
-def kind_of(name: str, value: str) -> str:
-    if _SUPPLY.search(name):
+def kind_of(name: str, value: str, entity: str = "") -> str:
+    if _SUPPLY.search(name) or entity in _SUPPLY_ENTITIES:
         return "sensor" if "degrees" in value else "supply"
-    if "RPM" in value or ("fan" in name.lower() and "degrees" not in value):
+    if "RPM" in value or (("fan" in name.lower() or entity in _FAN_ENTITIES) and "degrees" not in value):
         return "fan"
     return "inlet" if _INLET.search(name) and not _BEHIND_THE_INLET.search(name) else "sensor"
 
 
-def _row(cells: list[str]) -> tuple[str, str, str] | None:
+def _row(cells: list[str]) -> tuple[str, str, str, str] | None:
     if len(cells) == 5:
         name, status, value = cells[0], cells[2], cells[4]
     elif len(cells) == 3:
@@ -62,7 +65,8 @@ def _row(cells: list[str]) -> tuple[str, str, str] | None:
         name, status, value = cells[0], cells[3], f"{cells[1]} {cells[2]}"
     else:
         return None
-    return (name[:64], status, value) if name and _STATUS.fullmatch(status) else None
+    entity = cells[3].partition(".")[0] if len(cells) == 5 else ""
+    return (name[:64], status, value, entity) if name and _STATUS.fullmatch(status) else None
 
 
 def _values(name: str, status: str, value: str) -> dict[str, float]:

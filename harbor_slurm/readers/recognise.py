@@ -40,7 +40,7 @@ _TOOLS = (
     (rb"LnkSta:|\(rev ff\)", lspci.read),
     (rb"CA '\w+'|Infiniband device '", ibstat.read),
     (rb"(?m)^CA +\d+ +\d+ 0x|\] ==\( *\d+X ", cabling.read),
-    (rb"\| *(?:degrees C|RPM) *\||\| *\d+ (?:degrees C|RPM)", ipmitool.read_sensors),
+    (rb"\|\W*\d*\W*(?:degrees\W+C|RPM)\b", ipmitool.read_sensors),
     (rb'"critical_warning"', smart.read_drive),
     (rb"DCGM_FI_DEV_", dcgm.read_scrape),
     (rb"DCGM (GPU )?Diagnostic", dcgm.read_diagnostic),

@@ -66,20 +66,20 @@ class Commands:
             self._slurm_uid = int(match[1]) if match else None
         return self._slurm_uid
 
-    def nodes(self) -> dict[str, NodeState]:
+    def nodes(self, timeout: float = TIMEOUT) -> dict[str, NodeState]:
         nodes = {}
-        for row in self._listing(["sinfo", "-a", "-N"], name="%N", reason="%E", state="%T"):
+        for row in self._listing(["sinfo", "-a", "-N"], timeout, name="%N", reason="%E", state="%T"):
             reason = "" if row["reason"] == "none" else row["reason"]
             nodes[row["name"]] = NodeState(row["name"], row["state"].startswith("drain"), reason)
         return nodes
 
     def running_on(self, node: str) -> list[RunningJob]:
-        rows = self._listing(["squeue", "-a", "-w", node], id="%i", name="%j", user="%u", since="%S")
+        rows = self._listing(["squeue", "-a", "-w", node], TIMEOUT, id="%i", name="%j", user="%u", since="%S")
         return [RunningJob(row["id"], row["user"], row["name"], sacct.epoch(row["since"])) for row in rows]
 
-    def _listing(self, command: list[str], **columns: str) -> list[dict[str, str]]:
+    def _listing(self, command: list[str], timeout: float, **columns: str) -> list[dict[str, str]]:
         delimiter = f"|{secrets.token_hex(8)}|"
-        output = run([*command, "-h", "-o", delimiter.join(columns.values())], TIMEOUT)
+        output = run([*command, "-h", "-o", delimiter.join(columns.values())], timeout)
         return list(sacct.rows(output, list(columns), delimiter))
 
     def drain(self, node: str, reason: str) -> None:

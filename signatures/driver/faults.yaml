@@ -30,6 +30,7 @@
     Reset {device}, or reboot {node}. This does not prove bad hardware: if it returns, update the driver and
     firmware before replacing anything.
   check: Run `harbor check` on {node}, and see whether the job had {device}.
+  false_positives: ["A fault of one driver release, on a sound GPU."]
   tests:
     - {events: [{event: kernel.xid, code: 119}], expect: fires}
     - {events: [{event: kernel.xid, code: 158}], expect: fires, says: gpu0 timed out (Xid 158)}
@@ -41,7 +42,7 @@
   # Calls queue on one lock, so the GPU that was being asked need not be the one at fault.
   on: driver
   # Freeing a large job's memory can hold that lock for a while too.
-  when: {lasted: {above: driver.hung, limit: 0}, at_least: 2m}
+  when: {lasted: {above: driver.hung, limit: 0}, at_least: 2m, or_ongoing: true}
   tag: driver-fault
   role: fault
   effect: kills
@@ -78,6 +79,7 @@
   says: the driver says that {device} cannot be used until it is reset
   fix: Reset {device}, or reboot {node}. The kernel log tells what led to it.
   check: Read "GPU Recovery Action" in `nvidia-smi -q` on {node}.
+  false_positives: ["A fault of the driver, or of an NVLink peer, on a sound GPU."]
   tests:
     - {readings: {gpu.reset_required: [0, 1]}, expect: fires}
     - {readings: {gpu.reset_required: [0, 0]}, expect: silent}
@@ -97,6 +99,7 @@
   says: work on {device} made no progress (Xid {code}), which a program, a driver or a GPU can cause
   fix: Reset {device} if other programs stall on it too.
   check: Run the job on another node. If it stalls there too, the program is the cause.
+  false_positives: [A kernel of the program that never ends.]
   tests:
     - {events: [{event: kernel.xid, code: 109}], expect: fires}
     - {events: [{event: kernel.xid, code: 31}], expect: silent}
@@ -121,6 +124,7 @@
   says: "{device} logged Xid {code}"
   fix: Look up Xid {code} in NVIDIA's Xid catalog.
   check: Look up Xid {code} in NVIDIA's Xid catalog.
+  false_positives: ["Many codes are harmless, or follow another."]
   tests:
     - {events: [{event: kernel.xid, code: 175}], expect: fires, says: gpu0 logged Xid 175}
     - {events: [{event: kernel.xid, code: 45}, {event: kernel.xid, code: 79}], expect: silent}

@@ -14,6 +14,7 @@
   says: the driver could not start {device}
   fix: Power-cycle {node}. If {device} still does not start, reseat it, then replace it.
   check: See whether `nvidia-smi` on {node} lists it.
+  false_positives: ["A GPU that the driver's release does not support, or that was being reset."]
   tests:
     - {events: [{event: kernel.gpu_init_failed}], expect: fires}
     - {events: [{event: kernel.xid, code: 13}], expect: silent}
@@ -91,6 +92,7 @@
       owner: tenant
       says: the program gave {device} a command that it could not run
       check: Run it under compute-sanitizer.
+  false_positives: [A fault of the program.]
   tests:
     - {events: [{event: kernel.xid, code: 32}], expect: fires}
     - {events: [{event: kernel.xid, code: 31}], expect: silent}

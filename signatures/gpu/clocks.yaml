@@ -17,7 +17,7 @@
   says: "{device} was so hot that its hardware cut its clock"
   fix: Check the fans, airflow and heat sink of {device}.
   check: Watch its temperature under load.
-  false_positives: [A hot room, until enough other nodes show it too.]
+  false_positives: ["A hot room, until enough other nodes show it too."]
   tests:
     - {readings: {gpu.hw_thermal: [0, 1]}, expect: fires}
     - {readings: {gpu.hw_thermal: [0], gpu.hw_thermal_share: [0], gpu.temperature: [83]}, expect: silent}
@@ -50,7 +50,7 @@
   says: "{device} ran at a lower clock to stay within its temperature limit"
   fix: Check the fans, airflow and heat sink of {device}.
   check: Compare its temperature with its neighbours' under equal load.
-  false_positives: [A hot room, until enough other nodes show it too.]
+  false_positives: ["A hot room, until enough other nodes show it too."]
   tests:
     - readings: {gpu.sw_thermal: [1], gpu.temperature: [87], gpu.sm_clock: [900], gpu.sm_clock_max: [1980]}
       expect: fires
@@ -82,7 +82,7 @@
   says: the memory of {device} reached {value}, which is over its limit
   fix: Check the airflow and the heat sink of {device}. Hot memory beside a cool core means a poor thermal contact.
   check: Read `nvidia-smi -q -d TEMPERATURE` on {node} under load.
-  false_positives: [A hot room, until enough other nodes show it too.]
+  false_positives: ["A hot room, until enough other nodes show it too."]
   tests:
     - {readings: {gpu.memory_temperature: [97], gpu.memory_temperature_limit: [95]}, expect: fires}
     - readings:
@@ -192,7 +192,7 @@
   says: "{device} is limited to {value} where {expected} is expected"
   fix: Restore the limit with `nvidia-smi -pl` on {node}. If nobody set it, look at the BMC's power cap and the supplies.
   check: Read `nvidia-smi -q -d POWER` on {node}.
-  false_positives: [A limit that was lowered on purpose. Set `expected`, or `harbor accept` it.]
+  false_positives: ["A limit that was lowered on purpose. Set `expected`, or `harbor accept` it."]
   tests:
     - readings: {gpu.power_limit: [700, 400]}
       expected: {gpu.power_limit: 700}
@@ -216,7 +216,7 @@
   says: "{device} is limited to {value} of its default {expected}"
   fix: Restore the limit with `nvidia-smi -pl` on {node}, or set `expected` if it is meant.
   check: Ask whether the site caps its GPUs on purpose.
-  false_positives: [A site that caps every GPU, seen from one node without its server.]
+  false_positives: ["A site that caps every GPU, seen from one node without its server."]
   tests:
     - {readings: {gpu.power_limit: [400]}, expected: {gpu.power_limit: 700}, origin: default, expect: fires}
     - {readings: {gpu.power_limit: [400]}, expected: {gpu.power_limit: 400}, expect: silent}

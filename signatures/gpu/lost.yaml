@@ -76,7 +76,7 @@
   says: "{device} is held by {value} process(es) of no running job"
   fix: Find them with `nvidia-smi` on {node}, and end them. With `ProctrackType=proctrack/cgroup`, Slurm does so.
   check: Run `nvidia-smi` on {node}.
-  false_positives: [A service, or an admin's test, that uses the GPU outside Slurm.]
+  false_positives: ["A service, or an admin's test, that uses the GPU outside Slurm."]
   tests:
     - {readings: {gpu.leftover_processes: [1]}, expect: fires}
     - {readings: {gpu.leftover_processes: [0], gpu.processes: [1]}, expect: silent}

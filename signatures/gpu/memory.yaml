@@ -26,6 +26,7 @@
     Reset {device} once {node} is drained, so that the bad memory is retired. If errors return, run NVIDIA's
     field diagnostic.
   check: Read `nvidia-smi -q -d ECC,ROW_REMAPPER` on {node}, and see whether the job had {device}.
+  false_positives: [An error that an admin injected as a test.]
   tests:
     - {readings: {ecc.uncorrectable: [0, 2]}, expect: fires, says: gpu0 had 2 uncorrectable ECC error(s)}
     - {readings: {ecc.uncorrectable: [0, 1, 0]}, expect: fires} # a reset erases no rise
@@ -68,6 +69,7 @@
   says: "{device} could not retire a bad memory row"
   fix: Confirm with NVIDIA's field diagnostic, and have {device} replaced (RMA).
   check: Read `nvidia-smi -q -d ROW_REMAPPER` on {node}, and see whether the job had {device}.
+  false_positives: [A flag that stands from before the GPU's last repair; the field diagnostic tells.]
   tests:
     - {readings: {remap.failed: [0, 1]}, expect: fires}
     - {events: [{event: kernel.xid, code: 64}], expect: fires}

@@ -18,6 +18,7 @@
   says: "{device} on {node} was told of an uncorrectable ECC error in its GPU"
   fix: Find the GPU with `harbor check` on {node}, and reset it. If errors return, run NVIDIA's field diagnostic.
   check: Pass the kernel log of {node} from that time to `harbor explain`, or run `harbor check` there.
+  false_positives: ["A job can print anything, so on a live cluster this alone proves nothing."]
   tests:
     - {events: [{event: job.ecc}], expect: fires}
     - {events: [{event: job.cuda_unknown}], expect: silent}
@@ -42,6 +43,7 @@
   says: "{device} on {node} was told of an uncorrectable NVLink error"
   fix: Read the kernel log of {node} for the link, and reset its GPUs.
   check: Pass the kernel log of {node} from that time to `harbor explain`, or run `harbor check` there.
+  false_positives: ["A peer GPU that was reset, or a job that quotes another's error."]
   tests:
     - {events: [{event: job.nvlink}], expect: fires}
     - {events: [{event: job.illegal_access}], expect: silent}
@@ -67,6 +69,7 @@
   says: "{device} on {node} could no longer reach a GPU"
   fix: Power-cycle {node}. If it happens again, reseat the GPU, then replace it.
   check: Pass the kernel log of {node} from that time to `harbor explain`, or run `harbor check` there.
+  false_positives: [A container that lost its access to the devices.]
   tests:
     - {events: [{event: job.gpu_lost}], expect: fires}
     - {events: [{event: job.no_gpu}], expect: silent}
@@ -89,6 +92,7 @@
       owner: tenant
       says: a kernel of the program failed, and the error surfaced later under another name
       check: Run with CUDA_LAUNCH_BLOCKING=1, on another node.
+  false_positives: [An earlier error of the program that left CUDA unusable.]
   tests:
     - {events: [{event: job.cuda_unknown}], expect: fires}
     - {events: [{event: job.illegal_access}], expect: silent}
@@ -108,6 +112,7 @@
   says: CUDA on {node} is not ready (error 802), as when Fabric Manager does not run
   fix: Start nvidia-fabricmanager on {node}.
   check: Run `systemctl status nvidia-fabricmanager` on {node}.
+  false_positives: [The first minute after a boot.]
   tests:
     - {events: [{event: job.cuda_not_ready}], expect: fires}
     - {events: [{event: job.no_gpu}], expect: silent}
@@ -130,6 +135,7 @@
       owner: provider
       says: the driver or a GPU of {node} is not working
       check: Pass the kernel log of {node} from that time to `harbor explain`, or run `harbor check` there.
+  false_positives: ["A job that asked for no GPU, or a container that was given none."]
   tests:
     - {events: [{event: job.no_gpu}], expect: fires}
     - {events: [{event: job.gpu_oom}], expect: silent}

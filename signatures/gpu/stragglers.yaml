@@ -17,7 +17,7 @@
   says: "{device} runs at {value} of the clock of the job's other GPUs, with no heat or power limit to blame"
   fix: Unlock its clocks with `nvidia-smi -rgc` and `-rac` on {node}; if they stay low, reset it.
   check: Read `nvidia-smi -q -d CLOCK,PERFORMANCE` on {node} under load.
-  false_positives: [A job that sets its own clocks, or that spans different models.]
+  false_positives: ["A job that sets its own clocks, or that spans different models."]
   tests:
     - {readings: {gpu.clock_share: [50], gpu.power_share: [80]}, expect: fires}
     - {readings: {gpu.clock_share: [70], gpu.power_share: [190]}, expect: silent}

@@ -30,6 +30,7 @@
   says: nccl-tests got wrong results from one of its GPUs or links
   fix: Narrow it down by running it on halves of the GPUs.
   check: Run it again on halves of the GPUs.
+  false_positives: [A build of nccl-tests that does not match its NCCL.]
   tests:
     - {readings: {test.wrong_results: [1]}, expect: fires}
     - {readings: {test.wrong_results: [0]}, expect: silent}

@@ -10,6 +10,7 @@
   says: "{device} needs a reset to finish retiring bad memory; it does not need replacing"
   fix: Reset {device} when {node} is next drained.
   check: Read `nvidia-smi -q -d ROW_REMAPPER` on {node}.
+  false_positives: [None known. It is no proof that a job was hit.]
   tests:
     - {readings: {remap.pending: [1]}, expect: fires}
     - {readings: {remap.pending: [0], remap.uncorrectable: [4]}, expect: silent}
@@ -27,6 +28,7 @@
   says: "{device} corrects memory errors at a high rate (Xid 92); no data was lost"
   fix: Run NVIDIA's field diagnostic on {device} if it goes on.
   check: Watch the correctable ECC count.
+  false_positives: [One stuck bit that is read often.]
   tests:
     - {events: [{event: kernel.xid, code: 92}], expect: fires}
     - {events: [{event: kernel.xid, code: 63}], expect: silent}
@@ -48,6 +50,7 @@
   says: "{device} has passed NVIDIA's limit of uncorrectable SRAM errors"
   fix: Have {device} replaced (RMA).
   check: Read `nvidia-smi -q -d ECC` on {node}.
+  false_positives: [None known.]
   tests:
     - {readings: {ecc.sram_threshold: [1]}, expect: fires}
     - {readings: {ecc.sram_threshold: [0]}, expect: silent}
@@ -98,7 +101,7 @@
   says: "{device} has logged Xid {code} on {bursts} occasions this week, which often comes before a failure"
   fix: Run `dcgmi diag -r 3` on {node} when it is next idle, and plan to replace {device} if it returns.
   check: Run `dcgmi diag -r 3` on {node}.
-  false_positives: [Several users who run the same faulty program, and happen to get the same GPU.]
+  false_positives: ["Several users who run the same faulty program, and happen to get the same GPU."]
   tests:
     - events: [{event: history.xid, code: 63}, {event: history.xid, code: 63}, {event: history.xid, code: 63}]
       expect: fires

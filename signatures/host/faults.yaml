@@ -21,6 +21,7 @@
   says: "{node} had an uncorrectable memory error"
   fix: Replace the DIMM that the kernel or the BMC's event log names.
   check: Read the BMC's event log of {node}.
+  false_positives: ["An error that an admin injected as a test, or one in memory that the job did not use."]
   tests:
     - {events: [{event: kernel.memory_error, severity: uncorrected}], expect: fires}
     - {readings: {host.memory_uncorrected: [0, 1]}, expect: fires}
@@ -39,6 +40,7 @@
   says: "{node} corrected memory or processor errors; they harm no job"
   fix: Replace the DIMM if the count keeps rising.
   check: Watch the EDAC counters.
+  false_positives: [A single corrected error means nothing.]
   tests:
     - {events: [{event: kernel.memory_error, severity: corrected}], expect: fires}
     - {events: [{event: kernel.memory_error, severity: uncorrected}], expect: silent}
@@ -63,6 +65,7 @@
   says: "{node} had a fatal hardware error"
   fix: Read the BMC's event log of {node}, and replace the processor or DIMM that it names.
   check: Read the BMC's event log of {node}.
+  false_positives: ["A fault of the firmware, or an error that an admin injected as a test."]
   tests:
     - {events: [{event: kernel.machine_check}], expect: fires}
     - {events: [{event: kernel.memory_error, severity: corrected}], expect: silent}
@@ -86,6 +89,7 @@
   says: the kernel of {node} panicked
   fix: Read the lines before the panic, and update the module that they name.
   check: Read the console log of {node}.
+  false_positives: ["A panic that an admin asked for, to get a dump."]
   tests:
     - {events: [{event: kernel.panic}], expect: fires}
     - {events: [{event: kernel.lockup}], expect: silent}
@@ -103,6 +107,7 @@
   says: a task on {node} was stuck in the kernel
   fix: "Read the call trace that follows the message: it names the driver or file system."
   check: Read the call trace that follows the message.
+  false_positives: [Heavy writing to a slow file system.]
   tests:
     - {events: [{event: kernel.lockup}], expect: fires}
     - {events: [{event: kernel.panic}], expect: silent}
@@ -128,6 +133,7 @@
   says: the kernel of {node} killed a process for going over its memory limit
   fix: Ask for more with `--mem`, or use less, say with fewer data-loader workers.
   check: Compare MaxRSS in `sacct` with the memory that the job asked for.
+  false_positives: ["Where jobs share the node, the process may have been another's."]
   tests:
     - {events: [{event: kernel.oom_kill, scope: cgroup}], expect: fires}
     - {events: [{event: kernel.memory_error, severity: corrected}], expect: silent}

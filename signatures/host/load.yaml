@@ -14,7 +14,7 @@
   says: "{node} has lately corrected {rise} memory errors; they harm no job"
   fix: Find the DIMM with `ras-mc-ctl --error-count` on {node}, and replace it at the next maintenance.
   check: Read the EDAC counters of {node}.
-  false_positives: [One weak page, which the kernel will take out of use.]
+  false_positives: ["One weak page, which the kernel will take out of use."]
   tests:
     - {daily: {host.memory_corrected: [0, 300]}, expect: fires}
     - {daily: {host.memory_corrected: [300, 302]}, expect: silent}
@@ -61,7 +61,7 @@
   says: the kernel of {node} killed a process of this job for going over its memory limit
   fix: Ask for more with `--mem`, or use less, say with fewer data-loader workers.
   check: Compare MaxRSS in `sacct` with the memory that the job asked for.
-  false_positives: [Where the whole node ran out, another job may have used the memory.]
+  false_positives: ["Where the whole node ran out, another job may have used the memory."]
   tests:
     - {events: [{event: kernel.job_oom_kill, scope: cgroup}], expect: fires}
     - {events: [{event: kernel.oom_kill, scope: cgroup}], expect: silent}

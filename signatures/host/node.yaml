@@ -38,6 +38,7 @@
   says: one of the job's nodes failed, and Slurm's accounting does not say which
   fix: Submit the job again.
   check: Search slurmctld's log for this job's id; it names the node.
+  false_positives: [A node that an admin set down.]
   tests:
     - {events: [{event: slurm.node_down}], expect: fires}
     - {events: [{event: slurm.ended, state: FAILED}], expect: silent}
@@ -55,6 +56,7 @@
   says: a process of the job could not be killed on {node}; a hung mount or driver holds it
   fix: Find what it waits for (`ps -eo pid,stat,wchan:30,comm`), and reboot {node} if it never ends.
   check: Read `/proc/PID/stack` of the process in state D on {node}.
+  false_positives: [A process that is still writing out a large file or core dump.]
   tests:
     - {events: [{event: slurm.unkillable}], expect: fires}
     - {events: [], expect: silent}

@@ -95,7 +95,7 @@
   title: Sustained ECN marking
   on: nic
   tune: {percent_of_packets: 10}
-  when: {lasted: {above: net.ecn_share, limit: $percent_of_packets}, at_least: 5m}
+  when: {lasted: {above: net.ecn_share, limit: $percent_of_packets}, at_least: 2m}
   tag: congestion
   role: suspicion
   effect: slows
@@ -109,7 +109,7 @@
   false_positives: [Congestion control at work under a job that sends to one rank from many.]
   tests:
     - {readings: {net.ecn_share: [35, 40]}, expect: fires}
-    - {readings: {net.ecn_share: [1, 30, 2], net.cnp_sent: [0, 90000, 95000]}, expect: silent}
+    - {readings: {net.ecn_share: [1, 30, 2, 1, 1, 2, 1, 1, 2], net.cnp_sent: [0, 90000, 95000]}, expect: silent}
     - {expect: unknown}
 
 - id: port-congested
@@ -132,6 +132,26 @@
     - {readings: {ib.wait_rate: [40000000]}, expected: {ib.wait_rate: 200000}, expect: fires}
     - {readings: {ib.wait_rate: [40000000]}, expected: {ib.wait_rate: 30000000}, expect: silent} # any busy collective
     - {readings: {ib.wait_rate: [40000000]}, expect: unknown}
+
+- id: packets-discarded
+  title: A fabric port that discards packets
+  on: [nic, switch-port]
+  tune: {in_5m: 400}
+  when: {rose: ib.discards, by_at_least: $in_5m, within: 5m}
+  unless: {rose: ib.link_downed} # a link that is down discards all that it is given
+  tag: congestion
+  role: suspicion
+  effect: slows
+  layer: network
+  owner: provider
+  says: "{device} discarded {rise} packets that waited too long"
+  fix: Find the port beyond it that stopped taking packets in.
+  check: Run `ibqueryerrors` for that switch.
+  false_positives: [Packets for a node that has just gone down.]
+  tests:
+    - {readings: {ib.discards: [0, 900]}, expect: fires}
+    - {readings: {ib.discards: [0, 900], ib.link_downed: [0, 1]}, expect: silent}
+    - {expect: unknown}
 
 - id: retransmits
   title: An adapter that resends far more than its peers

@@ -26,7 +26,7 @@
   says: "{device} on {node} lost its link to {far_end} {rise} times"
   fix: Reseat the cable between {device} on {node} and {far_end}; replace it if the link drops again.
   check: Read `link_downed` of that port, and the switch's log.
-  false_positives: [Work on the switch, or a driver that was reloaded several times.]
+  false_positives: ["Work on the switch, or a driver that was reloaded several times."]
   tests:
     - {readings: {ib.link_downed: [2, 3, 5]}, expect: fires, says: nic0 on node1 lost its link to its switch 3 times}
     - {readings: {ib.link_downed: [40, 41], net.link_downed: [0, 0]}, expect: silent}
@@ -45,7 +45,7 @@
   needs_proof: true
   transient: true
   proven_by: [fabric-symptom]
-  drain: true
+  drain: proven
   layer: network
   owner: provider
   says: "{device} on {node} has a link, and no subnet manager has set it up"
@@ -66,6 +66,7 @@
       - {rose: ib.symbol_errors, by_at_least: $errors_in_1h, within: 1h}
       - {rose: ib.receive_errors, by_at_least: $errors_in_1h, within: 1h}
       - {rose: ib.integrity_errors, by_at_least: 3}
+      - {rose: ib.overruns, by_at_least: 3}
       - {rose: ib.link_recoveries, by_at_least: $retrainings_in_10m, within: 10m}
       - {rose: net.crc_errors, by_at_least: $errors_in_1h, within: 1h}
       - {rose: net.fec_uncorrected, by_at_least: $errors_in_1h, within: 1h}
@@ -97,6 +98,7 @@
         ib.symbol_errors: [500, 501]
         ib.receive_errors: [9, 9]
         ib.integrity_errors: [0, 0]
+        ib.overruns: [0, 0]
         ib.link_recoveries: [2, 2]
         ib.ack_timeouts: [0, 9000] # a victim of another rank
         net.crc_errors: [0, 0]

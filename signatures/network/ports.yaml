@@ -77,6 +77,7 @@
   says: "{device} on {node} reports a fault in its cable or transceiver ({why})"
   fix: Replace the cable or transceiver of {device}; for a high temperature, check the airflow first.
   check: Run `mlxlink -m` for it on {node}.
+  false_positives: [A cable of a make that the adapter's firmware does not accept.]
   tests:
     - {events: [{event: kernel.cable_error}], expect: fires}
     - {events: [{event: kernel.link_down}], expect: silent}
@@ -102,6 +103,7 @@
   says: the firmware or hardware of {device} on {node} failed
   fix: Reboot {node}. If it returns, update the adapter's firmware, then replace it.
   check: Run `ibstat` on {node}.
+  false_positives: [A firmware update or reset under way.]
   tests:
     - {events: [{event: kernel.hca_failed}], expect: fires}
     - {events: [{event: kernel.hca_unwell}], expect: silent}
@@ -124,6 +126,7 @@
   says: "{device} on {node} reported a firmware timeout or a health warning"
   fix: Reboot {node} if it returns.
   check: Read `devlink health` on {node}.
+  false_positives: [A counter that another monitor reads from an adapter which does not offer it.]
   tests:
     - {events: [{event: kernel.hca_unwell}], expect: fires}
     - {events: [{event: kernel.link_down}], expect: silent}
@@ -184,6 +187,7 @@
   says: "{device} on {node} is not active"
   fix: Check its cable, and that the subnet manager runs.
   check: Compare with `ibstat` on a like node.
+  false_positives: ["A port that is not meant to be cabled, or one in the seconds after it came up."]
   tests:
     - {readings: {ib.unconfigured: [1]}, expect: fires}
     - {readings: {ib.unconfigured: [0]}, events: [], expect: silent}

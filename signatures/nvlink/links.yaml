@@ -1,8 +1,9 @@
 - id: nvlink-down
   title: An NVLink that is down
   on: gpu
-  when: {off_expected: nvlink.active}
-  unless: {above: gpu.mig, limit: 0}
+  # Links train for some seconds after a reset, and until Fabric Manager is ready.
+  when: {lasted: {off_expected: nvlink.active}, at_least: 30s}
+  unless: {any: [{above: gpu.mig, limit: 0}, {lasted: {below: nvlink.fabric_ready, limit: 1}, at_least: 30s}]}
   shows: [nvlink.down]
   tag: nvlink-down
   role: fault
@@ -22,6 +23,8 @@
       says: gpu0 has 17 NVLinks up where 18 are expected
     - {readings: {nvlink.active: [0], nvlink.count: [12]}, expected: {nvlink.active: 0}, expect: silent} # no bridge
     - {readings: {nvlink.active: [0], gpu.mig: [1]}, expected: {nvlink.active: 18}, expect: silent}
+    - {readings: {nvlink.active: [0, 18, 18]}, expected: {nvlink.active: 18}, expect: silent}
+    - {readings: {nvlink.active: [0], nvlink.fabric_ready: [0]}, expected: {nvlink.active: 18}, expect: silent}
     - {readings: {nvlink.active: [17]}, expect: unknown}
 
 - id: nvlink-dropped
@@ -30,7 +33,7 @@
   when:
     any:
       - {rose: nvlink.failed_recoveries, says: "an NVLink of {device} failed, and could not be retrained"}
-      - all: [{off_expected: nvlink.active}, {changed: nvlink.active}]
+      - all: [{off_expected: nvlink.active}, {fell: nvlink.active}]
   unless: {above: gpu.mig, limit: 0}
   shows: [nvlink.down]
   tag: nvlink-xid
@@ -54,11 +57,11 @@
   says: "{device} lost an NVLink, and has {value} up"
   fix: Reset the GPUs of {node}. If it returns on the same link, reseat both ends, then replace the board.
   check: Run `nvidia-smi nvlink -e` and `dcgmi diag -r 2` on {node}.
-  false_positives: [The GPU at the other end was reset, or was lost.]
+  false_positives: ["The GPU at the other end was reset, or was lost."]
   tests:
     - {readings: {nvlink.failed_recoveries: [0, 1]}, expect: fires}
     - {readings: {nvlink.active: [18, 17]}, expected: {nvlink.active: 18}, expect: fires}
-    - {readings: {nvlink.active: [17, 17], nvlink.failed_recoveries: [1, 1]}, expected: {nvlink.active: 18}, expect: silent}
+    - {readings: {nvlink.active: [0, 18], nvlink.failed_recoveries: [1, 1]}, expected: {nvlink.active: 18}, expect: silent}
     - {expect: unknown}
 
 - id: nvlink-errors
@@ -86,7 +89,7 @@
   says: the NVLinks of {device} had {rise} CRC errors
   fix: Reseat {device} and what is at the other end of that link; replace the board if the errors go on.
   check: Compare `nvidia-smi nvlink -e` on {node} before and after a few minutes of load.
-  false_positives: [The other end of the link, or the board between them, can be what is bad.]
+  false_positives: ["The other end of the link, or the board between them, can be what is bad."]
   tests:
     - {readings: {nvlink.crc_errors: [0, 200, 900]}, expect: fires}
     - {readings: {nvlink.crc_errors: [5000, 5002], nvlink.replays: [7, 8], nvlink.recoveries: [1, 1]}, expect: silent}

@@ -25,6 +25,7 @@
   says: "{device} had a fatal NVLink error (Xid {code}); the link or its other end may be what failed"
   fix: Reset the GPUs of {node}. If it returns on the same link, reseat both ends, then replace the board.
   check: Run `nvidia-smi nvlink -e` and `dcgmi diag -r 2` on {node}.
+  false_positives: [The GPU at the other end was lost or reset.]
   tests:
     - {events: [{event: kernel.xid, code: 149, severity: Fatal}], expect: fires}
     - {events: [{event: kernel.xid, code: 145, severity: Nonfatal}], expect: silent}
@@ -46,6 +47,7 @@
   says: "{device} logged an NVLink error (Xid {code}); either end of the link can be at fault"
   fix: Reset the GPUs of {node}. If it returns on the same link, reseat both ends.
   check: Run `nvidia-smi nvlink -e` and `dcgmi diag -r 2` on {node}.
+  false_positives: [The GPU at the other end was lost or reset.]
   tests:
     - {events: [{event: kernel.xid, code: 74}], expect: fires}
     - {events: [{event: kernel.xid, code: 74, severity: Nonfatal}], expect: silent}
@@ -82,6 +84,7 @@
   says: "{device} had a fatal error (SXid {code})"
   fix: Reset all the GPUs and NVSwitches of {node}, or reboot it. If it returns, have the GPU board examined.
   check: Read Fabric Manager's log on {node}.
+  false_positives: ["A GPU that fell off the bus, or was reset, takes its links down."]
   tests:
     - {events: [{event: kernel.sxid, code: 20034, severity: Fatal}], expect: fires}
     - {events: [{event: kernel.sxid, code: 12028, severity: Non-fatal}], expect: silent}
@@ -102,6 +105,7 @@
   says: "{device} logged a non-fatal error (SXid {code})"
   fix: None, unless it keeps returning.
   check: See whether it returns.
+  false_positives: [Most follow a job that was killed.]
   tests:
     - {events: [{event: kernel.sxid, code: 12028, severity: Non-fatal}], expect: fires}
     - {events: [{event: kernel.sxid, code: 20034, severity: Fatal}], expect: silent}
@@ -123,6 +127,7 @@
   says: Fabric Manager failed on {node}, so CUDA cannot start there
   fix: Install the Fabric Manager of exactly the driver's version on {node}, and start nvidia-fabricmanager.
   check: Run `systemctl status nvidia-fabricmanager` on {node}.
+  false_positives: ["A node with no NVSwitch, on which the service should not be enabled."]
   tests:
     - {events: [{event: service.fabric_manager_failed}], expect: fires}
     - {events: [{event: service.fabric_manager_started}], expect: silent}

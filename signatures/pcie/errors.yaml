@@ -22,6 +22,7 @@
   says: the PCIe link of {device} had a fatal error
   fix: Reseat {device}, or what sits below that port, and its riser or cable.
   check: Find it in `lspci -tv` on {node}, and see whether the job used it.
+  false_positives: [A device that was reset or pulled on purpose.]
   tests:
     - {events: [{event: kernel.aer, severity: fatal}], expect: fires}
     - {events: [{event: kernel.aer, severity: corrected}], readings: {pcie.aer_fatal: [0, 0], pcie.aer_nonfatal: [1, 1]}, expect: silent}
@@ -44,6 +45,7 @@
   says: the PCIe link of {device} logs errors
   fix: Reseat {device} and its riser if the count keeps rising.
   check: Compare `aer_dev_correctable` in sysfs on {node} now and in ten minutes.
+  false_positives: ["Link power saving (ASPM), or a request that a device does not support."]
   tests:
     - {events: [{event: kernel.aer, severity: nonfatal}], expect: fires}
     - {events: [{event: kernel.aer, severity: corrected}], readings: {pcie.aer_fatal: [0, 0], pcie.aer_nonfatal: [1, 1]}, expect: silent}
@@ -61,6 +63,7 @@
   says: "{device} runs x{width} of x{maximum}, and too few peers are here to tell whether its slot is wired so"
   fix: Reseat {device} and its riser, if like nodes run wider.
   check: Compare with the same slot of a like node, under load.
+  false_positives: [A slot or a cloud instance that is wired narrow.]
   tests:
     - {events: [{event: pcie.far_below_maximum}], expect: fires}
     - {events: [{event: kernel.aer, severity: corrected}], expect: silent}

@@ -82,7 +82,7 @@
   says: the PCIe link of {device} had to resend {rise} times
   fix: Reseat {device} and its riser; replace the riser if the replays go on.
   check: Compare Replays Since Reset in `nvidia-smi -q` on {node} before and after a few minutes of load.
-  false_positives: [A burst while the link retrains, as at a GPU reset.]
+  false_positives: ["A burst while the link retrains, as at a GPU reset."]
   tests:
     - {readings: {pcie.replays: [120, 900, 4000]}, expect: fires}
     - {readings: {pcie.replays: [174, 174, 176]}, expect: silent} # working nodes have some
@@ -123,7 +123,7 @@
   says: ACS above {device} sends traffic between GPU and adapter through the processor
   fix: Turn ACS off on the PCIe switches of {node}, in its firmware settings or with `setpci` at boot.
   check: Look for `SrcValid+` under ACSCtl in `lspci -vvv` on {node}.
-  false_positives: [A host of virtual machines, which needs ACS.]
+  false_positives: ["A host of virtual machines, which needs ACS."]
   tests:
     - {readings: {pcie.acs_redirects: [1]}, expect: fires}
     - {readings: {pcie.acs_redirects: [0]}, expect: silent}

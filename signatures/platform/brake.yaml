@@ -13,6 +13,7 @@
   says: the chassis holds the power brake on {device}
   fix: Check the power supplies and power cables of {node}, and its BMC's event log.
   check: Read `nvidia-smi -q -d PERFORMANCE` on {node}.
+  false_positives: [A power cap that the site has set in the BMC.]
   tests:
     - {readings: {gpu.power_brake: [1]}, expect: fires}
     - {readings: {gpu.power_brake: [0, 1, 0], gpu.braked_share: [4]}, expect: silent}

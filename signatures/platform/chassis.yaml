@@ -20,7 +20,7 @@
   says: "{device} of {node} has stopped or is too slow"
   fix: Replace {device} of {node}.
   check: Read `ipmitool sdr type Fan` on {node}.
-  false_positives: [An empty bay, or a slow fan under a limit set for another model. List it in `ignore_devices`.]
+  false_positives: ["An empty bay, or a slow fan under a limit set for another model. List it in `ignore_devices`."]
   tests:
     - {readings: {sensor.failed: [0, 1], sensor.fan_speed: [9000, 0]}, expect: fires}
     - {events: [{event: bmc.logged, trouble: failed}], expect: fires}

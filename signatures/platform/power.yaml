@@ -12,6 +12,7 @@
   says: "{device} has no auxiliary power (Xid 54)"
   fix: Check the power cables of {device}.
   check: Look at the power cables of {device}, and see whether the job had it.
+  false_positives: [None known.]
   tests:
     - {events: [{event: kernel.xid, code: 54}], expect: fires}
     - {events: [{event: kernel.xid, code: 162}], expect: silent}

@@ -14,6 +14,7 @@
   says: the job reached its time limit{limit}
   fix: Ask for more with `--time`, or save checkpoints; `--signal=B:USR1@300` warns the script in time.
   check: See whether the job's output was still advancing when it ended.
+  false_positives: ["A job that hung, where nothing shows its progress."]
   tests:
     - {events: [{event: slurm.ended, state: TIMEOUT}], expect: fires}
     - {events: [{event: slurm.ended, state: FAILED}], expect: silent}
@@ -32,6 +33,7 @@
   says: the job could not finish before its deadline
   fix: Set a later `--deadline`, or ask for less time.
   check: Compare the job's deadline with its time limit.
+  false_positives: [None known.]
   tests:
     - {events: [{event: slurm.ended, state: DEADLINE}], expect: fires}
     - {events: [{event: slurm.ended, state: TIMEOUT}], expect: silent}
@@ -50,6 +52,7 @@
   says: the job was cancelled by {by}
   fix: Submit it again if this was not meant.
   check: Ask whoever cancelled it.
+  false_positives: ["A job that was cancelled because it hung, where nothing shows its progress."]
   tests:
     - {events: [{event: slurm.ended, state: CANCELLED}], expect: fires}
     - {events: [{event: slurm.ended, state: FAILED}], expect: silent}
@@ -69,6 +72,7 @@
   says: the job was preempted for one with higher priority
   fix: Save checkpoints and submit with `--requeue`, or use a QOS that is not preempted.
   check: Read the partition's and the QOS's preemption settings.
+  false_positives: [None known.]
   tests:
     - {events: [{event: slurm.ended, state: PREEMPTED}], expect: fires}
     - {events: [{event: slurm.ended, state: CANCELLED}], expect: silent}
@@ -87,6 +91,7 @@
   says: the attempt was sent back to the queue; accounting does not say by whom
   fix: None is needed if the next attempt ran.
   check: Search slurmctld's log for this job's id. A person, the script, preemption and a failed Prolog all requeue.
+  false_positives: ["A requeue because of a failing Prolog, which is the provider's."]
   tests:
     - {events: [{event: slurm.ended, state: REQUEUED}], expect: fires}
     - {events: [{event: slurm.ended, state: NODE_FAIL}], expect: silent}
@@ -107,6 +112,7 @@
   says: "{node} stayed up, but Slurm lost contact with its slurmd"
   fix: Submit the job again. `sinfo -R` and slurmd's log on {node} tell what happened.
   check: Read slurmd's log on {node}.
+  false_positives: [An overloaded controller.]
   tests:
     - {events: [{event: slurm.node_down, how: stayed-up}], expect: fires}
     - {events: [{event: slurm.node_down, how: set-down, reason: rack move}], expect: fires,
@@ -127,6 +133,7 @@
   says: Slurm could not start the job's nodes
   fix: Submit the job again. slurmctld's log names the node that did not come up.
   check: Read slurmctld's log.
+  false_positives: [A slow boot that passed ResumeTimeout.]
   tests:
     - {events: [{event: slurm.ended, state: BOOT_FAIL}], expect: fires}
     - {events: [{event: slurm.ended, state: FAILED}], expect: silent}

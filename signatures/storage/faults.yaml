@@ -20,6 +20,7 @@
   says: "{device} on {node} stopped responding, and the kernel gave it up"
   fix: Reseat {device}, and replace it if it fails again.
   check: Run `nvme list` on {node}.
+  false_positives: [A drive that was pulled on purpose.]
   tests:
     - {events: [{event: kernel.nvme_failed}], expect: fires}
     - {events: [{event: kernel.nvme_reset}], expect: silent}
@@ -28,7 +29,11 @@
 - id: drive-errors
   title: A drive with errors
   on: drive
-  when: {any: [{event: kernel.disk_error}, {event: kernel.nvme_reset}]}
+  when:
+    any:
+      - {event: kernel.disk_error}
+      - {event: kernel.nvme_reset}
+      - {above: drive.missing, limit: 0, says: "{device} has gone from {node}"}
   tag: drive-errors
   role: suspicion
   effect: kills
@@ -43,9 +48,10 @@
   says: "{device} on {node} failed to read or write"
   fix: Read the SMART log of {device}, and replace it if it shows media errors.
   check: Run `nvme smart-log` or `smartctl -a` for it on {node}.
+  false_positives: ["A reset after a power-saving state, or a cloud volume that was detached."]
   tests:
     - {events: [{event: kernel.disk_error}], expect: fires}
-    - {events: [{event: kernel.server_lost}], expect: silent}
+    - {events: [{event: kernel.server_lost}], readings: {drive.missing: [0]}, expect: silent}
     - {expect: unknown}
 
 - id: file-server-lost
@@ -70,6 +76,7 @@
     Look at the servers of {device} and the network to them. If only one node lost contact, look at that node's
     storage network too.
   check: See whether other nodes logged the same at that time. If none did, look at the storage network of {node}.
+  false_positives: ["A fail-over of the server, or a moment's overload."]
   tests:
     - {events: [{event: kernel.server_lost}], expect: fires}
     - {events: [{event: kernel.disk_error}], readings: {storage.timeouts: [4, 4]}, expect: silent}

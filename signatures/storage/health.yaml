@@ -29,7 +29,7 @@
   says: "{device} does not answer on {node}"
   fix: See whether other nodes reach {server}. If they do, look at the storage network of {node}, and mount it again.
   check: Run `stat -f {device}` on {node} and on another node.
-  false_positives: [A fail-over of the server, which passes within minutes.]
+  false_positives: ["A fail-over of the server, which passes within minutes."]
   tests:
     - {readings: {storage.hung: [0, 1, 0]}, expect: fires}
     - {readings: {storage.disconnected: [2]}, expect: fires}
@@ -83,11 +83,14 @@
   on: [mount, drive]
   tune: &slow {times_usual: 3, least_ms: 1}
   # Writes are left out: a checkpoint raises their latency by itself.
-  when: {lasted: {above: storage.read_latency, limit: expected, scale: $times_usual, floor: $least_ms}, at_least: 1m}
-  unless: &own_load
-    any:
-      - {above: storage.read_size, limit: expected, scale: 2, floor: 64}
-      - {above: storage.read_rate, limit: expected, scale: 3, floor: 1000}
+  when:
+    lasted:
+      above: storage.read_latency
+      limit: expected
+      scale: $times_usual
+      floor: $least_ms
+      while: &usual_load {below: storage.own_load, limit: 1}
+    at_least: 1m
   tag: storage-slow
   role: suspicion
   effect: slows
@@ -98,13 +101,15 @@
   check: Time a read of a large file of {device} on {node} and on another node.
   false_positives: [A job that reads in a more scattered way than those before it.]
   tests:
-    - readings: {storage.read_latency: [2, 8, 8]}
+    - readings: {storage.read_latency: [2, 8, 8], storage.own_load: [0, 0, 0]}
       expected: {storage.read_latency: 2}
       expect: fires
       says: reads of mount0 on node1 take 8 ms, where 2 ms is usual
-    - {readings: {storage.read_latency: [2, 2], storage.write_latency: [3, 90]}, expected: {storage.read_latency: 2}, expect: silent}
-    - readings: {storage.read_latency: [9], storage.read_size: [1000]}
-      expected: {storage.read_latency: 2, storage.read_size: 64}
+    - readings: {storage.read_latency: [2, 2], storage.own_load: [0, 0], storage.write_latency: [3, 90]}
+      expected: {storage.read_latency: 2}
+      expect: silent
+    - readings: {storage.read_latency: [2, 9, 9], storage.own_load: [0, 1, 1]}
+      expected: {storage.read_latency: 2}
       expect: silent # larger reads take longer
     - {readings: {storage.read_latency: [60]}, expect: unknown}
 
@@ -118,9 +123,8 @@
       limit: expected
       scale: $times_usual
       floor: $least_ms
-      while: {below: job.gpu_utilization, limit: 60}
+      while: {all: [*usual_load, {below: job.gpu_utilization, limit: 60}]}
     at_least: 2m
-  unless: *own_load
   shows: [job.gpu_utilization]
   tag: storage-starves
   role: fault
@@ -133,8 +137,12 @@
   check: Time a read of a large file of {device} on {node} and on another node.
   false_positives: [A job that overloads the server by itself.]
   tests:
-    - {readings: {storage.read_latency: [8], job.gpu_utilization: [20]}, expected: {storage.read_latency: 2}, expect: fires}
-    - {readings: {storage.read_latency: [2], job.gpu_utilization: [20]}, expected: {storage.read_latency: 2}, expect: silent}
+    - readings: {storage.read_latency: [8], job.gpu_utilization: [20], storage.own_load: [0]}
+      expected: {storage.read_latency: 2}
+      expect: fires
+    - readings: {storage.read_latency: [2], job.gpu_utilization: [20], storage.own_load: [0]}
+      expected: {storage.read_latency: 2}
+      expect: silent
     - readings: {storage.read_latency: [8], job.gpu_utilization: [97]}
       expected: {storage.read_latency: 2}
       expect: unknown # its loaders keep ahead
@@ -150,9 +158,8 @@
       limit: expected
       scale: $times_usual
       floor: $least_ms
-      while: {below: job.gpu_utilization, limit: 90}
+      while: {all: [*usual_load, {below: job.gpu_utilization, limit: 90}]}
     at_least: 1m
-  unless: *own_load
   shows: [job.gpu_utilization]
   tag: storage-starves
   role: suspicion
@@ -167,9 +174,15 @@
   check: Time a read of a large file of {device} on {node} and on another node.
   false_positives: [A job that overloads the server by itself.]
   tests:
-    - {readings: {storage.read_latency: [8], job.gpu_utilization: [75]}, expected: {storage.read_latency: 2}, expect: fires}
-    - {readings: {storage.read_latency: [2], job.gpu_utilization: [75]}, expected: {storage.read_latency: 2}, expect: silent}
-    - {readings: {storage.read_latency: [8], job.gpu_utilization: [97]}, expected: {storage.read_latency: 2}, expect: unknown}
+    - readings: {storage.read_latency: [8], job.gpu_utilization: [75], storage.own_load: [0]}
+      expected: {storage.read_latency: 2}
+      expect: fires
+    - readings: {storage.read_latency: [2], job.gpu_utilization: [75], storage.own_load: [0]}
+      expected: {storage.read_latency: 2}
+      expect: silent
+    - readings: {storage.read_latency: [8], job.gpu_utilization: [97], storage.own_load: [0]}
+      expected: {storage.read_latency: 2}
+      expect: unknown
 
 - id: file-server-slow
   title: A slow file server
@@ -185,7 +198,7 @@
   says: reads from {device} take {value} on {count} nodes ({nodes}), where {expected} is usual
   fix: Look at the load, the drives and the network of {device}. Drain no node for it.
   check: Read the latency and the busiest clients on {device}.
-  false_positives: [A job that overloads the server by itself, or a switch on the way to it.]
+  false_positives: ["A job that overloads the server by itself, or a switch on the way to it."]
   tests:
     - {onsets: [0, 20], nodes: 100, expect: fires}
     - {onsets: [0], nodes: 100, expect: silent}
@@ -195,7 +208,7 @@
   on: drive
   when:
     any:
-      - {above: drive.missing, limit: 0, says: "{device} has gone from {node}"}
+      - {above: drive.dead, limit: 0, says: "the kernel of {node} has given {device} up"}
       - {below: drive.spare, limit: drive.spare_limit, says: "{device} on {node} has {value} of its spare capacity left"}
       - {above: drive.failing, limit: 0}
       - {rose: drive.media_errors, says: "{device} on {node} had {rise} new media error(s)"}
@@ -219,9 +232,9 @@
   tests:
     - {readings: {drive.spare: [0], drive.spare_limit: [11], drive.failing: [0]}, expect: fires}
     - {readings: {drive.media_errors: [0, 3]}, expect: fires}
-    - readings: {drive.missing: [0], drive.spare: [100], drive.spare_limit: [10], drive.failing: [0], drive.media_errors: [2, 2]}
+    - readings: {drive.dead: [0], drive.spare: [100], drive.spare_limit: [10], drive.failing: [0], drive.media_errors: [2, 2]}
       expect: silent
-    - {readings: {drive.missing: [0]}, expect: unknown} # its log could not be read
+    - {readings: {drive.dead: [0]}, expect: unknown} # its log could not be read
 
 - id: drive-wearing
   title: A drive that is worn or hot

@@ -43,6 +43,7 @@
   says: the job used more host memory than it asked for
   fix: Ask for more with `--mem`, or use less, say with fewer data-loader workers.
   check: Compare MaxRSS in `sacct` with the memory that the job asked for.
+  false_positives: [Page cache or shared memory that is counted against the job.]
   tests:
     - {events: [{event: slurm.ended, state: OUT_OF_MEMORY}], expect: fires}
     - {events: [{event: slurm.ended, state: FAILED}], expect: silent}
@@ -66,6 +67,7 @@
   says: the job {how}
   fix: Mend the first error in the job's output.
   check: Read the job's output from its first error, not its last.
+  false_positives: [A fault of a part that nothing reads.]
   tests:
     - {events: [{event: slurm.ended, state: FAILED, how: exited with code 1}], expect: fires,
        says: the job exited with code 1}

@@ -14,6 +14,7 @@
     Lower the batch size or the sequence or context length, or spread the model over more GPUs. If another process
     held the memory, the quoted line says so.
   check: Run the job on other nodes. If it fails there too, the cause is its own.
+  false_positives: [A process of an earlier job that still holds GPU memory.]
   tests:
     - {events: [{event: job.gpu_oom}], expect: fires}
     - {events: [{event: job.host_oom}], expect: silent}
@@ -35,6 +36,7 @@
   says: "{device} tripped an assertion on the GPU, most often an index out of range"
   fix: Check labels and token ids against the sizes of the model. CUDA_LAUNCH_BLOCKING=1 shows the line.
   check: Run the job on other nodes. If it fails there too, the cause is its own.
+  false_positives: ["Rarely, data that a faulty GPU corrupted."]
   tests:
     - {events: [{event: job.device_assert}], expect: fires}
     - {events: [{event: job.ecc}], expect: silent}
@@ -57,6 +59,7 @@
     Run with CUDA_LAUNCH_BLOCKING=1 or under compute-sanitizer to find the kernel. Suspect the GPU only if unrelated
     programs fail on it.
   check: Run the job on other nodes. If it fails there too, the cause is its own.
+  false_positives: ["Rarely, a faulty GPU; `xid-recurring` watches for that."]
   tests:
     - {events: [{event: job.illegal_access}], expect: fires}
     - {events: [{event: job.ecc}], expect: silent}
@@ -76,6 +79,7 @@
   says: "{device} could not get more host memory"
   fix: Ask for more with `--mem`, or use less, say with fewer data-loader workers.
   check: Run the job on other nodes. If it fails there too, the cause is its own.
+  false_positives: [A neighbour job that took the node's memory.]
   tests:
     - {events: [{event: job.host_oom}], expect: fires}
     - {events: [{event: job.gpu_oom}], expect: silent}
@@ -97,6 +101,7 @@
   says: "{device} ran out of shared memory (/dev/shm)"
   fix: Give the container more (`--shm-size`, or `--ipc=host`), or use fewer data-loader workers.
   check: Run the job on other nodes. If it fails there too, the cause is its own.
+  false_positives: [Files that an earlier job left in /dev/shm.]
   tests:
     - {events: [{event: job.shared_memory}], expect: fires}
     - {events: [{event: job.bus_error}], expect: silent}
@@ -117,6 +122,7 @@
   says: a data-loader worker of {device} died of a bus error, which PyTorch puts down to a full /dev/shm
   fix: Give the container more (`--shm-size`, or `--ipc=host`), or use fewer data-loader workers.
   check: Run the job on other nodes. If it fails there too, the cause is its own.
+  false_positives: [A mapped file whose server went away.]
   tests:
     - {events: [{event: job.loader_bus_error}], expect: fires}
     - {events: [{event: job.bus_error}], expect: silent}
@@ -136,6 +142,7 @@
   says: "{device} went over a disk quota"
   fix: Delete old checkpoints or caches, or write elsewhere. The quota may be on the number of files.
   check: Run the job on other nodes. If it fails there too, the cause is its own.
+  false_positives: [A group's quota that others have filled.]
   tests:
     - {events: [{event: job.quota}], expect: fires}
     - {events: [{event: job.io_error}], expect: silent}
@@ -157,6 +164,7 @@
     Free space there, or write elsewhere; TMPDIR and cache folders fill first. If others filled it, tell the
     operators.
   check: Run the job on other nodes. If it fails there too, the cause is its own.
+  false_positives: [A shared file system that others have filled.]
   tests:
     - {events: [{event: job.disk_full}], expect: fires}
     - {events: [{event: job.quota}], expect: silent}
@@ -174,6 +182,7 @@
   says: "{device} had too many files open"
   fix: Raise `ulimit -n` in the script, close files, or use fewer data-loader workers.
   check: Run the job on other nodes. If it fails there too, the cause is its own.
+  false_positives: [A limit that the site has set too low.]
   tests:
     - {events: [{event: job.open_files}], expect: fires}
     - {events: [{event: job.quota}], expect: silent}
@@ -193,6 +202,7 @@
     Make every rank take the same path: look for branches on the rank or the data, uneven batches and unused
     parameters. TORCH_DISTRIBUTED_DEBUG=DETAIL names the call.
   check: Run the job on other nodes. If it fails there too, the cause is its own.
+  false_positives: [A rank that skipped a step after an error of its own.]
   tests:
     - {events: [{event: job.collective_mismatch}], expect: fires}
     - {events: [{event: job.collective_timeout}], expect: silent}
@@ -210,6 +220,7 @@
   says: the job could not find the network interface or transport that it was told to use
   fix: Compare NCCL_SOCKET_IFNAME, GLOO_SOCKET_IFNAME, NCCL_NET and UCX_NET_DEVICES with `ip addr` on the nodes.
   check: Run the job on other nodes. If it fails there too, the cause is its own.
+  false_positives: [An interface that is down or missing on one node.]
   tests:
     - {events: [{event: job.bad_interface}], expect: fires}
     - {events: [{event: job.ib_retries}], expect: silent}
@@ -229,6 +240,7 @@
   says: "{device} could not set up the rendezvous with the address and port that it was given"
   fix: Set MASTER_ADDR to the first node, and take MASTER_PORT from the job id so that two jobs do not collide.
   check: Run the job on other nodes. If it fails there too, the cause is its own.
+  false_positives: [A port that another job holds.]
   tests:
     - {events: [{event: job.bad_rendezvous}], expect: fires}
     - {events: [{event: job.peer_gone}], expect: silent}
@@ -246,6 +258,7 @@
   says: "{device} asked for a GPU that it does not have, or that another rank has"
   fix: Start as many ranks on each node as it has GPUs, and choose each one's device by its local rank.
   check: Run the job on other nodes. If it fails there too, the cause is its own.
+  false_positives: [A GPU that is missing from the node.]
   tests:
     - {events: [{event: job.wrong_devices}], expect: fires}
     - {events: [{event: job.no_gpu}], expect: silent}
@@ -265,6 +278,7 @@
   says: the job's libraries were not built for this GPU or driver
   fix: Install a build for the CUDA version that `nvidia-smi` shows, and for this GPU's architecture.
   check: Run the job on other nodes. If it fails there too, the cause is its own.
+  false_positives: [A driver that the site has just changed.]
   tests:
     - {events: [{event: job.wrong_build}], expect: fires}
     - {events: [{event: job.driver_mismatch}], expect: silent}
@@ -286,6 +300,7 @@
     Go back to an earlier checkpoint with a lower learning rate or gradient clipping, or use bf16. Suspect a GPU only
     if it is always the same rank, on any data.
   check: Run the job on other nodes. If it fails there too, the cause is its own.
+  false_positives: ["Rarely, a GPU that computes wrongly without an error."]
   tests:
     - {events: [{event: job.nan}], expect: fires}
     - {events: [{event: job.nan_loss}], expect: silent}
@@ -303,6 +318,7 @@
   says: "{device} raised {type}"
   fix: Mend the program or its input at the quoted line; the traceback above it tells where.
   check: Run the job on other nodes. If it fails there too, the cause is its own.
+  false_positives: [An exception that a fault of the machine brought about and nothing recorded.]
   tests:
     - {events: [{event: job.exception}], expect: fires}
     - {events: [{event: job.runtime_error}], expect: silent}
@@ -320,6 +336,7 @@
   says: the job's script or launcher could not start its program
   fix: Mend the path, module, argument or task count that the quoted line names.
   check: Run the job on other nodes. If it fails there too, the cause is its own.
+  false_positives: [A program on a file system that is not mounted on one node.]
   tests:
     - {events: [{event: job.script_error}], expect: fires}
     - {events: [{event: job.teardown}], expect: silent}

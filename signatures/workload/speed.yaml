@@ -68,7 +68,7 @@
   says: the job has made no progress for {lasted}
   fix: Cancel it, and start it again from its last checkpoint.
   check: Run `py-spy dump` on its ranks, beginning with those on {node}; the one that is in no collective holds up the rest.
-  false_positives: [A long, silent phase on the CPUs that the job has not had before.]
+  false_positives: ["A long, silent phase on the CPUs that the job has not had before."]
   tests:
     - {events: [{event: job.stalled, lasted: 4 min}], expect: fires, says: the job has made no progress for 4 min}
     - {events: [], expect: silent}

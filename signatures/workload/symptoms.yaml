@@ -26,6 +26,7 @@
       owner: provider
       says: a GPU hung or was lost, and its rank said nothing
       check: Pass the kernel logs of all the job's nodes to `harbor explain`.
+  false_positives: [A save or an evaluation that took longer than the timeout.]
   tests:
     - {events: [{event: job.collective_timeout}], expect: fires}
     - {events: [{event: job.peer_gone}], expect: silent}
@@ -48,6 +49,7 @@
       owner: provider
       says: a GPU hung or was lost, and its rank said nothing
       check: Pass the kernel logs of all the job's nodes to `harbor explain`.
+  false_positives: [A kernel that is merely very slow.]
   tests:
     - {events: [{event: job.collective_stuck}], expect: fires}
     - {events: [{event: job.rank_absent}], expect: silent}
@@ -73,6 +75,7 @@
       owner: provider
       says: the GPU or node of {device} hung
       check: Pass the kernel log of {node} from that time to `harbor explain`, or run `harbor check` there.
+  false_positives: [A rank whose dump was written before it got there.]
   tests:
     - {events: [{event: job.rank_absent}], expect: fires}
     - {events: [{event: job.collective_stuck}], expect: silent}
@@ -99,6 +102,7 @@
       owner: provider
       says: another node died
       check: Pass the kernel logs of all the job's nodes to `harbor explain`.
+  false_positives: [A peer that ended in good order.]
   tests:
     - {events: [{event: job.peer_gone}], expect: fires}
     - {events: [{event: job.collective_timeout}], expect: silent}
@@ -121,6 +125,7 @@
       owner: provider
       says: a link between the nodes dropped or stalled
       check: Read `ibstat` and the ports' error counters on the job's nodes.
+  false_positives: [It never names a cause.]
   tests:
     - {events: [{event: job.nccl_error}], expect: fires}
     - {events: [{event: job.exception}], expect: silent}
@@ -144,6 +149,7 @@
       says: the rank at the other end had died, or NCCL_IB_HCA or NCCL_IB_GID_INDEX is wrong
       check: >-
         Read the output of the ranks at the other end. If the job fails so from its first step, check those settings.
+  false_positives: ["A remote rank that died or hung, on a sound link."]
   tests:
     - {events: [{event: job.ib_retries}], expect: fires}
     - {events: [{event: job.peer_gone}], expect: silent}
@@ -166,6 +172,7 @@
       owner: tenant
       says: NCCL chose an adapter or interface that does not reach the other nodes
       check: Run with NCCL_DEBUG=INFO, and compare with the site's NCCL_IB_HCA and NCCL_SOCKET_IFNAME.
+  false_positives: [A remote rank that died.]
   tests:
     - {events: [{event: job.ib_error}], expect: fires}
     - {events: [{event: job.peer_gone}], expect: silent}
@@ -188,6 +195,7 @@
       owner: provider
       says: a node cannot reach the first one on that port
       check: Try that port from each node with `nc`.
+  false_positives: [A rank that was slow to start.]
   tests:
     - {events: [{event: job.rendezvous_timeout}], expect: fires}
     - {events: [{event: job.collective_timeout}], expect: silent}
@@ -212,6 +220,7 @@
       owner: provider
       says: slurmd on {node} passes a low limit on locked memory to its jobs
       check: Look for LimitMEMLOCK in slurmd's unit, and PropagateResourceLimitsExcept in slurm.conf.
+  false_positives: [A GPUDirect module that is not loaded.]
   tests:
     - {events: [{event: job.locked_memory}], expect: fires}
     - {events: [{event: job.host_oom}], expect: silent}
@@ -236,6 +245,7 @@
       owner: tenant
       says: the file was replaced while it was open, or its disk or quota is full
       check: See whether another job or rank writes that file, and check the quota.
+  false_positives: [A file that the job itself removed or replaced.]
   tests:
     - {events: [{event: job.io_error}], expect: fires}
     - {events: [{event: job.quota}], expect: silent}
@@ -262,6 +272,7 @@
       owner: tenant
       says: a mapped file or library was changed while the job ran
       check: See whether the data or the environment was written to at that time.
+  false_positives: [A mapped file that was cut short.]
   tests:
     - {events: [{event: job.bus_error}], expect: fires}
     - {events: [{event: job.segfault}], expect: silent}
@@ -284,6 +295,7 @@
       owner: tenant
       says: a person or a watchdog killed it
       check: Read the job's state in `sacct`.
+  false_positives: ["A kill by a person, or by the launcher after another rank failed."]
   tests:
     - {events: [{event: job.killed}], expect: fires}
     - {events: [{event: job.segfault}], expect: silent}
@@ -302,6 +314,7 @@
   fix: Make the check, then run the job again.
   check: >-
     Run with PYTHONFAULTHANDLER=1, or read the core file. If it happens on one node only, read that node's kernel log.
+  false_positives: ["Rarely, faulty host memory."]
   tests:
     - {events: [{event: job.segfault}], expect: fires}
     - {events: [{event: job.killed}], expect: silent}
@@ -319,6 +332,7 @@
   says: the loss became NaN
   fix: Make the check, then run the job again.
   check: Find the first such step, and run it again with the same data on other GPUs.
+  false_positives: [A step that mixed precision skips on purpose.]
   tests:
     - {events: [{event: job.nan_loss}], expect: fires}
     - {events: [{event: job.nan}], expect: silent}

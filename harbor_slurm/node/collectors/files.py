@@ -19,7 +19,8 @@ def read_text(path: str) -> str | None:
 def read_number(path: str) -> float | None:
     """The number that the file starts with, as in `16.0 GT/s PCIe`."""
     try:
-        number = float((read_text(path) or "").split()[0])
+        word = (read_text(path) or "").split()[0]
+        number = int(word) if word.isdecimal() else float(word)
         return int(number) if number == int(number) else number
     except (IndexError, ValueError, OverflowError):
         return None

@@ -28,7 +28,10 @@ class NvmeCollector:
             if name.removeprefix("nvme").isdecimal() and local and not self._host.ignores(name):
                 labels = {key: text for key, file in _LABELS.items() if (text := read_text(f"{folder}/{name}/{file}"))}
                 sample.parts[place := f"drive/{name}"] = ("drive", {"name": name, **labels})
-                sample.values[place] = {"drive.missing": int(read_text(f"{folder}/{name}/state") == "dead")}
+                sample.values[place] = {
+                    "drive.missing": 0,
+                    "drive.dead": int(read_text(f"{folder}/{name}/state") == "dead"),
+                }
                 try:
                     sample.values[place] |= self._health(name, pulse)
                 except ToolFailed as error:

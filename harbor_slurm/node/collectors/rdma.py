@@ -40,6 +40,7 @@ _COUNTERS = {
         "net.drops": ("hw_counters/rx_drops", 1),
         "net.retransmits": ("hw_counters/retrans_pkts", 1),
         "ib.ack_timeouts": ("hw_counters/retrans_timeout_events", 1),
+        "net.remote_impaired": ("hw_counters/impaired_remote_conn_events", 1),
         "net.remote_trouble": ("hw_counters/unresponsive_remote_events", 1),
     },
 }
