@@ -78,6 +78,8 @@ def table(machine: "Machine") -> dict[Key, Answer]:
             )
             if slot < len(gpu.mig):
                 answers["nvmlDeviceGetUUID", instance, 0, 0] = (0, [gpu.mig[slot].encode() + b"\0"])
+    if not machine.errors:
+        return answers
     return {key: (machine.errors.get(key[0], code), outputs) for key, (code, outputs) in answers.items()}
 
 

@@ -164,7 +164,7 @@ class SimulatedFleet:
 
     def _read(self, name: str) -> None:
         machine, observer = self.machines[name], self._observers[name]
-        machine.save()
+        machine.save(in_process=True)
         self._library.show(machine)
         host, kept = _Answering(str(machine.host_root), machine=machine), self._collectors[name]
         for entry in COLLECTORS if machine.fitted_out else ():

@@ -129,17 +129,22 @@ class Machine:
         self._sequence = 0
         self.save()
 
-    def save(self) -> None:
+    def save(self, in_process: bool = False) -> None:
+        """A reader in this process asks the stand-ins directly, so their files can wait for the next full save."""
         from harbor_slurm.lab.answers import table_text
 
         tree = Tree(self)
         self.answers = tree.answers
-        files = {f"root/{path}": value for path, value in tree.files.items()} | {"nvml.answers": table_text(self)}
-        files |= {f"answers/{command}": text for command, text in tree.answers.items()}
+        files = {f"root/{path}": value for path, value in tree.files.items()}
+        if in_process:
+            files |= {path: value for path, value in self._saved.items() if not path.startswith("root/")}
+        else:
+            files |= {f"answers/{command}": text for command, text in tree.answers.items()}
+            files["nvml.answers"] = table_text(self)
         links = {f"root/{path}": target for path, target in tree.links.items()}
         for path, value in files.items():
             if self._saved.get(path) != value:
-                _write(self.folder / path, value)
+                _write(f"{self.folder}/{path}", value)
         for path, target in links.items():
             if self._saved.get(path) != target:
                 (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
@@ -191,8 +196,10 @@ class Machine:
         return busy
 
 
-def _write(path: Path, value: object) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{path.name}")
-    temporary.write_bytes(value if isinstance(value, bytes) else f"{value}\n".encode())
-    temporary.replace(path)
+def _write(path: Path | str, value: object) -> None:
+    folder, name = os.path.split(path)
+    if not os.path.isdir(folder):
+        os.makedirs(folder, exist_ok=True)
+    with open(temporary := f"{folder}/.{name}", "wb", buffering=0) as file:
+        file.write(value if isinstance(value, bytes) else f"{value}\n".encode())
+    os.replace(temporary, path)

@@ -4,6 +4,7 @@ The compiled one is a real shared library, for other processes to load. The othe
 """
 
 import ctypes
+import struct
 import subprocess
 from collections.abc import Callable
 from functools import partial
@@ -18,6 +19,8 @@ from harbor_slurm.node.collectors.nvml_calls import NOT_SUPPORTED
 
 NAME = "libnvidia-ml.so.1"
 _UNSIGNED_LONG_LONG = 3
+_ASKED = struct.Struct("=II")  # fieldId, scopeId
+_ANSWERED = struct.Struct("=II8s")  # valueType, nvmlReturn, value
 
 
 def compile_into(folder: Path) -> Path:
@@ -74,12 +77,13 @@ class InProcess:
             return answers.INSUFFICIENT_SIZE if outputs[1] else 0
         for pointer, data in zip(arguments[handles + numbers :], [] if code else outputs, strict=False):
             ctypes.memmove(pointer, data, len(data))
-        for field in arguments[2]._obj if name == "nvmlDeviceGetFieldValues" and not code else ():
-            field.nvmlReturn, value = self._table.get(
-                ("field", handle, field.fieldId, field.scopeId), (NOT_SUPPORTED, [])
-            )
-            field.valueType, field.value.ullVal = (
-                _UNSIGNED_LONG_LONG,
-                int.from_bytes(b"".join(value), "little"),
-            )
+        if name == "nvmlDeviceGetFieldValues" and not code:
+            self._fill(handle, arguments[2]._obj)
         return code
+
+    def _fill(self, handle: int, fields: Any) -> None:
+        """Writes the array's bytes, because pynvml's structures make each attribute a Python call."""
+        raw, layout = memoryview(fields).cast("B"), pynvml.c_nvmlFieldValue_t
+        for at in range(0, len(raw), ctypes.sizeof(layout)):
+            code, value = self._table.get(("field", handle, *_ASKED.unpack_from(raw, at)), (NOT_SUPPORTED, []))
+            _ANSWERED.pack_into(raw, at + layout.valueType.offset, _UNSIGNED_LONG_LONG, code, b"".join(value))

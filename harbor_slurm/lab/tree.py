@@ -3,6 +3,7 @@
 import json
 import os
 import struct
+from functools import cache
 from typing import TYPE_CHECKING
 
 from harbor_slurm.lab.parts import Adapter, Files, PcieLink
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
 SLURMS_CGROUP = "sys/fs/cgroup/system.slice/slurmstepd.scope"
 GTS = {1: 2.5, 2: 5.0, 3: 8.0, 4: 16.0, 5: 32.0, 6: 64.0}
+_relative = cache(os.path.relpath)
 
 
 class Tree:
@@ -31,7 +33,7 @@ class Tree:
         self.files |= {f"{folder}/{name}": value for name, value in files.items()}
 
     def _link(self, path: str, target: str) -> None:
-        self.links[path] = os.path.relpath(target, os.path.dirname(path))
+        self.links[path] = _relative(target, os.path.dirname(path))
 
     def _function(self, path: str, link: PcieLink, vendor: str, device: str, pci_class: str = "0x060400") -> None:
         self._put(path, link.files() | {"vendor": vendor, "device": device, "class": pci_class})
