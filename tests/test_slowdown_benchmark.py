@@ -4,7 +4,7 @@ from benchmarks.slowdowns import scenario, score
 from benchmarks.slowdowns.faults import Culprit
 from benchmarks.slowdowns.play import Played, play
 
-SEEDS = (4, 57, 58, 66, 86, 113)  # two runs each, on two nodes
+SEEDS = (4, 58, 66, 84, 86, 113)  # two runs each, on two nodes
 
 
 def test_a_seed_gives_the_same_truth_and_another_seed_another():
