@@ -85,5 +85,6 @@ class InProcess:
         """Writes the array's bytes, because pynvml's structures make each attribute a Python call."""
         raw, layout = memoryview(fields).cast("B"), pynvml.c_nvmlFieldValue_t
         for at in range(0, len(raw), ctypes.sizeof(layout)):
-            code, value = self._table.get(("field", handle, *_ASKED.unpack_from(raw, at)), (NOT_SUPPORTED, []))
+            field, scope = _ASKED.unpack_from(raw, at)
+            code, value = self._table.get(("field", handle, field, scope), (NOT_SUPPORTED, []))
             _ANSWERED.pack_into(raw, at + layout.valueType.offset, _UNSIGNED_LONG_LONG, code, b"".join(value))
