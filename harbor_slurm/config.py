@@ -6,9 +6,10 @@ import re
 import stat
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct
 
 from harbor_slurm import hostlist, yamlfile
+from harbor_slurm.alert_settings import Mail, Team
 from harbor_slurm.errors import BadInput
 from harbor_slurm.prometheus_settings import PrometheusSettings
 
@@ -43,10 +44,9 @@ class ExpectedRule(Struct, frozen=True, forbid_unknown_fields=True):
     model: str | None = None
 
 
-class Mail(Struct, frozen=True, forbid_unknown_fields=True):
-    smtp: str = "localhost:25"
-    sender: str | None = field(default=None, name="from")
-    to: tuple[str, ...] = ()
+class StandingApproval(Struct, frozen=True, forbid_unknown_fields=True):
+    signatures: tuple[str, ...] = ()
+    requeue: bool = False
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -70,6 +70,9 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     ignore_devices: tuple[str, ...] = ()
     prometheus: PrometheusSettings | None = None
     mail: Mail | None = None
+    teams: dict[str, Team] = {}
+    standing_approval: StandingApproval | None = None
+    probation_jobs: Annotated[int, Meta(ge=0, le=10_000)] = 5
 
     def __post_init__(self) -> None:
         for key in ("state_dir", "host_root", "munge_socket"):

@@ -9,15 +9,21 @@ import click
 from harbor_slurm import __version__, config
 from harbor_slurm.cli import centre
 from harbor_slurm.cli.drain import drain
+from harbor_slurm.cli.export import export
 from harbor_slurm.cli.job import job
 from harbor_slurm.cli.nodes import accept, nodes
+from harbor_slurm.cli.offenders import offenders
+from harbor_slurm.cli.preflight import preflight
 from harbor_slurm.cli.signatures import signatures
 from harbor_slurm.transport.requests import Display
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-@click.group(commands=[job, nodes, accept, drain, signatures], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    commands=[job, nodes, accept, drain, preflight, offenders, export, signatures],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(__version__, "-V", "--version")
 def main() -> None:
     """Health checks and job forensics for Slurm GPU clusters."""

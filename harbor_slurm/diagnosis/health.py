@@ -43,3 +43,16 @@ class NodeHealth(Struct, kw_only=True):
     devices: list[DeviceHealth] = []
     sources: dict[str, str] = {}  # each collector, with why it has nothing; empty if it works
     accepted: list[Accepted] = []
+
+
+class Maintenance(Struct, kw_only=True):
+    schema: int = 1
+    id: int = 0
+    state: Literal["active", "ending", "ended"] = "active"
+    nodes: list[str]
+    since: str
+    until: str
+    by: str
+    reason: str = ""
+    reservation: str | None = None  # Slurm's, if that is what it is
+    worse: list[str] = []  # afterwards

@@ -6,6 +6,8 @@ import pwd
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
+from harbor_slurm.errors import Refused
+
 
 class Caller:
     def __init__(self, uid: int, admins: Sequence[str], slurm_uid: Callable[[], int | None]) -> None:
@@ -24,6 +26,14 @@ class Caller:
         groups = {group.gr_gid for name in self._admins if name.startswith("%") and (group := _group(name[1:]))}
         return user.pw_name in self._admins or bool(groups and groups & set(os.getgrouplist(user.pw_name, user.pw_gid)))
 
+    @property
+    def name(self) -> str:
+        return user_name(self.uid)
+
+    def must_be_admin(self, action: str) -> None:
+        if not self.is_admin:
+            raise Refused(f"only root, SlurmUser and the `admins` of harbor.yaml may {action}")
+
     def may_see(self, owner: int) -> bool:
         return owner == self.uid or self.is_admin
 
@@ -33,3 +43,10 @@ def _group(name: str) -> grp.struct_group | None:
         return grp.getgrnam(name)
     except KeyError:
         return None
+
+
+def user_name(uid: int) -> str:
+    try:
+        return pwd.getpwuid(uid).pw_name
+    except KeyError:
+        return str(uid)

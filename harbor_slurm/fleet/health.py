@@ -1,6 +1,5 @@
 """What `harbor nodes` shows: each node's state, its findings and its devices."""
 
-import pwd
 import time
 from collections import defaultdict
 from collections.abc import Sequence
@@ -18,6 +17,8 @@ from harbor_slurm.diagnosis.result import Diagnosis, Finding, iso
 from harbor_slurm.evidence import places
 from harbor_slurm.evidence.readings import reading
 from harbor_slurm.evidence.records import Series
+from harbor_slurm.fleet.access import user_name
+from harbor_slurm.fleet.incident_views import unquoted
 from harbor_slurm.fleet.judge import Judge
 from harbor_slurm.fleet.node_case import LATELY, SILENT
 from harbor_slurm.store.store import Store
@@ -33,7 +34,7 @@ def health(store: Store, judge: Judge, nodes: Sequence[str], for_admin: bool) ->
         batch = nodes[first : first + AT_ONCE]
         found += _of_batch(store, judge.examine(judge.nodes(batch)), batch, lately)
     for one in found if not for_admin else ():  # a kernel line can name another user's process
-        one.findings, one.lately = list(map(_unquoted, one.findings)), list(map(_unquoted, one.lately))
+        one.findings, one.lately = list(map(unquoted, one.findings)), list(map(unquoted, one.lately))
     return found
 
 
@@ -136,10 +137,6 @@ def _faults_under_jobs(store: Store) -> dict[str, list[Finding]]:
     return {node: list(findings.values()) for node, findings in found.items()}
 
 
-def _unquoted(finding: Finding) -> Finding:
-    return replace(finding, evidence=[replace(item, quote=None, context=[]) for item in finding.evidence])
-
-
 def _accepted(store: Store, node: str, devices: list[DeviceHealth]) -> list[Accepted]:
     names = {device.part: device.name for device in devices}
     return [
@@ -153,10 +150,3 @@ def _accepted(store: Store, node: str, devices: list[DeviceHealth]) -> list[Acce
         )
         for one in store.baselines.accepted(node)
     ]
-
-
-def user_name(uid: int) -> str:
-    try:
-        return pwd.getpwuid(uid).pw_name
-    except KeyError:
-        return str(uid)

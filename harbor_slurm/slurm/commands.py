@@ -5,11 +5,11 @@ import secrets
 import time
 from collections.abc import Sequence
 
-from harbor_slurm.errors import Refused, Unreachable
+from harbor_slurm.errors import Unreachable
 from harbor_slurm.evidence.attempt import Attempt, NodeDown
-from harbor_slurm.slurm import sacct
+from harbor_slurm.slurm import control, sacct
 from harbor_slurm.slurm.interface import NodeState, RunningJob
-from harbor_slurm.slurm.programs import ProgramFailed, run
+from harbor_slurm.slurm.programs import run
 
 TIMEOUT = 30
 IDS_PER_CALL = 2000
@@ -83,10 +83,7 @@ class Commands:
         return list(sacct.rows(output, list(columns), delimiter))
 
     def drain(self, node: str, reason: str) -> None:
-        try:
-            run(["scontrol", "update", f"nodename={node}", "state=drain", f"reason={reason}"], TIMEOUT)
-        except ProgramFailed as error:
-            raise drain_error(error) from None
+        control.scontrol("update", f"nodename={node}", "state=drain", f"reason={reason}", doing="drain a node")
 
 
 def _nodes_down(attempt: Attempt, events: list[list[str]]) -> list[NodeDown]:
@@ -107,12 +104,6 @@ def _nodes_down(attempt: Attempt, events: list[list[str]]) -> list[NodeDown]:
 
 def window_options(since: int, until: int) -> list[str]:
     return ["-S", f"uts{max(since, 1)}", "-E", f"uts{until}"]
-
-
-def drain_error(error: ProgramFailed) -> Exception:
-    if re.search("Invalid user id|permission denied", str(error), re.I):
-        return Refused("Slurm lets only root, SlurmUser and accounts with AdminLevel=Administrator drain a node")
-    return error
 
 
 def _event_time(text: str) -> float:

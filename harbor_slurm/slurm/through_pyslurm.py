@@ -15,8 +15,8 @@ from msgspec.structs import replace
 
 from harbor_slurm.errors import Unreachable
 from harbor_slurm.evidence.attempt import Attempt, Step
-from harbor_slurm.slurm import sacct
-from harbor_slurm.slurm.commands import TIMEOUT, Commands, drain_error, window_options
+from harbor_slurm.slurm import control, sacct
+from harbor_slurm.slurm.commands import TIMEOUT, Commands, window_options
 from harbor_slurm.slurm.programs import ProgramFailed, run
 
 log = logging.getLogger(__name__)
@@ -51,7 +51,7 @@ class Pyslurm(Commands):
         try:
             done = self._ask({"drain": node, "reason": reason}, TIMEOUT)
         except ProgramFailed as error:
-            raise drain_error(error) from None
+            raise control.explained(error, "drain a node") from None
         if done is None:
             super().drain(node, reason)
 

@@ -66,3 +66,51 @@ def _speed(db: Database) -> None:
         {"job": int, "node": str, "time": float, "last": float, "data": bytes}, pk=("job", "node", "time")
     )
     db.table("runs").create({"raw_id": int, "start": int, "finish": int, "data": bytes}, pk=("raw_id", "start"))
+
+
+@migrations(name="0004-incidents")
+def _incidents(db: Database) -> None:
+    db.table("incidents").create(
+        {"id": int, "state": str, "node": str, "place": str, "occupant": str, "changed": float, "record": bytes},
+        pk="id",
+    )
+    for column in ("state", "node", "place", "occupant"):
+        db.table("incidents").create_index([column])
+    db.table("incident_jobs").create(
+        {"incident": int, "raw_id": int, "start": int, "id": str, "uid": int, "gpu_hours": float},
+        pk=("incident", "raw_id", "start"),
+    )
+    db.table("incident_jobs").create_index(["raw_id"])
+    db.table("incident_cases").create(
+        {"incident": int, "raw_id": int, "start": int, "data": bytes}, pk=("incident", "raw_id", "start")
+    )
+    db.table("incident_cases").create_index(["raw_id"])
+    db.table("watched").create(
+        {"raw_id": int, "start": int, "suspect": str, "id": str, "uid": int, "finish": int, "finding": bytes},
+        pk=("raw_id", "start", "suspect"),
+    )
+    db.table("watched").create_index(["finish"])
+    db.table("audit").create(
+        {"id": int, "at": float, "action": str, "incident": int, "node": str, "entry": bytes}, pk="id"
+    )
+    for column in ("incident", "node", "at"):
+        db.table("audit").create_index([column])
+    for change in ("update", "delete"):
+        db.execute(
+            f"create trigger audit_no_{change} before {change} on audit "
+            "begin select raise(abort, 'the audit log is append-only'); end"
+        )
+    db.table("verifications").create({"id": int, "node": str, "at": float, "record": bytes}, pk="id")
+    db.table("verifications").create_index(["node", "at"])
+    db.table("maintenance").create({"id": int, "since": float, "until": float, "record": bytes}, pk="id")
+    db.table("maintenance_nodes").create({"node": str, "maintenance": int, "before": bytes}, pk=("node", "maintenance"))
+    db.table("outbox").create(
+        {
+            "id": int, "team": str, "channel": str, "made": float, "tries": int, "due": float, "error": str,
+            "sent": float, "message": bytes,
+        },
+        pk="id",
+    )  # fmt: skip
+    for column in ("swept", "bundled", "wanted"):
+        db.table("nodes").add_column(column, float, not_null_default=0)
+    db.table("drains").add_column("action", str, not_null_default="drain")

@@ -3,10 +3,13 @@
 import os
 
 from harbor_slurm.store.attempts import Attempts
+from harbor_slurm.store.audit import Audit
 from harbor_slurm.store.baselines import Baselines
 from harbor_slurm.store.database import Database
 from harbor_slurm.store.evidence import DAY, NodeEvidence
+from harbor_slurm.store.incidents import Incidents
 from harbor_slurm.store.layout import Layout
+from harbor_slurm.store.maintenance import Windows
 from harbor_slurm.store.runs import Runs
 from harbor_slurm.store.trends import Trends
 
@@ -25,6 +28,7 @@ class Store:
         self.trends = Trends(self.db)
         self.layout = Layout(self.db)
         self.runs = Runs(self.db)
+        self.incidents, self.audit, self.maintenance = Incidents(self.db), Audit(self.db), Windows(self.db)
         self.evidence = NodeEvidence(self.db, self.attempts, self.baselines, self.trends, self.layout, self.runs)
 
     def prune(self, now: float, evidence_days: float, job_days: float) -> None:
@@ -39,7 +43,8 @@ class Store:
                 pass
         while keys := db.rows("select key from attempts where finish < ? limit ?", now - job_days * DAY, BATCH):
             self.attempts.remove([key for (key,) in keys])
-        db.change("delete from runs where finish < ?", now - job_days * DAY)
+        for table in ("runs", "watched"):
+            db.change(f"delete from {table} where finish < ?", now - job_days * DAY)
         db.change("delete from baselines where seen < ?", now - job_days * DAY)
         db.change("delete from nodes where heard < ?", now - job_days * DAY)
         for table in ("trends", "depends", "versions"):

@@ -1,0 +1,8 @@
+"""`harbor export`."""
+
+import click
+
+
+@click.command()
+def export() -> None:
+    """To be written."""

@@ -1,0 +1,8 @@
+"""`harbor offenders`."""
+
+import click
+
+
+@click.command()
+def offenders() -> None:
+    """To be written."""

@@ -1,0 +1,8 @@
+"""`harbor preflight`."""
+
+import click
+
+
+@click.command()
+def preflight() -> None:
+    """To be written."""

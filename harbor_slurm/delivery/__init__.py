@@ -1,0 +1,1 @@
+"""Sends messages: by mail, by webhook and to Alertmanager."""

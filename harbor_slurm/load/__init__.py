@@ -1,0 +1,1 @@
+"""Puts nodes under load, for a burn-in or before a job."""

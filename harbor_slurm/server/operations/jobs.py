@@ -1,0 +1,64 @@
+"""`harbor-job`."""
+
+from typing import Any
+
+from harbor_slurm.diagnosis.result import Diagnosis
+from harbor_slurm.errors import BadInput
+from harbor_slurm.evidence.attempt import Attempt
+from harbor_slurm.fleet.access import Caller
+from harbor_slurm.fleet.selection import Chosen, Selection
+from harbor_slurm.reporting import reports, table
+from harbor_slurm.server.operations import as_json, parse
+from harbor_slurm.server.service import Service
+from harbor_slurm.store.attempts import Stored
+from harbor_slurm.transport.requests import (
+    JobQuery,
+)
+
+MOST_BASELINES = 20
+
+
+def report(service: Service, caller: Caller, body: bytes) -> dict[str, Any]:
+    query = parse(body, JobQuery)
+    table.columns(query.columns)
+    selection = Selection(service.store, service.correlator, caller, query)
+    chosen = selection.choose()
+    baseline = _baseline(service, caller, query)
+    results = [_diagnose(service, one, baseline) for one in chosen]
+    flat = [pair for result in results for pair in result]
+    if query.json:
+        oldest_first = sorted(flat, key=lambda pair: (pair[0].start or float("inf"), pair[0].raw_id))
+        text = as_json([found for _, found in oldest_first])
+    elif not query.ids or query.columns is not None or query.parsable or not query.header:
+        text = table.render(flat, query)
+    else:
+        text = "\n".join(_report(one, result, query) for one, result in zip(chosen, results, strict=True))
+    return {"text": text, "notes": selection.notes}
+
+
+def _baseline(service: Service, caller: Caller, query: JobQuery) -> list[Stored]:
+    if not query.baseline:
+        return []
+    if not query.ids or any("." in text for text in (*query.ids, *query.baseline)):
+        raise BadInput("--baseline compares whole jobs: give a job id on each side, and no step")
+    chosen = Selection(service.store, service.correlator, caller, JobQuery(ids=query.baseline)).choose()
+    runs = [stored for one in chosen for stored in one.attempts if stored.attempt.start and stored.attempt.finished]
+    if not runs:
+        raise BadInput(f"job {query.baseline[0]} has not finished a run, so it is no baseline")
+    return runs[-MOST_BASELINES:]
+
+
+def _diagnose(service: Service, chosen: Chosen, baseline: list[Stored]) -> list[tuple[Attempt, Diagnosis]]:
+    attempts = [stored.attempt for stored in chosen.attempts]
+    if chosen.step or baseline:
+        return [(attempt, service.judge.run(attempt, chosen.step_of(attempt), baseline)) for attempt in attempts]
+    return list(zip(attempts, service.judge.attempts(chosen.attempts), strict=True))
+
+
+def _report(chosen: Chosen, result: list[tuple[Attempt, Diagnosis]], query: JobQuery) -> str:
+    diagnoses = [diagnosis for _, diagnosis in result]
+    if not diagnoses:
+        return f"Job {chosen.asked} does not match the filters.\n"
+    if len({attempt.id for attempt, _ in result if "_" in attempt.id}) > 1:
+        return reports.array(chosen.asked, diagnoses, query.display)
+    return reports.job(diagnoses, query.display)

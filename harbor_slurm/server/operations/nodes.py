@@ -1,0 +1,38 @@
+"""`harbor nodes`, `harbor check` and `harbor accept`."""
+
+from harbor_slurm.errors import BadInput
+from harbor_slurm.evidence import bundle
+from harbor_slurm.fleet.acceptance import accept
+from harbor_slurm.fleet.access import Caller
+from harbor_slurm.fleet.background import Background, background
+from harbor_slurm.fleet.health import health
+from harbor_slurm.reporting import nodes
+from harbor_slurm.server.operations import as_json, parse
+from harbor_slurm.server.service import Service
+from harbor_slurm.transport.requests import (
+    AcceptRequest,
+    FleetQuery,
+)
+
+
+def report(service: Service, caller: Caller, body: bytes) -> dict[str, str]:
+    query = parse(body, FleetQuery)
+    known = sorted({*service.store.layout.nodes(), *query.in_slurm})
+    if strangers := set(query.nodes) - set(known):
+        raise BadInput(f"neither Slurm nor Harbor knows a node {min(strangers)!r}")
+    found = health(service.store, service.judge, list(dict.fromkeys(query.nodes)) or known, caller.is_admin)
+    if query.exclude_list:
+        avoid = nodes.exclude_list(found)
+        return {"text": as_json({"schema": 1, "exclude": avoid}) if query.json else avoid + "\n"}
+    if query.json:
+        return {"text": as_json(found)}
+    return {"text": nodes.one(found[0], query.display) if len(query.nodes) == 1 else nodes.fleet(found, query.display)}
+
+
+def background_of(service: Service, caller: Caller, body: bytes) -> Background:
+    return background(service.store, service.settings.expected, parse(body, bundle.Bundle))
+
+
+def accept_deviations(service: Service, caller: Caller, body: bytes) -> object:
+    caller.must_be_admin("accept a deviation")
+    return accept(service.store, service.judge, parse(body, AcceptRequest), caller.uid)

@@ -1,0 +1,141 @@
+"""Incidents, the jobs that they hit, the cases that prove them, and the suspects that are only watched."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Sequence
+
+import msgspec
+
+from harbor_slurm.diagnosis.incident import LIVE, Incident, WatchItem
+from harbor_slurm.diagnosis.result import Finding, iso
+from harbor_slurm.evidence.attempt import Attempt
+from harbor_slurm.evidence.case import Case
+from harbor_slurm.store.database import Database
+
+MOST_CASES = 6  # kept for one incident
+_IS_LIVE = f"state in {LIVE}"
+
+
+class Tracked(msgspec.Struct):
+    """An incident, with what Harbor needs to follow it. Times are by the server's clock."""
+
+    incident: Incident
+    tag: str
+    seen: float  # the fault, last
+    changed: float  # its state, last
+    standing: bool  # it shows for as long as it lasts, as a narrow link does and an Xid does not
+    on_the_node: bool = False  # the node's own evidence has shown it, and not only a job's
+    mended: float = 0  # evidence from before this has been dealt with
+    gone: bool = False  # since it was dismissed, readings have been free of it
+    was_drained: bool = False
+    overruled: bool = False  # a person resumed its node, so no standing approval drains it again
+    occupant: str = ""  # who sits in its place now, if that is no longer the finding's part
+    slot_failures: int = 0  # with another part in the place
+
+
+_decoder, _cases = msgspec.json.Decoder(Tracked), msgspec.msgpack.Decoder(Case)
+
+
+class Incidents:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def save(self, tracked: Tracked) -> None:
+        one, finding = tracked.incident, tracked.incident.finding
+        row = (one.state, finding.node, finding.part, finding.uuid, tracked.changed, msgspec.json.encode(tracked))
+        sql = "insert or replace into incidents values (?, ?, ?, ?, ?, ?, ?)"
+        one.id = self._db.change(sql, one.id or None, *row).lastrowid or 0
+
+    def _select(self, where: str, *values: object) -> list[Tracked]:
+        found = []
+        for key, record in self._db.rows(f"select id, record from incidents where {where} order by id", *values):
+            found.append(_decoder.decode(record))
+            found[-1].incident.id = key
+        return found
+
+    def get(self, incident: int) -> Tracked | None:
+        return next(iter(self._select("id = ?", incident)), None)
+
+    def live(self) -> list[Tracked]:
+        return self._select(_IS_LIVE)
+
+    def on_probation(self) -> list[Tracked]:
+        return self._select("state = 'closed' and json_extract(cast(record as text), '$.incident.probation')")
+
+    def changed_since(self, since: float) -> list[Tracked]:
+        """And all that are live."""
+        return self._select(f"changed >= ? or {_IS_LIVE}", since)
+
+    def on_node(self, node: str) -> list[Tracked]:
+        return self._select("node = ?", node)
+
+    def has_live(self, node: str) -> bool:
+        return bool(self._db.one(f"select 1 from incidents where node = ? and {_IS_LIVE}", node))
+
+    def of_parts(self, places: Sequence[str], occupants: Sequence[str]) -> list[Tracked]:
+        among = "in (select value from json_each(?))"
+        lists = (msgspec.json.encode(one).decode() for one in (places, occupants))
+        return self._select(f"place {among} or occupant {among}", *lists)
+
+    def of_job(self, raw_id: int, start: int) -> list[Tracked]:
+        return self._select("id in (select incident from incident_jobs where raw_id = ? and start = ?)", raw_id, start)
+
+    def hit(self, incident: int, attempt: Attempt, gpu_hours: float) -> None:
+        row = (incident, attempt.raw_id, attempt.start or 0, attempt.id, attempt.uid, gpu_hours)
+        self._db.change("insert or replace into incident_jobs values (?, ?, ?, ?, ?, ?)", *row)
+
+    def not_hit(self, incident: int, attempt: Attempt) -> None:
+        for table in ("incident_jobs", "incident_cases"):
+            sql = f"delete from {table} where incident = ? and raw_id = ? and start = ?"
+            self._db.change(sql, incident, attempt.raw_id, attempt.start or 0)
+
+    def jobs(self, incident: int) -> list[tuple[str, int, float]]:
+        """Id, owner and GPU-hours lost, of each attempt, oldest first."""
+        sql = "select id, uid, gpu_hours from incident_jobs where incident = ? order by start, raw_id"
+        return self._db.rows(sql, incident)
+
+    def keep_case(self, incident: int, case: Case, at: float) -> None:
+        """Routine retention leaves it alone. A node's case has no job, so it is kept under its time."""
+        raw_id, start = (case.job.raw_id, case.job.start or 0) if case.job else (0, int(at))
+        others = "select count(*) from incident_cases where incident = ? and raw_id and (raw_id, start) != (?, ?)"
+        if not raw_id or self._db.one(others, incident, raw_id, start)[0] < MOST_CASES:
+            data = zlib.compress(msgspec.msgpack.encode(case), 1)
+            self._db.change("insert or replace into incident_cases values (?, ?, ?, ?)", incident, raw_id, start, data)
+
+    def kept_cases(self, incident: int) -> list[Case]:
+        """Oldest first."""
+        rows = self._db.rows("select data from incident_cases where incident = ? order by start", incident)
+        return [_cases.decode(zlib.decompress(data)) for (data,) in rows]
+
+    def kept_case_of(self, attempt: Attempt) -> Case | None:
+        sql = "select data from incident_cases where raw_id = ? and start = ?"
+        row = self._db.one(sql, attempt.raw_id, attempt.start or 0)
+        return _cases.decode(zlib.decompress(row[0])) if row else None
+
+    def watch(self, attempt: Attempt, suspects: dict[str, Finding]) -> None:
+        key = (attempt.raw_id, attempt.start or 0)
+        self._db.change("delete from watched where raw_id = ? and start = ?", *key)
+        self._db.change_many(
+            "insert into watched values (?, ?, ?, ?, ?, ?, ?)",
+            [
+                (*key, suspect, attempt.id, attempt.uid, attempt.end or 0, msgspec.json.encode(finding))
+                for suspect, finding in suspects.items()
+            ],
+        )
+
+    def watched(self, since: float, jobs_of: int | None) -> list[WatchItem]:
+        """The most frequent first. `jobs_of`: the only user whose jobs are named."""
+        by_suspect = defaultdict(list)
+        sql = "select suspect, id, uid, finish, finding from watched where finish >= ? order by finish"
+        for suspect, *row in self._db.rows(sql, since):
+            by_suspect[suspect].append(row)
+        items = [
+            WatchItem(
+                finding=msgspec.json.decode(rows[-1][3], type=Finding),
+                count=len(rows),
+                jobs=[job for job, uid, _, _ in rows if jobs_of in (None, uid)],
+                last_seen=iso(rows[-1][2]),
+            )
+            for rows in by_suspect.values()
+        ]
+        return sorted(items, key=lambda item: -item.count)

@@ -1,0 +1,44 @@
+"""Times of planned work on nodes, with how each node read before it."""
+
+import zlib
+
+import msgspec
+
+from harbor_slurm.diagnosis.health import Maintenance, NodeHealth
+from harbor_slurm.store.database import Database
+
+
+class Window(msgspec.Struct):
+    since: float
+    until: float
+    told: Maintenance
+
+
+class Windows:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def save(self, window: Window) -> None:
+        row = (window.told.id or None, window.since, window.until, msgspec.json.encode(window.told))
+        window.told.id = self._db.change("insert or replace into maintenance values (?, ?, ?, ?)", *row).lastrowid or 0
+        rows = [(node, window.told.id) for node in window.told.nodes]
+        self._db.change_many("insert or ignore into maintenance_nodes values (?, ?, null)", rows)
+
+    def ending_after(self, time: float) -> list[Window]:
+        rows = self._db.rows("select id, since, until, record from maintenance where until >= ? order by id", time)
+        return [
+            Window(since, until, msgspec.structs.replace(msgspec.json.decode(record, type=Maintenance), id=key))
+            for key, since, until, record in rows
+        ]
+
+    def times_of(self, node: str) -> list[tuple[float, float]]:
+        sql = "select since, until from maintenance_nodes join maintenance on id = maintenance where node = ?"
+        return self._db.rows(sql, node)
+
+    def keep_before(self, window: int, health: NodeHealth) -> None:
+        sql = "update maintenance_nodes set before = ? where node = ? and maintenance = ?"
+        self._db.change(sql, zlib.compress(msgspec.json.encode(health), 1), health.node, window)
+
+    def before(self, window: int, node: str) -> NodeHealth | None:
+        row = self._db.one("select before from maintenance_nodes where node = ? and maintenance = ?", node, window)
+        return msgspec.json.decode(zlib.decompress(row[0]), type=NodeHealth) if row and row[0] else None
