@@ -10,7 +10,11 @@ from harbor_slurm import __version__, config
 from harbor_slurm.cli import centre
 from harbor_slurm.cli.drain import drain
 from harbor_slurm.cli.export import export
+from harbor_slurm.cli.incidents import dismiss, incidents
 from harbor_slurm.cli.job import job
+from harbor_slurm.cli.maintenance import maintenance
+from harbor_slurm.cli.resume import resume
+from harbor_slurm.cli.verify import verify
 from harbor_slurm.cli.nodes import accept, nodes
 from harbor_slurm.cli.offenders import offenders
 from harbor_slurm.cli.preflight import preflight
@@ -18,10 +22,12 @@ from harbor_slurm.cli.signatures import signatures
 from harbor_slurm.transport.requests import Display
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+_FOR_ALL = [job, nodes, incidents, preflight, offenders, export, signatures]
+_FOR_OPERATORS = [accept, dismiss, drain, verify, resume, maintenance]
 
 
 @click.group(
-    commands=[job, nodes, accept, drain, preflight, offenders, export, signatures],
+    commands=[*_FOR_ALL, *_FOR_OPERATORS],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, "-V", "--version")

@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from harbor_slurm.diagnosis.incident import Incident
 from harbor_slurm.diagnosis.result import Finding, Unseen
 from harbor_slurm.evidence.records import Scalar
 
@@ -43,6 +44,8 @@ class NodeHealth(Struct, kw_only=True):
     devices: list[DeviceHealth] = []
     sources: dict[str, str] = {}  # each collector, with why it has nothing; empty if it works
     accepted: list[Accepted] = []
+    incidents: list[Incident] = []  # live or on probation, and earlier ones of the parts that it now holds
+    maintenance_until: str | None = None
 
 
 class Maintenance(Struct, kw_only=True):
@@ -55,4 +58,5 @@ class Maintenance(Struct, kw_only=True):
     by: str
     reason: str = ""
     reservation: str | None = None  # Slurm's, if that is what it is
+    ended_by: str | None = None
     worse: list[str] = []  # afterwards

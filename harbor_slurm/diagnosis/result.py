@@ -115,6 +115,14 @@ class Curve(Struct):
     expected: float | None = None
 
 
+class Handling(Struct):
+    """What has become of a job's cause. It is added when a report is asked for."""
+
+    id: int
+    state: str
+    team: str | None
+
+
 class Diagnosis(Struct, kw_only=True):
     schema: int = 1
     job: Job | None
@@ -135,6 +143,7 @@ class Diagnosis(Struct, kw_only=True):
     idle_gpus: list[IdleGpu] = []
     differences: list[str] = []  # from the faster runs
     curves: list[Curve] = []
+    incident: Handling | None = None
 
     @property
     def lead(self) -> Finding | None:

@@ -8,6 +8,8 @@ from harbor_slurm.errors import BadInput, Refused
 from harbor_slurm.evidence import places
 from harbor_slurm.evidence.readings import reading
 from harbor_slurm.evidence.records import Part, Scalar
+from harbor_slurm.fleet import lifecycle
+from harbor_slurm.fleet.access import user_name
 from harbor_slurm.fleet.expected import VERSION
 from harbor_slurm.fleet.judge import Judge
 from harbor_slurm.store.baselines import Acceptance
@@ -54,6 +56,13 @@ def accept(store: Store, judge: Judge, request: AcceptRequest, uid: int) -> list
     with store.db.writing():
         for acceptance in chosen:
             (store.baselines.withdraw if request.undo else store.baselines.accept)(node, acceptance)
+        words = ", ".join(f"{one.place} {one.name} {one.value}" for one in chosen)
+        words = "withdrawn: " * request.undo + words + f": {request.reason}" * bool(request.reason)
+        store.audit.add(judge.clock(), user_name(uid), "accepted", words, node=node)
+        for tracked in () if request.undo else lifecycle.live_on(store, node):
+            named = {(place, item.name) for place in tracked.places for item in tracked.incident.finding.evidence}
+            if any((places.on_node(node, one.place), one.name) in named for one in chosen):
+                lifecycle.dismiss(store, tracked.incident.id, judge.clock(), user_name(uid), f"accepted {words}")
         store.attempts.reopen(node, WHOLE_PAST, time.time())
     names = {part.id: part.device or part.kind for part in case.parts}
     return [

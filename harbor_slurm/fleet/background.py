@@ -10,6 +10,7 @@ from harbor_slurm.evidence.case import Expected
 from harbor_slurm.evidence.records import Event, Series
 from harbor_slurm.fleet.expected import Expectations
 from harbor_slurm.fleet.node_case import as_of_now
+from harbor_slurm.fleet.pardons import Pardon, pardons_of
 from harbor_slurm.fleet.xid_history import xid_history
 from harbor_slurm.store.baselines import bests
 from harbor_slurm.store.store import Store
@@ -21,6 +22,7 @@ class Background(Struct):
     expected: list[Expected]
     trends: list[Series]
     events: list[Event]
+    pardons: list[Pardon] = []
 
 
 def background(store: Store, rules: Sequence[ExpectedRule], snapshot: Bundle) -> Background:
@@ -30,4 +32,5 @@ def background(store: Store, rules: Sequence[ExpectedRule], snapshot: Bundle) ->
         expectations.of(record, snapshot.made, bests(snapshot)),
         store.trends.of(snapshot.node, record.parts, record.series, snapshot.made),
         expectations.odd_versions(record, snapshot.made) + xid_history(store, record, snapshot.made),
+        pardons_of(store, snapshot.node, snapshot.made),
     )

@@ -19,6 +19,7 @@ from harbor_slurm.fleet.background import Background, background
 from harbor_slurm.fleet.health import devices_of
 from harbor_slurm.fleet.library import signatures
 from harbor_slurm.fleet.node_case import as_of_now, reduce_to_latest
+from harbor_slurm.fleet.pardons import pardon
 from harbor_slurm.node import state
 from harbor_slurm.node.collectors.kernel_log import Cursor
 from harbor_slurm.node.observer import Observer
@@ -52,8 +53,9 @@ def check_this_machine(settings: Settings, ask: Callable[[Bundle], object] | Non
             known = fleet
     except HarborError as error:
         record.gaps.append(Gap(places.NODE, "peers and trends", snapshot.made, snapshot.made, str(error)))
-    reduce_to_latest(record)
     record.trends, record.events = known.trends, record.events + known.events
+    pardon(record, known.pardons)
+    reduce_to_latest(record)
     case = Case(expected=known.expected)
     record.add_to(case)
     examined = examine(case, library)

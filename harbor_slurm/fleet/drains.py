@@ -1,61 +1,117 @@
-"""The server's side of a drain: the evidence for it, the cap, and the record. It never writes to Slurm."""
+"""The server's side of a drain and a resume: the evidence, the cap and the record. It never writes to Slurm."""
 
-import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from harbor_slurm.diagnosis.result import Diagnosis, Finding
+from harbor_slurm.config import StandingApproval
+from harbor_slurm.diagnosis.examined import Examined
+from harbor_slurm.diagnosis.incident import Incident
+from harbor_slurm.diagnosis.result import Finding
 from harbor_slurm.errors import BadInput, Refused
-from harbor_slurm.fleet.judge import Judge
-from harbor_slurm.fleet.node_case import LATELY
+from harbor_slurm.fleet import lifecycle
+from harbor_slurm.fleet.incident_views import view
+from harbor_slurm.fleet.retest import reads_well, sighting
 from harbor_slurm.store.store import Store
 from harbor_slurm.transport.requests import DrainIntent, DrainOutcome
 
 CAP_SHARE, CAP_AT_LEAST = 0.1, 2
 INTENT_LASTS = 120
-MAX_JOBS_EXAMINED = 500
+VERIFICATION_LASTS = 7 * 86_400
+STANDING_APPROVAL = "standing approval"
 
 
 @dataclass
 class Grounds:
     """One reason to drain a node."""
 
-    finding: Finding
-    current: bool  # the node's latest evidence shows it
-    jobs: list[str] = field(default_factory=list)
+    incident: Incident
+    finding: Finding  # as the latest evidence has it, if it does
+    current: bool
+    healed: bool  # the very reading that failed is now as it should be
+    running: list[str]  # the jobs that it affects
 
 
-def grounds_for(store: Store, judge: Judge, node: str) -> tuple[Diagnosis, list[Grounds]]:
-    now = judge.node(node)
-    grounds = {(one.signature, one.part): Grounds(one, True) for one in _drains(now, node)}
-    recent = store.attempts.on_node(node, time.time() - LATELY)[-MAX_JOBS_EXAMINED:]
-    for diagnosis in reversed(judge.attempts(recent)):
-        for finding in _drains(diagnosis, node):
-            known = grounds.setdefault((finding.signature, finding.part), Grounds(finding, False))
-            if finding.on_path and diagnosis.job:
-                known.jobs.insert(0, diagnosis.job.id)
-    return now, list(grounds.values())
+def grounds_for(store: Store, examined: Examined, node: str, now: float) -> list[Grounds]:
+    running = {one.attempt.id for one in store.attempts.on_node(node, now) if not one.attempt.finished}
+    found = []
+    for tracked in lifecycle.live_on(store, node):
+        incident, again = view(store, tracked), sighting(tracked, examined)
+        if incident.finding.drain and incident.state != "verified":
+            healed = not again and incident.finding.effect == "slows" and reads_well(tracked, examined, tracked.seen)
+            finding = again.finding() if again and again.finding().drain else incident.finding
+            hit = [job for job in incident.jobs if job in running]
+            found.append(Grounds(incident, finding, bool(again), healed, hit))
+    return found
 
 
-def _drains(diagnosis: Diagnosis, node: str) -> list[Finding]:
-    return [one for one in (diagnosis.cause, *diagnosis.also) if one and one.drain and one.node == node]
+def approved_nodes(store: Store, approval: StandingApproval | None) -> list[str]:
+    """No incident rests on a job's text, so neither does a drain."""
+    waiting = [one.incident for one in store.incidents.live() if one.incident.state == "open" and not one.overruled]
+    named = [one.finding for one in waiting if approval and one.finding.signature in approval.signatures]
+    return list(dict.fromkeys(one.node for one in named if one.node and one.drain))
 
 
-def register(store: Store, intent: DrainIntent, uid: int) -> int:
-    now, cap = time.time(), max(CAP_AT_LEAST, int(intent.fleet_size * CAP_SHARE))
+def why_unverified(store: Store, node: str, now: float) -> str | None:
+    if waiting := [one.incident for one in lifecycle.live_on(store, node) if one.incident.state != "verified"]:
+        return f"incident {waiting[0].id} is not verified: {waiting[0].finding.summary}"
+    since = max(store.audit.last_time(node, "drained", "resumed", "resumed-unverified"), now - VERIFICATION_LASTS)
+    latest = store.audit.verifications(node, since, now)[-1:]
+    if not latest:
+        return "it has not been verified since it was drained, or in the last week"
+    return None if latest[0].outcome == "passed" else "its last verification did not pass"
+
+
+def register(store: Store, intent: DrainIntent, uid: int, now: float) -> int:
     with store.db.writing():
-        # Another operator may be between their own intent and their scontrol.
-        under_way = store.db.rows("select node from drains where outcome is null and at > ?", now - INTENT_LASTS)
-        out = {*intent.already_drained, *(node for (node,) in under_way)}
-        if intent.node not in out and len(out) >= cap and not intent.force:
-            raise Refused(
-                f"Harbor has already drained {len(out)} of {intent.fleet_size} nodes, and the cap is {cap}. "
-                "So many faults often have one cause; pass --force to go on"
-            )
-        sql = "insert into drains (node, uid, at, reason, forced) values (?, ?, ?, ?, ?)"
-        return store.db.change(sql, intent.node, uid, now, intent.reason, intent.force).lastrowid or 0
+        if intent.action == "resume":
+            if (why := why_unverified(store, intent.node, now)) and not intent.force:
+                raise Refused(f"{intent.node}: {why}. Run `harbor verify {intent.node}`, or pass --force")
+        elif not intent.force:
+            _keep_the_cap(store, intent, now)
+        if intent.dry_run:
+            return 0
+        sql = "insert into drains (node, uid, at, reason, forced, action) values (?, ?, ?, ?, ?, ?)"
+        row = (intent.node, uid, now, intent.reason, intent.force, intent.action)
+        return store.db.change(sql, *row).lastrowid or 0
 
 
-def conclude(store: Store, outcome: DrainOutcome, uid: int) -> None:
-    sql = "update drains set outcome = ? where id = ? and uid = ? and outcome is null"
-    if not store.db.change(sql, outcome.error or "drained", outcome.intent, uid).rowcount:
-        raise BadInput(f"you have no drain {outcome.intent} under way")
+def _keep_the_cap(store: Store, intent: DrainIntent, now: float) -> None:
+    """Another operator may be between their intent and their scontrol, or have finished since this one looked."""
+    cap = max(CAP_AT_LEAST, int(intent.fleet_size * CAP_SHARE))
+    sql = "select node from drains where action != 'resume' and (outcome is null and at > ? or outcome = ? and at > ?)"
+    lately = store.db.rows(sql, now - INTENT_LASTS, "drained", now - intent.looked_ago)
+    out = {*intent.already_drained, *(node for (node,) in lately)}
+    if intent.node not in out and len(out) >= cap:
+        raise Refused(
+            f"Harbor has already drained {len(out)} of {intent.fleet_size} nodes, and the cap is {cap}. "
+            "So many faults often have one cause; pass --force to go on"
+        )
+
+
+def touched_since(store: Store, since: float, now: float) -> set[str]:
+    """The nodes on which one of Harbor's commands has been at work."""
+    sql = "select node from drains where at >= ? or (outcome is null and at > ?)"
+    return {node for (node,) in store.db.rows(sql, since, now - INTENT_LASTS)}
+
+
+def conclude(store: Store, outcome: DrainOutcome, uid: int, who: str, now: float, probation: int) -> None:
+    with store.db.writing():
+        sql = "select node, reason, forced, action from drains where id = ? and uid = ? and outcome is null"
+        if not (row := store.db.one(sql, outcome.intent, uid)):
+            raise BadInput(f"you have no drain {outcome.intent} under way")
+        node, words, forced, action = row
+        done = "resumed" if action == "resume" else "drained"
+        store.db.change(
+            "update drains set outcome = ?, at = ? where id = ?", outcome.error or done, now, outcome.intent
+        )
+        who, words = STANDING_APPROVAL if action == "approved" else who, words + " (forced)" * forced
+        live = lifecycle.live_on(store, node)
+        if outcome.error:
+            incident = live[0].incident.id if live else None
+            store.audit.add(now, who, "drain-failed", f"it was not {done}: {outcome.error}", incident, node)
+        elif action == "resume":
+            lifecycle.resumed(store, node, now, who, words, probation, closes_all=True)
+        else:
+            lifecycle.drained(store, node, now, who, words)
+        for tracked in live:
+            if jobs := [job for job, _, _ in store.incidents.jobs(tracked.incident.id) if job in outcome.requeued]:
+                store.audit.add(now, who, "requeued", f"job {', '.join(jobs)}", tracked.incident.id, node)

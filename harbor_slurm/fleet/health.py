@@ -13,12 +13,13 @@ from harbor_slurm.diagnosis.examined import Examined
 from harbor_slurm.diagnosis.findings import Found, index
 from harbor_slurm.diagnosis.gaps import unseen
 from harbor_slurm.diagnosis.health import Accepted, DeviceHealth, NodeHealth, State
+from harbor_slurm.diagnosis.incident import LIVE
 from harbor_slurm.diagnosis.result import Diagnosis, Finding, iso
 from harbor_slurm.evidence import places
 from harbor_slurm.evidence.readings import reading
 from harbor_slurm.evidence.records import Series
-from harbor_slurm.fleet.access import user_name
-from harbor_slurm.fleet.incident_views import unquoted
+from harbor_slurm.fleet.access import Caller, user_name
+from harbor_slurm.fleet.incident_views import unquoted, view
 from harbor_slurm.fleet.judge import Judge
 from harbor_slurm.fleet.node_case import LATELY, SILENT
 from harbor_slurm.store.store import Store
@@ -27,13 +28,15 @@ AT_ONCE = 128  # nodes in one case; more would cost memory, and their neighbours
 _WORST_FIRST: tuple[State, ...] = get_args(State)
 
 
-def health(store: Store, judge: Judge, nodes: Sequence[str], for_admin: bool) -> list[NodeHealth]:
+def health(store: Store, judge: Judge, nodes: Sequence[str], caller: Caller | None = None) -> list[NodeHealth]:
     judge.follow_the_sites_files()
     lately, found = _faults_under_jobs(store), []
     for first in range(0, len(nodes), AT_ONCE):
         batch = nodes[first : first + AT_ONCE]
         found += _of_batch(store, judge.examine(judge.nodes(batch)), batch, lately)
-    for one in found if not for_admin else ():  # a kernel line can name another user's process
+    for one in found:
+        _add_handling(store, one, caller, judge.clock())
+    for one in found if caller and not caller.is_admin else ():  # a kernel line can name another user's process
         one.findings, one.lately = list(map(unquoted, one.findings)), list(map(unquoted, one.lately))
     return found
 
@@ -73,6 +76,15 @@ def _of_batch(
             )
         )
     return answers
+
+
+def _add_handling(store: Store, node: NodeHealth, caller: Caller | None, now: float) -> None:
+    held = [str(device.labels["uuid"]) for device in node.devices if "uuid" in device.labels]
+    own = [one for one in store.incidents.on_node(node.node) if one.incident.state in LIVE or one.incident.probation]
+    brought = [one for one in store.incidents.of_parts([], held) if one.moved_to.startswith(f"{node.node}/")]
+    node.incidents = [view(store, one, caller) for one in (*own, *brought)]
+    ends = [until for since, until in store.maintenance.times_of(node.node) if since <= now < until]
+    node.maintenance_until = iso(max(ends)) if ends else None
 
 
 def _state(one: Found) -> State:
@@ -133,6 +145,11 @@ def _faults_under_jobs(store: Store) -> dict[str, list[Finding]]:
     for stored in store.attempts.faulty_since(time.time() - LATELY):
         cause = msgspec.json.decode(stored.diagnosis or b"", type=Diagnosis).cause
         if cause and cause.drain and cause.node and stored.judged_by:
+            if any(
+                one.incident.state not in ("open", "drained")
+                for one in store.incidents.of_job(stored.attempt.raw_id, stored.attempt.start or 0)
+            ):
+                continue
             found[cause.node][cause.signature, cause.part] = cause
     return {node: list(findings.values()) for node, findings in found.items()}
 

@@ -2,11 +2,16 @@
 
 from msgspec.structs import replace
 
-from harbor_slurm.diagnosis.incident import Incident
-from harbor_slurm.diagnosis.result import Evidence, Finding
+from harbor_slurm.diagnosis.incident import Incident, WatchItem
+from collections.abc import Mapping
+from harbor_slurm.alert_settings import Team, team_of
+from harbor_slurm.evidence.attempt import Attempt
+from harbor_slurm.diagnosis.result import Finding, Handling
 from harbor_slurm.fleet.access import Caller
 from harbor_slurm.store.incidents import Tracked
 from harbor_slurm.store.store import Store
+
+_PRIVATE = ("job-hit", "requeued", "revised", "alerted", "alert-failed")  # they name jobs or addresses
 
 
 def view(store: Store, tracked: Tracked, caller: Caller | None = None, with_history: bool = False) -> Incident:
@@ -16,13 +21,32 @@ def view(store: Store, tracked: Tracked, caller: Caller | None = None, with_hist
     incident.gpu_hours, incident.next = round(sum(hours for _, _, hours in hits), 2), next_command(incident)
     incident.history = store.audit.of_incident(incident.id) if with_history else []
     if caller and not caller.is_admin:
-        incident.finding = unquoted(incident.finding)
-        incident.chain = [replace(hop, evidence=_unquoted(hop.evidence)) for hop in incident.chain]
+        incident.finding, incident.chain = unquoted(incident.finding), []  # a chain begins at somebody's job
         incident.history = [
-            replace(entry, evidence=[], words="" if entry.action in ("job-hit", "requeued") else entry.words)
+            replace(entry, evidence=[], words="" if entry.action in _PRIVATE else entry.words)
             for entry in incident.history
         ]
     return incident
+
+
+def watch_list(store: Store, since: float, caller: Caller | None = None) -> list[WatchItem]:
+    if caller is None or caller.is_admin:
+        return store.incidents.watched(since, None)
+    return [replace(one, finding=unquoted(one.finding)) for one in store.incidents.watched(since, caller.uid)]
+
+
+def handling(store: Store, attempt: Attempt, cause: Finding, teams: Mapping[str, Team]) -> Handling | None:
+    """A cause may have been filed under a deeper one, such as heat under its fan."""
+    hit = [one.incident for one in store.incidents.of_job(attempt.raw_id, attempt.start or 0)]
+    ours = [one for one in hit if one.finding.part == cause.part or (cause.uuid and one.finding.uuid == cause.uuid)]
+    found = next(iter(ours or [one for one in hit if one.finding.node == cause.node]), None)
+    return found and Handling(found.id, found.state, team_of(teams, found.finding.owner, found.finding.layer))
+
+
+def nodes_to_avoid(store: Store) -> list[str]:
+    """A fault of the room or of a file server leaves no better node to go to."""
+    unmended = [one.incident for one in store.incidents.live() if one.incident.state != "verified"]
+    return [node for one in unmended if one.finding.node or one.finding.layer == "network" for node in one.nodes]
 
 
 def next_command(incident: Incident) -> str | None:
@@ -35,8 +59,4 @@ def next_command(incident: Incident) -> str | None:
 
 
 def unquoted(finding: Finding) -> Finding:
-    return replace(finding, evidence=_unquoted(finding.evidence))
-
-
-def _unquoted(evidence: list[Evidence]) -> list[Evidence]:
-    return [replace(item, quote=None, context=[]) for item in evidence]
+    return replace(finding, evidence=[replace(item, quote=None, context=[]) for item in finding.evidence])

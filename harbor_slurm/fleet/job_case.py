@@ -13,6 +13,7 @@ from harbor_slurm.fleet import stays, usage
 from harbor_slurm.fleet.expected import Expectations
 from harbor_slurm.fleet.job_output import add_output
 from harbor_slurm.fleet.node_record import NodeRecord
+from harbor_slurm.fleet.pardons import pardon_trends, pardons_of
 from harbor_slurm.fleet.placement import add_placement
 from harbor_slurm.fleet.window import LATE, NEAR, ROW_GAP, Window, cut
 from harbor_slurm.store.store import Store
@@ -75,6 +76,7 @@ class _Builder:
         own_events = [event for event in record.events if event.fields.get("job") == attempt.raw_id and not step]
         record.events = [event for event in record.events if "job" not in event.fields]
         record.trends = self._store.trends.of(node, record.parts, record.series, window.until + LATE)
+        pardon_trends(record, [one for one in pardons_of(self._store, node, self._now) if one.until < window.until])
         cut(record, window, gpus)
         record.events += own_events + self._node_down(attempt, node, bundles, offset)
         record.gaps += _missing_records(stay, bundles, window, gpus, relation, attempt)

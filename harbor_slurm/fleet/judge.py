@@ -20,6 +20,7 @@ from harbor_slurm.evidence.case import Case
 from harbor_slurm.fleet import library
 from harbor_slurm.fleet.job_case import job_case
 from harbor_slurm.fleet.job_speed import add_speed, is_measurable
+from harbor_slurm.fleet.ledger import Ledger
 from harbor_slurm.fleet.node_case import node_case
 from harbor_slurm.fleet.witnesses import add_witnesses
 from harbor_slurm.readers import site
@@ -39,8 +40,8 @@ class Judge:
         clock: Callable[[], float] = time.time,
         prometheus: Prometheus | None = None,
     ) -> None:
-        self._prometheus = prometheus
-        self._store, self._rules, self._clock = store, rules, clock
+        self.ledger, self._prometheus = Ledger(store, clock), prometheus
+        self._store, self._rules, self.clock = store, rules, clock
         self._files, self._edition, self._refused = site.edition(), "", ""
         # Parsing the shipped ones takes longer than a stored report, so with no files to check it can wait.
         self._signatures = library.signatures() if self._files else None
@@ -80,7 +81,7 @@ class Judge:
                 diagnosis = self.run(attempt, None, as_baseline=as_baselines)
             if attempt.finished and stored.judged_by != self._edition:
                 # Another node's word may still come, and nothing would reopen this job for it.
-                settled = not _blames_the_machine(diagnosis) or self._clock() - (attempt.end or 0) > SETTLED_AFTER
+                settled = not _blames_the_machine(diagnosis) or self.clock() - (attempt.end or 0) > SETTLED_AFTER
                 to_save.append((stored, self._edition if settled else FOR_NOW, msgspec.json.encode(diagnosis)))
             diagnoses.append(diagnosis)
         if to_save:
@@ -90,20 +91,24 @@ class Judge:
     def run(
         self, attempt: Attempt, step: Step | None, baseline: Sequence[Stored] = (), as_baseline: bool = False
     ) -> Diagnosis:
-        examined = self.examine(self.case_of(attempt, step, baseline, as_baseline))
+        case = self.case_of(attempt, step, baseline, as_baseline)
+        examined = self.examine(case)
         run = examined.case.run
         if run and (run.output or run.gpus or run.latency) and attempt.finished and not baseline:
             run.findings = sorted(
                 {(one.signature.id, place_of(one)) for one in examined.found if one.relation and could_slow(one)}
             )
             self._store.runs.save(attempt, run)
-        return conclude(examined)
+        diagnosis = conclude(examined)
+        if attempt.start and not (step or baseline):
+            self.ledger.job_judged(attempt, case, examined, diagnosis)
+        return diagnosis
 
     def case_of(
         self, attempt: Attempt, step: Step | None, baseline: Sequence[Stored] = (), as_baseline: bool = False
     ) -> Case:
         """`baseline`: the runs that a person named. `as_baseline`: a later run waits, so none before is judged."""
-        store, case = self._store, job_case(self._store, self._rules, attempt, step, self._clock())
+        store, case = self._store, job_case(self._store, self._rules, attempt, step, self.clock())
         if not step and attempt.start:
             measurable = is_measurable(store, case, attempt, self._prometheus)
             earlier = baseline or (store.attempts.like_before(attempt, EARLIER_RUNS) if measurable else [])
@@ -116,7 +121,7 @@ class Judge:
         return self.case(self.nodes([node]))
 
     def nodes(self, nodes: Sequence[str]) -> Case:
-        return node_case(self._store, self._rules, nodes, self._clock())
+        return node_case(self._store, self._rules, nodes, self.clock())
 
     def case(self, case: Case) -> Diagnosis:
         return conclude(self.examine(case))

@@ -10,6 +10,7 @@ from harbor_slurm.evidence.readings import READINGS, reading
 from harbor_slurm.evidence.records import Gap, Series
 from harbor_slurm.fleet.expected import Expectations
 from harbor_slurm.fleet.node_record import NodeRecord
+from harbor_slurm.fleet.pardons import pardon, pardons_of
 from harbor_slurm.fleet.xid_history import xid_history
 from harbor_slurm.store.store import Store
 
@@ -26,8 +27,10 @@ def node_case(store: Store, rules: Sequence[ExpectedRule], nodes: Sequence[str],
         bundles = store.evidence.latest(node, now + offset - LATELY, now + offset + STALE, STALE)
         record = as_of_now(node, [bundle for bundle in bundles if bundle.boot == bundles[-1].boot], now + offset)
         record.trends = store.trends.of(node, record.parts, record.series, now + offset + STALE)
+        record.events += xid_history(store, record, now + offset)
+        pardon(record, pardons_of(store, node, now))
         reduce_to_latest(record)
-        record.events += expectations.odd_versions(record, now + offset) + xid_history(store, record, now + offset)
+        record.events += expectations.odd_versions(record, now + offset)
         if (ahead := store.evidence.clock_ahead(node)) is not None:
             record.series.append(
                 Series(places.NODE, "host.clock_offset", "server", "", [(now + offset, round(ahead, 1))])

@@ -36,6 +36,8 @@ class Plan:
         files |= {f"hooks/{name}": self._hook(name) for name in HOOK_KEYS}
         files["systemd/harbor-record.service"] = self._unit("recorder", "record", "Before=slurmd.service")
         files["systemd/harbor-serve.service"] = self._unit("server", "serve", "After=slurmdbd.service")
+        approved = self._unit("drains by standing approval", "drain --approved --every 10", "After=slurmctld.service")
+        files["systemd/harbor-approved.service"] = approved
         return files
 
     def _settings(self) -> str:
@@ -95,7 +97,7 @@ class Plan:
 
     def _unit(self, what: str, command: str, order: str) -> str:
         start = f'"{sys.executable}" -I -m harbor_slurm.cli'
-        slurm_conf = f'Environment="SLURM_CONF={self.slurm_conf}"\n' if self.slurm_conf and command == "serve" else ""
+        slurm_conf = f'Environment="SLURM_CONF={self.slurm_conf}"\n' if self.slurm_conf and command != "record" else ""
         return (
             f"[Unit]\nDescription=Harbor's {what}\nWants=network-online.target\n"
             f"After=network-online.target munge.service\n{order}\n\n"

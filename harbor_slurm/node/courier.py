@@ -11,6 +11,7 @@ import msgspec
 
 from harbor_slurm.config import Settings
 from harbor_slurm.errors import HarborError
+from harbor_slurm.evidence.orders import Orders
 from harbor_slurm.node import uplink
 from harbor_slurm.node.child import fork_alone
 from harbor_slurm.node.spool import Spool
@@ -22,7 +23,7 @@ TIME_LIMIT = 120
 
 
 class _Receipt(msgspec.Struct):
-    ended: list[int] = []
+    orders: Orders | None = None
     error: str | None = None
 
 
@@ -71,8 +72,8 @@ class Courier:
         except (HarborError, OSError) as error:
             return _Receipt(error=str(error))
 
-    def receive(self) -> list[int]:
-        """Call when the pipe is readable. Returns the jobs that the server knows to have ended."""
+    def receive(self) -> Orders | None:
+        """Call when the pipe is readable."""
         assert self._pipe is not None
         with open(self._pipe, "rb") as pipe:
             reply = pipe.read()
@@ -87,4 +88,4 @@ class Courier:
             self._not_before = time.monotonic() + uplink.RETRY * random.uniform(1, 2)  # a fleet must not retry as one
         else:
             self._unspooled = deque((data for data in self._unspooled if data not in self._carried), MAX_UNSPOOLED)
-        return receipt.ended
+        return receipt.orders

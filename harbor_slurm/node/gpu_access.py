@@ -11,17 +11,30 @@ class GpuAccess:
     def __init__(self, rest: float = REST) -> None:
         self._rest = rest
         self._resting: dict[str, float] = {}
-        self.held: list[str] = []
+        self._assigned: list[str] = []
+        self._hands_off_until = 0.0
+
+    @property
+    def released(self) -> bool:
+        return time.monotonic() < self._hands_off_until
+
+    @property
+    def held(self) -> list[str]:
+        return [] if self.released else self._assigned
+
+    def release(self, seconds: float) -> None:
+        """For planned work, even a job's."""
+        self._hands_off_until = time.monotonic() + seconds
 
     def assign(self, by_job: dict[int, list[str]]) -> None:
         held = {place for gpus in by_job.values() for place in gpus}
         now = time.monotonic()
-        self._resting |= dict.fromkeys(set(self.held) - held, now + self._rest)
+        self._resting |= dict.fromkeys(set(self._assigned) - held, now + self._rest)
         self._resting = {place: until for place, until in self._resting.items() if place not in held}
-        self.held = sorted(held)
+        self._assigned = sorted(held)
 
     def rest(self, gpus: list[str]) -> None:
-        self._resting |= dict.fromkeys(set(gpus) - set(self.held), time.monotonic() + self._rest)
+        self._resting |= dict.fromkeys(set(gpus) - set(self._assigned), time.monotonic() + self._rest)
 
     def awake(self, gpus: list[str]) -> list[str] | None:
         """Those that may be read briefly. None: all, also ones that are not known yet."""

@@ -12,6 +12,7 @@ from functools import partial
 from harbor_slurm.config import Settings
 from harbor_slurm.errors import BadInput, Refused
 from harbor_slurm.evidence import bundle
+from harbor_slurm.evidence.orders import RELEASED
 from harbor_slurm.node import snapshot, spool, state
 from harbor_slurm.node.child import Child
 from harbor_slurm.node.collectors import nvml, pcie
@@ -45,6 +46,7 @@ class Pace:
 
     tick: float = 2
     heartbeat: float = 20
+    attentive: float = 4  # between heartbeats, while an operator is likely to ask for a snapshot
     details: float = 30
     survey: float = 300  # a brief look at the GPUs that no job has
     follow: float = 30  # a running job's output
@@ -63,6 +65,7 @@ class _Errand:
     deadline: float = math.inf
     released: float | None = None  # when its hook was answered
     gpus: list[str] | None = None  # set for an Epilog
+    ordered: bool = False  # by an operator, so resting and released GPUs are read too
     unasked: set[Source] = field(default_factory=set)
     unanswered: set[Source] = field(default_factory=set)
 
@@ -103,7 +106,7 @@ class Recorder:
         self._fault_unsent = False
         self._counters_cheap = True
         self._ticks = 0
-        self._due = dict.fromkeys(("tick", "heartbeat", "details", "survey", "seal"), 0.0)
+        self._due = dict.fromkeys(("tick", "heartbeat", "attentive", "details", "survey", "seal"), 0.0)
 
     def run(self) -> None:
         self._recover()
@@ -226,9 +229,26 @@ class Recorder:
             self._assign_gpus()
 
     def _hear_server(self) -> None:
-        for job in self._courier.receive():  # its Epilog never reached us
+        if (orders := self._courier.receive()) is None:
+            return
+        for job in orders.ended:  # its Epilog never reached us
             self._jobs.discard(job)
             self._assign_gpus()
+        was_released = self._access.released
+        self._access.release(orders.hands_off)
+        if self._access.released and not was_released:
+            self._nvml.end()
+            for errand in self._errands:
+                errand.unanswered.discard(self._nvml)
+                errand.unasked.discard(self._nvml)
+            self._start(_Errand(spool.ROUTINE))  # which tells the centre that we have let go
+        if orders.snapshot and not any(errand.ordered for errand in self._errands) and self._is_due("attentive"):
+            self._start(_Errand(spool.ROUTINE, ordered=True))
+        if orders.attentive:
+            self._beat_soon()
+
+    def _beat_soon(self) -> None:
+        self._due["heartbeat"] = min(self._due["heartbeat"], time.monotonic() + self._pace.attentive)
 
     def _assign_gpus(self) -> None:
         self._observer.running = {job: self._observer.gpus_of(call)[0] for job, call in self._jobs.calls.items()}
@@ -236,6 +256,9 @@ class Recorder:
 
     def _start(self, errand: _Errand) -> None:
         sources = {source for source in self._sources if errand.gpus != []}  # an Epilog of a job without GPUs
+        if self._access.released and not errand.ordered and self._nvml in sources:
+            sources.remove(self._nvml)
+            self._observer.take(snapshot.unanswered(nvml.SOURCE, RELEASED))
         errand.unasked, errand.unanswered = sources, set(sources)
         self._errands.append(errand)
         if errand.kind:
@@ -280,7 +303,7 @@ class Recorder:
         elif waiting:
             if source is self._nvml and not inventory.gpus() and self._sysfs.asked:
                 return None  # sysfs first, so that a GPU that NVML cannot open has an address
-            ask = Ask(FULL, awake, held, inventory.roll)
+            ask = Ask(FULL, None if any(one.ordered for one in waiting) else awake, held, inventory.roll)
         elif self._routine[source] and (source is not self._nvml or held or source.open):
             ask = Ask(self._routine[source], held if source is self._nvml else awake, held, inventory.roll)
         else:
@@ -356,6 +379,7 @@ class Recorder:
         history = self._observer.history(self._ring.entries(since))
         self._courier.put(bundle.encode(history), spool.FAULT)
         self._fault_unsent = False
+        self._beat_soon()  # the reply will tell whether an operator is likely to ask
 
     def _seal(self, kind: str) -> None:
         kind, self._unsealed = max(kind, self._unsealed[0] if self._unsealed else kind, key=_URGENCY.index), None

@@ -26,6 +26,7 @@ class NodeDir:
         self.inventory = f"{root}/inventory.v1.json"
         self.cursor = f"{root}/kernel-cursor.v1.json"
         self.name = f"{root}/name.v1.json"
+        self.orders = f"{root}/orders.v1.json"  # with no server, what its reply would be
         self.jobs = f"{root}/jobs.v1"
         self.ring = f"{root}/ring.v1"
         self.spool = f"{root}/spool"

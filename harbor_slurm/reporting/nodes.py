@@ -57,12 +57,3 @@ def _row(node: NodeHealth, display: Display) -> list[str]:
         moment(node.heard, display) if node.heard else "never",
         "".join(named[:1]) + f" and {len(named) - 1} more" * (len(named) > 1) or devices.NOTHING,
     ]
-
-
-def exclude_list(nodes: Sequence[NodeHealth]) -> str:
-    """A fault of the room or of a file server leaves no better node to go to."""
-    return hostlist.compress(
-        node.node
-        for node in nodes
-        if node.lately or any(one.role == "fault" and (one.node or one.layer == "network") for one in node.findings)
-    )

@@ -16,6 +16,7 @@ import msgspec
 
 from harbor_slurm import config
 from harbor_slurm.errors import BadInput, Unreachable
+from harbor_slurm.fleet.snapshots import orders_for
 from harbor_slurm.node import state, uplink
 from harbor_slurm.node.spool import Spool
 from harbor_slurm.server.replies import reply
@@ -27,11 +28,50 @@ MAX_REQUEST = 1 << 20
 POLL_TIMEOUT = 10
 JUST_POLLED = 2
 TIME_LIMIT = 600
+ALERTS_WITHIN = 40
+_REPORTS_ONLY = ("background", "jobs")
 
 
 def handle(settings: config.Settings, operation: str, uid: int, body: bytes) -> Any:
     service = _caught_up(settings, with_slurm=operation != "background")  # `harbor check` must not wait for slurmdbd
-    return msgspec.to_builtins(service.handle(operation, uid, body))
+    if operation in _REPORTS_ONLY:
+        return msgspec.to_builtins(service.handle(operation, uid, body))
+    _follow_slurm(service)
+    try:
+        return msgspec.to_builtins(service.handle(operation, uid, body))
+    finally:
+        _leave_orders(service)
+
+
+def _follow_slurm(service: Service) -> None:
+    from harbor_slurm.server import duties
+
+    with suppress(Unreachable):
+        duties.follow_slurm(service, connect(service.settings.slurm_backend))
+
+
+def _leave_orders(service: Service) -> None:
+    """Where the recorder looks for the reply to its heartbeat."""
+    for (node,) in service.store.db.rows("select node from nodes where beat_at order by beat_at desc limit 1"):
+        with suppress(OSError):
+            orders = orders_for(service.store, node, [], time.time())
+            state.write_atomically(state.NodeDir(service.settings.state_dir).orders, msgspec.json.encode(orders))
+
+
+def _do_duties(settings: config.Settings) -> None:
+    from harbor_slurm.server import duties
+
+    service = _caught_up(settings)
+    _follow_slurm(service)
+    service.correlator.diagnose_ended(POLL_TIMEOUT)
+    duties.watch(service)
+    _leave_orders(service)
+    give_up = time.monotonic() + ALERTS_WITHIN
+    service.alerter.turn()
+    while service.alerter.waiting() and not service.alerter.troubles() and time.monotonic() < give_up:
+        time.sleep(1)
+        service.alerter.turn()
+    service.alerter.finish()
 
 
 def _caught_up(settings: config.Settings, with_slurm: bool = True) -> Service:
@@ -75,4 +115,4 @@ def _answer(settings: config.Settings) -> None:
 if __name__ == "__main__":
     os.environ["HARBOR_CONFIG"] = sys.argv[1]
     signal.alarm(TIME_LIMIT)
-    (_answer if sys.argv[2] == "answer" else _caught_up)(config.load())
+    (_answer if sys.argv[2] == "answer" else _do_duties)(config.load())

@@ -1,11 +1,15 @@
-"""`harbor serve`: the HTTP server, with the correlator in a thread beside it."""
+"""`harbor serve`: the HTTP server, with each of its duties in a thread beside it."""
 
 import logging
 import os
 import select
 import socket
 import threading
+import sqlite3
 import time
+from collections.abc import Callable
+from functools import partial
+from harbor_slurm.server import duties
 from contextlib import suppress
 
 from waitress.server import create_server
@@ -19,6 +23,7 @@ from harbor_slurm.slurm.interface import connect
 from harbor_slurm.store.store import Store, path_in
 
 log = logging.getLogger(__name__)
+WATCH_EVERY = 1
 POLL_EVERY = 10
 POLL_AT_MOST_EVERY = 2  # however many jobs end, or whoever sends wake-ups
 
@@ -41,8 +46,16 @@ def serve(settings: config.Settings) -> None:
         key = "listen" if settings.listen else "server"
         raise BadInput(f"{config.path_in_use()}: {key}: cannot listen on {host}:{port}: {error.strerror}") from None
 
-    service = Service(settings, Store(path_in(settings.state_dir)), connect(settings.slurm_backend))
-    threading.Thread(target=_correlate, args=(service, wake_ups), daemon=True).start()
+    slurm = connect(settings.slurm_backend)
+    service = Service(settings, Store(path_in(settings.state_dir)), slurm)
+    wake_ups.setblocking(False)
+    for duty in (
+        ("correlator", partial(duties.correlate, service), partial(_wait_for_a_job_to_end, wake_ups)),
+        ("watch on nodes", partial(duties.watch, service), partial(time.sleep, WATCH_EVERY)),
+        ("watch on Slurm", partial(duties.follow_slurm, service, slurm), partial(_wait_for_news, service)),
+        ("alerting", service.alerter.turn, partial(time.sleep, WATCH_EVERY)),
+    ):
+        threading.Thread(target=_repeat, args=duty, daemon=True).start()
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     log.info("serving on %s:%s", *address[:2])
     create_server(
@@ -59,26 +72,35 @@ def serve(settings: config.Settings) -> None:
     ).run()
 
 
-def _correlate(service: Service, wake_ups: socket.socket) -> None:
+def _repeat(name: str, work: Callable[[], object], pause: Callable[[], object]) -> None:
     trouble = None
-    wake_ups.setblocking(False)
     while True:
         try:
-            try:
-                service.correlator.poll()
-            finally:
-                service.correlator.diagnose_ended(POLL_EVERY / 2)
-                if service.correlator.prune_is_due():
-                    service.correlator.prune()
+            work()
             if trouble:
-                log.info("the correlator works again")
+                log.info("the %s works again", name)
             trouble = None
         except Exception as error:
             if str(error) != trouble:
-                log.warning("correlator: %s", error, exc_info=not isinstance(error, HarborError))
+                log.warning("%s: %s", name, error, exc_info=not isinstance(error, HarborError))
             trouble = str(error)
-        time.sleep(POLL_AT_MOST_EVERY)
-        select.select([wake_ups], [], [], POLL_EVERY - POLL_AT_MOST_EVERY)
-        with suppress(OSError):
-            for _ in range(10_000):
-                wake_ups.recv(16)
+        pause()
+
+
+def _wait_for_a_job_to_end(wake_ups: socket.socket) -> None:
+    time.sleep(POLL_AT_MOST_EVERY)
+    select.select([wake_ups], [], [], POLL_EVERY - POLL_AT_MOST_EVERY)
+    with suppress(OSError):
+        for _ in range(10_000):
+            wake_ups.recv(16)
+
+
+def _wait_for_news(service: Service) -> None:
+    """A new incident may be planned work, and that should be known before its alert leaves."""
+    with suppress(sqlite3.Error):
+        known = service.store.audit.latest()
+        for _ in range(POLL_EVERY // POLL_AT_MOST_EVERY - 1):
+            time.sleep(POLL_AT_MOST_EVERY)
+            if service.store.audit.latest() != known:
+                return
+    time.sleep(POLL_AT_MOST_EVERY)

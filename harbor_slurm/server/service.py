@@ -4,17 +4,25 @@ import threading
 import time
 from collections.abc import Callable
 from importlib import import_module
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+from harbor_slurm.fleet.maintenance import conclude_ended
 
 from harbor_slurm import config
 from harbor_slurm.errors import Unreachable
 from harbor_slurm.fleet.access import Caller
 from harbor_slurm.fleet.correlator import Correlator
 from harbor_slurm.fleet.judge import Judge
+from harbor_slurm.fleet.watchman import Watchman
 from harbor_slurm.server import operations
 from harbor_slurm.slurm.interface import Accounting
 from harbor_slurm.store.store import Store
 from harbor_slurm.telemetry.prometheus import Prometheus
+
+if TYPE_CHECKING:
+    from harbor_slurm.server.alerting import Alerter
+
+CATCH_UP = 1.0  # seconds
 
 
 class Service:
@@ -27,8 +35,26 @@ class Service:
             store, settings.expected, clock, Prometheus(settings.prometheus) if settings.prometheus else None
         )
         self.correlator = Correlator(settings, store, accounting, self.judge)
+        self.watchman = Watchman(store, self.judge)
         self.claims: dict[int, tuple[str, float]] = {}  # by job: the node that reads its output, and since when
-        self.claiming = threading.Lock()
+        self.claiming, self._concluding = threading.Lock(), threading.Lock()
+
+    @cached_property
+    def alerter(self) -> "Alerter":
+        from harbor_slurm.server.alerting import Alerter
+
+        return Alerter(self.settings, self.store, self.clock)
+
+    def catch_up(self) -> None:
+        """Before an answer about incidents, so that it holds what has just arrived."""
+        self.watchman.sweep(CATCH_UP)
+        self.correlator.diagnose_ended(CATCH_UP)
+        self.tend()
+
+    def tend(self) -> None:
+        self.watchman.tend(self.settings.probation_jobs)
+        with self._concluding:
+            conclude_ended(self.store, self.judge, self.clock())
 
     def caller(self, uid: int) -> Caller:
         return Caller(uid, self.settings.admins, self.accounting.slurm_uid)

@@ -67,10 +67,20 @@ class Commands:
         return self._slurm_uid
 
     def nodes(self, timeout: float = TIMEOUT) -> dict[str, NodeState]:
+        """The short state hides a drain behind a reboot, so the complete one is read."""
+        fields, delimiter = ("NodeList", "Reason", "User", "TimeStamp", "StateComplete"), f"|{secrets.token_hex(8)}|"
+        layout = f":0{delimiter},".join(fields) + ":0"
         nodes = {}
-        for row in self._listing(["sinfo", "-a", "-N"], timeout, name="%N", reason="%E", state="%T"):
-            reason = "" if row["reason"] == "none" else row["reason"]
-            nodes[row["name"]] = NodeState(row["name"], row["state"].startswith("drain"), reason)
+        for row in sacct.rows(run(["sinfo", "-a", "-N", "-h", "-O", layout], timeout), fields, delimiter):
+            flags, reason = re.findall("[a-z_]+", row["StateComplete"].lower()), row["Reason"]
+            nodes[row["NodeList"]] = NodeState(
+                row["NodeList"],
+                "drain" in flags,
+                "" if reason == "none" else reason,
+                "" if reason == "none" else row["User"].partition("(")[0],
+                sacct.epoch(row["TimeStamp"]),
+                "down" in flags,
+            )
         return nodes
 
     def running_on(self, node: str) -> list[RunningJob]:

@@ -14,6 +14,9 @@ class NodeState(Struct):
     name: str
     drained: bool
     reason: str
+    by: str = ""  # who gave the reason, and when
+    since: int | None = None
+    down: bool = False
 
 
 class RunningJob(Struct):

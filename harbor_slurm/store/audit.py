@@ -41,6 +41,14 @@ class Audit:
     def after(self, entry: int) -> list[Entry]:
         return self._select("id > ?", entry)
 
+    def latest(self) -> int:
+        return int(self._db.one("select coalesce(max(id), 0) from audit")[0])
+
+    def drained_nodes(self) -> set[str]:
+        sql = """select node, action, max(id) from audit
+            where action in ('drained', 'resumed', 'resumed-unverified') group by node"""
+        return {node for node, action, _ in self._db.rows(sql) if action == "drained"}
+
     def last_time(self, node: str, *actions: Action) -> float:
         sql = f"select max(at) from audit where node = ? and action in ({','.join('?' * len(actions))})"
         return float(self._db.one(sql, node, *actions)[0] or 0)

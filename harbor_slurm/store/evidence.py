@@ -17,6 +17,7 @@ from harbor_slurm.store.trends import Trends
 CLOCK_TOLERANCE = 10  # below this, an offset cannot be told from a slow upload
 SLACK = 15  # how far outside a job's time a reading can still matter to it
 DAY = 86_400
+SWEEP_EVERY = 300
 
 
 class NodeEvidence:
@@ -77,6 +78,9 @@ class NodeEvidence:
         if not self._db.change(sql, key, bundle.node, first, last, data, bool(bundle.events)).rowcount:
             return False
         self._trends.learn(bundle)
+        if bundle.parts:  # a job's own diagnosis covers its hooks' snapshots, so those can wait
+            sql = "update nodes set bundled = max(?1, swept + 0.001) where node = ?2 and (?3 or abs(swept - ?1) > ?4)"
+            self._db.change(sql, last, bundle.node, bool(bundle.events or not bundle.marks), SWEEP_EVERY)
         if bundle.parts and not self._db.one("select 1 from bundles where node = ? and last > ?", bundle.node, last):
             self._layout.learn(bundle)
         for read in bundle.outputs:
@@ -123,6 +127,11 @@ class NodeEvidence:
         )  # fmt: skip
         return [one for one in self._with_heartbeat(keys, node, since, until) if one.parts]
 
+    def sealed_since(self, node: str, since: float) -> list[Bundle]:
+        """The latest few, and no heartbeat."""
+        sql = "select id from bundles where node = ? and last > ? order by last desc limit 20"
+        return [one for (key,) in self._db.rows(sql, node, since) if (one := self._decoded(key))]
+
     def eventful(self, node: str, since: float) -> list[Bundle]:
         sql = "select id from bundles where node = ? and last >= ? and eventful order by last desc limit 200"
         return self._with_heartbeat(self._db.rows(sql, node, since), node, since, float("inf"))
@@ -147,6 +156,11 @@ class NodeEvidence:
         """With the node that read each."""
         bundles = (self._decoded(key) for (key,) in self._db.rows("select bundle from outputs where job = ?", job))
         return [(one.node, read) for one in bundles if one for read in one.outputs if read.job == job]
+
+    def running(self, node: str) -> list[int]:
+        """The jobs whose last mark there is a Prolog's."""
+        rows = self._db.rows("select job, hook, max(time) from marks where node = ? group by job", node)
+        return [job for job, hook, _ in rows if hook == "prolog"]
 
     def jobs_without_attempt(self, since: float) -> set[int]:
         known = "select 1 from attempts where raw_id = job and finish >= time - 3600"

@@ -14,6 +14,7 @@ from harbor_slurm.store.database import Database
 
 MOST_CASES = 6  # kept for one incident
 _IS_LIVE = f"state in {LIVE}"
+_FIELD = "json_extract(cast(record as text), '$.{}')"
 
 
 class Tracked(msgspec.Struct):
@@ -24,12 +25,17 @@ class Tracked(msgspec.Struct):
     seen: float  # the fault, last
     changed: float  # its state, last
     standing: bool  # it shows for as long as it lasts, as a narrow link does and an Xid does not
+    places: list[str]  # of the devices that showed it
     on_the_node: bool = False  # the node's own evidence has shown it, and not only a job's
-    mended: float = 0  # evidence from before this has been dealt with
+    mended: float = 0  # evidence from before this reopens nothing
+    pardoned: bool = False  # and no longer counts against the node
+    repaired: bool = False  # a verification has passed since it was last seen
     gone: bool = False  # since it was dismissed, readings have been free of it
     was_drained: bool = False
-    overruled: bool = False  # a person resumed its node, so no standing approval drains it again
-    occupant: str = ""  # who sits in its place now, if that is no longer the finding's part
+    overruled: bool = False  # a person resumed its node unverified, so no standing approval drains it again
+    occupant: str = ""  # the part that has replaced the finding's
+    moved_to: str = ""  # where the finding's part has turned up
+    failed_repairs: int = 0
     slot_failures: int = 0  # with another part in the place
 
 
@@ -60,7 +66,7 @@ class Incidents:
         return self._select(_IS_LIVE)
 
     def on_probation(self) -> list[Tracked]:
-        return self._select("state = 'closed' and json_extract(cast(record as text), '$.incident.probation')")
+        return self._select(f"state = 'closed' and {_FIELD.format('incident.probation')}")
 
     def changed_since(self, since: float) -> list[Tracked]:
         """And all that are live."""
@@ -68,6 +74,18 @@ class Incidents:
 
     def on_node(self, node: str) -> list[Tracked]:
         return self._select("node = ?", node)
+
+    def mended_on(self, node: str) -> list[Tracked]:
+        found = self._select(f"(node = ? or node is null) and {_FIELD.format('pardoned')}", node)
+        return [one for one in found if node in one.incident.nodes]
+
+    def dismissed_and_not_gone(self) -> list[Tracked]:
+        return self._select(f"state = 'dismissed' and not {_FIELD.format('gone')}")
+
+    def knows(self, attempt: Attempt) -> bool:
+        where = "where raw_id = ?1 and start = ?2"
+        sql = f"select 1 from incident_jobs {where} union all select 1 from watched {where}"
+        return bool(self._db.one(sql, attempt.raw_id, attempt.start or 0))
 
     def has_live(self, node: str) -> bool:
         return bool(self._db.one(f"select 1 from incidents where node = ? and {_IS_LIVE}", node))

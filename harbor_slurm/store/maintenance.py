@@ -25,7 +25,13 @@ class Windows:
         self._db.change_many("insert or ignore into maintenance_nodes values (?, ?, null)", rows)
 
     def ending_after(self, time: float) -> list[Window]:
-        rows = self._db.rows("select id, since, until, record from maintenance where until >= ? order by id", time)
+        return self._select("until >= ?", time)
+
+    def unfinished(self) -> list[Window]:
+        return self._select("json_extract(cast(record as text), '$.state') != 'ended'")
+
+    def _select(self, where: str, *values: object) -> list[Window]:
+        rows = self._db.rows(f"select id, since, until, record from maintenance where {where} order by id", *values)
         return [
             Window(since, until, msgspec.structs.replace(msgspec.json.decode(record, type=Maintenance), id=key))
             for key, since, until, record in rows
@@ -34,6 +40,9 @@ class Windows:
     def times_of(self, node: str) -> list[tuple[float, float]]:
         sql = "select since, until from maintenance_nodes join maintenance on id = maintenance where node = ?"
         return self._db.rows(sql, node)
+
+    def covers(self, node: str, time: float) -> bool:
+        return any(since <= time <= until for since, until in self.times_of(node))
 
     def keep_before(self, window: int, health: NodeHealth) -> None:
         sql = "update maintenance_nodes set before = ? where node = ? and maintenance = ?"

@@ -93,7 +93,7 @@ def _incidents(db: Database) -> None:
     db.table("audit").create(
         {"id": int, "at": float, "action": str, "incident": int, "node": str, "entry": bytes}, pk="id"
     )
-    for column in ("incident", "node", "at"):
+    for column in ("incident", "node", "at", "action"):
         db.table("audit").create_index([column])
     for change in ("update", "delete"):
         db.execute(
@@ -103,6 +103,7 @@ def _incidents(db: Database) -> None:
     db.table("verifications").create({"id": int, "node": str, "at": float, "record": bytes}, pk="id")
     db.table("verifications").create_index(["node", "at"])
     db.table("maintenance").create({"id": int, "since": float, "until": float, "record": bytes}, pk="id")
+    db.table("maintenance").create_index(["until"])
     db.table("maintenance_nodes").create({"node": str, "maintenance": int, "before": bytes}, pk=("node", "maintenance"))
     db.table("outbox").create(
         {

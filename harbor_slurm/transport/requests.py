@@ -1,12 +1,15 @@
 """What the commands ask of the server."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
 from harbor_slurm.evidence.bundle import NodeName
+from harbor_slurm.evidence.load import Measurement
 
 Epoch = Annotated[int, Meta(ge=0, lt=10**11)]
+IncidentId = Annotated[int, Meta(ge=0, lt=2**62)]
+Words = Annotated[str, Meta(max_length=500)]
 
 
 class Display(Struct, frozen=True):
@@ -53,11 +56,15 @@ class DrainIntent(Struct):
     fleet_size: int
     already_drained: list[str]  # by Harbor, as Slurm has it now
     force: bool = False
+    action: Literal["drain", "approved", "resume"] = "drain"
+    looked_ago: float = 0  # seconds since Slurm was asked
+    dry_run: bool = False
 
 
 class DrainOutcome(Struct):
     intent: int
     error: str | None = None
+    requeued: list[str] = []
 
 
 class FleetQuery(Struct):
@@ -71,5 +78,45 @@ class FleetQuery(Struct):
 class AcceptRequest(Struct):
     node: str
     device: Annotated[str, Meta(max_length=200)] | None
-    reason: Annotated[str, Meta(max_length=500)]
+    reason: Words
     undo: bool = False
+
+
+class IncidentQuery(Struct):
+    id: IncidentId | None = None
+    since: Epoch | None = None  # also those that were closed or dismissed since
+    listing: Literal["incidents", "watch", "audit"] = "incidents"
+    json: bool = False
+    display: Display = Display()
+
+
+class Dismissal(Struct):
+    id: IncidentId
+    reason: Words
+
+
+class SnapshotWish(Struct):
+    nodes: list[NodeName]
+    asked: float | None = None  # None: it is being made; else how it stands
+
+
+class VerifyRequest(Struct):
+    nodes: Annotated[list[NodeName], Meta(min_length=1)]
+    shared: IncidentId | None = None  # the incident, where it is not a node's own
+    asked: float = 0  # for the snapshots
+    last_try: bool = False
+    load_follows: bool = False  # then only a failure is recorded
+    burn_in: list[Measurement] = []
+    load_began: float = 0
+    display: Display = Display()
+
+
+class MaintenanceRequest(Struct):
+    """With neither `until` nor `end`, it asks for a list."""
+
+    nodes: list[NodeName] = []
+    until: Epoch | None = None
+    end: bool = False
+    reason: Words = ""
+    display: Display = Display()
+    ids: list[int] = []

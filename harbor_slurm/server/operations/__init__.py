@@ -20,6 +20,13 @@ OPERATIONS = {
     "drain-grounds": "drains.grounds",
     "drain-intent": "drains.intent",
     "drain-outcome": "drains.outcome",
+    "drain-approved": "drains.approved",
+    "resume-grounds": "drains.resume_grounds",
+    "incidents": "incidents.report",
+    "dismiss": "incidents.dismiss",
+    "snapshots": "verify.await_snapshots",
+    "verify": "verify.verify",
+    "maintenance": "maintenance.plan",
     "offenders": "offenders.report",
     "export": "export.pack",
 }

@@ -1,33 +1,73 @@
-"""`harbor drain`."""
+"""`harbor drain` and `harbor resume`."""
 
+from contextlib import suppress
 from typing import Any
 
-from harbor_slurm.fleet import drains
+from harbor_slurm.diagnosis.engine import conclude
+from harbor_slurm.errors import Refused, Unreachable
+from harbor_slurm.fleet import drains, lifecycle
 from harbor_slurm.fleet.access import Caller
+from harbor_slurm.fleet.incident_views import view
 from harbor_slurm.reporting import reports
 from harbor_slurm.server.operations import parse
 from harbor_slurm.server.service import Service
-from harbor_slurm.transport.requests import (
-    DrainIntent,
-    DrainOutcome,
-    NodeQuery,
-)
+from harbor_slurm.transport.requests import DrainIntent, DrainOutcome, NodeQuery
+
+LOOK_UP_TIMEOUT = 5
 
 
 def grounds(service: Service, caller: Caller, body: bytes) -> dict[str, Any]:
     caller.must_be_admin("drain a node")
-    query = parse(body, NodeQuery)
-    now, found = drains.grounds_for(service.store, service.judge, query.node)
-    heard = service.store.evidence.last_heard(query.node)
-    text = reports.render("drain", query.display, node=query.node, heard=heard, diagnosis=now, grounds=found)
-    return {"text": text, "findings": [one.finding for one in found]}
+    store, query = service.store, parse(body, NodeQuery)
+    with suppress(Unreachable):  # a job that began since the last poll is affected too
+        if strangers := [job for job in store.evidence.running(query.node) if not store.attempts.with_raw_id(job)]:
+            service.correlator.look_up(strangers, LOOK_UP_TIMEOUT)
+    examined = service.watchman.look_at([query.node])
+    service.watchman.look_at_jobs_on(query.node)
+    found = drains.grounds_for(store, examined, query.node, service.clock())
+    standing = [one for one in found if not one.healed]
+    heard = store.evidence.last_heard(query.node)
+    return {
+        "text": reports.render(
+            "drain", query.display, node=query.node, heard=heard, diagnosis=conclude(examined), grounds=found
+        ),
+        "findings": [one.finding for one in standing],
+        "incidents": [one.incident.id for one in standing],
+        "healed": [one.incident.id for one in found if one.healed],
+        "affected": sorted({job for one in standing for job in one.running}),
+    }
+
+
+def approved(service: Service, caller: Caller, body: bytes) -> list[str]:
+    caller.must_be_admin("drain a node")
+    service.catch_up()
+    return drains.approved_nodes(service.store, service.settings.standing_approval)
+
+
+def resume_grounds(service: Service, caller: Caller, body: bytes) -> dict[str, Any]:
+    caller.must_be_admin("resume a node")
+    store, query, now = service.store, parse(body, NodeQuery), service.clock()
+    service.watchman.look_at([query.node])  # the fault may have come back since it was verified
+    incidents = [view(store, one) for one in lifecycle.live_on(store, query.node)]
+    why = drains.why_unverified(store, query.node, now)
+    latest = next(reversed(store.audit.verifications(query.node, 0, now)), None)
+    return {
+        "text": reports.render("resume", query.display, node=query.node, incidents=incidents, latest=latest),
+        "incidents": [one.id for one in incidents],
+        "unverified": why,
+        "probation": service.settings.probation_jobs if incidents else 0,
+    }
 
 
 def intent(service: Service, caller: Caller, body: bytes) -> int:
-    caller.must_be_admin("drain a node")
-    return drains.register(service.store, parse(body, DrainIntent), caller.uid)
+    caller.must_be_admin("drain or resume a node")
+    wanted, approval = parse(body, DrainIntent), service.settings.standing_approval
+    if wanted.action == "approved" and (wanted.force or wanted.node not in drains.approved_nodes(service.store, approval)):
+        raise Refused(f"no standing approval covers {wanted.node}")
+    return drains.register(service.store, wanted, caller.uid, service.clock())
 
 
 def outcome(service: Service, caller: Caller, body: bytes) -> None:
-    caller.must_be_admin("drain a node")
-    drains.conclude(service.store, parse(body, DrainOutcome), caller.uid)
+    caller.must_be_admin("drain or resume a node")
+    told, probation = parse(body, DrainOutcome), service.settings.probation_jobs
+    drains.conclude(service.store, told, caller.uid, caller.name, service.clock(), probation)

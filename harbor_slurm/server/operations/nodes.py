@@ -1,5 +1,7 @@
 """`harbor nodes`, `harbor check` and `harbor accept`."""
 
+from harbor_slurm import hostlist
+from harbor_slurm.fleet.incident_views import nodes_to_avoid
 from harbor_slurm.errors import BadInput
 from harbor_slurm.evidence import bundle
 from harbor_slurm.fleet.acceptance import accept
@@ -20,10 +22,11 @@ def report(service: Service, caller: Caller, body: bytes) -> dict[str, str]:
     known = sorted({*service.store.layout.nodes(), *query.in_slurm})
     if strangers := set(query.nodes) - set(known):
         raise BadInput(f"neither Slurm nor Harbor knows a node {min(strangers)!r}")
-    found = health(service.store, service.judge, list(dict.fromkeys(query.nodes)) or known, caller.is_admin)
+    service.catch_up()
     if query.exclude_list:
-        avoid = nodes.exclude_list(found)
+        avoid = hostlist.compress(node for node in nodes_to_avoid(service.store) if node in (query.nodes or [node]))
         return {"text": as_json({"schema": 1, "exclude": avoid}) if query.json else avoid + "\n"}
+    found = health(service.store, service.judge, list(dict.fromkeys(query.nodes)) or known, caller)
     if query.json:
         return {"text": as_json(found)}
     return {"text": nodes.one(found[0], query.display) if len(query.nodes) == 1 else nodes.fleet(found, query.display)}

@@ -4,7 +4,9 @@ import time
 
 from harbor_slurm.errors import Refused, Unreachable
 from harbor_slurm.evidence.bundle import NewerFormat
+from harbor_slurm.evidence.orders import Orders
 from harbor_slurm.fleet.access import Caller
+from harbor_slurm.fleet.snapshots import orders_for
 from harbor_slurm.server.operations import parse
 from harbor_slurm.server.service import Service
 from harbor_slurm.transport.requests import (
@@ -23,11 +25,12 @@ def bundle(service: Service, caller: Caller, body: bytes) -> dict[str, bool]:
         raise Unreachable(str(error)) from None  # the node should keep it
 
 
-def heartbeat(service: Service, caller: Caller, body: bytes) -> dict[str, list[int]]:
+def heartbeat(service: Service, caller: Caller, body: bytes) -> Orders:
     _from_a_node(service, caller)
     now = time.time()
-    heartbeat = service.store.evidence.add_heartbeat(body, now)
-    return {"ended": [job for job in heartbeat.jobs if _long_over(service, heartbeat.node, job, now)]}
+    beat = service.store.evidence.add_heartbeat(body, now)
+    ended = [job for job in beat.jobs if _long_over(service, beat.node, job, now)]
+    return orders_for(service.store, beat.node, ended, now)
 
 
 def claim_output(service: Service, caller: Caller, body: bytes) -> bool:

@@ -1,0 +1,55 @@
+"""Which incident a finding belongs to: by its fault and its occupant, else its place."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+from harbor_slurm.diagnosis.findings import Found
+from harbor_slurm.diagnosis.incident import LIVE
+from harbor_slurm.diagnosis.result import Finding
+from harbor_slurm.diagnosis.signature import Signature
+from harbor_slurm.store.incidents import Tracked
+from harbor_slurm.store.store import Store
+
+REMEMBERED = 90 * 86_400  # a fault that returns after longer is a new incident
+SILENT_AFTER = 120
+
+
+def places_of(one: Found) -> list[str]:
+    return sorted(one.lifted_from or [one.part.id])
+
+
+def incident_of(store: Store, one: Found, signatures: Sequence[Signature], now: float) -> Tracked | None:
+    occupant, node = one.part.occupant, one.part.node
+    known = store.incidents.of_parts([one.part.id], [occupant] if occupant else [])
+    known += store.incidents.on_node(node) if node else []
+    known = [it for it in known if it.incident.state in LIVE or now - it.changed < REMEMBERED]
+    known.sort(key=lambda it: (it.incident.state not in LIVE, -it.incident.id))
+
+    def is_here(it: Tracked) -> bool:
+        finding = it.incident.finding
+        return finding.part == one.part.id or (finding.node == node and not set(it.places).isdisjoint(places_of(one)))
+
+    def is_this_part(it: Tracked) -> bool:
+        finding = it.incident.finding
+        return bool(occupant) and finding.uuid == occupant and (is_here(it) or not still_holds(store, finding, now))
+
+    def accounts_for_it(it: Tracked) -> bool:
+        """Such as a dead fan for the heat, or one failure under two names."""
+        finding = it.incident.finding
+        theirs = next((signature.causes for signature in signatures if signature.id == finding.signature), [])
+        leads_to_it = any(rule.tag == one.signature.tag and (is_here(it) or rule.scope == "node") for rule in theirs)
+        follows_from_it = is_here(it) and any(rule.tag == it.tag for rule in one.signature.causes)
+        return it.incident.state in ("open", "drained") and finding.node == node and (leads_to_it or follows_from_it)
+
+    same = [it for it in known if it.tag == one.signature.tag]
+    return next(chain(filter(is_this_part, same), filter(is_here, same), filter(accounts_for_it, known)), None)
+
+
+def still_holds(store: Store, finding: Finding, now: float) -> bool:
+    """Whether its old place goes on reporting the same occupant: an identifier that two parts have is a blank."""
+    node = finding.node or ""
+    at = now + store.evidence.clock_offset(node)
+    latest = [one for one in store.evidence.bundles(node, at - SILENT_AFTER, at + SILENT_AFTER) if one.parts][-1:]
+    return any(
+        f"{node}/{part.id}" == finding.part and part.occupant == finding.uuid for one in latest for part in one.parts
+    )

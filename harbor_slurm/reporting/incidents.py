@@ -1,0 +1,95 @@
+"""The reports of `harbor incidents` and `harbor verify`."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from harbor_slurm import hostlist
+from harbor_slurm.diagnosis.incident import Entry, Incident, Retest, Verification, WatchItem
+from harbor_slurm.diagnosis.result import Finding
+from harbor_slurm.evidence.load import Measurement
+from harbor_slurm.evidence.readings import READINGS
+from harbor_slurm.reporting import reports
+from harbor_slurm.reporting.devices import NOTHING, grid
+from harbor_slurm.reporting.text import figure, moment
+from harbor_slurm.transport.requests import Display
+
+
+def where(finding: Finding) -> str:
+    return " ".join(filter(None, (finding.node, finding.device))) or finding.part
+
+
+def listing(incidents: Sequence[Incident] | None, watched: Sequence[WatchItem], display: Display) -> str:
+    """With None, the watch list alone."""
+    rows = [
+        [
+            one.id,
+            one.state + " (probation)" * bool(one.probation),
+            where(one.finding),
+            one.finding.signature,
+            len(one.jobs) or NOTHING,
+            figure(one.gpu_hours) if one.gpu_hours else NOTHING,
+            moment(one.opened, display),
+            one.next or NOTHING,
+        ]
+        for one in incidents or ()
+    ]
+    items = [[where(one.finding), one.finding.signature, one.count, moment(one.last_seen, display)] for one in watched]
+    return reports.render(
+        "incidents",
+        display,
+        states=None if incidents is None else Counter(one.state for one in incidents),
+        table=_table(["ID", "State", "Where", "Fault", "Jobs", "GPU-hours", "Opened", "Next"], rows),
+        watched=_table(["Suspect", "Of", "Jobs", "Last"], items),
+    )
+
+
+def one(incident: Incident, team: str | None, display: Display) -> str:
+    history = [_line(entry, display)[:3] + _line(entry, display)[5:] for entry in incident.history]
+    return reports.render(
+        "incident",
+        display,
+        incident=incident,
+        team=team,
+        nodes=hostlist.compress(incident.nodes),
+        history=_table(["When", "Who", "What", "Detail"], history),
+    )
+
+
+def audit(entries: Sequence[Entry], display: Display) -> str:
+    table = _table(["When", "Who", "What", "Incident", "Node", "Detail"], [_line(entry, display) for entry in entries])
+    return "\n".join(table or ["The audit log has nothing from that time."]) + "\n"
+
+
+def _line(entry: Entry, display: Display) -> list[object]:
+    words = "; ".join(filter(None, [entry.words, *entry.changes])) or NOTHING
+    return [moment(entry.at, display), entry.who, entry.action, entry.incident or NOTHING, entry.node or NOTHING, words]
+
+
+def verified(verification: Verification, drained: bool, display: Display) -> str:
+    load = _table(["Test", "On", "Result", "Its peers", "Verdict"], [_measured(one) for one in verification.burn_in])
+    return reports.render("verify", display, result=verification, load=load, drained=drained, retested=_retested)
+
+
+def _retested(retest: Retest) -> tuple[str, str]:
+    kind = READINGS.get(retest.name)
+    if kind is None:
+        return f"Xid {retest.before}" if retest.name == "kernel.xid" else "log", "an event, which only load can bring back"
+    before, after, expected = (
+        kind.show(value) if isinstance(value, int | float) else "not read"
+        for value in (retest.before, retest.after, retest.expected)
+    )
+    return f"{before} -> {after}", kind.label + f"; {expected} is expected" * (retest.expected is not None)
+
+
+def _measured(one: Measurement) -> list[object]:
+    return [
+        one.test,
+        one.device or "the node" if one.loads_gpus else "the CPU",
+        NOTHING if one.value is None else f"{figure(one.value)} {one.unit}",
+        NOTHING if one.expected is None else f"{figure(one.expected)} ({one.peers})",
+        one.problem or ("ok" if one.value is None or one.expected is not None else "ran; no peers to judge its speed by"),
+    ]
+
+
+def _table(head: Sequence[str], rows: Sequence[Sequence[object]]) -> list[str]:
+    return list(grid(head, rows)) if rows else []

@@ -1,0 +1,43 @@
+"""`harbor maintenance`."""
+
+from typing import Any
+
+from harbor_slurm.errors import BadInput
+from harbor_slurm.fleet import maintenance, snapshots
+from harbor_slurm.fleet.access import Caller
+from harbor_slurm.reporting import reports
+from harbor_slurm.server.operations import parse
+from harbor_slurm.server.service import Service
+from harbor_slurm.transport.requests import MaintenanceRequest
+
+LISTED_FOR = 7 * 86_400
+LONGEST_DAYS = 30  # a slip of the year must not silence a node
+
+
+def plan(service: Service, caller: Caller, body: bytes) -> dict[str, Any]:
+    store, request, now = service.store, parse(body, MaintenanceRequest), service.clock()
+    if request.until is not None or request.end:
+        caller.must_be_admin("plan maintenance")
+    if request.until is not None:
+        if not now < request.until <= now + LONGEST_DAYS * 86_400:
+            raise BadInput(f"--until should be in the next {LONGEST_DAYS} days, such as now+2hours or 18:00")
+        service.catch_up()  # a fault from before the work is not the work's
+        now = service.clock()
+        windows = [maintenance.begin(store, service.judge, request.nodes, now, request.until, caller.name, request.reason)]
+    elif request.end:
+        windows = maintenance.end(store, request.nodes, now, caller.name)
+    else:
+        service.catch_up()
+        windows = [
+            one
+            for one in store.maintenance.ending_after(now - LISTED_FOR)
+            if (not request.nodes or set(request.nodes) & set(one.told.nodes))
+            and (not request.ids or one.told.id in request.ids)
+        ]
+    told = [one.told for one in windows]
+    active = {node for one in told if one.state == "active" for node in one.nodes}
+    return {
+        "text": reports.render("maintenance", request.display, windows=told),
+        "windows": told,
+        "holding": [node for node in sorted(active) if snapshots.may_hold_gpus(store, node, now)],
+    }
