@@ -1,13 +1,116 @@
 """The settings that say who is told of an incident, and how."""
 
+import re
+from collections.abc import Mapping
+from typing import Literal
+from urllib.parse import urlsplit
+
 from msgspec import Struct, field
+
+Layer = Literal[
+    "workload", "framework", "scheduler", "driver", "gpu", "pcie", "nvlink", "network", "storage", "platform", "host"
+]  # fmt: skip
+CHANNELS = ("mail", "slack", "webhook", "alertmanager")
+_MAILBOX = r"\w[\w.+=%'/-]*(?:@[\w-]+(?:\.[\w-]+)*)?"
+_SMTP_PORTS = {None: 25, "starttls": 587, "implicit": 465}
 
 
 class Mail(Struct, frozen=True, forbid_unknown_fields=True):
     smtp: str = "localhost:25"
     sender: str | None = field(default=None, name="from")
     to: tuple[str, ...] = ()
+    tls: Literal["starttls", "implicit"] | None = None
+    ca_file: str | None = None
+    user: str | None = None
+    password_file: str | None = None
+    sendmail: str | None = None
+
+    def __post_init__(self) -> None:
+        _check_paths(self, "ca_file", "password_file", "sendmail")
+        _check_addresses("to", self.to)
+        _check_addresses("from", () if self.sender is None else (self.sender,))
+        self.server()
+        if (self.user is None) != (self.password_file is None):
+            raise ValueError("user and password_file go together")
+        if (self.user or self.ca_file) and not self.tls:
+            raise ValueError(f"{'user' if self.user else 'ca_file'} needs tls: starttls, or tls: implicit")
+        if self.sendmail and (self.tls or self.smtp != "localhost:25"):
+            raise ValueError("set sendmail, or smtp and tls, not both")
+
+    def server(self) -> tuple[str, int]:
+        match = re.fullmatch(r"(?:\[([0-9a-fA-F:.]+)\]|([\w.-]+))(?::([0-9]{1,5}))?", self.smtp, re.A)
+        if not match or not 0 < int(match[3] or 25) < 65536:
+            raise ValueError(f"smtp {self.smtp!r} should look like mail.example.org:25")
+        return match[1] or match[2], int(match[3] or _SMTP_PORTS[self.tls])
+
+
+class Endpoint(Struct, frozen=True, forbid_unknown_fields=True):
+    url: str | None = None
+    url_file: str | None = None
+    ca_file: str | None = None
+    token_file: str | None = None
+    user: str | None = None
+    password_file: str | None = None
+
+    def __post_init__(self) -> None:
+        _check_paths(self, "url_file", "ca_file", "token_file", "password_file")
+        if (self.url is None) == (self.url_file is None):
+            raise ValueError("set one of url and url_file")
+        if self.url is not None and not is_url(self.url):
+            raise ValueError("url should look like https://host/path, with no password in it")
+        if (self.user is None) != (self.password_file is None):
+            raise ValueError("user and password_file go together")
+        if self.token_file and self.password_file:
+            raise ValueError("set token_file or password_file, not both")
+        if self.ca_file and self.url and not self.url.startswith("https://"):
+            raise ValueError("ca_file needs an https url")
 
 
 class Team(Struct, frozen=True, forbid_unknown_fields=True):
-    layers: tuple[str, ...] = ()
+    owner: Literal["provider", "tenant"] = "provider"
+    layers: tuple[Layer, ...] = ()  # none: all
+    mail: tuple[str, ...] = ()
+    slack: Endpoint | None = None
+    webhook: Endpoint | None = None
+    alertmanager: Endpoint | None = None
+
+    def __post_init__(self) -> None:
+        _check_addresses("mail", self.mail)
+        if self.owner == "tenant" and self.channels:
+            raise ValueError(f"a tenant's error pages nobody, so a team with owner: tenant takes no {self.channels[0]}")
+
+    @property
+    def channels(self) -> list[str]:
+        return [channel for channel in CHANNELS if getattr(self, channel)]
+
+    def takes(self, owner: str, layer: str | None) -> bool:
+        return owner == self.owner and (not self.layers or layer in self.layers)
+
+
+def team_of(teams: Mapping[str, Team], owner: str, layer: str) -> str | None:
+    """Whose it is to fix: the first team that names the layer, else the first that takes every layer."""
+    takers = [name for name, team in teams.items() if team.takes(owner, layer)]
+    return min(takers, key=lambda name: not teams[name].layers, default=None)
+
+
+def is_url(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        usable = re.fullmatch(r"https?://[!-~]+", url) and parts.hostname and parts.port != 0
+    except ValueError:
+        return False
+    return bool(usable) and "@" not in parts.netloc
+
+
+def _check_paths(section: Struct, *keys: str) -> None:
+    for key in keys:
+        path = getattr(section, key)
+        if path is not None and not (path.startswith("/") and path.isprintable()):
+            raise ValueError(f"{key} {path!r} is not an absolute path")
+
+
+def _check_addresses(key: str, addresses: tuple[str, ...]) -> None:
+    for address in addresses:
+        named = rf'(?:"[^"\\]*" *|[^<>@,;:"\\()\[\]]*)<{_MAILBOX}>'
+        if not (address.isprintable() and re.fullmatch(f"{_MAILBOX}|{named}", address, re.A)):
+            raise ValueError(f"{key} {address!r} is not one mail address, such as ops@example.org")

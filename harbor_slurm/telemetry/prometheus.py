@@ -2,7 +2,6 @@
 
 import base64
 import math
-import os
 import ssl
 import time
 from collections.abc import Callable
@@ -11,10 +10,10 @@ from urllib.parse import urlencode
 import msgspec
 from msgspec import Struct
 
-from harbor_slurm.errors import Unreachable
+from harbor_slurm import secret_file, web
+from harbor_slurm.errors import BadInput, Unreachable
 from harbor_slurm.evidence.records import Point
 from harbor_slurm.prometheus_settings import PrometheusSettings
-from harbor_slurm.telemetry import web
 
 MAX_REPLY_BYTES = 16 << 20
 MAX_POINTS = 3_000_000
@@ -176,12 +175,7 @@ def _extend(points: list[Point], values: list[tuple[float, str]], since: float, 
 
 
 def _secret(path: str) -> bytes:
-    """Read for each query, so that a rotated secret needs no restart."""
     try:
-        with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
-            lines = (file.read(1 << 16) or b"").strip().splitlines()
-    except OSError as error:
-        raise NoAnswer(f"the secret for Prometheus in {path} cannot be read: {error.strerror}") from None
-    if len(lines) != 1:
-        raise NoAnswer(f"the secret for Prometheus in {path} should be one line")
-    return lines[0]
+        return secret_file.read(path, "the secret for Prometheus")
+    except BadInput as error:
+        raise NoAnswer(str(error)) from None

@@ -25,6 +25,7 @@ def post(
         if parts.scheme == "https"
         else http.client.HTTPConnection(parts.netloc, timeout=seconds)
     )
+    target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
     outcome: list[Reply | OSError] = []
     sockets: list[socket.socket] = []
 
@@ -32,7 +33,7 @@ def post(
         try:
             connection.connect()
             sockets.append(connection.sock)
-            connection.request("POST", parts.path, body, dict(headers))
+            connection.request("POST", target, body, dict(headers))
             with connection.getresponse() as response:
                 outcome.append(Reply(response.status, response.read(max_bytes + 1)))
         except OSError as error:

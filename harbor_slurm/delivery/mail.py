@@ -1,0 +1,140 @@
+"""Sends one mail, by SMTP or through a sendmail program."""
+
+import smtplib
+import socket
+import subprocess
+import tempfile
+import threading
+import time
+import uuid
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from email import policy, utils
+from email.message import EmailMessage
+
+from harbor_slurm import secret_file
+from harbor_slurm.alert_settings import Mail
+from harbor_slurm.delivery import tls
+from harbor_slurm.errors import Unreachable
+
+TIMEOUT = 30
+_SEVEN_BIT = policy.default.clone(
+    cte_type="7bit", max_line_length=998
+)  # any relay takes it, and plain text stays plain
+
+
+def send(
+    settings: Mail,
+    to: Sequence[str],
+    subject: str,
+    text: str,
+    html: str | None = None,
+    key: str | None = None,
+    at: float | None = None,
+) -> list[str]:
+    """Returns the recipients that were refused while others were not. Raises Unreachable or BadInput.
+
+    `key` makes the Message-ID, by which a mailbox knows a repeat."""
+    sender = settings.sender or f"harbor@{socket.gethostname()}"
+    origin, recipients = utils.parseaddr(sender)[1], [utils.parseaddr(one)[1] for one in to]
+    message = EmailMessage(_SEVEN_BIT)
+    message["From"], message["To"] = sender, ", ".join(to)
+    # The parser would decode an encoded word in the subject, line breaks and all.
+    message["Subject"] = "".join(c if c.isprintable() else " " for c in subject).replace("=?", "= ?")
+    message["Date"] = utils.formatdate(time.time() if at is None else at, localtime=True)
+    message["Message-ID"] = f"<{key or uuid.uuid4()}@{origin.partition('@')[2] or socket.gethostname()}>"
+    message["Auto-Submitted"] = "auto-generated"
+    _add_body(message, text, html)
+    if settings.sendmail:
+        _by_program(settings.sendmail, origin, recipients, message)
+        return []
+    return _by_smtp(settings, origin, recipients, message)
+
+
+def _add_body(message: EmailMessage, text: str, html: str | None) -> None:
+    def manner(body: str) -> policy.EmailPolicy:
+        plain = body.isascii() and all(len(line) < 998 for line in body.splitlines())
+        return _SEVEN_BIT if plain else _SEVEN_BIT.clone(max_line_length=76)
+
+    message.policy = manner(text + (html or ""))
+    message.set_content(text)
+    if html is not None:
+        message.add_alternative(html, subtype="html")
+
+
+def _by_program(program: str, origin: str, recipients: list[str], message: EmailMessage) -> None:
+    command = [program, "-i", "-f", origin, "--", *recipients]
+    try:
+        with tempfile.TemporaryFile() as said:  # a pipe would be held open by a child that delivers in the background
+            done = subprocess.run(command, input=message.as_bytes(), stdout=said, stderr=said, timeout=TIMEOUT)
+            said.seek(0)
+            words = _words(said.read(1000))
+    except subprocess.TimeoutExpired:
+        raise Unreachable(f"{program} did not end within {TIMEOUT} s") from None
+    except OSError as error:
+        raise Unreachable(f"{program} cannot be run: {error.strerror}") from None
+    if done.returncode:
+        raise Unreachable(f"{program} ended with status {done.returncode}: {words or 'it said nothing'}")
+
+
+def _by_smtp(settings: Mail, origin: str, recipients: list[str], message: EmailMessage) -> list[str]:
+    password = secret_file.read(settings.password_file, "the mail password") if settings.password_file else None
+    (host, port), name = settings.server(), socket.gethostname()
+    context = tls.context(settings.ca_file) if settings.tls else None
+    smtp = (
+        smtplib.SMTP_SSL(local_hostname=name, timeout=TIMEOUT, context=context)
+        if settings.tls == "implicit"
+        else smtplib.SMTP(local_hostname=name, timeout=TIMEOUT)
+    )
+    vars(smtp)["_host"] = host  # the name on the certificate, which only a constructor that also connects would set
+    late = threading.Event()
+
+    def hang_up() -> None:
+        late.set()
+        with suppress(OSError):
+            if smtp.sock:
+                smtp.sock.shutdown(socket.SHUT_RDWR)
+
+    watchdog = threading.Timer(TIMEOUT, hang_up)  # a socket's timeout does not bound a reply that trickles in
+    watchdog.daemon = True
+    watchdog.start()
+    try:
+        with closing(smtp):
+            code, greeting = smtp.connect(host, port)
+            if code != 220:
+                raise smtplib.SMTPConnectError(code, greeting)
+            if settings.tls == "starttls":
+                smtp.starttls(context=context)
+            if settings.user and password:
+                _log_in(smtp, settings.user, password)
+            refused = smtp.send_message(message, origin, recipients)
+            with suppress(OSError):
+                smtp.quit()
+            return _refusals(refused)
+    except (OSError, UnicodeError) as error:
+        problem = f"no answer within {TIMEOUT} s" if late.is_set() else _problem(error)
+        raise Unreachable(f"the mail server {settings.smtp}: {problem}") from None
+    finally:
+        watchdog.cancel()
+
+
+def _log_in(smtp: smtplib.SMTP, user: str, password: bytes) -> None:
+    if not (user.isascii() and password.isascii()):
+        raise smtplib.SMTPException("the user and the password must be ASCII")
+    smtp.login(user, password.decode())
+
+
+def _problem(error: Exception) -> str:
+    if isinstance(error, smtplib.SMTPRecipientsRefused):
+        return "refused " + ", ".join(_refusals(error.recipients))
+    if isinstance(error, smtplib.SMTPResponseException):
+        return f"{error.smtp_code} {_words(error.smtp_error)}"
+    return str(getattr(error, "strerror", None) or error)
+
+
+def _refusals(refused: dict[str, tuple[int, bytes]]) -> list[str]:
+    return [f"{address} ({code} {_words(why)})" for address, (code, why) in refused.items()]
+
+
+def _words(said: bytes | str) -> str:
+    return " ".join((said.decode(errors="replace") if isinstance(said, bytes) else said).split())[:200]

@@ -1,0 +1,44 @@
+"""Posts JSON to an address from the configuration. No error repeats the address, which may be a secret."""
+
+import base64
+import re
+
+from harbor_slurm import secret_file, web
+from harbor_slurm.alert_settings import Endpoint, is_url
+from harbor_slurm.delivery import tls
+from harbor_slurm.errors import BadInput, Unreachable
+
+TIMEOUT = 20
+
+
+def post(endpoint: Endpoint, body: bytes, path: str = "") -> None:
+    """`path` is added unless the address ends with it. Raises Unreachable or BadInput."""
+    url = endpoint.url or secret_file.read(endpoint.url_file or "", "the url").decode(errors="replace")
+    if not is_url(url):
+        raise BadInput(f"the url in {endpoint.url_file} should look like https://host/path, with no password in it")
+    if path:
+        base, mark, query = url.partition("?")
+        url = base.rstrip("/").removesuffix(path) + path + mark + query
+    headers = {"Content-Type": "application/json", "User-Agent": "harbor", **_authorization(endpoint)}
+    context = tls.context(endpoint.ca_file) if url.startswith("https://") else None
+    try:
+        reply = web.post(url, body, headers, context, TIMEOUT, 1000)
+    except TimeoutError:
+        raise Unreachable(f"no answer within {TIMEOUT} s") from None
+    except OSError as error:
+        raise Unreachable(str(error.strerror or error)) from None
+    if 300 <= reply.status < 400:
+        raise Unreachable(f"HTTP {reply.status}: it redirects elsewhere, so set url to the final address")
+    if not 200 <= reply.status < 300:
+        # Slack says `channel_not_found`. A longer page may quote the address.
+        said = re.fullmatch(rb"[a-z_]{1,40}", reply.body.strip())
+        raise Unreachable(f"HTTP {reply.status}" + (f": {said[0].decode()}" if said else ""))
+
+
+def _authorization(endpoint: Endpoint) -> dict[str, str]:
+    if endpoint.token_file:
+        return {"Authorization": "Bearer " + secret_file.read(endpoint.token_file, "the token").decode("latin-1")}
+    if endpoint.password_file:
+        pair = f"{endpoint.user}:".encode(errors="replace") + secret_file.read(endpoint.password_file, "the password")
+        return {"Authorization": "Basic " + base64.b64encode(pair).decode()}
+    return {}
