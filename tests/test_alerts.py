@@ -242,11 +242,9 @@ def test_the_owner_is_the_team_that_names_the_layer():
 
 def test_a_failed_delivery_is_retried_after_a_restart_and_logged_once(desk):
     server = MailServer()
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", int(server.address.rpartition(":")[2])))
-        desk.configure(mail=desk.plain | {"smtp": server.address})
-        desk.open()
-        desk.wait(8, 10, 20, 40)
+    desk.configure(mail=desk.plain | {"smtp": server.address})
+    desk.open()
+    desk.wait(8, 10, 20, 40)
     assert desk.alerter.troubles() == [
         f"mail: the mail server {server.address}: Connection refused (1 message to retry)"
     ]

@@ -47,7 +47,8 @@ class Destinations:
     def of_notice(self, layers: Collection[str]) -> list[Destination]:
         """What is no incident means nothing to Alertmanager. If it is nobody's in particular, it is everybody's."""
         readers = [one for one in self.all if one.channel != "alertmanager"]
-        takers = {one for layer in layers or [None] for one in self.of_fault("provider", layer)}
+        concerned: Collection[str | None] = layers or (None,)
+        takers = {one for layer in concerned for one in self.of_fault("provider", layer)}
         return [one for one in readers if one in takers] or [one for one in readers if not one.team] or readers
 
     def send(self, to: Destination, message: Message) -> str | None:

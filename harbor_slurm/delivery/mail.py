@@ -18,9 +18,8 @@ from harbor_slurm.delivery import tls
 from harbor_slurm.errors import Unreachable
 
 TIMEOUT = 30
-_SEVEN_BIT = policy.default.clone(
-    cte_type="7bit", max_line_length=998
-)  # any relay takes it, and plain text stays plain
+# Any relay takes it, and plain text stays plain.
+_SEVEN_BIT = policy.default.clone(cte_type="7bit", max_line_length=998)
 
 
 def send(
@@ -52,11 +51,9 @@ def send(
 
 
 def _add_body(message: EmailMessage, text: str, html: str | None) -> None:
-    def manner(body: str) -> policy.EmailPolicy:
-        plain = body.isascii() and all(len(line) < 998 for line in body.splitlines())
-        return _SEVEN_BIT if plain else _SEVEN_BIT.clone(max_line_length=76)
-
-    message.policy = manner(text + (html or ""))
+    body = text + (html or "")
+    if not body.isascii() or any(len(line) >= 998 for line in body.splitlines()):
+        message.policy = _SEVEN_BIT.clone(max_line_length=76)  # it will be encoded, and that is the encodings' limit
     message.set_content(text)
     if html is not None:
         message.add_alternative(html, subtype="html")

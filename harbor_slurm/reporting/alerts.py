@@ -75,9 +75,8 @@ def messages(news: Sequence[News], now: float) -> list[Message]:
     by_signature = defaultdict(list)
     for one in news:
         if not one.event("maintenance-ended"):
-            by_signature[one.incident and one.incident.finding.signature, not one.event("resumed-unverified")].append(
-                one
-            )
+            signature = one.incident and one.incident.finding.signature
+            by_signature[signature, not one.event("resumed-unverified")].append(one)
     groups = sorted(map(Group, by_signature.values()), key=lambda group: -len(group.news))
     stormy = len(groups) > MOST_APART or any(len(group.news) > 1 for group in groups)
     of_faults = [_digest(groups, now)] if stormy else [_single(group.news[0], now) for group in groups]

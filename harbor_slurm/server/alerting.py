@@ -134,7 +134,8 @@ class Alerter:
 
     def _refresh(self, to: Destination, now: float) -> None:
         """Its one row in the outbox holds all that fires, and what it has yet to hear is over."""
-        current, nodes = [], {}
+        current: list[alertmanager.Alert] = []
+        nodes = {}
         for tracked in reversed(self._store.incidents.live()):
             finding = tracked.incident.finding
             if to in self._destinations.of_fault(finding.owner, finding.layer):

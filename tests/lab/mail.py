@@ -1,9 +1,11 @@
 """Real receivers of alerts on loopback: an SMTP server, an HTTP server and Alertmanager. Each is a context manager."""
 
+import asyncio
 import email
 import email.policy
 import json
 import shutil
+import socket
 import ssl
 import subprocess
 import threading
@@ -11,8 +13,7 @@ import urllib.request
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from aiosmtpd.controller import Controller
-from aiosmtpd.smtp import AuthResult
+from aiosmtpd.smtp import SMTP, AuthResult
 
 from tests.lab.prometheus import free_port
 from tests.lab.waiting import until
@@ -32,13 +33,30 @@ def certificate(folder):
     return str(folder / "lab.pem"), context
 
 
-class MailServer:
-    """aiosmtpd. `messages` holds what it took, each with its envelope's `recipients`. It knows no nobody@."""
+def _bound_socket(cluster):
+    """On a free port of 127.0.0.1. A socket stays in the network where it was made, so the cluster makes its own."""
+    if cluster is None:
+        bound = socket.socket()
+    else:
+        script = "from socket import *; s = socket(); send_fds(socket(fileno=0), [b'.'], [s.fileno()])"
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            command = cluster.command(["python3", "-c", script])
+            subprocess.run(command, stdin=theirs, env=cluster.environment, check=True, timeout=120)
+            bound = socket.socket(fileno=socket.recv_fds(ours, 1, 1)[1][0])
+    bound.bind(("127.0.0.1", 0))
+    return bound
 
-    def __init__(self, starttls=None, implicit=None, login=None, host="127.0.0.1"):
-        self.messages, self._host, self._port = [], host, free_port()
-        self.address = f"{host}:{self._port}"
-        self._options = {"tls_context": starttls, "require_starttls": bool(starttls), "ssl_context": implicit}
+
+class MailServer:
+    """aiosmtpd. `messages` holds what it took, each with its envelope's `recipients`. It knows no nobody@.
+
+    Until it is entered, `address` refuses connections. With a `cluster`, it is an address of that cluster's hosts."""
+
+    def __init__(self, starttls=None, implicit=None, login=None, cluster=None):
+        self.messages, self._socket, self._implicit = [], _bound_socket(cluster), implicit
+        self.address = f"127.0.0.1:{self._socket.getsockname()[1]}"
+        self._options = {"hostname": "lab", "tls_context": starttls, "require_starttls": bool(starttls)}
         if login:
 
             def check(server, session, envelope, mechanism, given):
@@ -47,12 +65,22 @@ class MailServer:
             self._options |= {"authenticator": check, "auth_required": True, "auth_require_tls": not implicit}
 
     def __enter__(self):
-        self._controller = Controller(self, self._host, self._port, server_hostname="lab", **self._options)
-        self._controller.start()
+        self._socket.listen()
+        self._stop = threading.Event()
+        self._thread = threading.Thread(target=asyncio.run, args=(self._serve(),), daemon=True)
+        self._thread.start()
         return self
 
     def __exit__(self, *_):
-        self._controller.stop()
+        self._stop.set()
+        self._thread.join()
+
+    async def _serve(self):
+        loop = asyncio.get_running_loop()
+        server = await loop.create_server(lambda: SMTP(self, **self._options), sock=self._socket, ssl=self._implicit)
+        while not self._stop.is_set():
+            await asyncio.sleep(0.02)
+        server.close()
 
     async def handle_RCPT(self, server, session, envelope, address, options):
         if address.startswith("nobody@"):
