@@ -191,6 +191,7 @@ def test_a_storm_is_one_digest_and_its_stragglers_one_follow_up(desk, smtp):
         desk.open(node=node)
         desk.wait(gap)
     desk.open("gpu")
+    desk.wait(24)
     assert smtp.messages == []
     desk.wait(1)
     [digest] = smtp.messages
@@ -208,6 +209,15 @@ def test_a_storm_is_one_digest_and_its_stragglers_one_follow_up(desk, smtp):
     desk.open(node="n6")
     desk.wait(8)
     assert len(smtp.messages) == 4
+
+
+def test_a_storm_that_does_not_end_is_told_all_the_same(desk, smtp):
+    for number in range(30):
+        assert smtp.messages == []
+        desk.open(node=f"n{number}")
+        desk.wait(5)
+    [digest] = smtp.messages
+    assert "30 incidents on 30 nodes" in digest["Subject"]
 
 
 def test_a_fault_on_4096_nodes_is_one_small_message(desk, smtp, hooks):
@@ -255,6 +265,17 @@ def test_a_failed_delivery_is_retried_after_a_restart_and_logged_once(desk):
         desk.wait(1, 600)
     assert len(server.messages) == 1 and desk.alerter.troubles() == []
     assert desk.logged() == [("alert-failed", 1), ("alerted", 1)]
+
+
+def test_only_a_reader_who_was_put_off_is_tried_again(desk, smtp):
+    desk.configure(mail=desk.plain | {"to": [*OPS, "late@example.org", "nobody@example.org"]})
+    smtp.busy.add("late@example.org")
+    desk.open()
+    desk.wait(8, 10)
+    assert "late@example.org (450 try later) (1 message to retry)" in desk.alerter.troubles()[0]
+    smtp.busy.clear()
+    desk.wait(20, 600)
+    assert [one.recipients for one in smtp.messages] == [OPS, ["late@example.org"]] and not desk.alerter.waiting()
 
 
 def test_a_hung_destination_delays_no_other_and_two_processes_send_once(desk, smtp, hooks):
@@ -376,7 +397,7 @@ def test_mail_with_tls_and_a_login(tmp_path, tls):
         with pytest.raises(Unreachable, match="535"):
             mail.send(settings, OPS, "s", "t")
     [message] = server.messages
-    assert refused == ["nobody@example.org (550 no such user)"] and message["Subject"] == "Día"
+    assert refused == [("nobody@example.org", 550, "no such user")] and message["Subject"] == "Día"
     assert [part.get_content()[:7] for part in message.iter_parts()] == ["plain é", "<p>rich"]
 
 

@@ -27,6 +27,7 @@ class Message(Struct, kw_only=True):
     text: str = ""
     body: str = ""  # JSON, for a webhook or Alertmanager
     about: list[tuple[int | None, str | None]] = []  # each incident and node, for the audit log
+    only: list[str] = []  # the mail addresses that have yet to get it, where others have
 
 
 _PLAIN_MAIL = Destination("", "mail")
@@ -51,13 +52,12 @@ class Destinations:
         takers = {one for layer in concerned for one in self.of_fault("provider", layer)}
         return [one for one in readers if one in takers] or [one for one in readers if not one.team] or readers
 
-    def send(self, to: Destination, message: Message) -> str | None:
-        """Returns what went wrong for only some of its readers. Raises Unreachable or BadInput."""
+    def send(self, to: Destination, message: Message) -> list[mail.Refusal]:
+        """Returns who was refused while others were not. Raises Unreachable or BadInput."""
         if to.channel == "mail":
-            addresses = self._teams[to.team].mail if to.team else self._mail.to
-            refused = mail.send(self._mail, addresses, message.subject, message.text, key=message.id, at=message.at)
-            return f"the mail server refused {', '.join(refused)}" if refused else None
+            addresses = message.only or (self._teams[to.team].mail if to.team else self._mail.to)
+            return mail.send(self._mail, addresses, message.subject, message.text, key=message.id, at=message.at)
         body = slack.body(message.subject, message.text) if to.channel == "slack" else message.body.encode()
         path = "/api/v2/alerts" if to.channel == "alertmanager" else ""
         webhook.post(getattr(self._teams[to.team], to.channel), body, path)
-        return None
+        return []

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from email import policy, utils
 from email.message import EmailMessage
+from typing import NamedTuple
 
 from harbor_slurm import secret_file
 from harbor_slurm.alert_settings import Mail
@@ -22,6 +23,19 @@ TIMEOUT = 30
 _SEVEN_BIT = policy.default.clone(cte_type="7bit", max_line_length=998)
 
 
+class Refusal(NamedTuple):
+    address: str
+    code: int
+    why: str
+
+    @property
+    def is_temporary(self) -> bool:
+        return self.code < 500
+
+    def __str__(self) -> str:
+        return f"{self.address} ({self.code} {self.why})"
+
+
 def send(
     settings: Mail,
     to: Sequence[str],
@@ -30,7 +44,7 @@ def send(
     html: str | None = None,
     key: str | None = None,
     at: float | None = None,
-) -> list[str]:
+) -> list[Refusal]:
     """Returns the recipients that were refused while others were not. Raises Unreachable or BadInput.
 
     `key` makes the Message-ID, by which a mailbox knows a repeat."""
@@ -74,7 +88,7 @@ def _by_program(program: str, origin: str, recipients: list[str], message: Email
         raise Unreachable(f"{program} ended with status {done.returncode}: {words or 'it said nothing'}")
 
 
-def _by_smtp(settings: Mail, origin: str, recipients: list[str], message: EmailMessage) -> list[str]:
+def _by_smtp(settings: Mail, origin: str, recipients: list[str], message: EmailMessage) -> list[Refusal]:
     password = secret_file.read(settings.password_file, "the mail password") if settings.password_file else None
     (host, port), name = settings.server(), socket.gethostname()
     context = tls.context(settings.ca_file) if settings.tls else None
@@ -123,14 +137,14 @@ def _log_in(smtp: smtplib.SMTP, user: str, password: bytes) -> None:
 
 def _problem(error: Exception) -> str:
     if isinstance(error, smtplib.SMTPRecipientsRefused):
-        return "refused " + ", ".join(_refusals(error.recipients))
+        return "refused " + ", ".join(map(str, _refusals(error.recipients)))
     if isinstance(error, smtplib.SMTPResponseException):
         return f"{error.smtp_code} {_words(error.smtp_error)}"
     return str(getattr(error, "strerror", None) or error)
 
 
-def _refusals(refused: dict[str, tuple[int, bytes]]) -> list[str]:
-    return [f"{address} ({code} {_words(why)})" for address, (code, why) in refused.items()]
+def _refusals(refused: dict[str, tuple[int, bytes]]) -> list[Refusal]:
+    return [Refusal(address, code, _words(why)) for address, (code, why) in refused.items()]
 
 
 def _words(said: bytes | str) -> str:

@@ -15,6 +15,7 @@ from harbor_slurm.store.store import Store
 QUIET = 8
 QUIET_IN_A_STORM = 25  # nodes report up to a heartbeat apart
 AT_MOST = 45
+AT_MOST_IN_A_STORM = 150  # slow readings come a minute apart, and a large fleet takes time to judge
 FOLLOW_UP_EVERY = 15 * 60
 STANDING_APPROVAL = "standing approval"
 
@@ -88,8 +89,8 @@ class Gathering:
 
     def ripe(self) -> list[Pending]:
         ages = [abs(self._now - one.since) for one in self._fresh]
-        quiet = QUIET_IN_A_STORM if _storms(self._fresh) else QUIET
-        over = ages and (min(ages) >= quiet or max(ages) >= AT_MOST)
+        quiet, at_most = (QUIET_IN_A_STORM, AT_MOST_IN_A_STORM) if _storms(self._fresh) else (QUIET, AT_MOST)
+        over = ages and (min(ages) >= quiet or max(ages) >= at_most)
         return sorted(self._held_long_enough + (self._fresh if over else []), key=lambda one: one.key)
 
     def told(self, pending: Sequence[Pending]) -> None:

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 
 import msgspec
+from msgspec.structs import replace
 
 from harbor_slurm.delivery.destinations import Destination, Destinations, Message
 from harbor_slurm.diagnosis.incident import HARBOR, Action
@@ -55,12 +56,15 @@ class Senders:
     def _send(self, to: Destination, row: Row) -> bool:
         message = msgspec.json.decode(row.message, type=Message)
         try:
-            shortfall = self._destinations.send(to, message)
+            refused = self._destinations.send(to, message)
         except Exception as error:
             self._failed(to, row, message, error)
             return False
+        shortfall = f"the mail server refused {', '.join(map(str, refused))}" if refused else None
         with self._outbox.alone():
             self._outbox.conclude(row, None, self._clock(), shortfall)
+            if later := [one.address for one in refused if one.is_temporary]:
+                self._outbox.add(*to, self._clock(), msgspec.json.encode(replace(message, only=later)))
             self._record("alerted", message, f"by {to}" + (f", but {shortfall}" if shortfall else ""))
         return True
 

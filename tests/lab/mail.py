@@ -50,11 +50,13 @@ def _bound_socket(cluster):
 
 class MailServer:
     """aiosmtpd. `messages` holds what it took, each with its envelope's `recipients`. It knows no nobody@.
+    It tells the addresses in `busy` to try later.
 
     Until it is entered, `address` refuses connections. With a `cluster`, it is an address of that cluster's hosts."""
 
     def __init__(self, starttls=None, implicit=None, login=None, cluster=None):
         self.messages, self._socket, self._implicit = [], _bound_socket(cluster), implicit
+        self.busy = set()
         self.address = f"127.0.0.1:{self._socket.getsockname()[1]}"
         self._options = {"hostname": "lab", "tls_context": starttls, "require_starttls": bool(starttls)}
         if login:
@@ -85,6 +87,8 @@ class MailServer:
     async def handle_RCPT(self, server, session, envelope, address, options):
         if address.startswith("nobody@"):
             return "550 no such user"
+        if address in self.busy:
+            return "450 try later"
         envelope.rcpt_tos.append(address)
         return "250 OK"
 
