@@ -114,7 +114,7 @@ def test_a_new_incident_sends_one_mail_that_ends_in_the_next_command(desk, smtp)
     [message] = smtp.messages
     assert (message["From"], message.recipients) == ("harbor@example.org", OPS)
     assert message["Subject"].startswith("[Harbor] Incident 1: ") and "n2" in message["Subject"]
-    for part in ("Device gpu3", "Evidence x4", "Expected x16", "Chain job 1: COMPLETED", "Jobs hit 1: 1"):
+    for part in ("Device gpu3", "Evidence x4", "Expected x16", "Chain job 1: COMPLETED", "Jobs hit 1 Lost"):
         assert part in words(message)
     for part in ("12.5 GPU-hours", incident.fix, "Owner provider", "Next harbor drain n2"):
         assert part in words(message)
@@ -196,7 +196,7 @@ def test_a_storm_is_one_digest_and_its_stragglers_one_follow_up(desk, smtp):
     desk.wait(1)
     [digest] = smtp.messages
     assert "4 incidents on 3 nodes" in digest["Subject"] and "Nodes n[1-3] Incidents 1-3" in words(digest)
-    assert "Xid 79" in words(digest)
+    assert "Xid 79" in words(digest) and "Chain job 2: FAILED" in words(digest)
     for node in ("n4", "n5"):
         desk.open(node=node)
         desk.wait(200)
