@@ -114,7 +114,7 @@ def test_a_new_incident_sends_one_mail_that_ends_in_the_next_command(desk, smtp)
     [message] = smtp.messages
     assert (message["From"], message.recipients) == ("harbor@example.org", OPS)
     assert message["Subject"].startswith("[Harbor] Incident 1: ") and "n2" in message["Subject"]
-    for part in ("Device gpu3", "Evidence x4", "Expected x16", "Chain job 1: COMPLETED", "Jobs hit 1 Lost"):
+    for part in ("Device gpu3", "Evidence x4", "Expected x16", "Chain job 1: COMPLETED", "Jobs hit 1 (job 1)"):
         assert part in words(message)
     for part in ("12.5 GPU-hours", incident.fix, "Owner provider", "Next harbor drain n2"):
         assert part in words(message)
