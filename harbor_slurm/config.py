@@ -11,6 +11,7 @@ from msgspec import Meta, Struct
 from harbor_slurm import hostlist, yamlfile
 from harbor_slurm.alert_settings import Mail, Team
 from harbor_slurm.errors import BadInput
+from harbor_slurm.load_settings import LoadSettings
 from harbor_slurm.prometheus_settings import PrometheusSettings
 
 DEFAULT_PATH = "/etc/harbor/harbor.yaml"
@@ -73,6 +74,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     teams: dict[str, Team] = {}
     standing_approval: StandingApproval | None = None
     probation_jobs: Annotated[int, Meta(ge=0, le=10_000)] = 5
+    load: LoadSettings = LoadSettings()
 
     def __post_init__(self) -> None:
         for key in ("state_dir", "host_root", "munge_socket"):

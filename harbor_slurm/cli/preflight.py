@@ -1,8 +1,66 @@
-"""`harbor preflight`."""
+"""`harbor preflight`. Trouble of Harbor's own is told, and never stops the job."""
+
+import os
+import sys
+from contextlib import suppress
 
 import click
 
+from harbor_slurm import config
+from harbor_slurm.cli import centre
+from harbor_slurm.errors import BadInput, HarborError
+from harbor_slurm.transport.requests import FleetQuery
+
+CENTRE_TIMEOUT = 10
+
 
 @click.command()
-def preflight() -> None:
-    """To be written."""
+@click.option("--bandwidth", is_flag=True, help="Also run all-reduce between pairs of nodes, to find a slow one.")
+@click.option("--requeue", is_flag=True, help="Send the job back to the queue without the bad nodes, twice at most.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def preflight(bandwidth: bool, requeue: bool, as_json: bool) -> None:
+    """Check this job's nodes before its work begins. Exits 1 if one has a fault."""
+    import msgspec
+
+    from harbor_slurm.load import allocation
+    from harbor_slurm.load import preflight as checks
+    from harbor_slurm.load import requeue as requeuing
+    from harbor_slurm.reporting import reports
+
+    if not (job_id := allocation.own_id()):
+        raise BadInput("preflight runs inside a job: put it at the top of a batch script. Here, try `harbor check`")
+    report = checks.Report(job=job_id)
+    try:
+        settings, job = config.load(), allocation.look_up(job_id)
+        report.job = job.name
+
+        def ask(nodes: list[str]) -> str:
+            return str(centre.ask(settings, "nodes", FleetQuery(nodes, nodes, json=True), CENTRE_TIMEOUT)["text"])
+
+        hosts = checks.check_nodes(report, job, ask)
+        if job.field("HetJobId"):
+            report.miss([], "the other components of this heterogeneous job")
+        if bandwidth and not report.faults:
+            checks.measure_bandwidth(report, job, settings.load, hosts)
+        if requeue and report.faults:
+            report.not_requeued = requeuing.obstacle(job, report.bad_nodes)
+            report.requeue = not report.not_requeued
+    except Exception as error:  # even a bug: Python's own exit status for one is 1
+        report.miss([], f"the check did not finish: {error if isinstance(error, HarborError) else repr(error)}")
+
+    try:
+        if as_json:
+            click.echo(msgspec.json.format(msgspec.json.encode(report)))
+        else:
+            click.echo(reports.render("preflight", centre.display(), report=report), nl=False)
+    except OSError:  # nor does a full disk change the verdict
+        with suppress(OSError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if report.requeue:
+        from harbor_slurm.cli.running import tell
+
+        try:
+            requeuing.send_back(job, report.bad_nodes)
+        except HarborError as error:
+            tell(f"the job could not be requeued: {error}")
+    sys.exit(1 if report.faults else 0)

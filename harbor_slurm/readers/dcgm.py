@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from harbor_slurm.evidence import places
 from harbor_slurm.evidence.nvidia import CLOCK_REASON_BITS
@@ -48,31 +48,64 @@ def read_scrape(text: str) -> list[Device]:
     return list(devices.values())
 
 
+class Outcome(NamedTuple):
+    test: str
+    gpu: int | None
+    failed: bool
+    of_the_hardware: bool  # else of the set-up, such as persistence mode
+    under_load: bool
+    warning: str
+
+
 def read_diagnostic(text: str) -> list[Device]:
-    start = re.search(r'\{\s*"(?:DCGM (?:GPU )?Diagnostic|metadata|entity_groups)"\s*:\s*[{\[]', text)
     devices: dict[int, Device] = {}
-    with suppress(ValueError, AttributeError, TypeError, RecursionError):
-        for test, index, failed in _results(json.JSONDecoder().raw_decode(text, start.start())[0]) if start else ():
-            device = devices.setdefault(index, _gpu(index, "dcgmi diag"))
+    for one in diagnostic_outcomes(text):
+        if one.gpu is not None:
+            device, failed = (
+                devices.setdefault(one.gpu, _gpu(one.gpu, "dcgmi diag")),
+                one.failed and one.of_the_hardware,
+            )
             device.values["test.failed"] = max(device.values.get("test.failed", 0), int(failed))
             if failed:
-                device.attrs["test"] = test
+                device.attrs["test"] = one.test
     return list(devices.values())
 
 
-def _results(document: Any) -> Iterator[tuple[str, int, bool]]:
+def diagnostic_outcomes(text: str) -> list[Outcome]:
+    start = re.search(r'\{\s*"(?:DCGM (?:GPU )?Diagnostic|metadata|entity_groups)"\s*:\s*[{\[]', text)
+    outcomes: list[Outcome] = []
+    with suppress(ValueError, AttributeError, TypeError, RecursionError):
+        outcomes += _results(json.JSONDecoder().raw_decode(text, start.start())[0]) if start else ()
+    return outcomes
+
+
+def diagnostic_error(text: str) -> str | None:
+    """Why a run could not start."""
+    said = re.search(r'"runtime_error"\s*:\s*"((?:[^"\\]|\\.){1,300})|^(Error: .{1,300})', text, re.M)
+    return said[1] or said[2] if said else None
+
+
+def _results(document: Any) -> Iterator[Outcome]:
     """Every result counts, and a skipped test is not a passed one."""
     root = document.get("DCGM GPU Diagnostic") or document.get("DCGM Diagnostic") or {}
     for category in filter(None, root.get("test_categories") or ()):
         for test in filter(None, category.get("tests") or ()):
             name = str(test.get("name"))[:60]
-            counts = category.get("category") != "Deployment" or _OF_THE_HARDWARE.search(name)
+            loads = category.get("category") != "Deployment" and name != "software"
             for result in filter(None, test.get("results") or ()):
                 ids = next((result[key] for key in ("gpu_ids", "gpu_id", "entity_id") if key in result), "")
-                status = str(result.get("status")).lower()
+                status, warning = str(result.get("status")).lower(), _warning(result.get("warnings"))
+                # Version 4 has one test, `software`, for all of "Deployment".
+                counts = loads or bool(_OF_THE_HARDWARE.search(warning if name == "software" else name))
                 if status in ("pass", "fail") and result.get("entity_group", "GPU") == "GPU":
-                    for index in re.findall("[0-9]{1,4}", str(ids)):
-                        yield name, int(index), bool(counts) and status == "fail"
+                    for index in re.findall("[0-9]{1,4}", str(ids)) or [None]:
+                        yield Outcome(name, int(index) if index else None, status == "fail", counts, loads, warning)
+
+
+def _warning(said: Any) -> str:
+    if isinstance(said, list):
+        return " ".join(map(_warning, said))
+    return str((said.get("warning") or said.get("warnings") if isinstance(said, dict) else said) or "")
 
 
 def _gpu(index: int, source: str) -> Device:

@@ -1,9 +1,11 @@
 """The verdicts of gpu-burn and nccl-tests. Both can exit 0 with a fault, so only their output tells."""
 
 import re
+from dataclasses import dataclass, field
+from statistics import median
 
 from harbor_slurm.evidence import places
-from harbor_slurm.readers.devices import Device
+from harbor_slurm.readers.devices import Device, number
 
 
 def read_gpu_burn(text: str) -> list[Device]:
@@ -27,3 +29,56 @@ def read_nccl_tests(text: str) -> list[Device]:
         if verdicts
         else []
     )
+
+
+@dataclass
+class Burned:
+    model: str = ""
+    speed: float | None = None  # Gflop/s
+    errors: int = 0
+    died: bool = False
+
+
+def gpu_burn_figures(text: str) -> dict[int, Burned]:
+    gpus = {int(i): Burned(model) for i, model in re.findall(r"^GPU ([0-9]{1,4}): (.+?) \(UUID", text, re.M)}
+    speeds: dict[int, list[int]] = {}
+    for done, errors in re.findall(r"proc'd: ([^\r\n]*?)errors: ([^\r\n]*?)temps:", text):
+        for index, speed in enumerate(re.findall(r"\(([0-9]{1,12}) Gflop/s\)", done)):
+            speeds.setdefault(index, []).extend([int(speed)] if int(speed) else [])  # 0: it has not begun
+        for index, count in enumerate(errors.split(" - ")):
+            gpu = gpus.setdefault(index, Burned())
+            gpu.errors, gpu.died = max(gpu.errors, int(number(count) or 0)), gpu.died or "DIED" in count
+    for index, seen in speeds.items():
+        gpus.setdefault(index, Burned()).speed = median(seen[len(seen) // 2 :]) if seen else None  # once it is hot
+    return gpus
+
+
+@dataclass
+class Collective:
+    bandwidth: float | None = None  # the bus's, in GB/s, at the largest size: the average is mostly of tiny ones
+    ranks: dict[int, str] = field(default_factory=dict)  # each one's model
+    wrong: bool = False
+    complete: bool = False
+    failure: str | None = None
+
+
+def nccl_tests_figures(text: str) -> Collective:
+    verdicts = read_nccl_tests(text)
+    run = Collective(wrong=any(one.values["test.wrong_results"] for one in verdicts), complete=bool(verdicts))
+    columns: list[str] = []
+    largest = -1.0
+    for line in text.splitlines():
+        words = re.sub(r"^(\[\d+,\d+\]<std\w+>:|\s*\d+: )", "", line).split()  # mpirun's and srun's labels
+        if rank := re.search(r"# +Rank +([0-9]{1,6}) .*? device +\d+ \[[^\]]*\] *(.*)", line):
+            run.ranks[int(rank[1])] = rank[2].strip()
+        elif failure := re.search(r"Test (?:NCCL|CUDA) failure.*", line):
+            run.failure = run.failure or failure[0][:200]
+        elif words[:2] == ["#", "size"]:
+            columns = words[1:]
+        elif columns and len(words) >= len(columns) and words[0].isdecimal():
+            row = [(name, number(word)) for name, word in zip(columns, words, strict=False)]
+            run.wrong |= any(value for name, value in row if name == "#wrong")
+            speeds = [value for name, value in row if name == "busbw" and value is not None]
+            if speeds and (size := row[0][1] or 0) >= largest:
+                largest, run.bandwidth = size, max(speeds)
+    return run

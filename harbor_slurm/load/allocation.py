@@ -1,0 +1,66 @@
+"""The job that `harbor preflight` runs in, and steps on its nodes."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from harbor_slurm import hostlist
+from harbor_slurm.errors import Unreachable
+from harbor_slurm.load import steps
+from harbor_slurm.slurm import programs
+
+TIMEOUT = 10
+
+
+@dataclass
+class Allocation:
+    id: str  # the raw one
+    shown: str  # by scontrol
+    gpus: dict[str, list[str]]  # by node, in order: Slurm's ids
+
+    def field(self, key: str) -> str:
+        # The job's name, on the first line, is free text.
+        text = self.shown.partition("\n")[2] + "\n" + self.shown.partition(" JobName=")[0]
+        value = "".join(re.findall(rf"(?:^|\s){key}=(\S*)", text)[:1])
+        return "" if value == "(null)" else value
+
+    @property
+    def name(self) -> str:
+        """An array's last task has the array's own id, which to scontrol means all its tasks."""
+        return f"{self.field('ArrayJobId')}_{self.field('ArrayTaskId')}" if self.field("ArrayJobId") else self.id
+
+    @property
+    def comment(self) -> str:
+        return "".join(re.findall(r"^   Comment=(.*?) ?(?=\n   \w+=|\s*\Z)", self.shown, re.M | re.S)[:1])
+
+    def srun(self, nodes: Sequence[str], gpus: int, name: str, *options: str) -> list[str]:
+        """One task on each node, with these GPUs, however the job spreads its own tasks."""
+        count = len(nodes)
+        return [
+            *(programs.find("srun"), f"--jobid={self.id}", f"--job-name={name}", "--overlap", "--whole", "--mem=0"),
+            *(f"--nodelist={hostlist.compress(nodes)}", f"--nodes={count}", f"--ntasks={count}", "--ntasks-per-node=1"),
+            *(f"--gres=gpu:{gpus}" if gpus else "--gres=none", *steps.PLAIN_TASKS, *options),
+        ]
+
+
+def own_id() -> str | None:
+    job = os.environ.get("SLURM_JOB_ID", "")
+    return job if re.fullmatch("[0-9]+", job) else None
+
+
+def look_up(job: str) -> Allocation:
+    return parse(job, programs.run(["scontrol", "-d", "show", "job", job], TIMEOUT))
+
+
+def parse(job: str, shown: str) -> Allocation:
+    own = next((one for one in re.split(r"^(?=JobId=)", shown, flags=re.M) if one.startswith(f"JobId={job} ")), "")
+    allocation = Allocation(job, own, {})
+    allocation.gpus = {node: [] for node in hostlist.expand(allocation.field("NodeList"))}
+    for nodes, gres in re.findall(r"^ +Nodes=(\S+) CPU_IDs=\S* Mem=\S* GRES=(\S*)", own, re.M):
+        spans = re.findall(r"(?:^|,)gpu(?::[^(,]*)?\(IDX:([0-9,-]+)\)", gres)
+        ids = hostlist.expand(f"[{','.join(spans)}]") if spans else []
+        allocation.gpus |= dict.fromkeys(hostlist.expand(nodes), ids)
+    if not allocation.gpus:
+        raise Unreachable(f"Slurm shows no nodes for job {job}")
+    return allocation

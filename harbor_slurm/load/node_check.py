@@ -1,0 +1,60 @@
+"""One node's part of a preflight: `harbor check` in a hurry, and which of the GPUs are the job's."""
+
+import os
+import socket
+from collections.abc import Callable, Sequence
+from typing import get_args
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from harbor_slurm.config import Collector, Settings
+from harbor_slurm.diagnosis.health import DeviceHealth
+from harbor_slurm.diagnosis.result import Finding
+from harbor_slurm.evidence.bundle import Bundle
+from harbor_slurm.node import gres
+from harbor_slurm.node.inventory import Device, Inventory
+
+PATIENCE = 10
+LIMIT = 30
+# The others need root or take long. The recorder has read them, and the centre tells.
+_QUICK = ("nvml", "sysfs", "kernel", "pcie-path", "rdma")
+
+
+class Request(Struct):
+    gpu_ids: dict[str, list[str]]  # by hostlist
+
+
+class Answer(Struct):
+    host: str
+    findings: list[Finding]
+    devices: list[DeviceHealth]
+    gpus: list[str] | None  # the job's. None: it cannot be told which they are
+    gaps: list[str]
+    without_centre: bool
+
+
+def check(settings: Settings, ids: Sequence[str], ask: Callable[[Bundle], object] | None) -> Answer:
+    from harbor_slurm.fleet import check
+
+    check.PATIENCE = PATIENCE
+    slow = {name: False for name in get_args(Collector) if name not in _QUICK}
+    health, diagnosis = check.check_this_machine(replace(settings, collectors=settings.collectors | slow), ask)
+    gaps = [f"its GPUs: {gap.reason}" for gap in diagnosis.gaps if gap.name == "nvml" and ids]
+    if ids and not gaps and not any(one.kind == "gpu" for one in health.devices):
+        gaps.append("its GPUs: it shows none from NVIDIA")
+    return Answer(
+        socket.gethostname(),
+        [*filter(None, [diagnosis.cause]), *diagnosis.suspects, *diagnosis.also],
+        [replace(one, readings={}, expected={}, risen={}) for one in health.devices],
+        jobs_gpus(health.node, ids, health.devices),
+        gaps,
+        any(gap.name == "peers and trends" for gap in diagnosis.gaps),
+    )
+
+
+def jobs_gpus(node: str, ids: Sequence[str], devices: Sequence[DeviceHealth]) -> list[str] | None:
+    known = {one.part: Device("gpu", one.labels, ["preflight"]) for one in devices if one.kind == "gpu"}
+    conf = os.environ.get("SLURM_CONF", "/etc/slurm/slurm.conf")
+    gpus, relation = gres.resolve(",".join(ids), "", conf, node, Inventory("", known))
+    return None if relation == "may_use" else gpus

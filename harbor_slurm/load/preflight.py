@@ -1,0 +1,169 @@
+"""Checks a job's nodes before its work begins. Only a proven fault on what the job has counts against it."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+import msgspec
+from msgspec import Struct
+
+from harbor_slurm import hostlist
+from harbor_slurm.diagnosis.health import NodeHealth
+from harbor_slurm.diagnosis.result import Finding
+from harbor_slurm.errors import HarborError
+from harbor_slurm.fleet.library import signatures
+from harbor_slurm.load import narrowing, node_check, pairs, relevance, steps, tools
+from harbor_slurm.load.allocation import Allocation
+from harbor_slurm.load_settings import LoadSettings
+
+
+class Problem(Struct):
+    node: str | None
+    device: str | None
+    signature: str | None  # None: the bandwidth test found it
+    summary: str
+    excuse: str | None = None  # why it does not stop the job
+
+
+class Gap(Struct):
+    nodes: list[str]
+    reason: str
+
+
+class PairSpeed(Struct):
+    nodes: tuple[str, str]
+    speed: float | None
+
+
+class Bandwidth(Struct):
+    tool: str | None
+    usual: float | None  # GB/s
+    pairs: list[PairSpeed]
+
+
+class Report(Struct, kw_only=True):
+    """Its JSON is public: fields may be added, never removed or changed."""
+
+    schema: int = 1
+    job: str
+    nodes: list[str] = []
+    checked: list[str] = []
+    faults: list[Problem] = []
+    also: list[Problem] = []
+    gaps: list[Gap] = []
+    bandwidth: Bandwidth | None = None
+    requeue: bool = False
+    not_requeued: str | None = None
+
+    @property
+    def bad_nodes(self) -> list[str]:
+        return sorted({one.node for one in self.faults if one.node})
+
+    def miss(self, nodes: list[str], reason: str) -> None:
+        if same := next((gap for gap in self.gaps if gap.reason == reason), None):
+            same.nodes += nodes
+        else:
+            self.gaps.append(Gap(list(nodes), reason))
+
+
+def check_nodes(report: Report, job: Allocation, ask_centre: Callable[[list[str]], str]) -> dict[str, str]:
+    """Returns the nodes' host names."""
+    report.nodes = list(job.gpus)
+    by_count = defaultdict(list)
+    for node, ids in job.gpus.items():
+        by_count[len(ids)].append(node)
+    answers: dict[str, node_check.Answer] = {}
+    known: dict[str, NodeHealth] = {}
+    with ThreadPoolExecutor(len(by_count)) as pool:
+        outputs = pool.map(lambda nodes: _check(job, nodes), by_count.values())
+        try:
+            known = {one.node: one for one in msgspec.json.decode(ask_centre(report.nodes), type=list[NodeHealth])}
+        except (HarborError, msgspec.DecodeError) as error:
+            report.miss(report.nodes, f"what the centre knows: {error}")
+        kinds = {one.id: list(one.kinds) for one in signatures()}
+        for nodes, output in zip(by_count.values(), outputs, strict=True):
+            answers |= steps.answers(output.text, node_check.Answer)
+            for node in (one for one in nodes if one not in answers):
+                said = (
+                    "" if output.status is None else steps.complaint(output.text, node).replace(f"on {node}", "there")
+                )
+                report.miss([node], f"a fresh check: {said or 'no answer in time'}")
+    for node in job.gpus:
+        weigh(report, job, node, answers.get(node), known.get(node), kinds)
+    return {node: answer.host for node, answer in answers.items()}
+
+
+def _check(job: Allocation, nodes: list[str]) -> tools.Output:
+    alike = defaultdict(list)
+    for node in nodes:
+        alike[tuple(job.gpus[node])].append(node)
+    request = node_check.Request({hostlist.compress(same): list(ids) for ids, same in alike.items()})
+    command = job.srun(nodes, len(job.gpus[nodes[0]]), "harbor-preflight", "--mpi=none")
+    command += steps.on_node("harbor_slurm.cli.preflight_node", request)
+    return tools.run(command, node_check.LIMIT + 5, None, steps.environment())
+
+
+def weigh(
+    report: Report,
+    job: Allocation,
+    node: str,
+    fresh: node_check.Answer | None,
+    known: NodeHealth | None,
+    kinds: dict[str, list[str]],
+) -> None:
+    if known and known.state == "unknown" and all(one.state == "unknown" for one in known.devices):
+        report.miss([node], "what the centre knows: it has no recent readings")
+        known = None
+    report.checked += [node] if fresh or known else []
+    for gap in fresh.gaps if fresh else ():
+        report.miss([node], gap)
+    devices = {one.part: one for one in known.devices} if known else {}
+    for device in fresh.devices if fresh else ():
+        # Only the centre sees that other nodes show the same.
+        if device.part not in devices or (device.state == "faulty" and devices[device.part].state != "affected"):
+            devices[device.part] = device
+    ids, listed = job.gpus[node], list(devices.values())
+    gpus = fresh.gpus if fresh else node_check.jobs_gpus(node, ids, listed)
+    share = relevance.Share(node, listed, len(ids), gpus, len(job.gpus) > 1)
+
+    weighed = [(one, relevance.excuse(one, share, kinds)) for one in (known.findings if known else ())]
+    for one in fresh.findings if fresh else ():
+        doubt = fresh and fresh.without_centre and any(item.expected_from for item in one.evidence)
+        weighed.append(
+            (one, relevance.excuse(one, share, kinds) or ("an admin may have accepted it" if doubt else None))
+        )
+    weighed += [(one, "it showed under an earlier job, and does not now") for one in (known.lately if known else ())]
+    told: dict[tuple[str, str], tuple[Finding, str | None]] = {}
+    for one, excuse in sorted(weighed, key=lambda pair: bool(pair[1])):
+        if one.effect != "warns" and one.role != "echo":
+            told.setdefault((one.signature, one.part), (one, excuse))
+    for one, excuse in told.values():
+        problem = Problem(one.node, one.device, one.signature, one.summary, excuse)
+        if problem not in report.also:
+            (report.also if excuse else report.faults).append(problem)
+
+
+def measure_bandwidth(report: Report, job: Allocation, load: LoadSettings, hosts: dict[str, str]) -> None:
+    nodes = list(job.gpus)
+    if len(nodes) < 2:
+        report.miss(nodes, "bandwidth: the job has only one node")
+        return
+    tests = pairs.PairTests(load, job, hosts)
+    found = narrowing.narrow(nodes, tests.measure)
+    if all(speed is None for _, speed in found.speeds):
+        report.miss(nodes, f"bandwidth: {tests.trouble}")
+        return
+    report.bandwidth = Bandwidth(tests.tool, found.usual, [PairSpeed(*one) for one in found.speeds])
+    if tests.missed_the_gpus:
+        report.miss(nodes, "the GPUs' bandwidth: PyTorch sees no GPU, so the figure is the CPUs' and is not judged")
+        return
+    for node, speed in found.slow.items():
+        how = f"reaches {speed:.3g} GB/s" if speed else "gives wrong results"
+        summary = f"all-reduce {how} with two sound partners, where other pairs reach {found.usual:.3g} GB/s"
+        report.faults.append(Problem(node, None, None, summary))
+    if found.unsure:
+        failed = any(speed is None and set(pair) & set(found.unsure) for pair, speed in found.speeds)
+        why = f"a test failed: {tests.trouble}" if failed else "too few pairs are fast to tell which node is slow"
+        why = "one pair has nothing to be compared with" if len(nodes) == 2 else why
+        why += ", and all-reduce gave wrong results" if any(speed == 0 for _, speed in found.speeds) else ""
+        report.miss(found.unsure, f"a verdict on bandwidth: {why}")
