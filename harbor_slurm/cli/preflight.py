@@ -32,7 +32,7 @@ def preflight(bandwidth: bool, requeue: bool, as_json: bool) -> None:
     report = checks.Report(job=job_id)
     try:
         settings, job = config.load(), allocation.look_up(job_id)
-        report.job = job.name
+        report.job, report.excluded, report.times_requeued = job.name, job.excluded, requeuing.times_requeued(job)
 
         def ask(nodes: list[str]) -> str:
             return str(centre.ask(settings, "nodes", FleetQuery(nodes, nodes, json=True), CENTRE_TIMEOUT)["text"])

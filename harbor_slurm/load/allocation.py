@@ -31,6 +31,10 @@ class Allocation:
         return f"{self.field('ArrayJobId')}_{self.field('ArrayTaskId')}" if self.field("ArrayJobId") else self.id
 
     @property
+    def excluded(self) -> list[str]:
+        return hostlist.expand(self.field("ExcNodeList"))
+
+    @property
     def comment(self) -> str:
         return "".join(re.findall(r"^   Comment=(.*?) ?(?=\n   \w+=|\s*\Z)", self.shown, re.M | re.S)[:1])
 

@@ -74,7 +74,7 @@ class Rank:
             began = self.now()
             target.copy_(source, non_blocking=True)
             times.append(self.now() - began)
-        self.tell("host-to-device", size / min(times) / 1e9, int((target.cpu() != source).sum()))
+        self.tell("host-to-device", size / min(times) / 1e9, int((target.cpu() != source).count_nonzero()))
 
     def all_reduce(self, rank: int, ranks: int) -> None:
         size, times, wrong = (512 if self.on_gpu else 4) * MIB, [], 0

@@ -43,7 +43,7 @@ def run(settings: Settings, node: str, seconds: int, say: Callable[[str], None])
                 output = _run_job(srun, before, request)
                 meanwhile = custody.look_at(node)
         finally:
-            custody.hand_back(node, reason)
+            custody.hand_back(node, _with_any_newer(reason, custody.look_at(node)))
     say(f"{node} is drained again.")
     return _measurements(meanwhile, output, say)
 
@@ -55,12 +55,17 @@ def recover(node: str) -> bool:
         return False
     custody.refuse_if_in_use(found)
     # With no reservation, the node either was never resumed or has been resumed by a person.
-    reason = (found.note.reason if found.note else custody.LOST_REASON) if reserved and not found.drained else None
-    if reserved and found.drained and found.note and found.note.reason not in found.reason:
-        reason = f"{found.note.reason} | since: {found.reason}"
+    earlier = found.note.reason if found.note else found.reason or custody.LOST_REASON
     with _Signals():
-        custody.hand_back(node, reason)
+        custody.hand_back(node, _with_any_newer(earlier, found) if reserved else None)
     return True
+
+
+def _with_any_newer(reason: str, node: custody.Node) -> str:
+    """A person or a health check may have drained the node meanwhile."""
+    if not (_taken_out(node) and node.reason):
+        return reason
+    return node.reason if reason in node.reason else f"{reason} | since: {node.reason}"
 
 
 def _fit_for_it(name: str) -> custody.Node:

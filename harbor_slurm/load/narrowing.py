@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from statistics import median
 
 Pair = tuple[str, str]
-Measure = Callable[[list[Pair]], Sequence[float | None]]  # pairs that share no node; None: no result
+Measure = Callable[[list[Pair]], Sequence[float | None]]  # they share no node. 0: it failed; None: it did not start
 SLOW = 0.7  # of the usual speed
 MOST_ROUNDS = 3
 
@@ -27,7 +27,8 @@ def narrow(nodes: Sequence[str], measure: Measure) -> Narrowed:
 
     for pairs in _survey(nodes):
         test(pairs)
-        if all(speed is None for _, speed in found.speeds):
+        started = [speed for _, speed in found.speeds if speed is not None]
+        if not started or (len(pairs) > 1 and not any(started)):  # no one node's doing
             break
     speeds = [speed for _, speed in found.speeds if speed]
     if not speeds or len(nodes) < 3:

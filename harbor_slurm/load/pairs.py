@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
 
+from harbor_slurm.evidence.load import Measurement
 from harbor_slurm.load import results, steps, tools
 from harbor_slurm.load.allocation import Allocation
 from harbor_slurm.load.narrowing import Pair
@@ -32,7 +33,8 @@ class PairTests:
         self._load, self._job, self._hosts = load, job, hosts
         self._gpus = min(map(len, job.gpus.values()))  # the same everywhere, or the pairs would not compare
         self.tool: str | None = None
-        self.trouble = ""
+        self.trouble = ""  # why a test did not start
+        self.failures: dict[Pair, str] = {}
         self.missed_the_gpus = False
 
     def measure(self, pairs: list[Pair]) -> list[float | None]:
@@ -53,19 +55,24 @@ class PairTests:
     def _nccl_tests(self, pair: Pair) -> float | None:
         output = self._run(pair, None)
         run = nccl_tests_figures(output.text)
-        if len(run.ranks) != 2 * self._gpus or not run.complete:  # built without MPI, each node tests only itself
-            self.trouble = run.failure or steps.complaint(output.text) if not run.complete else ""
+        if len(run.ranks) != 2 * self._gpus:  # built without MPI, each node tests only itself
+            self.trouble = "" if run.complete else run.failure or steps.complaint(output.text)
             return None
-        return 0 if run.wrong else run.bandwidth
+        return self._speed(pair, results.of_nccl_tests(output, 0)[-1])
 
     def _builtin(self, pair: Pair) -> float | None:
         output = self._run(pair, f"{self._hosts.get(pair[0], pair[0])}:{random.choice(_PORTS)}", "--mpi=none")
         one = results.of_builtin(output, 0, between_nodes=True)[-1]
-        if one.value is None:
+        if results.builtin_starts(output) < len(pair):
             self.trouble = (self.trouble or _NO_TOOL) if _NO_TOOL in output.text else one.problem or ""
             return None
         self.missed_the_gpus |= bool(self._gpus) and not one.loads_gpus
-        return 0 if one.problem else one.value
+        return self._speed(pair, one)
+
+    def _speed(self, pair: Pair, measured: Measurement) -> float | None:
+        if measured.problem:
+            self.failures[pair] = measured.problem
+        return 0 if measured.problem else measured.value
 
 
 def _one_side(request: Request) -> None:

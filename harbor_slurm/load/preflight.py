@@ -52,6 +52,8 @@ class Report(Struct, kw_only=True):
     also: list[Problem] = []
     gaps: list[Gap] = []
     bandwidth: Bandwidth | None = None
+    times_requeued: int = 0  # by earlier preflights, whose reports a new start overwrites
+    excluded: list[str] = []
     requeue: bool = False
     not_requeued: str | None = None
 
@@ -157,13 +159,22 @@ def measure_bandwidth(report: Report, job: Allocation, load: LoadSettings, hosts
     if tests.missed_the_gpus:
         report.miss(nodes, "the GPUs' bandwidth: PyTorch sees no GPU, so the figure is the CPUs' and is not judged")
         return
+
+    def failure(nodes: list[str]) -> str:
+        return next((why for pair, why in tests.failures.items() if set(pair) & set(nodes)), "")
+
     for node, speed in found.slow.items():
-        how = f"reaches {speed:.3g} GB/s" if speed else "gives wrong results"
+        how = f"reaches {speed:.3g} GB/s" if speed else "fails"
         summary = f"all-reduce {how} with two sound partners, where other pairs reach {found.usual:.3g} GB/s"
-        report.faults.append(Problem(node, None, None, summary))
-    if found.unsure:
-        failed = any(speed is None and set(pair) & set(found.unsure) for pair, speed in found.speeds)
-        why = f"a test failed: {tests.trouble}" if failed else "too few pairs are fast to tell which node is slow"
-        why = "one pair has nothing to be compared with" if len(nodes) == 2 else why
-        why += ", and all-reduce gave wrong results" if any(speed == 0 for _, speed in found.speeds) else ""
-        report.miss(found.unsure, f"a verdict on bandwidth: {why}")
+        report.faults.append(Problem(node, None, None, summary if speed else f"{summary}: {failure([node])}"))
+    if not found.unsure:
+        return
+    if why := failure(found.unsure):
+        why = f"all-reduce failed, and no one node is shown to be the cause: {why}"
+    elif any(speed is None and set(pair) & set(found.unsure) for pair, speed in found.speeds):
+        why = f"a test did not start: {tests.trouble}"
+    elif len(nodes) == 2:
+        why = "one pair has nothing to be compared with"
+    else:
+        why = "too few pairs are fast to tell which node is slow"
+    report.miss(found.unsure, f"a verdict on bandwidth: {why}")

@@ -47,18 +47,14 @@ def obstacle(job: Allocation, bad: Collection[str]) -> str | None:
         )
     except HarborError as error:
         return str(error)
-    if len(nodes - _excluded(job, bad)) < len(job.gpus):
+    if len(nodes - {*job.excluded, *bad}) < len(job.gpus):
         return "its partition has too few other nodes"
     return None
 
 
-def _excluded(job: Allocation, bad: Collection[str]) -> set[str]:
-    return {*hostlist.expand(job.field("ExcNodeList")), *bad}
-
-
 def send_back(job: Allocation, bad: Collection[str]) -> None:
     """Does not return before Slurm has ended the script, so that none of it runs on."""
-    excluded = hostlist.compress(_excluded(job, bad))
+    excluded = hostlist.compress({*job.excluded, *bad})
     comment = f"{_TALLY.sub('', job.comment)} harbor-preflight:{times_requeued(job) + 1}".strip()
     control.scontrol("update", f"job={job.name}", f"comment={comment}", doing="change this job")
     _leave_a_step_to_exclude(job, excluded, next((node for node in job.gpus if node not in bad), min(bad)))

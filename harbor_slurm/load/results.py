@@ -103,6 +103,11 @@ def _lines(text: str) -> Iterator[_Line]:
                 yield msgspec.json.decode(line.removeprefix(builtin.MARK), type=_Line)
 
 
+def builtin_starts(output: Output) -> int:
+    """On how many nodes it began."""
+    return sum(one.test == "begin" for one in _lines(output.text))
+
+
 def of_builtin(output: Output, gpus: int, between_nodes: bool = False) -> list[Measurement]:
     lines = list(_lines(output.text))
     begun = [one for one in lines if one.test == "begin"]

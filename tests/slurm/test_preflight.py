@@ -1,0 +1,102 @@
+"""`harbor preflight` in real batch jobs. The hardware and nccl-tests are simulated; PyTorch is real, on the CPU."""
+
+import json
+import re
+
+import pytest
+
+from tests.lab.loads import TORCH_PYTHON, simulated_load
+from tests.lab.waiting import until
+from tests.slurm.conftest import INSTALLED, NEWER, only_on
+
+pytestmark = pytest.mark.slurm
+EVERYTHING = ("-N3", "--gres=gpu:8")
+
+
+def submit(site, *options, flags=""):
+    script = f"harbor preflight {flags} || exit\necho work began"
+    return site.submit("-o", "preflight-%j.out", "--open-mode=append", *options, script=script)
+
+
+def output(site, job):
+    return (site.dir / f"work/preflight-{job.id}.out").read_text()
+
+
+def shown(site, job):
+    return site.run("scontrol", "show", "job", job.id).stdout
+
+
+def finish(site, job):
+    text = output(site, job.wait(120))
+    print(text)
+    return int(re.search(r" ExitCode=(\d+)", shown(site, job))[1]), text
+
+
+def report(site, *options, flags=""):
+    status, text = finish(site, submit(site, *options, flags=f"--json {flags}"))
+    found = json.JSONDecoder().raw_decode(text)[0]
+    assert status == bool(found["faults"]) and ("work began" in text) == (not status)
+    return found
+
+
+def break_gpu(site, node, index):
+    site.machines[node].gpus[index].remapped = (0, 9, 0, 1)
+    site.machines[node].save()
+
+
+def test_names_the_bad_node_and_stops_the_job(site):
+    break_gpu(site, "node2", 4)
+    status, text = finish(site, submit(site, *EVERYTHING, "--ntasks-per-node=4", "--cpus-per-task=2"))
+    assert status == 1 and "work began" not in text and "Not seen" not in text
+    assert "FAILED on node2." in text and "node2 gpu4" in text and "sbatch --exclude=node2" in text
+
+
+@only_on(NEWER)
+def test_a_bad_gpu_that_the_job_does_not_have_stops_nothing(site):
+    break_gpu(site, "node2", 4)
+    found = report(site, "-w", "node2", "--gres=gpu:2")
+    assert found["checked"] == ["node2"] and not found["faults"]
+    assert ("gpu4", "the job does not have that GPU") in [(one["device"], one["excuse"]) for one in found["also"]]
+
+
+@only_on(NEWER)
+def test_needs_no_server(site):
+    site.signal("head", "server", "TERM")
+    break_gpu(site, "node3", 1)
+    found = report(site, "-w", "node3", "--gres=gpu:2", "--no-requeue", flags="--requeue")
+    assert [(one["node"], one["device"]) for one in found["faults"]] == [("node3", "gpu1")]
+    assert "what the centre knows" in found["gaps"][0]["reason"] and "--no-requeue" in found["not_requeued"]
+
+
+def test_pairs_narrow_a_slow_result_down_to_a_node(site):
+    with simulated_load(site) as load:
+        load.plan(speeds={"node3": 0.4})
+        found = report(site, *EVERYTHING, flags="--bandwidth")
+    assert [(one["node"], one["signature"]) for one in found["faults"]] == [("node3", None)]
+    assert "160 GB/s" in found["faults"][0]["summary"] and found["bandwidth"]["usual"] == 400
+
+
+@only_on(INSTALLED)
+def test_the_built_in_all_reduce_runs_between_nodes(site):
+    if not TORCH_PYTHON.exists():
+        pytest.skip("tests/lab/set-up has not installed PyTorch")
+    with open(site.config, "a") as config:
+        config.write(f"load: {{python: {TORCH_PYTHON}}}\n")
+    found = report(site, "-N2", flags="--bandwidth")
+    assert found["bandwidth"]["tool"] == "built-in" and found["bandwidth"]["usual"] > 0 and not found["faults"]
+
+
+def test_requeues_twice_at_most_and_never_to_a_bad_node(site):
+    for index, node in enumerate(site.nodes):
+        break_gpu(site, node, index)
+    job = submit(site, "--gres=gpu:8", "--comment=my own words", flags="--requeue")
+    for restarts in (1, 2):
+        until(lambda: f"Restarts={restarts} " in shown(site, job) and job.slurm_state() == "PENDING", 60, 0.3)  # noqa: B023
+        job.start_again()
+    status, text = finish(site, job)
+    tried = re.findall(r"FAILED on (\w+)", text)
+    assert status == 1 and sorted(tried) == site.nodes and "work began" not in text
+    assert "it has been sent back twice already" in text and "sbatch --exclude=node[1-3]" in text
+    excluded = re.search(r"ExcNodeList=(\S+)", shown(site, job))[1]
+    assert site.run("scontrol", "show", "hostnames", excluded).stdout.split() == sorted(tried[:2])
+    assert "Comment=my own words harbor-preflight:2" in shown(site, job)
