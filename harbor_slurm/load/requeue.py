@@ -43,7 +43,7 @@ def obstacle(job: Allocation, bad: Collection[str]) -> str | None:
         return f"it asked for {hostlist.compress(asked)} by name"
     try:
         nodes = set(
-            programs.run(["sinfo", "-a", "-h", "-N", "-p", job.field("Partition"), "-o", "%N"], TIMEOUT).split()
+            programs.run(["sinfo", "-h", "-N", "-p", job.field("Partition"), "-o", "%N"], TIMEOUT).split()
         )
     except HarborError as error:
         return str(error)
