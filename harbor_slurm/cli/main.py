@@ -13,12 +13,12 @@ from harbor_slurm.cli.export import export
 from harbor_slurm.cli.incidents import dismiss, incidents
 from harbor_slurm.cli.job import job
 from harbor_slurm.cli.maintenance import maintenance
-from harbor_slurm.cli.resume import resume
-from harbor_slurm.cli.verify import verify
 from harbor_slurm.cli.nodes import accept, nodes
 from harbor_slurm.cli.offenders import offenders
 from harbor_slurm.cli.preflight import preflight
+from harbor_slurm.cli.resume import resume
 from harbor_slurm.cli.signatures import signatures
+from harbor_slurm.cli.verify import verify
 from harbor_slurm.transport.requests import Display
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

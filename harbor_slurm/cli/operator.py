@@ -50,7 +50,9 @@ class Operator:
     def named(self, word: str) -> tuple[list[str], Any]:
         """The nodes of a hostlist, or of an incident, and then that incident. Slurm must know each node."""
         known = self.slurm.nodes()
-        incident = self.incidents(incident_id(word))[0] if word.isascii() and word.isdigit() and word not in known else None
+        incident = (
+            self.incidents(incident_id(word))[0] if word.isascii() and word.isdigit() and word not in known else None
+        )
         nodes = incident["nodes"] if incident else list(dict.fromkeys(hostlist.expand(word)))
         if incident and not incident["finding"]["node"]:
             return [node for node in nodes if node in known], incident

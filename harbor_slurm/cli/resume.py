@@ -50,7 +50,9 @@ def _resume(operator: Operator, node: str, force: bool) -> None:
         if state.drained or state.down:
             control.resume(node)
     probation = grounds["probation"]
-    operator.say(f"{node} is in service" + (f", on probation for its next {count(probation, 'job')}." if probation else "."))
+    operator.say(
+        f"{node} is in service" + (f", on probation for its next {count(probation, 'job')}." if probation else ".")
+    )
     return operator.report(told | {"probation": probation})
 
 

@@ -1,12 +1,13 @@
 """An incident as someone may see it."""
 
+from collections.abc import Mapping
+
 from msgspec.structs import replace
 
-from harbor_slurm.diagnosis.incident import Incident, WatchItem
-from collections.abc import Mapping
 from harbor_slurm.alert_settings import Team, team_of
-from harbor_slurm.evidence.attempt import Attempt
+from harbor_slurm.diagnosis.incident import Incident, WatchItem
 from harbor_slurm.diagnosis.result import Finding, Handling
+from harbor_slurm.evidence.attempt import Attempt
 from harbor_slurm.fleet.access import Caller
 from harbor_slurm.store.incidents import Tracked
 from harbor_slurm.store.store import Store

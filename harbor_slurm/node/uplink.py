@@ -85,7 +85,9 @@ def _orders_left(path: str) -> Orders | None:
     with suppress(OSError):
         age, orders = max(time.time() - os.stat(path).st_mtime, 0), state.recall(path, Orders)
         if orders:
-            orders.snapshot, orders.attentive = (wish and age < WISHES_LAST for wish in (orders.snapshot, orders.attentive))
+            orders.snapshot, orders.attentive = (
+                wish and age < WISHES_LAST for wish in (orders.snapshot, orders.attentive)
+            )
             orders.hands_off = max(orders.hands_off - age, 0)
             return orders
     return None

@@ -73,7 +73,10 @@ def verified(verification: Verification, drained: bool, display: Display) -> str
 def _retested(retest: Retest) -> tuple[str, str]:
     kind = READINGS.get(retest.name)
     if kind is None:
-        return f"Xid {retest.before}" if retest.name == "kernel.xid" else "log", "an event, which only load can bring back"
+        return (
+            f"Xid {retest.before}" if retest.name == "kernel.xid" else "log",
+            "an event, which only load can bring back",
+        )
     before, after, expected = (
         kind.show(value) if isinstance(value, int | float) else "not read"
         for value in (retest.before, retest.after, retest.expected)
@@ -87,7 +90,8 @@ def _measured(one: Measurement) -> list[object]:
         one.device or "the node" if one.loads_gpus else "the CPU",
         NOTHING if one.value is None else f"{figure(one.value)} {one.unit}",
         NOTHING if one.expected is None else f"{figure(one.expected)} ({one.peers})",
-        one.problem or ("ok" if one.value is None or one.expected is not None else "ran; no peers to judge its speed by"),
+        one.problem
+        or ("ok" if one.value is None or one.expected is not None else "ran; no peers to judge its speed by"),
     ]
 
 

@@ -4,19 +4,19 @@ import logging
 import os
 import select
 import socket
-import threading
 import sqlite3
+import threading
 import time
 from collections.abc import Callable
-from functools import partial
-from harbor_slurm.server import duties
 from contextlib import suppress
+from functools import partial
 
 from waitress.server import create_server
 
 from harbor_slurm import config
 from harbor_slurm.errors import BadInput, HarborError
 from harbor_slurm.evidence import bundle
+from harbor_slurm.server import duties
 from harbor_slurm.server.http import application
 from harbor_slurm.server.service import Service
 from harbor_slurm.slurm.interface import connect

@@ -3,16 +3,16 @@
 import threading
 import time
 from collections.abc import Callable
-from importlib import import_module
 from functools import cached_property
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
-from harbor_slurm.fleet.maintenance import conclude_ended
 
 from harbor_slurm import config
 from harbor_slurm.errors import Unreachable
 from harbor_slurm.fleet.access import Caller
 from harbor_slurm.fleet.correlator import Correlator
 from harbor_slurm.fleet.judge import Judge
+from harbor_slurm.fleet.maintenance import conclude_ended
 from harbor_slurm.fleet.watchman import Watchman
 from harbor_slurm.server import operations
 from harbor_slurm.slurm.interface import Accounting

@@ -62,7 +62,9 @@ def resume_grounds(service: Service, caller: Caller, body: bytes) -> dict[str, A
 def intent(service: Service, caller: Caller, body: bytes) -> int:
     caller.must_be_admin("drain or resume a node")
     wanted, approval = parse(body, DrainIntent), service.settings.standing_approval
-    if wanted.action == "approved" and (wanted.force or wanted.node not in drains.approved_nodes(service.store, approval)):
+    if wanted.action == "approved" and (
+        wanted.force or wanted.node not in drains.approved_nodes(service.store, approval)
+    ):
         raise Refused(f"no standing approval covers {wanted.node}")
     return drains.register(service.store, wanted, caller.uid, service.clock())
 

@@ -23,7 +23,9 @@ def plan(service: Service, caller: Caller, body: bytes) -> dict[str, Any]:
             raise BadInput(f"--until should be in the next {LONGEST_DAYS} days, such as now+2hours or 18:00")
         service.catch_up()  # a fault from before the work is not the work's
         now = service.clock()
-        windows = [maintenance.begin(store, service.judge, request.nodes, now, request.until, caller.name, request.reason)]
+        windows = [
+            maintenance.begin(store, service.judge, request.nodes, now, request.until, caller.name, request.reason)
+        ]
     elif request.end:
         windows = maintenance.end(store, request.nodes, now, caller.name)
     else:
