@@ -41,7 +41,7 @@ def handling(store: Store, attempt: Attempt, cause: Finding, teams: Mapping[str,
     hit = [one.incident for one in store.incidents.of_job(attempt.raw_id, attempt.start or 0)]
     ours = [one for one in hit if one.finding.part == cause.part or (cause.uuid and one.finding.uuid == cause.uuid)]
     found = next(iter(ours or [one for one in hit if one.finding.node == cause.node]), None)
-    return found and Handling(found.id, found.state, team_of(teams, found.finding.owner, found.finding.layer))
+    return Handling(found.id, found.state, team_of(teams, "provider", found.finding.layer)) if found else None
 
 
 def nodes_to_avoid(store: Store) -> list[str]:

@@ -36,7 +36,7 @@ class Plan:
         files |= {f"hooks/{name}": self._hook(name) for name in HOOK_KEYS}
         files["systemd/harbor-record.service"] = self._unit("recorder", "record", "Before=slurmd.service")
         files["systemd/harbor-serve.service"] = self._unit("server", "serve", "After=slurmdbd.service")
-        approved = self._unit("drains by standing approval", "drain --approved --every 10", "After=slurmctld.service")
+        approved = self._unit("drains by standing approval", "drain --approved --every 5", "After=slurmctld.service")
         files["systemd/harbor-approved.service"] = approved
         return files
 

@@ -1,0 +1,55 @@
+"""An operator at a simulated fleet: the centre's own operations, with no Slurm behind them."""
+
+import json
+
+import msgspec
+
+from harbor_slurm.transport import requests
+
+
+class Desk:
+    def __init__(self, fleet):
+        self.fleet = fleet
+
+    def ask(self, operation, request, uid=0):
+        self.fleet.store.attempts.put(self.fleet.accounting.attempts)  # polls go by the real clock
+        return msgspec.to_builtins(self.fleet.service.handle(operation, uid, msgspec.json.encode(request)))
+
+    def incidents(self, uid=0, **query):
+        return json.loads(self.ask("incidents", requests.IncidentQuery(json=True, **query), uid)["text"])
+
+    def text(self, uid=0, **query):
+        return " ".join(self.ask("incidents", requests.IncidentQuery(**query), uid)["text"].split())
+
+    def outlines(self):
+        """Of every incident there has been."""
+        return [
+            " ".join(filter(None, [one["state"], *(one["finding"][key] for key in ("signature", "node", "device"))]))
+            for one in self.incidents(since=0)
+        ]
+
+    def actions(self, incident=1):
+        return [entry["action"] for entry in self.incidents(id=incident)[0]["history"]]
+
+    def act(self, node, action="drain", **fields):
+        self.fleet.now += 1
+        intent = requests.DrainIntent(node, "words", len(self.fleet.machines), [], action=action, **fields)
+        self.ask("drain-outcome", requests.DrainOutcome(self.ask("drain-intent", intent)))
+
+    def verify(self, *nodes, **fields):
+        self.fleet.now += 1
+        asked = self.ask("snapshots", requests.SnapshotWish(list(nodes)))["asked"]
+        self.fleet.run(5, nodes)
+        answer = self.ask("verify", requests.VerifyRequest(list(nodes), asked=asked, last_try=True, **fields))
+        return answer["verification"] | {"text": " ".join(answer["text"].split())}
+
+    def excluded(self):
+        return self.ask("nodes", requests.FleetQuery(exclude_list=True), uid=1234)["text"].strip()
+
+    def job(self, number, nodes, state="COMPLETED", during=lambda: None, output="", **fields):
+        attempt = self.fleet.start(number, nodes, **fields)
+        self.fleet.run(30, nodes)
+        during()
+        self.fleet.run(30, nodes)
+        self.fleet.end(attempt, state, int(state == "FAILED"), output=output)
+        return attempt
