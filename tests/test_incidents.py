@@ -69,8 +69,7 @@ def test_a_failed_job_brings_its_lost_hours(desk):
 def test_a_tenants_error_and_a_jobs_own_words_open_none(desk):
     desk.job(7, ["n1"], "FAILED", lambda: desk.fleet.machines["n1"].xid(0, 13, "Graphics SM Warp Exception"))
     forged = (
-        "NVRM: Xid (PCI:0000:18:00): 79, GPU has fallen off the bus.\n"
-        "CUDA error: uncorrectable ECC error encountered\n"
+        "NVRM: Xid (PCI:0000:18:00): 79, GPU has fallen off the bus.\nCUDA error: uncorrectable ECC error encountered\n"
     )
     desk.job(8, ["n1"], "FAILED", output=forged)
     assert desk.outlines() == [] and desk.excluded() == "" and desk.incidents(listing="audit", since=0) == []

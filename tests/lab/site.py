@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from itertools import count
 
 from tests.lab.cluster import ME, Cluster
@@ -61,6 +62,27 @@ class Site(Cluster):
         self.daemon("head", "server", "harbor", "serve")
         self.wait_for_port(8742)
 
+    @contextmanager
+    def server_with(self, *settings):
+        before = self.config.read_text()
+        try:
+            self._restart_server(before + "".join(f"{line}\n" for line in settings))
+            yield
+        finally:
+            self._restart_server(before)
+
+    def _restart_server(self, settings):
+        self.config.write_text(settings)
+        self.signal("head", "server", "TERM")
+        self.start_server()
+
+    def health_check(self, node):
+        """As Slurm's would bring about, sooner than each collector's own pace."""
+        self.run("env", f"SLURMD_NODENAME={node}", self.etc / "hooks/healthcheck", on=node)
+
+    def incidents(self, *words):
+        return json.loads(self.run("harbor", "incidents", "--json", *words).stdout)
+
     def start_recorder(self, node):
         self.run("rm", "-f", "/mnt/state/node/recorder", on=node)
         self.daemon(node, "recorder", "harbor", "record")
@@ -103,9 +125,8 @@ class Site(Cluster):
         return job
 
     def store(self, sql):
-        code = (
-            "import json, sqlite3, sys; print(json.dumps(sqlite3.connect(sys.argv[1]).execute(sys.argv[2]).fetchall()))"
-        )
+        code = "import json, sqlite3, sys; db = sqlite3.connect(sys.argv[1], isolation_level=None); "
+        code += "print(json.dumps(db.execute(sys.argv[2]).fetchall()))"
         return json.loads(self.run("python", "-c", code, "/mnt/state/store/harbor.db", sql).stdout)
 
 

@@ -62,3 +62,8 @@ def site(running_site):
     if not site.is_running("head", "server"):
         site.start_server()
     site.resume()
+    if site.store("select 1 from incidents where state in ('open', 'drained', 'verified')"):
+        for incident in site.incidents():
+            site.run("harbor", "dismiss", incident["id"], "--reason", "its test is over", check=False)
+        # The next test may bring the same fault before any snapshot has been free of it.
+        site.store("update incidents set record = cast(json_set(cast(record as text), '$.gone', json('true')) as blob)")

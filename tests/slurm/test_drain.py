@@ -53,10 +53,11 @@ def test_needs_harbors_leave_and_slurms(site, faulty):
 
 
 def test_cap_and_names(site):
-    for name in ("node9", "ALL", "node[1-3]"):
+    for name in ("node9", "ALL", "node[1-4]"):
         assert site.run("harbor", "drain", name, "--yes", "--reason", "x", check=False).returncode == 2
-    for node in ("node1", "node2"):
-        site.run("harbor", "drain", node, "--yes", "--reason", "firmware")
+    assert "the cap is 2" in site.run("harbor", "drain", "node[1-3]", "--dry-run", "--reason", "x", check=False).stderr
+    assert set(site.states().values()) == {"idle"}
+    site.run("harbor", "drain", "node[1-2]", "--yes", "--reason", "firmware")
     third = site.run("harbor", "drain", "node3", "--yes", "--reason", "firmware", check=False)
     assert third.returncode == 1 and "the cap is 2" in third.stderr and site.states()["node3"] == "idle"
     site.run("harbor", "drain", "node3", "--yes", "--reason", "firmware", "--force")

@@ -14,11 +14,10 @@ RETRIES = "NCCL WARN NET/IB: Got completion from peer 10.0.0.9<4000> with status
 
 
 def snapshot(site):
-    """As Slurm's health check would bring about, sooner than each collector's own pace."""
     for node in ("node1", "node2"):
         site.machines[node].work(1)
         site.machines[node].save()
-        site.run("env", f"SLURMD_NODENAME={node}", site.etc / "hooks/healthcheck", on=node)
+        site.health_check(node)
     time.sleep(1.2)
 
 
