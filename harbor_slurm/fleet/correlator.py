@@ -8,6 +8,7 @@ from harbor_slurm.config import Settings
 from harbor_slurm.errors import Unreachable
 from harbor_slurm.evidence.attempt import Attempt
 from harbor_slurm.fleet.judge import Judge
+from harbor_slurm.slurm.allocations import without_steps
 from harbor_slurm.slurm.interface import Accounting
 from harbor_slurm.store.store import Store
 
@@ -20,6 +21,8 @@ STRAY_FOR = 6 * 3600
 ASK_AGAIN_EVERY = 60
 PRUNE_EVERY = 3600
 LOOKUPS_AT_ONCE = 4
+HISTORY_WINDOW = 86_400
+HISTORY_REST = 60  # after slurmdbd has failed to give a window
 
 
 class Correlator:
@@ -27,6 +30,7 @@ class Correlator:
         self._settings, self._store, self._accounting, self._judge = settings, store, accounting, judge
         self._lookups = threading.BoundedSemaphore(LOOKUPS_AT_ONCE)
         self._asked_after: set[int] = set()
+        self._fetching_history = threading.Lock()
 
     def poll(self, timeout: float = POLL_TIMEOUT) -> None:
         store, now = self._store, int(time.time())
@@ -60,6 +64,34 @@ class Correlator:
                 lambda: self._accounting.attempts_between(since, min(until, polled_since), timeout), timeout
             )
 
+    def history_since(self) -> int:
+        """From when the store has every attempt that ran."""
+        fact = self._store.db.fact
+        return int(max(fact("history_since") or fact("polled_since") or time.time(), self._horizon()))
+
+    def _horizon(self) -> int:
+        return int(time.time() - self._settings.job_days * 86_400)
+
+    def fetch_history(self, since: int, seconds: float) -> None:
+        """Goes back a window at a time, for about that long. No window is fetched twice, whoever asks."""
+        db, give_up, accounting = self._store.db, time.monotonic() + seconds, without_steps(self._accounting)
+        if self.history_since() <= since or not self._fetching_history.acquire(timeout=seconds):
+            return
+        try:
+            while (until := self.history_since()) > max(since, self._horizon()) and time.monotonic() < give_up:
+                if abs(time.time() - (db.fact("history_failed") or 0)) < HISTORY_REST:
+                    raise Unreachable("Slurm's accounting failed to answer less than a minute ago")
+                try:
+                    attempts = accounting.attempts_between(until - HISTORY_WINDOW, until, POLL_TIMEOUT)
+                except Unreachable:
+                    db.set_fact("history_failed", time.time())
+                    raise
+                with db.writing():
+                    self._store.attempts.put_history(attempts)
+                    db.set_fact("history_since", min(until - HISTORY_WINDOW, db.fact("history_since") or until))
+        finally:
+            self._fetching_history.release()
+
     def _on_request(self, fetch: Callable[[], list[Attempt]], timeout: float) -> None:
         """Users' questions must not pile up on a slow slurmdbd."""
         if not self._lookups.acquire(timeout=min(timeout, 5)):
@@ -81,4 +113,6 @@ class Correlator:
 
     def prune(self) -> None:
         self._store.db.set_fact("pruned", time.time())
+        if self.history_since() <= self._horizon():  # if `job_days` is raised, what goes now is fetched again
+            self._store.db.set_fact("history_since", self._horizon())
         self._store.prune(time.time(), self._settings.evidence_days, self._settings.job_days)

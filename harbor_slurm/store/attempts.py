@@ -1,19 +1,22 @@
 """Slurm's attempts, each with its diagnosis and a note of whether that is still current."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
 
 from harbor_slurm.evidence.attempt import Attempt
+from harbor_slurm.evidence.outcome import Outcome
 from harbor_slurm.store.database import Database
 
 SETTLED_AFTER = 120  # seconds in which other nodes may still report on a fault that they share
 LOOK_BACK = 1000  # of a user's jobs, for earlier runs
 OPEN = 2**40  # stands for the end of an attempt that has none yet
 FOR_NOW = "for now"  # in `judged_by`: to be judged again whenever it is asked for, and once more when all has come
+UNASKED = "unasked"  # in `judged_by`: history, to be judged only if it is asked for
+PAGE = 5000
 _COLUMNS = "key, revision, judged_by, record, diagnosis"
-_decoder = msgspec.json.Decoder(Attempt)
+_decoder, _outcomes = msgspec.json.Decoder(Attempt), msgspec.json.Decoder(Outcome)
 
 
 class Stored(NamedTuple):
@@ -33,7 +36,15 @@ class Attempts:
             for attempt in attempts:
                 self._put(attempt)
 
-    def _put(self, attempt: Attempt) -> None:
+    def put_history(self, attempts: Iterable[Attempt]) -> None:
+        """These may lack their steps, so they replace no record."""
+        known = "select 1 from attempts where raw_id = ? and start = ? and cluster = ?"
+        with self._db.writing():
+            for one in attempts:
+                if one.start and one.finished and not self._db.one(known, one.raw_id, one.start, one.cluster):
+                    self._put(one, UNASKED)
+
+    def _put(self, attempt: Attempt, judged_by: str = "") -> None:
         record, start = msgspec.json.encode(attempt), attempt.start or 0
         finish = (attempt.end or attempt.start or attempt.submit) if attempt.finished else OPEN
         same_id = "select key, start, submit, finish, record from attempts where raw_id = ? and cluster = ?"
@@ -51,10 +62,10 @@ class Attempts:
                 self.remove([old_key])
         key = self._db.change(
             """insert or replace into attempts values (?1, ?, ?, ?, ?, ?, ?, ?, ?,
-            coalesce((select revision + 1 from attempts where key = ?1), 0), '', ?,
+            coalesce((select revision + 1 from attempts where key = ?1), 0), ?, ?,
             (select diagnosis from attempts where key = ?1))""",
             key, attempt.cluster, attempt.raw_id, start, attempt.family, attempt.id, attempt.uid, attempt.submit,
-            finish, record,
+            finish, judged_by, record,
         ).lastrowid  # fmt: skip
         rows = [(key, node, start, finish) for node in attempt.nodes]
         self._db.change_many("insert or replace into attempt_nodes values (?, ?, ?, ?)", rows)
@@ -76,6 +87,15 @@ class Attempts:
     def between(self, since: int, until: int, uid: int | None, limit: int) -> list[Stored]:
         whose = "" if uid is None else f"and uid = {uid:d}"
         return self._select(f"finish >= ? and submit <= ? {whose} limit ?", since, until, limit)
+
+    def outcomes(self, since: float, until: float) -> Iterator[Outcome]:
+        """Of what ran and ended in the period, in the order of their ends, a page in memory at a time."""
+        sql = """select finish, key, record from attempts where (finish, key) > (?, ?) and finish <= ? and start
+            order by finish, key limit ?"""
+        after = (since, -1)
+        while rows := self._db.rows(sql, *after, min(until, OPEN - 1), PAGE):
+            after = rows[-1][:2]
+            yield from (one for row in rows if (one := _outcomes.decode(row[2])).end and one.nodes)
 
     def on_node(self, node: str, since: float) -> list[Stored]:
         where = "key in (select attempt from attempt_nodes where node = ? and finish >= ?) order by start"

@@ -1,0 +1,109 @@
+"""Measures `harbor offenders` on simulated years of accounting, asking once a week as an admin might."""
+
+import argparse
+import sys
+import tempfile
+import time
+from bisect import bisect
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from itertools import count, islice
+from multiprocessing import get_context
+
+import msgspec
+
+from benchmarks.accounting import DAY, KINDS, Cluster, name
+from harbor_slurm.diagnosis.offenders import Offender, survey
+from harbor_slurm.evidence.outcome import Outcome
+from harbor_slurm.fleet.offenders import USUAL_PERIOD, offenders
+from harbor_slurm.store.store import Store
+
+SIZES = (32, 64, 128, 256)
+GRACE = 7 * DAY  # a node is rightly named until the first question after its fault has ended
+REACH = 0.85
+
+
+def play(seed: int, planted: bool, days: int = 365) -> Counter:
+    nodes = SIZES[seed % len(SIZES)]
+    cluster = Cluster(seed, nodes, days, (4 + nodes // 10) * planted)
+    outcomes = msgspec.convert(cluster.attempts, list[Outcome], from_attributes=True)
+    ends = [one.end for one in outcomes]
+    tally, found, healthy = Counter(jobs=len(outcomes), nodes=nodes), set(), set()
+
+    def ask(now: float) -> list[Offender]:
+        return survey(outcomes[bisect(ends, now - USUAL_PERIOD) : bisect(ends, now)], now).offenders
+
+    for now in range(7 * DAY, cluster.ends + 1, 7 * DAY):
+        tally["questions"] += 1
+        ill = {index: name(one.node) for index, one in enumerate(cluster.faults) if one.since < now < one.until + GRACE}
+        mended = {name(one.node) for one in cluster.faults if one.since < now} - set(ill.values())
+        for offender in ask(now):
+            bad = {*offender.nodes} & {*ill.values()}
+            tally.update(entries=1, right_entries=bool(bad), named=len(offender.nodes), bad=len(bad))
+            tally.update(mended=len({*offender.nodes} & mended), beside=(len(offender.nodes) - len(bad)) * bool(bad))
+            found |= {index for index, node in ill.items() if node in bad}
+            healthy |= {*offender.nodes} - bad - mended
+    for index, fault in enumerate(cluster.faults):
+        # A fault can come and go between two weekly questions.
+        by_its_end = index in found or any(name(fault.node) in one.nodes for one in ask(fault.until))
+        for kind in (fault.kind, "all", *["killed 10 jobs or more"] * (fault.killed >= 10)):
+            tally.update({("planted", kind): 1, ("found", kind): index in found, ("by its end", kind): by_its_end})
+    return tally + Counter(healthy=len(healthy), ever_bad=len({cluster.faults[index].node for index in found}))
+
+
+def accuracy(first_seed: int, fleets: int) -> bool:
+    seeds = range(first_seed, first_seed + fleets)
+    ill, well = (sum((play(seed, planted) for seed in seeds), Counter()) for planted in (True, False))
+    print(f"{fleets} simulated years from seed {first_seed}: {ill['nodes']:,} nodes, {ill['jobs']:,} jobs")
+    for kind in (*KINDS, "all", "killed 10 jobs or more"):
+        print(f"  {kind:24}{ill['planted', kind]:4} planted {ill['found', kind]:4} found weekly", end="")
+        print(f"{ill['by its end', kind]:4} if also asked as the fault ends")
+    share = ill["bad"] / max(ill["named"], 1)
+    print(f"Names in {ill['questions']} answers: {ill['named']}, of which {ill['bad']} were bad ({share:.1%})")
+    print(f"  {ill['beside']} shared a line with a bad node; {ill['mended']} had been bad over a week before")
+    print(f"  lines that held a bad node: {ill['right_entries']} of {ill['entries']}")
+    print(f"  different nodes: {ill['ever_bad']} bad, {ill['healthy']} healthy")
+    print(f"With none planted: {well['healthy']} of {well['nodes']:,} nodes named in {well['questions']} answers")
+    return share >= REACH
+
+
+def _timed(path: str, since: int, until: int) -> str:
+    store, began, cpu = Store(path), time.monotonic(), time.process_time()
+    offenders(store, since, until)
+    took = f"{time.monotonic() - began:.1f} s ({time.process_time() - cpu:.1f} s of CPU)"
+    with open("/proc/self/status") as status:
+        return f"{took}, peak {next(int(line.split()[1]) for line in status if 'VmHWM' in line) // 1024} MiB"
+
+
+def speed(attempts: int) -> None:
+    """One simulated month, repeated until the store holds that many attempts."""
+    month = Cluster(0, 1024, 30, 20, begins=DAY)
+    repeated = (
+        msgspec.structs.replace(one, raw_id=one.raw_id + n * 10**6, start=one.start + n * 30 * DAY, end=one.end + n * 30 * DAY)
+        for n in count()
+        for one in month.attempts
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        store = Store(path := f"{folder}/harbor.db")
+        store.attempts.put_history(islice(repeated, attempts))
+        (until,) = store.db.one("select max(finish) from attempts")
+        for since in (until - USUAL_PERIOD, 0):
+            (within,) = store.db.one("select count(*) from attempts where finish >= ?", since)
+            with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+                print(f"{within:,} of {attempts:,} attempts: {fresh.submit(_timed, path, since, until).result()}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.offenders", description=__doc__)
+    parser.add_argument("--seed", type=int, default=100, help="the first fleet's; those below 100 were for tuning")
+    parser.add_argument("--fleets", type=int, default=8)
+    parser.add_argument("--speed", type=int, metavar="ATTEMPTS", help="instead, time a store of this many attempts")
+    options = parser.parse_args()
+    if options.speed:
+        speed(options.speed)
+    else:
+        sys.exit(int(not accuracy(options.seed, options.fleets)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,23 @@
+"""The report of `harbor offenders`."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from harbor_slurm.diagnosis.offenders import Survey
+from harbor_slurm.reporting import reports, text
+from harbor_slurm.transport.requests import Display
+
+
+class Missing(NamedTuple):
+    since: int
+    until: int
+    reason: str
+
+
+def render(found: Survey, since: int, until: int, gaps: Sequence[Missing], display: Display) -> str:
+    def dated(at: int) -> str:
+        local = datetime.fromtimestamp(at, text.zone(display))
+        return f"{local.day} {local:%b %Y %H:%M}"
+
+    return reports.render("offenders", display, found=found, since=since, until=until, gaps=gaps, dated=dated)

@@ -1,0 +1,50 @@
+"""`harbor offenders`."""
+
+import time
+
+from harbor_slurm.diagnosis.result import iso
+from harbor_slurm.errors import BadInput, Unreachable
+from harbor_slurm.fleet.access import Caller
+from harbor_slurm.fleet.offenders import USUAL_PERIOD, survey_of
+from harbor_slurm.reporting import offenders
+from harbor_slurm.server.operations import as_json, parse
+from harbor_slurm.server.service import Service
+from harbor_slurm.transport.offenders import OffendersQuery
+
+FETCH_FOR = 60
+POLL_IS_LATE = 600
+
+
+def report(service: Service, caller: Caller, body: bytes) -> dict[str, str]:
+    query, now = parse(body, OffendersQuery), int(time.time())
+    until = now if query.until is None else min(query.until, now)
+    since = max(until - USUAL_PERIOD, 0) if query.since is None else query.since
+    if since >= until:
+        raise BadInput("-S must be in the past, and before -E")
+    gaps, unreachable = _catch_up(service, since, until)
+    found = survey_of(service.store, since, until)
+    if unreachable and not found.jobs:
+        raise unreachable
+    if not query.json:
+        return {"text": offenders.render(found, since, until, gaps, query.display)}
+    period = {"schema": 1, "since": iso(since), "until": iso(until), "jobs": found.jobs, "nodes": found.nodes}
+    missing = [{"since": iso(gap.since), "until": iso(gap.until), "reason": gap.reason} for gap in gaps]
+    return {"text": as_json(period | {"suspects": found.offenders, "gaps": missing})}
+
+
+def _catch_up(service: Service, since: int, until: int) -> tuple[list[offenders.Missing], Unreachable | None]:
+    """Fetches what the store lacks of the period, and tells what it lacks still."""
+    gaps, unreachable, reason = [], None, "not fetched from Slurm yet; run this again to go further back"
+    try:
+        service.correlator.fetch_history(since, FETCH_FOR)
+    except Unreachable as error:
+        unreachable, reason = error, str(error)
+    held_since, days = service.correlator.history_since(), service.settings.job_days
+    if since < held_since:
+        if held_since <= time.time() - days * 86_400:
+            reason = f"jobs are kept for {days:g} days (job_days)"
+        gaps.append(offenders.Missing(since, min(held_since, until), reason))
+    polled = int(service.store.db.fact("polled_until") or held_since)
+    if polled < until - POLL_IS_LATE:
+        gaps.append(offenders.Missing(max(polled, since), until, "Slurm's accounting has not answered since"))
+    return gaps, unreachable

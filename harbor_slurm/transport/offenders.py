@@ -1,0 +1,12 @@
+"""What `harbor offenders` asks of the server."""
+
+from msgspec import Struct
+
+from harbor_slurm.transport.requests import Display, Epoch
+
+
+class OffendersQuery(Struct):
+    since: Epoch | None = None
+    until: Epoch | None = None
+    json: bool = False
+    display: Display = Display()
