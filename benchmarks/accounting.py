@@ -93,7 +93,9 @@ class Cluster:
         broken = rng.random() < user.careless
         if rng.random() < user.arrays:
             tasks, size = min(int(8 * rng.paretovariate(1)), 500), 2 if partition == "pairs" else 1
-            return [(user, size, length / 3 * rng.uniform(0.7, 1.3), broken or rng.random() < 0.02) for _ in range(tasks)]
+            return [
+                (user, size, length / 3 * rng.uniform(0.7, 1.3), broken or rng.random() < 0.02) for _ in range(tasks)
+            ]
         return [(user, size, length, broken)]
 
     def _schedule(self, partition: str) -> None:

@@ -79,7 +79,9 @@ def speed(attempts: int) -> None:
     """One simulated month, repeated until the store holds that many attempts."""
     month = Cluster(0, 1024, 30, 20, begins=DAY)
     repeated = (
-        msgspec.structs.replace(one, raw_id=one.raw_id + n * 10**6, start=one.start + n * 30 * DAY, end=one.end + n * 30 * DAY)
+        msgspec.structs.replace(
+            one, raw_id=one.raw_id + n * 10**6, start=one.start + n * 30 * DAY, end=one.end + n * 30 * DAY
+        )
         for n in count()
         for one in month.attempts
     )

@@ -20,8 +20,8 @@ from harbor_slurm.diagnosis.trials import Trials
 from harbor_slurm.evidence.outcome import Outcome
 
 # Ways to be ill: the chance of killing a job at launch, and kills an hour after it.
-ILLS = ((0.9, 0.0), (0.35, 0.0), (0.1, 1 / 12), (0.0, 1 / 5), (0.0, 1 / 40))
-BAR = 4.0  # what a spell must weigh, beyond the logarithm of the number of nodes tested
+ILLS = ((0.9, 0.0), (0.35, 0.0), (0.1, 1 / 12), (0.0, 1 / 5), (0.0, 1 / 25), (0.0, 1 / 100))
+BAR = 5.5  # what a spell must weigh, beyond the logarithm of the number of nodes tested
 ONE_TRIAL = 4.0  # the most that a trial can weigh
 ONE_USER = 0.4  # of the bar, so that it takes three users
 TIE = 1.5  # nodes whose spells differ by less cannot be told apart

@@ -4,6 +4,8 @@ from array import array
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import groupby
+from math import log1p
+from operator import mul
 
 from harbor_slurm.evidence.outcome import Outcome
 
@@ -30,12 +32,16 @@ class Trials:
         for _, shift in groupby(outcomes, lambda one: one.end // SHIFT):
             self._add_shift(shift)
         self.early_chance = self._fit(self.early, array("f", [1]) * len(self.early))
-        self.late_rate = self._fit(self.late, self.hours)
+        self._at_risk = array("f", map(_at_risk, self.hours))
+        self._late_rate = self._fit(self.late, self._at_risk)
         for fall in self._falls:
-            self.late[fall], self.late_rate[fall] = 1, len(self._falls) / (self._node_hours + 1)
+            self.late[fall] = 1
+            self._late_rate[fall] = len(self._falls) / (self._node_hours + 1) / _riskiness(0)
+        # Failures an hour, at the age that the trial reached.
+        self.late_rate = array("f", map(mul, self._late_rate, map(_riskiness, self.hours)))
 
     def expected_failures(self, trial: int) -> float:
-        return self.jobs[trial] * min(1, self.early_chance[trial] + self.late_rate[trial] * self.hours[trial])
+        return self.jobs[trial] * min(1, self.early_chance[trial] + self._late_rate[trial] * self._at_risk[trial])
 
     def _add_shift(self, outcomes: Iterable[Outcome]) -> None:
         alike: dict[tuple[int, tuple[str, ...]], list[Outcome]] = defaultdict(list)
@@ -77,7 +83,7 @@ class Trials:
     def _fit(self, seen: Sequence[float], exposure: Sequence[float]) -> "array[float]":
         """The fleet's rate, scaled for the partition and size, the user, and how that user fared in that shift."""
         rates = array("f", [(sum(seen) + 0.5) / (sum(exposure) + 1)]) * len(seen)
-        for groups, doubt in ((self._kind, 2.0), (self.user, 2.0), (self._sitting, 0.7)):
+        for groups, doubt in ((self._kind, 0.5), (self.user, 1.5), (self._sitting, 0.7)):
             size = len(seen) if groups is self._sitting else 0
             found: array[float] | dict[int, float] = array("d", [0]) * size or defaultdict(float)
             due: array[float] | dict[int, float] = array("d", [0]) * size or defaultdict(float)
@@ -93,6 +99,16 @@ class Trials:
                 ),
             )
         return rates
+
+
+def _riskiness(hours: float) -> float:
+    """A job's own bugs mostly show early, so a failure in its first hour says less of a node than one in its tenth."""
+    return 1 + 12 / (1 + 6 * hours)
+
+
+def _at_risk(hours: float) -> float:
+    """The integral of `_riskiness`."""
+    return hours + 2 * log1p(6 * hours)
 
 
 def _outside_outages(outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
