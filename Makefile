@@ -21,6 +21,7 @@ bench: lab .venv/.dev
 	$(BIN)/python -m benchmarks
 	$(BIN)/python -m benchmarks.logs
 	$(BIN)/python -m benchmarks.slowdowns
+	$(BIN)/python -m benchmarks.offenders
 
 lab:
 	tests/lab/set-up

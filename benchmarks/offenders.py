@@ -13,7 +13,7 @@ from multiprocessing import get_context
 import msgspec
 
 from benchmarks.accounting import DAY, KINDS, Cluster, name
-from harbor_slurm.diagnosis.offenders import Offender, survey
+from harbor_slurm.diagnosis.offenders import Survey, survey
 from harbor_slurm.evidence.outcome import Outcome
 from harbor_slurm.fleet.offenders import USUAL_PERIOD, offenders
 from harbor_slurm.store.store import Store
@@ -28,27 +28,30 @@ def play(seed: int, planted: bool, days: int = 365) -> Counter:
     cluster = Cluster(seed, nodes, days, (4 + nodes // 10) * planted)
     outcomes = msgspec.convert(cluster.attempts, list[Outcome], from_attributes=True)
     ends = [one.end for one in outcomes]
-    tally, found, healthy = Counter(jobs=len(outcomes), nodes=nodes), set(), set()
+    tally, healthy = Counter(jobs=len(outcomes), nodes=nodes), set()
+    found: dict[str, set[int]] = {"alone": set(), "group": set()}
 
-    def ask(now: float) -> list[Offender]:
-        return survey(outcomes[bisect(ends, now - USUAL_PERIOD) : bisect(ends, now)], now).offenders
+    def ask(now: float) -> Survey:
+        return survey(outcomes[bisect(ends, now - USUAL_PERIOD) : bisect(ends, now)], now)
 
     for now in range(7 * DAY, cluster.ends + 1, 7 * DAY):
         tally["questions"] += 1
         ill = {index: name(one.node) for index, one in enumerate(cluster.faults) if one.since < now < one.until + GRACE}
         mended = {name(one.node) for one in cluster.faults if one.since < now} - set(ill.values())
-        for offender in ask(now):
-            bad = {*offender.nodes} & {*ill.values()}
-            tally.update(entries=1, right_entries=bool(bad), named=len(offender.nodes), bad=len(bad))
-            tally.update(mended=len({*offender.nodes} & mended), beside=(len(offender.nodes) - len(bad)) * bool(bad))
-            found |= {index for index, node in ill.items() if node in bad}
-            healthy |= {*offender.nodes} - bad - mended
+        answer = ask(now)
+        for how, entries in (("alone", answer.offenders), ("group", answer.groups)):
+            for named in ({*one.nodes} for one in entries):
+                bad = named & {*ill.values()}
+                tally.update({(how, "lines"): 1, (how, "right"): bool(bad), (how, "named"): len(named)})
+                tally.update({(how, "bad"): len(bad), (how, "mended"): len(named & mended)})
+                found[how] |= {index for index, node in ill.items() if node in bad}
+                if how == "alone":
+                    healthy |= named - bad - mended
     for index, fault in enumerate(cluster.faults):
-        # A fault can come and go between two weekly questions.
-        by_its_end = index in found or any(name(fault.node) in one.nodes for one in ask(fault.until))
+        alone, in_either = index in found["alone"], index in found["alone"] | found["group"]
         for kind in (fault.kind, "all", *["killed 10 jobs or more"] * (fault.killed >= 10)):
-            tally.update({("planted", kind): 1, ("found", kind): index in found, ("by its end", kind): by_its_end})
-    return tally + Counter(healthy=len(healthy), ever_bad=len({cluster.faults[index].node for index in found}))
+            tally.update({("planted", kind): 1, ("found", kind): alone, ("with groups", kind): in_either})
+    return tally + Counter(healthy=len(healthy), ever_bad=len({cluster.faults[one].node for one in found["alone"]}))
 
 
 def accuracy(first_seed: int, fleets: int) -> bool:
@@ -56,15 +59,17 @@ def accuracy(first_seed: int, fleets: int) -> bool:
     ill, well = (sum((play(seed, planted) for seed in seeds), Counter()) for planted in (True, False))
     print(f"{fleets} simulated years from seed {first_seed}: {ill['nodes']:,} nodes, {ill['jobs']:,} jobs")
     for kind in (*KINDS, "all", "killed 10 jobs or more"):
-        print(f"  {kind:24}{ill['planted', kind]:4} planted {ill['found', kind]:4} found weekly", end="")
-        print(f"{ill['by its end', kind]:4} if also asked as the fault ends")
-    share = ill["bad"] / max(ill["named"], 1)
-    print(f"Names in {ill['questions']} answers: {ill['named']}, of which {ill['bad']} were bad ({share:.1%})")
-    print(f"  {ill['beside']} shared a line with a bad node; {ill['mended']} had been bad over a week before")
-    print(f"  lines that held a bad node: {ill['right_entries']} of {ill['entries']}")
-    print(f"  different nodes: {ill['ever_bad']} bad, {ill['healthy']} healthy")
+        print(f"  {kind:24}{ill['planted', kind]:4} planted {ill['found', kind]:4} found", end="")
+        print(f"{ill['with groups', kind]:4} with --groups")
+    named, bad = ill["alone", "named"], ill["alone", "bad"]
+    print(f"Names in {ill['questions']} answers: {named}, of which {bad} were bad ({bad / max(named, 1):.1%})")
+    print(f"  {ill['alone', 'mended']} had been bad over a week before")
+    print(f"  different nodes: {ill['ever_bad']} bad, {ill['healthy']} that had never been")
+    all_named, all_bad = named + ill["group", "named"], bad + ill["group", "bad"]
+    print(f"With --groups: {all_named} names, of which {all_bad} were bad ({all_bad / max(all_named, 1):.1%})")
+    print(f"  groups that held a bad node: {ill['group', 'right']} of {ill['group', 'lines']}")
     print(f"With none planted: {well['healthy']} of {well['nodes']:,} nodes named in {well['questions']} answers")
-    return share >= REACH
+    return bad / max(named, 1) >= REACH
 
 
 def _timed(path: str, since: int, until: int) -> str:
@@ -97,8 +102,8 @@ def speed(attempts: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.offenders", description=__doc__)
-    parser.add_argument("--seed", type=int, default=100, help="the first fleet's; those below 100 were for tuning")
-    parser.add_argument("--fleets", type=int, default=8)
+    parser.add_argument("--seed", type=int, default=1000, help="the first fleet's; those below 1000 were for tuning")
+    parser.add_argument("--fleets", type=int, default=16)
     parser.add_argument("--speed", type=int, metavar="ATTEMPTS", help="instead, time a store of this many attempts")
     options = parser.parse_args()
     if options.speed:

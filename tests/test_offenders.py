@@ -107,13 +107,13 @@ def test_failed_large_jobs_say_little_of_each_node():
     assert history.named() == []
 
 
-def test_a_bad_nodes_partners_are_not_named_unless_they_are_always_with_it():
+def test_a_bad_nodes_partners_are_not_named():
     history = History().sicken(["n03"])
     for job in range(12):
         history.add(["n02", "n03"], job / 3, job % 10)
     assert history.named() == [["n03"]]
     pairs = [NODES[first : first + 2] for first in range(0, 16, 2)]
-    assert History(pairs).sicken(["n02", "n03"]).named() == [["n02", "n03"]]
+    assert History(pairs).sicken(["n02", "n03"]).named() == []
 
 
 def test_a_node_that_slurm_says_went_down_answers_alone():
@@ -161,7 +161,17 @@ def test_on_day_one_history_is_fetched_once_and_waits_for_no_diagnosis(day_one):
     assert (suspect["nodes"], suspect["failed"], suspect["users"]) == (["n03"], 16, 8) and suspect["expected"] < 4
     assert not any(word in text + str(told) for word in ("secret", "user1", "5001"))
     assert service.store.attempts.awaiting_diagnosis(history.now + 1, 10_000) == waiting
-    print(text)
+
+
+def test_nodes_that_cannot_be_told_apart_are_counted_and_named_on_request(day_one):
+    history, _, run = day_one
+    for day in range(2, 18):
+        history.add(["p1", "p2"], day / 2 + 0.5, day % 8)
+    assert "1 group of nodes" in run() and "p[" not in run()
+    assert "SUSPECT  p[1-2]: they ran the same jobs" in run("--groups")
+    for flags, named in (((), [["n03"]]), (("--groups",), [["n03"], ["p1", "p2"]])):
+        told = json.loads(run("--json", *flags))
+        assert ([one["nodes"] for one in told["suspects"]], told["groups"]) == (named, 1)
 
 
 def test_history_replaces_no_record_that_has_its_steps():
@@ -195,4 +205,4 @@ def test_nothing_is_fetched_beyond_retention_and_bad_times_are_refused(day_one):
 
 def test_the_benchmark_finds_planted_nodes():
     tally = play(100, planted=True, days=70)
-    assert tally["found", "all"] >= 2 and tally["right_entries"] >= 0.8 * tally["entries"]
+    assert tally["found", "all"] >= 2 and tally["alone", "bad"] >= 0.8 * tally["alone", "named"]

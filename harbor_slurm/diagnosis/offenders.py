@@ -47,7 +47,8 @@ class Offender(Struct):
 
 
 class Survey(NamedTuple):
-    offenders: list[Offender]
+    offenders: list[Offender]  # one node each
+    groups: list[Offender]  # all but one of a group may be healthy, so they are named only on request
     jobs: int
     nodes: int
 
@@ -62,7 +63,9 @@ class _Spell(NamedTuple):
 def survey(outcomes: Iterable[Outcome], until: float, excuses: Excuses = lambda node: ()) -> Survey:
     """The outcomes come in the order of their ends. The clearest suspect is first."""
     trials = Trials(outcomes)
-    return Survey(_Search(trials, until, excuses).run(), trials.all_jobs, len(trials.of_node))
+    found = _Search(trials, until, excuses).run()
+    alone, groups = [one for one in found if len(one.nodes) == 1], [one for one in found if len(one.nodes) > 1]
+    return Survey(alone, groups, trials.all_jobs, len(trials.of_node))
 
 
 def _weights(trials: Trials, at_launch: float, hourly: float) -> "array[float]":

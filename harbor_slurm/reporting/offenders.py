@@ -15,9 +15,12 @@ class Missing(NamedTuple):
     reason: str
 
 
-def render(found: Survey, since: int, until: int, gaps: Sequence[Missing], display: Display) -> str:
+def render(found: Survey, since: int, until: int, gaps: Sequence[Missing], groups: bool, display: Display) -> str:
     def dated(at: int) -> str:
         local = datetime.fromtimestamp(at, text.zone(display))
         return f"{local.day} {local:%b %Y %H:%M}"
 
-    return reports.render("offenders", display, found=found, since=since, until=until, gaps=gaps, dated=dated)
+    named, unnamed = (found.offenders + found.groups, 0) if groups else (found.offenders, len(found.groups))
+    return reports.render(
+        "offenders", display, found=found, named=named, unnamed=unnamed, since=since, until=until, gaps=gaps, dated=dated
+    )

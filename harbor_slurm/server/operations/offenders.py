@@ -26,10 +26,11 @@ def report(service: Service, caller: Caller, body: bytes) -> dict[str, str]:
     if unreachable and not found.jobs:
         raise unreachable
     if not query.json:
-        return {"text": offenders.render(found, since, until, gaps, query.display)}
+        return {"text": offenders.render(found, since, until, gaps, query.groups, query.display)}
     period = {"schema": 1, "since": iso(since), "until": iso(until), "jobs": found.jobs, "nodes": found.nodes}
     missing = [{"since": iso(gap.since), "until": iso(gap.until), "reason": gap.reason} for gap in gaps]
-    return {"text": as_json(period | {"suspects": found.offenders, "gaps": missing})}
+    suspects = found.offenders + (found.groups if query.groups else [])
+    return {"text": as_json(period | {"suspects": suspects, "groups": len(found.groups), "gaps": missing})}
 
 
 def _catch_up(service: Service, since: int, until: int) -> tuple[list[offenders.Missing], Unreachable | None]:
