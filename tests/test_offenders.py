@@ -167,6 +167,8 @@ def test_nodes_that_cannot_be_told_apart_are_counted_and_named_on_request(day_on
     history, _, run = day_one
     for day in range(2, 18):
         history.add(["p1", "p2"], day / 2 + 0.5, day % 8)
+        for healthy in range(8):
+            history.add([f"q{healthy}", f"r{healthy}"], day / 2 + 0.6, healthy, "COMPLETED")
     assert "1 group of nodes" in run() and "p[" not in run()
     assert "SUSPECT  p[1-2]: they ran the same jobs" in run("--groups")
     for flags, named in (((), [["n03"]]), (("--groups",), [["n03"], ["p1", "p2"]])):

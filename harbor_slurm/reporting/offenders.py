@@ -22,5 +22,13 @@ def render(found: Survey, since: int, until: int, gaps: Sequence[Missing], group
 
     named, unnamed = (found.offenders + found.groups, 0) if groups else (found.offenders, len(found.groups))
     return reports.render(
-        "offenders", display, found=found, named=named, unnamed=unnamed, since=since, until=until, gaps=gaps, dated=dated
+        "offenders",
+        display,
+        found=found,
+        named=named,
+        unnamed=unnamed,
+        since=since,
+        until=until,
+        gaps=gaps,
+        dated=dated,
     )
