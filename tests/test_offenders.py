@@ -199,6 +199,7 @@ def test_what_slurm_cannot_give_is_told_and_asked_for_later(day_one):
 
 def test_nothing_is_fetched_beyond_retention_and_bad_times_are_refused(day_one):
     history, _, run = day_one
+    assert "job_days" in run("-E", "1999-01-01") and history.asked == []
     assert "job_days" in run("-S", "1999-01-01") and len(history.asked) <= 366
     for words in (("-S", "soon"), ("-S", "tomorrow"), ("-S", "now-1days", "-E", "now-2days")):
         with pytest.raises(BadInput):

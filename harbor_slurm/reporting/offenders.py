@@ -21,14 +21,5 @@ def render(found: Survey, since: int, until: int, gaps: Sequence[Missing], group
         return f"{local.day} {local:%b %Y %H:%M}"
 
     named, unnamed = (found.offenders + found.groups, 0) if groups else (found.offenders, len(found.groups))
-    return reports.render(
-        "offenders",
-        display,
-        found=found,
-        named=named,
-        unnamed=unnamed,
-        since=since,
-        until=until,
-        gaps=gaps,
-        dated=dated,
-    )
+    period = {"since": since, "until": until, "gaps": gaps, "dated": dated}
+    return reports.render("offenders", display, found=found, named=named, unnamed=unnamed, **period)

@@ -36,13 +36,15 @@ def report(service: Service, caller: Caller, body: bytes) -> dict[str, str]:
 def _catch_up(service: Service, since: int, until: int) -> tuple[list[offenders.Missing], Unreachable | None]:
     """Fetches what the store lacks of the period, and tells what it lacks still."""
     gaps, unreachable, reason = [], None, "not fetched from Slurm yet; run this again to go further back"
+    days = service.settings.job_days
     try:
-        service.correlator.fetch_history(since, FETCH_FOR)
+        if until > time.time() - days * 86_400:
+            service.correlator.fetch_history(since, FETCH_FOR)
     except Unreachable as error:
         unreachable, reason = error, str(error)
-    held_since, days = service.correlator.history_since(), service.settings.job_days
+    held_since = service.correlator.history_since()
     if since < held_since:
-        if held_since <= time.time() - days * 86_400:
+        if min(held_since, until) <= time.time() - days * 86_400:
             reason = f"jobs are kept for {days:g} days (job_days)"
         gaps.append(offenders.Missing(since, min(held_since, until), reason))
     polled = int(service.store.db.fact("polled_until") or held_since)
