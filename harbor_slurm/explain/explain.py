@@ -8,6 +8,7 @@ from harbor_slurm.diagnosis.result import Diagnosis, Finding, Hop
 from harbor_slurm.diagnosis.signature import Signature
 from harbor_slurm.evidence.readings import READINGS
 from harbor_slurm.explain.files_case import files_case
+from harbor_slurm.explain.replay import replay
 from harbor_slurm.explain.speed import add_files_speed
 from harbor_slurm.readers import recognise, throughput_formats
 from harbor_slurm.readers.inputs import Inputs
@@ -19,7 +20,13 @@ def explain(
     progress: Callable[[str, int], None] = lambda name, size: None,
 ) -> Diagnosis:
     site = throughput_formats.of_the_site()
-    files = [recognise.read(found, site) for found in Inputs(progress).open(list(dict.fromkeys(paths)))]
+    inputs = Inputs(progress)
+    files = [recognise.read(found, site) for found in inputs.open(list(dict.fromkeys(paths)))]
+    if inputs.packs:
+        packed, *more = inputs.packs
+        if others := [one.name for one in more if one != packed] + [one.name for one in files if one.recognised]:
+            raise packed.refusal(f"is replayed by itself, so give it without {others[0]}")
+        return replay(packed, signatures)
     case = files_case(files, time.time())
     add_files_speed(case, files, time.time())
     diagnosis = diagnose(case, signatures)

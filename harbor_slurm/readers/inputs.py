@@ -10,6 +10,7 @@ import stat
 import sys
 import tarfile
 import zlib
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import IO, Any
@@ -17,6 +18,7 @@ from typing import IO, Any
 import zstandard
 
 from harbor_slurm.errors import BadInput
+from harbor_slurm.readers import packs
 from harbor_slurm.readers.scan import BLOCK
 
 MAX_EXPANDED = 8 << 30
@@ -63,6 +65,7 @@ class Inputs:
     def __init__(self, progress: Callable[[str, int], None] = lambda name, size: None) -> None:
         self._progress = progress
         self._files = self._read = self._expanded = 0
+        self.packs: list[packs.Packed] = []  # set aside whole as they are met, and never read as loose files
 
     def open(self, paths: Sequence[str]) -> Iterator[Input]:
         for path in paths:
@@ -71,6 +74,9 @@ class Inputs:
             elif os.path.isdir(path):
                 for folder, folders, names in os.walk(path):
                     folders[:] = sorted(name for name in folders if not name.startswith("."))
+                    if packed := packs.in_folder(folder):
+                        self.packs.append(packed)
+                        folders[:] = names = []
                     for name in sorted(names):
                         yield from self._file(os.path.join(folder, name), named=False)
             else:
@@ -108,16 +114,31 @@ class Inputs:
             yield _as_utf8(found)
 
     def _members(self, archive: Input, depth: int) -> Iterator[Input]:
+        within: dict[str, packs.Packed] = {}
         try:
             with tarfile.open(fileobj=_Blocks(archive.head, archive.rest), mode="r|") as tar:
                 for member in tar:
                     self._files += not member.isfile()
+                    in_a_pack = packs.IN_AN_ARCHIVE.fullmatch(member.name)
+                    if in_a_pack and member.isfile() and (stream := tar.extractfile(member)):
+                        packed = within.setdefault(in_a_pack[1], packs.Packed(archive.name))
+                        if len(within) > 1:
+                            raise BadInput(f"{archive.name} holds several evidence packs: give one at a time")
+                        packed.add(in_a_pack[2], member.size, stream)
+                        continue
                     if member.size > MAX_EXPANDED or self._files > MAX_FILES:
                         raise self._too_large(archive.name)
                     if member.isfile() and (stream := tar.extractfile(member)):
                         yield from self.unpack(f"{archive.name}/{member.name}", stream, depth + 1, member.size)
         except _DAMAGE as error:
+            if within:
+                raise packed.refusal(f"is cut short or damaged ({error})") from None
             yield Input(archive.name, b"", iter(()), f"the archive is damaged ({error})")
+        for packed in within.values():
+            deque(archive.rest, 0)  # the compressor's own checksum comes last
+            if archive.trouble:
+                raise packed.refusal(archive.trouble.removeprefix("it "))
+            self.packs.append(packed)
 
     def _blocks(self, found: Input, stream: IO[bytes], depth: int) -> Iterator[bytes]:
         read = getattr(stream, "read1", stream.read)  # so that what precedes a cut is kept

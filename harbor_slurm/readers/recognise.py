@@ -19,6 +19,7 @@ from harbor_slurm.readers import (
     load_tests,
     lspci,
     nvidia_smi,
+    packs,
     sacct_text,
     smart,
     throughput_formats,
@@ -67,6 +68,8 @@ class Contents:
 
 def read(found: Input, site: Sequence[SitePattern] = ()) -> Contents:
     contents, head = Contents(found.name), found.head
+    if packs.is_a_manifest(head):
+        raise BadInput(f"{found.name} is the manifest of an evidence pack: give the pack's folder, or its archive")
     sample, formats = head[:8192], throughput_formats.load(tuple(site))
     try:
         if not head.strip():

@@ -1,0 +1,1 @@
+"""What goes into an evidence pack, and what is kept out of it."""

@@ -1,0 +1,150 @@
+"""What happened to a node or an incident over a period. Its JSON is in packs: fields may be added, never removed."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from harbor_slurm.diagnosis.incident import LIVE, Entry, Incident, Verification
+from harbor_slurm.diagnosis.result import Finding, iso
+from harbor_slurm.fleet.incident_views import view
+from harbor_slurm.store.incidents import Tracked
+from harbor_slurm.store.store import Store
+
+SAME_REPAIR = 60  # seconds between a verification and the audit log's line about what it found
+
+
+class Downtime(Struct):
+    why: Literal["drained", "maintenance"]
+    since: str
+    until: str
+    seconds: int
+    ongoing: bool  # at the period's end
+
+
+class Replacement(Struct):
+    at: str
+    incident: int | None
+    old: Finding | None  # what was found on the part that was taken out
+    new: str | None
+    words: str = ""
+
+
+class Ledger(Struct, kw_only=True):
+    schema: int = 1
+    node: str | None
+    since: str
+    until: str
+    seconds_down: int  # a drain during maintenance counts once
+    downtime: list[Downtime]
+    incidents: list[Incident]
+    replacements: list[Replacement]
+    verifications: list[Verification]
+    history: list[Entry]
+
+
+def epoch(at: str) -> float:
+    return datetime.fromisoformat(at.replace("Z", "+00:00")).timestamp()
+
+
+def of_node(store: Store, node: str, since: float, until: float) -> Ledger:
+    history = {entry.id: entry for entry in store.audit.of_node(node, since, until)}
+    shared = [one for one in store.incidents.changed_since(since) if node in one.incident.nodes]
+    tracked = {
+        one.incident.id: one
+        for one in (*store.incidents.on_node(node), *shared)
+        if epoch(one.incident.opened) <= until and (one.incident.state in LIVE or max(one.changed, one.seen) >= since)
+    }
+    for number in {entry.incident for entry in history.values()}:  # its part may have been moved to another node
+        if number and (moved := store.incidents.get(number)):
+            tracked[number] = moved
+    for number in tracked:
+        history |= {one.id: one for one in store.audit.of_incident(number) if since <= epoch(one.at) <= until}
+    verifications = store.audit.verifications(node, since, until)
+    incidents, entries = [tracked[key] for key in sorted(tracked)], [history[key] for key in sorted(history)]
+    return _ledger(store, node, since, until, incidents, entries, verifications)
+
+
+def of_incident(store: Store, tracked: Tracked, now: float) -> Ledger:
+    incident, history = tracked.incident, store.audit.of_incident(tracked.incident.id)
+    since = epoch(incident.opened)
+    until = max(now if incident.state in LIVE else tracked.changed, since, *(epoch(one.at) for one in history))
+    verifications = [
+        replace(one, checks=own)
+        for node in filter(None, dict.fromkeys([incident.finding.node, *incident.nodes, *(e.node for e in history)]))
+        for one in store.audit.verifications(node, since, until + 1)
+        if (own := [check for check in one.checks if check.incident == incident.id])
+    ]
+    verifications.sort(key=lambda one: one.at)
+    return _ledger(store, incident.finding.node, since, until, [tracked], history, verifications)
+
+
+def _ledger(
+    store: Store,
+    node: str | None,
+    since: float,
+    until: float,
+    tracked: list[Tracked],
+    history: list[Entry],
+    verifications: list[Verification],
+) -> Ledger:
+    downtime = [
+        Downtime(why, iso(first), iso(last), int(last) - int(first), end > until)
+        for start, end, why in (sorted(_out_of_service(store, node, until)) if node else ())
+        if (first := max(start, since)) <= (last := min(end, until))
+    ]
+    seconds, counted_to = 0.0, 0.0
+    for spell in downtime:
+        seconds += max(epoch(spell.until) - max(epoch(spell.since), counted_to), 0)
+        counted_to = max(counted_to, epoch(spell.until))
+    return Ledger(
+        node=node,
+        since=iso(since),
+        until=iso(until),
+        seconds_down=int(seconds),
+        downtime=downtime,
+        incidents=[view(store, one) for one in tracked],
+        replacements=_replacements(tracked, history, verifications),
+        verifications=verifications,
+        history=history,
+    )
+
+
+def _out_of_service(
+    store: Store, node: str, until: float
+) -> Iterator[tuple[float, float, Literal["drained", "maintenance"]]]:
+    """From the log's beginning, since a drain may have begun before the period."""
+    drained = None
+    for entry in store.audit.of_node(node, 0, until + 1):
+        if entry.action == "drained" and drained is None:
+            drained = epoch(entry.at)
+        elif entry.action in ("resumed", "resumed-unverified") and drained is not None:
+            yield drained, epoch(entry.at), "drained"
+            drained = None
+    if drained is not None:
+        yield drained, float("inf"), "drained"
+    for start, end in store.maintenance.times_of(node):
+        yield start, end, "maintenance"
+
+
+def _replacements(tracked: list[Tracked], history: list[Entry], verifications: list[Verification]) -> list[Replacement]:
+    """The audit log and each later verification tell of the same one."""
+    findings = {one.incident.id: one.incident.finding for one in tracked}
+    found = [
+        Replacement(one.at, one.incident, next(iter(one.evidence), findings.get(one.incident or 0)), None, one.words)
+        for one in history
+        if one.action == "replaced"
+    ]
+    for at, check in ((one.at, check) for one in verifications for check in one.checks if check.replaced_by):
+        earlier = [one for one in found if one.incident == check.incident and epoch(one.at) <= epoch(at) + SAME_REPAIR]
+        if earlier and earlier[-1].new in (None, check.replaced_by):
+            earlier[-1].new = check.replaced_by
+        else:
+            found.append(Replacement(at, check.incident, check.finding, check.replaced_by))
+    occupants = {one.incident.id: one.occupant for one in tracked if not one.slot_failures}
+    for one in found:
+        if sum(other.incident == one.incident for other in found) == 1:
+            one.new = one.new or occupants.get(one.incident or 0) or None
+    return sorted(found, key=lambda one: one.at)

@@ -1,0 +1,160 @@
+"""Chooses the cases that a job's, an incident's or a node's pack holds."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+import msgspec
+
+from harbor_slurm.config import ExpectedRule
+from harbor_slurm.diagnosis.engine import conclude, diagnose
+from harbor_slurm.diagnosis.incident import Incident
+from harbor_slurm.diagnosis.result import Diagnosis, iso
+from harbor_slurm.errors import BadInput
+from harbor_slurm.evidence.case import Case
+from harbor_slurm.explain.pack import Kind, Outcome
+from harbor_slurm.fleet.export import ledger
+from harbor_slurm.fleet.judge import Judge
+from harbor_slurm.fleet.node_case import node_case
+from harbor_slurm.fleet.selection import Chosen
+from harbor_slurm.readers import packs
+from harbor_slurm.store.attempts import Stored
+from harbor_slurm.store.store import Store
+
+MOST_CASES = 32
+ROOM_FOR_CASES = packs.MAX_BYTES * 3 // 4
+USUAL_PERIOD = 30 * 86_400
+
+
+@dataclass
+class Judged:
+    title: str
+    case: Case  # with its witnesses, and without derived readings
+    diagnosis: Diagnosis
+
+
+@dataclass
+class Subject:
+    kind: Kind
+    name: str
+    cases: list[Judged] = field(default_factory=list)  # the main one first
+    ledger: "ledger.Ledger | None" = None
+    notes: list[str] = field(default_factory=list)
+
+    def fill(self, most_telling_first: Iterable[Judged], hint: str) -> "Subject":
+        size = 0
+        for one in most_telling_first:
+            size += len(msgspec.json.encode(one.case))
+            if self.cases and (len(self.cases) == MOST_CASES or size > ROOM_FOR_CASES):
+                self.notes.append(f"only the {len(self.cases)} most telling cases fit; {hint}")
+                break
+            self.cases.append(one)
+        return self
+
+
+@dataclass
+class Subjects:
+    store: Store
+    judge: Judge
+    rules: list[ExpectedRule]
+    now: float
+
+    def job(self, chosen: Chosen) -> Subject:
+        if not chosen.attempts:
+            raise BadInput(f"job {chosen.asked} did not run between -S and -E")
+        subject = Subject("job", chosen.asked)
+        subject.fill(self._attempts(chosen, subject.notes), "export any other task by its own id")
+        if not subject.cases:
+            instead = "export the whole job, which an incident may have kept" if chosen.step else None
+            raise BadInput(
+                f"the evidence of job {chosen.asked} is past its retention; "
+                + (instead or "no incident kept it, but `harbor-job` still tells its verdict")
+            )
+        return subject
+
+    def incident(self, number: int) -> Subject:
+        if not (tracked := self.store.incidents.get(number)):
+            raise BadInput(f"there is no incident {number}")
+        subject = Subject("incident", str(number), ledger=ledger.of_incident(self.store, tracked, self.now))
+        subject.fill(self._kept(tracked.incident), "export any other job by its id")
+        if not subject.cases:
+            subject.notes.append("no case was kept with this incident, so this is what its nodes showed then")
+            subject.fill([self._nodes_at(tracked.incident.nodes, tracked.seen)], "")
+        return subject
+
+    def node(self, node: str, since: float | None, until: float | None) -> Subject:
+        until = min(self.now if until is None else until, self.now)
+        since = max(until - USUAL_PERIOD, 0) if since is None else since
+        if since > until:
+            raise BadInput("-S is in the future")
+        known = node in self.store.layout.nodes() or self.store.incidents.on_node(node)
+        if not (known or self.store.audit.of_node(node, 0, self.now)):
+            raise BadInput(f"Harbor knows no node {node!r}")
+        record = ledger.of_node(self.store, node, since, until)
+        subject = Subject("node", node, ledger=record)
+        latest_first = sorted(record.incidents, key=lambda one: (one.state != "dismissed", one.opened), reverse=True)
+
+        def cases() -> Iterator[Judged]:
+            for incident in latest_first:
+                yield from self._kept(incident)[:1]
+            yield self._nodes_at([node], until)
+
+        return subject.fill(cases(), "export any other incident by its id")
+
+    def _attempts(self, chosen: Chosen, notes: list[str]) -> Iterator[Judged]:
+        told = list(zip(chosen.attempts, self.judge.attempts(chosen.attempts), strict=True))
+        runs, gone = Counter(stored.attempt.id for stored in chosen.attempts), 0
+        for stored, diagnosis in _most_telling_first(told):
+            if judged := self._attempt(chosen, stored, diagnosis):
+                start = stored.attempt.start
+                judged.title += f", started {iso(start)}" if start and runs[stored.attempt.id] > 1 else ""
+                yield judged
+            else:
+                gone += 1
+        if gone:
+            notes.append(f"{gone} of its {len(told)} runs are left out, as their evidence is past its retention")
+
+    def _attempt(self, chosen: Chosen, stored: Stored, told: Diagnosis) -> Judged | None:
+        attempt = stored.attempt
+        pruned = attempt.finished and (attempt.end or 0) < (self.store.db.fact("evidence_since") or 0)
+        if pruned and chosen.step:
+            return None
+        if pruned and (kept := self.store.incidents.kept_case_of(attempt)):
+            return Judged(f"job {attempt.id}", kept, diagnose(kept, self.judge.signatures))
+        case = self.judge.case_of(attempt, chosen.step_of(attempt))
+        diagnosis = conclude(self.judge.examine(case))
+        if pruned and Outcome.of(diagnosis) != Outcome.of(told):
+            return None
+        return Judged(f"step {attempt.id}.{chosen.step}" if chosen.step else f"job {attempt.id}", case, diagnosis)
+
+    def _kept(self, incident: Incident) -> list[Judged]:
+        """The first that proves it comes first."""
+        found = []
+        for case in self.store.incidents.kept_cases(incident.id):
+            title = f"job {case.job.id}" if case.job else ", ".join(sorted(case.sources)[:4]) or "its node"
+            found.append(Judged(f"{title}, incident {incident.id}", case, diagnose(case, self.judge.signatures)))
+
+        def doubt(one: Judged) -> tuple[bool, bool]:
+            cause, fault = one.diagnosis.cause, incident.finding
+            return not cause or cause.signature != fault.signature, not cause or cause.part != fault.part
+
+        return sorted(found, key=doubt)
+
+    def _nodes_at(self, nodes: list[str], time: float) -> Judged:
+        case = node_case(self.store, self.rules, nodes, time)
+        return Judged(f"{', '.join(nodes[:4])} at {iso(time)}", case, conclude(self.judge.examine(case)))
+
+
+def _most_telling_first(told: list[tuple[Stored, Diagnosis]]) -> list[tuple[Stored, Diagnosis]]:
+    """A machine's proven fault, any other trouble, then the clean; of equals, the latest. Repeats come last."""
+
+    def weight(pair: tuple[Stored, Diagnosis]) -> tuple[bool, bool, int, int]:
+        attempt, cause = pair[0].attempt, pair[1].cause
+        return bool(cause and cause.owner == "provider"), pair[1].verdict != "clean", attempt.start or 0, attempt.raw_id
+
+    seen: Counter[Outcome] = Counter()
+    turns = []
+    for pair in sorted(told, key=weight, reverse=True):
+        seen[outcome := Outcome.of(pair[1])] += 1
+        turns.append((seen[outcome], pair))
+    return [pair for _, pair in sorted(turns, key=lambda turn: turn[0])]

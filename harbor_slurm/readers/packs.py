@@ -1,0 +1,89 @@
+"""Finds the files of an evidence pack, in an archive or a folder, and checks them against its SHA256SUMS."""
+
+import hashlib
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO
+
+from harbor_slurm.errors import BadInput
+
+FORMAT = "harbor-pack"
+MANIFEST, SUMS = "manifest.json", "SHA256SUMS"
+MAX_BYTES, MAX_FILES = 512 << 20, 1000  # unpacked
+IN_AN_ARCHIVE = re.compile(rf"((?:.*/)?{FORMAT}-(?:job|incident|node)-[^/]+)/(.+)")
+_MARK = re.compile(rb'\W{0,16}"format": *"%s"' % FORMAT.encode())
+
+
+@dataclass
+class Packed:
+    name: str = field(compare=False)
+    files: dict[str, bytes] = field(default_factory=dict)
+    wanted: str | None = None  # the folder of one case, if that is what was named
+    size: int = 0
+
+    def add(self, name: str, size: int, stream: IO[bytes]) -> None:
+        if name.rpartition("/")[2].startswith("."):  # a desktop's litter
+            return
+        self.size += size
+        if self.size > MAX_BYTES or len(self.files) >= MAX_FILES:
+            raise self.refusal(f"is too large: the limit is {MAX_BYTES >> 20} MiB unpacked, in {MAX_FILES:,} files")
+        self.files[name] = stream.read(size)
+
+    def refusal(self, why: str) -> BadInput:
+        return BadInput(f"{self.name}: this evidence pack {why}")
+
+    def file(self, name: str) -> bytes:
+        if name not in self.files:
+            raise self.refusal(f"is incomplete: {name} is missing")
+        return self.files[name]
+
+    def verify(self) -> None:
+        listed = {}
+        for line in filter(None, self.file(SUMS).decode(errors="replace").splitlines()):
+            if not (found := re.fullmatch(r"([0-9a-f]{64}) [ *](?:\./)?(.+)", line)):
+                raise self.refusal(f"has been altered: {SUMS} is not a list of checksums")
+            listed[found[2]] = found[1]
+        for name, digest in listed.items():
+            if hashlib.sha256(self.file(name)).hexdigest() != digest:
+                raise self.refusal(f"has been altered: {name} does not match its checksum")
+        if added := self.files.keys() - listed.keys() - {SUMS}:
+            raise self.refusal(f"has been altered: {min(added)} is not listed in {SUMS}")
+
+
+def is_a_manifest(head: bytes) -> bool:
+    return bool(_MARK.match(head))
+
+
+def in_folder(path: str) -> Packed | None:
+    """The pack that this folder is, whatever its name, or of which it is one case."""
+    folder = Path(path).resolve()
+    of_a_case = folder.parent.name == "cases" and _is_a_pack(folder.parent.parent)
+    if not (of_a_case or _is_a_pack(folder)):
+        return None
+    root, packed = folder.parent.parent if of_a_case else folder, Packed(path)
+    packed.wanted = f"cases/{folder.name}" if of_a_case else None
+    try:
+        for file in (Path(inner, name) for inner, _, names in os.walk(root) for name in names):
+            if file.is_file() and not file.is_symlink():
+                with open(file, "rb") as stream:
+                    packed.add(file.relative_to(root).as_posix(), file.stat().st_size, stream)
+    except OSError as error:
+        raise BadInput(f"{error.filename}: {error.strerror}") from None
+    return packed
+
+
+def _is_a_pack(folder: Path) -> bool:
+    """Either sign will do, so that a pack which lost the other is refused, and not read as loose logs."""
+    return is_a_manifest(_head(folder / MANIFEST)) or b"cases/1/case.json" in _head(folder / SUMS)
+
+
+def _head(path: Path) -> bytes:
+    try:
+        if path.is_file():
+            with open(path, "rb") as file:
+                return file.read(4096)
+    except OSError:
+        pass
+    return b""

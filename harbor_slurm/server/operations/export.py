@@ -1,0 +1,65 @@
+"""`harbor export`."""
+
+from typing import Any
+
+import msgspec
+
+from harbor_slurm import __version__
+from harbor_slurm.diagnosis.result import iso
+from harbor_slurm.errors import BadInput
+from harbor_slurm.explain.pack import CASE, SIGNATURES, Listed, Manifest, Outcome
+from harbor_slurm.fleet.access import Caller
+from harbor_slurm.fleet.export import site_signatures
+from harbor_slurm.fleet.export.disclosure import withhold
+from harbor_slurm.fleet.export.subjects import Subject, Subjects
+from harbor_slurm.fleet.selection import Selection
+from harbor_slurm.reporting import pack_files, pages
+from harbor_slurm.server.operations import as_json, parse
+from harbor_slurm.server.service import Service
+from harbor_slurm.transport.export import ExportRequest
+from harbor_slurm.transport.requests import JobQuery
+
+
+def pack(service: Service, caller: Caller, body: bytes) -> dict[str, Any]:
+    request, notes = parse(body, ExportRequest), list[str]()
+    service.judge.follow_the_sites_files()
+    subject = _subject(service, caller, request, notes)
+    signatures = service.judge.signatures
+    withhold(subject, signatures, caller.is_admin, request.redact)
+    manifest = Manifest(
+        harbor=__version__,
+        made=iso(service.clock()),
+        kind=subject.kind,
+        subject=subject.name,
+        redacted=request.redact,
+        cases=[Listed(f"cases/{n}", one.title, Outcome.of(one.diagnosis)) for n, one in enumerate(subject.cases, 1)],
+        notes=subject.notes,
+    )
+    site = site_signatures.that_bear_on((one.case for one in subject.cases), signatures)
+    cases = list(zip(manifest.cases, subject.cases, strict=True))
+    texts = {"report.html": pages.render("pack", manifest=manifest, cases=cases, ledger=subject.ledger, site=site)}
+    if subject.ledger:
+        texts["history.json"] = as_json(subject.ledger)
+    if site.own or site.disabled:
+        texts[SIGNATURES] = as_json(site_signatures.as_written(site))
+    files = {name: text.encode() for name, text in texts.items()}
+    for listed, one in cases:
+        files[f"{listed.folder}/{CASE}"] = msgspec.json.encode(one.case) + b"\n"
+        files[f"{listed.folder}/diagnosis.json"] = as_json(one.diagnosis).encode()
+        for name, text in pack_files.tables(one.case, one.diagnosis).items():
+            files[f"{listed.folder}/{name}"] = text.encode()
+    archive = pack_files.archive(manifest, files, service.clock())
+    return {"archive": archive, "manifest": manifest, "notes": notes + subject.notes}
+
+
+def _subject(service: Service, caller: Caller, request: ExportRequest, notes: list[str]) -> Subject:
+    if [request.job, request.incident, request.node].count(None) != 2:
+        raise BadInput("a pack is of one job, incident or node")
+    subjects = Subjects(service.store, service.judge, service.settings.expected, service.clock())
+    if request.job is not None:
+        query = JobQuery(ids=[request.job], since=request.since, until=request.until)
+        return subjects.job(Selection(service.store, service.correlator, caller, query, notes).choose()[0])
+    caller.must_be_admin("export an incident or a node")
+    if request.incident is not None:
+        return subjects.incident(request.incident)
+    return subjects.node(request.node or "", request.since, request.until)
