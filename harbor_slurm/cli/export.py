@@ -22,7 +22,7 @@ from harbor_slurm.errors import BadInput
 @click.option("--node", metavar="NODE", help="A node over a period instead (for admins).")
 @click.option("-S", "--starttime", metavar="TIME", help="The period's start. Default: 30 days before its end.")
 @click.option("-E", "--endtime", metavar="TIME", help="The period's end. Default: now.")
-@click.option("-o", "--output", required=True, metavar="FILE", help="The .tar.gz to write, or - for standard output.")
+@click.option("-o", "--output", required=True, metavar="FILE", help="The .zip to write, or - for standard output.")
 @click.option("--redact", is_flag=True, help="Leave out tenants' names, paths and log text.")
 @click.option("--json", "as_json", is_flag=True, help="Print what was written as JSON.")
 def export(

@@ -108,6 +108,8 @@ class Inputs:
         packer = next((open_ for magic, open_ in _PACKERS.items() if found.head.startswith(magic)), None)
         if packer:
             yield from self.unpack(name, packer(_Blocks(found.head, found.rest)), depth + 1, size)
+        elif packs.is_zipped(found.head):
+            self.packs.append(packs.in_zip(found.name, found.head, found.rest))
         elif found.head[257:262] == b"ustar":
             yield from self._members(found, depth)
         else:

@@ -1,8 +1,13 @@
 """Finds the files of an evidence pack, in an archive or a folder, and checks them against its SHA256SUMS."""
 
 import hashlib
+import io
+import lzma
 import os
 import re
+import zipfile
+import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
@@ -13,6 +18,9 @@ FORMAT = "harbor-pack"
 MANIFEST, SUMS = "manifest.json", "SHA256SUMS"
 MAX_BYTES, MAX_FILES = 512 << 20, 1000  # unpacked
 IN_AN_ARCHIVE = re.compile(rf"((?:.*/)?{FORMAT}-(?:job|incident|node)-[^/]+)/(.+)")
+_IN_A_ZIP = re.compile(rb"%s-(?:job|incident|node)-|cases/1/case\.json" % FORMAT.encode())
+# zipfile raises RuntimeError for a password or an unknown compression.
+_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, ValueError)
 _MARK = re.compile(rb'\W{0,16}"format": *"%s"' % FORMAT.encode())
 
 
@@ -27,9 +35,14 @@ class Packed:
         if name.rpartition("/")[2].startswith("."):  # a desktop's litter
             return
         self.size += size
-        if self.size > MAX_BYTES or len(self.files) >= MAX_FILES:
-            raise self.refusal(f"is too large: the limit is {MAX_BYTES >> 20} MiB unpacked, in {MAX_FILES:,} files")
+        self.must_fit(self.size, len(self.files) + 1)
+        if name in self.files:
+            raise self.refusal(f"has been altered: it holds {name} twice")
         self.files[name] = stream.read(size)
+
+    def must_fit(self, size: int, files: int = 0) -> None:
+        if size > MAX_BYTES or files > MAX_FILES:
+            raise self.refusal(f"is too large: the limit is {MAX_BYTES >> 20} MiB unpacked, in {MAX_FILES:,} files")
 
     def refusal(self, why: str) -> BadInput:
         return BadInput(f"{self.name}: this evidence pack {why}")
@@ -54,6 +67,35 @@ class Packed:
 
 def is_a_manifest(head: bytes) -> bool:
     return bool(_MARK.match(head))
+
+
+def is_zipped(head: bytes) -> bool:
+    """Told from the names at its start, since another zip, such as a checkpoint, may be huge."""
+    return head.startswith(b"PK\3\4") and bool(_IN_A_ZIP.search(head))
+
+
+def in_zip(name: str, head: bytes, rest: Iterator[bytes]) -> Packed:
+    """Also one that was unpacked and zipped again, under any folder or none."""
+    packed, whole = Packed(name), io.BytesIO()
+    whole.write(head)
+    for block in rest:
+        packed.must_fit(whole.tell() + len(block))
+        whole.write(block)
+    try:
+        with zipfile.ZipFile(whole) as archive:
+            members = [one for one in archive.infolist() if one.filename and not one.is_dir()]
+            packed.must_fit(sum(one.file_size for one in members), len(members))
+            paths = (one.filename.rpartition("/") for one in members)
+            roots = {folder + slash for folder, slash, file in paths if file in (MANIFEST, SUMS)}
+            if len(roots) != 1:
+                raise BadInput(f"{name} holds {'several evidence packs' if roots else 'no manifest'}: unpack it first")
+            root = roots.pop()
+            for member in (one for one in members if one.filename.startswith(root)):
+                with archive.open(member) as stream:
+                    packed.add(member.filename.removeprefix(root), member.file_size, stream)
+    except _DAMAGE as error:
+        raise packed.refusal(f"is cut short or damaged ({error})") from None
+    return packed
 
 
 def in_folder(path: str) -> Packed | None:

@@ -1,11 +1,12 @@
 """An evidence pack's tables of raw evidence, and the archive that holds it all."""
 
 import csv
-import gzip
 import hashlib
 import io
 import re
-import tarfile
+import stat
+import time
+import zipfile
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timezone
 
@@ -44,10 +45,10 @@ def tables(case: Case, diagnosis: Diagnosis) -> dict[str, str]:
         for one in sorted((*case.earlier, *case.events, *case.last_words), key=lambda one: one.time)
     )
     readings = (
-        (_time(time), one.part, one.name, int(value) if value % 1 == 0 else value, reading(one.name).unit, one.source)
+        (_time(at), one.part, one.name, int(value) if value % 1 == 0 else value, reading(one.name).unit, one.source)
         for one in (*case.trends, *case.series)
         if one.part in named
-        for time, value in one.points
+        for at, value in one.points
     )
     return {
         "parts.csv": _csv(("part", "kind", "node", "device", *_LABELS, "labels"), parts),
@@ -66,16 +67,16 @@ def archive(manifest: Manifest, files: dict[str, bytes], now: float) -> bytes:
         )
     folder = re.sub(r"[^A-Za-z0-9_.+-]", "_", f"{packs.FORMAT}-{manifest.kind}-{manifest.subject}")
     buffer = io.BytesIO()
-    with gzip.GzipFile(None, "wb", 6, buffer, now) as packer, tarfile.open(fileobj=packer, mode="w") as tar:
+    with zipfile.ZipFile(buffer, "w") as packer:
         for name, data in files.items():
-            member = tarfile.TarInfo(f"{folder}/{name}")
-            member.size, member.mtime, member.mode = len(data), int(now), 0o600
-            tar.addfile(member, io.BytesIO(data))
+            member = zipfile.ZipInfo(f"{folder}/{name}", time.gmtime(now)[:6])
+            member.external_attr = (stat.S_IFREG | 0o600) << 16
+            packer.writestr(member, data, zipfile.ZIP_DEFLATED)
     return buffer.getvalue()
 
 
-def _time(time: float) -> str:
-    return datetime.fromtimestamp(time, timezone.utc).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+def _time(at: float) -> str:
+    return datetime.fromtimestamp(at, timezone.utc).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def _pairs(fields: dict[str, str | int | float], *besides: str) -> str:
