@@ -28,12 +28,12 @@ from harbor_slurm.lab.parts import NfsMount
 from harbor_slurm.readers import packs, recognise
 from harbor_slurm.readers.inputs import Inputs
 from harbor_slurm.transport.export import ExportRequest
+from harbor_slurm.transport.requests import DrainIntent, DrainOutcome, MaintenanceRequest, VerifyRequest
 from tests.conftest import CHECKOUT
 from tests.exam import explained
 from tests.lab.node import BIN
 from tests.lab.site import outline
 from tests.test_layers import ask, gpu, judged, load
-from tests.test_site_signatures import OURS
 
 ANA, BO = 4201, 4202
 # Every word that a tenant chose holds CANARY, and no word of Harbor's does.
@@ -47,11 +47,15 @@ ECHOES = """[rank3]: NCCL WARN NET/IB : canary_0:1 Got async event : port error
 [rank3]:[E ProcessGroupNCCL.cpp:6] Watchdog caught collective operation timeout: canary Timeout(ms)=1000)
 srun: error: canary-host: task 3: Killed
 """
+OURS = """
+- {id: coolant-leak, title: A coolant leak, on: gpu, when: {event: kernel.xid, where: {code: [999]}}, tag: leak,
+   role: fault, effect: kills, layer: platform, owner: provider, says: "{device} leaks", fix: Dry it., check: Look.}
+"""
 JOBS = {
-    1: "FAILED asserted cleared exception",
+    1: "FAILED asserted cleared exception n1",
     2: "COMPLETED asserted faulty storage-starves-gpus n2 /canary/data",
-    3: "FAILED unconfirmed cleared workload-failed",
-    5: "CANCELLED asserted cleared job-cancelled",
+    3: "FAILED unconfirmed cleared oom-killed n1",
+    5: "CANCELLED asserted cleared cancelled",
     6: "COMPLETED clean cleared",
     7: "FAILED asserted faulty gpu-off-the-bus n2 gpu5",
 }
@@ -109,6 +113,11 @@ class Pack:
         self.everything = b"\n".join([*map(str.encode, self.names), *self.files.values()]).decode()
         self.page = " ".join(re.sub(r"<[^>]*>", " ", self.files["report.html"].decode()).split())
 
+    def leaks(self):
+        text = self.everything.lower()
+        places = [text.find(word) for word in ("canary", f"uid {ANA}", "/home", "/scratch", ".out")]
+        return [text[max(at - 80, 0) : at + 80] for at in places if at >= 0]
+
     def json(self, name):
         return json.loads(self.files[name])
 
@@ -133,8 +142,8 @@ def pack(day):
     return export(day, 7)
 
 
-def harbor(*words, status=0, config="/nonexistent", **how):
-    environment = {"PATH": "/nonexistent"} | ({} if config == "/nonexistent" else {"HARBOR_CONFIG": str(config)})
+def harbor(*words, status=0, config=None, **how):
+    environment = {"PATH": "/nonexistent"} | ({"HARBOR_CONFIG": str(config)} if config else {})
     done = subprocess.run([BIN / "harbor", *words], env=environment, capture_output=True, timeout=120, **how)
     assert done.returncode == status and b"Traceback" not in done.stderr, done.stderr
     return done
@@ -145,6 +154,7 @@ def test_a_pack_replays_to_the_very_diagnosis_that_the_cluster_gave(day, job, tm
     pack, live = export(day, job), judged(day, job)
     replayed = json.loads(json.dumps(explained(pack.saved(tmp_path))))
     assert outline(replayed) == JOBS[job]
+    assert pack.leaks()  # so that finding none in a redacted pack means something
     assert replayed == pack.json("cases/1/diagnosis.json")
     assert replayed | {"incident": None} == live | {"incident": None}
 
@@ -152,9 +162,8 @@ def test_a_pack_replays_to_the_very_diagnosis_that_the_cluster_gave(day, job, tm
 @pytest.mark.parametrize("uid", [0, ANA])
 @pytest.mark.parametrize("job", JOBS)
 def test_a_redacted_pack_holds_no_word_of_a_tenants_and_gives_the_same_verdict(day, job, uid, tmp_path):
-    assert "canary" in export(day, job, uid).everything
     pack = export(day, job, uid, redact=True)
-    assert re.findall(rf"(?i).{{0,60}}(?:canary|uid {ANA}|/home|/scratch|slurm-\d\.out).{{0,60}}", pack.everything) == []
+    assert pack.leaks() == []
     expected = re.sub("/canary/data", r"mount \\d+ of tank01", JOBS[job])
     assert re.fullmatch(expected, outline(explained(pack.saved(tmp_path))))
 
@@ -184,7 +193,7 @@ def test_on_the_sample_incidents_redaction_leaves_no_line_and_changes_no_verdict
 def test_a_user_exports_only_their_own_job_and_learns_nothing_of_a_neighbour(day, tmp_path):
     assert "name=canary-stranger" in export(day, 3).everything
     own = export(day, 3, ANA)
-    assert "stranger" not in own.everything and "canary-ana" in own.page
+    assert own.everything.count("stranger") == 0 and "canary-ana" in own.page
     assert outline(explained(own.saved(tmp_path))) == JOBS[3]
     assert "name=canary-python" in export(day, 7, ANA).page
     for request in ({"job": 3}, {"job": "3.batch"}, {"job": 3, "redact": True}, {"incident": 1}, {"node": "n1"}):
@@ -294,12 +303,12 @@ def test_a_sites_own_signature_travels_with_the_pack(tmp_path, monkeypatch):
         at_the_site.setenv("HARBOR_CONFIG", str(tmp_path / "harbor.yaml"))
         fleet = SimulatedFleet(tmp_path, ["n1"])
         attempt = fleet.start(1, ["n1"])
-        fleet.machines["n1"].log("cdu 3: coolant leak")
+        fleet.machines["n1"].xid(3, 999, "canary")
         fleet.run(2)
         fleet.end(attempt, "FAILED", 1)
         pack = export(fleet, 1, redact=True)
     done = harbor("explain", "--json", pack.saved(tmp_path))
-    assert json.loads(done.stdout)["cause"]["summary"] == "loop 3 of n1 leaks"
+    assert json.loads(done.stdout)["cause"]["summary"] == "gpu3 leaks"
     assert b"its site's own signatures: coolant-leak" in done.stderr
 
 
@@ -335,8 +344,121 @@ def test_the_command_writes_a_private_file_whole_or_not_at_all(day, tmp_path):
     assert b"ASSERTED" in done.stdout and b"gpu5" in done.stdout and b"redacted; its checksums hold" in done.stderr
 
 
+def act(fleet, action, node="n2"):
+    intent = ask(fleet, "drain-intent", DrainIntent(node, "canary-ana complained", 20, [], action=action))
+    ask(fleet, "drain-outcome", DrainOutcome(intent))
+
+
+def verify(fleet, node="n2"):
+    asked = fleet.now
+    fleet.run(10)
+    return ask(fleet, "verify", VerifyRequest([node], asked=asked, last_try=True))["verification"].outcome
+
+
+def lose_a_gpu(fleet, job):
+    attempt, machine = fleet.start(job, ["n2"], **TENANT), fleet.machines["n2"]
+    fleet.run(60)
+    machine.gpus[5].lost = "error"
+    machine.xid(5, 79, "pid=9, name=canary-python, GPU has fallen off the bus.")
+    fleet.run(2)
+    fleet.end(attempt, "FAILED", 1, output=ECHOES)
+    judged(fleet, job)  # polls go by the real clock, and would miss it
+
+
+def repair(fleet):
+    """A GPU falls off the bus. n2 is out for an hour, in which the GPU is replaced. Returns the old one's labels."""
+    machine = fleet.machines["n2"]
+    old = machine.gpus[5].uuid, machine.gpus[5].serial
+    fleet.run(1)
+    lose_a_gpu(fleet, 1)
+    act(fleet, "drain")
+    assert verify(fleet) == "failed"
+    ask(fleet, "maintenance", MaintenanceRequest(["n2"], int(fleet.now) + 1800, reason="for canary-lab"))
+    fleet.now += 3579
+    machine.repair()
+    gpu(5, uuid="GPU-new", serial="42")(machine)
+    fleet.boot("n2")
+    fleet.run(1)
+    assert verify(fleet) == "passed"
+    act(fleet, "resume")
+    fleet.run(60)
+    return old
+
+
+@pytest.mark.parametrize("redact", [False, True])
+def test_a_nodes_pack_tells_of_its_fault_downtime_replacement_and_verifications(fleet, redact, tmp_path):
+    uuid, serial = repair(fleet)
+    pack = export(fleet, node="n2", redact=redact)
+    history = pack.json("history.json")
+    assert [(one["state"], one["jobs"], one["finding"]["serial"]) for one in history["incidents"]] == [
+        ("closed", ["1"], serial)
+    ]
+    assert [(one["why"], one["seconds"]) for one in history["downtime"]] == [
+        ("drained", 3600),
+        ("maintenance", 1800),
+    ]
+    assert history["seconds_down"] == 3600
+    assert [(one["old"], one["old_serial"], one["new"]) for one in history["replacements"]] == [
+        (uuid, serial, "GPU-new")
+    ]
+    assert [one["outcome"] for one in history["verifications"]] == ["failed", "passed"]
+    assert "1 passed, of 2" in pack.page and f"{uuid} serial {serial} GPU-new" in pack.page
+    assert (pack.leaks() == []) == redact and ("root" in {one["who"] for one in history["history"]}) != redact
+    assert outline(explained(pack.saved(tmp_path))) == JOBS[7]
+
+
+def test_a_period_cuts_downtime_and_leaves_out_what_is_outside_it(fleet, tmp_path):
+    repair(fleet)
+    now = int(fleet.now)
+    during = export(fleet, node="n2", since=now - 1000, until=now - 400).json("history.json")
+    assert (during["seconds_down"], during["downtime"][0]["ongoing"], len(during["incidents"])) == (600, True, 1)
+    assert during["replacements"] == during["verifications"] == []
+    for pack in (export(fleet, node="n2", since=now - 30), export(fleet, node="n1")):
+        assert "Incidents none Downtime none" in pack.page
+        assert explained(pack.saved(tmp_path))["verdict"] == "clean"
+    for request, message in (({"node": "n9"}, "no node 'n9'"), ({"incident": 9}, "no incident 9"), ({}, "one job")):
+        with pytest.raises(BadInput, match=message):
+            export(fleet, **request)
+
+
+def test_after_a_recurrence_a_pack_has_the_stronger_fix_and_still_names_the_part_taken_out(fleet):
+    uuid, _ = repair(fleet)
+    lose_a_gpu(fleet, 2)
+    pack = export(fleet, incident=1, redact=True)
+    history = pack.json("history.json")
+    (incident,) = history["incidents"]
+    assert incident["finding"]["uuid"] == "GPU-new" and "stayed with the slot" in incident["fix"]
+    assert [(one["old"], one["new"]) for one in history["replacements"]] == [(uuid, "GPU-new")]
+    assert incident["jobs"] == ["1", "2"] and pack.leaks() == []
+
+
+def test_an_incidents_evidence_outlives_retention(fleet, tmp_path):
+    fleet.end(fleet.start(9, ["n1"]))
+    repair(fleet)
+    fleet.store.prune(fleet.now + 30 * 86_400, 14, 400)
+    assert fleet.store.evidence.bundles("n2", 0, fleet.now + 1) == []
+    for request in ({"incident": 1}, {"node": "n2"}, {"job": 1, "uid": ANA}):
+        assert outline(explained(export(fleet, **request).saved(tmp_path))) == JOBS[7]
+    with pytest.raises(BadInput, match="past its retention"):
+        export(fleet, 9)
+
+
+def test_incidents_that_no_job_saw_or_that_name_a_mount_are_redacted_too(day, tmp_path):
+    gpu(2, width=4)(day.machines["n1"])
+    load(day, ["n1"])
+    day.work(180, ["n1"])
+    day.service.catch_up()
+    found = {one.incident.finding.signature: one.incident.id for one in day.store.incidents.changed_since(0)}
+    assert found.keys() >= {"pcie-width-below-rated", "storage-starves-gpus"}
+    for signature, incident in found.items():
+        pack = export(day, incident=incident, redact=True)
+        assert pack.leaks() == [] and explained(pack.saved(tmp_path))["cause"]["signature"] == signature
+    assert export(day, node="n2", redact=True).leaks() == []
+
+
 FROZEN = {
     "pack-1-job.zip": "FAILED asserted faulty gpu-off-the-bus n2 gpu5",
+    "pack-1-node-redacted.zip": "FAILED asserted faulty gpu-off-the-bus n2 gpu5",
 }
 
 
@@ -344,5 +466,5 @@ FROZEN = {
 def test_packs_of_earlier_releases_still_open(name, caplog):
     """Made on simulated hardware. Never make one again: add another."""
     found = explained(CHECKOUT / "tests/formats" / name)
-    assert outline(found | {"job": found["job"] or {"state": "-"}}) == FROZEN[name]
+    assert outline(found) == FROZEN[name]
     assert "its checksums hold" in caplog.text and "another verdict" not in caplog.text

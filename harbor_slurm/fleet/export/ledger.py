@@ -8,12 +8,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from harbor_slurm.diagnosis.incident import LIVE, Entry, Incident, Verification
-from harbor_slurm.diagnosis.result import Finding, iso
+from harbor_slurm.diagnosis.result import iso
 from harbor_slurm.fleet.incident_views import view
 from harbor_slurm.store.incidents import Tracked
 from harbor_slurm.store.store import Store
-
-SAME_REPAIR = 60  # seconds between a verification and the audit log's line about what it found
 
 
 class Downtime(Struct):
@@ -26,10 +24,12 @@ class Downtime(Struct):
 
 class Replacement(Struct):
     at: str
-    incident: int | None
-    old: Finding | None  # what was found on the part that was taken out
-    new: str | None
-    words: str = ""
+    incident: int
+    part: str
+    device: str | None
+    old: str | None  # a UUID or GUID, as is `new`
+    old_serial: str | None
+    new: str
 
 
 class Ledger(Struct, kw_only=True):
@@ -106,7 +106,7 @@ def _ledger(
         seconds_down=int(seconds),
         downtime=downtime,
         incidents=[view(store, one) for one in tracked],
-        replacements=_replacements(tracked, history, verifications),
+        replacements=_replacements(store, tracked, history),
         verifications=verifications,
         history=history,
     )
@@ -129,22 +129,18 @@ def _out_of_service(
         yield start, end, "maintenance"
 
 
-def _replacements(tracked: list[Tracked], history: list[Entry], verifications: list[Verification]) -> list[Replacement]:
-    """The audit log and each later verification tell of the same one."""
-    findings = {one.incident.id: one.incident.finding for one in tracked}
-    found = [
-        Replacement(one.at, one.incident, next(iter(one.evidence), findings.get(one.incident or 0)), None, one.words)
-        for one in history
-        if one.action == "replaced"
-    ]
-    for at, check in ((one.at, check) for one in verifications for check in one.checks if check.replaced_by):
-        earlier = [one for one in found if one.incident == check.incident and epoch(one.at) <= epoch(at) + SAME_REPAIR]
-        if earlier and earlier[-1].new in (None, check.replaced_by):
-            earlier[-1].new = check.replaced_by
-        else:
-            found.append(Replacement(at, check.incident, check.finding, check.replaced_by))
-    occupants = {one.incident.id: one.occupant for one in tracked if not one.slot_failures}
-    for one in found:
-        if sum(other.incident == one.incident for other in found) == 1:
-            one.new = one.new or occupants.get(one.incident or 0) or None
-    return sorted(found, key=lambda one: one.at)
+def _replacements(store: Store, tracked: list[Tracked], history: list[Entry]) -> list[Replacement]:
+    """An incident's own finding is its latest, so the part that was taken out is looked up in its past."""
+    in_the_period, found = {entry.id for entry in history}, dict[tuple[str, str], Replacement]()
+    for incident in (one.incident for one in tracked):
+        sitting = incident.finding
+        for entry in store.audit.of_incident(incident.id):
+            if entry.action in ("opened", "reopened") and entry.evidence:
+                sitting = entry.evidence[0]
+            elif entry.action == "replaced":
+                new = entry.words.rpartition(" by ")[2]
+                if entry.id in in_the_period:  # each of a part's incidents tells of it
+                    told = (entry.at, incident.id, sitting.part, sitting.device, sitting.uuid, sitting.serial, new)
+                    found.setdefault((sitting.part, new), Replacement(*told))
+                sitting = replace(sitting, uuid=new, serial=None)
+    return sorted(found.values(), key=lambda one: one.at)

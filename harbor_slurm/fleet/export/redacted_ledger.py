@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import product
 
 from harbor_slurm.diagnosis.incident import HARBOR, Check, Entry, Incident, Retest, Verification
 from harbor_slurm.diagnosis.result import Diagnosis, Evidence, Finding
 from harbor_slurm.diagnosis.signature import Signature
 from harbor_slurm.evidence.records import Scalar
+from harbor_slurm.fleet.escalation import stronger_fix
 from harbor_slurm.fleet.export.aliases import Aliases
-from harbor_slurm.fleet.export.ledger import Ledger
+from harbor_slurm.fleet.export.ledger import Ledger, Replacement
 from harbor_slurm.fleet.export.redaction import REDACTED, only
 
 OPERATOR = "an operator"
@@ -30,9 +32,7 @@ class LedgerRedaction:
             ledger,
             "node since until seconds_down downtime",
             incidents=list(map(self._incident, ledger.incidents)),
-            replacements=[
-                only(one, "at incident new", old=one.old and self._finding(one.old)) for one in ledger.replacements
-            ],
+            replacements=list(map(self._replacement, ledger.replacements)),
             verifications=list(map(self._verification, ledger.verifications)),
             history=list(map(self._entry, ledger.history)),
         )
@@ -41,7 +41,15 @@ class LedgerRedaction:
         finding = self._finding(incident.finding)
         kept = "id state jobs gpu_hours nodes opened last_seen next recurrences probation"
         chain = self._chains.get((finding.signature, finding.part), [])
-        return only(incident, kept, finding=finding, fix=finding.fix, chain=chain)
+        # After a recurrence the fix is a stronger one: find which, and word that anew.
+        steps = product(range(4), range(3), (False, True))
+        step = next((one for one in steps if stronger_fix(incident.finding, *one) == incident.fix), None)
+        fix = stronger_fix(finding, *step) if step and incident.recurrences else finding.fix
+        return only(incident, kept, finding=finding, fix=fix, chain=chain)
+
+    def _replacement(self, one: Replacement) -> Replacement:
+        part, device = self._aliases.place(one.part), self._aliases.name(one.part) or one.device
+        return only(one, "at incident old old_serial new", part=part, device=device)
 
     def _entry(self, entry: Entry) -> Entry:
         evidence = list(map(self._finding, entry.evidence))

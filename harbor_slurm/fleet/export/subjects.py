@@ -13,6 +13,7 @@ from harbor_slurm.diagnosis.result import Diagnosis, iso
 from harbor_slurm.errors import BadInput
 from harbor_slurm.evidence.case import Case
 from harbor_slurm.explain.pack import Kind, Outcome
+from harbor_slurm.fleet import lifecycle
 from harbor_slurm.fleet.export import ledger
 from harbor_slurm.fleet.judge import Judge
 from harbor_slurm.fleet.node_case import node_case
@@ -57,7 +58,6 @@ class Subjects:
     store: Store
     judge: Judge
     rules: list[ExpectedRule]
-    now: float
 
     def job(self, chosen: Chosen) -> Subject:
         if not chosen.attempts:
@@ -73,9 +73,8 @@ class Subjects:
         return subject
 
     def incident(self, number: int) -> Subject:
-        if not (tracked := self.store.incidents.get(number)):
-            raise BadInput(f"there is no incident {number}")
-        subject = Subject("incident", str(number), ledger=ledger.of_incident(self.store, tracked, self.now))
+        tracked = lifecycle.find(self.store, number)
+        subject = Subject("incident", str(number), ledger=ledger.of_incident(self.store, tracked, self.judge.clock()))
         subject.fill(self._kept(tracked.incident), "export any other job by its id")
         if not subject.cases:
             subject.notes.append("no case was kept with this incident, so this is what its nodes showed then")
@@ -83,12 +82,13 @@ class Subjects:
         return subject
 
     def node(self, node: str, since: float | None, until: float | None) -> Subject:
-        until = min(self.now if until is None else until, self.now)
+        now = self.judge.clock()
+        until = min(now if until is None else until, now)
         since = max(until - USUAL_PERIOD, 0) if since is None else since
         if since > until:
             raise BadInput("-S is in the future")
         known = node in self.store.layout.nodes() or self.store.incidents.on_node(node)
-        if not (known or self.store.audit.of_node(node, 0, self.now)):
+        if not (known or self.store.audit.of_node(node, 0, now)):
             raise BadInput(f"Harbor knows no node {node!r}")
         record = ledger.of_node(self.store, node, since, until)
         subject = Subject("node", node, ledger=record)

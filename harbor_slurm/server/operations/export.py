@@ -55,11 +55,12 @@ def pack(service: Service, caller: Caller, body: bytes) -> dict[str, Any]:
 def _subject(service: Service, caller: Caller, request: ExportRequest, notes: list[str]) -> Subject:
     if [request.job, request.incident, request.node].count(None) != 2:
         raise BadInput("a pack is of one job, incident or node")
-    subjects = Subjects(service.store, service.judge, service.settings.expected, service.clock())
+    subjects = Subjects(service.store, service.judge, service.settings.expected)
     if request.job is not None:
         query = JobQuery(ids=[request.job], since=request.since, until=request.until)
         return subjects.job(Selection(service.store, service.correlator, caller, query, notes).choose()[0])
     caller.must_be_admin("export an incident or a node")
+    service.catch_up()
     if request.incident is not None:
         return subjects.incident(request.incident)
     return subjects.node(request.node or "", request.since, request.until)
