@@ -9,7 +9,7 @@ from harbor_slurm.config import Settings
 from harbor_slurm.errors import BadInput, HarborError, Refused
 from harbor_slurm.evidence.load import Measurement
 from harbor_slurm.load import battery, custody, steps, tools
-from harbor_slurm.slurm import control, programs
+from harbor_slurm.slurm import control, programs, reasons
 from harbor_slurm.slurm.commands import Commands
 
 START_WITHIN = 120
@@ -62,10 +62,15 @@ def recover(node: str) -> bool:
 
 
 def _with_any_newer(reason: str, node: custody.Node) -> str:
-    """A person or a health check may have drained the node meanwhile."""
+    """A person or a health check may have drained the node meanwhile, and `harbor resume` has to see that."""
     if not (_taken_out(node) and node.reason):
         return reason
-    return node.reason if reason in node.reason else f"{reason} | since: {node.reason}"
+    if reason in node.reason:
+        return node.reason
+    if node.reason.startswith(reasons.PREFIX):
+        return reasons.keeping(reason, node.reason)
+    only_ours = reason.startswith(reasons.PREFIX) and reasons.EARLIER not in reason
+    return reasons.keeping(node.reason, reason) if only_ours else f"{reason} | since: {node.reason}"
 
 
 def _fit_for_it(name: str) -> custody.Node:

@@ -128,12 +128,10 @@ def weigh(
     gpus = fresh.gpus if fresh else node_check.jobs_gpus(node, ids, listed)
     share = relevance.Share(node, listed, len(ids), gpus, len(job.gpus) > 1)
 
-    weighed = [(one, relevance.excuse(one, share, kinds)) for one in (known.findings if known else ())]
+    weighed = [(one, relevance.excuse(one, share, kinds)) for one in (_on_record(known) if known else ())]
     for one in fresh.findings if fresh else ():
-        doubt = fresh and fresh.without_centre and any(item.expected_from for item in one.evidence)
-        weighed.append(
-            (one, relevance.excuse(one, share, kinds) or ("an admin may have accepted it" if doubt else None))
-        )
+        doubt = relevance.doubt_without_centre(one) if fresh and fresh.without_centre else None
+        weighed.append((one, relevance.excuse(one, share, kinds) or doubt))
     weighed += [(one, "it showed under an earlier job, and does not now") for one in (known.lately if known else ())]
     told: dict[tuple[str, str], tuple[Finding, str | None]] = {}
     for one, excuse in sorted(weighed, key=lambda pair: bool(pair[1])):
@@ -143,6 +141,12 @@ def weigh(
         problem = Problem(one.node, one.device, one.signature, one.summary, excuse)
         if problem not in report.also:
             (report.also if excuse else report.faults).append(problem)
+
+
+def _on_record(known: NodeHealth) -> list[Finding]:
+    """An incident stands until it is verified, though a reboot hides its fault or only load shows it."""
+    unmended = [one.finding for one in known.incidents if one.state in ("open", "drained")]
+    return [*known.findings, *(one for one in unmended if one.node == known.node)]
 
 
 def measure_bandwidth(report: Report, job: Allocation, load: LoadSettings, hosts: dict[str, str]) -> None:

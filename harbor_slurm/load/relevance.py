@@ -43,6 +43,15 @@ def excuse(finding: Finding, share: Share, kinds: Mapping[str, Sequence[str]]) -
     return excuses[0] if excuses and all(excuses) else None
 
 
+def doubt_without_centre(finding: Finding) -> str | None:
+    """Only the centre knows what has been accepted, and what has been repaired."""
+    if any(item.expected_from for item in finding.evidence):
+        return "an admin may have accepted it"
+    if all(item.quote or item.before is not None for item in finding.evidence):
+        return "it may have been repaired since"
+    return None
+
+
 def _unused(broken: DeviceHealth, share: Share, devices: Mapping[str, DeviceHealth]) -> str | None:
     if broken.kind in _OF_ALL_GPUS:
         present = sum(one.kind == "gpu" for one in share.devices)

@@ -42,9 +42,7 @@ def obstacle(job: Allocation, bad: Collection[str]) -> str | None:
     if asked := set(bad) & set(hostlist.expand(job.field("ReqNodeList"))):
         return f"it asked for {hostlist.compress(asked)} by name"
     try:
-        nodes = set(
-            programs.run(["sinfo", "-h", "-N", "-p", job.field("Partition"), "-o", "%N"], TIMEOUT).split()
-        )
+        nodes = set(programs.run(["sinfo", "-h", "-N", "-p", job.field("Partition"), "-o", "%N"], TIMEOUT).split())
     except HarborError as error:
         return str(error)
     if len(nodes - {*job.excluded, *bad}) < len(job.gpus):

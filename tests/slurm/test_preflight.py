@@ -13,6 +13,24 @@ pytestmark = pytest.mark.slurm
 EVERYTHING = ("-N3", "--gres=gpu:8")
 
 
+@pytest.fixture(autouse=True)
+def no_earlier_faults(site):
+    """What other tests have left on record would stop these jobs."""
+
+    def cleared():
+        for one in json.loads(site.run("harbor", "incidents", "--json").stdout):
+            site.run("harbor", "dismiss", one["id"], "--reason", "of another test", check=False)
+        nodes = json.loads(site.run("harbor", "nodes", "--json").stdout)
+        faulty = {one["node"]: one["findings"] for one in nodes if one["state"] == "faulty"}
+        for node in faulty:
+            site.run("env", f"SLURMD_NODENAME={node}", site.etc / "hooks/healthcheck", on=node)
+            site.run("harbor", "verify", node, check=False)
+        assert not faulty
+        return True
+
+    until(cleared, 90, 0.5)
+
+
 def submit(site, *options, flags=""):
     script = f"harbor preflight {flags} || exit\necho work began"
     return site.submit("-o", "preflight-%j.out", "--open-mode=append", *options, script=script)
@@ -40,7 +58,7 @@ def report(site, *options, flags=""):
 
 
 def break_gpu(site, node, index):
-    site.machines[node].gpus[index].remapped = (0, 9, 0, 1)
+    site.machines[node].gpus[index].remapped = (0, 0, 0, 1)
     site.machines[node].save()
 
 
@@ -48,7 +66,7 @@ def test_names_the_bad_node_and_stops_the_job(site):
     break_gpu(site, "node2", 4)
     status, text = finish(site, submit(site, *EVERYTHING, "--ntasks-per-node=4", "--cpus-per-task=2"))
     assert status == 1 and "work began" not in text and "Not seen" not in text
-    assert "FAILED on node2." in text and "node2 gpu4" in text and "sbatch --exclude=node2" in text
+    assert "FAILED on node2." in text and "node2: gpu4 could not retire" in text and "sbatch --exclude=node2" in text
 
 
 @only_on(NEWER)
