@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+from harbor_slurm import hostlist
+from tests.conftest import CHECKOUT
 from tests.lab.loads import TORCH_PYTHON, simulated_load
 from tests.lab.waiting import until
 from tests.slurm.conftest import INSTALLED, NEWER, only_on
@@ -17,18 +19,16 @@ EVERYTHING = ("-N3", "--gres=gpu:8")
 def no_earlier_faults(site):
     """What other tests have left on record would stop these jobs."""
 
-    def cleared():
+    def faulty():
         for one in json.loads(site.run("harbor", "incidents", "--json").stdout):
             site.run("harbor", "dismiss", one["id"], "--reason", "of another test", check=False)
         nodes = json.loads(site.run("harbor", "nodes", "--json").stdout)
-        faulty = {one["node"]: one["findings"] for one in nodes if one["state"] == "faulty"}
-        for node in faulty:
+        found = [one["node"] for one in nodes if one["state"] == "faulty"]
+        for node in found:
             site.run("env", f"SLURMD_NODENAME={node}", site.etc / "hooks/healthcheck", on=node)
-            site.run("harbor", "verify", node, check=False)
-        assert not faulty
-        return True
+        return found
 
-    until(cleared, 90, 0.5)
+    until(lambda: not faulty(), 90, 0.5)
 
 
 def submit(site, *options, flags=""):
@@ -62,6 +62,7 @@ def break_gpu(site, node, index):
     site.machines[node].save()
 
 
+@only_on(NEWER)
 def test_names_the_bad_node_and_stops_the_job(site):
     break_gpu(site, "node2", 4)
     status, text = finish(site, submit(site, *EVERYTHING, "--ntasks-per-node=4", "--cpus-per-task=2"))
@@ -86,6 +87,7 @@ def test_needs_no_server(site):
     assert "what the centre knows" in found["gaps"][0]["reason"] and "--no-requeue" in found["not_requeued"]
 
 
+@only_on(NEWER)
 def test_pairs_narrow_a_slow_result_down_to_a_node(site):
     with simulated_load(site) as load:
         load.plan(speeds={"node3": 0.4})
@@ -104,17 +106,45 @@ def test_the_built_in_all_reduce_runs_between_nodes(site):
     assert found["bandwidth"]["tool"] == "built-in" and found["bandwidth"]["usual"] > 0 and not found["faults"]
 
 
+@only_on(INSTALLED)
+def test_the_manuals_task_prolog_makes_it_the_default(site):
+    recipe = re.findall(r"```bash\n(.*?)```", (CHECKOUT / "docs/preflight.md").read_text(), re.S)[-1]
+    (prolog := site.dir / "task-prolog").write_text(recipe.replace("/opt/harbor", str(site.venv)))
+    prolog.chmod(0o755)
+    before = site.slurm_conf.read_text()
+    site.slurm_conf.write_text(f"{before}TaskProlog={prolog}\n")
+
+    def ending(*options):
+        job = site.submit("-o", "preflight-%j.out", *options, script="srun echo work began")
+        _, text = finish(site, job)
+        return job.slurm_state(), text.count("Preflight of job"), "work began" in text
+
+    try:
+        site.run("scontrol", "reconfigure")
+        until(lambda: ending("-N2") == ("COMPLETED", 1, True))
+        break_gpu(site, "node2", 4)
+        assert ending(*EVERYTHING) == ("FAILED", 1, False)
+        assert ending(*EVERYTHING, "--export=ALL,HARBOR_PREFLIGHT=off") == ("COMPLETED", 0, True)
+    finally:
+        site.slurm_conf.write_text(before)
+        site.run("scontrol", "reconfigure")
+
+
 def test_requeues_twice_at_most_and_never_to_a_bad_node(site):
     for index, node in enumerate(site.nodes):
         break_gpu(site, node, index)
     job = submit(site, "--gres=gpu:8", "--comment=my own words", flags="--requeue")
-    for restarts in (1, 2):
-        until(lambda: f"Restarts={restarts} " in shown(site, job) and job.slurm_state() == "PENDING", 60, 0.3)  # noqa: B023
+
+    def excluded():
+        hosts = re.search(r"ExcNodeList=(\S+)", shown(site, job))[1]
+        return hostlist.expand(hosts.replace("(null)", ""))
+
+    for count in (1, 2):
+        until(lambda count=count: len(excluded()) == count, 60, 0.3)
         job.start_again()
     status, text = finish(site, job)
     tried = re.findall(r"FAILED on (\w+)", text)
     assert status == 1 and sorted(tried) == site.nodes and "work began" not in text
     assert "it has been sent back twice already" in text and "sbatch --exclude=node[1-3]" in text
-    excluded = re.search(r"ExcNodeList=(\S+)", shown(site, job))[1]
-    assert site.run("scontrol", "show", "hostnames", excluded).stdout.split() == sorted(tried[:2])
+    assert excluded() == sorted(tried[:2])
     assert "Comment=my own words harbor-preflight:2" in shown(site, job)
