@@ -11,6 +11,7 @@ from harbor_slurm.errors import BadInput, Refused
 from harbor_slurm.evidence import bundle
 from harbor_slurm.evidence.attempt import Attempt, NodeDown
 from harbor_slurm.evidence.bundle import Bundle, Mark
+from harbor_slurm.evidence.orders import Orders
 from harbor_slurm.evidence.records import Event
 from harbor_slurm.fleet import stays
 from harbor_slurm.slurm import commands, sacct
@@ -99,7 +100,7 @@ def test_a_node_that_missed_an_epilog_is_told(fleet):
     fleet.start(2, ["n1"])
     fleet.service.correlator.poll()
     heartbeat = bundle.encode(Bundle("n1", "b", time.time(), 1, jobs=[1, 2, 3]))
-    assert fleet.service.handle("heartbeat", 0, heartbeat) == {"ended": [1]}
+    assert fleet.service.handle("heartbeat", 0, heartbeat) == Orders(ended=[1])
 
 
 def test_a_record_that_reaches_slurmdbd_late_is_still_found(fleet):

@@ -63,12 +63,11 @@ def test_aer_is_read_at_both_ends_of_the_link(tmp_path):
 def test_thinning_keeps_each_change_with_the_row_before_it():
     segment = Segment()
     for second in range(0, 600, 2):
-        segment.add_row(
-            "gpu", "nvml", (1000 + second, {"ecc.uncorrectable": int(second == 100), "gpu.power": second}), False
-        )
+        values = {"ecc.uncorrectable": int(second == 100), "gpu.power": 90 if second > 410 else 500 + second / 10}
+        segment.add_row("gpu", "nvml", (1000 + second, values), False)
     ((table,), _, _) = segment.contents()
     times = [time - 1000 for time, _ in table.rows]
-    assert {0, 98, 100, 102, 598} <= set(times) and len(times) < 20
+    assert {0, 98, 100, 102, 410, 412, 598} <= set(times) and len(times) < 20
 
 
 def test_the_ring_keeps_an_hour_and_no_more(tmp_path):

@@ -10,7 +10,7 @@ import msgspec
 
 from harbor_slurm.evidence.attempt import Attempt
 from harbor_slurm.lab.fleet import SimulatedFleet
-from harbor_slurm.transport.requests import Display, FleetQuery, JobQuery, NodeQuery
+from harbor_slurm.transport.requests import Display, FleetQuery, IncidentQuery, JobQuery, NodeQuery
 
 NODES = [f"node-{number:02}" for number in range(11, 23)]
 NOTICE = (
@@ -47,6 +47,8 @@ def run(display: Display, as_json: bool, echo: Callable[..., None]) -> None:
             echo(f"\n$ harbor-job {job}\n{fleet.report(JobQuery(ids=[job], display=display))}", nl=False)
         health = fleet.service.handle("nodes", 0, msgspec.json.encode(FleetQuery(display=display)))
         echo(f"\n$ harbor nodes\n{health['text']}", nl=False)
+        incidents = fleet.service.handle("incidents", 0, msgspec.json.encode(IncidentQuery(display=display)))
+        echo(f"\n$ harbor incidents\n{incidents['text']}", nl=False)
         grounds = fleet.service.handle("drain-grounds", 0, msgspec.json.encode(NodeQuery("node-14", display)))
         echo(f"\n$ harbor drain node-14\n{grounds['text']}(Here it would list the running jobs, and ask.)\n\n{NOTICE}")
 

@@ -5,6 +5,7 @@ The one-shot hook imports this before it answers, so it imports only what is bui
 
 from __future__ import annotations
 
+import gc
 import marshal
 import mmap
 import os
@@ -54,6 +55,7 @@ def fork_alone(*keep: int) -> int:
     """Forks; the child keeps only these descriptors, so a stuck one holds no lock or socket of its parent."""
     pid = os.fork()
     if pid == 0:
+        gc.freeze()  # a collection would copy the parent's pages
         edges = [2, *sorted(keep), os.sysconf("SC_OPEN_MAX")]
         for i in range(len(edges) - 1):
             os.closerange(edges[i] + 1, edges[i + 1])

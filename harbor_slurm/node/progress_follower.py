@@ -4,7 +4,6 @@ Root never opens a path that the job chose, and takes what a look returns as bou
 """
 
 import codecs
-import gc
 import logging
 import os
 import signal
@@ -67,7 +66,6 @@ class _Look:
             raise
         if self._pid == 0:
             try:
-                gc.disable()  # a collection would copy the recorder's pages
                 os.setsid()
                 os.nice(10)
                 signal.alarm(int(2 * DEADLINE) + 1)

@@ -36,7 +36,7 @@ class Entry:
     make: Callable[[Host], "Collector"]
     every: float  # seconds between full readings
     levels_every: float | None = None  # and between readings of what is cheap
-    stays: bool = False  # its child lives on between readings
+    stays: bool = False  # its child lives on between readings, which saves a fork and costs about 4 MiB
     runs_tools: bool = False  # its child ends the tool itself, and must outlive one that cannot be ended
     deadline: float = 20
 
@@ -46,9 +46,9 @@ COLLECTORS = (
     Entry(pcie_path.SOURCE, pcie_path.why_absent, pcie_path.PathCollector, 60, levels_every=10, stays=True),
     Entry(nfs.SOURCE, nfs.why_absent, nfs.NfsCollector, 10, stays=True),
     Entry(block.SOURCE, block.why_absent, block.BlockCollector, 60),
-    Entry(host.SOURCE, host.why_absent, host.HostCollector, 20, stays=True),
+    Entry(host.SOURCE, host.why_absent, host.HostCollector, 20),
     Entry(mounts.SOURCE, mounts.why_absent, mounts.MountsCollector, 20, stays=True),
-    Entry(allocations.SOURCE, allocations.why_absent, allocations.AllocationsCollector, 20, stays=True),
+    Entry(allocations.SOURCE, allocations.why_absent, allocations.AllocationsCollector, 20),
     Entry(lustre.SOURCE, lustre.why_absent, lustre.LustreCollector, 30),
     Entry(ethernet.SOURCE, ethernet.why_absent, ethernet.EthernetCollector, 60, runs_tools=True),
     Entry(ipmi.SOURCE, ipmi.why_absent, ipmi.IpmiCollector, 60, runs_tools=True, deadline=ipmi.SECONDS + 10),
