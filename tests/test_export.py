@@ -17,6 +17,7 @@ import pytest
 from harbor_slurm.diagnosis.engine import diagnose
 from harbor_slurm.errors import BadInput, Refused
 from harbor_slurm.evidence.case import Case
+from harbor_slurm.evidence.load import Measurement
 from harbor_slurm.explain.files_case import files_case
 from harbor_slurm.explain.pack import Outcome
 from harbor_slurm.fleet.export import subjects
@@ -33,7 +34,7 @@ from tests.conftest import CHECKOUT
 from tests.exam import explained
 from tests.lab.node import BIN
 from tests.lab.site import outline
-from tests.test_layers import ask, gpu, judged, load
+from tests.test_layers import adapter, ask, gpu, judged, load
 
 ANA, BO = 4201, 4202
 # Every word that a tenant chose holds CANARY, and no word of Harbor's does.
@@ -344,15 +345,15 @@ def test_the_command_writes_a_private_file_whole_or_not_at_all(day, tmp_path):
     assert b"ASSERTED" in done.stdout and b"gpu5" in done.stdout and b"redacted; its checksums hold" in done.stderr
 
 
-def act(fleet, action, node="n2"):
-    intent = ask(fleet, "drain-intent", DrainIntent(node, "canary-ana complained", 20, [], action=action))
+def act(fleet, action):
+    intent = ask(fleet, "drain-intent", DrainIntent("n2", "canary-ana complained", 20, [], action=action))
     ask(fleet, "drain-outcome", DrainOutcome(intent))
 
 
-def verify(fleet, node="n2"):
-    asked = fleet.now
+def verify(fleet, **how):
+    request = VerifyRequest(["n2"], asked=fleet.now, last_try=True, **how)
     fleet.run(10)
-    return ask(fleet, "verify", VerifyRequest([node], asked=asked, last_try=True))["verification"].outcome
+    return ask(fleet, "verify", request)["verification"].outcome
 
 
 def lose_a_gpu(fleet, job):
@@ -372,14 +373,14 @@ def repair(fleet):
     fleet.run(1)
     lose_a_gpu(fleet, 1)
     act(fleet, "drain")
-    assert verify(fleet) == "failed"
+    assert verify(fleet, burn_in=[Measurement(test="gpu-burn", problem="no /canary/gpu_burn")]) == "failed"
     ask(fleet, "maintenance", MaintenanceRequest(["n2"], int(fleet.now) + 1800, reason="for canary-lab"))
     fleet.now += 3579
     machine.repair()
     gpu(5, uuid="GPU-new", serial="42")(machine)
     fleet.boot("n2")
     fleet.run(1)
-    assert verify(fleet) == "passed"
+    assert verify(fleet, burn_in=[Measurement(test="gemm", value=640, unit="TFLOP/s")]) == "passed"
     act(fleet, "resume")
     fleet.run(60)
     return old
@@ -402,6 +403,7 @@ def test_a_nodes_pack_tells_of_its_fault_downtime_replacement_and_verifications(
         (uuid, serial, "GPU-new")
     ]
     assert [one["outcome"] for one in history["verifications"]] == ["failed", "passed"]
+    assert "gemm the node 640 TFLOP/s" in pack.page and "gpu-burn the node failed" in pack.page
     assert "1 passed, of 2" in pack.page and f"{uuid} serial {serial} GPU-new" in pack.page
     assert (pack.leaks() == []) == redact and ("root" in {one["who"] for one in history["history"]}) != redact
     assert outline(explained(pack.saved(tmp_path))) == JOBS[7]
@@ -430,6 +432,19 @@ def test_after_a_recurrence_a_pack_has_the_stronger_fix_and_still_names_the_part
     assert incident["finding"]["uuid"] == "GPU-new" and "stayed with the slot" in incident["fix"]
     assert [(one["old"], one["new"]) for one in history["replacements"]] == [(uuid, "GPU-new")]
     assert incident["jobs"] == ["1", "2"] and pack.leaks() == []
+
+
+def test_a_switchs_pack_holds_the_nodes_that_showed_it_and_its_verification(full_fleet, tmp_path):
+    full_fleet.run(1)
+    for name in ("n2", "n3", "n4"):
+        adapter(state="down")(full_fleet.machines[name])
+    full_fleet.run(60)
+    full_fleet.service.catch_up()
+    outcome = verify(full_fleet, shared=1)
+    pack = export(full_fleet, incident=1, redact=True)
+    assert [one["outcome"] for one in pack.json("history.json")["verifications"]] == [outcome]
+    assert outline(explained(pack.saved(tmp_path))) == "asserted faulty switch-dropped-links leaf2"
+    assert "Seen on n[2-4]" in pack.page
 
 
 def test_an_incidents_evidence_outlives_retention(fleet, tmp_path):

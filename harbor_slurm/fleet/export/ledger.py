@@ -71,10 +71,12 @@ def of_incident(store: Store, tracked: Tracked, now: float) -> Ledger:
     incident, history = tracked.incident, store.audit.of_incident(tracked.incident.id)
     since = epoch(incident.opened)
     until = max(now if incident.state in LIVE else tracked.changed, since, *(epoch(one.at) for one in history))
+    # A shared part is verified under its own id.
+    subjects = {incident.finding.part, incident.finding.node, *incident.nodes, *(one.node for one in history)}
     verifications = [
         replace(one, checks=own)
-        for node in filter(None, dict.fromkeys([incident.finding.node, *incident.nodes, *(e.node for e in history)]))
-        for one in store.audit.verifications(node, since, until + 1)
+        for subject in sorted(filter(None, subjects))
+        for one in store.audit.verifications(subject, since, until + 1)
         if (own := [check for check in one.checks if check.incident == incident.id])
     ]
     verifications.sort(key=lambda one: one.at)

@@ -61,7 +61,8 @@ class LedgerRedaction:
             for test in one.burn_in
         ]
         checks, trouble = list(map(self._check, one.checks)), [REDACTED] * len(one.trouble)
-        return only(one, "node at outcome", by=_who(one.by), checks=checks, burn_in=burn_in, trouble=trouble)
+        node, by = self._aliases.place(one.node), _who(one.by)
+        return only(one, "at outcome", node=node, by=by, checks=checks, burn_in=burn_in, trouble=trouble)
 
     def _check(self, check: Check) -> Check:
         readings = [Retest(one.name, _number(one.before), _number(one.after), one.expected) for one in check.readings]

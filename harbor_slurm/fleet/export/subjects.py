@@ -1,7 +1,7 @@
 """Chooses the cases that a job's, an incident's or a node's pack holds."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import msgspec
@@ -11,6 +11,7 @@ from harbor_slurm.diagnosis.engine import conclude, diagnose
 from harbor_slurm.diagnosis.incident import Incident
 from harbor_slurm.diagnosis.result import Diagnosis, iso
 from harbor_slurm.errors import BadInput
+from harbor_slurm.evidence.attempt import Attempt
 from harbor_slurm.evidence.case import Case
 from harbor_slurm.explain.pack import Kind, Outcome
 from harbor_slurm.fleet import lifecycle
@@ -57,7 +58,7 @@ class Subject:
 class Subjects:
     store: Store
     judge: Judge
-    rules: list[ExpectedRule]
+    rules: Sequence[ExpectedRule]
 
     def job(self, chosen: Chosen) -> Subject:
         if not chosen.attempts:
@@ -104,8 +105,8 @@ class Subjects:
     def _attempts(self, chosen: Chosen, notes: list[str]) -> Iterator[Judged]:
         told = list(zip(chosen.attempts, self.judge.attempts(chosen.attempts), strict=True))
         runs, gone = Counter(stored.attempt.id for stored in chosen.attempts), 0
-        for stored, diagnosis in _most_telling_first(told):
-            if judged := self._attempt(chosen, stored, diagnosis):
+        for stored, _ in _most_telling_first(told):
+            if judged := self._attempt(chosen, stored.attempt):
                 start = stored.attempt.start
                 judged.title += f", started {iso(start)}" if start and runs[stored.attempt.id] > 1 else ""
                 yield judged
@@ -114,17 +115,12 @@ class Subjects:
         if gone:
             notes.append(f"{gone} of its {len(told)} runs are left out, as their evidence is past its retention")
 
-    def _attempt(self, chosen: Chosen, stored: Stored, told: Diagnosis) -> Judged | None:
-        attempt = stored.attempt
-        pruned = attempt.finished and (attempt.end or 0) < (self.store.db.fact("evidence_since") or 0)
-        if pruned and chosen.step:
-            return None
-        if pruned and (kept := self.store.incidents.kept_case_of(attempt)):
-            return Judged(f"job {attempt.id}", kept, diagnose(kept, self.judge.signatures))
+    def _attempt(self, chosen: Chosen, attempt: Attempt) -> Judged | None:
+        if attempt.finished and (attempt.end or 0) < (self.store.db.fact("evidence_since") or 0):
+            kept = None if chosen.step else self.store.incidents.kept_case_of(attempt)
+            return Judged(f"job {attempt.id}", kept, diagnose(kept, self.judge.signatures)) if kept else None
         case = self.judge.case_of(attempt, chosen.step_of(attempt))
         diagnosis = conclude(self.judge.examine(case))
-        if pruned and Outcome.of(diagnosis) != Outcome.of(told):
-            return None
         return Judged(f"step {attempt.id}.{chosen.step}" if chosen.step else f"job {attempt.id}", case, diagnosis)
 
     def _kept(self, incident: Incident) -> list[Judged]:
@@ -134,9 +130,11 @@ class Subjects:
             title = f"job {case.job.id}" if case.job else ", ".join(sorted(case.sources)[:4]) or "its node"
             found.append(Judged(f"{title}, incident {incident.id}", case, diagnose(case, self.judge.signatures)))
 
-        def doubt(one: Judged) -> tuple[bool, bool]:
+        def doubt(one: Judged) -> tuple[bool, ...]:
             cause, fault = one.diagnosis.cause, incident.finding
-            return not cause or cause.signature != fault.signature, not cause or cause.part != fault.part
+            if cause is None:
+                return True, True, True, True
+            return False, cause.signature != fault.signature, cause.part != fault.part, cause.uuid != fault.uuid
 
         return sorted(found, key=doubt)
 
