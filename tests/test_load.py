@@ -1,4 +1,4 @@
-"""The burn-in's and the preflight's reasoning. Failing outputs are derived from real passing ones: none is a capture."""
+"""The burn-in's and the preflight's reasoning. Failing outputs are derived from real passing ones."""
 
 import json
 import re
