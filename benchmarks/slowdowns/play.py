@@ -42,7 +42,7 @@ class _Cluster:
     def __init__(self, folder: Path, scenario: Scenario) -> None:
         self.scenario, self.rng, sound = scenario, Random(f"play {scenario.seed}"), scenario.sound
         self.fleet = SimulatedFleet(folder, list(sound.nodes), fitted_out=True)
-        self.fleet.now -= self.fleet.now % 3600  # a replay's samples fall at the same places in the minute
+        self.fleet.now += -self.fleet.now % 3600  # a replay's samples fall at the same places in the minute
         self.meters = {name: Meter(one, self.rng, sound.ethernet) for name, one in self.fleet.machines.items()}
         self.habits = Habits.draw(self.rng, scenario.log_format, sound)
         self.neighbours: list[Attempt] = []
@@ -70,7 +70,7 @@ class _Cluster:
                 self._start_neighbours(world, job_id)
             self._pass(world, training, left, job_id)
             # A node outside the job is sampled less often only to save time.
-            fleet.run(training.now - fleet.now, job.nodes if minute % 5 else None)
+            fleet.run(training.now - fleet.now, job.nodes if minute % 5 else None, send=False)
             fleet.prints(attempt, training.printed[shown:])
         for name in job.nodes:
             del fleet.machines[name].jobs[job_id]
@@ -80,11 +80,16 @@ class _Cluster:
             neighbour = self.neighbours.pop()
             del fleet.machines[neighbour.nodes[0]].jobs[neighbour.raw_id]
             fleet.end(neighbour)
-        fleet.service.correlator.poll()
+        fleet.run(0, [name for name in world.nodes if name not in job.nodes])
+        fleet.store.attempts.put(fleet.accounting.attempts)  # a poll asks by the real clock, and would miss neighbours
+        return self._judged(attempt, run)
+
+    def _judged(self, attempt: Attempt, run: Run) -> Played:
+        fleet, world, job = self.fleet, run.world, run.world.job
         (diagnosis,) = json.loads(fleet.report(JobQuery(ids=[attempt.id], json=True)))
         when = f"from second {run.onset:.0f}" if run.changed else "from the start"
         setting = (
-            f"{when} of {run.minutes} minutes, {job_id - 100} earlier runs, {self.habits.log_format} log, "
+            f"{when} of {run.minutes} minutes, {attempt.raw_id - 100} earlier runs, {self.habits.log_format} log, "
             f"GPUs {job.gpus[0]}-{job.gpus[-1]}, {'RoCE' if world.ethernet else 'InfiniBand'}"
             f"{', NCCL_DEBUG=INFO' * self.habits.nccl_debug}"
         )

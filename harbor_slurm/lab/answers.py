@@ -6,6 +6,8 @@ for each output pointer. A handle is 1 + the GPU's position; a MIG instance's is
 
 import ctypes
 import struct
+from copy import deepcopy
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 import pynvml
@@ -19,6 +21,7 @@ Key = tuple[str, int, int, int]
 Answer = tuple[int, list[bytes]]
 NOT_FOUND, INSUFFICIENT_SIZE = 6, 7
 HOPPER = 9
+_last_nvlinks: dict[int, tuple[object, dict[Key, Answer]]] = {}  # by handle: most of the table, and seldom new
 
 # Function: whether a handle comes first, and how many number arguments follow. It exports no others,
 # so that the newest calls fail as they do on an older driver.
@@ -43,6 +46,7 @@ FUNCTIONS = {
 }  # fmt: skip
 
 
+@lru_cache(4096)
 def _u32(*values: int) -> bytes:
     return struct.pack(f"={len(values)}I", *values)
 
@@ -65,12 +69,11 @@ def table(machine: "Machine") -> dict[Key, Answer]:
         code = UNKNOWN if gpu.lost else gpu.errors.get("HandleByIndex", 0)
         answers["nvmlDeviceGetHandleByIndex_v2", 0, index, 0] = (code, [_u64(handle)])
     for handle, gpu in enumerate(machine.gpus, 1):
-        for (name, first, second), outputs in (_of_gpu(gpu, handle) | _activity(gpu) | _nvlinks(gpu)).items():
-            code = gpu.errors.get(
-                f"field {first}" if name == "field" else name, NOT_SUPPORTED if outputs is None else 0
-            )
-            function = name if name == "field" or name.startswith("nvml") else f"nvmlDeviceGet{name}"
-            answers[function, handle, first, second] = (GPU_LOST if gpu.lost else code, outputs or [])
+        answers |= _keyed(gpu, handle, _of_gpu(gpu, handle) | _activity(gpu))
+        links = gpu.nvlinks, +gpu.nvlink_errors, gpu.fabric, gpu.architecture, gpu.mig, gpu.lost, gpu.errors
+        if handle not in _last_nvlinks or _last_nvlinks[handle][0] != links:
+            _last_nvlinks[handle] = deepcopy(links), _keyed(gpu, handle, _nvlinks(gpu))
+        answers |= _last_nvlinks[handle][1]
         for slot in range(7):
             instance = 100 * handle + slot
             answers["nvmlDeviceGetMigDeviceHandleByIndex", handle, slot, 0] = (
@@ -81,6 +84,21 @@ def table(machine: "Machine") -> dict[Key, Answer]:
     if not machine.errors:
         return answers
     return {key: (machine.errors.get(key[0], code), outputs) for key, (code, outputs) in answers.items()}
+
+
+def _keyed(gpu: "Gpu", handle: int, told: dict[tuple[str, int, int], list[bytes] | None]) -> dict[Key, Answer]:
+    answers = {}
+    for (name, first, second), outputs in told.items():
+        code = NOT_SUPPORTED if outputs is None else 0
+        if gpu.lost or gpu.errors:
+            code = GPU_LOST if gpu.lost else gpu.errors.get(f"field {first}" if name == "field" else name, code)
+        answers[_function(name), handle, first, second] = (code, outputs or [])
+    return answers
+
+
+@cache
+def _function(name: str) -> str:
+    return name if name == "field" or name.startswith("nvml") else f"nvmlDeviceGet{name}"
 
 
 def _of_gpu(gpu: "Gpu", handle: int) -> dict[tuple[str, int, int], list[bytes] | None]:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,10 +15,10 @@ from harbor_slurm.evidence.attempt import Attempt, NodeDown, Step
 from harbor_slurm.evidence.digest import Output
 from harbor_slurm.lab.machine import Machine
 from harbor_slurm.lab.output import SimulatedOutput
+from harbor_slurm.lab.rereading import LastAnswers, LastSamples
 from harbor_slurm.lab.standin import InProcess
 from harbor_slurm.node.child import Pulse
 from harbor_slurm.node.collectors.access import Host, ToolFailed
-from harbor_slurm.node.collectors.nvml import NvmlCollector
 from harbor_slurm.node.collectors.pcie import PcieCollector
 from harbor_slurm.node.collectors.registry import COLLECTORS
 from harbor_slurm.node.jobs import HookCall
@@ -82,6 +83,7 @@ class SimulatedFleet:
         self._library, self._pulse = InProcess(), Pulse()
         self._observers: dict[str, Observer] = {}
         self._collectors: dict[str, dict[str, Collector]] = {}
+        self._last: dict[str, tuple[LastSamples, LastAnswers]] = {}
         self._outputs: dict[tuple[int, int], SimulatedOutput] = {}
         self._gpu_ids: dict[int, str] = {}
         for name in names:
@@ -97,6 +99,7 @@ class SimulatedFleet:
         )
         self._observers[name].node = name
         self._collectors[name] = {}
+        self._last[name] = LastSamples(machine), LastAnswers(self._library)
 
     def power_off(self, name: str) -> None:
         del self._observers[name]
@@ -118,19 +121,20 @@ class SimulatedFleet:
         self._hook("prolog", attempt)
         return attempt
 
-    def run(self, seconds: float, nodes: Sequence[str] | None = None) -> None:
-        """Time passes, and then the recorders take a sample."""
+    def run(self, seconds: float, nodes: Sequence[str] | None = None, send: bool = True) -> None:
+        """Time passes, and then the recorders take a sample. One that is not sent goes with the next."""
         self.now += seconds
         for name in self._observers.keys() & set(self.machines if nodes is None else nodes):
             self._read(name)
-            self._send(name)
+            if send:
+                self._send(name)
 
     def work(self, seconds: float, nodes: Sequence[str], every: float = 60) -> None:
         """As `run`, while those nodes' counters move as under a training job."""
-        for _ in range(round(seconds / every)):
+        for left in reversed(range(round(seconds / every))):
             for name in nodes:
                 self.machines[name].work(every)
-            self.run(every, nodes)
+            self.run(every, nodes, send=not left)
 
     def prints(self, attempt: Attempt, text: str = "") -> None:
         """The job prints these lines, or none, and its first node looks at its output."""
@@ -172,9 +176,12 @@ class SimulatedFleet:
         for entry in COLLECTORS if machine.fitted_out else ():
             if entry.name not in kept and not entry.why_absent(host):
                 kept[entry.name] = entry.make(host)
-        fresh: dict[str, Collector] = {"sysfs": PcieCollector(host.root), "nvml": NvmlCollector()}
+        samples, answers = self._last[name]
+        fresh: dict[str, Collector] = {"sysfs": PcieCollector(host.root), "nvml": answers.collector()}
         for source, collector in (fresh | kept).items():
-            sample = collector.read(Ask(memo=observer.inventory.memos.get(source)), self._pulse)
+            sample = samples.read(
+                source, partial(collector.read, Ask(memo=observer.inventory.memos.get(source)), self._pulse)
+            )
             sample.time = self.now
             observer.take(sample)
         observer.catch_up_on_kernel_log()

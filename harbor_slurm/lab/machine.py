@@ -3,6 +3,7 @@
 import fcntl
 import hashlib
 import os
+import re
 import time
 import uuid
 from collections import Counter
@@ -13,11 +14,12 @@ from typing import get_args
 
 from harbor_slurm.config import Tool
 from harbor_slurm.lab.parts import Adapter, Bmc, Drive, JobCpus, NfsMount, PcieLink
-from harbor_slurm.lab.tree import Tree
+from harbor_slurm.lab.tree import Sections, Tree
 
 BUSES = (0x18, 0x2A, 0x3A, 0x4A, 0x9A, 0xAB, 0xBA, 0xDB)
 MOUNTS = {"/data": "tank01:/data", "/scratch": "tank02:/scratch", "/home": "filer:/home", "/opt/apps": "filer:/apps"}
 _TOOLS = ("ipmitool", "smpquery", "perfquery", "ethtool", "lldpctl", "nvme")
+_BUSY = re.compile("counters/|/pressure/|/mountstats|/edac/|/cgroup/")
 _STAND_IN = """#!/bin/sh
 # A simulated machine's tool: prints what its command line is to print, or hangs on request.
 tool=${0##*/} folder=${0%/*}/..
@@ -86,7 +88,10 @@ class Machine:
         """Fitted out, it also has an adapter for each GPU, two drives, four mounts and a BMC."""
         self.folder, self.name, self.fitted_out = folder, name, fitted_out
         self.answers: dict[str, str] = {}
+        self.changes = Counter[str]()  # how many files of each sort have been saved
         self._saved: dict[str, object] = {}
+        self._for_others: list[str] = []  # the saved files that only other processes read
+        self._sections: Sections = {}
         self.host_root = folder / "root"
         self._gpu_count = gpus
         self._build()
@@ -133,29 +138,32 @@ class Machine:
         """A reader in this process asks the stand-ins directly, so their files can wait for the next full save."""
         from harbor_slurm.lab.answers import table_text
 
-        tree = Tree(self)
+        tree = Tree(self, self._sections)
         self.answers = tree.answers
-        files = {f"root/{path}": value for path, value in tree.files.items()}
+        files, links, saved = tree.files, tree.links, self._saved
         if in_process:
-            files |= {path: value for path, value in self._saved.items() if not path.startswith("root/")}
+            files |= {path: saved[path] for path in self._for_others}
         else:
-            files |= {f"answers/{command}": text for command, text in tree.answers.items()}
-            files["nvml.answers"] = table_text(self)
-        links = {f"root/{path}": target for path, target in tree.links.items()}
-        for path, value in files.items():
-            if self._saved.get(path) != value:
-                _write(f"{self.folder}/{path}", value)
-        for path, target in links.items():
-            if self._saved.get(path) != target:
-                (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
-                (self.folder / path).unlink(missing_ok=True)
-                (self.folder / path).symlink_to(target)
-        for path in sorted(self._saved.keys() - files.keys() - links.keys(), reverse=True):
+            others = {f"answers/{command}": text for command, text in tree.answers.items()}
+            others["nvml.answers"] = table_text(self)
+            self._for_others = list(others)
+            files |= others
+        for path in [path for path, value in files.items() if saved.get(path) != value]:
+            _write(f"{self.folder}/{path}", files[path], atomic=not in_process or path not in saved)
+            self.changes[_sort_of(path)] += 1
+        for path in [path for path, target in links.items() if saved.get(path) != target]:
+            os.makedirs(os.path.dirname(link := f"{self.folder}/{path}"), exist_ok=True)
+            with suppress(FileNotFoundError):
+                os.unlink(link)
+            os.symlink(links[path], link)
+            self.changes["layout"] += 1
+        self._saved = {**files, **links}
+        for path in sorted(saved.keys() - self._saved.keys(), reverse=True):
             (self.folder / path).unlink(missing_ok=True)
             with suppress(OSError):
                 os.removedirs((self.folder / path).parent)
-        (self.host_root / "sys/bus/pci/devices").mkdir(parents=True, exist_ok=True)
-        self._saved = {**files, **links}
+            (self.host_root / "sys/bus/pci/devices").mkdir(parents=True, exist_ok=True)
+            self.changes[_sort_of(path)] += 1
 
     def tools(self, folder: str | None = None) -> dict[str, str]:
         """The setting that makes Harbor run the stand-ins. `folder` is this machine's, as its programs see it."""
@@ -196,10 +204,20 @@ class Machine:
         return busy
 
 
-def _write(path: Path | str, value: object) -> None:
+def _sort_of(path: str) -> str:
+    return "busy" if _BUSY.search(path) else "pcie errors" if "/aer_dev_" in path else "layout"
+
+
+def _write(path: Path | str, value: object, atomic: bool = True) -> None:
+    data = value if isinstance(value, bytes) else f"{value}\n".encode()
+    if not atomic:
+        with suppress(FileNotFoundError), open(path, "r+b", buffering=0) as file:
+            file.write(data)
+            file.truncate()
+            return
     folder, name = os.path.split(path)
     if not os.path.isdir(folder):
         os.makedirs(folder, exist_ok=True)
     with open(temporary := f"{folder}/.{name}", "wb", buffering=0) as file:
-        file.write(value if isinstance(value, bytes) else f"{value}\n".encode())
+        file.write(data)
     os.replace(temporary, path)

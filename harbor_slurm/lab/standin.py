@@ -48,18 +48,23 @@ class InProcess:
     """Takes the place of the loaded library in this process, for whichever machine was last shown."""
 
     def __init__(self) -> None:
-        self._table: dict[answers.Key, answers.Answer] = {}
+        self.table: dict[answers.Key, answers.Answer] = {}
+        self.consulted: list[answers.Key] = []
         self._sampled = 0
         pynvml.nvmlLib = self
         pynvml._nvmlGetFunctionPointer_cache.clear()
 
     def show(self, machine: Machine) -> None:
-        self._table = answers.table(machine)
+        self.table, self.consulted = answers.table(machine), []
 
     def __getattr__(self, name: str) -> Callable[..., int]:
         if name not in answers.FUNCTIONS:
             raise AttributeError(name)
         return partial(self._call, name)
+
+    def _answer(self, key: answers.Key) -> answers.Answer:
+        self.consulted.append(key)
+        return self.table.get(key, (NOT_SUPPORTED, []))
 
     def _call(self, name: str, *arguments: Any) -> int:
         handles, numbers = answers.FUNCTIONS[name]
@@ -71,7 +76,7 @@ class InProcess:
         ][:2]
         self._sampled = handle if name == "nvmlGpmSampleGet" else self._sampled
         handle = self._sampled if name == "nvmlGpmMetricsGet" else handle
-        code, outputs = self._table.get((name, handle, first, second), (NOT_SUPPORTED, []))
+        code, outputs = self._answer((name, handle, first, second))
         if "RunningProcesses" in name and not code and arguments[2] is None:  # the caller first asks how many
             ctypes.memmove(arguments[1], outputs[0], len(outputs[0]))
             return answers.INSUFFICIENT_SIZE if outputs[1] else 0
@@ -86,5 +91,5 @@ class InProcess:
         raw, layout = memoryview(fields).cast("B"), pynvml.c_nvmlFieldValue_t
         for at in range(0, len(raw), ctypes.sizeof(layout)):
             field, scope = _ASKED.unpack_from(raw, at)
-            code, value = self._table.get(("field", handle, field, scope), (NOT_SUPPORTED, []))
+            code, value = self._answer(("field", handle, field, scope))
             _ANSWERED.pack_into(raw, at + layout.valueType.offset, _UNSIGNED_LONG_LONG, code, b"".join(value))
