@@ -38,6 +38,7 @@ class Match:
     says: str | None = None
     basis: str = "machine"
     latest: float | None = None  # it began before this, where `onset` is a guess
+    bit: bool | None = None  # whether the readings show that it held the part back
 
 
 def match(signature: Signature, seen: PartEvidence) -> Match:
@@ -46,6 +47,7 @@ def match(signature: Signature, seen: PartEvidence) -> Match:
         return found
     if signature.unless and evaluate(signature.unless, seen).truth:
         return Match(False)
+    found.bit = evaluate(signature.slows_if, seen).truth if signature.slows_if else None
     for name in signature.shows:
         readings = [(point, series) for series in seen.series.get(name, ()) for point in series.points]
         if readings:

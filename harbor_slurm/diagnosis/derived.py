@@ -9,7 +9,7 @@ from statistics import median
 from msgspec.structs import replace
 
 from harbor_slurm.diagnosis.gpu_activity import columns as columns_of_the_job
-from harbor_slurm.diagnosis.stragglers import shares
+from harbor_slurm.diagnosis.stragglers import clock_settings, shares
 from harbor_slurm.evidence.case import Case, Expected
 from harbor_slurm.evidence.rates import intervals
 from harbor_slurm.evidence.readings import READINGS, Rate
@@ -22,6 +22,7 @@ LIKE_LOAD, LOADED = 0.15, 50  # power within this share; utilization in percent
 STALE = 65  # seconds for which a GPU's last reading stands
 _FEEDS = ("storage.reads", "cpu.used_ms", "host.cpu_stalled_ms")
 _OWN_LOAD = (("storage.read_size", 2, 64), ("storage.read_rate", 3, 1000))  # reading, times its usual, at least
+BURST_TIMES, BURST_RATE = 3, 50  # writes at this many times their usual rate, and at least this in MB/s
 _RATES = [(name, reading.rate) for name, reading in READINGS.items() if reading.rate]
 
 
@@ -37,8 +38,12 @@ def with_derived(case: Case) -> Case:
                 derived.append(Series(part, name, source, boot, [(end, value) for _, end, value in found]))
                 if READINGS[name].usual == "past":
                     expected += [Expected(part, name, usual, "past") for usual in _usual(rate, columns, history[part])]
-    derived += [*_utilization_beside(case, tracks), *(shares(case) if case.speed and case.speed.slow else ())]
-    derived += _own_load(derived, expected)
+    derived += (beside := _utilization_beside(case, tracks))
+    if case.speed and case.speed.slow:
+        derived += [*shares(case), *clock_settings(case)]
+        if busy := case.speed.usual_busy:
+            expected += [Expected(one.part, one.name, round(100 * busy, 1), "past") for one in beside]
+    derived += _own_load(case, derived, expected)
     expected += _usual_among_peers(case, derived)
     return replace(case, series=case.series + derived, expected=case.expected + expected)
 
@@ -63,22 +68,36 @@ def _usual(rate: Rate, now: Columns, history: list[Columns]) -> list[float]:
     return [min(filter(None, guesses))] if any(guesses) else []
 
 
-def _own_load(derived: list[Series], expected: list[Expected]) -> list[Series]:
-    """Beside each read latency: whether the reader's own larger or far more numerous reads account for it."""
+def _own_load(case: Case, derived: list[Series], expected: list[Expected]) -> list[Series]:
+    """Beside each read latency: whether the reader's own larger or far more numerous reads account for it.
+
+    So does a checkpoint, whichever node writes it: reads queue behind it at the server.
+    """
     usual = {(one.part, one.name): one.value for one in expected}
     columns = {(one.part, one.source, one.boot, one.name): one.points for one in derived}
+    mounts = {part.id: part.device for part in case.parts if part.kind == "mount" and part.node not in case.witnesses}
+
+    def served(place: str) -> str:
+        return mounts.get(place) or place
+
+    bursts: dict[str, list[tuple[float, float]]] = defaultdict(list)
+    for one in derived:
+        if one.name == "storage.write_rate":
+            least = max(BURST_TIMES * median(value for _, value in one.points), BURST_RATE)
+            steps = pairwise([(one.points[0][0] - STALE, 0), *one.points])
+            bursts[served(one.part)] += [(start, end) for (start, _), (end, rate) in steps if rate > least]
 
     def is_high(latency: Series, time: float, name: str, times: float, least: float) -> bool:
         points = columns.get((latency.part, latency.source, latency.boot, name), [])
         level = points[min(bisect(points, (time,)), len(points) - 1)][1] if points else 0
         return level > max(times * usual.get((latency.part, name), float("inf")), least)
 
+    def is_own(latency: Series, time: float) -> bool:
+        saving = any(start < time <= end for start, end in bursts[served(latency.part)])
+        return saving or any(is_high(latency, time, *rule) for rule in _OWN_LOAD)
+
     return [
-        replace(
-            one,
-            name="storage.own_load",
-            points=[(time, int(any(is_high(one, time, *rule) for rule in _OWN_LOAD))) for time, _ in one.points],
-        )
+        replace(one, name="storage.own_load", points=[(time, int(is_own(one, time))) for time, _ in one.points])
         for one in derived
         if one.name == "storage.read_latency"
     ]

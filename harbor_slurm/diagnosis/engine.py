@@ -11,7 +11,7 @@ from harbor_slurm.diagnosis.findings import Found, match_all
 from harbor_slurm.diagnosis.gaps import unseen
 from harbor_slurm.diagnosis.result import Diagnosis, Finding, Hop
 from harbor_slurm.diagnosis.signature import Signature, seconds
-from harbor_slurm.diagnosis.slowdown import SLOWDOWN, cost_nothing, distance, slowed
+from harbor_slurm.diagnosis.slowdown import SLOWDOWN, cost_nothing, distance, slowed, weight
 from harbor_slurm.diagnosis.timeline import ruled_out, timeline
 from harbor_slurm.diagnosis.toll import add_toll
 from harbor_slurm.evidence.case import JOB, UNNAMED, Case
@@ -143,8 +143,15 @@ def _rank(one: Found, case: Case) -> tuple[object, ...]:
     signature = one.signature
     role = _ROLE_ORDER.index(one.role) + (signature.ending and one.role != "fault")
     tenants = case.job is None and signature.owner == "tenant"
-    nearness = (one.relation == "may_use", signature.only_if_slow, distance(one, case)) if one.slowed else (0, 0, 0)
+    nearness: tuple[float, ...] = (0, 0, 0, 0)
+    if one.slowed:
+        nearness = (one.relation == "may_use", signature.only_if_slow, *_lead(one, case))
     return role, signature.ending, tenants, nearness, one.onset, one.match.basis == "job", one.part.id, signature.id
+
+
+def _lead(one: Found, case: Case) -> tuple[float, float]:
+    """Among those that slowed the job, the least is the likeliest."""
+    return distance(one, case), 2 - weight(one, case)
 
 
 def _assert(ranked: list[Found], case: Case) -> tuple[Found | None, list[Found]]:
@@ -155,7 +162,7 @@ def _assert(ranked: list[Found], case: Case) -> tuple[Found | None, list[Found]]
     def is_a_rival(one: Found) -> bool:
         if one.role != "fault":
             return causes(one, first)
-        if one.slowed and first.slowed and distance(one, case) > distance(first, case):
+        if one.slowed and first.slowed and _lead(one, case) > _lead(first, case):
             return False
         other_owner = one.signature.owner != first.signature.owner and not one.signature.ending
         together = (one.slowed and first.slowed) or one.earliest <= first.latest + CLOCK_ERROR

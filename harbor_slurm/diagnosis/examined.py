@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from harbor_slurm.diagnosis.causation import causes, stands_for
 from harbor_slurm.diagnosis.derived import with_derived
+from harbor_slurm.diagnosis.effort import with_its_shape
 from harbor_slurm.diagnosis.findings import Found, match_all
 from harbor_slurm.diagnosis.merging import collapse, gather, lift, shared_places
 from harbor_slurm.diagnosis.paths import Dependencies, relation, surest
 from harbor_slurm.diagnosis.signature import Signature, seconds
-from harbor_slurm.diagnosis.slowdown import SLOWDOWN, coincides
+from harbor_slurm.diagnosis.slowdown import SLOWDOWN, as_event, mark_what_slowed
 from harbor_slurm.evidence.case import JOB, Case
 from harbor_slurm.evidence.records import Link
 
@@ -53,6 +56,15 @@ class Examined:
 
 
 def examine(case: Case, signatures: Sequence[Signature]) -> Examined:
+    if case.job and case.speed and case.speed.faint:  # it counts if a fault bears it out
+        speed = with_its_shape(case.speed.faint, case)
+        examined = _examine(replace(case, speed=speed, events=[*case.events, as_event(speed, case)]), signatures)
+        if any(one.slowed and one.role == "fault" for one in examined.found):
+            return examined
+    return _examine(case, signatures)
+
+
+def _examine(case: Case, signatures: Sequence[Signature]) -> Examined:
     case = with_derived(case)
     dependencies = Dependencies(case.links)
     paths = dependencies.paths(JOB) if case.job else {p.id: [] for p in case.parts if p.node not in case.witnesses}
@@ -64,13 +76,19 @@ def examine(case: Case, signatures: Sequence[Signature]) -> Examined:
         one.relation = surest([relation(paths[place]) for place in one.lifted_from or [one.part.id] if place in paths])
         one.serves = dependencies.served_by(one.part.id)
     found = [one for one in found if one.relation or not one.signature.gathers]
+    mark_what_slowed(found, case)
+    found = [one for one in found if one.slowed or not _only_if_slow(one, found)]
     for one in found:
-        one.slowed = coincides(one, case)
-    found = [one for one in found if one.slowed or not one.signature.only_if_slow]
+        one.gathered_in = one.gathered_in if one.gathered_in in found else None
     refuted = [one for one in found if _refuted(one, case, found)]
     found = [one for one in found if one not in refuted]
     _prove(found, case)
     return Examined(case, signatures, dependencies, paths, found, refuted)
+
+
+def _only_if_slow(one: Found, found: list[Found]) -> bool:
+    signs = [sign for sign in found if sign.gathered_in is one] if one.signature.gathers else []
+    return all(sign.signature.only_if_slow for sign in signs or [one])
 
 
 def _refuted(one: Found, case: Case, found: list[Found]) -> bool:

@@ -30,6 +30,7 @@ class Found:
     trusted: bool = False  # the job's own word counts
     proven: bool = False  # by what it explains, or by the other nodes that saw it
     slowed: bool = False  # it could slow the job, and came and went with its loss of speed
+    waited_for: bool = False  # a GPU of its node is measurably slower than the job's others
     unproven: bool = False  # a fault that the job may well have survived
     gathered_in: "Found | None" = None  # the finding on a shared part that this is a sign of
     serves: set[str] = field(default_factory=set)  # the devices whose traffic passes through the part

@@ -59,7 +59,7 @@ def assess(paces: Mapping[str, Progress], earlier: Mapping[str, Mapping[str, Sum
     for name, progress in paces.items():
         like = {job: told[name] for job, told in earlier.items() if name in told}
         if found := speed.assess(progress, like if named or len(like) >= LEAST_RUNS else {}, named):
-            found.basis, found.excuse = "gpus", None
+            found.basis, found.excuse, found.faint = "gpus", None, None
             found.slow &= found.loss >= LEAST_LOSS and (found.slow_seconds or 0) >= LEAST_SECONDS
             found.loss *= found.slow
             return found

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from statistics import median
 from typing import NamedTuple
 
 LEAST_DROP = 0.042  # a fall of 5% must clear it although it is measured with noise
+FAINT_DROP, FAINT_ERRORS = 0.035, 3.0  # enough where a fault came at the same time
 LEAST_BEFORE, LEAST_SLOW = 5, 4
 STANDARD_ERRORS, AT_THE_EDGE = 4.5, 3.5
 BEYOND_DRIFT = 0.15
@@ -46,6 +47,28 @@ def falls(values: Sequence[float]) -> list[Shift]:
         if start >= LEAST_BEFORE
     ]
     return [shift for shift in shifts if shift.drop >= LEAST_DROP and _is_clear(values, shift)]
+
+
+def faint_fall(values: Sequence[float]) -> tuple[Shift, int, int] | None:
+    """The likeliest step down that lasts to the end, with the first and last place at which it may have come."""
+    count = len(values)
+    if count < LEAST_BEFORE + LEAST_SLOW:
+        return None
+    ordered = sorted(values)
+    low, high = ordered[count // 6], ordered[-1 - count // 6]  # warm-up and pauses count for no more than these
+    sums = [0, *accumulate(min(max(value, low), high) for value in values)]
+    fits = {
+        at: (sums[at] / at - (sums[-1] - sums[at]) / (count - at)) * math.sqrt(at * (count - at) / count)
+        for at in range(LEAST_BEFORE, count - LEAST_SLOW + 1)
+    }
+    start = max(fits, key=fits.__getitem__)
+    before, during = values[:start], values[start:]
+    shift = Shift(start, count, median(before), median(during))
+    if shift.drop < max(FAINT_DROP, FAINT_ERRORS * uncertainty(before, during)):
+        return None
+    noise = _spread([value - shift.before for value in before] + [value - shift.during for value in during])
+    likely = [at for at, fit in fits.items() if fit > 0 and fit**2 >= fits[start] ** 2 - (2 * noise) ** 2] or [start]
+    return shift, likely[0], likely[-1]
 
 
 def like_dips(values: Sequence[float], shift: Shift) -> int:

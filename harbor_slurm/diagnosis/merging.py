@@ -116,4 +116,5 @@ def _joined(group: list[Found], count: int) -> Match:
         words=first.match.words | {"count": count},
         last=max(one.last for one in group) + first.clock_offset,
         says=None,
+        bit=max((one.match.bit for one in group if one.match.bit is not None), default=None),
     )

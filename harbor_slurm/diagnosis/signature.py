@@ -190,6 +190,9 @@ class Signature(Struct, forbid_unknown_fields=True, dict=True):
     fatal_within: Duration | None = None  # proof enough: a job that used the part, with no fault of its own, failed
     also_slows: bool = False  # it kills, and slows a job that survives it
     only_if_slow: bool = False  # it means nothing unless the job lost speed meanwhile
+    slows_if: Condition | None = None  # where the readings deny this, it cost no speed
+    gpus_meanwhile: Literal["spin", "idle"] | None = None  # in the time that it costs
+    rests_on: str | None = None  # a tag; it explains no new loss if its part had that finding before
     hardware: bool = True  # false: the provider's to mend, and no part is at fault
     transient: bool = False  # a job that completed rode it out
     shortlist: list[Possibility] = []  # further suspects, where this is one

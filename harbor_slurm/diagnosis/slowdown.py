@@ -1,16 +1,69 @@
 """Which findings can explain a job's loss of speed: one that could cause it, and that came and went with it."""
 
 from harbor_slurm.diagnosis.findings import Found
-from harbor_slurm.evidence.case import Case
+from harbor_slurm.evidence.case import JOB, Case
+from harbor_slurm.evidence.records import Event, Scalar
+from harbor_slurm.evidence.speed import Speed
 
 SLOWDOWN = "slowdown"  # the tag of the finding that the job was slow
+STRAGGLER = "straggler"  # and of those that a GPU is slower than the job's others
 LEAD = 150.0  # seconds by which a cause may come first, as heat that builds up
 LAG = 45.0  # and by which it may be read late
 SLACK = 90.0
+MOSTLY = 0.5  # of the lost time
 
 
 def slowed(case: Case) -> bool:
     return case.speed is not None and case.speed.slow
+
+
+def as_event(speed: Speed, case: Case) -> Event:
+    assert case.job
+    start, end = case.job.start or 0, case.job.end or case.as_of or 1e10
+    told: dict[str, Scalar] = {
+        "change": f"{speed.loss:.0%}",
+        "watched": int(not any(gap.blinds for gap in case.gaps)),
+        "gpus": "work" if speed.more_work else "idle" if _all_idled(speed) else "",
+    }
+    at = speed.began[1] if speed.began else start
+    return Event(JOB, "job.slowdown", at, told, between=None if speed.began else (start, end))
+
+
+def _all_idled(speed: Speed) -> bool:
+    return speed.idled is not None and speed.idled[0] > MOSTLY
+
+
+def mark_what_slowed(found: list[Found], case: Case) -> None:
+    """A finding slowed the job if it coincides with the loss, and the loss looks like what it would cause."""
+    timely = [one for one in found if coincides(one, case)]
+    # A link can also starve the GPUs, by way of the storage behind it. A lone GPU idles while it waits for its own.
+    may_idle = any(one.signature.layer == "storage" for one in timely) or bool(case.job and case.job.gpus == 1)
+    for one in timely:
+        assert case.speed
+        wrong_shape = one.signature.gpus_meanwhile == "spin" and _all_idled(case.speed) and not may_idle
+        stood = any(
+            other.signature.tag == one.signature.rests_on and other.part.id == one.part.id and _stood(other, case)
+            for other in found
+        )
+        one.slowed = not (case.speed.more_work or wrong_shape or stood or one.match.bit is False)
+    behind = {one.node for one in timely if one.slowed and one.signature.tag == STRAGGLER and one.signature.proven_by}
+    for one in timely:
+        one.waited_for = one.node in behind and one.signature.owner == "provider"
+
+
+def _stood(one: Found, case: Case) -> bool:
+    """It held while the job was still fast."""
+    if case.speed and case.speed.began:
+        return one.latest < case.speed.began[0] - LEAD and one.last > case.speed.began[0]
+    return _in_the_baseline(one, case)
+
+
+def weight(one: Found, case: Case) -> int:
+    """How far the GPUs bear it out, where several coincide: they show most of the loss to be of its kind, or not."""
+    idled, meanwhile = case.speed.idled if case.speed else None, one.signature.gpus_meanwhile
+    if idled and meanwhile and (idled[1] > MOSTLY) != (meanwhile == "idle"):
+        return 0
+    return 1 + bool(one.waited_for or (idled and meanwhile == "idle"))
 
 
 def could_slow(one: Found) -> bool:

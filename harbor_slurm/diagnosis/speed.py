@@ -9,7 +9,7 @@ from statistics import median
 from msgspec.structs import replace
 
 from harbor_slurm.diagnosis import level_shift
-from harbor_slurm.diagnosis.level_shift import LEAST_BEFORE, LEAST_DROP, LEAST_SLOW, Shift
+from harbor_slurm.diagnosis.level_shift import FAINT_ERRORS, LEAST_BEFORE, LEAST_DROP, LEAST_SLOW, Shift
 from harbor_slurm.diagnosis.speed_baseline import Baseline, baseline
 from harbor_slurm.evidence.leading import leading, step_times
 from harbor_slurm.evidence.progress import MOST_COUNT, Progress, Reading
@@ -71,11 +71,17 @@ def assess(run: Progress, earlier: Mapping[str, Progress | Summary], named: bool
         speed = Speed(unit=track.unit, basis="output", baseline=rate, now=rate, slow=False, against="itself")
     if speed is None:
         return None
-    if speed.slow:
-        speed.loss = 1 - speed.now / speed.baseline
-    else:
+    if not fallen and (faint := _faint_fall(track.unit, phase)):
+        # Earlier runs bear it out too, if it began at their speed and has fallen clear of it.
+        if usual and abs(math.log(usual.rate / faint.baseline)) < LEAST_DROP < math.log(faint.baseline / faint.now):
+            speed = faint if math.log(usual.rate / faint.now) > usual.margin else speed
+        if not speed.slow:
+            speed.faint = faint
+    if not speed.slow:
         speed.excuse = _excuse(phases) or (None if usual else _unlike(track.unit, summaries))
-    speed.curve, speed.dated = _curve(track.readings), track.readings[0].time is not None
+    for one in filter(None, (speed, speed.faint)):
+        one.loss = 1 - one.now / one.baseline if one.slow else 0
+        one.curve, one.dated = _curve(track.readings), track.readings[0].time is not None
     return speed
 
 
@@ -167,17 +173,34 @@ def _fallen(unit: str, phase: _Phase, shift: Shift) -> Speed:
     return speed
 
 
+def _faint_fall(unit: str, phase: _Phase) -> Speed | None:
+    if not (found := level_shift.faint_fall(phase.values)):
+        return None
+    shift, first, last = found
+    spans = phase.seconds(0, shift.start), phase.seconds(shift.start, shift.stop)
+    if min(span or 0 for span in spans) < LASTED or not _lasts(phase, shift):
+        return None
+    speed = _fallen(unit, phase, shift)
+    earliest, latest = (_fallen(unit, phase, shift._replace(start=at)).began for at in (first, last))
+    return replace(speed, began=(earliest[0], latest[1])) if earliest and latest else None
+
+
 def _against_runs(unit: str, phase: _Phase, usual: Baseline) -> Speed | None:
     passed = accumulate(one.lines for one in phase.readings)
     start = max(phase.warm_up(), sum(lines <= usual.warm_up for lines in passed))
     values, level = phase.values[start:], math.log(usual.rate)
     if len(values) < LEAST_STEADY:
         return None
-    noise = math.hypot(level_shift.uncertainty(values), usual.error) * (3.5 + 10 / len(values))
-    margin = max(usual.margin, noise)
-    slow = level - median(values) > margin
-    if slow and (level_shift.is_climbing(values, level) or level - median(values[-len(values) // 3 :]) < margin / 2):
-        return None  # it may only be slow to start
+    error, drop = math.hypot(level_shift.uncertainty(values), usual.error), level - median(values)
+    margin = max(usual.margin, error * (3.5 + 10 / len(values)))
+    faint_margin = max(usual.faint_margin, error * FAINT_ERRORS)
+
+    def is_slow_to_start(margin: float) -> bool:
+        return level_shift.is_climbing(values, level) or level - median(values[-len(values) // 3 :]) < margin / 2
+
+    slow = drop > margin
+    if slow and is_slow_to_start(margin):
+        return None
     speed = Speed(
         unit=unit,
         basis="output",
@@ -187,7 +210,11 @@ def _against_runs(unit: str, phase: _Phase, usual: Baseline) -> Speed | None:
         against="runs",
         runs=usual.runs,
     )
-    speed.slow_seconds = phase.seconds(0, len(phase.readings)) if slow else None
+    seconds = phase.seconds(0, len(phase.readings))
+    if slow:
+        speed.slow_seconds = seconds
+    elif drop > faint_margin and not is_slow_to_start(faint_margin):
+        speed.faint = replace(speed, slow=True, slow_seconds=seconds)
     return speed
 
 

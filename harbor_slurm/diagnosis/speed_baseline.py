@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from statistics import median, stdev
 from typing import NamedTuple
 
-from harbor_slurm.diagnosis.level_shift import LEAST_DROP
+from harbor_slurm.diagnosis.level_shift import FAINT_DROP, FAINT_ERRORS, LEAST_DROP
 from harbor_slurm.evidence.progress import Reading
 from harbor_slurm.evidence.speed import Summary
 
@@ -17,6 +17,7 @@ class Baseline(NamedTuple):
     runs: list[str]
     rate: float
     margin: float  # as a difference of logarithms
+    faint_margin: float  # where the run has a fault that these had not
     error: float
     warm_up: int
 
@@ -28,13 +29,15 @@ def baseline(unit: str, like: Reading, earlier: Mapping[str, Summary], named: bo
     if not runs:
         return None
     count = len(runs)
-    margin = LEAST_DROP + (0 if named else ONE_RUN_MARGIN / count**2)
+    margin, scatter = LEAST_DROP + (0 if named else ONE_RUN_MARGIN / count**2), 0.0
     if count > 1:
-        margin = max(margin, (3 + 5 / (count - 1)) * _scatter([math.log(one.rate) for one in runs.values()]))
+        scatter = _scatter([math.log(one.rate) for one in runs.values()])
+        margin = max(margin, (3 + 5 / (count - 1)) * scatter)
     return Baseline(
         list(runs),
         median(one.rate for one in runs.values()),
         margin,
+        max(FAINT_DROP, FAINT_ERRORS * scatter),
         median(one.error for one in runs.values()) / math.sqrt(count),
         math.ceil(median(one.warm_up for one in runs.values())),
     )

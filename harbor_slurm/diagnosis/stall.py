@@ -110,13 +110,17 @@ def _processes_have_left(case: Case) -> bool:
 
 
 def _moves_data(case: Case, since: float) -> bool:
-    """A neighbour's reading hides no hang. Its writing cannot be told from this job's checkpoint."""
+    """A neighbour's reading or sending hides no hang. Its writing cannot be told from this job's checkpoint."""
     own = {link.b for link in case.links if link.a == JOB and link.relation == "uses"}
-    rates = [
-        (after[1] - before[1]) / (after[0] - before[0])
+    homes = {part.id: part.node for part in case.parts}
+    shared = {event.part for event in case.events if event.name == "job.neighbours"}
+    moving = [
+        series
         for series in case.series
         if series.name == _WRITING or (series.name in _TRAFFIC and series.part in own)
         for before, after in list(pairwise(series.points))[-1:]
         if before[0] >= since - 60 and after[0] > before[0] + 1
+        if (after[1] - before[1]) / (after[0] - before[0]) > MOVING
     ]
-    return any(rate > MOVING for rate in rates)
+    nodes = {homes.get(series.part) for series in moving}  # what the job's ranks exchange shows on two of its nodes
+    return len(nodes) > 1 or bool(nodes - shared) or any(series.name == _WRITING for series in moving)

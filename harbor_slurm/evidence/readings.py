@@ -83,6 +83,7 @@ _GPU = {
     "gpu.sm_clock_max": Reading("state", "Top SM clock", "MHz"),
     "gpu.memory_clock": Reading("gauge", "Memory clock", "MHz"),
     "gpu.clock_reasons": Reading("gauge", "Clock event reasons (bit mask)"),
+    "gpu.clock_set": Reading("gauge", "Clock held down by a setting", "flag"),
     "gpu.hw_slowdown": Reading("gauge", "Hardware slowdown", "flag"),
     "gpu.sw_thermal": Reading("gauge", "Thermal slowdown by the driver", "flag"),
     "gpu.hw_thermal": _flag("Thermal slowdown by the hardware", alarm=True),
@@ -205,7 +206,7 @@ _STORAGE = {
     "storage.write_latency": Reading(
         "gauge", "Write latency", "ms", rate=Rate("storage.write_ms", "storage.writes", least=50)
     ),
-    "storage.own_load": Reading("gauge", "Larger or far more reads than usual", "flag"),
+    "storage.own_load": Reading("gauge", "Larger or far more reads than usual, or a burst of writes", "flag"),
     "storage.read_size": Reading(
         "gauge", "Size of a read", "kB", rate=Rate("storage.read_bytes", "storage.reads", 1e-3, 50), usual="past"
     ),

@@ -15,4 +15,6 @@ class Run(Struct, omit_defaults=True):
     findings: list[tuple[str, str]] = []  # signature and part, of whatever could have slowed it
     output: speed.Summary | None = None
     gpus: dict[str, speed.Summary] = {}  # by reading
+    effort: speed.Effort | None = None
+    fabric_rate: float | None = None  # bytes a second that its RDMA adapters sent
     latency: serving.Summary | None = None

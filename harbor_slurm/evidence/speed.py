@@ -23,6 +23,20 @@ class Speed(Struct, kw_only=True):
     excuse: str | None = None  # why a change is no slowdown, such as a new batch size or more load
     curve: list[tuple[float, float]] = []  # at most 120 points to draw; by step or position where undated
     dated: bool = True
+    faint: "Speed | None" = None  # a loss too small to count unless a fault came with it
+    usual_busy: float | None = None  # the GPUs' utilization at the full speed, as a share
+    idled: tuple[float, float] | None = None  # the share of the lost time that they idled: on every node, and on some
+    more_work: bool = False  # they draw as much as at the full speed
+
+
+class Effort(Struct, omit_defaults=True):
+    """How hard a job's GPUs worked while it ran steps."""
+
+    least_busy: float  # a node's utilization, as a share
+    most_busy: float
+    busy_error: float
+    watts: float = 0  # a GPU; 0 if unknown
+    watts_error: float = 0  # as a share
 
 
 class Summary(Struct, omit_defaults=True):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from harbor_slurm.diagnosis.slowdown import as_event
 from harbor_slurm.diagnosis.speed import assess, summary
 from harbor_slurm.evidence.case import JOB, Case
 from harbor_slurm.evidence.records import Event, Gap, Scalar
@@ -36,11 +37,8 @@ def add_speed_events(case: Case, sockets: bool) -> None:
     """What signatures need to know of a job's speed and of its hang."""
     assert case.job
     start, end = case.job.start or 0, case.job.end or case.as_of or 1e10
-    if (speed := case.speed) and speed.slow:
-        watched = not any(gap.blinds for gap in case.gaps)
-        told: dict[str, Scalar] = {"change": f"{speed.loss:.0%}", "watched": int(watched)}
-        at = speed.began[1] if speed.began else start
-        case.events.append(Event(JOB, "job.slowdown", at, told, between=None if speed.began else (start, end)))
+    if case.speed and case.speed.slow:
+        case.events.append(as_event(case.speed, case))
     if sockets:
         case.events.append(Event(JOB, "job.sockets", start, last=end, basis="job"))
     if stall := case.stall:

@@ -1,10 +1,12 @@
 """Adds to a job's case how fast it ran, beside its own earlier part and its like earlier runs, and whether it hangs."""
 
 from collections.abc import Sequence
+from statistics import median
 
 from msgspec.structs import replace
 
 from harbor_slurm.diagnosis import gpu_activity, serving, speed
+from harbor_slurm.diagnosis.effort import effort, with_its_shape
 from harbor_slurm.diagnosis.stall import stall
 from harbor_slurm.evidence import places
 from harbor_slurm.evidence.attempt import UNFINISHED, Attempt
@@ -15,6 +17,7 @@ from harbor_slurm.evidence.records import Event, Gap, Scalar
 from harbor_slurm.evidence.run import Run
 from harbor_slurm.evidence.speed import Speed
 from harbor_slurm.explain.speed import add_speed_events
+from harbor_slurm.fleet import usage
 from harbor_slurm.fleet.job_output import LATEST
 from harbor_slurm.store.store import Store
 from harbor_slurm.telemetry import inference
@@ -24,6 +27,7 @@ from harbor_slurm.telemetry.prometheus import Prometheus
 _NAMELESS = ("wrap", "sbatch", "bash", "sh", "zsh", "python", "python3", "interactive", "salloc", "allocation")
 _ENDED_FROM_OUTSIDE = ("RUNNING", "TIMEOUT", "CANCELLED", "PREEMPTED", "DEADLINE")
 _OWN_STEPS = ("batch", "extern", "interactive")
+FAR_LESS, BUSY_FABRIC = 100, 1e8  # times; bytes a second
 SERVES_AT_LEAST = 30  # seconds; a shorter job is not worth a query
 
 
@@ -47,7 +51,9 @@ def add_speed(
 
     found = speed.assess(progress, {one.id: one.output for one in case.earlier_runs if one.output}, named)
     run.output = speed.summary(progress, found)
-    case.speed = _shifted(found, offset) if found else None
+    case.speed = with_its_shape(_shifted(found, offset), case) if found else None
+    if run.output:
+        run.effort = effort(case, until=found.began[0] - offset) if found and found.began else effort(case)
     if prometheus and not run.output:
         _add_latency(case, run, prometheus)
     by_gpus = None
@@ -62,10 +68,23 @@ def add_speed(
     if case.stall and case.speed and case.speed.basis == "gpus":
         case.speed = None  # the hang is why their activity fell
     add_speed_events(case, progress.sockets and _has_a_fabric(case))
+    _add_unused_fabric(case, run)
     least = min((one.cpus for one in case.earlier_runs), default=0)
     if 0 < run.cpus <= least * 0.6:
         fields: dict[str, Scalar] = {"cpus": run.cpus, "before": least}
         case.events.append(Event(JOB, "job.fewer_cpus", attempt.start or 0, fields, last=attempt.end or case.as_of))
+
+
+def _add_unused_fabric(case: Case, run: Run) -> None:
+    """NCCL names its transport only on request, and the adapters' counters tell it anyway."""
+    assert case.job
+    run.fabric_rate = usage.fabric_rate(case)
+    rates = [one.fabric_rate for one in case.earlier_runs if one.fabric_rate is not None]
+    if run.fabric_rate is not None and rates and run.fabric_rate * FAR_LESS < (usual := median(rates)) > BUSY_FABRIC:
+        fields: dict[str, Scalar] = {"before": f"{usual / 1e9:.3g} GB/s"}
+        case.events.append(
+            Event(JOB, "job.fabric_unused", case.job.start or 0, fields, last=case.job.end or case.as_of)
+        )
 
 
 def _describe(case: Case, attempt: Attempt) -> Run:
@@ -106,6 +125,7 @@ def _shifted(found: Speed, offset: float) -> Speed:
         began=found.began and (found.began[0] - offset, found.began[1] - offset),
         ended=found.ended and found.ended - offset,
         curve=[(time - offset, value) for time, value in found.curve],
+        faint=found.faint and _shifted(found.faint, offset),
     )
 
 

@@ -4,7 +4,8 @@ from collections import defaultdict
 from itertools import pairwise
 
 from harbor_slurm.diagnosis.paths import Dependencies
-from harbor_slurm.evidence.records import Part
+from harbor_slurm.evidence.case import Case
+from harbor_slurm.evidence.records import Part, Series
 from harbor_slurm.fleet.node_record import NodeRecord
 
 CARRIED = 10e6  # bytes; an idle port passes a little management traffic
@@ -22,7 +23,7 @@ def used(record: NodeRecord, gpus: list[str], spans_nodes: bool, alone: bool) ->
     began_down, was_down = set(), set()
     for series in record.series:
         if series.name in _TRAFFIC:
-            moved[series.part] += sum(max(after[1] - before[1], 0) for before, after in pairwise(series.points))
+            moved[series.part] += _moved(series)
         elif series.name in ("storage.reads", "storage.lookups") and series.points:
             read[series.part] += series.points[-1][1] - series.points[0][1]
         elif series.name in _UP and series.points:
@@ -44,6 +45,23 @@ def used(record: NodeRecord, gpus: list[str], spans_nodes: bool, alone: bool) ->
         elif port.id in was_down or not (counted and carriers and port in fabric):
             relations[port.id] = "may_use"
     return relations
+
+
+def fabric_rate(case: Case) -> float | None:
+    """Bytes a second that the job's nodes sent by RDMA. None unless it spans nodes, each with a live, counted port."""
+    ports = {part.id: part.node for part in case.parts if part.kind == "nic" and _is_fabric(part)}
+    live = {one.part for one in case.series if one.name == "ib.up" and all(value for _, value in one.points)}
+    rates = {
+        one.part: _moved(one) / (one.points[-1][0] - one.points[0][0])
+        for one in case.series
+        if one.name == "net.sent_bytes" and one.part in ports and one.points[-1][0] > one.points[0][0]
+    }
+    nodes = set(case.job.nodes if case.job else ())
+    return sum(rates.values()) if len(nodes) > 1 and nodes <= {ports[port] for port in live & rates.keys()} else None
+
+
+def _moved(series: Series) -> float:
+    return sum(max(after[1] - before[1], 0) for before, after in pairwise(series.points))
 
 
 def _is_fabric(port: Part) -> bool:

@@ -170,7 +170,7 @@ def gaps(unseen: list[Unseen]) -> list[str]:
             READINGS[gap.name].label
             if not name
             else name
-            if name in ("rdma", "pcie-path")
+            if name in ("rdma", "pcie-path", "history")
             else _SOURCES.get(name, name)
             for gap in group
         )

@@ -12,6 +12,7 @@
     - {tag: hardware-slowdown, scope: part, within: 1d, lead: 1m}
   shows: [gpu.temperature, gpu.sm_clock]
   drain: true
+  gpus_meanwhile: spin
   layer: gpu
   owner: provider
   says: "{device} was so hot that its hardware cut its clock"
@@ -45,6 +46,7 @@
   causes: [{tag: warm, scope: part, within: 1d, lead: 1d}]
   shows: [gpu.temperature, gpu.sm_clock]
   drain: true
+  gpus_meanwhile: spin
   layer: gpu
   owner: provider
   says: "{device} ran at a lower clock to stay within its temperature limit"
@@ -77,6 +79,7 @@
     - {tag: warm, scope: part, within: 1d, lead: 1d}
   shows: [gpu.sm_clock]
   drain: true
+  gpus_meanwhile: spin
   layer: gpu
   owner: provider
   says: the memory of {device} reached {value}, which is over its limit
@@ -165,6 +168,7 @@
   effect: slows
   shows: [gpu.sm_clock]
   drain: true
+  gpus_meanwhile: spin
   layer: gpu
   owner: provider
   says: the hardware of {device} has cut its clock, and does not say why
@@ -187,6 +191,11 @@
   effect: slows
   shows: [gpu.power, gpu.sm_clock]
   says_lifted: "{count} GPUs of {node} are limited to {value} where {expected} is expected"
+  gpus_meanwhile: spin
+  slows_if: &reaches_its_limit
+    any:
+      - {above: gpu.power, limit: gpu.power_limit, scale: 0.97, while: &loaded {above: gpu.utilization, limit: 50}}
+      - {below: gpu.sm_clock, limit: gpu.sm_clock_max, scale: 0.97, while: *loaded}
   layer: gpu
   owner: provider
   says: "{device} is limited to {value} where {expected} is expected"
@@ -211,6 +220,8 @@
   effect: slows
   says_lifted: "{count} GPUs of {node} are limited to {value} of their default {expected}"
   proven_by: [slowdown]
+  gpus_meanwhile: spin
+  slows_if: *reaches_its_limit
   layer: gpu
   owner: provider
   says: "{device} is limited to {value} of its default {expected}"

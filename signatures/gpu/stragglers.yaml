@@ -2,7 +2,13 @@
   title: A GPU at a lower clock than the job's others
   on: gpu
   tune: {percent_of_peers: 75}
-  when: {lasted: {below: gpu.clock_share, limit: $percent_of_peers}, at_least: 1m}
+  # Sound GPUs at their power cap differ by a tenth or so, so a small gap counts only where a setting makes it.
+  when:
+    any:
+      - {lasted: {below: gpu.clock_share, limit: $percent_of_peers}, at_least: 1m}
+      - all:
+          - {lasted: {below: gpu.clock_share, limit: 97}, at_least: 1m}
+          - {lasted: {above: gpu.clock_set, limit: 0}, at_least: 1m}
   # The GPU that does the most work reaches its power cap first, and is sound.
   unless: {lasted: {above: gpu.power_share, limit: 130}, at_least: 1m}
   shows: [gpu.sm_clock, gpu.temperature]
@@ -12,6 +18,7 @@
   only_if_slow: true
   proven_by: [slowdown]
   says_lifted: "{count} GPUs of {node} run at {value} of the clock of the job's others, with no heat or power limit to blame"
+  gpus_meanwhile: spin
   layer: gpu
   owner: provider
   says: "{device} runs at {value} of the clock of the job's other GPUs, with no heat or power limit to blame"
@@ -20,6 +27,9 @@
   false_positives: ["A job that sets its own clocks, or that spans different models."]
   tests:
     - {readings: {gpu.clock_share: [50], gpu.power_share: [80]}, expect: fires}
+    - {readings: {gpu.clock_share: [88], gpu.clock_set: [1]}, expect: fires}
+    - {readings: {gpu.clock_share: [88], gpu.clock_set: [0]}, expect: silent}
+    - {readings: {gpu.clock_share: [100], gpu.clock_set: [1]}, expect: silent} # the site sets them all
     - {readings: {gpu.clock_share: [70], gpu.power_share: [190]}, expect: silent}
     - {expect: unknown}
 
@@ -33,6 +43,7 @@
   effect: slows
   only_if_slow: true
   says_lifted: "{count} GPUs of {node} keep working while the job's others wait"
+  gpus_meanwhile: spin
   layer: gpu
   owner: provider
   says: "{device} keeps working, at {value} of the power of the job's other GPUs, while they wait"

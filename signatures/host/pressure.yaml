@@ -6,7 +6,13 @@
     all:
       - &shared {event: job.neighbours}
       - &cpu_pressure
-        lasted: {above: host.cpu_pressure, limit: $percent_of_time, while: &waiting {below: job.gpu_utilization, limit: 92}}
+        lasted:
+          above: host.cpu_pressure
+          limit: $percent_of_time
+          while: &waiting
+            any:
+              - {below: job.gpu_utilization, limit: 92}
+              - {below: job.gpu_utilization, limit: expected, scale: 0.97} # of what it was at the full speed
         at_least: 1m
   shows: [job.gpu_utilization]
   tag: cpu-pressure
@@ -14,6 +20,7 @@
   effect: slows
   proven_by: [slowdown]
   hardware: false
+  gpus_meanwhile: idle
   layer: host
   owner: provider
   says: tasks on {node}, which the job shares with {neighbours} other job(s), wait for a CPU {value} of the time
@@ -36,6 +43,7 @@
   role: suspicion
   effect: slows
   proven_by: [slowdown]
+  gpus_meanwhile: idle
   layer: workload
   owner: tenant
   says: the job's tasks on {node} wait for a CPU {value} of the time, and its GPUs wait for them
@@ -64,6 +72,7 @@
   causes: &thrashes [{tag: cpu-pressure, scope: node, within: 5m, lead: 2m, during: true}]
   proven_by: [slowdown]
   hardware: false
+  gpus_meanwhile: idle
   layer: host
   owner: provider
   says: tasks on {node}, which the job shares with {neighbours} other job(s), wait for memory {value} of the time
@@ -87,6 +96,7 @@
   effect: slows
   causes: *thrashes
   proven_by: [slowdown]
+  gpus_meanwhile: idle
   layer: workload
   owner: tenant
   says: the job's tasks on {node} wait for memory {value} of the time, and its GPUs wait for them

@@ -10,6 +10,7 @@
     - {tag: retransmits, scope: job, within: 5m, lead: 2m, during: true}
     - {tag: fabric-symptom, scope: job, within: 3m, lead: 2m, during: true}
     - {tag: collective-timeout, scope: job, within: 3m, lead: 2m}
+  gpus_meanwhile: spin
   layer: network
   owner: provider
   says: "{device} on {node} dropped {rise} packets of a priority that PFC should keep lossless"
@@ -36,6 +37,7 @@
     - {tag: lossless-drops, scope: part, within: 1d, lead: 2m}
     - {tag: collective-timeout, scope: job, within: 3m, lead: 2m}
   drain: true
+  gpus_meanwhile: spin
   layer: network
   owner: provider
   says: "{device} on {node} stopped taking packets in, and paused the network for so long that it reported a storm"
@@ -60,6 +62,7 @@
   causes: *spreads
   proven_by: [paused, slowdown]
   drain: true
+  gpus_meanwhile: spin
   layer: network
   owner: provider
   says: "{device} on {node} pauses the network {value} of the time, and its peers {expected}"
@@ -80,6 +83,7 @@
   role: echo
   effect: slows
   says_lifted: "{count} adapters of {node} are paused by the network; they are its victims"
+  gpus_meanwhile: spin
   layer: network
   owner: provider
   says: "{device} on {node} is paused by the network {value} of the time; it is a victim"
@@ -101,6 +105,7 @@
   effect: slows
   says_lifted: congestion marks a large share of the packets that reach {count} adapters of {node}
   proven_by: [slowdown]
+  gpus_meanwhile: spin
   layer: network
   owner: provider
   says: congestion marks {value} of the packets that reach {device} on {node}
@@ -122,6 +127,7 @@
   effect: slows
   says_lifted: "{count} adapters of {node} wait for credit far more than their peers"
   proven_by: [slowdown]
+  gpus_meanwhile: spin
   layer: network
   owner: provider
   says: "{device} on {node} waits for credit at {value}, and its peers at {expected}"
@@ -133,6 +139,38 @@
     - {readings: {ib.wait_rate: [40000000]}, expected: {ib.wait_rate: 30000000}, expect: silent} # any busy collective
     - {readings: {ib.wait_rate: [40000000]}, expect: unknown}
 
+- id: port-held-up
+  title: A fabric port that is held up more than its peers
+  on: nic
+  # A tick is the vendor's choice, so the floor is 3% of the time at a slow one of 1 us. That is too little to blame one
+  # port for. It counts where the ports of several nodes show it at one switch.
+  tune: {times_its_peers: 10, ticks_a_second: 30000, percent_of_time: 1}
+  when:
+    any:
+      - lasted: {above: ib.wait_rate, limit: expected, scale: $times_its_peers, floor: $ticks_a_second}
+        at_least: 2m
+      - lasted: {above: net.paused_share, limit: expected, scale: $times_its_peers, floor: $percent_of_time}
+        at_least: 2m
+        says: "{device} on {node} is paused {value} of the time, and its peers {expected}"
+  tag: congestion
+  role: suspicion
+  effect: slows
+  only_if_slow: true
+  gpus_meanwhile: spin
+  layer: network
+  owner: provider
+  says: "{device} on {node} waits for credit at {value}, and its peers at {expected}"
+  fix: Find the full or slow link beyond {far_end}. The adapter is not at fault.
+  check: Read the load of the uplinks of {far_end}.
+  false_positives: [Peers that carry less of the job's traffic.]
+  tests:
+    - {readings: {ib.wait_rate: [200000]}, expected: {ib.wait_rate: 2000}, expect: fires}
+    - {readings: {net.paused_share: [6]}, expected: {net.paused_share: 0.1}, expect: fires}
+    - readings: {ib.wait_rate: [200000], net.paused_share: [6]}
+      expected: {ib.wait_rate: 90000, net.paused_share: 4}
+      expect: silent
+    - {readings: {ib.wait_rate: [200000]}, expect: unknown}
+
 - id: packets-discarded
   title: A fabric port that discards packets
   on: [nic, switch-port]
@@ -142,6 +180,7 @@
   tag: congestion
   role: suspicion
   effect: slows
+  gpus_meanwhile: spin
   layer: network
   owner: provider
   says: "{device} discarded {rise} packets that waited too long"
@@ -164,6 +203,7 @@
   role: suspicion
   effect: slows
   proven_by: [slowdown]
+  gpus_meanwhile: spin
   layer: network
   owner: provider
   says: "{device} on {node} resends {value} of its packets, and its peers {expected}"

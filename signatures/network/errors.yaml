@@ -82,6 +82,7 @@
     - {tag: retransmits, scope: job, within: 5m, lead: 2m, during: true}
   proven_by: [fabric-symptom]
   drain: true
+  gpus_meanwhile: spin
   layer: network
   owner: provider
   says: "{device} on {node} had {rise} errors on its cable to {far_end}"
@@ -123,6 +124,7 @@
     - {tag: fabric-symptom, scope: job, within: 6m, lead: 6m, during: true}
   proven_by: [link-errors, fabric-symptom]
   drain: true
+  gpus_meanwhile: spin
   layer: network
   owner: provider
   says: "{device} had {rise} errors on its cable from {near_end} on {node}"

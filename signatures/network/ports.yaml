@@ -204,6 +204,7 @@
   causes:
     - {tag: congestion, scope: job, within: 5m, lead: 2m, during: true}
     - {tag: paused, scope: job, within: 5m, lead: 2m, during: true}
+  gpus_meanwhile: spin
   layer: network
   owner: provider
   says: "{device} on {node} runs at {value} where {expected} is expected"

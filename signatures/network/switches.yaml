@@ -36,6 +36,7 @@
   causes:
     - {tag: collective-timeout, scope: job, within: 3m, lead: 2m, during: true}
     - {tag: fabric-symptom, scope: job, within: 3m, during: true}
+  gpus_meanwhile: spin
   layer: network
   owner: provider
   says: "{count} nodes ({nodes}) have errors on their links to {device} at once, so the fault is in none of them"
@@ -54,6 +55,7 @@
   role: suspicion
   effect: slows
   proven_by: [slowdown]
+  gpus_meanwhile: spin
   layer: network
   owner: provider
   says: "{count} nodes ({nodes}) are held up at {device}, and are its victims"

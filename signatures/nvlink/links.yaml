@@ -10,6 +10,7 @@
   effect: slows
   drain: true
   says_lifted: "{count} GPUs of {node} have NVLinks down, which points at an NVSwitch, the board or one GPU that they all reach"
+  gpus_meanwhile: spin
   layer: nvlink
   owner: provider
   says: "{device} has {value} NVLinks up where {expected} are expected"
@@ -52,6 +53,7 @@
   drain: true
   says_lifted: "{count} GPUs of {node} lost NVLinks; no single one is proven bad"
   also_slows: true
+  gpus_meanwhile: spin
   layer: nvlink
   owner: provider
   says: "{device} lost an NVLink, and has {value} up"
@@ -84,6 +86,7 @@
     - {tag: collective-timeout, scope: job, within: 3m, lead: 2m}
     - {tag: nvlink-wear, scope: part, within: 14d, lead: 14d}
   drain: true
+  gpus_meanwhile: spin
   layer: nvlink
   owner: provider
   says: the NVLinks of {device} had {rise} CRC errors
@@ -177,6 +180,7 @@
   role: fault
   effect: slows
   says_lifted: "{count} GPUs of {node} have less than full NVLink bandwidth"
+  gpus_meanwhile: spin
   layer: nvlink
   owner: provider
   says: "{device} has less than full NVLink bandwidth"

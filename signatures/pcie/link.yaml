@@ -13,6 +13,7 @@
   tag: slow-link
   role: fault
   effect: slows
+  gpus_meanwhile: spin
   layer: pcie
   owner: provider
   drain: true
@@ -55,6 +56,7 @@
   tag: slow-link
   role: fault
   effect: slows
+  gpus_meanwhile: spin
   layer: pcie
   owner: provider
   drain: true

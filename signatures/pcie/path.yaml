@@ -11,6 +11,7 @@
     - {tag: pausing, scope: path, within: 5m, lead: 2m, during: true}
     - {tag: congestion, scope: job, within: 5m, lead: 2m, during: true}
     - {tag: paused, scope: job, within: 5m, lead: 2m, during: true}
+  gpus_meanwhile: spin
   layer: pcie
   owner: provider
   says: the PCIe link of {device} negotiated {value} where {expected} is expected
@@ -34,6 +35,7 @@
     - {tag: pausing, scope: path, within: 5m, lead: 2m, during: true}
     - {tag: congestion, scope: job, within: 5m, lead: 2m, during: true}
     - {tag: paused, scope: job, within: 5m, lead: 2m, during: true}
+  gpus_meanwhile: spin
   layer: pcie
   owner: provider
   says: the PCIe link of {device} runs at {value} where {expected} is expected
@@ -54,6 +56,7 @@
   role: suspicion
   effect: slows
   proven_by: [slowdown]
+  gpus_meanwhile: spin
   layer: pcie
   owner: provider
   says: the PCIe link of {device} runs at {value} where {expected} is expected
@@ -77,6 +80,7 @@
     - {tag: collective-timeout, scope: job, within: 3m, lead: 2m}
     - {tag: aer-storm, scope: part, within: 1d, lead: 1d}
   drain: true
+  gpus_meanwhile: spin
   layer: pcie
   owner: provider
   says: the PCIe link of {device} had to resend {rise} times
@@ -98,6 +102,7 @@
   effect: slows
   causes: [{tag: collective-timeout, scope: job, within: 3m, lead: 2m}]
   drain: true
+  gpus_meanwhile: spin
   layer: pcie
   owner: provider
   says: the PCIe link of {device} corrected {rise} errors
@@ -118,6 +123,7 @@
   effect: slows
   says_lifted: ACS on {count} PCIe ports of {node} sends traffic between GPUs and adapters through the processor
   proven_by: [slowdown]
+  gpus_meanwhile: spin
   layer: pcie
   owner: provider
   says: ACS above {device} sends traffic between GPU and adapter through the processor

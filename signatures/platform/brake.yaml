@@ -8,6 +8,7 @@
   shows: [gpu.sm_clock]
   drain: true
   says_lifted: the chassis of {node} holds the power brake on {count} GPUs
+  gpus_meanwhile: spin
   layer: platform
   owner: provider
   says: the chassis holds the power brake on {device}

@@ -130,6 +130,8 @@
   role: fault
   effect: slows
   causes: [{tag: storage-slow, scope: part, within: 1d, lead: 1d}]
+  gpus_meanwhile: idle
+  rests_on: storage-slow
   layer: storage
   owner: provider
   says: reads of {device} on {node} take {value} where {expected} is usual, and its GPUs wait
@@ -158,7 +160,12 @@
       limit: expected
       scale: $times_usual
       floor: $least_ms
-      while: {all: [*usual_load, {below: job.gpu_utilization, limit: 90}]}
+      while:
+        all:
+          - *usual_load
+          - any:
+              - {below: job.gpu_utilization, limit: 90}
+              - {below: job.gpu_utilization, limit: expected, scale: 0.97} # of what it was at the full speed
     at_least: 1m
   shows: [job.gpu_utilization]
   tag: storage-starves
@@ -167,6 +174,8 @@
   only_if_slow: true
   causes: [{tag: storage-slow, scope: part, within: 1d, lead: 1d}]
   proven_by: [slowdown]
+  gpus_meanwhile: idle
+  rests_on: storage-slow
   layer: storage
   owner: provider
   says: reads of {device} on {node} take {value} where {expected} is usual, and its GPUs wait
@@ -193,6 +202,7 @@
   effect: slows
   causes: [{tag: storage-starves, scope: job, within: 5m, lead: 5m, during: true}]
   proven_by: [storage-starves]
+  gpus_meanwhile: idle
   layer: storage
   owner: provider
   says: reads from {device} take {value} on {count} nodes ({nodes}), where {expected} is usual

@@ -1,7 +1,15 @@
 - id: slowdown
   title: A slowdown that no reading explains
   on: job
-  when: {event: job.slowdown, where: {watched: [1]}}
+  when:
+    any:
+      - event: job.slowdown
+        where: {watched: [1], gpus: [work]}
+        says: its GPUs work as hard as before, so the loss of {change} is more work in each step, by its code, data or settings
+      - event: job.slowdown
+        where: {watched: [1], gpus: [idle]}
+        says: its GPUs idle for the {change} that it lost, and no reading explains that, which leaves its code, data or settings
+      - {event: job.slowdown, where: {watched: [1]}}
   tag: slowdown
   role: suspicion
   effect: slows
@@ -79,7 +87,13 @@
   on: allocation
   tune: {percent_busy: 90}
   when:
-    lasted: {above: cpu.busy_share, limit: $percent_busy, while: &waiting {below: job.gpu_utilization, limit: 88}}
+    lasted:
+      above: cpu.busy_share
+      limit: $percent_busy
+      while: &waiting
+        any:
+          - {below: job.gpu_utilization, limit: 88}
+          - {below: job.gpu_utilization, limit: expected, scale: 0.97} # of what it was at the full speed
     at_least: 2m
   shows: [job.gpu_utilization, cpu.count]
   tag: own-cpus
@@ -89,6 +103,7 @@
     - {tag: cpu-pressure, scope: node, within: 1d, lead: 1d}
     - {tag: fewer-cpus, scope: job, within: 30d, lead: 30d}
   proven_by: [slowdown]
+  gpus_meanwhile: idle
   layer: workload
   owner: tenant
   says: the job's {cpu_count} CPUs on {node} are {value} busy while its GPUs wait
@@ -154,6 +169,7 @@
     - {tag: storage-starves, scope: job, within: 5m, lead: 2m, during: true}
     - {tag: file-server-slow, scope: job, within: 5m, lead: 2m, during: true}
   proven_by: [slowdown]
+  gpus_meanwhile: idle
   layer: workload
   owner: tenant
   says: the job opens or looks up files of {device} at {value} on {node}, while its GPUs wait
@@ -168,11 +184,16 @@
 - id: nccl-over-tcp
   title: NCCL over TCP in place of the fabric
   on: job
-  when: {event: job.sockets}
+  when:
+    any:
+      - {event: job.sockets}
+      - event: job.fabric_unused
+        says: its RDMA adapters are up and carry next to nothing, where its earlier runs sent {before}; NCCL then uses TCP
   tag: sockets
   role: suspicion
   effect: slows
   proven_by: [slowdown]
+  gpus_meanwhile: spin
   layer: framework
   owner: tenant
   says: NCCL sends between the nodes over TCP sockets, and not over their RDMA adapters
@@ -181,5 +202,6 @@
   false_positives: [A job whose nodes exchange little.]
   tests:
     - {events: [{event: job.sockets}], expect: fires}
+    - {events: [{event: job.fabric_unused}], expect: fires}
     - {events: [], expect: silent}
     - {expect: unknown}
