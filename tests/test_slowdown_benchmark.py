@@ -2,7 +2,7 @@ import pytest
 
 from benchmarks.slowdowns import scenario, score
 from benchmarks.slowdowns.faults import Culprit
-from benchmarks.slowdowns.play import Played, play
+from benchmarks.slowdowns.ask import Played, ask
 
 SEEDS = (4, 58, 66, 84, 86, 113)  # two runs each, on two nodes
 
@@ -35,7 +35,7 @@ def test_a_dozen_jobs_bring_no_wrong_assertion():
     for one in scenarios:
         for run in one.runs:
             run.minutes = 7  # to keep the suite quick
-    results = [played for one in scenarios for played in play(one)]
+    results = [played for one in scenarios for played in ask(one)]
     assert len(results) == 12
     assert [score.account(one) for one in results if score.outcome(one) == score.WRONG] == []
     assert {score.outcome(one) for one in results if one.truth.kind in ("healthy", "hot-gpu")} == {score.RIGHT}

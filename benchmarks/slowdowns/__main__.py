@@ -7,9 +7,11 @@ import sys
 import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
 
 from benchmarks.slowdowns import scenario, score
-from benchmarks.slowdowns.play import play
+from benchmarks.slowdowns.ask import ask
 
 
 def scenarios(first_seed: int, jobs: int, only: str | None) -> Iterator[scenario.Scenario]:
@@ -28,14 +30,19 @@ def main() -> None:
     parser.add_argument("--processes", type=int, default=1)
     parser.add_argument("--only", choices=sorted(set(scenario.KINDS)), metavar="KIND", help="one of: %(choices)s")
     parser.add_argument("--show", action="store_true", help="print each miss's seed, truth and report")
+    parser.add_argument(
+        "--keep", type=Path, metavar="FOLDER", help="keep what the nodes sent here, and judge that again next time"
+    )
     options = parser.parse_args()
     if options.jobs < 1 or options.processes < 1:
         parser.error("--jobs and --processes must be at least 1")
+    if options.keep and not options.keep.is_dir():
+        parser.error(f"--keep: {options.keep} is not a folder")
     began, results = time.monotonic(), []
     # Samples are many small objects and few cycles, so frequent collections only cost time.
     with ProcessPoolExecutor(options.processes, initializer=gc.set_threshold, initargs=(200_000,)) as pool:
         for played in itertools.chain.from_iterable(
-            pool.map(play, scenarios(options.seed, options.jobs, options.only))
+            pool.map(partial(ask, kept_in=options.keep), scenarios(options.seed, options.jobs, options.only))
         ):
             results.append(played)
             if options.show and score.outcome(played) != score.RIGHT:

@@ -1,47 +1,62 @@
-"""Plays a scenario on a simulated fleet, and asks Harbor about each run as it ends."""
+"""Plays a scenario on a simulated fleet, and records what its nodes send."""
 
-import json
 import os
 import tempfile
 from collections import Counter
-from dataclasses import dataclass
+from copy import deepcopy
 from pathlib import Path
 from random import Random
+
+from msgspec import Struct
 
 from benchmarks.slowdowns import physics
 from benchmarks.slowdowns.physics import World
 from benchmarks.slowdowns.readings import IDLE, Meter
-from benchmarks.slowdowns.scenario import Run, Scenario, Truth
+from benchmarks.slowdowns.scenario import Run, Scenario
 from benchmarks.slowdowns.training import Habits, Training
+from harbor_slurm.evidence import bundle
 from harbor_slurm.evidence.attempt import Attempt
 from harbor_slurm.lab.fleet import SimulatedFleet
 from harbor_slurm.lab.parts import JobCpus
-from harbor_slurm.transport.requests import JobQuery
 
 SAMPLE_SECONDS = 60
 IN_MEMORY = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
 
 
-@dataclass
-class Played:
-    seed: int
-    truth: Truth
+class Recording(Struct):
+    """What reached the centre between one run's end and the next's. It holds nothing of the truth."""
+
+    job: str
     setting: str
-    diagnosis: dict
-    report: str
+    ended: float
+    bundles: list[tuple[bytes, float]]
+    attempts: list[Attempt]
 
 
-def play(scenario: Scenario) -> list[Played]:
-    with tempfile.TemporaryDirectory(prefix="harbor-slowdowns-", dir=IN_MEMORY) as folder:
+def scratch_folder() -> "tempfile.TemporaryDirectory[str]":
+    return tempfile.TemporaryDirectory(prefix="harbor-slowdowns-", dir=IN_MEMORY)
+
+
+def play(scenario: Scenario) -> list[Recording]:
+    with scratch_folder() as folder:
         cluster = _Cluster(Path(folder), scenario)
         cluster.rest(scenario.sound)
         return [cluster.run(job_id, run) for job_id, run in enumerate(scenario.runs, 100)]
 
 
+class _RecordedFleet(SimulatedFleet):
+    def __init__(self, folder: Path, names: list[str]) -> None:
+        super().__init__(folder, names, fitted_out=True)
+        self.sent: list[tuple[bytes, float]] = []
+
+    def deliver(self, sent: bundle.Bundle) -> None:
+        self.sent.append((bundle.encode(sent), self.now))
+
+
 class _Cluster:
     def __init__(self, folder: Path, scenario: Scenario) -> None:
         self.scenario, self.rng, sound = scenario, Random(f"play {scenario.seed}"), scenario.sound
-        self.fleet = SimulatedFleet(folder, list(sound.nodes), fitted_out=True)
+        self.fleet = _RecordedFleet(folder, list(sound.nodes))
         self.fleet.now += -self.fleet.now % 3600  # a replay's samples fall at the same places in the minute
         self.meters = {name: Meter(one, self.rng, sound.ethernet) for name, one in self.fleet.machines.items()}
         self.habits = Habits.draw(self.rng, scenario.log_format, sound)
@@ -54,7 +69,7 @@ class _Cluster:
             meter.show(world, step, IDLE, seconds)
         self.fleet.run(seconds, None if sample else [])
 
-    def run(self, job_id: int, run: Run) -> Played:
+    def run(self, job_id: int, run: Run) -> Recording:
         fleet, world, job = self.fleet, run.world, run.world.job
         self.rest(world, sample=False)
         self._start_neighbours(world, job_id)
@@ -81,19 +96,18 @@ class _Cluster:
             del fleet.machines[neighbour.nodes[0]].jobs[neighbour.raw_id]
             fleet.end(neighbour)
         fleet.run(0, [name for name in world.nodes if name not in job.nodes])
-        fleet.store.attempts.put(fleet.accounting.attempts)  # a poll asks by the real clock, and would miss neighbours
-        return self._judged(attempt, run)
+        return self._recorded(attempt, run)
 
-    def _judged(self, attempt: Attempt, run: Run) -> Played:
+    def _recorded(self, attempt: Attempt, run: Run) -> Recording:
         fleet, world, job = self.fleet, run.world, run.world.job
-        (diagnosis,) = json.loads(fleet.report(JobQuery(ids=[attempt.id], json=True)))
+        sent, fleet.sent = fleet.sent, []
         when = f"from second {run.onset:.0f}" if run.changed else "from the start"
         setting = (
             f"{when} of {run.minutes} minutes, {attempt.raw_id - 100} earlier runs, {self.habits.log_format} log, "
             f"GPUs {job.gpus[0]}-{job.gpus[-1]}, {'RoCE' if world.ethernet else 'InfiniBand'}"
             f"{', NCCL_DEBUG=INFO' * self.habits.nccl_debug}"
         )
-        return Played(self.scenario.seed, run.truth, setting, diagnosis, fleet.report(JobQuery(ids=[attempt.id])))
+        return Recording(attempt.id, setting, fleet.now, sent, deepcopy(fleet.accounting.attempts))
 
     def _pass(self, world: World, training: Training, seconds: float, job_id: int) -> None:
         step = physics.step_of(world)

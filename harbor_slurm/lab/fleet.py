@@ -142,7 +142,7 @@ class SimulatedFleet:
         if key not in self._outputs:
             self._outputs[key] = SimulatedOutput(self.machines[node].folder / f"slurm-{attempt.id}.out", key[1])
         told = bundle.JobProgress(*key, self._outputs[key].look(text, self.now))
-        self.store.evidence.add_bundle(bundle.encode(bundle.Bundle(node, "", self.now, 0, progress=[told])), self.now)
+        self.deliver(bundle.Bundle(node, "", self.now, 0, progress=[told]))
 
     def end(
         self, attempt: Attempt, state: str = "COMPLETED", exit_code: int = 0, down: str | None = None, output: str = ""
@@ -155,8 +155,10 @@ class SimulatedFleet:
         digest = scan(f"slurm-{attempt.id}.out", output.encode(), iter(()), of_a_job=True)
         read = bundle.JobOutput(attempt.raw_id, self.now, 0, Output([digest]))
         for name in [name for name in attempt.nodes if name in self._observers][:1]:
-            sent = bundle.Bundle(name, self._observers[name].boot, self.now, 0, outputs=[read])
-            self.store.evidence.add_bundle(bundle.encode(sent), self.now)
+            self.deliver(bundle.Bundle(name, self._observers[name].boot, self.now, 0, outputs=[read]))
+
+    def deliver(self, sent: bundle.Bundle) -> None:
+        self.store.evidence.add_bundle(bundle.encode(sent), self.now)
 
     def report(self, query: JobQuery, uid: int = 0) -> str:
         return str(self.service.handle("jobs", uid, msgspec.json.encode(query))["text"])
@@ -187,5 +189,5 @@ class SimulatedFleet:
         observer.catch_up_on_kernel_log()
 
     def _send(self, name: str) -> None:
-        self.store.evidence.add_bundle(bundle.encode(self._observers[name].bundle()), self.now)
+        self.deliver(self._observers[name].bundle())
         self._observers[name].sealed()
