@@ -1,5 +1,6 @@
 """From a loss of speed to its cause, on simulated hardware."""
 
+import itertools
 import json
 import random
 
@@ -173,6 +174,58 @@ def test_the_jobs_own_set_up(full_fleet):
     assert run(4, 700, first=sockets) == "COMPLETED asserted cleared nccl-over-tcp"
     assert run(5, 1500, cpus="56-71") == "COMPLETED asserted cleared wrong-numa-node n2"
     assert run(6, 1840, cpus="56-71") == "COMPLETED clean cleared"
+
+
+def test_tcp_in_place_of_the_fabric_shows_in_the_adapters_when_nccl_is_silent(full_fleet):
+    train(full_fleet, 1, [1840] * 2)
+    for name in PAIR:
+        full_fleet.machines[name].work = nothing
+    assert outline(train(full_fleet, 2, [700] * 2)) == "COMPLETED asserted cleared nccl-over-tcp"
+
+
+@pytest.mark.parametrize(
+    ("fault", "watts", "utilization", "expected"),
+    [
+        (gpu(width=4), 450, 97, "asserted faulty pcie-width-below-rated n2 gpu3"),
+        (gpu(width=4), 600, 97, "unconfirmed faulty slowdown"),
+        (gpu(width=4), 450, 66, "unconfirmed faulty slowdown"),
+        (gpu(power_limit=620), 450, 97, "unconfirmed faulty slowdown"),
+    ],
+    ids=["they spin", "more work", "they all idle", "a limit that none reaches"],
+)
+def test_a_fault_that_coincides_must_fit_what_the_gpus_did(fleet, fault, watts, utilization, expected):
+    minutes, noise = itertools.count(), random.Random(0)
+
+    def each_minute(machine):
+        slow = next(minutes) >= 6
+        power = round((watts if slow else 600) * noise.gauss(1, 0.005))
+        load(fleet, PAIR, power=power, utilization=utilization if slow else 97)
+        if slow:
+            fault(machine)
+
+    assert outline(train(fleet, 1, [1840] * 6 + [1270] * 5, each_minute)) == f"COMPLETED {expected}"
+
+
+def test_a_faint_loss_counts_only_with_a_fault(fleet):
+    train(fleet, 1, [1840] * 2)
+    assert train(fleet, 2, [1730] * 2, gpu(width=4))["cause"]["slowed"]
+    assert outline(train(fleet, 3, [1730] * 2, name="other")) == "COMPLETED clean cleared"
+    assert outline(train(fleet, 4, [1630] * 2, name="other")) == "COMPLETED clean cleared"
+
+
+def test_a_whole_nodes_clocks_that_a_setting_holds_down(fleet):
+    def lock(machine):
+        load(fleet, ["n2"], sm_clock=1650, clock_reasons=0x2)
+
+    assert outline(train(fleet, 1, [1840] * 6 + [1600] * 3, lock, at=6)) == "COMPLETED asserted faulty gpu-clock-low n2"
+
+
+def test_reads_that_queue_behind_a_checkpoint_are_not_slow_storage(full_fleet):
+    def save(machine):
+        machine.mounts[0].writes += 9000
+
+    found = train(full_fleet, 1, [1840] * 6 + [1270] * 4, both(slow_reads, waiting, save), at=6)
+    assert outline(found) == "COMPLETED unconfirmed cleared slowdown"
 
 
 def test_with_no_figures_the_gpus_tell_and_a_mere_change_of_phase_is_no_slowdown(fleet):

@@ -1,8 +1,8 @@
 import pytest
 
 from benchmarks.slowdowns import scenario, score
-from benchmarks.slowdowns.faults import Culprit
 from benchmarks.slowdowns.ask import Played, ask
+from benchmarks.slowdowns.faults import Culprit
 
 SEEDS = (4, 58, 66, 84, 86, 113)  # two runs each, on two nodes
 

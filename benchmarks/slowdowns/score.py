@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from benchmarks.slowdowns.faults import Culprit
 from benchmarks.slowdowns.ask import Played
+from benchmarks.slowdowns.faults import Culprit
 from benchmarks.slowdowns.scenario import LEAST, NOT_SLOWED, SLOWED_BY_A_FAULT, SLOWED_BY_CODE, STANDING
 
 RIGHT, SUSPECTED, UNTRACED, UNNOTICED, CALLED_SLOW, WRONG = OUTCOMES = (

@@ -76,7 +76,7 @@ def evaluate(condition: Condition, seen: PartEvidence) -> Match:
     elif condition.event:
         found = _event(condition, condition.event, seen)
     elif condition.trend:
-        found = _trend(condition, seen.trends.get(condition.trend, []))
+        found = _trend(condition, seen.trends.get(condition.trend, []), seen.series.get(condition.trend, []))
     else:
         inner = condition.lasted or condition
         every = seen.series.get(inner.reading or "", ())
@@ -284,12 +284,13 @@ def _from_the_first_burst(rises: list[tuple[Point, Point]], span: float, enough:
     return []
 
 
-def _trend(condition: Condition, every: list[Series]) -> Match:
-    """Over boots, in the time up to the newest reading."""
+def _trend(condition: Condition, every: list[Series], current: list[Series]) -> Match:
+    """Over boots, in the time up to the newest reading. A boot's first is in no trend yet."""
     steps = [(series, *step) for series in every for step in pairwise(series.points)]
     if not steps:
         return Match(None)
-    span, newest = seconds(condition.within or "0s"), max(after[0] for _, _, after in steps)
+    span = seconds(condition.within or "0s")
+    newest = max(series.points[-1][0] for series in (*every, *current) if series.points)
     rises = sorted(
         (after[0], after[1] - before[1], series.source)
         for series, before, after in steps

@@ -79,6 +79,7 @@ class SimulatedFleet:
         self.machines = {name: Machine(folder / name, name, fitted_out=fitted_out) for name in names}
         self.accounting = SimulatedAccounting()
         self.store = Store(path_in(str(folder)))
+        self.store.db.rows("pragma synchronous = off")  # nothing simulated has to outlive a power cut
         self.service = Service(settings or Settings(), self.store, self.accounting, lambda: self.now)
         self._library, self._pulse = InProcess(), Pulse()
         self._observers: dict[str, Observer] = {}

@@ -27,7 +27,10 @@ def load(site, nodes, **values):
 
 def test_a_run_at_1270_after_three_at_1840(site):
     def run(rate):
-        return site.submit("-J", "train-run", *TRAIN, script=printing(rate)).wait()
+        """It is over before its output, and its name in slurmdbd, reach the centre. The next must find both."""
+        job = site.submit("-J", "train-run", *TRAIN, script=printing(rate)).wait()
+        until(lambda: any(one["speed"] and one["job"]["name"] == "train-run" for one in job.diagnoses()), 60, 0.5)
+        return job
 
     load(site, site.nodes)
     fast = [run(1840) for _ in range(3)]
@@ -60,23 +63,26 @@ def test_slow_reads_on_two_idle_nodes_lead_to_the_file_server(site):
 
 def test_a_fault_in_mid_run_and_a_hang_are_reported_while_their_jobs_run(site):
     """Side by side, as each takes minutes at the recorder's real pace."""
-    rate, stop = site.dir / "work/rate", site.dir / "work/stop"
+    rate, stop, done = (site.dir / "work" / name for name in ("rate", "stop", "steps-done"))
     rate.write_text("1840")
     load(site, site.nodes)
     slowed = site.submit(
         "-J", "a", "-w", "node3", "--gres=gpu:8", script=f'while sleep 1; do echo "$(cat {rate}) samples/s"; done'
     )
-    hung = site.submit("-J", "b", *TRAIN, script=f"until [ -e {stop} ]; do echo 96 samples/s; sleep 1; done; sleep 999")
-    time.sleep(25)
+    # Lines with a time date the hang exactly, so it is seen one look sooner.
+    steps = f'until [ -e {stop} ]; do echo "$(date "+%F %T") 96 samples/s"; echo >>{done}; sleep 1; done; sleep 999'
+    hung = site.submit("-J", "b", *TRAIN, script=steps)
+    until(lambda: done.exists() and len(done.read_text()) >= 7, 60)
+    stop.touch()
+    load(site, ["node1"], utilization=100, power=130)
+    load(site, ["node2"], utilization=0)
+    time.sleep(15)  # the other job's own baseline
     assert outline(slowed.diagnoses()[0]) == "RUNNING clean cleared"
     vars(site.machines["node3"].gpus[5]).update(
         temperature=86, memory_temperature=84, clock_reasons=0x20, sm_clock=1100
     )
     site.machines["node3"].save()
     rate.write_text("1270")
-    stop.touch()
-    load(site, ["node1"], utilization=100, power=130)
-    load(site, ["node2"], utilization=0)
 
     def reported():
         slow, stalled = slowed.diagnoses()[0], hung.diagnoses()[0]
