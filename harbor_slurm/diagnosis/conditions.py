@@ -38,6 +38,7 @@ class Match:
     says: str | None = None
     basis: str = "machine"
     latest: float | None = None  # it began before this, where `onset` is a guess
+    bit: bool | None = None  # whether the readings show that it held the part back
 
 
 def match(signature: Signature, seen: PartEvidence) -> Match:
@@ -46,6 +47,7 @@ def match(signature: Signature, seen: PartEvidence) -> Match:
         return found
     if signature.unless and evaluate(signature.unless, seen).truth:
         return Match(False)
+    found.bit = evaluate(signature.slows_if, seen).truth if signature.slows_if else None
     for name in signature.shows:
         readings = [(point, series) for series in seen.series.get(name, ()) for point in series.points]
         if readings:
@@ -74,7 +76,7 @@ def evaluate(condition: Condition, seen: PartEvidence) -> Match:
     elif condition.event:
         found = _event(condition, condition.event, seen)
     elif condition.trend:
-        found = _trend(condition, seen.trends.get(condition.trend, []))
+        found = _trend(condition, seen.trends.get(condition.trend, []), seen.series.get(condition.trend, []))
     else:
         inner = condition.lasted or condition
         every = seen.series.get(inner.reading or "", ())
@@ -282,12 +284,13 @@ def _from_the_first_burst(rises: list[tuple[Point, Point]], span: float, enough:
     return []
 
 
-def _trend(condition: Condition, every: list[Series]) -> Match:
-    """Over boots, in the time up to the newest reading."""
+def _trend(condition: Condition, every: list[Series], current: list[Series]) -> Match:
+    """Over boots, in the time up to the newest reading. A boot's first is in no trend yet."""
     steps = [(series, *step) for series in every for step in pairwise(series.points)]
     if not steps:
         return Match(None)
-    span, newest = seconds(condition.within or "0s"), max(after[0] for _, _, after in steps)
+    span = seconds(condition.within or "0s")
+    newest = max(series.points[-1][0] for series in (*every, *current) if series.points)
     rises = sorted(
         (after[0], after[1] - before[1], series.source)
         for series, before, after in steps

@@ -167,10 +167,10 @@ def gaps(unseen: list[Unseen]) -> list[str]:
     lines = []
     for (reason, name), group in groups.items():
         labels = dict.fromkeys(
-            READINGS[gap.name].label
+            reading(gap.name).label
             if not name
             else name
-            if name in ("rdma", "pcie-path")
+            if name in ("rdma", "pcie-path", "history")
             else _SOURCES.get(name, name)
             for gap in group
         )
