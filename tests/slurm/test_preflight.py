@@ -15,20 +15,21 @@ pytestmark = pytest.mark.slurm
 EVERYTHING = ("-N3", "--gres=gpu:8")
 
 
-@pytest.fixture(autouse=True)
-def no_earlier_faults(site):
-    """What other tests have left on record would stop these jobs."""
+@pytest.fixture
+def sound(site):
+    """Clears the faults that other files' tests left on record. That is slow, so here the breaking tests come last."""
 
-    def faulty():
-        for one in json.loads(site.run("harbor", "incidents", "--json").stdout):
-            site.run("harbor", "dismiss", one["id"], "--reason", "of another test", check=False)
+    def cleared():
         nodes = json.loads(site.run("harbor", "nodes", "--json").stdout)
-        found = [one["node"] for one in nodes if one["state"] == "faulty"]
-        for node in found:
-            site.run("env", f"SLURMD_NODENAME={node}", site.etc / "hooks/healthcheck", on=node)
-        return found
+        faulty = [one["node"] for one in nodes if one["state"] == "faulty"]
+        for node in faulty:
+            site.run("harbor", "verify", node, check=False)
+        incidents = json.loads(site.run("harbor", "incidents", "--json").stdout)
+        for one in incidents:
+            site.run("harbor", "dismiss", one["id"], "--reason", "of another test", check=False)
+        return not faulty and not incidents
 
-    until(lambda: not faulty(), 90, 0.5)
+    until(cleared, 150, 0.5)
 
 
 def submit(site, *options, flags=""):
@@ -63,32 +64,7 @@ def break_gpu(site, node, index):
 
 
 @only_on(NEWER)
-def test_names_the_bad_node_and_stops_the_job(site):
-    break_gpu(site, "node2", 4)
-    status, text = finish(site, submit(site, *EVERYTHING, "--ntasks-per-node=4", "--cpus-per-task=2"))
-    assert status == 1 and "work began" not in text and "Not seen" not in text
-    assert "FAILED on node2." in text and "node2: gpu4 could not retire" in text and "sbatch --exclude=node2" in text
-
-
-@only_on(NEWER)
-def test_a_bad_gpu_that_the_job_does_not_have_stops_nothing(site):
-    break_gpu(site, "node2", 4)
-    found = report(site, "-w", "node2", "--gres=gpu:2")
-    assert found["checked"] == ["node2"] and not found["faults"]
-    assert ("gpu4", "the job does not have that GPU") in [(one["device"], one["excuse"]) for one in found["also"]]
-
-
-@only_on(NEWER)
-def test_needs_no_server(site):
-    site.signal("head", "server", "TERM")
-    break_gpu(site, "node3", 1)
-    found = report(site, "-w", "node3", "--gres=gpu:2", "--no-requeue", flags="--requeue")
-    assert [(one["node"], one["device"]) for one in found["faults"]] == [("node3", "gpu1")]
-    assert "what the centre knows" in found["gaps"][0]["reason"] and "--no-requeue" in found["not_requeued"]
-
-
-@only_on(NEWER)
-def test_pairs_narrow_a_slow_result_down_to_a_node(site):
+def test_pairs_narrow_a_slow_result_down_to_a_node(site, sound):
     with simulated_load(site) as load:
         load.plan(speeds={"node3": 0.4})
         found = report(site, *EVERYTHING, flags="--bandwidth")
@@ -97,7 +73,7 @@ def test_pairs_narrow_a_slow_result_down_to_a_node(site):
 
 
 @only_on(INSTALLED)
-def test_the_built_in_all_reduce_runs_between_nodes(site):
+def test_the_built_in_all_reduce_runs_between_nodes(site, sound):
     if not TORCH_PYTHON.exists():
         pytest.skip("tests/lab/set-up has not installed PyTorch")
     with open(site.config, "a") as config:
@@ -107,7 +83,7 @@ def test_the_built_in_all_reduce_runs_between_nodes(site):
 
 
 @only_on(INSTALLED)
-def test_the_manuals_task_prolog_makes_it_the_default(site):
+def test_the_manuals_task_prolog_makes_it_the_default(site, sound):
     recipe = re.findall(r"```bash\n(.*?)```", (CHECKOUT / "docs/preflight.md").read_text(), re.S)[-1]
     (prolog := site.dir / "task-prolog").write_text(recipe.replace("/opt/harbor", str(site.venv)))
     prolog.chmod(0o755)
@@ -128,6 +104,31 @@ def test_the_manuals_task_prolog_makes_it_the_default(site):
     finally:
         site.slurm_conf.write_text(before)
         site.run("scontrol", "reconfigure")
+
+
+@only_on(NEWER)
+def test_a_bad_gpu_that_the_job_does_not_have_stops_nothing(site):
+    break_gpu(site, "node2", 4)
+    found = report(site, "-w", "node2", "--gres=gpu:2")
+    assert found["checked"] == ["node2"] and not found["faults"]
+    assert ("gpu4", "the job does not have that GPU") in [(one["device"], one["excuse"]) for one in found["also"]]
+
+
+@only_on(NEWER)
+def test_names_the_bad_node_and_stops_the_job(site):
+    break_gpu(site, "node2", 4)
+    status, text = finish(site, submit(site, *EVERYTHING, "--ntasks-per-node=4", "--cpus-per-task=2"))
+    assert status == 1 and "work began" not in text and "Not seen" not in text
+    assert "FAILED on node2." in text and "node2: gpu4 could not retire" in text and "sbatch --exclude=node2" in text
+
+
+@only_on(NEWER)
+def test_needs_no_server(site):
+    site.signal("head", "server", "TERM")
+    break_gpu(site, "node3", 1)
+    found = report(site, "-w", "node3", "--gres=gpu:2", "--no-requeue", flags="--requeue")
+    assert [(one["node"], one["device"]) for one in found["faults"]] == [("node3", "gpu1")]
+    assert "what the centre knows" in found["gaps"][0]["reason"] and "--no-requeue" in found["not_requeued"]
 
 
 def test_requeues_twice_at_most_and_never_to_a_bad_node(site):
