@@ -1,12 +1,13 @@
 """An incident as someone may see it."""
 
+from collections.abc import Mapping
+
 from msgspec.structs import replace
 
-from harbor_slurm.diagnosis.incident import Incident, WatchItem
-from collections.abc import Mapping
 from harbor_slurm.alert_settings import Team, team_of
-from harbor_slurm.evidence.attempt import Attempt
+from harbor_slurm.diagnosis.incident import Incident, WatchItem
 from harbor_slurm.diagnosis.result import Finding, Handling
+from harbor_slurm.evidence.attempt import Attempt
 from harbor_slurm.fleet.access import Caller
 from harbor_slurm.store.incidents import Tracked
 from harbor_slurm.store.store import Store
@@ -40,7 +41,7 @@ def handling(store: Store, attempt: Attempt, cause: Finding, teams: Mapping[str,
     hit = [one.incident for one in store.incidents.of_job(attempt.raw_id, attempt.start or 0)]
     ours = [one for one in hit if one.finding.part == cause.part or (cause.uuid and one.finding.uuid == cause.uuid)]
     found = next(iter(ours or [one for one in hit if one.finding.node == cause.node]), None)
-    return found and Handling(found.id, found.state, team_of(teams, found.finding.owner, found.finding.layer))
+    return Handling(found.id, found.state, team_of(teams, "provider", found.finding.layer)) if found else None
 
 
 def nodes_to_avoid(store: Store) -> list[str]:
