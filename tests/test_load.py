@@ -10,12 +10,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec import ValidationError, convert
 
+from harbor_slurm.diagnosis.health import NodeHealth
+from harbor_slurm.diagnosis.incident import Incident
 from harbor_slurm.diagnosis.load import judged
+from harbor_slurm.diagnosis.result import Finding
 from harbor_slurm.evidence.load import Measurement
-from harbor_slurm.load import allocation, builtin, custody, results, tools
+from harbor_slurm.load import allocation, builtin, burn_in, custody, preflight, results, tools
 from harbor_slurm.load.narrowing import narrow
 from harbor_slurm.load.tools import Output
 from harbor_slurm.load_settings import LoadSettings
+from harbor_slurm.slurm import reasons
 from tests.lab.loads import TORCH_PYTHON
 
 
@@ -184,3 +188,27 @@ def test_harbors_own_trouble_never_stops_a_job(tmp_path, job, status, said):
     command = [sys.executable, "-m", "harbor_slurm.cli", "preflight"]
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert done.returncode == status and said in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    ("before", "meanwhile", "theirs"),
+    [
+        ("harbor: riser", "smoke", "smoke"),
+        ("harbor: riser | was: Kim", "smoke", "Kim | since: smoke"),
+        ("harbor: riser | was: Kim", "harbor: ECC", "Kim"),
+        ("harbor: riser", "Not responding", ""),
+    ],
+)
+def test_a_persons_reason_outlives_a_burn_in(before, meanwhile, theirs):
+    node = custody.Node("n1", ["IDLE", "DRAIN"], meanwhile, "", None, [], 8)
+    assert reasons.someone_elses(burn_in._with_any_newer(before, node)) == theirs
+
+
+@pytest.mark.parametrize(("state", "stopped"), [("open", ["n1"]), ("verified", [])])
+def test_an_incident_stops_a_job_until_it_is_verified_though_no_reading_shows_it(state, stopped):
+    fields = dict.fromkeys(Finding.__struct_fields__, "") | {"role": "fault", "owner": "provider", "drain": True}
+    finding = Finding(**fields | {"node": "n1", "evidence": []})
+    incident = Incident(state=state, finding=finding, opened="", last_seen="", fix="")
+    known, report = NodeHealth(node="n1", state="healthy", heard=None, incidents=[incident]), preflight.Report(job="1")
+    preflight.weigh(report, allocation.Allocation("1", "", {"n1": []}), "n1", None, known, {})
+    assert report.bad_nodes == stopped

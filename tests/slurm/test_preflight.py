@@ -125,10 +125,12 @@ def test_names_the_bad_node_and_stops_the_job(site):
 @only_on(NEWER)
 def test_needs_no_server(site):
     site.signal("head", "server", "TERM")
+    site.machines["node3"].xid(0, 48, "An uncorrectable double bit error (DBE) has been detected on GPU")
     break_gpu(site, "node3", 1)
     found = report(site, "-w", "node3", "--gres=gpu:2", "--no-requeue", flags="--requeue")
     assert [(one["node"], one["device"]) for one in found["faults"]] == [("node3", "gpu1")]
     assert "what the centre knows" in found["gaps"][0]["reason"] and "--no-requeue" in found["not_requeued"]
+    assert ("gpu0", "it may have been repaired since") in [(one["device"], one["excuse"]) for one in found["also"]]
 
 
 def test_requeues_twice_at_most_and_never_to_a_bad_node(site):
