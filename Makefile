@@ -8,7 +8,7 @@ demo: .venv/.harbor
 	@$(BIN)/harbor demo
 
 test: lab .venv/.dev
-	$(BIN)/pytest -n 3 --dist loadgroup $(ARGS)
+	$(BIN)/pytest -n 6 --dist loadgroup $(ARGS)
 
 lint: lab .venv/.dev
 	$(BIN)/ruff check .

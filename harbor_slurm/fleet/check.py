@@ -30,10 +30,12 @@ from harbor_slurm.store.store import Store
 PATIENCE = 180
 
 
-def check_this_machine(settings: Settings, ask: Callable[[Bundle], object] | None) -> tuple[NodeHealth, Diagnosis]:
+def check_this_machine(
+    settings: Settings, ask: Callable[[Bundle], object] | None, patience: float = PATIENCE
+) -> tuple[NodeHealth, Diagnosis]:
     library, node_dir = signatures(), state.NodeDir(settings.state_dir)
     observer = Observer(settings, node_dir)
-    for sample in OneRound(settings, node_dir, with_gpus=True).finish(PATIENCE):
+    for sample in OneRound(settings, node_dir, with_gpus=True).finish(patience):
         observer.take(sample)
     observer.kernel_log.cursor = Cursor(observer.boot)
     observer.catch_up_on_kernel_log()

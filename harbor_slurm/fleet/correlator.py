@@ -102,11 +102,14 @@ class Correlator:
             self._lookups.release()
 
     def diagnose_ended(self, seconds: float) -> None:
-        give_up = time.monotonic() + seconds
-        while time.monotonic() < give_up and (
-            ended := self._store.attempts.awaiting_diagnosis(time.time() - SETTLE, 50)
-        ):
+        """Each once at most: evidence may overtake a diagnosis every time."""
+        give_up, judged = time.monotonic() + seconds, set[int]()
+        while time.monotonic() < give_up:
+            waiting = self._store.attempts.awaiting_diagnosis(time.time() - SETTLE, 50)
+            if not (ended := [one for one in waiting if one.key not in judged]):
+                return
             self._judge.attempts(ended)
+            judged.update(one.key for one in ended)
 
     def prune_is_due(self) -> bool:
         return abs(time.time() - (self._store.db.fact("pruned") or 0)) > PRUNE_EVERY

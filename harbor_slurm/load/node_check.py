@@ -35,11 +35,10 @@ class Answer(Struct):
 
 
 def check(settings: Settings, ids: Sequence[str], ask: Callable[[Bundle], object] | None) -> Answer:
-    from harbor_slurm.fleet import check
+    from harbor_slurm.fleet.check import check_this_machine
 
-    check.PATIENCE = PATIENCE
     slow = {name: False for name in get_args(Collector) if name not in _QUICK}
-    health, diagnosis = check.check_this_machine(replace(settings, collectors=settings.collectors | slow), ask)
+    health, diagnosis = check_this_machine(replace(settings, collectors=settings.collectors | slow), ask, PATIENCE)
     gaps = [f"its GPUs: {gap.reason}" for gap in diagnosis.gaps if gap.name == "nvml" and ids]
     if ids and not gaps and not any(one.kind == "gpu" for one in health.devices):
         gaps.append("its GPUs: it shows none from NVIDIA")

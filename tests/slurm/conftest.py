@@ -12,19 +12,21 @@ echo "${0##*/} $SLURMD_NODENAME $SLURM_JOB_ID" >>LAB/work/site.log
 """
 
 
-# Each release has one worker to itself, so that the two clusters run side by side.
-INSTALLED, NEWER = (
-    pytest.param(root, id=name, marks=pytest.mark.xdist_group(name))
-    for name, root in (("installed-slurm", None), ("slurm-24.11", DEBIAN_13))
-)
+def _cluster(name, root):
+    """Each has one worker to itself. Its tests mostly wait, so several run side by side."""
+    return pytest.param(root, id=name, marks=pytest.mark.xdist_group(name))
 
 
-def only_on(release):
+RELEASES = [_cluster("installed-slurm", None), _cluster("slurm-24.11", DEBIAN_13)]
+INSTALLED, NEWER = _cluster("second-installed-slurm", None), _cluster("second-slurm-24.11", DEBIAN_13)
+
+
+def only_on(cluster):
     """For slow tests of what does not depend on Slurm's release."""
-    return pytest.mark.parametrize("running_site", [release], indirect=True, scope="session")
+    return pytest.mark.parametrize("running_site", [cluster], indirect=True, scope="session")
 
 
-@pytest.fixture(scope="session", params=[INSTALLED, NEWER])
+@pytest.fixture(scope="session", params=RELEASES)
 def running_site(request, standin, wheel):
     if reason := why_not(request.param):
         pytest.skip(reason)
