@@ -131,6 +131,15 @@ def test_a_reboot_that_zeroes_the_counter_proves_nothing(desk):
     assert desk.verify("n2", burn_in=BURN_IN, load_began=desk.fleet.now)["outcome"] == "passed"
 
 
+def test_a_failed_burn_in_undoes_an_earlier_pass(desk):
+    narrow(desk)
+    desk.act("n2")
+    narrow(desk, width=16)
+    desk.verify("n2")
+    desk.verify("n2", burn_in=[Measurement(test="gemm", problem="wrong results")], load_began=desk.fleet.now)
+    assert desk.outlines() == [f"drained {NARROW}"] and desk.excluded() == "n2"
+
+
 def test_a_fault_that_returns_under_load_fails_whatever_the_tools_say(desk):
     double_bit_error(desk)
     desk.act("n2")

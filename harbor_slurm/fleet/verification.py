@@ -144,7 +144,9 @@ def record(store: Store, verification: Verification, now: float) -> None:
                 state: State = "verified" if check.finding.node else "closed"  # a switch has nothing to resume
                 lifecycle.note(store, tracked, now, who, "verified", words, state=state)
             else:
-                lifecycle.note(store, tracked, now, who, "verification-failed", words, [check.finding])
+                undone = verification.outcome == "failed" and tracked.incident.state == "verified"
+                back: State | None = None if not undone else "drained" if tracked.was_drained else "open"
+                lifecycle.note(store, tracked, now, who, "verification-failed", words, [check.finding], back)
         if not verification.checks:
             if verification.burn_in:
                 store.audit.add(now, who, "burn-in", load, node=node)
