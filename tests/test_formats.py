@@ -1,0 +1,38 @@
+"""What earlier releases stored still opens. Each archive is a `state_dir` from simulated hardware, never made again."""
+
+import json
+import subprocess
+
+import msgspec
+import pytest
+
+from harbor_slurm.config import Settings
+from harbor_slurm.lab.fleet import SimulatedAccounting
+from harbor_slurm.node import uplink
+from harbor_slurm.node.spool import Spool
+from harbor_slurm.node.state import NodeDir
+from harbor_slurm.server.service import Service
+from harbor_slurm.store.store import Store, path_in
+from harbor_slurm.transport.requests import JobQuery
+from tests.conftest import CHECKOUT
+from tests.lab.site import outline
+
+HISTORIES = {"state-0001": []}
+
+
+@pytest.mark.parametrize("name", HISTORIES)
+def test_a_store_and_a_spool(name, tmp_path):
+    subprocess.run(["tar", "-xf", CHECKOUT / f"tests/formats/{name}.tar.xz", "-C", tmp_path], check=True)
+    store, spool = Store(path_in(str(tmp_path))), Spool(NodeDir(str(tmp_path)).spool, 64)
+    assert [entry.action for entry in store.audit.of_incident(1)] == HISTORIES[name]
+    assert [one.incident.state for one in store.incidents.live()] == ["drained"] * bool(HISTORIES[name])
+    then = store.evidence.last_heard("n1") + 60
+    service = Service(Settings(), store, SimulatedAccounting(), lambda: then)
+    uplink.deliver(spool, lambda data: store.evidence.add_bundle(data, then))
+
+    jobs = service.handle("jobs", 0, msgspec.json.encode(JobQuery(ids=["1", "2"], json=True)))
+    assert [outline(one) for one in json.loads(jobs["text"])] == [
+        "COMPLETED clean cleared",
+        "COMPLETED asserted faulty pcie-width-below-rated n2 gpu3",
+    ]
+    assert service.judge.node("n1").cause.signature == "gpu-off-the-bus" and spool.waiting() == []
