@@ -94,7 +94,7 @@ def power_brake(world, rng, node, index):
         world.nodes[node].rails[i].brake = share
     if len(indices) > 1 and rng.random() < 0.5:
         supply = world.nodes[node].dead_supply = rng.randrange(4)
-        devices = [f"PSU{supply + 1}", *devices]
+        devices = [f"PSU{supply + 1} Status", *devices]
     return _at(node, devices, f"{share:.0%} of the clock")
 
 
@@ -123,7 +123,10 @@ def bit_errors(world, rng, node, index):
     rail = world.nodes[node].rails[index]
     rail.lost_packets, rail.lost_at_switch = 10 ** rng.uniform(0, 2.3), not world.ethernet and rng.random() < 0.4
     end = "switch" if rail.lost_at_switch else "adapter"
-    return _at(node, [f"mlx5_{index}"], f"{rail.lost_packets:.0f} a second of traffic, counted by the {end}")
+    ends = [f"mlx5_{index}", f"leaf{index} port {int(node.removeprefix('node-')) + 1}"]  # of the one cable
+    return _at(
+        node, ends[: 1 + rail.lost_at_switch], f"{rail.lost_packets:.0f} a second of traffic, counted by the {end}"
+    )
 
 
 @fault
