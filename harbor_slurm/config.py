@@ -12,7 +12,10 @@ from harbor_slurm import hostlist, yamlfile
 from harbor_slurm.alert_settings import Mail, Team
 from harbor_slurm.errors import BadInput
 from harbor_slurm.load_settings import LoadSettings
+from harbor_slurm.panel_settings import PanelSettings
 from harbor_slurm.prometheus_settings import PrometheusSettings
+from harbor_slurm.redfish_settings import RedfishSettings
+from harbor_slurm.summary_settings import SummarySettings
 
 DEFAULT_PATH = "/etc/harbor/harbor.yaml"
 DEFAULT_PORT = 8742
@@ -73,6 +76,10 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     mail: Mail | None = None
     teams: dict[str, Team] = {}
     standing_approval: StandingApproval | None = None
+    panel: PanelSettings = PanelSettings()
+    summary: SummarySettings = SummarySettings()
+    redfish: RedfishSettings | None = None
+    admin_comment: bool = False
     probation_jobs: Annotated[int, Meta(ge=0, le=10_000)] = 5
     load: LoadSettings = LoadSettings()
 

@@ -15,14 +15,16 @@ from harbor_slurm.cli.job import job
 from harbor_slurm.cli.maintenance import maintenance
 from harbor_slurm.cli.nodes import accept, nodes
 from harbor_slurm.cli.offenders import offenders
+from harbor_slurm.cli.panel import panel
 from harbor_slurm.cli.preflight import preflight
 from harbor_slurm.cli.resume import resume
 from harbor_slurm.cli.signatures import signatures
+from harbor_slurm.cli.summary import summary
 from harbor_slurm.cli.verify import verify
 from harbor_slurm.transport.requests import Display
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-_FOR_ALL = [job, nodes, incidents, preflight, offenders, export, signatures]
+_FOR_ALL = [job, nodes, panel, summary, incidents, preflight, offenders, export, signatures]
 _FOR_OPERATORS = [accept, dismiss, drain, verify, resume, maintenance]
 
 

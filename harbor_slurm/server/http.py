@@ -8,6 +8,7 @@ from werkzeug.exceptions import HTTPException
 
 from harbor_slurm.errors import BadInput, Refused, Unreachable
 from harbor_slurm.evidence import bundle
+from harbor_slurm.server import metrics
 from harbor_slurm.server.replies import refusal, reply
 from harbor_slurm.server.service import Service
 from harbor_slurm.transport import munge, signing
@@ -19,6 +20,8 @@ _HTTP_STATUS = {0: 200, Refused.exit_status: 403, BadInput.exit_status: 400, Unr
 def application(service: Service, munge_socket: str | None) -> flask.Flask:
     app = flask.Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = bundle.MAX_BYTES
+
+    metrics.register(app, service)
 
     @app.post("/v1/<operation>")
     def operate(operation: str) -> flask.Response:

@@ -28,6 +28,9 @@ OPERATIONS = {
     "verify": "verify.verify",
     "maintenance": "maintenance.plan",
     "offenders": "offenders.report",
+    "panel-link": "panel.link",
+    "summary": "summary.report",
+    "verdicts": "verdicts.report",
     "export": "export.pack",
 }
 

@@ -1,0 +1,8 @@
+"""`harbor panel`."""
+
+import click
+
+
+@click.command()
+def panel() -> None:
+    raise NotImplementedError

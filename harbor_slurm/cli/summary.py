@@ -1,0 +1,8 @@
+"""`harbor summary`."""
+
+import click
+
+
+@click.command()
+def summary() -> None:
+    raise NotImplementedError

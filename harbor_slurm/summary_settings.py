@@ -1,0 +1,7 @@
+"""The settings under `summary`."""
+
+from msgspec import Struct
+
+
+class SummarySettings(Struct, frozen=True, forbid_unknown_fields=True):
+    pass
