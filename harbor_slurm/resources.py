@@ -1,4 +1,4 @@
-"""Finds the hook, signature and template folders: inside the wheel, or beside the package in a checkout."""
+"""Finds a top-level folder, such as the signatures: inside the wheel, or beside the package in a checkout."""
 
 from pathlib import Path
 

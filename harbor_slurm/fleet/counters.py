@@ -1,0 +1,52 @@
+"""Totals that only rise. Each line of the audit log and each attempt is read once, so pruning takes nothing away."""
+
+from collections import Counter, defaultdict
+
+from harbor_slurm.store.attempts import SETTLED_AFTER
+from harbor_slurm.store.scrape import Scrape, Verdict
+from harbor_slurm.store.store import Store
+
+OPENINGS = ("opened", "reopened")
+COUNTED_AFTER = SETTLED_AFTER + 60  # by then other nodes' evidence has had its say in the verdict
+LATEST = 86_400  # an attempt that is diagnosed later than this is not counted
+AT_ONCE = 5000  # attempts; the rest of a burst is for the next scrape
+
+
+class Counters:
+    """Incidents count from the store's beginning, and jobs from now."""
+
+    def __init__(self, store: Store, now: float) -> None:
+        self._store, self._scrape = store, Scrape(store.db)
+        self._now, self._since = now, now - COUNTED_AFTER
+        self._entry = 0
+        self._counted: set[int] = set()
+        self.incidents: Counter[tuple[str, str | None]] = Counter()  # by action and layer
+        self.jobs: Counter[tuple[str, str]] = Counter()  # by verdict and hardware
+        self.causes: Counter[tuple[str, str]] = Counter()  # by owner and layer
+        self.gpu_hours: dict[tuple[str, str], float] = defaultdict(float)  # likewise
+
+    def catch_up(self, now: float) -> None:
+        latest = self._store.audit.latest()
+        self.incidents += Counter(
+            {
+                (action, layer): count
+                for action in OPENINGS
+                for layer, count in self._scrape.audited(action, self._entry, latest)
+            }
+        )
+        self._entry = latest
+
+        self._now = max(self._now, now)  # a clock that is set back must not bring counted attempts round again
+        until = self._now - COUNTED_AFTER
+        ended = self._scrape.ended(max(self._since, until - LATEST), until)
+        self._counted &= ended
+        for key, verdict in self._scrape.verdicts(ended - self._counted, AT_ONCE):
+            self._counted.add(key)
+            if verdict:
+                self._count(verdict)
+
+    def _count(self, one: Verdict) -> None:
+        self.jobs[one.verdict, one.hardware] += 1
+        if one.cause:
+            self.causes[one.cause.owner, one.cause.layer] += 1
+            self.gpu_hours[one.cause.owner, one.cause.layer] += one.cost.gpu_hours if one.cost else 0
