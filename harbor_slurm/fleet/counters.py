@@ -36,6 +36,8 @@ class Counters:
         )
         self._entry = latest
 
+        if now < self._now - LATEST:  # the clock was far ahead
+            self._now, self._since = now, now - COUNTED_AFTER
         self._now = max(self._now, now)  # a clock that is set back must not bring counted attempts round again
         until = self._now - COUNTED_AFTER
         ended = self._scrape.ended(max(self._since, until - LATEST), until)

@@ -162,10 +162,14 @@ def _totals(counters: Counters) -> Iterator[Metric]:
 def _of_harbor(service: Service, now: float) -> Iterator[Metric]:
     db, scrape = service.store.db, Scrape(service.store.db)
     configured = Destinations(service.settings.mail, service.settings.teams).all
-    failing = Counter(channel for team, channel, *_ in Outbox(db).failing() if (team, channel) in configured)
+    failing = Counter(
+        channel
+        for team, channel, waiting, lost, _ in Outbox(db).failing()
+        if (waiting or lost) and (team, channel) in configured
+    )
     yield _family(
         "alert_destinations_failing",
-        "Destinations whose latest delivery failed.",
+        "Destinations with a message that is being retried, or was given up.",
         "channel",
         {(channel,): failing[channel] for channel in CHANNELS},
     )

@@ -1,0 +1,99 @@
+"""Measures a scrape of `/metrics`, on a store filled with copies of one simulated node's records."""
+
+import argparse
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from itertools import count
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from harbor_slurm.evidence import bundle
+from harbor_slurm.fleet import counters, lifecycle
+from harbor_slurm.lab.fleet import SimulatedFleet
+from harbor_slurm.server import metrics
+from harbor_slurm.server.http import application
+from tests.lab.desk import Desk
+
+DAY = 86_400
+SCRAPE_EVERY, ROUNDS = 30, 15
+
+
+class Copies:
+    def __init__(self, folder: Path, nodes: int) -> None:
+        self.fleet = fleet = SimulatedFleet(folder, ["n1", "n2", "n3"], fitted_out=True)
+        self.store, self.names, self._numbers = fleet.store, [f"node-{n}" for n in range(nodes)], count(100)
+        fleet.machines["n2"].gpus[3].width = 4
+        Desk(fleet).job(1, ["n1", "n2"])
+        Desk(fleet).incidents()
+        (self._incident,), (self._job,) = self.store.incidents.live(), self.store.attempts.of_family(1)
+        beat = bundle.encode(self.store.evidence.bundles("n1", 0, fleet.now)[0])
+        sql = "insert into nodes (node, heard, beat_at, beat_ahead, heartbeat) values (?1, ?2, ?2, 0, ?3)"
+        self.store.db.change_many(sql, [(name, fleet.now, beat) for name in self.names])
+
+    def incidents(self, nodes: list[str], mended: bool = False) -> None:
+        first, now = self._incident.incident, self.fleet.now
+        with self.store.db.writing():
+            for node in nodes:
+                finding = replace(first.finding, node=node)
+                one = replace(self._incident, incident=replace(first, id=0, finding=finding, nodes=[node]))
+                lifecycle.note(self.store, one, now, "harbor", "opened", "", [finding])
+                if mended:
+                    lifecycle.note(self.store, one, now, "root", "drained", "", [finding])
+                    lifecycle.note(self.store, one, now, "root", "resumed", "", state="closed")
+
+    def pass_time(self, seconds: float, jobs: int) -> None:
+        sql = """insert into attempts (raw_id, start, finish, judged_by, record, diagnosis)
+            select ?, start, ?, judged_by, record, diagnosis from attempts where key = ?"""
+        ends = (int(self.fleet.now + seconds * n / jobs) for n in range(jobs))
+        self.store.db.change_many(sql, [(next(self._numbers), end, self._job.key) for end in ends])
+        self.fleet.now += seconds
+        self.store.db.change("update nodes set heard = ?1, beat_at = ?1", self.fleet.now)
+
+
+def seconds(work) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--nodes", type=int, default=4000)
+    parser.add_argument("--jobs", type=int, default=100_000, help="a day")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        copies = Copies(Path(scratch), options.nodes)
+        client = application(copies.fleet.service, None).test_client()
+
+        def measure(label: str, rounds: int, jobs: int) -> None:
+            scrapes, starts, cpu = [], [], []
+            for _ in range(rounds):
+                copies.pass_time(SCRAPE_EVERY, jobs)
+                before = time.process_time()
+                scrapes.append(seconds(lambda: client.get("/metrics")))
+                cpu.append(time.process_time() - before)
+                starts.append(seconds(lambda: subprocess.run([sys.executable, "-I", "-S", "-c", "pass"])))
+            ratio, text = statistics.median(scrapes) / statistics.median(starts), client.get("/metrics").text
+            series = sum(not line.startswith("#") for line in text.splitlines())
+            print(f"{label:<44}{ratio:6.1f} {statistics.median(cpu) * 1000:6.0f} ms {series:6} series")
+
+        print("Simulated records. Medians, as multiples of `python -I -S -c pass` and in CPU time.")
+        copies.incidents(copies.names * 2, mended=True)
+        copies.incidents(copies.names[::100])
+        usual = options.jobs * SCRAPE_EVERY // DAY
+        measure("the first, which reads the audit log", 1, usual)
+        copies.pass_time(DAY, options.jobs)
+        for _ in range(options.jobs // counters.AT_ONCE + 1):
+            copies.fleet.now += metrics.FRESH_FOR
+            client.get("/metrics")
+        measure("1% of the nodes faulty", ROUNDS, usual)
+        copies.incidents([name for index, name in enumerate(copies.names) if index % 100])
+        measure("every node faulty", ROUNDS, usual)
+
+
+if __name__ == "__main__":
+    main()
