@@ -5,7 +5,9 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from contextlib import contextmanager, nullcontext
 from itertools import count
 from pathlib import Path
 
@@ -54,6 +56,22 @@ class Copies:
         self.store.db.change("update nodes set heard = ?1, beat_at = ?1", self.fleet.now)
 
 
+@contextmanager
+def busy_thread():
+    """It holds the interpreter, as the server's threads do while they judge."""
+    stop = threading.Event()
+
+    def spin():
+        while not stop.is_set():
+            pass
+
+    threading.Thread(target=spin).start()
+    try:
+        yield
+    finally:
+        stop.set()
+
+
 def seconds(work) -> float:
     began = time.perf_counter()
     work()
@@ -69,13 +87,14 @@ def main() -> None:
         copies = Copies(Path(scratch), options.nodes)
         client = application(copies.fleet.service, None).test_client()
 
-        def measure(label: str, rounds: int, jobs: int) -> None:
+        def measure(label: str, rounds: int, jobs: int, beside=nullcontext) -> None:
             scrapes, starts, cpu = [], [], []
             for _ in range(rounds):
                 copies.pass_time(SCRAPE_EVERY, jobs)
-                before = time.process_time()
-                scrapes.append(seconds(lambda: client.get("/metrics")))
-                cpu.append(time.process_time() - before)
+                with beside():
+                    before = time.thread_time()
+                    scrapes.append(seconds(lambda: client.get("/metrics")))
+                    cpu.append(time.thread_time() - before)
                 starts.append(seconds(lambda: subprocess.run([sys.executable, "-I", "-S", "-c", "pass"])))
             ratio, text = statistics.median(scrapes) / statistics.median(starts), client.get("/metrics").text
             series = sum(not line.startswith("#") for line in text.splitlines())
@@ -91,8 +110,10 @@ def main() -> None:
             copies.fleet.now += metrics.FRESH_FOR
             client.get("/metrics")
         measure("1% of the nodes faulty", ROUNDS, usual)
+        measure("the same, beside a busy thread", ROUNDS, usual, busy_thread)
         copies.incidents([name for index, name in enumerate(copies.names) if index % 100])
         measure("every node faulty", ROUNDS, usual)
+        measure("the same, beside a busy thread", ROUNDS, usual, busy_thread)
 
 
 if __name__ == "__main__":

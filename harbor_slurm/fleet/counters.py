@@ -42,13 +42,13 @@ class Counters:
         until = self._now - COUNTED_AFTER
         ended = self._scrape.ended(max(self._since, until - LATEST), until)
         self._counted &= ended
-        for key, verdict in self._scrape.verdicts(ended - self._counted, AT_ONCE):
-            self._counted.add(key)
-            if verdict:
+        for verdict in self._scrape.verdicts(ended - self._counted, AT_ONCE):
+            self._counted.add(verdict.key)
+            if verdict.start:
                 self._count(verdict)
 
     def _count(self, one: Verdict) -> None:
         self.jobs[one.verdict, one.hardware] += 1
-        if one.cause:
-            self.causes[one.cause.owner, one.cause.layer] += 1
-            self.gpu_hours[one.cause.owner, one.cause.layer] += one.cost.gpu_hours if one.cost else 0
+        if one.owner and one.layer:
+            self.causes[one.owner, one.layer] += 1
+            self.gpu_hours[one.owner, one.layer] += one.gpu_hours or 0

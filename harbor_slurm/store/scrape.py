@@ -1,12 +1,15 @@
 """What a scrape reads: indexes and a few fields, never a bundle or a case."""
 
 from collections.abc import Collection
+from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
 
 from harbor_slurm.diagnosis.incident import LIVE, State
 from harbor_slurm.store.database import Database
+
+T = TypeVar("T")
 
 
 class Fault(Struct):
@@ -21,68 +24,71 @@ class Fault(Struct):
     drain: bool
 
 
-class LiveIncident(Struct):
+class LiveIncident(Struct, array_like=True):
+    id: int
     state: State
+    changed: float
     finding: Fault
-    nodes: list[str] = []
-    id: int = 0
-    changed: float = 0
+    nodes: list[str]
 
 
-class _Tracked(Struct):
-    incident: LiveIncident
-
-
-class _Cost(Struct):
-    gpu_hours: float
-
-
-class Verdict(Struct):
+class Verdict(Struct, array_like=True):
+    key: int
+    start: int  # 0 if it never started
     verdict: str
     hardware: str
-    cause: Fault | None = None
-    cost: _Cost | None = None
+    owner: str | None  # of its cause
+    layer: str | None
+    gpu_hours: float | None
 
 
-_incidents, _verdicts = msgspec.json.Decoder(_Tracked), msgspec.json.Decoder(Verdict)
+def _fields(column: str, *paths: str) -> str:
+    return ", ".join(f"json_extract(cast({column} as text), '$.{path}')" for path in paths)
 
 
 class Scrape:
     def __init__(self, db: Database) -> None:
         self._db = db
 
+    def _all(self, shape: type[T], item: str, source: str, *values: object) -> T:
+        """As one row: sqlite3 gives up the GIL at each, and beside a busy thread it can take 5 ms to get it back."""
+        (text,) = self._db.one(f"select json_group_array({item}) from {source}", *values)
+        return msgspec.json.decode(text, type=shape)
+
     def nodes(self) -> list[tuple[str, float, float | None]]:
         """Each with when it was last heard, and when its last heartbeat came, by the server's clock."""
-        return self._db.rows("select node, coalesce(heard, 0), beat_at - beat_ahead from nodes")
+        item = "json_array(node, coalesce(heard, 0), beat_at - beat_ahead)"
+        return self._all(list[tuple[str, float, float | None]], item, "nodes")
 
     def under_maintenance(self, now: float) -> set[str]:
-        sql = """select node from maintenance_nodes
-            where maintenance in (select id from maintenance where until > ?1 and since <= ?1)"""
-        return {node for (node,) in self._db.rows(sql, now)}
+        windows = "select id from maintenance where until > ?1 and since <= ?1"
+        return self._all(set[str], "node", f"maintenance_nodes where maintenance in ({windows})", now)
+
+    def drained(self) -> set[str]:
+        last = """select node, action, max(id) from audit
+            where action in ('drained', 'resumed', 'resumed-unverified') group by node"""
+        return self._all(set[str], "node", f"({last}) where action = 'drained' and node is not null")
 
     def live_incidents(self) -> list[LiveIncident]:
-        rows = self._db.rows(f"select id, changed, record from incidents where state in {LIVE}")
-        return [
-            msgspec.structs.replace(_incidents.decode(record).incident, id=key, changed=changed)
-            for key, changed, record in rows
-        ]
+        item = f"json_array(id, state, changed, {_fields('record', 'incident.finding', 'incident.nodes')})"
+        return self._all(list[LiveIncident], item, f"incidents where state in {LIVE}")
 
     def audited(self, action: str, after: int, until: int) -> list[tuple[str | None, int]]:
         """Of those lines of the audit log: the layer of their evidence, and how many."""
-        sql = """select json_extract(cast(entry as text), '$.evidence[0].layer'), count(*) from audit
+        sql = f"""select {_fields("entry", "evidence[0].layer")}, count(*) from audit
             where action = ? and id > ? and id <= ? group by 1"""
         return self._db.rows(sql, action, after, until)
 
     def ended(self, after: float, until: float) -> set[int]:
-        sql = "select key from attempts where finish > ? and finish <= ?"
-        return {key for (key,) in self._db.rows(sql, after, until)}
+        return self._all(set[int], "key", "attempts where finish > ? and finish <= ?", after, until)
 
-    def verdicts(self, keys: Collection[int], most: int) -> list[tuple[int, Verdict | None]]:
-        """Of those that have a diagnosis; None for one that never started."""
-        sql = """select key, start, diagnosis from attempts
-            where key in (select value from json_each(?)) and diagnosis is not null limit ?"""
-        rows = self._db.rows(sql, msgspec.json.encode(keys).decode(), most)
-        return [(key, _verdicts.decode(diagnosis) if start else None) for key, start, diagnosis in rows]
+    def verdicts(self, keys: Collection[int], most: int) -> list[Verdict]:
+        """Of those that have a diagnosis."""
+        fields = _fields("diagnosis", "verdict", "hardware", "cause.owner", "cause.layer", "cost.gpu_hours")
+        source = """(select key, start, diagnosis from attempts
+            where key in (select value from json_each(?)) and diagnosis is not null limit ?)"""
+        among = msgspec.json.encode(keys).decode()
+        return self._all(list[Verdict], f"json_array(key, start, {fields})", source, among, most)
 
     def undiagnosed(self, ended_before: float) -> int:
         sql = "select count(*) from attempts where judged_by = '' and finish < ? and diagnosis is null"
