@@ -4,4 +4,4 @@ from msgspec import Struct
 
 
 class SummarySettings(Struct, frozen=True, forbid_unknown_fields=True):
-    pass
+    team: str | None = None  # whose `mail` addresses get it, in place of `mail.to`

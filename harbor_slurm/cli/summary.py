@@ -1,8 +1,89 @@
 """`harbor summary`."""
 
+import sys
+import time
+from collections.abc import Sequence
+from typing import Any
+
 import click
+from msgspec.structs import replace
+
+from harbor_slurm import config
+from harbor_slurm.alert_settings import Mail
+from harbor_slurm.cli import centre
+from harbor_slurm.cli.running import tell
+from harbor_slurm.errors import BadInput, HarborError, Refused, Unreachable
+from harbor_slurm.transport.summary import Receipt, SummaryQuery
+
+PAUSES = (2, 8)  # between tries; after the last, the systemd unit tries again later
+MAIL_WIDTH = 78
+TIMEOUT = 1800  # every node is judged
 
 
 @click.command()
-def summary() -> None:
-    raise NotImplementedError
+@click.option("--mail", "by_mail", is_flag=True, help="Send it to the addresses in harbor.yaml.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def summary(by_mail: bool, as_json: bool) -> None:
+    """Sum up the fleet's last day: what awaits a decision, what was lost, and what is wearing out."""
+    settings, display = config.load(), centre.display()
+    to = _recipients(settings) if by_mail else ()
+    query = SummaryQuery(by_mail, replace(display, width=MAIL_WIDTH) if by_mail else display)
+    answer = centre.ask(settings, "summary", query, TIMEOUT)
+    if as_json or not by_mail:
+        click.echo(answer["json" if as_json else "text"], nl=False)
+    if by_mail:
+        _mail(settings, to, answer)
+        if sys.stderr.isatty():  # cron would mail any output
+            tell(f"mailed to {', '.join(to)}")
+
+
+def _recipients(settings: config.Settings) -> Sequence[str]:
+    team = settings.summary.team
+    if team is not None and not (team in settings.teams and settings.teams[team].mail):
+        raise BadInput(f"{config.path_in_use()}: summary.team: no team {team!r} with mail addresses is under teams")
+    to = settings.teams[team].mail if team is not None else settings.mail.to if settings.mail else ()
+    if not to:
+        raise BadInput(f"{config.path_in_use()} names nobody to mail; add  mail: {{to: [ops@example.org]}}")
+    return to
+
+
+def _mail(settings: config.Settings, to: Sequence[str], answer: dict[str, Any]) -> None:
+    missed: dict[str, str] = dict.fromkeys(to, "it was not tried")
+    try:
+        _send(settings.mail or Mail(), missed, answer)
+    finally:
+        try:
+            centre.ask(
+                settings, "summary", Receipt(answer["since"], answer["until"], len(missed) < len(set(to)), bool(missed))
+            )
+        except HarborError as error:  # to fail for this would have a delivered mail sent again
+            tell(f"the outcome of the mail was not recorded: {error}")
+    why = "; ".join(dict.fromkeys(missed.values()))
+    if len(missed) == len(set(to)):
+        raise Unreachable(f"the summary was not delivered: {why}")
+    if missed:
+        raise Refused(f"the summary did not reach {', '.join(missed)}: {why}")
+
+
+def _send(server: Mail, missed: dict[str, str], answer: dict[str, Any]) -> None:
+    """Leaves in `missed` whom it did not reach, and why. Nobody gets it twice."""
+    from email.utils import parseaddr
+
+    from harbor_slurm.delivery import mail
+
+    waiting = list(missed)
+    for pause in (*PAUSES, None):
+        try:
+            refusals = mail.send(server, waiting, answer["subject"], answer["text"], answer["html"])
+        except Unreachable as error:
+            missed.update(dict.fromkeys(waiting, str(error)))
+        else:
+            by_address = {one.address: one for one in refusals}
+            refused = {name: one for name in waiting if (one := by_address.get(parseaddr(name)[1]))}
+            for name in waiting:
+                del missed[name]
+            missed.update({name: f"{one.code} {one.why}" for name, one in refused.items()})
+            waiting = [name for name, one in refused.items() if one.is_temporary]
+        if not waiting or pause is None:
+            return
+        time.sleep(pause)

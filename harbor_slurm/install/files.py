@@ -20,6 +20,15 @@ _SCRIPTS = {
     "unkillable": "epilog/unkillable.sh",
 }
 _NO_SITE_SCRIPTS = "run_site_scripts() { :; }\n"
+_RESIDENT = "Restart=always\nRestartSec=5\nKillMode=mixed\nTimeoutStopSec=10\n\n[Install]\nWantedBy=multi-user.target\n"
+_UNTIL_DELIVERED = (
+    "# Status 1: some have the mail already. Status 2: harbor.yaml needs mending.\n"
+    "Restart=on-failure\nRestartSec=15min\nRestartPreventExitStatus=1 2\n"
+)
+_EACH_MORNING = (
+    "[Unit]\nDescription=Harbor's summary, each morning\n\n"
+    "[Timer]\nOnCalendar=*-*-* 07:00\nPersistent=true\n\n[Install]\nWantedBy=timers.target\n"
+)
 
 
 @dataclass
@@ -38,6 +47,11 @@ class Plan:
         files["systemd/harbor-serve.service"] = self._unit("server", "serve", "After=slurmdbd.service")
         approved = self._unit("drains by standing approval", "drain --approved --every 5", "After=slurmctld.service")
         files["systemd/harbor-approved.service"] = approved
+        after = "After=slurmdbd.service harbor-serve.service"
+        files["systemd/harbor-annotate.service"] = self._unit("verdicts in AdminComment", "annotate --every 30", after)
+        files["systemd/harbor-summary.service"] = self._unit("summary", "summary --mail", after, _UNTIL_DELIVERED)
+        files["systemd/harbor-summary.timer"] = _EACH_MORNING
+        files["hooks/mail"] = self._mail_wrapper()
         return files
 
     def _settings(self) -> str:
@@ -47,6 +61,7 @@ class Plan:
             "# state_dir: /var/lib/harbor",
             '# admins: [alice, "%hpc-ops"]   # besides root and SlurmUser',
             "# hook_deadline: 5",
+            '# mail: {smtp: "localhost:25", from: harbor@example.org, to: [ops@example.org]}',
         ]
         if os.geteuid():  # a cluster that runs without root
             user = pwd.getpwuid(os.geteuid()).pw_name
@@ -95,15 +110,27 @@ class Plan:
         site = _script("prolog/site.sh") if scripts else _NO_SITE_SCRIPTS
         return "\n".join([*lines, "", _script("prolog/common.sh"), site, _script(_SCRIPTS[name])])
 
-    def _unit(self, what: str, command: str, order: str) -> str:
+    def _mail_wrapper(self) -> str:
+        values = {
+            "config": str(self.folder / "harbor.yaml"),
+            "python": sys.executable,
+            "mail_program": self.site.get("MailProg", [""])[-1],
+        }
+        lines = [
+            "#!/bin/bash",
+            "# Harbor's MailProg, from `harbor init`. It adds a failed job's diagnosis, or sends the mail without.",
+            *(f"{variable}={shlex.quote(value)}" for variable, value in values.items()),
+        ]
+        return "\n".join([*lines, "", _script("epilog/mail.sh")])
+
+    def _unit(self, what: str, command: str, order: str, life: str = _RESIDENT) -> str:
         start = f'"{sys.executable}" -I -m harbor_slurm.cli'
         slurm_conf = f'Environment="SLURM_CONF={self.slurm_conf}"\n' if self.slurm_conf and command != "record" else ""
         return (
             f"[Unit]\nDescription=Harbor's {what}\nWants=network-online.target\n"
             f"After=network-online.target munge.service\n{order}\n\n"
             f'[Service]\nEnvironment="HARBOR_CONFIG={self.folder}/harbor.yaml"\n{slurm_conf}'
-            f"ExecStart={start} {command}\nRestart=always\nRestartSec=5\nKillMode=mixed\nTimeoutStopSec=10\n\n"
-            "[Install]\nWantedBy=multi-user.target\n"
+            f"ExecStart={start} {command}\n{life}"
         )
 
 

@@ -66,7 +66,7 @@ def _adopt(plan: Plan, lines: list[site.Line]) -> list[site.Line]:
             files = [line.file.removeprefix(f"{plan.slurm_conf.parent}/") for line in same]
             plan.files_with_site_lines[key] = list(dict.fromkeys(files))
     pasted = set(plan.files()["slurm.conf"].splitlines()) if len(theirs) < len(lines) else set()
-    return [line for line in theirs if f"{line.key}={line.value}" not in pasted]
+    return [line for line in theirs if f"{line.key}={line.value}" not in pasted and line.key != "MailProg"]
 
 
 def _write(folder: Path, name: str, text: str, manifest: _Manifest) -> str:
@@ -118,4 +118,18 @@ def _next_steps(plan: Plan, theirs: list[site.Line]) -> list[str]:
         steps.append(f"   On the server: systemctl enable --now {folder}/systemd/harbor-serve.service")
     if str(folder / "harbor.yaml") != config.DEFAULT_PATH:
         steps.append(f"5. Commands find this configuration with:  export HARBOR_CONFIG={folder}/harbor.yaml")
-    return steps
+    return [*steps, "", *_options(plan)]
+
+
+def _options(plan: Plan) -> list[str]:
+    units, theirs = plan.folder / "systemd", plan.site.get("MailProg")
+    return [
+        "If you want them:",
+        "- The summary by mail each morning. Set `mail` in harbor.yaml, and on one host:",
+        f"    systemctl link {units}/harbor-summary.service && systemctl enable --now {units}/harbor-summary.timer",
+        "- The diagnosis in Slurm's mail about a failed job. In slurm.conf"
+        + (f", in place of {theirs[-1]}, which still sends it:" if theirs else ":"),
+        f"    MailProg={plan.folder}/hooks/mail",
+        "- Each verdict in sacct's AdminComment. Set `admin_comment: true` in harbor.yaml, and on one host:",
+        f"    systemctl enable --now {units}/harbor-annotate.service",
+    ]

@@ -18,7 +18,7 @@ HOOK_KEYS = {
     "unkillable": "UnkillableStepProgram",
 }
 REPEATABLE = ("Prolog", "Epilog", "EpilogSlurmctld")  # since Slurm 24.05
-OTHER_KEYS = ("PrologFlags", "HealthCheckInterval")
+OTHER_KEYS = ("PrologFlags", "HealthCheckInterval", "MailProg")
 USUAL_PLACES = (
     "/etc/slurm/slurm.conf", "/etc/slurm-llnl/slurm.conf", "/usr/local/etc/slurm.conf", "/opt/slurm/etc/slurm.conf",
     "/run/slurm/conf/slurm.conf",

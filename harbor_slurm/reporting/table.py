@@ -105,13 +105,20 @@ def render(results: Sequence[tuple[Attempt, Diagnosis]], query: JobQuery) -> str
     cells = [[safe(COLUMNS[name](row)) for name, _ in chosen] for row in rows]
     head = [[name for name, _ in chosen]] if query.header else []
     if query.parsable:
-        return "".join("|".join(cell.replace("|", "\\x7c") for cell in line) + "\n" for line in head + cells)
+        names = [name for name, _ in chosen]
+        return "".join("|".join(map(_field, line, names)) + "\n" for line in head + cells)
     widths = []
     for i, (name, width) in enumerate(chosen):
         longest = max([len(name), *(len(line[i]) for line in cells)])
         widths.append(width or -(min(longest, WIDEST) if name in ("JobName", "NodeList") else longest))
     rule = [["-" * abs(width) for width in widths]] if query.header else []
     return "".join(" ".join(map(_fit, line, widths)).rstrip() + "\n" for line in head + rule + cells)
+
+
+def _field(text: str, column: str) -> str:
+    """It stays one field, and a spreadsheet takes it for neither a formula nor a quotation."""
+    text = text.replace("|", "\\x7c")
+    return text if column == "Slowdown" else re.sub(r'^( *)([-=+@"])', lambda m: f"{m[1]}\\x{ord(m[2]):x}", text)
 
 
 def _fit(text: str, width: int) -> str:

@@ -1,0 +1,81 @@
+"""Gathers the fleet's summary."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from harbor_slurm.diagnosis.result import Finding, iso
+from harbor_slurm.diagnosis.summary import SilentNode, Summary
+from harbor_slurm.fleet import demand, losses
+from harbor_slurm.fleet.health import AT_ONCE, health
+from harbor_slurm.fleet.incident_views import view, watch_list
+from harbor_slurm.fleet.judge import Judge
+from harbor_slurm.fleet.node_case import SILENT
+from harbor_slurm.fleet.offenders import USUAL_PERIOD, offenders
+from harbor_slurm.slurm.demand import Booking, Request
+from harbor_slurm.store.store import Store
+
+JUDGE_FOR = 120
+WATCHED_FOR = 7 * 86_400
+# Warnings of a setting or a passing state. Any other, a site's own too, is of a part on its way to failing.
+NOT_WEAR = frozenset({
+    "clock-off", "driver-out-of-step", "firmware-out-of-step", "gpu-leftover-process", "iommu-in-the-way",
+    "kernel-stall", "step-unkillable", "xid-other",
+})  # fmt: skip
+
+
+@dataclass
+class FromSlurm:
+    requests: Sequence[Request] = ()
+    bookings: Sequence[Booking] = ()
+    nodes: Collection[str] | None = None
+    gaps: list[str] = field(default_factory=list)
+
+
+def summarise(store: Store, judge: Judge, slurm: FromSlurm, since: int, until: int) -> Summary:
+    jobs, unjudged = losses.tally(store, judge, since, until, JUDGE_FOR)
+    nodes = [node for node in store.layout.nodes() if slurm.nodes is None or node in slurm.nodes]
+    warnings, silent = _look_at(store, judge, nodes)
+    trending = [one for one in warnings if one.signature not in NOT_WEAR]
+
+    entries = store.audit.between(since, float("inf"))
+    new = {entry.incident for entry in entries if entry.action in ("opened", "reopened")}
+    verified = {entry.incident for entry in entries if entry.action == "verified"}
+    incidents = [view(store, one) for one in store.incidents.changed_since(since)]
+    incidents.sort(key=lambda one: -one.gpu_hours)
+    waiting = {one.id for one in incidents if one.state == "open" and one.finding.drain}
+    older = {one.incident.id for one in store.incidents.live()} - waiting - new - verified
+
+    gaps = slurm.gaps + ([f"GPU jobs that are not diagnosed yet, so not counted: {unjudged:,}"] if unjudged else [])
+    cluster = store.db.one("select cluster from attempts order by key desc limit 1")
+    summary = Summary(
+        cluster=cluster[0] or None if cluster else None,
+        since=iso(since),
+        until=iso(until),
+        nodes=len(nodes),
+        awaiting_drain=[one for one in incidents if one.id in waiting],
+        new_incidents=[one for one in incidents if one.id in new],
+        verified_incidents=[one for one in incidents if one.id in verified and one.state in ("verified", "closed")],
+        older_incidents=[one for one in incidents if one.id in older],
+        jobs=jobs,
+        trending=trending,
+        other_warnings=len(warnings) - len(trending),
+        offenders=offenders(store, until - USUAL_PERIOD, until),
+        watched=[one for one in watch_list(store, until - WATCHED_FOR) if one.count > 1 and one.last_seen > iso(since)],
+        reservations=demand.reservations(slurm.bookings, slurm.requests, since, until),
+        queues=demand.queues(slurm.requests, since, until),
+        silent=silent,
+        gaps=gaps if nodes else [*gaps, "No node has reported."],
+    )
+    summary.quiet = not summary.has_news()
+    return summary
+
+
+def _look_at(store: Store, judge: Judge, nodes: Sequence[str]) -> tuple[list[Finding], list[SilentNode]]:
+    warnings: dict[tuple[str, str], Finding] = {}
+    silent, drained = [], store.audit.drained_nodes()
+    for first in range(0, len(nodes), AT_ONCE):  # a whole fleet's devices would take much memory
+        for node in health(store, judge, nodes[first : first + AT_ONCE]):
+            warnings |= {(one.signature, one.part): one for one in node.findings if one.effect == "warns"}
+            if node.heard and not node.maintenance_until and any(gap.name == SILENT for gap in node.gaps):
+                silent.append(SilentNode(node.node, node.heard, node.node in drained))
+    return list(warnings.values()), sorted(silent, key=lambda one: one.heard, reverse=True)

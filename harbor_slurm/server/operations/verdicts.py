@@ -1,0 +1,63 @@
+"""Verdicts for where users already look: Slurm's failure mail, and AdminComment."""
+
+import msgspec
+
+from harbor_slurm.diagnosis.result import Diagnosis
+from harbor_slurm.fleet import ended
+from harbor_slurm.fleet.access import Caller
+from harbor_slurm.fleet.selection import Selection
+from harbor_slurm.reporting import verdicts
+from harbor_slurm.server.operations import jobs, parse
+from harbor_slurm.server.service import Service
+from harbor_slurm.store.attempts import Stored
+from harbor_slurm.store.store import Store
+from harbor_slurm.transport.requests import JobQuery
+from harbor_slurm.transport.verdicts import MailQuery, Verdict, Verdicts, VerdictsQuery
+
+JUST_NOW = 120
+_decoder = msgspec.json.Decoder(Diagnosis)
+
+
+def report(service: Service, caller: Caller, body: bytes) -> Verdicts | str | None:
+    caller.must_be_admin("read every job's verdict")
+    query: MailQuery | VerdictsQuery = parse(body, MailQuery | VerdictsQuery)  # type: ignore[arg-type]
+    return _mail_body(service, query) if isinstance(query, MailQuery) else _page(service, query)
+
+
+def _page(service: Service, query: VerdictsQuery) -> Verdicts:
+    service.catch_up()
+    found, after = ended.page(service.store, query.after, int(service.clock()))
+    return Verdicts([_verdict(service.store, one) for one in found if one.diagnosis and one.judged_by], after)
+
+
+def _verdict(store: Store, stored: Stored) -> Verdict:
+    """Slurm lets only a job's last attempt be changed, so that one also tells of the fault that requeued it."""
+    attempt, line = stored.attempt, verdicts.line(_decoder.decode(stored.diagnosis or b""))
+    sql = """select diagnosis from attempts where raw_id = ? and uid = ? and start and start < ? and finish >= ?
+        and diagnosis is not null order by start desc limit 1"""
+    if row := store.db.one(sql, attempt.raw_id, attempt.uid, attempt.start, attempt.submit - JUST_NOW):
+        earlier = _decoder.decode(row[0])
+        line += f"; before its requeue: {verdicts.line(earlier)}" if earlier.verdict != "clean" else ""
+    return Verdict(attempt.id, stored.revision, attempt.raw_id, attempt.start or 0, line)
+
+
+def _mail_body(service: Service, query: MailQuery) -> str | None:
+    """With the owner's rights, since the owner chose the address."""
+    owner, asked = service.caller(query.uid), JobQuery([query.job], [str(query.uid)], display=query.display)
+    (chosen,) = Selection(service.store, service.correlator, owner, asked).choose()
+    over = [one for one in chosen.attempts if one.attempt.finished]
+    latest = max((one.attempt.end or 0 for one in over), default=0)
+    if latest < service.clock() - JUST_NOW or not (query.requeued or len(over) == len(chosen.attempts)):
+        return None  # accounting has not heard of this end yet
+    diagnoses = service.judge.attempts(over)
+    if not query.last_try and any(map(_awaits_evidence, diagnoses)):
+        return None
+    if query.to_its_owner:
+        return str(jobs.report(service, owner, msgspec.json.encode(asked))["text"])
+    return verdicts.brief(query.job, diagnoses, query.display)
+
+
+def _awaits_evidence(diagnosis: Diagnosis) -> bool:
+    return any(
+        gap.name in ("accounting", "evidence", "hooks") or gap.reason == "no node has read it" for gap in diagnosis.gaps
+    )
