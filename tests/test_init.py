@@ -75,3 +75,13 @@ def test_a_health_check_that_was_off_stays_off(node):
     node.slurm_conf.write_text("HealthCheckProgram=/usr/sbin/nhc\n")
     node.harbor("init", "--dir", node.etc)
     assert "HealthCheckInterval=0\n" in (node.etc / "slurm.conf").read_text()
+
+
+def test_systemd_takes_the_units_and_the_timer(node):
+    if not shutil.which("systemd-analyze"):
+        pytest.skip("systemd is not installed")
+    units = sorted((node.etc / "systemd").iterdir())
+    done = subprocess.run(["systemd-analyze", "verify", *units], capture_output=True, text=True, check=False)
+    assert done.returncode == 0 and "harbor-" not in done.stderr, done.stderr
+    assert "summary --mail\n" in (node.etc / "systemd/harbor-summary.service").read_text()
+    assert node.etc / "systemd/harbor-summary.timer" in units

@@ -55,7 +55,7 @@ def _annotate(since: int, done: set[int]) -> tuple[admin_comment.Outcome, set[in
     settings = config.load()
     if not settings.admin_comment:
         raise BadInput(f"{config.path_in_use()} does not allow this; add  admin_comment: true")
-    outcome, seen, case_is_kept = admin_comment.Outcome([], []), set(), admin_comment.keeps_case()
+    outcome, seen, case_is_kept = admin_comment.Outcome([], []), set[int](), admin_comment.keeps_case()
     after: tuple[int, int] | None = (max(since, 0), 0)
     while after:
         page = msgspec.convert(centre.ask(settings, "verdicts", VerdictsQuery(after)), Verdicts)

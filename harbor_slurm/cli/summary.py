@@ -1,8 +1,8 @@
 """`harbor summary`."""
 
 import sys
-import time
 from collections.abc import Sequence
+from time import sleep
 from typing import Any
 
 import click
@@ -86,4 +86,4 @@ def _send(server: Mail, missed: dict[str, str], answer: dict[str, Any]) -> None:
             waiting = [name for name, one in refused.items() if one.is_temporary]
         if not waiting or pause is None:
             return
-        time.sleep(pause)
+        sleep(pause)

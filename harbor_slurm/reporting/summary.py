@@ -114,9 +114,10 @@ def _headline(summary: Summary) -> str:
 
 
 def _fleet_line(summary: Summary) -> str:
-    terms = [f"{summary.nodes - len(summary.silent):,} of {count(summary.nodes, 'node')} accounted for"]
+    silent = f"{len(summary.silent):,} silent" + " and drained" * summary.quiet if summary.silent else "none silent"
+    terms = [f"{count(summary.nodes, 'node')}, {silent}"]
     if summary.quiet:
-        terms.append("no new incident, and no drain to confirm")
+        terms.append("no new incident; no drain to confirm")
         terms += [f"{count(len(summary.older_incidents), 'older incident')}"] if summary.older_incidents else []
     if summary.other_warnings:
         terms.append(f"{count(summary.other_warnings, 'lesser warning')} in `harbor nodes`")
@@ -135,7 +136,7 @@ def _sections(summary: Summary, display: Display) -> Iterator[Section]:
     def incidents(some: Sequence[Incident]) -> list[Item]:
         return [_incident(one, display) for one in some]
 
-    yield Section("Drains awaiting confirmation", incidents(summary.awaiting_drain), most=50, urgent=True)
+    yield Section("Drains awaiting confirmation", incidents(summary.awaiting_drain), most=25, urgent=True)
     told = {one.id for one in (*summary.awaiting_drain, *summary.verified_incidents)}
     others = [one for one in summary.new_incidents if one.id not in told]
     elsewhere = len(summary.new_incidents) - len(others)
@@ -157,8 +158,8 @@ def _sections(summary: Summary, display: Display) -> Iterator[Section]:
 
 
 def _incident(one: Incident, display: Display) -> Item:
-    state = one.state + " and on probation" * bool(one.probation)
-    facts = [f"Incident {one.id}, {state}", f"first seen {_when(one.opened, display)}"]
+    facts = [f"Incident {one.id}, opened {_when(one.opened, display)}"]
+    facts += [f"now {one.state}" + " and on probation" * bool(one.probation)] if one.state != "open" else []
     facts += [f"it has come back {count(one.recurrences, 'time')}"] if one.recurrences else []
     facts += [f"it hit {count(len(one.jobs), 'job')}"] if one.jobs else []
     words = f"{one.finding.summary}. {'; '.join(facts)}."

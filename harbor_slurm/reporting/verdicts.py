@@ -17,7 +17,7 @@ def line(diagnosis: Diagnosis) -> str:
     if lead:
         node = lead.node if diagnosis.job and lead.node in diagnosis.job.nodes else None
         names = (node, lead.device if lead.basis == "machine" else None)
-        place = " ".join(name for name in names if name and _PLAIN.fullmatch(name))
+        place = " ".join(name for name in names if lead.owner == "provider" and name and _PLAIN.fullmatch(name))
         what = re.sub(r"[^\w.-]", "-", lead.signature, flags=re.A) + (f" on {place}" if place else "")
         terms = [f"asserted {what}", f"owner {lead.owner}"] if diagnosis.cause else ["unconfirmed", f"suspect {what}"]
     return ", ".join([*terms, f"hardware {diagnosis.hardware}"])
