@@ -140,8 +140,7 @@ def test_a_requeue_is_told_in_the_mail_and_in_the_last_attempts_verdict(fleet):
     again = fleet.start(7, ["n1"], name="secret")
     assert "asserted node-died on n2" in mail() and "secret" not in mail() and "secret" in mail(to_its_owner=True)
     assert mail(requeued=False) is None and mail(last_try=False) is None  # the dead node's Epilog is awaited
-    with pytest.raises(Exception, match="another user's"):
-        mail(uid=1001)
+    assert mail(uid=1001) is None and mail(tasks=2, last_try=False) is None
     fleet.run(60)
     fleet.end(again)
     died = "asserted node-died on n2, owner provider, hardware faulty"

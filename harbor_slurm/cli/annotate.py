@@ -15,11 +15,12 @@ from harbor_slurm.slurm import admin_comment
 from harbor_slurm.transport.verdicts import Verdicts, VerdictsQuery
 
 HOUR, WEEK = 3600, 7 * 86_400
+CHECK_EVERY = 600  # a slurmctld that restarts puts back the old comments of the jobs that it still remembers
 
 
 @click.command()
 @click.option("-S", "--starttime", metavar="TIME", help="Jobs that ended since then. By default, in the last week.")
-@click.option("--every", type=click.IntRange(1, 3600), metavar="SECONDS", help="Go on doing so.")
+@click.option("--every", type=click.IntRange(1, CHECK_EVERY), metavar="SECONDS", help="Go on doing so.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def annotate(starttime: str | None, every: int | None, as_json: bool) -> None:
     """Put each finished job's verdict into its AdminComment, for sacct. Needs `admin_comment: true`."""
@@ -35,14 +36,19 @@ def annotate(starttime: str | None, every: int | None, as_json: bool) -> None:
 def _keep_annotating(every: int, as_json: bool) -> None:
     """Most revisions come within minutes of a job's end, so the whole week is gone through only hourly."""
     done: set[int] = set()
-    swept, told = 0, ""
+    swept, checked, told = 0, 0, ""
     while True:
         now = int(time.time())
-        whole_week = abs(now - swept) >= HOUR
+        whole_week, check = abs(now - swept) >= HOUR, abs(now - checked) >= CHECK_EVERY
         try:
-            outcome, seen = _annotate(now - (WEEK if whole_week else HOUR + every), done)
-            done, swept, told = (seen, now, "") if whole_week else (done | seen, swept, "")
-            if any(outcome):
+            if whole_week:
+                outcome, done = _annotate(now - WEEK, done)
+                swept = now
+            else:
+                outcome, seen = _annotate(now - HOUR - every, set() if check else done)
+                done, checked = done | seen, now if check else checked
+            told = ""
+            if outcome.written or (whole_week and outcome.left_alone):
                 _report(outcome, as_json)
         except Unreachable as error:
             if str(error) != told:

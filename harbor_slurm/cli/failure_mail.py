@@ -46,7 +46,6 @@ def _body(subject: str, address: str, give_up: float) -> str:
 
     from harbor_slurm import config
     from harbor_slurm.cli import centre
-    from harbor_slurm.errors import BadInput
     from harbor_slurm.transport.verdicts import MailQuery
 
     job, settings = os.environ, config.load()
@@ -57,15 +56,13 @@ def _body(subject: str, address: str, give_up: float) -> str:
         requeued=job["SLURM_JOB_MAIL_TYPE"] == "Requeued",
         to_its_owner=_is_the_owners(address, job["SLURM_JOB_USER"]),
         last_try=False,
+        tasks=int(job.get("SLURM_ARRAY_TASK_COUNT", 0)) if subject.startswith("Slurm Array Summary") else 0,
         display=replace(centre.display(), width=WIDTH, unicode=False),
     )
     time.sleep(FIRST_PAUSE)
     while True:
         query.last_try = time.monotonic() + PAUSE > give_up
-        try:
-            body: str | None = centre.ask(settings, "verdicts", query)
-        except BadInput:  # accounting does not know the job yet
-            body = None
+        body: str | None = centre.ask(settings, "verdicts", query)
         if body or query.last_try:
             return body or ""
         time.sleep(PAUSE)

@@ -15,6 +15,7 @@ class MailQuery(Struct, tag=True):
     requeued: bool
     to_its_owner: bool
     last_try: bool
+    tasks: int = 0  # of the array that the mail sums up
     display: Display = Display()
 
 

@@ -3,6 +3,7 @@
 import msgspec
 
 from harbor_slurm.diagnosis.result import Diagnosis
+from harbor_slurm.errors import BadInput, Refused
 from harbor_slurm.fleet import ended
 from harbor_slurm.fleet.access import Caller
 from harbor_slurm.fleet.selection import Selection
@@ -44,13 +45,19 @@ def _verdict(store: Store, stored: Stored) -> Verdict:
 def _mail_body(service: Service, query: MailQuery) -> str | None:
     """With the owner's rights, since the owner chose the address."""
     owner, asked = service.caller(query.uid), JobQuery([query.job], [str(query.uid)], display=query.display)
-    (chosen,) = Selection(service.store, service.correlator, owner, asked).choose()
+    try:
+        (chosen,) = Selection(service.store, service.correlator, owner, asked).choose()
+    except (BadInput, Refused):  # for seconds, Slurm 22.05 knows neither a short job's owner nor its array
+        return None
     over = [one for one in chosen.attempts if one.attempt.finished]
     latest = max((one.attempt.end or 0 for one in over), default=0)
     if latest < service.clock() - JUST_NOW or not (query.requeued or len(over) == len(chosen.attempts)):
         return None  # accounting has not heard of this end yet
     diagnoses = service.judge.attempts(over)
-    if not query.last_try and any(map(_awaits_evidence, diagnoses)):
+    tasks_missing = len({one.attempt.id for one in over}) < query.tasks
+    if not query.last_try and (tasks_missing or any(map(_awaits_evidence, diagnoses))):
+        return None
+    if tasks_missing and all(one.verdict == "clean" for one in diagnoses):
         return None
     if query.to_its_owner:
         return str(jobs.report(service, owner, msgspec.json.encode(asked))["text"])
