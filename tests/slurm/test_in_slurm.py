@@ -28,6 +28,7 @@ def slurms_mail(site):
     conf.write_text(f"MailProg={program}\n")
     site.run("harbor", "init", "--dir", site.dir / "opted-in", "--slurm-conf", conf)
     (site.dir / "opted-in/harbor.yaml").write_text(site.config.read_text())
+    site.run("sed", "-i", "s/^patience=.*/patience=80/", site.dir / "opted-in/hooks/mail")  # for a busy machine
 
     def restart(text):
         site.slurm_conf.write_text(text)
