@@ -1,7 +1,53 @@
-"""The settings under `redfish`."""
+"""The `redfish` section of harbor.yaml."""
 
-from msgspec import Struct
+import re
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from harbor_slurm import hostlist
+from harbor_slurm.errors import BadInput
+
+_URL = re.compile(r"(https?)://(\[[0-9a-fA-F:.]+\]|[\w-]{1,63}(?:\.[\w-]{1,63})*)(?::([0-9]{1,5}))?/?", re.A)
+_LOOPBACK = re.compile(r"localhost|127(\.[0-9]+){3}|\[::1\]")
 
 
 class RedfishSettings(Struct, frozen=True, forbid_unknown_fields=True):
-    pass
+    bmcs: dict[str, str]  # by hostlist: an address, in which {node} stands for each of those nodes
+    user: str | None = None
+    password_file: str | None = None
+    ca_file: str | None = None
+    verify_tls: bool = True
+    timeout: Annotated[float, Meta(ge=0, le=300)] = 3  # that a report waits; the reading goes on behind it
+
+    def __post_init__(self) -> None:
+        for key, path in (("password_file", self.password_file), ("ca_file", self.ca_file)):
+            if path is not None and not (path.startswith("/") and path.isprintable()):
+                raise ValueError(f"{key} {path!r} is not an absolute path")
+        if (self.user is None) != (self.password_file is None):
+            raise ValueError("user and password_file go together")
+        if self.user is not None and (":" in self.user or not self.user.isprintable()):
+            raise ValueError(f"user {self.user!r} may hold no colon or control character")
+        for names, url in self.bmcs.items():
+            self._check(names, url)
+
+    def _check(self, names: str, url: str) -> None:
+        if "@" in url:
+            raise ValueError("bmcs: anyone can read this file, so use user and password_file, not an address with @")
+        try:
+            nodes = hostlist.expand(names)
+        except BadInput as error:
+            raise ValueError(f"bmcs: {error}") from None
+        found = _URL.fullmatch(url.replace("{node}", nodes[0] if nodes else "node"))
+        if not found or not 0 < int(found[3] or 1) < 65536:
+            raise ValueError(f"bmcs: {names}: {url!r} should look like https://{{node}}-bmc")
+        if len(nodes) > 1 and "{node}" not in url:
+            raise ValueError(f"bmcs: {names}: several nodes cannot have one BMC, so the address needs {{node}}")
+        if self.password_file and found[1] == "http" and not _LOOPBACK.fullmatch(found[2]):
+            raise ValueError(f"bmcs: {names}: a password is sent only over https")
+
+    def addresses(self) -> dict[str, str]:
+        """By node; a later entry wins. No other name makes an address, so none can lead the password elsewhere."""
+        return {
+            node: url.replace("{node}", node) for names, url in self.bmcs.items() for node in hostlist.expand(names)
+        }

@@ -9,7 +9,7 @@ from harbor_slurm import hostlist
 from harbor_slurm.config import ExpectedRule
 from harbor_slurm.diagnosis.peers import enough, usual_among
 from harbor_slurm.evidence import places
-from harbor_slurm.evidence.case import Expected
+from harbor_slurm.evidence.case import Case, Expected
 from harbor_slurm.evidence.readings import reading
 from harbor_slurm.evidence.records import Event, Part
 from harbor_slurm.fleet.node_record import NodeRecord
@@ -112,6 +112,30 @@ class Expectations:
     def _load_versions(self, like: str) -> tuple[dict[str, Counter[str]], Counter[str]]:
         by_node = self._store.layout.versions_of(like)
         return by_node, Counter(version for counts in by_node.values() for version in counts.elements())
+
+
+def compare_within(case: Case, nodes: set[str]) -> None:
+    """The store knows no peers of a device that only exporters show, so the case's own like devices stand in."""
+    parts = {part.id: part for part in case.parts if part.node in nodes and "model" in part.attrs}
+    if not parts:
+        return
+    caps = {(one.part, one.name): one.points[-1][1] for one in case.series if one.part in parts}
+    alike: dict[tuple[object, ...], list[Expected]] = defaultdict(list)
+    for one in case.expected:
+        if (part := parts.get(one.part)) and one.origin == "past":
+            alike[one.name, part.kind, part.attrs["model"], caps.get((part.id, reading(one.name).capped_by or ""))] += [
+                one
+            ]
+    for (_, kind, _, _), group in alike.items():
+        slots = [Part(one.part.partition("/")[2], "") for one in group]
+        homes = [parts[one.part].node or "" for one in group]
+        peers = _Peers([(home, slot.id, "", one.value) for home, slot, one in zip(homes, slots, group, strict=True)])
+        for home, slot, one in zip(homes, slots, group, strict=True):
+            same_slot, same_node, every = peers.of(home, slot)
+            # One node's adapters serve different networks, and no label tells which.
+            if (usual := usual_among(one.value, same_slot, same_node if kind == "gpu" else Counter())) > one.value:
+                one.value, one.origin, one.last_reached = usual, "peers", None
+                one.peers = sum(number for best, number in every.items() if best >= usual)
 
 
 def _applies(rule: ExpectedRule, node: str, part: Part, name: str) -> bool:

@@ -1,8 +1,9 @@
 """Builds the case of an attempt, or of one of its steps, from the store."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from harbor_slurm.config import ExpectedRule
+from harbor_slurm.config import ExpectedRule, Settings
 from harbor_slurm.evidence import places
 from harbor_slurm.evidence.attempt import UNFINISHED, Attempt, Step
 from harbor_slurm.evidence.bundle import Bundle
@@ -10,18 +11,30 @@ from harbor_slurm.evidence.case import JOB, Case, Job
 from harbor_slurm.evidence.records import Event, Gap, Link, Part
 from harbor_slurm.explain.endings import add_ending, nodes_down
 from harbor_slurm.fleet import stays, usage
-from harbor_slurm.fleet.expected import Expectations
+from harbor_slurm.fleet.expected import Expectations, compare_within
+from harbor_slurm.fleet.exported import Run
+from harbor_slurm.fleet.exported_parts import gpus_are_all_shown
 from harbor_slurm.fleet.job_output import add_output
 from harbor_slurm.fleet.node_record import NodeRecord
+from harbor_slurm.fleet.outside import Host, Outside, Sources
 from harbor_slurm.fleet.pardons import pardon_trends, pardons_of
 from harbor_slurm.fleet.placement import add_placement
 from harbor_slurm.fleet.window import LATE, NEAR, ROW_GAP, Window, cut
 from harbor_slurm.store.store import Store
 
 AFTERMATH = 900  # a process is found to be unkillable minutes after its job has ended
+NO_EVIDENCE = "evidence"  # the gap of a node that Harbor did not record
+ONLY_EXPORTERS = "Harbor has none of its own, and exporters miss the kernel log and what passes between scrapes"
 
 
-def job_case(store: Store, rules: Sequence[ExpectedRule], attempt: Attempt, step: Step | None, now: float) -> Case:
+def job_case(
+    store: Store,
+    rules: Sequence[ExpectedRule],
+    attempt: Attempt,
+    step: Step | None,
+    now: float,
+    outside: Outside | None = None,
+) -> Case:
     run = step or attempt
     job = Job(
         id=f"{attempt.id}.{step.id}" if step else attempt.id,
@@ -37,16 +50,15 @@ def job_case(store: Store, rules: Sequence[ExpectedRule], attempt: Attempt, step
     )
     case = Case(job, parts=[Part(JOB, "job")], as_of=now)
     add_ending(case, attempt, step)
-    builder = _Builder(store, Expectations(store, rules), case, now)
+    builder = _Builder(store, rules, case, now, outside or Outside(Sources(Settings())))
     if run.start:
-        job.gpus = sum(builder.add_node(attempt, step, node) for node in run.nodes)
+        job.gpus = builder.add_nodes(attempt, step)
         job.gpus = job.gpus if step else attempt.gpus or job.gpus
     if run.start and case.failed and not step and "+" in attempt.id:  # one component's fault ends them all
         for stored in store.attempts.of_family(attempt.family):
             other = stored.attempt
             if other.raw_id != attempt.raw_id and other.start and abs(other.start - run.start) <= NEAR:
-                for node in other.nodes:
-                    builder.add_node(other, None, node)
+                builder.add_nodes(other, None)
     case.parts = list({part.id: part for part in case.parts}.values())
     if attempt.provisional:
         case.gaps.append(Gap(JOB, "accounting", 0, 0, "Slurm's record of the job is not complete yet", blinds=True))
@@ -55,13 +67,39 @@ def job_case(store: Store, rules: Sequence[ExpectedRule], attempt: Attempt, step
     return case
 
 
+@dataclass
+class _Node:
+    """What Harbor itself has of one node's share in a run."""
+
+    attempt: Attempt
+    stay: stays.Stay | None
+    window: Window
+    bundles: list[Bundle]
+    host: Host
+
+
 class _Builder:
-    def __init__(self, store: Store, expectations: Expectations, case: Case, now: float) -> None:
-        self._store, self._expectations, self._case, self._now = store, expectations, case, now
+    def __init__(self, store: Store, rules: Sequence[ExpectedRule], case: Case, now: float, outside: Outside) -> None:
+        self._store, self._expectations, self._case, self._now = store, Expectations(store, rules), case, now
+        self._outside = outside
         self._namesakes: dict[int, list[Attempt]] = {}
 
-    def add_node(self, attempt: Attempt, step: Step | None, node: str) -> int:
-        """Returns how many GPUs the job certainly had there."""
+    def add_nodes(self, attempt: Attempt, step: Step | None) -> int:
+        """Returns how many GPUs the job certainly had."""
+        nodes = [self._gather(attempt, step, name) for name in (step or attempt).nodes]
+        hosts = [one.host for one in nodes]
+        self._outside.look_up(hosts, self._now)
+        shown = {sum(part.kind == "gpu" for part in one.record.parts.values()) for one in hosts} - {0}
+        allocations = [self._gpus(one, len(shown) == 1) for one in nodes]
+        for node, (gpus, _) in zip(nodes, allocations, strict=True):
+            self._cut(node, step, gpus)
+        self._outside.add_bmcs(hosts, self._now)
+        for node, allocation in zip(nodes, allocations, strict=True):
+            self._add(node, *allocation)
+        compare_within(self._case, {one.host.record.node for one in nodes if not one.bundles})
+        return sum(len(gpus) for gpus, relation in allocations if relation != "may_use")
+
+    def _gather(self, attempt: Attempt, step: Step | None, node: str) -> _Node:
         case, evidence = self._case, self._store.evidence
         offset = case.clock_offsets[node] = evidence.clock_offset(node)
         stay = self._stay(attempt, node, offset)
@@ -70,27 +108,56 @@ class _Builder:
         still_to_come = not step and not window.running and not (stay and stay.epilog)
         bundles = evidence.bundles(node, since, until + (AFTERMATH if still_to_come else LATE))
         bundles = [bundle for bundle in bundles if not bundle.outputs and (stay is None or bundle.boot == stay.boot)]
-        record = NodeRecord(node, bundles)
+        run = Run(
+            {str(attempt.raw_id), attempt.id},
+            window.since - offset,
+            window.until - offset,
+            case.failed,
+            node_down=any(one.node == node for one in nodes_down(attempt)),
+            hooked=bool(stay and stay.prolog and stay.epilog),
+            recorded=_recorded(bundles, window),
+            followed=lambda time: self._began_between(node, attempt.end or self._now, time),
+        )
+        return _Node(attempt, stay, window, bundles, Host(NodeRecord(node, bundles), run, offset))
 
-        gpus, relation = self._gpus(attempt, stay, record)
-        own_events = [event for event in record.events if event.fields.get("job") == attempt.raw_id and not step]
+    def _began_between(self, node: str, since: float, until: float) -> bool:
+        count = self._store.attempts.count_on_node
+        return count(node, since + 1, until) > count(node, since + 1, since - 1)
+
+    def _cut(self, node: _Node, step: Step | None, gpus: list[str]) -> None:
+        record, window, job = node.host.record, node.window, node.attempt.raw_id
+        own_events = [event for event in record.events if event.fields.get("job") == job and not step]
         record.events = [event for event in record.events if "job" not in event.fields]
-        record.trends = self._store.trends.of(node, record.parts, record.series, window.until + LATE)
-        pardon_trends(record, [one for one in pardons_of(self._store, node, self._now) if one.until < window.until])
-        cut(record, window, gpus)
-        record.events += own_events + self._node_down(attempt, node, bundles, offset)
-        record.gaps += _missing_records(stay, bundles, window, gpus, relation, attempt)
+        record.trends = self._store.trends.of(record.node, record.parts, record.series, window.until + LATE)
+        pardons = pardons_of(self._store, record.node, self._now)
+        pardon_trends(record, [one for one in pardons if one.until < window.until])
+        cut(record, window, gpus if node.bundles else [])
+        record.events += own_events + self._node_down(node)
+        self._outside.add_exported(node.host)
+
+    def _add(self, node: _Node, gpus: list[str], relation: str) -> None:
+        case, attempt, window, record, exported = (
+            self._case,
+            node.attempt,
+            node.window,
+            node.host.record,
+            node.host.exported,
+        )
+        name = record.node
+        record.gaps += _missing_records(node, gpus, relation)
         since, until = (attempt.start or 0) + 1, (attempt.end or self._now) - 1
-        neighbours = max(self._store.attempts.count_on_node(node, since, until) - 1, 0)
+        neighbours = max(self._store.attempts.count_on_node(name, since, until) - 1, 0)
         cpus = add_placement(record, attempt.raw_id, gpus if relation == "uses" else [], neighbours, window)
         record.add_to(case)
         case.expected += self._expectations.of(record, window.until)
-        case.links.append(Link(JOB, "uses", node, window.since, window.until))
-        case.links += [Link(JOB, relation, places.on_node(node, gpu), window.since, window.until) for gpu in gpus]
-        used = usage.used(record, gpus, len(attempt.nodes) > 1, alone=not neighbours) | ({cpus: "uses"} if cpus else {})
+        # The store may lack the neighbours of a job from before Harbor, but one that had every GPU left them little.
+        had_all = relation == "uses" and 0 < len(gpus) == sum(part.kind == "gpu" for part in record.parts.values())
+        alone = not neighbours and bool(node.bundles or had_all)
+        used = {places.NODE: "uses"} | dict.fromkeys(gpus, relation)
+        used |= usage.used(record, gpus, len(attempt.nodes) > 1, alone) | ({cpus: "uses"} if cpus else {})
         for place, how in used.items():
-            case.links.append(Link(JOB, how, places.on_node(node, place), window.since, window.until))
-        return 0 if relation == "may_use" else len(gpus)
+            how = "may_use" if place and exported and place in exported.doubtful else how
+            case.links.append(Link(JOB, how, places.on_node(name, place), window.since, window.until))
 
     def _stay(self, attempt: Attempt, node: str, offset: float) -> stays.Stay | None:
         if attempt.raw_id not in self._namesakes:
@@ -114,16 +181,21 @@ class _Builder:
         window.until = max(window.until, window.since)
         return window
 
-    def _gpus(self, attempt: Attempt, stay: stays.Stay | None, record: NodeRecord) -> tuple[list[str], str]:
+    def _gpus(self, node: _Node, nodes_are_alike: bool) -> tuple[list[str], str]:
+        attempt, stay, record, exported = node.attempt, node.stay, node.host.record, node.host.exported
         if stay:
             return stay.allocation.gpus, stay.allocation.relation
         present = [part.id for part in record.parts.values() if part.kind == "gpu"]
         if not attempt.gpus:
             return [], "uses"
-        return present, "uses" if present and attempt.gpus == len(present) * len(attempt.nodes) else "may_use"
+        if exported and (labelled := exported.allocation()):
+            return labelled
+        countable = present and nodes_are_alike and (node.bundles or gpus_are_all_shown(record))
+        return present, "uses" if countable and attempt.gpus == len(present) * len(attempt.nodes) else "may_use"
 
-    def _node_down(self, attempt: Attempt, node: str, bundles: list[Bundle], offset: float) -> list[Event]:
-        down = next((one for one in nodes_down(attempt) if one.node == node), None)
+    def _node_down(self, node: _Node) -> list[Event]:
+        attempt, bundles, offset, exported = node.attempt, node.bundles, node.host.offset, node.host.exported
+        down = next((one for one in nodes_down(attempt) if one.node == node.host.record.node), None)
         if down is None or self._case.ended_as != "NODE_FAIL":
             return []
         end, start = (attempt.end or 0) + offset, (attempt.start or 0) + offset
@@ -134,29 +206,31 @@ class _Builder:
             how = "set-down"
         elif any(one.made >= end and (one.recording_since or end) <= max(start, end - AFTERMATH) for one in bundles):
             how = "stayed-up"  # one recorder ran from well before until afterwards
+        elif exported and exported.stayed_up:
+            how = "stayed-up"
         else:
             how = "silent"
         quote = f"NODE_FAIL: {down.reason or 'no reason on record'}"
         return [Event(places.NODE, "slurm.node_down", end, {"how": how, "reason": down.reason}, quote=quote)]
 
 
-def _missing_records(
-    stay: stays.Stay | None,
-    bundles: list[Bundle],
-    window: Window,
-    gpus: list[str],
-    relation: str,
-    attempt: Attempt,
-) -> list[Gap]:
+def _recorded(bundles: list[Bundle], window: Window) -> bool:
+    heard_after = window.until - (ROW_GAP if window.running else NEAR)
+    return any(one.made >= heard_after and (one.recording_since or 1e11) <= window.since for one in bundles)
+
+
+def _missing_records(node: _Node, gpus: list[str], relation: str) -> list[Gap]:
+    stay, window, attempt, recorded = node.stay, node.window, node.attempt, node.host.run.recorded
+
     def gap(name: str, reason: str, blinds: bool) -> Gap:
         return Gap(places.NODE, name, window.since, window.until, reason, blinds=blinds)
 
-    if not bundles:
-        return [gap("evidence", "none has arrived from this node", True)]
+    if not (node.bundles or node.host.exported):
+        return [gap(NO_EVIDENCE, "none has arrived from this node", True)]
     gaps = []
-    heard_after = window.until - (ROW_GAP if window.running else NEAR)
-    recorded = any(one.made >= heard_after and (one.recording_since or 1e11) <= window.since for one in bundles)
-    if not stay:
+    if not node.bundles:
+        gaps.append(gap(NO_EVIDENCE, ONLY_EXPORTERS, True))
+    elif not stay:
         gaps.append(gap("hooks", "they did not run for this job", not recorded))
     elif not stay.prolog:
         gaps.append(gap("hooks", "the Prolog did not run; is PrologFlags=Alloc set?", not recorded))

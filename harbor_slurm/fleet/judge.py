@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 import msgspec
 
 from harbor_slurm import __version__
-from harbor_slurm.config import ExpectedRule
+from harbor_slurm.config import ExpectedRule, Settings
 from harbor_slurm.diagnosis.engine import conclude
 from harbor_slurm.diagnosis.examined import Examined, examine
 from harbor_slurm.diagnosis.result import Diagnosis
@@ -18,17 +18,19 @@ from harbor_slurm.errors import BadInput
 from harbor_slurm.evidence.attempt import Attempt, Step
 from harbor_slurm.evidence.case import Case
 from harbor_slurm.fleet import library
-from harbor_slurm.fleet.job_case import job_case
+from harbor_slurm.fleet.job_case import NO_EVIDENCE, ONLY_EXPORTERS, job_case
 from harbor_slurm.fleet.job_speed import add_speed, is_measurable
 from harbor_slurm.fleet.ledger import Ledger
 from harbor_slurm.fleet.node_case import node_case
+from harbor_slurm.fleet.outside import Outside, Sources
 from harbor_slurm.fleet.witnesses import add_witnesses
 from harbor_slurm.readers import site
 from harbor_slurm.store.attempts import FOR_NOW, SETTLED_AFTER, Stored
 from harbor_slurm.store.store import Store
-from harbor_slurm.telemetry.prometheus import Prometheus
 
 EARLIER_RUNS = 10
+TRY_AGAIN_FOR, NEVER = 7 * 86_400, 1e10
+AGAIN_AT_ONCE = 20
 _decoder = msgspec.json.Decoder(Diagnosis)
 
 
@@ -38,9 +40,9 @@ class Judge:
         store: Store,
         rules: Sequence[ExpectedRule],
         clock: Callable[[], float] = time.time,
-        prometheus: Prometheus | None = None,
+        sources: Sources | None = None,
     ) -> None:
-        self.ledger, self._prometheus = Ledger(store, clock), prometheus
+        self.ledger, self._sources = Ledger(store, clock), sources or Sources(Settings())
         self._store, self._rules, self.clock = store, rules, clock
         self._files, self._edition, self._refused = site.edition(), "", ""
         # Parsing the shipped ones takes longer than a stored report, so with no files to check it can wait.
@@ -54,7 +56,7 @@ class Judge:
     def _name_the_edition(self) -> None:
         """Stored diagnoses of another are made again."""
         shipped = [path.read_bytes() for path in library.shipped_files()]
-        told = msgspec.json.encode([__version__, self._signatures, self._rules])
+        told = msgspec.json.encode([__version__, self._signatures, self._rules, self._sources.edition])
         self._edition = hashlib.sha256(b"".join([told, *shipped])).hexdigest()[:16]
 
     def follow_the_sites_files(self) -> None:
@@ -63,65 +65,93 @@ class Judge:
             if (files := site.edition()) != self._files:
                 self._files, self._signatures = files, library.signatures() if files else None
                 self._name_the_edition()
+            if self._sources.follow_the_sites_files():
+                self._name_the_edition()
         except BadInput as error:
             if str(error) != self._refused:
                 logging.getLogger(__name__).warning("%s", error)
             self._refused = str(error)
 
-    def attempts(self, attempts: Sequence[Stored], as_baselines: bool = False) -> list[Diagnosis]:
+    def attempts(
+        self, attempts: Sequence[Stored], as_baselines: bool = False, outside: Outside | None = None
+    ) -> list[Diagnosis]:
         self.follow_the_sites_files()
+        outside = outside or Outside(self._sources)
         evidence_since = self._store.db.fact("evidence_since") or 0
         diagnoses, to_save = [], []
         for stored in attempts:
-            attempt = stored.attempt
+            attempt, misses, early = stored.attempt, outside.misses, outside.early
+            diagnosis = _decoder.decode(stored.diagnosis) if stored.diagnosis else None
             evidence_is_gone = attempt.finished and (attempt.end or 0) < evidence_since
-            if stored.diagnosis and (stored.judged_by == self._edition or evidence_is_gone):
-                diagnosis = _decoder.decode(stored.diagnosis)
-            else:
-                diagnosis = self.run(attempt, None, as_baseline=as_baselines)
+            if not diagnosis or not (
+                stored.judged_by == self._edition or (evidence_is_gone and _had_evidence(diagnosis))
+            ):
+                case = self.case_of(attempt, None, (), as_baselines, outside)
+                if not (diagnosis and attempt.finished and _outlasts_its_telemetry(diagnosis, case)):
+                    diagnosis = self._conclude(attempt, case, complete=outside.misses == misses)
             if attempt.finished and stored.judged_by != self._edition:
-                # Another node's word may still come, and nothing would reopen this job for it.
-                settled = not _blames_the_machine(diagnosis) or self.clock() - (attempt.end or 0) > SETTLED_AFTER
-                to_save.append((stored, self._edition if settled else FOR_NOW, msgspec.json.encode(diagnosis)))
+                age = self.clock() - (attempt.end or 0)
+                # Another node's word may still come, or a scrape, and nothing would reopen this job for it.
+                settled = not (_blames_the_machine(diagnosis) or outside.early > early) or age > SETTLED_AFTER
+                mark = self._edition if settled else FOR_NOW
+                if outside.misses > misses:
+                    mark = _again_at(self.clock() + max(age, SETTLED_AFTER) if age < TRY_AGAIN_FOR else NEVER)
+                to_save.append((stored, mark, msgspec.json.encode(diagnosis)))
             diagnoses.append(diagnosis)
         if to_save:
             self._store.attempts.save_diagnoses(to_save)
         return diagnoses
 
-    def run(
-        self, attempt: Attempt, step: Step | None, baseline: Sequence[Stored] = (), as_baseline: bool = False
-    ) -> Diagnosis:
-        case = self.case_of(attempt, step, baseline, as_baseline)
+    def try_again(self) -> None:
+        """Some of the diagnoses that missed a source, each once its job is twice as old as at the last try."""
+        sql = "select key, raw_id from attempts where judged_by between ? and ? order by judged_by limit ?"
+        due = self._store.db.rows(sql, _again_at(0), _again_at(self.clock()), AGAIN_AT_ONCE)
+        if again := [one for key, raw_id in due for one in self._store.attempts.of_family(raw_id) if one.key == key]:
+            self.attempts(again)
+
+    def run(self, attempt: Attempt, step: Step | None, baseline: Sequence[Stored] = ()) -> Diagnosis:
+        """Of a step, or against runs that a person named. It is not stored."""
+        return self._conclude(attempt, self.case_of(attempt, step, baseline), aside=bool(step or baseline))
+
+    def _conclude(self, attempt: Attempt, case: Case, complete: bool = True, aside: bool = False) -> Diagnosis:
         examined = self.examine(case)
         run = examined.case.run
-        if run and (run.output or run.gpus or run.latency) and attempt.finished and not baseline:
+        if run and (run.output or run.gpus or run.latency) and attempt.finished and not aside:
             run.findings = sorted(
                 {(one.signature.id, place_of(one)) for one in examined.found if one.relation and could_slow(one)}
             )
             self._store.runs.save(attempt, run)
         diagnosis = conclude(examined)
-        if attempt.start and not (step or baseline):
+        # A source that is out of reach clears nothing.
+        if attempt.start and not aside and (complete or diagnosis.cause or not self._store.incidents.knows(attempt)):
             self.ledger.job_judged(attempt, case, examined, diagnosis)
         return diagnosis
 
     def case_of(
-        self, attempt: Attempt, step: Step | None, baseline: Sequence[Stored] = (), as_baseline: bool = False
+        self,
+        attempt: Attempt,
+        step: Step | None,
+        baseline: Sequence[Stored] = (),
+        as_baseline: bool = False,
+        outside: Outside | None = None,
     ) -> Case:
         """`baseline`: the runs that a person named. `as_baseline`: a later run waits, so none before is judged."""
-        store, case = self._store, job_case(self._store, self._rules, attempt, step, self.clock())
+        store, outside = self._store, outside or Outside(self._sources)
+        case = job_case(store, self._rules, attempt, step, self.clock(), outside)
         if not step and attempt.start:
-            measurable = is_measurable(store, case, attempt, self._prometheus)
+            measurable = is_measurable(store, case, attempt, outside.prometheus)
             earlier = baseline or (store.attempts.like_before(attempt, EARLIER_RUNS) if measurable else [])
-            self.attempts([one for one in earlier if not (one.judged_by or as_baseline)], as_baselines=True)
+            unjudged = [one for one in earlier if not (one.judged_by or as_baseline)]
+            self.attempts(unjudged, as_baselines=True, outside=outside)
             runs = [run for one in earlier if (run := store.runs.of(one.attempt))]
-            add_speed(store, case, attempt, runs, bool(baseline), self._prometheus if measurable else None)
+            add_speed(store, case, attempt, runs, bool(baseline), outside.prometheus if measurable else None)
         return case
 
     def node(self, node: str) -> Diagnosis:
         return self.case(self.nodes([node]))
 
     def nodes(self, nodes: Sequence[str]) -> Case:
-        return node_case(self._store, self._rules, nodes, self.clock())
+        return node_case(self._store, self._rules, nodes, self.clock(), Outside(self._sources))
 
     def case(self, case: Case) -> Diagnosis:
         return conclude(self.examine(case))
@@ -136,3 +166,20 @@ class Judge:
 
 def _blames_the_machine(diagnosis: Diagnosis) -> bool:
     return any(one and one.owner == "provider" for one in (diagnosis.cause, *diagnosis.suspects, *diagnosis.also))
+
+
+def _again_at(time: float) -> str:
+    """For `judged_by`, where these sort by their time."""
+    return f"missed a source; again at {time:011.0f}"
+
+
+def _had_evidence(diagnosis: Diagnosis) -> bool:
+    """Of Harbor's own. If not, judging it again loses nothing."""
+    without = {gap.node for gap in diagnosis.gaps if gap.name == NO_EVIDENCE}
+    return not (diagnosis.job and without.issuperset(diagnosis.job.nodes))
+
+
+def _outlasts_its_telemetry(diagnosis: Diagnosis, case: Case) -> bool:
+    """Prometheus has since dropped, or cannot now give, all that was known of a node."""
+    bare = {gap.part for gap in case.gaps if gap.name == NO_EVIDENCE and gap.reason != ONLY_EXPORTERS}
+    return any(gap.reason == ONLY_EXPORTERS and gap.node in bare for gap in diagnosis.gaps)

@@ -8,8 +8,10 @@ from harbor_slurm.evidence.bundle import Bundle
 from harbor_slurm.evidence.case import Case
 from harbor_slurm.evidence.readings import READINGS, reading
 from harbor_slurm.evidence.records import Gap, Series
+from harbor_slurm.fleet.bmcs import has_sensors
 from harbor_slurm.fleet.expected import Expectations
 from harbor_slurm.fleet.node_record import NodeRecord
+from harbor_slurm.fleet.outside import Outside
 from harbor_slurm.fleet.pardons import pardon, pardons_of
 from harbor_slurm.fleet.xid_history import xid_history
 from harbor_slurm.store.store import Store
@@ -20,12 +22,19 @@ MISSED_HEARTBEATS = 65
 SILENT = "evidence"  # the gap of a node that has sent none lately
 
 
-def node_case(store: Store, rules: Sequence[ExpectedRule], nodes: Sequence[str], now: float) -> Case:
-    case, expectations = Case(), Expectations(store, rules)
+def node_case(
+    store: Store, rules: Sequence[ExpectedRule], nodes: Sequence[str], now: float, outside: Outside | None = None
+) -> Case:
+    case, expectations, records = Case(), Expectations(store, rules), []
     for node in nodes:
         offset = case.clock_offsets[node] = store.evidence.clock_offset(node)
         bundles = store.evidence.latest(node, now + offset - LATELY, now + offset + STALE, STALE)
-        record = as_of_now(node, [bundle for bundle in bundles if bundle.boot == bundles[-1].boot], now + offset)
+        bundles = [bundle for bundle in bundles if bundle.boot == bundles[-1].boot]
+        records.append((as_of_now(node, bundles, now + offset), offset))
+    if outside:
+        _add_bmcs(records, outside, now)
+    for record, offset in records:
+        node = record.node
         record.trends = store.trends.of(node, record.parts, record.series, now + offset + STALE)
         record.events += xid_history(store, record, now + offset)
         pardon(record, pardons_of(store, node, now))
@@ -42,8 +51,16 @@ def node_case(store: Store, rules: Sequence[ExpectedRule], nodes: Sequence[str],
     return case
 
 
-def as_of_now(node: str, bundles: list[Bundle], now: float) -> NodeRecord:
-    record = NodeRecord(node, bundles)
+def _add_bmcs(records: list[tuple[NodeRecord, float]], outside: Outside, now: float) -> None:
+    """Only a question about one silent node waits for its BMC. The rest have its last visit, and set off the next."""
+    silent = {record.node for record, _ in records if any(gap.name == SILENT for gap in record.gaps)}
+    wanting = [pair for pair in records if pair[0].node in silent or not has_sensors(pair[0], now + pair[1] - STALE)]
+    outside.add_bmcs_now(wanting, (now - LATELY, now), wait=len(records) == 1 and bool(silent))
+    for record, offset in wanting:
+        _forget_what_is_over(record, now + offset)
+
+
+def _forget_what_is_over(record: NodeRecord, now: float) -> None:
     record.events = [
         event
         for event in record.events
@@ -56,6 +73,11 @@ def as_of_now(node: str, bundles: list[Bundle], now: float) -> NodeRecord:
     record.events = [
         event for event in record.events if event.name != "bmc.logged" or sound.get(event.part, 0) < event.time
     ]
+
+
+def as_of_now(node: str, bundles: list[Bundle], now: float) -> NodeRecord:
+    record = NodeRecord(node, bundles)
+    _forget_what_is_over(record, now)
     if bundles:  # what has been unmounted or unplugged since is no longer this node's
         record.keep_only(
             {part.id for part in bundles[-1].parts if part.kind != "allocation"}

@@ -13,11 +13,11 @@ from harbor_slurm.fleet.access import Caller
 from harbor_slurm.fleet.correlator import Correlator
 from harbor_slurm.fleet.judge import Judge
 from harbor_slurm.fleet.maintenance import conclude_ended
+from harbor_slurm.fleet.outside import Sources
 from harbor_slurm.fleet.watchman import Watchman
 from harbor_slurm.server import operations
 from harbor_slurm.slurm.interface import Accounting
 from harbor_slurm.store.store import Store
-from harbor_slurm.telemetry.prometheus import Prometheus
 
 if TYPE_CHECKING:
     from harbor_slurm.server.alerting import Alerter
@@ -31,9 +31,7 @@ class Service:
     ) -> None:
         self.settings, self.store, self.accounting, self.clock = settings, store, accounting, clock
         self.node_uid = config.uid_of(settings, "node_user")
-        self.judge = Judge(
-            store, settings.expected, clock, Prometheus(settings.prometheus) if settings.prometheus else None
-        )
+        self.judge = Judge(store, settings.expected, clock, Sources(settings))
         self.correlator = Correlator(settings, store, accounting, self.judge)
         self.watchman = Watchman(store, self.judge)
         self.claims: dict[int, tuple[str, float]] = {}  # by job: the node that reads its output, and since when

@@ -1,10 +1,12 @@
 """A read-only client for Prometheus and compatible stores. It returns only samples that were really taken."""
 
 import base64
+import copy
 import math
 import ssl
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from urllib.parse import urlencode
 
 import msgspec
@@ -20,6 +22,8 @@ MAX_POINTS = 3_000_000
 CHUNK_SECONDS = 6 * 3600
 SHORTEST_CHUNK_SECONDS = 60
 REST_SECONDS = 60  # for which a server that failed is not asked again
+KNOCK_SECONDS = 2
+STANDS_FOR = 120  # seconds; no thinned sample is older than this
 _SERVER_WIDE_STATUSES = {401, 403, 404, 405, 429}
 
 
@@ -53,6 +57,17 @@ class _Answer(Struct):
     status: str
     data: _Data | None = None
     error: str = ""
+    warnings: list[str] | None = None
+
+
+@dataclass
+class _Standing:
+    """What all users of one server know of it."""
+
+    failure: str = ""
+    resting_until: float = -math.inf
+    answered: float = -math.inf
+    tls: ssl.SSLContext | None = None
 
 
 class Prometheus:
@@ -61,9 +76,22 @@ class Prometheus:
     def __init__(self, settings: PrometheusSettings, clock: Callable[[], float] = time.monotonic) -> None:
         self.settings = settings
         self._clock = clock
-        self._tls: ssl.SSLContext | None = None
-        self._failure = ""
-        self._resting_until = -math.inf
+        self._standing = _Standing()
+        self._allowance = math.inf
+        self.failures = 0
+        self.warning = ""  # of the last reply that said it was partial
+
+    def for_one_report(self) -> "Prometheus":
+        """The same server, waited for no longer than `timeout` in all, however many jobs the report holds."""
+        lent = copy.copy(self)
+        lent._allowance, lent.failures, lent.warning = self.settings.timeout, 0, ""
+        return lent
+
+    def knock(self) -> None:
+        """A trivial query with little patience, so that a server which hangs holds up no report for long."""
+        if self._clock() - self._standing.answered > REST_SECONDS:
+            patience = min(max(self.settings.timeout / 5, KNOCK_SECONDS), self.settings.timeout)
+            self._query("vector(1)", time.time(), self._clock() + patience, patience)
 
     def deadline(self) -> float:
         """To be passed to every query that one report waits for."""
@@ -97,8 +125,27 @@ class Prometheus:
             done = end
         return [series for series in found.values() if series.points]
 
-    def _query(self, expression: str, at: float, deadline: float) -> list[_Result]:
-        reply = self._send(expression, at, deadline)
+    def thinned(self, selector: str, since: float, until: float, step: int, deadline: float) -> list[RawSeries]:
+        """The last real sample before each step. Its time is the step's, so late by up to one scrape."""
+        expression = f"last_over_time({_ranged(selector, STANDS_FOR)})[{math.ceil(until - since)}s:{step}s]"
+        found = []
+        for result in self._query(expression, until, deadline):
+            found.append(RawSeries(result.metric, []))
+            _extend(found[-1].points, result.values, since, until)
+        return [series for series in found if series.points]
+
+    def _query(self, expression: str, at: float, deadline: float, patience: float | None = None) -> list[_Result]:
+        began = self._clock()
+        try:
+            reply = self._send(expression, at, min(deadline, began + self._allowance), patience)
+            return self._results(reply)
+        except NoAnswer as error:
+            self.failures += not isinstance(error, _TooMuch)
+            raise
+        finally:
+            self._allowance -= self._clock() - began
+
+    def _results(self, reply: web.Reply) -> list[_Result]:
         if len(reply.body) > MAX_REPLY_BYTES:
             raise _TooMuch(self._says(f"sent a reply of more than {MAX_REPLY_BYTES >> 20} MiB"))
         if 300 <= reply.status < 400:
@@ -111,18 +158,23 @@ class Prometheus:
             what = "a reply that is not the query API's JSON" if reply.body else "an empty reply"
             raise self._rest(f"sent {what} (HTTP {reply.status})") from None
         if answer.status == "success" and answer.data is not None:
+            self._standing.answered = self._clock()
+            if answer.warnings:
+                self.warning = self._says(f"answered only in part: {_printable(answer.warnings[0])}")
+                self.failures += 1
             return answer.data.result or []
-        error = "".join(letter for letter in answer.error[:200] if letter.isprintable()) or "no reason given"
+        error = _printable(answer.error)
         problem = f"refused a query (HTTP {reply.status}): {error}"
         if reply.status >= 500 or reply.status in _SERVER_WIDE_STATUSES:
             raise self._rest(problem)
         raise (_TooMuch if "too many samples" in error else NoAnswer)(self._says(problem))
 
-    def _send(self, expression: str, at: float, deadline: float) -> web.Reply:
-        if self._clock() < self._resting_until:
-            raise NoAnswer(self._failure)
+    def _send(self, expression: str, at: float, deadline: float, patience: float | None) -> web.Reply:
+        if self._clock() < self._standing.resting_until:
+            raise NoAnswer(self._standing.failure)
+        patience = patience or self.settings.timeout
         left = deadline - self._clock()
-        late = f"did not answer within {self.settings.timeout:g} s"
+        late = f"did not answer within {patience:g} s"
         if left <= 0:
             raise NoAnswer(self._says(late))
         form = urlencode({"query": expression, "time": f"{at:.3f}", "timeout": f"{math.ceil(left)}s"}, errors="replace")
@@ -132,7 +184,7 @@ class Prometheus:
             return web.post(url, form.encode(), headers, self._tls_context(), left, MAX_REPLY_BYTES)
         except TimeoutError:
             # One large job that used up its own time says nothing about the server.
-            raise (self._rest(late) if left > self.settings.timeout / 2 else NoAnswer(self._says(late))) from None
+            raise (self._rest(late) if left > patience / 2 else NoAnswer(self._says(late))) from None
         except OSError as error:
             raise self._rest(f"cannot be reached: {error.strerror or error}") from None
 
@@ -145,19 +197,24 @@ class Prometheus:
         return {}
 
     def _tls_context(self) -> ssl.SSLContext | None:
-        if self._tls is None and self.settings.url.startswith("https://"):
+        if self._standing.tls is None and self.settings.url.startswith("https://"):
             try:
-                self._tls = ssl.create_default_context(cafile=self.settings.ca_file)
+                self._standing.tls = ssl.create_default_context(cafile=self.settings.ca_file)
             except OSError as error:
                 raise NoAnswer(f"Prometheus's ca_file {self.settings.ca_file} is unusable: {error.strerror}") from None
-        return self._tls
+        return self._standing.tls
 
     def _says(self, problem: str) -> str:
         return f"Prometheus at {self.settings.url} {problem}"
 
     def _rest(self, problem: str) -> NoAnswer:
-        self._failure, self._resting_until = self._says(problem), self._clock() + REST_SECONDS
-        return NoAnswer(self._failure)
+        standing = self._standing
+        standing.failure, standing.resting_until = self._says(problem), self._clock() + REST_SECONDS
+        return NoAnswer(standing.failure)
+
+
+def _printable(text: str) -> str:
+    return "".join(letter for letter in text[:200] if letter.isprintable()) or "no reason given"
 
 
 def _ranged(selector: str, seconds: float) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from harbor_slurm.prometheus_settings import PrometheusSettings
 
-_DOMAIN_AND_PORT = r"(?:\.[A-Za-z][^:]*)?(?::[0-9]+)?"
+DOMAIN_AND_PORT = r"(?:\.[A-Za-z][^:]*)?(?::[0-9]+)?"
 
 
 def selector(names: Iterable[str], *matchers: str) -> str:
@@ -14,7 +14,7 @@ def selector(names: Iterable[str], *matchers: str) -> str:
 
 
 def one_of(label: str, values: Iterable[str]) -> str:
-    return _matching(label, _alternatives(values))
+    return matching(label, alternatives(values))
 
 
 class NodeMap:
@@ -29,7 +29,15 @@ class NodeMap:
 
     @property
     def matcher(self) -> str:
-        return _matching(self._label, f"(?:{_alternatives(self._by_host)}){_DOMAIN_AND_PORT}")
+        return matching(self._label, f"(?:{alternatives(self._by_host)}){DOMAIN_AND_PORT}")
+
+    def mentioned_in(self, label: str) -> str:
+        """A matcher for free text, such as a port's description, that holds a node's name as a word."""
+        return matching(label, rf"(?:.*[^\w.-])?(?:{alternatives(self._by_host)})(?:[^\w-].*)?")
+
+    def node_in(self, text: str) -> str | None:
+        nodes = {self.node_of({self._label: word}) for word in words_of(text)} - {None}
+        return nodes.pop() if len(nodes) == 1 else None
 
     def node_of(self, labels: Mapping[str, str]) -> str | None:
         value = labels.get(self._label, "")
@@ -42,11 +50,15 @@ class NodeMap:
         return None
 
 
-def _alternatives(values: Iterable[str]) -> str:
+def words_of(text: str) -> list[str]:
+    return re.findall(r"[\w.-]+", text, re.A)
+
+
+def alternatives(values: Iterable[str]) -> str:
     # re.escape also escapes white space, which RE2 may refuse.
     return "|".join(re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", value) for value in sorted(set(values)))
 
 
-def _matching(label: str, pattern: str) -> str:
+def matching(label: str, pattern: str) -> str:
     # PromQL's strings take every escape that JSON writes.
     return f"{label}=~{json.dumps(pattern, ensure_ascii=False)}"

@@ -1,0 +1,131 @@
+"""Asks Prometheus what the exporters saw of some nodes, and of the switch ports that they are cabled to."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from harbor_slurm.telemetry.mapping import Mapping, PartRules, listed
+from harbor_slurm.telemetry.prometheus import STANDS_FOR, NoAnswer, Prometheus, RawSeries
+from harbor_slurm.telemetry.selectors import DOMAIN_AND_PORT, NodeMap, alternatives, matching, one_of, selector
+from harbor_slurm.telemetry.sightings import Sighting, described, sightings
+
+BEFORE, AFTER = 300, 110  # seconds read around a run; the scrape that shows what killed it comes after its end
+NODES_AT_ONCE = 16
+RAW_NODE_SECONDS, LEAST_RAW = 20_000, 900  # a node has some 300 series, so this is about 400,000 samples
+NODE_STEPS, LEAST_STEPS = 1200, 8
+
+
+@dataclass
+class Subject:
+    node: str
+    lacks: Callable[[PartRules], bool]  # whether these rules could add to what Harbor recorded
+    cables: set[tuple[str, str]] = field(default_factory=set)  # switch, as `switch_key` has it, and port
+    seen: list[Sighting] = field(default_factory=list)
+    trouble: str = ""
+
+
+@dataclass
+class Plan:
+    """Every sample near the two ends, and one a step in between if all would be too many."""
+
+    since: float
+    until: float
+    thinned: tuple[float, float] | None = None
+    step: int = 0
+
+    @classmethod
+    def of(cls, since: float, until: float, nodes: int) -> "Plan":
+        raw = max(RAW_NODE_SECONDS / nodes, LEAST_RAW)
+        first, last = since + raw * 0.4, until - raw * 0.6
+        if last - first < 2 * STANDS_FOR:
+            return cls(since, until)
+        step = math.ceil(max((last - first) / max(NODE_STEPS / nodes, LEAST_STEPS), STANDS_FOR))
+        return cls(since, until, (first, last), step)
+
+
+def switch_key(name: str) -> str:
+    """One spelling of a GUID, or of a host's name or address."""
+    if guid := re.fullmatch(r"(?:0x)?([0-9a-f]{12,16})", name.lower()):
+        return f"0x{guid[1]:0>16}"
+    return re.sub(r"\.[A-Za-z].*", "", name if name.count(":") > 1 else name.partition(":")[0])
+
+
+def read(prometheus: Prometheus, mappings: Sequence[Mapping], subjects: Sequence[Subject], plan: Plan) -> None:
+    """Fills in each subject's `seen`, and its `trouble` if some of that is missing."""
+    reading = _Reading(prometheus, plan)
+    for first in range(0, len(subjects), NODES_AT_ONCE):
+        for mapping in mappings:
+            for rules in mapping.parts:
+                if batch := [one for one in subjects[first : first + NODES_AT_ONCE] if one.lacks(rules)]:
+                    reading.add(mapping, rules, batch)
+
+
+class _Reading:
+    def __init__(self, prometheus: Prometheus, plan: Plan) -> None:
+        self._prometheus, self._plan, self._deadline = prometheus, plan, prometheus.deadline()
+
+    def add(self, mapping: Mapping, rules: PartRules, batch: list[Subject]) -> None:
+        self._prometheus.warning = ""
+        try:
+            self._prometheus.knock()
+            by_node = (self._of_switches if rules.on == "switch-port" else self._of_nodes)(mapping, rules, batch)
+            trouble = self._prometheus.warning
+        except NoAnswer as error:
+            by_node, trouble = {}, str(error)
+        for subject in batch:
+            subject.seen += sightings(mapping, rules, by_node.get(subject.node, []))
+            subject.trouble = subject.trouble or trouble
+
+    def _of_nodes(self, mapping: Mapping, rules: PartRules, batch: list[Subject]) -> dict[str, list[RawSeries]]:
+        settings, found = self._prometheus.settings, defaultdict[str, list[RawSeries]](list)
+        for label in dict.fromkeys([settings.node_label, *mapping.node_labels]):
+            if not (left := [one.node for one in batch if one.node not in found]):
+                break
+            usual = settings.node_format if label == settings.node_label else "{node}"
+            nodes = NodeMap(replace(settings, node_label=label, node_format=mapping.node_format or usual), left)
+            is_text = label in rules.match and label in mapping.node_labels
+            for series in self._fetch(rules, nodes.mentioned_in(label) if is_text else nodes.matcher):
+                if node := nodes.node_in(series.labels.get(label, "")) if is_text else nodes.node_of(series.labels):
+                    found[node].append(series)
+        return found
+
+    def _of_switches(self, mapping: Mapping, rules: PartRules, batch: list[Subject]) -> dict[str, list[RawSeries]]:
+        """By the cables that Harbor has seen, and for a node with none, by a label that names it."""
+        found: dict[str, list[RawSeries]] = defaultdict(list)
+        ends = {cable: one.node for one in batch for cable in one.cables}
+        spellings = [rf"(?:0x)?0*{key[2:].lstrip('0')}" if key[:2] == "0x" else alternatives([key]) for key, _ in ends]
+        pattern = f"(?i:{'|'.join(sorted(set(spellings)))}){DOMAIN_AND_PORT}"
+        port_label, *others = listed(rules.labels["port"])
+        ports = [one_of(port_label, [*(port for _, port in ends), *([""] if others else [])])]
+        for label in listed(rules.labels["switch"]) if ends else ():
+            for series in self._fetch(rules, matching(label, pattern), *ports):
+                told = described(rules, series.labels)
+                if node := ends.get((switch_key(told.get("switch", "")), told.get("port", ""))):
+                    found[node].append(series)
+        uncabled = [one.node for one in batch if not one.cables]
+        nodes = NodeMap(replace(self._prometheus.settings, node_format=mapping.node_format or "{node}"), uncabled)
+        for label in listed(rules.labels.get("peer", ())) if uncabled else ():
+            for series in self._fetch(rules, nodes.mentioned_in(label)):
+                if node := nodes.node_in(described(rules, series.labels).get("peer", "")):
+                    found[node].append(series)
+        return found
+
+    def _fetch(self, rules: PartRules, *matchers: str) -> list[RawSeries]:
+        metrics = [name for rule in rules.readings for name in listed(rule.metric)]
+        wanted = selector(metrics, *matchers, *(matching(label, text) for label, text in rules.match.items()))
+        prometheus, plan, deadline = self._prometheus, self._plan, self._deadline
+        if not plan.thinned:
+            return prometheus.samples(wanted, plan.since, plan.until, deadline)
+        first, last = plan.thinned
+        joined: dict[frozenset[tuple[str, str]], RawSeries] = {}
+        for series in (
+            *prometheus.samples(wanted, plan.since, first, deadline),
+            *prometheus.thinned(wanted, first + 1, last - 1, plan.step, deadline),
+            *prometheus.samples(wanted, last, plan.until, deadline),
+        ):
+            joined.setdefault(frozenset(series.labels.items()), RawSeries(series.labels, [])).points += series.points
+        return list(joined.values())
