@@ -6,10 +6,13 @@ import time
 
 import pytest
 
+from harbor_slurm import web
 from harbor_slurm.errors import BadInput
 from harbor_slurm.evidence.readings import READINGS
+from harbor_slurm.node.collectors.switch import SwitchCollector
 from harbor_slurm.prometheus_settings import PrometheusSettings
 from harbor_slurm.telemetry import exporters, mapping
+from harbor_slurm.telemetry.prometheus import NoAnswer, Prometheus
 from tests.conftest import CHECKOUT
 from tests.lab.centre import Centre, findings, reasons
 from tests.lab.exporters import Exporters, steps
@@ -45,7 +48,7 @@ INNOCENT = {
     "old-errors": {"ECC_DBE_VOL_TOTAL": 7},
     "reset": {"ECC_DBE_VOL_TOTAL": steps(7, (300, 0))},
     "dropout": {"ECC_DBE_VOL_TOTAL": steps(7, (300, 0), (400, 7))},
-    "idle": {"GPU_UTIL": steps(97, (300, 0)), "PCIE_LINK_GEN": steps(5, (300, 1)), "PCIE_LINK_WIDTH": steps(16, (300, 8))},
+    "idle": {"GPU_UTIL": steps(97, (99, 0)), "PCIE_LINK_GEN": steps(5, (99, 1)), "PCIE_LINK_WIDTH": steps(16, (99, 8))},
     "load-lags": {"GPU_UTIL": steps(97, (360, 0)), "PCIE_LINK_GEN": steps(5, (330, 1))},
     "narrow-slot": {"PCIE_LINK_WIDTH": 8, "PCIE_MAX_LINK_WIDTH": 8},
     "power-capped": {"CLOCK_THROTTLE_REASONS": 0x4},
@@ -91,7 +94,6 @@ def _simulate():
         labels = {"instance": f"{node}:9290", "id": "12", "name": "Fan1A"}
         made.add("ipmi_fan_speed_rpm", labels, steps(9000, (240, speed)))
         made.add("ipmi_fan_speed_state", labels, steps(0, (240, 2)))
-    made.add("array_reads_total", {"client": "healthy", "volume": "tank"}, lambda t: t + 999)
     made.add("array_offline", {"client": "healthy", "volume": "tank"}, steps(0, (500, 1)))
     made.add("ipmi_temperature_celsius", {"instance": "healthy-bmc", "id": "1", "name": "Inlet Temp"}, 24)
     if SAMPLES.is_dir():
@@ -190,6 +192,22 @@ class TestWithNoHooks:
         assert max(one.points[-1][0] for one in columns(centre, attempt).values()) == START + 370
         assert "no samples for part of the run" in reasons(centre.diagnosis(1))
 
+    def test_a_running_job_is_fetched_again_only_after_some_minutes(self, centre):
+        centre.fleet.now = START + 250
+        centre.ran(1, ["slow-link"], START, None, "RUNNING")
+        assert findings(centre.diagnosis(1)) == []
+        centre.fleet.now += 290
+        assert findings(centre.diagnosis(1)) == []
+        centre.fleet.now += 20
+        assert findings(centre.diagnosis(1)) == ["pcie-speed-below-rated slow-link gpu1"]
+
+    def test_a_job_is_judged_again_once_the_scrape_after_its_end_is_in(self, centre):
+        centre.fleet.now = END + 5
+        assert judged(centre, "xid-seen-late")["cause"] is None
+        centre.fleet.now = END + 130
+        centre.fleet.service.correlator.diagnose_ended(60)
+        assert centre.stored(1)["cause"]["signature"] == "gpu-off-the-bus"
+
     def test_a_restart_is_not_the_fault_of_the_ports_that_it_takes_down(self, centre):
         assert findings(judged(centre, "a rebooted", "NODE_FAIL", down="rebooted")) == ["node-died rebooted"]
 
@@ -248,18 +266,18 @@ class TestWithNoHooks:
 
 
 @pytest.mark.real_peer
-def test_beside_the_collectors_it_adds_only_what_they_lack(tmp_path, site):
+def test_beside_the_collectors_it_adds_only_what_they_lack(tmp_path, site, monkeypatch):
+    monkeypatch.setattr(SwitchCollector, "_counters", lambda *_: {})  # it finds the cables, and may read no switch
     with LocalPrometheus(tmp_path / "prometheus") as prometheus:
         settings = PrometheusSettings(prometheus.url, timeout=120)
         centre = Centre(tmp_path, ["n1", "n2"], 12 * 3600, fitted_out=True, prometheus=settings)
         fleet, machine = centre.fleet, centre.fleet.machines["n1"]
         made = Exporters(int(fleet.now), 300)
         made.host("n1", symbol_error_total=lambda t: 999 * (t + 999))  # the recorder saw none of these
-        for port, errors in ((machine.ports[0].switch_port, 5), (39, 500)):
-            labels = {"node_guid": f"{0x200000 + machine.ports[0].switch:012x}", "port_num": str(port)}
+        for port, errors in ((machine.adapters[0].switch_port, 5), (39, 500)):
+            labels = {"node_guid": f"{0x200000 + machine.adapters[0].switch:012x}", "port_num": str(port)}
             made.add("SymbolErrorCounterExtended", labels, lambda t, errors=errors: errors * (t + 999))
         prometheus.backfill(made.all())
-        machine.ports[0].unread_switch = True
         attempt = fleet.start(1, ["n1", "n2"])
         fleet.work(300, ["n1", "n2"])
         fleet.end(attempt)
@@ -286,6 +304,31 @@ def test_a_diagnosis_that_missed_prometheus_is_made_again_and_then_outlasts_it(t
     centre.store.attempts.reopen_job(1)
     assert centre.diagnosis(1)["cause"]["signature"] == "gpu-off-the-bus"
     assert [one.incident.state for one in centre.store.incidents.live()] == ["open"]
+
+
+def test_a_partial_answer_is_a_gap(tmp_path, site, monkeypatch):
+    """As a store that spans several says when one of them is away."""
+    body = b'{"status": "success", "data": {"result": []}, "warnings": ["store eu-2 is unreachable"]}'
+    monkeypatch.setattr(web, "post", lambda *_: web.Reply(200, body))
+    centre = Centre(tmp_path, prometheus=PrometheusSettings("http://127.0.0.1:1"))
+    assert "answered only in part: store eu-2 is unreachable" in reasons(judged(centre, "n1"))
+
+
+def test_one_report_waits_for_a_slow_server_no_longer_than_the_timeout_in_all(monkeypatch):
+    clock = [0.0]
+
+    def four_seconds(*_):
+        clock[0] += 4
+        return web.Reply(200, b'{"status": "success", "data": {"result": []}}')
+
+    monkeypatch.setattr(web, "post", four_seconds)
+    server = Prometheus(PrometheusSettings("http://127.0.0.1:1", timeout=10), lambda: clock[0])
+    report = server.for_one_report()
+    for _ in range(3):
+        report.samples("up", 0, 1, report.deadline())
+    with pytest.raises(NoAnswer, match="within 10 s"):
+        report.samples("up", 0, 1, report.deadline())
+    assert (report.failures, server.for_one_report().samples("up", 0, 1, server.deadline())) == (1, [])
 
 
 def test_a_server_that_hangs_is_a_gap_and_is_waited_for_once(tmp_path, site):

@@ -21,6 +21,7 @@ from tests.lab.redfish import LOG, POWER, ROOT, SYSTEM, THERMAL, Mockup, entry, 
 from tests.lab.site import outline
 from tests.lab.waiting import until
 
+INLET = {"SensorType": "Temperature", "SensorNumber": 4}
 DIMM = "Multi-bit memory errors detected on a memory device at location(s) DIMM_B2."
 
 
@@ -105,9 +106,9 @@ def test_what_is_fast_cold_or_absent_has_not_failed(serve):
         ({"Message": "Fan 2 RPM is greater than the upper critical threshold."}, None),
         ({"Message": "Fan_2 sensor crossed a critical low threshold going low."}, "fan failed Fan 2"),
         ({"Message": "Fan redundancy is lost."}, "fan failed a fan"),
-        ({"SensorType": "Temperature", "SensorNumber": 4, "EntryCode": "Upper Critical - going high"}, "inlet failed Inlet Temp"),
-        ({"SensorType": "Temperature", "SensorNumber": 4, "EntryCode": "Lower Critical - going low"}, None),
-        ({"Message": "DIMM A1 temperature is greater than the upper critical threshold."}, "sensor failed a temperature sensor"),
+        ({**INLET, "EntryCode": "Upper Critical - going high"}, "inlet failed Inlet Temp"),
+        ({**INLET, "EntryCode": "Lower Critical - going low"}, None),
+        ({"Message": "DIMM A1 temperature is over its upper critical limit."}, "sensor failed a temperature sensor"),
         ({"Message": "Correctable memory error rate exceeded for DIMM_A1."}, None),
         ({"Message": "A predictive failure detected on power supply 1."}, None),
         ({"Message": "A bus fatal error was detected on a component at slot 4."}, "node bus"),

@@ -33,6 +33,7 @@ class Run:
     since: float
     until: float
     failed: bool
+    running: bool = False
     node_down: bool = False
     hooked: bool = False  # both hooks ran
     recorded: bool = False  # a recorder covered it

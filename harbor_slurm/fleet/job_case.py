@@ -113,6 +113,7 @@ class _Builder:
             window.since - offset,
             window.until - offset,
             case.failed,
+            running=window.running,
             node_down=any(one.node == node for one in nodes_down(attempt)),
             hooked=bool(stay and stay.prolog and stay.epilog),
             recorded=_recorded(bundles, window),

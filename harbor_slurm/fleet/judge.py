@@ -31,6 +31,7 @@ from harbor_slurm.store.store import Store
 EARLIER_RUNS = 10
 TRY_AGAIN_FOR, NEVER = 7 * 86_400, 1e10
 AGAIN_AT_ONCE = 20
+EXPORTED_STANDS = 300  # seconds; a running job is looked at every minute, and its series are costly to fetch
 _decoder = msgspec.json.Decoder(Diagnosis)
 
 
@@ -44,6 +45,7 @@ class Judge:
     ) -> None:
         self.ledger, self._sources = Ledger(store, clock), sources or Sources(Settings())
         self._store, self._rules, self.clock = store, rules, clock
+        self._running: dict[tuple[int, int, str], tuple[float, Diagnosis]] = {}  # of jobs read from exporters
         self._files, self._edition, self._refused = site.edition(), "", ""
         # Parsing the shipped ones takes longer than a stored report, so with no files to check it can wait.
         self._signatures = library.signatures() if self._files else None
@@ -79,7 +81,14 @@ class Judge:
         outside = outside or Outside(self._sources)
         evidence_since = self._store.db.fact("evidence_since") or 0
         diagnoses, to_save = [], []
+        now = self.clock()
+        lately = self._running = {
+            key: it for key, it in list(self._running.items()) if 0 <= now - it[0] < EXPORTED_STANDS
+        }
         for stored in attempts:
+            if told := lately.get(key := (stored.key, stored.revision, self._edition)):
+                diagnoses.append(told[1])
+                continue
             attempt, misses, early = stored.attempt, outside.misses, outside.early
             diagnosis = _decoder.decode(stored.diagnosis) if stored.diagnosis else None
             evidence_is_gone = attempt.finished and (attempt.end or 0) < evidence_since
@@ -89,6 +98,8 @@ class Judge:
                 case = self.case_of(attempt, None, (), as_baselines, outside)
                 if not (diagnosis and attempt.finished and _outlasts_its_telemetry(diagnosis, case)):
                     diagnosis = self._conclude(attempt, case, complete=outside.misses == misses)
+            if not attempt.finished and outside.early > early and outside.misses == misses:
+                self._running[key] = now, diagnosis
             if attempt.finished and stored.judged_by != self._edition:
                 age = self.clock() - (attempt.end or 0)
                 # Another node's word may still come, or a scrape, and nothing would reopen this job for it.

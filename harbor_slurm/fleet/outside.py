@@ -105,8 +105,10 @@ class Outside:
     def add_bmcs(self, hosts: Sequence[Host], now: float) -> None:
         """Of the nodes that went down or did not read their own BMC. Only a failure is worth a visit of its own."""
         hosts = [one for one in hosts if one.run.node_down or not (one.run.recorded and bmcs.has_sensors(one.record))]
-        needed = min((one.run.until - (0 if one.run.failed else bmcs.FRESH) for one in hosts), default=0)
-        visits = self._visits([one.record.node for one in hosts], needed := min(needed, now), wait=True)
+        wanted = min([now, *(one.run.until - (0 if one.run.failed else bmcs.FRESH) for one in hosts)])
+        running = any(one.run.running for one in hosts)  # it is looked at every minute, so the last visit will do
+        visits = self._visits([one.record.node for one in hosts], wanted, wait=not running)
+        needed = now - STALE if running else wanted
         for host in (one for one in hosts if one.record.node in visits):
             visit = visits[host.record.node]
             visit = visit if visit and (visit.failed or visit.time >= needed) else _not_yet()

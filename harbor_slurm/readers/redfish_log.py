@@ -15,11 +15,11 @@ _TIME = re.compile(r"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.\d+)?(?:Z|([+-]\d\d):?
 _FAILS = r"fail|fault\b|\blost\b|\bloss\b"
 # Kind of part and trouble, by what an entry speaks of and what it says. The first whose subject fits decides.
 _TROUBLES = [
-    ("node", "memory", r"memory|dimm", r"uncorrectable|multi-bit"),
     ("node", "processor", r"\bierr\b|caterr|machine check|thermal trip", r""),
+    ("sensor", "failed", r"temp(?:erature|(?![a-z]))", r"upper (?:critical|fatal|non-rec)|critical high|overheat"),
+    ("fan", "failed", r"fans?(?![a-z])", rf"{_FAILS}|lower (?:critical|fatal|non-rec)|critical low"),
+    ("node", "memory", r"memory|dimm", r"uncorrectable|multi-bit"),
     ("node", "bus", r"\bbus\b|\bpci", r"fatal|uncorrectable|\bserr\b"),
-    ("fan", "failed", r"fan", rf"{_FAILS}|lower (?:critical|fatal|non-rec)|critical low"),
-    ("sensor", "failed", r"temp", r"upper (?:critical|fatal|non-rec)|critical high|overheat"),
     ("supply", "failed", r"power ?(?:supply|unit)|\bpsu?\d*\b", rf"{_FAILS}|out.of.range"),
 ]
 _UNNAMED = {"fan": "a fan", "sensor": "a temperature sensor", "supply": "a power supply"}

@@ -94,7 +94,7 @@ class _Reading:
         return found
 
     def _of_switches(self, mapping: Mapping, rules: PartRules, batch: list[Subject]) -> dict[str, list[RawSeries]]:
-        """By the cables that Harbor has seen, and for a node with none, by a label that names it."""
+        """By the cables that Harbor has seen, and for a node where that finds nothing, by a label that names it."""
         found: dict[str, list[RawSeries]] = defaultdict(list)
         ends = {cable: one.node for one in batch for cable in one.cables}
         spellings = [rf"(?:0x)?0*{key[2:].lstrip('0')}" if key[:2] == "0x" else alternatives([key]) for key, _ in ends]
@@ -106,7 +106,7 @@ class _Reading:
                 told = described(rules, series.labels)
                 if node := ends.get((switch_key(told.get("switch", "")), told.get("port", ""))):
                     found[node].append(series)
-        uncabled = [one.node for one in batch if not one.cables]
+        uncabled = [one.node for one in batch if one.node not in found]
         nodes = NodeMap(replace(self._prometheus.settings, node_format=mapping.node_format or "{node}"), uncabled)
         for label in listed(rules.labels.get("peer", ())) if uncabled else ():
             for series in self._fetch(rules, nodes.mentioned_in(label)):

@@ -63,7 +63,7 @@ class Redfish:
 
     def root(self) -> Resource:
         if not (root := self._get(ROOT)):
-            raise NoAnswer(f"the BMC has no Redfish service: {self.missed[-1] if self.missed else 'it is empty'}")
+            raise NoAnswer(f"the BMC has no Redfish service: {self.missed.pop() if self.missed else 'it is empty'}")
         return root
 
     def follow(self, resource: Resource, key: str) -> Resource:

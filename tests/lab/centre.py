@@ -1,7 +1,6 @@
 """A centre that knows some jobs only from Slurm's accounting."""
 
 import json
-import time
 
 from harbor_slurm.config import Settings
 from harbor_slurm.evidence.attempt import Attempt, NodeDown
@@ -17,7 +16,7 @@ class Centre:
     def ran(self, number, nodes, start, end, state="FAILED", gpus=4, down=None):
         """`gpus` is for each node."""
         attempt = Attempt("simulated", str(number), number, "train", "ana", 1000, state, int(start), int(start))
-        attempt.end, attempt.nodes, attempt.gpus = int(end), list(nodes), gpus * len(nodes)
+        attempt.end, attempt.nodes, attempt.gpus = end and int(end), list(nodes), gpus * len(nodes)
         attempt.exit_code, attempt.down = int(state == "FAILED"), [NodeDown(down, "Not responding")] if down else []
         self.fleet.accounting.attempts.append(attempt)
         self.store.attempts.put([attempt])
@@ -31,9 +30,6 @@ class Centre:
 
     def stored(self, number):
         return json.loads(self.store.attempts.of_family(number)[-1].diagnosis)
-
-    def to_the_present(self):
-        self.fleet.now = time.time()
 
 
 def findings(diagnosis):
