@@ -283,7 +283,8 @@ def test_beside_the_collectors_it_adds_only_what_they_lack(tmp_path, site, monke
         fleet.end(attempt)
         fleet.now += 200
         assert {one.source for one in centre.judge.case_of(attempt, None).series} & {"node-exporter", "ufm"} == {"ufm"}
-        assert outline(centre.diagnosis(1)) == "COMPLETED asserted faulty switch-port-errors n1 leaf0 port 1"
+        cable = f"n1 leaf0 port {machine.adapters[0].switch_port}"
+        assert outline(centre.diagnosis(1)) == f"COMPLETED asserted faulty switch-port-errors {cable}"
 
 
 @pytest.mark.real_peer

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from harbor_slurm.diagnosis.result import iso
 from harbor_slurm.evidence import places
 from harbor_slurm.evidence.readings import READINGS, reading
 from harbor_slurm.evidence.records import Event, Gap, Point, Series
@@ -164,7 +165,7 @@ class Exported:
             if earliest < run.since or (time > run.until and run.followed(time)):
                 self.doubtful.add(place)
             at = min(time, run.until) + offset
-            event = Event(place, "kernel.xid", at, {"code": code}, quote=f"{one.source}: the last Xid became {code}")
+            event = Event(place, "kernel.xid", at, {"code": code}, quote=f"first shown by {one.source} at {iso(time)}")
             event.between = (min(earliest + offset, at), at)
             record.events.append(event)
 

@@ -31,6 +31,7 @@ from harbor_slurm.store.store import Store
 EARLIER_RUNS = 10
 TRY_AGAIN_FOR, NEVER = 7 * 86_400, 1e10
 AGAIN_AT_ONCE = 20
+UNHURRIED = 12  # times a source's timeout, when nobody waits; a job on hundreds of nodes needs it
 EXPORTED_STANDS = 300  # seconds; a running job is looked at every minute, and its series are costly to fetch
 _decoder = msgspec.json.Decoder(Diagnosis)
 
@@ -118,7 +119,7 @@ class Judge:
         sql = "select key, raw_id from attempts where judged_by between ? and ? order by judged_by limit ?"
         due = self._store.db.rows(sql, _again_at(0), _again_at(self.clock()), AGAIN_AT_ONCE)
         if again := [one for key, raw_id in due for one in self._store.attempts.of_family(raw_id) if one.key == key]:
-            self.attempts(again)
+            self.attempts(again, outside=Outside(self._sources, UNHURRIED))
 
     def run(self, attempt: Attempt, step: Step | None, baseline: Sequence[Stored] = ()) -> Diagnosis:
         """Of a step, or against runs that a person named. It is not stored."""

@@ -59,10 +59,10 @@ class Host:
 
 
 class Outside:
-    def __init__(self, sources: Sources) -> None:
+    def __init__(self, sources: Sources, patience: float = 1) -> None:
         self._sources = sources
-        self.prometheus = sources.prometheus and sources.prometheus.for_one_report()
-        self._patience = sources.bmcs.settings.timeout if sources.bmcs else 0  # what is left of it
+        self.prometheus = sources.prometheus and sources.prometheus.for_one_report(patience)
+        self._wait_left = sources.bmcs.settings.timeout * patience if sources.bmcs else 0
         self._misses = 0
         self.early = 0  # how often a run was read before its last scrape was due
 
@@ -130,8 +130,8 @@ class Outside:
         if not (known := self._sources.bmcs):
             return {}
         began, nodes = time.monotonic(), [node for node in nodes if node in known.addresses]
-        visits = known.visits(nodes, newer_than, max(self._patience, 0) if wait else 0)
-        self._patience -= time.monotonic() - began
+        visits = known.visits(nodes, newer_than, max(self._wait_left, 0) if wait else 0)
+        self._wait_left -= time.monotonic() - began
         return visits
 
 

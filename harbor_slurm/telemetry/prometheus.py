@@ -81,10 +81,11 @@ class Prometheus:
         self.failures = 0
         self.warning = ""  # of the last reply that said it was partial
 
-    def for_one_report(self) -> "Prometheus":
-        """The same server, waited for no longer than `timeout` in all, however many jobs the report holds."""
+    def for_one_report(self, patience: float = 1) -> "Prometheus":
+        """The same server, waited for no longer than `patience` timeouts in all, however many jobs the report holds."""
         lent = copy.copy(self)
-        lent._allowance, lent.failures, lent.warning = self.settings.timeout, 0, ""
+        lent.settings = msgspec.structs.replace(self.settings, timeout=self.settings.timeout * patience)
+        lent._allowance, lent.failures, lent.warning = lent.settings.timeout, 0, ""
         return lent
 
     def knock(self) -> None:
