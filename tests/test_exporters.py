@@ -9,7 +9,9 @@ import pytest
 from harbor_slurm import web
 from harbor_slurm.errors import BadInput
 from harbor_slurm.evidence.readings import READINGS
+from harbor_slurm.lab import fleet as lab_fleet
 from harbor_slurm.node.collectors.switch import SwitchCollector
+from harbor_slurm.node.observer import Observer
 from harbor_slurm.prometheus_settings import PrometheusSettings
 from harbor_slurm.telemetry import exporters, mapping
 from harbor_slurm.telemetry.prometheus import NoAnswer, Prometheus
@@ -285,6 +287,24 @@ def test_beside_the_collectors_it_adds_only_what_they_lack(tmp_path, site, monke
         assert {one.source for one in centre.judge.case_of(attempt, None).series} & {"node-exporter", "ufm"} == {"ufm"}
         cable = f"n1 leaf0 port {machine.adapters[0].switch_port}"
         assert outline(centre.diagnosis(1)) == f"COMPLETED asserted faulty switch-port-errors {cable}"
+
+
+@pytest.mark.real_peer
+def test_with_hooks_alone_it_fills_in_the_middle_and_overrules_nothing(tmp_path, site, monkeypatch):
+    monkeypatch.setattr(lab_fleet, "Observer", lambda *given, clock, resident: Observer(*given, clock=clock))
+    with LocalPrometheus(tmp_path / "prometheus") as prometheus:
+        centre = Centre(tmp_path, ["n1"], 12 * 3600, prometheus=PrometheusSettings(prometheus.url, timeout=120))
+        fleet, made = centre.fleet, Exporters(int(centre.fleet.now), 600)
+        attempt = fleet.start(1, ["n1"])
+        fleet.now += 600
+        fleet.end(attempt)
+        fleet.now += 200
+        labels = {"instance": "n1:9400", "gpu": "2", "UUID": fleet.machines["n1"].gpus[2].uuid}
+        made.add("DCGM_FI_DEV_CLOCKS_EVENT_REASONS", labels, steps(0, (200, 0x40), (400, 0)))
+        made.add("DCGM_FI_DEV_ECC_DBE_VOL_TOTAL", labels, steps(0, (200, 1)))
+        made.add("DCGM_FI_DEV_XID_ERRORS", labels, steps(0, (200, 79)))
+        prometheus.backfill(made.all())
+        assert findings(centre.diagnosis(1)) == ["gpu-overheated n1 gpu2"]
 
 
 @pytest.mark.real_peer
