@@ -60,7 +60,7 @@ class Desk:
         diagnosis, attempt = self.faults[layer]
         finding, at = replace(diagnosis.cause, **changes), iso(self.now)
         incident = Incident(finding=finding, opened=at, last_seen=at, fix=finding.fix, chain=diagnosis.chain)
-        tracked = Tracked(incident, "tag", self.now, self.now, True)
+        tracked = Tracked(incident, "tag", self.now, self.now, True, [finding.part])
         self.store.incidents.save(tracked)
         self.store.incidents.hit(incident.id, attempt, 12.5)
         self.store.audit.add(self.now, "harbor", "opened", finding.summary, incident.id, finding.node, [finding])

@@ -113,7 +113,8 @@ def _prove(found: list[Found], case: Case) -> None:
         one.proven |= one.slowed and one.relation != "may_use" and SLOWDOWN in one.signature.proven_by
     for _ in range(2):  # a switch port is proven by the adapter's trouble, which the job's proves
         for one in found:
-            one.proven |= any(_proves(other, one) for other in found)
+            anothers = one.relation == "may_use" and one.part.kind == "gpu" and not case.at_its_word
+            one.proven |= not anothers and any(_proves(other, one) for other in found)
 
 
 def _fatal(one: Found, case: Case, on_many_nodes: bool) -> bool:
