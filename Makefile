@@ -8,6 +8,7 @@ demo: .venv/.harbor
 	@$(BIN)/harbor demo
 
 test: lab .venv/.dev
+	$(BIN)/python -m compileall -q harbor_slurm
 	$(BIN)/pytest -n 6 --dist loadgroup $(ARGS)
 
 lint: lab .venv/.dev

@@ -9,6 +9,7 @@ import pytest
 from harbor_slurm.lab import standin as standins
 from harbor_slurm.lab.fleet import SimulatedFleet
 from tests.lab.node import LocalNode
+from tests.lab.waiting import made_once
 
 CHECKOUT = Path(__file__).parent.parent
 
@@ -38,8 +39,12 @@ def standin(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def wheel(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("wheel")
-    subprocess.run([sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", folder, CHECKOUT], check=True)
+    ours = tmp_path_factory.getbasetemp()
+    with made_once((ours.parent if "PYTEST_XDIST_WORKER" in os.environ else ours) / "wheel") as (folder, is_new):
+        if is_new:
+            subprocess.run(
+                [sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", folder, CHECKOUT], check=True
+            )
     return next(folder.glob("*.whl"))
 
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from itertools import count
 
 from tests.lab.cluster import ME, Cluster
-from tests.lab.waiting import until
+from tests.lab.waiting import made_once, until
 
 SERVER = "http://head:8742"
 _numbers = count()
@@ -28,14 +28,22 @@ class Site(Cluster):
         """For the hosts' own Python, which in the Debian 13 tree is another version than ours."""
         self.run("/usr/bin/python3", "-m", "venv", "--without-pip", self.venv)
         (packages,) = self.venv.glob("lib/python3.*/site-packages")
-        wheels = [self._wheel, *([os.environ["HARBOR_LAB_PYSLURM"]] if self.has_pyslurm else [])]
-        target = ["--target", packages, "--python-version", packages.parent.name.removeprefix("python")]
-        pip = [sys.executable, "-m", "pip", "install", "-q", "--no-compile", "--only-binary=:all:"]
-        subprocess.run([*pip, *target, *wheels], check=True, capture_output=True)
+        with made_once(self._wheel.parent.with_name(f"packages-{self.version[0]}")) as (shared, is_ours_to_make):
+            if is_ours_to_make:
+                self._install_into(packages)
+                subprocess.run(["cp", "-a", packages, shared], check=True)
+            else:
+                subprocess.run(["cp", "-a", f"{shared}/.", packages], check=True)
         for name in ("harbor", "harbor-job"):
             script = (packages / "bin" / name).read_text()
             (self.venv / "bin" / name).write_text(f"#!{self.venv}/bin/python\n{script[script.index('import') :]}")
             (self.venv / "bin" / name).chmod(0o755)
+
+    def _install_into(self, packages):
+        wheels = [self._wheel, *([os.environ["HARBOR_LAB_PYSLURM"]] if self.has_pyslurm else [])]
+        target = ["--target", packages, "--python-version", packages.parent.name.removeprefix("python")]
+        pip = [sys.executable, "-m", "pip", "install", "-q", "--no-compile", "--only-binary=:all:"]
+        subprocess.run([*pip, *target, *wheels], check=True, capture_output=True)
         self.run("python", "-m", "compileall", "-q", packages, check=False)
 
     @property
@@ -82,6 +90,16 @@ class Site(Cluster):
 
     def incidents(self, *words):
         return json.loads(self.run("harbor", "incidents", "--json", *words).stdout)
+
+    def dismiss_incidents(self):
+        live = self.store("select id from incidents where state in ('open', 'drained', 'verified')")
+        for (incident,) in live:
+            self.run("harbor", "dismiss", incident, "--reason", "its test is over", check=False)
+        if live:  # the next test may bring the same fault before any snapshot has been free of it
+            self.store(
+                "update incidents set record = cast(json_set(cast(record as text), '$.gone', json('true')) as blob)"
+            )
+        return live
 
     def start_recorder(self, node):
         self.run("rm", "-f", "/mnt/state/node/recorder", on=node)

@@ -1,10 +1,13 @@
+import fcntl
 import time
+from contextlib import contextmanager
 
 
 def until(condition, seconds=30, every=0.1):
     """Returns the condition's first true value. An AssertionError counts as "not yet" until time is up."""
     give_up = time.monotonic() + seconds
     while True:
+        began = time.monotonic()
         try:
             value = condition()
             assert value, f"still {value!r} after {seconds} s"
@@ -12,4 +15,12 @@ def until(condition, seconds=30, every=0.1):
         except AssertionError:
             if time.monotonic() > give_up:
                 raise
-        time.sleep(every)
+        time.sleep(max(every, min(time.monotonic() - began, 2)))  # or on a busy machine, asking delays the answer
+
+
+@contextmanager
+def made_once(path):
+    """For what pytest's workers share: the path, and whether it is this worker's to make."""
+    with open(f"{path}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield path, not path.exists()

@@ -1,9 +1,11 @@
+import json
 import shutil
 
 import pytest
 
 from tests.lab.cluster import DEBIAN_13, why_not
 from tests.lab.site import Site
+from tests.lab.waiting import until
 
 SITE_SCRIPT = """#!/bin/bash
 # The site's own hook: notes that it ran, and fails on request.
@@ -64,8 +66,20 @@ def site(running_site):
     if not site.is_running("head", "server"):
         site.start_server()
     site.resume()
-    if site.store("select 1 from incidents where state in ('open', 'drained', 'verified')"):
-        for incident in site.incidents():
-            site.run("harbor", "dismiss", incident["id"], "--reason", "its test is over", check=False)
-        # The next test may bring the same fault before any snapshot has been free of it.
-        site.store("update incidents set record = cast(json_set(cast(record as text), '$.gone', json('true')) as blob)")
+    site.dismiss_incidents()
+
+
+@pytest.fixture
+def sound(site):
+    """Clears the faults that other tests left on record or on their way. That is slow, so few tests ask for it."""
+
+    def cleared():
+        if any(any(site.disk(node).glob("state/node/spool/*.fault")) for node in site.nodes):
+            return False
+        nodes = json.loads(site.run("harbor", "nodes", "--json").stdout)
+        faulty = [one["node"] for one in nodes if one["state"] == "faulty"]
+        for node in faulty:
+            site.run("harbor", "verify", node, check=False)
+        return not site.dismiss_incidents() and not faulty
+
+    until(cleared, 150, 0.5)

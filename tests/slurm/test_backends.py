@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from tests.lab.cluster import ME
 from tests.lab.waiting import until
 
 pytestmark = pytest.mark.slurm
@@ -85,6 +86,8 @@ def test_nodes_their_jobs_and_a_drain(site, ask):
     assert [(one["id"], one["name"]) for one in ask("running_on", "node3")] == [(job.id, "x|y\nz")]
     ask("drain", "node3", "harbor: It's x4 | " + "long " * 40 + "end")
     nodes = ask("nodes")
-    assert nodes["node3"] == {"name": "node3", "drained": True, "reason": "harbor: It's x4 | " + "long " * 40 + "end"}
-    assert nodes["node1"] == {"name": "node1", "drained": False, "reason": ""}
+    assert nodes["node3"].pop("since") == pytest.approx(time.time(), abs=120)
+    reason = "harbor: It's x4 | " + "long " * 40 + "end"
+    assert nodes["node3"] == {"name": "node3", "drained": True, "reason": reason, "by": ME, "down": False}
+    assert nodes["node1"].items() >= {"name": "node1", "drained": False, "reason": "", "by": "", "down": False}.items()
     assert ask("slurm_uid") == os.geteuid()

@@ -15,23 +15,6 @@ pytestmark = pytest.mark.slurm
 EVERYTHING = ("-N3", "--gres=gpu:8")
 
 
-@pytest.fixture
-def sound(site):
-    """Clears the faults that other files' tests left on record. That is slow, so here the breaking tests come last."""
-
-    def cleared():
-        nodes = json.loads(site.run("harbor", "nodes", "--json").stdout)
-        faulty = [one["node"] for one in nodes if one["state"] == "faulty"]
-        for node in faulty:
-            site.run("harbor", "verify", node, check=False)
-        incidents = json.loads(site.run("harbor", "incidents", "--json").stdout)
-        for one in incidents:
-            site.run("harbor", "dismiss", one["id"], "--reason", "of another test", check=False)
-        return not faulty and not incidents
-
-    until(cleared, 150, 0.5)
-
-
 def submit(site, *options, flags=""):
     script = f"harbor preflight {flags} || exit\necho work began"
     return site.submit("-o", "preflight-%j.out", "--open-mode=append", *options, script=script)

@@ -10,7 +10,7 @@ from tests.lab.mail import MailServer
 from tests.lab.waiting import until
 from tests.slurm.conftest import INSTALLED, NEWER, only_on
 
-pytestmark = pytest.mark.slurm
+pytestmark = [pytest.mark.slurm, pytest.mark.usefixtures("sound")]
 
 
 def harbor(site, *words, status=0, **how):
