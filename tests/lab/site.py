@@ -96,9 +96,8 @@ class Site(Cluster):
         for (incident,) in live:
             self.run("harbor", "dismiss", incident, "--reason", "its test is over", check=False)
         if live:  # the next test may bring the same fault before any snapshot has been free of it
-            self.store(
-                "update incidents set record = cast(json_set(cast(record as text), '$.gone', json('true')) as blob)"
-            )
+            gone = "json_set(cast(record as text), '$.gone', json('true'))"
+            self.store(f"update incidents set record = cast({gone} as blob)")
         return live
 
     def start_recorder(self, node):
