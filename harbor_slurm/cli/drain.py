@@ -56,7 +56,7 @@ def drain(
     nodes = _nodes_of(operator, targets)
     if not nodes:
         operator.say("Nothing awaits a drain.")
-    drainer, left = _Drainer(operator, words_of(reason), requeue, dry_run, force), []
+    drainer, left = _Drainer(operator, words_of(reason, reasons.LONGEST), requeue, dry_run, force), []
     for node in nodes:
         try:
             if not drainer.reason:
@@ -133,7 +133,7 @@ class _Drainer:
     def drain(self, node: str) -> None:
         operator = self.operator
         if self.approved:  # at the cap, each turn would repeat the whole report
-            operator.ask("drain-intent", self._intent(node, "", dry_run=True))
+            operator.ask("drain-intent", self._intent(node, [], dry_run=True))
         grounds = operator.ask("drain-grounds", NodeQuery(node, operator.display))
         operator.say(grounds["text"].rstrip() + "\n")
         findings = grounds["findings"]
@@ -143,8 +143,7 @@ class _Drainer:
         running = operator.slurm.running_on(node)
         leaving = [one.id for one in running if self.requeue and (one.id in grounds["affected"] or not findings)]
         self._show(running, leaving)
-        ours = reasons.ours(safe(self._words(findings)))
-        trial = self._intent(node, ours, dry_run=True)
+        trial = self._intent(node, findings, dry_run=True)
         operator.say(f"Reason: {safe(trial.reason)}")
         operator.ask("drain-intent", trial)  # nobody should be asked for what would be refused
         told = {"schema": 1, "node": node, "findings": findings, "running": [one.id for one in running]}
@@ -155,7 +154,7 @@ class _Drainer:
             return operator.report(told | {"reason": trial.reason, "requeued": leaving})
         if not operator.confirms(f"Drain {node}?"):
             raise _PassedOver(f"{node} was not drained")
-        intent = self._intent(node, ours, dry_run=False)  # the answer may have taken a while
+        intent = self._intent(node, findings, dry_run=False)  # the answer may have taken a while
         with operator.acting(intent) as outcome:
             operator.slurm.drain(node, intent.reason)
             outcome.requeued = [job for job in leaving if self._requeued(job)]
@@ -163,17 +162,14 @@ class _Drainer:
         operator.say(f"After the repair: harbor verify {node}")
         return operator.report(told | {"reason": intent.reason, "requeued": outcome.requeued})
 
-    def _words(self, findings: list[Any]) -> str:
-        causes = [f"{one['summary']} [{one['signature']}]" for one in findings[:1]]
-        causes += [f"and {len(findings) - 1} more"] if len(findings) > 1 else []
-        return "; ".join(filter(None, [self.reason, *causes]))
-
-    def _intent(self, node: str, ours: str, dry_run: bool) -> DrainIntent:
+    def _intent(self, node: str, findings: list[Any], dry_run: bool) -> DrainIntent:
         began, nodes = time.monotonic(), self.operator.slurm.nodes()
         if node not in nodes:
             raise BadInput(f"Slurm has no node {node!r}")
         out = [one.name for one in nodes.values() if one.drained and one.reason.startswith(reasons.PREFIX)]
         out += [name for one in control.reservations() if one.name.startswith(control.BURN_IN) for name in one.nodes]
+        causes = [(safe(one["summary"]), one["signature"]) for one in findings]
+        ours = reasons.ours(nodes[node].reason, safe(self.reason), causes)
         return DrainIntent(
             node,
             reasons.keeping(nodes[node].reason, ours),

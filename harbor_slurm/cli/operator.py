@@ -103,7 +103,7 @@ def incident_id(word: str) -> int:
     return int(word)
 
 
-def words_of(reason: str | None) -> str:
-    if len(reason or "") > LONGEST_WORDS:
-        raise BadInput(f"--reason may have {LONGEST_WORDS} characters at most")
+def words_of(reason: str | None, longest: int = LONGEST_WORDS) -> str:
+    if len(reason or "") > longest:
+        raise BadInput(f"--reason may have {longest} characters at most")
     return (reason or "").strip()

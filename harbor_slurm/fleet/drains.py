@@ -109,7 +109,7 @@ def conclude(store: Store, outcome: DrainOutcome, uid: int, who: str, now: float
             incident = live[0].incident.id if live else None
             store.audit.add(now, who, "drain-failed", f"it was not {done}: {outcome.error}", incident, node)
         elif action == "resume":
-            lifecycle.resumed(store, node, now, who, words, probation, closes_all=True)
+            lifecycle.resumed(store, node, now, who, words, probation, closes_all=bool(forced))
         else:
             lifecycle.drained(store, node, now, who, words)
         for tracked in live:

@@ -6,7 +6,7 @@ from itertools import chain
 from harbor_slurm.diagnosis.findings import Found
 from harbor_slurm.diagnosis.incident import LIVE
 from harbor_slurm.diagnosis.result import Finding
-from harbor_slurm.diagnosis.signature import Signature
+from harbor_slurm.diagnosis.signature import Causes, Signature
 from harbor_slurm.store.incidents import Tracked
 from harbor_slurm.store.store import Store
 
@@ -35,14 +35,24 @@ def incident_of(store: Store, one: Found, signatures: Sequence[Signature], now: 
 
     def accounts_for_it(it: Tracked) -> bool:
         """Such as a dead fan for the heat, or one failure under two names."""
-        finding = it.incident.finding
-        theirs = next((signature.causes for signature in signatures if signature.id == finding.signature), [])
+        finding, theirs = it.incident.finding, _causes(it, signatures)
         leads_to_it = any(rule.tag == one.signature.tag and (is_here(it) or rule.scope == "node") for rule in theirs)
         follows_from_it = is_here(it) and any(rule.tag == it.tag for rule in one.signature.causes)
         return it.incident.state in ("open", "drained") and finding.node == node and (leads_to_it or follows_from_it)
 
     same = [it for it in known if it.tag == one.signature.tag]
     return next(chain(filter(is_this_part, same), filter(is_here, same), filter(accounts_for_it, known)), None)
+
+
+def lies_deeper(one: Found, tracked: Tracked, signatures: Sequence[Signature]) -> bool:
+    """It is the cause of what the incident names, as a failed remap is of an ECC error."""
+    return any(rule.tag == tracked.tag for rule in one.signature.causes) and not any(
+        rule.tag == one.signature.tag for rule in _causes(tracked, signatures)
+    )
+
+
+def _causes(tracked: Tracked, signatures: Sequence[Signature]) -> Sequence[Causes]:
+    return next((one.causes for one in signatures if one.id == tracked.incident.finding.signature), [])
 
 
 def still_holds(store: Store, finding: Finding, now: float) -> bool:

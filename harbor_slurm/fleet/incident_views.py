@@ -60,4 +60,5 @@ def next_command(incident: Incident) -> str | None:
 
 
 def unquoted(finding: Finding) -> Finding:
-    return replace(finding, evidence=[replace(item, quote=None, context=[]) for item in finding.evidence])
+    evidence = [replace(item, quote=None, context=[], file=None, line=None) for item in finding.evidence]
+    return replace(finding, evidence=evidence)

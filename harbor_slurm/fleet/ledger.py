@@ -13,7 +13,7 @@ from harbor_slurm.evidence.case import Case
 from harbor_slurm.evidence.kinds import kind
 from harbor_slurm.evidence.readings import READINGS
 from harbor_slurm.fleet import lifecycle
-from harbor_slurm.fleet.identity import incident_of, places_of, still_holds
+from harbor_slurm.fleet.identity import incident_of, lies_deeper, places_of, still_holds
 from harbor_slurm.store.incidents import Tracked
 from harbor_slurm.store.store import Store
 
@@ -102,11 +102,15 @@ class Ledger:
     ) -> Tracked | None:
         store, now, nodes = self._store, self._clock(), _nodes_of(one, examined)
         seen = min(max(one.last, one.onset), now)
-        if any(store.maintenance.covers(node, seen) for node in nodes):
+        if nodes and all(store.maintenance.covers(node, seen) for node in nodes):
             return None
         finding, tracked = one.finding(), incident_of(store, one, examined.signatures, now)
-        if tracked is None:
-            if not self._is_news(seen, nodes) or seen <= store.audit.last_time(one.node or "", "verified"):
+        if tracked and seen > tracked.mended and self._worsens(tracked, one, finding, examined):
+            tracked.seen = max(tracked.seen, seen)
+            tracked.incident.last_seen, tracked.incident.chain = iso(tracked.seen), chain or tracked.incident.chain
+            lifecycle.note(store, tracked, now, HARBOR, "revised", finding.summary, [finding])
+        elif tracked is None:
+            if not self._is_news(seen, []) or seen <= store.audit.last_time(one.node or "", "verified"):
                 return None
             incident = Incident(finding=finding, nodes=nodes, opened=iso(now), last_seen=iso(seen), fix=finding.fix)
             tracked = Tracked(incident, one.signature.tag, seen, now, is_standing(one), places_of(one))
@@ -128,10 +132,25 @@ class Ledger:
             store.incidents.keep_case(tracked.incident.id, case, now)
         return tracked
 
+    def _worsens(self, tracked: Tracked, one: Found, finding: Finding, examined: Examined) -> bool:
+        """Takes up a deeper cause, or the proof that calls for a drain, even from readings that are not new."""
+        incident, old = tracked.incident, tracked.incident.finding
+        if incident.state not in ("open", "drained") or old.node != finding.node:
+            return False
+        if one.signature.tag == tracked.tag:
+            worse = finding.drain > old.drain and old.uuid == finding.uuid
+        else:
+            worse = finding.drain >= old.drain and lies_deeper(one, tracked, examined.signatures)
+        if worse:
+            incident.finding, incident.fix = finding, incident.fix if incident.recurrences else finding.fix
+            tracked.tag, tracked.standing = one.signature.tag, is_standing(one)
+            tracked.places = sorted({*tracked.places, *places_of(one)})
+        return worse
+
     def _seen_again(self, tracked: Tracked, one: Found, finding: Finding, nodes: list[str], chain: list[Hop]) -> bool:
         """Returns whether that changed what the incident is about."""
         incident, old = tracked.incident, tracked.incident.finding
-        if incident.state == "dismissed" and tracked.standing and not tracked.gone:
+        if incident.state == "dismissed" and tracked.standing and not (tracked.gone or _logged_since(one, tracked)):
             return False
         same_fault = one.signature.tag == tracked.tag
         both_known = same_fault and old.uuid and finding.uuid
@@ -185,6 +204,12 @@ class Ledger:
                 tracked.moved_to = part.id
                 words = f"{finding.uuid} is now {part.device} on {part.node}"
                 lifecycle.note(self._store, tracked, self._clock(), HARBOR, "moved", words)
+
+
+def _logged_since(one: Found, tracked: Tracked) -> bool:
+    """A count stands for as long as the driver is loaded, and must not hide the next error."""
+    dismissed = iso(tracked.mended + one.clock_offset)
+    return any(item.source == "kernel" and (item.at or "") > dismissed for item in one.match.evidence)
 
 
 def _nodes_of(one: Found, examined: Examined) -> list[str]:

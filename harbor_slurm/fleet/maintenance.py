@@ -44,11 +44,7 @@ def begin(
         words = f"{hostlist.compress(nodes)} until {told.until}" + f": {reason}" * bool(reason)
         store.audit.add(since, who, "maintenance-began", words)
         for tracked in store.incidents.live():  # a reservation is noticed some seconds late
-            if (
-                tracked.incident.state == "open"
-                and tracked.changed >= since
-                and set(tracked.incident.nodes) & set(nodes)
-            ):
+            if tracked.incident.state == "open" and tracked.changed >= since and {*tracked.incident.nodes} <= {*nodes}:
                 if not (tracked.incident.recurrences or tracked.overruled):
                     lifecycle.withdraw(store, tracked, tracked.changed, "it came in planned work", for_good=False)
     for first in range(0, len(nodes), AT_ONCE):
@@ -61,13 +57,12 @@ def end(store: Store, nodes: Sequence[str], now: float, who: str) -> list[Window
     windows = [one for one in _active(store) if not set(nodes).isdisjoint(one.told.nodes)]
     if not windows:
         raise BadInput(f"{hostlist.compress(nodes)}: no maintenance is under way there")
-    for told in (one.told for one in windows):
-        if told.reservation:
-            raise BadInput(f"that is Slurm's reservation: scontrol delete reservationname={told.reservation}")
-        if not set(told.nodes) <= set(nodes):
-            raise BadInput(
-                f"that maintenance ends as a whole: harbor maintenance {hostlist.compress(told.nodes)} --end"
-            )
+    told = windows[0].told
+    windows = [one for one in windows if not one.told.reservation and set(one.told.nodes) <= set(nodes)]
+    if not windows and told.reservation:
+        raise BadInput(f"that is Slurm's reservation: scontrol delete reservationname={told.reservation}")
+    if not windows:
+        raise BadInput(f"that maintenance ends as a whole: harbor maintenance {hostlist.compress(told.nodes)} --end")
     for window in windows:
         window.told.ended_by = who
         _move_end(store, window, now)

@@ -31,8 +31,12 @@ def failed_readings(tracked: Tracked, examined: Examined) -> list[Evidence]:
     signature = next((one for one in examined.signatures if one.id == finding.signature), None)
     decided = signature.inputs if signature and not signature.gathers else {item.name for item in finding.evidence}
     items = {item.name: item for item in reversed(finding.evidence) if item.name in decided}
+    for name in signature.shows if signature else ():
+        if name in items and reading(name).rated and items[name].expected is None:
+            del items[name]
     if signature and items.keys().isdisjoint(READINGS):
         flags = [one.above for one in signature.conditions if one.above and reading(one.above).unit == "flag"]
+        flags = [name for name in flags if any(latest(examined, place, name) for place in tracked.places)]
         items |= {name: Evidence(name, None, 0, "", None) for name in flags[:1]}
     return list(items.values())[::-1]
 

@@ -36,7 +36,9 @@ def notice(store: Store, look: Look, clock: Callable[[], float], probation: int)
                 tracked.was_drained = True
                 words = f"its node is out of service already: {nodes[name].reason}"
                 lifecycle.note(store, tracked, clock(), nodes[name].by or "someone", "drained", words, state="drained")
-            elif incident.state == "verified" and name not in out and clock() - tracked.changed > IN_SERVICE_FOR:
+            elif name in out or (name in nodes and nodes[name].down):
+                continue
+            elif incident.state == "verified" and clock() - tracked.changed > IN_SERVICE_FOR:
                 incident.probation = probation
                 lifecycle.note(store, tracked, clock(), HARBOR, "closed", "verified, and in service", state="closed")
     return reservations

@@ -32,7 +32,10 @@ def verify(service: Service, caller: Caller, body: bytes) -> dict[str, Any]:
     store, request = service.store, parse(body, VerifyRequest)
     if silent := [node for node in request.nodes if not snapshots.has_answered(store, node, request.asked)]:
         raise Refused(f"{silent[0]} has sent no snapshot since the request")
-    examined = service.watchman.look_at(request.nodes)
+    examined, under_load = service.watchman.look_at(request.nodes), None
+    if began := request.load_began:
+        load = verification.case_of_the_load(store, service.settings.expected, examined.case, began, service.clock())
+        under_load = service.judge.examine(load)
     with store.db.writing():  # so that no incident opens between the judgement and its record
         if request.shared is None:
             subject, chosen = request.nodes[0], lifecycle.live_on(store, request.nodes[0])
@@ -43,7 +46,7 @@ def verify(service: Service, caller: Caller, body: bytes) -> dict[str, Any]:
                 raise Refused(f"incident {request.shared} is {chosen[0].incident.state} already")
         earlier = store.audit.burn_ins_of_others(subject) if request.burn_in else []
         burn_in = judged(request.burn_in, [measurement for one in earlier for measurement in one.burn_in])
-        trial = verification.Trial(store, examined, request.asked, service.clock(), burn_in, request.load_began)
+        trial = verification.Trial(store, examined, request.asked, service.clock(), burn_in, began, under_load)
         result = trial.verify(subject, chosen, caller.name)
         settled = not trial.may_change(result, chosen) or request.last_try
         if settled and (result.outcome == "failed" or not request.load_follows):
