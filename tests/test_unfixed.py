@@ -120,7 +120,11 @@ def test_a_burn_in_proves_nothing_of_a_cable_and_an_idle_hour_nothing_of_a_proce
     def outcomes(**how):
         return {one["finding"]["signature"]: one["outcome"] for one in desk.verify("n2", **how)["checks"]}
 
-    assert outcomes(burn_in=BURN_IN, load_began=desk.fleet.now) == {"link-errors": "unproven", "cpu-throttled": "passed"}
+    loaded = outcomes(burn_in=BURN_IN, load_began=desk.fleet.now)
+    assert loaded == {
+        "link-errors": "unproven",
+        "cpu-throttled": "passed",
+    }
     desk.fleet.run(4000)
     assert outcomes() == {"link-errors": "passed", "cpu-throttled": "unproven"}
 
