@@ -58,6 +58,7 @@ def burn_in(desk, fault=lambda machine: None):
 
 
 def maintain(desk, *nodes):
+    desk.fleet.now += 1
     desk.ask("maintenance", requests.MaintenanceRequest(list(nodes), int(desk.fleet.now + 3600)))
     desk.fleet.run(1)
 
