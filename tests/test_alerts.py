@@ -176,6 +176,15 @@ def test_each_turn_of_an_incidents_life_that_needs_a_person(desk, smtp):
     assert "has come back" in reopened and "Fix Replace the riser." in reopened
 
 
+def test_a_graver_cause_is_told_and_a_cleared_job_is_not(desk, smtp):
+    finding = desk.open().incident.finding
+    for evidence in ([], [finding]):
+        desk.wait(8, 3600)
+        desk.store.audit.add(desk.now, "harbor", "revised", "words", 1, finding.node, evidence)
+    desk.wait(8)
+    assert ["has changed its cause" in words(message) for message in smtp.messages] == [False, True]
+
+
 def test_maintenance_is_told_only_if_something_came_back_worse(desk, smtp):
     desk.configure(mail=desk.plain | {"to": []}, teams={"gpus": {"layers": ["gpu"], "mail": OPS}})
     for changes in ([], [f"n{i}: gpu3 runs x4" for i in range(500)]):

@@ -249,6 +249,7 @@ def test_standing_approval_covers_only_what_it_names(tmp_path):
     double_bit_error(desk, node="n1")
     narrow(desk)
     assert desk.ask("drain-approved", requests.FleetQuery()) == ["n2"]
+    assert desk.ask("drain-grounds", requests.NodeQuery("n1", approved=True))["findings"] == []
     for node, force in (("n1", False), ("n2", True)):
         with pytest.raises(Refused, match="no standing approval"):
             desk.act(node, "approved", force=force)
@@ -286,6 +287,15 @@ def test_maintenance_opens_nothing_and_lists_what_came_back_worse(desk):
     (window,) = desk.ask("maintenance", requests.MaintenanceRequest(), uid=1234)["windows"]
     assert window["state"] == "ended" and len(window["worse"]) == 1 and window["worse"][0].startswith("n2: gpu3 ")
     assert desk.outlines()[1:] == [f"open {NARROW}"]
+
+
+def test_a_fault_under_maintenance_stands_in_the_way_of_a_resume(desk):
+    desk.ask("maintenance", requests.MaintenanceRequest(["n2"], int(desk.fleet.now + 3600)))
+    desk.act("n2")
+    assert desk.verify("n2")["outcome"] == "passed"
+    narrow(desk)
+    with pytest.raises(Refused, match="since it was verified, gpu3 negotiated x4"):
+        desk.act("n2", "resume")
 
 
 def test_a_maintenance_reservation_does_the_same(desk):

@@ -7,6 +7,7 @@ from harbor_slurm.evidence.load import Measurement
 from harbor_slurm.fleet import slurm_watch
 from harbor_slurm.fleet.incident_views import unquoted
 from harbor_slurm.lab.fleet import SimulatedFleet
+from harbor_slurm.node.collectors import nvml
 from harbor_slurm.slurm import reasons
 from harbor_slurm.slurm.interface import NodeState
 from harbor_slurm.transport import requests
@@ -241,3 +242,15 @@ def test_others_do_not_learn_where_a_job_writes(desk):
 )
 def test_no_drain_loses_an_operators_words_or_the_cause(present, words, front):
     assert reasons.ours(present, words, [("gpu3 is lost; gone", "lost")]) == f"harbor: {front}gpu3 is lost, gone [lost]"
+
+
+def test_a_reset_is_proven_on_a_driver_without_the_recovery_field(fleet):
+    desk, gpu = Desk(fleet), fleet.machines["n2"].gpus[1]
+    old_driver = {f"field {nvml.FIELD_IDS[-2]}": 3}
+    gpu.errors = dict(old_driver)
+    fleet.run(1)
+    gpu.errors |= {"PerformanceState": 16, "UtilizationRates": 16}  # NVML_ERROR_RESET_REQUIRED
+    fleet.run(10)
+    assert desk.outlines() == ["open gpu-reset-required n2 gpu1"]
+    gpu.errors = old_driver
+    assert desk.verify("n2")["outcome"] == "passed"

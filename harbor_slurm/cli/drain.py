@@ -134,9 +134,10 @@ class _Drainer:
         operator = self.operator
         if self.approved:  # at the cap, each turn would repeat the whole report
             operator.ask("drain-intent", self._intent(node, [], dry_run=True))
-        grounds = operator.ask("drain-grounds", NodeQuery(node, operator.display))
-        operator.say(grounds["text"].rstrip() + "\n")
+        grounds = operator.ask("drain-grounds", NodeQuery(node, operator.display, self.approved))
         findings = grounds["findings"]
+        if findings or not self.approved:
+            operator.say(grounds["text"].rstrip() + "\n")
         if not findings and not self.reason:
             why = f"{node} now reads as it should (see `harbor verify {node}`)" if grounds["healed"] else None
             raise _PassedOver(f"{why or f'nothing proves {node} faulty'}; to drain it all the same, give --reason")

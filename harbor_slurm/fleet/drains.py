@@ -9,6 +9,7 @@ from harbor_slurm.diagnosis.result import Finding
 from harbor_slurm.errors import BadInput, Refused
 from harbor_slurm.fleet import lifecycle
 from harbor_slurm.fleet.incident_views import view
+from harbor_slurm.fleet.ledger import deserves_an_incident
 from harbor_slurm.fleet.retest import reads_well, sighting
 from harbor_slurm.store.store import Store
 from harbor_slurm.transport.requests import DrainIntent, DrainOutcome
@@ -60,11 +61,22 @@ def why_unverified(store: Store, node: str, now: float) -> str | None:
     return None if latest[0].outcome == "passed" else "its last verification did not pass"
 
 
+def fault_since_verified(store: Store, examined: Examined, node: str) -> str | None:
+    verified = store.audit.last_time(node, "verified")
+    faults = (one for one in examined.roots() if one.part.node == node and one.last > verified)
+    graver = (one.finding() for one in faults if deserves_an_incident(one) and one.finding().drain)
+    return next((f"since it was verified, {one.summary}" for one in graver), None)
+
+
+def unfit(node: str, why: str) -> Refused:
+    return Refused(f"{node}: {why}. Run `harbor verify {node}`, or pass --force")
+
+
 def register(store: Store, intent: DrainIntent, uid: int, now: float) -> int:
     with store.db.writing():
         if intent.action == "resume":
             if (why := why_unverified(store, intent.node, now)) and not intent.force:
-                raise Refused(f"{intent.node}: {why}. Run `harbor verify {intent.node}`, or pass --force")
+                raise unfit(intent.node, why)
         elif not intent.force:
             _keep_the_cap(store, intent, now)
         if intent.dry_run:

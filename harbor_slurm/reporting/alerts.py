@@ -29,6 +29,7 @@ _MOST_URGENT_FIRST: dict[Action, str] = {
     "resumed-unverified": "resumed unverified",
     "drained": "drained",
     "reopened": "reopened",
+    "revised": "revised",
     "opened": "",
 }
 

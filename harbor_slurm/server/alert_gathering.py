@@ -46,7 +46,7 @@ _notes = msgspec.json.Decoder(Note)
 
 
 def note_of(store: Store, entry: Entry) -> Note | None:
-    of_a_fault = entry.action in ("opened", "reopened")
+    of_a_fault = entry.action in ("opened", "reopened") or (entry.action == "revised" and bool(entry.evidence))
     drained = entry.action == "drained" and entry.who == STANDING_APPROVAL
     worse = entry.action == "maintenance-ended" and entry.changes
     if not (of_a_fault or drained or worse or entry.action == "resumed-unverified"):

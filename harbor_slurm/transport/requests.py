@@ -43,6 +43,7 @@ class JobQuery(Struct):
 class NodeQuery(Struct):
     node: NodeName
     display: Display = Display()
+    approved: bool = False  # only what the standing approval names
 
 
 class OutputClaim(Struct):

@@ -227,6 +227,8 @@ class NvmlCollector:
                 values[name] = value
         if recovery is not None:
             values["gpu.reset_required"] = int(recovery in RECOVERY_BY_RESET)
+        elif "ecc.uncorrectable" in values:  # an older driver asks for a reset by refusing to answer
+            values.setdefault("gpu.reset_required", 0)
         if memory_temperature:  # zero: there is no sensor
             values["gpu.memory_temperature"] = memory_temperature
 

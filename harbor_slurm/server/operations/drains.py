@@ -25,6 +25,8 @@ def grounds(service: Service, caller: Caller, body: bytes) -> dict[str, Any]:
     examined = service.watchman.look_at([query.node])
     service.watchman.look_at_jobs_on(query.node)
     found = drains.grounds_for(store, examined, query.node, service.clock())
+    if query.approved and (approval := service.settings.standing_approval):
+        found = [one for one in found if one.incident.finding.signature in approval.signatures]
     standing = [one for one in found if not one.healed]
     heard = store.evidence.last_heard(query.node)
     return {
@@ -47,9 +49,8 @@ def approved(service: Service, caller: Caller, body: bytes) -> list[str]:
 def resume_grounds(service: Service, caller: Caller, body: bytes) -> dict[str, Any]:
     caller.must_be_admin("resume a node")
     store, query, now = service.store, parse(body, NodeQuery), service.clock()
-    service.watchman.look_at([query.node])  # the fault may have come back since it was verified
+    why = _why_unfit(service, query.node)
     incidents = [view(store, one) for one in lifecycle.live_on(store, query.node)]
-    why = drains.why_unverified(store, query.node, now)
     latest = next(reversed(store.audit.verifications(query.node, 0, now)), None)
     return {
         "text": reports.render("resume", query.display, node=query.node, incidents=incidents, latest=latest),
@@ -59,6 +60,13 @@ def resume_grounds(service: Service, caller: Caller, body: bytes) -> dict[str, A
     }
 
 
+def _why_unfit(service: Service, node: str) -> str | None:
+    """A fault may have come since it was verified, and under maintenance that opens no incident."""
+    examined = service.watchman.look_at([node])
+    why = drains.why_unverified(service.store, node, service.clock())
+    return why or drains.fault_since_verified(service.store, examined, node)
+
+
 def intent(service: Service, caller: Caller, body: bytes) -> int:
     caller.must_be_admin("drain or resume a node")
     wanted, approval = parse(body, DrainIntent), service.settings.standing_approval
@@ -66,6 +74,8 @@ def intent(service: Service, caller: Caller, body: bytes) -> int:
         wanted.force or wanted.node not in drains.approved_nodes(service.store, approval)
     ):
         raise Refused(f"no standing approval covers {wanted.node}")
+    if wanted.action == "resume" and not wanted.force and (why := _why_unfit(service, wanted.node)):
+        raise drains.unfit(wanted.node, why)
     return drains.register(service.store, wanted, caller.uid, service.clock())
 
 
