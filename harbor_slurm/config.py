@@ -12,7 +12,7 @@ from harbor_slurm import hostlist, yamlfile
 from harbor_slurm.alert_settings import Mail, Team
 from harbor_slurm.errors import BadInput
 from harbor_slurm.load_settings import LoadSettings
-from harbor_slurm.panel_settings import PanelSettings
+from harbor_slurm.panel_settings import PanelSettings, TlsSettings
 from harbor_slurm.prometheus_settings import PrometheusSettings
 from harbor_slurm.redfish_settings import RedfishSettings
 from harbor_slurm.summary_settings import SummarySettings
@@ -56,6 +56,7 @@ class StandingApproval(Struct, frozen=True, forbid_unknown_fields=True):
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     server: str | None = None
     listen: str | None = None
+    tls: TlsSettings = TlsSettings()
     state_dir: str = "/var/lib/harbor"
     host_root: str = "/"
     admins: tuple[str, ...] = ()
@@ -88,8 +89,10 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
             value = getattr(self, key)
             if value is not None and not (value.startswith("/") and value.isprintable()):
                 raise ValueError(f"{key}: {value!r} is not an absolute path")
-        if self.server is not None and not self.server.startswith("http://"):
-            raise ValueError(f"server: {self.server!r} should look like http://head:{DEFAULT_PORT}")
+        if self.server is not None and not self.server.startswith(("http://", "https://")):
+            raise ValueError(f"server: {self.server!r} should look like http://head:{DEFAULT_PORT}, or https://")
+        if self.tls != TlsSettings() and not (self.server or "").startswith("https://"):
+            raise ValueError("tls: it has no effect unless server begins with https://")
         for key in ("server", "listen"):
             if getattr(self, key) is not None:
                 try:
@@ -106,7 +109,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
 def address(text: str) -> tuple[str, int]:
     """The host and port of `http://head:8742` or `head:8742`."""
     host = r"\[([0-9a-fA-F:.]+)\]|([\w-]{1,63}(?:\.[\w-]{1,63})*\.?)"
-    match = re.fullmatch(rf"(?:http://)?(?:{host})(?::([0-9]{{1,5}}))?/?", text, re.A)
+    match = re.fullmatch(rf"(?:https?://)?(?:{host})(?::([0-9]{{1,5}}))?/?", text, re.A)
     if not match or not 0 < int(match[3] or DEFAULT_PORT) < 65536:
         raise ValueError(f"{text!r} is not a host with a port from 1 to 65535")
     return match[1] or match[2], int(match[3] or DEFAULT_PORT)

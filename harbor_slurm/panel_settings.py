@@ -1,7 +1,61 @@
-"""The settings under `panel`."""
+"""The settings under `panel` and `tls`."""
 
-from msgspec import Struct
+import re
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+PLACEHOLDER = r"\{(node|job|switch|from|to)\}"
+
+
+class TlsSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    cert_file: str | None = None
+    key_file: str | None = None
+    ca_file: str | None = None  # what nodes and commands trust; absent: the system's authorities
+
+    def __post_init__(self) -> None:
+        _check_paths(self, "cert_file", "key_file", "ca_file")
+        if (self.cert_file is None) != (self.key_file is None):
+            raise ValueError("cert_file and key_file go together")
+
+
+class Proxy(Struct, frozen=True, forbid_unknown_fields=True):
+    """An address alone would prove nothing, since every user of the proxy's host connects from it."""
+
+    addresses: Annotated[tuple[str, ...], Meta(min_length=1)]
+    secret_file: str
+    user_header: Annotated[str, Meta(pattern=r"^[A-Za-z][A-Za-z0-9-]*\Z")] = "X-Forwarded-User"
+
+    def __post_init__(self) -> None:
+        from ipaddress import ip_network
+
+        _check_paths(self, "secret_file")
+        for address in self.addresses:
+            try:
+                ip_network(address)
+            except ValueError:
+                raise ValueError(f"addresses: {address!r} should look like 10.0.0.5 or 10.0.0.0/24") from None
 
 
 class PanelSettings(Struct, frozen=True, forbid_unknown_fields=True):
     url: str | None = None  # as a browser reaches it
+    proxy: Proxy | None = None
+    links: dict[str, str] = {}  # by their labels
+
+    def __post_init__(self) -> None:
+        host = r"(\[[0-9a-fA-F:.]+\]|[\w.-]+)(:[0-9]{1,5})?"
+        if self.url is not None and not re.fullmatch(rf"https?://{host}(/[\w.~-]+)*/?", self.url, re.A):
+            raise ValueError(f"url {self.url!r} should look like https://harbor.example.org")
+        for label, url in self.links.items():
+            if not re.fullmatch(r"https?://[^\s/@]+([/?#]\S*)?", url):
+                raise ValueError(f"links.{label}: {url!r} should be an http or https URL, with no password")
+            if stranger := re.search(r"\{\w+\}", re.sub(PLACEHOLDER, "", url)):
+                known = "{node}, {job}, {switch}, {from} and {to}"
+                raise ValueError(f"links.{label}: {stranger[0]} is unknown; there are {known}")
+
+
+def _check_paths(settings: Struct, *keys: str) -> None:
+    for key in keys:
+        path = getattr(settings, key)
+        if path is not None and not (path.startswith("/") and path.isprintable()):
+            raise ValueError(f"{key} {path!r} is not an absolute path")

@@ -1,8 +1,31 @@
 """`harbor panel`."""
 
 import click
+import msgspec
+
+from harbor_slurm import config
+from harbor_slurm.cli import centre
+from harbor_slurm.cli.running import tell
+from harbor_slurm.errors import BadInput
+
+
+class _Nothing(msgspec.Struct):
+    pass
 
 
 @click.command()
-def panel() -> None:
-    raise NotImplementedError
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def panel(as_json: bool) -> None:
+    """Print a link that signs your browser in to the panel, as you."""
+    settings = config.load()
+    if not settings.server:
+        raise BadInput(
+            f"{config.path_in_use()}: server: not set, and the panel is served by `harbor serve`; "
+            f"on one machine, set `server: http://localhost:{config.DEFAULT_PORT}`"
+        )
+    link = centre.ask(settings, "panel-link", _Nothing(), timeout=30)
+    if as_json:
+        click.echo(msgspec.json.format(msgspec.json.encode(link)))
+    else:
+        click.echo(link["url"])
+        tell(f"this link signs in as {link['user']}; it works once, within {link['seconds'] // 60} minutes")

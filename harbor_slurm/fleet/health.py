@@ -30,10 +30,10 @@ _WORST_FIRST: tuple[State, ...] = get_args(State)
 
 def health(store: Store, judge: Judge, nodes: Sequence[str], caller: Caller | None = None) -> list[NodeHealth]:
     judge.follow_the_sites_files()
-    lately, found = _faults_under_jobs(store), []
+    lately, found = faults_under_jobs(store), []
     for first in range(0, len(nodes), AT_ONCE):
         batch = nodes[first : first + AT_ONCE]
-        found += _of_batch(store, judge.examine(judge.nodes(batch)), batch, lately)
+        found += of_batch(store, judge.examine(judge.nodes(batch)), batch, lately)
     for one in found:
         _add_handling(store, one, caller, judge.clock())
     for one in found if caller and not caller.is_admin else ():  # a kernel line can name another user's process
@@ -41,7 +41,7 @@ def health(store: Store, judge: Judge, nodes: Sequence[str], caller: Caller | No
     return found
 
 
-def _of_batch(
+def of_batch(
     store: Store, examined: Examined, nodes: Sequence[str], lately: dict[str, list[Finding]]
 ) -> list[NodeHealth]:
     case, roots = examined.case, examined.roots()
@@ -139,7 +139,7 @@ def _risen(by_name: dict[str, list[Series]]) -> dict[str, float]:
     return risen
 
 
-def _faults_under_jobs(store: Store) -> dict[str, list[Finding]]:
+def faults_under_jobs(store: Store) -> dict[str, list[Finding]]:
     """Heat, or a link's speed, shows only under load."""
     found: dict[str, dict[tuple[str, str], Finding]] = defaultdict(dict)
     for stored in store.attempts.faulty_since(time.time() - LATELY):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from harbor_slurm.diagnosis.examined import Examined
 from harbor_slurm.diagnosis.incident import HARBOR
 from harbor_slurm.evidence.case import Case
-from harbor_slurm.fleet import lifecycle
+from harbor_slurm.fleet import lifecycle, overview
 from harbor_slurm.fleet.judge import Judge
 from harbor_slurm.store.attempts import OPEN
 from harbor_slurm.store.store import Store
@@ -35,6 +35,7 @@ class Watchman:
         known = store.audit.latest()
         examined = judge.examine(judge.nodes(nodes))
         judge.ledger.nodes_judged(nodes, self._whole_case, examined)
+        overview.remember(store, examined, nodes, self._clock())
         for node in {entry.node for entry in store.audit.after(known) if entry.action in ("opened", "reopened")}:
             self.look_at_jobs_on(node or "")
         return examined

@@ -51,6 +51,16 @@ def run(display: Display, as_json: bool, echo: Callable[..., None]) -> None:
         echo(f"\n$ harbor drain node-14\n{grounds['text']}(Here it would list the running jobs, and ask.)\n\n{NOTICE}")
 
 
+def serve(as_json: bool, echo: Callable[..., None]) -> None:
+    from harbor_slurm.lab import demo_panel
+
+    echo(NOTICE, err=as_json)
+    with tempfile.TemporaryDirectory(prefix="harbor-demo-") as folder:
+        fleet = SimulatedFleet(Path(folder), NODES, fitted_out=True)
+        _live_a_day(fleet)
+        demo_panel.serve(fleet, as_json, echo)
+
+
 def _live_a_day(fleet: SimulatedFleet) -> None:
     machines, noise = fleet.machines, random.Random(1)
 

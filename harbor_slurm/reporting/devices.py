@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from harbor_slurm.diagnosis.health import DeviceHealth, NodeHealth
 from harbor_slurm.evidence.readings import reading
@@ -34,6 +35,12 @@ _ERRORS = {
     "host.oom_kills": "OOM kills",
 }
 Cell = Callable[[DeviceHealth], str]
+
+
+class Table(NamedTuple):
+    head: list[str]  # the kind of device, "State", then the readings
+    rows: list[list[str]]
+    note: str
 
 
 def _shown(*names: str, between: str = " ") -> Cell:
@@ -78,6 +85,10 @@ def _port(device: DeviceHealth) -> str:
 
 
 def tables(node: NodeHealth) -> list[str]:
+    return ["\n".join(filter(None, [*(grid(head, rows) if rows else ()), note])) for head, rows, note in cells(node)]
+
+
+def cells(node: NodeHealth) -> list[Table]:
     by_id = {device.part: device for device in node.devices}
 
     def of_its_link(cell: Cell) -> Cell:
@@ -115,7 +126,7 @@ def tables(node: NodeHealth) -> list[str]:
     found = []
     for title, kinds, columns in layouts:
         devices = sorted(
-            (one for one in node.devices if one.kind in kinds), key=lambda one: (one.kind, _natural(one.name))
+            (one for one in node.devices if one.kind in kinds), key=lambda one: (one.kind, natural(one.name))
         )
         shown = [one for one in devices if _worth_a_row(one, node)]
         rows = [
@@ -124,10 +135,8 @@ def tables(node: NodeHealth) -> list[str]:
         ]
         rest = len(devices) - len(shown) if title == "Sensor" else 0
         if rows or rest:
-            lines = list(grid([title, "State", *columns], rows)) if rows else []
-            found.append(
-                "\n".join(lines + [f"{rest} {'more ' if rows else ''}sensors read within their limits"] * bool(rest))
-            )
+            note = f"{rest} {'more ' if rows else ''}sensors read within their limits" if rest else ""
+            found.append(Table([title, "State", *columns], rows, note))
     return found
 
 
@@ -147,5 +156,5 @@ def grid(head: Sequence[str], rows: Sequence[Sequence[object]]) -> Iterator[str]
         yield "  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip()
 
 
-def _natural(name: str) -> list[str]:
+def natural(name: str) -> list[str]:
     return [piece.zfill(12) for piece in re.split(r"(\d+)", name)]

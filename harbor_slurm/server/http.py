@@ -1,4 +1,4 @@
-"""The HTTP API. Every request is a signed POST."""
+"""The HTTP API, where every request is a signed POST, with the panel and `/metrics` beside it."""
 
 import hmac
 import logging
@@ -9,6 +9,7 @@ from werkzeug.exceptions import HTTPException
 from harbor_slurm.errors import BadInput, Refused, Unreachable
 from harbor_slurm.evidence import bundle
 from harbor_slurm.server import metrics
+from harbor_slurm.server.panel import routes
 from harbor_slurm.server.replies import refusal, reply
 from harbor_slurm.server.service import Service
 from harbor_slurm.transport import munge, signing
@@ -22,6 +23,7 @@ def application(service: Service, munge_socket: str | None) -> flask.Flask:
     app.config["MAX_CONTENT_LENGTH"] = bundle.MAX_BYTES
 
     metrics.register(app, service)
+    routes.register(app, service)
 
     @app.post("/v1/<operation>")
     def operate(operation: str) -> flask.Response:

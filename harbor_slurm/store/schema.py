@@ -115,3 +115,15 @@ def _incidents(db: Database) -> None:
     for column in ("swept", "bundled", "wanted"):
         db.table("nodes").add_column(column, float, not_null_default=0)
     db.table("drains").add_column("action", str, not_null_default="drain")
+
+
+@migrations(name="0005-panel")
+def _panel(db: Database) -> None:
+    db.table("node_states").create(
+        {
+            "node": str, "judged": float, "heard": float, "audit": int, "patience": float, "state": str,
+            "words": str, "gpus": str, "labels": str,
+        },
+        pk="node",
+    )  # fmt: skip
+    db.table("sign_ins").create({"digest": str, "kind": str, "uid": int, "expires": float}, pk="digest")

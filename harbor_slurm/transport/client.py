@@ -1,13 +1,17 @@
 """Signed requests to the server. Plain sockets: importing http.client costs more than the request."""
 
 import socket
-from typing import Any
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from harbor_slurm import config
 from harbor_slurm.errors import BY_EXIT_STATUS, Unreachable
 from harbor_slurm.transport import munge, signing
+
+if TYPE_CHECKING:
+    import ssl
 
 CONNECT_TIMEOUT = 5
 MAX_REPLY_BYTES = 1 << 30
@@ -23,12 +27,31 @@ def post(settings: config.Settings, operation: str, body: bytes, timeout: float 
         f"{signing.HEADER}: {credential}\r\nContent-Length: {len(body)}\r\n\r\n"
     )
     try:
-        # A host given as bytes spares the import of the IDNA codec.
-        with socket.create_connection((host.encode(), port), CONNECT_TIMEOUT) as connection:  # type: ignore[arg-type]
+        with _connect(settings, host.encode(), port) as connection:
             reply = exchange(connection, head.encode() + body, timeout)
     except OSError as error:
         raise Unreachable(f"cannot reach Harbor's server at {settings.server}: {error.strerror or error}") from None
     return unwrap(reply.partition(b"\r\n\r\n")[2], str(settings.server))
+
+
+def _connect(settings: config.Settings, host: bytes, port: int) -> socket.socket:
+    """A host given as bytes spares the import of the IDNA codec."""
+    trust = _trust(settings.tls.ca_file) if str(settings.server).startswith("https://") else None
+    connection = socket.create_connection((host, port), CONNECT_TIMEOUT)  # type: ignore[arg-type]
+    if trust is None:
+        return connection
+    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or the request waits for the handshake's ACK
+    return trust.wrap_socket(connection, server_hostname=host.removesuffix(b"."))
+
+
+@cache
+def _trust(ca_file: str | None) -> "ssl.SSLContext":
+    import ssl
+
+    try:
+        return ssl.create_default_context(cafile=ca_file)
+    except OSError as error:  # not BadInput, for which a node would set its bundles aside
+        raise Unreachable(f"tls.ca_file {ca_file} is unusable: {error.strerror}") from None
 
 
 def exchange(connection: socket.socket, request: bytes, timeout: float) -> bytes:

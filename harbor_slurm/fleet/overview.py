@@ -1,0 +1,97 @@
+"""The whole fleet at a glance. States are remembered as nodes are judged; silence is worked out when asked."""
+
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import get_args
+
+from harbor_slurm.diagnosis.examined import Examined
+from harbor_slurm.diagnosis.health import NodeHealth, State
+from harbor_slurm.fleet import health
+from harbor_slurm.fleet.judge import Judge
+from harbor_slurm.fleet.node_case import MISSED_HEARTBEATS, SILENT, STALE
+from harbor_slurm.store.node_states import Judged, NodeStates
+from harbor_slurm.store.store import Store
+
+AT_ONCE = 16
+STATES: tuple[State, ...] = get_args(State)
+_LABELS = ("serial", "uuid")
+
+
+@dataclass
+class Glance:
+    node: str
+    state: State
+    heard: float | None
+    silent: bool
+    words: str = ""
+    gpus: list[str] = field(default_factory=list)
+    drained: bool = False
+    in_maintenance: bool = False
+    incidents: list[int] = field(default_factory=list)  # its own, live
+
+
+def remember(store: Store, examined: Examined, nodes: Sequence[str], now: float) -> None:
+    judged = [
+        (one, _judged(one, _patience(store, one, now))) for one in health.of_batch(store, examined, nodes, lately={})
+    ]
+    with store.db.writing():
+        for one, state in judged:
+            labels = (str(device.labels[key]) for device in one.devices for key in _LABELS if key in device.labels)
+            if one.heard:  # a name that someone mistyped is no node
+                NodeStates(store.db).save(one.node, now, state, " ".join(labels).lower())
+
+
+def _judged(node: NodeHealth, patience: float) -> Judged:
+    gpus = sorted((one for one in node.devices if one.kind == "gpu"), key=lambda one: (len(one.name), one.name))
+    words = [one.summary for one in node.findings] or ["it could not be read in full" * (node.state == "unknown")]
+    return Judged(patience, node.state, words[0], " ".join(one.state for one in gpus))
+
+
+def _patience(store: Store, node: NodeHealth, now: float) -> float:
+    if any(gap.name == SILENT for gap in node.gaps):
+        return 0
+    now += store.evidence.clock_offset(node.node)
+    latest = store.evidence.latest(node.node, now - STALE, now + STALE, 0)
+    return MISSED_HEARTBEATS if latest and latest[-1].recording_since else STALE
+
+
+def refresh(store: Store, judge: Judge, seconds: float) -> None:
+    """The watchman remembers the nodes that send a bundle. This is for the changes that come with none."""
+    give_up, done = time.monotonic() + seconds, set[str]()
+    while time.monotonic() < give_up:
+        now = judge.clock()
+        due = NodeStates(store.db).outdated(now, STALE, len(done) + AT_ONCE)
+        if not (nodes := [node for node in due if node not in done][:AT_ONCE]):
+            return
+        done.update(nodes)
+        judge.follow_the_sites_files()
+        remember(store, judge.examine(judge.nodes(nodes)), nodes, now)
+
+
+def fleet(store: Store, now: float) -> list[Glance]:
+    lately, drained = health.faults_under_jobs(store), store.audit.drained_nodes()
+    planned = {node for one in store.maintenance.ending_after(now) if one.since <= now for node in one.told.nodes}
+    incidents = defaultdict(list)
+    for tracked in store.incidents.live():
+        incidents[tracked.incident.finding.node].append(tracked.incident.id)
+    found = []
+    for node, heard, judged in NodeStates(store.db).all():
+        one = _glance(node, heard, judged, now)
+        if node in lately and STATES.index(one.state) > STATES.index("suspect"):
+            one.state, one.words = "suspect", f"lately, {lately[node][0].summary}"
+        one.drained, one.in_maintenance, one.incidents = node in drained, node in planned, incidents.get(node, [])
+        found.append(one)
+    return found
+
+
+def _glance(node: str, heard: float | None, judged: Judged | None, now: float) -> Glance:
+    if heard is None:
+        return Glance(node, "unknown", None, True, "never heard from")
+    gpus = judged.gpus.split() if judged else []
+    if now - heard > (judged.patience if judged else STALE) or (judged and not judged.patience):
+        return Glance(node, "unknown", heard, True, "silent", ["unknown"] * len(gpus))
+    if judged is None:
+        return Glance(node, "unknown", heard, False, "not judged yet")
+    return Glance(node, judged.state, heard, False, judged.words, gpus)

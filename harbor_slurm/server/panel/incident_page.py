@@ -1,0 +1,69 @@
+"""`/incident/ID`: one fault, its proof, and how far its repair has come."""
+
+import re
+
+from msgspec.structs import replace
+
+from harbor_slurm.alert_settings import team_of
+from harbor_slurm.diagnosis.engine import diagnose
+from harbor_slurm.diagnosis.incident import Verification
+from harbor_slurm.diagnosis.result import Diagnosis
+from harbor_slurm.errors import BadInput
+from harbor_slurm.evidence.case import Case
+from harbor_slurm.fleet import lifecycle, traces
+from harbor_slurm.fleet.export import ledger
+from harbor_slurm.fleet.incident_views import view
+from harbor_slurm.reporting import timechart
+from harbor_slurm.server.panel.visit import Page, Visit
+from harbor_slurm.store.incidents import Tracked
+
+AROUND = 3 * 3600  # of a node's readings, where no job shows the fault
+
+
+def show(visit: Visit, asked: str) -> Page:
+    if not re.fullmatch("[0-9]{1,18}", asked):
+        raise BadInput(f"{asked[:40]!r} is not an incident's number")
+    store = visit.service.store
+    tracked = lifecycle.find(store, int(asked))
+    incident = view(store, tracked, visit.caller, with_history=True)
+    finding, node = incident.finding, next(iter(incident.nodes), None)
+    began = ledger.epoch(finding.at or incident.opened)
+    case, found = _job_that_shows_it(visit, tracked) or (None, None)
+    if case and found:
+        chart = timechart.of_diagnosis(found, traces.of_case(case, found.cause, found.chain, finding.node))
+    else:
+        period = began - AROUND, min(began + AROUND, visit.now)
+        drawn = traces.of_node(store, node, [finding], *period, only_deciding=True) if node else []
+        chart = timechart.draw(drawn, timechart.onset([finding]))
+    return Page(
+        "incident",
+        {
+            "incident": incident,
+            "team": team_of(visit.service.settings.teams, finding.owner, finding.layer),
+            "diagnosis": found,
+            "chain": found.chain if found else incident.chain,
+            "chart": chart,
+            "verifications": verifications(visit, tracked),
+            "links": visit.links(began, max(tracked.seen, began), node, parts=[finding.part, *tracked.places]),
+        },
+    )
+
+
+def verifications(visit: Visit, tracked: Tracked) -> list[Verification]:
+    """The latest first. What else stood in the way is for admins, as it can name a job."""
+    found = ledger.of_incident(visit.service.store, tracked, visit.now).verifications[::-1]
+    return found if visit.caller.is_admin else [replace(one, trouble=[]) for one in found]
+
+
+def _job_that_shows_it(visit: Visit, tracked: Tracked) -> tuple[Case, Diagnosis] | None:
+    """The first, among those that the caller may see."""
+    store, fault = visit.service.store, tracked.incident.finding
+    for case in store.incidents.kept_cases(tracked.incident.id):
+        if not (job := case.job):
+            continue
+        owners = [one.uid for one in store.attempts.with_raw_id(job.raw_id) if one.start == job.start]
+        if visit.caller.is_admin or owners == [visit.caller.uid]:
+            found = diagnose(case, visit.service.judge.signatures)
+            if found.cause and found.cause.part == fault.part:
+                return case, found
+    return None

@@ -1,0 +1,27 @@
+"""The latest attempts with the verdicts that they have, for lists. Nothing is judged for it."""
+
+import msgspec
+
+from harbor_slurm.diagnosis.result import Diagnosis
+from harbor_slurm.evidence.attempt import Attempt
+from harbor_slurm.store.database import Database
+
+Listed = tuple[Attempt, Diagnosis | None]
+
+
+def on_node(db: Database, node: str, uid: int | None, limit: int) -> list[Listed]:
+    """`uid`: the only user whose jobs are listed."""
+    return _latest(db, "key in (select attempt from attempt_nodes where node = ?)", [node], uid, limit)
+
+
+def in_trouble(db: Database, since: float, uid: int | None, limit: int) -> list[Listed]:
+    return _latest(db, "finish >= ? and not instr(diagnosis, ?)", [since, b'"verdict":"clean"'], uid, limit)
+
+
+def _latest(db: Database, where: str, values: list[object], uid: int | None, limit: int) -> list[Listed]:
+    whose = "" if uid is None else f"and uid = {uid:d}"
+    sql = f"select record, diagnosis from attempts where {where} {whose} order by finish desc limit ?"
+    return [
+        (msgspec.json.decode(record, type=Attempt), msgspec.json.decode(found, type=Diagnosis) if found else None)
+        for record, found in db.rows(sql, *values, limit)
+    ]
