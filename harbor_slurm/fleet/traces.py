@@ -28,10 +28,7 @@ def of_case(case: Case, lead: Finding | None, chain: Sequence[Hop], node: str | 
     found = tracks.deciding(told)
     gpus = [part.id for part in tracks.parts.values() if part.kind == "gpu" and part.node == node]
     culprits = [lead.part] if lead and lead.part in gpus else gpus
-    for name in _ACTIVITY if len(found) < 2 else ():
-        if name not in {one.name for one in found} and len(found) < 2:
-            found += tracks.trace(name, culprits)
-    return found
+    return found or [one for name in _ACTIVITY for one in tracks.trace(name, culprits)]
 
 
 def of_node(
@@ -76,7 +73,9 @@ class _Tracks:
         for one in self._series[name]:
             offset = self._offsets.get(self.parts[one.part].node or "", 0)
             every[one.part, one.source] += [(time - offset, value) for time, value in one.points]
-        return {part: sorted(points) for (part, _), points in sorted(every.items(), key=lambda pair: len(pair[1])) if points}
+        return {
+            part: sorted(points) for (part, _), points in sorted(every.items(), key=lambda pair: len(pair[1])) if points
+        }
 
     def deciding(self, told: Sequence[Told]) -> list[Trace]:
         """A flag says less than the reading beside it, and a reading on which all parts agree says nothing."""

@@ -13,6 +13,7 @@ from harbor_slurm.diagnosis.result import Curve, Diagnosis, Finding
 from harbor_slurm.diagnosis.trace import Trace
 from harbor_slurm.evidence.readings import reading
 from harbor_slurm.evidence.records import Point
+from harbor_slurm.evidence.speed import Speed
 from harbor_slurm.reporting.text import count, figure
 
 COLUMNS = 200
@@ -34,6 +35,7 @@ class Plot:
     lines: list[str] = field(default_factory=list)  # SVG paths, as are `band` and `middle`
     band: str = ""
     middle: str = ""
+    unread: str = ""  # across the gaps in a line
     expected: float | None = None
     legend: list[tuple[str, str]] = field(default_factory=list)  # how it is drawn, and words that hold its figures
 
@@ -48,21 +50,23 @@ class Chart:
     mark_x: float
 
 
-def of_diagnosis(found: Diagnosis, traces: Sequence[Trace]) -> Chart | None:
-    """The diagnosis's own curves stand in where the readings are past their retention."""
+def of_diagnosis(found: Diagnosis, traces: Sequence[Trace], ran_at: Speed | None) -> Chart | None:
+    """The diagnosis has curves only of a slow job. They stand in where the readings are past their retention."""
     curves = [curve for curve in found.curves if curve.dated]
     speed = next((curve for curve in curves if curve.name == "speed"), None)
-    kept = [Trace(one.name, [one.points], "the part", [], "", one.expected) for one in curves if one is not speed]
+    if not speed and ran_at and ran_at.dated and len(ran_at.curve) > 1:
+        speed = Curve("speed", ran_at.unit, ran_at.curve, True)
+    kept = [Trace(one.name, [one.points], "the part", [], "", one.expected) for one in curves if one.name != "speed"]
     mark = onset([found.cause] if found.cause else [])
     if not mark and found.hang:
-        mark = Mark(_epoch(found.hang.since), "no progress")
+        mark = Mark(_epoch(found.hang.since), "progress stopped")
     if not mark and found.slowdown and found.slowdown.since:
-        mark = Mark(_epoch(found.slowdown.since), "slower")
-    return draw(traces or kept, mark or onset(found.suspects[:1], "suspect"), speed)
+        mark = Mark(_epoch(found.slowdown.since), "slowed")
+    return draw(traces or kept, mark or onset(found.suspects[:1], proven=False), speed)
 
 
-def onset(findings: Sequence[Finding], words: str = "fault") -> Mark | None:
-    return next((Mark(_epoch(one.at), words if one.role == "fault" else "suspect") for one in findings if one.at), None)
+def onset(findings: Sequence[Finding], proven: bool = True) -> Mark | None:
+    return next((Mark(_epoch(one.at), "fault seen" if proven else "suspect seen") for one in findings if one.at), None)
 
 
 def _epoch(at: str) -> float:
@@ -75,7 +79,7 @@ def draw(traces: Sequence[Trace], mark: Mark | None, speed: Curve | None = None)
         return None
     since, until = min(points[0][0] for points in every), max(points[-1][0] for points in every)
     if mark and 0 < mark.at - until < 2 * (until - since):  # a node that died is given up after its last reading
-        until = mark.at + (until - since) / 50
+        until = mark.at
     axis = _Axis(since, max(until, since + 1))
     plots = [*([_speed(speed, axis)] if speed else []), *(_reading(one, axis) for one in traces)]
     return Chart(plots, list(axis.ticks()), since, until, mark, min(max(axis.x(mark.at), 0), 100) if mark else 0)
@@ -151,6 +155,10 @@ def _reading(trace: Trace, axis: _Axis) -> Plot:
     if trace.expected is not None:
         plot.expected = scale.y(trace.expected)
         plot.legend.append(("expected", f"expected: {kind.show(trace.expected)}"))
+    for points in trace.culprits or trace.peers[:1]:
+        for before, after in pairwise(_stretches(points)):
+            plot.unread += "M" + "L".join(f"{axis.x(time)} {scale.y(value)}" for time, value in (before[-1], after[0]))
+    plot.legend += [("unread", "not read")] * bool(plot.unread)
     return plot
 
 

@@ -71,7 +71,11 @@ def serve(settings: config.Settings) -> None:
         ("correlator", partial(duties.correlate, service), partial(_wait_for_a_job_to_end, wake_ups)),
         ("watch on nodes", partial(duties.watch, service), partial(time.sleep, WATCH_EVERY)),
         ("watch on Slurm", partial(duties.follow_slurm, service, slurm), partial(_wait_for_news, service)),
-        ("overview", partial(overview.refresh, service.store, service.judge, 1), partial(time.sleep, POLL_AT_MOST_EVERY)),
+        (
+            "overview",
+            partial(overview.refresh, service.store, service.judge, 1),
+            partial(time.sleep, POLL_AT_MOST_EVERY),
+        ),
         ("list of nodes", partial(_list_nodes, service, slurm), partial(time.sleep, LIST_NODES_EVERY)),
         ("alerting", service.alerter.turn, partial(time.sleep, WATCH_EVERY)),
     ):

@@ -84,7 +84,11 @@ def server(
 
 async def _listen(listener: socket.socket, certificate: Certificate, path: str) -> None:
     outer = await asyncio.start_server(
-        partial(_relay, path), sock=listener, backlog=4096, ssl=certificate.context, ssl_handshake_timeout=HANDSHAKE_WITHIN
+        partial(_relay, path),
+        sock=listener,
+        backlog=4096,
+        ssl=certificate.context,
+        ssl_handshake_timeout=HANDSHAKE_WITHIN,
     )
     await outer.serve_forever()
 

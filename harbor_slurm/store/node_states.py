@@ -44,7 +44,9 @@ class NodeStates:
         return [(node, heard, Judged(*rest) if rest[1] else None) for node, heard, *rest in rows]
 
     def knows(self, node: str) -> bool:
-        return bool(self._db.one("select 1 from nodes where node = ?1 union select 1 from node_states where node = ?1", node))
+        return bool(
+            self._db.one("select 1 from nodes where node = ?1 union select 1 from node_states where node = ?1", node)
+        )
 
     def labelled(self, text: str) -> set[str]:
         return {node for (node,) in self._db.rows("select node from node_states where instr(labels, ?)", text.lower())}

@@ -18,7 +18,9 @@ class SignIns:
         token = secrets.token_urlsafe(24)
         theirs = "select digest from sign_ins where uid = ? and kind = ? order by expires desc limit -1 offset ?"
         with self._db.writing():
-            self._db.change(f"delete from sign_ins where expires <= ? or digest in ({theirs})", now, uid, kind, MOST - 1)
+            self._db.change(
+                f"delete from sign_ins where expires <= ? or digest in ({theirs})", now, uid, kind, MOST - 1
+            )
             self._db.change("insert into sign_ins values (?, ?, ?, ?)", _digest(token), kind, uid, now + seconds)
         return token
 

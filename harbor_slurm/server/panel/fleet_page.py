@@ -22,7 +22,7 @@ WORST_CARDS = 12  # above the map
 BLOCK = 100
 LONGEST_QUERY = 2000
 SHORTEST_LABEL = 6  # of a serial number or a UUID; less would match by chance
-JOBS, JOBS_WITHIN = 10, 86_400
+JOBS, JOBS_WITHIN = 12, 86_400
 _JOB = r"[0-9]{1,10}(?:[_+][0-9]{1,10})?(?:\.(?:[0-9]{1,10}|batch|extern|interactive))?"
 
 

@@ -62,14 +62,16 @@ def _proof(visit: Visit, chosen: Chosen, attempt: Attempt, found: Diagnosis) -> 
     case = _case(visit, chosen, attempt, [node, *(hop.node for hop in found.chain)]) if attempt.start else None
     since, until = attempt.start or attempt.submit, attempt.end or visit.now
     parts = [hop.part for hop in found.chain] + [one.part for one in found.suspects]
+    drawn = traces.of_case(case, lead, found.chain, node) if case else []
+    only_node = attempt.nodes[0] if len(attempt.nodes) == 1 else None
     return {
         "attempt": attempt,
         "diagnosis": found,
         "team": lead and team_of(teams, lead.owner, lead.layer),
         "incident": tracked and view(store, tracked, visit.caller),
         "verifications": incident_page.verifications(visit, tracked) if tracked else [],
-        "chart": timechart.of_diagnosis(found, traces.of_case(case, lead, found.chain, node) if case else []),
-        "links": visit.links(since, until, node or next(iter(attempt.nodes), None), str(attempt.raw_id), parts),
+        "chart": timechart.of_diagnosis(found, drawn, case.speed if case else None),
+        "links": visit.links(since, until, node or only_node, str(attempt.raw_id), parts),
     }
 
 

@@ -9,7 +9,7 @@ from harbor_slurm.server.panel.visit import Page, Visit
 from harbor_slurm.store import recent_jobs
 from harbor_slurm.store.node_states import NodeStates
 
-DAY, JOBS, ENTRIES = 86_400, 12, 40
+DAY, JOBS, ENTRIES = 86_400, 10, 40
 
 
 def show(visit: Visit, name: str) -> Page:
@@ -21,6 +21,8 @@ def show(visit: Visit, name: str) -> Page:
     shared = [one for one in store.incidents.live() if not one.incident.finding.node and name in one.incident.nodes]
     current = [*node.incidents, *(view(store, one, caller) for one in shared)]
     past = [view(store, one, caller) for one in store.incidents.on_node(name)[::-1][:ENTRIES]]
+    # A finding in the latest readings is dated by them, and not by its beginning.
+    began = [*(one.finding for one in current if one.next), *node.lately]
     return Page(
         "node",
         {
@@ -29,7 +31,7 @@ def show(visit: Visit, name: str) -> Page:
             "incidents": current,
             "past": [one for one in past if one not in current],
             "tables": devices.cells(node),
-            "chart": timechart.draw(traces.of_node(store, name, findings, now - DAY, now), timechart.onset(findings)),
+            "chart": timechart.draw(traces.of_node(store, name, findings, now - DAY, now), timechart.onset(began)),
             "jobs": recent_jobs.on_node(store.db, name, visit.whose_jobs, JOBS),
             "entries": store.audit.of_node(name, 0, now + DAY)[::-1][:ENTRIES] if caller.is_admin else [],
             "links": visit.links(now - DAY, now, name, parts=[one.part for one in findings]),

@@ -1,0 +1,150 @@
+"""A real `harbor serve` over TLS, with a munged and an authority of its own: a node, commands and a browser reach it."""
+
+import base64
+import hashlib
+import http.client
+import json
+import os
+import shutil
+import socket
+import ssl
+import subprocess
+from contextlib import ExitStack, closing
+
+import pytest
+
+from harbor_slurm import config
+from harbor_slurm.errors import BadInput, Unreachable
+from harbor_slurm.evidence import bundle
+from harbor_slurm.transport import client
+from tests.lab.browser import chromium
+from tests.lab.node import BIN, LocalNode
+from tests.lab.prometheus import free_port
+from tests.lab.waiting import until
+
+pytestmark = [
+    pytest.mark.real_peer,
+    pytest.mark.skipif(not (shutil.which("munged") and shutil.which("openssl")), reason="needs munged and openssl"),
+]
+SECRET = "a secret of enough letters"
+REQUEST = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
+
+
+def certify(folder, name, *words):
+    command = f"{REQUEST} -subj /CN={name} -keyout {name}.key -out {name}.pem".split()
+    subprocess.run([*command, *words], cwd=folder, check=True, capture_output=True)
+
+
+def issue(folder):
+    extensions = ["-addext", "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=CA:false"]
+    certify(folder, "server", "-CA", "ca.pem", "-CAkey", "ca.key", *extensions)
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory, standin):
+    folder = tmp_path_factory.mktemp("tls")
+    node = LocalNode(folder, standin)
+    for name in ("ca", "stranger"):
+        certify(folder, name, "-addext", "keyUsage=keyCertSign")
+    issue(folder)
+    for name, text in (("munge.key", os.urandom(32).hex()), ("secret", SECRET)):
+        (folder / name).write_text(text)
+        (folder / name).chmod(0o600)
+    node.port = free_port()
+    node.lines = [
+        f"server: https://127.0.0.1:{node.port}",
+        f"munge_socket: {folder}/munge",
+        *(f"{key}: {os.geteuid()}" for key in ("node_user", "server_user")),
+        f"panel: {{proxy: {{addresses: [127.0.0.2], secret_file: {folder}/secret}}}}",
+        f"tls: {{cert_file: {folder}/server.pem, key_file: {folder}/server.key, ca_file: {folder}/ca.pem}}",
+    ]
+    node.configure(*node.lines)
+    node.environment["PATH"] = "/nonexistent"  # no Slurm
+    files = [f"--{name}-file={folder}/munge.{name}" for name in ("key", "pid", "seed")]
+    with ExitStack() as stack:
+        for command in (["munged", "-F", "-f", f"--socket={folder}/munge", *files], [BIN / "harbor", "serve"]):
+            environment = None if command[0] == "munged" else node.environment
+            stack.callback(stack.enter_context(subprocess.Popen(command, env=environment)).terminate)
+        stack.callback(node.close)
+        until(lambda: (folder / "munge").exists() and (folder / "state/store/tls.socket").exists(), 90)
+        yield node
+
+
+def get(site, path="/", source="127.0.0.1", **headers):
+    trust = ssl.create_default_context(cafile=site.folder / "ca.pem")
+    with closing(http.client.HTTPSConnection("127.0.0.1", site.port, context=trust, source_address=(source, 0))) as to:
+        to.request("GET", path, headers={name.replace("_", "-"): value for name, value in headers.items()})
+        return to.getresponse().status, to.sock.getpeercert()["serialNumber"]
+
+
+def test_a_node_a_command_and_a_browser(site):
+    site.hook("prolog")
+    until(lambda: "healthy" in site.harbor("nodes").stdout, 90, 1)
+    link = json.loads(site.harbor("panel", "--json").stdout)["url"]
+    assert link.startswith(f"https://127.0.0.1:{site.port}/sign-in/")
+    key = subprocess.check_output("openssl pkey -in server.key -pubout -outform der".split(), cwd=site.folder)
+    with chromium(
+        f"--ignore-certificate-errors-spki-list={base64.b64encode(hashlib.sha256(key).digest()).decode()}"
+    ) as it:
+        page = it.new_page(java_script_enabled=False)
+        page.goto(link)
+        until(lambda: page.reload() and "healthy" in page.locator(".tile", has_text="n1").inner_text())
+        assert [cookie["secure"] for cookie in page.context.cookies()] == [True]
+
+
+def test_a_server_that_cannot_be_trusted_is_unreachable(site):
+    """And not bad input, for which a node would set its evidence aside."""
+    for host, authority, why in (
+        ("127.0.0.1", "stranger.pem", "certificate verify failed"),
+        ("localhost", "ca.pem", "not valid for 'localhost'"),
+        ("127.0.0.1", "none.pem", "ca_file .* is unusable"),
+    ):
+        settings = config.Settings(
+            f"https://{host}:{site.port}",
+            tls=config.TlsSettings(ca_file=str(site.folder / authority)),
+            munge_socket=str(site.folder / "munge"),
+        )
+        with pytest.raises(Unreachable, match=why):
+            client.post(settings, "panel-link", b"{}")
+
+
+def test_the_largest_request_passes_while_others_say_nothing(site):
+    with ExitStack() as stack:
+        for _ in range(40):
+            stack.enter_context(socket.create_connection(("127.0.0.1", site.port)))
+        settings = config.load(str(site.config))
+        assert client.post(settings, "panel-link", b" " * bundle.MAX_BYTES)["seconds"] == 300
+        with pytest.raises(BadInput, match="larger than 4 MiB"):
+            client.post(settings, "panel-link", b" " * (bundle.MAX_BYTES + 1))
+
+
+def test_the_proxy_is_known_by_its_own_address(site):
+    headers = {"X_Forwarded_User": "daemon", "X_Harbor_Proxy_Secret": SECRET}
+    assert [get(site, source=source, **headers)[0] for source in ("127.0.0.2", "127.0.0.1")] == [200, 401]
+
+
+def test_a_renewed_certificate_needs_no_restart(site):
+    first = get(site)
+    (site.folder / "server.pem").write_text("half written")
+    assert get(site) == first
+    issue(site.folder)
+    assert get(site) != first
+
+
+def test_a_server_that_cannot_speak_tls_says_why(site, node):
+    for files, why in (
+        ("", "an https server needs cert_file and key_file"),
+        ("cert_file: {0}/server.pem, key_file: {0}/ca.key", "are not a certificate and its key"),
+        ("cert_file: {0}/server.pem, key_file: {0}/server.pem", "is open to every user"),
+    ):
+        node.configure(*site.lines[:-1], f"tls: {{{files.format(site.folder)}}}")
+        assert why in node.harbor("serve", status=2).stderr
+
+
+def test_job_end_wakes_an_https_server(node):
+    with socket.socket(type=socket.SOCK_DGRAM) as server:
+        server.bind(("127.0.0.1", 0))
+        server.settimeout(10)
+        node.configure(f"server: https://127.0.0.1:{server.getsockname()[1]}", "tls: {key_file: /server.key}")
+        node.hook("job-end")
+        assert server.recv(16) == b"wake"
