@@ -1,4 +1,4 @@
-"""A real `harbor serve` over TLS, with a munged and an authority of its own: a node, commands and a browser reach it."""
+"""A real `harbor serve` over TLS, with a munged and an authority of its own."""
 
 import base64
 import hashlib
@@ -83,9 +83,8 @@ def test_a_node_a_command_and_a_browser(site):
     link = json.loads(site.harbor("panel", "--json").stdout)["url"]
     assert link.startswith(f"https://127.0.0.1:{site.port}/sign-in/")
     key = subprocess.check_output("openssl pkey -in server.key -pubout -outform der".split(), cwd=site.folder)
-    with chromium(
-        f"--ignore-certificate-errors-spki-list={base64.b64encode(hashlib.sha256(key).digest()).decode()}"
-    ) as it:
+    pin = base64.b64encode(hashlib.sha256(key).digest()).decode()
+    with chromium(f"--ignore-certificate-errors-spki-list={pin}") as it:
         page = it.new_page(java_script_enabled=False)
         page.goto(link)
         until(lambda: page.reload() and "healthy" in page.locator(".tile", has_text="n1").inner_text())

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from harbor_slurm import hostlist
 from harbor_slurm.diagnosis.derived import with_derived
 from harbor_slurm.diagnosis.paths import Dependencies
-from harbor_slurm.diagnosis.result import Evidence, Finding, Hop
+from harbor_slurm.diagnosis.result import Diagnosis, Evidence, Finding
 from harbor_slurm.diagnosis.trace import Trace
 from harbor_slurm.evidence import places
 from harbor_slurm.evidence.case import JOB, Case
@@ -20,15 +20,17 @@ _OF_A_NODE = ("gpu.temperature", "gpu.power", "storage.read_latency")
 Told = tuple[str, list[Evidence]]  # a part, and what was read there
 
 
-def of_case(case: Case, lead: Finding | None, chain: Sequence[Hop], node: str | None) -> list[Trace]:
+def of_case(case: Case, found: Diagnosis) -> list[Trace]:
     """Only of the parts that the job reached: the node's other GPUs were somebody else's."""
-    reached = Dependencies(case.links).paths(JOB)
-    told = [*([(lead.part, lead.evidence)] if lead else []), *((hop.part, hop.evidence) for hop in chain)]
+    reached, lead = Dependencies(case.links).paths(JOB), found.lead
+    told = [*([(lead.part, lead.evidence)] if lead else []), *((hop.part, hop.evidence) for hop in found.chain)]
     tracks = _Tracks(case, {*reached, *(part for part, evidence in told if evidence)})
-    found = tracks.deciding(told)
+    # A sound GPU is not drawn as the culprit of a program's error.
+    blamed = lead if lead and lead.owner == "provider" else None
+    node = blamed.node if blamed else found.hang.node if found.hang else None
     gpus = [part.id for part in tracks.parts.values() if part.kind == "gpu" and part.node == node]
-    culprits = [lead.part] if lead and lead.part in gpus else gpus
-    return found or [one for name in _ACTIVITY for one in tracks.trace(name, culprits)]
+    culprits = [blamed.part] if blamed and blamed.part in gpus else gpus
+    return tracks.deciding(told) or [one for name in _ACTIVITY for one in tracks.trace(name, culprits)]
 
 
 def of_node(

@@ -25,7 +25,7 @@ LINK_LASTS = 30 * 86_400
 def serve(fleet: SimulatedFleet, as_json: bool, echo: Callable[..., None]) -> None:
     service = fleet.service
     service.correlator.poll()
-    service.correlator.diagnose_ended(math.inf)
+    service.judge.attempts(fleet.store.attempts.between(0, int(fleet.now), None, -1))
     _begin_repairs(fleet)
     service.watchman.sweep(math.inf)
     overview.refresh(fleet.store, service.judge, math.inf)

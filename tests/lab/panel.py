@@ -12,7 +12,7 @@ HOSTILE = "<script>alert(1)</script>\n\x1b[31m=cmd\u202e" + "x" * 300
 SETTINGS = msgspec.convert(
     {
         "server": "http://head",
-        "teams": {"hardware": {"webhook": {"url": "http://127.0.0.1:1"}}},
+        "teams": {"hardware": {}},
         "panel": {
             "links": {
                 "BMC": "https://{node}-bmc.example.org/",
@@ -50,5 +50,5 @@ def a_bad_day(folder):
 
 def _judge(fleet):
     fleet.store.attempts.put(fleet.accounting.attempts)
-    fleet.service.correlator.diagnose_ended(math.inf)
+    fleet.service.judge.attempts(fleet.store.attempts.between(0, int(fleet.now), None, -1))
     fleet.service.watchman.sweep(math.inf)

@@ -30,7 +30,7 @@ def show(visit: Visit, asked: str) -> Page:
     began = ledger.epoch(finding.at or incident.opened)
     case, found = _job_that_shows_it(visit, tracked) or (None, None)
     if case and found:
-        chart = timechart.of_diagnosis(found, traces.of_case(case, found.cause, found.chain, finding.node), case.speed)
+        chart = timechart.of_diagnosis(found, traces.of_case(case, found), case.speed)
     else:
         period = began - AROUND, min(began + AROUND, visit.now)
         drawn = traces.of_node(store, node, [finding], *period, only_deciding=True) if node else []

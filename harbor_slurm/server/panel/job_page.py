@@ -62,7 +62,7 @@ def _proof(visit: Visit, chosen: Chosen, attempt: Attempt, found: Diagnosis) -> 
     case = _case(visit, chosen, attempt, [node, *(hop.node for hop in found.chain)]) if attempt.start else None
     since, until = attempt.start or attempt.submit, attempt.end or visit.now
     parts = [hop.part for hop in found.chain] + [one.part for one in found.suspects]
-    drawn = traces.of_case(case, lead, found.chain, node) if case else []
+    drawn = traces.of_case(case, found) if case else []
     only_node = attempt.nodes[0] if len(attempt.nodes) == 1 else None
     return {
         "attempt": attempt,
