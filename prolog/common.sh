@@ -14,8 +14,8 @@ read_settings() {
             line=${line%%[[:blank:]]#*}
             [[ $line == *state_dir* || $line == *hook_deadline* || $line == *server* ]] || continue
             for key in state_dir hook_deadline server; do
-                [[ $line == *"$key"* && $line =~ [^a-z_]${key}[\"\']?\ *:[[:blank:]]*[\"\']?([^\"\',\}]*[^\"\',\}[:space:]]) ]] &&
-                    printf -v "$key" %s "${BASH_REMATCH[1]}"
+                [[ $line == *"$key"* && $line =~ (^[^a-zA-Z0-9_]*|[{,][[:blank:]]*[\"\']?)${key}[\"\']?\ *:[[:blank:]]*[\"\']?([^\"\',\}]*[^\"\',\}[:space:]]) ]] &&
+                    printf -v "$key" %s "${BASH_REMATCH[2]}"
             done
         done
     fi

@@ -20,6 +20,7 @@ from harbor_slurm.lab.fleet import SimulatedFleet
 from harbor_slurm.reporting import timechart
 from harbor_slurm.server.http import application
 from harbor_slurm.server.operations import OPERATIONS
+from harbor_slurm.server.panel import job_page
 from harbor_slurm.store.node_states import Judged, NodeStates
 from harbor_slurm.store.sign_ins import MOST, SignIns
 from harbor_slurm.transport.requests import Dismissal
@@ -127,6 +128,11 @@ def test_the_proof_of_a_slow_job(day):
 
 def test_peers_are_only_the_jobs_own_gpus(day):
     assert "2 GPUs: " in words(browser(day, BO).get("/job/7003"))
+
+
+def test_a_wide_job_is_drawn_from_the_culprits_node_first(day, monkeypatch):
+    monkeypatch.setattr(job_page, "MOST_NODES", 1)
+    assert "gpu3 on n1: x4 to x16 7 peers: x16" in words(browser(day, ANA).get("/job/7001"))
 
 
 def test_a_node_shows_negotiated_beside_rated(day):

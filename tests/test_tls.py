@@ -144,6 +144,9 @@ def test_job_end_wakes_an_https_server(node):
     with socket.socket(type=socket.SOCK_DGRAM) as server:
         server.bind(("127.0.0.1", 0))
         server.settimeout(10)
-        node.configure(f"server: https://127.0.0.1:{server.getsockname()[1]}", "tls: {key_file: /server.key}")
+        node.configure(
+            f"server: https://127.0.0.1:{server.getsockname()[1]}",
+            'panel: {url: "https://ops-server:1", links: {File server: "https://x"}}',
+        )
         node.hook("job-end")
         assert server.recv(16) == b"wake"

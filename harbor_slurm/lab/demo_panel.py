@@ -41,13 +41,15 @@ def serve(fleet: SimulatedFleet, as_json: bool, echo: Callable[..., None]) -> No
 
 
 def _begin_repairs(fleet: SimulatedFleet) -> None:
-    """So that there is an incident at each stage: two nodes are drained, and one of them is put to the test."""
+    """So that there is an incident at each stage: two nodes are drained, and one is verified with a new GPU."""
 
     def ask(operation: str, request: msgspec.Struct) -> Any:
         return fleet.service.handle(operation, os.geteuid(), msgspec.json.encode(request))
 
     for node in ("node-17", "node-19"):
         ask("drain-outcome", DrainOutcome(ask("drain-intent", DrainIntent(node, "demo", len(fleet.machines), []))))
+    spare = fleet.machines["node-19"].gpus[0]
+    spare.uuid, spare.serial = "GPU-5ba4e000-0000-4000-8000-000000000001", "1650000000001"
     asked = fleet.now = fleet.now + 1
     fleet.run(5)
     ask("verify", VerifyRequest(["node-19"], asked=asked, last_try=True))

@@ -2,8 +2,6 @@
 
 import re
 
-from msgspec.structs import replace
-
 from harbor_slurm.alert_settings import team_of
 from harbor_slurm.diagnosis.engine import diagnose
 from harbor_slurm.diagnosis.incident import Verification
@@ -50,9 +48,8 @@ def show(visit: Visit, asked: str) -> Page:
 
 
 def verifications(visit: Visit, tracked: Tracked) -> list[Verification]:
-    """The latest first. What else stood in the way is for admins, as it can name a job."""
-    found = ledger.of_incident(visit.service.store, tracked, visit.now).verifications[::-1]
-    return found if visit.caller.is_admin else [replace(one, trouble=[]) for one in found]
+    """The latest first."""
+    return ledger.of_incident(visit.service.store, tracked, visit.now).verifications[::-1]
 
 
 def _job_that_shows_it(visit: Visit, tracked: Tracked) -> tuple[Case, Diagnosis] | None:
