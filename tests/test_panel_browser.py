@@ -58,6 +58,7 @@ def test_from_fleet_to_proof_without_javascript(browser, link):
     assert "harbor resume node-19" in text
     expect(page.locator(".tile")).to_have_count(12)
     expect(page.locator(".tile", has_text="node-21")).to_contain_text("unknown")
+    expect(page.locator(".tile", has_text="node-18")).to_contain_text("suspect")
     keep(page, "fleet")
 
     page.locator(".tile", has_text="node-14").click()

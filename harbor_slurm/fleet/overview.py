@@ -75,13 +75,17 @@ def fleet(store: Store, now: float) -> list[Glance]:
     planned = {node for one in store.maintenance.ending_after(now) if one.since <= now for node in one.told.nodes}
     incidents = defaultdict(list)
     for tracked in store.incidents.live():
-        incidents[tracked.incident.finding.node].append(tracked.incident.id)
+        incidents[tracked.incident.finding.node].append(tracked.incident)
     found = []
     for node, heard, judged in NodeStates(store.db).all():
         one = _glance(node, heard, judged, now)
         if node in lately and STATES.index(one.state) > STATES.index("suspect"):
             one.state, one.words = "suspect", f"lately, {lately[node][0].summary}"
-        one.drained, one.in_maintenance, one.incidents = node in drained, node in planned, incidents.get(node, [])
+        one.drained, one.in_maintenance = node in drained, node in planned
+        for incident in incidents.get(node, ()):
+            one.incidents.append(incident.id)
+            if not one.words and incident.state != "verified":
+                one.words = f"not verified since: {incident.finding.summary}"
         found.append(one)
     return found
 

@@ -25,8 +25,9 @@ LINK_LASTS = 30 * 86_400
 def serve(fleet: SimulatedFleet, as_json: bool, echo: Callable[..., None]) -> None:
     service = fleet.service
     service.correlator.poll()
-    service.judge.attempts(fleet.store.attempts.between(0, int(fleet.now), None, -1))
+    _judge_every_job(fleet)
     _begin_repairs(fleet)
+    _judge_every_job(fleet)  # a new part reopens its node's jobs
     service.watchman.sweep(math.inf)
     overview.refresh(fleet.store, service.judge, math.inf)
 
@@ -38,6 +39,10 @@ def serve(fleet: SimulatedFleet, as_json: bool, echo: Callable[..., None]) -> No
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/sign-in/{token}"
         echo(json.dumps({"schema": 1, "url": url}) if as_json else f"\nOpen {url}\nCtrl-C ends the demo.")
         create_server(app, sockets=[listener], ident="harbor").run()
+
+
+def _judge_every_job(fleet: SimulatedFleet) -> None:
+    fleet.service.judge.attempts(fleet.store.attempts.between(0, int(fleet.now), None, -1))
 
 
 def _begin_repairs(fleet: SimulatedFleet) -> None:
