@@ -1,6 +1,7 @@
 """The settings under `panel` and `tls`."""
 
 import re
+from ipaddress import ip_network
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -27,8 +28,6 @@ class Proxy(Struct, frozen=True, forbid_unknown_fields=True):
     user_header: Annotated[str, Meta(pattern=r"^[A-Za-z][A-Za-z0-9-]*\Z")] = "X-Forwarded-User"
 
     def __post_init__(self) -> None:
-        from ipaddress import ip_network
-
         _check_paths(self, "secret_file")
         for address in self.addresses:
             try:

@@ -187,6 +187,22 @@ def test_an_incident_keeps_its_proof_to_the_end(tmp_path):
         assert "gpu3 on n1: x4 to x16" in text and "passed on n1" in text and "Link width x4 x16 x16" in text
 
 
+def test_jobs_that_have_no_proven_cause(tmp_path):
+    fleet = SimulatedFleet(tmp_path, ["n1", "n2"], SETTINGS)
+    fleet.machines["n1"].gpus[7].width = 4
+    failed = fleet.start(1, ["n1"], [0])
+    fleet.run(60)
+    fleet.end(failed, "FAILED", 1, output="loading\n<b>last words</b>\n")
+    fleet.start(2, ["n2"])
+    fleet.start(3, [], state="PENDING", start=None)
+    fleet.run(60)
+    fleet.store.attempts.put(fleet.accounting.attempts)
+    first, running, pending = (words(browser(fleet, ADMIN).get(f"/job/{job}")) for job in (1, 2, 3))
+    for part in ("To settle:", "Timeline", "<b>last words</b>", "Also found", "The job did not use it"):
+        assert part in first
+    assert "Nothing has gone wrong" in running and "It has not started" in pending
+
+
 def test_tiles_agree_with_harbor_nodes_without_judging(tmp_path):
     fleet = SimulatedFleet(tmp_path, ["n1", "n2", "n3"], SETTINGS)
     store, service = fleet.store, fleet.service
@@ -207,6 +223,8 @@ def test_tiles_agree_with_harbor_nodes_without_judging(tmp_path):
     fleet.run(70, ["n1", "n2"])
     assert states() == ["faulty", "healthy", "unknown", "unknown"]
     assert "2 nodes are silent n[3-4]" in words(browser(fleet, ADMIN).get("/"))
+    assert "unknown Never heard from" in words(browser(fleet, ANA).get("/node/n4"))
+    assert "The proof cause gpu0 fell off the bus" in words(browser(fleet, ANA).get("/incident/1"))
     Desk(fleet).ask("dismiss", Dismissal(1, "a test"))
     assert states()[0] == "healthy"
     fleet.run(5)
