@@ -232,6 +232,7 @@ def test_a_drain_rechecks_the_evidence(desk):
     narrow(desk, width=16)
     grounds = desk.ask("drain-grounds", requests.NodeQuery("n2"))
     assert (grounds["findings"], grounds["healed"]) == ([], [1])
+    assert "Node n2 SUSPECT" in " ".join(desk.ask("nodes", requests.FleetQuery(["n2"]))["text"].split())
 
 
 def test_the_cap_counts_drains_that_are_under_way(desk):

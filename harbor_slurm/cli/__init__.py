@@ -1,5 +1,6 @@
 """The two programs. Importing click costs more than a report, so the commonest question does without it."""
 
+import gc
 import sys
 
 
@@ -7,6 +8,7 @@ def harbor() -> None:
     from harbor_slurm.cli.main import main
     from harbor_slurm.cli.running import run
 
+    gc.set_threshold(50_000)  # a case is many small objects and few cycles
     run(lambda: main(prog_name="harbor"))
 
 

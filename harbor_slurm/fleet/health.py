@@ -83,6 +83,8 @@ def _add_handling(store: Store, node: NodeHealth, caller: Caller | None, now: fl
     own = [one for one in store.incidents.on_node(node.node) if one.incident.state in LIVE or one.incident.probation]
     brought = [one for one in store.incidents.of_parts([], held) if one.moved_to.startswith(f"{node.node}/")]
     node.incidents = [view(store, one, caller) for one in (*own, *brought)]
+    if any(one.incident.state in ("open", "drained") for one in own):
+        node.state = "suspect" if node.state in ("warning", "healthy") else node.state
     ends = [until for since, until in store.maintenance.times_of(node.node) if since <= now < until]
     node.maintenance_until = iso(max(ends)) if ends else None
 

@@ -152,18 +152,18 @@ def _live_a_day(fleet: SimulatedFleet) -> None:
         machines[node].repair()
 
     submit = int(fleet.now)
-    for batch in range(4):
+    for batch in range(2):
         tasks = []
         for gpu in range(8):
             task = 8 * batch + gpu
-            node = NODES[2 + batch % 2]
+            node = NODES[2 + batch]
             tasks.append(
-                fleet.start(4476 + (task + 1) % 32, [node], [gpu], id=f"4476_{task}", name="sweep", submit=submit)
+                fleet.start(4476 + (task + 1) % 16, [node], [gpu], id=f"4476_{task}", name="sweep", submit=submit)
             )
         load([node])
         fleet.run(600, [node])
         for number, attempt in enumerate(tasks, 8 * batch):
-            fleet.end(attempt, *(("FAILED", 2) if number in (5, 6, 22) else ()))
+            fleet.end(attempt, *(("FAILED", 2) if number in (5, 6, 14) else ()))
     fleet.now = max(fleet.now, time.time() - 60)
     fleet.run(0)
 

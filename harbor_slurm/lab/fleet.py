@@ -75,7 +75,7 @@ class SimulatedFleet:
         ago: float = 20 * 3600,
         fitted_out: bool = False,
     ) -> None:
-        self.now = time.time() - ago
+        self.now = float(int(time.time() - ago))
         self.machines = {name: Machine(folder / name, name, fitted_out=fitted_out) for name in names}
         self.accounting = SimulatedAccounting()
         self.store = Store(path_in(str(folder)))

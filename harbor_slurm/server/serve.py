@@ -31,6 +31,7 @@ WATCH_EVERY = 1
 POLL_EVERY = 10
 POLL_AT_MOST_EVERY = 2  # however many jobs end, or whoever sends wake-ups
 LIST_NODES_EVERY = 120
+TRY_AGAIN_EVERY = 30
 LIMITS: dict[str, Any] = {
     "threads": 16,
     "backlog": 4096,
@@ -77,6 +78,7 @@ def serve(settings: config.Settings) -> None:
             partial(time.sleep, POLL_AT_MOST_EVERY),
         ),
         ("list of nodes", partial(_list_nodes, service, slurm), partial(time.sleep, LIST_NODES_EVERY)),
+        ("second try of outside telemetry", service.judge.try_again, partial(time.sleep, TRY_AGAIN_EVERY)),
         ("alerting", service.alerter.turn, partial(time.sleep, WATCH_EVERY)),
     ):
         threading.Thread(target=_repeat, args=duty, daemon=True).start()
