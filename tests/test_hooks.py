@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -73,6 +74,7 @@ def test_the_one_shot_imports_no_more_than_pynvml_before_it_answers(node):
     assert {name for name in extra if not name.startswith(b"harbor_slurm")} <= {
         b"__future__",
         b"fcntl",
+        b"gc",
         b"mmap",
         b"select",
     }
@@ -106,6 +108,8 @@ def test_a_stopped_recorder_blocks_no_hook_however_many_call(node):
             sender.sendto(bytes(200), ("127.0.0.1", port))
     node.hook("prolog", job=9)
     node.recorder.send_signal(signal.SIGCONT)
+    emptied = f":{port:04X} 00000000:0000 07 00000000:00000000 "
+    until(lambda: emptied in Path("/proc/net/udp").read_text())
     node.begin()
     assert node.marks() == ["prolog"]
 

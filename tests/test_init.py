@@ -68,7 +68,8 @@ def test_installed_from_git_it_works_outside_the_checkout(tmp_path):
 
     harbor("init", "--dir", tmp_path / "etc")
     assert str(target) in (tmp_path / "etc/hooks/prolog").read_text()
-    assert "gpu3 negotiated x4 where x16 is expected" in harbor("demo")
+    (tmp_path / "n1.dmesg").write_text("[812.1] NVRM: Xid (PCI:0000:4a:00): 79, GPU has fallen off the bus.\n")
+    assert "ASSERTED  A GPU that fell off the bus" in harbor("explain", "n1.dmesg")
 
 
 def test_a_health_check_that_was_off_stays_off(node):
