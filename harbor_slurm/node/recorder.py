@@ -368,6 +368,7 @@ class Recorder:
         now = time.monotonic()
         self._alarmed = {alarm: at for alarm, at in self._alarmed.items() if now - at < SAME_ALARM_AFTER}
         if set(alarms) - self._alarmed.keys():
+            log.info("a sign of a fault: %.300r", alarms[0])
             self._alarmed |= dict.fromkeys(alarms, now)
             if not any(errand.kind == spool.FAULT for errand in self._errands):
                 self._start(_Errand(spool.FAULT))
