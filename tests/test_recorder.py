@@ -252,3 +252,10 @@ def test_without_a_recorder_an_epilog_ends_a_slow_reading_and_the_health_check_k
     node.hook("healthcheck", gpus="")
     while node.one_shots():
         assert node.machine.open_gpus() == []
+
+
+def test_it_stops_even_if_the_signal_comes_during_a_fork(node):
+    program = """import os, runpy, signal, time
+os.register_at_fork(after_in_parent=lambda: (signal.raise_signal(signal.SIGTERM), time.sleep(0.01)))
+runpy.run_module("harbor_slurm.cli.resident", run_name="__main__")"""
+    assert subprocess.run([sys.executable, "-c", program], env=node.environment, timeout=60).returncode == 0

@@ -4,22 +4,31 @@ import logging
 import os
 import signal
 import sys
+from collections.abc import Callable
 
 from harbor_slurm import config
 from harbor_slurm.cli.running import run
 
 
-def become_a_service() -> None:
+def become_a_service() -> Callable[[], bool]:
+    """Returns whether it has been told to stop: Python drops an exit that falls in a fork's hooks or a finalizer."""
+    told: list[int] = []
+
+    def stop(number: int, _: object) -> None:
+        told.append(number)
+        sys.exit(0)
+
     logging.basicConfig(level=logging.INFO, format="%(levelname)s %(message)s")
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    signal.signal(signal.SIGTERM, stop)
     os.umask(0o022)
+    return lambda: bool(told)
 
 
 def _record() -> None:
     from harbor_slurm.node.recorder import Recorder
 
-    become_a_service()
-    Recorder(config.load(), os.path.abspath(config.path_in_use())).run()
+    stopped = become_a_service()
+    Recorder(config.load(), os.path.abspath(config.path_in_use())).run(stopped)
 
 
 if __name__ == "__main__":

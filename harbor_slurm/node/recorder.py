@@ -108,12 +108,12 @@ class Recorder:
         self._ticks = 0
         self._due = dict.fromkeys(("tick", "heartbeat", "attentive", "details", "survey", "seal"), 0.0)
 
-    def run(self) -> None:
+    def run(self, stopped: Callable[[], bool] = lambda: False) -> None:
         self._recover()
         gc.freeze()  # so that the children go on sharing our pages
         log.info("recording %s into %s", self._observer.node, self._settings.state_dir)
         try:
-            while True:
+            while not stopped():
                 self._turn()
         finally:
             self._hooks.close()
