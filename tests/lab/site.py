@@ -28,7 +28,7 @@ class Site(Cluster):
         """For the hosts' own Python, which in the Debian 13 tree is another version than ours."""
         self.run("/usr/bin/python3", "-m", "venv", "--without-pip", self.venv)
         (packages,) = self.venv.glob("lib/python3.*/site-packages")
-        with made_once(self._wheel.parent.with_name(f"packages-{self.version[0]}")) as (shared, is_ours_to_make):
+        with made_once(self._wheel.with_name(f"packages-{self.version[0]}")) as (shared, is_ours_to_make):
             if is_ours_to_make:
                 self._install_into(packages)
                 subprocess.run(["cp", "-a", packages, shared], check=True)
