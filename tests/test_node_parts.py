@@ -70,6 +70,12 @@ def test_thinning_keeps_each_change_with_the_row_before_it():
     assert {0, 98, 100, 102, 410, 412, 598} <= set(times) and len(times) < 20
 
 
+def test_a_port_that_is_up_is_no_alarm_and_one_that_drops_is():
+    segment = Segment()
+    alarms = [segment.add_row("nic", "rdma", (time, {"ib.up": up}), False) for time, up in enumerate((1, 1, 0))]
+    assert alarms == [[], [], ["ib.up"]]
+
+
 def test_the_ring_keeps_an_hour_and_no_more(tmp_path):
     history = ring.Ring(str(tmp_path))
     for now in range(0, 3 * 3600, 20):

@@ -14,7 +14,7 @@ from harbor_slurm.errors import BadInput, Refused
 from harbor_slurm.evidence import bundle
 from harbor_slurm.evidence.orders import RELEASED
 from harbor_slurm.node import snapshot, spool, state
-from harbor_slurm.node.child import Child
+from harbor_slurm.node.child import Child, made_in_a_fork
 from harbor_slurm.node.collectors import nvml, pcie
 from harbor_slurm.node.collectors.registry import is_on
 from harbor_slurm.node.courier import Courier
@@ -377,8 +377,8 @@ class Recorder:
     def _send_fault(self) -> None:
         since, self._history_sent = max(time.time() - FAULT_HISTORY, self._history_sent), time.time()
         self._seal(spool.FAULT)
-        history = self._observer.history(self._ring.entries(since))
-        self._courier.put(bundle.encode(history), spool.FAULT)
+        history = made_in_a_fork(lambda: bundle.encode(self._observer.history(self._ring.entries(since))))
+        self._courier.put(history, spool.FAULT)
         self._fault_unsent = False
         self._beat_soon()  # the reply will tell whether an operator is likely to ask
 

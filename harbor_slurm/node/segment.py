@@ -47,7 +47,8 @@ class _Track:
 
 
 def _raised(name: str, value: float) -> bool:
-    return READINGS[name].unit == "flag" and bool(value)
+    """At first sight. A rated flag, such as a port that is up, is raised when all is well."""
+    return READINGS[name].unit == "flag" and not READINGS[name].rated and bool(value)
 
 
 class Segment:
