@@ -66,7 +66,7 @@ def fork_alone(*keep: int) -> int:
 
 
 def made_in_a_fork(make: Callable[[], bytes]) -> bytes:
-    """For work that takes much memory, which a resident process would never give back. Failing that, it is done here."""
+    """For work that takes much memory, which a resident process would keep. Failing that, it is done here."""
     try:
         reader, writer = os.pipe()
     except OSError:

@@ -46,7 +46,7 @@ COLLECTORS = (
     Entry(pcie_path.SOURCE, pcie_path.why_absent, pcie_path.PathCollector, 60, levels_every=10, stays=True),
     Entry(nfs.SOURCE, nfs.why_absent, nfs.NfsCollector, 10, stays=True),
     Entry(block.SOURCE, block.why_absent, block.BlockCollector, 60),
-    Entry(host.SOURCE, host.why_absent, host.HostCollector, 30),
+    Entry(host.SOURCE, host.why_absent, host.HostCollector, 30, stays=True),
     Entry(mounts.SOURCE, mounts.why_absent, mounts.MountsCollector, 20, stays=True),
     Entry(allocations.SOURCE, allocations.why_absent, allocations.AllocationsCollector, 30),
     Entry(lustre.SOURCE, lustre.why_absent, lustre.LustreCollector, 30),
