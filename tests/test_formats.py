@@ -17,7 +17,7 @@ from harbor_slurm.transport.requests import JobQuery
 from tests.conftest import CHECKOUT
 from tests.lab.site import outline
 
-HISTORIES = {"state-0001": []}
+HISTORIES = {"state-0001": [], "state-0005": ["opened", "job-hit", "drained", "verification-failed"]}
 
 
 @pytest.mark.parametrize("name", HISTORIES)
