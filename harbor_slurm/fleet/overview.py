@@ -84,8 +84,8 @@ def fleet(store: Store, now: float) -> list[Glance]:
         one.drained, one.in_maintenance = node in drained, node in planned
         for incident in incidents.get(node, ()):
             one.incidents.append(incident.id)
-            if not one.words and incident.state != "verified":
-                one.words = f"not verified since: {incident.finding.summary}"
+            if incident.state != "verified" and STATES.index(one.state) > STATES.index("suspect"):
+                one.state, one.words = "suspect", f"not verified since: {incident.finding.summary}"
         found.append(one)
     return found
 
