@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 SHELL_SCRIPTS := .ci/run prolog/*.sh epilog/*.sh healthcheck/*.sh tests/lab/host.sh tests/lab/set-up
+SHELL_SCRIPTS += packaging/install packaging/debian/p* tests/lab/throwaway-root.sh
 
-.PHONY: demo test lint bench lab
+.PHONY: demo test lint bench lab offline
 
 demo: .venv/.harbor
 	@$(BIN)/harbor demo
@@ -23,6 +24,9 @@ bench: lab .venv/.dev
 	$(BIN)/python -m benchmarks.logs
 	$(BIN)/python -m benchmarks.slowdowns
 	$(BIN)/python -m benchmarks.offenders
+
+offline: .venv/.dev
+	$(BIN)/python packaging/build.py $(ARGS)
 
 lab:
 	tests/lab/set-up

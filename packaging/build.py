@@ -1,0 +1,156 @@
+"""Builds the offline archive, and a .deb for each processor."""
+
+import hashlib
+import shutil
+import subprocess
+import sys
+import tarfile
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
+from pathlib import Path
+from string import Template
+
+import click
+from wheels import BuildError, NoWheels, Target, fetch, pip
+
+from harbor_slurm.install.files import Plan
+
+HERE = Path(__file__).resolve().parent
+MANUAL = HERE.parent / "docs/offline.md"
+DEBIAN_NAMES = {"x86_64": "amd64", "aarch64": "arm64"}
+REQUIRED_MINORS = range(10, 14)
+PREFIX = Path("/opt/harbor")
+UNPACKED_KIB = 60_000  # about what postinst adds
+
+Wheels = dict[Target, list[Path]]
+
+
+def gather(harbor: Path, minors: list[int], machine: str, scratch: Path) -> Wheels:
+    """For the given Pythons, or else for the required ones and each later one that has wheels."""
+    found: Wheels = {}
+    for minor in minors or count(REQUIRED_MINORS.start):
+        target = Target(minor, machine)
+        try:
+            found[target] = fetch(harbor, target, scratch)
+        except NoWheels as error:
+            if minors or minor in REQUIRED_MINORS:
+                raise
+            click.echo(f"left out  {target} and later: {str(error).splitlines()[-1]}")
+            break
+        click.echo(f"fetched   {target}: {len(found[target])} wheels")
+    return found
+
+
+def write(path: Path, data: bytes, mode: int = 0o644) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(data)
+    path.chmod(mode)
+
+
+def lay_out(folder: Path, wheels: Wheels) -> None:
+    """The installer, the wheels, and for each target a list of its own, as sha256sum reads it."""
+    write(folder / "install", (HERE / "install").read_bytes(), 0o755)
+    for target, paths in wheels.items():
+        lines = []
+        for path in paths:
+            data = path.read_bytes()
+            write(folder / "wheels" / path.name, data)
+            lines.append(f"{hashlib.sha256(data).hexdigest()}  wheels/{path.name}\n")
+        write(folder / "targets" / str(target), "".join(lines).encode())
+
+
+def make_archive(version: str, wheels: Wheels, scratch: Path) -> Path:
+    def as_root(member: tarfile.TarInfo) -> tarfile.TarInfo:
+        member.uid, member.gid, member.uname, member.gname = 0, 0, "root", "root"
+        member.mode = 0o755 if member.isdir() else member.mode
+        return member
+
+    folder = scratch / f"harbor-slurm-{version}-offline"
+    lay_out(folder, wheels)
+    for page in (MANUAL, MANUAL.with_name("install.md")):
+        write(folder / page.name, page.read_bytes())
+    path = scratch / f"{folder.name}.tar.gz"
+    with tarfile.open(path, "w:gz", compresslevel=1) as archive:  # wheels are compressed already
+        archive.add(folder, folder.name, filter=as_root)
+    return path
+
+
+def units() -> dict[str, str]:
+    """Those of `harbor init`, for the usual paths."""
+    files = Plan(Path("/etc/harbor"), None, None, [], {}, {}).files()
+    return {
+        name: text.replace(sys.executable, f"{PREFIX}/bin/python")
+        for name, text in files.items()
+        if name.startswith("systemd/")
+    }
+
+
+def make_deb(version: str, machine: str, wheels: Wheels, scratch: Path) -> Path:
+    root = scratch / f"harbor-slurm_{version}_{DEBIAN_NAMES[machine]}"
+    lay_out(root / "usr/lib/harbor-slurm", wheels)
+    for page in (MANUAL, MANUAL.with_name("install.md")):
+        write(root / "usr/share/doc/harbor-slurm" / page.name, page.read_bytes())
+    for name, text in units().items():
+        write(root / "usr/lib/systemd/system" / Path(name).name, text.encode())
+    (root / "usr/bin").mkdir()
+    for name in ("harbor", "harbor-job"):
+        (root / "usr/bin" / name).symlink_to(PREFIX / "bin" / name)
+    control = Template((HERE / "debian/control").read_text()).substitute(
+        version=version,
+        architecture=DEBIAN_NAMES[machine],
+        kibibytes=UNPACKED_KIB + sum(path.lstat().st_size for path in root.rglob("*")) // 1024,
+        oldest_python=f"3.{min(wheels).minor}",
+        too_new_python=f"3.{max(wheels).minor + 1}",
+    )
+    write(root / "DEBIAN/control", control.encode())
+    for name, mode in {"postinst": 0o755, "prerm": 0o755, "postrm": 0o755, "triggers": 0o644}.items():
+        write(root / "DEBIAN" / name, (HERE / "debian" / name).read_bytes(), mode)
+    for folder in root.glob("**/"):
+        folder.chmod(0o755)
+    path = scratch / f"{root.name}.deb"
+    command = ["dpkg-deb", "--root-owner-group", "-Zgzip", "-z1", "--build", str(root), str(path)]
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode:
+        raise BuildError(done.stderr.strip())
+    return path
+
+
+def build(harbor: Path | None, minors: list[int], machines: list[str], scratch: Path) -> list[Path]:
+    if not harbor:
+        pip("wheel", "--no-deps", "--wheel-dir", scratch, HERE.parent)
+    wheel = harbor or next(scratch.glob("*.whl"))
+    version = wheel.name.split("-")[1]
+    with ThreadPoolExecutor() as pool:
+        found = list(pool.map(lambda machine: gather(wheel, minors, machine, scratch), machines))
+    made = [make_archive(version, {target: paths for one in found for target, paths in one.items()}, scratch)]
+    if not shutil.which("dpkg-deb"):
+        click.echo("left out  the .deb: dpkg-deb is not installed")
+        return made
+    return made + [make_deb(version, machine, one, scratch) for machine, one in zip(machines, found, strict=True)]
+
+
+@click.command(help=__doc__)
+@click.option("--python", "pythons", multiple=True, metavar="3.N", help="Only for this Python; may be repeated.")
+@click.option("--machine", "machines", multiple=True, type=click.Choice(list(DEBIAN_NAMES)), help="Only for this one.")
+@click.option("--wheel", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="Harbor's, if built.")
+@click.option("--out", default="dist", show_default=True, type=click.Path(file_okay=False, path_type=Path))
+def main(pythons: tuple[str, ...], machines: tuple[str, ...], wheel: Path | None, out: Path) -> None:
+    known = {f"3.{minor}": minor for minor in range(REQUIRED_MINORS.start, 100)}
+    if not known.keys() >= set(pythons):
+        raise click.BadParameter("give a version from 3.10 on, such as 3.11", param_hint="--python")
+    if wheel and not wheel.match("harbor_slurm-*.whl"):
+        raise click.BadParameter("it is not a wheel of Harbor", param_hint="--wheel")
+    minors = sorted({known[python] for python in pythons})
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=out, prefix=".build-") as scratch:
+            for path in build(wheel, minors, sorted(set(machines or DEBIAN_NAMES)), Path(scratch)):
+                made = path.replace(out / path.name)
+                click.echo(f"wrote     {made} ({made.stat().st_size / 2**20:.0f} MiB)")
+    except (BuildError, OSError) as error:
+        raise click.ClickException(str(error)) from None
+
+
+if __name__ == "__main__":
+    main()
