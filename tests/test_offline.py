@@ -97,9 +97,10 @@ def test_the_archive_installs_runs_and_upgrades_without_a_connection(root):
     # With a server, that is the one address tried. It is not running.
     output, tried = root.traced(
         """head -c 64 /dev/urandom >/tmp/key; mkdir -p /run/munge
-        munged -f --key-file=/tmp/key --log-file=/tmp/log --seed-file=/tmp/seed --pid-file=/tmp/pid 2>/dev/null
+        echo "127.0.0.1 $HOSTNAME" >/etc/hosts  # munged looks its host up
+        munged -f --key-file=/tmp/key --log-file=/tmp/log --seed-file=/tmp/seed --pid-file=/tmp/pid
         echo 'server: http://127.0.0.1:8742' >/etc/harbor/harbor.yaml
-        harbor-job 1 || harbor nodes || true"""
+        harbor-job 1 || harbor incidents || true"""
     )
     assert tried == {("8742", "127.0.0.1")}, output
 
@@ -117,7 +118,9 @@ def test_the_installer_says_what_is_wrong_and_changes_nothing(root):
 
 def test_the_deb_starts_nothing_and_its_purge_leaves_the_hooks_and_the_store(root, dist, system_python):
     shutil.copy(next(dist.glob("*.deb")), root / "/tmp/harbor.deb")
-    entry = "Package: {}\nStatus: install ok installed\nVersion: {}\nArchitecture: all\nMaintainer: -\nDescription: -\n\n"
+    entry = (
+        "Package: {}\nStatus: install ok installed\nVersion: {}\nArchitecture: all\nMaintainer: -\nDescription: -\n\n"
+    )
     root.write("/var/lib/dpkg/status", entry.format("python3", system_python) + entry.format("libc6", "2.36"))
     root.write("/etc/slurm/slurm.conf", SITE_CONF)
     root.write("/etc/slurm/prolog", "#!/bin/sh\necho the site has its say\n", 0o755)
