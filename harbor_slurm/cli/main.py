@@ -9,6 +9,7 @@ import click
 from harbor_slurm import __version__, config
 from harbor_slurm.cli import centre
 from harbor_slurm.cli.annotate import annotate
+from harbor_slurm.cli.doctor import doctor
 from harbor_slurm.cli.drain import drain
 from harbor_slurm.cli.export import export
 from harbor_slurm.cli.incidents import dismiss, incidents
@@ -25,7 +26,7 @@ from harbor_slurm.cli.verify import verify
 from harbor_slurm.transport.requests import Display
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-_FOR_ALL = [job, nodes, panel, summary, incidents, preflight, offenders, export, signatures]
+_FOR_ALL = [job, doctor, nodes, panel, summary, incidents, preflight, offenders, export, signatures]
 _FOR_OPERATORS = [accept, annotate, dismiss, drain, verify, resume, maintenance]
 
 

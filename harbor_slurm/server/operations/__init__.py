@@ -32,6 +32,7 @@ OPERATIONS = {
     "summary": "summary.report",
     "verdicts": "verdicts.report",
     "export": "export.pack",
+    "doctor": "doctor.report",
 }
 
 
