@@ -30,7 +30,9 @@ _WITHOUT = {
 
 def running_config() -> Values:
     values: Values = defaultdict(list)
-    for key, value in re.findall(r"^(\w+)(?:\[\d+\])? *= *(.*?) *$", run(["scontrol", "show", "config"], TIMEOUT), re.M):
+    for key, value in re.findall(
+        r"^(\w+)(?:\[\d+\])? *= *(.*?) *$", run(["scontrol", "show", "config"], TIMEOUT), re.M
+    ):
         values[key] += [] if value == "(null)" else [value]
     return dict(values)
 
@@ -104,6 +106,8 @@ def accounting(running: Pending[Values], loading: Pending[config.Settings]) -> I
         user = str(settings.server_user)
         if user not in ("root", "0", *re.findall(r"[^()]+", told.get("SlurmUser", ""))):
             words = f"PrivateData hides jobs: `sacct -a`, run as {user}, must show those of other users."
-            yield Check("accounting", "unchecked", words, f"If not: sacctmgr modify user {user} set adminlevel=operator")
+            yield Check(
+                "accounting", "unchecked", words, f"If not: sacctmgr modify user {user} set adminlevel=operator"
+            )
     asked.result()
     yield Check("accounting", "ok", "slurmdbd answers.")
