@@ -64,14 +64,16 @@ def test_coverage_follows_what_the_nodes_report(tmp_path):
     for fitted_out in (False, True):
         fleet = SimulatedFleet(tmp_path / str(fitted_out), ["n1"], fitted_out=fitted_out)
         fleet.store.db.set_fact("polled_until", fleet.now)
-        fleet.run(10)
+        fleet.end(fleet.start(1, ["n1"]))
         reports.append(ask(fleet))
     bare, full = reports
     assert "nvml" in sources(bare, "gpu") and "rdma" not in sources(bare, "fabric")
     assert {"rdma", "switch"} <= sources(full, "fabric") and "ipmi" in sources(full, "platform")
     assert blind(full).keys() < blind(bare).keys()
-    assert ["sensor.failed"] in blind(bare).values() or any("sensor.failed" in one for one in blind(bare).values())
-    assert {lack for lacks in blind(full).values() for lack in lacks} == set()
+    assert blind(full)["pause-storm"] == ["net.pause_storms"]
+    # The simulated machine has no Ethernet, GPFS or cgroups, and sends no heartbeat. All else must have a source.
+    absent = ("net.", "cpu.", "storage.degraded", "host.clock_offset", "gpu.leftover", "ecc.sram", "pcie.iommu")
+    assert [lack for lacks in blind(full).values() for lack in lacks if not lack.startswith(absent)] == []
 
 
 def test_a_large_fleet_is_sampled_evenly():

@@ -40,8 +40,8 @@ def sight_of(signature: Signature, supply: Supply, library: Sequence[Signature])
         return _any([_of_condition(signature.when, kind, supply) for kind in signature.kinds])
     tags = signature.gathers.tags if signature.gathers else []
     signs = [sight_of(one, supply, library) for one in library if one.when and one.tag in tags]
-    shared = _any([_of_input(kind, kind, supply) for kind in signature.kinds])
-    return _all([shared, _any(signs) if signs else Sight(set(), set(tags))])
+    shared = [_of_input(kind, kind, supply) for kind in signature.kinds if kind != "room"]  # every node is in it
+    return _all([_any(shared), _any(signs) if signs else Sight(set(), set(tags))])
 
 
 def _of_condition(condition: Condition, kind: str, supply: Supply) -> Sight:

@@ -55,9 +55,7 @@ def accounting(store: Store, now: float) -> Iterator[Check]:
     if not polls(store, now):
         last = store.db.fact("polled_until")
         words = f"last read it {(now - last) / 60:,.0f} min ago" if last else "has never read it"
-        fix = (
-            "On the management host, `sacct -a` must work for server_user. Read `journalctl -u harbor-serve`."
-        )
+        fix = "On the management host, `sacct -a` must work for server_user. Read `journalctl -u harbor-serve`."
         yield Check("accounting", "fault", f"The server {words}.", fix)
 
 

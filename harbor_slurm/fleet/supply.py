@@ -68,18 +68,25 @@ def add_own(supply: FleetSupply, store: Store, settings: Settings, records: Sequ
             supply.lacking["collectors", "the node has sent nothing lately"].add(node)
             continue
         for series in record.series:
-            # Any parts that it could not read are a gap of their own. This is the source as a whole.
             if (part := record.parts.get(series.part)) and not troubles.get(series.source):
                 supply.add(series.source, node, part.kind, series.name)
         for source, trouble in troubles.items():
             if trouble:
                 supply.lacking[source, trouble].add(node)
-        _add_events(supply, record, settings)
+        _add_events(supply, record)
+        if not store.db.one("select 1 from marks where node = ?", node):
+            supply.lacking["hooks", "no job has run there under them yet"].add(node)
+        else:
+            supply.add("hooks", node, ANY_PART, *_OF_THE_HOOKS)
+            if settings.read_job_output:
+                supply.add("job output", node, ANY_PART, *_OF_THE_OUTPUT)
+            else:
+                supply.lacking["job output", "read_job_output is false"].add(node)
         if store.evidence.clock_ahead(node) is not None:
             supply.add("recorder", node, "node", "host.clock_offset")
 
 
-def _add_events(supply: FleetSupply, record: NodeRecord, settings: Settings) -> None:
+def _add_events(supply: FleetSupply, record: NodeRecord) -> None:
     """An event is seen if its source is being read. A shared part is, if it is known who depends on it."""
     node, kinds = record.node, {part.kind for part in record.parts.values()}
     working = {source for source, trouble in record.sources.items() if not trouble}
@@ -89,15 +96,10 @@ def _add_events(supply: FleetSupply, record: NodeRecord, settings: Settings) -> 
         ("nvml", ANY_PART, "peers."),
         ("rdma", ANY_PART, "job.fabric_unused"),
         *((source, "switch", "switch") for source in ("switch", "lldp") if "switch" in kinds),
-        *(("mounts", "fs", "fs") for _ in kinds & {"mount"}),
+        *((source, "fs", "fs") for source in ("mounts", "nfs", "lustre", "gpfs") if "mount" in kinds),
     ):
         if source in working:
             supply.add(source, node, kind, name)
-    supply.add("hooks", node, ANY_PART, "room", *_OF_THE_HOOKS)
-    if settings.read_job_output:
-        supply.add("job output", node, ANY_PART, *_OF_THE_OUTPUT)
-    else:
-        supply.lacking["job output", "read_job_output is false"].add(node)
 
 
 def add_exported(
@@ -113,6 +115,8 @@ def add_exported(
                 if seen.kind == "switch-port":
                     supply.add(seen.source, subject.node, "nic", *seen.far_end)
                     supply.add(seen.source, subject.node, "switch", "switch")
+                if "server" in seen.labels:
+                    supply.add(seen.source, subject.node, "fs", "fs")
                 if "last-xid" in seen.told:
                     supply.add(seen.source, subject.node, "gpu", "kernel.xid")
         if trouble := next((one.trouble for one in subjects if one.trouble), None):

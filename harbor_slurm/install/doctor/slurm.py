@@ -42,7 +42,8 @@ def lines(folder: Path, running: Pending[Values]) -> Iterator[Check]:
 
 
 def _wrong_lines(folder: Path, running: Pending[Values]) -> Iterator[Check]:
-    path, written = site.find_slurm_conf(None), None
+    path = site.find_slurm_conf(None)
+    written: Values | None = None
     try:
         if path:
             written = defaultdict(list)

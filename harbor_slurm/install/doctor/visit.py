@@ -36,7 +36,8 @@ def visit(ask: centre.Ask) -> Report:
         Probe("hooks", partial(hooks.checks, folder), SECONDS, _DISK.format(folder)),
         Probe("accounting", partial(slurm.accounting, running, loading), SECONDS, slurm.MEND_ACCOUNTING),
     ]
-    answered, coverage, why_not = [], None, "harbor.yaml must be mended first."
+    answered: list[Check] = []
+    coverage, why_not = None, "harbor.yaml must be mended first."
     if settings := loading.or_none():
         probes += [
             Probe("recorder", partial(recorder.checks, settings, nodes), SECONDS, _DISK.format(settings.state_dir)),
