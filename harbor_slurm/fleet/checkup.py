@@ -19,14 +19,14 @@ def nodes(store: Store, fleet: Sequence[Glance], in_service: bool) -> Iterator[C
     """`in_service`: Slurm has said that these are up, so their silence has no excuse."""
     recorders = {node for (node,) in store.db.rows("select node from nodes where beat_at")}
     silent = {one.node for one in fleet if one.silent and one.heard}
-    log = "There: run `harbor doctor`, and read `journalctl -u harbor-record`."
+    log = "Run `harbor doctor` there."
     if lost := silent & recorders:
         words = f"The recorder of {hostlist.compress(lost)} has fallen silent."
         yield Check("nodes", "fault" if in_service else "warning", words, log)
     if quiet := silent - recorders:
         yield Check("nodes", "warning", f"The hooks of {hostlist.compress(quiet)} have sent nothing lately.", log)
     if never := [one.node for one in fleet if not one.heard]:
-        fix = "There: install Harbor, start harbor-record.service, and run `harbor doctor`."
+        fix = "Install Harbor there, and run `harbor doctor`."
         yield Check("nodes", "warning", f"Never heard from {hostlist.compress(never)}.", fix)
     if not fleet:
         yield Check("nodes", "warning", "No node is in service and reports.", "Start harbor-record.service on each.")

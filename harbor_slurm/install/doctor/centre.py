@@ -11,6 +11,7 @@ from harbor_slurm import __version__
 from harbor_slurm.config import Settings
 from harbor_slurm.errors import HarborError
 from harbor_slurm.fleet.probes import Pending
+from harbor_slurm.install.doctor import units
 from harbor_slurm.node.state import NodeDir
 from harbor_slurm.store.evidence import CLOCK_TOLERANCE
 from harbor_slurm.transport import munge
@@ -29,12 +30,7 @@ _REFUSALS = {
     "server's munged": ("munge", "On the management host: systemctl start munge"),
     "older release": ("server", _UPGRADE),
     "certificate": ("server", "Set tls.ca_file to what signed the server's certificate, which must name its host."),
-    "no recorder runs": ("server", "As root: systemctl enable --now harbor-record.service"),
 }
-_MEND_SERVER = (
-    "On the management host: systemctl enable --now harbor-serve.service, and read `journalctl -u harbor-serve`. "
-    "If it runs, check `server` in harbor.yaml, and the firewall."
-)
 
 
 def munge_works(settings: Settings) -> Iterator[Check]:
@@ -74,6 +70,11 @@ def consult(settings: Settings, ask: Ask, in_service: list[str] | None) -> tuple
 def _unanswered(settings: Settings, error: str) -> Check:
     if "cannot sign" in error or "libmunge" in error:
         return Check("server", "unchecked", "MUNGE must be mended first.")
-    otherwise = "server", _MEND_SERVER if settings.server else f"Check {settings.state_dir}: its disk, and its owner."
-    link, fix = next((mend for words, mend in _REFUSALS.items() if words in error), otherwise)
+    if settings.server:
+        fix = f"On the management host, run {units.start('serve')} If it runs, check `server` and the firewall."
+    elif "no recorder runs" in error:
+        fix = f"As root, run {units.start('record')}"
+    else:
+        fix = f"Check {settings.state_dir}: its disk, and its owner."
+    link, fix = next((mend for words, mend in _REFUSALS.items() if words in error), ("server", fix))
     return Check(link, "fault", error, fix)

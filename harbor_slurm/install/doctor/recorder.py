@@ -9,13 +9,13 @@ from pathlib import Path
 from harbor_slurm.config import Settings
 from harbor_slurm.fleet.checkup import room
 from harbor_slurm.fleet.probes import Pending
+from harbor_slurm.install.doctor import units
 from harbor_slurm.node import spool, state
 from harbor_slurm.node.collectors.files import read_text
 from harbor_slurm.slurm.interface import NodeState
 from harbor_slurm.transport.doctor import Check
 
 OVERDUE = 120
-_START = "systemctl enable --now harbor-record.service; if it fails, read `journalctl -u harbor-record`."
 
 
 def checks(settings: Settings, nodes: Pending[dict[str, NodeState]]) -> Iterator[Check]:
@@ -40,18 +40,19 @@ def checks(settings: Settings, nodes: Pending[dict[str, NodeState]]) -> Iterator
 
 
 def _process(node_dir: state.NodeDir) -> Check:
+    start = f"Run {units.start('record')}"
     if not os.path.exists(node_dir.recorder_lock):
-        return Check("recorder", "warning", "None has run here, so only the hooks read this node.", _START)
+        return Check("recorder", "warning", "None has run here, so only the hooks read this node.", start)
     try:
         pid = Path(node_dir.endpoint).read_text().partition(" ")[0]
     except PermissionError:
         return Check("recorder", "unchecked", "It was started. Only root can see whether it runs, and its spool.")
     except FileNotFoundError:
-        fix = f"{_START} If the hooks alone are meant, delete {node_dir.recorder_lock}."
+        fix = f"{start} If the hooks alone are meant, delete {node_dir.recorder_lock}."
         return Check("recorder", "fault", "It has been stopped.", fix)
     # A dead process has no command line, and another may have its number.
     if not pid.isdecimal() or "harbor_slurm" not in (read_text(f"/proc/{pid}/cmdline") or ""):
-        return Check("recorder", "fault", "It has died.", _START)
+        return Check("recorder", "fault", "It has died.", start)
     if (read_text(f"/proc/{pid}/stat") or "").rpartition(") ")[2].startswith("T"):
         return Check("recorder", "fault", f"It is suspended (pid {pid}).", "systemctl restart harbor-record.service")
     return Check("recorder", "ok", f"It runs (pid {pid}).")

@@ -46,7 +46,7 @@ def visit(ask: centre.Ask) -> Report:
         states = nodes.or_none()
         in_service = None if states is None else [one.name for one in states.values() if not (one.down or one.drained)]
         answered, coverage = centre.consult(settings, ask, in_service)
-        why_not = "It takes the server's answer." if settings.server else "It takes the store's answer."
+        why_not = f"It cannot be checked without the {'server' if settings.server else 'store'}."
     checks = [check for probe in probes for check in probe.checks()] + answered
     troubled = {check.link for check in checks if check.status in ("fault", "warning")}
     checks = [check for check in checks if check.status != "ok" or check.link not in troubled]
