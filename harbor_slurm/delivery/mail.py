@@ -117,33 +117,33 @@ def _by_smtp(settings: Mail, origin: str, recipients: list[str], message: EmailM
             if settings.tls == "starttls":
                 smtp.starttls(context=context)
             if settings.user and password:
-                _log_in(smtp, settings.user, password)
+                log_in(smtp, settings.user, password)
             refused = smtp.send_message(message, origin, recipients)
             with suppress(OSError):
                 smtp.quit()
-            return _refusals(refused)
+            return as_refusals(refused)
     except (OSError, UnicodeError) as error:
-        problem = f"no answer within {TIMEOUT} s" if late.is_set() else _problem(error)
+        problem = f"no answer within {TIMEOUT} s" if late.is_set() else problem_of(error)
         raise Unreachable(f"the mail server {settings.smtp}: {problem}") from None
     finally:
         watchdog.cancel()
 
 
-def _log_in(smtp: smtplib.SMTP, user: str, password: bytes) -> None:
+def log_in(smtp: smtplib.SMTP, user: str, password: bytes) -> None:
     if not (user.isascii() and password.isascii()):
         raise smtplib.SMTPException("the user and the password must be ASCII")
     smtp.login(user, password.decode())
 
 
-def _problem(error: Exception) -> str:
+def problem_of(error: Exception) -> str:
     if isinstance(error, smtplib.SMTPRecipientsRefused):
-        return "refused " + ", ".join(map(str, _refusals(error.recipients)))
+        return "refused " + ", ".join(map(str, as_refusals(error.recipients)))
     if isinstance(error, smtplib.SMTPResponseException):
         return f"{error.smtp_code} {_words(error.smtp_error)}"
     return str(getattr(error, "strerror", None) or error)
 
 
-def _refusals(refused: dict[str, tuple[int, bytes]]) -> list[Refusal]:
+def as_refusals(refused: dict[str, tuple[int, bytes]]) -> list[Refusal]:
     return [Refusal(address, code, _words(why)) for address, (code, why) in refused.items()]
 
 

@@ -10,7 +10,7 @@ from email.utils import parseaddr
 from harbor_slurm import secret_file
 from harbor_slurm.alert_settings import Mail
 from harbor_slurm.delivery import tls
-from harbor_slurm.delivery.mail import Refusal, _log_in, _problem, _refusals
+from harbor_slurm.delivery.mail import Refusal, as_refusals, log_in, problem_of
 from harbor_slurm.errors import Unreachable
 
 
@@ -32,7 +32,7 @@ def refusals(settings: Mail, to: Sequence[str], timeout: float) -> list[Refusal]
                 smtp.starttls(context=context)
             smtp.ehlo_or_helo_if_needed()
             if settings.user and password:
-                _log_in(smtp, settings.user, password)
+                log_in(smtp, settings.user, password)
             code, words = smtp.mail(parseaddr(settings.sender or f"harbor@{name}")[1])
             if code != 250:
                 raise smtplib.SMTPResponseException(code, words)
@@ -40,5 +40,5 @@ def refusals(settings: Mail, to: Sequence[str], timeout: float) -> list[Refusal]
             with suppress(OSError):
                 smtp.quit()
     except (OSError, UnicodeError) as error:
-        raise Unreachable(f"the mail server {settings.smtp}: {_problem(error)}") from None
-    return _refusals({address: answer for address, answer in answers.items() if answer[0] >= 300})
+        raise Unreachable(f"the mail server {settings.smtp}: {problem_of(error)}") from None
+    return as_refusals({address: answer for address, answer in answers.items() if answer[0] >= 300})

@@ -44,7 +44,7 @@ class Judge:
         clock: Callable[[], float] = time.time,
         sources: Sources | None = None,
     ) -> None:
-        self.ledger, self._sources = Ledger(store, clock), sources or Sources(Settings())
+        self.ledger, self.sources = Ledger(store, clock), sources or Sources(Settings())
         self._store, self._rules, self.clock = store, rules, clock
         self._running: dict[tuple[int, int, str], tuple[float, Diagnosis]] = {}  # of jobs read from exporters
         self._files, self._edition, self._refused = site.edition(), "", ""
@@ -59,7 +59,7 @@ class Judge:
     def _name_the_edition(self) -> None:
         """Stored diagnoses of another are made again."""
         shipped = [path.read_bytes() for path in library.shipped_files()]
-        told = msgspec.json.encode([__version__, self._signatures, self._rules, self._sources.edition])
+        told = msgspec.json.encode([__version__, self._signatures, self._rules, self.sources.edition])
         self._edition = hashlib.sha256(b"".join([told, *shipped])).hexdigest()[:16]
 
     def follow_the_sites_files(self) -> None:
@@ -68,7 +68,7 @@ class Judge:
             if (files := site.edition()) != self._files:
                 self._files, self._signatures = files, library.signatures() if files else None
                 self._name_the_edition()
-            if self._sources.follow_the_sites_files():
+            if self.sources.follow_the_sites_files():
                 self._name_the_edition()
         except BadInput as error:
             if str(error) != self._refused:
@@ -79,7 +79,7 @@ class Judge:
         self, attempts: Sequence[Stored], as_baselines: bool = False, outside: Outside | None = None
     ) -> list[Diagnosis]:
         self.follow_the_sites_files()
-        outside = outside or Outside(self._sources)
+        outside = outside or Outside(self.sources)
         evidence_since = self._store.db.fact("evidence_since") or 0
         diagnoses, to_save = [], []
         now = self.clock()
@@ -119,7 +119,7 @@ class Judge:
         sql = "select key, raw_id from attempts where judged_by between ? and ? order by judged_by limit ?"
         due = self._store.db.rows(sql, _again_at(0), _again_at(self.clock()), AGAIN_AT_ONCE)
         if again := [one for key, raw_id in due for one in self._store.attempts.of_family(raw_id) if one.key == key]:
-            self.attempts(again, outside=Outside(self._sources, UNHURRIED))
+            self.attempts(again, outside=Outside(self.sources, UNHURRIED))
 
     def run(self, attempt: Attempt, step: Step | None, baseline: Sequence[Stored] = ()) -> Diagnosis:
         """Of a step, or against runs that a person named. It is not stored."""
@@ -148,7 +148,7 @@ class Judge:
         outside: Outside | None = None,
     ) -> Case:
         """`baseline`: the runs that a person named. `as_baseline`: a later run waits, so none before is judged."""
-        store, outside = self._store, outside or Outside(self._sources)
+        store, outside = self._store, outside or Outside(self.sources)
         case = job_case(store, self._rules, attempt, step, self.clock(), outside)
         if not step and attempt.start:
             measurable = is_measurable(store, case, attempt, outside.prometheus)
@@ -163,7 +163,7 @@ class Judge:
         return self.case(self.nodes([node]))
 
     def nodes(self, nodes: Sequence[str]) -> Case:
-        return node_case(self._store, self._rules, nodes, self.clock(), Outside(self._sources))
+        return node_case(self._store, self._rules, nodes, self.clock(), Outside(self.sources))
 
     def case(self, case: Case) -> Diagnosis:
         return conclude(self.examine(case))

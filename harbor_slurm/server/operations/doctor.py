@@ -57,7 +57,7 @@ class _Table:
 
     def __init__(self, service: Service, sampled: list[str], nodes: int) -> None:
         self._service, self._sampled, self._nodes, self._now = service, sampled, nodes, service.clock()
-        self._sources = service.judge._sources  # they remember a BMC that refused us, and would lock the account
+        self._sources = service.judge.sources  # they remember a BMC that refused us, and would lock the account
         self._outside: list[supply.FleetSupply] = []
         self._records: Pending[list[NodeRecord]] = Pending(
             lambda: [supply.recent(service.store, node, self._now) for node in sampled], SECONDS
