@@ -33,6 +33,7 @@ from harbor_slurm.readers import throughput_formats
 
 log = logging.getLogger(__name__)
 CHEAP_COUNTERS = 0.02  # seconds; dearer ones would keep the driver's lock from the job, so they wait for `details`
+DEAR_IN_A_ROW = 3  # one slow reading may only mean that the processors were busy
 FAULT_HISTORY = 300
 SAME_ALARM_AFTER = 300
 SEAL_WAITS = 1.0  # for the other collectors; a slower one travels with the next heartbeat
@@ -104,7 +105,7 @@ class Recorder:
         self._alarmed: dict[Alarm, float] = {}
         self._history_sent = 0.0
         self._fault_unsent = False
-        self._counters_cheap = True
+        self._dear_readings = 0  # of the counters, in a row
         self._ticks = 0
         self._due = dict.fromkeys(("tick", "heartbeat", "attentive", "details", "survey", "seal"), 0.0)
 
@@ -186,7 +187,7 @@ class Recorder:
         for source in self._sources:
             for sample in source.watch():
                 self._raise(self._observer.take(sample, keep=False))
-            every_tick = COUNTERS if source is self._nvml and self._counters_cheap else 0
+            every_tick = COUNTERS if source is self._nvml and self._dear_readings < DEAR_IN_A_ROW else 0
             # NVML reads the links of a job's GPUs at every tick.
             rests = source is self._sysfs and self._nvml.open and self._ticks % 2
             self._routine[source] |= FULL if details else 0 if rests else LEVELS | every_tick
@@ -328,7 +329,7 @@ class Recorder:
             self._assign_gpus()
         if source is self._nvml:
             if asked.depth & COUNTERS and sample.counter_seconds:
-                self._counters_cheap = sample.counter_seconds < CHEAP_COUNTERS
+                self._dear_readings = 0 if sample.counter_seconds < CHEAP_COUNTERS else self._dear_readings + 1
             if not asked.keep:
                 source.end()  # the next child loads the library afresh, which a driver upgrade needs
 

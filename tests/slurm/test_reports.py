@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from harbor_slurm.node.ring import Ring
 from tests.lab.site import outline
 from tests.lab.waiting import until
 
@@ -60,9 +61,15 @@ def test_gpu_lost_mid_job(site):
 
 def test_ecc_counter_that_is_back_at_zero_before_the_end(site):
     job = site.hold("-w", "node1", "--gres=gpu:8", then="exit 1")
-    time.sleep(1)
+    ring, began = Ring(str(site.disk("node1") / "state/node/ring.v1")), time.time()
+
+    def was_read_as(errors):
+        rows = (entry.values.get("pci/0000:ba:00", {}) for entry in ring.entries(began))
+        return errors in (row.get("ecc.uncorrectable") for row in rows)
+
+    until(lambda: was_read_as(0), 40, 0.5)
     change(site, "node1", 6, uncorrectable=2)
-    time.sleep(3)
+    until(lambda: was_read_as(2), 40, 0.5)
     change(site, "node1", 6, uncorrectable=0)
     job.release()
     (found,) = job.wait().expect("FAILED asserted faulty ecc-uncorrectable node1 gpu6")
