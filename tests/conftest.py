@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import subprocess
@@ -12,6 +13,7 @@ from tests.lab.node import LocalNode
 from tests.lab.waiting import made_once
 
 CHECKOUT = Path(__file__).parent.parent
+gc.set_threshold(50_000)  # as the command does
 
 
 @pytest.hookimpl(wrapper=True)
