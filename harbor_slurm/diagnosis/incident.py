@@ -17,6 +17,7 @@ Action = Literal[
     "resumed-unverified", "closed", "probation-passed", "maintenance-began", "maintenance-ended", "accepted",
 ]  # fmt: skip
 HARBOR = "harbor"  # who acted, where no person did
+STANDING_APPROVAL = "standing approval"
 
 
 class Entry(Struct, kw_only=True):

@@ -14,6 +14,11 @@ def iso(time: float) -> str:
     return datetime.fromtimestamp(int(time), timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
+def epoch(at: str) -> float:
+    """The inverse of `iso`."""
+    return datetime.fromisoformat(at.replace("Z", "+00:00")).timestamp()
+
+
 class Evidence(Struct, omit_defaults=True):
     name: str
     value: Scalar | None

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from harbor_slurm.config import StandingApproval
 from harbor_slurm.diagnosis.examined import Examined
-from harbor_slurm.diagnosis.incident import Incident
+from harbor_slurm.diagnosis.incident import STANDING_APPROVAL, Incident
 from harbor_slurm.diagnosis.result import Finding
 from harbor_slurm.errors import BadInput, Refused
 from harbor_slurm.fleet import lifecycle
@@ -17,7 +17,6 @@ from harbor_slurm.transport.requests import DrainIntent, DrainOutcome
 CAP_SHARE, CAP_AT_LEAST = 0.1, 2
 INTENT_LASTS = 120
 VERIFICATION_LASTS = 7 * 86_400
-STANDING_APPROVAL = "standing approval"
 
 
 @dataclass

@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from harbor_slurm import hostlist
 from harbor_slurm.diagnosis.incident import Incident
+from harbor_slurm.diagnosis.result import epoch
 from harbor_slurm.diagnosis.summary import JobHours, Jobs, Queue, Summary
 from harbor_slurm.reporting import pages, reports
 from harbor_slurm.reporting.incidents import where
@@ -82,7 +83,7 @@ def render(summary: Summary, display: Display, panel: str | None) -> Forms:
 
 
 def _when(at: str, display: Display, suffix: str = "") -> str:
-    local = datetime.fromisoformat(at.replace("Z", "+00:00")).astimezone(zone(display))
+    local = datetime.fromtimestamp(epoch(at), zone(display))
     return f"{local.day} {local:%b %H:%M{suffix}}"
 
 

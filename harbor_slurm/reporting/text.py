@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
 
+from harbor_slurm.diagnosis.result import epoch
 from harbor_slurm.transport.requests import Display
 
 
@@ -33,7 +34,7 @@ def zone(display: Display) -> tzinfo:
 
 
 def moment(at: str | float, display: Display) -> str:
-    time = datetime.fromisoformat(at.replace("Z", "+00:00")).timestamp() if isinstance(at, str) else at
+    time = epoch(at) if isinstance(at, str) else at
     local = datetime.fromtimestamp(time, zone(display))
     return f"{local.day} {local:%b %H:%M:%S}"
 

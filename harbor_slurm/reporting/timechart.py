@@ -9,7 +9,7 @@ from itertools import groupby, pairwise
 from statistics import median
 from typing import NamedTuple
 
-from harbor_slurm.diagnosis.result import Curve, Diagnosis, Finding
+from harbor_slurm.diagnosis.result import Curve, Diagnosis, Finding, epoch
 from harbor_slurm.diagnosis.trace import Trace
 from harbor_slurm.evidence.readings import reading
 from harbor_slurm.evidence.records import Point
@@ -59,18 +59,14 @@ def of_diagnosis(found: Diagnosis, traces: Sequence[Trace], ran_at: Speed | None
     kept = [Trace(one.name, [one.points], "the part", [], "", one.expected) for one in curves if one.name != "speed"]
     mark = onset([found.cause] if found.cause else [])
     if not mark and found.hang:
-        mark = Mark(_epoch(found.hang.since), "progress stopped")
+        mark = Mark(epoch(found.hang.since), "progress stopped")
     if not mark and found.slowdown and found.slowdown.since:
-        mark = Mark(_epoch(found.slowdown.since), "slowed")
+        mark = Mark(epoch(found.slowdown.since), "slowed")
     return draw(traces or kept, mark or onset(found.suspects[:1], proven=False), speed)
 
 
 def onset(findings: Sequence[Finding], proven: bool = True) -> Mark | None:
-    return next((Mark(_epoch(one.at), "fault seen" if proven else "suspect seen") for one in findings if one.at), None)
-
-
-def _epoch(at: str) -> float:
-    return datetime.fromisoformat(at.replace("Z", "+00:00")).timestamp()
+    return next((Mark(epoch(one.at), "fault seen" if proven else "suspect seen") for one in findings if one.at), None)
 
 
 def draw(traces: Sequence[Trace], mark: Mark | None, speed: Curve | None = None) -> Chart | None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
-from harbor_slurm.diagnosis.incident import Entry
+from harbor_slurm.diagnosis.incident import STANDING_APPROVAL, Entry
 from harbor_slurm.reporting.alert_news import Happening
 from harbor_slurm.store.outbox import Outbox
 from harbor_slurm.store.store import Store
@@ -17,7 +17,6 @@ QUIET_IN_A_STORM = 25  # nodes report up to a heartbeat apart
 AT_MOST = 45
 AT_MOST_IN_A_STORM = 150  # slow readings come a minute apart, and a large fleet takes time to judge
 FOLLOW_UP_EVERY = 15 * 60
-STANDING_APPROVAL = "standing approval"
 
 
 class Note(Struct, kw_only=True):

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from datetime import datetime
 
 import msgspec
 
@@ -11,6 +10,7 @@ from harbor_slurm.config import Settings
 from harbor_slurm.delivery import alertmanager
 from harbor_slurm.delivery.destinations import Destination, Destinations, Message
 from harbor_slurm.diagnosis.incident import LIVE
+from harbor_slurm.diagnosis.result import epoch
 from harbor_slurm.fleet.incident_views import view
 from harbor_slurm.reporting import alerts
 from harbor_slurm.reporting.alert_news import Happening, News, without_tenant_text
@@ -140,7 +140,7 @@ class Alerter:
             finding = tracked.incident.finding
             if to in self._destinations.of_fault(finding.owner, finding.layer):
                 told = alerts.annotations(self._news_of(tracked, []), in_full=len(current) < MOST_DESCRIBED)
-                since = datetime.fromisoformat(tracked.incident.opened.replace("Z", "+00:00")).timestamp()
+                since = epoch(tracked.incident.opened)
                 current.append(alertmanager.firing(alerts.labels(tracked.incident, to.team), told, since, now))
                 nodes[tracked.incident.id] = finding.node
         with self._outbox.alone():

@@ -6,6 +6,8 @@ from harbor_slurm.diagnosis.incident import Action, Entry, Verification
 from harbor_slurm.diagnosis.result import Finding, iso
 from harbor_slurm.store.database import Database
 
+LAST_DRAIN_OR_RESUME = """select node, action, max(id) from audit
+    where action in ('drained', 'resumed', 'resumed-unverified') group by node"""
 _entries, _verifications = msgspec.json.Decoder(Entry), msgspec.json.Decoder(Verification)
 
 
@@ -45,9 +47,7 @@ class Audit:
         return int(self._db.one("select coalesce(max(id), 0) from audit")[0])
 
     def drained_nodes(self) -> set[str]:
-        sql = """select node, action, max(id) from audit
-            where action in ('drained', 'resumed', 'resumed-unverified') group by node"""
-        return {node for node, action, _ in self._db.rows(sql) if action == "drained"}
+        return {node for node, action, _ in self._db.rows(LAST_DRAIN_OR_RESUME) if action == "drained"}
 
     def last_time(self, node: str, *actions: Action) -> float:
         sql = f"select max(at) from audit where node = ? and action in ({','.join('?' * len(actions))})"

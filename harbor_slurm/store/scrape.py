@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from harbor_slurm.diagnosis.incident import LIVE, State
+from harbor_slurm.store.audit import LAST_DRAIN_OR_RESUME
 from harbor_slurm.store.database import Database
 
 T = TypeVar("T")
@@ -65,9 +66,7 @@ class Scrape:
         return self._all(set[str], "node", f"maintenance_nodes where maintenance in ({windows})", now)
 
     def drained(self) -> set[str]:
-        last = """select node, action, max(id) from audit
-            where action in ('drained', 'resumed', 'resumed-unverified') group by node"""
-        return self._all(set[str], "node", f"({last}) where action = 'drained' and node is not null")
+        return self._all(set[str], "node", f"({LAST_DRAIN_OR_RESUME}) where action = 'drained' and node is not null")
 
     def live_incidents(self) -> list[LiveIncident]:
         item = f"json_array(id, state, changed, {_fields('record', 'incident.finding', 'incident.nodes')})"

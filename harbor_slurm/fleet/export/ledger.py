@@ -1,14 +1,13 @@
 """What happened to a node or an incident over a period. Its JSON is in packs: fields may be added, never removed."""
 
 from collections.abc import Iterator
-from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from harbor_slurm.diagnosis.incident import LIVE, Entry, Incident, Verification
-from harbor_slurm.diagnosis.result import iso
+from harbor_slurm.diagnosis.result import epoch, iso
 from harbor_slurm.fleet.incident_views import view
 from harbor_slurm.store.incidents import Tracked
 from harbor_slurm.store.store import Store
@@ -43,10 +42,6 @@ class Ledger(Struct, kw_only=True):
     replacements: list[Replacement]
     verifications: list[Verification]
     history: list[Entry]
-
-
-def epoch(at: str) -> float:
-    return datetime.fromisoformat(at.replace("Z", "+00:00")).timestamp()
 
 
 def of_node(store: Store, node: str, since: float, until: float) -> Ledger:

@@ -41,11 +41,6 @@ def listing(folder: str) -> list[str]:
         return []
 
 
-def link_name(path: str) -> str:
-    """The last name of what a symbolic link leads to, or nothing."""
-    return os.path.basename(os.path.realpath(path)) if os.path.islink(path) else ""
-
-
 def unescape(path: str) -> str:
     """The kernel writes a space in a mount's path as \\040."""
     for code, character in (("\\040", " "), ("\\011", "\t"), ("\\012", "\n"), ("\\134", "\\")):

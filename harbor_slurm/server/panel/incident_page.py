@@ -5,7 +5,7 @@ import re
 from harbor_slurm.alert_settings import team_of
 from harbor_slurm.diagnosis.engine import diagnose
 from harbor_slurm.diagnosis.incident import Verification
-from harbor_slurm.diagnosis.result import Diagnosis
+from harbor_slurm.diagnosis.result import Diagnosis, epoch
 from harbor_slurm.errors import BadInput
 from harbor_slurm.evidence.case import Case
 from harbor_slurm.fleet import lifecycle, traces
@@ -25,7 +25,7 @@ def show(visit: Visit, asked: str) -> Page:
     tracked = lifecycle.find(store, int(asked))
     incident = view(store, tracked, visit.caller, with_history=True)
     finding, node = incident.finding, next(iter(incident.nodes), None)
-    began = ledger.epoch(finding.at or incident.opened)
+    began = epoch(finding.at or incident.opened)
     case, found = _job_that_shows_it(visit, tracked) or (None, None)
     if case and found:
         chart = timechart.of_diagnosis(found, traces.of_case(case, found), case.speed)
