@@ -9,8 +9,9 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
-from harbor_slurm import alert_settings, yamlfile
+from harbor_slurm import yamlfile
 from harbor_slurm.config import Settings
+from harbor_slurm.config import alerts as alert_settings
 from harbor_slurm.delivery import mail, slack
 from harbor_slurm.diagnosis import signature
 from harbor_slurm.diagnosis.incident import Incident

@@ -8,8 +8,10 @@ import time
 import msgspec
 import pytest
 
-from harbor_slurm.alert_settings import Mail
 from harbor_slurm.config import Settings
+from harbor_slurm.config.alerts import Mail
+from harbor_slurm.config.prometheus import PrometheusSettings
+from harbor_slurm.config.redfish import RedfishSettings
 from harbor_slurm.delivery import mail_probe
 from harbor_slurm.errors import Unreachable
 from harbor_slurm.evidence import bundle
@@ -17,8 +19,6 @@ from harbor_slurm.fleet import coverage
 from harbor_slurm.fleet.probes import Probe
 from harbor_slurm.install.doctor import centre
 from harbor_slurm.lab.fleet import SimulatedFleet
-from harbor_slurm.prometheus_settings import PrometheusSettings
-from harbor_slurm.redfish_settings import RedfishSettings
 from harbor_slurm.transport.doctor import Check, DoctorQuery
 from tests.lab.exporters import Exporters
 from tests.lab.mail import MailServer, certificate

@@ -7,12 +7,12 @@ import time
 import pytest
 
 from harbor_slurm import web
+from harbor_slurm.config.prometheus import PrometheusSettings
 from harbor_slurm.errors import BadInput
 from harbor_slurm.evidence.readings import READINGS
 from harbor_slurm.lab import fleet as lab_fleet
 from harbor_slurm.node.collectors.switch import SwitchCollector
 from harbor_slurm.node.observer import Observer
-from harbor_slurm.prometheus_settings import PrometheusSettings
 from harbor_slurm.telemetry import exporters, mapping
 from harbor_slurm.telemetry.prometheus import NoAnswer, Prometheus
 from tests.conftest import CHECKOUT

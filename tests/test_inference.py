@@ -9,11 +9,11 @@ import msgspec
 import pytest
 
 from harbor_slurm import web
+from harbor_slurm.config.prometheus import PrometheusSettings
 from harbor_slurm.diagnosis.serving import assess
 from harbor_slurm.diagnosis.serving_figures import figures
 from harbor_slurm.evidence.case import Job
 from harbor_slurm.evidence.serving import MAX_INTERVALS, Serving
-from harbor_slurm.prometheus_settings import PrometheusSettings
 from harbor_slurm.telemetry import inference
 from harbor_slurm.telemetry.prometheus import Prometheus
 from tests.lab.prometheus import LocalPrometheus, exposition_name, free_port

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec import ValidationError, convert
 
+from harbor_slurm.config.load_tests import LoadSettings
 from harbor_slurm.diagnosis.health import NodeHealth
 from harbor_slurm.diagnosis.incident import Incident
 from harbor_slurm.diagnosis.load import judged
@@ -18,7 +19,6 @@ from harbor_slurm.evidence.load import Measurement
 from harbor_slurm.load import allocation, builtin, burn_in, custody, preflight, results, tools
 from harbor_slurm.load.narrowing import narrow
 from harbor_slurm.load.tools import Output
-from harbor_slurm.load_settings import LoadSettings
 from harbor_slurm.slurm import reasons
 from tests.lab.loads import TORCH_PYTHON
 

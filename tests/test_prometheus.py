@@ -11,8 +11,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from harbor_slurm import yamlfile
+from harbor_slurm.config.prometheus import PrometheusSettings
 from harbor_slurm.errors import BadInput
-from harbor_slurm.prometheus_settings import PrometheusSettings
 from harbor_slurm.telemetry import prometheus
 from harbor_slurm.telemetry.prometheus import NoAnswer, Prometheus
 from harbor_slurm.telemetry.selectors import NodeMap, one_of, selector

@@ -7,11 +7,11 @@ import random
 import pytest
 
 from harbor_slurm.config import Settings
+from harbor_slurm.config.prometheus import PrometheusSettings
 from harbor_slurm.errors import BadInput, Refused
 from harbor_slurm.evidence.attempt import Step
 from harbor_slurm.lab.fleet import SimulatedFleet
 from harbor_slurm.lab.parts import JobCpus
-from harbor_slurm.prometheus_settings import PrometheusSettings
 from harbor_slurm.transport.requests import JobQuery
 from tests.exam import explained
 from tests.lab import vllm

@@ -11,12 +11,12 @@ from click.testing import CliRunner
 from harbor_slurm import config
 from harbor_slurm.cli import centre
 from harbor_slurm.cli import summary as command
+from harbor_slurm.config.panel import PanelSettings
 from harbor_slurm.errors import BadInput, Refused, Unreachable
 from harbor_slurm.evidence.attempt import Attempt
 from harbor_slurm.fleet import demand, ended, library
 from harbor_slurm.fleet import summary as gathering
 from harbor_slurm.lab.fleet import SimulatedFleet
-from harbor_slurm.panel_settings import PanelSettings
 from harbor_slurm.reporting import summary as rendering
 from harbor_slurm.slurm.demand import Booking, Request
 from harbor_slurm.transport.requests import Display, JobQuery

@@ -9,9 +9,9 @@ import click
 from msgspec.structs import replace
 
 from harbor_slurm import config
-from harbor_slurm.alert_settings import Mail
 from harbor_slurm.cli import centre
 from harbor_slurm.cli.running import tell
+from harbor_slurm.config.alerts import Mail
 from harbor_slurm.errors import BadInput, HarborError, Refused, Unreachable
 from harbor_slurm.transport.summary import Receipt, SummaryQuery
 

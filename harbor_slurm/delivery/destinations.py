@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from harbor_slurm.alert_settings import Mail, Team
+from harbor_slurm.config.alerts import Mail, Team
 from harbor_slurm.delivery import mail, slack, webhook
 
 

@@ -14,7 +14,7 @@ from email.message import EmailMessage
 from typing import NamedTuple
 
 from harbor_slurm import secret_file
-from harbor_slurm.alert_settings import Mail
+from harbor_slurm.config.alerts import Mail
 from harbor_slurm.delivery import tls
 from harbor_slurm.errors import Unreachable
 

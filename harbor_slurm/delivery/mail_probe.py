@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 from email.utils import parseaddr
 
 from harbor_slurm import secret_file
-from harbor_slurm.alert_settings import Mail
+from harbor_slurm.config.alerts import Mail
 from harbor_slurm.delivery import tls
 from harbor_slurm.delivery.mail import Refusal, as_refusals, log_in, problem_of
 from harbor_slurm.errors import Unreachable

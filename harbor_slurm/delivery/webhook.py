@@ -4,7 +4,8 @@ import base64
 import re
 
 from harbor_slurm import secret_file, web
-from harbor_slurm.alert_settings import Endpoint, is_url
+from harbor_slurm.config.alerts import Endpoint
+from harbor_slurm.config.checks import is_url
 from harbor_slurm.delivery import tls
 from harbor_slurm.errors import BadInput, Unreachable
 

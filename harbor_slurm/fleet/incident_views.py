@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from harbor_slurm.alert_settings import Team, team_of
+from harbor_slurm.config.alerts import Team, team_of
 from harbor_slurm.diagnosis.incident import Incident, WatchItem
 from harbor_slurm.diagnosis.result import Finding, Handling
 from harbor_slurm.evidence.attempt import Attempt

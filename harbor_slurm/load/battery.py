@@ -7,9 +7,9 @@ from functools import partial
 
 import msgspec
 
+from harbor_slurm.config.load_tests import LoadSettings
 from harbor_slurm.evidence.load import Measurement
 from harbor_slurm.load import results, steps, tools
-from harbor_slurm.load_settings import LoadSettings
 
 LONG_FROM = 1800  # seconds of burn-in from which DCGM's long diagnostic is run
 SLACK = 300  # for a tool to start and to end

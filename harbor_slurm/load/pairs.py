@@ -8,11 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
 
+from harbor_slurm.config.load_tests import LoadSettings
 from harbor_slurm.evidence.load import Measurement
 from harbor_slurm.load import results, steps, tools
 from harbor_slurm.load.allocation import Allocation
 from harbor_slurm.load.narrowing import Pair
-from harbor_slurm.load_settings import LoadSettings
 from harbor_slurm.readers.load_tests import nccl_tests_figures
 
 LIMIT = 90

@@ -8,13 +8,13 @@ import msgspec
 from msgspec import Struct
 
 from harbor_slurm import hostlist
+from harbor_slurm.config.load_tests import LoadSettings
 from harbor_slurm.diagnosis.health import NodeHealth
 from harbor_slurm.diagnosis.result import Finding
 from harbor_slurm.errors import HarborError
 from harbor_slurm.fleet.library import signatures
 from harbor_slurm.load import narrowing, node_check, pairs, relevance, steps, tools
 from harbor_slurm.load.allocation import Allocation
-from harbor_slurm.load_settings import LoadSettings
 
 
 class Problem(Struct):

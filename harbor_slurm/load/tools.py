@@ -10,8 +10,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from harbor_slurm.config.load_tests import LoadSettings
 from harbor_slurm.load import builtin
-from harbor_slurm.load_settings import LoadSettings
 
 MOST_OUTPUT = 64 << 20
 CANNOT_START = 127  # as the shell and the loader have it

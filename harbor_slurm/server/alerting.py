@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import msgspec
 
-from harbor_slurm.alert_settings import team_of
 from harbor_slurm.config import Settings
+from harbor_slurm.config.alerts import team_of
 from harbor_slurm.delivery import alertmanager
 from harbor_slurm.delivery.destinations import Destination, Destinations, Message
 from harbor_slurm.diagnosis.incident import LIVE

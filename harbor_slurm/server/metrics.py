@@ -14,7 +14,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from harbor_slurm import __version__
-from harbor_slurm.alert_settings import CHANNELS
+from harbor_slurm.config.alerts import CHANNELS
 from harbor_slurm.delivery.destinations import Destinations
 from harbor_slurm.diagnosis.incident import LIVE
 from harbor_slurm.diagnosis.signature import Layer, Owner

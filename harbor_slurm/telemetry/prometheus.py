@@ -13,9 +13,9 @@ import msgspec
 from msgspec import Struct
 
 from harbor_slurm import secret_file, web
+from harbor_slurm.config.prometheus import PrometheusSettings
 from harbor_slurm.errors import BadInput, Unreachable
 from harbor_slurm.evidence.records import Point
-from harbor_slurm.prometheus_settings import PrometheusSettings
 
 MAX_REPLY_BYTES = 16 << 20
 MAX_POINTS = 3_000_000

@@ -11,8 +11,8 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 
 from harbor_slurm import secret_file
+from harbor_slurm.config.redfish import RedfishSettings
 from harbor_slurm.errors import BadInput, Unreachable
-from harbor_slurm.redfish_settings import RedfishSettings
 
 ROOT = "/redfish/v1/"
 SECONDS, SECONDS_A_REQUEST = 120, 30

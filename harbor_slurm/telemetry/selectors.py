@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 
-from harbor_slurm.prometheus_settings import PrometheusSettings
+from harbor_slurm.config.prometheus import PrometheusSettings
 
 DOMAIN_AND_PORT = r"(?:\.[A-Za-z][^:]*)?(?::[0-9]+)?"
 

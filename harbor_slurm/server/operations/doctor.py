@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from harbor_slurm import __version__
-from harbor_slurm.alert_settings import Mail
+from harbor_slurm.config.alerts import Mail
 from harbor_slurm.delivery import mail_probe
 from harbor_slurm.errors import HarborError
 from harbor_slurm.fleet import checkup, coverage, library, overview, supply

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from harbor_slurm.alert_settings import team_of
+from harbor_slurm.config.alerts import team_of
 from harbor_slurm.fleet import lifecycle
 from harbor_slurm.fleet.access import Caller
 from harbor_slurm.fleet.incident_views import view, watch_list

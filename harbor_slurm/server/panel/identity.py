@@ -10,8 +10,8 @@ from ipaddress import ip_address, ip_network
 import flask
 
 from harbor_slurm import secret_file
+from harbor_slurm.config.panel import Proxy
 from harbor_slurm.errors import BadInput, Refused, Unreachable
-from harbor_slurm.panel_settings import Proxy
 from harbor_slurm.server.service import Service
 from harbor_slurm.store.sign_ins import SignIns
 

@@ -2,7 +2,7 @@
 
 import re
 
-from harbor_slurm.alert_settings import team_of
+from harbor_slurm.config.alerts import team_of
 from harbor_slurm.diagnosis.engine import diagnose
 from harbor_slurm.diagnosis.incident import Verification
 from harbor_slurm.diagnosis.result import Diagnosis, epoch

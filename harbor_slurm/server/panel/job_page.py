@@ -4,7 +4,7 @@ from collections import Counter
 
 from msgspec.structs import replace
 
-from harbor_slurm.alert_settings import team_of
+from harbor_slurm.config.alerts import team_of
 from harbor_slurm.diagnosis.result import Diagnosis
 from harbor_slurm.errors import BadInput
 from harbor_slurm.evidence.attempt import Attempt

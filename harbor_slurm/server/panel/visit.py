@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
+from harbor_slurm.config.panel import PLACEHOLDER
 from harbor_slurm.fleet.access import Caller
-from harbor_slurm.panel_settings import PLACEHOLDER
 from harbor_slurm.server.service import Service
 
 MARGIN = 600  # seconds that a link's period reaches beyond the page's

@@ -1,4 +1,4 @@
-"""The settings under `panel` and `tls`."""
+"""The `panel` section of harbor.yaml."""
 
 import re
 from ipaddress import ip_network
@@ -6,18 +6,9 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from harbor_slurm.config.checks import check_paths
+
 PLACEHOLDER = r"\{(node|job|switch|from|to)\}"
-
-
-class TlsSettings(Struct, frozen=True, forbid_unknown_fields=True):
-    cert_file: str | None = None
-    key_file: str | None = None
-    ca_file: str | None = None  # what nodes and commands trust; absent: the system's authorities
-
-    def __post_init__(self) -> None:
-        _check_paths(self, "cert_file", "key_file", "ca_file")
-        if (self.cert_file is None) != (self.key_file is None):
-            raise ValueError("cert_file and key_file go together")
 
 
 class Proxy(Struct, frozen=True, forbid_unknown_fields=True):
@@ -28,7 +19,7 @@ class Proxy(Struct, frozen=True, forbid_unknown_fields=True):
     user_header: Annotated[str, Meta(pattern=r"^[A-Za-z][A-Za-z0-9-]*\Z")] = "X-Forwarded-User"
 
     def __post_init__(self) -> None:
-        _check_paths(self, "secret_file")
+        check_paths(self, "secret_file")
         for address in self.addresses:
             try:
                 ip_network(address)
@@ -51,10 +42,3 @@ class PanelSettings(Struct, frozen=True, forbid_unknown_fields=True):
             if stranger := re.search(r"\{\w+\}", re.sub(PLACEHOLDER, "", url)):
                 known = "{node}, {job}, {switch}, {from} and {to}"
                 raise ValueError(f"links.{label}: {stranger[0]} is unknown; there are {known}")
-
-
-def _check_paths(settings: Struct, *keys: str) -> None:
-    for key in keys:
-        path = getattr(settings, key)
-        if path is not None and not (path.startswith("/") and path.isprintable()):
-            raise ValueError(f"{key} {path!r} is not an absolute path")

@@ -6,6 +6,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from harbor_slurm import hostlist
+from harbor_slurm.config.checks import check_credentials, check_paths
 from harbor_slurm.errors import BadInput
 
 _URL = re.compile(r"(https?)://(\[[0-9a-fA-F:.]+\]|[\w-]{1,63}(?:\.[\w-]{1,63})*)(?::([0-9]{1,5}))?/?", re.A)
@@ -21,11 +22,8 @@ class RedfishSettings(Struct, frozen=True, forbid_unknown_fields=True):
     timeout: Annotated[float, Meta(ge=0, le=300)] = 3  # that a report waits; the reading goes on behind it
 
     def __post_init__(self) -> None:
-        for key, path in (("password_file", self.password_file), ("ca_file", self.ca_file)):
-            if path is not None and not (path.startswith("/") and path.isprintable()):
-                raise ValueError(f"{key} {path!r} is not an absolute path")
-        if (self.user is None) != (self.password_file is None):
-            raise ValueError("user and password_file go together")
+        check_paths(self, "password_file", "ca_file")
+        check_credentials(self.user, self.password_file)
         if self.user is not None and (":" in self.user or not self.user.isprintable()):
             raise ValueError(f"user {self.user!r} may hold no colon or control character")
         for names, url in self.bmcs.items():

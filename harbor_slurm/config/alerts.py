@@ -1,11 +1,12 @@
-"""The settings that say who is told of an incident, and how."""
+"""The `mail`, `teams` and `summary` sections of harbor.yaml: who is told, and how."""
 
 import re
 from collections.abc import Mapping
 from typing import Literal
-from urllib.parse import urlsplit
 
 from msgspec import Struct, field
+
+from harbor_slurm.config.checks import check_credentials, check_paths, is_url
 
 Layer = Literal[
     "workload", "framework", "scheduler", "driver", "gpu", "pcie", "nvlink", "network", "storage", "platform", "host"
@@ -26,12 +27,11 @@ class Mail(Struct, frozen=True, forbid_unknown_fields=True):
     sendmail: str | None = None
 
     def __post_init__(self) -> None:
-        _check_paths(self, "ca_file", "password_file", "sendmail")
+        check_paths(self, "ca_file", "password_file", "sendmail")
         _check_addresses("to", self.to)
         _check_addresses("from", () if self.sender is None else (self.sender,))
         self.server()
-        if (self.user is None) != (self.password_file is None):
-            raise ValueError("user and password_file go together")
+        check_credentials(self.user, self.password_file)
         if (self.user or self.ca_file) and not self.tls:
             raise ValueError(f"{'user' if self.user else 'ca_file'} needs tls: starttls, or tls: implicit")
         if self.sendmail and (self.tls or self.smtp != "localhost:25"):
@@ -53,15 +53,12 @@ class Endpoint(Struct, frozen=True, forbid_unknown_fields=True):
     password_file: str | None = None
 
     def __post_init__(self) -> None:
-        _check_paths(self, "url_file", "ca_file", "token_file", "password_file")
+        check_paths(self, "url_file", "ca_file", "token_file", "password_file")
         if (self.url is None) == (self.url_file is None):
             raise ValueError("set one of url and url_file")
         if self.url is not None and not is_url(self.url):
             raise ValueError("url should look like https://host/path, with no password in it")
-        if (self.user is None) != (self.password_file is None):
-            raise ValueError("user and password_file go together")
-        if self.token_file and self.password_file:
-            raise ValueError("set token_file or password_file, not both")
+        check_credentials(self.user, self.password_file, self.token_file)
         if self.ca_file and self.url and not self.url.startswith("https://"):
             raise ValueError("ca_file needs an https url")
 
@@ -87,26 +84,14 @@ class Team(Struct, frozen=True, forbid_unknown_fields=True):
         return owner == self.owner and (not self.layers or layer in self.layers)
 
 
+class SummarySettings(Struct, frozen=True, forbid_unknown_fields=True):
+    team: str | None = None  # whose `mail` addresses get it, in place of `mail.to`
+
+
 def team_of(teams: Mapping[str, Team], owner: str, layer: str) -> str | None:
     """Whose it is to fix: the first team that names the layer, else the first that takes every layer."""
     takers = [name for name, team in teams.items() if team.takes(owner, layer)]
     return min(takers, key=lambda name: not teams[name].layers, default=None)
-
-
-def is_url(url: str) -> bool:
-    try:
-        parts = urlsplit(url)
-        usable = re.fullmatch(r"https?://[!-~]+", url) and parts.hostname and parts.port != 0
-    except ValueError:
-        return False
-    return bool(usable) and "@" not in parts.netloc
-
-
-def _check_paths(section: Struct, *keys: str) -> None:
-    for key in keys:
-        path = getattr(section, key)
-        if path is not None and not (path.startswith("/") and path.isprintable()):
-            raise ValueError(f"{key} {path!r} is not an absolute path")
 
 
 def _check_addresses(key: str, addresses: tuple[str, ...]) -> None:

@@ -1,4 +1,4 @@
-"""Typed settings, from harbor.yaml."""
+"""Typed settings, from harbor.yaml. Each of the larger sections has a module of its own here."""
 
 import os
 import pwd
@@ -9,13 +9,13 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from harbor_slurm import hostlist, yamlfile
-from harbor_slurm.alert_settings import Mail, Team
+from harbor_slurm.config.alerts import Mail, SummarySettings, Team
+from harbor_slurm.config.checks import check_paths, is_path
+from harbor_slurm.config.load_tests import LoadSettings
+from harbor_slurm.config.panel import PanelSettings
+from harbor_slurm.config.prometheus import PrometheusSettings
+from harbor_slurm.config.redfish import RedfishSettings
 from harbor_slurm.errors import BadInput
-from harbor_slurm.load_settings import LoadSettings
-from harbor_slurm.panel_settings import PanelSettings, TlsSettings
-from harbor_slurm.prometheus_settings import PrometheusSettings
-from harbor_slurm.redfish_settings import RedfishSettings
-from harbor_slurm.summary_settings import SummarySettings
 
 DEFAULT_PATH = "/etc/harbor/harbor.yaml"
 DEFAULT_PORT = 8742
@@ -53,6 +53,17 @@ class StandingApproval(Struct, frozen=True, forbid_unknown_fields=True):
     requeue: bool = False
 
 
+class TlsSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    cert_file: str | None = None
+    key_file: str | None = None
+    ca_file: str | None = None  # what nodes and commands trust; absent: the system's authorities
+
+    def __post_init__(self) -> None:
+        check_paths(self, "cert_file", "key_file", "ca_file")
+        if (self.cert_file is None) != (self.key_file is None):
+            raise ValueError("cert_file and key_file go together")
+
+
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     server: str | None = None
     listen: str | None = None
@@ -87,7 +98,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         for key in ("state_dir", "host_root", "munge_socket"):
             value = getattr(self, key)
-            if value is not None and not (value.startswith("/") and value.isprintable()):
+            if value is not None and not is_path(value):
                 raise ValueError(f"{key}: {value!r} is not an absolute path")
         if self.server is not None and not self.server.startswith(("http://", "https://")):
             raise ValueError(f"server: {self.server!r} should look like http://head:{DEFAULT_PORT}, or https://")
