@@ -51,10 +51,11 @@ class InProcess:
         self.table: dict[answers.Key, answers.Answer] = {}
         self.consulted: list[answers.Key] = []
         self._sampled = 0
-        pynvml.nvmlLib = self
-        pynvml._nvmlGetFunctionPointer_cache.clear()
 
     def show(self, machine: Machine) -> None:
+        if pynvml.nvmlLib is not self:  # pynvml has one library, and another fleet may have had its turn
+            pynvml.nvmlLib = self
+            pynvml._nvmlGetFunctionPointer_cache.clear()
         self.table, self.consulted = answers.table(machine), []
 
     def __getattr__(self, name: str) -> Callable[..., int]:
