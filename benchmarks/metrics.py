@@ -13,7 +13,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from harbor_slurm.evidence import bundle
 from harbor_slurm.fleet import counters, lifecycle
 from harbor_slurm.lab.fleet import SimulatedFleet
 from harbor_slurm.server import metrics
@@ -32,9 +31,8 @@ class Copies:
         Desk(fleet).job(1, ["n1", "n2"])
         Desk(fleet).incidents()
         (self._incident,), (self._job,) = self.store.incidents.live(), self.store.attempts.of_family(1)
-        beat = bundle.encode(self.store.evidence.bundles("n1", 0, fleet.now)[0])
-        sql = "insert into nodes (node, heard, beat_at, beat_ahead, heartbeat) values (?1, ?2, ?2, 0, ?3)"
-        self.store.db.change_many(sql, [(name, fleet.now, beat) for name in self.names])
+        sql = "insert into nodes (node, heard, beat_at, beat_ahead) values (?1, ?2, ?2, 0)"
+        self.store.db.change_many(sql, [(name, fleet.now) for name in self.names])
 
     def incidents(self, nodes: list[str], mended: bool = False) -> None:
         first, now = self._incident.incident, self.fleet.now

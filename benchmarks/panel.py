@@ -31,7 +31,7 @@ def build(folder: Path, nodes: int) -> SimulatedFleet:
         for number in range(1, nodes - 1):
             model = "narrow" if number % 200 == 77 else "sound"
             copy = replace(models[model], node=f"gpu{number:04}")
-            fleet.store.evidence.add_bundle(bundle.encode(copy), fleet.now - 3600 * (number % 333 == 150))
+            fleet.store.intake.add_bundle(bundle.encode(copy), fleet.now - 3600 * (number % 333 == 150))
             states.save(copy.node, fleet.now, judged[model], "")
     return fleet
 

@@ -76,7 +76,7 @@ def test_late_evidence_revises_a_stored_diagnosis(fleet):
     assert outlines(fleet) == ["FAILED unconfirmed cleared workload-failed"]
     (known, *_) = fleet.store.evidence.bundles("n1", 0, fleet.now)
     late = msgspec.structs.replace(known, events=[Event("pci/0000:18:00", "kernel.xid", run.start + 30, {"code": 79})])
-    assert [fleet.store.evidence.add_bundle(bundle.encode(late), fleet.now) for _ in range(2)] == [True, False]
+    assert [fleet.store.intake.add_bundle(bundle.encode(late), fleet.now) for _ in range(2)] == [True, False]
     assert outlines(fleet) == ["FAILED asserted faulty gpu-off-the-bus n1 gpu0"]
 
 
@@ -91,7 +91,7 @@ def test_a_provisional_record_clears_nothing(fleet):
 def test_a_dead_nodes_last_heartbeat_outlives_its_reboot():
     store = Store(None)
     for boot, made in (("a", 100), ("a", 120), ("a", 110), ("b", 900)):
-        store.evidence.add_heartbeat(bundle.encode(Bundle("n1", boot, made, made, 0)), made)
+        store.intake.add_heartbeat(bundle.encode(Bundle("n1", boot, made, made, 0)), made)
     assert [(one.boot, one.made) for one in store.evidence.bundles("n1", 0, 999)] == [("a", 120), ("b", 900)]
 
 
@@ -127,11 +127,11 @@ def test_retention_drops_evidence_and_keeps_the_verdict(fleet):
     fleet.start(2, ["n2"])
     before = outlines(fleet)
     outlines(fleet, "2")
-    fleet.store.prune(fleet.now + 31 * DAY, 30, 365)
+    fleet.store.retention.prune(fleet.now + 31 * DAY, 30, 365)
     fleet.store.attempts.reopen_job(1)
     assert fleet.store.db.rows("select distinct node from bundles") == [("n2",)]  # its job is still running
     assert outlines(fleet) == before
-    fleet.store.prune(fleet.now + 366 * DAY, 30, 365)
+    fleet.store.retention.prune(fleet.now + 366 * DAY, 30, 365)
     assert fleet.store.db.rows("select raw_id from attempts") == [(2,)]
 
 
@@ -196,6 +196,6 @@ def test_real_sacct_output(samples, version):
 def test_a_clock_is_taken_to_be_off_only_when_two_heartbeats_agree():
     store, offsets = Store(None), []
     for number, ahead in enumerate((-40, 0, 200, 200.3, 170, 0.5), 1):
-        store.evidence.add_heartbeat(bundle.encode(Bundle("n1", "b", 1000 * number + ahead, number)), 1000 * number)
+        store.intake.add_heartbeat(bundle.encode(Bundle("n1", "b", 1000 * number + ahead, number)), 1000 * number)
         offsets.append(round(store.evidence.clock_offset("n1")))
     assert offsets == [0, 0, 0, 200, 200, 0]

@@ -84,15 +84,15 @@ def test_a_large_fleet_is_sampled_evenly():
 
 def test_silent_nodes_wrong_clocks_dead_hooks_and_stale_accounting(tmp_path):
     fleet = SimulatedFleet(tmp_path, ["n1", "n2"], Settings(server="http://head", state_dir=str(tmp_path)))
-    evidence = fleet.store.evidence
-    evidence.add_heartbeat(bundle.encode(bundle.Bundle("n3", "b", fleet.now, 0, fleet.now)), fleet.now)
+    intake = fleet.store.intake
+    intake.add_heartbeat(bundle.encode(bundle.Bundle("n3", "b", fleet.now, 0, fleet.now)), fleet.now)
     fleet.store.db.set_fact("polled_until", fleet.now)
     job = fleet.start(1, ["n1"])
     fleet.end(job)
     fleet.store.attempts.put([msgspec.structs.replace(job, raw_id=2, id="2", nodes=["n2"]), job])
     fleet.run(1200)
     for beat in (1, 2):
-        evidence.add_heartbeat(bundle.encode(bundle.Bundle("n1", "b", fleet.now + 90, beat, fleet.now)), fleet.now)
+        intake.add_heartbeat(bundle.encode(bundle.Bundle("n1", "b", fleet.now + 90, beat, fleet.now)), fleet.now)
     report = ask(fleet, ["n1", "n2", "n3", "n4"])
     assert said(report, "nodes") == ["fault: The recorder of n3 has fallen silent.", "warning: Never heard from n4."]
     assert said(report, "clocks") == ["warning: The clock of n1 is up to 90 s from the server's."]

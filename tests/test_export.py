@@ -450,7 +450,7 @@ def test_a_switchs_pack_holds_the_nodes_that_showed_it_and_its_verification(full
 def test_an_incidents_evidence_outlives_retention(fleet, tmp_path):
     fleet.end(fleet.start(9, ["n1"]))
     repair(fleet)
-    fleet.store.prune(fleet.now + 30 * 86_400, 14, 400)
+    fleet.store.retention.prune(fleet.now + 30 * 86_400, 14, 400)
     assert fleet.store.evidence.bundles("n2", 0, fleet.now + 1) == []
     for request in ({"incident": 1}, {"node": "n2"}, {"job": 1, "uid": ANA}):
         assert outline(explained(export(fleet, **request).saved(tmp_path))) == JOBS[7]

@@ -28,7 +28,7 @@ def test_a_store_and_a_spool(name, tmp_path):
     assert [one.incident.state for one in store.incidents.live()] == ["drained"] * bool(HISTORIES[name])
     then = store.evidence.last_heard("n1") + 60
     service = Service(Settings(), store, SimulatedAccounting(), lambda: then)
-    uplink.deliver(spool, lambda data: store.evidence.add_bundle(data, then))
+    uplink.deliver(spool, lambda data: store.intake.add_bundle(data, then))
 
     jobs = service.handle("jobs", 0, msgspec.json.encode(JobQuery(ids=["1", "2"], json=True)))
     assert [outline(one) for one in json.loads(jobs["text"])] == [

@@ -124,7 +124,7 @@ def test_silence_planned_work_and_retirement(desk):
     desk.narrow("n3")
     desk.ask("maintenance", requests.MaintenanceRequest(["n3"], until=int(fleet.now) + 3600))
     beat = bundle.Bundle("recorded", "boot", fleet.now + 5000, 1, recording_since=0)  # its clock is wrong
-    fleet.store.evidence.add_heartbeat(bundle.encode(beat), fleet.now)
+    fleet.store.intake.add_heartbeat(bundle.encode(beat), fleet.now)
     assert desk.read("node_state") == {"n3 maintenance": 1} and not desk.read("nodes_waiting")
     fleet.run(70, ["n2"])
     assert desk.read("node_state") == {"n3 maintenance": 1, "recorded silent": 1}  # hooks alone speak more rarely
@@ -152,7 +152,7 @@ def test_each_job_counts_once_and_pruning_takes_nothing_away(desk):
         fleet.now += step
         assert desk.totals() == before
     fleet.accounting.attempts.clear()
-    fleet.store.prune(fleet.now + 400 * DAY, 30, 365)
+    fleet.store.retention.prune(fleet.now + 400 * DAY, 30, 365)
     assert not fleet.store.attempts.of_family(987654) and desk.totals() == before
 
 

@@ -181,7 +181,7 @@ def test_an_incident_keeps_its_proof_to_the_end(tmp_path):
     fleet.machines["n1"].repair()
     assert desk.verify("n1")["outcome"] == "passed"
     assert "Return it to service harbor resume n1" in words(client.get("/"))
-    fleet.store.prune(fleet.now + 40 * 86_400, 30, 365)
+    fleet.store.retention.prune(fleet.now + 40 * 86_400, 30, 365)
     for page in ("/incident/1", "/job/7001"):
         text = words(client.get(page))
         assert "gpu3 on n1: x4 to x16" in text and "passed on n1" in text and "Link width x4 x16 x16" in text

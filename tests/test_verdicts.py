@@ -154,7 +154,7 @@ def test_late_evidence_revises_the_verdict(fleet, monkeypatch):
         desk.job(7, ["n2"], "FAILED", lambda: vars(fleet.machines["n2"].gpus[0]).update(uncorrectable=1))
     (before,) = lines(desk)
     for bundle in held:
-        fleet.store.evidence.add_bundle(*bundle)
+        fleet.store.intake.add_bundle(*bundle)
     assert before.startswith("unconfirmed, suspect ") and before.endswith("hardware unobserved")
     assert lines(desk) == ["asserted ecc-uncorrectable on n2 gpu0, owner provider, hardware faulty"]
 

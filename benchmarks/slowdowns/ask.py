@@ -37,7 +37,7 @@ def ask(scenario: Scenario, kept_in: Path | None = None) -> list[Played]:
         centre = SimulatedFleet(Path(folder), [])
         for run, recording in zip(scenario.runs, recordings(scenario, kept_in), strict=True):
             for data, time in recording.bundles:
-                centre.store.evidence.add_bundle(data, time)
+                centre.store.intake.add_bundle(data, time)
             centre.now, centre.accounting.attempts = recording.ended, recording.attempts
             centre.store.attempts.put(recording.attempts)  # a poll asks by the real clock, and would miss neighbours
             (diagnosis,) = json.loads(centre.report(JobQuery(ids=[recording.job], json=True)))

@@ -79,6 +79,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     spool_mib: Annotated[int, Meta(ge=1)] = 64
     evidence_days: Days = 30
     job_days: Days = 365
+    store_gib: Annotated[float, Meta(ge=0.01, le=1e6)] = 100
     slurm_backend: Literal["auto", "commands", "pyslurm"] = "auto"
     expected: tuple[ExpectedRule, ...] = ()
     collectors: dict[Collector, bool] = {}

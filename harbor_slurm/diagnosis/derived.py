@@ -24,6 +24,7 @@ _FEEDS = ("storage.reads", "cpu.used_ms", "host.cpu_stalled_ms")
 _OWN_LOAD = (("storage.read_size", 2, 64), ("storage.read_rate", 3, 1000))  # reading, times its usual, at least
 BURST_TIMES, BURST_RATE = 3, 50  # writes at this many times their usual rate, and at least this in MB/s
 _RATES = [(name, reading.rate) for name, reading in READINGS.items() if reading.rate]
+_COUNTED = frozenset(rate.of for _, rate in _RATES)
 
 
 def with_derived(case: Case) -> Case:
@@ -32,10 +33,16 @@ def with_derived(case: Case) -> Case:
     for (part, _, _), columns in past.items():
         history[part].append(columns)
     derived, expected = list(_hotter_than_neighbours(case, tracks)), []
+    worked_out: dict[object, list[Point]] = {}  # counters that stood still share their points, and so their rates
     for (part, source, boot), columns in tracks.items():
-        for name, rate in _RATES:
-            if rate.of in columns and (found := intervals(rate, columns)):
-                derived.append(Series(part, name, source, boot, [(end, value) for _, end, value in found]))
+        for name, rate in _RATES if not _COUNTED.isdisjoint(columns) else ():
+            if rate.of not in columns:
+                continue
+            key = name, *(id(columns.get(one or "")) for one in (rate.of, rate.per, rate.per_gauge))
+            if key not in worked_out:
+                worked_out[key] = [(end, value) for _, end, value in intervals(rate, columns)]
+            if points := worked_out[key]:
+                derived.append(Series(part, name, source, boot, points))
                 if READINGS[name].usual == "past":
                     expected += [Expected(part, name, usual, "past") for usual in _usual(rate, columns, history[part])]
     derived += (beside := _utilization_beside(case, tracks))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from harbor_slurm.diagnosis.bounds import Bounds
 from harbor_slurm.diagnosis.conditions import Match, PartEvidence, match
 from harbor_slurm.diagnosis.result import Finding, iso
 from harbor_slurm.diagnosis.signature import Signature
@@ -132,7 +133,7 @@ def index(case: Case) -> dict[str, PartEvidence]:
 
 
 def match_all(case: Case, signatures: Sequence[Signature]) -> list[Found]:
-    seen = index(case)
+    seen, bounds = index(case), Bounds()
     by_kind = defaultdict(list)
     for signature in signatures:
         for name in signature.kinds:
@@ -142,7 +143,11 @@ def match_all(case: Case, signatures: Sequence[Signature]) -> list[Found]:
         evidence = seen[part.id]
         present = evidence.series.keys() | evidence.events.keys() | evidence.trends.keys()
         for signature in by_kind[part.kind]:
-            if not signature.inputs.isdisjoint(present) and (result := match(signature, evidence)).truth:
+            if signature.inputs.isdisjoint(present) or not (
+                signature.when and bounds.may_hold(signature.when, evidence)
+            ):
+                continue
+            if (result := match(signature, evidence)).truth:
                 found.append(
                     Found(signature, part, result, case.clock_offsets.get(part.node or "", 0), trusted=case.at_its_word)
                 )

@@ -37,10 +37,15 @@ def unseen(case: Case, used: set[str], signatures: Sequence[Signature]) -> list[
 
 
 def _resets(case: Case, used: set[str], wanted: set[str]) -> Iterator[Gap]:
+    counters = {name for name in wanted if reading(name).kind == "counter"}
+    falls: dict[int, list[tuple[float, float]]] = {}  # by list of points, which series share
     for series in case.series:
-        if series.part in used and series.name in wanted and reading(series.name).kind == "counter":
-            for before, after in pairwise(series.points):
-                if after[1] < before[1]:
-                    yield Gap(series.part, series.name, before[0], after[0], "the counter was reset")
+        if series.name in counters and series.part in used:
+            if (key := id(series.points)) not in falls:
+                falls[key] = [
+                    (before[0], after[0]) for before, after in pairwise(series.points) if after[1] < before[1]
+                ]
+            for since, until in falls[key]:
+                yield Gap(series.part, series.name, since, until, "the counter was reset")
             if series.points and (last := series.points[-1])[1] == reading(series.name).ceiling:
                 yield Gap(series.part, series.name, last[0], last[0], "the counter is stuck at its maximum")

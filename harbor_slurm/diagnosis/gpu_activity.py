@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from statistics import mean
+from statistics import fmean
 
 from harbor_slurm.diagnosis import speed
 from harbor_slurm.evidence.case import JOB, Case
@@ -42,8 +42,8 @@ def paces(case: Case) -> dict[str, Progress]:
             for time, value in points:
                 own[int(time // BUCKET)].append(value)
             for minute, values in own.items():
-                minutes[minute].append(mean(values))
-        levels = [(minute, mean(values)) for minute, values in sorted(minutes.items())]
+                minutes[minute].append(fmean(values))
+        levels = [(minute, fmean(values)) for minute, values in sorted(minutes.items())]
         readings = [
             Reading(i, level, (minute + 0.5) * BUCKET, BUCKET / 2)
             for i, (minute, level) in enumerate(levels)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
+from functools import cached_property
 from string import Formatter
 from typing import Annotated, Literal
 
@@ -49,7 +50,7 @@ def _check_words(template: str | None) -> None:
         raise ValueError(f"in {template!r}, braces may hold only a name, as in {{node}}")
 
 
-class Condition(Struct, forbid_unknown_fields=True):
+class Condition(Struct, forbid_unknown_fields=True, dict=True):
     all: list[Condition] | None = None
     any: list[Condition] | None = None
     not_: Condition | None = field(default=None, name="not")
@@ -104,7 +105,7 @@ class Condition(Struct, forbid_unknown_fields=True):
         if self.while_ and any(inner.operator not in LEVELS + COMBINERS for inner in self.while_.walk()):
             raise ValueError("while takes above, below and off_expected, joined by all, any and not")
 
-    @property
+    @cached_property
     def operator(self) -> str:
         return next(name for name in OPERATORS if getattr(self, name) is not None)
 

@@ -59,7 +59,7 @@ def stall(case: Case, cadence: Cadence | None, now: float, between_steps: bool) 
         return None
     if _moves_data(case, (began[1] + until) / 2):
         return None
-    return Stall(began, until, *_first(nodes))
+    return Stall(began, until, *_first(nodes, of_all=not case.screened))
 
 
 def _nodes(case: Case) -> dict[str, _Node]:
@@ -92,13 +92,13 @@ def _fell(power: list[Point], limit: float) -> tuple[float, float] | None:
     return (power[last_high][0], power[last_high + 1][0]) if last_high + 1 < len(power) else None
 
 
-def _first(nodes: dict[str, _Node]) -> tuple[str | None, str]:
+def _first(nodes: dict[str, _Node], of_all: bool) -> tuple[str | None, str]:
     """The rest spin while they wait for a rank that never came."""
     idle = [name for name, node in nodes.items() if node.idles]
     if len(idle) == 1 and any(node.spins for node in nodes.values()):
         return idle[0], "went idle while the job's other GPUs spin"
     order = sorted((node.fell, name) for name, node in nodes.items() if node.fell)
-    if len(order) == len(nodes) > 1 and order[0][0][1] + APART <= min(fell[1] for fell, _ in order[1:]):
+    if of_all and len(order) == len(nodes) > 1 and order[0][0][1] + APART <= min(fell[1] for fell, _ in order[1:]):
         if order[0][0][1] <= min(fell[0] for fell, _ in order[1:]) + APART:
             return order[0][1], "stopped working before the others"
     return None, ""

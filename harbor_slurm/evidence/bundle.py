@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Container, Iterator
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
@@ -12,11 +12,13 @@ from harbor_slurm.evidence.digest import Output
 from harbor_slurm.evidence.progress import Progress
 from harbor_slurm.evidence.records import Event, Gap, Link, Number, Part, Time
 
+T = TypeVar("T")
 HEADER = b"HARBOR1\n"
 MAX_BYTES = 4 << 20
 MAX_EXPANDED_BYTES = 32 << 20
 NodeName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.-]{0,252}\Z")]
 JobNumber = Annotated[int, Meta(ge=0, lt=2**32)]
+Row = tuple[Time, list[Number | None]]
 
 
 class NewerFormat(BadInput):
@@ -29,11 +31,13 @@ class Table(Struct):
     part: str
     source: str
     names: list[str]
-    rows: list[tuple[Time, list[Number | None]]]
+    rows: list[Row]
 
     def __post_init__(self) -> None:
-        if any(len(values) != len(self.names) for _, values in self.rows):
-            raise ValueError("a row does not match its table's names")
+        width = len(self.names)
+        for _, values in self.rows:
+            if len(values) != width:
+                raise ValueError("a row does not match its table's names")
 
     def columns(self, only: Container[str | None] | None = None) -> Iterator[tuple[str, list[tuple[float, float]]]]:
         for i, name in enumerate(self.names):
@@ -87,13 +91,26 @@ class Bundle(Struct, omit_defaults=True):
     progress: list[JobProgress] = []
 
     def span(self) -> tuple[float, float]:
-        times = [time for table in self.tables for time, _ in table.rows]
+        times = [row[0] for table in self.tables for row in table.rows]
         times += [event.time for event in self.events] + [mark.time for mark in self.marks]
         times += [gap.since for gap in self.gaps] + [self.made]
         return min(times), max(times)
 
 
-_decoder = msgspec.json.Decoder(Bundle)
+class Heading(Struct):
+    """Of a heartbeat, what can be read without reading its readings."""
+
+    node: NodeName
+    boot: str
+    made: Time
+    monotonic: float
+    recording_since: Time | None = None
+    jobs: list[JobNumber] = []
+    events: list[msgspec.Raw] = []
+    marks: list[msgspec.Raw] = []
+
+
+_bundles, _headings = msgspec.json.Decoder(Bundle), msgspec.json.Decoder(Heading)
 
 
 def encode(bundle: Bundle) -> bytes:
@@ -101,19 +118,44 @@ def encode(bundle: Bundle) -> bytes:
 
 
 def decode(data: bytes) -> Bundle:
+    return checked(inflate(data))
+
+
+def checked(text: bytes) -> Bundle:
+    return parse(text)
+
+
+def parse(text: bytes) -> Bundle:
+    """For one that was checked when it arrived."""
+    return _read(_bundles, text)
+
+
+def heading(data: bytes) -> Heading:
+    return _read(_headings, inflate(data))
+
+
+def _read(decoder: "msgspec.json.Decoder[T]", text: bytes) -> T:
+    try:
+        return decoder.decode(text)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise BadInput(f"the bundle is damaged: {error}") from None
+
+
+def inflate(data: bytes) -> bytes:
+    """Its JSON."""
     if not data.startswith(HEADER):
         if data.startswith(b"HARBOR") and data[6:12].partition(b"\n")[0].isdigit() and b"\n" in data[:12]:
             raise NewerFormat("the bundle has a newer format than this release reads: upgrade the server")
         raise BadInput("not an evidence bundle")
     inflater = zlib.decompressobj()
     try:
-        body = inflater.decompress(data[len(HEADER) :], MAX_EXPANDED_BYTES)
-        if inflater.unconsumed_tail or len(body) == MAX_EXPANDED_BYTES:
-            raise BadInput(f"the bundle expands to more than {MAX_EXPANDED_BYTES >> 20} MiB")
-        if not inflater.eof:
-            raise BadInput("the bundle is truncated")
-        if inflater.unused_data:
-            raise BadInput("the bundle has bytes after its end")
-        return _decoder.decode(body)
-    except (zlib.error, msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        text = inflater.decompress(data[len(HEADER) :], MAX_EXPANDED_BYTES)
+    except zlib.error as error:
         raise BadInput(f"the bundle is damaged: {error}") from None
+    if inflater.unconsumed_tail or len(text) == MAX_EXPANDED_BYTES:
+        raise BadInput(f"the bundle expands to more than {MAX_EXPANDED_BYTES >> 20} MiB")
+    if not inflater.eof:
+        raise BadInput("the bundle is truncated")
+    if inflater.unused_data:
+        raise BadInput("the bundle has bytes after its end")
+    return text

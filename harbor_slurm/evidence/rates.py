@@ -9,18 +9,18 @@ from harbor_slurm.evidence.records import Point
 def intervals(rate: Rate, columns: Mapping[str, list[Point]]) -> list[tuple[float, float, float]]:
     """Start, end and value, from the columns of one part, source and boot. An interval with a reset is left out."""
     per = dict(columns.get(rate.per, ())) if rate.per else None
-    gauge = dict(columns.get(rate.per_gauge or "", ()))
+    gauge, ceiling = dict(columns.get(rate.per_gauge or "", ())), reading(rate.of).ceiling
     rows = [
         (time, value, time if per is None else per[time])
         for time, value in columns.get(rate.of, ())
-        if (per is None or time in per) and value != reading(rate.of).ceiling
+        if (per is None or time in per) and value != ceiling
     ]
     found: list[tuple[float, float, float]] = []
 
     def close(start: tuple[float, float, float], end: tuple[float, float, float]) -> None:
         if divisor := gauge.get(end[0]) if rate.per_gauge else 1:
             value = (end[1] - start[1]) / max(end[2] - start[2], rate.least) * rate.scale / divisor
-            found.append((start[0], end[0], float(f"{value:.4g}")))
+            found.append((start[0], end[0], value and float(f"{value:.4g}")))
 
     if not rows:
         return found

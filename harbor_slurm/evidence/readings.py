@@ -21,6 +21,7 @@ class Reading(Struct, frozen=True):
     unit: str = ""
     rated: bool = False  # has an expected value, and less is worse
     capped_by: str | None = None  # the reading that tells what the device and its slot can do at most
+    rests: bool = False  # a state that is lower while its device idles
     nominal: str | None = None  # the reading that tells the maker's setting
     vital: bool = False  # a job's hardware is not cleared unless this covers it
     alarm: bool = False  # a change makes the recorder take a snapshot and send it at once
@@ -124,7 +125,7 @@ _PCIE = {
         "state", "Link width", "lanes", rated=True, capped_by="pcie.width_max", vital=True, alarm=True
     ),
     "pcie.width_max": Reading("state", "Top link width", "lanes"),
-    "pcie.speed": Reading("state", "Link speed", "GT/s", rated=True, capped_by="pcie.speed_max"),
+    "pcie.speed": Reading("state", "Link speed", "GT/s", rated=True, capped_by="pcie.speed_max", rests=True),
     "pcie.speed_max": Reading("state", "Top link speed", "GT/s"),
     "pcie.replays": _count("PCIe replays", trend=True),
     "pcie.aer_correctable": _count("Correctable PCIe errors"),
@@ -251,6 +252,8 @@ _MACHINE = {
     "host.clock_offset": Reading("gauge", "Clock ahead of the server's", "s"),
 }
 READINGS = _GPU | _PCIE | _NETWORK | _STORAGE | _MACHINE
+VITAL = [name for name, kind in READINGS.items() if kind.vital]
+RATED = frozenset(name for name, kind in READINGS.items() if kind.rated)
 
 
 def reading(name: str) -> Reading:

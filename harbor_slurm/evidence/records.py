@@ -45,7 +45,7 @@ class Series(Struct):
     name: str
     source: str
     boot: str
-    points: list[Point]
+    points: list[Point]  # other series may share the list: replace it, and never change it
 
 
 class Event(Struct, omit_defaults=True):

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from harbor_slurm import hostlist
 from harbor_slurm.fleet.overview import Glance
-from harbor_slurm.store.evidence import CLOCK_TOLERANCE, DAY
+from harbor_slurm.store.heartbeats import CLOCK_TOLERANCE
+from harbor_slurm.store.retention import DAY
 from harbor_slurm.store.store import Store
 from harbor_slurm.transport.doctor import Check
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from harbor_slurm.config import Settings
 from harbor_slurm.errors import Unreachable
 from harbor_slurm.evidence.attempt import Attempt
+from harbor_slurm.fleet.allowance import Allowance
 from harbor_slurm.fleet.judge import Judge
 from harbor_slurm.slurm.allocations import without_steps
 from harbor_slurm.slurm.interface import Accounting
@@ -17,9 +18,12 @@ OVERLAP = 120  # records reach slurmdbd late, and a short job is first named `al
 LONGEST_WINDOW = 6 * 3600
 POLL_TIMEOUT = 120
 SETTLE = 5  # an Epilog's evidence arrives after the job has ended
+SETTLE_WHEN_BUSY, BUSY_FROM = 45, 30  # so that each is judged once; jobs ending a minute
 STRAY_FOR = 6 * 3600
 ASK_AGAIN_EVERY = 60
-PRUNE_EVERY = 3600
+LOOK_FAR_EVERY = 300
+MOST_WANTED = 1500
+TOO_BUSY = "Slurm's accounting is too busy to ask"
 LOOKUPS_AT_ONCE = 4
 HISTORY_WINDOW = 86_400
 HISTORY_REST = 60  # after slurmdbd has failed to give a window
@@ -31,6 +35,10 @@ class Correlator:
         self._lookups = threading.BoundedSemaphore(LOOKUPS_AT_ONCE)
         self._asked_after: set[int] = set()
         self._fetching_history = threading.Lock()
+        self.lookups: Allowance | None = None  # beyond which users' questions wait for the next poll
+        self.wanted: set[int] = set()  # the ids of those
+        self._answered = threading.Condition()
+        self.listed = 0  # attempts, in the last poll
 
     def poll(self, timeout: float = POLL_TIMEOUT) -> None:
         store, now = self._store, int(time.time())
@@ -46,20 +54,37 @@ class Correlator:
             store.db.set_fact("polled_until", until)
             listed, since = {attempt.raw_id for attempt in attempts}, until
         # While slurmdbd is down Slurm queues its records, which then land with times that we have passed.
-        strays = store.attempts.unfinished_ids() | store.evidence.jobs_without_attempt(now - STRAY_FOR)
-        strays -= listed
         ask_again = int(polled or 0) // ASK_AGAIN_EVERY != now // ASK_AGAIN_EVERY
-        if ask := strays if ask_again else strays - self._asked_after:
+        look_far = not polled or int(polled) // LOOK_FAR_EVERY != now // LOOK_FAR_EVERY
+        unknown = store.evidence.jobs_without_attempt(
+            now - STRAY_FOR if look_far else int(polled or 0) - LOOK_FAR_EVERY
+        )
+        strays, wanted = (store.attempts.unfinished_ids() | unknown) - listed, set(self.wanted)
+        self.listed = len(listed)
+        if ask := wanted | (strays if ask_again else strays - self._asked_after):
             store.attempts.put(self._accounting.attempts_of(sorted(ask), timeout))
         self._asked_after = strays
+        with self._answered:
+            self.wanted -= wanted
+            self._answered.notify_all()
 
     def look_up(self, ids: Sequence[int], timeout: float) -> None:
-        self._on_request(lambda: self._accounting.attempts_of(ids, timeout), timeout)
+        if not self.lookups or self.lookups.take_one():
+            self._on_request(lambda: self._accounting.attempts_of(ids, timeout), timeout)
+            return
+        with self._answered:
+            self.wanted.update(ids[: max(MOST_WANTED - len(self.wanted), 0)])
+            if not self.wanted.issuperset(ids) or not self._answered.wait_for(
+                lambda: self.wanted.isdisjoint(ids), timeout
+            ):
+                raise Unreachable(TOO_BUSY)
 
     def look_back(self, since: int, until: int, timeout: float) -> None:
         """Fetches a time from before the first poll."""
         polled_since = int(self._store.db.fact("polled_since") or time.time())
         if since < polled_since:
+            if self.lookups and not self.lookups.take_one():
+                raise Unreachable(TOO_BUSY)
             self._on_request(
                 lambda: self._accounting.attempts_between(since, min(until, polled_since), timeout), timeout
             )
@@ -95,7 +120,7 @@ class Correlator:
     def _on_request(self, fetch: Callable[[], list[Attempt]], timeout: float) -> None:
         """Users' questions must not pile up on a slow slurmdbd."""
         if not self._lookups.acquire(timeout=min(timeout, 5)):
-            raise Unreachable("Slurm's accounting is too busy to ask")
+            raise Unreachable(TOO_BUSY)
         try:
             self._store.attempts.put(fetch())
         finally:
@@ -104,18 +129,10 @@ class Correlator:
     def diagnose_ended(self, seconds: float) -> None:
         """Each once at most: evidence may overtake a diagnosis every time."""
         give_up, judged = time.monotonic() + seconds, set[int]()
+        settle = SETTLE_WHEN_BUSY if self._store.attempts.count_ended(time.time() - 60) > BUSY_FROM else SETTLE
         while time.monotonic() < give_up:
-            waiting = self._store.attempts.awaiting_diagnosis(time.time() - SETTLE, 50)
+            waiting = self._store.attempts.awaiting_diagnosis(time.time() - settle, 20)
             if not (ended := [one for one in waiting if one.key not in judged]):
                 return
             self._judge.attempts(ended)
             judged.update(one.key for one in ended)
-
-    def prune_is_due(self) -> bool:
-        return abs(time.time() - (self._store.db.fact("pruned") or 0)) > PRUNE_EVERY
-
-    def prune(self) -> None:
-        self._store.db.set_fact("pruned", time.time())
-        if self.history_since() <= self._horizon():  # if `job_days` is raised, what goes now is fetched again
-            self._store.db.set_fact("history_since", self._horizon())
-        self._store.prune(time.time(), self._settings.evidence_days, self._settings.job_days)

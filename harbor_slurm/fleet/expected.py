@@ -1,46 +1,43 @@
 """What a device should reach: what an admin accepted, else the configuration, else its own past or its like peers."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import cache
+from operator import itemgetter
 
 from harbor_slurm import hostlist
 from harbor_slurm.config import ExpectedRule
 from harbor_slurm.diagnosis.peers import enough, usual_among
 from harbor_slurm.evidence import places
 from harbor_slurm.evidence.case import Case, Expected
-from harbor_slurm.evidence.readings import reading
+from harbor_slurm.evidence.readings import RATED, READINGS, reading
 from harbor_slurm.evidence.records import Event, Part
 from harbor_slurm.fleet.node_record import NodeRecord
-from harbor_slurm.store.baselines import Baseline, Key
+from harbor_slurm.store.baselines import Baseline, Key, Peer
 from harbor_slurm.store.layout import versions
 from harbor_slurm.store.store import Store
 
+_CONSULTED = RATED | {name for kind in READINGS.values() for name in (kind.capped_by, kind.nominal) if name}
 VERSION = "version"  # the name under which one is accepted
 
 
 class _Peers:
-    def __init__(self, rows: list[tuple[str, str, str, float]]) -> None:
-        self.every = Counter(best for _, _, _, best in rows)
-        self.by_slot: dict[str, Counter[float]] = defaultdict(Counter)
-        self.by_node: dict[str, Counter[float]] = defaultdict(Counter)
-        self._rows_of: dict[object, list[tuple[str, str, str, float]]] = defaultdict(list)
-        for row in rows:
-            node, place, occupant, best = row
-            self.by_slot[place][best] += 1
-            self.by_node[node][best] += 1
-            self._rows_of[node, place].append(row)
-            self._rows_of[occupant or None].append(row)
+    def __init__(self, census: Iterable[tuple[str, float, int]]) -> None:
+        self.every = Counter[float]()
+        self._by_slot: dict[str, Counter[float]] = defaultdict(Counter)
+        for place, best, number in census:
+            self.every[best] += number
+            self._by_slot[place][best] += number
 
-    def of(self, node: str, part: Part) -> tuple[Counter[float], Counter[float], Counter[float]]:
+    def of(self, node: str, part: Part, near: list[Peer]) -> tuple[Counter[float], Counter[float], Counter[float]]:
         """In the same slot, on the same node, and anywhere: less the part itself, wherever it has sat."""
-        own = set(self._rows_of[node, part.id])
-        if len(moved := set(self._rows_of[part.occupant]) - own) == 1:  # an identifier that many have is a blank
-            own |= moved
+        own = {row for row in near if row[:2] == (node, part.id)}
+        moved = {row for row in near if part.occupant and row[2] == part.occupant} - own
+        own |= moved if len(moved) == 1 else set()  # an identifier that many have is a blank
         return (
-            self.by_slot[part.id] - Counter(best for _, place, _, best in own if place == part.id),
-            self.by_node[node] - Counter(best for other, _, _, best in own if other == node),
+            self._by_slot[part.id] - Counter(best for _, place, _, best in own if place == part.id),
+            Counter(row[3] for row in near if row[0] == node and row not in own),
             self.every - Counter(row[3] for row in own),
         )
 
@@ -50,19 +47,19 @@ class Expectations:
 
     def __init__(self, store: Store, rules: Sequence[ExpectedRule]) -> None:
         self._store, self._rules = store, rules
-        self._peers = cache(lambda name, likeness: _Peers(store.baselines.alike(name, likeness)))
-        self._versions = cache(self._load_versions)
+        self._peers = cache(lambda name, likeness: _Peers(store.baselines.census(name, likeness)))
 
     def of(self, record: NodeRecord, until: float, unstored: dict[Key, Baseline] | None = None) -> list[Expected]:
         seen: dict[tuple[str, str], list[float]] = {}
         for series in record.series:
-            seen.setdefault((series.part, series.name), []).extend(value for _, value in series.points)
+            if series.name in _CONSULTED:
+                seen.setdefault((series.part, series.name), []).extend(map(itemgetter(1), series.points))
         node, baselines = record.node, self._store.baselines
         past = (unstored or {}) | baselines.of(node)
         accepted = {(one.place, one.name): one.value for one in baselines.accepted(node)}
         found = []
         for (place, name), values in seen.items():
-            if not (values and reading(name).rated and (part := record.parts.get(place))):
+            if not (values and name in RATED and (part := record.parts.get(place))):
                 continue
             expected = Expected(places.on_node(node, place), name, max(values), "past")
             if (place, name) in accepted:
@@ -84,34 +81,32 @@ class Expectations:
             expected.value, expected.last_reached = own.best, own.last_reached
         if at_cap and expected.value == reached:
             return
-        same_slot, same_node, every = self._peers(expected.name, own.likeness).of(node, part)
+        peers = self._peers(expected.name, own.likeness)
+        near = self._store.baselines.near(expected.name, own.likeness, node, part.occupant)
+        same_slot, same_node, every = peers.of(node, part, near)
         if (usual := usual_among(expected.value, same_slot, same_node)) > expected.value:
             expected.value, expected.origin, expected.last_reached = usual, "peers", None
         expected.peers = sum(number for best, number in every.items() if best >= expected.value)
 
     def _elsewhere_too(self, expected: Expected, node: str, own: Baseline) -> bool:
         """A setting that other nodes share is the site's choice."""
-        peers = self._peers(expected.name, own.likeness)
-        return peers.every[expected.value] > peers.by_node[node][expected.value]
+        here = [best for _, _, _, best in self._store.baselines.near(expected.name, own.likeness, node, "")]
+        return self._peers(expected.name, own.likeness).every[expected.value] > here.count(expected.value)
 
     def odd_versions(self, record: NodeRecord, now: float) -> list[Event]:
         """Against the fleet as it is now, so only for a node as it is now."""
         accepted = {one.place: one.value for one in self._store.baselines.accepted(record.node) if one.name == VERSION}
         ours, events = versions(list(record.parts.values())), []
+        elsewhere = cache(self._store.layout.versions_elsewhere)
         for place, like, version in ours:
-            by_node, fleet = self._versions(like)
             here = Counter(other for at, other_like, other in ours if other_like == like and at != place)
-            others = fleet - by_node.get(record.node, Counter()) + here
+            others = elsewhere(like, record.node) + here
             for usual, agreeing in others.most_common(1):
                 if usual != version != accepted.get(place) and enough(agreeing, others.total()):
                     words = f"{version}, where {agreeing} like peers run {usual}"
                     fields = {"version": version, "usual": usual, "peers": agreeing}
                     events.append(Event(place, "peers.other_version", now, fields, quote=words))  # type: ignore[arg-type]
         return events
-
-    def _load_versions(self, like: str) -> tuple[dict[str, Counter[str]], Counter[str]]:
-        by_node = self._store.layout.versions_of(like)
-        return by_node, Counter(version for counts in by_node.values() for version in counts.elements())
 
 
 def compare_within(case: Case, nodes: set[str]) -> None:
@@ -129,9 +124,12 @@ def compare_within(case: Case, nodes: set[str]) -> None:
     for (_, kind, _, _), group in alike.items():
         slots = [Part(one.part.partition("/")[2], "") for one in group]
         homes = [parts[one.part].node or "" for one in group]
-        peers = _Peers([(home, slot.id, "", one.value) for home, slot, one in zip(homes, slots, group, strict=True)])
+        peers = _Peers((slot.id, one.value, 1) for slot, one in zip(slots, group, strict=True))
+        near: dict[str, list[Peer]] = defaultdict(list)
         for home, slot, one in zip(homes, slots, group, strict=True):
-            same_slot, same_node, every = peers.of(home, slot)
+            near[home].append((home, slot.id, "", one.value))
+        for home, slot, one in zip(homes, slots, group, strict=True):
+            same_slot, same_node, every = peers.of(home, slot, near[home])
             # One node's adapters serve different networks, and no label tells which.
             if (usual := usual_among(one.value, same_slot, same_node if kind == "gpu" else Counter())) > one.value:
                 one.value, one.origin, one.last_reached = usual, "peers", None

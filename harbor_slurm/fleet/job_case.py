@@ -1,8 +1,10 @@
 """Builds the case of an attempt, or of one of its steps, from the store."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 
+from harbor_slurm import hostlist
 from harbor_slurm.config import ExpectedRule, Settings
 from harbor_slurm.evidence import places
 from harbor_slurm.evidence.attempt import UNFINISHED, Attempt, Step
@@ -10,20 +12,23 @@ from harbor_slurm.evidence.bundle import Bundle
 from harbor_slurm.evidence.case import JOB, Case, Job
 from harbor_slurm.evidence.records import Event, Gap, Link, Part
 from harbor_slurm.explain.endings import add_ending, nodes_down
-from harbor_slurm.fleet import stays, usage
+from harbor_slurm.fleet import sampling, screening, stays, usage
 from harbor_slurm.fleet.expected import Expectations, compare_within
 from harbor_slurm.fleet.exported import Run
 from harbor_slurm.fleet.exported_parts import gpus_are_all_shown
 from harbor_slurm.fleet.job_output import add_output
+from harbor_slurm.fleet.job_speed import change_of_speed
 from harbor_slurm.fleet.node_record import NodeRecord
 from harbor_slurm.fleet.outside import Host, Outside, Sources
 from harbor_slurm.fleet.pardons import pardon_trends, pardons_of
 from harbor_slurm.fleet.placement import add_placement
+from harbor_slurm.fleet.shares import AFTERMATH, Share, glimpses, shares_of
 from harbor_slurm.fleet.window import LATE, NEAR, ROW_GAP, Window, cut
 from harbor_slurm.store.store import Store
 
-AFTERMATH = 900  # a process is found to be unkillable minutes after its job has ended
 NO_EVIDENCE = "evidence"  # the gap of a node that Harbor did not record
+DETAIL = "detail"  # the gap of a job too wide or too long to be read whole
+MOST_NAMED = 6
 ONLY_EXPORTERS = "Harbor has none of its own, and exporters miss the kernel log and what passes between scrapes"
 
 
@@ -82,11 +87,15 @@ class _Builder:
     def __init__(self, store: Store, rules: Sequence[ExpectedRule], case: Case, now: float, outside: Outside) -> None:
         self._store, self._expectations, self._case, self._now = store, Expectations(store, rules), case, now
         self._outside = outside
-        self._namesakes: dict[int, list[Attempt]] = {}
 
     def add_nodes(self, attempt: Attempt, step: Step | None) -> int:
         """Returns how many GPUs the job certainly had."""
-        nodes = [self._gather(attempt, step, name) for name in (step or attempt).nodes]
+        change = cache(partial(change_of_speed, self._store, attempt))
+        shares = shares_of(self._store, attempt, step, self._case.failed, self._now)
+        self._case.clock_offsets |= {share.node: share.offset for share in shares}
+        shares, screened = self._screen(attempt, shares, change)
+        room = sampling.room_for_each(sum(bool(share.entries) for share in shares))
+        nodes = [self._gather(attempt, share, room, change) for share in shares]
         hosts = [one.host for one in nodes]
         self._outside.look_up(hosts, self._now)
         shown = {sum(part.kind == "gpu" for part in one.record.parts.values()) for one in hosts} - {0}
@@ -97,16 +106,48 @@ class _Builder:
         for node, allocation in zip(nodes, allocations, strict=True):
             self._add(node, *allocation)
         compare_within(self._case, {one.host.record.node for one in nodes if not one.bundles})
+        allocations += [(one.stay.allocation.gpus, one.stay.allocation.relation) for one in screened if one.stay]
         return sum(len(gpus) for gpus, relation in allocations if relation != "may_use")
 
-    def _gather(self, attempt: Attempt, step: Step | None, node: str) -> _Node:
-        case, evidence = self._case, self._store.evidence
-        offset = case.clock_offsets[node] = evidence.clock_offset(node)
-        stay = self._stay(attempt, node, offset)
-        window = self._window(step or attempt, stay, offset)
-        since, until = window.reach()
-        still_to_come = not step and not window.running and not (stay and stay.epilog)
-        bundles = evidence.bundles(node, since, until + (AFTERMATH if still_to_come else LATE))
+    def _screen(
+        self, attempt: Attempt, shares: list[Share], change: Callable[[], float | None]
+    ) -> tuple[list[Share], list[Share]]:
+        """Those to examine in full, and the rest. A node that has sent nothing costs little, and is among the first."""
+        case, recorded = self._case, [share for share in shares if share.entries]
+        if len(recorded) <= screening.IN_FULL:
+            return shares, []
+        names = {share.node for share in recorded}
+        named = [node for node in self._named(attempt) if node in names][:MOST_NAMED]
+        found = screening.screen(glimpses(self._store, recorded, attempt.start or 0, change()), named)
+        rest = [share for share in recorded if share.node not in found.in_full]
+        for share in rest:
+            case.screened.append(share.node)
+            case.parts.append(Part(share.node, "node", node=share.node))
+            case.links.append(Link(JOB, "uses", share.node, share.window.since, share.window.until))
+        words = f"{len(found.in_full)} nodes were examined in full, and the other {len(rest):,} screened against them"
+        case.gaps.append(Gap(JOB, DETAIL, 0, 0, words))
+        if found.doubtful:
+            words = f"{len(found.doubtful):,} more showed something, and were not examined: "
+            case.gaps.append(Gap(JOB, DETAIL, 0, 0, words + hostlist.compress(found.doubtful)[:200], blinds=True))
+        return [share for share in shares if not share.entries or share.node in found.in_full], rest
+
+    def _named(self, attempt: Attempt) -> list[str]:
+        """By Slurm, and then by the job's own errors, the earliest first."""
+        told = Case()
+        if self._case.failed:
+            add_output(self._store, told, attempt)
+        homes = {part.id: part.node or "" for part in told.parts}
+        by_the_job = (homes.get(event.part, "") for event in sorted(told.events, key=lambda event: event.time))
+        return list(dict.fromkeys([*(one.node for one in nodes_down(attempt)), *by_the_job]))
+
+    def _gather(self, attempt: Attempt, share: Share, room: int, change: Callable[[], float | None]) -> _Node:
+        case, node, offset, stay, window = self._case, share.node, share.offset, share.stay, share.window
+        entries = sampling.sampled(share.entries, room, lambda: (time := change()) and time + offset)
+        if left_out := set(share.entries) - set(entries):
+            case.gaps.append(Gap(JOB, DETAIL, 0, 0, "of the quiet stretches of this long run, a sample was read"))
+        if any(entry.stirred for entry in left_out):
+            case.gaps.append(Gap(node, DETAIL, 0, 0, "it showed more changes than were read", blinds=True))
+        bundles = self._store.evidence.among(entries, node, *share.reach)
         bundles = [bundle for bundle in bundles if not bundle.outputs and (stay is None or bundle.boot == stay.boot)]
         run = Run(
             {str(attempt.raw_id), attempt.id},
@@ -159,28 +200,6 @@ class _Builder:
         for place, how in used.items():
             how = "may_use" if place and exported and place in exported.doubtful else how
             case.links.append(Link(JOB, how, places.on_node(name, place), window.since, window.until))
-
-    def _stay(self, attempt: Attempt, node: str, offset: float) -> stays.Stay | None:
-        if attempt.raw_id not in self._namesakes:
-            others = [one for one in self._store.attempts.with_raw_id(attempt.raw_id) if one.start != attempt.start]
-            self._namesakes[attempt.raw_id] = sorted([attempt, *others], key=lambda one: one.start or 0)
-        here = [one for one in self._namesakes[attempt.raw_id] if one.start and (one is attempt or node in one.nodes)]
-        return stays.stay_of(attempt, here, stays.pair(self._store.evidence.marks(node, attempt.raw_id)), offset)
-
-    def _window(self, run: Attempt | Step, stay: stays.Stay | None, offset: float) -> Window:
-        running, failed = run.state in UNFINISHED or not run.end, self._case.failed
-        end = self._now if running else (run.end or 0) + failed  # Slurm drops the fraction of the last second
-        window = Window((run.start or 0) + offset, end + offset, running=running, failed=failed)
-        whole = isinstance(run, Attempt)
-        if stay and stay.prolog:
-            window.wall_before = stay.prolog.time
-            window.since = stay.prolog.time if whole else max(window.since, stay.prolog.time)
-        if stay and stay.epilog:
-            window.wall_after, window.epilog_called = stay.epilog.time, stay.epilog.called - 0.001
-            if whole or window.until > stay.epilog.time:
-                window.until, window.running = stay.epilog.time, False
-        window.until = max(window.until, window.since)
-        return window
 
     def _gpus(self, node: _Node, nodes_are_alike: bool) -> tuple[list[str], str]:
         attempt, stay, record, exported = node.attempt, node.stay, node.host.record, node.host.exported

@@ -39,6 +39,13 @@ def is_measurable(store: Store, case: Case, attempt: Attempt, prometheus: Promet
     return bool(attempt.start and (printed or (watched and attempt.gpus)))
 
 
+def change_of_speed(store: Store, attempt: Attempt) -> float | None:
+    """When the job's own figures fell, if they did."""
+    progress, offset = _progress(store, attempt)
+    found = speed.assess(progress, {}, False)
+    return found.began[1] - offset if found and found.dated and found.began else None
+
+
 def add_speed(
     store: Store, case: Case, attempt: Attempt, earlier: Sequence[Run], named: bool, prometheus: Prometheus | None
 ) -> None:
@@ -94,7 +101,7 @@ def _describe(case: Case, attempt: Attempt) -> Run:
     def labels(kind: str, key: str) -> list[str]:
         return sorted({str(part.attrs[key]) for part in case.parts if part.kind == kind and key in part.attrs})
 
-    switches = {link.b for link in case.links if link.a in ports}
+    switches = {link.b for link in case.links if link.a in ports and not case.screened}
     return Run(
         attempt.id, attempt.nodes, attempt.cpus, labels("gpu", "model"), labels(places.DRIVER, "version"), len(switches)
     )

@@ -23,6 +23,7 @@ from harbor_slurm.fleet.job_speed import add_speed, is_measurable
 from harbor_slurm.fleet.ledger import Ledger
 from harbor_slurm.fleet.node_case import node_case
 from harbor_slurm.fleet.outside import Outside, Sources
+from harbor_slurm.fleet.snapshots import has_a_recorder
 from harbor_slurm.fleet.witnesses import add_witnesses
 from harbor_slurm.readers import site
 from harbor_slurm.store.attempts import FOR_NOW, SETTLED_AFTER, Stored
@@ -99,7 +100,8 @@ class Judge:
                 case = self.case_of(attempt, None, (), as_baselines, outside)
                 if not (diagnosis and attempt.finished and _outlasts_its_telemetry(diagnosis, case)):
                     diagnosis = self._conclude(attempt, case, complete=outside.misses == misses)
-            if not attempt.finished and outside.early > early and outside.misses == misses:
+            exported = not attempt.finished and outside.early > early and outside.misses == misses
+            if exported and not has_a_recorder(self._store, attempt.nodes[0], now):
                 self._running[key] = now, diagnosis
             if attempt.finished and stored.judged_by != self._edition:
                 age = self.clock() - (attempt.end or 0)

@@ -6,7 +6,7 @@ from harbor_slurm.config import ExpectedRule
 from harbor_slurm.evidence import places
 from harbor_slurm.evidence.bundle import Bundle
 from harbor_slurm.evidence.case import Case
-from harbor_slurm.evidence.readings import READINGS, reading
+from harbor_slurm.evidence.readings import VITAL, reading
 from harbor_slurm.evidence.records import Gap, Series
 from harbor_slurm.fleet.bmcs import has_sensors
 from harbor_slurm.fleet.expected import Expectations
@@ -91,9 +91,7 @@ def as_of_now(node: str, bundles: list[Bundle], now: float) -> NodeRecord:
     waived = {(gap.part, gap.name) for gap in record.gaps if gap.unsupported}
     for part in record.parts.values():
         unread = [
-            name
-            for name, kind in READINGS.items()
-            if kind.vital and newest.get((part.id, name), 0) < heard - STALE and (part.id, name) not in waived
+            name for name in VITAL if newest.get((part.id, name), 0) < heard - STALE and (part.id, name) not in waived
         ]
         if part.kind == "gpu" and unread:
             record.gaps.append(Gap(part.id, "readings", heard, heard, "it could not be read in full", blinds=True))
@@ -120,5 +118,6 @@ def reduce_to_latest(record: NodeRecord) -> None:
 def _newest(record: NodeRecord) -> dict[tuple[str, str], float]:
     newest: dict[tuple[str, str], float] = {}
     for series in record.series:
-        newest[series.part, series.name] = max(newest.get((series.part, series.name), 0), series.points[-1][0])
+        if (time := series.points[-1][0]) >= newest.get(key := (series.part, series.name), 0):
+            newest[key] = time
     return newest

@@ -1,12 +1,13 @@
 """One node's bundles, merged. Part ids are still the node's own."""
 
-from collections import defaultdict
+from functools import cache, partial
 
 from msgspec.structs import replace
 
 from harbor_slurm.evidence import parts, places
-from harbor_slurm.evidence.bundle import Bundle
+from harbor_slurm.evidence.bundle import Bundle, Table
 from harbor_slurm.evidence.case import Case
+from harbor_slurm.evidence.columns import series_of
 from harbor_slurm.evidence.kinds import kind
 from harbor_slurm.evidence.records import Event, Gap, Link, Part, Series
 
@@ -21,14 +22,16 @@ class NodeRecord:
             }.values()
         )
         self.gaps: list[Gap] = [gap for bundle in bundles for gap in bundle.gaps]
-        points: dict[tuple[str, str, str, str], dict[float, float]] = defaultdict(dict)
+        tables: list[tuple[str, Table]] = []
         events: dict[tuple[object, ...], Event] = {}
         self.parts.update((part.id, part) for bundle in bundles for part in bundle.parts)
         for bundle in bundles:
-            replaced = {part.id for part in bundle.parts if part.occupant not in ("", self.parts[part.id].occupant)}
-            for table in (table for table in bundle.tables if table.part not in replaced):
-                for name, column in table.columns():
-                    points[table.part, name, table.source, bundle.boot].update(column)
+            replaced = {
+                part.id
+                for part in bundle.parts
+                if part.attrs != (last := self.parts[part.id]).attrs and part.occupant not in ("", last.occupant)
+            }
+            tables += [(bundle.boot, table) for table in bundle.tables if table.part not in replaced]
             # A heartbeat and the bundle after it tell the same event, the later with the fuller count.
             for event in bundle.events:
                 when = event.time if event.line is None else (event.line, event.quote)
@@ -36,7 +39,7 @@ class NodeRecord:
         self.events = _each_kill_once(list(events.values()))
         self.trends: list[Series] = []
         self.sources = {name: trouble for bundle in bundles for name, trouble in bundle.sources.items()}
-        self.series = [Series(*key, sorted(column.items())) for key, column in points.items()]
+        self.series = series_of(tables)
         # Nothing tells whether a job used these. A GPU among them never came up, so no job did.
         self.links += [
             Link(places.NODE, "may_use", place)
@@ -50,9 +53,7 @@ class NodeRecord:
         self.series = [series for series in self.series if series.part in self.parts]
 
     def add_to(self, case: Case) -> None:
-        def full(place: str) -> str:
-            return places.on_node(self.node, place)
-
+        full = cache(partial(places.on_node, self.node))
         case.parts += [
             replace(part, id=full(part.id), node=None if kind(part.kind).shared else self.node)
             for part in (*self.parts.values(), Part(places.ROOM, "room", {"name": "the room"}))

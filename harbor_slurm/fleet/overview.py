@@ -60,9 +60,10 @@ def _patience(store: Store, node: NodeHealth, now: float) -> float:
 def refresh(store: Store, judge: Judge, seconds: float) -> None:
     """The watchman remembers the nodes that send a bundle. This is for the changes that come with none."""
     give_up, done = time.monotonic() + seconds, set[str]()
+    again_after = max(STALE, store.layout.count())  # seconds; in a large fleet the watchman's round takes longer
     while time.monotonic() < give_up:
         now = judge.clock()
-        due = NodeStates(store.db).outdated(now, STALE, len(done) + AT_ONCE)
+        due = NodeStates(store.db).outdated(now, again_after, len(done) + AT_ONCE)
         if not (nodes := [node for node in due if node not in done][:AT_ONCE]):
             return
         done.update(nodes)

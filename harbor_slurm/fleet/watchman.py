@@ -8,11 +8,11 @@ from harbor_slurm.diagnosis.incident import HARBOR
 from harbor_slurm.evidence.case import Case
 from harbor_slurm.fleet import lifecycle, overview
 from harbor_slurm.fleet.judge import Judge
-from harbor_slurm.store.attempts import OPEN
 from harbor_slurm.store.store import Store
 
-AT_ONCE = 32
+AT_ONCE = 16
 RUNNING_EVERY = 60
+LIST_EVERY, LONG_LIST = 15, 200  # seconds, for this many running jobs
 QUIET_FOR = 86_400  # then a fault that calls for no drain is over
 
 
@@ -20,17 +20,28 @@ class Watchman:
     def __init__(self, store: Store, judge: Judge) -> None:
         self._store, self._judge, self._clock = store, judge, judge.clock
         self._looked: dict[int, float] = {}  # at each running attempt
+        self._widths: dict[int, int] = {}  # and its number of nodes
+        self._listed = 0.0
 
-    def sweep(self, seconds: float) -> None:
-        """The nodes with news, those that have waited longest first."""
+    @property
+    def running_jobs(self) -> int:
+        return len(self._looked)
+
+    def sweep(self, seconds: float, stirred_only: bool = False) -> None:
+        """The nodes with news: first those on which something stirred, then those that have waited longest."""
         give_up = time.monotonic() + seconds
-        sql = "select node from nodes where bundled > swept order by swept limit ?"
-        while time.monotonic() < give_up and (rows := self._store.db.rows(sql, AT_ONCE)):
+        sql = "select node from nodes where bundled > swept and stirred >= ? order by stirred desc, swept limit ?"
+        while time.monotonic() < give_up and (rows := self._store.db.rows(sql, stirred_only, AT_ONCE)):
             self.look_at([node for (node,) in rows])
+
+    def backlog(self) -> int:
+        return int(self._store.db.one("select count(*) from nodes where bundled > swept")[0])
 
     def look_at(self, nodes: Sequence[str]) -> Examined:
         store, judge = self._store, self._judge
-        store.db.change_many("update nodes set swept = bundled where node = ?", [(node,) for node in nodes])
+        store.db.change_many(
+            "update nodes set swept = bundled, stirred = 0 where node = ?", [(node,) for node in nodes]
+        )
         judge.follow_the_sites_files()
         known = store.audit.latest()
         examined = judge.examine(judge.nodes(nodes))
@@ -51,14 +62,17 @@ class Watchman:
     def look_at_running_jobs(self, seconds: float) -> None:
         """A slow job proves faults that no node's own readings do."""
         give_up, now = time.monotonic() + seconds, self._clock()
-        unfinished = self._store.attempts.between(OPEN, OPEN, None, -1)
-        running = [one for one in unfinished if one.attempt.start and one.attempt.gpus]
-        self._looked = {one.key: self._looked.get(one.key, one.attempt.start or now) for one in running}
-        for one in sorted(running, key=lambda one: self._looked[one.key]):
-            if time.monotonic() > give_up or now - self._looked[one.key] < RUNNING_EVERY:
+        if self.running_jobs < LONG_LIST or abs(now - self._listed) >= LIST_EVERY:
+            running, self._listed = self._store.attempts.running_on_gpus(), now
+            self._looked = {key: self._looked.get(key, start) for key, start, _ in running}
+            self._widths = {key: nodes for key, _, nodes in running}
+        # Where there is no time for all, a job's turn comes the sooner the more nodes it holds.
+        due = [((at - now) * self._widths[key], key) for key, at in self._looked.items() if now - at >= RUNNING_EVERY]
+        for _, key in sorted(due):
+            if time.monotonic() > give_up:
                 break
-            self._looked[one.key] = now
-            self._judge.attempts([one])
+            self._looked[key] = now
+            self._judge.attempts([one for one in self._store.attempts.with_key(key) if not one.attempt.finished])
 
     def tend(self, probation: int) -> None:
         store, now = self._store, self._clock()

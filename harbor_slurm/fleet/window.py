@@ -1,9 +1,10 @@
 """Cuts a node's record to the time of one job or step, and says where the readings do not cover it."""
 
 import math
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, replace
 
-from harbor_slurm.evidence.readings import READINGS, reading
+from harbor_slurm.evidence.readings import READINGS, VITAL, reading
 from harbor_slurm.evidence.records import Event, Gap, Point, Series
 from harbor_slurm.fleet.node_record import NodeRecord
 
@@ -33,8 +34,14 @@ class Window:
 
 def cut(record: NodeRecord, window: Window, gpus: list[str]) -> None:
     covered: set[tuple[str, str]] = set()
+    done: dict[
+        object, tuple[list[Point], tuple[list[Point], bool]]
+    ] = {}  # a list is held, so that its id stays its own
     for series in record.series:
-        series.points, spans_it = _cut_series(series, window)
+        kind = reading(series.name)
+        if (key := (id(series.points), series.source in _AWAITED, kind.kind, kind.busy)) not in done:
+            done[key] = series.points, _cut_series(series, window)
+        series.points, spans_it = done[key][1]
         if spans_it:
             covered.add((series.part, series.name))
     record.events = [event for event in record.events if window.since - _rounding(event) <= event.time <= window.until]
@@ -48,7 +55,7 @@ def cut(record: NodeRecord, window: Window, gpus: list[str]) -> None:
         and (gap.part, gap.name) not in covered
     ]
     for place in gpus:
-        missing = [name for name, kind in READINGS.items() if kind.vital and (place, name) not in covered | waived]
+        missing = [name for name in VITAL if (place, name) not in covered and (place, name) not in waived]
         if missing:
             reason = "they do not span the whole run"
             record.gaps.append(Gap(place, "readings", window.since, window.until, reason, blinds=True))
@@ -60,17 +67,16 @@ def _cut_series(series: Series, window: Window) -> tuple[list[Point], bool]:
     A change between a neighbour and the window may have come just inside or just outside. It counts against a
     run that failed, if it is near. It never counts against one that went well.
     """
-    points = [point for point in series.points if window.wall_before <= point[0] <= window.wall_after]
+    points = series.points[slice(*_span(series.points, window.wall_before, window.wall_after))]
     if series.source not in _AWAITED and window.until == window.wall_after:
-        last = next((point for point in series.points if point[0] >= window.epilog_called), None)
-        if last and window.until < last[0] <= window.until + LATE:
-            points.append(last)
-            window = replace(window, until=last[0])
-    inside = [point for point in points if window.since <= point[0] <= window.until]
-    before = next((point for point in reversed(points) if point[0] < window.since), None)
-    after = next((point for point in points if point[0] > window.until), None)
+        for last in series.points[bisect_left(series.points, (window.epilog_called,)) :][:1]:
+            if window.until < last[0] <= window.until + LATE:
+                points.append(last)
+                window = replace(window, until=last[0])
+    first, end = _span(points, window.since, window.until)
+    inside, chain = points[first:end], points[max(first - 1, 0) : end + 1]
+    before, after = points[first - 1] if first else None, points[end] if end < len(points) else None
     kind = reading(series.name).kind
-    chain = [point for point in (before, *inside, after) if point]
     if not chain:
         return [], False
 
@@ -92,6 +98,10 @@ def _cut_series(series: Series, window: Window) -> tuple[list[Point], bool]:
     if kind == "counter" and not window.running:  # it must have been read after the end, or at the Epilog
         ends = len(chain) > 1 and chain[-1][0] >= min(window.until, window.epilog_called)
     return kept, starts and ends and not in_doubt
+
+
+def _span(points: list[Point], since: float, until: float) -> tuple[int, int]:
+    return bisect_left(points, (since,)), bisect_right(points, (until, math.inf))
 
 
 def _rounding(event: Event) -> float:

@@ -159,7 +159,7 @@ class SimulatedFleet:
             self.deliver(bundle.Bundle(name, self._observers[name].boot, self.now, 0, outputs=[read]))
 
     def deliver(self, sent: bundle.Bundle) -> None:
-        self.store.evidence.add_bundle(bundle.encode(sent), self.now)
+        self.store.intake.add_bundle(bundle.encode(sent), self.now)
 
     def report(self, query: JobQuery, uid: int = 0) -> str:
         return str(self.service.handle("jobs", uid, msgspec.json.encode(query))["text"])

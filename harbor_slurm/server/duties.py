@@ -1,5 +1,7 @@
 """What the centre does with nobody asking. The server repeats each in a thread; one machine does them in passing."""
 
+import time
+
 from harbor_slurm.fleet import maintenance, slurm_watch
 from harbor_slurm.server.service import Service
 from harbor_slurm.slurm import control
@@ -7,15 +9,16 @@ from harbor_slurm.slurm.interface import NodeState, Slurm
 
 SLICE = 5  # seconds for each kind of work, so that none starves the others
 SLURM_TIMEOUT = 10
+PRUNE_EVERY = 3600
 
 
-def correlate(service: Service) -> None:
-    try:
-        service.correlator.poll()
-    finally:
-        service.correlator.diagnose_ended(SLICE)
-        if service.correlator.prune_is_due():
-            service.correlator.prune()
+def prune(service: Service) -> None:
+    store, settings, now = service.store, service.settings, time.time()
+    if abs(now - (store.db.fact("pruned") or 0)) > PRUNE_EVERY:
+        service.correlator.diagnose_ended(2 * SLICE)  # while their evidence is still there
+        store.db.set_fact("pruned", now)
+        store.retention.prune(now, settings.evidence_days, settings.job_days)
+    store.retention.keep_within(now, settings.store_gib * 2**30)
 
 
 def watch(service: Service) -> None:
@@ -24,9 +27,14 @@ def watch(service: Service) -> None:
     service.tend()
 
 
-def follow_slurm(service: Service, slurm: Slurm) -> None:
+def follow_slurm(service: Service, slurm: Slurm) -> set[str]:
+    """Returns the nodes that Slurm has."""
+    nodes: dict[str, NodeState] = {}
+
     def look() -> tuple[dict[str, NodeState], list[control.Reservation]]:
-        return slurm.nodes(SLURM_TIMEOUT), control.reservations(SLURM_TIMEOUT)
+        nodes.update(listed := slurm.nodes(SLURM_TIMEOUT))
+        return listed, control.reservations(SLURM_TIMEOUT)
 
     reservations = slurm_watch.notice(service.store, look, service.clock, service.settings.probation_jobs)
     maintenance.follow_reservations(service.store, service.judge, reservations, service.clock())
+    return set(nodes)

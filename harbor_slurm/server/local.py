@@ -19,6 +19,7 @@ from harbor_slurm.errors import BadInput, Unreachable
 from harbor_slurm.fleet.snapshots import orders_for
 from harbor_slurm.node import state, uplink
 from harbor_slurm.node.spool import Spool
+from harbor_slurm.server import duties
 from harbor_slurm.server.replies import reply
 from harbor_slurm.server.service import Service
 from harbor_slurm.slurm.interface import connect
@@ -44,8 +45,6 @@ def handle(settings: config.Settings, operation: str, uid: int, body: bytes) -> 
 
 
 def _follow_slurm(service: Service) -> None:
-    from harbor_slurm.server import duties
-
     with suppress(Unreachable):
         duties.follow_slurm(service, connect(service.settings.slurm_backend))
 
@@ -59,8 +58,6 @@ def _leave_orders(service: Service) -> None:
 
 
 def _do_duties(settings: config.Settings) -> None:
-    from harbor_slurm.server import duties
-
     service = _caught_up(settings)
     _follow_slurm(service)
     service.correlator.diagnose_ended(POLL_TIMEOUT)
@@ -86,15 +83,14 @@ def _caught_up(settings: config.Settings, with_slurm: bool = True) -> Service:
         store = Store(path)
         service = Service(settings, store, connect(settings.slurm_backend))
         spool = Spool(state.NodeDir(settings.state_dir).spool, settings.spool_mib)
-        uplink.deliver(spool, lambda data: store.evidence.add_bundle(data, time.time()))
+        uplink.deliver(spool, lambda data: store.intake.add_bundle(data, time.time()))
         with suppress(OSError, BadInput), open(spool.heartbeat, "rb") as file:
-            store.evidence.add_heartbeat(file.read(), None)
+            store.intake.add_heartbeat(file.read(), None)
         with suppress(Unreachable):  # whatever then needs Slurm says so itself
             if with_slurm and abs(time.time() - (store.db.fact("polled_until") or 0)) > JUST_POLLED:
                 service.correlator.poll(POLL_TIMEOUT)
-        if with_slurm and service.correlator.prune_is_due():
-            service.correlator.diagnose_ended(POLL_TIMEOUT)  # while their evidence is still there
-            service.correlator.prune()
+        if with_slurm:
+            duties.prune(service)
         return service
     finally:
         if turn is not None:

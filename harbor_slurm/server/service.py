@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from harbor_slurm.server.alerting import Alerter
 
 CATCH_UP = 1.0  # seconds
+FEW = 64  # nodes; a longer round of quiet ones is not worth waiting for
 
 
 class Service:
@@ -45,7 +46,7 @@ class Service:
 
     def catch_up(self) -> None:
         """Before an answer about incidents, so that it holds what has just arrived."""
-        self.watchman.sweep(CATCH_UP)
+        self.watchman.sweep(CATCH_UP, stirred_only=self.watchman.backlog() > FEW)
         self.correlator.diagnose_ended(CATCH_UP)
         self.tend()
 

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import os
-import resource
 import secrets
 import socket
 import ssl
@@ -16,11 +15,12 @@ import flask
 from waitress.server import UnixWSGIServer
 
 from harbor_slurm.errors import BadInput
+from harbor_slurm.server.listener import BACKLOG, QueueingServer
 
 log = logging.getLogger(__name__)
 HANDSHAKE_WITHIN = 10
 STALLED_AFTER = 60  # seconds in which a peer takes none of its reply
-OPEN_FILES = 16_384  # each connection takes three
+IDLE_AFTER = 30
 
 
 class Certificate:
@@ -65,19 +65,15 @@ class Certificate:
         connection.context = self._current
 
 
-class _BehindTheRelay(UnixWSGIServer):
+class _BehindTheRelay(QueueingServer, UnixWSGIServer):
     def fix_addr(self, addr: Any) -> Any:
         """The relay names its end of each connection after the peer."""
         return os.fsdecode(addr).partition(" ")[2], None
 
 
-def server(
-    app: flask.Flask, listener: socket.socket, certificate: Certificate, private_folder: str, **limits: Any
-) -> UnixWSGIServer:
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, OPEN_FILES)), hard))
+def server(app: flask.Flask, listener: socket.socket, certificate: Certificate, private_folder: str) -> QueueingServer:
     path = f"/proc/self/fd/{os.open(private_folder, os.O_PATH)}/tls.socket"  # a socket's path must be short
-    inner = _BehindTheRelay(app, unix_socket=path, unix_socket_perms="600", url_scheme="https", **limits)
+    inner = _BehindTheRelay(app, unix_socket=path, unix_socket_perms="600", url_scheme="https")
     threading.Thread(target=asyncio.run, args=[_listen(listener, certificate, path)], daemon=True).start()
     return inner
 
@@ -86,7 +82,7 @@ async def _listen(listener: socket.socket, certificate: Certificate, path: str) 
     outer = await asyncio.start_server(
         partial(_relay, path),
         sock=listener,
-        backlog=4096,
+        backlog=BACKLOG,
         ssl=certificate.context,
         ssl_handshake_timeout=HANDSHAKE_WITHIN,
     )
@@ -97,11 +93,13 @@ async def _relay(path: str, requests: asyncio.StreamReader, to_peer: asyncio.Str
     """Until either side has ended. Waitress ends a connection that is idle."""
     inner = socket.socket(socket.AF_UNIX)
     try:
+        first = await asyncio.wait_for(requests.read(1 << 14), IDLE_AFTER)  # by which the server tells an upload
         inner.setblocking(False)
         inner.bind(f"\0{secrets.token_hex(8)} {to_peer.get_extra_info('peername')[0]}")
         inner.connect(path)
+        inner.sendall(first)
         replies, to_waitress = await asyncio.open_unix_connection(sock=inner)
-    except OSError:  # its backlog is full
+    except (OSError, asyncio.TimeoutError):  # its backlog is full, or the peer says nothing
         inner.close()
         to_peer.transport.abort()
         return

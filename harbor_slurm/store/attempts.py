@@ -15,6 +15,10 @@ OPEN = 2**40  # stands for the end of an attempt that has none yet
 FOR_NOW = "for now"  # in `judged_by`: to be judged again whenever it is asked for, and once more when all has come
 UNASKED = "unasked"  # in `judged_by`: history, to be judged only if it is asked for
 PAGE = 5000
+_HOLDS = "instr(diagnosis, cast('{}' as blob))".format
+# The first two are worded as their indexes are, or SQLite would not use those.
+FAULTY, IN_TROUBLE = _HOLDS('"hardware":"faulty"'), "not " + _HOLDS('"verdict":"clean"')
+ON_THE_MACHINE = " or ".join([FAULTY, *map(_HOLDS, ('"hardware":"suspect"', '"slowdown":{', '"hang":{'))])
 _COLUMNS = "key, revision, judged_by, record, diagnosis"
 _decoder, _outcomes = msgspec.json.Decoder(Attempt), msgspec.json.Decoder(Outcome)
 
@@ -117,10 +121,26 @@ class Attempts:
         return int(self._db.one(sql, node, since, until)[0])
 
     def faulty_since(self, since: float) -> list[Stored]:
-        return self._select("finish >= ? and instr(diagnosis, ?) order by finish", since, b'"hardware":"faulty"')
+        return self._select(f"finish >= ? and {FAULTY} order by finish", since)
 
     def unfinished_ids(self) -> set[int]:
-        return {raw_id for (raw_id,) in self._db.rows("select raw_id from attempts where finish = ?", OPEN)}
+        return self._db.at_once(set[int], "raw_id", "attempts where finish = ?", OPEN)
+
+    def running_on_gpus(self) -> list[tuple[int, int, int]]:
+        """The key, the start and the number of nodes of each."""
+        item = "json_array(key, start, json_array_length(cast(record as text), '$.nodes'))"
+        source = "attempts where finish = ? and start and json_extract(cast(record as text), '$.gpus')"
+        return self._db.at_once(list[tuple[int, int, int]], item, source, OPEN)
+
+    def with_key(self, key: int) -> list[Stored]:
+        return self._select("key = ?", key)
+
+    def end_of(self, raw_id: int) -> int:
+        """Of the last attempt with this id; `OPEN` if that has not ended or is not known."""
+        return int(self._db.one("select max(+finish) from attempts where raw_id = ?", raw_id)[0] or OPEN)
+
+    def count_ended(self, since: float) -> int:
+        return int(self._db.one("select count(*) from attempts where finish >= ? and finish < ?", since, OPEN)[0])
 
     def awaiting_diagnosis(self, ended_before: float, limit: int) -> list[Stored]:
         new = self._select("judged_by = '' and finish < ? order by finish desc limit ?", ended_before, limit)
@@ -135,10 +155,18 @@ class Attempts:
 
     def reopen(self, node: str, since: float, until: float) -> None:
         hit = "select attempt from attempt_nodes where node = ?1 and finish >= ?2 and start <= ?3"
-        self._reopen(f"key in ({hit})", node, since, until)
         # The components of a heterogeneous job share their fate.
         families = f"select family from attempts where key in ({hit}) and id like '%+%'"
-        self._reopen(f"family in ({families})", node, since, until)
+        self._reopen(f"key in ({hit} union select key from attempts where family in ({families}))", node, since, until)
+
+    def reopen_ended(self, news: Sequence[tuple[str, float]]) -> None:
+        """On each of these nodes, the attempts that have ended since that time."""
+        ended = f"""json_each(?) where exists (select 1 from attempt_nodes where node = json_extract(value, '$[0]')
+            and finish >= json_extract(value, '$[1]') and finish < {OPEN})"""
+        for node, since in self._db.at_once(
+            list[tuple[str, float]], "json(value)", ended, msgspec.json.encode(news).decode()
+        ):
+            self.reopen(node, since, OPEN)
 
     def reopen_job(self, raw_id: int) -> None:
         self._reopen("raw_id = ?", raw_id)

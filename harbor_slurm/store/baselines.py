@@ -8,6 +8,7 @@ from harbor_slurm.evidence.records import Part, Point, Scalar
 from harbor_slurm.store.database import Database
 
 Key = tuple[str, str, str]  # place, reading, occupant
+Peer = tuple[str, str, str, float]  # node, place, occupant, best
 _WANTED = {name for rated, kind in READINGS.items() if kind.rated for name in (rated, kind.capped_by)}
 
 
@@ -89,10 +90,16 @@ class Baselines:
         sql = "select place, name, occupant, likeness, best, first_reached, last_reached from baselines where node = ?"
         return {row[:3]: Baseline(*row[3:]) for row in self._db.rows(sql, node)}
 
-    def alike(self, name: str, likeness: str) -> list[tuple[str, str, str, float]]:
-        """The node, place, occupant and best of every device of this likeness."""
-        sql = "select node, place, occupant, best from baselines where name = ? and likeness = ? and present"
+    def census(self, name: str, likeness: str) -> list[tuple[str, float, int]]:
+        """How many devices of this likeness, in each place, have each best."""
+        sql = "select place, best, count from peer_counts where name = ? and likeness = ? and count"
         return self._db.rows(sql, name, likeness) if likeness else []
+
+    def near(self, name: str, likeness: str, node: str, occupant: str) -> list[Peer]:
+        """Of those, the node's own, and a few with this occupant."""
+        columns = "select node, place, occupant, best from baselines where name = ?1 and likeness = ?2 and present"
+        sql = f"{columns} and node = ?3 union select * from ({columns} and occupant = ?4 and occupant != '' limit 3)"
+        return self._db.rows(sql, name, likeness, node, occupant) if likeness else []
 
     def accepted(self, node: str) -> list[Acceptance]:
         sql = "select place, name, coalesce(number, text), uid, at, reason from accepted where node = ?"

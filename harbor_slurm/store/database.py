@@ -3,16 +3,30 @@
 import os
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
+import msgspec
 import sqlite_utils
 
 from harbor_slurm.errors import BadInput, Unreachable
 from harbor_slurm.store.schema import migrations
 
+T = TypeVar("T")
 BUSY_TIMEOUT_MS = 20_000
+SHRINK_BY = 2000  # pages in one transaction
+WAL_BYTES = 64 << 20  # to which the log is cut back after a burst
+
+
+@dataclass
+class _Errand:
+    work: Callable[[], Any]
+    done: bool = False
+    result: Any = None
+    error: Exception | None = None
 
 
 class Database:
@@ -21,6 +35,7 @@ class Database:
         self._path = path
         self._local = threading.local()
         self._writer = threading.RLock()
+        self._waiting: deque[_Errand] = deque()
         try:
             if path:
                 os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
@@ -30,12 +45,13 @@ class Database:
 
     def _migrate(self) -> None:
         db = self._db
+        if not db.table_names():  # it takes effect only before the first table
+            db.execute("pragma auto_vacuum = incremental")
         applied = {migration.name for migration in migrations.applied(db)}
         known = {migration.name for migration in migrations.pending(sqlite_utils.Database(memory=True))}
         if applied - known:
             raise BadInput(f"the store {self._path} was written by a later release of Harbor")
         if not applied:
-            db.execute("pragma auto_vacuum = incremental")
             db.execute("pragma journal_mode = wal")
         if known - applied:
             migrations.apply(db)
@@ -47,29 +63,77 @@ class Database:
             db = self._local.db = sqlite_utils.Database(self._path or ":memory:", execute_plugins=False)
             db.execute(f"pragma busy_timeout = {BUSY_TIMEOUT_MS}")
             db.execute("pragma synchronous = full")  # a node deletes what we acknowledge
+            db.execute(f"pragma journal_size_limit = {WAL_BYTES}")
         return db
 
     def rows(self, sql: str, *values: Any) -> list[Any]:
-        return self._db.execute(sql, values).fetchall()
+        return self._db.conn.execute(sql, values).fetchall()
 
     def one(self, sql: str, *values: Any) -> Any:
-        return self._db.execute(sql, values).fetchone()
+        return self._db.conn.execute(sql, values).fetchone()
+
+    def at_once(self, shape: type[T], item: str, source: str, *values: Any) -> T:
+        """As one row: sqlite3 gives up the GIL at each, and beside a busy thread it is slow to get it back."""
+        (text,) = self.one(f"select json_group_array({item}) from {source}", *values)
+        return msgspec.json.decode(text, type=shape)
 
     @contextmanager
     def writing(self) -> Iterator[None]:
+        with _writable(), self._writer, self._db.atomic():
+            yield
+
+    def in_company(self, work: Callable[[], T]) -> T:
+        """In one transaction with whatever else is waiting, so that many uploads share a flush to disk."""
+        if self._db.conn.in_transaction:
+            with self.writing():
+                return work()
+        self._waiting.append(ours := _Errand(work))
+        with self._writer:
+            if not ours.done:
+                self._do([self._waiting.popleft() for _ in range(len(self._waiting))])
+        if ours.error:
+            raise ours.error
+        result: T = ours.result
+        return result
+
+    def _do(self, errands: list[_Errand]) -> None:
         try:
-            with self._writer, self._db.atomic():
-                yield
-        except sqlite3.OperationalError as error:
-            raise Unreachable(f"the store cannot be written: {error}") from None
+            with self.writing():
+                for errand in errands:
+                    try:
+                        with self.writing():
+                            errand.result = errand.work()
+                    except Exception as error:
+                        errand.error = error
+                        if not self._db.conn.in_transaction:  # a full disk undoes the others' work too
+                            raise
+        except Exception as error:
+            for errand in errands:
+                errand.error = errand.error or error
+        finally:
+            for errand in errands:
+                errand.done = True
 
     def change(self, sql: str, *values: Any) -> sqlite3.Cursor:
+        if (connection := self._db.conn).in_transaction:
+            return connection.execute(sql, values)
         with self.writing():
-            return self._db.execute(sql, values)
+            return connection.execute(sql, values)
 
     def change_many(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
-        with self.writing():
-            self._db.conn.executemany(sql, rows)
+        if rows:
+            with self.writing():
+                self._db.conn.executemany(sql, rows)
+
+    def bytes_used(self) -> int:
+        pages, free, size = (self.one(f"pragma {name}")[0] for name in ("page_count", "freelist_count", "page_size"))
+        return int((pages - free) * size)
+
+    def shrink(self) -> None:
+        """Gives free pages back to the file system."""
+        for _ in range(0, self.one("pragma freelist_count")[0], SHRINK_BY):
+            with self._writer, _writable():
+                self._db.conn.executescript(f"pragma incremental_vacuum({SHRINK_BY})")
 
     def fact(self, key: str) -> float | None:
         row = self.one("select value from facts where key = ?", key)
@@ -77,3 +141,11 @@ class Database:
 
     def set_fact(self, key: str, value: float) -> None:
         self.change("insert or replace into facts values (?, ?)", key, value)
+
+
+@contextmanager
+def _writable() -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        raise Unreachable(f"the store cannot be written: {error}") from None

@@ -39,19 +39,20 @@ class Layout:
         if (now := versions(bundle.parts)) and set(now) != set(self._db.rows(sql, bundle.node)):
             self._db.change("delete from versions where node = ?", bundle.node)
             self._db.change_many(
-                "insert or replace into versions values (?, ?, ?, ?)", [(bundle.node, *row) for row in now]
+                "insert or ignore into versions values (?, ?, ?, ?)", [(bundle.node, *row) for row in now]
             )
 
     def nodes(self) -> list[str]:
         return [node for (node,) in self._db.rows("select node from nodes order by node")]
 
+    def count(self) -> int:
+        return int(self._db.one("select count(*) from nodes")[0])
+
     def sharing(self, place: str) -> list[str]:
         """The nodes that have depended on a switch or a file server."""
         return [node for (node,) in self._db.rows("select node from depends where place = ? order by node", place)]
 
-    def versions_of(self, like: str) -> dict[str, Counter[str]]:
-        """By node."""
-        found: dict[str, Counter[str]] = {}
-        for node, version in self._db.rows("select node, version from versions where likeness = ?", like):
-            found.setdefault(node, Counter())[version] += 1
-        return found
+    def versions_elsewhere(self, like: str, node: str) -> Counter[str]:
+        fleet = self._db.rows("select version, count from version_counts where likeness = ?", like)
+        own = self._db.rows("select version from versions where node = ? and likeness = ?", node, like)
+        return Counter(dict(fleet)) - Counter(version for (version,) in own)

@@ -1,7 +1,7 @@
 """Each node's state as it was last judged, so that a whole fleet can be shown without judging it again."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -36,12 +36,16 @@ class NodeStates:
 
     def all(self) -> list[tuple[str, float | None, Judged | None]]:
         """Each node, with when it was last heard from."""
-        rows = self._db.rows(
-            """select node, nodes.heard, patience, state, words, gpus
-            from (select node from nodes union select node from node_states)
-            left join nodes using (node) left join node_states using (node)"""
+        rows = self._db.at_once(
+            list[Any],
+            "json_array(node, nodes.heard, patience, state, words, gpus)",
+            """(select node from nodes union select node from node_states)
+            left join nodes using (node) left join node_states using (node)""",
         )
         return [(node, heard, Judged(*rest) if rest[1] else None) for node, heard, *rest in rows]
+
+    def unwell(self) -> list[tuple[str, str]]:
+        return self._db.rows("select node, state from node_states where state != 'healthy'")
 
     def knows(self, node: str) -> bool:
         return bool(

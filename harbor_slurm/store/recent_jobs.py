@@ -4,6 +4,7 @@ import msgspec
 
 from harbor_slurm.diagnosis.result import Diagnosis
 from harbor_slurm.evidence.attempt import Attempt
+from harbor_slurm.store.attempts import IN_TROUBLE, LOOK_BACK
 from harbor_slurm.store.database import Database
 
 Listed = tuple[Attempt, Diagnosis | None]
@@ -11,11 +12,12 @@ Listed = tuple[Attempt, Diagnosis | None]
 
 def on_node(db: Database, node: str, uid: int | None, limit: int) -> list[Listed]:
     """`uid`: the only user whose jobs are listed."""
-    return _latest(db, "key in (select attempt from attempt_nodes where node = ?)", [node], uid, limit)
+    there = "select attempt from attempt_nodes where node = ? order by finish desc limit ?"
+    return _latest(db, f"key in ({there})", [node, limit if uid is None else LOOK_BACK], uid, limit)
 
 
 def in_trouble(db: Database, since: float, uid: int | None, limit: int) -> list[Listed]:
-    return _latest(db, "finish >= ? and not instr(diagnosis, ?)", [since, b'"verdict":"clean"'], uid, limit)
+    return _latest(db, f"finish >= ? and {IN_TROUBLE}", [since], uid, limit)
 
 
 def _latest(db: Database, where: str, values: list[object], uid: int | None, limit: int) -> list[Listed]:

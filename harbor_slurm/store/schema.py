@@ -127,3 +127,54 @@ def _panel(db: Database) -> None:
         pk="node",
     )  # fmt: skip
     db.table("sign_ins").create({"digest": str, "kind": str, "uid": int, "expires": float}, pk="digest")
+
+
+@migrations(name="0006-large-fleets")
+def _large_fleets(db: Database) -> None:
+    db.table("frames").create({"id": int, "node": str, "made": float, "data": bytes}, pk="id")
+    db.table("frames").create_index(["node"])
+    for column in ("frame integer", "sketch blob", "stirred integer default 1", "worked integer default 0"):
+        db.execute(f"alter table bundles add column {column}")
+    db.execute("alter table bundles add column hooked integer default 1")
+    db.execute("drop index idx_bundles_node_last_first")
+    db.execute("create index bundles_of_node on bundles (node, last, first, stirred, worked, hooked, eventful, frame)")
+
+    db.table("heartbeats").create({"node": str, "made": float, "data": bytes}, pk="node")
+    db.execute("insert into heartbeats select node, beat_at, heartbeat from nodes where heartbeat is not null")
+    db.execute("update nodes set heartbeat = null")
+    db.execute("alter table nodes add column stirred integer not null default 1")
+
+    _tally(db, "baselines", "peer_counts", ("name", "likeness", "place", "best"), only="present")
+    _tally(db, "versions", "version_counts", ("likeness", "version"))
+    db.execute("drop index idx_baselines_name_likeness_present")
+    db.execute("drop index idx_versions_likeness")
+    db.execute("create index baselines_of_occupant on baselines (occupant, name) where occupant != ''")
+
+    holding = 'instr(diagnosis, cast(\'"{}":"{}"\' as blob))'.format
+    db.execute(f"create index attempts_faulty on attempts (finish) where {holding('hardware', 'faulty')}")
+    db.execute(f"create index attempts_in_trouble on attempts (finish) where not {holding('verdict', 'clean')}")
+    db.table("runs").create_index(["finish"])
+    db.table("outputs").create_index(["time"])
+    db.table("progress").create_index(["last"])
+
+
+def _tally(db: Database, table: str, counts: str, columns: tuple[str, ...], only: str | None = None) -> None:
+    """Keeps a count of a table's rows by these columns, so that no judgement has to read the whole fleet."""
+    listed, watched = ", ".join(columns), (*columns, only) if only else columns
+    db.execute(f"create table {counts} ({listed}, count integer, primary key ({listed})) without rowid")
+    db.execute(f"insert into {counts} select {listed}, count(*) from {table} where {only or 1} group by {listed}")
+
+    def of(row: str, names: tuple[str, ...]) -> str:
+        return ", ".join(f"{row}.{name}" for name in names)
+
+    def count(row: str, by: int) -> str:
+        return f"""insert into {counts} select {of(row, columns)}, {by} where {f"{row}.{only}" if only else 1}
+            on conflict ({listed}) do update set count = count + {by};"""
+
+    changed = f"when ({of('old', watched)}) is not ({of('new', watched)})"
+    for event, when, work in (
+        ("insert", "", count("new", 1)),
+        ("delete", "", count("old", -1)),
+        ("update", changed, count("old", -1) + count("new", 1)),
+    ):
+        db.execute(f"create trigger {counts}_on_{event} after {event} on {table} {when} begin {work} end")

@@ -1,7 +1,6 @@
 """What a scrape reads: indexes and a few fields, never a bundle or a case."""
 
 from collections.abc import Collection
-from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -9,8 +8,6 @@ from msgspec import Struct
 from harbor_slurm.diagnosis.incident import LIVE, State
 from harbor_slurm.store.audit import LAST_DRAIN_OR_RESUME
 from harbor_slurm.store.database import Database
-
-T = TypeVar("T")
 
 
 class Fault(Struct):
@@ -51,26 +48,23 @@ class Scrape:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def _all(self, shape: type[T], item: str, source: str, *values: object) -> T:
-        """As one row: sqlite3 gives up the GIL at each, and beside a busy thread it can take 5 ms to get it back."""
-        (text,) = self._db.one(f"select json_group_array({item}) from {source}", *values)
-        return msgspec.json.decode(text, type=shape)
-
     def nodes(self) -> list[tuple[str, float, float | None]]:
         """Each with when it was last heard, and when its last heartbeat came, by the server's clock."""
         item = "json_array(node, coalesce(heard, 0), beat_at - beat_ahead)"
-        return self._all(list[tuple[str, float, float | None]], item, "nodes")
+        return self._db.at_once(list[tuple[str, float, float | None]], item, "nodes")
 
     def under_maintenance(self, now: float) -> set[str]:
         windows = "select id from maintenance where until > ?1 and since <= ?1"
-        return self._all(set[str], "node", f"maintenance_nodes where maintenance in ({windows})", now)
+        return self._db.at_once(set[str], "node", f"maintenance_nodes where maintenance in ({windows})", now)
 
     def drained(self) -> set[str]:
-        return self._all(set[str], "node", f"({LAST_DRAIN_OR_RESUME}) where action = 'drained' and node is not null")
+        return self._db.at_once(
+            set[str], "node", f"({LAST_DRAIN_OR_RESUME}) where action = 'drained' and node is not null"
+        )
 
     def live_incidents(self) -> list[LiveIncident]:
         item = f"json_array(id, state, changed, {_fields('record', 'incident.finding', 'incident.nodes')})"
-        return self._all(list[LiveIncident], item, f"incidents where state in {LIVE}")
+        return self._db.at_once(list[LiveIncident], item, f"incidents where state in {LIVE}")
 
     def audited(self, action: str, after: int, until: int) -> list[tuple[str | None, int]]:
         """Of those lines of the audit log: the layer of their evidence, and how many."""
@@ -79,7 +73,7 @@ class Scrape:
         return self._db.rows(sql, action, after, until)
 
     def ended(self, after: float, until: float) -> set[int]:
-        return self._all(set[int], "key", "attempts where finish > ? and finish <= ?", after, until)
+        return self._db.at_once(set[int], "key", "attempts where finish > ? and finish <= ?", after, until)
 
     def verdicts(self, keys: Collection[int], most: int) -> list[Verdict]:
         """Of those that have a diagnosis."""
@@ -87,7 +81,7 @@ class Scrape:
         source = """(select key, start, diagnosis from attempts
             where key in (select value from json_each(?)) and diagnosis is not null limit ?)"""
         among = msgspec.json.encode(keys).decode()
-        return self._all(list[Verdict], f"json_array(key, start, {fields})", source, among, most)
+        return self._db.at_once(list[Verdict], f"json_array(key, start, {fields})", source, among, most)
 
     def undiagnosed(self, ended_before: float) -> int:
         sql = "select count(*) from attempts where judged_by = '' and finish < ? and diagnosis is null"

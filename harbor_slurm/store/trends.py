@@ -1,7 +1,10 @@
 """Counters over days and boots: for each node, one small record of when they moved."""
 
+import math
 import zlib
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping
+from operator import itemgetter
 
 import msgspec
 
@@ -31,7 +34,8 @@ class Trends:
         if series:
             tracks = self._load(bundle.node)
             _add(tracks, {part.id: part for part in bundle.parts}, series)
-            thinned = {key: kept for key, points in tracks.items() if (kept := _thin(points, bundle.made))}
+            since = min(one.points[0][0] for one in series) - 2 * HOUR  # what is older has been thinned
+            thinned = {key: kept for key, points in tracks.items() if (kept := _thin(points, since, bundle.made))}
             self._db.change(
                 "insert or replace into trends values (?, ?)",
                 bundle.node,
@@ -44,10 +48,10 @@ class Trends:
         _add(tracks, parts, (series for series in latest if series.name in _KEPT and series.points))
         found = []
         for (place, occupant, name, source, boot), points in tracks.items():
-            points = [point for point in points if point[0] <= until]
-            if place in parts and parts[place].occupant == occupant and len(points) > 1:
+            points = points[: bisect_right(points, (until, math.inf))]
+            if len(points) > 1 and place in parts and parts[place].occupant == occupant:
                 found.append(Series(place, name, source, boot, points))
-        moved = {(one.part, one.name) for one in found if len({value for _, value in one.points}) > 1}
+        moved = {(one.part, one.name) for one in found if len(set(map(itemgetter(1), one.points))) > 1}
         return [series for series in found if (series.part, series.name) in moved]
 
     def _load(self, node: str) -> Tracks:
@@ -60,22 +64,24 @@ def _add(tracks: Tracks, parts: Mapping[str, Part], every: Iterable[Series]) -> 
         if part := parts.get(series.part):
             key = (part.id, part.occupant, series.name, series.source, series.boot)
             points = [series.points[0], series.points[-1]] if reading(series.name).busy else series.points
-            tracks[key] = sorted(dict([*tracks.get(key, ()), *points]).items())
+            track = tracks.setdefault(key, [])
+            overlap = bisect_left(track, (min(points)[0],))
+            track[overlap:] = sorted(dict(track[overlap:] + points).items())
 
 
-def _thin(points: list[Point], now: float) -> list[Point]:
+def _thin(points: list[Point], since: float, now: float) -> list[Point]:
     """The ends of each level stretch, a point an hour where it keeps moving, and both sides of every reset."""
-    recent = [i for i, (time, _) in enumerate(points) if time > now - HOUR][-MOST_RECENT:]
-    kept: list[Point] = []
-    for i, point in enumerate(points):
-        if not kept or i == len(points) - 1:
+    recent = max(bisect_right(points, (now - HOUR, math.inf)), len(points) - MOST_RECENT)
+    kept = points[: max(bisect_left(points, (since,)) - 1, 1)]
+    for i, point in enumerate(points[len(kept) :], len(kept)):
+        if i == len(points) - 1:
             kept.append(point)
             continue
         before, after = points[i - 1], points[i + 1]
         level = before[1] == point[1] == after[1]
         reset = point[1] < before[1] or after[1] < point[1]
         ends_an_hour = point[0] // HOUR != after[0] // HOUR or point[0] // HOUR != before[0] // HOUR
-        if not level and (reset or ends_an_hour or (recent and i >= recent[0])):
+        if not level and (reset or ends_an_hour or i >= recent):
             kept.append(point)
-    old = sum(time < now - KEEP for time, _ in kept)
+    old = bisect_left(kept, (now - KEEP,))
     return [] if old == len(kept) else kept[max(old - 1, 0) :]

@@ -110,7 +110,7 @@ class LocalNode:
         until(lambda: "epilog" in self.marks(job))
         store = Store(None)
         for one in self.bundles():
-            store.evidence.add_bundle(bundle.encode(one), time.time())
+            store.intake.add_bundle(bundle.encode(one), time.time())
         start = self._started[job]
         attempt = Attempt("test", str(job), job, "job", "ana", 1000, state, start, start, end, ["n1"], exit_code=1)
         return msgspec.to_builtins(diagnose(job_case(store, (), attempt, None, time.time()), signatures()))

@@ -13,7 +13,7 @@ from harbor_slurm.errors import HarborError
 from harbor_slurm.fleet.probes import Pending
 from harbor_slurm.install.doctor import units
 from harbor_slurm.node.state import NodeDir
-from harbor_slurm.store.evidence import CLOCK_TOLERANCE
+from harbor_slurm.store.heartbeats import CLOCK_TOLERANCE
 from harbor_slurm.transport import munge
 from harbor_slurm.transport.doctor import CentreReport, Check, Coverage, DoctorQuery
 

@@ -14,13 +14,14 @@ from harbor_slurm.transport.requests import (
 )
 
 EPILOG_OVERDUE = 120
+PROGRESS_A_SECOND = 8  # reports, from the whole fleet
 CLAIM_LASTS = 30
 
 
 def bundle(service: Service, caller: Caller, body: bytes) -> dict[str, bool]:
     _from_a_node(service, caller)
     try:
-        return {"new": service.store.evidence.add_bundle(body, time.time())}
+        return {"new": service.store.intake.add_bundle(body, time.time())}
     except NewerFormat as error:
         raise Unreachable(str(error)) from None  # the node should keep it
 
@@ -28,9 +29,11 @@ def bundle(service: Service, caller: Caller, body: bytes) -> dict[str, bool]:
 def heartbeat(service: Service, caller: Caller, body: bytes) -> Orders:
     _from_a_node(service, caller)
     now = time.time()
-    beat = service.store.evidence.add_heartbeat(body, now)
+    beat = service.store.intake.hear(body, now)
     ended = [job for job in beat.jobs if _long_over(service, beat.node, job, now)]
-    return orders_for(service.store, beat.node, ended, now)
+    orders = orders_for(service.store, beat.node, ended, now)
+    orders.progress_every = service.watchman.running_jobs // PROGRESS_A_SECOND
+    return orders
 
 
 def claim_output(service: Service, caller: Caller, body: bytes) -> bool:
@@ -49,11 +52,8 @@ def _from_a_node(service: Service, caller: Caller) -> None:
 
 def _long_over(service: Service, node: str, job: int, now: float) -> bool:
     """A node that missed an Epilog would hold the job's GPUs open for ever."""
-    attempts = service.store.attempts.with_raw_id(job)
-    if not attempts or not all(attempt.finished for attempt in attempts):
+    evidence, end = service.store.evidence, service.store.attempts.end_of(job)
+    if end >= now - EPILOG_OVERDUE:
         return False
-    marks = [
-        mark.time - service.store.evidence.clock_offset(node) for _, mark in service.store.evidence.marks(node, job)
-    ]
-    end = max(attempt.end or now for attempt in attempts)
-    return end < now - EPILOG_OVERDUE and max(marks, default=0) < end + EPILOG_OVERDUE
+    offset = evidence.clock_offset(node)
+    return all(mark.time - offset < end + EPILOG_OVERDUE for _, mark in evidence.marks(node, job))

@@ -1,0 +1,111 @@
+"""The server's duties, each in a thread, at a pace that a fleet of any size cannot raise."""
+
+import logging
+import select
+import socket
+import sqlite3
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from harbor_slurm.errors import HarborError
+from harbor_slurm.fleet import overview
+from harbor_slurm.fleet.allowance import Allowance
+from harbor_slurm.server import duties
+from harbor_slurm.server.service import Service
+from harbor_slurm.slurm.interface import Slurm
+from harbor_slurm.store.node_states import NodeStates
+
+log = logging.getLogger(__name__)
+TURN = 1
+SLICE = 0.2  # seconds of one kind of judging in a turn, or one case if that takes longer
+POLL_EVERY = 10
+POLL_AT_MOST_EVERY = 2  # however many jobs end, or whoever sends wake-ups
+LISTED_A_SECOND, POLL_AT_LEAST_EVERY = 250, 20  # attempts; a long list is fetched less often
+LOOKUPS_A_MINUTE = 120
+TRY_AGAIN_EVERY = 30
+STAND_BACK_FOR = 20  # at most, while uploads are queueing
+# Shares of one core. What is urgent has a large one and seldom needs it.
+STIRRED_NODES, ENDED_JOBS, QUIET_NODES, RUNNING_JOBS = 0.3, 0.3, 0.03, 0.04
+RESERVE = 60  # seconds' worth of a share
+
+
+class Roster:
+    def __init__(self, service: Service, slurm: Slurm, wake_ups: socket.socket, is_busy: Callable[[], bool]) -> None:
+        self._service, self._slurm, self._wake_ups, self._is_busy = service, slurm, wake_ups, is_busy
+        self._in_slurm: set[str] = set()
+        wake_ups.setblocking(False)
+        service.correlator.lookups = Allowance(LOOKUPS_A_MINUTE / 60, LOOKUPS_A_MINUTE)
+
+    def start(self) -> None:
+        service, store, watchman = self._service, self._service.store, self._service.watchman
+        turn = partial(time.sleep, TURN)
+        judging: list[tuple[str, float, Callable[[], object]]] = [
+            ("watch on nodes", STIRRED_NODES, partial(watchman.sweep, 2 * SLICE, stirred_only=True)),
+            ("round of quiet nodes", QUIET_NODES, partial(watchman.sweep, SLICE)),
+            ("watch on running jobs", RUNNING_JOBS, partial(watchman.look_at_running_jobs, SLICE)),
+            ("diagnosis of ended jobs", ENDED_JOBS, partial(service.correlator.diagnose_ended, 2 * SLICE)),
+            ("overview", QUIET_NODES, partial(overview.refresh, store, service.judge, SLICE)),
+        ]
+        for name, share, work in judging:
+            _repeat(name, partial(Allowance(share, RESERVE * share).work, work), self._stand_back)
+        _repeat("correlator", service.correlator.poll, self._wait_for_a_job_to_end)
+        _repeat("watch on Slurm", self._follow_slurm, self._wait_for_news)
+        _repeat("record of heartbeats", lambda: store.intake.settle(time.time()), turn)
+        _repeat("care of incidents", service.tend, turn)
+        _repeat("alerting", service.alerter.turn, turn)
+        _repeat("second try of outside telemetry", service.judge.try_again, partial(time.sleep, TRY_AGAIN_EVERY))
+        _repeat("retention", partial(duties.prune, service), partial(time.sleep, TRY_AGAIN_EVERY))
+
+    def _stand_back(self) -> None:
+        for _ in range(STAND_BACK_FOR):
+            time.sleep(TURN)
+            if not self._is_busy():
+                return
+
+    def _follow_slurm(self) -> None:
+        if (nodes := duties.follow_slurm(self._service, self._slurm)) != self._in_slurm:
+            NodeStates(self._service.store.db).enrol(sorted(nodes))  # so that one which never reports has its tile
+            self._in_slurm = nodes
+
+    def _wait_for_a_job_to_end(self) -> None:
+        correlator = self._service.correlator
+        rest = min(max(correlator.listed / LISTED_A_SECOND, POLL_AT_MOST_EVERY), POLL_AT_LEAST_EVERY)
+        time.sleep(rest)
+        for _ in range(round(POLL_EVERY - rest)):
+            if correlator.wanted or select.select([self._wake_ups], [], [], 1)[0]:
+                break
+        with suppress(OSError):
+            for _ in range(10_000):
+                self._wake_ups.recv(16)
+
+    def _wait_for_news(self) -> None:
+        """A new incident may be planned work, and that should be known before its alert leaves."""
+        audit = self._service.store.audit
+        with suppress(sqlite3.Error):
+            known = audit.latest()
+            for _ in range(POLL_EVERY // POLL_AT_MOST_EVERY - 1):
+                time.sleep(POLL_AT_MOST_EVERY)
+                if audit.latest() != known:
+                    return
+        time.sleep(POLL_AT_MOST_EVERY)
+
+
+def _repeat(name: str, work: Callable[[], object], pause: Callable[[], object]) -> None:
+    def for_ever() -> None:
+        trouble = None
+        while True:
+            try:
+                work()
+                if trouble:
+                    log.info("the %s works again", name)
+                trouble = None
+            except Exception as error:
+                if str(error) != trouble:
+                    log.warning("%s: %s", name, error, exc_info=not isinstance(error, HarborError))
+                trouble = str(error)
+            pause()
+
+    threading.Thread(target=for_ever, name=name, daemon=True).start()

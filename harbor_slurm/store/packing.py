@@ -1,0 +1,49 @@
+"""How a bundle lies in the store. Most of it repeats its node's last, so it is compressed against one of those.
+
+That one is a *frame*. A bundle without a frame is kept as it came.
+"""
+
+import zlib
+
+import zstandard
+
+from harbor_slurm.evidence import bundle as wire
+from harbor_slurm.evidence.bundle import Bundle
+from harbor_slurm.store.database import Database
+
+LEVEL = 3
+FRAME_LASTS = 6 * 3600  # at least, unless the node has shown far more since
+LARGEST_FRAME = 1 << 20
+WORN = 0.6  # of the size as sent
+
+
+class Packer:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def pack(self, bundle: Bundle, sent: bytes, text: bytes) -> tuple[int | None, bytes]:
+        """The frame's number, and the data. `text` is the bundle's JSON, with any later release's fields."""
+        if not bundle.parts or len(text) > LARGEST_FRAME:
+            return None, sent
+        sql = "select id, made, data from frames where node = ? order by id desc limit 1"
+        if row := self._db.one(sql, bundle.node):
+            number, made, frame = row[0], row[1], zlib.decompress(row[2])
+            data = _compressed(text, frame)
+            if len(data) < WORN * len(sent) or (abs(bundle.made - made) < FRAME_LASTS and len(text) < 3 * len(frame)):
+                return number, data
+        row = (bundle.node, bundle.made, sent[len(wire.HEADER) :])
+        return self._db.change("insert into frames values (null, ?, ?, ?)", *row).lastrowid, _compressed(text, text)
+
+
+def unpack(data: bytes, frame: bytes | None) -> Bundle:
+    if frame is None:
+        return wire.parse(wire.inflate(data))
+    return wire.parse(zstandard.ZstdDecompressor(_dictionary(zlib.decompress(frame))).decompress(data))
+
+
+def _compressed(text: bytes, frame: bytes) -> bytes:
+    return zstandard.ZstdCompressor(LEVEL, _dictionary(frame), write_checksum=True).compress(text)
+
+
+def _dictionary(frame: bytes) -> zstandard.ZstdCompressionDict:
+    return zstandard.ZstdCompressionDict(frame, zstandard.DICT_TYPE_RAWCONTENT)
