@@ -1,6 +1,7 @@
 """What `harbor nodes` shows: each node's state, its findings and its devices."""
 
 import time
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
@@ -16,6 +17,7 @@ from harbor_slurm.diagnosis.health import Accepted, DeviceHealth, NodeHealth, St
 from harbor_slurm.diagnosis.incident import LIVE
 from harbor_slurm.diagnosis.result import Diagnosis, Finding, iso
 from harbor_slurm.evidence import places
+from harbor_slurm.evidence.case import Case
 from harbor_slurm.evidence.readings import reading
 from harbor_slurm.evidence.records import Series
 from harbor_slurm.fleet.access import Caller, user_name
@@ -42,10 +44,10 @@ def health(store: Store, judge: Judge, nodes: Sequence[str], caller: Caller | No
 
 
 def of_batch(
-    store: Store, examined: Examined, nodes: Sequence[str], lately: dict[str, list[Finding]]
+    store: Store, examined: Examined, nodes: Sequence[str], lately: dict[str, list[Finding]], readings: bool = True
 ) -> list[NodeHealth]:
     case, roots = examined.case, examined.roots()
-    devices, gaps = devices_of(examined), defaultdict(list)
+    devices, gaps = devices_of(examined, readings), defaultdict(list)
     for gap in unseen(case, set(examined.paths), examined.signatures):
         gaps[gap.node].append(gap)
     blind = {gap.part.partition("/")[0] for gap in case.gaps if gap.blinds and gap.name != "GPUs"}
@@ -101,8 +103,10 @@ def _state(one: Found) -> State:
     )
 
 
-def devices_of(examined: Examined) -> dict[str, list[DeviceHealth]]:
-    case, seen, found = examined.case, index(examined.case), defaultdict(list)
+def devices_of(examined: Examined, readings: bool = True) -> dict[str, list[DeviceHealth]]:
+    """Their states cost little without their readings."""
+    case, found = examined.case, defaultdict(list)
+    seen, read = index(case if readings else Case()), {series.part for series in case.series}
     names = {part.id: part.device or part.kind for part in case.parts}
     states: dict[str, list[State]] = defaultdict(list)
     for one in examined.found:
@@ -113,7 +117,7 @@ def devices_of(examined: Examined) -> dict[str, list[DeviceHealth]]:
     for part in (part for part in case.parts if part.node):
         evidence = seen[part.id]
         latest = {name: max(one.points[-1] for one in every)[1] for name, every in evidence.series.items()}
-        state: State = "healthy" if latest and part.id not in blind else "unknown"
+        state: State = "healthy" if part.id in read and part.id not in blind else "unknown"
         found[part.node or ""].append(
             DeviceHealth(
                 part.id,
@@ -136,7 +140,8 @@ def _risen(by_name: dict[str, list[Series]]) -> dict[str, float]:
     for name, every in by_name.items():
         if every and reading(name).kind == "counter" and not reading(name).busy:
             since = max(one.points[-1][0] for one in every) - LATELY
-            steps = (step for one in every for step in pairwise(one.points) if step[1][0] >= since)
+            recent = (one.points[max(bisect_left(one.points, (since,)) - 1, 0) :] for one in every)
+            steps = (step for points in recent for step in pairwise(points))
             risen[name] = sum(max(after[1] - before[1], 0) for before, after in steps)
     return risen
 

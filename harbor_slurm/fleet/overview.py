@@ -34,7 +34,8 @@ class Glance:
 
 def remember(store: Store, examined: Examined, nodes: Sequence[str], now: float) -> None:
     judged = [
-        (one, _judged(one, _patience(store, one, now))) for one in health.of_batch(store, examined, nodes, lately={})
+        (one, _judged(one, _patience(store, one, now)))
+        for one in health.of_batch(store, examined, nodes, lately={}, readings=False)
     ]
     with store.db.writing():
         for one, state in judged:

@@ -15,6 +15,7 @@ from harbor_slurm.store.database import Database
 
 HOUR, KEEP = 3600, 14 * 86_400
 MOST_RECENT = 40  # points of the last hour
+BY_THE_HOUR, LATER_EVERY, MOST_OLD = 26 * HOUR, 6 * HOUR, 120
 Tracks = dict[tuple[str, str, str, str, str], list[Point]]  # by place, occupant, reading, source and boot
 _KEPT = {name for name, kind in READINGS.items() if kind.trend}
 _decoder = msgspec.msgpack.Decoder(Tracks)
@@ -84,4 +85,16 @@ def _thin(points: list[Point], since: float, now: float) -> list[Point]:
         if not level and (reset or ends_an_hour or i >= recent):
             kept.append(point)
     old = bisect_left(kept, (now - KEEP,))
-    return [] if old == len(kept) else kept[max(old - 1, 0) :]
+    kept = [] if old == len(kept) else kept[max(old - 1, 0) :]
+    past = bisect_left(kept, (now - BY_THE_HOUR,))
+    return _coarse(kept[:past]) + kept[past:] if past > MOST_OLD else kept
+
+
+def _coarse(points: list[Point]) -> list[Point]:
+    """Of a counter that keeps moving, the days before yesterday need only a few points each."""
+    inner = (
+        point
+        for before, point, after in zip(points, points[1:], points[2:], strict=False)
+        if before[0] // LATER_EVERY != after[0] // LATER_EVERY or not before[1] <= point[1] <= after[1]
+    )
+    return [points[0], *inner, points[-1]]

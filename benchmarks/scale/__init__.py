@@ -1,0 +1,1 @@
+"""Drives a real `harbor serve` with simulated nodes and simulated Slurm programs."""

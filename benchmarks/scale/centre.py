@@ -1,0 +1,98 @@
+"""A real `harbor serve` on loopback, with a munged of its own."""
+
+import asyncio
+import os
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from random import uniform
+from typing import Any
+
+from benchmarks.scale.slurm import StandIns
+from harbor_slurm.errors import Unreachable
+from harbor_slurm.store.store import Store, path_in
+from harbor_slurm.transport import client, munge, signing
+
+BIN = Path(sys.executable).parent
+TIMEOUT, RETRY = 20, 5  # as on a node
+
+
+class Centre:
+    def __init__(self, folder: Path, nodes: Iterable[str]) -> None:
+        self.folder, self.slurm, self.retries = folder, StandIns(folder / "slurm", nodes), 0
+        self.store = Store(path_in(str(folder)))
+        self.store.db.rows("pragma synchronous = off")  # for filling it; the server has its own connection
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        (folder / "harbor.yaml").write_text(
+            f"server: http://127.0.0.1:{self.port}\nstate_dir: {folder}\nmunge_socket: {folder}/munge\n"
+            f"node_user: {os.geteuid()}\nserver_user: {os.geteuid()}\nadmins: ['{os.geteuid()}']\nslurm_backend: commands\n"
+        )
+        self._environment = {"PATH": f"{self.slurm.folder}:/usr/bin:/bin", "HARBOR_CONFIG": f"{folder}/harbor.yaml"}
+
+    @contextmanager
+    def serving(self) -> Iterator[None]:
+        folder = self.folder
+        for fact, value in (("polled_since", 1), ("polled_until", time.time()), ("pruned", time.time())):
+            self.store.db.set_fact(fact, value)
+        (folder / "munge.key").write_bytes(os.urandom(32))
+        (folder / "munge.key").chmod(0o600)
+        options = {"socket": "munge", "key-file": "munge.key", "pid-file": "munge.pid", "seed-file": "munge.seed"}
+        munged = ["/usr/sbin/munged", "-F", "-f", *(f"--{key}={folder}/{name}" for key, name in options.items())]
+        with (
+            subprocess.Popen(munged, stderr=subprocess.DEVNULL) as self.munged,
+            subprocess.Popen([BIN / "harbor", "serve"], env=self._environment) as self.server,
+        ):
+            try:
+                while self.server.poll() is None and not self._listens():
+                    time.sleep(0.1)
+                yield
+            finally:
+                self.server.terminate()
+                self.munged.terminate()
+
+    def _listens(self) -> bool:
+        with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
+            return (self.folder / "munge").exists()
+        return False
+
+    async def post(self, operation: str, body: bytes) -> Any:
+        """Until it is acknowledged."""
+        target = f"/v1/{operation}"
+        while True:
+            signed = munge.encode(signing.payload("POST", target, body), os.geteuid(), f"{self.folder}/munge")
+            head = f"POST {target} HTTP/1.0\r\n{signing.HEADER}: {signed}\r\nContent-Length: {len(body)}\r\n\r\n"
+            try:
+                return await asyncio.wait_for(self._exchange(head.encode() + body), TIMEOUT)
+            except (OSError, asyncio.TimeoutError, Unreachable):
+                self.retries += 1
+                await asyncio.sleep(RETRY * uniform(1, 2))
+
+    async def _exchange(self, request: bytes) -> Any:
+        reader, writer = await asyncio.open_connection("127.0.0.1", self.port)
+        try:
+            writer.write(request)
+            return client.unwrap((await reader.read()).partition(b"\r\n\r\n")[2], "the server")
+        finally:
+            writer.close()
+
+    def run(self, program: str, *words: object) -> tuple[float, str]:
+        """The seconds that it took, and what it printed."""
+        began = time.monotonic()
+        done = subprocess.run(
+            [BIN / program, *map(str, words)], env=self._environment, stdout=subprocess.PIPE, check=True
+        )
+        return time.monotonic() - began, done.stdout.decode()
+
+    def peak_mib(self) -> float:
+        status = Path(f"/proc/{self.server.pid}/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+
+
+def cpu_seconds(process: subprocess.Popen) -> float:
+    fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")

@@ -1,0 +1,160 @@
+"""A fleet that runs one single-node job after another, and then ends them all at once."""
+
+import asyncio
+import math
+import time
+from collections.abc import Coroutine
+from itertools import count
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import msgspec
+
+from benchmarks.scale.centre import Centre, cpu_seconds
+from benchmarks.scale.nodes import HEARTBEAT, Job, Node
+from benchmarks.scale.slurm import attempt_of
+from harbor_slurm.fleet.judge import Judge
+from harbor_slurm.fleet.watchman import Watchman
+from harbor_slurm.transport.requests import OutputClaim
+
+JOB_SECONDS = 86_400 * 4096 // 200_000
+FAILING = 0.15
+FOLLOW = 30
+
+
+class Traffic:
+    def __init__(self, folder: Path, nodes: int) -> None:
+        self._rng, self._ids, now = Random(1), count(1), time.time()
+        self._nodes = [Node(number, now - JOB_SECONDS * (number + 0.5) / nodes - 30) for number in range(nodes)]
+        self.centre = Centre(folder, [node.name for node in self._nodes])
+        self._tasks: set[asyncio.Task[Any]] = set()
+        self._jobs: dict[str, list[Job]] = {}
+        self._ending = False
+
+    def _job(self, node: Node, start: int, end: int) -> Job:
+        return Job(next(self._ids), start, end, [node.name], self._rng.random() < FAILING)
+
+    def fill(self) -> None:
+        """Each node has a fortnight's trends, and is part of the way through a job."""
+        store, now = self.centre.store, time.time()
+        for node in self._nodes:
+            job = self._job(node, int(node.sealed) + 1, 2**33)
+            self._jobs[node.name] = [job]
+            with store.db.writing():
+                store.trends.learn(node.fortnight())
+                for data in (*node.run(job, now), node.seal(now), node.progress(job, now)):
+                    store.intake.add_bundle(data, now)
+                store.attempts.put([attempt_of(job, now)])
+        Watchman(store, Judge(store, (), lambda: now)).sweep(math.inf)
+        # Filling takes minutes, so the ends are set only now.
+        for node in self._nodes:
+            first = self._jobs[node.name][0]
+            first.end = int(time.time()) + 5 + JOB_SECONDS - int(now - first.start - 29)
+            self._jobs[node.name].append(self._job(node, first.end + 2, first.end + JOB_SECONDS))
+        self._schedule()
+
+    def _schedule(self) -> None:
+        self.centre.slurm.schedule(job for jobs in self._jobs.values() for job in jobs)
+
+    def _spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
+        self._tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    async def _live(self, node: Node) -> None:
+        post, (job, following) = self.centre.post, self._jobs[node.name]
+        beat, every = time.time() + self._rng.uniform(0, HEARTBEAT), math.inf
+        check = max(node.next_check(), time.time() + self._rng.uniform(0, 30))
+        job.told = max(job.told, time.time() - self._rng.uniform(0, len(self._nodes) / 8))
+        while True:
+            await asyncio.sleep(min(beat, check, math.inf if self._ending else job.end) - time.time())
+            now = time.time()
+            if now >= job.end and not self._ending:
+                await post("bundle", node.seal(now, "epilog", job.id))
+                await self._read_output(node, job)
+                job = following
+                await asyncio.sleep(job.start + 0.3 - time.time())
+                await post("bundle", node.seal(time.time(), "prolog", job.id))
+                await post("claim-output", msgspec.json.encode(OutputClaim(node.name, job.id)))
+            elif now >= check:
+                await post("bundle", node.seal(now))
+                check = node.next_check()
+            elif now >= beat:
+                beat = now + HEARTBEAT
+                orders = await post("heartbeat", node.heartbeat(now, job))
+                every = max(orders.get("progress_every", 0), FOLLOW)
+                if now - max(job.told, job.start) >= every - HEARTBEAT / 2 and now < job.end:
+                    await post("bundle", node.progress(job, now))
+
+    async def _read_output(self, node: Node, job: Job) -> None:
+        await self.centre.post("claim-output", msgspec.json.encode(OutputClaim(node.name, job.id)))
+        await self.centre.post("bundle", node.output(job))
+
+    async def steady(self, warm_up: float, seconds: float) -> dict[str, float]:
+        centre = self.centre
+        for node in self._nodes:
+            self._spawn(self._live(node))
+        await asyncio.sleep(warm_up)
+        centre.slurm.calls()
+        began, before = time.time(), (cpu_seconds(centre.server), cpu_seconds(centre.munged))
+        await asyncio.sleep(seconds)
+        now, db = time.time(), centre.store.db
+        ended = "select count(*) from attempts where finish between ? and ?"
+        return {
+            "server, of a core": (cpu_seconds(centre.server) - before[0]) / (now - began),
+            "munged, for both ends, of a core": (cpu_seconds(centre.munged) - before[1]) / (now - began),
+            "jobs a day": sum(began <= jobs[0].end < now for jobs in self._jobs.values()) * 86_400 / (now - began),
+            "jobs undiagnosed after 90 s": db.one(f"{ended} and diagnosis is null", 0, now - 90)[0],
+            "nodes unheard for a minute": db.one("select count(*) from nodes where heard < ?", now - 60)[0],
+            "incidents": len(centre.store.incidents.live()),
+            "server's calls to Slurm a minute": centre.slurm.calls().total() * 60 / (now - began),
+            "server's peak memory, MiB": centre.peak_mib(),
+        }
+
+    async def burst(self) -> dict[str, float]:
+        """Heartbeats and health checks go on meanwhile."""
+        centre, self._ending = self.centre, True
+        await asyncio.sleep(4)
+        end, ready = int(time.time()) + 1, []
+        for node in self._nodes:
+            job = next(job for job in reversed(self._jobs[node.name]) if job.start < end - 4)
+            self._jobs[node.name], job.end = [one for one in self._jobs[node.name] if one.id <= job.id], end
+            ready.append((node, job, node.seal(max(end, node.sealed + 0.1), "epilog", job.id)))
+        self._schedule()
+        await asyncio.sleep(end - time.time())
+        began, retries, spent = time.monotonic(), centre.retries, cpu_seconds(centre.server)
+
+        async def end_it(node: Node, job: Job, epilog: bytes) -> None:
+            await centre.post("bundle", epilog)
+            await self._read_output(node, job)
+
+        uploads, reports = asyncio.gather(*(end_it(*one) for one in ready)), []
+        while not uploads.done():
+            job = ready[len(reports) % len(ready)][1]
+            reports.append((await asyncio.to_thread(centre.run, "harbor-job", job.id))[0])
+            await asyncio.wait([uploads], timeout=0.5)
+        await uploads
+        took, evidence = time.monotonic() - began, centre.store.evidence
+        lost = sum(
+            "epilog" not in [mark.hook for _, mark in evidence.marks(node.name, job.id)] or not evidence.outputs(job.id)
+            for node, job, _ in ready
+        )
+        return {
+            "all stored, s": took,
+            "server's processor time for that, s": cpu_seconds(centre.server) - spent,
+            "lost": lost,
+            "sent again": centre.retries - retries,
+            "slowest report meanwhile, s": max(reports),
+        }
+
+
+def measure(folder: Path, nodes: int, warm_up: float, seconds: float) -> dict[str, float]:
+    traffic = Traffic(folder, nodes)
+    traffic.fill()
+
+    async def both() -> dict[str, float]:
+        return await traffic.steady(warm_up, seconds) | await traffic.burst()
+
+    with traffic.centre.serving():
+        return asyncio.run(both())
