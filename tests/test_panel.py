@@ -17,7 +17,7 @@ from harbor_slurm.errors import BadInput
 from harbor_slurm.fleet import overview
 from harbor_slurm.fleet.health import health
 from harbor_slurm.lab.fleet import SimulatedFleet
-from harbor_slurm.reporting import timechart
+from harbor_slurm.reporting.charts import timechart
 from harbor_slurm.server.http import application
 from harbor_slurm.server.operations import OPERATIONS
 from harbor_slurm.server.panel import job_page

@@ -8,9 +8,9 @@ import pytest
 
 from harbor_slurm.diagnosis.serving import assess
 from harbor_slurm.evidence.serving import Serving, Summary
-from harbor_slurm.telemetry import inference_intervals
-from harbor_slurm.telemetry.inference_names import BY_MARKER
-from harbor_slurm.telemetry.inference_owners import Candidate, lives_of
+from harbor_slurm.telemetry.inference import intervals as inference_intervals
+from harbor_slurm.telemetry.inference.names import BY_MARKER
+from harbor_slurm.telemetry.inference.owners import Candidate, lives_of
 from harbor_slurm.telemetry.prometheus import RawSeries
 from tests.lab import vllm
 from tests.lab.vllm import Traffic, change

@@ -8,6 +8,7 @@ import msgspec
 
 from harbor_slurm import config
 from harbor_slurm.cli import centre, times
+from harbor_slurm.cli.json_output import json_option
 from harbor_slurm.cli.running import tell
 from harbor_slurm.errors import BadInput, Unreachable
 from harbor_slurm.reporting.text import count
@@ -21,7 +22,7 @@ CHECK_EVERY = 600  # a slurmctld that restarts puts back the old comments of the
 @click.command()
 @click.option("-S", "--starttime", metavar="TIME", help="Jobs that ended since then. By default, in the last week.")
 @click.option("--every", type=click.IntRange(1, CHECK_EVERY), metavar="SECONDS", help="Go on doing so.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option()
 def annotate(starttime: str | None, every: int | None, as_json: bool) -> None:
     """Put each finished job's verdict into its AdminComment, for sacct. Needs `admin_comment: true`."""
     if every and starttime:

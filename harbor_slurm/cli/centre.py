@@ -4,6 +4,7 @@ import os
 import socket
 import sys
 import time
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -14,7 +15,7 @@ from harbor_slurm.errors import BadInput, Unreachable
 from harbor_slurm.transport import client
 from harbor_slurm.transport.requests import Display, JobQuery
 
-TIMEOUT = 600
+TIMEOUT, BACKGROUND_TIMEOUT = 600, 5
 
 
 def ask(settings: config.Settings, operation: str, request: msgspec.Struct, timeout: float = TIMEOUT) -> Any:
@@ -40,6 +41,12 @@ def ask(settings: config.Settings, operation: str, request: msgspec.Struct, time
             "ask an admin to start `harbor record`"
         ) from None
     return client.unwrap(reply, "the recorder")
+
+
+def asker_of_background(settings: config.Settings) -> Callable[[msgspec.Struct], Any] | None:
+    """For a check of this machine. None where nothing has ever recorded, so that it needs no store."""
+    has_centre = settings.server or os.path.isdir(os.path.join(settings.state_dir, "node"))
+    return (lambda snapshot: ask(settings, "background", snapshot, BACKGROUND_TIMEOUT)) if has_centre else None
 
 
 def _owns(state_dir: str) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from harbor_slurm.cli.operator import Operator, json_option, words_of, yes_option
+from harbor_slurm.cli.operator import Operator, operator_json, words_of, yes_option
 from harbor_slurm.cli.running import tell
 from harbor_slurm.errors import BadInput, HarborError, Refused
 from harbor_slurm.reporting.text import count, moment, safe
@@ -31,7 +31,7 @@ class _PassedOver(Refused):
 @click.option("--force", is_flag=True, help="Go past the cap of 10% of the fleet.")
 @click.option("--approved", is_flag=True, help="Drain, without asking, what `standing_approval` names.")
 @click.option("--every", type=click.IntRange(1, 3600), metavar="SECONDS", help="With --approved: go on doing so.")
-@json_option
+@operator_json
 def drain(
     targets: tuple[str, ...],
     yes: bool,
@@ -67,7 +67,8 @@ def drain(
                 raise
             tell(str(error))
             left.append(node)
-        operator.say("") if node != nodes[-1] else None
+        if node != nodes[-1]:
+            operator.say("")
     if left:
         raise Refused(f"{len(left)} of {len(nodes)} nodes stay in service")
     return None

@@ -5,13 +5,13 @@ import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from datetime import datetime
 from typing import IO
 
 import click
 
 from harbor_slurm import config
 from harbor_slurm.cli import centre, times
+from harbor_slurm.cli.json_output import json_option
 from harbor_slurm.cli.running import tell
 from harbor_slurm.errors import BadInput
 
@@ -24,7 +24,7 @@ from harbor_slurm.errors import BadInput
 @click.option("-E", "--endtime", metavar="TIME", help="The period's end. Default: now.")
 @click.option("-o", "--output", required=True, metavar="FILE", help="The .zip to write, or - for standard output.")
 @click.option("--redact", is_flag=True, help="Leave out tenants' names, paths and log text.")
-@click.option("--json", "as_json", is_flag=True, help="Print what was written as JSON.")
+@json_option("Print what was written as JSON.")
 def export(
     job: str | None,
     incident: int | None,
@@ -52,9 +52,7 @@ def export(
         raise click.UsageError("an incident's pack covers its whole life, so it takes no -S or -E")
     if output == "-" and (as_json or sys.stdout.isatty()):
         raise click.UsageError("-o - writes the archive to standard output: redirect that, and leave out --json")
-    since, until = (None if text is None else times.parse(text, datetime.now()) for text in (starttime, endtime))
-    if since is not None and until is not None and since > until:
-        raise BadInput("-S is later than -E")
+    since, until = times.period(starttime, endtime)
 
     settings = config.load()
     with nullcontext(sys.stdout.buffer) if output == "-" else _whole_or_not_at_all(output) as file:

@@ -6,7 +6,8 @@ import click
 
 from harbor_slurm import config
 from harbor_slurm.cli import centre, times
-from harbor_slurm.cli.operator import Operator, incident_id, json_option, words_of
+from harbor_slurm.cli.json_output import json_option
+from harbor_slurm.cli.operator import Operator, incident_id, operator_json, words_of
 from harbor_slurm.cli.running import tell
 from harbor_slurm.transport.requests import Dismissal, IncidentQuery
 
@@ -17,7 +18,7 @@ from harbor_slurm.transport.requests import Dismissal, IncidentQuery
 @click.option("-S", "--since", metavar="TIME", help="As --all, from then on.")
 @click.option("--watch", is_flag=True, help="List the suspects of unconfirmed failures, of the last week.")
 @click.option("--audit", is_flag=True, help="Print the audit log, of the last week.")
-@click.option("--json", "as_json", is_flag=True, help="Print a list.")
+@json_option("Print a list.")
 def incidents(which: str | None, everything: bool, since: str | None, watch: bool, audit: bool, as_json: bool) -> None:
     """List the open incidents, or show one with its proof and history."""
     if (which is not None) + watch + audit > 1:
@@ -38,7 +39,7 @@ def incidents(which: str | None, everything: bool, since: str | None, watch: boo
 @click.command()
 @click.argument("which", metavar="ID")
 @click.option("--reason", metavar="TEXT", required=True, help="Why it needs no repair.")
-@json_option
+@operator_json
 def dismiss(which: str, reason: str, as_json: bool) -> None:
     """Close an incident without a repair. It opens again only if the fault happens anew."""
     if not words_of(reason):

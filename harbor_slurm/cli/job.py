@@ -1,12 +1,10 @@
 """`harbor-job`, which is also `harbor job`."""
 
-from datetime import datetime
-
 import click
 
 from harbor_slurm import __version__
 from harbor_slurm.cli import centre, times
-from harbor_slurm.errors import BadInput
+from harbor_slurm.cli.json_output import json_option
 from harbor_slurm.transport.requests import JobQuery
 
 Words = tuple[str, ...]
@@ -29,7 +27,7 @@ Words = tuple[str, ...]
 @click.option("-n", "--noheader", is_flag=True, help="Leave out the header.")
 @click.option("--baseline", multiple=True, metavar="JOBS", help="Compare speed with these, not with like earlier runs.")
 @click.option("-X", "-D", is_flag=True, hidden=True, expose_value=False)  # habits from sacct; both always hold
-@click.option("--json", "as_json", is_flag=True, help="Print a list of diagnoses, one for each attempt.")
+@json_option("Print a list of diagnoses, one for each attempt.")
 @click.version_option(__version__, "-V", "--version")
 def job(
     ids: Words,
@@ -59,9 +57,7 @@ def job(
 
         click.echo("\n".join(COLUMNS))
         return
-    since, until = (None if text is None else times.parse(text, datetime.now()) for text in (starttime, endtime))
-    if since is not None and until is not None and since > until:
-        raise BadInput("-S is later than -E")
+    since, until = times.period(starttime, endtime)
     centre.show_jobs(
         JobQuery(
             ids=_split(ids + jobs),

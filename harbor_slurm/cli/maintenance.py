@@ -6,7 +6,7 @@ import click
 
 from harbor_slurm import hostlist
 from harbor_slurm.cli import times
-from harbor_slurm.cli.operator import Operator, json_option, patiently, words_of
+from harbor_slurm.cli.operator import Operator, operator_json, patiently, words_of
 from harbor_slurm.cli.running import tell
 from harbor_slurm.errors import BadInput
 from harbor_slurm.transport.requests import MaintenanceRequest
@@ -19,7 +19,7 @@ ANSWER_WITHIN = 35
 @click.option("--until", metavar="TIME", help="Begin now, and end then: 18:00, now+2hours, 2026-03-11T14:30.")
 @click.option("--reason", metavar="TEXT", help="What the work is.")
 @click.option("--end", is_flag=True, help="End it now, and list what came back worse.")
-@json_option
+@operator_json
 def maintenance(which: str | None, until: str | None, reason: str | None, end: bool, as_json: bool) -> None:
     """Cover planned work: the GPUs are released, recording goes on, and no incident opens. Alone, it lists."""
     begins = until is not None

@@ -7,6 +7,7 @@ import click
 
 from harbor_slurm import config, hostlist
 from harbor_slurm.cli import centre
+from harbor_slurm.cli.json_output import json_option
 from harbor_slurm.errors import HarborError
 from harbor_slurm.transport.requests import AcceptRequest, FleetQuery
 
@@ -14,7 +15,7 @@ from harbor_slurm.transport.requests import AcceptRequest, FleetQuery
 @click.command()
 @click.argument("which", required=False, metavar="[NODE]")
 @click.option("--exclude-list", is_flag=True, help="Print the nodes to avoid, as a hostlist for sbatch --exclude.")
-@click.option("--json", "as_json", is_flag=True, help="Print a list of nodes, each with its devices.")
+@json_option("Print a list of nodes, each with its devices.")
 def nodes(which: str | None, exclude_list: bool, as_json: bool) -> None:
     """Show the fleet's health, or one node's devices. NODE may be a hostlist."""
     from harbor_slurm.slurm.interface import connect
@@ -31,7 +32,7 @@ def nodes(which: str | None, exclude_list: bool, as_json: bool) -> None:
 @click.argument("device", required=False)
 @click.option("--reason", default="", metavar="TEXT", help="Why it is as it should be.")
 @click.option("--undo", is_flag=True, help="Withdraw what was accepted.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option()
 def accept(node: str, device: str | None, reason: str, undo: bool, as_json: bool) -> None:
     """Accept a node's deviations from what is expected, or one DEVICE's. Anything worse is still a finding."""
     from harbor_slurm.reporting.phrases import setting

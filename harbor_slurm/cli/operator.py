@@ -10,6 +10,7 @@ import click
 
 from harbor_slurm import config, hostlist
 from harbor_slurm.cli import centre
+from harbor_slurm.cli.json_output import json_option
 from harbor_slurm.errors import BadInput, HarborError
 from harbor_slurm.slurm.interface import connect
 from harbor_slurm.transport.requests import DrainIntent, DrainOutcome, IncidentQuery, SnapshotWish
@@ -19,7 +20,7 @@ LONGEST_WORDS = 500
 REPORT_TRIES = 3
 
 yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask.")
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, and the rest to standard error.")
+operator_json = json_option("Print JSON, and the rest to standard error.")
 
 
 class Operator:

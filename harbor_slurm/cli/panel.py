@@ -5,6 +5,7 @@ import msgspec
 
 from harbor_slurm import config
 from harbor_slurm.cli import centre
+from harbor_slurm.cli.json_output import json_option, print_json
 from harbor_slurm.cli.running import tell
 from harbor_slurm.errors import BadInput
 
@@ -14,7 +15,7 @@ class _Nothing(msgspec.Struct):
 
 
 @click.command()
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option()
 def panel(as_json: bool) -> None:
     """Print a link that signs your browser in to the panel, as you."""
     settings = config.load()
@@ -25,7 +26,7 @@ def panel(as_json: bool) -> None:
         )
     link = centre.ask(settings, "panel-link", _Nothing(), timeout=30)
     if as_json:
-        click.echo(msgspec.json.format(msgspec.json.encode(link)))
+        print_json(link)
     else:
         click.echo(link["url"])
         tell(f"this link signs in as {link['user']}; it works once, within {link['seconds'] // 60} minutes")

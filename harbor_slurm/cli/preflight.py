@@ -8,6 +8,7 @@ import click
 
 from harbor_slurm import config
 from harbor_slurm.cli import centre
+from harbor_slurm.cli.json_output import json_option, print_json
 from harbor_slurm.errors import BadInput, HarborError
 from harbor_slurm.transport.requests import FleetQuery
 
@@ -17,11 +18,9 @@ CENTRE_TIMEOUT = 10
 @click.command()
 @click.option("--bandwidth", is_flag=True, help="Also run all-reduce between pairs of nodes, to find a slow one.")
 @click.option("--requeue", is_flag=True, help="Send the job back to the queue without the bad nodes, twice at most.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option()
 def preflight(bandwidth: bool, requeue: bool, as_json: bool) -> None:
     """Check this job's nodes before its work begins. Exits 1 if one has a fault."""
-    import msgspec
-
     from harbor_slurm.load import allocation
     from harbor_slurm.load import preflight as checks
     from harbor_slurm.load import requeue as requeuing
@@ -50,7 +49,7 @@ def preflight(bandwidth: bool, requeue: bool, as_json: bool) -> None:
 
     try:
         if as_json:
-            click.echo(msgspec.json.format(msgspec.json.encode(report)))
+            print_json(report)
         else:
             click.echo(reports.render("preflight", centre.display(), report=report), nl=False)
     except OSError:  # nor does a full disk change the verdict

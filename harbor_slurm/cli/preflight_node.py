@@ -3,7 +3,6 @@
 import os
 import signal
 import sys
-from functools import partial
 
 import msgspec
 
@@ -17,9 +16,7 @@ def main() -> None:
     settings, request = config.load(), msgspec.json.decode(sys.argv[1], type=node_check.Request)
     node = os.environ["SLURMD_NODENAME"]
     ids = next(ids for nodes, ids in request.gpu_ids.items() if node in hostlist.expand(nodes))
-    has_centre = settings.server or os.path.isdir(os.path.join(settings.state_dir, "node"))
-    ask = partial(centre.ask, settings, "background", timeout=5) if has_centre else None
-    steps.answer(node_check.check(settings, ids, ask))
+    steps.answer(node_check.check(settings, ids, centre.asker_of_background(settings)))
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import click
 
-from harbor_slurm.cli.operator import Operator, json_option, yes_option
+from harbor_slurm.cli.operator import Operator, operator_json, yes_option
 from harbor_slurm.errors import Refused
 from harbor_slurm.reporting.text import count, safe
 from harbor_slurm.slurm import control, reasons
@@ -14,7 +14,7 @@ from harbor_slurm.transport.requests import DrainIntent, NodeQuery
 @click.argument("target", metavar="NODES|INCIDENT")
 @yes_option
 @click.option("--force", is_flag=True, help="Also a node that is not verified, or that someone else drained.")
-@json_option
+@operator_json
 def resume(target: str, yes: bool, force: bool, as_json: bool) -> None:
     """Return a verified node to service. It stays on probation for its next jobs."""
     operator = Operator(as_json, yes)

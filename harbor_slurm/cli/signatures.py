@@ -2,11 +2,13 @@
 
 import json
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import click
 
+from harbor_slurm.cli.json_output import json_option
 from harbor_slurm.errors import BadInput
 
 _FIELDS = ("id", "layer", "owner", "role", "effect", "title", "fix", "false_positives", "tune")
@@ -14,7 +16,7 @@ _FIELDS = ("id", "layer", "owner", "role", "effect", "title", "fix", "false_posi
 
 @click.command()
 @click.argument("words", nargs=-1, metavar="[ID | test [FILE...]]")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option()
 def signatures(words: tuple[str, ...], as_json: bool) -> None:
     """List the signatures, show one, or test them all with the site's files and any draft FILE."""
     if words[:1] == ("test",):
@@ -34,17 +36,18 @@ def signatures(words: tuple[str, ...], as_json: bool) -> None:
     ]
     if as_json:
         click.echo(json.dumps(rows, indent=2))
-    for row in () if as_json else rows:
-        note = (
-            " [disabled]" if row["disabled"] else "" if row["origin"] == "shipped" else f" [{Path(row['origin']).name}]"
-        )
-        weight = "warning" if row["effect"] == "warns" else row["role"]
-        click.echo(safe(f"{row['id']:<27} {row['layer']:<10}{row['owner']:<9}{weight:<10}{row['title']}{note}"))
-        details = [("Fix", row["fix"]), *(("Unless", text) for text in row["false_positives"])]
-        for label, text in (
-            [*details, *(("Tune", f"{key}: {value}") for key, value in row["tune"].items())] if words else ()
-        ):
-            click.echo(safe(f"  {label:<8}{text}"))
+    else:
+        click.echo("".join(f"{safe(line)}\n" for row in rows for line in _lines(row, in_full=bool(words))), nl=False)
+
+
+def _lines(row: dict[str, Any], in_full: bool) -> Iterator[str]:
+    origin = "" if row["origin"] == "shipped" else f" [{Path(row['origin']).name}]"
+    note, weight = " [disabled]" if row["disabled"] else origin, "warning" if row["effect"] == "warns" else row["role"]
+    yield f"{row['id']:<27} {row['layer']:<10}{row['owner']:<9}{weight:<10}{row['title']}{note}"
+    if in_full:
+        yield f"  Fix     {row['fix']}"
+        yield from (f"  Unless  {text}" for text in row["false_positives"])
+        yield from (f"  Tune    {key}: {value}" for key, value in row["tune"].items())
 
 
 def _test(drafts: list[Path], as_json: bool) -> int:
@@ -67,13 +70,8 @@ def _test(drafts: list[Path], as_json: bool) -> int:
         )
         return int(bool(failed))
     for name, _, problems in results:
-        where = (
-            ""
-            if name is None
-            else f"{name}: "
-            if loaded.items[name].origin == "shipped"
-            else f"{loaded.items[name].origin}: {name}: "
-        )
+        origin = loaded.items[name].origin if name else "shipped"
+        where = ("" if origin == "shipped" else f"{origin}: ") + (f"{name}: " if name else "")
         click.echo("".join(f"{safe(where + problem)}\n" for problem in problems), nl=False)
     click.echo(f"{len(loaded.items)} signatures, {sum(n for _, n, _ in results)} tests, {failed} failed")
     return int(bool(failed))

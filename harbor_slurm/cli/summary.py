@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from harbor_slurm import config
 from harbor_slurm.cli import centre
+from harbor_slurm.cli.json_output import json_option
 from harbor_slurm.cli.running import tell
 from harbor_slurm.config.alerts import Mail
 from harbor_slurm.errors import BadInput, HarborError, Refused, Unreachable
@@ -22,7 +23,7 @@ TIMEOUT = 1800  # every node is judged
 
 @click.command()
 @click.option("--mail", "by_mail", is_flag=True, help="Send it to the addresses in harbor.yaml.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option()
 def summary(by_mail: bool, as_json: bool) -> None:
     """Sum up the fleet's last day: what awaits a decision, what was lost, and what is wearing out."""
     settings, display = config.load(), centre.display()

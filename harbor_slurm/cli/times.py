@@ -21,6 +21,14 @@ def parse(text: str, now: datetime) -> int:
     return int(seconds)
 
 
+def period(start: str | None, end: str | None) -> tuple[int | None, int | None]:
+    """Of -S and -E."""
+    since, until = (None if text is None else parse(text, datetime.now()) for text in (start, end))
+    if since is not None and until is not None and since > until:
+        raise BadInput("-S is later than -E")
+    return since, until
+
+
 def _seconds(text: str, now: datetime) -> float | None:
     midnight = now.replace(hour=0, minute=0, second=0, microsecond=0)
     if match := re.fullmatch(r"uts([0-9]+)", text):

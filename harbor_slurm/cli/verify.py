@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from harbor_slurm import hostlist
-from harbor_slurm.cli.operator import Operator, json_option, patiently
+from harbor_slurm.cli.operator import Operator, operator_json, patiently
 from harbor_slurm.errors import BadInput, Unreachable
 from harbor_slurm.transport.requests import VerifyRequest
 
@@ -22,7 +22,7 @@ SLOW_COLLECTORS = 6  # seconds by which they may follow a snapshot
 @click.option(
     "--wait", type=click.IntRange(1, 3600), default=35, show_default=True, metavar="SECONDS", help="For a snapshot."
 )
-@json_option
+@operator_json
 def verify(target: str, burn_in: bool, seconds: int | None, wait: int, as_json: bool) -> None:
     """Prove a repair: test the reading that failed, in a new snapshot. Exits 1 unless it passes, 3 with no snapshot."""
     if seconds and not burn_in:

@@ -7,15 +7,14 @@ import tempfile
 import threading
 import time
 import uuid
-from collections.abc import Sequence
-from contextlib import closing, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from email import policy, utils
 from email.message import EmailMessage
 from typing import NamedTuple
 
-from harbor_slurm import secret_file
+from harbor_slurm import secret_file, web
 from harbor_slurm.config.alerts import Mail
-from harbor_slurm.delivery import tls
 from harbor_slurm.errors import Unreachable
 
 TIMEOUT = 30
@@ -48,7 +47,7 @@ def send(
     """Returns the recipients that were refused while others were not. Raises Unreachable or BadInput.
 
     `key` makes the Message-ID, by which a mailbox knows a repeat."""
-    sender = settings.sender or f"harbor@{socket.gethostname()}"
+    sender = sender_of(settings)
     origin, recipients = utils.parseaddr(sender)[1], [utils.parseaddr(one)[1] for one in to]
     message = EmailMessage(_SEVEN_BIT)
     message["From"], message["To"] = sender, ", ".join(to)
@@ -61,7 +60,12 @@ def send(
     if settings.sendmail:
         _by_program(settings.sendmail, origin, recipients, message)
         return []
-    return _by_smtp(settings, origin, recipients, message)
+    with session(settings, TIMEOUT) as smtp:
+        return as_refusals(smtp.send_message(message, origin, recipients))
+
+
+def sender_of(settings: Mail) -> str:
+    return settings.sender or f"harbor@{socket.gethostname()}"
 
 
 def _add_body(message: EmailMessage, text: str, html: str | None) -> None:
@@ -88,14 +92,16 @@ def _by_program(program: str, origin: str, recipients: list[str], message: Email
         raise Unreachable(f"{program} ended with status {done.returncode}: {words or 'it said nothing'}")
 
 
-def _by_smtp(settings: Mail, origin: str, recipients: list[str], message: EmailMessage) -> list[Refusal]:
+@contextmanager
+def session(settings: Mail, seconds: float) -> Iterator[smtplib.SMTP]:
+    """Greeted and logged in, for that long in all. Whatever SMTP raises within it becomes Unreachable."""
     password = secret_file.read(settings.password_file, "the mail password") if settings.password_file else None
     (host, port), name = settings.server(), socket.gethostname()
-    context = tls.context(settings.ca_file) if settings.tls else None
+    context = web.tls_context(settings.ca_file) if settings.tls else None
     smtp = (
-        smtplib.SMTP_SSL(local_hostname=name, timeout=TIMEOUT, context=context)
+        smtplib.SMTP_SSL(local_hostname=name, timeout=seconds, context=context)
         if settings.tls == "implicit"
-        else smtplib.SMTP(local_hostname=name, timeout=TIMEOUT)
+        else smtplib.SMTP(local_hostname=name, timeout=seconds)
     )
     vars(smtp)["_host"] = host  # the name on the certificate, which only a constructor that also connects would set
     late = threading.Event()
@@ -106,7 +112,7 @@ def _by_smtp(settings: Mail, origin: str, recipients: list[str], message: EmailM
             if smtp.sock:
                 smtp.sock.shutdown(socket.SHUT_RDWR)
 
-    watchdog = threading.Timer(TIMEOUT, hang_up)  # a socket's timeout does not bound a reply that trickles in
+    watchdog = threading.Timer(seconds, hang_up)  # a socket's timeout does not bound a reply that trickles in
     watchdog.daemon = True
     watchdog.start()
     try:
@@ -116,26 +122,26 @@ def _by_smtp(settings: Mail, origin: str, recipients: list[str], message: EmailM
                 raise smtplib.SMTPConnectError(code, greeting)
             if settings.tls == "starttls":
                 smtp.starttls(context=context)
+            smtp.ehlo_or_helo_if_needed()
             if settings.user and password:
-                log_in(smtp, settings.user, password)
-            refused = smtp.send_message(message, origin, recipients)
+                _log_in(smtp, settings.user, password)
+            yield smtp
             with suppress(OSError):
                 smtp.quit()
-            return as_refusals(refused)
     except (OSError, UnicodeError) as error:
-        problem = f"no answer within {TIMEOUT} s" if late.is_set() else problem_of(error)
+        problem = f"no answer within {seconds:g} s" if late.is_set() else _problem_of(error)
         raise Unreachable(f"the mail server {settings.smtp}: {problem}") from None
     finally:
         watchdog.cancel()
 
 
-def log_in(smtp: smtplib.SMTP, user: str, password: bytes) -> None:
+def _log_in(smtp: smtplib.SMTP, user: str, password: bytes) -> None:
     if not (user.isascii() and password.isascii()):
         raise smtplib.SMTPException("the user and the password must be ASCII")
     smtp.login(user, password.decode())
 
 
-def problem_of(error: Exception) -> str:
+def _problem_of(error: Exception) -> str:
     if isinstance(error, smtplib.SMTPRecipientsRefused):
         return "refused " + ", ".join(map(str, as_refusals(error.recipients)))
     if isinstance(error, smtplib.SMTPResponseException):

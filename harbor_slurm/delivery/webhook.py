@@ -1,12 +1,10 @@
 """Posts JSON to an address from the configuration. No error repeats the address, which may be a secret."""
 
-import base64
 import re
 
 from harbor_slurm import secret_file, web
 from harbor_slurm.config.alerts import Endpoint
 from harbor_slurm.config.checks import is_url
-from harbor_slurm.delivery import tls
 from harbor_slurm.errors import BadInput, Unreachable
 
 TIMEOUT = 20
@@ -20,8 +18,10 @@ def post(endpoint: Endpoint, body: bytes, path: str = "") -> None:
     if path:
         base, mark, query = url.partition("?")
         url = base.rstrip("/").removesuffix(path) + path + mark + query
-    headers = {"Content-Type": "application/json", "User-Agent": "harbor", **_authorization(endpoint)}
-    context = tls.context(endpoint.ca_file) if url.startswith("https://") else None
+    secret = "the token" if endpoint.token_file else "the password"
+    headers = {"Content-Type": "application/json", "User-Agent": "harbor"}
+    headers |= web.authorization(secret, endpoint.user, endpoint.password_file, endpoint.token_file)
+    context = web.tls_context(endpoint.ca_file) if url.startswith("https://") else None
     try:
         reply = web.post(url, body, headers, context, TIMEOUT, 1000)
     except TimeoutError:
@@ -34,12 +34,3 @@ def post(endpoint: Endpoint, body: bytes, path: str = "") -> None:
         # Slack says `channel_not_found`. A longer page may quote the address.
         said = re.fullmatch(rb"[a-z_]{1,40}", reply.body.strip())
         raise Unreachable(f"HTTP {reply.status}" + (f": {said[0].decode()}" if said else ""))
-
-
-def _authorization(endpoint: Endpoint) -> dict[str, str]:
-    if endpoint.token_file:
-        return {"Authorization": "Bearer " + secret_file.read(endpoint.token_file, "the token").decode("latin-1")}
-    if endpoint.password_file:
-        pair = f"{endpoint.user}:".encode(errors="replace") + secret_file.read(endpoint.password_file, "the password")
-        return {"Authorization": "Basic " + base64.b64encode(pair).decode()}
-    return {}

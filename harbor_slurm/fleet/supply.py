@@ -14,7 +14,7 @@ from harbor_slurm.fleet.node_record import NodeRecord
 from harbor_slurm.readers import redfish
 from harbor_slurm.store.store import Store
 from harbor_slurm.telemetry import exporters
-from harbor_slurm.telemetry.inference_names import BY_MARKER
+from harbor_slurm.telemetry.inference.names import BY_MARKER
 from harbor_slurm.telemetry.mapping import Mapping
 from harbor_slurm.telemetry.prometheus import NoAnswer, Prometheus
 from harbor_slurm.telemetry.selectors import NodeMap, selector

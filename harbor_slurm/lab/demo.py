@@ -3,7 +3,8 @@
 import random
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
@@ -28,9 +29,7 @@ TRACEBACK = """[rank6]: Traceback (most recent call last):
 
 def run(display: Display, as_json: bool, echo: Callable[..., None]) -> None:
     echo(NOTICE, err=as_json)
-    with tempfile.TemporaryDirectory(prefix="harbor-demo-") as folder:
-        fleet = SimulatedFleet(Path(folder), NODES, fitted_out=True)
-        _live_a_day(fleet)
+    with _after_a_day() as fleet:
         fleet.service.correlator.poll()
         everything = JobQuery(
             ids=[str(job) for job in (*range(4470, 4477), *SLOW_AND_HUNG)], display=display, json=as_json
@@ -57,10 +56,16 @@ def serve(as_json: bool, echo: Callable[..., None]) -> None:
     from harbor_slurm.lab import demo_panel
 
     echo(NOTICE, err=as_json)
+    with _after_a_day() as fleet:
+        demo_panel.serve(fleet, as_json, echo)
+
+
+@contextmanager
+def _after_a_day() -> Iterator[SimulatedFleet]:
     with tempfile.TemporaryDirectory(prefix="harbor-demo-") as folder:
         fleet = SimulatedFleet(Path(folder), NODES, fitted_out=True)
         _live_a_day(fleet)
-        demo_panel.serve(fleet, as_json, echo)
+        yield fleet
 
 
 def _live_a_day(fleet: SimulatedFleet) -> None:

@@ -1,1 +1,4 @@
-"""Puts nodes under load, for a burn-in or before a job."""
+"""Puts nodes under load. It begins at `burn_in` for a drained node, and at `preflight` before a job.
+
+`battery` and `pairs` are started on other nodes by their names, so another release must find them here.
+"""

@@ -1,6 +1,5 @@
 """Puts a drained node under load through Slurm, which runs no job on a drained node, and keeps users off it."""
 
-import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -9,11 +8,11 @@ from harbor_slurm.config import Settings
 from harbor_slurm.errors import BadInput, HarborError, Refused
 from harbor_slurm.evidence.load import Measurement
 from harbor_slurm.load import battery, custody, steps, tools
+from harbor_slurm.load.signals import HeldSignals
 from harbor_slurm.slurm import control, programs, reasons
 from harbor_slurm.slurm.commands import Commands
 
 START_WITHIN = 120
-_ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _BEGAN = "harbor-job-began"
 
 
@@ -28,7 +27,7 @@ def run(settings: Settings, node: str, seconds: int, say: Callable[[str], None])
         say(f"Cleared up after an earlier burn-in of {node}.")
     before, srun = _fit_for_it(node), programs.find("srun")
     reason, request = before.reason or custody.LOST_REASON, battery.Request(load, before.gpus, seconds)
-    with _Signals() as signals:
+    with HeldSignals() as signals:
         custody.write_note(node, reason)
         try:
             custody.reserve(node)  # of two that begin at once, Slurm lets one do this
@@ -56,7 +55,7 @@ def recover(node: str) -> bool:
     custody.refuse_if_in_use(found)
     # With no reservation, the node either was never resumed or has been resumed by a person.
     earlier = found.note.reason if found.note else found.reason or custody.LOST_REASON
-    with _Signals():
+    with HeldSignals():
         custody.hand_back(node, _with_any_newer(earlier, found) if reserved else None)
     return True
 
@@ -88,13 +87,8 @@ def _fit_for_it(name: str) -> custody.Node:
 
 def _run_job(srun: str, node: custody.Node, request: battery.Request) -> tools.Output:
     """In the first partition that takes it."""
-    command = [
-        srun,
-        f"--reservation={control.BURN_IN}{node.name}",
-        f"--nodelist={node.name}",
-        "--nodes=1",
-        "--ntasks=1",
-    ]
+    command = [srun, f"--reservation={control.BURN_IN}{node.name}", f"--nodelist={node.name}"]
+    command += ["--nodes=1", "--ntasks=1"]
     command += ["--job-name=harbor-burn-in", "--exclusive", "--mem=0", "--chdir=/", "--mpi=none", *steps.PLAIN_TASKS]
     command += [f"--gres=gpu:{node.gpus}"] * bool(node.gpus) + [f"--immediate={START_WITHIN}"]
     # A partition's time limit may be below the sum of every tool's, which a sound node does not need.
@@ -152,38 +146,3 @@ def _renewing_the_note(node: str, reason: str) -> Iterator[None]:
     finally:
         done.set()
         thread.join()
-
-
-class _Signals:
-    """Holds back the signals that end a program, so that none interrupts the clearing up."""
-
-    def __enter__(self) -> "_Signals":
-        self._caught = self._open = False
-        wanted = [one for one in _ENDINGS if signal.getsignal(one) != signal.SIG_IGN]  # nohup means it
-        in_main = threading.current_thread() is threading.main_thread()
-        self._before = {one: signal.signal(one, self._catch) for one in wanted if in_main}
-        return self
-
-    def _catch(self, *_: object) -> None:
-        self._caught = True
-        if self._open:
-            self._open = False
-            for one in self._before:  # inherited by scontrol, which a second Ctrl-C would reach too
-                signal.signal(one, signal.SIG_IGN)
-            raise KeyboardInterrupt
-
-    @contextmanager
-    def let_through(self) -> Iterator[None]:
-        self._open = True
-        try:
-            if self._caught:
-                self._catch()
-            yield
-        finally:
-            self._open = False
-
-    def __exit__(self, raised: object, *_: object) -> None:
-        for one, handler in self._before.items():
-            signal.signal(one, handler)
-        if self._caught and not raised:
-            raise KeyboardInterrupt

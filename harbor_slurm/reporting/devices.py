@@ -1,14 +1,13 @@
 """A node's devices as tables: negotiated beside expected, errors, latency and temperature."""
 
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 from harbor_slurm.diagnosis.health import DeviceHealth, NodeHealth
 from harbor_slurm.evidence.readings import reading
-from harbor_slurm.reporting.text import safe
+from harbor_slurm.reporting.grid import NOTHING, grid
+from harbor_slurm.reporting.text import natural
 
-NOTHING = "-"
 _ERRORS = {
     "ecc.uncorrectable": "uncorrectable ECC",
     "ecc.correctable": "corrected ECC",
@@ -85,7 +84,7 @@ def _port(device: DeviceHealth) -> str:
 
 
 def tables(node: NodeHealth) -> list[str]:
-    return ["\n".join(filter(None, [*(grid(head, rows) if rows else ()), note])) for head, rows, note in cells(node)]
+    return ["\n".join(filter(None, [*grid(head, rows), note])) for head, rows, note in cells(node)]
 
 
 def cells(node: NodeHealth) -> list[Table]:
@@ -145,16 +144,3 @@ def _worth_a_row(device: DeviceHealth, node: NodeHealth) -> bool:
     if device.kind in ("pcie-port", "adapter", "drive-link", "fan", "sensor"):
         return device.state not in ("healthy", "unknown") or any(device.risen.values())
     return device.kind != "node" or bool(device.readings)
-
-
-def grid(head: Sequence[str], rows: Sequence[Sequence[object]]) -> Iterator[str]:
-    """A column with nothing in it is left out."""
-    table = [list(head), *([safe(cell) for cell in row] for row in rows)]
-    columns = [column for column in zip(*table, strict=True) if set(column[1:]) != {NOTHING}]
-    widths = [max(map(len, column)) for column in columns]
-    for line in zip(*columns, strict=True):
-        yield "  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip()
-
-
-def natural(name: str) -> list[str]:
-    return [piece.zfill(12) for piece in re.split(r"(\d+)", name)]

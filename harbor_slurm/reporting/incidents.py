@@ -5,17 +5,13 @@ from collections.abc import Sequence
 
 from harbor_slurm import hostlist
 from harbor_slurm.diagnosis.incident import Entry, Incident, Retest, Verification, WatchItem
-from harbor_slurm.diagnosis.result import Finding
 from harbor_slurm.evidence.load import Measurement
 from harbor_slurm.evidence.readings import READINGS
 from harbor_slurm.reporting import reports
-from harbor_slurm.reporting.devices import NOTHING, grid
+from harbor_slurm.reporting.grid import NOTHING, grid
+from harbor_slurm.reporting.phrases import where
 from harbor_slurm.reporting.text import figure, moment
 from harbor_slurm.transport.requests import Display
-
-
-def where(finding: Finding) -> str:
-    return " ".join(filter(None, (finding.node, finding.device))) or finding.part
 
 
 def listing(incidents: Sequence[Incident] | None, watched: Sequence[WatchItem], display: Display) -> str:
@@ -38,8 +34,8 @@ def listing(incidents: Sequence[Incident] | None, watched: Sequence[WatchItem], 
         "incidents",
         display,
         states=None if incidents is None else Counter(one.state for one in incidents),
-        table=_table(["ID", "State", "Where", "Fault", "Jobs", "GPU-hours", "Opened", "Next"], rows),
-        watched=_table(["Suspect", "Of", "Jobs", "Last"], items),
+        table=grid(["ID", "State", "Where", "Fault", "Jobs", "GPU-hours", "Opened", "Next"], rows),
+        watched=grid(["Suspect", "Of", "Jobs", "Last"], items),
     )
 
 
@@ -51,12 +47,12 @@ def one(incident: Incident, team: str | None, display: Display) -> str:
         incident=incident,
         team=team,
         nodes=hostlist.compress(incident.nodes),
-        history=_table(["When", "Who", "What", "Detail"], history),
+        history=grid(["When", "Who", "What", "Detail"], history),
     )
 
 
 def audit(entries: Sequence[Entry], display: Display) -> str:
-    table = _table(["When", "Who", "What", "Incident", "Node", "Detail"], [_line(entry, display) for entry in entries])
+    table = grid(["When", "Who", "What", "Incident", "Node", "Detail"], [_line(entry, display) for entry in entries])
     return "\n".join(table or ["The audit log has nothing from that time."]) + "\n"
 
 
@@ -66,7 +62,7 @@ def _line(entry: Entry, display: Display) -> list[object]:
 
 
 def verified(verification: Verification, drained: bool, display: Display) -> str:
-    load = _table(["Test", "On", "Result", "Its peers", "Verdict"], [_measured(one) for one in verification.burn_in])
+    load = grid(["Test", "On", "Result", "Its peers", "Verdict"], [_measured(one) for one in verification.burn_in])
     return reports.render("verify", display, result=verification, load=load, drained=drained, retested=_retested)
 
 
@@ -93,7 +89,3 @@ def _measured(one: Measurement) -> list[object]:
         one.problem
         or ("ok" if one.value is None or one.expected is not None else "ran; no peers to judge its speed by"),
     ]
-
-
-def _table(head: Sequence[str], rows: Sequence[Sequence[object]]) -> list[str]:
-    return list(grid(head, rows)) if rows else []

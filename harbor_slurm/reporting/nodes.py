@@ -7,6 +7,7 @@ from typing import get_args
 from harbor_slurm import hostlist
 from harbor_slurm.diagnosis.health import NodeHealth, State
 from harbor_slurm.reporting import devices, reports
+from harbor_slurm.reporting.grid import NOTHING, grid
 from harbor_slurm.reporting.text import moment
 from harbor_slurm.transport.requests import Display
 
@@ -32,9 +33,7 @@ def fleet(nodes: Sequence[NodeHealth], display: Display) -> str:
         "nodes",
         display,
         states=Counter(node.state for node in nodes),
-        table=list(devices.grid(["Node", "State", *_COUNTED, "Hottest", "Last heard", "Finding"], rows))
-        if rows
-        else [],
+        table=grid(["Node", "State", *_COUNTED, "Hottest", "Last heard", "Finding"], rows),
         folded=hostlist.compress(folded),
         findings=list(findings.values()),
         lately=[finding for node in nodes for finding in node.lately],
@@ -45,7 +44,7 @@ def _row(node: NodeHealth, display: Display) -> list[str]:
     def good_of_all(kinds: tuple[str, ...]) -> str:
         states = [device.state for device in node.devices if device.kind in kinds]
         good = "?" if node.state == "unknown" else sum(state in ("healthy", "warning") for state in states)
-        return f"{good}/{len(states)}" if states else devices.NOTHING
+        return f"{good}/{len(states)}" if states else NOTHING
 
     hottest = max((device.readings.get("gpu.temperature", 0) for device in node.devices), default=0)
     named = [f"{finding.signature} {finding.device or ''}".strip() for finding in (*node.findings, *node.lately)]
@@ -53,7 +52,7 @@ def _row(node: NodeHealth, display: Display) -> list[str]:
         node.node,
         node.state,
         *map(good_of_all, _COUNTED.values()),
-        f"{hottest:.0f} C" if hottest else devices.NOTHING,
+        f"{hottest:.0f} C" if hottest else NOTHING,
         moment(node.heard, display) if node.heard else "never",
-        "".join(named[:1]) + f" and {len(named) - 1} more" * (len(named) > 1) or devices.NOTHING,
+        "".join(named[:1]) + f" and {len(named) - 1} more" * (len(named) > 1) or NOTHING,
     ]

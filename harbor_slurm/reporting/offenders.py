@@ -1,7 +1,7 @@
 """The report of `harbor offenders`."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from functools import partial
 from typing import NamedTuple
 
 from harbor_slurm.diagnosis.offenders import Survey
@@ -16,10 +16,7 @@ class Missing(NamedTuple):
 
 
 def render(found: Survey, since: int, until: int, gaps: Sequence[Missing], groups: bool, display: Display) -> str:
-    def dated(at: int) -> str:
-        local = datetime.fromtimestamp(at, text.zone(display))
-        return f"{local.day} {local:%b %Y %H:%M}"
-
+    dated = partial(text.moment, display=display, layout="%b %Y %H:%M")
     named, unnamed = (found.offenders + found.groups, 0) if groups else (found.offenders, len(found.groups))
     period = {"since": since, "until": until, "gaps": gaps, "dated": dated}
     return reports.render("offenders", display, found=found, named=named, unnamed=unnamed, **period)

@@ -78,17 +78,17 @@ def device(finding: Finding) -> str:
 
 
 def weight(finding: Finding) -> str:
-    return (
-        "Warning"
-        if finding.effect == "warns" or finding.role == "echo"
-        else "Fault"
-        if finding.role == "fault"
-        else "Suspect"
-    )
+    if finding.effect == "warns" or finding.role == "echo":
+        return "Warning"
+    return "Fault" if finding.role == "fault" else "Suspect"
 
 
 def setting(name: str, value: float | str) -> str:
     return f"{name} {value}" if isinstance(value, str) else f"{reading(name).label}: {reading(name).show(value)}"
+
+
+def where(finding: Finding) -> str:
+    return " ".join(filter(None, (finding.node, finding.device))) or finding.part
 
 
 def located(finding: Finding) -> str:
@@ -166,14 +166,7 @@ def gaps(unseen: list[Unseen]) -> list[str]:
         groups[gap.reason, "" if gap.name in READINGS else gap.name].append(gap)
     lines = []
     for (reason, name), group in groups.items():
-        labels = dict.fromkeys(
-            reading(gap.name).label
-            if not name
-            else name
-            if name in ("rdma", "pcie-path", "history")
-            else _SOURCES.get(name, name)
-            for gap in group
-        )
+        labels = dict.fromkeys(_what_is_unseen(gap.name) for gap in group)
         nodes = hostlist.compress(gap.node for gap in group if gap.node)
         devices = {gap.device for gap in group if gap.device}
         several = "GPUs" if all(name.startswith("gpu") for name in devices) else "devices"
@@ -183,3 +176,10 @@ def gaps(unseen: list[Unseen]) -> list[str]:
         where = f" on {nodes}" if nodes else f" {', '.join(gap.part for gap in group[:5])}" if name == "file" else ""
         lines.append(f"{'; '.join(labels)}{f' of {which}' if which else ''}{where}: {reason}")
     return lines
+
+
+def _what_is_unseen(name: str) -> str:
+    if name in READINGS:
+        return READINGS[name].label
+    # As sources of evidence these go by names that would not tell which collector is missing.
+    return name if name in ("rdma", "pcie-path", "history") else _SOURCES.get(name, name)

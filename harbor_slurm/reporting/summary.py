@@ -4,17 +4,15 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from typing import NamedTuple
 from urllib.parse import quote
 
 from harbor_slurm import hostlist
 from harbor_slurm.diagnosis.incident import Incident
-from harbor_slurm.diagnosis.result import epoch
 from harbor_slurm.diagnosis.summary import JobHours, Jobs, Queue, Summary
 from harbor_slurm.reporting import pages, reports
-from harbor_slurm.reporting.incidents import where
-from harbor_slurm.reporting.text import count, duration, safe, zone
+from harbor_slurm.reporting.phrases import where
+from harbor_slurm.reporting.text import count, duration, moment, safe
 from harbor_slurm.transport.requests import Display
 
 MOST_ITEMS, MOST_JOBS = 12, 5
@@ -83,8 +81,7 @@ def render(summary: Summary, display: Display, panel: str | None) -> Forms:
 
 
 def _when(at: str, display: Display, suffix: str = "") -> str:
-    local = datetime.fromtimestamp(epoch(at), zone(display))
-    return f"{local.day} {local:%b %H:%M{suffix}}"
+    return moment(at, display, f"%b %H:%M{suffix}")
 
 
 def _hours(value: float, of: str = "GPU") -> str:

@@ -1,9 +1,10 @@
 """Small pieces of plain text."""
 
+import re
 from datetime import datetime, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
 
-from harbor_slurm.diagnosis.result import epoch
+from harbor_slurm.diagnosis.result import epoch, iso
 from harbor_slurm.transport.requests import Display
 
 
@@ -33,11 +34,20 @@ def zone(display: Display) -> tzinfo:
         return timezone(timedelta(seconds=display.utc_offset))
 
 
-def moment(at: str | float, display: Display) -> str:
-    time = epoch(at) if isinstance(at, str) else at
-    local = datetime.fromtimestamp(time, zone(display))
-    return f"{local.day} {local:%b %H:%M:%S}"
+def moment(at: str | float, display: Display, layout: str = "%b %H:%M:%S") -> str:
+    """The day of the month, and then `layout`."""
+    local = datetime.fromtimestamp(epoch(at) if isinstance(at, str) else at, zone(display))
+    return f"{local.day} {local:{layout}}"
+
+
+def in_utc(at: str | float) -> str:
+    return (at if isinstance(at, str) else iso(at)).replace("T", " ").removesuffix("Z")
 
 
 def figure(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.4g}"
+
+
+def natural(name: str) -> list[str]:
+    """A key that sorts gpu2 before gpu10."""
+    return [piece.zfill(12) for piece in re.split(r"(\d+)", name)]

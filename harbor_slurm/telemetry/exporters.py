@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from harbor_slurm.telemetry.mapping import Mapping, PartRules, listed
-from harbor_slurm.telemetry.prometheus import STANDS_FOR, NoAnswer, Prometheus, RawSeries
+from harbor_slurm.telemetry.prometheus import STANDS_FOR, NoAnswer, Prometheus, RawSeries, joined
 from harbor_slurm.telemetry.selectors import DOMAIN_AND_PORT, NodeMap, alternatives, matching, one_of, selector
 from harbor_slurm.telemetry.sightings import Sighting, described, sightings
 
@@ -121,11 +121,8 @@ class _Reading:
         if not plan.thinned:
             return prometheus.samples(wanted, plan.since, plan.until, deadline)
         first, last = plan.thinned
-        joined: dict[frozenset[tuple[str, str]], RawSeries] = {}
-        for series in (
-            *prometheus.samples(wanted, plan.since, first, deadline),
-            *prometheus.thinned(wanted, first + 1, last - 1, plan.step, deadline),
-            *prometheus.samples(wanted, last, plan.until, deadline),
-        ):
-            joined.setdefault(frozenset(series.labels.items()), RawSeries(series.labels, [])).points += series.points
-        return list(joined.values())
+        return joined(
+            prometheus.samples(wanted, plan.since, first, deadline)
+            + prometheus.thinned(wanted, first + 1, last - 1, plan.step, deadline)
+            + prometheus.samples(wanted, last, plan.until, deadline)
+        )

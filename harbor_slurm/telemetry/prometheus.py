@@ -1,18 +1,17 @@
 """A read-only client for Prometheus and compatible stores. It returns only samples that were really taken."""
 
-import base64
 import copy
 import math
 import ssl
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
 import msgspec
 from msgspec import Struct
 
-from harbor_slurm import secret_file, web
+from harbor_slurm import web
 from harbor_slurm.config.prometheus import PrometheusSettings
 from harbor_slurm.errors import BadInput, Unreachable
 from harbor_slurm.evidence.records import Point
@@ -42,6 +41,14 @@ class RawSeries(Struct):
     @property
     def name(self) -> str:
         return self.labels.get("__name__", "")
+
+
+def joined(pieces: Iterable[RawSeries]) -> list[RawSeries]:
+    """One series for each set of labels, from pieces that come in order of time."""
+    whole: dict[frozenset[tuple[str, str]], RawSeries] = {}
+    for piece in pieces:
+        whole.setdefault(frozenset(piece.labels.items()), RawSeries(piece.labels, [])).points += piece.points
+    return list(whole.values())
 
 
 class _Result(Struct):
@@ -179,31 +186,22 @@ class Prometheus:
         if left <= 0:
             raise NoAnswer(self._says(late))
         form = urlencode({"query": expression, "time": f"{at:.3f}", "timeout": f"{math.ceil(left)}s"}, errors="replace")
-        headers = {"Content-Type": "application/x-www-form-urlencoded", **self._authorization()}
-        url = self.settings.url.rstrip("/") + "/api/v1/query"
+        settings, standing = self.settings, self._standing
+        url, headers = settings.url.rstrip("/") + "/api/v1/query", {"Content-Type": "application/x-www-form-urlencoded"}
         try:
-            return web.post(url, form.encode(), headers, self._tls_context(), left, MAX_REPLY_BYTES)
+            headers |= web.authorization(
+                "the secret for Prometheus", settings.user, settings.password_file, settings.token_file
+            )
+            if standing.tls is None and url.startswith("https://"):
+                standing.tls = web.tls_context(settings.ca_file, "Prometheus's ca_file")
+            return web.post(url, form.encode(), headers, standing.tls, left, MAX_REPLY_BYTES)
+        except BadInput as error:
+            raise NoAnswer(str(error)) from None
         except TimeoutError:
             # One large job that used up its own time says nothing about the server.
             raise (self._rest(late) if left > patience / 2 else NoAnswer(self._says(late))) from None
         except OSError as error:
             raise self._rest(f"cannot be reached: {error.strerror or error}") from None
-
-    def _authorization(self) -> dict[str, str]:
-        if self.settings.token_file:
-            return {"Authorization": "Bearer " + _secret(self.settings.token_file).decode("latin-1")}
-        if self.settings.password_file:
-            pair = f"{self.settings.user}:".encode(errors="replace") + _secret(self.settings.password_file)
-            return {"Authorization": "Basic " + base64.b64encode(pair).decode()}
-        return {}
-
-    def _tls_context(self) -> ssl.SSLContext | None:
-        if self._standing.tls is None and self.settings.url.startswith("https://"):
-            try:
-                self._standing.tls = ssl.create_default_context(cafile=self.settings.ca_file)
-            except OSError as error:
-                raise NoAnswer(f"Prometheus's ca_file {self.settings.ca_file} is unusable: {error.strerror}") from None
-        return self._standing.tls
 
     def _says(self, problem: str) -> str:
         return f"Prometheus at {self.settings.url} {problem}"
@@ -230,10 +228,3 @@ def _extend(points: list[Point], values: list[tuple[float, str]], since: float, 
             continue
         if math.isfinite(value) and since <= at <= until and (not points or at > points[-1][0]):
             points.append((at, value))
-
-
-def _secret(path: str) -> bytes:
-    try:
-        return secret_file.read(path, "the secret for Prometheus")
-    except BadInput as error:
-        raise NoAnswer(str(error)) from None

@@ -1,6 +1,5 @@
 """A read-only Redfish client. Every request goes to the one configured address, wherever a link points."""
 
-import base64
 import http.client
 import json
 import re
@@ -10,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote, urlsplit
 
-from harbor_slurm import secret_file
+from harbor_slurm import web
 from harbor_slurm.config.redfish import RedfishSettings
 from harbor_slurm.errors import BadInput, Unreachable
 
@@ -45,9 +44,7 @@ class Redfish:
         self._origin, self._deadline, self._requests = urlsplit(url), time.monotonic() + SECONDS, 0
         self._headers = {"Accept": "application/json", "OData-Version": "4.0"}
         try:
-            if settings.password_file:
-                pair = f"{settings.user}:".encode() + secret_file.read(settings.password_file, "the BMCs' password")
-                self._headers["Authorization"] = "Basic " + base64.b64encode(pair).decode()
+            self._headers |= web.authorization("the BMCs' password", settings.user, settings.password_file, None)
             self._connection = (
                 http.client.HTTPSConnection(self._origin.netloc, timeout=SECONDS_A_REQUEST, context=_tls(settings))
                 if self._origin.scheme == "https"
@@ -55,8 +52,6 @@ class Redfish:
             )
         except BadInput as error:
             raise NoAnswer(str(error)) from None
-        except OSError as error:
-            raise NoAnswer(f"redfish.ca_file {settings.ca_file} is unusable: {error.strerror}") from None
 
     def close(self) -> None:
         self._connection.close()
@@ -154,7 +149,7 @@ class Redfish:
 
 
 def _tls(settings: RedfishSettings) -> ssl.SSLContext:
-    context = ssl.create_default_context(cafile=settings.ca_file)
+    context = web.tls_context(settings.ca_file, "redfish.ca_file")
     if not settings.verify_tls:
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
     return context

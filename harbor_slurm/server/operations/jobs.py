@@ -8,7 +8,7 @@ from harbor_slurm.evidence.attempt import Attempt
 from harbor_slurm.fleet.access import Caller
 from harbor_slurm.fleet.incident_views import handling
 from harbor_slurm.fleet.selection import Chosen, Selection
-from harbor_slurm.reporting import reports, table
+from harbor_slurm.reporting import jobs, table
 from harbor_slurm.server.operations import as_json, parse
 from harbor_slurm.server.service import Service
 from harbor_slurm.store.attempts import Stored
@@ -64,5 +64,5 @@ def _report(chosen: Chosen, result: list[tuple[Attempt, Diagnosis]], query: JobQ
     if not diagnoses:
         return f"Job {chosen.asked} does not match the filters.\n"
     if len({attempt.id for attempt, _ in result if "_" in attempt.id}) > 1:
-        return reports.array(chosen.asked, diagnoses, query.display)
-    return reports.job(diagnoses, query.display)
+        return jobs.array(chosen.asked, diagnoses, query.display)
+    return jobs.job(diagnoses, query.display)

@@ -12,7 +12,7 @@ from harbor_slurm.errors import BadInput
 from harbor_slurm.fleet import overview
 from harbor_slurm.fleet.incident_views import nodes_to_avoid, view
 from harbor_slurm.fleet.overview import STATES, Glance
-from harbor_slurm.reporting.devices import natural
+from harbor_slurm.reporting.text import natural
 from harbor_slurm.server.panel.visit import Page, Visit
 from harbor_slurm.store import recent_jobs
 from harbor_slurm.store.node_states import NodeStates

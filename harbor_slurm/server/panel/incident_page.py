@@ -11,7 +11,7 @@ from harbor_slurm.evidence.case import Case
 from harbor_slurm.fleet import lifecycle, traces
 from harbor_slurm.fleet.export import ledger
 from harbor_slurm.fleet.incident_views import view
-from harbor_slurm.reporting import timechart
+from harbor_slurm.reporting.charts import timechart
 from harbor_slurm.server.panel.visit import Page, Visit
 from harbor_slurm.store.incidents import Tracked
 

@@ -12,7 +12,7 @@ from harbor_slurm.evidence.case import Case
 from harbor_slurm.fleet import traces
 from harbor_slurm.fleet.incident_views import handling, view
 from harbor_slurm.fleet.selection import Chosen, Selection, order
-from harbor_slurm.reporting import timechart
+from harbor_slurm.reporting.charts import timechart
 from harbor_slurm.server.panel import incident_page
 from harbor_slurm.server.panel.visit import Page, Visit
 from harbor_slurm.transport.requests import JobQuery

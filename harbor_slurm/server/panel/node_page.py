@@ -4,7 +4,8 @@ from harbor_slurm.errors import BadInput
 from harbor_slurm.fleet import traces
 from harbor_slurm.fleet.health import health
 from harbor_slurm.fleet.incident_views import view
-from harbor_slurm.reporting import devices, timechart
+from harbor_slurm.reporting import devices
+from harbor_slurm.reporting.charts import timechart
 from harbor_slurm.server.panel.visit import Page, Visit
 from harbor_slurm.store import recent_jobs
 from harbor_slurm.store.node_states import NodeStates

@@ -6,11 +6,10 @@ from collections.abc import Mapping
 from harbor_slurm.evidence.case import JOB, Job
 from harbor_slurm.evidence.records import Gap
 from harbor_slurm.evidence.serving import MAX_SERVERS, Server, Serving
-from harbor_slurm.telemetry import inference_intervals as intervals
-from harbor_slurm.telemetry import inference_owners as owners
-from harbor_slurm.telemetry.inference_names import BY_MARKER, Dialect
-from harbor_slurm.telemetry.inference_owners import Candidate
-from harbor_slurm.telemetry.prometheus import NoAnswer, Prometheus, RawSeries
+from harbor_slurm.telemetry.inference import intervals, owners
+from harbor_slurm.telemetry.inference.names import BY_MARKER, Dialect
+from harbor_slurm.telemetry.inference.owners import Candidate
+from harbor_slurm.telemetry.prometheus import NoAnswer, Prometheus, RawSeries, joined
 from harbor_slurm.telemetry.selectors import NodeMap, one_of, selector
 
 GAP_NAME = "inference"
@@ -113,14 +112,11 @@ class _Reading:
         for at in times:
             near = spans and at - spans[-1][1] < _SCRAPES_WORTH_A_QUERY * scrape
             spans.append((spans.pop()[0] if near else at - 1.5 * scrape, at))
-        joined: dict[frozenset[tuple[str, str]], RawSeries] = {}
+        pieces = []
         for since, until in spans:
-            for series in self.prometheus.samples(wanted, since, until + scrape / 2, self.deadline):
-                joined.setdefault(
-                    frozenset(series.labels.items()), RawSeries(series.labels, [])
-                ).points += series.points
+            pieces += self.prometheus.samples(wanted, since, until + scrape / 2, self.deadline)
         by_address = defaultdict(list)
-        for series in joined.values():
+        for series in joined(pieces):
             by_address[self._place(series)].append(series)
         return by_address
 

@@ -1,14 +1,17 @@
 """Which lines of the audit log are news, and how long they wait for more of their kind."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
 
+from harbor_slurm.config.alerts import Team, team_of
 from harbor_slurm.diagnosis.incident import STANDING_APPROVAL, Entry
-from harbor_slurm.reporting.alert_news import Happening
+from harbor_slurm.fleet.incident_views import view
+from harbor_slurm.reporting.alert_news import Happening, News, without_tenant_text
+from harbor_slurm.store.incidents import Tracked
 from harbor_slurm.store.outbox import Outbox
 from harbor_slurm.store.store import Store
 
@@ -64,6 +67,14 @@ def note_of(store: Store, entry: Entry) -> Note | None:
         node=entry.node,
         layers=[one.layer for one in entry.evidence],
     )
+
+
+def news_of(
+    store: Store, teams: Mapping[str, Team], tracked: Tracked, events: list[Happening], node: str | None = None
+) -> News:
+    incident = without_tenant_text(view(store, tracked))
+    finding = incident.finding
+    return News(events, finding.node or node, incident, team_of(teams, finding.owner, finding.layer))
 
 
 class Gathering:
