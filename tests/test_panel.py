@@ -13,7 +13,7 @@ import pytest
 
 from harbor_slurm import config
 from harbor_slurm.diagnosis.trace import Trace
-from harbor_slurm.errors import BadInput
+from harbor_slurm.errors import BadInput, Unreachable
 from harbor_slurm.fleet import overview
 from harbor_slurm.fleet.health import health
 from harbor_slurm.lab.fleet import SimulatedFleet
@@ -76,6 +76,15 @@ def test_a_link_works_once_and_a_session_until_it_ends(day):
     client.post("/sign-out")
     client.set_cookie("harbor_session", session)
     assert client.get("/").status_code == 401
+
+
+def test_a_sign_out_that_cannot_be_stored_says_so(day, monkeypatch):
+    def full(*_):
+        raise Unreachable("the store cannot be written: the disk is full")
+
+    client = browser(day, ANA)
+    monkeypatch.setattr(SignIns, "revoke", full)
+    assert "the disk is full" in words(client.post("/sign-out"), 503)
 
 
 def test_links_expire_and_do_not_pile_up(day):

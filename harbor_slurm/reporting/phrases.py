@@ -1,5 +1,6 @@
 """How a diagnosis is put into words. The templates under reports/ lay them out."""
 
+import re
 from collections import defaultdict
 
 from harbor_slurm import hostlist
@@ -92,8 +93,9 @@ def where(finding: Finding) -> str:
 
 
 def located(finding: Finding) -> str:
-    """The summary, with the node unless that names it already."""
-    named = not finding.node or finding.node in finding.summary
+    """The summary, with the node unless that names it already. A node can be called gpu3, as a device is."""
+    mentions = re.findall(r"[\w.-]*\w", finding.summary).count(finding.node)
+    named = not finding.node or mentions > (finding.device == finding.node)
     return finding.summary if named else f"{finding.node}: {finding.summary}"
 
 
@@ -156,7 +158,7 @@ def distinct(items: list[Evidence]) -> list[Evidence]:
 
 
 def listed(titles: list[str]) -> str:
-    return "; ".join(title[0].lower() + title[1:] for title in dict.fromkeys(titles))
+    return "; ".join(title if title[1:2].isupper() else title[0].lower() + title[1:] for title in dict.fromkeys(titles))
 
 
 def gaps(unseen: list[Unseen]) -> list[str]:

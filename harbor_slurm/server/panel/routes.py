@@ -90,7 +90,10 @@ class _Panel:
     def sign_out(self) -> flask.Response:
         response = self._redirect("/")
         if identity.by_session(self._service, flask.request) is not None:  # another site's form brings no cookie
-            self._sign_ins.revoke(flask.request.cookies[identity.COOKIE])
+            try:
+                self._sign_ins.revoke(flask.request.cookies[identity.COOKIE])
+            except HarborError as error:
+                return self._trouble(error, {})
             response.delete_cookie(identity.COOKIE, **self._cookie())
         return response
 
