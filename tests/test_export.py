@@ -18,9 +18,10 @@ from harbor_slurm.diagnosis.engine import diagnose
 from harbor_slurm.errors import BadInput, Refused
 from harbor_slurm.evidence.case import Case
 from harbor_slurm.evidence.load import Measurement
+from harbor_slurm.evidence.speed import Speed
 from harbor_slurm.explain.files_case import files_case
 from harbor_slurm.explain.pack import Outcome
-from harbor_slurm.fleet.export import subjects
+from harbor_slurm.fleet.export import redaction, subjects
 from harbor_slurm.fleet.export.aliases import Aliases
 from harbor_slurm.fleet.export.redaction import redacted
 from harbor_slurm.fleet.library import signatures
@@ -167,6 +168,37 @@ def test_a_redacted_pack_holds_no_word_of_a_tenants_and_gives_the_same_verdict(d
     assert pack.leaks() == []
     expected = re.sub("/canary/data", r"mount \\d+ of tank01", JOBS[job])
     assert re.fullmatch(expected, outline(explained(pack.saved(tmp_path))))
+
+
+@pytest.mark.parametrize(("watts", "verdict"), [(600, "unconfirmed"), (400, "asserted")])
+def test_a_slow_jobs_verdict_survives_redaction(tmp_path, watts, verdict):
+    """A link narrows as the job slows. If its GPUs draw as much as before, it only has more work."""
+    fleet = SimulatedFleet(tmp_path, ["n1"])
+    job = fleet.start(1, ["n1"], **TENANT)
+    for minute, (width, power, rate) in enumerate([(16, 600, 1840)] * 8 + [(4, watts, 1270)] * 8):
+        load(fleet, ["n1"], power=power + minute % 3)
+        fleet.machines["n1"].gpus[3].width = width
+        fleet.run(60)
+        fleet.prints(job, f"{rate} samples/s\n" * 4)
+    fleet.end(job)
+    fleet.service.correlator.poll()
+    for redact in (False, True):
+        assert export(fleet, 1, redact=redact).json("cases/1/diagnosis.json")["verdict"] == verdict
+
+
+def test_redaction_has_decided_on_every_field_of_a_case_and_its_speed(monkeypatch):
+    """One that is added and not listed would quietly change verdicts."""
+    listed, only = set(), redaction.only
+
+    def noting(record, kept, **changed):
+        listed.update((type(record), name) for name in (*kept.split(), *changed))
+        return only(record, kept, **changed)
+
+    monkeypatch.setattr(redaction, "only", noting)
+    speed = Speed(unit="steps/s", basis="output", baseline=2, now=1, slow=True, against="itself")
+    redacted(Case(speed=speed), Aliases([]), [])
+    every = {(shape, name) for shape in (Case, Speed) for name in shape.__struct_fields__}
+    assert every - listed == {(Case, "last_words")}
 
 
 def test_redaction_keeps_what_a_vendor_needs(day):

@@ -66,16 +66,21 @@ def of_incident(store: Store, tracked: Tracked, now: float) -> Ledger:
     incident, history = tracked.incident, store.audit.of_incident(tracked.incident.id)
     since = epoch(incident.opened)
     until = max(now if incident.state in LIVE else tracked.changed, since, *(epoch(one.at) for one in history))
-    # A shared part is verified under its own id.
-    subjects = {incident.finding.part, incident.finding.node, *incident.nodes, *(one.node for one in history)}
-    verifications = [
+    verifications = verifications_of(store, incident, until)
+    return _ledger(store, incident.finding.node, since, until, [tracked], history, verifications)
+
+
+def verifications_of(store: Store, incident: Incident, until: float) -> list[Verification]:
+    """Oldest first, each with only this incident's check. A shared part is verified under its own id."""
+    subjects = {incident.finding.part, incident.finding.node, *incident.nodes}
+    subjects |= {one.node for one in store.audit.of_incident(incident.id)}
+    found = [
         replace(one, checks=own)
         for subject in sorted(filter(None, subjects))
-        for one in store.audit.verifications(subject, since, until + 1)
+        for one in store.audit.verifications(subject, epoch(incident.opened), until + 1)
         if (own := [check for check in one.checks if check.incident == incident.id])
     ]
-    verifications.sort(key=lambda one: one.at)
-    return _ledger(store, incident.finding.node, since, until, [tracked], history, verifications)
+    return sorted(found, key=lambda one: one.at)
 
 
 def _ledger(

@@ -12,6 +12,7 @@ from harbor_slurm.diagnosis.signature import Signature
 from harbor_slurm.evidence.case import Case
 from harbor_slurm.evidence.records import Event, Gap, Part, Scalar
 from harbor_slurm.evidence.run import Run
+from harbor_slurm.evidence.speed import Speed
 from harbor_slurm.fleet.export.aliases import Aliases, renamed
 
 S = TypeVar("S", bound=Struct)
@@ -30,6 +31,7 @@ _MACHINES_WORDS = {
     "slurm.node_down": ("how",),
     "job.slowdown": ("change",),
     "job.stalled": ("lasted", "how"),
+    "job.fabric_unused": ("before",),
     "job.far_from_its_gpus": ("gpus_numa",),
 }
 _NOBODY = ("", "a signal", "root, or by Slurm itself")
@@ -75,21 +77,24 @@ def redacted(case: Case, aliases: Aliases, signatures: Sequence[Signature]) -> C
     job, serving, speed = case.job, case.serving, case.speed
     return only(
         case,
-        "failed ended_as links series expected at_its_word as_of slowed_nodes stall trends witnesses clock_offsets",
+        "failed ended_as links series expected at_its_word as_of slowed_nodes stall trends witnesses screened "
+        "clock_offsets",
         job=job and only(job, "id state nodes raw_id start end gpus exit_code signal", name=REDACTED, user=REDACTED),
         parts=list(map(_part, case.parts)),
         events=list(map(wordless.event, case.events)),
         earlier=list(map(wordless.event, case.earlier)),
         gaps=list(map(_gap, case.gaps)),
-        speed=speed
-        and only(
-            speed, "unit basis baseline now slow against runs began ended step slow_seconds loss excuse curve dated"
-        ),
+        speed=speed and _speed(speed),
         serving=serving and only(serving, "node before after", model=REDACTED),
         run=case.run and _run(case.run),
         earlier_runs=list(map(_run, case.earlier_runs)),
         sources={node: {name: why and REDACTED for name, why in told.items()} for node, told in case.sources.items()},
     )
+
+
+def _speed(speed: Speed) -> Speed:
+    kept = "unit basis baseline now slow against runs began ended step slow_seconds loss excuse curve dated"
+    return only(speed, f"{kept} usual_busy idled more_work", faint=speed.faint and _speed(speed.faint))
 
 
 def _part(part: Part) -> Part:
@@ -104,4 +109,4 @@ def _gap(gap: Gap) -> Gap:
 
 
 def _run(run: Run) -> Run:
-    return only(run, "id nodes cpus models drivers switches findings")  # the models are its GPUs'
+    return only(run, "id nodes cpus models drivers switches findings effort")  # the models are its GPUs'

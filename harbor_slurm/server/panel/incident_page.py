@@ -49,7 +49,7 @@ def show(visit: Visit, asked: str) -> Page:
 
 def verifications(visit: Visit, tracked: Tracked) -> list[Verification]:
     """The latest first."""
-    return ledger.of_incident(visit.service.store, tracked, visit.now).verifications[::-1]
+    return ledger.verifications_of(visit.service.store, tracked.incident, visit.now)[::-1]
 
 
 def _job_that_shows_it(visit: Visit, tracked: Tracked) -> tuple[Case, Diagnosis] | None:
