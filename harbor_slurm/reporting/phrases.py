@@ -1,5 +1,6 @@
 """How a diagnosis is put into words. The templates under reports/ lay them out."""
 
+import re
 from collections import defaultdict
 
 from harbor_slurm import hostlist
@@ -78,22 +79,23 @@ def device(finding: Finding) -> str:
 
 
 def weight(finding: Finding) -> str:
-    return (
-        "Warning"
-        if finding.effect == "warns" or finding.role == "echo"
-        else "Fault"
-        if finding.role == "fault"
-        else "Suspect"
-    )
+    if finding.effect == "warns" or finding.role == "echo":
+        return "Warning"
+    return "Fault" if finding.role == "fault" else "Suspect"
 
 
 def setting(name: str, value: float | str) -> str:
     return f"{name} {value}" if isinstance(value, str) else f"{reading(name).label}: {reading(name).show(value)}"
 
 
+def where(finding: Finding) -> str:
+    return " ".join(filter(None, (finding.node, finding.device))) or finding.part
+
+
 def located(finding: Finding) -> str:
-    """The summary, with the node unless that names it already."""
-    named = not finding.node or finding.node in finding.summary
+    """The summary, with the node unless that names it already. A node can be called gpu3, as a device is."""
+    mentions = re.findall(r"[\w.-]*\w", finding.summary).count(finding.node)
+    named = not finding.node or mentions > (finding.device == finding.node)
     return finding.summary if named else f"{finding.node}: {finding.summary}"
 
 
@@ -156,7 +158,7 @@ def distinct(items: list[Evidence]) -> list[Evidence]:
 
 
 def listed(titles: list[str]) -> str:
-    return "; ".join(title[0].lower() + title[1:] for title in dict.fromkeys(titles))
+    return "; ".join(title if title[1:2].isupper() else title[0].lower() + title[1:] for title in dict.fromkeys(titles))
 
 
 def gaps(unseen: list[Unseen]) -> list[str]:
@@ -166,14 +168,7 @@ def gaps(unseen: list[Unseen]) -> list[str]:
         groups[gap.reason, "" if gap.name in READINGS else gap.name].append(gap)
     lines = []
     for (reason, name), group in groups.items():
-        labels = dict.fromkeys(
-            reading(gap.name).label
-            if not name
-            else name
-            if name in ("rdma", "pcie-path", "history")
-            else _SOURCES.get(name, name)
-            for gap in group
-        )
+        labels = dict.fromkeys(_what_is_unseen(gap.name) for gap in group)
         nodes = hostlist.compress(gap.node for gap in group if gap.node)
         devices = {gap.device for gap in group if gap.device}
         several = "GPUs" if all(name.startswith("gpu") for name in devices) else "devices"
@@ -183,3 +178,10 @@ def gaps(unseen: list[Unseen]) -> list[str]:
         where = f" on {nodes}" if nodes else f" {', '.join(gap.part for gap in group[:5])}" if name == "file" else ""
         lines.append(f"{'; '.join(labels)}{f' of {which}' if which else ''}{where}: {reason}")
     return lines
+
+
+def _what_is_unseen(name: str) -> str:
+    if name in READINGS:
+        return READINGS[name].label
+    # As sources of evidence these go by names that would not tell which collector is missing.
+    return name if name in ("rdma", "pcie-path", "history") else _SOURCES.get(name, name)

@@ -11,7 +11,7 @@ from harbor_slurm.evidence.case import Case
 from harbor_slurm.fleet import lifecycle, traces
 from harbor_slurm.fleet.export import ledger
 from harbor_slurm.fleet.incident_views import view
-from harbor_slurm.reporting import timechart
+from harbor_slurm.reporting.charts import timechart
 from harbor_slurm.server.panel.visit import Page, Visit
 from harbor_slurm.store.incidents import Tracked
 
@@ -49,7 +49,7 @@ def show(visit: Visit, asked: str) -> Page:
 
 def verifications(visit: Visit, tracked: Tracked) -> list[Verification]:
     """The latest first."""
-    return ledger.of_incident(visit.service.store, tracked, visit.now).verifications[::-1]
+    return ledger.verifications_of(visit.service.store, tracked.incident, visit.now)[::-1]
 
 
 def _job_that_shows_it(visit: Visit, tracked: Tracked) -> tuple[Case, Diagnosis] | None:
