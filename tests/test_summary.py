@@ -160,7 +160,7 @@ def test_wear_and_repeat_offenders(tmp_path):
     assert [(one["signature"], one["device"]) for one in found["trending"]] == [("ecc-correctable-rising", "gpu3")]
     assert [one["nodes"] for one in found["offenders"]] == [["c7"]]
     assert "PARTS TRENDING TOWARD FAILURE n2 gpu3" in found["words"] and "c7 30 of 30 jobs failed" in found["words"]
-    assert gathering.NOT_WEAR <= {one.id for one in library.signatures() if one.effect == "warns"}
+    assert {one.effect for one in library.signatures() if not one.wear} == {"warns"}
 
 
 def test_waits_and_reservations(desk):

@@ -30,7 +30,7 @@ class Centre:
             self.port = probe.getsockname()[1]
         (folder / "harbor.yaml").write_text(
             f"server: http://127.0.0.1:{self.port}\nstate_dir: {folder}\nmunge_socket: {folder}/munge\n"
-            f"node_user: {os.geteuid()}\nserver_user: {os.geteuid()}\nadmins: ['{os.geteuid()}']\nslurm_backend: commands\n"
+            f"node_user: {os.geteuid()}\nserver_user: {os.geteuid()}\nslurm_backend: commands\n"
         )
         self._environment = {"PATH": f"{self.slurm.folder}:/usr/bin:/bin", "HARBOR_CONFIG": f"{folder}/harbor.yaml"}
 

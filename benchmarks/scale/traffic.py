@@ -42,7 +42,7 @@ class Traffic:
             job = self._job(node, int(node.sealed) + 1, 2**33)
             self._jobs[node.name] = [job]
             with store.db.writing():
-                store.trends.learn(node.fortnight())
+                store.trends.learn(node.fortnight(), now)
                 for data in (*node.run(job, now), node.seal(now), node.progress(job, now)):
                     store.intake.add_bundle(data, now)
                 store.attempts.put([attempt_of(job, now)])

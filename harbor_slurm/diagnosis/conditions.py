@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 
 from harbor_slurm.diagnosis.result import Evidence, iso
 from harbor_slurm.diagnosis.signature import EXPECTED, LEVELS, Condition, Signature, seconds
@@ -23,6 +23,8 @@ class PartEvidence:
     series: dict[str, list[Series]] = field(default_factory=lambda: defaultdict(list))
     events: dict[str, list[Event]] = field(default_factory=lambda: defaultdict(list))
     trends: dict[str, list[Series]] = field(default_factory=lambda: defaultdict(list))
+    # Where `series` has only a state's or a gauge's last reading: the minutes up to it.
+    lead_up: dict[str, list[Series]] = field(default_factory=lambda: defaultdict(list))
     expected: dict[str, Expected] = field(default_factory=dict)
     unread_sources: set[str] = field(default_factory=set)
 
@@ -79,8 +81,12 @@ def evaluate(condition: Condition, seen: PartEvidence) -> Match:
         found = _trend(condition, seen.trends.get(condition.trend, []), seen.series.get(condition.trend, []))
     else:
         inner = condition.lasted or condition
+        timed = bool(condition.lasted and seen.lead_up and not condition.or_ongoing)
+        seen = replace(seen, series=seen.series | seen.lead_up) if timed else seen
         every = seen.series.get(inner.reading or "", ())
-        if inner.operator in LEVELS:
+        if timed and inner.reading in seen.lead_up:
+            found = _across_sources([_lasts(inner, one, seen, seconds(condition.at_least)) for one in every])
+        elif inner.operator in LEVELS:
             found = _across_sources(
                 [_level(inner, one, seen, condition if condition.lasted else None) for one in every]
             )
@@ -195,6 +201,18 @@ def _level(condition: Condition, series: Series, seen: PartEvidence, lasted: Con
             return found
         before = run[-1]
     return Match(False if judged else None)
+
+
+def _lasts(condition: Condition, series: Series, seen: PartEvidence, needed: float) -> Match:
+    """It holds now, and has for that long. Links train, and power dips, for seconds on a healthy machine."""
+    truths = _at_each_time(condition, series, seen)
+    spell = list(takewhile(lambda point: truths.get(point[0]), reversed(series.points)))
+    if not spell:
+        return Match(truths.get(series.points[-1][0]))
+    if spell[0][0] - spell[-1][0] < needed:
+        return Match(None)
+    compared = condition.off_expected or condition.limit == EXPECTED
+    return _seen(series, spell[0], None, seen.expected.get(series.name) if compared else None)
 
 
 def _long_enough(run: list[Point], before: Point | None, series: Series, lasted: Condition) -> bool:

@@ -69,7 +69,7 @@ def with_its_shape(speed: Speed, case: Case) -> Speed:
     if slow.watts and (drawn := [one for one in known if one.watts]):
         fall = math.log(median(one.watts for one in drawn) / slow.watts)
         doubt = 2 * math.hypot(slow.watts_error, median(one.watts_error for one in drawn))
-        expected = FOLLOWS * -math.log(1 - speed.loss)
+        expected = FOLLOWS * -math.log(max(1 - speed.loss, 1e-9))
         shaped.more_work = fall + doubt < expected or (fall <= 0 and doubt < 3 * expected)
     return shaped
 

@@ -245,6 +245,10 @@ def _chain(case: Case, cause: Found, path: list[Link], explained: list[Found]) -
     for one in (cause, *(one for one in explained if one in told.values())):
         finding = one.finding()
         # A symptom's own words guess at a cause, which is now known.
-        words = finding.summary if one.role == "fault" else finding.title[0].lower() + finding.title[1:]
+        words = finding.summary if one.role == "fault" else _in_a_sentence(finding.title)
         hops.append(Hop(finding.part, words, finding.at, finding.evidence, finding.node))
     return hops
+
+
+def _in_a_sentence(title: str) -> str:
+    return title if title[1:2].isupper() else title[0].lower() + title[1:]

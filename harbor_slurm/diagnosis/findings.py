@@ -12,7 +12,8 @@ from harbor_slurm.diagnosis.result import Finding, iso
 from harbor_slurm.diagnosis.signature import Signature
 from harbor_slurm.evidence.case import UNNAMED, Case
 from harbor_slurm.evidence.kinds import kind
-from harbor_slurm.evidence.records import Part, Scalar
+from harbor_slurm.evidence.readings import reading
+from harbor_slurm.evidence.records import Part, Scalar, Series
 
 
 class _Words(dict[str, Scalar]):
@@ -116,8 +117,13 @@ class Found:
 
 def index(case: Case) -> dict[str, PartEvidence]:
     seen: dict[str, PartEvidence] = defaultdict(PartEvidence)
+    followed = {part.id for part in case.parts if part.node in case.followed}
     for series in case.series:
-        seen[series.part].series[series.name].append(series)
+        evidence = seen[series.part]
+        if series.part in followed and (it := reading(series.name)).kind != "counter" and not it.rate:
+            evidence.lead_up[series.name].append(series)
+            series = Series(series.part, series.name, series.source, series.boot, series.points[-1:])
+        evidence.series[series.name].append(series)
     for event in case.events:
         seen[event.part].events[event.name].append(event)
     for series in case.trends:

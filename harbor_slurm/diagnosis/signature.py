@@ -195,6 +195,7 @@ class Signature(Struct, forbid_unknown_fields=True, dict=True):
     gpus_meanwhile: Literal["spin", "idle"] | None = None  # in the time that it costs
     rests_on: str | None = None  # a tag; it explains no new loss if its part had that finding before
     hardware: bool = True  # false: the provider's to mend, and no part is at fault
+    wear: bool = True  # false: it warns of a setting or a passing state, and of no part on its way to failing
     transient: bool = False  # a job that completed rode it out
     shortlist: list[Possibility] = []  # further suspects, where this is one
     cleared_by: str | None = None  # the vital reading that would have shown it, if the job's word were true

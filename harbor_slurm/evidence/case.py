@@ -77,6 +77,7 @@ class Case(Struct):
     earlier_runs: list[Run] = []
     trends: list[Series] = []  # counters over the days before
     witnesses: list[str] = []  # other nodes, here only to tell whether they saw the same
+    followed: list[str] = []  # nodes that are judged as they are now, whose readings come with the minutes before
     screened: list[str] = []  # the nodes of a wide job that read like the rest, and whose readings are left out
     sources: dict[str, dict[str, str]] = {}  # by node: each collector, with why it has nothing
     clock_offsets: dict[str, float] = {}  # by node: how far its clock is ahead of Slurm's

@@ -28,9 +28,10 @@ class Background(Struct):
 def background(store: Store, rules: Sequence[ExpectedRule], snapshot: Bundle) -> Background:
     """The snapshot is not stored: anyone may take one."""
     record, expectations = as_of_now(snapshot.node, [snapshot], snapshot.made), Expectations(store, rules)
+    pardons = pardons_of(store, snapshot.node, snapshot.made)
     return Background(
         expectations.of(record, snapshot.made, bests(snapshot)),
         store.trends.of(snapshot.node, record.parts, record.series, snapshot.made),
-        expectations.odd_versions(record, snapshot.made) + xid_history(store, record, snapshot.made),
-        pardons_of(store, snapshot.node, snapshot.made),
+        expectations.odd_versions(record, snapshot.made) + xid_history(store, record, snapshot.made, pardons),
+        pardons,
     )

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from harbor_slurm.config import Settings
 from harbor_slurm.errors import Unreachable
@@ -11,6 +12,7 @@ from harbor_slurm.fleet.allowance import Allowance
 from harbor_slurm.fleet.judge import Judge
 from harbor_slurm.slurm.allocations import without_steps
 from harbor_slurm.slurm.interface import Accounting
+from harbor_slurm.store.attempts import UNASKED
 from harbor_slurm.store.store import Store
 
 FIRST_LOOK_BACK = 86_400
@@ -37,6 +39,7 @@ class Correlator:
         self._fetching_history = threading.Lock()
         self.lookups: Allowance | None = None  # beyond which users' questions wait for the next poll
         self.wanted: set[int] = set()  # the ids of those
+        self._looked_back: set[int] = set()
         self._answered = threading.Condition()
         self.listed = 0  # attempts, in the last poll
 
@@ -80,14 +83,16 @@ class Correlator:
                 raise Unreachable(TOO_BUSY)
 
     def look_back(self, since: int, until: int, timeout: float) -> None:
-        """Fetches a time from before the first poll."""
-        polled_since = int(self._store.db.fact("polled_since") or time.time())
-        if since < polled_since:
-            if self.lookups and not self.lookups.take_one():
-                raise Unreachable(TOO_BUSY)
-            self._on_request(
-                lambda: self._accounting.attempts_between(since, min(until, polled_since), timeout), timeout
-            )
+        """Fetches days from before the first poll, the latest first, and each once."""
+        polled_since, give_up = int(self._store.db.fact("polled_since") or time.time()), time.monotonic() + timeout
+        since, until = max(since, self._horizon()), min(until, polled_since)
+        for day in range(until // HISTORY_WINDOW, since // HISTORY_WINDOW - 1, -1) if since < until else ():
+            if day not in self._looked_back:
+                if time.monotonic() > give_up or (self.lookups and not self.lookups.take_one()):
+                    raise Unreachable("so long a time is fetched from Slurm bit by bit, so ask again")
+                window = day * HISTORY_WINDOW, min((day + 1) * HISTORY_WINDOW, polled_since), timeout
+                self._on_request(partial(self._accounting.attempts_between, *window), timeout, UNASKED)
+                self._looked_back.add(day)
 
     def history_since(self) -> int:
         """From when the store has every attempt that ran."""
@@ -117,12 +122,12 @@ class Correlator:
         finally:
             self._fetching_history.release()
 
-    def _on_request(self, fetch: Callable[[], list[Attempt]], timeout: float) -> None:
+    def _on_request(self, fetch: Callable[[], list[Attempt]], timeout: float, judged_by: str = "") -> None:
         """Users' questions must not pile up on a slow slurmdbd."""
         if not self._lookups.acquire(timeout=min(timeout, 5)):
             raise Unreachable(TOO_BUSY)
         try:
-            self._store.attempts.put(fetch())
+            self._store.attempts.put(fetch(), judged_by)
         finally:
             self._lookups.release()
 

@@ -1,11 +1,13 @@
 """The server's side of a drain and a resume: the evidence, the cap and the record. It never writes to Slurm."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from harbor_slurm.config import StandingApproval
 from harbor_slurm.diagnosis.examined import Examined
 from harbor_slurm.diagnosis.incident import STANDING_APPROVAL, Incident
 from harbor_slurm.diagnosis.result import Finding
+from harbor_slurm.diagnosis.signature import Signature
 from harbor_slurm.errors import BadInput, Refused
 from harbor_slurm.fleet import lifecycle
 from harbor_slurm.fleet.incident_views import view
@@ -17,6 +19,7 @@ from harbor_slurm.transport.requests import DrainIntent, DrainOutcome
 CAP_SHARE, CAP_AT_LEAST = 0.1, 2
 INTENT_LASTS = 120
 VERIFICATION_LASTS = 7 * 86_400
+OTHERS_HEARD = 90  # seconds in which the other nodes have reported, and been judged twice
 
 
 @dataclass
@@ -43,9 +46,17 @@ def grounds_for(store: Store, examined: Examined, node: str, now: float) -> list
     return found
 
 
-def approved_nodes(store: Store, approval: StandingApproval | None) -> list[str]:
-    """No incident rests on a job's text, so neither does a drain."""
-    waiting = [one.incident for one in store.incidents.live() if one.incident.state == "open" and not one.overruled]
+def approved_nodes(
+    store: Store, approval: StandingApproval | None, signatures: Sequence[Signature], now: float
+) -> list[str]:
+    """No incident rests on a job's text, so neither does a drain. What a shared part could explain waits a little."""
+    shared = {tag for one in signatures if one.gathers for tag in one.gathers.tags}
+    waiting = [
+        one.incident
+        for one in store.incidents.live()
+        if one.incident.state == "open" and not one.overruled
+        if one.tag not in shared or now - one.changed >= OTHERS_HEARD
+    ]
     named = [one.finding for one in waiting if approval and one.finding.signature in approval.signatures]
     return list(dict.fromkeys(one.node for one in named if one.node and one.drain))
 

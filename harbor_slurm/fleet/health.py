@@ -1,6 +1,5 @@
 """What `harbor nodes` shows: each node's state, its findings and its devices."""
 
-import time
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
@@ -23,24 +22,29 @@ from harbor_slurm.evidence.records import Series
 from harbor_slurm.fleet.access import Caller, user_name
 from harbor_slurm.fleet.incident_views import unquoted, view
 from harbor_slurm.fleet.judge import Judge
+from harbor_slurm.fleet.mount_names import discreet
 from harbor_slurm.fleet.node_case import LATELY, SILENT
 from harbor_slurm.store.store import Store
 
-AT_ONCE = 128  # nodes in one case; more would cost memory, and their neighbours are heard as witnesses anyway
+AT_ONCE = 32  # nodes in one case; more would cost memory, and their neighbours are heard as witnesses anyway
 _WORST_FIRST: tuple[State, ...] = get_args(State)
 
 
 def health(store: Store, judge: Judge, nodes: Sequence[str], caller: Caller | None = None) -> list[NodeHealth]:
     judge.follow_the_sites_files()
-    lately, found = faults_under_jobs(store), []
+    lately, found = faults_under_jobs(store, judge.clock()), []
     for first in range(0, len(nodes), AT_ONCE):
         batch = nodes[first : first + AT_ONCE]
         found += of_batch(store, judge.examine(judge.nodes(batch)), batch, lately)
     for one in found:
         _add_handling(store, one, caller, judge.clock())
-    for one in found if caller and not caller.is_admin else ():  # a kernel line can name another user's process
-        one.findings, one.lately = list(map(unquoted, one.findings)), list(map(unquoted, one.lately))
-    return found
+    return list(map(_for_anyone, found)) if caller and not caller.is_admin else found
+
+
+def _for_anyone(node: NodeHealth) -> NodeHealth:
+    """A kernel line can name another user's process, and a mount their project."""
+    node.findings, node.lately = list(map(unquoted, node.findings)), list(map(unquoted, node.lately))
+    return discreet(node, [(device.part, device.name) for device in node.devices])
 
 
 def of_batch(
@@ -146,10 +150,10 @@ def _risen(by_name: dict[str, list[Series]]) -> dict[str, float]:
     return risen
 
 
-def faults_under_jobs(store: Store) -> dict[str, list[Finding]]:
+def faults_under_jobs(store: Store, now: float) -> dict[str, list[Finding]]:
     """Heat, or a link's speed, shows only under load."""
     found: dict[str, dict[tuple[str, str], Finding]] = defaultdict(dict)
-    for stored in store.attempts.faulty_since(time.time() - LATELY):
+    for stored in store.attempts.faulty_since(now - LATELY):
         cause = msgspec.json.decode(stored.diagnosis or b"", type=Diagnosis).cause
         if cause and cause.drain and cause.node and stored.judged_by:
             if any(

@@ -9,6 +9,7 @@ from harbor_slurm.diagnosis.incident import Incident, WatchItem
 from harbor_slurm.diagnosis.result import Finding, Handling
 from harbor_slurm.evidence.attempt import Attempt
 from harbor_slurm.fleet.access import Caller
+from harbor_slurm.fleet.mount_names import discreet
 from harbor_slurm.store.incidents import Tracked
 from harbor_slurm.store.store import Store
 
@@ -27,6 +28,7 @@ def view(store: Store, tracked: Tracked, caller: Caller | None = None, with_hist
             replace(entry, evidence=[], words="" if entry.action in _PRIVATE else entry.words)
             for entry in incident.history
         ]
+        incident = discreet(incident, [(tracked.incident.finding.part, tracked.incident.finding.device)])
     return incident
 
 
@@ -61,4 +63,4 @@ def next_command(incident: Incident) -> str | None:
 
 def unquoted(finding: Finding) -> Finding:
     evidence = [replace(item, quote=None, context=[], file=None, line=None) for item in finding.evidence]
-    return replace(finding, evidence=evidence)
+    return discreet(replace(finding, evidence=evidence), [(finding.part, finding.device)])

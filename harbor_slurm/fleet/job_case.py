@@ -32,14 +32,8 @@ MOST_NAMED = 6
 ONLY_EXPORTERS = "Harbor has none of its own, and exporters miss the kernel log and what passes between scrapes"
 
 
-def job_case(
-    store: Store,
-    rules: Sequence[ExpectedRule],
-    attempt: Attempt,
-    step: Step | None,
-    now: float,
-    outside: Outside | None = None,
-) -> Case:
+def bare_case(attempt: Attempt, step: Step | None, now: float) -> Case:
+    """Of Slurm's record alone."""
     run = step or attempt
     job = Job(
         id=f"{attempt.id}.{step.id}" if step else attempt.id,
@@ -55,6 +49,20 @@ def job_case(
     )
     case = Case(job, parts=[Part(JOB, "job")], as_of=now)
     add_ending(case, attempt, step)
+    return case
+
+
+def job_case(
+    store: Store,
+    rules: Sequence[ExpectedRule],
+    attempt: Attempt,
+    step: Step | None,
+    now: float,
+    outside: Outside | None = None,
+) -> Case:
+    run, case = step or attempt, bare_case(attempt, step, now)
+    job = case.job
+    assert job
     builder = _Builder(store, rules, case, now, outside or Outside(Sources(Settings())))
     if run.start:
         job.gpus = builder.add_nodes(attempt, step)

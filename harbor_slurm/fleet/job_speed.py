@@ -15,6 +15,7 @@ from harbor_slurm.evidence.leading import cadence
 from harbor_slurm.evidence.progress import Progress, merge
 from harbor_slurm.evidence.records import Event, Gap, Scalar
 from harbor_slurm.evidence.run import Run
+from harbor_slurm.evidence.serving import Server, Serving
 from harbor_slurm.evidence.speed import Speed
 from harbor_slurm.explain.speed import add_speed_events
 from harbor_slurm.fleet import usage
@@ -28,6 +29,7 @@ _NAMELESS = ("wrap", "sbatch", "bash", "sh", "zsh", "python", "python3", "intera
 _ENDED_FROM_OUTSIDE = ("RUNNING", "TIMEOUT", "CANCELLED", "PREEMPTED", "DEADLINE")
 _OWN_STEPS = ("batch", "extern", "interactive")
 FAR_LESS, BUSY_FABRIC = 100, 1e8  # times; bytes a second
+LATE_SCRAPE = 60
 SERVES_AT_LEAST = 30  # seconds; a shorter job is not worth a query
 
 
@@ -62,7 +64,7 @@ def add_speed(
     if run.output:
         run.effort = effort(case, until=found.began[0] - offset) if found and found.began else effort(case)
     if prometheus and not run.output:
-        _add_latency(case, run, prometheus)
+        _add_latency(store, case, attempt, run, prometheus)
     by_gpus = None
     if not (case.speed or run.output):
         comparable = case.earlier_runs if named or attempt.name not in _NAMELESS else []
@@ -136,16 +138,28 @@ def _shifted(found: Speed, offset: float) -> Speed:
     )
 
 
-def _add_latency(case: Case, run: Run, prometheus: Prometheus) -> None:
+def _add_latency(store: Store, case: Case, attempt: Attempt, run: Run, prometheus: Prometheus) -> None:
     assert case.job and case.as_of
     servers, gaps = inference.read(prometheus, case.job, case.as_of)
     case.gaps += gaps
+    if servers and not prometheus.settings.job_label:
+        ours = [one for one in servers.servers if not _fits_a_neighbour(store, attempt, one)]
+        if len(ours) < len(servers.servers):
+            case.gaps.append(Gap(JOB, "inference", 0, 0, "a server on its node may be another user's, so is left out"))
+        servers = Serving(ours) if ours else None
     if servers and (
         found := serving.assess(servers, {one.id: one.latency for one in case.earlier_runs if one.latency})
     ):
         case.speed, case.serving = found.speed, ServingChange(found.node, found.model, found.before, found.after)
         case.slowed_nodes = found.degraded if found.unaffected else []
         run.latency = found.summary
+
+
+def _fits_a_neighbour(store: Store, attempt: Attempt, server: Server) -> bool:
+    """Another user's job spans the server's life, and began nearer to it."""
+    began, ended = server.starts[0], server.intervals[-1].until if server.intervals else server.starts[0]
+    others = (one.attempt for one in store.attempts.on_node(server.node, ended - LATE_SCRAPE))
+    return any(one.uid != attempt.uid and (attempt.start or 0) < (one.start or 0) <= began for one in others)
 
 
 def _add_stall(case: Case, attempt: Attempt, progress: Progress, offset: float) -> None:

@@ -14,11 +14,12 @@ from harbor_slurm.diagnosis.examined import Examined, examine
 from harbor_slurm.diagnosis.result import Diagnosis
 from harbor_slurm.diagnosis.signature import Signature
 from harbor_slurm.diagnosis.slowdown import could_slow, place_of
-from harbor_slurm.errors import BadInput
+from harbor_slurm.errors import BadInput, HarborError
 from harbor_slurm.evidence.attempt import Attempt, Step
-from harbor_slurm.evidence.case import Case
+from harbor_slurm.evidence.case import JOB, Case
+from harbor_slurm.evidence.records import Gap
 from harbor_slurm.fleet import library
-from harbor_slurm.fleet.job_case import NO_EVIDENCE, ONLY_EXPORTERS, job_case
+from harbor_slurm.fleet.job_case import NO_EVIDENCE, ONLY_EXPORTERS, bare_case, job_case
 from harbor_slurm.fleet.job_speed import add_speed, is_measurable
 from harbor_slurm.fleet.ledger import Ledger
 from harbor_slurm.fleet.node_case import node_case
@@ -67,7 +68,8 @@ class Judge:
         """A mistake made while the server runs leaves the last good library in force."""
         try:
             if (files := site.edition()) != self._files:
-                self._files, self._signatures = files, library.signatures() if files else None
+                self._files = files  # first, so that a broken one is not read again for every job
+                self._signatures = library.signatures() if files else None
                 self._name_the_edition()
             if self.sources.follow_the_sites_files():
                 self._name_the_edition()
@@ -97,9 +99,7 @@ class Judge:
             if not diagnosis or not (
                 stored.judged_by == self._edition or (evidence_is_gone and _had_evidence(diagnosis))
             ):
-                case = self.case_of(attempt, None, (), as_baselines, outside)
-                if not (diagnosis and attempt.finished and _outlasts_its_telemetry(diagnosis, case)):
-                    diagnosis = self._conclude(attempt, case, complete=outside.misses == misses)
+                diagnosis = self._afresh(attempt, diagnosis, as_baselines, outside)
             exported = not attempt.finished and outside.early > early and outside.misses == misses
             if exported and not has_a_recorder(self._store, attempt.nodes[0], now):
                 self._running[key] = now, diagnosis
@@ -115,6 +115,24 @@ class Judge:
         if to_save:
             self._store.attempts.save_diagnoses(to_save)
         return diagnoses
+
+    def _afresh(self, attempt: Attempt, earlier: Diagnosis | None, as_baseline: bool, outside: Outside) -> Diagnosis:
+        """A job that trips Harbor up must not stand in the way of any other."""
+        misses = outside.misses
+        try:
+            case = self.case_of(attempt, None, (), as_baseline, outside)
+            if earlier and attempt.finished and _outlasts_its_telemetry(earlier, case):
+                return earlier
+            return self._conclude(attempt, case, complete=outside.misses == misses)
+        except HarborError:
+            raise
+        except Exception:
+            logging.getLogger(__name__).exception("job %s could not be judged", attempt.id)
+            case = bare_case(attempt, None, self.clock())
+            case.gaps.append(
+                Gap(JOB, "diagnosis", 0, 0, "Harbor failed on its evidence; the server's log tells why", blinds=True)
+            )
+            return conclude(examine(case, self.signatures))
 
     def try_again(self) -> None:
         """Some of the diagnoses that missed a source, each once its job is twice as old as at the last try."""

@@ -102,7 +102,8 @@ class Ledger:
     ) -> Tracked | None:
         store, now, nodes = self._store, self._clock(), _nodes_of(one, examined)
         seen = min(max(one.last, one.onset), now)
-        if nodes and all(store.maintenance.covers(node, seen) for node in nodes):
+        in_service = [node for node in nodes if not store.maintenance.covers(node, seen)]
+        if nodes != in_service and len(in_service) < (one.signature.gathers.nodes if one.signature.gathers else 1):
             return None
         finding, tracked = one.finding(), incident_of(store, one, examined.signatures, now)
         if tracked and seen > tracked.mended and self._worsens(tracked, one, finding, examined):

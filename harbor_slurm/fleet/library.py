@@ -57,7 +57,10 @@ def as_shipped() -> list[Signature]:
 def shipped() -> dict[str, tuple[Fields, Signature]]:
     by_id: dict[str, tuple[Fields, Signature]] = {}
     for path in shipped_files():
-        for fields in yamlfile.read(path, shipped=True):
+        listed = yamlfile.read(path, shipped=True)
+        if not (isinstance(listed, list) and all(isinstance(one, dict) and "id" in one for one in listed)):
+            raise BadInput(f"{path}: expected a list of signatures, each with an id")
+        for fields in listed:
             if fields["id"] in by_id:
                 raise BadInput(f"{path}: the id {fields['id']} is taken")
             by_id[fields["id"]] = fields, _build(fields, f"{path}: {fields['id']}")
@@ -120,5 +123,5 @@ def _build(fields: Fields, where: str) -> Signature:
             return limits[value[1:]]
         return value
 
-    judging = {key: filled(fields[key]) for key in _JUDGING if limits and key in fields}
+    judging = {key: filled(fields[key]) for key in (*_JUDGING, "slows_if") if limits and key in fields}
     return yamlfile.convert(fields | judging, Signature, where)

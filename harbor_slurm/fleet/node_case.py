@@ -1,5 +1,6 @@
 """Builds the case of nodes as they are now: their latest readings, and what has happened lately."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 
 from harbor_slurm.config import ExpectedRule
@@ -7,7 +8,7 @@ from harbor_slurm.evidence import places
 from harbor_slurm.evidence.bundle import Bundle
 from harbor_slurm.evidence.case import Case
 from harbor_slurm.evidence.readings import VITAL, reading
-from harbor_slurm.evidence.records import Gap, Series
+from harbor_slurm.evidence.records import Gap, Point, Series
 from harbor_slurm.fleet.bmcs import has_sensors
 from harbor_slurm.fleet.expected import Expectations
 from harbor_slurm.fleet.node_record import NodeRecord
@@ -30,15 +31,17 @@ def node_case(
         offset = case.clock_offsets[node] = store.evidence.clock_offset(node)
         bundles = store.evidence.latest(node, now + offset - LATELY, now + offset + STALE, STALE)
         bundles = [bundle for bundle in bundles if bundle.boot == bundles[-1].boot]
+        case.followed += [node] if bundles and bundles[-1].recording_since else []
         records.append((as_of_now(node, bundles, now + offset), offset))
     if outside:
         _add_bmcs(records, outside, now)
     for record, offset in records:
         node = record.node
         record.trends = store.trends.of(node, record.parts, record.series, now + offset + STALE)
-        record.events += xid_history(store, record, now + offset)
-        pardon(record, pardons_of(store, node, now))
-        reduce_to_latest(record)
+        pardons = pardons_of(store, node, now)
+        record.events += xid_history(store, record, now + offset, pardons)
+        pardon(record, pardons)
+        reduce_to_latest(record, lead_up=node in case.followed)
         record.events += expectations.odd_versions(record, now + offset)
         if (ahead := store.evidence.clock_ahead(node)) is not None:
             record.series.append(
@@ -102,17 +105,26 @@ def as_of_now(node: str, bundles: list[Bundle], now: float) -> NodeRecord:
     return record
 
 
-def reduce_to_latest(record: NodeRecord) -> None:
-    """States and gauges as last read; counters over the last minutes, or the day where one rise is an alarm."""
+def reduce_to_latest(record: NodeRecord, lead_up: bool = False) -> None:
+    """States and gauges as last read; counters over the last minutes, or the day where one rise is an alarm.
+
+    `lead_up`: states and gauges keep their last minutes too, which tell how long a spell has lasted.
+    """
     newest = _newest(record)
+    recent: dict[int, tuple[list[Point], list[Point]]] = {}  # a list is held, so that its id stays its own
     for series in record.series:
-        kind, last = reading(series.name), series.points[-1]
+        kind, points = reading(series.name), series.points
+        last = points[-1]
         if kind.volatile and kind.alarm:  # it counts from the last reset, whenever that was
             series.points = [(last[0] - 0.001, 0), last]
-        elif kind.kind != "counter":
-            series.points = [last] if last[0] >= newest[series.part, series.name] - 60 else []
-        elif not kind.alarm:
-            series.points = [point for point in series.points if point[0] >= last[0] - STALE]
+        elif kind.kind != "counter" and last[0] < newest[series.part, series.name] - 60:
+            series.points = []
+        elif kind.kind != "counter" and not lead_up:
+            series.points = [last]
+        elif kind.kind != "counter" or not kind.alarm:
+            if id(points) not in recent:
+                recent[id(points)] = points, points[bisect_left(points, (last[0] - STALE,)) :]
+            series.points = recent[id(points)][1]
 
 
 def _newest(record: NodeRecord) -> dict[tuple[str, str], float]:

@@ -15,6 +15,7 @@ from harbor_slurm.store.node_states import Judged, NodeStates
 from harbor_slurm.store.store import Store
 
 AT_ONCE = 16
+JUDGED_AFRESH = 64
 STATES: tuple[State, ...] = get_args(State)
 _LABELS = ("serial", "uuid")
 
@@ -73,7 +74,7 @@ def refresh(store: Store, judge: Judge, seconds: float) -> None:
 
 
 def fleet(store: Store, now: float) -> list[Glance]:
-    lately, drained = health.faults_under_jobs(store), store.audit.drained_nodes()
+    lately, drained = health.faults_under_jobs(store, now), store.audit.drained_nodes()
     planned = {node for one in store.maintenance.ending_after(now) if one.since <= now for node in one.told.nodes}
     incidents = defaultdict(list)
     for tracked in store.incidents.live():
@@ -90,6 +91,14 @@ def fleet(store: Store, now: float) -> list[Glance]:
                 one.state, one.words = "suspect", f"not verified since: {incident.finding.summary}"
         found.append(one)
     return found
+
+
+def known_to_be_healthy(store: Store, nodes: Sequence[str], now: float) -> set[str]:
+    """Of many nodes, those that need not be judged afresh for a list."""
+    if len(nodes) <= JUDGED_AFRESH:
+        return set()
+    well = {one.node for one in fleet(store, now) if one.state == "healthy" and not one.incidents}
+    return well.intersection(nodes) - NodeStates(store.db).stirred()
 
 
 def _glance(node: str, heard: float | None, judged: Judged | None, now: float) -> Glance:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from harbor_slurm.evidence import places
 from harbor_slurm.evidence.readings import reading
-from harbor_slurm.evidence.records import Series
+from harbor_slurm.evidence.records import Event, Series
 from harbor_slurm.fleet.node_record import NodeRecord
 from harbor_slurm.store.store import Store
 
@@ -25,6 +25,9 @@ class Pardon(Struct):
     def covers(self, part: str) -> bool:
         return self.parts is None or part in self.parts
 
+    def excuses(self, node: str, event: Event) -> bool:
+        return self.since <= (event.last or event.time) <= self.until and self.covers(places.on_node(node, event.part))
+
 
 def pardons_of(store: Store, node: str, now: float) -> list[Pardon]:
     offset = store.evidence.clock_offset(node)
@@ -39,13 +42,7 @@ def pardon(record: NodeRecord, pardons: Sequence[Pardon]) -> None:
     """States and gauges stand, for they tell of the present."""
     if pardons:
         record.events = [
-            event
-            for event in record.events
-            if not any(
-                one.since <= (event.last or event.time) <= one.until
-                and one.covers(places.on_node(record.node, event.part))
-                for one in pardons
-            )
+            event for event in record.events if not any(one.excuses(record.node, event) for one in pardons)
         ]
         record.series = [piece for series in record.series for piece in _pieces(record.node, series, pardons, True)]
         pardon_trends(record, pardons)

@@ -11,16 +11,12 @@ from harbor_slurm.fleet.incident_views import view, watch_list
 from harbor_slurm.fleet.judge import Judge
 from harbor_slurm.fleet.node_case import SILENT
 from harbor_slurm.fleet.offenders import USUAL_PERIOD, offenders
+from harbor_slurm.fleet.overview import known_to_be_healthy
 from harbor_slurm.slurm.demand import Booking, Request
 from harbor_slurm.store.store import Store
 
 JUDGE_FOR = 120
 WATCHED_FOR = 7 * 86_400
-# Warnings of a setting or a passing state. Any other, a site's own too, is of a part on its way to failing.
-NOT_WEAR = frozenset({
-    "clock-off", "driver-out-of-step", "firmware-out-of-step", "gpu-leftover-process", "iommu-in-the-way",
-    "kernel-stall", "step-unkillable", "xid-other",
-})  # fmt: skip
 
 
 @dataclass
@@ -34,8 +30,10 @@ class FromSlurm:
 def summarise(store: Store, judge: Judge, slurm: FromSlurm, since: int, until: int) -> Summary:
     jobs, unjudged = losses.tally(store, judge, since, until, JUDGE_FOR)
     nodes = [node for node in store.layout.nodes() if slurm.nodes is None or node in slurm.nodes]
-    warnings, silent = _look_at(store, judge, nodes)
-    trending = [one for one in warnings if one.signature not in NOT_WEAR]
+    well = known_to_be_healthy(store, nodes, judge.clock())
+    warnings, silent = _look_at(store, judge, [node for node in nodes if node not in well])
+    not_wear = {one.id for one in judge.signatures if not one.wear}
+    trending = [one for one in warnings if one.signature not in not_wear]
 
     entries = store.audit.between(since, float("inf"))
     new = {entry.incident for entry in entries if entry.action in ("opened", "reopened")}

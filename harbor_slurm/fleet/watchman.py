@@ -1,17 +1,22 @@
 """Keeps incidents up with the evidence that arrives, without anyone asking."""
 
+import logging
 import time
 from collections.abc import Sequence
 
 from harbor_slurm.diagnosis.examined import Examined
 from harbor_slurm.diagnosis.incident import HARBOR
+from harbor_slurm.errors import HarborError
 from harbor_slurm.evidence.case import Case
 from harbor_slurm.fleet import lifecycle, overview
 from harbor_slurm.fleet.judge import Judge
+from harbor_slurm.store.node_states import NodeStates
 from harbor_slurm.store.store import Store
 
+log = logging.getLogger(__name__)
 AT_ONCE = 16
 RUNNING_EVERY = 60
+AGAIN_AFTER = 65  # by when a spell that had only begun has lasted
 LIST_EVERY, LONG_LIST = 15, 200  # seconds, for this many running jobs
 QUIET_FOR = 86_400  # then a fault that calls for no drain is over
 
@@ -21,7 +26,8 @@ class Watchman:
         self._store, self._judge, self._clock = store, judge, judge.clock
         self._looked: dict[int, float] = {}  # at each running attempt
         self._widths: dict[int, int] = {}  # and its number of nodes
-        self._listed = 0.0
+        self._listed, self._states = 0.0, NodeStates(store.db)
+        self._again: dict[str, float] = {}  # nodes on which something stirred
 
     @property
     def running_jobs(self) -> int:
@@ -29,19 +35,33 @@ class Watchman:
 
     def sweep(self, seconds: float, stirred_only: bool = False) -> None:
         """The nodes with news: first those on which something stirred, then those that have waited longest."""
-        give_up = time.monotonic() + seconds
-        sql = "select node from nodes where bundled > swept and stirred >= ? order by stirred desc, swept limit ?"
-        while time.monotonic() < give_up and (rows := self._store.db.rows(sql, stirred_only, AT_ONCE)):
-            self.look_at([node for (node,) in rows])
+        give_up, now = time.monotonic() + seconds, self._clock()
+        due = [node for node, at in list(self._again.items()) if at <= now and self._again.pop(node, 0)]
+        self._states.look_again(due)
+        while time.monotonic() < give_up and (rows := self._states.with_news(stirred_only, AT_ONCE)):
+            self._again |= {node: now + AGAIN_AFTER for node, stirred in rows if stirred}
+            # What planned work does to one node is no sign of anything that it shares with another.
+            planned = [node for node, _ in rows if self._store.maintenance.covers(node, now)]
+            for nodes in filter(None, (planned, [node for node, _ in rows if node not in planned])):
+                self._look_at_each(nodes)
+
+    def _look_at_each(self, nodes: Sequence[str]) -> None:
+        try:
+            self.look_at(nodes)
+        except HarborError:
+            raise
+        except Exception:
+            if len(nodes) == 1:
+                log.exception("%s could not be judged", nodes[0])
+            for node in nodes if len(nodes) > 1 else ():
+                self._look_at_each([node])
 
     def backlog(self) -> int:
-        return int(self._store.db.one("select count(*) from nodes where bundled > swept")[0])
+        return self._states.count_with_news()
 
     def look_at(self, nodes: Sequence[str]) -> Examined:
         store, judge = self._store, self._judge
-        store.db.change_many(
-            "update nodes set swept = bundled, stirred = 0 where node = ?", [(node,) for node in nodes]
-        )
+        self._states.looked_at(nodes)
         judge.follow_the_sites_files()
         known = store.audit.latest()
         examined = judge.examine(judge.nodes(nodes))

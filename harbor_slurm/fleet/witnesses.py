@@ -28,6 +28,8 @@ def add_witnesses(
         wanted |= dict.fromkeys(others[first : first + MOST], (since - AROUND, min(until, since + LONGEST) + AROUND))
     expectations = Expectations(store, rules)
     for node, (since, until) in wanted.items():
+        if any(began <= until and since <= ended for began, ended in store.maintenance.times_of(node)):
+            continue  # what it shows may be the work that is done on it
         offset = store.evidence.clock_offset(node)
         since, until = since + offset, until + offset
         if bundles := store.evidence.bundles(node, since, until):

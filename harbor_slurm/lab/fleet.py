@@ -161,6 +161,9 @@ class SimulatedFleet:
     def deliver(self, sent: bundle.Bundle) -> None:
         self.store.intake.add_bundle(bundle.encode(sent), self.now)
 
+    def beat(self, name: str) -> None:
+        self.store.intake.add_heartbeat(bundle.encode(self._observers[name].bundle()), self.now)
+
     def report(self, query: JobQuery, uid: int = 0) -> str:
         return str(self.service.handle("jobs", uid, msgspec.json.encode(query))["text"])
 

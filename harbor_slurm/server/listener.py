@@ -13,10 +13,10 @@ from harbor_slurm.evidence import bundle
 BACKLOG = 4096
 CONNECTIONS = 900  # each costs a little at every turn of waitress's loop; one that waits in the queue costs nothing
 OPEN_FILES = 32_768
-UPLOADS_AT_ONCE = 8
+UPLOADS_AT_ONCE = 24  # which share a flush to disk
 BUSY_FROM = 50  # waiting uploads
 LIMITS: dict[str, Any] = {
-    "threads": 16,
+    "threads": UPLOADS_AT_ONCE + 16,
     "backlog": BACKLOG,
     "connection_limit": CONNECTIONS,
     "asyncore_use_poll": True,

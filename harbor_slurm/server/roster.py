@@ -3,7 +3,6 @@
 import logging
 import select
 import socket
-import sqlite3
 import threading
 import time
 from collections.abc import Callable
@@ -84,7 +83,7 @@ class Roster:
     def _wait_for_news(self) -> None:
         """A new incident may be planned work, and that should be known before its alert leaves."""
         audit = self._service.store.audit
-        with suppress(sqlite3.Error):
+        with suppress(HarborError):
             known = audit.latest()
             for _ in range(POLL_EVERY // POLL_AT_MOST_EVERY - 1):
                 time.sleep(POLL_AT_MOST_EVERY)

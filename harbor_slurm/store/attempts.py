@@ -35,10 +35,10 @@ class Attempts:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def put(self, attempts: Iterable[Attempt]) -> None:
+    def put(self, attempts: Iterable[Attempt], judged_by: str = "") -> None:
         with self._db.writing():
             for attempt in attempts:
-                self._put(attempt)
+                self._put(attempt, judged_by)
 
     def put_history(self, attempts: Iterable[Attempt]) -> None:
         """These may lack their steps, so they replace no record."""

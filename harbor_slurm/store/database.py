@@ -3,7 +3,6 @@
 import os
 import sqlite3
 import threading
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -35,7 +34,8 @@ class Database:
         self._path = path
         self._local = threading.local()
         self._writer = threading.RLock()
-        self._waiting: deque[_Errand] = deque()
+        self._waiting: list[_Errand] = []
+        self._company, self._led = threading.Condition(), False
         try:
             if path:
                 os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
@@ -67,10 +67,18 @@ class Database:
         return db
 
     def rows(self, sql: str, *values: Any) -> list[Any]:
-        return self._db.conn.execute(sql, values).fetchall()
+        try:
+            return self._db.conn.execute(sql, values).fetchall()
+        except sqlite3.DatabaseError:
+            with _usable("read"):
+                raise
 
     def one(self, sql: str, *values: Any) -> Any:
-        return self._db.conn.execute(sql, values).fetchone()
+        try:
+            return self._db.conn.execute(sql, values).fetchone()
+        except sqlite3.DatabaseError:
+            with _usable("read"):
+                raise
 
     def at_once(self, shape: type[T], item: str, source: str, *values: Any) -> T:
         """As one row: sqlite3 gives up the GIL at each, and beside a busy thread it is slow to get it back."""
@@ -79,22 +87,49 @@ class Database:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        with _writable(), self._writer, self._db.atomic():
-            yield
+        """It takes the lock at once, so that no other process changes what it reads."""
+        with _usable("written"), self._writer:
+            connection = self._db.conn
+            inner = connection.in_transaction
+            connection.execute("savepoint inner" if inner else "begin immediate")
+            try:
+                yield
+                connection.execute("release inner" if inner else "commit")
+            except BaseException:
+                for undo in ("rollback to inner", "release inner") if inner else ("rollback",):
+                    if connection.in_transaction:  # some errors end it by themselves
+                        connection.execute(undo)
+                raise
 
     def in_company(self, work: Callable[[], T]) -> T:
         """In one transaction with whatever else is waiting, so that many uploads share a flush to disk."""
         if self._db.conn.in_transaction:
             with self.writing():
                 return work()
-        self._waiting.append(ours := _Errand(work))
-        with self._writer:
-            if not ours.done:
-                self._do([self._waiting.popleft() for _ in range(len(self._waiting))])
+        with self._company:
+            self._waiting.append(ours := _Errand(work))
+            self._company.wait_for(lambda: ours.done or not self._led)
+            self._led |= (leads := not ours.done)
+        if leads:
+            self._lead()
         if ours.error:
             raise ours.error
         result: T = ours.result
         return result
+
+    def _lead(self) -> None:
+        errands: list[_Errand] = []
+        try:
+            with self._writer:
+                with self._company:
+                    errands, self._waiting = self._waiting, []
+                self._do(errands)
+        finally:
+            with self._company:
+                for errand in errands:
+                    errand.done = True
+                self._led = False
+                self._company.notify_all()
 
     def _do(self, errands: list[_Errand]) -> None:
         try:
@@ -110,9 +145,6 @@ class Database:
         except Exception as error:
             for errand in errands:
                 errand.error = errand.error or error
-        finally:
-            for errand in errands:
-                errand.done = True
 
     def change(self, sql: str, *values: Any) -> sqlite3.Cursor:
         if (connection := self._db.conn).in_transaction:
@@ -132,7 +164,7 @@ class Database:
     def shrink(self) -> None:
         """Gives free pages back to the file system."""
         for _ in range(0, self.one("pragma freelist_count")[0], SHRINK_BY):
-            with self._writer, _writable():
+            with self._writer, _usable("written"):
                 self._db.conn.executescript(f"pragma incremental_vacuum({SHRINK_BY})")
 
     def fact(self, key: str) -> float | None:
@@ -144,8 +176,10 @@ class Database:
 
 
 @contextmanager
-def _writable() -> Iterator[None]:
+def _usable(how: str) -> Iterator[None]:
     try:
         yield
-    except sqlite3.OperationalError as error:
-        raise Unreachable(f"the store cannot be written: {error}") from None
+    except sqlite3.DatabaseError as error:
+        if type(error) not in (sqlite3.OperationalError, sqlite3.DatabaseError):  # not the disk's doing, but ours
+            raise
+        raise Unreachable(f"the store cannot be {how}: {error}") from None

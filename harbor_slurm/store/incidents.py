@@ -156,4 +156,7 @@ class Incidents:
             )
             for rows in by_suspect.values()
         ]
-        return sorted(items, key=lambda item: -item.count)
+        users = [len({uid for _, uid, _, _ in rows}) for rows in by_suspect.values()]
+        # One person's program that prints the same error everywhere says nothing of the nodes.
+        told = [item for item, count in zip(items, users, strict=True) if item.finding.basis != "job" or count > 1]
+        return sorted(told, key=lambda item: -item.count)

@@ -1,5 +1,6 @@
 """Takes in what nodes send, and learns from it what the store keeps about them."""
 
+import threading
 from dataclasses import dataclass
 
 import msgspec
@@ -18,6 +19,7 @@ from harbor_slurm.store.trends import Trends
 
 SLACK = 15  # how far outside a job's time a reading can still matter to it
 SWEEP_EVERY = 300
+_opening = threading.Lock()  # more threads would open them no sooner, and would crowd out a report's
 
 
 @dataclass
@@ -33,7 +35,8 @@ class Intake:
 
     def add_bundle(self, data: bytes, now: float) -> bool:
         """Returns False if these very bytes were stored before."""
-        arrival = _arrival(data)
+        with _opening:
+            arrival = _arrival(data)
         bundle = arrival.bundle
 
         def add() -> bool:
@@ -46,7 +49,7 @@ class Intake:
                 self._runs.add_progress(bundle.node, told)
                 self._attempts.reopen_job(told.job)
             # What a follower sends every few seconds is whole in the merged record.
-            return bool(bundle.progress and not (bundle.outputs or bundle.parts)) or self._insert(arrival)
+            return bool(bundle.progress and not (bundle.outputs or bundle.parts)) or self._insert(arrival, now)
 
         return self._db.in_company(add)
 
@@ -61,7 +64,7 @@ class Intake:
             if old and continues and old.monotonic >= bundle.monotonic:
                 return
             if old_data and not continues:  # its last minutes may exist nowhere else
-                self._insert(_arrival(old_data))
+                self._insert(_arrival(old_data), now or bundle.made)
             self._heartbeats.write(bundle, data, now)
             first = bundle.span()[0]
             self._index(bundle, max(old.made, first) if old and continues else first, self._learn_bests(bundle))
@@ -89,14 +92,14 @@ class Intake:
     def _write(self, held: Held) -> None:
         self.add_heartbeat(held.data, held.heard)
 
-    def _insert(self, arrival: Arrival) -> bool:
+    def _insert(self, arrival: Arrival, now: float) -> bool:
         if self._bundles.knows(arrival):
             return False
         bundle, (first, last) = arrival.bundle, arrival.span
-        stirred, improved = self._learn(arrival)
+        stirred, improved = self._learn(arrival, now)
         self._bundles.add(arrival, stirred)
         if bundle.parts:  # a job's own diagnosis covers its hooks' snapshots, so those can wait
-            sql = """update nodes set bundled = max(?1, swept + 0.001), stirred = stirred or ?5
+            sql = """update nodes set bundled = max(?1, swept + 0.001), stirred = max(stirred, 2 * ?5)
                 where node = ?2 and (?3 or abs(swept - ?1) > ?4)"""
             self._db.change(sql, last, bundle.node, bool(bundle.events or not bundle.marks), SWEEP_EVERY, stirred)
         for read in bundle.outputs:
@@ -105,7 +108,7 @@ class Intake:
         self._index(bundle, first if stirred else max(first, self._heartbeats.told_until(bundle)), improved)
         return True
 
-    def _learn(self, arrival: Arrival) -> tuple[bool, bool]:
+    def _learn(self, arrival: Arrival, now: float) -> tuple[bool, bool]:
         """Returns whether anything stirred, and whether a device did better than before.
 
         A bundle that reads like the one before teaches little, so only one an hour of those is studied.
@@ -119,13 +122,13 @@ class Intake:
         if entry and stirred and not entry.stirred:  # for the last time at which all was as it had been
             for calm in self._bundles.read([entry]):
                 self._learn_bests(calm)
-                self._trends.learn(calm)
+                self._trends.learn(calm, now)
         shows_more = not before or sketch.peaks != before.peaks or not sketch.states.keys() <= before.states.keys()
         studied = stirred or shows_more or not entry or entry.last // HOUR != last // HOUR
         if studied or bundle.marks:
-            self._trends.learn(bundle)
-        later = "select 1 from bundles where node = ? and last > ? and worked >= 0"
-        if studied and bundle.parts and not self._db.one(later, bundle.node, last):
+            self._trends.learn(bundle, now)
+        later = "select 1 from bundles where node = ? and last > ? and last < ? and worked >= 0"
+        if studied and bundle.parts and not self._db.one(later, bundle.node, last, now + DAY):
             self._layout.learn(bundle)
         return stirred, studied and self._learn_bests(bundle)
 

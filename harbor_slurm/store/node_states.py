@@ -47,6 +47,25 @@ class NodeStates:
     def unwell(self) -> list[tuple[str, str]]:
         return self._db.rows("select node, state from node_states where state != 'healthy'")
 
+    def with_news(self, stirred_only: bool, limit: int) -> list[tuple[str, bool]]:
+        """Each with whether something has stirred. Those come first, then the ones that have waited longest."""
+        due = "bundled > swept and stirred >= ? order by stirred desc, swept limit ?"
+        return self._db.rows(f"select node, stirred > 1 from nodes where {due}", stirred_only, limit)
+
+    def count_with_news(self) -> int:
+        return int(self._db.one("select count(*) from nodes where bundled > swept")[0])
+
+    def looked_at(self, nodes: Sequence[str]) -> None:
+        self._db.change_many("update nodes set swept = bundled, stirred = 0 where node = ?", [(one,) for one in nodes])
+
+    def look_again(self, nodes: Sequence[str]) -> None:
+        sql = "update nodes set bundled = max(bundled, swept + 0.001), stirred = max(stirred, 1) where node = ?"
+        self._db.change_many(sql, [(one,) for one in nodes])
+
+    def stirred(self) -> set[str]:
+        """Since they were last judged."""
+        return self._db.at_once(set[str], "node", "nodes where stirred > 1")
+
     def knows(self, node: str) -> bool:
         return bool(
             self._db.one("select 1 from nodes where node = ?1 union select 1 from node_states where node = ?1", node)

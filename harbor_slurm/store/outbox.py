@@ -2,8 +2,7 @@
 
 A message is waiting while it has a `due` time. After that it has a `sent` time, or was given up."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from harbor_slurm.store.database import Database
@@ -27,13 +26,6 @@ class Row(NamedTuple):
 class Outbox:
     def __init__(self, db: Database) -> None:
         self._db = db
-
-    @contextmanager
-    def alone(self) -> Iterator[None]:
-        """A transaction that begins with a write, so that no other process changes what it then reads."""
-        with self._db.writing():
-            self._db.change("delete from outbox where 0")
-            yield
 
     def last_entry(self, before: float = float("inf")) -> int:
         """Of the audit log."""
@@ -69,7 +61,7 @@ class Outbox:
 
     def claim(self, team: str, channel: str, now: float, lease: float) -> Row | None:
         """The next that is due. If its sender dies, it is due again after the lease."""
-        with self.alone():
+        with self._db.writing():
             sql = f"select {_COLUMNS} from outbox where team = ? and channel = ? and due <= ? order by due, id limit 1"
             if row := self._db.one(sql, team, channel, now):
                 self._db.change("update outbox set due = ? where id = ?", now + lease, row[0])

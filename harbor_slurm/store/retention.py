@@ -30,6 +30,13 @@ class Retention:
         self._thin(now - WHOLE_FOR)
         self._drop_jobs(last_job)
         db.change("delete from baselines where seen < ?", last_job)
+        db.change("delete from drains where at < ?", last_job)
+        db.change(
+            "update maintenance_nodes set before = null where before is not null and maintenance in "
+            "(select id from maintenance where until < ?)",
+            horizon,
+        )
+        db.change("delete from bundles where first > ?1 and last > ?1", now + 30 * DAY)  # dated by a wrong clock
         db.change("delete from nodes where heard < ?", last_job)
         for table in ("trends", "depends", "versions"):
             db.change(f"delete from {table} where node not in (select node from nodes where heard >= ?)", horizon)

@@ -142,6 +142,7 @@ def _large_fleets(db: Database) -> None:
     db.table("heartbeats").create({"node": str, "made": float, "data": bytes}, pk="node")
     db.execute("insert into heartbeats select node, beat_at, heartbeat from nodes where heartbeat is not null")
     db.execute("update nodes set heartbeat = null")
+    # 2: something has stirred since it was judged; 1: it is due a second look for that.
     db.execute("alter table nodes add column stirred integer not null default 1")
 
     _tally(db, "baselines", "peer_counts", ("name", "likeness", "place", "best"), only="present")

@@ -25,7 +25,7 @@ class Trends:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def learn(self, bundle: Bundle) -> None:
+    def learn(self, bundle: Bundle, now: float) -> None:
         """Learning a bundle twice, or late, changes nothing."""
         series = [
             Series(table.part, name, table.source, bundle.boot, column)
@@ -36,7 +36,8 @@ class Trends:
             tracks = self._load(bundle.node)
             _add(tracks, {part.id: part for part in bundle.parts}, series)
             since = min(one.points[0][0] for one in series) - 2 * HOUR  # what is older has been thinned
-            thinned = {key: kept for key, points in tracks.items() if (kept := _thin(points, since, bundle.made))}
+            now = min(bundle.made, now + HOUR)  # a clock that is far ahead must not age them all
+            thinned = {key: kept for key, points in tracks.items() if (kept := _thin(points, since, now))}
             self._db.change(
                 "insert or replace into trends values (?, ?)",
                 bundle.node,

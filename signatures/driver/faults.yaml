@@ -119,6 +119,7 @@
   tag: other-xid
   role: echo
   effect: warns
+  wear: false
   layer: driver
   owner: provider
   says: "{device} logged Xid {code}"

@@ -5,6 +5,7 @@
   tag: version
   role: echo
   effect: warns
+  wear: false
   layer: driver
   owner: provider
   says: "{node} runs driver {version} where {peers} like nodes run {usual}"
@@ -25,6 +26,7 @@
   tag: version
   role: echo
   effect: warns
+  wear: false
   says_lifted: "{count} devices of {node} run other firmware than their peers, such as {version} against {usual}"
   layer: driver
   owner: provider

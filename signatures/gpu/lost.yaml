@@ -71,6 +71,7 @@
   tag: leftover
   role: echo
   effect: warns
+  wear: false
   layer: gpu
   owner: provider
   says: "{device} is held by {value} process(es) of no running job"

@@ -102,6 +102,7 @@
   tag: lockup
   role: echo
   effect: warns
+  wear: false
   layer: host
   owner: provider
   says: a task on {node} was stuck in the kernel

@@ -74,6 +74,7 @@
   tag: clock
   role: echo
   effect: warns
+  wear: false
   layer: host
   owner: provider
   says: the clock of {node} differs from the server's by {value}

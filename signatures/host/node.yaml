@@ -51,6 +51,7 @@
   tag: unkillable
   role: suspicion
   effect: warns
+  wear: false
   layer: host
   owner: provider
   says: a process of the job could not be killed on {node}; a hung mount or driver holds it

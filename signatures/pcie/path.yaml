@@ -143,6 +143,7 @@
   tag: detour
   role: echo
   effect: warns
+  wear: false
   says_lifted: the IOMMU of {node} translates the traffic of {count} GPUs, which can slow or break GPUDirect
   layer: pcie
   owner: provider

@@ -78,6 +78,7 @@ def redacted(case: Case, aliases: Aliases, signatures: Sequence[Signature]) -> C
     return only(
         case,
         "failed ended_as links series expected at_its_word as_of slowed_nodes stall trends witnesses screened "
+        "followed "
         "clock_offsets",
         job=job and only(job, "id state nodes raw_id start end gpus exit_code signal", name=REDACTED, user=REDACTED),
         parts=list(map(_part, case.parts)),

@@ -64,7 +64,7 @@ class Alerter:
 
     def _take_notes(self, now: float) -> None:
         db = self._store.db
-        with self._outbox.alone():
+        with self._store.db.writing():
             cursor = db.fact(_CURSOR)
             if self._destinations.all:
                 entries = self._store.audit.after(
@@ -77,7 +77,7 @@ class Alerter:
             db.set_fact(_CURSOR, self._outbox.last_entry())
 
     def _make_messages(self, now: float) -> None:
-        with self._outbox.alone():
+        with self._store.db.writing():
             gathering = Gathering(self._store, now)
             ripe, by_subject = gathering.ripe(), defaultdict(list)
             for one in ripe:

@@ -56,7 +56,7 @@ class Alertmanagers:
                 since = epoch(tracked.incident.opened)
                 current.append(alertmanager.firing(alerts.labels(tracked.incident, to.team), told, since, now))
                 nodes[tracked.incident.id] = finding.node
-        with self._outbox.alone():
+        with self._store.db.writing():
             last = self._outbox.latest(*to)
             if not self._is_stale(last, now):
                 return

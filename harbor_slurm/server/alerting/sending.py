@@ -61,7 +61,7 @@ class Senders:
             self._failed(to, row, message, error)
             return False
         shortfall = f"the mail server refused {', '.join(map(str, refused))}" if refused else None
-        with self._outbox.alone():
+        with self._store.db.writing():
             self._outbox.conclude(row, None, self._clock(), shortfall)
             if later := [one.address for one in refused if one.is_temporary]:
                 self._outbox.add(*to, self._clock(), msgspec.json.encode(replace(message, only=later)))
@@ -71,7 +71,7 @@ class Senders:
     def _failed(self, to: Destination, row: Row, message: Message, error: Exception) -> None:
         now, why = self._clock(), safe(error) if isinstance(error, HarborError) else type(error).__name__
         retry = now + min(FIRST_RETRY * 2 ** min(row.tries, 10), LONGEST_RETRY)
-        with self._outbox.alone():
+        with self._store.db.writing():
             self._outbox.conclude(row, retry if now - row.made < GIVE_UP_AFTER else None, None, why)
             if not row.tries:
                 self._record("alert-failed", message, f"by {to}: {why}")

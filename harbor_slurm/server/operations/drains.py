@@ -43,7 +43,12 @@ def grounds(service: Service, caller: Caller, body: bytes) -> dict[str, Any]:
 def approved(service: Service, caller: Caller, body: bytes) -> list[str]:
     caller.must_be_admin("drain a node")
     service.catch_up()
-    return drains.approved_nodes(service.store, service.settings.standing_approval)
+    return _approved(service)
+
+
+def _approved(service: Service) -> list[str]:
+    approval = service.settings.standing_approval
+    return drains.approved_nodes(service.store, approval, service.judge.signatures, service.clock())
 
 
 def resume_grounds(service: Service, caller: Caller, body: bytes) -> dict[str, Any]:
@@ -69,10 +74,8 @@ def _why_unfit(service: Service, node: str) -> str | None:
 
 def intent(service: Service, caller: Caller, body: bytes) -> int:
     caller.must_be_admin("drain or resume a node")
-    wanted, approval = parse(body, DrainIntent), service.settings.standing_approval
-    if wanted.action == "approved" and (
-        wanted.force or wanted.node not in drains.approved_nodes(service.store, approval)
-    ):
+    wanted = parse(body, DrainIntent)
+    if wanted.action == "approved" and (wanted.force or wanted.node not in _approved(service)):
         raise Refused(f"no standing approval covers {wanted.node}")
     if wanted.action == "resume" and not wanted.force and (why := _why_unfit(service, wanted.node)):
         raise drains.unfit(wanted.node, why)

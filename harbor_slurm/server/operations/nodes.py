@@ -1,6 +1,7 @@
 """`harbor nodes`, `harbor check` and `harbor accept`."""
 
 from harbor_slurm import hostlist
+from harbor_slurm.diagnosis.health import NodeHealth
 from harbor_slurm.errors import BadInput
 from harbor_slurm.evidence import bundle
 from harbor_slurm.fleet.acceptance import accept
@@ -8,6 +9,7 @@ from harbor_slurm.fleet.access import Caller
 from harbor_slurm.fleet.background import Background, background
 from harbor_slurm.fleet.health import health
 from harbor_slurm.fleet.incident_views import nodes_to_avoid
+from harbor_slurm.fleet.overview import known_to_be_healthy
 from harbor_slurm.reporting import nodes
 from harbor_slurm.server.operations import as_json, parse
 from harbor_slurm.server.service import Service
@@ -26,7 +28,10 @@ def report(service: Service, caller: Caller, body: bytes) -> dict[str, str]:
     if query.exclude_list:
         avoid = hostlist.compress(node for node in nodes_to_avoid(service.store) if node in (query.nodes or [node]))
         return {"text": as_json({"schema": 1, "exclude": avoid}) if query.json else avoid + "\n"}
-    found = health(service.store, service.judge, list(dict.fromkeys(query.nodes)) or known, caller)
+    wanted = list(dict.fromkeys(query.nodes)) or known
+    well = set() if query.json else known_to_be_healthy(service.store, wanted, service.clock())
+    found = health(service.store, service.judge, [node for node in wanted if node not in well], caller)
+    found += [NodeHealth(node=node, state="healthy", heard=None) for node in sorted(well)]
     if query.json:
         return {"text": as_json(found)}
     return {"text": nodes.one(found[0], query.display) if len(query.nodes) == 1 else nodes.fleet(found, query.display)}

@@ -1,0 +1,102 @@
+"""What keeps the server's work, and its calls to Slurm, within bounds."""
+
+import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks.scale import traffic
+from harbor_slurm.diagnosis.bounds import Bounds
+from harbor_slurm.diagnosis.conditions import PartEvidence, evaluate
+from harbor_slurm.errors import Unreachable
+from harbor_slurm.evidence.case import Expected
+from harbor_slurm.evidence.records import Series
+from harbor_slurm.fleet.allowance import Allowance
+from harbor_slurm.fleet.library import as_shipped
+from harbor_slurm.lab.fleet import SimulatedFleet
+from harbor_slurm.server import listener
+from tests.lab.waiting import until
+
+
+def test_an_allowance_gives_its_reserve_and_then_its_rate():
+    now, turns = [0.0], []
+    allowance = Allowance(2, 3, lambda: now[0])
+    assert [allowance.take_one() for _ in range(4)] == [True, True, True, False]
+    now[0] += 1
+    assert [allowance.take_one() for _ in range(3)] == [True, True, False]
+    for seconds in (0, 0, 1):
+        now[0] += seconds
+        allowance.work(lambda: turns.append(sum(range(10**5))))
+    assert len(turns) == 2
+
+
+def test_questions_past_the_allowance_share_the_next_poll(tmp_path):
+    fleet, asked = SimulatedFleet(tmp_path, [], ago=0), []
+    correlator = fleet.service.correlator
+    correlator.lookups = Allowance(0, 1)
+    fleet.accounting.attempts_of = lambda ids, timeout: asked.append(list(ids)) or []
+    correlator.look_up([1], 1)
+    with ThreadPoolExecutor() as pool:
+        waiting = [pool.submit(correlator.look_up, [number], 60) for number in (2, 3, 4)]
+        until(lambda: len(correlator.wanted) == 3)
+        correlator.poll()
+    assert asked == [[1], [2, 3, 4]] and [one.exception() for one in waiting] == [None] * 3
+    with pytest.raises(Unreachable, match="too busy"):
+        correlator.look_up([5], 0.01)
+
+
+def test_a_question_overtakes_a_queue_of_uploads_and_a_slow_sender_holds_up_none():
+    disk, served = threading.Event(), []
+
+    def app(request, respond):
+        if request["PATH_INFO"] == "/v1/bundle":
+            disk.wait()
+        served.append(request["PATH_INFO"])
+        respond("200 OK", [])
+        return [b"done"]
+
+    def send(path, length=0):
+        connection = socket.create_connection(door.getsockname(), 60)
+        connection.sendall(f"POST {path} HTTP/1.0\r\nContent-Length: {length}\r\n\r\n".encode())
+        return connection
+
+    def answer(connection):
+        with connection, connection.makefile("rb") as reply:
+            return reply.read()[-4:]
+
+    server = listener.plain(app, door := socket.create_server(("127.0.0.1", 0), backlog=listener.BACKLOG))
+    threading.Thread(target=server.run, daemon=True).start()
+    slow, uploads = [send("/v1/bundle", 9) for _ in range(30)], [send("/v1/bundle") for _ in range(120)]
+    until(server.is_busy)
+    assert answer(send("/v1/jobs")) == b"done" and served == ["/v1/jobs"]
+    disk.set()
+    assert {answer(one) for one in uploads} == {b"done"} and not server.is_busy()
+    for one in slow:
+        one.sendall(b"123456789")
+    assert {answer(one) for one in slow} == {b"done"}
+    server.trigger.pull_trigger(lambda: server.asyncore.close_all(server._map))
+    server.task_dispatcher.shutdown()
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(st.data())
+def test_what_the_bounds_rule_out_does_not_hold(data):
+    signature = data.draw(st.sampled_from([one for one in as_shipped() if any(it.reading for it in one.conditions)]))
+    limits = [one.limit for one in signature.conditions if isinstance(one.limit, float | int)]
+    values = st.sampled_from([0, 1, 4, 16, 500, 1e7, *limits, *(limit + 1 for limit in limits)])
+    seen = PartEvidence()
+    named = {name for one in signature.conditions for name in (one.reading, one.limit) if isinstance(name, str)}
+    for name in sorted(named):
+        points = [(60.0 * i, value) for i, value in enumerate(data.draw(st.lists(values, max_size=4)))]
+        seen.series[name].append(Series("part", name, "source", "boot", points))
+        seen.expected[name] = Expected("part", name, data.draw(values), "past")
+    assert Bounds().may_hold(signature.when, seen) or not evaluate(signature.when, seen).truth
+
+
+@pytest.mark.real_peer
+def test_the_real_server_stores_all_of_a_small_fleets_burst(tmp_path):
+    figures = traffic.measure(tmp_path, 6, warm_up=0, seconds=1)
+    assert (figures["lost"], figures["incidents"]) == (0, 0)

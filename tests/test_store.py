@@ -1,0 +1,172 @@
+"""What keeps a large fleet's store small and quick must lose nothing that matters. The nodes are simulated."""
+
+import math
+import threading
+import time
+import zlib
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from benchmarks.scale.nodes import Job, Node, altered
+from benchmarks.scale.slurm import attempt_of
+from harbor_slurm.evidence import bundle as wire
+from harbor_slurm.evidence.bundle import Bundle
+from harbor_slurm.evidence.records import Event
+from harbor_slurm.fleet.judge import Judge
+from harbor_slurm.fleet.watchman import Watchman
+from harbor_slurm.store.baselines import Baseline
+from harbor_slurm.store.store import Store, path_in
+from tests.lab.waiting import until
+
+HOUR, DAY = 3600, 86_400
+START = 1_790_000_000 // DAY * DAY
+JOB = Job(1, START, START + DAY, [])
+
+
+@pytest.fixture
+def store():
+    return Store(None)
+
+
+def beats(node, store, *times):
+    for at in times:
+        store.intake.hear(node.heartbeat(START + at, JOB), START + at)
+
+
+def on_disk(store):
+    return wire.heading(store.heartbeats.written("gpu0000")).made - START
+
+
+def test_a_heartbeat_is_evidence_at_once_and_is_written_when_its_node_falls_silent(store):
+    beats(Node(0, START), store, 20, 40, 60)
+    assert store.evidence.bundles("gpu0000", 0, math.inf)[-1].made == START + 60 and on_disk(store) == 20
+    store.intake.settle(START + 61)
+    assert store.evidence.last_heard("gpu0000") == START + 60 and on_disk(store) == 20
+    store.intake.settle(START + 95)
+    assert on_disk(store) == 60
+
+
+def test_the_last_heartbeat_outlives_its_recorder_and_the_server(store):
+    beats(Node(0, START), store, 20, 40)
+    beats(Node(0, START + 45), store, 50, 70)
+    assert [one.made - START for one in store.evidence.sealed_since("gpu0000", 0)] == [40]
+    store.intake.close()
+    assert on_disk(store) == 70
+
+
+def test_a_heartbeat_with_an_event_or_a_changed_clock_is_written_at_once(store):
+    beats(node := Node(0, START), store, 20, 40)
+    told = wire.decode(node.heartbeat(START + 60, JOB))
+    told.events = [Event("", "kernel.xid", START + 59)]
+    store.intake.hear(wire.encode(told), START + 60)
+    assert on_disk(store) == 60
+    for at in (80, 100, 120):
+        store.intake.hear(node.heartbeat(START + at + 200, JOB), START + at)
+    assert store.evidence.clock_offset("gpu0000") == 200 and on_disk(store) == 300
+
+
+def test_a_held_heartbeat_reopens_a_job_that_has_just_ended(store):
+    job = Job(1, START, START + 30, ["gpu0000"])
+    beats(node := Node(0, START), store, 20)
+    store.attempts.put([attempt_of(job, job.end)], "an edition")
+    for at, judged_by in ((40, ""), (60, ""), (80, "an edition")):
+        store.db.change("update attempts set judged_by = 'an edition'")
+        beats(node, store, at)
+        store.intake.settle(START + at)
+        assert store.attempts.of_family(1)[0].judged_by == judged_by
+
+
+def test_a_bundle_comes_back_whole_with_a_later_releases_fields(store):
+    sent = list(Node(0, START - 60).run(JOB, START + 900))
+    later = wire.HEADER + zlib.compress(wire.inflate(sent[-1])[:-1] + b',"novelty":[1,2]}')
+    for data in (*sent[:-1], later):
+        assert store.intake.add_bundle(data, START) and not store.intake.add_bundle(data, START)
+    assert store.evidence.bundles("gpu0000", 0, math.inf) == [wire.decode(data) for data in sent]
+    assert store.db.one("select sum(length(data)) from bundles")[0] < sum(map(len, sent)) / 2
+
+
+def test_uploads_share_a_transaction_and_one_that_fails_undoes_no_other(tmp_path):
+    db, held, begun = Store(path_in(str(tmp_path))).db, threading.Event(), threading.Event()
+
+    def write(key):
+        db.set_fact(key, threading.get_ident())
+        if key == "first":
+            begun.set()
+            held.wait()
+        return 1 / (key != "bad")
+
+    with ThreadPoolExecutor(4) as pool:
+        done = {"first": pool.submit(db.in_company, lambda: write("first"))}
+        begun.wait()
+        done |= {key: pool.submit(db.in_company, lambda key=key: write(key)) for key in ("a", "bad", "b")}
+        until(lambda: len(db._waiting) == 3)
+        held.set()
+    assert isinstance(done.pop("bad").exception(), ZeroDivisionError) and db.fact("bad") is None
+    assert [one.result() for one in done.values()] == [1, 1, 1] and db.fact("a") == db.fact("b")
+
+
+def test_the_count_of_peers_follows_every_change(store):
+    def learn(node, occupant, best, at):
+        store.baselines.learn(node, {("slot", "pcie.width", occupant): Baseline("like", best, at, at)})
+
+    for step in (("a", "1", 16, 1), ("b", "2", 8, 1), ("c", "3", 16, 9), ("b", "2", 16, 2), ("a", "4", 4, 3)):
+        learn(*step)
+    assert Counter({best: count for _, best, count in store.baselines.census("pcie.width", "like")}) == {16: 2, 4: 1}
+    store.db.change("delete from baselines where seen < 4")
+    assert store.baselines.census("pcie.width", "like") == [("slot", 16, 1)]
+
+
+def play(store, node, job):
+    for data in (*node.run(job, job.end), node.seal(job.end + 0.2, "epilog", job.id), node.output(job)):
+        store.intake.add_bundle(data, job.end)
+    store.attempts.put([attempt_of(job, job.end)])
+    return Judge(store, (), lambda: job.end + 600).attempts(store.attempts.of_family(job.id))[0]
+
+
+def kept(store, node):
+    return [round((one.last - START) / 60) for one in store.bundles.entries(node.name, 0, math.inf)]
+
+
+def test_after_a_day_only_the_bundles_that_tell_something_are_kept(store):
+    quiet, failing, braked = nodes = [Node(number, START - 60) for number in range(3)]
+    braked.faults.append(altered("gpu.power_brake", lambda _: 1, START + 3000, START + 3030, gpu=0))
+    jobs = [Job(node.number + 1, START, START + 2 * HOUR - 30, [node.name], node is failing) for node in nodes]
+    before = [play(store, node, job) for node, job in zip(nodes, jobs, strict=True)]
+    whole = kept(store, quiet)
+    store.retention.prune(START + DAY, 30, 365)
+    assert kept(store, quiet) == whole and len(whole) >= 25
+    store.retention.prune(START + DAY + 2 * HOUR, 30, 365)
+    assert len(kept(store, quiet)) <= 5 and {whole[0], whole[-1]} <= set(kept(store, quiet))
+    assert sum(minute >= 104 for minute in kept(store, failing)) >= 4
+    assert sum(40 <= minute <= 65 for minute in kept(store, braked)) >= 3
+    again = [Judge(store, (), lambda: START + 2 * DAY).run(attempt_of(job, job.end), None) for job in jobs]
+    assert [(one.verdict, one.hardware) for one in again] == [(one.verdict, one.hardware) for one in before]
+
+
+def test_a_full_store_drops_routine_data_first_and_never_an_open_incidents(tmp_path, caplog):
+    store = Store(path_in(str(tmp_path)))
+    store.db.rows("pragma synchronous = off")
+    (sound, faulty), now = (Node(number, START - 60) for number in range(2)), START + 2 * DAY
+    faulty.faults.append(altered("pcie.width", lambda _: 4, START + HOUR, gpu=3))
+    for node in (sound, faulty):
+        play(store, node, Job(node.number + 1, START, START + 3 * HOUR, [node.name]))
+    Watchman(store, Judge(store, (), lambda: START + 3 * HOUR)).sweep(math.inf)
+    evidence, size = kept(store, faulty), store.db.bytes_used()
+    store.retention.keep_within(now, size)
+    assert store.db.bytes_used() == size
+
+    store.retention.keep_within(now, size - 1)
+    assert 2 < len(kept(store, sound)) < len(evidence) and store.db.fact("evidence_since") is None
+    store.retention.keep_within(now, 1)
+    assert kept(store, sound) == [] and store.attempts.of_family(1) == [] and "over store_gib" in caplog.text
+    assert kept(store, faulty) == evidence and store.incidents.kept_cases(1)
+    assert len(store.evidence.bundles(faulty.name, 0, math.inf)) == len(evidence) + 1
+    assert store.db.one("pragma freelist_count") == (0,) and store.db.bytes_used() < size
+
+
+def test_a_bundle_dated_far_ahead_is_not_kept_for_ever(store):
+    store.intake.add_bundle(wire.encode(Bundle("n1", "b", time.time() + 400 * DAY, 0)), time.time())
+    store.retention.prune(time.time(), 30, 365)
+    assert store.evidence.bundles("n1", 0, math.inf) == []

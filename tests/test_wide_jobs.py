@@ -1,0 +1,114 @@
+"""A job too wide or too long to be read whole. The nodes are simulated."""
+
+import pytest
+
+from benchmarks.scale.nodes import Job, Node, altered
+from benchmarks.scale.slurm import attempt_of
+from benchmarks.scale.wide_job import play
+from harbor_slurm.evidence import bundle as wire
+from harbor_slurm.evidence.records import Event
+from harbor_slurm.fleet import sampling, screening
+from harbor_slurm.fleet.judge import Judge
+from harbor_slurm.store.store import Store
+
+START, LENGTH = 1_790_000_000, 900
+CHANGE = START + 450
+
+
+@pytest.fixture(autouse=True)
+def narrow_limits(monkeypatch):
+    for name, value in (("IN_FULL", 5), ("ORDINARY", 2), ("BY_TRAITS", 2)):
+        monkeypatch.setattr(screening, name, value)
+    monkeypatch.setattr(sampling, "MOST", 12)
+
+
+def cast(count=14, length=LENGTH, fails=False):
+    nodes = [Node(number, START - 60) for number in range(count)]
+    return Store(None), nodes, Job(1, START, START + length, [node.name for node in nodes], fails)
+
+
+def told(store, job, now=None):
+    now = now or job.end + 60
+    store.attempts.put([attempt_of(job, now)])
+    found = Judge(store, (), lambda: now).run(attempt_of(job, now), None)
+    return found, " / ".join(gap.reason for gap in found.gaps)
+
+
+def record(store, nodes, job, unended=()):
+    for node in nodes:
+        for data in [*node.run(job, job.end), *[node.seal(job.end + 0.2, "epilog", job.id)] * (node not in unended)]:
+            store.intake.add_bundle(data, job.end)
+
+
+def growing(by):
+    """For `altered`: a counter that gains this much at each row."""
+    rows = iter(range(10**6))
+    return lambda value: value + by * next(rows)
+
+
+FAULTS = {
+    "pcie-width-below-rated": lambda: altered("pcie.width", lambda _: 4, CHANGE, gpu=3),
+    "gpu-clock-low": lambda: altered("gpu.sm_clock", lambda _: 1100, CHANGE, gpu=5),
+    "pcie-replay-storm": lambda: altered("pcie.replays", growing(900), CHANGE, gpu=1),
+}
+
+
+@pytest.mark.parametrize("signature", FAULTS)
+def test_the_one_node_that_slowed_a_wide_job_is_found(signature):
+    store, nodes, job = cast()
+    nodes[9].faults.append(FAULTS[signature]())
+    play(store, nodes, job, CHANGE)
+    found, gaps = told(store, job)
+    assert (found.cause.signature, found.cause.node) == (signature, "gpu0009")
+    assert "5 nodes were examined in full, and the other 9 screened" in gaps and found.job.gpus == 112
+
+
+def test_a_healthy_wide_job_is_cleared_but_not_if_too_many_nodes_showed_something():
+    store, nodes, job = cast()
+    record(store, nodes, job)
+    found, _ = told(store, job)
+    assert (found.verdict, found.hardware) == ("clean", "cleared")
+
+    def log(node, code):
+        last = store.evidence.bundles(node.name, 0, job.end)[-2]
+        last.events = [Event(last.tables[0].part, "kernel.xid", job.end - code, {"code": code})]
+        store.intake.add_bundle(wire.encode(last), job.end)
+
+    for node in nodes[:8]:
+        log(node, 43)  # a program's own error
+    found, gaps = told(store, job)
+    assert found.hardware == "unobserved" and "more showed something, and were not examined" in gaps
+    log(nodes[11], 79)
+    job.fails = True
+    assert told(store, job)[0].cause.node == "gpu0011"
+
+
+def test_a_node_that_fell_silent_is_examined():
+    store, nodes, job = cast(fails=True)
+    record(store, nodes, job, unended=[nodes[8]])
+    found, _ = told(store, job)
+    assert found.hardware == "unobserved" and {gap.node for gap in found.gaps} == {None, "gpu0008"}
+
+
+def test_a_wide_job_that_hangs_names_the_node_that_only_a_heartbeat_shows_idle():
+    store, nodes, job = cast(length=10**5)
+    stopped, now = START + 600, START + 760
+    nodes[10].faults.append(altered("gpu.utilization", lambda _: 0, stopped, gpu=2))
+    for node in nodes:
+        node.faults.append(altered("gpu.power", lambda _: 130, stopped - 100))
+        for data in (*node.run(job, stopped - 110), node.seal(stopped - 105)):
+            store.intake.add_bundle(data, now)
+        node.faults.append(altered("net.sent_bytes", lambda _: 0, stopped - 100))
+        node.faults.append(altered("storage.read_bytes", lambda _: 0, stopped - 100))
+        store.intake.hear(node.heartbeat(now, job), now)
+    assert told(store, job, now)[0].hang.node == "gpu0010"
+
+
+def test_a_long_job_is_sampled_around_its_change_of_speed():
+    store, nodes, job = cast(1, 4 * 3600)
+    change = START + 7777
+    nodes[0].faults.append(altered("gpu.sm_clock", lambda _: 1100, change, gpu=5))
+    play(store, nodes, job, change)
+    found, gaps = told(store, job)
+    assert (found.cause.signature, found.cause.device) == ("gpu-clock-low", "gpu5") and "a sample was read" in gaps
+    assert found.cause.at[:16] in ("2026-09-21T16:22", "2026-09-21T16:23")
