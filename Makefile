@@ -10,7 +10,7 @@ demo: .venv/.harbor
 
 test: lab .venv/.dev
 	$(BIN)/python -m compileall -q harbor_slurm
-	$(BIN)/pytest -n 6 --dist loadgroup $(ARGS)
+	PYTHONHASHSEED=0 $(BIN)/pytest -n 6 --dist loadgroup $(ARGS)
 
 lint: lab .venv/.dev
 	$(BIN)/ruff check .

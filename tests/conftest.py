@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import hypothesis
 import pytest
 
 from harbor_slurm.lab import standin as standins
@@ -14,6 +15,11 @@ from tests.lab.waiting import made_once
 
 CHECKOUT = Path(__file__).parent.parent
 gc.set_threshold(50_000)  # as the command does
+pytest_plugins = ["tests.scheduling"]
+hypothesis.settings.register_profile(
+    "repeatable", derandomize=True, deadline=None, suppress_health_check=[hypothesis.HealthCheck.too_slow]
+)
+hypothesis.settings.load_profile("repeatable")
 
 
 @pytest.hookimpl(wrapper=True)

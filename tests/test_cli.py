@@ -26,6 +26,7 @@ def harbor(*words):
     return subprocess.check_output([BIN / "harbor", *words], env={"TZ": "UTC"}, text=True)
 
 
+@pytest.mark.slow
 def test_the_demo_reads_as_it_did():
     """Needs no PATH, so no compiler and no Slurm. HARBOR_REWRITE_GOLDEN=1 accepts a change."""
     text = re.sub(r"\d+\s+[A-Z][a-z]{2}\s+\d\d:\d\d:\d\d", "TIME", harbor("demo"))
@@ -34,6 +35,7 @@ def test_the_demo_reads_as_it_did():
     assert text.split() == GOLDEN.read_text().split() and "SIMULATED" in text.splitlines()[0]
 
 
+@pytest.mark.slow
 def test_the_json_contract():
     found = json.loads(harbor("demo", "--json"))[1]
     assert outline(found) == "COMPLETED asserted faulty pcie-width-below-rated node-14 gpu3"

@@ -149,6 +149,7 @@ def test_a_store_from_a_later_release_or_a_damaged_one_is_refused_untouched(tmp_
     assert damaged.read_text() == "not a database" * 100
 
 
+@pytest.mark.slow
 def test_an_array_of_10000_tasks_is_one_summary(fleet):
     now = int(fleet.now)
     fleet.accounting.attempts = [

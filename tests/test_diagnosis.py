@@ -12,14 +12,10 @@ from harbor_slurm.evidence.attempt import Step
 from harbor_slurm.evidence.case import JOB, Case, Job
 from harbor_slurm.evidence.records import Event, Link, Part
 from harbor_slurm.fleet.library import signatures
-from harbor_slurm.transport.requests import JobQuery
+from tests.lab.mishaps import judged
 from tests.lab.site import outline
 
 OWN_ERROR = "FAILED unconfirmed cleared workload-failed"
-
-
-def judged(fleet, job="1"):
-    return json.loads(fleet.report(JobQuery(ids=[job], json=True)))[-1]
 
 
 def also(found):

@@ -25,18 +25,8 @@ def desk(fleet):
     return Desk(fleet)
 
 
-def narrow(desk, node="n2", gpu=3, width=4):
-    desk.fleet.machines[node].gpus[gpu].width = width
-    desk.fleet.run(10)
-    desk.incidents()
-
-
 def double_bit_error(desk, job=7, node="n2"):
-    def strike():
-        desk.fleet.machines[node].gpus[0].uncorrectable += 1
-        desk.fleet.machines[node].xid(0, 48, "An uncorrectable double bit error (DBE) has been detected on GPU")
-
-    desk.job(job, [node], "FAILED", strike)
+    desk.double_bit_error(job, node)
     return desk.incidents()
 
 
@@ -46,7 +36,7 @@ def swap(one, other):
 
 def test_one_incident_however_many_jobs_and_checks_saw_it(desk):
     assert desk.text() == "No incident is open."
-    narrow(desk)
+    desk.narrow()
     for job in (7, 8):
         desk.job(job, ["n1", "n2"])
         desk.fleet.run(300)
@@ -85,13 +75,13 @@ def test_unconfirmed_failures_with_one_suspect_are_one_watch_item(desk):
 
 
 def test_the_whole_way_and_back(desk):
-    narrow(desk)
+    desk.narrow()
     desk.act("n2")
     failed = desk.verify("n2")
     assert failed["outcome"] == "failed" and "x4 -> x4" in failed["text"]
     with pytest.raises(Refused, match="incident 1 is not verified"):
         desk.act("n2", "resume")
-    narrow(desk, width=16)
+    desk.narrow(width=16)
     passed = desk.verify("n2")
     assert passed["checks"][0]["readings"][0] == {"name": "pcie.width", "before": 4, "after": 16, "expected": 16}
     assert desk.outlines() == [f"verified {NARROW}"] and desk.excluded() == ""
@@ -99,7 +89,7 @@ def test_the_whole_way_and_back(desk):
     desk.job(7, ["n2"])
     assert desk.incidents() == [] and desk.incidents(id=1)[0]["probation"] == 4
 
-    narrow(desk)
+    desk.narrow()
     (again,) = desk.incidents()
     assert (again["id"], again["state"], again["recurrences"]) == (1, "open", 1)
     assert again["fix"] == "Replace the riser or cable of gpu3 on n2."
@@ -107,9 +97,9 @@ def test_the_whole_way_and_back(desk):
 
 
 def test_probation_ends(desk):
-    narrow(desk)
+    desk.narrow()
     desk.act("n2")
-    narrow(desk, width=16)
+    desk.narrow(width=16)
     desk.verify("n2")
     desk.act("n2", "resume")
     for job in range(7, 12):
@@ -132,9 +122,9 @@ def test_a_reboot_that_zeroes_the_counter_proves_nothing(desk):
 
 
 def test_a_failed_burn_in_undoes_an_earlier_pass(desk):
-    narrow(desk)
+    desk.narrow()
     desk.act("n2")
-    narrow(desk, width=16)
+    desk.narrow(width=16)
     desk.verify("n2")
     desk.verify("n2", burn_in=[Measurement(test="gemm", problem="wrong results")], load_began=desk.fleet.now)
     assert desk.outlines() == [f"drained {NARROW}"] and desk.excluded() == "n2"
@@ -163,7 +153,7 @@ def test_an_old_event_never_reopens(desk):
 
 
 def test_a_new_part_is_a_replacement_and_a_recurrence_points_at_the_slot(desk):
-    narrow(desk)
+    desk.narrow()
     desk.act("n2")
     desk.fleet.machines["n2"].gpus[3].uuid = "GPU-11111111-2222-3333-4444-555555555555"
     desk.fleet.machines["n2"].gpus[3].width = 16
@@ -171,7 +161,7 @@ def test_a_new_part_is_a_replacement_and_a_recurrence_points_at_the_slot(desk):
     result = desk.verify("n2")
     assert result["outcome"] == "passed" and result["checks"][0]["replaced_by"].startswith("GPU-11111111")
     desk.act("n2", "resume")
-    narrow(desk)
+    desk.narrow()
     (again,) = desk.incidents()
     assert again["fix"].startswith("The fault stayed with the slot") and desk.actions().count("replaced") == 1
 
@@ -193,8 +183,8 @@ def test_a_bad_gpu_keeps_its_record_in_another_node(desk):
 
 
 def test_a_missing_gpu_or_another_fault_passes_no_node(desk):
-    narrow(desk)
-    narrow(desk, width=16)
+    desk.narrow()
+    desk.narrow(width=16)
     desk.fleet.machines["n2"].gpus[3].lost = "unplugged"
     desk.fleet.boot("n2")
     assert desk.verify("n2")["outcome"] == "failed"
@@ -209,27 +199,27 @@ def test_no_verification_on_an_old_snapshot(desk):
 
 
 def test_a_dismissal_holds_while_the_fault_does(desk):
-    narrow(desk)
+    desk.narrow()
     desk.ask("dismiss", requests.Dismissal(1, "a known riser"))
     desk.job(7, ["n2"])
-    narrow(desk)
+    desk.narrow()
     assert desk.outlines() == [f"dismissed {NARROW}"] and desk.excluded() == ""
     with pytest.raises(Refused, match="dismissed already"):
         desk.ask("dismiss", requests.Dismissal(1, "again"))
     with pytest.raises(BadInput, match="no incident 2"):
         desk.ask("dismiss", requests.Dismissal(2, "x"))
-    narrow(desk, width=16)
-    narrow(desk)
+    desk.narrow(width=16)
+    desk.narrow()
     assert desk.outlines() == [f"open {NARROW}"]
 
 
 def test_a_drain_rechecks_the_evidence(desk):
-    narrow(desk)
+    desk.narrow()
     desk.fleet.start(7, ["n2"])
     desk.fleet.run(10)
     grounds = desk.ask("drain-grounds", requests.NodeQuery("n2"))
     assert (grounds["incidents"], grounds["affected"]) == ([1], ["7"])
-    narrow(desk, width=16)
+    desk.narrow(width=16)
     grounds = desk.ask("drain-grounds", requests.NodeQuery("n2"))
     assert (grounds["findings"], grounds["healed"]) == ([], [1])
     assert "Node n2 SUSPECT" in " ".join(desk.ask("nodes", requests.FleetQuery(["n2"]))["text"].split())
@@ -248,7 +238,7 @@ def test_standing_approval_covers_only_what_it_names(tmp_path):
     desk = Desk(SimulatedFleet(tmp_path, ["n1", "n2", "n3"], settings))
     desk.fleet.run(1)
     double_bit_error(desk, node="n1")
-    narrow(desk)
+    desk.narrow()
     assert desk.ask("drain-approved", requests.FleetQuery()) == ["n2"]
     assert desk.ask("drain-grounds", requests.NodeQuery("n1", approved=True))["findings"] == []
     for node, force in (("n1", False), ("n2", True)):
@@ -257,7 +247,7 @@ def test_standing_approval_covers_only_what_it_names(tmp_path):
     desk.act("n2", "approved")
     assert desk.incidents(id=2)[0]["history"][-1]["who"] == "standing approval"
     desk.act("n2", "resume", force=True)  # a person has decided, and is not overruled
-    narrow(desk)
+    desk.narrow()
     assert desk.outlines()[1] == f"open {NARROW}" and desk.ask("drain-approved", requests.FleetQuery()) == []
 
 
@@ -267,7 +257,7 @@ def test_what_people_do_in_slurm_is_noticed(desk):
         look = {"n2": NodeState("n2", **fields)}, []
         slurm_watch.notice(desk.fleet.store, lambda: look, desk.fleet.service.clock, 5)
 
-    narrow(desk)
+    desk.narrow()
     slurm_shows(drained=True, reason="riser", by="olga")
     assert desk.outlines() == [f"drained {NARROW}"] and "olga drained by hand in Slurm: riser" in desk.text(id=1)
     slurm_shows(drained=False, reason="")
@@ -280,8 +270,8 @@ def test_maintenance_opens_nothing_and_lists_what_came_back_worse(desk):
     fleet.run(5)
     machine.xid(1, 79, "GPU has fallen off the bus.")
     machine.gpus[2].correctable += 1_000_000
-    narrow(desk)
-    narrow(desk, "n3")
+    desk.narrow()
+    desk.narrow("n3")
     assert desk.outlines() == ["open pcie-width-below-rated n3 gpu3"]
     desk.ask("maintenance", requests.MaintenanceRequest(["n1", "n2"], end=True))
     fleet.run(10)
@@ -294,7 +284,7 @@ def test_a_fault_under_maintenance_stands_in_the_way_of_a_resume(desk):
     desk.ask("maintenance", requests.MaintenanceRequest(["n2"], int(desk.fleet.now + 3600)))
     desk.act("n2")
     assert desk.verify("n2")["outcome"] == "passed"
-    narrow(desk)
+    desk.narrow()
     with pytest.raises(Refused, match="since it was verified, gpu3 negotiated x4"):
         desk.act("n2", "resume")
 
@@ -302,12 +292,12 @@ def test_a_fault_under_maintenance_stands_in_the_way_of_a_resume(desk):
 def test_a_maintenance_reservation_does_the_same(desk):
     fleet = desk.fleet
     reservation = Reservation("switches", ["n2"], int(fleet.now), int(fleet.now) + 3600, maintenance=True)
-    narrow(desk)  # before the reservation has been noticed
+    desk.narrow()  # before the reservation has been noticed
     maintenance.follow_reservations(fleet.store, fleet.service.judge, [reservation], fleet.now)
-    narrow(desk)
+    desk.narrow()
     assert desk.incidents() == []
     maintenance.follow_reservations(fleet.store, fleet.service.judge, [], fleet.now)
-    narrow(desk)
+    desk.narrow()
     assert desk.outlines() == [f"open {NARROW}"]
 
 
@@ -356,14 +346,14 @@ def test_an_ordinary_user_sees_no_ones_job_and_passes_no_gate(desk):
 
 @pytest.mark.parametrize("sql", ["delete from audit", "update audit set node = 'n1'"])
 def test_the_audit_log_only_grows(desk, sql):
-    narrow(desk)
+    desk.narrow()
     with pytest.raises(sqlite3.IntegrityError):
         desk.fleet.store.db.change(sql)
     assert desk.actions() == ["opened"]
 
 
 def test_a_reason_stays_text(desk):
-    narrow(desk)
+    desk.narrow()
     desk.ask("dismiss", requests.Dismissal(1, "a\x1b[2J\nb"))
     for query in ({"id": 1}, {"listing": "audit", "since": 0}):
         assert r"a\x1b[2J\nb" in desk.text(**query)

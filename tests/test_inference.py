@@ -1,9 +1,9 @@
 """Reading simulated and recorded inference servers from a real Prometheus."""
 
 import re
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from contextlib import closing
+from http.server import BaseHTTPRequestHandler
 
 import msgspec
 import pytest
@@ -16,7 +16,8 @@ from harbor_slurm.evidence.case import Job
 from harbor_slurm.evidence.serving import MAX_INTERVALS, Serving
 from harbor_slurm.telemetry import inference
 from harbor_slurm.telemetry.prometheus import Prometheus
-from tests.lab.prometheus import LocalPrometheus, exposition_name, free_port
+from tests.lab.loopback import WebServer, reserved_port
+from tests.lab.prometheus import LocalPrometheus, exposition_name
 from tests.lab.vllm import change, simulate
 from tests.lab.waiting import until
 
@@ -164,7 +165,7 @@ def test_one_scrape_is_a_gap(store):
 
 
 def test_a_store_that_is_down_is_a_gap():
-    serving, (gap,) = read(f"http://127.0.0.1:{free_port()}", ["a2"])
+    serving, (gap,) = read(f"http://127.0.0.1:{reserved_port()}", ["a2"])
     assert (serving, gap.since, gap.until) == (None, START, END) and "cannot be reached" in gap.reason
 
 
@@ -196,13 +197,11 @@ def test_a_live_scrape_of_a_simulated_exporter(tmp_path):
             self.wfile.write("".join(f"{exposition_name(key)} {row[step][1]}\n" for key, row in series).encode())
 
     start = int(time.time())
-    with HTTPServer(("127.0.0.1", 0), SimulatedExporter) as exporter:
-        threading.Thread(target=exporter.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            with LocalPrometheus(tmp_path, [f"127.0.0.1:{exporter.server_port}"], every="500ms") as server:
-                names = {"127.0.0.1": "n1"}
-                serving = until(lambda: read(server.url, ["n1"], start, None, time.time(), node_names=names)[0])
-        finally:
-            exporter.shutdown()
+    with (
+        closing(WebServer(SimulatedExporter)) as exporter,
+        LocalPrometheus(tmp_path, [f"127.0.0.1:{exporter.server_port}"], every="500ms") as server,
+    ):
+        names = {"127.0.0.1": "n1"}
+        serving = until(lambda: read(server.url, ["n1"], start, None, time.time(), node_names=names)[0])
     assert serving.servers[0].node == "n1"
     assert whole(serving).per_token == pytest.approx(0.014, rel=0.2)

@@ -3,29 +3,20 @@
 import json
 import time
 
-import msgspec
 import pytest
 
 from harbor_slurm.config import ExpectedRule, Settings
 from harbor_slurm.errors import BadInput, Refused
 from harbor_slurm.lab.fleet import SimulatedFleet
 from harbor_slurm.transport.requests import AcceptRequest, FleetQuery, JobQuery, NodeQuery
+from tests.lab.mishaps import ALL, COOL, HOT, adapter, ask, both, count, everywhere, fan, gpu, judged, load, nothing
 from tests.lab.site import outline
 
-ALL = ["n1", "n2", "n3", "n4"]
 CLEAN = "COMPLETED clean cleared"
 RETRIES = (
     "[rank9]: NCCL WARN NET/IB: Got completion from peer 10.0.0.9<4000> with status=12 opcode=0 len=0 vendor err 129\n"
 )
 OWN_BUG = '[rank0]: Traceback (most recent call last):\n[rank0]:   File "a.py", line 1\n[rank0]: KeyError: 3\n'
-
-
-def ask(fleet, operation, request, uid=0):
-    return fleet.service.handle(operation, uid, msgspec.json.encode(request))
-
-
-def judged(fleet, job=1):
-    return json.loads(fleet.report(JobQuery(ids=[str(job)], json=True)))[-1]
 
 
 def health(fleet):
@@ -40,12 +31,6 @@ def troubles(fleet):
         for name, node in health(fleet).items()
         if node["state"] != "healthy"
     }
-
-
-def load(fleet, nodes, **values):
-    for name in nodes:
-        for gpu in fleet.machines[name].gpus:
-            vars(gpu).update({"utilization": 97, "temperature": 62} | values)
 
 
 def run(fleet, fault, heal=None, nodes=("n1", "n2"), job=1, state="COMPLETED", output="", user="ana", every=None):
@@ -64,32 +49,6 @@ def run(fleet, fault, heal=None, nodes=("n1", "n2"), job=1, state="COMPLETED", o
     return judged(fleet, job)
 
 
-def gpu(index=3, **values):
-    return lambda machine: vars(machine.gpus[index]).update(values)
-
-
-def adapter(index=2, **values):
-    return lambda machine: vars(machine.adapters[index]).update(values)
-
-
-def count(index=2, **rises):
-    return lambda machine: machine.adapters[index].counters.update(rises)
-
-
-def both(*faults):
-    return lambda machine: [fault(machine) for fault in faults]
-
-
-def fan(rpm):
-    return lambda machine: machine.bmc.fans.__setitem__(2, rpm)
-
-
-def everywhere(fleet, fault, nodes=ALL):
-    return lambda _: [fault(fleet.machines[name]) for name in nodes]
-
-
-HOT = gpu(temperature=86, memory_temperature=84, clock_reasons=0x20, sm_clock=1100)
-COOL = gpu(temperature=62, memory_temperature=None, clock_reasons=0, sm_clock=None)
 FAULTS = {
     "gpu-throttled-by-heat n2 gpu3": (HOT, COOL),
     "hbm-over-limit n2 gpu3": (gpu(memory_temperature=99), COOL),
@@ -121,10 +80,6 @@ FAULTS = {
 @pytest.mark.parametrize("cause", FAULTS)
 def test_a_fault_is_traced_to_its_part_even_once_it_has_healed(full_fleet, cause):
     assert outline(run(full_fleet, *FAULTS[cause])) == f"COMPLETED asserted faulty {cause}"
-
-
-def nothing(machine):
-    pass
 
 
 TRAPS = {

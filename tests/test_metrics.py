@@ -70,17 +70,10 @@ class Scraped(Desk):
         ours = (one for one in self.samples() if re.fullmatch("harbor_.*_total", one.name))
         return {(one.name, *one.labels.values()): one.value for one in ours}
 
-    def narrow(self, node="n2", width=4):
-        self.fleet.machines[node].gpus[3].width = width
-        self.fleet.run(10)
-        self.incidents()
-
     def lose_a_job(self, number=987654, node="n1"):
-        def strike():
-            self.fleet.machines[node].gpus[0].uncorrectable += 1
-            self.fleet.machines[node].xid(0, 48, "pid=5, name=private-process, An uncorrectable double bit error")
-
-        return self.job(number, [node], "FAILED", strike, "private-output\n", **PRIVATE)
+        return self.double_bit_error(
+            number, node, "pid=5, name=private-process, ", output="private-output\n", **PRIVATE
+        )
 
     def settle(self):
         self.fleet.run(counters.COUNTED_AFTER)

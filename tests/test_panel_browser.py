@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from tests.lab.browser import chromium
 from tests.lab.node import BIN
 
-pytestmark = [pytest.mark.real_peer, pytest.mark.xdist_group("browser")]  # one worker, so one demo
+pytestmark = [pytest.mark.real_peer, pytest.mark.slow]
 # The least contrast of any text against what lies behind it, as WCAG defines it. The bar has translucent layers.
 LEAST_CONTRAST = """() => {
   const light = colour => colour.match(/[\\d.]+/g).slice(0, 3).map(value => value / 255)

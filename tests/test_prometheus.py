@@ -6,7 +6,7 @@ import shutil
 import ssl
 import subprocess
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 
@@ -16,7 +16,8 @@ from harbor_slurm.errors import BadInput
 from harbor_slurm.telemetry import prometheus
 from harbor_slurm.telemetry.prometheus import NoAnswer, Prometheus
 from harbor_slurm.telemetry.selectors import NodeMap, one_of, selector
-from tests.lab.prometheus import LocalPrometheus, free_port
+from tests.lab.loopback import WebServer, reserved_port
+from tests.lab.prometheus import LocalPrometheus
 
 START = 1_700_000_000
 DAY = [(START + minute * 60.0, float(minute)) for minute in range(1441)]
@@ -51,19 +52,15 @@ def stub():
                         self.wfile.write(b" ")
                     self.wfile.write(body)
 
-        server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        if tls:
-            server.socket = tls.wrap_socket(server.socket, server_side=True)
-        server.asked, server.url = [], f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        server = WebServer(Handler, tls)
+        server.asked = []
         servers.append(server)
         return server
 
     yield start
     over.set()
     for server in servers:
-        server.shutdown()
-        server.server_close()
+        server.close()
 
 
 def fetch(url, wanted="minutes", since=START, until=START + 600, **settings):
@@ -133,7 +130,7 @@ def test_a_failing_server_gives_a_reason_and_is_left_alone_for_a_while(stub, beh
 
 def test_a_server_that_is_down():
     with pytest.raises(NoAnswer, match="cannot be reached: Connection refused"):
-        fetch(f"http://127.0.0.1:{free_port()}")
+        fetch(f"http://127.0.0.1:{reserved_port()}")
 
 
 def test_neither_a_redirect_nor_a_proxy_is_followed(stub, monkeypatch):

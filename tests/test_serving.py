@@ -57,6 +57,7 @@ def share_called_slow(seeds, slowdown=1):
     return sum(found.speed.slow for found in verdicts) / len(verdicts)
 
 
+@pytest.mark.slow
 def test_noisy_healthy_runs_are_not_called_slow():
     assert share_called_slow(range(150)) < 0.01
 

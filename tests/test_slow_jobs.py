@@ -15,9 +15,9 @@ from harbor_slurm.lab.parts import JobCpus
 from harbor_slurm.transport.requests import JobQuery
 from tests.exam import explained
 from tests.lab import vllm
+from tests.lab.mishaps import HOT, adapter, both, count, everywhere, fan, gpu, judged, load, nothing
 from tests.lab.prometheus import LocalPrometheus
 from tests.lab.site import outline
-from tests.test_layers import HOT, adapter, both, count, everywhere, fan, gpu, judged, load, nothing
 
 PAIR = ("n1", "n2")
 

@@ -30,6 +30,7 @@ def test_blaming_a_sound_part_or_a_bystander_is_wrong(device, slowed, expected):
     assert score.outcome(Played(0, truth, "", diagnosis, "")) == expected
 
 
+@pytest.mark.slow
 def test_a_dozen_jobs_bring_no_wrong_assertion():
     scenarios = [scenario.draw(seed) for seed in SEEDS]
     for one in scenarios:

@@ -18,8 +18,8 @@ from harbor_slurm.errors import BadInput, Unreachable
 from harbor_slurm.evidence import bundle
 from harbor_slurm.transport import client
 from tests.lab.browser import chromium
+from tests.lab.loopback import reserved_port
 from tests.lab.node import BIN, LocalNode
-from tests.lab.prometheus import free_port
 from tests.lab.waiting import until
 
 pytestmark = [
@@ -50,7 +50,7 @@ def site(tmp_path_factory, standin):
     for name, text in (("munge.key", os.urandom(32).hex()), ("secret", SECRET)):
         (folder / name).write_text(text)
         (folder / name).chmod(0o600)
-    node.port = free_port()
+    node.port = reserved_port()
     node.lines = [
         f"server: https://127.0.0.1:{node.port}",
         f"munge_socket: {folder}/munge",

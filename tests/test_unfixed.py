@@ -12,8 +12,8 @@ from harbor_slurm.slurm import reasons
 from harbor_slurm.slurm.interface import NodeState
 from harbor_slurm.transport import requests
 from tests.lab.desk import Desk
-from tests.test_incidents import BURN_IN, double_bit_error, narrow, swap
-from tests.test_layers import COOL, HOT, adapter, count, fan, gpu, load
+from tests.lab.mishaps import COOL, HOT, adapter, count, fan, gpu, load
+from tests.test_incidents import BURN_IN, double_bit_error, swap
 
 
 def desk_of(folder, nodes=("n2",), fitted_out=False):
@@ -144,8 +144,8 @@ def test_an_hour_under_maintenance_is_no_quiet_hour(full_desk):
 
 
 def test_a_verified_node_that_is_down_still_awaits_its_resume(desk):
-    narrow(desk)
-    narrow(desk, width=16)
+    desk.narrow()
+    desk.narrow(width=16)
     desk.verify("n2")
     desk.fleet.now += 700
     look = {"n2": NodeState("n2", False, "Not responding", down=True)}, []
@@ -154,7 +154,7 @@ def test_a_verified_node_that_is_down_still_awaits_its_resume(desk):
 
 
 def test_a_full_width_is_proof_though_the_idle_link_has_slowed_down(desk):
-    narrow(desk)
+    desk.narrow()
     gpu(width=16, generation=1)(n2(desk))
     assert desk.verify("n2")["outcome"] == "passed"
 
@@ -202,7 +202,7 @@ def test_a_fault_in_the_moment_of_a_resume_stays_open(desk):
     desk.act("n2")
     desk.verify("n2")
     intent = desk.ask("drain-intent", requests.DrainIntent("n2", "verified", 0, [], action="resume"))
-    narrow(desk)
+    desk.narrow()
     desk.ask("drain-outcome", requests.DrainOutcome(intent))
     assert [one["state"] for one in desk.incidents()] == ["open"]
 
@@ -224,7 +224,7 @@ def test_each_of_two_maintenances_that_overlap_can_be_ended(desk):
 
 
 def test_others_do_not_learn_where_a_job_writes(desk):
-    narrow(desk)
+    desk.narrow()
     finding = desk.fleet.store.incidents.get(1).incident.finding
     finding.evidence = [Evidence("job.port_down", None, None, "job", None, quote="x", file="/home/ana/a.out", line=3)]
     assert unquoted(finding).evidence == [Evidence("job.port_down", None, None, "job", None)]

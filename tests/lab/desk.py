@@ -53,3 +53,18 @@ class Desk:
         self.fleet.run(30, nodes)
         self.fleet.end(attempt, state, int(state == "FAILED"), output=output)
         return attempt
+
+    def narrow(self, node="n2", gpu=3, width=4):
+        self.fleet.machines[node].gpus[gpu].width = width
+        self.fleet.run(10)
+        self.incidents()
+
+    def double_bit_error(self, job=7, node="n2", process="", **fields):
+        """It ends a job. `process` is what the kernel's line says of one."""
+
+        def strike():
+            machine = self.fleet.machines[node]
+            machine.gpus[0].uncorrectable += 1
+            machine.xid(0, 48, f"{process}An uncorrectable double bit error (DBE) has been detected on GPU")
+
+        return self.job(job, [node], "FAILED", strike, **fields)

@@ -5,6 +5,8 @@ import os
 from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
+
 TORCH = Path(os.environ.get("HARBOR_LAB_CACHE", "/var/tmp/harbor-lab")) / "torch"
 TORCH_PYTHON = TORCH / "bin/python"  # real: tests/lab/set-up installs it
 _TOOL = r"""
@@ -74,3 +76,11 @@ def simulated_load(site):
     finally:
         load.plan()
         site.config.write_text(before)
+
+
+def use_torch(site, **others):
+    """Sets `load` in the site's harbor.yaml to the built-in test, with the real PyTorch."""
+    if not TORCH_PYTHON.exists():
+        pytest.skip("tests/lab/set-up has not installed PyTorch")
+    with open(site.config, "a") as config:
+        config.write(f"load: {json.dumps({'python': str(TORCH_PYTHON)} | others)}\n")

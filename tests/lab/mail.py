@@ -10,12 +10,12 @@ import ssl
 import subprocess
 import threading
 import urllib.request
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 from aiosmtpd.smtp import SMTP, AuthResult
 
-from tests.lab.prometheus import free_port
+from tests.lab.loopback import WebServer, reserved_port
 from tests.lab.waiting import until
 
 
@@ -120,19 +120,15 @@ class WebhookServer:
             def log_message(self, *_):
                 pass
 
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        if tls:
-            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
-        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}"
+        self._server = WebServer(Handler, tls)
+        self.url = self._server.url
 
     def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
         return self
 
     def __exit__(self, *_):
         self.answering.set()
-        self._server.shutdown()
-        self._server.server_close()
+        self._server.close()
 
 
 class LocalAlertmanager:
@@ -142,7 +138,7 @@ class LocalAlertmanager:
         self._program = shutil.which("prometheus-alertmanager") or shutil.which("alertmanager")
         if not self._program:
             pytest.skip("Alertmanager is not installed")
-        self._folder, self._address = folder, f"127.0.0.1:{free_port()}"
+        self._folder, self._address = folder, f"127.0.0.1:{reserved_port()}"
         self.url = f"http://{self._address}"
         config = {"route": {"receiver": "nobody"}, "receivers": [{"name": "nobody"}]}
         (folder / "alertmanager.yml").write_text(json.dumps(config))

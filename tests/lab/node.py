@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -72,7 +73,7 @@ class LocalNode:
         command = [sys.executable, "-c", _HURRIED, json.dumps(pace)] if pace else [BIN / "harbor", "record"]
         (self.state / "recorder").unlink(missing_ok=True)
         before = len(self.bundles())
-        self.recorder = subprocess.Popen(command, env=self.environment)
+        self.recorder = subprocess.Popen(command, env=self.environment, start_new_session=True)
         until(lambda: (self.state / "recorder").exists() and (self.machine.hang or len(self.bundles()) > before))
 
     def hook(self, name, job=1, gpus=ALL_GPUS, status=0, **variables):
@@ -127,7 +128,9 @@ class LocalNode:
     def close(self):
         self.machine.hang = None
         self.machine.save()
-        if self.recorder:
-            self.recorder.kill()
+        for order in self.machine.folder.glob("hang-*"):
+            order.unlink()
+        if self.recorder and self.recorder.returncode is None:
+            os.killpg(self.recorder.pid, signal.SIGKILL)  # a child that hangs would outlive it
             self.recorder.wait()
         until(lambda: not self.one_shots(), 150)

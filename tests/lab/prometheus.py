@@ -2,13 +2,13 @@
 
 import json
 import shutil
-import socket
 import subprocess
 import urllib.request
 
 import pytest
 
 from tests.lab import vllm
+from tests.lab.loopback import reserved_port
 from tests.lab.waiting import until
 
 
@@ -20,12 +20,6 @@ def exposition_name(labels):
     return f"{labels['__name__']}{{{inner}}}"
 
 
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
 class LocalPrometheus:
     """A context manager. It skips the test where Prometheus is not installed."""
 
@@ -33,7 +27,7 @@ class LocalPrometheus:
         if not (shutil.which("prometheus") and shutil.which("promtool")):
             pytest.skip("prometheus and promtool are not installed")
         folder.mkdir(parents=True, exist_ok=True)
-        self.folder, self.address, self.process = folder, f"127.0.0.1:{free_port()}", None
+        self.folder, self.address, self.process = folder, f"127.0.0.1:{reserved_port()}", None
         self.url = f"http://{self.address}"
         jobs = [{"job_name": "simulated", "static_configs": [{"targets": list(scrape)}]}] if scrape else []
         config = {"global": {"scrape_interval": every}, "scrape_configs": jobs}

@@ -5,8 +5,10 @@ import json
 import threading
 import time
 from datetime import datetime, timedelta, timezone
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qs, urlsplit
+
+from tests.lab.loopback import WebServer
 
 ROOT = "/redfish/v1"
 THERMAL, POWER = f"{ROOT}/Chassis/1/Thermal", f"{ROOT}/Chassis/1/Power"
@@ -90,13 +92,9 @@ class Mockup:
             def log_message(self, *_):
                 pass
 
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        if tls:
-            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
-        self.url = f"http{'s' if tls else ''}://127.0.0.1:{self._server.server_port}"
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        self._server = WebServer(Handler, tls)
+        self.url = self._server.url
 
     def close(self):
         self.answering.set()
-        self._server.shutdown()
-        self._server.server_close()
+        self._server.close()

@@ -3,10 +3,11 @@
 import json
 import os
 import re
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from itertools import count
 
 from tests.lab.cluster import ME, Cluster
@@ -88,6 +89,14 @@ class Site(Cluster):
         """As Slurm's would bring about, sooner than each collector's own pace."""
         self.run("env", f"SLURMD_NODENAME={node}", self.etc / "hooks/healthcheck", on=node)
 
+    def snapshot(self):
+        """The first two nodes work for a second, and are read."""
+        for node in self.nodes[:2]:
+            self.machines[node].work(1)
+            self.machines[node].save()
+            self.health_check(node)
+        time.sleep(1.2)
+
     def incidents(self, *words):
         return json.loads(self.run("harbor", "incidents", "--json", *words).stdout)
 
@@ -142,9 +151,9 @@ class Site(Cluster):
         return job
 
     def store(self, sql):
-        code = "import json, sqlite3, sys; db = sqlite3.connect(sys.argv[1], isolation_level=None); "
-        code += "print(json.dumps(db.execute(sys.argv[2]).fetchall()))"
-        return json.loads(self.run("python", "-c", code, "/mnt/state/store/harbor.db", sql).stdout)
+        path = self.disk("head") / "state/store/harbor.db"
+        with closing(sqlite3.connect(path, timeout=30, isolation_level=None)) as db:
+            return list(map(list, db.execute(sql)))
 
 
 class Job:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 def until(condition, seconds=30, every=0.1):
     """Returns the condition's first true value. An AssertionError counts as "not yet" until time is up."""
-    give_up = time.monotonic() + seconds
+    start = time.monotonic()
     while True:
         began = time.monotonic()
         try:
@@ -13,9 +13,11 @@ def until(condition, seconds=30, every=0.1):
             assert value, f"still {value!r} after {seconds} s"
             return value
         except AssertionError:
-            if time.monotonic() > give_up:
+            if time.monotonic() > start + seconds:
                 raise
-        time.sleep(max(every, min(time.monotonic() - began, 2)))  # or on a busy machine, asking delays the answer
+        # On a busy machine asking delays the answer, so the longer the wait, the more seldom a costly question.
+        cost, waited = time.monotonic() - began, began - start
+        time.sleep(max(every, min(max(cost, waited / 5), 8 * cost, 2)))
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -25,11 +26,12 @@ INSTALLED, NEWER = _cluster("second-installed-slurm", None), _cluster("second-sl
 
 def only_on(cluster):
     """For slow tests of what does not depend on Slurm's release."""
-    return pytest.mark.parametrize("running_site", [cluster], indirect=True, scope="session")
+    return pytest.mark.parametrize("running_site", [cluster], indirect=True, scope="package")
 
 
-@pytest.fixture(scope="session", params=RELEASES)
+@pytest.fixture(scope="package", params=RELEASES)
 def running_site(request, standin, wheel):
+    """It ends with its worker's last test here, since even an idle cluster takes a tenth of a core."""
     if reason := why_not(request.param):
         pytest.skip(reason)
     site = Site(request.param, standin, wheel)
@@ -78,8 +80,8 @@ def sound(site):
             return False
         nodes = json.loads(site.run("harbor", "nodes", "--json").stdout)
         faulty = [one["node"] for one in nodes if one["state"] == "faulty"]
-        for node in faulty:
-            site.run("harbor", "verify", node, check=False)
+        with ThreadPoolExecutor() as pool:  # each waits for its node's next heartbeat
+            list(pool.map(lambda node: site.run("harbor", "verify", node, check=False), faulty))
         return not site.dismiss_incidents() and not faulty
 
     until(cleared, 150, 0.5)

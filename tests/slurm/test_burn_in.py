@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.lab.loads import TORCH_PYTHON, simulated_load
+from tests.lab.loads import simulated_load, use_torch
 from tests.lab.waiting import until
 from tests.slurm.conftest import INSTALLED, only_on
 
@@ -113,10 +113,7 @@ def test_refusals_leave_the_node_as_it_was(site, load):
 
 @only_on(INSTALLED)
 def test_the_built_in_test_runs_on_the_cpu_and_says_so(site, drained):
-    if not TORCH_PYTHON.exists():
-        pytest.skip("tests/lab/set-up has not installed PyTorch")
-    with open(site.config, "a") as config:
-        config.write(f"load: {{python: {TORCH_PYTHON}, gpu_burn: /none/gpu_burn, dcgmi: no, all_reduce_perf: no}}\n")
+    use_torch(site, gpu_burn="/none/gpu_burn", dcgmi=False, all_reduce_perf=False)
     done = call(site, "run")
     found = json.loads(done.stdout)
     assert [one["test"] for one in found] == ["gemm"] * 2 + ["host-to-device"] * 2 + ["all-reduce"]

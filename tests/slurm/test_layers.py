@@ -13,14 +13,6 @@ TWO_NODES = ("-N2", "-w", "node[1-2]", "--gres=gpu:8")
 RETRIES = "NCCL WARN NET/IB: Got completion from peer 10.0.0.9<4000> with status=12 opcode=0 len=0 vendor err 129"
 
 
-def snapshot(site):
-    for node in ("node1", "node2"):
-        site.machines[node].work(1)
-        site.machines[node].save()
-        site.health_check(node)
-    time.sleep(1.2)
-
-
 def hot_behind_a_dead_fan(machine):
     machine.bmc.fans[2] = 0
     vars(machine.gpus[3]).update(utilization=99, temperature=92, clock_reasons=0x40)
@@ -44,20 +36,20 @@ HEALING = {
 @pytest.mark.parametrize("cause", HEALING)
 def test_a_fault_that_has_healed(site, cause):
     job = site.hold(*TWO_NODES)
-    snapshot(site)
+    site.snapshot()
     HEALING[cause](site.machines["node2"])
-    snapshot(site)
+    site.snapshot()
     site.machines["node2"].repair()
-    snapshot(site)
+    site.snapshot()
     job.release()
     job.wait().expect(f"COMPLETED asserted faulty {cause}")
 
 
 def test_a_link_that_drops_and_returns_ends_a_job(site):
     job = site.hold(*TWO_NODES, then=f"echo '{RETRIES}'; exit 1")
-    snapshot(site)
+    site.snapshot()
     site.machines["node2"].adapters[2].counters["link_downed"] += 1
-    snapshot(site)
+    site.snapshot()
     job.release()
     job.wait().expect("FAILED asserted faulty link-dropped node2 mlx5_2")
 
@@ -73,10 +65,10 @@ def test_host_memory_ends_a_job(site):
 
 def test_a_file_server_that_two_nodes_lose_is_drained_from_neither(site):
     job = site.hold(*TWO_NODES, then="echo 'OSError: [Errno 116] Stale file handle'; exit 1")
-    snapshot(site)
+    site.snapshot()
     for node in ("node1", "node2"):
         site.machines[node].mounts[0].timeouts += 3
-    snapshot(site)
+    site.snapshot()
     job.release()
     (found,) = job.wait().expect("FAILED asserted faulty file-server-down tank01")
     assert not found["cause"]["drain"]
@@ -89,7 +81,7 @@ def test_any_user_sees_the_fleets_health_and_only_an_admin_accepts_a_deviation(s
 
     narrow = "the PCIe link of nvme1 negotiated x2 where x4 is expected"
     site.machines["node1"].drives[1].link.width = 2
-    snapshot(site)
+    site.snapshot()
     until(lambda: narrow in findings(), 40, 0.5)
     assert "node1" in site.run("harbor", "nodes", user="bob").stdout
     assert site.run("harbor", "accept", "node1", user="bob", check=False).returncode == int(site.separate_users)

@@ -7,7 +7,7 @@ import pytest
 
 from harbor_slurm import hostlist
 from tests.conftest import CHECKOUT
-from tests.lab.loads import TORCH_PYTHON, simulated_load
+from tests.lab.loads import simulated_load, use_torch
 from tests.lab.waiting import until
 from tests.slurm.conftest import INSTALLED, NEWER, only_on
 
@@ -57,10 +57,7 @@ def test_pairs_narrow_a_slow_result_down_to_a_node(site, sound):
 
 @only_on(INSTALLED)
 def test_the_built_in_all_reduce_runs_between_nodes(site, sound):
-    if not TORCH_PYTHON.exists():
-        pytest.skip("tests/lab/set-up has not installed PyTorch")
-    with open(site.config, "a") as config:
-        config.write(f"load: {{python: {TORCH_PYTHON}}}\n")
+    use_torch(site)
     found = report(site, "-N2", flags="--bandwidth")
     assert found["bandwidth"]["tool"] == "built-in" and found["bandwidth"]["usual"] > 0 and not found["faults"]
 

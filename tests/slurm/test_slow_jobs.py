@@ -8,7 +8,6 @@ import pytest
 from tests.lab.site import outline
 from tests.lab.waiting import until
 from tests.slurm.conftest import NEWER, only_on
-from tests.slurm.test_layers import snapshot
 
 pytestmark = [pytest.mark.slurm, only_on(NEWER)]
 TRAIN = ("-N2", "-w", "node[1-2]", "--gres=gpu:8")
@@ -54,7 +53,7 @@ def test_slow_reads_on_two_idle_nodes_lead_to_the_file_server(site):
         load(site, site.nodes[:2], utilization=utilization)
         for node in site.nodes[:2]:
             site.machines[node].mounts[0].latency = latency
-        snapshot(site)
+        site.snapshot()
     job.release()
     (found,) = job.wait().expect("COMPLETED asserted faulty file-server-slow tank01")
     assert "take 8 ms on 2 nodes (node1, node2), where 2 ms is usual" in found["cause"]["summary"]

@@ -15,7 +15,7 @@ good = bundle.encode(bundle.Bundle("intruder", "boot", 1.8e9, 1))
 body = {
     "truncated": good[:-9],
     "oversized": bytes(bundle.MAX_BYTES + 1),
-    "bomb": bundle.HEADER + zlib.compress(bytes(100 << 20)),
+    "bomb": bundle.HEADER + zlib.compress(bytes(100 << 20) if how == "bomb" else b""),
     "later-format": b"HARBOR2\n",
     "replayed": b"spoiled, so that the first sending stores nothing",
 }.get(how, good)
