@@ -29,6 +29,10 @@ def only_on(cluster):
     return pytest.mark.parametrize("running_site", [cluster], indirect=True, scope="package")
 
 
+# Both releases, on the pair of clusters that would otherwise be done long before the first.
+on_the_second_pair = pytest.mark.parametrize("running_site", [INSTALLED, NEWER], indirect=True, scope="package")
+
+
 @pytest.fixture(scope="package", params=RELEASES)
 def running_site(request, standin, wheel):
     """It ends with its worker's last test here, since even an idle cluster takes a tenth of a core."""

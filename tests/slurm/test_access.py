@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from tests.lab.waiting import until
+from tests.slurm.conftest import on_the_second_pair
 
-pytestmark = pytest.mark.slurm
+pytestmark = [pytest.mark.slurm, on_the_second_pair]
 UPLOADER = Path(__file__).with_name("uploader.py").read_text()
 
 

@@ -8,8 +8,9 @@ import pytest
 
 from tests.lab.cluster import ME
 from tests.lab.waiting import until
+from tests.slurm.conftest import on_the_second_pair
 
-pytestmark = pytest.mark.slurm
+pytestmark = [pytest.mark.slurm, on_the_second_pair]
 PROGRAM = """
 import json, sys, msgspec
 from harbor_slurm.slurm.interface import connect

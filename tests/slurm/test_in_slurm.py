@@ -7,7 +7,7 @@ import pytest
 
 from tests.lab.mail import MailServer
 from tests.lab.waiting import until
-from tests.slurm.conftest import INSTALLED, only_on
+from tests.slurm.conftest import INSTALLED, on_the_second_pair, only_on
 
 pytestmark = pytest.mark.slurm
 ANNOTATE = "from harbor_slurm.cli import annotate, running; running.run(annotate.annotate)"
@@ -51,6 +51,7 @@ def comments(site, job):
     return site.run("sacct", "-XPn", "-j", job.id, "-o", "AdminComment").stdout.splitlines()
 
 
+@on_the_second_pair
 def test_the_failure_mail_and_the_admin_comment(site):
     since = site.run("date", "+%FT%T").stdout.strip()
     with slurms_mail(site) as mails:
