@@ -150,7 +150,7 @@ def test_a_requeue_is_told_in_the_mail_and_in_the_last_attempts_verdict(fleet):
 def test_late_evidence_revises_the_verdict(fleet, monkeypatch):
     desk, held = Desk(fleet), []
     with monkeypatch.context() as patch:
-        patch.setattr(fleet.store.evidence, "add_bundle", lambda *bundle: held.append(bundle))
+        patch.setattr(fleet.store.intake, "add_bundle", lambda *bundle: held.append(bundle))
         desk.job(7, ["n2"], "FAILED", lambda: vars(fleet.machines["n2"].gpus[0]).update(uncorrectable=1))
     (before,) = lines(desk)
     for bundle in held:
