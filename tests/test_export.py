@@ -32,9 +32,9 @@ from harbor_slurm.transport.export import ExportRequest
 from harbor_slurm.transport.requests import DrainIntent, DrainOutcome, MaintenanceRequest, VerifyRequest
 from tests.conftest import CHECKOUT
 from tests.exam import explained
+from tests.lab.mishaps import adapter, ask, gpu, judged, load
 from tests.lab.node import BIN
 from tests.lab.site import outline
-from tests.test_layers import adapter, ask, gpu, judged, load
 
 ANA, BO = 4201, 4202
 # Every word that a tenant chose holds CANARY, and no word of Harbor's does.
