@@ -215,6 +215,7 @@ def test_heat_on_many_nodes_is_one_finding_about_the_room(full_fleet):
     found = run(full_fleet, everywhere(full_fleet, HOT), nodes=["n2"], every=ALL)
     assert outline(found) == "COMPLETED asserted faulty room-too-hot the room" and found["also"] == []
     HOT(full_fleet.machines["n2"])
+    full_fleet.run(60)
     assert troubles(full_fleet) == {name: ["affected", "room-too-hot the room"] for name in ALL}
     assert ask(full_fleet, "nodes", FleetQuery(exclude_list=True))["text"] == "\n"
 
@@ -292,6 +293,7 @@ def test_a_port_down_from_the_start_a_missing_gpu_and_odd_versions_are_caught_by
     fleet.machines["n2"].gpus[7].lost = "unplugged"
     fleet.machines["n3"].driver_version, fleet.machines["n3"].adapters[0].firmware = "550.54.15", "28.36.1010"
     fleet.machines["n4"].adapters[1].state = "init"
+    fleet.run(60)
     assert troubles(fleet) == {
         "n1": ["faulty", "port-down mlx5_4"],
         "n2": ["faulty", "gpu-missing None"],

@@ -111,7 +111,7 @@ def reduce_to_latest(record: NodeRecord, lead_up: bool = False) -> None:
     `lead_up`: states and gauges keep their last minutes too, which tell how long a spell has lasted.
     """
     newest = _newest(record)
-    recent: dict[int, tuple[list[Point], list[Point]]] = {}  # a list is held, so that its id stays its own
+    recent: dict[object, tuple[list[Point], list[Point]]] = {}  # a list is held, so that its id stays its own
     for series in record.series:
         kind, points = reading(series.name), series.points
         last = points[-1]
@@ -122,9 +122,9 @@ def reduce_to_latest(record: NodeRecord, lead_up: bool = False) -> None:
         elif kind.kind != "counter" and not lead_up:
             series.points = [last]
         elif kind.kind != "counter" or not kind.alarm:
-            if id(points) not in recent:
-                recent[id(points)] = points, points[bisect_left(points, (last[0] - STALE,)) :]
-            series.points = recent[id(points)][1]
+            first = bisect_left(points, (last[0] - STALE,))
+            first = first if kind.kind == "counter" else max(min(first, len(points) - 2), 0)
+            series.points = recent.setdefault((id(points), first), (points, points[first:]))[1] if first else points
 
 
 def _newest(record: NodeRecord) -> dict[tuple[str, str], float]:
