@@ -8,6 +8,7 @@ from math import prod
 from harbor_slurm.errors import BadInput
 
 MAX_NAMES = 200_000
+LONGEST_NAME = 253
 
 
 def expand(text: str) -> list[str]:
@@ -16,27 +17,24 @@ def expand(text: str) -> list[str]:
         raise BadInput(f"{text!r} is not a hostlist: its brackets do not pair up")
     for item in re.findall(r"(?:[^,\s\[]|\[[^\]]*\])+", text):
         pieces = re.split(r"\[([^\]]*)\]", item)
-        choices = [_numbers(piece, text) if i % 2 else [piece] for i, piece in enumerate(pieces)]
-        _check_size(len(names) + prod(map(len, choices)), text)
+        brackets = [[_span(span, text) for span in piece.split(",")] for piece in pieces[1::2]]
+        digits = sum(max(max(width, len(str(span[-1]))) for span, width in spans) for spans in brackets)
+        if len("".join(pieces[::2])) + digits > LONGEST_NAME:
+            raise BadInput(f"{text[:60]!r} is not a hostlist: a name has more than {LONGEST_NAME} characters")
+        if len(names) + prod(sum(len(span) for span, _ in spans) for spans in brackets) > MAX_NAMES:
+            raise BadInput(f"{text[:60]!r} names more than {MAX_NAMES:,} hosts")
+        choices = [[piece] for piece in pieces]
+        choices[1::2] = [[str(n).zfill(width) for span, width in spans for n in span] for spans in brackets]
         names += map("".join, product(*choices))
     return names
 
 
-def _numbers(ranges: str, text: str) -> list[str]:
-    numbers: list[str] = []
-    for span in ranges.split(","):
-        match = re.fullmatch(r"([0-9]{1,18})(?:-([0-9]{1,18}))?", span)
-        if not match or int(match[2] or match[1]) < int(match[1]):
-            raise BadInput(f"{text!r} is not a hostlist: {span!r} is not a number or a rising range")
-        first, last = int(match[1]), int(match[2] or match[1])
-        _check_size(len(numbers) + last - first + 1, text)
-        numbers += (str(n).zfill(len(match[1])) for n in range(first, last + 1))
-    return numbers
-
-
-def _check_size(count: int, text: str) -> None:
-    if count > MAX_NAMES:
-        raise BadInput(f"{text[:60]!r} names more than {MAX_NAMES:,} hosts")
+def _span(span: str, text: str) -> tuple[range, int]:
+    """With the width that its numbers are padded to."""
+    match = re.fullmatch(r"([0-9]{1,18})(?:-([0-9]{1,18}))?", span)
+    if not match or int(match[2] or match[1]) < int(match[1]):
+        raise BadInput(f"{text!r} is not a hostlist: {span!r} is not a number or a rising range")
+    return range(int(match[1]), int(match[2] or match[1]) + 1), len(match[1])
 
 
 def compress(names: Iterable[str]) -> str:
@@ -60,5 +58,5 @@ def ranges(numbers: Iterable[str]) -> str:
 
 
 def _stem_and_number(name: str) -> tuple[str, str]:
-    stem = name.rstrip("0123456789")
+    stem = name[:-18] + name[-18:].rstrip("0123456789")  # `expand` reads no longer number
     return stem, name[len(stem) :]

@@ -30,7 +30,22 @@ class _Keys(yaml.constructor.SafeConstructor):
 
 
 class _Loader(yaml.SafeLoader, _Keys):
-    pass
+    def construct_document(self, node: yaml.Node) -> Any:
+        _refuse_alias_bombs(node)
+        return super().construct_document(node)
+
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        """PyYAML trusts a value to fit its tag, and lets an escape give half of a character."""
+        try:
+            value = super().construct_object(node, deep)
+            if isinstance(value, str):
+                value.encode()
+            elif isinstance(value, int):
+                value.to_bytes(8, "big", signed=True)
+        except (ValueError, LookupError, AttributeError, OverflowError):
+            problem = f"{str(node.value)[:40]!a} is no usable {node.tag.rpartition(':')[2]}"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark) from None
+        return value
 
 
 class _FastLoader(getattr(yaml, "CSafeLoader", yaml.SafeLoader), _Keys):  # type: ignore[misc]
@@ -45,8 +60,6 @@ def read(path: str | os.PathLike[str], shipped: bool = False) -> Any:
     text = _read_text(os.fspath(path))
     try:
         data = yaml.load(text, _FastLoader if shipped else _Loader)
-        if not shipped:
-            _refuse_alias_bombs(data)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         # An unclosed bracket or quote is noticed only further down.
@@ -86,15 +99,16 @@ def _read_text(path: str) -> str:
         return data.decode("cp1252", "replace")
 
 
-def _refuse_alias_bombs(data: object) -> None:
-    todo, count = [data], 0
+def _refuse_alias_bombs(root: yaml.Node) -> None:
+    """Before anything is built, since `<<` copies what it merges."""
+    todo, count = [root], 0
     while todo:
-        value = todo.pop()
-        if isinstance(value, dict | list):
-            count += len(value)
+        node = todo.pop()
+        if isinstance(node, yaml.CollectionNode):
+            count += len(node.value)
             if count > MAX_VALUES:
                 raise ValueError(f"it expands to more than {MAX_VALUES:,} values")
-            todo += value.values() if isinstance(value, dict) else value
+            todo += [value for _, value in node.value] if isinstance(node, yaml.MappingNode) else node.value
 
 
 def _plain_words(message: str, shape: type[object]) -> str:

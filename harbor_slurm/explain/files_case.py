@@ -4,19 +4,16 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
-from msgspec.structs import replace
-
 from harbor_slurm.errors import BadInput
 from harbor_slurm.evidence.attempt import Attempt
 from harbor_slurm.evidence.case import JOB, UNNAMED, Case, Job
 from harbor_slurm.evidence.digest import Digest
-from harbor_slurm.evidence.progress import Progress, merge
 from harbor_slurm.evidence.readings import READINGS
 from harbor_slurm.evidence.records import Event, Gap, Link, Part
 from harbor_slurm.explain.endings import WENT_WELL, add_ending
 from harbor_slurm.explain.job_text import FOREVER, Dater, JobText
 from harbor_slurm.explain.machines import Machines, Window
-from harbor_slurm.readers import flight_recorder, stamps, throughput_times
+from harbor_slurm.readers import flight_recorder, stamps
 from harbor_slurm.readers.recognise import Contents
 
 LEAD = 600  # how long before a job's first sign of trouble its cause may lie
@@ -29,11 +26,11 @@ def files_case(files: Sequence[Contents], now: float) -> Case:
         told = "; ".join(f"{one.name}: {one.trouble}" for one in files[:10]) or "there are no files"
         raise BadInput(f"nothing here is a log or a tool's output that Harbor knows. {told}")
     digests = [one.digest for one in files if one.digest]
-    of_job = [digest for digest in digests if digest.kind == "job"]
+    of_job = _of_job(files)
     if dumps := [one.dump for one in files if one.dump]:
         of_job.append(flight_recorder.compare(dumps))
     attempt = _attempt_meant(files, of_job)
-    near = _some_full_date(attempt, of_job + digests) or now
+    near = some_full_date(files) or now
     date = partial(stamps.resolve, near=near)
     last = max(filter(None, (date(digest.last) for digest in of_job or digests)), default=near)
 
@@ -67,39 +64,28 @@ def files_case(files: Sequence[Contents], now: float) -> Case:
     return case
 
 
-def progress(files: Sequence[Contents], now: float) -> dict[str, Progress]:
-    """By job id, the latest last. A log that shows no id is taken to be the latest job's."""
-    of_job = [one.digest for one in files if one.digest and one.digest.kind == "job"]
-    near = _some_full_date(_attempt_meant(files, of_job), of_job + [one.digest for one in files if one.digest]) or now
-    by_job: dict[str, list[Progress]] = {}
-    for one in files:
-        if one.digest and one.progress:
-            logs = [replace(log, tracks=throughput_times.with_years(log.tracks, near)) for log in one.progress.logs]
-            numbered = re.findall(r"[-_.]([0-9]{3,}(?:_[0-9]+)?)\.(?:out|err)\b", one.name)
-            by_job.setdefault(next(iter(_job_ids([one.digest]) + numbered), ""), []).append(
-                replace(one.progress, logs=logs)
-            )
-    ids = sorted(filter(None, by_job), key=lambda job: [(len(part), part) for part in job.split("_")])
-    if ids and "" in by_job:
-        by_job[ids[-1]] += by_job.pop("")
-    return {job: merge(*by_job[job]) for job in ids or by_job}
+def _of_job(files: Sequence[Contents]) -> list[Digest]:
+    return [one.digest for one in files if one.digest and one.digest.kind == "job"]
 
 
 def _attempt_meant(files: Sequence[Contents], of_job: list[Digest]) -> Attempt | None:
     """Of several: the one whose id the output has, else the last that failed, else the last."""
     attempts = [attempt for one in files for attempt in one.attempts]
-    ids = set(_job_ids(of_job))
+    ids = set(job_ids(of_job))
     named = [attempt for attempt in attempts if attempt.id in ids or str(attempt.raw_id) in ids] or attempts
     return next(reversed([attempt for attempt in named if attempt.state not in WENT_WELL] or named), None)
 
 
-def _job_ids(of_job: list[Digest]) -> list[str]:
+def job_ids(of_job: list[Digest]) -> list[str]:
     in_names = [match[1] for digest in of_job if (match := re.search(r"slurm-([0-9_]+)\.", digest.file))]
     return in_names + [str(hit.fields["id"]) for digest in of_job for hit in digest.hits if "id" in hit.fields]
 
 
-def _some_full_date(attempt: Attempt | None, digests: list[Digest]) -> float | None:
-    found = (stamp for d in digests for stamp in (d.last, d.first, *(hit.stamp for hit in d.hits)) if stamp)
+def some_full_date(files: Sequence[Contents]) -> float | None:
+    """It gives a year to the dates that have none."""
+    of_job, digests = _of_job(files), [one.digest for one in files if one.digest]
+    attempt = _attempt_meant(files, of_job)
+    found = (stamp for d in of_job + digests for stamp in (d.last, d.first, *(hit.stamp for hit in d.hits)) if stamp)
     return (attempt and attempt.start) or next((stamp.seconds for stamp in found if stamp.kind == "date"), None)
 
 
@@ -114,7 +100,7 @@ def _describe_job(case: Case, attempt: Attempt | None, text: JobText, of_job: li
     )
     if attempt is None:
         attempt = Attempt(
-            "", next(iter(_job_ids(of_job)), ""), 0, "", "", -1, "COMPLETED" if text.finished else "RUNNING", 0
+            "", next(iter(job_ids(of_job)), ""), 0, "", "", -1, "COMPLETED" if text.finished else "RUNNING", 0
         )
         attempt.end = int(ended) if ended else None
     if attempt.state in WENT_WELL | {"FAILED"} and text.failed and (told or attempt.state != "COMPLETED"):
@@ -131,16 +117,9 @@ def _describe_job(case: Case, attempt: Attempt | None, text: JobText, of_job: li
             event.time, event.between = quoted.time, quoted.between
         if attempt.cancelled_by is None:
             event.fields["by"] = "a person, or by Slurm itself"
-    job = Job(
-        attempt.id, attempt.name, attempt.user, "UNKNOWN" if state == "RUNNING" and not attempt.raw_id else state, []
-    )
-    job.raw_id, job.start, job.end, job.exit_code, job.signal = (
-        attempt.raw_id,
-        attempt.start,
-        end,
-        attempt.exit_code,
-        attempt.signal,
-    )
+    state = "UNKNOWN" if state == "RUNNING" and not attempt.raw_id else state
+    job = Job(attempt.id, attempt.name, attempt.user, state, [], attempt.raw_id, attempt.start, end)
+    job.exit_code, job.signal = attempt.exit_code, attempt.signal
     return job
 
 

@@ -9,6 +9,7 @@ from harbor_slurm.evidence.case import JOB, UNNAMED, Case
 from harbor_slurm.evidence.digest import Digest, Hit, Stamp
 from harbor_slurm.evidence.records import Event, Link, Part, Scalar
 from harbor_slurm.explain.whereabouts import Whereabouts
+from harbor_slurm.readers.patterns import OF_A_JOB
 
 Dater = Callable[[Stamp | None], float | None]
 FOREVER = 9e10
@@ -27,7 +28,7 @@ class JobText:
         """`last` is the time to give what has none. What is from before `since` was an earlier attempt's."""
         self._date, self._undated, self._end, self._digests = date, last, end, digests
         self.where = Whereabouts(digests)
-        hits = [(d, hit) for d in digests for hit in d.hits if hit.name.startswith(("job.", "slurm."))]
+        hits = [(d, hit) for d in digests for hit in d.hits if hit.name.startswith(OF_A_JOB)]
         hits = [(d, hit) for d, hit in hits if (date(hit.stamp or hit.after) or since) >= since]
         finished = {d.file: hit.line for d, hit in hits if hit.name == "job.finished"}
         hits = [(d, hit) for d, hit in hits if hit.line > finished.get(d.file, -1) or hit.name == LASTING]

@@ -1,50 +1,25 @@
 """What system logs and tools' output say of each node, as parts, readings and events."""
 
-import os
-import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from harbor_slurm.diagnosis.peers import usual_among
 from harbor_slurm.evidence import parts, places
-from harbor_slurm.evidence.case import UNNAMED, Case, Expected
+from harbor_slurm.evidence.case import UNNAMED, Case
 from harbor_slurm.evidence.digest import Digest, Hit
 from harbor_slurm.evidence.kinds import kind
-from harbor_slurm.evidence.readings import reading
-from harbor_slurm.evidence.records import Event, Gap, Link, Part, Series
+from harbor_slurm.evidence.records import Event, Gap, Link, Part
 from harbor_slurm.explain.job_text import FOREVER, Dater
-from harbor_slurm.explain.whereabouts import short
+from harbor_slurm.explain.snapshots import DAY, Snapshot, add_snapshots
+from harbor_slurm.explain.whereabouts import node_of_file, short
 from harbor_slurm.readers.devices import Device
+from harbor_slurm.readers.patterns import OF_A_JOB
 from harbor_slurm.readers.recognise import Contents
 
-HOUR, DAY = 3600, 86_400
+HOUR = 3600
 _ENDS_A_BOOT = ("kernel.panic", "kernel.machine_check")
-_PLAIN_WORDS = re.compile(
-    r"dmesg|kern(el)?|syslog|messages|journal(ctl)?|kmsg|console|ibstat(us)?|lspci|v+|nvidia|smi|q|x|bug|report|fabric(manager)?"
-    r"|logs?|out(put)?|ecc|node|host|gpu|old|new|before|after|full|standard input|[\d]+|[a-z]"
-)
-_TOOL = re.compile(r"dmesg|kern|syslog|messages|journal|kmsg|console|ibstat|lspci|smi|bug.report|fabric.?manager")
-
-
-def node_of_file(name: str, hosts: set[str]) -> str | None:
-    """A known host that the path names, else the rest of a name such as `gpu-b12.dmesg` or `dmesg-gpu07.txt`."""
-    for piece in reversed(name.split("/")[-2:]):
-        named = [host for host in hosts if re.search(rf"(?<![A-Za-z0-9]){re.escape(host)}(?![A-Za-z0-9])", piece)]
-        if named:
-            return max(named, key=len)
-    base = os.path.basename(name)
-    stem, _, ending = base.partition(".")
-    if _TOOL.search(ending) and not _TOOL.search(stem) and not _PLAIN_WORDS.fullmatch(stem):
-        return stem
-    rest = re.sub(rf"(?:nvidia-)?(?:{_TOOL.pattern})(?:ctl|el|us)?(?:[-_][qvx]+\b)*", "", stem).strip("-_")
-    return (
-        rest
-        if rest != stem and re.fullmatch(r"[A-Za-z][\w-]*\d[\w-]*", rest) and not re.match("(?i)xid|gpu.$|boot", rest)
-        else None
-    )
 
 
 @dataclass
@@ -91,7 +66,7 @@ class Machines:
         node = own[0] if len(own) == 1 else node
         by_node: dict[str, list[Hit]] = {name: [] for name in own or [node]} if digest.kind == "system" else {}
         for hit in digest.hits:
-            if hit.role == "cause" and not hit.name.startswith(("job.", "slurm.")):
+            if hit.role == "cause" and not hit.name.startswith(OF_A_JOB):
                 by_node.setdefault(short(hit.host) if hit.host else node, []).append(hit)
         for name, hits in by_node.items():
             boots = [boot for host, boot in digest.hosts.items() if not host or short(host) == name]
@@ -101,6 +76,7 @@ class Machines:
     def add_to(self, case: Case, date: Dater, window: Window) -> dict[tuple[str, str], str]:
         """Returns the place of each adapter whose name is known."""
         ports: dict[tuple[str, str], str] = {}
+        snapshots = []
         for node, machine in self.nodes.items():
             events, earlier = _events(machine, date, window)
             own = {places.NODE: Part(places.NODE, "node")}
@@ -112,7 +88,7 @@ class Machines:
                 label = device.place.partition("/")[2]
                 pci = {"pci": f"{label}.0"} if label.count(":") == 2 else {}
                 own.setdefault(device.place, Part(device.place, device.kind)).attrs.update(pci | device.attrs)
-                events += self._compare(node, file, device, case, window)
+                snapshots.append(Snapshot(node, file, device))
             parts.add_from_events(own, events + earlier)
             ports |= {(node, name): place for name, place in names.items()}
 
@@ -129,45 +105,8 @@ class Machines:
             ]
             case.events += [replace(event, part=places.on_node(node, event.part)) for event in events]
             case.earlier += [replace(event, part=places.on_node(node, event.part)) for event in earlier]
+        add_snapshots(case, snapshots, window.until, window.completed)
         return ports
-
-    def _compare(self, node: str, file: str, device: Device, case: Case, window: Window) -> list[Event]:
-        """Adds the device's readings, and what its peers lead one to expect of them."""
-        part, at, events = places.on_node(node, device.place), window.until, []
-        peers = [
-            (other_node, other)
-            for other_node, machine in self.nodes.items()
-            for _, other in machine.devices
-            if (other.source, other.likeness) == (device.source, device.likeness)
-            and (other_node, other.place) != (node, device.place)
-        ]
-        expected = {}
-        for name, value in device.values.items():
-            # Such a counter runs from the last reset, which a snapshot does not date.
-            counted = reading(name).volatile and not window.completed
-            case.series.append(Series(part, name, device.source, file, [(at - DAY, 0)] * counted + [(at, value)]))
-            if reading(name).rated:
-                same_slot = [o.values[name] for _, o in peers if o.place == device.place and name in o.values]
-                same_node = [o.values[name] for other_node, o in peers if other_node == node and name in o.values]
-                usual = expected[name] = usual_among(value, Counter(same_slot), Counter(same_node))
-                if usual > value:
-                    agree = sum(other.values.get(name, 0) >= usual for _, other in peers)
-                    case.expected.append(Expected(part, name, usual, "peers", agree))
-
-        def doubt(name: str, **fields: int) -> None:
-            events.append(Event(device.place, name, at, {**fields}, file=file, between=(0, FOREVER)))
-
-        values = device.values
-        width, most = values.get("pcie.width", 0), values.get("pcie.width_max", 0)
-        awake = values.get("pcie.speed", 0) >= values.get("pcie.speed_max", 99) or values.get("gpu.utilization", 0) > 50
-        widths = [other.values.get("pcie.width", 0) for _, other in peers]
-        odd = max(widths) > width and len(widths) == 1 if widths else 4 * width <= most
-        if device.kind == "gpu" and 0 < width < most and awake and odd and not values.get("gpu.c2c"):
-            doubt("pcie.far_below_maximum", width=int(width), maximum=int(most))
-        up = [1 - other.values.get("ib.down", 1) for other_node, other in peers if other_node == node]
-        if values.get("ib.down") and not values.get("ib.addressed") and len(up) > 2 and all(up):
-            doubt("ib.down_unlike_peers")
-        return events
 
     def gaps(self, nodes: Sequence[str]) -> list[Gap]:
         unlogged = [node for node in nodes if not (node in self.nodes and self.nodes[node].has_kernel_log)]

@@ -2,7 +2,7 @@
 
 import re
 
-from harbor_slurm.readers.devices import Device
+from harbor_slurm.readers.devices import Device, known_by
 
 _LANE_GBPS = {"SDR": 2.5, "DDR": 5, "QDR": 10, "FDR10": 10, "FDR": 14, "EDR": 25, "HDR": 50, "NDR": 100, "XDR": 200}
 _SIGNALLING = {14.0625: 14, 25.78125: 25, 53.125: 50, 106.25: 100, 212.5: 200}
@@ -20,6 +20,7 @@ _LISTED = re.compile(
 _ADAPTER = re.compile(r"([\w.-]+) (HCA-\d+|mlx\d_\w+|hfi\w+)")  # a switch's own agents have other names
 
 
+@known_by(r"(?m)^CA +\d+ +\d+ 0x|\] ==\( *\d+X ")
 def read(text: str) -> list[Device]:
     devices = []
     for link in (*_DISCOVERED.finditer(text), *_LISTED.finditer(text)):

@@ -6,9 +6,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+import msgspec
+
 from harbor_slurm.evidence import places
 from harbor_slurm.evidence.nvidia import CLOCK_REASON_BITS
-from harbor_slurm.readers.devices import Device, number
+from harbor_slurm.readers.devices import Device, known_by
+from harbor_slurm.readers.numbers import number
+from harbor_slurm.readers.regexes import compiled
 
 _METRICS = {
     "GPU_TEMP": "gpu.temperature",
@@ -26,10 +30,11 @@ _BLANK = 0x7FFFFFF0  # and above: DCGM's markers for no value
 _OF_THE_HARDWARE = re.compile("remap|retire|inforom", re.I)  # the rest of "Deployment" is about set-up
 
 
+@known_by("DCGM_FI_DEV_")
 def read_scrape(text: str) -> list[Device]:
     devices: dict[str, Device] = {}
-    for metric, labelled, reading in re.findall(r"^\s*DCGM_FI_DEV_(\w+)\{(.*)\} (\S+)", text, re.M):
-        labels, value = dict(re.findall(r'(\w+)="([^"]*)"', labelled)), number(reading)
+    for metric, labelled, reading in compiled(r"(?m)^\s*DCGM_FI_DEV_(\w+)\{(.*)\} (\S+)").findall(text):
+        labels, value = dict(re.findall(r'\b(\w+)="([^"]*)"', labelled)), number(reading)
         if not re.fullmatch("[0-9]{1,4}", labels.get("gpu", "")):
             continue
         device = devices.setdefault(labels.get("UUID", labels["gpu"]), _gpu(int(labels["gpu"]), "dcgm-exporter"))
@@ -57,14 +62,13 @@ class Outcome(NamedTuple):
     warning: str
 
 
+@known_by("DCGM (GPU )?Diagnostic")
 def read_diagnostic(text: str) -> list[Device]:
     devices: dict[int, Device] = {}
     for one in diagnostic_outcomes(text):
         if one.gpu is not None:
-            device, failed = (
-                devices.setdefault(one.gpu, _gpu(one.gpu, "dcgmi diag")),
-                one.failed and one.of_the_hardware,
-            )
+            device = devices.setdefault(one.gpu, _gpu(one.gpu, "dcgmi diag"))
+            failed = one.failed and one.of_the_hardware
             device.values["test.failed"] = max(device.values.get("test.failed", 0), int(failed))
             if failed:
                 device.attrs["test"] = one.test
@@ -74,8 +78,10 @@ def read_diagnostic(text: str) -> list[Device]:
 def diagnostic_outcomes(text: str) -> list[Outcome]:
     start = re.search(r'\{\s*"(?:DCGM (?:GPU )?Diagnostic|metadata|entity_groups)"\s*:\s*[{\[]', text)
     outcomes: list[Outcome] = []
-    with suppress(ValueError, AttributeError, TypeError, RecursionError):
-        outcomes += _results(json.JSONDecoder().raw_decode(text, start.start())[0]) if start else ()
+    with suppress(msgspec.DecodeError, ValueError, AttributeError, TypeError, RecursionError):
+        if start:  # json tells where the document ends, and msgspec refuses escapes that are no text
+            end = json.JSONDecoder().raw_decode(text, start.start())[1]
+            outcomes += _results(msgspec.json.decode(text[start.start() : end]))
     return outcomes
 
 

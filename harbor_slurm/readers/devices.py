@@ -1,8 +1,12 @@
-"""What a tool's output says of one device at one moment."""
+"""What a tool's output says of one device at one moment, and the readers of such output."""
 
-import re
+import pkgutil
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
+from importlib import import_module
 
+from harbor_slurm import readers
 from harbor_slurm.evidence.records import Scalar
 
 
@@ -17,8 +21,23 @@ class Device:
     host: str | None = None  # where one output tells of many
 
 
-def number(text: str | None) -> float | None:
-    """The number that a value starts with. `N/A`, `Unknown Error` and the like are no number, and never zero."""
-    match = re.match(r"\s*(-?\d{1,15}(?:\.\d{1,15})?(?:[eE][+-]?\d\d?)?)(?![\d.]|x[0-9a-fA-F])", text or "")
-    value = float(match[1]) if match else None
-    return int(value) if value is not None and value.is_integer() else value
+Reader = Callable[[str], list[Device]]
+_signs: dict[Reader, str] = {}
+
+
+def known_by(sign: str) -> Callable[[Reader], Reader]:
+    """Has `harbor explain` hand a reader every file in whose start this RE2 pattern is found."""
+
+    def register(reader: Reader) -> Reader:
+        _signs[reader] = sign
+        return reader
+
+    return register
+
+
+@cache
+def every_reader() -> list[tuple[Reader, str]]:
+    """With its sign."""
+    for module in pkgutil.iter_modules(readers.__path__):
+        import_module(f"{readers.__name__}.{module.name}")
+    return sorted(_signs.items(), key=lambda pair: pair[0].__module__)

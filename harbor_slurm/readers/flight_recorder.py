@@ -4,30 +4,30 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from harbor_slurm import hostlist
 from harbor_slurm.errors import BadInput
-from harbor_slurm.evidence.digest import Digest, Hit, Role, Stamp
+from harbor_slurm.evidence.digest import Digest, Hit, Role, Small, Stamp
 from harbor_slurm.readers import plain_pickle
 
 MAX_BYTES = 32 << 20
 KEPT = 64  # collectives of each group, from the first that did not complete
 _EQUAL_SIZES = re.compile("all_?reduce|broadcast|_base$|into_tensor")  # the others may differ between ranks
+_Name = Annotated[str, Meta(max_length=1000)]  # bounded, since a pickle can give every entry the same long one
 
 
 class _Entry(Struct):
-    profiling_name: str = ""
-    process_group: list[str] = []
-    pg_id: int = 0
-    collective_seq_id: int | None = None
-    seq_id: int = 0  # before PyTorch 2.4
+    profiling_name: _Name = ""
+    process_group: Annotated[list[_Name], Meta(max_length=8)] = []
+    pg_id: Small = 0
+    collective_seq_id: Small | None = None
+    seq_id: Small = 0  # before PyTorch 2.4
     is_p2p: bool = False
     state: str = ""
-    retired: bool = False
     input_sizes: Any = None
     input_dtypes: Any = None
     time_created_ns: int = 0

@@ -2,6 +2,8 @@
 
 from urllib.parse import unquote
 
+from harbor_slurm.readers.numbers import whole
+
 _COUNTERS = {
     "_br_": "storage.read_bytes",
     "_bw_": "storage.write_bytes",
@@ -19,7 +21,7 @@ def read_volumes(text: str) -> dict[str, dict[str, float]]:
         row = dict(zip(words[1::2], words[2::2], strict=False))
         if words[:1] == ["_fs_io_s_"] and row.get("_rc_") == "0" and "_fs_" in row:
             found[row["_fs_"]] = {
-                name: int(row[key]) for key, name in _COUNTERS.items() if row.get(key, "").isdecimal()
+                name: count for key, name in _COUNTERS.items() if (count := whole(row.get(key))) is not None
             }
     return found
 

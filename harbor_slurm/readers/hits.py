@@ -9,7 +9,9 @@ from typing import NamedTuple
 from harbor_slurm.evidence.digest import Digest, Hit, Stamp
 from harbor_slurm.readers import lines, stamps
 from harbor_slurm.readers.lines import Line
-from harbor_slurm.readers.patterns import BOOTING, MAX_QUOTE, Fields, Pattern, Patterns, compiled
+from harbor_slurm.readers.numbers import whole
+from harbor_slurm.readers.patterns import BOOTING, MAX_QUOTE, Fields, Pattern, Patterns
+from harbor_slurm.readers.regexes import compiled
 
 AROUND = 16 << 10  # bytes on each side of a hit that are at hand
 MOST_OF_A_NAME = 1500
@@ -54,9 +56,9 @@ class Hits:
 
     def read(self, spot: Spot) -> str | None:
         """Returns the source of the pattern that the line matched."""
-        whole = lines.decode(spot.data[spot.start : spot.end])
+        text = lines.decode(spot.data[spot.start : spot.end])
         for group, parse in ((self._system, lines.of_system), (self._job, lines.of_job)):
-            line = parse(whole) if group else None
+            line = parse(text) if group else None
             if line is None or _SOURCE_CODE.match(line.text):
                 continue
             for patterns in group:
@@ -84,7 +86,7 @@ class Hits:
         stamp = line.stamp or (_nearest(spot.before(), True) if system else None)
         if system and not self._follow_boots(pattern, line, host, stamp):
             return
-        who = [_whole(fields.pop(key, getattr(line, key))) for key in ("rank", "local_rank", "task")]
+        who = [whole(fields.pop(key, getattr(line, key))) for key in ("rank", "local_rank", "task")]
         place = pattern.place(fields) if system else pattern.part or "rank"
         if pattern.heals:
             self._kept = {key: hit for key, hit in self._kept.items() if (hit.name, hit.host) != (pattern.heals, host)}
@@ -155,10 +157,6 @@ class Hits:
         hosts = {host: 0 for text in first_lines[:500] + last_lines if not self._job and (host := parse(text).host)}
         hosts |= {host or "": boot for host, boot in self._boots.items()}
         return Digest(self._file, "unknown", sorted(self._kept.values(), key=lambda hit: hit.line), first, last, hosts)
-
-
-def _whole(value: object) -> int | None:
-    return int(str(value)) if str(value).isdecimal() else None
 
 
 def _nearest(raws: list[bytes], system: bool) -> Stamp | None:

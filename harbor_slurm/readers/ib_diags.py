@@ -2,6 +2,8 @@
 
 import re
 
+from harbor_slurm.readers.numbers import whole
+
 ERROR_COUNTERS = {  # reading: perfquery's name, the file in sysfs
     "ib.symbol_errors": ("SymbolErrorCounter", "symbol_error"),
     "ib.link_downed": ("LinkDownedCounter", "link_downed"),
@@ -23,6 +25,6 @@ def port_counters(text: str) -> dict[int, dict[str, float]]:
     pieces = re.split(r"^# Port (?:extended )?counters: .*? port (\d{1,3}).*$", text, flags=re.M)[1:]
     ports: dict[int, dict[str, float]] = {}
     for port, body in zip(pieces[::2], map(fields, pieces[1::2]), strict=True):
-        counts = {name: body.get(key, "") for name, (key, _) in ERROR_COUNTERS.items()}
-        ports[int(port)] = {name: int(count) for name, count in counts.items() if re.fullmatch("[0-9]{1,18}", count)}
+        counts = {name: whole(body.get(key)) for name, (key, _) in ERROR_COUNTERS.items()}
+        ports[int(port)] = {name: count for name, count in counts.items() if count is not None}
     return ports

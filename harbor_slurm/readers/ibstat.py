@@ -2,23 +2,25 @@
 
 import re
 
-from harbor_slurm.readers.devices import Device, number
+from harbor_slurm.readers.devices import Device, known_by
+from harbor_slurm.readers.numbers import number
+from harbor_slurm.readers.regexes import compiled
 
 _NO_ADDRESS = ("0", "65535", "0x0", "0xffff")
 
 
+@known_by(r"CA '\w+'|Infiniband device '")
 def read(text: str) -> list[Device]:
     devices = []
-    pieces = re.split(r"^\s*(?:CA|Infiniband device) '(\w+)'(?: port (\d+) status:)?", text, flags=re.M)[1:]
+    pieces = compiled(r"(?m)^\s*(?:CA|Infiniband device) '(\w{1,64})'(?: port (\d{1,3}) status:)?").split(text)[1:]
     for name, only_port, body in zip(*[iter(pieces)] * 3, strict=True):
-        model = re.search(r"CA type: (\S+)", body)
-        ports = ["", only_port, body] if only_port else re.split(r"^\s*Port (\d+):", body, flags=re.M)
+        model = re.search(r"CA type: (\S{1,64})", body)
+        ports = ["", only_port, body] if only_port else compiled(r"(?m)^\s*Port (\d{1,3}):").split(body)
         for port, lines in zip(ports[1::2], ports[2::2], strict=True):
-            fields = {key.lower(): value.strip() for key, value in re.findall(r"^\s*([\w ]+):[ \t]*(.*)", lines, re.M)}
-            state, physical = (
-                fields.get("state", "").lower(),
-                fields.get("physical state", fields.get("phys state", "")),
-            )
+            pairs = (line.partition(":") for line in lines.splitlines())
+            fields = {key.strip().lower(): value.strip() for key, colon, value in pairs if colon}
+            state = fields.get("state", "").lower()
+            physical = fields.get("physical state", fields.get("phys state", ""))
             if not state:
                 continue
             label = name if port == "1" else f"{name}:{port}"

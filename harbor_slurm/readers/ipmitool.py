@@ -5,7 +5,8 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from harbor_slurm.readers.devices import Device, number
+from harbor_slurm.readers.devices import Device, known_by
+from harbor_slurm.readers.numbers import number
 
 _STATUS = re.compile(r"ok|ns|na|[lu]?(?:nc|cr|nr)|0x[0-9a-f]{4}")
 _UNITS = {
@@ -27,6 +28,7 @@ _TYPES = re.compile(r"(Temperature|Fan|Power Supply|Power Unit|Memory|Processor|
 _DATE = re.compile(r"(\d\d)/(\d\d)/(\d\d|\d{4})\s+(\d\d):(\d\d):(\d\d)(?: ?([AP])M)?")
 
 
+@known_by(r"\|\W*\d*\W*(?:degrees\W+C|RPM)\b")
 def read_sensors(text: str) -> list[Device]:
     """Fans, supplies and temperatures, and any other sensor that is critical."""
     rows = [row for line in text.splitlines() if (row := _row([cell.strip() for cell in line.split("|")]))]

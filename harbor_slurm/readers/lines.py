@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from harbor_slurm.evidence.digest import Stamp
 from harbor_slurm.readers import kmsg, stamps
 
-_ESCAPES = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]|\x1b\][^\x07]*\x07|#033\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f\ufeff]")
+_ESCAPES = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*\x07|#033\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f\ufeff]")
 _NAME = r"[A-Za-z][\w.-]{0,63}"
 _JOB_PREFIX = re.compile(
     r"\s*(?:(?P<task>\d{1,6}): ?(?!\d)|\[default(?P<local_rank>\d{1,4})\]:|\[rank:? ?(?P<rank>\d{1,7})\]:?"
@@ -47,6 +47,18 @@ class Line:
     task: int | None = None
     program: str | None = None  # set where the prefix is a system log's
     uptime: float | None = None
+
+
+def start_of(data: bytes, at: int, floor: int) -> int:
+    """Of the line that holds `at`, but no further back than `floor`."""
+    return max(data.rfind(b"\n", floor, at), data.rfind(b"\r", floor, at), floor - 1) + 1
+
+
+def end_of(data: bytes, at: int, limit: int) -> int:
+    end = data.find(b"\n", at, limit)
+    end = min(limit, len(data)) if end < 0 else end
+    carriage = data.find(b"\r", at, end)
+    return end if carriage < 0 else carriage
 
 
 def decode(raw: bytes) -> str:

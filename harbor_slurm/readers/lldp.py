@@ -1,8 +1,9 @@
 """`lldpctl -f json0`, and the plain `json`, whose shape changes with the number of items."""
 
-import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
+
+import msgspec
 
 
 class Neighbour(NamedTuple):
@@ -14,14 +15,14 @@ class Neighbour(NamedTuple):
 def read(text: str) -> dict[str, Neighbour]:
     """By interface."""
     try:
-        top = _first(json.loads(text).get("lldp"))
+        top = _first(msgspec.json.decode(text).get("lldp"))
         found = {}
         for interface, body in _named(top.get("interface")):
             for name, chassis in _named(body.get("chassis")):
                 identity, port = _value(chassis.get("id")), _value(_first(body.get("port")).get("id"))
                 if identity and port:
                     found[interface] = Neighbour(identity, name or identity, port)
-    except (ValueError, AttributeError, TypeError, RecursionError):
+    except (msgspec.DecodeError, ValueError, AttributeError, TypeError, RecursionError):
         return {}
     return found
 

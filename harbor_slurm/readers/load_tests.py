@@ -5,11 +5,14 @@ from dataclasses import dataclass, field
 from statistics import median
 
 from harbor_slurm.evidence import places
-from harbor_slurm.readers.devices import Device, number
+from harbor_slurm.readers.devices import Device, known_by
+from harbor_slurm.readers.numbers import number
+from harbor_slurm.readers.regexes import compiled
 
 
+@known_by(r"Gflop/s|Tested \d+ GPUs")
 def read_gpu_burn(text: str) -> list[Device]:
-    verdicts = re.findall(r"^\s*GPU ([0-9]{1,4}): (OK|FAULTY)$", text.partition("Tested ")[2], re.M)
+    verdicts = compiled(r"(?m)^\s*GPU ([0-9]{1,4}): (OK|FAULTY)$").findall(text.partition("Tested ")[2])
     return [
         Device(
             f"gpu/{index}",
@@ -22,6 +25,7 @@ def read_gpu_burn(text: str) -> list[Device]:
     ]
 
 
+@known_by("busbw|Out of bounds values")
 def read_nccl_tests(text: str) -> list[Device]:
     verdicts = re.findall(r"# Out of bounds values *: \d+ (OK|FAILED)", text)
     return (
@@ -42,7 +46,7 @@ class Burned:
 def gpu_burn_figures(text: str) -> dict[int, Burned]:
     gpus = {int(i): Burned(model) for i, model in re.findall(r"^GPU ([0-9]{1,4}): (.+?) \(UUID", text, re.M)}
     speeds: dict[int, list[int]] = {}
-    for done, errors in re.findall(r"proc'd: ([^\r\n]*?)errors: ([^\r\n]*?)temps:", text):
+    for done, errors in compiled(r"proc'd: ([^\r\n]*?)errors: ([^\r\n]*?)temps:").findall(text):
         for index, speed in enumerate(re.findall(r"\(([0-9]{1,12}) Gflop/s\)", done)):
             speeds.setdefault(index, []).extend([int(speed)] if int(speed) else [])  # 0: it has not begun
         for index, count in enumerate(errors.split(" - ")):
@@ -69,7 +73,7 @@ def nccl_tests_figures(text: str) -> Collective:
     largest = -1.0
     for line in text.splitlines():
         words = re.sub(r"^(\[\d+,\d+\]<std\w+>:|\s*\d+: )", "", line).split()  # mpirun's and srun's labels
-        if rank := re.search(r"# +Rank +([0-9]{1,6}) .*? device +\d+ \[[^\]]*\] *(.*)", line):
+        if rank := compiled(r"# +Rank +([0-9]{1,6}) .*? device +\d+ \[[^\]]*\] *(.*)").search(line):
             run.ranks[int(rank[1])] = rank[2].strip()
         elif failure := re.search(r"Test (?:NCCL|CUDA) failure.*", line):
             run.failure = run.failure or failure[0][:200]

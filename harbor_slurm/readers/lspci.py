@@ -3,7 +3,9 @@
 import re
 
 from harbor_slurm.evidence import places
-from harbor_slurm.readers.devices import Device, number
+from harbor_slurm.readers.devices import Device, known_by
+from harbor_slurm.readers.numbers import number
+from harbor_slurm.readers.regexes import compiled
 
 _FUNCTION = re.compile(r"^[ \t]*((?:[0-9a-f]{4,8}:)?[0-9a-f]{2}:[0-9a-f]{2})\.([0-7]) (.+)$", re.M)
 _KINDS = {
@@ -12,6 +14,7 @@ _KINDS = {
 }
 
 
+@known_by(r"LnkSta:|\(rev ff\)")
 def read(text: str) -> list[Device]:
     devices = []
     pieces = _FUNCTION.split(text)[1:]
@@ -24,7 +27,7 @@ def read(text: str) -> list[Device]:
         device = Device(place if kind == "gpu" else place.replace("pci", kind), kind, "lspci")
         device.attrs["model"] = model
         for register, suffix in (("LnkCap", "_max"), ("LnkSta", "")):
-            if link := re.search(rf"{register}:.*?Speed ([\d.]+) ?GT/s.*?Width x(\d+)", body):
+            if link := compiled(rf"{register}:.*?Speed ([\d.]+) ?GT/s.*?Width x(\d+)").search(body):
                 speed, width = number(link[1]), number(link[2])
                 if speed and width and width <= 32:
                     device.values |= {f"pcie.speed{suffix}": speed, f"pcie.width{suffix}": width}

@@ -3,14 +3,19 @@
 import csv
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from xml.etree import ElementTree
 
 from harbor_slurm.evidence import places
 from harbor_slurm.evidence.nvidia import CLOCK_REASON_BITS, GENERATION_GTS
-from harbor_slurm.readers.devices import Device, number
+from harbor_slurm.readers.devices import Device, known_by
+from harbor_slurm.readers.numbers import number, whole
+from harbor_slurm.readers.regexes import compiled
 
 Flat = dict[str, str]
 _ADDRESS = r"[0-9A-Fa-f]{4,8}:[0-9A-Fa-f]{2}:[0-9A-Fa-f]{2}(?:\.\d)?"
+_HEADING = compiled(rf"(?m)^[ \t]*GPU ({_ADDRESS})[ \t]*$")
+DEEPEST, LONGEST_NAME = 6, 100
 _YES, _NO = ("active", "yes", "enabled", "true", "1"), ("not active", "no", "disabled", "false", "0")
 
 # The end of a path, in the text, XML and CSV spellings.
@@ -44,10 +49,11 @@ _FLAGS = {
 }
 
 
+@known_by(r"(?i)GPU [0-9a-f]{4,8}:|<nvidia_smi_log>|pcie\.link\.|ecc\.errors\.|clocks[._]\w|\.gpu\b|remapped_rows\.")
 def read(text: str) -> list[Device]:
     if "<nvidia_smi_log>" in text:
         flats = _from_xml(text)
-    elif re.search(rf"^\s*GPU {_ADDRESS}\s*$", text, re.M):
+    elif _HEADING.search(text):
         flats = _from_text(text)
     else:
         flats = _from_csv(text)
@@ -55,19 +61,18 @@ def read(text: str) -> list[Device]:
 
 
 def _key(text: str) -> str:
-    return re.sub(r"[^a-z0-9]+", "_", text.strip().lower()).strip("_")
+    return re.sub(r"[^a-z0-9]+", "_", text.strip()[:LONGEST_NAME].lower()).strip("_")
 
 
 def _from_text(text: str) -> Iterator[Flat]:
-    for found in re.finditer(
-        rf"^[ \t]*GPU ({_ADDRESS})[ \t]*\n((?:[ \t]+(?!GPU {_ADDRESS}).*\n|[ \t]*\n)*)", text + "\n", re.M
-    ):
-        flat, sections = {"bus_id": found[1]}, list[tuple[int, str]]()
-        for line in found[2].expandtabs(4).splitlines():
+    pieces = _HEADING.split(text)[1:]
+    for address, body in zip(pieces[::2], pieces[1::2], strict=True):
+        flat, sections = {"bus_id": address}, list[tuple[int, str]]()
+        for line in takewhile(lambda line: not line[:1].strip(), body.expandtabs(4).splitlines()):
             name, colon, value = line.partition(" : ")
             if name.strip():
                 depth = len(name) - len(name.lstrip())
-                sections = [*(section for section in sections if section[0] < depth), (depth, _key(name))]
+                sections = [*(section for section in sections[:DEEPEST] if section[0] < depth), (depth, _key(name))]
                 if colon:
                     flat.setdefault("/".join(key for _, key in sections), value.strip())
         yield flat
@@ -80,9 +85,9 @@ def _from_xml(text: str) -> Iterator[Flat]:
             gpu = ElementTree.fromstring(f"<gpu id={piece.partition('</gpu>')[0]}</gpu>")
         except ElementTree.ParseError:
             continue
-        flat, todo = {"bus_id": gpu.get("id", "")}, [(child, child.tag) for child in gpu]
+        flat, todo = {"bus_id": gpu.get("id", "")}, [(child, child.tag[:LONGEST_NAME]) for child in gpu]
         for element, path in todo:
-            todo += [(child, f"{path}/{child.tag}") for child in element if path.count("/") < 4]
+            todo += [(child, f"{path}/{child.tag[:LONGEST_NAME]}") for child in element if path.count("/") < 4]
             flat.setdefault(path, (element.text or "").strip())
         if re.fullmatch(_ADDRESS, flat["bus_id"]):
             yield flat
@@ -90,7 +95,8 @@ def _from_xml(text: str) -> Iterator[Flat]:
 
 def _from_csv(text: str) -> Iterator[Flat]:
     known = r"(?:pcie\.link|ecc\.errors|clocks[._]|remapped_rows|temperature|utilization)[\w.]+"
-    header = re.search(rf"^(?!.*--query).*(?:[,;\t] *\"?{known}|^\"?{known}.*[,;\t]).*$", text[:100_000], re.M | re.I)
+    names_a_column = compiled(rf'(?im)^.*(?:[,;\t] *"?{known}|^"?{known}.*[,;\t]).*$')
+    header = next((one for one in names_a_column.finditer(text[:100_000]) if "--query" not in one[0]), None)
     if not header:
         return
     separator = max(",;\t", key=header[0].count)
@@ -98,7 +104,7 @@ def _from_csv(text: str) -> Iterator[Flat]:
         names, *rows = csv.reader(text[header.start() :].splitlines(), delimiter=separator, skipinitialspace=True)
     except csv.Error:
         return
-    paths = [name.partition("[")[0].strip().lower().replace(".", "/") for name in names]
+    paths = [name.partition("[")[0].strip()[:LONGEST_NAME].lower().replace(".", "/") for name in names]
     for position, row in enumerate(one for one in rows if len(one) >= len(paths) and one != names and any(one)):
         flat = dict(zip(paths, map(str.strip, row), strict=False))
         yield flat | {"bus_id": flat.get("pci/bus_id") or flat.get("gpu_bus_id", ""), "position": str(position)}
@@ -112,8 +118,8 @@ def _device(flat: Flat) -> Device:
         device = Device(places.pci_from_text(flat["bus_id"]), "gpu", "nvidia-smi")
     else:
         device = Device(f"gpu/{flat.get('index') or flat.get('uuid') or flat['position']}", "gpu", "nvidia-smi")
-    if flat.get("index", "").isdecimal():
-        device.attrs["index"] = int(flat["index"][:6])
+    if (index := whole(flat.get("index"))) is not None:
+        device.attrs["index"] = index
     for key, pattern in _ATTRS.items():
         for label in every(pattern)[:1]:
             if not re.search("N/A|lost|Error", label):

@@ -14,8 +14,10 @@ from harbor_slurm.evidence import places
 from harbor_slurm.evidence.digest import Role
 from harbor_slurm.evidence.records import Event
 from harbor_slurm.readers import site
+from harbor_slurm.readers.regexes import compiled, vet
 
 LOGS = {"kernel": "kernel.", "services": "service.", "job": "job."}  # and how their events' names begin
+OF_A_JOB = ("job.", "slurm.")  # the events that a job's output gives
 MAX_QUOTE = 400
 BOOTING = 600  # seconds in which links come and go as a matter of course
 Fields = dict[str, str | int]
@@ -57,13 +59,6 @@ class Pattern(Struct, forbid_unknown_fields=True, dict=True):
 
 
 @cache
-def compiled(source: str) -> Any:
-    options = re2.Options()
-    options.log_errors = False
-    return re2.compile(source, options)
-
-
-@cache
 def shipped(log: str) -> list[Pattern]:
     return yamlfile.load(resources.folder("signatures") / "patterns" / f"{log}.yaml", list[Pattern], shipped=True)
 
@@ -76,16 +71,14 @@ def of_the_site(entry: site.Entry) -> Pattern:
     pattern = entry.convert(Pattern)
     if not pattern.event.startswith(LOGS[entry.log]):
         raise BadInput(f"{entry.where}: the name of an event of this log begins with {LOGS[entry.log]}")
-    for source in (
-        *pattern.sources,
-        *filter(None, (pattern.then, pattern.unless_then, pattern.after, pattern.besides)),
-    ):
+    nearby = filter(None, (pattern.then, pattern.unless_then, pattern.after, pattern.besides))
+    for source in (*pattern.sources, *nearby):
         try:
-            if compiled(source).search("") is not None:
-                raise BadInput(f"{entry.where}: {source!r} matches every line")
-        except re2.error as error:
-            why = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error.args[0]
-            raise BadInput(f"{entry.where}: {source!r} is not an RE2 pattern: {why}") from None
+            vet(source)
+        except ValueError as error:
+            raise BadInput(f"{entry.where}: {error}") from None
+        if "pci" in pattern.fields or ("pci" in compiled(source).groupindex and _PCI not in source):
+            raise BadInput(f"{entry.where}: write %pci for a PCI address")
     try:
         names = {(name, layout, how) for _, name, layout, how in Formatter().parse(pattern.part) if name is not None}
     except ValueError:
@@ -93,8 +86,6 @@ def of_the_site(entry: site.Entry) -> Pattern:
     for source in pattern.sources:
         if names - {(group, "", None) for group in (*compiled(source).groupindex, *pattern.fields)}:
             raise BadInput(f"{entry.where}: part may name only groups of {source!r}")
-        if "pci" in pattern.fields or ("pci" in compiled(source).groupindex and _PCI not in source):
-            raise BadInput(f"{entry.where}: write %pci for a PCI address")
     return pattern
 
 

@@ -27,7 +27,7 @@ def loads(data: bytes) -> Any:
         for opcode, argument, _ in pickletools.genops(data):
             name = opcode.name
             if name in _VALUES:
-                stack.append(argument)
+                stack.append(_usable(argument))
             elif name in ("BINGET", "LONG_BINGET"):
                 stack.append(memo[argument])
             elif name in ("BINPUT", "LONG_BINPUT", "MEMOIZE"):
@@ -49,3 +49,9 @@ def loads(data: bytes) -> Any:
         return stack[-1]
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError, MemoryError):
         raise BadInput("a damaged pickle") from None
+
+
+def _usable(value: Any) -> Any:
+    """Raises ValueError for what could not be printed: half of a character, or a number of thousands of digits."""
+    str(value).encode()
+    return value

@@ -9,23 +9,10 @@ from harbor_slurm.errors import BadInput
 from harbor_slurm.evidence.attempt import Attempt
 from harbor_slurm.evidence.digest import Digest
 from harbor_slurm.evidence.progress import Log, Progress
-from harbor_slurm.readers import (
-    cabling,
-    dcgm,
-    flight_recorder,
-    ibstat,
-    ipmitool,
-    lines,
-    load_tests,
-    lspci,
-    nvidia_smi,
-    packs,
-    sacct_text,
-    smart,
-    throughput_formats,
-)
-from harbor_slurm.readers.devices import Device
+from harbor_slurm.readers import flight_recorder, lines, packs, sacct_text, throughput_formats
+from harbor_slurm.readers.devices import Device, every_reader
 from harbor_slurm.readers.inputs import Input, TooLarge
+from harbor_slurm.readers.regexes import compiled
 from harbor_slurm.readers.scan import scan
 from harbor_slurm.readers.throughput import Throughput
 from harbor_slurm.readers.throughput_formats import SitePattern
@@ -33,21 +20,7 @@ from harbor_slurm.readers.throughput_formats import SitePattern
 TOOL_OUTPUT, BUG_REPORT = 4 << 20, 48 << 20  # how much of a file the tools' readers see
 _CONTROL = bytes(set(range(1, 32)) - set(b"\t\n\r\f\b\a\x1b"))
 _PYTHON = re.compile(rb"^(?:import \w|from [\w.]+ import |def \w+\(|class \w+[(:])", re.M)
-_TOOLS = (
-    (
-        rb"(?i)GPU [0-9a-f]{4,8}:|<nvidia_smi_log>|pcie\.link\.|ecc\.errors\.|clocks[._]\w+\.?|\.gpu\b|remapped_rows\.",
-        nvidia_smi.read,
-    ),
-    (rb"LnkSta:|\(rev ff\)", lspci.read),
-    (rb"CA '\w+'|Infiniband device '", ibstat.read),
-    (rb"(?m)^CA +\d+ +\d+ 0x|\] ==\( *\d+X ", cabling.read),
-    (rb"\|\W*\d*\W*(?:degrees\W+C|RPM)\b", ipmitool.read_sensors),
-    (rb'"critical_warning"', smart.read_drive),
-    (rb"DCGM_FI_DEV_", dcgm.read_scrape),
-    (rb"DCGM (GPU )?Diagnostic", dcgm.read_diagnostic),
-    (rb"Gflop/s|Tested \d+ GPUs", load_tests.read_gpu_burn),
-    (rb"busbw|Out of bounds values", load_tests.read_nccl_tests),
-)
+_UNAME, _PROMPT = r"(?m)^uname: Linux ([\w.-]{1,64})", r"\A\W?\w+@([\w.-]{1,64})[: ].*[$#] \w"
 
 
 @dataclass
@@ -80,9 +53,7 @@ def read(found: Input, site: Sequence[SitePattern] = ()) -> Contents:
             contents.trouble = "it is a program, not a log"
         elif head.startswith(b"PK\3\4"):
             contents.trouble = "it is a zip archive; unpack it first"
-        elif 10 * (len(sample) - len(sample.translate(None, _CONTROL))) > len(sample) or 3 * sample.count(0) > len(
-            sample
-        ):
+        elif _is_binary(sample):
             contents.trouble = "it is binary"
         else:
             _read_text(found, contents, Throughput(formats, 0, max(found.size, len(head))))
@@ -92,6 +63,10 @@ def read(found: Input, site: Sequence[SitePattern] = ()) -> Contents:
         contents.trouble = f"it is {error}"
     contents.trouble = found.trouble or contents.trouble or (None if contents.recognised else "its content is unknown")
     return contents
+
+
+def _is_binary(sample: bytes) -> bool:
+    return 10 * (len(sample) - len(sample.translate(None, _CONTROL))) > len(sample) or 3 * sample.count(0) > len(sample)
 
 
 def _whole(found: Input, limit: int, strict: bool = True) -> bytes:
@@ -106,15 +81,13 @@ def _whole(found: Input, limit: int, strict: bool = True) -> bytes:
 
 def _read_text(found: Input, contents: Contents, throughput: Throughput) -> None:
     is_bug_report = b"nvidia-bug-report" in found.head[:4096]
-    start = found.head[:65536]
-    if is_bug_report or b"JobID" in start or any(re.search(sign, start) for sign, _ in _TOOLS):
+    start = lines.decode(found.head[:65536])
+    if is_bug_report or "JobID" in start or any(compiled(sign).search(start) for _, sign in every_reader()):
         found.head = _whole(found, BUG_REPORT if is_bug_report else TOOL_OUTPUT, strict=False)
         text = "\n".join(map(lines.decode, found.head.splitlines()))
-        contents.devices = [device for sign, tool in _TOOLS if re.search(sign, found.head) for device in tool(text)]
-        contents.attempts = sacct_text.read(text) if b"JobID" in start else []
-        if host := re.search(
-            r"^uname: Linux ([\w.-]+)" if is_bug_report else r"\A\W?\w+@([\w.-]+)[: ].*[$#] \w", text, re.M
-        ):
+        contents.devices = [one for tool, sign in every_reader() if compiled(sign).search(text) for one in tool(text)]
+        contents.attempts = sacct_text.read(text) if "JobID" in start else []
+        if host := compiled(_UNAME if is_bug_report else _PROMPT).search(text):
             contents.host = host[1]
     digest = scan(found.name, found.head, found.rest, throughput=throughput)
     says_something = any(hit.role != "context" for hit in digest.hits)

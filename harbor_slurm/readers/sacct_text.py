@@ -8,10 +8,15 @@ from harbor_slurm import hostlist
 from harbor_slurm.errors import BadInput
 from harbor_slurm.evidence.attempt import STATES, Attempt, NodeDown, Step
 from harbor_slurm.readers import stamps
+from harbor_slurm.readers.numbers import whole
+
+MOST_NAMES = 2_000_000
+MOST_COLUMNS = 200
 
 
 def read(text: str) -> list[Attempt]:
     attempts: list[Attempt] = []
+    named = 0
     for row in _rows(text.splitlines()):
         job, _, step = row.get("jobid", row.get("jobidraw", "")).partition(".")
         words = row.get("state", "").rstrip("+").split()
@@ -20,21 +25,19 @@ def read(text: str) -> list[Attempt]:
             continue
         code, signal = [*map(int, re.findall("[0-9]{1,5}", row.get("exitcode", ""))), 0, 0][:2]
         name, nodes = row.get("jobname", ""), _nodes(row.get("nodelist", ""))
+        down = _nodes(row.get("failednode", ""))
+        if (named := named + len(nodes) + len(down)) > MOST_NAMES:
+            raise BadInput(f"accounting that names over {MOST_NAMES:,} nodes in all; give sacct -j for one job")
         start, end = _time(row.get("start", "")), _time(row.get("end", ""))
         if step and attempts and attempts[-1].id == job:
             attempts[-1].steps.append(Step(step, name, state, start, end, nodes, code, signal))
         elif not step:
-            attempt = Attempt("", job, int(re.split("[_+]", job)[0]), name, row.get("user", ""), -1, state, start or 0)
-            attempt.start, attempt.end, attempt.nodes, attempt.exit_code, attempt.signal = (
-                start,
-                end,
-                nodes,
-                code,
-                signal,
-            )
-            attempt.cancelled_by = int(words[2][:10]) if words[2:] and words[2].isdecimal() else None
+            raw_id, user = int(re.split("[_+]", job)[0]), row.get("user", "")
+            attempt = Attempt("", job, raw_id, name, user, -1, state, start or 0, start, end, nodes)
+            attempt.exit_code, attempt.signal = code, signal
+            attempt.cancelled_by = whole(words[2][:10]) if words[2:] else None
             attempt.time_limit = row.get("timelimit", "")
-            attempt.down = [NodeDown(node, "") for node in _nodes(row.get("failednode", ""))]
+            attempt.down = [NodeDown(node, "") for node in down]
             attempts.append(attempt)
     return attempts
 
@@ -49,9 +52,9 @@ def _rows(lines: list[str]) -> Iterator[dict[str, str]]:
             spans = [dashes.span() for dashes in re.finditer("-+", below)] if re.fullmatch("[- ]+", below) else []
             separator = "" if spans else max("|,;\t", key=line.count)
             cells = line.split() if spans else line.split(separator)
-            names = [cell.strip(' "').lower() for cell in cells]
+            names = [cell.strip(' "').lower() for cell in cells[:MOST_COLUMNS]]
         elif names:
-            cells = [line[start:end] for start, end in spans] if spans else line.split(separator)
+            cells = [line[start:end] for start, end in spans[:MOST_COLUMNS]] if spans else line.split(separator)
             yield {name: cell.strip(' "') for name, cell in zip(names, cells, strict=False)}
 
 

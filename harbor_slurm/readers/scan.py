@@ -5,17 +5,16 @@ One RE2 alternation of every pattern runs over large blocks of bytes. Only the l
 
 import re
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain
 from typing import Any, Literal, NamedTuple
 
-import re2
-
 from harbor_slurm.evidence.digest import Digest
 from harbor_slurm.readers import lines
 from harbor_slurm.readers.hits import AROUND, Hits, Spot
-from harbor_slurm.readers.patterns import load
+from harbor_slurm.readers.patterns import OF_A_JOB, load
+from harbor_slurm.readers.regexes import any_of
 from harbor_slurm.readers.throughput import Throughput
 
 BLOCK = 1 << 20
@@ -55,7 +54,7 @@ def scan(
     digest.tail = [line[:300] for line in last_lines if line][-SHOWN:]
     digest.kind = kind
     if kind == "unknown" and digest.hits:
-        digest.kind = "job" if any(hit.name.startswith(("job.", "slurm.")) for hit in digest.hits) else "system"
+        digest.kind = "job" if any(hit.name.startswith(OF_A_JOB) for hit in digest.hits) else "system"
     elif kind == "unknown" and any(map(hits.is_progress, first_lines + last_lines)):
         digest.kind = "job"
     elif kind == "unknown" and throughput and throughput.lines.tracks():
@@ -102,8 +101,8 @@ def _kind(first_lines: list[str]) -> Literal["job", "system", "unknown"]:
 class _Finder:
     def __init__(self, hits: Hits) -> None:
         self._hits = hits
-        self._sources = [source for patterns in hits.patterns for source, _ in patterns.every]
-        self._regex = _alternation(self._sources)
+        self._sources = [*(source for patterns in hits.patterns for source, _ in patterns.every), _COLOURED_EXCEPTION]
+        self._regex = any_of(self._sources)
         self._counted: dict[str, bytes] = {}  # a flooding echo's source, and the literal text to count it by
         self._by_source: Counter[str] = Counter()
         self._by_text: Counter[bytes] = Counter()
@@ -129,17 +128,14 @@ class _Finder:
         while at < stop and (found := self._regex.search(data, at, stop)):
             begin, end = found.span()
             text = data[begin:end]
-            line_end = _line_end(data, max(end - 1, begin), begin + LONGEST_LINE)
+            line_end = lines.end_of(data, max(end - 1, begin), begin + LONGEST_LINE)
             at = line_end + 1
             self._by_text[text] += 1
             if self._by_text[text] > REPEATS and text in read_here:
                 source = self._meaning.get(text)
                 self._hits.count(source, 1)
             else:
-                floor = max(begin - LONGEST_LINE, 0)
-                line_start = (
-                    max(data.rfind(b"\n", floor, begin + 1), data.rfind(b"\r", floor, begin + 1), floor - 1) + 1
-                )
+                line_start = lines.start_of(data, begin + 1, max(begin - LONGEST_LINE, 0))
                 number, numbered = number + _newlines(data[numbered:line_start]), max(line_start, numbered)
                 source = self._meaning[text] = self._hits.read(Spot(data, line_start, line_end, number))
                 read_here.add(text)
@@ -148,7 +144,7 @@ class _Finder:
                 if self._by_source[source] == FLOOD and (literal := self._hits.flood_literal(source)):
                     self._counted[source] = literal
                     self._hits.count(source, data.count(literal, at, stop))
-                    self._regex = _alternation([one for one in self._sources if one not in self._counted])
+                    self._regex = any_of([one for one in self._sources if one not in self._counted])
         if len(self._by_text) > 50_000:
             self._by_text.clear()
             self._meaning.clear()
@@ -158,18 +154,3 @@ class _Finder:
 def _newlines(data: bytes) -> int:
     """`replace` finds them with memchr, which is five times as fast as `count`."""
     return len(data) - len(data.replace(b"\n", b""))
-
-
-def _line_end(data: bytes, start: int, limit: int) -> int:
-    end = data.find(b"\n", start, limit)
-    end = min(limit, len(data)) if end < 0 else end
-    carriage = data.find(b"\r", start, end)
-    return end if carriage < 0 else carriage
-
-
-def _alternation(sources: Sequence[str]) -> Any:
-    options = re2.Options()
-    options.encoding, options.never_capture, options.never_nl = re2.Options.Encoding.LATIN1, True, True
-    options.max_mem = 48 << 20
-    either = "|".join(f"(?:{one})" for one in (*sources, _COLOURED_EXCEPTION))
-    return re2.compile(b"(?m)" + either.replace("$", r"\r?$").encode(), options)

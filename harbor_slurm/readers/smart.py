@@ -4,7 +4,8 @@ import json
 import re
 from typing import Any
 
-from harbor_slurm.readers.devices import Device, number
+from harbor_slurm.readers.devices import Device, known_by
+from harbor_slurm.readers.numbers import number
 
 _KEYS = {
     "drive.spare": ("avail_spare", "available_spare"),
@@ -38,6 +39,7 @@ def _number(value: Any) -> float | None:
     return number(str(value.get("value") if isinstance(value, dict) else value).replace(",", ""))
 
 
+@known_by('"critical_warning"')
 def read_drive(text: str) -> list[Device]:
     values, named = read(text), re.search(r"/dev/(nvme\d+)", text)
     name = named[1] if named else "the drive"

@@ -3,6 +3,7 @@
 import os
 from typing import NamedTuple
 
+from harbor_slurm.readers.lines import end_of, start_of
 from harbor_slurm.readers.throughput_formats import Formats
 from harbor_slurm.readers.throughput_lines import Memory, ThroughputLines
 
@@ -39,8 +40,7 @@ class Throughput:
             limit = min(_line_end(data, min(at + PIECE, stop), stop) + 1, stop)
             if found := self._cues.search(data, at, limit):
                 cue = found.start()
-                floor = max(cue - LONGEST_LINE, start)
-                begin = max(data.rfind(b"\n", floor, cue), data.rfind(b"\r", floor, cue), floor - 1) + 1
+                begin = start_of(data, cue, max(cue - LONGEST_LINE, start))
                 end = _line_end(data, cue, stop)
                 self.lines.read(data[begin:end], base + begin)
                 self._lines_left -= 1
@@ -78,5 +78,4 @@ class Throughput:
 
 
 def _line_end(data: bytes, start: int, stop: int) -> int:
-    limit = min(start + LONGEST_LINE, stop)
-    return min((end for mark in (b"\n", b"\r") if (end := data.find(mark, start, limit)) >= 0), default=limit)
+    return end_of(data, start, min(start + LONGEST_LINE, stop))

@@ -13,6 +13,7 @@ from harbor_slurm import resources, yamlfile
 from harbor_slurm.errors import BadInput
 from harbor_slurm.evidence.progress import Unit
 from harbor_slurm.readers import site as sites_files
+from harbor_slurm.readers.regexes import any_of, compiled, options, vet
 
 Sign = Literal["not_training", "pause", "restart", "ended", "sockets", "step", "epoch", "batch", "length"]
 Groups = dict[str, str]
@@ -45,12 +46,10 @@ class SitePattern(_Format, frozen=True, forbid_unknown_fields=True):
         for key, sources in (("match", self.sources), ("cue", [self.cue]), ("besides", [self.besides])):
             for source in (one for one in sources if one is not None):
                 try:
-                    regex = re2.compile(source.encode(), _options())
-                except (re2.error, UnicodeError) as error:
-                    raise ValueError(f"{key}: {source!r} is not an RE2 pattern: {error}") from None
-                groups = {name for name, _ in _names(regex)}
-                if regex.search(b""):
-                    raise ValueError(f"{key}: {source!r} matches every line")
+                    vet(source)
+                except ValueError as error:
+                    raise ValueError(f"{key}: {error}") from None
+                groups = set(compiled(source).groupindex)
                 if key == "match" and (groups - _GROUPS or not groups & _FIGURES):
                     others = ", ".join(sorted(_GROUPS - _FIGURES))
                     raise ValueError(f"match: {source!r} must name a group rate, seconds or ms, and may name {others}")
@@ -84,15 +83,14 @@ class Formats:
         self._figures = [(order, source.encode()) for order, one in enumerate(self._formats) for source in one.sources]
         self._signs = {sign: self._spelt(source).encode() for sign, source in shipped.signs.items()}
         cues = {shipped.cue, *(cue for one in self._formats for cue in ([one.cue] if one.cue else one.sources))}
-        either = b"|".join(b"(?:%s)" % cue.encode().replace(b"$", rb"\r?$") for cue in sorted(cues))
-        self._set = re2.Set.SearchSet(_options())
+        self._set = re2.Set.SearchSet(options(on_bytes=True))
         try:
-            self.cues = re2.compile(b"(?m)" + either, _options(finding=True))
+            self.cues = any_of(sorted(cues))
             for source in [*(source for _, source in self._figures), *self._signs.values()]:
                 self._set.Add(source)
-                _compiled(source)
+                compiled(source)
             self._set.Compile()
-            self._besides = [one.besides and _compiled(one.besides.encode()) for one in self._formats]
+            self._besides = [one.besides and compiled(one.besides.encode()) for one in self._formats]
         except re2.error as error:
             raise BadInput(f"the throughput patterns cannot be compiled together: {error}") from None
 
@@ -104,7 +102,7 @@ class Formats:
         figure = self._figure(text, [index for index in found if index < first_sign], "not_training" in signs)
         for sign in signs:
             if sign in ("step", "epoch", "batch", "length") and not (figure and sign in figure.groups):
-                signs[sign] = _groups(_compiled(self._signs[sign]).search(text))
+                signs[sign] = _groups(compiled(self._signs[sign]).search(text))
         return figure, signs, bool(found) and found[0] < first_sign
 
     def _figure(self, text: bytes, candidates: list[int], doubtful: bool) -> Figure | None:
@@ -112,8 +110,8 @@ class Formats:
             one, besides = self._formats[order], self._besides[order]
             if besides and besides.search(text):
                 continue
-            match = _compiled(source).search(text)
-            if doubtful and order >= self._site and _compiled(self._signs["not_training"]).search(text[: match.end()]):
+            match = compiled(source).search(text)
+            if doubtful and order >= self._site and compiled(self._signs["not_training"]).search(text[: match.end()]):
                 continue
             name = f"site/{one.name}" if order < self._site else one.name
             return Figure(order, name, one.unit, one.averaged, _groups(match))
@@ -128,18 +126,6 @@ class Formats:
         while words.search(source):
             source = words.sub(lambda word: self._words[word[1]], source)
         return source
-
-
-def _options(finding: bool = False) -> Any:
-    options = re2.Options()
-    options.encoding, options.log_errors = re2.Options.Encoding.LATIN1, False
-    options.never_capture = options.never_nl = finding
-    return options
-
-
-@cache
-def _compiled(source: bytes) -> Any:
-    return re2.compile(source, _options())
 
 
 @cache

@@ -54,34 +54,34 @@ def _run(row: Mapping[str, str]) -> Step:
         start=epoch(row["Start"]),
         end=epoch(row["End"]),
         nodes=node_names(row["NodeList"]),
-        exit_code=int(code or 0),
-        signal=int(signal or 0),
+        exit_code=_number(code or 0),
+        signal=_number(signal or 0),
     )
 
 
 def _attempt(row: Mapping[str, str]) -> Attempt:
     run, by = _run(row), row["State"].partition(" by ")[2]
     tres = dict(item.split("=", 1) for item in row["AllocTRES"].split(",") if "=" in item)
-    typed_gpus = sum(int(count) for name, count in tres.items() if name.startswith("gres/gpu:"))
-    if not re.match("[0-9]+($|[_+])", row["JobID"]):
+    typed_gpus = sum(_number(count) for name, count in tres.items() if name.startswith("gres/gpu:"))
+    if not re.match("[0-9]{1,10}($|[_+])", row["JobID"]):
         raise ValueError("not a job id")
     return Attempt(
         cluster=row.get("Cluster", ""),
         id=row["JobID"],
-        raw_id=int(row["JobIDRaw"]),
+        raw_id=_number(row["JobIDRaw"]),
         name=run.name,
         user=row["User"] or row["UID"],
-        uid=int(row["UID"]),
+        uid=_number(row["UID"]),
         state=run.state,
         submit=epoch(row["Submit"]) or 0,
         start=run.start if run.nodes else None,  # a job cancelled in the queue is given a start time
         end=run.end,
         nodes=run.nodes,
-        gpus=int(tres.get("gres/gpu", typed_gpus)),
-        cpus=int(tres.get("cpu", 0)),
+        gpus=_number(tres.get("gres/gpu", typed_gpus)),
+        cpus=_number(tres.get("cpu", 0)),
         exit_code=run.exit_code,
         signal=run.signal,
-        cancelled_by=int(by) if by.isdigit() else None,
+        cancelled_by=_number(by) if by.isdigit() else None,
         account=row.get("Account", ""),
         partition=row["Partition"],
         qos=row.get("QOS", ""),
@@ -92,8 +92,14 @@ def _attempt(row: Mapping[str, str]) -> Attempt:
     )
 
 
+def _number(text: str | int) -> int:
+    if abs(number := int(text)) >= 2**32:
+        raise ValueError(f"{number} is out of Slurm's range")
+    return number
+
+
 def epoch(text: str) -> int | None:
-    return int(text) or None if re.fullmatch("[0-9]+", text) else None
+    return int(text) or None if re.fullmatch("[0-9]{1,10}", text) else None
 
 
 def node_names(text: str | None) -> list[str]:

@@ -68,7 +68,9 @@ def with_atheris(target, folder, scratch, seconds, options):
     flags = [f"-max_total_time={max(round(seconds), 1)}", f"-atheris_runs={options.runs}", f"-seed={options.seed}"]
     flags += [f"-max_len={LONGEST}", "-len_control=0", "-timeout=120", f"-artifact_prefix={folder}/findings/"]
     atheris.Setup(
-        ["fuzz", *flags, *map(str, [folder / "corpus", *samples])], noting(target, folder, scratch), custom_mutator=mutate
+        ["fuzz", *flags, *map(str, [folder / "corpus", *samples])],
+        noting(target, folder, scratch),
+        custom_mutator=mutate,
     )
     atheris.Fuzz()
 

@@ -1,7 +1,6 @@
 """Targets for what reaches the centre: bundles, and the answers of sacct and of a BMC."""
 
 import json
-import shutil
 import time
 import zlib
 from contextlib import closing, suppress
@@ -18,7 +17,7 @@ from harbor_slurm.readers import redfish
 from harbor_slurm.redfish_settings import RedfishSettings
 from harbor_slurm.server.service import Service
 from harbor_slurm.slurm import sacct
-from harbor_slurm.store.store import Store, path_in
+from harbor_slurm.store.store import Store
 from harbor_slurm.telemetry.redfish import Redfish
 from harbor_slurm.transport.requests import FleetQuery, IncidentQuery, JobQuery
 from tests.fuzz.mutations import spoil_tree

@@ -73,7 +73,9 @@ def log_on_a_node(data, folder):
 
 
 def dumps(data, folder):
-    read = [flight_recorder.read(f"rank_{rank}", one) for rank, one in enumerate([*seed_files("flight_recorder"), data])]
+    read = [
+        flight_recorder.read(f"rank_{rank}", one) for rank, one in enumerate([*seed_files("flight_recorder"), data])
+    ]
     can_travel(flight_recorder.compare(read), Digest)
 
 
