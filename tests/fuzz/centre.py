@@ -9,12 +9,12 @@ from functools import cache
 import msgspec
 
 from harbor_slurm.config import Settings
+from harbor_slurm.config.redfish import RedfishSettings
 from harbor_slurm.errors import BadInput, Unreachable
 from harbor_slurm.evidence import bundle
 from harbor_slurm.evidence.attempt import Attempt
 from harbor_slurm.lab.fleet import SimulatedAccounting, SimulatedFleet
 from harbor_slurm.readers import redfish
-from harbor_slurm.redfish_settings import RedfishSettings
 from harbor_slurm.server.service import Service
 from harbor_slurm.slurm import sacct
 from harbor_slurm.store.store import Store
@@ -106,7 +106,8 @@ def judged(body, folder):
     for sent in told.sent:
         service.store.evidence.add_bundle(bundle.encode(sent), sent.made)
     [later], now = json.loads(ask("jobs", JobQuery(ids=["6"], json=True))), service.judge.node("n7")
-    assert (later["verdict"], now.verdict) == ("clean", "clean"), f"blamed days later: {later['cause'] or now.lead}"
+    assert (later["verdict"], later["hardware"]) == ("clean", "cleared"), later["cause"] or later["gaps"]
+    assert (now.verdict, now.hardware) == ("clean", "cleared"), now.lead or now.gaps
 
 
 def accounting(data, folder):
