@@ -82,8 +82,8 @@ def centre_after(body, folder):
     accounting.attempts, told.now = told.accounting.attempts[:1], told.ended + 5
     store.attempts.put(accounting.attempts)
     for sent in told.first:
-        store.evidence.add_bundle(bundle.encode(sent), sent.made)
-    for add in (store.evidence.add_heartbeat, store.evidence.add_bundle):
+        store.intake.add_bundle(bundle.encode(sent), sent.made)
+    for add in (store.intake.hear, store.intake.add_bundle):
         with suppress(BadInput):
             add(data, told.now)
     return Service(Settings(), store, accounting, lambda: told.now)
@@ -104,7 +104,7 @@ def judged(body, folder):
     told.now = told.sent[-1].made + 5
     service.store.attempts.put(told.accounting.attempts[1:])
     for sent in told.sent:
-        service.store.evidence.add_bundle(bundle.encode(sent), sent.made)
+        service.store.intake.add_bundle(bundle.encode(sent), sent.made)
     [later], now = json.loads(ask("jobs", JobQuery(ids=["6"], json=True))), service.judge.node("n7")
     assert (later["verdict"], later["hardware"]) == ("clean", "cleared"), later["cause"] or later["gaps"]
     assert (now.verdict, now.hardware) == ("clean", "cleared"), now.lead or now.gaps

@@ -68,7 +68,8 @@ def spoil_tree(data, rng, parse=json.loads):
         donors = rng.choice((alike, rng.choice(list(fields.values()))))
         holder, key = rng.choice(donors)
         change = _change(rng, deepcopy(holder[key]))
-        for holder, key in reversed(alike) if rng.random() < 0.4 else [rng.choice(alike)]:
+        share = rng.choice((0, 0, 0.3, 1))
+        for holder, key in [one for one in reversed(alike) if rng.random() < share] or [rng.choice(alike)]:
             change(holder, key)
     return json.dumps(tree).encode()
 
