@@ -18,7 +18,7 @@ def intervals(rate: Rate, columns: Mapping[str, list[Point]]) -> list[tuple[floa
     found: list[tuple[float, float, float]] = []
 
     def close(start: tuple[float, float, float], end: tuple[float, float, float]) -> None:
-        if divisor := gauge.get(end[0]) if rate.per_gauge else 1:
+        if (divisor := gauge.get(end[0], 0) if rate.per_gauge else 1) > 1e-6:
             value = (end[1] - start[1]) / max(end[2] - start[2], rate.least) * rate.scale / divisor
             found.append((start[0], end[0], value and float(f"{value:.4g}")))
 

@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 Time = Annotated[float, Meta(ge=0, lt=1e11)]
-Number = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)] | float
+Whole = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
+Number = Whole | Annotated[float, Meta(ge=-1e20, le=1e20)]  # so that no sum or square overflows
 Scalar = str | int | float
 Point = tuple[float, float]
 
@@ -13,7 +14,7 @@ Point = tuple[float, float]
 class Part(Struct, omit_defaults=True):
     id: str
     kind: str
-    attrs: dict[str, Scalar] = {}
+    attrs: dict[str, str | Number] = {}
     node: str | None = None
 
     @property
@@ -52,12 +53,12 @@ class Event(Struct, omit_defaults=True):
     part: str
     name: str
     time: Time
-    fields: dict[str, Scalar] = {}
-    count: int = 1
+    fields: dict[str, str | Number] = {}
+    count: Whole = 1
     last: Time | None = None  # of a burst
     quote: str | None = None
     file: str | None = None
-    line: int | None = None
+    line: Whole | None = None
     basis: Literal["machine", "job"] = "machine"
     between: tuple[Time, Time] | None = None  # where its line has no time of its own, and `time` is a guess
     context: list[str] = []  # the lines around it
