@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from harbor_slurm.evidence.bundle import Bundle
+from harbor_slurm.evidence.plausible import is_possible
 from harbor_slurm.evidence.readings import READINGS, reading
 from harbor_slurm.evidence.records import Part, Point, Scalar
 from harbor_slurm.store.database import Database
@@ -47,6 +48,8 @@ def bests(bundle: Bundle) -> dict[Key, Baseline]:
         if reading(name).rated and (part := parts.get(place)):
             cap = min((value for _, value in points.get((place, reading(name).capped_by or ""), ())), default=0)
             best = max(value for _, value in column)
+            if not is_possible(name, best):
+                continue
             times = [time for time, value in column if value == best]
             known = cap or not reading(name).capped_by or part.kind != "gpu"
             found[place, name, part.occupant] = Baseline(

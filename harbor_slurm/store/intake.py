@@ -6,6 +6,7 @@ import msgspec
 
 from harbor_slurm.evidence import bundle as wire
 from harbor_slurm.evidence.bundle import Bundle, Heading
+from harbor_slurm.evidence.plausible import check_span
 from harbor_slurm.store.attempts import Attempts
 from harbor_slurm.store.baselines import Baselines, bests
 from harbor_slurm.store.bundles import Arrival, Bundles, key_of
@@ -35,6 +36,7 @@ class Intake:
         """Returns False if these very bytes were stored before."""
         arrival = _arrival(data)
         bundle = arrival.bundle
+        check_span(arrival.span, now)
 
         def add() -> bool:
             self._db.change(
@@ -53,6 +55,8 @@ class Intake:
     def add_heartbeat(self, data: bytes, now: float | None) -> None:
         """Each heartbeat repeats what is not yet in a bundle, so it replaces the last of the same recorder."""
         bundle = wire.decode(data)
+        first, last = bundle.span()
+        check_span((first, last), now or bundle.made)
 
         def add() -> None:
             old_data = self._heartbeats.written(bundle.node)
@@ -63,7 +67,6 @@ class Intake:
             if old_data and not continues:  # its last minutes may exist nowhere else
                 self._insert(_arrival(old_data))
             self._heartbeats.write(bundle, data, now)
-            first = bundle.span()[0]
             self._index(bundle, max(old.made, first) if old and continues else first, self._learn_bests(bundle))
 
         self._db.in_company(add)

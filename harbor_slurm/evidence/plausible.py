@@ -1,0 +1,22 @@
+"""What is well formed and still cannot be true. Learned, it would spoil a node's judgements for good."""
+
+from harbor_slurm.errors import BadInput
+from harbor_slurm.evidence.readings import reading
+
+DAY = 86_400
+_MOST = {"flag": 1, "lanes": 32, "": 256, "GT/s": 512, "Gb/s": 25_600, "W": 20_000}  # by unit; far above any device
+
+
+def is_possible(name: str, value: float) -> bool:
+    """For a rated reading, whose best is expected of its device from then on."""
+    return 0 <= value <= _MOST[reading(name).unit]
+
+
+def check_span(span: tuple[float, float], now: float) -> None:
+    """A bundle that reaches from the past into the far future would pass for its node's latest until then.
+
+    One that lies wholly ahead is from a clock that is wrong throughout, for which the centre allows.
+    """
+    first, last = span
+    if first <= now + DAY < last and last - first > DAY:
+        raise BadInput(f"the bundle runs {(last - now) / DAY:,.0f} day(s) into the future: did the node's clock jump?")
