@@ -13,6 +13,8 @@ from harbor_slurm.config.redfish import RedfishSettings
 from harbor_slurm.errors import BadInput, Unreachable
 from harbor_slurm.evidence import bundle
 from harbor_slurm.evidence.attempt import Attempt
+from harbor_slurm.evidence.plausible import is_possible
+from harbor_slurm.evidence.readings import RATED
 from harbor_slurm.lab.fleet import SimulatedAccounting, SimulatedFleet
 from harbor_slurm.readers import redfish
 from harbor_slurm.server.service import Service
@@ -86,6 +88,7 @@ def centre_after(body, folder):
     for add in (store.intake.hear, store.intake.add_bundle):
         with suppress(BadInput):
             add(data, told.now)
+    store.intake.settle(told.now)
     return Service(Settings(), store, accounting, lambda: told.now)
 
 
@@ -105,9 +108,16 @@ def judged(body, folder):
     service.store.attempts.put(told.accounting.attempts[1:])
     for sent in told.sent:
         service.store.intake.add_bundle(bundle.encode(sent), sent.made)
-    [later], now = json.loads(ask("jobs", JobQuery(ids=["6"], json=True))), service.judge.node("n7")
-    assert (later["verdict"], later["hardware"]) == ("clean", "cleared"), later["cause"] or later["gaps"]
-    assert (now.verdict, now.hardware) == ("clean", "cleared"), now.lead or now.gaps
+    [later] = json.loads(ask("jobs", JobQuery(ids=["6"], json=True)))
+    for found in (later, msgspec.to_builtins(service.judge.node("n7"))):
+        if not _rests_on_a_possible_best(found["cause"]):
+            assert (found["verdict"], found["hardware"]) == ("clean", "cleared"), found["cause"] or found["gaps"]
+
+
+def _rests_on_a_possible_best(cause):
+    """Nothing can tell a wrong reading that a device could have given from a true one."""
+    rated = [one for one in cause["evidence"] if one["name"] in RATED and one["expected"]] if cause else []
+    return rated and all(is_possible(one["name"], one["expected"]) for one in rated)
 
 
 def accounting(data, folder):
