@@ -42,7 +42,7 @@ class _Peers:
 
 def add_snapshots(case: Case, snapshots: Sequence[Snapshot], at: float, completed: bool) -> None:
     peers = _Peers(snapshots)
-    for one in snapshots:
+    for one in {repr(it): it for it in snapshots}.values():  # a tool that ran in a loop says the same many times
         part = places.on_node(one.node, one.device.place)
         for name, value in one.device.values.items():
             # Such a counter runs from the last reset, which a snapshot does not date.

@@ -88,7 +88,7 @@ def unguided(inputs, cpu_seconds, target, folder, scratch, seconds, options):
 WAYS = {
     "guided": with_atheris,
     "blind": partial(unguided, Target.spoiled, CPU_SECONDS),  # several times as many executions
-    "stretched": partial(unguided, Target.stretched, 1),
+    "stretched": partial(unguided, Target.stretched, 2),
 }
 
 
