@@ -3,7 +3,7 @@ BIN := .venv/bin
 SHELL_SCRIPTS := .ci/run prolog/*.sh epilog/*.sh healthcheck/*.sh tests/lab/host.sh tests/lab/set-up
 SHELL_SCRIPTS += packaging/install packaging/debian/p* tests/lab/throwaway-root.sh
 
-.PHONY: demo test lint bench lab offline
+.PHONY: demo test lint bench fuzz lab offline
 
 demo: .venv/.harbor
 	@$(BIN)/harbor demo
@@ -24,6 +24,11 @@ bench: lab .venv/.dev
 	$(BIN)/python -m benchmarks.logs
 	$(BIN)/python -m benchmarks.slowdowns
 	$(BIN)/python -m benchmarks.offenders
+
+fuzz: .venv/.dev
+	$(BIN)/python -m tests.fuzz --way stretched --seconds 300 $(ARGS)
+	$(BIN)/python -m tests.fuzz --way blind --seconds 900 $(ARGS)
+	$(BIN)/python -m tests.fuzz --seconds 2400 $(ARGS)
 
 offline: .venv/.dev
 	$(BIN)/python packaging/build.py $(ARGS)

@@ -11,8 +11,6 @@ import tarfile
 
 import pytest
 import zstandard
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
 from harbor_slurm.errors import BadInput
 from harbor_slurm.readers import scan
@@ -390,43 +388,6 @@ def test_blocks_can_end_anywhere(size):
     blocks = iter([data[at : at + size] for at in range(100, len(data), size)] if size > 1 else [data[100:]])
     hits = scan.scan("f", data[:100], blocks, of_a_job=True).hits
     assert [(hit.name, hit.line) for hit in hits] == [("job.collective_timeout", 1201), ("job.exception", 1204)]
-
-
-SEEDS = [
-    KERNEL,
-    steps(10)
-    + timeout("10:14:31")
-    + TRACEBACK
-    + "KeyError: 'x'\n"
-    + ran_on("n1", 1)
-    + "srun: error: n1: tasks 0-3: Killed\n",
-    "JobID|State|ExitCode|NodeList|End\n5|CANCELLED by 7|0:9|n[1-2]|2026-05-04T10:15:00\n5.0|FAILED|1:0|n1|\n",
-    "GPU 00000000:4A:00.0\n    PCI\n        Link Width\n            Max : 16x\n            Current : 4x\n",
-    '<nvidia_smi_log><gpu id="0000:4A:00.0"><temperature><gpu_temp>9 C</gpu_temp></temperature></gpu>',
-    "index, pcie.link.gen.current, clocks_event_reasons.active\n0, 5, 0x80\n",
-    "3b:00.0 3D controller: NVIDIA X\n\tLnkCap: Speed 16GT/s, Width x16\n\tLnkSta: Speed 16GT/s, Width x4\n",
-    "CA 'mlx5_0'\n\tPort 1:\n\t\tState: Down\n\t\tRate: 10\n",
-    '{"DCGM Diagnostic": {"test_categories": [{"tests": [{"results": [{"entity_id": 1, "status": "Fail"}]}]}]}}',
-    'DCGM_FI_DEV_GPU_TEMP{gpu="0",pci_bus_id="00000000:37:00.0"} 40\n',
-]
-EDITS = st.tuples(
-    st.floats(0, 1), st.integers(0, 9), st.binary(max_size=5) | st.sampled_from([b"9" * 30, b"\n", b"{", b"0"])
-)
-
-
-@settings(
-    derandomize=True, deadline=None, max_examples=600, suppress_health_check=[HealthCheck.function_scoped_fixture]
-)
-@given(st.sampled_from(SEEDS), st.lists(EDITS, max_size=3))
-def test_a_spoiled_file_is_judged_or_refused(explain, seed, edits):
-    data = seed.encode()
-    for where, dropped, inserted in edits:
-        at = int(where * len(data))
-        data = data[:at] + inserted + data[at + dropped :]
-    try:
-        assert explain(spoiled=data)["verdict"] in ("asserted", "unconfirmed", "clean")
-    except BadInput as error:
-        assert edits and "spoiled" in str(error)
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,13 @@
 import json
 import os
 import pickle
-from contextlib import suppress
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harbor_slurm.errors import BadInput
-from harbor_slurm.readers import flight_recorder, plain_pickle
+from harbor_slurm.readers import plain_pickle
 from tests.exam import explained
 
 DONE, WAITING = ("all_reduce", 8, "completed"), ("all_reduce", 8, "started")
@@ -88,11 +87,3 @@ PLAIN = st.recursive(
 @given(PLAIN, st.integers(2, 5))
 def test_plain_data_comes_back_as_it_was(value, protocol):
     assert plain_pickle.loads(pickle.dumps(value, protocol)) == value
-
-
-@settings(derandomize=True, deadline=None, max_examples=300)
-@given(st.integers(2, 300), st.binary(max_size=6))
-def test_a_spoiled_dump_is_read_or_refused(at, noise):
-    data = pickle.dumps(dump([DONE, WAITING], 2), 2)
-    with suppress(BadInput):
-        assert flight_recorder.compare([flight_recorder.read("t_0", data[:at] + noise + data[at + 2 :])]).kind == "job"

@@ -9,6 +9,8 @@ from harbor_slurm.readers.devices import Device, known_by
 from harbor_slurm.readers.numbers import number
 from harbor_slurm.readers.regexes import compiled
 
+_RANK = compiled(r"# +Rank +([0-9]{1,6}) .*? device +\d+ \[[^\]]*\] *(.*)")
+
 
 @known_by(r"Gflop/s|Tested \d+ GPUs")
 def read_gpu_burn(text: str) -> list[Device]:
@@ -71,9 +73,9 @@ def nccl_tests_figures(text: str) -> Collective:
     run = Collective(wrong=any(one.values["test.wrong_results"] for one in verdicts), complete=bool(verdicts))
     columns: list[str] = []
     largest = -1.0
-    for line in text.splitlines():
+    for line in filter(None, text.splitlines()):
         words = re.sub(r"^(\[\d+,\d+\]<std\w+>:|\s*\d+: )", "", line).split()  # mpirun's and srun's labels
-        if rank := compiled(r"# +Rank +([0-9]{1,6}) .*? device +\d+ \[[^\]]*\] *(.*)").search(line):
+        if "Rank" in line and (rank := _RANK.search(line)):
             run.ranks[int(rank[1])] = rank[2].strip()
         elif failure := re.search(r"Test (?:NCCL|CUDA) failure.*", line):
             run.failure = run.failure or failure[0][:200]

@@ -14,6 +14,7 @@ from harbor_slurm.evidence import places
 from harbor_slurm.evidence.digest import Role
 from harbor_slurm.evidence.records import Event
 from harbor_slurm.readers import site
+from harbor_slurm.readers.numbers import whole
 from harbor_slurm.readers.regexes import compiled, vet
 
 LOGS = {"kernel": "kernel.", "services": "service.", "job": "job."}  # and how their events' names begin
@@ -54,7 +55,8 @@ class Pattern(Struct, forbid_unknown_fields=True, dict=True):
     def read(self, found: Any, into: Fields) -> Fields:
         for key, value in found.groupdict().items():
             if value is not None:
-                into[key] = int(value[:15]) if key in self.numbers and value[:15].isdecimal() else value.strip()[:200]
+                number = whole(value) if key in self.numbers else None
+                into[key] = value.strip()[:200] if number is None else number
         return into
 
 

@@ -7,7 +7,7 @@ _SECRETS = [
     for pattern in (
         r"(?i)((?:token|secret|passw(?:or)?d|passphrase|(?:api|access|private|secret|account)[_-]?key(?:_id)?|credentials?"
         r"|signature|\bsig)[\"']?\s*(?:[:=]|\.{3,})\s*[\"']?)[^\s\"',&]{4,}",
-        r"(?i)(--[\w-]{0,64}(?:token|password|secret|key)[\"']?[ =,]+[\"']?)[^\s\"',]+",
+        r"(?i)((?<!-)--[\w-]{0,64}(?:token|password|secret|key)[\"']?[ =,]+[\"']?)[^\s\"',]+",
         r"(?i)((?:authorization[\"']?\s*[:=]\s*[\"']?\w+|bearer) )[^\s\"']+",
         r"(://[^/\s:@]*:)[^/\s@]+(?=@)",
         r"(wandb login )\S+",

@@ -18,6 +18,7 @@ from importlib import import_module
 from pathlib import Path
 
 from tests.fuzz.target import CPU_SECONDS, Target
+from tests.fuzz.targets import by_name
 
 LONGEST = 40_000
 ADDRESS_SPACE = 4 << 30
@@ -113,11 +114,10 @@ def in_a_child(target, folder, seconds, options):
 
 
 def main(options):
-    from tests.fuzz.targets import TARGETS
-
-    if unknown := set(options.targets) - TARGETS.keys():
-        sys.exit(f"no target is called {min(unknown)}; there are {', '.join(TARGETS)}")
-    chosen = [TARGETS[name] for name in options.targets or TARGETS]
+    targets = by_name(options.targets)
+    if unknown := set(options.targets) - targets.keys():
+        sys.exit(f"no target is called {min(unknown)}; there are {', '.join(targets)}")
+    chosen = [targets[name] for name in options.targets or targets]
     if options.replay:
         with tempfile.TemporaryDirectory() as scratch:
             for target in chosen:

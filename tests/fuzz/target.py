@@ -3,7 +3,7 @@
 import resource
 import signal
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,19 +44,24 @@ class Target:
             yield stretch(rng.choice(seeds), rng, STRETCHED)
 
     def check(self, data, folder, seconds=CPU_SECONDS):
-        def overrun(*_):
-            raise Overrun(f"more than {seconds} s of CPU")
+        with bounded(seconds), suppress(BadInput):
+            self.read(data, folder)
 
-        before, usual = _peak_memory(), signal.signal(signal.SIGVTALRM, overrun)
-        signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
-        try:
-            with suppress(BadInput):
-                self.read(data, folder)
-        finally:
-            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-            signal.signal(signal.SIGVTALRM, usual)
-        if _peak_memory() - before > MEMORY:
-            raise Overrun(f"more than {MEMORY >> 20} MiB")
+
+@contextmanager
+def bounded(seconds=CPU_SECONDS):
+    def overrun(*_):
+        raise Overrun(f"more than {seconds} s of CPU")
+
+    before, usual = _peak_memory(), signal.signal(signal.SIGVTALRM, overrun)
+    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, usual)
+    if _peak_memory() - before > MEMORY:
+        raise Overrun(f"more than {MEMORY >> 20} MiB")
 
 
 def _peak_memory():

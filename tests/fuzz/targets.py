@@ -1,3 +1,10 @@
-from tests.fuzz import centre, files, readers
+from importlib import import_module
 
-TARGETS = {target.name: target for module in (readers, files, centre) for target in module.TARGETS}
+
+def by_name(wanted=()):
+    """Imports no more than the wanted ones need, since instrumenting the server takes seconds."""
+    found = {}
+    for module in ("readers", "files", "centre"):
+        if not (wanted and found.keys() >= set(wanted)):
+            found |= {target.name: target for target in import_module(f"{__package__}.{module}").TARGETS}
+    return found
