@@ -27,8 +27,8 @@ def explain(
         if others := [one.name for one in more if one != packed] + [one.name for one in files if one.recognised]:
             raise packed.refusal(f"is replayed by itself, so give it without {others[0]}")
         return replay(packed, signatures)
-    case = files_case(files, time.time())
-    add_files_speed(case, files, time.time())
+    case = files_case(files, now := time.time())
+    add_files_speed(case, files, now)
     diagnosis = diagnose(case, signatures)
     # A tool's readings were given a time only to be ordered.
     told: list[Finding | Hop] = [*filter(None, [diagnosis.cause]), *diagnosis.suspects, *diagnosis.also]

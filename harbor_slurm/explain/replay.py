@@ -11,6 +11,7 @@ from harbor_slurm.diagnosis.result import Diagnosis
 from harbor_slurm.diagnosis.signature import Signature
 from harbor_slurm.evidence.case import Case
 from harbor_slurm.explain.pack import CASE, SIGNATURES, VERSION, Listed, Manifest, Outcome, SiteSignatures
+from harbor_slurm.readers.lines import printable
 from harbor_slurm.readers.packs import MANIFEST, Packed
 
 T = TypeVar("T")
@@ -64,7 +65,7 @@ def _site_signatures(packed: Packed) -> SiteSignatures:
     if len(site.own) + len(site.disabled) > MOST_SIGNATURES:
         raise packed.refusal(f"has more than {MOST_SIGNATURES:,} signatures")
     for one in site.own:
-        one.title = _plain(one.title)  # a report's headline is printed as it stands
+        one.title = printable(one.title)  # a report's headline is printed as it stands
     return site
 
 
@@ -83,9 +84,5 @@ def _decoded(packed: Packed, name: str, shape: type[T]) -> T:
         raise packed.refusal(f"is malformed, or needs a later release of Harbor: {name}: {error}") from None
 
 
-def _plain(text: str) -> str:
-    return "".join(c if c.isprintable() else " " for c in text)
-
-
 def _tell(note: str) -> None:
-    logging.getLogger(__name__).warning("harbor: %s", _plain(note))
+    logging.getLogger(__name__).warning("harbor: %s", printable(note))

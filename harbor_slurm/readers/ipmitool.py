@@ -3,6 +3,7 @@
 import calendar
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from harbor_slurm.readers.devices import Device, known_by
@@ -32,11 +33,8 @@ _DATE = re.compile(r"(\d\d)/(\d\d)/(\d\d|\d{4})\s+(\d\d):(\d\d):(\d\d)(?: ?([AP]
 def read_sensors(text: str) -> list[Device]:
     """Fans, supplies and temperatures, and any other sensor that is critical."""
     rows = [row for line in text.splitlines() if (row := _row([cell.strip() for cell in line.split("|")]))]
-    names, seen = Counter(row[0] for row in rows), Counter[str]()
     devices = []
-    for name, status, value, entity in rows:
-        seen[name] += 1
-        label = name if names[name] == 1 else f"{name} {seen[name]}"
+    for (name, status, value, entity), label in zip(rows, labels([row[0] for row in rows]), strict=True):
         device = Device(
             place(label), kind_of(name, value, entity), "ipmi", {"name": label}, _values(name, status, value)
         )
@@ -44,6 +42,14 @@ def read_sensors(text: str) -> list[Device]:
         if watched and device.values:
             devices.append(device)
     return devices
+
+
+def labels(names: list[str]) -> Iterator[str]:
+    """Sensors that share a name are numbered."""
+    every, seen = Counter(names), Counter[str]()
+    for name in names:
+        seen[name] += 1
+        yield name if every[name] == 1 else f"{name} {seen[name]}"
 
 
 def place(name: str) -> str:

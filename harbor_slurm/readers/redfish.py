@@ -2,13 +2,13 @@
 
 import math
 import time
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from harbor_slurm.evidence.records import Event
 from harbor_slurm.readers import ipmitool, redfish_log
 from harbor_slurm.readers.devices import Device
+from harbor_slurm.readers.lines import printable
 from harbor_slurm.telemetry.redfish import LoginRefused, NoAnswer, Redfish, Resource, mapping_in, mappings_in
 
 SOURCE = "redfish"
@@ -70,11 +70,9 @@ def _is_celsius(sensor: Resource) -> bool:
 
 def _sensors(rows: list[tuple[str, Resource]], running: bool) -> tuple[list[Device], dict[int, Device]]:
     """Also by the number that the log knows each by."""
-    names, seen = Counter(_name(kind, row) for kind, row in rows), Counter[str]()
+    names = [_name(kind, row) for kind, row in rows]
     devices, numbers = [], {}
-    for kind, row in rows:
-        seen[name := _name(kind, row)] += 1
-        label = name if names[name] == 1 else f"{name} {seen[name]}"
+    for (kind, row), name, label in zip(rows, names, ipmitool.labels(names), strict=True):
         if values := values_of(kind, row, running):
             is_inlet = kind == "sensor" and ipmitool.kind_of(name, "degrees") == "inlet"
             devices.append(
@@ -86,7 +84,7 @@ def _sensors(rows: list[tuple[str, Resource]], running: bool) -> tuple[list[Devi
 
 
 def _name(kind: str, row: Resource) -> str:
-    return redfish_log.printable(row.get("Name") or row.get("FanName") or row.get("DeviceName") or kind, 64)
+    return printable(row.get("Name") or row.get("FanName") or row.get("DeviceName") or kind, 64)
 
 
 def _number(row: Resource, *keys: str) -> float | None:

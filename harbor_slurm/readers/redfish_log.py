@@ -8,6 +8,7 @@ from harbor_slurm.evidence import places
 from harbor_slurm.evidence.records import Event, Scalar
 from harbor_slurm.readers import ipmitool
 from harbor_slurm.readers.devices import Device
+from harbor_slurm.readers.lines import printable
 from harbor_slurm.telemetry.redfish import Resource
 
 SAME_MOMENT = 5
@@ -24,10 +25,6 @@ _TROUBLES = [
 ]
 _UNNAMED = {"fan": "a fan", "sensor": "a temperature sensor", "supply": "a power supply"}
 _OVER = re.compile(r"deassert|no longer|restored|regained|within range|operating normally|returned to", re.I)
-
-
-def printable(text: object, most: int) -> str:
-    return "".join(letter if letter.isprintable() else " " for letter in str(text)[:most]).strip()
 
 
 def read_time(text: object) -> float | None:
