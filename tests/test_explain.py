@@ -194,6 +194,19 @@ def test_a_node_that_was_not_the_jobs_is_not_blamed(explain):
     assert (found["verdict"], found["job"]["id"], found["job"]["nodes"]) == ("unconfirmed", "5", ["n1", "n2"])
 
 
+@pytest.mark.parametrize("start", ["04/05/2026 10:00:00", "Ystday 10:00"])
+def test_a_time_in_accounting_is_not_guessed(explain, start):
+    found = explain(sacct_txt=f"JobID|State|Start|End\n5|TIMEOUT|{start}|Unknown\n")
+    assert (found["job"]["state"], found["job"]["start"]) == ("TIMEOUT", None)
+    assert any(start in gap["reason"] and "SLURM_TIME_FORMAT" in gap["reason"] for gap in found["gaps"])
+
+
+def test_json_is_read_with_the_prompt_around_it(explain):
+    pasted = 'root@n7:~# nvme smart-log /dev/nvme2 -o json\n{"critical_warning": 4}\nroot@n7:~# '
+    cause = explain(pasted_txt=pasted)["cause"]
+    assert (cause["node"], cause["device"]) == ("n7", "nvme2")
+
+
 def test_time_decides_and_not_position(explain):
     late = "2026-05-04 10:04:50 [rank1]: RuntimeError: CUDA out of memory\n"
     early = "2026-05-04 10:04:10 OSError: [Errno 122] Disk quota exceeded\n"
@@ -280,7 +293,8 @@ def test_ibstat(explain):
 def test_csv_and_a_bug_report(explain):
     rows = [f"{i}, 00000000:{i + 1:02X}:00.0, {width}, 16, 5, 5" for i, width in enumerate((16, 16, 4, 16))]
     head = "index, pci.bus_id, pcie.link.width.current, pcie.link.width.max, pcie.link.gen.current, pcie.link.gen.max"
-    for text in ("\n".join([head, *rows]), "\n".join([head.upper(), *rows]).replace(", 16", ", 1.60E+01")):
+    quoted = "\n".join('"' + line.replace(",", '","') + '"' for line in (head, *rows))
+    for text in ("\n".join([head, *rows]), "\n".join([head.upper(), *rows]).replace(", 16", ", 1.60E+01"), quoted):
         assert outline(explain(gpus_csv=text)) == "asserted faulty pcie-width-below-rated gpu2"
     report = f"Start of NVIDIA bug report log file, by nvidia-bug-report.sh\nuname: Linux n7 6.1\n[ 9.0] {XID_79}\n"
     report += "GPU 00000000:4A:00.0\n    Remapped Rows\n        Pending          : Yes\n"
@@ -302,6 +316,7 @@ SAVED = {
     "UTF-16 without a BOM": KERNEL.replace("é", "e").encode("utf-16-le"),
     "BOM": KERNEL.encode("utf-8-sig"),
     "Latin-1": KERNEL.encode("latin-1"),
+    "pasted from a ticket": KERNEL.replace(" ", "\xa0").encode(),
     "prompt": b"root@n7:~# dmesg -T\n" + KERNEL.encode(),
     "cut": KERNEL.encode()[9:-15],
     "gzip": gzip.compress(KERNEL.encode()),

@@ -1,16 +1,14 @@
 """A scrape of dcgm-exporter, and the JSON of `dcgmi diag -j` in its 3.x and 4.x shapes."""
 
-import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-import msgspec
-
 from harbor_slurm.evidence import places
 from harbor_slurm.evidence.nvidia import CLOCK_REASON_BITS
 from harbor_slurm.readers.devices import Device, known_by
+from harbor_slurm.readers.documents import json_at
 from harbor_slurm.readers.numbers import number
 from harbor_slurm.readers.regexes import compiled
 
@@ -78,10 +76,8 @@ def read_diagnostic(text: str) -> list[Device]:
 def diagnostic_outcomes(text: str) -> list[Outcome]:
     start = re.search(r'\{\s*"(?:DCGM (?:GPU )?Diagnostic|metadata|entity_groups)"\s*:\s*[{\[]', text)
     outcomes: list[Outcome] = []
-    with suppress(msgspec.DecodeError, ValueError, AttributeError, TypeError, RecursionError):
-        if start:  # json tells where the document ends, and msgspec refuses escapes that are no text
-            end = json.JSONDecoder().raw_decode(text, start.start())[1]
-            outcomes += _results(msgspec.json.decode(text[start.start() : end]))
+    with suppress(AttributeError, TypeError, RecursionError):
+        outcomes += _results(json_at(text, start.start())) if start else ()
     return outcomes
 
 

@@ -68,7 +68,7 @@ def read(file: str, data: bytes) -> Dump:
         dump = msgspec.convert(raw, _File, strict=False)
     except (msgspec.MsgspecError, RecursionError, UnicodeError):
         raise BadInput("not a flight-recorder dump") from None
-    rank = re.search(r"([0-9]{1,7})(?:\.[a-z]+)*$", file)
+    rank = re.search(r"([0-9]{1,7})(?:\.[A-Za-z]+)*$", file)
     if not rank:
         raise BadInput("a flight-recorder dump whose name does not end in its rank")
     groups: dict[str, dict[int, Collective]] = defaultdict(dict)

@@ -25,6 +25,7 @@ MAX_EXPANDED = 8 << 30
 MAX_RATIO, RATIO_AFTER = 500, 128 << 20
 MAX_FILES = 20_000
 MAX_DEPTH = 4
+_PASTED_SPACE = "\N{NO-BREAK SPACE}".encode()  # as copied from a ticket or a mail
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zstandard.ZstdError, tarfile.TarError)
 _PACKERS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": lambda stream: gzip.GzipFile(fileobj=stream),
@@ -175,7 +176,10 @@ def _as_utf8(found: Input) -> Input:
     if encoding:
         decoder = codecs.getincrementaldecoder(encoding)("replace")
         head, rest = decoder.decode(head).encode(), (decoder.decode(block).encode() for block in found.rest)
-    if b"\n" not in head.rstrip() and head[:1] != b"\x80":  # old Mac line ends
-        head, rest = head.replace(b"\r", b"\n"), (block.replace(b"\r", b"\n") for block in rest)
+    if head[:1] != b"\x80":  # a pickle
+        if b"\n" not in head.rstrip():  # old Mac line ends
+            head, rest = head.replace(b"\r", b"\n"), (block.replace(b"\r", b"\n") for block in rest)
+        if _PASTED_SPACE in head:
+            head, rest = head.replace(_PASTED_SPACE, b" "), (block.replace(_PASTED_SPACE, b" ") for block in rest)
     found.head, found.rest = head.removeprefix(codecs.BOM_UTF8), rest
     return found

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-import msgspec
+from harbor_slurm.readers.documents import json_at
 
 
 class Neighbour(NamedTuple):
@@ -15,14 +15,14 @@ class Neighbour(NamedTuple):
 def read(text: str) -> dict[str, Neighbour]:
     """By interface."""
     try:
-        top = _first(msgspec.json.decode(text).get("lldp"))
+        top = _first(json_at(text, text.find("{")).get("lldp"))
         found = {}
         for interface, body in _named(top.get("interface")):
             for name, chassis in _named(body.get("chassis")):
                 identity, port = _value(chassis.get("id")), _value(_first(body.get("port")).get("id"))
                 if identity and port:
                     found[interface] = Neighbour(identity, name or identity, port)
-    except (msgspec.DecodeError, ValueError, AttributeError, TypeError, RecursionError):
+    except (AttributeError, TypeError, RecursionError):
         return {}
     return found
 

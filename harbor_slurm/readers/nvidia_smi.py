@@ -95,7 +95,7 @@ def _from_xml(text: str) -> Iterator[Flat]:
 
 def _from_csv(text: str) -> Iterator[Flat]:
     known = r"(?:pcie\.link|ecc\.errors|clocks[._]|remapped_rows|temperature|utilization)[\w.]+"
-    names_a_column = compiled(rf'(?im)^.*(?:[,;\t] *"?{known}|^"?{known}.*[,;\t]).*$')
+    names_a_column = compiled(rf'(?im)^.*(?:[,;\t][ "]*{known}|^"?{known}.*[,;\t]).*$')
     header = next((one for one in names_a_column.finditer(text[:100_000]) if "--query" not in one[0]), None)
     if not header:
         return

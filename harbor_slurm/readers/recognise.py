@@ -86,7 +86,7 @@ def _read_text(found: Input, contents: Contents, throughput: Throughput) -> None
         found.head = _whole(found, BUG_REPORT if is_bug_report else TOOL_OUTPUT, strict=False)
         text = "\n".join(map(lines.decode, found.head.splitlines()))
         contents.devices = [one for tool, sign in every_reader() if compiled(sign).search(text) for one in tool(text)]
-        contents.attempts = sacct_text.read(text) if "JobID" in start else []
+        contents.attempts, contents.trouble = sacct_text.read(text) if "JobID" in start else ([], None)
         if host := compiled(_UNAME if is_bug_report else _PROMPT).search(text):
             contents.host = host[1]
     digest = scan(found.name, found.head, found.rest, throughput=throughput)

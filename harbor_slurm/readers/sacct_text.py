@@ -14,9 +14,10 @@ MOST_NAMES = 2_000_000
 MOST_COLUMNS = 200
 
 
-def read(text: str) -> list[Attempt]:
+def read(text: str) -> tuple[list[Attempt], str | None]:
+    """Also what could not be understood."""
     attempts: list[Attempt] = []
-    named = 0
+    named, trouble = 0, None
     for row in _rows(text.splitlines()):
         job, _, step = row.get("jobid", row.get("jobidraw", "")).partition(".")
         words = row.get("state", "").rstrip("+").split()
@@ -29,6 +30,9 @@ def read(text: str) -> list[Attempt]:
         if (named := named + len(nodes) + len(down)) > MOST_NAMES:
             raise BadInput(f"accounting that names over {MOST_NAMES:,} nodes in all; give sacct -j for one job")
         start, end = _time(row.get("start", "")), _time(row.get("end", ""))
+        for told, time in ((row.get("start", ""), start), (row.get("end", ""), end)):
+            if time is None and re.search("[0-9]", told):
+                trouble = f"times such as {told[:30]!r} were not used; run sacct with SLURM_TIME_FORMAT=standard"
         if step and attempts and attempts[-1].id == job:
             attempts[-1].steps.append(Step(step, name, state, start, end, nodes, code, signal))
         elif not step:
@@ -39,7 +43,7 @@ def read(text: str) -> list[Attempt]:
             attempt.time_limit = row.get("timelimit", "")
             attempt.down = [NodeDown(node, "") for node in down]
             attempts.append(attempt)
-    return attempts
+    return attempts, trouble
 
 
 def _rows(lines: list[str]) -> Iterator[dict[str, str]]:
@@ -61,7 +65,7 @@ def _rows(lines: list[str]) -> Iterator[dict[str, str]]:
 def _time(text: str) -> int | None:
     if re.fullmatch("1[0-9]{9}", text):
         return int(text)
-    stamp = stamps.find(text)
+    stamp = None if re.match(r"\d\d?/", text) else stamps.find(text)  # 04/05/2026 can be either of two days
     return int(stamp.seconds) if stamp and stamp.kind == "date" else None
 
 

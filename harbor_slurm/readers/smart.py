@@ -1,10 +1,10 @@
 """An NVMe drive's health log, from `nvme smart-log -o json` or `smartctl -j`."""
 
-import json
 import re
 from typing import Any
 
 from harbor_slurm.readers.devices import Device, known_by
+from harbor_slurm.readers.documents import json_at
 from harbor_slurm.readers.numbers import number
 
 _KEYS = {
@@ -19,10 +19,7 @@ KELVIN = 273
 
 def read(text: str) -> dict[str, float]:
     """Empty if the log could not be read. smartctl's `passed` is ignored: a drive with no spare left passes."""
-    try:
-        document = json.loads(text)
-    except (ValueError, RecursionError):
-        return {}
+    document = json_at(text, text.find("{"))
     log = document.get("nvme_smart_health_information_log", document) if isinstance(document, dict) else None
     if not isinstance(log, dict) or (warning := _number(log.get("critical_warning"))) is None:
         return {}

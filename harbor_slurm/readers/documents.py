@@ -1,0 +1,14 @@
+"""A tool's JSON, with whatever was printed or pasted around it."""
+
+import json
+from typing import Any
+
+import msgspec
+
+
+def json_at(text: str, start: int) -> Any:
+    """None if no whole document starts there."""
+    try:  # json tells where it ends, and msgspec refuses escapes that are no text
+        return msgspec.json.decode(text[start : json.JSONDecoder().raw_decode(text, max(start, 0))[1]])
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        return None
