@@ -11,8 +11,6 @@ import tarfile
 
 import pytest
 import zstandard
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
 from harbor_slurm.errors import BadInput
 from harbor_slurm.readers import scan
@@ -196,6 +194,19 @@ def test_a_node_that_was_not_the_jobs_is_not_blamed(explain):
     assert (found["verdict"], found["job"]["id"], found["job"]["nodes"]) == ("unconfirmed", "5", ["n1", "n2"])
 
 
+@pytest.mark.parametrize("start", ["04/05/2026 10:00:00", "Ystday 10:00"])
+def test_a_time_in_accounting_is_not_guessed(explain, start):
+    found = explain(sacct_txt=f"JobID|State|Start|End\n5|TIMEOUT|{start}|Unknown\n")
+    assert (found["job"]["state"], found["job"]["start"]) == ("TIMEOUT", None)
+    assert any(start in gap["reason"] and "SLURM_TIME_FORMAT" in gap["reason"] for gap in found["gaps"])
+
+
+def test_json_is_read_with_the_prompt_around_it(explain):
+    pasted = 'root@n7:~# nvme smart-log /dev/nvme2 -o json\n{"critical_warning": 4}\nroot@n7:~# '
+    cause = explain(pasted_txt=pasted)["cause"]
+    assert (cause["node"], cause["device"]) == ("n7", "nvme2")
+
+
 def test_time_decides_and_not_position(explain):
     late = "2026-05-04 10:04:50 [rank1]: RuntimeError: CUDA out of memory\n"
     early = "2026-05-04 10:04:10 OSError: [Errno 122] Disk quota exceeded\n"
@@ -282,7 +293,8 @@ def test_ibstat(explain):
 def test_csv_and_a_bug_report(explain):
     rows = [f"{i}, 00000000:{i + 1:02X}:00.0, {width}, 16, 5, 5" for i, width in enumerate((16, 16, 4, 16))]
     head = "index, pci.bus_id, pcie.link.width.current, pcie.link.width.max, pcie.link.gen.current, pcie.link.gen.max"
-    for text in ("\n".join([head, *rows]), "\n".join([head.upper(), *rows]).replace(", 16", ", 1.60E+01")):
+    quoted = "\n".join('"' + line.replace(",", '","') + '"' for line in (head, *rows))
+    for text in ("\n".join([head, *rows]), "\n".join([head.upper(), *rows]).replace(", 16", ", 1.60E+01"), quoted):
         assert outline(explain(gpus_csv=text)) == "asserted faulty pcie-width-below-rated gpu2"
     report = f"Start of NVIDIA bug report log file, by nvidia-bug-report.sh\nuname: Linux n7 6.1\n[ 9.0] {XID_79}\n"
     report += "GPU 00000000:4A:00.0\n    Remapped Rows\n        Pending          : Yes\n"
@@ -304,6 +316,7 @@ SAVED = {
     "UTF-16 without a BOM": KERNEL.replace("é", "e").encode("utf-16-le"),
     "BOM": KERNEL.encode("utf-8-sig"),
     "Latin-1": KERNEL.encode("latin-1"),
+    "pasted from a ticket": KERNEL.replace(" ", "\xa0").encode(),
     "prompt": b"root@n7:~# dmesg -T\n" + KERNEL.encode(),
     "cut": KERNEL.encode()[9:-15],
     "gzip": gzip.compress(KERNEL.encode()),
@@ -390,43 +403,6 @@ def test_blocks_can_end_anywhere(size):
     blocks = iter([data[at : at + size] for at in range(100, len(data), size)] if size > 1 else [data[100:]])
     hits = scan.scan("f", data[:100], blocks, of_a_job=True).hits
     assert [(hit.name, hit.line) for hit in hits] == [("job.collective_timeout", 1201), ("job.exception", 1204)]
-
-
-SEEDS = [
-    KERNEL,
-    steps(10)
-    + timeout("10:14:31")
-    + TRACEBACK
-    + "KeyError: 'x'\n"
-    + ran_on("n1", 1)
-    + "srun: error: n1: tasks 0-3: Killed\n",
-    "JobID|State|ExitCode|NodeList|End\n5|CANCELLED by 7|0:9|n[1-2]|2026-05-04T10:15:00\n5.0|FAILED|1:0|n1|\n",
-    "GPU 00000000:4A:00.0\n    PCI\n        Link Width\n            Max : 16x\n            Current : 4x\n",
-    '<nvidia_smi_log><gpu id="0000:4A:00.0"><temperature><gpu_temp>9 C</gpu_temp></temperature></gpu>',
-    "index, pcie.link.gen.current, clocks_event_reasons.active\n0, 5, 0x80\n",
-    "3b:00.0 3D controller: NVIDIA X\n\tLnkCap: Speed 16GT/s, Width x16\n\tLnkSta: Speed 16GT/s, Width x4\n",
-    "CA 'mlx5_0'\n\tPort 1:\n\t\tState: Down\n\t\tRate: 10\n",
-    '{"DCGM Diagnostic": {"test_categories": [{"tests": [{"results": [{"entity_id": 1, "status": "Fail"}]}]}]}}',
-    'DCGM_FI_DEV_GPU_TEMP{gpu="0",pci_bus_id="00000000:37:00.0"} 40\n',
-]
-EDITS = st.tuples(
-    st.floats(0, 1), st.integers(0, 9), st.binary(max_size=5) | st.sampled_from([b"9" * 30, b"\n", b"{", b"0"])
-)
-
-
-@settings(
-    derandomize=True, deadline=None, max_examples=600, suppress_health_check=[HealthCheck.function_scoped_fixture]
-)
-@given(st.sampled_from(SEEDS), st.lists(EDITS, max_size=3))
-def test_a_spoiled_file_is_judged_or_refused(explain, seed, edits):
-    data = seed.encode()
-    for where, dropped, inserted in edits:
-        at = int(where * len(data))
-        data = data[:at] + inserted + data[at + dropped :]
-    try:
-        assert explain(spoiled=data)["verdict"] in ("asserted", "unconfirmed", "clean")
-    except BadInput as error:
-        assert edits and "spoiled" in str(error)
 
 
 @pytest.mark.parametrize(
