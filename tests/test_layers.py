@@ -215,6 +215,7 @@ def test_heat_on_many_nodes_is_one_finding_about_the_room(full_fleet):
     found = run(full_fleet, everywhere(full_fleet, HOT), nodes=["n2"], every=ALL)
     assert outline(found) == "COMPLETED asserted faulty room-too-hot the room" and found["also"] == []
     HOT(full_fleet.machines["n2"])
+    assert troubles(full_fleet) == {}  # hours on, one reading is no spell
     full_fleet.run(60)
     assert troubles(full_fleet) == {name: ["affected", "room-too-hot the room"] for name in ALL}
     assert ask(full_fleet, "nodes", FleetQuery(exclude_list=True))["text"] == "\n"

@@ -118,15 +118,10 @@ def encode(bundle: Bundle) -> bytes:
 
 
 def decode(data: bytes) -> Bundle:
-    return checked(inflate(data))
-
-
-def checked(text: bytes) -> Bundle:
-    return parse(text)
+    return parse(inflate(data))
 
 
 def parse(text: bytes) -> Bundle:
-    """For one that was checked when it arrived."""
     return _read(_bundles, text)
 
 

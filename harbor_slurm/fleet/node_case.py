@@ -123,7 +123,7 @@ def reduce_to_latest(record: NodeRecord, lead_up: bool = False) -> None:
             series.points = [last]
         elif kind.kind != "counter" or not kind.alarm:
             first = bisect_left(points, (last[0] - STALE,))
-            first = first if kind.kind == "counter" else max(min(first, len(points) - 2), 0)
+            first = first if kind.kind == "counter" else max(first - 1, 0)
             series.points = recent.setdefault((id(points), first), (points, points[first:]))[1] if first else points
 
 

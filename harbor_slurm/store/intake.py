@@ -157,4 +157,4 @@ class Intake:
 
 def _arrival(data: bytes) -> Arrival:
     text = wire.inflate(data)
-    return Arrival.of(wire.checked(text), data, text)
+    return Arrival.of(wire.parse(text), data, text)

@@ -37,7 +37,7 @@ class Packer:
 
 def unpack(data: bytes, frame: bytes | None) -> Bundle:
     if frame is None:
-        return wire.parse(wire.inflate(data))
+        return wire.decode(data)
     return wire.parse(zstandard.ZstdDecompressor(_dictionary(zlib.decompress(frame))).decompress(data))
 
 
