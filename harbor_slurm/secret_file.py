@@ -10,6 +10,9 @@ def read(path: str, what: str) -> bytes:
     try:
         with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
             lines = (file.read(1 << 16) or b"").removeprefix(b"\xef\xbb\xbf").strip().splitlines()
+    except PermissionError:
+        fix = f"Open its folder to that user, and run: chown {os.geteuid()} {path}"
+        raise BadInput(f"{what} in {path} cannot be read by uid {os.geteuid()}. {fix}") from None
     except OSError as error:
         raise BadInput(f"{what} in {path} cannot be read: {error.strerror}") from None
     if len(lines) != 1:

@@ -12,6 +12,7 @@ import click
 from harbor_slurm import config
 from harbor_slurm.cli import centre, times
 from harbor_slurm.cli.json_output import json_option
+from harbor_slurm.cli.paths import ANY_PATH
 from harbor_slurm.cli.running import tell
 from harbor_slurm.errors import BadInput
 
@@ -22,7 +23,9 @@ from harbor_slurm.errors import BadInput
 @click.option("--node", metavar="NODE", help="A node over a period instead (for admins).")
 @click.option("-S", "--starttime", metavar="TIME", help="The period's start. Default: 30 days before its end.")
 @click.option("-E", "--endtime", metavar="TIME", help="The period's end. Default: now.")
-@click.option("-o", "--output", required=True, metavar="FILE", help="The .zip to write, or - for standard output.")
+@click.option(
+    "-o", "--output", required=True, type=ANY_PATH, metavar="FILE", help="The .zip to write, or - for standard output."
+)
 @click.option("--redact", is_flag=True, help="Leave out tenants' names, paths and log text.")
 @json_option("Print what was written as JSON.")
 def export(

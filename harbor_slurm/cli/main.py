@@ -9,6 +9,7 @@ import click
 from harbor_slurm import __version__, config
 from harbor_slurm.cli import centre
 from harbor_slurm.cli.annotate import annotate
+from harbor_slurm.cli.backup import backup, restore
 from harbor_slurm.cli.doctor import doctor
 from harbor_slurm.cli.drain import drain
 from harbor_slurm.cli.export import export
@@ -18,6 +19,7 @@ from harbor_slurm.cli.maintenance import maintenance
 from harbor_slurm.cli.nodes import accept, nodes
 from harbor_slurm.cli.offenders import offenders
 from harbor_slurm.cli.panel import panel
+from harbor_slurm.cli.paths import ANY_PATH
 from harbor_slurm.cli.preflight import preflight
 from harbor_slurm.cli.resume import resume
 from harbor_slurm.cli.signatures import signatures
@@ -27,7 +29,7 @@ from harbor_slurm.transport.requests import Display
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _FOR_ALL = [job, doctor, nodes, panel, summary, incidents, preflight, offenders, export, signatures]
-_FOR_OPERATORS = [accept, annotate, dismiss, drain, verify, resume, maintenance]
+_FOR_OPERATORS = [accept, annotate, dismiss, drain, verify, resume, maintenance, backup, restore]
 
 
 @click.group(
@@ -68,7 +70,7 @@ def check(as_json: bool) -> None:
 
 
 @main.command()
-@click.argument("paths", nargs=-1, metavar="PATH...")
+@click.argument("paths", nargs=-1, type=ANY_PATH, metavar="PATH...")
 @json_option
 def explain(paths: tuple[str, ...], as_json: bool) -> None:
     """Find the first cause in logs and tools' output: files, folders, archives, or - for standard input."""
@@ -93,9 +95,11 @@ def explain(paths: tuple[str, ...], as_json: bool) -> None:
 
 
 @main.command()
-@click.option("--dir", "folder", default="/etc/harbor", show_default=True, metavar="DIR", help="Where to write.")
+@click.option(
+    "--dir", "folder", default="/etc/harbor", type=ANY_PATH, metavar="DIR", help="Where to write, if not /etc/harbor."
+)
 @click.option("--server", metavar="URL", help="Such as http://head:8742. Leave it out for one machine.")
-@click.option("--slurm-conf", metavar="FILE", help="The site's slurm.conf, if it is not in a usual place.")
+@click.option("--slurm-conf", type=ANY_PATH, metavar="FILE", help="The site's slurm.conf, if not in a usual place.")
 @click.option("--only", metavar="NODES", help="Record on these nodes only, as a first step.")
 def init(folder: str, server: str | None, slurm_conf: str | None, only: str | None) -> None:
     """Write the configuration, hooks, systemd units and slurm.conf lines. No edited file is overwritten."""
@@ -114,12 +118,17 @@ def record() -> None:
 
 @main.command()
 def serve() -> None:
-    """Run the server and the correlator in the foreground."""
+    """Run the server and the correlator in the foreground, as server_user."""
+    from harbor_slurm.cli import server_user
     from harbor_slurm.cli.resident import become_a_service
-    from harbor_slurm.server.serve import serve
 
     settings = config.load()
     become_a_service()
+    server_user.become(settings)
+    if settings.node_user in ("root", 0):
+        config.be_as_wary_as_root()
+    from harbor_slurm.server.serve import serve
+
     serve(settings)
 
 

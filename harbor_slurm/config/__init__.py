@@ -19,6 +19,7 @@ from harbor_slurm.errors import BadInput
 
 DEFAULT_PATH = "/etc/harbor/harbor.yaml"
 DEFAULT_PORT = 8742
+_WARY_USERS = {0}
 Days = Annotated[float, Meta(gt=0, le=36_500)]
 
 
@@ -147,8 +148,14 @@ def load(path: str | None = None) -> Settings:
     return yamlfile.load(path, Settings)
 
 
+def be_as_wary_as_root() -> None:
+    """For the server: root acts on its word, so it too refuses files that others can write."""
+    _WARY_USERS.add(os.geteuid())
+    refuse_if_others_can_write(path_in_use())
+
+
 def refuse_if_others_can_write(path: str) -> None:
-    for place in (os.path.abspath(path), os.path.realpath(path)) if os.geteuid() == 0 else ():
+    for place in (os.path.abspath(path), os.path.realpath(path)) if os.geteuid() in _WARY_USERS else ():
         while place != "/":
             try:
                 info = os.stat(place)
@@ -156,7 +163,7 @@ def refuse_if_others_can_write(path: str) -> None:
                 raise BadInput(f"{path}: {error.strerror}") from None
             open_to_others = info.st_mode & stat.S_IWOTH or (info.st_mode & stat.S_IWGRP and info.st_gid)
             sticky = stat.S_ISDIR(info.st_mode) and info.st_mode & stat.S_ISVTX
-            if info.st_uid != 0 or (open_to_others and not sticky):
+            if info.st_uid not in (0, os.geteuid()) or (open_to_others and not sticky):
                 raise BadInput(
                     f"{path}: refused, because users other than root can write to {place}. "
                     f"Run: chown root {place} && chmod go-w {place}"

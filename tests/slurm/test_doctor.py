@@ -90,3 +90,11 @@ def test_a_host_with_another_munge_key(site):
         site.signal("head", "other-munged", "TERM")
         settings.unlink()
     assert faults.keys() == {"munge"} and "the server's munge.key" in faults["munge"]
+
+
+def test_a_server_that_root_starts_leaves_root_for_a_uid_with_no_account(site):
+    if not site.separate_users:
+        pytest.skip("separate users need root")
+    status = site.run("bash", "-c", "grep -E '^(Uid|Gid|Groups|CapPrm):' /proc/$(</run/server.lab)/status").stdout
+    assert set(status.split()) == {"Uid:", "Gid:", "Groups:", "CapPrm:", "60742", "0" * 16}
+    assert site.run("stat", "-c", "%u", "/mnt/state", "/mnt/state/store/harbor.db").stdout.split() == ["0", "60742"]

@@ -33,8 +33,8 @@ def by_proxy(proxy: Proxy | None, request: flask.Request) -> int | None:
         uid = pwd.getpwnam(name).pw_uid
     except (KeyError, ValueError):
         raise Refused(f"the proxy signed you in as {name!r}, and this cluster has no such user") from None
-    if uid == 0:  # an account of that name at the site's identity provider is not the cluster's root
-        raise Refused("root does not sign in through the proxy; use `harbor panel`")
+    if uid in (0, os.geteuid()):  # an account of that name at the site's identity provider is not the cluster's
+        raise Refused(f"{name} does not sign in through the proxy; use `harbor panel`")
     return uid
 
 

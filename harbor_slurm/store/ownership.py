@@ -1,0 +1,48 @@
+"""How root deals with a store that is the server's. That user could have put anything in its folder."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+
+def hand_over(folder: str, uid: int, gid: int) -> None:
+    """Makes the folder if need be, and gives it away with its files, but nothing that a link leads to."""
+    os.makedirs(folder, 0o700, exist_ok=True)
+    if os.path.islink(folder):
+        return
+    with _opened(folder) as inside:
+        for name in os.listdir(inside):
+            with suppress(OSError), _opened(name, inside) as file:
+                info = os.fstat(file)
+                if stat.S_ISREG(info.st_mode) and info.st_nlink == 1 and info.st_uid != uid:
+                    os.fchown(file, uid, gid)
+        if os.fstat(inside).st_uid != uid:
+            os.fchown(inside, uid, gid)
+
+
+@contextmanager
+def _opened(path: str, within: int | None = None) -> Iterator[int]:
+    descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=within)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def as_owner_of(folder: str) -> Iterator[None]:
+    """What is made meanwhile is the owner's, and no link leads where the owner could not go."""
+    owner, gid, groups = os.stat(folder), os.getegid(), os.getgroups()
+    if os.geteuid() != 0 or owner.st_uid == 0:
+        yield
+        return
+    os.setgroups([])
+    os.setegid(owner.st_gid or owner.st_uid)  # a chown that named no group has left root's
+    os.seteuid(owner.st_uid)
+    try:
+        yield
+    finally:
+        os.seteuid(0)
+        os.setegid(gid)
+        os.setgroups(groups)
