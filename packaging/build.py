@@ -3,25 +3,33 @@
 import hashlib
 import shutil
 import subprocess
-import sys
 import tarfile
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from itertools import count
+from itertools import count, product
 from pathlib import Path
 from string import Template
 
 import click
 from wheels import BuildError, NoWheels, Target, fetch, pip
 
-from harbor_slurm.install.files import Plan
+from harbor_slurm import config
+from harbor_slurm.install import account
+from harbor_slurm.install.completion import PROGRAMS
+from harbor_slurm.install.units import Units
 
 HERE = Path(__file__).resolve().parent
-MANUAL = HERE.parent / "docs/offline.md"
+MANUAL = HERE.parent / "docs"
 DEBIAN_NAMES = {"x86_64": "amd64", "aarch64": "arm64"}
 REQUIRED_MINORS = range(10, 14)
 PREFIX = Path("/opt/harbor")
 UNPACKED_KIB = 60_000  # about what postinst adds
+DEBIAN_LINKS = {
+    "usr/bin/{}": "bin/{}",
+    "usr/share/bash-completion/completions/{}": "completions/{}.bash",
+    "usr/share/zsh/vendor-completions/_{}": "completions/{}.zsh",
+    "usr/share/fish/vendor_completions.d/{}.fish": "completions/{}.fish",
+}
 
 Wheels = dict[Target, list[Path]]
 
@@ -60,6 +68,12 @@ def lay_out(folder: Path, wheels: Wheels) -> None:
         write(folder / "targets" / str(target), "".join(lines).encode())
 
 
+def add_manual(folder: Path) -> None:
+    """All of it: where there is no network, there is no other copy."""
+    for page in MANUAL.glob("*.*"):
+        write(folder / page.name, page.read_bytes())
+
+
 def make_archive(version: str, wheels: Wheels, scratch: Path) -> Path:
     def as_root(member: tarfile.TarInfo) -> tarfile.TarInfo:
         member.uid, member.gid, member.uname, member.gname = 0, 0, "root", "root"
@@ -68,34 +82,23 @@ def make_archive(version: str, wheels: Wheels, scratch: Path) -> Path:
 
     folder = scratch / f"harbor-slurm-{version}-offline"
     lay_out(folder, wheels)
-    for page in (MANUAL, MANUAL.with_name("install.md")):
-        write(folder / page.name, page.read_bytes())
+    add_manual(folder / "docs")
     path = scratch / f"{folder.name}.tar.gz"
     with tarfile.open(path, "w:gz", compresslevel=1) as archive:  # wheels are compressed already
         archive.add(folder, folder.name, filter=as_root)
     return path
 
 
-def units() -> dict[str, str]:
-    """Those of `harbor init`, for the usual paths."""
-    files = Plan(Path("/etc/harbor"), None, None, [], {}, {}).files()
-    return {
-        name: text.replace(sys.executable, f"{PREFIX}/bin/python")
-        for name, text in files.items()
-        if name.startswith("systemd/")
-    }
-
-
 def make_deb(version: str, machine: str, wheels: Wheels, scratch: Path) -> Path:
     root = scratch / f"harbor-slurm_{version}_{DEBIAN_NAMES[machine]}"
     lay_out(root / "usr/lib/harbor-slurm", wheels)
-    for page in (MANUAL, MANUAL.with_name("install.md")):
-        write(root / "usr/share/doc/harbor-slurm" / page.name, page.read_bytes())
-    for name, text in units().items():
-        write(root / "usr/lib/systemd/system" / Path(name).name, text.encode())
-    (root / "usr/bin").mkdir()
-    for name in ("harbor", "harbor-job"):
-        (root / "usr/bin" / name).symlink_to(PREFIX / "bin" / name)
+    add_manual(root / "usr/share/doc/harbor-slurm")
+    usual = Units(Path(config.DEFAULT_PATH).parent, config.Settings(server_user=account.NAME), f"{PREFIX}/bin/python")
+    for name, text in usual.texts().items():
+        write(root / "usr/lib/systemd/system" / name, text.encode())
+    for program, (link, target) in product(PROGRAMS, DEBIAN_LINKS.items()):
+        (root / link).parent.mkdir(parents=True, exist_ok=True)
+        (root / link.format(program)).symlink_to(PREFIX / target.format(program))
     control = Template((HERE / "debian/control").read_text()).substitute(
         version=version,
         architecture=DEBIAN_NAMES[machine],

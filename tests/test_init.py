@@ -1,10 +1,47 @@
+import os
+import re
 import shutil
 import subprocess
 import sys
 
 import pytest
 
+from harbor_slurm import config
+from harbor_slurm.errors import BadInput
+from harbor_slurm.install import account
+from harbor_slurm.install.doctor import units
+from harbor_slurm.install.init import install
 from tests.conftest import CHECKOUT
+
+SERVER = "http://head:8742"
+as_root = pytest.mark.skipif(os.geteuid() != 0, reason="without root, the caller is the server's user")
+
+
+class Etc:
+    def __init__(self, folder):
+        self.dir, self.slurm_conf = folder / "etc", folder / "slurm.conf"
+        self.config, self.unit = self.dir / "harbor.yaml", self.dir / "systemd/harbor-serve.service"
+        self.slurm_conf.write_text("ClusterName=test\n")
+
+    def init(self, server=None, directory=None, slurm_conf=None, only=None):
+        return install(directory or str(self.dir), server, slurm_conf or str(self.slurm_conf), only)
+
+    def add(self, *lines):
+        self.config.write_text(self.config.read_text() + "".join(f"{line}\n" for line in lines))
+
+    def settings(self):
+        return config.load(str(self.config))
+
+
+@pytest.fixture
+def etc(tmp_path):
+    return Etc(tmp_path)
+
+
+@pytest.fixture
+def open_to_all(monkeypatch):
+    """Neither pytest's folders nor, often, its Python are."""
+    monkeypatch.setattr(account, "first_closed", lambda _: None)
 
 
 def test_an_edited_file_is_never_overwritten(node):
@@ -18,33 +55,32 @@ def test_an_edited_file_is_never_overwritten(node):
     assert "set this there yourself:  server: http://head:1" in said
 
 
-def test_the_sites_flags_are_kept_and_includes_are_followed(node):
-    (node.slurm_conf.parent / "test.conf").write_bytes(
-        b"# caf\xe9\r\nPrologFlags=X11,\\\r\nalloc\r\nEpilog=/site/e\r\n"
-    )
-    node.slurm_conf.write_text("ClusterName=test\nInclude %c.conf\nHealthCheckInterval=60\n#Prolog=/gone\n")
+def test_the_sites_flags_are_kept_and_includes_are_followed(etc):
+    (etc.slurm_conf.parent / "test.conf").write_bytes(b"# caf\xe9\r\nPrologFlags=X11,\\\r\nalloc\r\nEpilog=/site/e\r\n")
+    etc.slurm_conf.write_text("ClusterName=test\nInclude %c.conf\nHealthCheckInterval=60\n#Prolog=/gone\n")
     for _ in range(2):
-        node.harbor("init", "--dir", node.etc)
-        lines = (node.etc / "slurm.conf").read_text()
+        etc.init()
+        lines = (etc.dir / "slurm.conf").read_text()
         assert "PrologFlags=X11,alloc,DeferBatch\nHealthCheckInterval=60\n" in lines
-        assert "site_scripts=(/site/e)" in (node.etc / "hooks/epilog").read_text()
-        assert "site_scripts=" not in (node.etc / "hooks/prolog").read_text()
-        node.slurm_conf.write_text(lines)  # pasted in place of the site's own
+        assert "site_scripts=(/site/e)" in (etc.dir / "hooks/epilog").read_text()
+        assert "site_scripts=" not in (etc.dir / "hooks/prolog").read_text()
+        etc.slurm_conf.write_text(lines)  # pasted in place of the site's own
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["--server", "head:8742"], "--server: 'head:8742' should look like"),
-        (["--server", "http://head:99999"], "not a host with a port"),
-        (["--slurm-conf", "/nonexistent"], "/nonexistent: No such file"),
-        (["--only", "n[1-"], "not a hostlist"),
-        (["--dir", "a b"], "without spaces"),
-        (["--dir", "/dev/null/x"], "cannot write"),
+        ({"server": "head:8742"}, "--server: 'head:8742' should look like"),
+        ({"server": "http://head:99999"}, "not a host with a port"),
+        ({"slurm_conf": "/nonexistent"}, "/nonexistent: No such file"),
+        ({"only": "n[1-"}, "not a hostlist"),
+        ({"directory": "a b"}, "without spaces"),
+        ({"directory": "/dev/null/x"}, "cannot write"),
     ],
 )
-def test_bad_options(node, options, message):
-    assert message in node.harbor("init", "--dir", node.etc, *options, status=2).stderr
+def test_bad_options(etc, options, message):
+    with pytest.raises(BadInput, match=message):
+        etc.init(**options)
 
 
 def test_slurms_own_folder_is_refused(node):
@@ -72,17 +108,87 @@ def test_installed_from_git_it_works_outside_the_checkout(tmp_path):
     assert "ASSERTED  A GPU that fell off the bus" in harbor("explain", "n1.dmesg")
 
 
-def test_a_health_check_that_was_off_stays_off(node):
-    node.slurm_conf.write_text("HealthCheckProgram=/usr/sbin/nhc\n")
-    node.harbor("init", "--dir", node.etc)
-    assert "HealthCheckInterval=0\n" in (node.etc / "slurm.conf").read_text()
+def test_a_health_check_that_was_off_stays_off(etc):
+    etc.slurm_conf.write_text("HealthCheckProgram=/usr/sbin/nhc\n")
+    etc.init()
+    assert "HealthCheckInterval=0\n" in (etc.dir / "slurm.conf").read_text()
 
 
-def test_systemd_takes_the_units_and_the_timer(node):
+def test_services_find_slurm_where_this_shell_does(etc, tmp_path, monkeypatch):
+    (tmp_path / "sacct").touch(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    etc.init()
+    assert f'Environment="PATH={tmp_path}:' in etc.unit.read_text()
+
+
+@as_root
+@pytest.mark.parametrize("one_machine_first", [False, True])
+def test_a_new_server_gets_a_user_of_its_own(etc, open_to_all, one_machine_first):
+    if one_machine_first:
+        etc.init()
+        assert etc.settings().server_user == "root"
+    assert f"systemd-sysusers {etc.dir}/sysusers.conf && " in etc.init(SERVER)
+    assert etc.settings().server_user == account.uid() != 0 and "\nUser=harbor-slurm\n" in etc.unit.read_text()
+    assert (etc.dir / "sysusers.conf").read_text().startswith(f"u harbor-slurm {account.uid()} ")
+    assert "wrote" not in etc.init()
+
+
+@as_root
+def test_a_server_that_could_not_reach_harbor_is_left_to_root_and_stays_there(etc, monkeypatch):
+    assert re.search("the server runs as root, since /.* is closed to other users", etc.init(SERVER))
+    before = etc.config.read_text(), etc.unit.read_text()
+    monkeypatch.setattr(account, "first_closed", lambda _: None)
+    etc.init()  # as after an upgrade
+    assert (etc.config.read_text(), etc.unit.read_text()) == before and "User=" not in before[1]
+
+
+def test_a_uid_that_is_taken_is_passed_over(monkeypatch):
+    monkeypatch.setattr(account, "NAME", "no-such-account")
+    monkeypatch.setattr(account, "USUAL_UID", 0)
+    assert account.name_of(account.uid()) == "no-such-account"
+
+
+@as_root
+@pytest.mark.parametrize(
+    ("setting", "added", "dropped"),
+    [
+        ('state_dir: "/srv/100% $x"', 'ReadWritePaths="-/srv/100%% $x/store"', "StateDirectory"),
+        ("listen: 0.0.0.0:443", "AmbientCapabilities=CAP_NET_BIND_SERVICE", "CapabilityBoundingSet=\n"),
+        ("mail: {sendmail: /usr/sbin/sendmail}", "ProtectSystem=full", "NoNewPrivileges"),
+    ],
+)
+def test_the_sandbox_follows_the_settings_and_the_doctor_says_when_it_lags(etc, open_to_all, setting, added, dropped):
+    etc.init(SERVER)
+    assert dropped in etc.unit.read_text() and not list(units.fit(etc.dir, etc.settings()))
+    etc.add(setting)
+    assert [check.status for check in units.fit(etc.dir, etc.settings())] == ["warning"]
+    etc.init()
+    assert added in etc.unit.read_text() and dropped not in etc.unit.read_text()
+    assert not list(units.fit(etc.dir, etc.settings())) and not complaints_of_systemd(etc.unit)
+
+
+def test_broken_settings_leave_the_servers_unit_alone(etc, open_to_all):
+    etc.init(SERVER)
+    before = etc.unit.read_text()
+    etc.add("sever: x")
+    assert "sever: unknown key" in etc.init() and etc.unit.read_text() == before
+
+
+def analyze(*words):
     if not shutil.which("systemd-analyze"):
         pytest.skip("systemd is not installed")
-    units = sorted((node.etc / "systemd").iterdir())
-    done = subprocess.run(["systemd-analyze", "verify", *units], capture_output=True, text=True, check=False)
-    assert done.returncode == 0 and "harbor-" not in done.stderr, done.stderr
-    assert "summary --mail\n" in (node.etc / "systemd/harbor-summary.service").read_text()
-    assert node.etc / "systemd/harbor-summary.timer" in units
+    return subprocess.run(["systemd-analyze", *words], capture_output=True, text=True, check=False)
+
+
+def complaints_of_systemd(*paths):
+    done = analyze("verify", *paths)
+    return done.stderr if done.returncode or "harbor-" in done.stderr else ""
+
+
+def test_systemd_takes_the_units_and_rates_the_servers(etc, open_to_all):
+    etc.init(SERVER)
+    every = sorted(etc.unit.parent.iterdir())
+    assert not complaints_of_systemd(*every) and etc.dir / "systemd/harbor-summary.timer" in every
+    assert "summary --mail\n" in (etc.dir / "systemd/harbor-summary.service").read_text()
+    rating = analyze("security", "--offline=true", "--threshold=20", etc.unit)
+    assert rating.returncode == 0, rating.stdout + rating.stderr

@@ -11,11 +11,18 @@ import zipfile
 import pytest
 
 from harbor_slurm import __version__
+from tests import manual
 from tests.conftest import CHECKOUT
+from tests.lab import strace
 
 pytestmark = [pytest.mark.real_peer, pytest.mark.xdist_group("offline")]
 INSTALL = f"/tmp/harbor-slurm-{__version__}-offline/install"
 SITE_CONF = "ClusterName=lab\nProlog=/etc/slurm/prolog\n"
+
+
+def by_the_manual(heading):
+    (script,) = manual.scripts("offline", heading)
+    return f'sudo() {{ "$@"; }}; cd /tmp\n{script}'
 
 
 class Root:
@@ -35,9 +42,16 @@ class Root:
     def traced(self, script):
         """The script's output, and each internet address that it or a child tried."""
         log = self.folder.with_suffix(".strace")
-        strace = ["strace", "-fqq", "--seccomp-bpf", "-e", "trace=connect,sendto,sendmsg,sendmmsg", "-o", log]
-        output = self.run(script, under=strace)
-        return output, set(re.findall(r'sin6?_port=htons\((\d+)\)[^"]*"([^"]+)"', log.read_text()))
+        output = self.run(script, under=[*strace.CONNECTIONS, "-o", log])
+        return output, strace.addresses(log.read_text())
+
+    def completes(self, folder, *words):
+        """What bash offers for the last word."""
+        return self.run(
+            f"""source {folder}/bash-completion/completions/{words[0]}
+            COMP_WORDS=({" ".join(words)}) COMP_CWORD={len(words) - 1}
+            $(complete -p {words[0]} | cut -d ' ' -f 5) {words[0]}; echo "${{COMPREPLY[@]}}" """
+        ).split()
 
     def write(self, path, text, mode=0o644):
         (self / path).parent.mkdir(parents=True, exist_ok=True)
@@ -63,24 +77,27 @@ def dist(system_python, wheel, tmp_path_factory):
 @pytest.fixture
 def root(dist, tmp_path):
     root = Root(tmp_path / "root")
-    subprocess.run(["tar", "-xf", next(dist.glob("*.tar.gz")), "-C", root / "tmp"], check=True)
+    for built in dist.iterdir():
+        os.link(built, root / "tmp" / built.name)
     return root
 
 
 def test_the_archive_installs_runs_and_upgrades_without_a_connection(root):
     root.write("/etc/pip.conf", "[global]\nfind-links = http://127.0.0.1:8001/\n")
-    output, tried = root.traced(f"umask 077; {INSTALL}")
+    output, tried = root.traced(f"umask 077; {by_the_manual('The archive')}")
     assert f"Installed Harbor {__version__} in /opt/harbor" in output and "warning" not in output
     assert not tried
     (packages,) = (root / "/opt/harbor").glob("lib/python3.*/site-packages")
     assert all(path.stat().st_mode & 0o004 for path in packages.rglob("*"))
+    assert root.completes("/usr/local/share", "harbor", "inci") == ["incidents"]
+    assert "harbor-slurm:x:60742:60742:" in (root / "/etc/passwd").read_text()
 
     (packages / "harbor_slurm/__init__.py").write_text("__version__ = 'old'\n")
     (packages / "the_sites_own.py").touch()
     root.write("/opt/harbor/notes", "mine")
     assert "try-restart" in root.run(INSTALL)
     assert (packages / "the_sites_own.py").exists()
-    assert sorted(os.listdir(root / "/opt/harbor")) == ["bin", "include", "lib", "lib64", "notes", "pyvenv.cfg"]
+    assert sorted(os.listdir(root / "/opt/harbor")) == "bin completions include lib lib64 notes pyvenv.cfg".split()
 
     root.write("/tmp/job.out", "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB\n")
     output, tried = root.traced(
@@ -102,10 +119,11 @@ def test_the_archive_installs_runs_and_upgrades_without_a_connection(root):
         echo 'server: http://127.0.0.1:8742' >/etc/harbor/harbor.yaml
         harbor-job 1 || harbor incidents || true"""
     )
-    assert tried == {("8742", "127.0.0.1")}, output
+    assert tried == {("127.0.0.1", 8742)}, output
 
 
 def test_the_installer_says_what_is_wrong_and_changes_nothing(root):
+    root.run("tar xf /tmp/*.tar.gz -C /tmp")
     assert "unknown option" in root.run(f"{INSTALL} --force", 2)
     assert "no program python2.1" in root.run(f"{INSTALL} --python python2.1", 2)
     assert "dnf install python3.11" in root.run(f"{INSTALL} --python /bin/true", 2)
@@ -116,8 +134,7 @@ def test_the_installer_says_what_is_wrong_and_changes_nothing(root):
     assert not os.listdir(root / "/opt")
 
 
-def test_the_deb_starts_nothing_and_its_purge_leaves_the_hooks_and_the_store(root, dist, system_python):
-    shutil.copy(next(dist.glob("*.deb")), root / "/tmp/harbor.deb")
+def test_the_deb_starts_nothing_and_its_purge_leaves_the_hooks_and_the_store(root, system_python):
     entry = (
         "Package: {}\nStatus: install ok installed\nVersion: {}\nArchitecture: all\nMaintainer: -\nDescription: -\n\n"
     )
@@ -125,10 +142,17 @@ def test_the_deb_starts_nothing_and_its_purge_leaves_the_hooks_and_the_store(roo
     root.write("/etc/slurm/slurm.conf", SITE_CONF)
     root.write("/etc/slurm/prolog", "#!/bin/sh\necho the site has its say\n", 0o755)
     root.write("/var/lib/harbor/store/harbor.db", "evidence")
+    root.write("/etc/harbor/systemd/harbor-serve.service", "[Service]\nExecStart=/bin/true as root\n")
 
-    processes = root.run("dpkg -i /tmp/harbor.deb >&2; echo /proc/[0-9]*").splitlines()[0]
+    installing = by_the_manual("The .deb").replace("amd64", "*")
+    processes = root.run(f"{{ {installing} }} >&2; echo /proc/[0-9]*").splitlines()[0]
     assert len(processes.split()) == 2  # process 1 and this shell
-    assert sorted(os.listdir(root / "/etc")) == ["group", "passwd", "slurm"]  # so nothing is enabled
+    assert not list((root / "/etc").rglob("*.wants"))  # so nothing is enabled
+    assert "as root" in root.run("cat /etc/systemd/system/harbor-serve.service")  # in place of the package's
+    assert "User=harbor-slurm\n" in (root / "/usr/lib/systemd/system/harbor-serve.service").read_text()
+    assert "harbor-slurm:x:60742:60742:" in (root / "/etc/passwd").read_text()
+    assert root.completes("/usr/share", "harbor-job", "--base") == ["--baseline"]
+    (root / "/etc/harbor/systemd/harbor-serve.service").unlink()
 
     unit = (root / "/usr/lib/systemd/system/harbor-record.service").read_text()
     start = re.search("^ExecStart=(.*)", unit, re.M)[1]

@@ -1,1 +1,1 @@
-"""What `harbor init` writes."""
+"""Setting Harbor up on a site: `harbor init`, what the installer adds, and `harbor doctor`."""

@@ -1,8 +1,9 @@
-"""What the site's slurm.conf already says about hooks."""
+"""What the site's Slurm is like: where it is, and what slurm.conf already says about hooks."""
 
 import glob
 import os
 import re
+import shutil
 from pathlib import Path
 
 from msgspec import Struct
@@ -37,6 +38,13 @@ def find_slurm_conf(given: str | None) -> Path | None:
         return Path(given).absolute()
     candidates = [os.environ.get("SLURM_CONF", ""), *USUAL_PLACES]
     return next((Path(path).absolute() for path in candidates if os.path.isfile(path)), None)
+
+
+def unusual_folder_of_commands() -> Path | None:
+    """Where this shell finds sacct, if a service would not."""
+    found = shutil.which("sacct")
+    is_usual = not found or os.path.dirname(found) in ("/bin", "/usr/bin", "/usr/local/bin")
+    return Path(found).parent if found and not is_usual and re.fullmatch(r"/[\w/.+@-]+", found) else None
 
 
 def lines_of(slurm_conf: Path, ours: Path) -> list[Line]:

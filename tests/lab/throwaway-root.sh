@@ -17,7 +17,7 @@ if [[ ! -e $root/bin ]]; then
         ln -s "${programs[@]/#"$system"//borrowed}" "$root/usr/$folder"
         [[ $folder == share ]] || ln -s "usr/$folder" "$root/$folder"
     done
-    rm -f "$root"/usr/{lib/systemd,share/doc,bin/harbor,bin/harbor-job} # a package writes these
+    rm -f "$root"/usr/{lib/systemd,share/{doc,bash-completion,zsh,fish},bin/harbor,bin/harbor-job} # a package writes these
     echo root:x:0:0::/tmp:/bin/sh >"$root/etc/passwd"
     echo root:x:0: >"$root/etc/group"
     touch "$root"/dev/{null,urandom}

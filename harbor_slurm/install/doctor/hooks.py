@@ -10,7 +10,7 @@ from pathlib import Path
 from harbor_slurm import config
 from harbor_slurm.errors import BadInput
 from harbor_slurm.fleet.probes import or_else
-from harbor_slurm.install.files import Plan
+from harbor_slurm.install.hooks import Hooks
 from harbor_slurm.install.site import HOOK_KEYS
 from harbor_slurm.node import state
 from harbor_slurm.transport.doctor import Check, Status
@@ -20,10 +20,10 @@ _AGAIN = "Run `harbor init` again, and copy its folder to every host."
 
 
 def checks(folder: Path) -> Iterator[Check]:
-    fresh = Plan(folder, None, None, [], {}, {}).files()
+    fresh = Hooks(folder).texts()
     hooks: dict[Trouble, list[str]] = defaultdict(list)
     for name in HOOK_KEYS:
-        for trouble in _troubles(folder / "hooks" / name, fresh[f"hooks/{name}"]):
+        for trouble in _troubles(folder / "hooks" / name, fresh[name]):
             hooks[trouble].append(name)
     found = (
         Check("hooks", status, f"{', '.join(names)} in {folder}/hooks: {words}", fix or None)

@@ -1,4 +1,4 @@
-"""Whether Slurm calls the hooks, and keeps the accounts that Harbor reads."""
+"""Whether Slurm calls the hooks."""
 
 import glob
 import os
@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from harbor_slurm import config
 from harbor_slurm.errors import HarborError
 from harbor_slurm.fleet.probes import Pending, or_else
 from harbor_slurm.install import site
@@ -15,9 +14,8 @@ from harbor_slurm.slurm.programs import run
 from harbor_slurm.transport.doctor import Check
 
 TIMEOUT = 8
-MEND_ACCOUNTING = "Start slurmdbd and its database, and munged here; `sacct` must answer."
 Values = dict[str, list[str]]  # by slurm.conf key
-_APPLY = "Restart slurmctld, then run `scontrol reconfigure`."
+APPLY = "Restart slurmctld, then run `scontrol reconfigure`."
 _NEEDED = ("Prolog", "Epilog")
 _WITHOUT = {
     "Prolog": "no job has readings from before it",
@@ -59,15 +57,15 @@ def _wrong_lines(folder: Path, running: Pending[Values]) -> Iterator[Check]:
         yield Check("slurm.conf", "fault", str(error), "Start slurmctld and munged; `scontrol ping` must answer here.")
     if (values := written if in_force is None else in_force) is None:
         return
-    beside, add = path.parent if path else Path("/"), f"Add the lines of {folder}/slurm.conf to slurm.conf. {_APPLY}"
+    beside, add = path.parent if path else Path("/"), f"Add the lines of {folder}/slurm.conf to slurm.conf. {APPLY}"
     missing = _missing(values, folder, beside)
     unwritten = missing if written is None else _missing(written, folder, beside)
     if len(missing) == len(_WITHOUT):
-        yield Check("slurm.conf", "fault", "Slurm calls none of Harbor's hooks.", add if unwritten else _APPLY)
+        yield Check("slurm.conf", "fault", "Slurm calls none of Harbor's hooks.", add if unwritten else APPLY)
         return
     for key in missing:
         words = f"{key} is not Harbor's hook, so {_WITHOUT[key]}."
-        yield Check("slurm.conf", "fault" if key in _NEEDED else "warning", words, add if key in unwritten else _APPLY)
+        yield Check("slurm.conf", "fault" if key in _NEEDED else "warning", words, add if key in unwritten else APPLY)
     if lost := [key for key in unwritten if key not in missing]:
         words = f"{path} lacks Harbor's {', '.join(lost)}, which the controller still runs with."
         yield Check("slurm.conf", "fault" if set(lost) & set(_NEEDED) else "warning", words, add)
@@ -77,7 +75,7 @@ def _wrong_lines(folder: Path, running: Pending[Values]) -> Iterator[Check]:
         yield Check("slurm.conf", "warning", words, add)
     if "HealthCheckProgram" not in missing and (values.get("HealthCheckInterval") or ["0"])[-1].split()[0] == "0":
         words = f"HealthCheckInterval is 0, so {_WITHOUT['HealthCheckProgram']}."
-        yield Check("slurm.conf", "warning", words, f"Set HealthCheckInterval=300. {_APPLY}")
+        yield Check("slurm.conf", "warning", words, f"Set HealthCheckInterval=300. {APPLY}")
 
 
 def _missing(values: Values, folder: Path, beside: Path) -> list[str]:
@@ -90,25 +88,3 @@ def _missing(values: Values, folder: Path, beside: Path) -> list[str]:
         for name, key in site.HOOK_KEYS.items()
         if not any(calls(value, folder / "hooks" / name) for value in values.get(key, ()))
     ]
-
-
-def accounting(running: Pending[Values], loading: Pending[config.Settings]) -> Iterator[Check]:
-    asked = Pending(lambda: run(["sacct", "-n", "-X", "-S", "now-60", "-o", "JobID"], TIMEOUT), TIMEOUT + 2)
-    told = {key: ",".join(values) for key, values in (running.or_none() or {}).items()}
-    if told and "slurmdbd" not in told.get("AccountingStorageType", ""):
-        fix = f"Set up slurmdbd, and AccountingStorageType=accounting_storage/slurmdbd. {_APPLY}"
-        yield Check("accounting", "fault", "Slurm keeps no accounts, so no job can be reported on.", fix)
-        return
-    if "gpu" in told.get("GresTypes", "") and "gres/gpu" not in told.get("AccountingStorageTRES", ""):
-        fix = f"Add gres/gpu to AccountingStorageTRES. {_APPLY}"
-        yield Check("accounting", "warning", "Slurm does not record how many GPUs a job had.", fix)
-    settings = loading.or_none()
-    if settings and "jobs" in told.get("PrivateData", ""):
-        user = str(settings.server_user)
-        if user not in ("root", "0", *re.findall(r"[^()]+", told.get("SlurmUser", ""))):
-            words = f"PrivateData hides jobs: `sacct -a`, run as {user}, must show those of other users."
-            yield Check(
-                "accounting", "unchecked", words, f"If not: sacctmgr modify user {user} set adminlevel=operator"
-            )
-    asked.result()
-    yield Check("accounting", "ok", "slurmdbd answers.")

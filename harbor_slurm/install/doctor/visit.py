@@ -9,7 +9,7 @@ from harbor_slurm import config
 from harbor_slurm.errors import HarborError
 from harbor_slurm.fleet import library
 from harbor_slurm.fleet.probes import Pending, Probe, or_else
-from harbor_slurm.install.doctor import centre, hooks, recorder, slurm
+from harbor_slurm.install.doctor import accounting, centre, hooks, recorder, slurm, units
 from harbor_slurm.readers import site
 from harbor_slurm.slurm.commands import Commands
 from harbor_slurm.telemetry import mapping
@@ -34,13 +34,14 @@ def visit(ask: centre.Ask) -> Report:
         Probe("settings", partial(_settings, loading, path), SECONDS, "Mend that file, then restart the services."),
         Probe("slurm.conf", partial(slurm.lines, folder, running), SECONDS, _DISK.format("slurm.conf")),
         Probe("hooks", partial(hooks.checks, folder), SECONDS, _DISK.format(folder)),
-        Probe("accounting", partial(slurm.accounting, running, loading), SECONDS, slurm.MEND_ACCOUNTING),
+        Probe("accounting", partial(accounting.checks, running, loading), SECONDS, accounting.MEND),
     ]
     answered: list[Check] = []
     coverage, why_not = None, "harbor.yaml must be mended first."
     if settings := loading.or_none():
         probes += [
             Probe("recorder", partial(recorder.checks, settings, nodes), SECONDS, _DISK.format(settings.state_dir)),
+            Probe("server", partial(units.fit, folder, settings), SECONDS, _DISK.format(folder)),
             Probe("munge", partial(centre.munge_works, settings), SECONDS, centre.MEND_MUNGE),
         ]
         states = nodes.or_none()

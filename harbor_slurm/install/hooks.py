@@ -1,11 +1,9 @@
-"""The text of each file that `harbor init` writes."""
+"""The text of the hooks, and of the lines by which slurm.conf calls them."""
 
 import importlib.util
-import os
-import pwd
 import shlex
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import harbor_slurm
@@ -20,55 +18,20 @@ _SCRIPTS = {
     "unkillable": "epilog/unkillable.sh",
 }
 _NO_SITE_SCRIPTS = "run_site_scripts() { :; }\n"
-_RESIDENT = "Restart=always\nRestartSec=5\nKillMode=mixed\nTimeoutStopSec=10\n\n[Install]\nWantedBy=multi-user.target\n"
-_UNTIL_DELIVERED = (
-    "# Status 1: some have the mail already. Status 2: harbor.yaml needs mending.\n"
-    "Restart=on-failure\nRestartSec=15min\nRestartPreventExitStatus=1 2\n"
-)
-_EACH_MORNING = (
-    "[Unit]\nDescription=Harbor's summary, each morning\n\n"
-    "[Timer]\nOnCalendar=*-*-* 07:00\nPersistent=true\n\n[Install]\nWantedBy=timers.target\n"
-)
 
 
 @dataclass
-class Plan:
+class Hooks:
     folder: Path
-    server: str | None
-    slurm_conf: Path | None
-    only_nodes: list[str]
-    site: dict[str, list[str]]  # by slurm.conf key
-    files_with_site_lines: dict[str, list[str]]
+    slurm_conf: Path | None = None
+    only_nodes: list[str] = field(default_factory=list)
+    site: dict[str, list[str]] = field(default_factory=dict)  # by slurm.conf key
+    files_with_site_lines: dict[str, list[str]] = field(default_factory=dict)
 
-    def files(self) -> dict[str, str]:
-        files = {"harbor.yaml": self._settings(), "slurm.conf": self._slurm_lines()}
-        files |= {f"hooks/{name}": self._hook(name) for name in HOOK_KEYS}
-        files["systemd/harbor-record.service"] = self._unit("recorder", "record", "Before=slurmd.service")
-        files["systemd/harbor-serve.service"] = self._unit("server", "serve", "After=slurmdbd.service")
-        approved = self._unit("drains by standing approval", "drain --approved --every 5", "After=slurmctld.service")
-        files["systemd/harbor-approved.service"] = approved
-        after = "After=slurmdbd.service harbor-serve.service"
-        files["systemd/harbor-annotate.service"] = self._unit("verdicts in AdminComment", "annotate --every 30", after)
-        files["systemd/harbor-summary.service"] = self._unit("summary", "summary --mail", after, _UNTIL_DELIVERED)
-        files["systemd/harbor-summary.timer"] = _EACH_MORNING
-        files["hooks/mail"] = self._mail_wrapper()
-        return files
+    def texts(self) -> dict[str, str]:
+        return {name: self._hook(name) for name in HOOK_KEYS} | {"mail": self._mail_wrapper()}
 
-    def _settings(self) -> str:
-        lines = [
-            "# Harbor's settings, all optional. Anyone may read this file, so it holds no secrets.",
-            f"server: {self.server}" if self.server else "# server: http://head:8742   # absent: one machine",
-            "# state_dir: /var/lib/harbor",
-            '# admins: [alice, "%hpc-ops"]   # besides root and SlurmUser',
-            "# hook_deadline: 5",
-            '# mail: {smtp: "localhost:25", from: harbor@example.org, to: [ops@example.org]}',
-        ]
-        if os.geteuid():  # a cluster that runs without root
-            user = pwd.getpwuid(os.geteuid()).pw_name
-            lines += [f"node_user: {user}", f"server_user: {user}"]
-        return "\n".join(lines) + "\n"
-
-    def _slurm_lines(self) -> str:
+    def slurm_lines(self) -> str:
         flags = [flag for line in self.site.get("PrologFlags", []) for flag in line.split(",")]
         have = {flag.lower() for flag in flags}
         wanted = ["Alloc"] if "nohold" in have else ["Alloc", "DeferBatch"]
@@ -122,16 +85,6 @@ class Plan:
             *(f"{variable}={shlex.quote(value)}" for variable, value in values.items()),
         ]
         return "\n".join([*lines, "", _script("epilog/mail.sh")])
-
-    def _unit(self, what: str, command: str, order: str, life: str = _RESIDENT) -> str:
-        start = f'"{sys.executable}" -I -m harbor_slurm.cli'
-        slurm_conf = f'Environment="SLURM_CONF={self.slurm_conf}"\n' if self.slurm_conf and command != "record" else ""
-        return (
-            f"[Unit]\nDescription=Harbor's {what}\nWants=network-online.target\n"
-            f"After=network-online.target munge.service\n{order}\n\n"
-            f'[Service]\nEnvironment="HARBOR_CONFIG={self.folder}/harbor.yaml"\n{slurm_conf}'
-            f"ExecStart={start} {command}\n{life}"
-        )
 
 
 def _script(path: str) -> str:
