@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 SHELL_SCRIPTS := .ci/run prolog/*.sh epilog/*.sh healthcheck/*.sh tests/lab/host.sh tests/lab/set-up
-SHELL_SCRIPTS += packaging/install packaging/debian/p* tests/lab/throwaway-root.sh
+SHELL_SCRIPTS += packaging/install packaging/debian/p* tests/lab/throwaway-root.sh tests/lab/systemctl
 
 .PHONY: demo test lint bench fuzz lab offline
 

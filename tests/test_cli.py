@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 from datetime import datetime
 
@@ -15,6 +16,7 @@ from harbor_slurm.reporting.table import COLUMNS
 from harbor_slurm.transport.requests import Display, JobQuery
 from tests.catalogue import catalogue
 from tests.conftest import CHECKOUT
+from tests.lab import strace
 from tests.lab.node import BIN
 from tests.lab.site import outline
 
@@ -22,8 +24,8 @@ NOW = datetime(2026, 3, 11, 10, 30)
 GOLDEN = CHECKOUT / "tests/golden/demo.txt"
 
 
-def harbor(*words):
-    return subprocess.check_output([BIN / "harbor", *words], env={"TZ": "UTC"}, text=True)
+def harbor(*words, under=()):
+    return subprocess.check_output([*under, BIN / "harbor", *words], env={"TZ": "UTC"}, text=True)
 
 
 @pytest.mark.slow
@@ -36,8 +38,11 @@ def test_the_demo_reads_as_it_did():
 
 
 @pytest.mark.slow
-def test_the_json_contract():
-    found = json.loads(harbor("demo", "--json"))[1]
+def test_the_json_contract(tmp_path):
+    (log := tmp_path / "strace").touch()
+    traced = [*strace.CONNECTIONS, "-o", log] if shutil.which("strace", path=os.defpath) else []
+    found = json.loads(harbor("demo", "--json", under=traced))[1]
+    assert not strace.addresses(log.read_text())
     assert outline(found) == "COMPLETED asserted faulty pcie-width-below-rated node-14 gpu3"
     assert list(found)[:10] == "schema job verdict hardware slowdown cause suspects also chain gaps".split()
     assert found["job"].keys() >= {"id", "name", "user", "state", "nodes"} and found["schema"] == 1
