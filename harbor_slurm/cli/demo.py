@@ -1,0 +1,22 @@
+"""`harbor demo`."""
+
+import click
+
+from harbor_slurm.cli import centre
+from harbor_slurm.cli.json_output import json_option
+
+
+@click.command()
+@json_option()
+@click.option("--panel", "in_the_panel", is_flag=True, help="Serve it on loopback, for a browser, until Ctrl-C.")
+def demo(as_json: bool, in_the_panel: bool) -> None:
+    """Run a simulated fleet and print its reports. Needs no root, Slurm or GPU."""
+    from harbor_slurm.lab.demo import run, serve
+
+    if in_the_panel:
+        from harbor_slurm.cli.resident import become_a_service
+
+        become_a_service()  # so that SIGTERM, too, removes its files
+        serve(as_json, click.echo)
+    else:
+        run(centre.display(), as_json, click.echo)

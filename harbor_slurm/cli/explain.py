@@ -1,0 +1,34 @@
+"""`harbor explain`."""
+
+import sys
+
+import click
+
+from harbor_slurm.cli import centre
+from harbor_slurm.cli.json_output import json_option, print_json
+from harbor_slurm.cli.paths import ANY_PATH
+from harbor_slurm.transport.requests import Display
+
+
+@click.command()
+@click.argument("paths", nargs=-1, type=ANY_PATH, metavar="PATH...")
+@json_option()
+def explain(paths: tuple[str, ...], as_json: bool) -> None:
+    """Find the first cause in logs and tools' output: files, folders, archives, or - for standard input."""
+    from harbor_slurm.cli.progress import progress_line
+    from harbor_slurm.explain.explain import explain
+    from harbor_slurm.fleet import library
+
+    if not paths and sys.stdin.isatty():
+        raise click.UsageError("give files or folders, or pipe a log in")
+    with progress_line() as progress:
+        diagnosis = explain(paths or ["-"], library.signatures(), progress)
+    if as_json:
+        diagnosis.job = diagnosis.job if diagnosis.job and diagnosis.job.id else None
+        print_json(diagnosis)
+    else:
+        from harbor_slurm.reporting import reports
+
+        shown = centre.display()
+        as_logged = Display(shown.width, unicode=shown.unicode)  # the files' times are shown as they stand
+        click.echo(reports.render("explain", as_logged, diagnosis=diagnosis), nl=False)

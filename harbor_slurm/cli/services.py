@@ -1,0 +1,32 @@
+"""`harbor record` and `harbor serve`."""
+
+import os
+import sys
+
+import click
+
+from harbor_slurm import config
+
+
+@click.command()
+def record() -> None:
+    """Run this node's recorder in the foreground."""
+    config.load()  # a mistake is told here, in the usual way
+    # A fresh interpreter, so that click does not stay resident.
+    os.execv(sys.executable, [sys.executable, "-I", "-m", "harbor_slurm.cli.resident", "record"])
+
+
+@click.command()
+def serve() -> None:
+    """Run the server and the correlator in the foreground, as server_user."""
+    from harbor_slurm.cli import server_user
+    from harbor_slurm.cli.resident import become_a_service
+
+    settings = config.load()
+    become_a_service()
+    server_user.become(settings)
+    if settings.node_user in ("root", 0):
+        config.be_as_wary_as_root()
+    from harbor_slurm.server.serve import serve
+
+    serve(settings)
