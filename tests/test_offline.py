@@ -121,6 +121,9 @@ def test_the_archive_installs_runs_and_upgrades_without_a_connection(root):
     )
     assert tried == {("127.0.0.1", 8742)}, output
 
+    root.run(f"systemctl() {{ :; }}; mkdir -p /etc/systemd/system\n{manual.scripts('upkeep', 'Remove')[1]}")
+    assert not [path for place in ("/opt", "/usr/local") for path in (root / place).rglob("*harbor*")]
+
 
 def test_the_installer_says_what_is_wrong_and_changes_nothing(root):
     root.run("tar xf /tmp/*.tar.gz -C /tmp")

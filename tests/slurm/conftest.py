@@ -1,6 +1,7 @@
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import pytest
 
@@ -33,13 +34,24 @@ def only_on(cluster):
 on_the_second_pair = pytest.mark.parametrize("running_site", [INSTALLED, NEWER], indirect=True, scope="package")
 
 
+@contextmanager
+def taken_down_after(site, request):
+    try:
+        yield site
+    finally:
+        site.stop()
+    if request.session.testsfailed:
+        print(f"the cluster's logs are in {site.dir}")
+    else:
+        shutil.rmtree(site.dir)
+
+
 @pytest.fixture(scope="package", params=RELEASES)
 def running_site(request, standin, wheel):
     """It ends with its worker's last test here, since even an idle cluster takes a tenth of a core."""
     if reason := why_not(request.param):
         pytest.skip(reason)
-    site = Site(request.param, standin, wheel)
-    try:
+    with taken_down_after(Site(request.param, standin, wheel), request) as site:
         for name in ("site-prolog", "site-epilog", "nhc"):
             (site.dir / name).write_text(SITE_SCRIPT.replace("LAB", str(site.dir)))
             (site.dir / name).chmod(0o755)
@@ -50,12 +62,6 @@ def running_site(request, standin, wheel):
             "HealthCheckInterval=30",
         )
         yield site
-    finally:
-        site.stop()
-    if request.session.testsfailed:
-        print(f"the cluster's logs are in {site.dir}")
-    else:
-        shutil.rmtree(site.dir)
 
 
 @pytest.fixture

@@ -17,6 +17,7 @@ from tests.lab.cluster import IS_ROOT, why_not
 from tests.lab.loads import simulated_load
 from tests.lab.newcomer import NewcomersSite
 from tests.lab.waiting import until
+from tests.slurm.conftest import taken_down_after
 
 pytestmark = [pytest.mark.slurm, pytest.mark.xdist_group("manual")]
 STORE = "/var/lib/harbor/store"
@@ -34,22 +35,17 @@ UNIT = Units(Path("/etc/harbor"), config.Settings(server_user=account.NAME)).tex
 @pytest.fixture(scope="module")
 def site(request, standin, wheel):
     """Installed by the steps of docs/install.md, while a job runs."""
-    if reason := why_not(None) or not (IS_ROOT and shutil.which("strace") and shutil.which("systemd-sysusers")):
-        pytest.skip(reason if isinstance(reason, str) else "needs root, strace and systemd's tools")
-    site = NewcomersSite(standin, wheel)
-    try:
+    if reason := why_not(None):
+        pytest.skip(reason)
+    if not (IS_ROOT and shutil.which("strace") and shutil.which("systemd-sysusers")):
+        pytest.skip("needs root, strace and systemd's tools")
+    with taken_down_after(NewcomersSite(standin, wheel), request) as site:
         (site.dir / "prolog").write_text(f"#!/bin/sh\necho $SLURM_JOB_ID >>{site.dir}/work/prologs\n")
         (site.dir / "prolog").chmod(0o755)
         site.open(f"Prolog={site.dir}/prolog")
         (site.dir / "work/forbidden").write_text(",".join(f"?{call}" for call in strace.forbidden_by(UNIT)))
         install(site)
         yield site
-    finally:
-        site.stop()
-    if request.session.testsfailed:
-        print(f"the cluster's logs are in {site.dir}")
-    else:
-        shutil.rmtree(site.dir)
 
 
 def install(site):
