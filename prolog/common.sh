@@ -39,7 +39,11 @@ ask_recorder() {
 
 record() {
     local now=${EPOCHREALTIME:-} nodes=${SLURM_JOB_NODELIST:-${SLURM_NODELIST:-}}
-    ((${#nodes} < 1000)) || nodes= # it must fit in one datagram
+    if ((${#nodes} >= 1000)); then # it must fit in one datagram, so only the first nodes are told
+        nodes=${nodes:0:990}
+        nodes=${nodes%,*}
+        [[ ${nodes##*]} != *\[* ]] || nodes+=]
+    fi
     [[ $now ]] || printf -v now '%(%s)T' -1
     set -- "$1" "$now" "${SLURMD_NODENAME:-}" "${SLURM_JOB_ID:-}" "${SLURM_JOB_GPUS:-}" \
         "${CUDA_VISIBLE_DEVICES:-}" "$slurm_conf" "${SLURM_JOB_UID:-}" "${SLURM_JOB_GID:-}" "$nodes"

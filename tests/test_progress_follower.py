@@ -12,7 +12,7 @@ from harbor_slurm.config import Settings
 from harbor_slurm.evidence import bundle
 from harbor_slurm.evidence.leading import cadence, leading
 from harbor_slurm.evidence.progress import merge
-from harbor_slurm.node import output_progress, output_worker, progress_follower
+from harbor_slurm.node import forked, output_progress, output_worker, progress_follower
 from harbor_slurm.node.jobs import HookCall
 from harbor_slurm.node.output_progress import Cursor
 from harbor_slurm.node.progress_follower import ProgressFollower
@@ -183,21 +183,21 @@ def test_what_the_owner_cannot_read_is_not_read(job):
 @pytest.mark.parametrize(("node", "allowed"), [("n2", True), ("n1", False)])
 def test_only_the_first_node_follows_and_only_if_allowed(job, monkeypatch, node, allowed):
     forks, job.call.node = [], node
-    monkeypatch.setattr(progress_follower, "fork_alone", forks.append)
+    monkeypatch.setattr(forked, "fork_alone", forks.append)
     ProgressFollower(Settings(state_dir=str(job.folder), read_job_output=allowed), job.put).advance({7: job.call})
     assert not forks
 
 
 def test_a_look_that_cannot_be_killed_is_the_last(job, monkeypatch):
-    pids, fork, kill = [], progress_follower.fork_alone, os.kill
-    monkeypatch.setattr(progress_follower, "fork_alone", lambda *keep: pids.append(fork(*keep)) or pids[-1])
+    pids, fork, kill = [], forked.fork_alone, os.kill
+    monkeypatch.setattr(forked, "fork_alone", lambda *keep: pids.append(fork(*keep)) or pids[-1])
     follower = ProgressFollower(job.settings, job.put, every=0)
     job.write("1 samples/s\n")
     job.follow(follower, job.rates)
     follower.close()
     pids.clear()
     monkeypatch.setattr(progress_follower, "DEADLINE", 0)
-    monkeypatch.setattr(progress_follower.signal, "alarm", lambda seconds: None)
+    monkeypatch.setattr(forked.signal, "alarm", lambda seconds: None)
     monkeypatch.setattr(output_progress, "since_last_look", lambda *_: time.sleep(60))  # as a hung mount would
     monkeypatch.setattr(os, "kill", lambda *_: None)
     monkeypatch.setattr(os, "killpg", lambda *_: None)

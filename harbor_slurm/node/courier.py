@@ -1,91 +1,78 @@
 """The recorder's side of the uplink: spools bundles, and keeps at most one sending child."""
 
 import logging
-import os
-import random
-import signal
 import time
-from collections import deque
-
-import msgspec
+from functools import partial
 
 from harbor_slurm.config import Settings
-from harbor_slurm.errors import HarborError
 from harbor_slurm.evidence.orders import Orders
 from harbor_slurm.node import uplink
-from harbor_slurm.node.child import fork_alone
-from harbor_slurm.node.spool import Spool
-from harbor_slurm.node.state import NodeDir
+from harbor_slurm.node.forked import Forked
+from harbor_slurm.node.pace import Backoff
+from harbor_slurm.node.spool import Spool, urgency
 
 log = logging.getLogger(__name__)
 MAX_UNSPOOLED = 200
 TIME_LIMIT = 120
 
 
-class _Receipt(msgspec.Struct):
-    orders: Orders | None = None
-    error: str | None = None
-
-
 class Courier:
     def __init__(self, settings: Settings, config_path: str) -> None:
         self._settings, self._config_path = settings, config_path
-        self._spool = Spool(NodeDir(settings.state_dir).spool, settings.spool_mib)
-        self._unspooled: deque[bytes] = deque(maxlen=MAX_UNSPOOLED)  # in memory while the disk is full
+        self._spool = Spool.of(settings)
+        self._unspooled: list[tuple[bytes, str]] = []  # with their kinds, in memory while the disk is full
         self._carried: list[bytes] = []
-        self._pid = 0
-        self._pipe: int | None = None
+        self._sender: Forked[uplink.Receipt] | None = None
+        self._spent: list[Forked[uplink.Receipt]] = []
         self._error: str | None = None
+        self._backoff = Backoff(uplink.FIRST_RETRY, uplink.LONGEST_RETRY)
         self._not_before = 0.0
         self.has_mail = True
 
     def fileno(self) -> int | None:
-        return self._pipe
+        return self._sender.pipe if self._sender else None
 
     def put(self, data: bytes, kind: str) -> None:
-        try:
-            self._spool.put(data, kind)
-        except OSError:
-            self._unspooled.append(data)
+        self._unspooled.append((data, kind))
+        self._spool_what_fits()
+        if len(self._unspooled) > MAX_UNSPOOLED:
+            self._unspooled.remove(min(self._unspooled, key=lambda one: urgency(one[1])))
         self.has_mail = True
 
+    def _spool_what_fits(self) -> None:
+        while self._unspooled and self._spool.keeps(*self._unspooled[0]):
+            del self._unspooled[0]
+
     def ready(self) -> bool:
-        return self._pipe is None and time.monotonic() >= self._not_before
+        return self._sender is None and time.monotonic() >= self._not_before
 
     def start(self, heartbeat: bytes | None) -> None:
-        self._carried, self.has_mail = list(self._unspooled), False
-        pipe, writer = os.pipe()
-        self._pid = fork_alone(writer)
-        if self._pid == 0:
-            try:
-                signal.alarm(TIME_LIMIT)
-                os.nice(5)
-                os.write(writer, msgspec.json.encode(self._send(heartbeat)))
-            finally:
-                os._exit(0)
-        os.close(writer)
-        self._pipe = pipe
-
-    def _send(self, heartbeat: bytes | None) -> _Receipt:
+        self._spool_what_fits()
+        self._carried, self.has_mail = [data for data, _ in self._unspooled], False
+        send = partial(uplink.send, self._settings, self._config_path, heartbeat, self._carried)
         try:
-            return _Receipt(uplink.send(self._settings, self._config_path, heartbeat, self._carried))
-        except (HarborError, OSError) as error:
-            return _Receipt(error=str(error))
+            self._sender = Forked(send, uplink.Receipt, TIME_LIMIT)
+        except OSError as error:
+            self._take(uplink.Receipt(error=f"no process could be started: {error.strerror}"))
 
     def receive(self) -> Orders | None:
         """Call when the pipe is readable."""
-        assert self._pipe is not None
-        with open(self._pipe, "rb") as pipe:
-            reply = pipe.read()
-        os.waitpid(self._pid, 0)
-        self._pipe = None
-        receipt = msgspec.json.decode(reply, type=_Receipt) if reply else _Receipt(error="sending timed out")
+        assert self._sender
+        receipt = self._sender.poll()
+        if self._sender.pipe is not None:
+            return None
+        self._spent = [sender for sender in (*self._spent, self._sender) if not sender.gone()]
+        self._sender = None
+        return self._take(receipt or uplink.Receipt(error="sending timed out"))
+
+    def _take(self, receipt: uplink.Receipt) -> Orders | None:
         if receipt.error != self._error:
             log.warning("%s", f"{receipt.error}; evidence is kept" if receipt.error else "sending works again")
             self._error = receipt.error
+        sent = self._carried[: receipt.unspooled_sent]
+        self._unspooled, self._carried = [one for one in self._unspooled if one[0] not in sent], []
         if receipt.error:
-            self.has_mail = True
-            self._not_before = time.monotonic() + uplink.RETRY * random.uniform(1, 2)  # a fleet must not retry as one
+            self.has_mail, self._not_before = True, time.monotonic() + self._backoff.wait()
         else:
-            self._unspooled = deque((data for data in self._unspooled if data not in self._carried), MAX_UNSPOOLED)
+            self._backoff.reset()
         return receipt.orders

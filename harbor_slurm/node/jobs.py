@@ -5,6 +5,8 @@ from contextlib import suppress
 
 from msgspec import Struct
 
+from harbor_slurm import hostlist
+from harbor_slurm.errors import BadInput
 from harbor_slurm.node.state import recall, remember
 
 HOOKS = ("prolog", "epilog", "healthcheck", "unkillable")
@@ -33,6 +35,17 @@ class HookCall(Struct):
             call.uid, call.gid, call.nodes = int(uid), int(gid), nodes
         about_a_job = 0 < call.job < 2**32
         return call if hook == "healthcheck" or (hook in HOOKS and about_a_job) else None
+
+    @property
+    def bounds_a_stay(self) -> bool:
+        return self.hook in ("prolog", "epilog")
+
+    def hosts(self) -> list[str]:
+        """The job's nodes, or the first of a long list. Empty if the hook was not told."""
+        try:
+            return hostlist.expand(self.nodes)
+        except BadInput:
+            return []
 
 
 class _Open(Struct):
@@ -67,7 +80,11 @@ class OpenJobs:
         self.calls = calls
         return True
 
-    def add(self, call: HookCall) -> None:
+    def note(self, call: HookCall) -> None:
+        """A Prolog opens its job, and an Epilog closes it."""
+        if call.hook == "epilog":
+            self.discard(call.job)
+            return
         self.calls[call.job] = call
         if not remember(f"{self._folder}/{call.job}", _Open(self._boot, call)):
             self._unsaved.add(call.job)

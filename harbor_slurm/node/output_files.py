@@ -4,23 +4,29 @@ import glob
 import os
 import re
 import stat
-from typing import IO, NamedTuple
+from typing import IO, Annotated
 
+from msgspec import Meta, Struct
+
+from harbor_slurm.evidence.records import Time
 from harbor_slurm.slurm.programs import run
 
 MOST_FILES = 8
+Path = Annotated[str, Meta(max_length=4096)]
 
 
-class Places(NamedTuple):
-    patterns: list[str]
-    workdir: str
-    started: int | None
+class Places(Struct):
+    """Root keeps these for the owner's next process, and opens none of the paths."""
+
+    patterns: Annotated[list[Path], Meta(max_length=2)]
+    workdir: Path
+    started: Time | None
     requeued: bool
-    batch_host: str | None
+    batch_host: Path | None
 
 
 def locate(job: int) -> Places:
-    """Slurm is asked as the owner too, so a name that forges a field misleads nobody else."""
+    """Only under a claim. Slurm is asked as the owner too, so a name that forges a field misleads nobody else."""
     record = run(["scontrol", "show", "job", str(job)], 10)
     # Asked for an array's own id, Slurm lists every task.
     record = next((one for one in re.split(r"^(?=JobId=)", record, flags=re.M) if one.startswith(f"JobId={job} ")), "")

@@ -35,7 +35,7 @@ class _Place(Struct, omit_defaults=True):
 class Cursor(Struct, omit_defaults=True):
     """How far a job's output has been followed. Root keeps it between looks, and opens none of its paths."""
 
-    patterns: Annotated[list[Annotated[str, Meta(max_length=4096)]], Meta(max_length=2)]
+    patterns: Annotated[list[output_files.Path], Meta(max_length=2)]
     requeued: bool = False
     places: Annotated[dict[Count, _Place], Meta(max_length=output_files.MOST_FILES)] = {}
     looked: Time | None = None

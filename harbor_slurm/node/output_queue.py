@@ -1,33 +1,97 @@
-"""The jobs whose output is still to be read, each by a program of its own that shares nothing with the recorder."""
+"""The jobs whose output is still to be read. Each is claimed in a fork, and then read by a program of its own."""
 
+import os
 import subprocess
 import sys
-from collections import deque
+import time
 from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
 
 import msgspec
 
 from harbor_slurm.config import Settings
+from harbor_slurm.node import output_claim
+from harbor_slurm.node.forked import Forked
 from harbor_slurm.node.jobs import HookCall
+from harbor_slurm.node.output_files import Places
+from harbor_slurm.node.pace import Backoff
 
 AT_ONCE = 2
 LONGEST = 1000
+HEAD_START = 2.0  # for the job's first node, which alone can reach an output file on its own disk
+FORGOTTEN_AFTER = 290  # by Slurm, with the usual MinJobAge
+PLACES_VARIABLE = "HARBOR_OUTPUT_PLACES"  # not an argument, which other users could see
+
+
+@dataclass(eq=False)
+class _Wanted:
+    call: HookCall
+    places: Places | None  # known if the job was followed
+    due: float
+    granted: bool
+    backoff: Backoff = field(default_factory=lambda: Backoff(8, 60))
 
 
 class OutputQueue:
     def __init__(self, settings: Settings, config_path: str) -> None:
-        self._wanted, self._config_path = settings.read_job_output, config_path
-        self._waiting: deque[HookCall] = deque(maxlen=LONGEST)
-        self._running: list[subprocess.Popen[bytes]] = []
+        self._settings, self._config_path = settings, config_path
+        self._waiting: list[_Wanted] = []
+        self._claim: tuple[_Wanted, Forked[bool]] | None = None
+        self._spent: list[Forked[bool]] = []
+        self._readers: list[subprocess.Popen[bytes]] = []
 
-    def add(self, call: HookCall) -> None:
-        if self._wanted and call.uid is not None:
-            self._waiting.append(call)
+    def add(self, call: HookCall, places: Places | None = None) -> None:
+        """Of a large job only four nodes ask, from both its ends and its middle: one of them is likely to live."""
+        hosts = call.hosts()
+        asks = not hosts or call.node in (*hosts[:2], hosts[len(hosts) // 2], hosts[-1])
+        if self._settings.read_job_output and call.uid is not None and asks:
+            waits = HEAD_START if self._settings.server and hosts[:1] != [call.node] else 0
+            has_no_rival = hosts == [call.node]
+            self._waiting.append(_Wanted(call, places, time.monotonic() + waits, has_no_rival and bool(places)))
+            del self._waiting[:-LONGEST]
+
+    def fileno(self) -> int | None:
+        return self._claim[1].pipe if self._claim else None
+
+    def hear(self) -> None:
+        if not self._claim:
+            return
+        wanted, fork = self._claim
+        answer = fork.poll()
+        if fork.pipe is not None:
+            return
+        self._claim = None
+        self._spent.append(fork)
+        if answer:
+            wanted.granted = True
+            self._waiting.insert(0, wanted)
+        elif answer is None and time.time() - wanted.call.called < FORGOTTEN_AFTER:
+            wanted.due = time.monotonic() + wanted.backoff.wait()
+            self._waiting.append(wanted)
 
     def advance(self) -> None:
-        self._running = [process for process in self._running if process.poll() is None]
-        while self._waiting and len(self._running) < AT_ONCE:
-            call = msgspec.json.encode(self._waiting.popleft()).decode()
-            command = [sys.executable, "-I", "-m", "harbor_slurm.node.output_worker", self._config_path, call]
-            with suppress(OSError):
-                self._running.append(subprocess.Popen(command, stdin=subprocess.DEVNULL, cwd="/"))
+        self.hear()
+        self._spent = [fork for fork in self._spent if not fork.gone()]
+        self._readers = [process for process in self._readers if process.poll() is None]
+        for wanted in [one for one in self._waiting if one.due <= time.monotonic()]:
+            if len(self._readers) < AT_ONCE and (wanted.granted or not self._claim):
+                self._waiting.remove(wanted)
+                with suppress(OSError):
+                    self._read(wanted) if wanted.granted else self._ask(wanted)
+
+    def finish(self) -> None:
+        """For a program with nothing else to do. The readers go on by themselves."""
+        while self._waiting or self._claim:
+            self.advance()
+            time.sleep(0.05 if self._claim else 0.25)
+
+    def _ask(self, wanted: _Wanted) -> None:
+        claim = partial(output_claim.claim, self._settings, wanted.call, bool(wanted.places))
+        self._claim = wanted, Forked(claim, bool, 3 * output_claim.TIMEOUT)  # type: ignore[arg-type]
+
+    def _read(self, wanted: _Wanted) -> None:
+        call, places = (msgspec.json.encode(value).decode() for value in (wanted.call, wanted.places))
+        command = [sys.executable, "-I", "-m", "harbor_slurm.node.output_worker", self._config_path, call]
+        environment = os.environ | {PLACES_VARIABLE: places}
+        self._readers.append(subprocess.Popen(command, stdin=subprocess.DEVNULL, cwd="/", env=environment))

@@ -21,10 +21,10 @@ FIRST_HITS, LAST_HITS, MOST_WHEREABOUTS = 20, 5, 1200
 DUMP_PLACES = ("/tmp", "{home}/.cache/torch", "{workdir}")
 
 
-def read(job: int, home: str, formats: Formats) -> Output:
+def read(job: int, places: output_files.Places | None, home: str, formats: Formats) -> Output:
     output = Output([], [])
     try:
-        places = output_files.locate(job)
+        places = places or output_files.locate(job)
     except HarborError as error:
         return Output([], [f"Slurm did not say where it is: {error}"[:500]])
     if not places.patterns:
@@ -53,7 +53,7 @@ def _digest(path: str, output: Output) -> Digest:
         return _scrubbed(scan(path[-500:], file.read(BLOCK), blocks, of_a_job=True))
 
 
-def _dumps(home: str, workdir: str, started: int) -> Iterator[flight_recorder.Dump]:
+def _dumps(home: str, workdir: str, started: float) -> Iterator[flight_recorder.Dump]:
     folders = {place.format(home=home, workdir=workdir) for place in DUMP_PLACES}
     paths = sorted(path for folder in folders for path in glob.glob(f"{glob.escape(folder)}/*trace*rank_[0-9]*"))
     for path in paths[:MOST_DUMPS]:

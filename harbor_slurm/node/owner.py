@@ -1,5 +1,6 @@
 """Turns a forked child into a job's owner, for good."""
 
+import codecs
 import os
 import pwd
 import resource
@@ -13,6 +14,7 @@ MAX_MEMORY = 2 << 30
 def become_owner(call: HookCall) -> str:
     """Returns the owner's home."""
     assert call.uid is not None and call.gid is not None
+    codecs.lookup("cp1252")  # the owner may have no right to read Python's files
     groups, home = [call.gid], "/nonexistent"
     with suppress(KeyError):
         user = pwd.getpwuid(call.uid)

@@ -4,11 +4,17 @@ import os
 import time
 from contextlib import suppress
 
-from harbor_slurm.node.state import write_atomically
+from harbor_slurm.config import Settings
+from harbor_slurm.node.state import NodeDir, write_atomically
 
 ROUTINE, JOB, FAULT, REFUSED = "routine", "job", "fault", "refused"
 _DROP_ORDER = (REFUSED, ROUTINE, JOB, FAULT)
 _BLOCK = 4096
+_FRESH = 120  # seconds; an older file was flushed on an earlier turn, or by the kernel
+
+
+def urgency(kind: str) -> int:
+    return _DROP_ORDER.index(kind)
 
 
 class Spool:
@@ -16,6 +22,18 @@ class Spool:
         self._folder = folder
         self._max_bytes = max_mib << 20
         self.heartbeat = f"{folder}/heartbeat"  # with no server, the latest one waits here
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Spool":
+        return cls(NodeDir(settings.state_dir).spool, settings.spool_mib)
+
+    def keeps(self, data: bytes, kind: str) -> bool:
+        """False on a full disk."""
+        try:
+            self.put(data, kind)
+        except OSError:
+            return False
+        return True
 
     def put(self, data: bytes, kind: str) -> None:
         write_atomically(f"{self._folder}/{time.time_ns():020d}-{os.getpid()}.{kind}", data)
@@ -30,6 +48,17 @@ class Spool:
         with suppress(OSError):
             os.replace(path, f"{path}.{REFUSED}")
 
+    def flush(self) -> None:
+        """What stays here must survive a power cut."""
+        for path in (*self.waiting(), self._folder):
+            with suppress(OSError):
+                if abs(time.time() - os.stat(path).st_mtime) < _FRESH:
+                    descriptor = os.open(path, os.O_RDONLY)
+                    try:
+                        os.fsync(descriptor)
+                    finally:
+                        os.close(descriptor)
+
     def trim(self) -> int:
         """Returns how many bundles were dropped."""
         sizes = {}
@@ -37,7 +66,7 @@ class Spool:
             with suppress(OSError):
                 sizes[path] = -(-os.stat(path).st_size // _BLOCK) * _BLOCK
         excess, dropped = sum(sizes.values()) - self._max_bytes, 0
-        for path in sorted(sizes, key=lambda path: _DROP_ORDER.index(path.rpartition(".")[2])):
+        for path in sorted(sizes, key=lambda path: urgency(path.rpartition(".")[2])):
             if excess <= 0:
                 break
             with suppress(OSError):

@@ -27,6 +27,8 @@ class NodeDir:
         self.cursor = f"{root}/kernel-cursor.v1.json"
         self.name = f"{root}/name.v1.json"
         self.orders = f"{root}/orders.v1.json"  # with no server, what its reply would be
+        self.followed = f"{root}/followed.v1.json"
+        self.slurm_calls = f"{root}/slurm-calls.v1.json"
         self.jobs = f"{root}/jobs.v1"
         self.ring = f"{root}/ring.v1"
         self.spool = f"{root}/spool"
@@ -67,7 +69,7 @@ def recall(path: str, shape: type[T]) -> T | None:
     try:
         with open(path, "rb") as file:
             return msgspec.json.decode(file.read(), type=shape)
-    except (OSError, msgspec.DecodeError):
+    except (OSError, msgspec.DecodeError, UnicodeError):
         return None
 
 

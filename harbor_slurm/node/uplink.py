@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 
 import msgspec
 
@@ -14,70 +15,124 @@ from harbor_slurm.config import Settings, uid_of
 from harbor_slurm.errors import BadInput, HarborError
 from harbor_slurm.evidence.orders import Orders
 from harbor_slurm.node import state
-from harbor_slurm.node.spool import Spool
+from harbor_slurm.node.pace import Backoff
+from harbor_slurm.node.spool import JOB, Spool
 from harbor_slurm.transport import client
 
 log = logging.getLogger(__name__)
 TIMEOUT = 20
-RETRY = 5
+FIRST_RETRY, LONGEST_RETRY = 4, 20  # a report is due within 30 s of the server's return
 WISHES_LAST = 120
 LOCAL_BACKLOG = 200
+
+
+class Receipt(msgspec.Struct):
+    orders: Orders | None = None  # the reply to the heartbeat
+    unspooled_sent: int = 0
+    error: str | None = None
 
 
 def deliver(spool: Spool, accept: Callable[[bytes], object]) -> None:
     """Hands over every bundle. Any error but BadInput leaves the rest for later."""
     while waiting := spool.waiting():
-        for path in waiting:
-            try:
-                with open(path, "rb") as file:
-                    accept(file.read())
-            except FileNotFoundError:
-                continue
-            except BadInput as error:
-                log.warning("%s was refused, and is set aside: %s", path, error)
-                spool.set_aside(path)
-            else:
-                with suppress(FileNotFoundError):
-                    os.unlink(path)
+        try:
+            _hand_over(spool, waiting, accept)
+        except client.Declined:
+            # It may be this bundle that the server cannot take, and then it must not hold back the others.
+            _hand_over(spool, sorted(spool.waiting()[1:], reverse=True), accept)
+            raise
         if spool.waiting()[:1] == waiting[:1]:
             return  # the folder cannot be written
 
 
-def send(
-    settings: Settings, config_path: str, heartbeat: bytes | None, unspooled: Sequence[bytes] = ()
-) -> Orders | None:
-    """Returns the reply to the heartbeat."""
-    node_dir = state.NodeDir(settings.state_dir)
-    spool = Spool(node_dir.spool, settings.spool_mib)
+def _hand_over(spool: Spool, paths: list[str], accept: Callable[[bytes], object]) -> None:
+    for path in paths:
+        try:
+            with open(path, "rb") as file:
+                data = file.read()
+        except FileNotFoundError:
+            continue
+        except OSError:
+            data = b""  # as good as damaged
+        try:
+            accept(data)
+        except BadInput as error:
+            log.warning("%s was refused, and is set aside: %s", path, error)
+            spool.set_aside(path)
+        else:
+            with suppress(FileNotFoundError):
+                os.unlink(path)
+
+
+def send(settings: Settings, config_path: str, heartbeat: bytes | None, unspooled: Sequence[bytes] = ()) -> Receipt:
+    """`unspooled` are the bundles that the disk had no room for."""
+    spool, receipt = Spool.of(settings), Receipt()
     if dropped := spool.trim():
         log.warning("the spool is over %d MiB: dropped %d bundle(s)", settings.spool_mib, dropped)
-    if not settings.server:
-        _keep_locally(spool, config_path, heartbeat, unspooled, eager=bool(settings.mail or settings.teams))
-        return _orders_left(node_dir.orders)
-    uid_of(settings, "server_user")  # a mistake here is no reason to set bundles aside
     try:
-        # First, because the server reads the node's clock from it.
-        reply = client.post(settings, "heartbeat", heartbeat, TIMEOUT) if heartbeat else None
-        for data in unspooled:
-            client.post(settings, "bundle", data, TIMEOUT)
-        deliver(spool, lambda data: client.post(settings, "bundle", data, TIMEOUT))
-        return msgspec.convert(reply, Orders) if reply else None
-    except HarborError:
-        _flush_to_disk(spool)
-        raise
+        if settings.server:
+            _upload(settings, spool, heartbeat, unspooled, receipt)
+        else:
+            _keep_locally(settings, config_path, heartbeat, unspooled, receipt)
+    except (HarborError, OSError) as error:
+        spool.flush()
+        receipt.error = str(error)
+    return receipt
+
+
+def send_patiently(settings: Settings, config_path: str, unspooled: list[bytes], seconds: float) -> str | None:
+    """For a program that then goes away. Returns what still stands in the way.
+
+    One sender of the spool at a time. It looks again after it lets go, so that nothing is left behind.
+    """
+    give_up, backoff = time.monotonic() + seconds, Backoff(FIRST_RETRY, LONGEST_RETRY)
+    while True:
+        turn = None if unspooled else state.lock(state.NodeDir(settings.state_dir).uplink_lock)
+        if turn is None and not unspooled:
+            return None
+        receipt = send(settings, config_path, None, unspooled)
+        del unspooled[: receipt.unspooled_sent]
+        if receipt.error and settings.server and time.monotonic() < give_up:
+            time.sleep(backoff.wait())
+        if turn is not None:
+            os.close(turn)
+        if not settings.server or not (unspooled or Spool.of(settings).waiting()) or time.monotonic() > give_up:
+            return receipt.error
+
+
+def _upload(
+    settings: Settings, spool: Spool, heartbeat: bytes | None, unspooled: Sequence[bytes], receipt: Receipt
+) -> None:
+    uid_of(settings, "server_user")  # a mistake here is no reason to set bundles aside
+    post = partial(client.post, settings, timeout=TIMEOUT)
+    if heartbeat:  # first, because the server reads the node's clock from it
+        try:
+            receipt.orders = msgspec.convert(post("heartbeat", heartbeat), Orders)
+        except (BadInput, client.Declined, msgspec.ValidationError) as error:
+            receipt.error = f"the heartbeat failed: {error}"
+    for data in unspooled:
+        try:
+            post("bundle", data)
+        except BadInput as error:
+            log.warning("a bundle was refused: %s", error)
+        receipt.unspooled_sent += 1
+    deliver(spool, partial(post, "bundle"))
 
 
 def _keep_locally(
-    spool: Spool, config_path: str, heartbeat: bytes | None, unspooled: Sequence[bytes], eager: bool
+    settings: Settings, config_path: str, heartbeat: bytes | None, unspooled: Sequence[bytes], receipt: Receipt
 ) -> None:
-    """`eager`: an alert should not wait until somebody asks for a report."""
-    _flush_to_disk(spool)
+    spool = Spool.of(settings)
+    for data in unspooled:
+        spool.put(data, JOB)
+        receipt.unspooled_sent += 1
+    spool.flush()
     if heartbeat:
         state.write_atomically(spool.heartbeat, heartbeat)
-    if unspooled:
-        raise OSError(0, "the spool cannot be written")
-    if len(spool.waiting()) > (0 if eager else LOCAL_BACKLOG):
+    # An alert should not wait until somebody asks for a report.
+    if len(spool.waiting()) > (0 if settings.mail or settings.teams else LOCAL_BACKLOG):
         start_local_server(config_path, "ingest", subprocess.DEVNULL).wait()
+    receipt.orders = _orders_left(state.NodeDir(settings.state_dir).orders)
 
 
 def _orders_left(path: str) -> Orders | None:
@@ -97,11 +152,3 @@ def start_local_server(config_path: str, task: str, connection: int) -> "subproc
     """A program of its own, so that the store and the templates never load into what stays resident."""
     command = [sys.executable, "-I", "-m", "harbor_slurm.server.local", config_path, task]
     return subprocess.Popen(command, stdin=connection, stdout=subprocess.DEVNULL, cwd="/")
-
-
-def _flush_to_disk(spool: Spool) -> None:
-    """What stays here must survive a power cut. Older files were flushed on an earlier turn."""
-    for path in spool.waiting():
-        with suppress(OSError), open(path, "rb") as file:
-            if time.time() - os.fstat(file.fileno()).st_mtime < 60:
-                os.fsync(file.fileno())

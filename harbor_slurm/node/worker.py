@@ -3,13 +3,13 @@
 import os
 import signal
 import syslog
-import time
 from contextlib import suppress
 
 from harbor_slurm import config
-from harbor_slurm.errors import HarborError
+from harbor_slurm.errors import HarborError, Unreachable
 from harbor_slurm.evidence import bundle
 from harbor_slurm.node import spool, state, uplink
+from harbor_slurm.node.child import fork_alone
 from harbor_slurm.node.collectors import nvml
 from harbor_slurm.node.jobs import HookCall, OpenJobs
 from harbor_slurm.node.observer import Alarm, Observer
@@ -19,6 +19,7 @@ from harbor_slurm.node.sample import Sample
 
 TIME_LIMIT = 190
 SOON, PATIENCE = 1.5, 68  # seconds for the quick sources, and then for the slowest
+SENDING = 80
 
 
 def run(config_path: str, words: list[str], nvml_samples: list[Sample], started: float) -> None:
@@ -31,14 +32,12 @@ def run(config_path: str, words: list[str], nvml_samples: list[Sample], started:
             readings = OneRound(settings, state.NodeDir(settings.state_dir), with_gpus=False, alone=True)
             unspooled = _record(settings, call, [*readings.collect(SOON), *nvml_samples], started, marks=True)
             if call.hook == "epilog":
-                outputs = OutputQueue(settings, config_path)
-                outputs.add(call)
-                outputs.advance()
+                _have_the_output_read(settings, config_path, call)
             if readings.unfinished:  # a slow source must not hold back what the others have read
-                with suppress(HarborError):
-                    uplink.send(settings, config_path, None, unspooled)
+                del unspooled[: uplink.send(settings, config_path, None, unspooled).unspooled_sent]
                 unspooled += _record(settings, call, readings.finish(PATIENCE), started, marks=False)
-            _send(settings, config_path, unspooled)
+            if trouble := uplink.send_patiently(settings, config_path, unspooled, SENDING):
+                raise Unreachable(trouble)
     except (HarborError, OSError) as error:
         syslog.openlog("harbor")
         syslog.syslog(syslog.LOG_WARNING, f"{words[0]} hook: {error}")
@@ -61,44 +60,32 @@ def _record(
         alarms += _mark(observer, OpenJobs(node_dir.jobs, observer.boot), call, samples, started)
 
     data = bundle.encode(observer.bundle())
-    try:
-        kind = spool.FAULT if alarms else spool.JOB if call.job else spool.ROUTINE
-        spool.Spool(node_dir.spool, settings.spool_mib).put(data, kind)
+    kept = spool.Spool.of(settings).keeps(data, spool.FAULT if alarms else spool.JOB if call.job else spool.ROUTINE)
+    if kept:
         observer.sealed()
-    except OSError:
-        return [data]
-    finally:
-        if turn is not None:
-            os.close(turn)
-    return []
+    if turn is not None:
+        os.close(turn)
+    return [] if kept else [data]
 
 
 def _mark(observer: Observer, jobs: OpenJobs, call: HookCall, samples: list[Sample], started: float) -> list[Alarm]:
     if call.hook == "prolog":
         observer.mark(call, started - 0.001)
-        jobs.add(call)
     elif call.hook == "epilog":
         observer.mark(call, max((one.time for one in samples if one.source == nvml.SOURCE), default=started) + 0.001)
-        jobs.discard(call.job)
+    if call.bounds_a_stay:
+        jobs.note(call)
     return observer.note_unkillable(call) if call.hook == "unkillable" else []
 
 
-def _send(settings: config.Settings, config_path: str, unspooled: list[bytes]) -> None:
-    """One sender at a time. It looks at the spool again after it lets go, so that nothing is left behind."""
-    node_dir = state.NodeDir(settings.state_dir)
-    if unspooled:
-        uplink.send(settings, config_path, None, unspooled)
-        return
-    waiting = spool.Spool(node_dir.spool, settings.spool_mib).waiting
-    give_up = time.monotonic() + TIME_LIMIT - SOON - PATIENCE - 2 * uplink.TIMEOUT
-    while (turn := state.lock(node_dir.uplink_lock)) is not None:
-        try:
-            uplink.send(settings, config_path, None)
-        except HarborError:
-            if time.monotonic() > give_up:
-                raise
-            time.sleep(uplink.RETRY)
-        finally:
-            os.close(turn)
-        if not settings.server or not waiting() or time.monotonic() > give_up + uplink.RETRY:
-            return
+def _have_the_output_read(settings: config.Settings, config_path: str, call: HookCall) -> None:
+    """In a fork, since its claim may have to wait."""
+    with suppress(OSError):
+        if fork_alone() == 0:
+            try:
+                signal.alarm(TIME_LIMIT)
+                outputs = OutputQueue(settings, config_path)
+                outputs.add(call)
+                outputs.finish()
+            finally:
+                os._exit(0)

@@ -17,6 +17,10 @@ CONNECT_TIMEOUT = 5
 MAX_REPLY_BYTES = 1 << 30
 
 
+class Declined(Unreachable):
+    """The server answered that it cannot do this now."""
+
+
 def post(settings: config.Settings, operation: str, body: bytes, timeout: float = 120) -> Any:
     host, port = config.address(settings.server or "")
     target = f"/v1/{operation}"
@@ -69,7 +73,7 @@ def unwrap(reply: bytes, peer: str) -> Any:
     try:
         fields = msgspec.json.decode(reply)
         if "error" in fields:
-            raise BY_EXIT_STATUS[fields["status"]](fields["error"])
+            raise (BY_EXIT_STATUS | {Declined.exit_status: Declined})[fields["status"]](fields["error"])
         return fields["result"]
     except (msgspec.DecodeError, KeyError, TypeError):
         raise Unreachable(f"{peer} did not answer as Harbor does: {reply[:80]!r}") from None

@@ -4,12 +4,13 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from harbor_slurm.evidence.bundle import NodeName
+from harbor_slurm.evidence.bundle import JobNumber, NodeName
 from harbor_slurm.evidence.load import Measurement
 
 Epoch = Annotated[int, Meta(ge=0, lt=10**11)]
 IncidentId = Annotated[int, Meta(ge=0, lt=2**62)]
 Words = Annotated[str, Meta(max_length=500)]
+SLURM_CALLS_A_MINUTE = 300  # that all nodes together may make, each under an `OutputClaim`
 
 
 class Display(Struct, frozen=True):
@@ -47,8 +48,13 @@ class NodeQuery(Struct):
 
 
 class OutputClaim(Struct):
+    """Answered with true, with false if another node has the job, or with null for "not now"."""
+
     node: NodeName
-    job: int
+    job: JobNumber
+    following: bool = False  # the job is running, and no other node wants it
+    located: bool = False  # so Slurm need not be asked
+    waited: Annotated[float, Meta(ge=0)] = 0  # seconds since the hook
 
 
 class DrainIntent(Struct):

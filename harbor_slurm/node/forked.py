@@ -1,0 +1,84 @@
+"""Work that can block, done once in a fork that can be abandoned."""
+
+import os
+import select
+import signal
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Generic, TypeVar
+
+import msgspec
+
+from harbor_slurm.node.child import fork_alone
+
+T = TypeVar("T")
+
+
+class Forked(Generic[T]):
+    """The fork may become a job's owner, so its reply is bounded and checked. Starting one can raise OSError."""
+
+    def __init__(self, work: Callable[[], T], shape: type[T], seconds: float, max_bytes: int = 1 << 20) -> None:
+        self._shape, self._max_bytes, self._data = shape, max_bytes, b""
+        self._until = time.monotonic() + seconds
+        self.timed_out = False
+        pipe, writer = os.pipe()
+        try:
+            self._pid = fork_alone(writer)
+        except OSError:
+            os.close(pipe)
+            os.close(writer)
+            raise
+        if self._pid == 0:
+            try:
+                os.setsid()
+                os.nice(5)
+                signal.signal(signal.SIGALRM, signal.SIG_DFL)
+                signal.alarm(int(seconds) + 2)  # its parent may be killed first
+                with open(writer, "wb") as stream:
+                    stream.write(msgspec.json.encode(work()))
+            finally:
+                os._exit(0)
+        os.close(writer)
+        os.set_blocking(pipe, False)
+        self.pipe: int | None = pipe  # None once it has replied, failed or been ended
+
+    def poll(self) -> T | None:
+        """Gives the reply once, when it is whole."""
+        if self.pipe is None:
+            return None
+        try:
+            while len(self._data) <= self._max_bytes and (chunk := os.read(self.pipe, 1 << 16)):
+                self._data += chunk
+        except BlockingIOError:
+            if time.monotonic() >= self._until:
+                self.timed_out = True
+                self.end()
+            return None
+        self.end()
+        try:
+            return msgspec.json.decode(self._data, type=self._shape) if len(self._data) <= self._max_bytes else None
+        except (msgspec.DecodeError, UnicodeError, RecursionError):
+            return None
+
+    def wait(self) -> T | None:
+        reply = None
+        while self.pipe is not None:
+            select.select([self.pipe], [], [], max(self._until - time.monotonic(), 0))
+            reply = self.poll()
+        return reply
+
+    def end(self) -> None:
+        if self.pipe is not None:
+            os.close(self.pipe)
+            self.pipe = None
+            for kill in (os.killpg, os.kill):  # it may not have its own group yet
+                with suppress(OSError):
+                    kill(self._pid, signal.SIGKILL)
+
+    def gone(self) -> bool:
+        """Reaps it. A hung mount can hold it for good."""
+        try:
+            return self.pipe is None and os.waitpid(self._pid, os.WNOHANG)[0] != 0
+        except ChildProcessError:
+            return True
