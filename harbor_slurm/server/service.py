@@ -13,6 +13,7 @@ from harbor_slurm.fleet.access import Caller
 from harbor_slurm.fleet.correlator import Correlator
 from harbor_slurm.fleet.judge import Judge
 from harbor_slurm.fleet.maintenance import conclude_ended
+from harbor_slurm.fleet.output_claims import OutputClaims
 from harbor_slurm.fleet.outside import Sources
 from harbor_slurm.fleet.watchman import Watchman
 from harbor_slurm.server import operations
@@ -35,8 +36,8 @@ class Service:
         self.judge = Judge(store, settings.expected, clock, Sources(settings))
         self.correlator = Correlator(settings, store, accounting, self.judge)
         self.watchman = Watchman(store, self.judge)
-        self.claims: dict[int, tuple[str, float]] = {}  # by job: the node that reads its output, and since when
-        self.claiming, self._concluding = threading.Lock(), threading.Lock()
+        self.claims = OutputClaims(store.attempts.with_raw_id, clock)
+        self._concluding = threading.Lock()
 
     @cached_property
     def alerter(self) -> "Alerter":

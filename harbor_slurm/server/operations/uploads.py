@@ -15,7 +15,6 @@ from harbor_slurm.transport.requests import (
 
 EPILOG_OVERDUE = 120
 PROGRESS_A_SECOND = 8  # reports, from the whole fleet
-CLAIM_LASTS = 30
 
 
 def bundle(service: Service, caller: Caller, body: bytes) -> dict[str, bool]:
@@ -36,13 +35,9 @@ def heartbeat(service: Service, caller: Caller, body: bytes) -> Orders:
     return orders
 
 
-def claim_output(service: Service, caller: Caller, body: bytes) -> bool:
-    """Of a job's nodes, the first to ask reads its output."""
+def claim_output(service: Service, caller: Caller, body: bytes) -> bool | None:
     _from_a_node(service, caller)
-    claim, now = parse(body, OutputClaim), time.monotonic()
-    with service.claiming:
-        service.claims = {job: held for job, held in service.claims.items() if now - held[1] < CLAIM_LASTS}
-        return service.claims.setdefault(claim.job, (claim.node, now))[0] == claim.node
+    return service.claims.answer(parse(body, OutputClaim))
 
 
 def _from_a_node(service: Service, caller: Caller) -> None:
