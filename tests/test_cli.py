@@ -11,6 +11,7 @@ from harbor_slurm.cli import times
 from harbor_slurm.cli.main import main
 from harbor_slurm.errors import BadInput
 from harbor_slurm.fleet.library import signatures
+from harbor_slurm.node.collectors import registry
 from harbor_slurm.reporting.table import COLUMNS
 from harbor_slurm.transport.requests import Display, JobQuery
 from tests.catalogue import catalogue
@@ -126,7 +127,7 @@ def test_the_manual_names_everything():
     names = [
         *(f"harbor {name}" for name in main.commands),
         *config.Settings.__struct_fields__,
-        *config.Collector.__args__,
+        *registry.NAMES,
         *COLUMNS,
         *options,
     ]

@@ -6,16 +6,18 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tarfile
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
-from harbor_slurm.config import Collector
 from harbor_slurm.evidence.rates import intervals
 from harbor_slurm.evidence.readings import READINGS
+from harbor_slurm.node import collectors
 from harbor_slurm.node.child import Pulse
-from harbor_slurm.node.collectors import mounts
+from harbor_slurm.node.collectors import mounts, rdma
 from harbor_slurm.node.collectors.access import Host
 from harbor_slurm.node.collectors.registry import COLLECTORS
 from harbor_slurm.node.sample import Ask
@@ -58,8 +60,20 @@ def bare(tmp_path, standin):
     return local
 
 
-def test_every_collector_has_an_off_switch():
-    assert set(Collector.__args__) == {"nvml", "sysfs", "kernel", *(one.name for one in COLLECTORS)}
+def test_a_new_collector_is_one_file(tmp_path):
+    block = Path(collectors.__path__[0], "block.py").read_text().replace('"block"', '"novel"')
+    (tmp_path / "novel.py").write_text(block.replace("every=", 'tools=("probe",), every='))
+    program = f"""import harbor_slurm.node.collectors as folder; folder.__path__.append({str(tmp_path)!r})
+from harbor_slurm.node.collectors import registry; print(*registry.NAMES, *registry.TOOLS)"""
+    known = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert {"novel", "probe", "block"} <= set(known)
+
+
+@pytest.mark.parametrize("line", ["collectors: {impi: off}", "tools: {impi: /bin/true}"])
+def test_a_misspelt_name_is_refused(bare, line):
+    bare.configure(line)
+    for command in ("check", "record"):
+        assert "'impi' is none of" in bare.harbor(command, status=2).stderr
 
 
 @pytest.mark.parametrize(
@@ -176,7 +190,7 @@ def test_virtual_functions_nvswitch_managers_and_ignored_ports_are_never_read(tm
     port(tmp_path, "mlx5_2", "0000:18:00.2", physfn="")
     port(tmp_path, "mlx5_3", "0000:18:00.1")
     port(tmp_path, "mlx5_4", "0000:29:00.0")
-    collector = COLLECTORS[0].make(Host(str(tmp_path), ignored=["mlx5_[4-9]"]))
+    collector = rdma.RdmaCollector(Host(str(tmp_path), ignored=["mlx5_[4-9]"]))
     assert list(collector.read(Ask(), Pulse()).parts) == ["nic/0000:18:00.1"]
 
 
@@ -186,7 +200,7 @@ def test_a_port_whose_counters_fail_is_left_alone(tmp_path):
         (device / "ports/1/counters" / file).mkdir()  # so that reading it fails
     first = read("rdma", tmp_path)
     shutil.rmtree(device / "ports/1/counters/symbol_error")
-    second = COLLECTORS[0].make(Host(str(tmp_path))).read(Ask(memo=first.memo), Pulse())
+    second = rdma.RdmaCollector(Host(str(tmp_path))).read(Ask(memo=first.memo), Pulse())
     assert "net.sent_bytes" not in second.values["nic/0000:18:00"] and [gap[1] for gap in second.gaps] == ["counters"]
 
 

@@ -20,13 +20,6 @@ from harbor_slurm.errors import BadInput
 DEFAULT_PATH = "/etc/harbor/harbor.yaml"
 DEFAULT_PORT = 8742
 Days = Annotated[float, Meta(gt=0, le=36_500)]
-
-
-Collector = Literal[
-    "nvml", "sysfs", "kernel", "pcie-path", "rdma", "switch", "ethernet", "lldp", "nfs", "lustre", "gpfs", "mounts",
-    "block", "nvme", "ipmi", "host", "cgroups",
-]  # fmt: skip
-Tool = Literal["ipmitool", "smpquery", "perfquery", "ethtool", "lldpctl", "nvme", "smartctl", "mmhealth", "mmpmon"]
 Word = Annotated[str, Meta(pattern=r"^[^\x00]+$")]
 
 
@@ -82,8 +75,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     store_gib: Annotated[float, Meta(ge=0.01, le=1e6)] = 100
     slurm_backend: Literal["auto", "commands", "pyslurm"] = "auto"
     expected: tuple[ExpectedRule, ...] = ()
-    collectors: dict[Collector, bool] = {}
-    tools: dict[Tool, Word | Annotated[tuple[Word, ...], Meta(min_length=1)]] = {}
+    collectors: dict[str, bool] = {}  # a node checks these names and the tools': only it knows them
+    tools: dict[str, Word | Annotated[tuple[Word, ...], Meta(min_length=1)]] = {}
     ignore_devices: tuple[str, ...] = ()
     prometheus: PrometheusSettings | None = None
     mail: Mail | None = None

@@ -10,9 +10,7 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import get_args
 
-from harbor_slurm.config import Tool
 from harbor_slurm.lab.parts import Adapter, Bmc, Drive, JobCpus, NfsMount, PcieLink
 from harbor_slurm.lab.tree import Sections, Tree
 
@@ -167,9 +165,9 @@ class Machine:
 
     def tools(self, folder: str | None = None) -> dict[str, str]:
         """The setting that makes Harbor run the stand-ins. `folder` is this machine's, as its programs see it."""
-        return {tool: f"{folder or self.folder}/bin/{tool}" for tool in get_args(Tool) if tool in _TOOLS} | {
-            tool: "/not-installed" for tool in get_args(Tool) if tool not in _TOOLS
-        }
+        from harbor_slurm.node.collectors.registry import TOOLS
+
+        return dict.fromkeys(TOOLS, "/not-installed") | {tool: f"{folder or self.folder}/bin/{tool}" for tool in _TOOLS}
 
     def work(self, seconds: float, reads: float = 200) -> None:
         """What training does to the counters: traffic on every adapter, and reads a second from the first mount."""

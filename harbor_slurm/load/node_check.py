@@ -3,12 +3,11 @@
 import os
 import socket
 from collections.abc import Callable, Sequence
-from typing import get_args
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from harbor_slurm.config import Collector, Settings
+from harbor_slurm.config import Settings
 from harbor_slurm.diagnosis.health import DeviceHealth
 from harbor_slurm.diagnosis.result import Finding
 from harbor_slurm.evidence.bundle import Bundle
@@ -36,8 +35,9 @@ class Answer(Struct):
 
 def check(settings: Settings, ids: Sequence[str], ask: Callable[[Bundle], object] | None) -> Answer:
     from harbor_slurm.fleet.check import check_this_machine
+    from harbor_slurm.node.collectors.registry import NAMES
 
-    slow = {name: False for name in get_args(Collector) if name not in _QUICK}
+    slow = {name: False for name in NAMES if name not in _QUICK}
     health, diagnosis = check_this_machine(replace(settings, collectors=settings.collectors | slow), ask, PATIENCE)
     gaps = [f"its GPUs: {gap.reason}" for gap in diagnosis.gaps if gap.name == "nvml" and ids]
     if ids and not gaps and not any(one.kind == "gpu" for one in health.devices):

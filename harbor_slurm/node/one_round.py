@@ -13,7 +13,7 @@ from harbor_slurm.node import snapshot, state
 from harbor_slurm.node.child import Child
 from harbor_slurm.node.collectors import nvml, pcie
 from harbor_slurm.node.collectors.access import Host
-from harbor_slurm.node.collectors.registry import COLLECTORS, SWITCHED_OFF, is_on
+from harbor_slurm.node.collectors.registry import COLLECTORS, SWITCHED_OFF, is_on, refuse_unknown_names
 from harbor_slurm.node.inventory import Inventory
 from harbor_slurm.node.sample import Ask, Sample
 
@@ -26,6 +26,7 @@ TURN_WITHIN = 1.0  # seconds that a reading waits for an earlier one of the same
 class OneRound:
     def __init__(self, settings: Settings, node_dir: state.NodeDir, with_gpus: bool, alone: bool = False) -> None:
         """`alone`: at most one reader of a source on the node, so that a hung one does not collect one a job."""
+        refuse_unknown_names(settings)
         host, inventory = Host.of(settings), state.recall(node_dir.inventory, Inventory)
         self._memos = inventory.memos if inventory and alone else {}
         self._locks = node_dir.root if alone else None

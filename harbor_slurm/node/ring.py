@@ -64,7 +64,10 @@ class Ring:
                     body = data[at + _FRAME.size : (at := at + _FRAME.size + size)]
                     if not size or len(body) < size or zlib.crc32(body) != checksum:
                         break
-                    entry = msgspec.msgpack.decode(zlib.decompress(body), type=Entry)
+                    try:
+                        entry = msgspec.msgpack.decode(zlib.decompress(body), type=Entry)
+                    except msgspec.ValidationError:
+                        continue  # a later release wrote it
                     if entry.time >= since:
                         yield entry
 

@@ -9,7 +9,8 @@ from harbor_slurm.node import snapshot
 from harbor_slurm.node.child import Child
 from harbor_slurm.node.collectors import nvml, pcie
 from harbor_slurm.node.collectors.access import Host
-from harbor_slurm.node.collectors.registry import COLLECTORS, SWITCHED_OFF, Entry, is_on
+from harbor_slurm.node.collectors.entry import Entry
+from harbor_slurm.node.collectors.registry import COLLECTORS, SWITCHED_OFF, is_on, refuse_unknown_names
 from harbor_slurm.node.observer import Alarm, Observer
 from harbor_slurm.node.sample import FULL, LEVELS, Ask
 from harbor_slurm.node.source import Source
@@ -33,13 +34,14 @@ class _Round:
 
 class Rounds:
     def __init__(self, settings: Settings, observer: Observer, pace: float = 1) -> None:
+        refuse_unknown_names(settings)
         self._host, self._observer, self._pace = Host.of(settings), observer, pace
         self._rounds: dict[Source, _Round] = {}
         names = (nvml.SOURCE, pcie.SOURCE, *(entry.name for entry in COLLECTORS))
         self._off = [name for name in names if not is_on(settings, name)]
         for entry in (entry for entry in COLLECTORS if entry.name not in self._off):
             start = partial(Child, partial(entry.make, self._host), holds_gpus=False, deadline=entry.deadline * pace)
-            self._rounds[Source(entry.name, start, abandons=not entry.runs_tools)] = _Round(entry)
+            self._rounds[Source(entry.name, start, abandons=not entry.tools)] = _Round(entry)
 
     @property
     def sources(self) -> list[Source]:

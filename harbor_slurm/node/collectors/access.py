@@ -32,7 +32,7 @@ class Host:
 
     @classmethod
     def of(cls, settings: Settings) -> "Host":
-        tools = {str(name): [words] if isinstance(words, str) else words for name, words in settings.tools.items()}
+        tools = {name: [words] if isinstance(words, str) else words for name, words in settings.tools.items()}
         return cls(settings.host_root.rstrip("/"), tools, settings.ignore_devices)
 
     def ignores(self, name: object) -> bool:

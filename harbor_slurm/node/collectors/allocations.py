@@ -7,6 +7,7 @@ from glob import glob
 from harbor_slurm.evidence import places
 from harbor_slurm.node.child import Pulse
 from harbor_slurm.node.collectors.access import Host
+from harbor_slurm.node.collectors.entry import Entry
 from harbor_slurm.node.collectors.files import listing, read_number, read_text
 from harbor_slurm.node.sample import Ask, Sample
 
@@ -50,3 +51,6 @@ def _used(group: str) -> dict[str, float]:
 def _cpus(text: str | None) -> set[int]:
     spans = re.findall(r"(\d{1,5})(?:-(\d{1,5}))?", text or "")
     return {cpu for first, last in spans for cpu in range(int(first), int(last or first) + 1)}
+
+
+ENTRY = Entry(SOURCE, why_absent, AllocationsCollector, every=30)

@@ -6,6 +6,7 @@ import time
 
 from harbor_slurm.node.child import Pulse
 from harbor_slurm.node.collectors.access import Host
+from harbor_slurm.node.collectors.entry import Entry
 from harbor_slurm.node.collectors.files import read_whole
 from harbor_slurm.node.sample import Ask, Sample
 
@@ -43,3 +44,6 @@ class BlockCollector:
                     values[reading] = (values.get(reading, 0) + int(cells[column]) * unit) % 2**63
         sample.absent = None if sample.parts else _NONE
         return sample
+
+
+ENTRY = Entry(SOURCE, why_absent, BlockCollector, every=60)

@@ -5,6 +5,7 @@ import time
 
 from harbor_slurm.node.child import Pulse
 from harbor_slurm.node.collectors.access import Host, ToolFailed, ToolTimedOut
+from harbor_slurm.node.collectors.entry import Entry
 from harbor_slurm.node.collectors.files import listing, read_number, read_text
 from harbor_slurm.node.collectors.ports import Port, ethernet_ports
 from harbor_slurm.node.sample import Ask, Sample
@@ -100,3 +101,6 @@ def from_ethtool(text: str) -> dict[str, float]:
         if drops != [None, None]:
             values["net.lossless_drops"] = max(count or 0 for count in drops)
     return values
+
+
+ENTRY = Entry(SOURCE, why_absent, EthernetCollector, every=60, tools=("ethtool",))

@@ -4,6 +4,7 @@ import time
 
 from harbor_slurm.node.child import Pulse
 from harbor_slurm.node.collectors.access import Host, ToolFailed
+from harbor_slurm.node.collectors.entry import Entry
 from harbor_slurm.node.collectors.mounts import Mount, shared_mounts
 from harbor_slurm.node.sample import Ask, Sample
 from harbor_slurm.readers import gpfs
@@ -40,3 +41,6 @@ class GpfsCollector:
         for place in sample.parts:
             sample.gap(place, "storage.read_latency", "GPFS reports none", unsupported=True)
         return sample
+
+
+ENTRY = Entry(SOURCE, why_absent, GpfsCollector, every=120, tools=("mmhealth", "mmpmon"))

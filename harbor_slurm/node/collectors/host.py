@@ -7,6 +7,7 @@ import time
 from harbor_slurm.evidence import places
 from harbor_slurm.node.child import Pulse
 from harbor_slurm.node.collectors.access import Host
+from harbor_slurm.node.collectors.entry import Entry
 from harbor_slurm.node.collectors.files import listing, read_number, read_text, read_whole
 from harbor_slurm.node.sample import Ask, Sample
 
@@ -70,3 +71,6 @@ class HostCollector:
             if counts and None not in counts:
                 values[name] = sum(filter(None, counts))
         return values
+
+
+ENTRY = Entry(SOURCE, why_absent, HostCollector, every=30, stays=True)

@@ -5,6 +5,7 @@ import time
 from harbor_slurm.evidence import places
 from harbor_slurm.node.child import Pulse
 from harbor_slurm.node.collectors.access import Host, ToolFailed
+from harbor_slurm.node.collectors.entry import Entry
 from harbor_slurm.node.sample import Ask, Sample
 from harbor_slurm.readers import ipmitool
 
@@ -65,3 +66,6 @@ class IpmiCollector:
             sample.gap(places.NODE, "bmc", "its clock is not set, so its event log cannot be dated")
             return None
         return 0 if abs(ahead := now - time.time()) <= CLOCKS_AGREE else ahead
+
+
+ENTRY = Entry(SOURCE, why_absent, IpmiCollector, every=60, tools=("ipmitool",), deadline=SECONDS + 10)

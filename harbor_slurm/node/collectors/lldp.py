@@ -4,6 +4,7 @@ import time
 
 from harbor_slurm.node.child import Pulse
 from harbor_slurm.node.collectors.access import Host, ToolFailed
+from harbor_slurm.node.collectors.entry import Entry
 from harbor_slurm.node.collectors.ports import ethernet_ports
 from harbor_slurm.node.collectors.switch import add_cable
 from harbor_slurm.node.sample import Ask, Sample
@@ -35,3 +36,6 @@ class LldpCollector:
                 add_cable(sample, port.place, *neighbour)
         sample.absent = None if sample.parts else "lldpd knows no neighbour"
         return sample
+
+
+ENTRY = Entry(SOURCE, why_absent, LldpCollector, every=300, tools=("lldpctl",))

@@ -6,6 +6,7 @@ from collections import Counter
 
 from harbor_slurm.node.child import Pulse
 from harbor_slurm.node.collectors.access import Host
+from harbor_slurm.node.collectors.entry import Entry
 from harbor_slurm.node.collectors.files import listing, read_text, read_whole
 from harbor_slurm.node.collectors.mounts import Mount, shared_mounts
 from harbor_slurm.node.sample import Ask, Sample
@@ -65,3 +66,6 @@ class LustreCollector:
             state = connection.partition(" state: ")[2]
             deactivated = any(read_text(f"{path}/active") == "0" for path in paths) and not state.startswith("EVICTED")
             totals["storage.disconnected"] += state.startswith(OUT_OF_REACH) and not deactivated
+
+
+ENTRY = Entry(SOURCE, why_absent, LustreCollector, every=30)

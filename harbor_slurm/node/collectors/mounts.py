@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from harbor_slurm.node.child import Pulse
 from harbor_slurm.node.collectors.access import Host
+from harbor_slurm.node.collectors.entry import Entry
 from harbor_slurm.node.collectors.files import read_whole, unescape
 from harbor_slurm.node.sample import Ask, Sample
 
@@ -91,3 +92,6 @@ class MountsCollector:
 def _probe(path: str) -> None:
     with suppress(OSError):  # a refusal is an answer too
         os.statvfs(path)
+
+
+ENTRY = Entry(SOURCE, why_absent, MountsCollector, every=20, stays=True)

@@ -6,6 +6,7 @@ import time
 
 from harbor_slurm.node.child import Pulse
 from harbor_slurm.node.collectors.access import Host
+from harbor_slurm.node.collectors.entry import Entry
 from harbor_slurm.node.collectors.files import read_whole, unescape
 from harbor_slurm.node.collectors.mounts import MOST_MOUNTS, Mount
 from harbor_slurm.node.sample import Ask, Sample
@@ -55,3 +56,6 @@ def _counters(section: str) -> dict[str, float]:
         "storage.lookups": total(OPERATIONS, "LOOKUP", "OPEN", "OPEN_NOATTR", "GETATTR", "ACCESS"),
         "storage.timeouts": total(TIMEOUTS, *rows),
     }
+
+
+ENTRY = Entry(SOURCE, why_absent, NfsCollector, every=10, stays=True)

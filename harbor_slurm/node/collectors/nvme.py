@@ -4,6 +4,7 @@ import time
 
 from harbor_slurm.node.child import Pulse
 from harbor_slurm.node.collectors.access import Host, ToolFailed
+from harbor_slurm.node.collectors.entry import Entry
 from harbor_slurm.node.collectors.files import listing, read_text
 from harbor_slurm.node.sample import Ask, Sample
 from harbor_slurm.readers import smart
@@ -49,3 +50,6 @@ class NvmeCollector:
             except ToolFailed as error:
                 trouble = str(error)
         raise ToolFailed(trouble)
+
+
+ENTRY = Entry(SOURCE, why_absent, NvmeCollector, every=300, tools=("nvme", "smartctl"))

@@ -8,6 +8,7 @@ from harbor_slurm.evidence import places
 from harbor_slurm.node.child import Pulse
 from harbor_slurm.node.collectors import pcie
 from harbor_slurm.node.collectors.access import Host
+from harbor_slurm.node.collectors.entry import Entry
 from harbor_slurm.node.collectors.files import listing, read_text
 from harbor_slurm.node.collectors.ports import PCI_ADDRESS, pci_path_of, rdma_ports
 from harbor_slurm.node.sample import DETAILS, Ask, Sample
@@ -155,3 +156,6 @@ def _acs_control(path: str) -> int | None:
     except OSError:
         pass
     return None
+
+
+ENTRY = Entry(SOURCE, why_absent, PathCollector, every=60, levels_every=10, stays=True)

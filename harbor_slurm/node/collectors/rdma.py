@@ -6,6 +6,7 @@ import time
 from harbor_slurm.evidence import places
 from harbor_slurm.node.child import Pulse
 from harbor_slurm.node.collectors.access import Host
+from harbor_slurm.node.collectors.entry import Entry
 from harbor_slurm.node.collectors.files import listing, read_number, read_text
 from harbor_slurm.node.collectors.ports import Port, rdma_ports
 from harbor_slurm.node.sample import COUNTERS, Ask, Sample
@@ -121,3 +122,6 @@ def _counters(port: Port, values: dict[str, float], sample: Sample) -> None:
                 sample.memo[place] = sample.time + TRY_AGAIN_AFTER
     if place in sample.memo:
         sample.gap(place, "counters", "reading them failed, so the port is left alone for an hour")
+
+
+ENTRY = Entry(SOURCE, why_absent, RdmaCollector, every=12, levels_every=4, stays=True)

@@ -1,63 +1,33 @@
-"""The collectors that no hook waits for. To add one, write its file and list it here and in `config.Collector`."""
+"""Finds the collectors: each file of this folder that has an `ENTRY`, and the three that hooks wait for."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+import pkgutil
+from importlib import import_module
 
-from harbor_slurm.config import Settings
-from harbor_slurm.node.collectors import (
-    allocations,
-    block,
-    ethernet,
-    gpfs,
-    host,
-    ipmi,
-    lldp,
-    lustre,
-    mounts,
-    nfs,
-    nvme,
-    pcie_path,
-    rdma,
-    switch,
-)
-from harbor_slurm.node.collectors.access import Host
-
-if TYPE_CHECKING:
-    from harbor_slurm.node.sample import Collector
+from harbor_slurm import config
+from harbor_slurm.errors import BadInput
+from harbor_slurm.node import collectors
+from harbor_slurm.node.collectors import kernel_log, nvml, pcie
+from harbor_slurm.node.collectors.entry import Entry
 
 SWITCHED_OFF = "it is switched off in the configuration"
 
 
-@dataclass(frozen=True)
-class Entry:
-    name: str
-    why_absent: Callable[[Host], str | None]  # must be quick, and touch nothing that can hang
-    make: Callable[[Host], "Collector"]
-    every: float  # seconds between full readings
-    levels_every: float | None = None  # and between readings of what is cheap
-    stays: bool = False  # its child lives on between readings, which saves a fork and costs about 4 MiB
-    runs_tools: bool = False  # its child ends the tool itself, and must outlive one that cannot be ended
-    deadline: float = 20
+def _entries() -> list[Entry]:
+    names = (f"{collectors.__name__}.{found.name}" for found in pkgutil.iter_modules(collectors.__path__))
+    return [module.ENTRY for module in map(import_module, names) if hasattr(module, "ENTRY")]
 
 
-COLLECTORS = (
-    Entry(rdma.SOURCE, rdma.why_absent, rdma.RdmaCollector, 12, levels_every=4, stays=True),
-    Entry(pcie_path.SOURCE, pcie_path.why_absent, pcie_path.PathCollector, 60, levels_every=10, stays=True),
-    Entry(nfs.SOURCE, nfs.why_absent, nfs.NfsCollector, 10, stays=True),
-    Entry(block.SOURCE, block.why_absent, block.BlockCollector, 60),
-    Entry(host.SOURCE, host.why_absent, host.HostCollector, 30, stays=True),
-    Entry(mounts.SOURCE, mounts.why_absent, mounts.MountsCollector, 20, stays=True),
-    Entry(allocations.SOURCE, allocations.why_absent, allocations.AllocationsCollector, 30),
-    Entry(lustre.SOURCE, lustre.why_absent, lustre.LustreCollector, 30),
-    Entry(ethernet.SOURCE, ethernet.why_absent, ethernet.EthernetCollector, 60, runs_tools=True),
-    Entry(ipmi.SOURCE, ipmi.why_absent, ipmi.IpmiCollector, 60, runs_tools=True, deadline=ipmi.SECONDS + 10),
-    Entry(gpfs.SOURCE, gpfs.why_absent, gpfs.GpfsCollector, 120, runs_tools=True),
-    Entry(switch.SOURCE, switch.why_absent, switch.SwitchCollector, 300, runs_tools=True),
-    Entry(lldp.SOURCE, lldp.why_absent, lldp.LldpCollector, 300, runs_tools=True),
-    Entry(nvme.SOURCE, nvme.why_absent, nvme.NvmeCollector, 300, runs_tools=True),
-)
+COLLECTORS = sorted(_entries(), key=lambda entry: (entry.levels_every or entry.every, entry.name))
+NAMES = (nvml.SOURCE, pcie.SOURCE, kernel_log.SOURCE, *(entry.name for entry in COLLECTORS))
+TOOLS = tuple(tool for entry in COLLECTORS for tool in entry.tools)
 
 
-def is_on(settings: Settings, name: str) -> bool:
-    return all(on for key, on in settings.collectors.items() if key == name)
+def is_on(settings: config.Settings, name: str) -> bool:
+    return settings.collectors.get(name, True)
+
+
+def refuse_unknown_names(settings: config.Settings) -> None:
+    for key, known in (("collectors", NAMES), ("tools", TOOLS)):
+        for name in getattr(settings, key):
+            if name not in known:
+                raise BadInput(f"{config.path_in_use()}: {key}: {name!r} is none of {', '.join(sorted(known))}")

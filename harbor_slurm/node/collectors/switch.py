@@ -6,6 +6,7 @@ from typing import Any
 from harbor_slurm.node.child import Pulse
 from harbor_slurm.node.collectors import rdma
 from harbor_slurm.node.collectors.access import Host, ToolFailed, ToolTimedOut
+from harbor_slurm.node.collectors.entry import Entry
 from harbor_slurm.node.collectors.files import read_text
 from harbor_slurm.node.collectors.ports import Port, rdma_ports
 from harbor_slurm.node.sample import Ask, Sample
@@ -87,3 +88,6 @@ class SwitchCollector:
         """A node's only port is the one that these tools choose by themselves."""
         through = () if self._only_port else ("-C", port.device, "-P", str(port.number))
         return self._host.run(self._pulse, tool, *through, *arguments)
+
+
+ENTRY = Entry(SOURCE, why_absent, SwitchCollector, every=300, tools=("smpquery", "perfquery"))
