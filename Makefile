@@ -3,7 +3,7 @@ BIN := .venv/bin
 SHELL_SCRIPTS := .ci/run prolog/*.sh epilog/*.sh healthcheck/*.sh tests/lab/host.sh tests/lab/set-up
 SHELL_SCRIPTS += packaging/install packaging/debian/p* tests/lab/throwaway-root.sh
 
-.PHONY: demo test lint bench fuzz lab offline
+.PHONY: demo test faults lint bench fuzz lab offline
 
 demo: .venv/.harbor
 	@$(BIN)/harbor demo
@@ -11,6 +11,10 @@ demo: .venv/.harbor
 test: lab .venv/.dev
 	$(BIN)/python -m compileall -q harbor_slurm
 	PYTHONHASHSEED=0 $(BIN)/pytest -n 6 --dist loadgroup $(ARGS)
+
+faults: lab .venv/.dev
+	HARBOR_FAULT_SEED=$(or $(SEED),$$(date +%s)) HARBOR_FAULT_ROUNDS=$(or $(ROUNDS),40) \
+		$(BIN)/pytest -qs tests/slurm/test_faults.py
 
 lint: lab .venv/.dev
 	$(BIN)/ruff check .

@@ -1,0 +1,12 @@
+"""Runs on the lab's head: `inquirer.py FILE...` sends bundles again, and prints those that the server takes for new."""
+
+import sys
+from pathlib import Path
+
+from harbor_slurm import config
+from harbor_slurm.transport import client
+
+settings = config.load()
+for path in sys.argv[1:]:
+    if client.post(settings, "bundle", Path(path).read_bytes())["new"]:
+        print(path)
