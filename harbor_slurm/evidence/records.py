@@ -62,6 +62,7 @@ class Event(Struct, omit_defaults=True):
     basis: Literal["machine", "job"] = "machine"
     between: tuple[Time, Time] | None = None  # where its line has no time of its own, and `time` is a guess
     context: list[str] = []  # the lines around it
+    last_line: int | None = None  # of a burst
 
 
 class Gap(Struct, omit_defaults=True):

@@ -32,11 +32,12 @@ class NodeRecord:
                 if part.attrs != (last := self.parts[part.id]).attrs and part.occupant not in ("", last.occupant)
             }
             tables += [(bundle.boot, table) for table in bundle.tables if table.part not in replaced]
-            # A heartbeat and the bundle after it tell the same event, the later with the fuller count.
+            # A heartbeat and the bundle after it tell the same event, and one has the fuller count.
             for event in bundle.events:
                 when = event.time if event.line is None else (event.line, event.quote)
-                events[bundle.boot, event.part, event.name, when] = event
-        self.events = _each_kill_once(list(events.values()))
+                key = bundle.boot, event.part, event.name, when
+                events[key] = max(event, events.get(key, event), key=lambda one: one.count)
+        self.events = _each_kill_once(_each_line_once(events))
         self.trends: list[Series] = []
         self.sources = {name: trouble for bundle in bundles for name, trouble in bundle.sources.items()}
         self.series = series_of(tables)
@@ -67,6 +68,20 @@ class NodeRecord:
         case.series += [replace(series, part=full(series.part)) for series in self.series if series.points]
         case.events += [replace(event, part=full(event.part)) for event in self.events]
         case.gaps += [replace(gap, part=full(gap.part)) for gap in self.gaps]
+
+
+def _each_line_once(events: dict[tuple[object, ...], Event]) -> list[Event]:
+    """A recorder and the one-shot hooks that stood in for it may group the same lines into other bursts."""
+    bursts = [(key[:3], one) for key, one in events.items() if one.last_line]
+
+    def is_within(event: Event, burst: Event) -> bool:
+        return event.fields == burst.fields and (burst.line or 0) < (event.line or 0) <= (burst.last_line or 0)
+
+    return [
+        event
+        for key, event in events.items()
+        if not any(key[:3] == like and is_within(event, burst) for like, burst in bursts)
+    ]
 
 
 def _each_kill_once(events: list[Event]) -> list[Event]:

@@ -69,7 +69,7 @@ class Segment:
         flood = sum(map(len, self._events.values())) >= MAX_EVENTS
         if like and (flood or abs(event.time - (like[-1].last or like[-1].time)) < BURST):
             like[-1].count += event.count
-            like[-1].last = event.last or event.time
+            like[-1].last, like[-1].last_line = event.last or event.time, event.last_line or event.line
         else:
             like.append(event)
 
