@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from harbor_slurm import hostlist
 from tests.lab.site import outline
 from tests.lab.waiting import until
 
@@ -200,3 +201,12 @@ def test_generated_hooks_pass_shellcheck(node):
         pytest.skip("shellcheck is not installed")
     with_site_lines(node, "Prolog=/site/it's*")
     assert subprocess.run(["shellcheck", *(node.etc / "hooks").iterdir()], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("form", ["gpu[{}]", "{}", "login,gpu[{}]"])
+def test_of_a_long_node_list_the_first_nodes_are_told(node, form):
+    nodes = form.format(",".join(map(str, range(1, 4000, 2))))
+    break_python(node, script(node.folder / "py", f'echo "${{@: -1}}" >{node.folder}/told'))
+    node.hook("prolog", SLURM_NODELIST=nodes)
+    told = hostlist.expand((node.folder / "told").read_text())
+    assert len(told) > 100 and told == hostlist.expand(nodes)[: len(told)]

@@ -85,6 +85,13 @@ def test_the_ring_keeps_an_hour_and_no_more(tmp_path):
     assert 3600 <= times[-1] - times[0] < 5400 and times == sorted(times)
 
 
+def test_the_ring_skips_a_record_that_only_a_later_release_can_read(tmp_path):
+    history = ring.Ring(str(tmp_path))
+    for entry in (ring.Entry(1, "boot", values={"gpu": {"novel": "text"}}), ring.Entry(2, "boot")):
+        history.append(entry)
+    assert [entry.time for entry in history.entries()] == [2]
+
+
 def test_a_full_spool_drops_routine_bundles_first(tmp_path):
     waiting = spool.Spool(str(tmp_path), 1)
     for kind in [spool.FAULT, spool.JOB] + [spool.ROUTINE] * 5 + [spool.JOB]:

@@ -163,9 +163,10 @@ def test_a_job_is_followed_across_a_restart_and_counted_once(job):
     follower = ProgressFollower(job.settings, job.put, every=0.01)
     job.follow(follower, lambda: len(job.rates()) > 1)
     follower.close()
-    assert job.times_asked() == 1 and merge(*job.parts).sockets
+    assert merge(*job.parts).sockets
     job.write("3 samples/s\n")
-    job.put(output_worker.collect(job.settings, job.call), "job")
+    job.put(output_worker.collect(job.settings, job.call, follower.places_of(7)), "job")
+    assert job.times_asked() == 1
     assert job.rates() == job.rates(*job.parts[::-1]) == [1, 2, 3]
     assert all(one.time for one in leading(merge(*job.parts)).readings)
 
@@ -207,3 +208,31 @@ def test_a_look_that_cannot_be_killed_is_the_last(job, monkeypatch):
     for pid in pids:
         kill(pid, 9)
     assert len(pids) == 1
+
+
+def test_slurm_is_asked_only_under_a_claim_and_not_for_ever(job, monkeypatch):
+    def claim(*_):
+        with open(job.folder / "claims", "a") as claims:
+            return claims.write(".") and claims.tell() > 5
+
+    def claims():
+        return len((job.folder / "claims").read_text())
+
+    (job.folder / "claims").touch()
+    (job.folder / "scontrol").write_text(f"#!/bin/sh\necho >> {job.folder}/asked\nexit 1\n")
+    monkeypatch.setattr(progress_follower.output_claim, "claim", claim)
+    follower = ProgressFollower(job.settings, job.put, every=0)
+    job.follow(follower, lambda: job.times_asked() == 3 and not follower._looks)
+    assert claims() == 5 + 3
+
+
+def test_reports_come_no_more_often_than_the_centre_wishes_and_lose_nothing(job):
+    follower = ProgressFollower(job.settings, job.put, every=0.01)
+    follower.report_every = 3600
+    job.write("1 samples/s\n")
+    job.follow(follower, lambda: follower._jobs[7].owed)
+    assert not job.parts
+    follower.report_every = 0
+    job.follow(follower, job.rates)
+    follower.close()
+    assert job.rates() == [1]

@@ -9,6 +9,7 @@ import time
 
 import pytest
 
+from tests.faults.stage import compile_preload, set_clock
 from tests.lab.node import LocalNode
 from tests.lab.site import outline
 from tests.lab.waiting import until
@@ -259,3 +260,33 @@ def test_it_stops_even_if_the_signal_comes_during_a_fork(node):
 os.register_at_fork(after_in_parent=lambda: (signal.raise_signal(signal.SIGTERM), time.sleep(0.01)))
 runpy.run_module("harbor_slurm.cli.resident", run_name="__main__")"""
     assert subprocess.run([sys.executable, "-c", program], env=node.environment, timeout=60).returncode == 0
+
+
+def test_a_clock_that_is_set_back_gives_no_job_anothers_fault(node, recording):
+    set_clock(clock := node.folder / "clock", 0)
+    preload = {"LD_PRELOAD": str(compile_preload(node.folder)), "LAB_CLOCK": str(clock)}
+    node.loader |= preload
+    node.environment |= preload
+    recording().begin(1)
+    node.machine.xid(2, 119, "Timeout after 6s of waiting for RPC response from GPU2 GSP!")
+    assert outline(node.finish(job=1)) == "FAILED asserted faulty xid-fatal n1 gpu2"
+    set_clock(clock, -200)
+    node.begin(2)
+    set_clock(clock, 0)  # in place of 200 s of work
+    assert outline(node.finish(job=2)) == OWN_ERROR
+
+
+def test_lines_that_a_one_shot_read_for_a_stopped_recorder_count_once(node):
+    def events():
+        return [event for one in node.bundles() for event in one.events]
+
+    node.start_recorder(**FAST)
+    node.begin()
+    node.recorder.send_signal(signal.SIGSTOP)
+    for line in (1, 2):
+        node.machine.xid(2, 119, "Timeout after 6s of waiting for RPC response from GPU2 GSP!")
+        node.hook("healthcheck", gpus="")
+        until(lambda line=line: len(events()) == line)
+    node.recorder.send_signal(signal.SIGCONT)
+    until(lambda: len(events()) == 3)
+    assert [one["count"] for one in node.finish()["cause"]["evidence"]] == [2]

@@ -42,7 +42,7 @@ class Dispatch:
             observer.replay(entry)
         last = observer.bundle()
         last.boot, last.made, last.recording_since = unsealed[-1].boot, unsealed[-1].time, unsealed[0].time
-        self._courier.put(bundle.encode(last), spool.JOB if last.boot == observer.boot else spool.FAULT)
+        self._courier.put(bundle.encode(last), spool.JOB if last.boot == observer.era.name else spool.FAULT)
         observer.sealed()
 
     def seal_soon(self, kind: str) -> None:
@@ -53,6 +53,12 @@ class Dispatch:
         kind, self._kind, self.seal_by = max(self._kind, kind, key=spool.urgency), spool.ROUTINE, math.inf
         self._courier.put(bundle.encode(self._observer.bundle()), kind)
         self._observer.sealed()
+
+    def follow_the_clock(self) -> None:
+        if self._observer.era.step():
+            self.seal()
+            self._observer.follow_the_clock()
+            self._history_sent = min(self._history_sent, time.time())
 
     def beat_soon(self) -> None:
         self._schedule.within("heartbeat", self._schedule.pace.attentive)

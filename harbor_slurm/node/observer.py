@@ -15,6 +15,7 @@ from harbor_slurm.node.collectors import kernel_log, nvml
 from harbor_slurm.node.collectors.access import Host
 from harbor_slurm.node.collectors.kernel_log import Cursor, KernelLog
 from harbor_slurm.node.collectors.registry import SWITCHED_OFF, is_on
+from harbor_slurm.node.era import Era
 from harbor_slurm.node.inventory import Inventory
 from harbor_slurm.node.jobs import HookCall
 from harbor_slurm.node.leftovers import count_leftovers
@@ -39,6 +40,7 @@ class Observer:
         self._confined = state.confined_to_a_job()
         self.node = state.node_name(node_dir)
         self.boot = state.boot_id(settings.host_root)
+        self.era = Era(node_dir.era, self.boot)
         self.sources: dict[str, str] = {}
         self.running: dict[int, list[str]] | None = None  # each job's GPUs, where the recorder knows them
         self._host = Host.of(settings)
@@ -71,14 +73,14 @@ class Observer:
             Event(place, name, max(began, 0), fields, last=last, quote=quote, line=number)
             for place, name, began, last, fields, quote, number in sample.events
         ]
-        return self._note(Entry(at, self.boot, sample.source, sample.values, keep, events, gaps))
+        return self._note(Entry(at, self.era.name, sample.source, sample.values, keep, events, gaps))
 
     def read_kernel_log(self) -> list[Alarm]:
         now = self._clock()
         off = [Gap(places.NODE, kernel_log.SOURCE, now, now, SWITCHED_OFF)]
         events, gaps = self.kernel_log.read(now) if self._reads_kernel_log else ([], off)
         self.sources[kernel_log.SOURCE] = gaps[0].reason if gaps else ""
-        return self._note(Entry(self._clock(), self.boot, events=events, gaps=gaps)) if events or gaps else []
+        return self._note(Entry(self._clock(), self.era.name, events=events, gaps=gaps)) if events or gaps else []
 
     def catch_up_on_kernel_log(self) -> list[Alarm]:
         alarms = self.read_kernel_log()
@@ -88,7 +90,7 @@ class Observer:
 
     def note_unkillable(self, call: HookCall) -> list[Alarm]:
         event = Event(places.NODE, "slurm.unkillable", call.called, {"job": call.job})
-        return self._note(Entry(call.called, self.boot, events=[event]))
+        return self._note(Entry(call.called, self.era.name, events=[event]))
 
     def gpus_of(self, call: HookCall) -> tuple[list[str], gres.Relation]:
         return gres.resolve(call.gpu_ids, call.visible, call.slurm_conf, self.node, self.inventory)
@@ -98,12 +100,19 @@ class Observer:
         uuids = [str(self.inventory.devices[place].attrs.get("uuid", "")) for place in gpus]
         hook = "prolog" if call.hook == "prolog" else "epilog"
         mark = Mark(call.job, hook, call.called, at, gpus, uuids, relation)  # type: ignore[arg-type]
-        self._note(Entry(at, self.boot, marks=[mark]))
+        self._note(Entry(at, self.era.name, marks=[mark]))
 
     def learn_name(self, name: str) -> None:
         if name and name != self.node:
             self.node = name
             state.remember(self._node_dir.name, name, 0o644)
+
+    def follow_the_clock(self) -> None:
+        """Call once what was seen before the clock was set is sealed."""
+        before = self.era.name
+        self.era.follow_the_clock()
+        if self.era.name != before:
+            self._recording_since = self._clock()
 
     def _note(self, entry: Entry) -> list[Alarm]:
         if self._ring:
@@ -128,7 +137,7 @@ class Observer:
         tables, events, gaps = self.segment.contents()
         parts, links = self.inventory.parts(), self.inventory.all_links()
         return Bundle(
-            self.node, self.boot, self._clock(), time.monotonic(), self._recording_since,
+            self.node, self.era.name, self._clock() - self.era.step(), time.monotonic(), self._recording_since,
             parts, links, tables, events, gaps, list(self.segment.marks), jobs or [], sources=self.sources,
         )  # fmt: skip
 
@@ -136,7 +145,7 @@ class Observer:
         """A bundle of these entries' readings, unthinned."""
         segment = Segment()
         for entry in entries:
-            for place, values in entry.values.items() if entry.boot == self.boot else ():
+            for place, values in entry.values.items() if entry.boot == self.era.name else ():
                 segment.add_row(place, entry.source, (entry.time, values), keep=True)
         return replace(self.bundle(), tables=segment.contents()[0], events=[], gaps=[], marks=[])
 
@@ -144,7 +153,7 @@ class Observer:
         """Call once the segment's bundle is in the spool."""
         self.segment.clear()
         if self._ring:
-            self._ring.append(Entry(self._clock(), self.boot, sealed=True))
+            self._ring.append(Entry(self._clock(), self.era.name, sealed=True))
         state.remember(self._node_dir.cursor, self.kernel_log.cursor)
         inventory = msgspec.json.encode(self.inventory)
         # Anyone may read it: `harbor check` compares with it.

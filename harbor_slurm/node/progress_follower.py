@@ -47,6 +47,8 @@ class _Followed(Struct):
     due: float = 0
     unsent: Progress | None = None
     quiet: int = 0
+    sent: float = 0
+    owed: bool = False  # `unsent` is worth sending
 
     @property
     def worth_a_look(self) -> bool:
@@ -75,6 +77,7 @@ class ProgressFollower:
         self._jobs = state.recall(self._path, dict[int, _Followed]) or {}
         for followed in self._jobs.values():
             followed.due = 0
+        self.report_every = 0.0  # the centre's wish, for a job on one node
         self._looks: dict[int, _Look] = {}
 
     def advance(self, calls: Mapping[int, HookCall]) -> None:
@@ -112,7 +115,7 @@ class ProgressFollower:
                 followed.tries -= 1
             elif reply:
                 followed.places, followed.cursor, heard = followed.places or reply.places, reply.cursor, True
-                if progress := _worth_sending(followed, reply.progress):
+                if progress := _worth_sending(followed, reply.progress, self._apart(calls[job])):
                     news.append(bundle.JobProgress(job, followed.called, progress))
             if look.fork.gone():
                 del self._looks[job]
@@ -120,6 +123,9 @@ class ProgressFollower:
             made = bundle.Bundle(calls[one.job].node, self._boot, time.time(), time.monotonic(), progress=[one])
             self._put(bundle.encode(made), spool.ROUTINE)
         return heard
+
+    def _apart(self, call: HookCall) -> float:
+        return self.report_every and self.report_every / max(len(call.hosts()), 1)
 
     def _start(self, calls: Mapping[int, HookCall], formats: throughput_formats.Formats) -> None:
         for job, call in calls.items():
@@ -157,12 +163,15 @@ def _look(settings: Settings, call: HookCall, cursor: Cursor | None, formats: th
     return _Reply(places, cursor, output_progress.since_last_look(cursor, call.called, time.time(), formats))
 
 
-def _worth_sending(followed: _Followed, new: Progress) -> Progress | None:
+def _worth_sending(followed: _Followed, new: Progress, apart: float) -> Progress | None:
     """A job that never prints progress costs the server nothing."""
     progress = followed.unsent = merge(followed.unsent or Progress(), new)
     followed.quiet += 1
     has_advanced = followed.cursor is not None and followed.cursor.advanced is not None
-    if new.advanced or new.sockets or (has_advanced and followed.quiet >= QUIET_LOOKS):
-        followed.unsent, followed.quiet = None, 0
-        return progress
+    followed.owed |= bool(new.advanced or new.sockets or (has_advanced and followed.quiet >= QUIET_LOOKS))
+    if followed.owed:
+        followed.quiet = 0
+        if abs(time.time() - (followed.sent or followed.called)) >= apart:
+            followed.unsent, followed.owed, followed.sent = None, False, time.time()
+            return progress
     return None

@@ -118,6 +118,7 @@ class Recorder:
         wake = min(wake, time.monotonic() + TURN) if self._rounds.waits_for_room else wake
         timeout = 0 if kernel_log.behind else max(wake - time.monotonic(), 0)
         readable = select.select([fd for fd, _ in handlers if fd is not None], [], [], timeout)[0]
+        self._dispatch.follow_the_clock()
         for fd, handle in handlers:
             if fd in readable:
                 handle()
@@ -158,6 +159,7 @@ class Recorder:
         under_way = any(errand.ordered for errand in self._gpus.errands)
         if orders.snapshot and not under_way and self._schedule.is_due("attentive"):
             self._start(Errand(spool.ROUTINE, ordered=True))
+        self._follower.report_every = orders.progress_every
         if orders.attentive:
             self._dispatch.beat_soon()
 

@@ -20,7 +20,7 @@ from harbor_slurm.node.spool import JOB, Spool
 from harbor_slurm.transport import client
 
 log = logging.getLogger(__name__)
-TIMEOUT = 20
+TIMEOUT = 40  # when a whole fleet sends at once, an upload waits its turn
 FIRST_RETRY, LONGEST_RETRY = 4, 20  # a report is due within 30 s of the server's return
 WISHES_LAST = 120
 LOCAL_BACKLOG = 200

@@ -92,7 +92,9 @@ def incidents_are_true(site, truths):
         if (jobs and not ours.keys() & set(jobs)) or (finding["node"] in cut and not finding["device"]):
             continue  # of Slurm's record of earlier tests, or of a power cut
         assert finding["signature"] == "xid-fatal" and part in broken, f"a wrong incident: {json.dumps(incident)}"
-        assert all(ours[job].part == part for job in jobs), f"an incident names a job that it spared: {incident}"
+        # One GPU's firmware can take the driver down, so the Xids that follow on its node join its incident.
+        spared = [job for job in jobs if ours[job].culprit != finding["node"]]
+        assert not spared, f"an incident names a job that it spared, {spared}: {json.dumps(incident)}"
         seen.update(jobs + [part] * (incident["state"] == "open"))
     assert max(seen.values(), default=1) == 1, f"counted twice in the incidents: {seen.most_common(1)}"
 

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/time.h>
@@ -15,7 +16,7 @@ static int64_t none;
 static volatile int64_t *ahead = &none; /* seconds */
 
 __attribute__((constructor)) static void map_the_clock(void) {
-    int file = open("/mnt/clock", O_RDONLY);
+    int file = open(getenv("LAB_CLOCK") ?: "/mnt/clock", O_RDONLY);
     if (file < 0) return;
     ahead = mmap(0, sizeof none, PROT_READ, MAP_SHARED, file, 0);
     close(file);

@@ -33,7 +33,7 @@ class Stage:
     def __enter__(self):
         site, folder = self.site, self.folder
         (folder / "acknowledged").mkdir(parents=True)
-        subprocess.run(["cc", "-shared", "-fPIC", "-o", folder / "preload.so", HERE / "preload.c"], check=True)
+        compile_preload(folder)
         for script in ("relay.py", "inquirer.py"):
             (folder / script).write_text((HERE / script).read_text())
         self.misbehave("")
@@ -45,7 +45,7 @@ class Stage:
             os.link(site.etc / "hooks" / name, folder / name)
             (folder / "timed").replace(site.etc / "hooks" / name)
         for host in self.hosts:
-            (site.disk(host) / "clock").write_bytes(bytes(8))
+            self.set_clock(host, 0)
             site.machines[host].reboot()
             self.equip(host)
         site.daemon("head", "relay", "python", folder / "relay.py", folder)
@@ -102,8 +102,7 @@ class Stage:
         return [path for path in self.state(node).glob("node/spool/[0-9]*") if path.suffix != ".refused"]
 
     def set_clock(self, node, ahead):
-        with open(self.site.disk(node) / "clock", "r+b") as clock:
-            clock.write(struct.pack("q", ahead))
+        set_clock(self.site.disk(node) / "clock", ahead)
 
     def misbehave(self, how):
         (self.folder / "next-mischief").write_text(how)
@@ -129,3 +128,14 @@ class Stage:
 
 def program(host):
     return "server" if host == "head" else "recorder"
+
+
+def compile_preload(folder):
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", folder / "preload.so", HERE / "preload.c"], check=True)
+    return folder / "preload.so"
+
+
+def set_clock(path, ahead):
+    """In place, since running programs have it mapped."""
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o644), "wb") as clock:
+        clock.write(struct.pack("q", ahead))
