@@ -100,6 +100,14 @@ def test_a_full_spool_drops_routine_bundles_first(tmp_path):
     assert [path.rpartition(".")[2] for path in waiting.waiting()] == ["fault", "job", "routine", "job"]
 
 
+def test_what_a_killed_writer_left_in_the_spool_is_removed(tmp_path):
+    for name in (".old", ".being-written"):
+        (tmp_path / name).touch()
+    os.utime(tmp_path / ".old", (0, 0))
+    spool.Spool(str(tmp_path), 1).trim()
+    assert os.listdir(tmp_path) == [".being-written"]
+
+
 def test_a_bad_bundle_is_set_aside_and_an_outage_loses_none(tmp_path):
     waiting = spool.Spool(str(tmp_path), 1)
     for data in (b"bad", b"good", b"later"):

@@ -65,29 +65,6 @@ def fork_alone(*keep: int) -> int:
     return pid
 
 
-def made_in_a_fork(make: Callable[[], bytes]) -> bytes:
-    """For work that takes much memory, which a resident process would keep. Failing that, it is done here."""
-    try:
-        reader, writer = os.pipe()
-    except OSError:
-        return make()
-    with open(reader, "rb") as received:
-        with open(writer, "wb") as sent:
-            try:
-                pid = fork_alone(writer)
-            except OSError:
-                return make()
-            if pid == 0:
-                try:
-                    sent.write(make())
-                    sent.flush()
-                    os._exit(0)
-                finally:
-                    os._exit(1)
-        data = received.read()
-    return make() if os.waitpid(pid, 0)[1] else data
-
-
 class Child:
     def __init__(
         self,

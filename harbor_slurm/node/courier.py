@@ -23,7 +23,6 @@ class Courier:
         self._unspooled: list[tuple[bytes, str]] = []  # with their kinds, in memory while the disk is full
         self._carried: list[bytes] = []
         self._sender: Forked[uplink.Receipt] | None = None
-        self._spent: list[Forked[uplink.Receipt]] = []
         self._error: str | None = None
         self._backoff = Backoff(uplink.FIRST_RETRY, uplink.LONGEST_RETRY)
         self._not_before = 0.0
@@ -51,7 +50,7 @@ class Courier:
         self._carried, self.has_mail = [data for data, _ in self._unspooled], False
         send = partial(uplink.send, self._settings, self._config_path, heartbeat, self._carried)
         try:
-            self._sender = Forked(send, uplink.Receipt, TIME_LIMIT)
+            self._sender = Forked(send, uplink.Receipt, TIME_LIMIT, nice=5)
         except OSError as error:
             self._take(uplink.Receipt(error=f"no process could be started: {error.strerror}"))
 
@@ -61,7 +60,6 @@ class Courier:
         receipt = self._sender.poll()
         if self._sender.pipe is not None:
             return None
-        self._spent = [sender for sender in (*self._spent, self._sender) if not sender.gone()]
         self._sender = None
         return self._take(receipt or uplink.Receipt(error="sending timed out"))
 

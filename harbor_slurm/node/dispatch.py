@@ -2,16 +2,18 @@
 
 import math
 import time
+from contextlib import suppress
 
 from harbor_slurm.evidence import bundle
 from harbor_slurm.node import spool
-from harbor_slurm.node.child import made_in_a_fork
 from harbor_slurm.node.courier import Courier
+from harbor_slurm.node.forked import Forked
 from harbor_slurm.node.observer import Observer
 from harbor_slurm.node.pace import Schedule
 from harbor_slurm.node.ring import Entry, Ring
 
 FAULT_HISTORY = 300
+HISTORY_WITHIN = 30
 SEAL_WAITS = 1.0  # for the other collectors; a slower one travels with the next heartbeat
 
 
@@ -77,7 +79,17 @@ class Dispatch:
     def _send_fault(self) -> None:
         since, self._history_sent = max(time.time() - FAULT_HISTORY, self._history_sent), time.time()
         self.seal(spool.FAULT)
-        history = made_in_a_fork(lambda: bundle.encode(self._observer.history(self._ring.entries(since))))
-        self._courier.put(history, spool.FAULT)
+        self._courier.put(self._history(since), spool.FAULT)
         self.fault_unsent = False
         self.beat_soon()  # the reply will tell whether an operator is likely to ask
+
+    def _history(self, since: float) -> bytes:
+        """In a fork if one can be had: it takes much memory, which a resident process would keep."""
+
+        def make() -> bytes:
+            return bundle.encode(self._observer.history(self._ring.entries(since)))
+
+        with suppress(OSError):
+            if made := Forked(make, bytes, HISTORY_WITHIN, 2 * bundle.MAX_BYTES, nice=0).wait():
+                return made
+        return make()

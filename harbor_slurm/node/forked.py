@@ -13,12 +13,16 @@ import msgspec
 from harbor_slurm.node.child import fork_alone
 
 T = TypeVar("T")
+_unreaped: set[int] = set()
 
 
 class Forked(Generic[T]):
     """The fork may become a job's owner, so its reply is bounded and checked. Starting one can raise OSError."""
 
-    def __init__(self, work: Callable[[], T], shape: type[T], seconds: float, max_bytes: int = 1 << 20) -> None:
+    def __init__(
+        self, work: Callable[[], T], shape: type[T], seconds: float, max_bytes: int = 1 << 20, nice: int = 10
+    ) -> None:
+        _reap()
         self._shape, self._max_bytes, self._data = shape, max_bytes, b""
         self._until = time.monotonic() + seconds
         self.timed_out = False
@@ -32,7 +36,7 @@ class Forked(Generic[T]):
         if self._pid == 0:
             try:
                 os.setsid()
-                os.nice(5)
+                os.nice(nice)
                 signal.signal(signal.SIGALRM, signal.SIG_DFL)
                 signal.alarm(int(seconds) + 2)  # its parent may be killed first
                 with open(writer, "wb") as stream:
@@ -75,10 +79,18 @@ class Forked(Generic[T]):
             for kill in (os.killpg, os.kill):  # it may not have its own group yet
                 with suppress(OSError):
                     kill(self._pid, signal.SIGKILL)
+            _unreaped.add(self._pid)
+            _reap()
 
     def gone(self) -> bool:
-        """Reaps it. A hung mount can hold it for good."""
-        try:
-            return self.pipe is None and os.waitpid(self._pid, os.WNOHANG)[0] != 0
-        except ChildProcessError:
-            return True
+        """A hung mount can hold it for good."""
+        _reap()
+        return self.pipe is None and self._pid not in _unreaped
+
+
+def _reap() -> None:
+    for pid in list(_unreaped):
+        with suppress(ChildProcessError):
+            if not os.waitpid(pid, os.WNOHANG)[0]:
+                continue
+        _unreaped.remove(pid)

@@ -10,7 +10,7 @@ from harbor_slurm.config import Settings
 from harbor_slurm.evidence import places
 from harbor_slurm.evidence.bundle import Bundle, Mark
 from harbor_slurm.evidence.records import Event, Gap
-from harbor_slurm.node import gres, state
+from harbor_slurm.node import gres, identity, state
 from harbor_slurm.node.collectors import kernel_log, nvml
 from harbor_slurm.node.collectors.access import Host
 from harbor_slurm.node.collectors.kernel_log import Cursor, KernelLog
@@ -37,9 +37,9 @@ class Observer:
     ) -> None:
         self._node_dir, self._ring, self._clock = node_dir, ring, clock
         self._recording_since = clock() if resident else None
-        self._confined = state.confined_to_a_job()
-        self.node = state.node_name(node_dir)
-        self.boot = state.boot_id(settings.host_root)
+        self._confined = identity.confined_to_a_job()
+        self.node = identity.node_name(node_dir)
+        self.boot = identity.boot_id(settings.host_root)
         self.era = Era(node_dir.era, self.boot)
         self.sources: dict[str, str] = {}
         self.running: dict[int, list[str]] | None = None  # each job's GPUs, where the recorder knows them

@@ -38,7 +38,6 @@ class OutputQueue:
         self._settings, self._config_path = settings, config_path
         self._waiting: list[_Wanted] = []
         self._claim: tuple[_Wanted, Forked[bool]] | None = None
-        self._spent: list[Forked[bool]] = []
         self._readers: list[subprocess.Popen[bytes]] = []
 
     def add(self, call: HookCall, places: Places | None = None) -> None:
@@ -62,7 +61,6 @@ class OutputQueue:
         if fork.pipe is not None:
             return
         self._claim = None
-        self._spent.append(fork)
         if answer:
             wanted.granted = True
             self._waiting.insert(0, wanted)
@@ -72,7 +70,6 @@ class OutputQueue:
 
     def advance(self) -> None:
         self.hear()
-        self._spent = [fork for fork in self._spent if not fork.gone()]
         self._readers = [process for process in self._readers if process.poll() is None]
         for wanted in [one for one in self._waiting if one.due <= time.monotonic()]:
             if len(self._readers) < AT_ONCE and (wanted.granted or not self._claim):
@@ -88,7 +85,7 @@ class OutputQueue:
 
     def _ask(self, wanted: _Wanted) -> None:
         claim = partial(output_claim.claim, self._settings, wanted.call, bool(wanted.places))
-        self._claim = wanted, Forked(claim, bool, 3 * output_claim.TIMEOUT)  # type: ignore[arg-type]
+        self._claim = wanted, Forked(claim, bool, 3 * output_claim.TIMEOUT, nice=5)  # type: ignore[arg-type]
 
     def _read(self, wanted: _Wanted) -> None:
         call, places = (msgspec.json.encode(value).decode() for value in (wanted.call, wanted.places))

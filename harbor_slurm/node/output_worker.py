@@ -16,7 +16,7 @@ from harbor_slurm import config
 from harbor_slurm.errors import HarborError
 from harbor_slurm.evidence import bundle
 from harbor_slurm.evidence.digest import Output
-from harbor_slurm.node import output_reader, state, uplink
+from harbor_slurm.node import identity, output_reader, uplink
 from harbor_slurm.node.forked import Forked
 from harbor_slurm.node.jobs import HookCall
 from harbor_slurm.node.output_files import Places
@@ -39,7 +39,7 @@ def collect(
     progress = [bundle.JobProgress(call.job, call.called, output.progress)] if output.progress else []
     output.progress = None
     read = bundle.JobOutput(call.job, call.called, time.localtime().tm_gmtoff, output)
-    boot = state.boot_id(settings.host_root)
+    boot = identity.boot_id(settings.host_root)
     return bundle.encode(
         bundle.Bundle(call.node, boot, time.time(), time.monotonic(), outputs=[read], progress=progress)
     )

@@ -14,7 +14,7 @@ from msgspec import Struct
 from harbor_slurm.config import Settings
 from harbor_slurm.evidence import bundle
 from harbor_slurm.evidence.progress import Progress, merge
-from harbor_slurm.node import output_claim, output_files, output_progress, spool, state
+from harbor_slurm.node import identity, output_claim, output_files, output_progress, spool, state
 from harbor_slurm.node.forked import Forked
 from harbor_slurm.node.jobs import HookCall
 from harbor_slurm.node.output_files import Places
@@ -72,7 +72,7 @@ class ProgressFollower:
     ) -> None:
         self._settings, self._put, self._every = settings, put, every
         self._formats = throughput_formats.load(tuple(site)) if settings.read_job_output else None
-        self._boot = state.boot_id(settings.host_root)
+        self._boot = identity.boot_id(settings.host_root)
         self._path = state.NodeDir(settings.state_dir).followed
         self._jobs = state.recall(self._path, dict[int, _Followed]) or {}
         for followed in self._jobs.values():

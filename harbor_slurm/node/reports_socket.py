@@ -5,7 +5,7 @@ import socket
 import subprocess
 from contextlib import suppress
 
-from harbor_slurm.node.uplink import start_local_server
+from harbor_slurm.node.no_server import start_local_server
 
 MAX_AT_ONCE = 4
 

@@ -1,5 +1,6 @@
 """Bundles that wait to be sent. Bounded: when it is full, routine ones go first, then the oldest."""
 
+import glob
 import os
 import time
 from contextlib import suppress
@@ -10,6 +11,7 @@ from harbor_slurm.node.state import NodeDir, write_atomically
 ROUTINE, JOB, FAULT, REFUSED = "routine", "job", "fault", "refused"
 _DROP_ORDER = (REFUSED, ROUTINE, JOB, FAULT)
 _BLOCK = 4096
+_ABANDONED = 3600
 _FRESH = 120  # seconds; an older file was flushed on an earlier turn, or by the kernel
 
 
@@ -61,6 +63,7 @@ class Spool:
 
     def trim(self) -> int:
         """Returns how many bundles were dropped."""
+        self._sweep()
         sizes = {}
         for path in self._all():
             with suppress(OSError):
@@ -73,6 +76,13 @@ class Spool:
                 os.unlink(path)
             excess, dropped = excess - sizes[path], dropped + 1
         return dropped
+
+    def _sweep(self) -> None:
+        """What a writer left when it was killed."""
+        for path in glob.glob(f"{glob.escape(self._folder)}/.*"):
+            with suppress(OSError):
+                if abs(time.time() - os.stat(path).st_mtime) > _ABANDONED:
+                    os.unlink(path)
 
     def _all(self) -> list[str]:
         try:

@@ -2,8 +2,6 @@
 
 import logging
 import os
-import subprocess
-import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -14,7 +12,7 @@ import msgspec
 from harbor_slurm.config import Settings, uid_of
 from harbor_slurm.errors import BadInput, HarborError
 from harbor_slurm.evidence.orders import Orders
-from harbor_slurm.node import state
+from harbor_slurm.node import no_server, state
 from harbor_slurm.node.pace import Backoff
 from harbor_slurm.node.spool import JOB, Spool
 from harbor_slurm.transport import client
@@ -22,8 +20,6 @@ from harbor_slurm.transport import client
 log = logging.getLogger(__name__)
 TIMEOUT = 40  # when a whole fleet sends at once, an upload waits its turn
 FIRST_RETRY, LONGEST_RETRY = 4, 20  # a report is due within 30 s of the server's return
-WISHES_LAST = 120
-LOCAL_BACKLOG = 200
 
 
 class Receipt(msgspec.Struct):
@@ -73,7 +69,10 @@ def send(settings: Settings, config_path: str, heartbeat: bytes | None, unspoole
         if settings.server:
             _upload(settings, spool, heartbeat, unspooled, receipt)
         else:
-            _keep_locally(settings, config_path, heartbeat, unspooled, receipt)
+            for data in unspooled:
+                spool.put(data, JOB)
+                receipt.unspooled_sent += 1
+            receipt.orders = no_server.leave(settings, config_path, heartbeat)
     except (HarborError, OSError) as error:
         spool.flush()
         receipt.error = str(error)
@@ -117,38 +116,3 @@ def _upload(
             log.warning("a bundle was refused: %s", error)
         receipt.unspooled_sent += 1
     deliver(spool, partial(post, "bundle"))
-
-
-def _keep_locally(
-    settings: Settings, config_path: str, heartbeat: bytes | None, unspooled: Sequence[bytes], receipt: Receipt
-) -> None:
-    spool = Spool.of(settings)
-    for data in unspooled:
-        spool.put(data, JOB)
-        receipt.unspooled_sent += 1
-    spool.flush()
-    if heartbeat:
-        state.write_atomically(spool.heartbeat, heartbeat)
-    # An alert should not wait until somebody asks for a report.
-    if len(spool.waiting()) > (0 if settings.mail or settings.teams else LOCAL_BACKLOG):
-        start_local_server(config_path, "ingest", subprocess.DEVNULL).wait()
-    receipt.orders = _orders_left(state.NodeDir(settings.state_dir).orders)
-
-
-def _orders_left(path: str) -> Orders | None:
-    """By the last command that ran here, which may have been long ago."""
-    with suppress(OSError):
-        age, orders = max(time.time() - os.stat(path).st_mtime, 0), state.recall(path, Orders)
-        if orders:
-            orders.snapshot, orders.attentive = (
-                wish and age < WISHES_LAST for wish in (orders.snapshot, orders.attentive)
-            )
-            orders.hands_off = max(orders.hands_off - age, 0)
-            return orders
-    return None
-
-
-def start_local_server(config_path: str, task: str, connection: int) -> "subprocess.Popen[bytes]":
-    """A program of its own, so that the store and the templates never load into what stays resident."""
-    command = [sys.executable, "-I", "-m", "harbor_slurm.server.local", config_path, task]
-    return subprocess.Popen(command, stdin=connection, stdout=subprocess.DEVNULL, cwd="/")

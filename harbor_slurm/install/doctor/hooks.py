@@ -12,7 +12,7 @@ from harbor_slurm.errors import BadInput
 from harbor_slurm.fleet.probes import or_else
 from harbor_slurm.install.files import Plan
 from harbor_slurm.install.site import HOOK_KEYS
-from harbor_slurm.node import state
+from harbor_slurm.node import identity, state
 from harbor_slurm.transport.doctor import Check, Status
 
 Trouble = tuple[Status, str, str]
@@ -70,7 +70,7 @@ def _on_a_node(text: str) -> Iterator[Trouble]:
         return
     if not os.path.isdir(node_dir.root):
         return
-    only, name = " ".join(_value(text, "only_nodes")).split(), state.node_name(node_dir)
+    only, name = " ".join(_value(text, "only_nodes")).split(), identity.node_name(node_dir)
     if only and name not in only:
         yield "warning", f"`harbor init --only` left {name} out.", "Run `harbor init` without --only."
     for script in _value(text, "site_scripts"):

@@ -10,7 +10,7 @@ from harbor_slurm.config import Settings
 from harbor_slurm.fleet.checkup import room
 from harbor_slurm.fleet.probes import Pending
 from harbor_slurm.install.doctor import units
-from harbor_slurm.node import spool, state
+from harbor_slurm.node import identity, spool, state
 from harbor_slurm.node.collectors.files import read_text
 from harbor_slurm.slurm.interface import NodeState
 from harbor_slurm.transport.doctor import Check
@@ -27,7 +27,7 @@ def checks(settings: Settings, nodes: Pending[dict[str, NodeState]]) -> Iterator
         return
     except FileNotFoundError:
         kept = []
-    if not kept and settings.server and (name := state.node_name(node_dir)) not in (known := nodes.or_none() or {}):
+    if not kept and settings.server and (name := identity.node_name(node_dir)) not in (known := nodes.or_none() or {}):
         if known:
             yield Check("recorder", "ok", f"None is needed: Slurm has no node {name}.")
         else:
