@@ -9,7 +9,7 @@ from tests.faults.stage import Stage
 from tests.slurm.conftest import INSTALLED, only_on
 
 pytestmark = [pytest.mark.slurm, only_on(INSTALLED)]
-SEED, ROUNDS = int(os.environ.get("HARBOR_FAULT_SEED", 1)), int(os.environ.get("HARBOR_FAULT_ROUNDS", 2))
+SEED, ROUNDS = int(os.environ.get("HARBOR_FAULT_SEED", 1)), int(os.environ.get("HARBOR_FAULT_ROUNDS", 3))
 GRACE = 2 if "PYTEST_XDIST_WORKER" in os.environ else 0  # seconds for a hook, where other tests take the processors
 
 
