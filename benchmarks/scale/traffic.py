@@ -76,7 +76,7 @@ class Traffic:
                 job = following
                 await asyncio.sleep(job.start + 0.3 - time.time())
                 await post("bundle", node.seal(time.time(), "prolog", job.id))
-                await post("claim-output", msgspec.json.encode(OutputClaim(node.name, job.id)))
+                await post("claim-output", msgspec.json.encode(OutputClaim(node.name, job.id, following=True)))
             elif now >= check:
                 await post("bundle", node.seal(now))
                 check = node.next_check()
@@ -88,7 +88,7 @@ class Traffic:
                     await post("bundle", node.progress(job, now))
 
     async def _read_output(self, node: Node, job: Job) -> None:
-        await self.centre.post("claim-output", msgspec.json.encode(OutputClaim(node.name, job.id)))
+        await self.centre.post("claim-output", msgspec.json.encode(OutputClaim(node.name, job.id, located=True)))
         await self.centre.post("bundle", node.output(job))
 
     async def steady(self, warm_up: float, seconds: float) -> dict[str, float]:

@@ -55,6 +55,7 @@ class Dispatch:
         kind, self._kind, self.seal_by = max(self._kind, kind, key=spool.urgency), spool.ROUTINE, math.inf
         self._courier.put(bundle.encode(self._observer.bundle()), kind)
         self._observer.sealed()
+        self._schedule.done("seal")
 
     def follow_the_clock(self) -> None:
         if self._observer.era.step():

@@ -32,12 +32,14 @@ class Schedule:
         self.due: dict[str, float] = {}
 
     def is_due(self, what: str) -> bool:
-        now = time.monotonic()
-        if now < self.due.get(what, 0):
+        if time.monotonic() < self.due.get(what, 0):
             return False
-        spread = SPREAD if what in _REACH_THE_SERVER else 0
-        self.due[what] = now + getattr(self.pace, what) * random.uniform(1 - spread, 1 + spread)
+        self.done(what)
         return True
+
+    def done(self, what: str) -> None:
+        spread = SPREAD if what in _REACH_THE_SERVER else 0
+        self.due[what] = time.monotonic() + getattr(self.pace, what) * random.uniform(1 - spread, 1 + spread)
 
     def within(self, what: str, seconds: float) -> None:
         self.due[what] = min(self.due.get(what, 0), time.monotonic() + seconds)
