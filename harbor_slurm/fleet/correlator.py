@@ -20,7 +20,7 @@ OVERLAP = 120  # records reach slurmdbd late, and a short job is first named `al
 LONGEST_WINDOW = 6 * 3600
 POLL_TIMEOUT = 120
 SETTLE = 5  # an Epilog's evidence arrives after the job has ended
-SETTLE_WHEN_BUSY, BUSY_FROM = 45, 30  # so that each is judged once; jobs ending a minute
+SETTLE_WHEN_BUSY, BUSY_FROM = 45, 20  # so that each is judged once; jobs ending a minute
 STRAY_FOR = 6 * 3600
 ASK_AGAIN_EVERY = 60
 LOOK_FAR_EVERY = 300
@@ -131,10 +131,11 @@ class Correlator:
         finally:
             self._lookups.release()
 
-    def diagnose_ended(self, seconds: float) -> None:
+    def diagnose_ended(self, seconds: float, unasked: bool = False) -> None:
         """Each once at most: evidence may overtake a diagnosis every time."""
         give_up, judged = time.monotonic() + seconds, set[int]()
-        settle = SETTLE_WHEN_BUSY if self._store.attempts.count_ended(time.time() - 60) > BUSY_FROM else SETTLE
+        busy = unasked and self._store.attempts.count_ended(time.time() - 60) > BUSY_FROM
+        settle = SETTLE_WHEN_BUSY if busy else SETTLE
         while time.monotonic() < give_up:
             waiting = self._store.attempts.awaiting_diagnosis(time.time() - settle, 20)
             if not (ended := [one for one in waiting if one.key not in judged]):

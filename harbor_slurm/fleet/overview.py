@@ -8,6 +8,7 @@ from typing import get_args
 
 from harbor_slurm.diagnosis.examined import Examined
 from harbor_slurm.diagnosis.health import NodeHealth, State
+from harbor_slurm.evidence.case import Case
 from harbor_slurm.fleet import health
 from harbor_slurm.fleet.judge import Judge
 from harbor_slurm.fleet.node_case import MISSED_HEARTBEATS, SILENT, STALE
@@ -35,7 +36,7 @@ class Glance:
 
 def remember(store: Store, examined: Examined, nodes: Sequence[str], now: float) -> None:
     judged = [
-        (one, _judged(one, _patience(store, one, now)))
+        (one, _judged(one, _patience(examined.case, one)))
         for one in health.of_batch(store, examined, nodes, lately={}, readings=False)
     ]
     with store.db.writing():
@@ -51,12 +52,10 @@ def _judged(node: NodeHealth, patience: float) -> Judged:
     return Judged(patience, node.state, words[0], " ".join(one.state for one in gpus))
 
 
-def _patience(store: Store, node: NodeHealth, now: float) -> float:
+def _patience(case: Case, node: NodeHealth) -> float:
     if any(gap.name == SILENT for gap in node.gaps):
         return 0
-    now += store.evidence.clock_offset(node.node)
-    latest = store.evidence.latest(node.node, now - STALE, now + STALE, 0)
-    return MISSED_HEARTBEATS if latest and latest[-1].recording_since else STALE
+    return MISSED_HEARTBEATS if node.node in case.followed else STALE
 
 
 def refresh(store: Store, judge: Judge, seconds: float) -> None:

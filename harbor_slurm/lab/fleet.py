@@ -125,7 +125,7 @@ class SimulatedFleet:
     def run(self, seconds: float, nodes: Sequence[str] | None = None, send: bool = True) -> None:
         """Time passes, and then the recorders take a sample. One that is not sent goes with the next."""
         self.now += seconds
-        for name in self._observers.keys() & set(self.machines if nodes is None else nodes):
+        for name in sorted(self._observers.keys() & set(self.machines if nodes is None else nodes)):
             self._read(name)
             if send:
                 self._send(name)
@@ -168,7 +168,7 @@ class SimulatedFleet:
         return str(self.service.handle("jobs", uid, msgspec.json.encode(query))["text"])
 
     def _hook(self, hook: str, attempt: Attempt) -> None:
-        for name in self._observers.keys() & set(attempt.nodes):
+        for name in sorted(self._observers.keys() & set(attempt.nodes)):
             self._read(name)
             call = HookCall(hook, self.now, name, attempt.raw_id, self._gpu_ids[attempt.raw_id], "", "")
             self._observers[name].mark(call, self.now + (0.001 if hook == "epilog" else -0.001))

@@ -45,7 +45,11 @@ class Roster:
             ("watch on nodes", STIRRED_NODES, partial(watchman.sweep, 2 * SLICE, stirred_only=True)),
             ("round of quiet nodes", QUIET_NODES, partial(watchman.sweep, SLICE)),
             ("watch on running jobs", RUNNING_JOBS, partial(watchman.look_at_running_jobs, SLICE)),
-            ("diagnosis of ended jobs", ENDED_JOBS, partial(service.correlator.diagnose_ended, 2 * SLICE)),
+            (
+                "diagnosis of ended jobs",
+                ENDED_JOBS,
+                partial(service.correlator.diagnose_ended, 2 * SLICE, unasked=True),
+            ),
             ("overview", QUIET_NODES, partial(overview.refresh, store, service.judge, SLICE)),
         ]
         for name, share, work in judging:

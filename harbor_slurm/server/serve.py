@@ -1,5 +1,6 @@
 """`harbor serve`: the HTTP server, with its duties beside it."""
 
+import gc
 import logging
 import os
 import socket
@@ -16,6 +17,7 @@ from harbor_slurm.slurm.interface import connect
 from harbor_slurm.store.store import Store, path_in
 
 log = logging.getLogger(__name__)
+COLLECT_AFTER = 400_000  # objects; a case is a hundred thousand of them, and holds hardly a cycle
 SWITCH_EVERY = 0.0005  # seconds; at Python's 5 ms, one long diagnosis would hold up every request at each system call
 
 
@@ -47,6 +49,8 @@ def serve(settings: config.Settings) -> None:
     folder = os.path.dirname(path_in(settings.state_dir))
     server = tls.server(app, door, certificate, folder) if certificate else listener.plain(app, door)
     sys.setswitchinterval(SWITCH_EVERY)
+    gc.freeze()
+    gc.set_threshold(COLLECT_AFTER)
     Roster(service, slurm, wake_ups, server.is_busy).start()
     log.info("serving on %s:%s", *address[:2])
     try:

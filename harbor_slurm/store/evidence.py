@@ -38,6 +38,8 @@ class NodeEvidence:
 
     def eventful(self, node: str, since: float) -> list[Bundle]:
         found = self._bundles.where("node = ? and last >= ? and eventful order by last desc limit 200", node, since)
+        if not self._heartbeats.may_tell_events(node):
+            return found[::-1]
         return self._with_heartbeat(found, node, since, float("inf"))
 
     def _with_heartbeat(self, found: list[Bundle], node: str, since: float, until: float) -> list[Bundle]:

@@ -107,6 +107,9 @@ class Heartbeats:
         )  # fmt: skip
         self._db.change("insert or replace into heartbeats values (?, ?, ?)", bundle.node, bundle.made, data)
 
+    def may_tell_events(self, node: str) -> bool:
+        return not (held := self._held.get(node)) or bool(held.heading.events)
+
     def latest(self, node: str, since: float) -> Bundle | None:
         if held := self._held.get(node):
             with suppress(BadInput):
