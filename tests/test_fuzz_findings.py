@@ -148,7 +148,7 @@ def spoiled(folder, values=None, **fields):
     return json.dumps(sent).encode()
 
 
-@pytest.mark.parametrize("values", [[700], [5e-324, 1e20, 2**63 - 1], [-(2**63), 2**63 - 1]], ids=str)
+@pytest.mark.parametrize("values", [[100_000], [5e-324, 1e20, 2**63 - 1], [-(2**63), 2**63 - 1]], ids=str)
 def test_wild_readings_do_not_spoil_later_judgements(folder, values):
     centre.judged(spoiled(folder, values), folder)
 
@@ -168,15 +168,15 @@ def test_every_rated_reading_has_a_ceiling():
 )
 def test_a_number_that_could_not_be_judged_or_kept_is_refused(folder, fields):
     with pytest.raises(BadInput, match=r"damaged: Expected `\w+` <="):
-        bundle.checked(spoiled(folder, **fields))
+        bundle.parse(spoiled(folder, **fields))
 
 
 def test_a_bundle_that_runs_into_the_far_future_is_refused_and_a_wrong_clock_is_not(folder):
-    intake, ahead = Store(None).intake, bundle.checked(spoiled(folder, made=9e9))
+    intake, ahead = Store(None).intake, bundle.parse(spoiled(folder, made=9e9))
     for add in (intake.add_bundle, intake.hear):
         with pytest.raises(BadInput, match="did the node's clock jump"):
             add(bundle.encode(ahead), centre.BEGAN)
-    assert intake.add_bundle(bundle.encode(bundle.checked(spoiled(folder))), centre.BEGAN - 400 * 86_400)
+    assert intake.add_bundle(bundle.encode(bundle.parse(spoiled(folder))), centre.BEGAN - 400 * 86_400)
 
 
 def test_a_newer_nodes_readings_and_fields_are_accepted(folder):
