@@ -14,11 +14,12 @@ from harbor_slurm.cli import summary as command
 from harbor_slurm.config.panel import PanelSettings
 from harbor_slurm.errors import BadInput, Refused, Unreachable
 from harbor_slurm.evidence.attempt import Attempt
-from harbor_slurm.fleet import demand, ended, library
+from harbor_slurm.fleet import demand, library
 from harbor_slurm.fleet import summary as gathering
 from harbor_slurm.lab.fleet import SimulatedFleet
 from harbor_slurm.reporting import summary as rendering
 from harbor_slurm.slurm.demand import Booking, Request
+from harbor_slurm.store import attempts
 from harbor_slurm.transport.requests import Display, JobQuery
 from harbor_slurm.transport.summary import SummaryQuery
 from tests.lab.desk import Desk
@@ -119,7 +120,7 @@ def test_a_bad_day(bad_day, desk, monkeypatch):
         assert words in bad_day["words"]
     assert r"=cmd<script>alert(1)</script>\nBcc: x\x1b[2J" in bad_day["words"] and "\x1b" not in bad_day["text"]
 
-    monkeypatch.setattr(ended, "PAGE", 1)
+    monkeypatch.setattr(attempts, "PAGE", 1)
     assert summary(desk)["jobs"] == jobs
     desk.fleet.run(DAY + 1)
     later = summary(desk)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from statistics import fmean
 
 from harbor_slurm.diagnosis import speed
-from harbor_slurm.evidence.case import JOB, Case
+from harbor_slurm.evidence.case import JOB, NO_EVIDENCE, Case
 from harbor_slurm.evidence.progress import Log, Progress, Reading, Track
 from harbor_slurm.evidence.records import Point
 from harbor_slurm.evidence.speed import Speed, Summary
@@ -68,7 +68,7 @@ def assess(paces: Mapping[str, Progress], earlier: Mapping[str, Mapping[str, Sum
 
 def never_used(case: Case) -> list[str]:
     """Only a recorder's history can tell."""
-    if any(gap.name in ("history", "hooks", "evidence", "nvml") for gap in case.gaps):
+    if any(gap.name in ("history", "hooks", NO_EVIDENCE, "nvml") for gap in case.gaps):
         return []
     power, processes = columns(case, "gpu.power"), columns(case, "gpu.processes")
     return [

@@ -11,6 +11,8 @@ from harbor_slurm.evidence.speed import Speed
 
 UNNAMED = "(unnamed)"  # the node of a file that names none
 JOB = "job/this"  # the part that stands for the job; no node can have this name
+NO_EVIDENCE = "evidence"  # the gap of a node that has sent none for the time in question
+NO_GPUS = "GPUs"  # and of one that has none, which hides no fault
 Origin = Literal["configuration", "accepted", "past", "peers", "default"]
 
 
@@ -81,3 +83,11 @@ class Case(Struct):
     screened: list[str] = []  # the nodes of a wide job that read like the rest, and whose readings are left out
     sources: dict[str, dict[str, str]] = {}  # by node: each collector, with why it has nothing
     clock_offsets: dict[str, float] = {}  # by node: how far its clock is ahead of Slurm's
+
+    def name_each_part_once(self) -> None:
+        """Several nodes tell of a part that they share."""
+        self.parts = list({part.id: part for part in self.parts}.values())
+
+    def blind_spots(self) -> list[tuple[str, Gap]]:
+        """The gaps that keep a node from being called healthy, each with its node."""
+        return [(gap.part.partition("/")[0], gap) for gap in self.gaps if gap.blinds and gap.name != NO_GPUS]

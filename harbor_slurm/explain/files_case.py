@@ -59,7 +59,7 @@ def files_case(files: Sequence[Contents], now: float) -> Case:
             text.add_to(case, lambda host: host, ports)
         down = attempt.down if attempt and attempt.state == "NODE_FAIL" else []
         case.events += [Event(one.node, "slurm.node_down", window.until, {"how": "silent"}) for one in down]
-    case.parts = list({part.id: part for part in case.parts}.values())
+    case.name_each_part_once()
     case.gaps += machines.gaps(nodes) + _gaps(case, files)
     return case
 

@@ -18,7 +18,7 @@ LITTLE_ROOM_MIB = 1024
 
 def nodes(store: Store, fleet: Sequence[Glance], in_service: bool) -> Iterator[Check]:
     """`in_service`: Slurm has said that these are up, so their silence has no excuse."""
-    recorders = {node for (node,) in store.db.rows("select node from nodes where beat_at")}
+    recorders = set(store.heartbeats.recorders())
     silent = {one.node for one in fleet if one.silent and one.heard}
     log = "Run `harbor doctor` there."
     if lost := silent & recorders:
@@ -37,13 +37,9 @@ def nodes(store: Store, fleet: Sequence[Glance], in_service: bool) -> Iterator[C
 
 def hooks(store: Store, reporting: Sequence[str], now: float) -> Iterator[Check]:
     """A hook keeps its own failure to itself, so the proof is the mark that it left of each node's last job."""
-    rows = store.db.rows(
-        """select node, raw_id, max(a.finish) from attempt_nodes join (select key, raw_id, finish from attempts
-        where finish between ?1 and ?2 order by finish desc limit ?3) a on attempt = key group by node""",
-        now - DAY, now - EVIDENCE_DUE, LAST_JOBS,
-    )  # fmt: skip
+    last = store.attempts.last_on_each_node(now - DAY, now - EVIDENCE_DUE, LAST_JOBS)
     known = set(reporting)
-    if unmarked := [node for node, job, _ in rows if node in known and not store.evidence.marks(node, job)]:
+    if unmarked := [node for node, job in last.items() if node in known and not store.evidence.marks(node, job)]:
         words = f"The last job on {hostlist.compress(unmarked)} left no sign of its Prolog or Epilog."
         yield Check("hooks", "warning", words, "Unless it ran before Harbor was installed, run `harbor doctor` there.")
 

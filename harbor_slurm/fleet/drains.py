@@ -13,11 +13,11 @@ from harbor_slurm.fleet import lifecycle
 from harbor_slurm.fleet.incident_views import view
 from harbor_slurm.fleet.ledger import deserves_an_incident
 from harbor_slurm.fleet.retest import reads_well, sighting
+from harbor_slurm.store.intents import Intent
 from harbor_slurm.store.store import Store
 from harbor_slurm.transport.requests import DrainIntent, DrainOutcome
 
 CAP_SHARE, CAP_AT_LEAST = 0.1, 2
-INTENT_LASTS = 120
 VERIFICATION_LASTS = 7 * 86_400
 OTHERS_HEARD = 90  # seconds in which the other nodes have reported, and been judged twice
 
@@ -91,17 +91,13 @@ def register(store: Store, intent: DrainIntent, uid: int, now: float) -> int:
             _keep_the_cap(store, intent, now)
         if intent.dry_run:
             return 0
-        sql = "insert into drains (node, uid, at, reason, forced, action) values (?, ?, ?, ?, ?, ?)"
-        row = (intent.node, uid, now, intent.reason, intent.force, intent.action)
-        return store.db.change(sql, *row).lastrowid or 0
+        return store.intents.add(Intent(intent.node, intent.reason, intent.force, intent.action), uid, now)
 
 
 def _keep_the_cap(store: Store, intent: DrainIntent, now: float) -> None:
     """Another operator may be between their intent and their scontrol, or have finished since this one looked."""
     cap = max(CAP_AT_LEAST, int(intent.fleet_size * CAP_SHARE))
-    sql = "select node from drains where action != 'resume' and (outcome is null and at > ? or outcome = ? and at > ?)"
-    lately = store.db.rows(sql, now - INTENT_LASTS, "drained", now - intent.looked_ago)
-    out = {*intent.already_drained, *(node for (node,) in lately)}
+    out = {*intent.already_drained, *store.intents.draining(now - intent.looked_ago, now)}
     if intent.node not in out and len(out) >= cap:
         raise Refused(
             f"Harbor has already drained {len(out)} of {intent.fleet_size} nodes, and the cap is {cap}. "
@@ -109,22 +105,13 @@ def _keep_the_cap(store: Store, intent: DrainIntent, now: float) -> None:
         )
 
 
-def touched_since(store: Store, since: float, now: float) -> set[str]:
-    """The nodes on which one of Harbor's commands has been at work."""
-    sql = "select node from drains where at >= ? or (outcome is null and at > ?)"
-    return {node for (node,) in store.db.rows(sql, since, now - INTENT_LASTS)}
-
-
 def conclude(store: Store, outcome: DrainOutcome, uid: int, who: str, now: float, probation: int) -> None:
     with store.db.writing():
-        sql = "select node, reason, forced, action from drains where id = ? and uid = ? and outcome is null"
-        if not (row := store.db.one(sql, outcome.intent, uid)):
+        if not (intent := store.intents.under_way(outcome.intent, uid)):
             raise BadInput(f"you have no drain {outcome.intent} under way")
-        node, words, forced, action = row
+        node, words, forced, action = intent
         done = "resumed" if action == "resume" else "drained"
-        store.db.change(
-            "update drains set outcome = ?, at = ? where id = ?", outcome.error or done, now, outcome.intent
-        )
+        store.intents.conclude(outcome.intent, outcome.error or done, now)
         who, words = STANDING_APPROVAL if action == "approved" else who, words + " (forced)" * forced
         live = lifecycle.live_on(store, node)
         if outcome.error:

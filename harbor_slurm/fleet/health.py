@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import get_args
 
-import msgspec
 from msgspec.structs import replace
 
 from harbor_slurm.diagnosis.examined import Examined
@@ -14,16 +13,16 @@ from harbor_slurm.diagnosis.findings import Found, index
 from harbor_slurm.diagnosis.gaps import unseen
 from harbor_slurm.diagnosis.health import Accepted, DeviceHealth, NodeHealth, State
 from harbor_slurm.diagnosis.incident import LIVE
-from harbor_slurm.diagnosis.result import Diagnosis, Finding, iso
+from harbor_slurm.diagnosis.result import Finding, iso
 from harbor_slurm.evidence import places
-from harbor_slurm.evidence.case import Case
+from harbor_slurm.evidence.case import NO_EVIDENCE, Case
 from harbor_slurm.evidence.readings import reading
 from harbor_slurm.evidence.records import Series
 from harbor_slurm.fleet.access import Caller, user_name
 from harbor_slurm.fleet.incident_views import unquoted, view
 from harbor_slurm.fleet.judge import Judge
 from harbor_slurm.fleet.mount_names import discreet
-from harbor_slurm.fleet.node_case import LATELY, SILENT
+from harbor_slurm.fleet.node_case import LATELY
 from harbor_slurm.store.store import Store
 
 AT_ONCE = 32  # nodes in one case; more would cost memory, and their neighbours are heard as witnesses anyway
@@ -54,7 +53,7 @@ def of_batch(
     devices, gaps = devices_of(examined, readings), defaultdict(list)
     for gap in unseen(case, set(examined.paths), examined.signatures):
         gaps[gap.node].append(gap)
-    blind = {gap.part.partition("/")[0] for gap in case.gaps if gap.blinds and gap.name != "GPUs"}
+    blind = dict(case.blind_spots())
     answers = []
     for node in nodes:
         ours = [one for one in examined.found if one.part.node == node]
@@ -63,7 +62,7 @@ def of_batch(
         own.sort(key=lambda one: _WORST_FIRST.index(_state(one)))
         now = {(one.signature.id, one.part.id) for one in ours}
         past = [one for one in lately.get(node, ()) if (one.signature, one.part) not in now]
-        silent = any(gap.name == SILENT for gap in gaps[node])
+        silent = any(gap.name == NO_EVIDENCE for gap in gaps[node])
         states: list[State] = [*map(_state, own), "unknown" if node in blind else "healthy"]
         states += ["affected"] if shared else []
         states += ["suspect"] if past else []
@@ -154,7 +153,7 @@ def faults_under_jobs(store: Store, now: float) -> dict[str, list[Finding]]:
     """Heat, or a link's speed, shows only under load."""
     found: dict[str, dict[tuple[str, str], Finding]] = defaultdict(dict)
     for stored in store.attempts.faulty_since(now - LATELY):
-        cause = msgspec.json.decode(stored.diagnosis or b"", type=Diagnosis).cause
+        cause = told.cause if (told := stored.told()) else None
         if cause and cause.drain and cause.node and stored.judged_by:
             if any(
                 one.incident.state not in ("open", "drained")

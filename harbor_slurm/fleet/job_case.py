@@ -9,7 +9,7 @@ from harbor_slurm.config import ExpectedRule, Settings
 from harbor_slurm.evidence import places
 from harbor_slurm.evidence.attempt import UNFINISHED, Attempt, Step
 from harbor_slurm.evidence.bundle import Bundle
-from harbor_slurm.evidence.case import JOB, Case, Job
+from harbor_slurm.evidence.case import JOB, NO_EVIDENCE, Case, Job
 from harbor_slurm.evidence.records import Event, Gap, Link, Part
 from harbor_slurm.explain.endings import add_ending, nodes_down
 from harbor_slurm.fleet import sampling, screening, stays, usage
@@ -26,7 +26,6 @@ from harbor_slurm.fleet.shares import AFTERMATH, Share, glimpses, shares_of
 from harbor_slurm.fleet.window import LATE, NEAR, ROW_GAP, Window, cut
 from harbor_slurm.store.store import Store
 
-NO_EVIDENCE = "evidence"  # the gap of a node that Harbor did not record
 DETAIL = "detail"  # the gap of a job too wide or too long to be read whole
 MOST_NAMED = 6
 ONLY_EXPORTERS = "Harbor has none of its own, and exporters miss the kernel log and what passes between scrapes"
@@ -72,7 +71,7 @@ def job_case(
             other = stored.attempt
             if other.raw_id != attempt.raw_id and other.start and abs(other.start - run.start) <= NEAR:
                 builder.add_nodes(other, None)
-    case.parts = list({part.id: part for part in case.parts}.values())
+    case.name_each_part_once()
     if attempt.provisional:
         case.gaps.append(Gap(JOB, "accounting", 0, 0, "Slurm's record of the job is not complete yet", blinds=True))
     if run.start and case.failed and not step:

@@ -178,5 +178,5 @@ def _add_stall(case: Case, attempt: Attempt, progress: Progress, offset: float) 
 
 def _has_a_fabric(case: Case) -> bool:
     """Sockets are right for a job on one node, and for a cluster with nothing better."""
-    ports = [part for part in case.parts if part.kind == "nic" and part.attrs.get("layer") not in (None, "Ethernet")]
+    ports = [part for part in case.parts if part.kind == "nic" and usage.is_fabric(part)]
     return len({part.node for part in ports}) > 1

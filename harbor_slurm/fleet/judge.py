@@ -16,10 +16,10 @@ from harbor_slurm.diagnosis.signature import Signature
 from harbor_slurm.diagnosis.slowdown import could_slow, place_of
 from harbor_slurm.errors import BadInput, HarborError
 from harbor_slurm.evidence.attempt import Attempt, Step
-from harbor_slurm.evidence.case import JOB, Case
+from harbor_slurm.evidence.case import JOB, NO_EVIDENCE, Case
 from harbor_slurm.evidence.records import Gap
 from harbor_slurm.fleet import library
-from harbor_slurm.fleet.job_case import NO_EVIDENCE, ONLY_EXPORTERS, bare_case, job_case
+from harbor_slurm.fleet.job_case import ONLY_EXPORTERS, bare_case, job_case
 from harbor_slurm.fleet.job_speed import add_speed, is_measurable
 from harbor_slurm.fleet.ledger import Ledger
 from harbor_slurm.fleet.node_case import node_case
@@ -35,7 +35,6 @@ TRY_AGAIN_FOR, NEVER = 7 * 86_400, 1e10
 AGAIN_AT_ONCE = 20
 UNHURRIED = 12  # times a source's timeout, when nobody waits; a job on hundreds of nodes needs it
 EXPORTED_STANDS = 300  # seconds; a running job is looked at every minute, and its series are costly to fetch
-_decoder = msgspec.json.Decoder(Diagnosis)
 
 
 class Judge:
@@ -83,7 +82,6 @@ class Judge:
     ) -> list[Diagnosis]:
         self.follow_the_sites_files()
         outside = outside or Outside(self.sources)
-        evidence_since = self._store.db.fact("evidence_since") or 0
         diagnoses, to_save = [], []
         now = self.clock()
         lately = self._running = {
@@ -94,8 +92,8 @@ class Judge:
                 diagnoses.append(told[1])
                 continue
             attempt, misses, early = stored.attempt, outside.misses, outside.early
-            diagnosis = _decoder.decode(stored.diagnosis) if stored.diagnosis else None
-            evidence_is_gone = attempt.finished and (attempt.end or 0) < evidence_since
+            diagnosis = stored.told()
+            evidence_is_gone = stored.judged_by != self._edition and self._store.retention.has_dropped(attempt)
             if not diagnosis or not (
                 stored.judged_by == self._edition or (evidence_is_gone and _had_evidence(diagnosis))
             ):
@@ -136,9 +134,7 @@ class Judge:
 
     def try_again(self) -> None:
         """Some of the diagnoses that missed a source, each once its job is twice as old as at the last try."""
-        sql = "select key, raw_id from attempts where judged_by between ? and ? order by judged_by limit ?"
-        due = self._store.db.rows(sql, _again_at(0), _again_at(self.clock()), AGAIN_AT_ONCE)
-        if again := [one for key, raw_id in due for one in self._store.attempts.of_family(raw_id) if one.key == key]:
+        if again := self._store.attempts.judged_between(_again_at(0), _again_at(self.clock()), AGAIN_AT_ONCE):
             self.attempts(again, outside=Outside(self.sources, UNHURRIED))
 
     def run(self, attempt: Attempt, step: Step | None, baseline: Sequence[Stored] = ()) -> Diagnosis:

@@ -91,7 +91,7 @@ class Ledger:
                         self._store.incidents.save(tracked)
             self._withdraw_signs(examined, shown)
             self._notice_moves(examined, nodes)
-            blind = {gap.part.partition("/")[0] for gap in examined.case.gaps if gap.blinds and gap.name != "GPUs"}
+            blind = dict(examined.case.blind_spots()).keys()
             for tracked in self._store.incidents.dismissed_and_not_gone():
                 if tracked.incident.id not in shown and set(tracked.incident.nodes[:1]) <= set(nodes) - blind:
                     tracked.gone = True
@@ -173,7 +173,7 @@ class Ledger:
 
     def _is_news(self, time: float | None, nodes: Sequence[str]) -> bool:
         now = self._clock()
-        oldest = max(now - OLDEST, self._store.db.fact("evidence_since") or 0)
+        oldest = max(now - OLDEST, self._store.retention.evidence_since())
         return (time or now) >= oldest and not any(self._store.maintenance.covers(node, time or now) for node in nodes)
 
     def _revise(self, incident: int, attempt: Attempt) -> None:

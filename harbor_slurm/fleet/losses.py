@@ -4,12 +4,9 @@ import heapq
 import time
 from collections.abc import Iterator
 
-import msgspec
-
 from harbor_slurm.diagnosis.result import Diagnosis
 from harbor_slurm.diagnosis.summary import CostlyJob, IdleJob, Jobs, Loss
 from harbor_slurm.evidence.attempt import Attempt
-from harbor_slurm.fleet import ended
 from harbor_slurm.fleet.judge import Judge
 from harbor_slurm.store.attempts import OPEN, Stored
 from harbor_slurm.store.store import Store
@@ -18,7 +15,6 @@ HOUR = 3600
 MOST_JOBS = 20
 WARMING_UP = 1800  # a running job may load its data for this long before it touches a GPU
 FAILURES = ("FAILED", "NODE_FAIL", "OUT_OF_MEMORY", "BOOT_FAIL", "TIMEOUT")
-_decoder = msgspec.json.Decoder(Diagnosis)
 
 
 def tally(store: Store, judge: Judge, since: int, until: int, seconds: float) -> tuple[Jobs, int]:
@@ -33,8 +29,8 @@ def tally(store: Store, judge: Judge, since: int, until: int, seconds: float) ->
             continue
         if not (stored.diagnosis and stored.judged_by) and time.monotonic() < give_up:
             (diagnosis,) = judge.attempts([stored])
-        elif stored.diagnosis:
-            diagnosis = _decoder.decode(stored.diagnosis)
+        elif told := stored.told():
+            diagnosis = told
         else:
             unjudged += 1
             continue
@@ -54,7 +50,7 @@ def tally(store: Store, judge: Judge, since: int, until: int, seconds: float) ->
 def _attempts(store: Store, since: int, until: int) -> Iterator[Stored]:
     after: tuple[int, int] | None = (since + 1, 0)  # that second was the last summary's
     while after:
-        found, after = ended.page(store, after, until)
+        found, after = store.attempts.page(after, until)
         yield from found
     unfinished = store.attempts.between(OPEN, OPEN, None, -1)
     running = [one for one in unfinished if (one.attempt.start or until) < until - WARMING_UP]

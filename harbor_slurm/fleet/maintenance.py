@@ -123,7 +123,7 @@ def _move_end(store: Store, window: Window, until: float) -> None:
 def _await_return(store: Store, window: Window, now: float) -> None:
     window.told.state = "ending"
     store.maintenance.save(window)
-    snapshots.wish(store, window.told.nodes, now)
+    store.heartbeats.wish(window.told.nodes, now)
 
 
 def _worse(before: NodeHealth | None, after: NodeHealth) -> Iterator[str]:

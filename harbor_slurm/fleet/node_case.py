@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from harbor_slurm.config import ExpectedRule
 from harbor_slurm.evidence import places
 from harbor_slurm.evidence.bundle import Bundle
-from harbor_slurm.evidence.case import Case
+from harbor_slurm.evidence.case import NO_EVIDENCE, NO_GPUS, Case
 from harbor_slurm.evidence.readings import VITAL, reading
 from harbor_slurm.evidence.records import Gap, Point, Series
 from harbor_slurm.fleet.bmcs import has_sensors
@@ -20,7 +20,6 @@ from harbor_slurm.store.store import Store
 LATELY = 86_400  # the driver logs no reset, so nothing tells that an Xid has been dealt with
 STALE = 900
 MISSED_HEARTBEATS = 65
-SILENT = "evidence"  # the gap of a node that has sent none lately
 
 
 def node_case(
@@ -50,13 +49,13 @@ def node_case(
         case.expected += expectations.of(record, now + offset + STALE)
         record.add_to(case)
         case.sources[node] = record.sources
-    case.parts = list({part.id: part for part in case.parts}.values())
+    case.name_each_part_once()
     return case
 
 
 def _add_bmcs(records: list[tuple[NodeRecord, float]], outside: Outside, now: float) -> None:
     """Only a question about one silent node waits for its BMC. The rest have its last visit, and set off the next."""
-    silent = {record.node for record, _ in records if any(gap.name == SILENT for gap in record.gaps)}
+    silent = {record.node for record, _ in records if any(gap.name == NO_EVIDENCE for gap in record.gaps)}
     wanting = [pair for pair in records if pair[0].node in silent or not has_sensors(pair[0], now + pair[1] - STALE)]
     outside.add_bmcs_now(wanting, (now - LATELY, now), wait=len(records) == 1 and bool(silent))
     for record, offset in wanting:
@@ -99,9 +98,9 @@ def as_of_now(node: str, bundles: list[Bundle], now: float) -> NodeRecord:
         if part.kind == "gpu" and unread:
             record.gaps.append(Gap(part.id, "readings", heard, heard, "it could not be read in full", blinds=True))
     if heard < now - (MISSED_HEARTBEATS if bundles and bundles[-1].recording_since else STALE):
-        record.gaps.append(Gap(places.NODE, SILENT, heard, now, "this node has sent none lately", blinds=True))
+        record.gaps.append(Gap(places.NODE, NO_EVIDENCE, heard, now, "this node has sent none lately", blinds=True))
     elif not any(part.kind == "gpu" for part in record.parts.values()):
-        record.gaps.append(Gap(places.NODE, "GPUs", heard, heard, "it shows none from NVIDIA", blinds=True))
+        record.gaps.append(Gap(places.NODE, NO_GPUS, heard, heard, "it shows none from NVIDIA", blinds=True))
     return record
 
 

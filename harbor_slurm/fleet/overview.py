@@ -8,10 +8,10 @@ from typing import get_args
 
 from harbor_slurm.diagnosis.examined import Examined
 from harbor_slurm.diagnosis.health import NodeHealth, State
-from harbor_slurm.evidence.case import Case
+from harbor_slurm.evidence.case import NO_EVIDENCE, Case
 from harbor_slurm.fleet import health
 from harbor_slurm.fleet.judge import Judge
-from harbor_slurm.fleet.node_case import MISSED_HEARTBEATS, SILENT, STALE
+from harbor_slurm.fleet.node_case import MISSED_HEARTBEATS, STALE
 from harbor_slurm.store.node_states import Judged, NodeStates
 from harbor_slurm.store.store import Store
 
@@ -53,7 +53,7 @@ def _judged(node: NodeHealth, patience: float) -> Judged:
 
 
 def _patience(case: Case, node: NodeHealth) -> float:
-    if any(gap.name == SILENT for gap in node.gaps):
+    if any(gap.name == NO_EVIDENCE for gap in node.gaps):
         return 0
     return MISSED_HEARTBEATS if node.node in case.followed else STALE
 

@@ -17,7 +17,7 @@ MAX_IDS = 1000
 MAX_ROWS = 200_000
 REFRESH_TIMEOUT, LOOKUP_TIMEOUT = 4, 20
 REQUEUE_WINDOW = 600  # slurmctld forgets a job minutes after its end, and then it cannot be requeued
-_ID = re.compile(r"([0-9]{1,10})([_+][0-9]{1,10})?(?:\.([0-9]{1,10}|batch|extern|interactive))?")
+JOB_ID = re.compile(r"([0-9]{1,10})([_+][0-9]{1,10})?(?:\.([0-9]{1,10}|batch|extern|interactive))?")
 
 
 @dataclass
@@ -53,7 +53,7 @@ class Selection:
             raise BadInput(f"ask for at most {MAX_IDS:,} job ids at a time")
         parsed = {}
         for text in self.query.ids:
-            if not (match := _ID.fullmatch(text)) or not 0 < int(match[1]) < 2**32:
+            if not (match := JOB_ID.fullmatch(text)) or not 0 < int(match[1]) < 2**32:
                 raise BadInput(f"{text!r} is not a job id, such as 4471, 4471.2, 4471_7 or 4471+1")
             parsed[text] = (int(match[1]), match[2] or "", match[3])
         self._refresh(sorted({number for number, _, _ in parsed.values()}))

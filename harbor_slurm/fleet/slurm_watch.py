@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from harbor_slurm.diagnosis.incident import HARBOR
-from harbor_slurm.fleet import drains, lifecycle
+from harbor_slurm.fleet import lifecycle
 from harbor_slurm.slurm.control import BURN_IN, Reservation
 from harbor_slurm.slurm.interface import NodeState
 from harbor_slurm.store.store import Store
@@ -20,7 +20,7 @@ def notice(store: Store, look: Look, clock: Callable[[], float], probation: int)
     if changed:  # the two lists are not of one moment, and a burn-in changes both
         nodes, reservations = look()
     with store.db.writing():
-        for name in (changed & _changed(store, nodes, reservations)) - drains.touched_since(store, began, clock()):
+        for name in (changed & _changed(store, nodes, reservations)) - store.intents.touched_since(began, clock()):
             node = nodes[name]
             if node.drained:
                 at = max(

@@ -1,7 +1,5 @@
 """Asking nodes for a fresh snapshot. They open no port, so the wish waits for a heartbeat."""
 
-from collections.abc import Sequence
-
 from harbor_slurm.evidence.bundle import Bundle
 from harbor_slurm.evidence.orders import RELEASED, Orders
 from harbor_slurm.fleet.node_case import MISSED_HEARTBEATS
@@ -10,10 +8,6 @@ from harbor_slurm.store.store import Store
 
 WISH_LASTS = 600
 ATTENTIVE_FOR = 120  # after a wish, as another is likely
-
-
-def wish(store: Store, nodes: Sequence[str], now: float) -> None:
-    store.db.change_many("update nodes set wanted = ? where node = ?", [(now, node) for node in nodes])
 
 
 def by_its_clock(store: Store, node: str, time: float) -> float:
@@ -37,8 +31,7 @@ def _is_a_snapshot(bundle: Bundle, since: float) -> bool:
 
 
 def has_a_recorder(store: Store, node: str, now: float) -> bool:
-    row = store.db.one("select beat_at - clock_offset from nodes where node = ?", node)
-    return bool(row and row[0] and now - row[0] < MISSED_HEARTBEATS)
+    return now - store.heartbeats.last_at(node) < MISSED_HEARTBEATS
 
 
 def may_hold_gpus(store: Store, node: str, now: float) -> bool:
@@ -49,12 +42,11 @@ def may_hold_gpus(store: Store, node: str, now: float) -> bool:
 
 
 def orders_for(store: Store, node: str, ended: list[int], now: float) -> Orders:
-    row = store.db.one("select wanted from nodes where node = ?", node)
-    waited = now - row[0] if row else float("inf")
+    waited = now - (wished := store.heartbeats.wished_at(node))
     hands_off = max((until - now for since, until in store.maintenance.times_of(node) if since <= now), default=0)
     return Orders(
         ended=ended,
-        snapshot=waited < WISH_LASTS and not has_answered(store, node, row[0]),
+        snapshot=waited < WISH_LASTS and not has_answered(store, node, wished),
         attentive=waited < ATTENTIVE_FOR or store.incidents.has_live(node),
         hands_off=max(hands_off, 0),
     )

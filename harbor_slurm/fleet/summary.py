@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 from harbor_slurm.diagnosis.result import Finding, iso
 from harbor_slurm.diagnosis.summary import SilentNode, Summary
+from harbor_slurm.evidence.case import NO_EVIDENCE
 from harbor_slurm.fleet import demand, losses
 from harbor_slurm.fleet.health import AT_ONCE, health
 from harbor_slurm.fleet.incident_views import view, watch_list
 from harbor_slurm.fleet.judge import Judge
-from harbor_slurm.fleet.node_case import SILENT
 from harbor_slurm.fleet.offenders import USUAL_PERIOD, offenders
 from harbor_slurm.fleet.overview import known_to_be_healthy
 from harbor_slurm.slurm.demand import Booking, Request
@@ -44,9 +44,8 @@ def summarise(store: Store, judge: Judge, slurm: FromSlurm, since: int, until: i
     older = {one.incident.id for one in store.incidents.live()} - waiting - new - verified
 
     gaps = slurm.gaps + ([f"GPU jobs that are not diagnosed yet, so not counted: {unjudged:,}"] if unjudged else [])
-    cluster = store.db.one("select cluster from attempts order by key desc limit 1")
     summary = Summary(
-        cluster=cluster[0] or None if cluster else None,
+        cluster=store.attempts.cluster(),
         since=iso(since),
         until=iso(until),
         nodes=len(nodes),
@@ -74,6 +73,6 @@ def _look_at(store: Store, judge: Judge, nodes: Sequence[str]) -> tuple[list[Fin
     for first in range(0, len(nodes), AT_ONCE):  # a whole fleet's devices would take much memory
         for node in health(store, judge, nodes[first : first + AT_ONCE]):
             warnings |= {(one.signature, one.part): one for one in node.findings if one.effect == "warns"}
-            if node.heard and not node.maintenance_until and any(gap.name == SILENT for gap in node.gaps):
+            if node.heard and not node.maintenance_until and any(gap.name == NO_EVIDENCE for gap in node.gaps):
                 silent.append(SilentNode(node.node, node.heard, node.node in drained))
     return list(warnings.values()), sorted(silent, key=lambda one: one.heard, reverse=True)

@@ -51,7 +51,7 @@ def recent(store: Store, node: str, now: float) -> NodeRecord:
     now += store.evidence.clock_offset(node)
     bundles = store.evidence.latest(node, now - STALE, now + STALE, STALE)
     record = NodeRecord(node, bundles)
-    (ended,) = store.db.one("select max(time) from marks where node = ? and hook = 'epilog'", node)
+    ended = store.evidence.last_mark(node, "epilog")
     then: list[Bundle] = store.evidence.bundles(node, ended - 60, ended) if bundles and ended else []
     under_a_job = NodeRecord(node, then)
     record.parts |= {place: part for place, part in under_a_job.parts.items() if part.kind == "allocation"}
@@ -74,7 +74,7 @@ def add_own(supply: FleetSupply, store: Store, settings: Settings, records: Sequ
             if trouble:
                 supply.lacking[source, trouble].add(node)
         _add_events(supply, record)
-        if not store.db.one("select 1 from marks where node = ?", node):
+        if not (store.evidence.last_mark(node, "prolog") or store.evidence.last_mark(node, "epilog")):
             supply.lacking["hooks", "no job has run there under them yet"].add(node)
         else:
             supply.add("hooks", node, ANY_PART, *_OF_THE_HOOKS)

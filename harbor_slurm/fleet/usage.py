@@ -34,7 +34,7 @@ def used(record: NodeRecord, gpus: list[str], spans_nodes: bool, alone: bool) ->
     for place in (place for place, part in record.parts.items() if part.kind in _STORAGE):
         relations[place] = "uses" if alone and (moved[place] >= CARRIED or read[place] >= READS) else "may_use"
     ports = [part for part in record.parts.values() if part.kind == "nic"]
-    fabric = [port for port in ports if _is_fabric(port)]
+    fabric = [port for port in ports if is_fabric(port)]
     # A live port is never quite silent, so where none moved at all, the counters tell nothing.
     counted = any(moved[port.id] for port in fabric)
     carriers = [port.id for port in fabric if (moved[port.id] >= CARRIED if counted else port.id not in began_down)]
@@ -49,7 +49,7 @@ def used(record: NodeRecord, gpus: list[str], spans_nodes: bool, alone: bool) ->
 
 def fabric_rate(case: Case) -> float | None:
     """Bytes a second that the job's nodes sent by RDMA. None unless it spans nodes, each with a live, counted port."""
-    ports = {part.id: part.node for part in case.parts if part.kind == "nic" and _is_fabric(part)}
+    ports = {part.id: part.node for part in case.parts if part.kind == "nic" and is_fabric(part)}
     live = {one.part for one in case.series if one.name == "ib.up" and all(value for _, value in one.points)}
     rates = {
         one.part: _moved(one) / (one.points[-1][0] - one.points[0][0])
@@ -64,7 +64,7 @@ def _moved(series: Series) -> float:
     return sum(max(after[1] - before[1], 0) for before, after in pairwise(series.points))
 
 
-def _is_fabric(port: Part) -> bool:
+def is_fabric(port: Part) -> bool:
     return port.attrs.get("layer") not in (None, "Ethernet")
 
 

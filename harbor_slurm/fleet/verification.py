@@ -78,8 +78,8 @@ class Trial:
             if one.problem
         ]
         names = {part.id: part.device or part.id for part in self.examined.case.parts}
-        for gap in self.examined.case.gaps:
-            if gap.blinds and gap.name != "GPUs" and gap.part.partition("/")[0] == node:
+        for blind, gap in self.examined.case.blind_spots():
+            if blind == node:
                 found.append(("unproven", f"{names.get(gap.part, node)}: {gap.reason}"))
         return found
 

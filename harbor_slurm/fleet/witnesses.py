@@ -45,5 +45,5 @@ def add_witnesses(
             case.expected += expectations.of(record, until)
             case.clock_offsets[node] = offset
             case.witnesses.append(node)
-    case.parts = list({part.id: part for part in case.parts}.values())
+    case.name_each_part_once()
     return bool(case.witnesses)

@@ -51,7 +51,7 @@ def _follow_slurm(service: Service) -> None:
 
 def _leave_orders(service: Service) -> None:
     """Where the recorder looks for the reply to its heartbeat."""
-    for (node,) in service.store.db.rows("select node from nodes where beat_at order by beat_at desc limit 1"):
+    for node in service.store.heartbeats.recorders()[:1]:
         with suppress(OSError):
             orders = orders_for(service.store, node, [], time.time())
             state.write_atomically(state.NodeDir(service.settings.state_dir).orders, msgspec.json.encode(orders))

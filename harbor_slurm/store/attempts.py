@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from harbor_slurm.diagnosis.result import Diagnosis
 from harbor_slurm.evidence.attempt import Attempt
 from harbor_slurm.evidence.outcome import Outcome
 from harbor_slurm.store.database import Database
@@ -14,12 +15,14 @@ LOOK_BACK = 1000  # of a user's jobs, for earlier runs
 OPEN = 2**40  # stands for the end of an attempt that has none yet
 FOR_NOW = "for now"  # in `judged_by`: to be judged again whenever it is asked for, and once more when all has come
 UNASKED = "unasked"  # in `judged_by`: history, to be judged only if it is asked for
-PAGE = 5000
+PAGE = 1000
 _HOLDS = "instr(diagnosis, cast('{}' as blob))".format
 # The first two are worded as their indexes are, or SQLite would not use those.
 FAULTY, IN_TROUBLE = _HOLDS('"hardware":"faulty"'), "not " + _HOLDS('"verdict":"clean"')
 ON_THE_MACHINE = " or ".join([FAULTY, *map(_HOLDS, ('"hardware":"suspect"', '"slowdown":{', '"hang":{'))])
+_NEXT_PAGE = f"(finish, key) > (?, ?) and finish <= min(?, {OPEN - 1}) and start order by finish, key limit ?"
 _COLUMNS = "key, revision, judged_by, record, diagnosis"
+_diagnoses = msgspec.json.Decoder(Diagnosis)
 _decoder, _outcomes = msgspec.json.Decoder(Attempt), msgspec.json.Decoder(Outcome)
 
 
@@ -29,6 +32,9 @@ class Stored(NamedTuple):
     judged_by: str  # which signatures and settings gave the diagnosis; empty once new evidence has come
     attempt: Attempt
     diagnosis: bytes | None
+
+    def told(self) -> Diagnosis | None:
+        return _diagnoses.decode(self.diagnosis) if self.diagnosis else None
 
 
 class Attempts:
@@ -50,7 +56,7 @@ class Attempts:
 
     def _put(self, attempt: Attempt, judged_by: str = "") -> None:
         record, start = msgspec.json.encode(attempt), attempt.start or 0
-        finish = (attempt.end or attempt.start or attempt.submit) if attempt.finished else OPEN
+        finish = _finish(attempt)
         same_id = "select key, start, submit, finish, record from attempts where raw_id = ? and cluster = ?"
         key = None
         for old_key, old_start, submit, old_finish, old_record in self._db.rows(
@@ -78,6 +84,10 @@ class Attempts:
         self._db.change_many("delete from attempt_nodes where attempt = ?", [(key,) for key in keys])
         self._db.change_many("delete from attempts where key = ?", [(key,) for key in keys])
 
+    def latest(self, where: str, values: Sequence[object], uid: int | None, limit: int) -> list[Stored]:
+        whose = "" if uid is None else f"and uid = {uid:d}"
+        return self._select(f"{where} {whose} order by finish desc limit ?", *values, limit)
+
     def _select(self, where: str, *values: object) -> list[Stored]:
         rows = self._db.rows(f"select {_COLUMNS} from attempts where {where}", *values)
         return [Stored(key, revision, by, _decoder.decode(record), found) for key, revision, by, record, found in rows]
@@ -94,12 +104,36 @@ class Attempts:
 
     def outcomes(self, since: float, until: float) -> Iterator[Outcome]:
         """Of what ran and ended in the period, in the order of their ends, a page in memory at a time."""
-        sql = """select finish, key, record from attempts where (finish, key) > (?, ?) and finish <= ? and start
-            order by finish, key limit ?"""
         after = (since, -1)
-        while rows := self._db.rows(sql, *after, min(until, OPEN - 1), PAGE):
+        while rows := self._db.rows(
+            f"select finish, key, record from attempts where {_NEXT_PAGE}", *after, until, PAGE
+        ):
             after = rows[-1][:2]
             yield from (one for row in rows if (one := _outcomes.decode(row[2])).end and one.nodes)
+
+    def page(self, after: tuple[int, int], until: int) -> tuple[list[Stored], tuple[int, int] | None]:
+        """Likewise, whole. Start with `(since, 0)`; the last page has no next place."""
+        found = self._select(_NEXT_PAGE, *after, until, PAGE)
+        return found, (_finish(found[-1].attempt), found[-1].key) if len(found) == PAGE else None
+
+    def before(self, attempt: Attempt, ended_since: int) -> list[Stored]:
+        """The same job's last diagnosed attempt before this one, if it had one."""
+        where = """raw_id = ? and uid = ? and start and start < ? and finish >= ? and diagnosis is not null
+            order by start desc limit 1"""
+        return self._select(where, attempt.raw_id, attempt.uid, attempt.start, ended_since)
+
+    def last_on_each_node(self, since: float, until: float, among: int) -> dict[str, int]:
+        """The raw ids, of so many of the latest."""
+        sql = """select node, raw_id, max(a.finish) from attempt_nodes join (select key, raw_id, finish from attempts
+            where finish between ? and ? order by finish desc limit ?) a on attempt = key group by node"""
+        return {node: job for node, job, _ in self._db.rows(sql, since, until, among)}
+
+    def cluster(self) -> str | None:
+        row = self._db.one("select cluster from attempts order by key desc limit 1")
+        return row[0] or None if row else None
+
+    def judged_between(self, first: str, last: str, limit: int) -> list[Stored]:
+        return self._select("judged_by between ? and ? order by judged_by limit ?", first, last, limit)
 
     def on_node(self, node: str, since: float) -> list[Stored]:
         where = "key in (select attempt from attempt_nodes where node = ? and finish >= ?) order by start"
@@ -173,3 +207,7 @@ class Attempts:
 
     def _reopen(self, where: str, *values: object) -> None:
         self._db.change(f"update attempts set judged_by = '', revision = revision + 1 where {where}", *values)
+
+
+def _finish(attempt: Attempt) -> int:
+    return (attempt.end or attempt.start or attempt.submit) if attempt.finished else OPEN

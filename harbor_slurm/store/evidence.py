@@ -52,6 +52,9 @@ class NodeEvidence:
         rows = self._db.rows("select boot, mark from marks where node = ? and job = ? order by time", node, job)
         return [(boot, _marks.decode(mark)) for boot, mark in rows]
 
+    def last_mark(self, node: str, hook: str) -> float:
+        return float(self._db.one("select max(time) from marks where node = ? and hook = ?", node, hook)[0] or 0)
+
     def outputs(self, job: int) -> list[tuple[str, JobOutput]]:
         """With the node that read each."""
         bundles = self._bundles.by_key(key for (key,) in self._db.rows("select bundle from outputs where job = ?", job))

@@ -5,7 +5,7 @@ down only when it tells something new or the node falls silent.
 """
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -88,6 +88,23 @@ class Heartbeats:
     def clock_offset(self, node: str) -> float:
         row = self._db.one("select clock_offset from nodes where node = ?", node)
         return float(row[0] or 0) if row else 0
+
+    def recorders(self) -> list[str]:
+        """The nodes that have sent a heartbeat, the latest first."""
+        return [node for (node,) in self._db.rows("select node from nodes where beat_at order by beat_at desc")]
+
+    def last_at(self, node: str) -> float:
+        """By the server's clock."""
+        row = self._db.one("select beat_at - clock_offset from nodes where node = ?", node)
+        return float(row[0] or 0) if row else 0
+
+    def wish(self, nodes: Sequence[str], now: float) -> None:
+        """For a snapshot, which the reply to a heartbeat asks for."""
+        self._db.change_many("update nodes set wanted = ? where node = ?", [(now, node) for node in nodes])
+
+    def wished_at(self, node: str) -> float:
+        row = self._db.one("select wanted from nodes where node = ?", node)
+        return float(row[0]) if row else 0
 
     def written(self, node: str) -> bytes | None:
         row = self._db.one("select data from heartbeats where node = ?", node)

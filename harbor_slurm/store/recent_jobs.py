@@ -1,10 +1,8 @@
 """The latest attempts with the verdicts that they have, for lists. Nothing is judged for it."""
 
-import msgspec
-
 from harbor_slurm.diagnosis.result import Diagnosis
 from harbor_slurm.evidence.attempt import Attempt
-from harbor_slurm.store.attempts import IN_TROUBLE, LOOK_BACK
+from harbor_slurm.store.attempts import IN_TROUBLE, LOOK_BACK, Attempts
 from harbor_slurm.store.database import Database
 
 Listed = tuple[Attempt, Diagnosis | None]
@@ -21,9 +19,4 @@ def in_trouble(db: Database, since: float, uid: int | None, limit: int) -> list[
 
 
 def _latest(db: Database, where: str, values: list[object], uid: int | None, limit: int) -> list[Listed]:
-    whose = "" if uid is None else f"and uid = {uid:d}"
-    sql = f"select record, diagnosis from attempts where {where} {whose} order by finish desc limit ?"
-    return [
-        (msgspec.json.decode(record, type=Attempt), msgspec.json.decode(found, type=Diagnosis) if found else None)
-        for record, found in db.rows(sql, *values, limit)
-    ]
+    return [(one.attempt, one.told()) for one in Attempts(db).latest(where, values, uid, limit)]

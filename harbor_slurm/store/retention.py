@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import msgspec
 
+from harbor_slurm.evidence.attempt import Attempt
 from harbor_slurm.store.attempts import IN_TROUBLE, ON_THE_MACHINE, OPEN, Attempts
 from harbor_slurm.store.bundles import Bundles, telling
 from harbor_slurm.store.database import Database
@@ -22,6 +23,13 @@ ROOM = 0.95  # of the cap, so that the next upload does not fill it again
 class Retention:
     def __init__(self, db: Database, bundles: Bundles, attempts: Attempts, incidents: Incidents) -> None:
         self._db, self._bundles, self._attempts, self._incidents = db, bundles, attempts, incidents
+
+    def evidence_since(self) -> float:
+        return self._db.fact("evidence_since") or 0
+
+    def has_dropped(self, attempt: Attempt) -> bool:
+        """Its evidence."""
+        return attempt.finished and (attempt.end or 0) < self.evidence_since()
 
     def prune(self, now: float, evidence_days: float, job_days: float) -> None:
         """Evidence goes first. An attempt keeps the diagnosis that it had by then."""
@@ -102,7 +110,7 @@ class Retention:
 
     def _drop_evidence(self, horizon: float, spared: list[str] | None = None, sparing_events: bool = False) -> None:
         db, names = self._db, msgspec.json.encode(spared or []).decode()
-        db.set_fact("evidence_since", max(horizon, db.fact("evidence_since") or 0))
+        db.set_fact("evidence_since", max(horizon, self.evidence_since()))
         for table, time in (("bundles", "last"), ("marks", "time"), ("outputs", "time"), ("progress", "last")):
             # A job that began before the horizon and is still running needs its first readings.
             running = (

@@ -11,6 +11,7 @@ from harbor_slurm.store.evidence import NodeEvidence
 from harbor_slurm.store.heartbeats import Heartbeats
 from harbor_slurm.store.incidents import Incidents
 from harbor_slurm.store.intake import Intake
+from harbor_slurm.store.intents import Intents
 from harbor_slurm.store.layout import Layout
 from harbor_slurm.store.maintenance import Windows
 from harbor_slurm.store.retention import Retention
@@ -28,6 +29,7 @@ class Store:
         self.attempts, self.runs = Attempts(db), Runs(db)
         self.baselines, self.trends, self.layout = Baselines(db), Trends(db), Layout(db)
         self.incidents, self.audit, self.maintenance = Incidents(db), Audit(db), Windows(db)
+        self.intents = Intents(db)
         self.bundles, self.heartbeats = Bundles(db), Heartbeats(db)
         self.evidence = NodeEvidence(db, self.bundles, self.heartbeats)
         self.intake = Intake(

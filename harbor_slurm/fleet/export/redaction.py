@@ -36,7 +36,17 @@ _MACHINES_WORDS = {
 }
 _NOBODY = ("", "a signal", "root, or by Slurm itself")
 _PYTHONS_ERRORS = frozenset(name for name in vars(builtins) if name.endswith(("Error", "Exception")))
-_GAPS_IN_HARBORS_WORDS = ("evidence", "hooks", "history", "allocation", "readings", "accounting", "speed", "GPUs")
+_GAPS_IN_HARBORS_WORDS = (
+    "evidence",
+    "hooks",
+    "history",
+    "allocation",
+    "readings",
+    "accounting",
+    "speed",
+    "GPUs",
+    "detail",
+)
 
 
 def only(record: S, kept: str, **changed: object) -> S:

@@ -116,7 +116,7 @@ class Subjects:
             notes.append(f"{gone} of its {len(told)} runs are left out, as their evidence is past its retention")
 
     def _attempt(self, chosen: Chosen, attempt: Attempt) -> Judged | None:
-        if attempt.finished and (attempt.end or 0) < (self.store.db.fact("evidence_since") or 0):
+        if self.store.retention.has_dropped(attempt):
             kept = None if chosen.step else self.store.incidents.kept_case_of(attempt)
             return Judged(f"job {attempt.id}", kept, diagnose(kept, self.judge.signatures)) if kept else None
         case = self.judge.case_of(attempt, chosen.step_of(attempt))

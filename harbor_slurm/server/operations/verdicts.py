@@ -4,7 +4,7 @@ import msgspec
 
 from harbor_slurm.diagnosis.result import Diagnosis
 from harbor_slurm.errors import BadInput, Refused
-from harbor_slurm.fleet import ended
+from harbor_slurm.evidence.case import NO_EVIDENCE
 from harbor_slurm.fleet.access import Caller
 from harbor_slurm.fleet.selection import Selection
 from harbor_slurm.reporting import verdicts
@@ -16,7 +16,6 @@ from harbor_slurm.transport.requests import JobQuery
 from harbor_slurm.transport.verdicts import MailQuery, Verdict, Verdicts, VerdictsQuery
 
 JUST_NOW = 120
-_decoder = msgspec.json.Decoder(Diagnosis)
 
 
 def report(service: Service, caller: Caller, body: bytes) -> Verdicts | str | None:
@@ -27,18 +26,17 @@ def report(service: Service, caller: Caller, body: bytes) -> Verdicts | str | No
 
 def _page(service: Service, query: VerdictsQuery) -> Verdicts:
     service.catch_up()
-    found, after = ended.page(service.store, query.after, int(service.clock()))
-    return Verdicts([_verdict(service.store, one) for one in found if one.diagnosis and one.judged_by], after)
+    found, after = service.store.attempts.page(query.after, int(service.clock()))
+    return Verdicts(
+        [_verdict(service.store, one, told) for one in found if one.judged_by and (told := one.told())], after
+    )
 
 
-def _verdict(store: Store, stored: Stored) -> Verdict:
+def _verdict(store: Store, stored: Stored, told: Diagnosis) -> Verdict:
     """Slurm lets only a job's last attempt be changed, so that one also tells of the fault that requeued it."""
-    attempt, line = stored.attempt, verdicts.line(_decoder.decode(stored.diagnosis or b""))
-    sql = """select diagnosis from attempts where raw_id = ? and uid = ? and start and start < ? and finish >= ?
-        and diagnosis is not null order by start desc limit 1"""
-    if row := store.db.one(sql, attempt.raw_id, attempt.uid, attempt.start, attempt.submit - JUST_NOW):
-        earlier = _decoder.decode(row[0])
-        line += f"; before its requeue: {verdicts.line(earlier)}" if earlier.verdict != "clean" else ""
+    attempt, line = stored.attempt, verdicts.line(told)
+    for earlier in (one.told() for one in store.attempts.before(attempt, attempt.submit - JUST_NOW)):
+        line += f"; before its requeue: {verdicts.line(earlier)}" if earlier and earlier.verdict != "clean" else ""
     return Verdict(attempt.id, stored.revision, attempt.raw_id, attempt.start or 0, line)
 
 
@@ -66,5 +64,6 @@ def _mail_body(service: Service, query: MailQuery) -> str | None:
 
 def _awaits_evidence(diagnosis: Diagnosis) -> bool:
     return any(
-        gap.name in ("accounting", "evidence", "hooks") or gap.reason == "no node has read it" for gap in diagnosis.gaps
+        gap.name in ("accounting", NO_EVIDENCE, "hooks") or gap.reason == "no node has read it"
+        for gap in diagnosis.gaps
     )

@@ -17,7 +17,7 @@ def await_snapshots(service: Service, caller: Caller, body: bytes) -> dict[str, 
     caller.must_be_admin("drain or verify a node")
     store, wish, now = service.store, parse(body, SnapshotWish), service.clock()
     if wish.asked is None:
-        snapshots.wish(store, wish.nodes, now)
+        store.heartbeats.wish(wish.nodes, now)
     asked = wish.asked or now
     waiting = [node for node in wish.nodes if not snapshots.has_answered(store, node, asked)]
     return {

@@ -12,6 +12,7 @@ from harbor_slurm.errors import BadInput
 from harbor_slurm.fleet import overview
 from harbor_slurm.fleet.incident_views import nodes_to_avoid, view
 from harbor_slurm.fleet.overview import STATES, Glance
+from harbor_slurm.fleet.selection import JOB_ID
 from harbor_slurm.reporting.text import natural
 from harbor_slurm.server.panel.visit import Page, Visit
 from harbor_slurm.store import recent_jobs
@@ -23,21 +24,20 @@ BLOCK = 100
 LONGEST_QUERY = 2000
 SHORTEST_LABEL = 6  # of a serial number or a UUID; less would match by chance
 JOBS, JOBS_WITHIN = 12, 86_400
-_JOB = r"[0-9]{1,10}(?:[_+][0-9]{1,10})?(?:\.(?:[0-9]{1,10}|batch|extern|interactive))?"
 
 
 def show(visit: Visit) -> Page | str:
     store, query = visit.service.store, visit.arguments.get("q", "").strip()
     if len(query) > LONGEST_QUERY:
         raise BadInput(f"a search has at most {LONGEST_QUERY:,} characters")
-    if named := re.fullmatch(rf"(job|incident)\s+({_JOB})", query, re.I):
+    if named := re.fullmatch(rf"(job|incident)\s+({JOB_ID.pattern})", query, re.I):
         return f"/{named[1].lower()}/{quote(named[2])}"
     if query and NodeStates(store.db).knows(query):
         return f"/node/{quote(query, safe='')}"
     nodes = sorted(overview.fleet(store, visit.now), key=lambda one: natural(one.node))
     if query:
         found = _search(visit, nodes, query)
-        job = query if re.fullmatch(_JOB, query) else None
+        job = query if JOB_ID.fullmatch(query) else None
         incident = job and job.isdigit() and store.incidents.get(int(job)) and job
         if job and not (found or incident):
             return f"/job/{quote(job)}"

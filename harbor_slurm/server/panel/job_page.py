@@ -78,7 +78,7 @@ def _proof(visit: Visit, chosen: Chosen, attempt: Attempt, found: Diagnosis) -> 
 def _case(visit: Visit, chosen: Chosen, attempt: Attempt, named: list[str | None]) -> Case | None:
     """Of the nodes that the verdict names, and enough others to compare them with."""
     store = visit.service.store
-    if attempt.finished and (attempt.end or 0) < (store.db.fact("evidence_since") or 0):
+    if store.retention.has_dropped(attempt):
         return None if chosen.step else store.incidents.kept_case_of(attempt)
 
     def few(nodes: list[str]) -> list[str]:
