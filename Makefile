@@ -14,7 +14,7 @@ test: lab .venv/.dev
 
 faults: lab .venv/.dev
 	HARBOR_FAULT_SEED=$(or $(SEED),$$(date +%s)) HARBOR_FAULT_ROUNDS=$(or $(ROUNDS),40) \
-		$(BIN)/pytest -qs tests/slurm/test_faults.py
+		$(BIN)/pytest -qs --tb=short tests/slurm/test_faults.py
 
 lint: lab .venv/.dev
 	$(BIN)/ruff check .

@@ -69,6 +69,15 @@ def test_stays_pair_by_order_whatever_the_clock_says(ahead):
     assert [stays.stay_of(one, attempts, paired[1:], ahead) for one in attempts] == [None, *paired[1:]]
 
 
+@pytest.mark.parametrize(
+    ("prolog", "epilog", "by_heartbeats", "offset"),
+    [(160.5, 161, 0, 160.5), (-90, -89, 0, -90), (1, 0.5, 200, 0), (201, 202, 200, 200), (30, 1, 0, 0), (1, 60, 0, 0)],
+)
+def test_hooks_that_are_off_alike_tell_the_clock_of_their_time(prolog, epilog, by_heartbeats, offset):
+    (stay,) = stays.pair([("a", Mark(1, "prolog", 1000 + prolog, 0)), ("a", Mark(1, "epilog", 1090 + epilog, 0))])
+    assert stays.clock_offset_in(stay, attempt(1000, 1090), by_heartbeats) == offset
+
+
 def test_late_evidence_revises_a_stored_diagnosis(fleet):
     run = fleet.start(1, ["n1"])
     fleet.run(60)

@@ -262,11 +262,24 @@ runpy.run_module("harbor_slurm.cli.resident", run_name="__main__")"""
     assert subprocess.run([sys.executable, "-c", program], env=node.environment, timeout=60).returncode == 0
 
 
-def test_a_clock_that_is_set_back_gives_no_job_anothers_fault(node, recording):
-    set_clock(clock := node.folder / "clock", 0)
-    preload = {"LD_PRELOAD": str(compile_preload(node.folder)), "LAB_CLOCK": str(clock)}
+@pytest.fixture
+def clock(node):
+    set_clock(node.folder / "clock", 0)
+    preload = {"LD_PRELOAD": str(compile_preload(node.folder)), "LAB_CLOCK": str(node.folder / "clock")}
     node.loader |= preload
     node.environment |= preload
+    return node.folder / "clock"
+
+
+def test_a_fault_by_a_clock_that_is_minutes_ahead_is_still_the_jobs(node, clock):
+    set_clock(clock, 160)
+    node.start_recorder(**FAST)
+    node.begin()
+    node.machine.xid(2, 119, "Timeout after 6s of waiting for RPC response from GPU2 GSP!")
+    assert outline(node.finish()) == "FAILED asserted faulty xid-fatal n1 gpu2"
+
+
+def test_a_clock_that_is_set_back_gives_no_job_anothers_fault(node, clock, recording):
     recording().begin(1)
     node.machine.xid(2, 119, "Timeout after 6s of waiting for RPC response from GPU2 GSP!")
     assert outline(node.finish(job=1)) == "FAILED asserted faulty xid-fatal n1 gpu2"

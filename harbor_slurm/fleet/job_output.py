@@ -16,11 +16,15 @@ SLACK, LATEST = 15, 900
 def add_output(store: Store, case: Case, attempt: Attempt) -> None:
     start, end = attempt.start or 0, attempt.end or 0
     later = [one.end for one in store.attempts.with_raw_id(attempt.raw_id) if one.end and one.end > end]
+
+    def offset(node: str) -> float:
+        return case.clock_offsets[node] if node in case.clock_offsets else store.evidence.clock_offset(node)
+
     readings = [
         (not read.output.digests, abs(at - end), node, read)
         for node, read in store.evidence.outputs(attempt.raw_id)
         if node in attempt.nodes
-        and max(start, end - SLACK) <= (at := read.time - store.evidence.clock_offset(node)) <= end + LATEST
+        and max(start, end - SLACK) <= (at := read.time - offset(node)) <= end + LATEST
         and all(abs(at - end) <= abs(at - other) for other in later)
     ]
     if not readings:

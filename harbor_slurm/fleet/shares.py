@@ -34,6 +34,7 @@ def shares_of(store: Store, attempt: Attempt, step: Step | None, failed: bool, n
         offset = store.evidence.clock_offset(node)
         here = [one for one, nodes in namesakes if one.start and (one is attempt or node in nodes)]
         stay = stays.stay_of(attempt, here, stays.pair(store.evidence.marks(node, attempt.raw_id)), offset)
+        offset = stays.clock_offset_in(stay, attempt, offset)
         window = _window(step or attempt, stay, offset, failed, now)
         since, until = window.reach()
         still_to_come = not step and not window.running and not (stay and stay.epilog)

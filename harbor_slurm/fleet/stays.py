@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 from harbor_slurm.evidence.attempt import Attempt
 from harbor_slurm.evidence.bundle import Mark
+from harbor_slurm.store.heartbeats import CLOCK_TOLERANCE
 
 FURTHEST = 600  # MUNGE stops working long before clocks differ by this much
+ALIKE = 5  # seconds; Slurm counts whole ones, and a hook starts a little late
 
 
 @dataclass
@@ -54,3 +56,13 @@ def stay_of(attempt: Attempt, namesakes: list[Attempt], stays: list[Stay], clock
         and max(namesakes, key=lambda other: overlap(stay, other)).start == attempt.start
     ]
     return max(ours, key=lambda stay: overlap(stay, attempt), default=None)
+
+
+def clock_offset_in(stay: Stay | None, attempt: Attempt, by_heartbeats: float) -> float:
+    """Heartbeats tell of the clock as it is now, and only with a recorder. Hooks that are off alike tell of then."""
+    if not (stay and stay.prolog and stay.epilog and attempt.start and attempt.end and attempt.finished):
+        return by_heartbeats
+    least, most = sorted((stay.prolog.called - attempt.start, stay.epilog.called - attempt.end))
+    if most - least > ALIKE or abs(least - by_heartbeats) < CLOCK_TOLERANCE:
+        return by_heartbeats
+    return least if abs(least) >= CLOCK_TOLERANCE else 0
