@@ -16,12 +16,13 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+from harbor_slurm import config
 from harbor_slurm.errors import HarborError
 from harbor_slurm.evidence.bundle import HEADER
 from harbor_slurm.transport import munge, signing
 
 FOLDER = Path(sys.argv[1])
-SERVER = ("head", 8743)
+SERVER, SERVER_UID = ("head", 8743), config.uid_of(config.load(), "server_user")
 FIRST_RELEASE = {"node", "boot", "made", "monotonic", "recording_since", "parts", "links", "tables", "events"}
 FIRST_RELEASE |= {"gaps", "marks", "jobs", "outputs"}
 BUSY = 503, b'{"error": "the server is busy", "status": 3}'
@@ -33,7 +34,7 @@ def mischief():
 
 
 def forward(path, body, credential=None):
-    credential = credential or munge.encode(signing.payload("POST", path, body), 0)
+    credential = credential or munge.encode(signing.payload("POST", path, body), SERVER_UID)
     connection = http.client.HTTPConnection(*SERVER, timeout=60)
     try:
         connection.request("POST", path, body, {signing.HEADER: credential})
@@ -109,8 +110,9 @@ def deliver_the_late():
     """Last first, and each twice."""
     while True:
         with suppress(OSError, http.client.HTTPException, HarborError):
-            while held and mischief() != "late" and all(forward("/v1/bundle", held[-1])[0] != 503 for _ in range(2)):
-                held.pop()
+            for body in held[::-1] if mischief() != "late" else ():
+                if all(forward("/v1/bundle", body)[0] in (200, 400) for _ in range(2)):
+                    held.remove(body)
         (FOLDER / "holding").touch() if held else (FOLDER / "holding").unlink(missing_ok=True)
         time.sleep(0.2)
 
