@@ -3,7 +3,7 @@ BIN := .venv/bin
 SHELL_SCRIPTS := .ci/run prolog/*.sh epilog/*.sh healthcheck/*.sh tests/lab/host.sh tests/lab/set-up
 SHELL_SCRIPTS += packaging/install packaging/debian/p* tests/lab/throwaway-root.sh tests/lab/systemctl
 
-.PHONY: demo test faults lint bench fuzz lab offline
+.PHONY: demo test faults lint bench scale fuzz lab offline
 
 demo: .venv/.harbor
 	@$(BIN)/harbor demo
@@ -28,6 +28,9 @@ bench: lab .venv/.dev
 	$(BIN)/python -m benchmarks.logs
 	$(BIN)/python -m benchmarks.slowdowns
 	$(BIN)/python -m benchmarks.offenders
+
+scale: lab .venv/.dev
+	$(BIN)/python -m benchmarks.scale $(ARGS)
 
 fuzz: .venv/.dev
 	$(BIN)/python -m tests.fuzz --way stretched --seconds 300 $(ARGS)

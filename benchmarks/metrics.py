@@ -13,7 +13,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from harbor_slurm.fleet import counters, lifecycle
+from harbor_slurm.fleet.incidents import lifecycle
+from harbor_slurm.fleet.metrics import counters
 from harbor_slurm.lab.fleet import SimulatedFleet
 from harbor_slurm.server import metrics
 from harbor_slurm.server.http import application

@@ -15,7 +15,7 @@ import msgspec
 from benchmarks.accounting import DAY, KINDS, Cluster, name
 from harbor_slurm.diagnosis.offenders import Survey, survey
 from harbor_slurm.evidence.outcome import Outcome
-from harbor_slurm.fleet.offenders import USUAL_PERIOD, offenders
+from harbor_slurm.fleet.nightly.offenders import USUAL_PERIOD, offenders
 from harbor_slurm.store.store import Store
 
 SIZES = (32, 64, 128, 256)

@@ -13,7 +13,7 @@ from harbor_slurm.evidence.attempt import Attempt, NodeDown
 from harbor_slurm.evidence.bundle import Bundle, Mark
 from harbor_slurm.evidence.orders import Orders
 from harbor_slurm.evidence.records import Event
-from harbor_slurm.fleet import stays
+from harbor_slurm.fleet.cases import stays
 from harbor_slurm.slurm import commands, sacct
 from harbor_slurm.store.store import Store, path_in
 from harbor_slurm.transport.requests import JobQuery

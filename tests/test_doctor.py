@@ -15,8 +15,8 @@ from harbor_slurm.config.redfish import RedfishSettings
 from harbor_slurm.delivery import mail_probe
 from harbor_slurm.errors import Unreachable
 from harbor_slurm.evidence import bundle
-from harbor_slurm.fleet import coverage
-from harbor_slurm.fleet.probes import Probe
+from harbor_slurm.fleet.doctor import coverage
+from harbor_slurm.fleet.doctor.probes import Probe
 from harbor_slurm.install.doctor import centre
 from harbor_slurm.lab.fleet import SimulatedFleet
 from harbor_slurm.transport.doctor import Check, DoctorQuery

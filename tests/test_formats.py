@@ -17,7 +17,8 @@ from harbor_slurm.transport.requests import JobQuery
 from tests.conftest import CHECKOUT
 from tests.lab.site import outline
 
-HISTORIES = {"state-0001": [], "state-0005": ["opened", "job-hit", "drained", "verification-failed"]}
+REPAIR = ["opened", "job-hit", "drained", "verification-failed"]
+HISTORIES = {"state-0001": [], "state-0005": REPAIR, "state-0006": REPAIR}
 
 
 @pytest.mark.parametrize("name", HISTORIES)

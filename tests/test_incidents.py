@@ -8,7 +8,7 @@ import pytest
 from harbor_slurm.config import Settings, StandingApproval
 from harbor_slurm.errors import BadInput, Refused
 from harbor_slurm.evidence.load import Measurement
-from harbor_slurm.fleet import maintenance, slurm_watch
+from harbor_slurm.fleet.incidents import maintenance, slurm_watch
 from harbor_slurm.lab.fleet import SimulatedFleet
 from harbor_slurm.slurm.control import Reservation
 from harbor_slurm.slurm.interface import NodeState

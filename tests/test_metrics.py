@@ -21,7 +21,7 @@ from harbor_slurm import resources, yamlfile
 from harbor_slurm.config import Settings
 from harbor_slurm.diagnosis.result import Diagnosis
 from harbor_slurm.evidence import bundle
-from harbor_slurm.fleet import counters
+from harbor_slurm.fleet.metrics import counters
 from harbor_slurm.lab.fleet import SimulatedFleet
 from harbor_slurm.server import metrics
 from harbor_slurm.server.http import application

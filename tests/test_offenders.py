@@ -14,7 +14,7 @@ from harbor_slurm.config import Settings
 from harbor_slurm.diagnosis.health import Maintenance
 from harbor_slurm.errors import BadInput, Unreachable
 from harbor_slurm.evidence.attempt import Attempt, NodeDown, Step
-from harbor_slurm.fleet.offenders import offenders
+from harbor_slurm.fleet.nightly.offenders import offenders
 from harbor_slurm.lab.fleet import SimulatedAccounting
 from harbor_slurm.server.service import Service
 from harbor_slurm.store import attempts

@@ -10,7 +10,7 @@ import pytest
 from harbor_slurm import config
 from harbor_slurm.config.redfish import RedfishSettings
 from harbor_slurm.errors import BadInput
-from harbor_slurm.fleet import bmcs
+from harbor_slurm.fleet.telemetry import bmcs
 from harbor_slurm.readers import redfish
 from harbor_slurm.telemetry.redfish import MAX_PAGES, Redfish
 from harbor_slurm.transport.requests import FleetQuery

@@ -8,7 +8,8 @@ import pytest
 from harbor_slurm.config import Settings, StandingApproval
 from harbor_slurm.errors import Unreachable
 from harbor_slurm.evidence.serving import Interval, Server, Timing
-from harbor_slurm.fleet import job_speed, judge, node_case
+from harbor_slurm.fleet import judge
+from harbor_slurm.fleet.cases import job_speed, node_case
 from harbor_slurm.lab.fleet import SimulatedFleet
 from harbor_slurm.lab.parts import NfsMount
 from harbor_slurm.store.store import Store, path_in

@@ -14,8 +14,9 @@ from harbor_slurm.cli import summary as command
 from harbor_slurm.config.panel import PanelSettings
 from harbor_slurm.errors import BadInput, Refused, Unreachable
 from harbor_slurm.evidence.attempt import Attempt
-from harbor_slurm.fleet import demand, library
-from harbor_slurm.fleet import summary as gathering
+from harbor_slurm.fleet import library
+from harbor_slurm.fleet.nightly import demand
+from harbor_slurm.fleet.nightly import summary as gathering
 from harbor_slurm.lab.fleet import SimulatedFleet
 from harbor_slurm.reporting import summary as rendering
 from harbor_slurm.slurm.demand import Booking, Request

@@ -4,8 +4,8 @@ import pytest
 
 from harbor_slurm.diagnosis.result import Evidence
 from harbor_slurm.evidence.load import Measurement
-from harbor_slurm.fleet import slurm_watch
-from harbor_slurm.fleet.incident_views import unquoted
+from harbor_slurm.fleet.incidents import slurm_watch
+from harbor_slurm.fleet.incidents.incident_views import unquoted
 from harbor_slurm.lab.fleet import SimulatedFleet
 from harbor_slurm.node.collectors import nvml
 from harbor_slurm.slurm import reasons

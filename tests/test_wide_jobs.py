@@ -7,7 +7,7 @@ from benchmarks.scale.slurm import attempt_of
 from benchmarks.scale.wide_job import play
 from harbor_slurm.evidence import bundle as wire
 from harbor_slurm.evidence.records import Event
-from harbor_slurm.fleet import sampling, screening
+from harbor_slurm.fleet.cases import sampling, screening
 from harbor_slurm.fleet.judge import Judge
 from harbor_slurm.store.store import Store
 

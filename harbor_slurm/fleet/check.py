@@ -15,11 +15,11 @@ from harbor_slurm.evidence import places
 from harbor_slurm.evidence.bundle import Bundle
 from harbor_slurm.evidence.case import Case
 from harbor_slurm.evidence.records import Gap
-from harbor_slurm.fleet.background import Background, background
+from harbor_slurm.fleet.cases.background import Background, background
+from harbor_slurm.fleet.cases.node_case import as_of_now, reduce_to_latest
+from harbor_slurm.fleet.cases.pardons import pardon
 from harbor_slurm.fleet.health import devices_of
 from harbor_slurm.fleet.library import signatures
-from harbor_slurm.fleet.node_case import as_of_now, reduce_to_latest
-from harbor_slurm.fleet.pardons import pardon
 from harbor_slurm.node import state
 from harbor_slurm.node.collectors.kernel_log import Cursor
 from harbor_slurm.node.observer import Observer

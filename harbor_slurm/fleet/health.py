@@ -19,10 +19,10 @@ from harbor_slurm.evidence.case import NO_EVIDENCE, Case
 from harbor_slurm.evidence.readings import reading
 from harbor_slurm.evidence.records import Series
 from harbor_slurm.fleet.access import Caller, user_name
-from harbor_slurm.fleet.incident_views import unquoted, view
+from harbor_slurm.fleet.cases.node_case import LATELY
+from harbor_slurm.fleet.incidents.incident_views import unquoted, view
 from harbor_slurm.fleet.judge import Judge
 from harbor_slurm.fleet.mount_names import discreet
-from harbor_slurm.fleet.node_case import LATELY
 from harbor_slurm.store.store import Store
 
 AT_ONCE = 32  # nodes in one case; more would cost memory, and their neighbours are heard as witnesses anyway

@@ -19,13 +19,13 @@ from harbor_slurm.evidence.attempt import Attempt, Step
 from harbor_slurm.evidence.case import JOB, NO_EVIDENCE, Case
 from harbor_slurm.evidence.records import Gap
 from harbor_slurm.fleet import library
-from harbor_slurm.fleet.job_case import ONLY_EXPORTERS, bare_case, job_case
-from harbor_slurm.fleet.job_speed import add_speed, is_measurable
-from harbor_slurm.fleet.ledger import Ledger
-from harbor_slurm.fleet.node_case import node_case
-from harbor_slurm.fleet.outside import Outside, Sources
+from harbor_slurm.fleet.cases.job_case import ONLY_EXPORTERS, bare_case, job_case
+from harbor_slurm.fleet.cases.job_speed import add_speed, is_measurable
+from harbor_slurm.fleet.cases.node_case import node_case
+from harbor_slurm.fleet.cases.witnesses import add_witnesses
+from harbor_slurm.fleet.incidents.ledger import Ledger
 from harbor_slurm.fleet.snapshots import has_a_recorder
-from harbor_slurm.fleet.witnesses import add_witnesses
+from harbor_slurm.fleet.telemetry.outside import Outside, Sources
 from harbor_slurm.readers import site
 from harbor_slurm.store.attempts import FOR_NOW, SETTLED_AFTER, Stored
 from harbor_slurm.store.store import Store

@@ -10,8 +10,8 @@ from harbor_slurm.diagnosis.examined import Examined
 from harbor_slurm.diagnosis.health import NodeHealth, State
 from harbor_slurm.evidence.case import NO_EVIDENCE, Case
 from harbor_slurm.fleet import health
+from harbor_slurm.fleet.cases.node_case import MISSED_HEARTBEATS, STALE
 from harbor_slurm.fleet.judge import Judge
-from harbor_slurm.fleet.node_case import MISSED_HEARTBEATS, STALE
 from harbor_slurm.store.node_states import Judged, NodeStates
 from harbor_slurm.store.store import Store
 

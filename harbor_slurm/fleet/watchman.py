@@ -8,7 +8,8 @@ from harbor_slurm.diagnosis.examined import Examined
 from harbor_slurm.diagnosis.incident import HARBOR
 from harbor_slurm.errors import HarborError
 from harbor_slurm.evidence.case import Case
-from harbor_slurm.fleet import lifecycle, overview
+from harbor_slurm.fleet import overview
+from harbor_slurm.fleet.incidents import lifecycle
 from harbor_slurm.fleet.judge import Judge
 from harbor_slurm.store.node_states import NodeStates
 from harbor_slurm.store.store import Store

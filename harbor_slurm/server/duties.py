@@ -2,7 +2,7 @@
 
 import time
 
-from harbor_slurm.fleet import maintenance, slurm_watch
+from harbor_slurm.fleet.incidents import maintenance, slurm_watch
 from harbor_slurm.server.service import Service
 from harbor_slurm.slurm import control
 from harbor_slurm.slurm.interface import NodeState, Slurm

@@ -18,8 +18,8 @@ from harbor_slurm.config.alerts import CHANNELS
 from harbor_slurm.delivery.destinations import Destinations
 from harbor_slurm.diagnosis.incident import LIVE
 from harbor_slurm.diagnosis.signature import Layer, Owner
-from harbor_slurm.fleet.counters import OPENINGS, Counters
-from harbor_slurm.fleet.gauges import Gauges, NodeState
+from harbor_slurm.fleet.metrics.counters import OPENINGS, Counters
+from harbor_slurm.fleet.metrics.gauges import Gauges, NodeState
 from harbor_slurm.server.service import Service
 from harbor_slurm.store.outbox import Outbox
 from harbor_slurm.store.scrape import LiveIncident, Scrape

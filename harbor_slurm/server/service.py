@@ -11,10 +11,10 @@ from harbor_slurm import config
 from harbor_slurm.errors import Unreachable
 from harbor_slurm.fleet.access import Caller
 from harbor_slurm.fleet.correlator import Correlator
+from harbor_slurm.fleet.incidents.maintenance import conclude_ended
 from harbor_slurm.fleet.judge import Judge
-from harbor_slurm.fleet.maintenance import conclude_ended
 from harbor_slurm.fleet.output_claims import OutputClaims
-from harbor_slurm.fleet.outside import Sources
+from harbor_slurm.fleet.telemetry.outside import Sources
 from harbor_slurm.fleet.watchman import Watchman
 from harbor_slurm.server import operations
 from harbor_slurm.slurm.interface import Accounting

@@ -15,7 +15,7 @@ import msgspec
 from harbor_slurm.diagnosis.engine import diagnose
 from harbor_slurm.evidence import bundle
 from harbor_slurm.evidence.attempt import Attempt
-from harbor_slurm.fleet.job_case import job_case
+from harbor_slurm.fleet.cases.job_case import job_case
 from harbor_slurm.fleet.library import signatures
 from harbor_slurm.lab.machine import Machine
 from harbor_slurm.node.ring import Ring

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from harbor_slurm.diagnosis.incident import LIVE, Entry, Incident, Verification
 from harbor_slurm.diagnosis.result import epoch, iso
-from harbor_slurm.fleet.incident_views import view
+from harbor_slurm.fleet.incidents.incident_views import view
 from harbor_slurm.store.incidents import Tracked
 from harbor_slurm.store.store import Store
 

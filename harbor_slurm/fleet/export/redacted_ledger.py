@@ -8,10 +8,10 @@ from harbor_slurm.diagnosis.incident import HARBOR, Check, Entry, Incident, Rete
 from harbor_slurm.diagnosis.result import Diagnosis, Evidence, Finding
 from harbor_slurm.diagnosis.signature import Signature
 from harbor_slurm.evidence.records import Scalar
-from harbor_slurm.fleet.escalation import stronger_fix
 from harbor_slurm.fleet.export.aliases import Aliases
 from harbor_slurm.fleet.export.ledger import Ledger, Replacement
 from harbor_slurm.fleet.export.redaction import REDACTED, only
+from harbor_slurm.fleet.incidents.escalation import stronger_fix
 
 OPERATOR = "an operator"
 

@@ -14,10 +14,10 @@ from harbor_slurm.errors import BadInput
 from harbor_slurm.evidence.attempt import Attempt
 from harbor_slurm.evidence.case import Case
 from harbor_slurm.explain.pack import Kind, Outcome
-from harbor_slurm.fleet import lifecycle
+from harbor_slurm.fleet.cases.node_case import node_case
 from harbor_slurm.fleet.export import ledger
+from harbor_slurm.fleet.incidents import lifecycle
 from harbor_slurm.fleet.judge import Judge
-from harbor_slurm.fleet.node_case import node_case
 from harbor_slurm.fleet.selection import Chosen
 from harbor_slurm.readers import packs
 from harbor_slurm.store.attempts import Stored

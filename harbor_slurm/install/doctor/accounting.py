@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from harbor_slurm import config
-from harbor_slurm.fleet.probes import Pending
+from harbor_slurm.fleet.doctor.probes import Pending
 from harbor_slurm.install import account
 from harbor_slurm.install.doctor.slurm import APPLY, TIMEOUT, Values
 from harbor_slurm.slurm.programs import run

@@ -10,7 +10,7 @@ import msgspec
 from harbor_slurm import __version__
 from harbor_slurm.config import Settings
 from harbor_slurm.errors import HarborError
-from harbor_slurm.fleet.probes import Pending
+from harbor_slurm.fleet.doctor.probes import Pending
 from harbor_slurm.install.doctor import units
 from harbor_slurm.node.state import NodeDir
 from harbor_slurm.store.heartbeats import CLOCK_TOLERANCE

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harbor_slurm import config
 from harbor_slurm.errors import BadInput
-from harbor_slurm.fleet.probes import or_else
+from harbor_slurm.fleet.doctor.probes import or_else
 from harbor_slurm.install.hooks import Hooks
 from harbor_slurm.install.site import HOOK_KEYS
 from harbor_slurm.node import identity, state

@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from harbor_slurm.config import Settings
-from harbor_slurm.fleet.checkup import room
-from harbor_slurm.fleet.probes import Pending
+from harbor_slurm.fleet.doctor.checkup import room
+from harbor_slurm.fleet.doctor.probes import Pending
 from harbor_slurm.install.doctor import units
 from harbor_slurm.node import identity, spool, state
 from harbor_slurm.node.collectors.files import read_text

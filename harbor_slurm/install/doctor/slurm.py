@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from harbor_slurm.errors import HarborError
-from harbor_slurm.fleet.probes import Pending, or_else
+from harbor_slurm.fleet.doctor.probes import Pending, or_else
 from harbor_slurm.install import site
 from harbor_slurm.slurm.programs import run
 from harbor_slurm.transport.doctor import Check

@@ -8,7 +8,7 @@ from pathlib import Path
 from harbor_slurm import config
 from harbor_slurm.errors import HarborError
 from harbor_slurm.fleet import library
-from harbor_slurm.fleet.probes import Pending, Probe, or_else
+from harbor_slurm.fleet.doctor.probes import Pending, Probe, or_else
 from harbor_slurm.install.doctor import accounting, centre, hooks, recorder, slurm, units
 from harbor_slurm.readers import site
 from harbor_slurm.slurm.commands import Commands

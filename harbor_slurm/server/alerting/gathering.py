@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from harbor_slurm.config.alerts import Team, team_of
 from harbor_slurm.diagnosis.incident import STANDING_APPROVAL, Entry
-from harbor_slurm.fleet.incident_views import view
+from harbor_slurm.fleet.incidents.incident_views import view
 from harbor_slurm.reporting.alert_news import Happening, News, without_tenant_text
 from harbor_slurm.store.incidents import Tracked
 from harbor_slurm.store.outbox import Outbox

@@ -8,10 +8,11 @@ from harbor_slurm import __version__
 from harbor_slurm.config.alerts import Mail
 from harbor_slurm.delivery import mail_probe
 from harbor_slurm.errors import HarborError
-from harbor_slurm.fleet import checkup, coverage, library, overview, supply
+from harbor_slurm.fleet import library, overview
 from harbor_slurm.fleet.access import Caller
-from harbor_slurm.fleet.node_record import NodeRecord
-from harbor_slurm.fleet.probes import Pending, Probe
+from harbor_slurm.fleet.cases.node_record import NodeRecord
+from harbor_slurm.fleet.doctor import checkup, coverage, supply
+from harbor_slurm.fleet.doctor.probes import Pending, Probe
 from harbor_slurm.server.operations import parse
 from harbor_slurm.server.service import Service
 from harbor_slurm.transport.doctor import CentreReport, Check, Coverage, DoctorQuery, Status

@@ -5,9 +5,9 @@ from typing import Any
 
 from harbor_slurm.diagnosis.engine import conclude
 from harbor_slurm.errors import Refused, Unreachable
-from harbor_slurm.fleet import drains, lifecycle
 from harbor_slurm.fleet.access import Caller
-from harbor_slurm.fleet.incident_views import view
+from harbor_slurm.fleet.incidents import drains, lifecycle
+from harbor_slurm.fleet.incidents.incident_views import view
 from harbor_slurm.reporting import reports
 from harbor_slurm.server.operations import parse
 from harbor_slurm.server.service import Service

@@ -3,9 +3,9 @@
 from typing import Any
 
 from harbor_slurm.config.alerts import team_of
-from harbor_slurm.fleet import lifecycle
 from harbor_slurm.fleet.access import Caller
-from harbor_slurm.fleet.incident_views import view, watch_list
+from harbor_slurm.fleet.incidents import lifecycle
+from harbor_slurm.fleet.incidents.incident_views import view, watch_list
 from harbor_slurm.reporting import incidents
 from harbor_slurm.server.operations import as_json, parse
 from harbor_slurm.server.service import Service

@@ -6,7 +6,7 @@ from harbor_slurm.diagnosis.result import Diagnosis
 from harbor_slurm.errors import BadInput
 from harbor_slurm.evidence.attempt import Attempt
 from harbor_slurm.fleet.access import Caller
-from harbor_slurm.fleet.incident_views import handling
+from harbor_slurm.fleet.incidents.incident_views import handling
 from harbor_slurm.fleet.selection import Chosen, Selection
 from harbor_slurm.reporting import jobs, table
 from harbor_slurm.server.operations import as_json, parse

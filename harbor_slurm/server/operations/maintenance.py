@@ -3,8 +3,9 @@
 from typing import Any
 
 from harbor_slurm.errors import BadInput
-from harbor_slurm.fleet import maintenance, snapshots
+from harbor_slurm.fleet import snapshots
 from harbor_slurm.fleet.access import Caller
+from harbor_slurm.fleet.incidents import maintenance
 from harbor_slurm.reporting import reports
 from harbor_slurm.server.operations import parse
 from harbor_slurm.server.service import Service

@@ -4,11 +4,11 @@ from harbor_slurm import hostlist
 from harbor_slurm.diagnosis.health import NodeHealth
 from harbor_slurm.errors import BadInput
 from harbor_slurm.evidence import bundle
-from harbor_slurm.fleet.acceptance import accept
 from harbor_slurm.fleet.access import Caller
-from harbor_slurm.fleet.background import Background, background
+from harbor_slurm.fleet.cases.background import Background, background
 from harbor_slurm.fleet.health import health
-from harbor_slurm.fleet.incident_views import nodes_to_avoid
+from harbor_slurm.fleet.incidents.acceptance import accept
+from harbor_slurm.fleet.incidents.incident_views import nodes_to_avoid
 from harbor_slurm.fleet.overview import known_to_be_healthy
 from harbor_slurm.reporting import nodes
 from harbor_slurm.server.operations import as_json, parse

@@ -5,7 +5,7 @@ import time
 from harbor_slurm.diagnosis.result import iso
 from harbor_slurm.errors import BadInput, Unreachable
 from harbor_slurm.fleet.access import Caller
-from harbor_slurm.fleet.offenders import USUAL_PERIOD, survey_of
+from harbor_slurm.fleet.nightly.offenders import USUAL_PERIOD, survey_of
 from harbor_slurm.reporting import offenders
 from harbor_slurm.server.operations import as_json, parse
 from harbor_slurm.server.service import Service

@@ -4,8 +4,8 @@ from typing import Any
 
 from harbor_slurm.errors import Unreachable
 from harbor_slurm.fleet.access import Caller
-from harbor_slurm.fleet.offenders import USUAL_PERIOD
-from harbor_slurm.fleet.summary import FromSlurm, summarise
+from harbor_slurm.fleet.nightly.offenders import USUAL_PERIOD
+from harbor_slurm.fleet.nightly.summary import FromSlurm, summarise
 from harbor_slurm.reporting import summary as rendering
 from harbor_slurm.reporting.text import moment
 from harbor_slurm.server.operations import as_json, parse

@@ -5,8 +5,9 @@ from typing import Any
 from harbor_slurm.diagnosis.incident import LIVE
 from harbor_slurm.diagnosis.load import judged
 from harbor_slurm.errors import Refused
-from harbor_slurm.fleet import lifecycle, snapshots, verification
+from harbor_slurm.fleet import snapshots
 from harbor_slurm.fleet.access import Caller
+from harbor_slurm.fleet.incidents import lifecycle, verification
 from harbor_slurm.reporting import incidents
 from harbor_slurm.server.operations import parse
 from harbor_slurm.server.service import Service

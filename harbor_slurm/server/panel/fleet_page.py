@@ -10,7 +10,7 @@ from harbor_slurm import hostlist
 from harbor_slurm.diagnosis.incident import Incident
 from harbor_slurm.errors import BadInput
 from harbor_slurm.fleet import overview
-from harbor_slurm.fleet.incident_views import nodes_to_avoid, view
+from harbor_slurm.fleet.incidents.incident_views import nodes_to_avoid, view
 from harbor_slurm.fleet.overview import STATES, Glance
 from harbor_slurm.fleet.selection import JOB_ID
 from harbor_slurm.reporting.text import natural

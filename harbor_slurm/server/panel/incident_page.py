@@ -8,9 +8,10 @@ from harbor_slurm.diagnosis.incident import Verification
 from harbor_slurm.diagnosis.result import Diagnosis, epoch
 from harbor_slurm.errors import BadInput
 from harbor_slurm.evidence.case import Case
-from harbor_slurm.fleet import lifecycle, traces
+from harbor_slurm.fleet.cases import traces
 from harbor_slurm.fleet.export import ledger
-from harbor_slurm.fleet.incident_views import view
+from harbor_slurm.fleet.incidents import lifecycle
+from harbor_slurm.fleet.incidents.incident_views import view
 from harbor_slurm.reporting.charts import timechart
 from harbor_slurm.server.panel.visit import Page, Visit
 from harbor_slurm.store.incidents import Tracked

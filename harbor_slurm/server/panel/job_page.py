@@ -9,8 +9,8 @@ from harbor_slurm.diagnosis.result import Diagnosis
 from harbor_slurm.errors import BadInput
 from harbor_slurm.evidence.attempt import Attempt
 from harbor_slurm.evidence.case import Case
-from harbor_slurm.fleet import traces
-from harbor_slurm.fleet.incident_views import handling, view
+from harbor_slurm.fleet.cases import traces
+from harbor_slurm.fleet.incidents.incident_views import handling, view
 from harbor_slurm.fleet.selection import Chosen, Selection, order
 from harbor_slurm.reporting.charts import timechart
 from harbor_slurm.server.panel import incident_page

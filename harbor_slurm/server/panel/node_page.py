@@ -1,9 +1,9 @@
 """`/node/NAME`: its findings, its devices and its history."""
 
 from harbor_slurm.errors import BadInput
-from harbor_slurm.fleet import traces
+from harbor_slurm.fleet.cases import traces
 from harbor_slurm.fleet.health import health
-from harbor_slurm.fleet.incident_views import view
+from harbor_slurm.fleet.incidents.incident_views import view
 from harbor_slurm.reporting import devices
 from harbor_slurm.reporting.charts import timechart
 from harbor_slurm.server.panel.visit import Page, Visit

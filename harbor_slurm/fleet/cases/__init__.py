@@ -1,0 +1,1 @@
+"""Builds the case of a job or of nodes from the store."""

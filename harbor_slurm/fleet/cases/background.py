@@ -1,0 +1,37 @@
+"""What a store knows that bears on a snapshot which `harbor check` has taken."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from harbor_slurm.config import ExpectedRule
+from harbor_slurm.evidence.bundle import Bundle
+from harbor_slurm.evidence.case import Expected
+from harbor_slurm.evidence.records import Event, Series
+from harbor_slurm.fleet.cases.expected import Expectations
+from harbor_slurm.fleet.cases.node_case import as_of_now
+from harbor_slurm.fleet.cases.pardons import Pardon, pardons_of
+from harbor_slurm.fleet.cases.xid_history import xid_history
+from harbor_slurm.store.baselines import bests
+from harbor_slurm.store.store import Store
+
+
+class Background(Struct):
+    """Ids are the node's own, but those of `expected`."""
+
+    expected: list[Expected]
+    trends: list[Series]
+    events: list[Event]
+    pardons: list[Pardon] = []
+
+
+def background(store: Store, rules: Sequence[ExpectedRule], snapshot: Bundle) -> Background:
+    """The snapshot is not stored: anyone may take one."""
+    record, expectations = as_of_now(snapshot.node, [snapshot], snapshot.made), Expectations(store, rules)
+    pardons = pardons_of(store, snapshot.node, snapshot.made)
+    return Background(
+        expectations.of(record, snapshot.made, bests(snapshot)),
+        store.trends.of(snapshot.node, record.parts, record.series, snapshot.made),
+        expectations.odd_versions(record, snapshot.made) + xid_history(store, record, snapshot.made, pardons),
+        pardons,
+    )

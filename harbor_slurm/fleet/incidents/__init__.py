@@ -1,0 +1,1 @@
+"""An incident's life, from its finding to its verified repair."""

@@ -1,0 +1,1 @@
+"""Adds the site's exporters and BMCs to a case."""
