@@ -18,6 +18,7 @@ from harbor_slurm.fleet.allowance import Allowance
 from harbor_slurm.fleet.library import as_shipped
 from harbor_slurm.lab.fleet import SimulatedFleet
 from harbor_slurm.server import listener
+from harbor_slurm.transport import signing
 from tests.lab.waiting import until
 
 
@@ -52,31 +53,37 @@ def test_a_question_overtakes_a_queue_of_uploads_and_a_slow_sender_holds_up_none
     disk, served = threading.Event(), []
 
     def app(request, respond):
-        if request["PATH_INFO"] == "/v1/bundle":
-            disk.wait()
         served.append(request["PATH_INFO"])
         respond("200 OK", [])
-        return [b"done"]
+        return [request["wsgi.input"].read() or b"done"]
 
-    def send(path, length=0):
+    def store(operation, credential, body, peer):
+        disk.wait()
+        return body, 200
+
+    def send(path, body=b"", length=0):
         connection = socket.create_connection(door.getsockname(), 60)
-        connection.sendall(f"POST {path} HTTP/1.0\r\nContent-Length: {length}\r\n\r\n".encode())
+        head = f"POST {path} HTTP/1.0\r\nHost: h\r\n{signing.HEADER}: c\r\nContent-Length: {length}\r\n\r\n"
+        connection.sendall(head.encode() + body)
         return connection
 
     def answer(connection):
         with connection, connection.makefile("rb") as reply:
             return reply.read()[-4:]
 
-    server = listener.plain(app, door := socket.create_server(("127.0.0.1", 0), backlog=listener.BACKLOG))
+    server = listener.plain(app, store, door := socket.create_server(("127.0.0.1", 0), backlog=listener.BACKLOG))
     threading.Thread(target=server.run, daemon=True).start()
-    slow, uploads = [send("/v1/bundle", 9) for _ in range(30)], [send("/v1/bundle") for _ in range(120)]
+    slow, uploads = (
+        [send("/v1/bundle", b"sl", 4) for _ in range(30)],
+        [send("/v1/bundle", b"done", 4) for _ in range(150)],
+    )
     until(server.is_busy)
     assert answer(send("/v1/jobs")) == b"done" and served == ["/v1/jobs"]
     disk.set()
     assert {answer(one) for one in uploads} == {b"done"} and not server.is_busy()
     for one in slow:
-        one.sendall(b"123456789")
-    assert {answer(one) for one in slow} == {b"done"}
+        one.sendall(b"ow")
+    assert {answer(one) for one in slow} == {b"slow"}
     server.trigger.pull_trigger(lambda: server.asyncore.close_all(server._map))
     server.task_dispatcher.shutdown()
 

@@ -64,7 +64,7 @@ def test_a_heartbeat_with_an_event_or_a_changed_clock_is_written_at_once(store):
     assert on_disk(store) == 60
     for at in (80, 100, 120):
         store.intake.hear(node.heartbeat(START + at + 200, JOB), START + at)
-    assert store.evidence.clock_offset("gpu0000") == 200 and on_disk(store) == 300
+    assert store.evidence.clock_offset("gpu0000") == 200 and on_disk(store) == 320
 
 
 def test_a_held_heartbeat_reopens_a_job_that_has_just_ended(store):

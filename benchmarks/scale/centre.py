@@ -18,7 +18,7 @@ from harbor_slurm.store.store import Store, path_in
 from harbor_slurm.transport import client, munge, signing
 
 BIN = Path(sys.executable).parent
-TIMEOUT, RETRY = 20, 5  # as on a node
+TIMEOUT, RETRY = 40, 2  # as on a node
 
 
 class Centre:
@@ -53,6 +53,7 @@ class Centre:
                 yield
             finally:
                 self.server.terminate()
+                self.server.wait()
                 self.munged.terminate()
 
     def _listens(self) -> bool:
@@ -65,19 +66,22 @@ class Centre:
         target = f"/v1/{operation}"
         while True:
             signed = munge.encode(signing.payload("POST", target, body), os.geteuid(), f"{self.folder}/munge")
-            head = f"POST {target} HTTP/1.0\r\n{signing.HEADER}: {signed}\r\nContent-Length: {len(body)}\r\n\r\n"
+            head = f"POST {target} HTTP/1.0\r\nHost: 127.0.0.1:{self.port}\r\n"
+            head += f"{signing.HEADER}: {signed}\r\nContent-Length: {len(body)}\r\n\r\n"
             try:
-                return await asyncio.wait_for(self._exchange(head.encode() + body), TIMEOUT)
-            except (OSError, asyncio.TimeoutError, Unreachable):
+                return await self._exchange(head.encode() + body)
+            except (OSError, Unreachable):
                 self.retries += 1
                 await asyncio.sleep(RETRY * uniform(1, 2))
 
     async def _exchange(self, request: bytes) -> Any:
         reader, writer = await asyncio.open_connection("127.0.0.1", self.port)
+        deadline = asyncio.get_running_loop().call_later(TIMEOUT, writer.transport.abort)
         try:
             writer.write(request)
             return client.unwrap((await reader.read()).partition(b"\r\n\r\n")[2], "the server")
         finally:
+            deadline.cancel()
             writer.close()
 
     def run(self, program: str, *words: object) -> tuple[float, str]:

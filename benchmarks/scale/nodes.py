@@ -136,7 +136,7 @@ class Node:
     def fortnight(self) -> Bundle:
         """Of the counters whose trends are kept, for a store that has long known the node."""
         hour = self.sealed // 3600 * 3600
-        times = [hour - 3600 * back + edge for back in range(336, 0, -1) for edge in (150, 3450)]
+        times = [hour - 3600 * back + edge for back in (*range(336, 26, -6), *range(26, 0, -1)) for edge in (150, 3450)]
         return replace(self._bundle([], hour), tables=[
             Table(place, table.source, table.names, [(time, rows[i]) for time, rows in _history(tuple(times))])
             for i, (place, table) in enumerate(zip(self._places, model().tables, strict=True))

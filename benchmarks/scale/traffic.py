@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 from benchmarks.scale.centre import Centre, cpu_seconds
-from benchmarks.scale.nodes import HEARTBEAT, Job, Node
+from benchmarks.scale.nodes import HEARTBEAT, Job, Node, model
 from benchmarks.scale.slurm import attempt_of
 from harbor_slurm.fleet.judge import Judge
 from harbor_slurm.fleet.watchman import Watchman
@@ -24,8 +24,8 @@ FOLLOW = 30
 
 
 class Traffic:
-    def __init__(self, folder: Path, nodes: int) -> None:
-        self._rng, self._ids, now = Random(1), count(1), time.time()
+    def __init__(self, folder: Path, nodes: int, now: float) -> None:
+        self._rng, self._ids, self._begins = Random(1), count(1), now
         self._nodes = [Node(number, now - JOB_SECONDS * (number + 0.5) / nodes - 30) for number in range(nodes)]
         self.centre = Centre(folder, [node.name for node in self._nodes])
         self._tasks: set[asyncio.Task[Any]] = set()
@@ -37,21 +37,16 @@ class Traffic:
 
     def fill(self) -> None:
         """Each node has a fortnight's trends, and is part of the way through a job."""
-        store, now = self.centre.store, time.time()
+        store, now = self.centre.store, self._begins
         for node in self._nodes:
-            job = self._job(node, int(node.sealed) + 1, 2**33)
-            self._jobs[node.name] = [job]
+            job = self._job(node, start := int(node.sealed) + 1, start + JOB_SECONDS + 33)
+            self._jobs[node.name] = [job, self._job(node, job.end + 2, job.end + JOB_SECONDS)]
             with store.db.writing():
                 store.trends.learn(node.fortnight(), now)
                 for data in (*node.run(job, now), node.seal(now), node.progress(job, now)):
                     store.intake.add_bundle(data, now)
                 store.attempts.put([attempt_of(job, now)])
         Watchman(store, Judge(store, (), lambda: now)).sweep(math.inf)
-        # Filling takes minutes, so the ends are set only now.
-        for node in self._nodes:
-            first = self._jobs[node.name][0]
-            first.end = int(time.time()) + 5 + JOB_SECONDS - int(now - first.start - 29)
-            self._jobs[node.name].append(self._job(node, first.end + 2, first.end + JOB_SECONDS))
         self._schedule()
 
     def _schedule(self) -> None:
@@ -65,7 +60,7 @@ class Traffic:
     async def _live(self, node: Node) -> None:
         post, (job, following) = self.centre.post, self._jobs[node.name]
         beat, every = time.time() + self._rng.uniform(0, HEARTBEAT), math.inf
-        check = max(node.next_check(), time.time() + self._rng.uniform(0, 30))
+        check = node.next_check()
         job.told = max(job.told, time.time() - self._rng.uniform(0, len(self._nodes) / 8))
         while True:
             await asyncio.sleep(min(beat, check, math.inf if self._ending else job.end) - time.time())
@@ -150,8 +145,14 @@ class Traffic:
 
 
 def measure(folder: Path, nodes: int, warm_up: float, seconds: float) -> dict[str, float]:
-    traffic = Traffic(folder, nodes)
+    (folder / "trial").mkdir()
+    model()
+    began, tried = time.time(), min(nodes, 48)
+    Traffic(folder / "trial", tried, began).fill()
+    ready = time.time() + (time.time() - began) * nodes / tried  # filling takes minutes, and must end in the present
+    traffic = Traffic(folder, nodes, ready)
     traffic.fill()
+    time.sleep(max(ready - time.time(), 0))
 
     async def both() -> dict[str, float]:
         return await traffic.steady(warm_up, seconds) | await traffic.burst()

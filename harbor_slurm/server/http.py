@@ -2,6 +2,7 @@
 
 import hmac
 import logging
+from typing import Any
 
 import flask
 from werkzeug.exceptions import HTTPException
@@ -27,11 +28,11 @@ def application(service: Service, munge_socket: str | None) -> flask.Flask:
 
     @app.post("/v1/<operation>")
     def operate(operation: str) -> flask.Response:
-        body = flask.request.get_data()
-        answer, status = reply(lambda: service.handle(operation, _signer(flask.request, body, munge_socket), body))
-        if status and operation in ("bundle", "heartbeat"):
-            log.warning("refused an upload from %s: %s", flask.request.remote_addr, answer.decode())
-        return flask.Response(answer, _HTTP_STATUS[status], mimetype="application/json")
+        request = flask.request
+        credential, peer = request.headers.get(signing.HEADER, ""), (request.remote_addr,)
+        query = request.full_path.removesuffix("?").removeprefix(f"/v1/{operation}")
+        told = answer(service, munge_socket, operation, credential, request.get_data(), peer, query)
+        return flask.Response(*told, mimetype="application/json")
 
     @app.errorhandler(HTTPException)
     def refuse(error: HTTPException) -> flask.Response:
@@ -41,11 +42,21 @@ def application(service: Service, munge_socket: str | None) -> flask.Flask:
     return app
 
 
-def _signer(request: flask.Request, body: bytes, munge_socket: str | None) -> int:
-    credential = request.headers.get(signing.HEADER)
+def answer(
+    service: Service, munge_socket: str | None, operation: str, credential: str, body: bytes, peer: Any, query: str = ""
+) -> tuple[bytes, int]:
+    """The reply's body and its HTTP status."""
+    target = f"/v1/{operation}{query}"
+    told, status = reply(lambda: service.handle(operation, _signer(credential, target, body, munge_socket), body))
+    if status and operation in ("bundle", "heartbeat"):
+        log.warning("refused an upload from %s: %s", peer[0], told.decode())
+    return told, _HTTP_STATUS[status]
+
+
+def _signer(credential: str, target: str, body: bytes, munge_socket: str | None) -> int:
     if not credential:
         raise Refused("the request carries no MUNGE credential")
     signed, uid = munge.decode(credential, munge_socket)
-    if not hmac.compare_digest(signed, signing.payload(request.method, request.full_path.removesuffix("?"), body)):
+    if not hmac.compare_digest(signed, signing.payload("POST", target, body)):
         raise Refused("the credential was made for another request: this one was altered or cut short")
     return uid

@@ -1,95 +1,93 @@
-"""Waitress, with a queue for uploads, so that no question waits behind a whole fleet's."""
+"""Waitress, with queues for what nodes send, so that no question waits behind a whole fleet."""
 
 import resource
 import socket
-from collections import deque
 from contextlib import suppress
 from typing import Any
 
+from waitress.channel import HTTPChannel
 from waitress.server import BaseWSGIServer, TcpWSGIServer
 
 from harbor_slurm.evidence import bundle
+from harbor_slurm.server.lanes import Answer, Lane, peek
 
 BACKLOG = 4096
 CONNECTIONS = 900  # each costs a little at every turn of waitress's loop; one that waits in the queue costs nothing
 OPEN_FILES = 32_768
-UPLOADS_AT_ONCE = 24  # which share a flush to disk
-BUSY_FROM = 50  # waiting uploads
+FIRST_BYTES = 16
+SMALL_REPLY = 1 << 16
+BUSY_FROM = 100  # waiting requests
 LIMITS: dict[str, Any] = {
-    "threads": UPLOADS_AT_ONCE + 16,
+    "threads": 16,
     "backlog": BACKLOG,
     "connection_limit": CONNECTIONS,
     "asyncore_use_poll": True,
     "channel_timeout": 30,
     "cleanup_interval": 10,
     "max_request_body_size": 2 * bundle.MAX_BYTES,  # Flask words the refusal of anything near the limit
+    "recv_bytes": 1 << 16,
     "ident": "harbor",
 }
-_UPLOAD = b"POST /v1/bundle "
+
+
+class _Channel(HTTPChannel):
+    def writable(self) -> bool:
+        """While a thread sends a small reply by itself, waitress's loop would spin beside it."""
+        return not (self.requests and self.total_outbufs_len < SMALL_REPLY) and bool(super().writable())
 
 
 class QueueingServer(BaseWSGIServer):
-    """It looks at a request's first bytes, and leaves reading it to waitress."""
+    """It tells a node's request by its first bytes."""
 
+    channel_class = _Channel
     _map: dict[int, Any]
+    trigger: Any
 
-    def __init__(self, app: Any, **options: Any) -> None:
+    def __init__(self, app: Any, answer: Answer, **options: Any) -> None:
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (files := max(soft, min(hard, OPEN_FILES)), hard))
         self._room = max(files // 3 - CONNECTIONS, 0)  # with TLS, a connection takes three files
-        self._queue: deque[tuple[socket.socket, Any]] = deque()
-        self._uploads: list[Any] = []
+        self._uploads = Lane(16, 16, answer, self._hand_back)  # many at once, so that they share a flush to disk
+        self._brief = Lane(8, 1, answer, self._hand_back)
+        self._lanes = {
+            b"POST /v1/bundle ": self._uploads,
+            b"POST /v1/heartbe": self._brief,
+            b"POST /v1/claim-o": self._brief,
+        }
         super().__init__(app, **options, **LIMITS)
 
+    def _waiting(self) -> int:
+        return len(self._uploads.waiting) + len(self._brief.waiting)
+
     def is_busy(self) -> bool:
-        return len(self._queue) >= BUSY_FROM
+        return self._waiting() >= BUSY_FROM
 
     def handle_accept(self) -> None:
         with suppress(OSError):  # none is left, or its peer has gone
             while self.socket and len(self._map) < CONNECTIONS:
                 connection, address = self.socket.accept()
-                if len(self._queue) < self._room and _is_an_upload(connection):
-                    self._queue.append((connection, address))
+                lane = self._lanes.get(peek(connection, FIRST_BYTES))
+                if lane and self._waiting() < self._room:
+                    lane.add(connection, self.fix_addr(address))
                 else:
-                    self._open(connection, address)
+                    self._open(connection, self.fix_addr(address))
 
-    def readable(self) -> bool:
-        """Waitress asks at every turn of its loop."""
-        self._uploads = [channel for channel in self._uploads if channel.requests and channel.connected]
-        while self._queue and len(self._uploads) < UPLOADS_AT_ONCE and len(self._map) < CONNECTIONS:
-            if channel := self._open(*self._queue.popleft()):
-                self._uploads += [channel] if channel.requests else []  # one that is slow to send holds up no other
-                self.pull_trigger()  # this turn will not look at it
-        return bool(super().readable())
+    def _hand_back(self, connection: socket.socket, address: Any) -> None:
+        self.trigger.pull_trigger(lambda: self._open(connection, address))
 
-    def _open(self, connection: socket.socket, address: Any) -> Any:
+    def _open(self, connection: socket.socket, address: Any) -> None:
         try:
             self.set_socket_options(connection)
-            channel = self.channel_class(self, connection, self.fix_addr(address), self.adj, map=self._map)
+            self.channel_class(self, connection, address, self.adj, map=self._map)
         except OSError:
             connection.close()
-            return None
-        if _peek(connection):
-            self.asyncore.read(channel)
-        return channel
 
 
 class _OnTcp(QueueingServer, TcpWSGIServer):
     pass
 
 
-def plain(app: Any, listener: socket.socket) -> QueueingServer:
+def plain(app: Any, answer: Answer, listener: socket.socket) -> QueueingServer:
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_DEFER_ACCEPT, 5)  # so that its first bytes are there to look at
     info = listener.family, listener.type, listener.proto, listener.getsockname()
-    return _OnTcp(app, _sock=listener, sockinfo=info, bind_socket=False)
-
-
-def _is_an_upload(connection: socket.socket) -> bool:
-    return _peek(connection) == _UPLOAD
-
-
-def _peek(connection: socket.socket) -> bytes:
-    try:
-        return connection.recv(len(_UPLOAD), socket.MSG_PEEK | socket.MSG_DONTWAIT)
-    except OSError:
-        return b""
+    return _OnTcp(app, answer, _sock=listener, sockinfo=info, bind_socket=False)

@@ -5,11 +5,12 @@ import logging
 import os
 import socket
 import sys
+from functools import partial
 
 from harbor_slurm import config
 from harbor_slurm.errors import BadInput
 from harbor_slurm.server import listener, tls
-from harbor_slurm.server.http import application
+from harbor_slurm.server.http import answer, application
 from harbor_slurm.server.panel.identity import proxy_secret
 from harbor_slurm.server.roster import Roster
 from harbor_slurm.server.service import Service
@@ -46,8 +47,11 @@ def serve(settings: config.Settings) -> None:
     service = Service(settings, Store(path_in(settings.state_dir)), slurm)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     app = application(service, settings.munge_socket)
+    for_nodes = partial(answer, service, settings.munge_socket)
     folder = os.path.dirname(path_in(settings.state_dir))
-    server = tls.server(app, door, certificate, folder) if certificate else listener.plain(app, door)
+    server = (
+        tls.server(app, for_nodes, door, certificate, folder) if certificate else listener.plain(app, for_nodes, door)
+    )
     sys.setswitchinterval(SWITCH_EVERY)
     gc.freeze()
     gc.set_threshold(COLLECT_AFTER)

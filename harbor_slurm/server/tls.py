@@ -15,6 +15,7 @@ import flask
 from waitress.server import UnixWSGIServer
 
 from harbor_slurm.errors import BadInput
+from harbor_slurm.server.lanes import Answer
 from harbor_slurm.server.listener import BACKLOG, QueueingServer
 
 log = logging.getLogger(__name__)
@@ -71,9 +72,11 @@ class _BehindTheRelay(QueueingServer, UnixWSGIServer):
         return os.fsdecode(addr).partition(" ")[2], None
 
 
-def server(app: flask.Flask, listener: socket.socket, certificate: Certificate, private_folder: str) -> QueueingServer:
+def server(
+    app: flask.Flask, answer: Answer, listener: socket.socket, certificate: Certificate, private_folder: str
+) -> QueueingServer:
     path = f"/proc/self/fd/{os.open(private_folder, os.O_PATH)}/tls.socket"  # a socket's path must be short
-    inner = _BehindTheRelay(app, unix_socket=path, unix_socket_perms="600", url_scheme="https")
+    inner = _BehindTheRelay(app, answer, unix_socket=path, unix_socket_perms="600", url_scheme="https")
     threading.Thread(target=asyncio.run, args=[_listen(listener, certificate, path)], daemon=True).start()
     return inner
 

@@ -42,7 +42,9 @@ class Heartbeats:
             old = self._held.get(heading.node)
             if not old or heading.events or heading.marks or not same_recorder(old.heading, heading):
                 return False
-            if abs(heading.made - now - old.offset) >= (1 if old.offset else CLOCK_TOLERANCE):
+            ahead = heading.made - now
+            is_off = abs(ahead - old.offset) >= (1 if old.offset else CLOCK_TOLERANCE)
+            if is_off and abs(ahead - (old.heading.made - old.heard)) < 1:  # twice alike, so no mere delay
                 return False
             if heading.monotonic > old.heading.monotonic:
                 self._held[heading.node] = Held(
