@@ -154,6 +154,8 @@ def test_a_bundle_from_a_clock_far_ahead_wipes_no_trends(tmp_path):
         fleet.run(600)
     wrong = fleet.store.evidence.bundles("n1", 0, fleet.now)[-1]
     wrong.boot, wrong.made = "another", fleet.now + 400 * 86_400
+    for table in wrong.tables:
+        table.rows = [(wrong.made, table.rows[-1][1])]
     fleet.deliver(wrong)
     fleet.run(60)
     assert "ecc-correctable-rising" in Desk(fleet).ask("nodes", FleetQuery(["n1"], json=True))["text"]
