@@ -1,5 +1,6 @@
 """Ways in which the centre could blame a healthy part, tell too much, or be stopped by one job."""
 
+import copy
 import math
 import random
 
@@ -152,7 +153,7 @@ def test_a_bundle_from_a_clock_far_ahead_wipes_no_trends(tmp_path):
     for _ in range(3):
         fleet.machines["n1"].gpus[0].correctable += 60
         fleet.run(600)
-    wrong = fleet.store.evidence.bundles("n1", 0, fleet.now)[-1]
+    wrong = copy.deepcopy(fleet.store.evidence.bundles("n1", 0, fleet.now)[-1])
     wrong.boot, wrong.made = "another", fleet.now + 400 * 86_400
     for table in wrong.tables:
         table.rows = [(wrong.made, table.rows[-1][1])]

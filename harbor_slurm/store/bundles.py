@@ -110,7 +110,7 @@ def key_of(arrival: Arrival) -> str:
 def telling(entries: list[Entry], every: float) -> list[Entry]:
     """Of a node's, in order: those of hooks, those in which something stirred with their neighbours, and the busiest
     of every so many seconds."""
-    busiest = {entry.last // every: entry for entry in sorted(entries, key=lambda entry: entry.worked)}
+    busiest = {entry.last // every: entry for entry in sorted(entries, key=lambda entry: (entry.worked, entry.hooked))}
     return [
         entry
         for i, entry in enumerate(entries)

@@ -22,7 +22,7 @@ class Runs:
         key = (told.job, node, told.time)
         row = self._db.one("select data from progress where job = ? and node = ? and time = ?", *key)
         whole = merge(_decoder.decode(zlib.decompress(row[0])), told.progress) if row else told.progress
-        data = zlib.compress(msgspec.json.encode(whole), 1)
+        data = zlib.compress(msgspec.json.encode(whole))
         self._db.change("insert or replace into progress values (?, ?, ?, ?, ?)", *key, whole.looked or told.time, data)
 
     def progress(self, job: int) -> list[tuple[str, float, Progress]]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from harbor_slurm.store.bundles import Entry
 
-IN_A_CASE, MOST, LEAST = 480, 150, 12  # quiet bundles: in all, and of one node
+IN_A_CASE, MOST, LEAST = 384, 150, 12  # quiet bundles: in all, and of one node
 FOR_WHAT_STIRRED = 3  # times as many
 FIRST, LAST = 2, 3
 NEAR_A_CHANGE = 400  # seconds

@@ -11,9 +11,9 @@ from statistics import fmean, median
 
 from harbor_slurm.evidence.sketch import Sketch
 
-IN_FULL = 40
-ORDINARY = 10  # of those, at least, for the others to be compared with
-BY_TRAITS = 16  # before any outlier has its turn
+IN_FULL = 32
+ORDINARY = 8  # of those, at least, for the others to be compared with
+BY_TRAITS = 12  # before any outlier has its turn
 FAR = 5  # times the usual distance from the job's median
 CLOSE = 0.02  # of the median; a difference this small is none
 
