@@ -57,9 +57,9 @@ def test_a_question_overtakes_a_queue_of_uploads_and_a_slow_sender_holds_up_none
         respond("200 OK", [])
         return [request["wsgi.input"].read() or b"done"]
 
-    def store(operation, credential, body, peer):
+    def store(requests):
         disk.wait()
-        return body, 200
+        return [(one.body, 200) for one in requests]
 
     def send(path, body=b"", length=0):
         connection = socket.create_connection(door.getsockname(), 60)

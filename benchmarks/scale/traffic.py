@@ -110,10 +110,12 @@ class Traffic:
     async def burst(self) -> dict[str, float]:
         """Heartbeats and health checks go on meanwhile."""
         centre, self._ending = self.centre, True
-        await asyncio.sleep(4)
-        end, ready = int(time.time()) + 1, []
+        stopped = time.time()
+        await asyncio.sleep(3)
+        end, ready = int(time.time() + 1 + len(self._nodes) / 300), []  # time to make their bundles
         for node in self._nodes:
-            job = next(job for job in reversed(self._jobs[node.name]) if job.start < end - 4)
+            await asyncio.sleep(0)
+            job = next(job for job in reversed(self._jobs[node.name]) if job.start < stopped + 2)
             self._jobs[node.name], job.end = [one for one in self._jobs[node.name] if one.id <= job.id], end
             ready.append((node, job, node.seal(max(end, node.sealed + 0.1), "epilog", job.id)))
         self._schedule()

@@ -11,14 +11,21 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from http import HTTPStatus
-from typing import Any
+from typing import Any, NamedTuple
 
 from harbor_slurm.transport import signing
 
-# Given the operation, the credential, the body and the peer's address: the reply's body and its status.
-Answer = Callable[[str, str, bytes, Any], tuple[bytes, int]]
+
+class Request(NamedTuple):
+    operation: str
+    credential: str
+    body: bytes
+    peer: Any
+
+
+Answer = Callable[[list[Request]], list[tuple[bytes, int]]]  # each reply's body and status
 LARGEST = 100_000
-GATHER = 0.1  # seconds; a batch runs several times faster than as many requests that each wake a thread
+GATHER = 0.15  # seconds; a batch runs several times faster than as many requests that each wake a thread
 _HEAD = re.compile(
     rb"POST /v1/([a-z-]+) HTTP/1\.0\r\nHost: [!-~]+\r\n%b: ([!-~]+)\r\nContent-Length: ([0-9]{1,6})\r\n\r\n"
     % signing.HEADER.encode()
@@ -27,10 +34,10 @@ _HEAD = re.compile(
 
 class Lane:
     def __init__(
-        self, threads: int, at_once: int, answer: Answer, hand_back: Callable[[socket.socket, Any], None]
+        self, threads: int, batch: int, answer: Answer, hand_back: Callable[[socket.socket, Any], None]
     ) -> None:
-        """`at_once` threads start on each batch. The others join in only while those have not got through it."""
-        self._at_once, self._answer, self._hand_back = at_once, answer, hand_back
+        """One thread starts on what has gathered. Another joins in whenever that has not got through it."""
+        self._batch, self._answer, self._hand_back = batch, answer, hand_back
         self.waiting: deque[tuple[socket.socket, Any]] = deque()
         self._arrived, self._go = threading.Event(), threading.Condition()
         for task in (self._call_up, *[self._work] * threads):
@@ -48,29 +55,40 @@ class Lane:
             if self.waiting:
                 self._arrived.set()
                 with self._go:
-                    self._go.notify(min(self._at_once, len(self.waiting)))
+                    self._go.notify()
 
     def _work(self) -> None:
         while True:
-            try:
-                connection, address = self.waiting.popleft()
-            except IndexError:
+            taken: dict[socket.socket, Request] = {}
+            with suppress(IndexError):
+                while len(taken) < self._batch:
+                    connection, address = self.waiting.popleft()
+                    if request := _read(connection, address):
+                        taken[connection] = request
+                    else:
+                        self._hand_back(connection, address)
+            if taken:
+                for connection, (body, status) in zip(taken, self._answer([*taken.values()]), strict=True):
+                    _reply(connection, body, status)
+            if len(taken) < self._batch:
                 with self._go:
                     self._go.wait()
-            else:
-                self._serve(connection, address)
 
-    def _serve(self, connection: socket.socket, address: Any) -> None:
-        request = peek(connection, LARGEST)
-        head = _HEAD.match(request)
-        if not head or len(request) != head.end() + int(head[3]):
-            self._hand_back(connection, address)
-            return
-        with connection, suppress(OSError):
-            connection.recv(len(request), socket.MSG_WAITALL)
-            body, status = self._answer(head[1].decode(), head[2].decode(), request[head.end() :], address)
-            lines = f"HTTP/1.0 {status} {HTTPStatus(status).phrase}\r\nContent-Type: application/json\r\n"
-            connection.send(f"{lines}Content-Length: {len(body)}\r\n\r\n".encode() + body, socket.MSG_DONTWAIT)
+
+def _read(connection: socket.socket, address: Any) -> Request | None:
+    data = peek(connection, LARGEST)
+    head = _HEAD.match(data)
+    if not head or len(data) != head.end() + int(head[3]):
+        return None
+    with suppress(OSError):
+        connection.recv(len(data), socket.MSG_DONTWAIT)
+    return Request(head[1].decode(), head[2].decode(), data[head.end() :], address)
+
+
+def _reply(connection: socket.socket, body: bytes, status: int) -> None:
+    head = f"HTTP/1.0 {status} {HTTPStatus(status).phrase}\r\nContent-Type: application/json\r\n"
+    with connection, suppress(OSError):
+        connection.send(f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body, socket.MSG_DONTWAIT)
 
 
 def peek(connection: socket.socket, size: int) -> bytes:

@@ -42,13 +42,13 @@ class QueueingServer(BaseWSGIServer):
     channel_class = _Channel
     _map: dict[int, Any]
     trigger: Any
+    files_each = 1  # for a connection
 
     def __init__(self, app: Any, answer: Answer, **options: Any) -> None:
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (files := max(soft, min(hard, OPEN_FILES)), hard))
-        self._room = max(files // 3 - CONNECTIONS, 0)  # with TLS, a connection takes three files
-        self._uploads = Lane(16, 16, answer, self._hand_back)  # many at once, so that they share a flush to disk
-        self._brief = Lane(8, 1, answer, self._hand_back)
+        self._room = max(files // self.files_each - 2 * CONNECTIONS, 0)
+        self._uploads, self._brief = Lane(1, 24, answer, self._hand_back), Lane(3, 1, answer, self._hand_back)
         self._lanes = {
             b"POST /v1/bundle ": self._uploads,
             b"POST /v1/heartbe": self._brief,

@@ -22,12 +22,12 @@ TURN = 1
 SLICE = 0.2  # seconds of one kind of judging in a turn, or one case if that takes longer
 POLL_EVERY = 10
 POLL_AT_MOST_EVERY = 2  # however many jobs end, or whoever sends wake-ups
-LISTED_A_SECOND, POLL_AT_LEAST_EVERY = 250, 20  # attempts; a long list is fetched less often
+LISTED_A_SECOND, POLL_AT_LEAST_EVERY = 200, 20  # attempts; a long list is fetched less often
 LOOKUPS_A_MINUTE = 120
 TRY_AGAIN_EVERY = 30
 STAND_BACK_FOR = 20  # at most, while uploads are queueing
 # Shares of one core. What is urgent has a large one and seldom needs it.
-STIRRED_NODES, ENDED_JOBS, QUIET_NODES, RUNNING_JOBS = 0.3, 0.3, 0.03, 0.04
+STIRRED_NODES, ENDED_JOBS, QUIET_NODES, RUNNING_JOBS = 0.3, 0.3, 0.02, 0.03
 RESERVE = 60  # seconds' worth of a share
 
 

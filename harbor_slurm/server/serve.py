@@ -10,7 +10,7 @@ from functools import partial
 from harbor_slurm import config
 from harbor_slurm.errors import BadInput
 from harbor_slurm.server import listener, tls
-from harbor_slurm.server.http import answer, application
+from harbor_slurm.server.http import answer_together, application
 from harbor_slurm.server.panel.identity import proxy_secret
 from harbor_slurm.server.roster import Roster
 from harbor_slurm.server.service import Service
@@ -19,7 +19,7 @@ from harbor_slurm.store.store import Store, path_in
 
 log = logging.getLogger(__name__)
 COLLECT_AFTER = 400_000  # objects; a case is a hundred thousand of them, and holds hardly a cycle
-SWITCH_EVERY = 0.0005  # seconds; at Python's 5 ms, one long diagnosis would hold up every request at each system call
+SWITCH_EVERY = 0.001  # seconds; at Python's 5 ms, one long diagnosis would hold up every request at each system call
 
 
 def serve(settings: config.Settings) -> None:
@@ -47,7 +47,7 @@ def serve(settings: config.Settings) -> None:
     service = Service(settings, Store(path_in(settings.state_dir)), slurm)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     app = application(service, settings.munge_socket)
-    for_nodes = partial(answer, service, settings.munge_socket)
+    for_nodes = partial(answer_together, service, settings.munge_socket)
     folder = os.path.dirname(path_in(settings.state_dir))
     server = (
         tls.server(app, for_nodes, door, certificate, folder) if certificate else listener.plain(app, for_nodes, door)

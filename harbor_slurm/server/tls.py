@@ -67,6 +67,8 @@ class Certificate:
 
 
 class _BehindTheRelay(QueueingServer, UnixWSGIServer):
+    files_each = 3
+
     def fix_addr(self, addr: Any) -> Any:
         """The relay names its end of each connection after the peer."""
         return os.fsdecode(addr).partition(" ")[2], None

@@ -89,10 +89,13 @@ class Database:
     def writing(self) -> Iterator[None]:
         """It takes the lock at once, so that no other process changes what it reads."""
         with _usable("written"), self._writer:
-            connection = self._db.conn
-            inner = connection.in_transaction
+            connection, depth = self._db.conn, getattr(self._local, "depth", 0)
+            inner = depth > 0
+            if inner and not connection.in_transaction:
+                raise sqlite3.OperationalError("an earlier error has undone this transaction")
             connection.execute("savepoint inner" if inner else "begin immediate")
             try:
+                self._local.depth = depth + 1
                 yield
                 connection.execute("release inner" if inner else "commit")
             except BaseException:
@@ -100,10 +103,12 @@ class Database:
                     if connection.in_transaction:  # some errors end it by themselves
                         connection.execute(undo)
                 raise
+            finally:
+                self._local.depth = depth
 
     def in_company(self, work: Callable[[], T]) -> T:
         """In one transaction with whatever else is waiting, so that many uploads share a flush to disk."""
-        if self._db.conn.in_transaction:
+        if getattr(self._local, "depth", 0):
             with self.writing():
                 return work()
         with self._company:

@@ -1,6 +1,5 @@
 """Takes in what nodes send, and learns from it what the store keeps about them."""
 
-import threading
 from dataclasses import dataclass
 
 import msgspec
@@ -20,7 +19,6 @@ from harbor_slurm.store.trends import Trends
 
 SLACK = 15  # how far outside a job's time a reading can still matter to it
 SWEEP_EVERY = 300
-_opening = threading.Lock()  # more threads would open them no sooner, and would crowd out a report's
 
 
 @dataclass
@@ -36,8 +34,7 @@ class Intake:
 
     def add_bundle(self, data: bytes, now: float) -> bool:
         """Returns False if these very bytes were stored before."""
-        with _opening:
-            arrival = _arrival(data)
+        arrival = _arrival(data)
         bundle = arrival.bundle
         check_span(arrival.span, now)
 
@@ -128,7 +125,7 @@ class Intake:
                 self._trends.learn(calm, now)
         shows_more = not before or sketch.peaks != before.peaks or not sketch.states.keys() <= before.states.keys()
         studied = stirred or shows_more or not entry or entry.last // HOUR != last // HOUR
-        if studied or bundle.marks:
+        if studied or any(mark.hook == "prolog" for mark in bundle.marks):
             self._trends.learn(bundle, now)
         later = "select 1 from bundles where node = ? and last > ? and last < ? and worked >= 0"
         if studied and bundle.parts and not self._db.one(later, bundle.node, last, now + DAY):
