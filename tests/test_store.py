@@ -7,6 +7,7 @@ import zlib
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
+import msgspec
 import pytest
 
 from benchmarks.scale.nodes import Job, Node, altered
@@ -170,3 +171,13 @@ def test_a_bundle_dated_far_ahead_is_not_kept_for_ever(store):
     store.intake.add_bundle(wire.encode(Bundle("n1", "b", time.time() + 400 * DAY, 0)), time.time())
     store.retention.prune(time.time(), 30, 365)
     assert store.evidence.bundles("n1", 0, math.inf) == []
+
+
+@pytest.mark.parametrize("bulk_first", [False, True])
+def test_a_heading_is_read_in_whatever_order_a_node_writes(bulk_first):
+    told = wire.decode(Node(0, START).heartbeat(START + 20, JOB))
+    told.events = [Event("", "kernel.xid", START + 19)]
+    fields = msgspec.to_builtins(told)
+    fields |= {key: fields.pop(key) for key in ("events", "jobs", "sources") if bulk_first}
+    heading = wire.heading(wire.HEADER + zlib.compress(msgspec.json.encode(fields)))
+    assert (heading.node, heading.jobs, len(heading.events)) == ("gpu0000", [1], 1)

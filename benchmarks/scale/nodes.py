@@ -115,8 +115,8 @@ class Node:
         for fault in self.faults:
             for table in tables:
                 fault(table)
-        whole = Bundle(self.name, "boot", made, made, self._started, self._parts, self._links, tables)
-        return replace(whole, sources=model().sources, **fields)
+        whole = Bundle(self.name, "boot", made, made, self._started, parts=self._parts, links=self._links)
+        return replace(whole, tables=tables, sources=model().sources, **fields)
 
     def _unsealed(self, now: float) -> list[float]:
         """A row a minute, and the latest."""

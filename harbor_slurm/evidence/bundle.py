@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Container, Iterator
+from contextlib import suppress
 from typing import Annotated, Literal, TypeVar
 
 import msgspec
@@ -14,6 +15,7 @@ from harbor_slurm.evidence.records import Event, Gap, Link, Number, Part, Time
 
 T = TypeVar("T")
 HEADER = b"HARBOR1\n"
+HEADING_BYTES = 2048
 MAX_BYTES = 4 << 20
 MAX_EXPANDED_BYTES = 32 << 20
 NodeName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.-]{0,252}\Z")]
@@ -79,15 +81,16 @@ class Bundle(Struct, omit_defaults=True):
     made: Time
     monotonic: float
     recording_since: Time | None = None  # when the recorder started; None from a one-shot hook
+    # What a `Heading` needs comes before the bulk, and ends with `sources`.
+    events: list[Event] = []
+    marks: list[Mark] = []
+    jobs: list[JobNumber] = []  # those that the node takes to be running
+    sources: dict[str, str] = {}  # each collector, with why it has nothing; empty if it works
     parts: list[Part] = []
     links: list[Link] = []
     tables: list[Table] = []
-    events: list[Event] = []
     gaps: list[Gap] = []
-    marks: list[Mark] = []
-    jobs: list[JobNumber] = []  # those that the node takes to be running
     outputs: list[JobOutput] = []
-    sources: dict[str, str] = {}  # each collector, with why it has nothing; empty if it works
     progress: list[JobProgress] = []
 
     def span(self) -> tuple[float, float]:
@@ -108,6 +111,7 @@ class Heading(Struct):
     jobs: list[JobNumber] = []
     events: list[msgspec.Raw] = []
     marks: list[msgspec.Raw] = []
+    sources: dict[str, str] = {}
 
 
 _bundles, _headings = msgspec.json.Decoder(Bundle), msgspec.json.Decoder(Heading)
@@ -126,6 +130,10 @@ def parse(text: bytes) -> Bundle:
 
 
 def heading(data: bytes) -> Heading:
+    with suppress(zlib.error, BadInput):
+        start, bulk, _ = zlib.decompressobj().decompress(data[len(HEADER) :], HEADING_BYTES).partition(b',"parts":[')
+        if bulk and data.startswith(HEADER) and (found := _read(_headings, start + b"}")).sources:
+            return found
     return _read(_headings, inflate(data))
 
 

@@ -138,7 +138,7 @@ class Observer:
         parts, links = self.inventory.parts(), self.inventory.all_links()
         return Bundle(
             self.node, self.era.name, self._clock() - self.era.step(), time.monotonic(), self._recording_since,
-            parts, links, tables, events, gaps, list(self.segment.marks), jobs or [], sources=self.sources,
+            events, list(self.segment.marks), jobs or [], self.sources, parts, links, tables, gaps,
         )  # fmt: skip
 
     def history(self, entries: Iterable[Entry]) -> Bundle:

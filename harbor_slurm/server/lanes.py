@@ -25,7 +25,7 @@ class Request(NamedTuple):
 
 Answer = Callable[[list[Request]], list[tuple[bytes, int]]]  # each reply's body and status
 LARGEST = 100_000
-GATHER = 0.15  # seconds; a batch runs several times faster than as many requests that each wake a thread
+GATHER = 0.2  # seconds; a batch runs several times faster than as many requests that each wake a thread
 _HEAD = re.compile(
     rb"POST /v1/([a-z-]+) HTTP/1\.0\r\nHost: [!-~]+\r\n%b: ([!-~]+)\r\nContent-Length: ([0-9]{1,6})\r\n\r\n"
     % signing.HEADER.encode()

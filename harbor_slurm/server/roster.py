@@ -25,10 +25,11 @@ POLL_AT_MOST_EVERY = 2  # however many jobs end, or whoever sends wake-ups
 LISTED_A_SECOND, POLL_AT_LEAST_EVERY = 200, 20  # attempts; a long list is fetched less often
 LOOKUPS_A_MINUTE = 120
 TRY_AGAIN_EVERY = 30
-STAND_BACK_FOR = 20  # at most, while uploads are queueing
+LARGE, LARGE_TURN = 500, 4  # running jobs; seconds, since judging many at a stretch costs less
+STAND_BACK_FOR = 40  # at most, while uploads are queueing
 # Shares of one core. What is urgent has a large one and seldom needs it.
 STIRRED_NODES, ENDED_JOBS, QUIET_NODES, RUNNING_JOBS = 0.3, 0.3, 0.02, 0.03
-RESERVE = 60  # seconds' worth of a share
+RESERVE = 45  # seconds' worth of a share
 
 
 class Roster:
@@ -42,13 +43,13 @@ class Roster:
         service, store, watchman = self._service, self._service.store, self._service.watchman
         turn = partial(time.sleep, TURN)
         judging: list[tuple[str, float, Callable[[], object]]] = [
-            ("watch on nodes", STIRRED_NODES, partial(watchman.sweep, 2 * SLICE, stirred_only=True)),
+            ("watch on nodes", STIRRED_NODES, partial(watchman.sweep, 6 * SLICE, stirred_only=True)),
             ("round of quiet nodes", QUIET_NODES, partial(watchman.sweep, SLICE)),
             ("watch on running jobs", RUNNING_JOBS, partial(watchman.look_at_running_jobs, SLICE)),
             (
                 "diagnosis of ended jobs",
                 ENDED_JOBS,
-                partial(service.correlator.diagnose_ended, 2 * SLICE, unasked=True),
+                partial(service.correlator.diagnose_ended, 6 * SLICE, unasked=True),
             ),
             ("overview", QUIET_NODES, partial(overview.refresh, store, service.judge, SLICE)),
         ]
@@ -63,6 +64,7 @@ class Roster:
         _repeat("retention", partial(duties.prune, service), partial(time.sleep, TRY_AGAIN_EVERY))
 
     def _stand_back(self) -> None:
+        time.sleep((LARGE_TURN - TURN) * (self._service.watchman.running_jobs > LARGE))
         for _ in range(STAND_BACK_FOR):
             time.sleep(TURN)
             if not self._is_busy():

@@ -90,8 +90,8 @@ class Baselines:
         return improved
 
     def of(self, node: str) -> dict[Key, Baseline]:
-        sql = "select place, name, occupant, likeness, best, first_reached, last_reached from baselines where node = ?"
-        return {row[:3]: Baseline(*row[3:]) for row in self._db.rows(sql, node)}
+        item = "json_array(json_array(place, name, occupant), json_array(likeness, best, first_reached, last_reached))"
+        return dict(self._db.at_once(list[tuple[Key, Baseline]], item, "baselines where node = ?", node))
 
     def census(self, name: str, likeness: str) -> list[tuple[str, float, int]]:
         """How many devices of this likeness, in each place, have each best."""

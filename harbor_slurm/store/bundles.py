@@ -13,7 +13,7 @@ from harbor_slurm.evidence.sketch import Sketch, sketch_of
 from harbor_slurm.store.database import Database
 from harbor_slurm.store.packing import Packer, unpack
 
-DECODED = 96  # kept in memory, at about 0.4 MB each
+DECODED = 32  # kept in memory, at about 0.4 MB each
 _sketches = msgspec.msgpack.Decoder(Sketch)
 
 

@@ -19,6 +19,7 @@ from harbor_slurm.store.layout import versions
 from harbor_slurm.store.store import Store
 
 _CONSULTED = RATED | {name for kind in READINGS.values() for name in (kind.capped_by, kind.nominal) if name}
+MANY = 200
 VERSION = "version"  # the name under which one is accepted
 
 
@@ -82,6 +83,9 @@ class Expectations:
         if at_cap and expected.value == reached:
             return
         peers = self._peers(expected.name, own.likeness)
+        if peers.every.total() == (alike := peers.every[expected.value]) > MANY:  # so no neighbour need be looked up
+            expected.peers = alike - 1
+            return
         near = self._store.baselines.near(expected.name, own.likeness, node, part.occupant)
         same_slot, same_node, every = peers.of(node, part, near)
         if (usual := usual_among(expected.value, same_slot, same_node)) > expected.value:
