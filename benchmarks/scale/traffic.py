@@ -130,7 +130,7 @@ class Traffic:
         while not uploads.done():
             job = ready[len(reports) % len(ready)][1]
             reports.append((await asyncio.to_thread(centre.run, "harbor-job", job.id))[0])
-            await asyncio.wait([uploads], timeout=0.5)
+            await asyncio.wait([uploads], timeout=2)
         await uploads
         took, evidence = time.monotonic() - began, centre.store.evidence
         lost = sum(

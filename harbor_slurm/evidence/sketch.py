@@ -121,7 +121,10 @@ class _Drawing:
     def add(self, layout: _Layout, tables: list[Table]) -> None:
         group, states, totals, rises = layout.key ^ len(tables), 0, Counter[int](), Counter[int]()
         for table in tables:
-            first, last = _earliest(table.rows), _earliest(table.rows[::-1])
+            rows = table.rows
+            first, last = rows[0][1], rows[-1][1]
+            if None in first or None in last:
+                first, last = _earliest(rows), _earliest(rows[::-1])
             states += crc32(_encode(now := layout.states_of(last)))  # a sum, since nodes list their parts in any order
             if first != last:
                 changed = layout.alarms if now == layout.states_of(first) else layout.alarms + layout.states
@@ -132,9 +135,11 @@ class _Drawing:
                     totals[i] += last[i]
                     rises[i] += last[i] - first[i]
             for i in layout.flags:
-                if any(values[i] for _, values in table.rows):
-                    self.signs.add(f"{layout.names[i]} raised")
-            self._add_levels(layout, table.rows)
+                for _, values in rows:
+                    if values[i]:
+                        self.signs.add(f"{layout.names[i]} raised")
+            if layout.gauges or layout.resting:
+                self._add_levels(layout, rows)
         self.signs.update(
             f"{layout.names[i]} rose" for i, by in rises.items() if by and _is_a_burst(totals[i] - by, totals[i])
         )
@@ -149,7 +154,7 @@ class _Drawing:
                 self.levels[layout.keys[i]].append(sum(column) / len(column))
                 self.worked += i == layout.load and any(column)
         for i in layout.resting:
-            self.peaks.append(peak := max(values[i] or 0 for _, values in rows))
+            self.peaks.append(peak := max([values[i] or 0 for _, values in rows]))
             self.gauges.add(key := layout.keys[i] ^ layout.key)
             self.levels[key].append(peak)
 

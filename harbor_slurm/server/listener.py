@@ -48,7 +48,7 @@ class QueueingServer(BaseWSGIServer):
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (files := max(soft, min(hard, OPEN_FILES)), hard))
         self._room = max(files // self.files_each - 2 * CONNECTIONS, 0)
-        self._uploads, self._brief = Lane(1, 24, answer, self._hand_back), Lane(3, 1, answer, self._hand_back)
+        self._uploads, self._brief = Lane(1, 48, answer, self._hand_back), Lane(3, 1, answer, self._hand_back)
         self._lanes = {
             b"POST /v1/bundle ": self._uploads,
             b"POST /v1/heartbe": self._brief,

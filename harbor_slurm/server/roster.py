@@ -26,7 +26,7 @@ LISTED_A_SECOND, POLL_AT_LEAST_EVERY = 200, 20  # attempts; a long list is fetch
 LOOKUPS_A_MINUTE = 120
 TRY_AGAIN_EVERY = 30
 LARGE, LARGE_TURN = 500, 4  # running jobs; seconds, since judging many at a stretch costs less
-STAND_BACK_FOR = 40  # at most, while uploads are queueing
+STAND_BACK_FOR = 30  # at most, while uploads are queueing
 # Shares of one core. What is urgent has a large one and seldom needs it.
 STIRRED_NODES, ENDED_JOBS, QUIET_NODES, RUNNING_JOBS = 0.3, 0.3, 0.02, 0.03
 RESERVE = 45  # seconds' worth of a share
@@ -65,10 +65,13 @@ class Roster:
 
     def _stand_back(self) -> None:
         time.sleep((LARGE_TURN - TURN) * (self._service.watchman.running_jobs > LARGE))
-        for _ in range(STAND_BACK_FOR):
+        time.sleep(TURN)
+        self._wait_for_uploads()
+
+    def _wait_for_uploads(self) -> None:
+        give_up = time.monotonic() + STAND_BACK_FOR
+        while self._is_busy() and time.monotonic() < give_up:
             time.sleep(TURN)
-            if not self._is_busy():
-                return
 
     def _follow_slurm(self) -> None:
         if (nodes := duties.follow_slurm(self._service, self._slurm)) != self._in_slurm:
@@ -82,6 +85,8 @@ class Roster:
         for _ in range(round(POLL_EVERY - rest)):
             if correlator.wanted or select.select([self._wake_ups], [], [], 1)[0]:
                 break
+        if not correlator.wanted:
+            self._wait_for_uploads()
         with suppress(OSError):
             for _ in range(10_000):
                 self._wake_ups.recv(16)

@@ -189,18 +189,19 @@ class Attempts:
 
     def reopen(self, node: str, since: float, until: float) -> None:
         hit = "select attempt from attempt_nodes where node = ?1 and finish >= ?2 and start <= ?3"
-        # The components of a heterogeneous job share their fate.
-        families = f"select family from attempts where key in ({hit}) and id like '%+%'"
-        self._reopen(f"key in ({hit} union select key from attempts where family in ({families}))", node, since, until)
+        self._reopen_with_components(hit, node, since, until)
 
     def reopen_ended(self, news: Sequence[tuple[str, float]]) -> None:
         """On each of these nodes, the attempts that have ended since that time."""
-        ended = f"""json_each(?) where exists (select 1 from attempt_nodes where node = json_extract(value, '$[0]')
-            and finish >= json_extract(value, '$[1]') and finish < {OPEN})"""
-        for node, since in self._db.at_once(
-            list[tuple[str, float]], "json(value)", ended, msgspec.json.encode(news).decode()
-        ):
-            self.reopen(node, since, OPEN)
+        hit = f"""select attempt from json_each(?1) told cross join attempt_nodes
+            on node = json_extract(told.value, '$[0]')
+            and finish >= json_extract(told.value, '$[1]') and finish < {OPEN}"""
+        self._reopen_with_components(hit, msgspec.json.encode(news).decode())
+
+    def _reopen_with_components(self, hit: str, *values: object) -> None:
+        """Those of a heterogeneous job share their fate."""
+        families = f"select family from attempts where key in ({hit}) and id like '%+%'"
+        self._reopen(f"key in ({hit} union select key from attempts where family in ({families}))", *values)
 
     def reopen_job(self, raw_id: int) -> None:
         self._reopen("raw_id = ?", raw_id)

@@ -17,6 +17,7 @@ from harbor_slurm.store.schema import migrations
 T = TypeVar("T")
 BUSY_TIMEOUT_MS = 20_000
 SHRINK_BY = 2000  # pages in one transaction
+WAL_PAGES = 8000  # between checkpoints, each of which writes the indexes' busy pages once more
 WAL_BYTES = 64 << 20  # to which the log is cut back after a burst
 
 
@@ -63,6 +64,7 @@ class Database:
             db = self._local.db = sqlite_utils.Database(self._path or ":memory:", execute_plugins=False)
             db.execute(f"pragma busy_timeout = {BUSY_TIMEOUT_MS}")
             db.execute("pragma synchronous = full")  # a node deletes what we acknowledge
+            db.execute(f"pragma wal_autocheckpoint = {WAL_PAGES}")
             db.execute(f"pragma journal_size_limit = {WAL_BYTES}")
         return db
 
