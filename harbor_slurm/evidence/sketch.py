@@ -122,7 +122,8 @@ class _Drawing:
         group, states, totals, rises = layout.key ^ len(tables), 0, Counter[int](), Counter[int]()
         for table in tables:
             rows = table.rows
-            first, last = rows[0][1], rows[-1][1]
+            first: list[Any] = rows[0][1]
+            last: list[Any] = rows[-1][1]
             if None in first or None in last:
                 first, last = _earliest(rows), _earliest(rows[::-1])
             states += crc32(_encode(now := layout.states_of(last)))  # a sum, since nodes list their parts in any order
