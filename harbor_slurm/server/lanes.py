@@ -3,6 +3,7 @@
 Only a whole request in the very form of `transport.client` is taken. Any other goes to waitress, unread.
 """
 
+import math
 import re
 import socket
 import threading
@@ -26,6 +27,7 @@ class Request(NamedTuple):
 Answer = Callable[[list[Request]], list[tuple[bytes, int]]]  # each reply's body and status
 LARGEST = 100_000
 GATHER = 0.2  # seconds; a batch runs several times faster than as many requests that each wake a thread
+CROWD, CROWD_WITHIN, HARDLY = 50, 5, 0.005  # with fewer requests in that many seconds, none is kept waiting
 _HEAD = re.compile(
     rb"POST /v1/([a-z-]+) HTTP/1\.0\r\nHost: [!-~]+\r\n%b: ([!-~]+)\r\nContent-Length: ([0-9]{1,6})\r\n\r\n"
     % signing.HEADER.encode()
@@ -39,18 +41,20 @@ class Lane:
         """One thread starts on what has gathered. Another joins in whenever that has not got through it."""
         self._batch, self._answer, self._hand_back = batch, answer, hand_back
         self.waiting: deque[tuple[socket.socket, Any]] = deque()
+        self._came = deque([-math.inf], CROWD)
         self._arrived, self._go = threading.Event(), threading.Condition()
         for task in (self._call_up, *[self._work] * threads):
             threading.Thread(target=task, daemon=True).start()
 
     def add(self, connection: socket.socket, address: Any) -> None:
         self.waiting.append((connection, address))
+        self._came.append(time.monotonic())
         if not self._arrived.is_set():
             self._arrived.set()
 
     def _call_up(self) -> None:
         while self._arrived.wait():
-            time.sleep(GATHER)
+            time.sleep(GATHER if time.monotonic() - self._came[0] < CROWD_WITHIN else HARDLY)
             self._arrived.clear()
             if self.waiting:
                 self._arrived.set()

@@ -185,11 +185,13 @@ class Job:
 
     def expect(self, *outlines, suffix=""):
         """Waits, for the 30 s that a report may take, until each attempt has this outline."""
+        epilogs_due = time.monotonic() + 5  # one that is on its way changes no outline, and a dead node sends none
 
         def matches():
             found = self.diagnoses(suffix)
             assert [outline(one) for one in found] == list(outlines), json.dumps(found, indent=1)
             assert "accounting" not in [gap["name"] for one in found for gap in one["gaps"]]
+            assert time.monotonic() > epilogs_due or "nothing has arrived from the Epilog" not in json.dumps(found)
             return found
 
         return until(matches, 30, 0.4)
