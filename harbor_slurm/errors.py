@@ -21,4 +21,8 @@ class Unreachable(HarborError):
     exit_status = 3
 
 
+class NoAnswer(Unreachable):
+    """From Prometheus or a BMC. Its text is fit to be the reason of a gap."""
+
+
 BY_EXIT_STATUS = {kind.exit_status: kind for kind in (Refused, BadInput, Unreachable)}

@@ -20,7 +20,7 @@ from harbor_slurm.evidence.case import Case
 from harbor_slurm.evidence.load import Measurement
 from harbor_slurm.evidence.speed import Speed
 from harbor_slurm.explain.files_case import files_case
-from harbor_slurm.explain.pack import Outcome
+from harbor_slurm.explain.pack import Conclusion
 from harbor_slurm.fleet.export import redaction, subjects
 from harbor_slurm.fleet.export.aliases import Aliases
 from harbor_slurm.fleet.export.redaction import redacted
@@ -215,9 +215,9 @@ def test_on_the_sample_incidents_redaction_leaves_no_line_and_changes_no_verdict
     for folder in folders:
         paths = [str(path) for path in sorted(folder.iterdir()) if path.name != "expect.json"]
         case = files_case([recognise.read(found) for found in Inputs().open(paths)], 1.8e9)
-        aliases, before = Aliases([case]), Outcome.of(diagnose(case, signatures()))
+        aliases, before = Aliases([case]), Conclusion.of(diagnose(case, signatures()))
         text = msgspec.json.encode(redacted(case, aliases, signatures()))
-        after = Outcome.of(diagnose(msgspec.json.decode(text, type=Case), signatures()))
+        after = Conclusion.of(diagnose(msgspec.json.decode(text, type=Case), signatures()))
         assert after == msgspec.structs.replace(before, part=before.part and aliases.place(before.part)), folder.name
         lines = [line for event in (*case.events, *case.last_words) for line in (event.quote, *event.context)]
         assert [line for line in lines if line and len(line) > 20 and msgspec.json.encode(line)[1:-1] in text] == []

@@ -8,13 +8,13 @@ import pytest
 
 from harbor_slurm import web
 from harbor_slurm.config.prometheus import PrometheusSettings
-from harbor_slurm.errors import BadInput
+from harbor_slurm.errors import BadInput, NoAnswer
 from harbor_slurm.evidence.readings import READINGS
 from harbor_slurm.lab import fleet as lab_fleet
 from harbor_slurm.node.collectors.switch import SwitchCollector
 from harbor_slurm.node.observer import Observer
 from harbor_slurm.telemetry import exporters, mapping
-from harbor_slurm.telemetry.prometheus import NoAnswer, Prometheus
+from harbor_slurm.telemetry.prometheus import Prometheus
 from tests.conftest import CHECKOUT
 from tests.lab.centre import Centre, findings, reasons
 from tests.lab.exporters import Exporters, steps

@@ -18,7 +18,7 @@ from harbor_slurm.fleet.nightly.offenders import offenders
 from harbor_slurm.lab.fleet import SimulatedAccounting
 from harbor_slurm.server.service import Service
 from harbor_slurm.store import attempts
-from harbor_slurm.store.maintenance import Window
+from harbor_slurm.store.maintenance import PlannedWork
 from harbor_slurm.store.store import Store
 
 HOUR, DAY = 3600, 86_400
@@ -131,7 +131,7 @@ def test_old_trouble_repairs_and_planned_work_are_not_held_against_a_node():
     repaired.audit.add(history.now + 1, "root", "verified", "passed", node="n03")
     relapsed.audit.add(history.now - 5 * DAY, "root", "verified", "passed", node="n03")
     told = Maintenance(nodes=["n03"], since="", until="", by="root")
-    planned.maintenance.save(Window(history.now - 5 * DAY, history.now, told))
+    planned.maintenance.save(PlannedWork(history.now - 5 * DAY, history.now, told))
     assert [history.named(store) for store in (repaired, planned, relapsed)] == [[], [], [["n03"]]]
 
 

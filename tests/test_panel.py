@@ -21,7 +21,7 @@ from harbor_slurm.reporting.charts import timechart
 from harbor_slurm.server.http import application
 from harbor_slurm.server.operations import OPERATIONS
 from harbor_slurm.server.panel import job_page
-from harbor_slurm.store.node_states import Judged, NodeStates
+from harbor_slurm.store.node_states import NodeStates, Remembered
 from harbor_slurm.store.sign_ins import MOST, SignIns
 from harbor_slurm.transport.requests import Dismissal
 from tests.lab.desk import Desk
@@ -249,7 +249,7 @@ def test_four_thousand_nodes(tmp_path):
         for number in range(1, 4001):
             fleet.store.db.change("insert into nodes (node, heard) values (?, ?)", f"g{number}", fleet.now)
             state = "healthy" if number % 100 else "faulty"
-            NodeStates(fleet.store.db).save(f"g{number}", fleet.now, Judged(65, state, "", state), "")
+            NodeStates(fleet.store.db).save(f"g{number}", fleet.now, Remembered(65, state, "", state), "")
     client = browser(fleet, ANA)
     page = client.get("/")
     assert page.text.count('tabindex="-1" href="/node/') == 4000 and len(page.data) < 500_000
@@ -271,7 +271,9 @@ def proxied(tmp_path):
     (tmp_path / "secret").chmod(0o600)
     proxy = {"addresses": ["192.0.2.0/28"], "secret_file": str(tmp_path / "secret")}
     settings = {"server": "http://head", "panel": {"url": "https://portal.example.org/harbor/", "proxy": proxy}}
-    client = browser(SimulatedFleet(tmp_path, [], msgspec.convert(settings, config.Settings)))
+    fleet = SimulatedFleet(tmp_path, [], msgspec.convert(settings, config.Settings))
+    fleet.accounting.slurm_uid = lambda: pwd.getpwnam("bin").pw_uid
+    client = browser(fleet)
 
     def get(path="/", user="daemon", secret=SECRET, address="192.0.2.5"):
         headers = {"X-Forwarded-User": user, "X-Harbor-Proxy-Secret": secret, "X-Forwarded-For": "192.0.2.5"}
@@ -285,7 +287,8 @@ def test_only_the_configured_proxy_is_believed(proxied, tmp_path):
     for wrong in ({"address": "192.0.2.16"}, {"secret": ""}, {"secret": SECRET + "é"}, {"user": ""}):
         assert proxied(**wrong).status_code == 401
     assert "no such user" in words(proxied(user="daemon, root"), 403)
-    assert "does not sign in through the proxy" in words(proxied(user=pwd.getpwuid(0).pw_name), 403)
+    for mighty in (pwd.getpwuid(0).pw_name, "bin"):  # the second is SlurmUser here
+        assert "does not sign in through the proxy" in words(proxied(user=mighty), 403)
     (tmp_path / "secret").chmod(0o644)
     assert proxied().status_code == 503
 

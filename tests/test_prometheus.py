@@ -12,9 +12,9 @@ import pytest
 
 from harbor_slurm import yamlfile
 from harbor_slurm.config.prometheus import PrometheusSettings
-from harbor_slurm.errors import BadInput
+from harbor_slurm.errors import BadInput, NoAnswer
 from harbor_slurm.telemetry import prometheus
-from harbor_slurm.telemetry.prometheus import NoAnswer, Prometheus
+from harbor_slurm.telemetry.prometheus import Prometheus
 from harbor_slurm.telemetry.selectors import NodeMap, one_of, selector
 from tests.lab.loopback import WebServer, reserved_port
 from tests.lab.prometheus import LocalPrometheus

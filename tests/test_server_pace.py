@@ -2,6 +2,7 @@
 
 import socket
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,6 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.scale import traffic
+from benchmarks.scale.nodes import Job, Node
+from harbor_slurm.config import Settings
 from harbor_slurm.diagnosis.bounds import Bounds
 from harbor_slurm.diagnosis.conditions import PartEvidence, evaluate
 from harbor_slurm.errors import Unreachable
@@ -16,9 +19,13 @@ from harbor_slurm.evidence.case import Expected
 from harbor_slurm.evidence.records import Series
 from harbor_slurm.fleet.allowance import Allowance
 from harbor_slurm.fleet.library import as_shipped
-from harbor_slurm.lab.fleet import SimulatedFleet
+from harbor_slurm.lab.fleet import SimulatedAccounting, SimulatedFleet
 from harbor_slurm.server import listener
-from harbor_slurm.transport import signing
+from harbor_slurm.server.http import answer_together
+from harbor_slurm.server.lanes import Request
+from harbor_slurm.server.service import Service
+from harbor_slurm.store.store import Store, path_in
+from harbor_slurm.transport import munge, signing
 from tests.lab.waiting import until
 
 
@@ -86,6 +93,39 @@ def test_a_question_overtakes_a_queue_of_uploads_and_a_slow_sender_holds_up_none
     assert {answer(one) for one in slow} == {b"slow"}
     server.trigger.pull_trigger(lambda: server.asyncore.close_all(server._map))
     server.task_dispatcher.shutdown()
+
+
+@pytest.fixture
+def centre(tmp_path, monkeypatch):
+    """Answers as a lane has it answered. In place of munged, a credential is the payload itself."""
+    service = Service(Settings(), Store(path_in(str(tmp_path))), SimulatedAccounting())
+
+    def decode(credential, _):
+        assert not service.store.db._db.conn.in_transaction  # munged may hang
+        return credential.encode(), 0
+
+    def post(operation, bodies, came=0):
+        signed = [(signing.payload("POST", f"/v1/{operation}", body).decode(), body) for body in bodies]
+        answers = answer_together(service, None, [Request(operation, *one, ("peer",), came) for one in signed])
+        return [status for _, status in answers]
+
+    monkeypatch.setattr(munge, "decode", decode)
+    return service.store, post
+
+
+def test_uploads_share_a_flush_and_one_that_fails_undoes_no_other(centre):
+    (store, post), now, statements = centre, time.time(), []
+    store.db._db.conn.set_trace_callback(statements.append)
+    assert post("bundle", [Node(0, now - 9).seal(now), b"junk", Node(1, now - 9).seal(now)]) == [200, 400, 200]
+    assert statements.count("commit") == 1 and store.db.one("select count(*) from bundles") == (2,)
+
+
+def test_heartbeats_that_wait_in_a_queue_do_not_read_as_a_slow_clock(centre):
+    (store, post), then = centre, time.time() - 25
+    node = Node(0, then - 9)
+    for made in (then, then + 0.1, then + 0.2):
+        assert post("heartbeat", [node.heartbeat(made, Job(1, 0, 0, []))], came=made) == [200]
+    assert store.evidence.clock_offset(node.name) == 0
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)

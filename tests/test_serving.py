@@ -7,7 +7,7 @@ import msgspec
 import pytest
 
 from harbor_slurm.diagnosis.serving import assess
-from harbor_slurm.evidence.serving import Serving, Summary
+from harbor_slurm.evidence.serving import Serving, ServingSummary
 from harbor_slurm.telemetry.inference import intervals as inference_intervals
 from harbor_slurm.telemetry.inference.names import BY_MARKER
 from harbor_slurm.telemetry.inference.owners import Candidate, lives_of
@@ -158,12 +158,12 @@ def test_the_mean_is_shown_where_one_bucket_hides_the_change():
 def test_earlier_runs_are_the_baseline_of_a_run_that_was_always_slow():
     stored = {str(seed): msgspec.json.encode(assess(served(seed=seed), {}).summary) for seed in (1, 2, 3)}
     assert all(len(summary) < 1000 for summary in stored.values())
-    earlier = {job: msgspec.json.decode(summary, type=Summary) for job, summary in stored.items()}
+    earlier = {job: msgspec.json.decode(summary, type=ServingSummary) for job, summary in stored.items()}
     speed = assess(served(change(0, slowdown=1.6)), earlier).speed
     assert (speed.slow, speed.against, speed.runs, speed.began) == (True, "runs", ["1", "2", "3"], None)
     assert not assess(served(), earlier).speed.slow
     assert "more requests" in assess(served(change(0, rate=18)), earlier).speed.excuse
-    other_model = {"1": Summary({"another": earlier["1"].models["simulated"]})}
+    other_model = {"1": ServingSummary({"another": earlier["1"].models["simulated"]})}
     assert not assess(served(change(0, slowdown=1.6)), other_model).speed.slow
 
 

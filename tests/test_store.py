@@ -1,11 +1,9 @@
 """What keeps a large fleet's store small and quick must lose nothing that matters. The nodes are simulated."""
 
 import math
-import threading
 import time
 import zlib
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
 import pytest
@@ -19,7 +17,6 @@ from harbor_slurm.fleet.judge import Judge
 from harbor_slurm.fleet.watchman import Watchman
 from harbor_slurm.store.baselines import Baseline
 from harbor_slurm.store.store import Store, path_in
-from tests.lab.waiting import until
 
 HOUR, DAY = 3600, 86_400
 START = 1_790_000_000 // DAY * DAY
@@ -88,24 +85,15 @@ def test_a_bundle_comes_back_whole_with_a_later_releases_fields(store):
     assert store.db.one("select sum(length(data)) from bundles")[0] < sum(map(len, sent)) / 2
 
 
-def test_uploads_share_a_transaction_and_one_that_fails_undoes_no_other(tmp_path):
-    db, held, begun = Store(path_in(str(tmp_path))).db, threading.Event(), threading.Event()
-
-    def write(key):
-        db.set_fact(key, threading.get_ident())
-        if key == "first":
-            begun.set()
-            held.wait()
-        return 1 / (key != "bad")
-
-    with ThreadPoolExecutor(4) as pool:
-        done = {"first": pool.submit(db.in_company, lambda: write("first"))}
-        begun.wait()
-        done |= {key: pool.submit(db.in_company, lambda key=key: write(key)) for key in ("a", "bad", "b")}
-        until(lambda: len(db._waiting) == 3)
-        held.set()
-    assert isinstance(done.pop("bad").exception(), ZeroDivisionError) and db.fact("bad") is None
-    assert [one.result() for one in done.values()] == [1, 1, 1] and db.fact("a") == db.fact("b")
+def test_a_heartbeat_with_a_wrong_count_of_seconds_hides_no_later_one(store):
+    node = Node(0, START)
+    wrong = wire.decode(node.heartbeat(START + 20, JOB))
+    wrong.monotonic = 1e300
+    store.intake.hear(wire.encode(wrong), START + 20)
+    store.intake.hear(node.heartbeat(START + 40, JOB), START + 40)
+    store.intake.hear(node.heartbeat(START + 30, JOB), START + 41)
+    store.intake.close()
+    assert store.heartbeats.latest(node.name, 0).made == START + 40
 
 
 def test_the_count_of_peers_follows_every_change(store):

@@ -57,12 +57,12 @@ def _keep_annotating(every: int, as_json: bool) -> None:
         time.sleep(every)
 
 
-def _annotate(since: int, done: set[int]) -> tuple[admin_comment.Outcome, set[int]]:
+def _annotate(since: int, done: set[int]) -> tuple[admin_comment.Annotated, set[int]]:
     """Slurm is not asked about a verdict whose hash is in `done`. Also returns the hashes of all that it saw."""
     settings = config.load()
     if not settings.admin_comment:
         raise BadInput(f"{config.path_in_use()} does not allow this; add  admin_comment: true")
-    outcome, seen, case_is_kept = admin_comment.Outcome([], []), set[int](), admin_comment.keeps_case()
+    outcome, seen, case_is_kept = admin_comment.Annotated([], []), set[int](), admin_comment.keeps_case()
     after: tuple[int, int] | None = (max(since, 0), 0)
     while after:
         page = msgspec.convert(centre.ask(settings, "verdicts", VerdictsQuery(after)), Verdicts)
@@ -79,7 +79,7 @@ def _annotate(since: int, done: set[int]) -> tuple[admin_comment.Outcome, set[in
     return outcome, seen
 
 
-def _report(outcome: admin_comment.Outcome, as_json: bool) -> None:
+def _report(outcome: admin_comment.Annotated, as_json: bool) -> None:
     if as_json:
         click.echo(msgspec.json.encode({"schema": 1, **outcome._asdict()}))
         return

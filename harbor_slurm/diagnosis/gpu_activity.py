@@ -8,7 +8,7 @@ from harbor_slurm.diagnosis import speed
 from harbor_slurm.evidence.case import JOB, NO_EVIDENCE, Case
 from harbor_slurm.evidence.progress import Log, Progress, Reading, Track
 from harbor_slurm.evidence.records import Point
-from harbor_slurm.evidence.speed import Speed, Summary
+from harbor_slurm.evidence.speed import Speed, SpeedSummary
 
 BUCKET = 60
 LEAST_BUCKETS = 8
@@ -54,7 +54,9 @@ def paces(case: Case) -> dict[str, Progress]:
     return found
 
 
-def assess(paces: Mapping[str, Progress], earlier: Mapping[str, Mapping[str, Summary]], named: bool) -> Speed | None:
+def assess(
+    paces: Mapping[str, Progress], earlier: Mapping[str, Mapping[str, SpeedSummary]], named: bool
+) -> Speed | None:
     """By the best measure that there is. `earlier` is by job id, then by reading."""
     for name, progress in paces.items():
         like = {job: told[name] for job, told in earlier.items() if name in told}

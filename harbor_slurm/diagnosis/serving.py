@@ -18,7 +18,7 @@ from harbor_slurm.diagnosis.serving_changes import (
     warm_blocks,
 )
 from harbor_slurm.diagnosis.serving_figures import figures, growth
-from harbor_slurm.evidence.serving import MAX_INTERVALS, Figures, Server, Serving, Summary
+from harbor_slurm.evidence.serving import MAX_INTERVALS, Figures, Server, Serving, ServingSummary
 from harbor_slurm.evidence.speed import Speed
 
 _RUN_DEVIATIONS = 4
@@ -32,7 +32,7 @@ class Assessment(Struct, kw_only=True):
     after: Figures  # the same as `before` where there is nothing to compare
     degraded: list[str]  # the nodes whose servers slowed
     unaffected: list[str]  # the other nodes that served enough to be judged
-    summary: Summary
+    summary: ServingSummary
 
 
 class _Comparison(Struct):
@@ -49,7 +49,7 @@ class _Comparison(Struct):
         return bool(self.during) and self.excuse is None
 
 
-def assess(serving: Serving, earlier: Mapping[str, Summary]) -> Assessment | None:
+def assess(serving: Serving, earlier: Mapping[str, ServingSummary]) -> Assessment | None:
     """`earlier` holds like runs, by job id. None if no server finished enough requests after warming up."""
     judged = [
         (server, blocks)
@@ -74,7 +74,7 @@ def assess(serving: Serving, earlier: Mapping[str, Summary]) -> Assessment | Non
 
 
 def _comparisons(
-    server: Server, blocks: list[Block], peers: list[tuple[Server, list[Block]]], earlier: Mapping[str, Summary]
+    server: Server, blocks: list[Block], peers: list[tuple[Server, list[Block]]], earlier: Mapping[str, ServingSummary]
 ) -> Iterator[_Comparison]:
     whole = _figures(server, blocks)
     for usual, during in rises(blocks):
@@ -161,14 +161,14 @@ def _speed(found: _Comparison, loss: float) -> Speed:
     return speed
 
 
-def _summary(verdicts: list[_Comparison]) -> Summary:
+def _summary(verdicts: list[_Comparison]) -> ServingSummary:
     by_model = defaultdict(list)
     for verdict in verdicts:
         slowed_midway = verdict.slow and not verdict.runs
         by_model[verdict.server.model].append(
             verdict.before if slowed_midway else _figures(verdict.server, verdict.blocks)
         )
-    return Summary({model: _typical(servers) for model, servers in by_model.items()})
+    return ServingSummary({model: _typical(servers) for model, servers in by_model.items()})
 
 
 def _typical(several: list[Figures]) -> Figures:

@@ -13,7 +13,7 @@ from harbor_slurm.diagnosis.level_shift import FAINT_ERRORS, LEAST_BEFORE, LEAST
 from harbor_slurm.diagnosis.speed_baseline import Baseline, baseline
 from harbor_slurm.evidence.leading import leading, step_times
 from harbor_slurm.evidence.progress import MOST_COUNT, Progress, Reading
-from harbor_slurm.evidence.speed import Speed, Summary
+from harbor_slurm.evidence.speed import Speed, SpeedSummary
 
 LEAST_STEADY = 3  # readings, to tell a level
 LASTING, LASTED = 40, 120  # seconds, for a fall that goes on and for one that has ended
@@ -49,14 +49,14 @@ class _Phase:
         return min(next(i for i, value in enumerate(self.values) if value >= steady), len(self.values) // 2)
 
 
-def assess(run: Progress, earlier: Mapping[str, Progress | Summary], named: bool = False) -> Speed | None:
+def assess(run: Progress, earlier: Mapping[str, Progress | SpeedSummary], named: bool = False) -> Speed | None:
     """`named`: a person chose the earlier runs. None: it cannot be judged."""
     track = leading(run)
     phases = _phases(track.readings) if track else []
     if not track or not phases:
         return None
     summaries = {
-        job: told for job, one in earlier.items() if (told := one if isinstance(one, Summary) else summary(one))
+        job: told for job, one in earlier.items() if (told := one if isinstance(one, SpeedSummary) else summary(one))
     }
     fallen = [(phase, shift) for phase in phases if (shift := _slowdown(phase))]
     phase = fallen[-1][0] if fallen else _main(phases)
@@ -85,7 +85,7 @@ def assess(run: Progress, earlier: Mapping[str, Progress | Summary], named: bool
     return speed
 
 
-def summary(run: Progress, speed: Speed | None = None) -> Summary | None:
+def summary(run: Progress, speed: Speed | None = None) -> SpeedSummary | None:
     """What later runs are compared with. Give its assessment, so that a slow run is never taken for the norm."""
     track = leading(run)
     if not track or not (phases := _phases(track.readings)):
@@ -94,7 +94,7 @@ def summary(run: Progress, speed: Speed | None = None) -> Summary | None:
     shift = _slowdown(phase)
     stop = shift.start if shift else len(phase.values)
     warm_up = _Phase(phase.readings[:stop], None, []).warm_up()
-    return Summary(
+    return SpeedSummary(
         track.unit,
         phase.rate(warm_up, stop),
         level_shift.uncertainty(phase.values[warm_up:stop]),
@@ -229,7 +229,7 @@ def _excuse(phases: list[_Phase]) -> str | None:
     return None
 
 
-def _unlike(unit: str, summaries: Mapping[str, Summary]) -> str | None:
+def _unlike(unit: str, summaries: Mapping[str, SpeedSummary]) -> str | None:
     if not summaries:
         return None
     same_unit = any(one.unit == unit for one in summaries.values())

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from harbor_slurm.diagnosis.level_shift import FAINT_DROP, FAINT_ERRORS, LEAST_DROP
 from harbor_slurm.evidence.progress import Reading
-from harbor_slurm.evidence.speed import Summary
+from harbor_slurm.evidence.speed import SpeedSummary
 
 ONE_RUN_MARGIN = 0.06  # more, for want of knowing how far runs differ; it fades as they add up
 APART = 0.1  # runs this far below a group that agrees were slow themselves
@@ -22,7 +22,7 @@ class Baseline(NamedTuple):
     warm_up: int
 
 
-def baseline(unit: str, like: Reading, earlier: Mapping[str, Summary], named: bool) -> Baseline | None:
+def baseline(unit: str, like: Reading, earlier: Mapping[str, SpeedSummary], named: bool) -> Baseline | None:
     runs = {job: one for job, one in earlier.items() if _is_comparable(one, unit, like)}
     if not named:
         runs = _without_slow_ones({job: one for job, one in runs.items() if not one.slow} or runs)
@@ -43,12 +43,12 @@ def baseline(unit: str, like: Reading, earlier: Mapping[str, Summary], named: bo
     )
 
 
-def _is_comparable(one: Summary, unit: str, like: Reading) -> bool:
+def _is_comparable(one: SpeedSummary, unit: str, like: Reading) -> bool:
     pairs = zip((one.batch, one.length), like.shape, strict=True)
     return one.unit == unit and all(None in pair or pair[0] == pair[1] for pair in pairs)
 
 
-def _without_slow_ones(runs: dict[str, Summary]) -> dict[str, Summary]:
+def _without_slow_ones(runs: dict[str, SpeedSummary]) -> dict[str, SpeedSummary]:
     levels = sorted((math.log(one.rate) for one in runs.values()), reverse=True)
     for fast in range(max(2, math.ceil(len(levels) / 4)), len(levels)):
         if levels[fast - 1] - levels[fast] > max(APART, (4 + 12 / (fast - 1)) * stdev(levels[:fast])):

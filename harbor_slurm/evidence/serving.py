@@ -75,7 +75,7 @@ class Figures(Struct, omit_defaults=True):
     preemptions: float | None = None
 
 
-class Summary(Struct):
+class ServingSummary(Struct):
     """A job as a baseline for later runs: its typical server of each model."""
 
     models: dict[str, Figures]

@@ -39,7 +39,7 @@ class Effort(Struct, omit_defaults=True):
     watts_error: float = 0  # as a share
 
 
-class Summary(Struct, omit_defaults=True):
+class SpeedSummary(Struct, omit_defaults=True):
     """All that later runs need to know of one."""
 
     unit: Unit

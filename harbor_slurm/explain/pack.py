@@ -13,7 +13,7 @@ CASE, SIGNATURES = "case.json", "signatures.json"
 Kind = Literal["job", "incident", "node"]
 
 
-class Outcome(Struct, frozen=True):
+class Conclusion(Struct, frozen=True):
     """What a replay must come to."""
 
     verdict: str
@@ -22,7 +22,7 @@ class Outcome(Struct, frozen=True):
     part: str | None
 
     @classmethod
-    def of(cls, diagnosis: Diagnosis) -> "Outcome":
+    def of(cls, diagnosis: Diagnosis) -> "Conclusion":
         lead = diagnosis.lead
         return cls(diagnosis.verdict, diagnosis.hardware, lead.signature if lead else None, lead.part if lead else None)
 
@@ -33,7 +33,7 @@ class Outcome(Struct, frozen=True):
 class Listed(Struct):
     folder: str
     title: str
-    recorded: Outcome
+    recorded: Conclusion
 
 
 class Manifest(Struct, kw_only=True):

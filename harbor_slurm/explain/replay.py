@@ -10,7 +10,7 @@ from harbor_slurm.diagnosis.engine import diagnose
 from harbor_slurm.diagnosis.result import Diagnosis
 from harbor_slurm.diagnosis.signature import Signature
 from harbor_slurm.evidence.case import Case
-from harbor_slurm.explain.pack import CASE, SIGNATURES, VERSION, Listed, Manifest, Outcome, SiteSignatures
+from harbor_slurm.explain.pack import CASE, SIGNATURES, VERSION, Conclusion, Listed, Manifest, SiteSignatures
 from harbor_slurm.readers.lines import printable
 from harbor_slurm.readers.packs import MANIFEST, Packed
 
@@ -42,7 +42,7 @@ def replay(packed: Packed, signatures: Sequence[Signature]) -> Diagnosis:
         others = "for another, unpack it and name that case's folder"
         _tell(f"it holds {len(manifest.cases)} cases, and this is {shown.folder}, {shown.title}; {others}")
     for listed in [shown] if packed.wanted else {one.folder: one for one in manifest.cases}.values():
-        today = Outcome.of(diagnosis if listed is shown else _judge(packed, listed, library))
+        today = Conclusion.of(diagnosis if listed is shown else _judge(packed, listed, library))
         if today != listed.recorded:
             recorded = f"Harbor {manifest.harbor} recorded: {listed.recorded}"
             _tell(f"today's signatures give another verdict for {listed.title}: {today}. {recorded}")

@@ -10,7 +10,7 @@ from harbor_slurm.diagnosis.speed import assess, summary
 from harbor_slurm.evidence.case import JOB, Case
 from harbor_slurm.evidence.progress import Progress, merge
 from harbor_slurm.evidence.records import Event, Gap, Scalar
-from harbor_slurm.evidence.speed import Speed, Summary
+from harbor_slurm.evidence.speed import Speed, SpeedSummary
 from harbor_slurm.explain.files_case import job_ids, some_full_date
 from harbor_slurm.readers import throughput_times
 from harbor_slurm.readers.recognise import Contents
@@ -18,7 +18,7 @@ from harbor_slurm.readers.recognise import Contents
 
 def files_speed(files: Sequence[Contents], now: float) -> Speed | None:
     """Times are as the logs give them, like all others in the case of these files."""
-    earlier: dict[str, Summary] = {}
+    earlier: dict[str, SpeedSummary] = {}
     speed = None
     for job, run in _by_job(files, now).items():
         # The tasks of one array are often a sweep over settings.

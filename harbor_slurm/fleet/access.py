@@ -10,7 +10,8 @@ from harbor_slurm.errors import Refused
 
 
 class Caller:
-    def __init__(self, uid: int, admins: Sequence[str], slurm_uid: Callable[[], int | None]) -> None:
+    def __init__(self, uid: int, admins: Sequence[str], slurm_uid: Callable[[], int | None], came: float) -> None:
+        self.came = came  # when the request reached the server, before any queue
         self.uid, self._admins, self._slurm_uid = uid, admins, slurm_uid
 
     @cached_property

@@ -10,7 +10,6 @@ from harbor_slurm.errors import Unreachable
 from harbor_slurm.evidence.attempt import Attempt
 from harbor_slurm.fleet.allowance import Allowance
 from harbor_slurm.fleet.judge import Judge
-from harbor_slurm.slurm.allocations import without_steps
 from harbor_slurm.slurm.interface import Accounting
 from harbor_slurm.store.attempts import UNASKED
 from harbor_slurm.store.store import Store
@@ -104,7 +103,7 @@ class Correlator:
 
     def fetch_history(self, since: int, seconds: float) -> None:
         """Goes back a window at a time, for about that long. No window is fetched twice, whoever asks."""
-        db, give_up, accounting = self._store.db, time.monotonic() + seconds, without_steps(self._accounting)
+        db, give_up = self._store.db, time.monotonic() + seconds
         if self.history_since() <= since or not self._fetching_history.acquire(timeout=seconds):
             return
         try:
@@ -112,7 +111,7 @@ class Correlator:
                 if abs(time.time() - (db.fact("history_failed") or 0)) < HISTORY_REST:
                     raise Unreachable("Slurm's accounting failed to answer less than a minute ago")
                 try:
-                    attempts = accounting.attempts_between(until - HISTORY_WINDOW, until, POLL_TIMEOUT)
+                    attempts = self._accounting.allocations_between(until - HISTORY_WINDOW, until, POLL_TIMEOUT)
                 except Unreachable:
                     db.set_fact("history_failed", time.time())
                     raise

@@ -10,9 +10,9 @@ from harbor_slurm.diagnosis.examined import Examined
 from harbor_slurm.diagnosis.health import NodeHealth, State
 from harbor_slurm.evidence.case import NO_EVIDENCE, Case
 from harbor_slurm.fleet import health
-from harbor_slurm.fleet.cases.node_case import MISSED_HEARTBEATS, STALE
 from harbor_slurm.fleet.judge import Judge
-from harbor_slurm.store.node_states import Judged, NodeStates
+from harbor_slurm.fleet.silence import STALE, patience
+from harbor_slurm.store.node_states import NodeStates, Remembered
 from harbor_slurm.store.store import Store
 
 AT_ONCE = 16
@@ -36,8 +36,7 @@ class Glance:
 
 def remember(store: Store, examined: Examined, nodes: Sequence[str], now: float) -> None:
     judged = [
-        (one, _judged(one, _patience(examined.case, one)))
-        for one in health.of_batch(store, examined, nodes, lately={}, readings=False)
+        (one, _judged(one, examined.case)) for one in health.of_batch(store, examined, nodes, lately={}, readings=False)
     ]
     with store.db.writing():
         for one, state in judged:
@@ -46,16 +45,12 @@ def remember(store: Store, examined: Examined, nodes: Sequence[str], now: float)
                 NodeStates(store.db).save(one.node, now, state, " ".join(labels).lower())
 
 
-def _judged(node: NodeHealth, patience: float) -> Judged:
+def _judged(node: NodeHealth, case: Case) -> Remembered:
     gpus = sorted((one for one in node.devices if one.kind == "gpu"), key=lambda one: (len(one.name), one.name))
     words = [one.summary for one in node.findings] or ["it could not be read in full" * (node.state == "unknown")]
-    return Judged(patience, node.state, words[0], " ".join(one.state for one in gpus))
-
-
-def _patience(case: Case, node: NodeHealth) -> float:
-    if any(gap.name == NO_EVIDENCE for gap in node.gaps):
-        return 0
-    return MISSED_HEARTBEATS if node.node in case.followed else STALE
+    silent = any(gap.name == NO_EVIDENCE for gap in node.gaps)
+    waits = 0 if silent else patience(node.node in case.followed)
+    return Remembered(waits, node.state, words[0], " ".join(one.state for one in gpus))
 
 
 def refresh(store: Store, judge: Judge, seconds: float) -> None:
@@ -100,7 +95,7 @@ def known_to_be_healthy(store: Store, nodes: Sequence[str], now: float) -> set[s
     return well.intersection(nodes) - NodeStates(store.db).stirred()
 
 
-def _glance(node: str, heard: float | None, judged: Judged | None, now: float) -> Glance:
+def _glance(node: str, heard: float | None, judged: Remembered | None, now: float) -> Glance:
     if heard is None:
         return Glance(node, "unknown", None, True, "never heard from")
     gpus = judged.gpus.split() if judged else []

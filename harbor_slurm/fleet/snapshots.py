@@ -2,7 +2,7 @@
 
 from harbor_slurm.evidence.bundle import Bundle
 from harbor_slurm.evidence.orders import RELEASED, Orders
-from harbor_slurm.fleet.cases.node_case import MISSED_HEARTBEATS
+from harbor_slurm.fleet.silence import MISSED_HEARTBEATS
 from harbor_slurm.store.heartbeats import CLOCK_TOLERANCE
 from harbor_slurm.store.store import Store
 

@@ -41,6 +41,9 @@ class SimulatedAccounting:
     def attempts_between(self, since: int, until: int, timeout: float) -> list[Attempt]:
         return [one for one in self.attempts if one.submit <= until and (one.end or until) >= since]
 
+    def allocations_between(self, since: int, until: int, timeout: float) -> list[Attempt]:
+        return self.attempts_between(since, until, timeout)
+
     def attempts_of(self, ids: Sequence[int], timeout: float) -> list[Attempt]:
         return [one for one in self.attempts if one.raw_id in ids or one.family in ids]
 

@@ -12,7 +12,7 @@ from harbor_slurm.evidence.progress import Count, Log, Progress, merge
 from harbor_slurm.evidence.records import Time
 from harbor_slurm.node import output_files
 from harbor_slurm.readers import throughput_times
-from harbor_slurm.readers.throughput import Effort, Throughput
+from harbor_slurm.readers.throughput import Budget, Throughput
 from harbor_slurm.readers.throughput_formats import Formats
 from harbor_slurm.readers.throughput_lines import Memory
 from harbor_slurm.readers.throughput_times import SKEW
@@ -88,7 +88,7 @@ def _follow(path: str, cursor: Cursor, started: float, now: float, formats: Form
         if cursor.looked is None and now - started < PROMPT and (cursor.requeued or info.st_mtime < started):
             inherited = info.st_size
         since = min(cursor.looked or started, now)
-        effort = Effort(int(min(max(now - since, LEAST_LINES), MOST_LINES)), SEARCHED)
+        effort = Budget(int(min(max(now - since, LEAST_LINES), MOST_LINES)), SEARCHED)
         throughput = Throughput(formats, place.offset or inherited, info.st_size, effort, place.memory)
         throughput.read_file(descriptor, to_the_end=False)
         check = _check(descriptor, throughput.fed)

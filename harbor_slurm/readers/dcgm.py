@@ -51,7 +51,7 @@ def read_scrape(text: str) -> list[Device]:
     return list(devices.values())
 
 
-class Outcome(NamedTuple):
+class TestResult(NamedTuple):
     test: str
     gpu: int | None
     failed: bool
@@ -73,9 +73,9 @@ def read_diagnostic(text: str) -> list[Device]:
     return list(devices.values())
 
 
-def diagnostic_outcomes(text: str) -> list[Outcome]:
+def diagnostic_outcomes(text: str) -> list[TestResult]:
     start = re.search(r'\{\s*"(?:DCGM (?:GPU )?Diagnostic|metadata|entity_groups)"\s*:\s*[{\[]', text)
-    outcomes: list[Outcome] = []
+    outcomes: list[TestResult] = []
     with suppress(AttributeError, TypeError, RecursionError):
         outcomes += _results(json_at(text, start.start())) if start else ()
     return outcomes
@@ -87,7 +87,7 @@ def diagnostic_error(text: str) -> str | None:
     return said[1] or said[2] if said else None
 
 
-def _results(document: Any) -> Iterator[Outcome]:
+def _results(document: Any) -> Iterator[TestResult]:
     """Every result counts, and a skipped test is not a passed one."""
     root = document.get("DCGM GPU Diagnostic") or document.get("DCGM Diagnostic") or {}
     for category in filter(None, root.get("test_categories") or ()):
@@ -101,7 +101,7 @@ def _results(document: Any) -> Iterator[Outcome]:
                 counts = loads or bool(_OF_THE_HARDWARE.search(warning if name == "software" else name))
                 if status in ("pass", "fail") and result.get("entity_group", "GPU") == "GPU":
                     for index in re.findall("[0-9]{1,4}", str(ids)) or [None]:
-                        yield Outcome(name, int(index) if index else None, status == "fail", counts, loads, warning)
+                        yield TestResult(name, int(index) if index else None, status == "fail", counts, loads, warning)
 
 
 def _warning(said: Any) -> str:

@@ -12,20 +12,20 @@ LONGEST_LINE = 2000
 TAIL = 2 << 10  # bytes at the end, in which the last progress lies
 
 
-class Effort(NamedTuple):
+class Budget(NamedTuple):
     lines: int  # parsed, spread evenly; a fifth more where they come thick at the start
     searched: int  # bytes
 
 
-WHOLE_LOG = Effort(2000, 32 << 20)
-LARGE_LOG, LARGE_AFTER = Effort(800, 16 << 20), 64 << 20
+WHOLE_LOG = Budget(2000, 32 << 20)
+LARGE_LOG, LARGE_AFTER = Budget(800, 16 << 20), 64 << 20
 
 
 class Throughput:
     """For the bytes from `start` to `stop`. Where the end is not known, `stop` is the least that it can be."""
 
     def __init__(
-        self, formats: Formats, start: int, stop: int, effort: Effort | None = None, memory: Memory | None = None
+        self, formats: Formats, start: int, stop: int, effort: Budget | None = None, memory: Memory | None = None
     ) -> None:
         self.lines = ThroughputLines(formats, memory or Memory())
         self._effort = effort or (LARGE_LOG if stop - start > LARGE_AFTER else WHOLE_LOG)

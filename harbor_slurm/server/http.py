@@ -33,7 +33,8 @@ def application(service: Service, munge_socket: str | None) -> flask.Flask:
         request = flask.request
         credential, peer = request.headers.get(signing.HEADER, ""), (request.remote_addr,)
         query = request.full_path.removesuffix("?").removeprefix(f"/v1/{operation}")
-        told = _answer(service, munge_socket, Request(operation, credential, request.get_data(), peer), query)
+        asked = Request(operation, credential, request.get_data(), peer, time.time())
+        told = _answer(service, asked, _signer(asked, munge_socket, query))
         return flask.Response(*told, mimetype="application/json")
 
     @app.errorhandler(HTTPException)
@@ -45,12 +46,13 @@ def application(service: Service, munge_socket: str | None) -> flask.Flask:
 
 
 def answer_together(service: Service, munge_socket: str | None, requests: list[Request]) -> list[tuple[bytes, int]]:
-    """Bundles share one flush to disk, and none is acknowledged before it."""
-    if any(one.operation != "bundle" for one in requests):
-        return [_answer(service, munge_socket, one) for one in requests]
+    """Bundles share one flush to disk, and none is acknowledged before it. No writer waits for munged."""
+    signed = [(one, _signer(one, munge_socket)) for one in requests]
+    if not any(one.operation == "bundle" and isinstance(signer, int) for one, signer in signed):
+        return [_answer(service, *one) for one in signed]
     try:
         with service.store.db.writing():
-            return [_answer(service, munge_socket, one) for one in requests]
+            return [_answer(service, *one) for one in signed]
     except HarborError as error:
         log.warning("refused %d upload(s): %s", len(requests), error)
         return [(refusal(error), _HTTP_STATUS[error.exit_status])] * len(requests)
@@ -58,20 +60,25 @@ def answer_together(service: Service, munge_socket: str | None, requests: list[R
         time.sleep(OTHERS_TURN)
 
 
-def _answer(service: Service, munge_socket: str | None, request: Request, query: str = "") -> tuple[bytes, int]:
+def _answer(service: Service, request: Request, signer: int | HarborError) -> tuple[bytes, int]:
     """The reply's body and its HTTP status."""
-    operation, credential, body, peer = request
-    target = f"/v1/{operation}{query}"
-    told, status = reply(lambda: service.handle(operation, _signer(credential, target, body, munge_socket), body))
-    if status and operation in ("bundle", "heartbeat"):
-        log.warning("refused an upload from %s: %s", peer[0], told.decode())
+    if isinstance(signer, HarborError):
+        told, status = refusal(signer), signer.exit_status
+    else:
+        told, status = reply(lambda: service.handle(request.operation, signer, request.body, request.came))
+    if status and request.operation in ("bundle", "heartbeat"):
+        log.warning("refused an upload from %s: %s", request.peer[0], told.decode())
     return told, _HTTP_STATUS[status]
 
 
-def _signer(credential: str, target: str, body: bytes, munge_socket: str | None) -> int:
-    if not credential:
-        raise Refused("the request carries no MUNGE credential")
-    signed, uid = munge.decode(credential, munge_socket)
-    if not hmac.compare_digest(signed, signing.payload("POST", target, body)):
-        raise Refused("the credential was made for another request: this one was altered or cut short")
+def _signer(request: Request, munge_socket: str | None, query: str = "") -> int | HarborError:
+    """Its uid, or why it has none."""
+    if not request.credential:
+        return Refused("the request carries no MUNGE credential")
+    try:
+        signed, uid = munge.decode(request.credential, munge_socket)
+    except HarborError as error:
+        return error
+    if not hmac.compare_digest(signed, signing.payload("POST", f"/v1/{request.operation}{query}", request.body)):
+        return Refused("the credential was made for another request: this one was altered or cut short")
     return uid

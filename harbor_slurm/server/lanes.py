@@ -22,6 +22,13 @@ class Request(NamedTuple):
     credential: str
     body: bytes
     peer: Any
+    came: float
+
+
+class Arrival(NamedTuple):
+    connection: socket.socket
+    peer: Any
+    came: float
 
 
 Answer = Callable[[list[Request]], list[tuple[bytes, int]]]  # each reply's body and status
@@ -40,14 +47,14 @@ class Lane:
     ) -> None:
         """One thread starts on what has gathered. Another joins in whenever that has not got through it."""
         self._batch, self._answer, self._hand_back = batch, answer, hand_back
-        self.waiting: deque[tuple[socket.socket, Any]] = deque()
+        self.waiting: deque[Arrival] = deque()
         self._came = deque([-math.inf], CROWD)
         self._arrived, self._go = threading.Event(), threading.Condition()
         for task in (self._call_up, *[self._work] * threads):
             threading.Thread(target=task, daemon=True).start()
 
     def add(self, connection: socket.socket, address: Any) -> None:
-        self.waiting.append((connection, address))
+        self.waiting.append(Arrival(connection, address, time.time()))
         self._came.append(time.monotonic())
         if not self._arrived.is_set():
             self._arrived.set()
@@ -66,11 +73,11 @@ class Lane:
             taken: dict[socket.socket, Request] = {}
             with suppress(IndexError):
                 while len(taken) < self._batch:
-                    connection, address = self.waiting.popleft()
-                    if request := _read(connection, address):
-                        taken[connection] = request
+                    arrival = self.waiting.popleft()
+                    if request := _read(arrival):
+                        taken[arrival.connection] = request
                     else:
-                        self._hand_back(connection, address)
+                        self._hand_back(arrival.connection, arrival.peer)
             if taken:
                 for connection, (body, status) in zip(taken, self._answer([*taken.values()]), strict=True):
                     _reply(connection, body, status)
@@ -79,14 +86,21 @@ class Lane:
                     self._go.wait()
 
 
-def _read(connection: socket.socket, address: Any) -> Request | None:
-    data = peek(connection, LARGEST)
+def _read(arrival: Arrival) -> Request | None:
+    data = peek(arrival.connection, LARGEST)
+    if not (whole := parse(data)):
+        return None
+    with suppress(OSError):
+        arrival.connection.recv(len(data), socket.MSG_DONTWAIT)
+    return Request(*whole, arrival.peer, arrival.came)
+
+
+def parse(data: bytes) -> tuple[str, str, bytes] | None:
+    """The operation, the credential and the body."""
     head = _HEAD.match(data)
     if not head or len(data) != head.end() + int(head[3]):
         return None
-    with suppress(OSError):
-        connection.recv(len(data), socket.MSG_DONTWAIT)
-    return Request(head[1].decode(), head[2].decode(), data[head.end() :], address)
+    return head[1].decode(), head[2].decode(), data[head.end() :]
 
 
 def _reply(connection: socket.socket, body: bytes, status: int) -> None:

@@ -56,11 +56,11 @@ class Service:
         with self._concluding:
             conclude_ended(self.store, self.judge, self.clock())
 
-    def caller(self, uid: int) -> Caller:
-        return Caller(uid, self.settings.admins, self.accounting.slurm_uid)
+    def caller(self, uid: int, came: float | None = None) -> Caller:
+        return Caller(uid, self.settings.admins, self.accounting.slurm_uid, came or time.time())
 
-    def handle(self, operation: str, uid: int, body: bytes) -> Any:
+    def handle(self, operation: str, uid: int, body: bytes, came: float | None = None) -> Any:
         if operation not in operations.OPERATIONS:
             raise Unreachable(f"this server has no operation {operation!r}: is it an older release?")
         module, function = operations.OPERATIONS[operation].split(".")
-        return getattr(import_module(f"{operations.__name__}.{module}"), function)(self, self.caller(uid), body)
+        return getattr(import_module(f"{operations.__name__}.{module}"), function)(self, self.caller(uid, came), body)

@@ -15,6 +15,7 @@ import flask
 from waitress.server import UnixWSGIServer
 
 from harbor_slurm.errors import BadInput
+from harbor_slurm.fleet.access import user_name
 from harbor_slurm.server.lanes import Answer
 from harbor_slurm.server.listener import BACKLOG, QueueingServer
 
@@ -53,7 +54,8 @@ class Certificate:
         except ssl.SSLError:
             raise BadInput(f"tls: {cert_file} and {key_file} are not a certificate and its key, in PEM") from None
         except OSError as error:
-            raise BadInput(f"tls: {error.filename or ' or '.join(self._files)}: {error.strerror}") from None
+            whom = f" to {user_name(os.geteuid())}, the server's user" * isinstance(error, PermissionError)
+            raise BadInput(f"tls: {error.filename or ' or '.join(self._files)}: {error.strerror}{whom}") from None
         return context
 
     def _choose(self, connection: ssl.SSLSocket | ssl.SSLObject, name: str | None, first: object) -> None:

@@ -1,7 +1,6 @@
 """Puts verdicts into finished jobs' AdminComment, beside what the site has there."""
 
 import re
-import secrets
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -25,7 +24,7 @@ class Note(NamedTuple):
     line: str
 
 
-class Outcome(NamedTuple):
+class Annotated(NamedTuple):
     written: list[str]
     left_alone: list[str]  # sacctmgr would have changed the site's text
 
@@ -44,8 +43,8 @@ def merged(present: str, line: str, case_is_kept: bool) -> str | None:
     return text if replaced else f"{present} {ours}" if present else ours
 
 
-def write(notes: Sequence[Note], case_is_kept: bool) -> Outcome:
-    outcome = Outcome([], [])
+def write(notes: Sequence[Note], case_is_kept: bool) -> Annotated:
+    outcome = Annotated([], [])
     for first in range(0, len(notes), IDS_PER_CALL):
         batch, ids_by_text = notes[first : first + IDS_PER_CALL], defaultdict(list)
         comments = _of_last_attempts(batch)
@@ -64,9 +63,7 @@ def write(notes: Sequence[Note], case_is_kept: bool) -> Outcome:
 
 def _of_last_attempts(notes: Sequence[Note]) -> dict[tuple[int, int | None], str]:
     """By raw id and start. Whichever attempt is meant, sacctmgr changes the last."""
-    delimiter = secrets.token_hex(8)
-    command = ["sacct", "-D", "-X", "-P", "-n", "-a", f"--delimiter={delimiter}", "-o", ",".join(_FIELDS)]
-    rows = sacct.rows(run([*command, "-j", ",".join({one.id for one in notes})], TIMEOUT), _FIELDS, delimiter)
+    rows = sacct.query(_FIELDS, ["-X", "-j", ",".join({one.id for one in notes})], TIMEOUT)
     last = {row["JobIDRaw"]: row for row in sorted(rows, key=lambda row: sacct.epoch(row["Submit"]) or 0)}
     return {
         (int(raw_id), sacct.epoch(row["Start"])): row["AdminComment"]

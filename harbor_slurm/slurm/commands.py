@@ -22,7 +22,10 @@ class Commands:
         self._slurm_uid: int | None = None
 
     def attempts_between(self, since: int, until: int, timeout: float) -> list[Attempt]:
-        return self._name_dead_nodes(self._sacct(window_options(since, until), timeout), timeout)
+        return self._name_dead_nodes(self._sacct(sacct.window(since, until), timeout), timeout)
+
+    def allocations_between(self, since: int, until: int, timeout: float) -> list[Attempt]:
+        return self._name_dead_nodes(self._sacct(["-X", *sacct.window(since, until)], timeout), timeout)
 
     def attempts_of(self, ids: Sequence[int], timeout: float) -> list[Attempt]:
         return self._name_dead_nodes(self._sacct_by_id(ids, timeout), timeout)
@@ -39,9 +42,7 @@ class Commands:
         if not self._fields:  # one unknown field fails the whole call
             offered = run(["sacct", "--helpformat"], timeout).split()
             self._fields = [name for name in sacct.FIELDS if name in offered]
-        delimiter = secrets.token_hex(8)
-        command = ["sacct", "-D", "-P", "-n", "-a", f"--delimiter={delimiter}", "-o", ",".join(self._fields)]
-        return sacct.attempts(sacct.rows(run([*command, *options], timeout), self._fields, delimiter))
+        return sacct.attempts(sacct.query(self._fields, options, timeout))
 
     def _name_dead_nodes(self, attempts: list[Attempt], timeout: float) -> list[Attempt]:
         """Old Slurm has no FailedNode, and none says why the node went down. The node events do."""
@@ -110,10 +111,6 @@ def _nodes_down(attempt: Attempt, events: list[list[str]]) -> list[NodeDown]:
     reasons = dict.fromkeys(named, "")
     reasons.update((node, reason) for distance, node, reason in reversed(near) if named or distance == near[0][0])
     return [NodeDown(node, reason) for node, reason in sorted(reasons.items())]
-
-
-def window_options(since: int, until: int) -> list[str]:
-    return ["-S", f"uts{max(since, 1)}", "-E", f"uts{until}"]
 
 
 def _event_time(text: str) -> float:

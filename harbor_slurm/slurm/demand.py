@@ -1,10 +1,8 @@
 """From accounting: when jobs could have started and did, and what was reserved."""
 
-import secrets
 from typing import NamedTuple
 
 from harbor_slurm.slurm import sacct
-from harbor_slurm.slurm.commands import window_options
 from harbor_slurm.slurm.control import BURN_IN
 from harbor_slurm.slurm.programs import run
 
@@ -31,9 +29,8 @@ class Booking(NamedTuple):
 
 
 def requests(since: int, until: int) -> list[Request]:
-    delimiter, found = secrets.token_hex(8), []
-    command = ["sacct", "-D", "-X", "-P", "-n", "-a", f"--delimiter={delimiter}", "-o", ",".join(_FIELDS)]
-    for row in sacct.rows(run([*command, *window_options(since, until + 1)], TIMEOUT), _FIELDS, delimiter):
+    found = []
+    for row in sacct.query(_FIELDS, ["-X", *sacct.window(since, until + 1)], TIMEOUT):
         ran = row["NodeList"] not in ("", "None assigned")
         start, end = sacct.epoch(row["Start"]) if ran else None, sacct.epoch(row["End"])
         if (eligible := sacct.epoch(row["Eligible"]) or start) and (start or row["State"] == "PENDING"):

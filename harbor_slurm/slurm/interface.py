@@ -30,6 +30,9 @@ class Accounting(Protocol):
     def attempts_between(self, since: int, until: int, timeout: float) -> list[Attempt]:
         """Every attempt that was pending or running at some time in the window."""
 
+    def allocations_between(self, since: int, until: int, timeout: float) -> list[Attempt]:
+        """Likewise without their steps, which spares slurmdbd most of the work of a long history."""
+
     def attempts_of(self, ids: Sequence[int], timeout: float) -> list[Attempt]:
         """Every attempt that ever had one of these ids, with an array's tasks and a job's components."""
 

@@ -1,12 +1,14 @@
-"""Reads the output of `sacct -D -P`."""
+"""Asks `sacct -D -P`, and reads its output."""
 
 import logging
 import re
+import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from harbor_slurm import hostlist
 from harbor_slurm.errors import BadInput, Unreachable
 from harbor_slurm.evidence.attempt import Attempt, NodeDown, Step
+from harbor_slurm.slurm.programs import run
 
 log = logging.getLogger(__name__)
 
@@ -15,6 +17,17 @@ FIELDS = (
     "JobID", "JobIDRaw", "JobName", "User", "UID", "Account", "Partition", "QOS", "State", "ExitCode", "Submit",
     "Start", "End", "Timelimit", "NodeList", "AllocTRES", "WorkDir", "FailedNode", "Cluster",
 )  # fmt: skip
+
+
+def query(fields: Sequence[str], options: Sequence[str], timeout: float) -> Iterator[dict[str, str]]:
+    """Of every user and every attempt. No user can guess the delimiter."""
+    delimiter = secrets.token_hex(8)
+    command = ["sacct", "-D", "-P", "-n", "-a", f"--delimiter={delimiter}", "-o", ",".join(fields), *options]
+    return rows(run(command, timeout), fields, delimiter)
+
+
+def window(since: int, until: int) -> list[str]:
+    return ["-S", f"uts{max(since, 1)}", "-E", f"uts{until}"]
 
 
 def rows(output: str, fields: Sequence[str], delimiter: str) -> Iterator[dict[str, str]]:
@@ -60,7 +73,7 @@ def _run(row: Mapping[str, str]) -> Step:
 
 
 def _attempt(row: Mapping[str, str]) -> Attempt:
-    run, by = _run(row), row["State"].partition(" by ")[2]
+    whole, by = _run(row), row["State"].partition(" by ")[2]
     tres = dict(item.split("=", 1) for item in row["AllocTRES"].split(",") if "=" in item)
     typed_gpus = sum(_number(count) for name, count in tres.items() if name.startswith("gres/gpu:"))
     if not re.match("[0-9]{1,10}($|[_+])", row["JobID"]):
@@ -69,18 +82,18 @@ def _attempt(row: Mapping[str, str]) -> Attempt:
         cluster=row.get("Cluster", ""),
         id=row["JobID"],
         raw_id=_number(row["JobIDRaw"]),
-        name=run.name,
+        name=whole.name,
         user=row["User"] or row["UID"],
         uid=_number(row["UID"]),
-        state=run.state,
+        state=whole.state,
         submit=epoch(row["Submit"]) or 0,
-        start=run.start if run.nodes else None,  # a job cancelled in the queue is given a start time
-        end=run.end,
-        nodes=run.nodes,
+        start=whole.start if whole.nodes else None,  # a job cancelled in the queue is given a start time
+        end=whole.end,
+        nodes=whole.nodes,
         gpus=_number(tres.get("gres/gpu", typed_gpus)),
         cpus=_number(tres.get("cpu", 0)),
-        exit_code=run.exit_code,
-        signal=run.signal,
+        exit_code=whole.exit_code,
+        signal=whole.signal,
         cancelled_by=_number(by) if by.isdigit() else None,
         account=row.get("Account", ""),
         partition=row["Partition"],
@@ -88,7 +101,7 @@ def _attempt(row: Mapping[str, str]) -> Attempt:
         tres=row["AllocTRES"],
         time_limit=row["Timelimit"],
         workdir=row["WorkDir"],
-        down=[NodeDown(node, "") for node in node_names(row.get("FailedNode")) if run.state == "NODE_FAIL"],
+        down=[NodeDown(node, "") for node in node_names(row.get("FailedNode")) if whole.state == "NODE_FAIL"],
     )
 
 

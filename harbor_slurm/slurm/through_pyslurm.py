@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from harbor_slurm.errors import Unreachable
 from harbor_slurm.evidence.attempt import Attempt, Step
 from harbor_slurm.slurm import control, sacct
-from harbor_slurm.slurm.commands import TIMEOUT, Commands, window_options
+from harbor_slurm.slurm.commands import TIMEOUT, Commands
 from harbor_slurm.slurm.programs import ProgramFailed, run
 
 log = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ class Pyslurm(Commands):
         self._given_up = False
 
     def attempts_between(self, since: int, until: int, timeout: float) -> list[Attempt]:
-        return self._fill(self._sacct(["-X", *window_options(since, until)], timeout), timeout)
+        return self._fill(self._sacct(["-X", *sacct.window(since, until)], timeout), timeout)
 
     def attempts_of(self, ids: Sequence[int], timeout: float) -> list[Attempt]:
         return self._fill(self._sacct_by_id(ids, timeout, "-X"), timeout)

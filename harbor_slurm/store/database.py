@@ -3,9 +3,8 @@
 import os
 import sqlite3
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import msgspec
@@ -21,12 +20,21 @@ WAL_PAGES = 8000  # between checkpoints, each of which writes the indexes' busy 
 WAL_BYTES = 64 << 20  # to which the log is cut back after a burst
 
 
-@dataclass
-class _Errand:
-    work: Callable[[], Any]
-    done: bool = False
-    result: Any = None
-    error: Exception | None = None
+class _Access:
+    """Words what the disk does to us. Any other error is our own, and passes."""
+
+    def __init__(self, how: str) -> None:
+        self._how = how
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: object, trace: object) -> None:
+        if kind in (sqlite3.OperationalError, sqlite3.DatabaseError):
+            raise Unreachable(f"the store cannot be {self._how}: {error}") from None
+
+
+_READING, _WRITING = _Access("read"), _Access("written")
 
 
 class Database:
@@ -35,8 +43,6 @@ class Database:
         self._path = path
         self._local = threading.local()
         self._writer = threading.RLock()
-        self._waiting: list[_Errand] = []
-        self._company, self._led = threading.Condition(), False
         try:
             if path:
                 os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
@@ -69,18 +75,12 @@ class Database:
         return db
 
     def rows(self, sql: str, *values: Any) -> list[Any]:
-        try:
+        with _READING:
             return self._db.conn.execute(sql, values).fetchall()
-        except sqlite3.DatabaseError:
-            with _usable("read"):
-                raise
 
     def one(self, sql: str, *values: Any) -> Any:
-        try:
+        with _READING:
             return self._db.conn.execute(sql, values).fetchone()
-        except sqlite3.DatabaseError:
-            with _usable("read"):
-                raise
 
     def at_once(self, shape: type[T], item: str, source: str, *values: Any) -> T:
         """As one row: sqlite3 gives up the GIL at each, and beside a busy thread it is slow to get it back."""
@@ -90,7 +90,7 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """It takes the lock at once, so that no other process changes what it reads."""
-        with _usable("written"), self._writer:
+        with _WRITING, self._writer:
             connection, depth = self._db.conn, getattr(self._local, "depth", 0)
             inner = depth > 0
             if inner and not connection.in_transaction:
@@ -107,51 +107,6 @@ class Database:
                 raise
             finally:
                 self._local.depth = depth
-
-    def in_company(self, work: Callable[[], T]) -> T:
-        """In one transaction with whatever else is waiting, so that many uploads share a flush to disk."""
-        if getattr(self._local, "depth", 0):
-            with self.writing():
-                return work()
-        with self._company:
-            self._waiting.append(ours := _Errand(work))
-            self._company.wait_for(lambda: ours.done or not self._led)
-            self._led |= (leads := not ours.done)
-        if leads:
-            self._lead()
-        if ours.error:
-            raise ours.error
-        result: T = ours.result
-        return result
-
-    def _lead(self) -> None:
-        errands: list[_Errand] = []
-        try:
-            with self._writer:
-                with self._company:
-                    errands, self._waiting = self._waiting, []
-                self._do(errands)
-        finally:
-            with self._company:
-                for errand in errands:
-                    errand.done = True
-                self._led = False
-                self._company.notify_all()
-
-    def _do(self, errands: list[_Errand]) -> None:
-        try:
-            with self.writing():
-                for errand in errands:
-                    try:
-                        with self.writing():
-                            errand.result = errand.work()
-                    except Exception as error:
-                        errand.error = error
-                        if not self._db.conn.in_transaction:  # a full disk undoes the others' work too
-                            raise
-        except Exception as error:
-            for errand in errands:
-                errand.error = errand.error or error
 
     def change(self, sql: str, *values: Any) -> sqlite3.Cursor:
         if (connection := self._db.conn).in_transaction:
@@ -171,7 +126,7 @@ class Database:
     def shrink(self) -> None:
         """Gives free pages back to the file system."""
         for _ in range(0, self.one("pragma freelist_count")[0], SHRINK_BY):
-            with self._writer, _usable("written"):
+            with self._writer, _WRITING:
                 self._db.conn.executescript(f"pragma incremental_vacuum({SHRINK_BY})")
 
     def fact(self, key: str) -> float | None:
@@ -180,13 +135,3 @@ class Database:
 
     def set_fact(self, key: str, value: float) -> None:
         self.change("insert or replace into facts values (?, ?)", key, value)
-
-
-@contextmanager
-def _usable(how: str) -> Iterator[None]:
-    try:
-        yield
-    except sqlite3.DatabaseError as error:
-        if type(error) not in (sqlite3.OperationalError, sqlite3.DatabaseError):  # not the disk's doing, but ours
-            raise
-        raise Unreachable(f"the store cannot be {how}: {error}") from None

@@ -17,6 +17,7 @@ from harbor_slurm.store.database import Database
 
 CLOCK_TOLERANCE = 10  # below this, an offset cannot be told from a slow upload
 SILENT_AFTER = 30
+LATE_BY = 3600  # at most; a heartbeat that seems further behind follows one with a wrong count
 _decode = lru_cache(16)(wire.decode)
 
 
@@ -46,7 +47,7 @@ class Heartbeats:
             is_off = abs(ahead - old.offset) >= (1 if old.offset else CLOCK_TOLERANCE)
             if is_off and abs(ahead - (old.heading.made - old.heard)) < 1:  # twice alike, so no mere delay
                 return False
-            if heading.monotonic > old.heading.monotonic:
+            if not overtakes(old.heading, heading):
                 self._held[heading.node] = Held(
                     heading, data, now, old.offset, old.news_since or old.heading.made, False
                 )
@@ -56,7 +57,7 @@ class Heartbeats:
         """From this one, which has been written, its node's may be held."""
         with self._lock:
             old = self._held.get(heading.node)
-            if not (old and same_recorder(old.heading, heading) and old.heading.monotonic > heading.monotonic):
+            if not (old and overtakes(old.heading, heading)):
                 self._held[heading.node] = Held(heading, data, now, offset)
 
     def release(self, wanted: Callable[[Held], bool], write: Callable[[Held], object], node: str | None = None) -> None:
@@ -139,3 +140,7 @@ class Heartbeats:
 
 def same_recorder(one: Heading | Bundle, other: Heading | Bundle) -> bool:
     return (one.boot, one.recording_since) == (other.boot, other.recording_since)
+
+
+def overtakes(one: Heading, other: Heading | Bundle) -> bool:
+    return same_recorder(one, other) and 0 <= one.monotonic - other.monotonic < LATE_BY

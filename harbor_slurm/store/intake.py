@@ -11,7 +11,7 @@ from harbor_slurm.store.attempts import Attempts
 from harbor_slurm.store.baselines import Baselines, bests
 from harbor_slurm.store.bundles import Arrival, Bundles, key_of
 from harbor_slurm.store.database import Database
-from harbor_slurm.store.heartbeats import SILENT_AFTER, Heartbeats, Held, same_recorder
+from harbor_slurm.store.heartbeats import SILENT_AFTER, Heartbeats, Held, overtakes, same_recorder
 from harbor_slurm.store.layout import Layout
 from harbor_slurm.store.retention import DAY, HOUR
 from harbor_slurm.store.runs import Runs
@@ -37,8 +37,7 @@ class Intake:
         arrival = _arrival(data)
         bundle = arrival.bundle
         check_span(arrival.span, now)
-
-        def add() -> bool:
+        with self._db.writing():
             self._db.change(
                 """insert into nodes (node, heard, clock_offset) values (?1, ?2, 0)
                 on conflict (node) do update set heard = ?2""",
@@ -50,26 +49,21 @@ class Intake:
             # What a follower sends every few seconds is whole in the merged record.
             return bool(bundle.progress and not (bundle.outputs or bundle.parts)) or self._insert(arrival, now)
 
-        return self._db.in_company(add)
-
     def add_heartbeat(self, data: bytes, now: float | None) -> None:
         """Each heartbeat repeats what is not yet in a bundle, so it replaces the last of the same recorder."""
         bundle = wire.decode(data)
         first, last = bundle.span()
         check_span((first, last), now or bundle.made)
-
-        def add() -> None:
+        with self._db.writing():
             old_data = self._heartbeats.written(bundle.node)
             old = wire.heading(old_data) if old_data else None
             continues = old is not None and same_recorder(old, bundle)
-            if old and continues and old.monotonic >= bundle.monotonic:
+            if old and overtakes(old, bundle):
                 return
             if old_data and not continues:  # its last minutes may exist nowhere else
                 self._insert(_arrival(old_data), now or bundle.made)
             self._heartbeats.write(bundle, data, now)
             self._index(bundle, max(old.made, first) if old and continues else first, self._learn_bests(bundle))
-
-        self._db.in_company(add)
 
     def hear(self, data: bytes, now: float) -> Heading:
         """As `add_heartbeat`, for a server, which must call `settle` every few seconds."""

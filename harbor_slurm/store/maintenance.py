@@ -8,7 +8,7 @@ from harbor_slurm.diagnosis.health import Maintenance, NodeHealth
 from harbor_slurm.store.database import Database
 
 
-class Window(msgspec.Struct):
+class PlannedWork(msgspec.Struct):
     since: float
     until: float
     told: Maintenance
@@ -18,22 +18,22 @@ class Windows:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def save(self, window: Window) -> None:
+    def save(self, window: PlannedWork) -> None:
         row = (window.told.id or None, window.since, window.until, msgspec.json.encode(window.told))
         window.told.id = self._db.change("insert or replace into maintenance values (?, ?, ?, ?)", *row).lastrowid or 0
         rows = [(node, window.told.id) for node in window.told.nodes]
         self._db.change_many("insert or ignore into maintenance_nodes values (?, ?, null)", rows)
 
-    def ending_after(self, time: float) -> list[Window]:
+    def ending_after(self, time: float) -> list[PlannedWork]:
         return self._select("until >= ?", time)
 
-    def unfinished(self) -> list[Window]:
+    def unfinished(self) -> list[PlannedWork]:
         return self._select("json_extract(cast(record as text), '$.state') != 'ended'")
 
-    def _select(self, where: str, *values: object) -> list[Window]:
+    def _select(self, where: str, *values: object) -> list[PlannedWork]:
         rows = self._db.rows(f"select id, since, until, record from maintenance where {where} order by id", *values)
         return [
-            Window(since, until, msgspec.structs.replace(msgspec.json.decode(record, type=Maintenance), id=key))
+            PlannedWork(since, until, msgspec.structs.replace(msgspec.json.decode(record, type=Maintenance), id=key))
             for key, since, until, record in rows
         ]
 

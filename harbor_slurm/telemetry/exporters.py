@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from harbor_slurm.errors import NoAnswer
 from harbor_slurm.telemetry.mapping import Mapping, PartRules, listed
-from harbor_slurm.telemetry.prometheus import STANDS_FOR, NoAnswer, Prometheus, RawSeries, joined
+from harbor_slurm.telemetry.prometheus import STANDS_FOR, Prometheus, RawSeries, joined
 from harbor_slurm.telemetry.selectors import DOMAIN_AND_PORT, NodeMap, alternatives, matching, one_of, selector
 from harbor_slurm.telemetry.sightings import Sighting, described, sightings
 

@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from harbor_slurm import web
 from harbor_slurm.config.prometheus import PrometheusSettings
-from harbor_slurm.errors import BadInput, Unreachable
+from harbor_slurm.errors import BadInput, NoAnswer
 from harbor_slurm.evidence.records import Point
 
 MAX_REPLY_BYTES = 16 << 20
@@ -24,10 +24,6 @@ REST_SECONDS = 60  # for which a server that failed is not asked again
 KNOCK_SECONDS = 2
 STANDS_FOR = 120  # seconds; no thinned sample is older than this
 _SERVER_WIDE_STATUSES = {401, 403, 404, 405, 429}
-
-
-class NoAnswer(Unreachable):
-    """Its text is fit to be the reason of a gap."""
 
 
 class _TooMuch(NoAnswer):

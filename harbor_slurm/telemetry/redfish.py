@@ -11,16 +11,12 @@ from urllib.parse import quote, urlsplit
 
 from harbor_slurm import web
 from harbor_slurm.config.redfish import RedfishSettings
-from harbor_slurm.errors import BadInput, Unreachable
+from harbor_slurm.errors import BadInput, NoAnswer
 
 ROOT = "/redfish/v1/"
 SECONDS, SECONDS_A_REQUEST = 120, 30
 MAX_REQUESTS, MAX_PAGES, MAX_BYTES = 400, 40, 8 << 20
 Resource = dict[str, Any]
-
-
-class NoAnswer(Unreachable):
-    """Its text is fit to be the reason of a gap."""
 
 
 class LoginRefused(NoAnswer):

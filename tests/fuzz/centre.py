@@ -1,4 +1,4 @@
-"""Targets for what reaches the centre: bundles, and the answers of sacct and of a BMC."""
+"""Targets for what reaches the centre: requests, bundles, and the answers of sacct and of a BMC."""
 
 import json
 import time
@@ -7,6 +7,8 @@ from contextlib import closing, suppress
 from functools import cache
 
 import msgspec
+from waitress.adjustments import Adjustments
+from waitress.parser import HTTPRequestParser
 
 from harbor_slurm.config import Settings
 from harbor_slurm.config.redfish import RedfishSettings
@@ -17,10 +19,12 @@ from harbor_slurm.evidence.plausible import is_possible
 from harbor_slurm.evidence.readings import RATED
 from harbor_slurm.lab.fleet import SimulatedAccounting, SimulatedFleet
 from harbor_slurm.readers import redfish
+from harbor_slurm.server import lanes
 from harbor_slurm.server.service import Service
 from harbor_slurm.slurm import sacct
 from harbor_slurm.store.store import Store
 from harbor_slurm.telemetry.redfish import Redfish
+from harbor_slurm.transport import signing
 from harbor_slurm.transport.requests import FleetQuery, IncidentQuery, JobQuery
 from tests.fuzz.mutations import spoil_tree
 from tests.fuzz.target import Target, can_travel, seed_files
@@ -120,6 +124,24 @@ def _rests_on_a_possible_best(cause):
     return rated and all(is_possible(one["name"], one["expected"]) for one in rated)
 
 
+def lane(data, folder):
+    """What a lane takes for a request, waitress would take for the same one."""
+    if whole := lanes.parse(data):
+        parser, left = HTTPRequestParser(Adjustments()), data
+        while left and not parser.completed:
+            left = left[parser.received(left) :]
+        assert parser.completed and not (left or parser.error)
+        credential = parser.headers[signing.HEADER.upper().replace("-", "_")]
+        assert whole == (parser.path.removeprefix("/v1/"), credential, parser.get_body_stream().read())
+
+
+def _lane_seeds(folder):
+    head = (
+        "POST /v1/{} HTTP/1.0\r\nHost: [::1]:8742\r\n" + signing.HEADER + ": MUNGE:AwQ=:\r\nContent-Length: {}\r\n\r\n"
+    )
+    return [head.format(*one).encode() + b"x" * one[1] for one in (("bundle", 9), ("claim-output", 0))]
+
+
 def accounting(data, folder):
     with suppress(Unreachable):
         found = sacct.attempts(sacct.rows(data.decode(errors="replace"), sacct.FIELDS, "|"))
@@ -167,6 +189,7 @@ def _bmc_seeds(folder):
 TARGETS = [
     Target("wire", wire, lambda _: [bundle.encode(bundle.Bundle("n7", "boot", BEGAN, 1))], raw_share=0.9),
     Target("bundle", judged, bundle_seeds, spoil_tree, raw_share=0, weight=24),
+    Target("lane", lane, _lane_seeds),
     Target("sacct", accounting, lambda _: seed_files("sacct")),
     Target("redfish", bmc, _bmc_seeds, spoil_tree, raw_share=0.1, weight=2),
 ]

@@ -21,7 +21,7 @@ from harbor_slurm.fleet.cases.pardons import pardon_trends, pardons_of
 from harbor_slurm.fleet.cases.placement import add_placement
 from harbor_slurm.fleet.cases.shares import AFTERMATH, Share, glimpses, shares_of
 from harbor_slurm.fleet.cases.window import LATE, NEAR, ROW_GAP, Window, cut
-from harbor_slurm.fleet.telemetry.exported import Run
+from harbor_slurm.fleet.telemetry.exported import Stretch
 from harbor_slurm.fleet.telemetry.exported_parts import gpus_are_all_shown
 from harbor_slurm.fleet.telemetry.outside import Host, Outside, Sources
 from harbor_slurm.store.store import Store
@@ -156,7 +156,7 @@ class _Builder:
             case.gaps.append(Gap(node, DETAIL, 0, 0, "it showed more changes than were read", blinds=True))
         bundles = self._store.evidence.among(entries, node, *share.reach)
         bundles = [bundle for bundle in bundles if not bundle.outputs and (stay is None or bundle.boot == stay.boot)]
-        run = Run(
+        run = Stretch(
             {str(attempt.raw_id), attempt.id},
             window.since - offset,
             window.until - offset,

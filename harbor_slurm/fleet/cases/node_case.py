@@ -13,13 +13,12 @@ from harbor_slurm.fleet.cases.expected import Expectations
 from harbor_slurm.fleet.cases.node_record import NodeRecord
 from harbor_slurm.fleet.cases.pardons import pardon, pardons_of
 from harbor_slurm.fleet.cases.xid_history import xid_history
+from harbor_slurm.fleet.silence import STALE, patience
 from harbor_slurm.fleet.telemetry.bmcs import has_sensors
 from harbor_slurm.fleet.telemetry.outside import Outside
 from harbor_slurm.store.store import Store
 
 LATELY = 86_400  # the driver logs no reset, so nothing tells that an Xid has been dealt with
-STALE = 900
-MISSED_HEARTBEATS = 65
 
 
 def node_case(
@@ -97,7 +96,7 @@ def as_of_now(node: str, bundles: list[Bundle], now: float) -> NodeRecord:
         ]
         if part.kind == "gpu" and unread:
             record.gaps.append(Gap(part.id, "readings", heard, heard, "it could not be read in full", blinds=True))
-    if heard < now - (MISSED_HEARTBEATS if bundles and bundles[-1].recording_since else STALE):
+    if heard < now - patience(bool(bundles and bundles[-1].recording_since)):
         record.gaps.append(Gap(places.NODE, NO_EVIDENCE, heard, now, "this node has sent none lately", blinds=True))
     elif not any(part.kind == "gpu" for part in record.parts.values()):
         record.gaps.append(Gap(places.NODE, NO_GPUS, heard, heard, "it shows none from NVIDIA", blinds=True))

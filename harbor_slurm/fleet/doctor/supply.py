@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from harbor_slurm import hostlist
 from harbor_slurm.config import Settings
 from harbor_slurm.diagnosis.blind_spots import ANY_PART
+from harbor_slurm.errors import NoAnswer
 from harbor_slurm.evidence.bundle import Bundle
-from harbor_slurm.fleet.cases.node_case import STALE
 from harbor_slurm.fleet.cases.node_record import NodeRecord
+from harbor_slurm.fleet.silence import STALE
 from harbor_slurm.fleet.telemetry.bmcs import FRESH, Bmcs
 from harbor_slurm.fleet.telemetry.exported_parts import cables
 from harbor_slurm.readers import redfish
@@ -16,7 +17,7 @@ from harbor_slurm.store.store import Store
 from harbor_slurm.telemetry import exporters
 from harbor_slurm.telemetry.inference.names import BY_MARKER
 from harbor_slurm.telemetry.mapping import Mapping
-from harbor_slurm.telemetry.prometheus import NoAnswer, Prometheus
+from harbor_slurm.telemetry.prometheus import Prometheus
 from harbor_slurm.telemetry.selectors import NodeMap, selector
 from harbor_slurm.transport.doctor import Check
 

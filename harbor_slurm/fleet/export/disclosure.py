@@ -7,10 +7,10 @@ from msgspec.structs import replace
 from harbor_slurm.diagnosis.engine import diagnose
 from harbor_slurm.diagnosis.signature import Signature
 from harbor_slurm.errors import Refused
-from harbor_slurm.explain.pack import Outcome
+from harbor_slurm.explain.pack import Conclusion
 from harbor_slurm.fleet.export.aliases import Aliases
 from harbor_slurm.fleet.export.neighbours import without_neighbours
-from harbor_slurm.fleet.export.redacted_ledger import LedgerRedaction
+from harbor_slurm.fleet.export.redacted_chronicle import ChronicleRedaction
 from harbor_slurm.fleet.export.redaction import redacted
 from harbor_slurm.fleet.export.subjects import Subject
 
@@ -21,7 +21,7 @@ def withhold(subject: Subject, signatures: Sequence[Signature], to_an_admin: boo
         return
     aliases = Aliases(one.case for one in subject.cases)
     for one in subject.cases:
-        due = Outcome.of(one.diagnosis)
+        due = Conclusion.of(one.diagnosis)
         if not to_an_admin:
             one.case = without_neighbours(one.case, one.diagnosis, None if redact else aliases, signatures)
         if redact:
@@ -30,11 +30,11 @@ def withhold(subject: Subject, signatures: Sequence[Signature], to_an_admin: boo
                 replace(due, part=due.part and aliases.place(due.part)),
             )
         one.diagnosis = diagnose(one.case, signatures)
-        if Outcome.of(one.diagnosis) != due:
+        if Conclusion.of(one.diagnosis) != due:
             raise Refused(
                 f"the verdict on {one.title} rests on something that this pack must leave out; "
                 "an admin can export it without --redact"
             )
-    if redact and subject.ledger:
+    if redact and subject.chronicle:
         diagnoses = [one.diagnosis for one in subject.cases]
-        subject.ledger = LedgerRedaction(aliases, signatures, diagnoses).ledger(subject.ledger)
+        subject.chronicle = ChronicleRedaction(aliases, signatures, diagnoses).chronicle(subject.chronicle)

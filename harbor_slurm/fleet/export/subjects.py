@@ -13,9 +13,9 @@ from harbor_slurm.diagnosis.result import Diagnosis, iso
 from harbor_slurm.errors import BadInput
 from harbor_slurm.evidence.attempt import Attempt
 from harbor_slurm.evidence.case import Case
-from harbor_slurm.explain.pack import Kind, Outcome
+from harbor_slurm.explain.pack import Conclusion, Kind
 from harbor_slurm.fleet.cases.node_case import node_case
-from harbor_slurm.fleet.export import ledger
+from harbor_slurm.fleet.export import chronicle
 from harbor_slurm.fleet.incidents import lifecycle
 from harbor_slurm.fleet.judge import Judge
 from harbor_slurm.fleet.selection import Chosen
@@ -40,7 +40,7 @@ class Subject:
     kind: Kind
     name: str
     cases: list[Judged] = field(default_factory=list)  # the main one first
-    ledger: "ledger.Ledger | None" = None
+    chronicle: "chronicle.Chronicle | None" = None
     notes: list[str] = field(default_factory=list)
 
     def fill(self, most_telling_first: Iterable[Judged], hint: str) -> "Subject":
@@ -75,7 +75,9 @@ class Subjects:
 
     def incident(self, number: int) -> Subject:
         tracked = lifecycle.find(self.store, number)
-        subject = Subject("incident", str(number), ledger=ledger.of_incident(self.store, tracked, self.judge.clock()))
+        subject = Subject(
+            "incident", str(number), chronicle=chronicle.of_incident(self.store, tracked, self.judge.clock())
+        )
         subject.fill(self._kept(tracked.incident), "export any other job by its id")
         if not subject.cases:
             subject.notes.append("no case was kept with this incident, so this is what its nodes showed then")
@@ -91,8 +93,8 @@ class Subjects:
         known = node in self.store.layout.nodes() or self.store.incidents.on_node(node)
         if not (known or self.store.audit.of_node(node, 0, now)):
             raise BadInput(f"Harbor knows no node {node!r}")
-        record = ledger.of_node(self.store, node, since, until)
-        subject = Subject("node", node, ledger=record)
+        record = chronicle.of_node(self.store, node, since, until)
+        subject = Subject("node", node, chronicle=record)
         latest_first = sorted(record.incidents, key=lambda one: (one.state != "dismissed", one.opened), reverse=True)
 
         def cases() -> Iterator[Judged]:
@@ -150,9 +152,9 @@ def _most_telling_first(told: list[tuple[Stored, Diagnosis]]) -> list[tuple[Stor
         attempt, cause = pair[0].attempt, pair[1].cause
         return bool(cause and cause.owner == "provider"), pair[1].verdict != "clean", attempt.start or 0, attempt.raw_id
 
-    seen: Counter[Outcome] = Counter()
+    seen: Counter[Conclusion] = Counter()
     turns = []
     for pair in sorted(told, key=weight, reverse=True):
-        seen[outcome := Outcome.of(pair[1])] += 1
+        seen[outcome := Conclusion.of(pair[1])] += 1
         turns.append((seen[outcome], pair))
     return [pair for _, pair in sorted(turns, key=lambda turn: turn[0])]

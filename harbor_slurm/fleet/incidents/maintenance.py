@@ -13,7 +13,7 @@ from harbor_slurm.fleet.health import AT_ONCE, health
 from harbor_slurm.fleet.incidents import lifecycle
 from harbor_slurm.fleet.judge import Judge
 from harbor_slurm.slurm.control import BURN_IN, Reservation
-from harbor_slurm.store.maintenance import Window
+from harbor_slurm.store.maintenance import PlannedWork
 from harbor_slurm.store.store import Store
 
 COMES_BACK_WITHIN = 600
@@ -30,7 +30,7 @@ def begin(
     who: str,
     reason: str,
     reservation: str | None = None,
-) -> Window:
+) -> PlannedWork:
     """Asked again for the same nodes, it moves the end."""
     nodes = sorted(set(nodes))
     for window in _active(store):
@@ -39,7 +39,7 @@ def begin(
             store.audit.add(since, who, "maintenance-began", f"{hostlist.compress(nodes)}, now until {iso(until)}")
             return window
     told = Maintenance(nodes=nodes, since=iso(since), until=iso(until), by=who, reason=reason, reservation=reservation)
-    window = Window(since, until, told)
+    window = PlannedWork(since, until, told)
     with store.db.writing():
         store.maintenance.save(window)
         words = f"{hostlist.compress(nodes)} until {told.until}" + f": {reason}" * bool(reason)
@@ -54,7 +54,7 @@ def begin(
     return window
 
 
-def end(store: Store, nodes: Sequence[str], now: float, who: str) -> list[Window]:
+def end(store: Store, nodes: Sequence[str], now: float, who: str) -> list[PlannedWork]:
     windows = [one for one in _active(store) if not set(nodes).isdisjoint(one.told.nodes)]
     if not windows:
         raise BadInput(f"{hostlist.compress(nodes)}: no maintenance is under way there")
@@ -112,16 +112,16 @@ def conclude_ended(store: Store, judge: Judge, now: float) -> None:
             store.audit.add(now, told.ended_by or HARBOR, "maintenance-ended", words, changes=told.worse)
 
 
-def _active(store: Store) -> list[Window]:
+def _active(store: Store) -> list[PlannedWork]:
     return [one for one in store.maintenance.unfinished() if one.told.state == "active"]
 
 
-def _move_end(store: Store, window: Window, until: float) -> None:
+def _move_end(store: Store, window: PlannedWork, until: float) -> None:
     window.until, window.told.until = until, iso(until)
     store.maintenance.save(window)
 
 
-def _await_return(store: Store, window: Window, now: float) -> None:
+def _await_return(store: Store, window: PlannedWork, now: float) -> None:
     window.told.state = "ending"
     store.maintenance.save(window)
     store.heartbeats.wish(window.told.nodes, now)

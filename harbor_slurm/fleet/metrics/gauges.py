@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Literal
 
-from harbor_slurm.fleet.cases.node_case import MISSED_HEARTBEATS, STALE
+from harbor_slurm.fleet.silence import MISSED_HEARTBEATS, patience
 from harbor_slurm.store.scrape import LiveIncident, Scrape
 from harbor_slurm.store.store import Store
 
@@ -30,7 +30,7 @@ class Gauges:
         if node in self._drained:
             return "drained"
         has_recorder = beat is not None and heard - beat <= MISSED_HEARTBEATS
-        if self._now - heard > (MISSED_HEARTBEATS if has_recorder else STALE):
+        if self._now - heard > patience(has_recorder):
             return "silent"
         return "faulty" if node in self._faulty else "affected" if node in self._affected else "reporting"
 

@@ -10,12 +10,13 @@ from contextlib import closing
 from msgspec.structs import replace
 
 from harbor_slurm.config.redfish import RedfishSettings
+from harbor_slurm.errors import NoAnswer
 from harbor_slurm.evidence import parts, places
 from harbor_slurm.evidence.records import Gap, Part, Series
 from harbor_slurm.fleet.cases.node_record import NodeRecord
 from harbor_slurm.readers import redfish, redfish_log
 from harbor_slurm.readers.redfish import SOURCE, Visit
-from harbor_slurm.telemetry.redfish import NoAnswer, Redfish
+from harbor_slurm.telemetry.redfish import Redfish
 
 AT_ONCE = 16
 FRESH = 300  # seconds for which a reading of the sensors stands

@@ -27,7 +27,7 @@ BOOT_JITTER = 60
 
 
 @dataclass
-class Run:
+class Stretch:
     """By Slurm's clock, which is taken to be Prometheus's."""
 
     ids: set[str]
@@ -41,7 +41,7 @@ class Run:
     followed: Callable[[float], bool] = field(default=lambda _: False)  # had another job begun there by that time?
 
 
-def lacks(record: NodeRecord, run: Run, rules: PartRules) -> bool:
+def lacks(record: NodeRecord, run: Stretch, rules: PartRules) -> bool:
     """A recorder that read such parts all through the run leaves an exporter nothing to add."""
     kinds = SENSORS if rules.on in SENSORS else (rules.on,)
     theirs = {place for place, part in record.parts.items() if part.kind in kinds}
@@ -50,7 +50,7 @@ def lacks(record: NodeRecord, run: Run, rules: PartRules) -> bool:
 
 
 class Exported:
-    def __init__(self, record: NodeRecord, run: Run, seen: list[Sighting], ignores: Callable[[str], bool]) -> None:
+    def __init__(self, record: NodeRecord, run: Stretch, seen: list[Sighting], ignores: Callable[[str], bool]) -> None:
         self._record, self._run = record, run
         self._placed = placed(record, [one for one in seen if self._is_of_the_run(one)], ignores)
         self._alive_until, self.stayed_up = self._life()

@@ -10,15 +10,14 @@ from harbor_slurm.config import Settings
 from harbor_slurm.evidence import places
 from harbor_slurm.evidence.records import Gap
 from harbor_slurm.fleet.cases.node_record import NodeRecord
+from harbor_slurm.fleet.silence import STALE
 from harbor_slurm.fleet.telemetry import bmcs, exported
-from harbor_slurm.fleet.telemetry.exported import Exported, Run
+from harbor_slurm.fleet.telemetry.exported import Exported, Stretch
 from harbor_slurm.fleet.telemetry.exported_parts import cables
 from harbor_slurm.readers.redfish import SOURCE, Visit
 from harbor_slurm.telemetry import exporters, mapping
 from harbor_slurm.telemetry.exporters import Plan, Subject
 from harbor_slurm.telemetry.prometheus import Prometheus
-
-STALE = 900  # seconds after which a visit to a BMC no longer tells of the present
 
 
 class Sources:
@@ -51,7 +50,7 @@ class Host:
     """One node of a run."""
 
     record: NodeRecord
-    run: Run
+    run: Stretch
     offset: float
     exported: Exported | None = None
     plan: Plan | None = None

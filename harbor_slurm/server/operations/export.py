@@ -7,7 +7,7 @@ import msgspec
 from harbor_slurm import __version__
 from harbor_slurm.diagnosis.result import iso
 from harbor_slurm.errors import BadInput
-from harbor_slurm.explain.pack import CASE, SIGNATURES, Listed, Manifest, Outcome
+from harbor_slurm.explain.pack import CASE, SIGNATURES, Conclusion, Listed, Manifest
 from harbor_slurm.fleet.access import Caller
 from harbor_slurm.fleet.export import site_signatures
 from harbor_slurm.fleet.export.disclosure import withhold
@@ -32,14 +32,16 @@ def pack(service: Service, caller: Caller, body: bytes) -> dict[str, Any]:
         kind=subject.kind,
         subject=subject.name,
         redacted=request.redact,
-        cases=[Listed(f"cases/{n}", one.title, Outcome.of(one.diagnosis)) for n, one in enumerate(subject.cases, 1)],
+        cases=[Listed(f"cases/{n}", one.title, Conclusion.of(one.diagnosis)) for n, one in enumerate(subject.cases, 1)],
         notes=subject.notes,
     )
     site = site_signatures.that_bear_on((one.case for one in subject.cases), signatures)
     cases = list(zip(manifest.cases, subject.cases, strict=True))
-    texts = {"report.html": pages.render("pack", manifest=manifest, cases=cases, ledger=subject.ledger, site=site)}
-    if subject.ledger:
-        texts["history.json"] = as_json(subject.ledger)
+    texts = {
+        "report.html": pages.render("pack", manifest=manifest, cases=cases, chronicle=subject.chronicle, site=site)
+    }
+    if subject.chronicle:
+        texts["history.json"] = as_json(subject.chronicle)
     if site.own or site.disabled:
         texts[SIGNATURES] = as_json(site_signatures.as_written(site))
     files = {name: text.encode() for name, text in texts.items()}

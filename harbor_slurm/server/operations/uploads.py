@@ -9,9 +9,7 @@ from harbor_slurm.fleet.access import Caller
 from harbor_slurm.fleet.snapshots import orders_for
 from harbor_slurm.server.operations import parse
 from harbor_slurm.server.service import Service
-from harbor_slurm.transport.requests import (
-    OutputClaim,
-)
+from harbor_slurm.transport.requests import OutputClaim
 
 EPILOG_OVERDUE = 120
 PROGRESS_A_SECOND = 8  # reports, from the whole fleet
@@ -28,7 +26,7 @@ def bundle(service: Service, caller: Caller, body: bytes) -> dict[str, bool]:
 def heartbeat(service: Service, caller: Caller, body: bytes) -> Orders:
     _from_a_node(service, caller)
     now = time.time()
-    beat = service.store.intake.hear(body, now)
+    beat = service.store.intake.hear(body, caller.came)
     ended = [job for job in beat.jobs if _long_over(service, beat.node, job, now)]
     orders = orders_for(service.store, beat.node, ended, now)
     orders.progress_every = service.watchman.running_jobs // PROGRESS_A_SECOND

@@ -25,7 +25,8 @@ def by_session(service: Service, request: flask.Request) -> int | None:
     return SignIns(service.store.db).holder("session", request.cookies.get(COOKIE, ""), time.time())
 
 
-def by_proxy(proxy: Proxy | None, request: flask.Request) -> int | None:
+def by_proxy(service: Service, request: flask.Request) -> int | None:
+    proxy = service.settings.panel.proxy
     name = request.headers.get(proxy.user_header) if proxy else None
     if not (proxy and name and _is_from(proxy, request)):
         return None
@@ -33,7 +34,8 @@ def by_proxy(proxy: Proxy | None, request: flask.Request) -> int | None:
         uid = pwd.getpwnam(name).pw_uid
     except (KeyError, ValueError):
         raise Refused(f"the proxy signed you in as {name!r}, and this cluster has no such user") from None
-    if uid in (0, os.geteuid()):  # an account of that name at the site's identity provider is not the cluster's
+    # An account of that name at the site's identity provider is not the cluster's.
+    if uid in (0, os.geteuid(), service.accounting.slurm_uid()):
         raise Refused(f"{name} does not sign in through the proxy; use `harbor panel`")
     return uid
 

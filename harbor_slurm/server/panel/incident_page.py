@@ -9,7 +9,7 @@ from harbor_slurm.diagnosis.result import Diagnosis, epoch
 from harbor_slurm.errors import BadInput
 from harbor_slurm.evidence.case import Case
 from harbor_slurm.fleet.cases import traces
-from harbor_slurm.fleet.export import ledger
+from harbor_slurm.fleet.export import chronicle
 from harbor_slurm.fleet.incidents import lifecycle
 from harbor_slurm.fleet.incidents.incident_views import view
 from harbor_slurm.reporting.charts import timechart
@@ -50,7 +50,7 @@ def show(visit: Visit, asked: str) -> Page:
 
 def verifications(visit: Visit, tracked: Tracked) -> list[Verification]:
     """The latest first."""
-    return ledger.verifications_of(visit.service.store, tracked.incident, visit.now)[::-1]
+    return chronicle.verifications_of(visit.service.store, tracked.incident, visit.now)[::-1]
 
 
 def _job_that_shows_it(visit: Visit, tracked: Tracked) -> tuple[Case, Diagnosis] | None:

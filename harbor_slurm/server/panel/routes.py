@@ -57,7 +57,7 @@ class _Panel:
         if not self._turns.acquire(blocking=False):
             return self._trouble(Unreachable("the panel is busy; try again in a moment"), frame)
         try:
-            vouched = identity.by_proxy(service.settings.panel.proxy, request)
+            vouched = identity.by_proxy(service, request)
             uid = identity.by_session(service, request) if vouched is None else vouched
             if uid is None:
                 return self._render(Page("sign-in", {"why": ""}), frame, 401)

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
+from harbor_slurm.errors import NoAnswer
 from harbor_slurm.evidence.case import JOB, Job
 from harbor_slurm.evidence.records import Gap
 from harbor_slurm.evidence.serving import MAX_SERVERS, Server, Serving
 from harbor_slurm.telemetry.inference import intervals, owners
 from harbor_slurm.telemetry.inference.names import BY_MARKER, Dialect
 from harbor_slurm.telemetry.inference.owners import Candidate
-from harbor_slurm.telemetry.prometheus import NoAnswer, Prometheus, RawSeries, joined
+from harbor_slurm.telemetry.prometheus import Prometheus, RawSeries, joined
 from harbor_slurm.telemetry.selectors import NodeMap, one_of, selector
 
 GAP_NAME = "inference"

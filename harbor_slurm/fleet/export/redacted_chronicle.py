@@ -1,4 +1,4 @@
-"""A ledger without people's names and words. A stored finding's sentences can hold a path, so they are made anew."""
+"""A chronicle without people's names and words. A stored finding's sentences can hold a path, so they are made anew."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,14 +9,14 @@ from harbor_slurm.diagnosis.result import Diagnosis, Evidence, Finding
 from harbor_slurm.diagnosis.signature import Signature
 from harbor_slurm.evidence.records import Scalar
 from harbor_slurm.fleet.export.aliases import Aliases
-from harbor_slurm.fleet.export.ledger import Ledger, Replacement
+from harbor_slurm.fleet.export.chronicle import Chronicle, Replacement
 from harbor_slurm.fleet.export.redaction import REDACTED, only
 from harbor_slurm.fleet.incidents.escalation import stronger_fix
 
 OPERATOR = "an operator"
 
 
-class LedgerRedaction:
+class ChronicleRedaction:
     def __init__(self, aliases: Aliases, signatures: Sequence[Signature], redacted: Sequence[Diagnosis]) -> None:
         """`redacted`: the diagnoses of the pack's redacted cases, whose sentences are safe to borrow."""
         self._aliases, self._signatures = aliases, {one.id: one for one in signatures}
@@ -27,14 +27,14 @@ class LedgerRedaction:
             for finding in filter(None, (*one.also, one.cause))
         }
 
-    def ledger(self, ledger: Ledger) -> Ledger:
+    def chronicle(self, chronicle: Chronicle) -> Chronicle:
         return only(
-            ledger,
+            chronicle,
             "node since until seconds_down downtime",
-            incidents=list(map(self._incident, ledger.incidents)),
-            replacements=list(map(self._replacement, ledger.replacements)),
-            verifications=list(map(self._verification, ledger.verifications)),
-            history=list(map(self._entry, ledger.history)),
+            incidents=list(map(self._incident, chronicle.incidents)),
+            replacements=list(map(self._replacement, chronicle.replacements)),
+            verifications=list(map(self._verification, chronicle.verifications)),
+            history=list(map(self._entry, chronicle.history)),
         )
 
     def _incident(self, incident: Incident) -> Incident:

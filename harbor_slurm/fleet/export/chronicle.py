@@ -31,7 +31,7 @@ class Replacement(Struct):
     new: str
 
 
-class Ledger(Struct, kw_only=True):
+class Chronicle(Struct, kw_only=True):
     schema: int = 1
     node: str | None
     since: str
@@ -44,7 +44,7 @@ class Ledger(Struct, kw_only=True):
     history: list[Entry]
 
 
-def of_node(store: Store, node: str, since: float, until: float) -> Ledger:
+def of_node(store: Store, node: str, since: float, until: float) -> Chronicle:
     history = {entry.id: entry for entry in store.audit.of_node(node, since, until)}
     shared = [one for one in store.incidents.changed_since(since) if node in one.incident.nodes]
     tracked = {
@@ -59,15 +59,15 @@ def of_node(store: Store, node: str, since: float, until: float) -> Ledger:
         history |= {one.id: one for one in store.audit.of_incident(number) if since <= epoch(one.at) <= until}
     verifications = store.audit.verifications(node, since, until)
     incidents, entries = [tracked[key] for key in sorted(tracked)], [history[key] for key in sorted(history)]
-    return _ledger(store, node, since, until, incidents, entries, verifications)
+    return _chronicle(store, node, since, until, incidents, entries, verifications)
 
 
-def of_incident(store: Store, tracked: Tracked, now: float) -> Ledger:
+def of_incident(store: Store, tracked: Tracked, now: float) -> Chronicle:
     incident, history = tracked.incident, store.audit.of_incident(tracked.incident.id)
     since = epoch(incident.opened)
     until = max(now if incident.state in LIVE else tracked.changed, since, *(epoch(one.at) for one in history))
     verifications = verifications_of(store, incident, until)
-    return _ledger(store, incident.finding.node, since, until, [tracked], history, verifications)
+    return _chronicle(store, incident.finding.node, since, until, [tracked], history, verifications)
 
 
 def verifications_of(store: Store, incident: Incident, until: float) -> list[Verification]:
@@ -83,7 +83,7 @@ def verifications_of(store: Store, incident: Incident, until: float) -> list[Ver
     return sorted(found, key=lambda one: one.at)
 
 
-def _ledger(
+def _chronicle(
     store: Store,
     node: str | None,
     since: float,
@@ -91,7 +91,7 @@ def _ledger(
     tracked: list[Tracked],
     history: list[Entry],
     verifications: list[Verification],
-) -> Ledger:
+) -> Chronicle:
     downtime = [
         Downtime(why, iso(first), iso(last), int(last) - int(first), end > until)
         for start, end, why in (sorted(_out_of_service(store, node, until)) if node else ())
@@ -101,7 +101,7 @@ def _ledger(
     for spell in downtime:
         seconds += max(epoch(spell.until) - max(epoch(spell.since), counted_to), 0)
         counted_to = max(counted_to, epoch(spell.until))
-    return Ledger(
+    return Chronicle(
         node=node,
         since=iso(since),
         until=iso(until),
