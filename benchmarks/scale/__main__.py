@@ -10,6 +10,7 @@ from pathlib import Path
 from benchmarks.scale import many_jobs, storage, traffic, wide_job
 
 PARTS = ("traffic", "wide-job", "many-jobs", "storage")
+WORK = ("server, of a core", "server's processor time for that, s", "the burst's time less steady traffic's, s")
 
 
 def measured(title: str, measure: Callable[..., dict[str, float]], *arguments: float) -> dict[str, float]:
@@ -30,6 +31,7 @@ def main() -> None:
     parser.add_argument("--nodes", type=int, nargs="+", default=[400, 4096], help="the sizes of fleet")
     parser.add_argument("--warm-up", type=float, default=60, help="seconds of traffic before it is measured")
     parser.add_argument("--seconds", type=float, default=120, help="of steady traffic")
+    parser.add_argument("--tls", action="store_true", help="the server ends TLS for that traffic")
     parser.add_argument("--wide", type=int, default=1024, help="the wide job's nodes")
     parser.add_argument("--hours", type=float, default=4, help="for which the wide job ran")
     parser.add_argument("--jobs", type=int, default=1_000_000)
@@ -38,9 +40,10 @@ def main() -> None:
     gc.set_threshold(200_000)
     if "traffic" in asked.only:
         runs = [
-            measured(f"{nodes:,} nodes", traffic.measure, nodes, asked.warm_up, asked.seconds) for nodes in asked.nodes
+            measured(f"{nodes:,} nodes", traffic.measure, nodes, asked.warm_up, asked.seconds, asked.tls)
+            for nodes in asked.nodes
         ]
-        for name in ("server, of a core", "server's processor time for that, s") if len(runs) > 1 else ():
+        for name in WORK if len(runs) > 1 else ():
             print(f"{asked.nodes[-1] / asked.nodes[0]:.1f}x the nodes: {runs[-1][name] / runs[0][name]:.1f}x ({name})")
     if "wide-job" in asked.only:
         measured(f"A job of {asked.hours:g} h on {asked.wide:,} nodes", wide_job.measure, asked.wide, asked.hours)

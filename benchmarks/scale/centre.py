@@ -3,6 +3,7 @@
 import asyncio
 import os
 import socket
+import ssl
 import subprocess
 import sys
 import time
@@ -22,14 +23,17 @@ TIMEOUT, RETRY = 40, 2  # as on a node
 
 
 class Centre:
-    def __init__(self, folder: Path, nodes: Iterable[str]) -> None:
+    def __init__(self, folder: Path, nodes: Iterable[str], tls: bool = False) -> None:
         self.folder, self.slurm, self.retries = folder, StandIns(folder / "slurm", nodes), 0
         self.store = Store(path_in(str(folder)))
         self.store.db.rows("pragma synchronous = off")  # for filling it; the server has its own connection
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
+        self._trust = _certify(folder) if tls else None
+        files = f"tls: {{cert_file: {folder}/cert, key_file: {folder}/key, ca_file: {folder}/cert}}\n" * tls
         (folder / "harbor.yaml").write_text(
-            f"server: http://127.0.0.1:{self.port}\nstate_dir: {folder}\nmunge_socket: {folder}/munge\n"
+            f"{files}server: http{'s' * tls}://127.0.0.1:{self.port}\n"
+            f"state_dir: {folder}\nmunge_socket: {folder}/munge\n"
             f"node_user: {os.geteuid()}\nserver_user: {os.geteuid()}\nslurm_backend: commands\n"
         )
         self._environment = {"PATH": f"{self.slurm.folder}:/usr/bin:/bin", "HARBOR_CONFIG": f"{folder}/harbor.yaml"}
@@ -75,7 +79,7 @@ class Centre:
                 await asyncio.sleep(RETRY * uniform(1, 2))
 
     async def _exchange(self, request: bytes) -> Any:
-        reader, writer = await asyncio.open_connection("127.0.0.1", self.port)
+        reader, writer = await asyncio.open_connection("127.0.0.1", self.port, ssl=self._trust)
         deadline = asyncio.get_running_loop().call_later(TIMEOUT, writer.transport.abort)
         try:
             writer.write(request)
@@ -95,6 +99,14 @@ class Centre:
     def peak_mib(self) -> float:
         status = Path(f"/proc/{self.server.pid}/status").read_text()
         return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+
+
+def _certify(folder: Path) -> ssl.SSLContext:
+    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert -subj /CN=lab"
+    subprocess.run(
+        [*command.split(), "-addext", "subjectAltName=IP:127.0.0.1"], cwd=folder, check=True, capture_output=True
+    )
+    return ssl.create_default_context(cafile=folder / "cert")
 
 
 def cpu_seconds(process: subprocess.Popen) -> float:

@@ -21,13 +21,14 @@ from harbor_slurm.transport.requests import OutputClaim
 JOB_SECONDS = 86_400 * 4096 // 200_000
 FAILING = 0.15
 FOLLOW = 30
+SWEPT = "select node, swept from nodes"
 
 
 class Traffic:
-    def __init__(self, folder: Path, nodes: int, now: float) -> None:
+    def __init__(self, folder: Path, nodes: int, now: float, tls: bool = False) -> None:
         self._rng, self._ids, self._begins = Random(1), count(1), now
         self._nodes = [Node(number, now - JOB_SECONDS * (number + 0.5) / nodes - 30) for number in range(nodes)]
-        self.centre = Centre(folder, [node.name for node in self._nodes])
+        self.centre = Centre(folder, [node.name for node in self._nodes], tls)
         self._tasks: set[asyncio.Task[Any]] = set()
         self._jobs: dict[str, list[Job]] = {}
         self._ending = False
@@ -93,14 +94,17 @@ class Traffic:
         await asyncio.sleep(warm_up)
         centre.slurm.calls()
         began, before = time.time(), (cpu_seconds(centre.server), cpu_seconds(centre.munged))
+        db = centre.store.db
+        judged = set(db.rows(SWEPT))
         await asyncio.sleep(seconds)
-        now, db = time.time(), centre.store.db
+        now = time.time()
         ended = "select count(*) from attempts where finish between ? and ?"
         return {
             "server, of a core": (cpu_seconds(centre.server) - before[0]) / (now - began),
             "munged, for both ends, of a core": (cpu_seconds(centre.munged) - before[1]) / (now - began),
             "jobs a day": sum(began <= jobs[0].end < now for jobs in self._jobs.values()) * 86_400 / (now - began),
             "jobs undiagnosed after 90 s": db.one(f"{ended} and diagnosis is null", 0, now - 90)[0],
+            "nodes judged a minute": len(set(db.rows(SWEPT)) - judged) * 60 / (now - began),
             "nodes unheard for a minute": db.one("select count(*) from nodes where heard < ?", now - 60)[0],
             "incidents": len(centre.store.incidents.live()),
             "server's calls to Slurm a minute": centre.slurm.calls().total() * 60 / (now - began),
@@ -146,18 +150,22 @@ class Traffic:
         }
 
 
-def measure(folder: Path, nodes: int, warm_up: float, seconds: float) -> dict[str, float]:
+def measure(folder: Path, nodes: int, warm_up: float, seconds: float, tls: bool) -> dict[str, float]:
     (folder / "trial").mkdir()
     model()
     began, tried = time.time(), min(nodes, 48)
     Traffic(folder / "trial", tried, began).fill()
     ready = time.time() + (time.time() - began) * nodes / tried  # filling takes minutes, and must end in the present
-    traffic = Traffic(folder, nodes, ready)
+    traffic = Traffic(folder, nodes, ready, tls)
     traffic.fill()
     time.sleep(max(ready - time.time(), 0))
 
     async def both() -> dict[str, float]:
-        return await traffic.steady(warm_up, seconds) | await traffic.burst()
+        figures = await traffic.steady(warm_up, seconds) | await traffic.burst()
+        going_on = figures["server, of a core"] * figures["all stored, s"]
+        return figures | {
+            "the burst's time less steady traffic's, s": figures["server's processor time for that, s"] - going_on
+        }
 
     with traffic.centre.serving():
         return asyncio.run(both())
