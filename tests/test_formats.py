@@ -15,6 +15,7 @@ from harbor_slurm.server.service import Service
 from harbor_slurm.store.store import Store, path_in
 from harbor_slurm.transport.requests import JobQuery
 from tests.conftest import CHECKOUT
+from tests.lab.desk import verdict_on
 from tests.lab.site import outline
 
 REPAIR = ["opened", "job-hit", "drained", "verification-failed"]
@@ -36,4 +37,4 @@ def test_a_store_and_a_spool(name, tmp_path):
         "COMPLETED clean cleared",
         "COMPLETED asserted faulty pcie-width-below-rated n2 gpu3",
     ]
-    assert service.judge.node("n1").cause.signature == "gpu-off-the-bus" and spool.waiting() == []
+    assert verdict_on(service.judge, "n1").cause.signature == "gpu-off-the-bus" and spool.waiting() == []

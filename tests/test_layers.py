@@ -9,6 +9,7 @@ from harbor_slurm.config import ExpectedRule, Settings
 from harbor_slurm.errors import BadInput, Refused
 from harbor_slurm.lab.fleet import SimulatedFleet
 from harbor_slurm.transport.requests import AcceptRequest, FleetQuery, JobQuery, NodeQuery
+from tests.lab.desk import verdict_on
 from tests.lab.mishaps import ALL, COOL, HOT, adapter, ask, both, count, everywhere, fan, gpu, judged, load, nothing
 from tests.lab.site import outline
 
@@ -348,7 +349,7 @@ def test_a_configured_width_is_for_gpus_unless_it_names_a_device(tmp_path):
 def test_trends_run_across_days_and_reboots(tmp_path, wear, warning):
     fleet = SimulatedFleet(tmp_path, ["n2"], ago=4 * 86_400, fitted_out=True)
     for day in range(4):
-        assert day > 1 or fleet.service.judge.node("n2").also == []
+        assert day > 1 or verdict_on(fleet.service.judge, "n2").also == []
         fleet.run(60)
         wear(fleet.machines["n2"])
         fleet.run(3 * 3600)
@@ -459,7 +460,7 @@ def test_nvlinks_that_are_still_training_are_not_lost(fleet):
     fleet.run(1)
     load(fleet, ["n2"], nvlinks=[False] * 18, fabric=(2, 0))
     fleet.run(1)
-    assert fleet.service.judge.node("n2").cause is None
+    assert verdict_on(fleet.service.judge, "n2").cause is None
     attempt = fleet.start(1, ["n2"])
     load(fleet, ["n2"], nvlinks=[True] * 18, fabric=(3, 0))
     fleet.work(120, ["n2"], every=10)

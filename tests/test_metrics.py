@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import sqlite3
 import subprocess
 import threading
 import urllib.parse
@@ -217,12 +216,9 @@ def test_failing_destinations(tmp_path):
     assert not desk.read("alert_destinations_failing")
 
 
-def test_close_scrapes_share_an_answer_and_a_broken_store_gives_none(desk, monkeypatch):
-    def broken(*_):
-        raise sqlite3.DatabaseError("database disk image is malformed")
-
+def test_close_scrapes_share_an_answer_and_a_broken_store_gives_none(desk):
     first, client = desk.scrape(), desk.app.test_client()
-    monkeypatch.setattr(desk.fleet.store.db, "rows", broken)
+    desk.fleet.store.db.change("drop table incidents")
     assert client.get("/metrics").text == first
     desk.fleet.now += metrics.FRESH_FOR
     reply = client.get("/metrics")

@@ -15,7 +15,7 @@ from harbor_slurm.readers import redfish
 from harbor_slurm.telemetry.redfish import MAX_PAGES, Redfish
 from harbor_slurm.transport.requests import FleetQuery
 from tests.lab.centre import Centre, findings, reasons
-from tests.lab.desk import Desk
+from tests.lab.desk import Desk, verdict_on
 from tests.lab.mail import certificate
 from tests.lab.redfish import LOG, POWER, ROOT, SYSTEM, THERMAL, Mockup, entry, link, simulated, status
 from tests.lab.site import outline
@@ -86,7 +86,7 @@ def test_a_node_that_reads_its_own_bmc_is_not_visited(tmp_path, serve):
     bmc = serve(simulated())
     centre = centre_of(tmp_path, bmc, hooked=["n1"], ago=200, fitted_out=True)
     Desk(centre.fleet).job(1, ["n1"], "FAILED")
-    assert centre.diagnosis(1)["hardware"] == centre.judge.node("n1").hardware == "cleared"
+    assert centre.diagnosis(1)["hardware"] == verdict_on(centre.judge, "n1").hardware == "cleared"
     assert bmc.requests == []
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from harbor_slurm.config import Settings, StandingApproval
 from harbor_slurm.errors import Unreachable
+from harbor_slurm.evidence.bundle import Bundle
 from harbor_slurm.evidence.serving import Interval, Server, Timing
 from harbor_slurm.fleet import judge
 from harbor_slurm.fleet.cases import job_speed, node_case
@@ -16,6 +17,7 @@ from harbor_slurm.lab.parts import NfsMount
 from harbor_slurm.store.store import Store, path_in
 from harbor_slurm.transport.requests import FleetQuery, JobQuery, MaintenanceRequest
 from tests.lab.desk import Desk
+from tests.test_panel import browser, words
 
 BRAKE = 0x80
 SPELLS = {
@@ -95,6 +97,47 @@ def test_only_admins_see_the_whole_name_of_a_mount(tmp_path):
     for uid in (0, 61001):
         shown = Desk(fleet).ask("nodes", FleetQuery(["n1"], json=True), uid)["text"]
         assert ("bo/secret" in shown, "/home/..." in shown) == (not uid, bool(uid))
+
+
+def test_no_page_or_list_tells_a_user_the_name_of_a_mount_that_has_failed(tmp_path):
+    fleet = SimulatedFleet(tmp_path, ["n1"], Settings(server="http://head"), fitted_out=True)
+    desk, mount = Desk(fleet), NfsMount("filer:/export/bo/secret", "/home/bo/secret")
+    fleet.machines["n1"].mounts.append(mount)
+    fleet.run(60)
+    for hung in (0, 1, 1, 1):
+        fleet.run(60, send=False)
+        told = fleet._observers["n1"].bundle()
+        for table in (one for one in told.tables if "secret" in one.part and "storage.hung" in one.names):
+            table.rows[-1][1][table.names.index("storage.hung")] = hung
+        fleet.deliver(told)
+        fleet._observers["n1"].sealed()
+    assert "bo/secret" in desk.text() and desk.verify("n1")["outcome"] == "passed"
+    desk.ask("maintenance", MaintenanceRequest(["n1"], until=int(fleet.now) + 60))
+    fleet.machines["n1"].mounts.remove(mount)
+    fleet.boot("n1")
+    for _ in range(3):
+        fleet.run(70)
+        fleet.service.tend()
+    assert "bo/secret is gone" in desk.ask("maintenance", MaintenanceRequest([]))["text"]
+
+    client = browser(fleet, 61001)
+    shown = [words(client.get(page)) for page in ("/", "/node/n1", "/incident/1")]
+    shown.append(desk.ask("maintenance", MaintenanceRequest([]), 61001))
+    shown.append(desk.ask("background", Bundle("n1", "", fleet.now, 0), 61001))
+    assert [one for one in shown if "secret" in str(one)] == []
+
+
+def test_one_reading_above_all_its_peers_does_not_become_a_devices_standard(tmp_path):
+    fleet = SimulatedFleet(tmp_path, ["n1"])
+    links = fleet.machines["n1"].gpus[0].nvlinks
+    fleet.run(60)
+    links.append(True)
+    fleet.run(60)
+    links.pop()
+    for _ in range(3):
+        fleet.run(60)
+    assert max(one.best for key, one in fleet.store.baselines.of("n1").items() if key[1] == "nvlink.active") == 19
+    assert opened(fleet) == []
 
 
 def test_a_neighbours_inference_server_is_not_taken_for_the_jobs(tmp_path):

@@ -1,4 +1,5 @@
 from harbor_slurm.lab.fleet import SimulatedFleet
+from tests.lab.desk import verdict_on
 
 
 def test_a_fleet_reads_its_own_machines_after_another_fleet_was_made(tmp_path):
@@ -6,5 +7,5 @@ def test_a_fleet_reads_its_own_machines_after_another_fleet_was_made(tmp_path):
     second.machines["n1"].gpus[5].lost = "error"
     for fleet in (second, first):
         fleet.run(60)
-    assert first.service.judge.node("n1").cause is None
-    assert second.service.judge.node("n1").cause.signature == "gpu-off-the-bus"
+    assert verdict_on(first.service.judge, "n1").cause is None
+    assert verdict_on(second.service.judge, "n1").cause.signature == "gpu-off-the-bus"

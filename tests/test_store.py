@@ -16,6 +16,7 @@ from harbor_slurm.evidence.records import Event
 from harbor_slurm.fleet.judge import Judge
 from harbor_slurm.fleet.watchman import Watchman
 from harbor_slurm.store.baselines import Baseline
+from harbor_slurm.store.node_states import NodeStates
 from harbor_slurm.store.store import Store, path_in
 
 HOUR, DAY = 3600, 86_400
@@ -134,13 +135,49 @@ def test_after_a_day_only_the_bundles_that_tell_something_are_kept(store):
     assert [(one.verdict, one.hardware) for one in again] == [(one.verdict, one.hardware) for one in before]
 
 
+def test_a_job_is_thinned_only_a_day_after_its_end_unless_the_store_is_full(store):
+    ended, running = nodes = [Node(number, START - 60) for number in range(2)]
+    jobs = [Job(1, START, START + 3 * HOUR - 30, [ended.name]), Job(2, START, START + 9 * DAY, [running.name])]
+    play(store, ended, jobs[0])
+    for data in running.run(jobs[1], START + 3 * HOUR):
+        store.intake.add_bundle(data, START + 3 * HOUR)
+    store.attempts.put([attempt_of(jobs[1], START + 3 * HOUR)])
+    whole = [kept(store, node) for node in nodes]
+    store.retention.prune(START + DAY + 2 * HOUR, 30, 365)
+    assert [kept(store, node) for node in nodes] == whole
+    store.retention.prune(now := START + DAY + 3 * HOUR, 30, 365)
+    assert len(kept(store, ended)) <= 6 and kept(store, running) == whole[1]
+    again = Judge(store, (), lambda: now).run(attempt_of(jobs[0], now), None)
+    assert "a sample was read" in " ".join(gap.reason for gap in again.gaps)
+    store.retention.keep_within(now, store.db.bytes_used() - 1)
+    assert 3 <= len(kept(store, running)) <= 6
+
+
+def test_a_state_that_comes_and_goes_within_a_bundle_stirs(store):
+    node = Node(0, START - 60)
+    node.faults.append(altered("gpu.power_limit", lambda _: 200, START + 410, START + 480, gpu=0))
+    for data in node.run(JOB, START + 1300):
+        store.intake.add_bundle(data, START + 1300)
+    assert [one.stirred for one in store.bundles.entries(node.name, 0, math.inf)] == [1, 0, 1, 0, 0]
+
+
+def test_a_fault_that_a_prolog_is_first_to_show_has_its_node_judged_at_once(store):
+    node, states = Node(0, START - 60), NodeStates(store.db)
+    store.intake.add_bundle(node.seal(START), START)
+    states.looked_at([node.name])
+    node.faults.append(altered("pcie.width", lambda _: 4, START + 1, gpu=3))
+    store.intake.add_bundle(node.seal(START + 30, "prolog", 1), START + 30)
+    assert states.stirred() == {node.name}
+
+
 def test_a_full_store_drops_routine_data_first_and_never_an_open_incidents(tmp_path, caplog):
     store = Store(path_in(str(tmp_path)))
     store.db.rows("pragma synchronous = off")
     (sound, faulty), now = (Node(number, START - 60) for number in range(2)), START + 2 * DAY
     faulty.faults.append(altered("pcie.width", lambda _: 4, START + HOUR, gpu=3))
-    for node in (sound, faulty):
-        play(store, node, Job(node.number + 1, START, START + 3 * HOUR, [node.name]))
+    jobs = [Job(node.number + 1, START, START + 3 * HOUR, [node.name]) for node in (sound, faulty)]
+    for node, job in zip((sound, faulty), jobs, strict=True):
+        play(store, node, job)
     Watchman(store, Judge(store, (), lambda: START + 3 * HOUR)).sweep(math.inf)
     evidence, size = kept(store, faulty), store.db.bytes_used()
     store.retention.keep_within(now, size)
@@ -151,6 +188,7 @@ def test_a_full_store_drops_routine_data_first_and_never_an_open_incidents(tmp_p
     store.retention.keep_within(now, 1)
     assert kept(store, sound) == [] and store.attempts.of_family(1) == [] and "over store_gib" in caplog.text
     assert kept(store, faulty) == evidence and store.incidents.kept_cases(1)
+    assert [store.retention.has_dropped(attempt_of(job, now)) for job in jobs] == [True, False]
     assert len(store.evidence.bundles(faulty.name, 0, math.inf)) == len(evidence) + 1
     assert store.db.one("pragma freelist_count") == (0,) and store.db.bytes_used() < size
 

@@ -8,6 +8,8 @@ from benchmarks.scale.wide_job import play
 from harbor_slurm.evidence import bundle as wire
 from harbor_slurm.evidence.records import Event
 from harbor_slurm.fleet.cases import sampling, screening
+from harbor_slurm.fleet.cases.glimpses import glimpses
+from harbor_slurm.fleet.cases.shares import shares_of
 from harbor_slurm.fleet.judge import Judge
 from harbor_slurm.store.store import Store
 
@@ -69,18 +71,52 @@ def test_a_healthy_wide_job_is_cleared_but_not_if_too_many_nodes_showed_somethin
     found, _ = told(store, job)
     assert (found.verdict, found.hardware) == ("clean", "cleared")
 
-    def log(node, code):
-        last = store.evidence.bundles(node.name, 0, job.end)[-2]
-        last.events = [Event(last.tables[0].part, "kernel.xid", job.end - code, {"code": code})]
-        store.intake.add_bundle(wire.encode(last), job.end)
-
     for node in nodes[:8]:
-        log(node, 43)  # a program's own error
+        xid(store, node, job, 43)  # a program's own error
     found, gaps = told(store, job)
     assert found.hardware == "unobserved" and "more showed something, and were not examined" in gaps
-    log(nodes[11], 79)
+    xid(store, nodes[11], job)
     job.fails = True
     assert told(store, job)[0].cause.node == "gpu0011"
+
+
+def xid(store, node, job, code=79):
+    last = store.evidence.bundles(node.name, 0, job.end)[-2]
+    last.events = [Event(last.tables[0].part, "kernel.xid", job.end - code, {"code": code})]
+    store.intake.add_bundle(wire.encode(last), job.end)
+
+
+def test_old_totals_of_errors_do_not_crowd_out_a_fault():
+    store, nodes, job = cast(fails=True)
+    for node in nodes[:8]:
+        node.faults.append(altered("ib.link_downed", lambda _, total=node.number + 1: total, 0))
+    record(store, nodes, job)
+    assert told(store, job)[0].hardware == "cleared"
+    xid(store, nodes[11], job)
+    xid(store, nodes[12], job)
+    assert told(store, job)[0].cause.signature == "gpu-off-the-bus"
+
+
+@pytest.mark.parametrize("in_full", [5, 32])
+def test_two_odd_nodes_of_a_job_do_not_speak_for_their_switch(monkeypatch, in_full):
+    monkeypatch.setattr(screening, "IN_FULL", in_full)
+    store, nodes, job = cast(fails=True)
+    for node in nodes[6:8]:
+        node.faults += [altered("ib.up", lambda _: 0, CHANGE), altered("ib.down", lambda _: 1, CHANGE)]
+    record(store, nodes, job)
+    found, _ = told(store, job)
+    assert {one.node for one in (found.cause, *found.suspects, *found.also) if one} >= {"gpu0006", "gpu0007"}
+    assert "switch-dropped-links" not in {one.signature for one in (found.lead, *found.also)}
+
+
+def test_an_incident_stands_when_its_node_is_screened_out(monkeypatch):
+    store, nodes, job = cast()
+    nodes[9].faults.append(FAULTS["gpu-clock-low"]())
+    play(store, nodes, job, CHANGE)
+    told(store, job)
+    [incident] = store.incidents.live()
+    monkeypatch.setattr(screening, "screen", lambda *_: screening.Screened({"gpu0000", "gpu0001"}, ["gpu0009"]))
+    assert told(store, job)[0].cause is None and store.incidents.live() == [incident]
 
 
 def test_a_node_that_fell_silent_is_examined():
@@ -88,6 +124,10 @@ def test_a_node_that_fell_silent_is_examined():
     record(store, nodes, job, unended=[nodes[8]])
     found, _ = told(store, job)
     assert found.hardware == "unobserved" and {gap.node for gap in found.gaps} == {None, "gpu0008"}
+    back = Node(8, job.end + 7200)
+    store.intake.hear(back.heartbeat(job.end + 7220, job), job.end + 7220)
+    shares = shares_of(store, attempt_of(job, job.end), None, True, job.end + 7230)
+    assert glimpses(store, shares, START, None)[8].troubles == {"fell silent"}
 
 
 def test_a_wide_job_that_hangs_names_the_node_that_only_a_heartbeat_shows_idle():

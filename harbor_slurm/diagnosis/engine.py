@@ -9,7 +9,7 @@ from harbor_slurm.diagnosis.causation import causes, explains, is_echo, stands_f
 from harbor_slurm.diagnosis.examined import Examined, examine
 from harbor_slurm.diagnosis.findings import Found, match_all
 from harbor_slurm.diagnosis.gaps import unseen
-from harbor_slurm.diagnosis.result import Diagnosis, Finding, Hop
+from harbor_slurm.diagnosis.result import Diagnosis, Finding, Hop, in_a_sentence
 from harbor_slurm.diagnosis.signature import Signature, seconds
 from harbor_slurm.diagnosis.slowdown import SLOWDOWN, cost_nothing, distance, slowed, weight
 from harbor_slurm.diagnosis.timeline import ruled_out, timeline
@@ -245,10 +245,6 @@ def _chain(case: Case, cause: Found, path: list[Link], explained: list[Found]) -
     for one in (cause, *(one for one in explained if one in told.values())):
         finding = one.finding()
         # A symptom's own words guess at a cause, which is now known.
-        words = finding.summary if one.role == "fault" else _in_a_sentence(finding.title)
+        words = finding.summary if one.role == "fault" else in_a_sentence(finding.title)
         hops.append(Hop(finding.part, words, finding.at, finding.evidence, finding.node))
     return hops
-
-
-def _in_a_sentence(title: str) -> str:
-    return title if title[1:2].isupper() else title[0].lower() + title[1:]

@@ -60,3 +60,10 @@ class Maintenance(Struct, kw_only=True):
     reservation: str | None = None  # Slurm's, if that is what it is
     ended_by: str | None = None
     worse: list[str] = []  # afterwards
+
+
+def state_of(role: str, effect: str) -> State:
+    """What a finding of such a signature makes of its part."""
+    if effect == "warns" or role == "echo":
+        return "warning"
+    return "faulty" if role == "fault" else "suspect"

@@ -20,8 +20,9 @@ class Dependencies:
         return [link.b for link in self._from[start] if link.relation == relation]
 
     def dependents(self, place: str) -> list[str]:
-        """The parts that depend on it directly."""
-        return [link.a for link in self._into[place]]
+        """The parts that depend on it directly, and for a switch those cabled to its ports."""
+        near = [link.a for link in self._into[place]]
+        return near + [link.a for port in near for link in self._into[port] if link.relation == "cabled_to"]
 
     def served_by(self, place: str) -> set[str]:
         served = [place]

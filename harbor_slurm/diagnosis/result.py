@@ -153,3 +153,7 @@ class Diagnosis(Struct, kw_only=True):
     @property
     def lead(self) -> Finding | None:
         return self.cause or next(iter(self.suspects), None)
+
+
+def in_a_sentence(title: str) -> str:
+    return title if title[1:2].isupper() else title[0].lower() + title[1:]

@@ -29,13 +29,17 @@ class Sketch(Struct, array_like=True):
     states: dict[int, int]  # by group of like tables, as last read
     errors: dict[int, dict[int, float]]  # by group and counter: the totals that are not zero
     levels: dict[int, float]  # of gauges and rates: the least and the greatest among its parts
+    alarms: dict[int, int] = {}  # by group: the sum of the counters of which one rise is too many
 
     def stirred_since(self, before: "Sketch | None") -> bool:
         if self.signs or before is None or (self.setting, self.gaps) != (before.setting, before.gaps):
             return True
-        if any(state != before.states.get(group, state) for group, state in self.states.items()):
+        if _differ(self.states, before.states) or self.alarmed_since(before):
             return True
         return any(_is_a_burst(total - rise, total) for _, rise, total in self.rises_since(before))
+
+    def alarmed_since(self, before: "Sketch") -> bool:
+        return _differ(self.alarms, before.alarms)
 
     def rises_since(self, before: "Sketch") -> list[tuple[int, float, float]]:
         """Each counter that has moved, with its change and its total."""
@@ -46,6 +50,10 @@ class Sketch(Struct, array_like=True):
             for name in now.keys() | earlier.keys()
             if (total := now.get(name, 0)) != earlier.get(name, 0)
         ]
+
+
+def _differ(now: dict[int, int], before: dict[int, int]) -> bool:
+    return any(value != before.get(group, value) for group, value in now.items())
 
 
 def _is_a_burst(before: float, after: float) -> bool:
@@ -105,6 +113,7 @@ def sketch_of(bundle: Bundle) -> Sketch:
         drawing.states,
         drawing.errors,
         levels,
+        drawing.alarms,
     )
 
 
@@ -112,6 +121,7 @@ class _Drawing:
     def __init__(self) -> None:
         self.signs: set[str] = set()
         self.states: dict[int, int] = {}
+        self.alarms: dict[int, int] = {}
         self.errors: dict[int, dict[int, float]] = {}
         self.levels: dict[int, list[float]] = defaultdict(list)
         self.gauges: set[int] = set()
@@ -127,9 +137,12 @@ class _Drawing:
             if None in first or None in last:
                 first, last = _earliest(rows), _earliest(rows[::-1])
             states += crc32(_encode(now := layout.states_of(last)))  # a sum, since nodes list their parts in any order
+            for _, values in rows[:-1] if layout.states else ():
+                if layout.states_of(values) != now:
+                    changed = (i for i in layout.states if values[i] not in (None, last[i]))
+                    self.signs.update(f"{layout.names[i]} changed" for i in changed)
             if first != last:
-                changed = layout.alarms if now == layout.states_of(first) else layout.alarms + layout.states
-                self.signs.update(f"{layout.names[i]} changed" for i in changed if first[i] != last[i])
+                self.signs.update(f"{layout.names[i]} changed" for i in layout.alarms if first[i] != last[i])
                 self._add_rates(layout, table.rows, first, last)
             for i in layout.errors:
                 if last[i]:
@@ -144,7 +157,9 @@ class _Drawing:
         self.signs.update(
             f"{layout.names[i]} rose" for i, by in rises.items() if by and _is_a_burst(totals[i] - by, totals[i])
         )
-        self.states[group] = (states + sum(int(totals[i]) for i in layout.alarms)) % 2**32
+        self.states[group] = states % 2**32
+        if layout.alarms:
+            self.alarms[group] = sum(int(totals[i]) for i in layout.alarms) % 2**32
         if totals:
             self.errors[group] = {layout.keys[i]: float(total) for i, total in totals.items()}
 

@@ -44,7 +44,7 @@ class Correlator:
 
     def poll(self, timeout: float = POLL_TIMEOUT) -> None:
         store, now = self._store, int(time.time())
-        polled = store.db.fact("polled_until")
+        polled = store.attempts.polled_until()
         since = min(int(polled), now) - OVERLAP if polled else now - FIRST_LOOK_BACK
         if not polled:
             store.db.set_fact("polled_since", since)
@@ -56,11 +56,9 @@ class Correlator:
             store.db.set_fact("polled_until", until)
             listed, since = {attempt.raw_id for attempt in attempts}, until
         # While slurmdbd is down Slurm queues its records, which then land with times that we have passed.
-        ask_again = int(polled or 0) // ASK_AGAIN_EVERY != now // ASK_AGAIN_EVERY
+        ask_again = int(polled) // ASK_AGAIN_EVERY != now // ASK_AGAIN_EVERY
         look_far = not polled or int(polled) // LOOK_FAR_EVERY != now // LOOK_FAR_EVERY
-        unknown = store.evidence.jobs_without_attempt(
-            now - STRAY_FOR if look_far else int(polled or 0) - LOOK_FAR_EVERY
-        )
+        unknown = store.evidence.jobs_without_attempt(now - STRAY_FOR if look_far else int(polled) - LOOK_FAR_EVERY)
         strays, wanted = (store.attempts.unfinished_ids() | unknown) - listed, set(self.wanted)
         self.listed = len(listed)
         if ask := wanted | (strays if ask_again else strays - self._asked_after):

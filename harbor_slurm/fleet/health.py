@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import get_args
 
@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from harbor_slurm.diagnosis.examined import Examined
 from harbor_slurm.diagnosis.findings import Found, index
 from harbor_slurm.diagnosis.gaps import unseen
-from harbor_slurm.diagnosis.health import Accepted, DeviceHealth, NodeHealth, State
+from harbor_slurm.diagnosis.health import Accepted, DeviceHealth, NodeHealth, State, state_of
 from harbor_slurm.diagnosis.incident import LIVE
 from harbor_slurm.diagnosis.result import Finding, iso
 from harbor_slurm.evidence import places
@@ -29,15 +29,14 @@ AT_ONCE = 32  # nodes in one case; more would cost memory, and their neighbours 
 _WORST_FIRST: tuple[State, ...] = get_args(State)
 
 
-def health(store: Store, judge: Judge, nodes: Sequence[str], caller: Caller | None = None) -> list[NodeHealth]:
+def health(store: Store, judge: Judge, nodes: Sequence[str], caller: Caller | None = None) -> Iterator[NodeHealth]:
     judge.follow_the_sites_files()
-    lately, found = faults_under_jobs(store, judge.clock()), []
+    lately = faults_under_jobs(store, judge.clock())
     for first in range(0, len(nodes), AT_ONCE):
         batch = nodes[first : first + AT_ONCE]
-        found += of_batch(store, judge.examine(judge.nodes(batch)), batch, lately)
-    for one in found:
-        _add_handling(store, one, caller, judge.clock())
-    return list(map(_for_anyone, found)) if caller and not caller.is_admin else found
+        for one in of_batch(store, judge.examine(judge.nodes(batch)), batch, lately):
+            _add_handling(store, one, caller, judge.clock())
+            yield _for_anyone(one) if caller and not caller.is_admin else one
 
 
 def _for_anyone(node: NodeHealth) -> NodeHealth:
@@ -90,20 +89,11 @@ def _add_handling(store: Store, node: NodeHealth, caller: Caller | None, now: fl
     node.incidents = [view(store, one, caller) for one in (*own, *brought)]
     if any(one.incident.state in ("open", "drained") for one in own):
         node.state = "suspect" if node.state in ("warning", "healthy") else node.state
-    ends = [until for since, until in store.maintenance.times_of(node.node) if since <= now < until]
-    node.maintenance_until = iso(max(ends)) if ends else None
+    node.maintenance_until = iso(until) if (until := store.maintenance.under_way_until(node.node, now)) else None
 
 
 def _state(one: Found) -> State:
-    if one.gathered_in:
-        return "affected"
-    return (
-        "warning"
-        if one.signature.effect == "warns" or one.role == "echo"
-        else "faulty"
-        if one.role == "fault"
-        else "suspect"
-    )
+    return "affected" if one.gathered_in else state_of(one.role, one.signature.effect)
 
 
 def devices_of(examined: Examined, readings: bool = True) -> dict[str, list[DeviceHealth]]:

@@ -175,14 +175,8 @@ class Judge:
             add_speed(store, case, attempt, runs, bool(baseline), outside.prometheus if measurable else None)
         return case
 
-    def node(self, node: str) -> Diagnosis:
-        return self.case(self.nodes([node]))
-
     def nodes(self, nodes: Sequence[str]) -> Case:
         return node_case(self._store, self._rules, nodes, self.clock(), Outside(self.sources))
-
-    def case(self, case: Case) -> Diagnosis:
-        return conclude(self.examine(case))
 
     def examine(self, case: Case) -> Examined:
         """Where a node shows trouble that a shared part could explain, the others that share it are heard too."""

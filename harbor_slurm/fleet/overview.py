@@ -10,6 +10,7 @@ from harbor_slurm.diagnosis.examined import Examined
 from harbor_slurm.diagnosis.health import NodeHealth, State
 from harbor_slurm.evidence.case import NO_EVIDENCE, Case
 from harbor_slurm.fleet import health
+from harbor_slurm.fleet.incidents.incident_views import unquoted
 from harbor_slurm.fleet.judge import Judge
 from harbor_slurm.fleet.silence import STALE, patience
 from harbor_slurm.store.node_states import NodeStates, Remembered
@@ -47,7 +48,9 @@ def remember(store: Store, examined: Examined, nodes: Sequence[str], now: float)
 
 def _judged(node: NodeHealth, case: Case) -> Remembered:
     gpus = sorted((one for one in node.devices if one.kind == "gpu"), key=lambda one: (len(one.name), one.name))
-    words = [one.summary for one in node.findings] or ["it could not be read in full" * (node.state == "unknown")]
+    words = [unquoted(one).summary for one in node.findings] or [
+        "it could not be read in full" * (node.state == "unknown")
+    ]
     silent = any(gap.name == NO_EVIDENCE for gap in node.gaps)
     waits = 0 if silent else patience(node.node in case.followed)
     return Remembered(waits, node.state, words[0], " ".join(one.state for one in gpus))
@@ -69,7 +72,7 @@ def refresh(store: Store, judge: Judge, seconds: float) -> None:
 
 def fleet(store: Store, now: float) -> list[Glance]:
     lately, drained = health.faults_under_jobs(store, now), store.audit.drained_nodes()
-    planned = {node for one in store.maintenance.ending_after(now) if one.since <= now for node in one.told.nodes}
+    planned = store.maintenance.nodes_under_way(now)
     incidents = defaultdict(list)
     for tracked in store.incidents.live():
         incidents[tracked.incident.finding.node].append(tracked.incident)

@@ -2,13 +2,16 @@
 
 import re
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from harbor_slurm import hostlist
+from harbor_slurm.diagnosis.result import Diagnosis
 from harbor_slurm.errors import BadInput, Refused, Unreachable
 from harbor_slurm.evidence.attempt import STATES, Attempt, Step
 from harbor_slurm.fleet.access import Caller
 from harbor_slurm.fleet.correlator import Correlator
+from harbor_slurm.fleet.judge import Judge
 from harbor_slurm.store.attempts import Stored
 from harbor_slurm.store.store import Store
 from harbor_slurm.transport.requests import JobQuery
@@ -30,6 +33,16 @@ class Chosen:
 
     def step_of(self, attempt: Attempt) -> Step | None:
         return next((step for step in attempt.steps if step.id == self.step), None)
+
+    @property
+    def is_an_array(self) -> bool:
+        return len({one.attempt.id for one in self.attempts if "_" in one.attempt.id}) > 1
+
+    def judged(self, judge: Judge, baseline: Sequence[Stored] = ()) -> list[tuple[Attempt, Diagnosis]]:
+        attempts = [stored.attempt for stored in self.attempts]
+        if self.step or baseline:
+            return [(attempt, judge.run(attempt, self.step_of(attempt), baseline)) for attempt in attempts]
+        return list(zip(attempts, judge.attempts(self.attempts), strict=True))
 
 
 @dataclass
@@ -62,7 +75,7 @@ class Selection:
     def _refresh(self, numbers: list[int]) -> None:
         """Asks Slurm about jobs that the store lacks, or that may have moved on since the last poll."""
         polled_since = self.store.db.fact("polled_since") or float("inf")
-        polled_until = self.store.db.fact("polled_until") or 0
+        polled_until = self.store.attempts.polled_until()
         known = {number: [one.attempt for one in self.store.attempts.of_family(number)] for number in numbers}
 
         def settled(attempt: Attempt) -> bool:
@@ -112,7 +125,7 @@ class Selection:
             self.correlator.look_back(since, until, 60)
         except Unreachable as error:
             self.notes.append(f"{error}; jobs from before Harbor's first poll may be missing")
-        if time.time() - (self.store.db.fact("polled_until") or 0) > 60:
+        if time.time() - self.store.attempts.polled_until() > 60:
             self.notes.append("Slurm's accounting has not answered lately; recent jobs may be missing")
         found = self.store.attempts.between(since, until, None if everyone else caller.uid, MAX_ROWS + 1)
         if len(found) > MAX_ROWS:

@@ -5,11 +5,9 @@ import time
 from collections.abc import Sequence
 
 from harbor_slurm.diagnosis.examined import Examined
-from harbor_slurm.diagnosis.incident import HARBOR
 from harbor_slurm.errors import HarborError
 from harbor_slurm.evidence.case import Case
 from harbor_slurm.fleet import overview
-from harbor_slurm.fleet.incidents import lifecycle
 from harbor_slurm.fleet.judge import Judge
 from harbor_slurm.store.node_states import NodeStates
 from harbor_slurm.store.store import Store
@@ -19,7 +17,6 @@ AT_ONCE = 16
 RUNNING_EVERY = 60
 AGAIN_AFTER = 65  # by when a spell that had only begun has lasted
 LIST_EVERY, LONG_LIST = 15, 200  # seconds, for this many running jobs
-QUIET_FOR = 86_400  # then a fault that calls for no drain is over
 
 
 class Watchman:
@@ -94,23 +91,3 @@ class Watchman:
                 break
             self._looked[key] = now
             self._judge.attempts([one for one in self._store.attempts.with_key(key) if not one.attempt.finished])
-
-    def tend(self, probation: int) -> None:
-        store, now = self._store, self._clock()
-        with store.db.writing():
-            for tracked in store.incidents.on_probation():
-                attempts = (one.attempt for one in store.attempts.on_node(tracked.incident.nodes[0], tracked.changed))
-                done = sum(one.finished and (one.start or 0) >= int(tracked.changed) for one in attempts)
-                if (left := max(probation - done, 0)) < tracked.incident.probation:
-                    tracked.incident.probation = left
-                    store.incidents.save(tracked)
-                    if not left:
-                        lifecycle.note(store, tracked, now, HARBOR, "probation-passed", f"no sign in {done} job(s)")
-            for tracked in store.incidents.live():
-                incident = tracked.incident
-                if incident.state == "open" and not incident.finding.drain and now - tracked.seen > QUIET_FOR:
-                    if any(
-                        (store.evidence.last_heard(node) or 0) > tracked.seen + QUIET_FOR for node in incident.nodes
-                    ):
-                        tracked.mended = tracked.seen
-                        lifecycle.note(store, tracked, now, HARBOR, "closed", "no sign of it for a day", state="closed")

@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 
 from harbor_slurm import hostlist
-from harbor_slurm.diagnosis.result import Diagnosis, Evidence, Finding, Unseen
+from harbor_slurm.diagnosis.health import state_of
+from harbor_slurm.diagnosis.result import Diagnosis, Evidence, Finding, Unseen, in_a_sentence
 from harbor_slurm.evidence.readings import READINGS, reading
 from harbor_slurm.reporting.text import count, moment
 from harbor_slurm.transport.requests import Display
@@ -79,9 +80,8 @@ def device(finding: Finding) -> str:
 
 
 def weight(finding: Finding) -> str:
-    if finding.effect == "warns" or finding.role == "echo":
-        return "Warning"
-    return "Fault" if finding.role == "fault" else "Suspect"
+    state = state_of(finding.role, finding.effect)
+    return "Fault" if state == "faulty" else state.capitalize()
 
 
 def setting(name: str, value: float | str) -> str:
@@ -158,7 +158,7 @@ def distinct(items: list[Evidence]) -> list[Evidence]:
 
 
 def listed(titles: list[str]) -> str:
-    return "; ".join(title if title[1:2].isupper() else title[0].lower() + title[1:] for title in dict.fromkeys(titles))
+    return "; ".join(map(in_a_sentence, dict.fromkeys(titles)))
 
 
 def gaps(unseen: list[Unseen]) -> list[str]:

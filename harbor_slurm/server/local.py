@@ -87,7 +87,7 @@ def _caught_up(settings: config.Settings, with_slurm: bool = True) -> Service:
         with suppress(OSError, BadInput), open(spool.heartbeat, "rb") as file:
             store.intake.add_heartbeat(file.read(), None)
         with suppress(Unreachable):  # whatever then needs Slurm says so itself
-            if with_slurm and abs(time.time() - (store.db.fact("polled_until") or 0)) > JUST_POLLED:
+            if with_slurm and abs(time.time() - store.attempts.polled_until()) > JUST_POLLED:
                 service.correlator.poll(POLL_TIMEOUT)
         if with_slurm:
             duties.prune(service)

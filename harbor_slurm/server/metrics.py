@@ -1,7 +1,6 @@
 """`/metrics`. Anyone who reaches the port may read it, so a label is a word of Harbor's or the name of hardware."""
 
 import logging
-import sqlite3
 import threading
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -18,9 +17,11 @@ from harbor_slurm.config.alerts import CHANNELS
 from harbor_slurm.delivery.destinations import Destinations
 from harbor_slurm.diagnosis.incident import LIVE
 from harbor_slurm.diagnosis.signature import Layer, Owner
+from harbor_slurm.errors import Unreachable
 from harbor_slurm.fleet.metrics.counters import OPENINGS, Counters
 from harbor_slurm.fleet.metrics.gauges import Gauges, NodeState
 from harbor_slurm.server.service import Service
+from harbor_slurm.store.attempts import Attempts
 from harbor_slurm.store.outbox import Outbox
 from harbor_slurm.store.scrape import LiveIncident, Scrape
 
@@ -41,8 +42,8 @@ def register(app: flask.Flask, service: Service) -> None:
     def metrics() -> flask.Response:
         try:
             return flask.Response(exporter.text(), content_type=CONTENT_TYPE)
-        except sqlite3.Error as error:
-            log.warning("metrics: the store cannot be read: %s", error)
+        except Unreachable as error:
+            log.warning("metrics: %s", error)
             return flask.Response("the store cannot be read; see the server's log\n", 503, mimetype="text/plain")
 
 
@@ -177,7 +178,7 @@ def _of_harbor(service: Service, now: float) -> Iterator[Metric]:
         "accounting_polled_timestamp_seconds",
         "Up to when Slurm's accounting has been read; 0 if never.",
         "",
-        {(): db.fact("polled_until") or 0},
+        {(): Attempts(db).polled_until()},
     )
     yield _family(
         "jobs_undiagnosed",

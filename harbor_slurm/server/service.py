@@ -1,6 +1,5 @@
 """The centre's parts, behind both the HTTP server and the single machine's stand-in for it."""
 
-import threading
 import time
 from collections.abc import Callable
 from functools import cached_property
@@ -11,7 +10,8 @@ from harbor_slurm import config
 from harbor_slurm.errors import Unreachable
 from harbor_slurm.fleet.access import Caller
 from harbor_slurm.fleet.correlator import Correlator
-from harbor_slurm.fleet.incidents.maintenance import conclude_ended
+from harbor_slurm.fleet.incidents import ageing
+from harbor_slurm.fleet.incidents.maintenance import Returns
 from harbor_slurm.fleet.judge import Judge
 from harbor_slurm.fleet.output_claims import OutputClaims
 from harbor_slurm.fleet.telemetry.outside import Sources
@@ -37,7 +37,7 @@ class Service:
         self.correlator = Correlator(settings, store, accounting, self.judge)
         self.watchman = Watchman(store, self.judge)
         self.claims = OutputClaims(store.attempts.with_raw_id, clock)
-        self._concluding = threading.Lock()
+        self._returns = Returns(store, self.judge)
 
     @cached_property
     def alerter(self) -> "Alerter":
@@ -52,9 +52,8 @@ class Service:
         self.tend()
 
     def tend(self) -> None:
-        self.watchman.tend(self.settings.probation_jobs)
-        with self._concluding:
-            conclude_ended(self.store, self.judge, self.clock())
+        ageing.tend(self.store, self.settings.probation_jobs, self.clock())
+        self._returns.conclude(self.clock())
 
     def caller(self, uid: int, came: float | None = None) -> Caller:
         return Caller(uid, self.settings.admins, self.accounting.slurm_uid, came or time.time())

@@ -8,7 +8,7 @@ import msgspec
 from harbor_slurm.diagnosis.result import Diagnosis
 from harbor_slurm.evidence.attempt import Attempt
 from harbor_slurm.evidence.outcome import Outcome
-from harbor_slurm.store.database import Database
+from harbor_slurm.store.database import Database, field
 
 SETTLED_AFTER = 120  # seconds in which other nodes may still report on a fault that they share
 LOOK_BACK = 1000  # of a user's jobs, for earlier runs
@@ -45,6 +45,10 @@ class Attempts:
         with self._db.writing():
             for attempt in attempts:
                 self._put(attempt, judged_by)
+
+    def polled_until(self) -> float:
+        """0 until accounting has first answered."""
+        return self._db.fact("polled_until") or 0
 
     def put_history(self, attempts: Iterable[Attempt]) -> None:
         """These may lack their steps, so they replace no record."""
@@ -141,9 +145,8 @@ class Attempts:
 
     def like_before(self, attempt: Attempt, most: int) -> list[Stored]:
         """The same user, name and shape, oldest first. The tasks of one array are often a sweep, so not alike."""
-        field = "json_extract(cast(record as text), '$.{}')".format
         where = f"""key in (select key from attempts where uid = ? and finish <= ? order by finish desc limit ?)
-            and start and {field("name")} = ? and coalesce({field("gpus")}, 0) = ?
+            and start and {field("record", "name")} = ? and coalesce({field("record", "gpus")}, 0) = ?
             and json_array_length(cast(record as text), '$.nodes') = ? and (family != ? or raw_id = ?)
             and (start, raw_id) < (?, ?) order by finish desc limit ?"""
         among = (attempt.uid, (attempt.start or 0) + 1, LOOK_BACK)
@@ -163,7 +166,7 @@ class Attempts:
     def running_on_gpus(self) -> list[tuple[int, int, int]]:
         """The key, the start and the number of nodes of each."""
         item = "json_array(key, start, json_array_length(cast(record as text), '$.nodes'))"
-        source = "attempts where finish = ? and start and json_extract(cast(record as text), '$.gpus')"
+        source = f"attempts where finish = ? and start and {field('record', 'gpus')}"
         return self._db.at_once(list[tuple[int, int, int]], item, source, OPEN)
 
     def with_key(self, key: int) -> list[Stored]:

@@ -4,10 +4,8 @@ import msgspec
 
 from harbor_slurm.diagnosis.incident import Action, Entry, Verification
 from harbor_slurm.diagnosis.result import Finding, iso
-from harbor_slurm.store.database import Database
+from harbor_slurm.store.database import Database, field
 
-LAST_DRAIN_OR_RESUME = """select node, action, max(id) from audit
-    where action in ('drained', 'resumed', 'resumed-unverified') group by node"""
 _entries, _verifications = msgspec.json.Decoder(Entry), msgspec.json.Decoder(Verification)
 
 
@@ -43,11 +41,14 @@ class Audit:
     def after(self, entry: int) -> list[Entry]:
         return self._select("id > ?", entry)
 
-    def latest(self) -> int:
-        return int(self._db.one("select coalesce(max(id), 0) from audit")[0])
+    def latest(self, before: float = float("inf")) -> int:
+        row = self._db.one("select id from audit where +at < ? order by id desc limit 1", before)
+        return int(row[0]) if row else 0
 
     def drained_nodes(self) -> set[str]:
-        return {node for node, action, _ in self._db.rows(LAST_DRAIN_OR_RESUME) if action == "drained"}
+        last = """select node, action, max(id) from audit
+            where action in ('drained', 'resumed', 'resumed-unverified') group by node"""
+        return self._db.at_once(set[str], "node", f"({last}) where action = 'drained' and node is not null")
 
     def last_time(self, node: str, *actions: Action) -> float:
         sql = f"select max(at) from audit where node = ? and action in ({','.join('?' * len(actions))})"
@@ -67,7 +68,7 @@ class Audit:
 
     def burn_ins_of_others(self, node: str) -> list[Verification]:
         """Each other node's latest that passed."""
-        sql = """select record from verifications where id in (select max(id) from verifications
-            where node != ? and json_extract(cast(record as text), '$.outcome') = 'passed'
+        sql = f"""select record from verifications where id in (select max(id) from verifications
+            where node != ? and {field("record", "outcome")} = 'passed'
             and json_array_length(cast(record as text), '$.burn_in') group by node) order by id desc limit 200"""
         return [_verifications.decode(record) for (record,) in self._db.rows(sql, node)]

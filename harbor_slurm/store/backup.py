@@ -15,9 +15,9 @@ from urllib.parse import quote
 import sqlite_utils
 
 from harbor_slurm.errors import BadInput, Refused
+from harbor_slurm.store import schema
 from harbor_slurm.store.database import BUSY_TIMEOUT_MS
 from harbor_slurm.store.ownership import as_owner_of
-from harbor_slurm.store.schema import migrations
 
 _MAGIC = b"SQLite format 3\0"
 _LOG = "-wal"
@@ -109,10 +109,10 @@ def _make_fit(draft: str) -> None:
         if os.path.getsize(draft) % db.execute("pragma page_size").fetchone()[0]:
             raise sqlite3.DatabaseError("it is cut short")
         _check_pages(db)
-        applied = {one.name for one in migrations.applied(sqlite_utils.Database(db, execute_plugins=False))}
+        applied = schema.applied_to(sqlite_utils.Database(db, execute_plugins=False))
         if not applied:
             raise sqlite3.DatabaseError("it is not a backup of Harbor's store")
-        if applied - {one.name for one in migrations.pending(sqlite_utils.Database(memory=True))}:
+        if applied - schema.known():
             raise sqlite3.DatabaseError("it was written by a later release of Harbor")
         db.execute("pragma journal_mode = wal")
 

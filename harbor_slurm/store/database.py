@@ -11,13 +11,18 @@ import msgspec
 import sqlite_utils
 
 from harbor_slurm.errors import BadInput, Unreachable
-from harbor_slurm.store.schema import migrations
+from harbor_slurm.store import schema
 
 T = TypeVar("T")
 BUSY_TIMEOUT_MS = 20_000
 SHRINK_BY = 2000  # pages in one transaction
 WAL_PAGES = 8000  # between checkpoints, each of which writes the indexes' busy pages once more
 WAL_BYTES = 64 << 20  # to which the log is cut back after a burst
+
+
+def field(column: str, *paths: str) -> str:
+    """The SQL for one field, or a list of them, of a column that holds JSON."""
+    return ", ".join(f"json_extract(cast({column} as text), '$.{path}')" for path in paths)
 
 
 class _Access:
@@ -54,14 +59,13 @@ class Database:
         db = self._db
         if not db.table_names():  # it takes effect only before the first table
             db.execute("pragma auto_vacuum = incremental")
-        applied = {migration.name for migration in migrations.applied(db)}
-        known = {migration.name for migration in migrations.pending(sqlite_utils.Database(memory=True))}
+        applied, known = schema.applied_to(db), schema.known()
         if applied - known:
             raise BadInput(f"the store {self._path} was written by a later release of Harbor")
         if not applied:
             db.execute("pragma journal_mode = wal")
         if known - applied:
-            migrations.apply(db)
+            schema.migrations.apply(db)
 
     @property
     def _db(self) -> sqlite_utils.Database:

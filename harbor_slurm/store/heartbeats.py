@@ -43,9 +43,7 @@ class Heartbeats:
             old = self._held.get(heading.node)
             if not old or heading.events or heading.marks or not same_recorder(old.heading, heading):
                 return False
-            ahead = heading.made - now
-            is_off = abs(ahead - old.offset) >= (1 if old.offset else CLOCK_TOLERANCE)
-            if is_off and abs(ahead - (old.heading.made - old.heard)) < 1:  # twice alike, so no mere delay
+            if _offset(old.offset, heading.made - now, old.heading.made - old.heard) != old.offset:
                 return False
             if not overtakes(old.heading, heading):
                 self._held[heading.node] = Held(
@@ -117,10 +115,7 @@ class Heartbeats:
         ahead = 0 if now is None else bundle.made - now
         self._db.change("insert or ignore into nodes (node, clock_offset) values (?, 0)", bundle.node)
         offset, was_ahead = self._db.one("select clock_offset, beat_ahead from nodes where node = ?", bundle.node)
-        if abs(ahead) < CLOCK_TOLERANCE:
-            offset = 0
-        elif was_ahead is not None and abs(ahead - was_ahead) < 1 < abs(ahead - offset):
-            offset = ahead  # two heartbeats agree, so it is no delay on the way
+        offset = _offset(offset, ahead, was_ahead)
         self._db.change(
             "update nodes set (heard, clock_offset, beat_at, beat_ahead) = (?, ?, ?, ?) where node = ?",
             now or bundle.made, offset, bundle.made, ahead, bundle.node,
@@ -136,6 +131,13 @@ class Heartbeats:
                 return _decode(held.data) if held.heading.made >= since else None
         row = self._db.one("select data from heartbeats where node = ? and made >= ?", node, since)
         return _decode(row[0]) if row else None
+
+
+def _offset(known: float, ahead: float, was_ahead: float | None) -> float:
+    """Of a node's clock. Where two heartbeats agree, it is no delay on the way."""
+    if abs(ahead) < CLOCK_TOLERANCE:
+        return 0
+    return ahead if was_ahead is not None and abs(ahead - was_ahead) < 1 < abs(ahead - known) else known
 
 
 def same_recorder(one: Heading | Bundle, other: Heading | Bundle) -> bool:

@@ -10,11 +10,10 @@ from harbor_slurm.diagnosis.incident import LIVE, Incident, WatchItem
 from harbor_slurm.diagnosis.result import Finding, iso
 from harbor_slurm.evidence.attempt import Attempt
 from harbor_slurm.evidence.case import Case
-from harbor_slurm.store.database import Database
+from harbor_slurm.store.database import Database, field
 
 MOST_CASES = 6  # kept for one incident
 _IS_LIVE = f"state in {LIVE}"
-_FIELD = "json_extract(cast(record as text), '$.{}')"
 
 
 class Tracked(msgspec.Struct):
@@ -66,7 +65,7 @@ class Incidents:
         return self._select(_IS_LIVE)
 
     def on_probation(self) -> list[Tracked]:
-        return self._select(f"state = 'closed' and {_FIELD.format('incident.probation')}")
+        return self._select(f"state = 'closed' and {field('record', 'incident.probation')}")
 
     def changed_since(self, since: float) -> list[Tracked]:
         """And all that are live."""
@@ -76,11 +75,11 @@ class Incidents:
         return self._select("node = ?", node)
 
     def mended_on(self, node: str) -> list[Tracked]:
-        found = self._select(f"(node = ? or node is null) and {_FIELD.format('pardoned')}", node)
+        found = self._select(f"(node = ? or node is null) and {field('record', 'pardoned')}", node)
         return [one for one in found if node in one.incident.nodes]
 
     def dismissed_and_not_gone(self) -> list[Tracked]:
-        return self._select(f"state = 'dismissed' and not {_FIELD.format('gone')}")
+        return self._select(f"state = 'dismissed' and not {field('record', 'gone')}")
 
     def knows(self, attempt: Attempt) -> bool:
         where = "where raw_id = ?1 and start = ?2"

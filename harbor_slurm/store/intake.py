@@ -92,10 +92,10 @@ class Intake:
         bundle, (first, last) = arrival.bundle, arrival.span
         stirred, improved = self._learn(arrival, now)
         self._bundles.add(arrival, stirred)
-        if bundle.parts:  # a job's own diagnosis covers its hooks' snapshots, so those can wait
+        if bundle.parts:  # a job's own diagnosis covers its hooks' quiet snapshots, so those can wait
             sql = """update nodes set bundled = max(?1, swept + 0.001), stirred = max(stirred, 2 * ?5)
                 where node = ?2 and (?3 or abs(swept - ?1) > ?4)"""
-            self._db.change(sql, last, bundle.node, bool(bundle.events or not bundle.marks), SWEEP_EVERY, stirred)
+            self._db.change(sql, last, bundle.node, bool(stirred or not bundle.marks), SWEEP_EVERY, stirred)
         for read in bundle.outputs:
             row = (read.job, bundle.node, read.time, key_of(arrival))
             self._db.change("insert or replace into outputs values (?, ?, ?, ?)", *row)

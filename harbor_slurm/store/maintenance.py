@@ -5,7 +5,7 @@ import zlib
 import msgspec
 
 from harbor_slurm.diagnosis.health import Maintenance, NodeHealth
-from harbor_slurm.store.database import Database
+from harbor_slurm.store.database import Database, field
 
 
 class PlannedWork(msgspec.Struct):
@@ -28,7 +28,7 @@ class Windows:
         return self._select("until >= ?", time)
 
     def unfinished(self) -> list[PlannedWork]:
-        return self._select("json_extract(cast(record as text), '$.state') != 'ended'")
+        return self._select(f"{field('record', 'state')} != 'ended'")
 
     def _select(self, where: str, *values: object) -> list[PlannedWork]:
         rows = self._db.rows(f"select id, since, until, record from maintenance where {where} order by id", *values)
@@ -43,6 +43,14 @@ class Windows:
 
     def covers(self, node: str, time: float) -> bool:
         return any(since <= time <= until for since, until in self.times_of(node))
+
+    def under_way_until(self, node: str, now: float) -> float:
+        """0 if it is in service."""
+        return max((until for since, until in self.times_of(node) if since <= now < until), default=0)
+
+    def nodes_under_way(self, now: float) -> set[str]:
+        windows = "select id from maintenance where since <= ?1 and ?1 < until"
+        return self._db.at_once(set[str], "node", f"maintenance_nodes where maintenance in ({windows})", now)
 
     def keep_before(self, window: int, health: NodeHealth) -> None:
         sql = "update maintenance_nodes set before = ? where node = ? and maintenance = ?"

@@ -27,11 +27,6 @@ class Outbox:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def last_entry(self, before: float = float("inf")) -> int:
-        """Of the audit log."""
-        row = self._db.one("select id from audit where +at < ? order by id desc limit 1", before)
-        return int(row[0]) if row else 0
-
     def add_notes(self, now: float, notes: Sequence[bytes]) -> None:
         sql = "insert into outbox (team, channel, made, message) values ('', ?, ?, ?)"
         self._db.change_many(sql, [(_NOTE, now, note) for note in notes])

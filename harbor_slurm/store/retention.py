@@ -2,12 +2,13 @@
 
 import logging
 from collections.abc import Iterator
+from itertools import pairwise
 
 import msgspec
 
 from harbor_slurm.evidence.attempt import Attempt
-from harbor_slurm.store.attempts import IN_TROUBLE, ON_THE_MACHINE, OPEN, Attempts
-from harbor_slurm.store.bundles import Bundles, telling
+from harbor_slurm.store.attempts import IN_TROUBLE, ON_THE_MACHINE, Attempts
+from harbor_slurm.store.bundles import Bundles, Entry, telling
 from harbor_slurm.store.database import Database
 from harbor_slurm.store.incidents import Incidents
 
@@ -15,6 +16,8 @@ log = logging.getLogger(__name__)
 HOUR, DAY = 3600, 86_400
 WHOLE_FOR = DAY
 LAST_MINUTES = 900  # of a job that went wrong
+HOLE = 900  # between two bundles; a node seals one every ten minutes
+PROLOG_WITHIN = 600  # of its job's start
 BATCH = 2000  # rows deleted in one transaction, so that uploads are not kept waiting
 STEPS = 50  # in which a full store gives up its past
 ROOM = 0.95  # of the cap, so that the next upload does not fill it again
@@ -28,8 +31,17 @@ class Retention:
         return self._db.fact("evidence_since") or 0
 
     def has_dropped(self, attempt: Attempt) -> bool:
-        """Its evidence."""
-        return attempt.finished and (attempt.end or 0) < self.evidence_since()
+        """Its evidence. That of a node with an incident outlasts the rest."""
+        if not attempt.finished or (attempt.end or 0) >= self.evidence_since():
+            return False
+        prolog = "select 1 from marks where node = ? and job = ? and hook = 'prolog' and abs(time - ?) < ?"
+        kept = (self._db.one(prolog, node, attempt.raw_id, attempt.start, PROLOG_WITHIN) for node in attempt.nodes)
+        return not (attempt.nodes and all(kept))
+
+    def has_thinned(self, attempt: Attempt, entries: list[Entry]) -> bool:
+        """`entries`: of one of its nodes."""
+        holes = any(after.first - before.last > HOLE for before, after in pairwise(entries))
+        return holes and (attempt.start or 0) < (self._db.fact("thinned_until") or 0)
 
     def prune(self, now: float, evidence_days: float, job_days: float) -> None:
         """Evidence goes first. An attempt keeps the diagnosis that it had by then."""
@@ -68,6 +80,8 @@ class Retention:
         for until in _steps(self._db.fact("thinned_until") or self._oldest("min(last) from bundles", now), recent):
             self._thin(until)
             yield "quiet readings"
+        self._thin_between(0, recent // HOUR * HOUR, sparing_the_unfinished=False)
+        yield "quiet readings of running jobs"
         for sparing_events, dropped in ((True, "the oldest routine readings"), (False, "the oldest evidence")):
             for until in _steps(self._oldest("min(last) from bundles", now), recent):
                 self._drop_evidence(until, spared, sparing_events)
@@ -83,39 +97,45 @@ class Retention:
         return {node for one in self._incidents.live() for node in one.incident.nodes}
 
     def _thin(self, until: float) -> None:
-        """Of the bundles in which nothing stirred, one an hour stays, and those that a job's trouble may need."""
         since, until = self._db.fact("thinned_until") or 0, until // HOUR * HOUR
-        if until <= since:
-            return
-        needed = f"""select case when {ON_THE_MACHINE} then n.start else n.finish - {LAST_MINUTES} end, n.finish
-            from attempt_nodes n join attempts on key = attempt
-            where node = ? and n.finish between ? and {OPEN - 1} and n.start <= ?
-            and ({IN_TROUBLE} or {ON_THE_MACHINE})"""
-        spared, idle = self._with_an_incident(), list[tuple[int]]()
-        for node in self._db.at_once(set[str], "node", "nodes") - spared:
-            entries, spans = (
-                self._bundles.entries(node, since - HOUR, until + HOUR),
-                self._db.rows(needed, node, since, until),
-            )
+        if until > since:
+            self._thin_between(since, until)
+            self._db.set_fact("thinned_until", until)
+
+    def _thin_between(self, since: float, until: float, sparing_the_unfinished: bool = True) -> None:
+        """Of the bundles in which nothing stirred, one an hour stays, and those that a job's trouble may need.
+
+        Only its verdict tells which those are, so a job's turn comes when `until` passes its end.
+        """
+        jobs = f"""select n.start, n.finish, {ON_THE_MACHINE}, {IN_TROUBLE} from attempt_nodes n
+            join attempts on key = attempt where node = ? and n.finish >= ? and n.start between 1 and ?"""
+        idle = list[tuple[int]]()
+        for node in self._db.at_once(set[str], "node", "nodes") - self._with_an_incident():
+            first = min([since, *(start for start, end, *_ in self._db.rows(jobs, node, since, until) if end < until)])
+            needed = []
+            for start, end, on_the_machine, in_trouble in self._db.rows(jobs, node, first, until):
+                if on_the_machine or (end >= until and sparing_the_unfinished):
+                    needed.append((start, end))
+                elif in_trouble:
+                    needed.append((end - LAST_MINUTES, end))
+            entries = self._bundles.entries(node, first - HOUR, until + HOUR)
             idle += [
                 (one.row,)
                 for one in set(entries) - set(telling(entries, HOUR))
-                if since <= one.last < until and not any(a <= one.last and one.first <= b for a, b in spans)
+                if first <= one.last < until and not any(a <= one.last and one.first <= b for a, b in needed)
             ]
             if len(idle) >= BATCH:
                 self._db.change_many("delete from bundles where rowid = ?", idle)
                 idle.clear()
         self._db.change_many("delete from bundles where rowid = ?", idle)
-        self._db.set_fact("thinned_until", until)
 
     def _drop_evidence(self, horizon: float, spared: list[str] | None = None, sparing_events: bool = False) -> None:
         db, names = self._db, msgspec.json.encode(spared or []).decode()
         db.set_fact("evidence_since", max(horizon, self.evidence_since()))
         for table, time in (("bundles", "last"), ("marks", "time"), ("outputs", "time"), ("progress", "last")):
             # A job that began before the horizon and is still running needs its first readings.
-            running = (
-                f"select 1 from attempt_nodes a where a.node = t.node and a.finish >= ?1 and a.start <= t.{time} + 600"
-            )
+            running = f"""select 1 from attempt_nodes a
+                where a.node = t.node and a.finish >= ?1 and a.start <= t.{time} + {PROLOG_WITHIN}"""
             old = f"""select rowid from {table} t where {time} < ?1 and node not in (select value from json_each(?3))
                 {"and not stirred" * (sparing_events and table == "bundles")} and not exists ({running}) limit ?2"""
             while db.change(f"delete from {table} where rowid in ({old})", horizon, BATCH, names).rowcount:

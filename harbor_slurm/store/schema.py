@@ -179,3 +179,12 @@ def _tally(db: Database, table: str, counts: str, columns: tuple[str, ...], only
         ("update", changed, count("old", -1) + count("new", 1)),
     ):
         db.execute(f"create trigger {counts}_on_{event} after {event} on {table} {when} begin {work} end")
+
+
+def applied_to(db: Database) -> set[str]:
+    return {one.name for one in migrations.applied(db)}
+
+
+def known() -> set[str]:
+    """To this release."""
+    return {one.name for one in migrations.pending(Database(memory=True))}

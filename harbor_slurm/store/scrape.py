@@ -6,8 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from harbor_slurm.diagnosis.incident import LIVE, State
-from harbor_slurm.store.audit import LAST_DRAIN_OR_RESUME
-from harbor_slurm.store.database import Database
+from harbor_slurm.store.database import Database, field
 
 
 class Fault(Struct):
@@ -40,10 +39,6 @@ class Verdict(Struct, array_like=True):
     gpu_hours: float | None
 
 
-def _fields(column: str, *paths: str) -> str:
-    return ", ".join(f"json_extract(cast({column} as text), '$.{path}')" for path in paths)
-
-
 class Scrape:
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -53,22 +48,13 @@ class Scrape:
         item = "json_array(node, coalesce(heard, 0), beat_at - beat_ahead)"
         return self._db.at_once(list[tuple[str, float, float | None]], item, "nodes")
 
-    def under_maintenance(self, now: float) -> set[str]:
-        windows = "select id from maintenance where until > ?1 and since <= ?1"
-        return self._db.at_once(set[str], "node", f"maintenance_nodes where maintenance in ({windows})", now)
-
-    def drained(self) -> set[str]:
-        return self._db.at_once(
-            set[str], "node", f"({LAST_DRAIN_OR_RESUME}) where action = 'drained' and node is not null"
-        )
-
     def live_incidents(self) -> list[LiveIncident]:
-        item = f"json_array(id, state, changed, {_fields('record', 'incident.finding', 'incident.nodes')})"
+        item = f"json_array(id, state, changed, {field('record', 'incident.finding', 'incident.nodes')})"
         return self._db.at_once(list[LiveIncident], item, f"incidents where state in {LIVE}")
 
     def audited(self, action: str, after: int, until: int) -> list[tuple[str | None, int]]:
         """Of those lines of the audit log: the layer of their evidence, and how many."""
-        sql = f"""select {_fields("entry", "evidence[0].layer")}, count(*) from audit
+        sql = f"""select {field("entry", "evidence[0].layer")}, count(*) from audit
             where action = ? and id > ? and id <= ? group by 1"""
         return self._db.rows(sql, action, after, until)
 
@@ -77,7 +63,7 @@ class Scrape:
 
     def verdicts(self, keys: Collection[int], most: int) -> list[Verdict]:
         """Of those that have a diagnosis."""
-        fields = _fields("diagnosis", "verdict", "hardware", "cause.owner", "cause.layer", "cost.gpu_hours")
+        fields = field("diagnosis", "verdict", "hardware", "cause.owner", "cause.layer", "cost.gpu_hours")
         source = """(select key, start, diagnosis from attempts
             where key in (select value from json_each(?)) and diagnosis is not null limit ?)"""
         among = msgspec.json.encode(keys).decode()

@@ -29,6 +29,7 @@ from harbor_slurm.transport.requests import FleetQuery, IncidentQuery, JobQuery
 from tests.fuzz.mutations import spoil_tree
 from tests.fuzz.target import Target, can_travel, seed_files
 from tests.lab import redfish as mockup
+from tests.lab.desk import verdict_on
 
 BEGAN = 1_777_888_800  # the seeds' logs are of this hour
 LATER = 3 * 86_400
@@ -113,7 +114,7 @@ def judged(body, folder):
     for sent in told.sent:
         service.store.intake.add_bundle(bundle.encode(sent), sent.made)
     [later] = json.loads(ask("jobs", JobQuery(ids=["6"], json=True)))
-    for found in (later, msgspec.to_builtins(service.judge.node("n7"))):
+    for found in (later, msgspec.to_builtins(verdict_on(service.judge, "n7"))):
         if not _rests_on_a_possible_best(found["cause"]):
             assert (found["verdict"], found["hardware"]) == ("clean", "cleared"), found["cause"] or found["gaps"]
 

@@ -4,7 +4,12 @@ import json
 
 import msgspec
 
+from harbor_slurm.diagnosis.engine import conclude
 from harbor_slurm.transport import requests
+
+
+def verdict_on(judge, node):
+    return conclude(judge.examine(judge.nodes([node])))
 
 
 class Desk:

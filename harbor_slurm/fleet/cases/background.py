@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from harbor_slurm.config import ExpectedRule
+from harbor_slurm.evidence import places
 from harbor_slurm.evidence.bundle import Bundle
 from harbor_slurm.evidence.case import Expected
 from harbor_slurm.evidence.records import Event, Series
@@ -12,6 +13,7 @@ from harbor_slurm.fleet.cases.expected import Expectations
 from harbor_slurm.fleet.cases.node_case import as_of_now
 from harbor_slurm.fleet.cases.pardons import Pardon, pardons_of
 from harbor_slurm.fleet.cases.xid_history import xid_history
+from harbor_slurm.fleet.mount_names import is_a_mount
 from harbor_slurm.store.baselines import bests
 from harbor_slurm.store.store import Store
 
@@ -29,6 +31,9 @@ def background(store: Store, rules: Sequence[ExpectedRule], snapshot: Bundle) ->
     """The snapshot is not stored: anyone may take one."""
     record, expectations = as_of_now(snapshot.node, [snapshot], snapshot.made), Expectations(store, rules)
     pardons = pardons_of(store, snapshot.node, snapshot.made)
+    shown = {places.on_node(snapshot.node, place) for place in record.parts}
+    for one in pardons:
+        one.parts = one.parts and [part for part in one.parts if part in shown or not is_a_mount(part)]
     return Background(
         expectations.of(record, snapshot.made, bests(snapshot)),
         store.trends.of(snapshot.node, record.parts, record.series, snapshot.made),

@@ -69,18 +69,20 @@ class Expectations:
                 expected.value, expected.origin = rule.value, "configuration"
             elif own := past.get((place, name, part.occupant)):
                 cap = max(seen.get((place, reading(name).capped_by or "")) or [float("inf")])
-                self._learned(expected, node, part, own, min(values) >= cap, until)
+                self._learned(expected, node, part, own, min(values), cap, until)
                 nominal = max(seen.get((place, reading(name).nominal or "")) or [0])
                 if nominal > expected.value == min(values) and not self._elsewhere_too(expected, node, own):
                     expected.value, expected.origin, expected.peers, expected.last_reached = nominal, "default", 0, None
             found.append(expected)
         return found
 
-    def _learned(self, expected: Expected, node: str, part: Part, own: Baseline, at_cap: bool, until: float) -> None:
+    def _learned(
+        self, expected: Expected, node: str, part: Part, own: Baseline, lowest: float, cap: float, until: float
+    ) -> None:
         reached = expected.value
         if own.first_reached <= until and own.best >= reached:
             expected.value, expected.last_reached = own.best, own.last_reached
-        if at_cap and expected.value == reached:
+        if lowest >= cap and expected.value == reached:
             return
         peers = self._peers(expected.name, own.likeness)
         if peers.every.total() == (alike := peers.every[expected.value]) > MANY:  # so no neighbour need be looked up
@@ -88,6 +90,9 @@ class Expectations:
             return
         near = self._store.baselines.near(expected.name, own.likeness, node, part.occupant)
         same_slot, same_node, every = peers.of(node, part, near)
+        read_once = own.first_reached == own.last_reached and lowest < own.best == expected.value
+        if read_once and every.total() > 1 and max(every) < own.best:  # no peer has ever read so, so it was misread
+            expected.value, expected.last_reached = max(every), None
         if (usual := usual_among(expected.value, same_slot, same_node)) > expected.value:
             expected.value, expected.origin, expected.last_reached = usual, "peers", None
         expected.peers = sum(number for best, number in every.items() if best >= expected.value)

@@ -14,12 +14,13 @@ from harbor_slurm.evidence.records import Event, Gap, Link, Part
 from harbor_slurm.explain.endings import add_ending, nodes_down
 from harbor_slurm.fleet.cases import sampling, screening, stays, usage
 from harbor_slurm.fleet.cases.expected import Expectations, compare_within
+from harbor_slurm.fleet.cases.glimpses import glimpses
 from harbor_slurm.fleet.cases.job_output import add_output
 from harbor_slurm.fleet.cases.job_speed import change_of_speed
 from harbor_slurm.fleet.cases.node_record import NodeRecord
 from harbor_slurm.fleet.cases.pardons import pardon_trends, pardons_of
 from harbor_slurm.fleet.cases.placement import add_placement
-from harbor_slurm.fleet.cases.shares import AFTERMATH, Share, glimpses, shares_of
+from harbor_slurm.fleet.cases.shares import AFTERMATH, Share, shares_of
 from harbor_slurm.fleet.cases.window import LATE, NEAR, ROW_GAP, Window, cut
 from harbor_slurm.fleet.telemetry.exported import Stretch
 from harbor_slurm.fleet.telemetry.exported_parts import gpus_are_all_shown
@@ -150,12 +151,14 @@ class _Builder:
     def _gather(self, attempt: Attempt, share: Share, room: int, change: Callable[[], float | None]) -> _Node:
         case, node, offset, stay, window = self._case, share.node, share.offset, share.stay, share.window
         entries = sampling.sampled(share.entries, room, lambda: (time := change()) and time + offset)
-        if left_out := set(share.entries) - set(entries):
+        bundles = self._store.evidence.among(entries, node, *share.reach)
+        bundles = [bundle for bundle in bundles if not bundle.outputs and (stay is None or bundle.boot == stay.boot)]
+        recorded = _recorded(bundles, window)
+        thinned = recorded and self._store.retention.has_thinned(attempt, share.entries)
+        if (left_out := set(share.entries) - set(entries)) or thinned:
             case.gaps.append(Gap(JOB, DETAIL, 0, 0, "of the quiet stretches of this long run, a sample was read"))
         if any(entry.stirred for entry in left_out):
             case.gaps.append(Gap(node, DETAIL, 0, 0, "it showed more changes than were read", blinds=True))
-        bundles = self._store.evidence.among(entries, node, *share.reach)
-        bundles = [bundle for bundle in bundles if not bundle.outputs and (stay is None or bundle.boot == stay.boot)]
         run = Stretch(
             {str(attempt.raw_id), attempt.id},
             window.since - offset,
@@ -164,7 +167,7 @@ class _Builder:
             running=window.running,
             node_down=any(one.node == node for one in nodes_down(attempt)),
             hooked=bool(stay and stay.prolog and stay.epilog),
-            recorded=_recorded(bundles, window),
+            recorded=recorded,
             followed=lambda time: self._began_between(node, attempt.end or self._now, time),
         )
         return _Node(attempt, stay, window, bundles, Host(NodeRecord(node, bundles), run, offset))

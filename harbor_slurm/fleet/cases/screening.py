@@ -36,7 +36,9 @@ class Screened:
 def screen(glimpses: Sequence[Glimpse], named: Sequence[str]) -> Screened:
     """`named`: the nodes that Slurm or the job's own words point to."""
     holders = _by_trait(glimpses)
-    by_traits, outliers = _in_turn(sorted(holders.values(), key=len)), _in_turn(_outliers(glimpses))
+    troubles = {trouble for one in glimpses for trouble in one.troubles}
+    gravest_first = sorted(holders, key=lambda trait: (trait not in troubles, len(holders[trait])))
+    by_traits, outliers = _in_turn([holders[trait] for trait in gravest_first]), _in_turn(_outliers(glimpses))
     odd = list(dict.fromkeys(chain(named, by_traits[:BY_TRAITS], outliers[:IN_FULL], by_traits)))
     unlike, everyone = set(odd), [one.node for one in glimpses]
     like = [node for node in everyone if node not in unlike]
@@ -78,7 +80,7 @@ def _by_trait(glimpses: Sequence[Glimpse]) -> dict[object, list[str]]:
 
 
 def _outliers(glimpses: Sequence[Glimpse]) -> list[list[str]]:
-    """For each level, the nodes far from the job's median; the furthest first."""
+    """For each level, the nodes far from the job's median; the furthest first. One that is left out is zero."""
     levels = [dict(_levels(one.sketches)) for one in glimpses]
     found = []
     for key in sorted(set().union(*levels)):

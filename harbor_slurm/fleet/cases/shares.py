@@ -1,19 +1,14 @@
 """A node's share in a run: when it was, and what the store holds of that time. No bundle is opened for it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from harbor_slurm.evidence.attempt import UNFINISHED, Attempt, Step
-from harbor_slurm.evidence.sketch import sketch_of
 from harbor_slurm.fleet.cases import stays
-from harbor_slurm.fleet.cases.screening import Glimpse
-from harbor_slurm.fleet.cases.window import LATE, NEAR, ROW_GAP, Window
+from harbor_slurm.fleet.cases.window import LATE, Window
 from harbor_slurm.store.bundles import Entry
-from harbor_slurm.store.node_states import NodeStates
 from harbor_slurm.store.store import Store
 
 AFTERMATH = 900  # a process is found to be unkillable minutes after its job has ended
-STIRRINGS, MOMENTS = 3, 4  # sketched of each node: at each end of what stirred, and at even steps
 
 
 @dataclass
@@ -57,35 +52,3 @@ def _window(run: Attempt | Step, stay: stays.Stay | None, offset: float, failed:
             window.until, window.running = stay.epilog.time, False
     window.until = max(window.until, window.since)
     return window
-
-
-def glimpses(store: Store, shares: Sequence[Share], start: float, change: float | None) -> list[Glimpse]:
-    """`change`: when the job's speed did."""
-    found = {share.node: _glimpse(store, share, change) for share in shares}
-    for tracked in store.incidents.changed_since(start):
-        if glimpse := found.get(tracked.incident.finding.node or ""):
-            glimpse.troubles.add(f"incident {tracked.incident.finding.signature}")
-    for node, state in NodeStates(store.db).unwell():
-        if node in found:
-            found[node].notes.add(state)
-    return list(found.values())
-
-
-def _glimpse(store: Store, share: Share, change: float | None) -> Glimpse:
-    window, stay = share.window, share.stay
-    entries = [one for one in share.entries if one.first <= window.until + NEAR]
-    stirred = [one for one in entries if one.stirred and one.last > window.since + NEAR]
-    picked = {*entries[:1], *entries[-2:], *stirred[:STIRRINGS], *stirred[-STIRRINGS:]}
-    picked.update(entries[round((step + 0.5) * (len(entries) - 1) / MOMENTS)] for step in range(MOMENTS) if entries)
-    picked.update([one for one in entries if change and one.first >= change + share.offset][:1])
-    ordered = sorted(picked, key=lambda one: one.last)
-    sketches, heard = store.bundles.sketches(ordered), ordered[-1].last if ordered else 0
-    before_the_job = sum(one.last <= window.since + NEAR for one in ordered)
-    if not (stay and stay.epilog) and (beat := store.heartbeats.latest(share.node, max(heard, window.since))):
-        sketches, heard = [*sketches, sketch_of(beat)], beat.made
-    troubles = {sign for one in sketches[before_the_job:] for sign in one.signs}
-    if not (stay and stay.prolog):
-        troubles.add("no Prolog")
-    if not (stay and stay.epilog) and not (window.running and heard >= window.until - ROW_GAP):
-        troubles.add("no Epilog" if heard >= window.until - ROW_GAP else "fell silent")
-    return Glimpse(share.node, sketches, troubles, stirred_at=stirred[0].last - share.offset if stirred else heard)

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from msgspec.structs import replace
+
 from harbor_slurm import hostlist
 from harbor_slurm.diagnosis.derived import with_derived
 from harbor_slurm.diagnosis.paths import Dependencies
@@ -12,6 +14,7 @@ from harbor_slurm.evidence import places
 from harbor_slurm.evidence.case import JOB, Case
 from harbor_slurm.evidence.readings import READINGS
 from harbor_slurm.evidence.records import Part, Point, Series
+from harbor_slurm.fleet.mount_names import discreet
 from harbor_slurm.store.store import Store
 
 MOST_DECIDING, MOST_CULPRITS, MOST_PEERS = 3, 8, 128
@@ -57,7 +60,8 @@ def of_node(
     for name in () if found and only_deciding else _OF_A_NODE:
         if name not in {one.name for one in found}:
             found += tracks.trace(name, [one.part for one in findings])
-    return found
+    mounts = [(part.id, part.device) for part in case.parts]  # anyone may see a node's charts
+    return [replace(one, who=discreet(one.who, mounts)) for one in found]
 
 
 class _Tracks:

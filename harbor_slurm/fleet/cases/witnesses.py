@@ -19,7 +19,7 @@ def add_witnesses(
     store: Store, rules: Sequence[ExpectedRule], case: Case, signs: dict[str, tuple[str, float, float]]
 ) -> bool:
     """`signs` has, by shared part, the node that showed trouble with it, from when and until when."""
-    present = {part.node for part in case.parts}
+    present = {part.node for part in case.parts} - set(case.screened)  # or only a job's odd nodes would have a say
     wanted: dict[str, tuple[float, float]] = {}
     for place, (node, since, until) in signs.items():
         others = store.layout.nodes() if place == places.ROOM else store.layout.sharing(place)

@@ -45,12 +45,12 @@ def hooks(store: Store, reporting: Sequence[str], now: float) -> Iterator[Check]
 
 
 def polls(store: Store, now: float) -> bool:
-    return now - (store.db.fact("polled_until") or 0) < POLL_OVERDUE
+    return now - store.attempts.polled_until() < POLL_OVERDUE
 
 
 def accounting(store: Store, now: float) -> Iterator[Check]:
     if not polls(store, now):
-        last = store.db.fact("polled_until")
+        last = store.attempts.polled_until()
         words = f"last read it {(now - last) / 60:,.0f} min ago" if last else "has never read it"
         fix = "On the management host, `sacct -a` must work for server_user. Read `journalctl -u harbor-serve`."
         yield Check("accounting", "fault", f"The server {words}.", fix)

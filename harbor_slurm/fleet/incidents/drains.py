@@ -10,8 +10,8 @@ from harbor_slurm.diagnosis.result import Finding
 from harbor_slurm.diagnosis.signature import Signature
 from harbor_slurm.errors import BadInput, Refused
 from harbor_slurm.fleet.incidents import lifecycle
+from harbor_slurm.fleet.incidents.identity import deserves_an_incident
 from harbor_slurm.fleet.incidents.incident_views import view
-from harbor_slurm.fleet.incidents.ledger import deserves_an_incident
 from harbor_slurm.fleet.incidents.retest import reads_well, sighting
 from harbor_slurm.store.intents import Intent
 from harbor_slurm.store.store import Store

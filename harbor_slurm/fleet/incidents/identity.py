@@ -1,4 +1,4 @@
-"""Which incident a finding belongs to: by its fault and its occupant, else its place."""
+"""Whether a finding makes an incident, and which: by its fault and its occupant, else its place."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -7,11 +7,35 @@ from harbor_slurm.diagnosis.findings import Found
 from harbor_slurm.diagnosis.incident import LIVE
 from harbor_slurm.diagnosis.result import Finding
 from harbor_slurm.diagnosis.signature import Causes, Signature
+from harbor_slurm.evidence.kinds import kind
+from harbor_slurm.evidence.readings import READINGS
 from harbor_slurm.store.incidents import Tracked
 from harbor_slurm.store.store import Store
 
 REMEMBERED = 90 * 86_400  # a fault that returns after longer is a new incident
 SILENT_AFTER = 120
+
+
+def deserves_an_incident(one: Found) -> bool:
+    """The machine's own word proves a fault of a part that an operator can mend."""
+    signature = one.signature
+    return (
+        (one.role, signature.owner, one.match.basis) == ("fault", "provider", "machine")
+        and signature.hardware
+        and signature.effect != "warns"
+        and signature.layer != "scheduler"
+        and not one.gathered_in
+        and bool(one.part.node or kind(one.part.kind).shared)
+    )
+
+
+def is_standing(one: Found) -> bool:
+    kinds = (
+        READINGS.get(item.name)
+        for item in one.match.evidence
+        if item.name in one.signature.inputs or one.signature.gathers
+    )
+    return any(it and (it.kind != "counter" or it.volatile) for it in kinds)
 
 
 def places_of(one: Found) -> list[str]:

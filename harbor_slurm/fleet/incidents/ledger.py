@@ -11,36 +11,20 @@ from harbor_slurm.diagnosis.result import Diagnosis, Finding, Hop, iso
 from harbor_slurm.evidence.attempt import Attempt
 from harbor_slurm.evidence.case import Case
 from harbor_slurm.evidence.kinds import kind
-from harbor_slurm.evidence.readings import READINGS
 from harbor_slurm.fleet.incidents import lifecycle
-from harbor_slurm.fleet.incidents.identity import incident_of, lies_deeper, places_of, still_holds
+from harbor_slurm.fleet.incidents.identity import (
+    deserves_an_incident,
+    incident_of,
+    is_standing,
+    lies_deeper,
+    places_of,
+    still_holds,
+)
 from harbor_slurm.store.incidents import Tracked
 from harbor_slurm.store.store import Store
 
 OLDEST = 7 * 86_400  # a job from longer ago is judged when someone asks, and is no news
 YOUNG = 900  # seconds in which other nodes' evidence may still show that a fault is not the node's own
-
-
-def deserves_an_incident(one: Found) -> bool:
-    """The machine's own word proves a fault of a part that an operator can mend."""
-    signature = one.signature
-    return (
-        (one.role, signature.owner, one.match.basis) == ("fault", "provider", "machine")
-        and signature.hardware
-        and signature.effect != "warns"
-        and signature.layer != "scheduler"
-        and not one.gathered_in
-        and bool(one.part.node or kind(one.part.kind).shared)
-    )
-
-
-def is_standing(one: Found) -> bool:
-    kinds = (
-        READINGS.get(item.name)
-        for item in one.match.evidence
-        if item.name in one.signature.inputs or one.signature.gathers
-    )
-    return any(it and (it.kind != "counter" or it.volatile) for it in kinds)
 
 
 class Ledger:
@@ -57,13 +41,19 @@ class Ledger:
         suspects = _suspects(diagnosis) if attempt.finished else {}
         if not (faults or suspects or incidents.knows(attempt)):
             return
+
+        def keep_if_running(incident: int, _: Found) -> None:
+            if case.job and not case.job.end:
+                incidents.keep_case(incident, case, self._clock())
+
         with self._store.db.writing():
-            before = {one.incident.id for one in incidents.of_job(attempt.raw_id, start)}
+            known = [one.incident for one in incidents.of_job(attempt.raw_id, start)]
+            before, unread = {one.id for one in known}, {one.id for one in known if one.finding.node in case.screened}
             lost: dict[int, float] = {}
             for one in faults:
                 cause = diagnosis.cause
                 is_cause = cause is not None and (cause.signature, cause.part) == (one.signature.id, one.part.id)
-                tracked = self._file(one, examined, case, diagnosis.chain if is_cause else [])
+                tracked = self._file(one, examined, keep_if_running, diagnosis.chain if is_cause else [])
                 if tracked and (is_cause or one.relation == "uses"):
                     hours = diagnosis.cost.gpu_hours if is_cause and diagnosis.cost else 0
                     lost[tracked.incident.id] = max(lost.get(tracked.incident.id, 0), hours)
@@ -74,17 +64,18 @@ class Ledger:
                 incidents.hit(incident, attempt, hours)
                 if attempt.finished:
                     incidents.keep_case(incident, case, self._clock())
-            # Where the evidence has been pruned, or planned work hides it, nothing was learned.
-            for incident in before - lost.keys() if self._is_news(attempt.end, attempt.nodes) else ():
+            # Where the evidence has been pruned or screened, or planned work hides it, nothing was learned.
+            for incident in before - lost.keys() - unread if self._is_news(attempt.end, attempt.nodes) else ():
                 self._revise(incident, attempt)
             incidents.watch(attempt, suspects)
 
     def nodes_judged(self, nodes: Sequence[str], case_of: Callable[[Sequence[str]], Case], examined: Examined) -> None:
         roots = [one for one in examined.roots() if deserves_an_incident(one)]
+        changed: dict[int, Found] = {}
         with self._store.db.writing():
             shown = set()
             for one in roots:
-                if tracked := self._file(one, examined, lambda one=one: case_of(_nodes_of(one, examined)[:16]), []):  # type: ignore[misc]
+                if tracked := self._file(one, examined, changed.__setitem__, []):
                     shown.add(tracked.incident.id)
                     if not tracked.on_the_node:
                         tracked.on_the_node = True
@@ -96,9 +87,11 @@ class Ledger:
                 if tracked.incident.id not in shown and set(tracked.incident.nodes[:1]) <= set(nodes) - blind:
                     tracked.gone = True
                     self._store.incidents.save(tracked)
+        for incident, one in changed.items():  # a case takes too long to keep uploads waiting for
+            self._store.incidents.keep_case(incident, case_of(_nodes_of(one, examined)[:16]), self._clock())
 
     def _file(
-        self, one: Found, examined: Examined, case: Case | Callable[[], Case], chain: list[Hop]
+        self, one: Found, examined: Examined, on_change: Callable[[int, Found], None], chain: list[Hop]
     ) -> Tracked | None:
         store, now, nodes = self._store, self._clock(), _nodes_of(one, examined)
         seen = min(max(one.last, one.onset), now)
@@ -127,10 +120,7 @@ class Ledger:
             if not self._seen_again(tracked, one, finding, nodes, chain):
                 store.incidents.save(tracked)
                 return tracked
-        if not isinstance(case, Case):
-            store.incidents.keep_case(tracked.incident.id, case(), now)
-        elif case.job and not case.job.end:
-            store.incidents.keep_case(tracked.incident.id, case, now)
+        on_change(tracked.incident.id, one)
         return tracked
 
     def _worsens(self, tracked: Tracked, one: Found, finding: Finding, examined: Examined) -> bool:

@@ -1,5 +1,6 @@
 """Planned work: its beginning, its end, and what came back worse."""
 
+import threading
 from collections.abc import Iterator, Sequence
 
 from harbor_slurm import hostlist
@@ -9,7 +10,7 @@ from harbor_slurm.diagnosis.result import iso
 from harbor_slurm.errors import BadInput
 from harbor_slurm.evidence.readings import reading
 from harbor_slurm.fleet import snapshots
-from harbor_slurm.fleet.health import AT_ONCE, health
+from harbor_slurm.fleet.health import health
 from harbor_slurm.fleet.incidents import lifecycle
 from harbor_slurm.fleet.judge import Judge
 from harbor_slurm.slurm.control import BURN_IN, Reservation
@@ -48,9 +49,8 @@ def begin(
             if tracked.incident.state == "open" and tracked.changed >= since and {*tracked.incident.nodes} <= {*nodes}:
                 if not (tracked.incident.recurrences or tracked.overruled):
                     lifecycle.withdraw(store, tracked, tracked.changed, "it came in planned work", for_good=False)
-    for first in range(0, len(nodes), AT_ONCE):
-        for one in health(store, judge, nodes[first : first + AT_ONCE]):
-            store.maintenance.keep_before(told.id, one)
+    for one in health(store, judge, nodes):
+        store.maintenance.keep_before(told.id, one)
     return window
 
 
@@ -88,28 +88,44 @@ def follow_reservations(store: Store, judge: Judge, reservations: Sequence[Reser
         begin(store, judge, one.nodes, max(one.start, now - COMES_BACK_WITHIN), one.end, "Slurm", "", one.name)
 
 
-def conclude_ended(store: Store, judge: Judge, now: float) -> None:
-    for window in store.maintenance.unfinished():
-        if window.told.state == "active":
-            if window.until <= now:
-                _await_return(store, window, now)
-            continue
-        nodes = [node for node in window.told.nodes if store.evidence.last_heard(node)]
-        missing = {node for node in nodes if not snapshots.has_answered(store, node, window.until)}
+class Returns:
+    """Concludes each piece of work once its nodes are back."""
+
+    def __init__(self, store: Store, judge: Judge) -> None:
+        self._store, self._judge = store, judge
+        self._missing: dict[int, set[str]] = {}  # by window
+        self._busy = threading.Lock()
+
+    def conclude(self, now: float) -> None:
+        """Unless another thread is at it, which for a whole fleet takes minutes."""
+        if self._busy.acquire(blocking=False):
+            try:
+                for window in self._store.maintenance.unfinished():
+                    if window.told.state != "active":
+                        self._conclude(window, now)
+                    elif window.until <= now:
+                        _await_return(self._store, window, now)
+            finally:
+                self._busy.release()
+
+    def _conclude(self, window: PlannedWork, now: float) -> None:
+        store, told = self._store, window.told
+        known = set(told.nodes).intersection(store.layout.nodes())
+        missing = self._missing[told.id] = {
+            node for node in self._missing.get(told.id, known) if not snapshots.has_answered(store, node, window.until)
+        }
         if now - window.until < (COMES_BACK_WITHIN if missing else SETTLES):
-            continue
-        told = window.told
+            return
         told.worse = [f"{node}: it has sent no snapshot since" for node in sorted(missing)]
-        back = [node for node in nodes if node not in missing]
-        for first in range(0, len(back), AT_ONCE):
-            for after in health(store, judge, back[first : first + AT_ONCE]):
-                before = store.maintenance.before(told.id, after.node)
-                told.worse += [f"{after.node}: {change}" for change in _worse(before, after)]
+        for after in health(store, self._judge, sorted(known - missing)):
+            before = store.maintenance.before(told.id, after.node)
+            told.worse += [f"{after.node}: {change}" for change in _worse(before, after)]
         told.state = "ended"
         with store.db.writing():
             store.maintenance.save(window)
             words = f"{hostlist.compress(told.nodes)}: {'some' if told.worse else 'nothing'} came back worse"
             store.audit.add(now, told.ended_by or HARBOR, "maintenance-ended", words, changes=told.worse)
+        del self._missing[told.id]
 
 
 def _active(store: Store) -> list[PlannedWork]:

@@ -15,7 +15,7 @@ from harbor_slurm.evidence.load import Measurement
 from harbor_slurm.evidence.readings import reading
 from harbor_slurm.fleet.cases.job_case import job_case
 from harbor_slurm.fleet.incidents import lifecycle, retest
-from harbor_slurm.fleet.incidents.ledger import deserves_an_incident, is_standing
+from harbor_slurm.fleet.incidents.identity import deserves_an_incident, is_standing
 from harbor_slurm.store.incidents import Tracked
 from harbor_slurm.store.store import Store
 

@@ -16,7 +16,7 @@ class Gauges:
     def __init__(self, store: Store, now: float) -> None:
         scrape, self._now = Scrape(store.db), now
         self.incidents = scrape.live_incidents()
-        self._planned, self._drained = scrape.under_maintenance(now), scrape.drained()
+        self._planned, self._drained = store.maintenance.nodes_under_way(now), store.audit.drained_nodes()
         unmended = [one for one in self.incidents if one.state != "verified"]
         self._faulty = {one.finding.node for one in unmended}
         self._affected = {node for one in unmended for node in one.nodes}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from harbor_slurm.diagnosis.result import Finding, iso
 from harbor_slurm.diagnosis.summary import SilentNode, Summary
 from harbor_slurm.evidence.case import NO_EVIDENCE
-from harbor_slurm.fleet.health import AT_ONCE, health
+from harbor_slurm.fleet.health import health
 from harbor_slurm.fleet.incidents.incident_views import view, watch_list
 from harbor_slurm.fleet.judge import Judge
 from harbor_slurm.fleet.nightly import demand, losses
@@ -70,9 +70,8 @@ def summarise(store: Store, judge: Judge, slurm: FromSlurm, since: int, until: i
 def _look_at(store: Store, judge: Judge, nodes: Sequence[str]) -> tuple[list[Finding], list[SilentNode]]:
     warnings: dict[tuple[str, str], Finding] = {}
     silent, drained = [], store.audit.drained_nodes()
-    for first in range(0, len(nodes), AT_ONCE):  # a whole fleet's devices would take much memory
-        for node in health(store, judge, nodes[first : first + AT_ONCE]):
-            warnings |= {(one.signature, one.part): one for one in node.findings if one.effect == "warns"}
-            if node.heard and not node.maintenance_until and any(gap.name == NO_EVIDENCE for gap in node.gaps):
-                silent.append(SilentNode(node.node, node.heard, node.node in drained))
+    for node in health(store, judge, nodes):
+        warnings |= {(one.signature, one.part): one for one in node.findings if one.effect == "warns"}
+        if node.heard and not node.maintenance_until and any(gap.name == NO_EVIDENCE for gap in node.gaps):
+            silent.append(SilentNode(node.node, node.heard, node.node in drained))
     return list(warnings.values()), sorted(silent, key=lambda one: one.heard, reverse=True)

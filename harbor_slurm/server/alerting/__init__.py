@@ -60,7 +60,7 @@ class Alerter:
         return self._senders.troubles()
 
     def _has_unread(self) -> bool:
-        return self._store.db.fact(_CURSOR) != self._outbox.last_entry()
+        return self._store.db.fact(_CURSOR) != self._store.audit.latest()
 
     def _take_notes(self, now: float) -> None:
         db = self._store.db
@@ -68,13 +68,13 @@ class Alerter:
             cursor = db.fact(_CURSOR)
             if self._destinations.all:
                 entries = self._store.audit.after(
-                    self._outbox.last_entry(before=now - STILL_NEWS) if cursor is None else int(cursor)
+                    self._store.audit.latest(before=now - STILL_NEWS) if cursor is None else int(cursor)
                 )
                 notes = (note_of(self._store, entry) for entry in entries)
                 self._outbox.add_notes(now, [msgspec.json.encode(note) for note in notes if note])
                 if any(entry.incident and not entry.action.startswith("alert") for entry in entries):
                     self._alertmanagers.incidents_changed(now)
-            db.set_fact(_CURSOR, self._outbox.last_entry())
+            db.set_fact(_CURSOR, self._store.audit.latest())
 
     def _make_messages(self, now: float) -> None:
         with self._store.db.writing():

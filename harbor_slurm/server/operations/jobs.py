@@ -25,7 +25,7 @@ def report(service: Service, caller: Caller, body: bytes) -> dict[str, Any]:
     selection = Selection(service.store, service.correlator, caller, query)
     chosen = selection.choose()
     baseline = _baseline(service, caller, query)
-    results = [_diagnose(service, one, baseline) for one in chosen]
+    results = [one.judged(service.judge, baseline) for one in chosen]
     flat = [pair for result in results for pair in result]
     for attempt, found in flat:
         if found.cause and found.cause.owner == "provider":
@@ -52,17 +52,10 @@ def _baseline(service: Service, caller: Caller, query: JobQuery) -> list[Stored]
     return runs[-MOST_BASELINES:]
 
 
-def _diagnose(service: Service, chosen: Chosen, baseline: list[Stored]) -> list[tuple[Attempt, Diagnosis]]:
-    attempts = [stored.attempt for stored in chosen.attempts]
-    if chosen.step or baseline:
-        return [(attempt, service.judge.run(attempt, chosen.step_of(attempt), baseline)) for attempt in attempts]
-    return list(zip(attempts, service.judge.attempts(chosen.attempts), strict=True))
-
-
 def _report(chosen: Chosen, result: list[tuple[Attempt, Diagnosis]], query: JobQuery) -> str:
     diagnoses = [diagnosis for _, diagnosis in result]
     if not diagnoses:
         return f"Job {chosen.asked} does not match the filters.\n"
-    if len({attempt.id for attempt, _ in result if "_" in attempt.id}) > 1:
+    if chosen.is_an_array:
         return jobs.array(chosen.asked, diagnoses, query.display)
     return jobs.job(diagnoses, query.display)

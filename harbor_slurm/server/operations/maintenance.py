@@ -3,7 +3,7 @@
 from typing import Any
 
 from harbor_slurm.errors import BadInput
-from harbor_slurm.fleet import snapshots
+from harbor_slurm.fleet import mount_names, snapshots
 from harbor_slurm.fleet.access import Caller
 from harbor_slurm.fleet.incidents import maintenance
 from harbor_slurm.reporting import reports
@@ -38,9 +38,16 @@ def plan(service: Service, caller: Caller, body: bytes) -> dict[str, Any]:
             and (not request.ids or one.told.id in request.ids)
         ]
     told = [one.told for one in windows]
+    for one in () if caller.is_admin else told:
+        one.worse = list(map(_discreet, one.worse))
     active = {node for one in told if one.state == "active" for node in one.nodes}
     return {
         "text": reports.render("maintenance", request.display, windows=told),
         "windows": told,
         "holding": [node for node in sorted(active) if snapshots.may_hold_gpus(store, node, now)],
     }
+
+
+def _discreet(change: str) -> str:
+    mount = mount_names.first_in(change)
+    return f"{change.partition(':')[0]}: {mount} came back worse" if mount else change

@@ -30,7 +30,7 @@ def report(service: Service, caller: Caller, body: bytes) -> dict[str, str]:
         return {"text": as_json({"schema": 1, "exclude": avoid}) if query.json else avoid + "\n"}
     wanted = list(dict.fromkeys(query.nodes)) or known
     well = set() if query.json else known_to_be_healthy(service.store, wanted, service.clock())
-    found = health(service.store, service.judge, [node for node in wanted if node not in well], caller)
+    found = list(health(service.store, service.judge, [node for node in wanted if node not in well], caller))
     found += [NodeHealth(node=node, state="healthy", heard=None) for node in sorted(well)]
     if query.json:
         return {"text": as_json(found)}

@@ -47,7 +47,7 @@ def _catch_up(service: Service, since: int, until: int) -> tuple[list[offenders.
         if min(held_since, until) <= time.time() - days * 86_400:
             reason = f"jobs are kept for {days:g} days (job_days)"
         gaps.append(offenders.Missing(since, min(held_since, until), reason))
-    polled = int(service.store.db.fact("polled_until") or held_since)
+    polled = int(service.store.attempts.polled_until() or held_since)
     if polled < until - POLL_IS_LATE:
         gaps.append(offenders.Missing(max(polled, since), until, "Slurm's accounting has not answered since"))
     return gaps, unreachable

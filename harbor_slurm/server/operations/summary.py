@@ -49,8 +49,8 @@ def _keep(db: Database, receipt: Receipt) -> None:
 def _from_slurm(service: Service, since: int, until: int, display: Display) -> FromSlurm:
     """Whatever does not answer becomes a gap: the rest is worth sending."""
     slurm, accounting, correlator = FromSlurm(), service.accounting, service.correlator
-    polled = service.store.db.fact("polled_until")
-    if (polled or 0) < until - POLL_IS_LATE:
+    polled = service.store.attempts.polled_until()
+    if polled < until - POLL_IS_LATE:
         when = f"since {moment(polled, display)}" if polled else "yet"
         slurm.gaps.append(f"Slurm's accounting has not answered {when}, so jobs may be missing.")
     wanted = until - int(min(USUAL_PERIOD, service.settings.job_days * DAY - DAY))

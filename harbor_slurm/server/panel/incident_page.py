@@ -12,6 +12,7 @@ from harbor_slurm.fleet.cases import traces
 from harbor_slurm.fleet.export import chronicle
 from harbor_slurm.fleet.incidents import lifecycle
 from harbor_slurm.fleet.incidents.incident_views import view
+from harbor_slurm.fleet.mount_names import discreet
 from harbor_slurm.reporting.charts import timechart
 from harbor_slurm.server.panel.visit import Page, Visit
 from harbor_slurm.store.incidents import Tracked
@@ -50,7 +51,9 @@ def show(visit: Visit, asked: str) -> Page:
 
 def verifications(visit: Visit, tracked: Tracked) -> list[Verification]:
     """The latest first."""
-    return chronicle.verifications_of(visit.service.store, tracked.incident, visit.now)[::-1]
+    found = chronicle.verifications_of(visit.service.store, tracked.incident, visit.now)[::-1]
+    mounts = [(check.finding.part, check.finding.device) for one in found for check in one.checks]
+    return found if visit.caller.is_admin else [discreet(one, mounts) for one in found]
 
 
 def _job_that_shows_it(visit: Visit, tracked: Tracked) -> tuple[Case, Diagnosis] | None:

@@ -25,12 +25,8 @@ def show(visit: Visit, asked: str) -> Page:
     service = visit.service
     selection = Selection(service.store, service.correlator, visit.caller, JobQuery(ids=[asked]))
     (chosen,) = selection.choose()
-    attempts = [one.attempt for one in chosen.attempts]
-    if chosen.step:
-        runs = [(one, service.judge.run(one, chosen.step_of(one))) for one in attempts]
-    else:
-        runs = list(zip(attempts, service.judge.attempts(chosen.attempts), strict=True))
-    if len({one.id for one in attempts if "_" in one.id}) > 1:
+    runs = chosen.judged(service.judge)
+    if chosen.is_an_array:
         runs.sort(key=lambda run: (-_weight(run[1]), order(run[0])))
         counts = Counter(found.verdict for _, found in runs)
         return Page("array", {"asked": asked, "runs": runs[:MOST_TASKS], "counts": counts, "notes": selection.notes})
