@@ -47,7 +47,6 @@ class Digest(Struct, omit_defaults=True):
     last: Stamp | None = None
     hosts: dict[Text, Small] = {}  # in a system log: each host's latest boot
     lines: Small = 0
-    head: list[Text] = []
     tail: list[Text] = []
 
 

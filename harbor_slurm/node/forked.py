@@ -61,9 +61,13 @@ class Forked(Generic[T]):
             return None
         self.end()
         try:
-            return msgspec.json.decode(self._data, type=self._shape) if len(self._data) <= self._max_bytes else None
+            return None if self.too_long else msgspec.json.decode(self._data, type=self._shape)
         except (msgspec.DecodeError, UnicodeError, RecursionError):
             return None
+
+    @property
+    def too_long(self) -> bool:
+        return len(self._data) > self._max_bytes
 
     def wait(self) -> T | None:
         reply = None

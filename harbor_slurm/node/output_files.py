@@ -9,6 +9,7 @@ from typing import IO, Annotated
 from msgspec import Meta, Struct
 
 from harbor_slurm.evidence.records import Time
+from harbor_slurm.readers.throughput_times import SKEW
 from harbor_slurm.slurm.programs import run
 
 MOST_FILES = 8
@@ -38,8 +39,8 @@ def locate(job: int) -> Places:
     return Places(sorted(patterns), workdir, int(started[1]) if started else None, requeued, fields.get("BatchHost"))
 
 
-def matching(patterns: list[str]) -> list[str]:
-    return [path for pattern in patterns for path in _filled_in(pattern)][:MOST_FILES]
+def matching(patterns: list[str], started: float | None) -> list[str]:
+    return [path for pattern in patterns for path in _filled_in(pattern, started)][:MOST_FILES]
 
 
 def open_regular(path: str) -> tuple[IO[bytes], os.stat_result]:
@@ -53,8 +54,16 @@ def open_regular(path: str) -> tuple[IO[bytes], os.stat_result]:
     return file, info
 
 
-def _filled_in(pattern: str) -> list[str]:
-    """Slurm leaves some placeholders, such as a node's name, unfilled."""
+def _filled_in(pattern: str, started: float | None) -> list[str]:
+    """Slurm leaves some placeholders, such as a node's name, unfilled. Earlier jobs' files fit them too."""
     if "%" not in pattern or os.path.lexists(pattern):
         return [pattern]
-    return sorted(glob.glob(re.sub(r"%\d*[A-Za-z]", "*", glob.escape(pattern)))) or [pattern]
+    paths = glob.glob(re.sub(r"%\d*[A-Za-z]", "*", glob.escape(pattern)))
+    return sorted(path for path in paths if not (started and _is_older(path, started - SKEW))) or [pattern]
+
+
+def _is_older(path: str, than: float) -> bool:
+    try:
+        return os.stat(path).st_mtime < than
+    except OSError:
+        return False  # opening it will tell why

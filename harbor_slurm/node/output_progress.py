@@ -64,7 +64,7 @@ def whole(path: str, started: float | None, formats: Formats) -> Progress:
 
 def since_last_look(cursor: Cursor, started: float, now: float, formats: Formats) -> Progress:
     """Moves the cursor on. A file that is not there, or cannot be read, is tried again at the next look."""
-    paths, parts = output_files.matching(cursor.patterns), []
+    paths, parts = output_files.matching(cursor.patterns, started), []
     for path in paths:
         with suppress(OSError):
             parts.append(_follow(path, cursor, started, now, formats))

@@ -2,8 +2,12 @@
 
 import glob
 import os
+import stat
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
+
+from msgspec import Struct
 
 from harbor_slurm.errors import HarborError
 from harbor_slurm.evidence.digest import Digest, Hit, Output
@@ -21,15 +25,20 @@ FIRST_HITS, LAST_HITS, MOST_WHEREABOUTS = 20, 5, 1200
 DUMP_PLACES = ("/tmp", "{home}/.cache/torch", "{workdir}")
 
 
-def read(job: int, places: output_files.Places | None, home: str, formats: Formats) -> Output:
+class Logs(Struct):
+    output: Output
+    places: output_files.Places | None = None
+
+
+def read(job: int, places: output_files.Places | None, formats: Formats) -> Logs:
     output = Output([], [])
     try:
         places = places or output_files.locate(job)
     except HarborError as error:
-        return Output([], [f"Slurm did not say where it is: {error}"[:500]])
+        return Logs(Output([], [f"Slurm did not say where it is: {error}"[:500]]))
     if not places.patterns:
         output.gaps.append("it went to a terminal, or nowhere")
-    for path in output_files.matching(places.patterns):
+    for path in output_files.matching(places.patterns, places.started):
         try:
             output.digests.append(_digest(path, output))
             output.progress = merge(output.progress or Progress(), output_progress.whole(path, places.started, formats))
@@ -38,9 +47,7 @@ def read(job: int, places: output_files.Places | None, home: str, formats: Forma
     if output.progress:
         output.progress.logs.sort(key=lambda log: -sum(len(track.readings) for track in log.tracks))
         del output.progress.logs[MOST_PROGRESS_LOGS:]
-    if places.started and (dumps := list(_dumps(home, places.workdir, places.started))):
-        output.digests.append(_scrubbed(flight_recorder.compare(dumps)))
-    return output
+    return Logs(output, places)
 
 
 def _digest(path: str, output: Output) -> Digest:
@@ -53,21 +60,34 @@ def _digest(path: str, output: Output) -> Digest:
         return _scrubbed(scan(path[-500:], file.read(BLOCK), blocks, of_a_job=True))
 
 
-def _dumps(home: str, workdir: str, started: float) -> Iterator[flight_recorder.Dump]:
-    folders = {place.format(home=home, workdir=workdir) for place in DUMP_PLACES}
-    paths = sorted(path for folder in folders for path in glob.glob(f"{glob.escape(folder)}/*trace*rank_[0-9]*"))
+def read_dumps(home: str, workdir: str, started: float) -> Output:
+    paths = list(_dumps_of_the_job(home, workdir, started))
+    dumps, unread = [], len(paths[MOST_DUMPS:])
     for path in paths[:MOST_DUMPS]:
         try:
             file, info = output_files.open_regular(path)
             with file:
-                if (
-                    info.st_uid == os.getuid()
-                    and info.st_mtime >= started
-                    and info.st_size <= flight_recorder.MAX_BYTES
-                ):
-                    yield flight_recorder.read(path, file.read(info.st_size))
-        except (OSError, HarborError):
-            continue
+                if info.st_size > flight_recorder.MAX_BYTES:
+                    unread += 1
+                else:
+                    dumps.append(flight_recorder.read(path, file.read(info.st_size)))
+        except OSError:
+            unread += 1
+        except HarborError:
+            continue  # a profiler's traces have such names too
+    return Output(
+        [_scrubbed(flight_recorder.compare(dumps, every_dump=not unread))] if dumps else [],
+        [f"{unread} of its {len(paths)} flight-recorder dumps were not read"] if unread else [],
+    )
+
+
+def _dumps_of_the_job(home: str, workdir: str, started: float) -> Iterator[str]:
+    folders = {os.path.normpath(place.format(home=home, workdir=workdir)) for place in DUMP_PLACES}
+    for path in sorted(path for folder in folders for path in glob.glob(f"{glob.escape(folder)}/*trace*rank_[0-9]*")):
+        with suppress(OSError):
+            info = os.stat(path)
+            if stat.S_ISREG(info.st_mode) and info.st_uid == os.getuid() and info.st_mtime >= started:
+                yield path
 
 
 def _scrubbed(digest: Digest) -> Digest:
@@ -83,5 +103,5 @@ def _scrubbed(digest: Digest) -> Digest:
     digest.hits.sort(key=lambda hit: hit.line)
     for hit in digest.hits:
         hit.quote, hit.context = "" if hit.role == "context" else scrub(hit.quote), list(map(scrub, hit.context))
-    digest.head, digest.tail = list(map(scrub, digest.head)), list(map(scrub, digest.tail))
+    digest.tail = list(map(scrub, digest.tail))
     return digest

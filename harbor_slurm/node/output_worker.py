@@ -7,8 +7,10 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
+from typing import TypeVar
 
 import msgspec
 
@@ -21,6 +23,7 @@ from harbor_slurm.node.forked import Forked
 from harbor_slurm.node.jobs import HookCall
 from harbor_slurm.node.output_files import Places
 from harbor_slurm.node.output_queue import PLACES_VARIABLE
+from harbor_slurm.node.output_reader import Logs
 from harbor_slurm.node.owner import become_owner
 from harbor_slurm.node.spool import JOB, Spool
 from harbor_slurm.readers import patterns, throughput_formats
@@ -29,6 +32,8 @@ from harbor_slurm.readers.throughput_formats import SitePattern
 DEADLINE = 20.0
 PATIENCE = 50  # seconds, with the server
 MAX_BYTES = 3 << 20
+MAX_DUMP_BYTES = 256 << 10
+T = TypeVar("T")
 
 
 def collect(
@@ -48,14 +53,38 @@ def collect(
 def read_as_owner(call: HookCall, places: Places | None = None, site: Sequence[SitePattern] = ()) -> Output:
     patterns.load("job")  # the owner may have no right to read Harbor's files
     formats = throughput_formats.load(tuple(site))
-    reader = Forked(
-        lambda: output_reader.read(call.job, places, become_owner(call), formats), Output, DEADLINE, MAX_BYTES
-    )
-    if output := reader.wait():
-        return output
+    until = time.monotonic() + DEADLINE
+
+    def read_logs(_home: str) -> Logs:
+        return output_reader.read(call.job, places, formats)
+
+    logs = _as_owner(call, read_logs, Logs, DEADLINE, MAX_BYTES)
+    if isinstance(logs, str):
+        return Output([], [f"it {logs}"])
+    if logs.places and logs.places.started:  # in a fork of their own, since a hung home must not cost the log
+        read_dumps = partial(output_reader.read_dumps, workdir=logs.places.workdir, started=logs.places.started)
+        seconds = max(until - time.monotonic(), DEADLINE / 4)
+        dumps = _as_owner(call, read_dumps, Output, seconds, MAX_DUMP_BYTES)
+        if isinstance(dumps, str):
+            dumps = Output([], [f"its flight-recorder dumps {dumps}"])
+        logs.output.digests += dumps.digests
+        logs.output.gaps += dumps.gaps
+    return logs.output
+
+
+def _as_owner(call: HookCall, work: Callable[[str], T], shape: type[T], seconds: float, max_bytes: int) -> T | str:
+    """`work` is given the owner's home. A string tells why it has no result."""
+    try:
+        reader = Forked(lambda: work(become_owner(call)), shape, seconds, max_bytes)
+    except OSError as error:
+        return f"could not be read: no process could be started: {error.strerror}"
+    if (result := reader.wait()) is not None:
+        return result
     if reader.timed_out:
-        return Output([], [f"it could not be read within {DEADLINE:g} s; its file system may be hung"])
-    return Output([], ["it could not be read as the job's owner"])
+        return f"could not be read within {seconds:.0f} s; a file system may be hung"
+    if reader.too_long:
+        return f"gave more than the {max_bytes / (1 << 20):g} MiB of findings that a node sends"
+    return "could not be read as the job's owner"
 
 
 def _main(config_path: str, call_json: str) -> None:

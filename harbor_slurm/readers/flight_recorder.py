@@ -106,7 +106,8 @@ def _brief(value: Any, depth: int = 2) -> str:
     return str(value)[:24] if isinstance(value, int | str) else ""
 
 
-def compare(dumps: Sequence[Dump]) -> Digest:
+def compare(dumps: Sequence[Dump], every_dump: bool = True) -> Digest:
+    """Unless `every_dump` was read, a rank without one may have left one."""
     digest = Digest(dumps[0].file, "job")
     by_rank = {dump.rank: dump for dump in dumps}
     for group in sorted({name for dump in dumps for name in dump.groups}):
@@ -115,7 +116,7 @@ def compare(dumps: Sequence[Dump]) -> Digest:
         calls = {rank: by_rank[rank].groups.get(group, {}) for rank in sorted(members & by_rank.keys())}
         open_numbers = [number for mine in calls.values() for number, call in mine.items() if not call.done]
         if open_numbers:
-            digest.hits.append(_judge(group, min(open_numbers), calls, members - by_rank.keys()))
+            digest.hits.append(_judge(group, min(open_numbers), calls, members - by_rank.keys(), every_dump))
     # A rank that waits in one group cannot join another, so it is no culprit there.
     waiting = {dump.rank for dump in dumps for mine in dump.groups.values() if any(not c.done for c in mine.values())}
     digest.hits = [
@@ -124,7 +125,7 @@ def compare(dumps: Sequence[Dump]) -> Digest:
     return digest
 
 
-def _judge(group: str, number: int, calls: dict[int, dict[int, Collective]], unread: set[int]) -> Hit:
+def _judge(group: str, number: int, calls: dict[int, dict[int, Collective]], unread: set[int], every_dump: bool) -> Hit:
     joined = {rank: mine[number] for rank, mine in calls.items() if number in mine}
     absent = [rank for rank, mine in calls.items() if max(mine, default=-1) < number]
     ways: dict[str, list[int]] = defaultdict(list)
@@ -141,7 +142,7 @@ def _judge(group: str, number: int, calls: dict[int, dict[int, Collective]], unr
         return hit("job.collective_mismatch", "cause", "; ".join(told), min(ways.values(), key=len)[0])
     if absent:
         return hit("job.rank_absent", "cause", f"rank {_listed(absent)} never joined it", absent[0])
-    if unread and len(unread) < len(joined):
+    if every_dump and unread and len(unread) < len(joined):
         return hit("job.rank_absent", "cause", f"rank {_listed(sorted(unread))} left no dump here", min(unread))
     name = "job.collective_timeout" if unread else "job.collective_stuck"
     return hit(name, "echo", f"{len(joined)} rank(s) called {next(iter(ways))} alike, and it did not finish")

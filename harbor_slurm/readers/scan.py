@@ -50,7 +50,6 @@ def scan(
     last_lines = [lines.decode(raw) for raw in re.split(rb"[\r\n]+", data[-AROUND:])]
     digest = hits.digest(first_lines, last_lines)
     digest.lines = number - data.endswith(b"\n")
-    digest.head = [line[:300] for line in first_lines if line][:SHOWN]
     digest.tail = [line[:300] for line in last_lines if line][-SHOWN:]
     digest.kind = kind
     if kind == "unknown" and digest.hits:
