@@ -69,12 +69,14 @@ class Forked(Generic[T]):
     def too_long(self) -> bool:
         return len(self._data) > self._max_bytes
 
-    def wait(self) -> T | None:
-        reply = None
+    def wait(self, seconds: float = float("inf")) -> T | None:
+        """If `seconds` pass first, the fork goes on."""
+        until = min(time.monotonic() + seconds, self._until)
         while self.pipe is not None:
-            select.select([self.pipe], [], [], max(self._until - time.monotonic(), 0))
-            reply = self.poll()
-        return reply
+            select.select([self.pipe], [], [], max(until - time.monotonic(), 0))
+            if (reply := self.poll()) is not None or until <= time.monotonic() < self._until:
+                return reply
+        return None
 
     def end(self) -> None:
         if self.pipe is not None:

@@ -44,6 +44,7 @@ class Observer:
         self.sources: dict[str, str] = {}
         self.running: dict[int, list[str]] | None = None  # each job's GPUs, where the recorder knows them
         self._host = Host.of(settings)
+        self.gres_conf = gres.CachedConf(0.5 if resident else 5)  # a hook waits one second for the recorder
         self.segment = Segment()
         self.inventory = state.recall(node_dir.inventory, Inventory) or Inventory(self.boot)
         self._saved_inventory = msgspec.json.encode(self.inventory)
@@ -93,7 +94,7 @@ class Observer:
         return self._note(Entry(call.called, self.era.name, events=[event]))
 
     def gpus_of(self, call: HookCall) -> tuple[list[str], gres.Relation]:
-        return gres.resolve(call.gpu_ids, call.visible, call.slurm_conf, self.node, self.inventory)
+        return gres.resolve(call.gpu_ids, call.visible, call.slurm_conf, self.node, self.inventory, self.gres_conf.read)
 
     def mark(self, call: HookCall, at: float) -> None:
         gpus, relation = self.gpus_of(call)

@@ -13,8 +13,8 @@ from harbor_slurm.node import spool, state
 from harbor_slurm.node.courier import Courier
 from harbor_slurm.node.dispatch import Dispatch
 from harbor_slurm.node.gpu_watch import Errand, GpuWatch
-from harbor_slurm.node.hook_socket import DONE, HEARD, HookSocket
-from harbor_slurm.node.jobs import OpenJobs
+from harbor_slurm.node.hook_socket import DONE, HEARD, Caller, HookSocket
+from harbor_slurm.node.jobs import HookCall, OpenJobs
 from harbor_slurm.node.observer import Alarm, Observer
 from harbor_slurm.node.output_queue import OutputQueue
 from harbor_slurm.node.pace import Pace, Schedule
@@ -126,27 +126,33 @@ class Recorder:
             self._read_kernel_log()
 
     def _hear_hooks(self) -> None:
-        for call, caller in self._hooks.receive():
-            self._hooks.answer(caller, HEARD if call.hook == "epilog" else DONE)
+        calls = [(call, caller, self._acknowledge(call, caller)) for call, caller in self._hooks.receive()]
+        for call, caller, acknowledged in calls:
             self._observer.learn_name(call.node)
             self._read_kernel_log()
-            errand = Errand(spool.JOB if call.job else spool.ROUTINE, call)
-            answer = partial(self._hooks.answer, caller, DONE)
+            if call.hook == "prolog":
+                self._observer.gres_conf.expire()
             if call.bounds_a_stay:
                 self._jobs.note(call)
                 self._gpus.assign()
-            if time.time() - call.called > LATE_CALL + (call.called % 1 == 0):
-                # We were stopped. The hook ran a one-shot in our place, unless Python is broken too.
+            if not acknowledged:  # the hook runs a one-shot in our place, unless Python is broken too
                 if call.bounds_a_stay:
                     self._observer.mark(call, call.called)
-                answer()
                 continue
+            errand = Errand(spool.JOB if call.job else spool.ROUTINE, call)
             if call.hook == "unkillable":
                 self._raise(self._observer.note_unkillable(call))
             elif call.hook == "epilog":
-                errand.answer = answer
+                errand.answer = partial(self._hooks.answer, caller, DONE)
                 self._outputs.add(call, self._follower.places_of(call.job))
             self._start(errand)
+
+    def _acknowledge(self, call: HookCall, caller: Caller) -> bool:
+        """A hook that is answered relies on us. One that may have given up gets no answer, so that it surely does."""
+        if time.time() - call.called > LATE_CALL + (call.called % 1 == 0):
+            return False
+        self._hooks.answer(caller, HEARD if call.hook == "epilog" else DONE)
+        return True
 
     def _hear_server(self) -> None:
         if (orders := self._courier.receive()) is None:
