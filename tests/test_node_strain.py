@@ -1,14 +1,17 @@
 """A node that is slow, short of processes, or cut off from Slurm's folder."""
 
+import errno
 import os
 import time
 
 import pytest
 
 from harbor_slurm.config import Settings
-from harbor_slurm.node import gres, recorder
+from harbor_slurm.node import gres, oneshot, output_worker, recorder
 from harbor_slurm.node.inventory import Device, Inventory
 from harbor_slurm.node.jobs import HookCall
+from harbor_slurm.node.one_round import OneRound
+from harbor_slurm.node.state import NodeDir
 from tests.lab.waiting import until
 
 
@@ -52,3 +55,29 @@ def test_a_hook_is_served_if_and_only_if_it_was_answered(resident, monkeypatch):
     monkeypatch.setattr(resident, "_read_kernel_log", lambda: time.sleep(0.35))
     resident._hear_hooks()
     assert answered == [errand.call.job for errand in resident._gpus.errands] == [1, 2]
+
+
+@pytest.fixture
+def no_forks(monkeypatch):
+    def fork():
+        raise OSError(errno.ENOMEM, "Cannot allocate memory")
+
+    monkeypatch.setattr(os, "fork", fork)
+
+
+def test_a_recorder_that_cannot_fork_tells_of_gaps_and_keeps_nothing_waiting(resident, no_forks):
+    before = os.listdir("/proc/self/fd")
+    resident._start(errand := recorder.Errand("routine"))
+    assert resident._gpus.advance() == [errand]
+    resident._rounds.advance()
+    gaps = {gap.name for gap in resident._observer.bundle().gaps if "Cannot allocate memory" in gap.reason}
+    assert gaps > {"nvml", "sysfs"} and resident._rounds.settled
+    assert len(os.listdir("/proc/self/fd")) <= len(before) + 1  # the ring's file
+
+
+def test_one_reading_that_cannot_fork_is_gaps(tmp_path, no_forks):
+    settings = Settings(state_dir=str(tmp_path), host_root=str(tmp_path))
+    samples = OneRound(settings, NodeDir(str(tmp_path)), with_gpus=False, alone=True).finish(5)
+    samples += oneshot._read_nvml(f"{tmp_path}/node/nvml.lock", "epilog", 1)
+    assert {"sysfs", "nvml"} <= {one.source for one in samples if "Cannot allocate memory" in str(one.gaps)}
+    assert "Cannot allocate" in output_worker.read_as_owner(HookCall("epilog", 0, "n1", 1, "", "", "", 1, 1)).gaps[0]

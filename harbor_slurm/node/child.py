@@ -66,6 +66,8 @@ def fork_alone(*keep: int) -> int:
 
 
 class Child:
+    """Starting one can raise OSError."""
+
     def __init__(
         self,
         make: Callable[[], Collector],
@@ -74,9 +76,16 @@ class Child:
         deadline: float | None = None,
     ) -> None:
         self.pulse, self._deadline = Pulse(), deadline
-        asks_out, self._asks = os.pipe()
-        self.replies, replies_in = os.pipe()
-        self.pid = fork_alone(asks_out, replies_in, *([] if lock is None else [lock]))
+        ends: list[int] = []
+        try:
+            ends += os.pipe()
+            ends += os.pipe()
+            asks_out, self._asks, self.replies, replies_in = ends
+            self.pid = fork_alone(asks_out, replies_in, *([] if lock is None else [lock]))
+        except OSError:
+            for end in ends:
+                os.close(end)
+            raise
         if self.pid == 0:
             try:
                 os.nice(0 if holds_gpus else 10)  # no hook waits for it

@@ -105,8 +105,11 @@ class GpuWatch:
                     errand.unanswered.discard(source)
                     if errand.gpus is not None and source is self._nvml and source.hung:
                         source.end()
-            if source.ready() and (ask := self._next_ask(source)):
-                source.ask(ask)
+            if source.ready() and (ask := self._next_ask(source)) and (gap := source.ask(ask)):
+                self._observer.take(gap)
+                for errand in self.errands:
+                    errand.unasked.discard(source)
+                    errand.unanswered.discard(source)
         over = [errand for errand in self.errands if not errand.unanswered or time.monotonic() >= errand.deadline]
         for errand in over:
             self.errands.remove(errand)

@@ -65,13 +65,13 @@ class OneRound:
             answered = select.select(pipes, [], [], 0.02 if self._waiting else 0.25)[0]
             for name, child in list(self._children.items()):
                 if child.replies in answered or child.hung():
-                    self._samples += snapshot.finish(self._children.pop(name), name, 0)
+                    self._samples += snapshot.finish(self._children.pop(name), name)
         samples, self._samples = self._samples, []
         return sorted(samples, key=lambda sample: sample.source != pcie.SOURCE)
 
     def finish(self, seconds: float) -> list[Sample]:
         samples = self.collect(seconds)
-        return samples + [one for name, child in self._children.items() for one in snapshot.finish(child, name, 0)]
+        return samples + [one for name, child in self._children.items() for one in snapshot.finish(child, name)]
 
     def _start_waiting(self) -> None:
         for name, (make, deadline) in list(self._waiting.items()):
@@ -84,7 +84,11 @@ class OneRound:
             if taken:
                 self._samples.append(snapshot.unanswered(name, f"an earlier reading of {name} has not ended"))
                 continue
-            self._children[name] = Child(make, lock, deadline=deadline)
-            self._children[name].ask(Ask(memo=self._memos.get(name)))
+            try:
+                self._children[name] = Child(make, lock, deadline=deadline)
+            except OSError as error:
+                self._samples.append(snapshot.unstarted(name, error))
+            else:
+                self._children[name].ask(Ask(memo=self._memos.get(name)))
             if lock is not None:
                 os.close(lock)  # the child has it now, for as long as it lives

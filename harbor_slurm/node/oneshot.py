@@ -56,15 +56,19 @@ def _read_nvml(lock_path: str, hook: str, seconds: float) -> list[Sample]:
         lock = _take_turn(lock_path, until)
     except TimeoutError:
         return [snapshot.unanswered(SOURCE, "an earlier reading of NVML has not ended")]
-    child = Child(NvmlCollector, lock)
-    if lock is not None:
-        os.close(lock)  # the child has it now, for as long as it lives
+    try:
+        child = Child(NvmlCollector, lock)
+    except OSError as error:
+        return [snapshot.unstarted(SOURCE, error)]
+    finally:
+        if lock is not None:
+            os.close(lock)  # the child has it now, for as long as it lives
     child.ask(Ask())
     if not child.wait(until - time.monotonic()) and hook != "epilog":
         _release_hook()
         while not (child.wait(0.1) or child.hung() or _last_epilog(lock_path) != last_epilog):
             pass
-    return snapshot.finish(child, SOURCE, 0)
+    return snapshot.finish(child, SOURCE)
 
 
 def _last_epilog(lock_path: str, is_now: bool = False) -> float:

@@ -91,7 +91,9 @@ class Rounds:
                 self._observer.sources[entry.name], one.awaited, one.levels_due = reason, False, one.full_due
             else:
                 memo, running = self._observer.inventory.memos.get(entry.name), self._observer.running
-                source.ask(Ask(depth, memo=memo, jobs=list(running or ())))
+                if gap := source.ask(Ask(depth, memo=memo, jobs=list(running or ()))):
+                    self._observer.take(gap)
+                    one.awaited = False
 
     def _has_room(self) -> bool:
         """New children start two at a time, to keep the peak of memory low. A slow one is not waited for."""

@@ -15,6 +15,10 @@ def unanswered(source: str, why: str, at: float | None = None) -> Sample:
     return sample
 
 
+def unstarted(source: str, error: OSError) -> Sample:
+    return unanswered(source, f"no process could be started to read {source}: {error.strerror}")
+
+
 def hang(source: str, at: float) -> Sample:
     """A call that never returns is itself evidence."""
     sample = unanswered(source, f"{source} stopped answering", at)
@@ -23,10 +27,10 @@ def hang(source: str, at: float) -> Sample:
     return sample
 
 
-def finish(child: Child, source: str, seconds: float) -> list[Sample]:
-    """Waits for the child that has been asked, and ends it."""
+def finish(child: Child, source: str) -> list[Sample]:
+    """Takes what the child that was asked has by now, and ends it."""
     try:
-        if child.wait(seconds):
+        if child.wait(0):
             return [child.receive() or unanswered(source, f"reading {source} crashed")]
         if child.hung():
             return [hang(source, child.stalled_since), hang(source, time.time())]
