@@ -8,19 +8,24 @@ import shutil
 import subprocess
 import sys
 import tarfile
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
+from harbor_slurm.config import Settings
 from harbor_slurm.evidence.rates import intervals
 from harbor_slurm.evidence.readings import READINGS
 from harbor_slurm.node import collectors
 from harbor_slurm.node.child import Pulse
-from harbor_slurm.node.collectors import mounts, rdma
-from harbor_slurm.node.collectors.access import Host
+from harbor_slurm.node.collectors import ipmi, mounts, rdma
+from harbor_slurm.node.collectors.access import Host, ToolFailed
 from harbor_slurm.node.collectors.registry import COLLECTORS
-from harbor_slurm.node.sample import Ask
+from harbor_slurm.node.leftovers import count_leftovers
+from harbor_slurm.node.observer import Observer
+from harbor_slurm.node.sample import Ask, Sample
+from harbor_slurm.node.state import NodeDir
 from harbor_slurm.readers import cabling, gpfs, ib_diags, ipmitool, lldp, smart
 from tests.exam import explained
 from tests.lab.node import LocalNode
@@ -194,6 +199,24 @@ def test_virtual_functions_nvswitch_managers_and_ignored_ports_are_never_read(tm
     assert list(collector.read(Ask(), Pulse()).parts) == ["nic/0000:18:00.1"]
 
 
+def test_every_port_of_a_newly_ignored_device_is_forgotten(tmp_path):
+    put(port(tmp_path, "mlx4_0", "0000:18:00.0") / "ports/2", {"state": "4: ACTIVE"})
+    (node_dir := NodeDir(str(tmp_path))).prepare()
+    before = Observer(Settings(host_root=str(tmp_path)), node_dir)
+    before.take(read("rdma", tmp_path))
+    before.sealed()
+    assert "nic/0000:18:00:2" in before.inventory.devices
+    assert not Observer(Settings(host_root=str(tmp_path), ignore_devices=("mlx4_0",)), node_dir).inventory.devices
+
+
+def test_a_process_that_has_exited_is_not_left_over(tmp_path):
+    put(tmp_path, {"proc/7/comm": "python"})
+    sample = Sample("nvml", 0)
+    sample.processes, sample.values = {"gpu": [7, 8]}, {"gpu": {}}
+    count_leftovers(sample, {}, str(tmp_path))
+    assert sample.values["gpu"] == {"gpu.leftover_processes": 1}
+
+
 def test_a_port_whose_counters_fail_is_left_alone(tmp_path):
     device = port(tmp_path, "mlx5_0", "0000:18:00.0", {"counters/port_xmit_data": 7})
     for file in ("symbol_error", "link_downed", "link_error_recovery"):
@@ -365,6 +388,25 @@ def test_event_logs(samples):
     assert [(one.trouble, one.time) for one in old] == [(None, 1671890316), ("bus", 1674053370)]
     new = ipmitool.read_log((samples / "platform/ipmi-sim/sel-elist.txt").read_text())
     assert [(one.time, one.asserted) for one in new] == [(None, True)] * 2 + [(1798172087, False)] * 2
+
+
+def test_an_entry_of_the_event_log_waits_for_the_bmcs_clock(monkeypatch):
+    now = time.strftime("%m/%d/%Y | %H:%M:%S", time.gmtime())
+    clocks = [ToolFailed("no answer"), "", now.replace(" |", "")]
+
+    def run(_host, _pulse, _tool, *words, **_):
+        if "time" not in words:
+            return f"   1 | {now} | Power Supply PS1 | Failure detected | Asserted" * ("sel" in words)
+        if isinstance(clock := clocks.pop(0), Exception):
+            raise clock
+        return clock
+
+    monkeypatch.setattr(Host, "run", run)
+    memo, told = {}, []
+    for _ in range(4):
+        sample = ipmi.IpmiCollector(Host("")).read(Ask(memo=memo), Pulse())
+        memo, told = sample.memo, [*told, len(sample.events)]
+    assert told == [0, 0, 1, 0]
 
 
 def test_an_old_entry_of_the_event_log_is_no_finding(full_node, samples):

@@ -14,7 +14,8 @@ def count_leftovers(sample: Sample, running: dict[int, list[str]], root: str) ->
     def is_left_over(pid: int, place: str) -> bool:
         if job := re.search(r"/job_(\d+)", read_text(f"{root}/proc/{pid}/cgroup") or ""):
             return int(job[1]) not in running
-        return place not in held and read_text(f"{root}/proc/{pid}/comm") not in _SERVICES
+        # One with no name has exited since NVML listed it.
+        return place not in held and read_text(f"{root}/proc/{pid}/comm") not in (None, *_SERVICES)
 
     for place, pids in sample.processes.items():
         sample.values[place]["gpu.leftover_processes"] = sum(is_left_over(pid, place) for pid in pids)

@@ -16,7 +16,7 @@ from harbor_slurm.node.collectors.access import Host
 from harbor_slurm.node.collectors.kernel_log import Cursor, KernelLog
 from harbor_slurm.node.collectors.registry import SWITCHED_OFF, is_on
 from harbor_slurm.node.era import Era
-from harbor_slurm.node.inventory import Inventory
+from harbor_slurm.node.inventory import Device, Inventory
 from harbor_slurm.node.jobs import HookCall
 from harbor_slurm.node.leftovers import count_leftovers
 from harbor_slurm.node.ring import Entry, Ring
@@ -49,14 +49,16 @@ class Observer:
         self.inventory = state.recall(node_dir.inventory, Inventory) or Inventory(self.boot)
         self._saved_inventory = msgspec.json.encode(self.inventory)
         self.inventory.enter_boot(self.boot)
-        self.inventory.forget(
-            [p for p, one in self.inventory.devices.items() if self._host.ignores(one.attrs.get("name"))]
-        )
+        self.inventory.forget([place for place, one in self.inventory.devices.items() if self._is_ignored(one)])
         self._reads_kernel_log = is_on(settings, kernel_log.SOURCE)
         cursor = state.recall(node_dir.cursor, Cursor)
         self.kernel_log = KernelLog(
             settings.host_root, cursor if cursor and cursor.boot == self.boot else Cursor(self.boot)
         )
+
+    def _is_ignored(self, device: Device) -> bool:
+        name = str(device.attrs.get("name"))
+        return self._host.ignores_port(name) if device.kind == "nic" else self._host.ignores(name)
 
     def take(self, sample: Sample, keep: bool = True) -> list[Alarm]:
         self.inventory.update(sample, self._confined)

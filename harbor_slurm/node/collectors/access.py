@@ -38,6 +38,10 @@ class Host:
     def ignores(self, name: object) -> bool:
         return any(fnmatchcase(str(name), pattern) for pattern in self.ignored)
 
+    def ignores_port(self, name: str) -> bool:
+        """`mlx4_0:2` goes by its own name, and by its device's."""
+        return self.ignores(name) or self.ignores(name.partition(":")[0])
+
     def command(self, tool: str) -> list[str] | None:
         program, *arguments = self.tools.get(tool) or [tool]
         found = shutil.which(program, path=_path())

@@ -43,14 +43,15 @@ class IpmiCollector:
     def _read_log(self, sample: Sample, pulse: Pulse) -> None:
         text = self._host.run(pulse, "ipmitool", "sel", "elist", "last", str(NEWEST_ENTRIES), seconds=SECONDS)
         entries = [entry for entry in ipmitool.read_log(text) if entry.trouble and entry.time]
-        known, sample.memo = sample.memo.get("seen", []), {"seen": [[entry.id, entry.time] for entry in entries]}
-        new = [entry for entry in entries if [entry.id, entry.time] not in known]
-        ahead = self._clock_ahead(sample, pulse) if new else None
-        for position, entry in enumerate(entries if ahead is not None else ()):
+        new = [entry for entry in entries if [entry.id, entry.time] not in sample.memo.get("seen", [])]
+        if (ahead := self._clock_ahead(sample, pulse) if new else 0) is None:
+            return  # they stay new until they can be dated
+        sample.memo = {"seen": [[entry.id, entry.time] for entry in entries]}
+        for position, entry in enumerate(entries):
             what = (entry.sensor, entry.text.split(" | ")[1])
             later = (one for one in entries[position:] if (one.sensor, one.text.split(" | ")[1]) == what)
             recovery = next((one for one in later if not one.asserted), None)
-            at = (entry.time or 0) - (ahead or 0)
+            at = (entry.time or 0) - ahead
             if entry.asserted and (entry in new or recovery in new) and -DAY < at - sample.time < SECONDS * 2:
                 if self._host.ignores(entry.sensor):
                     continue

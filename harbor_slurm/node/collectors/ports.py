@@ -47,7 +47,7 @@ def rdma_ports(host: Host) -> list[Port]:
             if port.layer == "RoCE":
                 beside = listing(f"{pci_path}/net")[port.number - 1 :] if pci_path else []
                 port.interface = next(iter(beside), None) or read_text(f"{path}/gid_attrs/ndevs/0")
-            if not (host.ignores(device) or host.ignores(port.name) or _is_virtual(pci_path)):
+            if not (host.ignores_port(port.name) or _is_virtual(pci_path)):
                 ports.append(port)
     # Each read of such a card's counters fails in its firmware, and fills the kernel log.
     managers = {(port.address or "")[:-2] for port in ports if _manages_nvswitches(port)}
