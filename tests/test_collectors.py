@@ -513,3 +513,8 @@ def test_a_supply_is_known_by_its_entity_where_its_name_tells_nothing():
 def test_a_counter_that_is_stuck_gives_no_rate():
     stuck = READINGS["ib.wait"].ceiling
     assert intervals(READINGS["ib.wait_rate"].rate, {"ib.wait": [(0, stuck), (60, stuck)]}) == []
+
+
+def test_a_cable_of_an_unknown_speed_gives_no_reading():
+    line = "CA 1 1 0x1 4x {} - SW 2 7 0x2 ( 'n1 mlx5_0' - 'leaf' )"
+    assert [len(cabling.read(line.format(speed))) for speed in ("NDR", "10G")] == [1, 0]

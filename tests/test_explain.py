@@ -450,3 +450,20 @@ def test_the_real_captures(samples):
             findings = [*filter(None, [found["cause"]]), *found["suspects"], *found["also"]]
             told |= {path.name: [(one["signature"], one["pci"]) for one in findings]} if findings else {}
     assert told == FAULTS
+
+
+def test_a_scrape_of_two_nodes_in_the_names_of_dcgm_4_6(tmp_path):
+    lines = [
+        f'DCGM_FI_DEV_ROW_REMAP_FAILED{{gpu="0",Hostname="n{number}"}} {int(number == 2)}\n' for number in (1, 2, 3)
+    ]
+    (tmp_path / "metrics.prom").write_text("".join(lines))
+    cause = explained(tmp_path)["cause"]
+    assert (cause["node"], cause["device"], cause["evidence"][0]["name"]) == ("n2", "gpu0", "remap.failed")
+
+
+def test_a_log_that_names_no_host_is_of_the_only_node_scraped(tmp_path):
+    (tmp_path / "metrics.prom").write_text('DCGM_FI_DEV_GPU_TEMP{gpu="0",Hostname="n1"} 40\n')
+    (tmp_path / "dmesg.txt").write_text(
+        "[ 9000.1] NVRM: Xid (PCI:0000:4a:00): 79, pid=1, GPU has fallen off the bus.\n"
+    )
+    assert explained(tmp_path)["cause"]["node"] == "n1"

@@ -84,6 +84,8 @@ def test_tuning_rewording_and_disabling(node):
         (OURS.replace("  fix: Power {node} off.\n", ""), "lacks the key `fix`"),
         (OURS.replace("coolant leak'", "(leak'"), "is not an RE2 pattern"),
         (OURS.replace("  match:", "  part: nic/{port}\n  match:"), "part may name only groups"),
+        (OURS.replace("  match:", "  after: pump\n  match:"), "takes no after or unless_then"),
+        (OURS.replace("  match:", "  unless_then: drill\n  match:"), "takes no after or unless_then"),
     ],
 )
 def test_what_is_wrong_with_a_draft_is_told_with_its_file(node, text, message):
@@ -113,3 +115,10 @@ def test_a_running_server_follows_the_files_and_outlives_a_mistake(fleet, tmp_pa
 
     disabled = "id: pcie-width-below-rated\ndisabled: true"
     assert [verdict_with(text) for text in ("", disabled, "id: [", "")] == ["asserted", "clean", "clean", "asserted"]
+
+
+def test_a_dangling_link_among_the_sites_files_is_told_beside_a_draft(node):
+    (node.etc / "signatures.d").mkdir(exist_ok=True)
+    (node.etc / "signatures.d/gone.yaml").symlink_to("nowhere")
+    (node.folder / "draft.yaml").write_text(OURS)
+    assert "gone.yaml" in node.harbor("signatures", "test", node.folder / "draft.yaml", status=1).stdout

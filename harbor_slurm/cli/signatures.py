@@ -1,6 +1,7 @@
 """`harbor signatures`."""
 
 import json
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -58,7 +59,8 @@ def _test(drafts: list[Path], as_json: bool) -> int:
 
     if missing := [path for path in drafts if not path.is_file()]:
         raise BadInput(f"{missing[0]}: no such file")
-    loaded = library.load([path for path in site.files() if not any(map(path.samefile, drafts))], drafts)
+    installed = [path for path in site.files() if not (os.path.exists(path) and any(map(path.samefile, drafts)))]
+    loaded = library.load(installed, drafts)
     results = [(None, 0, [problem]) for problem in loaded.problems] + [
         (name, sum(len(one.tests) for one in item.tested_as), faults(item, loaded))
         for name, item in loaded.items.items()

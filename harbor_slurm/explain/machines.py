@@ -51,6 +51,9 @@ class Machines:
         hosts = job_hosts | logged | {short(one.host) for one in files if one.host}
         named = {one.name: short(one.host) if one.host else node_of_file(one.name, hosts) for one in files}
         of_machines = [one for one in files if one.devices or (one.digest and one.digest.kind == "system")]
+        for one in of_machines:
+            if len(told := {device.host for device in one.devices}) == 1 and (host := told.pop()):
+                named[one.name] = named[one.name] or short(host)
         hosts |= {name for one in of_machines if (name := named[one.name])}
         only = next(iter(hosts)) if len(hosts) == 1 else UNNAMED
         self.nodes: dict[str, _Machine] = defaultdict(_Machine)

@@ -25,7 +25,7 @@ def read(text: str) -> list[Device]:
     devices = []
     for link in (*_DISCOVERED.finditer(text), *_LISTED.finditer(text)):
         speed = link["speed"]
-        lane = _SIGNALLING.get(float(speed), float(speed)) if speed[0].isdigit() else _LANE_GBPS.get(speed)
+        lane = _SIGNALLING.get(float(speed), float(speed)) if re.fullmatch(r"[0-9.]+", speed) else _LANE_GBPS.get(speed)
         if lane and (adapter := _ADAPTER.fullmatch(link["adapter"].strip())):
             name = adapter[2] if link["own"] == "1" else f"{adapter[2]}:{link['own']}"
             labels = {"name": name, "far_end": f"{link['switch'].strip()[:64]} port {link['port']}"}

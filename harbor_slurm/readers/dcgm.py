@@ -1,7 +1,8 @@
 """A scrape of dcgm-exporter, and the JSON of `dcgmi diag -j` in its 3.x and 4.x shapes."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -12,43 +13,45 @@ from harbor_slurm.readers.documents import json_at
 from harbor_slurm.readers.numbers import number
 from harbor_slurm.readers.regexes import compiled
 
-_METRICS = {
-    "GPU_TEMP": "gpu.temperature",
-    "MEMORY_TEMP": "gpu.memory_temperature",
-    "GPU_UTIL": "gpu.utilization",
-    "SM_CLOCK": "gpu.sm_clock",
-    "PCIE_REPLAY_COUNTER": "pcie.replays",
-    "PCIE_LINK_WIDTH": "pcie.width",
-    "ECC_DBE_VOL_TOTAL": "ecc.uncorrectable",
-    "UNCORRECTABLE_REMAPPED_ROWS": "remap.uncorrectable",
-    "ROW_REMAP_FAILURE": "remap.failed",
-    "ROW_REMAP_PENDING": "remap.pending",
-}
+_OF_A_SCRAPE = (  # the readings that one moment can be judged by
+    *("gpu.temperature", "gpu.memory_temperature", "gpu.utilization", "gpu.sm_clock", *CLOCK_REASON_BITS),
+    *("pcie.replays", "pcie.width", "ecc.uncorrectable", "remap.uncorrectable", "remap.failed", "remap.pending"),
+)
 _BLANK = 0x7FFFFFF0  # and above: DCGM's markers for no value
 _OF_THE_HARDWARE = re.compile("remap|retire|inforom", re.I)  # the rest of "Deployment" is about set-up
 
 
 @known_by("DCGM_FI_DEV_")
 def read_scrape(text: str) -> list[Device]:
-    devices: dict[str, Device] = {}
-    for metric, labelled, reading in compiled(r"(?m)^\s*DCGM_FI_DEV_(\w+)\{(.*)\} (\S+)").findall(text):
+    from harbor_slurm.telemetry import mapping, samples  # every run of `harbor explain` imports the readers
+
+    exporter = next(one for one in mapping.load() if one.id == "dcgm-exporter")
+    gpu = exporter.parts[0]
+    rules = defaultdict(list)
+    for rule in gpu.readings:
+        for name in mapping.listed(rule.metric) if rule.reading in _OF_A_SCRAPE else ():
+            rules[name].append(rule)
+    devices: dict[tuple[str, str], Device] = {}
+    for metric, labelled, reading in compiled(r"(?m)^\s*(DCGM_FI_DEV_\w+)\{(.*)\} (\S+)").findall(text):
         labels, value = dict(re.findall(r'\b(\w+)="([^"]*)"', labelled)), number(reading)
         if not re.fullmatch("[0-9]{1,4}", labels.get("gpu", "")):
             continue
-        device = devices.setdefault(labels.get("UUID", labels["gpu"]), _gpu(int(labels["gpu"]), "dcgm-exporter"))
-        with suppress(KeyError, ValueError):
-            device.place = places.pci_from_text(labels["pci_bus_id"])
-        device.attrs |= {
-            key: labels[label] for key, label in (("uuid", "UUID"), ("model", "modelName")) if label in labels
-        }
-        device.likeness = labels.get("modelName", "")
-        if value is None or value >= _BLANK or (metric == "MEMORY_TEMP" and not value):
-            continue
-        if metric in _METRICS:
-            device.values[_METRICS[metric]] = value
-        elif metric in ("CLOCKS_EVENT_REASONS", "CLOCK_THROTTLE_REASONS"):
-            device.values |= {name: int(bool(int(value) & bit)) for name, bit in CLOCK_REASON_BITS.items()}
+        told = {key: _label(labels, mapping.listed(gpu.labels[key])) for key in ("pci", "uuid", "model")}
+        host = _label(labels, exporter.node_labels)
+        host = host if re.fullmatch(r"\w[\w.-]{0,252}", host) and host.partition(".")[0] != "localhost" else ""
+        device = devices.setdefault((host, told["uuid"] or labels["gpu"]), _gpu(int(labels["gpu"]), exporter.id))
+        with suppress(ValueError):
+            device.place = places.pci_from_text(told["pci"])
+        device.attrs |= {key: told[key] for key in ("uuid", "model") if told[key]}
+        device.likeness, device.host = told["model"], host or None
+        if value is not None and value < _BLANK:
+            for rule in rules.get(metric, ()):
+                device.values |= {str(rule.reading): one for _, one in samples.converted([(0, value)], rule, ())}
     return list(devices.values())
+
+
+def _label(labels: dict[str, str], names: Sequence[str]) -> str:
+    return next((labels[name] for name in names if labels.get(name)), "")
 
 
 class TestResult(NamedTuple):

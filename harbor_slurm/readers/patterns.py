@@ -73,6 +73,10 @@ def of_the_site(entry: site.Entry) -> Pattern:
     pattern = entry.convert(Pattern)
     if not pattern.event.startswith(LOGS[entry.log]):
         raise BadInput(f"{entry.where}: the name of an event of this log begins with {LOGS[entry.log]}")
+    if entry.log == "kernel" and (pattern.after or pattern.unless_then):
+        raise BadInput(
+            f"{entry.where}: a node reads each kernel message alone, so this log takes no after or unless_then"
+        )
     nearby = filter(None, (pattern.then, pattern.unless_then, pattern.after, pattern.besides))
     for source in (*pattern.sources, *nearby):
         try:
@@ -117,7 +121,9 @@ class Patterns:
         for _, pattern, fields in self.matches(text):
             if pattern.role != "cause" or (pattern.not_at_boot and uptime < BOOTING):
                 return None
-            if not pattern.then or compiled(pattern.then).search(text):
+            then = compiled(pattern.then).search(text) if pattern.then else None
+            if then or not pattern.then:
+                fields = pattern.read(then, fields) if then else fields
                 return Event(
                     pattern.place(fields),
                     pattern.event,
