@@ -2,6 +2,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 from datetime import datetime
 
@@ -115,6 +116,36 @@ def test_exit_statuses(node):
     node.configure("sever: x")
     for command in ("check", "record", "serve", "job"):
         assert f"{node.config}: sever: unknown key" in node.harbor(command, status=2).stderr
+
+
+@pytest.mark.parametrize(("lost", "status"), [(None, 0), ("error", 1)])
+def test_a_closed_pipe_leaves_the_exit_status_alone(node, lost, status):
+    node.machine.gpus[2].lost = lost
+    node.machine.save()
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([BIN / "harbor", "check"], env=node.environment, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (status, b"")
+
+
+@pytest.mark.parametrize("word", ["--version", "signatures"])
+def test_output_to_a_full_disk_is_one_line(word):
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([BIN / "harbor", word], env={}, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr) == (2, "harbor: standard output: No space left on device\n")
+
+
+@pytest.mark.parametrize("words", [["harbor", "check"], ["harbor-job", "-j", "4471"]])
+def test_ctrl_c_is_no_fault(words):
+    program = f"""import os, signal, sys
+from harbor_slurm import cli, config
+signal.signal(signal.SIGINT, signal.default_int_handler)
+config.load = lambda: os.kill(os.getpid(), signal.SIGINT)
+sys.argv = {words}
+cli.{words[0].replace("-", "_")}()"""
+    done = subprocess.run([BIN / "python", "-c", program], capture_output=True, text=True)
+    assert (done.returncode, done.stderr.strip()) == (128 + signal.SIGINT, "")
 
 
 def test_the_catalogue_is_current():

@@ -85,3 +85,9 @@ def test_hostlists():
 @given(st.sets(st.from_regex(r"[ab]-?[0-9]{0,3}", fullmatch=True)))
 def test_a_compressed_hostlist_expands_to_the_same_names(names):
     assert sorted(hostlist.expand(hostlist.compress(names))) == sorted(names)
+
+
+def test_a_path_that_begins_with_two_slashes(tmp_path, monkeypatch):
+    monkeypatch.setattr(config, "_WARY_USERS", {os.geteuid()})
+    (tmp_path / "harbor.yaml").write_text("spool_mib: 7")
+    assert config.load(f"/{tmp_path}/harbor.yaml").spool_mib == 7

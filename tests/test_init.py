@@ -8,7 +8,7 @@ import pytest
 
 from harbor_slurm import config
 from harbor_slurm.errors import BadInput
-from harbor_slurm.install import account
+from harbor_slurm.install import account, first_settings
 from harbor_slurm.install.doctor import units
 from harbor_slurm.install.init import install
 from tests.conftest import CHECKOUT
@@ -192,3 +192,9 @@ def test_systemd_takes_the_units_and_rates_the_servers(etc, open_to_all):
     assert "summary --mail\n" in (etc.dir / "systemd/harbor-summary.service").read_text()
     rating = analyze("security", "--offline=true", "--threshold=20", etc.unit)
     assert rating.returncode == 0, rating.stdout + rating.stderr
+
+
+def test_a_uid_with_no_account_is_set_by_its_number(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "geteuid", lambda: 1_234_567)
+    text = first_settings.text(first_settings.choose(tmp_path / "harbor.yaml", None))
+    assert "node_user: 1234567" in text and "server_user: 1234567" in text

@@ -6,14 +6,14 @@ import sys
 
 def harbor() -> None:
     from harbor_slurm.cli.main import main
-    from harbor_slurm.cli.running import run
+    from harbor_slurm.cli.running import run, through_click
 
     gc.set_threshold(50_000)  # a case is many small objects and few cycles
-    run(lambda: main(prog_name="harbor"))
+    run(lambda: through_click(main, "harbor"))
 
 
 def harbor_job() -> None:
-    from harbor_slurm.cli.running import run
+    from harbor_slurm.cli.running import run, through_click
 
     ids = [word for word in sys.argv[1:] if word != "--json"]
     if ids and all(word[:1].isdigit() and "," not in word for word in ids):
@@ -24,4 +24,4 @@ def harbor_job() -> None:
     else:
         from harbor_slurm.cli.job import job
 
-        run(lambda: job(prog_name="harbor-job"))
+        run(lambda: through_click(job, "harbor-job"))

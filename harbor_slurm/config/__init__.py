@@ -149,7 +149,7 @@ def be_as_wary_as_root() -> None:
 
 def refuse_if_others_can_write(path: str) -> None:
     for place in (os.path.abspath(path), os.path.realpath(path)) if os.geteuid() in _WARY_USERS else ():
-        while place != "/":
+        while place.strip("/"):  # POSIX keeps two leading slashes
             try:
                 info = os.stat(place)
             except OSError as error:

@@ -16,6 +16,7 @@ from typing import NamedTuple
 from harbor_slurm import secret_file, web
 from harbor_slurm.config.alerts import Mail
 from harbor_slurm.errors import Unreachable
+from harbor_slurm.printable import printable
 
 TIMEOUT = 30
 # Any relay takes it, and plain text stays plain.
@@ -52,7 +53,7 @@ def send(
     message = EmailMessage(_SEVEN_BIT)
     message["From"], message["To"] = sender, ", ".join(to)
     # The parser would decode an encoded word in the subject, line breaks and all.
-    message["Subject"] = "".join(c if c.isprintable() else " " for c in subject).replace("=?", "= ?")
+    message["Subject"] = printable(subject).replace("=?", "= ?")
     message["Date"] = utils.formatdate(time.time() if at is None else at, localtime=True)
     message["Message-ID"] = f"<{key or uuid.uuid4()}@{origin.partition('@')[2] or socket.gethostname()}>"
     message["Auto-Submitted"] = "auto-generated"

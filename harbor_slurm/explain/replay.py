@@ -11,7 +11,7 @@ from harbor_slurm.diagnosis.result import Diagnosis
 from harbor_slurm.diagnosis.signature import Signature
 from harbor_slurm.evidence.case import Case
 from harbor_slurm.explain.pack import CASE, SIGNATURES, VERSION, Conclusion, Listed, Manifest, SiteSignatures
-from harbor_slurm.readers.lines import printable
+from harbor_slurm.printable import printable
 from harbor_slurm.readers.packs import MANIFEST, Packed
 
 T = TypeVar("T")

@@ -3,6 +3,7 @@
 import os
 import pwd
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import harbor_slurm
@@ -13,7 +14,9 @@ from harbor_slurm.install import account
 
 def choose(path: Path, server: str | None) -> config.Settings:
     if os.geteuid():  # a cluster that runs without root
-        user = pwd.getpwuid(os.geteuid()).pw_name
+        user: str | int = os.geteuid()
+        with suppress(KeyError):
+            user = pwd.getpwuid(os.geteuid()).pw_name
         return config.Settings(server=server, node_user=user, server_user=user)
     return config.Settings(server=server, server_user=_server_user(path) if server else "root")
 

@@ -69,10 +69,6 @@ def decode(raw: bytes) -> str:
     return _ESCAPES.sub("", text).replace("\xa0", " ").rstrip()
 
 
-def printable(text: object, most: int | None = None) -> str:
-    return "".join(letter if letter.isprintable() else " " for letter in str(text)[:most]).strip()
-
-
 def of_job(whole: str) -> Line:
     line, at = Line(whole, whole, stamps.find(whole[:400])), 0
     while prefix := _JOB_PREFIX.match(whole, at):

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 from harbor_slurm.errors import NoAnswer
 from harbor_slurm.evidence.records import Event
+from harbor_slurm.printable import printable
 from harbor_slurm.readers import ipmitool, redfish_log
 from harbor_slurm.readers.devices import Device
-from harbor_slurm.readers.lines import printable
 from harbor_slurm.telemetry.redfish import LoginRefused, Redfish, Resource, mapping_in, mappings_in
 
 SOURCE = "redfish"

@@ -6,9 +6,9 @@ from datetime import datetime
 
 from harbor_slurm.evidence import places
 from harbor_slurm.evidence.records import Event, Scalar
+from harbor_slurm.printable import printable
 from harbor_slurm.readers import ipmitool
 from harbor_slurm.readers.devices import Device
-from harbor_slurm.readers.lines import printable
 from harbor_slurm.telemetry.redfish import Resource
 
 SAME_MOMENT = 5

@@ -5,13 +5,8 @@ from datetime import datetime, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
 
 from harbor_slurm.diagnosis.result import epoch, iso
+from harbor_slurm.printable import safe as safe
 from harbor_slurm.transport.requests import Display
-
-
-def safe(value: object) -> str:
-    """Users choose their jobs' names. Whatever a terminal would act on is shown as an escape."""
-    text = str(value)
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def count(number: int, noun: str) -> str:
