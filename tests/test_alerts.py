@@ -3,7 +3,6 @@
 import json
 import socket
 import time
-from typing import get_args
 
 import msgspec
 import pytest
@@ -13,7 +12,6 @@ from harbor_slurm import yamlfile
 from harbor_slurm.config import Settings
 from harbor_slurm.config import alerts as alert_settings
 from harbor_slurm.delivery import mail, slack
-from harbor_slurm.diagnosis import signature
 from harbor_slurm.diagnosis.incident import Incident
 from harbor_slurm.diagnosis.result import Diagnosis, iso
 from harbor_slurm.errors import BadInput, Unreachable
@@ -257,7 +255,6 @@ def test_the_owner_is_the_team_that_names_the_layer():
     teams = {"any": team(), "fabric": team(layers=("network",)), "support": team(owner="tenant", layers=("workload",))}
     asked = [("provider", "network"), ("provider", "gpu"), ("tenant", "workload"), ("tenant", "network")]
     assert [alert_settings.team_of(teams, *one) for one in asked] == ["fabric", "any", "support", None]
-    assert get_args(alert_settings.Layer) == get_args(signature.Layer)
 
 
 def test_a_failed_delivery_is_retried_after_a_restart_and_logged_once(desk):

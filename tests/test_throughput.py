@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from harbor_slurm.diagnosis.speed import assess
 from harbor_slurm.evidence.leading import cadence, leading
 from harbor_slurm.evidence.progress import MOST_READINGS, Progress, merge
-from harbor_slurm.explain.speed import files_speed
+from harbor_slurm.explain.speed import latest_speed, runs_by_job
 from harbor_slurm.readers import recognise
 from harbor_slurm.readers.inputs import Inputs
 from harbor_slurm.readers.throughput_formats import SitePattern
@@ -193,7 +193,7 @@ def test_a_week_stays_small_and_keeps_the_moment_of_change():
 
 
 def explained(folder):
-    return files_speed([recognise.read(found) for found in Inputs().open([str(folder)])], START)
+    return latest_speed(runs_by_job([recognise.read(found) for found in Inputs().open([str(folder)])], START))
 
 
 def test_files_of_several_jobs_judge_the_latest(tmp_path):

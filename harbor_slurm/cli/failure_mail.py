@@ -29,16 +29,16 @@ def _take_a_turn() -> socket.socket | None:
 def _is_the_owners(address: str, user: str) -> bool:
     """Slurm's default: the login name, with MailDomain if there is one."""
     from harbor_slurm.errors import Unreachable
-    from harbor_slurm.slurm.programs import run
+    from harbor_slurm.slurm.programs import running_config
 
     name, at, domain = address.partition("@")
     if name != user or not at:
         return address == user
     try:
-        ours = re.search(r"^MailDomain\s*= (\S+)", run(["scontrol", "show", "config"], 3), re.M)
+        ours = running_config(3).get("MailDomain")
     except Unreachable:
         return False
-    return bool(ours and ours[1].lower() == domain.lower())
+    return bool(domain and ours and ours[0].lower() == domain.lower())
 
 
 def _body(subject: str, address: str, give_up: float) -> str:

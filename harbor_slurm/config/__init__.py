@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 
 from harbor_slurm import hostlist, yamlfile
 from harbor_slurm.config.alerts import Mail, SummarySettings, Team
-from harbor_slurm.config.checks import check_paths, is_path
+from harbor_slurm.config.checks import can_be_looked_up, check_paths, host_and_port, is_path
 from harbor_slurm.config.load_tests import LoadSettings
 from harbor_slurm.config.panel import PanelSettings
 from harbor_slurm.config.prometheus import PrometheusSettings
@@ -114,11 +114,10 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
 
 def address(text: str) -> tuple[str, int]:
     """The host and port of `http://head:8742` or `head:8742`."""
-    host = r"\[([0-9a-fA-F:.]+)\]|([\w-]{1,63}(?:\.[\w-]{1,63})*\.?)"
-    match = re.fullmatch(rf"(?:https?://)?(?:{host})(?::([0-9]{{1,5}}))?/?", text, re.A)
-    if not match or not 0 < int(match[3] or DEFAULT_PORT) < 65536:
+    found = host_and_port(re.sub("^https?://", "", text).removesuffix("/"), DEFAULT_PORT)
+    if not found or not can_be_looked_up(found[0]):
         raise ValueError(f"{text!r} is not a host with a port from 1 to 65535")
-    return match[1] or match[2], int(match[3] or DEFAULT_PORT)
+    return found
 
 
 def uid_of(settings: Settings, key: Literal["node_user", "server_user"]) -> int:

@@ -6,11 +6,9 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from harbor_slurm.config.checks import check_credentials, check_paths, is_url
+from harbor_slurm.config.checks import check_ca_file, check_credentials, check_paths, host_and_port, is_url
+from harbor_slurm.layers import Layer
 
-Layer = Literal[
-    "workload", "framework", "scheduler", "driver", "gpu", "pcie", "nvlink", "network", "storage", "platform", "host"
-]  # fmt: skip
 CHANNELS = ("mail", "slack", "webhook", "alertmanager")
 _MAILBOX = r"\w[\w.+=%'/-]*(?:@[\w-]+(?:\.[\w-]+)*)?"
 _SMTP_PORTS = {None: 25, "starttls": 587, "implicit": 465}
@@ -38,10 +36,9 @@ class Mail(Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError("set sendmail, or smtp and tls, not both")
 
     def server(self) -> tuple[str, int]:
-        match = re.fullmatch(r"(?:\[([0-9a-fA-F:.]+)\]|([\w.-]+))(?::([0-9]{1,5}))?", self.smtp, re.A)
-        if not match or not 0 < int(match[3] or 25) < 65536:
+        if not (found := host_and_port(self.smtp, _SMTP_PORTS[self.tls])):
             raise ValueError(f"smtp {self.smtp!r} should look like mail.example.org:25")
-        return match[1] or match[2], int(match[3] or _SMTP_PORTS[self.tls])
+        return found
 
 
 class Endpoint(Struct, frozen=True, forbid_unknown_fields=True):
@@ -59,8 +56,7 @@ class Endpoint(Struct, frozen=True, forbid_unknown_fields=True):
         if self.url is not None and not is_url(self.url):
             raise ValueError("url should look like https://host/path, with no password in it")
         check_credentials(self.user, self.password_file, self.token_file)
-        if self.ca_file and self.url and not self.url.startswith("https://"):
-            raise ValueError("ca_file needs an https url")
+        check_ca_file(self.ca_file, self.url)
 
 
 class Team(Struct, frozen=True, forbid_unknown_fields=True):

@@ -5,6 +5,8 @@ from urllib.parse import urlsplit
 
 from msgspec import Struct
 
+HOST_AND_PORT = r"(?:\[([0-9a-fA-F:.]+)\]|([\w.-]+))(?::([0-9]{1,5}))?"
+
 
 def is_path(text: str) -> bool:
     return text.startswith("/") and text.isprintable()
@@ -17,6 +19,22 @@ def is_url(url: str) -> bool:
     except ValueError:
         return False
     return bool(usable) and "@" not in parts.netloc
+
+
+def host_and_port(text: str, default_port: int) -> tuple[str, int] | None:
+    found = re.fullmatch(HOST_AND_PORT, text, re.A)
+    if not found or not 0 < (port := int(found[3] or default_port)) < 65536:
+        return None
+    return found[1] or found[2], port
+
+
+def can_be_looked_up(host: str) -> bool:
+    return all(0 < len(label) < 64 for label in host.removesuffix(".").split("."))
+
+
+def check_ca_file(ca_file: str | None, url: str | None) -> None:
+    if ca_file and url and not url.startswith("https://"):
+        raise ValueError("ca_file needs an https url")
 
 
 def check_paths(section: Struct, *keys: str) -> None:

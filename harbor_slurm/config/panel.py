@@ -6,7 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from harbor_slurm.config.checks import check_paths
+from harbor_slurm.config.checks import HOST_AND_PORT, check_paths
 
 PLACEHOLDER = r"\{(node|job|switch|from|to)\}"
 
@@ -33,8 +33,7 @@ class PanelSettings(Struct, frozen=True, forbid_unknown_fields=True):
     links: dict[str, str] = {}  # by their labels
 
     def __post_init__(self) -> None:
-        host = r"(\[[0-9a-fA-F:.]+\]|[\w.-]+)(:[0-9]{1,5})?"
-        if self.url is not None and not re.fullmatch(rf"https?://{host}(/[\w.~-]+)*/?", self.url, re.A):
+        if self.url is not None and not re.fullmatch(rf"https?://{HOST_AND_PORT}(/[\w.~-]+)*/?", self.url, re.A):
             raise ValueError(f"url {self.url!r} should look like https://harbor.example.org")
         for label, url in self.links.items():
             if not re.fullmatch(r"https?://[^\s/@]+([/?#]\S*)?", url):

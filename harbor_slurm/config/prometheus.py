@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from msgspec import Meta, Struct
 
-from harbor_slurm.config.checks import check_credentials, check_paths, is_url
+from harbor_slurm.config.checks import check_ca_file, check_credentials, check_paths, is_url
 
 
 class PrometheusSettings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -31,8 +31,7 @@ class PrometheusSettings(Struct, frozen=True, forbid_unknown_fields=True):
         if self.node_format.count("{node}") != 1:
             raise ValueError(f"node_format {self.node_format!r} should hold {{node}} once")
         check_credentials(self.user, self.password_file, self.token_file)
-        if self.ca_file and not self.url.startswith("https://"):
-            raise ValueError("ca_file needs an https url")
+        check_ca_file(self.ca_file, self.url)
 
 
 def _check_url(url: str) -> None:

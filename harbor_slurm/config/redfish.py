@@ -6,11 +6,10 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from harbor_slurm import hostlist
-from harbor_slurm.config.checks import check_credentials, check_paths
+from harbor_slurm.config.checks import can_be_looked_up, check_credentials, check_paths, host_and_port
 from harbor_slurm.errors import BadInput
 
-_URL = re.compile(r"(https?)://(\[[0-9a-fA-F:.]+\]|[\w-]{1,63}(?:\.[\w-]{1,63})*)(?::([0-9]{1,5}))?/?", re.A)
-_LOOPBACK = re.compile(r"localhost|127(\.[0-9]+){3}|\[::1\]")
+_LOOPBACK = re.compile(r"localhost|127(\.[0-9]+){3}|::1")
 
 
 class RedfishSettings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -36,12 +35,13 @@ class RedfishSettings(Struct, frozen=True, forbid_unknown_fields=True):
             nodes = hostlist.expand(names)
         except BadInput as error:
             raise ValueError(f"bmcs: {error}") from None
-        found = _URL.fullmatch(url.replace("{node}", nodes[0] if nodes else "node"))
-        if not found or not 0 < int(found[3] or 1) < 65536:
+        scheme, _, rest = url.replace("{node}", nodes[0] if nodes else "node").partition("://")
+        found = host_and_port(rest.removesuffix("/"), 443)
+        if scheme not in ("http", "https") or not found or not can_be_looked_up(found[0]):
             raise ValueError(f"bmcs: {names}: {url!r} should look like https://{{node}}-bmc")
         if len(nodes) > 1 and "{node}" not in url:
             raise ValueError(f"bmcs: {names}: several nodes cannot have one BMC, so the address needs {{node}}")
-        if self.password_file and found[1] == "http" and not _LOOPBACK.fullmatch(found[2]):
+        if self.password_file and scheme == "http" and not _LOOPBACK.fullmatch(found[0]):
             raise ValueError(f"bmcs: {names}: a password is sent only over https")
 
     def addresses(self) -> dict[str, str]:

@@ -14,10 +14,8 @@ from harbor_slurm.evidence.case import Origin
 from harbor_slurm.evidence.kinds import KINDS
 from harbor_slurm.evidence.readings import READINGS
 from harbor_slurm.evidence.records import Scalar
+from harbor_slurm.layers import Layer as Layer
 
-Layer = Literal[
-    "workload", "framework", "scheduler", "driver", "gpu", "pcie", "nvlink", "network", "storage", "platform", "host"
-]  # fmt: skip
 Owner = Literal["provider", "tenant"]
 Duration = Annotated[str, Meta(pattern=r"^[0-9]+[smhd]$")]
 

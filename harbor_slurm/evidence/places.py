@@ -34,3 +34,15 @@ def nic(address: str, port: int = 1) -> str:
 
 def allocation(job: int) -> str:
     return f"cpus/{job}"
+
+
+def drive(name: str) -> str:
+    return f"drive/{name}"
+
+
+def switch(key: str) -> str:
+    return f"switch/{key}"
+
+
+def switch_port(key: str, port: str) -> str:
+    return f"{switch(key)}/{port}"

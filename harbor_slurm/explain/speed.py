@@ -16,11 +16,11 @@ from harbor_slurm.readers import throughput_times
 from harbor_slurm.readers.recognise import Contents
 
 
-def files_speed(files: Sequence[Contents], now: float) -> Speed | None:
+def latest_speed(runs: dict[str, Progress]) -> Speed | None:
     """Times are as the logs give them, like all others in the case of these files."""
     earlier: dict[str, SpeedSummary] = {}
     speed = None
-    for job, run in _by_job(files, now).items():
+    for job, run in runs.items():
         # The tasks of one array are often a sweep over settings.
         others = {other: told for other, told in earlier.items() if other.split("_")[0] != job.split("_")[0]}
         speed = assess(run, others)
@@ -29,7 +29,7 @@ def files_speed(files: Sequence[Contents], now: float) -> Speed | None:
     return speed
 
 
-def _by_job(files: Sequence[Contents], now: float) -> dict[str, Progress]:
+def runs_by_job(files: Sequence[Contents], now: float) -> dict[str, Progress]:
     """By job id, the latest last. A log that shows no id is taken to be the latest job's."""
     near = some_full_date(files) or now
     by_job: dict[str, list[Progress]] = {}
@@ -48,8 +48,9 @@ def _by_job(files: Sequence[Contents], now: float) -> dict[str, Progress]:
 
 def add_files_speed(case: Case, files: Sequence[Contents], now: float) -> None:
     if case.job:
-        case.speed = files_speed(files, now)
-        sockets = any(run.sockets for run in list(_by_job(files, now).values())[-1:])
+        runs = runs_by_job(files, now)
+        case.speed = latest_speed(runs)
+        sockets = any(run.sockets for run in list(runs.values())[-1:])
         add_speed_events(case, sockets and len(case.job.nodes) > 1 and bool(case.speed and case.speed.slow))
         if not (case.speed or case.failed):
             case.gaps.append(Gap(JOB, "speed", 0, 0, "the output has too few figures of it to judge"))

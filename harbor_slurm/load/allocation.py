@@ -58,7 +58,7 @@ def look_up(job: str) -> Allocation:
 
 
 def parse(job: str, shown: str) -> Allocation:
-    own = next((one for one in re.split(r"^(?=JobId=)", shown, flags=re.M) if one.startswith(f"JobId={job} ")), "")
+    own = programs.record_of(job, shown)
     allocation = Allocation(job, own, {})
     allocation.gpus = {node: [] for node in hostlist.expand(allocation.field("NodeList"))}
     for nodes, gres in re.findall(r"^ +Nodes=(\S+) CPU_IDs=\S* Mem=\S* GRES=(\S*)", own, re.M):

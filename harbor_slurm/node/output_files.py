@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 
 from harbor_slurm.evidence.records import Time
 from harbor_slurm.readers.throughput_times import SKEW
-from harbor_slurm.slurm.programs import run
+from harbor_slurm.slurm.programs import record_of, run
 
 MOST_FILES = 8
 Path = Annotated[str, Meta(max_length=4096)]
@@ -28,9 +28,7 @@ class Places(Struct):
 
 def locate(job: int) -> Places:
     """Only under a claim. Slurm is asked as the owner too, so a name that forges a field misleads nobody else."""
-    record = run(["scontrol", "show", "job", str(job)], 10)
-    # Asked for an array's own id, Slurm lists every task.
-    record = next((one for one in re.split(r"^(?=JobId=)", record, flags=re.M) if one.startswith(f"JobId={job} ")), "")
+    record = record_of(job, run(["scontrol", "show", "job", str(job)], 10))
     fields = dict(re.findall(r"^ +(StdOut|StdErr|WorkDir|BatchHost)=(.+)$", record, re.M))
     workdir = fields.get("WorkDir", "/")
     patterns = {os.path.join(workdir, fields[key]) for key in ("StdOut", "StdErr") if key in fields} - {os.devnull}

@@ -20,11 +20,11 @@ from harbor_slurm.node.jobs import HookCall
 from harbor_slurm.node.output_files import Places
 from harbor_slurm.node.output_progress import Cursor
 from harbor_slurm.node.owner import become_owner
+from harbor_slurm.node.pace import Pace
 from harbor_slurm.readers import throughput_formats
 from harbor_slurm.readers.throughput_formats import SitePattern
 
 log = logging.getLogger(__name__)
-EVERY = 30.0
 DEADLINE = 20.0
 QUIET_LOOKS = 2  # a job that has stopped printing progress is told of at every second
 PATIENT_LOOKS = 20  # after which one that has never printed any is looked at as seldom
@@ -68,7 +68,7 @@ class ProgressFollower:
         settings: Settings,
         put: Callable[[bytes, str], None],
         site: Sequence[SitePattern] = (),
-        every: float = EVERY,
+        every: float = Pace.follow,
     ) -> None:
         self._settings, self._put, self._every = settings, put, every
         self._formats = throughput_formats.load(tuple(site)) if settings.read_job_output else None

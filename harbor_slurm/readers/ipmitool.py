@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from harbor_slurm.readers.devices import Device, known_by
 from harbor_slurm.readers.numbers import number
 
+CLOCKS_AGREE = 3  # seconds: a BMC tells whole ones, and slowly
 _STATUS = re.compile(r"ok|ns|na|[lu]?(?:nc|cr|nr)|0x[0-9a-f]{4}")
 _UNITS = {
     "degrees C": "sensor.temperature",
@@ -133,6 +134,11 @@ def _trouble(family: str, sensor: str, event: str) -> tuple[str, str | None]:
     if family == "Processor":
         return "node", "throttled" if has("throttled") else "processor" if has("IERR|trip|uncorrectable") else None
     return "node", "bus" if has("bus (fatal|uncorrectable)|PCI SERR") else None
+
+
+def clock_ahead(told: float, now: float) -> float:
+    """By how much a BMC's clock is ahead of ours."""
+    return 0 if abs(told - now) <= CLOCKS_AGREE else told - now
 
 
 def read_time(text: str) -> float | None:

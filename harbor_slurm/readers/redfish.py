@@ -13,7 +13,6 @@ from harbor_slurm.readers.devices import Device
 from harbor_slurm.telemetry.redfish import LoginRefused, Redfish, Resource, mapping_in, mappings_in
 
 SOURCE = "redfish"
-CLOCKS_AGREE = 3
 _EVENT_LOGS = r"/(?:\w*sel|\w*eventlog|iml|log\d*|standardlog)/?$"  # not journals, audits or dumps
 _NOT_IN_USE = ("Absent", "Disabled", "StandbySpare", "Starting", "InTest", "Updating")
 
@@ -144,4 +143,4 @@ def _add_logs(bmc: Redfish, owners: list[Resource], found: Visit, numbers: dict[
 def _clock_ahead(resource: Resource, otherwise: float) -> float:
     if (told := redfish_log.read_time(resource.get("DateTime"))) is None:
         return otherwise
-    return 0 if abs(ahead := told - time.time()) <= CLOCKS_AGREE else ahead
+    return ipmitool.clock_ahead(told, time.time())

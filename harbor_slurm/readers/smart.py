@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from harbor_slurm.evidence import places
 from harbor_slurm.readers.devices import Device, known_by
 from harbor_slurm.readers.documents import json_at
 from harbor_slurm.readers.numbers import number
@@ -40,4 +41,4 @@ def _number(value: Any) -> float | None:
 def read_drive(text: str) -> list[Device]:
     values, named = read(text), re.search(r"/dev/(nvme\d+)", text)
     name = named[1] if named else "the drive"
-    return [Device(f"drive/{name}", "drive", "its health log", {"name": name}, values)] if values else []
+    return [Device(places.drive(name), "drive", "its health log", {"name": name}, values)] if values else []

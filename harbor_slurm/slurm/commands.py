@@ -9,7 +9,7 @@ from harbor_slurm.errors import Unreachable
 from harbor_slurm.evidence.attempt import Attempt, NodeDown
 from harbor_slurm.slurm import control, sacct
 from harbor_slurm.slurm.interface import NodeState, RunningJob
-from harbor_slurm.slurm.programs import run
+from harbor_slurm.slurm.programs import run, running_config
 
 TIMEOUT = 30
 IDS_PER_CALL = 2000
@@ -61,7 +61,7 @@ class Commands:
     def slurm_uid(self) -> int | None:
         if self._slurm_uid is None:
             try:
-                match = re.search(r"^SlurmUser\s*= .*\((\d+)\)", run(["scontrol", "show", "config"], 5), re.M)
+                match = re.search(r"\((\d+)\)$", "".join(running_config(5).get("SlurmUser", ())))
             except Unreachable:
                 return None
             self._slurm_uid = int(match[1]) if match else None

@@ -1,6 +1,7 @@
 """Runs Slurm's client programs, with a deadline and a predictable environment."""
 
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Sequence
@@ -44,3 +45,18 @@ def run(command: Sequence[str], timeout: float, label: str = "", given: bytes = 
         said = (done.stderr or done.stdout).decode(errors="replace").strip().splitlines()
         raise ProgramFailed(f"{label} failed: {said[-1] if said else f'exit status {done.returncode}'}")
     return done.stdout.decode(errors="replace")
+
+
+def record_of(job: int | str, shown: str) -> str:
+    """From `scontrol show job`, which lists every task when asked for an array's own id."""
+    return next((one for one in re.split(r"^(?=JobId=)", shown, flags=re.M) if one.startswith(f"JobId={job} ")), "")
+
+
+def running_config(timeout: float) -> dict[str, list[str]]:
+    """By slurm.conf key. One that is not set has no values."""
+    values: dict[str, list[str]] = {}
+    for key, value in re.findall(
+        r"^(\w+)(?:\[\d+\])? *= *(.*?) *$", run(["scontrol", "show", "config"], timeout), re.M
+    ):
+        values.setdefault(key, []).extend([] if value == "(null)" else [value])
+    return values

@@ -94,7 +94,7 @@ def _switch_port(record: NodeRecord, one: Sighting) -> Iterator[tuple[str, Sight
     if place := cables(record).get((name, port)):
         adapter = next((link.a for link in record.links if (link.relation, link.b) == ("cabled_to", place)), None)
     elif name and port:
-        switch, place = f"switch/{name}", f"switch/{name}/{port}"
+        switch, place = places.switch(name), places.switch_port(name, port)
         named = _known(record, "nic", words_of(one.labels.get("peer", "")))
         adapter = named.id if named else None
         if place not in record.parts:

@@ -2,7 +2,6 @@
 
 import glob
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,7 +9,6 @@ from pathlib import Path
 from harbor_slurm.errors import HarborError
 from harbor_slurm.fleet.doctor.probes import Pending, or_else
 from harbor_slurm.install import site
-from harbor_slurm.slurm.programs import run
 from harbor_slurm.transport.doctor import Check
 
 TIMEOUT = 8
@@ -24,15 +22,6 @@ _WITHOUT = {
     "EpilogSlurmctld": "reports come some seconds later",
     "UnkillableStepProgram": "a step that cannot be killed goes unseen",
 }
-
-
-def running_config() -> Values:
-    values: Values = defaultdict(list)
-    for key, value in re.findall(
-        r"^(\w+)(?:\[\d+\])? *= *(.*?) *$", run(["scontrol", "show", "config"], TIMEOUT), re.M
-    ):
-        values[key] += [] if value == "(null)" else [value]
-    return dict(values)
 
 
 def lines(folder: Path, running: Pending[Values]) -> Iterator[Check]:

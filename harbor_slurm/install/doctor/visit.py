@@ -12,6 +12,7 @@ from harbor_slurm.fleet.doctor.probes import Pending, Probe, or_else
 from harbor_slurm.install.doctor import accounting, centre, hooks, recorder, slurm, units
 from harbor_slurm.readers import site
 from harbor_slurm.slurm.commands import Commands
+from harbor_slurm.slurm.programs import running_config
 from harbor_slurm.telemetry import mapping
 from harbor_slurm.transport.doctor import Check, Report
 
@@ -28,7 +29,7 @@ def visit(ask: centre.Ask) -> Report:
     path = Path(config.path_in_use()).absolute()
     folder = path.parent
     loading = Pending(config.load, SECONDS)
-    running = Pending(slurm.running_config, SECONDS)
+    running = Pending(lambda: running_config(slurm.TIMEOUT), SECONDS)
     nodes = Pending(partial(Commands().nodes, slurm.TIMEOUT), SECONDS)
     probes = [
         Probe("settings", partial(_settings, loading, path), SECONDS, "Mend that file, then restart the services."),

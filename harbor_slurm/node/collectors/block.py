@@ -4,6 +4,7 @@ import os
 import re
 import time
 
+from harbor_slurm.evidence import places
 from harbor_slurm.node.child import Pulse
 from harbor_slurm.node.collectors.access import Host
 from harbor_slurm.node.collectors.entry import Entry
@@ -38,8 +39,8 @@ class BlockCollector:
         for cells in map(str.split, (read_whole(f"{self._host.root}/proc/diskstats") or "").splitlines()):
             disk = _DISK.fullmatch(cells[2]) if len(cells) >= 14 and "".join(cells[3:14]).isdecimal() else None
             if disk and not self._host.ignores(name := disk[1] or disk[0]):
-                sample.parts[f"drive/{name}"] = ("drive", {"name": name})
-                values = sample.values.setdefault(f"drive/{name}", {})
+                sample.parts[places.drive(name)] = ("drive", {"name": name})
+                values = sample.values.setdefault(places.drive(name), {})
                 for reading, (column, unit) in _COLUMNS.items():
                     values[reading] = (values.get(reading, 0) + int(cells[column]) * unit) % 2**63
         sample.absent = None if sample.parts else _NONE

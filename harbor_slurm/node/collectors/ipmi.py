@@ -13,7 +13,6 @@ SOURCE = "ipmi"
 SECONDS = 60.0  # a BMC takes a tenth of a second for each sensor
 NEWEST_ENTRIES = 64
 DAY = 86_400
-CLOCKS_AGREE = 3  # seconds: the BMC tells whole ones, and slowly
 
 
 def why_absent(host: Host) -> str | None:
@@ -66,7 +65,7 @@ class IpmiCollector:
         if (now := ipmitool.read_time(self._host.run(pulse, "ipmitool", "sel", "time", "get"))) is None:
             sample.gap(places.NODE, "bmc", "its clock is not set, so its event log cannot be dated")
             return None
-        return 0 if abs(ahead := now - time.time()) <= CLOCKS_AGREE else ahead
+        return ipmitool.clock_ahead(now, time.time())
 
 
 ENTRY = Entry(SOURCE, why_absent, IpmiCollector, every=60, tools=("ipmitool",), deadline=SECONDS + 10)

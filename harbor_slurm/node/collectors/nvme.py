@@ -2,6 +2,7 @@
 
 import time
 
+from harbor_slurm.evidence import places
 from harbor_slurm.node.child import Pulse
 from harbor_slurm.node.collectors.access import Host, ToolFailed
 from harbor_slurm.node.collectors.entry import Entry
@@ -28,7 +29,7 @@ class NvmeCollector:
             local = read_text(f"{folder}/{name}/transport") in (None, "pcie")
             if name.removeprefix("nvme").isdecimal() and local and not self._host.ignores(name):
                 labels = {key: text for key, file in _LABELS.items() if (text := read_text(f"{folder}/{name}/{file}"))}
-                sample.parts[place := f"drive/{name}"] = ("drive", {"name": name, **labels})
+                sample.parts[place := places.drive(name)] = ("drive", {"name": name, **labels})
                 sample.values[place] = {
                     "drive.missing": 0,
                     "drive.dead": int(read_text(f"{folder}/{name}/state") == "dead"),

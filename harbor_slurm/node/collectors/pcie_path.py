@@ -80,7 +80,7 @@ class PathCollector:
         place, layout = places.pci_from_text(os.path.basename(path)), self._layout
         model = read_text(f"{path}/infiniband/{name}/board_id") or _model(path).strip(":") or kind
         layout.parts[place] = (kind, {"name": name, "pci": os.path.basename(path), "pci_device": model})
-        layout.links += [(f"drive/{name}", "via", place)] if kind == "drive-link" else []
+        layout.links += [(places.drive(name), "via", place)] if kind == "drive-link" else []
         layout.links += [(place, "via", pcie.port_place(hop)) for hop in _above(path)[:1]]
         self._links[place], self._counted[place] = pcie.Function(path), path
         self._add_hops(path)

@@ -3,6 +3,7 @@
 import time
 from typing import Any
 
+from harbor_slurm.evidence import places
 from harbor_slurm.node.child import Pulse
 from harbor_slurm.node.collectors import rdma
 from harbor_slurm.node.collectors.access import Host, ToolFailed, ToolTimedOut
@@ -22,10 +23,10 @@ def why_absent(host: Host) -> str | None:
 
 def add_cable(sample: Sample, nic: str, switch: str, name: str, port: str) -> str:
     """Returns the switch port's place."""
-    place = f"switch/{switch}/{port}"
-    sample.parts[f"switch/{switch}"] = ("switch", {"name": name, "uuid": switch})
+    place = places.switch_port(switch, port)
+    sample.parts[places.switch(switch)] = ("switch", {"name": name, "uuid": switch})
     sample.parts[place] = ("switch-port", {"name": f"{name} port {port}", "uuid": f"{switch}/{port}"})
-    sample.links += [(nic, "cabled_to", place), (place, "in", f"switch/{switch}")]
+    sample.links += [(nic, "cabled_to", place), (place, "in", places.switch(switch))]
     return place
 
 

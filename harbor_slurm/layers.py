@@ -1,0 +1,7 @@
+"""The layers that a fault can be in. Signatures and settings both name them."""
+
+from typing import Literal
+
+Layer = Literal[
+    "workload", "framework", "scheduler", "driver", "gpu", "pcie", "nvlink", "network", "storage", "platform", "host"
+]  # fmt: skip
