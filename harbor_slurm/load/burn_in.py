@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from harbor_slurm.config import Settings
-from harbor_slurm.errors import BadInput, HarborError, Refused
+from harbor_slurm.errors import HarborError, Refused
 from harbor_slurm.evidence.load import Measurement
 from harbor_slurm.load import battery, custody, steps, tools
 from harbor_slurm.load.signals import HeldSignals
@@ -19,8 +19,6 @@ _BEGAN = "harbor-job-began"
 def run(settings: Settings, node: str, seconds: int, say: Callable[[str], None]) -> list[Measurement]:
     """The node is drained before and after, for the same reason. A signal ends it with KeyboardInterrupt."""
     load = settings.load
-    if seconds < 1:
-        raise BadInput("a burn-in lasts at least a second")
     if not (load.dcgmi or load.all_reduce_perf or load.gpu_burn or load.python):
         raise Refused("every load tool is switched off under `load` in harbor.yaml")
     if recover(node):

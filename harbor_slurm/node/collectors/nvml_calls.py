@@ -93,7 +93,7 @@ class Gpu:
         # Through ctypes, a GPU's NVLinks would cost more than all else that an Epilog waits for.
         return [
             None
-            if code
+            if code  # the call succeeds even where a field fails
             else whole
             if kind == UNSIGNED_64 and whole < 2**63 and whole not in BLANK
             else _field_value(fields[i])
@@ -102,8 +102,7 @@ class Gpu:
 
 
 def _field_value(field: Any) -> float | None:
-    """The call succeeds even where a field fails."""
-    if field.nvmlReturn or (kind := field.valueType) >= len(VALUE_MEMBERS):
+    if (kind := field.valueType) >= len(VALUE_MEMBERS):
         return None
     value: float | None = getattr(field.value, VALUE_MEMBERS[kind], None)
     return value if value is not None and 0 <= value < 2**63 and value not in BLANK else None
