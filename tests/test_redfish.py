@@ -10,8 +10,7 @@ import pytest
 from harbor_slurm import config
 from harbor_slurm.config.redfish import RedfishSettings
 from harbor_slurm.errors import BadInput
-from harbor_slurm.fleet.telemetry import bmcs
-from harbor_slurm.readers import redfish
+from harbor_slurm.fleet.telemetry import bmc_visit, bmcs
 from harbor_slurm.telemetry.redfish import MAX_PAGES, Redfish
 from harbor_slurm.transport.requests import FleetQuery
 from tests.lab.centre import Centre, findings, reasons
@@ -35,7 +34,7 @@ def serve():
 
 def visit(mockup, **settings):
     with closing(Redfish(RedfishSettings({"n1": mockup.url}, **settings), mockup.url)) as bmc:
-        return redfish.visit(bmc)
+        return bmc_visit.visit(bmc)
 
 
 def centre_of(folder, mockup, timeout=60, **options):

@@ -12,6 +12,7 @@ from harbor_slurm import config
 from harbor_slurm.cli import centre
 from harbor_slurm.cli import summary as command
 from harbor_slurm.config.panel import PanelSettings
+from harbor_slurm.delivery import mail_retries
 from harbor_slurm.errors import BadInput, Refused, Unreachable
 from harbor_slurm.evidence.attempt import Attempt
 from harbor_slurm.fleet import library
@@ -205,7 +206,7 @@ def mailer(desk, monkeypatch, tmp_path):
         path.write_text(f"mail: {json.dumps({'smtp': smtp.address, 'to': to})}\n{more}")
         monkeypatch.setenv("HARBOR_CONFIG", str(path))
         monkeypatch.setattr(centre, "ask", lambda _, operation, request, *__: desk.ask(operation, request))
-        monkeypatch.setattr(command, "sleep", lambda _: pause())
+        monkeypatch.setattr(mail_retries, "sleep", lambda _: pause())
         return CliRunner().invoke(command.summary, ["--mail"], catch_exceptions=False).output
 
     return run

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Sequence
-from time import sleep
 from typing import Any
 
 import click
@@ -16,7 +15,6 @@ from harbor_slurm.config.alerts import Mail
 from harbor_slurm.errors import BadInput, HarborError, Refused, Unreachable
 from harbor_slurm.transport.summary import Receipt, SummaryQuery
 
-PAUSES = (2, 8)  # between tries; after the last, the systemd unit tries again later
 MAIL_WIDTH = 78
 TIMEOUT = 1800  # every node is judged
 
@@ -49,9 +47,11 @@ def _recipients(settings: config.Settings) -> Sequence[str]:
 
 
 def _mail(settings: config.Settings, to: Sequence[str], answer: dict[str, Any]) -> None:
+    from harbor_slurm.delivery import mail_retries
+
     missed: dict[str, str] = dict.fromkeys(to, "it was not tried")
     try:
-        _send(settings.mail or Mail(), missed, answer)
+        mail_retries.send(settings.mail or Mail(), missed, answer["subject"], answer["text"], answer["html"])
     finally:
         try:
             centre.ask(
@@ -64,27 +64,3 @@ def _mail(settings: config.Settings, to: Sequence[str], answer: dict[str, Any]) 
         raise Unreachable(f"the summary was not delivered: {why}")
     if missed:
         raise Refused(f"the summary did not reach {', '.join(missed)}: {why}")
-
-
-def _send(server: Mail, missed: dict[str, str], answer: dict[str, Any]) -> None:
-    """Leaves in `missed` whom it did not reach, and why. Nobody gets it twice."""
-    from email.utils import parseaddr
-
-    from harbor_slurm.delivery import mail
-
-    waiting = list(missed)
-    for pause in (*PAUSES, None):
-        try:
-            refusals = mail.send(server, waiting, answer["subject"], answer["text"], answer["html"])
-        except Unreachable as error:
-            missed.update(dict.fromkeys(waiting, str(error)))
-        else:
-            by_address = {one.address: one for one in refusals}
-            refused = {name: one for name in waiting if (one := by_address.get(parseaddr(name)[1]))}
-            for name in waiting:
-                del missed[name]
-            missed.update({name: f"{one.code} {one.why}" for name, one in refused.items()})
-            waiting = [name for name, one in refused.items() if one.is_temporary]
-        if not waiting or pause is None:
-            return
-        sleep(pause)

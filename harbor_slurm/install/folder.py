@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from harbor_slurm.node.state import recall, write_atomically
+from harbor_slurm.node.disk import recall, write_atomically
 
 MANIFEST = ".init.v1.json"
 SETTINGS = "harbor.yaml"

@@ -7,7 +7,7 @@ import time
 
 from msgspec import Struct
 
-from harbor_slurm.node.state import recall, remember
+from harbor_slurm.node.disk import recall, remember
 
 STEP = 5  # seconds; a clock that is slewed takes the monotonic one along
 

@@ -7,8 +7,8 @@ import os
 import socket
 from contextlib import suppress
 
+from harbor_slurm.node.disk import write_atomically
 from harbor_slurm.node.jobs import HookCall
-from harbor_slurm.node.state import write_atomically
 
 Caller = tuple[str, int]
 HEARD, DONE = b"a", b"d"

@@ -3,7 +3,8 @@
 import os
 
 from harbor_slurm.node.collectors.files import read_text
-from harbor_slurm.node.state import NodeDir, recall
+from harbor_slurm.node.disk import recall
+from harbor_slurm.node.state import NodeDir
 
 
 def boot_id(host_root: str) -> str:

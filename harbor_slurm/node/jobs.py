@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from harbor_slurm import hostlist
 from harbor_slurm.errors import BadInput
-from harbor_slurm.node.state import recall, remember
+from harbor_slurm.node.disk import recall, remember
 
 HOOKS = ("prolog", "epilog", "healthcheck", "unkillable")
 

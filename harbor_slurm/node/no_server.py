@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from harbor_slurm.config import Settings
 from harbor_slurm.evidence.orders import Orders
-from harbor_slurm.node import state
+from harbor_slurm.node import disk, state
 from harbor_slurm.node.spool import Spool
 
 WISHES_LAST = 120
@@ -20,7 +20,7 @@ def leave(settings: Settings, config_path: str, heartbeat: bytes | None) -> Orde
     spool = Spool.of(settings)
     spool.flush()
     if heartbeat:
-        state.write_atomically(spool.heartbeat, heartbeat)
+        disk.write_atomically(spool.heartbeat, heartbeat)
     # An alert should not wait until somebody asks for a report.
     if len(spool.waiting()) > (0 if settings.mail or settings.teams else BACKLOG):
         start_local_server(config_path, "ingest", subprocess.DEVNULL).wait()
@@ -30,7 +30,7 @@ def leave(settings: Settings, config_path: str, heartbeat: bytes | None) -> Orde
 def _orders_left(path: str) -> Orders | None:
     """By the last command that ran here, which may have been long ago."""
     with suppress(OSError):
-        age, orders = max(time.time() - os.stat(path).st_mtime, 0), state.recall(path, Orders)
+        age, orders = max(time.time() - os.stat(path).st_mtime, 0), disk.recall(path, Orders)
         if orders:
             orders.snapshot, orders.attentive = (
                 wish and age < WISHES_LAST for wish in (orders.snapshot, orders.attentive)

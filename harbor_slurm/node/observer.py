@@ -10,7 +10,7 @@ from harbor_slurm.config import Settings
 from harbor_slurm.evidence import places
 from harbor_slurm.evidence.bundle import Bundle, Mark
 from harbor_slurm.evidence.records import Event, Gap
-from harbor_slurm.node import gres, identity, state
+from harbor_slurm.node import disk, gres, identity, state
 from harbor_slurm.node.collectors import kernel_log, nvml
 from harbor_slurm.node.collectors.access import Host
 from harbor_slurm.node.collectors.kernel_log import Cursor, KernelLog
@@ -46,12 +46,12 @@ class Observer:
         self._host = Host.of(settings)
         self.gres_conf = gres.CachedConf(0.5 if resident else 5)  # a hook waits one second for the recorder
         self.segment = Segment()
-        self.inventory = state.recall(node_dir.inventory, Inventory) or Inventory(self.boot)
+        self.inventory = disk.recall(node_dir.inventory, Inventory) or Inventory(self.boot)
         self._saved_inventory = msgspec.json.encode(self.inventory)
         self.inventory.enter_boot(self.boot)
         self.inventory.forget([place for place, one in self.inventory.devices.items() if self._is_ignored(one)])
         self._reads_kernel_log = is_on(settings, kernel_log.SOURCE)
-        cursor = state.recall(node_dir.cursor, Cursor)
+        cursor = disk.recall(node_dir.cursor, Cursor)
         self.kernel_log = KernelLog(
             settings.host_root, cursor if cursor and cursor.boot == self.boot else Cursor(self.boot)
         )
@@ -108,7 +108,7 @@ class Observer:
     def learn_name(self, name: str) -> None:
         if name and name != self.node:
             self.node = name
-            state.remember(self._node_dir.name, name, 0o644)
+            disk.remember(self._node_dir.name, name, 0o644)
 
     def follow_the_clock(self) -> None:
         """Call once what was seen before the clock was set is sealed."""
@@ -157,8 +157,8 @@ class Observer:
         self.segment.clear()
         if self._ring:
             self._ring.append(Entry(self._clock(), self.era.name, sealed=True))
-        state.remember(self._node_dir.cursor, self.kernel_log.cursor)
+        disk.remember(self._node_dir.cursor, self.kernel_log.cursor)
         inventory = msgspec.json.encode(self.inventory)
         # Anyone may read it: `harbor check` compares with it.
-        if inventory != self._saved_inventory and state.remember(self._node_dir.inventory, self.inventory, 0o644):
+        if inventory != self._saved_inventory and disk.remember(self._node_dir.inventory, self.inventory, 0o644):
             self._saved_inventory = inventory

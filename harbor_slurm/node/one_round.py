@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from harbor_slurm.config import Settings
-from harbor_slurm.node import snapshot, state
+from harbor_slurm.node import disk, snapshot, state
 from harbor_slurm.node.child import Child
 from harbor_slurm.node.collectors import nvml, pcie
 from harbor_slurm.node.collectors.access import Host
@@ -27,7 +27,7 @@ class OneRound:
     def __init__(self, settings: Settings, node_dir: state.NodeDir, with_gpus: bool, alone: bool = False) -> None:
         """`alone`: at most one reader of a source on the node, so that a hung one does not collect one a job."""
         refuse_unknown_names(settings)
-        host, inventory = Host.of(settings), state.recall(node_dir.inventory, Inventory)
+        host, inventory = Host.of(settings), disk.recall(node_dir.inventory, Inventory)
         self._memos = inventory.memos if inventory and alone else {}
         self._locks = node_dir.root if alone else None
         if alone:
@@ -77,7 +77,7 @@ class OneRound:
         for name, (make, deadline) in list(self._waiting.items()):
             lock, taken = None, False
             with suppress(OSError):  # with nowhere to keep a lock, read all the same
-                taken = self._locks is not None and (lock := state.lock(f"{self._locks}/{name}.lock")) is None
+                taken = self._locks is not None and (lock := disk.lock(f"{self._locks}/{name}.lock")) is None
             if taken and time.monotonic() < self._give_up:
                 continue
             del self._waiting[name]

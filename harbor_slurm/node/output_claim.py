@@ -8,7 +8,7 @@ import msgspec
 
 from harbor_slurm.config import Settings
 from harbor_slurm.errors import HarborError
-from harbor_slurm.node import state
+from harbor_slurm.node import disk, state
 from harbor_slurm.node.jobs import HookCall
 from harbor_slurm.transport import client
 from harbor_slurm.transport.requests import SLURM_CALLS_A_MINUTE, OutputClaim
@@ -35,12 +35,12 @@ def _take_a_call(settings: Settings, most: int, seconds: float) -> bool:
     """Counted in a file, which the recorder and the one-shot hooks share."""
     path = state.NodeDir(settings.state_dir).slurm_calls
     with suppress(OSError):
-        turn = state.lock(f"{path}.lock", wait=True)
+        turn = disk.lock(f"{path}.lock", wait=True)
         assert turn is not None
         try:
             now = time.time()
-            recent = [made for made in state.recall(path, list[float]) or () if abs(now - made) < seconds]
-            return len(recent) < most and state.remember(path, [*recent, now])
+            recent = [made for made in disk.recall(path, list[float]) or () if abs(now - made) < seconds]
+            return len(recent) < most and disk.remember(path, [*recent, now])
         finally:
             os.close(turn)
     return False

@@ -14,7 +14,7 @@ from msgspec import Struct
 from harbor_slurm.config import Settings
 from harbor_slurm.evidence import bundle
 from harbor_slurm.evidence.progress import Progress, merge
-from harbor_slurm.node import identity, output_claim, output_files, output_progress, spool, state
+from harbor_slurm.node import disk, identity, output_claim, output_files, output_progress, spool, state
 from harbor_slurm.node.forked import Forked
 from harbor_slurm.node.jobs import HookCall
 from harbor_slurm.node.output_files import Places
@@ -74,7 +74,7 @@ class ProgressFollower:
         self._formats = throughput_formats.load(tuple(site)) if settings.read_job_output else None
         self._boot = identity.boot_id(settings.host_root)
         self._path = state.NodeDir(settings.state_dir).followed
-        self._jobs = state.recall(self._path, dict[int, _Followed]) or {}
+        self._jobs = disk.recall(self._path, dict[int, _Followed]) or {}
         for followed in self._jobs.values():
             followed.due = 0
         self.report_every = 0.0  # the centre's wish, for a job on one node
@@ -93,7 +93,7 @@ class ProgressFollower:
             changed |= self._hear(calls)
             self._start(calls, self._formats)
             if changed:
-                state.remember(self._path, self._jobs)
+                disk.remember(self._path, self._jobs)
         except OSError as error:
             log.warning("a job's output could not be followed: %s", error)
 

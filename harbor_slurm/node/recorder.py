@@ -9,7 +9,7 @@ from functools import partial
 
 from harbor_slurm.config import Settings
 from harbor_slurm.errors import BadInput, Refused
-from harbor_slurm.node import spool, state
+from harbor_slurm.node import disk, spool, state
 from harbor_slurm.node.courier import Courier
 from harbor_slurm.node.dispatch import Dispatch
 from harbor_slurm.node.gpu_watch import Errand, GpuWatch
@@ -37,7 +37,7 @@ class Recorder:
         node_dir = state.NodeDir(settings.state_dir)
         try:
             node_dir.prepare()
-            if state.lock(node_dir.recorder_lock) is None:
+            if disk.lock(node_dir.recorder_lock) is None:
                 raise Refused(f"a recorder is already running on {settings.state_dir}")
         except OSError as error:
             raise BadInput(f"state_dir: cannot write to {node_dir.root}: {error.strerror}") from None

@@ -6,7 +6,8 @@ import time
 from contextlib import suppress
 
 from harbor_slurm.config import Settings
-from harbor_slurm.node.state import NodeDir, write_atomically
+from harbor_slurm.node.disk import write_atomically
+from harbor_slurm.node.state import NodeDir
 
 ROUTINE, JOB, FAULT, REFUSED = "routine", "job", "fault", "refused"
 _DROP_ORDER = (REFUSED, ROUTINE, JOB, FAULT)

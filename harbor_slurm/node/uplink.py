@@ -12,7 +12,7 @@ import msgspec
 from harbor_slurm.config import Settings, uid_of
 from harbor_slurm.errors import BadInput, HarborError
 from harbor_slurm.evidence.orders import Orders
-from harbor_slurm.node import no_server, state
+from harbor_slurm.node import disk, no_server, state
 from harbor_slurm.node.pace import Backoff
 from harbor_slurm.node.spool import JOB, Spool
 from harbor_slurm.transport import client
@@ -86,7 +86,7 @@ def send_patiently(settings: Settings, config_path: str, unspooled: list[bytes],
     """
     give_up, backoff = time.monotonic() + seconds, Backoff(FIRST_RETRY, LONGEST_RETRY)
     while True:
-        turn = None if unspooled else state.lock(state.NodeDir(settings.state_dir).uplink_lock)
+        turn = None if unspooled else disk.lock(state.NodeDir(settings.state_dir).uplink_lock)
         if turn is None and not unspooled:
             return None
         receipt = send(settings, config_path, None, unspooled)

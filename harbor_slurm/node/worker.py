@@ -8,7 +8,7 @@ from contextlib import suppress
 from harbor_slurm import config
 from harbor_slurm.errors import HarborError, Unreachable
 from harbor_slurm.evidence import bundle
-from harbor_slurm.node import spool, state, uplink
+from harbor_slurm.node import disk, spool, state, uplink
 from harbor_slurm.node.child import fork_alone
 from harbor_slurm.node.collectors import nvml
 from harbor_slurm.node.jobs import HookCall, OpenJobs
@@ -51,7 +51,7 @@ def _record(
     turn = None
     with suppress(OSError):
         node_dir.prepare()
-        turn = state.lock(node_dir.worker_lock, wait=True)
+        turn = disk.lock(node_dir.worker_lock, wait=True)
     observer = Observer(settings, node_dir)
     observer.learn_name(call.node)
     alarms = [alarm for sample in samples for alarm in observer.take(sample)]

@@ -17,8 +17,8 @@ from harbor_slurm.evidence import bundle
 from harbor_slurm.evidence.attempt import Attempt
 from harbor_slurm.evidence.plausible import is_possible
 from harbor_slurm.evidence.readings import RATED
+from harbor_slurm.fleet.telemetry import bmc_visit
 from harbor_slurm.lab.fleet import SimulatedAccounting, SimulatedFleet
-from harbor_slurm.readers import redfish
 from harbor_slurm.server import lanes
 from harbor_slurm.server.service import Service
 from harbor_slurm.slurm import sacct
@@ -169,7 +169,7 @@ def bmc(data, folder):
             answered.resources = dict(json.loads(data))
         except (ValueError, TypeError, RecursionError):
             return
-        can_travel(redfish.visit(answered))
+        can_travel(bmc_visit.visit(answered))
 
 
 def _bmc_seeds(folder):

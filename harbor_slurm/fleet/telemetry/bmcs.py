@@ -14,8 +14,10 @@ from harbor_slurm.errors import NoAnswer
 from harbor_slurm.evidence import parts, places
 from harbor_slurm.evidence.records import Gap, Part, Series
 from harbor_slurm.fleet.cases.node_record import NodeRecord
-from harbor_slurm.readers import redfish, redfish_log
-from harbor_slurm.readers.redfish import SOURCE, Visit
+from harbor_slurm.fleet.telemetry import bmc_visit
+from harbor_slurm.fleet.telemetry.bmc_visit import Visit
+from harbor_slurm.readers import redfish_log
+from harbor_slurm.readers.redfish import SOURCE
 from harbor_slurm.telemetry.redfish import Redfish
 
 AT_ONCE = 16
@@ -72,7 +74,7 @@ class Bmcs:
     def _visit(self, node: str) -> Visit:
         try:
             with closing(Redfish(self.settings, self.addresses[node])) as bmc:
-                return redfish.visit(bmc)
+                return bmc_visit.visit(bmc)
         except NoAnswer as error:
             return Visit(time.time(), missed=[str(error)], failed=True)
         except Exception:  # the node would stay pending for ever

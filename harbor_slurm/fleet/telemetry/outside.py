@@ -12,9 +12,10 @@ from harbor_slurm.evidence.records import Gap
 from harbor_slurm.fleet.cases.node_record import NodeRecord
 from harbor_slurm.fleet.silence import STALE
 from harbor_slurm.fleet.telemetry import bmcs, exported
+from harbor_slurm.fleet.telemetry.bmc_visit import Visit
 from harbor_slurm.fleet.telemetry.exported import Exported, Stretch
 from harbor_slurm.fleet.telemetry.exported_parts import cables
-from harbor_slurm.readers.redfish import SOURCE, Visit
+from harbor_slurm.readers.redfish import SOURCE
 from harbor_slurm.telemetry import exporters, mapping
 from harbor_slurm.telemetry.exporters import Plan, Subject
 from harbor_slurm.telemetry.prometheus import Prometheus

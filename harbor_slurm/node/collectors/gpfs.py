@@ -5,7 +5,7 @@ import time
 from harbor_slurm.node.child import Pulse
 from harbor_slurm.node.collectors.access import Host, ToolFailed
 from harbor_slurm.node.collectors.entry import Entry
-from harbor_slurm.node.collectors.mounts import Mount, shared_mounts
+from harbor_slurm.node.collectors.mount_table import Mount, shared_mounts
 from harbor_slurm.node.sample import Ask, Sample
 from harbor_slurm.readers import gpfs
 

@@ -5,8 +5,7 @@ import time
 from harbor_slurm.node.child import Pulse
 from harbor_slurm.node.collectors.access import Host, ToolFailed
 from harbor_slurm.node.collectors.entry import Entry
-from harbor_slurm.node.collectors.ports import ethernet_ports
-from harbor_slurm.node.collectors.switch import add_cable
+from harbor_slurm.node.collectors.ports import add_cable, ethernet_ports
 from harbor_slurm.node.sample import Ask, Sample
 from harbor_slurm.readers import lldp
 

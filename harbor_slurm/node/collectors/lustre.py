@@ -8,7 +8,7 @@ from harbor_slurm.node.child import Pulse
 from harbor_slurm.node.collectors.access import Host
 from harbor_slurm.node.collectors.entry import Entry
 from harbor_slurm.node.collectors.files import listing, read_text, read_whole
-from harbor_slurm.node.collectors.mounts import Mount, shared_mounts
+from harbor_slurm.node.collectors.mount_table import Mount, shared_mounts
 from harbor_slurm.node.sample import Ask, Sample
 
 SOURCE = "lustre"

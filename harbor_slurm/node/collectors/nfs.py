@@ -8,7 +8,7 @@ from harbor_slurm.node.child import Pulse
 from harbor_slurm.node.collectors.access import Host
 from harbor_slurm.node.collectors.entry import Entry
 from harbor_slurm.node.collectors.files import read_whole, unescape
-from harbor_slurm.node.collectors.mounts import MOST_MOUNTS, Mount
+from harbor_slurm.node.collectors.mount_table import MOST_MOUNTS, Mount
 from harbor_slurm.node.sample import Ask, Sample
 
 SOURCE = "nfs"

@@ -1,4 +1,4 @@
-"""Finds the network ports that are worth reading."""
+"""Finds the network ports that are worth reading, and tells where their cables lead."""
 
 import os
 import re
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from harbor_slurm.evidence import places
 from harbor_slurm.node.collectors.access import Host
 from harbor_slurm.node.collectors.files import listing, read_text
+from harbor_slurm.node.sample import Sample
 
 PCI_ADDRESS = re.compile(r"[0-9a-f]{4,8}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]")
 ETHERNET_TYPE = "1"
@@ -79,3 +80,12 @@ def _is_virtual(pci_path: str | None) -> bool:
 
 def _manages_nvswitches(port: Port) -> bool:
     return bool(port.pci_path) and port.layer == "InfiniBand" and "SW_MNG" in (read_text(f"{port.pci_path}/vpd") or "")
+
+
+def add_cable(sample: Sample, nic: str, switch: str, name: str, port: str) -> str:
+    """Returns the switch port's place."""
+    place = places.switch_port(switch, port)
+    sample.parts[places.switch(switch)] = ("switch", {"name": name, "uuid": switch})
+    sample.parts[place] = ("switch-port", {"name": f"{name} port {port}", "uuid": f"{switch}/{port}"})
+    sample.links += [(nic, "cabled_to", place), (place, "in", places.switch(switch))]
+    return place

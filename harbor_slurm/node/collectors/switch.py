@@ -3,13 +3,12 @@
 import time
 from typing import Any
 
-from harbor_slurm.evidence import places
 from harbor_slurm.node.child import Pulse
 from harbor_slurm.node.collectors import rdma
 from harbor_slurm.node.collectors.access import Host, ToolFailed, ToolTimedOut
 from harbor_slurm.node.collectors.entry import Entry
 from harbor_slurm.node.collectors.files import read_text
-from harbor_slurm.node.collectors.ports import Port, rdma_ports
+from harbor_slurm.node.collectors.ports import Port, add_cable, rdma_ports
 from harbor_slurm.node.sample import Ask, Sample
 from harbor_slurm.readers import ib_diags
 
@@ -19,15 +18,6 @@ REMAP_AFTER = 3600
 
 def why_absent(host: Host) -> str | None:
     return rdma.why_absent(host) or host.lacks("smpquery", "perfquery")
-
-
-def add_cable(sample: Sample, nic: str, switch: str, name: str, port: str) -> str:
-    """Returns the switch port's place."""
-    place = places.switch_port(switch, port)
-    sample.parts[places.switch(switch)] = ("switch", {"name": name, "uuid": switch})
-    sample.parts[place] = ("switch-port", {"name": f"{name} port {port}", "uuid": f"{switch}/{port}"})
-    sample.links += [(nic, "cabled_to", place), (place, "in", places.switch(switch))]
-    return place
 
 
 class SwitchCollector:

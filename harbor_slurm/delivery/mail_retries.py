@@ -1,0 +1,30 @@
+"""Sends one mail, and tries again for whoever may yet take it."""
+
+from email.utils import parseaddr
+from time import sleep
+
+from harbor_slurm.config.alerts import Mail
+from harbor_slurm.delivery import mail
+from harbor_slurm.errors import Unreachable
+
+PAUSES = (2, 8)  # between tries; after the last, the systemd unit tries again later
+
+
+def send(server: Mail, missed: dict[str, str], subject: str, text: str, html: str) -> None:
+    """`missed` holds the recipients. It is left with those not reached, and why. Nobody gets it twice."""
+    waiting = list(missed)
+    for pause in (*PAUSES, None):
+        try:
+            refusals = mail.send(server, waiting, subject, text, html)
+        except Unreachable as error:
+            missed.update(dict.fromkeys(waiting, str(error)))
+        else:
+            by_address = {one.address: one for one in refusals}
+            refused = {name: one for name in waiting if (one := by_address.get(parseaddr(name)[1]))}
+            for name in waiting:
+                del missed[name]
+            missed.update({name: f"{one.code} {one.why}" for name, one in refused.items()})
+            waiting = [name for name, one in refused.items() if one.is_temporary]
+        if not waiting or pause is None:
+            return
+        sleep(pause)

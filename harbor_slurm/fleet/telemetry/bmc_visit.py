@@ -1,0 +1,85 @@
+"""Walks a BMC's Redfish resources, in the older model or the newer, for its sensors and its logs."""
+
+import math
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from harbor_slurm.errors import NoAnswer
+from harbor_slurm.evidence.records import Event
+from harbor_slurm.readers import ipmitool, redfish, redfish_log
+from harbor_slurm.readers.devices import Device
+from harbor_slurm.telemetry.redfish import LoginRefused, Redfish, Resource, mappings_in
+
+_EVENT_LOGS = r"/(?:\w*sel|\w*eventlog|iml|log\d*|standardlog)/?$"  # not journals, audits or dumps
+
+
+@dataclass
+class Visit:
+    time: float = 0  # when its sensors were read
+    sensors: list[Device] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
+    log_since: float = 0  # a full log has lost what came before this
+    missed: list[str] = field(default_factory=list)
+    failed: bool = False  # a later visit may read more
+    refused: bool = False
+
+
+def visit(bmc: Redfish) -> Visit:
+    """What was read before a failure is kept."""
+    found = Visit(time.time())
+    try:
+        root = bmc.root()
+        systems = list(bmc.members(root, "Systems"))
+        running = all(one.get("PowerState") in (None, "On") for one in systems)
+        rows = [row for chassis in bmc.members(root, "Chassis") for row in _rows(bmc, chassis)]
+        found.sensors, numbers = redfish.sensors(rows, running)
+        if not found.sensors:
+            bmc.missed.append("the BMC shows no fan, supply or temperature")
+        _add_logs(bmc, [*bmc.members(root, "Managers"), *systems], found, numbers)
+    except NoAnswer as error:
+        bmc.missed.append(str(error))
+        found.failed, found.refused = True, isinstance(error, LoginRefused)
+    missed = list(dict.fromkeys(bmc.missed))
+    found.missed, found.failed = missed[:2] + missed[2:][-1:], found.failed or bmc.erred
+    return found
+
+
+def _rows(bmc: Redfish, chassis: Resource) -> Iterator[tuple[str, Resource]]:
+    """Many BMCs offer both models. The older costs one request, and the newer one for each sensor."""
+    thermal, power = bmc.follow(chassis, "Thermal"), bmc.follow(chassis, "Power")
+    fans, temperatures = mappings_in(thermal, "Fans"), mappings_in(thermal, "Temperatures")
+    if not (fans or temperatures):
+        cooling = bmc.follow(chassis, "ThermalSubsystem")
+        fans = list(bmc.members(cooling, "Fans"))
+        temperatures = [one for one in bmc.members(chassis, "Sensors", "temp[^/]*/?$") if redfish.is_celsius(one)]
+        temperatures = temperatures or mappings_in(bmc.follow(cooling, "ThermalMetrics"), "TemperatureReadingsCelsius")
+    supplies = mappings_in(power, "PowerSupplies") or bmc.members(
+        bmc.follow(chassis, "PowerSubsystem"), "PowerSupplies"
+    )
+    for kind, rows in (("fan", fans), ("sensor", temperatures), ("supply", supplies)):
+        yield from ((kind, row) for row in rows)
+
+
+def _add_logs(bmc: Redfish, owners: list[Resource], found: Visit, numbers: dict[int, Device]) -> None:
+    ahead, logs = 0.0, 0
+    for owner in owners:  # managers first, since theirs is the clock
+        ahead = _clock_ahead(owner, ahead)
+        for service in bmc.members(owner, "LogServices", _EVENT_LOGS):
+            ahead, logs = _clock_ahead(service, ahead), logs + 1
+            entries = redfish_log.dated(bmc.members(service, "Entries"), ahead)
+            if entries and len(entries) >= (redfish.number_in(service, "MaxNumberOfRecords") or math.inf):
+                if service.get("OverWritePolicy") == "NeverOverWrites":
+                    bmc.missed.append("the BMC's event log is full, and takes no more")
+                else:
+                    found.log_since = max(found.log_since, entries[0][0])
+            events = redfish_log.events(entries, found.sensors, numbers)
+            found.events += [event for event in events if not redfish_log.is_among(event, found.events)]
+    if not logs:
+        bmc.missed.append("the BMC shows no event log")
+
+
+def _clock_ahead(resource: Resource, otherwise: float) -> float:
+    if (told := redfish_log.read_time(resource.get("DateTime"))) is None:
+        return otherwise
+    return ipmitool.clock_ahead(told, time.time())

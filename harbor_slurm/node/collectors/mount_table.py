@@ -1,0 +1,51 @@
+"""Finds the shared file systems that are mounted."""
+
+from typing import NamedTuple
+
+from harbor_slurm.node.collectors.access import Host
+from harbor_slurm.node.collectors.files import read_whole, unescape
+from harbor_slurm.node.sample import Sample
+
+MOST_MOUNTS = 64
+SHARED_TYPES = ("nfs", "nfs4", "lustre", "gpfs", "beegfs", "ceph", "cifs", "wekafs", "panfs", "fuse.glusterfs")
+
+
+class Mount(NamedTuple):
+    source: str
+    path: str
+    type: str
+
+    @property
+    def server(self) -> str:
+        """As the kernel log names it: an NFS server, or a parallel file system."""
+        if self.type.startswith("nfs"):
+            return self.source.partition(":/")[0]
+        return (
+            self.source.rpartition(":/")[2].partition("/")[0]
+            if self.type == "lustre"
+            else self.source.removeprefix("/dev/")
+        )
+
+    @property
+    def place(self) -> str:
+        return f"mount/{self.source if self.type.startswith('nfs') else self.server}"
+
+    def describe(self, sample: Sample) -> None:
+        sample.parts[self.place] = ("mount", {"name": self.path, "server": self.server, "model": self.type.rstrip("4")})
+
+
+def shared_mounts(host: Host, automounted: bool = True) -> list[Mount]:
+    """Each once, however often it is mounted."""
+    mounts: dict[str, Mount] = {}
+    automounts = []
+    for line in (read_whole(f"{host.root}/proc/self/mountinfo") or "").splitlines():
+        before, after = (part.split() for part in line.partition(" - ")[::2])
+        if len(before) > 4 and len(after) > 1:
+            mount = Mount(unescape(after[1]), unescape(before[4]), after[0])
+            if mount.type == "autofs":
+                automounts.append(f"{mount.path}/")
+            elif mount.type in SHARED_TYPES and not host.ignores(mount.path):
+                mounts.setdefault(mount.place, mount)
+    return [one for one in mounts.values() if automounted or not f"{one.path}/".startswith(tuple(automounts))][
+        :MOST_MOUNTS
+    ]
