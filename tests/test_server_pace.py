@@ -4,6 +4,7 @@ import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
@@ -20,7 +21,7 @@ from harbor_slurm.evidence.records import Series
 from harbor_slurm.fleet.allowance import Allowance
 from harbor_slurm.fleet.library import as_shipped
 from harbor_slurm.lab.fleet import SimulatedAccounting, SimulatedFleet
-from harbor_slurm.server import listener
+from harbor_slurm.server import listener, porch
 from harbor_slurm.server.http import answer_together
 from harbor_slurm.server.lanes import Request
 from harbor_slurm.server.service import Service
@@ -56,7 +57,9 @@ def test_questions_past_the_allowance_share_the_next_poll(tmp_path):
         correlator.look_up([5], 0.01)
 
 
-def test_a_question_overtakes_a_queue_of_uploads_and_a_slow_sender_holds_up_none():
+@pytest.fixture
+def door():
+    """A listener whose lanes echo once `disk` is set. What waitress serves is listed."""
     disk, served = threading.Event(), []
 
     def app(request, respond):
@@ -68,31 +71,53 @@ def test_a_question_overtakes_a_queue_of_uploads_and_a_slow_sender_holds_up_none
         disk.wait()
         return [(one.body, 200) for one in requests]
 
-    def send(path, body=b"", length=0):
-        connection = socket.create_connection(door.getsockname(), 60)
-        head = f"POST {path} HTTP/1.0\r\nHost: h\r\n{signing.HEADER}: c\r\nContent-Length: {length}\r\n\r\n"
-        connection.sendall(head.encode() + body)
-        return connection
-
-    def answer(connection):
-        with connection, connection.makefile("rb") as reply:
-            return reply.read()[-4:]
-
-    server = listener.plain(app, store, door := socket.create_server(("127.0.0.1", 0), backlog=listener.BACKLOG))
+    server = listener.plain(app, store, bound := socket.create_server(("127.0.0.1", 0), backlog=listener.BACKLOG))
+    bound.setsockopt(socket.IPPROTO_TCP, socket.TCP_DEFER_ACCEPT, 0)  # as Linux has it in a crowd
     threading.Thread(target=server.run, daemon=True).start()
-    slow, uploads = (
-        [send("/v1/bundle", b"sl", 4) for _ in range(30)],
-        [send("/v1/bundle", b"done", 4) for _ in range(150)],
+    yield SimpleNamespace(
+        server=server, disk=disk, served=served, connect=lambda: socket.create_connection(bound.getsockname(), 60)
     )
-    until(server.is_busy)
-    assert answer(send("/v1/jobs")) == b"done" and served == ["/v1/jobs"]
-    disk.set()
-    assert {answer(one) for one in uploads} == {b"done"} and not server.is_busy()
-    for one in slow:
-        one.sendall(b"ow")
-    assert {answer(one) for one in slow} == {b"slow"}
     server.trigger.pull_trigger(lambda: server.asyncore.close_all(server._map))
     server.task_dispatcher.shutdown()
+
+
+def send(connection, path, body=b"", length=0):
+    head = f"POST {path} HTTP/1.0\r\nHost: h\r\n{signing.HEADER}: c\r\nContent-Length: {length}\r\n\r\n"
+    connection.sendall(head.encode() + body)
+    return connection
+
+
+def answer(connection):
+    with connection, connection.makefile("rb") as reply:
+        return reply.read()[-4:]
+
+
+def test_a_question_overtakes_a_queue_of_uploads_and_a_slow_sender_holds_up_none(door):
+    slow = [send(door.connect(), "/v1/bundle", b"sl", 4) for _ in range(30)]
+    uploads = [send(door.connect(), "/v1/bundle", b"done", 4) for _ in range(150)]
+    until(door.server.is_busy)
+    assert answer(send(door.connect(), "/v1/jobs")) == b"done"
+    door.disk.set()
+    assert {answer(one) for one in uploads} == {b"done"} and not door.server.is_busy()
+    until(lambda: len(door.server._porch.waiting) == len(slow))
+    for one in slow:
+        one.sendall(b"ow")
+    assert {answer(one) for one in slow} == {b"slow"} and door.served == ["/v1/jobs"]
+
+
+def test_a_connection_that_is_accepted_before_it_speaks_still_finds_its_lane(door):
+    small, large, question, gone = (door.connect() for _ in range(4))
+    door.disk.set()
+    until(lambda: len(door.server._porch.waiting) == 4)
+    gone.close()
+    assert answer(send(small, "/v1/bundle", b"done", 4)) == answer(send(question, "/v1/jobs")) == b"done"
+    assert answer(send(large, "/v1/bundle", b"much" * 50_000, 200_000)) == b"much"
+    assert door.served == ["/v1/jobs", "/v1/bundle"] and not door.server._porch.waiting
+
+
+def test_a_connection_that_never_speaks_is_closed(monkeypatch, request):
+    monkeypatch.setattr(porch, "PATIENCE", 0.2)
+    assert answer(request.getfixturevalue("door").connect()) == b""
 
 
 @pytest.fixture
@@ -104,8 +129,9 @@ def centre(tmp_path, monkeypatch):
         assert not service.store.db._db.conn.in_transaction  # munged may hang
         return credential.encode(), 0
 
-    def post(operation, bodies, came=0):
+    def post(operation, bodies, came=None):
         signed = [(signing.payload("POST", f"/v1/{operation}", body).decode(), body) for body in bodies]
+        came = came or time.time()
         answers = answer_together(service, None, [Request(operation, *one, ("peer",), came) for one in signed])
         return [status for _, status in answers]
 
@@ -118,6 +144,15 @@ def test_uploads_share_a_flush_and_one_that_fails_undoes_no_other(centre):
     store.db._db.conn.set_trace_callback(statements.append)
     assert post("bundle", [Node(0, now - 9).seal(now), b"junk", Node(1, now - 9).seal(now)]) == [200, 400, 200]
     assert statements.count("commit") == 1 and store.db.one("select count(*) from bundles") == (2,)
+
+
+def test_an_upload_that_its_node_is_about_to_give_up_is_declined_with_no_work(centre):
+    (store, post), then = centre, time.time() - 35
+    node = Node(0, then - 9)
+    assert post("bundle", [node.seal(then)], came=then) == [503] and store.db.one("select count(*) from bundles") == (
+        0,
+    )
+    assert post("heartbeat", [node.heartbeat(then, Job(1, 0, 0, []))], came=then) == [200]
 
 
 def test_heartbeats_that_wait_in_a_queue_do_not_read_as_a_slow_clock(centre):

@@ -18,6 +18,7 @@ from harbor_slurm.transport import munge, signing
 
 log = logging.getLogger(__name__)
 OTHERS_TURN = 0.001  # a lock goes to whoever asks first, which would always be the next batch
+LONGEST_WAIT = 30  # seconds; served any later, a node would have given up, and all the work would be done again
 _HTTP_STATUS = {0: 200, Refused.exit_status: 403, BadInput.exit_status: 400, Unreachable.exit_status: 503}
 
 
@@ -47,6 +48,9 @@ def application(service: Service, munge_socket: str | None) -> flask.Flask:
 
 def answer_together(service: Service, munge_socket: str | None, requests: list[Request]) -> list[tuple[bytes, int]]:
     """Bundles share one flush to disk, and none is acknowledged before it. No writer waits for munged."""
+    if all(one.operation == "bundle" and time.time() - one.came > LONGEST_WAIT for one in requests):
+        log.warning("too busy for %d upload(s), which will be sent again", len(requests))
+        return [(refusal(Unreachable("the server is too busy")), _HTTP_STATUS[Unreachable.exit_status])] * len(requests)
     signed = [(one, _signer(one, munge_socket)) for one in requests]
     if not any(one.operation == "bundle" and isinstance(signer, int) for one, signer in signed):
         return [_answer(service, *one) for one in signed]

@@ -1,6 +1,6 @@
 """Serves what nodes send, in batches and apart from all else. Waitress and Flask would cost more than the work does.
 
-Only a whole request in the very form of `transport.client` is taken. Any other goes to waitress, unread.
+Only a whole request in the very form of `transport.client` is taken. Any other is handed back, unread.
 """
 
 import math
@@ -33,6 +33,7 @@ class Arrival(NamedTuple):
 
 Answer = Callable[[list[Request]], list[tuple[bytes, int]]]  # each reply's body and status
 LARGEST = 100_000
+SURE_TO_FIT = 32_000  # in a socket's buffer, with none of it read
 GATHER = 0.2  # seconds; a batch runs several times faster than as many requests that each wake a thread
 CROWD, CROWD_WITHIN, HARDLY = 50, 5, 0.005  # with fewer requests in that many seconds, none is kept waiting
 _HEAD = re.compile(
@@ -101,6 +102,13 @@ def parse(data: bytes) -> tuple[str, str, bytes] | None:
     if not head or len(data) != head.end() + int(head[3]):
         return None
     return head[1].decode(), head[2].decode(), data[head.end() :]
+
+
+def is_unfinished(connection: socket.socket) -> bool:
+    """Nothing has come yet, or a part of a small request that a lane would take."""
+    data = peek(connection, SURE_TO_FIT)
+    head = _HEAD.match(data)
+    return len(data) < head.end() + int(head[3]) <= SURE_TO_FIT if head else not data
 
 
 def _reply(connection: socket.socket, body: bytes, status: int) -> None:

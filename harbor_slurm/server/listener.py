@@ -9,7 +9,8 @@ from waitress.channel import HTTPChannel
 from waitress.server import BaseWSGIServer, TcpWSGIServer
 
 from harbor_slurm.evidence import bundle
-from harbor_slurm.server.lanes import Answer, Lane, peek
+from harbor_slurm.server.lanes import Answer, Lane, is_unfinished, peek
+from harbor_slurm.server.porch import Porch
 
 BACKLOG = 4096
 CONNECTIONS = 900  # each costs a little at every turn of waitress's loop; one that waits in the queue costs nothing
@@ -54,6 +55,7 @@ class QueueingServer(BaseWSGIServer):
             b"POST /v1/heartbe": self._brief,
             b"POST /v1/claim-o": self._brief,
         }
+        self._porch = Porch(self._let_in)
         super().__init__(app, **options, **LIMITS)
 
     def _waiting(self) -> int:
@@ -66,13 +68,21 @@ class QueueingServer(BaseWSGIServer):
         with suppress(OSError):  # none is left, or its peer has gone
             while self.socket and len(self._map) < CONNECTIONS:
                 connection, address = self.socket.accept()
-                lane = self._lanes.get(peek(connection, FIRST_BYTES))
-                if lane and self._waiting() < self._room:
-                    lane.add(connection, self.fix_addr(address))
+                first = peek(connection, FIRST_BYTES)
+                queue = self._lanes.get(first) if first else self._porch
+                if queue and self._waiting() + len(self._porch.waiting) < self._room:
+                    queue.add(connection, self.fix_addr(address))
                 else:
                     self._open(connection, self.fix_addr(address))
 
+    def _let_in(self, connection: socket.socket, address: Any) -> None:
+        lane = self._lanes.get(peek(connection, FIRST_BYTES))
+        (lane.add if lane else self._to_waitress)(connection, address)
+
     def _hand_back(self, connection: socket.socket, address: Any) -> None:
+        (self._porch.add if is_unfinished(connection) else self._to_waitress)(connection, address)
+
+    def _to_waitress(self, connection: socket.socket, address: Any) -> None:
         self.trigger.pull_trigger(lambda: self._open(connection, address))
 
     def _open(self, connection: socket.socket, address: Any) -> None:
