@@ -47,6 +47,14 @@ def test_a_heartbeat_is_evidence_at_once_and_is_written_when_its_node_falls_sile
     assert on_disk(store) == 60
 
 
+def test_a_node_is_not_taken_for_silent_while_it_queues_at_a_busy_server(store):
+    beats(Node(0, START), store, 20, 40)
+    store.intake.settle(START + 95, busy_at=START + 90)
+    assert store.evidence.last_heard("gpu0000") == START + 40 and on_disk(store) == 20
+    store.intake.settle(START + 125, busy_at=START + 90)
+    assert on_disk(store) == 40
+
+
 def test_the_last_heartbeat_outlives_its_recorder_and_the_server(store):
     beats(Node(0, START), store, 20, 40)
     beats(Node(0, START + 45), store, 50, 70)

@@ -36,6 +36,7 @@ class Roster:
     def __init__(self, service: Service, slurm: Slurm, wake_ups: socket.socket, is_busy: Callable[[], bool]) -> None:
         self._service, self._slurm, self._wake_ups, self._is_busy = service, slurm, wake_ups, is_busy
         self._in_slurm: set[str] = set()
+        self._busy_at = 0.0
         wake_ups.setblocking(False)
         service.correlator.lookups = Allowance(LOOKUPS_A_MINUTE / 60, LOOKUPS_A_MINUTE)
 
@@ -57,11 +58,17 @@ class Roster:
             _repeat(name, partial(Allowance(share, RESERVE * share).work, work), self._stand_back)
         _repeat("correlator", service.correlator.poll, self._wait_for_a_job_to_end)
         _repeat("watch on Slurm", self._follow_slurm, self._wait_for_news)
-        _repeat("record of heartbeats", lambda: store.intake.settle(time.time()), turn)
+        _repeat("record of heartbeats", self._record_heartbeats, turn)
         _repeat("care of incidents", service.tend, turn)
         _repeat("alerting", service.alerter.turn, turn)
         _repeat("second try of outside telemetry", service.judge.try_again, partial(time.sleep, TRY_AGAIN_EVERY))
         _repeat("retention", partial(duties.prune, service), partial(time.sleep, TRY_AGAIN_EVERY))
+
+    def _record_heartbeats(self) -> None:
+        now = time.time()
+        if self._is_busy():
+            self._busy_at = now
+        self._service.store.intake.settle(now, self._busy_at)
 
     def _stand_back(self) -> None:
         time.sleep((LARGE_TURN - TURN) * (self._service.watchman.running_jobs > LARGE))

@@ -74,11 +74,15 @@ class Intake:
             self._heartbeats.follow(heading, data, now, self._heartbeats.clock_offset(heading.node))
         return heading
 
-    def settle(self, now: float) -> None:
-        """Tells the store who has been heard, and writes down the last heartbeat of each node that has stopped."""
+    def settle(self, now: float, busy_at: float = 0) -> None:
+        """Tells the store who has been heard, and writes down the last heartbeat of each node that has stopped.
+
+        `busy_at`: when nodes last had to queue. Their silence then was the server's, and writing would prolong it.
+        """
         with self._db.writing():
             self._attempts.reopen_ended([(node, since - SLACK) for node, since in self._heartbeats.tell()])
-        self._heartbeats.release(lambda held: abs(now - held.heard) > SILENT_AFTER, self._write)
+        if abs(now - busy_at) > SILENT_AFTER:
+            self._heartbeats.release(lambda held: abs(now - held.heard) > SILENT_AFTER, self._write)
 
     def close(self) -> None:
         self._heartbeats.release(lambda _: True, self._write)
