@@ -1,78 +1,51 @@
-"""A real `harbor serve` over TLS, with a munged and an authority of its own."""
+"""A real `harbor serve` that ends TLS itself."""
 
 import base64
 import hashlib
-import http.client
 import json
 import os
 import shutil
+import signal
 import socket
-import ssl
 import subprocess
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 
 import pytest
 
+from benchmarks.scale.centre import relays_of
 from harbor_slurm import config
 from harbor_slurm.errors import BadInput, Unreachable
 from harbor_slurm.evidence import bundle
 from harbor_slurm.transport import client
+from tests.lab.authority import certify, issue
 from tests.lab.browser import chromium
 from tests.lab.loopback import reserved_port
-from tests.lab.node import BIN, LocalNode
+from tests.lab.node import BIN
+from tests.lab.serving import SECRET, connection_to, is_listening, prepare, serving
 from tests.lab.waiting import until
 
 pytestmark = [
     pytest.mark.real_peer,
     pytest.mark.skipif(not (shutil.which("munged") and shutil.which("openssl")), reason="needs munged and openssl"),
 ]
-SECRET = "a secret of enough letters"
-REQUEST = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
-
-
-def certify(folder, name, *words):
-    command = f"{REQUEST} -subj /CN={name} -keyout {name}.key -out {name}.pem".split()
-    subprocess.run([*command, *words], cwd=folder, check=True, capture_output=True)
-
-
-def issue(folder):
-    extensions = ["-addext", "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=CA:false"]
-    certify(folder, "server", "-CA", "ca.pem", "-CAkey", "ca.key", *extensions)
 
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory, standin):
     folder = tmp_path_factory.mktemp("tls")
-    node = LocalNode(folder, standin)
-    for name in ("ca", "stranger"):
-        certify(folder, name, "-addext", "keyUsage=keyCertSign")
-    issue(folder)
-    for name, text in (("munge.key", os.urandom(32).hex()), ("secret", SECRET)):
-        (folder / name).write_text(text)
-        (folder / name).chmod(0o600)
-    node.port = reserved_port()
-    node.lines = [
-        f"server: https://127.0.0.1:{node.port}",
-        f"munge_socket: {folder}/munge",
-        *(f"{key}: {os.geteuid()}" for key in ("node_user", "server_user")),
+    node = prepare(folder, standin)
+    certify(folder, "stranger", "-addext", "keyUsage=keyCertSign")
+    node.lines += [
         f"panel: {{proxy: {{addresses: [127.0.0.2], secret_file: {folder}/secret}}}}",
         f"tls: {{cert_file: {folder}/server.pem, key_file: {folder}/server.key, ca_file: {folder}/ca.pem}}",
     ]
-    node.configure(*node.lines)
-    node.environment["PATH"] = "/nonexistent"  # no Slurm
-    files = [f"--{name}-file={folder}/munge.{name}" for name in ("key", "pid", "seed")]
-    with ExitStack() as stack:
-        for command in (["munged", "-F", "-f", f"--socket={folder}/munge", *files], [BIN / "harbor", "serve"]):
-            environment = None if command[0] == "munged" else node.environment
-            stack.callback(stack.enter_context(subprocess.Popen(command, env=environment)).terminate)
-        stack.callback(node.close)
-        until(lambda: (folder / "munge").exists() and (folder / "state/store/tls.socket").exists(), 90)
+    with serving(node):
+        until((folder / "state/store/tls.socket").exists, 90)
         yield node
 
 
 def get(site, path="/", source="127.0.0.1", **headers):
-    trust = ssl.create_default_context(cafile=site.folder / "ca.pem")
-    with closing(http.client.HTTPSConnection("127.0.0.1", site.port, context=trust, source_address=(source, 0))) as to:
+    with connection_to(site, source) as to:
         to.request("GET", path, headers={name.replace("_", "-"): value for name, value in headers.items()})
         return to.getresponse().status, to.sock.getpeercert()["serialNumber"]
 
@@ -128,6 +101,25 @@ def test_a_renewed_certificate_needs_no_restart(site):
     assert get(site) == first
     issue(site.folder)
     assert get(site) != first
+
+
+def test_a_relay_that_dies_is_replaced_and_a_request_waits_for_it(site):
+    get(site)
+    [first] = relays_of(site.server)
+    os.kill(first, signal.SIGKILL)
+    until(lambda: first not in relays_of(site.server))
+    assert client.post(config.load(str(site.config)), "panel-link", b"{}")["seconds"] == 300
+
+
+def test_a_killed_server_leaves_its_port_free(site, node):
+    port = reserved_port()
+    node.configure(f"server: https://127.0.0.1:{port}", *site.lines[1:])
+    with subprocess.Popen([BIN / "harbor", "serve"], env=node.environment) as server:
+        try:
+            until(lambda: relays_of(server), 60)
+        finally:
+            server.kill()
+    assert until(lambda: not is_listening(port))
 
 
 def test_a_server_that_cannot_speak_tls_says_why(site, node):

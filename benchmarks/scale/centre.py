@@ -15,6 +15,7 @@ from typing import Any
 
 from benchmarks.scale.slurm import StandIns
 from harbor_slurm.errors import Unreachable
+from harbor_slurm.server import relay
 from harbor_slurm.store.store import Store, path_in
 from harbor_slurm.transport import client, munge, signing
 
@@ -97,8 +98,8 @@ class Centre:
         return time.monotonic() - began, done.stdout.decode()
 
     def peak_mib(self) -> float:
-        status = Path(f"/proc/{self.server.pid}/status").read_text()
-        return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+        statuses = [(folder / "status").read_text() for folder in _with_relay(self.server)]
+        return sum(int(status.partition("VmHWM:")[2].split()[0]) for status in statuses) / 1024
 
 
 def _certify(folder: Path) -> ssl.SSLContext:
@@ -110,5 +111,19 @@ def _certify(folder: Path) -> ssl.SSLContext:
 
 
 def cpu_seconds(process: subprocess.Popen) -> float:
-    fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    stats = [(folder / "stat").read_text().rpartition(")")[2].split() for folder in _with_relay(process)]
+    return sum(int(fields[11]) + int(fields[12]) for fields in stats) / os.sysconf("SC_CLK_TCK")
+
+
+def _with_relay(process: subprocess.Popen) -> list[Path]:
+    return [Path(f"/proc/{pid}") for pid in (process.pid, *relays_of(process))]
+
+
+def relays_of(server: subprocess.Popen) -> list[int]:
+    found = []
+    for folder in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):  # it has ended
+            is_child = f"\nPPid:\t{server.pid}\n" in (folder / "status").read_text()
+            if is_child and relay.__name__.encode() in (folder / "cmdline").read_bytes():
+                found.append(int(folder.name))
+    return found

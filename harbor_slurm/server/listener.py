@@ -43,12 +43,11 @@ class QueueingServer(BaseWSGIServer):
     channel_class = _Channel
     _map: dict[int, Any]
     trigger: Any
-    files_each = 1  # for a connection
 
     def __init__(self, app: Any, answer: Answer, **options: Any) -> None:
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (files := max(soft, min(hard, OPEN_FILES)), hard))
-        self._room = max(files // self.files_each - 2 * CONNECTIONS, 0)
+        self._room = max(files - 2 * CONNECTIONS, 0)
         self._uploads, self._brief = Lane(1, 48, answer, self._hand_back), Lane(3, 1, answer, self._hand_back)
         self._lanes = {
             b"POST /v1/bundle ": self._uploads,

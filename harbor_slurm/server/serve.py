@@ -10,6 +10,7 @@ from functools import partial
 from harbor_slurm import config
 from harbor_slurm.errors import BadInput
 from harbor_slurm.server import listener, tls
+from harbor_slurm.server.certificate import Certificate
 from harbor_slurm.server.http import answer_together, application
 from harbor_slurm.server.panel.identity import proxy_secret
 from harbor_slurm.server.roster import Roster
@@ -63,10 +64,10 @@ def serve(settings: config.Settings) -> None:
         service.store.intake.close()
 
 
-def _certificate(settings: config.Settings) -> tls.Certificate | None:
+def _certificate(settings: config.Settings) -> Certificate | None:
     """None also where the site's own proxy ends TLS, and passes requests on to `listen`."""
     if settings.tls.cert_file and settings.tls.key_file:
-        return tls.Certificate(settings.tls.cert_file, settings.tls.key_file)
+        return Certificate(settings.tls.cert_file, settings.tls.key_file)
     if str(settings.server).startswith("https://") and not (settings.listen or "").startswith("http://"):
         raise BadInput(
             f"{config.path_in_use()}: tls: an https server needs cert_file and key_file; "

@@ -31,20 +31,21 @@ def post(settings: config.Settings, operation: str, body: bytes, timeout: float 
         f"{signing.HEADER}: {credential}\r\nContent-Length: {len(body)}\r\n\r\n"
     )
     try:
-        with _connect(settings, host.encode(), port) as connection:
+        with _connect(settings, host.encode(), port, timeout) as connection:
             reply = exchange(connection, head.encode() + body, timeout)
     except OSError as error:
         raise Unreachable(f"cannot reach Harbor's server at {settings.server}: {error.strerror or error}") from None
     return unwrap(reply.partition(b"\r\n\r\n")[2], str(settings.server))
 
 
-def _connect(settings: config.Settings, host: bytes, port: int) -> socket.socket:
+def _connect(settings: config.Settings, host: bytes, port: int, timeout: float) -> socket.socket:
     """A host given as bytes spares the import of the IDNA codec."""
     trust = _trust(settings.tls.ca_file) if str(settings.server).startswith("https://") else None
     connection = socket.create_connection((host, port), CONNECT_TIMEOUT)  # type: ignore[arg-type]
     if trust is None:
         return connection
     connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or the request waits for the handshake's ACK
+    connection.settimeout(timeout)  # a handshake queues, as a request does
     return trust.wrap_socket(connection, server_hostname=host.removesuffix(b"."))
 
 
