@@ -181,5 +181,5 @@ def test_what_the_bounds_rule_out_does_not_hold(data):
 @pytest.mark.real_peer
 @pytest.mark.parametrize("tls", [False, True])
 def test_the_real_server_stores_all_of_a_small_fleets_burst(tmp_path, tls):
-    figures = traffic.measure(tmp_path, 6, warm_up=0, seconds=1, tls=tls)
+    figures = traffic.measure(tmp_path, 6, warm_up=0, seconds=1, curve="prime256v1" if tls else None)
     assert (figures["lost"], figures["incidents"]) == (0, 0)

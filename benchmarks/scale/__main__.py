@@ -31,7 +31,7 @@ def main() -> None:
     parser.add_argument("--nodes", type=int, nargs="+", default=[400, 4096], help="the sizes of fleet")
     parser.add_argument("--warm-up", type=float, default=60, help="seconds of traffic before it is measured")
     parser.add_argument("--seconds", type=float, default=120, help="of steady traffic")
-    parser.add_argument("--tls", action="store_true", help="the server ends TLS for that traffic")
+    parser.add_argument("--tls", choices=("prime256v1", "secp384r1"), help="that traffic uses TLS, with this curve")
     parser.add_argument("--wide", type=int, default=1024, help="the wide job's nodes")
     parser.add_argument("--hours", type=float, default=4, help="for which the wide job ran")
     parser.add_argument("--jobs", type=int, default=1_000_000)

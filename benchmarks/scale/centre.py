@@ -24,13 +24,13 @@ TIMEOUT, RETRY = 40, 2  # as on a node
 
 
 class Centre:
-    def __init__(self, folder: Path, nodes: Iterable[str], tls: bool = False) -> None:
+    def __init__(self, folder: Path, nodes: Iterable[str], curve: str | None = None) -> None:
         self.folder, self.slurm, self.retries = folder, StandIns(folder / "slurm", nodes), 0
         self.store = Store(path_in(str(folder)))
         self.store.db.rows("pragma synchronous = off")  # for filling it; the server has its own connection
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
-        self._trust = _certify(folder) if tls else None
+        self._trust, tls = _certify(folder, curve) if curve else None, bool(curve)
         files = f"tls: {{cert_file: {folder}/cert, key_file: {folder}/key, ca_file: {folder}/cert}}\n" * tls
         (folder / "harbor.yaml").write_text(
             f"{files}server: http{'s' * tls}://127.0.0.1:{self.port}\n"
@@ -102,12 +102,15 @@ class Centre:
         return sum(int(status.partition("VmHWM:")[2].split()[0]) for status in statuses) / 1024
 
 
-def _certify(folder: Path) -> ssl.SSLContext:
+def _certify(folder: Path, curve: str) -> ssl.SSLContext:
+    """The nodes offer one curve, since its cost is most of the figure, and systems prefer different ones."""
     command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert -subj /CN=lab"
     subprocess.run(
         [*command.split(), "-addext", "subjectAltName=IP:127.0.0.1"], cwd=folder, check=True, capture_output=True
     )
-    return ssl.create_default_context(cafile=folder / "cert")
+    trust = ssl.create_default_context(cafile=folder / "cert")
+    trust.set_ecdh_curve(curve)
+    return trust
 
 
 def cpu_seconds(process: subprocess.Popen) -> float:

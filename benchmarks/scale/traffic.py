@@ -25,10 +25,10 @@ SWEPT = "select node, swept from nodes"
 
 
 class Traffic:
-    def __init__(self, folder: Path, nodes: int, now: float, tls: bool = False) -> None:
+    def __init__(self, folder: Path, nodes: int, now: float, curve: str | None = None) -> None:
         self._rng, self._ids, self._begins = Random(1), count(1), now
         self._nodes = [Node(number, now - JOB_SECONDS * (number + 0.5) / nodes - 30) for number in range(nodes)]
-        self.centre = Centre(folder, [node.name for node in self._nodes], tls)
+        self.centre = Centre(folder, [node.name for node in self._nodes], curve)
         self._tasks: set[asyncio.Task[Any]] = set()
         self._jobs: dict[str, list[Job]] = {}
         self._ending = False
@@ -150,13 +150,13 @@ class Traffic:
         }
 
 
-def measure(folder: Path, nodes: int, warm_up: float, seconds: float, tls: bool) -> dict[str, float]:
+def measure(folder: Path, nodes: int, warm_up: float, seconds: float, curve: str | None) -> dict[str, float]:
     (folder / "trial").mkdir()
     model()
     began, tried = time.time(), min(nodes, 48)
     Traffic(folder / "trial", tried, began).fill()
     ready = time.time() + (time.time() - began) * nodes / tried  # filling takes minutes, and must end in the present
-    traffic = Traffic(folder, nodes, ready, tls)
+    traffic = Traffic(folder, nodes, ready, curve)
     traffic.fill()
     time.sleep(max(ready - time.time(), 0))
 
