@@ -3,7 +3,7 @@ BIN := .venv/bin
 SHELL_SCRIPTS := .ci/run prolog/*.sh epilog/*.sh healthcheck/*.sh tests/lab/host.sh tests/lab/set-up
 SHELL_SCRIPTS += packaging/install packaging/debian/p* tests/lab/throwaway-root.sh tests/lab/systemctl
 
-.PHONY: demo test faults lint bench scale fuzz lab offline
+.PHONY: demo test faults lint bench scale fuzz lab packages offline
 
 demo: .venv/.harbor
 	@$(BIN)/harbor demo
@@ -16,7 +16,7 @@ faults: lab .venv/.dev
 	HARBOR_FAULT_SEED=$(or $(SEED),$$(date +%s)) HARBOR_FAULT_ROUNDS=$(or $(ROUNDS),40) \
 		$(BIN)/pytest -qs --tb=short tests/slurm/test_faults.py
 
-lint: lab .venv/.dev
+lint: packages .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -42,6 +42,9 @@ offline: .venv/.dev
 
 lab:
 	tests/lab/set-up
+
+packages:
+	tests/lab/set-up --packages-only
 
 .venv/.harbor: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -147,7 +147,8 @@ class Machine:
             self._for_others = list(others)
             files |= others
         for path in [path for path, value in files.items() if saved.get(path) != value]:
-            _write(f"{self.folder}/{path}", files[path], atomic=not in_process or path not in saved)
+            # Nobody reads a machine before its first save, or beside one that is for this process.
+            _write(f"{self.folder}/{path}", files[path], atomic=bool(saved) and not (in_process and path in saved))
             self.changes[_sort_of(path)] += 1
         for path in [path for path, target in links.items() if saved.get(path) != target]:
             os.makedirs(os.path.dirname(link := f"{self.folder}/{path}"), exist_ok=True)
@@ -208,14 +209,16 @@ def _sort_of(path: str) -> str:
 
 def _write(path: Path | str, value: object, atomic: bool = True) -> None:
     data = value if isinstance(value, bytes) else f"{value}\n".encode()
-    if not atomic:
-        with suppress(FileNotFoundError), open(path, "r+b", buffering=0) as file:
-            file.write(data)
-            file.truncate()
-            return
     folder, name = os.path.split(path)
-    if not os.path.isdir(folder):
+    target, flags = f"{folder}/.{name}" if atomic else path, os.O_WRONLY | os.O_CREAT
+    try:
+        file = os.open(target, flags, 0o666)
+    except FileNotFoundError:
         os.makedirs(folder, exist_ok=True)
-    with open(temporary := f"{folder}/.{name}", "wb", buffering=0) as file:
-        file.write(data)
-    os.replace(temporary, path)
+        file = os.open(target, flags, 0o666)
+    try:
+        os.ftruncate(file, os.write(file, data))
+    finally:
+        os.close(file)
+    if atomic:
+        os.replace(target, path)
