@@ -289,6 +289,21 @@ def test_a_clock_that_is_set_back_gives_no_job_anothers_fault(node, clock, recor
     assert outline(node.finish(job=2)) == OWN_ERROR
 
 
+def test_a_clock_that_is_set_right_twice_gives_no_job_anothers_fault(node, clock, recording):
+    set_clock(clock, 100)
+    recording().begin(1)
+    node.finish(job=1)
+    set_clock(clock, 0)
+    node.begin(2)
+    set_clock(clock, 100)
+    assert outline(node.finish(job=2)) == OWN_ERROR
+    set_clock(clock, 0)
+    node.begin(3)
+    node.machine.xid(2, 119, "Timeout after 6s of waiting for RPC response from GPU2 GSP!")
+    assert outline(node.finish(job=3)) == "FAILED asserted faulty xid-fatal n1 gpu2"
+    assert outline(node.report(2)) == OWN_ERROR
+
+
 def test_lines_that_a_one_shot_read_for_a_stopped_recorder_count_once(node):
     def events():
         return [event for one in node.bundles() for event in one.events]

@@ -16,6 +16,7 @@ class _Setting(Struct):
     boot: str
     name: str
     booted: float  # by the clock as it is set
+    setbacks: int = 0  # in the name, since a clock that is set right twice has the same `booted` twice
 
 
 class Era:
@@ -38,6 +39,7 @@ class Era:
         if saved and saved.boot == self._known.boot and (not self._known.booted or abs(saved.booted - booted) <= STEP):
             self._known = saved
         if step := self.step():
-            boot = self._known.boot
-            self._known = _Setting(boot, f"{boot}@{booted:.0f}" if step < 0 else self.name, booted)
+            boot, setbacks = self._known.boot, self._known.setbacks + (step < 0)
+            name = f"{boot}@{booted:.0f}+{setbacks}" if step < 0 else self.name
+            self._known = _Setting(boot, name, booted, setbacks)
             remember(self._path, self._known, 0o644)

@@ -50,6 +50,7 @@ class LocalNode:
         self.environment["SLURM_CONF"] = str(self.slurm_conf)
         self.recorder = None
         self._started = {}
+        self._ended = {}
         self.harbor("init", "--dir", self.etc)
         self.configure()
 
@@ -109,12 +110,17 @@ class LocalNode:
         end = int(time.time())
         self.hook("epilog", job, gpus, **variables)
         until(lambda: "epilog" in self.marks(job))
+        start = self._started[job]
+        self._ended[job] = Attempt(
+            "test", str(job), job, "job", "ana", 1000, state, start, start, end, ["n1"], exit_code=1
+        )
+        return self.report(job)
+
+    def report(self, job):
         store = Store(None)
         for one in self.bundles():
             store.intake.add_bundle(bundle.encode(one), time.time())
-        start = self._started[job]
-        attempt = Attempt("test", str(job), job, "job", "ana", 1000, state, start, start, end, ["n1"], exit_code=1)
-        return msgspec.to_builtins(diagnose(job_case(store, (), attempt, None, time.time()), signatures()))
+        return msgspec.to_builtins(diagnose(job_case(store, (), self._ended[job], None, time.time()), signatures()))
 
     def one_shots(self):
         """The processes that our hooks left running, known by our own configuration's path."""
