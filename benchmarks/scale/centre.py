@@ -18,6 +18,7 @@ from harbor_slurm.errors import Unreachable
 from harbor_slurm.server import relay
 from harbor_slurm.store.store import Store, path_in
 from harbor_slurm.transport import client, munge, signing
+from tests.lab.authority import certify
 
 BIN = Path(sys.executable).parent
 TIMEOUT, RETRY = 40, 2  # as on a node
@@ -30,8 +31,9 @@ class Centre:
         self.store.db.rows("pragma synchronous = off")  # for filling it; the server has its own connection
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
-        self._trust, tls = _certify(folder, curve) if curve else None, bool(curve)
-        files = f"tls: {{cert_file: {folder}/cert, key_file: {folder}/key, ca_file: {folder}/cert}}\n" * tls
+        self._trust = _certify(folder, curve) if curve else None
+        tls = bool(curve)
+        files = f"tls: {{cert_file: {folder}/lab.pem, key_file: {folder}/lab.key, ca_file: {folder}/lab.pem}}\n" * tls
         (folder / "harbor.yaml").write_text(
             f"{files}server: http{'s' * tls}://127.0.0.1:{self.port}\n"
             f"state_dir: {folder}\nmunge_socket: {folder}/munge\n"
@@ -104,11 +106,8 @@ class Centre:
 
 def _certify(folder: Path, curve: str) -> ssl.SSLContext:
     """The nodes offer one curve, since its cost is most of the figure, and systems prefer different ones."""
-    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert -subj /CN=lab"
-    subprocess.run(
-        [*command.split(), "-addext", "subjectAltName=IP:127.0.0.1"], cwd=folder, check=True, capture_output=True
-    )
-    trust = ssl.create_default_context(cafile=folder / "cert")
+    certify(folder, "lab", "-addext", "subjectAltName=IP:127.0.0.1")
+    trust = ssl.create_default_context(cafile=folder / "lab.pem")
     trust.set_ecdh_curve(curve)
     return trust
 
