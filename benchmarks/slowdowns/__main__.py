@@ -11,7 +11,18 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.slowdowns import scenario, score
-from benchmarks.slowdowns.ask import ask
+from benchmarks.slowdowns.ask import Played, ask
+
+FROZEN = Path(__file__).with_name("verdicts.txt")
+
+
+def changed_verdicts(results: list[Played], freeze: bool) -> list[str]:
+    """The jobs whose verdict is not the one in verdicts.txt. A job that is not listed there cannot differ."""
+    now = {f"{played.seed}/{played.diagnosis['job']['id']}": score.outline(played.diagnosis) for played in results}
+    if freeze:
+        FROZEN.write_text("".join(f"{job} {verdict}\n" for job, verdict in now.items()))
+    frozen = dict(line.split(" ", 1) for line in FROZEN.read_text().splitlines())
+    return [f"{job}: {frozen[job]} -> {verdict}" for job, verdict in now.items() if frozen.get(job, verdict) != verdict]
 
 
 def scenarios(first_seed: int, jobs: int, only: str | None) -> Iterator[scenario.Scenario]:
@@ -33,6 +44,7 @@ def main() -> None:
     parser.add_argument(
         "--keep", type=Path, metavar="FOLDER", help="keep what the nodes sent here, and judge that again next time"
     )
+    parser.add_argument("--freeze", action="store_true", help="record these verdicts as the ones to keep")
     options = parser.parse_args()
     if options.jobs < 1 or options.processes < 1:
         parser.error("--jobs and --processes must be at least 1")
@@ -49,7 +61,9 @@ def main() -> None:
                 print(score.account(played), flush=True)
     print(f"{len(results)} jobs on simulated hardware, from seed {options.seed}, in {time.monotonic() - began:.0f} s\n")
     print(score.table(results), end="\n\n")
-    figures = score.figures(results)
+    changed = changed_verdicts(results, options.freeze)
+    print(*changed, sep="\n", end="\n" * bool(changed))
+    figures = [*score.figures(results), (f"{len(changed)} verdicts differ from the frozen ones", not changed)]
     for line, met in figures:
         print(line + "   MISSED" * (not met))
     sys.exit(int(not all(met for _, met in figures)))

@@ -81,3 +81,10 @@ def account(played: Played) -> str:
             place = " ".join(filter(None, one.places[0])) if one.places else "the job"
             lines.append(f"{label}: {one.kind} at {place}: {one.detail}")
     return "\n".join([*lines, played.setting, "", played.report])
+
+
+def outline(diagnosis: dict) -> str:
+    """A verdict in one line: the signatures that it names, and none of its evidence."""
+    cause = diagnosis["cause"] and f"{diagnosis['cause']['signature']}{'/drain' * diagnosis['cause']['drain']}"
+    suspects, also = (",".join(finding["signature"] for finding in diagnosis[key]) for key in ("suspects", "also"))
+    return f"{diagnosis['verdict']} {diagnosis['hardware']} {cause or '-'} {suspects or '-'} {also or '-'}"
