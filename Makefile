@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-SHELL_SCRIPTS := .ci/run prolog/*.sh epilog/*.sh healthcheck/*.sh tests/lab/host.sh tests/lab/set-up
-SHELL_SCRIPTS += packaging/install packaging/debian/p* tests/lab/throwaway-root.sh tests/lab/systemctl
+SHELL_SCRIPTS := .ci/run prolog/*.sh epilog/*.sh healthcheck/*.sh tests/support/host.sh tests/support/set-up
+SHELL_SCRIPTS += packaging/install packaging/debian/p* tests/support/throwaway-root.sh tests/support/systemctl
 
 .PHONY: demo test faults lint bench scale fuzz sources lab packages offline
 
@@ -14,7 +14,7 @@ test: lab .venv/.dev
 
 faults: lab .venv/.dev
 	HARBOR_FAULT_SEED=$(or $(SEED),$$(date +%s)) HARBOR_FAULT_ROUNDS=$(or $(ROUNDS),40) \
-		$(BIN)/pytest -qs --tb=short tests/slurm/test_faults.py
+		$(BIN)/pytest -qs --tb=short tests/e2e/test_faults.py
 
 lint: packages .venv/.dev
 	$(BIN)/ruff check .
@@ -44,10 +44,10 @@ offline: .venv/.dev
 	$(BIN)/python packaging/build.py $(ARGS)
 
 lab:
-	tests/lab/set-up
+	tests/support/set-up
 
 packages:
-	tests/lab/set-up --packages-only
+	tests/support/set-up --packages-only
 
 .venv/.harbor: pyproject.toml
 	$(PYTHON) -m venv .venv

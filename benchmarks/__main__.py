@@ -10,11 +10,11 @@ import threading
 from contextlib import contextmanager
 from pathlib import Path
 
-from harbor_slurm.lab.machine import Machine
-from harbor_slurm.lab.parts import JobCpus
-from harbor_slurm.lab.standin import compile_into
-from tests.lab.cluster import why_not
-from tests.lab.site import Site
+from harbor_slurm.simulator.machine import Machine
+from harbor_slurm.simulator.parts import JobCpus
+from harbor_slurm.simulator.standin import compile_into
+from tests.support.cluster import why_not
+from tests.support.site import Site
 
 HERE = Path(__file__).parent
 TARGETS = {  # must reach, aim

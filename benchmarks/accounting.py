@@ -6,7 +6,7 @@ import random
 from dataclasses import dataclass
 from itertools import accumulate, count
 
-from harbor_slurm.evidence.attempt import Attempt, NodeDown
+from harbor_slurm.model.attempt import Attempt, NodeDown
 
 HOUR, DAY = 3600, 86_400
 KINDS = ("black hole", "fails some launches", "kills within hours", "kills within days", "crashes")

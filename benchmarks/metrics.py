@@ -13,12 +13,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from harbor_slurm.fleet.incidents import lifecycle
-from harbor_slurm.fleet.metrics import counters
-from harbor_slurm.lab.fleet import SimulatedFleet
-from harbor_slurm.server import metrics
+from harbor_slurm.features.incidents import lifecycle
+from harbor_slurm.features.metrics import counters, exposition
 from harbor_slurm.server.http import application
-from tests.lab.desk import Desk
+from harbor_slurm.simulator.fleet import SimulatedFleet
+from tests.support.operator_client import Desk
 
 DAY = 86_400
 SCRAPE_EVERY, ROUNDS = 30, 15
@@ -106,7 +105,7 @@ def main() -> None:
         measure("the first, which reads the audit log", 1, usual)
         copies.pass_time(DAY, options.jobs)
         for _ in range(options.jobs // counters.AT_ONCE + 1):
-            copies.fleet.now += metrics.FRESH_FOR
+            copies.fleet.now += exposition.FRESH_FOR
             client.get("/metrics")
         measure("1% of the nodes faulty", ROUNDS, usual)
         measure("the same, beside a busy thread", ROUNDS, usual, busy_thread)

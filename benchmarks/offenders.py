@@ -13,9 +13,9 @@ from multiprocessing import get_context
 import msgspec
 
 from benchmarks.accounting import DAY, KINDS, Cluster, name
-from harbor_slurm.diagnosis.offenders import Survey, survey
-from harbor_slurm.evidence.outcome import Outcome
-from harbor_slurm.fleet.nightly.offenders import USUAL_PERIOD, offenders
+from harbor_slurm.features.offenders.history import USUAL_PERIOD, offenders
+from harbor_slurm.features.offenders.statistics import Survey, survey
+from harbor_slurm.model.outcome import Outcome
 from harbor_slurm.store.store import Store
 
 SIZES = (32, 64, 128, 256)

@@ -7,9 +7,9 @@ import random
 import sys
 from pathlib import Path
 
-from harbor_slurm.readers import lines
-from harbor_slurm.readers.secrets import scrub
-from tests.made_up_secrets import BARE, TELLING, is_left, passwords, tokens
+from harbor_slurm.parsers import lines
+from harbor_slurm.parsers.secrets import scrub
+from tests.support.made_up_secrets import BARE, TELLING, is_left, passwords, tokens
 
 
 def main(logs: list[str]) -> None:

@@ -14,9 +14,9 @@ import click
 from wheels import BuildError, NoWheels, Target, fetch, pip
 
 from harbor_slurm import config
-from harbor_slurm.install import account
-from harbor_slurm.install.completion import PROGRAMS
-from harbor_slurm.install.units import Units
+from harbor_slurm.features.install import account
+from harbor_slurm.features.install.completion import PROGRAMS
+from harbor_slurm.features.install.units import Units
 
 HERE = Path(__file__).resolve().parent
 MANUAL = HERE.parent / "docs"

@@ -8,14 +8,14 @@ from pathlib import Path
 import hypothesis
 import pytest
 
-from harbor_slurm.lab import standin as standins
-from harbor_slurm.lab.fleet import SimulatedFleet
-from tests.lab.node import LocalNode
-from tests.lab.waiting import made_once
+from harbor_slurm.simulator import standin as standins
+from harbor_slurm.simulator.fleet import SimulatedFleet
+from tests.support.node import LocalNode
+from tests.support.waiting import made_once
 
 CHECKOUT = Path(__file__).parent.parent
 gc.set_threshold(50_000)  # as the command does
-pytest_plugins = ["tests.scheduling"]
+pytest_plugins = ["tests.support.scheduling"]
 hypothesis.settings.register_profile(
     "repeatable", derandomize=True, deadline=None, suppress_health_check=[hypothesis.HealthCheck.too_slow]
 )

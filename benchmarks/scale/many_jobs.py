@@ -10,11 +10,11 @@ from statistics import median
 
 import msgspec
 
-from benchmarks.scale.centre import Centre
 from benchmarks.scale.nodes import Job, Node
+from benchmarks.scale.server import Centre
 from benchmarks.scale.slurm import attempt_of
-from harbor_slurm.fleet.judge import Judge
-from harbor_slurm.fleet.watchman import Watchman
+from harbor_slurm.diagnosis.service import Judge
+from harbor_slurm.features.nodes.monitor import Watchman
 
 A_DAY = 200_000
 ROUNDS = 15

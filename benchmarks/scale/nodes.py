@@ -12,14 +12,14 @@ from random import Random
 import msgspec
 from msgspec.structs import replace
 
-from harbor_slurm.evidence import bundle as wire
-from harbor_slurm.evidence.bundle import Bundle, JobOutput, JobProgress, Mark, Table
-from harbor_slurm.evidence.digest import Output
-from harbor_slurm.evidence.progress import Log, Progress, Reading, Track
-from harbor_slurm.evidence.readings import reading
-from harbor_slurm.evidence.records import Part
-from harbor_slurm.lab.fleet import SimulatedFleet
-from harbor_slurm.readers.scan import scan
+from harbor_slurm.model import bundle as wire
+from harbor_slurm.model.bundle import Bundle, JobOutput, JobProgress, Mark, Table
+from harbor_slurm.model.digest import Output
+from harbor_slurm.model.progress import Log, Progress, Reading, Track
+from harbor_slurm.model.readings import reading
+from harbor_slurm.model.records import Part
+from harbor_slurm.parsers.scan import scan
+from harbor_slurm.simulator.fleet import SimulatedFleet
 
 HEARTBEAT, HEALTH_CHECK, ROW, GRID = 20, 300, 60, 10
 LINE_EVERY = 10  # seconds between a job's lines of progress

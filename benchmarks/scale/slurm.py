@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from benchmarks.scale.nodes import Job
-from harbor_slurm import hostlist
-from harbor_slurm.evidence.attempt import Attempt
-from harbor_slurm.slurm import sacct
+from harbor_slurm.model.attempt import Attempt
+from harbor_slurm.schedulers.slurm import sacct
+from harbor_slurm.util import hostlist
 
 # A row of the table: id, start, end, the final state and exit code, and sacct's line with @ for those.
 SACCT = r"""case $1 in --helpformat) echo FIELDS; exit;; esac

@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.scale.nodes import Job, Node
 from benchmarks.scale.slurm import attempt_of
 from benchmarks.scale.traffic import JOB_SECONDS
-from harbor_slurm.fleet.judge import Judge
+from harbor_slurm.diagnosis.service import Judge
 from harbor_slurm.store.store import Store, path_in
 
 DAY = 86_400

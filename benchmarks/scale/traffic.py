@@ -11,12 +11,12 @@ from typing import Any
 
 import msgspec
 
-from benchmarks.scale.centre import Centre, cpu_seconds
 from benchmarks.scale.nodes import HEARTBEAT, Job, Node, model
+from benchmarks.scale.server import Centre, cpu_seconds
 from benchmarks.scale.slurm import attempt_of
-from harbor_slurm.fleet.judge import Judge
-from harbor_slurm.fleet.watchman import Watchman
-from harbor_slurm.transport.requests import OutputClaim
+from harbor_slurm.diagnosis.service import Judge
+from harbor_slurm.features.nodes.monitor import Watchman
+from harbor_slurm.model.output_claim import OutputClaim
 
 JOB_SECONDS = 86_400 * 4096 // 200_000
 FAILING = 0.15

@@ -4,8 +4,8 @@ import json
 import time
 from pathlib import Path
 
-from benchmarks.scale.centre import Centre
 from benchmarks.scale.nodes import Job, Node, altered
+from benchmarks.scale.server import Centre
 from benchmarks.scale.slurm import attempt_of
 from harbor_slurm.store.attempts import UNASKED
 from harbor_slurm.store.store import Store

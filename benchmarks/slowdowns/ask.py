@@ -8,8 +8,8 @@ import msgspec
 
 from benchmarks.slowdowns.play import Recording, play, scratch_folder
 from benchmarks.slowdowns.scenario import Scenario, Truth
-from harbor_slurm.lab.fleet import SimulatedFleet
-from harbor_slurm.transport.requests import JobQuery
+from harbor_slurm.features.jobs.api import JobQuery
+from harbor_slurm.simulator.fleet import SimulatedFleet
 
 
 @dataclass

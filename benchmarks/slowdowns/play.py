@@ -14,10 +14,10 @@ from benchmarks.slowdowns.physics import World
 from benchmarks.slowdowns.readings import IDLE, Meter
 from benchmarks.slowdowns.scenario import Run, Scenario
 from benchmarks.slowdowns.training import Habits, Training
-from harbor_slurm.evidence import bundle
-from harbor_slurm.evidence.attempt import Attempt
-from harbor_slurm.lab.fleet import SimulatedFleet
-from harbor_slurm.lab.parts import JobCpus
+from harbor_slurm.model import bundle
+from harbor_slurm.model.attempt import Attempt
+from harbor_slurm.simulator.fleet import SimulatedFleet
+from harbor_slurm.simulator.parts import JobCpus
 
 SAMPLE_SECONDS = 60
 IN_MEMORY = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None

@@ -5,11 +5,11 @@ import sys
 
 
 def harbor() -> None:
-    from harbor_slurm.cli.running import run, through_click
+    from harbor_slurm.commands.running import run, through_click
 
     gc.set_threshold(50_000)  # a case is many small objects and few cycles
     if sys.argv[1:2] == ["explain"]:  # importing the other commands would add a fifth to its start
-        from harbor_slurm.cli.explain import explain
+        from harbor_slurm.features.explain.command import explain
 
         del sys.argv[1]
         run(lambda: through_click(explain, "harbor explain"))
@@ -20,15 +20,15 @@ def harbor() -> None:
 
 
 def harbor_job() -> None:
-    from harbor_slurm.cli.running import run, through_click
+    from harbor_slurm.commands.running import run, through_click
 
     ids = [word for word in sys.argv[1:] if word != "--json"]
     if ids and all(word[:1].isdigit() and "," not in word for word in ids):
-        from harbor_slurm.cli.centre import show_jobs
-        from harbor_slurm.transport.requests import JobQuery
+        from harbor_slurm.commands.connection import show_jobs
+        from harbor_slurm.features.jobs.api import JobQuery
 
         run(lambda: show_jobs(JobQuery(ids=ids, json="--json" in sys.argv)))
     else:
-        from harbor_slurm.cli.job import job
+        from harbor_slurm.features.jobs.command import job
 
         run(lambda: through_click(job, "harbor-job"))

@@ -2,8 +2,8 @@
 
 import click
 
-from harbor_slurm.cli import centre
-from harbor_slurm.cli.json_output import json_option
+from harbor_slurm.commands import connection
+from harbor_slurm.commands.json_output import json_option
 
 
 @click.command()
@@ -11,7 +11,7 @@ from harbor_slurm.cli.json_output import json_option
 @click.option("--panel", "in_the_panel", is_flag=True, help="Serve it on loopback, for a browser, until Ctrl-C.")
 def demo(as_json: bool, in_the_panel: bool) -> None:
     """Run a simulated fleet and print its reports. Needs no root, Slurm or GPU."""
-    from harbor_slurm.lab.demo import run, serve
+    from harbor_slurm.simulator.demo import run, serve
 
     if in_the_panel:
         from harbor_slurm.cli.resident import become_a_service
@@ -19,4 +19,4 @@ def demo(as_json: bool, in_the_panel: bool) -> None:
         become_a_service()  # so that SIGTERM, too, removes its files
         serve(as_json, click.echo)
     else:
-        run(centre.display(), as_json, click.echo)
+        run(connection.display(), as_json, click.echo)

@@ -28,8 +28,8 @@ def _take_a_turn() -> socket.socket | None:
 
 def _is_the_owners(address: str, user: str) -> bool:
     """Slurm's default: the login name, with MailDomain if there is one."""
-    from harbor_slurm.errors import Unreachable
-    from harbor_slurm.slurm.programs import running_config
+    from harbor_slurm.schedulers.slurm.programs import running_config
+    from harbor_slurm.util.errors import Unreachable
 
     name, at, domain = address.partition("@")
     if name != user or not at:
@@ -45,8 +45,8 @@ def _body(subject: str, address: str, give_up: float) -> str:
     from msgspec.structs import replace
 
     from harbor_slurm import config
-    from harbor_slurm.cli import centre
-    from harbor_slurm.transport.verdicts import MailQuery
+    from harbor_slurm.commands import connection
+    from harbor_slurm.features.verdicts.api import MailQuery
 
     job, settings = os.environ, config.load()
     task = f"{job.get('SLURM_ARRAY_JOB_ID')}_{job.get('SLURM_ARRAY_TASK_ID')}"
@@ -57,12 +57,12 @@ def _body(subject: str, address: str, give_up: float) -> str:
         to_its_owner=_is_the_owners(address, job["SLURM_JOB_USER"]),
         last_try=False,
         tasks=int(job.get("SLURM_ARRAY_TASK_COUNT", 0)) if subject.startswith("Slurm Array Summary") else 0,
-        display=replace(centre.display(), width=WIDTH, unicode=False),
+        display=replace(connection.display(), width=WIDTH, unicode=False),
     )
     time.sleep(FIRST_PAUSE)
     while True:
         query.last_try = time.monotonic() + PAUSE > give_up
-        body: str | None = centre.ask(settings, "verdicts", query)
+        body: str | None = connection.ask(settings, "verdicts", query)
         if body or query.last_try:
             return body or ""
         time.sleep(PAUSE)

@@ -3,27 +3,27 @@
 import click
 
 from harbor_slurm import __version__
-from harbor_slurm.cli.annotate import annotate
-from harbor_slurm.cli.backup import backup, restore
-from harbor_slurm.cli.check import check
 from harbor_slurm.cli.demo import demo
-from harbor_slurm.cli.doctor import doctor
-from harbor_slurm.cli.drain import drain
-from harbor_slurm.cli.explain import explain
-from harbor_slurm.cli.export import export
-from harbor_slurm.cli.incidents import dismiss, incidents
-from harbor_slurm.cli.init import init
-from harbor_slurm.cli.job import job
-from harbor_slurm.cli.maintenance import maintenance
-from harbor_slurm.cli.nodes import accept, nodes
-from harbor_slurm.cli.offenders import offenders
-from harbor_slurm.cli.panel import panel
-from harbor_slurm.cli.preflight import preflight
-from harbor_slurm.cli.resume import resume
 from harbor_slurm.cli.services import record, serve
-from harbor_slurm.cli.signatures import signatures
-from harbor_slurm.cli.summary import summary
-from harbor_slurm.cli.verify import verify
+from harbor_slurm.features.backup.command import backup, restore
+from harbor_slurm.features.check.command import check
+from harbor_slurm.features.doctor.command import doctor
+from harbor_slurm.features.drain.command import drain
+from harbor_slurm.features.drain.resume_command import resume
+from harbor_slurm.features.explain.command import explain
+from harbor_slurm.features.export.command import export
+from harbor_slurm.features.incidents.command import dismiss, incidents
+from harbor_slurm.features.install.command import init
+from harbor_slurm.features.jobs.command import job
+from harbor_slurm.features.maintenance.command import maintenance
+from harbor_slurm.features.nodes.command import accept, nodes
+from harbor_slurm.features.offenders.command import offenders
+from harbor_slurm.features.panel.command import panel
+from harbor_slurm.features.preflight.command import preflight
+from harbor_slurm.features.signatures.command import signatures
+from harbor_slurm.features.summary.command import summary
+from harbor_slurm.features.verdicts.command import annotate
+from harbor_slurm.features.verify.command import verify
 
 _WITHOUT_A_CLUSTER = [explain, check, demo, signatures]
 _FOR_ALL = [job, nodes, panel, summary, incidents, preflight, offenders, export]

@@ -6,9 +6,11 @@ import sys
 
 import msgspec
 
-from harbor_slurm import config, hostlist
-from harbor_slurm.cli import centre, running
-from harbor_slurm.load import node_check, steps
+from harbor_slurm import config
+from harbor_slurm.commands import connection, running
+from harbor_slurm.features.loadtests import steps
+from harbor_slurm.features.preflight import node_check
+from harbor_slurm.util import hostlist
 
 
 def main() -> None:
@@ -16,7 +18,7 @@ def main() -> None:
     settings, request = config.load(), msgspec.json.decode(sys.argv[1], type=node_check.Request)
     node = os.environ["SLURMD_NODENAME"]
     ids = next(ids for nodes, ids in request.gpu_ids.items() if node in hostlist.expand(nodes))
-    steps.answer(node_check.check(settings, ids, centre.asker_of_background(settings)))
+    steps.answer(node_check.check(settings, ids, connection.asker_of_background(settings)))
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 
 from harbor_slurm import config
-from harbor_slurm.cli.running import run
+from harbor_slurm.commands.running import run
 
 
 def become_a_service() -> Callable[[], bool]:
@@ -25,7 +25,7 @@ def become_a_service() -> Callable[[], bool]:
 
 
 def _record() -> None:
-    from harbor_slurm.node.recorder import Recorder
+    from harbor_slurm.agent.recorder import Recorder
 
     stopped = become_a_service()
     Recorder(config.load(), os.path.abspath(config.path_in_use())).run(stopped)

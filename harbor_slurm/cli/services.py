@@ -19,8 +19,8 @@ def record() -> None:
 @click.command()
 def serve() -> None:
     """Run the server and the correlator in the foreground, as server_user."""
-    from harbor_slurm.cli import server_user
     from harbor_slurm.cli.resident import become_a_service
+    from harbor_slurm.commands import server_user
 
     settings = config.load()
     become_a_service()

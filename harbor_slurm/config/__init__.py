@@ -8,7 +8,6 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from harbor_slurm import hostlist, yamlfile
 from harbor_slurm.config.alerts import Mail, SummarySettings, Team
 from harbor_slurm.config.checks import can_be_looked_up, check_paths, host_and_port, is_path
 from harbor_slurm.config.load_tests import LoadSettings
@@ -16,7 +15,8 @@ from harbor_slurm.config.metrics import MetricsSettings
 from harbor_slurm.config.panel import PanelSettings
 from harbor_slurm.config.prometheus import PrometheusSettings
 from harbor_slurm.config.redfish import RedfishSettings
-from harbor_slurm.errors import BadInput
+from harbor_slurm.util import hostlist, yamlfile
+from harbor_slurm.util.errors import BadInput
 
 DEFAULT_PATH = "/etc/harbor/harbor.yaml"
 DEFAULT_PORT = 8742

@@ -16,7 +16,7 @@ from harbor_slurm.config.checks import (
     is_loopback,
     is_url,
 )
-from harbor_slurm.layers import Layer
+from harbor_slurm.model.layers import Layer
 
 CHANNELS = ("mail", "slack", "webhook", "alertmanager")
 _MAILBOX = r"\w[\w.+=%'/-]*(?:@[\w-]+(?:\.[\w-]+)*)?"

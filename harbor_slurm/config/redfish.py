@@ -4,9 +4,9 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from harbor_slurm import hostlist
 from harbor_slurm.config.checks import can_be_looked_up, check_credentials, check_paths, host_and_port, is_loopback
-from harbor_slurm.errors import BadInput
+from harbor_slurm.util import hostlist
+from harbor_slurm.util.errors import BadInput
 
 
 class RedfishSettings(Struct, frozen=True, forbid_unknown_fields=True):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from harbor_slurm import secret_file
+from harbor_slurm.util import secret_file
 
 _KEYS = ("password_file", "token_file", "url_file", "secret_file", "key_file")
 

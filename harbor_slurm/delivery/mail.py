@@ -13,10 +13,10 @@ from email import policy, utils
 from email.message import EmailMessage
 from typing import NamedTuple
 
-from harbor_slurm import secret_file, web
 from harbor_slurm.config.alerts import Mail
-from harbor_slurm.errors import Unreachable
-from harbor_slurm.printable import printable
+from harbor_slurm.util import secret_file, web
+from harbor_slurm.util.errors import Unreachable
+from harbor_slurm.util.printable import printable
 
 TIMEOUT = 30
 # Any relay takes it, and plain text stays plain.

@@ -7,7 +7,7 @@ from email.utils import parseaddr
 
 from harbor_slurm.config.alerts import Mail
 from harbor_slurm.delivery.mail import Refusal, as_refusals, sender_of, session
-from harbor_slurm.errors import Unreachable
+from harbor_slurm.util.errors import Unreachable
 
 
 def refusals(settings: Mail, to: Sequence[str], timeout: float) -> list[Refusal]:

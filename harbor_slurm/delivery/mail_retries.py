@@ -5,7 +5,7 @@ from time import sleep
 
 from harbor_slurm.config.alerts import Mail
 from harbor_slurm.delivery import mail
-from harbor_slurm.errors import Unreachable
+from harbor_slurm.util.errors import Unreachable
 
 PAUSES = (2, 8)  # between tries; after the last, the systemd unit tries again later
 

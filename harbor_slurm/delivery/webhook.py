@@ -2,10 +2,10 @@
 
 import re
 
-from harbor_slurm import secret_file, web
 from harbor_slurm.config.alerts import Endpoint
 from harbor_slurm.config.checks import check_not_in_the_clear, is_a_secret, is_url
-from harbor_slurm.errors import BadInput, Unreachable
+from harbor_slurm.util import secret_file, web
+from harbor_slurm.util.errors import BadInput, Unreachable
 
 TIMEOUT = 20
 

@@ -1,1 +1,1 @@
-"""Case + signatures -> diagnosis. No I/O and no clock."""
+"""Diagnoses stored jobs and nodes: builds the case, runs the engine and caches the result."""

@@ -5,8 +5,8 @@ import os
 import ssl
 from contextlib import suppress
 
-from harbor_slurm.errors import BadInput
-from harbor_slurm.fleet.access import user_name
+from harbor_slurm.auth.access import user_name
+from harbor_slurm.util.errors import BadInput
 
 log = logging.getLogger(__name__)
 

@@ -7,14 +7,14 @@ import time
 import flask
 from werkzeug.exceptions import HTTPException
 
-from harbor_slurm.errors import BadInput, HarborError, Refused, Unreachable
-from harbor_slurm.evidence import bundle
-from harbor_slurm.server import metrics
-from harbor_slurm.server.lanes import Request
-from harbor_slurm.server.panel import routes
+from harbor_slurm.auth import munge, signing
+from harbor_slurm.features.context import Service
+from harbor_slurm.features.metrics import exposition
+from harbor_slurm.features.panel import routes
+from harbor_slurm.model import bundle
+from harbor_slurm.server.ingest_queue import Request
 from harbor_slurm.server.replies import refusal, reply
-from harbor_slurm.server.service import Service
-from harbor_slurm.transport import munge, signing
+from harbor_slurm.util.errors import BadInput, HarborError, Refused, Unreachable
 
 log = logging.getLogger(__name__)
 OTHERS_TURN = 0.001  # a lock goes to whoever asks first, which would always be the next batch
@@ -26,7 +26,7 @@ def application(service: Service, munge_socket: str | None) -> flask.Flask:
     app = flask.Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = bundle.MAX_BYTES
 
-    metrics.register(app, service)
+    exposition.register(app, service)
     routes.register(app, service)
 
     @app.post("/v1/<operation>")

@@ -8,9 +8,9 @@ from typing import Any
 from waitress.channel import HTTPChannel
 from waitress.server import BaseWSGIServer, TcpWSGIServer
 
-from harbor_slurm.evidence import bundle
-from harbor_slurm.server.lanes import Answer, Lane, is_unfinished, peek
-from harbor_slurm.server.porch import Porch
+from harbor_slurm.model import bundle
+from harbor_slurm.server.ingest_queue import Answer, Lane, is_unfinished, peek
+from harbor_slurm.server.pending_connections import Porch
 
 BACKLOG = 4096
 CONNECTIONS = 900  # each costs a little at every turn of waitress's loop; one that waits in the queue costs nothing

@@ -15,18 +15,18 @@ from typing import Any
 import msgspec
 
 from harbor_slurm import config
-from harbor_slurm.errors import BadInput, Unreachable
-from harbor_slurm.fleet.snapshots import orders_for
-from harbor_slurm.node import state, uplink
-from harbor_slurm.node.spool import Spool
-from harbor_slurm.server import duties
+from harbor_slurm.agent import state, uplink
+from harbor_slurm.agent.spool import Spool
+from harbor_slurm.diagnosis.snapshots import orders_for
+from harbor_slurm.features.context import Service
+from harbor_slurm.schedulers.slurm.interface import connect
+from harbor_slurm.server import tasks
 from harbor_slurm.server.replies import reply
-from harbor_slurm.server.service import Service
-from harbor_slurm.slurm.interface import connect
 from harbor_slurm.store import opening
 from harbor_slurm.store.broken import Broken
 from harbor_slurm.store.room import NoRoom
 from harbor_slurm.store.troubles import of_a_broken_store, troubles
+from harbor_slurm.util.errors import BadInput, Unreachable
 
 MAX_REQUEST = 1 << 20
 POLL_TIMEOUT = 10
@@ -49,7 +49,7 @@ def handle(settings: config.Settings, operation: str, uid: int, body: bytes) -> 
 
 def _follow_slurm(service: Service) -> None:
     with suppress(Unreachable):
-        duties.follow_slurm(service, connect(service.settings.slurm_backend))
+        tasks.follow_slurm(service, connect(service.settings.slurm_backend))
 
 
 def _leave_orders(service: Service) -> None:
@@ -61,7 +61,7 @@ def _leave_orders(service: Service) -> None:
 
 
 def _do_duties(settings: config.Settings) -> None:
-    from harbor_slurm.server.store_alerts import StoreAlerts
+    from harbor_slurm.features.alerts.store_alerts import StoreAlerts
 
     try:
         service = _caught_up(settings)
@@ -71,7 +71,7 @@ def _do_duties(settings: config.Settings) -> None:
     StoreAlerts(settings).tell(troubles(service.store, settings, time.time()))
     _follow_slurm(service)
     service.correlator.diagnose_ended(POLL_TIMEOUT)
-    duties.watch(service)
+    tasks.watch(service)
     _leave_orders(service)
     give_up = time.monotonic() + ALERTS_WITHIN
     service.alerter.turn()
@@ -102,7 +102,7 @@ def _caught_up(settings: config.Settings, with_slurm: bool = True) -> Service:
             if with_slurm and abs(time.time() - store.attempts.polled_until()) > JUST_POLLED:
                 service.correlator.poll(POLL_TIMEOUT)
         if with_slurm:
-            duties.prune(service)
+            tasks.prune(service)
         return service
     finally:
         if turn is not None:

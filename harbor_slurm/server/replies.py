@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import msgspec
 
-from harbor_slurm.errors import HarborError, Unreachable
+from harbor_slurm.util.errors import HarborError, Unreachable
 
 log = logging.getLogger(__name__)
 

@@ -9,16 +9,16 @@ from functools import partial
 
 from harbor_slurm import config
 from harbor_slurm.config.secret_files import refuse_exposed
-from harbor_slurm.errors import BadInput
+from harbor_slurm.features.context import Service
+from harbor_slurm.features.panel.identity import proxy_secret
+from harbor_slurm.schedulers.slurm.interface import connect
 from harbor_slurm.server import listener, tls
+from harbor_slurm.server.background import Roster
 from harbor_slurm.server.certificate import Certificate
 from harbor_slurm.server.http import answer_together, application
-from harbor_slurm.server.panel.identity import proxy_secret
-from harbor_slurm.server.roster import Roster
-from harbor_slurm.server.service import Service
-from harbor_slurm.slurm.interface import connect
 from harbor_slurm.store import backup, broken, opening
 from harbor_slurm.store.store import Store
+from harbor_slurm.util.errors import BadInput
 
 log = logging.getLogger(__name__)
 LOOK_FOR_DAMAGE = 2  # seconds, at the start

@@ -12,9 +12,9 @@ from typing import Any
 import flask
 from waitress.server import UnixWSGIServer
 
-from harbor_slurm.server import relay
+from harbor_slurm.server import tls_proxy
 from harbor_slurm.server.certificate import Certificate
-from harbor_slurm.server.lanes import Answer
+from harbor_slurm.server.ingest_queue import Answer
 from harbor_slurm.server.listener import QueueingServer
 
 log = logging.getLogger(__name__)
@@ -33,7 +33,7 @@ def server(
     folder = os.open(private_folder, os.O_PATH)
     path = f"/proc/self/fd/{folder}/tls.socket"  # a socket's path must be short
     inner = _BehindTheRelay(app, answer, unix_socket=path, unix_socket_perms="600", url_scheme="https")
-    command = [sys.executable, "-I", "-m", relay.__name__, str(door.fileno()), path, *certificate.files]
+    command = [sys.executable, "-I", "-m", tls_proxy.__name__, str(door.fileno()), path, *certificate.files]
     threading.Thread(target=_keep_running, args=[command, door, folder], daemon=True).start()
     return inner
 

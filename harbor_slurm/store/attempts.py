@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import msgspec
 
-from harbor_slurm.diagnosis.result import Diagnosis
-from harbor_slurm.evidence.attempt import Attempt
-from harbor_slurm.evidence.outcome import Outcome
+from harbor_slurm.model.attempt import Attempt
+from harbor_slurm.model.diagnosis import Diagnosis
+from harbor_slurm.model.outcome import Outcome
 from harbor_slurm.store.database import Database, field
 
 SETTLED_AFTER = 120  # seconds in which other nodes may still report on a fault that they share

@@ -2,8 +2,8 @@
 
 import msgspec
 
-from harbor_slurm.diagnosis.incident import Action, Entry, Verification
-from harbor_slurm.diagnosis.result import Finding, iso
+from harbor_slurm.model.diagnosis import Finding, iso
+from harbor_slurm.model.incident import Action, Entry, Verification
 from harbor_slurm.store.database import Database, field
 
 _entries, _verifications = msgspec.json.Decoder(Entry), msgspec.json.Decoder(Verification)

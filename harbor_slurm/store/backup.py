@@ -13,12 +13,12 @@ from typing import BinaryIO
 
 import sqlite_utils
 
-from harbor_slurm.errors import BadInput, Refused
-from harbor_slurm.free_space import Disk, amount
 from harbor_slurm.store import broken, restores, schema
 from harbor_slurm.store.database import LOG
 from harbor_slurm.store.marker import Known, Marker
 from harbor_slurm.store.ownership import as_owner_of
+from harbor_slurm.util.errors import BadInput, Refused
+from harbor_slurm.util.free_space import Disk, amount
 
 _MAGIC = b"SQLite format 3\0"
 _LAST_SHARE, _LAST_BYTES = 0.05, 1 << 30  # backups pile up, and nothing prunes them

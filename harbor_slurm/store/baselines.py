@@ -3,10 +3,10 @@
 from itertools import takewhile
 from typing import NamedTuple
 
-from harbor_slurm.evidence.bundle import Bundle
-from harbor_slurm.evidence.plausible import believed, is_possible
-from harbor_slurm.evidence.readings import READINGS, reading
-from harbor_slurm.evidence.records import Part, Point, Scalar
+from harbor_slurm.model.bundle import Bundle
+from harbor_slurm.model.plausible import believed, is_possible
+from harbor_slurm.model.readings import READINGS, reading
+from harbor_slurm.model.records import Part, Point, Scalar
 from harbor_slurm.store.database import Database
 
 Key = tuple[str, str, str]  # place, reading, occupant

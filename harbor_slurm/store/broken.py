@@ -6,7 +6,7 @@ import threading
 from contextlib import closing
 from urllib.parse import quote
 
-from harbor_slurm.errors import Unreachable
+from harbor_slurm.util.errors import Unreachable
 
 BUSY_TIMEOUT_MS = 20_000
 MEND = "Stop the server (on one machine, the recorder), run `harbor restore {}`, and start it again"

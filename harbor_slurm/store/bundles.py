@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from harbor_slurm.evidence.bundle import Bundle
-from harbor_slurm.evidence.sketch import Sketch, sketch_of
+from harbor_slurm.model.bundle import Bundle
+from harbor_slurm.model.bundle_summary import Sketch, sketch_of
 from harbor_slurm.store.database import Database
 from harbor_slurm.store.packing import Packer, unpack
 

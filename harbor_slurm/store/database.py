@@ -11,10 +11,10 @@ from typing import Any, TypeVar
 import msgspec
 import sqlite_utils
 
-from harbor_slurm.errors import BadInput, Unreachable
-from harbor_slurm.free_space import Disk
 from harbor_slurm.store import broken, schema
 from harbor_slurm.store.marker import Marker
+from harbor_slurm.util.errors import BadInput, Unreachable
+from harbor_slurm.util.free_space import Disk
 
 T = TypeVar("T")
 LOG = "-wal"

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from harbor_slurm.evidence.bundle import Bundle, JobOutput, Mark
+from harbor_slurm.model.bundle import Bundle, JobOutput, Mark
 from harbor_slurm.store.bundles import Bundles, Entry
 from harbor_slurm.store.database import Database
 from harbor_slurm.store.heartbeats import CLOCK_TOLERANCE, Heartbeats

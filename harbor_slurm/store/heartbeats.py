@@ -10,10 +10,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
-from harbor_slurm.errors import BadInput
-from harbor_slurm.evidence import bundle as wire
-from harbor_slurm.evidence.bundle import Bundle, Heading
+from harbor_slurm.model import bundle as wire
+from harbor_slurm.model.bundle import Bundle, Heading
 from harbor_slurm.store.database import Database
+from harbor_slurm.util.errors import BadInput
 
 CLOCK_TOLERANCE = 10  # below this, an offset cannot be told from a slow upload
 SILENT_AFTER = 30

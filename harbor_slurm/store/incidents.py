@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 import msgspec
 
-from harbor_slurm.diagnosis.incident import LIVE, Incident, WatchItem
-from harbor_slurm.diagnosis.result import Finding, iso
-from harbor_slurm.evidence.attempt import Attempt
-from harbor_slurm.evidence.case import Case
+from harbor_slurm.model.attempt import Attempt
+from harbor_slurm.model.case import Case
+from harbor_slurm.model.diagnosis import Finding, iso
+from harbor_slurm.model.incident import LIVE, Incident, WatchItem
 from harbor_slurm.store.database import Database, field
 from harbor_slurm.store.restores import new_incident_number
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import msgspec
 
-from harbor_slurm.evidence import bundle as wire
-from harbor_slurm.evidence.bundle import Bundle, Heading
-from harbor_slurm.evidence.plausible import check_span
+from harbor_slurm.model import bundle as wire
+from harbor_slurm.model.bundle import Bundle, Heading
+from harbor_slurm.model.plausible import check_span
 from harbor_slurm.store.attempts import Attempts
 from harbor_slurm.store.baselines import Baselines
 from harbor_slurm.store.bundles import Arrival, Bundles, key_of

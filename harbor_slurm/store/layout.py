@@ -2,10 +2,10 @@
 
 from collections import Counter
 
-from harbor_slurm.evidence import parts
-from harbor_slurm.evidence.bundle import Bundle
-from harbor_slurm.evidence.kinds import kind
-from harbor_slurm.evidence.records import Part
+from harbor_slurm.model import parts
+from harbor_slurm.model.bundle import Bundle
+from harbor_slurm.model.kinds import kind
+from harbor_slurm.model.records import Part
 from harbor_slurm.store.baselines import likeness
 from harbor_slurm.store.database import Database
 

@@ -5,7 +5,7 @@ from math import inf
 
 import msgspec
 
-from harbor_slurm.diagnosis.health import Maintenance, NodeHealth
+from harbor_slurm.model.health import Maintenance, NodeHealth
 from harbor_slurm.store.attempts import OPEN
 from harbor_slurm.store.database import Database, field
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from harbor_slurm.diagnosis.health import State
+from harbor_slurm.model.health import State
 from harbor_slurm.store.database import Database
 
 

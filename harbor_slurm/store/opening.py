@@ -6,11 +6,11 @@ import secrets
 from contextlib import suppress
 
 from harbor_slurm import config
-from harbor_slurm.errors import BadInput, Unreachable
 from harbor_slurm.store import backup, broken, file_system
 from harbor_slurm.store.marker import NAME, Known, Marker
 from harbor_slurm.store.restores import IDENTITY, LAST_INCIDENT, TAKEN
 from harbor_slurm.store.store import Store, path_in
+from harbor_slurm.util.errors import BadInput, Unreachable
 
 log = logging.getLogger(__name__)
 ON_A_DISK = "Set store_dir to a folder on a local disk; the store is moved there at the next start"

@@ -7,8 +7,8 @@ import zlib
 
 import zstandard
 
-from harbor_slurm.evidence import bundle as wire
-from harbor_slurm.evidence.bundle import Bundle
+from harbor_slurm.model import bundle as wire
+from harbor_slurm.model.bundle import Bundle
 from harbor_slurm.store.database import Database
 
 LEVEL = 3

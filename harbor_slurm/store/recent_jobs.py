@@ -1,7 +1,7 @@
 """The latest attempts with the verdicts that they have, for lists. Nothing is judged for it."""
 
-from harbor_slurm.diagnosis.result import Diagnosis
-from harbor_slurm.evidence.attempt import Attempt
+from harbor_slurm.model.attempt import Attempt
+from harbor_slurm.model.diagnosis import Diagnosis
 from harbor_slurm.store.attempts import IN_TROUBLE, LOOK_BACK, Attempts
 from harbor_slurm.store.database import Database
 

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from harbor_slurm.evidence.attempt import Attempt
+from harbor_slurm.model.attempt import Attempt
 from harbor_slurm.store.database import Database
 from harbor_slurm.store.marker import Known
 

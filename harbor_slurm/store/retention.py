@@ -7,12 +7,12 @@ from itertools import pairwise
 
 import msgspec
 
-from harbor_slurm.errors import Unreachable
-from harbor_slurm.evidence.attempt import Attempt
+from harbor_slurm.model.attempt import Attempt
 from harbor_slurm.store.attempts import IN_TROUBLE, ON_THE_MACHINE, Attempts
 from harbor_slurm.store.bundles import Bundles, Entry, telling
 from harbor_slurm.store.database import Database
 from harbor_slurm.store.incidents import Incidents
+from harbor_slurm.util.errors import Unreachable
 
 log = logging.getLogger(__name__)
 HOUR, DAY = 3600, 86_400

@@ -3,9 +3,9 @@
 import os
 from contextlib import suppress
 
-from harbor_slurm.errors import Unreachable
-from harbor_slurm.free_space import Disk, amount
 from harbor_slurm.store.database import LOG, Database
+from harbor_slurm.util.errors import Unreachable
+from harbor_slurm.util.free_space import Disk, amount
 
 SMALL_SHARE, SMALL_BYTES = 0.01, 64 << 20  # to prune a store that is below both would free nothing of use
 

@@ -4,10 +4,10 @@ import zlib
 
 import msgspec
 
-from harbor_slurm.evidence.attempt import Attempt
-from harbor_slurm.evidence.bundle import JobProgress
-from harbor_slurm.evidence.progress import Progress, merge
-from harbor_slurm.evidence.run import Run
+from harbor_slurm.model.attempt import Attempt
+from harbor_slurm.model.bundle import JobProgress
+from harbor_slurm.model.progress import Progress, merge
+from harbor_slurm.model.run import Run
 from harbor_slurm.store.database import Database
 
 _decoder = msgspec.json.Decoder(Progress)

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import msgspec
 from msgspec import Struct
 
-from harbor_slurm.diagnosis.incident import LIVE, State
+from harbor_slurm.model.incident import LIVE, State
 from harbor_slurm.store.database import Database, field
 
 

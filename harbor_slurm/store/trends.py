@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import msgspec
 
-from harbor_slurm.evidence.bundle import Bundle
-from harbor_slurm.evidence.readings import READINGS, reading
-from harbor_slurm.evidence.records import Part, Point, Series
+from harbor_slurm.model.bundle import Bundle
+from harbor_slurm.model.readings import READINGS, reading
+from harbor_slurm.model.records import Part, Point, Series
 from harbor_slurm.store import read_history
 from harbor_slurm.store.database import Database
 from harbor_slurm.store.read_history import COUNTERS, READ_MS, READS, Sample

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from harbor_slurm.config import Settings
-from harbor_slurm.free_space import amount
 from harbor_slurm.store.broken import Broken
 from harbor_slurm.store.retention import DAY, WAS_FULL
 from harbor_slurm.store.room import NoRoom
 from harbor_slurm.store.store import Store
+from harbor_slurm.util.free_space import amount
 
 _MAKE_ROOM = "Make room on that disk, or set store_dir to a larger one."
 STILL_FULL = 0.5  # of the limit; below that, someone has made room

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from harbor_slurm.errors import NoAnswer
+from harbor_slurm.telemetry.exported_devices import Sighting, described, sightings
 from harbor_slurm.telemetry.mapping import Mapping, PartRules, listed
 from harbor_slurm.telemetry.origins import Origins
 from harbor_slurm.telemetry.prometheus import STANDS_FOR, Prometheus, RawSeries, joined
@@ -21,7 +21,7 @@ from harbor_slurm.telemetry.selectors import (
     one_of,
     selector,
 )
-from harbor_slurm.telemetry.sightings import Sighting, described, sightings
+from harbor_slurm.util.errors import NoAnswer
 
 BEFORE, AFTER = 300, 110  # seconds read around a run; the scrape that shows what killed it comes after its end
 NODES_AT_ONCE = 16

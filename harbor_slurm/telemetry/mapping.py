@@ -12,9 +12,10 @@ from typing import Annotated, Any, Literal
 import re2
 from msgspec import Meta, Struct, field
 
-from harbor_slurm import config, yamlfile
-from harbor_slurm.errors import BadInput
-from harbor_slurm.evidence.readings import READINGS
+from harbor_slurm import config
+from harbor_slurm.model.readings import READINGS
+from harbor_slurm.util import yamlfile
+from harbor_slurm.util.errors import BadInput
 
 FOLDER = "telemetry.d"
 _SHIPPED = Path(__file__).parent / "mappings"

@@ -11,11 +11,11 @@ from urllib.parse import urlencode
 import msgspec
 from msgspec import Struct
 
-from harbor_slurm import web
 from harbor_slurm.config.prometheus import PrometheusSettings
-from harbor_slurm.errors import BadInput, NoAnswer
-from harbor_slurm.evidence.records import Point
+from harbor_slurm.model.records import Point
 from harbor_slurm.telemetry.selectors import narrowed
+from harbor_slurm.util import web
+from harbor_slurm.util.errors import BadInput, NoAnswer
 
 MAX_REPLY_BYTES = 16 << 20
 MAX_POINTS = 3_000_000

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote, urlsplit
 
-from harbor_slurm import web
 from harbor_slurm.config.redfish import RedfishSettings
-from harbor_slurm.errors import BadInput, NoAnswer
+from harbor_slurm.util import web
+from harbor_slurm.util.errors import BadInput, NoAnswer
 
 ROOT = "/redfish/v1/"
 SECONDS, SECONDS_A_REQUEST = 120, 30

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median
 
-from harbor_slurm.evidence.records import Point
+from harbor_slurm.model.records import Point
 from harbor_slurm.telemetry.mapping import Rule, While
 
 BLANK_SPREAD = 16  # DCGM adds the reason to its blank marker

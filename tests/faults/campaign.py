@@ -8,7 +8,7 @@ from functools import partial
 
 from tests.faults import faults, invariants
 from tests.faults.invariants import Truth
-from tests.lab.waiting import until
+from tests.support.waiting import until
 
 SCRIPTS = {"well": "true", "xid": "exit 1", "exception": "/usr/bin/python3 -IS -c 'raise ValueError(1)'"}
 GSP_TIMEOUT = "pid=7, name=python, Timeout after 6s of waiting for RPC response from GPU GSP!"

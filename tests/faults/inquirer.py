@@ -4,9 +4,9 @@ import sys
 from pathlib import Path
 
 from harbor_slurm import config
-from harbor_slurm.transport import client
+from harbor_slurm.client import http
 
 settings = config.load()
 for path in sys.argv[1:]:
-    if client.post(settings, "bundle", Path(path).read_bytes())["new"]:
+    if http.post(settings, "bundle", Path(path).read_bytes())["new"]:
         print(path)

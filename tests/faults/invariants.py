@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from dataclasses import dataclass, field
 
-from tests.lab.site import outline
+from tests.support.site import outline
 
 HOOK_DEADLINE = 5
 

@@ -17,9 +17,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from harbor_slurm import config
-from harbor_slurm.errors import HarborError
-from harbor_slurm.evidence.bundle import HEADER
-from harbor_slurm.transport import munge, signing
+from harbor_slurm.auth import munge, signing
+from harbor_slurm.model.bundle import HEADER
+from harbor_slurm.util.errors import HarborError
 
 FOLDER = Path(sys.argv[1])
 SERVER, SERVER_UID = ("head", 8743), config.uid_of(config.load(), "server_user")

@@ -9,8 +9,8 @@ import struct
 import subprocess
 from pathlib import Path
 
-from harbor_slurm.evidence import bundle
-from tests.lab.waiting import until
+from harbor_slurm.model import bundle
+from tests.support.waiting import until
 
 HERE = Path(__file__).parent
 MUNGE_SOCKET = "/run/munge/harbor"

@@ -20,18 +20,20 @@ import msgspec
 import yaml
 import zstandard
 
-from harbor_slurm import config, hostlist, yamlfile
-from harbor_slurm.evidence.digest import Digest
-from harbor_slurm.evidence.progress import Progress
-from harbor_slurm.evidence.records import Event
-from harbor_slurm.explain.explain import explain
-from harbor_slurm.fleet import library, library_check
-from harbor_slurm.node import output_progress
-from harbor_slurm.readers import flight_recorder, kernel_patterns, pattern_set, throughput_formats
-from harbor_slurm.readers.inputs import Inputs
-from harbor_slurm.readers.scan import scan
-from harbor_slurm.reporting import reports
-from harbor_slurm.transport.requests import Display
+from harbor_slurm import config
+from harbor_slurm.agent.output import progress
+from harbor_slurm.features.explain.service import explain
+from harbor_slurm.features.signatures import checks
+from harbor_slurm.model.digest import Digest
+from harbor_slurm.model.progress import Progress
+from harbor_slurm.model.records import Event
+from harbor_slurm.parsers import flight_recorder, kernel_patterns, pattern_set, throughput_formats
+from harbor_slurm.parsers.inputs import Inputs
+from harbor_slurm.parsers.scan import scan
+from harbor_slurm.render import reports
+from harbor_slurm.render.display import Display
+from harbor_slurm.signatures import library
+from harbor_slurm.util import hostlist, yamlfile
 from tests.fuzz import readers
 from tests.fuzz.mutations import spoil_text, spoil_tree
 from tests.fuzz.target import SEEDS, Target, can_travel, seed_files
@@ -49,7 +51,7 @@ def _explain(files, folder):
         (given / name).write_bytes(data)
     diagnosis = explain([str(given)], library.signatures())
     msgspec.json.encode(diagnosis)
-    reports.render("explain", Display(), diagnosis=diagnosis).encode()
+    reports.render("explain/explain", Display(), diagnosis=diagnosis).encode()
 
 
 def loose_files(data, folder):
@@ -68,7 +70,7 @@ def _loose_seeds(folder):
 def log_on_a_node(data, folder):
     can_travel(scan("log", data, iter(()), of_a_job=True), Digest)
     (folder / "log").write_bytes(data)
-    can_travel(output_progress.whole(str(folder / "log"), None, throughput_formats.load()), Progress)
+    can_travel(progress.whole(str(folder / "log"), None, throughput_formats.load()), Progress)
     for text in data.decode(errors="replace").splitlines()[:20]:
         can_travel(kernel_patterns.load().event(text.rpartition("] ")[2], 0), Event | None)
 
@@ -147,7 +149,7 @@ def signatures(data, folder):
     loaded = library.load([], [path])
     for item in loaded.items.values():
         if item.origin != "shipped":
-            library_check.faults(item, loaded)
+            checks.faults(item, loaded)
     if not loaded.problems:
         (folder / "harbor.yaml").touch()
         pattern_set.load.cache_clear()

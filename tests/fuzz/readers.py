@@ -7,12 +7,18 @@ from contextlib import suppress
 from functools import partial
 from importlib import import_module
 
-from harbor_slurm import readers
-from harbor_slurm.errors import BadInput
+from harbor_slurm import parsers
+from harbor_slurm.gpus.nvidia import dcgm, nvidia_smi
+from harbor_slurm.parsers import tools
+from harbor_slurm.util.errors import BadInput
 from tests.fuzz.mutations import spoil_text, spoil_tree
 from tests.fuzz.target import Target, can_travel, seed_files
 
-MODULES = {one.name: import_module(f"{readers.__name__}.{one.name}") for one in pkgutil.iter_modules(readers.__path__)}
+MODULES = {
+    module.name: import_module(f"{package.__name__}.{module.name}")
+    for package in (parsers, tools)
+    for module in pkgutil.iter_modules(package.__path__)
+} | {"dcgm": dcgm, "nvidia_smi": nvidia_smi}
 _PLAIN = {"entries": [(1, -(2**40), 0.5, None, True)], "text": "é", "bytes": b"x"}
 _SEEDS = {
     "lines": seed_files("log", "kmsg"),

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from harbor_slurm.errors import BadInput
+from harbor_slurm.util.errors import BadInput
 from tests.fuzz.mutations import spoil_text, stretch
 
 SEEDS = Path(__file__).parent / "seeds"

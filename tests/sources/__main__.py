@@ -8,7 +8,7 @@ from pathlib import Path
 
 import yaml
 
-from harbor_slurm.readers import patterns
+from harbor_slurm.parsers import patterns
 from tests.sources import packages
 from tests.sources.judge import GRADES, Result, judge
 

@@ -3,16 +3,16 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from harbor_slurm.errors import NoAnswer
-from harbor_slurm.evidence.case import JOB, Job
-from harbor_slurm.evidence.records import Gap
-from harbor_slurm.evidence.serving import MAX_SERVERS, Server, Serving
+from harbor_slurm.model.case import JOB, Job
+from harbor_slurm.model.records import Gap
+from harbor_slurm.model.serving import MAX_SERVERS, Server, Serving
 from harbor_slurm.telemetry import origins
 from harbor_slurm.telemetry.inference import intervals, owners
 from harbor_slurm.telemetry.inference.names import BY_MARKER, Dialect
 from harbor_slurm.telemetry.inference.owners import Candidate
 from harbor_slurm.telemetry.prometheus import Prometheus, RawSeries, joined
 from harbor_slurm.telemetry.selectors import NodeMap, one_of, selector
+from harbor_slurm.util.errors import NoAnswer
 
 GAP_NAME = "inference"
 LOOK_AROUND = 600  # before and after the job, for servers that outlive it

@@ -6,7 +6,7 @@ from collections import defaultdict
 from itertools import pairwise
 from statistics import fmean
 
-from harbor_slurm.evidence.serving import MAX_INTERVALS, Interval, Server, Timing
+from harbor_slurm.model.serving import MAX_INTERVALS, Interval, Server, Timing
 from harbor_slurm.telemetry.inference.names import FAILED_FINISHES, TimingNames
 from harbor_slurm.telemetry.inference.owners import Candidate
 from harbor_slurm.telemetry.prometheus import RawSeries

@@ -7,7 +7,7 @@ from statistics import median
 
 from msgspec import Struct
 
-from harbor_slurm.evidence.records import Point
+from harbor_slurm.model.records import Point
 from harbor_slurm.telemetry.inference.names import Dialect
 
 GRACE = 60  # for clocks that differ, and for a server that takes its time to stop

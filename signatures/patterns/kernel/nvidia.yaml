@@ -1,4 +1,4 @@
-# NVIDIA's GPU driver and its GSP firmware. What an Xid means is in harbor_slurm/evidence/xids.py.
+# NVIDIA's GPU driver and its GSP firmware. What an Xid means is in harbor_slurm/gpus/nvidia/xid_catalogue.py.
 # A tenant chooses the process name in an Xid, so nothing is read from within its 15 characters.
 - id: nvidia-loading
   source: &nv NVIDIA/open-gpu-kernel-modules kernel-open/nvidia/nv.c, 595.45.04

@@ -1,0 +1,183 @@
+"""Turns samples, kernel messages and hook calls into bundles. The recorder, the one-shot hook and `check` share it."""
+
+import os
+import time
+from collections.abc import Callable, Iterable
+
+import msgspec
+from msgspec.structs import replace
+
+from harbor_slurm.agent import state
+from harbor_slurm.agent.clock_epoch import Era
+from harbor_slurm.agent.inventory import Device, Inventory
+from harbor_slurm.agent.jobs import HookCall
+from harbor_slurm.agent.orphan_processes import count_leftovers
+from harbor_slurm.agent.readiness import add_readiness
+from harbor_slurm.agent.registry import SWITCHED_OFF, is_on
+from harbor_slurm.agent.ring import Entry, Ring
+from harbor_slurm.agent.segment import Segment
+from harbor_slurm.collectors import identity, kernel_log
+from harbor_slurm.collectors.access import Host
+from harbor_slurm.collectors.kernel_log import Cursor, KernelLog
+from harbor_slurm.collectors.sample import Sample
+from harbor_slurm.config import Settings
+from harbor_slurm.gpus.nvidia import nvml
+from harbor_slurm.model import locations
+from harbor_slurm.model.bundle import Bundle, Mark
+from harbor_slurm.model.records import Event, Gap
+from harbor_slurm.schedulers.slurm import gres, slurm_conf
+from harbor_slurm.util import disk
+
+Alarm = tuple[object, ...]
+
+
+class Observer:
+    def __init__(
+        self,
+        settings: Settings,
+        node_dir: state.NodeDir,
+        resident: bool = False,
+        ring: Ring | None = None,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self._node_dir, self._ring, self._clock = node_dir, ring, clock
+        self._recording_since = clock() if resident else None
+        self._confined = identity.confined_to_a_job()
+        self.node = node_dir.node_name()
+        self.boot = identity.boot_id(settings.host_root)
+        self.era = Era(node_dir.era, self.boot)
+        self.sources: dict[str, str] = {}
+        self.running: dict[int, list[str]] | None = None  # each job's GPUs, where the recorder knows them
+        self._host = Host.of(settings)
+        self.gres_conf = slurm_conf.CachedConf(0.5 if resident else 5)  # a hook waits one second for the recorder
+        self.segment = Segment()
+        self.inventory = disk.recall(node_dir.inventory, Inventory) or Inventory(self.boot)
+        self._saved_inventory = msgspec.json.encode(self.inventory)
+        self.inventory.enter_boot(self.boot)
+        self.inventory.forget([place for place, one in self.inventory.devices.items() if self._is_ignored(one)])
+        self._reads_kernel_log = is_on(settings, kernel_log.SOURCE)
+        cursor = disk.recall(node_dir.cursor, Cursor)
+        self.kernel_log = KernelLog(
+            settings.host_root, cursor if cursor and cursor.boot == self.boot else Cursor(self.boot)
+        )
+
+    def _is_ignored(self, device: Device) -> bool:
+        name = str(device.attrs.get("name"))
+        return self._host.ignores_port(name) if device.kind == "nic" else self._host.ignores(name)
+
+    def take(self, sample: Sample, keep: bool = True) -> list[Alarm]:
+        self.inventory.update(sample, self._confined)
+        if sample.source == nvml.SOURCE and (sample.error or sample.parts or sample.roll == []):
+            booting = identity.is_booting(self._host.root)
+            add_readiness(sample, self.inventory, self.slurms_gpus(), booting, self._confined)
+        if self.running is not None:
+            count_leftovers(sample, self.running, self._host.root)
+        trouble = [reason for place, name, reason, _ in sample.gaps if (place, name) == (locations.NODE, sample.source)]
+        self.sources[sample.source] = sample.absent or next(iter(trouble), "")
+        at = round(sample.time, 4)
+        gaps = [
+            Gap(place, name, at, at, reason, unsupported)
+            for place, name, reason, unsupported in sample.gaps
+            if name != nvml.SOURCE or self.inventory.gpus() or not unsupported  # no GPU, so no driver
+        ]
+        events = [
+            Event(place, name, max(began, 0), fields, last=last, quote=quote, line=number)
+            for place, name, began, last, fields, quote, number in sample.events
+        ]
+        return self._note(Entry(at, self.era.name, sample.source, sample.values, keep, events, gaps))
+
+    def read_kernel_log(self) -> list[Alarm]:
+        now = self._clock()
+        off = [Gap(locations.NODE, kernel_log.SOURCE, now, now, SWITCHED_OFF)]
+        events, gaps = self.kernel_log.read(now) if self._reads_kernel_log else ([], off)
+        self.sources[kernel_log.SOURCE] = gaps[0].reason if gaps else ""
+        return self._note(Entry(self._clock(), self.era.name, events=events, gaps=gaps)) if events or gaps else []
+
+    def catch_up_on_kernel_log(self) -> list[Alarm]:
+        alarms = self.read_kernel_log()
+        while self.kernel_log.behind:
+            alarms += self.read_kernel_log()
+        return alarms
+
+    def note_unkillable(self, call: HookCall) -> list[Alarm]:
+        event = Event(locations.NODE, "slurm.unkillable", call.called, {"job": call.job})
+        return self._note(Entry(call.called, self.era.name, events=[event]))
+
+    def slurms_gpus(self) -> slurm_conf.GpuConf | None:
+        return self.gres_conf.read(self.inventory.slurm_conf or os.environ.get("SLURM_CONF", ""), self.node)
+
+    def hear(self, call: HookCall) -> None:
+        """Learns what a hook tells of Slurm's set-up."""
+        inventory = self.inventory
+        inventory.slurm_conf = call.slurm_conf or inventory.slurm_conf
+        ids = [int(text) + 1 for text in call.gpu_ids.split(",") if text.isdecimal() and len(text) < 4]
+        inventory.most_given = max([inventory.most_given, *ids])
+
+    def gpus_of(self, call: HookCall) -> tuple[list[str], gres.Relation]:
+        self.hear(call)
+        return gres.resolve(call.gpu_ids, call.visible, self.slurms_gpus(), self.inventory)
+
+    def mark(self, call: HookCall, at: float) -> None:
+        gpus, relation = self.gpus_of(call)
+        uuids = [str(self.inventory.devices[place].attrs.get("uuid", "")) for place in gpus]
+        hook = "prolog" if call.hook == "prolog" else "epilog"
+        mark = Mark(call.job, hook, call.called, at, gpus, uuids, relation)  # type: ignore[arg-type]
+        self._note(Entry(at, self.era.name, marks=[mark]))
+
+    def learn_name(self, name: str) -> None:
+        if name and name != self.node:
+            self.node = name
+            disk.remember(self._node_dir.name, name, 0o644)
+
+    def follow_the_clock(self) -> None:
+        """Call once what was seen before the clock was set is sealed."""
+        before = self.era.name
+        self.era.follow_the_clock()
+        if self.era.name != before:
+            self._recording_since = self._clock()
+
+    def _note(self, entry: Entry) -> list[Alarm]:
+        if self._ring:
+            self._ring.append(entry)
+        return self.replay(entry)
+
+    def replay(self, entry: Entry) -> list[Alarm]:
+        alarms: list[Alarm] = [
+            (place, name, values[name])
+            for place, values in entry.values.items()
+            for name in self.segment.add_row(place, entry.source, (entry.time, values), entry.keep)
+        ]
+        for event in entry.events:
+            self.segment.add_event(event)
+            alarms.append((event.part, event.name, *event.fields.values()))
+        for gap in entry.gaps:
+            self.segment.add_gap(gap)
+        self.segment.marks += entry.marks
+        return alarms
+
+    def bundle(self, jobs: list[int] | None = None) -> Bundle:
+        tables, events, gaps = self.segment.contents()
+        parts, links = self.inventory.parts(), self.inventory.all_links()
+        return Bundle(
+            self.node, self.era.name, self._clock() - self.era.step(), time.monotonic(), self._recording_since,
+            events, list(self.segment.marks), jobs or [], self.sources, parts, links, tables, gaps,
+        )  # fmt: skip
+
+    def history(self, entries: Iterable[Entry]) -> Bundle:
+        """A bundle of these entries' readings, unthinned."""
+        segment = Segment()
+        for entry in entries:
+            for place, values in entry.values.items() if entry.boot == self.era.name else ():
+                segment.add_row(place, entry.source, (entry.time, values), keep=True)
+        return replace(self.bundle(), tables=segment.contents()[0], events=[], gaps=[], marks=[])
+
+    def sealed(self) -> None:
+        """Call once the segment's bundle is in the spool."""
+        self.segment.clear()
+        if self._ring:
+            self._ring.append(Entry(self._clock(), self.era.name, sealed=True))
+        disk.remember(self._node_dir.cursor, self.kernel_log.cursor)
+        inventory = msgspec.json.encode(self.inventory)
+        # Anyone may read it: `harbor check` compares with it.
+        if inventory != self._saved_inventory and disk.remember(self._node_dir.inventory, self.inventory, 0o644):
+            self._saved_inventory = inventory

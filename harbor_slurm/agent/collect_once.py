@@ -1,0 +1,101 @@
+"""One reading of every source, side by side, by a program that then goes away."""
+
+import os
+import select
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING
+
+from harbor_slurm.agent import snapshot, state
+from harbor_slurm.agent.inventory import Inventory
+from harbor_slurm.agent.registry import COLLECTORS, SWITCHED_OFF, is_on, refuse_unknown_names
+from harbor_slurm.collectors import mounts, pcie
+from harbor_slurm.collectors.access import Host
+from harbor_slurm.collectors.child import Child
+from harbor_slurm.collectors.files import listing
+from harbor_slurm.collectors.sample import Ask, Sample
+from harbor_slurm.config import Settings
+from harbor_slurm.gpus.nvidia import nvml
+from harbor_slurm.util import disk
+
+if TYPE_CHECKING:
+    from harbor_slurm.collectors.sample import Collector
+
+TURN_WITHIN = 1.0  # seconds that a reading waits for an earlier one of the same source
+
+
+class OneRound:
+    def __init__(self, settings: Settings, node_dir: state.NodeDir, with_gpus: bool, alone: bool = False) -> None:
+        """`alone`: at most one reader of a source on the node, so that a hung one does not collect one a job."""
+        refuse_unknown_names(settings)
+        host, inventory = Host.of(settings), disk.recall(node_dir.inventory, Inventory)
+        # Other sources note how far they have read, and a check reads all.
+        memos = inventory.memos if inventory else {}
+        self._memos = {name: memo for name, memo in memos.items() if alone or name == mounts.SOURCE}
+        idle = alone and "SLURM_JOB_ID" not in os.environ and not listing(node_dir.jobs)  # as at a health check
+        self._jobs: list[int] | None = [] if idle else None
+        self._locks = node_dir.root if alone else None
+        if alone:
+            with suppress(OSError):
+                node_dir.prepare()
+        self._children: dict[str, Child] = {}
+        self._samples: list[Sample] = []
+        self._waiting: dict[str, tuple[Callable[[], Collector], float | None]] = {
+            pcie.SOURCE: (partial(pcie.PcieCollector, settings.host_root), None),
+            nvml.SOURCE: (nvml.NvmlCollector, None),
+        }
+        for entry in COLLECTORS:
+            if is_on(settings, entry.name) and (reason := entry.why_absent(host)):
+                self._samples.append(absent := Sample(entry.name, time.time()))
+                absent.absent = reason
+            else:
+                self._waiting[entry.name] = partial(entry.make, host), entry.deadline
+        for name in [name for name in self._waiting if not is_on(settings, name)]:
+            self._samples.append(snapshot.unanswered(name, SWITCHED_OFF))
+            del self._waiting[name]
+        if not with_gpus:
+            self._waiting.pop(nvml.SOURCE, None)
+        self._give_up = time.monotonic() + TURN_WITHIN
+
+    @property
+    def unfinished(self) -> bool:
+        return bool(self._children or self._waiting)
+
+    def collect(self, seconds: float) -> list[Sample]:
+        """What has come by then. sysfs is first, so that a GPU which NVML cannot open has an address."""
+        until = time.monotonic() + seconds
+        while self.unfinished and time.monotonic() < until:
+            self._start_waiting()
+            pipes = [child.replies for child in self._children.values()]
+            answered = select.select(pipes, [], [], 0.02 if self._waiting else 0.25)[0]
+            for name, child in list(self._children.items()):
+                if child.replies in answered or child.hung():
+                    self._samples += snapshot.finish(self._children.pop(name), name)
+        samples, self._samples = self._samples, []
+        return sorted(samples, key=lambda sample: sample.source != pcie.SOURCE)
+
+    def finish(self, seconds: float) -> list[Sample]:
+        samples = self.collect(seconds)
+        return samples + [one for name, child in self._children.items() for one in snapshot.finish(child, name)]
+
+    def _start_waiting(self) -> None:
+        for name, (make, deadline) in list(self._waiting.items()):
+            lock, taken = None, False
+            with suppress(OSError):  # with nowhere to keep a lock, read all the same
+                taken = self._locks is not None and (lock := disk.lock(f"{self._locks}/{name}.lock")) is None
+            if taken and time.monotonic() < self._give_up:
+                continue
+            del self._waiting[name]
+            if taken:
+                self._samples.append(snapshot.unanswered(name, f"an earlier reading of {name} has not ended"))
+                continue
+            try:
+                self._children[name] = Child(make, lock, deadline=deadline)
+            except OSError as error:
+                self._samples.append(snapshot.unstarted(name, error))
+            else:
+                self._children[name].ask(Ask(memo=self._memos.get(name), jobs=self._jobs))
+            if lock is not None:
+                os.close(lock)  # the child has it now, for as long as it lives

@@ -1,0 +1,196 @@
+"""The recorder's readings of the GPUs, through NVML and sysfs: the routine ones, and those that something waits for."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+
+from harbor_slurm.agent import snapshot, spool
+from harbor_slurm.agent.bundle_builder import Alarm, Observer
+from harbor_slurm.agent.gpu_access import GpuAccess
+from harbor_slurm.agent.jobs import HookCall, OpenJobs
+from harbor_slurm.agent.registry import is_on
+from harbor_slurm.agent.source import Source
+from harbor_slurm.collectors import pcie
+from harbor_slurm.collectors.child import Child
+from harbor_slurm.collectors.sample import COUNTERS, FULL, LEVELS, Ask, Sample
+from harbor_slurm.config import Settings
+from harbor_slurm.gpus.nvidia import nvml
+from harbor_slurm.gpus.nvidia.codes import RESTING
+from harbor_slurm.model.heartbeat import RELEASED
+
+CHEAP_COUNTERS = 0.02  # seconds; dearer ones would keep the driver's lock from the job, so they wait for `details`
+DEAR_IN_A_ROW = 3  # one slow reading may only mean that the processors were busy
+
+
+@dataclass(eq=False)
+class Errand:
+    """Readings that something waits for: a hook's snapshot, or one taken because of a fault."""
+
+    kind: str  # of the bundle that is to follow, if any
+    call: HookCall | None = None
+    answer: Callable[[], None] | None = None  # lets a waiting Epilog go on
+    ordered: bool = False  # by an operator, so released GPUs are read too, and resting ones when their rest ends
+    started: float = field(default_factory=time.time)
+    deadline: float = math.inf
+    answered: float | None = None
+    gpus: list[str] | None = None  # set for an Epilog
+    unasked: set[Source] = field(default_factory=set)
+    unanswered: set[Source] = field(default_factory=set)
+
+    def let_the_hook_go(self) -> None:
+        if self.answer and self.answered is None:
+            self.answered = time.time()
+            self.answer()
+
+
+class GpuWatch:
+    def __init__(self, settings: Settings, observer: Observer, jobs: OpenJobs, rest: float) -> None:
+        self._observer, self._jobs, self._hook_deadline = observer, jobs, settings.hook_deadline
+        self._access = GpuAccess(rest)
+        self._nvml = Source(nvml.SOURCE, partial(Child, nvml.NvmlCollector))
+        self._sysfs = Source(pcie.SOURCE, partial(Child, partial(pcie.PcieCollector, settings.host_root)))
+        self.sources = [source for source in (self._sysfs, self._nvml) if is_on(settings, source.name)]
+        self.errands: list[Errand] = []
+        self._routine = dict.fromkeys(self.sources, 0)
+        self._dear_readings = 0  # of the counters, in a row
+        self._ticks = 0
+        self._received: list[tuple[Sample, bool, bool]] = []  # with whether to keep it, and whether it is a full one
+        self._owed: set[str] = set()  # GPUs that rested while an operator's snapshot was taken
+
+    def tick(self, details: bool) -> list[Alarm]:
+        self._ticks += 1
+        alarms = []
+        if self._owed - self._access.resting():
+            self.start(Errand(spool.ROUTINE, ordered=True))
+        for source in self.sources:
+            for sample in source.watch():
+                alarms += self._observer.take(sample, keep=False)
+            every_tick = COUNTERS if source is self._nvml and self._dear_readings < DEAR_IN_A_ROW else 0
+            # NVML reads the links of a job's GPUs at every tick.
+            rests = source is self._sysfs and self._nvml.open and self._ticks % 2
+            self._routine[source] |= FULL if details else 0 if rests else LEVELS | every_tick
+        return alarms
+
+    def assign(self) -> None:
+        """Call when the open jobs have changed."""
+        self._observer.running = {job: self._observer.gpus_of(call)[0] for job, call in self._jobs.calls.items()}
+        self._access.assign(self._observer.running)
+
+    def hands_off(self, seconds: float) -> bool:
+        """Returns whether it has just let go."""
+        was_released = self._access.released
+        self._access.release(seconds)
+        if was_released or not self._access.released:
+            return False
+        self._nvml.end()
+        for errand in self.errands:
+            errand.unanswered.discard(self._nvml)
+            errand.unasked.discard(self._nvml)
+        return True
+
+    def start(self, errand: Errand) -> None:
+        if errand.call:
+            self._observer.hear(errand.call)
+        if errand.kind in ("", spool.ROUTINE):  # a survey, a health check or an operator's snapshot
+            self._observer.gres_conf.expire()
+        if errand.ordered and self._nvml in self.sources:
+            self._put_off(self._access.resting())
+        if errand.call and errand.answer:
+            errand.gpus = self._observer.gpus_of(errand.call)[0]
+            errand.deadline = time.monotonic() + max(self._hook_deadline - 1, 0.4)
+            self._access.rest(errand.gpus)
+            self._nvml.hurry()
+        sources = set() if errand.gpus == [] else set(self.sources)  # an Epilog of a job without GPUs
+        if self._access.released and not errand.ordered and self._nvml in sources:
+            sources.remove(self._nvml)
+            self._observer.take(snapshot.unanswered(nvml.SOURCE, RELEASED))
+        errand.unasked, errand.unanswered = sources, set(sources)
+        self.errands.append(errand)
+
+    def _put_off(self, resting: set[str]) -> None:
+        self._owed, told = resting, Sample(nvml.SOURCE, time.time())
+        for place in sorted(resting):
+            told.gap(place, nvml.SOURCE, RESTING)
+        if resting:
+            self._observer.take(told)
+
+    def advance(self) -> list[Errand]:
+        """Returns the errands that are over."""
+        for source in self.sources[:: -1 if any(errand.answer for errand in self.errands) else 1]:  # NVML takes longer
+            if source.hung or source.stalled > self._hook_deadline:  # nothing waits for it
+                for errand in self.errands:
+                    errand.unanswered.discard(source)
+                    if errand.gpus is not None and source is self._nvml and source.hung:
+                        source.end()
+            if source.ready() and (ask := self._next_ask(source)) and (gap := source.ask(ask)):
+                self._observer.take(gap)
+                for errand in self.errands:
+                    errand.unasked.discard(source)
+                    errand.unanswered.discard(source)
+        over = [errand for errand in self.errands if not errand.unanswered or time.monotonic() >= errand.deadline]
+        for errand in over:
+            self.errands.remove(errand)
+            if errand.answer and self._nvml in errand.unanswered:
+                self._nvml.end()  # a late reading is worth less than the reset that it could block
+            for source in errand.unanswered:
+                self._observer.take(snapshot.unanswered(source.name, f"{source.name} did not answer in time"))
+            errand.let_the_hook_go()
+        return over
+
+    def _next_ask(self, source: Source) -> Ask | None:
+        """Which GPUs to touch is decided now, not when the wish arose: a job may have ended since."""
+        if not (self.errands or self._routine[source]):
+            return None
+        inventory, held = self._observer.inventory, self._access.held
+        waiting = [errand for errand in self.errands if source in errand.unasked]
+        epilogs = [errand for errand in waiting if errand.gpus is not None]
+        if epilogs:
+            depth, gpus = COUNTERS, sorted({place for errand in epilogs for place in errand.gpus or ()})
+            ask = Ask(depth, gpus, held, inventory.roll)
+        elif waiting:
+            if source is self._nvml and not inventory.gpus() and self._sysfs.asked:
+                return None  # sysfs first, so that a GPU that NVML cannot open has an address
+            opens_none = source is self._sysfs and any(one.ordered for one in waiting)
+            ask = Ask(FULL, None if opens_none else self._awake(), held, inventory.roll)
+        elif self._routine[source] and (source is not self._nvml or held or source.open):
+            ask = Ask(self._routine[source], held if source is self._nvml else self._awake(), held, inventory.roll)
+        else:
+            return None
+        for errand in epilogs or waiting:
+            errand.unasked.discard(source)
+        self._routine[source] = 0
+        return ask
+
+    def _awake(self) -> list[str] | None:
+        return self._access.awake(self._observer.inventory.gpus())
+
+    def receive(self, source: Source) -> list[Alarm]:
+        asked, sample = source.asked, source.receive()
+        if sample is None or asked is None:
+            return []
+        served = [one for one in self.errands if source in one.unanswered and source not in one.unasked]
+        for errand in served:
+            errand.unanswered.discard(source)
+            if not errand.unanswered:  # the readings are safe with us, so the hook need not wait
+                errand.let_the_hook_go()
+        self._received.append((sample, any(errand.kind for errand in served), asked.depth == FULL))
+        hook_waits = any(errand.answer and errand.unanswered for errand in served)
+        alarms = [] if hook_waits else self.take_received()
+        if source is self._nvml:
+            if asked.depth & COUNTERS and sample.counter_seconds:
+                self._dear_readings = 0 if sample.counter_seconds < CHEAP_COUNTERS else self._dear_readings + 1
+            if not asked.keep:
+                source.end()  # the next child loads the library afresh, which a driver upgrade needs
+        return alarms
+
+    def take_received(self) -> list[Alarm]:
+        """An Epilog's first reading is put by until its second is in, since taking it in would delay the hook."""
+        alarms, received, self._received = list[Alarm](), self._received, []
+        for sample, keep, full in received:
+            known = self._observer.inventory.gpus()
+            alarms += self._observer.take(sample, keep=keep)
+            if full or known != self._observer.inventory.gpus():
+                self.assign()
+        return alarms

@@ -1,0 +1,47 @@
+"""A node that is its own centre: evidence stays in the spool until a command, or an alert, wants it."""
+
+import os
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+from harbor_slurm.agent import state
+from harbor_slurm.agent.spool import Spool
+from harbor_slurm.config import Settings
+from harbor_slurm.model.heartbeat import Orders
+from harbor_slurm.util import disk
+
+WISHES_LAST = 120
+BACKLOG = 200
+
+
+def leave(settings: Settings, config_path: str, heartbeat: bytes | None) -> Orders | None:
+    """In place of sending."""
+    spool = Spool.of(settings)
+    spool.flush()
+    if heartbeat:
+        disk.write_atomically(spool.heartbeat, heartbeat)
+    # An alert should not wait until somebody asks for a report.
+    if len(spool.waiting()) > (0 if settings.mail or settings.teams else BACKLOG):
+        start_local_server(config_path, "ingest", subprocess.DEVNULL).wait()
+    return _orders_left(state.NodeDir(settings.state_dir).orders)
+
+
+def _orders_left(path: str) -> Orders | None:
+    """By the last command that ran here, which may have been long ago."""
+    with suppress(OSError):
+        age, orders = max(time.time() - os.stat(path).st_mtime, 0), disk.recall(path, Orders)
+        if orders:
+            orders.snapshot, orders.attentive = (
+                wish and age < WISHES_LAST for wish in (orders.snapshot, orders.attentive)
+            )
+            orders.hands_off = max(orders.hands_off - age, 0)
+            return orders
+    return None
+
+
+def start_local_server(config_path: str, task: str, connection: int) -> "subprocess.Popen[bytes]":
+    """A program of its own, so that the store and the templates never load into what stays resident."""
+    command = [sys.executable, "-I", "-m", "harbor_slurm.server.local", config_path, task]
+    return subprocess.Popen(command, stdin=connection, stdout=subprocess.DEVNULL, cwd="/")

@@ -1,0 +1,123 @@
+"""What a hook runs when there is no recorder: read NVML, release the hook, then do the rest detached.
+
+Until the hook is released, this imports no more than pynvml.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import sys
+import time
+
+from harbor_slurm.agent import snapshot
+from harbor_slurm.agent.gpu_access import REST
+from harbor_slurm.collectors.child import Child
+from harbor_slurm.collectors.sample import Ask, Sample
+
+
+def main() -> None:
+    config_path, state_dir, seconds, *words = sys.argv[1:]
+    os.setsid()  # Slurm ends what stays in the hook's process group
+    os.chdir("/")
+    hook, called = words[0], float(words[1])
+    now = time.time()
+    left = float(seconds) - 0.1 - (now - called if "." in words[1] else 0)  # old bash tells whole seconds
+    if hook not in ("prolog", "epilog"):
+        _release_hook()
+    settings = _settings(config_path)
+    samples = [] if _is_off(b"nvml", settings) else _read_nvml(f"{state_dir}/node/nvml.lock", hook, max(left, 0.1))
+    words += os.environ.pop("HARBOR_JOB", "").encode(errors="replace").decode().split("\t")
+    if hook == "prolog" and len(words) == 15 and (words[13].strip("0") or any(words[11:13])):
+        words.append("null" if _is_off(b"read_job_output", settings) else _sizes_of_its_output(words, now + left))
+    _release_hook()
+
+    from harbor_slurm.agent import worker
+
+    worker.run(config_path, words, samples, now)
+
+
+def _sizes_of_its_output(words: list[str], until: float) -> str:
+    """For a job that names its own files, or is run again. It is worth some imports, if there is time for them."""
+    if time.time() > until - 1:
+        return "null"
+    import msgspec
+
+    from harbor_slurm.agent.jobs import HookCall
+    from harbor_slurm.agent.output import sizes
+
+    if call := HookCall.parse(words):
+        sizes.note(call, until - time.time())
+    return msgspec.json.encode(call and call.sizes).decode()
+
+
+def _settings(config_path: str) -> bytes:
+    """Without comments and spaces. A YAML parser would take longer than the reading."""
+    try:
+        with open(os.open(config_path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+            lines = file.read(1 << 20).replace(b"\0", b"").lower().splitlines()
+    except (OSError, AttributeError):
+        return b""
+    return b"".join(line.partition(b"#")[0].translate(None, b" \t'\"") for line in lines)
+
+
+def _is_off(key: bytes, settings: bytes) -> bool:
+    return any(key + b":" + word in settings for word in (b"off", b"false", b"no"))
+
+
+def _read_nvml(lock_path: str, hook: str, seconds: float) -> list[Sample]:
+    """After an Epilog the GPUs may be reset, so it ends any slow reading, and the health check keeps away."""
+    from harbor_slurm.gpus.nvidia.nvml import SOURCE, NvmlCollector
+
+    until = time.monotonic() + seconds
+    last_epilog = _last_epilog(lock_path, is_now=hook == "epilog")
+    if hook == "healthcheck" and 0 <= time.time() - last_epilog < REST:
+        return []
+    try:
+        lock = _take_turn(lock_path, until)
+    except TimeoutError:
+        return [snapshot.unanswered(SOURCE, "an earlier reading of NVML has not ended")]
+    try:
+        child = Child(NvmlCollector, lock)
+    except OSError as error:
+        return [snapshot.unstarted(SOURCE, error)]
+    finally:
+        if lock is not None:
+            os.close(lock)  # the child has it now, for as long as it lives
+    child.ask(Ask())
+    if not child.wait(until - time.monotonic()) and hook != "epilog":
+        _release_hook()
+        while not (child.wait(0.1) or child.hung() or _last_epilog(lock_path) != last_epilog):
+            pass
+    return snapshot.finish(child, SOURCE)
+
+
+def _last_epilog(lock_path: str, is_now: bool = False) -> float:
+    """Kept as the time of the lock file, which a full disk does not prevent."""
+    try:
+        if is_now:
+            os.utime(lock_path, follow_symlinks=False)
+        return os.stat(lock_path).st_mtime
+    except OSError:
+        return 0
+
+
+def _take_turn(path: str, until: float) -> int | None:
+    """One reader at a time, so that a hung driver collects one stuck process and not one for each job."""
+    try:
+        fd = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    except OSError:
+        return None
+    while True:
+        try:
+            fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return fd
+        except BlockingIOError:
+            if time.monotonic() >= until:
+                raise TimeoutError from None
+            time.sleep(0.005)
+
+
+def _release_hook() -> None:
+    """The hook waits for the end of our output."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

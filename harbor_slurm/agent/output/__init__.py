@@ -1,0 +1,1 @@
+"""Finds and reads a job's output on its node, as the job's owner."""

@@ -1,0 +1,145 @@
+"""The files that a job's commands send output to. A step that fails at once is gone before /proc is looked at.
+
+This runs only after the process has become the job's owner for good.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import pairwise, product
+
+from harbor_slurm.agent.output.files import open_regular
+from harbor_slurm.schedulers.slurm import sacct, srun_line
+from harbor_slurm.schedulers.slurm.programs import run
+from harbor_slurm.util.errors import HarborError
+
+LONGEST_SCRIPT = 256 << 10
+MOST_STEPS = 32
+_TOKEN = re.compile(r"""(?<!\S)#.*|&>>?|\d?>[>&|]?|[|;&()<\n]|(?:"[^"\n]*"|'[^'\n]*'|[^\s|;&()<>])+""")
+_VARIABLE = re.compile(r"\$\{(\w+)(?::?-([^}$]*)|[^}]*)\}|\$(\w+|\$)")
+_SUBSTITUTION = re.compile(r"\$\(\([^()]*\)\)|\$\([^()]*\)|`[^`]*`")
+_KEYWORDS = ("then", "else", "do", "{", "!", "time", "if", "elif", "while", "until")
+_OF_A_TASK = dict.fromkeys(("SLURM_PROCID", "SLURM_LOCALID", "SLURM_NODEID", "RANK", "LOCAL_RANK"), "%t")
+_SLURMS = {"SLURM_JOB_ID": "%j", "SLURM_JOBID": "%j", "SLURM_JOB_NAME": "%x", "SLURMD_NODENAME": "%N", "USER": "%u"}
+_SLURMS |= {"SLURM_ARRAY_JOB_ID": "%A", "SLURM_ARRAY_TASK_ID": "%a", **_OF_A_TASK}
+TORCHRUNS_LOGS = "%*/attempt_%t/%t/std%*.log"  # torch/distributed/elastic/multiprocessing/api.py, 2.13
+
+
+@dataclass(frozen=True)
+class Named:
+    pattern: str  # in Slurm's notation
+    appended: bool = False
+    of_srun: bool = False
+    step: str = ""
+    guessed: bool = False
+    conditional: bool = False
+
+
+@dataclass
+class Accounted:
+    """What sacct knows of a job."""
+
+    workdir: str = ""
+    start: int | None = None
+    values: dict[str, str] = field(default_factory=dict)  # of the fields in a file's name
+    commands: dict[str, str] = field(default_factory=dict)  # by step; the job's own is under ""
+    failed_steps: list[str] = field(default_factory=list)
+
+
+def accounted(job: int) -> Accounted:
+    """Only under a claim. Command lines often hold secrets, so they are asked for here and not by the server."""
+    found = Accounted()
+    fields = ("JobID", "JobName", "WorkDir", "SubmitLine", "Start", "State", "JobIDRaw")
+    for row in sacct.query(fields, ["-j", str(job)], 10):
+        number, _, step = row["JobIDRaw"].partition(".")
+        if number == str(job) and not step:  # a later attempt's record follows an earlier one's
+            if start := sacct.epoch(row["Start"]):
+                array, _, task = row["JobID"].partition("_")
+                values = {"x": row["JobName"]} | ({"A": array, "a": task} if task else {"A": number})
+                values = values if row["WorkDir"] else {}  # for some seconds, 22.05 has only a stand-in for the job
+                found = Accounted(row["WorkDir"], start, values, {"": row["SubmitLine"]})
+        elif number == str(job) and step.isdecimal():
+            found.commands[step] = row["SubmitLine"]
+            found.failed_steps += [step] * (row["State"] not in ("COMPLETED", "RUNNING"))
+    kept = {"", *found.failed_steps[-MOST_STEPS:], *list(found.commands)[-MOST_STEPS:]}
+    found.commands = {step: command for step, command in found.commands.items() if step in kept}
+    return found
+
+
+def script(command: str, submitted: float) -> str:
+    """`command` is the script's path, perhaps with arguments. One that was edited since tells nothing of this job."""
+    for path in (command, command.partition(" ")[0]):
+        with suppress(OSError):
+            file, info = open_regular(path)
+            with file:
+                return file.read(LONGEST_SCRIPT).decode(errors="replace") if info.st_mtime < submitted + 1 else ""
+    return ""
+
+
+def slurms_copy(job: int) -> str:
+    """Of a script that is in no file, as with `--wrap`. Only under a claim."""
+    with suppress(HarborError):
+        return run(["scontrol", "write", "batch_script", str(job), "-"], 5)[:LONGEST_SCRIPT]
+    return ""
+
+
+def named_in(script: str, commands: dict[str, str], workdir: str, home: str) -> list[Named]:
+    """Those of steps come first. A subshell's `cd` does not last, so each folder so far is tried."""
+    variables = _SLURMS | {"HOME": home, "SLURM_SUBMIT_DIR": workdir, "PWD": workdir}
+    folders, in_the_script, depth = [workdir], list[Named](), 0
+
+    def placed(words: list[str]) -> Iterator[Named]:
+        for one, folder in product(_outputs(words), dict.fromkeys(folders[::-1])):
+            pattern = os.path.join(folder, one.pattern)
+            yield replace(one, pattern=re.sub(r"\$+", "%*", pattern), guessed="$" in pattern)
+
+    for words, opens in _commands(script, variables):
+        if words[:1] in (["cd"], ["pushd"]) and words[1:] and "$" not in words[1]:
+            variables["PWD"] = os.path.join(folders[-1], words[1])
+            folders = [workdir, *folders[1:][-2:], variables["PWD"]]
+        in_the_script += [replace(one, conditional=depth > 0) for one in placed(words)]
+        depth += opens
+    of_steps = [
+        replace(one, step=step)
+        for step, command in reversed(commands.items())
+        for words, _ in (_commands(command, dict(variables)) if step else ())
+        for one in placed(words)
+    ]
+    return [one for one in dict.fromkeys(of_steps + in_the_script) if not re.match("/dev/(?!shm/)", one.pattern)]
+
+
+def _commands(text: str, variables: dict[str, str]) -> Iterator[tuple[list[str], int]]:
+    """Each simple command's words, with `$` for what is not known, and how many `if` or `case` it opens."""
+    words, opens = list[str](), 0
+    for token in [*_TOKEN.findall(_SUBSTITUTION.sub("$$", text.replace("\\\n", " "))), "\n"]:
+        opens += 0 if words else (token in ("if", "case")) - (token in ("fi", "esac"))
+        if token in tuple("|;&()\n"):
+            yield words, opens
+            words, opens = [], 0
+        elif token[0] != "#" and (words or token not in _KEYWORDS):
+            word = re.sub("[\"']", "", token)
+            word = _VARIABLE.sub(lambda found: variables.get(found[1] or found[3]) or found[2] or "$", word)
+            word = re.sub("^~(?=/|$)", lambda _: variables["HOME"], word[:4096])
+            if words in ([], ["export"], ["local"]) and (assigned := re.fullmatch(r"(\w+)=(.*)", word)):
+                variables[assigned[1]] = assigned[2]
+            else:
+                words.append(word)
+
+
+def _outputs(words: list[str]) -> Iterator[Named]:
+    programs = [os.path.basename(word) for word in words] or [""]
+    if "srun" in programs:
+        options = list(srun_line.options(words[programs.index("srun") + 1 :]))
+        appends = ("open-mode", "append") in options
+        yield from (Named(name, appends, True) for option, name in options if option in ("o", "e", "output", "error"))
+    if programs[0] == "tee":
+        yield from (Named(name, bool({"-a", "--append"} & set(words))) for name in words[1:] if name[:1] not in "->")
+    elif programs[0] not in ("echo", "printf", "cat", "date"):
+        redirected = [(name, sign) for sign, name in pairwise(words) if re.fullmatch(r"[&12]?>[>&|]?", sign)]
+        yield from (Named(name, ">>" in sign) for name, sign in redirected if not name.isdecimal())
+    line = " ".join(words)
+    if re.search(r"torchrun |torch\.distributed\.run ", line) and re.search(r" (?:--redirects|--tee|-r|-t)[= ]", line):
+        folder = re.search(r" --log[-_]dir[= ](\S+)", line)
+        yield Named(os.path.join(folder[1] if folder else "/tmp/torchelastic_%*", TORCHRUNS_LOGS))

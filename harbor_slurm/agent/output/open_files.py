@@ -1,0 +1,123 @@
+"""Which files the processes of running jobs write their output to, as /proc shows it.
+
+Root reads only what cannot block on a job's memory or file systems, and opens none of the paths.
+"""
+
+import os
+import re
+import time
+from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from harbor_slurm.agent.jobs import HookCall
+from harbor_slurm.agent.output.files import LogFile
+
+SHARE, BURST = 0.0004, 0.1  # of a core; and the seconds of work that may be saved up
+SELDOM = 7.0  # seconds between looks, once nothing new has shown for ten times as long
+AGAIN_AFTER = (3, 20, 120)  # seconds, since a program opens its log when it has loaded
+MOST_FILES, MOST_DESCRIPTORS = 128, 256
+_STEPS_TITLE = re.compile(rb"slurmstepd: \[(\d+)\.(\w+)")  # slurmstepd.c, 22.05 to 26.05
+_STATUS = re.compile(rb"Name:\t(.*)\n(?s:.*?)\nPPid:\t(\d+)\n(?s:.*?)\nUid:\t(\d+)")
+_PASS_OUTPUT_ON = (b"srun", b"slurmstepd", b"tee")
+_A_LOG = re.compile(r"\.(?:log|out|err)$|/log\.\w+$")
+_NOT_THE_PROGRAMS = re.compile(r"^/(?:dev/(?!shm/)|proc/|sys/)|/wandb/|/ray/session_| \(deleted\)$")
+
+
+class _Process(NamedTuple):
+    job: int
+    step: str
+    name: bytes
+    is_a_worker: bool  # a copy of its parent, with the same files
+
+
+class OpenFiles:
+    def __init__(self) -> None:
+        self._processes: dict[str, _Process | None] = {}
+        self._due: dict[str, list[float]] = {}
+        self._files: dict[int, dict[str, LogFile]] = defaultdict(dict)
+        self._steps: set[tuple[int, str]] = set()
+        self._allowed, self._looked = BURST, time.monotonic()
+        self._jobs: set[int] = set()
+        self._listed = self._news = 0.0
+
+    def of(self, job: int) -> list[LogFile]:
+        return list(self._files.get(job, {}).values())
+
+    def look(self, calls: Mapping[int, HookCall]) -> set[int]:
+        """Call at every tick. Returns the jobs of which a step has begun or ended."""
+        now = time.monotonic()
+        self._allowed, self._looked = min(self._allowed + (now - self._looked) * SHARE, BURST), now
+        for job in self._files.keys() - calls.keys():
+            del self._files[job]
+        if self._jobs != (jobs := set(calls)):
+            self._jobs, self._news = jobs, now
+        if not calls or self._allowed <= 0 or now - self._listed < min((now - self._news) / 10, SELDOM):
+            return set()
+        self._listed, known = now, sum(map(len, self._files.values()))
+        began, alive = time.thread_time(), set(filter(str.isdecimal, os.listdir("/proc")))
+        for pid in self._processes.keys() - alive:
+            del self._processes[pid]
+        for pid in alive - self._processes.keys():
+            self._process(pid, now)
+        for pid in sorted(self._due, key=int):  # a file belongs to the first process that had it
+            process, due = self._processes.get(pid), self._due[pid]
+            if process and process.job in calls and due[0] <= now and time.thread_time() - began < BURST:
+                self._note_files(pid, process)
+                due[:] = [later for later in due if later > now]
+            if not (process and due and process.job in calls):
+                del self._due[pid]
+        before, self._steps = self._steps, {one[:2] for one in self._processes.values() if one and one.step.isdecimal()}
+        self._allowed -= time.thread_time() - began
+        if before != self._steps or known != sum(map(len, self._files.values())):
+            self._news = now
+        return {job for job, _ in before ^ self._steps}
+
+    def _process(self, pid: str, now: float) -> _Process | None:
+        """It is of the step whose slurmstepd it descends from. Only root can start one of those."""
+        if pid in self._processes:
+            return self._processes[pid]
+        self._processes[pid] = found = None
+        if status := _STATUS.match(_read(f"/proc/{pid}/status")):
+            name, parent = status[1], self._process(status[2].decode(), now)
+            if name == b"slurmstepd" and int(status[3]) == os.getuid() and not parent:
+                if not (title := _STEPS_TITLE.match(_read(f"/proc/{pid}/cmdline"))):
+                    del self._processes[pid]  # it has only just started
+                    return None
+                found = _Process(int(title[1]), title[2].decode(), name, False)
+            elif parent:
+                found = _Process(parent.job, parent.step, name, name == parent.name != b"slurmstepd")
+        if found:
+            self._processes[pid], self._due[pid] = found, [now + wait for wait in (0, *AGAIN_AFTER)]
+        return found
+
+    def _note_files(self, pid: str, process: _Process) -> None:
+        files, descriptors = self._files[process.job], ["1", "2"]
+        with suppress(OSError):
+            descriptors += [] if process.is_a_worker else os.listdir(f"/proc/{pid}/fd")[3:MOST_DESCRIPTORS]
+        for number in descriptors:
+            try:
+                path = os.readlink(f"/proc/{pid}/fd/{number}")
+            except OSError:
+                continue
+            is_output = number in ("1", "2") or process.name in _PASS_OUTPUT_ON
+            if path in files or path[:1] != "/" or not (is_output or _A_LOG.search(path)) or len(files) >= MOST_FILES:
+                continue
+            opened = re.match(rb"pos:\t(\d+)\nflags:\t([0-7]+)", _read(f"/proc/{pid}/fdinfo/{number}"))
+            if (
+                opened
+                and int(opened[2], 8) & os.O_ACCMODE
+                and path.isprintable()
+                and not _NOT_THE_PROGRAMS.search(path)
+            ):
+                step, appended = process.step if process.step.isdecimal() else "", bool(int(opened[2], 8) & os.O_APPEND)
+                files[path] = LogFile(path, step, appended, int(opened[1]) if appended else 0, written_here=bool(step))
+
+
+def _read(path: str) -> bytes:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read(1024)
+    except OSError:
+        return b""

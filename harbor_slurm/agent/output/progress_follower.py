@@ -1,0 +1,216 @@
+"""Follows the output of running jobs. Each look is a short-lived fork that has become the job's owner for good.
+
+Root never opens a path that the job chose, and takes what a look returns as bounded, untrusted data.
+"""
+
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from harbor_slurm.agent import spool, state
+from harbor_slurm.agent.intervals import Pace
+from harbor_slurm.agent.jobs import HookCall
+from harbor_slurm.agent.output import claim, files
+from harbor_slurm.agent.output import progress as output_progress
+from harbor_slurm.agent.output.files import LogFile, Places
+from harbor_slurm.agent.output.open_files import OpenFiles
+from harbor_slurm.agent.output.owner import become_owner
+from harbor_slurm.agent.output.progress import MOST_FOLLOWED, Cursor
+from harbor_slurm.collectors import identity
+from harbor_slurm.collectors.forked import Forked
+from harbor_slurm.config import Settings
+from harbor_slurm.model import bundle
+from harbor_slurm.model.progress import Progress, merge
+from harbor_slurm.parsers import throughput_formats
+from harbor_slurm.parsers.throughput_formats import SitePattern
+from harbor_slurm.util import disk
+
+log = logging.getLogger(__name__)
+DEADLINE = 20.0
+QUIET_LOOKS = 2  # a job that has stopped printing progress is told of at every second
+PATIENT_LOOKS = 20  # after which one that has never printed any is looked at as seldom
+AT_ONCE = 8  # looks started at one tick
+MOST_TRIES = 3
+STEP_LOOKS = 20  # that a job gets at once when a step begins or ends, by which its lines are told from the next's
+MOST_INTERIM = 10  # readings of one job's output before its end
+MAX_BYTES = 512 << 10
+
+
+class _Reply(Struct):
+    places: Places | None
+    cursor: Cursor | None  # None: Slurm may not be asked yet
+    progress: Progress
+
+
+class _Followed(Struct):
+    called: float  # tells one attempt from the next
+    places: Places | None = None
+    cursor: Cursor | None = None  # None until Slurm has said where the output is
+    tries: int = 0  # to have Slurm say so
+    due: float = 0
+    unsent: Progress | None = None
+    quiet: int = 0
+    sent: float = 0
+    owed: bool = False  # `unsent` is worth sending
+    step_looks: int = 0
+    failures_told: int = 0
+
+    @property
+    def worth_a_look(self) -> bool:
+        return bool(self.cursor.patterns) if self.cursor else self.tries < MOST_TRIES
+
+
+class _Look(NamedTuple):
+    called: float
+    fork: Forked[_Reply]
+
+
+class ProgressFollower:
+    """`put` spools a bundle, given its kind."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        put: Callable[[bytes, str], None],
+        site: Sequence[SitePattern] = (),
+        every: float = Pace.follow,
+    ) -> None:
+        self._settings, self._put, self._every = settings, put, every
+        self._formats = throughput_formats.load(tuple(site)) if settings.read_job_output else None
+        self._boot = identity.boot_id(settings.host_root)
+        self._path = state.NodeDir(settings.state_dir).followed
+        self._jobs = disk.recall(self._path, dict[int, _Followed]) or {}
+        for followed in self._jobs.values():
+            followed.due = 0
+        self.report_every = 0.0  # the centre's wish, for a job on one node
+        self._looks: dict[int, _Look] = {}
+        self._open = OpenFiles()
+
+    def advance(self, calls: Mapping[int, HookCall]) -> None:
+        """Call at every tick with the Prologs of the jobs that are running."""
+        if self._formats is None:
+            return
+        try:
+            known = len(self._jobs)
+            self._jobs = {
+                job: one for job, one in self._jobs.items() if job in calls and calls[job].called == one.called
+            }
+            changed = known != len(self._jobs)
+            changed |= self._hear(calls)
+            for job in self._open.look(calls) & self._jobs.keys():
+                if (followed := self._jobs[job]).step_looks < STEP_LOOKS:
+                    followed.due, followed.step_looks = 0, followed.step_looks + 1
+            self._start(calls, self._formats)
+            if changed:
+                disk.remember(self._path, self._jobs)
+        except OSError as error:
+            log.warning("a job's output could not be followed: %s", error)
+
+    def places_of(self, job: int) -> Places | None:
+        """So that the reading after its Epilog need not ask Slurm again."""
+        return self._jobs[job].places if job in self._jobs else None
+
+    def with_a_failed_step(self) -> list[int]:
+        """The jobs in whose output one has been reported since the last call."""
+        jobs = []
+        for job, one in self._jobs.items() if self._formats else ():
+            if one.cursor and one.places and one.failures_told < min(one.cursor.failures, MOST_INTERIM):
+                one.failures_told = one.cursor.failures
+                jobs.append(job)
+        return jobs
+
+    def files_of(self, job: int) -> list[LogFile]:
+        return self._open.of(job)
+
+    def close(self) -> None:
+        for look in self._looks.values():
+            look.fork.end()
+
+    def _hear(self, calls: Mapping[int, HookCall]) -> bool:
+        news, heard = [], False
+        for job, look in list(self._looks.items()):
+            followed = self._jobs.get(job)
+            if followed is None or followed.called != look.called:
+                look.fork.end()  # the reading after its Epilog has the rest
+            elif (reply := look.fork.poll()) and not reply.cursor:
+                followed.tries -= 1
+            elif reply:
+                followed.places, followed.cursor, heard = followed.places or reply.places, reply.cursor, True
+                if progress := _worth_sending(followed, reply.progress, self._apart(calls[job])):
+                    news.append(bundle.JobProgress(job, followed.called, progress))
+            if look.fork.gone():
+                del self._looks[job]
+        for one in news:
+            made = bundle.Bundle(calls[one.job].node, self._boot, time.time(), time.monotonic(), progress=[one])
+            self._put(bundle.encode(made), spool.ROUTINE)
+        return heard
+
+    def _apart(self, call: HookCall) -> float:
+        return self.report_every and self.report_every / max(len(call.hosts()), 1)
+
+    def _start(self, calls: Mapping[int, HookCall], formats: throughput_formats.Formats) -> None:
+        for job, call in calls.items():
+            if job not in self._jobs:
+                self._jobs[job] = _Followed(call.called, cursor=None if _may_be_ours(call) else Cursor([]))
+            if (cursor := self._jobs[job].cursor) and self._jobs[job].places and job not in self._looks:
+                self._add_redirected(cursor, job)
+        now = time.monotonic()
+        wanted = [
+            (one.due, job)
+            for job, one in self._jobs.items()
+            if one.due <= now and job not in self._looks and one.worth_a_look
+        ]
+        for _, job in sorted(wanted)[:AT_ONCE]:
+            followed = self._jobs[job]
+            is_mute = followed.quiet > PATIENT_LOOKS  # or it would have been told of
+            followed.due = now + self._every * (QUIET_LOOKS if is_mute else 1)
+            followed.tries += not followed.cursor
+            look = partial(_look, self._settings, calls[job], followed.cursor, formats)
+            self._looks[job] = _Look(followed.called, Forked(look, _Reply, DEADLINE, MAX_BYTES))
+
+    def _add_redirected(self, cursor: Cursor, job: int) -> None:
+        """The first two files of the latest step. The names that Slurm gave stay."""
+        places = self._jobs[job].places
+        by_step: dict[str, list[str]] = defaultdict(list)
+        for one in self._open.of(job):
+            if places and not one.appended and one.path not in places.patterns:
+                by_step[one.step].append(one.path)
+        if places and (paths := [path for own in by_step.values() for path in own[:2]]):
+            cursor.patterns = places.patterns + paths[len(places.patterns) - MOST_FOLLOWED :]
+
+
+def _may_be_ours(call: HookCall) -> bool:
+    """Where the hook was not told the node list, Slurm's answer decides."""
+    return call.uid is not None and call.hosts()[:1] in ([], [call.node])
+
+
+def _look(settings: Settings, call: HookCall, cursor: Cursor | None, formats: throughput_formats.Formats) -> _Reply:
+    if cursor is None and not claim.claim(settings, call):
+        return _Reply(None, None, Progress())
+    become_owner(call)
+    places = None
+    if cursor is None:
+        places = files.locate(call.job)
+        ours = bool(call.nodes) or places.batch_host == call.node
+        cursor = Cursor(places.patterns if ours else [], places.requeued)
+    progress = output_progress.since_last_look(cursor, call.called, time.time(), formats, call.sizes)
+    return _Reply(places, cursor, progress)
+
+
+def _worth_sending(followed: _Followed, new: Progress, apart: float) -> Progress | None:
+    """A job that never prints progress costs the server nothing."""
+    progress = followed.unsent = merge(followed.unsent or Progress(), new)
+    followed.quiet += 1
+    has_advanced = followed.cursor is not None and followed.cursor.advanced is not None
+    followed.owed |= bool(new.advanced or new.sockets or (has_advanced and followed.quiet >= QUIET_LOOKS))
+    if followed.owed:
+        followed.quiet = 0
+        if abs(time.time() - (followed.sent or followed.called)) >= apart:
+            followed.unsent, followed.owed, followed.sent = None, False, time.time()
+            return progress
+    return None

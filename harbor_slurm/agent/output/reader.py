@@ -1,0 +1,174 @@
+"""Reads a job's output. This runs only after the process has become the job's owner for good."""
+
+import os
+import pwd
+import re
+import subprocess
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import IO
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from harbor_slurm.agent.jobs import HookCall
+from harbor_slurm.agent.output import commands, files, search, sizes, unwritable
+from harbor_slurm.agent.output import digests as output_digests
+from harbor_slurm.agent.output import progress as output_progress
+from harbor_slurm.agent.output.commands import Accounted
+from harbor_slurm.agent.output.files import LogFile, Order, Places
+from harbor_slurm.agent.output.trimming import trimmed
+from harbor_slurm.model.digest import Digest, Output
+from harbor_slurm.model.progress import MOST_LOGS, Progress, merge
+from harbor_slurm.parsers import lines, log_kinds
+from harbor_slurm.parsers.recognise import is_binary
+from harbor_slurm.parsers.throughput_formats import Formats
+from harbor_slurm.parsers.throughput_times import SKEW
+from harbor_slurm.util.errors import HarborError
+
+LAST_BYTES, LAST_OF_OTHERS = 512 << 20, 16 << 20
+MOST_PROGRESS_LOGS = 4
+LATE = 2  # seconds after the Epilog, past which a write is not the job's
+FROM_BEFORE = "it is appended to, and this part may be from an earlier run"
+
+
+class Logs(Struct):
+    output: Output
+    places: Places | None = None
+
+
+def read(order: Order, home: str, formats: Formats) -> Logs:
+    call, output = order.call, Output(partial=not order.in_charge)
+    places, accounted = order.places, Accounted()
+    try:
+        places = places or (files.locate(call.job) if order.in_charge else None)
+    except HarborError as error:
+        output.gaps.append(f"Slurm did not say where it is: {error}"[:500])
+    script = commands.script(places.command, places.submitted) if places else ""
+    if places and places.patterns and not script and (order.may_ask or not order.places):
+        script = commands.slurms_copy(call.job)
+    if order.may_ask and call.failed is not False:
+        try:
+            accounted = commands.accounted(call.job)
+        except HarborError as error:
+            output.gaps += [f"Slurm did not say where its steps wrote: {error}"[:500]] * order.in_charge
+
+    values = {"j": str(call.job), "u": _user()} | accounted.values | (places.values if places else {})
+    # After a requeue Slurm tells when the next attempt will start.
+    starts = (places and places.started, accounted.start, int(call.began or 0))
+    started = next((start for start in starts if start and start <= call.called + SKEW / 4), 0)
+    started = min(started, int(call.began or started))
+    workdir = places.workdir if places else accounted.workdir or call.workdir
+    reader = _Reader(call, output, formats, started, workdir, values, len(accounted.failed_steps), bool(order.places))
+    reader.appends = _slurm_appends(call, f"{script}\n{accounted.commands.get('', '')}")
+
+    own = files.matching(places.patterns, started, values) if places and order.in_charge else []
+    for path in own:
+        reader.read_stdout(path)
+    names = commands.named_in(script, accounted.commands, workdir, home) if started else []
+    if not order.in_charge:  # the working folder is shared, as a rule
+        names = [name for name in names if not name.pattern.startswith(f"{workdir}/")]
+    named = search.of_names(names, values, started, len(call.hosts()) or 1)
+    for one in search.chosen(order.files + named, own, started, output.gaps):
+        reader.read_another(one)
+    for name in (name for name in names[: search.MOST_NAMES] if name.of_srun and order.in_charge):
+        if "%" not in os.path.dirname(name.pattern) and not output.unwritable:
+            output.unwritable = unwritable.why(name.pattern, workdir)
+    if places and not places.patterns and not output.digests:
+        output.gaps.append("it went to a terminal, or nowhere")
+    if output.progress:
+        output.progress.logs.sort(key=lambda log: -sum(len(track.readings) for track in log.tracks))
+        del output.progress.logs[MOST_PROGRESS_LOGS:]
+    return Logs(trimmed(output), places and replace(places, started=started))
+
+
+@dataclass
+class _Reader:
+    call: HookCall
+    output: Output
+    formats: Formats
+    started: float
+    workdir: str
+    values: dict[str, str]
+    failed_steps: int
+    followed: bool
+    appends: bool = False  # Slurm keeps what an output file holds
+    timed: int = 0  # files in which progress was sought
+
+    def read_stdout(self, path: str) -> None:
+        try:
+            file, info = files.open_regular(path)
+            with file:
+                inherited = sizes.inherited(self.call.sizes, file.fileno(), info)
+                if inherited == info.st_size > 0 or info.st_mtime < self.started - SKEW:
+                    self.output.gaps.append(f"{path[:300]}: the job wrote nothing to it; what it holds is from before")
+                else:
+                    log = LogFile(path, appended=self.appends and inherited is None)
+                    self._read(log, file, info, inherited or 0, LAST_BYTES)
+                    return
+        except OSError as error:
+            self.output.gaps.append(f"{path[:300]}: {error.strerror}")
+        self.output.unwritable = self.output.unwritable or unwritable.why(path, self.workdir)
+
+    def read_another(self, log: LogFile) -> None:
+        known = len(self.output.digests)
+        try:
+            file, info = files.open_regular(log.path)
+            with file:
+                head = file.read(8192)
+                if not (is_binary(head) or log_kinds.what_else(log.path, lines.decode_all(head).split("\n"))):
+                    log.appended |= bool(log.step) and self.appends
+                    self._read(log, file, info, 0, LAST_OF_OTHERS)
+        except OSError as error:
+            self.output.gaps.append(f"{log.path[:300]}: {error.strerror}")
+        for digest in self.output.digests[known:]:
+            digest.redirected, digest.step, digest.written_here = True, log.step, log.written_here
+            digest.guessed, digest.conditional = log.guessed, log.conditional
+
+    def _read(self, log: LogFile, file: IO[bytes], info: os.stat_result, start: int, most: int) -> None:
+        is_named_for_it = search.names_the_job(log.path, self.workdir, self.values)
+        digests: list[Digest] = []
+        if log.appended and (self.call.restarted or not is_named_for_it) and _born(log.path) < self.started:
+            start = min(log.own_from, info.st_size) or info.st_size
+            digests = self._of_an_appended_file(log.path, file, start, most, is_all=start == info.st_size)
+        if start < info.st_size or not digests:
+            digests += output_digests.of_span(log.path, file, (start, info.st_size), most, self.failed_steps)
+        digests[-1].written = min(max(info.st_mtime, self.started), self.call.called)
+        overwritten = info.st_mtime > self.call.called + LATE and not (is_named_for_it or self.call.hook == "prolog")
+        for digest in digests:
+            digest.doubt = digest.doubt or log.doubt or "it was written to after the job had ended" * overwritten
+        self.output.digests += digests
+        if self.timed < MOST_LOGS and not (overwritten or log.doubt):
+            self.timed += 1
+            progress = output_progress.whole(log.path, self.started, self.formats, start, self.followed)
+            self.output.progress = merge(self.output.progress or Progress(), progress)
+
+    def _of_an_appended_file(self, path: str, file: IO[bytes], stop: int, most: int, is_all: bool) -> list[Digest]:
+        """Nobody saw where the job began in it. Its last line is the job's, since the job was the last to write."""
+        digest = output_digests.of_span(path, file, (0, stop), most)[-1]
+        if last := [hit for hit in digest.hits if is_all and hit.line >= digest.lines and hit.role == "cause"]:
+            digest.hits, last[0].count = last[:1], 1
+        else:
+            digest.doubt = FROM_BEFORE
+        return [digest]
+
+
+def _born(path: str) -> int:
+    """0 where the file system does not tell. Python has no statx."""
+    with suppress(OSError, ValueError):
+        return int(subprocess.run(["/usr/bin/stat", "-L", "--format=%W", "--", path], capture_output=True).stdout)
+    return 0
+
+
+def _slurm_appends(call: HookCall, request: str) -> bool:
+    if mode := re.search(r"--open-mode[= ]+[\"']?([aAtT])", request):
+        return mode[1] in "aA"
+    with suppress(OSError), open(call.slurm_conf, errors="replace") as settings:
+        return bool(re.search(r"(?im)^\s*JobFileAppend\s*=\s*1", settings.read()))
+    return False
+
+
+def _user() -> str:
+    with suppress(KeyError):
+        return pwd.getpwuid(os.getuid()).pw_name
+    return ""

@@ -1,0 +1,65 @@
+"""How long a job's output files were before it began: with `--open-mode=append`, Slurm keeps what they hold."""
+
+import os
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import islice
+
+from harbor_slurm.agent.jobs import HookCall, Size, Sizes
+from harbor_slurm.agent.output.files import open_regular
+from harbor_slurm.agent.output.owner import become_owner
+from harbor_slurm.collectors.forked import Forked
+from harbor_slurm.schedulers.slurm import output_names
+
+PATIENCE = 2.0  # seconds for which the Prolog may wait
+MOST_FILES = 32
+CHECKED = 256  # bytes before a place, by which a rewritten file is known
+_last: Forked[Sizes] | None = None
+
+
+def note(call: HookCall, seconds: float = PATIENCE, waiting: Callable[[], None] = lambda: None) -> None:
+    """Before a Prolog returns. Most jobs cost nothing, since their files bear their ids and cannot exist yet."""
+    global _last
+    if call.hook != "prolog" or call.uid is None or not call.workdir or call.hosts()[:1] not in ([], [call.node]):
+        return
+    patterns = [one for one in call.outputs if one and one != os.devnull]
+    if call.restarted and not call.outputs[0]:
+        patterns += ["slurm-%j.out", "slurm-%A_%a.out"]
+    patterns = [one for one in patterns if call.restarted or not output_names.is_for_one_job(one)]
+    if not patterns:
+        call.sizes = Sizes()
+    elif not (_last and _last.timed_out and not _last.gone()):  # a hung file system gets one process, and one job
+        waiting()
+        with suppress(OSError):
+            _last = Forked(lambda: _measure(call, patterns), Sizes, min(seconds, PATIENCE), nice=0)
+            call.sizes = _last.wait()
+
+
+def _measure(call: HookCall, patterns: list[str]) -> Sizes:
+    become_owner(call)
+    sizes = Sizes()
+    for pattern in patterns:
+        paths = output_names.fitting(os.path.join(call.workdir, pattern), {"j": str(call.job), "J": str(call.job)})
+        for at, path in enumerate(islice(paths, MOST_FILES + 1)):
+            sizes.whole &= at < MOST_FILES
+            with suppress(OSError):
+                file, info = open_regular(path)
+                with file:
+                    size = Size(info.st_size, str(info.st_mtime_ns), check(file.fileno(), info.st_size))
+                    sizes.by_inode[str(info.st_ino)] = size
+    return sizes
+
+
+def inherited(sizes: Sizes | None, descriptor: int, info: os.stat_result) -> int | None:
+    """How many of this file's bytes were there before the job, if that is known."""
+    before = sizes and sizes.by_inode.get(str(info.st_ino))
+    if not before:
+        return 0 if sizes and sizes.whole else None
+    if info.st_size == before.bytes:  # a job that is run again may write just the same afresh
+        return before.bytes if str(info.st_mtime_ns) == before.written else 0
+    return before.bytes if info.st_size > before.bytes and check(descriptor, before.bytes) == before.check else 0
+
+
+def check(descriptor: int, offset: int) -> int:
+    return zlib.crc32(os.pread(descriptor, min(offset, CHECKED), max(offset - CHECKED, 0)))

@@ -1,0 +1,112 @@
+"""After an Epilog, outside the hook: has the job's output read as its owner, and sends the digest.
+
+Root never opens a path that the job chose, and takes what the reader returns as bounded, untrusted data.
+"""
+
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import TypeVar
+
+import msgspec
+
+from harbor_slurm import config
+from harbor_slurm.agent import uplink
+from harbor_slurm.agent.jobs import HookCall
+from harbor_slurm.agent.output import claim
+from harbor_slurm.agent.output import dumps as output_dumps
+from harbor_slurm.agent.output import reader as output_reader
+from harbor_slurm.agent.output.files import Order
+from harbor_slurm.agent.output.owner import become_owner
+from harbor_slurm.agent.output.queue import ORDER_VARIABLE
+from harbor_slurm.agent.output.reader import Logs
+from harbor_slurm.agent.spool import JOB, Spool
+from harbor_slurm.collectors import identity
+from harbor_slurm.collectors.forked import Forked
+from harbor_slurm.model import bundle
+from harbor_slurm.model.digest import Output
+from harbor_slurm.parsers import pattern_set, throughput_formats
+from harbor_slurm.parsers.throughput_formats import SitePattern
+from harbor_slurm.util import buildcache
+from harbor_slurm.util.errors import HarborError
+
+DEADLINE = 20.0
+PATIENCE = 50  # seconds, with the server
+MAX_BYTES = 3 << 20
+MAX_DUMP_BYTES = 256 << 10
+T = TypeVar("T")
+
+
+def collect(settings: config.Settings, order: Order, site: Sequence[SitePattern] = ()) -> bytes | None:
+    """Returns a bundle, unless this node has nothing to add to what another reads."""
+    if order.interim:
+        order.call.called = time.time()
+    call, output = order.call, read_as_owner(order, site)
+    if not (order.in_charge or output.gaps or any(digest.hits for digest in output.digests)):
+        return None
+    progress = (
+        [bundle.JobProgress(call.job, call.called, output.progress)] if output.progress and not order.interim else []
+    )
+    output.progress, output.interim = None, order.interim
+    read = bundle.JobOutput(call.job, call.called, time.localtime().tm_gmtoff, output)
+    boot = identity.boot_id(settings.host_root)
+    return bundle.encode(
+        bundle.Bundle(call.node, boot, time.time(), time.monotonic(), outputs=[read], progress=progress)
+    )
+
+
+def read_as_owner(order: Order, site: Sequence[SitePattern] = ()) -> Output:
+    pattern_set.load("job")  # the owner may have no right to read Harbor's files
+    formats = throughput_formats.load(tuple(site))
+    call, until = order.call, time.monotonic() + DEADLINE
+    logs = _as_owner(call, lambda home: output_reader.read(order, home, formats), Logs, DEADLINE, MAX_BYTES)
+    if isinstance(logs, str):
+        return Output(
+            [], [f"{'it' if order.in_charge else f'its files on {call.node}'} {logs}"], partial=not order.in_charge
+        )
+    if order.in_charge and not order.interim and (places := logs.places) and places.started:
+        # In a fork of their own, since a hung home must not cost the log.
+        read_dumps = partial(output_dumps.read, workdir=places.workdir, started=places.started, ended=call.called)
+        seconds = max(until - time.monotonic(), DEADLINE / 4)
+        dumps = _as_owner(call, read_dumps, Output, seconds, MAX_DUMP_BYTES)
+        if isinstance(dumps, str):
+            dumps = Output([], [f"its flight-recorder dumps {dumps}"])
+        logs.output.digests += dumps.digests
+        logs.output.gaps += dumps.gaps
+    return logs.output
+
+
+def _as_owner(call: HookCall, work: Callable[[str], T], shape: type[T], seconds: float, max_bytes: int) -> T | str:
+    """`work` is given the owner's home. A string tells why it has no result."""
+    try:
+        reader = Forked(lambda: work(become_owner(call)), shape, seconds, max_bytes)
+    except OSError as error:
+        return f"could not be read: no process could be started: {error.strerror}"
+    if (result := reader.wait()) is not None:
+        return result
+    if reader.timed_out:
+        return f"could not be read within {seconds:.0f} s; a file system may be hung"
+    if reader.too_long:
+        return f"gave more than the {max_bytes / (1 << 20):g} MiB of findings that a node sends"
+    return "could not be read as the job's owner"
+
+
+def _main(config_path: str) -> None:
+    signal.alarm(120)
+    os.nice(10)
+    with suppress(HarborError, OSError):  # what is spooled, the recorder sends later
+        os.environ["HARBOR_CONFIG"] = config_path  # the site's patterns lie beside it
+        settings, order = config.load(), msgspec.json.decode(os.environb[ORDER_VARIABLE.encode()], type=Order)
+        buildcache.keep_in(os.path.join(settings.state_dir, "node/cache"))
+        order.may_ask = order.may_ask and claim.one_more_call(settings, order.call)
+        if data := collect(settings, order, throughput_formats.of_the_site()):
+            unspooled = [] if Spool.of(settings).keeps(data, JOB) else [data]
+            uplink.send_patiently(settings, config_path, unspooled, PATIENCE)
+
+
+if __name__ == "__main__":
+    _main(*sys.argv[1:])

@@ -1,0 +1,43 @@
+"""One reading of one source, by a program that then goes away. Imported before a hook is answered."""
+
+from __future__ import annotations
+
+import time
+
+from harbor_slurm.collectors.child import Child
+from harbor_slurm.collectors.sample import Sample
+from harbor_slurm.model import locations
+
+STUCK_AFTER = 20  # seconds in one call; 200 programs that started NVML at once took 12 s
+STUCK = f"one call has not returned in {STUCK_AFTER} s"
+
+
+def unanswered(source: str, why: str, at: float | None = None) -> Sample:
+    sample = Sample(source, at or time.time())
+    sample.gap(locations.NODE, source, why)
+    return sample
+
+
+def unstarted(source: str, error: OSError) -> Sample:
+    return unanswered(source, f"no process could be started to read {source}: {error.strerror}")
+
+
+def hang(source: str, at: float) -> Sample:
+    """A call that never returns is itself evidence."""
+    sample = unanswered(source, f"{source} stopped answering", at)
+    if source == "nvml":
+        sample.values[locations.DRIVER] = {"driver.hung": 1}
+    return sample
+
+
+def finish(child: Child, source: str) -> list[Sample]:
+    """Takes what the child that was asked has by now, and ends it."""
+    try:
+        if child.wait(0):
+            return [child.receive() or unanswered(source, f"reading {source} crashed")]
+        if child.hung():
+            return [hang(source, child.stalled_since), hang(source, time.time())]
+        stuck = f": {STUCK}" if child.stalled >= STUCK_AFTER else ""
+        return [unanswered(source, f"{source} did not answer in time{stuck}")]
+    finally:
+        child.end()

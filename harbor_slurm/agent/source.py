@@ -1,0 +1,81 @@
+"""The recorder's side of one source: at most one child, what it is reading, and what it should read next."""
+
+import time
+from collections.abc import Callable
+
+from harbor_slurm.agent import snapshot
+from harbor_slurm.collectors.child import Child
+from harbor_slurm.collectors.sample import Ask, Sample
+
+STILL_HUNG_AFTER = 1.0
+
+
+class Source:
+    def __init__(self, name: str, start: Callable[[], Child], abandons: bool = True) -> None:
+        self.name = name
+        self._start, self._abandons = start, abandons
+        self._child: Child | None = None
+        self._ended: list[Child] = []
+        self._hung = False  # until it answers again
+        self.asked: Ask | None = None
+
+    def fileno(self) -> int | None:
+        return self._child.replies if self._child else None
+
+    @property
+    def hung(self) -> bool:
+        return self._hung and (self.stalled > STILL_HUNG_AFTER or not all(child.gone() for child in self._ended))
+
+    @property
+    def stalled(self) -> float:
+        return self._child.stalled if self._child and self.asked else 0
+
+    def ready(self) -> bool:
+        self._ended = [child for child in self._ended if not child.gone()]
+        # A child that has just been ended may still be on its way out; one that hung may never go.
+        return self.asked is None and len(self._ended) < (1 if self._hung else 2)
+
+    def ask(self, ask: Ask) -> Sample | None:
+        """Returns a gap if there will be no answer."""
+        try:
+            self._child = self._child or self._start()
+        except OSError as error:
+            return snapshot.unstarted(self.name, error)
+        self._child.ask(ask)
+        self.asked = ask
+        return None
+
+    def hurry(self) -> None:
+        if self._child and self.asked:
+            self._child.pulse.hurry = True
+
+    def receive(self) -> Sample | None:
+        assert self._child
+        sample, asked, self.asked = self._child.receive(), self.asked, None
+        if sample is None:
+            self.end()
+            return snapshot.unanswered(self.name, f"reading {self.name} crashed") if asked else None
+        self._hung = False
+        return sample
+
+    def watch(self) -> list[Sample]:
+        """Call every tick. Abandons a child that has hung, and says so for as long as the hang stands."""
+        samples = []
+        if self._child and self.asked and self._child.hung():
+            samples.append(snapshot.hang(self.name, self._child.stalled_since))
+            self._hung = True
+            if self._abandons:
+                self.end()
+        if samples or self.hung:
+            samples.append(snapshot.hang(self.name, time.time()))
+        return samples
+
+    def end(self) -> None:
+        if self._child:
+            self._child.end()
+            self._ended.append(self._child)
+        self._child = self.asked = None
+
+    @property
+    def open(self) -> bool:
+        return self._child is not None

@@ -1,0 +1,125 @@
+"""Bundles that wait to be sent. Bounded: when it is full, routine ones go first, then the oldest."""
+
+import errno
+import glob
+import os
+import time
+from contextlib import suppress
+
+from harbor_slurm.agent.state import NodeDir
+from harbor_slurm.config import Settings
+from harbor_slurm.util.disk import write_atomically
+from harbor_slurm.util.free_space import Disk
+
+ROUTINE, JOB, FAULT, REFUSED = "routine", "job", "fault", "refused"
+_DROP_ORDER = (REFUSED, ROUTINE, JOB, FAULT)
+_BLOCK = 4096
+_ABANDONED = 3600
+_FRESH = 120  # seconds; an older file was flushed on an earlier turn, or by the kernel
+
+
+def urgency(kind: str) -> int:
+    return _DROP_ORDER.index(kind)
+
+
+class Spool:
+    def __init__(self, folder: str, max_mib: int) -> None:
+        self._folder = folder
+        self._max_bytes = max_mib << 20
+        self.heartbeat = f"{folder}/heartbeat"  # with no server, the latest one waits here
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Spool":
+        return cls(NodeDir(settings.state_dir).spool, settings.spool_mib)
+
+    def keeps(self, data: bytes, kind: str) -> bool:
+        """False on a disk that is full, or nearly."""
+        try:
+            self.put(data, kind)
+        except OSError:
+            return False
+        return True
+
+    def put(self, data: bytes, kind: str) -> None:
+        self._make_room(_in_blocks(len(data)), kind)
+        write_atomically(f"{self._folder}/{time.time_ns():020d}-{os.getpid()}.{kind}", data)
+
+    def _make_room(self, size: int, kind: str) -> None:
+        """Within the spool's share of the disk. What is less urgent gives way, but only if that is enough."""
+        disk = Disk.of(self._folder)
+        if disk.is_roomy and size <= disk.share():
+            return
+        sizes = self._sizes()
+        taken = sum(sizes.values())
+        excess = taken + size - disk.share(taken)
+        lesser = {path: size for path, size in sizes.items() if _urgency_of(path) < urgency(kind)}
+        if excess > sum(lesser.values()):
+            raise OSError(errno.ENOSPC, "the disk is nearly full", self._folder)
+        _drop(lesser, excess)
+
+    def waiting(self) -> list[str]:
+        """Faults first, since the node may be about to die; otherwise oldest first."""
+        paths = [path for path in self._all() if not path.endswith(REFUSED)]
+        return sorted(paths, key=lambda path: not path.endswith(FAULT))
+
+    def set_aside(self, path: str) -> None:
+        """Keeps a bundle that can never be accepted, for a person to look at."""
+        with suppress(OSError):
+            os.replace(path, f"{path}.{REFUSED}")
+
+    def flush(self) -> None:
+        """What stays here must survive a power cut."""
+        for path in (*self.waiting(), self._folder):
+            with suppress(OSError):
+                if abs(time.time() - os.stat(path).st_mtime) < _FRESH:
+                    descriptor = os.open(path, os.O_RDONLY)
+                    try:
+                        os.fsync(descriptor)
+                    finally:
+                        os.close(descriptor)
+
+    def trim(self) -> int:
+        """Returns how many bundles were dropped."""
+        self._sweep()
+        sizes = self._sizes()
+        return _drop(sizes, sum(sizes.values()) - self._max_bytes)
+
+    def _sizes(self) -> dict[str, int]:
+        sizes = {}
+        for path in self._all():
+            with suppress(OSError):
+                sizes[path] = _in_blocks(os.stat(path).st_size)
+        return sizes
+
+    def _sweep(self) -> None:
+        """What a writer left when it was killed."""
+        for path in glob.glob(f"{glob.escape(self._folder)}/.*"):
+            with suppress(OSError):
+                if abs(time.time() - os.stat(path).st_mtime) > _ABANDONED:
+                    os.unlink(path)
+
+    def _all(self) -> list[str]:
+        try:
+            names = sorted(os.listdir(self._folder))
+        except OSError:
+            return []
+        return [f"{self._folder}/{n}" for n in names if n[0] != "." and n.rpartition(".")[2] in _DROP_ORDER]
+
+
+def _in_blocks(size: int) -> int:
+    return -(-size // _BLOCK) * _BLOCK
+
+
+def _urgency_of(path: str) -> int:
+    return urgency(path.rpartition(".")[2])
+
+
+def _drop(sizes: dict[str, int], excess: int) -> int:
+    dropped = 0
+    for path in sorted(sizes, key=_urgency_of):
+        if excess <= 0:
+            break
+        with suppress(OSError):
+            os.unlink(path)
+        excess, dropped = excess - sizes[path], dropped + 1
+    return dropped

@@ -1,0 +1,42 @@
+"""Where a node keeps its files."""
+
+import os
+
+from harbor_slurm.util.disk import lock as lock
+from harbor_slurm.util.disk import recall
+from harbor_slurm.util.disk import write_atomically as write_atomically
+
+
+class NodeDir:
+    """`state_dir/node`. The hooks know two of these paths: `recorder` and `nvml.lock`."""
+
+    def __init__(self, state_dir: str) -> None:
+        self.root = root = os.path.join(state_dir, "node")
+        self.endpoint = f"{root}/recorder"
+        self.nvml_lock = f"{root}/nvml.lock"
+        self.recorder_lock = f"{root}/recorder.lock"
+        self.worker_lock = f"{root}/worker.lock"
+        self.uplink_lock = f"{root}/uplink.lock"
+        self.reports_socket = f"{root}/reports.sock"
+        self.inventory = f"{root}/inventory.v1.json"
+        self.cursor = f"{root}/kernel-cursor.v1.json"
+        self.name = f"{root}/name.v1.json"
+        self.orders = f"{root}/orders.v1.json"  # with no server, what its reply would be
+        self.era = root  # where `Era` keeps its file
+        self.followed = f"{root}/followed.v1.json"
+        self.slurm_calls = f"{root}/slurm-calls.v1.json"
+        self.jobs = f"{root}/jobs.v1"
+        self.ring = f"{root}/ring.v1"
+        self.spool = f"{root}/spool"
+
+    def prepare(self) -> None:
+        os.makedirs(self.root, 0o755, exist_ok=True)
+        for private in (self.jobs, self.ring, self.spool):
+            os.makedirs(private, 0o700, exist_ok=True)
+        if not os.path.exists(self.nvml_lock):
+            os.close(os.open(self.nvml_lock, os.O_CREAT | os.O_RDONLY, 0o600))
+            os.utime(self.nvml_lock, (0, 0))  # its time is that of the last one-shot Epilog
+
+    def node_name(self) -> str:
+        """Slurm's name for this node, which need not be its host name. The hooks tell it."""
+        return os.environ.get("SLURMD_NODENAME") or recall(self.name, str) or os.uname().nodename.split(".")[0]

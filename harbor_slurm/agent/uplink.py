@@ -1,0 +1,119 @@
+"""Sends the spool: at least once, for the server stores each bundle once. Runs in a child, as it can block."""
+
+import logging
+import os
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+
+import msgspec
+
+from harbor_slurm.agent import no_server, state
+from harbor_slurm.agent.intervals import Backoff
+from harbor_slurm.agent.spool import JOB, Spool
+from harbor_slurm.client import http
+from harbor_slurm.config import Settings, uid_of
+from harbor_slurm.model.heartbeat import Orders
+from harbor_slurm.util import disk
+from harbor_slurm.util.errors import BadInput, HarborError
+
+log = logging.getLogger(__name__)
+TIMEOUT = 40  # when a whole fleet sends at once, an upload waits its turn
+FIRST_RETRY, LONGEST_RETRY = 4, 20  # a report is due within 30 s of the server's return
+
+
+class Receipt(msgspec.Struct):
+    orders: Orders | None = None  # the reply to the heartbeat
+    unspooled_sent: int = 0
+    error: str | None = None
+
+
+def deliver(spool: Spool, accept: Callable[[bytes], object]) -> None:
+    """Hands over every bundle. Any error but BadInput leaves the rest for later."""
+    while waiting := spool.waiting():
+        try:
+            _hand_over(spool, waiting, accept)
+        except http.Declined:
+            # It may be this bundle that the server cannot take, and then it must not hold back the others.
+            _hand_over(spool, sorted(spool.waiting()[1:], reverse=True), accept)
+            raise
+        if spool.waiting()[:1] == waiting[:1]:
+            return  # the folder cannot be written
+
+
+def _hand_over(spool: Spool, paths: list[str], accept: Callable[[bytes], object]) -> None:
+    for path in paths:
+        try:
+            with open(path, "rb") as file:
+                data = file.read()
+        except FileNotFoundError:
+            continue
+        except OSError:
+            data = b""  # as good as damaged
+        try:
+            accept(data)
+        except BadInput as error:
+            log.warning("%s was refused, and is set aside: %s", path, error)
+            spool.set_aside(path)
+        else:
+            with suppress(FileNotFoundError):
+                os.unlink(path)
+
+
+def send(settings: Settings, config_path: str, heartbeat: bytes | None, unspooled: Sequence[bytes] = ()) -> Receipt:
+    """`unspooled` are the bundles that the disk had no room for."""
+    spool, receipt = Spool.of(settings), Receipt()
+    if dropped := spool.trim():
+        log.warning("the spool is over %d MiB: dropped %d bundle(s)", settings.spool_mib, dropped)
+    try:
+        if settings.server:
+            _upload(settings, spool, heartbeat, unspooled, receipt)
+        else:
+            for data in unspooled:
+                spool.put(data, JOB)
+                receipt.unspooled_sent += 1
+            receipt.orders = no_server.leave(settings, config_path, heartbeat)
+    except (HarborError, OSError) as error:
+        spool.flush()
+        receipt.error = str(error)
+    return receipt
+
+
+def send_patiently(settings: Settings, config_path: str, unspooled: list[bytes], seconds: float) -> str | None:
+    """For a program that then goes away. Returns what still stands in the way.
+
+    One sender of the spool at a time. It looks again after it lets go, so that nothing is left behind.
+    """
+    give_up, backoff = time.monotonic() + seconds, Backoff(FIRST_RETRY, LONGEST_RETRY)
+    while True:
+        turn = None if unspooled else disk.lock(state.NodeDir(settings.state_dir).uplink_lock)
+        if turn is None and not unspooled:
+            return None
+        receipt = send(settings, config_path, None, unspooled)
+        del unspooled[: receipt.unspooled_sent]
+        if receipt.error and settings.server and time.monotonic() < give_up:
+            time.sleep(backoff.wait())
+        if turn is not None:
+            os.close(turn)
+        if not settings.server or not (unspooled or Spool.of(settings).waiting()) or time.monotonic() > give_up:
+            return receipt.error
+
+
+def _upload(
+    settings: Settings, spool: Spool, heartbeat: bytes | None, unspooled: Sequence[bytes], receipt: Receipt
+) -> None:
+    uid_of(settings, "server_user")  # a mistake here is no reason to set bundles aside
+    post = partial(http.post, settings, timeout=TIMEOUT)
+    if heartbeat:  # first, because the server reads the node's clock from it
+        try:
+            receipt.orders = msgspec.convert(post("heartbeat", heartbeat), Orders)
+        except (BadInput, http.Declined, msgspec.ValidationError) as error:
+            receipt.error = f"the heartbeat failed: {error}"
+    for data in unspooled:
+        try:
+            post("bundle", data)
+        except BadInput as error:
+            log.warning("a bundle was refused: %s", error)
+        receipt.unspooled_sent += 1
+    deliver(spool, partial(post, "bundle"))

@@ -1,0 +1,1 @@
+"""Works out readings and events from other evidence: rates, speeds, stalls and stragglers. No I/O."""

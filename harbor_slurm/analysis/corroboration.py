@@ -1,0 +1,64 @@
+"""Where a GPU's own records bear out what a job printed, the job's line becomes evidence on that GPU."""
+
+from collections import defaultdict
+from itertools import pairwise
+
+from msgspec.structs import replace
+
+from harbor_slurm.model.case import JOB, UNNAMED, Case
+from harbor_slurm.model.dependencies import Dependencies
+from harbor_slurm.model.records import Event
+
+BEFORE, AFTER = 600, 30  # seconds around the job's line in which the GPU must have shown something
+LINGERS = 1500  # how long a job may hang on after a line that has no time of its own
+# By the job's event: the GPU's counters, and the kinds of Xid, that tell of the same trouble.
+_SIGNS = {
+    "job.nvlink": ("nvlink.crc_errors", "nvlink.replays", "nvlink.recoveries"),
+    "job.ecc": ("contained",),
+}
+
+
+def borne_out(case: Case) -> list[Event]:
+    """How much the GPU must have shown is for the signatures to say."""
+    parts = {part.id: part for part in case.parts}
+    said = [one for one in case.events if one.name in _SIGNS and one.basis == "job" and one.part in parts]
+    if not said:
+        return []
+    reached, signs = Dependencies(case.links).paths(JOB), _signs(case)
+    found: dict[tuple[str, str], Event] = {}
+    for event in sorted(said, key=lambda one: one.time):
+        earliest, latest = event.between or (event.time, event.last or event.time)
+        if event.between and case.job and case.job.end and not case.at_its_word:
+            earliest = max(earliest, min(latest, case.job.end) - LINGERS)
+        for name in _SIGNS[event.name]:
+            for place, spans in signs[name].items():
+                if place not in reached or place not in parts or (place, event.name) in found:
+                    continue
+                offset = case.clock_offsets.get(parts[place].node or "", 0)
+                own = case.clock_offsets.get(parts[event.part].node or "", 0)
+                near = any(
+                    start - offset <= latest - own + AFTER and end - offset >= earliest - own - BEFORE
+                    for start, end in spans
+                )
+                nodes = {parts[event.part].node, parts[place].node}
+                if near and len(nodes - {None, UNNAMED}) < 2:
+                    found[place, event.name] = _moved(event, place, offset - own)
+    return list(found.values())
+
+
+def _moved(event: Event, place: str, shift: float) -> Event:
+    between = event.between and (event.between[0] + shift, event.between[1] + shift)
+    return replace(event, part=place, basis="machine", time=event.time + shift, last=None, between=between, fields={})
+
+
+def _signs(case: Case) -> dict[str, dict[str, list[tuple[float, float]]]]:
+    """By sign and part, the spans in which it showed."""
+    wanted = {name for names in _SIGNS.values() for name in names}
+    signs: dict[str, dict[str, list[tuple[float, float]]]] = {name: defaultdict(list) for name in wanted}
+    for series in case.series:
+        if series.name in wanted and (rises := [(a[0], b[0]) for a, b in pairwise(series.points) if b[1] > a[1]]):
+            signs[series.name][series.part] += rises
+    for event in case.events:
+        if event.name == "kernel.xid" and (kind := str(event.fields.get("kind"))) in wanted:
+            signs[kind][event.part].append(event.between or (event.time, event.last or event.time))
+    return signs

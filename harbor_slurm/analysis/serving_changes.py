@@ -1,0 +1,113 @@
+"""Finds the stretches in which one inference server's latency stood above its earlier level."""
+
+import math
+from collections.abc import Iterator
+from itertools import accumulate, dropwhile, pairwise
+from statistics import median
+
+from harbor_slurm.analysis.serving_figures import growth
+from harbor_slurm.model.serving import Figures, Interval, Server
+
+MIN_REQUESTS = 100  # fewer have no 99th percentile
+MIN_BLOCKS = 3
+MIN_SECONDS = 30
+BLOCK_REQUESTS = 10
+CLIMB = 1.2
+TAIL_CLIMB, TAIL_CORROBORATION = 1.5, 1.1
+STANDARD_ERRORS = 4
+WARM_UP_SHARE, WARM_UP_LEAST, WARM_UP_MOST = 0.1, 15, 300
+_MAX_SEARCHES = 8
+
+Block = list[Interval]  # neighbours, with enough requests for a mean
+
+
+def climbed(before: Figures, after: Figures) -> bool:
+    """A histogram's p99 leaps when a few requests cross a bound, so the exact mean has to agree."""
+    mean = growth(before.latency, after.latency)
+    return mean >= CLIMB or (mean >= TAIL_CORROBORATION and growth(before.p99, after.p99) >= TAIL_CLIMB)
+
+
+def warm_blocks(server: Server) -> list[Block]:
+    blocks: list[Block] = []
+    for start, next_start in pairwise([*server.starts, math.inf]):
+        blocks += _after_warm_up([one for one in server.intervals if start <= one.since < next_start])
+    return blocks
+
+
+def _after_warm_up(life: list[Interval]) -> list[Block]:
+    first_request = next((one.since for one in life if one.latency.count > 0), None)
+    if first_request is None:
+        return []
+    warm_up = min(max(WARM_UP_SHARE * (life[-1].until - first_request), WARM_UP_LEAST), WARM_UP_MOST)
+    blocks = _blocks([one for one in life if one.since >= first_request + warm_up])
+    settled = CLIMB * median([mean_latency(block) for block in blocks] or [0])
+    # The backlog of a slow start takes a while to drain.
+    return list(dropwhile(lambda b: b[0].since < first_request + WARM_UP_MOST and mean_latency(b) > settled, blocks))
+
+
+def _blocks(intervals: list[Interval]) -> list[Block]:
+    blocks: list[Block] = []
+    block: Block = []
+    for one in intervals:
+        # Idle time would date a change too early and thin out the rate of requests.
+        if block or one.latency.count or one.running or one.waiting:
+            block.append(one)
+        if _requests(block) >= BLOCK_REQUESTS and mean_latency(block) > 0:
+            blocks.append(block)
+            block = []
+    return blocks
+
+
+def mean_latency(block: Block) -> float:
+    return sum(one.latency.seconds for one in block) / _requests(block)
+
+
+def rises(blocks: list[Block]) -> Iterator[tuple[list[Block], list[Block]]]:
+    """Each is (before, during), the clearest first. A peak of load may hide a fault beside it or within it."""
+    pieces = [blocks]
+    for _ in range(_MAX_SEARCHES):
+        if not pieces:
+            return
+        piece = pieces.pop(0)
+        if found := _clearest(piece):
+            first, last = found
+            if _beyond_noise(piece[:first], piece[first:last]):
+                yield piece[:first], piece[first:last]
+                pieces += [piece[:first] + piece[last:], piece[first:last]]
+
+
+def _clearest(blocks: list[Block]) -> tuple[int, int] | None:
+    count = len(blocks)
+    levels = [0.0, *accumulate(map(_level, blocks))]
+    requests = [0.0, *accumulate(map(_requests, blocks))]
+    best, found = 0.0, None
+    for first in range(MIN_BLOCKS, count):
+        if requests[first] < MIN_REQUESTS:
+            continue
+        for last in range(first + MIN_BLOCKS, count + 1):
+            inside, length = levels[last] - levels[first], last - first
+            score = (inside - levels[-1] * length / count) / math.sqrt(length * (count - length))
+            if (
+                score > best
+                and requests[last] - requests[first] >= MIN_REQUESTS
+                and blocks[last - 1][-1].until - blocks[first][0].since >= MIN_SECONDS
+            ):
+                best, found = score, (first, last)
+    return found
+
+
+def _beyond_noise(before: list[Block], during: list[Block]) -> bool:
+    """By medians, so that one stall is no lasting change."""
+    usual, raised = [_level(block) for block in before], [_level(block) for block in during]
+    # The median step between neighbours is about one standard deviation, whatever the slower trend.
+    noise = median(abs(b - a) for levels in (usual, raised) for a, b in pairwise(levels))
+    error = noise * math.sqrt(1 / len(usual) + 1 / len(raised))
+    return median(raised) - median(usual) > max(STANDARD_ERRORS * error, math.log(TAIL_CORROBORATION))
+
+
+def _requests(block: Block) -> float:
+    return sum(one.latency.count for one in block)
+
+
+def _level(block: Block) -> float:
+    return math.log(max(mean_latency(block), 1e-9))

@@ -1,0 +1,104 @@
+"""Keeps the time in which Slurm had suspended a job from counting as a hang or as a loss of speed.
+
+Accounting tells only how long that was in all. Where pauses in the job's progress add up to it, they tell when.
+"""
+
+from collections.abc import Callable
+from itertools import pairwise
+
+from msgspec.structs import replace
+
+from harbor_slurm.model.leading import Cadence, cadence, leading
+from harbor_slurm.model.progress import Progress
+from harbor_slurm.model.speed import Speed
+
+Span = tuple[float, float]
+LEAST_SLACK = 30  # seconds
+NEGLIGIBLE = 0.01  # of the run
+LINGERS = 3  # times its length: a rate that is a mean since the start shows a suspension long after it
+EXCUSE = "Slurm suspended it for part of the time"
+
+
+def matters(suspended: float, length: float) -> bool:
+    return suspended > NEGLIGIBLE * length
+
+
+def assess(progress: Progress, suspended: float, judge: Callable[[Progress], Speed | None]) -> Speed | None:
+    """What `judge` makes of the run, unless the suspension could account for the loss."""
+    found = judge(progress)
+    if not (found and suspended):
+        return found
+    if found.faint and _could_account_for(found.faint, suspended):
+        found.faint = None
+    if not found.slow:
+        return found
+    spans = _spans(progress, suspended)
+    if spans and found.began and not any(found.began[0] <= end and start <= found.began[1] for start, end in spans):
+        stands = True
+    elif spans and (before := judge(_until(progress, spans[0][0]))):
+        stands = before.slow
+    else:
+        stands = not _could_account_for(found, suspended)
+    if not stands:
+        speed = Speed(
+            unit=found.unit, basis=found.basis, baseline=found.now, now=found.now, slow=False, against="itself"
+        )
+        return replace(speed, excuse=EXCUSE, curve=found.curve, dated=found.dated)
+    since, until = found.began[0] if found.began else 0, found.ended or float("inf")
+    held = sum(max(min(end, until) - max(start, since), 0) for start, end in spans) if spans else suspended
+    return replace(found, slow_seconds=found.slow_seconds and max(found.slow_seconds - held, 0))
+
+
+def undisturbed(progress: Progress, suspended: float, length: float) -> Progress:
+    """The part of a run that later ones may be compared with."""
+    if not matters(suspended, length):
+        return progress
+    spans = _spans(progress, suspended)
+    return _until(progress, spans[0][0]) if spans else Progress()
+
+
+def rhythm_of(progress: Progress, suspended: float) -> tuple[Cadence | None, float]:
+    """Its cadence, and how much of its last silence may have been a suspension."""
+    rhythm = cadence(progress)
+    if not (rhythm and suspended and (spans := _spans(progress, suspended))):
+        return rhythm, suspended
+    if abs(rhythm.looked - rhythm.advanced - suspended) <= LEAST_SLACK + 2 * rhythm.usual:
+        return rhythm, suspended  # that silence fits as well
+    own = max((end - start for start, end, _, _ in _pauses(progress) if (start, end) not in spans), default=0)
+    return replace(rhythm, longest_pause=max(min(rhythm.longest_pause, own), rhythm.usual)), 0
+
+
+def _could_account_for(speed: Speed, suspended: float) -> bool:
+    return speed.slow_seconds is None or speed.slow_seconds * speed.loss <= LINGERS * suspended
+
+
+def _pauses(progress: Progress) -> list[tuple[float, float, float, float]]:
+    """Between each two lines: start, end, the seconds beyond its usual pace, and by how many that can be off."""
+    track, rhythm = leading(progress), cadence(progress)
+    if not (track and rhythm):
+        return []
+    return [
+        (a.time, b.time, b.time - a.time - a.lines * rhythm.usual, LEAST_SLACK + a.error + b.error + rhythm.usual)
+        for a, b in pairwise(track.readings)
+        if a.time is not None and b.time is not None
+    ]
+
+
+def _spans(progress: Progress, suspended: float) -> list[Span]:
+    """In order. Empty if neither one pause nor the longest few add up to the suspension."""
+    pauses = sorted((one for one in _pauses(progress) if one[2] > one[3]), key=lambda one: -one[2])
+    if len(fitting := [one for one in pauses if abs(one[2] - suspended) <= one[3]]) == 1:
+        return [fitting[0][:2]]
+    total = slack = 0.0
+    for count, (_, _, seconds, error) in enumerate(pauses if not fitting else (), 1):
+        total, slack = total + seconds, slack + error
+        if abs(total - suspended) <= slack < suspended / 2:
+            return sorted(one[:2] for one in pauses[:count])
+    return []
+
+
+def _until(progress: Progress, time: float) -> Progress:
+    track = leading(progress)
+    assert track
+    readings = [one for one in track.readings if one.time is not None and one.time <= time]
+    return Progress([replace(progress.logs[0], tracks=[replace(track, readings=readings)])])

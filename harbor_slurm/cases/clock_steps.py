@@ -1,0 +1,83 @@
+"""Joins the two halves of a job during which its node's clock was set back. The clock's later setting counts.
+
+The node begins a new era then (see node/era.py), but every bundle also tells the time since the boot, which runs on.
+"""
+
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from harbor_slurm.cases.node_allocations import FURTHEST
+from harbor_slurm.model.bundle import Bundle, Mark
+from harbor_slurm.store.store import Store
+
+Marks = list[tuple[str, Mark]]  # each with its era
+
+
+@dataclass(frozen=True)
+class Setback:
+    before: str  # the eras
+    after: str
+    booted_before: float  # by the clock as it was set at the Prolog
+    booted_after: float  # and at the Epilog
+
+    def marks(self, marks: Marks) -> Marks:
+        shift = self.booted_after - self.booted_before
+        moved = [(self.after, _mark(mark, shift)) if era == self.before else (era, mark) for era, mark in marks]
+        return sorted(moved, key=lambda one: one[1].time)
+
+    def widen(self, since: float, until: float) -> tuple[float, float]:
+        """To take in the earlier era's bundles, in which the clock may also have been set forward."""
+        ahead = self.booted_before - self.booted_after
+        return since + min(ahead, 0), until + max(ahead, 0) + FURTHEST
+
+    def bundles(self, bundles: list[Bundle]) -> list[Bundle]:
+        moved = [self._moved(one) if one.boot == self.before else one for one in bundles]
+        return sorted(moved, key=lambda one: one.made)
+
+    def _moved(self, bundle: Bundle) -> Bundle:
+        # A bundle that a new recorder recovered is older than its uptime says.
+        shift = self.booted_after - max(bundle.made - bundle.monotonic, self.booted_before)
+        since = bundle.recording_since
+        return replace(
+            bundle,
+            boot=self.after,
+            made=bundle.made + shift,
+            recording_since=since and since + shift,
+            events=[replace(one, time=one.time + shift, last=one.last and one.last + shift) for one in bundle.events],
+            marks=[_mark(one, shift) for one in bundle.marks],
+            tables=[replace(one, rows=[(time + shift, row) for time, row in one.rows]) for one in bundle.tables],
+            gaps=[replace(one, since=one.since + shift, until=one.until + shift) for one in bundle.gaps],
+        )
+
+
+def setback_within(store: Store, node: str, marks: Marks) -> Setback | None:
+    """Between a job's last Prolog of one era and its first Epilog of the next."""
+    for after, epilog in marks:
+        if epilog.hook != "epilog" or "@" not in after or _of(marks, after)[0] is not epilog:
+            continue
+        for before in {era for era, _ in marks if _place(era) == (_place(after)[0], _place(after)[1] - 1)}:
+            if (prolog := _of(marks, before)[-1]).hook == "prolog":
+                was, now = _booted(store, node, before, prolog), _booted(store, node, after, epilog)
+                return None if was is None or now is None else Setback(before, after, was, now)
+    return None
+
+
+def _of(marks: Marks, era: str) -> list[Mark]:
+    return [mark for its, mark in marks if its == era]
+
+
+def _place(era: str) -> tuple[str, int]:
+    """Its boot, and the number of setbacks so far."""
+    boot, _, setting = era.partition("@")
+    count = setting.rpartition("+")[2]
+    return boot, int(count) if count.isdecimal() else 0
+
+
+def _booted(store: Store, node: str, era: str, mark: Mark) -> float | None:
+    holders = (one for one in store.evidence.bundles(node, mark.time, mark.time) if one.boot == era)
+    return next((one.made - one.monotonic for one in holders if mark in one.marks), None)
+
+
+def _mark(mark: Mark, shift: float) -> Mark:
+    return replace(mark, called=mark.called + shift, time=mark.time + shift)

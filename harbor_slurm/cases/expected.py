@@ -1,0 +1,174 @@
+"""What a device should reach: what an admin accepted, else the configuration, else its own past or its like peers."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+from functools import cache
+from operator import itemgetter
+
+from harbor_slurm.analysis.peers import enough, usual_among
+from harbor_slurm.cases.node_record import NodeRecord
+from harbor_slurm.config import ExpectedRule
+from harbor_slurm.model import locations
+from harbor_slurm.model.case import Case, Expected
+from harbor_slurm.model.plausible import LASTS, believed
+from harbor_slurm.model.readings import RATED, READINGS, reading
+from harbor_slurm.model.records import Event, Part, Point
+from harbor_slurm.store.baselines import Baseline, Key, Peer
+from harbor_slurm.store.layout import versions
+from harbor_slurm.store.store import Store
+from harbor_slurm.util import hostlist
+
+_CONSULTED = RATED | {name for kind in READINGS.values() for name in (kind.capped_by, kind.nominal) if name}
+MANY = 200
+VERSION = "version"  # the name under which one is accepted
+
+
+class _Peers:
+    def __init__(self, census: Iterable[tuple[str, float, int]]) -> None:
+        self.every = Counter[float]()
+        self._by_slot: dict[str, Counter[float]] = defaultdict(Counter)
+        for place, best, number in census:
+            self.every[best] += number
+            self._by_slot[place][best] += number
+
+    def of(self, node: str, part: Part, near: list[Peer]) -> tuple[Counter[float], Counter[float], Counter[float]]:
+        """In the same slot, on the same node, and anywhere: less the part itself, wherever it has sat."""
+        own = {row for row in near if row[:2] == (node, part.id)}
+        moved = {row for row in near if part.occupant and row[2] == part.occupant} - own
+        own |= moved if len(moved) == 1 else set()  # an identifier that many have is a blank
+        return (
+            self._by_slot[part.id] - Counter(best for _, place, _, best in own if place == part.id),
+            Counter(row[3] for row in near if row[0] == node and row not in own),
+            self.every - Counter(row[3] for row in own),
+        )
+
+
+class Expectations:
+    """Lives for one case, so that the fleet is read once however many nodes the job had."""
+
+    def __init__(self, store: Store, rules: Sequence[ExpectedRule]) -> None:
+        self._store, self._rules = store, rules
+        self._peers = cache(lambda name, likeness: _Peers(store.baselines.census(name, likeness)))
+
+    def of(self, record: NodeRecord, until: float, unstored: dict[Key, Baseline] | None = None) -> list[Expected]:
+        seen: dict[tuple[str, str], list[float]] = {}
+        for series in record.series:
+            if series.name in _CONSULTED:
+                seen.setdefault((series.part, series.name), []).extend(map(itemgetter(1), series.points))
+        node, baselines = record.node, self._store.baselines
+        past = (unstored or {}) | baselines.of(node)
+        accepted = {(one.place, one.name): one.value for one in baselines.accepted(node)}
+        found = []
+        for (place, name), values in seen.items():
+            if not (values and name in RATED and (part := record.parts.get(place))):
+                continue
+            expected = Expected(locations.on_node(node, place), name, max(values), "past")
+            if (place, name) in accepted:
+                expected.value, expected.origin = float(accepted[place, name]), "accepted"
+            elif rule := next((rule for rule in reversed(self._rules) if _applies(rule, node, part, name)), None):
+                expected.value, expected.origin = rule.value, "configuration"
+            elif own := past.get((place, name, part.occupant)):
+                if expected.value > own.best:
+                    expected.value = _believed_best(record, place, name, own.best)
+                cap = max(seen.get((place, reading(name).capped_by or "")) or [float("inf")])
+                self._learned(expected, node, part, own, min(values), cap, until)
+                nominal = max(seen.get((place, reading(name).nominal or "")) or [0])
+                if nominal > expected.value == min(values) and not self._elsewhere_too(expected, node, own):
+                    expected.value, expected.origin, expected.peers, expected.last_reached = nominal, "default", 0, None
+            found.append(expected)
+        return found
+
+    def _learned(
+        self, expected: Expected, node: str, part: Part, own: Baseline, lowest: float, cap: float, until: float
+    ) -> None:
+        reached = expected.value
+        if own.first_reached <= until and own.best >= reached:
+            expected.value, expected.last_reached = own.best, own.last_reached
+        if lowest >= cap and expected.value == reached:
+            return
+        peers = self._peers(expected.name, own.likeness)
+        if peers.every.total() == (alike := peers.every[expected.value]) > MANY:  # so no neighbour need be looked up
+            expected.peers = alike - 1
+            return
+        near = self._store.baselines.near(expected.name, own.likeness, node, part.occupant)
+        same_slot, same_node, every = peers.of(node, part, near)
+        brief = own.last_reached is not None and own.last_reached - own.first_reached < LASTS
+        if brief and lowest < own.best == expected.value:
+            others = same_slot if same_slot.total() > 1 else every
+            if others.total() > 1 and max(others) < own.best:  # no peer has ever read so, so it was misread
+                expected.value, expected.last_reached = max(others), None
+        if (usual := usual_among(expected.value, same_slot, same_node)) > expected.value:
+            expected.value, expected.origin, expected.last_reached = usual, "peers", None
+        expected.peers = sum(number for best, number in every.items() if best >= expected.value)
+
+    def _elsewhere_too(self, expected: Expected, node: str, own: Baseline) -> bool:
+        """A setting that other nodes share is the site's choice."""
+        here = [best for _, _, _, best in self._store.baselines.near(expected.name, own.likeness, node, "")]
+        return self._peers(expected.name, own.likeness).every[expected.value] > here.count(expected.value)
+
+    def odd_versions(self, record: NodeRecord, now: float) -> list[Event]:
+        """Against the fleet as it is now, so only for a node as it is now."""
+        accepted = {one.place: one.value for one in self._store.baselines.accepted(record.node) if one.name == VERSION}
+        ours, events = versions(list(record.parts.values())), []
+        elsewhere = cache(self._store.layout.versions_elsewhere)
+        for place, like, version in ours:
+            here = Counter(other for at, other_like, other in ours if other_like == like and at != place)
+            others = elsewhere(like, record.node) + here
+            for usual, agreeing in others.most_common(1):
+                if usual != version != accepted.get(place) and enough(agreeing, others.total()):
+                    words = f"{version}, where {agreeing} like peers run {usual}"
+                    fields = {"version": version, "usual": usual, "peers": agreeing}
+                    events.append(Event(place, "peers.other_version", now, fields, quote=words))  # type: ignore[arg-type]
+        return events
+
+
+def _believed_best(record: NodeRecord, place: str, name: str, best: float) -> float:
+    def points(of: str | None) -> list[Point]:
+        return [point for one in record.series if (one.part, one.name) == (place, of) for point in one.points]
+
+    cap = min((value for _, value in points(reading(name).capped_by)), default=None)
+    return max((value for _, value in believed(name, points(name), best, cap)), default=best)
+
+
+def compare_within(case: Case, nodes: set[str]) -> None:
+    """The store knows no peers of a device that only exporters show, so the case's own like devices stand in."""
+    parts = {part.id: part for part in case.parts if part.node in nodes and "model" in part.attrs}
+    if not parts:
+        return
+    caps = {(one.part, one.name): one.points[-1][1] for one in case.series if one.part in parts}
+    alike: dict[tuple[object, ...], list[Expected]] = defaultdict(list)
+    for one in case.expected:
+        if (part := parts.get(one.part)) and one.origin == "past":
+            alike[one.name, part.kind, part.attrs["model"], caps.get((part.id, reading(one.name).capped_by or ""))] += [
+                one
+            ]
+    for (_, kind, _, _), group in alike.items():
+        slots = [Part(one.part.partition("/")[2], "") for one in group]
+        homes = [parts[one.part].node or "" for one in group]
+        peers = _Peers((slot.id, one.value, 1) for slot, one in zip(slots, group, strict=True))
+        near: dict[str, list[Peer]] = defaultdict(list)
+        for home, slot, one in zip(homes, slots, group, strict=True):
+            near[home].append((home, slot.id, "", one.value))
+        for home, slot, one in zip(homes, slots, group, strict=True):
+            same_slot, same_node, every = peers.of(home, slot, near[home])
+            # One node's adapters serve different networks, and no label tells which.
+            if (usual := usual_among(one.value, same_slot, same_node if kind == "gpu" else Counter())) > one.value:
+                one.value, one.origin, one.last_reached = usual, "peers", None
+                one.peers = sum(number for best, number in every.items() if best >= usual)
+
+
+def _applies(rule: ExpectedRule, node: str, part: Part, name: str) -> bool:
+    """Other PCIe devices are narrower than GPUs by design, so a rule reaches them only by name."""
+    if rule.reading != name or (rule.nodes is not None and node not in _names(rule.nodes)):
+        return False
+    if rule.device is not None:
+        named = any(fnmatchcase(str(label), rule.device) for label in (part.device, part.attrs.get("pci")))
+    else:
+        named = part.kind == "gpu" or not name.startswith("pcie.")
+    return named and (rule.model or "") in str(part.attrs.get("model", ""))
+
+
+@cache
+def _names(nodes: str) -> frozenset[str]:
+    return frozenset(hostlist.expand(nodes))

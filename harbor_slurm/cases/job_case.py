@@ -1,0 +1,290 @@
+"""Builds the case of an attempt, or of one of its steps, from the store."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+
+from harbor_slurm.cases import bundle_sampling, job_gpus, lost_mounts, node_allocations, node_sampling, usage
+from harbor_slurm.cases.expected import Expectations, compare_within
+from harbor_slurm.cases.job_output import JobsOutput
+from harbor_slurm.cases.job_speed import change_of_speed
+from harbor_slurm.cases.node_record import NodeRecord
+from harbor_slurm.cases.node_summaries import glimpses
+from harbor_slurm.cases.node_windows import AFTERMATH, Share, shares_of
+from harbor_slurm.cases.output.endings import add_ending, nodes_down
+from harbor_slurm.cases.placement import add_placement
+from harbor_slurm.cases.suppressions import pardon_trends, pardons_of
+from harbor_slurm.cases.telemetry.exported import Stretch
+from harbor_slurm.cases.telemetry.exported_parts import gpus_are_all_shown
+from harbor_slurm.cases.telemetry.session import Host, Outside, Sources
+from harbor_slurm.cases.window import LATE, NEAR, ROW_GAP, Window, cut
+from harbor_slurm.config import ExpectedRule, Settings
+from harbor_slurm.model import locations
+from harbor_slurm.model.attempt import UNFINISHED, Attempt, Step
+from harbor_slurm.model.bundle import Bundle
+from harbor_slurm.model.case import DETAIL, JOB, NO_EVIDENCE, Case, Job
+from harbor_slurm.model.records import Event, Gap, Link, Part
+from harbor_slurm.store.restores import lost_evidence_of
+from harbor_slurm.store.store import Store
+from harbor_slurm.util import hostlist
+
+MOST_NAMED = 6
+LOST_IN_RESTORE = "the store was restored from a backup, and what this node sent after that backup is lost"
+ONLY_EXPORTERS = "Harbor has none of its own, and exporters miss the kernel log and what passes between scrapes"
+
+
+def bare_case(attempt: Attempt, step: Step | None, now: float) -> Case:
+    """Of Slurm's record alone."""
+    run = step or attempt
+    job = Job(
+        id=f"{attempt.id}.{step.id}" if step else attempt.id,
+        name=run.name,
+        user=attempt.user,
+        state=run.state,
+        nodes=run.nodes,
+        raw_id=attempt.raw_id,
+        start=run.start,
+        end=None if run.state in UNFINISHED else run.end,
+        exit_code=run.exit_code,
+        signal=run.signal,
+    )
+    case = Case(job, parts=[Part(JOB, "job")], as_of=now)
+    add_ending(case, attempt, step)
+    return case
+
+
+def job_case(
+    store: Store,
+    rules: Sequence[ExpectedRule],
+    attempt: Attempt,
+    step: Step | None,
+    now: float,
+    outside: Outside | None = None,
+    output: JobsOutput | None = None,
+) -> Case:
+    run, case = step or attempt, bare_case(attempt, step, now)
+    job = case.job
+    assert job
+    output = output or JobsOutput(store, attempt, step, now)
+    output.add_ending(case)
+    builder = _Builder(store, rules, case, now, outside or Outside(Sources(Settings())), output)
+    if run.start:
+        job.gpus = builder.add_nodes(attempt, step)
+        job.gpus = job.gpus if step else attempt.gpus or job.gpus
+    if run.start and case.failed and not step and "+" in attempt.id:  # one component's fault ends them all
+        for stored in store.attempts.of_family(attempt.family):
+            other = stored.attempt
+            if other.raw_id != attempt.raw_id and other.start and abs(other.start - run.start) <= NEAR:
+                builder.add_nodes(other, None)
+    case.name_each_part_once()
+    if attempt.provisional:
+        case.gaps.append(Gap(JOB, "accounting", 0, 0, "Slurm's record of the job is not complete yet", blinds=True))
+    if run.start and case.failed:
+        output.add_to(case)
+    elif run.start and case.series:
+        output.add_gaps(case)
+    lost_mounts.tie(case, attempt)
+    return case
+
+
+@dataclass
+class _Node:
+    """What Harbor itself has of one node's share in a run."""
+
+    attempt: Attempt
+    stay: node_allocations.Stay | None
+    window: Window
+    bundles: list[Bundle]
+    host: Host
+
+
+class _Builder:
+    def __init__(
+        self, store: Store, rules: Sequence[ExpectedRule], case: Case, now: float, outside: Outside, output: JobsOutput
+    ) -> None:
+        self._store, self._expectations, self._case, self._now = store, Expectations(store, rules), case, now
+        self._outside, self._output = outside, output
+
+    def add_nodes(self, attempt: Attempt, step: Step | None) -> int:
+        """Returns how many GPUs the job certainly had."""
+        change = cache(partial(change_of_speed, self._store, attempt))
+        shares = shares_of(self._store, attempt, step, self._case.failed, self._now)
+        self._case.clock_offsets |= {share.node: share.offset for share in shares}
+        shares, screened = self._screen(attempt, shares, change)
+        room = bundle_sampling.room_for_each(sum(bool(share.entries) for share in shares))
+        nodes = [self._gather(attempt, share, room, change) for share in shares]
+        hosts = [one.host for one in nodes]
+        self._outside.look_up(hosts, self._now)
+        shown = {sum(part.kind == "gpu" for part in one.record.parts.values()) for one in hosts} - {0}
+        allocations = [self._gpus(one, len(shown) == 1) for one in nodes]
+        for node, (gpus, _) in zip(nodes, allocations, strict=True):
+            self._cut(node, step, gpus)
+        self._outside.add_bmcs(hosts, self._now)
+        for node, (gpus, relation) in zip(nodes, allocations, strict=True):
+            self._add(node, gpus, relation)
+        compare_within(self._case, {one.host.record.node for one in nodes if not one.bundles})
+        allocations += [(one.stay.allocation.gpus, one.stay.allocation.relation) for one in screened if one.stay]
+        return sum(len(gpus) for gpus, relation in allocations if relation != "may_use")
+
+    def _screen(
+        self, attempt: Attempt, shares: list[Share], change: Callable[[], float | None]
+    ) -> tuple[list[Share], list[Share]]:
+        """Those to examine in full, and the rest. A node that has sent nothing costs little, and is among the first."""
+        case, recorded = self._case, [share for share in shares if share.entries]
+        if len(recorded) <= node_sampling.IN_FULL:
+            return shares, []
+        names = {share.node for share in recorded}
+        named = [node for node in self._named(attempt) if node in names][:MOST_NAMED]
+        found = node_sampling.screen(glimpses(self._store, recorded, attempt.start or 0, change()), named)
+        rest = [share for share in recorded if share.node not in found.in_full]
+        for share in rest:
+            case.screened.append(share.node)
+            case.parts.append(Part(share.node, "node", node=share.node))
+            case.links.append(Link(JOB, "uses", share.node, share.window.since, share.window.until))
+        words = f"{len(found.in_full)} nodes were examined in full, and the other {len(rest):,} screened against them"
+        case.gaps.append(Gap(JOB, DETAIL, 0, 0, words))
+        if found.doubtful:
+            words = f"{len(found.doubtful):,} more showed something, and were not examined: "
+            case.gaps.append(Gap(JOB, DETAIL, 0, 0, words + hostlist.compress(found.doubtful)[:200], blinds=True))
+        return [share for share in shares if not share.entries or share.node in found.in_full], rest
+
+    def _named(self, attempt: Attempt) -> list[str]:
+        """By Slurm, and then by the job's own errors, the earliest first."""
+        told = Case()
+        if self._case.failed:
+            self._output.add_to(told)
+        homes = {part.id: part.node or "" for part in told.parts}
+        by_the_job = (homes.get(event.part, "") for event in sorted(told.events, key=lambda event: event.time))
+        return list(dict.fromkeys([*(one.node for one in nodes_down(attempt)), *by_the_job]))
+
+    def _gather(self, attempt: Attempt, share: Share, room: int, change: Callable[[], float | None]) -> _Node:
+        case, node, offset, stay, window = self._case, share.node, share.offset, share.stay, share.window
+        entries = bundle_sampling.sampled(share.entries, room, lambda: (time := change()) and time + offset)
+        bundles = self._store.evidence.among(entries, node, *share.reach)
+        bundles = share.setback.bundles(bundles) if share.setback else bundles
+        bundles = [bundle for bundle in bundles if not bundle.outputs and (stay is None or bundle.boot == stay.boot)]
+        recorded = _recorded(bundles, window)
+        thinned = recorded and self._store.retention.has_thinned(attempt, share.entries)
+        if (left_out := set(share.entries) - set(entries)) or thinned:
+            case.gaps.append(Gap(JOB, DETAIL, 0, 0, "of the quiet stretches of this long run, a sample was read"))
+        if any(entry.stirred for entry in left_out):
+            case.gaps.append(Gap(node, DETAIL, 0, 0, "it showed more changes than were read", blinds=True))
+        run = Stretch(
+            {str(attempt.raw_id), attempt.id},
+            window.since - offset,
+            window.until - offset,
+            case.failed,
+            running=window.running,
+            node_down=any(one.node == node for one in nodes_down(attempt)),
+            hooked=bool(stay and stay.prolog and stay.epilog),
+            recorded=recorded,
+            followed=lambda time: self._began_between(node, attempt.end or self._now, time),
+        )
+        return _Node(attempt, stay, window, bundles, Host(NodeRecord(node, bundles), run, offset))
+
+    def _began_between(self, node: str, since: float, until: float) -> bool:
+        count = self._store.attempts.count_on_node
+        return count(node, since + 1, until) > count(node, since + 1, since - 1)
+
+    def _cut(self, node: _Node, step: Step | None, gpus: list[str]) -> None:
+        record, window, job = node.host.record, node.window, node.attempt.raw_id
+        own_events = [event for event in record.events if event.fields.get("job") == job and not step]
+        record.events = [event for event in record.events if "job" not in event.fields]
+        record.trends = self._store.trends.of(record.node, record.parts, record.series, window.until + LATE)
+        pardons = pardons_of(self._store, record.node, self._now)
+        pardon_trends(record, [one for one in pardons if one.until < window.until])
+        cut(record, window, gpus if node.bundles else [])
+        record.events += own_events + self._node_down(node)
+        self._outside.add_exported(node.host)
+
+    def _add(self, node: _Node, gpus: list[str], relation: str) -> None:
+        case, attempt, window, record, exported = (
+            self._case,
+            node.attempt,
+            node.window,
+            node.host.record,
+            node.host.exported,
+        )
+        name = record.node
+        stay = node.stay
+        if lost_evidence_of(self._store.db, attempt, bool(stay and stay.prolog), bool(stay and stay.epilog)):
+            missing = "history" if node.bundles else NO_EVIDENCE
+            record.gaps.append(Gap(locations.NODE, missing, window.since, window.until, LOST_IN_RESTORE, blinds=True))
+        else:
+            record.gaps += _missing_records(node, gpus, relation)
+        since, until = (attempt.start or 0) + 1, (attempt.end or self._now) - 1
+        neighbours = max(self._store.attempts.count_on_node(name, since, until) - 1, 0)
+        cpus = add_placement(record, attempt.raw_id, gpus if relation == "uses" else [], neighbours, window)
+        record.add_to(case)
+        case.expected += self._expectations.of(record, window.until)
+        # The store may lack the neighbours of a job from before Harbor, but one that had every GPU left them little.
+        had_all = relation == "uses" and 0 < len(gpus) == sum(part.kind == "gpu" for part in record.parts.values())
+        alone = not neighbours and bool(node.bundles or had_all)
+        used = {locations.NODE: "uses"} | dict.fromkeys(gpus, relation)
+        used |= usage.used(record, gpus, len(attempt.nodes) > 1, alone) | ({cpus: "uses"} if cpus else {})
+        used |= job_gpus.needs(record, attempt, gpus, relation)
+        for place, how in used.items():
+            how = "may_use" if place and exported and place in exported.doubtful else how
+            case.links.append(Link(JOB, how, locations.on_node(name, place), window.since, window.until))
+
+    def _gpus(self, node: _Node, nodes_are_alike: bool) -> tuple[list[str], str]:
+        attempt, stay, record, exported = node.attempt, node.stay, node.host.record, node.host.exported
+        if stay:
+            return job_gpus.gpus_of(self._store, attempt, stay.allocation, record, node.window)
+        present = [part.id for part in record.parts.values() if part.kind == "gpu"]
+        if not attempt.gpus:
+            return [], "uses"
+        if exported and (labelled := exported.allocation()):
+            return labelled
+        countable = present and nodes_are_alike and (node.bundles or gpus_are_all_shown(record))
+        return present, "uses" if countable and attempt.gpus == len(present) * len(attempt.nodes) else "may_use"
+
+    def _node_down(self, node: _Node) -> list[Event]:
+        attempt, bundles, offset, exported = node.attempt, node.bundles, node.host.offset, node.host.exported
+        down = next((one for one in nodes_down(attempt) if one.node == node.host.record.node), None)
+        if down is None or self._case.ended_as != "NODE_FAIL":
+            return []
+        end, start = (attempt.end or 0) + offset, (attempt.start or 0) + offset
+        reason = down.reason.lower()
+        if "reboot" in reason and "unexpected" in reason:
+            how = "rebooted"
+        elif reason and "not responding" not in reason:
+            how = "set-down"
+        elif any(one.made >= end and (one.recording_since or end) <= max(start, end - AFTERMATH) for one in bundles):
+            how = "stayed-up"  # one recorder ran from well before until afterwards
+        elif exported and exported.stayed_up:
+            how = "stayed-up"
+        else:
+            how = "silent"
+        quote = f"NODE_FAIL: {down.reason or 'no reason on record'}"
+        return [Event(locations.NODE, "slurm.node_down", end, {"how": how, "reason": down.reason}, quote=quote)]
+
+
+def _recorded(bundles: list[Bundle], window: Window) -> bool:
+    heard_after = window.until - (ROW_GAP if window.running else NEAR)
+    return any(one.made >= heard_after and (one.recording_since or 1e11) <= window.since for one in bundles)
+
+
+def _missing_records(node: _Node, gpus: list[str], relation: str) -> list[Gap]:
+    stay, window, attempt, recorded = node.stay, node.window, node.attempt, node.host.run.recorded
+
+    def gap(name: str, reason: str, blinds: bool) -> Gap:
+        return Gap(locations.NODE, name, window.since, window.until, reason, blinds=blinds)
+
+    if not (node.bundles or node.host.exported):
+        return [gap(NO_EVIDENCE, "none has arrived from this node", True)]
+    gaps = []
+    if not node.bundles:
+        gaps.append(gap(NO_EVIDENCE, ONLY_EXPORTERS, True))
+    elif not stay:
+        gaps.append(gap("hooks", "they did not run for this job", not recorded))
+    elif not stay.prolog:
+        gaps.append(gap("hooks", "the Prolog did not run; is PrologFlags=Alloc set?", not recorded))
+    elif not stay.epilog and attempt.finished:
+        gaps.append(gap("hooks", "nothing has arrived from the Epilog", not recorded))
+    elif not recorded:
+        reason = "no recorder covered the whole run, so a reading that came and went is unseen"
+        gaps.append(gap("history", reason, not stay.epilog))
+    if relation == "may_use":
+        gaps.append(gap("allocation", "which of the node's GPUs the job had is not known", not gpus))
+    return gaps

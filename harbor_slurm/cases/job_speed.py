@@ -1,0 +1,187 @@
+"""Adds to a job's case how fast it ran, beside its own earlier part and its like earlier runs, and whether it hangs."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from statistics import median
+
+from msgspec.structs import replace
+
+from harbor_slurm.analysis import gpu_activity, serving, speed, suspension
+from harbor_slurm.analysis.speed_baseline import LEAST_AGREEING
+from harbor_slurm.analysis.stall import stall
+from harbor_slurm.analysis.time_breakdown import effort, with_its_shape
+from harbor_slurm.cases import usage
+from harbor_slurm.cases.job_output import LATEST
+from harbor_slurm.cases.output.speed_events import add_speed_events
+from harbor_slurm.cases.unread_work import add_unread_work
+from harbor_slurm.model import job_names, locations
+from harbor_slurm.model.attempt import UNFINISHED, Attempt
+from harbor_slurm.model.case import JOB, Case, ServingChange
+from harbor_slurm.model.leading import saves
+from harbor_slurm.model.progress import Progress, merge
+from harbor_slurm.model.records import Event, Gap, Scalar
+from harbor_slurm.model.run import Run
+from harbor_slurm.model.speed import Speed
+from harbor_slurm.store.store import Store
+from harbor_slurm.telemetry import inference
+from harbor_slurm.telemetry.prometheus import Prometheus
+
+_ENDED_FROM_OUTSIDE = ("RUNNING", "TIMEOUT", "CANCELLED", "PREEMPTED", "DEADLINE")
+_OWN_STEPS = ("batch", "extern", "interactive")
+FAR_LESS, BUSY_FABRIC = 100, 1e8  # times; bytes a second
+SERVES_AT_LEAST = 30  # seconds; a shorter job is not worth a query
+
+
+def is_measurable(store: Store, case: Case, attempt: Attempt, prometheus: Prometheus | None) -> bool:
+    """Most jobs are not, and then their earlier runs need not be fetched."""
+    length = (attempt.end or case.as_of or 0) - (attempt.start or 0)
+    watched = length >= gpu_activity.LEAST_BUCKETS * gpu_activity.BUCKET or (prometheus and length >= SERVES_AT_LEAST)
+    printed = any(log.tracks for _, _, one in store.runs.progress(attempt.raw_id) for log in one.logs)
+    return bool(attempt.start and (printed or (watched and attempt.gpus)))
+
+
+def change_of_speed(store: Store, attempt: Attempt) -> float | None:
+    """When the job's own figures fell, if they did."""
+    progress, offset = progress_of(store, attempt)
+    found = speed.assess(progress, {}, False)
+    return found.began[1] - offset if found and found.dated and found.began else None
+
+
+def add_speed(
+    store: Store, case: Case, attempt: Attempt, earlier: Sequence[Run], named: bool, prometheus: Prometheus | None
+) -> None:
+    assert case.job and case.as_of
+    run = case.run = _describe(case, attempt)
+    length = (attempt.end or case.as_of) - (attempt.start or 0)
+    disturbed, case.suspended = suspension.matters(attempt.suspended, length), attempt.suspended
+    like = [one for one in earlier if named or not (one.models and run.models) or one.models == run.models]
+    must_agree = not named and job_names.may_be_shared(attempt)
+    case.earlier_runs = [] if must_agree and len(like) < LEAST_AGREEING else like
+    progress, offset = progress_of(store, attempt)
+    case.saves = [time - offset for time in saves(progress)]
+    paces = {} if disturbed else gpu_activity.paces(case)
+
+    outputs = {one.id: one.output for one in case.earlier_runs if one.output}
+    found = suspension.assess(progress, attempt.suspended, lambda part: speed.assess(part, outputs, named, must_agree))
+    run.output = speed.summary(suspension.undisturbed(progress, attempt.suspended, length), found)
+    case.speed = with_its_shape(shifted(found, offset), case) if found else None
+    if run.output:
+        run.effort = effort(case, until=found.began[0] - offset) if found and found.began else effort(case)
+    if prometheus and not (run.output or disturbed):
+        _add_latency(store, case, attempt, run, prometheus, must_agree)
+    by_gpus = None
+    if not (case.speed or run.output):
+        comparable = [] if job_names.is_nameless(attempt) and not named else case.earlier_runs
+        by_gpus = case.speed = gpu_activity.assess(paces, {one.id: one.gpus for one in comparable}, named, must_agree)
+    run.gpus = {name: told for name, pace in paces.items() if (told := speed.summary(pace, by_gpus))}
+    if named and not (case.speed and case.speed.runs):
+        case.gaps.append(Gap(JOB, "speed", 0, 0, "the two runs show no figure of speed that can be compared"))
+
+    _add_stall(case, attempt, progress, offset)
+    if case.stall and case.speed and case.speed.basis == "gpus":
+        case.speed = None  # the hang is why their activity fell
+    add_speed_events(case, progress.sockets and _has_a_fabric(case))
+    add_unread_work(store, case, attempt)
+    if not disturbed:
+        _add_unused_fabric(case, run)
+    least = min((one.cpus for one in case.earlier_runs), default=0)
+    if 0 < run.cpus <= least * 0.6:
+        fields: dict[str, Scalar] = {"cpus": run.cpus, "before": least}
+        case.events.append(Event(JOB, "job.fewer_cpus", attempt.start or 0, fields, last=attempt.end or case.as_of))
+
+
+def _add_unused_fabric(case: Case, run: Run) -> None:
+    """NCCL names its transport only on request. Idle adapters hint at TCP, and do not prove it."""
+    assert case.job
+    run.fabric_rate = usage.fabric_rate(case)
+    rates = [one.fabric_rate for one in case.earlier_runs if one.fabric_rate is not None]
+    if run.fabric_rate is not None and rates and run.fabric_rate * FAR_LESS < (usual := median(rates)) > BUSY_FABRIC:
+        fields: dict[str, Scalar] = {"before": f"{usual / 1e9:.3g} GB/s"}
+        start, end = case.job.start or 0, case.job.end or case.as_of
+        case.events.append(Event(JOB, "job.fabric_unused", start, fields, last=end, untied=True))
+
+
+def _describe(case: Case, attempt: Attempt) -> Run:
+    used = {link.b for link in case.links if link.a == JOB}
+    ports = {link.b for link in case.links if link.relation == "cabled_to" and link.a in used}
+
+    def labels(kind: str, key: str) -> list[str]:
+        return sorted({str(part.attrs[key]) for part in case.parts if part.kind == kind and key in part.attrs})
+
+    switches = {link.b for link in case.links if link.a in ports and not case.screened}
+    models, drivers = labels("gpu", "model"), labels(locations.DRIVER, "version")
+    return Run(attempt.id, attempt.nodes, attempt.cpus, models, drivers, len(switches), end=attempt.end or 0)
+
+
+def progress_of(store: Store, attempt: Attempt) -> tuple[Progress, float]:
+    """With the offset of the clock that dated it. A requeue keeps the id, so a record goes to the nearest attempt."""
+    namesakes = [one for one in store.attempts.with_raw_id(attempt.raw_id) if one.start and one.start != attempt.start]
+
+    def distance(time: float, one: Attempt) -> float:
+        return min(abs(time - edge) for edge in (one.start, one.end) if edge)
+
+    parts, offset = [], 0.0
+    for node, time, progress in store.runs.progress(attempt.raw_id):
+        at = time - store.evidence.clock_offset(node)
+        nearest = distance(at, attempt) <= min([LATEST, *(distance(at, other) for other in namesakes)])
+        if node in attempt.nodes and nearest:
+            parts.append(progress)
+            offset = time - at
+    return merge(*parts), offset
+
+
+def shifted(found: Speed, offset: float) -> Speed:
+    if not (offset and found.dated):
+        return found
+    return replace(
+        found,
+        began=found.began and (found.began[0] - offset, found.began[1] - offset),
+        onset=found.onset and (found.onset[0] - offset, found.onset[1] - offset),
+        ended=found.ended and found.ended - offset,
+        curve=[(time - offset, value) for time, value in found.curve],
+        faint=found.faint and shifted(found.faint, offset),
+    )
+
+
+def _add_latency(
+    store: Store, case: Case, attempt: Attempt, run: Run, prometheus: Prometheus, must_agree: bool
+) -> None:
+    assert case.job and case.as_of
+    servers, gaps = inference.read(prometheus, case.job, case.as_of, partial(_other_jobs, store, attempt))
+    case.gaps += gaps
+    earlier = {one.id: one.latency for one in case.earlier_runs if one.latency}
+    if servers and (found := serving.assess(servers, {} if must_agree and len(earlier) < LEAST_AGREEING else earlier)):
+        case.speed, case.serving = found.speed, ServingChange(found.node, found.model, found.before, found.after)
+        case.slowed_nodes = found.degraded if found.unaffected else []
+        run.latency = found.summary
+
+
+def _other_jobs(store: Store, attempt: Attempt, node: str) -> list[tuple[float, float]]:
+    others = (one.attempt for one in store.attempts.on_node(node, attempt.start or 0))
+    return [
+        (one.start, one.end if one.finished and one.end else math.inf)
+        for one in others
+        if one.start and one.raw_id != attempt.raw_id and (one.gpus or one.uid != attempt.uid)
+    ]
+
+
+def _add_stall(case: Case, attempt: Attempt, progress: Progress, offset: float) -> None:
+    if attempt.state not in _ENDED_FROM_OUTSIDE or not attempt.gpus or not case.as_of:
+        return
+    end = attempt.end if attempt.finished and attempt.end else case.as_of
+    steps = [step for step in attempt.steps if step.id not in _OWN_STEPS]
+    running = any(step.state in UNFINISHED or (step.end or 0) >= end - 5 for step in steps)
+    no_script = bool(attempt.steps) and not any(step.id == "batch" for step in attempt.steps)
+    rhythm, suspended = suspension.rhythm_of(progress, attempt.suspended)
+    if rhythm:
+        rhythm = replace(
+            rhythm, advanced=rhythm.advanced - offset, looked=rhythm.looked - offset, wrote=rhythm.wrote - offset
+        )
+    case.stall = stall(case, rhythm, end, not running and (bool(steps) or no_script), suspended)
+
+
+def _has_a_fabric(case: Case) -> bool:
+    """Sockets are right for a job on one node, and for a cluster with nothing better."""
+    ports = [part for part in case.parts if part.kind == "nic" and usage.is_fabric(part)]
+    return len({part.node for part in ports}) > 1

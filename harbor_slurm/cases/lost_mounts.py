@@ -1,0 +1,33 @@
+"""Whether a job needed a file system that its node had lost. It can have had no traffic there, so its errors tell."""
+
+import re
+
+from harbor_slurm.model.attempt import Attempt
+from harbor_slurm.model.case import JOB, Case
+from harbor_slurm.model.records import Link
+
+# What a missing file comes to, where the message does not say in which folder it was looked for.
+_NOT_THERE = re.compile(r"no such file|not ?found|no module named|cannot (?:open|find)|does not exist|stale", re.I)
+_A_PATH = re.compile(r"""['"`]/[\w.-]+/""")
+
+
+def tie(case: Case, attempt: Attempt) -> None:
+    """Call once the job's output is in the case."""
+    gone = {
+        one.part
+        for one in case.series
+        if (one.name == "storage.mounted" and not all(value for _, value in one.points))
+        or (one.name == "storage.awaited" and any(value for _, value in one.points))
+    }
+    if not gone:
+        return
+    errors = [event.quote for event in (*case.events, *case.last_errors) if event.basis == "job" and event.quote]
+    said = "\n".join([*errors, *(gap.reason for gap in case.gaps if gap.part == JOB)])
+    lacks = [line for line in said.splitlines() if _NOT_THERE.search(line) and not _A_PATH.search(line)]
+    unexplained = case.failed and bool(lacks or not errors)
+    for part in (part for part in case.parts if part.id in gone):
+        folder = re.compile(rf"(?<![\w/.-]){re.escape(str(part.attrs.get('path', part.device)))}(?![\w.-])")
+        if case.failed and (folder.search(said) or (unexplained and folder.match(attempt.workdir))):
+            case.links.append(Link(JOB, "uses", part.id))
+        elif not unexplained:
+            case.links = [link for link in case.links if (link.a, link.relation, link.b) != (JOB, "may_use", part.id)]

@@ -1,0 +1,108 @@
+"""One node's bundles, merged. Part ids are still the node's own."""
+
+from functools import cache, partial
+
+from msgspec.structs import replace
+
+from harbor_slurm.model import kernel_reports, locations, parts
+from harbor_slurm.model.bundle import Bundle, Table
+from harbor_slurm.model.case import Case
+from harbor_slurm.model.columns import series_of
+from harbor_slurm.model.kinds import kind
+from harbor_slurm.model.records import Event, Gap, Link, Part, Series
+
+
+class NodeRecord:
+    def __init__(self, node: str, bundles: list[Bundle]) -> None:
+        self.node = node
+        self.parts = {locations.NODE: Part(locations.NODE, "node")}
+        self.links: list[Link] = list(
+            {
+                (link.a, link.relation, link.b == locations.DRIVER): link for bundle in bundles for link in bundle.links
+            }.values()
+        )
+        self.gaps: list[Gap] = [gap for bundle in bundles for gap in bundle.gaps]
+        tables: list[tuple[str, Table]] = []
+        events: dict[tuple[object, ...], Event] = {}
+        self.parts.update(_latest_parts(bundles))
+        for bundle in bundles:
+            replaced = {
+                part.id
+                for part in bundle.parts
+                if part.attrs != (last := self.parts[part.id]).attrs and part.occupant not in ("", last.occupant)
+            }
+            tables += [(bundle.boot, table) for table in bundle.tables if table.part not in replaced]
+            # A heartbeat and the bundle after it tell the same event, and one has the fuller count.
+            for event in bundle.events:
+                when = event.time if event.line is None else (event.line, event.quote)
+                key = bundle.boot, event.part, event.name, when
+                events[key] = max(event, events.get(key, event), key=lambda one: one.count)
+        self.events = kernel_reports.joined(_each_kill_once(_each_line_once(events)), self.parts.values())
+        self.trends: list[Series] = []
+        self.sources = {name: trouble for bundle in bundles for name, trouble in bundle.sources.items()}
+        self.series = series_of(tables)
+        # Nothing tells whether a job used these. An NVIDIA GPU among them never came up, so no job did.
+        self.links += [
+            Link(locations.NODE, "may_use", place)
+            for place in parts.add_from_events(self.parts, self.events)
+            if self.parts[place].kind != "gpu" or self.parts[place].attrs.get("driver") == "amdgpu"
+        ]
+
+    def keep_only(self, wanted: set[str]) -> None:
+        self.parts = {place: part for place, part in self.parts.items() if place in wanted or not place}
+        self.links = [link for link in self.links if link.a in self.parts and link.b in self.parts]
+        self.series = [series for series in self.series if series.part in self.parts]
+
+    def add_to(self, case: Case) -> None:
+        full = cache(partial(locations.on_node, self.node))
+        case.parts += [
+            replace(part, id=full(part.id), node=None if kind(part.kind).shared else self.node)
+            for part in (*self.parts.values(), Part(locations.ROOM, "room", {"name": "the room"}))
+        ]
+        case.links.append(Link(self.node, "in", locations.ROOM))
+        case.trends += [replace(series, part=full(series.part)) for series in self.trends]
+        case.links += [replace(link, a=full(link.a), b=full(link.b)) for link in self.links]
+        file_systems, mounts = parts.file_systems(self.node, self.parts.values())
+        case.parts += file_systems
+        case.links += mounts
+        case.series += [replace(series, part=full(series.part)) for series in self.series if series.points]
+        case.events += [replace(event, part=full(event.part)) for event in self.events]
+        case.gaps += [replace(gap, part=full(gap.part)) for gap in self.gaps]
+
+
+def _latest_parts(bundles: list[Bundle]) -> dict[str, Part]:
+    """A hook on a full disk remembers no inventory. Where it reads sysfs alone, it shows a GPU without its UUID."""
+    latest: dict[str, Part] = {}
+    boots: dict[str, str] = {}
+    for bundle in bundles:
+        for part in bundle.parts:
+            before = latest.get(part.id)
+            forgot = before and before.occupant and not part.occupant and boots[part.id] == bundle.boot
+            latest[part.id] = replace(part, attrs=before.attrs | part.attrs) if before and forgot else part
+            boots[part.id] = bundle.boot
+    return latest
+
+
+def _each_line_once(events: dict[tuple[object, ...], Event]) -> list[Event]:
+    """A recorder and the one-shot hooks that stood in for it may group the same lines into other bursts."""
+    bursts = [(key[:3], one) for key, one in events.items() if one.last_line]
+
+    def is_within(event: Event, burst: Event) -> bool:
+        return event.fields == burst.fields and (burst.line or 0) < (event.line or 0) <= (burst.last_line or 0)
+
+    return [
+        event
+        for key, event in events.items()
+        if not any(key[:3] == like and is_within(event, burst) for like, burst in bursts)
+    ]
+
+
+def _each_kill_once(events: list[Event]) -> list[Event]:
+    """The kernel tells of a kill twice, and only once with the job whose process it was."""
+    named = [event for event in events if event.name == "kernel.job_oom_kill"]
+    return [
+        event
+        for event in events
+        if event.name != "kernel.oom_kill"
+        or not any(one.time - 2 <= event.time <= (one.last or one.time) + 2 for one in named)
+    ]

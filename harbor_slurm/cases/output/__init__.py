@@ -1,0 +1,1 @@
+"""Turns the digest of a job's output into events."""

@@ -1,0 +1,48 @@
+"""Whether a job that Slurm counts as completed ended in an error, which its script then passed over."""
+
+from collections.abc import Sequence
+
+from harbor_slurm.cases.output.job_errors import Hits
+from harbor_slurm.model.digest import Digest, Hit
+from harbor_slurm.parsers import error_lines
+from harbor_slurm.parsers.error_lines import Kind, Level
+from harbor_slurm.parsers.last_error import RELATED
+from harbor_slurm.parsers.spots import WENT_ON
+
+FLUSHED_WITHIN = 2.0  # seconds after its error, in which a dying program writes what it had buffered
+CLOSING_WORDS = 3  # lines
+
+
+def ends_in_an_error(digest: Digest, errors: Hits, every: Sequence[Digest]) -> bool:
+    """`errors` are those that count in `digest`. The job's stdout may show that it worked on after its stderr's end."""
+    delays = [
+        other.written - digest.written
+        for other in every
+        if other.written and digest.written and not other.redirected and _shows_work(other)
+    ]
+    delay = max(delays, default=0)
+    last = [hit for _, hit in errors if _is_the_end(digest, hit) and not (delay > 0 and "caught" in hit.fields)]
+    return bool(last) and delay <= FLUSHED_WITHIN
+
+
+def _shows_work(digest: Digest) -> bool:
+    return sum(error_lines.kind_of(line) is Kind.PROGRESS for line in digest.tail) >= WENT_ON
+
+
+def _is_the_end(digest: Digest, hit: Hit) -> bool:
+    """A script that stops a helper of its own makes the shell say `Killed`, and a launcher `Terminated`."""
+    if hit.outlived or hit.name == "job.killed" or digest.world:
+        return False
+    if hit.role == "teardown":
+        error = error_lines.error_in(hit.quote)
+        return bool(error and error.level >= Level.EXCEPTION)
+    if hit.fatal or any(one.name == RELATED and one.fatal and one.line > hit.line for one in digest.hits):
+        return True
+    is_an_error = hit.fields.get("level") == "error" or (bool(hit.pattern) and hit.role == "cause")
+    after = digest.lines - hit.line
+    closing = digest.tail[max(len(digest.tail) - after, 0) :] if after else []
+    return is_an_error and len(closing) == after <= CLOSING_WORDS and all(map(_is_the_scripts, closing))
+
+
+def _is_the_scripts(line: str) -> bool:
+    return error_lines.went_well(line) or error_lines.kind_of(line) is Kind.NEUTRAL

@@ -1,0 +1,45 @@
+"""Where the ranks that a hit is about ran: each one's node and GPU, as far as the job's output tells."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from harbor_slurm.cases.output.host_resolver import Whereabouts
+from harbor_slurm.model.digest import Digest, Hit
+from harbor_slurm.model.records import RankPlace
+from harbor_slurm.parsers.numbers import whole
+
+
+class RankPlaces:
+    def __init__(
+        self, digests: Sequence[Digest], where: Whereabouts, node_of: Callable[[str | None], str | None]
+    ) -> None:
+        self._where, self._node_of = where, node_of
+        self._gpus: dict[int, tuple[int | None, str | None]] = {}
+        hits = [hit for digest in digests for hit in digest.hits if hit.name == "job.whereabouts"]
+        # NCCL numbers ranks within each communicator; only in the largest are they the job's.
+        world = max((whole(hit.fields.get("size")) or 0 for hit in hits), default=0)
+        for hit in hits:
+            rank, fields = hit.rank, hit.fields
+            if rank is None and whole(fields.get("size")) == world:
+                rank = whole(fields.get("comm_rank"))
+            if rank is not None and ("device" in fields or "bus" in fields):
+                device, pci = self._gpus.get(rank, (None, None))
+                device = whole(fields.get("device")) if device is None else device
+                self._gpus[rank] = device, pci or _pci(str(fields.get("bus", "")))
+
+    def of(self, hit: Hit, file: str) -> list[RankPlace]:
+        if hit.ranks:
+            return [self._place(Hit(hit.name, "context", "rank", 0, "", rank=rank), file) for rank in hit.ranks]
+        return [] if hit.rank is None else [self._place(hit, file)]
+
+    def _place(self, hit: Hit, file: str) -> RankPlace:
+        rank = hit.rank or 0
+        return RankPlace(rank, self._node_of(self._where.of(hit, file)), *self._gpus.get(rank, (None, None)))
+
+
+def _pci(bus: str) -> str | None:
+    """NCCL prints a PCI address as one hexadecimal number: 9d000 is 0000:9d:00.0."""
+    if not re.fullmatch("(?:0x)?[0-9a-f]{1,13}", bus):
+        return None
+    number = int(bus, 16)
+    return f"{number >> 20:04x}:{number >> 12 & 0xFF:02x}:{number >> 4 & 0xFF:02x}.{number & 0xF:x}"

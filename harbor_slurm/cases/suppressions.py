@@ -1,0 +1,72 @@
+"""Evidence that no longer counts against a node: from before a repair, or from planned work."""
+
+from bisect import bisect
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from harbor_slurm.cases.node_record import NodeRecord
+from harbor_slurm.model import locations
+from harbor_slurm.model.readings import reading
+from harbor_slurm.model.records import Event, Series
+from harbor_slurm.store.store import Store
+
+
+class Pardon(Struct):
+    """Times are by the node's clock."""
+
+    since: float
+    until: float
+    parts: list[str] | None = None  # None: all
+    trends: bool = True
+
+    def covers(self, part: str) -> bool:
+        return self.parts is None or part in self.parts
+
+    def excuses(self, node: str, event: Event) -> bool:
+        return self.since <= (event.last or event.time) <= self.until and self.covers(
+            locations.on_node(node, event.part)
+        )
+
+
+def pardons_of(store: Store, node: str, now: float) -> list[Pardon]:
+    offset = store.evidence.clock_offset(node)
+    found = [Pardon(since, until) for since, until in store.maintenance.times_of(node)]
+    found += [Pardon(0, one.mended, one.places) for one in store.incidents.mended_on(node)]
+    if verified := store.audit.last_time(node, "verified"):  # a fault's echoes on other parts go with it
+        found.append(Pardon(0, verified, trends=False))
+    return [replace(one, since=one.since + offset, until=one.until + offset) for one in found if one.since <= now]
+
+
+def pardon(record: NodeRecord, pardons: Sequence[Pardon]) -> None:
+    """States and gauges stand, for they tell of the present."""
+    if pardons:
+        record.events = [
+            event for event in record.events if not any(one.excuses(record.node, event) for one in pardons)
+        ]
+        record.series = [piece for series in record.series for piece in _pieces(record.node, series, pardons, True)]
+        pardon_trends(record, pardons)
+
+
+def pardon_trends(record: NodeRecord, pardons: Sequence[Pardon]) -> None:
+    pardons = [one for one in pardons if one.trends]
+    record.trends = [piece for series in record.trends for piece in _pieces(record.node, series, pardons, False)]
+
+
+def _pieces(node: str, series: Series, pardons: Sequence[Pardon], only_last: bool) -> Iterator[Series]:
+    """A counter is cut where a pardon falls, so that no rise is counted across it."""
+    kind = reading(series.name)
+    spans = [(one.since, one.until) for one in pardons if one.covers(locations.on_node(node, series.part))]
+    if kind.kind != "counter" or kind.busy or not spans or not series.points:
+        yield series
+        return
+    ends = sorted(until for _, until in spans)
+    counted = [point for point in series.points if not any(since <= point[0] <= until for since, until in spans)]
+    pieces = [list(piece) for _, piece in groupby(counted, key=lambda point: bisect(ends, point[0]))]
+    if counted[-1:] != series.points[-1:]:
+        pieces.append(series.points[-1:])
+    for number, piece in enumerate(() if only_last else pieces[:-1]):
+        yield replace(series, boot=f"{series.boot}/{number}", points=piece)
+    yield replace(series, points=pieces[-1])

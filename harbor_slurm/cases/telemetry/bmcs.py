@@ -1,0 +1,111 @@
+"""Reads BMCs behind the reports that want them, and adds what they tell to a node's record."""
+
+import logging
+import math
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing
+
+from msgspec.structs import replace
+
+from harbor_slurm.cases.node_record import NodeRecord
+from harbor_slurm.cases.telemetry import redfish_crawler
+from harbor_slurm.cases.telemetry.redfish_crawler import Visit
+from harbor_slurm.config.redfish import RedfishSettings
+from harbor_slurm.model import locations, parts
+from harbor_slurm.model.records import Gap, Part, Series
+from harbor_slurm.parsers.tools import redfish_log
+from harbor_slurm.parsers.tools.redfish import SOURCE
+from harbor_slurm.telemetry.redfish import Redfish
+from harbor_slurm.util.errors import NoAnswer
+
+AT_ONCE = 16
+FRESH = 300  # seconds for which a reading of the sensors stands
+REST, REST_IF_REFUSED = 60, 900  # a BMC locks an account that keeps failing
+NOT_YET = "the BMC has not answered yet"
+
+
+class Bmcs:
+    """Keep one: it remembers each BMC's last visit. Visits go by the real clock."""
+
+    def __init__(self, settings: RedfishSettings) -> None:
+        self.settings, self.addresses = settings, settings.addresses()
+        self._visits: dict[str, tuple[float, Visit]] = {}  # with the time until which the BMC is left alone
+        self._queue: list[str] = []
+        self._pending: dict[str, float] = {}  # queued or being read, and since when
+        self._workers, self._changed = 0, threading.Condition()
+
+    def visits(self, nodes: Sequence[str], newer_than: float, seconds: float) -> dict[str, Visit | None]:
+        """The last visit to each, after a wait of at most that long for those that are too old."""
+        with self._changed:
+            now = time.time()
+            for node in nodes:
+                resting_until, last = self._visits.get(node, (0, None))
+                if (not last or last.failed or last.time < newer_than) and now >= resting_until:
+                    self._ask(node)
+            # One that is slow is waited for once, not by every report.
+            left = max((self._pending[node] + seconds - now for node in nodes if node in self._pending), default=0)
+            self._changed.wait_for(lambda: self._pending.keys().isdisjoint(nodes), min(left, seconds))
+            return {node: self._visits.get(node, (0, None))[1] for node in nodes}
+
+    def _ask(self, node: str) -> None:
+        if node not in self._pending:
+            self._pending[node] = time.time()
+            self._queue.append(node)
+            if self._workers < AT_ONCE:
+                self._workers += 1
+                threading.Thread(target=self._work, daemon=True).start()
+
+    def _work(self) -> None:
+        while True:
+            with self._changed:
+                if not self._queue:
+                    self._workers -= 1
+                    return
+                node = self._queue.pop()  # the newest first, for a report may be waiting for it
+            visit = self._visit(node)
+            rest = REST_IF_REFUSED if visit.refused else REST if visit.failed else 0
+            with self._changed:
+                self._visits[node] = time.time() + rest, visit
+                del self._pending[node]
+                self._changed.notify_all()
+
+    def _visit(self, node: str) -> Visit:
+        try:
+            with closing(Redfish(self.settings, self.addresses[node])) as bmc:
+                return redfish_crawler.visit(bmc)
+        except NoAnswer as error:
+            return Visit(time.time(), missed=[str(error)], failed=True)
+        except Exception:  # the node would stay pending for ever
+            logging.getLogger(__name__).exception("reading the BMC of %s", node)
+            return Visit(time.time(), missed=["the BMC's replies could not be understood"], failed=True)
+
+
+def has_sensors(record: NodeRecord, since: float = -math.inf) -> bool:
+    return any(one.name.startswith("sensor.") and one.points and one.points[-1][0] >= since for one in record.series)
+
+
+def add_visit(
+    record: NodeRecord, visit: Visit, span: tuple[float, float], offset: float, ignores: Callable[[str], bool]
+) -> None:
+    """`span` is by the node's clock. A BMC keeps no past readings, so its sensors count only if read in it or near."""
+    since, until = span
+    read_at = visit.time + offset
+    missed = list(visit.missed)
+    events = [replace(one, time=one.time + offset, last=one.last and one.last + offset) for one in visit.events]
+    events = [one for one in events if since - 1 <= one.time <= until + 1 and not ignores(str(one.fields.get("name")))]
+    events = [one for one in events if not redfish_log.is_among(one, record.events)]
+    record.events += events
+    timely = since - FRESH <= read_at <= until + FRESH
+    for sensor in visit.sensors:
+        if not ignores(str(sensor.attrs["name"])) and (timely or any(one.part == sensor.place for one in events)):
+            record.parts.setdefault(sensor.place, Part(sensor.place, sensor.kind, dict(sensor.attrs)))
+            values = sensor.values.items() if timely else ()
+            record.series += [Series(sensor.place, name, SOURCE, "", [(read_at, value)]) for name, value in values]
+    parts.add_from_events(record.parts, events)
+    if visit.sensors and not has_sensors(record):
+        missed.append("the BMC keeps no past readings, so only its event log was read")
+    if visit.log_since + offset > since:
+        missed.append("the BMC's event log no longer reaches back that far")
+    record.gaps += [Gap(locations.NODE, SOURCE, since, until, reason) for reason in missed]

@@ -1,0 +1,178 @@
+"""Adds what exporters saw of one node during a run to its record, where Harbor's own readings leave room.
+
+A scrape shows a change some time after it happened. One that may have come just before the run, or just after,
+counts only against a run that failed, and makes its part a suspect at most if another job may have had it.
+"""
+
+import math
+from bisect import bisect_left
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from harbor_slurm.cases.node_record import NodeRecord
+from harbor_slurm.cases.telemetry.exported_parts import SENSORS, placed
+from harbor_slurm.model import locations
+from harbor_slurm.model.diagnosis import iso
+from harbor_slurm.model.readings import READINGS, reading
+from harbor_slurm.model.records import Event, Gap, Point, Series
+from harbor_slurm.telemetry import samples
+from harbor_slurm.telemetry.exported_devices import Sighting
+from harbor_slurm.telemetry.exporters import Plan
+from harbor_slurm.telemetry.mapping import PartRules
+
+GAP_NAME = "prometheus"
+SILENCE = 120  # seconds without a sample that are worth telling
+BOOT_JITTER = 60
+
+
+@dataclass
+class Stretch:
+    """By Slurm's clock, which is taken to be Prometheus's."""
+
+    ids: set[str]
+    since: float
+    until: float
+    failed: bool
+    running: bool = False
+    node_down: bool = False
+    hooked: bool = False  # both hooks ran
+    recorded: bool = False  # a recorder covered it
+    followed: Callable[[float], bool] = field(default=lambda _: False)  # had another job begun there by that time?
+
+
+def lacks(record: NodeRecord, run: Stretch, rules: PartRules) -> bool:
+    """A recorder that read such parts all through the run leaves an exporter nothing to add."""
+    kinds = SENSORS if rules.on in SENSORS else (rules.on,)
+    theirs = {place for place, part in record.parts.items() if part.kind in kinds}
+    gives = rules.gives
+    return not (run.recorded and any(one.part in theirs and one.name in gives for one in record.series))
+
+
+class Exported:
+    def __init__(self, record: NodeRecord, run: Stretch, seen: list[Sighting], ignores: Callable[[str], bool]) -> None:
+        self._record, self._run = record, run
+        self._placed = placed(record, [one for one in seen if self._is_of_the_run(one)], ignores)
+        self._alive_until, self.stayed_up = self._life()
+        self.doubtful: set[str] = set()  # parts whose trouble may belong to the job before or after
+
+    def __bool__(self) -> bool:
+        return bool(self._placed)
+
+    def _is_of_the_run(self, one: Sighting) -> bool:
+        slack = 1.5 * samples.interval(one.scrapes)
+        return one.scrapes[0] <= self._run.until + slack and one.scrapes[-1] >= self._run.since - slack
+
+    def _life(self) -> tuple[float | None, bool]:
+        """Until when the node ran in the job's boot, if that is known; and whether it outlasted the run unbroken."""
+        run = self._run
+        boots = next((one.told["boot-time"] for _, one in self._placed if "boot-time" in one.told), [])
+        if not (boots := [point for point in boots if point[0] >= run.since]):
+            return None, False
+        times = [time for time, boot in boots if boot <= max(boots[0][1], run.since) + BOOT_JITTER]
+        last = [time for time in times if time >= run.until - 450]
+        steady = len(last) > 1 and last[0] < run.until - 300 and all(b - a <= SILENCE for a, b in pairwise(last))
+        stayed_up = steady and times[-1] >= run.until and boots[0][1] <= run.since + BOOT_JITTER
+        return times[-1] if len(times) < len(boots) or (run.node_down and not stayed_up) else math.inf, stayed_up
+
+    def allocation(self) -> tuple[list[str], str] | None:
+        """The GPUs that carry the job's id, if any does."""
+        run, ours, shared = self._run, [], False
+        for place, one in self._placed:
+            if times := {time for job in run.ids for time in one.jobs.get(job, ())}:
+                ours.append(place)
+                others = (theirs for job, theirs in one.jobs.items() if job not in run.ids)
+                shared |= "mig" in one.labels or any(not times.isdisjoint(theirs) for theirs in others)
+        return (list(dict.fromkeys(ours)), "shares" if shared else "uses") if ours else None
+
+    def add(self, plan: Plan, offset: float) -> None:
+        """To a record that is already cut to the run. `offset` is how far the node's clock is ahead."""
+        record, run = self._record, self._run
+        own = {(one.part, one.name) for one in record.series if one.points}
+        taken: set[tuple[str, str]] = set()
+        for place, one in self._placed:
+            for name, points in one.readings.items():
+                # The hooks' two readings of an error counter are exact. Of anything else they miss the middle.
+                exact = run.hooked and reading(name).kind == "counter" and not reading(name).busy
+                if (place, name) in taken or ((place, name) in own and (run.recorded or exact)):
+                    continue
+                if points := self._cut(place, one, name, points):
+                    taken.add((place, name))
+                    record.series.append(Series(place, name, one.source, "", [(t + offset, v) for t, v in points]))
+            if "last-xid" in one.told and not self._kernel_log_was_read():
+                self._add_xids(place, one, offset)
+            for since, until in self._silences(one, plan):
+                reason = "Prometheus has no samples for part of the run"
+                record.gaps.append(Gap(place, one.source, since + offset, until + offset, reason))
+            if one.kind == "gpu":
+                for name in (name for name, kind in READINGS.items() if kind.vital and name != "gpu.lost"):
+                    if (place, name) not in own | taken and name not in one.readings:
+                        self._gap(place, name, f"{one.source} gave no usable sample", offset)
+        if taken and plan.thinned:
+            reason = f"the middle of the run was read only every {round(plan.step / 60)} min"
+            record.gaps.append(
+                Gap(locations.NODE, GAP_NAME, plan.thinned[0] + offset, plan.thinned[1] + offset, reason)
+            )
+
+    def _gap(self, place: str, name: str, reason: str, offset: float) -> None:
+        self._record.gaps.append(Gap(place, name, self._run.since + offset, self._run.until + offset, reason))
+
+    def _kernel_log_was_read(self) -> bool:
+        return (self._run.hooked or self._run.recorded) and not any(gap.name == "kernel" for gap in self._record.gaps)
+
+    def _last_that_counts(self, one: Sighting) -> float:
+        """The time of the first scrape that must show whatever happened in the run."""
+        run, scrapes = self._run, one.scrapes
+        last = scrapes[min(bisect_left(scrapes, run.until + one.lag), len(scrapes) - 1)] if run.failed else run.until
+        return last if one.kind in SENSORS else min(last, self._alive_until or math.inf)
+
+    def _cut(self, place: str, one: Sighting, name: str, points: list[Point]) -> list[Point]:
+        run, kind = self._run, reading(name)
+        if run.node_down and self._alive_until is None and name.endswith(".link_downed"):
+            return []  # a node that dies or restarts takes its links down
+        first, last = run.since + one.lag, self._last_that_counts(one)
+        inside = [point for point in points if first <= point[0] <= min(run.until, last)]
+        if not run.failed or kind.busy or not (kind.alarm or kind.kind == "counter"):
+            return inside
+        before = [point for point in points if point[0] <= run.since][-1:] if kind.alarm and not run.hooked else []
+        after = [point for point in points if max(run.until, first - 0.001) < point[0] <= last]
+        standing = (inside or before)[-1:]
+        after = [point for point in after if standing and point[1] != standing[0][1]][:1]
+        rose_at_the_start = bool(before and inside) and kind.kind == "counter" and before[0][1] < inside[0][1]
+        if kind.alarm and len({value for _, value in inside}) < 2:
+            if rose_at_the_start or (after and (not inside or run.followed(after[0][0]))):
+                self.doubtful.add(place)
+            if rose_at_the_start or (after and not inside):
+                return before + inside + after
+        return inside + after if inside else []
+
+    def _add_xids(self, place: str, one: Sighting, offset: float) -> None:
+        """The gauge holds the last code for good, and may be absent until there is one. Only a change is news."""
+        record, run, last = self._record, self._run, self._last_that_counts(one)
+        logged = {
+            event.fields.get("code") for event in record.events if (event.part, event.name) == (place, "kernel.xid")
+        }
+        held = 0
+        for time, value in one.told["last-xid"]:
+            if (code := int(value)) in (0, held):
+                continue
+            held, index = code, bisect_left(one.scrapes, time)
+            earliest = one.scrapes[index - 1] - one.lag if index else -math.inf
+            if time > last or code in logged:
+                continue
+            if not index or time <= run.since or (earliest < run.since and not run.failed):
+                reason = f"{one.source} shows an Xid {code} that is not known to be of this run, and hides a repeat"
+                self._gap(place, one.source, reason, offset)
+                continue
+            if earliest < run.since or (time > run.until and run.followed(time)):
+                self.doubtful.add(place)
+            at = min(time, run.until) + offset
+            event = Event(place, "kernel.xid", at, {"code": code}, quote=f"first shown by {one.source} at {iso(time)}")
+            event.between = (min(earliest + offset, at), at)
+            record.events.append(event)
+
+    def _silences(self, one: Sighting, plan: Plan) -> list[tuple[float, float]]:
+        run, usual = self._run, max(3 * samples.interval(one.scrapes), SILENCE)
+        times = [run.since, *(time for time in one.scrapes if run.since < time < run.until), run.until]
+        first, last = plan.thinned or (math.inf, math.inf)
+        return [(a, b) for a, b in pairwise(times) if b - a > usual + (plan.step if b > first and a < last else 0)]

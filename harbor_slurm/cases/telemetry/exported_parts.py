@@ -1,0 +1,116 @@
+"""Finds the place of what an exporter shows: a part that Harbor knows, or a new one named as a collector would."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+
+from harbor_slurm.cases.node_record import NodeRecord
+from harbor_slurm.model import locations
+from harbor_slurm.model.records import Link, Part, Scalar
+from harbor_slurm.parsers.tools import ipmitool
+from harbor_slurm.telemetry.exported_devices import Sighting
+from harbor_slurm.telemetry.exporters import switch_key
+from harbor_slurm.telemetry.selectors import words_of
+
+SENSORS = ("fan", "supply", "inlet", "sensor")
+
+
+def cables(record: NodeRecord) -> dict[tuple[str, str], str]:
+    """The place of each switch port, by its switch's name or GUID, and its port."""
+    found = {}
+    for link in record.links:
+        if link.relation == "in" and link.a.startswith(f"{link.b}/") and (switch := record.parts.get(link.b)):
+            for name in (switch.occupant, switch.device or ""):
+                found[switch_key(name), link.a.removeprefix(f"{link.b}/")] = link.a
+    return found
+
+
+def placed(record: NodeRecord, seen: list[Sighting], ignores: Callable[[str], bool]) -> list[tuple[str, Sighting]]:
+    """Adds the parts that are new. A switch port's `far_end` comes as one more sighting, of the adapter."""
+    _number_namesakes(seen)
+    found: list[tuple[str, Sighting]] = []
+    for one in sorted(seen, key=lambda one: one.kind == "switch-port"):  # their labels may name an adapter
+        if one.kind == "switch-port":
+            found += _switch_port(record, one)
+        elif not ignores(one.labels.get("name", "")) and (part := _part(record, one)):
+            record.parts.setdefault(part.id, part)
+            found.append((part.id, one))
+    return found
+
+
+def _number_namesakes(seen: list[Sighting]) -> None:
+    """As ipmitool's reader does, for boards that call several sensors `Temp`."""
+    by_name = defaultdict(list)
+    for one in seen:
+        if "number" in one.labels and "name" in one.labels:
+            by_name[one.source, one.labels["name"]].append(one)
+    for (_, name), alike in by_name.items():
+        alike.sort(key=lambda one: one.labels["number"].zfill(8))
+        for position, one in enumerate(alike if len(alike) > 1 else (), 1):
+            one.labels["name"] = f"{name} {position}"
+
+
+def _part(record: NodeRecord, one: Sighting) -> Part | None:
+    if one.kind == "node":
+        return record.parts[locations.NODE]
+    if one.kind == "gpu":
+        return _gpu(record, one.labels)
+    if not (name := one.labels.get("name")):
+        return None
+    if one.kind in SENSORS:
+        kind = ipmitool.kind_of(name, "degrees") if one.kind == "sensor" else one.kind
+        return Part(ipmitool.place(name), kind, {"name": name})
+    attrs: dict[str, Scalar] = {key: one.labels[key] for key in ("name", "model", "server") if key in one.labels}
+    if one.kind == "nic":
+        name = attrs["name"] = f"{name}:{one.labels['port']}" if "port" in one.labels else name
+        attrs["layer"] = "RDMA" if any(reading.startswith("ib.") for reading in one.readings) else "Ethernet"
+    return _known(record, one.kind, [name]) or Part(f"{one.kind}/{name}", one.kind, attrs)
+
+
+def _known(record: NodeRecord, kind: str, names: list[str]) -> Part | None:
+    alike = (part for part in record.parts.values() if part.kind == kind)
+    return next((part for part in alike if part.device in names or part.attrs.get("interface") in names), None)
+
+
+def _gpu(record: NodeRecord, labels: dict[str, str]) -> Part | None:
+    gpus, uuid = [part for part in record.parts.values() if part.kind == "gpu"], labels.get("uuid")
+    if same := next((part for part in gpus if part.occupant == uuid), None):
+        return same
+    attrs: dict[str, Scalar] = {key: labels[key] for key in ("uuid", "model") if key in labels}
+    attrs |= {"mig": "on"} if "mig" in labels else {}
+    if (index := labels.get("index", "")).isdecimal():
+        attrs["index"] = int(index)
+    try:
+        place = locations.pci_from_text(labels.get("pci", ""))
+        attrs["pci"] = f"{place.removeprefix('pci/')}.0"
+    except ValueError:
+        same = next((part for part in gpus if part.attrs.get("index") == attrs.get("index", "")), None)
+        place = same.id if same else f"gpu/{index or uuid}"
+    there = record.parts.get(place)
+    return None if there and there.occupant and uuid else Part(place, "gpu", attrs)  # another card sat there
+
+
+def _switch_port(record: NodeRecord, one: Sighting) -> Iterator[tuple[str, Sighting]]:
+    name, port = switch_key(one.labels.get("switch", "")), one.labels.get("port", "")
+    if place := cables(record).get((name, port)):
+        adapter = next((link.a for link in record.links if (link.relation, link.b) == ("cabled_to", place)), None)
+    elif name and port:
+        switch, place = locations.switch(name), locations.switch_port(name, port)
+        named = _known(record, "nic", words_of(one.labels.get("peer", "")))
+        adapter = named.id if named else None
+        if place not in record.parts:
+            record.parts[switch] = Part(switch, "switch", {"name": name})
+            record.parts[place] = Part(place, "switch-port", {"name": f"{name} port {port}"})
+            # A description is typed by a person, and stays when the cable moves.
+            record.links += [Link(adapter or locations.NODE, "may_use", place), Link(place, "in", switch)]
+    else:
+        return
+    yield place, one
+    if adapter and one.far_end:
+        yield adapter, Sighting(one.source, "nic", one.lag, {}, one.scrapes, one.far_end)
+
+
+def gpus_are_all_shown(record: NodeRecord) -> bool:
+    """Whether their number can be held against Slurm's, which under MIG counts slices."""
+    gpus = [part for part in record.parts.values() if part.kind == "gpu"]
+    whole = not any(part.attrs.get("mig") for part in gpus)
+    return whole and Counter(part.attrs.get("index") for part in gpus) == Counter(range(len(gpus)))

@@ -1,0 +1,73 @@
+"""Which of a node's adapters, drives, mounts and fans a job used. Slurm allocates none of them, so traffic tells."""
+
+from collections import defaultdict
+from itertools import pairwise
+
+from harbor_slurm.cases.node_record import NodeRecord
+from harbor_slurm.model.case import Case
+from harbor_slurm.model.dependencies import Dependencies
+from harbor_slurm.model.records import Part, Series
+
+CARRIED = 10e6  # bytes; an idle port passes a little management traffic
+READS = 200
+_TRAFFIC = ("net.sent_bytes", "net.received_bytes", "storage.read_bytes", "storage.write_bytes")
+_UP = ("ib.up", "net.up")
+_STORAGE = ("drive", "mount")  # one that hangs looks idle, so a job may have used any
+_NEVER_CERTAIN = ("fan", "supply", "inlet", "sensor")  # their effect on the job must bear it out
+
+
+def used(record: NodeRecord, gpus: list[str], spans_nodes: bool, alone: bool) -> dict[str, str]:
+    """By place: how the job reaches it. `alone`: no other job was on the node, so all its traffic is this one's."""
+    moved: dict[str, float] = defaultdict(float)
+    read: dict[str, float] = defaultdict(float)
+    began_down, was_down = set(), set()
+    for series in record.series:
+        if series.name in _TRAFFIC:
+            moved[series.part] += _moved(series)
+        elif series.name in ("storage.reads", "storage.lookups") and series.points:
+            read[series.part] += series.points[-1][1] - series.points[0][1]
+        elif series.name in _UP and series.points:
+            began_down |= set() if series.points[0][1] else {series.part}
+            was_down |= set() if all(value for _, value in series.points) else {series.part}
+
+    relations = {place: "may_use" for place, part in record.parts.items() if part.kind in _NEVER_CERTAIN}
+    for place in (place for place, part in record.parts.items() if part.kind in _STORAGE):
+        relations[place] = "uses" if alone and (moved[place] >= CARRIED or read[place] >= READS) else "may_use"
+    ports = [part for part in record.parts.values() if part.kind == "nic"]
+    fabric = [port for port in ports if is_fabric(port)]
+    # A live port is never quite silent, so where none moved at all, the counters tell nothing.
+    counted = any(moved[port.id] for port in fabric)
+    carriers = [port.id for port in fabric if (moved[port.id] >= CARRIED if counted else port.id not in began_down)]
+    for port in ports:
+        if port.id in carriers:
+            ours = alone or (counted and (len(carriers) == 1 or _shares_a_switch(record, port.id, gpus)))
+            relations[port.id] = "uses" if spans_nodes and ours else "may_use"
+        elif port.id in was_down or not (counted and carriers and port in fabric):
+            relations[port.id] = "may_use"
+    return relations
+
+
+def fabric_rate(case: Case) -> float | None:
+    """Bytes a second that the job's nodes sent by RDMA. None unless it spans nodes, each with a live, counted port."""
+    ports = {part.id: part.node for part in case.parts if part.kind == "nic" and is_fabric(part)}
+    live = {one.part for one in case.series if one.name == "ib.up" and all(value for _, value in one.points)}
+    rates = {
+        one.part: _moved(one) / (one.points[-1][0] - one.points[0][0])
+        for one in case.series
+        if one.name == "net.sent_bytes" and one.part in ports and one.points[-1][0] > one.points[0][0]
+    }
+    nodes = set(case.job.nodes if case.job else ())
+    return sum(rates.values()) if len(nodes) > 1 and nodes <= {ports[port] for port in live & rates.keys()} else None
+
+
+def _moved(series: Series) -> float:
+    return sum(max(after[1] - before[1], 0) for before, after in pairwise(series.points))
+
+
+def is_fabric(port: Part) -> bool:
+    return port.attrs.get("layer") not in (None, "Ethernet")
+
+
+def _shares_a_switch(record: NodeRecord, port: str, gpus: list[str]) -> bool:
+    wiring = Dependencies([link for link in record.links if link.relation == "via"])
+    return any(wiring.paths(port).keys() & wiring.paths(gpu).keys() for gpu in gpus)

@@ -1,0 +1,48 @@
+"""A week of each GPU's Xids, over jobs and boots, summed up as one event for each code."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import pairwise
+
+from msgspec.structs import replace
+
+from harbor_slurm.cases.node_allocations import pair
+from harbor_slurm.cases.node_record import NodeRecord
+from harbor_slurm.cases.suppressions import Pardon
+from harbor_slurm.model.records import Event, Scalar
+from harbor_slurm.store.store import Store
+
+WEEK = 7 * 86_400
+APART = 600  # lines closer together than this tell of one occasion
+
+
+def xid_history(store: Store, record: NodeRecord, now: float, pardons: Sequence[Pardon]) -> list[Event]:
+    times: dict[tuple[str, Scalar], set[float]] = defaultdict(set)
+    for bundle in store.evidence.eventful(record.node, now - WEEK):
+        sitting = {part.id: part.occupant for part in bundle.parts}
+        for event in NodeRecord(record.node, [replace(bundle, tables=[])]).events:
+            part = record.parts.get(event.part)
+            if event.name == "kernel.xid" and part and sitting.get(part.id) == part.occupant:
+                if not any(one.excuses(record.node, event) for one in pardons):
+                    times[part.id, event.fields.get("code", 0)].add(event.time)
+    events = []
+    for (place, code), seen in times.items():
+        bursts = 1 + sum(later - earlier > APART for earlier, later in pairwise(sorted(seen)))
+        users = _users(store, record.node, place, seen) if len(seen) > 1 else set()
+        only_here = sum(other == code for _, other in times) == 1
+        fields = {"code": code, "bursts": bursts, "several_users": int(len(users) > 1), "only_here": int(only_here)}
+        events.append(Event(place, "history.xid", max(seen), fields, bursts, quote=f"Xid {code}"))
+    return events
+
+
+def _users(store: Store, node: str, place: str, times: set[float]) -> set[int]:
+    """Whose jobs had this GPU at those times."""
+    users = set()
+    for attempt in (stored.attempt for stored in store.attempts.on_node(node, min(times))):
+        if attempt.uid not in users and any(
+            (attempt.start or 0) <= time <= (attempt.end or time) + 1 for time in times
+        ):
+            had = (stay.allocation for stay in pair(store.evidence.marks(node, attempt.raw_id)))
+            if any(place in one.gpus and one.relation != "may_use" for one in had):
+                users.add(attempt.uid)
+    return users

@@ -1,0 +1,82 @@
+"""What a collector may touch: the machine's files, and the tools that the site has installed."""
+
+import os
+import shutil
+import signal
+import subprocess
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+from harbor_slurm.collectors.child import Pulse
+from harbor_slurm.config import Settings
+
+USUAL_PLACES = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/usr/lpp/mmfs/bin"  # hooks have no PATH
+TOOL_SECONDS = 10.0
+
+
+class ToolFailed(Exception):
+    pass
+
+
+class ToolTimedOut(ToolFailed):
+    pass
+
+
+@dataclass(frozen=True)
+class Host:
+    root: str  # without its last slash
+    tools: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    ignored: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Host":
+        tools = {name: [words] if isinstance(words, str) else words for name, words in settings.tools.items()}
+        return cls(settings.host_root.rstrip("/"), tools, settings.ignore_devices)
+
+    def ignores(self, name: object) -> bool:
+        return any(fnmatchcase(str(name), pattern) for pattern in self.ignored)
+
+    def ignores_port(self, name: str) -> bool:
+        """`mlx4_0:2` goes by its own name, and by its device's."""
+        return self.ignores(name) or self.ignores(name.partition(":")[0])
+
+    def command(self, tool: str) -> list[str] | None:
+        program, *arguments = self.tools.get(tool) or [tool]
+        found = shutil.which(program, path=_path())
+        return [found, *arguments] if found else None
+
+    def lacks(self, *tools: str) -> str | None:
+        return next((f"{tool} is not installed" for tool in tools if not self.command(tool)), None)
+
+    def run(self, pulse: Pulse, tool: str, *arguments: str, seconds: float = TOOL_SECONDS, feed: str = "") -> str:
+        """Its output, whatever its exit status: several tools print good rows and then fail on one."""
+        pulse.beat()
+        try:
+            process = subprocess.Popen(
+                [*(self.command(tool) or [tool]), *arguments],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                env=os.environ | {"LC_ALL": "C", "TZ": "UTC", "PATH": _path()},
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise ToolFailed(f"{tool}: {error.strerror}") from None
+        try:
+            output, errors = process.communicate(feed.encode(), seconds)
+        except subprocess.TimeoutExpired:
+            with suppress(OSError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()  # one that is stuck in the kernel keeps us here, so that no second one starts
+            raise ToolTimedOut(f"{tool} did not answer within {seconds:g} s") from None
+        if process.returncode and not output.strip():
+            why = errors.decode(errors="replace").strip().partition("\n")[0][:200]
+            raise ToolFailed(f"{tool}: {why or f'exit status {process.returncode}'}")
+        return output.decode(errors="replace")
+
+
+def _path() -> str:
+    own = [folder for folder in os.environ.get("PATH", "").split(":") if folder.startswith("/")]
+    return ":".join([*own, USUAL_PLACES])

@@ -1,0 +1,60 @@
+"""The CPUs that Slurm gave each running job, where they sit, and how much of them it uses. From its cgroup."""
+
+import re
+import time
+from glob import glob
+
+from harbor_slurm.collectors.access import Host
+from harbor_slurm.collectors.child import Pulse
+from harbor_slurm.collectors.entry import Entry
+from harbor_slurm.collectors.files import listing, read_number, read_text
+from harbor_slurm.collectors.job_cgroups import JOBS_CGROUP, job_of
+from harbor_slurm.collectors.sample import Ask, Sample
+from harbor_slurm.model import locations
+
+SOURCE = "cgroups"
+MOST_JOBS = 32
+_UNIFIED = "sys/fs/cgroup/system.slice/*slurmstepd.scope"
+_CPUSET = "sys/fs/cgroup/cpuset/slurm*"  # cgroup v1
+
+
+def why_absent(host: Host) -> str | None:
+    return None if glob(f"{host.root}/{_UNIFIED}") or glob(f"{host.root}/{_CPUSET}") else "Slurm keeps no cgroups here"
+
+
+class AllocationsCollector:
+    def __init__(self, host: Host) -> None:
+        self._root = host.root
+        folder = f"{host.root}/sys/devices/system/node"
+        names = [name for name in listing(folder) if name.removeprefix("node").isdecimal()]
+        self._numa = {name.removeprefix("node"): _cpus(read_text(f"{folder}/{name}/cpulist")) for name in names}
+
+    def read(self, ask: Ask, pulse: Pulse) -> Sample:
+        sample = Sample(SOURCE, time.time())
+        sample.whole = True
+        groups = glob(f"{self._root}/{_UNIFIED}/*") + glob(f"{self._root}/{_CPUSET}/uid_*/job_*")
+        for group in [one for one in groups if JOBS_CGROUP.fullmatch(one)][:MOST_JOBS]:
+            job = job_of(self._root, group)
+            if job is None and _used(group):
+                sample.gap(locations.NODE, "cpu.used_ms", "a cgroup of Slurm's does not tell whose it is")
+            cpus = _cpus(read_text(f"{group}/cpuset.cpus.effective") or read_text(f"{group}/cpuset.cpus"))
+            if job is not None and cpus:
+                numa = ",".join(name for name, own in self._numa.items() if own & cpus)
+                sample.parts[place := locations.allocation(job)] = ("allocation", {"numa": numa} if numa else {})
+                sample.values[place] = {"cpu.count": len(cpus), **_used(group)}
+        return sample
+
+
+def _used(group: str) -> dict[str, float]:
+    if found := re.search(r"^usage_usec (\d+)", read_text(f"{group}/cpu.stat") or "", re.M):
+        return {"cpu.used_ms": int(found[1]) // 1000}
+    nanoseconds = read_number(f"{group.replace('/cgroup/cpuset/', '/cgroup/cpuacct/')}/cpuacct.usage")
+    return {} if nanoseconds is None else {"cpu.used_ms": nanoseconds // 1_000_000}
+
+
+def _cpus(text: str | None) -> set[int]:
+    spans = re.findall(r"(\d{1,5})(?:-(\d{1,5}))?", text or "")
+    return {cpu for first, last in spans for cpu in range(int(first), int(last or first) + 1)}
+
+
+ENTRY = Entry(SOURCE, why_absent, AllocationsCollector, every=30)

@@ -1,0 +1,46 @@
+"""GPFS volume and health, from its own tools."""
+
+import time
+
+from harbor_slurm.collectors.access import Host, ToolFailed
+from harbor_slurm.collectors.child import Pulse
+from harbor_slurm.collectors.entry import Entry
+from harbor_slurm.collectors.mount_table import Mount, shared_mounts
+from harbor_slurm.collectors.sample import Ask, Sample
+from harbor_slurm.parsers.tools import gpfs
+
+SOURCE = "gpfs"
+
+
+def why_absent(host: Host) -> str | None:
+    return host.lacks("mmhealth") and host.lacks("mmpmon") and "GPFS is not installed"
+
+
+class GpfsCollector:
+    def __init__(self, host: Host) -> None:
+        self._host = host
+
+    def read(self, ask: Ask, pulse: Pulse) -> Sample:
+        sample = Sample(SOURCE, time.time())
+        mounts = {mount.server: mount for mount in shared_mounts(self._host) if mount.type == "gpfs"}
+        for read, words, feed in (
+            (gpfs.read_volumes, ("mmpmon", "-s", "-p"), "fs_io_s\n"),
+            (gpfs.read_health, ("mmhealth", "node", "show", "-Y"), ""),
+        ):
+            try:
+                found = read(self._host.run(pulse, *words, feed=feed))
+            except ToolFailed as error:
+                sample.gap("", SOURCE, str(error))
+                continue
+            for name, values in found.items():
+                mount = mounts.get(name) or Mount(name, name, "gpfs")
+                if not self._host.ignores(mount.path):
+                    mount.describe(sample)
+                    sample.values.setdefault(mount.place, {}).update(values)
+        sample.whole = not sample.gaps
+        for place in sample.parts:
+            sample.gap(place, "storage.read_latency", "GPFS reports none", unsupported=True)
+        return sample
+
+
+ENTRY = Entry(SOURCE, why_absent, GpfsCollector, every=120, tools=("mmhealth", "mmpmon"))

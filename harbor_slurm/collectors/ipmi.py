@@ -1,0 +1,71 @@
+"""Fans, supplies, temperatures and the event log, through ipmitool. The log is never cleared."""
+
+import time
+
+from harbor_slurm.collectors.access import Host, ToolFailed
+from harbor_slurm.collectors.child import Pulse
+from harbor_slurm.collectors.entry import Entry
+from harbor_slurm.collectors.sample import Ask, Sample
+from harbor_slurm.model import locations
+from harbor_slurm.parsers.tools import ipmitool
+
+SOURCE = "ipmi"
+SECONDS = 60.0  # a BMC takes a tenth of a second for each sensor
+NEWEST_ENTRIES = 64
+DAY = 86_400
+
+
+def why_absent(host: Host) -> str | None:
+    return host.lacks("ipmitool")
+
+
+class IpmiCollector:
+    def __init__(self, host: Host) -> None:
+        self._host = host
+
+    def read(self, ask: Ask, pulse: Pulse) -> Sample:
+        sample = Sample(SOURCE, time.time())
+        sample.memo = ask.memo
+        try:
+            for sensor in ipmitool.read_sensors(self._host.run(pulse, "ipmitool", "sdr", "elist", seconds=SECONDS)):
+                if not self._host.ignores(sensor.attrs["name"]):
+                    sample.parts[sensor.place], sample.values[sensor.place] = (sensor.kind, sensor.attrs), sensor.values
+            sample.whole = bool(sample.parts)
+            self._read_log(sample, pulse)
+        except ToolFailed as error:
+            if "Could not open device" in str(error):
+                sample.absent = "no BMC answers here: is the ipmi_devintf module loaded, and is this root?"
+            else:
+                sample.gap(locations.NODE, SOURCE, str(error))
+        return sample
+
+    def _read_log(self, sample: Sample, pulse: Pulse) -> None:
+        text = self._host.run(pulse, "ipmitool", "sel", "elist", "last", str(NEWEST_ENTRIES), seconds=SECONDS)
+        entries = [entry for entry in ipmitool.read_log(text) if entry.trouble and entry.time]
+        new = [entry for entry in entries if [entry.id, entry.time] not in sample.memo.get("seen", [])]
+        if (ahead := self._clock_ahead(sample, pulse) if new else 0) is None:
+            return  # they stay new until they can be dated
+        sample.memo = {"seen": [[entry.id, entry.time] for entry in entries]}
+        for position, entry in enumerate(entries):
+            what = (entry.sensor, entry.text.split(" | ")[1])
+            later = (one for one in entries[position:] if (one.sensor, one.text.split(" | ")[1]) == what)
+            recovery = next((one for one in later if not one.asserted), None)
+            at = (entry.time or 0) - ahead
+            if entry.asserted and (entry in new or recovery in new) and -DAY < at - sample.time < SECONDS * 2:
+                if self._host.ignores(entry.sensor):
+                    continue
+                place = locations.NODE if entry.kind == "node" else ipmitool.place(entry.sensor)
+                fields: dict[str, str | int | float] = {"trouble": entry.trouble or "", "kind": entry.kind}
+                fields |= {"recovered": 1} if recovery else {}
+                fields |= {"name": entry.sensor} if place else {}
+                last = at + (recovery.time or 0) - (entry.time or 0) if recovery else None
+                sample.events.append((place, "bmc.logged", at, last, fields, entry.text, entry.id))
+
+    def _clock_ahead(self, sample: Sample, pulse: Pulse) -> float | None:
+        if (now := ipmitool.read_time(self._host.run(pulse, "ipmitool", "sel", "time", "get"))) is None:
+            sample.gap(locations.NODE, "bmc", "its clock is not set, so its event log cannot be dated")
+            return None
+        return ipmitool.clock_ahead(now, time.time())
+
+
+ENTRY = Entry(SOURCE, why_absent, IpmiCollector, every=60, tools=("ipmitool",), deadline=SECONDS + 10)

@@ -1,0 +1,79 @@
+"""What a collector is asked for, and what it returns.
+
+The one-shot hook imports this before it answers, so it imports nothing at run time.
+"""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Protocol
+
+    class Collector(Protocol):
+        def read(self, ask: Ask, pulse: Pulse) -> Sample: ...
+
+    from harbor_slurm.collectors.child import Pulse
+
+COUNTERS = 1  # what a GPU reset would wipe
+LEVELS = 2  # cheap readings that move
+DETAILS = 4  # identity, limits and whatever is costly
+FULL = COUNTERS | LEVELS | DETAILS
+
+
+class Ask:
+    def __init__(
+        self,
+        depth: int = FULL,
+        gpus: list[str] | None = None,
+        keep: list[str] | None = None,
+        roll: list[str | int] | None = None,
+        memo: dict[str, Any] | None = None,
+        jobs: list[int] | None = None,
+    ) -> None:
+        self.depth = depth
+        self.gpus = gpus  # the places to read; None is all that can be found
+        self.keep = keep or []  # the GPUs that may stay open afterwards
+        self.roll = roll  # the last roll call, which tells at which index to look for a GPU
+        self.memo = memo or {}  # what the source noted last time
+        self.jobs = jobs  # those running here, if that is known
+
+
+class Sample:
+    def __init__(self, source: str, time: float) -> None:
+        self.source = source
+        self.time = time
+        self.values: dict[str, dict[str, float]] = {}
+        self.parts: dict[str, tuple[str, dict[str, str | int | float]]] = {}  # place: kind, attrs
+        self.links: list[tuple[str, str, str]] = []
+        self.gaps: list[tuple[str, str, str, bool]] = []  # place, name, reason, unsupported
+        # Every GPU that the source knows, in its order: a place, or the error that stood in for one.
+        self.roll: list[str | int] | None = None
+        self.asked: list[str] | None = None
+        self.error = 0  # NVML's code, if it would not start
+        self.whole = False  # `parts` holds every part that the source has
+        self.absent: str | None = None  # why there is nothing to read here
+        self.memo: dict[str, Any] = {}
+        self.processes: dict[str, list[int]] = {}  # by GPU
+        # place, name, time, the time of its end, fields, quote, the source's own number for it
+        self.events: list[tuple[str, str, float, float | None, dict[str, str | int | float], str, int]] = []
+        self.counter_seconds = 0.0  # what reading the counters cost
+
+    def gap(self, place: str, name: str, reason: str, unsupported: bool = False) -> None:
+        self.gaps.append((place, name, reason, unsupported))
+
+    def made_storable(self) -> Sample:
+        """A counter of all ones is a blank, and a name need not be UTF-8. Neither must stop the recording."""
+        for values in self.values.values():
+            for name in [name for name, value in values.items() if not -(2**63) <= value < 2**63]:
+                del values[name]
+        if "\\ud" in repr([list(self.values), self.parts, self.gaps, self.memo]):  # how Python keeps such bytes
+            vars(self).update(_as_text(vars(self)))
+        return self
+
+
+def _as_text(value: Any) -> Any:
+    if isinstance(value, str):
+        return value if value.isascii() else value.encode(errors="replace").decode()
+    if isinstance(value, dict):
+        return {_as_text(key): _as_text(inner) for key, inner in value.items()}
+    return type(value)(map(_as_text, value)) if isinstance(value, list | tuple) else value

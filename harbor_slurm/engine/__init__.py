@@ -1,0 +1,1 @@
+"""Case + signatures -> diagnosis. No I/O and no clock."""

@@ -1,0 +1,130 @@
+"""Like findings become one: repetition adds no weight, and what many see may belong to what they share."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from msgspec.structs import replace as replace_fields
+
+from harbor_slurm.engine.conditions import Match
+from harbor_slurm.engine.matching import Found
+from harbor_slurm.model.case import UNNAMED, Case
+from harbor_slurm.model.dependencies import Dependencies
+from harbor_slurm.model.signature import Gathers, Signature, seconds
+
+AT_ONCE = 10.0
+MOST_EVIDENCE = 16
+
+
+def collapse(found: list[Found]) -> list[Found]:
+    """What many ranks say counts once, for the first. If ranks of several nodes say it at once, it is no node's."""
+    groups: dict[str, list[Found]] = defaultdict(list)
+    for one in found:
+        if one.part.kind == "rank":
+            groups[one.signature.id].append(one)
+    kept = [one for one in found if one.part.kind != "rank"]
+    for group in groups.values():
+        first = min(group, key=lambda one: one.onset)
+        total = sum(item.count or 0 for one in group for item in one.match.evidence)
+        evidence = [replace_fields(item, count=total) for item in first.match.evidence[:1]]
+        nodes = {one.part.node for one in group if one.earliest <= first.latest + AT_ONCE}
+        # A rank that only echoes was waiting, so its node is not to be named.
+        nameless = len(nodes - {None, UNNAMED}) > 1 or first.signature.role == "echo"
+        part = replace_fields(first.part, node=None, attrs={}) if nameless else first.part
+        ranks = [place for one in group for place in one.match.ranks]
+        kept.append(replace(first, part=part, match=replace(first.match, evidence=evidence, ranks=ranks)))
+    return kept
+
+
+def lift(found: list[Found], case: Case) -> list[Found]:
+    """To the node, where several of its devices show the same."""
+    nodes = {part.node: part for part in case.parts if part.kind == "node"}
+    groups: dict[tuple[str, str | None], list[Found]] = defaultdict(list)
+    for one in found:
+        if one.signature.says_lifted and one.part.node in nodes and not one.gathered_in:
+            groups[one.signature.id, one.part.node].append(one)
+    lifted, gone = [], set[Found]()
+    for (_, node), group in groups.items():
+        if len(group) > 1:
+            first = min(group, key=lambda one: one.onset)
+            match = replace(_joined(group, len(group)), says=first.signature.says_lifted)
+            lifted.append(replace(first, part=nodes[node], match=match, lifted_from=[one.part.id for one in group]))
+            gone.update(group)
+    return [one for one in found if one not in gone] + lifted
+
+
+def gather(found: list[Found], case: Case, signatures: Sequence[Signature], dependencies: Dependencies) -> list[Found]:
+    """Findings on the parts that several nodes share. Their signs stay, marked as such."""
+    parts = {part.id: part for part in case.parts}
+    kinds, gathered = {part.id: part.kind for part in case.parts}, []
+    by_node: dict[str | None, list[Found]] = defaultdict(list)
+    for one in found:
+        by_node[one.part.node].append(one)
+    for signature in signatures:
+        if (rule := signature.gathers) is None:
+            continue
+        signs: dict[str, list[Found]] = defaultdict(list)
+        for one in found:
+            for place in shared_places(one, signature, dependencies, kinds):
+                if not _has_local_cause(one, by_node[one.part.node], rule):
+                    signs[place].append(one)
+        for place, group in signs.items():
+            sharing = {parts[other].node for other in dependencies.dependents(place) if other in parts} - {None}
+            spans = [(one.earliest, max(one.last, one.latest), one.node or "") for one in group]
+            if chosen := [group[i] for i in together(rule, spans, len(sharing))]:
+                nodes = {one.node or "" for one in chosen}
+                match = _joined(chosen, len(nodes))
+                match.words["nodes"] = ", ".join(sorted(nodes)[:4]) + ", ..." * (len(nodes) > 4)
+                offset = min(chosen, key=lambda one: one.onset).clock_offset
+                whole = Found(signature, parts[place], match, offset, trusted=case.at_its_word)
+                whole.lifted_from = [one.part.id for one in chosen]
+                gathered.append(whole)
+                for one in chosen:
+                    one.gathered_in = whole
+    return gathered
+
+
+def shared_places(one: Found, signature: Signature, dependencies: Dependencies, kinds: dict[str, str]) -> list[str]:
+    """The parts on which a gathering signature would count this finding."""
+    if not (signature.gathers and one.signature.tag in signature.gathers.tags and one.node) or one.hearsay:
+        return []
+    reached = {*dependencies.paths(one.part.id), *dependencies.direct(one.node, "in")}
+    return [place for place in reached if kinds.get(place) in signature.kinds]
+
+
+def together(rule: Gathers, spans: list[tuple[float, float, str]], sharing: int) -> list[int]:
+    """The most spans that hold at one time, if they are on enough nodes. Each is a start, an end and a node."""
+    slack, most, when = seconds(rule.within), 0, 0.0
+    changes = [(start, False, node) for start, end, node in spans if start <= end + slack]
+    changes += [(end + slack, True, node) for start, end, node in spans if start <= end + slack]
+    holding: Counter[str] = Counter()
+    for moment, ends, node in sorted(changes):
+        holding[node] += -1 if ends else 1
+        if not holding[node]:
+            del holding[node]
+        if len(holding) > most:
+            most, when = len(holding), moment
+    best = [i for i, (start, end, _) in enumerate(spans) if start <= when <= end + slack]
+    return best if most >= max(rule.nodes, rule.share * sharing) else []
+
+
+def _has_local_cause(one: Found, on_its_node: list[Found], rule: Gathers) -> bool:
+    """A GPU beside a dead fan says nothing of the room."""
+    return any(
+        other.signature.role == "fault"
+        and other.signature.tag not in rule.tags
+        and any(causes.tag == one.signature.tag for causes in other.signature.causes)
+        for other in on_its_node
+    )
+
+
+def _joined(group: list[Found], count: int) -> Match:
+    first = min(group, key=lambda one: one.onset)
+    return replace(
+        first.match,
+        evidence=[item for one in group[:MOST_EVIDENCE] for item in one.match.evidence[:1]],
+        words=first.match.words | {"count": count},
+        last=max(one.last for one in group) + first.clock_offset,
+        says=None,
+        bit=max((one.match.bit for one in group if one.match.bit is not None), default=None),
+    )

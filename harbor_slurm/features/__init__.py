@@ -1,0 +1,1 @@
+"""One folder for each feature: its command, request types, logic and rendering."""

@@ -1,0 +1,1 @@
+"""Turns the audit log into mail, webhook and Alertmanager messages."""

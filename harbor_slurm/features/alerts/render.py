@@ -1,0 +1,177 @@
+"""Puts news of incidents into words and JSON: one message each, or one digest for a storm."""
+
+import uuid
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from harbor_slurm.delivery.destinations import Message
+from harbor_slurm.features.alerts.news import News
+from harbor_slurm.model.diagnosis import iso
+from harbor_slurm.model.incident import Action, Incident
+from harbor_slurm.render import phrases, reports
+from harbor_slurm.render.display import Display
+from harbor_slurm.render.text import count, safe
+from harbor_slurm.util import hostlist
+
+MOST_APART = 3  # unlike incidents that still get a message each
+MOST_GROUPS = 12
+MOST_IN_FULL = 20
+MOST_JOBS = 100
+LONGEST_LIST = 240
+LONGEST_SUBJECT = 160
+_DISPLAY = Display(width=78, zone="UTC")
+_MOST_URGENT_FIRST: dict[Action, str] = {
+    "resumed-unverified": "resumed unverified",
+    "drained": "drained",
+    "reopened": "reopened",
+    "revised": "revised",
+    "opened": "",
+}
+
+
+@dataclass
+class Group:
+    """News of one signature."""
+
+    news: list[News]
+
+    @property
+    def incidents(self) -> list[Incident]:
+        return [one.incident for one in self.news if one.incident]
+
+    @property
+    def title(self) -> str:
+        resumed = self.news[0].event("resumed-unverified")
+        if not self.incidents:
+            return "Resumed unverified" if resumed else "Drained"
+        return ("Resumed unverified: " if resumed else "") + self.incidents[0].finding.title
+
+    @property
+    def nodes(self) -> set[str]:
+        return {one.node for one in self.news if one.node} | {node for one in self.incidents for node in one.nodes}
+
+    @property
+    def ids(self) -> str:
+        return hostlist.ranges(map(str, sorted(one.id for one in self.incidents)))
+
+    @property
+    def jobs(self) -> list[str]:
+        return list(dict.fromkeys(job for one in self.incidents for job in one.jobs))
+
+    @property
+    def gpu_hours(self) -> float:
+        return round(sum(one.gpu_hours for one in self.incidents), 2)
+
+    @property
+    def gpu_hours_at_most(self) -> bool:
+        return any(one.gpu_hours_at_most for one in self.incidents)
+
+    def nodes_with(self, action: Action) -> set[str]:
+        return {one.node for one in self.news if one.node and one.event(action)}
+
+
+def messages(news: Sequence[News], now: float) -> list[Message]:
+    notices = [one for one in news if one.event("maintenance-ended")]
+    by_signature = defaultdict(list)
+    for one in news:
+        if not one.event("maintenance-ended"):
+            signature = one.incident and one.incident.finding.signature
+            by_signature[signature, not one.event("resumed-unverified")].append(one)
+    groups = sorted(map(Group, by_signature.values()), key=lambda group: -len(group.news))
+    stormy = len(groups) > MOST_APART or any(len(group.news) > 1 for group in groups)
+    of_faults = [_digest(groups, now)] if stormy else [_single(group.news[0], now) for group in groups]
+    return of_faults + [_single(one, now) for one in notices]
+
+
+def _single(news: News, now: float) -> Message:
+    text = _render("alert" if news.incident else "alert-notice", news=news)
+    return _message(_subject(news), text, [Group([news])] if news.incident else [], [news], now)
+
+
+def _subject(news: News) -> str:
+    if ended := news.event("maintenance-ended"):
+        return f"After maintenance, {count(len(ended.changes), 'thing')} came back worse"
+    what = next(words for action, words in _MOST_URGENT_FIRST.items() if news.event(action))
+    if news.incident is None:
+        return f"{news.node} was {what}"
+    return f"Incident {news.incident.id}{f', {what}' if what else ''}: {phrases.located(news.incident.finding)}"
+
+
+def _digest(groups: list[Group], now: float) -> Message:
+    whole = Group([one for group in groups for one in group.news])
+    others = f", and {count(len(groups) - 1, 'other kind')}" if len(groups) > 1 else ""
+    amount = count(len(whole.incidents), "incident") + " on " if whole.incidents else ""
+    subject = f"{amount}{count(len(whole.nodes), 'node')}: {groups[0].title}{others}"
+    drains = any((one.next or "").startswith("harbor drain") for one in whole.incidents)
+    text = _render("alert-digest", whole=whole, groups=groups[:MOST_GROUPS], rest=groups[MOST_GROUPS:], drains=drains)
+    return _message(subject, text, groups, whole.news, now)
+
+
+def _message(subject: str, text: str, groups: list[Group], news: list[News], now: float) -> Message:
+    key, subject = str(uuid.uuid4()), "[Harbor] " + safe(subject)[:LONGEST_SUBJECT]
+    body = {
+        "schema": 1,
+        "id": key,
+        "at": iso(now),
+        "subject": subject,
+        "text": text,
+        "count": len(news),
+        "news": [
+            replace(one, incident=one.incident and replace(one.incident, jobs=one.incident.jobs[-MOST_JOBS:]))
+            for one in news[:MOST_IN_FULL]
+        ],
+        "groups": [
+            {
+                "signature": group.incidents[0].finding.signature,
+                "title": group.title,
+                "count": len(group.incidents),
+                "incidents": group.ids,
+                "nodes": hostlist.compress(group.nodes),
+            }
+            for group in groups
+            if group.incidents
+        ],
+    }
+    about = [(one.incident.id if one.incident else None, one.node) for one in news]
+    return Message(id=key, at=now, subject=subject, text=text, body=msgspec.json.encode(body).decode(), about=about)
+
+
+def labels(incident: Incident, team: str) -> dict[str, str]:
+    """Only what stays the same through an incident's life, since other labels are another alert."""
+    finding = incident.finding
+    known = {
+        "alertname": "HarborIncident",
+        "incident": incident.id,
+        "signature": finding.signature,
+        "layer": finding.layer,
+        "team": team,
+        "node": finding.node,
+        "severity": "critical" if finding.drain or finding.effect == "kills" else "warning",
+    }
+    return {name: safe(value) for name, value in known.items() if value}
+
+
+def annotations(news: News, in_full: bool) -> dict[str, str]:
+    assert news.incident
+    one = news.incident
+    told = {"summary": phrases.located(one.finding), "fix": one.fix, "next": one.next, "state": one.state}
+    brief = {name: safe(value) for name, value in told.items() if value}
+    return brief | ({"description": _render("alert", news=news)} if in_full else {})
+
+
+def _render(template: str, **values: Any) -> str:
+    return reports.render(f"alerts/{template}", _DISPLAY, cut=_cut, listed=_listed, **values)
+
+
+def _cut(listing: str) -> str:
+    """A list with commas. One that is cut must not pass for the whole."""
+    return listing if len(listing) <= LONGEST_LIST else listing[:LONGEST_LIST].rpartition(",")[0] + ",..."
+
+
+def _listed(names: Iterable[str]) -> str:
+    return _cut(", ".join(names))

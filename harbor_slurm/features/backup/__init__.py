@@ -1,0 +1,1 @@
+"""`harbor backup` and `harbor restore`."""

@@ -1,0 +1,82 @@
+"""Judges this machine now. It needs no centre, but one adds the fleet's peers, the trends and what was accepted."""
+
+import time
+from collections.abc import Callable
+
+import msgspec
+
+from harbor_slurm.agent import state
+from harbor_slurm.agent.bundle_builder import Observer
+from harbor_slurm.agent.collect_once import OneRound
+from harbor_slurm.agent.snapshot import unanswered
+from harbor_slurm.cases.background import Background, background
+from harbor_slurm.cases.node_case import as_of_now, reduce_to_latest
+from harbor_slurm.cases.suppressions import pardon
+from harbor_slurm.collectors.kernel_log import Cursor
+from harbor_slurm.config import Settings
+from harbor_slurm.engine.diagnose import conclude
+from harbor_slurm.engine.matches import examine
+from harbor_slurm.features.nodes.health import devices_of
+from harbor_slurm.gpus.nvidia.system_library import only_the_callers_fails
+from harbor_slurm.model import locations
+from harbor_slurm.model.bundle import Bundle
+from harbor_slurm.model.case import Case
+from harbor_slurm.model.diagnosis import Diagnosis
+from harbor_slurm.model.health import NodeHealth
+from harbor_slurm.model.records import Gap
+from harbor_slurm.signatures.library import signatures
+from harbor_slurm.store.baselines import Baseline, bests
+from harbor_slurm.store.store import Store
+from harbor_slurm.util.errors import HarborError
+
+PATIENCE = 180
+
+
+def check_this_machine(
+    settings: Settings, ask: Callable[[Bundle], object] | None, patience: float = PATIENCE
+) -> tuple[NodeHealth, Diagnosis]:
+    library, node_dir = signatures(), state.NodeDir(settings.state_dir)
+    observer = Observer(settings, node_dir)
+    for sample in OneRound(settings, node_dir, with_gpus=True).finish(patience):
+        if sample.error and only_the_callers_fails():
+            sample = unanswered(sample.source, "the libnvidia-ml.so.1 on your LD_LIBRARY_PATH does not fit the driver")
+        observer.take(sample)
+    observer.kernel_log.cursor = Cursor(observer.boot)
+    observer.catch_up_on_kernel_log()
+    snapshot = observer.bundle()
+
+    record = as_of_now(snapshot.node, [snapshot], time.time())
+    known = _on_its_own(settings, observer, snapshot)
+    try:
+        if ask:
+            fleet = msgspec.convert(ask(snapshot), Background)
+            by_fleet = {
+                (one.part, one.name): one
+                for one in fleet.expected
+                if one.peers or one.last_reached or one.origin == "accepted"
+            }
+            fleet.expected = [by_fleet.get((one.part, one.name), one) for one in known.expected]
+            known = fleet
+    except HarborError as error:
+        record.gaps.append(Gap(locations.NODE, "peers and trends", snapshot.made, snapshot.made, str(error)))
+    record.trends, record.events = known.trends, record.events + known.events
+    pardon(record, known.pardons)
+    reduce_to_latest(record)
+    case = Case(expected=known.expected)
+    record.add_to(case)
+    examined = examine(case, library)
+    devices = devices_of(examined)[snapshot.node]
+    return NodeHealth(node=snapshot.node, state="unknown", heard=None, devices=devices), conclude(examined)
+
+
+def _on_its_own(settings: Settings, observer: Observer, snapshot: Bundle) -> Background:
+    """Each device against its neighbours, and its past as far as the recorder or the hooks have seen it."""
+    store, devices = Store(None), observer.inventory.devices
+    store.baselines.learn(snapshot.node, bests(snapshot))
+    past = {
+        (part.id, name, part.occupant): Baseline("", best, 0, None)
+        for part in snapshot.parts
+        for name, best in (devices[part.id].best.items() if part.id in devices else ())
+    }
+    store.baselines.learn(snapshot.node, past)
+    return background(store, settings.expected, snapshot)

@@ -1,0 +1,1 @@
+"""The checks that `harbor doctor` makes on the host where it runs."""

@@ -1,0 +1,36 @@
+"""The systemd units that `harbor init` wrote."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from harbor_slurm import config
+from harbor_slurm.features.doctor.api import Check
+from harbor_slurm.features.install import advice
+from harbor_slurm.features.install.units import SERVER, Units
+
+_FOLLOW_THE_SETTINGS = ("User=", "StateDirectory=", "ReadWritePaths=", "AmbientCapabilities=", "ProtectSystem=")
+
+
+def start(service: str) -> str:
+    """In words that work whether or not systemd knows the unit yet."""
+    folder = Path(config.path_in_use()).absolute().parent
+    return f"`{advice.start(folder, service)}`, and read `journalctl -u harbor-{service}`."
+
+
+def fit(folder: Path, settings: config.Settings) -> Iterator[Check]:
+    """The server's sandbox is made for its settings, and shuts it out of what they name later."""
+    path = folder / "systemd" / SERVER
+    try:
+        written = path.read_text(errors="replace").splitlines()
+    except OSError:
+        return
+    due = Units(folder, settings).confinement()
+    if settings.server and _following(written) != _following(due):
+        words = f"{path} was written for another server_user, state_dir, store_dir, port or mail.sendmail."
+        fix = "Run `harbor init` again on the management host, then `systemctl daemon-reload`, and restart the server."
+        yield Check("server", "warning", words, fix)
+
+
+def _following(lines: list[str]) -> set[str]:
+    """Not the user's name, which only the server's host need know."""
+    return {"User=" if line.startswith("User=") else line for line in lines if line.startswith(_FOLLOW_THE_SETTINGS)}

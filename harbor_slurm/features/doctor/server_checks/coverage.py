@@ -1,0 +1,60 @@
+"""The coverage table: for each area, which sources feed its signatures, and which signatures have none."""
+
+from collections.abc import Sequence
+
+from harbor_slurm.features.doctor.api import Area, Blind, Coverage, Lack, Source
+from harbor_slurm.features.doctor.blind_spots import ANY_PART, Supply, sight_of
+from harbor_slurm.features.doctor.server_checks.sources import LATENCY, FleetSupply
+from harbor_slurm.model.signature import Signature
+
+SAMPLE = 32
+AREAS = {
+    "platform": ("platform", "host"),
+    "gpu": ("gpu", "driver", "pcie", "nvlink"),
+    "fabric": ("network",),
+    "storage": ("storage",),
+    "scheduling": ("scheduler", "workload", "framework"),
+}
+_SLOWDOWN = "job.slowdown"
+# Only a load test or `harbor explain` gives these, so no install lacks them.
+_ON_REQUEST = ("test.", "service.", "ib.down_unlike_peers", "pcie.far_below_maximum")
+
+
+def sample(reporting: Sequence[str], others: Sequence[str]) -> list[str]:
+    """Spread over the names, since like nodes are named alike. Exporters may cover those that do not report."""
+    own = _spread(reporting, SAMPLE - min(len(others), SAMPLE // 4))
+    return own + _spread(others, SAMPLE - len(own))
+
+
+def _spread(nodes: Sequence[str], most: int) -> list[str]:
+    ordered, number = sorted(nodes), min(len(nodes), most)
+    return [ordered[i * len(ordered) // number] for i in range(number)]
+
+
+def coverage(supply: FleetSupply, signatures: Sequence[Signature], nodes: int, sampled: int) -> Coverage:
+    watching = [one for one in signatures if one.gathers or any(not n.startswith(_ON_REQUEST) for n in one.inputs)]
+    areas = [
+        _area(name, [one for one in watching if one.layer in layers], supply.given, supply, signatures)
+        for name, layers in AREAS.items()
+    ]
+    # A job that serves is slow by its latency, and not by what it prints.
+    of_speed = [one for one in watching if _SLOWDOWN in one.inputs]
+    servers = supply.given.get((ANY_PART, LATENCY), set())
+    areas.append(_area("inference", of_speed, supply.given | {(ANY_PART, _SLOWDOWN): servers}, supply, signatures))
+    lacking = [Lack(source, why, len(where)) for (source, why), where in sorted(supply.lacking.items())]
+    return Coverage(nodes, sampled, areas, lacking)
+
+
+def _area(name: str, own: list[Signature], given: Supply, supply: FleetSupply, library: Sequence[Signature]) -> Area:
+    sights = {one.id: sight_of(one, given, library) for one in own}
+    sources = sorted({source for sight in sights.values() for source in sight.sources})
+    return Area(
+        name,
+        len(own),
+        [Source(source, len(supply.nodes[source])) for source in sources],
+        [
+            Blind(signature, sorted(lack for lack in sight.lacks if not lack.startswith(_ON_REQUEST)))
+            for signature, sight in sights.items()
+            if sight.lacks
+        ],
+    )

@@ -1,0 +1,75 @@
+"""The links of an install that only the centre can see."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+
+from harbor_slurm.config import Settings
+from harbor_slurm.features.doctor.api import Check
+from harbor_slurm.features.nodes.overview import Glance
+from harbor_slurm.store.heartbeats import CLOCK_TOLERANCE
+from harbor_slurm.store.retention import DAY
+from harbor_slurm.store.store import Store
+from harbor_slurm.store.troubles import troubles
+from harbor_slurm.util import hostlist
+
+POLL_OVERDUE = 120
+EVIDENCE_DUE = 60  # after a job's end
+LAST_JOBS = 200
+
+
+def nodes(store: Store, fleet: Sequence[Glance], in_service: bool) -> Iterator[Check]:
+    """`in_service`: Slurm has said that these are up, so their silence has no excuse."""
+    recorders = set(store.heartbeats.recorders())
+    silent = {one.node for one in fleet if one.silent and one.heard}
+    log = "Run `harbor doctor` there."
+    if lost := silent & recorders:
+        words = f"The recorder of {hostlist.compress(lost)} has fallen silent."
+        yield Check("nodes", "fault" if in_service else "warning", words, log)
+    if quiet := silent - recorders:
+        yield Check("nodes", "warning", f"The hooks of {hostlist.compress(quiet)} have sent nothing lately.", log)
+    if never := [one.node for one in fleet if not one.heard]:
+        fix = "Install Harbor there, and run `harbor doctor`."
+        yield Check("nodes", "warning", f"Never heard from {hostlist.compress(never)}.", fix)
+    if not fleet:
+        yield Check("nodes", "warning", "No node is in service and reports.", "Start harbor-record.service on each.")
+    elif not (silent or never):
+        yield Check("nodes", "ok", f"Heard lately from {hostlist.compress(one.node for one in fleet)}.")
+
+
+def hooks(store: Store, reporting: Sequence[str], now: float) -> Iterator[Check]:
+    """A hook keeps its own failure to itself, so the proof is the mark that it left of each node's last job."""
+    last = store.attempts.last_on_each_node(now - DAY, now - EVIDENCE_DUE, LAST_JOBS)
+    known = set(reporting)
+    if unmarked := [node for node, job in last.items() if node in known and not store.evidence.marks(node, job)]:
+        words = f"The last job on {hostlist.compress(unmarked)} left no sign of its Prolog or Epilog."
+        yield Check("hooks", "warning", words, "Unless it ran before Harbor was installed, run `harbor doctor` there.")
+
+
+def polls(store: Store, now: float) -> bool:
+    return now - store.attempts.polled_until() < POLL_OVERDUE
+
+
+def accounting(store: Store, now: float) -> Iterator[Check]:
+    if not polls(store, now):
+        last = store.attempts.polled_until()
+        words = f"last read it {(now - last) / 60:,.0f} min ago" if last else "has never read it"
+        fix = "On the management host, `sacct -a` must work for server_user. Read `journalctl -u harbor-serve`."
+        yield Check("accounting", "fault", f"The server {words}.", fix)
+
+
+def clocks(store: Store, reporting: Sequence[str]) -> Iterator[Check]:
+    offsets = {node: abs(store.evidence.clock_offset(node)) for node in reporting}
+    if off := [node for node, offset in offsets.items() if offset >= CLOCK_TOLERANCE]:
+        words = f"The clock of {hostlist.compress(off)} is up to {max(offsets.values()):,.0f} s from the server's."
+        yield Check("clocks", "warning", words, "Run chrony or another NTP client there. MUNGE fails at 5 minutes.")
+
+
+def storage(store: Store, settings: Settings, now: float) -> Iterator[Check]:
+    for trouble in troubles(store, settings, now):
+        yield Check("server", trouble.status, trouble.summary, trouble.fix)
+
+
+def room(link: str, folder: str, wanted_mib: int) -> Iterator[Check]:
+    if (free := shutil.disk_usage(folder).free >> 20) < wanted_mib:
+        words, fix = f"{folder} has {free:,} MiB free.", "Make room there, or move state_dir."
+        yield Check(link, "warning" if free else "fault", words, fix)

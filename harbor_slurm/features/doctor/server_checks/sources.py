@@ -1,0 +1,163 @@
+"""What each source really gives, on a sample of the nodes."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from harbor_slurm.cases.node_record import NodeRecord
+from harbor_slurm.cases.silence import STALE
+from harbor_slurm.cases.telemetry.bmcs import FRESH, Bmcs
+from harbor_slurm.cases.telemetry.exported_parts import cables
+from harbor_slurm.config import Settings
+from harbor_slurm.features.doctor.api import Check
+from harbor_slurm.features.doctor.blind_spots import ANY_PART
+from harbor_slurm.model.bundle import Bundle
+from harbor_slurm.parsers.tools import redfish
+from harbor_slurm.store.store import Store
+from harbor_slurm.telemetry import exporters
+from harbor_slurm.telemetry.inference.names import BY_MARKER
+from harbor_slurm.telemetry.mapping import Mapping
+from harbor_slurm.telemetry.prometheus import Prometheus
+from harbor_slurm.telemetry.selectors import NodeMap, selector
+from harbor_slurm.util import hostlist
+from harbor_slurm.util.errors import NoAnswer
+
+SERVED_WITHIN = 86_400
+LATENCY = "inference latency"  # not a reading: what makes a slowdown of a job that serves
+_OF_THE_OUTPUT = ("job.", "job.slowdown", "job.stalled")
+_OF_ACCOUNTING = ("slurm.", "job.fewer_cpus")
+_OF_THE_HOOKS = ("slurm.unkillable", "job.neighbours")
+
+
+class FleetSupply:
+    def __init__(self) -> None:
+        # A key that is here with no source does not fall back on its family.
+        self.given: dict[tuple[str, str], set[str]] = {(ANY_PART, name): set() for name in _OF_THE_HOOKS}
+        self.nodes: dict[str, set[str]] = defaultdict(set)  # by source
+        self.lacking: dict[tuple[str, str], set[str]] = defaultdict(set)  # by source and reason
+
+    def add(self, source: str, node: str, kind: str, *names: str) -> None:
+        self.nodes[source].add(node)
+        for name in names:
+            self.given.setdefault((kind, name), set()).add(source)
+
+    def include(self, other: "FleetSupply") -> None:
+        for key, sources in other.given.items():
+            self.given.setdefault(key, set()).update(sources)
+        self.nodes |= other.nodes
+        self.lacking |= other.lacking
+
+
+def recent(store: Store, node: str, now: float) -> NodeRecord:
+    """Its last minutes, and from its last job what is read only under one."""
+    now += store.evidence.clock_offset(node)
+    bundles = store.evidence.latest(node, now - STALE, now + STALE, STALE)
+    record = NodeRecord(node, bundles)
+    ended = store.evidence.last_mark(node, "epilog")
+    then: list[Bundle] = store.evidence.bundles(node, ended - 60, ended) if bundles and ended else []
+    under_a_job = NodeRecord(node, then)
+    record.parts |= {place: part for place, part in under_a_job.parts.items() if part.kind == "allocation"}
+    record.series += under_a_job.series
+    return record
+
+
+def add_own(supply: FleetSupply, store: Store, settings: Settings, records: Sequence[NodeRecord], polls: bool) -> None:
+    for record in records:
+        node, troubles = record.node, record.sources
+        if polls:
+            supply.add("accounting", node, ANY_PART, *_OF_ACCOUNTING)
+        if not troubles:
+            supply.lacking["collectors", "the node has sent nothing lately"].add(node)
+            continue
+        for series in record.series:
+            if (part := record.parts.get(series.part)) and not troubles.get(series.source):
+                supply.add(series.source, node, part.kind, series.name)
+        for source, trouble in troubles.items():
+            if trouble:
+                supply.lacking[source, trouble].add(node)
+        _add_events(supply, record)
+        if not (store.evidence.last_mark(node, "prolog") or store.evidence.last_mark(node, "epilog")):
+            supply.lacking["hooks", "no job has run there under them yet"].add(node)
+        else:
+            supply.add("hooks", node, ANY_PART, *_OF_THE_HOOKS)
+            if settings.read_job_output:
+                supply.add("job output", node, ANY_PART, *_OF_THE_OUTPUT)
+            else:
+                supply.lacking["job output", "read_job_output is false"].add(node)
+        if store.evidence.clock_ahead(node) is not None:
+            supply.add("recorder", node, "node", "host.clock_offset")
+
+
+def _add_events(supply: FleetSupply, record: NodeRecord) -> None:
+    """An event is seen if its source is being read. A shared part is, if it is known who depends on it."""
+    node, kinds = record.node, {part.kind for part in record.parts.values()}
+    working = {source for source, trouble in record.sources.items() if not trouble}
+    for source, kind, name in (
+        ("kernel", ANY_PART, "kernel."),
+        ("ipmi", ANY_PART, "bmc."),
+        ("nvml", ANY_PART, "peers."),
+        ("rdma", ANY_PART, "job.fabric_unused"),
+        *((source, "switch", "switch") for source in ("switch", "lldp") if "switch" in kinds),
+        *((source, "fs", "fs") for source in ("mounts", "nfs", "lustre", "gpfs") if "mount" in kinds),
+    ):
+        if source in working:
+            supply.add(source, node, kind, name)
+
+
+def add_exported(
+    supply: FleetSupply, prometheus: Prometheus, mappings: Sequence[Mapping], records: Sequence[NodeRecord], now: float
+) -> Iterator[Check]:
+    subjects = [exporters.Subject(one.node, lambda _: True, set(cables(one))) for one in records]
+    try:
+        prometheus.knock()
+        exporters.read(prometheus, mappings, subjects, exporters.Plan(now - exporters.BEFORE, now))
+        for subject in subjects:
+            for seen in subject.seen:
+                supply.add(seen.source, subject.node, seen.kind, *seen.readings)
+                if seen.kind == "switch-port":
+                    supply.add(seen.source, subject.node, "nic", *seen.far_end)
+                    supply.add(seen.source, subject.node, "switch", "switch")
+                if "server" in seen.labels:
+                    supply.add(seen.source, subject.node, "fs", "fs")
+                if "last-xid" in seen.told:
+                    supply.add(seen.source, subject.node, "gpu", "kernel.xid")
+        if trouble := next((one.trouble for one in subjects if one.trouble), None):
+            raise NoAnswer(trouble)
+        nodes = NodeMap(prometheus.settings, [one.node for one in records])
+        for labels in prometheus.labels(
+            selector(BY_MARKER, nodes.matcher), now - SERVED_WITHIN, now, prometheus.deadline()
+        ):
+            if (node := nodes.node_of(labels)) and (dialect := BY_MARKER.get(labels.get("__name__", ""))):
+                supply.add(dialect.kind, node, ANY_PART, LATENCY)
+    except NoAnswer as error:
+        yield Check("prometheus", "fault", str(error), "Start it, or mend `prometheus` in harbor.yaml.")
+        return
+    if (ANY_PART, LATENCY) not in supply.given:
+        why = "Prometheus has seen no server on these nodes in the last day"
+        supply.lacking["inference", why] = {one.node for one in records}
+    if supply.nodes or not records:
+        yield Check("prometheus", "ok", f"{prometheus.settings.url} answers.")
+    else:
+        fix = "Set prometheus.node_label and node_format to how its series name a node."
+        yield Check("prometheus", "warning", "It answers, and has no series of these nodes that Harbor knows.", fix)
+
+
+def add_bmcs(supply: FleetSupply, bmcs: Bmcs, nodes: Sequence[str], now: float, seconds: float) -> Iterator[Check]:
+    failed: dict[str, list[str]] = defaultdict(list)
+    visits = bmcs.visits([node for node in nodes if node in bmcs.addresses], now - FRESH, seconds)
+    for node, visit in visits.items():
+        if visit and not visit.failed:
+            supply.add(redfish.SOURCE, node, ANY_PART, "bmc.")
+            for sensor in visit.sensors:
+                supply.add(redfish.SOURCE, node, sensor.kind, *sensor.values)
+        else:
+            failed[visit.missed[-1] if visit else ""].append(node)
+    if slow := failed.pop("", None):
+        yield Check("redfish", "unchecked", f"The BMC of {hostlist.compress(slow)} is still being read; ask again.")
+    if failed:
+        which = hostlist.compress(node for some in failed.values() for node in some)
+        fix = "Check the address, the login and the certificate under `redfish` in harbor.yaml."
+        yield Check("redfish", "fault", f"The BMC of {which} cannot be read: {next(iter(failed))}", fix)
+    elif not visits:
+        yield Check("redfish", "unchecked", "redfish.bmcs names none of the sampled nodes.")
+    elif not slow:
+        yield Check("redfish", "ok", f"The BMC of {hostlist.compress(visits)} answers.")

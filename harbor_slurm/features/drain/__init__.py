@@ -1,0 +1,1 @@
+"""`harbor drain` and `harbor resume`."""

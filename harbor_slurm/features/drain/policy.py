@@ -1,0 +1,126 @@
+"""The server's side of a drain and a resume: the evidence, the cap and the record. It never writes to Slurm."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from harbor_slurm.config import StandingApproval
+from harbor_slurm.engine.matches import Examined
+from harbor_slurm.features.drain.api import DrainIntent, DrainOutcome
+from harbor_slurm.features.incidents import lifecycle
+from harbor_slurm.features.incidents.identity import deserves_an_incident
+from harbor_slurm.features.incidents.retest import reads_well, sighting
+from harbor_slurm.features.incidents.views import view
+from harbor_slurm.model.diagnosis import Finding
+from harbor_slurm.model.incident import STANDING_APPROVAL, Incident
+from harbor_slurm.model.signature import Signature
+from harbor_slurm.store.intents import Intent
+from harbor_slurm.store.store import Store
+from harbor_slurm.util.errors import BadInput, Refused
+
+CAP_SHARE, CAP_AT_LEAST = 0.1, 2
+VERIFICATION_LASTS = 7 * 86_400
+OTHERS_HEARD = 90  # seconds in which the other nodes have reported, and been judged twice
+
+
+@dataclass
+class Grounds:
+    """One reason to drain a node."""
+
+    incident: Incident
+    finding: Finding  # as the latest evidence has it, if it does
+    current: bool
+    healed: bool  # the very reading that failed is now as it should be
+    running: list[str]  # the jobs that it affects
+
+
+def grounds_for(store: Store, examined: Examined, node: str, now: float) -> list[Grounds]:
+    running = {one.attempt.id for one in store.attempts.on_node(node, now) if not one.attempt.finished}
+    found = []
+    for tracked in lifecycle.live_on(store, node):
+        incident, again = view(store, tracked), sighting(tracked, examined)
+        if incident.finding.drain and incident.state != "verified":
+            healed = not again and incident.finding.effect == "slows" and reads_well(tracked, examined, tracked.seen)
+            finding = again.finding() if again and again.finding().drain else incident.finding
+            hit = [job for job in incident.jobs if job in running]
+            found.append(Grounds(incident, finding, bool(again), healed, hit))
+    return found
+
+
+def approved_nodes(
+    store: Store, approval: StandingApproval | None, signatures: Sequence[Signature], now: float
+) -> list[str]:
+    """No incident rests on a job's text, so neither does a drain. What a shared part could explain waits a little."""
+    shared = {tag for one in signatures if one.gathers for tag in one.gathers.tags}
+    waiting = [
+        one.incident
+        for one in store.incidents.live()
+        if one.incident.state == "open" and not one.overruled
+        if one.tag not in shared or now - one.changed >= OTHERS_HEARD
+    ]
+    named = [one.finding for one in waiting if approval and one.finding.signature in approval.signatures]
+    return list(dict.fromkeys(one.node for one in named if one.node and one.drain))
+
+
+def why_unverified(store: Store, node: str, now: float) -> str | None:
+    if waiting := [one.incident for one in lifecycle.live_on(store, node) if one.incident.state != "verified"]:
+        return f"incident {waiting[0].id} is not verified: {waiting[0].finding.summary}"
+    since = max(store.audit.last_time(node, "drained", "resumed", "resumed-unverified"), now - VERIFICATION_LASTS)
+    latest = store.audit.verifications(node, since, now)[-1:]
+    if not latest:
+        return "it has not been verified since it was drained, or in the last week"
+    return None if latest[0].outcome == "passed" else "its last verification did not pass"
+
+
+def fault_since_verified(store: Store, examined: Examined, node: str) -> str | None:
+    verified = store.audit.last_time(node, "verified")
+    faults = (one for one in examined.roots() if one.part.node == node and one.last > verified)
+    graver = (one.finding() for one in faults if deserves_an_incident(one) and one.finding().drain)
+    return next((f"since it was verified, {one.summary}" for one in graver), None)
+
+
+def unfit(node: str, why: str) -> Refused:
+    return Refused(f"{node}: {why}. Run `harbor verify {node}`, or pass --force")
+
+
+def register(store: Store, intent: DrainIntent, uid: int, now: float) -> int:
+    with store.db.writing():
+        if intent.action == "resume":
+            if (why := why_unverified(store, intent.node, now)) and not intent.force:
+                raise unfit(intent.node, why)
+        elif not intent.force:
+            _keep_the_cap(store, intent, now)
+        if intent.dry_run:
+            return 0
+        return store.intents.add(Intent(intent.node, intent.reason, intent.force, intent.action), uid, now)
+
+
+def _keep_the_cap(store: Store, intent: DrainIntent, now: float) -> None:
+    """Another operator may be between their intent and their scontrol, or have finished since this one looked."""
+    cap = max(CAP_AT_LEAST, int(intent.fleet_size * CAP_SHARE))
+    out = {*intent.already_drained, *store.intents.draining(now - intent.looked_ago, now)}
+    if intent.node not in out and len(out) >= cap:
+        raise Refused(
+            f"Harbor has already drained {len(out)} of {intent.fleet_size} nodes, and the cap is {cap}. "
+            "So many faults often have one cause; pass --force to go on"
+        )
+
+
+def conclude(store: Store, outcome: DrainOutcome, uid: int, who: str, now: float, probation: int) -> None:
+    with store.db.writing():
+        if not (intent := store.intents.under_way(outcome.intent, uid)):
+            raise BadInput(f"you have no drain {outcome.intent} under way")
+        node, words, forced, action = intent
+        done = "resumed" if action == "resume" else "drained"
+        store.intents.conclude(outcome.intent, outcome.error or done, now)
+        who, words = STANDING_APPROVAL if action == "approved" else who, words + " (forced)" * forced
+        live = lifecycle.live_on(store, node)
+        if outcome.error:
+            incident = live[0].incident.id if live else None
+            store.audit.add(now, who, "drain-failed", f"it was not {done}: {outcome.error}", incident, node)
+        elif action == "resume":
+            lifecycle.resumed(store, node, now, who, words, probation, closes_all=bool(forced))
+        else:
+            lifecycle.drained(store, node, now, who, words)
+        for tracked in live:
+            if jobs := [job for job, _, _ in store.incidents.jobs(tracked.incident.id) if job in outcome.requeued]:
+                store.audit.add(now, who, "requeued", f"job {', '.join(jobs)}", tracked.incident.id, node)

@@ -1,0 +1,88 @@
+"""Judges an evidence pack's cases again. Everything in a pack is untrusted data."""
+
+import logging
+from collections.abc import Sequence
+from typing import TypeVar
+
+import msgspec
+
+from harbor_slurm.engine.diagnose import diagnose
+from harbor_slurm.model.case import Case
+from harbor_slurm.model.diagnosis import Diagnosis
+from harbor_slurm.model.pack import CASE, SIGNATURES, VERSION, Conclusion, Listed, Manifest, SiteSignatures
+from harbor_slurm.model.signature import Signature
+from harbor_slurm.parsers.packs import MANIFEST, Packed
+from harbor_slurm.util.printable import printable
+
+T = TypeVar("T")
+MOST_SIGNATURES = 1000
+# The engine trusts that a case hangs together, as one that Harbor built does.
+_INCONSISTENT = (ArithmeticError, AssertionError, LookupError, OSError, RecursionError, TypeError, ValueError)
+
+
+class _Versioned(msgspec.Struct):
+    version: int = 0
+
+
+def replay(packed: Packed, signatures: Sequence[Signature]) -> Diagnosis:
+    """The diagnosis of the main case, or of the one that was named. All else is told on standard error."""
+    manifest = _verified(packed)
+    shown = next((one for one in manifest.cases if packed.wanted in (None, one.folder)), None)
+    if shown is None:
+        raise packed.refusal(f"lists no case{f' in {packed.wanted}' if packed.wanted else ''}")
+    site = _site_signatures(packed)
+    library = site.over(list(signatures))
+    diagnosis = _judge(packed, shown, library)
+
+    redacted = ", redacted" * manifest.redacted
+    _tell(f"evidence pack of {manifest.kind} {manifest.subject}, made {manifest.made}{redacted}; its checksums hold")
+    if changed := [one.id for one in site.own] + [f"{name} disabled" for name in site.disabled]:
+        _tell(f"judged with its site's own signatures: {', '.join(changed)}")
+    if len(manifest.cases) > 1:
+        others = "for another, unpack it and name that case's folder"
+        _tell(f"it holds {len(manifest.cases)} cases, and this is {shown.folder}, {shown.title}; {others}")
+    for listed in [shown] if packed.wanted else {one.folder: one for one in manifest.cases}.values():
+        today = Conclusion.of(diagnosis if listed is shown else _judge(packed, listed, library))
+        if today != listed.recorded:
+            recorded = f"Harbor {manifest.harbor} recorded: {listed.recorded}"
+            _tell(f"today's signatures give another verdict for {listed.title}: {today}. {recorded}")
+    return diagnosis
+
+
+def _verified(packed: Packed) -> Manifest:
+    try:  # first, since a later format may keep its checksums in another way
+        version = msgspec.json.decode(packed.file(MANIFEST), type=_Versioned).version
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        version = 0
+    if version > VERSION:
+        raise packed.refusal(f"is of format {version}, and this release reads up to {VERSION}: upgrade Harbor")
+    packed.verify()
+    return _decoded(packed, MANIFEST, Manifest)
+
+
+def _site_signatures(packed: Packed) -> SiteSignatures:
+    site = _decoded(packed, SIGNATURES, SiteSignatures) if SIGNATURES in packed.files else SiteSignatures()
+    if len(site.own) + len(site.disabled) > MOST_SIGNATURES:
+        raise packed.refusal(f"has more than {MOST_SIGNATURES:,} signatures")
+    for one in site.own:
+        one.title = printable(one.title)  # a report's headline is printed as it stands
+    return site
+
+
+def _judge(packed: Packed, listed: Listed, library: list[Signature]) -> Diagnosis:
+    case = _decoded(packed, f"{listed.folder}/{CASE}", Case)
+    try:
+        return diagnose(case, library)
+    except _INCONSISTENT as error:
+        raise packed.refusal(f"cannot be judged: {listed.folder}/{CASE} does not hang together ({error})") from None
+
+
+def _decoded(packed: Packed, name: str, shape: type[T]) -> T:
+    try:
+        return msgspec.json.decode(packed.file(name), type=shape)
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
+        raise packed.refusal(f"is malformed, or needs a later release of Harbor: {name}: {error}") from None
+
+
+def _tell(note: str) -> None:
+    logging.getLogger(__name__).warning("harbor: %s", printable(note))

@@ -1,0 +1,44 @@
+"""`harbor explain`: from paths to a diagnosis."""
+
+import time
+from collections.abc import Callable, Sequence
+
+from harbor_slurm.engine.diagnose import diagnose
+from harbor_slurm.features.explain.files_case import files_case
+from harbor_slurm.features.explain.replay import replay
+from harbor_slurm.features.explain.speed import add_files_speed
+from harbor_slurm.model.diagnosis import Diagnosis, Finding, Hop
+from harbor_slurm.model.readings import READINGS
+from harbor_slurm.model.signature import Signature
+from harbor_slurm.parsers import recognise, throughput_formats
+from harbor_slurm.parsers.inputs import Inputs
+
+
+def explain(
+    paths: Sequence[str],
+    signatures: Sequence[Signature],
+    progress: Callable[[str, int], None] = lambda name, size: None,
+) -> Diagnosis:
+    site = throughput_formats.of_the_site()
+    inputs = Inputs(progress)
+    files = [one for found in inputs.open(list(dict.fromkeys(paths))) for one in recognise.read(found, site)]
+    if inputs.packs:
+        packed, *more = inputs.packs
+        if others := [one.name for one in more if one != packed] + [
+            one.name
+            for one in files
+            if one.recognised and (one.devices or one.attempts or one.dump or (one.digest and one.digest.hits))
+        ]:
+            raise packed.refusal(f"is replayed by itself, so give it without {others[0]}")
+        return replay(packed, signatures)
+    case = files_case(files, now := time.time())
+    add_files_speed(case, files, now)
+    diagnosis = diagnose(case, signatures)
+    # A tool's readings were given a time only to be ordered.
+    told: list[Finding | Hop] = [*filter(None, [diagnosis.cause]), *diagnosis.suspects, *diagnosis.also]
+    for one in told + list(diagnosis.chain):
+        for item in one.evidence:
+            item.at = None if item.name in READINGS else item.at
+        if not any(item.at for item in one.evidence):
+            one.at = None
+    return diagnosis

@@ -1,0 +1,73 @@
+"""The devices that tools' output shows, as readings, with what their peers lead one to expect of them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from harbor_slurm.analysis.peers import usual_among
+from harbor_slurm.cases.output.job_text import FOREVER
+from harbor_slurm.model import locations
+from harbor_slurm.model.case import Case, Expected
+from harbor_slurm.model.readings import reading
+from harbor_slurm.model.records import Event, Scalar, Series
+from harbor_slurm.parsers.devices import Device
+
+DAY = 86_400
+
+
+class Snapshot(NamedTuple):
+    node: str
+    file: str
+    device: Device
+
+
+class _Peers:
+    """Tallied once, since a fabric's listing has tens of thousands of devices."""
+
+    def __init__(self, snapshots: Sequence[Snapshot]) -> None:
+        self._tallies: dict[tuple[str | None, ...], Counter[float]] = defaultdict(Counter)
+        for node, _, device in snapshots:
+            for name, value in (*device.values.items(), (None, 0)):
+                for where in ((None, None), (node, None), (None, device.place), (node, device.place)):
+                    self._tallies[(device.source, device.likeness, name, *where)][value] += 1
+
+    def values(
+        self, of: Snapshot, name: str | None, same_node: bool = False, same_slot: bool = False
+    ) -> Counter[float]:
+        """How many of its peers show each value. With no name, every peer shows 0."""
+        node, place, like = of.node, of.device.place, (of.device.source, of.device.likeness, name)
+        among = self._tallies[(*like, node if same_node else None, place if same_slot else None)]
+        return among - self._tallies[(*like, node, place)]
+
+
+def add_snapshots(case: Case, snapshots: Sequence[Snapshot], at: float, completed: bool) -> None:
+    peers = _Peers(snapshots)
+    for one in {repr(it): it for it in snapshots}.values():  # a tool that ran in a loop says the same many times
+        part = locations.on_node(one.node, one.device.place)
+        for name, value in one.device.values.items():
+            # Such a counter runs from the last reset, which a snapshot does not date.
+            from_zero = [(at - DAY, 0.0)] if reading(name).volatile and not completed else []
+            case.series.append(Series(part, name, one.device.source, one.file, [*from_zero, (at, value)]))
+            if reading(name).rated:
+                same_slot, same_node = peers.values(one, name, same_slot=True), peers.values(one, name, same_node=True)
+                if (usual := usual_among(value, same_slot, same_node)) > value:
+                    agree = sum(count for other, count in peers.values(one, name).items() if other >= usual)
+                    case.expected.append(Expected(part, name, usual, "peers", agree))
+        for name, fields in _doubts(one, peers).items():
+            case.events.append(Event(part, name, at, fields, file=one.file, between=(0, FOREVER)))
+
+
+def _doubts(one: Snapshot, peers: _Peers) -> dict[str, dict[str, Scalar]]:
+    """What looks wrong where too few peers can prove it."""
+    doubts: dict[str, dict[str, Scalar]] = {}
+    values = one.device.values
+    width, most = values.get("pcie.width", 0), values.get("pcie.width_max", 0)
+    awake = values.get("pcie.speed", 0) >= values.get("pcie.speed_max", 99) or values.get("gpu.utilization", 0) > 50
+    if one.device.kind == "gpu" and 0 < width < most and awake and not values.get("gpu.c2c"):
+        others = peers.values(one, None).total()
+        if others == 1 and max(peers.values(one, "pcie.width"), default=0) > width if others else 4 * width <= most:
+            doubts["pcie.far_below_maximum"] = {"width": int(width), "maximum": int(most)}
+    if values.get("ib.down") and not values.get("ib.addressed"):
+        if 2 < peers.values(one, None, same_node=True).total() == peers.values(one, "ib.down", same_node=True)[0]:
+            doubts["ib.down_unlike_peers"] = {}
+    return doubts

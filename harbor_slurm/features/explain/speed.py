@@ -1,0 +1,56 @@
+"""Judges speed from loose files: a log against its own earlier part, and the latest job against the others."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from harbor_slurm.analysis.speed import assess, summary
+from harbor_slurm.cases.output.speed_events import add_speed_events
+from harbor_slurm.features.explain.files_case import job_ids, some_full_date
+from harbor_slurm.model.case import JOB, Case
+from harbor_slurm.model.progress import Progress, merge
+from harbor_slurm.model.records import Gap
+from harbor_slurm.model.speed import Speed, SpeedSummary
+from harbor_slurm.parsers import throughput_times
+from harbor_slurm.parsers.recognise import Contents
+
+
+def latest_speed(runs: dict[str, Progress]) -> Speed | None:
+    """Times are as the logs give them, like all others in the case of these files."""
+    earlier: dict[str, SpeedSummary] = {}
+    speed = None
+    for job, run in runs.items():
+        # The tasks of one array are often a sweep over settings.
+        others = {other: told for other, told in earlier.items() if other.split("_")[0] != job.split("_")[0]}
+        speed = assess(run, others)
+        if told := summary(run, speed):
+            earlier[job] = told
+    return speed
+
+
+def runs_by_job(files: Sequence[Contents], now: float) -> dict[str, Progress]:
+    """By job id, the latest last. A log that shows no id is taken to be the latest job's."""
+    near = some_full_date(files) or now
+    by_job: dict[str, list[Progress]] = {}
+    for one in files:
+        if one.digest and one.progress:
+            logs = [replace(log, tracks=throughput_times.with_years(log.tracks, near)) for log in one.progress.logs]
+            numbered = re.findall(r"[-_.]([0-9]{3,}(?:_[0-9]+)?)\.(?:out|err)\b", one.name)
+            by_job.setdefault(next(iter(job_ids([one.digest]) + numbered), ""), []).append(
+                replace(one.progress, logs=logs)
+            )
+    ids = sorted(filter(None, by_job), key=lambda job: [(len(part), part) for part in job.split("_")])
+    if ids and "" in by_job:
+        by_job[ids[-1]] += by_job.pop("")
+    return {job: merge(*by_job[job]) for job in ids or by_job}
+
+
+def add_files_speed(case: Case, files: Sequence[Contents], now: float) -> None:
+    if case.job:
+        runs = runs_by_job(files, now)
+        case.speed = latest_speed(runs)
+        sockets = any(run.sockets for run in list(runs.values())[-1:])
+        add_speed_events(case, sockets and len(case.job.nodes) > 1 and bool(case.speed and case.speed.slow))
+        if not (case.speed or case.failed):
+            case.gaps.append(Gap(JOB, "speed", 0, 0, "the output has too few figures of it to judge"))

@@ -1,0 +1,49 @@
+"""A job's case as its owner may have it: with nothing of the other tenants on its nodes, or on the witnesses."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from harbor_slurm.diagnosis.process_names import without_process
+from harbor_slurm.features.export.redaction import Wordless
+from harbor_slurm.model.case import JOB, Case
+from harbor_slurm.model.dependencies import Dependencies, relation
+from harbor_slurm.model.kinds import kind
+from harbor_slurm.model.records import Event
+from harbor_slurm.model.signature import Signature
+
+
+def without_neighbours(case: Case, signatures: Sequence[Signature]) -> Case:
+    parts, wordless = {part.id: part for part in case.parts}, Wordless(signatures)
+    used = {place for place, path in Dependencies(case.links).paths(JOB).items() if relation(path) == "uses"}
+    theirs = {part.id for part in case.parts if part.kind == "allocation" and part.id not in used}
+
+    def may_read(event: Event) -> bool:
+        """As in the job's report: a system log's line can name any process, unless the part was the job's alone."""
+        part = parts.get(event.part)
+        if part is None or part.node in case.witnesses:
+            return False
+        if not event.name.startswith(("kernel.", "service.")):
+            return True
+        return kind(part.kind).quotable or (part.id in used and part.kind != "node")
+
+    def unnamed(event: Event) -> Event:
+        """Any tenant's process can meet the error of a drive or a mount."""
+        is_shared = event.name.startswith("kernel.") and kind(parts[event.part].kind).quotable
+        return replace(event, quote=without_process(event.quote)) if is_shared and event.quote else event
+
+    def shown(events: list[Event]) -> list[Event]:
+        own = (event for event in events if event.part not in theirs)
+        return [unnamed(event) if may_read(event) else wordless.event(event) for event in own]
+
+    return replace(
+        case,
+        parts=[one for one in case.parts if one.id not in theirs],
+        links=[one for one in case.links if theirs.isdisjoint((one.a, one.b))],
+        series=[one for one in case.series if one.part not in theirs],
+        trends=[one for one in case.trends if one.part in parts and one.part not in theirs],
+        expected=[one for one in case.expected if one.part in parts and one.part not in theirs],
+        gaps=[one for one in case.gaps if one.part not in theirs],
+        events=shown(case.events),
+        earlier=shown(case.earlier),
+    )

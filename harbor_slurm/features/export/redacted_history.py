@@ -1,0 +1,103 @@
+"""A chronicle without people's names and words. A stored finding's sentences can hold a path, so they are made anew."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import product
+
+from harbor_slurm.diagnosis.process_names import REDACTED, for_a_vendor
+from harbor_slurm.features.export.aliases import Aliases
+from harbor_slurm.features.export.history import Chronicle, Replacement
+from harbor_slurm.features.export.redaction import only
+from harbor_slurm.features.incidents.escalation import stronger_fix
+from harbor_slurm.model.diagnosis import Diagnosis, Evidence, Finding
+from harbor_slurm.model.incident import HARBOR, Check, Entry, Incident, Retest, Verification
+from harbor_slurm.model.records import Scalar
+from harbor_slurm.model.signature import Signature
+
+OPERATOR = "an operator"
+
+
+class ChronicleRedaction:
+    def __init__(self, aliases: Aliases, signatures: Sequence[Signature], redacted: Sequence[Diagnosis]) -> None:
+        """`redacted`: the diagnoses of the pack's redacted cases, whose sentences are safe to borrow."""
+        self._aliases, self._signatures = aliases, {one.id: one for one in signatures}
+        self._chains = {(one.cause.signature, one.cause.part): one.chain for one in reversed(redacted) if one.cause}
+        self._worded = {
+            (finding.signature, finding.part, finding.uuid): finding
+            for one in reversed(redacted)
+            for finding in filter(None, (*one.also, one.cause))
+        }
+
+    def chronicle(self, chronicle: Chronicle) -> Chronicle:
+        return only(
+            chronicle,
+            "node since until seconds_down downtime",
+            incidents=list(map(self._incident, chronicle.incidents)),
+            replacements=list(map(self._replacement, chronicle.replacements)),
+            verifications=list(map(self._verification, chronicle.verifications)),
+            history=list(map(self._entry, chronicle.history)),
+        )
+
+    def _incident(self, incident: Incident) -> Incident:
+        finding = self._finding(incident.finding)
+        kept = "id state jobs gpu_hours gpu_hours_at_most nodes opened last_seen next recurrences probation"
+        chain = self._chains.get((finding.signature, finding.part), [])
+        # After a recurrence the fix is a stronger one: find which, and word that anew.
+        steps = product(range(4), range(3), (False, True))
+        step = next((one for one in steps if stronger_fix(incident.finding, *one) == incident.fix), None)
+        fix = stronger_fix(finding, *step) if step and incident.recurrences else finding.fix
+        return only(incident, kept, finding=finding, fix=fix, chain=chain)
+
+    def _replacement(self, one: Replacement) -> Replacement:
+        part, device = self._aliases.place(one.part), self._aliases.name(one.part) or one.device
+        return only(one, "at incident old old_serial new", part=part, device=device)
+
+    def _entry(self, entry: Entry) -> Entry:
+        evidence = list(map(self._finding, entry.evidence))
+        return only(entry, "id at action incident node", who=_who(entry.who), evidence=evidence)
+
+    def _verification(self, one: Verification) -> Verification:
+        burn_in = [
+            only(test, "test device model value unit expected peers loads_gpus", problem=test.problem and REDACTED)
+            for test in one.burn_in
+        ]
+        checks, trouble = list(map(self._check, one.checks)), [REDACTED] * len(one.trouble)
+        node, by = self._aliases.place(one.node), _who(one.by)
+        return only(one, "at outcome", node=node, by=by, checks=checks, burn_in=burn_in, trouble=trouble)
+
+    def _check(self, check: Check) -> Check:
+        readings = [Retest(one.name, _number(one.before), _number(one.after), one.expected) for one in check.readings]
+        finding = self._finding(check.finding)
+        return only(check, "incident outcome replaced_by", finding=finding, why="", readings=readings)
+
+    def _finding(self, finding: Finding) -> Finding:
+        part, device = self._aliases.place(finding.part), self._aliases.name(finding.part) or finding.device
+        worded, signature = (
+            self._worded.get((finding.signature, part, finding.uuid)),
+            self._signatures.get(finding.signature),
+        )
+        words = defaultdict(lambda: REDACTED, node=finding.node or "the node", device=device or "the part")
+        return only(
+            finding,
+            "signature title role effect layer owner node pci uuid model serial drain basis at on_path slowed "
+            "exclude ruled_out",
+            part=part,
+            device=device,
+            summary=worded.summary if worded and worded.at == finding.at else finding.title,
+            fix=worded.fix if worded else signature.fix.format_map(words) if signature else REDACTED,
+            check=worded.check if worded else signature.check.format_map(words) if signature else REDACTED,
+            evidence=list(map(_evidence, finding.evidence)),
+        )
+
+
+def _evidence(item: Evidence) -> Evidence:
+    kept = "name expected source at before expected_from peers last_as_expected rising_since count history"
+    return only(item, kept, value=_number(item.value), quote=for_a_vendor(item.name, item.quote))
+
+
+def _number(value: Scalar | None) -> Scalar | None:
+    return REDACTED if isinstance(value, str) else value
+
+
+def _who(name: str) -> str:
+    return name if name == HARBOR else OPERATOR

@@ -1,0 +1,190 @@
+"""Chooses the cases that a job's, an incident's or a node's pack holds."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+import msgspec
+
+from harbor_slurm.cases.node_case import node_case
+from harbor_slurm.config import ExpectedRule
+from harbor_slurm.diagnosis.service import Judge
+from harbor_slurm.engine.diagnose import conclude, diagnose
+from harbor_slurm.features.export import history as chronicle
+from harbor_slurm.features.export import other_nodes
+from harbor_slurm.features.incidents import lifecycle
+from harbor_slurm.features.jobs.selection import Chosen
+from harbor_slurm.model.attempt import Attempt
+from harbor_slurm.model.case import Case
+from harbor_slurm.model.diagnosis import Diagnosis, iso
+from harbor_slurm.model.incident import Incident
+from harbor_slurm.model.pack import Conclusion, Kind
+from harbor_slurm.model.records import Event
+from harbor_slurm.parsers import packs
+from harbor_slurm.store.attempts import Stored
+from harbor_slurm.store.store import Store
+from harbor_slurm.util.errors import BadInput
+
+MOST_CASES = 32
+ROOM_FOR_CASES = packs.MAX_BYTES * 3 // 4
+USUAL_PERIOD = 30 * 86_400
+_ELSEWHERE = "as they rest on other nodes' events"
+
+
+@dataclass
+class Judged:
+    title: str
+    case: Case  # without derived readings
+    diagnosis: Diagnosis
+    attempt: Attempt | None = None  # in a job's pack
+
+    @property
+    def kernel_lines(self) -> list[Event]:
+        logged = (event for event in self.case.events if event.quote and event.name.startswith("kernel."))
+        return sorted(logged, key=lambda event: event.time)
+
+
+@dataclass
+class Subject:
+    kind: Kind
+    name: str
+    cases: list[Judged] = field(default_factory=list)  # the main one first
+    chronicle: "chronicle.Chronicle | None" = None
+    notes: list[str] = field(default_factory=list)
+
+    def fill(self, most_telling_first: Iterable[Judged], hint: str) -> "Subject":
+        size = 0
+        for one in most_telling_first:
+            size += len(msgspec.json.encode(one.case))
+            if self.cases and (len(self.cases) == MOST_CASES or size > ROOM_FOR_CASES):
+                self.notes.append(f"only the {len(self.cases)} most telling cases fit; {hint}")
+                break
+            self.cases.append(one)
+        return self
+
+
+@dataclass
+class Subjects:
+    store: Store
+    judge: Judge
+    rules: Sequence[ExpectedRule]
+
+    def job(self, chosen: Chosen) -> Subject:
+        if not chosen.attempts:
+            raise BadInput(f"job {chosen.asked} did not run between -S and -E")
+        subject = Subject("job", chosen.asked)
+        subject.fill(self._attempts(chosen, subject.notes), "export any other task by its own id")
+        if not subject.cases:
+            instead = "export the whole job, which an incident may have kept" if chosen.step else None
+            raise BadInput(
+                f"the evidence of job {chosen.asked} is past its retention; "
+                + (instead or "no incident kept it, but `harbor-job` still tells its verdict")
+            )
+        return subject
+
+    def incident(self, number: int) -> Subject:
+        tracked = lifecycle.find(self.store, number)
+        record = chronicle.of_incident(self.store, tracked, self.judge.clock())
+        nodes = {*tracked.incident.nodes, *(entry.node for entry in record.history if entry.node)}  # a part can move
+        subject = Subject("incident", str(number), chronicle=other_nodes.chronicle_of(nodes, record))
+        kept = self._kept(tracked.incident)
+        cases = [cut for one in kept if (cut := self._only_of(nodes, one))]
+        if len(cases) < len(kept):
+            subject.notes.append(f"{len(kept) - len(cases)} of its {len(kept)} cases are left out, {_ELSEWHERE}")
+        subject.fill(cases, "export any other job by its id")
+        if not subject.cases:
+            subject.notes.append("with no case of this incident to give, this is what its nodes showed then")
+            subject.fill([self._nodes_at(tracked.incident.nodes, tracked.seen, subject.notes)], "")
+        return subject
+
+    def node(self, node: str, since: float | None, until: float | None) -> Subject:
+        now = self.judge.clock()
+        until = min(now if until is None else until, now)
+        since = max(until - USUAL_PERIOD, 0) if since is None else since
+        if since > until:
+            raise BadInput("-S is in the future")
+        known = node in self.store.layout.nodes() or self.store.incidents.on_node(node)
+        if not (known or self.store.audit.of_node(node, 0, now)):
+            raise BadInput(f"Harbor knows no node {node!r}")
+        record = chronicle.of_node(self.store, node, since, until)
+        subject = Subject("node", node, chronicle=other_nodes.chronicle_of({node}, record))
+        latest_first = sorted(record.incidents, key=lambda one: (one.state != "dismissed", one.opened), reverse=True)
+
+        def cases() -> Iterator[Judged]:
+            for incident in latest_first:
+                kept = self._kept(incident)
+                if case := next(filter(None, (self._only_of({node}, one) for one in kept)), None):
+                    yield case
+                elif kept:
+                    subject.notes.append(f"the cases of incident {incident.id} are left out, {_ELSEWHERE}")
+            yield self._nodes_at([node], until, subject.notes)
+
+        return subject.fill(cases(), "export any other incident by its id")
+
+    def _attempts(self, chosen: Chosen, notes: list[str]) -> Iterator[Judged]:
+        told = list(zip(chosen.attempts, self.judge.attempts(chosen.attempts), strict=True))
+        runs, gone = Counter(stored.attempt.id for stored in chosen.attempts), 0
+        for stored, _ in _most_telling_first(told):
+            if judged := self._attempt(chosen, stored.attempt):
+                start = stored.attempt.start
+                judged.title += f", started {iso(start)}" if start and runs[stored.attempt.id] > 1 else ""
+                yield judged
+            else:
+                gone += 1
+        if gone:
+            notes.append(f"{gone} of its {len(told)} runs are left out, as their evidence is past its retention")
+
+    def _attempt(self, chosen: Chosen, attempt: Attempt) -> Judged | None:
+        if self.store.retention.has_dropped(attempt):
+            kept = None if chosen.step else self.store.incidents.kept_case_of(attempt)
+            return Judged(f"job {attempt.id}", kept, diagnose(kept, self.judge.signatures), attempt) if kept else None
+        case = self.judge.case_of(attempt, chosen.step_of(attempt))
+        diagnosis = conclude(self.judge.examine(case))
+        return Judged(
+            f"step {attempt.id}.{chosen.step}" if chosen.step else f"job {attempt.id}", case, diagnosis, attempt
+        )
+
+    def _kept(self, incident: Incident) -> list[Judged]:
+        """The first that proves it comes first."""
+        found = []
+        for case in self.store.incidents.kept_cases(incident.id):
+            title = f"job {case.job.id}" if case.job else ", ".join(sorted(case.sources)[:4]) or "its node"
+            found.append(Judged(f"{title}, incident {incident.id}", case, diagnose(case, self.judge.signatures)))
+
+        def doubt(one: Judged) -> tuple[bool, ...]:
+            cause, fault = one.diagnosis.cause, incident.finding
+            if cause is None:
+                return True, True, True, True
+            return False, cause.signature != fault.signature, cause.part != fault.part, cause.uuid != fault.uuid
+
+        return sorted(found, key=doubt)
+
+    def _nodes_at(self, nodes: list[str], time: float, notes: list[str]) -> Judged:
+        case, title = node_case(self.store, self.rules, nodes, time), f"{', '.join(nodes[:4])} at {iso(time)}"
+        whole = Judged(title, case, conclude(self.judge.examine(case)))
+        if cut := self._only_of(set(nodes), whole) if case.witnesses else whole:
+            return cut
+        notes.append(f"{title} is judged alone here; other nodes showed the same, so the fault may not be its own")
+        case = node_case(self.store, self.rules, nodes, time)
+        return Judged(title, case, diagnose(case, self.judge.signatures))
+
+    def _only_of(self, nodes: set[str], one: Judged) -> Judged | None:
+        if not nodes.intersection(part.node for part in one.case.parts):
+            return None
+        case = other_nodes.only_of(nodes, one.case, self.judge.signatures)
+        return Judged(one.title, case, diagnose(case, self.judge.signatures)) if case else None
+
+
+def _most_telling_first(told: list[tuple[Stored, Diagnosis]]) -> list[tuple[Stored, Diagnosis]]:
+    """A machine's proven fault, any other trouble, then the clean; of equals, the latest. Repeats come last."""
+
+    def weight(pair: tuple[Stored, Diagnosis]) -> tuple[bool, bool, int, int]:
+        attempt, cause = pair[0].attempt, pair[1].cause
+        return bool(cause and cause.owner == "provider"), pair[1].verdict != "clean", attempt.start or 0, attempt.raw_id
+
+    seen: Counter[Conclusion] = Counter()
+    turns = []
+    for pair in sorted(told, key=weight, reverse=True):
+        seen[outcome := Conclusion.of(pair[1])] += 1
+        turns.append((seen[outcome], pair))
+    return [pair for _, pair in sorted(turns, key=lambda turn: turn[0])]

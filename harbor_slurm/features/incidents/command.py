@@ -1,0 +1,53 @@
+"""`harbor incidents` and `harbor dismiss`."""
+
+from datetime import datetime
+
+import click
+
+from harbor_slurm import config
+from harbor_slurm.commands import connection, times
+from harbor_slurm.commands.json_output import json_option
+from harbor_slurm.commands.running import tell
+from harbor_slurm.features.drain.operator import Operator, incident_id, operator_json, words_of
+from harbor_slurm.features.incidents.api import Dismissal, IncidentQuery
+
+
+@click.command()
+@click.argument("which", required=False, metavar="[ID]")
+@click.option("-a", "--all", "everything", is_flag=True, help="Also those that are closed or dismissed.")
+@click.option("-S", "--since", metavar="TIME", help="As --all, from then on.")
+@click.option("--watch", is_flag=True, help="List the suspects of unconfirmed failures, of the last week.")
+@click.option("--audit", is_flag=True, help="Print the audit log, of the last week.")
+@json_option("Print a list.")
+def incidents(which: str | None, everything: bool, since: str | None, watch: bool, audit: bool, as_json: bool) -> None:
+    """List the open incidents, or show one with its proof and history."""
+    if (which is not None) + watch + audit > 1:
+        raise click.UsageError("give one of an ID, --watch and --audit")
+    query = IncidentQuery(
+        None if which is None else incident_id(which),
+        times.parse(since, datetime.now()) if since is not None else 0 if everything else None,
+        "watch" if watch else "audit" if audit else "incidents",
+        as_json,
+        connection.display(),
+    )
+    answer = connection.ask(config.load(), "incidents", query)
+    for note in answer["notes"]:
+        tell(note)
+    click.echo(answer["text"], nl=False)
+
+
+@click.command()
+@click.argument("which", metavar="ID")
+@click.option("--reason", metavar="TEXT", required=True, help="Why it needs no repair.")
+@operator_json
+def dismiss(which: str, reason: str, as_json: bool) -> None:
+    """Close an incident without a repair. It opens again only if the fault happens anew."""
+    if not words_of(reason):
+        raise click.UsageError("--reason is empty")
+    operator = Operator(as_json)
+    answer = operator.ask("dismiss", Dismissal(incident_id(which), words_of(reason)))
+    operator.say(f"Incident {which} is dismissed.")
+    if answer["drained"]:
+        node = answer["incident"]["finding"]["node"]
+        operator.say(f"{node} is still drained: harbor verify {node}, then harbor resume {node}")
+    operator.report(answer["incident"])

@@ -1,0 +1,50 @@
+"""`harbor incidents` and `harbor dismiss`."""
+
+from typing import Any
+
+from harbor_slurm.auth import privacy
+from harbor_slurm.auth.access import Caller
+from harbor_slurm.config.alerts import team_of
+from harbor_slurm.features.context import Service
+from harbor_slurm.features.incidents import lifecycle, render
+from harbor_slurm.features.incidents.api import Dismissal, IncidentQuery
+from harbor_slurm.features.incidents.views import view, watch_list
+from harbor_slurm.features.operations import as_json, parse
+
+WEEK = 7 * 86_400
+
+
+def report(service: Service, caller: Caller, body: bytes) -> dict[str, Any]:
+    store, query, now = service.store, parse(body, IncidentQuery), service.clock()
+    if query.listing == "audit":
+        caller.must_be_admin("read the audit log")
+    caller.must_see(privacy.INCIDENTS, "incidents")
+    if query.listing == "watch":
+        caller.must_see(privacy.OTHERS_JOBS, "the watch list, which counts everyone's jobs")
+    service.catch_up()
+    since, display = now - WEEK if query.since is None else query.since, query.display
+    notes = service.alerter.troubles() if caller.is_admin else []
+    if query.id is not None:
+        one = view(store, lifecycle.find(store, query.id), caller, with_history=True)
+        team = team_of(service.settings.teams, one.finding.owner, one.finding.layer)
+        text = as_json([one]) if query.json else render.one(one, team, display)
+    elif query.listing == "audit":
+        entries = store.audit.between(since, float("inf"))
+        text = as_json(entries) if query.json else render.audit(entries, display)
+    elif query.listing == "watch":
+        watched = watch_list(store, since, caller)
+        text = as_json(watched) if query.json else render.listing(None, watched, display)
+    else:
+        chosen = store.incidents.live() if query.since is None else store.incidents.changed_since(query.since)
+        found = [view(store, one, caller) for one in chosen]
+        repeated = [one for one in watch_list(store, since, caller) if one.count > 1]
+        text = as_json(found) if query.json else render.listing(found, repeated, display)
+    return {"text": text, "notes": notes}
+
+
+def dismiss(service: Service, caller: Caller, body: bytes) -> dict[str, Any]:
+    caller.must_be_admin("dismiss an incident")
+    request = parse(body, Dismissal)
+    tracked = lifecycle.dismiss(service.store, request.id, service.clock(), caller.name, request.reason)
+    still_out = tracked.incident.finding.node in service.store.audit.drained_nodes()
+    return {"incident": view(service.store, tracked), "drained": still_out}

@@ -1,0 +1,45 @@
+"""The folder that `harbor init` writes. No file that a person has edited is overwritten."""
+
+import hashlib
+import os
+from pathlib import Path
+
+import msgspec
+
+from harbor_slurm.util.disk import recall, write_atomically
+
+MANIFEST = ".init.v1.json"
+SETTINGS = "harbor.yaml"
+
+
+class Manifest(msgspec.Struct):
+    """What the last run wrote, and the site's lines, which by the next run have left slurm.conf."""
+
+    digests: dict[str, str] = {}
+    site: dict[str, list[str]] = {}
+    server: str | None = None
+    slurm_conf: str | None = None
+    only: str | None = None  # empty: every node
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.manifest = recall(str(path / MANIFEST), Manifest) or Manifest()
+
+    def write(self, name: str, text: str, mode: int = 0o644) -> str:
+        """Returns a line that tells what became of the file."""
+        path, data, digests = self.path / name, os.fsencode(text), self.manifest.digests
+        path.parent.mkdir(parents=True, exist_ok=True)
+        present = path.read_bytes() if path.exists() else None
+        if present is not None and present != data and hashlib.sha256(present).hexdigest() != digests.get(name):
+            if name == SETTINGS:
+                return f"kept      {path} (edited)"
+            write_atomically(f"{path}.new", data, 0o644)
+            return f"kept      {path} (edited; the new text is in {path.name}.new)"
+        digests[name] = hashlib.sha256(data).hexdigest()
+        write_atomically(str(path), data, mode)  # by rename, as a hook may be running
+        return f"{'unchanged' if present == data else 'wrote':<10}{path}"
+
+    def save_manifest(self) -> None:
+        write_atomically(str(self.path / MANIFEST), msgspec.json.encode(self.manifest), 0o644)

@@ -1,0 +1,42 @@
+"""Reads the files of `harbor-job --log` with the caller's own rights. Only their digests go to the server."""
+
+import os
+from collections.abc import Sequence
+
+import msgspec
+
+from harbor_slurm.agent.output.trimming import trimmed
+from harbor_slurm.model.digest import Output
+from harbor_slurm.model.progress import merge
+from harbor_slurm.parsers import flight_recorder, recognise, throughput_formats
+from harbor_slurm.parsers.inputs import Inputs
+from harbor_slurm.util import buildcache
+from harbor_slurm.util.errors import BadInput
+
+MAX_BYTES = 900 << 10  # a request to a recorder holds a mebibyte
+
+
+def read(paths: Sequence[str]) -> Output:
+    buildcache.keep_in(buildcache.users_folder())
+    site, output = throughput_formats.of_the_site(), Output()
+    files = [one for found in Inputs().open(list(dict.fromkeys(paths))) for one in recognise.read(found, site)]
+    for one in files:
+        if one.digest and one.digest.kind == "job":
+            one.digest.file = os.path.realpath(one.name)[-500:] if os.path.isfile(one.name) else one.name[-500:]
+            output.digests.append(one.digest)
+        elif not one.dump:
+            output.gaps.append(
+                f"{one.name[-300:]}: {one.trouble or 'it is no output of a job; `harbor explain` reads it'}"
+            )
+    if dumps := [one.dump for one in files if one.dump]:
+        output.digests.append(flight_recorder.compare(dumps))
+    if not output.digests:
+        raise BadInput(f"--log found no output to read. {'; '.join(output.gaps[:5]) or 'There are no files'}")
+    output.progress = merge(*(one.progress for one in files if one.progress))
+    del output.progress.logs[:-2]
+    output = trimmed(output)
+    if len(msgspec.json.encode(output)) > MAX_BYTES:
+        raise BadInput(
+            f"--log: these files hold over {MAX_BYTES >> 10} KiB of errors; give fewer, or use `harbor explain`"
+        )
+    return output

@@ -1,0 +1,136 @@
+"""What the load tools printed, as measurements. Their exit codes say nothing of a GPU."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import msgspec
+
+from harbor_slurm.features.loadtests import builtin
+from harbor_slurm.features.loadtests.tools import Output
+from harbor_slurm.gpus.nvidia import dcgm
+from harbor_slurm.model.load import Measurement
+from harbor_slurm.parsers.tools import load_tests
+
+_UNITS = {"gemm": "Tflop/s", "host-to-device": "GB/s", "all-reduce": "GB/s"}
+WRONG = "it gave wrong results"
+
+
+class NotRun(Exception):
+    """The tool's set-up is at fault, and not the node."""
+
+
+def _unfinished(test: str, output: Output, why: str | None = None) -> Measurement:
+    ending = "it hung, and was stopped" if output.status is None else "it ended before its results"
+    return Measurement(test=test, problem=": ".join(filter(None, [ending, why or output.last_words])))
+
+
+def _too_few(test: str, tested: int, gpus: int) -> list[Measurement]:
+    return [Measurement(test=test, problem=f"it saw {tested} of the node's {gpus} GPUs")] if tested < gpus else []
+
+
+def of_dcgmi(output: Output, gpus: int) -> list[Measurement]:
+    test, outcomes, error = "dcgmi diag", dcgm.diagnostic_outcomes(output.text), dcgm.diagnostic_error(output.text)
+    if not outcomes:
+        if (
+            output.status is not None
+            and error
+            and any(word in error.lower() for word in ("connect", "already running"))
+        ):
+            raise NotRun(error)
+        return [_unfinished(test, output, error)]
+    found, tested = [], sorted({one.gpu for one in outcomes if one.gpu is not None})
+    for gpu in (*tested, None):
+        own = [one for one in outcomes if one.gpu == gpu]
+        failed = [one for one in own if one.failed and one.of_the_hardware]
+        problem = f"{failed[0].test} failed: {failed[0].warning[:200]}".rstrip(": ") if failed else None
+        if gpu is not None or problem:
+            device, loaded = None if gpu is None else f"gpu{gpu}", any(one.under_load for one in own)
+            found.append(Measurement(test=test, device=device, problem=problem, loads_gpus=loaded))
+    obstacle = next((one for one in outcomes if one.failed), None)
+    if obstacle and not any(one.problem or one.loads_gpus for one in found):
+        raise NotRun(f"{obstacle.test} failed: {obstacle.warning[:200]}".rstrip(": "))
+    return found + (
+        [_unfinished(test, output, error)] if error or output.status is None else _too_few(test, len(tested), gpus)
+    )
+
+
+def of_gpu_burn(output: Output, gpus: int) -> list[Measurement]:
+    test, figures = "gpu-burn", load_tests.gpu_burn_figures(output.text)
+    if "couldn't find compare kernel" in output.text.lower():
+        raise NotRun("its compare kernel is not in its folder")
+    verdicts = {int(one.attrs["index"]): one.values["test.failed"] for one in load_tests.read_gpu_burn(output.text)}
+    found = []
+    for index in sorted(figures.keys() | verdicts.keys()):
+        gpu = figures.get(index, load_tests.Burned())
+        problem = "its process died" if gpu.died else WRONG if gpu.errors or verdicts.get(index) else None
+        if problem or index in verdicts:
+            # gpu-burn calls a GPU that never began OK.
+            idle = gpu.speed is None and any(one.speed for one in figures.values())
+            problem = problem or ("it did no work" if idle else None)
+            found.append(
+                Measurement(
+                    test=test, device=f"gpu{index}", model=gpu.model, value=gpu.speed, unit="Gflop/s", problem=problem,
+                    loads_gpus=bool(gpu.speed or problem),
+                )
+            )  # fmt: skip
+    if not verdicts or len(verdicts) < len(figures) or output.status is None:
+        return [*found, _unfinished(test, output)]
+    return found + _too_few(test, len(verdicts), gpus)
+
+
+def of_nccl_tests(output: Output, gpus: int) -> list[Measurement]:
+    test, run = "nccl-tests", load_tests.nccl_tests_figures(output.text)
+    if not run.wrong and (run.failure or not run.complete or run.bandwidth is None or output.status is None):
+        return [_unfinished(test, output, run.failure)]
+    model = f"{len(run.ranks)} x {min(run.ranks.values())}" if run.ranks else ""
+    return [Measurement(test=test, model=model, value=run.bandwidth, unit="GB/s", problem=WRONG if run.wrong else None)]
+
+
+class _Line(msgspec.Struct):
+    test: str
+    rank: int = 0
+    model: str = ""
+    value: float = 0
+    wrong: int = 0
+    gpus: int = 0
+    ranks: int = 0
+    error: str = ""
+
+
+def _lines(text: str) -> Iterator[_Line]:
+    for line in text.splitlines():
+        with suppress(msgspec.DecodeError):
+            if line.startswith(builtin.MARK):
+                yield msgspec.json.decode(line.removeprefix(builtin.MARK), type=_Line)
+
+
+def builtin_starts(output: Output) -> int:
+    """On how many nodes it began."""
+    return sum(one.test == "begin" for one in _lines(output.text))
+
+
+def of_builtin(output: Output, gpus: int, between_nodes: bool = False) -> list[Measurement]:
+    lines = list(_lines(output.text))
+    begun = [one for one in lines if one.test == "begin"]
+    ranks, on_gpus = sum(one.ranks for one in begun), bool(begun) and all(one.gpus for one in begun)
+    found = [
+        Measurement(
+            test=one.test, device=f"gpu{one.rank}" if on_gpus else f"cpu{one.rank}", model=one.model, value=one.value,
+            unit=_UNITS[one.test], problem=WRONG if one.wrong else None,
+        )
+        for one in sorted(lines, key=lambda one: (one.test, one.rank))
+        if one.test in ("gemm", "host-to-device")
+    ]  # fmt: skip
+    reduced = [one for one in lines if one.test == "all-reduce"]
+    complete = ranks and len(found) == (0 if between_nodes else 2 * ranks) and len(reduced) == (ranks > 1) * ranks
+    if reduced:
+        slowest = min(reduced, key=lambda one: one.value)
+        model, problem = f"{ranks} x {slowest.model}", WRONG if any(one.wrong for one in reduced) else None
+        found.append(Measurement(test="all-reduce", model=model, value=slowest.value, unit="GB/s", problem=problem))
+    if not complete or output.status is None:
+        # The rank that complains first need not be the one at fault, so no device is named.
+        errors = [f"rank {one.rank}: {one.error}" for one in lines if one.test == "error"]
+        found.append(_unfinished("built-in", output, next(iter(errors), f"{len(found)} of them came")))
+    elif on_gpus:
+        found += _too_few("built-in", ranks, gpus)
+    return [msgspec.structs.replace(one, loads_gpus=on_gpus) for one in found]

@@ -1,0 +1,165 @@
+"""Planned work: its beginning, its end, and what came back worse."""
+
+import threading
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from harbor_slurm.diagnosis import snapshots
+from harbor_slurm.diagnosis.service import Judge
+from harbor_slurm.features.incidents import lifecycle
+from harbor_slurm.features.nodes.health import health
+from harbor_slurm.model.diagnosis import iso
+from harbor_slurm.model.health import Maintenance, NodeHealth
+from harbor_slurm.model.incident import HARBOR
+from harbor_slurm.model.readings import reading
+from harbor_slurm.schedulers.slurm.control import BURN_IN, Reservation
+from harbor_slurm.store.maintenance import LONGEST, PlannedWork
+from harbor_slurm.store.store import Store
+from harbor_slurm.util import hostlist
+from harbor_slurm.util.errors import BadInput
+
+COMES_BACK_WITHIN = 600
+SETTLES = 3  # the slower collectors follow a snapshot
+_DEVICES = ("gpu", "nic", "drive", "mount")
+
+
+def begin(
+    store: Store,
+    judge: Judge,
+    nodes: Sequence[str],
+    since: float,
+    until: float,
+    who: str,
+    reason: str,
+    reservation: str | None = None,
+) -> PlannedWork:
+    """Asked again for the same nodes, it moves the end."""
+    nodes = sorted(set(nodes))
+    for window in _active(store):
+        if (window.told.nodes, window.told.reservation) == (nodes, reservation):
+            _move_end(store, window, until)
+            store.audit.add(since, who, "maintenance-began", f"{hostlist.compress(nodes)}, now until {iso(until)}")
+            return window
+    told = Maintenance(nodes=nodes, since=iso(since), until=iso(until), by=who, reason=reason, reservation=reservation)
+    window = PlannedWork(since, until, told)
+    with store.db.writing():
+        store.maintenance.save(window)
+        words = f"{hostlist.compress(nodes)} until {told.until}" + f": {reason}" * bool(reason)
+        store.audit.add(since, who, "maintenance-began", words)
+        for tracked in store.incidents.live():  # a reservation is noticed some seconds late
+            if tracked.incident.state == "open" and tracked.changed >= since and {*tracked.incident.nodes} <= {*nodes}:
+                covered = all(store.maintenance.covers(node, tracked.seen) for node in tracked.incident.nodes)
+                hit_a_job = store.incidents.jobs(tracked.incident.id)
+                if covered and not (hit_a_job or tracked.incident.recurrences or tracked.overruled):
+                    lifecycle.withdraw(store, tracked, tracked.changed, "it came in planned work", for_good=False)
+    for one in health(store, judge, nodes):
+        store.maintenance.keep_before(told.id, one)
+    return window
+
+
+def end(store: Store, nodes: Sequence[str], now: float, who: str) -> list[PlannedWork]:
+    windows = [one for one in _active(store) if not set(nodes).isdisjoint(one.told.nodes)]
+    if not windows:
+        raise BadInput(f"{hostlist.compress(nodes)}: no maintenance is under way there")
+    told = windows[0].told
+    windows = [one for one in windows if not one.told.reservation and set(one.told.nodes) <= set(nodes)]
+    if not windows and told.reservation:
+        raise BadInput(f"that is Slurm's reservation: scontrol delete reservationname={told.reservation}")
+    if not windows:
+        raise BadInput(f"that maintenance ends as a whole: harbor maintenance {hostlist.compress(told.nodes)} --end")
+    for window in windows:
+        window.told.ended_by = who
+        _move_end(store, window, now)
+        _await_return(store, window, now)
+    return windows
+
+
+def follow_reservations(store: Store, judge: Judge, reservations: Sequence[Reservation], now: float) -> None:
+    planned = {
+        one.name: one
+        for one in (replace(one, end=min(one.end, one.start + LONGEST)) for one in reservations)
+        if one.maintenance and one.nodes and one.start <= now < one.end and not one.name.startswith(BURN_IN)
+    }
+    for window in (one for one in _active(store) if one.told.reservation):
+        theirs = planned.get(window.told.reservation or "")
+        if not theirs or sorted(theirs.nodes) != window.told.nodes:
+            _move_end(store, window, min(now, window.until))
+            _await_return(store, window, now)
+        elif planned.pop(theirs.name).end != window.until:
+            _move_end(store, window, theirs.end)
+    for one in planned.values():
+        begin(store, judge, one.nodes, max(one.start, now - COMES_BACK_WITHIN), one.end, "Slurm", "", one.name)
+
+
+class Returns:
+    """Concludes each piece of work once its nodes are back."""
+
+    def __init__(self, store: Store, judge: Judge) -> None:
+        self._store, self._judge = store, judge
+        self._missing: dict[int, set[str]] = {}  # by window
+        self._busy = threading.Lock()
+
+    def conclude(self, now: float) -> None:
+        """Unless another thread is at it, which for a whole fleet takes minutes."""
+        if self._busy.acquire(blocking=False):
+            try:
+                for window in self._store.maintenance.unfinished():
+                    if window.told.state != "active":
+                        self._conclude(window, now)
+                    elif window.until <= now:
+                        _await_return(self._store, window, now)
+            finally:
+                self._busy.release()
+
+    def _conclude(self, window: PlannedWork, now: float) -> None:
+        store, told = self._store, window.told
+        known = set(told.nodes).intersection(store.layout.nodes())
+        missing = self._missing[told.id] = {
+            node for node in self._missing.get(told.id, known) if not snapshots.has_answered(store, node, window.until)
+        }
+        if now - window.until < (COMES_BACK_WITHIN if missing else SETTLES):
+            return
+        told.worse = [f"{node}: it has sent no snapshot since" for node in sorted(missing)]
+        for after in health(store, self._judge, sorted(known - missing)):
+            before = store.maintenance.before(told.id, after.node)
+            told.worse += [f"{after.node}: {change}" for change in _worse(before, after)]
+        told.state = "ended"
+        with store.db.writing():
+            store.maintenance.save(window)
+            words = f"{hostlist.compress(told.nodes)}: {'some' if told.worse else 'nothing'} came back worse"
+            store.audit.add(now, told.ended_by or HARBOR, "maintenance-ended", words, changes=told.worse)
+        del self._missing[told.id]
+
+
+def _active(store: Store) -> list[PlannedWork]:
+    return [one for one in store.maintenance.unfinished() if one.told.state == "active"]
+
+
+def _move_end(store: Store, window: PlannedWork, until: float) -> None:
+    window.until, window.told.until = until, iso(until)
+    store.maintenance.save(window)
+
+
+def _await_return(store: Store, window: PlannedWork, now: float) -> None:
+    window.told.state = "ending"
+    store.maintenance.save(window)
+    store.heartbeats.wish(window.told.nodes, now)
+
+
+def _worse(before: NodeHealth | None, after: NodeHealth) -> Iterator[str]:
+    known = {(one.signature, one.part) for one in before.findings} if before else set()
+    new = [one for one in after.findings if (one.signature, one.part) not in known]
+    yield from (one.summary for one in new)
+    told, now = {(one.part, item.name) for one in new for item in one.evidence}, {it.part: it for it in after.devices}
+    for old in before.devices if before else ():
+        if (device := now.get(old.part)) is None:
+            yield from [f"{old.name} is gone"] * (old.kind in _DEVICES)
+            continue
+        if device.state == "unknown" != old.state and old.kind in _DEVICES:
+            yield f"{old.name} can no longer be read"
+        for name, was in old.readings.items():
+            kind, value = reading(name), device.readings.get(name, was)
+            idles = old.kind != "adapter" and name == "pcie.speed"  # a link slows down to save power
+            if kind.rated and value < was and not idles and (old.part, name) not in told:
+                yield f"{old.name}: {kind.label.lower()} {kind.show(was)} -> {kind.show(value)}"

@@ -1,0 +1,1 @@
+"""`harbor nodes` and `harbor accept`."""

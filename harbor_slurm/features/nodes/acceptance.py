@@ -1,0 +1,76 @@
+"""An admin accepts a device as it now is. Anything worse is still a finding."""
+
+import time
+from fnmatch import fnmatchcase
+
+from harbor_slurm.auth.access import user_name
+from harbor_slurm.cases.expected import VERSION
+from harbor_slurm.diagnosis.service import Judge
+from harbor_slurm.engine.matching import match_all
+from harbor_slurm.features.incidents import lifecycle
+from harbor_slurm.features.nodes.api import AcceptRequest
+from harbor_slurm.model import locations
+from harbor_slurm.model.readings import reading
+from harbor_slurm.model.records import Part, Scalar
+from harbor_slurm.store.baselines import Acceptance
+from harbor_slurm.store.store import Store
+from harbor_slurm.util.errors import BadInput, Refused
+
+WHOLE_PAST = 0
+
+
+def accept(store: Store, judge: Judge, request: AcceptRequest, uid: int) -> list[dict[str, Scalar]]:
+    """Returns what was accepted, or with `undo` withdrawn."""
+    node = request.node
+    if store.evidence.last_heard(node) is None:
+        raise BadInput(f"Harbor has never heard from a node {node!r}")
+    case = judge.nodes([node])
+    parts = {part.id: part for part in case.parts if part.node == node and _is_named(part, request.device)}
+    if request.device and not parts and not request.undo:
+        raise BadInput(f"{node} has no device {request.device!r}; `harbor nodes {node}` lists them")
+    if request.undo:
+        chosen = [
+            one
+            for one in store.baselines.accepted(node)
+            if not request.device or locations.on_node(node, one.place) in parts
+        ]
+    else:
+        deviations: dict[tuple[str, str], Scalar] = {}
+        for one in match_all(case, judge.signatures):
+            for item in one.match.evidence if one.part.id in parts else ():
+                if item.expected is not None and reading(item.name).rated and item.value is not None:
+                    deviations[one.part.id, item.name] = item.value
+                elif item.name == "peers.other_version":
+                    deviations[one.part.id, VERSION] = one.match.words[VERSION]
+        chosen = [
+            Acceptance(place.removeprefix(f"{node}/"), name, value, uid, time.time(), request.reason)
+            for (place, name), value in deviations.items()
+        ]
+    if not chosen:
+        what = f"{request.device} on {node}" if request.device else node
+        raise Refused(
+            f"nothing was accepted for {what}"
+            if request.undo
+            else f"{what} is below no expected value and runs no odd version, so there is nothing to accept"
+        )
+    with store.db.writing():
+        for acceptance in chosen:
+            (store.baselines.withdraw if request.undo else store.baselines.accept)(node, acceptance)
+        words = ", ".join(f"{one.place} {one.name} {one.value}" for one in chosen)
+        words = "withdrawn: " * request.undo + words + f": {request.reason}" * bool(request.reason)
+        store.audit.add(judge.clock(), user_name(uid), "accepted", words, node=node)
+        for tracked in () if request.undo else lifecycle.live_on(store, node):
+            named = {(place, item.name) for place in tracked.places for item in tracked.incident.finding.evidence}
+            if any((locations.on_node(node, one.place), one.name) in named for one in chosen):
+                lifecycle.dismiss(store, tracked.incident.id, judge.clock(), user_name(uid), f"accepted {words}")
+        store.attempts.reopen(node, WHOLE_PAST, time.time())
+    names = {part.id: part.device or part.kind for part in case.parts}
+    return [
+        {"device": names.get(locations.on_node(node, one.place), one.place), "name": one.name, "value": one.value}
+        for one in chosen
+    ]
+
+
+def _is_named(part: Part, pattern: str | None) -> bool:
+    labels = (part.device, part.attrs.get("pci"), None if part.device else part.kind)
+    return pattern is None or any(label and fnmatchcase(str(label), pattern) for label in labels)

@@ -1,0 +1,109 @@
+"""The whole fleet at a glance. States are remembered as nodes are judged; silence is worked out when asked."""
+
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import get_args
+
+from harbor_slurm.cases.silence import STALE, patience
+from harbor_slurm.diagnosis.service import Judge
+from harbor_slurm.engine.matches import Examined
+from harbor_slurm.features.incidents.views import unquoted
+from harbor_slurm.features.nodes import health
+from harbor_slurm.model.case import NO_EVIDENCE, Case
+from harbor_slurm.model.health import NodeHealth, State
+from harbor_slurm.store.node_states import NodeStates, Remembered
+from harbor_slurm.store.store import Store
+
+AT_ONCE = 16
+JUDGED_AFRESH = 64
+STATES: tuple[State, ...] = get_args(State)
+_LABELS = ("serial", "uuid")
+
+
+@dataclass
+class Glance:
+    node: str
+    state: State
+    heard: float | None
+    silent: bool
+    words: str = ""
+    gpus: list[str] = field(default_factory=list)
+    drained: bool = False
+    in_maintenance: bool = False
+    incidents: list[int] = field(default_factory=list)  # its own, live
+
+
+def remember(store: Store, examined: Examined, nodes: Sequence[str], now: float) -> None:
+    judged = [
+        (one, _judged(one, examined.case)) for one in health.of_batch(store, examined, nodes, lately={}, readings=False)
+    ]
+    with store.db.writing():
+        for one, state in judged:
+            labels = (str(device.labels[key]) for device in one.devices for key in _LABELS if key in device.labels)
+            if one.heard:  # a name that someone mistyped is no node
+                NodeStates(store.db).save(one.node, now, state, " ".join(labels).lower())
+
+
+def _judged(node: NodeHealth, case: Case) -> Remembered:
+    gpus = sorted((one for one in node.devices if one.kind == "gpu"), key=lambda one: (len(one.name), one.name))
+    words = [unquoted(one).summary for one in node.findings] or [
+        "it could not be read in full" * (node.state == "unknown")
+    ]
+    silent = any(gap.name == NO_EVIDENCE for gap in node.gaps)
+    waits = 0 if silent else patience(node.node in case.followed)
+    return Remembered(waits, node.state, words[0], " ".join(one.state for one in gpus))
+
+
+def refresh(store: Store, judge: Judge, seconds: float) -> None:
+    """The watchman remembers the nodes that send a bundle. This is for the changes that come with none."""
+    give_up, done = time.monotonic() + seconds, set[str]()
+    again_after = max(STALE, store.layout.count())  # seconds; in a large fleet the watchman's round takes longer
+    while time.monotonic() < give_up:
+        now = judge.clock()
+        due = NodeStates(store.db).outdated(now, again_after, len(done) + AT_ONCE)
+        if not (nodes := [node for node in due if node not in done][:AT_ONCE]):
+            return
+        done.update(nodes)
+        judge.follow_the_sites_files()
+        remember(store, judge.examine(judge.nodes(nodes)), nodes, now)
+
+
+def fleet(store: Store, now: float) -> list[Glance]:
+    lately, drained = health.faults_under_jobs(store, now), store.audit.drained_nodes()
+    planned = store.maintenance.nodes_under_way(now)
+    incidents = defaultdict(list)
+    for tracked in store.incidents.live():
+        incidents[tracked.incident.finding.node].append(tracked.incident)
+    found = []
+    for node, heard, judged in NodeStates(store.db).all():
+        one = _glance(node, heard, judged, now)
+        if node in lately and STATES.index(one.state) > STATES.index("suspect"):
+            one.state, one.words = "suspect", f"lately, {lately[node][0].summary}"
+        one.drained, one.in_maintenance = node in drained, node in planned
+        for incident in incidents.get(node, ()):
+            one.incidents.append(incident.id)
+            if incident.state != "verified" and STATES.index(one.state) > STATES.index("suspect"):
+                one.state, one.words = "suspect", f"not verified since: {incident.finding.summary}"
+        found.append(one)
+    return found
+
+
+def known_to_be_healthy(store: Store, nodes: Sequence[str], now: float) -> set[str]:
+    """Of many nodes, those that need not be judged afresh for a list."""
+    if len(nodes) <= JUDGED_AFRESH:
+        return set()
+    well = {one.node for one in fleet(store, now) if one.state == "healthy" and not one.incidents}
+    return well.intersection(nodes) - NodeStates(store.db).stirred()
+
+
+def _glance(node: str, heard: float | None, judged: Remembered | None, now: float) -> Glance:
+    if heard is None:
+        return Glance(node, "unknown", None, True, "never heard from")
+    gpus = judged.gpus.split() if judged else []
+    if now - heard > (judged.patience if judged else STALE) or (judged and not judged.patience):
+        return Glance(node, "unknown", heard, True, "silent", ["unknown"] * len(gpus))
+    if judged is None:
+        return Glance(node, "unknown", heard, False, "not judged yet")
+    return Glance(node, judged.state, heard, False, judged.words, gpus)

@@ -1,0 +1,60 @@
+"""Whose request this is: by the word of the site's proxy, or by a session."""
+
+import hmac
+import logging
+import os
+import pwd
+import time
+from ipaddress import ip_address, ip_network
+
+import flask
+
+from harbor_slurm.config.panel import Proxy
+from harbor_slurm.features.context import Service
+from harbor_slurm.store.sign_ins import SignIns
+from harbor_slurm.util import secret_file
+from harbor_slurm.util.errors import BadInput, Refused, Unreachable
+
+log = logging.getLogger(__name__)
+COOKIE = "harbor_session"
+SECRET_HEADER = "X-Harbor-Proxy-Secret"
+SHORTEST_SECRET = 16
+
+
+def by_session(service: Service, request: flask.Request) -> int | None:
+    return SignIns(service.store.db).holder("session", request.cookies.get(COOKIE, ""), time.time())
+
+
+def by_proxy(service: Service, request: flask.Request) -> int | None:
+    proxy = service.settings.panel.proxy
+    name = request.headers.get(proxy.user_header) if proxy else None
+    if not (proxy and name and _is_from(proxy, request)):
+        return None
+    try:
+        uid = pwd.getpwnam(name).pw_uid
+    except (KeyError, ValueError):
+        raise Refused(f"the proxy signed you in as {name!r}, and this cluster has no such user") from None
+    # An account of that name at the site's identity provider is not the cluster's.
+    if uid in (0, os.geteuid(), service.accounting.slurm_uid()):
+        raise Refused(f"{name} does not sign in through the proxy; use `harbor panel`")
+    return uid
+
+
+def _is_from(proxy: Proxy, request: flask.Request) -> bool:
+    peer = ip_address(request.remote_addr or "")
+    peer = getattr(peer, "ipv4_mapped", None) or peer
+    if not any(peer in ip_network(network) for network in proxy.addresses):
+        return False
+    try:
+        return hmac.compare_digest(request.headers.get(SECRET_HEADER, "").encode("latin-1"), proxy_secret(proxy))
+    except BadInput as error:
+        log.warning("%s", error)
+        raise Unreachable("signing in through the proxy does not work now; the server's log tells why") from None
+
+
+def proxy_secret(proxy: Proxy) -> bytes:
+    path = proxy.secret_file
+    secret = secret_file.read(path, "the proxy's secret")
+    if len(secret) < SHORTEST_SECRET:
+        raise BadInput(f"the proxy's secret in {path} should have at least {SHORTEST_SECRET} characters")
+    return secret

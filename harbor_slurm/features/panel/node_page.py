@@ -1,0 +1,43 @@
+"""`/node/NAME`: its findings, its devices and its history."""
+
+from harbor_slurm.cases import traces
+from harbor_slurm.features.incidents.views import view
+from harbor_slurm.features.nodes.health import health
+from harbor_slurm.features.panel.request_context import Page, Visit
+from harbor_slurm.render import devices
+from harbor_slurm.render.charts import timechart
+from harbor_slurm.store import recent_jobs
+from harbor_slurm.store.node_states import NodeStates
+from harbor_slurm.util.errors import BadInput
+
+DAY, JOBS, ENTRIES = 86_400, 10, 40
+
+
+def show(visit: Visit, name: str) -> Page:
+    store, caller, now = visit.service.store, visit.caller, visit.now
+    caller.must_see_nodes([name])
+    if not NodeStates(store.db).knows(name):
+        raise BadInput(f"neither Slurm nor Harbor knows a node {name!r}")
+    (node,) = health(store, visit.service.judge, [name], caller)
+    findings = [*node.findings, *node.lately]
+    shared = [one for one in store.incidents.live() if not one.incident.finding.node and name in one.incident.nodes]
+    current = [*node.incidents, *(view(store, one, caller) for one in shared)]
+    past = [view(store, one, caller) for one in store.incidents.on_node(name)[::-1][:ENTRIES]]
+    if not visit.sees_incidents:
+        current, past = [], []
+    # A finding in the latest readings is dated by them, and not by its beginning.
+    began = [*(one.finding for one in current if one.next), *node.lately]
+    return Page(
+        "node",
+        {
+            "node": node,
+            "drained": name in store.audit.drained_nodes(),
+            "incidents": current,
+            "past": [one for one in past if one not in current],
+            "tables": devices.cells(node),
+            "chart": timechart.draw(traces.of_node(store, name, findings, now - DAY, now), timechart.onset(began)),
+            "jobs": visit.jobs(recent_jobs.on_node(store.db, name, visit.whose_jobs, JOBS)),
+            "entries": store.audit.of_node(name, 0, now + DAY)[::-1][:ENTRIES] if caller.is_admin else [],
+            "links": visit.links(now - DAY, now, name, parts=[one.part for one in findings]),
+        },
+    )

@@ -1,0 +1,40 @@
+"""Renders the panel from reports/panel/, on top of the parts that it shares with the evidence pack."""
+
+import base64
+import hashlib
+from functools import cache
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from harbor_slurm import __version__
+from harbor_slurm.render import pages
+from harbor_slurm.util import resources
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    folders = [resources.folder("reports") / name for name in ("panel", "html")]
+    return pages.templates().overlay(loader=jinja2.FileSystemLoader(folders))
+
+
+@cache
+def _style() -> str:
+    reports = resources.folder("reports")
+    return "".join((reports / name).read_text("utf-8") for name in ("html/_style.css", "panel/panel.css"))
+
+
+@cache
+def security_policy() -> str:
+    """No script runs at all, and no style but the page's one sheet."""
+    sheet = base64.b64encode(hashlib.sha256(_style().encode()).digest()).decode()
+    return (
+        f"default-src 'none'; style-src 'sha256-{sheet}'; img-src data:; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    )
+
+
+def render(template: str, **values: Any) -> str:
+    page = _templates().get_template(f"{template}.html.j2")
+    return page.render(style=Markup(_style()), version=__version__, **values) + "\n"

@@ -1,0 +1,124 @@
+"""The panel's routes. Every page but the sign-in goes through `_Panel.page`, which asks who is there."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+from urllib.parse import urlsplit
+
+import flask
+from werkzeug.middleware.dispatcher import DispatcherMiddleware
+
+from harbor_slurm.features.context import Service
+from harbor_slurm.features.panel import fleet_page, identity, incident_page, job_page, node_page, render
+from harbor_slurm.features.panel.request_context import Page, Visit
+from harbor_slurm.store.sign_ins import SignIns
+from harbor_slurm.util.errors import BadInput, HarborError, Refused, Unreachable
+
+log = logging.getLogger(__name__)
+SESSION_LASTS = 12 * 3600
+AT_ONCE = 8  # of the server's threads, so that pages never keep the nodes' uploads waiting
+_TROUBLE = {Refused: (403, "Not yours to see"), BadInput: (404, "Not found"), Unreachable: (503, "Not available now")}
+
+
+def register(app: flask.Flask, service: Service, notice: str = "") -> None:
+    served = _Panel(service, notice)
+    pages: dict[str, Callable[..., Page | str]] = {
+        "/": fleet_page.show,
+        "/node/<name>": node_page.show,
+        "/job/<asked>": job_page.show,
+        "/incident/<asked>": incident_page.show,
+        "/<path:asked>": _no_such_page,
+    }
+    for rule, show in pages.items():
+        app.add_url_rule(rule, rule, partial(served.page, show))
+    app.add_url_rule("/sign-in/<token>", view_func=served.sign_in)
+    app.add_url_rule("/sign-out", view_func=served.sign_out, methods=["POST"])
+    if served.base:  # a proxy may or may not strip its own path
+        app.wsgi_app = DispatcherMiddleware(app.wsgi_app, {served.base: app.wsgi_app})  # type: ignore[method-assign]
+
+
+def _no_such_page(visit: Visit, asked: str) -> Page:
+    raise BadInput("there is no such page")
+
+
+class _Panel:
+    def __init__(self, service: Service, notice: str) -> None:
+        self._service, self._notice, self._url = service, notice, urlsplit(service.settings.panel.url or "")
+        self._sign_ins, self._turns = SignIns(service.store.db), threading.Semaphore(AT_ONCE)
+        self.base = self._url.path.rstrip("/")
+
+    def page(self, show: Callable[..., Page | str], **asked: str) -> flask.Response:
+        """`show` may give a path to go to instead."""
+        service, request, frame = self._service, flask.request, dict[str, Any]()
+        if not self._turns.acquire(blocking=False):
+            return self._trouble(Unreachable("the panel is busy; try again in a moment"), frame)
+        try:
+            vouched = identity.by_proxy(service, request)
+            uid = identity.by_session(service, request) if vouched is None else vouched
+            if uid is None:
+                return self._render(Page("sign-in", {"why": ""}), frame, 401)
+            visit = Visit(service, service.caller(uid), request.args, service.clock())
+            frame = {"caller": visit.caller, "now": visit.now, "has_session": vouched is None}
+            shown = show(visit, **asked)
+            return self._redirect(shown) if isinstance(shown, str) else self._render(shown, frame)
+        except HarborError as error:
+            return self._trouble(error, frame)
+        except Exception:
+            log.exception("a page failed")
+            return self._trouble(Unreachable("the server failed on this page; its log tells why"), frame)
+        finally:
+            self._turns.release()
+
+    def sign_in(self, token: str) -> flask.Response:
+        if flask.request.method == "HEAD":  # as a link checker sends
+            return _guarded(flask.Response())
+        try:
+            uid = self._sign_ins.redeem(token, time.time())
+            if uid is None:
+                return self._render(Page("sign-in", {"why": "This link has been used, or has expired."}), {}, 401)
+            session = self._sign_ins.issue("session", uid, time.time(), SESSION_LASTS)
+        except HarborError as error:
+            return self._trouble(error, {})
+        response = self._redirect("/")
+        response.set_cookie(identity.COOKIE, session, SESSION_LASTS, **self._cookie())
+        return response
+
+    def sign_out(self) -> flask.Response:
+        response = self._redirect("/")
+        if identity.by_session(self._service, flask.request) is not None:  # another site's form brings no cookie
+            try:
+                self._sign_ins.revoke(flask.request.cookies[identity.COOKIE])
+            except HarborError as error:
+                return self._trouble(error, {})
+            response.delete_cookie(identity.COOKIE, **self._cookie())
+        return response
+
+    def _cookie(self) -> dict[str, Any]:
+        secure = flask.request.is_secure or (self._url.geturl() or self._service.settings.server or "")[:6] == "https:"
+        return {"path": self.base or "/", "httponly": True, "samesite": "Lax", "secure": secure}
+
+    def _redirect(self, path: str) -> flask.Response:
+        return _guarded(flask.Response(status=303, headers={"Location": self.base + path}))
+
+    def _trouble(self, error: HarborError, frame: dict[str, Any]) -> flask.Response:
+        status, title = next(told for kind, told in _TROUBLE.items() if kind.exit_status == error.exit_status)
+        return self._render(Page("trouble", {"title": title, "why": str(error)}), frame, status)
+
+    def _render(self, page: Page, frame: dict[str, Any], status: int = 200) -> flask.Response:
+        values = {"caller": None, "base": self.base, "notice": self._notice, "query": ""} | frame | page.values
+        return _guarded(flask.Response(render.render(page.template, **values), status, mimetype="text/html"))
+
+
+def _guarded(response: flask.Response) -> flask.Response:
+    response.headers.update(
+        {
+            "Content-Security-Policy": render.security_policy(),
+            "Cache-Control": "no-store",
+            "Referrer-Policy": "no-referrer",
+            "X-Content-Type-Options": "nosniff",
+        }
+    )
+    return response

@@ -1,0 +1,66 @@
+"""One node's part of a preflight: `harbor check` in a hurry, and which of the GPUs are the job's."""
+
+import os
+import socket
+import time
+from collections.abc import Callable, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from harbor_slurm.agent.inventory import Device, Inventory
+from harbor_slurm.agent.snapshot import STUCK
+from harbor_slurm.config import Settings
+from harbor_slurm.model.bundle import Bundle
+from harbor_slurm.model.diagnosis import Finding
+from harbor_slurm.model.health import DeviceHealth
+from harbor_slurm.schedulers.slurm import gres, slurm_conf
+
+PATIENCE = 25  # without persistence mode, eight GPUs can take that long to start
+LIMIT = 50
+# The others need root or take long. The recorder has read them, and the centre tells.
+_QUICK = ("nvml", "sysfs", "kernel", "pcie-path", "rdma", "mounts")
+
+
+class Request(Struct):
+    gpu_ids: dict[str, list[str]]  # by hostlist
+
+
+class Answer(Struct):
+    host: str
+    findings: list[Finding]
+    devices: list[DeviceHealth]
+    gpus: list[str] | None  # the job's. None: it cannot be told which they are
+    gaps: list[str]
+    without_centre: bool
+    stuck: bool = False  # a call to the driver did not return
+    finished: float = 0  # by the node's clock
+
+
+def check(settings: Settings, ids: Sequence[str], ask: Callable[[Bundle], object] | None) -> Answer:
+    from harbor_slurm.agent.registry import NAMES
+    from harbor_slurm.features.check.local_check import check_this_machine
+
+    slow = {name: False for name in NAMES if name not in _QUICK}
+    health, diagnosis = check_this_machine(replace(settings, collectors=settings.collectors | slow), ask, PATIENCE)
+    gaps = [f"its GPUs: {gap.reason}" for gap in diagnosis.gaps if gap.name == "nvml" and ids]
+    if ids and not gaps and not any(one.kind == "gpu" for one in health.devices):
+        gaps.append("its GPUs: it shows none from NVIDIA")
+    return Answer(
+        socket.gethostname(),
+        [*filter(None, [diagnosis.cause]), *diagnosis.suspects, *diagnosis.also],
+        [replace(one, readings={}, expected={}, risen={}) for one in health.devices],
+        jobs_gpus(health.node, ids, health.devices),
+        gaps,
+        any(gap.name == "peers and trends" for gap in diagnosis.gaps),
+        any(gap.name == "nvml" and STUCK in gap.reason for gap in diagnosis.gaps),
+        time.time(),
+    )
+
+
+def jobs_gpus(node: str, ids: Sequence[str], devices: Sequence[DeviceHealth]) -> list[str] | None:
+    known = {one.part: Device("gpu", one.labels, ["preflight"]) for one in devices if one.kind == "gpu"}
+    path = slurm_conf.find(os.environ.get("SLURM_CONF", ""))
+    conf = slurm_conf.read(path, node) if path else slurm_conf.GpuConf()
+    gpus, relation = gres.resolve(",".join(ids), "", conf, Inventory("", known))
+    return None if relation == "may_use" and (ids or gpus) else gpus

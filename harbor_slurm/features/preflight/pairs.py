@@ -1,0 +1,91 @@
+"""All-reduce between two nodes of a job: with nccl-tests where that was built for MPI, else with the built-in test."""
+
+import os
+import random
+import sys
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+
+import msgspec
+
+from harbor_slurm.config.load_tests import LoadSettings
+from harbor_slurm.features.loadtests import results, steps, tools
+from harbor_slurm.features.preflight.allocation import Allocation
+from harbor_slurm.features.preflight.narrowing import Pair
+from harbor_slurm.model.load import Measurement
+from harbor_slurm.parsers.tools.load_tests import nccl_tests_figures
+
+LIMIT = 90
+AT_ONCE = 64
+_PORTS = range(20_000, 29_000)  # below those that the kernel hands out, and PyTorch's own
+_NO_TOOL = "neither PyTorch nor an nccl-tests built for MPI is installed"
+
+
+class Request(msgspec.Struct):
+    load: LoadSettings
+    gpus: int
+    first: str  # the node that listens
+    address: str | None  # None: nccl-tests
+
+
+class PairTests:
+    def __init__(self, load: LoadSettings, job: Allocation, hosts: Mapping[str, str]) -> None:
+        self._load, self._job, self._hosts = load, job, hosts
+        self._gpus = min(map(len, job.gpus.values()))  # the same everywhere, or the pairs would not compare
+        self.tool: str | None = None
+        self.trouble = ""  # why a test did not start
+        self.failures: dict[Pair, str] = {}
+        self.missed_the_gpus = False
+
+    def measure(self, pairs: list[Pair]) -> list[float | None]:
+        with ThreadPoolExecutor(AT_ONCE) as pool:
+            if self._gpus and self._load.all_reduce_perf and self.tool != "built-in":
+                speeds = list(pool.map(self._nccl_tests, pairs))
+                if self.tool or any(speed is not None for speed in speeds):
+                    self.tool = "nccl-tests"
+                    return speeds
+            self.tool = "built-in"
+            return list(pool.map(self._builtin, pairs))
+
+    def _run(self, pair: Pair, address: str | None, *options: str) -> tools.Output:
+        command = self._job.srun(pair, self._gpus, "harbor-bandwidth", *options)
+        command += steps.on_node(__name__, Request(self._load, self._gpus, pair[0], address))
+        return tools.run(command, LIMIT + 10, None, steps.environment(["SLURM_MPI_TYPE", "SLURM_NETWORK"]))
+
+    def _nccl_tests(self, pair: Pair) -> float | None:
+        output = self._run(pair, None)
+        run = nccl_tests_figures(output.text)
+        if len(run.ranks) != 2 * self._gpus:  # built without MPI, each node tests only itself
+            self.trouble = "" if run.complete else run.failure or steps.complaint(output.text)
+            return None
+        return self._speed(pair, results.of_nccl_tests(output, 0)[-1])
+
+    def _builtin(self, pair: Pair) -> float | None:
+        output = self._run(pair, f"{self._hosts.get(pair[0], pair[0])}:{random.choice(_PORTS)}", "--mpi=none")
+        one = results.of_builtin(output, 0, between_nodes=True)[-1]
+        if results.builtin_starts(output) < len(pair):
+            self.trouble = (self.trouble or _NO_TOOL) if _NO_TOOL in output.text else one.problem or ""
+            return None
+        self.missed_the_gpus |= bool(self._gpus) and not one.loads_gpus
+        return self._speed(pair, one)
+
+    def _speed(self, pair: Pair, measured: Measurement) -> float | None:
+        if measured.problem:
+            self.failures[pair] = measured.problem
+        return 0 if measured.problem else measured.value
+
+
+def _one_side(request: Request) -> None:
+    if request.address:
+        side = int(os.environ["SLURMD_NODENAME"] != request.first)
+        output = tools.run_builtin(request.load, LIMIT, "0", request.address, str(side), str(request.gpus))
+        print(output.text if output else _NO_TOOL)
+    elif path := tools.find(request.load.all_reduce_perf, "all_reduce_perf"):
+        try:
+            os.execv(path, tools.all_reduce_command(path, request.gpus))  # MPI needs the descriptors that srun gave
+        except OSError as error:
+            print(f"{path}: {error.strerror}")
+
+
+if __name__ == "__main__":
+    _one_side(msgspec.json.decode(sys.argv[1], type=Request))

@@ -1,0 +1,74 @@
+"""What a period's jobs lost, and the GPUs that they held and never used."""
+
+import heapq
+import time
+from collections.abc import Iterator
+
+from harbor_slurm.diagnosis.service import Judge
+from harbor_slurm.features.summary.model import CostlyJob, IdleJob, Jobs, Loss
+from harbor_slurm.model.attempt import Attempt
+from harbor_slurm.model.diagnosis import Cost, Diagnosis
+from harbor_slurm.store.attempts import OPEN, Stored
+from harbor_slurm.store.store import Store
+
+HOUR = 3600
+MOST_JOBS = 20
+WARMING_UP = 1800  # a running job may load its data for this long before it touches a GPU
+FAILURES = ("FAILED", "NODE_FAIL", "OUT_OF_MEMORY", "BOOT_FAIL", "TIMEOUT")
+
+
+def tally(store: Store, judge: Judge, since: int, until: int, seconds: float) -> tuple[Jobs, int]:
+    """Also how many jobs had no diagnosis, and could not be given one in that many seconds."""
+    jobs, unjudged, give_up = Jobs(), 0, time.monotonic() + seconds
+    losses: dict[str | None, Loss] = {}
+    for stored in _attempts(store, since, until):
+        attempt = stored.attempt
+        jobs.ended += attempt.finished
+        jobs.failed += attempt.state in FAILURES
+        if not attempt.gpus:
+            continue
+        if not (stored.diagnosis and stored.judged_by) and time.monotonic() < give_up:
+            (diagnosis,) = judge.attempts([stored])
+        elif told := stored.told():
+            diagnosis = told
+        else:
+            unjudged += 1
+            continue
+        if attempt.finished and diagnosis.cost and diagnosis.cost.gpu_hours:
+            _add_loss(jobs, losses, attempt, diagnosis, diagnosis.cost)
+        if idle := len(diagnosis.idle_gpus):
+            hours = idle * (min(attempt.end or until, until) - max(attempt.start or since, since)) / HOUR
+            jobs.idle_jobs, jobs.idle_gpu_hours = jobs.idle_jobs + 1, jobs.idle_gpu_hours + hours
+            jobs.idle.append(IdleJob(*_named(attempt), round(hours, 2), idle))
+    jobs.losses = sorted(losses.values(), key=lambda one: -one.gpu_hours)
+    jobs.costly = heapq.nlargest(MOST_JOBS, jobs.costly, key=lambda one: one.gpu_hours)
+    jobs.idle = heapq.nlargest(MOST_JOBS, jobs.idle, key=lambda one: one.gpu_hours)
+    jobs.idle_gpu_hours = round(jobs.idle_gpu_hours, 2)
+    return jobs, unjudged
+
+
+def _attempts(store: Store, since: int, until: int) -> Iterator[Stored]:
+    after: tuple[int, int] | None = (since + 1, 0)  # that second was the last summary's
+    while after:
+        found, after = store.attempts.page(after, until)
+        yield from found
+    unfinished = store.attempts.between(OPEN, OPEN, None, -1)
+    running = [one for one in unfinished if (one.attempt.start or until) < until - WARMING_UP]
+    yield from sorted(running, key=lambda one: -one.attempt.gpus)
+
+
+def _add_loss(jobs: Jobs, losses: dict[str | None, Loss], attempt: Attempt, diagnosis: Diagnosis, cost: Cost) -> None:
+    """A suspect's owner is charged nothing."""
+    cause, hours = diagnosis.cause, cost.gpu_hours
+    kind = Loss(cause.signature, cause.title, cause.owner) if cause else Loss(None, "No cause is proven", None)
+    loss = losses.setdefault(kind.signature, kind)
+    loss.jobs, loss.gpu_hours = loss.jobs + 1, round(loss.gpu_hours + hours, 2)
+    jobs.lost_gpu_hours = round(jobs.lost_gpu_hours + hours, 2)
+    loss.at_most |= cost.at_most
+    jobs.lost_at_most |= cost.at_most
+    title, node = (cause.title, cause.node) if cause else (None, None)
+    jobs.costly.append(CostlyJob(*_named(attempt), hours, title, kind.owner, node, cost.at_most))
+
+
+def _named(attempt: Attempt) -> tuple[str, str, str, str, int]:
+    return attempt.id, attempt.name, attempt.user, attempt.state, attempt.gpus

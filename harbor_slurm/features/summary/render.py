@@ -1,0 +1,248 @@
+"""The summary in words, as sections that the text and the HTML mail both lay out."""
+
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+from urllib.parse import quote
+
+from harbor_slurm.features.summary.model import CostlyJob, JobHours, Jobs, Queue, Summary
+from harbor_slurm.model.incident import Incident
+from harbor_slurm.render import pages, reports
+from harbor_slurm.render.display import Display
+from harbor_slurm.render.phrases import where
+from harbor_slurm.render.text import count, duration, moment, safe
+from harbor_slurm.render.throughput import at_most
+from harbor_slurm.util import hostlist
+
+MOST_ITEMS, MOST_JOBS = 12, 5
+LONGEST_NAME = 48
+_OWNERS = ("provider", "tenant", None)
+
+
+class Forms(NamedTuple):
+    subject: str
+    text: str
+    html: str
+
+
+@dataclass
+class Item:
+    label: str
+    words: str = ""
+    amount: str = ""
+    page: tuple[str, object] | None = None  # in the panel
+    command: str | None = None
+
+
+@dataclass
+class Section:
+    title: str
+    items: Sequence[Item]
+    lead: str = ""
+    total: int = 0  # where that is more than the items
+    most: int = MOST_ITEMS
+    urgent: bool = False
+    brief: bool = False  # in text, a line for each item
+
+    @property
+    def shown(self) -> Sequence[Item]:
+        return self.items[: self.most]
+
+    @property
+    def more(self) -> int:
+        return (self.total or len(self.items)) - len(self.shown)
+
+
+def render(summary: Summary, display: Display, panel: str | None) -> Forms:
+    def link(page: tuple[str, object]) -> str:
+        return f"{(panel or '').rstrip('/')}/{page[0]}/{quote(str(page[1]), safe='')}"
+
+    def fill(words: str, indent: int = 0, hang: str = "") -> str:
+        margin = " " * indent
+        return textwrap.fill(
+            safe(words), display.width, initial_indent=margin, subsequent_indent=margin + hang, break_on_hyphens=False
+        )
+
+    name = f"Harbor summary for {summary.cluster}" if summary.cluster else "Harbor summary"
+    period = f"{_when(summary.since, display)} to {_when(summary.until, display, ' %Z')}"
+    values = {
+        "name": name,
+        "period": period,
+        "quiet": summary.quiet,
+        "headline": _headline(summary),
+        "totals": [_fleet_line(summary), _jobs_line(summary)],
+        "sections": [] if summary.quiet else [one for one in _sections(summary, display) if one.items],
+        "panel": panel,
+        "link": link,
+    }
+    text = reports.render("summary/summary", display, fill=fill, **values)
+    return Forms(f"{name}: {values['headline']}", text, pages.render("summary", **values))
+
+
+def _when(at: str, display: Display, suffix: str = "") -> str:
+    return moment(at, display, f"%b %H:%M{suffix}")
+
+
+def _hours(value: float, of: str = "GPU") -> str:
+    return f"{value:,.{0 if value >= 10 or not value else 1 if value >= 0.1 else 2}f} {of}-hours"
+
+
+def _lost(hours: float, upper_bound: bool) -> str:
+    return at_most(upper_bound) + _hours(hours)
+
+
+def _headline(summary: Summary) -> str:
+    if summary.quiet:
+        return "a quiet night"
+    jobs, drains = summary.jobs, len({one.finding.node for one in summary.awaiting_drain})
+    wasted = sum(one.is_wasted for one in summary.reservations)
+    longest = max((one.worst for one in summary.queues), default=0)
+    news = [
+        (drains, f"{count(drains, 'drain')} to confirm"),
+        (summary.new_incidents, count(len(summary.new_incidents), "new incident")),
+        (summary.silent, count(len(summary.silent), "silent node")),
+        (jobs.lost_gpu_hours, f"{_lost(jobs.lost_gpu_hours, jobs.lost_at_most)} lost"),
+        (summary.verified_incidents, f"{count(len(summary.verified_incidents), 'repair')} verified"),
+        (summary.trending, f"{count(len(summary.trending), 'part')} trending toward failure"),
+        (summary.offenders or summary.watched, count(len(summary.offenders) + len(summary.watched), "suspect")),
+        (summary.gaps, count(len(summary.gaps), "gap")),
+        (summary.older_incidents, count(len(summary.older_incidents), "older incident")),
+        (jobs.idle_gpu_hours, f"{_hours(jobs.idle_gpu_hours)} idle"),
+        (wasted, count(wasted, "unused reservation")),
+        (longest, f"waits of up to {duration(longest)}"),
+    ]
+    return ", ".join([words for there, words in news if there][:4])
+
+
+def _fleet_line(summary: Summary) -> str:
+    silent = f"{len(summary.silent):,} silent" + " and drained" * summary.quiet if summary.silent else "none silent"
+    terms = [f"{count(summary.nodes, 'node')}, {silent}"]
+    if summary.quiet:
+        terms.append("no new incident; no drain to confirm")
+        terms += [f"{count(len(summary.older_incidents), 'older incident')}"] if summary.older_incidents else []
+    if summary.other_warnings:
+        terms.append(f"{count(summary.other_warnings, 'lesser warning')} in `harbor nodes`")
+    return "; ".join(terms) + "."
+
+
+def _jobs_line(summary: Summary) -> str:
+    jobs = summary.jobs
+    terms = [f"{count(jobs.ended, 'job')} ended, {jobs.failed:,} failed"]
+    terms.append(f"{_lost(jobs.lost_gpu_hours, jobs.lost_at_most)} lost")
+    terms += [f"{_hours(jobs.idle_gpu_hours)} idle"] if jobs.idle_gpu_hours else []
+    terms += [f"longest wait {duration(summary.queues[0].worst)}"] if summary.queues else []
+    return "; ".join(terms) + "."
+
+
+def _sections(summary: Summary, display: Display) -> Iterator[Section]:
+    def incidents(some: Sequence[Incident]) -> list[Item]:
+        return [_incident(one, display) for one in some]
+
+    yield Section("Drains awaiting confirmation", incidents(summary.awaiting_drain), most=25, urgent=True)
+    told = {one.id for one in (*summary.awaiting_drain, *summary.verified_incidents)}
+    others = [one for one in summary.new_incidents if one.id not in told]
+    elsewhere = len(summary.new_incidents) - len(others)
+    yield Section("Other new incidents" if elsewhere else "New incidents", incidents(others))
+    yield Section("Verified repairs", incidents(summary.verified_incidents))
+    yield Section("Older incidents", incidents(summary.older_incidents), most=5)
+    yield Section("Nodes gone silent", _silent(summary, display), urgent=True, brief=True)
+    yield from _losses(summary.jobs)
+    trending = [
+        Item(where(one), f"{one.summary}. {one.fix}", page=("node", one.node) if one.node else None)
+        for one in summary.trending
+    ]
+    yield Section("Parts trending toward failure", trending)
+    yield Section(
+        "Repeat offenders", _suspects(summary, display), "These are suspects. Nothing is proven against them."
+    )
+    yield from _waste(summary)
+    yield Section("Gaps in this summary", [Item("", gap) for gap in summary.gaps], brief=True)
+
+
+def _incident(one: Incident, display: Display) -> Item:
+    facts = [f"Incident {one.id}, opened {_when(one.opened, display)}"]
+    facts += [f"now {one.state}" + " and on probation" * bool(one.probation)] if one.state != "open" else []
+    facts += [f"it has come back {count(one.recurrences, 'time')}"] if one.recurrences else []
+    facts += [f"it hit {count(len(one.jobs), 'job')}"] if one.jobs else []
+    words = f"{one.finding.summary}. {'; '.join(facts)}."
+    lost = _lost(one.gpu_hours, one.gpu_hours_at_most) if one.gpu_hours else ""
+    return Item(where(one.finding), words, lost, ("incident", one.id), one.next)
+
+
+def _silent(summary: Summary, display: Display) -> list[Item]:
+    """A rack that loses its power is one line."""
+    groups = defaultdict(list)
+    for one in summary.silent:
+        groups[_when(one.heard, display), one.drained].append(one.node)
+    return [
+        Item(hostlist.compress(nodes), f"last heard {heard}{'; drained' * drained}", page=("node", nodes[0]))
+        for (heard, drained), nodes in groups.items()
+    ]
+
+
+def _job(job: JobHours, words: str) -> Item:
+    name = job.name if len(job.name) <= LONGEST_NAME else job.name[: LONGEST_NAME - 1] + "+"
+    hours = _lost(job.gpu_hours, isinstance(job, CostlyJob) and job.at_most)
+    return Item(f"Job {job.id}", f"{name} ({job.user}), {job.state}. {words}.", hours, ("job", job.id))
+
+
+def _losses(jobs: Jobs) -> Iterator[Section]:
+    shares = {owner: sum(one.gpu_hours for one in jobs.losses if one.owner == owner) for owner in _OWNERS}
+    bounded = {one.owner for one in jobs.losses if one.at_most}
+    lead = ", ".join(
+        f"{owner or 'unproven'} {_lost(hours, owner in bounded)}" for owner, hours in shares.items() if hours
+    )
+    causes = [
+        Item(one.title, ", ".join(filter(None, (count(one.jobs, "job"), one.owner))), _lost(one.gpu_hours, one.at_most))
+        for one in jobs.losses
+    ]
+    yield Section("GPU-hours lost", causes, f"By owner: {lead.replace(' GPU-hours', '')}.", brief=True)
+    costly = [
+        _job(one, (one.cause or "No cause is proven") + (f", on {one.node}" if one.node else "")) for one in jobs.costly
+    ]
+    yield Section("Jobs that lost most", costly[:MOST_JOBS])
+
+
+def _suspects(summary: Summary, display: Display) -> list[Item]:
+    items = [
+        Item(
+            one.nodes[0],
+            f"{one.failed:,} of {count(one.jobs, 'job')} failed since {_when(one.since, display)}, from "
+            f"{count(one.users, 'user')}; about {one.expected:,.0f} expected. {one.check}",
+            page=("node", one.nodes[0]),
+        )
+        for one in summary.offenders
+    ]
+    return items + [
+        Item(
+            where(one.finding),
+            f"{one.finding.title}: a suspect in {count(one.count, 'failure')} this week. {one.finding.check}",
+            page=("node", one.finding.node) if one.finding.node else None,
+        )
+        for one in summary.watched
+    ]
+
+
+def _waste(summary: Summary) -> Iterator[Section]:
+    jobs = summary.jobs
+    idle = [_job(one, f"{one.idle_gpus:,} of its {count(one.gpus, 'GPU')} did no work") for one in jobs.idle]
+    yield Section("Idle allocated GPUs", idle, total=jobs.idle_jobs, most=MOST_JOBS)
+    unused = [
+        Item(
+            one.name,
+            f"{hostlist.compress(one.nodes)}: empty for {one.unused_node_hours / one.node_hours:.0%} of the time held.",
+            _hours(one.unused_node_hours, "node"),
+        )
+        for one in summary.reservations
+        if one.is_wasted
+    ]
+    yield Section("Unused reservations", unused)
+    yield Section("Queue waits", [Item(one.partition or "All jobs", _waits(one)) for one in summary.queues], brief=True)
+
+
+def _waits(queue: Queue) -> str:
+    median, longest, still = (duration(one or 0) for one in (queue.median_wait, queue.longest_wait, queue.waiting_for))
+    terms = [f"{count(queue.started, 'job')} started; median wait {median}, longest {longest}."] * bool(queue.started)
+    return " ".join(terms + [f"{queue.waiting:,} still waiting, for up to {still}."] * bool(queue.waiting))

@@ -1,0 +1,1 @@
+"""Verdicts for where users already look: Slurm's failure mail, and AdminComment."""

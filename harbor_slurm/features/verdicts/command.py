@@ -1,0 +1,90 @@
+"""`harbor annotate`: the server supplies the verdicts, and Slurm is told with the caller's own rights."""
+
+import time
+from datetime import datetime
+
+import click
+import msgspec
+
+from harbor_slurm import config
+from harbor_slurm.commands import connection, times
+from harbor_slurm.commands.json_output import json_option
+from harbor_slurm.commands.running import tell
+from harbor_slurm.features.verdicts.api import Verdicts, VerdictsQuery
+from harbor_slurm.render.text import count
+from harbor_slurm.schedulers.slurm import admin_comment
+from harbor_slurm.util.errors import BadInput, Unreachable
+
+HOUR, WEEK = 3600, 7 * 86_400
+CHECK_EVERY = 600  # a slurmctld that restarts puts back the old comments of the jobs that it still remembers
+
+
+@click.command()
+@click.option("-S", "--starttime", metavar="TIME", help="Jobs that ended since then. By default, in the last week.")
+@click.option("--every", type=click.IntRange(1, CHECK_EVERY), metavar="SECONDS", help="Go on doing so.")
+@json_option()
+def annotate(starttime: str | None, every: int | None, as_json: bool) -> None:
+    """Put each finished job's verdict into its AdminComment, for sacct. Needs `admin_comment: true`."""
+    if every and starttime:
+        raise click.UsageError("-S does not go with --every")
+    since = times.parse(starttime, datetime.now()) if starttime else int(time.time()) - WEEK
+    if every:
+        _keep_annotating(every, as_json)
+    else:
+        _report(_annotate(since, set())[0], as_json)
+
+
+def _keep_annotating(every: int, as_json: bool) -> None:
+    """Most revisions come within minutes of a job's end, so the whole week is gone through only hourly."""
+    done: set[int] = set()
+    swept, checked, told = 0, 0, ""
+    while True:
+        now = int(time.time())
+        whole_week, check = abs(now - swept) >= HOUR, abs(now - checked) >= CHECK_EVERY
+        try:
+            if whole_week:
+                outcome, done = _annotate(now - WEEK, done)
+                swept = now
+            else:
+                outcome, seen = _annotate(now - HOUR - every, set() if check else done)
+                done, checked = done | seen, now if check else checked
+            told = ""
+            if outcome.written or (whole_week and outcome.left_alone):
+                _report(outcome, as_json)
+        except Unreachable as error:
+            if str(error) != told:
+                tell(told := str(error))
+        time.sleep(every)
+
+
+def _annotate(since: int, done: set[int]) -> tuple[admin_comment.Annotated, set[int]]:
+    """Slurm is not asked about a verdict whose hash is in `done`. Also returns the hashes of all that it saw."""
+    settings = config.load()
+    if not settings.admin_comment:
+        raise BadInput(f"{config.path_in_use()} does not allow this; add  admin_comment: true")
+    outcome, seen, case_is_kept = admin_comment.Annotated([], []), set[int](), admin_comment.keeps_case()
+    after: tuple[int, int] | None = (max(since, 0), 0)
+    while after:
+        page = msgspec.convert(connection.ask(settings, "verdicts", VerdictsQuery(after)), Verdicts)
+        hashed = {hash(one): one for one in page.verdicts}
+        news = [
+            admin_comment.Note(one.id, one.raw_id, one.start, one.line)
+            for key, one in hashed.items()
+            if key not in done
+        ]
+        for whole, part in zip(outcome, admin_comment.write(news, case_is_kept), strict=True):
+            whole.extend(part)
+        seen.update(hashed)
+        after = page.next
+    return outcome, seen
+
+
+def _report(outcome: admin_comment.Annotated, as_json: bool) -> None:
+    if as_json:
+        click.echo(msgspec.json.encode({"schema": 1, **outcome._asdict()}))
+        return
+    click.echo(f"Wrote the verdict of {count(len(outcome.written), 'job')}.")
+    if left := outcome.left_alone:
+        click.echo(
+            f"Left {count(len(left), 'job')} alone, such as {left[0]}: sacctmgr would alter the text that is there."
+        )

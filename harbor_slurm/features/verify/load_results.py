@@ -1,0 +1,44 @@
+"""Judges a burn-in's speeds against like devices. No figure is expected of a model in advance."""
+
+from collections.abc import Sequence
+from statistics import median
+
+from msgspec.structs import replace
+
+from harbor_slurm.analysis.peers import enough
+from harbor_slurm.model.load import Measurement
+
+FEWEST_PEERS = 3
+# The share of its peers' speed that a sound part reaches. A copy's depends on the socket that the host's memory is on.
+_FLOORS = {"gemm": 0.85, "gpu-burn": 0.85, "host-to-device": 0.6}
+_OTHER_FLOOR = 0.75
+
+
+def judged(measurements: Sequence[Measurement], peers: Sequence[Measurement]) -> list[Measurement]:
+    """`peers` are other nodes' results, one run of each."""
+    return [_judged(one, [other for other in measurements if other is not one], peers) for one in measurements]
+
+
+def _judged(one: Measurement, same_node: Sequence[Measurement], peers: Sequence[Measurement]) -> Measurement:
+    if one.value is None or not one.model or not one.loads_gpus:
+        return one
+    same_slot = _speeds_like(one, [other for other in peers if other.device == one.device])
+    speeds = same_slot if len(same_slot) >= FEWEST_PEERS else _speeds_like(one, [*same_node, *peers])
+    if len(speeds) < FEWEST_PEERS:
+        return replace(one, expected=None, peers=len(speeds))
+    clearly_faster = one.value / _FLOORS.get(one.test, _OTHER_FLOOR)
+    if same_slot and max(same_slot) <= clearly_faster:  # slots can differ by design
+        speeds = same_slot if median(speeds) > clearly_faster else speeds
+    expected, problem = median(speeds), one.problem
+    if not problem and enough(sum(speed > clearly_faster for speed in speeds), len(speeds)):
+        problem = f"{1 - one.value / expected:.0%} slower than its {len(speeds)} peers"
+    return replace(one, expected=expected, peers=len(speeds), problem=problem)
+
+
+def _speeds_like(one: Measurement, others: Sequence[Measurement]) -> list[float]:
+    kind = one.test, one.model, one.unit
+    return [
+        other.value
+        for other in others
+        if other.value and other.loads_gpus and not other.problem and (other.test, other.model, other.unit) == kind
+    ]

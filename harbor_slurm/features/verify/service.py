@@ -1,0 +1,77 @@
+"""`harbor verify`, and the fresh snapshots that it and `harbor drain` wait for."""
+
+from typing import Any
+
+from harbor_slurm.auth.access import Caller
+from harbor_slurm.diagnosis import snapshots
+from harbor_slurm.features.context import Service
+from harbor_slurm.features.incidents import lifecycle, render
+from harbor_slurm.features.operations import parse
+from harbor_slurm.features.verify import verification
+from harbor_slurm.features.verify.api import SnapshotWish, VerifyRequest
+from harbor_slurm.features.verify.load_results import judged
+from harbor_slurm.gpus.nvidia.codes import RESTING
+from harbor_slurm.model.case import Case
+from harbor_slurm.model.incident import LIVE, Verification
+from harbor_slurm.util.errors import Refused
+
+
+def await_snapshots(service: Service, caller: Caller, body: bytes) -> dict[str, Any]:
+    caller.must_be_admin("drain or verify a node")
+    store, wish, now = service.store, parse(body, SnapshotWish), service.clock()
+    if wish.asked is None:
+        store.heartbeats.wish(wish.nodes, now)
+    asked = wish.asked or now
+    waiting = [node for node in wish.nodes if not snapshots.has_answered(store, node, asked)]
+    return {
+        "asked": asked,
+        "waiting": waiting,
+        "listening": [node for node in waiting if snapshots.has_a_recorder(store, node, now)],
+    }
+
+
+def verify(service: Service, caller: Caller, body: bytes) -> dict[str, Any]:
+    caller.must_be_admin("verify a repair")
+    store, request = service.store, parse(body, VerifyRequest)
+    if silent := [node for node in request.nodes if not snapshots.has_answered(store, node, request.asked)]:
+        raise Refused(f"{silent[0]} has sent no snapshot since the request")
+    examined, under_load = service.watchman.look_at(request.nodes), None
+    if began := request.load_began:
+        load = verification.case_of_the_load(store, service.settings.expected, examined.case, began, service.clock())
+        under_load = service.judge.examine(load)
+    with store.db.writing():  # so that no incident opens between the judgement and its record
+        if request.shared is None:
+            subject, chosen = request.nodes[0], lifecycle.live_on(store, request.nodes[0])
+        else:
+            chosen = [lifecycle.find(store, request.shared)]
+            subject = chosen[0].incident.finding.part
+            if chosen[0].incident.state not in LIVE:
+                raise Refused(f"incident {request.shared} is {chosen[0].incident.state} already")
+        earlier = store.audit.burn_ins_of_others(subject) if request.burn_in else []
+        burn_in = judged(request.burn_in, [measurement for one in earlier for measurement in one.burn_in])
+        # The GPUs rest after the load too, but they were read all through it.
+        trial = verification.Trial(store, examined, began or request.asked, service.clock(), burn_in, began, under_load)
+        result = trial.verify(subject, chosen, caller.name)
+        resting = not (began or request.load_follows) and _rests(examined.case, request.asked) and _may_yet_pass(result)
+        settled = not (resting or trial.may_change(result, chosen)) or request.last_try
+        if settled and (result.outcome == "failed" or not request.load_follows):
+            verification.record(store, result, trial.now)
+    drained = subject in store.audit.drained_nodes()
+    text = render.verified(result, drained, request.display)
+    return {"settled": settled, "resting": resting, "verification": result, "text": text}
+
+
+def _rests(case: Case, asked: float) -> bool:
+    """Whether the snapshot left out a GPU that a job has just used. Another follows when its rest is over."""
+    put_off = {
+        gap.part: gap.until
+        for gap in case.gaps
+        if gap.reason == RESTING and gap.until - case.clock_offsets.get(gap.part.partition("/")[0], 0) > asked - 1
+    }
+    read = {one.part for one in case.series if one.source == "nvml" and one.points[-1][0] > put_off.get(one.part, 1e11)}
+    return bool(put_off.keys() - read)
+
+
+def _may_yet_pass(result: Verification) -> bool:
+    refuted = any(check.outcome == "failed" for check in result.checks) or any(one.problem for one in result.burn_in)
+    return result.outcome != "passed" and not refuted

@@ -1,0 +1,208 @@
+"""Whether a repair is proven, from a snapshot newer than the request and from a burn-in."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from harbor_slurm.cases.job_case import job_case
+from harbor_slurm.config import ExpectedRule
+from harbor_slurm.engine.causation import stands_for
+from harbor_slurm.engine.matches import Examined
+from harbor_slurm.engine.matching import Found
+from harbor_slurm.features.incidents import lifecycle, retest
+from harbor_slurm.features.incidents.identity import deserves_an_incident, is_standing
+from harbor_slurm.gpus.nvidia.codes import RESTING
+from harbor_slurm.model.attempt import Attempt
+from harbor_slurm.model.case import Case
+from harbor_slurm.model.diagnosis import iso
+from harbor_slurm.model.incident import Action, Check, Outcome, State, Verification
+from harbor_slurm.model.load import Measurement
+from harbor_slurm.model.readings import reading
+from harbor_slurm.store.incidents import Tracked
+from harbor_slurm.store.store import Store
+from harbor_slurm.util import hostlist
+
+QUIET_FOR = 3600  # proof enough for a part that a node's own load does not exercise
+_ON_GPUS = ("gpu", "driver", "nvlink")
+_BEYOND_A_BURN_IN = ("network", "storage")
+_CURED_BY_ANY_REBOOT = ("gpu.lost", "driver.hung")
+
+
+def case_of_the_load(store: Store, rules: Sequence[ExpectedRule], idle: Case, began: float, now: float) -> Case:
+    """The whole burn-in, as one job. The snapshot after it no longer shows heat, and maintenance pardons an Xid."""
+    gpus, start = sum(part.kind == "gpu" and part.node in idle.sources for part in idle.parts), int(began)
+    load = Attempt("", "burn-in", 0, "burn-in", "", 0, "COMPLETED", start, start, int(now) + 1, list(idle.sources))
+    load.gpus = gpus
+    return job_case(store, rules, load, None, now)
+
+
+@dataclass
+class Trial:
+    store: Store
+    examined: Examined
+    asked: float
+    now: float
+    burn_in: Sequence[Measurement] = ()
+    load_began: float = 0
+    under_load: Examined | None = None
+
+    def verify(self, subject: str, incidents: Sequence[Tracked], who: str) -> Verification:
+        checks, trouble = [self._check(one) for one in incidents], self._trouble(subject, incidents)
+        outcomes = {*(check.outcome for check in checks), *(outcome for outcome, _ in trouble)}
+        return Verification(
+            node=subject,
+            at=iso(self.now),
+            by=who,
+            outcome="failed" if "failed" in outcomes else "unproven" if "unproven" in outcomes else "passed",
+            checks=checks,
+            burn_in=list(self.burn_in),
+            trouble=[words for _, words in trouble],
+        )
+
+    def may_change(self, result: Verification, incidents: Sequence[Tracked]) -> bool:
+        """The slower collectors follow a snapshot by some seconds."""
+        if any(check.outcome == "failed" for check in result.checks) or any(one.problem for one in self.burn_in):
+            return False
+        return bool(result.trouble) or any(retest.unread(one, self.examined, self.asked) for one in incidents)
+
+    def _trouble(self, node: str, incidents: Sequence[Tracked]) -> list[tuple[Outcome, str]]:
+        """Under maintenance a fault has no incident, and still fails the node."""
+        since = self.load_began or self.asked
+        others = [one for one in _others(self.under_load, node, incidents, since) if one.last > since]
+        idle = _others(self.examined, node, incidents, since)
+        others += [one for one in idle if is_standing(one) or one.last > since]
+        summaries = {(one.signature.id, one.part.id): one.finding().summary for one in others}
+        found: list[tuple[Outcome, str]] = [("failed", summary) for summary in summaries.values()]
+        if self._owes_a_burn_in(node):
+            found.append(("unproven", "it failed its last burn-in, which only another can undo: run it with --burn-in"))
+        found += [
+            ("failed", f"{one.test}{f' on {one.device}' if one.device else ''}: {one.problem}")
+            for one in self.burn_in
+            if one.problem
+        ]
+        names = {part.id: part.device or part.id for part in self.examined.case.parts}
+        for blind, gap in self.examined.case.blind_spots():
+            if blind == node and gap.reason != RESTING:  # it was read as its job ended
+                found.append(("unproven", f"{names.get(gap.part, node)}: {gap.reason}"))
+        return found
+
+    def _owes_a_burn_in(self, node: str) -> bool:
+        audit, owes = self.store.audit, False
+        for one in audit.verifications(node, audit.last_time(node, "resumed"), self.now):
+            if one.burn_in and one.outcome != "unproven":
+                owes = one.outcome == "failed"
+        return owes and not self.burn_in
+
+    def _check(self, tracked: Tracked) -> Check:
+        finding = tracked.incident.finding
+        part = next((part for part in self.examined.case.parts if part.id == finding.part), None)
+        newcomer = part.occupant if part and finding.uuid and part.occupant not in ("", finding.uuid) else None
+        stayed = any((one.node, one.occupant) == (finding.node, finding.uuid) for one in self.examined.case.parts)
+        replaced = newcomer is not None and not stayed  # in another slot, it is still this node's
+        outcome, why = self._outcome(tracked, replaced, gone=part is None and bool(finding.uuid))
+        if outcome == "passed" and (waiting := lifecycle.awaiting_resume(self.store, tracked)):
+            why += f"; what was drained for it may come back: harbor resume {hostlist.compress(waiting)}"
+        readings = retest.before_and_after(tracked, self.examined, self.asked)
+        return Check(tracked.incident.id, finding, outcome, why, readings, newcomer or tracked.occupant or None)
+
+    def _outcome(self, tracked: Tracked, replaced: bool, gone: bool) -> tuple[Outcome, str]:
+        examined, finding = self.examined, tracked.incident.finding
+        for again in (retest.sighting(tracked, one) for one in (examined, self.under_load) if one):
+            if again and again.last > (self.load_began or self.asked):
+                return "failed", again.finding().summary
+        if self.load_began and tracked.seen > self.load_began:
+            return "failed", "it came back under load"
+        if gone:
+            return "unproven", f"{finding.device} is not in the node"
+        if missing := retest.unread(tracked, examined, self.asked):
+            return "unproven", f"the snapshot has no reading of: {reading(missing[0]).label}"
+        on_a_gpu = bool(finding.node) and (
+            finding.layer in _ON_GPUS
+            or any(part.kind == "gpu" and part.id in tracked.places for part in examined.case.parts)
+        )
+        crashed = on_a_gpu and any(
+            item.source == "kernel" or item.name in _CURED_BY_ANY_REBOOT for item in finding.evidence
+        )
+        decisive, well = retest.decisive(tracked, examined), retest.reads_well(tracked, examined, self.asked)
+        if well and (replaced or not crashed):
+            return "passed", "the new part reads as its peers do" if replaced else "it reads as it should"
+        if replaced and not decisive:
+            return "passed", "the part has been replaced, and the new one shows no fault beside its peers"
+        load_tells = bool(finding.node) and finding.layer not in _BEYOND_A_BURN_IN
+        time_tells = not on_a_gpu and (finding.layer, finding.effect) != ("host", "slows")
+        loaded = any(one.loads_gpus or not on_a_gpu for one in self.burn_in)
+        if load_tells and loaded and not any(one.problem for one in self.burn_in) and (on_a_gpu or not decisive):
+            return "passed", "it did not come back under load"
+        if tracked.incident.state == "verified":
+            return "passed", "it passed before, and has not come back"
+        if well:
+            return "unproven", "it answers again, as it would after any reset" + self._hint(load_tells, False)
+        if decisive:
+            words = "it does not read as it should, though an idle part may not"
+            return "unproven", words + self._hint(load_tells and on_a_gpu, False)
+        if time_tells and self._was_quiet(tracked):
+            return "passed", "it has not come back in an hour, with no reboot"
+        counted = [
+            one for one in retest.before_and_after(tracked, examined, self.asked) if reading(one.name).kind == "counter"
+        ]
+        zeroed = any(one.after == 0 and one.before for one in counted)
+        why = "a counter that was merely zeroed proves nothing" if zeroed else "an idle part cannot show this fault"
+        return "unproven", why + self._hint(load_tells, time_tells)
+
+    def _hint(self, load_tells: bool, time_tells: bool) -> str:
+        ways = ["run it with --burn-in"] * (load_tells and not self.burn_in)
+        ways += ["wait until it has been quiet an hour, outside maintenance"] * time_tells
+        return "; the burn-in did not prove it" * bool(self.burn_in) + (": " + ", or ".join(ways) if ways else "")
+
+    def _was_quiet(self, tracked: Tracked) -> bool:
+        since, node = self.now - QUIET_FOR, tracked.incident.nodes[0]
+        if any(until > since for _, until in self.store.maintenance.times_of(node)):
+            return False  # errors from that time were not counted
+        at = since + self.store.evidence.clock_offset(node)
+        bundles = [one for one in self.store.evidence.bundles(node, at - QUIET_FOR, at + 2 * QUIET_FOR) if one.parts]
+        return tracked.seen < since and any(one.made <= at and one.boot == bundles[-1].boot for one in bundles)
+
+
+def _others(examined: Examined | None, node: str, incidents: Sequence[Tracked], since: float) -> list[Found]:
+    """The further faults that call for a drain. An old cause, such as an Xid, must not hide what it left broken."""
+    if examined is None:
+        return []
+    known = [retest.sighting(one, examined) for one in incidents]
+    faults = [one for one in examined.found if one.part.node == node and deserves_an_incident(one)]
+    faults = [one for one in faults if one in known or one.finding().drain]
+    present = [one for one in faults if one.last > since]
+    return [one for one in faults if one not in known and not any(stands_for(cause, one) for cause in present)]
+
+
+def record(store: Store, verification: Verification, now: float) -> None:
+    """A node's incidents pass together or not at all."""
+    node, who, passed = verification.node, verification.by, verification.outcome == "passed"
+    action: Action = "verified" if passed else "verification-failed"
+    with store.db.writing():
+        store.audit.add_verification(now, verification)
+        load = f"{len(verification.burn_in)} results, {sum(bool(one.problem) for one in verification.burn_in)} bad"
+        for check in verification.checks:
+            tracked = lifecycle.find(store, check.incident)
+            if verification.burn_in:
+                lifecycle.note(store, tracked, now, who, "burn-in", load)
+            if check.replaced_by and check.replaced_by != tracked.occupant:
+                tracked.occupant = check.replaced_by
+                words = f"{check.finding.device}: {check.finding.uuid} by {check.replaced_by}"
+                lifecycle.note(store, tracked, now, who, "replaced", words)
+            words = "; ".join([check.why, *verification.trouble])
+            if passed:
+                tracked.mended, tracked.pardoned, tracked.repaired = now, True, True
+                waiting = lifecycle.awaiting_resume(store, tracked)
+                for drained in waiting:
+                    store.audit.add_verification(now, replace(verification, node=drained))
+                state: State = "verified" if check.finding.node or waiting else "closed"
+                lifecycle.note(store, tracked, now, who, "verified", words, state=state)
+            else:
+                undone = verification.outcome == "failed" and tracked.incident.state == "verified"
+                back: State | None = None if not undone else "drained" if tracked.was_drained else "open"
+                lifecycle.note(store, tracked, now, who, "verification-failed", words, [check.finding], back)
+        if not verification.checks:
+            if verification.burn_in:
+                store.audit.add(now, who, "burn-in", load, node=node)
+            store.audit.add(now, who, action, "; ".join(verification.trouble) or "it shows no fault", node=node)

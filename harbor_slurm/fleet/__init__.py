@@ -1,1 +1,0 @@
-"""Joins Slurm's records with the nodes' evidence."""

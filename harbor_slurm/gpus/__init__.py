@@ -1,0 +1,1 @@
+"""The GPU vendor seam, with a folder for each vendor."""

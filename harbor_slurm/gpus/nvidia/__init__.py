@@ -1,0 +1,1 @@
+"""NVIDIA's GPUs: NVML, Xids, and the output of nvidia-smi and DCGM."""

@@ -1,0 +1,185 @@
+"""A scrape of dcgm-exporter, and the JSON of `dcgmi diag -j` in its 3.x and 4.x shapes."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from harbor_slurm.gpus.nvidia import xid_catalogue
+from harbor_slurm.gpus.nvidia.codes import CLOCK_REASON_BITS, RECOVERY_FLAGS
+from harbor_slurm.model import locations
+from harbor_slurm.parsers.devices import Device, known_by
+from harbor_slurm.parsers.documents import json_at
+from harbor_slurm.parsers.numbers import number, whole
+from harbor_slurm.parsers.regexes import compiled
+
+_OF_A_SCRAPE = (  # the readings that one moment can be judged by
+    *("gpu.temperature", "gpu.memory_temperature", "gpu.utilization", "gpu.sm_clock", *CLOCK_REASON_BITS),
+    *("pcie.replays", "pcie.width", "ecc.uncorrectable", "remap.uncorrectable", "remap.failed", "remap.pending"),
+    *("remap.unrepairable", "ecc.sram_threshold", *RECOVERY_FLAGS),
+)
+_BLANK = 0x7FFFFFF0  # and above: DCGM's markers for no value
+_OF_THE_HARDWARE = re.compile("remap|retire|inforom", re.I)  # the rest of "Deployment" is about set-up
+# Error ids from dcgm_errors.h of DCGM 4.6: the test could not run as it should, through no fault of the GPU.
+_NOT_RUN = {
+    *(
+        11,
+        18,
+        *range(21, 30),
+        32,
+        37,
+        44,
+        47,
+        48,
+        49,
+        53,
+        55,
+        56,
+        59,
+        60,
+        61,
+        68,
+        *range(72, 79),
+        82,
+        89,
+        90,
+        91,
+        96,
+        97,
+    ),
+    *(108, 112, 117, 122, 123, 124, 130),
+}
+_OF_A_FAULT = {4, 6, 7, 8, 9, 57, 80, 81, 83, 84, 85, 103, 118, 120, 125, 126, 128, 132}  # even in "Deployment"
+# Versions before 3.3 give no id, and a failed call of CUDA has one id whatever its reason.
+_NOT_RUN_WORDS = re.compile(
+    "couldn't allocate at least|cannot allocate|out of memory|permission|aborted early|skipp(?:ed|ing)"
+    "|cannot open library|could not connect to the host engine|internal error during|could not be accessed"
+    "|bad parameter|persistence mode|enforced power limit|unable to (?:add field watches|generate / collect stat)"
+    "|no valid gpus|corresponding cuda device|busy or unavailable|not yet initialized|driver version is insufficient"
+    "|no kernel image|cannot reliably read|could not query field|graphics contexts open|environment variable",
+    re.I,
+)
+_SAYS_TOO_LITTLE = (None, 1, 2, 19, 51, 64, 65, 66, 67)
+
+
+@known_by("DCGM_FI_DEV_")
+def read_scrape(text: str) -> list[Device]:
+    from harbor_slurm.telemetry import mapping, samples  # every run of `harbor explain` imports the readers
+
+    exporter = next(one for one in mapping.load() if one.id == "dcgm-exporter")
+    gpu = exporter.parts[0]
+    rules = defaultdict(list)
+    for rule in gpu.readings:
+        for name in mapping.listed(rule.metric) if rule.reading in _OF_A_SCRAPE or rule.tells == "last-xid" else ():
+            rules[name].append(rule)
+    devices: dict[tuple[str, str], Device] = {}
+    for metric, labelled, reading in compiled(r"(?m)^\s*(DCGM_FI_DEV_\w+)\{(.*)\} (\S+)").findall(text):
+        labels, value = dict(re.findall(r'\b(\w+)="([^"]*)"', labelled)), number(reading)
+        if not re.fullmatch("[0-9]{1,4}", labels.get("gpu", "")):
+            continue
+        told = {key: _label(labels, mapping.listed(gpu.labels[key])) for key in ("pci", "uuid", "model")}
+        host = _label(labels, exporter.node_labels)
+        host = host if re.fullmatch(r"\w[\w.-]{0,252}", host) and host.partition(".")[0] != "localhost" else ""
+        device = devices.setdefault((host, told["uuid"] or labels["gpu"]), _gpu(int(labels["gpu"]), exporter.id))
+        with suppress(ValueError):
+            device.place = locations.pci_from_text(told["pci"])
+        device.attrs |= {key: told[key] for key in ("uuid", "model") if told[key]}
+        device.likeness, device.host = told["model"], host or None
+        if value is not None and value < _BLANK:
+            for rule in rules.get(metric, ()):
+                for _, one in samples.converted([(0, value)], rule, ()):
+                    if rule.reading or _is_serious(int(one)):
+                        device.values[rule.reading or "gpu.last_xid"] = one
+    return list(devices.values())
+
+
+def _is_serious(code: int) -> bool:
+    """A program's Xid of unknown age says nothing of this job, nor of the GPU."""
+    harmless = (*xid_catalogue.OF_NO_HARM, "application", "peer-refused")
+    return code > 0 and xid_catalogue.XIDS.get(code, xid_catalogue.UNKNOWN).kind not in harmless
+
+
+def _label(labels: dict[str, str], names: Sequence[str]) -> str:
+    return next((labels[name] for name in names if labels.get(name)), "")
+
+
+class TestResult(NamedTuple):
+    test: str
+    gpu: int | None
+    failed: bool
+    of_the_hardware: bool  # else of the set-up, such as persistence mode
+    under_load: bool
+    warning: str
+    obstacle: bool = False  # a test of the hardware that could not run
+
+
+@known_by("DCGM (GPU )?Diagnostic")
+def read_diagnostic(text: str) -> list[Device]:
+    devices: dict[int, Device] = {}
+    for one in diagnostic_outcomes(text):
+        if one.gpu is not None:
+            device = devices.setdefault(one.gpu, _gpu(one.gpu, "dcgmi diag"))
+            failed = one.failed and one.of_the_hardware
+            if one.obstacle:
+                device.values["test.not_run"] = 1
+                device.attrs |= {"not_run": one.test, "obstacle": one.warning[:200]}
+                continue
+            device.values["test.failed"] = max(device.values.get("test.failed", 0), int(failed))
+            if failed:
+                device.attrs["test"] = one.test
+    return list(devices.values())
+
+
+def diagnostic_outcomes(text: str) -> list[TestResult]:
+    start = re.search(r'\{\s*"(?:DCGM (?:GPU )?Diagnostic|metadata|entity_groups)"\s*:\s*[{\[]', text)
+    outcomes: list[TestResult] = []
+    with suppress(AttributeError, TypeError, RecursionError):
+        outcomes += _results(json_at(text, start.start())) if start else ()
+    return outcomes
+
+
+def diagnostic_error(text: str) -> str | None:
+    """Why a run could not start."""
+    said = re.search(r'"runtime_error"\s*:\s*"((?:[^"\\]|\\.){1,300})|^(Error: .{1,300})', text, re.M)
+    return said[1] or said[2] if said else None
+
+
+def _results(document: Any) -> Iterator[TestResult]:
+    """Every result counts, and a skipped test is not a passed one."""
+    root = document.get("DCGM GPU Diagnostic") or document.get("DCGM Diagnostic") or {}
+    for category in filter(None, root.get("test_categories") or ()):
+        for test in filter(None, category.get("tests") or ()):
+            name = str(test.get("name"))[:60]
+            loads = category.get("category") != "Deployment" and name != "software"
+            for result in filter(None, test.get("results") or ()):
+                ids = next((result[key] for key in ("gpu_ids", "gpu_id", "entity_id") if key in result), "")
+                status, warnings = str(result.get("status")).lower(), _warnings(result.get("warnings"))
+                faults = [(code, text) for code, text in warnings if not _did_not_run(code, text)]
+                obstacle = loads and status == "fail" and bool(warnings) and not faults
+                warning = " ".join(text for _, text in faults or warnings)
+                # Version 4 has one test, `software`, for all of "Deployment".
+                named = _OF_THE_HARDWARE.search(warning if name == "software" else name) and (faults or not warnings)
+                loaded = loads and not obstacle
+                counts = loaded or bool(named) or any(code in _OF_A_FAULT for code, _ in faults)
+                if status in ("pass", "fail") and result.get("entity_group", "GPU") == "GPU":
+                    for index in re.findall("[0-9]{1,4}", str(ids)) or [None]:
+                        gpu = int(index) if index else None
+                        yield TestResult(name, gpu, status == "fail", counts, loaded, warning, obstacle)
+
+
+def _warnings(said: Any) -> list[tuple[int | None, str]]:
+    """Each with its error id, if it has one."""
+    if isinstance(said, list):
+        return [warning for one in said for warning in _warnings(one)]
+    if isinstance(said, dict):
+        return [(whole(str(said.get("error_id"))), str(said.get("warning") or said.get("warnings") or ""))]
+    return [(None, str(said))] if said else []
+
+
+def _did_not_run(code: int | None, text: str) -> bool:
+    return code in _NOT_RUN or (code in _SAYS_TOO_LITTLE and bool(_NOT_RUN_WORDS.search(text)))
+
+
+def _gpu(index: int, source: str) -> Device:
+    return Device(f"gpu/{index}", "gpu", source, {"index": index})

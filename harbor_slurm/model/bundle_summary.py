@@ -1,0 +1,205 @@
+"""A bundle in a few hundred bytes: enough to tell whether anything happened, and whether a node reads like its peers.
+
+It knows readings only by their kind, and no signature. Keys are checksums, to be compared and never read.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from operator import itemgetter
+from typing import Any
+from zlib import crc32
+
+import msgspec
+from msgspec import Struct
+
+from harbor_slurm.model.bundle import Bundle, Row, Table
+from harbor_slurm.model.readings import READINGS, Rate, Reading
+
+BURST, BURST_SHARE = 25, 0.1  # errors of one kind on a node; or this share of all that it has had
+_encode = msgspec.msgpack.encode
+
+
+class Sketch(Struct, array_like=True):
+    setting: int  # its boot and its parts
+    gaps: int
+    worked: int  # how many GPUs had load
+    peaks: int  # of the states that fall at rest
+    signs: list[str]  # what happened within it
+    states: dict[int, int]  # by group of like tables, as last read
+    errors: dict[int, dict[int, float]]  # by group and counter: the totals that are not zero
+    levels: dict[int, float]  # of gauges and rates: the least and the greatest among its parts
+    alarms: dict[int, int] = {}  # by group: the sum of the counters of which one rise is too many
+    idle: list[int] = []  # the GPUs that had no load
+
+    def stirred_since(self, before: "Sketch | None") -> bool:
+        if self.signs or before is None or (self.setting, self.gaps) != (before.setting, before.gaps):
+            return True
+        if _differ(self.states, before.states) or self.alarmed_since(before):
+            return True
+        return any(_is_a_burst(total - rise, total) for _, rise, total in self.rises_since(before))
+
+    def alarmed_since(self, before: "Sketch") -> bool:
+        return _differ(self.alarms, before.alarms)
+
+    def rises_since(self, before: "Sketch") -> list[tuple[int, float, float]]:
+        """Each counter that has moved, with its change and its total."""
+        return [
+            (name, total - earlier.get(name, 0), total)
+            for group in self.states.keys() & before.states.keys()
+            for now, earlier in [(self.errors.get(group, {}), before.errors.get(group, {}))]
+            for name in now.keys() | earlier.keys()
+            if (total := now.get(name, 0)) != earlier.get(name, 0)
+        ]
+
+
+def _differ(now: dict[int, int], before: dict[int, int]) -> bool:
+    return any(value != before.get(group, value) for group, value in now.items())
+
+
+def _is_a_burst(before: float, after: float) -> bool:
+    """Many links and memories count a few errors all the time. A reset is a burst too."""
+    return after < before or after - before >= min(BURST, BURST_SHARE * after)
+
+
+class _Layout:
+    """Where each sort of reading stands in the rows of like tables."""
+
+    def __init__(self, source: str, names: tuple[str, ...]) -> None:
+        self.names, self.key = names, crc32(_encode((source, names)))
+        self.keys = [crc32(name.encode()) for name in names]
+
+        def where(wanted: Callable[[Reading], object]) -> list[int]:
+            return [i for i, name in enumerate(names) if name in READINGS and wanted(READINGS[name])]
+
+        self.states = where(
+            lambda it: it.kind == "state" and (it.rated or it.alarm or it.unit == "flag") and not it.rests
+        )
+        self.states_of: Callable[[Sequence[Any]], object] = itemgetter(*self.states) if self.states else lambda _: 0
+        self.resting, self.gauges = where(lambda it: it.rests), where(lambda it: it.kind == "gauge")
+        self.errors = where(lambda it: it.kind == "counter" and not it.busy)
+        self.alarms = where(lambda it: it.kind == "counter" and it.alarm)
+        self.flags = where(lambda it: it.unit == "flag" and not it.rated and (it.alarm or it.kind == "gauge"))
+        self.load = names.index("gpu.utilization") if "gpu.utilization" in names else None
+        self.rates = [
+            (crc32(name.encode()), rate, names.index(rate.of), names.index(rate.per) if rate.per else None)
+            for name, kind in READINGS.items()
+            if (rate := kind.rate) and rate.of in names and rate.per in (None, *names)
+        ]
+
+
+_layout = lru_cache(512)(_Layout)
+
+
+def key_of_gpu(place: str) -> int:
+    return crc32(place.encode())
+
+
+def sketch_of(bundle: Bundle) -> Sketch:
+    groups: dict[_Layout, list[Table]] = defaultdict(list)
+    for table in bundle.tables:
+        if table.rows:
+            groups[_layout(table.source, tuple(table.names))].append(table)
+    drawing = _Drawing()
+    for layout, tables in groups.items():
+        drawing.add(layout, tables)
+    drawing.signs.update(f"{event.name} {event.fields.get('code', '')}"[:80] for event in bundle.events)
+    levels = {}
+    for key, values in drawing.levels.items():
+        levels[key] = max(values)
+        if key in drawing.gauges:
+            levels[key ^ 1] = min(values)
+    return Sketch(
+        crc32(_encode((bundle.boot, [part for part in bundle.parts if part.kind != "allocation"]))),
+        crc32(_encode(sorted({gap.name for gap in bundle.gaps if not gap.unsupported}))),
+        drawing.worked,
+        crc32(_encode(drawing.peaks)),
+        sorted(drawing.signs),
+        drawing.states,
+        drawing.errors,
+        levels,
+        drawing.alarms,
+        sorted(drawing.idle - drawing.loaded),
+    )
+
+
+class _Drawing:
+    def __init__(self) -> None:
+        self.signs: set[str] = set()
+        self.states: dict[int, int] = {}
+        self.alarms: dict[int, int] = {}
+        self.errors: dict[int, dict[int, float]] = {}
+        self.levels: dict[int, list[float]] = defaultdict(list)
+        self.gauges: set[int] = set()
+        self.peaks: list[float] = []
+        self.worked = 0
+        self.idle, self.loaded = set[int](), set[int]()
+
+    def add(self, layout: _Layout, tables: list[Table]) -> None:
+        group, states, totals, rises = layout.key ^ len(tables), 0, Counter[int](), Counter[int]()
+        for table in tables:
+            rows = table.rows
+            first: list[Any] = rows[0][1]
+            last: list[Any] = rows[-1][1]
+            if None in first or None in last:
+                first, last = _earliest(rows), _earliest(rows[::-1])
+            states += crc32(_encode(now := layout.states_of(last)))  # a sum, since nodes list their parts in any order
+            for _, values in rows[:-1] if layout.states else ():
+                if layout.states_of(values) != now:
+                    changed = (i for i in layout.states if values[i] not in (None, last[i]))
+                    self.signs.update(f"{layout.names[i]} changed" for i in changed)
+            if first != last:
+                self.signs.update(f"{layout.names[i]} changed" for i in layout.alarms if first[i] != last[i])
+                self._add_rates(layout, table.rows, first, last)
+            for i in layout.errors:
+                if last[i]:
+                    totals[i] += last[i]
+                    rises[i] += last[i] - first[i]
+            for i in layout.flags:
+                for _, values in rows:
+                    if values[i]:
+                        self.signs.add(f"{layout.names[i]} raised")
+            if layout.gauges or layout.resting:
+                worked = self.worked
+                self._add_levels(layout, rows)
+                if layout.load is not None:
+                    (self.idle if self.worked == worked else self.loaded).add(key_of_gpu(table.part))
+        self.signs.update(
+            f"{layout.names[i]} rose" for i, by in rises.items() if by and _is_a_burst(totals[i] - by, totals[i])
+        )
+        self.states[group] = states % 2**32
+        if layout.alarms:
+            self.alarms[group] = sum(int(totals[i]) for i in layout.alarms) % 2**32
+        if totals:
+            self.errors[group] = {layout.keys[i]: float(total) for i, total in totals.items()}
+
+    def _add_levels(self, layout: _Layout, rows: list[Row]) -> None:
+        for i in layout.gauges:
+            if column := [value for _, values in rows if (value := values[i]) is not None]:
+                self.gauges.add(layout.keys[i])
+                self.levels[layout.keys[i]].append(sum(column) / len(column))
+                self.worked += i == layout.load and any(column)
+        for i in layout.resting:
+            self.peaks.append(peak := max([values[i] or 0 for _, values in rows]))
+            self.gauges.add(key := layout.keys[i] ^ layout.key)
+            self.levels[key].append(peak)
+
+    def _add_rates(self, layout: _Layout, rows: list[Row], first: list[Any], last: list[Any]) -> None:
+        for key, rate, of, per in layout.rates:
+            if first[of] is not None and last[of] > first[of]:
+                over = rows[-1][0] - rows[0][0] if per is None else (last[per] or 0) - (first[per] or 0)
+                self.levels[key].append(_rate(rate, last[of] - first[of], over))
+
+
+def _rate(rate: Rate, rise: float, over: float) -> float:
+    return rise / max(over, rate.least) * rate.scale
+
+
+def _earliest(rows: list[Row]) -> list[Any]:
+    """Each reading's first value. A row holds only what was read at its moment."""
+    found = rows[0][1]
+    for _, values in rows[1:] if None in found else ():
+        found = [value if known is None else known for known, value in zip(found, values, strict=True)]
+        if None not in found:
+            break
+    return found

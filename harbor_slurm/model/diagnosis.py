@@ -1,0 +1,165 @@
+"""A diagnosis. Its JSON is public: fields may be added, never removed or changed in meaning."""
+
+from datetime import datetime, timezone
+from typing import Literal
+
+from msgspec import Struct
+
+from harbor_slurm.model.case import Job, ServingChange
+from harbor_slurm.model.records import RankPlace, Scalar
+from harbor_slurm.model.signature import Layer, Owner
+
+
+def iso(time: float) -> str:
+    return datetime.fromtimestamp(int(time), timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def epoch(at: str) -> float:
+    """The inverse of `iso`."""
+    return datetime.fromisoformat(at.replace("Z", "+00:00")).timestamp()
+
+
+class Evidence(Struct, omit_defaults=True):
+    name: str
+    value: Scalar | None
+    expected: float | None
+    source: str
+    at: str | None
+    before: float | None = None
+    expected_from: str | None = None
+    peers: int | None = None
+    last_as_expected: str | None = None
+    rising_since: str | None = None  # the value is a counter's rise from then on
+    count: int | None = None
+    quote: str | None = None
+    file: str | None = None
+    line: int | None = None
+    context: list[str] = []
+    history: list[tuple[str, float]] = []  # of the minutes before
+
+
+class Finding(Struct):
+    signature: str
+    title: str
+    role: str
+    effect: str
+    layer: Layer
+    owner: Owner
+    node: str | None
+    device: str | None
+    pci: str | None
+    part: str
+    uuid: str | None
+    model: str | None
+    serial: str | None
+    summary: str
+    fix: str
+    check: str
+    drain: bool
+    basis: str
+    at: str | None
+    on_path: bool  # the job used this part, or may have
+    evidence: list[Evidence]
+    slowed: bool = False  # it came and went with the job's loss of speed
+    ranks: list[int] = []  # the global ranks at the root; never those that only waited
+    rank_places: list[RankPlace] = []  # of those whose node or GPU is known
+    exclude: bool = False  # jobs should keep off its node until it is repaired
+    ruled_out: bool = False  # the job's speed was measured, and does not follow this finding
+
+
+class Hop(Struct):
+    part: str
+    summary: str
+    at: str | None = None
+    evidence: list[Evidence] = []
+    node: str | None = None
+
+
+class Unseen(Struct):
+    part: str
+    node: str | None
+    device: str | None
+    name: str
+    since: str | None
+    until: str | None
+    reason: str
+
+
+class Pace(Struct):
+    unit: str
+    baseline: float
+    now: float
+    percent: float  # of change
+    basis: str  # output, gpus or latency
+    against: str  # itself or runs
+    runs: list[str]
+    since: str | None
+    until: str | None
+    step: int | None
+    excuse: str | None
+    serving: ServingChange | None
+    since_between: tuple[str, str] | None = None  # the earliest and the latest that `since` can be
+
+
+class Hang(Struct):
+    since: str
+    seconds: int
+    node: str | None
+
+
+class Cost(Struct):
+    gpu_hours: float
+    how: str
+    at_most: bool = False  # the job may have saved some of that work
+
+
+class IdleGpu(Struct):
+    node: str
+    device: str
+
+
+class Curve(Struct):
+    name: str  # `speed`, or a reading
+    unit: str
+    points: list[tuple[float, float]]
+    dated: bool  # else by step or line
+    expected: float | None = None
+
+
+class Handling(Struct):
+    """What has become of a job's cause. It is added when a report is asked for."""
+
+    id: int
+    state: str
+    team: str | None
+
+
+class Diagnosis(Struct, kw_only=True):
+    schema: int = 1
+    job: Job | None
+    verdict: Literal["asserted", "unconfirmed", "clean"]
+    hardware: Literal["faulty", "suspect", "cleared", "unobserved"]
+    slowdown: Pace | None = None
+    cause: Finding | None = None
+    suspects: list[Finding] = []
+    also: list[Finding] = []
+    chain: list[Hop] = []
+    gaps: list[Unseen] = []
+    echoes: int = 0
+    timeline: list[Hop] = []  # where no cause is proven
+    ruled_out: list[str] = []
+    speed: Pace | None = None  # wherever the job's own figures could be judged, slow or not
+    hang: Hang | None = None
+    cost: Cost | None = None
+    idle_gpus: list[IdleGpu] = []
+    differences: list[str] = []  # from the faster runs
+    curves: list[Curve] = []
+    incident: Handling | None = None
+
+    @property
+    def lead(self) -> Finding | None:
+        return self.cause or next(iter(self.suspects), None)
+
+
+def in_a_sentence(title: str) -> str:
+    return title if title[1:2].isupper() else title[0].lower() + title[1:]

@@ -1,0 +1,117 @@
+"""The one series that stands for a run, out of all the files and formats in its progress."""
+
+from bisect import bisect_left
+from itertools import pairwise
+from statistics import median
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from harbor_slurm.model.progress import SAVES, Log, Progress, Reading, Track, outside
+
+ENOUGH = 5  # readings, for a format to lead one that has more
+
+
+class Cadence(Struct):
+    """What tells a hang from a pause. The job has been silent from `advanced` until `looked`."""
+
+    advanced: float
+    looked: float
+    usual: float  # seconds between progress lines
+    longest_pause: float
+    lines: int
+    wrote: float = 0  # anything at all
+    finished: bool = False  # its bar has reached its end
+
+
+def leading(progress: Progress) -> Track | None:
+    """Its readings are in order, count once, and are either all dated or all undated."""
+    tracks = [track for tracks in _by_file(progress) for track in tracks if track.name != SAVES]
+    if not tracks:
+        return None
+    most = max(len(track.readings) for track in tracks)
+    full = [track for track in tracks if len(track.readings) >= min(most, max(ENOUGH, most // 200))]
+    lead = min(full, key=lambda track: (track.order, -sum(step_times(track.readings) or ()), -len(track.readings)))
+    return replace(lead, readings=_dated_alike(lead.readings, progress.wrote))
+
+
+def saves(progress: Progress) -> list[float]:
+    """When it saved a checkpoint, in order. One that has no time takes that of the last line before it that has."""
+    times = set()
+    for tracks in _by_file(progress):
+        dated = sorted((one.offset, one.time) for track in tracks for one in track.readings if one.time)
+        for save in (one for track in tracks if track.name == SAVES for one in track.readings):
+            if time := save.time or ((at := bisect_left(dated, (save.offset,))) and dated[at - 1][1]):
+                times.add(time)
+    return sorted(times)
+
+
+def cadence(progress: Progress) -> Cadence | None:
+    lead = leading(progress)
+    dated = [(one.time, one.lines) for one in lead.readings if one.time is not None] if lead else []
+    if len(dated) < 2:
+        return None
+    usual = median(max(later - time, 0) / max(lines, 1) for (time, lines), (later, _) in pairwise(dated))
+    advanced = max(progress.advanced or 0, dated[-1][0])
+    looked, lines = max(progress.looked or 0, advanced), sum(lines for _, lines in dated)
+    finished = lead is not None and lead.name.endswith(f" of {lead.readings[-1].step}")
+    return Cadence(advanced, looked, usual, max(progress.longest_pause, usual), lines, progress.wrote or 0, finished)
+
+
+def step_times(readings: list[Reading]) -> list[float] | None:
+    """The seconds of work that led up to each reading, by the job's own account."""
+    times, previous = [], None
+    for one in readings:
+        if one.step is None or one.step_seconds is None:
+            return None
+        times.append(one.step_seconds * (one.step - previous if previous is not None and one.step > previous else 1))
+        previous = one.step
+    return times
+
+
+def _by_file(progress: Progress) -> list[list[Track]]:
+    files = sorted({log.file for log in progress.logs})
+    return [_of_file([log for log in progress.logs if log.file == file]) for file in files]
+
+
+def _of_file(logs: list[Log]) -> list[Track]:
+    """What was followed is better dated, so a reading of the whole file only fills in the rest."""
+    followed = sorted((log for log in logs if log.generation is not None), key=lambda log: log.generation or 0)
+    generations = [log.tracks for log in followed]
+    for whole in (log for log in logs if log.generation is None):
+        if followed and _size(whole) >= _size(followed[-1]) and _size(whole) > followed[-1].inherited:
+            rest = [replace(track, readings=outside(followed[-1].spans, track.readings)) for track in whole.tracks]
+            generations[-1] = _concatenated([generations[-1], rest])
+            for track in generations[-1]:
+                track.readings.sort(key=lambda reading: reading.offset)
+        else:  # it was rewritten after the last look
+            generations.append(whole.tracks)
+    return _concatenated(generations)
+
+
+def _size(log: Log) -> int:
+    return max((stop for _, stop in log.spans), default=0)
+
+
+def _concatenated(groups: list[list[Track]]) -> list[Track]:
+    by_name: dict[str, Track] = {}
+    for track in (track for tracks in groups for track in tracks if track.readings):
+        by_name.setdefault(track.name, replace(track, readings=[])).readings.extend(track.readings)
+    return list(by_name.values())
+
+
+def _dated_alike(readings: list[Reading], end: float | None) -> list[Reading]:
+    """Undated readings lie between their dated neighbours."""
+    known = [
+        (index, one.time - one.error, one.time, one.time + one.error) for index, one in enumerate(readings) if one.time
+    ]
+    if not known:
+        return [replace(one, time=None) for one in readings]
+    earliest, last = known[0][1], max(end or 0, known[-1][2])
+    known = [(-1, earliest, earliest, earliest), *known, (len(readings), last, last, last)]
+    dated = list(readings)
+    for (left, since, start, _), (right, _, stop, until) in pairwise(known):
+        for index in range(left + 1, right):
+            time = start + (stop - start) * (index - left) / (right - left)
+            dated[index] = replace(readings[index], time=time, error=max(time - since, until - time, 0))
+    return dated

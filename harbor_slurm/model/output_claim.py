@@ -1,0 +1,19 @@
+"""A node's request to be the one that reads a job's output."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from harbor_slurm.model.bundle import JobNumber, NodeName
+
+SLURM_CALLS_A_MINUTE = 300  # that all nodes together may make, each under an `OutputClaim`
+
+
+class OutputClaim(Struct):
+    """Answered with true, with false if another node has the job, or with null for "not now"."""
+
+    node: NodeName
+    job: JobNumber
+    following: bool = False  # the job is running, and no other node wants it
+    located: bool = False  # so Slurm need not be asked
+    waited: Annotated[float, Meta(ge=0)] = 0  # seconds since the hook

@@ -1,0 +1,14 @@
+"""One reading over time: on the parts that a finding names, and on their like."""
+
+from msgspec import Struct
+
+from harbor_slurm.model.records import Point
+
+
+class Trace(Struct):
+    name: str  # a reading
+    culprits: list[list[Point]]
+    who: str  # the culprits, in words
+    peers: list[list[Point]]
+    kind: str  # of the parts
+    expected: float | None = None

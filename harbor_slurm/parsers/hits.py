@@ -1,0 +1,50 @@
+"""Reads each line that the scan has found, and hands it to whatever keeps its kind."""
+
+from collections.abc import Iterable
+from typing import Protocol
+
+from harbor_slurm.model.digest import Digest
+from harbor_slurm.parsers import lines, rank_lines
+from harbor_slurm.parsers.job_hits import JobHits, is_the_kernels
+from harbor_slurm.parsers.lines import Line
+from harbor_slurm.parsers.matching import Matcher
+from harbor_slurm.parsers.pattern_set import PatternSet
+from harbor_slurm.parsers.prefixes import Prefix
+from harbor_slurm.parsers.spots import Spot
+from harbor_slurm.parsers.system_hits import SystemHits
+
+
+class Counted(Protocol):
+    count: int
+
+
+class Hits:
+    def __init__(self, patterns: PatternSet, prefix: Prefix, system: bool, job: bool) -> None:
+        """`system` and `job` tell whose lines the log may have."""
+        self._prefix, self._system, self._job = prefix, system, job
+        self._matcher = Matcher(patterns, prefix, system, job)
+        self._of_system, self._of_job = SystemHits(prefix), JobHits(prefix, self._matcher)
+        self._ranks = rank_lines.RankLines(prefix)
+
+    def read(self, spot: Spot, shape: bytes) -> Counted | None:
+        """Returns what further lines like it add to."""
+        text = spot.text
+        if self._ranks.keep_if_known(text, spot.number, shape):
+            return None
+        matched = self._matcher.match(spot, text)
+        if matched is None:
+            if self._job and not (self._system and is_the_kernels(text)):
+                return self._of_job.last_error.note(spot, lines.of_job(text, self._prefix), shape)
+        elif matched.pattern.event == rank_lines.EVENT:
+            self._ranks.keep(matched, spot.number, shape)
+        else:
+            return (self._of_job if matched.pattern.log == "job" else self._of_system).keep(matched, spot)
+        return None
+
+    def add_to(self, digest: Digest, end: Spot, last_lines: Iterable[Line]) -> None:
+        """`end` lies past the last line. `last_lines` are a system log's."""
+        self._of_system.add_to(digest, last_lines)
+        if self._job:
+            self._of_job.add_to(digest, end)
+            self._ranks.add_to(digest)
+        digest.hits.sort(key=lambda hit: hit.line)

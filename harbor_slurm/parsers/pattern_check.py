@@ -1,0 +1,28 @@
+"""Runs the lines that a pattern carries through the same reading as any file."""
+
+from collections.abc import Iterator
+from io import BytesIO
+
+from harbor_slurm.model.digest import Hit
+from harbor_slurm.parsers import recognise
+from harbor_slurm.parsers.inputs import Inputs
+from harbor_slurm.parsers.pattern_set import PatternSet
+from harbor_slurm.parsers.patterns import Pattern
+
+
+def failures(pattern: Pattern, among: PatternSet | None = None) -> Iterator[str]:
+    """`among` has it, with those that may take a line from it. By default they are the installed ones."""
+    name = pattern.id[-200:]
+    for text in pattern.matches:
+        if name not in [hit.pattern for hit in hits_in(text, among)]:
+            others = ", ".join(dict.fromkeys(hit.pattern or hit.name for hit in hits_in(text, among)))
+            yield f"it does not match {text[:200]!r}" + (f"; that is read as {others}" if others else "")
+    for text in pattern.ignores:
+        if name in [hit.pattern for hit in hits_in(text, among)]:
+            yield f"it matches {text[:200]!r}, which it must ignore"
+
+
+def hits_in(text: str, among: PatternSet | None = None) -> list[Hit]:
+    files = Inputs().unpack("test.log", BytesIO(f"{text}\n".encode()))
+    read = (contents for found in files for contents in recognise.read(found, patterns=among))
+    return [hit for contents in read if contents.digest for hit in contents.digest.hits]

@@ -1,0 +1,95 @@
+"""A line of a log, with what stands around it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from harbor_slurm.model.digest import Stamp
+from harbor_slurm.parsers import lines
+from harbor_slurm.parsers.error_lines import Kind, is_progress, kind_of
+from harbor_slurm.parsers.lines import Line
+from harbor_slurm.parsers.patterns import MAX_QUOTE
+from harbor_slurm.parsers.prefixes import Prefix
+
+AROUND = 16 << 10  # bytes on each side that are at hand
+LONGEST_LINE = 4000
+WENT_ON = 3  # lines of progress
+_MAYBE_PROGRESS = re.compile(rb"loss|/s|/it|elapsed|tps|econds|PerSec|HTTP", re.I)  # a quick first look
+_CLOCK = re.compile(rb"\d\d:\d\d:\d\d")
+
+
+class Spot(NamedTuple):
+    data: bytes
+    start: int
+    end: int
+    number: int
+
+    @property
+    def text(self) -> str:
+        return lines.decode(self.data[self.start : self.end])
+
+    def before(self, size: int = AROUND) -> list[bytes]:
+        """Nearest first."""
+        return self.data[max(self.start - size, 0) : self.start].splitlines()[::-1]
+
+    def after(self, size: int = AROUND) -> list[bytes]:
+        return self.data[self.end : self.end + size].splitlines()[1:]
+
+    def copied(self) -> "Spot":
+        """Without the rest of its block."""
+        first = max(self.start - AROUND // 2, 0)
+        return Spot(self.data[first : self.end + AROUND], self.start - first, self.end - first, self.number)
+
+    def earlier(self) -> Iterator["Spot"]:
+        """The lines before it that are not blank, nearest first."""
+        start, number = self.start, self.number
+        while start > 0:
+            end, number = start - 1, number - (self.data[start - 1] == ord("\n"))
+            start = lines.start_of(self.data, end, max(end - LONGEST_LINE, 0))
+            if self.data[start:end].strip():
+                yield Spot(self.data, start, end, number)
+
+    def context(self, after: int) -> list[str]:
+        around = [*self.before(3000)[:8][::-1], self.data[self.start : self.end], *self.after(3000)[:after]]
+        return [lines.decode(raw)[:300] for raw in around]
+
+    def nearest_stamps(self, prefix: Prefix, size: int = AROUND) -> tuple[Stamp | None, Stamp | None]:
+        def nearest(raws: list[bytes]) -> Stamp | None:
+            dated = (lines.stamp_of(lines.decode(raw[:400]), prefix) for raw in raws[:200] if _CLOCK.search(raw))
+            return next(filter(None, dated), None)
+
+        return nearest(self.before(size)), nearest(self.after(size))
+
+    def progress_follows(self, prefix: Prefix, speaker: Line | None, size: int = AROUND) -> bool:
+        """With a `speaker`, other processes' progress does not count."""
+        texts = (lines.decode(raw) for raw in self.after(size)[:100] if _MAYBE_PROGRESS.search(raw))
+        found = (text for text in texts if is_progress(text) and lines.without_labels(text, prefix).may_be(speaker))
+        return len(list(islice(found, WENT_ON))) == WENT_ON
+
+    def what_follows(self, prefix: Prefix, speaker: Line | None, most: int = 120) -> Counter[Kind]:
+        """Up to the next error."""
+        kinds: Counter[Kind] = Counter()
+        for line in (lines.without_labels(lines.decode(raw), prefix) for raw in self.after()[:most]):
+            if (kind := kind_of(line.text)) is Kind.ERROR:
+                break
+            kinds[kind] += line.may_be(speaker)
+        return kinds
+
+
+_A_RULE = re.compile(r"([-=*#])\1{7,}")
+
+
+def quoted(line: str, words: str = "") -> str:
+    """Of a long line, its start and the part that has these words, or else its end."""
+    text = " ".join(line.split())
+    if len(text) > MAX_QUOTE:
+        text = _A_RULE.sub(r"\1\1\1", text)
+    if len(text) <= MAX_QUOTE:
+        return text
+    at, half = text.find(" ".join(words.split())[:40]), MAX_QUOTE // 2
+    if at < half:
+        return f"{text[: half + half // 4]} ... {text[half // 4 - half + 5 :]}"
+    start = min(at - half // 4, len(text) - MAX_QUOTE + half // 2)
+    return f"{text[: half // 2 - 5]} ... {text[start : start + MAX_QUOTE - half // 2]}"

@@ -1,0 +1,63 @@
+"""Puts true times on the readings of a job's output, from their own stamps or from when they arrived."""
+
+from itertools import pairwise
+
+from msgspec.structs import replace
+
+from harbor_slurm.model.digest import Stamp
+from harbor_slurm.model.progress import Reading, Track
+from harbor_slurm.parsers import stamps
+from harbor_slurm.parsers.throughput_lines import ThroughputLines
+
+SKEW = 60  # seconds by which another node's clock may differ
+ZONE_STEP, FURTHEST_ZONE = 900, 14 * 3600
+_YEARLESS_UNTIL = 978_307_200  # the end of the year in which dates without one are put
+
+
+def with_years(tracks: list[Track], near: float) -> list[Track]:
+    return [replace(track, readings=[_with_year(one, near) for one in track.readings]) for track in tracks]
+
+
+def of_attempt(read: ThroughputLines, started: float, written: float, utc_offset: int) -> list[Track]:
+    """In UTC, without what an earlier attempt left in the file. A stamp that fits no time zone is dropped."""
+    earlier = max((offset for offset, time in read.endings if time - utc_offset < started), default=-1)
+    tracks = []
+    for track in with_years(read.tracks(), written):
+        readings = [one for one in track.readings if one.offset > earlier]
+        last = next((one.time for one in reversed(readings) if one.time), None)
+        zone = _zone(last, started, written, utc_offset) if last else None
+        for one in readings:
+            one.time = None if one.time is None or zone is None else max(one.time - zone, 0)
+        if readings := [one for one in readings if one.time is None or one.time >= started - SKEW]:
+            tracks.append(replace(track, readings=readings))
+    return tracks
+
+
+def date_by_arrival(tracks: list[Track], since: float, until: float) -> None:
+    """Undated lines are taken to have come evenly, the last of them at `until`."""
+    for track in tracks:
+        for place, one in enumerate(track.readings, 1):
+            if one.time is None:
+                time = since + (until - since) * place / len(track.readings)
+                one.time, one.error = round(time, 2), round(max(time - since, until - time), 2)
+
+
+def longest_pause(tracks: list[Track]) -> float:
+    """Where lines were sampled, it is an upper bound."""
+    times = sorted(one.time for track in tracks for one in track.readings if one.time)
+    return max((later - time for time, later in pairwise(times)), default=0)
+
+
+def _with_year(reading: Reading, near: float) -> Reading:
+    if reading.time is None or reading.time >= _YEARLESS_UNTIL:
+        return reading
+    return replace(reading, time=stamps.resolve(Stamp(reading.time, "yearless"), near))
+
+
+def _zone(last: float, started: float, written: float, utc_offset: int) -> int | None:
+    """A job may keep the node's time, UTC as containers do, or its owner's."""
+    fitting = [zone for zone in (utc_offset, 0) if started - SKEW <= last - zone <= written + SKEW]
+    nearest = round((last - written) / ZONE_STEP) * ZONE_STEP
+    if fitting:
+        return min(fitting)
+    return nearest if abs(nearest) <= FURTHEST_ZONE and abs(last - nearest - written) <= SKEW else None

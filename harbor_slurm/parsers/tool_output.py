@@ -1,0 +1,74 @@
+"""Hands a text to the readers of tools' output, with each line's prefix off and each host's lines together."""
+
+from dataclasses import dataclass, field
+
+from harbor_slurm.model.attempt import Attempt
+from harbor_slurm.parsers import lines, prefixes, sacct_text
+from harbor_slurm.parsers.devices import Device, every_reader
+from harbor_slurm.parsers.regexes import compiled
+from harbor_slurm.parsers.unwrap import unwrapped
+
+START = 65536
+_UNAME, _PROMPT = r"(?m)^uname: Linux ([\w.-]{1,64})", r"\A\W?\w+@([\w.-]{1,64})[: ].*[$#] \w"
+
+
+@dataclass
+class ToolOutput:
+    devices: list[Device] = field(default_factory=list)
+    attempts: list[Attempt] = field(default_factory=list)
+    host: str | None = None
+    trouble: str | None = None
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return len(self.attempts), sum(1 + len(device.values) for device in self.devices)
+
+
+def is_a_bug_report(head: bytes) -> bool:
+    return b"nvidia-bug-report" in head[:4096]
+
+
+def may_be_one(head: bytes) -> bool:
+    texts = (text for reading in _readings(head[:START]) for text in reading.values())
+    signs = compiled("|".join(f"(?:{sign})" for _, sign in every_reader()).encode())
+    return is_a_bug_report(head) or any("JobID" in text or signs.search(text.encode()) for text in texts)
+
+
+def read(data: bytes) -> ToolOutput:
+    """A prefix or a wrapped line can be the tool's own layout, so the fullest reading counts."""
+    return max((_read(texts, is_a_bug_report(data)) for texts in _readings(data)), key=lambda output: output.size)
+
+
+def _readings(data: bytes) -> list[dict[str, str]]:
+    """Each by label, the likeliest first."""
+    head, rest = unwrapped(data, iter(()))
+    readings = []
+    for raw in [data] if head is data else [b"".join([head, *rest]).replace(b"\n\n", b"\n"), data]:
+        texts = lines.decode_all(raw).split("\n")
+        found = (prefixes.detect(texts), prefixes.detect(texts, with_headers=True), _within_other_text(texts))
+        for prefix in {one.regex: one for one in found if one.regex}.values():
+            readings.append({label: "\n".join(own) for label, own in prefixes.by_speaker(texts, prefix).items()})
+        readings.append({"": "\n".join(texts)})
+    return readings
+
+
+def _within_other_text(texts: list[str]) -> prefixes.Prefix:
+    """As where a mail quotes pdsh's output."""
+    labelled = [text for text in texts[:400] if prefixes.LABEL.match(text)]
+    return prefixes.detect(labelled) if 2 * len(labelled) > len(list(filter(None, texts[:400]))) else prefixes.Prefix()
+
+
+def _read(texts: dict[str, str], bug_report: bool) -> ToolOutput:
+    output = ToolOutput()
+    for label, text in texts.items():
+        devices = [one for tool, sign in every_reader() if compiled(sign).search(text) for one in tool(text)]
+        told = compiled(_UNAME if bug_report else _PROMPT).search(text)
+        host = told[1] if told else prefixes.host_in(label, len(texts.keys() - {""}) > 1)
+        for device in devices:
+            device.host = device.host or host
+        output.devices += devices
+        output.host = host if len(texts) == 1 else None
+        if "JobID" in text[:START]:
+            attempts, output.trouble = sacct_text.read(text)
+            output.attempts += attempts
+    return output

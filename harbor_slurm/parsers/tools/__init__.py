@@ -1,0 +1,1 @@
+"""Parsers for the output of hardware tools, one file for each."""

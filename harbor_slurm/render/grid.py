@@ -1,0 +1,17 @@
+"""Lays rows out in columns."""
+
+from collections.abc import Sequence
+
+from harbor_slurm.render.text import safe
+
+NOTHING = "-"
+
+
+def grid(head: Sequence[str], rows: Sequence[Sequence[object]]) -> list[str]:
+    """No rows give no lines, and a column with nothing in it is left out."""
+    if not rows:
+        return []
+    table = [list(head), *([safe(cell) for cell in row] for row in rows)]
+    columns = [column for column in zip(*table, strict=True) if set(column[1:]) != {NOTHING}]
+    widths = [max(map(len, column)) for column in columns]
+    return ["  ".join(map(str.ljust, line, widths)).rstrip() for line in zip(*columns, strict=True)]

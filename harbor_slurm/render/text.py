@@ -1,0 +1,54 @@
+"""Small pieces of plain text."""
+
+import re
+import time
+from datetime import datetime, timedelta, timezone, tzinfo
+from zoneinfo import ZoneInfo
+
+from harbor_slurm.model.case import Job
+from harbor_slurm.model.diagnosis import epoch, iso
+from harbor_slurm.render.display import Display
+from harbor_slurm.util.printable import safe as safe
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def duration(seconds: int) -> str:
+    minutes, hours, days = seconds // 60 % 60, seconds // 3600 % 24, seconds // 86_400
+    if days:
+        return f"{days}d {hours:02}h"
+    if hours:
+        return f"{hours}h {minutes:02}m"
+    return f"{minutes}m {seconds % 60:02}s" if minutes else f"{seconds}s"
+
+
+def zone(display: Display) -> tzinfo:
+    try:
+        return ZoneInfo(display.zone or "")
+    except (KeyError, ValueError, OSError):
+        return timezone(timedelta(seconds=display.utc_offset))
+
+
+def moment(at: str | float, display: Display, layout: str = "%b %H:%M:%S") -> str:
+    """The day of the month, and then `layout`."""
+    local = datetime.fromtimestamp(epoch(at) if isinstance(at, str) else at, zone(display))
+    return f"{local.day} {local:{layout}}"
+
+
+def in_utc(at: str | float) -> str:
+    return (at if isinstance(at, str) else iso(at)).replace("T", " ").removesuffix("Z")
+
+
+def figure(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.4g}"
+
+
+def natural(name: str) -> list[str]:
+    """A key that sorts gpu2 before gpu10."""
+    return [piece.zfill(12) for piece in re.split(r"(\d+)", name)]
+
+
+def elapsed(job: Job) -> int:
+    return max((job.end or int(time.time())) - job.start, 0) if job.start else 0

@@ -1,0 +1,1 @@
+"""The scheduler seam, with a folder for each scheduler."""

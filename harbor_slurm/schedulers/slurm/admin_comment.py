@@ -1,0 +1,84 @@
+"""Puts verdicts into finished jobs' AdminComment, beside what the site has there."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from harbor_slurm.model.attempt import UNFINISHED
+from harbor_slurm.schedulers.slurm import sacct
+from harbor_slurm.schedulers.slurm.programs import ProgramFailed, run
+from harbor_slurm.util.errors import Refused
+
+TIMEOUT = 60
+IDS_PER_CALL = 100  # few, so that a comment is replaced soon after it was read
+KEEPS_CASE_FROM = (24, 11)  # 22.05 does not, and the releases between are untested
+_OURS = re.compile(r"\[harbor: [^\]]*\]")
+_FIELDS = ("AdminComment", "JobIDRaw", "State", "Submit", "Start")
+
+
+class Note(NamedTuple):
+    id: str  # as sacct shows it: an array's raw id would stand for all its tasks
+    raw_id: int
+    start: int
+    line: str
+
+
+class Annotated(NamedTuple):
+    written: list[str]
+    left_alone: list[str]  # sacctmgr would have changed the site's text
+
+
+def keeps_case() -> bool:
+    version = re.search(r"(\d+)\.(\d+)", run(["sacctmgr", "-V"], TIMEOUT))
+    return bool(version and (int(version[1]), int(version[2])) >= KEEPS_CASE_FROM)
+
+
+def merged(present: str, line: str, case_is_kept: bool) -> str | None:
+    """None if it cannot be written without harm to the rest."""
+    ours, theirs = f"[harbor: {line if case_is_kept else line.lower()}]", _OURS.sub("", present)
+    if re.search(r"""["'\\]""", theirs) or not theirs.isprintable() or not (case_is_kept or theirs == theirs.lower()):
+        return None
+    text, replaced = _OURS.subn(lambda _: ours, present, count=1)
+    return text if replaced else f"{present} {ours}" if present else ours
+
+
+def write(notes: Sequence[Note], case_is_kept: bool) -> Annotated:
+    outcome = Annotated([], [])
+    for first in range(0, len(notes), IDS_PER_CALL):
+        batch, ids_by_text = notes[first : first + IDS_PER_CALL], defaultdict(list)
+        comments = _of_last_attempts(batch)
+        for note in batch:
+            if (present := comments.get((note.raw_id, note.start))) is None:
+                continue
+            if (text := merged(present, note.line, case_is_kept)) is None:
+                outcome.left_alone.append(note.id)
+            elif text != present:
+                ids_by_text[text].append(note.id)
+        for text, ids in ids_by_text.items():
+            _modify(ids, text)
+            outcome.written.extend(ids)
+    return outcome
+
+
+def _of_last_attempts(notes: Sequence[Note]) -> dict[tuple[int, int | None], str]:
+    """By raw id and start. Whichever attempt is meant, sacctmgr changes the last."""
+    rows = sacct.query(_FIELDS, ["-X", "-j", ",".join({one.id for one in notes})], TIMEOUT)
+    last = {row["JobIDRaw"]: row for row in sorted(rows, key=lambda row: sacct.epoch(row["Submit"]) or 0)}
+    return {
+        (int(raw_id), sacct.epoch(row["Start"])): row["AdminComment"]
+        for raw_id, row in last.items()
+        if raw_id.isdigit() and row["State"] not in (*UNFINISHED, "REQUEUED")
+    }
+
+
+def _modify(ids: Sequence[str], text: str) -> None:
+    try:
+        run(
+            ["sacctmgr", "-i", "modify", "job", "where", f"jobid={','.join(ids)}", "set", f'admincomment="{text}"'],
+            TIMEOUT,
+        )
+    except ProgramFailed as error:
+        if re.search("permission|privilege|denied", str(error), re.I):
+            raise Refused("Slurm lets only root, SlurmUser and its administrators change an AdminComment") from None
+        raise

@@ -1,0 +1,51 @@
+"""From accounting: when jobs could have started and did, and what was reserved."""
+
+from typing import NamedTuple
+
+from harbor_slurm.schedulers.slurm import sacct
+from harbor_slurm.schedulers.slurm.control import BURN_IN
+from harbor_slurm.schedulers.slurm.programs import run, running_config
+
+TIMEOUT = 60
+_FIELDS = ("Partition", "Reservation", "NodeList", "State", "Start", "End", "Eligible")
+
+
+class Request(NamedTuple):
+    partition: str
+    eligible: int  # after its dependencies, holds and begin time
+    start: int | None  # None: it still waits
+    end: int | None
+    reservation: str = ""
+    nodes: tuple[str, ...] = ()  # only in a reservation
+
+
+class Booking(NamedTuple):
+    """A reservation has one for each time that it was changed or repeated."""
+
+    name: str
+    start: int
+    end: int
+    nodes: list[str]
+
+
+def requests(since: int, until: int) -> list[Request]:
+    found = []
+    for row in sacct.query(_FIELDS, ["-X", *sacct.window(since, until + 1)], TIMEOUT):
+        ran = row["NodeList"] not in ("", "None assigned")
+        start, end = sacct.epoch(row["Start"]) if ran else None, sacct.epoch(row["End"])
+        if (eligible := sacct.epoch(row["Eligible"]) or start) and (start or row["State"] == "PENDING"):
+            nodes = sacct.node_names(row["NodeList"]) if row["Reservation"] else []
+            found.append(Request(row["Partition"], eligible, start, end, row["Reservation"], tuple(nodes)))
+    return found
+
+
+def bookings(since: int, until: int) -> list[Booking]:
+    """Less those that are meant to stay empty."""
+    query = ["show", "reservation", f"start=uts{since}", f"end=uts{until}", "format=Start,End,Flags,NodeName,Name"]
+    # Unlike events and jobs, reservations are by default those of every cluster that shares the slurmdbd.
+    query += [f"cluster={name}" for name in running_config(TIMEOUT).get("ClusterName", ())]
+    lines, found = run(["sacctmgr", "-P", "-n", *query], TIMEOUT).splitlines(), []
+    for start, end, flags, nodes, name in (line.split("|", 4) for line in lines if line.count("|") >= 4):
+        if {"MAINT", "TIME_FLOAT"}.isdisjoint(flags.split(",")) and not name.startswith(BURN_IN):
+            found.append(Booking(name, sacct.epoch(start) or until, sacct.epoch(end) or until, sacct.node_names(nodes)))
+    return found

@@ -1,0 +1,108 @@
+"""Which GPUs a job was given. Slurm's ids are positions in its own list: neither NVML indices nor minors."""
+
+import re
+from collections.abc import Mapping
+from typing import Literal
+
+from harbor_slurm.agent.inventory import Inventory
+from harbor_slurm.model.records import Scalar
+from harbor_slurm.schedulers.slurm.slurm_conf import GpuConf
+
+Relation = Literal["uses", "shares", "may_use"]
+Labels = Mapping[str, Mapping[str, Scalar]]  # by place, in PCI order
+
+
+def resolve(ids: str, visible: str, conf: GpuConf | None, inventory: Inventory) -> tuple[list[str], Relation]:
+    """`ids` is SLURM_JOB_GPUS and `visible` is CUDA_VISIBLE_DEVICES. In doubt: every GPU, as `may_use`."""
+    gpus = inventory.gpus()
+    if not ids:
+        return _given_none(gpus, conf or GpuConf(), inventory)
+    labels = {place: inventory.devices[place].attrs for place in gpus}
+    named = visible.split(",")
+    instances = {uuid: place for place in gpus for uuid in str(labels[place].get("mig", "")).split(",") if uuid}
+    if all(uuid in instances for uuid in named):
+        return sorted({instances[uuid] for uuid in named}), "shares"
+    # A shard's Prolog is told just what a whole GPU's is (gres_shard.c). The centre asks accounting which it was.
+    sure: Relation = "shares" if conf and conf.shared else "uses"
+    wholes = {labels[place].get("uuid"): place for place in gpus}
+    if all(uuid in wholes for uuid in named):
+        return sorted({wholes[uuid] for uuid in named}), sure
+    if any(one.get("mig") for one in labels.values()):  # the list then holds instances, in an order of Slurm's own
+        return gpus, "shares" if len(gpus) == 1 else "may_use"
+
+    positions = {int(text) for text in ids.split(",") if text.isdecimal()}
+    if not positions or conf is None or (conf.count or len(conf.devices)) > len(gpus):
+        return gpus, "may_use"
+    if positions == set(range(len(gpus))):
+        return gpus, sure
+    answers = {
+        frozenset(order[position] for position in positions) if max(positions) < len(order) else None
+        for order in _possible_orders(conf, labels)
+    }
+    given = answers.pop() if len(answers) == 1 else None
+    return (sorted(given), sure) if given else (gpus, "may_use")
+
+
+def _given_none(gpus: list[str], conf: GpuConf, inventory: Inventory) -> tuple[list[str], Relation]:
+    """No GPU with `may_use`: Slurm gave it none, but nothing kept it from the free ones."""
+    handed_out = conf.count != 0 and (conf.managed or inventory.most_given)
+    if not inventory.needs_a_driver() or (handed_out and (conf.fenced or not gpus)):
+        return [], "uses"
+    return [] if handed_out else gpus, "may_use"
+
+
+def _possible_orders(conf: GpuConf, labels: Labels) -> list[list[str]]:
+    """Slurm's list, for each way in which it may have been made. An empty one cannot be told.
+
+    With AutoDetect, gres_gpu.c sorts the GPUs by device file, and then by their links, which stand for PCI order.
+    gpu_nvml.c reads links and gpu_nvidia.c does not; `full` takes the first that works. Without it, nothing is sorted.
+    """
+    minors = _minors(conf, labels)
+    by_file = sorted(minors, key=minors.__getitem__) if len(minors) == len(labels) else []
+    if not conf.devices:
+        chosen = _detected(conf, labels, by_file)
+        if conf.listed and conf.detect == "nvml":
+            return [chosen]
+        by_file = [place for place in by_file if place in chosen]
+        return [by_file] if conf.listed and conf.detect == "nvidia" else [chosen, by_file]
+
+    places = {minor: place for place, minor in minors.items()}
+    numbers = [_number(file) for _, file in conf.devices]
+    if not places.keys() >= set(numbers):  # files of a site's own naming
+        pci = list(labels) if len(numbers) == len(labels) else []
+        return [pci] if conf.detect == "nvml" else [pci, by_file]
+    listed = [(kind, places[number]) for (kind, _), number in zip(conf.devices, numbers, strict=True)]
+    # gres.c takes the lines type by type, in slurm.conf's order, and no more than slurm.conf counts.
+    if len(conf.types) > 1 and {kind for kind, _ in listed} <= set(conf.types):
+        listed.sort(key=lambda one: conf.types.index(one[0]))
+    order = [place for _, place in listed]
+    if conf.count and conf.count < len(order):
+        order = order[: conf.count] if len({kind for kind, _ in listed}) == 1 else []
+    elif conf.count and conf.count > len(order):  # detection fills in the rest
+        order = list(labels) if conf.count == len(labels) and conf.detect else []
+    pci, by_file = sorted(order), sorted(order, key=lambda place: minors.get(place, -1))
+    return {"nvml": [pci], "nvidia": [by_file], "full": [pci, by_file]}.get(conf.detect, [order])
+
+
+def _detected(conf: GpuConf, labels: Labels, by_file: list[str]) -> list[str]:
+    """In PCI order. Where slurm.conf counts fewer than there are, it gets the first files of its type."""
+    if not conf.count or conf.count == len(labels):
+        return list(labels)
+    if len(conf.types) > 1:
+        return []
+    models = {place: str(labels[place].get("model", "")).lower().replace(" ", "_") for place in by_file}
+    return sorted([place for place in by_file if "".join(conf.types) in models[place]][: conf.count])
+
+
+def _minors(conf: GpuConf, labels: Labels) -> dict[str, int]:
+    minors = {place: minor for place, one in labels.items() if isinstance(minor := one.get("minor"), int)}
+    unnamed = labels.keys() - minors.keys()
+    spare = {_number(file) for _, file in conf.devices} or set(range(len(labels)))
+    spare -= set(minors.values())
+    if len(unnamed) == len(spare) == 1:  # a GPU that was lost before it could be asked
+        minors[unnamed.pop()] = spare.pop()
+    return minors
+
+
+def _number(file: str) -> int:
+    return int(found[0]) if (found := re.search("[0-9]{1,9}$", file)) else -1

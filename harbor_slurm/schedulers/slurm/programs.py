@@ -1,0 +1,65 @@
+"""Runs Slurm's client programs, with a deadline and a predictable environment."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Sequence
+
+from harbor_slurm.util.errors import Unreachable
+
+# Hooks and services have little or no PATH.
+_USUAL_PLACES = "/usr/bin:/usr/local/bin:/opt/slurm/bin"
+_USER_DEFAULTS = ("SACCT_", "SQUEUE_", "SINFO_", "SCONTROL_", "SLURM_CLUSTERS", "SLURM_JSON", "SLURM_YAML")
+# As --local. With FederationParameters=fed_display these programs also list the other clusters' jobs and nodes.
+_THIS_CLUSTER_ONLY = dict.fromkeys(("SACCT_LOCAL", "SQUEUE_LOCAL", "SINFO_LOCAL", "SCONTROL_LOCAL"), "1")
+
+
+class ProgramFailed(Unreachable):
+    pass
+
+
+def find(program: str) -> str:
+    path = shutil.which(program) or shutil.which(program, path=_USUAL_PLACES)
+    if not path:
+        raise Unreachable(f"Slurm's {program} is not on the PATH")
+    return path
+
+
+def run(command: Sequence[str], timeout: float, label: str = "", given: bytes = b"") -> str:
+    label = label or command[0]
+    environment = {key: value for key, value in os.environ.items() if not key.startswith(_USER_DEFAULTS)}
+    environment |= _THIS_CLUSTER_ONLY
+    environment["SLURM_BITSTR_LEN"] = "0"  # or a long list of waiting array tasks is cut short
+    environment["SLURM_TIME_FORMAT"] = "%s"  # local times are ambiguous when the clocks go back
+    try:
+        done = subprocess.run(
+            [find(command[0]), *command[1:]],
+            input=given,
+            capture_output=True,
+            timeout=timeout,
+            env=environment,
+        )
+    except subprocess.TimeoutExpired:
+        raise Unreachable(f"{label} did not answer within {timeout:g} s") from None
+    except OSError as error:
+        raise Unreachable(f"{label} could not be run: {error.strerror}") from None
+    if done.returncode:
+        said = (done.stderr or done.stdout).decode(errors="replace").strip().splitlines()
+        raise ProgramFailed(f"{label} failed: {said[-1] if said else f'exit status {done.returncode}'}")
+    return done.stdout.decode(errors="replace")
+
+
+def record_of(job: int | str, shown: str) -> str:
+    """From `scontrol show job`, which lists every task when asked for an array's own id."""
+    return next((one for one in re.split(r"^(?=JobId=)", shown, flags=re.M) if one.startswith(f"JobId={job} ")), "")
+
+
+def running_config(timeout: float) -> dict[str, list[str]]:
+    """By slurm.conf key. One that is not set has no values."""
+    values: dict[str, list[str]] = {}
+    for key, value in re.findall(
+        r"^(\w+)(?:\[\d+\])? *= *(.*?) *$", run(["scontrol", "show", "config"], timeout), re.M
+    ):
+        values.setdefault(key, []).extend([] if value == "(null)" else [value])
+    return values

@@ -1,0 +1,49 @@
+"""Where a connection waits, at no cost, for the rest of its request. In a crowd, many are accepted before that."""
+
+import select
+import socket
+import threading
+import time
+from collections.abc import Callable
+from itertools import takewhile
+from typing import Any
+
+from harbor_slurm.server.ingest_queue import Arrival, is_unfinished
+
+PATIENCE = 30  # seconds, as waitress has with an idle connection
+_GONE = select.EPOLLRDHUP | select.EPOLLHUP | select.EPOLLERR
+
+
+class Porch:
+    def __init__(self, let_in: Callable[[socket.socket, Any], None]) -> None:
+        self._let_in, self._events, self._lock = let_in, select.epoll(), threading.Lock()
+        self.waiting: dict[int, Arrival] = {}  # by file number, the oldest first
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def add(self, connection: socket.socket, address: Any) -> None:
+        with self._lock:
+            try:
+                self._events.register(connection, select.EPOLLIN | select.EPOLLET | _GONE)
+            except OSError:
+                connection.close()
+            else:
+                self.waiting[connection.fileno()] = Arrival(connection, address, time.monotonic())
+
+    def _watch(self) -> None:
+        while True:
+            events = self._events.poll(PATIENCE / 10)
+            with self._lock:
+                for number, event in events:
+                    if not is_unfinished(self.waiting[number].connection):
+                        self._let_in(*self._remove(number)[:2])
+                    elif event & _GONE:
+                        self._remove(number).connection.close()
+                self._send_away(time.monotonic() - PATIENCE)
+
+    def _send_away(self, before: float) -> None:
+        for one in list(takewhile(lambda one: one.came < before, self.waiting.values())):
+            self._remove(one.connection.fileno()).connection.close()
+
+    def _remove(self, number: int) -> Arrival:
+        self._events.unregister(number)
+        return self.waiting.pop(number)

@@ -1,0 +1,1 @@
+"""Loads, tunes and tests the signatures."""

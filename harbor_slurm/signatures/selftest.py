@@ -1,0 +1,48 @@
+"""Runs the tests that a signature carries."""
+
+from harbor_slurm.engine.conditions import DAY, Match, PartEvidence, match
+from harbor_slurm.engine.matching import Found
+from harbor_slurm.engine.merging import together
+from harbor_slurm.gpus.nvidia.xid_events import classified
+from harbor_slurm.model.case import Expected
+from harbor_slurm.model.records import Event, Part, Series
+from harbor_slurm.model.signature import Signature, SignatureTest
+
+_OUTCOMES = {True: "fires", False: "silent", None: "unknown"}
+
+
+def missing_tests(signature: Signature) -> list[str]:
+    needed = {"fires", "silent"} | (set() if signature.gathers else {"unknown"})
+    return [f"it needs a test that expects {one}" for one in sorted(needed - {t.expect for t in signature.tests})]
+
+
+def failures(signature: Signature) -> list[str]:
+    problems = []
+    part = Part("node1/part", signature.kinds[0], {"index": 0}, "node1")
+    for number, test in enumerate(signature.tests, 1):
+        if signature.gathers:
+            spans = [(onset, onset, str(node)) for node, onset in enumerate(test.onsets)]
+            result = Match(bool(together(signature.gathers, spans, test.nodes)))
+        else:
+            result = match(signature, _evidence(signature, test, part.id))
+        if _OUTCOMES[result.truth] != test.expect:
+            problems.append(f"test {number} expects {test.expect}, but the result is {_OUTCOMES[result.truth]}")
+        elif test.says and (said := Found(signature, part, result).finding().summary) != test.says:
+            problems.append(f"test {number} expects the words {test.says!r}, but they are {said!r}")
+    return problems
+
+
+def _evidence(signature: Signature, test: SignatureTest, part: str) -> PartEvidence:
+    seen = PartEvidence()
+    for name, values in test.readings.items():
+        points = [(10.0 * i, value) for i, value in enumerate(values) if value is not None]
+        seen.series[name].append(Series(part, name, "test", "boot", points))
+    seen.expected = {name: Expected(part, name, value, test.origin) for name, value in test.expected.items()}
+    for name, counts in test.daily.items():
+        seen.trends[name].append(Series(part, name, "test", "boot", [(DAY * i, n) for i, n in enumerate(counts)]))
+    if test.events is None:
+        seen.unread_sources = {name.partition(".")[0] for name in signature.inputs}
+    events = [Event(part, str(fields.get("event")), 10.0 * i, fields) for i, fields in enumerate(test.events or ())]
+    for event in classified(events)[: len(events)]:
+        seen.events[event.name].append(event)
+    return seen

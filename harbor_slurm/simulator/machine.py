@@ -1,0 +1,238 @@
+"""A simulated GPU node: a `host_root` tree, and the answers that its stand-in NVML gives."""
+
+import fcntl
+import hashlib
+import os
+import re
+import time
+import uuid
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from harbor_slurm.gpus.nvidia.nvml_calls import DRIVER_NOT_LOADED
+from harbor_slurm.simulator.parts import Adapter, Bmc, Drive, JobCpus, NfsMount, PcieLink
+from harbor_slurm.simulator.tree import Sections, Tree
+
+BUSES = (0x18, 0x2A, 0x3A, 0x4A, 0x9A, 0xAB, 0xBA, 0xDB)
+MOUNTS = {"/data": "tank01:/data", "/scratch": "tank02:/scratch", "/home": "filer:/home", "/opt/apps": "filer:/apps"}
+_TOOLS = ("ipmitool", "smpquery", "perfquery", "ethtool", "lldpctl", "nvme")
+_BUSY = re.compile("counters/|/pressure/|/mountstats|/edac/|/cgroup/")
+_STAND_IN = """#!/bin/sh
+# A simulated machine's tool: prints what its command line is to print, or hangs on request.
+tool=${0##*/} folder=${0%/*}/..
+while [ -e "$folder/hang-$tool" ]; do sleep 0.1; done
+command=$tool
+for word in "$@"; do command="$command ${word##*/}"; done
+[ "$command" = "ipmitool sel time get" ] && exec date -u "+%m/%d/%Y %H:%M:%S"
+[ -e "$folder/answers/$command" ] && exec cat "$folder/answers/$command"
+echo "Could not open device" >&2
+exit 1"""
+
+
+@dataclass
+class Gpu:
+    bus: int
+    minor: int
+    uuid: str
+    serial: str
+    domain: int = 0
+    device: int = 0
+    model: str = "NVIDIA H100 80GB HBM3"
+    width: int = 16
+    max_width: int = 16
+    generation: int = 5
+    max_generation: int = 5
+    utilization: int = 0
+    temperature: int = 34
+    clock_reasons: int = 0
+    uncorrectable: int = 0
+    uncorrectable_lifetime: int = 0
+    correctable: int = 0
+    replays: int = 120
+    remapped: tuple[int, int, int, int] = (0, 0, 0, 0)  # correctable, uncorrectable, pending, failed
+    recovery_action: int = 0
+    unrepairable: bool = False
+    repair_pending: bool = False
+    c2c: bool = False
+    mig: list[str] = field(default_factory=list)  # the instances' UUIDs
+    aer_correctable: int = 0
+    port_aer_correctable: int = 0
+    uplink: PcieLink = field(default_factory=PcieLink)  # of the PCIe switch above it
+    driver: str = "nvidia"  # empty: none is bound
+    pci_class: str = "0x030200"
+    firmware: str = "96.00.74.00.01"
+    architecture: int = 9  # Hopper
+    memory_temperature: int | None = None  # None: it follows the core
+    sm_clock: int | None = None  # None: it follows the load
+    power: int | None = None
+    power_limit: int = 700
+    tensor_activity: int | None = None
+    throttled_ns: Counter[int] = field(default_factory=Counter)  # by the reason's bit
+    nvlinks: list[bool] = field(default_factory=lambda: [True] * 18)
+    nvlink_errors: Counter[tuple[str, int]] = field(default_factory=Counter)  # by kind (replay, recovery, crc) and link
+    fabric: tuple[int, int] = (3, 0)  # state, status
+    processes: list[int] = field(default_factory=list)
+    # "error": calls return 15 and a new handle 999; "uncounted": it leaves NVML's list; "unplugged": sysfs too
+    lost: str | None = None
+    errors: dict[str, int] = field(default_factory=dict)  # by function or `field N`: what it returns instead
+
+    @property
+    def address(self) -> str:
+        return f"{self.domain:04x}:{self.bus:02x}:{self.device:02x}"
+
+
+class Machine:
+    """Change the attributes, then call `save`."""
+
+    def __init__(self, folder: Path, name: str, gpus: int = 8, fitted_out: bool = False) -> None:
+        """Fitted out, it also has an adapter for each GPU, two drives, four mounts and a BMC."""
+        self.folder, self.name, self.fitted_out = folder, name, fitted_out
+        self.answers: dict[str, str] = {}
+        self.changes = Counter[str]()  # how many files of each sort have been saved
+        self._saved: dict[str, object] = {}
+        self._for_others: list[str] = []  # the saved files that only other processes read
+        self._sections: Sections = {}
+        self.host_root = folder / "root"
+        self._gpu_count = gpus
+        self._build()
+        self._sequence = 0
+        for path in ("dev", "proc/sys/kernel/random", "sys/bus/pci/devices"):
+            (self.host_root / path).mkdir(parents=True, exist_ok=True)
+        (folder / "nvml.clients").touch()
+        for tool in _TOOLS:
+            _write(folder / "bin" / tool, _STAND_IN)
+            (folder / "bin" / tool).chmod(0o755)
+        self.reboot()
+
+    def _build(self) -> None:
+        self.gpus = [self._new_gpu(index) for index in range(self._gpu_count)]
+        self.errors: dict[str, int] = {}  # for calls that name no GPU
+        self.hang: str | None = None  # the function that never returns, or * for all
+        self.call_seconds = 0.0
+        self.uptime = 86_400.0
+        self.fstab: str | None = None
+        self.other_mounts: list[str] = []  # lines of mountinfo
+        self.driver_version, self.acs, self.bmc, self.host = "580.82.07", False, Bmc(), Counter[str]()
+        self.jobs: dict[int, JobCpus] = {}  # their cgroups
+        number = int("".join(filter(str.isdigit, self.name)) or 0)
+        fitted = range(self._gpu_count if self.fitted_out else 0)
+        self.adapters = [
+            Adapter(f"mlx5_{i}", 0xA088C203 << 32 | number << 8 | i, i, number + 1) for i in fitted
+        ]  # a leaf a rail
+        self.drives = [Drive(f"nvme{i}", f"S{number:05}{i}") for i in fitted[:2]]
+        self.mounts = [NfsMount(export, path) for path, export in MOUNTS.items() if self.fitted_out]
+
+    def _new_gpu(self, index: int) -> Gpu:
+        digest = hashlib.sha256(f"{self.name}/{index}".encode()).digest()
+        serial = f"165{int.from_bytes(digest[16:24], 'big') % 10**10:010}"
+        return Gpu(BUSES[index], index, f"GPU-{uuid.UUID(bytes=digest[:16])}", serial)
+
+    def repair(self) -> None:
+        self._build()
+        self.save()
+
+    def lose_the_driver(self, taken_by: str = "") -> None:
+        """As after an update of the kernel."""
+        self.errors["nvmlInitWithFlags"] = DRIVER_NOT_LOADED
+        for gpu in self.gpus:
+            gpu.driver = taken_by
+        self.save()
+
+    def reboot(self) -> None:
+        _write(self.host_root / "proc/sys/kernel/random/boot_id", uuid.uuid4())
+        (self.host_root / "dev/kmsg").write_bytes(b"")
+        self._sequence = 0
+        self.save()
+
+    def save(self, in_process: bool = False) -> None:
+        """A reader in this process asks the stand-ins directly, so their files can wait for the next full save."""
+        from harbor_slurm.simulator.answers import table_text
+
+        tree = Tree(self, self._sections)
+        self.answers = tree.answers
+        files, links, saved = tree.files, tree.links, self._saved
+        if in_process:
+            files |= {path: saved[path] for path in self._for_others}
+        else:
+            others = {f"answers/{command}": text for command, text in tree.answers.items()}
+            others["nvml.answers"] = table_text(self)
+            self._for_others = list(others)
+            files |= others
+        for path in [path for path, value in files.items() if saved.get(path) != value]:
+            # Nobody reads a machine before its first save, or beside one that is for this process.
+            _write(f"{self.folder}/{path}", files[path], atomic=bool(saved) and not (in_process and path in saved))
+            self.changes[_sort_of(path)] += 1
+        for path in [path for path, target in links.items() if saved.get(path) != target]:
+            os.makedirs(os.path.dirname(link := f"{self.folder}/{path}"), exist_ok=True)
+            with suppress(FileNotFoundError):
+                os.unlink(link)
+            os.symlink(links[path], link)
+            self.changes["layout"] += 1
+        self._saved = {**files, **links}
+        for path in sorted(saved.keys() - self._saved.keys(), reverse=True):
+            (self.folder / path).unlink(missing_ok=True)
+            with suppress(OSError):
+                os.removedirs((self.folder / path).parent)
+            (self.host_root / "sys/bus/pci/devices").mkdir(parents=True, exist_ok=True)
+            self.changes[_sort_of(path)] += 1
+
+    def tools(self, folder: str | None = None) -> dict[str, str]:
+        """The setting that makes Harbor run the stand-ins. `folder` is this machine's, as its programs see it."""
+        from harbor_slurm.agent.registry import TOOLS
+
+        return dict.fromkeys(TOOLS, "/not-installed") | {tool: f"{folder or self.folder}/bin/{tool}" for tool in _TOOLS}
+
+    def work(self, seconds: float, reads: float = 200) -> None:
+        """What training does to the counters: traffic on every adapter, and reads a second from the first mount."""
+        for adapter in self.adapters:
+            adapter.carry(seconds * adapter.rate * 2e7)
+        for mount in self.mounts[:1]:
+            mount.read(seconds * reads)
+        for gpu in self.gpus:
+            for bit in (0x4, 0x20, 0x40, 0x80):
+                gpu.throttled_ns[bit] += int(seconds * 1e9) if gpu.clock_reasons & bit else 0
+
+    def log(self, text: str, since_boot: float | None = None) -> None:
+        """Adds a record to the simulated kernel log."""
+        self._sequence += 1
+        stamp, escaped = int((since_boot or time.monotonic()) * 1e6), text.replace("\n", "\\x0a")
+        with open(self.host_root / "dev/kmsg", "a") as kmsg:
+            kmsg.write(f"4,{self._sequence},{stamp},-;{escaped}\n")
+
+    def xid(self, index: int, code: int, text: str) -> None:
+        self.log(f"NVRM: Xid (PCI:{self.gpus[index].address}): {code}, {text}")
+
+    def open_gpus(self) -> list[int]:
+        """The GPUs that some process has a handle to, each of which would refuse a reset."""
+        busy = []
+        with open(self.folder / "nvml.clients", "r+b") as clients:
+            for index in range(len(self.gpus)):
+                try:
+                    fcntl.lockf(clients, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, index)
+                    fcntl.lockf(clients, fcntl.LOCK_UN, 1, index)
+                except OSError:
+                    busy.append(index)
+        return busy
+
+
+def _sort_of(path: str) -> str:
+    return "busy" if _BUSY.search(path) else "pcie errors" if "/aer_dev_" in path else "layout"
+
+
+def _write(path: Path | str, value: object, atomic: bool = True) -> None:
+    data = value if isinstance(value, bytes) else f"{value}\n".encode()
+    folder, name = os.path.split(path)
+    target, flags = f"{folder}/.{name}" if atomic else path, os.O_WRONLY | os.O_CREAT
+    try:
+        file = os.open(target, flags, 0o666)
+    except FileNotFoundError:
+        os.makedirs(folder, exist_ok=True)
+        file = os.open(target, flags, 0o666)
+    try:
+        os.ftruncate(file, os.write(file, data))
+    finally:
+        os.close(file)
+    if atomic:
+        os.replace(target, path)

@@ -1,0 +1,22 @@
+"""A simulated cluster's `PrivateData`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from harbor_slurm.model.attempt import Attempt
+
+
+@dataclass
+class SimulatedPrivateData:
+    attempts: Callable[[], list[Attempt]]
+    slurm_conf: frozenset[str] = frozenset()
+    slurmdbd_conf: frozenset[str] = frozenset()
+
+    def of_slurmctld(self) -> frozenset[str]:
+        return self.slurm_conf
+
+    def of_slurmdbd(self) -> frozenset[str]:
+        return self.slurmdbd_conf
+
+    def nodes_held_by(self, uid: int) -> set[str]:
+        return {node for one in self.attempts() if one.uid == uid and one.state == "RUNNING" for node in one.nodes}

@@ -1,0 +1,79 @@
+"""Spares a simulated node the readings whose answer cannot have changed, which are most of them."""
+
+from collections.abc import Callable
+from copy import copy
+from typing import Any
+
+from harbor_slurm.collectors.sample import Sample
+from harbor_slurm.gpus.nvidia.nvml import NvmlCollector
+from harbor_slurm.gpus.nvidia.nvml_calls import Failed, Library
+from harbor_slurm.simulator.answers import Answer, Key
+from harbor_slurm.simulator.machine import Machine
+from harbor_slurm.simulator.standin import InProcess
+
+# The sources that read no busy file, each with the tools that it runs.
+_QUIET = {
+    "sysfs": (),
+    "pcie-path": (),
+    "block": (),
+    "mounts": (),
+    "nvme": ("nvme",),
+    "lldp": ("lldpctl",),
+    "ethernet": ("ethtool",),
+    "switch": ("smpquery", "perfquery"),
+}
+
+
+class LastSamples:
+    def __init__(self, machine: Machine) -> None:
+        self._machine = machine
+        self._last: dict[str, tuple[object, Sample]] = {}
+
+    def read(self, source: str, afresh: Callable[[], Sample]) -> Sample:
+        if source not in _QUIET:
+            return afresh()
+        machine = self._machine
+        inputs = (
+            machine.changes["layout"],
+            machine.changes["pcie errors"] * (source in ("sysfs", "pcie-path")),
+            [pair for pair in machine.answers.items() if pair[0].startswith(_QUIET[source])],
+        )
+        if source not in self._last or self._last[source][0] != inputs:
+            self._last[source] = inputs, afresh()
+        sample = copy(self._last[source][1])  # the inventory adds to what it is given
+        sample.values, sample.gaps = {place: dict(values) for place, values in sample.values.items()}, list(sample.gaps)
+        return sample
+
+
+class LastAnswers(Library):
+    """Goes through pynvml only where the stand-in would answer otherwise than it last did."""
+
+    def __init__(self, standin: InProcess) -> None:
+        super().__init__()
+        self._standin = standin
+        self._last: dict[tuple[object, ...], tuple[list[Key], list[Answer | None], Any, int]] = {}
+
+    def collector(self) -> NvmlCollector:
+        collector = NvmlCollector()
+        collector._library, self.never_offered = self, {}
+        return collector
+
+    def call(self, name: str, *arguments: Any, starting: bool = False) -> Any:
+        handles = int(name.startswith("nvmlDevice") and bool(arguments) and not isinstance(arguments[0], int))
+        rest = [tuple(one) if isinstance(one, list) else one for one in arguments[handles:]]
+        # Any other argument is a structure to be filled.
+        if not name.startswith("nvmlDevice") or not all(isinstance(one, int | tuple) for one in rest):
+            return super().call(name, *arguments, starting=starting)
+        asked, standin = (name, bytes(arguments[0]) if handles else b"", *rest), self._standin
+        last = self._last.get(asked)
+        if last is None or list(map(standin.table.get, last[0])) != last[1]:
+            standin.consulted = []
+            try:
+                result, code = super().call(name, *arguments, starting=starting), 0
+            except Failed as error:
+                result, code = None, error.code
+            keys = list(standin.consulted)
+            last = self._last[asked] = keys, list(map(standin.table.get, keys)), result, code
+        if last[3]:
+            raise Failed(last[3])
+        return last[2]

@@ -1,0 +1,87 @@
+"""Sorts an exporter's raw series into parts, each with its readings."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from harbor_slurm.model.readings import reading
+from harbor_slurm.model.records import Point
+from harbor_slurm.telemetry import samples
+from harbor_slurm.telemetry.mapping import Mapping, PartRules, Rule, compiled, listed
+from harbor_slurm.telemetry.prometheus import RawSeries
+
+MAX_LABEL = 100
+_IDENTIFYING = ("pci", "uuid", "index", "name", "number", "switch", "port")
+
+
+@dataclass
+class Sighting:
+    """One part, as one exporter shows it."""
+
+    source: str
+    kind: str
+    lag: float
+    labels: dict[str, str] = field(default_factory=dict)
+    scrapes: list[float] = field(default_factory=list)
+    readings: dict[str, list[Point]] = field(default_factory=dict)
+    far_end: dict[str, list[Point]] = field(default_factory=dict)
+    told: dict[str, list[Point]] = field(default_factory=dict)  # by a rule's `tells`
+    jobs: dict[str, list[float]] = field(default_factory=dict)  # when it carried each job's id
+
+
+def with_captures(labels: dict[str, str], match: dict[str, str]) -> dict[str, str] | None:
+    """A named group counts as one more label. None if the labels do not match."""
+    for label, pattern in match.items():
+        if not (found := compiled(pattern).fullmatch(labels.get(label, ""))):
+            return None
+        labels = labels | {name: text for name, text in found.groupdict().items() if text}
+    return labels
+
+
+def described(rules: PartRules, labels: dict[str, str]) -> dict[str, str]:
+    told = {key: next(filter(None, map(labels.get, listed(names))), "") for key, names in rules.labels.items()}
+    if rules.on == "nic" and told.get("port") == "1":
+        del told["port"]  # a card's first port goes by the card's name
+    return {key: "".join(filter(str.isprintable, text[:MAX_LABEL])) for key, text in told.items() if text}
+
+
+def sightings(mapping: Mapping, rules: PartRules, every: list[RawSeries]) -> list[Sighting]:
+    """Of one node's series."""
+    by_part: dict[tuple[str, ...], list[tuple[dict[str, str], RawSeries]]] = defaultdict(list)
+    for series in every:
+        if (labels := with_captures(series.labels, rules.match)) is not None:
+            told = described(rules, labels)
+            if any(identity := tuple(told.get(key, "") for key in _IDENTIFYING)) or rules.on == "node":
+                by_part[identity].append((told, RawSeries(labels, series.points)))
+    found = [_sighting(mapping, rules, its) for _, its in sorted(by_part.items())]
+    return [one for one in found if one.readings or one.told]
+
+
+def _sighting(mapping: Mapping, rules: PartRules, its: list[tuple[dict[str, str], RawSeries]]) -> Sighting:
+    one = Sighting(mapping.id, rules.on, mapping.lag)
+    by_metric: dict[str, list[RawSeries]] = defaultdict(list)
+    for told, series in its:
+        one.labels |= told
+        by_metric[series.name].append(series)
+        if job := told.get("job"):
+            one.jobs[job] = sorted({*one.jobs.get(job, ()), *(time for time, _ in series.points)})
+    one.scrapes = sorted({time for _, series in its for time, _ in series.points})
+    for rule in sorted(rules.readings, key=lambda rule: rule.while_ is not None):
+        points = _column(rules, rule, [series for name in listed(rule.metric) for series in by_metric[name]])
+        if rule.while_:
+            points = samples.guarded(points, rule.while_, one.readings.get(rule.while_.reading, []), mapping.lag)
+        for columns, name in ((one.readings, rule.reading), (one.far_end, rule.far_end), (one.told, rule.tells)):
+            if points and name and name != "labels":
+                columns.setdefault(name, points)
+    return one
+
+
+def _column(rules: PartRules, rule: Rule, every: list[RawSeries]) -> list[Point]:
+    terms: dict[tuple[str, ...], list[list[Point]]] = defaultdict(list)
+    for series in every:
+        if with_captures(series.labels, rule.match) is not None:
+            if points := samples.converted(series.points, rule, rules.blank):
+                terms[tuple(series.labels.get(label, "") for label in rules.sum_over)].append(points)
+    columns = [samples.stitched(alike) for alike in terms.values()]
+    if rule.reading and reading(rule.reading).kind == "counter":
+        columns = list(map(samples.without_dropouts, columns))
+    return samples.total(columns) if columns else []

@@ -1,0 +1,87 @@
+import json
+import time
+
+import pytest
+
+from tests.e2e.conftest import NEWER, only_on
+from tests.support.cluster import USERS
+from tests.support.waiting import until
+
+pytestmark = pytest.mark.slurm
+
+SLURM_COMPLETED, SLURM_FAILED = 3, 5
+# A store whose first poll began after the jobs had ended.
+FRESH_STORE = """
+import sys, time
+from harbor_slurm.store.store import Store, path_in
+db = Store(path_in(sys.argv[1])).db
+db.set_fact("polled_since", int(time.time()))
+db.set_fact("polled_until", int(time.time()))
+"""
+FORGET_HISTORY = """
+import time
+from harbor_slurm.store.store import Store, path_in
+Store(path_in("/mnt/state")).db.set_fact("history_since", int(time.time()) - 86_400)
+"""
+ASK = """
+import json, sys
+from harbor_slurm.config import Settings
+from harbor_slurm.features.context import Service
+from harbor_slurm.schedulers.slurm.interface import connect
+from harbor_slurm.store.store import Store, path_in
+store = Store(path_in(sys.argv[1]))
+told = json.loads(Service(Settings(), store, connect("auto")).handle("offenders", 0, b'{"json":true}')["text"])
+stored = store.attempts.with_raw_id(int(sys.argv[2]))
+print(json.dumps([told, [[one.state, one.nodes, len(one.steps)] for one in stored]]))
+"""
+
+
+@only_on(NEWER)
+def test_history_from_before_the_first_poll_is_fetched_without_steps(site):
+    job = site.submit("-w", site.nodes[0], script="exit 1").wait()
+    until(lambda: "FAILED" in site.run("sacct", "-X", "-j", job.id, "-o", "state").stdout)
+    time.sleep(1)
+    site.run("python", "-c", FRESH_STORE, "/mnt/state/fresh")
+    told, stored = json.loads(site.run("python", "-c", ASK, "/mnt/state/fresh", job.id).stdout)
+    assert stored == [["FAILED", [site.nodes[0]], 0]]
+    assert told["jobs"] >= 1 and told["gaps"] == []
+
+    told = json.loads(site.run("harbor", "offenders", "--json", "-S", "now-3days", user="bob").stdout)
+    assert told["gaps"] == [] and told["schema"] == 1
+    ((fetched_since,),) = site.store("select value from facts where key = 'history_since'")
+    assert float(fetched_since) <= time.time() - 3 * 86_400
+
+
+def backdate(site, model, jobs):
+    """Copies a real job's row in slurmdbd's database, since weeks of history cannot be waited for."""
+    sql = [f"create temporary table copy select * from lab_job_table where id_job = {model.id};"]
+    for number, (uid, node, start, end, failed) in enumerate(jobs, 9_000_000):
+        sql += [
+            f"update copy set job_db_inx = {number}, id_job = {number}, id_user = {uid}, nodelist = '{node}',",
+            f"time_submit = {start}, time_eligible = {start}, time_start = {start}, time_end = {end},",
+            f"state = {SLURM_FAILED if failed else SLURM_COMPLETED}, exit_code = {256 * failed};",
+            "insert into lab_job_table select * from copy;",
+        ]
+    site.run("mariadb", "--no-defaults", "--socket=/run/db.sock", "slurm_acct_db", input="\n".join(sql))
+
+
+@only_on(NEWER)
+def test_an_ordinary_user_is_told_of_a_node_that_failed_jobs_before_harbor_came(site):
+    model = site.submit("-J", "secret-project").wait()
+    until(lambda: "COMPLETED" in site.run("sacct", "-X", "-j", model.id, "-o", "state").stdout)
+    bad, began, jobs = site.nodes[1], int(time.time()) - 25 * 86_400, []
+    for shift in range(60):
+        uid, start = list(USERS.values())[shift % 3], began + shift * 6 * 3600
+        for node in site.nodes:
+            failed = node == bad and shift >= 48
+            jobs.append((uid, node, start, start + (20 if failed else 3600), failed))
+    backdate(site, model, jobs)
+    site.run("python", "-c", FORGET_HISTORY)  # another test may have had those days fetched
+
+    ask = ("harbor", "offenders", "-S", "now-26days", "-E", "now-9days")
+    text, as_json = (site.run(*ask, *flags, user="bob").stdout for flags in ((), ("--json",)))
+    told = json.loads(as_json)
+    assert (told["jobs"], told["gaps"]) == (180, [])
+    assert [(one["nodes"], one["failed"], one["users"]) for one in told["suspects"]] == [([bad], 12, 3)]
+    assert f"SUSPECT  {bad}" in text
+    assert not any(word in text + as_json for word in ("secret", "alice", str(USERS["alice"]), "9000"))

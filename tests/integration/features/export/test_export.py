@@ -1,0 +1,519 @@
+"""Evidence packs of jobs on simulated hardware: what they hold, what they leave out, and how they replay."""
+
+import csv
+import hashlib
+import io
+import json
+import os
+import re
+import shutil
+import subprocess
+import zipfile
+from html.parser import HTMLParser
+
+import msgspec
+import pytest
+
+from harbor_slurm.engine.diagnose import diagnose
+from harbor_slurm.features.drain.api import DrainIntent, DrainOutcome
+from harbor_slurm.features.explain.files_case import files_case
+from harbor_slurm.features.export import redaction, subjects
+from harbor_slurm.features.export.aliases import Aliases
+from harbor_slurm.features.export.api import ExportRequest
+from harbor_slurm.features.export.redaction import redacted
+from harbor_slurm.features.maintenance.api import MaintenanceRequest
+from harbor_slurm.features.verify.api import VerifyRequest
+from harbor_slurm.model.case import Case
+from harbor_slurm.model.load import Measurement
+from harbor_slurm.model.pack import Conclusion
+from harbor_slurm.model.speed import Speed
+from harbor_slurm.parsers import packs, recognise
+from harbor_slurm.parsers.inputs import Inputs
+from harbor_slurm.signatures.library import signatures
+from harbor_slurm.simulator.fleet import SimulatedFleet
+from harbor_slurm.simulator.parts import NfsMount
+from harbor_slurm.util.errors import BadInput, Refused
+from tests.conftest import CHECKOUT
+from tests.support.exam import explained
+from tests.support.faults import adapter, ask, gpu, judged, load
+from tests.support.node import BIN
+from tests.support.site import outline
+
+ANA, BO = 4201, 4202
+# Every word that a tenant chose holds CANARY, and no word of Harbor's does.
+TENANT = {"name": "canary-<script>job", "user": "canary-ana", "uid": ANA, "account": "canary-lab"}
+CRASH = """[rank0]: Traceback (most recent call last):
+[rank0]:   File "/canary/train.py", line 1
+=cmd|canary \x1b[31m<img src=x>
+[rank0]: canary.CanaryError: missing /canary/shard.tar
+"""
+ECHOES = """[rank3]: NCCL WARN NET/IB : canary_0:1 Got async event : port error
+[rank3]:[E ProcessGroupNCCL.cpp:6] Watchdog caught collective operation timeout: canary Timeout(ms)=1000)
+srun: error: canary-host: task 3: Killed
+"""
+OURS = """
+- {id: coolant-leak, title: A coolant leak, on: gpu, when: {event: kernel.xid, where: {code: [999]}}, tag: leak,
+   role: fault, effect: kills, layer: platform, owner: provider, says: "{device} leaks", fix: Dry it., check: Look.}
+"""
+JOBS = {
+    1: "FAILED asserted cleared exception n1",
+    2: "COMPLETED asserted faulty storage-starves-gpus n2 /canary/data",
+    3: "FAILED unconfirmed cleared oom-killed n1",
+    5: "CANCELLED asserted cleared cancelled",
+    6: "COMPLETED clean cleared",
+    7: "FAILED asserted faulty gpu-off-the-bus n2 gpu5",
+}
+
+
+@pytest.fixture(scope="module")
+def day(tmp_path_factory):
+    fleet = SimulatedFleet(tmp_path_factory.mktemp("state"), ["n1", "n2"], fitted_out=True)
+    n1, n2 = fleet.machines.values()
+    n2.mounts[0] = NfsMount("tank01:/canary/export", "/canary/data")
+    n1.mounts.append(NfsMount("filer:/home/canary-stranger", "/home/canary-stranger"))
+
+    def start(job, nodes, gpus=range(8), **fields):
+        attempt = fleet.start(job, nodes, gpus, **TENANT | fields)
+        load(fleet, nodes)
+        fleet.work(180, nodes)
+        return attempt
+
+    fleet.end(start(1, ["n1"]), "FAILED", 1, output=CRASH)
+
+    attempt = start(2, ["n2"])
+    n2.mounts[0].latency = 8
+    load(fleet, ["n2"], utilization=15)
+    fleet.work(300, ["n2"])
+    fleet.end(attempt)
+    n2.mounts[0].latency = 2
+
+    neighbour = fleet.start(4, ["n1"], [6, 7], name="canary-stranger", user="canary-stranger", uid=BO)
+    attempt = start(3, ["n1"], [0, 1])
+    n1.xid(6, 31, "pid=7, name=canary-stranger, MMU Fault")
+    n1.log("Out of memory: Killed process 7 (canary-stranger) total-vm:1kB")
+    fleet.run(60)
+    fleet.end(attempt, "FAILED", 1)
+    fleet.end(neighbour, "FAILED", 1, output="KeyError: canary-stranger\n")
+
+    fleet.end(start(5, ["n1"], cancelled_by=ANA), "CANCELLED")
+    fleet.end(start(6, ["n1"]))
+
+    attempt = start(7, ["n1", "n2"])
+    n2.gpus[5].lost = "error"
+    n2.xid(5, 79, "pid=9, name=canary-python, GPU has fallen off the bus.")
+    fleet.run(2)
+    fleet.run(60)
+    fleet.end(attempt, "FAILED", 1, output=ECHOES)
+    fleet.service.correlator.poll()
+    return fleet
+
+
+class Pack:
+    def __init__(self, data):
+        self.data = data
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            self.names = archive.namelist()
+            self.files = {name.partition("/")[2]: archive.read(name) for name in self.names}
+        self.everything = b"\n".join([*map(str.encode, self.names), *self.files.values()]).decode()
+        self.page = " ".join(re.sub(r"<[^>]*>", " ", self.files["report.html"].decode()).split())
+
+    def leaks(self):
+        text = self.everything.lower()
+        places = [text.find(word) for word in ("canary", f"uid {ANA}", "/home", "/scratch", ".out")]
+        return [text[max(at - 80, 0) : at + 80] for at in places if at >= 0]
+
+    def json(self, name):
+        return json.loads(self.files[name])
+
+    def rows(self, name):
+        return list(csv.DictReader(io.StringIO(self.files[name].decode())))
+
+    def saved(self, folder):
+        (folder / "pack.zip").write_bytes(self.data)
+        return folder / "pack.zip"
+
+    def unpacked(self, folder):
+        shutil.unpack_archive(self.saved(folder), folder / "out")
+        return next((folder / "out").iterdir())
+
+
+def export(fleet, job=None, uid=0, **request):
+    return Pack(ask(fleet, "export", ExportRequest(job and str(job), **request), uid)["archive"])
+
+
+@pytest.fixture(scope="module")
+def pack(day):
+    return export(day, 7)
+
+
+def harbor(*words, status=0, config=None, **how):
+    environment = {"PATH": "/nonexistent"} | ({"HARBOR_CONFIG": str(config)} if config else {})
+    done = subprocess.run([BIN / "harbor", *words], env=environment, capture_output=True, timeout=120, **how)
+    assert done.returncode == status and b"Traceback" not in done.stderr, done.stderr
+    return done
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_a_pack_replays_to_the_very_diagnosis_that_the_cluster_gave(day, job, tmp_path):
+    pack, live = export(day, job), judged(day, job)
+    replayed = json.loads(json.dumps(explained(pack.saved(tmp_path))))
+    assert outline(replayed) == JOBS[job]
+    assert pack.leaks()  # so that finding none in a redacted pack means something
+    assert replayed == pack.json("cases/1/diagnosis.json")
+    assert replayed | {"incident": None} == live | {"incident": None}
+
+
+@pytest.mark.parametrize("uid", [0, ANA])
+@pytest.mark.parametrize("job", JOBS)
+def test_a_redacted_pack_holds_no_word_of_a_tenants_and_gives_the_same_verdict(day, job, uid, tmp_path):
+    pack = export(day, job, uid, redact=True)
+    assert pack.leaks() == []
+    expected = re.sub("/canary/data", r"mount \\d+ of tank01", JOBS[job])
+    assert re.fullmatch(expected, outline(explained(pack.saved(tmp_path))))
+
+
+@pytest.mark.parametrize(("watts", "verdict"), [(600, "unconfirmed"), (400, "asserted")])
+def test_a_slow_jobs_verdict_survives_redaction(tmp_path, watts, verdict):
+    """A link narrows as the job slows. If its GPUs draw as much as before, it only has more work."""
+    fleet = SimulatedFleet(tmp_path, ["n1"])
+    job = fleet.start(1, ["n1"], **TENANT)
+    for minute, (width, power, rate) in enumerate([(16, 600, 1840)] * 8 + [(4, watts, 1270)] * 8):
+        load(fleet, ["n1"], power=power + minute % 3)
+        fleet.machines["n1"].gpus[3].width = width
+        fleet.run(60)
+        fleet.prints(job, f"{rate} samples/s\n" * 4)
+    fleet.end(job)
+    fleet.service.correlator.poll()
+    for redact in (False, True):
+        assert export(fleet, 1, redact=redact).json("cases/1/diagnosis.json")["verdict"] == verdict
+
+
+def test_redaction_has_decided_on_every_field_of_a_case_and_its_speed(monkeypatch):
+    """One that is added and not listed would quietly change verdicts."""
+    listed, only = set(), redaction.only
+
+    def noting(record, kept, **changed):
+        listed.update((type(record), name) for name in (*kept.split(), *changed))
+        return only(record, kept, **changed)
+
+    monkeypatch.setattr(redaction, "only", noting)
+    speed = Speed(unit="steps/s", basis="output", baseline=2, now=1, slow=True, against="itself")
+    redacted(Case(speed=speed), Aliases([]), [])
+    every = {(shape, name) for shape in (Case, Speed) for name in shape.__struct_fields__}
+    assert every - listed == {(Case, "last_words"), (Case, "last_errors")}  # quoted, and never judged
+
+
+def test_redaction_keeps_what_a_vendor_needs(day):
+    pack, lost = export(day, 7, redact=True), day.machines["n2"].gpus[5]
+    cause = pack.json("cases/1/diagnosis.json")["cause"]
+    assert (cause["serial"], cause["uuid"]) == (lost.serial, lost.uuid) and lost.serial in pack.page
+    (xid,) = (row for row in pack.rows("cases/1/events.csv") if row["event"] == "kernel.xid")
+    assert "code=79" in xid["fields"] and xid["text"] == ""
+
+
+def test_on_the_sample_incidents_redaction_leaves_no_line_and_changes_no_verdict(samples):
+    folders = sorted((samples.parent / "incidents").glob("c*"))
+    assert folders
+    for folder in folders:
+        paths = [str(path) for path in sorted(folder.iterdir()) if path.name != "expect.json"]
+        case = files_case([one for found in Inputs().open(paths) for one in recognise.read(found)], 1.8e9)
+        aliases, before = Aliases([case]), Conclusion.of(diagnose(case, signatures()))
+        text = msgspec.json.encode(redacted(case, aliases, signatures()))
+        after = Conclusion.of(diagnose(msgspec.json.decode(text, type=Case), signatures()))
+        assert after == msgspec.structs.replace(before, part=before.part and aliases.place(before.part)), folder.name
+        lines = [line for event in (*case.events, *case.last_words) for line in (event.quote, *event.context)]
+        assert [line for line in lines if line and len(line) > 20 and msgspec.json.encode(line)[1:-1] in text] == []
+
+
+def test_a_user_exports_only_their_own_job_and_learns_nothing_of_a_neighbour(day, tmp_path):
+    assert "name=canary-stranger" in export(day, 3).everything
+    own = export(day, 3, ANA)
+    assert own.everything.count("stranger") == 0 and "canary-ana" in own.page
+    assert outline(explained(own.saved(tmp_path))) == JOBS[3]
+    assert "name=canary-python" in export(day, 7, ANA).page
+    for request in ({"job": 3}, {"job": "3.batch"}, {"job": 3, "redact": True}, {"incident": 1}, {"node": "n1"}):
+        with pytest.raises(Refused, match=r"another user's|only root"):
+            export(day, uid=BO, **request)
+
+
+def test_the_report_stands_alone_and_a_tenants_text_stays_text(day):
+    pack, tags = export(day, 1), []
+
+    class Page(HTMLParser):
+        def handle_starttag(self, tag, attributes):
+            tags.append((tag, dict(attributes)))
+
+    Page().feed(html := pack.files["report.html"].decode())
+    assert not {tag for tag, _ in tags} & {"script", "img", "link", "iframe"} and not re.search(r"url\(|@import", html)
+    assert {found["href"] for tag, found in tags if tag == "a"} <= pack.files.keys()
+    assert "canary-&lt;script&gt;job" in html and "&lt;img src=x&gt;" in html and "\x1b" not in pack.everything
+
+
+def test_a_spreadsheet_runs_no_line_of_a_jobs(fleet):
+    fleet.end(fleet.start(1, ["n1"]), "FAILED", 1, output='=HYPERLINK("x")\n')
+    assert [row["text"] for row in export(fleet, 1).rows("cases/1/events.csv") if row["text"]] == ['\'=HYPERLINK("x")']
+
+
+def test_the_tables_hold_serials_and_the_faulty_parts_readings(day, pack):
+    lost = day.machines["n2"].gpus[5]
+    (row,) = (row for row in pack.rows("cases/1/parts.csv") if row["uuid"] == lost.uuid)
+    assert (row["node"], row["device"], row["serial"]) == ("n2", "gpu5", lost.serial)
+    readings = [one for one in pack.rows("cases/1/readings.csv") if one["part"] == row["part"]]
+    assert [one["value"] for one in readings if one["reading"] == "gpu.lost"][-1] == "1"
+
+
+def test_sha256sum_checks_every_file(pack, tmp_path):
+    checked = subprocess.check_output(["sha256sum", "-c", "SHA256SUMS"], cwd=pack.unpacked(tmp_path), text=True)
+    assert {line.removesuffix(": OK") for line in checked.splitlines()} == pack.files.keys() - {"SHA256SUMS"}
+
+
+def test_a_pack_is_read_unpacked_renamed_or_packed_again(pack, tmp_path):
+    folder = pack.unpacked(tmp_path)
+    (folder / ".DS_Store").write_text("litter")
+    forms = [shutil.make_archive(tmp_path / "a", kind, folder.parent, folder.name) for kind in ("zip", "gztar")]
+    forms += [shutil.make_archive(tmp_path / "flat", "zip", folder), folder.rename(tmp_path / "ticket 12")]
+    assert [outline(explained(form)) for form in forms] == [JOBS[7]] * 4
+
+
+def rewrite(name, old, new, checksum_too=False):
+    def change(folder):
+        before = (folder / name).read_bytes()
+        assert old in before
+        (folder / name).write_bytes(after := before.replace(old, new))
+        if checksum_too:
+            rewrite("SHA256SUMS", *(hashlib.sha256(one).hexdigest().encode() for one in (before, after)))(folder)
+
+    return change
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (rewrite("cases/1/case.json", b'"code":79', b'"code":13'), "case.json does not match its checksum"),
+        (rewrite("report.html", b"gpu5", b"gpu4"), "report.html does not match its checksum"),
+        (lambda folder: (folder / "cases/1/events.csv").unlink(), "cases/1/events.csv is missing"),
+        (lambda folder: (folder / "manifest.json").unlink(), "manifest.json is missing"),
+        (lambda folder: (folder / "SHA256SUMS").unlink(), "SHA256SUMS is missing"),
+        (lambda folder: (folder / "signatures.json").write_text("{}"), "signatures.json is not listed"),
+        (rewrite("manifest.json", b'"version": 1', b'"version": 2'), "format 2.*upgrade Harbor"),
+        (rewrite("cases/1/case.json", b'"failed":true', b'"failed":[]', True), "is malformed"),
+    ],
+)
+def test_a_changed_pack_is_refused(pack, tmp_path, change, message):
+    change(folder := pack.unpacked(tmp_path))
+    for form in (folder, shutil.make_archive(tmp_path / "again", "zip", folder.parent, folder.name)):
+        with pytest.raises(BadInput, match=message):
+            explained(form)
+
+
+def test_a_cut_damaged_or_oversized_archive_is_refused(pack, tmp_path, monkeypatch):
+    path, middle = tmp_path / "pack.zip", len(pack.data) // 2
+    for data in (pack.data[:100], pack.data[:-30], pack.data[:middle] + b"\0" * 50 + pack.data[middle + 50 :]):
+        path.write_bytes(data)
+        with pytest.raises(BadInput, match="is cut short or damaged"):
+            explained(path)
+    monkeypatch.setattr(packs, "MAX_BYTES", len(pack.data) * 2)
+    with pytest.raises(BadInput, match="is too large"):
+        explained(pack.saved(tmp_path))
+
+
+def test_a_pack_is_never_mixed_with_other_evidence(day, pack, tmp_path):
+    (tmp_path / "job.out").write_text(CRASH)
+    (tmp_path / "other.zip").write_bytes(export(day, 6).data)
+    for other in ("job.out", "other.zip"):
+        with pytest.raises(BadInput, match=f"by itself, so give it without .*{other}"):
+            explained(pack.saved(tmp_path), tmp_path / other)
+
+
+def test_a_replay_says_when_todays_signatures_disagree(pack, tmp_path, caplog):
+    rewrite("manifest.json", b"gpu-off-the-bus", b"an-older-guess", True)(folder := pack.unpacked(tmp_path))
+    assert outline(explained(folder)) == JOBS[7]
+    assert "another verdict for job 7" in caplog.text and "recorded: asserted an-older-guess" in caplog.text
+
+
+def test_a_sites_own_signature_travels_with_the_pack(tmp_path, monkeypatch):
+    (tmp_path / "signatures.d").mkdir()
+    (tmp_path / "signatures.d/site.yaml").write_text(OURS)
+    with monkeypatch.context() as at_the_site:
+        at_the_site.setenv("HARBOR_CONFIG", str(tmp_path / "harbor.yaml"))
+        fleet = SimulatedFleet(tmp_path, ["n1"])
+        attempt = fleet.start(1, ["n1"])
+        fleet.machines["n1"].xid(3, 999, "canary")
+        fleet.run(2)
+        fleet.end(attempt, "FAILED", 1)
+        pack = export(fleet, 1, redact=True)
+    done = harbor("explain", "--json", pack.saved(tmp_path))
+    assert json.loads(done.stdout)["cause"]["summary"] == "gpu3 leaks"
+    assert b"its site's own signatures: coolant-leak" in done.stderr
+
+
+def test_an_array_leads_with_the_machines_fault_and_says_what_did_not_fit(fleet, tmp_path, monkeypatch):
+    for task, (width, state) in enumerate([(16, "COMPLETED"), (4, "COMPLETED"), (16, "FAILED"), (16, "COMPLETED")]):
+        gpu(width=width)(fleet.machines["n1"])
+        attempt = fleet.start(10 + task, ["n1"], id=f"10_{task}")
+        load(fleet, ["n1"])
+        fleet.work(120, ["n1"])
+        fleet.end(attempt, state, int(state == "FAILED"))
+    monkeypatch.setattr(subjects, "MOST_CASES", 3)
+    pack = export(fleet, 10)
+    assert [one["title"] for one in pack.json("manifest.json")["cases"]] == ["job 10_1", "job 10_2", "job 10_3"]
+    assert "only the 3 most telling cases fit" in pack.page
+    folder = pack.unpacked(tmp_path)
+    assert [explained(path)["job"]["id"] for path in (folder, folder / "cases/2")] == ["10_1", "10_2"]
+    assert export(fleet, "10_2.batch").json("cases/1/case.json")["job"]["id"] == "10_2.batch"
+
+
+def test_the_command_writes_a_private_file_whole_or_not_at_all(day, tmp_path):
+    config, path = tmp_path / "harbor.yaml", tmp_path / "out/7.zip"
+    config.write_text(f"state_dir: {day.machines['n1'].folder.parent}\n")
+    path.parent.mkdir()
+    written = json.loads(harbor("export", "7", "-o", path, "--json", config=config).stdout)
+    assert path.stat().st_mode & 0o777 == 0o600 and written["manifest"]["subject"] == "7"
+    assert b"is not a job id" in harbor("export", "x", "-o", path, status=2, config=config).stderr
+    assert os.listdir(path.parent) == ["7.zip"] and hashlib.sha256(path.read_bytes()).hexdigest() == written["sha256"]
+    assert b"cannot write" in harbor("export", "7", "-o", tmp_path / "no/7.zip", status=2, config=config).stderr
+    assert b"give one of" in harbor("export", "7", "--node", "n1", "-o", path, status=2, config=config).stderr
+
+    piped = harbor("export", "7", "--redact", "-o", "-", config=config).stdout
+    done = harbor("explain", input=piped)
+    assert b"ASSERTED" in done.stdout and b"gpu5" in done.stdout and b"redacted; its checksums hold" in done.stderr
+
+
+def act(fleet, action):
+    intent = ask(fleet, "drain-intent", DrainIntent("n2", "canary-ana complained", 20, [], action=action))
+    ask(fleet, "drain-outcome", DrainOutcome(intent))
+
+
+def verify(fleet, **how):
+    request = VerifyRequest(["n2"], asked=fleet.now, last_try=True, **how)
+    fleet.run(10)
+    return ask(fleet, "verify", request)["verification"].outcome
+
+
+def lose_a_gpu(fleet, job):
+    attempt, machine = fleet.start(job, ["n2"], **TENANT), fleet.machines["n2"]
+    fleet.run(60)
+    machine.gpus[5].lost = "error"
+    machine.xid(5, 79, "pid=9, name=canary-python, GPU has fallen off the bus.")
+    fleet.run(2)
+    fleet.end(attempt, "FAILED", 1, output=ECHOES)
+    judged(fleet, job)  # polls go by the real clock, and would miss it
+
+
+def repair(fleet):
+    """A GPU falls off the bus. n2 is out for an hour, in which the GPU is replaced. Returns the old one's labels."""
+    machine = fleet.machines["n2"]
+    old = machine.gpus[5].uuid, machine.gpus[5].serial
+    fleet.run(1)
+    lose_a_gpu(fleet, 1)
+    act(fleet, "drain")
+    assert verify(fleet, burn_in=[Measurement(test="gpu-burn", problem="no /canary/gpu_burn")]) == "failed"
+    ask(fleet, "maintenance", MaintenanceRequest(["n2"], int(fleet.now) + 1800, reason="for canary-lab"))
+    fleet.now += 3579
+    machine.repair()
+    gpu(5, uuid="GPU-new", serial="42")(machine)
+    fleet.boot("n2")
+    fleet.run(1)
+    assert verify(fleet, burn_in=[Measurement(test="gemm", value=640, unit="TFLOP/s")]) == "passed"
+    act(fleet, "resume")
+    fleet.run(60)
+    return old
+
+
+@pytest.mark.parametrize("redact", [False, True])
+def test_a_nodes_pack_tells_of_its_fault_downtime_replacement_and_verifications(fleet, redact, tmp_path):
+    uuid, serial = repair(fleet)
+    pack = export(fleet, node="n2", redact=redact)
+    history = pack.json("history.json")
+    assert [(one["state"], one["jobs"], one["finding"]["serial"]) for one in history["incidents"]] == [
+        ("closed", ["1"], serial)
+    ]
+    assert [(one["why"], one["seconds"]) for one in history["downtime"]] == [
+        ("drained", 3600),
+        ("maintenance", 1800),
+    ]
+    assert history["seconds_down"] == 3600
+    assert [(one["old"], one["old_serial"], one["new"]) for one in history["replacements"]] == [
+        (uuid, serial, "GPU-new")
+    ]
+    assert [one["outcome"] for one in history["verifications"]] == ["failed", "passed"]
+    assert "gemm the node 640 TFLOP/s" in pack.page and "gpu-burn the node failed" in pack.page
+    assert "1 passed, of 2" in pack.page and f"{uuid} serial {serial} GPU-new" in pack.page
+    assert (pack.leaks() == []) == redact and ("root" in {one["who"] for one in history["history"]}) != redact
+    assert outline(explained(pack.saved(tmp_path))) == JOBS[7]
+
+
+def test_a_period_cuts_downtime_and_leaves_out_what_is_outside_it(fleet, tmp_path):
+    repair(fleet)
+    now = int(fleet.now)
+    during = export(fleet, node="n2", since=now - 1000, until=now - 400).json("history.json")
+    assert (during["seconds_down"], during["downtime"][0]["ongoing"], len(during["incidents"])) == (600, True, 1)
+    assert during["replacements"] == during["verifications"] == []
+    for pack in (export(fleet, node="n2", since=now - 30), export(fleet, node="n1")):
+        assert "Incidents none Downtime none" in pack.page
+        assert explained(pack.saved(tmp_path))["verdict"] == "clean"
+    for request, message in (({"node": "n9"}, "no node 'n9'"), ({"incident": 9}, "no incident 9"), ({}, "one job")):
+        with pytest.raises(BadInput, match=message):
+            export(fleet, **request)
+
+
+def test_after_a_recurrence_a_pack_has_the_stronger_fix_and_still_names_the_part_taken_out(fleet):
+    uuid, _ = repair(fleet)
+    lose_a_gpu(fleet, 2)
+    pack = export(fleet, incident=1, redact=True)
+    history = pack.json("history.json")
+    (incident,) = history["incidents"]
+    assert incident["finding"]["uuid"] == "GPU-new" and "stayed with the slot" in incident["fix"]
+    assert [(one["old"], one["new"]) for one in history["replacements"]] == [(uuid, "GPU-new")]
+    assert incident["jobs"] == ["1", "2"] and pack.leaks() == []
+
+
+def test_a_switchs_pack_holds_the_nodes_that_showed_it_and_its_verification(full_fleet, tmp_path):
+    full_fleet.run(1)
+    for name in ("n2", "n3", "n4"):
+        adapter(state="down")(full_fleet.machines[name])
+    full_fleet.run(60)
+    full_fleet.service.catch_up()
+    outcome = verify(full_fleet, shared=1)
+    pack = export(full_fleet, incident=1, redact=True)
+    assert [one["outcome"] for one in pack.json("history.json")["verifications"]] == [outcome]
+    assert outline(explained(pack.saved(tmp_path))) == "asserted faulty switch-dropped-links leaf2"
+    assert "Seen on n[2-4]" in pack.page
+
+
+def test_an_incidents_evidence_outlives_retention(fleet, tmp_path):
+    fleet.end(fleet.start(9, ["n1"]))
+    repair(fleet)
+    fleet.store.retention.prune(fleet.now + 30 * 86_400, 14, 400)
+    assert fleet.store.evidence.bundles("n2", 0, fleet.now + 1) == []
+    for request in ({"incident": 1}, {"node": "n2"}, {"job": 1, "uid": ANA}):
+        assert outline(explained(export(fleet, **request).saved(tmp_path))) == JOBS[7]
+    with pytest.raises(BadInput, match="past its retention"):
+        export(fleet, 9)
+
+
+def test_incidents_that_no_job_saw_or_that_name_a_mount_are_redacted_too(day, tmp_path):
+    gpu(2, width=4)(day.machines["n1"])
+    load(day, ["n1"])
+    day.work(180, ["n1"])
+    day.service.catch_up()
+    found = {one.incident.finding.signature: one.incident.id for one in day.store.incidents.changed_since(0)}
+    assert found.keys() >= {"pcie-width-below-rated", "storage-starves-gpus"}
+    for signature, incident in found.items():
+        pack = export(day, incident=incident, redact=True)
+        assert pack.leaks() == [] and explained(pack.saved(tmp_path))["cause"]["signature"] == signature
+    assert export(day, node="n2", redact=True).leaks() == []
+
+
+FROZEN = {
+    "pack-1-job.zip": "FAILED asserted faulty gpu-off-the-bus n2 gpu5",
+    "pack-1-node-redacted.zip": "FAILED asserted faulty gpu-off-the-bus n2 gpu5",
+}
+
+
+@pytest.mark.parametrize("name", FROZEN)
+def test_packs_of_earlier_releases_still_open(name, caplog):
+    """Made on simulated hardware. Never make one again: add another."""
+    found = explained(CHECKOUT / "tests/formats" / name)
+    assert outline(found) == FROZEN[name]
+    assert "its checksums hold" in caplog.text and "another verdict" not in caplog.text

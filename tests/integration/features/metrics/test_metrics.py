@@ -1,0 +1,326 @@
+"""`/metrics` of a simulated fleet, and the shipped rules and dashboard under a real Prometheus and promtool."""
+
+import json
+import re
+import shutil
+import subprocess
+import threading
+import urllib.parse
+import urllib.request
+import zipfile
+from typing import get_args, get_type_hints
+
+import pytest
+import yaml
+from msgspec.structs import replace
+from prometheus_client.parser import text_string_to_metric_families
+from werkzeug.serving import make_server
+
+from harbor_slurm.config import Settings
+from harbor_slurm.features.metrics import counters, exposition
+from harbor_slurm.model import bundle, fields
+from harbor_slurm.model.diagnosis import Diagnosis
+from harbor_slurm.server.http import application
+from harbor_slurm.simulator.fleet import SimulatedFleet
+from harbor_slurm.store.outbox import Outbox
+from harbor_slurm.util import resources, yamlfile
+from tests.conftest import CHECKOUT
+from tests.support.operator_client import Desk
+from tests.support.prometheus import LocalPrometheus
+from tests.support.waiting import until
+
+DAY = 86_400
+MONITORING = resources.folder("monitoring")
+RULES = yaml.safe_load((MONITORING / "rules.yaml").read_text())["groups"][0]["rules"]
+DASHBOARD = json.loads((MONITORING / "dashboard.json").read_text())
+PRIVATE = {"name": "private-name", "user": "private-user", "uid": 54321, "account": "private-account"}
+
+
+class Scraped(Desk):
+    def __init__(self, fleet):
+        super().__init__(fleet)
+        fleet.run(1)
+        self.restart()
+
+    def restart(self):
+        self.app = application(self.fleet.service, None)
+
+    def scrape(self):
+        self.incidents()
+        self.fleet.now += exposition.FRESH_FOR
+        reply = self.app.test_client().get("/metrics")
+        assert reply.status_code == 200
+        return reply.text
+
+    def samples(self):
+        return [sample for family in text_string_to_metric_families(self.scrape()) for sample in family.samples]
+
+    def read(self, name):
+        """Those that are not 0, by their labels' values in the order of the labels' names."""
+        return {
+            " ".join(value for _, value in sorted(one.labels.items()) if value): one.value
+            for one in self.samples()
+            if one.name == f"harbor_{name}" and one.value
+        }
+
+    def totals(self):
+        ours = (one for one in self.samples() if re.fullmatch("harbor_.*_total", one.name))
+        return {(one.name, *one.labels.values()): one.value for one in ours}
+
+    def lose_a_job(self, number=987654, node="n1"):
+        return self.double_bit_error(
+            number, node, "pid=5, name=private-process, ", output="private-output\n", **PRIVATE
+        )
+
+    def settle(self):
+        self.fleet.run(counters.COUNTED_AFTER)
+
+
+@pytest.fixture
+def desk(fleet):
+    return Scraped(fleet)
+
+
+def promtool(*words, **options):
+    if not shutil.which("promtool"):
+        pytest.skip("promtool is not installed")
+    done = subprocess.run(["promtool", *words], cwd=MONITORING, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def test_a_fault_from_its_opening_to_its_return(desk):
+    assert desk.read("nodes") == {"reporting": 3} and not desk.read("node_state") | desk.read("incidents")
+    desk.narrow()
+    opened = desk.fleet.now
+    assert desk.read("node_state") == {"n2 faulty": 1} and desk.read("incidents") == {"node pcie open": 1}
+    assert desk.read("incident_id") == {"node gpu3 pcie n2 pcie-width-below-rated open": 1}
+    assert desk.read("nodes_waiting") == {"drain": 1}
+    assert desk.read("nodes_waiting_since_timestamp_seconds") == {"drain": pytest.approx(opened, abs=0.01)}
+    desk.act("n2")
+    assert desk.read("nodes") == {"reporting": 2, "drained": 1} and not desk.read("nodes_waiting")
+    desk.narrow(width=16)
+    desk.verify("n2")
+    assert desk.read("nodes_waiting") == {"resume": 1} and desk.read("incidents") == {"node pcie verified": 1}
+    desk.act("n2", "resume")
+    assert desk.read("nodes") == {"reporting": 3}
+    assert not desk.read("incident_id") | desk.read("nodes_waiting_since_timestamp_seconds")
+    desk.narrow()
+    assert desk.read("incidents_opened_total") == desk.read("incidents_reopened_total") == {"node pcie": 1}
+
+
+def test_silence_planned_work_and_retirement(desk):
+    fleet = desk.fleet
+    desk.narrow("n3")
+    desk.ask("maintenance", fields.MaintenanceRequest(["n3"], until=int(fleet.now) + 3600))
+    beat = bundle.Bundle("recorded", "boot", fleet.now + 5000, 1, recording_since=0)  # its clock is wrong
+    fleet.store.intake.add_heartbeat(bundle.encode(beat), fleet.now)
+    assert desk.read("node_state") == {"n3 maintenance": 1} and not desk.read("nodes_waiting")
+    fleet.run(70, ["n2"])
+    assert desk.read("node_state") == {"n3 maintenance": 1, "recorded silent": 1}  # hooks alone speak more rarely
+    fleet.run(900, ["n2"])
+    assert desk.read("nodes") == {"reporting": 1, "maintenance": 1, "silent": 2}
+    fleet.run(7 * DAY, ["n2", "n3"])
+    assert desk.read("node_state") == {"n1 absent": 1, "recorded absent": 1, "n3 faulty": 1}
+
+
+def test_each_job_counts_once_and_pruning_takes_nothing_away(desk):
+    fleet = desk.fleet
+    desk.job(1, ["n2"])
+    desk.job(2, ["n2"], "FAILED", lambda: fleet.machines["n2"].xid(0, 13, "Graphics SM Warp Exception"))
+    desk.lose_a_job()
+    desk.settle()
+    assert desk.read("jobs_total") == {"cleared clean": 1, "cleared asserted": 1, "faulty asserted": 1}
+    assert desk.read("job_causes_total") == {"gpu gpu": 1, "job workload": 1}
+    (told,) = json.loads(fleet.report(fields.JobQuery(ids=["987654"], json=True)))
+    assert desk.read("lost_gpu_seconds_total")["gpu gpu"] == pytest.approx(told["cost"]["gpu_hours"] * 3600)
+
+    before = desk.totals()
+    fleet.store.attempts.reopen_job(987654)
+    assert desk.totals() == before
+    for step in (-3600, 3600):
+        fleet.now += step
+        assert desk.totals() == before
+    fleet.accounting.attempts.clear()
+    fleet.store.retention.prune(fleet.now + 400 * DAY, 30, 365)
+    assert not fleet.store.attempts.of_family(987654) and desk.totals() == before
+
+
+def test_a_restart_keeps_incidents_and_counts_no_job_again(desk):
+    desk.lose_a_job()
+    desk.settle()
+    assert desk.read("jobs_total")
+    desk.restart()
+    assert desk.read("incidents_opened_total") == {"gpu gpu": 1} and not desk.read("jobs_total")
+
+
+def test_jobs_still_count_after_the_clock_was_far_ahead(desk):
+    for step in (400 * DAY, -400 * DAY):
+        desk.fleet.now += step
+        desk.scrape()
+    desk.job(1, ["n2"])
+    desk.settle()
+    assert desk.read("jobs_total") == {"cleared clean": 1}
+
+
+def test_jobs_that_accounting_tells_of_late_and_in_a_burst_all_count(desk, monkeypatch):
+    monkeypatch.setattr(counters, "AT_ONCE", 2)
+    attempt = desk.job(1, ["n2"])
+    desk.fleet.run(3600)
+    assert desk.read("jobs_total") == {"cleared clean": 1}
+    never_ran = replace(attempt, id="9", raw_id=9, start=None, state="CANCELLED", nodes=[], steps=[])
+    desk.fleet.store.attempts.put([never_ran, *(replace(attempt, id=str(n), raw_id=n) for n in range(2, 6))])
+    desk.fleet.now += exposition.FRESH_FOR
+    assert "\nharbor_jobs_undiagnosed 5.0\n" in desk.app.test_client().get("/metrics").text
+    counts = [sum(desk.read("jobs_total").values()) for _ in range(4)]
+    assert counts[0] <= 3 and counts[2:] == [5, 5] and not desk.read("jobs_undiagnosed")
+
+
+def test_it_names_no_user_or_job(desk):
+    desk.lose_a_job()
+    desk.settle()
+    (tracked,) = desk.incidents() and desk.fleet.store.incidents.live()
+    mount = {"layer": "storage", "part": "n1/mount/home/private-user", "device": "/home/private-user", "pci": None}
+    tracked.incident = replace(tracked.incident, id=0, finding=replace(tracked.incident.finding, **mount))
+    desk.fleet.store.incidents.save(tracked)
+    assert len(desk.read("incident_id")) == 2 and "private" not in desk.scrape()
+    words = {value for one in desk.samples() for value in one.labels.values()}
+    assert not [word for word in words if re.search(r"987654|54321|\s", word)]
+
+
+def test_a_storm_is_counted_in_full_and_listed_in_part(desk):
+    desk.narrow()
+    store = desk.fleet.store
+    (tracked,) = store.incidents.live()
+    first, odd = tracked.incident, 'leaf "7"\\\n# x'
+    with store.db.writing():
+        for node in (None, *(f"n{number}" for number in range(10, 610))):
+            finding = replace(first.finding, node=node, device="gpu3" if node else odd)
+            tracked.incident = replace(first, id=0, finding=finding)
+            store.incidents.save(tracked)
+    assert desk.read("incidents") == {"node pcie open": 602}
+    listed = [one for one in desk.samples() if one.name == "harbor_incident_id"]
+    assert len(listed) == exposition.MOST_LISTED and (listed[0].labels["device"], listed[0].value) == (odd, 2)
+
+
+def test_failing_destinations(tmp_path):
+    settings = yamlfile.convert({"teams": {"hardware": {"mail": ["ops@example.org"]}}}, Settings, "harbor.yaml")
+    desk = Scraped(SimulatedFleet(tmp_path, ["n1"], settings))
+    outbox = Outbox(desk.fleet.store.db)
+    for team in ("hardware", "no-longer-configured"):
+        outbox.add(team, "mail", desk.fleet.now, b"{}", 1, "refused ops@example.org")
+    assert desk.read("alert_destinations_failing") == {"mail": 1} and "example" not in desk.scrape()
+    outbox.conclude(outbox.latest("hardware", "mail"), None, desk.fleet.now, "all but one address took it")
+    assert not desk.read("alert_destinations_failing")
+
+
+def test_close_scrapes_share_an_answer_and_a_broken_store_gives_none(desk):
+    first, client = desk.scrape(), desk.app.test_client()
+    desk.fleet.store.db.change("drop table incidents")
+    assert client.get("/metrics").text == first
+    desk.fleet.now += exposition.FRESH_FOR
+    reply = client.get("/metrics")
+    assert (reply.status_code, reply.text) == (503, "the store cannot be read; see the server's log\n")
+
+
+def test_every_verdict_has_its_series():
+    hints = get_type_hints(Diagnosis)
+    assert (get_args(hints["verdict"]), get_args(hints["hardware"])) == (exposition.VERDICTS, exposition.HARDWARE)
+
+
+def test_the_manual_names_every_metric_and_rule(desk):
+    manual = (CHECKOUT / "docs/metrics.md").read_text()
+    names = set(re.findall(r"^# TYPE (harbor_\w+)", desk.scrape(), re.M))
+    assert set(re.findall(r"`(harbor_\w+)`", manual)) == names
+    assert [rule["alert"] for rule in RULES if rule["annotations"]["objective"] not in manual] == []
+
+
+def test_the_wheel_holds_the_rules_and_the_dashboard(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        for path in MONITORING.iterdir():
+            assert archive.read(f"harbor_slurm/data/monitoring/{path.name}") == path.read_bytes()
+
+
+@pytest.mark.real_peer
+def test_the_rules_pass_promtool_and_each_is_seen_firing_and_silent():
+    assert f"{len(RULES)} rules found" in promtool("check", "rules", "rules.yaml")
+    assert "SUCCESS" in promtool("test", "rules", "rules-test.yaml")
+    groups = yaml.safe_load((MONITORING / "rules-test.yaml").read_text())["tests"]
+    tested = {(one["alertname"], bool(one["exp_alerts"])) for group in groups for one in group["alert_rule_test"]}
+    assert tested == {(rule["alert"], fires) for rule in RULES for fires in (True, False)}
+    assert all({"summary", "objective", "remedy"} == set(rule["annotations"]) for rule in RULES)
+
+
+def test_the_dashboard_fits_its_grid_and_declares_its_variables():
+    boxes = [panel["gridPos"] for panel in DASHBOARD["panels"]]
+    cells = [(box["x"] + x, box["y"] + y) for box in boxes for x in range(box["w"]) for y in range(box["h"])]
+    assert len(cells) == len(set(cells)) and max(cells)[0] < 24
+    text = json.dumps(DASHBOARD)
+    assert set(re.findall(r"\$\{?([a-z]\w*)", text)) == {one["name"] for one in DASHBOARD["templating"]["list"]}
+    routes = ("/", "/node/${__value.raw}", "/incident/${__value.raw}")
+    assert set(re.findall(r'"url": "(.*?)"', text)) == {"${panel:raw}" + route for route in routes}
+
+
+@pytest.fixture
+def watched(full_fleet, tmp_path, monkeypatch):
+    """The real route on loopback, and a function that asks the Prometheus that scrapes it."""
+    monkeypatch.setattr(exposition, "FRESH_FOR", 0)  # the simulated clock stands still
+    desk = Scraped(full_fleet)
+    server = make_server("127.0.0.1", 0, desk.app)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    instance, opener = f"127.0.0.1:{server.port}", urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    try:
+        with LocalPrometheus(tmp_path / "prometheus", [instance]) as prometheus:
+
+            def query(text, node=".*"):
+                text = text.replace("$instance", instance).replace("$node", node).replace("$__range", "1h")
+                with opener.open(f"{prometheus.url}/api/v1/query?{urllib.parse.urlencode({'query': text})}") as reply:
+                    return [(one["metric"], float(one["value"][1])) for one in json.load(reply)["data"]["result"]]
+
+            yield desk, query
+    finally:
+        server.shutdown()
+        server.server_close()
+
+
+@pytest.mark.real_peer
+def test_the_dashboard_tells_the_gpu_from_the_node_and_the_fabric(watched):
+    desk, query = watched
+    fleet = desk.fleet
+    until(lambda: query("harbor_build_info"), 60)  # the counters' zeros come first
+    desk.lose_a_job(node="n1")
+    desk.narrow("n2")
+    for machine in fleet.machines.values():
+        machine.adapters[2].state = "down"
+    desk.settle()
+    ids = {one["finding"]["node"]: one["id"] for one in desk.incidents()}
+    assert promtool("check", "metrics", input=desk.scrape()) == ""
+    fleet.store.db.set_fact("polled_until", fleet.now)  # last, so a scrape that has this has it all
+    until(lambda: query("harbor_accounting_polled_timestamp_seconds > 0"), 60)
+
+    panels = {panel["title"]: panel for panel in DASHBOARD["panels"] if panel["type"] != "row"}
+    shown = {title: query(target["expr"]) for title, panel in panels.items() for target in panel["targets"]}
+    assert [title for title in panels if not shown.get(title)] == []
+    tiles = ("GPU faults", "Node faults", "Fabric faults", "Storage faults", "To drain", "To resume", "Silent nodes")
+    assert [value for title in tiles for _, value in shown[title]] == [1, 1, 1, 0, 2, 0, 0]
+    rows = {(row["area"], row["node"], row["device"]): value for row, value in shown["Incidents on nodes"]}
+    assert rows == {("gpu", "n1", "gpu0"): ids["n1"], ("node", "n2", "gpu3"): ids["n2"]}
+    assert [(row["area"], value) for row, value in shown["Incidents on shared parts"]] == [("fabric", ids[None])]
+    states = {row["node"]: row["state"] for row, _ in shown["Nodes to look at"]}
+    assert states == {"n1": "faulty", "n2": "faulty", "n3": "affected", "n4": "affected"}
+    for title in ("GPU-hours lost, at most", "Jobs failed or slowed"):
+        assert [row["area"] for row, value in shown[title] if value] == ["gpu"]
+    assert [row["node"] for row, _ in query(panels["Incidents on nodes"]["targets"][0]["expr"], "n2")] == ["n2"]
+
+    for title, panel in panels.items():  # what a legend or a column names, the query gives
+        named = set(re.findall(r"\{\{(\w+)", panel["targets"][0].get("legendFormat", "")))
+        named |= {name for step in panel.get("transformations", ()) for name in step["options"]["indexByName"]}
+        assert named - {"Value"} == set(shown[title][0][0]), title
+    for variable in (one for one in DASHBOARD["templating"]["list"] if one["type"] == "query"):
+        selector, label = re.fullmatch(r"label_values\((.*), (\w+)\)", variable["query"]).groups()
+        assert {row[label] for row, _ in query(selector)}
+
+    # promtool's series are typed in, so only this shows that the rules read what the server writes.
+    selectors = {one for rule in RULES for one in re.findall(r"harbor_\w+(?:\{.*?\})?", rule["expr"])}
+    assert [one for one in selectors if not query(one)] == []
+    assert query(next(rule["expr"] for rule in RULES if rule["alert"] == "HarborCapacityLow"))[0][1] == 1

@@ -1,0 +1,403 @@
+"""Jobs judged from a real Prometheus, backfilled with simulated exporters and with real ones' recorded output."""
+
+import gzip
+import socket
+import time
+
+import pytest
+
+from harbor_slurm.agent.bundle_builder import Observer
+from harbor_slurm.collectors.switch import SwitchCollector
+from harbor_slurm.config.prometheus import PrometheusSettings
+from harbor_slurm.model.readings import READINGS
+from harbor_slurm.simulator import fleet as lab_fleet
+from harbor_slurm.telemetry import exporters, mapping
+from harbor_slurm.telemetry.prometheus import Prometheus
+from harbor_slurm.util import web
+from harbor_slurm.util.errors import BadInput, NoAnswer
+from tests.conftest import CHECKOUT
+from tests.support.accounting_server import Centre, findings, reasons
+from tests.support.exporters import Exporters, steps
+from tests.support.prometheus import LocalPrometheus
+from tests.support.site import outline
+
+START, LENGTH, LONG = int(time.time()) - 5 * 86_400, 900, 30_000
+END = START + LENGTH
+SAMPLES = CHECKOUT.parent / "shared/samples"
+BLANK = 9223372036854775794
+
+# By node: what its gpu1 shows.
+GPUS = {
+    "healthy": {},
+    "xid": {"XID_ERRORS": steps(None, (880, 79))},
+    "xid-after-another": {"XID_ERRORS": steps(13, (880, 79))},
+    "xid-seen-late": {"XID_ERRORS": steps(0, (LENGTH + 20, 79))},
+    "xid-at-the-start": {"XID_ERRORS": steps(0, (5, 79))},
+    "ecc": {"ECC_DBE_VOL_TOTAL": steps(2, (800, 3))},
+    "ecc-seen-late": {"ECC_DBE_VOL_TOTAL": steps(0, (LENGTH + 20, 1))},
+    "narrow": {"PCIE_LINK_WIDTH": 4},
+    "slow-link": {"PCIE_LINK_GEN": steps(5, (300, 1))},
+    "hot": {"CLOCK_THROTTLE_REASONS": steps(0, (300, 0x48)), "GPU_TEMP": steps(62, (300, 92))},
+}
+INNOCENT = {
+    "old-xid": {"XID_ERRORS": 79},
+    "old-xid-flickers": {"XID_ERRORS": steps(79, (200, None), (300, 0), (400, 79))},
+    "xid-just-before": {"XID_ERRORS": steps(0, (-60, 79))},
+    "xid-well-after": {"XID_ERRORS": steps(0, (LENGTH + 95, 79))},
+    "blank": {"ECC_DBE_VOL_TOTAL": steps(0, (300, BLANK)), "MEMORY_TEMP": BLANK, "XID_ERRORS": steps(0, (99, BLANK))},
+    "blank-32": {"PCIE_REPLAY_COUNTER": steps(0, (300, 0x7FFFFFF2)), "CLOCK_THROTTLE_REASONS": float(BLANK)},
+    "not-a-number": {"GPU_TEMP": "NaN", "ECC_DBE_VOL_TOTAL": steps(0, (300, "+Inf"))},
+    "old-errors": {"ECC_DBE_VOL_TOTAL": 7},
+    "reset": {"ECC_DBE_VOL_TOTAL": steps(7, (300, 0))},
+    "dropout": {"ECC_DBE_VOL_TOTAL": steps(7, (300, 0), (400, 7))},
+    "idle": {"GPU_UTIL": steps(97, (99, 0)), "PCIE_LINK_GEN": steps(5, (99, 1)), "PCIE_LINK_WIDTH": steps(16, (99, 8))},
+    "load-lags": {"GPU_UTIL": steps(97, (360, 0)), "PCIE_LINK_GEN": steps(5, (330, 1))},
+    "narrow-slot": {"PCIE_LINK_WIDTH": 8, "PCIE_MAX_LINK_WIDTH": 8},
+    "power-capped": {"CLOCK_THROTTLE_REASONS": 0x4},
+}  # fmt: skip
+
+
+def _simulate():
+    made = Exporters(START, LENGTH)
+    for node, changed in (GPUS | INNOCENT).items():
+        made.gpus(node, **changed)
+    made.gpus("mapped", labels=lambda t: {"hpc_job": "1"} if 0 < t < LENGTH else {}, **GPUS["ecc"])
+    made.gpus("sliced", labels=lambda t: {"GPU_I_ID": "3"}, **GPUS["xid"])
+    made.gpus("stale", times=range(-290, 400, 30))
+    made.gpus("gone-before", times=range(-290, -100, 30), CLOCK_THROTTLE_REASONS=0x48)
+    made.gpus("long", 2, times=range(-290, LONG + 200, 60), XID_ERRORS=steps(0, (9_000, 48)))
+    for node, changed in {
+        "a": {},
+        "b": {},
+        "erring": {"symbol_error_total": lambda t: 40 + 5 * max(t - 300, 0)},
+        "half-rate": {"rate_bytes_per_second": 2.5e10},
+        "spare-port": {"state_id": 1, "rate_bytes_per_second": 1.25e9, "port_data_transmitted_bytes_total": 0},
+        "rebooted": {"boot": steps(1e9, (700, START + 680)), "state_id": steps(4, (700, 2))},
+        "snmp": {},
+        "pausing": {},
+    }.items():
+        made.gpus(node)
+        made.host(node, **changed)
+    for port, alias in (("swp1", "to snmp mlx5_1"), ("swp2", "snmp-2 mlx5_0")):
+        labels = {"instance": "leaf9.example.org", "ifName": port, "ifAlias": alias}
+        made.add("dot3StatsFCSErrors", labels, lambda t: 9 * max(t, 0))
+    for port, node in enumerate(("a", "b", "pausing")):
+        for priority in "03":
+            labels = {
+                "net_host_name": "leaf9",
+                "interface": f"swp{port}",
+                "peer_node": f"{node} mlx5_0",
+                "sp": priority,
+            }
+            share = 0.6 if (node, priority) == ("pausing", "3") else 0.001
+            made.add("nvswitch_interface_sp_rx_pause_duration", labels, lambda t, share=share: share * 1e6 * (t + 999))
+    made.gpus("fan", **GPUS["hot"])
+    for node, speed in (("fan", 0), ("hot", 21_000)):
+        labels = {"instance": f"{node}:9290", "id": "12", "name": "Fan1A"}
+        made.add("ipmi_fan_speed_rpm", labels, steps(9000, (240, speed)))
+        made.add("ipmi_fan_speed_state", labels, steps(0, (240, 2)))
+    made.add("array_offline", {"client": "healthy", "volume": "tank"}, steps(0, (500, 1)))
+    made.add("ipmi_temperature_celsius", {"instance": "healthy-bmc", "id": "1", "name": "Inlet Temp"}, 24)
+    if SAMPLES.is_dir():
+        host = gzip.decompress((SAMPLES / "prometheus/node-exporter-scrape.txt.gz").read_bytes()).decode()
+        wanted = ("node_infiniband", "node_edac", "node_pressure", "node_disk_read", "node_mountstats_nfs_operations")
+        made.scrape("\n".join(line for line in host.splitlines() if line.startswith(wanted)), "recorded")
+        for name in ("prometheus/ipmi-exporter-doc-lines.txt", "gpu/dcgm-exporter/t4-load.prom"):
+            made.scrape((SAMPLES / name).read_text(), "recorded")
+    return made.all()
+
+
+@pytest.fixture(scope="module")
+def prometheus(tmp_path_factory):
+    local = LocalPrometheus(tmp_path_factory.mktemp("prometheus"))
+    try:
+        local.backfill(_simulate())
+        yield local
+    finally:
+        local.stop()
+
+
+@pytest.fixture
+def site(tmp_path, monkeypatch):
+    monkeypatch.setenv("HARBOR_CONFIG", str(tmp_path / "harbor.yaml"))
+    (tmp_path / mapping.FOLDER).mkdir()
+    return tmp_path / mapping.FOLDER
+
+
+@pytest.fixture
+def centre(tmp_path, prometheus, site):
+    return Centre(tmp_path, prometheus=PrometheusSettings(prometheus.url, timeout=120))
+
+
+def judged(centre, nodes, state="FAILED", number=1, **fields):
+    centre.ran(number, nodes.split(), START, END, state, **fields)
+    return centre.diagnosis(number)
+
+
+def columns(centre, attempt):
+    return {(one.part, one.name): one for one in centre.judge.case_of(attempt, None).series}
+
+
+@pytest.mark.real_peer
+class TestWithNoHooks:
+    @pytest.mark.parametrize(
+        ("nodes", "state", "expected"),
+        [
+            ("healthy xid", "FAILED", "asserted faulty gpu-off-the-bus xid gpu1"),
+            ("xid-after-another", "FAILED", "asserted faulty gpu-off-the-bus xid-after-another gpu1"),
+            ("xid-seen-late", "FAILED", "asserted faulty gpu-off-the-bus xid-seen-late gpu1"),
+            ("xid-seen-late", "COMPLETED", "clean unobserved"),
+            ("xid-at-the-start", "FAILED", "unconfirmed suspect gpu-off-the-bus xid-at-the-start gpu1"),
+            ("xid-at-the-start", "COMPLETED", "clean unobserved"),
+            ("ecc", "FAILED", "asserted faulty ecc-uncorrectable ecc gpu1"),
+            ("ecc-seen-late", "FAILED", "asserted faulty ecc-uncorrectable ecc-seen-late gpu1"),
+            ("narrow", "COMPLETED", "asserted faulty pcie-width-below-rated narrow gpu1"),
+            ("slow-link", "COMPLETED", "asserted faulty pcie-speed-below-rated slow-link gpu1"),
+            ("hot", "COMPLETED", "asserted faulty gpu-overheated hot gpu1"),  # its fan is critical for running fast
+            ("fan", "COMPLETED", "asserted faulty fan-failed fan Fan1A"),
+            ("a b erring", "COMPLETED", "asserted faulty link-errors erring mlx5_1"),
+            ("a b half-rate", "COMPLETED", "asserted faulty port-below-rate half-rate mlx5_1"),
+            ("spare-port", "COMPLETED", "clean unobserved"),
+        ],
+    )
+    def test_the_same_signatures_judge(self, centre, nodes, state, expected):
+        assert outline(judged(centre, nodes, state)) == f"{state} {expected}"
+
+    @pytest.mark.parametrize("state", ["FAILED", "COMPLETED"])
+    def test_no_trap_blames_a_healthy_gpu(self, centre, state):
+        attempt = centre.ran(1, ["healthy", *INNOCENT, "gone-before"], START, END, state)
+        found = centre.diagnosis(1)
+        assert (findings(found), found["hardware"]) == ([], "unobserved")
+        assert {(f"{node}/pci/0000:4b:00", "gpu.power") for node in INNOCENT} <= columns(centre, attempt).keys()
+        gaps = {(gap["node"], gap["reason"]) for gap in found["gaps"]}
+        assert ("reset", "the counter was reset") in gaps
+        assert ("gone-before", "Prometheus has no samples of this node from that time") in gaps
+        assert any(node == "old-xid" and "Xid 79 that is not known to be of this run" in why for node, why in gaps)
+
+    @pytest.mark.parametrize(("node", "gpus"), [("xid", 2), ("sliced", 4)])
+    def test_a_gpu_that_the_job_only_may_have_had_is_a_suspect(self, centre, node, gpus):
+        found = judged(centre, node, gpus=gpus)
+        assert outline(found) == f"FAILED unconfirmed suspect gpu-off-the-bus {node} gpu1"
+        assert not found["suspects"][0]["drain"] and "which of the node's GPUs" in reasons(found)
+
+    def test_the_exporters_job_label_tells_the_gpus(self, centre):
+        assert outline(judged(centre, "mapped", gpus=1)) == "FAILED asserted faulty ecc-uncorrectable mapped gpu1"
+        assert judged(centre, "mapped", gpus=1, number=2)["verdict"] == "unconfirmed"
+
+    @pytest.mark.parametrize("node", ["xid-seen-late", "ecc-seen-late"])
+    def test_a_fault_seen_only_once_the_next_job_had_begun_is_a_suspect(self, centre, node):
+        centre.ran(2, [node], END + 2, END + 150)
+        assert outline(judged(centre, node)).startswith("FAILED unconfirmed suspect")
+
+    def test_series_that_end_are_a_gap_and_are_not_carried_on(self, centre):
+        attempt = centre.ran(1, ["stale"], START, END)
+        assert max(one.points[-1][0] for one in columns(centre, attempt).values()) == START + 370
+        assert "no samples for part of the run" in reasons(centre.diagnosis(1))
+
+    def test_a_running_job_is_fetched_again_only_after_some_minutes(self, centre):
+        centre.fleet.now = START + 250
+        centre.ran(1, ["slow-link"], START, None, "RUNNING")
+        assert findings(centre.diagnosis(1)) == []
+        centre.fleet.now += 290
+        assert findings(centre.diagnosis(1)) == []
+        centre.fleet.now += 20
+        assert findings(centre.diagnosis(1)) == ["pcie-speed-below-rated slow-link gpu1"]
+
+    def test_a_job_is_judged_again_once_the_scrape_after_its_end_is_in(self, centre):
+        centre.fleet.now = END + 5
+        assert judged(centre, "xid-seen-late")["cause"] is None
+        centre.fleet.now = END + 130
+        centre.fleet.service.correlator.diagnose_ended(60)
+        assert centre.stored(1)["cause"]["signature"] == "gpu-off-the-bus"
+
+    def test_a_restart_is_not_the_fault_of_the_ports_that_it_takes_down(self, centre):
+        assert findings(judged(centre, "a rebooted", "NODE_FAIL", down="rebooted")) == ["node-died rebooted"]
+
+    def test_a_node_that_was_scraped_all_along_did_not_die(self, centre):
+        assert "node-died a" not in findings(judged(centre, "a b", "NODE_FAIL", down="a"))
+
+    def test_a_switch_port_that_only_its_description_ties_to_the_node_is_never_the_cause(self, centre):
+        found = judged(centre, "a snmp", "COMPLETED")
+        assert (found["cause"], findings(found)) == (None, ["switch-port-errors snmp leaf9 port swp1"])
+
+    def test_the_pauses_that_a_switch_receives_are_its_adapters(self, centre):
+        assert findings(judged(centre, "a b pausing", "COMPLETED")) == ["port-pausing pausing mlx5_0"]
+
+    def test_a_long_run_is_thinned_in_the_middle_and_loses_no_fault(self, centre, monkeypatch):
+        monkeypatch.setattr(exporters, "NODE_STEPS", 20)
+        attempt = centre.ran(1, ["long"], START, START + LONG, gpus=2)
+        found = centre.diagnosis(1)
+        assert findings(found) == ["ecc-uncorrectable long gpu1"]
+        assert "read only every 9 min" in reasons(found) and "no samples" not in reasons(found)
+        assert len(columns(centre, attempt)["long/pci/0000:4a:00", "gpu.power"].points) < 0.75 * LONG / 60
+
+    def test_real_exporters_output_reads_in_harbors_units(self, centre, samples):
+        attempt = centre.ran(1, ["recorded"], START, END, "COMPLETED", gpus=1)
+        read = {key: one.points[-1][1] for key, one in columns(centre, attempt).items()}
+        expected = {
+            ("/pci/0000:37:00", "gpu.temperature"): 74,
+            ("/pci/0000:37:00", "gpu.power"): 68.244,
+            ("/pci/0000:37:00", "gpu.memory_temperature"): None,
+            ("/nic/mlx4_0", "ib.rate"): 40,
+            ("/nic/mlx4_0", "net.sent_bytes"): 14_933_760,
+            ("/nic/mlx4_0:2", "ib.up"): 1,
+            ("/drive/nvme0", "storage.read_ms"): 21_650,
+            ("/mount/192.168.1.1:/srv/test", "storage.read_ms"): 79_386,
+            ("", "host.memory_uncorrected"): 5,
+            ("", "host.io_stalled_ms"): 159_886.802,
+            ("/sensor/Inlet Temp", "sensor.temperature"): 24,
+            ("/sensor/Fan1A", "sensor.fan_speed"): 4560,
+            ("/sensor/Fan 1 DutyCycle", "sensor.fan_duty"): 21.95,
+        }
+        assert {key: read.get((f"recorded{key[0]}", key[1])) for key in expected} == expected
+        assert findings(centre.diagnosis(1)) == []
+
+    def test_a_sites_mappings_are_followed_and_a_mistake_keeps_the_last_good_ones(self, centre, site):
+        assert findings(judged(centre, "healthy")) == []
+        (site / "bmc.yaml").write_text('id: ipmi-exporter\nnode_format: "{node}-bmc"\n')
+        (site / "array.yaml").write_text(
+            "id: array\nnode_labels: [client]\nparts:\n- on: mount\n  labels: {name: volume}\n"
+            "  readings: [{metric: array_offline, reading: storage.hung}]\n"
+        )
+        assert findings(centre.diagnosis(1)) == ["mount-hung healthy tank"]
+        (site / "array.yaml").write_text("id: [")
+        assert findings(centre.diagnosis(1)) == ["mount-hung healthy tank"]
+        assert ("healthy/sensor/Inlet Temp", "sensor.temperature") in columns(
+            centre, centre.fleet.accounting.attempts[0]
+        )
+
+
+@pytest.mark.real_peer
+def test_beside_the_collectors_it_adds_only_what_they_lack(tmp_path, site, monkeypatch):
+    monkeypatch.setattr(SwitchCollector, "_counters", lambda *_: {})  # it finds the cables, and may read no switch
+    with LocalPrometheus(tmp_path / "prometheus") as prometheus:
+        settings = PrometheusSettings(prometheus.url, timeout=120)
+        centre = Centre(tmp_path, ["n1", "n2"], 12 * 3600, fitted_out=True, prometheus=settings)
+        fleet, machine = centre.fleet, centre.fleet.machines["n1"]
+        made = Exporters(int(fleet.now), 300)
+        made.host("n1", symbol_error_total=lambda t: 999 * (t + 999))  # the recorder saw none of these
+        for port, errors in ((machine.adapters[0].switch_port, 5), (39, 500)):
+            labels = {"node_guid": f"{0x200000 + machine.adapters[0].switch:012x}", "port_num": str(port)}
+            made.add("SymbolErrorCounterExtended", labels, lambda t, errors=errors: errors * (t + 999))
+        prometheus.backfill(made.all())
+        attempt = fleet.start(1, ["n1", "n2"])
+        fleet.work(300, ["n1", "n2"])
+        fleet.end(attempt)
+        fleet.now += 200
+        assert {one.source for one in centre.judge.case_of(attempt, None).series} & {"node-exporter", "ufm"} == {"ufm"}
+        cable = f"n1 leaf0 port {machine.adapters[0].switch_port}"
+        assert outline(centre.diagnosis(1)) == f"COMPLETED asserted faulty switch-port-errors {cable}"
+
+
+@pytest.mark.real_peer
+def test_with_hooks_alone_it_fills_in_the_middle_and_overrules_nothing(tmp_path, site, monkeypatch):
+    monkeypatch.setattr(lab_fleet, "Observer", lambda *given, clock, resident: Observer(*given, clock=clock))
+    with LocalPrometheus(tmp_path / "prometheus") as prometheus:
+        centre = Centre(tmp_path, ["n1"], 12 * 3600, prometheus=PrometheusSettings(prometheus.url, timeout=120))
+        fleet, made = centre.fleet, Exporters(int(centre.fleet.now), 600)
+        attempt = fleet.start(1, ["n1"])
+        fleet.now += 600
+        fleet.end(attempt)
+        fleet.now += 200
+        labels = {"instance": "n1:9400", "gpu": "2", "UUID": fleet.machines["n1"].gpus[2].uuid}
+        made.add("DCGM_FI_DEV_CLOCKS_EVENT_REASONS", labels, steps(0, (200, 0x40), (400, 0)))
+        made.add("DCGM_FI_DEV_ECC_DBE_VOL_TOTAL", labels, steps(0, (200, 1)))
+        made.add("DCGM_FI_DEV_XID_ERRORS", labels, steps(0, (200, 79)))
+        prometheus.backfill(made.all())
+        assert findings(centre.diagnosis(1)) == ["gpu-overheated n1 gpu2"]
+
+
+@pytest.mark.real_peer
+def test_a_diagnosis_that_missed_prometheus_is_made_again_and_then_outlasts_it(tmp_path, site):
+    made = Exporters(START, LENGTH)
+    made.gpus("xid", **GPUS["xid"])
+    with LocalPrometheus(tmp_path / "prometheus") as prometheus:
+        settings = PrometheusSettings(prometheus.url, timeout=120)
+        centre = Centre(tmp_path, ago=time.time() - END - 600, prometheus=settings)
+        assert "Prometheus has no samples of this node" in reasons(judged(centre, "xid"))
+        assert centre.store.attempts.awaiting_diagnosis(time.time(), 9) == []
+        prometheus.backfill(made.all())
+        centre.judge.try_again()
+        assert centre.stored(1)["cause"] is None
+        centre.fleet.now += 700
+        centre.judge.try_again()
+        assert centre.stored(1)["cause"]["signature"] == "gpu-off-the-bus"
+    centre.store.attempts.reopen_job(1)
+    assert centre.diagnosis(1)["cause"]["signature"] == "gpu-off-the-bus"
+    assert [one.incident.state for one in centre.store.incidents.live()] == ["open"]
+
+
+def test_a_partial_answer_is_a_gap(tmp_path, site, monkeypatch):
+    """As a store that spans several says when one of them is away."""
+    body = b'{"status": "success", "data": {"result": []}, "warnings": ["store eu-2 is unreachable"]}'
+    monkeypatch.setattr(web, "post", lambda *_: web.Reply(200, body))
+    centre = Centre(tmp_path, prometheus=PrometheusSettings("http://127.0.0.1:1"))
+    assert "answered only in part: store eu-2 is unreachable" in reasons(judged(centre, "n1"))
+
+
+def test_one_report_waits_for_a_slow_server_no_longer_than_the_timeout_in_all(monkeypatch):
+    clock = [0.0]
+
+    def four_seconds(*_):
+        clock[0] += 4
+        return web.Reply(200, b'{"status": "success", "data": {"result": []}}')
+
+    monkeypatch.setattr(web, "post", four_seconds)
+    server = Prometheus(PrometheusSettings("http://127.0.0.1:1", timeout=10), lambda: clock[0])
+    report = server.for_one_report()
+    for _ in range(3):
+        report.samples("up", 0, 1, report.deadline())
+    with pytest.raises(NoAnswer, match="within 10 s"):
+        report.samples("up", 0, 1, report.deadline())
+    assert (report.failures, server.for_one_report().samples("up", 0, 1, server.deadline())) == (1, [])
+
+
+def test_a_server_that_hangs_is_a_gap_and_is_waited_for_once(tmp_path, site):
+    with socket.create_server(("127.0.0.1", 0)) as deaf:
+        settings = PrometheusSettings(f"http://127.0.0.1:{deaf.getsockname()[1]}", timeout=1)
+        centre = Centre(tmp_path, prometheus=settings)
+        for number in range(1, 6):
+            assert "did not answer within 1 s" in reasons(judged(centre, "n1", number=number))
+        deaf.setblocking(False)
+        deaf.accept()[0].close()
+        with pytest.raises(BlockingIOError):
+            deaf.accept()
+
+
+READING = "id: x\nparts:\n- on: node\n  readings: [{%s}]"
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (READING % "metric: m, reading: host.oom_kill", r"parts\[0\].readings\[0\]: .*did you mean host.oom_kills"),
+        (READING % "metric: 'm{a=1}', reading: host.oom_kills", "is not a metric's name"),
+        (READING % "metric: m", "needs one of reading and tells"),
+        (READING % "metric: m, reading: host.oom_kills, scael: 2", "scael: unknown key"),
+        (READING % "metric: m, reading: host.oom_kills, match: {a: '('}", "not an RE2 expression"),
+        (READING % "metric: m, reading: host.oom_kills, values: {up: 1}", "should turn a number into a number"),
+        (READING % "metric: m, reading: ib.rate, while: {reading: ib.up}", "nothing here gives the reading 'ib.up'"),
+        (READING.replace("node", "nic") % "metric: m, reading: ib.up", "which label holds the nic's name"),
+        (READING.replace("node", "disk") % "metric: m, reading: ib.up", "is not one of its choices: drive, fan"),
+        ("id: dcgm_exporter\nenabled: false", "its id is none of cumulus, dcgm-exporter"),
+        ("- id: x", "should hold one mapping"),
+    ],
+)
+def test_a_mistake_in_a_mapping_names_its_file_and_cause(site, text, words):
+    (site / "ours.yaml").write_text(text)
+    with pytest.raises(BadInput, match=f"ours.yaml: .*{words}"):
+        mapping.load([site / "ours.yaml"])
+
+
+def test_a_site_can_turn_a_shipped_mapping_off(site):
+    (site / "off.yaml").write_text("id: ufm\nenabled: false")
+    assert {one.id for one in mapping.load()} - {one.id for one in mapping.load([site / "off.yaml"])} == {"ufm"}
+
+
+def test_the_manuals_mappings_load(site):
+    blocks = (CHECKOUT / "docs/telemetry.md").read_text().split("```yaml\n")[1:]
+    examples = [block.partition("```")[0] for block in blocks if block.startswith("# /etc/harbor/telemetry.d")]
+    for number, text in enumerate(examples):
+        (site / f"{number}.yaml").write_text(text)
+    loaded = mapping.load(path for path, _ in mapping.site_files())
+    assert len(examples) > 1 and all(rules.gives <= READINGS.keys() for one in loaded for rules in one.parts)

@@ -1,0 +1,232 @@
+"""BMCs read through a Redfish mockup server: simulated ones, the DMTF's mockup and vendors' recorded replies."""
+
+import json
+import tarfile
+import time
+from contextlib import closing
+
+import pytest
+
+from harbor_slurm import config
+from harbor_slurm.cases.telemetry import bmcs, redfish_crawler
+from harbor_slurm.config.redfish import RedfishSettings
+from harbor_slurm.features.nodes.api import FleetQuery
+from harbor_slurm.telemetry.redfish import MAX_PAGES, Redfish
+from harbor_slurm.util.errors import BadInput
+from tests.support.accounting_server import Centre, findings, reasons
+from tests.support.mail import certificate
+from tests.support.operator_client import Desk, verdict_on
+from tests.support.redfish import LOG, POWER, ROOT, SYSTEM, THERMAL, Mockup, entry, link, simulated, status
+from tests.support.site import outline
+from tests.support.waiting import until
+
+INLET = {"SensorType": "Temperature", "SensorNumber": 4}
+DIMM = "Multi-bit memory errors detected on a memory device at location(s) DIMM_B2."
+
+
+@pytest.fixture
+def serve():
+    started = []
+    yield lambda *given, **options: started.append(Mockup(*given, **options)) or started[-1]
+    for one in started:
+        one.close()
+
+
+def visit(mockup, **settings):
+    with closing(Redfish(RedfishSettings({"n1": mockup.url}, **settings), mockup.url)) as bmc:
+        return redfish_crawler.visit(bmc)
+
+
+def centre_of(folder, mockup, timeout=60, **options):
+    return Centre(folder, redfish=RedfishSettings({"n1": mockup.url}, timeout=timeout), **options)
+
+
+def died(centre, ago=10):
+    centre.ran(1, ["n1", "n2"], time.time() - ago - 3600, time.time() - ago, "NODE_FAIL", down="n1")
+    return centre.diagnosis(1)
+
+
+def troubled(found):
+    return {one.attrs["name"] for one in found.sensors if one.values.get("sensor.failed")}
+
+
+@pytest.mark.parametrize("clock_ahead", [0, -7200, 86_400 * 400])
+def test_the_log_tells_why_a_node_died(tmp_path, serve, clock_ahead):
+    filler = [entry(time.time() + clock_ahead - 9000 + n, "Log in", "OK") for n in range(120)]
+    bmc = serve(simulated([*filler, entry(time.time() + clock_ahead - 320, DIMM)], clock_ahead))
+    found = died(centre_of(tmp_path, bmc))
+    assert outline(found) == "NODE_FAIL asserted faulty bmc-logged-error n1"
+    assert found["cause"]["evidence"][0]["quote"] == DIMM
+    assert not any("Journal" in path for path in bmc.requests)
+
+
+def test_an_old_job_gets_its_own_log_entries_and_none_of_todays_readings(tmp_path, serve):
+    then = time.time() - 86_400
+    resources = simulated([entry(then - 9000, DIMM), entry(then - 320, "Power supply PSU 2 has lost its input.")])
+    resources[THERMAL]["Fans"][0] |= {"Reading": 0, **status("Critical")}
+    found = died(centre_of(tmp_path, serve(resources)), ago=86_400)
+    assert findings(found) == ["node-died n1", "supply-failed n1 PSU 2"]
+    assert "keeps no past readings" in reasons(found)
+
+
+def test_a_node_that_is_down_shows_its_supplies_and_not_its_stopped_fans(tmp_path, serve):
+    over = [entry(time.time() - 900, "Upper critical", SensorType="Temperature", SensorNumber=4)]
+    resources = simulated(over)
+    resources[SYSTEM]["PowerState"] = "Off"
+    resources[THERMAL]["Fans"][0] |= {"Reading": 0, **status("Critical")}
+    resources[POWER]["PowerSupplies"][1] |= status("Critical", "UnavailableOffline")
+    desk = Desk(centre_of(tmp_path, serve(resources)).fleet)
+    [node] = json.loads(desk.ask("nodes", FleetQuery(nodes=["n1"], in_slurm=["n1"], json=True))["text"])
+    assert [(one["signature"], one["device"]) for one in node["findings"]] == [("supply-failed", "PSU 2")]
+    assert "PSU 2" in desk.ask("nodes", FleetQuery(nodes=["n1"], in_slurm=["n1"]))["text"]
+
+
+def test_a_node_that_reads_its_own_bmc_is_not_visited(tmp_path, serve):
+    bmc = serve(simulated())
+    centre = centre_of(tmp_path, bmc, hooked=["n1"], ago=200, fitted_out=True)
+    Desk(centre.fleet).job(1, ["n1"], "FAILED")
+    assert centre.diagnosis(1)["hardware"] == verdict_on(centre.judge, "n1").hardware == "cleared"
+    assert bmc.requests == []
+
+
+def test_what_is_fast_cold_or_absent_has_not_failed(serve):
+    resources = simulated()
+    resources[THERMAL]["Fans"][0] |= {"Reading": 21_000, **status("Critical")}
+    resources[THERMAL]["Fans"][1] |= {"Reading": 0, **status("Critical")}
+    resources[THERMAL]["Temperatures"][0] |= {"ReadingCelsius": 3, **status("Critical")}
+    resources[POWER]["PowerSupplies"][1] |= status("Critical", "Absent")
+    assert troubled(visit(serve(resources))) == {"Fan 2"}
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        ({"Message": "Fan 2 RPM is less than the lower critical threshold."}, "fan failed Fan 2"),
+        ({"Message": "Fan 2 RPM is greater than the upper critical threshold."}, None),
+        ({"Message": "Fan_2 sensor crossed a critical low threshold going low."}, "fan failed Fan 2"),
+        ({"Message": "Fan redundancy is lost."}, "fan failed a fan"),
+        ({**INLET, "EntryCode": "Upper Critical - going high"}, "inlet failed Inlet Temp"),
+        ({**INLET, "EntryCode": "Lower Critical - going low"}, None),
+        ({"Message": "DIMM A1 temperature is over its upper critical limit."}, "sensor failed a temperature sensor"),
+        ({"Message": "Correctable memory error rate exceeded for DIMM_A1."}, None),
+        ({"Message": "A predictive failure detected on power supply 1."}, None),
+        ({"Message": "A bus fatal error was detected on a component at slot 4."}, "node bus"),
+        ({"Message": "CPU 1 has an internal error (IERR)."}, "node processor"),
+        ({"Message": "Log in attempt failed for user fanny, temp account."}, None),
+        ({"Message": DIMM, "EntryCode": "Deassert"}, None),
+    ],
+)  # fmt: skip
+def test_log_entries(serve, fields, expected):
+    events = visit(serve(simulated([entry(time.time() - 60, "") | fields]))).events
+    told = [" ".join(filter(None, map(one.fields.get, ("kind", "trouble", "name")))) for one in events]
+    assert told == ([expected] if expected else [])
+
+
+def test_a_recovery_ends_only_its_own_fault_and_two_faults_at_once_are_two(serve):
+    lost = [entry(time.time() - 60, f"Power supply PSU {n} failed.") for n in (1, 2)]
+    events = visit(serve(simulated([*lost, entry(time.time() - 9, "PSU 1 is operating normally.", "OK")]))).events
+    assert [(one.fields["name"], "recovered" in one.fields) for one in events] == [("PSU 1", True), ("PSU 2", False)]
+
+
+def test_a_slow_bmc_is_a_gap_and_the_diagnosis_is_made_again(tmp_path, serve):
+    bmc = serve(simulated([entry(time.time() - 320, DIMM)]))
+    bmc.answering.clear()
+    centre = centre_of(tmp_path, bmc, timeout=0.1)
+    assert bmcs.NOT_YET in reasons(died(centre))
+    bmc.answering.set()
+    until(lambda: centre.diagnosis(1)["cause"]["signature"] == "bmc-logged-error")
+    assert bmc.requests.count(f"{ROOT}/") == 1
+
+
+def test_a_bmc_that_is_down_endless_or_empty_is_a_gap(tmp_path, serve):
+    endless = serve(simulated([entry(time.time() - 99, "Log in", "OK")] * (MAX_PAGES + 1)), page=1)
+    assert visit(endless).missed == [f"only the first {MAX_PAGES} pages of its Entries were read"]
+    assert visit(serve({ROOT: {"Name": "x"}})).missed == [
+        "the BMC shows no fan, supply or temperature",
+        "the BMC shows no event log",
+    ]
+    assert "no Redfish service" in visit(serve({ROOT: b"<html>"})).missed[0]
+    gone = Mockup({})
+    gone.close()
+    assert "the BMC cannot be reached" in reasons(died(centre_of(tmp_path, gone)))
+
+
+def test_replies_of_the_wrong_shape_cost_only_themselves(serve):
+    resources = simulated([{"Created": 7, "Message": {}}, entry(time.time(), ["fan"], SensorNumber=[1]), 3])
+    resources[THERMAL] = {"Fans": [None, {"Name": "\x1b[2Jx", "Reading": "9", "Status": []}], "Temperatures": 5}
+    resources[LOG]["MaxNumberOfRecords"] = 10**400
+    found = visit(serve(resources))
+    assert ([one.attrs["name"] for one in found.sensors], found.failed) == (["PSU 1", "PSU 2"], False)
+
+
+def test_the_password_goes_only_to_the_configured_bmc_and_only_if_it_is_trusted(tmp_path, serve):
+    ca_file, tls = certificate(tmp_path)
+    (tmp_path / "password").write_text("s3cret\n")
+    (tmp_path / "password").chmod(0o600)
+    login = {"user": "reader", "password_file": str(tmp_path / "password")}
+    elsewhere, resources = serve(simulated(), tls=tls), simulated()
+    resources[THERMAL] = elsewhere.url + THERMAL
+    resources[LOG]["Entries"] = link(elsewhere.url.removeprefix("https:") + f"{LOG}/Entries")
+    resources[f"{ROOT}/Systems"]["Members@odata.nextLink"] = f"{elsewhere.url}{ROOT}/Systems"
+    bmc = serve(resources, "reader:s3cret", tls)
+    assert "certificate is not trusted" in visit(bmc, **login).missed[0] and bmc.requests == []
+    for trust in ({"ca_file": ca_file}, {"verify_tls": False}):
+        found = visit(bmc, **trust, **login)
+        assert (len(found.sensors), found.missed) == (2, ["a link to another host was not followed"])
+    assert elsewhere.requests == []
+
+
+def test_a_wrong_password_is_tried_once(tmp_path, serve):
+    (tmp_path / "password").write_text("stale")
+    (tmp_path / "password").chmod(0o600)
+    bmc = serve(simulated(), "reader:s3cret")
+    settings = RedfishSettings({"n1": bmc.url}, "reader", str(tmp_path / "password"), timeout=60)
+    centre = Centre(tmp_path, redfish=settings)
+    assert "refused Harbor's credentials" in reasons(died(centre))
+    assert "stale" not in centre.text(1) and len(bmc.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("section", "words"),
+    [
+        ("{bmcs: {n1: 'https://u:p@bmc'}}", "use user and password_file"),
+        ("{bmcs: {n1: bmc}}", "should look like"),
+        ("{bmcs: {n1: 'https://bmc:99999'}}", "should look like"),
+        ("{bmcs: {'n[1-4]': 'https://bmc'}}", "needs {node}"),
+        ("{bmcs: {'n[1-': 'https://{node}'}}", "bmcs: "),
+        ("{bmcs: {n1: 'http://bmc'}, user: u, password_file: /p}", "only over https"),
+        ("{bmcs: {}, user: u}", "go together"),
+        ("{bmcs: {}, password: x}", "password: unknown key"),
+    ],
+)
+def test_a_mistake_in_the_settings_is_named(tmp_path, section, words):
+    (tmp_path / "harbor.yaml").write_text(f"redfish: {section}")
+    with pytest.raises(BadInput, match=f"redfish.*{words}"):
+        config.load(str(tmp_path / "harbor.yaml"))
+
+
+@pytest.mark.parametrize("model", ["older", "newer"])
+def test_the_dmtfs_mockup(serve, samples, model):
+    with tarfile.open(samples / "platform/redfish-dmtf-rackmount1.tar.gz") as archive:
+        files = {one.name: json.load(archive.extractfile(one)) for one in archive if one.name.endswith("index.json")}
+    resources = {ROOT + name.partition("rackmount1")[2].removesuffix("/index.json"): it for name, it in files.items()}
+    for key in ("Thermal", "Power") if model == "newer" else ():
+        del resources[f"{ROOT}/Chassis/1U"][key]
+    found = visit(serve(resources))
+    by_name = {one.attrs["name"]: one for one in found.sensors}
+    assert (troubled(found), found.missed, "CPU2 Temp" in by_name) == (set(), [], False)
+    assert {one.kind for one in found.sensors} == {"fan", "supply", "inlet", "sensor"}
+    assert ("Fan Bay 1" in by_name) == (model == "newer")
+    assert found.events and all(one.time < time.time() - 2 * 365 * 86_400 for one in found.events)
+
+
+@pytest.mark.parametrize(("name", "reading"), [("dell", "fan_speed"), ("hp", "fan_duty"), ("hp_ilo4", "fan_duty")])
+def test_vendors_recorded_replies_are_healthy(serve, samples, name, reading):
+    vendor, _, variant = name.partition("_")
+    folder, resources = samples / "platform/redfish-vendor", simulated()
+    resources[THERMAL] = (folder / f"{vendor}_thermal{variant and '_'}{variant}.json").read_bytes()
+    resources[POWER] = (folder / f"{vendor}_power.json").read_bytes()
+    found = visit(serve(resources))
+    fans = [one for one in found.sensors if one.kind == "fan"]
+    assert fans and all(one.values[f"sensor.{reading}"] > 0 for one in fans) and troubled(found) == set()
+    assert any(one.kind == "supply" for one in found.sensors)

@@ -1,0 +1,43 @@
+"""A centre that knows some jobs only from Slurm's accounting."""
+
+import json
+
+from harbor_slurm.config import Settings
+from harbor_slurm.features.jobs.api import JobQuery
+from harbor_slurm.model.attempt import Attempt, NodeDown
+from harbor_slurm.simulator.fleet import SimulatedFleet
+
+
+class Centre:
+    def __init__(self, folder, hooked=(), ago=0, fitted_out=False, **settings):
+        self.fleet = SimulatedFleet(folder, hooked, Settings(**settings), ago=ago, fitted_out=fitted_out)
+        self.judge, self.store = self.fleet.service.judge, self.fleet.store
+
+    def ran(self, number, nodes, start, end, state="FAILED", gpus=4, down=None):
+        """`gpus` is for each node."""
+        attempt = Attempt("simulated", str(number), number, "train", "ana", 1000, state, int(start), int(start))
+        attempt.end, attempt.nodes, attempt.gpus = end and int(end), list(nodes), gpus * len(nodes)
+        attempt.exit_code, attempt.down = int(state == "FAILED"), [NodeDown(down, "Not responding")] if down else []
+        self.fleet.accounting.attempts.append(attempt)
+        self.store.attempts.put([attempt])
+        return attempt
+
+    def diagnosis(self, number):
+        return json.loads(self.fleet.report(JobQuery(ids=[str(number)], json=True)))[-1]
+
+    def text(self, number):
+        return self.fleet.report(JobQuery(ids=[str(number)]))
+
+    def stored(self, number):
+        return json.loads(self.store.attempts.of_family(number)[-1].diagnosis)
+
+
+def findings(diagnosis):
+    """Whatever it holds against the machines."""
+    every = filter(None, (diagnosis["cause"], *diagnosis["suspects"], *diagnosis["also"]))
+    own = (one for one in every if one["owner"] == "provider" and one["node"])
+    return sorted(" ".join(filter(None, (one["signature"], one["node"], one["device"]))) for one in own)
+
+
+def reasons(diagnosis):
+    return " / ".join(gap["reason"] for gap in diagnosis["gaps"])

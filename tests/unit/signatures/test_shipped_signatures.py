@@ -1,0 +1,21 @@
+"""What a shipped signature's own tests cannot show: they use its names, however those are spelt."""
+
+import re
+
+from harbor_slurm.parsers import patterns
+from harbor_slurm.signatures.library import as_shipped
+from tests.conftest import CHECKOUT
+
+
+def test_something_gives_every_event_that_is_waited_for():
+    source = "".join(path.read_text() for path in (CHECKOUT / "harbor_slurm").rglob("*.py"))
+    given = {pattern.event for log in patterns.LOGS for pattern in patterns.shipped(log)}
+    given |= set(re.findall(r'"(\w+\.\w+)"', source))
+    conditions = [top for one in as_shipped() for top in (one.when, one.unless, one.slows_if) if top]
+    assert {one.event for top in conditions for one in top.walk() if one.event} - given == set()
+
+
+def test_every_tag_that_proves_or_is_gathered_exists():
+    named = {tag for one in as_shipped() for tag in (*one.proven_by, *(one.gathers.tags if one.gathers else ()))}
+    named |= {one.rests_on for one in as_shipped() if one.rests_on}
+    assert named - {one.tag for one in as_shipped()} == set()
