@@ -17,7 +17,7 @@ from harbor_slurm.features.incidents import lifecycle
 from harbor_slurm.features.metrics import counters, exposition
 from harbor_slurm.server.http import application
 from harbor_slurm.simulator.fleet import SimulatedFleet
-from tests.support.operator_client import Desk
+from tests.support.operator_client import OperatorClient
 
 DAY = 86_400
 SCRAPE_EVERY, ROUNDS = 30, 15
@@ -28,8 +28,8 @@ class Copies:
         self.fleet = fleet = SimulatedFleet(folder, ["n1", "n2", "n3"], fitted_out=True)
         self.store, self.names, self._numbers = fleet.store, [f"node-{n}" for n in range(nodes)], count(100)
         fleet.machines["n2"].gpus[3].width = 4
-        Desk(fleet).job(1, ["n1", "n2"])
-        Desk(fleet).incidents()
+        OperatorClient(fleet).job(1, ["n1", "n2"])
+        OperatorClient(fleet).incidents()
         (self._incident,), (self._job,) = self.store.incidents.live(), self.store.attempts.of_family(1)
         sql = "insert into nodes (node, heard, beat_at, beat_ahead) values (?1, ?2, ?2, 0)"
         self.store.db.change_many(sql, [(name, fleet.now) for name in self.names])
@@ -83,7 +83,7 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         copies = Copies(Path(scratch), options.nodes)
-        client = application(copies.fleet.service, None).test_client()
+        client = application(copies.fleet.context, None).test_client()
 
         def measure(label: str, rounds: int, jobs: int, beside=nullcontext) -> None:
             scrapes, starts, cpu = [], [], []

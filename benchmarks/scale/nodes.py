@@ -13,7 +13,7 @@ import msgspec
 from msgspec.structs import replace
 
 from harbor_slurm.model import bundle as wire
-from harbor_slurm.model.bundle import Bundle, JobOutput, JobProgress, Mark, Table
+from harbor_slurm.model.bundle import Bundle, HookEvent, JobOutput, JobProgress, Table
 from harbor_slurm.model.digest import Output
 from harbor_slurm.model.progress import Log, Progress, Reading, Track
 from harbor_slurm.model.readings import reading
@@ -128,7 +128,9 @@ class Node:
     def seal(self, now: float, hook: str | None = None, job: int = 0) -> bytes:
         gpus, uuids = [part.id for part in self._gpus], [part.occupant for part in self._gpus]
         marks = (
-            [Mark(job, hook, now - 0.01, now + (0.001 if hook == "epilog" else -0.001), gpus, uuids)] if hook else []
+            [HookEvent(job, hook, now - 0.01, now + (0.001 if hook == "epilog" else -0.001), gpus, uuids)]
+            if hook
+            else []
         )
         made, self.sealed = self._bundle(self._unsealed(now), now + 0.002, marks=marks), now
         return wire.encode(made)

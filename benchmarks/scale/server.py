@@ -25,7 +25,7 @@ BIN = Path(sys.executable).parent
 TIMEOUT, RETRY = 40, 2  # as on a node
 
 
-class Centre:
+class HarborServer:
     def __init__(self, folder: Path, nodes: Iterable[str], curve: str | None = None) -> None:
         self.folder, self.slurm, self.retries = folder, StandIns(folder / "slurm", nodes), 0
         self.store = Store(path_in(str(folder)))

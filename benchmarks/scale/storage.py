@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.scale.nodes import Job, Node
 from benchmarks.scale.slurm import attempt_of
 from benchmarks.scale.traffic import JOB_SECONDS
-from harbor_slurm.diagnosis.service import Judge
+from harbor_slurm.diagnosis.service import Diagnoser
 from harbor_slurm.store.store import Store, path_in
 
 DAY = 86_400
@@ -16,7 +16,7 @@ DAY = 86_400
 def measure(folder: Path, nodes: int = 3) -> dict[str, float]:
     store, ids, began = Store(path_in(str(folder))), count(1), int(time.time()) - 4 * DAY
     store.db.rows("pragma synchronous = off")
-    fleet, judge, sizes = [Node(number, began - 60) for number in range(nodes)], Judge(store, ()), []
+    fleet, diagnoser, sizes = [Node(number, began - 60) for number in range(nodes)], Diagnoser(store, ()), []
     start = began
     for day in range(1, 4):
         while start < began + day * DAY:
@@ -31,7 +31,7 @@ def measure(folder: Path, nodes: int = 3) -> dict[str, float]:
                 ):
                     store.intake.add_bundle(data, job.end)
                 store.attempts.put([attempt_of(job, job.end)])
-                judge.attempts(store.attempts.of_family(job.id))
+                diagnoser.attempts(store.attempts.of_family(job.id))
             start += JOB_SECONDS
         store.retention.prune(start, 30, 365)
         sizes.append(store.db.bytes_used() / nodes / 1e6)

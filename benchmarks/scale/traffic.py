@@ -12,10 +12,10 @@ from typing import Any
 import msgspec
 
 from benchmarks.scale.nodes import HEARTBEAT, Job, Node, model
-from benchmarks.scale.server import Centre, cpu_seconds
+from benchmarks.scale.server import HarborServer, cpu_seconds
 from benchmarks.scale.slurm import attempt_of
-from harbor_slurm.diagnosis.service import Judge
-from harbor_slurm.features.nodes.monitor import Watchman
+from harbor_slurm.diagnosis.service import Diagnoser
+from harbor_slurm.features.nodes.monitor import HealthMonitor
 from harbor_slurm.model.output_claim import OutputClaim
 
 JOB_SECONDS = 86_400 * 4096 // 200_000
@@ -28,7 +28,7 @@ class Traffic:
     def __init__(self, folder: Path, nodes: int, now: float, curve: str | None = None) -> None:
         self._rng, self._ids, self._begins = Random(1), count(1), now
         self._nodes = [Node(number, now - JOB_SECONDS * (number + 0.5) / nodes - 30) for number in range(nodes)]
-        self.centre = Centre(folder, [node.name for node in self._nodes], curve)
+        self.harbor_server = HarborServer(folder, [node.name for node in self._nodes], curve)
         self._tasks: set[asyncio.Task[Any]] = set()
         self._jobs: dict[str, list[Job]] = {}
         self._ending = False
@@ -38,7 +38,7 @@ class Traffic:
 
     def fill(self) -> None:
         """Each node has a fortnight's trends, and is part of the way through a job."""
-        store, now = self.centre.store, self._begins
+        store, now = self.harbor_server.store, self._begins
         for node in self._nodes:
             job = self._job(node, start := int(node.sealed) + 1, start + JOB_SECONDS + 33)
             self._jobs[node.name] = [job, self._job(node, job.end + 2, job.end + JOB_SECONDS)]
@@ -47,11 +47,11 @@ class Traffic:
                 for data in (*node.run(job, now), node.seal(now), node.progress(job, now)):
                     store.intake.add_bundle(data, now)
                 store.attempts.put([attempt_of(job, now)])
-        Watchman(store, Judge(store, (), lambda: now)).sweep(math.inf)
+        HealthMonitor(store, Diagnoser(store, (), lambda: now)).evaluate_pending(math.inf)
         self._schedule()
 
     def _schedule(self) -> None:
-        self.centre.slurm.schedule(job for jobs in self._jobs.values() for job in jobs)
+        self.harbor_server.slurm.schedule(job for jobs in self._jobs.values() for job in jobs)
 
     def _spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
         self._tasks.add(task := asyncio.create_task(work))
@@ -59,7 +59,7 @@ class Traffic:
         return task
 
     async def _live(self, node: Node) -> None:
-        post, (job, following) = self.centre.post, self._jobs[node.name]
+        post, (job, following) = self.harbor_server.post, self._jobs[node.name]
         beat, every = time.time() + self._rng.uniform(0, HEARTBEAT), math.inf
         check = node.next_check()
         job.told = max(job.told, time.time() - self._rng.uniform(0, len(self._nodes) / 8))
@@ -84,36 +84,36 @@ class Traffic:
                     await post("bundle", node.progress(job, now))
 
     async def _read_output(self, node: Node, job: Job) -> None:
-        await self.centre.post("claim-output", msgspec.json.encode(OutputClaim(node.name, job.id, located=True)))
-        await self.centre.post("bundle", node.output(job))
+        await self.harbor_server.post("claim-output", msgspec.json.encode(OutputClaim(node.name, job.id, located=True)))
+        await self.harbor_server.post("bundle", node.output(job))
 
     async def steady(self, warm_up: float, seconds: float) -> dict[str, float]:
-        centre = self.centre
+        harbor_server = self.harbor_server
         for node in self._nodes:
             self._spawn(self._live(node))
         await asyncio.sleep(warm_up)
-        centre.slurm.calls()
-        began, before = time.time(), (cpu_seconds(centre.server), cpu_seconds(centre.munged))
-        db = centre.store.db
+        harbor_server.slurm.calls()
+        began, before = time.time(), (cpu_seconds(harbor_server.server), cpu_seconds(harbor_server.munged))
+        db = harbor_server.store.db
         judged = set(db.rows(SWEPT))
         await asyncio.sleep(seconds)
         now = time.time()
         ended = "select count(*) from attempts where finish between ? and ?"
         return {
-            "server, of a core": (cpu_seconds(centre.server) - before[0]) / (now - began),
-            "munged, for both ends, of a core": (cpu_seconds(centre.munged) - before[1]) / (now - began),
+            "server, of a core": (cpu_seconds(harbor_server.server) - before[0]) / (now - began),
+            "munged, for both ends, of a core": (cpu_seconds(harbor_server.munged) - before[1]) / (now - began),
             "jobs a day": sum(began <= jobs[0].end < now for jobs in self._jobs.values()) * 86_400 / (now - began),
             "jobs undiagnosed after 90 s": db.one(f"{ended} and diagnosis is null", 0, now - 90)[0],
             "nodes judged a minute": len(set(db.rows(SWEPT)) - judged) * 60 / (now - began),
             "nodes unheard for a minute": db.one("select count(*) from nodes where heard < ?", now - 60)[0],
-            "incidents": len(centre.store.incidents.live()),
-            "server's calls to Slurm a minute": centre.slurm.calls().total() * 60 / (now - began),
-            "server's peak memory, MiB": centre.peak_mib(),
+            "incidents": len(harbor_server.store.incidents.live()),
+            "server's calls to Slurm a minute": harbor_server.slurm.calls().total() * 60 / (now - began),
+            "server's peak memory, MiB": harbor_server.peak_mib(),
         }
 
     async def burst(self) -> dict[str, float]:
         """Heartbeats and health checks go on meanwhile."""
-        centre, self._ending = self.centre, True
+        harbor_server, self._ending = self.harbor_server, True
         stopped = time.time()
         await asyncio.sleep(3)
         end, ready = int(time.time() + 1 + len(self._nodes) / 300), []  # time to make their bundles
@@ -124,28 +124,28 @@ class Traffic:
             ready.append((node, job, node.seal(max(end, node.sealed + 0.1), "epilog", job.id)))
         self._schedule()
         await asyncio.sleep(end - time.time())
-        began, retries, spent = time.monotonic(), centre.retries, cpu_seconds(centre.server)
+        began, retries, spent = time.monotonic(), harbor_server.retries, cpu_seconds(harbor_server.server)
 
         async def end_it(node: Node, job: Job, epilog: bytes) -> None:
-            await centre.post("bundle", epilog)
+            await harbor_server.post("bundle", epilog)
             await self._read_output(node, job)
 
         uploads, reports = asyncio.gather(*(end_it(*one) for one in ready)), []
         while not uploads.done():
             job = ready[len(reports) % len(ready)][1]
-            reports.append((await asyncio.to_thread(centre.run, "harbor-job", job.id))[0])
+            reports.append((await asyncio.to_thread(harbor_server.run, "harbor-job", job.id))[0])
             await asyncio.wait([uploads], timeout=2)
         await uploads
-        took, evidence = time.monotonic() - began, centre.store.evidence
+        took, evidence = time.monotonic() - began, harbor_server.store.evidence
         lost = sum(
             "epilog" not in [mark.hook for _, mark in evidence.marks(node.name, job.id)] or not evidence.outputs(job.id)
             for node, job, _ in ready
         )
         return {
             "all stored, s": took,
-            "server's processor time for that, s": cpu_seconds(centre.server) - spent,
+            "server's processor time for that, s": cpu_seconds(harbor_server.server) - spent,
             "lost": lost,
-            "sent again": centre.retries - retries,
+            "sent again": harbor_server.retries - retries,
             "slowest report meanwhile, s": max(reports),
         }
 
@@ -167,5 +167,5 @@ def measure(folder: Path, nodes: int, warm_up: float, seconds: float, curve: str
             "the burst's time less steady traffic's, s": figures["server's processor time for that, s"] - going_on
         }
 
-    with traffic.centre.serving():
+    with traffic.harbor_server.serving():
         return asyncio.run(both())

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from benchmarks.scale.nodes import Job, Node, altered
-from benchmarks.scale.server import Centre
+from benchmarks.scale.server import HarborServer
 from benchmarks.scale.slurm import attempt_of
 from harbor_slurm.store.attempts import UNASKED
 from harbor_slurm.store.store import Store
@@ -27,14 +27,14 @@ def measure(folder: Path, count: int, hours: float) -> dict[str, float]:
     nodes, slow_from = [Node(number, start - 60) for number in range(count)], start + 0.6 * (end - start)
     culprit, job = nodes[count * 2 // 3], Job(1, start, end, [node.name for node in nodes])
     culprit.faults.append(altered("pcie.width", lambda _: 4, slow_from, gpu=3))
-    centre = Centre(folder, job.nodes)
-    play(centre.store, nodes, job, slow_from)
+    server = HarborServer(folder, job.nodes)
+    play(server.store, nodes, job, slow_from)
     # So that the server has judged nothing beforehand, and has no incident to go by.
-    centre.store.db.change("update attempts set judged_by = ?", UNASKED)
-    centre.store.db.change("update nodes set swept = bundled")
-    with centre.serving():
-        seconds, text = centre.run("harbor-job", job.id, "--json")
-        memory = centre.peak_mib()
+    server.store.db.change("update attempts set judged_by = ?", UNASKED)
+    server.store.db.change("update nodes set swept = bundled")
+    with server.serving():
+        seconds, text = server.run("harbor-job", job.id, "--json")
+        memory = server.peak_mib()
     cause = json.loads(text)[0]["cause"] or {}
     right = (cause.get("signature"), cause.get("node")) == ("pcie-width-below-rated", culprit.name)
     return {"harbor-job, s": seconds, "server's peak memory, MiB": memory, "names the link": right}

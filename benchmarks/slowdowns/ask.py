@@ -34,13 +34,13 @@ def recordings(scenario: Scenario, kept_in: Path | None) -> list[Recording]:
 def ask(scenario: Scenario, kept_in: Path | None = None) -> list[Played]:
     results = []
     with scratch_folder() as folder:
-        centre = SimulatedFleet(Path(folder), [])
+        server = SimulatedFleet(Path(folder), [])
         for run, recording in zip(scenario.runs, recordings(scenario, kept_in), strict=True):
             for data, time in recording.bundles:
-                centre.store.intake.add_bundle(data, time)
-            centre.now, centre.accounting.attempts = recording.ended, recording.attempts
-            centre.store.attempts.put(recording.attempts)  # a poll asks by the real clock, and would miss neighbours
-            (diagnosis,) = json.loads(centre.report(JobQuery(ids=[recording.job], json=True)))
-            report = centre.report(JobQuery(ids=[recording.job]))
+                server.store.intake.add_bundle(data, time)
+            server.now, server.accounting.attempts = recording.ended, recording.attempts
+            server.store.attempts.put(recording.attempts)  # a poll asks by the real clock, and would miss neighbours
+            (diagnosis,) = json.loads(server.report(JobQuery(ids=[recording.job], json=True)))
+            report = server.report(JobQuery(ids=[recording.job]))
             results.append(Played(scenario.seed, run.truth, recording.setting, diagnosis, report))
     return results

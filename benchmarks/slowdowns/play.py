@@ -24,7 +24,7 @@ IN_MEMORY = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
 
 
 class Recording(Struct):
-    """What reached the centre between one run's end and the next's. It holds nothing of the truth."""
+    """What reached the server between one run's end and the next's. It holds nothing of the truth."""
 
     job: str
     setting: str

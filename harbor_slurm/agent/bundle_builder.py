@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from harbor_slurm.agent import state
-from harbor_slurm.agent.clock_epoch import Era
+from harbor_slurm.agent.clock_epoch import ClockEpoch
 from harbor_slurm.agent.inventory import Device, Inventory
 from harbor_slurm.agent.jobs import HookCall
 from harbor_slurm.agent.orphan_processes import count_leftovers
@@ -23,7 +23,7 @@ from harbor_slurm.collectors.sample import Sample
 from harbor_slurm.config import Settings
 from harbor_slurm.gpus.nvidia import nvml
 from harbor_slurm.model import locations
-from harbor_slurm.model.bundle import Bundle, Mark
+from harbor_slurm.model.bundle import Bundle, HookEvent
 from harbor_slurm.model.records import Event, Gap
 from harbor_slurm.schedulers.slurm import gres, slurm_conf
 from harbor_slurm.util import disk
@@ -31,7 +31,7 @@ from harbor_slurm.util import disk
 Alarm = tuple[object, ...]
 
 
-class Observer:
+class BundleBuilder:
     def __init__(
         self,
         settings: Settings,
@@ -45,7 +45,7 @@ class Observer:
         self._confined = identity.confined_to_a_job()
         self.node = node_dir.node_name()
         self.boot = identity.boot_id(settings.host_root)
-        self.era = Era(node_dir.era, self.boot)
+        self.clock_epoch = ClockEpoch(node_dir.clock_epoch, self.boot)
         self.sources: dict[str, str] = {}
         self.running: dict[int, list[str]] | None = None  # each job's GPUs, where the recorder knows them
         self._host = Host.of(settings)
@@ -84,14 +84,16 @@ class Observer:
             Event(place, name, max(began, 0), fields, last=last, quote=quote, line=number)
             for place, name, began, last, fields, quote, number in sample.events
         ]
-        return self._note(Entry(at, self.era.name, sample.source, sample.values, keep, events, gaps))
+        return self._note(Entry(at, self.clock_epoch.name, sample.source, sample.values, keep, events, gaps))
 
     def read_kernel_log(self) -> list[Alarm]:
         now = self._clock()
         off = [Gap(locations.NODE, kernel_log.SOURCE, now, now, SWITCHED_OFF)]
         events, gaps = self.kernel_log.read(now) if self._reads_kernel_log else ([], off)
         self.sources[kernel_log.SOURCE] = gaps[0].reason if gaps else ""
-        return self._note(Entry(self._clock(), self.era.name, events=events, gaps=gaps)) if events or gaps else []
+        return (
+            self._note(Entry(self._clock(), self.clock_epoch.name, events=events, gaps=gaps)) if events or gaps else []
+        )
 
     def catch_up_on_kernel_log(self) -> list[Alarm]:
         alarms = self.read_kernel_log()
@@ -101,7 +103,7 @@ class Observer:
 
     def note_unkillable(self, call: HookCall) -> list[Alarm]:
         event = Event(locations.NODE, "slurm.unkillable", call.called, {"job": call.job})
-        return self._note(Entry(call.called, self.era.name, events=[event]))
+        return self._note(Entry(call.called, self.clock_epoch.name, events=[event]))
 
     def slurms_gpus(self) -> slurm_conf.GpuConf | None:
         return self.gres_conf.read(self.inventory.slurm_conf or os.environ.get("SLURM_CONF", ""), self.node)
@@ -121,8 +123,8 @@ class Observer:
         gpus, relation = self.gpus_of(call)
         uuids = [str(self.inventory.devices[place].attrs.get("uuid", "")) for place in gpus]
         hook = "prolog" if call.hook == "prolog" else "epilog"
-        mark = Mark(call.job, hook, call.called, at, gpus, uuids, relation)  # type: ignore[arg-type]
-        self._note(Entry(at, self.era.name, marks=[mark]))
+        mark = HookEvent(call.job, hook, call.called, at, gpus, uuids, relation)  # type: ignore[arg-type]
+        self._note(Entry(at, self.clock_epoch.name, marks=[mark]))
 
     def learn_name(self, name: str) -> None:
         if name and name != self.node:
@@ -131,9 +133,9 @@ class Observer:
 
     def follow_the_clock(self) -> None:
         """Call once what was seen before the clock was set is sealed."""
-        before = self.era.name
-        self.era.follow_the_clock()
-        if self.era.name != before:
+        before = self.clock_epoch.name
+        self.clock_epoch.follow_the_clock()
+        if self.clock_epoch.name != before:
             self._recording_since = self._clock()
 
     def _note(self, entry: Entry) -> list[Alarm]:
@@ -159,15 +161,16 @@ class Observer:
         tables, events, gaps = self.segment.contents()
         parts, links = self.inventory.parts(), self.inventory.all_links()
         return Bundle(
-            self.node, self.era.name, self._clock() - self.era.step(), time.monotonic(), self._recording_since,
-            events, list(self.segment.marks), jobs or [], self.sources, parts, links, tables, gaps,
+            self.node, self.clock_epoch.name, self._clock() - self.clock_epoch.step(), time.monotonic(),
+            self._recording_since, events, list(self.segment.marks), jobs or [], self.sources, parts, links, tables,
+            gaps,
         )  # fmt: skip
 
     def history(self, entries: Iterable[Entry]) -> Bundle:
         """A bundle of these entries' readings, unthinned."""
         segment = Segment()
         for entry in entries:
-            for place, values in entry.values.items() if entry.boot == self.era.name else ():
+            for place, values in entry.values.items() if entry.boot == self.clock_epoch.name else ():
                 segment.add_row(place, entry.source, (entry.time, values), keep=True)
         return replace(self.bundle(), tables=segment.contents()[0], events=[], gaps=[], marks=[])
 
@@ -175,7 +178,7 @@ class Observer:
         """Call once the segment's bundle is in the spool."""
         self.segment.clear()
         if self._ring:
-            self._ring.append(Entry(self._clock(), self.era.name, sealed=True))
+            self._ring.append(Entry(self._clock(), self.clock_epoch.name, sealed=True))
         disk.remember(self._node_dir.cursor, self.kernel_log.cursor)
         inventory = msgspec.json.encode(self.inventory)
         # Anyone may read it: `harbor check` compares with it.

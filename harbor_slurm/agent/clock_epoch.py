@@ -1,6 +1,6 @@
 """A stretch of one boot in which the clock was never set back, so that times tell the order of things.
 
-A bundle's `boot` names its era. The centre joins no readings of two, and gives a job those of its own.
+A bundle's `boot` names its era. The server joins no readings of two, and gives a job those of its own.
 
 The recorder and the one-shot hooks agree through an empty file whose name holds the setting, since a full disk
 still lets a file be renamed. Of two that rename it at once one fails, and takes the other's word.
@@ -40,7 +40,7 @@ class _Setting(Struct):
             return None
 
 
-class Era:
+class ClockEpoch:
     def __init__(self, folder: str, boot: str) -> None:
         self._folder, self._known = folder, _Setting(boot, boot, 0)
         self.follow_the_clock()

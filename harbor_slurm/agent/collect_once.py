@@ -15,7 +15,7 @@ from harbor_slurm.collectors import mounts, pcie
 from harbor_slurm.collectors.access import Host
 from harbor_slurm.collectors.child import Child
 from harbor_slurm.collectors.files import listing
-from harbor_slurm.collectors.sample import Ask, Sample
+from harbor_slurm.collectors.sample import ReadRequest, Sample
 from harbor_slurm.config import Settings
 from harbor_slurm.gpus.nvidia import nvml
 from harbor_slurm.util import disk
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 TURN_WITHIN = 1.0  # seconds that a reading waits for an earlier one of the same source
 
 
-class OneRound:
+class SinglePass:
     def __init__(self, settings: Settings, node_dir: state.NodeDir, with_gpus: bool, alone: bool = False) -> None:
         """`alone`: at most one reader of a source on the node, so that a hung one does not collect one a job."""
         refuse_unknown_names(settings)
@@ -96,6 +96,6 @@ class OneRound:
             except OSError as error:
                 self._samples.append(snapshot.unstarted(name, error))
             else:
-                self._children[name].ask(Ask(memo=self._memos.get(name), jobs=self._jobs))
+                self._children[name].ask(ReadRequest(memo=self._memos.get(name), jobs=self._jobs))
             if lock is not None:
                 os.close(lock)  # the child has it now, for as long as it lives

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from functools import partial
 
 from harbor_slurm.agent import snapshot
-from harbor_slurm.agent.bundle_builder import Alarm, Observer
+from harbor_slurm.agent.bundle_builder import Alarm, BundleBuilder
 from harbor_slurm.agent.registry import COLLECTORS, SWITCHED_OFF, is_on, refuse_unknown_names
 from harbor_slurm.agent.source import Source
 from harbor_slurm.collectors import pcie
 from harbor_slurm.collectors.access import Host
 from harbor_slurm.collectors.child import Child
 from harbor_slurm.collectors.entry import Entry
-from harbor_slurm.collectors.sample import FULL, LEVELS, Ask
+from harbor_slurm.collectors.sample import FULL, LEVELS, ReadRequest
 from harbor_slurm.config import Settings
 from harbor_slurm.gpus.nvidia import nvml
 
@@ -33,52 +33,54 @@ class _Round:
     had_parts: bool = False
 
 
-class Rounds:
-    def __init__(self, settings: Settings, observer: Observer, pace: float = 1) -> None:
+class CollectorScheduler:
+    def __init__(self, settings: Settings, builder: BundleBuilder, pace: float = 1) -> None:
         refuse_unknown_names(settings)
-        self._host, self._observer, self._pace = Host.of(settings), observer, pace
-        self._rounds: dict[Source, _Round] = {}
+        self._host, self._builder, self._pace = Host.of(settings), builder, pace
+        self._collectors: dict[Source, _Round] = {}
         names = (nvml.SOURCE, pcie.SOURCE, *(entry.name for entry in COLLECTORS))
         self._off = [name for name in names if not is_on(settings, name)]
         for entry in (entry for entry in COLLECTORS if entry.name not in self._off):
             start = partial(Child, partial(entry.make, self._host), holds_gpus=False, deadline=entry.deadline * pace)
-            self._rounds[Source(entry.name, start, abandons=not entry.tools)] = _Round(entry)
+            self._collectors[Source(entry.name, start, abandons=not entry.tools)] = _Round(entry)
 
     @property
     def sources(self) -> list[Source]:
-        return list(self._rounds)
+        return list(self._collectors)
 
     @property
     def busy(self) -> list[Source]:
-        return [source for source in self._rounds if source.open]
+        return [source for source in self._collectors if source.open]
 
     @property
     def settled(self) -> bool:
         """No snapshot waits for a source that is likely to answer."""
-        return not any((one.for_a_snapshot or one.awaited) and not source.hung for source, one in self._rounds.items())
+        return not any(
+            (one.for_a_snapshot or one.awaited) and not source.hung for source, one in self._collectors.items()
+        )
 
     def is_awaited(self, source: Source) -> bool:
-        return self._rounds[source].awaited
+        return self._collectors[source].awaited
 
     def want_all(self) -> None:
-        for one in self._rounds.values():
+        for one in self._collectors.values():
             one.wanted, one.for_a_snapshot = FULL, True
         for name in self._off:
-            self._observer.take(snapshot.unanswered(name, SWITCHED_OFF))
+            self._builder.take(snapshot.unanswered(name, SWITCHED_OFF))
 
     def tick(self) -> None:
         now = time.monotonic() + EARLY * self._pace
         forked = False  # one new child a tick keeps the peak of memory low
-        for source, one in self._rounds.items():
+        for source, one in self._collectors.items():
             for sample in source.watch():
-                self._observer.take(sample, keep=False)
+                self._builder.take(sample, keep=False)
             if now >= one.full_due and (one.entry.stays or not forked):
                 one.wanted, forked = FULL, forked or not one.entry.stays
             elif one.entry.levels_every and now >= one.levels_due:
                 one.wanted |= LEVELS
 
     def advance(self) -> None:
-        for source, one in self._rounds.items():
+        for source, one in self._collectors.items():
             if not one.wanted or not source.ready() or not (one.entry.stays or self._has_room()):
                 continue
             entry, depth, now = one.entry, one.wanted, time.monotonic()
@@ -89,27 +91,29 @@ class Rounds:
                 one.full_due = now + entry.every * self._pace
             # One that has had parts is asked all the same: their going is evidence.
             if not one.had_parts and (reason := entry.why_absent(self._host)):
-                self._observer.sources[entry.name], one.awaited, one.levels_due = reason, False, one.full_due
+                self._builder.sources[entry.name], one.awaited, one.levels_due = reason, False, one.full_due
             else:
-                memo, running = self._observer.inventory.memos.get(entry.name), self._observer.running
-                if gap := source.ask(Ask(depth, memo=memo, jobs=list(running or ()))):
-                    self._observer.take(gap)
+                memo, running = self._builder.inventory.memos.get(entry.name), self._builder.running
+                if gap := source.ask(ReadRequest(depth, memo=memo, jobs=list(running or ()))):
+                    self._builder.take(gap)
                     one.awaited = False
 
     def _has_room(self) -> bool:
         """New children start two at a time, to keep the peak of memory low. A slow one is not waited for."""
         since = time.monotonic() - TURN
         return (
-            sum(not one.entry.stays and source.open and one.asked_at > since for source, one in self._rounds.items())
+            sum(
+                not one.entry.stays and source.open and one.asked_at > since for source, one in self._collectors.items()
+            )
             < 2
         )
 
     @property
     def waits_for_room(self) -> bool:
-        return any(one.wanted and not source.open and source.ready() for source, one in self._rounds.items())
+        return any(one.wanted and not source.open and source.ready() for source, one in self._collectors.items())
 
     def receive(self, source: Source) -> list[Alarm]:
-        one, sample = self._rounds[source], source.receive()
+        one, sample = self._collectors[source], source.receive()
         keep, one.awaited = one.awaited, False
         if sample is None:
             return []
@@ -118,4 +122,4 @@ class Rounds:
             one.full_due = one.levels_due = time.monotonic() + max(LOOK_AGAIN, one.entry.every) * self._pace
         if sample.absent or not one.entry.stays:
             source.end()
-        return self._observer.take(sample, keep)
+        return self._builder.take(sample, keep)

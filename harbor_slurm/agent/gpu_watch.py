@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from harbor_slurm.agent import snapshot, spool
-from harbor_slurm.agent.bundle_builder import Alarm, Observer
+from harbor_slurm.agent.bundle_builder import Alarm, BundleBuilder
 from harbor_slurm.agent.gpu_access import GpuAccess
 from harbor_slurm.agent.jobs import HookCall, OpenJobs
 from harbor_slurm.agent.registry import is_on
 from harbor_slurm.agent.source import Source
 from harbor_slurm.collectors import pcie
 from harbor_slurm.collectors.child import Child
-from harbor_slurm.collectors.sample import COUNTERS, FULL, LEVELS, Ask, Sample
+from harbor_slurm.collectors.sample import COUNTERS, FULL, LEVELS, ReadRequest, Sample
 from harbor_slurm.config import Settings
 from harbor_slurm.gpus.nvidia import nvml
 from harbor_slurm.gpus.nvidia.codes import RESTING
@@ -25,7 +25,7 @@ DEAR_IN_A_ROW = 3  # one slow reading may only mean that the processors were bus
 
 
 @dataclass(eq=False)
-class Errand:
+class SnapshotRequest:
     """Readings that something waits for: a hook's snapshot, or one taken because of a fault."""
 
     kind: str  # of the bundle that is to follow, if any
@@ -46,13 +46,13 @@ class Errand:
 
 
 class GpuWatch:
-    def __init__(self, settings: Settings, observer: Observer, jobs: OpenJobs, rest: float) -> None:
-        self._observer, self._jobs, self._hook_deadline = observer, jobs, settings.hook_deadline
+    def __init__(self, settings: Settings, builder: BundleBuilder, jobs: OpenJobs, rest: float) -> None:
+        self._builder, self._jobs, self._hook_deadline = builder, jobs, settings.hook_deadline
         self._access = GpuAccess(rest)
         self._nvml = Source(nvml.SOURCE, partial(Child, nvml.NvmlCollector))
         self._sysfs = Source(pcie.SOURCE, partial(Child, partial(pcie.PcieCollector, settings.host_root)))
         self.sources = [source for source in (self._sysfs, self._nvml) if is_on(settings, source.name)]
-        self.errands: list[Errand] = []
+        self.errands: list[SnapshotRequest] = []
         self._routine = dict.fromkeys(self.sources, 0)
         self._dear_readings = 0  # of the counters, in a row
         self._ticks = 0
@@ -63,10 +63,10 @@ class GpuWatch:
         self._ticks += 1
         alarms = []
         if self._owed - self._access.resting():
-            self.start(Errand(spool.ROUTINE, ordered=True))
+            self.start(SnapshotRequest(spool.ROUTINE, ordered=True))
         for source in self.sources:
             for sample in source.watch():
-                alarms += self._observer.take(sample, keep=False)
+                alarms += self._builder.take(sample, keep=False)
             every_tick = COUNTERS if source is self._nvml and self._dear_readings < DEAR_IN_A_ROW else 0
             # NVML reads the links of a job's GPUs at every tick.
             rests = source is self._sysfs and self._nvml.open and self._ticks % 2
@@ -75,8 +75,8 @@ class GpuWatch:
 
     def assign(self) -> None:
         """Call when the open jobs have changed."""
-        self._observer.running = {job: self._observer.gpus_of(call)[0] for job, call in self._jobs.calls.items()}
-        self._access.assign(self._observer.running)
+        self._builder.running = {job: self._builder.gpus_of(call)[0] for job, call in self._jobs.calls.items()}
+        self._access.assign(self._builder.running)
 
     def hands_off(self, seconds: float) -> bool:
         """Returns whether it has just let go."""
@@ -90,22 +90,22 @@ class GpuWatch:
             errand.unasked.discard(self._nvml)
         return True
 
-    def start(self, errand: Errand) -> None:
+    def start(self, errand: SnapshotRequest) -> None:
         if errand.call:
-            self._observer.hear(errand.call)
+            self._builder.hear(errand.call)
         if errand.kind in ("", spool.ROUTINE):  # a survey, a health check or an operator's snapshot
-            self._observer.gres_conf.expire()
+            self._builder.gres_conf.expire()
         if errand.ordered and self._nvml in self.sources:
             self._put_off(self._access.resting())
         if errand.call and errand.answer:
-            errand.gpus = self._observer.gpus_of(errand.call)[0]
+            errand.gpus = self._builder.gpus_of(errand.call)[0]
             errand.deadline = time.monotonic() + max(self._hook_deadline - 1, 0.4)
             self._access.rest(errand.gpus)
             self._nvml.hurry()
         sources = set() if errand.gpus == [] else set(self.sources)  # an Epilog of a job without GPUs
         if self._access.released and not errand.ordered and self._nvml in sources:
             sources.remove(self._nvml)
-            self._observer.take(snapshot.unanswered(nvml.SOURCE, RELEASED))
+            self._builder.take(snapshot.unanswered(nvml.SOURCE, RELEASED))
         errand.unasked, errand.unanswered = sources, set(sources)
         self.errands.append(errand)
 
@@ -114,9 +114,9 @@ class GpuWatch:
         for place in sorted(resting):
             told.gap(place, nvml.SOURCE, RESTING)
         if resting:
-            self._observer.take(told)
+            self._builder.take(told)
 
-    def advance(self) -> list[Errand]:
+    def advance(self) -> list[SnapshotRequest]:
         """Returns the errands that are over."""
         for source in self.sources[:: -1 if any(errand.answer for errand in self.errands) else 1]:  # NVML takes longer
             if source.hung or source.stalled > self._hook_deadline:  # nothing waits for it
@@ -125,7 +125,7 @@ class GpuWatch:
                     if errand.gpus is not None and source is self._nvml and source.hung:
                         source.end()
             if source.ready() and (ask := self._next_ask(source)) and (gap := source.ask(ask)):
-                self._observer.take(gap)
+                self._builder.take(gap)
                 for errand in self.errands:
                     errand.unasked.discard(source)
                     errand.unanswered.discard(source)
@@ -135,27 +135,29 @@ class GpuWatch:
             if errand.answer and self._nvml in errand.unanswered:
                 self._nvml.end()  # a late reading is worth less than the reset that it could block
             for source in errand.unanswered:
-                self._observer.take(snapshot.unanswered(source.name, f"{source.name} did not answer in time"))
+                self._builder.take(snapshot.unanswered(source.name, f"{source.name} did not answer in time"))
             errand.let_the_hook_go()
         return over
 
-    def _next_ask(self, source: Source) -> Ask | None:
+    def _next_ask(self, source: Source) -> ReadRequest | None:
         """Which GPUs to touch is decided now, not when the wish arose: a job may have ended since."""
         if not (self.errands or self._routine[source]):
             return None
-        inventory, held = self._observer.inventory, self._access.held
+        inventory, held = self._builder.inventory, self._access.held
         waiting = [errand for errand in self.errands if source in errand.unasked]
         epilogs = [errand for errand in waiting if errand.gpus is not None]
         if epilogs:
             depth, gpus = COUNTERS, sorted({place for errand in epilogs for place in errand.gpus or ()})
-            ask = Ask(depth, gpus, held, inventory.roll)
+            ask = ReadRequest(depth, gpus, held, inventory.roll)
         elif waiting:
             if source is self._nvml and not inventory.gpus() and self._sysfs.asked:
                 return None  # sysfs first, so that a GPU that NVML cannot open has an address
             opens_none = source is self._sysfs and any(one.ordered for one in waiting)
-            ask = Ask(FULL, None if opens_none else self._awake(), held, inventory.roll)
+            ask = ReadRequest(FULL, None if opens_none else self._awake(), held, inventory.roll)
         elif self._routine[source] and (source is not self._nvml or held or source.open):
-            ask = Ask(self._routine[source], held if source is self._nvml else self._awake(), held, inventory.roll)
+            ask = ReadRequest(
+                self._routine[source], held if source is self._nvml else self._awake(), held, inventory.roll
+            )
         else:
             return None
         for errand in epilogs or waiting:
@@ -164,7 +166,7 @@ class GpuWatch:
         return ask
 
     def _awake(self) -> list[str] | None:
-        return self._access.awake(self._observer.inventory.gpus())
+        return self._access.awake(self._builder.inventory.gpus())
 
     def receive(self, source: Source) -> list[Alarm]:
         asked, sample = source.asked, source.receive()
@@ -189,8 +191,8 @@ class GpuWatch:
         """An Epilog's first reading is put by until its second is in, since taking it in would delay the hook."""
         alarms, received, self._received = list[Alarm](), self._received, []
         for sample, keep, full in received:
-            known = self._observer.inventory.gpus()
-            alarms += self._observer.take(sample, keep=keep)
-            if full or known != self._observer.inventory.gpus():
+            known = self._builder.inventory.gpus()
+            alarms += self._builder.take(sample, keep=keep)
+            if full or known != self._builder.inventory.gpus():
                 self.assign()
         return alarms

@@ -11,7 +11,7 @@ _REACH_THE_SERVER = ("heartbeat", "seal")
 
 
 @dataclass(frozen=True)
-class Pace:
+class Intervals:
     """Seconds between things."""
 
     tick: float = 2
@@ -25,9 +25,9 @@ class Pace:
 
 
 class Schedule:
-    """Each thing is known by its name in `Pace`, and is due at once the first time."""
+    """Each thing is known by its name in `Intervals`, and is due at once the first time."""
 
-    def __init__(self, pace: Pace) -> None:
+    def __init__(self, pace: Intervals) -> None:
         self.pace = pace
         self.due: dict[str, float] = {}
 

@@ -1,4 +1,4 @@
-"""A node that is its own centre: evidence stays in the spool until a command, or an alert, wants it."""
+"""A node that is its own server: evidence stays in the spool until a command, or an alert, wants it."""
 
 import os
 import subprocess
@@ -9,14 +9,14 @@ from contextlib import suppress
 from harbor_slurm.agent import state
 from harbor_slurm.agent.spool import Spool
 from harbor_slurm.config import Settings
-from harbor_slurm.model.heartbeat import Orders
+from harbor_slurm.model.heartbeat import HeartbeatResponse
 from harbor_slurm.util import disk
 
 WISHES_LAST = 120
 BACKLOG = 200
 
 
-def leave(settings: Settings, config_path: str, heartbeat: bytes | None) -> Orders | None:
+def leave(settings: Settings, config_path: str, heartbeat: bytes | None) -> HeartbeatResponse | None:
     """In place of sending."""
     spool = Spool.of(settings)
     spool.flush()
@@ -28,10 +28,10 @@ def leave(settings: Settings, config_path: str, heartbeat: bytes | None) -> Orde
     return _orders_left(state.NodeDir(settings.state_dir).orders)
 
 
-def _orders_left(path: str) -> Orders | None:
+def _orders_left(path: str) -> HeartbeatResponse | None:
     """By the last command that ran here, which may have been long ago."""
     with suppress(OSError):
-        age, orders = max(time.time() - os.stat(path).st_mtime, 0), disk.recall(path, Orders)
+        age, orders = max(time.time() - os.stat(path).st_mtime, 0), disk.recall(path, HeartbeatResponse)
         if orders:
             orders.snapshot, orders.attentive = (
                 wish and age < WISHES_LAST for wish in (orders.snapshot, orders.attentive)

@@ -13,7 +13,7 @@ import time
 from harbor_slurm.agent import snapshot
 from harbor_slurm.agent.gpu_access import REST
 from harbor_slurm.collectors.child import Child
-from harbor_slurm.collectors.sample import Ask, Sample
+from harbor_slurm.collectors.sample import ReadRequest, Sample
 
 
 def main() -> None:
@@ -84,7 +84,7 @@ def _read_nvml(lock_path: str, hook: str, seconds: float) -> list[Sample]:
     finally:
         if lock is not None:
             os.close(lock)  # the child has it now, for as long as it lives
-    child.ask(Ask())
+    child.ask(ReadRequest())
     if not child.wait(until - time.monotonic()) and hook != "epilog":
         _release_hook()
         while not (child.wait(0.1) or child.hung() or _last_epilog(lock_path) != last_epilog):

@@ -8,11 +8,11 @@ from collections.abc import Callable
 from functools import partial
 
 from harbor_slurm.agent import spool, state
-from harbor_slurm.agent.bundle_builder import Alarm, Observer
-from harbor_slurm.agent.collector_scheduler import TURN, Rounds
-from harbor_slurm.agent.gpu_watch import Errand, GpuWatch
+from harbor_slurm.agent.bundle_builder import Alarm, BundleBuilder
+from harbor_slurm.agent.collector_scheduler import TURN, CollectorScheduler
+from harbor_slurm.agent.gpu_watch import GpuWatch, SnapshotRequest
 from harbor_slurm.agent.hook_socket import DONE, HEARD, Caller, HookSocket
-from harbor_slurm.agent.intervals import Pace, Schedule
+from harbor_slurm.agent.intervals import Intervals, Schedule
 from harbor_slurm.agent.jobs import HookCall, OpenJobs
 from harbor_slurm.agent.output import sizes
 from harbor_slurm.agent.output.progress_follower import ProgressFollower
@@ -20,8 +20,8 @@ from harbor_slurm.agent.output.queue import OutputQueue
 from harbor_slurm.agent.reports_socket import ReportsSocket
 from harbor_slurm.agent.ring import Ring
 from harbor_slurm.agent.source import Source
-from harbor_slurm.agent.upload_scheduler import Dispatch
-from harbor_slurm.agent.uploader import Courier
+from harbor_slurm.agent.upload_scheduler import UploadScheduler
+from harbor_slurm.agent.uploader import Uploader
 from harbor_slurm.config import Settings
 from harbor_slurm.parsers import throughput_formats
 from harbor_slurm.util import disk
@@ -34,8 +34,8 @@ LATE_CALL = 1.0  # by then the hook has done without us
 
 
 class Recorder:
-    def __init__(self, settings: Settings, config_path: str, pace: Pace | None = None) -> None:
-        pace = pace or Pace()
+    def __init__(self, settings: Settings, config_path: str, pace: Intervals | None = None) -> None:
+        pace = pace or Intervals()
         self._state_dir, self._schedule = settings.state_dir, Schedule(pace)
         node_dir = state.NodeDir(settings.state_dir)
         try:
@@ -45,15 +45,15 @@ class Recorder:
         except OSError as error:
             raise BadInput(f"state_dir: cannot write to {node_dir.root}: {error.strerror}") from None
         ring = Ring(node_dir.ring)
-        self._observer = Observer(settings, node_dir, resident=True, ring=ring)
-        self._jobs = OpenJobs(node_dir.jobs, self._observer.boot)
-        self._gpus = GpuWatch(settings, self._observer, self._jobs, pace.rest)
-        self._rounds = Rounds(settings, self._observer, pace.tick / Pace.tick)
-        self._courier = Courier(settings, config_path)
-        self._dispatch = Dispatch(self._observer, ring, self._courier, self._schedule)
+        self._builder = BundleBuilder(settings, node_dir, resident=True, ring=ring)
+        self._jobs = OpenJobs(node_dir.jobs, self._builder.boot)
+        self._gpus = GpuWatch(settings, self._builder, self._jobs, pace.rest)
+        self._collectors = CollectorScheduler(settings, self._builder, pace.tick / Intervals.tick)
+        self._uploader = Uploader(settings, config_path)
+        self._upload_scheduler = UploadScheduler(self._builder, ring, self._uploader, self._schedule)
         self._reads_output, self._hook_deadline = settings.read_job_output, settings.hook_deadline
         self._outputs = OutputQueue(settings, config_path)
-        self._follower = ProgressFollower(settings, self._courier.put, throughput_formats.of_the_site(), pace.follow)
+        self._follower = ProgressFollower(settings, self._uploader.put, throughput_formats.of_the_site(), pace.follow)
         self._hooks = HookSocket(node_dir.endpoint)
         self._reports = None
         if not settings.server:
@@ -62,13 +62,13 @@ class Recorder:
             except OSError as error:
                 log.warning("only root can ask for reports: %s: %s", node_dir.reports_socket, error)
         self._alarmed: dict[Alarm, float] = {}
-        self._over: list[Errand] = []
+        self._over: list[SnapshotRequest] = []
         self._released_until_a_job = False
 
     def run(self, stopped: Callable[[], bool] = lambda: False) -> None:
-        self._dispatch.recover()
+        self._upload_scheduler.recover()
         gc.freeze()  # so that the children go on sharing our pages
-        log.info("recording %s into %s", self._observer.node, self._state_dir)
+        log.info("recording %s into %s", self._builder.node, self._state_dir)
         try:
             while not stopped():
                 if self._schedule.is_due("tick"):
@@ -80,12 +80,12 @@ class Recorder:
             self._follower.close()
             if self._reports:
                 self._reports.close()
-            for source in (*self._gpus.sources, *self._rounds.sources):
+            for source in (*self._gpus.sources, *self._collectors.sources):
                 source.end()
             self._gpus.take_received()
             for errand in self._over:
                 self._finish(errand)
-            self._dispatch.seal()
+            self._upload_scheduler.seal()
 
     def _tick(self) -> None:
         schedule = self._schedule
@@ -94,16 +94,16 @@ class Recorder:
             self._gpus.assign()
         self._read_kernel_log()
         self._raise(self._gpus.tick(schedule.is_due("details")))
-        self._rounds.tick()
+        self._collectors.tick()
         self._follower.advance(self._jobs.calls)
         for job in self._follower.with_a_failed_step():
             self._outputs.add_interim(
                 self._jobs.calls[job], self._follower.places_of(job), self._follower.files_of(job)
             )
         if schedule.is_due("survey"):
-            self._start(Errand("" if "seal" in schedule.due else spool.ROUTINE))
-        if schedule.is_due("seal") and self._observer.inventory.devices:
-            self._dispatch.seal()
+            self._start(SnapshotRequest("" if "seal" in schedule.due else spool.ROUTINE))
+        if schedule.is_due("seal") and self._builder.inventory.devices:
+            self._upload_scheduler.seal()
 
     def _advance(self) -> None:
         over = self._gpus.advance()
@@ -116,28 +116,30 @@ class Recorder:
             self._finish(errand)
         if any(errand.answer for errand in self._gpus.errands):
             return  # all else can wait for a hook
-        self._rounds.advance()
-        self._dispatch.advance(list(self._jobs.calls), self._rounds.settled)
-        if not (self._dispatch.waiting or self._over):
+        self._collectors.advance()
+        self._upload_scheduler.advance(list(self._jobs.calls), self._collectors.settled)
+        if not (self._upload_scheduler.waiting or self._over):
             self._outputs.advance()
 
     def _listen(self) -> None:
-        kernel_log = self._observer.kernel_log
+        kernel_log = self._builder.kernel_log
         handlers: list[tuple[int | None, Callable[[], object]]] = [
             *((source.fileno(), partial(self._receive_gpus, source)) for source in self._gpus.sources),
-            *((source.fileno(), partial(self._receive_round, source)) for source in self._rounds.busy),
+            *((source.fileno(), partial(self._receive_round, source)) for source in self._collectors.busy),
             (kernel_log.fileno(), self._read_kernel_log),
             (self._hooks.fileno(), self._hear_hooks),
-            (self._courier.fileno(), self._hear_server),
+            (self._uploader.fileno(), self._hear_server),
             (self._outputs.fileno(), self._outputs.hear),
         ]
         if self._reports:
             handlers.append((self._reports.fileno(), self._reports.accept))
-        wake = min(self._schedule.due["tick"], self._dispatch.seal_by, *(one.deadline for one in self._gpus.errands))
-        wake = min(wake, time.monotonic() + TURN) if self._rounds.waits_for_room else wake
+        wake = min(
+            self._schedule.due["tick"], self._upload_scheduler.seal_by, *(one.deadline for one in self._gpus.errands)
+        )
+        wake = min(wake, time.monotonic() + TURN) if self._collectors.waits_for_room else wake
         timeout = 0 if kernel_log.behind else max(wake - time.monotonic(), 0)
         readable = select.select([fd for fd, _ in handlers if fd is not None], [], [], timeout)[0]
-        self._dispatch.follow_the_clock()
+        self._upload_scheduler.follow_the_clock()
         for fd, handle in handlers:
             if fd in readable:
                 handle()
@@ -147,10 +149,10 @@ class Recorder:
     def _hear_hooks(self) -> None:
         calls = [(call, caller, self._acknowledge(call, caller)) for call, caller in self._hooks.receive()]
         for call, caller, acknowledged in calls:
-            self._observer.learn_name(call.node)
+            self._builder.learn_name(call.node)
             self._read_kernel_log()
             if call.hook == "prolog":
-                self._observer.gres_conf.expire()
+                self._builder.gres_conf.expire()
             if call.hook == "prolog" and self._released_until_a_job:
                 self._gpus.hands_off(0)
             if call.bounds_a_stay:
@@ -158,11 +160,11 @@ class Recorder:
                 self._gpus.assign()
             if not acknowledged:  # the hook runs a one-shot in our place, unless Python is broken too
                 if call.bounds_a_stay:
-                    self._observer.mark(call, call.called)
+                    self._builder.mark(call, call.called)
                 continue
-            errand = Errand(spool.JOB if call.job else spool.ROUTINE, call)
+            errand = SnapshotRequest(spool.JOB if call.job else spool.ROUTINE, call)
             if call.hook == "unkillable":
-                self._raise(self._observer.note_unkillable(call))
+                self._raise(self._builder.note_unkillable(call))
             elif call.hook == "epilog":
                 errand.answer = partial(self._hooks.answer, caller, DONE)
                 self._outputs.add(call, self._follower.places_of(call.job), self._follower.files_of(call.job))
@@ -178,48 +180,48 @@ class Recorder:
         return True
 
     def _hear_server(self) -> None:
-        if (orders := self._courier.receive()) is None:
+        if (orders := self._uploader.receive()) is None:
             return
         for job in orders.ended:  # its Epilog never reached us
             self._jobs.discard(job)
             self._gpus.assign()
         self._released_until_a_job = orders.until_a_job
         if self._gpus.hands_off(0 if orders.until_a_job and self._jobs.calls else orders.hands_off):
-            self._start(Errand(spool.ROUTINE))  # which tells the centre that we have let go
+            self._start(SnapshotRequest(spool.ROUTINE))  # which tells the server that we have let go
         under_way = any(errand.ordered for errand in self._gpus.errands)
         if orders.snapshot and not under_way and self._schedule.is_due("attentive"):
-            self._start(Errand(spool.ROUTINE, ordered=True))
+            self._start(SnapshotRequest(spool.ROUTINE, ordered=True))
         self._follower.report_every = orders.progress_every
         if orders.attentive:
-            self._dispatch.beat_soon()
+            self._upload_scheduler.beat_soon()
 
-    def _start(self, errand: Errand) -> None:
+    def _start(self, errand: SnapshotRequest) -> None:
         self._gpus.start(errand)
         if errand.kind:
-            self._rounds.want_all()
+            self._collectors.want_all()
 
-    def _awaits_the_kernel_log(self, errand: Errand) -> bool:
+    def _awaits_the_kernel_log(self, errand: SnapshotRequest) -> bool:
         """An Epilog's mark lets the server judge the job, and the cause may be at the end of a flood."""
         answered = errand.answered
-        return answered is not None and self._observer.kernel_log.behind and 0 <= time.time() - answered < CATCH_UP
+        return answered is not None and self._builder.kernel_log.behind and 0 <= time.time() - answered < CATCH_UP
 
-    def _finish(self, errand: Errand) -> None:
+    def _finish(self, errand: SnapshotRequest) -> None:
         if errand.call and errand.call.bounds_a_stay:
-            self._observer.mark(errand.call, errand.answered + 0.001 if errand.answered else errand.started - 0.0001)
+            self._builder.mark(errand.call, errand.answered + 0.001 if errand.answered else errand.started - 0.0001)
         if errand.kind:
-            self._dispatch.seal_soon(errand.kind)
+            self._upload_scheduler.seal_soon(errand.kind)
 
     def _receive_gpus(self, source: Source) -> None:
         self._raise(self._gpus.receive(source))
 
     def _receive_round(self, source: Source) -> None:
-        late = self._rounds.is_awaited(source) and not self._dispatch.waiting and not self._gpus.errands
-        self._raise(self._rounds.receive(source))
-        if late and self._rounds.settled:  # a job's report should not wait for the next heartbeat
+        late = self._collectors.is_awaited(source) and not self._upload_scheduler.waiting and not self._gpus.errands
+        self._raise(self._collectors.receive(source))
+        if late and self._collectors.settled:  # a job's report should not wait for the next heartbeat
             self._schedule.within("heartbeat", 0)
 
     def _read_kernel_log(self) -> None:
-        self._raise(self._observer.read_kernel_log())
+        self._raise(self._builder.read_kernel_log())
 
     def _raise(self, alarms: list[Alarm]) -> None:
         """A new sign of a fault leaves at once, with the minutes before it; a snapshot follows."""
@@ -231,5 +233,5 @@ class Recorder:
             log.info("a sign of a fault: %.300r", alarms[0])
             self._alarmed |= dict.fromkeys(alarms, now)
             if not any(errand.kind == spool.FAULT for errand in self._gpus.errands):
-                self._start(Errand(spool.FAULT))
-                self._dispatch.fault_unsent = True
+                self._start(SnapshotRequest(spool.FAULT))
+                self._upload_scheduler.fault_unsent = True

@@ -13,7 +13,7 @@ from contextlib import suppress
 import msgspec
 from msgspec import Struct
 
-from harbor_slurm.model.bundle import Mark
+from harbor_slurm.model.bundle import HookEvent
 from harbor_slurm.model.records import Event, Gap
 from harbor_slurm.util.free_space import Disk
 
@@ -33,7 +33,7 @@ class Entry(Struct, omit_defaults=True):
     keep: bool = False
     events: list[Event] = []
     gaps: list[Gap] = []
-    marks: list[Mark] = []
+    marks: list[HookEvent] = []
     sealed: bool = False  # everything before it has gone into a bundle
 
 

@@ -1,6 +1,6 @@
 """The evidence gathered since the last bundle, thinned as it comes in."""
 
-from harbor_slurm.model.bundle import Mark, Table
+from harbor_slurm.model.bundle import HookEvent, Table
 from harbor_slurm.model.readings import READINGS
 from harbor_slurm.model.records import Event, Gap
 
@@ -56,7 +56,7 @@ class Segment:
         self._tracks: dict[tuple[str, str], _Track] = {}
         self._events: dict[tuple[object, ...], list[Event]] = {}
         self._gaps: dict[tuple[str, str, str], Gap] = {}
-        self.marks: list[Mark] = []
+        self.marks: list[HookEvent] = []
 
     def add_row(self, part: str, source: str, row: Row, keep: bool) -> list[str]:
         """Returns the readings whose change is an alarm."""

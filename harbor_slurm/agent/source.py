@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from harbor_slurm.agent import snapshot
 from harbor_slurm.collectors.child import Child
-from harbor_slurm.collectors.sample import Ask, Sample
+from harbor_slurm.collectors.sample import ReadRequest, Sample
 
 STILL_HUNG_AFTER = 1.0
 
@@ -17,7 +17,7 @@ class Source:
         self._child: Child | None = None
         self._ended: list[Child] = []
         self._hung = False  # until it answers again
-        self.asked: Ask | None = None
+        self.asked: ReadRequest | None = None
 
     def fileno(self) -> int | None:
         return self._child.replies if self._child else None
@@ -35,7 +35,7 @@ class Source:
         # A child that has just been ended may still be on its way out; one that hung may never go.
         return self.asked is None and len(self._ended) < (1 if self._hung else 2)
 
-    def ask(self, ask: Ask) -> Sample | None:
+    def ask(self, ask: ReadRequest) -> Sample | None:
         """Returns a gap if there will be no answer."""
         try:
             self._child = self._child or self._start()
@@ -47,7 +47,7 @@ class Source:
 
     def hurry(self) -> None:
         if self._child and self.asked:
-            self._child.pulse.hurry = True
+            self._child.watchdog.hurry = True
 
     def receive(self) -> Sample | None:
         assert self._child

@@ -22,7 +22,7 @@ class NodeDir:
         self.cursor = f"{root}/kernel-cursor.v1.json"
         self.name = f"{root}/name.v1.json"
         self.orders = f"{root}/orders.v1.json"  # with no server, what its reply would be
-        self.era = root  # where `Era` keeps its file
+        self.clock_epoch = root  # where `ClockEpoch` keeps its file
         self.followed = f"{root}/followed.v1.json"
         self.slurm_calls = f"{root}/slurm-calls.v1.json"
         self.jobs = f"{root}/jobs.v1"

@@ -14,7 +14,7 @@ from harbor_slurm.agent.intervals import Backoff
 from harbor_slurm.agent.spool import JOB, Spool
 from harbor_slurm.client import http
 from harbor_slurm.config import Settings, uid_of
-from harbor_slurm.model.heartbeat import Orders
+from harbor_slurm.model.heartbeat import HeartbeatResponse
 from harbor_slurm.util import disk
 from harbor_slurm.util.errors import BadInput, HarborError
 
@@ -24,7 +24,7 @@ FIRST_RETRY, LONGEST_RETRY = 4, 20  # a report is due within 30 s of the server'
 
 
 class Receipt(msgspec.Struct):
-    orders: Orders | None = None  # the reply to the heartbeat
+    orders: HeartbeatResponse | None = None  # the reply to the heartbeat
     unspooled_sent: int = 0
     error: str | None = None
 
@@ -107,7 +107,7 @@ def _upload(
     post = partial(http.post, settings, timeout=TIMEOUT)
     if heartbeat:  # first, because the server reads the node's clock from it
         try:
-            receipt.orders = msgspec.convert(post("heartbeat", heartbeat), Orders)
+            receipt.orders = msgspec.convert(post("heartbeat", heartbeat), HeartbeatResponse)
         except (BadInput, http.Declined, msgspec.ValidationError) as error:
             receipt.error = f"the heartbeat failed: {error}"
     for data in unspooled:

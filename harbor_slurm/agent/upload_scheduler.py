@@ -1,14 +1,14 @@
-"""What the recorder hands to its courier, and when: bundles, a fault's history and heartbeats."""
+"""What the recorder hands to its uploader, and when: bundles, a fault's history and heartbeats."""
 
 import math
 import time
 from contextlib import suppress
 
 from harbor_slurm.agent import spool
-from harbor_slurm.agent.bundle_builder import Observer
+from harbor_slurm.agent.bundle_builder import BundleBuilder
 from harbor_slurm.agent.intervals import Schedule
 from harbor_slurm.agent.ring import Entry, Ring
-from harbor_slurm.agent.uploader import Courier
+from harbor_slurm.agent.uploader import Uploader
 from harbor_slurm.collectors.forked import Forked
 from harbor_slurm.model import bundle
 
@@ -17,9 +17,9 @@ HISTORY_WITHIN = 30
 SEAL_WAITS = 1.0  # for the other collectors; a slower one travels with the next heartbeat
 
 
-class Dispatch:
-    def __init__(self, observer: Observer, ring: Ring, courier: Courier, schedule: Schedule) -> None:
-        self._observer, self._ring, self._courier, self._schedule = observer, ring, courier, schedule
+class UploadScheduler:
+    def __init__(self, builder: BundleBuilder, ring: Ring, uploader: Uploader, schedule: Schedule) -> None:
+        self._builder, self._ring, self._uploader, self._schedule = builder, ring, uploader, schedule
         self._kind = spool.ROUTINE  # of the next bundle
         self.seal_by = math.inf
         self.fault_unsent = False
@@ -39,13 +39,13 @@ class Dispatch:
                 unsealed.append(entry)
         if not unsealed:
             return
-        observer = self._observer
+        builder = self._builder
         for entry in unsealed:
-            observer.replay(entry)
-        last = observer.bundle()
+            builder.replay(entry)
+        last = builder.bundle()
         last.boot, last.made, last.recording_since = unsealed[-1].boot, unsealed[-1].time, unsealed[0].time
-        self._courier.put(bundle.encode(last), spool.JOB if last.boot == observer.era.name else spool.FAULT)
-        observer.sealed()
+        self._uploader.put(bundle.encode(last), spool.JOB if last.boot == builder.clock_epoch.name else spool.FAULT)
+        builder.sealed()
 
     def seal_soon(self, kind: str) -> None:
         self._kind = max(self._kind, kind, key=spool.urgency)
@@ -53,14 +53,14 @@ class Dispatch:
 
     def seal(self, kind: str = spool.ROUTINE) -> None:
         kind, self._kind, self.seal_by = max(self._kind, kind, key=spool.urgency), spool.ROUTINE, math.inf
-        self._courier.put(bundle.encode(self._observer.bundle()), kind)
-        self._observer.sealed()
+        self._uploader.put(bundle.encode(self._builder.bundle()), kind)
+        self._builder.sealed()
         self._schedule.done("seal")
 
     def follow_the_clock(self) -> None:
-        if self._observer.era.step():
+        if self._builder.clock_epoch.step():
             self.seal()
-            self._observer.follow_the_clock()
+            self._builder.follow_the_clock()
             self._history_sent = min(self._history_sent, time.time())
 
     def beat_soon(self) -> None:
@@ -71,16 +71,16 @@ class Dispatch:
             self.seal()
         if self.fault_unsent:
             self._send_fault()
-        if self._courier.ready():
+        if self._uploader.ready():
             if self._schedule.is_due("heartbeat"):
-                self._courier.start(bundle.encode(self._observer.bundle(jobs)))
-            elif self._courier.has_mail:
-                self._courier.start(None)
+                self._uploader.start(bundle.encode(self._builder.bundle(jobs)))
+            elif self._uploader.has_mail:
+                self._uploader.start(None)
 
     def _send_fault(self) -> None:
         since, self._history_sent = max(time.time() - FAULT_HISTORY, self._history_sent), time.time()
         self.seal(spool.FAULT)
-        self._courier.put(self._history(since), spool.FAULT)
+        self._uploader.put(self._history(since), spool.FAULT)
         self.fault_unsent = False
         self.beat_soon()  # the reply will tell whether an operator is likely to ask
 
@@ -88,7 +88,7 @@ class Dispatch:
         """In a fork if one can be had: it takes much memory, which a resident process would keep."""
 
         def make() -> bytes:
-            return bundle.encode(self._observer.history(self._ring.entries(since)))
+            return bundle.encode(self._builder.history(self._ring.entries(since)))
 
         with suppress(OSError):
             if made := Forked(make, bytes, HISTORY_WITHIN, 2 * bundle.MAX_BYTES, nice=0).wait():

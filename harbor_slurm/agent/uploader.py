@@ -9,14 +9,14 @@ from harbor_slurm.agent.intervals import Backoff
 from harbor_slurm.agent.spool import Spool, urgency
 from harbor_slurm.collectors.forked import Forked
 from harbor_slurm.config import Settings
-from harbor_slurm.model.heartbeat import Orders
+from harbor_slurm.model.heartbeat import HeartbeatResponse
 
 log = logging.getLogger(__name__)
 MAX_UNSPOOLED = 200
 TIME_LIMIT = 120
 
 
-class Courier:
+class Uploader:
     def __init__(self, settings: Settings, config_path: str) -> None:
         self._settings, self._config_path = settings, config_path
         self._spool = Spool.of(settings)
@@ -59,7 +59,7 @@ class Courier:
         except OSError as error:
             self._take(uplink.Receipt(error=f"no process could be started: {error.strerror}"))
 
-    def receive(self) -> Orders | None:
+    def receive(self) -> HeartbeatResponse | None:
         """Call when the pipe is readable."""
         assert self._sender
         receipt = self._sender.poll()
@@ -68,7 +68,7 @@ class Courier:
         self._sender = None
         return self._take(receipt or uplink.Receipt(error="sending timed out"))
 
-    def _take(self, receipt: uplink.Receipt) -> Orders | None:
+    def _take(self, receipt: uplink.Receipt) -> HeartbeatResponse | None:
         if receipt.error != self._error:
             log.warning("%s", f"{receipt.error}; evidence is kept" if receipt.error else "sending works again")
             self._error = receipt.error

@@ -7,8 +7,8 @@ from contextlib import suppress
 
 from harbor_slurm import config
 from harbor_slurm.agent import spool, state, uplink
-from harbor_slurm.agent.bundle_builder import Alarm, Observer
-from harbor_slurm.agent.collect_once import OneRound
+from harbor_slurm.agent.bundle_builder import Alarm, BundleBuilder
+from harbor_slurm.agent.collect_once import SinglePass
 from harbor_slurm.agent.jobs import HookCall, OpenJobs
 from harbor_slurm.agent.output.queue import OutputQueue
 from harbor_slurm.collectors.child import fork_alone
@@ -30,7 +30,7 @@ def run(config_path: str, words: list[str], nvml_samples: list[Sample], started:
         if call := HookCall.parse(words):
             os.environ["HARBOR_CONFIG"] = config_path  # the site's patterns lie beside it
             settings = config.load()
-            readings = OneRound(settings, state.NodeDir(settings.state_dir), with_gpus=False, alone=True)
+            readings = SinglePass(settings, state.NodeDir(settings.state_dir), with_gpus=False, alone=True)
             unspooled = _record(settings, call, [*readings.collect(SOON), *nvml_samples], started, marks=True)
             if call.hook == "epilog":
                 _have_the_output_read(settings, config_path, call)
@@ -53,31 +53,31 @@ def _record(
     with suppress(OSError):
         node_dir.prepare()
         turn = disk.lock(node_dir.worker_lock, wait=True)
-    observer = Observer(settings, node_dir)
-    observer.learn_name(call.node)
-    observer.hear(call)
-    alarms = [alarm for sample in samples for alarm in observer.take(sample)]
-    alarms += observer.catch_up_on_kernel_log()
+    builder = BundleBuilder(settings, node_dir)
+    builder.learn_name(call.node)
+    builder.hear(call)
+    alarms = [alarm for sample in samples for alarm in builder.take(sample)]
+    alarms += builder.catch_up_on_kernel_log()
     if marks:
-        alarms += _mark(observer, OpenJobs(node_dir.jobs, observer.boot), call, samples, started)
+        alarms += _mark(builder, OpenJobs(node_dir.jobs, builder.boot), call, samples, started)
 
-    data = bundle.encode(observer.bundle())
+    data = bundle.encode(builder.bundle())
     kept = spool.Spool.of(settings).keeps(data, spool.FAULT if alarms else spool.JOB if call.job else spool.ROUTINE)
     if kept:
-        observer.sealed()
+        builder.sealed()
     if turn is not None:
         os.close(turn)
     return [] if kept else [data]
 
 
-def _mark(observer: Observer, jobs: OpenJobs, call: HookCall, samples: list[Sample], started: float) -> list[Alarm]:
+def _mark(builder: BundleBuilder, jobs: OpenJobs, call: HookCall, samples: list[Sample], started: float) -> list[Alarm]:
     if call.hook == "prolog":
-        observer.mark(call, started - 0.001)
+        builder.mark(call, started - 0.001)
     elif call.hook == "epilog":
-        observer.mark(call, max((one.time for one in samples if one.source == nvml.SOURCE), default=started) + 0.001)
+        builder.mark(call, max((one.time for one in samples if one.source == nvml.SOURCE), default=started) + 0.001)
     if call.bounds_a_stay:
         jobs.note(call)
-    return observer.note_unkillable(call) if call.hook == "unkillable" else []
+    return builder.note_unkillable(call) if call.hook == "unkillable" else []
 
 
 def _have_the_output_read(settings: config.Settings, config_path: str, call: HookCall) -> None:

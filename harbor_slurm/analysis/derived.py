@@ -75,7 +75,7 @@ def _own_load(case: Case, derived: list[Series], expected: list[Expected]) -> li
     """
     levels = {(one.part, one.name): one.value for one in expected}
     columns = {(one.part, one.source, one.boot, one.name): one.points for one in derived}
-    mounts = {part.id: part.device for part in case.parts if part.kind == "mount" and part.node not in case.witnesses}
+    mounts = {part.id: part.device for part in case.parts if part.kind == "mount" and part.node not in case.peer_nodes}
 
     def served(place: str) -> str:
         return mounts.get(place) or place

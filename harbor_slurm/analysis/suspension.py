@@ -23,9 +23,9 @@ def matters(suspended: float, length: float) -> bool:
     return suspended > NEGLIGIBLE * length
 
 
-def assess(progress: Progress, suspended: float, judge: Callable[[Progress], Speed | None]) -> Speed | None:
-    """What `judge` makes of the run, unless the suspension could account for the loss."""
-    found = judge(progress)
+def assess(progress: Progress, suspended: float, diagnoser: Callable[[Progress], Speed | None]) -> Speed | None:
+    """What `diagnoser` makes of the run, unless the suspension could account for the loss."""
+    found = diagnoser(progress)
     if not (found and suspended):
         return found
     if found.faint and _could_account_for(found.faint, suspended):
@@ -35,7 +35,7 @@ def assess(progress: Progress, suspended: float, judge: Callable[[Progress], Spe
     spans = _spans(progress, suspended)
     if spans and found.began and not any(found.began[0] <= end and start <= found.began[1] for start, end in spans):
         stands = True
-    elif spans and (before := judge(_until(progress, spans[0][0]))):
+    elif spans and (before := diagnoser(_until(progress, spans[0][0]))):
         stands = before.slow
     else:
         stands = not _could_account_for(found, suspended)

@@ -14,14 +14,14 @@ from harbor_slurm.analysis.gpu_activity import BUCKET, columns
 from harbor_slurm.analysis.level_shift import uncertainty
 from harbor_slurm.model.case import Case
 from harbor_slurm.model.records import Point
-from harbor_slurm.model.speed import Effort, Speed
+from harbor_slurm.model.speed import Speed, TimeBreakdown
 
 LEAST_MINUTES = 3
 PAUSED = 5  # percent utilization: it is starting or saving
 FOLLOWS = 0.4  # power falls by at least this share of a loss; what a waiting GPU draws is the rest
 
 
-def effort(case: Case, since: float = 0, until: float = math.inf) -> Effort | None:
+def effort(case: Case, since: float = 0, until: float = math.inf) -> TimeBreakdown | None:
     """Of the minutes in which the job ran steps."""
     homes, start = {part.id: part.node for part in case.parts}, (case.job and case.job.start) or 0
     load = {
@@ -40,7 +40,7 @@ def effort(case: Case, since: float = 0, until: float = math.inf) -> Effort | No
         for gpus in by_node.values()
         if (shares := [level / 100 for minute, level in _means(gpus).items() if minute in minutes])
     ]
-    found = Effort(min(busy)[0], *max(busy))
+    found = TimeBreakdown(min(busy)[0], *max(busy))
     power = [
         _by_minute(points, start, since, until) for part, points in columns(case, "gpu.power").items() if part in load
     ]

@@ -7,7 +7,7 @@ from msgspec import Struct
 from harbor_slurm.cases.expected import Expectations
 from harbor_slurm.cases.mount_names import is_a_mount
 from harbor_slurm.cases.node_case import as_of_now
-from harbor_slurm.cases.suppressions import Pardon, pardons_of
+from harbor_slurm.cases.suppressions import Suppression, pardons_of
 from harbor_slurm.cases.xid_history import xid_history
 from harbor_slurm.config import ExpectedRule
 from harbor_slurm.model import locations
@@ -24,19 +24,19 @@ class Background(Struct):
     expected: list[Expected]
     trends: list[Series]
     events: list[Event]
-    pardons: list[Pardon] = []
+    suppressions: list[Suppression] = []
 
 
 def background(store: Store, rules: Sequence[ExpectedRule], snapshot: Bundle) -> Background:
     """The snapshot is not stored: anyone may take one."""
     record, expectations = as_of_now(snapshot.node, [snapshot], snapshot.made), Expectations(store, rules)
-    pardons = pardons_of(store, snapshot.node, snapshot.made)
+    suppressions = pardons_of(store, snapshot.node, snapshot.made)
     shown = {locations.on_node(snapshot.node, place) for place in record.parts}
-    for one in pardons:
+    for one in suppressions:
         one.parts = one.parts and [part for part in one.parts if part in shown or not is_a_mount(part)]
     return Background(
         expectations.of(record, snapshot.made, bests(snapshot)),
         store.trends.of(snapshot.node, record.parts, record.series, snapshot.made),
-        expectations.odd_versions(record, snapshot.made) + xid_history(store, record, snapshot.made, pardons),
-        pardons,
+        expectations.odd_versions(record, snapshot.made) + xid_history(store, record, snapshot.made, suppressions),
+        suppressions,
     )

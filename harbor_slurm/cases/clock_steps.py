@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from harbor_slurm.cases.node_allocations import FURTHEST
-from harbor_slurm.model.bundle import Bundle, Mark
+from harbor_slurm.model.bundle import Bundle, HookEvent
 from harbor_slurm.store.store import Store
 
-Marks = list[tuple[str, Mark]]  # each with its era
+Marks = list[tuple[str, HookEvent]]  # each with its era
 
 
 @dataclass(frozen=True)
-class Setback:
+class ClockStep:
     before: str  # the eras
     after: str
     booted_before: float  # by the clock as it was set at the Prolog
@@ -23,7 +23,10 @@ class Setback:
 
     def marks(self, marks: Marks) -> Marks:
         shift = self.booted_after - self.booted_before
-        moved = [(self.after, _mark(mark, shift)) if era == self.before else (era, mark) for era, mark in marks]
+        moved = [
+            (self.after, _mark(mark, shift)) if clock_epoch == self.before else (clock_epoch, mark)
+            for clock_epoch, mark in marks
+        ]
         return sorted(moved, key=lambda one: one[1].time)
 
     def widen(self, since: float, until: float) -> tuple[float, float]:
@@ -51,33 +54,35 @@ class Setback:
         )
 
 
-def setback_within(store: Store, node: str, marks: Marks) -> Setback | None:
+def setback_within(store: Store, node: str, marks: Marks) -> ClockStep | None:
     """Between a job's last Prolog of one era and its first Epilog of the next."""
     for after, epilog in marks:
         if epilog.hook != "epilog" or "@" not in after or _of(marks, after)[0] is not epilog:
             continue
-        for before in {era for era, _ in marks if _place(era) == (_place(after)[0], _place(after)[1] - 1)}:
+        for before in {
+            clock_epoch for clock_epoch, _ in marks if _place(clock_epoch) == (_place(after)[0], _place(after)[1] - 1)
+        }:
             if (prolog := _of(marks, before)[-1]).hook == "prolog":
                 was, now = _booted(store, node, before, prolog), _booted(store, node, after, epilog)
-                return None if was is None or now is None else Setback(before, after, was, now)
+                return None if was is None or now is None else ClockStep(before, after, was, now)
     return None
 
 
-def _of(marks: Marks, era: str) -> list[Mark]:
-    return [mark for its, mark in marks if its == era]
+def _of(marks: Marks, clock_epoch: str) -> list[HookEvent]:
+    return [mark for its, mark in marks if its == clock_epoch]
 
 
-def _place(era: str) -> tuple[str, int]:
+def _place(clock_epoch: str) -> tuple[str, int]:
     """Its boot, and the number of setbacks so far."""
-    boot, _, setting = era.partition("@")
+    boot, _, setting = clock_epoch.partition("@")
     count = setting.rpartition("+")[2]
     return boot, int(count) if count.isdecimal() else 0
 
 
-def _booted(store: Store, node: str, era: str, mark: Mark) -> float | None:
-    holders = (one for one in store.evidence.bundles(node, mark.time, mark.time) if one.boot == era)
+def _booted(store: Store, node: str, clock_epoch: str, mark: HookEvent) -> float | None:
+    holders = (one for one in store.evidence.bundles(node, mark.time, mark.time) if one.boot == clock_epoch)
     return next((one.made - one.monotonic for one in holders if mark in one.marks), None)
 
 
-def _mark(mark: Mark, shift: float) -> Mark:
+def _mark(mark: HookEvent, shift: float) -> HookEvent:
     return replace(mark, called=mark.called + shift, time=mark.time + shift)

@@ -9,14 +9,14 @@ from harbor_slurm.cases.expected import Expectations, compare_within
 from harbor_slurm.cases.job_output import JobsOutput
 from harbor_slurm.cases.job_speed import change_of_speed
 from harbor_slurm.cases.node_record import NodeRecord
-from harbor_slurm.cases.node_summaries import glimpses
-from harbor_slurm.cases.node_windows import AFTERMATH, Share, shares_of
+from harbor_slurm.cases.node_summaries import node_summaries
+from harbor_slurm.cases.node_windows import AFTERMATH, NodeWindow, shares_of
 from harbor_slurm.cases.output.endings import add_ending, nodes_down
 from harbor_slurm.cases.placement import add_placement
 from harbor_slurm.cases.suppressions import pardon_trends, pardons_of
 from harbor_slurm.cases.telemetry.exported import Stretch
 from harbor_slurm.cases.telemetry.exported_parts import gpus_are_all_shown
-from harbor_slurm.cases.telemetry.session import Host, Outside, Sources
+from harbor_slurm.cases.telemetry.session import Host, Sources, TelemetrySession
 from harbor_slurm.cases.window import LATE, NEAR, ROW_GAP, Window, cut
 from harbor_slurm.config import ExpectedRule, Settings
 from harbor_slurm.model import locations
@@ -59,7 +59,7 @@ def job_case(
     attempt: Attempt,
     step: Step | None,
     now: float,
-    outside: Outside | None = None,
+    outside: TelemetrySession | None = None,
     output: JobsOutput | None = None,
 ) -> Case:
     run, case = step or attempt, bare_case(attempt, step, now)
@@ -67,7 +67,7 @@ def job_case(
     assert job
     output = output or JobsOutput(store, attempt, step, now)
     output.add_ending(case)
-    builder = _Builder(store, rules, case, now, outside or Outside(Sources(Settings())), output)
+    builder = _Builder(store, rules, case, now, outside or TelemetrySession(Sources(Settings())), output)
     if run.start:
         job.gpus = builder.add_nodes(attempt, step)
         job.gpus = job.gpus if step else attempt.gpus or job.gpus
@@ -92,7 +92,7 @@ class _Node:
     """What Harbor itself has of one node's share in a run."""
 
     attempt: Attempt
-    stay: node_allocations.Stay | None
+    stay: node_allocations.NodeAllocation | None
     window: Window
     bundles: list[Bundle]
     host: Host
@@ -100,7 +100,13 @@ class _Node:
 
 class _Builder:
     def __init__(
-        self, store: Store, rules: Sequence[ExpectedRule], case: Case, now: float, outside: Outside, output: JobsOutput
+        self,
+        store: Store,
+        rules: Sequence[ExpectedRule],
+        case: Case,
+        now: float,
+        outside: TelemetrySession,
+        output: JobsOutput,
     ) -> None:
         self._store, self._expectations, self._case, self._now = store, Expectations(store, rules), case, now
         self._outside, self._output = outside, output
@@ -127,15 +133,15 @@ class _Builder:
         return sum(len(gpus) for gpus, relation in allocations if relation != "may_use")
 
     def _screen(
-        self, attempt: Attempt, shares: list[Share], change: Callable[[], float | None]
-    ) -> tuple[list[Share], list[Share]]:
+        self, attempt: Attempt, shares: list[NodeWindow], change: Callable[[], float | None]
+    ) -> tuple[list[NodeWindow], list[NodeWindow]]:
         """Those to examine in full, and the rest. A node that has sent nothing costs little, and is among the first."""
         case, recorded = self._case, [share for share in shares if share.entries]
         if len(recorded) <= node_sampling.IN_FULL:
             return shares, []
         names = {share.node for share in recorded}
         named = [node for node in self._named(attempt) if node in names][:MOST_NAMED]
-        found = node_sampling.screen(glimpses(self._store, recorded, attempt.start or 0, change()), named)
+        found = node_sampling.screen(node_summaries(self._store, recorded, attempt.start or 0, change()), named)
         rest = [share for share in recorded if share.node not in found.in_full]
         for share in rest:
             case.screened.append(share.node)
@@ -157,7 +163,7 @@ class _Builder:
         by_the_job = (homes.get(event.part, "") for event in sorted(told.events, key=lambda event: event.time))
         return list(dict.fromkeys([*(one.node for one in nodes_down(attempt)), *by_the_job]))
 
-    def _gather(self, attempt: Attempt, share: Share, room: int, change: Callable[[], float | None]) -> _Node:
+    def _gather(self, attempt: Attempt, share: NodeWindow, room: int, change: Callable[[], float | None]) -> _Node:
         case, node, offset, stay, window = self._case, share.node, share.offset, share.stay, share.window
         entries = bundle_sampling.sampled(share.entries, room, lambda: (time := change()) and time + offset)
         bundles = self._store.evidence.among(entries, node, *share.reach)
@@ -191,8 +197,8 @@ class _Builder:
         own_events = [event for event in record.events if event.fields.get("job") == job and not step]
         record.events = [event for event in record.events if "job" not in event.fields]
         record.trends = self._store.trends.of(record.node, record.parts, record.series, window.until + LATE)
-        pardons = pardons_of(self._store, record.node, self._now)
-        pardon_trends(record, [one for one in pardons if one.until < window.until])
+        suppressions = pardons_of(self._store, record.node, self._now)
+        pardon_trends(record, [one for one in suppressions if one.until < window.until])
         cut(record, window, gpus if node.bundles else [])
         record.events += own_events + self._node_down(node)
         self._outside.add_exported(node.host)

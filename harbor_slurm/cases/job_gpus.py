@@ -6,13 +6,15 @@ from harbor_slurm.cases.node_record import NodeRecord
 from harbor_slurm.cases.window import NEAR, Window
 from harbor_slurm.model import locations
 from harbor_slurm.model.attempt import Attempt
-from harbor_slurm.model.bundle import Mark
+from harbor_slurm.model.bundle import HookEvent
 from harbor_slurm.store.store import Store
 
 _A_SHARE = re.compile(r"(?:^|,)gres/(?:shard|mps)[:=]")
 
 
-def gpus_of(store: Store, attempt: Attempt, mark: Mark, record: NodeRecord, window: Window) -> tuple[list[str], str]:
+def gpus_of(
+    store: Store, attempt: Attempt, mark: HookEvent, record: NodeRecord, window: Window
+) -> tuple[list[str], str]:
     present = [part.id for part in record.parts.values() if part.kind == "gpu"]
     if mark.gpus and mark.relation != "may_use":
         split = any(record.parts[place].attrs.get("mig") for place in mark.gpus if place in record.parts)

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from harbor_slurm.cases.expected import Expectations
 from harbor_slurm.cases.node_record import NodeRecord
 from harbor_slurm.cases.silence import STALE, patience
-from harbor_slurm.cases.suppressions import pardon, pardons_of
+from harbor_slurm.cases.suppressions import pardons_of, suppression
 from harbor_slurm.cases.telemetry.bmcs import has_sensors
-from harbor_slurm.cases.telemetry.session import Outside
+from harbor_slurm.cases.telemetry.session import TelemetrySession
 from harbor_slurm.cases.xid_history import xid_history
 from harbor_slurm.config import ExpectedRule
 from harbor_slurm.model import locations
@@ -22,7 +22,11 @@ LATELY = 86_400  # the driver logs no reset, so nothing tells that an Xid has be
 
 
 def node_case(
-    store: Store, rules: Sequence[ExpectedRule], nodes: Sequence[str], now: float, outside: Outside | None = None
+    store: Store,
+    rules: Sequence[ExpectedRule],
+    nodes: Sequence[str],
+    now: float,
+    outside: TelemetrySession | None = None,
 ) -> Case:
     case, expectations, records = Case(), Expectations(store, rules), []
     for node in nodes:
@@ -36,9 +40,9 @@ def node_case(
     for record, offset in records:
         node = record.node
         record.trends = store.trends.of(node, record.parts, record.series, now + offset + STALE)
-        pardons = pardons_of(store, node, now)
-        record.events += xid_history(store, record, now + offset, pardons)
-        pardon(record, pardons)
+        suppressions = pardons_of(store, node, now)
+        record.events += xid_history(store, record, now + offset, suppressions)
+        suppression(record, suppressions)
         reduce_to_latest(record, lead_up=node in case.followed)
         record.events += expectations.odd_versions(record, now + offset)
         if (ahead := store.evidence.clock_ahead(node)) is not None:
@@ -52,7 +56,7 @@ def node_case(
     return case
 
 
-def _add_bmcs(records: list[tuple[NodeRecord, float]], outside: Outside, now: float) -> None:
+def _add_bmcs(records: list[tuple[NodeRecord, float]], outside: TelemetrySession, now: float) -> None:
     """Only a question about one silent node waits for its BMC. The rest have its last visit, and set off the next."""
     silent = {record.node for record, _ in records if any(gap.name == NO_EVIDENCE for gap in record.gaps)}
     wanting = [pair for pair in records if pair[0].node in silent or not has_sensors(pair[0], now + pair[1] - STALE)]

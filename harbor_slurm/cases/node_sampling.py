@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from itertools import chain, pairwise, zip_longest
 from statistics import fmean, median
 
-from harbor_slurm.model.bundle_summary import Sketch
+from harbor_slurm.model.bundle_summary import BundleSummary
 
 IN_FULL = 32
 ORDINARY = 8  # of those, at least, for the others to be compared with
@@ -19,34 +19,35 @@ CLOSE = 0.02  # of the median; a difference this small is none
 
 
 @dataclass
-class Glimpse:
+class NodeSummary:
     node: str
-    sketches: list[Sketch]  # in order, from before the job to its end
+    bundle_summaries: list[BundleSummary]  # in order, from before the job to its end
     troubles: set[str] = field(default_factory=set)  # each keeps the hardware from being cleared unless it is examined
     notes: set[str] = field(default_factory=set)  # other things that set it apart
     stirred_at: float = float("inf")
 
 
 @dataclass
-class Screened:
+class NodeSample:
     in_full: set[str]
     doubtful: list[str]  # not examined, though something is amiss
 
 
-def screen(glimpses: Sequence[Glimpse], named: Sequence[str]) -> Screened:
+def screen(node_summaries: Sequence[NodeSummary], named: Sequence[str]) -> NodeSample:
     """`named`: the nodes that Slurm or the job's own words point to."""
-    holders = _by_trait(glimpses)
-    troubles = {trouble for one in glimpses for trouble in one.troubles}
+    holders = _by_trait(node_summaries)
+    troubles = {trouble for one in node_summaries for trouble in one.troubles}
     gravest_first = sorted(holders, key=lambda trait: (trait not in troubles, len(holders[trait])))
-    by_traits, outliers = _in_turn([holders[trait] for trait in gravest_first]), _in_turn(_outliers(glimpses))
+    by_traits, outliers = _in_turn([holders[trait] for trait in gravest_first]), _in_turn(_outliers(node_summaries))
     odd = list(dict.fromkeys(chain(named, by_traits[:BY_TRAITS], outliers[:IN_FULL], by_traits)))
-    unlike, everyone = set(odd), [one.node for one in glimpses]
+    unlike, everyone = set(odd), [one.node for one in node_summaries]
     like = [node for node in everyone if node not in unlike]
     first = odd[: IN_FULL - min(ORDINARY, len(like))]
     in_full = {*first, *like[:: max(len(like) // (IN_FULL - len(first) or 1), 1)][: IN_FULL - len(first)]}
     unseen = {node for nodes in holders.values() if in_full.isdisjoint(nodes) for node in nodes}
-    return Screened(
-        in_full, [one.node for one in glimpses if one.node not in in_full and (one.troubles or one.node in unseen)]
+    return NodeSample(
+        in_full,
+        [one.node for one in node_summaries if one.node not in in_full and (one.troubles or one.node in unseen)],
     )
 
 
@@ -54,34 +55,35 @@ def _in_turn(lists: list[list[str]]) -> list[str]:
     return list(dict.fromkeys(node for round_ in zip_longest(*lists) for node in round_ if node))
 
 
-def _by_trait(glimpses: Sequence[Glimpse]) -> dict[object, list[str]]:
+def _by_trait(node_summaries: Sequence[NodeSummary]) -> dict[object, list[str]]:
     """The nodes that have each, in the order in which they stirred. The usual state is no trait."""
     states = [
-        {pair for one in glimpse.sketches for pair in (*one.states.items(), (0, one.gaps))} for glimpse in glimpses
+        {pair for one in node_summary.bundle_summaries for pair in (*one.states.items(), (0, one.gaps))}
+        for node_summary in node_summaries
     ]
     counts = Counter(pair for shown in states for pair in shown)
     usual: dict[int, tuple[int, int]] = {}
     for (group, state), count in counts.most_common():
         usual.setdefault(group, (state, count))
     holders: dict[object, list[str]] = defaultdict(list)
-    for glimpse, shown in sorted(zip(glimpses, states, strict=True), key=lambda pair: pair[0].stirred_at):
+    for node_summary, shown in sorted(zip(node_summaries, states, strict=True), key=lambda pair: pair[0].stirred_at):
         # Nodes that lack a part, or have one more, have groups of their own. So does one snapshot that was cut short.
         unusual = [pair for pair in shown if pair[1] != usual[pair[0]][0]]
-        last = glimpse.sketches[-1].states if glimpse.sketches else {}
-        own_groups = frozenset(group for group in last if usual[group][1] <= len(glimpses) // 2)
+        last = node_summary.bundle_summaries[-1].states if node_summary.bundle_summaries else {}
+        own_groups = frozenset(group for group in last if usual[group][1] <= len(node_summaries) // 2)
         for trait in (
-            *sorted(glimpse.troubles),
-            *sorted(glimpse.notes),
+            *sorted(node_summary.troubles),
+            *sorted(node_summary.notes),
             *sorted(unusual),
             *[own_groups] * bool(own_groups),
         ):
-            holders[trait].append(glimpse.node)
+            holders[trait].append(node_summary.node)
     return holders
 
 
-def _outliers(glimpses: Sequence[Glimpse]) -> list[list[str]]:
+def _outliers(node_summaries: Sequence[NodeSummary]) -> list[list[str]]:
     """For each level, the nodes far from the job's median; the furthest first. One that is left out is zero."""
-    levels = [dict(_levels(one.sketches)) for one in glimpses]
+    levels = [dict(_levels(one.bundle_summaries)) for one in node_summaries]
     found = []
     for key in sorted(set().union(*levels)):
         values = [one.get(key, 0) for one in levels]
@@ -89,24 +91,25 @@ def _outliers(glimpses: Sequence[Glimpse]) -> list[list[str]]:
         distances = [abs(value - middle) for value in values]
         usual = median(distances) + CLOSE * abs(middle) or fmean(distances)
         far = sorted(
-            ((d / usual, one.node) for d, one in zip(distances, glimpses, strict=True) if d > FAR * usual), reverse=True
+            ((d / usual, one.node) for d, one in zip(distances, node_summaries, strict=True) if d > FAR * usual),
+            reverse=True,
         )
         found += [far[:IN_FULL]] if far else []
     return [[node for _, node in far] for far in sorted(found, reverse=True)]
 
 
-def _levels(sketches: list[Sketch]) -> Iterator[tuple[tuple[int, int], float]]:
+def _levels(bundle_summaries: list[BundleSummary]) -> Iterator[tuple[tuple[int, int], float]]:
     """Its errors over the whole job, and its levels on average and lately."""
     rises: Counter[int] = Counter()
-    for before, after in pairwise(sketches):
+    for before, after in pairwise(bundle_summaries):
         for name, rise, _ in after.rises_since(before):
             rises[name] += int(max(rise, 0))
     yield from (((0, name), rise) for name, rise in rises.items())
-    during = sketches[1:-1] or sketches[-1:]
+    during = bundle_summaries[1:-1] or bundle_summaries[-1:]
     totals: dict[int, list[float]] = defaultdict(list)
-    for sketch in during:
-        for key, level in sketch.levels.items():
+    for bundle_summary in during:
+        for key, level in bundle_summary.levels.items():
             totals[key].append(level)
     yield from (((1, key), sum(values) / len(values)) for key, values in totals.items())
-    for age, sketch in enumerate(sketches[:-3:-1], 2):
-        yield from (((age, key), level) for key, level in sketch.levels.items())
+    for age, bundle_summary in enumerate(bundle_summaries[:-3:-1], 2):
+        yield from (((age, key), level) for key, level in bundle_summary.levels.items())

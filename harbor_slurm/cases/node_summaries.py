@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from harbor_slurm.cases.node_sampling import Glimpse
-from harbor_slurm.cases.node_windows import Share
+from harbor_slurm.cases.node_sampling import NodeSummary
+from harbor_slurm.cases.node_windows import NodeWindow
 from harbor_slurm.cases.window import NEAR, ROW_GAP
 from harbor_slurm.model.bundle_summary import sketch_of
 from harbor_slurm.store.node_states import NodeStates
@@ -13,19 +13,19 @@ from harbor_slurm.store.store import Store
 STIRRINGS, MOMENTS = 3, 4  # sketched of each node: at each end of what stirred, and at even steps
 
 
-def glimpses(store: Store, shares: Sequence[Share], start: float, change: float | None) -> list[Glimpse]:
+def node_summaries(store: Store, shares: Sequence[NodeWindow], start: float, change: float | None) -> list[NodeSummary]:
     """`change`: when the job's speed did."""
     found = {share.node: _glimpse(store, share, change) for share in shares}
     for tracked in store.incidents.changed_since(start):
-        if glimpse := found.get(tracked.incident.finding.node or ""):
-            glimpse.troubles.add(f"incident {tracked.incident.finding.signature}")
+        if node_summary := found.get(tracked.incident.finding.node or ""):
+            node_summary.troubles.add(f"incident {tracked.incident.finding.signature}")
     for node, state in NodeStates(store.db).unwell():
         if node in found:
             found[node].notes.add(state)
     return list(found.values())
 
 
-def _glimpse(store: Store, share: Share, change: float | None) -> Glimpse:
+def _glimpse(store: Store, share: NodeWindow, change: float | None) -> NodeSummary:
     window, stay = share.window, share.stay
     entries = [one for one in share.entries if one.first <= window.until + NEAR]
     stirred = [one for one in entries if one.stirred and one.last > window.since + NEAR]
@@ -33,13 +33,13 @@ def _glimpse(store: Store, share: Share, change: float | None) -> Glimpse:
     picked.update(entries[round((step + 0.5) * (len(entries) - 1) / MOMENTS)] for step in range(MOMENTS) if entries)
     picked.update([one for one in entries if change and one.first >= change + share.offset][:1])
     ordered = sorted(picked, key=lambda one: one.last)
-    sketches, heard = store.bundles.sketches(ordered), ordered[-1].last if ordered else 0
+    bundle_summaries, heard = store.bundles.bundle_summaries(ordered), ordered[-1].last if ordered else 0
     before_the_job = sum(one.last <= window.since + NEAR for one in ordered)
     beat = None if stay and stay.epilog else store.heartbeats.latest(share.node, max(heard, window.since))
     if beat and beat.span()[0] <= window.until + NEAR:
-        sketches, heard = [*sketches, sketch_of(beat)], beat.made
-    troubles = {sign for one in sketches[before_the_job:] for sign in one.signs}
-    if any(after.alarmed_since(before) for before, after in pairwise(sketches[max(before_the_job - 1, 0) :])):
+        bundle_summaries, heard = [*bundle_summaries, sketch_of(beat)], beat.made
+    troubles = {sign for one in bundle_summaries[before_the_job:] for sign in one.signs}
+    if any(after.alarmed_since(before) for before, after in pairwise(bundle_summaries[max(before_the_job - 1, 0) :])):
         troubles.add("an alarm")
     if not picked.issuperset(stirred):
         troubles.add("more changes than were read")
@@ -47,4 +47,6 @@ def _glimpse(store: Store, share: Share, change: float | None) -> Glimpse:
         troubles.add("no Prolog")
     if not (stay and stay.epilog) and not (window.running and heard >= window.until - ROW_GAP):
         troubles.add("no Epilog" if heard >= window.until - ROW_GAP else "fell silent")
-    return Glimpse(share.node, sketches, troubles, stirred_at=stirred[0].last - share.offset if stirred else heard)
+    return NodeSummary(
+        share.node, bundle_summaries, troubles, stirred_at=stirred[0].last - share.offset if stirred else heard
+    )

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from harbor_slurm.cases import node_allocations
-from harbor_slurm.cases.clock_steps import Setback, setback_within
+from harbor_slurm.cases.clock_steps import ClockStep, setback_within
 from harbor_slurm.cases.window import LATE, Window
 from harbor_slurm.model.attempt import UNFINISHED, Attempt, Step
 from harbor_slurm.store.bundles import Entry
@@ -14,17 +14,17 @@ AFTERMATH = 900  # a process is found to be unkillable minutes after its job has
 
 
 @dataclass
-class Share:
+class NodeWindow:
     node: str
     offset: float  # of its clock
-    stay: node_allocations.Stay | None
+    stay: node_allocations.NodeAllocation | None
     window: Window
     reach: tuple[float, float]  # the time in which its bundles matter
     entries: list[Entry]
-    setback: Setback | None  # of its clock, during the job
+    setback: ClockStep | None  # of its clock, during the job
 
 
-def shares_of(store: Store, attempt: Attempt, step: Step | None, failed: bool, now: float) -> list[Share]:
+def shares_of(store: Store, attempt: Attempt, step: Step | None, failed: bool, now: float) -> list[NodeWindow]:
     found = []
     for node, stay, offset, setback in stays_on(store, attempt, (step or attempt).nodes):
         window = _window(step or attempt, stay, offset, failed, now)
@@ -32,13 +32,13 @@ def shares_of(store: Store, attempt: Attempt, step: Step | None, failed: bool, n
         still_to_come = not step and not window.running and not (stay and stay.epilog)
         reach = since, until + (AFTERMATH if still_to_come else LATE)
         reach = setback.widen(*reach) if setback else reach
-        found.append(Share(node, offset, stay, window, reach, store.bundles.entries(node, *reach), setback))
+        found.append(NodeWindow(node, offset, stay, window, reach, store.bundles.entries(node, *reach), setback))
     return found
 
 
 def stays_on(
     store: Store, attempt: Attempt, nodes: Iterable[str]
-) -> Iterator[tuple[str, node_allocations.Stay | None, float, Setback | None]]:
+) -> Iterator[tuple[str, node_allocations.NodeAllocation | None, float, ClockStep | None]]:
     """With the offset that each node's clock had then."""
     others = [one for one in store.attempts.with_raw_id(attempt.raw_id) if one.start and one.start != attempt.start]
     namesakes = [(one, set(one.nodes)) for one in sorted([attempt, *others], key=lambda one: one.start or 0)]
@@ -53,7 +53,9 @@ def stays_on(
         yield node, stay, node_allocations.clock_offset_in(stay, attempt, offset), setback
 
 
-def _window(run: Attempt | Step, stay: node_allocations.Stay | None, offset: float, failed: bool, now: float) -> Window:
+def _window(
+    run: Attempt | Step, stay: node_allocations.NodeAllocation | None, offset: float, failed: bool, now: float
+) -> Window:
     running = run.state in UNFINISHED or not run.end
     end = now if running else (run.end or 0) + failed  # Slurm drops the fraction of the last second
     window = Window((run.start or 0) + offset, end + offset, running=running, failed=failed)

@@ -15,7 +15,7 @@ AROUND = 300  # seconds on each side of a sign
 LONGEST = 3600
 
 
-def add_witnesses(
+def add_peer_nodes(
     store: Store, rules: Sequence[ExpectedRule], case: Case, signs: dict[str, tuple[str, float, float]]
 ) -> bool:
     """`signs` has, by shared part, the node that showed trouble with it, from when and until when."""
@@ -44,6 +44,6 @@ def add_witnesses(
             record.add_to(case)
             case.expected += expectations.of(record, until)
             case.clock_offsets[node] = offset
-            case.witnesses.append(node)
+            case.peer_nodes.append(node)
     case.name_each_part_once()
-    return bool(case.witnesses)
+    return bool(case.peer_nodes)

@@ -14,7 +14,7 @@ from harbor_slurm.model.records import Event, Series
 from harbor_slurm.store.store import Store
 
 
-class Pardon(Struct):
+class Suppression(Struct):
     """Times are by the node's clock."""
 
     since: float
@@ -31,34 +31,36 @@ class Pardon(Struct):
         )
 
 
-def pardons_of(store: Store, node: str, now: float) -> list[Pardon]:
+def pardons_of(store: Store, node: str, now: float) -> list[Suppression]:
     offset = store.evidence.clock_offset(node)
-    found = [Pardon(since, until) for since, until in store.maintenance.times_of(node)]
-    found += [Pardon(0, one.mended, one.places) for one in store.incidents.mended_on(node)]
+    found = [Suppression(since, until) for since, until in store.maintenance.times_of(node)]
+    found += [Suppression(0, one.mended, one.places) for one in store.incidents.mended_on(node)]
     if verified := store.audit.last_time(node, "verified"):  # a fault's echoes on other parts go with it
-        found.append(Pardon(0, verified, trends=False))
+        found.append(Suppression(0, verified, trends=False))
     return [replace(one, since=one.since + offset, until=one.until + offset) for one in found if one.since <= now]
 
 
-def pardon(record: NodeRecord, pardons: Sequence[Pardon]) -> None:
+def suppression(record: NodeRecord, suppressions: Sequence[Suppression]) -> None:
     """States and gauges stand, for they tell of the present."""
-    if pardons:
+    if suppressions:
         record.events = [
-            event for event in record.events if not any(one.excuses(record.node, event) for one in pardons)
+            event for event in record.events if not any(one.excuses(record.node, event) for one in suppressions)
         ]
-        record.series = [piece for series in record.series for piece in _pieces(record.node, series, pardons, True)]
-        pardon_trends(record, pardons)
+        record.series = [
+            piece for series in record.series for piece in _pieces(record.node, series, suppressions, True)
+        ]
+        pardon_trends(record, suppressions)
 
 
-def pardon_trends(record: NodeRecord, pardons: Sequence[Pardon]) -> None:
-    pardons = [one for one in pardons if one.trends]
-    record.trends = [piece for series in record.trends for piece in _pieces(record.node, series, pardons, False)]
+def pardon_trends(record: NodeRecord, suppressions: Sequence[Suppression]) -> None:
+    suppressions = [one for one in suppressions if one.trends]
+    record.trends = [piece for series in record.trends for piece in _pieces(record.node, series, suppressions, False)]
 
 
-def _pieces(node: str, series: Series, pardons: Sequence[Pardon], only_last: bool) -> Iterator[Series]:
+def _pieces(node: str, series: Series, suppressions: Sequence[Suppression], only_last: bool) -> Iterator[Series]:
     """A counter is cut where a pardon falls, so that no rise is counted across it."""
     kind = reading(series.name)
-    spans = [(one.since, one.until) for one in pardons if one.covers(locations.on_node(node, series.part))]
+    spans = [(one.since, one.until) for one in suppressions if one.covers(locations.on_node(node, series.part))]
     if kind.kind != "counter" or kind.busy or not spans or not series.points:
         yield series
         return

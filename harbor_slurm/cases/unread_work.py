@@ -22,7 +22,7 @@ def add_unread_work(store: Store, case: Case, attempt: Attempt, step: Step | Non
         # Retention keeps each hour's busiest bundle, which tells nothing of a GPU that worked when another rested.
         still_idle = set() if store.retention.has_thinned(attempt, share.entries) else set(ours.values())
         for entry in loaded:
-            for sketch in store.bundles.sketches([entry]) if still_idle else ():
-                still_idle &= set(sketch.idle)
+            for bundle_summary in store.bundles.bundle_summaries([entry]) if still_idle else ():
+                still_idle &= set(bundle_summary.idle)
         reason = "it may have worked in the stretches that were not read"
         case.gaps += [Gap(gpu, DETAIL, 0, 0, reason) for gpu, key in ours.items() if key not in still_idle]

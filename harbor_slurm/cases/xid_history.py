@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from harbor_slurm.cases.node_allocations import pair
 from harbor_slurm.cases.node_record import NodeRecord
-from harbor_slurm.cases.suppressions import Pardon
+from harbor_slurm.cases.suppressions import Suppression
 from harbor_slurm.model.records import Event, Scalar
 from harbor_slurm.store.store import Store
 
@@ -16,14 +16,14 @@ WEEK = 7 * 86_400
 APART = 600  # lines closer together than this tell of one occasion
 
 
-def xid_history(store: Store, record: NodeRecord, now: float, pardons: Sequence[Pardon]) -> list[Event]:
+def xid_history(store: Store, record: NodeRecord, now: float, suppressions: Sequence[Suppression]) -> list[Event]:
     times: dict[tuple[str, Scalar], set[float]] = defaultdict(set)
     for bundle in store.evidence.eventful(record.node, now - WEEK):
         sitting = {part.id: part.occupant for part in bundle.parts}
         for event in NodeRecord(record.node, [replace(bundle, tables=[])]).events:
             part = record.parts.get(event.part)
             if event.name == "kernel.xid" and part and sitting.get(part.id) == part.occupant:
-                if not any(one.excuses(record.node, event) for one in pardons):
+                if not any(one.excuses(record.node, event) for one in suppressions):
                     times[part.id, event.fields.get("code", 0)].add(event.time)
     events = []
     for (place, code), seen in times.items():

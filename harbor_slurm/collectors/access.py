@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-from harbor_slurm.collectors.child import Pulse
+from harbor_slurm.collectors.child import Watchdog
 from harbor_slurm.config import Settings
 
 USUAL_PLACES = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/usr/lpp/mmfs/bin"  # hooks have no PATH
@@ -50,9 +50,9 @@ class Host:
     def lacks(self, *tools: str) -> str | None:
         return next((f"{tool} is not installed" for tool in tools if not self.command(tool)), None)
 
-    def run(self, pulse: Pulse, tool: str, *arguments: str, seconds: float = TOOL_SECONDS, feed: str = "") -> str:
+    def run(self, watchdog: Watchdog, tool: str, *arguments: str, seconds: float = TOOL_SECONDS, feed: str = "") -> str:
         """Its output, whatever its exit status: several tools print good rows and then fail on one."""
-        pulse.beat()
+        watchdog.beat()
         try:
             process = subprocess.Popen(
                 [*(self.command(tool) or [tool]), *arguments],

@@ -5,11 +5,11 @@ import time
 from glob import glob
 
 from harbor_slurm.collectors.access import Host
-from harbor_slurm.collectors.child import Pulse
+from harbor_slurm.collectors.child import Watchdog
 from harbor_slurm.collectors.entry import Entry
 from harbor_slurm.collectors.files import listing, read_number, read_text
 from harbor_slurm.collectors.job_cgroups import JOBS_CGROUP, job_of
-from harbor_slurm.collectors.sample import Ask, Sample
+from harbor_slurm.collectors.sample import ReadRequest, Sample
 from harbor_slurm.model import locations
 
 SOURCE = "cgroups"
@@ -29,7 +29,7 @@ class AllocationsCollector:
         names = [name for name in listing(folder) if name.removeprefix("node").isdecimal()]
         self._numa = {name.removeprefix("node"): _cpus(read_text(f"{folder}/{name}/cpulist")) for name in names}
 
-    def read(self, ask: Ask, pulse: Pulse) -> Sample:
+    def read(self, ask: ReadRequest, watchdog: Watchdog) -> Sample:
         sample = Sample(SOURCE, time.time())
         sample.whole = True
         groups = glob(f"{self._root}/{_UNIFIED}/*") + glob(f"{self._root}/{_CPUSET}/uid_*/job_*")

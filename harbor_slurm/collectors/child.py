@@ -12,7 +12,7 @@ import os
 import select
 import time
 
-from harbor_slurm.collectors.sample import Ask, Sample
+from harbor_slurm.collectors.sample import ReadRequest, Sample
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ HUNG_AFTER = 20.0
 HUNG_AFTER_STARTING = 40.0  # without persistence mode, each GPU takes seconds to start
 
 
-class Pulse:
+class Watchdog:
     """Shared memory in which the child shows progress, and the parent asks it to cut a reading short."""
 
     def __init__(self) -> None:
@@ -75,7 +75,7 @@ class Child:
         holds_gpus: bool = True,
         deadline: float | None = None,
     ) -> None:
-        self.pulse, self._deadline = Pulse(), deadline
+        self.watchdog, self._deadline = Watchdog(), deadline
         ends: list[int] = []
         try:
             ends += os.pipe()
@@ -89,7 +89,7 @@ class Child:
         if self.pid == 0:
             try:
                 os.nice(0 if holds_gpus else 10)  # no hook waits for it
-                _serve(make(), asks_out, replies_in, self.pulse, LEASE if holds_gpus else LONG_LEASE)
+                _serve(make(), asks_out, replies_in, self.watchdog, LEASE if holds_gpus else LONG_LEASE)
             finally:
                 os._exit(0)
         os.close(asks_out)
@@ -100,8 +100,8 @@ class Child:
         self.stalled = 0.0
         self.stalled_since = 0.0
 
-    def ask(self, ask: Ask) -> None:
-        self.pulse.hurry = False
+    def ask(self, ask: ReadRequest) -> None:
+        self.watchdog.hurry = False
         self.stalled, self.stalled_since, self._looked = 0, time.time(), time.monotonic()
         try:
             _send(self._asks, vars(ask))
@@ -120,7 +120,7 @@ class Child:
     def hung(self) -> bool:
         """Whether one call has lasted too long. Time in which nobody was looking does not count."""
         now = time.monotonic()
-        progress, starting = self.pulse.progress()
+        progress, starting = self.watchdog.progress()
         if progress != self._progress:
             self._progress, self.stalled, self.stalled_since = progress, 0, time.time()
         else:
@@ -150,11 +150,11 @@ class Child:
         return self._reaped
 
 
-def _serve(collector: Collector, asks: int, replies: int, pulse: Pulse, lease: float) -> None:
+def _serve(collector: Collector, asks: int, replies: int, watchdog: Watchdog, lease: float) -> None:
     while _readable(asks, lease) and (fields := _receive(asks)) is not None:
-        ask = Ask()
+        ask = ReadRequest()
         vars(ask).update(fields)
-        _send(replies, vars(collector.read(ask, pulse).made_storable()))
+        _send(replies, vars(collector.read(ask, watchdog).made_storable()))
 
 
 def _readable(fd: int, seconds: float) -> bool:

@@ -4,11 +4,11 @@ import re
 import time
 
 from harbor_slurm.collectors.access import Host, ToolFailed, ToolTimedOut
-from harbor_slurm.collectors.child import Pulse
+from harbor_slurm.collectors.child import Watchdog
 from harbor_slurm.collectors.entry import Entry
 from harbor_slurm.collectors.files import listing, read_number, read_text
 from harbor_slurm.collectors.ports import Port, ethernet_ports
-from harbor_slurm.collectors.sample import Ask, Sample
+from harbor_slurm.collectors.sample import ReadRequest, Sample
 
 SOURCE = "ethernet"
 IS_UP = 0x1  # in `flags`: an administrator has not taken it down
@@ -42,19 +42,19 @@ class EthernetCollector:
     def __init__(self, host: Host) -> None:
         self._host = host
 
-    def read(self, ask: Ask, pulse: Pulse) -> Sample:
+    def read(self, ask: ReadRequest, watchdog: Watchdog) -> Sample:
         sample = Sample(SOURCE, time.time())
         sample.whole = True
         trouble = self._host.lacks("ethtool")
         for port in ethernet_ports(self._host):
-            pulse.beat()
+            watchdog.beat()
             values = sample.values[port.place] = self._from_sysfs(port, sample)
             if port.layer != "RoCE":
                 continue
             try:
                 if trouble:
                     raise ToolFailed(trouble)
-                values |= from_ethtool(self._host.run(pulse, "ethtool", "-S", port.interface or ""))
+                values |= from_ethtool(self._host.run(watchdog, "ethtool", "-S", port.interface or ""))
             except ToolFailed as error:
                 trouble = str(error) if isinstance(error, ToolTimedOut) else trouble
                 values.clear()  # the kernel's counts are others than the adapter's, and would look like a jump

@@ -3,10 +3,10 @@
 import time
 
 from harbor_slurm.collectors.access import Host, ToolFailed
-from harbor_slurm.collectors.child import Pulse
+from harbor_slurm.collectors.child import Watchdog
 from harbor_slurm.collectors.entry import Entry
 from harbor_slurm.collectors.mount_table import Mount, shared_mounts
-from harbor_slurm.collectors.sample import Ask, Sample
+from harbor_slurm.collectors.sample import ReadRequest, Sample
 from harbor_slurm.parsers.tools import gpfs
 
 SOURCE = "gpfs"
@@ -20,7 +20,7 @@ class GpfsCollector:
     def __init__(self, host: Host) -> None:
         self._host = host
 
-    def read(self, ask: Ask, pulse: Pulse) -> Sample:
+    def read(self, ask: ReadRequest, watchdog: Watchdog) -> Sample:
         sample = Sample(SOURCE, time.time())
         mounts = {mount.server: mount for mount in shared_mounts(self._host) if mount.type == "gpfs"}
         for read, words, feed in (
@@ -28,7 +28,7 @@ class GpfsCollector:
             (gpfs.read_health, ("mmhealth", "node", "show", "-Y"), ""),
         ):
             try:
-                found = read(self._host.run(pulse, *words, feed=feed))
+                found = read(self._host.run(watchdog, *words, feed=feed))
             except ToolFailed as error:
                 sample.gap("", SOURCE, str(error))
                 continue

@@ -5,10 +5,10 @@ import re
 import time
 
 from harbor_slurm.collectors.access import Host
-from harbor_slurm.collectors.child import Pulse
+from harbor_slurm.collectors.child import Watchdog
 from harbor_slurm.collectors.entry import Entry
 from harbor_slurm.collectors.files import listing, read_number, read_text, read_whole
-from harbor_slurm.collectors.sample import Ask, Sample
+from harbor_slurm.collectors.sample import ReadRequest, Sample
 from harbor_slurm.model import locations
 
 SOURCE = "host"
@@ -31,7 +31,7 @@ class HostCollector:
             if (text := read_text(f"{host.root}/{path}"))
         }
 
-    def read(self, ask: Ask, pulse: Pulse) -> Sample:
+    def read(self, ask: ReadRequest, watchdog: Watchdog) -> Sample:
         sample = Sample(SOURCE, time.time())
         values = sample.values[locations.NODE] = self._memory_errors() | self._throttling()
         sample.parts[locations.NODE] = ("node", self._labels)

@@ -3,9 +3,9 @@
 import time
 
 from harbor_slurm.collectors.access import Host, ToolFailed
-from harbor_slurm.collectors.child import Pulse
+from harbor_slurm.collectors.child import Watchdog
 from harbor_slurm.collectors.entry import Entry
-from harbor_slurm.collectors.sample import Ask, Sample
+from harbor_slurm.collectors.sample import ReadRequest, Sample
 from harbor_slurm.model import locations
 from harbor_slurm.parsers.tools import ipmitool
 
@@ -23,15 +23,15 @@ class IpmiCollector:
     def __init__(self, host: Host) -> None:
         self._host = host
 
-    def read(self, ask: Ask, pulse: Pulse) -> Sample:
+    def read(self, ask: ReadRequest, watchdog: Watchdog) -> Sample:
         sample = Sample(SOURCE, time.time())
         sample.memo = ask.memo
         try:
-            for sensor in ipmitool.read_sensors(self._host.run(pulse, "ipmitool", "sdr", "elist", seconds=SECONDS)):
+            for sensor in ipmitool.read_sensors(self._host.run(watchdog, "ipmitool", "sdr", "elist", seconds=SECONDS)):
                 if not self._host.ignores(sensor.attrs["name"]):
                     sample.parts[sensor.place], sample.values[sensor.place] = (sensor.kind, sensor.attrs), sensor.values
             sample.whole = bool(sample.parts)
-            self._read_log(sample, pulse)
+            self._read_log(sample, watchdog)
         except ToolFailed as error:
             if "Could not open device" in str(error):
                 sample.absent = "no BMC answers here: is the ipmi_devintf module loaded, and is this root?"
@@ -39,11 +39,11 @@ class IpmiCollector:
                 sample.gap(locations.NODE, SOURCE, str(error))
         return sample
 
-    def _read_log(self, sample: Sample, pulse: Pulse) -> None:
-        text = self._host.run(pulse, "ipmitool", "sel", "elist", "last", str(NEWEST_ENTRIES), seconds=SECONDS)
+    def _read_log(self, sample: Sample, watchdog: Watchdog) -> None:
+        text = self._host.run(watchdog, "ipmitool", "sel", "elist", "last", str(NEWEST_ENTRIES), seconds=SECONDS)
         entries = [entry for entry in ipmitool.read_log(text) if entry.trouble and entry.time]
         new = [entry for entry in entries if [entry.id, entry.time] not in sample.memo.get("seen", [])]
-        if (ahead := self._clock_ahead(sample, pulse) if new else 0) is None:
+        if (ahead := self._clock_ahead(sample, watchdog) if new else 0) is None:
             return  # they stay new until they can be dated
         sample.memo = {"seen": [[entry.id, entry.time] for entry in entries]}
         for position, entry in enumerate(entries):
@@ -61,8 +61,8 @@ class IpmiCollector:
                 last = at + (recovery.time or 0) - (entry.time or 0) if recovery else None
                 sample.events.append((place, "bmc.logged", at, last, fields, entry.text, entry.id))
 
-    def _clock_ahead(self, sample: Sample, pulse: Pulse) -> float | None:
-        if (now := ipmitool.read_time(self._host.run(pulse, "ipmitool", "sel", "time", "get"))) is None:
+    def _clock_ahead(self, sample: Sample, watchdog: Watchdog) -> float | None:
+        if (now := ipmitool.read_time(self._host.run(watchdog, "ipmitool", "sel", "time", "get"))) is None:
             sample.gap(locations.NODE, "bmc", "its clock is not set, so its event log cannot be dated")
             return None
         return ipmitool.clock_ahead(now, time.time())

@@ -3,10 +3,10 @@
 import time
 
 from harbor_slurm.collectors.access import Host, ToolFailed
-from harbor_slurm.collectors.child import Pulse
+from harbor_slurm.collectors.child import Watchdog
 from harbor_slurm.collectors.entry import Entry
 from harbor_slurm.collectors.ports import add_cable, ethernet_ports
-from harbor_slurm.collectors.sample import Ask, Sample
+from harbor_slurm.collectors.sample import ReadRequest, Sample
 from harbor_slurm.parsers.tools import lldp
 
 SOURCE = "lldp"
@@ -20,11 +20,11 @@ class LldpCollector:
     def __init__(self, host: Host) -> None:
         self._host = host
 
-    def read(self, ask: Ask, pulse: Pulse) -> Sample:
+    def read(self, ask: ReadRequest, watchdog: Watchdog) -> Sample:
         sample = Sample(SOURCE, time.time())
         ports = ethernet_ports(self._host)
         try:
-            neighbours = lldp.read(self._host.run(pulse, "lldpctl", "-f", "json0")) if ports else {}
+            neighbours = lldp.read(self._host.run(watchdog, "lldpctl", "-f", "json0")) if ports else {}
         except ToolFailed as error:
             sample.absent, sample.memo = str(error), ask.memo
             return sample

@@ -5,11 +5,11 @@ import time
 from collections import Counter
 
 from harbor_slurm.collectors.access import Host
-from harbor_slurm.collectors.child import Pulse
+from harbor_slurm.collectors.child import Watchdog
 from harbor_slurm.collectors.entry import Entry
 from harbor_slurm.collectors.files import listing, read_text, read_whole
 from harbor_slurm.collectors.mount_table import Mount, shared_mounts
-from harbor_slurm.collectors.sample import Ask, Sample
+from harbor_slurm.collectors.sample import ReadRequest, Sample
 
 SOURCE = "lustre"
 FOLDERS = ("proc/fs/lustre", "sys/kernel/debug/lustre", "sys/fs/lustre")  # files move between releases
@@ -36,14 +36,14 @@ class LustreCollector:
     def __init__(self, host: Host) -> None:
         self._host = host
 
-    def read(self, ask: Ask, pulse: Pulse) -> Sample:
+    def read(self, ask: ReadRequest, watchdog: Watchdog) -> Sample:
         sample = Sample(SOURCE, time.time())
         sample.whole = True
         totals: dict[str, Counter[str]] = {}
         for layer in ("osc", "mdc", "llite"):
             folders = [f"{self._host.root}/{folder}/{layer}" for folder in FOLDERS]
             for target in {name for folder in folders for name in listing(folder) if "-" in name}:
-                pulse.beat()
+                watchdog.beat()
                 name = re.split(r"-(?:OST|MDT)[0-9a-f]{4}|-[0-9a-f]+$", target)[0]
                 self._add(totals.setdefault(name, Counter()), layer, [f"{folder}/{target}" for folder in folders])
         mounts = {mount.server: mount for mount in shared_mounts(self._host) if mount.type == "lustre"}

@@ -8,12 +8,12 @@ from contextlib import suppress
 import msgspec
 
 from harbor_slurm.collectors.access import Host
-from harbor_slurm.collectors.child import Pulse
+from harbor_slurm.collectors.child import Watchdog
 from harbor_slurm.collectors.entry import Entry
 from harbor_slurm.collectors.identity import is_booting
 from harbor_slurm.collectors.kept_mounts import KeptMounts
 from harbor_slurm.collectors.mount_table import Mount, mount_table, shared_mounts
-from harbor_slurm.collectors.sample import Ask, Sample
+from harbor_slurm.collectors.sample import ReadRequest, Sample
 
 SOURCE = "mounts"
 HUNG_AFTER = 5.0
@@ -30,7 +30,7 @@ class MountsCollector:
         self._host = host
         self._probes: dict[str, tuple[threading.Thread, float]] = {}
 
-    def read(self, ask: Ask, pulse: Pulse) -> Sample:
+    def read(self, ask: ReadRequest, watchdog: Watchdog) -> Sample:
         sample = Sample(SOURCE, time.time())
         sample.whole = True
         table, kept = mount_table(self._host), KeptMounts.recall(ask.memo)
@@ -47,7 +47,7 @@ class MountsCollector:
                 self._probes[mount.place] = thread, time.monotonic()
                 thread.start()
         for mount in mounts:
-            pulse.beat()
+            watchdog.beat()
             thread, started = self._probes[mount.place]
             thread.join(max(started + HUNG_AFTER - time.monotonic(), 0))
             mount.describe(sample)

@@ -5,11 +5,11 @@ import re
 import time
 
 from harbor_slurm.collectors.access import Host
-from harbor_slurm.collectors.child import Pulse
+from harbor_slurm.collectors.child import Watchdog
 from harbor_slurm.collectors.entry import Entry
 from harbor_slurm.collectors.files import read_whole, unescape
 from harbor_slurm.collectors.mount_table import MOST_MOUNTS, Mount
-from harbor_slurm.collectors.sample import Ask, Sample
+from harbor_slurm.collectors.sample import ReadRequest, Sample
 
 SOURCE = "nfs"
 OPERATIONS, TIMEOUTS, SENT, RECEIVED, ROUND_TRIP = 0, 2, 3, 4, 6
@@ -26,7 +26,7 @@ class NfsCollector:
     def __init__(self, host: Host) -> None:
         self._host = host
 
-    def read(self, ask: Ask, pulse: Pulse) -> Sample:
+    def read(self, ask: ReadRequest, watchdog: Watchdog) -> Sample:
         sample = Sample(SOURCE, time.time())
         sample.whole = True
         for section in f"\n{read_whole(f'{self._host.root}/proc/self/mountstats') or ''}".split("\ndevice "):

@@ -3,10 +3,10 @@
 import time
 
 from harbor_slurm.collectors.access import Host, ToolFailed
-from harbor_slurm.collectors.child import Pulse
+from harbor_slurm.collectors.child import Watchdog
 from harbor_slurm.collectors.entry import Entry
 from harbor_slurm.collectors.files import listing, read_text
-from harbor_slurm.collectors.sample import Ask, Sample
+from harbor_slurm.collectors.sample import ReadRequest, Sample
 from harbor_slurm.model import locations
 from harbor_slurm.parsers.tools import smart
 
@@ -22,7 +22,7 @@ class NvmeCollector:
     def __init__(self, host: Host) -> None:
         self._host = host
 
-    def read(self, ask: Ask, pulse: Pulse) -> Sample:
+    def read(self, ask: ReadRequest, watchdog: Watchdog) -> Sample:
         sample = Sample(SOURCE, time.time())
         sample.whole = True
         for name in listing(folder := f"{self._host.root}/sys/class/nvme"):
@@ -35,18 +35,18 @@ class NvmeCollector:
                     "drive.dead": int(read_text(f"{folder}/{name}/state") == "dead"),
                 }
                 try:
-                    sample.values[place] |= self._health(name, pulse)
+                    sample.values[place] |= self._health(name, watchdog)
                 except ToolFailed as error:
                     sample.gap(place, "health", str(error))
         return sample
 
-    def _health(self, name: str, pulse: Pulse) -> dict[str, float]:
+    def _health(self, name: str, watchdog: Watchdog) -> dict[str, float]:
         device, trouble = f"{self._host.root}/dev/{name}", "neither nvme-cli nor smartctl is installed"
         for words in (("nvme", "smart-log", device, "-o", "json"), ("smartctl", "-j", "-A", device)):
             try:
                 if self._host.command(words[0]):
                     trouble = "its health log cannot be read"
-                    if values := smart.read(self._host.run(pulse, *words)):
+                    if values := smart.read(self._host.run(watchdog, *words)):
                         return values
             except ToolFailed as error:
                 trouble = str(error)

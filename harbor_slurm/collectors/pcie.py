@@ -6,9 +6,9 @@ import os
 import time
 from functools import cached_property
 
-from harbor_slurm.collectors.child import Pulse
+from harbor_slurm.collectors.child import Watchdog
 from harbor_slurm.collectors.files import listing, read_number, read_text
-from harbor_slurm.collectors.sample import COUNTERS, DETAILS, Ask, Sample
+from harbor_slurm.collectors.sample import COUNTERS, DETAILS, ReadRequest, Sample
 from harbor_slurm.model import locations
 
 SOURCE = "sysfs"
@@ -49,7 +49,7 @@ class PcieCollector:
         self._listed: list[str] = []
         self._gpus: dict[str, Function] = {}
 
-    def read(self, ask: Ask, pulse: Pulse) -> Sample:
+    def read(self, ask: ReadRequest, watchdog: Watchdog) -> Sample:
         sample = Sample(SOURCE, time.time())
         sample.asked = ask.gpus
         if ask.depth & DETAILS or not self._listed:
@@ -60,7 +60,7 @@ class PcieCollector:
                 return sample
         sample.roll = []
         for place, gpu in self._gpus.items():
-            pulse.beat()
+            watchdog.beat()
             if ask.gpus is not None and place not in ask.gpus:
                 sample.roll.append(place)
             elif read_link(place, gpu, sample) or os.path.isdir(gpu.path):

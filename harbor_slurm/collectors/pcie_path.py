@@ -6,11 +6,11 @@ from itertools import pairwise
 
 from harbor_slurm.collectors import pcie
 from harbor_slurm.collectors.access import Host
-from harbor_slurm.collectors.child import Pulse
+from harbor_slurm.collectors.child import Watchdog
 from harbor_slurm.collectors.entry import Entry
 from harbor_slurm.collectors.files import listing, read_text
 from harbor_slurm.collectors.ports import PCI_ADDRESS, pci_path_of, rdma_ports
-from harbor_slurm.collectors.sample import DETAILS, Ask, Sample
+from harbor_slurm.collectors.sample import DETAILS, ReadRequest, Sample
 from harbor_slurm.model import locations
 
 SOURCE = "pcie-path"
@@ -32,7 +32,7 @@ class PathCollector:
         self._between: dict[str, str] = {}
         self._gpus: dict[str, str] = {}
 
-    def read(self, ask: Ask, pulse: Pulse) -> Sample:
+    def read(self, ask: ReadRequest, watchdog: Watchdog) -> Sample:
         sample = Sample(SOURCE, time.time())
         root = self._host.root
         listed = [
@@ -44,12 +44,12 @@ class PathCollector:
             self._listed = listed
             self._survey()
         for place, function in self._links.items():
-            pulse.beat()
+            watchdog.beat()
             pcie.read_link(place, function, sample)
         if ask.depth & DETAILS:
             sample.whole, sample.parts, sample.links = True, self._layout.parts, self._layout.links
             for place, path in self._counted.items():
-                pulse.beat()
+                watchdog.beat()
                 pcie.read_errors(place, path, sample)
             self._read_routing(sample)
         sample.gaps = [gap for gap in sample.gaps if not gap[3]]  # a bridge need offer neither link nor counters

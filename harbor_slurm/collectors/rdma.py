@@ -4,11 +4,11 @@ import os
 import time
 
 from harbor_slurm.collectors.access import Host
-from harbor_slurm.collectors.child import Pulse
+from harbor_slurm.collectors.child import Watchdog
 from harbor_slurm.collectors.entry import Entry
 from harbor_slurm.collectors.files import listing, read_number, read_text
 from harbor_slurm.collectors.ports import Port, rdma_ports
-from harbor_slurm.collectors.sample import COUNTERS, Ask, Sample
+from harbor_slurm.collectors.sample import COUNTERS, ReadRequest, Sample
 from harbor_slurm.model import locations
 from harbor_slurm.parsers.tools.ib_diags import ERROR_COUNTERS
 
@@ -57,7 +57,7 @@ class RdmaCollector:
         self._listed: list[str] | None = None
         self._ports: list[tuple[Port, dict[str, str | int | float]]] = []
 
-    def read(self, ask: Ask, pulse: Pulse) -> Sample:
+    def read(self, ask: ReadRequest, watchdog: Watchdog) -> Sample:
         sample = Sample(SOURCE, time.time())
         sample.memo = {place: until for place, until in ask.memo.items() if sample.time < until}
         listed = listing(f"{self._host.root}/sys/class/infiniband")
@@ -66,7 +66,7 @@ class RdmaCollector:
             self._ports = [(port, _labels(port)) for port in rdma_ports(self._host)]
         sample.whole = changed or bool(ask.depth & COUNTERS)
         for port, labels in self._ports:
-            pulse.beat()
+            watchdog.beat()
             place = port.place
             values = sample.values[place] = _state(port)
             if not values and port.layer != "EFA":

@@ -10,9 +10,9 @@ if TYPE_CHECKING:
     from typing import Any, Protocol
 
     class Collector(Protocol):
-        def read(self, ask: Ask, pulse: Pulse) -> Sample: ...
+        def read(self, ask: ReadRequest, watchdog: Watchdog) -> Sample: ...
 
-    from harbor_slurm.collectors.child import Pulse
+    from harbor_slurm.collectors.child import Watchdog
 
 COUNTERS = 1  # what a GPU reset would wipe
 LEVELS = 2  # cheap readings that move
@@ -20,7 +20,7 @@ DETAILS = 4  # identity, limits and whatever is costly
 FULL = COUNTERS | LEVELS | DETAILS
 
 
-class Ask:
+class ReadRequest:
     def __init__(
         self,
         depth: int = FULL,

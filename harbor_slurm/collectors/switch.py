@@ -5,11 +5,11 @@ from typing import Any
 
 from harbor_slurm.collectors import rdma
 from harbor_slurm.collectors.access import Host, ToolFailed, ToolTimedOut
-from harbor_slurm.collectors.child import Pulse
+from harbor_slurm.collectors.child import Watchdog
 from harbor_slurm.collectors.entry import Entry
 from harbor_slurm.collectors.files import read_text
 from harbor_slurm.collectors.ports import Port, add_cable, rdma_ports
-from harbor_slurm.collectors.sample import Ask, Sample
+from harbor_slurm.collectors.sample import ReadRequest, Sample
 from harbor_slurm.parsers.tools import ib_diags
 
 SOURCE = "switch"
@@ -24,9 +24,9 @@ class SwitchCollector:
     def __init__(self, host: Host) -> None:
         self._host = host
 
-    def read(self, ask: Ask, pulse: Pulse) -> Sample:
+    def read(self, ask: ReadRequest, watchdog: Watchdog) -> Sample:
         sample = Sample(SOURCE, time.time())
-        sample.whole, self._pulse = True, pulse
+        sample.whole, self._watchdog = True, watchdog
         ports = [port for port in rdma_ports(self._host) if port.layer == "InfiniBand"]
         self._only_port, stuck = len(ports) == 1, None
         for port in ports:
@@ -78,7 +78,7 @@ class SwitchCollector:
     def _run(self, port: Port, tool: str, *arguments: str) -> str:
         """A node's only port is the one that these tools choose by themselves."""
         through = () if self._only_port else ("-C", port.device, "-P", str(port.number))
-        return self._host.run(self._pulse, tool, *through, *arguments)
+        return self._host.run(self._watchdog, tool, *through, *arguments)
 
 
 ENTRY = Entry(SOURCE, why_absent, SwitchCollector, every=300, tools=("smpquery", "perfquery"))

@@ -1,4 +1,4 @@
-"""Asks the centre: the server, or on one machine the store itself."""
+"""Asks the server: the server, or on one machine the store itself."""
 
 import os
 import socket
@@ -47,8 +47,8 @@ def ask(settings: config.Settings, operation: str, request: msgspec.Struct, time
 
 def asker_of_background(settings: config.Settings) -> Callable[[msgspec.Struct], Any] | None:
     """For a check of this machine. None where nothing has ever recorded, so that it needs no store."""
-    has_centre = settings.server or os.path.isdir(os.path.join(settings.state_dir, "node"))
-    return (lambda snapshot: ask(settings, "background", snapshot, BACKGROUND_TIMEOUT)) if has_centre else None
+    has_server = settings.server or os.path.isdir(os.path.join(settings.state_dir, "node"))
+    return (lambda snapshot: ask(settings, "background", snapshot, BACKGROUND_TIMEOUT)) if has_server else None
 
 
 def _owns(state_dir: str) -> bool:

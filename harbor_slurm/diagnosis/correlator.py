@@ -6,13 +6,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from harbor_slurm.config import Settings
-from harbor_slurm.diagnosis.service import Judge
+from harbor_slurm.diagnosis.service import Diagnoser
 from harbor_slurm.model.attempt import Attempt
 from harbor_slurm.schedulers.slurm.interface import Accounting
 from harbor_slurm.store.attempts import UNASKED
 from harbor_slurm.store.store import Store
 from harbor_slurm.util.errors import Unreachable
-from harbor_slurm.util.token_bucket import Allowance
+from harbor_slurm.util.token_bucket import TokenBucket
 
 FIRST_LOOK_BACK = 86_400
 OVERLAP = 120  # records reach slurmdbd late, and a short job is first named `allocation`
@@ -31,12 +31,12 @@ HISTORY_REST = 60  # after slurmdbd has failed to give a window
 
 
 class Correlator:
-    def __init__(self, settings: Settings, store: Store, accounting: Accounting, judge: Judge) -> None:
-        self._settings, self._store, self._accounting, self._judge = settings, store, accounting, judge
+    def __init__(self, settings: Settings, store: Store, accounting: Accounting, diagnoser: Diagnoser) -> None:
+        self._settings, self._store, self._accounting, self._diagnoser = settings, store, accounting, diagnoser
         self._lookups = threading.BoundedSemaphore(LOOKUPS_AT_ONCE)
         self._asked_after: set[int] = set()
         self._fetching_history = threading.Lock()
-        self.lookups: Allowance | None = None  # beyond which users' questions wait for the next poll
+        self.lookups: TokenBucket | None = None  # beyond which users' questions wait for the next poll
         self.wanted: set[int] = set()  # the ids of those
         self._looked_back: set[int] = set()
         self._answered = threading.Condition()
@@ -137,5 +137,5 @@ class Correlator:
             waiting = self._store.attempts.awaiting_diagnosis(time.time() - settle, 20)
             if not (ended := [one for one in waiting if one.key not in judged]):
                 return
-            self._judge.attempts(ended)
+            self._diagnoser.attempts(ended)
             judged.update(one.key for one in ended)

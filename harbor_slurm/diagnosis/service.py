@@ -12,15 +12,15 @@ from harbor_slurm.cases.job_case import ONLY_EXPORTERS, bare_case, job_case
 from harbor_slurm.cases.job_output import JobsOutput
 from harbor_slurm.cases.job_speed import add_speed, is_measurable
 from harbor_slurm.cases.node_case import node_case
-from harbor_slurm.cases.peer_nodes import add_witnesses
+from harbor_slurm.cases.peer_nodes import add_peer_nodes
 from harbor_slurm.cases.step_speed import add_speed_of, add_step_speed
-from harbor_slurm.cases.telemetry.session import Outside, Sources
+from harbor_slurm.cases.telemetry.session import Sources, TelemetrySession
 from harbor_slurm.config import ExpectedRule, Settings
 from harbor_slurm.diagnosis.snapshots import has_a_recorder
 from harbor_slurm.engine.diagnose import conclude
-from harbor_slurm.engine.matches import Examined, examine
+from harbor_slurm.engine.matches import Matches, examine
 from harbor_slurm.engine.slowdown import in_its_usual_speed, place_of
-from harbor_slurm.features.incidents.manager import Ledger
+from harbor_slurm.features.incidents.manager import IncidentManager
 from harbor_slurm.model.attempt import Attempt, Step
 from harbor_slurm.model.case import JOB, NO_EVIDENCE, Case
 from harbor_slurm.model.diagnosis import Diagnosis
@@ -40,7 +40,7 @@ UNHURRIED = 12  # times a source's timeout, when nobody waits; a job on hundreds
 EXPORTED_STANDS = 300  # seconds; a running job is looked at every minute, and its series are costly to fetch
 
 
-class Judge:
+class Diagnoser:
     def __init__(
         self,
         store: Store,
@@ -48,7 +48,7 @@ class Judge:
         clock: Callable[[], float] = time.time,
         sources: Sources | None = None,
     ) -> None:
-        self.ledger, self.sources = Ledger(store, clock), sources or Sources(Settings())
+        self.incident_manager, self.sources = IncidentManager(store, clock), sources or Sources(Settings())
         self._store, self._rules, self.clock = store, rules, clock
         self._running: dict[tuple[int, int, str], tuple[float, Diagnosis]] = {}  # of jobs read from exporters
         self._files, self._edition, self._refused = site.edition(), "", ""
@@ -81,10 +81,10 @@ class Judge:
             self._refused = str(error)
 
     def attempts(
-        self, attempts: Sequence[Stored], as_baselines: bool = False, outside: Outside | None = None
+        self, attempts: Sequence[Stored], as_baselines: bool = False, outside: TelemetrySession | None = None
     ) -> list[Diagnosis]:
         self.follow_the_sites_files()
-        outside = outside or Outside(self.sources)
+        outside = outside or TelemetrySession(self.sources)
         diagnoses, to_save = [], []
         now = self.clock()
         lately = self._running = {
@@ -117,7 +117,9 @@ class Judge:
             self._store.attempts.save_diagnoses(to_save)
         return diagnoses
 
-    def _afresh(self, attempt: Attempt, earlier: Diagnosis | None, as_baseline: bool, outside: Outside) -> Diagnosis:
+    def _afresh(
+        self, attempt: Attempt, earlier: Diagnosis | None, as_baseline: bool, outside: TelemetrySession
+    ) -> Diagnosis:
         """A job that trips Harbor up must not stand in the way of any other."""
         misses = outside.misses
         try:
@@ -138,7 +140,7 @@ class Judge:
     def try_again(self) -> None:
         """Some of the diagnoses that missed a source, each once its job is twice as old as at the last try."""
         if again := self._store.attempts.judged_between(_again_at(0), _again_at(self.clock()), AGAIN_AT_ONCE):
-            self.attempts(again, outside=Outside(self.sources, UNHURRIED))
+            self.attempts(again, outside=TelemetrySession(self.sources, UNHURRIED))
 
     def run(
         self, attempt: Attempt, step: Step | None, baseline: Sequence[Stored] = (), logs: Output | None = None
@@ -148,17 +150,17 @@ class Judge:
         return self._conclude(attempt, case, aside=bool(step or baseline or logs))
 
     def _conclude(self, attempt: Attempt, case: Case, complete: bool = True, aside: bool = False) -> Diagnosis:
-        examined = self.examine(case)
-        run = examined.case.run
+        matches = self.examine(case)
+        run = matches.case.run
         if run and (run.output or run.gpus or run.latency) and attempt.finished and not aside:
             run.findings = sorted(
-                {(one.signature.id, place_of(one)) for one in examined.found if in_its_usual_speed(one, case)}
+                {(one.signature.id, place_of(one)) for one in matches.found if in_its_usual_speed(one, case)}
             )
             self._store.runs.save(attempt, run)
-        diagnosis = conclude(examined)
+        diagnosis = conclude(matches)
         # A source that is out of reach clears nothing.
         if attempt.start and not aside and (complete or diagnosis.cause or not self._store.incidents.knows(attempt)):
-            self.ledger.job_judged(attempt, case, examined, diagnosis)
+            self.incident_manager.job_judged(attempt, case, matches, diagnosis)
         return diagnosis
 
     def case_of(
@@ -167,11 +169,11 @@ class Judge:
         step: Step | None,
         baseline: Sequence[Stored] = (),
         as_baseline: bool = False,
-        outside: Outside | None = None,
+        outside: TelemetrySession | None = None,
         logs: Output | None = None,
     ) -> Case:
         """`baseline`: the runs that a person named. `as_baseline`: a later run waits, so none before is judged."""
-        store, outside = self._store, outside or Outside(self.sources)
+        store, outside = self._store, outside or TelemetrySession(self.sources)
         output = JobsOutput(store, attempt, step, now := self.clock(), logs)
         case = job_case(store, self._rules, attempt, step, now, outside, output)
         if step:
@@ -188,14 +190,14 @@ class Judge:
         return case
 
     def nodes(self, nodes: Sequence[str]) -> Case:
-        return node_case(self._store, self._rules, nodes, self.clock(), Outside(self.sources))
+        return node_case(self._store, self._rules, nodes, self.clock(), TelemetrySession(self.sources))
 
-    def examine(self, case: Case) -> Examined:
+    def examine(self, case: Case) -> Matches:
         """Where a node shows trouble that a shared part could explain, the others that share it are heard too."""
-        examined = examine(case, self.signatures)
-        if (signs := examined.shared_signs()) and add_witnesses(self._store, self._rules, case, signs):
+        matches = examine(case, self.signatures)
+        if (signs := matches.shared_signs()) and add_peer_nodes(self._store, self._rules, case, signs):
             return examine(case, self.signatures)
-        return examined
+        return matches
 
 
 def _blames_the_machine(diagnosis: Diagnosis) -> bool:

@@ -2,7 +2,7 @@
 
 from harbor_slurm.cases.silence import MISSED_HEARTBEATS
 from harbor_slurm.model.bundle import Bundle
-from harbor_slurm.model.heartbeat import RELEASED, Orders
+from harbor_slurm.model.heartbeat import RELEASED, HeartbeatResponse
 from harbor_slurm.store.heartbeats import CLOCK_TOLERANCE
 from harbor_slurm.store.store import Store
 
@@ -41,10 +41,10 @@ def may_hold_gpus(store: Store, node: str, now: float) -> bool:
     return has_a_recorder(store, node, now) and not any(gap.reason == RELEASED for one in bundles for gap in one.gaps)
 
 
-def orders_for(store: Store, node: str, ended: list[int], now: float) -> Orders:
+def orders_for(store: Store, node: str, ended: list[int], now: float) -> HeartbeatResponse:
     waited = now - (wished := store.heartbeats.wished_at(node))
     hands_off = max(store.maintenance.under_way_until(node, now) - now, 0)
-    return Orders(
+    return HeartbeatResponse(
         ended=ended,
         snapshot=waited < WISH_LASTS and not has_answered(store, node, wished),
         attentive=waited < ATTENTIVE_FOR or store.incidents.has_live(node),

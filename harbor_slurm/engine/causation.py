@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from harbor_slurm.engine.matching import Found
+from harbor_slurm.engine.matching import Candidate
 from harbor_slurm.engine.slowdown import SLOWDOWN
 from harbor_slurm.model.case import UNNAMED
 from harbor_slurm.model.signature import seconds
@@ -11,11 +11,11 @@ from harbor_slurm.model.signature import seconds
 HANG_ERROR = 120.0  # ranks can reach a collective this long before the one that fails
 
 
-def is_echo(one: Found) -> bool:
+def is_echo(one: Candidate) -> bool:
     return one.role == "echo" and one.signature.effect == "kills"
 
 
-def causes(a: Found, b: Found) -> bool:
+def causes(a: Candidate, b: Candidate) -> bool:
     """Whether a's signature says that it leads to b, in scope and in time."""
     on_a_node = a.part.node == b.part.node or UNNAMED in (a.part.node, b.part.node) or b.part.node is None
     in_scope = {"part": a.part.id == b.part.id, "node": on_a_node, "job": b.relation is not None}
@@ -31,7 +31,7 @@ def causes(a: Found, b: Found) -> bool:
     )
 
 
-def explains(a: Found, b: Found) -> bool:
+def explains(a: Candidate, b: Candidate) -> bool:
     """A fault explains every echo that did not come before it. A suspicion explains away no fault."""
     if b.gathered_in is a or a.gathered_in is b:
         return b.gathered_in is a
@@ -45,7 +45,7 @@ def explains(a: Found, b: Found) -> bool:
     return (a.role == "fault" or b.role != "fault") and causes(a, b)
 
 
-def stands_for(a: Found, b: Found) -> bool:
+def stands_for(a: Candidate, b: Candidate) -> bool:
     """Whether telling of a tells enough of b."""
     return b.signature.tag != a.signature.tag and a.part.node == b.part.node and causes(a, b) and not causes(b, a)
 
@@ -53,9 +53,9 @@ def stands_for(a: Found, b: Found) -> bool:
 class Reach:
     """The findings that one could cause or explain, without a look at every pair: a fault can be on 3,000 nodes."""
 
-    def __init__(self, found: Sequence[Found]) -> None:
-        self._by_tag: dict[str, dict[str | None, list[Found]]] = defaultdict(lambda: defaultdict(list))
-        self._signs: dict[Found, list[Found]] = defaultdict(list)
+    def __init__(self, found: Sequence[Candidate]) -> None:
+        self._by_tag: dict[str, dict[str | None, list[Candidate]]] = defaultdict(lambda: defaultdict(list))
+        self._signs: dict[Candidate, list[Candidate]] = defaultdict(list)
         for one in found:
             self._by_tag[one.signature.tag][one.part.node].append(one)
             if one.gathered_in:
@@ -66,15 +66,15 @@ class Reach:
             if is_echo(one) or one.signature.unspecific or one.signature.only_if_slow or one.signature.tag == SLOWDOWN
         ]
 
-    def caused_by(self, a: Found) -> Iterator[Found]:
+    def caused_by(self, a: Candidate) -> Iterator[Candidate]:
         return (b for b in self._in_scope(a) if causes(a, b))
 
-    def explained_by(self, a: Found) -> Iterator[Found]:
+    def explained_by(self, a: Candidate) -> Iterator[Candidate]:
         """One may come more than once."""
         near = (*self._in_scope(a), *self._signs.get(a, ()), *self._follow_anything)
         return (b for b in near if explains(a, b))
 
-    def _in_scope(self, a: Found) -> Iterator[Found]:
+    def _in_scope(self, a: Candidate) -> Iterator[Candidate]:
         for rule in a.signature.causes:
             by_node = self._by_tag.get(rule.tag, {})
             everywhere = rule.scope == "job" or a.part.node == UNNAMED

@@ -10,8 +10,8 @@ from harbor_slurm.engine.causation import Reach, causes, explains, is_echo, stan
 from harbor_slurm.engine.conditions import of_event
 from harbor_slurm.engine.gaps import unseen
 from harbor_slurm.engine.impact import add_toll
-from harbor_slurm.engine.matches import Examined, examine
-from harbor_slurm.engine.matching import Found, match_all
+from harbor_slurm.engine.matches import Matches, examine
+from harbor_slurm.engine.matching import Candidate, match_all
 from harbor_slurm.engine.slowdown import SLOWDOWN, cost_nothing, distance, is_ruled_out, slowed, weight
 from harbor_slurm.engine.timeline import ruled_out, timeline
 from harbor_slurm.model.case import JOB, UNNAMED, Case
@@ -32,8 +32,8 @@ def diagnose(case: Case, signatures: Sequence[Signature]) -> Diagnosis:
     return conclude(examine(case, signatures))
 
 
-def conclude(examined: Examined) -> Diagnosis:
-    case, signatures, paths, found = examined.case, examined.signatures, examined.paths, examined.found
+def conclude(matches: Matches) -> Diagnosis:
+    case, signatures, paths, found = matches.case, matches.signatures, matches.paths, matches.found
     if (
         case.speed
         and case.speed.basis == "gpus"
@@ -74,7 +74,7 @@ def conclude(examined: Examined) -> Diagnosis:
     add_toll(diagnosis, case, cause or next(iter(suspects), None))
     if suspects and suspects[0].signature.effect != "slows":
         diagnosis.timeline = timeline(case, set(paths), min(one.onset for one in suspects))
-        diagnosis.ruled_out = [f"{one.signature.title}, which the readings do not bear out" for one in examined.refuted]
+        diagnosis.ruled_out = [f"{one.signature.title}, which the readings do not bear out" for one in matches.refuted]
         diagnosis.ruled_out += ruled_out(case, set(paths), signatures)
     return diagnosis
 
@@ -90,7 +90,7 @@ def _quote_the_last_errors(diagnosis: Diagnosis, case: Case) -> None:
             finding.evidence = [*finding.evidence, of_event(event)]
 
 
-def _of_the_gravest_outcome(candidates: list[Found], case: Case) -> list[Found]:
+def _of_the_gravest_outcome(candidates: list[Candidate], case: Case) -> list[Candidate]:
     """Why a slow job died matters more than why it was slow, unless Slurm merely ended it."""
     if not (slowed(case) and case.failed):
         return candidates
@@ -104,7 +104,7 @@ def _of_the_gravest_outcome(candidates: list[Found], case: Case) -> list[Found]:
     return [one for one in candidates if one in of_its_end or any(is_echo(b) and causes(one, b) for b in of_its_end)]
 
 
-def _without_old_programs_errors(candidates: list[Found]) -> list[Found]:
+def _without_old_programs_errors(candidates: list[Candidate]) -> list[Candidate]:
     """Of a machine, a doubt about a part matters more than what some program did wrong at another time."""
     doubts = [one for one in candidates if one.signature.owner == "provider" and one.role == "suspicion"]
     return [
@@ -116,7 +116,7 @@ def _without_old_programs_errors(candidates: list[Found]) -> list[Found]:
     ]
 
 
-def _with_their_causes(candidates: list[Found], found: list[Found], reach: Reach) -> list[Found]:
+def _with_their_causes(candidates: list[Candidate], found: list[Candidate], reach: Reach) -> list[Candidate]:
     """One hop deeper: what is proven to have caused a candidate is one too, such as the fan behind a hot GPU."""
     behind = defaultdict(list)
     for a in found:
@@ -131,7 +131,7 @@ def _with_their_causes(candidates: list[Found], found: list[Found], reach: Reach
     return [one for one in found if one in kept]
 
 
-def _could_be_the_cause(one: Found, case: Case, reach: Reach) -> bool:
+def _could_be_the_cause(one: Candidate, case: Case, reach: Reach) -> bool:
     signature, job = one.signature, case.job
     if one.relation is None or signature.effect == "warns":
         return False
@@ -156,14 +156,14 @@ def _could_be_the_cause(one: Found, case: Case, reach: Reach) -> bool:
     return signature.owner == "provider" and one.role == "fault" and not rode_it_out
 
 
-def _unexplained(ranked: list[Found]) -> list[Found]:
+def _unexplained(ranked: list[Candidate]) -> list[Candidate]:
     """Of two findings that explain each other, the one that ranks first stays."""
     reach, order = Reach(ranked), {one: at for at, one in enumerate(ranked)}
     explained = {b for a in ranked for b in reach.explained_by(a) if order[a] < order[b] or not explains(b, a)}
     return [one for one in ranked if one not in explained] or ranked[:1]
 
 
-def _explained_by(cause: Found, found: list[Found], reach: Reach) -> list[Found]:
+def _explained_by(cause: Candidate, found: list[Candidate], reach: Reach) -> list[Candidate]:
     story, order = {cause}, {one: at for at, one in enumerate(found)}
     for a in (todo := [cause]):
         new = {b for b in reach.explained_by(a) if b not in story and b.relation and not b.signature.ending}
@@ -172,7 +172,7 @@ def _explained_by(cause: Found, found: list[Found], reach: Reach) -> list[Found]
     return sorted(todo[1:], key=lambda one: (is_echo(one), one.onset))
 
 
-def _rank(one: Found, case: Case) -> tuple[object, ...]:
+def _rank(one: Candidate, case: Case) -> tuple[object, ...]:
     """With no job to tie them to, the machine's own faults come before a program's."""
     signature = one.signature
     role = _ROLE_ORDER.index(one.role) + (signature.ending and one.role != "fault")
@@ -183,17 +183,17 @@ def _rank(one: Found, case: Case) -> tuple[object, ...]:
     return role, signature.ending, tenants, nearness, one.onset, one.match.basis == "job", one.part.id, signature.id
 
 
-def _lead(one: Found, case: Case) -> tuple[float, float]:
+def _lead(one: Candidate, case: Case) -> tuple[float, float]:
     """Among those that slowed the job, the least is the likeliest."""
     return distance(one, case), 2 - weight(one, case)
 
 
-def _assert(ranked: list[Found], case: Case) -> tuple[Found | None, list[Found]]:
+def _assert(ranked: list[Candidate], case: Case) -> tuple[Candidate | None, list[Candidate]]:
     if not ranked or ranked[0].role != "fault":
         return None, ranked[:MAX_SUSPECTS]
     first = ranked[0]
 
-    def is_a_rival(one: Found) -> bool:
+    def is_a_rival(one: Candidate) -> bool:
         in_another_zone = one.match.untied and one.match.latest is not None and one.signature.role == "fault"
         if one.role != "fault" and not (in_another_zone and one.relation == "uses"):
             return causes(one, first)
@@ -211,7 +211,7 @@ def _assert(ranked: list[Found], case: Case) -> tuple[Found | None, list[Found]]
     return (None, suspects[:MAX_SUSPECTS]) if rivals else (first, [])
 
 
-def _shortlist(suspects: list[Found]) -> list[Finding]:
+def _shortlist(suspects: list[Candidate]) -> list[Finding]:
     """A symptom's other meanings follow it, and those of the first come before any echo."""
     firsts = [one.finding(suspect=True) for one in suspects]
     others = [
@@ -223,7 +223,7 @@ def _shortlist(suspects: list[Found]) -> list[Finding]:
     return [*firsts[:strong], *others, *firsts[strong:]][:MAX_SUSPECTS]
 
 
-def _worth_telling(one: Found) -> bool:
+def _worth_telling(one: Candidate) -> bool:
     """How Slurm saw the end is in the job's state, echoes are counted, and other tenants' errors are their own."""
     if one.signature.ending or one.signature.unspecific or is_echo(one) or one.gathered_in:
         return False
@@ -231,9 +231,9 @@ def _worth_telling(one: Found) -> bool:
 
 
 def _hardware(
-    found: list[Found], case: Case, suspects: list[Found]
+    found: list[Candidate], case: Case, suspects: list[Candidate]
 ) -> Literal["faulty", "suspect", "cleared", "unobserved"]:
-    def bears_on_it(one: Found) -> bool:
+    def bears_on_it(one: Candidate) -> bool:
         """A doubt about a drive that the job may never have touched does not make its hardware suspect."""
         remote = one.signature.effect == "slows" or (one.relation == "may_use" and one.part.kind != "gpu")
         return case.job is None or one.role == "fault" or one in suspects or not remote
@@ -255,7 +255,7 @@ def _hardware(
     return "cleared" if watched else "unobserved"
 
 
-def _chain(case: Case, cause: Found, path: list[Link], explained: list[Found]) -> list[Hop]:
+def _chain(case: Case, cause: Candidate, path: list[Link], explained: list[Candidate]) -> list[Hop]:
     parts = {part.id: part for part in case.parts}
     stops = [JOB] if case.job else []
     stops += [cause.node] if cause.node else []
@@ -272,7 +272,7 @@ def _chain(case: Case, cause: Found, path: list[Link], explained: list[Found]) -
         else:
             summary = f"by way of {part.device or part.id}"
         hops.append(Hop(stop, summary, node=part.node))
-    told: dict[tuple[str, str], Found] = {}
+    told: dict[tuple[str, str], Candidate] = {}
     places = {cause.part.id}
     for one in sorted(explained, key=lambda one: one.role != "fault"):  # a part's warnings add nothing to its fault
         if one.role == "fault" or is_echo(one) or one.part.id not in places:

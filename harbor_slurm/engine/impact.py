@@ -3,9 +3,9 @@
 from itertools import pairwise
 
 from harbor_slurm.analysis.gpu_activity import never_used
-from harbor_slurm.engine.matching import Found
+from harbor_slurm.engine.matching import Candidate
 from harbor_slurm.model.case import Case
-from harbor_slurm.model.diagnosis import Cost, Curve, Diagnosis, Hang, IdleGpu, Pace, iso
+from harbor_slurm.model.diagnosis import Cost, Curve, Diagnosis, Hang, IdleGpu, SpeedChange, iso
 from harbor_slurm.model.readings import reading
 from harbor_slurm.model.records import Point
 from harbor_slurm.model.speed import Speed
@@ -15,7 +15,7 @@ CURVE_POINTS = 60
 ONE_SAVE = 120  # seconds within which several lines tell of the same checkpoint
 
 
-def add_toll(diagnosis: Diagnosis, case: Case, lead: Found | None) -> None:
+def add_toll(diagnosis: Diagnosis, case: Case, lead: Candidate | None) -> None:
     if not case.job:
         return
     speed, stall = case.speed, case.stall
@@ -32,9 +32,9 @@ def add_toll(diagnosis: Diagnosis, case: Case, lead: Found | None) -> None:
     diagnosis.cost = _cost(case, lead)
 
 
-def _pace(speed: Speed, case: Case) -> Pace:
+def _pace(speed: Speed, case: Case) -> SpeedChange:
     between = speed.onset_between() if speed.dated else None
-    return Pace(
+    return SpeedChange(
         speed.unit,
         _rounded(speed.baseline),
         _rounded(speed.now),
@@ -56,7 +56,7 @@ def _rounded(value: float) -> float:
     return int(rounded) if rounded == int(rounded) else rounded
 
 
-def _cost(case: Case, lead: Found | None) -> Cost | None:
+def _cost(case: Case, lead: Candidate | None) -> Cost | None:
     job, speed, stall = case.job, case.speed, case.stall
     end = (job.end or case.as_of) if job else None
     if not (job and job.start and end and job.gpus):
@@ -118,7 +118,7 @@ def _differences(case: Case) -> list[str]:
     return found
 
 
-def _curves(speed: Speed, case: Case, lead: Found | None) -> list[Curve]:
+def _curves(speed: Speed, case: Case, lead: Candidate | None) -> list[Curve]:
     curves = (
         [Curve("speed", speed.unit, _thinned(speed.curve), speed.dated, _rounded(speed.baseline))]
         if len(speed.curve) > 1

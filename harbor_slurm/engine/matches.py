@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from harbor_slurm.analysis.derived import with_derived
 from harbor_slurm.analysis.time_breakdown import with_its_shape
 from harbor_slurm.engine.causation import Reach, causes, stands_for
-from harbor_slurm.engine.matching import Found, match_all
+from harbor_slurm.engine.matching import Candidate, match_all
 from harbor_slurm.engine.merging import collapse, gather, lift, shared_places
 from harbor_slurm.engine.slowdown import SLOWDOWN, as_event, mark_what_slowed
 from harbor_slurm.model.case import JOB, Case
@@ -20,13 +20,13 @@ READ_EVERY = 25  # seconds; most sources are read more often
 
 
 @dataclass
-class Examined:
+class Matches:
     case: Case  # with its derived readings
     signatures: Sequence[Signature]
     dependencies: Dependencies
     paths: dict[str, list[Link]]  # to each part that the case is about
-    found: list[Found]
-    refuted: list[Found]
+    found: list[Candidate]
+    refuted: list[Candidate]
 
     def shared_signs(self) -> dict[str, tuple[str, float, float]]:
         """The shared parts that could be behind a finding: with its node, and from when until when it held."""
@@ -40,9 +40,9 @@ class Examined:
             for place in shared_places(one, signature, self.dependencies, kinds)
         }
 
-    def roots(self) -> list[Found]:
+    def roots(self) -> list[Candidate]:
         """The machines' own troubles, less those that another on the same node accounts for."""
-        by_node: dict[str | None, list[Found]] = {}
+        by_node: dict[str | None, list[Candidate]] = {}
         for one in self.found:
             signature = one.signature
             if signature.owner == "provider" and (one.role, signature.effect) != ("echo", "kills"):
@@ -55,22 +55,22 @@ class Examined:
         ]
 
 
-def examine(case: Case, signatures: Sequence[Signature]) -> Examined:
+def examine(case: Case, signatures: Sequence[Signature]) -> Matches:
     if case.job and case.speed and case.speed.faint:  # it counts if a fault bears it out
         speed = with_its_shape(case.speed.faint, case)
-        examined = _examine(replace(case, speed=speed, events=[*case.events, as_event(speed, case)]), signatures)
-        if any(one.slowed and one.role == "fault" for one in examined.found):
-            return examined
+        matches = _examine(replace(case, speed=speed, events=[*case.events, as_event(speed, case)]), signatures)
+        if any(one.slowed and one.role == "fault" for one in matches.found):
+            return matches
     return _examine(case, signatures)
 
 
-def _examine(case: Case, signatures: Sequence[Signature]) -> Examined:
+def _examine(case: Case, signatures: Sequence[Signature]) -> Matches:
     case = with_derived(case)
     dependencies = Dependencies(case.links)
-    paths = dependencies.paths(JOB) if case.job else {p.id: [] for p in case.parts if p.node not in case.witnesses}
+    paths = dependencies.paths(JOB) if case.job else {p.id: [] for p in case.parts if p.node not in case.peer_nodes}
     found = collapse(match_all(case, signatures))
     found += gather(found, case, signatures, dependencies)
-    found = lift([one for one in found if one.part.node not in case.witnesses], case)
+    found = lift([one for one in found if one.part.node not in case.peer_nodes], case)
     for one in found:
         # What was lifted or gathered concerns a job only through the devices that it came from.
         one.relation = surest([relation(paths[place]) for place in one.lifted_from or [one.part.id] if place in paths])
@@ -83,15 +83,15 @@ def _examine(case: Case, signatures: Sequence[Signature]) -> Examined:
     refuted = [one for one in found if _refuted(one, case, found)]
     found = [one for one in found if one not in refuted]
     _prove(found, case)
-    return Examined(case, signatures, dependencies, paths, found, refuted)
+    return Matches(case, signatures, dependencies, paths, found, refuted)
 
 
-def _only_if_slow(one: Found, found: list[Found]) -> bool:
+def _only_if_slow(one: Candidate, found: list[Candidate]) -> bool:
     signs = [sign for sign in found if sign.gathered_in is one] if one.signature.gathers else []
     return all(sign.signature.only_if_slow for sign in signs or [one])
 
 
-def _refuted(one: Found, case: Case, found: list[Found]) -> bool:
+def _refuted(one: Candidate, case: Case, found: list[Candidate]) -> bool:
     """The job says so, and the readings that would show it cover the job and do not."""
     name = one.signature.cleared_by
     if not name or not one.hearsay or any(gap.blinds or gap.name in (name, "kernel") for gap in case.gaps):
@@ -99,7 +99,7 @@ def _refuted(one: Found, case: Case, found: list[Found]) -> bool:
     return any(series.name == name for series in case.series) and not any(causes(other, one) for other in found)
 
 
-def _prove(found: list[Found], case: Case) -> None:
+def _prove(found: list[Candidate], case: Case) -> None:
     """What makes a suspicion a fault: it explains the job's own trouble, or a fault that is proven so."""
     tenants_fault = any(
         one.signature.owner == "tenant" and one.role == "fault" and one.relation and not one.signature.ending
@@ -118,7 +118,7 @@ def _prove(found: list[Found], case: Case) -> None:
             one.proven |= not anothers and any(_proves(other, one) for other in reach.caused_by(one))
 
 
-def _fatal(one: Found, case: Case, on_many_nodes: bool) -> bool:
+def _fatal(one: Candidate, case: Case, on_many_nodes: bool) -> bool:
     within, job = one.signature.fatal_within, case.job
     if not (within and job and case.failed):
         return False
@@ -128,7 +128,7 @@ def _fatal(one: Found, case: Case, on_many_nodes: bool) -> bool:
     return tied and (job.end is None or job.end - one.last <= seconds(within))
 
 
-def _proves(symptom: Found, one: Found) -> bool:
+def _proves(symptom: Candidate, one: Candidate) -> bool:
     measured = symptom.signature.owner == "provider" or symptom.signature.effect == "slows"
     merely_suspected = measured and symptom.role == "suspicion" and symptom.match.basis == "machine"
     return symptom.signature.tag in one.signature.proven_by and not merely_suspected

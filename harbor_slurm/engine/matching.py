@@ -23,7 +23,7 @@ class _Words(dict[str, Scalar]):
 
 
 @dataclass(eq=False)
-class Found:
+class Candidate:
     signature: Signature
     part: Part
     match: Match
@@ -36,7 +36,7 @@ class Found:
     waited_for: bool = False  # a GPU of its node is measurably slower than the job's others
     ruled_out: bool = False  # the job's speed was measured, and does not follow it
     unproven: bool = False  # a fault that the job may well have survived
-    gathered_in: "Found | None" = None  # the finding on a shared part that this is a sign of
+    gathered_in: "Candidate | None" = None  # the finding on a shared part that this is a sign of
     serves: set[str] = field(default_factory=set)  # the devices whose traffic passes through the part
     beside: dict[str, Scalar] = field(default_factory=dict)  # words for what the part is cabled to
 
@@ -155,7 +155,7 @@ def index(case: Case) -> dict[str, PartEvidence]:
     return seen
 
 
-def match_all(case: Case, signatures: Sequence[Signature]) -> list[Found]:
+def match_all(case: Case, signatures: Sequence[Signature]) -> list[Candidate]:
     seen, bounds = index(case), Bounds()
     by_kind = defaultdict(list)
     for signature in signatures:
@@ -172,13 +172,15 @@ def match_all(case: Case, signatures: Sequence[Signature]) -> list[Found]:
                 continue
             if (result := match(signature, evidence)).truth:
                 found.append(
-                    Found(signature, part, result, case.clock_offsets.get(part.node or "", 0), trusted=case.at_its_word)
+                    Candidate(
+                        signature, part, result, case.clock_offsets.get(part.node or "", 0), trusted=case.at_its_word
+                    )
                 )
     _name_cable_ends(found, case)
     return _on_the_links_device(found, case)
 
 
-def _on_the_links_device(found: list[Found], case: Case) -> list[Found]:
+def _on_the_links_device(found: list[Candidate], case: Case) -> list[Candidate]:
     """A link's errors may be counted at either end. A port with one device below it stands for that device."""
     if not any(one.part.kind == "pcie-port" for one in found):
         return found
@@ -186,7 +188,7 @@ def _on_the_links_device(found: list[Found], case: Case) -> list[Found]:
     for link in case.links:
         if link.relation == "via":
             below[link.b].add(link.a)
-    kept: dict[tuple[str, str], Found] = {}
+    kept: dict[tuple[str, str], Candidate] = {}
     for one in found:
         if one.part.kind == "pcie-port" and len(only := below[one.part.id] & parts.keys()) == 1:
             device = parts[min(only)]
@@ -195,7 +197,7 @@ def _on_the_links_device(found: list[Found], case: Case) -> list[Found]:
     return list(kept.values())
 
 
-def _name_cable_ends(found: list[Found], case: Case) -> None:
+def _name_cable_ends(found: list[Candidate], case: Case) -> None:
     names = {part.id: part.device or part.id for part in case.parts} if found else {}
     ends: dict[str, dict[str, Scalar]] = {}
     for link in case.links:

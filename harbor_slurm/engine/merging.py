@@ -7,7 +7,7 @@ from dataclasses import replace
 from msgspec.structs import replace as replace_fields
 
 from harbor_slurm.engine.conditions import Match
-from harbor_slurm.engine.matching import Found
+from harbor_slurm.engine.matching import Candidate
 from harbor_slurm.model.case import UNNAMED, Case
 from harbor_slurm.model.dependencies import Dependencies
 from harbor_slurm.model.signature import Gathers, Signature, seconds
@@ -16,9 +16,9 @@ AT_ONCE = 10.0
 MOST_EVIDENCE = 16
 
 
-def collapse(found: list[Found]) -> list[Found]:
+def collapse(found: list[Candidate]) -> list[Candidate]:
     """What many ranks say counts once, for the first. If ranks of several nodes say it at once, it is no node's."""
-    groups: dict[str, list[Found]] = defaultdict(list)
+    groups: dict[str, list[Candidate]] = defaultdict(list)
     for one in found:
         if one.part.kind == "rank":
             groups[one.signature.id].append(one)
@@ -36,14 +36,14 @@ def collapse(found: list[Found]) -> list[Found]:
     return kept
 
 
-def lift(found: list[Found], case: Case) -> list[Found]:
+def lift(found: list[Candidate], case: Case) -> list[Candidate]:
     """To the node, where several of its devices show the same."""
     nodes = {part.node: part for part in case.parts if part.kind == "node"}
-    groups: dict[tuple[str, str | None], list[Found]] = defaultdict(list)
+    groups: dict[tuple[str, str | None], list[Candidate]] = defaultdict(list)
     for one in found:
         if one.signature.says_lifted and one.part.node in nodes and not one.gathered_in:
             groups[one.signature.id, one.part.node].append(one)
-    lifted, gone = [], set[Found]()
+    lifted, gone = [], set[Candidate]()
     for (_, node), group in groups.items():
         if len(group) > 1:
             first = min(group, key=lambda one: one.onset)
@@ -53,17 +53,19 @@ def lift(found: list[Found], case: Case) -> list[Found]:
     return [one for one in found if one not in gone] + lifted
 
 
-def gather(found: list[Found], case: Case, signatures: Sequence[Signature], dependencies: Dependencies) -> list[Found]:
+def gather(
+    found: list[Candidate], case: Case, signatures: Sequence[Signature], dependencies: Dependencies
+) -> list[Candidate]:
     """Findings on the parts that several nodes share. Their signs stay, marked as such."""
     parts = {part.id: part for part in case.parts}
     kinds, gathered = {part.id: part.kind for part in case.parts}, []
-    by_node: dict[str | None, list[Found]] = defaultdict(list)
+    by_node: dict[str | None, list[Candidate]] = defaultdict(list)
     for one in found:
         by_node[one.part.node].append(one)
     for signature in signatures:
         if (rule := signature.gathers) is None:
             continue
-        signs: dict[str, list[Found]] = defaultdict(list)
+        signs: dict[str, list[Candidate]] = defaultdict(list)
         for one in found:
             for place in shared_places(one, signature, dependencies, kinds):
                 if not _has_local_cause(one, by_node[one.part.node], rule):
@@ -76,7 +78,7 @@ def gather(found: list[Found], case: Case, signatures: Sequence[Signature], depe
                 match = _joined(chosen, len(nodes))
                 match.words["nodes"] = ", ".join(sorted(nodes)[:4]) + ", ..." * (len(nodes) > 4)
                 offset = min(chosen, key=lambda one: one.onset).clock_offset
-                whole = Found(signature, parts[place], match, offset, trusted=case.at_its_word)
+                whole = Candidate(signature, parts[place], match, offset, trusted=case.at_its_word)
                 whole.lifted_from = [one.part.id for one in chosen]
                 gathered.append(whole)
                 for one in chosen:
@@ -84,7 +86,7 @@ def gather(found: list[Found], case: Case, signatures: Sequence[Signature], depe
     return gathered
 
 
-def shared_places(one: Found, signature: Signature, dependencies: Dependencies, kinds: dict[str, str]) -> list[str]:
+def shared_places(one: Candidate, signature: Signature, dependencies: Dependencies, kinds: dict[str, str]) -> list[str]:
     """The parts on which a gathering signature would count this finding."""
     if not (signature.gathers and one.signature.tag in signature.gathers.tags and one.node) or one.hearsay:
         return []
@@ -108,7 +110,7 @@ def together(rule: Gathers, spans: list[tuple[float, float, str]], sharing: int)
     return best if most >= max(rule.nodes, rule.share * sharing) else []
 
 
-def _has_local_cause(one: Found, on_its_node: list[Found], rule: Gathers) -> bool:
+def _has_local_cause(one: Candidate, on_its_node: list[Candidate], rule: Gathers) -> bool:
     """A GPU beside a dead fan says nothing of the room."""
     return any(
         other.signature.role == "fault"
@@ -118,7 +120,7 @@ def _has_local_cause(one: Found, on_its_node: list[Found], rule: Gathers) -> boo
     )
 
 
-def _joined(group: list[Found], count: int) -> Match:
+def _joined(group: list[Candidate], count: int) -> Match:
     first = min(group, key=lambda one: one.onset)
     return replace(
         first.match,

@@ -1,6 +1,6 @@
 """Which findings can explain a job's loss of speed: one that could cause it, and that came and went with it."""
 
-from harbor_slurm.engine.matching import Found
+from harbor_slurm.engine.matching import Candidate
 from harbor_slurm.model.case import JOB, Case
 from harbor_slurm.model.records import Event, Scalar
 from harbor_slurm.model.speed import Speed
@@ -33,7 +33,7 @@ def _all_idled(speed: Speed) -> bool:
     return speed.idled is not None and speed.idled[0] > MOSTLY
 
 
-def mark_what_slowed(found: list[Found], case: Case) -> None:
+def mark_what_slowed(found: list[Candidate], case: Case) -> None:
     """A finding slowed the job if it coincides with the loss, and the loss looks like what it would cause."""
     timely = [one for one in found if coincides(one, case)]
     # A link can also starve the GPUs, by way of the storage behind it. A lone GPU idles while it waits for its own.
@@ -51,14 +51,14 @@ def mark_what_slowed(found: list[Found], case: Case) -> None:
         one.waited_for = one.node in behind and one.signature.owner == "provider"
 
 
-def _stood(one: Found, case: Case) -> bool:
+def _stood(one: Candidate, case: Case) -> bool:
     """It held while the job was still fast."""
     if case.speed and case.speed.began:
         return one.latest < case.speed.began[0] - LEAD and one.last > case.speed.began[0]
     return _in_the_baseline(one, case)
 
 
-def weight(one: Found, case: Case) -> int:
+def weight(one: Candidate, case: Case) -> int:
     """How far the GPUs bear it out, where several coincide: they show most of the loss to be of its kind, or not."""
     idled, meanwhile = case.speed.idled if case.speed else None, one.signature.gpus_meanwhile
     if idled and meanwhile and (idled[1] > MOSTLY) != (meanwhile == "idle"):
@@ -66,17 +66,17 @@ def weight(one: Found, case: Case) -> int:
     return 1 + bool(one.waited_for or (idled and meanwhile == "idle"))
 
 
-def could_slow(one: Found) -> bool:
+def could_slow(one: Candidate) -> bool:
     return (one.signature.effect == "slows" or one.signature.also_slows) and one.signature.tag != SLOWDOWN
 
 
-def in_its_usual_speed(one: Found, case: Case) -> bool:
+def in_its_usual_speed(one: Candidate, case: Case) -> bool:
     """It could slow the job, and held in the part of the run that later runs are compared with."""
     fell = case.speed.began if case.speed and case.speed.slow else None
     return bool(one.relation) and could_slow(one) and not (fell and (one.slowed or one.earliest >= fell[0]))
 
 
-def coincides(one: Found, case: Case) -> bool:
+def coincides(one: Candidate, case: Case) -> bool:
     speed, job = case.speed, case.job
     if not (speed and speed.slow and job and one.relation and could_slow(one)):
         return False
@@ -102,7 +102,7 @@ def coincides(one: Found, case: Case) -> bool:
     return held >= (end - start) / 2 or held >= end - start - SLACK
 
 
-def _first_read_late(one: Found, case: Case) -> bool:
+def _first_read_late(one: Candidate, case: Case) -> bool:
     """With hooks alone there is one reading at each end, so nothing dates it."""
     return any(gap.name == "history" and gap.part == one.part.node for gap in case.gaps)
 
@@ -113,14 +113,14 @@ def _watched_until(case: Case) -> float:
     return min(filter(None, (case.job.end, last_line, case.as_of)), default=0)
 
 
-def _in_the_baseline(one: Found, case: Case) -> bool:
+def _in_the_baseline(one: Candidate, case: Case) -> bool:
     """The faster runs had it too."""
     runs = [run for run in case.earlier_runs if case.speed and run.id in case.speed.runs]
     had = sum((one.signature.id, place_of(one)) in run.findings for run in runs)
     return 2 * had > len(runs) > 0
 
 
-def place_of(one: Found) -> str:
+def place_of(one: Candidate) -> str:
     """A job's own set-up goes with it from node to node, and so does a setting that every node has."""
     return (
         ""
@@ -129,7 +129,7 @@ def place_of(one: Found) -> str:
     )
 
 
-def cost_nothing(one: Found, case: Case) -> bool:
+def cost_nothing(one: Candidate, case: Case) -> bool:
     """A baseline that was free of this finding shows that the job lost no speed to it."""
     speed, job = case.speed, case.job
     if not (speed and job and one.signature.effect == "slows") or speed.slow or speed.excuse or speed.basis == "gpus":
@@ -141,7 +141,7 @@ def cost_nothing(one: Found, case: Case) -> bool:
     return before >= 5 and during >= 8 and min(one.last, speed.curve[-1][0]) - one.latest >= 2 * SLACK
 
 
-def is_ruled_out(one: Found, case: Case) -> bool:
+def is_ruled_out(one: Candidate, case: Case) -> bool:
     """Only a measurement rules a finding out. That another one came first does not."""
     speed = case.speed
     if not (speed and speed.slow):
@@ -154,7 +154,7 @@ def _length(case: Case) -> float:
     return _watched_until(case) - (case.job.start or 0) if case.job else 0
 
 
-def distance(one: Found, case: Case) -> float:
+def distance(one: Candidate, case: Case) -> float:
     """From the change of speed, in steps too coarse for the pace of a collector to decide."""
     if not (case.speed and case.speed.began):
         return 0

@@ -1,4 +1,4 @@
-"""The centre's parts, behind both the HTTP server and the single machine's stand-in for it."""
+"""The server's parts, behind both the HTTP server and the single machine's stand-in for it."""
 
 import time
 from collections.abc import Callable
@@ -11,11 +11,11 @@ from harbor_slurm.auth.access import Caller
 from harbor_slurm.auth.privacy import Privacy
 from harbor_slurm.cases.telemetry.session import Sources
 from harbor_slurm.diagnosis.correlator import Correlator
-from harbor_slurm.diagnosis.service import Judge
+from harbor_slurm.diagnosis.service import Diagnoser
 from harbor_slurm.features import operations
 from harbor_slurm.features.incidents import ageing
-from harbor_slurm.features.maintenance.windows import Returns
-from harbor_slurm.features.nodes.monitor import Watchman
+from harbor_slurm.features.maintenance.windows import PostMaintenanceCheck
+from harbor_slurm.features.nodes.monitor import HealthMonitor
 from harbor_slurm.features.uploads.output_claims import OutputClaims
 from harbor_slurm.schedulers.slurm.interface import Accounting
 from harbor_slurm.store.store import Store
@@ -28,19 +28,19 @@ CATCH_UP = 1.0  # seconds
 FEW = 64  # nodes; a longer round of quiet ones is not worth waiting for
 
 
-class Service:
+class Context:
     def __init__(
         self, settings: config.Settings, store: Store, accounting: Accounting, clock: Callable[[], float] = time.time
     ) -> None:
         self.settings, self.store, self.accounting, self.clock = settings, store, accounting, clock
         self.node_uid = config.uid_of(settings, "node_user")
-        self.judge = Judge(store, settings.expected, clock, Sources(settings))
-        self.correlator = Correlator(settings, store, accounting, self.judge)
-        self.watchman = Watchman(store, self.judge)
+        self.diagnoser = Diagnoser(store, settings.expected, clock, Sources(settings))
+        self.correlator = Correlator(settings, store, accounting, self.diagnoser)
+        self.monitor = HealthMonitor(store, self.diagnoser)
         self.claims = OutputClaims(store.attempts.with_raw_id, clock)
         self.privacy = Privacy(accounting.private_data)
         self.is_busy: Callable[[], bool] = lambda: False  # whether many of the nodes' requests are queued
-        self._returns = Returns(store, self.judge)
+        self._returns = PostMaintenanceCheck(store, self.diagnoser)
 
     @cached_property
     def alerter(self) -> "Alerter":
@@ -50,7 +50,7 @@ class Service:
 
     def catch_up(self) -> None:
         """Before an answer about incidents, so that it holds what has just arrived."""
-        self.watchman.sweep(CATCH_UP, stirred_only=self.watchman.backlog() > FEW)
+        self.monitor.evaluate_pending(CATCH_UP, changed_only=self.monitor.backlog() > FEW)
         self.correlator.diagnose_ended(CATCH_UP)
         self.tend()
 

@@ -1,4 +1,4 @@
-"""What the centre can be asked. Each operation takes the service, the caller and the request's body."""
+"""What the server can be asked. Each operation takes the service, the caller and the request's body."""
 
 from typing import TypeVar
 

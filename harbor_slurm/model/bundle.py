@@ -50,7 +50,7 @@ class Table(Struct):
                 yield name, points
 
 
-class Mark(Struct, omit_defaults=True):
+class HookEvent(Struct, omit_defaults=True):
     """A Prolog or an Epilog ran. A Prolog and the Epilog that follows it make a stay."""
 
     job: JobNumber
@@ -83,7 +83,7 @@ class Bundle(Struct, omit_defaults=True):
     recording_since: Time | None = None  # when the recorder started; None from a one-shot hook
     # What a `Heading` needs comes before the bulk, and ends with `sources`.
     events: list[Event] = []
-    marks: list[Mark] = []
+    marks: list[HookEvent] = []
     jobs: list[JobNumber] = []  # those that the node takes to be running
     sources: dict[str, str] = {}  # each collector, with why it has nothing; empty if it works
     parts: list[Part] = []

@@ -20,7 +20,7 @@ BURST, BURST_SHARE = 25, 0.1  # errors of one kind on a node; or this share of a
 _encode = msgspec.msgpack.encode
 
 
-class Sketch(Struct, array_like=True):
+class BundleSummary(Struct, array_like=True):
     setting: int  # its boot and its parts
     gaps: int
     worked: int  # how many GPUs had load
@@ -32,17 +32,17 @@ class Sketch(Struct, array_like=True):
     alarms: dict[int, int] = {}  # by group: the sum of the counters of which one rise is too many
     idle: list[int] = []  # the GPUs that had no load
 
-    def stirred_since(self, before: "Sketch | None") -> bool:
+    def changed_since(self, before: "BundleSummary | None") -> bool:
         if self.signs or before is None or (self.setting, self.gaps) != (before.setting, before.gaps):
             return True
         if _differ(self.states, before.states) or self.alarmed_since(before):
             return True
         return any(_is_a_burst(total - rise, total) for _, rise, total in self.rises_since(before))
 
-    def alarmed_since(self, before: "Sketch") -> bool:
+    def alarmed_since(self, before: "BundleSummary") -> bool:
         return _differ(self.alarms, before.alarms)
 
-    def rises_since(self, before: "Sketch") -> list[tuple[int, float, float]]:
+    def rises_since(self, before: "BundleSummary") -> list[tuple[int, float, float]]:
         """Each counter that has moved, with its change and its total."""
         return [
             (name, total - earlier.get(name, 0), total)
@@ -95,7 +95,7 @@ def key_of_gpu(place: str) -> int:
     return crc32(place.encode())
 
 
-def sketch_of(bundle: Bundle) -> Sketch:
+def sketch_of(bundle: Bundle) -> BundleSummary:
     groups: dict[_Layout, list[Table]] = defaultdict(list)
     for table in bundle.tables:
         if table.rows:
@@ -109,7 +109,7 @@ def sketch_of(bundle: Bundle) -> Sketch:
         levels[key] = max(values)
         if key in drawing.gauges:
             levels[key ^ 1] = min(values)
-    return Sketch(
+    return BundleSummary(
         crc32(_encode((bundle.boot, [part for part in bundle.parts if part.kind != "allocation"]))),
         crc32(_encode(sorted({gap.name for gap in bundle.gaps if not gap.unsupported}))),
         drawing.worked,

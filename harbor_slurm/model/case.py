@@ -88,7 +88,7 @@ class Case(Struct):
     run: Run | None = None  # this one, as later ones will see it
     earlier_runs: list[Run] = []
     trends: list[Series] = []  # counters over the days before
-    witnesses: list[str] = []  # other nodes, here only to tell whether they saw the same
+    peer_nodes: list[str] = []  # other nodes, here only to tell whether they saw the same
     followed: list[str] = []  # nodes that are judged as they are now, whose readings come with the minutes before
     screened: list[str] = []  # the nodes of a wide job that read like the rest, and whose readings are left out
     sources: dict[str, dict[str, str]] = {}  # by node: each collector, with why it has nothing

@@ -85,7 +85,7 @@ class Unseen(Struct):
     reason: str
 
 
-class Pace(Struct):
+class SpeedChange(Struct):
     unit: str
     baseline: float
     now: float
@@ -139,7 +139,7 @@ class Diagnosis(Struct, kw_only=True):
     job: Job | None
     verdict: Literal["asserted", "unconfirmed", "clean"]
     hardware: Literal["faulty", "suspect", "cleared", "unobserved"]
-    slowdown: Pace | None = None
+    slowdown: SpeedChange | None = None
     cause: Finding | None = None
     suspects: list[Finding] = []
     also: list[Finding] = []
@@ -148,7 +148,7 @@ class Diagnosis(Struct, kw_only=True):
     echoes: int = 0
     timeline: list[Hop] = []  # where no cause is proven
     ruled_out: list[str] = []
-    speed: Pace | None = None  # wherever the job's own figures could be judged, slow or not
+    speed: SpeedChange | None = None  # wherever the job's own figures could be judged, slow or not
     hang: Hang | None = None
     cost: Cost | None = None
     idle_gpus: list[IdleGpu] = []

@@ -1,9 +1,9 @@
-"""The centre's reply to a heartbeat. It names no path and no command."""
+"""The server's reply to a heartbeat. It names no path and no command."""
 
 from msgspec import Struct
 
 
-class Orders(Struct, omit_defaults=True, kw_only=True):
+class HeartbeatResponse(Struct, omit_defaults=True, kw_only=True):
     ended: list[int]  # jobs that the node takes to be running, and that are long over
     snapshot: bool = False
     attentive: bool = False  # an operator is likely to ask, so beat faster

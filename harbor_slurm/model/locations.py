@@ -1,4 +1,4 @@
-"""Part ids. An id is a place; a node leaves out its own name, and the centre adds it.
+"""Part ids. An id is a place; a node leaves out its own name, and the server adds it.
 
 The one-shot hook imports this, so it imports nothing.
 """

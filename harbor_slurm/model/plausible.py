@@ -35,7 +35,7 @@ def believed(name: str, points: Sequence[Point], best: float, cap: float | None)
 def check_span(span: tuple[float, float], now: float) -> None:
     """A bundle that reaches from the past into the far future would pass for its node's latest until then.
 
-    One that lies wholly ahead is from a clock that is wrong throughout, for which the centre allows.
+    One that lies wholly ahead is from a clock that is wrong throughout, for which the server allows.
     """
     first, last = span
     if first <= now + DAY < last and last - first > DAY:

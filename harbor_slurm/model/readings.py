@@ -6,7 +6,7 @@ from msgspec import Struct
 
 
 class Rate(Struct, frozen=True):
-    """A reading that the centre works out: one counter's change over another's, or over the time."""
+    """A reading that the server works out: one counter's change over another's, or over the time."""
 
     of: str
     per: str | None = None  # None: seconds

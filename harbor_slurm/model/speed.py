@@ -37,7 +37,7 @@ class Speed(Struct, kw_only=True):
         return self.began and (self.onset[1] if self.onset else self.began[0], self.began[1])
 
 
-class Effort(Struct, omit_defaults=True):
+class TimeBreakdown(Struct, omit_defaults=True):
     """How hard a job's GPUs worked while it ran steps."""
 
     least_busy: float  # a node's utilization, as a share

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from harbor_slurm.model.diagnosis import Cost, IdleGpu, Pace, epoch
+from harbor_slurm.model.diagnosis import Cost, IdleGpu, SpeedChange, epoch
 from harbor_slurm.render.display import Display
 from harbor_slurm.render.text import count, figure, moment
 from harbor_slurm.util import hostlist
@@ -18,7 +18,7 @@ _SERVING = (  # field, label, unit, scale
 )
 
 
-def speed(pace: Pace, slow: bool, display: Display) -> str:
+def speed(pace: SpeedChange, slow: bool, display: Display) -> str:
     earlier = f"job {pace.runs[0]}" if len(pace.runs) == 1 else f"its {count(len(pace.runs), 'earlier run')}"
     if not slow and not (pace.excuse and pace.basis == "latency"):
         like = f"against {figure(pace.baseline)} in {earlier}" if pace.runs else "steady"
@@ -31,7 +31,7 @@ def speed(pace: Pace, slow: bool, display: Display) -> str:
     return words + (f"; no slowdown: {pace.excuse}" if pace.excuse else "")
 
 
-def _onset(pace: Pace, display: Display) -> str:
+def _onset(pace: SpeedChange, display: Display) -> str:
     step = f"step {pace.step:,}" if pace.step else ""
     if pace.since_between and epoch(pace.since_between[1]) - epoch(pace.since_between[0]) > EXACT_ENOUGH:
         first, last = (moment(at, display) for at in pace.since_between)
@@ -42,7 +42,7 @@ def _onset(pace: Pace, display: Display) -> str:
     return f", from {marks}" if marks else ""
 
 
-def serving(pace: Pace) -> str:
+def serving(pace: SpeedChange) -> str:
     assert pace.serving
     terms = []
     for name, label, unit, scale in _SERVING:

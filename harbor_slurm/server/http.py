@@ -8,7 +8,7 @@ import flask
 from werkzeug.exceptions import HTTPException
 
 from harbor_slurm.auth import munge, signing
-from harbor_slurm.features.context import Service
+from harbor_slurm.features.context import Context
 from harbor_slurm.features.metrics import exposition
 from harbor_slurm.features.panel import routes
 from harbor_slurm.model import bundle
@@ -22,12 +22,12 @@ LONGEST_WAIT = 30  # seconds; served any later, a node would have given up, and 
 _HTTP_STATUS = {0: 200, Refused.exit_status: 403, BadInput.exit_status: 400, Unreachable.exit_status: 503}
 
 
-def application(service: Service, munge_socket: str | None) -> flask.Flask:
+def application(context: Context, munge_socket: str | None) -> flask.Flask:
     app = flask.Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = bundle.MAX_BYTES
 
-    exposition.register(app, service)
-    routes.register(app, service)
+    exposition.register(app, context)
+    routes.register(app, context)
 
     @app.post("/v1/<operation>")
     def operate(operation: str) -> flask.Response:
@@ -35,7 +35,7 @@ def application(service: Service, munge_socket: str | None) -> flask.Flask:
         credential, peer = request.headers.get(signing.HEADER, ""), (request.remote_addr,)
         query = request.full_path.removesuffix("?").removeprefix(f"/v1/{operation}")
         asked = Request(operation, credential, request.get_data(), peer, time.time())
-        told = _answer(service, asked, _signer(asked, munge_socket, query))
+        told = _answer(context, asked, _signer(asked, munge_socket, query))
         return flask.Response(*told, mimetype="application/json")
 
     @app.errorhandler(HTTPException)
@@ -46,17 +46,17 @@ def application(service: Service, munge_socket: str | None) -> flask.Flask:
     return app
 
 
-def answer_together(service: Service, munge_socket: str | None, requests: list[Request]) -> list[tuple[bytes, int]]:
+def answer_together(context: Context, munge_socket: str | None, requests: list[Request]) -> list[tuple[bytes, int]]:
     """Bundles share one flush to disk, and none is acknowledged before it. No writer waits for munged."""
     if all(one.operation == "bundle" and time.time() - one.came > LONGEST_WAIT for one in requests):
         log.warning("too busy for %d upload(s), which will be sent again", len(requests))
         return [(refusal(Unreachable("the server is too busy")), _HTTP_STATUS[Unreachable.exit_status])] * len(requests)
     signed = [(one, _signer(one, munge_socket)) for one in requests]
     if not any(one.operation == "bundle" and isinstance(signer, int) for one, signer in signed):
-        return [_answer(service, *one) for one in signed]
+        return [_answer(context, *one) for one in signed]
     try:
-        with service.store.db.writing():
-            return [_answer(service, *one) for one in signed]
+        with context.store.db.writing():
+            return [_answer(context, *one) for one in signed]
     except HarborError as error:
         log.warning("refused %d upload(s): %s", len(requests), error)
         return [(refusal(error), _HTTP_STATUS[error.exit_status])] * len(requests)
@@ -64,12 +64,12 @@ def answer_together(service: Service, munge_socket: str | None, requests: list[R
         time.sleep(OTHERS_TURN)
 
 
-def _answer(service: Service, request: Request, signer: int | HarborError) -> tuple[bytes, int]:
+def _answer(context: Context, request: Request, signer: int | HarborError) -> tuple[bytes, int]:
     """The reply's body and its HTTP status."""
     if isinstance(signer, HarborError):
         told, status = refusal(signer), signer.exit_status
     else:
-        told, status = reply(lambda: service.handle(request.operation, signer, request.body, request.came))
+        told, status = reply(lambda: context.handle(request.operation, signer, request.body, request.came))
     if status and request.operation in ("bundle", "heartbeat"):
         log.warning("refused an upload from %s: %s", request.peer[0], told.decode())
     return told, _HTTP_STATUS[status]

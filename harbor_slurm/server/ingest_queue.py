@@ -42,7 +42,7 @@ _HEAD = re.compile(
 )
 
 
-class Lane:
+class IngestQueue:
     def __init__(
         self, threads: int, batch: int, answer: Answer, hand_back: Callable[[socket.socket, Any], None]
     ) -> None:

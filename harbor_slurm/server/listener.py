@@ -9,8 +9,8 @@ from waitress.channel import HTTPChannel
 from waitress.server import BaseWSGIServer, TcpWSGIServer
 
 from harbor_slurm.model import bundle
-from harbor_slurm.server.ingest_queue import Answer, Lane, is_unfinished, peek
-from harbor_slurm.server.pending_connections import Porch
+from harbor_slurm.server.ingest_queue import Answer, IngestQueue, is_unfinished, peek
+from harbor_slurm.server.pending_connections import PendingConnections
 
 BACKLOG = 4096
 CONNECTIONS = 900  # each costs a little at every turn of waitress's loop; one that waits in the queue costs nothing
@@ -48,13 +48,16 @@ class QueueingServer(BaseWSGIServer):
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (files := max(soft, min(hard, OPEN_FILES)), hard))
         self._room = max(files - 2 * CONNECTIONS, 0)
-        self._uploads, self._brief = Lane(1, 48, answer, self._hand_back), Lane(3, 1, answer, self._hand_back)
+        self._uploads, self._brief = (
+            IngestQueue(1, 48, answer, self._hand_back),
+            IngestQueue(3, 1, answer, self._hand_back),
+        )
         self._lanes = {
             b"POST /v1/bundle ": self._uploads,
             b"POST /v1/heartbe": self._brief,
             b"POST /v1/claim-o": self._brief,
         }
-        self._porch = Porch(self._let_in)
+        self._pending = PendingConnections(self._let_in)
         super().__init__(app, **options, **LIMITS)
 
     def _waiting(self) -> int:
@@ -68,8 +71,8 @@ class QueueingServer(BaseWSGIServer):
             while self.socket and len(self._map) < CONNECTIONS:
                 connection, address = self.socket.accept()
                 first = peek(connection, FIRST_BYTES)
-                queue = self._lanes.get(first) if first else self._porch
-                if queue and self._waiting() + len(self._porch.waiting) < self._room:
+                queue = self._lanes.get(first) if first else self._pending
+                if queue and self._waiting() + len(self._pending.waiting) < self._room:
                     queue.add(connection, self.fix_addr(address))
                 else:
                     self._open(connection, self.fix_addr(address))
@@ -79,7 +82,7 @@ class QueueingServer(BaseWSGIServer):
         (lane.add if lane else self._to_waitress)(connection, address)
 
     def _hand_back(self, connection: socket.socket, address: Any) -> None:
-        (self._porch.add if is_unfinished(connection) else self._to_waitress)(connection, address)
+        (self._pending.add if is_unfinished(connection) else self._to_waitress)(connection, address)
 
     def _to_waitress(self, connection: socket.socket, address: Any) -> None:
         self.trigger.pull_trigger(lambda: self._open(connection, address))

@@ -18,7 +18,7 @@ from harbor_slurm import config
 from harbor_slurm.agent import state, uplink
 from harbor_slurm.agent.spool import Spool
 from harbor_slurm.diagnosis.snapshots import orders_for
-from harbor_slurm.features.context import Service
+from harbor_slurm.features.context import Context
 from harbor_slurm.schedulers.slurm.interface import connect
 from harbor_slurm.server import tasks
 from harbor_slurm.server.replies import reply
@@ -37,51 +37,51 @@ _REPORTS_ONLY = ("background", "jobs", "doctor")
 
 
 def handle(settings: config.Settings, operation: str, uid: int, body: bytes) -> Any:
-    service = _caught_up(settings, with_slurm=operation != "background")  # `harbor check` must not wait for slurmdbd
+    context = _caught_up(settings, with_slurm=operation != "background")  # `harbor check` must not wait for slurmdbd
     if operation in _REPORTS_ONLY:
-        return msgspec.to_builtins(service.handle(operation, uid, body))
-    _follow_slurm(service)
+        return msgspec.to_builtins(context.handle(operation, uid, body))
+    _follow_slurm(context)
     try:
-        return msgspec.to_builtins(service.handle(operation, uid, body))
+        return msgspec.to_builtins(context.handle(operation, uid, body))
     finally:
-        _leave_orders(service)
+        _leave_orders(context)
 
 
-def _follow_slurm(service: Service) -> None:
+def _follow_slurm(context: Context) -> None:
     with suppress(Unreachable):
-        tasks.follow_slurm(service, connect(service.settings.slurm_backend))
+        tasks.follow_slurm(context, connect(context.settings.slurm_backend))
 
 
-def _leave_orders(service: Service) -> None:
+def _leave_orders(context: Context) -> None:
     """Where the recorder looks for the reply to its heartbeat."""
-    for node in service.store.heartbeats.recorders()[:1]:
+    for node in context.store.heartbeats.recorders()[:1]:
         with suppress(OSError):
-            orders = orders_for(service.store, node, [], time.time())
-            state.write_atomically(state.NodeDir(service.settings.state_dir).orders, msgspec.json.encode(orders))
+            orders = orders_for(context.store, node, [], time.time())
+            state.write_atomically(state.NodeDir(context.settings.state_dir).orders, msgspec.json.encode(orders))
 
 
 def _do_duties(settings: config.Settings) -> None:
     from harbor_slurm.features.alerts.store_alerts import StoreAlerts
 
     try:
-        service = _caught_up(settings)
+        context = _caught_up(settings)
     except Broken as error:
         StoreAlerts(settings).tell([of_a_broken_store(error)])
         return
-    StoreAlerts(settings).tell(troubles(service.store, settings, time.time()))
-    _follow_slurm(service)
-    service.correlator.diagnose_ended(POLL_TIMEOUT)
-    tasks.watch(service)
-    _leave_orders(service)
+    StoreAlerts(settings).tell(troubles(context.store, settings, time.time()))
+    _follow_slurm(context)
+    context.correlator.diagnose_ended(POLL_TIMEOUT)
+    tasks.watch(context)
+    _leave_orders(context)
     give_up = time.monotonic() + ALERTS_WITHIN
-    service.alerter.turn()
-    while service.alerter.waiting() and not service.alerter.troubles() and time.monotonic() < give_up:
+    context.alerter.turn()
+    while context.alerter.waiting() and not context.alerter.troubles() and time.monotonic() < give_up:
         time.sleep(1)
-        service.alerter.turn()
-    service.alerter.finish()
+        context.alerter.turn()
+    context.alerter.finish()
 
 
-def _caught_up(settings: config.Settings, with_slurm: bool = True) -> Service:
+def _caught_up(settings: config.Settings, with_slurm: bool = True) -> Context:
     path = opening.path_of(settings)
     try:
         os.makedirs(settings.state_dir, 0o755, exist_ok=True)
@@ -92,7 +92,7 @@ def _caught_up(settings: config.Settings, with_slurm: bool = True) -> Service:
         raise BadInput(f"{config.path_in_use()}: {key}: {error.filename}: {error.strerror}") from None
     try:
         store = opening.open_store(settings)
-        service = Service(settings, store, connect(settings.slurm_backend))
+        context = Context(settings, store, connect(settings.slurm_backend))
         spool = Spool(state.NodeDir(settings.state_dir).spool, settings.spool_mib)
         with suppress(NoRoom):  # the rest waits in the spool, and what is stored can still be reported
             uplink.deliver(spool, lambda data: store.intake.add_bundle(data, time.time()))
@@ -100,10 +100,10 @@ def _caught_up(settings: config.Settings, with_slurm: bool = True) -> Service:
             store.intake.add_heartbeat(file.read(), None)
         with suppress(Unreachable):  # whatever then needs Slurm says so itself
             if with_slurm and abs(time.time() - store.attempts.polled_until()) > JUST_POLLED:
-                service.correlator.poll(POLL_TIMEOUT)
+                context.correlator.poll(POLL_TIMEOUT)
         if with_slurm:
-            tasks.prune(service)
-        return service
+            tasks.prune(context)
+        return context
     finally:
         if turn is not None:
             os.close(turn)

@@ -14,7 +14,7 @@ PATIENCE = 30  # seconds, as waitress has with an idle connection
 _GONE = select.EPOLLRDHUP | select.EPOLLHUP | select.EPOLLERR
 
 
-class Porch:
+class PendingConnections:
     def __init__(self, let_in: Callable[[socket.socket, Any], None]) -> None:
         self._let_in, self._events, self._lock = let_in, select.epoll(), threading.Lock()
         self.waiting: dict[int, Arrival] = {}  # by file number, the oldest first

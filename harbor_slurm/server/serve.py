@@ -9,11 +9,11 @@ from functools import partial
 
 from harbor_slurm import config
 from harbor_slurm.config.secret_files import refuse_exposed
-from harbor_slurm.features.context import Service
+from harbor_slurm.features.context import Context
 from harbor_slurm.features.panel.identity import proxy_secret
 from harbor_slurm.schedulers.slurm.interface import connect
 from harbor_slurm.server import listener, tls
-from harbor_slurm.server.background import Roster
+from harbor_slurm.server.background import BackgroundTasks
 from harbor_slurm.server.certificate import Certificate
 from harbor_slurm.server.http import answer_together, application
 from harbor_slurm.store import backup, broken, opening
@@ -49,26 +49,26 @@ def serve(settings: config.Settings) -> None:
         raise BadInput(f"{config.path_in_use()}: {key}: cannot listen on {host}:{port}: {error.strerror}") from None
 
     slurm = connect(settings.slurm_backend)
-    service = Service(settings, _store(settings), slurm)
+    context = Context(settings, _store(settings), slurm)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    app = application(service, settings.munge_socket)
-    for_nodes = partial(answer_together, service, settings.munge_socket)
+    app = application(context, settings.munge_socket)
+    for_nodes = partial(answer_together, context, settings.munge_socket)
     folder = os.path.dirname(opening.path_of(settings))
     backup.keep_restores_out(folder)
     server = (
         tls.server(app, for_nodes, door, certificate, folder) if certificate else listener.plain(app, for_nodes, door)
     )
-    service.is_busy = server.is_busy
+    context.is_busy = server.is_busy
     sys.setswitchinterval(SWITCH_EVERY)
     gc.freeze()
     gc.set_threshold(COLLECT_AFTER)
-    Roster(service, slurm, wake_ups, server.is_busy).start()
+    BackgroundTasks(context, slurm, wake_ups, server.is_busy).start()
     log.info("serving on %s:%s", *address[:2])
     try:
         server.run()
     finally:
-        if not service.store.db.broken:
-            service.store.intake.close()
+        if not context.store.db.broken:
+            context.store.intake.close()
 
 
 def _store(settings: config.Settings) -> Store:

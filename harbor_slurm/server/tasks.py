@@ -1,8 +1,8 @@
-"""What the centre does with nobody asking. The server repeats each in a thread; one machine does them in passing."""
+"""What the server does with nobody asking. The server repeats each in a thread; one machine does them in passing."""
 
 import time
 
-from harbor_slurm.features.context import Service
+from harbor_slurm.features.context import Context
 from harbor_slurm.features.incidents import scheduler_watch
 from harbor_slurm.features.maintenance import windows
 from harbor_slurm.schedulers.slurm import control
@@ -14,25 +14,25 @@ SLURM_TIMEOUT = 10
 PRUNE_EVERY = 3600
 
 
-def prune(service: Service) -> None:
-    store, settings, now = service.store, service.settings, time.time()
+def prune(context: Context) -> None:
+    store, settings, now = context.store, context.settings, time.time()
     limit = limit_of(store, settings)
     try:
         if abs(now - (store.db.fact("pruned") or 0)) > PRUNE_EVERY:
-            service.correlator.diagnose_ended(2 * SLICE)  # while their evidence is still there
+            context.correlator.diagnose_ended(2 * SLICE)  # while their evidence is still there
             store.db.set_fact("pruned", now)
             store.retention.prune(now, settings.evidence_days, settings.job_days)
     finally:  # all the more if that failed for lack of room
         store.retention.keep_within(now, limit)
 
 
-def watch(service: Service) -> None:
-    service.watchman.sweep(SLICE)
-    service.watchman.look_at_running_jobs(SLICE / 5)
-    service.tend()
+def watch(context: Context) -> None:
+    context.monitor.evaluate_pending(SLICE)
+    context.monitor.evaluate_running_jobs(SLICE / 5)
+    context.tend()
 
 
-def follow_slurm(service: Service, slurm: Slurm) -> set[str]:
+def follow_slurm(context: Context, slurm: Slurm) -> set[str]:
     """Returns the nodes that Slurm has."""
     nodes: dict[str, NodeState] = {}
 
@@ -40,6 +40,6 @@ def follow_slurm(service: Service, slurm: Slurm) -> set[str]:
         nodes.update(listed := slurm.nodes(SLURM_TIMEOUT))
         return listed, control.reservations(SLURM_TIMEOUT)
 
-    reservations = scheduler_watch.notice(service.store, look, service.clock, service.settings.probation_jobs)
-    windows.follow_reservations(service.store, service.judge, reservations, service.clock())
+    reservations = scheduler_watch.notice(context.store, look, context.clock, context.settings.probation_jobs)
+    windows.follow_reservations(context.store, context.diagnoser, reservations, context.clock())
     return set(nodes)

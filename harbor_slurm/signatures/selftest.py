@@ -1,7 +1,7 @@
 """Runs the tests that a signature carries."""
 
 from harbor_slurm.engine.conditions import DAY, Match, PartEvidence, match
-from harbor_slurm.engine.matching import Found
+from harbor_slurm.engine.matching import Candidate
 from harbor_slurm.engine.merging import together
 from harbor_slurm.gpus.nvidia.xid_events import classified
 from harbor_slurm.model.case import Expected
@@ -27,7 +27,7 @@ def failures(signature: Signature) -> list[str]:
             result = match(signature, _evidence(signature, test, part.id))
         if _OUTCOMES[result.truth] != test.expect:
             problems.append(f"test {number} expects {test.expect}, but the result is {_OUTCOMES[result.truth]}")
-        elif test.says and (said := Found(signature, part, result).finding().summary) != test.says:
+        elif test.says and (said := Candidate(signature, part, result).finding().summary) != test.says:
             problems.append(f"test {number} expects the words {test.says!r}, but they are {said!r}")
     return problems
 

@@ -24,16 +24,16 @@ LINK_LASTS = 30 * 86_400
 
 
 def serve(fleet: SimulatedFleet, as_json: bool, echo: Callable[..., None]) -> None:
-    service = fleet.service
-    service.correlator.poll()
+    context = fleet.context
+    context.correlator.poll()
     _judge_every_job(fleet)
     _begin_repairs(fleet)
     _judge_every_job(fleet)  # a new part reopens its node's jobs
-    service.watchman.sweep(math.inf)
-    overview.refresh(fleet.store, service.judge, math.inf)
+    context.monitor.evaluate_pending(math.inf)
+    overview.refresh(fleet.store, context.diagnoser, math.inf)
 
     app = flask.Flask(__name__, static_folder=None)
-    routes.register(app, service, notice="The hardware and the jobs in this demo are SIMULATED.")
+    routes.register(app, context, notice="The hardware and the jobs in this demo are SIMULATED.")
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         token = SignIns(fleet.store.db).issue("standing link", os.geteuid(), time.time(), LINK_LASTS)
@@ -43,14 +43,14 @@ def serve(fleet: SimulatedFleet, as_json: bool, echo: Callable[..., None]) -> No
 
 
 def _judge_every_job(fleet: SimulatedFleet) -> None:
-    fleet.service.judge.attempts(fleet.store.attempts.between(0, int(fleet.now), None, -1))
+    fleet.context.diagnoser.attempts(fleet.store.attempts.between(0, int(fleet.now), None, -1))
 
 
 def _begin_repairs(fleet: SimulatedFleet) -> None:
     """So that there is an incident at each stage: two nodes are drained, and one is verified with a new GPU."""
 
     def ask(operation: str, request: msgspec.Struct) -> Any:
-        return fleet.service.handle(operation, os.geteuid(), msgspec.json.encode(request))
+        return fleet.context.handle(operation, os.geteuid(), msgspec.json.encode(request))
 
     for node in ("node-17", "node-19"):
         ask("drain-outcome", DrainOutcome(ask("drain-intent", DrainIntent(node, "demo", len(fleet.machines), []))))

@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from harbor_slurm.agent.bundle_builder import Observer
+from harbor_slurm.agent.bundle_builder import BundleBuilder
 from harbor_slurm.agent.jobs import HookCall
 from harbor_slurm.agent.registry import COLLECTORS
 from harbor_slurm.agent.state import NodeDir
 from harbor_slurm.collectors.access import Host, ToolFailed
-from harbor_slurm.collectors.child import Pulse
+from harbor_slurm.collectors.child import Watchdog
 from harbor_slurm.collectors.pcie import PcieCollector
-from harbor_slurm.collectors.sample import Ask
+from harbor_slurm.collectors.sample import ReadRequest
 from harbor_slurm.config import Settings
-from harbor_slurm.features.context import Service
+from harbor_slurm.features.context import Context
 from harbor_slurm.features.jobs.api import JobQuery
 from harbor_slurm.model import bundle
 from harbor_slurm.model.attempt import Attempt, NodeDown, Step
@@ -64,7 +64,7 @@ class _Answering(Host):
     def command(self, tool: str) -> list[str] | None:
         return [tool] if self.machine and any(line.startswith(f"{tool} ") for line in self.machine.answers) else None
 
-    def run(self, pulse: Pulse, tool: str, *arguments: str, seconds: float = 0, feed: str = "") -> str:
+    def run(self, watchdog: Watchdog, tool: str, *arguments: str, seconds: float = 0, feed: str = "") -> str:
         line = " ".join([tool, *(word.rpartition("/")[2] for word in arguments)])
         if line == "ipmitool sel time get":
             return time.strftime("%m/%d/%Y %H:%M:%S", time.gmtime())
@@ -96,9 +96,9 @@ class SimulatedFleet:
         self.accounting = SimulatedAccounting()
         self.store = Store(path_in(str(folder)))
         self.store.db.rows("pragma synchronous = off")  # nothing simulated has to outlive a power cut
-        self.service = Service(settings or Settings(), self.store, self.accounting, lambda: self.now)
-        self._library, self._pulse = InProcess(), Pulse()
-        self._observers: dict[str, Observer] = {}
+        self.context = Context(settings or Settings(), self.store, self.accounting, lambda: self.now)
+        self._library, self._watchdog = InProcess(), Watchdog()
+        self._observers: dict[str, BundleBuilder] = {}
         self._collectors: dict[str, dict[str, Collector]] = {}
         self._last: dict[str, tuple[LastSamples, LastAnswers]] = {}
         self._outputs: dict[tuple[int, int], SimulatedOutput] = {}
@@ -111,7 +111,7 @@ class SimulatedFleet:
         machine.reboot()
         node_dir = NodeDir(str(machine.folder))
         node_dir.prepare()
-        self._observers[name] = Observer(
+        self._observers[name] = BundleBuilder(
             Settings(host_root=str(machine.host_root)), node_dir, clock=lambda: self.now, resident=True
         )
         self._observers[name].node = name
@@ -182,7 +182,7 @@ class SimulatedFleet:
         self.store.intake.add_heartbeat(bundle.encode(self._observers[name].bundle()), self.now)
 
     def report(self, query: JobQuery, uid: int = 0) -> str:
-        return str(self.service.handle("jobs", uid, msgspec.json.encode(query))["text"])
+        return str(self.context.handle("jobs", uid, msgspec.json.encode(query))["text"])
 
     def _hook(self, hook: str, attempt: Attempt) -> None:
         for name in sorted(self._observers.keys() & set(attempt.nodes)):
@@ -192,7 +192,7 @@ class SimulatedFleet:
             self._send(name)
 
     def _read(self, name: str) -> None:
-        machine, observer = self.machines[name], self._observers[name]
+        machine, builder = self.machines[name], self._observers[name]
         machine.save(in_process=True)
         self._library.show(machine)
         host, kept = _Answering(str(machine.host_root), machine=machine), self._collectors[name]
@@ -203,11 +203,11 @@ class SimulatedFleet:
         running = [one.raw_id for one in self.accounting.attempts if not one.end and name in one.nodes]
         fresh: dict[str, Collector] = {"sysfs": PcieCollector(host.root), "nvml": answers.collector()}
         for source, collector in (fresh | kept).items():
-            ask = Ask(memo=observer.inventory.memos.get(source), jobs=running)
-            sample = samples.read(source, partial(collector.read, ask, self._pulse))
+            ask = ReadRequest(memo=builder.inventory.memos.get(source), jobs=running)
+            sample = samples.read(source, partial(collector.read, ask, self._watchdog))
             sample.time = self.now
-            observer.take(sample)
-        observer.catch_up_on_kernel_log()
+            builder.take(sample)
+        builder.catch_up_on_kernel_log()
 
     def _send(self, name: str) -> None:
         self.deliver(self._observers[name].bundle())

@@ -56,11 +56,11 @@ def back_up(store: str, target: str) -> None:
 def restore(backup: str | None, store: str, marker: Marker | None = None) -> str | None:
     """With no backup, an empty store. Returns where the store that was there is now."""
     known = marker.read() if marker else None
-    witnesses = [restores.Numbers(known.identity, known.last_incident)] if known else []
+    peer_nodes = [restores.Numbers(known.identity, known.last_incident)] if known else []
     try:
         with _proven_copy(backup, os.path.dirname(store)) as draft:
             with closing(sqlite3.connect(draft)) as db:
-                numbers = restores.note_restore(db, witnesses + _numbers_in(store), time.time())
+                numbers = restores.note_restore(db, peer_nodes + _numbers_in(store), time.time())
             aside = _swap(draft, store)
     except (OSError, sqlite3.Error) as error:
         what = f"restore {backup}" if backup else "begin a new store"

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import msgspec
 
 from harbor_slurm.model.bundle import Bundle
-from harbor_slurm.model.bundle_summary import Sketch, sketch_of
+from harbor_slurm.model.bundle_summary import BundleSummary, sketch_of
 from harbor_slurm.store.database import Database
 from harbor_slurm.store.packing import Packer, unpack
 
 DECODED = 32  # kept in memory, at about 0.4 MB each
-_sketches = msgspec.msgpack.Decoder(Sketch)
+_summaries = msgspec.msgpack.Decoder(BundleSummary)
 
 
 class Arrival(NamedTuple):
@@ -22,7 +22,7 @@ class Arrival(NamedTuple):
     sent: bytes
     text: bytes
     span: tuple[float, float]
-    sketch: Sketch | None  # None for a job's output
+    bundle_summary: BundleSummary | None  # None for a job's output
 
     @classmethod
     def of(cls, bundle: Bundle, sent: bytes, text: bytes) -> "Arrival":
@@ -51,13 +51,14 @@ class Bundles:
         return bool(self._db.one("select 1 from bundles where id = ?", key_of(arrival)))
 
     def add(self, arrival: Arrival, stirred: bool) -> None:
-        bundle, sketch = arrival.bundle, arrival.sketch
+        bundle, bundle_summary = arrival.bundle, arrival.bundle_summary
         frame, data = self._packer.pack(bundle, arrival.sent, arrival.text)
         self._db.change(
             """insert into bundles (id, node, first, last, data, eventful, frame, stirred, worked, hooked, sketch)
             values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
             key_of(arrival), bundle.node, *arrival.span, data, bool(bundle.events), frame, stirred,
-            sketch.worked if sketch else -1, bool(bundle.marks), sketch and msgspec.msgpack.encode(sketch),
+            bundle_summary.worked if bundle_summary else -1, bool(bundle.marks),
+            bundle_summary and msgspec.msgpack.encode(bundle_summary),
         )  # fmt: skip
 
     def before(self, node: str, time: float) -> Entry | None:
@@ -72,12 +73,12 @@ class Bundles:
         source = f"(select rowid as r, {columns} from bundles where node = ?1 and worked >= 0 and {where})"
         return self._db.at_once(list[Entry], f"json_array(r, {columns})", source, node, *values)
 
-    def sketches(self, entries: Iterable[Entry]) -> list[Sketch]:
+    def bundle_summaries(self, entries: Iterable[Entry]) -> list[BundleSummary]:
         found = []
         for entry in entries:
-            for key, sketch in self._db.rows("select id, sketch from bundles where rowid = ?", entry.row):
+            for key, bundle_summary in self._db.rows("select id, sketch from bundles where rowid = ?", entry.row):
                 with suppress(msgspec.DecodeError):
-                    found.append(_sketches.decode(sketch or b""))
+                    found.append(_summaries.decode(bundle_summary or b""))
                     continue
                 found += map(sketch_of, self.by_key([key]))  # an earlier release drew none, or another
         return found

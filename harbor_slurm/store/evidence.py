@@ -2,12 +2,12 @@
 
 import msgspec
 
-from harbor_slurm.model.bundle import Bundle, JobOutput, Mark
+from harbor_slurm.model.bundle import Bundle, HookEvent, JobOutput
 from harbor_slurm.store.bundles import Bundles, Entry
 from harbor_slurm.store.database import Database
 from harbor_slurm.store.heartbeats import CLOCK_TOLERANCE, Heartbeats
 
-_marks = msgspec.json.Decoder(Mark)
+_marks = msgspec.json.Decoder(HookEvent)
 
 
 class NodeEvidence:
@@ -47,7 +47,7 @@ class NodeEvidence:
             found.append(heartbeat)
         return sorted(found, key=lambda bundle: bundle.made)
 
-    def marks(self, node: str, job: int) -> list[tuple[str, Mark]]:
+    def marks(self, node: str, job: int) -> list[tuple[str, HookEvent]]:
         """With each mark's boot, in order."""
         rows = self._db.rows("select boot, mark from marks where node = ? and job = ? order by time", node, job)
         return [(boot, _marks.decode(mark)) for boot, mark in rows]

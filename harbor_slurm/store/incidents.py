@@ -17,7 +17,7 @@ MOST_CASES = 6  # kept for one incident
 _IS_LIVE = f"state in {LIVE}"
 
 
-class Tracked(msgspec.Struct):
+class IncidentRecord(msgspec.Struct):
     """An incident, with what Harbor needs to follow it. Times are by the server's clock."""
 
     incident: Incident
@@ -42,14 +42,14 @@ class Tracked(msgspec.Struct):
     drained_for: list[str] = []  # of a shared part: nodes that were drained before it was known to be the cause
 
 
-_decoder, _cases = msgspec.json.Decoder(Tracked), msgspec.msgpack.Decoder(Case)
+_decoder, _cases = msgspec.json.Decoder(IncidentRecord), msgspec.msgpack.Decoder(Case)
 
 
 class Incidents:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def save(self, tracked: Tracked) -> None:
+    def save(self, tracked: IncidentRecord) -> None:
         one, finding = tracked.incident, tracked.incident.finding
         row = (one.state, finding.node, finding.part, finding.uuid, tracked.changed, msgspec.json.encode(tracked))
         sql = "insert or replace into incidents values (?, ?, ?, ?, ?, ?, ?)"
@@ -57,34 +57,34 @@ class Incidents:
             one.id = one.id or new_incident_number(self._db)
             self._db.change(sql, one.id, *row)
 
-    def _select(self, where: str, *values: object) -> list[Tracked]:
+    def _select(self, where: str, *values: object) -> list[IncidentRecord]:
         found = []
         for key, record in self._db.rows(f"select id, record from incidents where {where} order by id", *values):
             found.append(_decoder.decode(record))
             found[-1].incident.id = key
         return found
 
-    def get(self, incident: int) -> Tracked | None:
+    def get(self, incident: int) -> IncidentRecord | None:
         return next(iter(self._select("id = ?", incident)), None)
 
-    def live(self) -> list[Tracked]:
+    def live(self) -> list[IncidentRecord]:
         return self._select(_IS_LIVE)
 
-    def on_probation(self) -> list[Tracked]:
+    def on_probation(self) -> list[IncidentRecord]:
         return self._select(f"state = 'closed' and {field('record', 'incident.probation')}")
 
-    def changed_since(self, since: float) -> list[Tracked]:
+    def changed_since(self, since: float) -> list[IncidentRecord]:
         """And all that are live."""
         return self._select(f"changed >= ? or {_IS_LIVE}", since)
 
-    def on_node(self, node: str) -> list[Tracked]:
+    def on_node(self, node: str) -> list[IncidentRecord]:
         return self._select("node = ?", node)
 
-    def mended_on(self, node: str) -> list[Tracked]:
+    def mended_on(self, node: str) -> list[IncidentRecord]:
         found = self._select(f"(node = ? or node is null) and {field('record', 'pardoned')}", node)
         return [one for one in found if node in one.incident.nodes]
 
-    def dismissed_and_not_gone(self) -> list[Tracked]:
+    def dismissed_and_not_gone(self) -> list[IncidentRecord]:
         return self._select(f"state = 'dismissed' and not {field('record', 'gone')}")
 
     def knows(self, attempt: Attempt) -> bool:
@@ -95,12 +95,12 @@ class Incidents:
     def has_live(self, node: str) -> bool:
         return bool(self._db.one(f"select 1 from incidents where node = ? and {_IS_LIVE}", node))
 
-    def of_parts(self, places: Sequence[str], occupants: Sequence[str]) -> list[Tracked]:
+    def of_parts(self, places: Sequence[str], occupants: Sequence[str]) -> list[IncidentRecord]:
         among = "in (select value from json_each(?))"
         lists = (msgspec.json.encode(one).decode() for one in (places, occupants))
         return self._select(f"place {among} or occupant {among}", *lists)
 
-    def of_job(self, raw_id: int, start: int) -> list[Tracked]:
+    def of_job(self, raw_id: int, start: int) -> list[IncidentRecord]:
         return self._select("id in (select incident from incident_jobs where raw_id = ? and start = ?)", raw_id, start)
 
     def hit(self, incident: int, attempt: Attempt, gpu_hours: float) -> None:

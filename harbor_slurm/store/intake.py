@@ -114,17 +114,21 @@ class Intake:
 
         A bundle that reads like the one before teaches little, so only one an hour of those is studied.
         """
-        bundle, sketch, last = arrival.bundle, arrival.sketch, arrival.span[1]
-        if sketch is None:
+        bundle, bundle_summary, last = arrival.bundle, arrival.bundle_summary, arrival.span[1]
+        if bundle_summary is None:
             return False, False
         entry = self._bundles.before(bundle.node, last)
-        before = next(iter(self._bundles.sketches([entry] if entry else [])), None)
-        stirred = sketch.stirred_since(before)
+        before = next(iter(self._bundles.bundle_summaries([entry] if entry else [])), None)
+        stirred = bundle_summary.changed_since(before)
         if entry and stirred and not entry.stirred:  # for the last time at which all was as it had been
             for calm in self._bundles.read([entry]):
                 self._learn_bests(calm)
                 self._trends.learn(calm, now)
-        shows_more = not before or sketch.peaks != before.peaks or not sketch.states.keys() <= before.states.keys()
+        shows_more = (
+            not before
+            or bundle_summary.peaks != before.peaks
+            or not bundle_summary.states.keys() <= before.states.keys()
+        )
         studied = stirred or shows_more or not entry or entry.last // HOUR != last // HOUR
         if self._trends.has_news(bundle) or studied or any(mark.hook == "prolog" for mark in bundle.marks):
             self._trends.learn(bundle, now)

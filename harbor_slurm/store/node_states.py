@@ -9,7 +9,7 @@ from harbor_slurm.model.health import State
 from harbor_slurm.store.database import Database
 
 
-class Remembered(NamedTuple):
+class StoredStatus(NamedTuple):
     patience: float  # the seconds of silence after which it is unknown; 0: it was silent already
     state: State
     words: str
@@ -20,7 +20,7 @@ class NodeStates:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def save(self, node: str, now: float, judged: Remembered, labels: str) -> None:
+    def save(self, node: str, now: float, judged: StoredStatus, labels: str) -> None:
         self._db.change(
             """insert or replace into node_states values (?1, ?, (select heard from nodes where node = ?1),
             (select coalesce(max(id), 0) from audit), ?, ?, ?, ?, ?)""",
@@ -34,7 +34,7 @@ class NodeStates:
             self._db.change(f"delete from node_states where node not in ({listed} union select node from nodes)", names)
             self._db.change(f"insert or ignore into node_states (node) {listed}", names)
 
-    def all(self) -> list[tuple[str, float | None, Remembered | None]]:
+    def all(self) -> list[tuple[str, float | None, StoredStatus | None]]:
         """Each node, with when it was last heard from."""
         rows = self._db.at_once(
             list[Any],
@@ -42,15 +42,15 @@ class NodeStates:
             """(select node from nodes union select node from node_states)
             left join nodes using (node) left join node_states using (node)""",
         )
-        return [(node, heard, Remembered(*rest) if rest[1] else None) for node, heard, *rest in rows]
+        return [(node, heard, StoredStatus(*rest) if rest[1] else None) for node, heard, *rest in rows]
 
     def unwell(self) -> list[tuple[str, str]]:
         return self._db.rows("select node, state from node_states where state != 'healthy'")
 
-    def with_news(self, stirred_only: bool, limit: int) -> list[tuple[str, bool]]:
+    def with_news(self, changed_only: bool, limit: int) -> list[tuple[str, bool]]:
         """Each with whether something has stirred. Those come first, then the ones that have waited longest."""
         due = "bundled > swept and stirred >= ? order by stirred desc, swept limit ?"
-        return self._db.rows(f"select node, stirred > 1 from nodes where {due}", stirred_only, limit)
+        return self._db.rows(f"select node, stirred > 1 from nodes where {due}", changed_only, limit)
 
     def count_with_news(self) -> int:
         return int(self._db.one("select count(*) from nodes where bundled > swept")[0])

@@ -14,7 +14,7 @@ _IDENTIFYING = ("pci", "uuid", "index", "name", "number", "switch", "port")
 
 
 @dataclass
-class Sighting:
+class ExportedDevice:
     """One part, as one exporter shows it."""
 
     source: str
@@ -44,7 +44,7 @@ def described(rules: PartRules, labels: dict[str, str]) -> dict[str, str]:
     return {key: "".join(filter(str.isprintable, text[:MAX_LABEL])) for key, text in told.items() if text}
 
 
-def sightings(mapping: Mapping, rules: PartRules, every: list[RawSeries]) -> list[Sighting]:
+def sightings(mapping: Mapping, rules: PartRules, every: list[RawSeries]) -> list[ExportedDevice]:
     """Of one node's series."""
     by_part: dict[tuple[str, ...], list[tuple[dict[str, str], RawSeries]]] = defaultdict(list)
     for series in every:
@@ -56,8 +56,8 @@ def sightings(mapping: Mapping, rules: PartRules, every: list[RawSeries]) -> lis
     return [one for one in found if one.readings or one.told]
 
 
-def _sighting(mapping: Mapping, rules: PartRules, its: list[tuple[dict[str, str], RawSeries]]) -> Sighting:
-    one = Sighting(mapping.id, rules.on, mapping.lag)
+def _sighting(mapping: Mapping, rules: PartRules, its: list[tuple[dict[str, str], RawSeries]]) -> ExportedDevice:
+    one = ExportedDevice(mapping.id, rules.on, mapping.lag)
     by_metric: dict[str, list[RawSeries]] = defaultdict(list)
     for told, series in its:
         one.labels |= told

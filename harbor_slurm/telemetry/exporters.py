@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from harbor_slurm.telemetry.exported_devices import Sighting, described, sightings
+from harbor_slurm.telemetry.exported_devices import ExportedDevice, described, sightings
 from harbor_slurm.telemetry.mapping import Mapping, PartRules, listed
 from harbor_slurm.telemetry.origins import Origins
 from harbor_slurm.telemetry.prometheus import STANDS_FOR, Prometheus, RawSeries, joined
@@ -35,7 +35,7 @@ class Subject:
     node: str
     lacks: Callable[[PartRules], bool]  # whether these rules could add to what Harbor recorded
     cables: set[tuple[str, str]] = field(default_factory=set)  # switch, as `switch_key` has it, and port
-    seen: list[Sighting] = field(default_factory=list)
+    seen: list[ExportedDevice] = field(default_factory=list)
     trouble: str = ""
 
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 
 
-class Allowance:
+class TokenBucket:
     def __init__(self, per_second: float, reserve: float, clock: Callable[[], float] = time.monotonic) -> None:
         self._rate, self._reserve, self._clock = per_second, reserve, clock
         self._left, self._counted = reserve, clock()

@@ -26,7 +26,7 @@ def load(site, nodes, **values):
 
 def test_a_run_at_1270_after_three_at_1840(site):
     def run(rate):
-        """It is over before its output, and its name in slurmdbd, reach the centre. The next must find both."""
+        """It is over before its output, and its name in slurmdbd, reach the server. The next must find both."""
         job = site.submit("-J", "train-run", *TRAIN, script=printing(rate)).wait()
         until(lambda: any(one["speed"] and one["job"]["name"] == "train-run" for one in job.diagnoses()), 60, 0.5)
         return job

@@ -1,4 +1,4 @@
-"""Targets for what reaches the centre: requests, bundles, and the answers of sacct and of a BMC."""
+"""Targets for what reaches the server: requests, bundles, and the answers of sacct and of a BMC."""
 
 import json
 import time
@@ -14,7 +14,7 @@ from harbor_slurm.auth import signing
 from harbor_slurm.cases.telemetry import redfish_crawler
 from harbor_slurm.config import Settings
 from harbor_slurm.config.redfish import RedfishSettings
-from harbor_slurm.features.context import Service
+from harbor_slurm.features.context import Context
 from harbor_slurm.features.incidents.api import IncidentQuery
 from harbor_slurm.features.jobs.api import JobQuery
 from harbor_slurm.features.nodes.api import FleetQuery
@@ -83,8 +83,8 @@ def wire(data, folder):
     bundle.decode(data)
 
 
-def centre_after(body, folder):
-    """The centre, once the first job's evidence has come and then this bundle, which is also sent as a heartbeat."""
+def server_after(body, folder):
+    """The server, once the first job's evidence has come and then this bundle, which is also sent as a heartbeat."""
     told, data = story(folder), bundle.HEADER + zlib.compress(body, 1)
     bundle.decode(data)
     accounting, store = SimulatedAccounting(), Store(None)
@@ -96,15 +96,15 @@ def centre_after(body, folder):
         with suppress(BadInput):
             add(data, told.now)
     store.intake.settle(told.now)
-    return Service(Settings(), store, accounting, lambda: told.now)
+    return Context(Settings(), store, accounting, lambda: told.now)
 
 
 def judged(body, folder):
-    told, service = story(folder), centre_after(body, folder)
+    told, context = story(folder), server_after(body, folder)
 
     def ask(operation, query):
         try:
-            return service.handle(operation, 0, msgspec.json.encode(query))["text"].encode()
+            return context.handle(operation, 0, msgspec.json.encode(query))["text"].encode()
         except BadInput as error:
             raise AssertionError(f"what was accepted now has {operation} refused") from error
 
@@ -112,11 +112,11 @@ def judged(body, folder):
     ask("nodes", FleetQuery(nodes=["n7"]))
     ask("incidents", IncidentQuery())
     told.now = told.sent[-1].made + 5
-    service.store.attempts.put(told.accounting.attempts[1:])
+    context.store.attempts.put(told.accounting.attempts[1:])
     for sent in told.sent:
-        service.store.intake.add_bundle(bundle.encode(sent), sent.made)
+        context.store.intake.add_bundle(bundle.encode(sent), sent.made)
     [later] = json.loads(ask("jobs", JobQuery(ids=["6"], json=True)))
-    for found in (later, msgspec.to_builtins(verdict_on(service.judge, "n7"))):
+    for found in (later, msgspec.to_builtins(verdict_on(context.diagnoser, "n7"))):
         if not _rests_on_a_possible_best(found["cause"]):
             assert (found["verdict"], found["hardware"]) == ("clean", "cleared"), found["cause"] or found["gaps"]
 

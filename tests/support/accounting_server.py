@@ -1,4 +1,4 @@
-"""A centre that knows some jobs only from Slurm's accounting."""
+"""A server that knows some jobs only from Slurm's accounting."""
 
 import json
 
@@ -8,10 +8,10 @@ from harbor_slurm.model.attempt import Attempt, NodeDown
 from harbor_slurm.simulator.fleet import SimulatedFleet
 
 
-class Centre:
+class HarborServer:
     def __init__(self, folder, hooked=(), ago=0, fitted_out=False, **settings):
         self.fleet = SimulatedFleet(folder, hooked, Settings(**settings), ago=ago, fitted_out=fitted_out)
-        self.judge, self.store = self.fleet.service.judge, self.fleet.store
+        self.diagnoser, self.store = self.fleet.context.diagnoser, self.fleet.store
 
     def ran(self, number, nodes, start, end, state="FAILED", gpus=4, down=None):
         """`gpus` is for each node."""

@@ -1,4 +1,4 @@
-"""What can befall a simulated fleet, each as a function of a machine, and how to ask what the centre makes of it."""
+"""What can befall a simulated fleet, each as a function of a machine, and how to ask what the server makes of it."""
 
 import json
 
@@ -10,7 +10,7 @@ ALL = ["n1", "n2", "n3", "n4"]  # of `full_fleet`
 
 
 def ask(fleet, operation, request, uid=0):
-    return fleet.service.handle(operation, uid, msgspec.json.encode(request))
+    return fleet.context.handle(operation, uid, msgspec.json.encode(request))
 
 
 def judged(fleet, job=1):

@@ -1,4 +1,4 @@
-"""An operator at a simulated fleet: the centre's own operations, with no Slurm behind them."""
+"""An operator at a simulated fleet: the server's own operations, with no Slurm behind them."""
 
 import json
 
@@ -8,20 +8,20 @@ from harbor_slurm.engine.diagnose import conclude
 from harbor_slurm.features.drain.api import DrainIntent, DrainOutcome
 from harbor_slurm.features.incidents.api import IncidentQuery
 from harbor_slurm.features.nodes.api import FleetQuery
-from harbor_slurm.features.verify.api import SnapshotWish, VerifyRequest
+from harbor_slurm.features.verify.api import SnapshotQuery, VerifyRequest
 
 
-def verdict_on(judge, node):
-    return conclude(judge.examine(judge.nodes([node])))
+def verdict_on(diagnoser, node):
+    return conclude(diagnoser.examine(diagnoser.nodes([node])))
 
 
-class Desk:
+class OperatorClient:
     def __init__(self, fleet):
         self.fleet = fleet
 
     def ask(self, operation, request, uid=0):
         self.fleet.store.attempts.put(self.fleet.accounting.attempts)  # polls go by the real clock
-        return msgspec.to_builtins(self.fleet.service.handle(operation, uid, msgspec.json.encode(request)))
+        return msgspec.to_builtins(self.fleet.context.handle(operation, uid, msgspec.json.encode(request)))
 
     def incidents(self, uid=0, **query):
         return json.loads(self.ask("incidents", IncidentQuery(json=True, **query), uid)["text"])
@@ -46,7 +46,7 @@ class Desk:
 
     def verify(self, *nodes, **fields):
         self.fleet.now += 1
-        asked = self.ask("snapshots", SnapshotWish(list(nodes)))["asked"]
+        asked = self.ask("snapshots", SnapshotQuery(list(nodes)))["asked"]
         self.fleet.run(5, nodes)
         answer = self.ask("verify", VerifyRequest(list(nodes), asked=asked, last_try=True, **fields))
         return answer["verification"] | {"text": " ".join(answer["text"].split())}

@@ -34,7 +34,7 @@ def a_bad_day(folder):
         fleet.run(300, job.nodes)
         fleet.prints(job, f"{rate} samples/s\n" * 12)
     fleet.end(job)
-    _judge(fleet)
+    _diagnoser(fleet)
 
     job = fleet.start(7002, ["n2"], name="bos-secret", user="bo", uid=BO)
     fleet.machines["n2"].xid(5, 79, "pid=4, name=bos-secret, GPU has fallen off the bus.")
@@ -44,11 +44,11 @@ def a_bad_day(folder):
     job = fleet.start(7003, ["n3"], [0, 1], name=HOSTILE, user="bo", uid=BO)
     fleet.run(60)
     fleet.end(job, "FAILED", 1, output="Traceback (most recent call last):\nValueError: <script>alert(1)</script>\n")
-    _judge(fleet)
+    _diagnoser(fleet)
     return fleet
 
 
-def _judge(fleet):
+def _diagnoser(fleet):
     fleet.store.attempts.put(fleet.accounting.attempts)
-    fleet.service.judge.attempts(fleet.store.attempts.between(0, int(fleet.now), None, -1))
-    fleet.service.watchman.sweep(math.inf)
+    fleet.context.diagnoser.attempts(fleet.store.attempts.between(0, int(fleet.now), None, -1))
+    fleet.context.monitor.evaluate_pending(math.inf)

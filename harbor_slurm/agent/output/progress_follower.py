@@ -13,7 +13,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from harbor_slurm.agent import spool, state
-from harbor_slurm.agent.intervals import Pace
+from harbor_slurm.agent.intervals import Intervals
 from harbor_slurm.agent.jobs import HookCall
 from harbor_slurm.agent.output import claim, files
 from harbor_slurm.agent.output import progress as output_progress
@@ -78,7 +78,7 @@ class ProgressFollower:
         settings: Settings,
         put: Callable[[bytes, str], None],
         site: Sequence[SitePattern] = (),
-        every: float = Pace.follow,
+        every: float = Intervals.follow,
     ) -> None:
         self._settings, self._put, self._every = settings, put, every
         self._formats = throughput_formats.load(tuple(site)) if settings.read_job_output else None
@@ -87,7 +87,7 @@ class ProgressFollower:
         self._jobs = disk.recall(self._path, dict[int, _Followed]) or {}
         for followed in self._jobs.values():
             followed.due = 0
-        self.report_every = 0.0  # the centre's wish, for a job on one node
+        self.report_every = 0.0  # the server's wish, for a job on one node
         self._looks: dict[int, _Look] = {}
         self._open = OpenFiles()
 

@@ -14,7 +14,7 @@ def short(host: str) -> str:
     return host if host.replace(".", "").isdigit() else host.partition(".")[0]
 
 
-class Whereabouts:
+class HostResolver:
     def __init__(self, digests: Sequence[Digest]) -> None:
         self._ranks: dict[int, str] = {}
         self._first_ranks: dict[int, str] = {}  # each node's local rank 0

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-from harbor_slurm.cases.output.host_resolver import Whereabouts
+from harbor_slurm.cases.output.host_resolver import HostResolver
 from harbor_slurm.cases.output.job_errors import Dater, JobErrors
 from harbor_slurm.cases.output.rank_locations import RankPlaces
 from harbor_slurm.cases.output.watchdog_counters import with_absent_ranks
@@ -25,7 +25,7 @@ class JobText:
     ) -> None:
         """`last` is the time to give what has none. What is from before `since` was an earlier attempt's."""
         self._date, self._undated, self._end, self._digests = date, last, end, digests
-        self.where = Whereabouts(digests)
+        self.where = HostResolver(digests)
         errors = JobErrors(with_absent_ranks(digests), date, since)
         self.hits, self._quoted, self.finished = errors.counted, errors.quoted, errors.finished
         self.failed = bool(self.hits)

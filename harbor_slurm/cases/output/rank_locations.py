@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
-from harbor_slurm.cases.output.host_resolver import Whereabouts
+from harbor_slurm.cases.output.host_resolver import HostResolver
 from harbor_slurm.model.digest import Digest, Hit
 from harbor_slurm.model.records import RankPlace
 from harbor_slurm.parsers.numbers import whole
@@ -11,7 +11,7 @@ from harbor_slurm.parsers.numbers import whole
 
 class RankPlaces:
     def __init__(
-        self, digests: Sequence[Digest], where: Whereabouts, node_of: Callable[[str | None], str | None]
+        self, digests: Sequence[Digest], where: HostResolver, node_of: Callable[[str | None], str | None]
     ) -> None:
         self._where, self._node_of = where, node_of
         self._gpus: dict[int, tuple[int | None, str | None]] = {}

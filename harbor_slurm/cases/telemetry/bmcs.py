@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from harbor_slurm.cases.node_record import NodeRecord
 from harbor_slurm.cases.telemetry import redfish_crawler
-from harbor_slurm.cases.telemetry.redfish_crawler import Visit
+from harbor_slurm.cases.telemetry.redfish_crawler import RedfishCrawler
 from harbor_slurm.config.redfish import RedfishSettings
 from harbor_slurm.model import locations, parts
 from harbor_slurm.model.records import Gap, Part, Series
@@ -31,12 +31,12 @@ class Bmcs:
 
     def __init__(self, settings: RedfishSettings) -> None:
         self.settings, self.addresses = settings, settings.addresses()
-        self._visits: dict[str, tuple[float, Visit]] = {}  # with the time until which the BMC is left alone
+        self._visits: dict[str, tuple[float, RedfishCrawler]] = {}  # with the time until which the BMC is left alone
         self._queue: list[str] = []
         self._pending: dict[str, float] = {}  # queued or being read, and since when
         self._workers, self._changed = 0, threading.Condition()
 
-    def visits(self, nodes: Sequence[str], newer_than: float, seconds: float) -> dict[str, Visit | None]:
+    def visits(self, nodes: Sequence[str], newer_than: float, seconds: float) -> dict[str, RedfishCrawler | None]:
         """The last visit to each, after a wait of at most that long for those that are too old."""
         with self._changed:
             now = time.time()
@@ -71,15 +71,15 @@ class Bmcs:
                 del self._pending[node]
                 self._changed.notify_all()
 
-    def _visit(self, node: str) -> Visit:
+    def _visit(self, node: str) -> RedfishCrawler:
         try:
             with closing(Redfish(self.settings, self.addresses[node])) as bmc:
                 return redfish_crawler.visit(bmc)
         except NoAnswer as error:
-            return Visit(time.time(), missed=[str(error)], failed=True)
+            return RedfishCrawler(time.time(), missed=[str(error)], failed=True)
         except Exception:  # the node would stay pending for ever
             logging.getLogger(__name__).exception("reading the BMC of %s", node)
-            return Visit(time.time(), missed=["the BMC's replies could not be understood"], failed=True)
+            return RedfishCrawler(time.time(), missed=["the BMC's replies could not be understood"], failed=True)
 
 
 def has_sensors(record: NodeRecord, since: float = -math.inf) -> bool:
@@ -87,7 +87,7 @@ def has_sensors(record: NodeRecord, since: float = -math.inf) -> bool:
 
 
 def add_visit(
-    record: NodeRecord, visit: Visit, span: tuple[float, float], offset: float, ignores: Callable[[str], bool]
+    record: NodeRecord, visit: RedfishCrawler, span: tuple[float, float], offset: float, ignores: Callable[[str], bool]
 ) -> None:
     """`span` is by the node's clock. A BMC keeps no past readings, so its sensors count only if read in it or near."""
     since, until = span

@@ -17,7 +17,7 @@ from harbor_slurm.model.diagnosis import iso
 from harbor_slurm.model.readings import READINGS, reading
 from harbor_slurm.model.records import Event, Gap, Point, Series
 from harbor_slurm.telemetry import samples
-from harbor_slurm.telemetry.exported_devices import Sighting
+from harbor_slurm.telemetry.exported_devices import ExportedDevice
 from harbor_slurm.telemetry.exporters import Plan
 from harbor_slurm.telemetry.mapping import PartRules
 
@@ -50,7 +50,9 @@ def lacks(record: NodeRecord, run: Stretch, rules: PartRules) -> bool:
 
 
 class Exported:
-    def __init__(self, record: NodeRecord, run: Stretch, seen: list[Sighting], ignores: Callable[[str], bool]) -> None:
+    def __init__(
+        self, record: NodeRecord, run: Stretch, seen: list[ExportedDevice], ignores: Callable[[str], bool]
+    ) -> None:
         self._record, self._run = record, run
         self._placed = placed(record, [one for one in seen if self._is_of_the_run(one)], ignores)
         self._alive_until, self.stayed_up = self._life()
@@ -59,7 +61,7 @@ class Exported:
     def __bool__(self) -> bool:
         return bool(self._placed)
 
-    def _is_of_the_run(self, one: Sighting) -> bool:
+    def _is_of_the_run(self, one: ExportedDevice) -> bool:
         slack = 1.5 * samples.interval(one.scrapes)
         return one.scrapes[0] <= self._run.until + slack and one.scrapes[-1] >= self._run.since - slack
 
@@ -120,13 +122,13 @@ class Exported:
     def _kernel_log_was_read(self) -> bool:
         return (self._run.hooked or self._run.recorded) and not any(gap.name == "kernel" for gap in self._record.gaps)
 
-    def _last_that_counts(self, one: Sighting) -> float:
+    def _last_that_counts(self, one: ExportedDevice) -> float:
         """The time of the first scrape that must show whatever happened in the run."""
         run, scrapes = self._run, one.scrapes
         last = scrapes[min(bisect_left(scrapes, run.until + one.lag), len(scrapes) - 1)] if run.failed else run.until
         return last if one.kind in SENSORS else min(last, self._alive_until or math.inf)
 
-    def _cut(self, place: str, one: Sighting, name: str, points: list[Point]) -> list[Point]:
+    def _cut(self, place: str, one: ExportedDevice, name: str, points: list[Point]) -> list[Point]:
         run, kind = self._run, reading(name)
         if run.node_down and self._alive_until is None and name.endswith(".link_downed"):
             return []  # a node that dies or restarts takes its links down
@@ -146,7 +148,7 @@ class Exported:
                 return before + inside + after
         return inside + after if inside else []
 
-    def _add_xids(self, place: str, one: Sighting, offset: float) -> None:
+    def _add_xids(self, place: str, one: ExportedDevice, offset: float) -> None:
         """The gauge holds the last code for good, and may be absent until there is one. Only a change is news."""
         record, run, last = self._record, self._run, self._last_that_counts(one)
         logged = {
@@ -171,7 +173,7 @@ class Exported:
             event.between = (min(earliest + offset, at), at)
             record.events.append(event)
 
-    def _silences(self, one: Sighting, plan: Plan) -> list[tuple[float, float]]:
+    def _silences(self, one: ExportedDevice, plan: Plan) -> list[tuple[float, float]]:
         run, usual = self._run, max(3 * samples.interval(one.scrapes), SILENCE)
         times = [run.since, *(time for time in one.scrapes if run.since < time < run.until), run.until]
         first, last = plan.thinned or (math.inf, math.inf)

@@ -7,7 +7,7 @@ from harbor_slurm.cases.node_record import NodeRecord
 from harbor_slurm.model import locations
 from harbor_slurm.model.records import Link, Part, Scalar
 from harbor_slurm.parsers.tools import ipmitool
-from harbor_slurm.telemetry.exported_devices import Sighting
+from harbor_slurm.telemetry.exported_devices import ExportedDevice
 from harbor_slurm.telemetry.exporters import switch_key
 from harbor_slurm.telemetry.selectors import words_of
 
@@ -24,10 +24,12 @@ def cables(record: NodeRecord) -> dict[tuple[str, str], str]:
     return found
 
 
-def placed(record: NodeRecord, seen: list[Sighting], ignores: Callable[[str], bool]) -> list[tuple[str, Sighting]]:
+def placed(
+    record: NodeRecord, seen: list[ExportedDevice], ignores: Callable[[str], bool]
+) -> list[tuple[str, ExportedDevice]]:
     """Adds the parts that are new. A switch port's `far_end` comes as one more sighting, of the adapter."""
     _number_namesakes(seen)
-    found: list[tuple[str, Sighting]] = []
+    found: list[tuple[str, ExportedDevice]] = []
     for one in sorted(seen, key=lambda one: one.kind == "switch-port"):  # their labels may name an adapter
         if one.kind == "switch-port":
             found += _switch_port(record, one)
@@ -37,7 +39,7 @@ def placed(record: NodeRecord, seen: list[Sighting], ignores: Callable[[str], bo
     return found
 
 
-def _number_namesakes(seen: list[Sighting]) -> None:
+def _number_namesakes(seen: list[ExportedDevice]) -> None:
     """As ipmitool's reader does, for boards that call several sensors `Temp`."""
     by_name = defaultdict(list)
     for one in seen:
@@ -49,7 +51,7 @@ def _number_namesakes(seen: list[Sighting]) -> None:
             one.labels["name"] = f"{name} {position}"
 
 
-def _part(record: NodeRecord, one: Sighting) -> Part | None:
+def _part(record: NodeRecord, one: ExportedDevice) -> Part | None:
     if one.kind == "node":
         return record.parts[locations.NODE]
     if one.kind == "gpu":
@@ -89,7 +91,7 @@ def _gpu(record: NodeRecord, labels: dict[str, str]) -> Part | None:
     return None if there and there.occupant and uuid else Part(place, "gpu", attrs)  # another card sat there
 
 
-def _switch_port(record: NodeRecord, one: Sighting) -> Iterator[tuple[str, Sighting]]:
+def _switch_port(record: NodeRecord, one: ExportedDevice) -> Iterator[tuple[str, ExportedDevice]]:
     name, port = switch_key(one.labels.get("switch", "")), one.labels.get("port", "")
     if place := cables(record).get((name, port)):
         adapter = next((link.a for link in record.links if (link.relation, link.b) == ("cabled_to", place)), None)
@@ -106,7 +108,7 @@ def _switch_port(record: NodeRecord, one: Sighting) -> Iterator[tuple[str, Sight
         return
     yield place, one
     if adapter and one.far_end:
-        yield adapter, Sighting(one.source, "nic", one.lag, {}, one.scrapes, one.far_end)
+        yield adapter, ExportedDevice(one.source, "nic", one.lag, {}, one.scrapes, one.far_end)
 
 
 def gpus_are_all_shown(record: NodeRecord) -> bool:

@@ -18,7 +18,7 @@ MOST_SENSORS = 200  # of one chassis, which leaves requests for the logs
 
 
 @dataclass
-class Visit:
+class RedfishCrawler:
     time: float = 0  # when its sensors were read
     sensors: list[Device] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
@@ -28,9 +28,9 @@ class Visit:
     refused: bool = False
 
 
-def visit(bmc: Redfish) -> Visit:
+def visit(bmc: Redfish) -> RedfishCrawler:
     """What was read before a failure is kept."""
-    found = Visit(time.time())
+    found = RedfishCrawler(time.time())
     try:
         root = bmc.root()
         systems = list(bmc.members(root, "Systems"))
@@ -82,7 +82,7 @@ def _temperatures(bmc: Redfish, chassis: Resource, cooling: Resource) -> Iterato
         yield from mappings_in(bmc.follow(cooling, "ThermalMetrics"), "TemperatureReadingsCelsius")
 
 
-def _add_logs(bmc: Redfish, owners: list[Resource], found: Visit, numbers: dict[int, Device]) -> None:
+def _add_logs(bmc: Redfish, owners: list[Resource], found: RedfishCrawler, numbers: dict[int, Device]) -> None:
     ahead, logs = 0.0, 0
     for owner in owners:  # managers first, since theirs is the clock
         ahead = _clock_ahead(owner, ahead)

@@ -11,7 +11,7 @@ from harbor_slurm.cases.silence import STALE
 from harbor_slurm.cases.telemetry import bmcs, exported
 from harbor_slurm.cases.telemetry.exported import Exported, Stretch
 from harbor_slurm.cases.telemetry.exported_parts import cables
-from harbor_slurm.cases.telemetry.redfish_crawler import Visit
+from harbor_slurm.cases.telemetry.redfish_crawler import RedfishCrawler
 from harbor_slurm.config import Settings
 from harbor_slurm.model import locations
 from harbor_slurm.model.records import Gap
@@ -58,7 +58,7 @@ class Host:
     gap: str = ""
 
 
-class Outside:
+class TelemetrySession:
     def __init__(self, sources: Sources, patience: float = 1) -> None:
         self._sources = sources
         self.prometheus = sources.prometheus and sources.prometheus.for_one_report(patience)
@@ -126,7 +126,7 @@ class Outside:
             bmcs.add_visit(record, visit, (since + offset, now + offset), offset, self._ignores)
             record.sources[SOURCE] = visit.missed[-1] if visit.failed else ""
 
-    def _visits(self, nodes: list[str], newer_than: float, wait: bool) -> dict[str, Visit | None]:
+    def _visits(self, nodes: list[str], newer_than: float, wait: bool) -> dict[str, RedfishCrawler | None]:
         if not (known := self._sources.bmcs):
             return {}
         began, nodes = time.monotonic(), [node for node in nodes if node in known.addresses]
@@ -135,5 +135,5 @@ class Outside:
         return visits
 
 
-def _not_yet() -> Visit:
-    return Visit(missed=[bmcs.NOT_YET], failed=True)
+def _not_yet() -> RedfishCrawler:
+    return RedfishCrawler(missed=[bmcs.NOT_YET], failed=True)

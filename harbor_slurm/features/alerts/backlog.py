@@ -12,7 +12,7 @@ from harbor_slurm.features.alerts import render
 from harbor_slurm.features.alerts.gathering import being_gathered, news_of
 from harbor_slurm.features.alerts.news import Happening, News
 from harbor_slurm.model.incident import HARBOR, Entry
-from harbor_slurm.store.incidents import Tracked
+from harbor_slurm.store.incidents import IncidentRecord
 from harbor_slurm.store.outbox import Outbox
 from harbor_slurm.store.store import Store
 
@@ -34,7 +34,9 @@ class Backlog:
             for message in self._messages(to, waiting, now):
                 self._outbox.add(*to, now, msgspec.json.encode(message))
 
-    def _messages(self, to: Destination, waiting: list[tuple[Tracked, list[Entry]]], now: float) -> Iterator[Message]:
+    def _messages(
+        self, to: Destination, waiting: list[tuple[IncidentRecord, list[Entry]]], now: float
+    ) -> Iterator[Message]:
         on_its_way = {
             incident
             for data in self._outbox.waiting_for(*to)
@@ -55,7 +57,7 @@ class Backlog:
         for message in render.messages(told, now):
             yield replace(message, only=newcomers if to.channel == "mail" else [])
 
-    def _news(self, tracked: Tracked) -> News:
+    def _news(self, tracked: IncidentRecord) -> News:
         return news_of(self._store, self._teams, tracked, [Happening("opened", tracked.incident.opened, HARBOR)])
 
     def _new_addresses(self, to: Destination, now: float) -> list[str]:

@@ -11,7 +11,7 @@ from harbor_slurm.config.alerts import Team, team_of
 from harbor_slurm.features.alerts.news import Happening, News, without_tenant_text
 from harbor_slurm.features.incidents.views import view
 from harbor_slurm.model.incident import STANDING_APPROVAL, Entry
-from harbor_slurm.store.incidents import Tracked
+from harbor_slurm.store.incidents import IncidentRecord
 from harbor_slurm.store.outbox import Outbox
 from harbor_slurm.store.store import Store
 
@@ -75,7 +75,7 @@ def being_gathered(store: Store) -> set[int | None]:
 
 
 def news_of(
-    store: Store, teams: Mapping[str, Team], tracked: Tracked, events: list[Happening], node: str | None = None
+    store: Store, teams: Mapping[str, Team], tracked: IncidentRecord, events: list[Happening], node: str | None = None
 ) -> News:
     incident = without_tenant_text(view(store, tracked))
     finding = incident.finding

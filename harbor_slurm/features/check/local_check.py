@@ -1,4 +1,4 @@
-"""Judges this machine now. It needs no centre, but one adds the fleet's peers, the trends and what was accepted."""
+"""Judges this machine now. It needs no server, but one adds the fleet's peers, the trends and what was accepted."""
 
 import time
 from collections.abc import Callable
@@ -6,12 +6,12 @@ from collections.abc import Callable
 import msgspec
 
 from harbor_slurm.agent import state
-from harbor_slurm.agent.bundle_builder import Observer
-from harbor_slurm.agent.collect_once import OneRound
+from harbor_slurm.agent.bundle_builder import BundleBuilder
+from harbor_slurm.agent.collect_once import SinglePass
 from harbor_slurm.agent.snapshot import unanswered
 from harbor_slurm.cases.background import Background, background
 from harbor_slurm.cases.node_case import as_of_now, reduce_to_latest
-from harbor_slurm.cases.suppressions import pardon
+from harbor_slurm.cases.suppressions import suppression
 from harbor_slurm.collectors.kernel_log import Cursor
 from harbor_slurm.config import Settings
 from harbor_slurm.engine.diagnose import conclude
@@ -36,17 +36,17 @@ def check_this_machine(
     settings: Settings, ask: Callable[[Bundle], object] | None, patience: float = PATIENCE
 ) -> tuple[NodeHealth, Diagnosis]:
     library, node_dir = signatures(), state.NodeDir(settings.state_dir)
-    observer = Observer(settings, node_dir)
-    for sample in OneRound(settings, node_dir, with_gpus=True).finish(patience):
+    builder = BundleBuilder(settings, node_dir)
+    for sample in SinglePass(settings, node_dir, with_gpus=True).finish(patience):
         if sample.error and only_the_callers_fails():
             sample = unanswered(sample.source, "the libnvidia-ml.so.1 on your LD_LIBRARY_PATH does not fit the driver")
-        observer.take(sample)
-    observer.kernel_log.cursor = Cursor(observer.boot)
-    observer.catch_up_on_kernel_log()
-    snapshot = observer.bundle()
+        builder.take(sample)
+    builder.kernel_log.cursor = Cursor(builder.boot)
+    builder.catch_up_on_kernel_log()
+    snapshot = builder.bundle()
 
     record = as_of_now(snapshot.node, [snapshot], time.time())
-    known = _on_its_own(settings, observer, snapshot)
+    known = _on_its_own(settings, builder, snapshot)
     try:
         if ask:
             fleet = msgspec.convert(ask(snapshot), Background)
@@ -60,18 +60,18 @@ def check_this_machine(
     except HarborError as error:
         record.gaps.append(Gap(locations.NODE, "peers and trends", snapshot.made, snapshot.made, str(error)))
     record.trends, record.events = known.trends, record.events + known.events
-    pardon(record, known.pardons)
+    suppression(record, known.suppressions)
     reduce_to_latest(record)
     case = Case(expected=known.expected)
     record.add_to(case)
-    examined = examine(case, library)
-    devices = devices_of(examined)[snapshot.node]
-    return NodeHealth(node=snapshot.node, state="unknown", heard=None, devices=devices), conclude(examined)
+    matches = examine(case, library)
+    devices = devices_of(matches)[snapshot.node]
+    return NodeHealth(node=snapshot.node, state="unknown", heard=None, devices=devices), conclude(matches)
 
 
-def _on_its_own(settings: Settings, observer: Observer, snapshot: Bundle) -> Background:
+def _on_its_own(settings: Settings, builder: BundleBuilder, snapshot: Bundle) -> Background:
     """Each device against its neighbours, and its past as far as the recorder or the hooks have seen it."""
-    store, devices = Store(None), observer.inventory.devices
+    store, devices = Store(None), builder.inventory.devices
     store.baselines.learn(snapshot.node, bests(snapshot))
     past = {
         (part.id, name, part.occupant): Baseline("", best, 0, None)

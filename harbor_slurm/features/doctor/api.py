@@ -1,4 +1,4 @@
-"""What `harbor doctor` asks of the centre, and what it reports."""
+"""What `harbor doctor` asks of the server, and what it reports."""
 
 from typing import Literal
 
@@ -52,9 +52,9 @@ class DoctorQuery(Struct):
     in_service: list[NodeName] | None = None  # None: Slurm could not be asked
 
 
-class CentreReport(Struct):
+class ServerReport(Struct):
     version: str
-    began: float  # by the centre's clock
+    began: float  # by the server's clock
     ended: float
     checks: list[Check]
     coverage: Coverage | None

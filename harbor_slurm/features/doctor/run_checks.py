@@ -27,7 +27,7 @@ SECONDS = 15
 _DISK = "Check that the file system which holds {} answers."
 
 
-def visit(ask: server.Ask) -> Report:
+def visit(ask: server.ReadRequest) -> Report:
     path = Path(config.path_in_use()).absolute()
     folder = path.parent
     loading = Pending(config.load, SECONDS)

@@ -1,4 +1,4 @@
-"""The centre's half of `harbor doctor`."""
+"""The server's half of `harbor doctor`."""
 
 import time
 from collections.abc import Iterator
@@ -10,8 +10,8 @@ from harbor_slurm.auth.access import Caller
 from harbor_slurm.cases.node_record import NodeRecord
 from harbor_slurm.config.alerts import Mail
 from harbor_slurm.delivery import mail_probe
-from harbor_slurm.features.context import Service
-from harbor_slurm.features.doctor.api import CentreReport, Check, Coverage, DoctorQuery, Status
+from harbor_slurm.features.context import Context
+from harbor_slurm.features.doctor.api import Check, Coverage, DoctorQuery, ServerReport, Status
 from harbor_slurm.features.doctor.probes import Pending, Probe
 from harbor_slurm.features.doctor.server_checks import coverage, links
 from harbor_slurm.features.doctor.server_checks import sources as supply
@@ -27,52 +27,52 @@ LOOK_FOR_DAMAGE = 3  # seconds
 _LOG = "On the management host, read `journalctl -u harbor-serve`, and check the store's disk."
 
 
-def report(service: Service, caller: Caller, body: bytes) -> CentreReport:
-    began, now, store, in_service = time.time(), service.clock(), service.store, parse(body, DoctorQuery).in_service
+def report(context: Context, caller: Caller, body: bytes) -> ServerReport:
+    began, now, store, in_service = time.time(), context.clock(), context.store, parse(body, DoctorQuery).in_service
     if store.db.path and caller.is_admin:
         store.db.broken = store.db.broken or broken.find_damage(store.db.path, LOOK_FOR_DAMAGE)
     store.db.check()
     known = {one.node: one for one in overview.fleet(store, now)}
     names = list(known) if in_service is None else list(dict.fromkeys(in_service))
-    fleet = [known.get(node) or overview.Glance(node, "unknown", None, True) for node in names]
+    fleet = [known.get(node) or overview.NodeStatus(node, "unknown", None, True) for node in names]
     reporting = [one.node for one in fleet if not one.silent]
     # A drained node still tells what such nodes report.
     candidates = [one.node for one in known.values() if not one.silent]
     sampled = coverage.sample(candidates, [one.node for one in fleet if one.silent])
-    table = _Table(service, sampled, len({*candidates, *names}))
+    table = _Table(context, sampled, len({*candidates, *names}))
     probes = [
-        Probe("server", partial(links.storage, store, service.settings, time.time()), SECONDS, _LOG),
+        Probe("server", partial(links.storage, store, context.settings, time.time()), SECONDS, _LOG),
         Probe("nodes", partial(links.nodes, store, fleet, in_service is not None), SECONDS, _LOG),
         Probe("hooks", partial(links.hooks, store, reporting, now), SECONDS, _LOG),
         Probe("clocks", partial(links.clocks, store, reporting), SECONDS, _LOG),
-        Probe("mail", partial(_mail, service, caller), SECONDS, "Start the relay, or mend `mail` in harbor.yaml."),
+        Probe("mail", partial(_mail, context, caller), SECONDS, "Start the relay, or mend `mail` in harbor.yaml."),
         Probe("prometheus", table.ask_prometheus, SECONDS, "Mend `prometheus` in harbor.yaml, or telemetry.d."),
         Probe("redfish", table.ask_bmcs, SECONDS, "Mend `redfish` in harbor.yaml."),
     ]
-    if service.settings.server:  # on one machine the command has just asked slurmdbd itself
+    if context.settings.server:  # on one machine the command has just asked slurmdbd itself
         probes.append(Probe("accounting", partial(links.accounting, store, now), SECONDS, _LOG))
     if not caller.sees(privacy.NODES):  # the others name nodes
         checks = [check for one in probes if one.link in ("server", "mail", "accounting") for check in one.checks()]
         words = "Slurm's PrivateData hides the nodes, or is not known yet. An admin can check them."
-        return CentreReport(__version__, began, time.time(), [*checks, Check("nodes", "unchecked", words)], None)
+        return ServerReport(__version__, began, time.time(), [*checks, Check("nodes", "unchecked", words)], None)
     checks = [check for probe in probes for check in probe.checks()]
     try:
         covered = Pending(table.finish, SECONDS).result()
     except HarborError as error:
         covered = None
         checks.append(Check("server", "fault", f"It cannot work out the coverage: {error}", _LOG))
-    return CentreReport(__version__, began, time.time(), checks, covered)
+    return ServerReport(__version__, began, time.time(), checks, covered)
 
 
 class _Table:
     """Each outside source has a supply of its own, which counts only if it was finished in time."""
 
-    def __init__(self, service: Service, sampled: list[str], nodes: int) -> None:
-        self._service, self._sampled, self._nodes, self._now = service, sampled, nodes, service.clock()
-        self._sources = service.judge.sources  # they remember a BMC that refused us, and would lock the account
+    def __init__(self, context: Context, sampled: list[str], nodes: int) -> None:
+        self._context, self._sampled, self._nodes, self._now = context, sampled, nodes, context.clock()
+        self._sources = context.diagnoser.sources  # they remember a BMC that refused us, and would lock the account
         self._outside: list[supply.FleetSupply] = []
         self._records: Pending[list[NodeRecord]] = Pending(
-            lambda: [supply.recent(service.store, node, self._now) for node in sampled], SECONDS
+            lambda: [supply.recent(context.store, node, self._now) for node in sampled], SECONDS
         )
 
     def ask_prometheus(self) -> Iterator[Check]:
@@ -91,15 +91,15 @@ class _Table:
             self._outside.append(found)
 
     def finish(self) -> Coverage:
-        store, every = self._service.store, supply.FleetSupply()
-        supply.add_own(every, store, self._service.settings, self._records.result(), links.polls(store, self._now))
+        store, every = self._context.store, supply.FleetSupply()
+        supply.add_own(every, store, self._context.settings, self._records.result(), links.polls(store, self._now))
         for found in list(self._outside):
             every.include(found)
         return coverage.coverage(every, library.signatures(), self._nodes, len(self._sampled))
 
 
-def _mail(service: Service, caller: Caller) -> Iterator[Check]:
-    settings = service.settings
+def _mail(context: Context, caller: Caller) -> Iterator[Check]:
+    settings = context.settings
     mail, teams = settings.mail or Mail(), settings.teams.values()
     to = list(dict.fromkeys([*mail.to, *(address for team in teams for address in team.mail)]))
     if not to and not any(team.channels for team in teams):
@@ -108,7 +108,7 @@ def _mail(service: Service, caller: Caller) -> Iterator[Check]:
     if not caller.is_admin:
         yield Check("mail", "unchecked", "Only an admin may try the mail server, or see failed alerts.")
         return
-    for trouble in service.alerter.troubles():
+    for trouble in context.alerter.troubles():
         yield Check("mail", "fault", f"Alerts fail: {trouble}", "Mend that destination. The next success clears this.")
     if not to:
         yield Check("mail", "unchecked", "No mail is set, and other channels cannot be tried without sending.")

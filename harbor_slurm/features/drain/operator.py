@@ -13,7 +13,7 @@ from harbor_slurm.commands import connection
 from harbor_slurm.commands.json_output import json_option
 from harbor_slurm.features.drain.api import DrainIntent, DrainOutcome
 from harbor_slurm.features.incidents.api import IncidentQuery
-from harbor_slurm.features.verify.api import SnapshotWish
+from harbor_slurm.features.verify.api import SnapshotQuery
 from harbor_slurm.schedulers.slurm.interface import connect
 from harbor_slurm.util import hostlist
 from harbor_slurm.util.errors import BadInput, HarborError
@@ -67,11 +67,11 @@ class Operator:
 
     def snapshots(self, nodes: Sequence[str], seconds: float, of_recorders_only: bool) -> tuple[float, list[str]]:
         """Asks for fresh ones, and waits. Returns when it asked, by the server's clock, and who has not answered."""
-        answer = self.ask("snapshots", SnapshotWish(list(nodes)))
+        answer = self.ask("snapshots", SnapshotQuery(list(nodes)))
         awaited = "listening" if of_recorders_only else "waiting"
         if answer[awaited]:
             click.echo(f"Waiting for a fresh snapshot of {hostlist.compress(answer[awaited])}...", err=True)
-            again = SnapshotWish(answer["waiting"], answer["asked"])
+            again = SnapshotQuery(answer["waiting"], answer["asked"])
             answer = patiently(lambda: self.ask("snapshots", again), lambda it: not it[awaited], seconds)
         return answer["asked"], answer["waiting"]
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from harbor_slurm.config import StandingApproval
-from harbor_slurm.engine.matches import Examined
+from harbor_slurm.engine.matches import Matches
 from harbor_slurm.features.drain.api import DrainIntent, DrainOutcome
 from harbor_slurm.features.incidents import lifecycle
 from harbor_slurm.features.incidents.identity import deserves_an_incident
@@ -23,7 +23,7 @@ OTHERS_HEARD = 90  # seconds in which the other nodes have reported, and been ju
 
 
 @dataclass
-class Grounds:
+class DrainReason:
     """One reason to drain a node."""
 
     incident: Incident
@@ -33,16 +33,16 @@ class Grounds:
     running: list[str]  # the jobs that it affects
 
 
-def grounds_for(store: Store, examined: Examined, node: str, now: float) -> list[Grounds]:
+def grounds_for(store: Store, matches: Matches, node: str, now: float) -> list[DrainReason]:
     running = {one.attempt.id for one in store.attempts.on_node(node, now) if not one.attempt.finished}
     found = []
     for tracked in lifecycle.live_on(store, node):
-        incident, again = view(store, tracked), sighting(tracked, examined)
+        incident, again = view(store, tracked), sighting(tracked, matches)
         if incident.finding.drain and incident.state != "verified":
-            healed = not again and incident.finding.effect == "slows" and reads_well(tracked, examined, tracked.seen)
+            healed = not again and incident.finding.effect == "slows" and reads_well(tracked, matches, tracked.seen)
             finding = again.finding() if again and again.finding().drain else incident.finding
             hit = [job for job in incident.jobs if job in running]
-            found.append(Grounds(incident, finding, bool(again), healed, hit))
+            found.append(DrainReason(incident, finding, bool(again), healed, hit))
     return found
 
 
@@ -71,9 +71,9 @@ def why_unverified(store: Store, node: str, now: float) -> str | None:
     return None if latest[0].outcome == "passed" else "its last verification did not pass"
 
 
-def fault_since_verified(store: Store, examined: Examined, node: str) -> str | None:
+def fault_since_verified(store: Store, matches: Matches, node: str) -> str | None:
     verified = store.audit.last_time(node, "verified")
-    faults = (one for one in examined.roots() if one.part.node == node and one.last > verified)
+    faults = (one for one in matches.roots() if one.part.node == node and one.last > verified)
     graver = (one.finding() for one in faults if deserves_an_incident(one) and one.finding().drain)
     return next((f"since it was verified, {one.summary}" for one in graver), None)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from harbor_slurm.auth.access import Caller
 from harbor_slurm.engine.diagnose import conclude
-from harbor_slurm.features.context import Service
+from harbor_slurm.features.context import Context
 from harbor_slurm.features.drain import policy
 from harbor_slurm.features.drain.api import DrainIntent, DrainOutcome, NodeQuery
 from harbor_slurm.features.incidents import lifecycle
@@ -17,22 +17,22 @@ from harbor_slurm.util.errors import Refused, Unreachable
 LOOK_UP_TIMEOUT = 5
 
 
-def grounds(service: Service, caller: Caller, body: bytes) -> dict[str, Any]:
+def grounds(context: Context, caller: Caller, body: bytes) -> dict[str, Any]:
     caller.must_be_admin("drain a node")
-    store, query = service.store, parse(body, NodeQuery)
+    store, query = context.store, parse(body, NodeQuery)
     with suppress(Unreachable):  # a job that began since the last poll is affected too
         if strangers := [job for job in store.evidence.running(query.node) if not store.attempts.with_raw_id(job)]:
-            service.correlator.look_up(strangers, LOOK_UP_TIMEOUT)
-    examined = service.watchman.look_at([query.node])
-    service.watchman.look_at_jobs_on(query.node)
-    found = policy.grounds_for(store, examined, query.node, service.clock())
-    if query.approved and (approval := service.settings.standing_approval):
+            context.correlator.look_up(strangers, LOOK_UP_TIMEOUT)
+    matches = context.monitor.evaluate([query.node])
+    context.monitor.evaluate_jobs_on(query.node)
+    found = policy.grounds_for(store, matches, query.node, context.clock())
+    if query.approved and (approval := context.settings.standing_approval):
         found = [one for one in found if one.incident.finding.signature in approval.signatures]
     standing = [one for one in found if not one.healed]
     heard = store.evidence.last_heard(query.node)
     return {
         "text": reports.render(
-            "drain/drain", query.display, node=query.node, heard=heard, diagnosis=conclude(examined), grounds=found
+            "drain/drain", query.display, node=query.node, heard=heard, diagnosis=conclude(matches), grounds=found
         ),
         "findings": [one.finding for one in standing],
         "incidents": [one.incident.id for one in standing],
@@ -41,49 +41,49 @@ def grounds(service: Service, caller: Caller, body: bytes) -> dict[str, Any]:
     }
 
 
-def approved(service: Service, caller: Caller, body: bytes) -> list[str]:
+def approved(context: Context, caller: Caller, body: bytes) -> list[str]:
     caller.must_be_admin("drain a node")
-    service.catch_up()
-    return _approved(service)
+    context.catch_up()
+    return _approved(context)
 
 
-def _approved(service: Service) -> list[str]:
-    approval = service.settings.standing_approval
-    return policy.approved_nodes(service.store, approval, service.judge.signatures, service.clock())
+def _approved(context: Context) -> list[str]:
+    approval = context.settings.standing_approval
+    return policy.approved_nodes(context.store, approval, context.diagnoser.signatures, context.clock())
 
 
-def resume_grounds(service: Service, caller: Caller, body: bytes) -> dict[str, Any]:
+def resume_grounds(context: Context, caller: Caller, body: bytes) -> dict[str, Any]:
     caller.must_be_admin("resume a node")
-    store, query, now = service.store, parse(body, NodeQuery), service.clock()
-    why = _why_unfit(service, query.node)
+    store, query, now = context.store, parse(body, NodeQuery), context.clock()
+    why = _why_unfit(context, query.node)
     incidents = [view(store, one) for one in lifecycle.live_on(store, query.node)]
     latest = next(reversed(store.audit.verifications(query.node, 0, now)), None)
     return {
         "text": reports.render("drain/resume", query.display, node=query.node, incidents=incidents, latest=latest),
         "incidents": [one.id for one in incidents],
         "unverified": why,
-        "probation": service.settings.probation_jobs if incidents else 0,
+        "probation": context.settings.probation_jobs if incidents else 0,
     }
 
 
-def _why_unfit(service: Service, node: str) -> str | None:
+def _why_unfit(context: Context, node: str) -> str | None:
     """A fault may have come since it was verified, and under maintenance that opens no incident."""
-    examined = service.watchman.look_at([node])
-    why = policy.why_unverified(service.store, node, service.clock())
-    return why or policy.fault_since_verified(service.store, examined, node)
+    matches = context.monitor.evaluate([node])
+    why = policy.why_unverified(context.store, node, context.clock())
+    return why or policy.fault_since_verified(context.store, matches, node)
 
 
-def intent(service: Service, caller: Caller, body: bytes) -> int:
+def intent(context: Context, caller: Caller, body: bytes) -> int:
     caller.must_be_admin("drain or resume a node")
     wanted = parse(body, DrainIntent)
-    if wanted.action == "approved" and (wanted.force or wanted.node not in _approved(service)):
+    if wanted.action == "approved" and (wanted.force or wanted.node not in _approved(context)):
         raise Refused(f"no standing approval covers {wanted.node}")
-    if wanted.action == "resume" and not wanted.force and (why := _why_unfit(service, wanted.node)):
+    if wanted.action == "resume" and not wanted.force and (why := _why_unfit(context, wanted.node)):
         raise policy.unfit(wanted.node, why)
-    return policy.register(service.store, wanted, caller.uid, service.clock())
+    return policy.register(context.store, wanted, caller.uid, context.clock())
 
 
-def outcome(service: Service, caller: Caller, body: bytes) -> None:
+def outcome(context: Context, caller: Caller, body: bytes) -> None:
     caller.must_be_admin("drain or resume a node")
-    told, probation = parse(body, DrainOutcome), service.settings.probation_jobs
-    policy.conclude(service.store, told, caller.uid, caller.name, service.clock(), probation)
+    told, probation = parse(body, DrainOutcome), context.settings.probation_jobs
+    policy.conclude(context.store, told, caller.uid, caller.name, context.clock(), probation)

@@ -32,7 +32,7 @@ def replay(packed: Packed, signatures: Sequence[Signature]) -> Diagnosis:
         raise packed.refusal(f"lists no case{f' in {packed.wanted}' if packed.wanted else ''}")
     site = _site_signatures(packed)
     library = site.over(list(signatures))
-    diagnosis = _judge(packed, shown, library)
+    diagnosis = _diagnoser(packed, shown, library)
 
     redacted = ", redacted" * manifest.redacted
     _tell(f"evidence pack of {manifest.kind} {manifest.subject}, made {manifest.made}{redacted}; its checksums hold")
@@ -42,7 +42,7 @@ def replay(packed: Packed, signatures: Sequence[Signature]) -> Diagnosis:
         others = "for another, unpack it and name that case's folder"
         _tell(f"it holds {len(manifest.cases)} cases, and this is {shown.folder}, {shown.title}; {others}")
     for listed in [shown] if packed.wanted else {one.folder: one for one in manifest.cases}.values():
-        today = Conclusion.of(diagnosis if listed is shown else _judge(packed, listed, library))
+        today = Conclusion.of(diagnosis if listed is shown else _diagnoser(packed, listed, library))
         if today != listed.recorded:
             recorded = f"Harbor {manifest.harbor} recorded: {listed.recorded}"
             _tell(f"today's signatures give another verdict for {listed.title}: {today}. {recorded}")
@@ -69,7 +69,7 @@ def _site_signatures(packed: Packed) -> SiteSignatures:
     return site
 
 
-def _judge(packed: Packed, listed: Listed, library: list[Signature]) -> Diagnosis:
+def _diagnoser(packed: Packed, listed: Listed, library: list[Signature]) -> Diagnosis:
     case = _decoded(packed, f"{listed.folder}/{CASE}", Case)
     try:
         return diagnose(case, library)

@@ -11,7 +11,7 @@ from harbor_slurm.engine.diagnose import diagnose
 from harbor_slurm.features.export import other_nodes
 from harbor_slurm.features.export.aliases import Aliases, renamed
 from harbor_slurm.features.export.neighbours import without_neighbours
-from harbor_slurm.features.export.redacted_history import ChronicleRedaction
+from harbor_slurm.features.export.redacted_history import HistoryRedaction
 from harbor_slurm.features.export.redaction import redacted
 from harbor_slurm.features.export.subjects import Judged, Subject
 from harbor_slurm.model.case import JOB, Case
@@ -31,7 +31,7 @@ def withhold(store: Store, subject: Subject, signatures: Sequence[Signature], ca
         due = Conclusion.of(one.diagnosis)
         if not caller.is_admin:
             one.case = without_neighbours(one.case, signatures)
-            if one.case.witnesses and not caller.sees(privacy.NODES):
+            if one.case.peer_nodes and not caller.sees(privacy.NODES):
                 one.case = _without_witnesses(one, signatures)
         hidden = (lambda _: True) if redact else _strangers_mounts(store, one)
         if redact:
@@ -48,13 +48,13 @@ def withhold(store: Store, subject: Subject, signatures: Sequence[Signature], ca
             )
     if redact and subject.chronicle:
         diagnoses = [one.diagnosis for one in subject.cases]
-        subject.chronicle = ChronicleRedaction(aliases, signatures, diagnoses).chronicle(subject.chronicle)
+        subject.chronicle = HistoryRedaction(aliases, signatures, diagnoses).chronicle(subject.chronicle)
 
 
 def _without_witnesses(one: Judged, signatures: Sequence[Signature]) -> Case:
-    nodes = {part.node for part in one.case.parts if part.node} - set(one.case.witnesses)
+    nodes = {part.node for part in one.case.parts if part.node} - set(one.case.peer_nodes)
     case = other_nodes.only_of(nodes, one.case, signatures)
-    if case is None or case.witnesses:
+    if case is None or case.peer_nodes:
         raise Refused(
             f"the verdict on {one.title} rests on other nodes, which Slurm's PrivateData hides; an admin can export it"
         )

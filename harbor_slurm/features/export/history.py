@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from harbor_slurm.features.incidents.views import view
 from harbor_slurm.model.diagnosis import epoch, iso
 from harbor_slurm.model.incident import LIVE, Entry, Incident, Verification
-from harbor_slurm.store.incidents import Tracked
+from harbor_slurm.store.incidents import IncidentRecord
 from harbor_slurm.store.store import Store
 
 
@@ -31,7 +31,7 @@ class Replacement(Struct):
     new: str
 
 
-class Chronicle(Struct, kw_only=True):
+class History(Struct, kw_only=True):
     schema: int = 1
     node: str | None
     since: str
@@ -44,7 +44,7 @@ class Chronicle(Struct, kw_only=True):
     history: list[Entry]
 
 
-def of_node(store: Store, node: str, since: float, until: float) -> Chronicle:
+def of_node(store: Store, node: str, since: float, until: float) -> History:
     history = {entry.id: entry for entry in store.audit.of_node(node, since, until)}
     shared = [one for one in store.incidents.changed_since(since) if node in one.incident.nodes]
     tracked = {
@@ -62,7 +62,7 @@ def of_node(store: Store, node: str, since: float, until: float) -> Chronicle:
     return _chronicle(store, node, since, until, incidents, entries, verifications)
 
 
-def of_incident(store: Store, tracked: Tracked, now: float) -> Chronicle:
+def of_incident(store: Store, tracked: IncidentRecord, now: float) -> History:
     incident, history = tracked.incident, store.audit.of_incident(tracked.incident.id)
     since = epoch(incident.opened)
     until = max(now if incident.state in LIVE else tracked.changed, since, *(epoch(one.at) for one in history))
@@ -88,10 +88,10 @@ def _chronicle(
     node: str | None,
     since: float,
     until: float,
-    tracked: list[Tracked],
+    tracked: list[IncidentRecord],
     history: list[Entry],
     verifications: list[Verification],
-) -> Chronicle:
+) -> History:
     downtime = [
         Downtime(why, iso(first), iso(last), int(last) - int(first), end > until)
         for start, end, why in (sorted(_out_of_service(store, node, until)) if node else ())
@@ -101,7 +101,7 @@ def _chronicle(
     for spell in downtime:
         seconds += max(epoch(spell.until) - max(epoch(spell.since), counted_to), 0)
         counted_to = max(counted_to, epoch(spell.until))
-    return Chronicle(
+    return History(
         node=node,
         since=iso(since),
         until=iso(until),
@@ -131,7 +131,7 @@ def _out_of_service(
         yield start, end, "maintenance"
 
 
-def _replacements(store: Store, tracked: list[Tracked], history: list[Entry]) -> list[Replacement]:
+def _replacements(store: Store, tracked: list[IncidentRecord], history: list[Entry]) -> list[Replacement]:
     """An incident's own finding is its latest, so the part that was taken out is looked up in its past."""
     in_the_period, found = {entry.id for entry in history}, dict[tuple[str, str], Replacement]()
     for incident in (one.incident for one in tracked):

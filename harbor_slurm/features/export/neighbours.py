@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from harbor_slurm.diagnosis.process_names import without_process
-from harbor_slurm.features.export.redaction import Wordless
+from harbor_slurm.features.export.redaction import EventRedactor
 from harbor_slurm.model.case import JOB, Case
 from harbor_slurm.model.dependencies import Dependencies, relation
 from harbor_slurm.model.kinds import kind
@@ -14,14 +14,14 @@ from harbor_slurm.model.signature import Signature
 
 
 def without_neighbours(case: Case, signatures: Sequence[Signature]) -> Case:
-    parts, wordless = {part.id: part for part in case.parts}, Wordless(signatures)
+    parts, wordless = {part.id: part for part in case.parts}, EventRedactor(signatures)
     used = {place for place, path in Dependencies(case.links).paths(JOB).items() if relation(path) == "uses"}
     theirs = {part.id for part in case.parts if part.kind == "allocation" and part.id not in used}
 
     def may_read(event: Event) -> bool:
         """As in the job's report: a system log's line can name any process, unless the part was the job's alone."""
         part = parts.get(event.part)
-        if part is None or part.node in case.witnesses:
+        if part is None or part.node in case.peer_nodes:
             return False
         if not event.name.startswith(("kernel.", "service.")):
             return True

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from harbor_slurm.engine.diagnose import conclude, diagnose
 from harbor_slurm.engine.matches import examine
-from harbor_slurm.features.export.history import Chronicle
+from harbor_slurm.features.export.history import History
 from harbor_slurm.model.case import UNNAMED, Case
 from harbor_slurm.model.diagnosis import Finding
 from harbor_slurm.model.incident import Incident
@@ -17,10 +17,10 @@ from harbor_slurm.model.signature import Signature
 
 def only_of(nodes: set[str], case: Case, signatures: Sequence[Signature]) -> Case | None:
     """The least that gives the same verdict. None if that rests on another node's events."""
-    examined = examine(case, signatures)
+    matches = examine(case, signatures)
     due, signs = (
-        Conclusion.of(conclude(examined)),
-        {place for one in examined.found if one.signature.gathers for place in one.lifted_from},
+        Conclusion.of(conclude(matches)),
+        {place for one in matches.found if one.signature.gathers for place in one.lifted_from},
     )
     return next(
         (cut for cut in _least_first(nodes, case, signs) if Conclusion.of(diagnose(cut, signatures)) == due), None
@@ -51,7 +51,7 @@ def _least_first(nodes: set[str], case: Case, signs: set[str]) -> Iterator[Case]
             trends=[one for one in case.trends if one.part not in gone],
             expected=[one for one in case.expected if one.part not in gone],
             gaps=[one for one in case.gaps if one.part not in gone],
-            witnesses=[node for node in case.witnesses if node not in gone],
+            peer_nodes=[node for node in case.peer_nodes if node not in gone],
             screened=[node for node in case.screened if node not in gone],
             followed=[node for node in case.followed if node not in gone],
             sources={node: told for node, told in case.sources.items() if node not in gone},
@@ -63,7 +63,7 @@ def _node_of(event: Event) -> str:
     return event.part.partition("/")[0]
 
 
-def chronicle_of(nodes: set[str], chronicle: Chronicle) -> Chronicle:
+def chronicle_of(nodes: set[str], chronicle: History) -> History:
     def finding(one: Finding, shown_on: Sequence[str]) -> Finding:
         """A shared part's evidence is a line from each node that showed it, and does not say which."""
         is_own = one.node in nodes if one.node else nodes.issuperset(shown_on)

@@ -6,7 +6,7 @@ from itertools import product
 
 from harbor_slurm.diagnosis.process_names import REDACTED, for_a_vendor
 from harbor_slurm.features.export.aliases import Aliases
-from harbor_slurm.features.export.history import Chronicle, Replacement
+from harbor_slurm.features.export.history import History, Replacement
 from harbor_slurm.features.export.redaction import only
 from harbor_slurm.features.incidents.escalation import stronger_fix
 from harbor_slurm.model.diagnosis import Diagnosis, Evidence, Finding
@@ -17,7 +17,7 @@ from harbor_slurm.model.signature import Signature
 OPERATOR = "an operator"
 
 
-class ChronicleRedaction:
+class HistoryRedaction:
     def __init__(self, aliases: Aliases, signatures: Sequence[Signature], redacted: Sequence[Diagnosis]) -> None:
         """`redacted`: the diagnoses of the pack's redacted cases, whose sentences are safe to borrow."""
         self._aliases, self._signatures = aliases, {one.id: one for one in signatures}
@@ -28,7 +28,7 @@ class ChronicleRedaction:
             for finding in filter(None, (*one.also, one.cause))
         }
 
-    def chronicle(self, chronicle: Chronicle) -> Chronicle:
+    def chronicle(self, chronicle: History) -> History:
         return only(
             chronicle,
             "node since until seconds_down downtime",

@@ -55,7 +55,7 @@ def only(record: S, kept: str, **changed: object) -> S:
     return type(record)(**{name: getattr(record, name) for name in kept.split()}, **changed)
 
 
-class Wordless:
+class EventRedactor:
     """Takes the text out of events, and leaves whatever a signature tests."""
 
     def __init__(self, signatures: Sequence[Signature], kernel_lines: bool = False) -> None:
@@ -87,7 +87,7 @@ class Wordless:
 
 def redacted(case: Case, aliases: Aliases, signatures: Sequence[Signature], kernel_lines: bool = False) -> Case:
     """`kernel_lines`: those about hardware stay, less the process's name."""
-    case, wordless = renamed(case, aliases, lambda _: True), Wordless(signatures, kernel_lines)
+    case, wordless = renamed(case, aliases, lambda _: True), EventRedactor(signatures, kernel_lines)
     job, serving, speed = case.job, case.serving, case.speed
     return only(
         case,

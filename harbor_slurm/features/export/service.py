@@ -6,7 +6,7 @@ import msgspec
 
 from harbor_slurm import __version__
 from harbor_slurm.auth.access import Caller
-from harbor_slurm.features.context import Service
+from harbor_slurm.features.context import Context
 from harbor_slurm.features.export import pack_files, site_signatures
 from harbor_slurm.features.export.api import ExportRequest
 from harbor_slurm.features.export.disclosure import withhold
@@ -20,16 +20,16 @@ from harbor_slurm.render import pages
 from harbor_slurm.util.errors import BadInput
 
 
-def pack(service: Service, caller: Caller, body: bytes) -> dict[str, Any]:
+def pack(context: Context, caller: Caller, body: bytes) -> dict[str, Any]:
     request, notes = parse(body, ExportRequest), list[str]()
-    service.judge.follow_the_sites_files()
-    subject = _subject(service, caller, request, notes)
-    signatures = service.judge.signatures
+    context.diagnoser.follow_the_sites_files()
+    subject = _subject(context, caller, request, notes)
+    signatures = context.diagnoser.signatures
     redact = subject.kind != "job" if request.redact is None else request.redact
-    withhold(service.store, subject, signatures, caller, redact)
+    withhold(context.store, subject, signatures, caller, redact)
     manifest = Manifest(
         harbor=__version__,
-        made=iso(service.clock()),
+        made=iso(context.clock()),
         kind=subject.kind,
         subject=subject.name,
         redacted=redact,
@@ -51,19 +51,19 @@ def pack(service: Service, caller: Caller, body: bytes) -> dict[str, Any]:
         files[f"{listed.folder}/diagnosis.json"] = as_json(one.diagnosis).encode()
         for name, text in pack_files.tables(one.case, one.diagnosis).items():
             files[f"{listed.folder}/{name}"] = text.encode()
-    archive = pack_files.archive(manifest, files, service.clock())
+    archive = pack_files.archive(manifest, files, context.clock())
     return {"archive": archive, "manifest": manifest, "notes": notes + subject.notes}
 
 
-def _subject(service: Service, caller: Caller, request: ExportRequest, notes: list[str]) -> Subject:
+def _subject(context: Context, caller: Caller, request: ExportRequest, notes: list[str]) -> Subject:
     if [request.job, request.incident, request.node].count(None) != 2:
         raise BadInput("a pack is of one job, incident or node")
-    subjects = Subjects(service.store, service.judge, service.settings.expected)
+    subjects = Subjects(context.store, context.diagnoser, context.settings.expected)
     if request.job is not None:
         query = JobQuery(ids=[request.job], since=request.since, until=request.until)
-        return subjects.job(Selection(service.store, service.correlator, caller, query, notes).choose()[0])
+        return subjects.job(Selection(context.store, context.correlator, caller, query, notes).choose()[0])
     caller.must_be_admin("export an incident or a node")
-    service.catch_up()
+    context.catch_up()
     if request.incident is not None:
         return subjects.incident(request.incident)
     return subjects.node(request.node or "", request.since, request.until)

@@ -20,8 +20,8 @@ def that_bear_on(cases: Iterable[Case], in_force: Sequence[Signature]) -> SiteSi
     matched: set[str] = set()
     for case in cases if own or disabled else ():
         for signatures in (in_force, list(shipped.values())):
-            examined = examine(case, signatures)
-            matched.update(one.signature.id for one in (*examined.found, *match_all(examined.case, signatures)))
+            matches = examine(case, signatures)
+            matched.update(one.signature.id for one in (*matches.found, *match_all(matches.case, signatures)))
     return SiteSignatures([replace(one, tests=[]) for one in own if one.id in matched], sorted(disabled & matched))
 
 

@@ -8,7 +8,7 @@ import msgspec
 
 from harbor_slurm.cases.node_case import node_case
 from harbor_slurm.config import ExpectedRule
-from harbor_slurm.diagnosis.service import Judge
+from harbor_slurm.diagnosis.service import Diagnoser
 from harbor_slurm.engine.diagnose import conclude, diagnose
 from harbor_slurm.features.export import history as chronicle
 from harbor_slurm.features.export import other_nodes
@@ -49,7 +49,7 @@ class Subject:
     kind: Kind
     name: str
     cases: list[Judged] = field(default_factory=list)  # the main one first
-    chronicle: "chronicle.Chronicle | None" = None
+    chronicle: "chronicle.History | None" = None
     notes: list[str] = field(default_factory=list)
 
     def fill(self, most_telling_first: Iterable[Judged], hint: str) -> "Subject":
@@ -66,7 +66,7 @@ class Subject:
 @dataclass
 class Subjects:
     store: Store
-    judge: Judge
+    diagnoser: Diagnoser
     rules: Sequence[ExpectedRule]
 
     def job(self, chosen: Chosen) -> Subject:
@@ -84,7 +84,7 @@ class Subjects:
 
     def incident(self, number: int) -> Subject:
         tracked = lifecycle.find(self.store, number)
-        record = chronicle.of_incident(self.store, tracked, self.judge.clock())
+        record = chronicle.of_incident(self.store, tracked, self.diagnoser.clock())
         nodes = {*tracked.incident.nodes, *(entry.node for entry in record.history if entry.node)}  # a part can move
         subject = Subject("incident", str(number), chronicle=other_nodes.chronicle_of(nodes, record))
         kept = self._kept(tracked.incident)
@@ -98,7 +98,7 @@ class Subjects:
         return subject
 
     def node(self, node: str, since: float | None, until: float | None) -> Subject:
-        now = self.judge.clock()
+        now = self.diagnoser.clock()
         until = min(now if until is None else until, now)
         since = max(until - USUAL_PERIOD, 0) if since is None else since
         if since > until:
@@ -122,7 +122,7 @@ class Subjects:
         return subject.fill(cases(), "export any other incident by its id")
 
     def _attempts(self, chosen: Chosen, notes: list[str]) -> Iterator[Judged]:
-        told = list(zip(chosen.attempts, self.judge.attempts(chosen.attempts), strict=True))
+        told = list(zip(chosen.attempts, self.diagnoser.attempts(chosen.attempts), strict=True))
         runs, gone = Counter(stored.attempt.id for stored in chosen.attempts), 0
         for stored, _ in _most_telling_first(told):
             if judged := self._attempt(chosen, stored.attempt):
@@ -137,9 +137,11 @@ class Subjects:
     def _attempt(self, chosen: Chosen, attempt: Attempt) -> Judged | None:
         if self.store.retention.has_dropped(attempt):
             kept = None if chosen.step else self.store.incidents.kept_case_of(attempt)
-            return Judged(f"job {attempt.id}", kept, diagnose(kept, self.judge.signatures), attempt) if kept else None
-        case = self.judge.case_of(attempt, chosen.step_of(attempt))
-        diagnosis = conclude(self.judge.examine(case))
+            return (
+                Judged(f"job {attempt.id}", kept, diagnose(kept, self.diagnoser.signatures), attempt) if kept else None
+            )
+        case = self.diagnoser.case_of(attempt, chosen.step_of(attempt))
+        diagnosis = conclude(self.diagnoser.examine(case))
         return Judged(
             f"step {attempt.id}.{chosen.step}" if chosen.step else f"job {attempt.id}", case, diagnosis, attempt
         )
@@ -149,7 +151,7 @@ class Subjects:
         found = []
         for case in self.store.incidents.kept_cases(incident.id):
             title = f"job {case.job.id}" if case.job else ", ".join(sorted(case.sources)[:4]) or "its node"
-            found.append(Judged(f"{title}, incident {incident.id}", case, diagnose(case, self.judge.signatures)))
+            found.append(Judged(f"{title}, incident {incident.id}", case, diagnose(case, self.diagnoser.signatures)))
 
         def doubt(one: Judged) -> tuple[bool, ...]:
             cause, fault = one.diagnosis.cause, incident.finding
@@ -161,18 +163,18 @@ class Subjects:
 
     def _nodes_at(self, nodes: list[str], time: float, notes: list[str]) -> Judged:
         case, title = node_case(self.store, self.rules, nodes, time), f"{', '.join(nodes[:4])} at {iso(time)}"
-        whole = Judged(title, case, conclude(self.judge.examine(case)))
-        if cut := self._only_of(set(nodes), whole) if case.witnesses else whole:
+        whole = Judged(title, case, conclude(self.diagnoser.examine(case)))
+        if cut := self._only_of(set(nodes), whole) if case.peer_nodes else whole:
             return cut
         notes.append(f"{title} is judged alone here; other nodes showed the same, so the fault may not be its own")
         case = node_case(self.store, self.rules, nodes, time)
-        return Judged(title, case, diagnose(case, self.judge.signatures))
+        return Judged(title, case, diagnose(case, self.diagnoser.signatures))
 
     def _only_of(self, nodes: set[str], one: Judged) -> Judged | None:
         if not nodes.intersection(part.node for part in one.case.parts):
             return None
-        case = other_nodes.only_of(nodes, one.case, self.judge.signatures)
-        return Judged(one.title, case, diagnose(case, self.judge.signatures)) if case else None
+        case = other_nodes.only_of(nodes, one.case, self.diagnoser.signatures)
+        return Judged(one.title, case, diagnose(case, self.diagnoser.signatures)) if case else None
 
 
 def _most_telling_first(told: list[tuple[Stored, Diagnosis]]) -> list[tuple[Stored, Diagnosis]]:

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from itertools import chain
 
-from harbor_slurm.engine.matches import Examined
-from harbor_slurm.engine.matching import Found
+from harbor_slurm.engine.matches import Matches
+from harbor_slurm.engine.matching import Candidate
 from harbor_slurm.model.case import Case
 from harbor_slurm.model.diagnosis import Finding, epoch
 from harbor_slurm.model.incident import LIVE
 from harbor_slurm.model.kinds import kind
 from harbor_slurm.model.readings import READINGS
 from harbor_slurm.model.signature import Causes, Signature
-from harbor_slurm.store.incidents import Tracked
+from harbor_slurm.store.incidents import IncidentRecord
 from harbor_slurm.store.store import Store
 
 REMEMBERED = 90 * 86_400  # a fault that returns after longer is a new incident
@@ -19,7 +19,7 @@ SILENT_AFTER = 120
 EARLY_SIGN = 86_400
 
 
-def deserves_an_incident(one: Found) -> bool:
+def deserves_an_incident(one: Candidate) -> bool:
     """The machine's own word proves a fault of a part that an operator can mend."""
     signature = one.signature
     return (
@@ -32,7 +32,7 @@ def deserves_an_incident(one: Found) -> bool:
     )
 
 
-def is_standing(one: Found) -> bool:
+def is_standing(one: Candidate) -> bool:
     kinds = (
         READINGS.get(item.name)
         for item in one.match.evidence
@@ -41,7 +41,7 @@ def is_standing(one: Found) -> bool:
     return any(it and (it.kind != "counter" or it.volatile) for it in kinds)
 
 
-def places_of(one: Found) -> list[str]:
+def places_of(one: Candidate) -> list[str]:
     return sorted(one.lifted_from or [one.part.id])
 
 
@@ -58,13 +58,13 @@ def are_all_new(before: Sequence[str], now: Sequence[str]) -> bool:
     return bool(before and now) and all(now) and set(before).isdisjoint(now)
 
 
-def is_another_machine(tracked: Tracked, hardware: dict[str, list[str]]) -> bool:
+def is_another_machine(tracked: IncidentRecord, hardware: dict[str, list[str]]) -> bool:
     """A kind of part that cannot be read now, as GPUs cannot with no driver, leaves that open."""
     before = tracked.hardware
     return "gpu" in before and all(are_all_new(was, hardware.get(name, [])) for name, was in before.items())
 
 
-def began(store: Store, tracked: Tracked) -> float:
+def began(store: Store, tracked: IncidentRecord) -> float:
     """When it was opened, or last came back."""
     if not tracked.incident.recurrences:
         return epoch(tracked.incident.opened)
@@ -72,7 +72,7 @@ def began(store: Store, tracked: Tracked) -> float:
     return max(epoch(entry.at) for entry in history if entry.action in ("opened", "reopened"))
 
 
-def is_an_early_sign(store: Store, tracked: Tracked, one: Found) -> bool:
+def is_an_early_sign(store: Store, tracked: IncidentRecord, one: Candidate) -> bool:
     """Of a lasting fault elsewhere in its node, as heat is of a fan that takes hours to fall under its limit."""
     return (
         tracked.incident.state in ("open", "drained")
@@ -83,24 +83,24 @@ def is_an_early_sign(store: Store, tracked: Tracked, one: Found) -> bool:
     )
 
 
-def incident_of(store: Store, one: Found, examined: Examined, now: float) -> Tracked | None:
-    occupant, node, signatures = one.part.occupant, one.part.node, examined.signatures
+def incident_of(store: Store, one: Candidate, matches: Matches, now: float) -> IncidentRecord | None:
+    occupant, node, signatures = one.part.occupant, one.part.node, matches.signatures
     known = store.incidents.of_parts([one.part.id], [occupant] if occupant else [])
     known += store.incidents.on_node(node) if node else []
     known = [it for it in known if it.incident.state in LIVE or now - it.changed < REMEMBERED]
-    hardware = hardware_of(examined.case, node) if known else {}
+    hardware = hardware_of(matches.case, node) if known else {}
     known = [it for it in known if it.incident.finding.node != node or not is_another_machine(it, hardware)]
     known.sort(key=lambda it: (it.incident.state not in LIVE, -it.incident.id))
 
-    def is_here(it: Tracked) -> bool:
+    def is_here(it: IncidentRecord) -> bool:
         finding = it.incident.finding
         return finding.part == one.part.id or (finding.node == node and not set(it.places).isdisjoint(places_of(one)))
 
-    def is_this_part(it: Tracked) -> bool:
+    def is_this_part(it: IncidentRecord) -> bool:
         finding = it.incident.finding
         return bool(occupant) and finding.uuid == occupant and (is_here(it) or not still_holds(store, finding, now))
 
-    def accounts_for_it(it: Tracked) -> bool:
+    def accounts_for_it(it: IncidentRecord) -> bool:
         """Such as a dead fan for the heat, or one failure under two names."""
         finding, theirs = it.incident.finding, _causes(it, signatures)
         leads_to_it = any(rule.tag == one.signature.tag and (is_here(it) or rule.scope == "node") for rule in theirs)
@@ -117,14 +117,14 @@ def incident_of(store: Store, one: Found, examined: Examined, now: float) -> Tra
     return own or next(filter(accounts_for_it, known), early)
 
 
-def lies_deeper(one: Found, tracked: Tracked, signatures: Sequence[Signature]) -> bool:
+def lies_deeper(one: Candidate, tracked: IncidentRecord, signatures: Sequence[Signature]) -> bool:
     """It is the cause of what the incident names, as a failed remap is of an ECC error."""
     return any(rule.tag == tracked.tag for rule in one.signature.causes) and not any(
         rule.tag == one.signature.tag for rule in _causes(tracked, signatures)
     )
 
 
-def _causes(tracked: Tracked, signatures: Sequence[Signature]) -> Sequence[Causes]:
+def _causes(tracked: IncidentRecord, signatures: Sequence[Signature]) -> Sequence[Causes]:
     return next((one.causes for one in signatures if one.id == tracked.incident.finding.signature), [])
 
 

@@ -3,24 +3,24 @@
 from harbor_slurm.features.incidents.escalation import stronger_fix
 from harbor_slurm.model.diagnosis import Finding
 from harbor_slurm.model.incident import HARBOR, LIVE, Action, State
-from harbor_slurm.store.incidents import Tracked
+from harbor_slurm.store.incidents import IncidentRecord
 from harbor_slurm.store.store import Store
 from harbor_slurm.util.errors import BadInput, Refused
 
 
-def find(store: Store, incident: int) -> Tracked:
+def find(store: Store, incident: int) -> IncidentRecord:
     if tracked := store.incidents.get(incident):
         return tracked
     raise BadInput(f"there is no incident {incident}; `harbor incidents` lists them")
 
 
-def live_on(store: Store, node: str) -> list[Tracked]:
+def live_on(store: Store, node: str) -> list[IncidentRecord]:
     return [one for one in store.incidents.on_node(node) if one.incident.state in LIVE]
 
 
 def note(
     store: Store,
-    tracked: Tracked,
+    tracked: IncidentRecord,
     now: float,
     who: str,
     action: Action,
@@ -36,7 +36,13 @@ def note(
 
 
 def recur(
-    store: Store, tracked: Tracked, finding: Finding, now: float, moved: bool, another_part: bool, was_replaced: bool
+    store: Store,
+    tracked: IncidentRecord,
+    finding: Finding,
+    now: float,
+    moved: bool,
+    another_part: bool,
+    was_replaced: bool,
 ) -> None:
     incident, old = tracked.incident, tracked.incident.finding
     if moved and tracked.moved_to != finding.part:
@@ -56,7 +62,7 @@ def recur(
     note(store, tracked, now, HARBOR, "reopened", words, [finding], "drained" if still_out else "open")
 
 
-def dismiss(store: Store, incident: int, now: float, who: str, reason: str) -> Tracked:
+def dismiss(store: Store, incident: int, now: float, who: str, reason: str) -> IncidentRecord:
     with store.db.writing():
         tracked = find(store, incident)
         if tracked.incident.state not in LIVE:
@@ -66,18 +72,18 @@ def dismiss(store: Store, incident: int, now: float, who: str, reason: str) -> T
         return tracked
 
 
-def withdraw(store: Store, tracked: Tracked, now: float, why: str, for_good: bool = True) -> None:
+def withdraw(store: Store, tracked: IncidentRecord, now: float, why: str, for_good: bool = True) -> None:
     """`for_good`: it stays so for as long as the fault shows without a break."""
     tracked.mended, tracked.pardoned, tracked.gone = now, False, not for_good
     note(store, tracked, now, HARBOR, "withdrawn", why, state="dismissed")
 
 
-def close_as_replaced(store: Store, tracked: Tracked, now: float) -> None:
+def close_as_replaced(store: Store, tracked: IncidentRecord, now: float) -> None:
     tracked.mended, tracked.pardoned = tracked.left, True
     note(store, tracked, now, HARBOR, "closed", "the faulty part is no longer in the node", state="closed")
 
 
-def awaiting_resume(store: Store, tracked: Tracked) -> list[str]:
+def awaiting_resume(store: Store, tracked: IncidentRecord) -> list[str]:
     """The nodes that are still drained for a shared part's fault."""
     return sorted(store.audit.drained_nodes().intersection(tracked.drained_for)) if tracked.drained_for else []
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from harbor_slurm.engine.matches import Examined
-from harbor_slurm.engine.matching import Found
+from harbor_slurm.engine.matches import Matches
+from harbor_slurm.engine.matching import Candidate
 from harbor_slurm.features.incidents import lifecycle, replacement
 from harbor_slurm.features.incidents.identity import (
     began,
@@ -23,29 +23,27 @@ from harbor_slurm.model.case import Case
 from harbor_slurm.model.diagnosis import Diagnosis, Finding, Hop, iso
 from harbor_slurm.model.incident import HARBOR, Incident
 from harbor_slurm.model.kinds import kind
-from harbor_slurm.store.incidents import Tracked
+from harbor_slurm.store.incidents import IncidentRecord
 from harbor_slurm.store.store import Store
 
 OLDEST = 7 * 86_400  # a job from longer ago is judged when someone asks, and is no news
 YOUNG = 900  # seconds in which other nodes' evidence may still show that a fault is not the node's own
 
 
-class Ledger:
+class IncidentManager:
     def __init__(self, store: Store, clock: Callable[[], float]) -> None:
         self._store, self._clock = store, clock
 
-    def job_judged(self, attempt: Attempt, case: Case, examined: Examined, diagnosis: Diagnosis) -> None:
+    def job_judged(self, attempt: Attempt, case: Case, matches: Matches, diagnosis: Diagnosis) -> None:
         """A later diagnosis of the same attempt replaces what an earlier one had counted."""
         incidents, start = self._store.incidents, attempt.start or 0
         told = {(one.signature, one.part) for one in (diagnosis.cause, *diagnosis.also) if one}
-        faults = [
-            one for one in examined.found if (one.signature.id, one.part.id) in told and deserves_an_incident(one)
-        ]
+        faults = [one for one in matches.found if (one.signature.id, one.part.id) in told and deserves_an_incident(one)]
         suspects = _suspects(diagnosis) if attempt.finished else {}
         if not (faults or suspects or incidents.knows(attempt)):
             return
 
-        def keep_if_running(incident: int, _: Found) -> None:
+        def keep_if_running(incident: int, _: Candidate) -> None:
             if case.job and not case.job.end:
                 incidents.keep_case(incident, case, self._clock())
 
@@ -58,7 +56,7 @@ class Ledger:
                 is_cause = cause is not None and (cause.signature, cause.part) == (one.signature.id, one.part.id)
                 # No reservation covers a job. An operator's order does, unless the fault has ended the job.
                 covers = _never if is_cause and _ended_by(one, attempt) else self._store.maintenance.ordered_until
-                tracked = self._file(one, examined, keep_if_running, diagnosis.chain if is_cause else [], covers)
+                tracked = self._file(one, matches, keep_if_running, diagnosis.chain if is_cause else [], covers)
                 if tracked and (is_cause or one.relation == "uses"):
                     hours = diagnosis.cost.gpu_hours if is_cause and diagnosis.cost else 0
                     lost[tracked.incident.id] = max(lost.get(tracked.incident.id, 0), hours)
@@ -74,43 +72,43 @@ class Ledger:
                 self._revise(incident, attempt)
             incidents.watch(attempt, suspects)
 
-    def nodes_judged(self, nodes: Sequence[str], case_of: Callable[[Sequence[str]], Case], examined: Examined) -> None:
-        roots = [one for one in examined.roots() if deserves_an_incident(one)]
-        changed: dict[int, Found] = {}
+    def nodes_judged(self, nodes: Sequence[str], case_of: Callable[[Sequence[str]], Case], matches: Matches) -> None:
+        roots = [one for one in matches.roots() if deserves_an_incident(one)]
+        changed: dict[int, Candidate] = {}
         with self._store.db.writing():
-            replacement.notice(self._store, examined, nodes, self._clock())
+            replacement.notice(self._store, matches, nodes, self._clock())
             shown = set()
             for one in roots:
-                if tracked := self._file(one, examined, changed.__setitem__, [], self._store.maintenance.covers):
+                if tracked := self._file(one, matches, changed.__setitem__, [], self._store.maintenance.covers):
                     shown.add(tracked.incident.id)
                     if not tracked.on_the_node:
                         tracked.on_the_node = True
                         self._store.incidents.save(tracked)
-            self._withdraw_signs(examined, shown)
-            self._notice_moves(examined, nodes)
-            blind = dict(examined.case.blind_spots()).keys()
+            self._withdraw_signs(matches, shown)
+            self._notice_moves(matches, nodes)
+            blind = dict(matches.case.blind_spots()).keys()
             for tracked in self._store.incidents.dismissed_and_not_gone():
                 if tracked.incident.id not in shown and set(tracked.incident.nodes[:1]) <= set(nodes) - blind:
                     tracked.gone = True
                     self._store.incidents.save(tracked)
         for incident, one in changed.items():  # a case takes too long to keep uploads waiting for
-            self._store.incidents.keep_case(incident, case_of(_nodes_of(one, examined)[:16]), self._clock())
+            self._store.incidents.keep_case(incident, case_of(_nodes_of(one, matches)[:16]), self._clock())
 
     def _file(
         self,
-        one: Found,
-        examined: Examined,
-        on_change: Callable[[int, Found], None],
+        one: Candidate,
+        matches: Matches,
+        on_change: Callable[[int, Candidate], None],
         chain: list[Hop],
         covers: Callable[[str, float], object],
-    ) -> Tracked | None:
-        store, now, nodes = self._store, self._clock(), _nodes_of(one, examined)
+    ) -> IncidentRecord | None:
+        store, now, nodes = self._store, self._clock(), _nodes_of(one, matches)
         seen = min(max(one.last, one.onset), now)
         in_service = [node for node in nodes if not covers(node, seen)]
         if nodes != in_service and len(in_service) < (one.signature.gathers.nodes if one.signature.gathers else 1):
             return None
-        finding, tracked = one.finding(), incident_of(store, one, examined, now)
-        if tracked and seen > tracked.mended and self._worsens(tracked, one, finding, examined):
+        finding, tracked = one.finding(), incident_of(store, one, matches, now)
+        if tracked and seen > tracked.mended and self._worsens(tracked, one, finding, matches):
             tracked.seen = max(tracked.seen, seen)
             tracked.incident.last_seen, tracked.incident.chain = iso(tracked.seen), chain or tracked.incident.chain
             lifecycle.note(store, tracked, now, HARBOR, "revised", finding.summary, [finding])
@@ -118,8 +116,8 @@ class Ledger:
             if not self._is_news(seen, []) or seen <= store.audit.last_time(one.node or "", "verified"):
                 return None
             incident = Incident(finding=finding, nodes=nodes, opened=iso(now), last_seen=iso(seen), fix=finding.fix)
-            tracked = Tracked(incident, one.signature.tag, seen, now, is_standing(one), places_of(one))
-            incident.chain, tracked.hardware = chain, hardware_of(examined.case, one.part.node)
+            tracked = IncidentRecord(incident, one.signature.tag, seen, now, is_standing(one), places_of(one))
+            incident.chain, tracked.hardware = chain, hardware_of(matches.case, one.part.node)
             lifecycle.note(store, tracked, now, HARBOR, "opened", finding.summary, [finding])
         elif seen <= max(tracked.seen, tracked.mended, tracked.left):
             if chain and not tracked.incident.chain and tracked.incident.finding.part == finding.part:
@@ -129,7 +127,7 @@ class Ledger:
         else:
             tracked.seen, tracked.incident.last_seen = seen, iso(seen)
             known = tracked.hardware if tracked.incident.finding.node == one.part.node else {}
-            tracked.hardware, tracked.left = known | hardware_of(examined.case, one.part.node), 0
+            tracked.hardware, tracked.left = known | hardware_of(matches.case, one.part.node), 0
             if not self._seen_again(tracked, one, finding, nodes, chain):
                 store.incidents.save(tracked)
                 return tracked
@@ -137,7 +135,7 @@ class Ledger:
         on_change(tracked.incident.id, one)
         return tracked
 
-    def _take_over_early_signs(self, tracked: Tracked, one: Found) -> None:
+    def _take_over_early_signs(self, tracked: IncidentRecord, one: Candidate) -> None:
         """Several GPUs may each have had an incident for the heat before their fan failed."""
         store, incident = self._store, tracked.incident
         for sign in lifecycle.live_on(store, one.part.node or "") if tracked.tag == one.signature.tag else ():
@@ -151,7 +149,7 @@ class Ledger:
                 words = f"it is a sign of incident {incident.id}: {incident.finding.summary}"
                 lifecycle.withdraw(store, sign, self._clock(), words, for_good=False)
 
-    def _worsens(self, tracked: Tracked, one: Found, finding: Finding, examined: Examined) -> bool:
+    def _worsens(self, tracked: IncidentRecord, one: Candidate, finding: Finding, matches: Matches) -> bool:
         """Takes up a deeper cause, or the proof that calls for a drain, even from readings that are not new."""
         incident, old = tracked.incident, tracked.incident.finding
         if incident.state not in ("open", "drained") or old.node != finding.node:
@@ -161,14 +159,16 @@ class Ledger:
         elif is_an_early_sign(self._store, tracked, one):
             worse, finding = True, replace(finding, drain=finding.drain or old.drain)
         else:
-            worse = finding.drain >= old.drain and lies_deeper(one, tracked, examined.signatures)
+            worse = finding.drain >= old.drain and lies_deeper(one, tracked, matches.signatures)
         if worse:
             incident.finding, incident.fix = finding, incident.fix if incident.recurrences else finding.fix
             tracked.tag, tracked.standing = one.signature.tag, is_standing(one)
             tracked.places = sorted({*tracked.places, *places_of(one)})
         return worse
 
-    def _seen_again(self, tracked: Tracked, one: Found, finding: Finding, nodes: list[str], chain: list[Hop]) -> bool:
+    def _seen_again(
+        self, tracked: IncidentRecord, one: Candidate, finding: Finding, nodes: list[str], chain: list[Hop]
+    ) -> bool:
         """Returns whether that changed what the incident is about."""
         incident, old = tracked.incident, tracked.incident.finding
         if incident.state == "dismissed" and tracked.standing and not (tracked.gone or _logged_since(one, tracked)):
@@ -204,18 +204,18 @@ class Ledger:
             if tracked.incident.state == "open" and not (tracked.on_the_node or store.incidents.jobs(incident)):
                 lifecycle.withdraw(store, tracked, now, "the only diagnosis that showed it has been revised")
 
-    def _withdraw_signs(self, examined: Examined, shown: set[int]) -> None:
+    def _withdraw_signs(self, matches: Matches, shown: set[int]) -> None:
         """The first node to report a dead switch cannot know that it is not alone."""
         store, now = self._store, self._clock()
-        for one in examined.found:
+        for one in matches.found:
             if one.gathered_in and one.signature.owner == "provider":
-                tracked = incident_of(store, one, examined, now)
+                tracked = incident_of(store, one, matches, now)
                 if not tracked or tracked.incident.id in shown or not (node := tracked.incident.finding.node):
                     continue
                 if tracked.incident.state not in ("open", "drained") or now - began(store, tracked) >= YOUNG:
                     continue
                 if tracked.incident.state == "drained":
-                    shared = incident_of(store, one.gathered_in, examined, now)
+                    shared = incident_of(store, one.gathered_in, matches, now)
                     if not shared or shared.incident.state != "open":
                         continue  # nothing else would tell why the node is out, or when it may come back
                     shared.drained_for = sorted({*shared.drained_for, node})
@@ -224,9 +224,9 @@ class Ledger:
                 words = f"it is a sign of something shared: {one.gathered_in.finding().summary}"
                 lifecycle.withdraw(store, tracked, now, words)
 
-    def _notice_moves(self, examined: Examined, nodes: Sequence[str]) -> None:
+    def _notice_moves(self, matches: Matches, nodes: Sequence[str]) -> None:
         """A part's record goes with it. Its incident does so only if the fault does."""
-        here = {part.occupant: part for part in examined.case.parts if part.occupant and part.node in nodes}
+        here = {part.occupant: part for part in matches.case.parts if part.occupant and part.node in nodes}
         for tracked in self._store.incidents.of_parts([], list(here)):
             finding = tracked.incident.finding
             part = here[finding.uuid or ""]
@@ -240,20 +240,20 @@ def _never(node: str, time: float) -> bool:
     return False
 
 
-def _ended_by(cause: Found, attempt: Attempt) -> bool:
+def _ended_by(cause: Candidate, attempt: Attempt) -> bool:
     return cause.signature.effect == "kills" and attempt.finished and attempt.state != "COMPLETED"
 
 
-def _logged_since(one: Found, tracked: Tracked) -> bool:
+def _logged_since(one: Candidate, tracked: IncidentRecord) -> bool:
     """A count stands for as long as the driver is loaded, and must not hide the next error."""
     dismissed = iso(tracked.mended + one.clock_offset)
     return any(item.source == "kernel" and (item.at or "") > dismissed for item in one.match.evidence)
 
 
-def _nodes_of(one: Found, examined: Examined) -> list[str]:
+def _nodes_of(one: Candidate, matches: Matches) -> list[str]:
     if one.part.node:
         return [one.part.node]
-    homes = {part.id: part.node for part in examined.case.parts}
+    homes = {part.id: part.node for part in matches.case.parts}
     return sorted({node for place in one.lifted_from if (node := homes.get(place))})
 
 

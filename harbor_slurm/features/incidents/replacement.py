@@ -2,29 +2,29 @@
 
 from collections.abc import Sequence
 
-from harbor_slurm.engine.matches import Examined
+from harbor_slurm.engine.matches import Matches
 from harbor_slurm.features.incidents import lifecycle
 from harbor_slurm.features.incidents.identity import are_all_new, hardware_of, is_another_machine
 from harbor_slurm.features.incidents.retest import sighting
 from harbor_slurm.model.incident import HARBOR
 from harbor_slurm.model.records import Part
-from harbor_slurm.store.incidents import Tracked
+from harbor_slurm.store.incidents import IncidentRecord
 from harbor_slurm.store.store import Store
 
 _OF_THE_GPUS = ("gpu", "driver", "nvlink")
 
 
-def notice(store: Store, examined: Examined, nodes: Sequence[str], now: float) -> None:
+def notice(store: Store, matches: Matches, nodes: Sequence[str], now: float) -> None:
     """A drained node's incident waits for `harbor verify`, or for a resume."""
     for node in nodes:
         for tracked in lifecycle.live_on(store, node):
             if tracked.incident.state == "verified" or tracked.left:
                 continue
-            parts = [part for part in examined.case.parts if part.node == node]
-            hardware = hardware_of(examined.case, node)
+            parts = [part for part in matches.case.parts if part.node == node]
+            hardware = hardware_of(matches.case, node)
             if is_another_machine(tracked, hardware):
                 words = f"{node} is another machine now: none of its GPUs and adapters is the same"
-            elif sighting(tracked, examined):
+            elif sighting(tracked, matches):
                 continue  # the fault has stayed with the slot
             elif newcomer := _in_its_place(tracked, parts):
                 finding, tracked.occupant = tracked.incident.finding, newcomer
@@ -39,7 +39,7 @@ def notice(store: Store, examined: Examined, nodes: Sequence[str], now: float) -
                 lifecycle.close_as_replaced(store, tracked, now)
 
 
-def _in_its_place(tracked: Tracked, parts: Sequence[Part]) -> str:
+def _in_its_place(tracked: IncidentRecord, parts: Sequence[Part]) -> str:
     """A part that is merely missing may have failed for good, and one in another slot is still this node's."""
     finding = tracked.incident.finding
     if not finding.uuid or any(part.occupant == finding.uuid for part in parts):
@@ -47,7 +47,7 @@ def _in_its_place(tracked: Tracked, parts: Sequence[Part]) -> str:
     return next((part.occupant for part in parts if part.id == finding.part), "")
 
 
-def _went_with_the_gpus(tracked: Tracked, hardware: dict[str, list[str]]) -> bool:
+def _went_with_the_gpus(tracked: IncidentRecord, hardware: dict[str, list[str]]) -> bool:
     before, now = tracked.hardware.get("gpu", []), hardware.get("gpu", [])
     finding = tracked.incident.finding
     theirs = finding.layer in _OF_THE_GPUS or finding.uuid in before or (finding.layer == "pcie" and not finding.device)

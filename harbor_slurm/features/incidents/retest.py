@@ -1,22 +1,22 @@
 """Tests again the very reading that failed."""
 
-from harbor_slurm.engine.matches import Examined
-from harbor_slurm.engine.matching import Found
+from harbor_slurm.engine.matches import Matches
+from harbor_slurm.engine.matching import Candidate
 from harbor_slurm.features.incidents.identity import places_of
 from harbor_slurm.model.diagnosis import Evidence
 from harbor_slurm.model.incident import Retest
 from harbor_slurm.model.readings import READINGS, reading
 from harbor_slurm.model.records import Point
-from harbor_slurm.store.incidents import Tracked
+from harbor_slurm.store.incidents import IncidentRecord
 
 
-def sighting(tracked: Tracked, examined: Examined) -> Found | None:
+def sighting(tracked: IncidentRecord, matches: Matches) -> Candidate | None:
     """The incident's fault, if the case shows it."""
     places = {*tracked.places, tracked.incident.finding.part}
     return next(
         (
             one
-            for one in examined.found
+            for one in matches.found
             if one.signature.tag == tracked.tag
             and one.signature.effect != "warns"
             and not places.isdisjoint([one.part.id, *places_of(one)])
@@ -25,10 +25,10 @@ def sighting(tracked: Tracked, examined: Examined) -> Found | None:
     )
 
 
-def failed_readings(tracked: Tracked, examined: Examined) -> list[Evidence]:
+def failed_readings(tracked: IncidentRecord, matches: Matches) -> list[Evidence]:
     """Less those that only gave context. Where only a log told of it, a flag that tells the same stands in."""
     finding = tracked.incident.finding
-    signature = next((one for one in examined.signatures if one.id == finding.signature), None)
+    signature = next((one for one in matches.signatures if one.id == finding.signature), None)
     decided = signature.inputs if signature and not signature.gathers else {item.name for item in finding.evidence}
     items = {item.name: item for item in reversed(finding.evidence) if item.name in decided}
     for name in signature.shows if signature else ():
@@ -36,55 +36,55 @@ def failed_readings(tracked: Tracked, examined: Examined) -> list[Evidence]:
             del items[name]
     if signature and items.keys().isdisjoint(READINGS):
         flags = [one.above for one in signature.conditions if one.above and reading(one.above).unit == "flag"]
-        flags = [name for name in flags if any(latest(examined, place, name) for place in tracked.places)]
+        flags = [name for name in flags if any(latest(matches, place, name) for place in tracked.places)]
         items |= {name: Evidence(name, None, 0, "", None) for name in flags[:1]}
     return list(items.values())[::-1]
 
 
-def decisive(tracked: Tracked, examined: Examined) -> list[Evidence]:
+def decisive(tracked: IncidentRecord, matches: Matches) -> list[Evidence]:
     """Those that can show a repair on an idle node. A counter cannot, nor can what throttles a GPU."""
     finding = tracked.incident.finding
     throttles = finding.effect == "slows" and (finding.layer == "gpu" or bool(finding.model and finding.uuid))
     return [
         item
-        for item in failed_readings(tracked, examined)
+        for item in failed_readings(tracked, matches)
         if (kind := reading(item.name)).kind == "state" and (kind.rated or not throttles)
     ]
 
 
-def latest(examined: Examined, place: str, name: str) -> Point | None:
+def latest(matches: Matches, place: str, name: str) -> Point | None:
     """By the server's clock."""
-    points = [one.points[-1] for one in examined.case.series if (one.part, one.name) == (place, name) and one.points]
+    points = [one.points[-1] for one in matches.case.series if (one.part, one.name) == (place, name) and one.points]
     time, value = max(points, default=(0, 0))
-    return (time - examined.case.clock_offsets.get(place.partition("/")[0], 0), value) if points else None
+    return (time - matches.case.clock_offsets.get(place.partition("/")[0], 0), value) if points else None
 
 
-def _expected(examined: Examined, place: str, item: Evidence) -> float | None:
+def _expected(matches: Matches, place: str, item: Evidence) -> float | None:
     """An admin may have accepted less. A new part has no past, so what its forerunner was held to still holds."""
-    now = next((one for one in examined.case.expected if (one.part, one.name) == (place, item.name)), None)
+    now = next((one for one in matches.case.expected if (one.part, one.name) == (place, item.name)), None)
     if now and reading(item.name).rated:
         return now.value if now.origin in ("accepted", "configuration") else max(now.value, item.expected or 0)
     return item.expected
 
 
-def unread(tracked: Tracked, examined: Examined, since: float) -> list[str]:
+def unread(tracked: IncidentRecord, matches: Matches, since: float) -> list[str]:
     """The decisive readings that have not been taken since then."""
     return [
         item.name
-        for item in decisive(tracked, examined)
-        if not any((latest(examined, place, item.name) or (0, 0))[0] > since for place in tracked.places)
+        for item in decisive(tracked, matches)
+        if not any((latest(matches, place, item.name) or (0, 0))[0] > since for place in tracked.places)
     ]
 
 
-def reads_well(tracked: Tracked, examined: Examined, since: float) -> bool:
+def reads_well(tracked: IncidentRecord, matches: Matches, since: float) -> bool:
     """Positive proof: a signature is also silent where it cannot judge, as on an idle link's speed."""
-    items = decisive(tracked, examined)
-    if not items or unread(tracked, examined, since):
+    items = decisive(tracked, matches)
+    if not items or unread(tracked, matches, since):
         return False
     for item in items:
         for place in tracked.places:
-            if point := latest(examined, place, item.name):
-                expected = _expected(examined, place, item)
+            if point := latest(matches, place, item.name):
+                expected = _expected(matches, place, item)
                 if reading(item.name).rated and expected is not None:
                     well = point[1] >= expected
                 else:
@@ -94,13 +94,13 @@ def reads_well(tracked: Tracked, examined: Examined, since: float) -> bool:
     return True
 
 
-def before_and_after(tracked: Tracked, examined: Examined, since: float) -> list[Retest]:
+def before_and_after(tracked: IncidentRecord, matches: Matches, since: float) -> list[Retest]:
     retests = []
-    for item in failed_readings(tracked, examined):
+    for item in failed_readings(tracked, matches):
         points = [
-            point for place in tracked.places if (point := latest(examined, place, item.name)) and point[0] > since
+            point for place in tracked.places if (point := latest(matches, place, item.name)) and point[0] > since
         ]
         worst = min if reading(item.name).rated else max
         after = worst(value for _, value in points) if points else None
-        retests.append(Retest(item.name, item.value, after, _expected(examined, tracked.places[0], item)))
+        retests.append(Retest(item.name, item.value, after, _expected(matches, tracked.places[0], item)))
     return retests

@@ -5,7 +5,7 @@ from typing import Any
 from harbor_slurm.auth import privacy
 from harbor_slurm.auth.access import Caller
 from harbor_slurm.config.alerts import team_of
-from harbor_slurm.features.context import Service
+from harbor_slurm.features.context import Context
 from harbor_slurm.features.incidents import lifecycle, render
 from harbor_slurm.features.incidents.api import Dismissal, IncidentQuery
 from harbor_slurm.features.incidents.views import view, watch_list
@@ -14,19 +14,19 @@ from harbor_slurm.features.operations import as_json, parse
 WEEK = 7 * 86_400
 
 
-def report(service: Service, caller: Caller, body: bytes) -> dict[str, Any]:
-    store, query, now = service.store, parse(body, IncidentQuery), service.clock()
+def report(context: Context, caller: Caller, body: bytes) -> dict[str, Any]:
+    store, query, now = context.store, parse(body, IncidentQuery), context.clock()
     if query.listing == "audit":
         caller.must_be_admin("read the audit log")
     caller.must_see(privacy.INCIDENTS, "incidents")
     if query.listing == "watch":
         caller.must_see(privacy.OTHERS_JOBS, "the watch list, which counts everyone's jobs")
-    service.catch_up()
+    context.catch_up()
     since, display = now - WEEK if query.since is None else query.since, query.display
-    notes = service.alerter.troubles() if caller.is_admin else []
+    notes = context.alerter.troubles() if caller.is_admin else []
     if query.id is not None:
         one = view(store, lifecycle.find(store, query.id), caller, with_history=True)
-        team = team_of(service.settings.teams, one.finding.owner, one.finding.layer)
+        team = team_of(context.settings.teams, one.finding.owner, one.finding.layer)
         text = as_json([one]) if query.json else render.one(one, team, display)
     elif query.listing == "audit":
         entries = store.audit.between(since, float("inf"))
@@ -42,9 +42,9 @@ def report(service: Service, caller: Caller, body: bytes) -> dict[str, Any]:
     return {"text": text, "notes": notes}
 
 
-def dismiss(service: Service, caller: Caller, body: bytes) -> dict[str, Any]:
+def dismiss(context: Context, caller: Caller, body: bytes) -> dict[str, Any]:
     caller.must_be_admin("dismiss an incident")
     request = parse(body, Dismissal)
-    tracked = lifecycle.dismiss(service.store, request.id, service.clock(), caller.name, request.reason)
-    still_out = tracked.incident.finding.node in service.store.audit.drained_nodes()
-    return {"incident": view(service.store, tracked), "drained": still_out}
+    tracked = lifecycle.dismiss(context.store, request.id, context.clock(), caller.name, request.reason)
+    still_out = tracked.incident.finding.node in context.store.audit.drained_nodes()
+    return {"incident": view(context.store, tracked), "drained": still_out}

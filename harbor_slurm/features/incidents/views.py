@@ -12,14 +12,14 @@ from harbor_slurm.features.incidents import lifecycle
 from harbor_slurm.model.attempt import Attempt
 from harbor_slurm.model.diagnosis import Diagnosis, Finding, Handling
 from harbor_slurm.model.incident import Incident, WatchItem
-from harbor_slurm.store.incidents import Tracked
+from harbor_slurm.store.incidents import IncidentRecord
 from harbor_slurm.store.store import Store
 from harbor_slurm.util import hostlist
 
 _PRIVATE = ("job-hit", "requeued", "revised", "alerted", "alert-failed")  # they name jobs or addresses
 
 
-def view(store: Store, tracked: Tracked, caller: Caller | None = None, with_history: bool = False) -> Incident:
+def view(store: Store, tracked: IncidentRecord, caller: Caller | None = None, with_history: bool = False) -> Incident:
     """With no caller, as for an admin. Others get no quotes, which can name a process, and only their own jobs."""
     incident, hits = replace(tracked.incident), store.incidents.jobs(tracked.incident.id)
     incident.jobs = list(dict.fromkeys(job for job, uid, _ in hits if caller is None or caller.may_see(uid)))

@@ -10,7 +10,7 @@ from harbor_slurm.auth import privacy
 from harbor_slurm.auth.access import Caller
 from harbor_slurm.diagnosis import user_views
 from harbor_slurm.diagnosis.correlator import Correlator
-from harbor_slurm.diagnosis.service import Judge
+from harbor_slurm.diagnosis.service import Diagnoser
 from harbor_slurm.features.jobs.api import JobQuery
 from harbor_slurm.model.attempt import STATES, Attempt, Step
 from harbor_slurm.model.diagnosis import Diagnosis
@@ -44,13 +44,13 @@ class Chosen:
         return len({one.attempt.id for one in self.attempts if "_" in one.attempt.id}) > 1
 
     def judged(
-        self, judge: Judge, baseline: Sequence[Stored] = (), logs: Output | None = None
+        self, diagnoser: Diagnoser, baseline: Sequence[Stored] = (), logs: Output | None = None
     ) -> list[tuple[Attempt, Diagnosis]]:
         attempts = [stored.attempt for stored in self.attempts]
         if self.step or baseline or logs:
-            found = [judge.run(attempt, self.step_of(attempt), baseline, logs) for attempt in attempts]
+            found = [diagnoser.run(attempt, self.step_of(attempt), baseline, logs) for attempt in attempts]
         else:
-            found = judge.attempts(self.attempts)
+            found = diagnoser.attempts(self.attempts)
         return [(attempt, self.shown(attempt, one)) for attempt, one in zip(attempts, found, strict=True)]
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from harbor_slurm.auth.access import Caller
 from harbor_slurm.cases.stored_output import UNREAD
-from harbor_slurm.features.context import Service
+from harbor_slurm.features.context import Context
 from harbor_slurm.features.incidents.views import add_handling
 from harbor_slurm.features.jobs import render, table
 from harbor_slurm.features.jobs.api import JobQuery
@@ -19,18 +19,18 @@ MOST_BASELINES, MOST_AWAITED = 20, 20
 JUST_ENDED = 10  # seconds
 
 
-def report(service: Service, caller: Caller, body: bytes) -> dict[str, Any]:
+def report(context: Context, caller: Caller, body: bytes) -> dict[str, Any]:
     query = parse(body, JobQuery)
     table.columns(query.columns)
-    selection = Selection(service.store, service.correlator, caller, query)
+    selection = Selection(context.store, context.correlator, caller, query)
     chosen = selection.choose()
-    baseline = _baseline(service, caller, query)
+    baseline = _baseline(context, caller, query)
     if query.logs and (len(query.ids) != 1 or chosen[0].is_an_array):
         raise BadInput("--log belongs to one job: give one id, such as 4471, 4471.2 or 4471_7")
-    results = [one.judged(service.judge, baseline, query.logs) for one in chosen]
+    results = [one.judged(context.diagnoser, baseline, query.logs) for one in chosen]
     flat = [pair for result in results for pair in result]
     for attempt, found in flat:
-        add_handling(service.store, attempt, found, service.settings.teams)
+        add_handling(context.store, attempt, found, context.settings.teams)
     if query.json:
         oldest_first = sorted(flat, key=lambda pair: (pair[0].start or float("inf"), pair[0].raw_id))
         text = as_json([found for _, found in oldest_first])
@@ -38,18 +38,18 @@ def report(service: Service, caller: Caller, body: bytes) -> dict[str, Any]:
         text = table.render(flat, query)
     else:
         text = "\n".join(_report(one, result, query) for one, result in zip(chosen, results, strict=True))
-    fresh = [found for attempt, found in flat if query.ids and (attempt.end or 0) > service.clock() - JUST_ENDED]
-    awaited = service.settings.read_job_output and any(gap.reason == UNREAD for one in fresh for gap in one.gaps)
-    soon = len(flat) <= MOST_AWAITED and not service.is_busy()  # or the output is queued behind a whole fleet
+    fresh = [found for attempt, found in flat if query.ids and (attempt.end or 0) > context.clock() - JUST_ENDED]
+    awaited = context.settings.read_job_output and any(gap.reason == UNREAD for one in fresh for gap in one.gaps)
+    soon = len(flat) <= MOST_AWAITED and not context.is_busy()  # or the output is queued behind a whole fleet
     return {"text": text, "notes": selection.notes, "awaits_output": awaited and soon}
 
 
-def _baseline(service: Service, caller: Caller, query: JobQuery) -> list[Stored]:
+def _baseline(context: Context, caller: Caller, query: JobQuery) -> list[Stored]:
     if not query.baseline:
         return []
     if not query.ids or any("." in text for text in (*query.ids, *query.baseline)):
         raise BadInput("--baseline compares whole jobs: give a job id on each side, and no step")
-    chosen = Selection(service.store, service.correlator, caller, JobQuery(ids=query.baseline)).choose()
+    chosen = Selection(context.store, context.correlator, caller, JobQuery(ids=query.baseline)).choose()
     runs = [stored for one in chosen for stored in one.attempts if stored.attempt.start and stored.attempt.finished]
     if not runs:
         raise BadInput(f"job {query.baseline[0]} has not finished a run, so it is no baseline")

@@ -6,7 +6,7 @@ from harbor_slurm.auth import privacy
 from harbor_slurm.auth.access import Caller
 from harbor_slurm.cases import mount_names
 from harbor_slurm.diagnosis import snapshots
-from harbor_slurm.features.context import Service
+from harbor_slurm.features.context import Context
 from harbor_slurm.features.maintenance import windows as maintenance
 from harbor_slurm.features.maintenance.api import MaintenanceRequest
 from harbor_slurm.features.operations import parse
@@ -17,23 +17,23 @@ from harbor_slurm.util.errors import BadInput
 LISTED_FOR = 7 * 86_400
 
 
-def plan(service: Service, caller: Caller, body: bytes) -> dict[str, Any]:
-    store, request, now = service.store, parse(body, MaintenanceRequest), service.clock()
+def plan(context: Context, caller: Caller, body: bytes) -> dict[str, Any]:
+    store, request, now = context.store, parse(body, MaintenanceRequest), context.clock()
     if request.until is not None or request.end:
         caller.must_be_admin("plan maintenance")
     if request.until is not None:
         if not now < request.until <= now + LONGEST:
             raise BadInput(f"--until should be in the next {LONGEST // 86_400} days, such as now+2hours or 18:00")
-        service.catch_up()  # a fault from before the work is not the work's
-        now = service.clock()
+        context.catch_up()  # a fault from before the work is not the work's
+        now = context.clock()
         windows = [
-            maintenance.begin(store, service.judge, request.nodes, now, request.until, caller.name, request.reason)
+            maintenance.begin(store, context.diagnoser, request.nodes, now, request.until, caller.name, request.reason)
         ]
     elif request.end:
         windows = maintenance.end(store, request.nodes, now, caller.name)
     else:
         caller.must_see(privacy.INCIDENTS, "planned work")
-        service.catch_up()
+        context.catch_up()
         windows = [
             one
             for one in store.maintenance.ending_after(now - LISTED_FOR)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from harbor_slurm.diagnosis import snapshots
-from harbor_slurm.diagnosis.service import Judge
+from harbor_slurm.diagnosis.service import Diagnoser
 from harbor_slurm.features.incidents import lifecycle
 from harbor_slurm.features.nodes.health import health
 from harbor_slurm.model.diagnosis import iso
@@ -26,7 +26,7 @@ _DEVICES = ("gpu", "nic", "drive", "mount")
 
 def begin(
     store: Store,
-    judge: Judge,
+    diagnoser: Diagnoser,
     nodes: Sequence[str],
     since: float,
     until: float,
@@ -53,7 +53,7 @@ def begin(
                 hit_a_job = store.incidents.jobs(tracked.incident.id)
                 if covered and not (hit_a_job or tracked.incident.recurrences or tracked.overruled):
                     lifecycle.withdraw(store, tracked, tracked.changed, "it came in planned work", for_good=False)
-    for one in health(store, judge, nodes):
+    for one in health(store, diagnoser, nodes):
         store.maintenance.keep_before(told.id, one)
     return window
 
@@ -75,7 +75,7 @@ def end(store: Store, nodes: Sequence[str], now: float, who: str) -> list[Planne
     return windows
 
 
-def follow_reservations(store: Store, judge: Judge, reservations: Sequence[Reservation], now: float) -> None:
+def follow_reservations(store: Store, diagnoser: Diagnoser, reservations: Sequence[Reservation], now: float) -> None:
     planned = {
         one.name: one
         for one in (replace(one, end=min(one.end, one.start + LONGEST)) for one in reservations)
@@ -89,14 +89,14 @@ def follow_reservations(store: Store, judge: Judge, reservations: Sequence[Reser
         elif planned.pop(theirs.name).end != window.until:
             _move_end(store, window, theirs.end)
     for one in planned.values():
-        begin(store, judge, one.nodes, max(one.start, now - COMES_BACK_WITHIN), one.end, "Slurm", "", one.name)
+        begin(store, diagnoser, one.nodes, max(one.start, now - COMES_BACK_WITHIN), one.end, "Slurm", "", one.name)
 
 
-class Returns:
+class PostMaintenanceCheck:
     """Concludes each piece of work once its nodes are back."""
 
-    def __init__(self, store: Store, judge: Judge) -> None:
-        self._store, self._judge = store, judge
+    def __init__(self, store: Store, diagnoser: Diagnoser) -> None:
+        self._store, self._diagnoser = store, diagnoser
         self._missing: dict[int, set[str]] = {}  # by window
         self._busy = threading.Lock()
 
@@ -121,7 +121,7 @@ class Returns:
         if now - window.until < (COMES_BACK_WITHIN if missing else SETTLES):
             return
         told.worse = [f"{node}: it has sent no snapshot since" for node in sorted(missing)]
-        for after in health(store, self._judge, sorted(known - missing)):
+        for after in health(store, self._diagnoser, sorted(known - missing)):
             before = store.maintenance.before(told.id, after.node)
             told.worse += [f"{after.node}: {change}" for change in _worse(before, after)]
         told.state = "ended"

@@ -15,7 +15,7 @@ from prometheus_client.registry import Collector
 from harbor_slurm import __version__
 from harbor_slurm.config.alerts import CHANNELS
 from harbor_slurm.delivery.destinations import Destinations
-from harbor_slurm.features.context import Service
+from harbor_slurm.features.context import Context
 from harbor_slurm.features.metrics import scrapers
 from harbor_slurm.features.metrics.counters import OPENINGS, Counters
 from harbor_slurm.features.metrics.gauges import Gauges, NodeState
@@ -36,12 +36,12 @@ VERDICTS, HARDWARE = ("asserted", "unconfirmed", "clean"), ("faulty", "suspect",
 _AREAS = {"gpu": "gpu", "driver": "gpu", "nvlink": "gpu", "network": "fabric", "storage": "storage"}
 
 
-def register(app: flask.Flask, service: Service) -> None:
-    exporter = Exporter(service)
+def register(app: flask.Flask, context: Context) -> None:
+    exporter = Exporter(context)
 
     @app.get("/metrics")
     def metrics() -> flask.Response:
-        if refusal := scrapers.refusal(service, flask.request):
+        if refusal := scrapers.refusal(context, flask.request):
             return refusal
         try:
             return flask.Response(exporter.text(), content_type=CONTENT_TYPE)
@@ -56,8 +56,8 @@ def area_of(layer: str, owner: str = "provider") -> str:
 
 
 class Exporter(Collector):
-    def __init__(self, service: Service) -> None:
-        self._service, self._counters = service, Counters(service.store, service.clock())
+    def __init__(self, context: Context) -> None:
+        self._context, self._counters = context, Counters(context.store, context.clock())
         self._lock, self._text, self._made = threading.Lock(), b"", 0.0
         self._registry = CollectorRegistry(auto_describe=False)
         self._registry.register(self)
@@ -65,18 +65,18 @@ class Exporter(Collector):
 
     def text(self) -> bytes:
         with self._lock:
-            if not 0 <= self._service.clock() - self._made < FRESH_FOR:
-                self._text, self._made = generate_latest(self._registry), self._service.clock()
+            if not 0 <= self._context.clock() - self._made < FRESH_FOR:
+                self._text, self._made = generate_latest(self._registry), self._context.clock()
             return self._text
 
     def collect(self) -> Iterator[Metric]:
-        now = self._service.clock()
-        gauges = Gauges(self._service.store, now)
+        now = self._context.clock()
+        gauges = Gauges(self._context.store, now)
         self._counters.catch_up(now)
         yield from _of_nodes(gauges)
         yield from _of_incidents(gauges.incidents)
         yield from _totals(self._counters)
-        yield from _of_harbor(self._service, now)
+        yield from _of_harbor(self._context, now)
 
 
 def _family(name: str, meaning: str, labels: str, values: Mapping[tuple[str, ...], float]) -> Metric:
@@ -169,9 +169,9 @@ def _totals(counters: Counters) -> Iterator[Metric]:
     )
 
 
-def _of_harbor(service: Service, now: float) -> Iterator[Metric]:
-    db, scrape = service.store.db, Scrape(service.store.db)
-    configured = Destinations(service.settings.mail, service.settings.teams).all
+def _of_harbor(context: Context, now: float) -> Iterator[Metric]:
+    db, scrape = context.store.db, Scrape(context.store.db)
+    configured = Destinations(context.settings.mail, context.settings.teams).all
     failing = Counter(
         channel
         for team, channel, waiting, lost, _ in Outbox(db).failing()

@@ -6,7 +6,7 @@ import logging
 import flask
 
 from harbor_slurm.auth import privacy
-from harbor_slurm.features.context import Service
+from harbor_slurm.features.context import Context
 from harbor_slurm.util import secret_file
 from harbor_slurm.util.errors import BadInput
 
@@ -15,13 +15,13 @@ SHORTEST_TOKEN = 16
 _HOW = "To scrape it, set metrics.token_file in harbor.yaml."
 
 
-def refusal(service: Service, request: flask.Request) -> flask.Response | None:
-    settings = service.settings.metrics
+def refusal(context: Context, request: flask.Request) -> flask.Response | None:
+    settings = context.settings.metrics
     if settings.token_file:
         return _unless_it_bears(settings.token_file, request)
     if settings.ignore_private_data:
         return None
-    hidden = service.privacy.hidden()
+    hidden = context.privacy.hidden()
     if hidden.stated:
         return _told(403, f"Slurm has PrivateData, so /metrics is closed. {_HOW}")
     if hidden.covers(privacy.ANY):

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 from harbor_slurm.auth.access import user_name
 from harbor_slurm.cases.expected import VERSION
-from harbor_slurm.diagnosis.service import Judge
+from harbor_slurm.diagnosis.service import Diagnoser
 from harbor_slurm.engine.matching import match_all
 from harbor_slurm.features.incidents import lifecycle
 from harbor_slurm.features.nodes.api import AcceptRequest
@@ -19,12 +19,12 @@ from harbor_slurm.util.errors import BadInput, Refused
 WHOLE_PAST = 0
 
 
-def accept(store: Store, judge: Judge, request: AcceptRequest, uid: int) -> list[dict[str, Scalar]]:
+def accept(store: Store, diagnoser: Diagnoser, request: AcceptRequest, uid: int) -> list[dict[str, Scalar]]:
     """Returns what was accepted, or with `undo` withdrawn."""
     node = request.node
     if store.evidence.last_heard(node) is None:
         raise BadInput(f"Harbor has never heard from a node {node!r}")
-    case = judge.nodes([node])
+    case = diagnoser.nodes([node])
     parts = {part.id: part for part in case.parts if part.node == node and _is_named(part, request.device)}
     if request.device and not parts and not request.undo:
         raise BadInput(f"{node} has no device {request.device!r}; `harbor nodes {node}` lists them")
@@ -36,7 +36,7 @@ def accept(store: Store, judge: Judge, request: AcceptRequest, uid: int) -> list
         ]
     else:
         deviations: dict[tuple[str, str], Scalar] = {}
-        for one in match_all(case, judge.signatures):
+        for one in match_all(case, diagnoser.signatures):
             for item in one.match.evidence if one.part.id in parts else ():
                 if item.expected is not None and reading(item.name).rated and item.value is not None:
                     deviations[one.part.id, item.name] = item.value
@@ -58,11 +58,11 @@ def accept(store: Store, judge: Judge, request: AcceptRequest, uid: int) -> list
             (store.baselines.withdraw if request.undo else store.baselines.accept)(node, acceptance)
         words = ", ".join(f"{one.place} {one.name} {one.value}" for one in chosen)
         words = "withdrawn: " * request.undo + words + f": {request.reason}" * bool(request.reason)
-        store.audit.add(judge.clock(), user_name(uid), "accepted", words, node=node)
+        store.audit.add(diagnoser.clock(), user_name(uid), "accepted", words, node=node)
         for tracked in () if request.undo else lifecycle.live_on(store, node):
             named = {(place, item.name) for place in tracked.places for item in tracked.incident.finding.evidence}
             if any((locations.on_node(node, one.place), one.name) in named for one in chosen):
-                lifecycle.dismiss(store, tracked.incident.id, judge.clock(), user_name(uid), f"accepted {words}")
+                lifecycle.dismiss(store, tracked.incident.id, diagnoser.clock(), user_name(uid), f"accepted {words}")
         store.attempts.reopen(node, WHOLE_PAST, time.time())
     names = {part.id: part.device or part.kind for part in case.parts}
     return [

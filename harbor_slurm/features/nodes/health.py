@@ -12,10 +12,10 @@ from harbor_slurm.auth.access import Caller, user_name
 from harbor_slurm.cases.mount_names import discreet
 from harbor_slurm.cases.node_case import LATELY
 from harbor_slurm.diagnosis import user_views
-from harbor_slurm.diagnosis.service import Judge
+from harbor_slurm.diagnosis.service import Diagnoser
 from harbor_slurm.engine.gaps import unseen
-from harbor_slurm.engine.matches import Examined
-from harbor_slurm.engine.matching import Found, index
+from harbor_slurm.engine.matches import Matches
+from harbor_slurm.engine.matching import Candidate, index
 from harbor_slurm.features.incidents.views import unquoted, view
 from harbor_slurm.model import locations
 from harbor_slurm.model.case import NO_EVIDENCE, Case
@@ -30,13 +30,15 @@ AT_ONCE = 32  # nodes in one case; more would cost memory, and their neighbours 
 _WORST_FIRST: tuple[State, ...] = get_args(State)
 
 
-def health(store: Store, judge: Judge, nodes: Sequence[str], caller: Caller | None = None) -> Iterator[NodeHealth]:
-    judge.follow_the_sites_files()
-    lately = faults_under_jobs(store, judge.clock())
+def health(
+    store: Store, diagnoser: Diagnoser, nodes: Sequence[str], caller: Caller | None = None
+) -> Iterator[NodeHealth]:
+    diagnoser.follow_the_sites_files()
+    lately = faults_under_jobs(store, diagnoser.clock())
     for first in range(0, len(nodes), AT_ONCE):
         batch = nodes[first : first + AT_ONCE]
-        for one in of_batch(store, judge.examine(judge.nodes(batch)), batch, lately):
-            _add_handling(store, one, caller, judge.clock())
+        for one in of_batch(store, diagnoser.examine(diagnoser.nodes(batch)), batch, lately):
+            _add_handling(store, one, caller, diagnoser.clock())
             yield _for_anyone(user_views.of_node(caller, one)) if caller and not caller.is_admin else one
 
 
@@ -47,16 +49,16 @@ def _for_anyone(node: NodeHealth) -> NodeHealth:
 
 
 def of_batch(
-    store: Store, examined: Examined, nodes: Sequence[str], lately: dict[str, list[Finding]], readings: bool = True
+    store: Store, matches: Matches, nodes: Sequence[str], lately: dict[str, list[Finding]], readings: bool = True
 ) -> list[NodeHealth]:
-    case, roots = examined.case, examined.roots()
-    devices, gaps = devices_of(examined, readings), defaultdict(list)
-    for gap in unseen(case, set(examined.paths), examined.signatures):
+    case, roots = matches.case, matches.roots()
+    devices, gaps = devices_of(matches, readings), defaultdict(list)
+    for gap in unseen(case, set(matches.paths), matches.signatures):
         gaps[gap.node].append(gap)
     blind = dict(case.blind_spots())
     answers = []
     for node in nodes:
-        ours = [one for one in examined.found if one.part.node == node]
+        ours = [one for one in matches.found if one.part.node == node]
         shared = {one.gathered_in: None for one in ours if one.gathered_in}
         own = [one for one in roots if one.part.node == node and not one.gathered_in]
         own.sort(key=lambda one: _WORST_FIRST.index(_state(one)))
@@ -93,17 +95,17 @@ def _add_handling(store: Store, node: NodeHealth, caller: Caller | None, now: fl
     node.maintenance_until = iso(until) if (until := store.maintenance.under_way_until(node.node, now)) else None
 
 
-def _state(one: Found) -> State:
+def _state(one: Candidate) -> State:
     return "affected" if one.gathered_in else state_of(one.role, one.signature.effect)
 
 
-def devices_of(examined: Examined, readings: bool = True) -> dict[str, list[DeviceHealth]]:
+def devices_of(matches: Matches, readings: bool = True) -> dict[str, list[DeviceHealth]]:
     """Their states cost little without their readings."""
-    case, found = examined.case, defaultdict(list)
+    case, found = matches.case, defaultdict(list)
     seen, read = index(case if readings else Case()), {series.part for series in case.series}
     names = {part.id: part.device or part.kind for part in case.parts}
     states: dict[str, list[State]] = defaultdict(list)
-    for one in examined.found:
+    for one in matches.found:
         for place in one.lifted_from or [one.part.id] if one.signature.owner == "provider" else ():
             states[place] += [] if one.signature.gathers else [_state(one)]
     wiring = {(link.a, link.relation): link.b for link in case.links if not link.b.endswith(f"/{locations.DRIVER}")}

@@ -4,8 +4,8 @@ import logging
 import time
 from collections.abc import Sequence
 
-from harbor_slurm.diagnosis.service import Judge
-from harbor_slurm.engine.matches import Examined
+from harbor_slurm.diagnosis.service import Diagnoser
+from harbor_slurm.engine.matches import Matches
 from harbor_slurm.features.nodes import overview
 from harbor_slurm.model.case import Case
 from harbor_slurm.store.node_states import NodeStates
@@ -19,9 +19,9 @@ AGAIN_AFTER = 65  # by when a spell that had only begun has lasted
 LIST_EVERY, LONG_LIST = 15, 200  # seconds, for this many running jobs
 
 
-class Watchman:
-    def __init__(self, store: Store, judge: Judge) -> None:
-        self._store, self._judge, self._clock = store, judge, judge.clock
+class HealthMonitor:
+    def __init__(self, store: Store, diagnoser: Diagnoser) -> None:
+        self._store, self._diagnoser, self._clock = store, diagnoser, diagnoser.clock
         self._looked: dict[int, float] = {}  # at each running attempt
         self._widths: dict[int, int] = {}  # and its number of nodes
         self._listed, self._states = 0.0, NodeStates(store.db)
@@ -31,12 +31,12 @@ class Watchman:
     def running_jobs(self) -> int:
         return len(self._looked)
 
-    def sweep(self, seconds: float, stirred_only: bool = False) -> None:
+    def evaluate_pending(self, seconds: float, changed_only: bool = False) -> None:
         """The nodes with news: first those on which something stirred, then those that have waited longest."""
         give_up, now = time.monotonic() + seconds, self._clock()
         due = [node for node, at in list(self._again.items()) if at <= now and self._again.pop(node, 0)]
         self._states.look_again(due)
-        while time.monotonic() < give_up and (rows := self._states.with_news(stirred_only, AT_ONCE)):
+        while time.monotonic() < give_up and (rows := self._states.with_news(changed_only, AT_ONCE)):
             self._again |= {node: now + AGAIN_AFTER for node, stirred in rows if stirred}
             # What planned work does to one node is no sign of anything that it shares with another.
             planned = [node for node, _ in rows if self._store.maintenance.covers(node, now)]
@@ -45,7 +45,7 @@ class Watchman:
 
     def _look_at_each(self, nodes: Sequence[str]) -> None:
         try:
-            self.look_at(nodes)
+            self.evaluate(nodes)
         except HarborError:
             raise
         except Exception:
@@ -57,27 +57,29 @@ class Watchman:
     def backlog(self) -> int:
         return self._states.count_with_news()
 
-    def look_at(self, nodes: Sequence[str]) -> Examined:
-        store, judge = self._store, self._judge
+    def evaluate(self, nodes: Sequence[str]) -> Matches:
+        store, diagnoser = self._store, self._diagnoser
         self._states.looked_at(nodes)
-        judge.follow_the_sites_files()
+        diagnoser.follow_the_sites_files()
         known = store.audit.latest()
-        examined = judge.examine(judge.nodes(nodes))
-        judge.ledger.nodes_judged(nodes, self._whole_case, examined)
-        overview.remember(store, examined, nodes, self._clock())
+        matches = diagnoser.examine(diagnoser.nodes(nodes))
+        diagnoser.incident_manager.nodes_judged(nodes, self._whole_case, matches)
+        overview.remember(store, matches, nodes, self._clock())
         for node in {entry.node for entry in store.audit.after(known) if entry.action in ("opened", "reopened")}:
-            self.look_at_jobs_on(node or "")
-        return examined
+            self.evaluate_jobs_on(node or "")
+        return matches
 
-    def look_at_jobs_on(self, node: str) -> None:
-        self._judge.attempts([one for one in self._store.attempts.on_node(node, self._clock()) if one.attempt.start])
+    def evaluate_jobs_on(self, node: str) -> None:
+        self._diagnoser.attempts(
+            [one for one in self._store.attempts.on_node(node, self._clock()) if one.attempt.start]
+        )
 
     def _whole_case(self, nodes: Sequence[str]) -> Case:
-        case = self._judge.nodes(nodes)
-        self._judge.examine(case)  # which adds the witnesses
+        case = self._diagnoser.nodes(nodes)
+        self._diagnoser.examine(case)  # which adds the witnesses
         return case
 
-    def look_at_running_jobs(self, seconds: float) -> None:
+    def evaluate_running_jobs(self, seconds: float) -> None:
         """A slow job proves faults that no node's own readings do."""
         give_up, now = time.monotonic() + seconds, self._clock()
         if self.running_jobs < LONG_LIST or abs(now - self._listed) >= LIST_EVERY:
@@ -90,4 +92,4 @@ class Watchman:
             if time.monotonic() > give_up:
                 break
             self._looked[key] = now
-            self._judge.attempts([one for one in self._store.attempts.with_key(key) if not one.attempt.finished])
+            self._diagnoser.attempts([one for one in self._store.attempts.with_key(key) if not one.attempt.finished])

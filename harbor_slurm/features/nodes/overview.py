@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from typing import get_args
 
 from harbor_slurm.cases.silence import STALE, patience
-from harbor_slurm.diagnosis.service import Judge
-from harbor_slurm.engine.matches import Examined
+from harbor_slurm.diagnosis.service import Diagnoser
+from harbor_slurm.engine.matches import Matches
 from harbor_slurm.features.incidents.views import unquoted
 from harbor_slurm.features.nodes import health
 from harbor_slurm.model.case import NO_EVIDENCE, Case
 from harbor_slurm.model.health import NodeHealth, State
-from harbor_slurm.store.node_states import NodeStates, Remembered
+from harbor_slurm.store.node_states import NodeStates, StoredStatus
 from harbor_slurm.store.store import Store
 
 AT_ONCE = 16
@@ -23,7 +23,7 @@ _LABELS = ("serial", "uuid")
 
 
 @dataclass
-class Glance:
+class NodeStatus:
     node: str
     state: State
     heard: float | None
@@ -35,9 +35,9 @@ class Glance:
     incidents: list[int] = field(default_factory=list)  # its own, live
 
 
-def remember(store: Store, examined: Examined, nodes: Sequence[str], now: float) -> None:
+def remember(store: Store, matches: Matches, nodes: Sequence[str], now: float) -> None:
     judged = [
-        (one, _judged(one, examined.case)) for one in health.of_batch(store, examined, nodes, lately={}, readings=False)
+        (one, _judged(one, matches.case)) for one in health.of_batch(store, matches, nodes, lately={}, readings=False)
     ]
     with store.db.writing():
         for one, state in judged:
@@ -46,31 +46,31 @@ def remember(store: Store, examined: Examined, nodes: Sequence[str], now: float)
                 NodeStates(store.db).save(one.node, now, state, " ".join(labels).lower())
 
 
-def _judged(node: NodeHealth, case: Case) -> Remembered:
+def _judged(node: NodeHealth, case: Case) -> StoredStatus:
     gpus = sorted((one for one in node.devices if one.kind == "gpu"), key=lambda one: (len(one.name), one.name))
     words = [unquoted(one).summary for one in node.findings] or [
         "it could not be read in full" * (node.state == "unknown")
     ]
     silent = any(gap.name == NO_EVIDENCE for gap in node.gaps)
     waits = 0 if silent else patience(node.node in case.followed)
-    return Remembered(waits, node.state, words[0], " ".join(one.state for one in gpus))
+    return StoredStatus(waits, node.state, words[0], " ".join(one.state for one in gpus))
 
 
-def refresh(store: Store, judge: Judge, seconds: float) -> None:
-    """The watchman remembers the nodes that send a bundle. This is for the changes that come with none."""
+def refresh(store: Store, diagnoser: Diagnoser, seconds: float) -> None:
+    """The health monitor remembers the nodes that send a bundle. This is for the changes that come with none."""
     give_up, done = time.monotonic() + seconds, set[str]()
-    again_after = max(STALE, store.layout.count())  # seconds; in a large fleet the watchman's round takes longer
+    again_after = max(STALE, store.layout.count())  # seconds; in a large fleet the health monitor's round takes longer
     while time.monotonic() < give_up:
-        now = judge.clock()
+        now = diagnoser.clock()
         due = NodeStates(store.db).outdated(now, again_after, len(done) + AT_ONCE)
         if not (nodes := [node for node in due if node not in done][:AT_ONCE]):
             return
         done.update(nodes)
-        judge.follow_the_sites_files()
-        remember(store, judge.examine(judge.nodes(nodes)), nodes, now)
+        diagnoser.follow_the_sites_files()
+        remember(store, diagnoser.examine(diagnoser.nodes(nodes)), nodes, now)
 
 
-def fleet(store: Store, now: float) -> list[Glance]:
+def fleet(store: Store, now: float) -> list[NodeStatus]:
     lately, drained = health.faults_under_jobs(store, now), store.audit.drained_nodes()
     planned = store.maintenance.nodes_under_way(now)
     incidents = defaultdict(list)
@@ -98,12 +98,12 @@ def known_to_be_healthy(store: Store, nodes: Sequence[str], now: float) -> set[s
     return well.intersection(nodes) - NodeStates(store.db).stirred()
 
 
-def _glance(node: str, heard: float | None, judged: Remembered | None, now: float) -> Glance:
+def _glance(node: str, heard: float | None, judged: StoredStatus | None, now: float) -> NodeStatus:
     if heard is None:
-        return Glance(node, "unknown", None, True, "never heard from")
+        return NodeStatus(node, "unknown", None, True, "never heard from")
     gpus = judged.gpus.split() if judged else []
     if now - heard > (judged.patience if judged else STALE) or (judged and not judged.patience):
-        return Glance(node, "unknown", heard, True, "silent", ["unknown"] * len(gpus))
+        return NodeStatus(node, "unknown", heard, True, "silent", ["unknown"] * len(gpus))
     if judged is None:
-        return Glance(node, "unknown", heard, False, "not judged yet")
-    return Glance(node, judged.state, heard, False, judged.words, gpus)
+        return NodeStatus(node, "unknown", heard, False, "not judged yet")
+    return NodeStatus(node, judged.state, heard, False, judged.words, gpus)

@@ -10,8 +10,8 @@ from harbor_slurm.auth import privacy
 from harbor_slurm.features.incidents.views import nodes_to_avoid, view
 from harbor_slurm.features.jobs.selection import JOB_ID
 from harbor_slurm.features.nodes import overview
-from harbor_slurm.features.nodes.overview import STATES, Glance
-from harbor_slurm.features.panel.request_context import Page, Visit
+from harbor_slurm.features.nodes.overview import STATES, NodeStatus
+from harbor_slurm.features.panel.request_context import Page, RequestContext
 from harbor_slurm.model.incident import Incident
 from harbor_slurm.render.text import natural
 from harbor_slurm.store import recent_jobs
@@ -27,8 +27,8 @@ SHORTEST_LABEL = 6  # of a serial number or a UUID; less would match by chance
 JOBS, JOBS_WITHIN = 12, 86_400
 
 
-def show(visit: Visit) -> Page | str:
-    store, query = visit.service.store, visit.arguments.get("q", "").strip()
+def show(visit: RequestContext) -> Page | str:
+    store, query = visit.context.store, visit.arguments.get("q", "").strip()
     if len(query) > LONGEST_QUERY:
         raise BadInput(f"a search has at most {LONGEST_QUERY:,} characters")
     if named := re.fullmatch(rf"(job|incident)\s+({JOB_ID.pattern})", query, re.I):
@@ -66,14 +66,14 @@ def show(visit: Visit) -> Page | str:
     )
 
 
-def _without_nodes(visit: Visit, query: str) -> Page | str:
+def _without_nodes(visit: RequestContext, query: str) -> Page | str:
     if JOB_ID.fullmatch(query):
         return f"/job/{quote(query)}"
     return f"/node/{quote(query, safe='')}" if query else Page("own-jobs", {"jobs": _jobs_in_trouble(visit)})
 
 
-def _jobs_in_trouble(visit: Visit) -> list[recent_jobs.Listed]:
-    return visit.jobs(recent_jobs.in_trouble(visit.service.store.db, visit.now - JOBS_WITHIN, visit.whose_jobs, JOBS))
+def _jobs_in_trouble(visit: RequestContext) -> list[recent_jobs.Listed]:
+    return visit.jobs(recent_jobs.in_trouble(visit.context.store.db, visit.now - JOBS_WITHIN, visit.whose_jobs, JOBS))
 
 
 def _urgency(one: Incident) -> tuple[int, float]:
@@ -82,22 +82,22 @@ def _urgency(one: Incident) -> tuple[int, float]:
     return stage, -one.gpu_hours
 
 
-def _search(visit: Visit, nodes: list[Glance], query: str) -> list[Glance]:
+def _search(visit: RequestContext, nodes: list[NodeStatus], query: str) -> list[NodeStatus]:
     wanted, named = query.lower(), set[str]()
     if wanted in STATES:
         return [one for one in nodes if one.state == wanted]
     with suppress(BadInput):
         named.update(hostlist.expand(query))
     if len(query) >= SHORTEST_LABEL:
-        named |= NodeStates(visit.service.store.db).labelled(query)
+        named |= NodeStates(visit.context.store.db).labelled(query)
 
-    def words(one: Glance) -> str:
+    def words(one: NodeStatus) -> str:
         return f"{one.node} {one.words} {'drained' * one.drained} {'maintenance' * one.in_maintenance}".lower()
 
     return [one for one in nodes if one.node in named or wanted in words(one)]
 
 
-def _laid_out(nodes: list[Glance]) -> dict[str, object]:
+def _laid_out(nodes: list[NodeStatus]) -> dict[str, object]:
     if len(nodes) <= MOST_CARDS:
         return {"total": len(nodes), "cards": nodes, "unwell": 0, "blocks": []}
     unwell = sorted(
@@ -106,7 +106,7 @@ def _laid_out(nodes: list[Glance]) -> dict[str, object]:
     return {"total": len(nodes), "cards": unwell[:WORST_CARDS], "unwell": len(unwell), "blocks": _blocks(nodes)}
 
 
-def _blocks(nodes: list[Glance]) -> list[tuple[str, str, list[Glance]]]:
+def _blocks(nodes: list[NodeStatus]) -> list[tuple[str, str, list[NodeStatus]]]:
     """Label, hostlist and nodes. A block is a rack or a family, where the names tell of one."""
     families = [list(same) for _, same in groupby(nodes, lambda one: one.node.rstrip("0123456789"))]
     blocks = []

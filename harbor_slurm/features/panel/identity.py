@@ -10,7 +10,7 @@ from ipaddress import ip_address, ip_network
 import flask
 
 from harbor_slurm.config.panel import Proxy
-from harbor_slurm.features.context import Service
+from harbor_slurm.features.context import Context
 from harbor_slurm.store.sign_ins import SignIns
 from harbor_slurm.util import secret_file
 from harbor_slurm.util.errors import BadInput, Refused, Unreachable
@@ -21,12 +21,12 @@ SECRET_HEADER = "X-Harbor-Proxy-Secret"
 SHORTEST_SECRET = 16
 
 
-def by_session(service: Service, request: flask.Request) -> int | None:
-    return SignIns(service.store.db).holder("session", request.cookies.get(COOKIE, ""), time.time())
+def by_session(context: Context, request: flask.Request) -> int | None:
+    return SignIns(context.store.db).holder("session", request.cookies.get(COOKIE, ""), time.time())
 
 
-def by_proxy(service: Service, request: flask.Request) -> int | None:
-    proxy = service.settings.panel.proxy
+def by_proxy(context: Context, request: flask.Request) -> int | None:
+    proxy = context.settings.panel.proxy
     name = request.headers.get(proxy.user_header) if proxy else None
     if not (proxy and name and _is_from(proxy, request)):
         return None
@@ -35,7 +35,7 @@ def by_proxy(service: Service, request: flask.Request) -> int | None:
     except (KeyError, ValueError):
         raise Refused(f"the proxy signed you in as {name!r}, and this cluster has no such user") from None
     # An account of that name at the site's identity provider is not the cluster's.
-    if uid in (0, os.geteuid(), service.accounting.slurm_uid()):
+    if uid in (0, os.geteuid(), context.accounting.slurm_uid()):
         raise Refused(f"{name} does not sign in through the proxy; use `harbor panel`")
     return uid
 

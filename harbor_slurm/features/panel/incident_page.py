@@ -10,22 +10,22 @@ from harbor_slurm.engine.diagnose import diagnose
 from harbor_slurm.features.export import history
 from harbor_slurm.features.incidents import lifecycle
 from harbor_slurm.features.incidents.views import view
-from harbor_slurm.features.panel.request_context import Page, Visit
+from harbor_slurm.features.panel.request_context import Page, RequestContext
 from harbor_slurm.model.case import Case
 from harbor_slurm.model.diagnosis import Diagnosis, epoch
 from harbor_slurm.model.incident import Verification
 from harbor_slurm.render.charts import timechart
-from harbor_slurm.store.incidents import Tracked
+from harbor_slurm.store.incidents import IncidentRecord
 from harbor_slurm.util.errors import BadInput
 
 AROUND = 3 * 3600  # of a node's readings, where no job shows the fault
 
 
-def show(visit: Visit, asked: str) -> Page:
+def show(visit: RequestContext, asked: str) -> Page:
     visit.caller.must_see(privacy.INCIDENTS, "incidents")
     if not re.fullmatch("[0-9]{1,18}", asked):
         raise BadInput(f"{asked[:40]!r} is not an incident's number")
-    store = visit.service.store
+    store = visit.context.store
     tracked = lifecycle.find(store, int(asked))
     incident = view(store, tracked, visit.caller, with_history=True)
     finding, node = incident.finding, next(iter(incident.nodes), None)
@@ -41,7 +41,7 @@ def show(visit: Visit, asked: str) -> Page:
         "incident",
         {
             "incident": incident,
-            "team": team_of(visit.service.settings.teams, finding.owner, finding.layer),
+            "team": team_of(visit.context.settings.teams, finding.owner, finding.layer),
             "diagnosis": found,
             "chain": found.chain if found else incident.chain,
             "chart": chart,
@@ -51,22 +51,22 @@ def show(visit: Visit, asked: str) -> Page:
     )
 
 
-def verifications(visit: Visit, tracked: Tracked) -> list[Verification]:
+def verifications(visit: RequestContext, tracked: IncidentRecord) -> list[Verification]:
     """The latest first."""
-    found = history.verifications_of(visit.service.store, tracked.incident, visit.now)[::-1]
+    found = history.verifications_of(visit.context.store, tracked.incident, visit.now)[::-1]
     mounts = [(check.finding.part, check.finding.device) for one in found for check in one.checks]
     return found if visit.caller.is_admin else [discreet(one, mounts) for one in found]
 
 
-def _job_that_shows_it(visit: Visit, tracked: Tracked) -> tuple[Case, Diagnosis] | None:
+def _job_that_shows_it(visit: RequestContext, tracked: IncidentRecord) -> tuple[Case, Diagnosis] | None:
     """The first, among those that the caller may see."""
-    store, fault = visit.service.store, tracked.incident.finding
+    store, fault = visit.context.store, tracked.incident.finding
     for case in store.incidents.kept_cases(tracked.incident.id):
         if not (job := case.job):
             continue
         attempts = [one for one in store.attempts.with_raw_id(job.raw_id) if one.start == job.start]
         if visit.caller.is_admin or [one.uid for one in attempts] == [visit.caller.uid]:
-            found = diagnose(case, visit.service.judge.signatures)
+            found = diagnose(case, visit.context.diagnoser.signatures)
             if found.cause and found.cause.part == fault.part:
                 return case, visit.shown(attempts[0], found) if attempts else found
     return None

@@ -9,7 +9,7 @@ from harbor_slurm.features.incidents.views import handling, view
 from harbor_slurm.features.jobs.api import JobQuery
 from harbor_slurm.features.jobs.selection import Chosen, Selection, order
 from harbor_slurm.features.panel import incident_page
-from harbor_slurm.features.panel.request_context import Page, Visit
+from harbor_slurm.features.panel.request_context import Page, RequestContext
 from harbor_slurm.model.attempt import Attempt
 from harbor_slurm.model.case import Case
 from harbor_slurm.model.diagnosis import Diagnosis
@@ -20,11 +20,11 @@ MOST_TASKS = 200
 MOST_NODES = 16  # whose readings are drawn
 
 
-def show(visit: Visit, asked: str) -> Page:
-    service = visit.service
-    selection = Selection(service.store, service.correlator, visit.caller, JobQuery(ids=[asked]))
+def show(visit: RequestContext, asked: str) -> Page:
+    context = visit.context
+    selection = Selection(context.store, context.correlator, visit.caller, JobQuery(ids=[asked]))
     (chosen,) = selection.choose()
-    runs = chosen.judged(service.judge)
+    runs = chosen.judged(context.diagnoser)
     if chosen.is_an_array:
         runs.sort(key=lambda run: (-_weight(run[1]), order(run[0])))
         counts = Counter(found.verdict for _, found in runs)
@@ -38,7 +38,7 @@ def _weight(found: Diagnosis) -> int:
     return ("clean", "unconfirmed", "asserted").index(found.verdict)
 
 
-def _attempt_asked_for(visit: Visit, runs: list[tuple[Attempt, Diagnosis]]) -> int:
+def _attempt_asked_for(visit: RequestContext, runs: list[tuple[Attempt, Diagnosis]]) -> int:
     """From 1. Unasked, the latest of those with most to tell."""
     numbers = range(1, len(runs) + 1)
     wanted = visit.arguments.get("attempt")
@@ -49,8 +49,8 @@ def _attempt_asked_for(visit: Visit, runs: list[tuple[Attempt, Diagnosis]]) -> i
     return int(wanted)
 
 
-def _proof(visit: Visit, chosen: Chosen, attempt: Attempt, found: Diagnosis) -> dict[str, object]:
-    store, teams, lead = visit.service.store, visit.service.settings.teams, found.lead
+def _proof(visit: RequestContext, chosen: Chosen, attempt: Attempt, found: Diagnosis) -> dict[str, object]:
+    store, teams, lead = visit.context.store, visit.context.settings.teams, found.lead
     handled = handling(store, attempt, found.cause, teams) if found.cause and found.cause.owner == "provider" else None
     tracked = store.incidents.get(handled.id) if handled and visit.sees_incidents else None
     node = (lead and lead.node) or (found.hang and found.hang.node) or None
@@ -70,9 +70,9 @@ def _proof(visit: Visit, chosen: Chosen, attempt: Attempt, found: Diagnosis) -> 
     }
 
 
-def _case(visit: Visit, chosen: Chosen, attempt: Attempt, named: list[str | None]) -> Case | None:
+def _case(visit: RequestContext, chosen: Chosen, attempt: Attempt, named: list[str | None]) -> Case | None:
     """Of the nodes that the verdict names, and enough others to compare them with."""
-    store = visit.service.store
+    store = visit.context.store
     if store.retention.has_dropped(attempt):
         return None if chosen.step else store.incidents.kept_case_of(attempt)
 
@@ -81,4 +81,4 @@ def _case(visit: Visit, chosen: Chosen, attempt: Attempt, named: list[str | None
 
     step = chosen.step_of(attempt)
     step = step and replace(step, nodes=few(step.nodes))
-    return visit.service.judge.case_of(replace(attempt, nodes=few(attempt.nodes)), step)
+    return visit.context.diagnoser.case_of(replace(attempt, nodes=few(attempt.nodes)), step)

@@ -3,7 +3,7 @@
 from harbor_slurm.cases import traces
 from harbor_slurm.features.incidents.views import view
 from harbor_slurm.features.nodes.health import health
-from harbor_slurm.features.panel.request_context import Page, Visit
+from harbor_slurm.features.panel.request_context import Page, RequestContext
 from harbor_slurm.render import devices
 from harbor_slurm.render.charts import timechart
 from harbor_slurm.store import recent_jobs
@@ -13,12 +13,12 @@ from harbor_slurm.util.errors import BadInput
 DAY, JOBS, ENTRIES = 86_400, 10, 40
 
 
-def show(visit: Visit, name: str) -> Page:
-    store, caller, now = visit.service.store, visit.caller, visit.now
+def show(visit: RequestContext, name: str) -> Page:
+    store, caller, now = visit.context.store, visit.caller, visit.now
     caller.must_see_nodes([name])
     if not NodeStates(store.db).knows(name):
         raise BadInput(f"neither Slurm nor Harbor knows a node {name!r}")
-    (node,) = health(store, visit.service.judge, [name], caller)
+    (node,) = health(store, visit.context.diagnoser, [name], caller)
     findings = [*node.findings, *node.lately]
     shared = [one for one in store.incidents.live() if not one.incident.finding.node and name in one.incident.nodes]
     current = [*node.incidents, *(view(store, one, caller) for one in shared)]

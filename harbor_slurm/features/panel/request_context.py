@@ -14,7 +14,7 @@ from harbor_slurm.cases import traces
 from harbor_slurm.cases.mount_names import discreet
 from harbor_slurm.config.panel import PLACEHOLDER
 from harbor_slurm.diagnosis import user_views
-from harbor_slurm.features.context import Service
+from harbor_slurm.features.context import Context
 from harbor_slurm.model.attempt import Attempt
 from harbor_slurm.model.case import Case
 from harbor_slurm.model.diagnosis import Diagnosis
@@ -30,8 +30,8 @@ class Page(NamedTuple):
 
 
 @dataclass
-class Visit:
-    service: Service
+class RequestContext:
+    context: Context
     caller: Caller
     arguments: Mapping[str, str]
     now: float
@@ -46,7 +46,7 @@ class Visit:
         return self.caller.sees(privacy.INCIDENTS)
 
     def shown(self, attempt: Attempt, found: Diagnosis) -> Diagnosis:
-        return user_views.of_job(self.service.store, self.caller, attempt, found)
+        return user_views.of_job(self.context.store, self.caller, attempt, found)
 
     def jobs(self, listed: list[Listed]) -> list[Listed]:
         return [(attempt, found and self.shown(attempt, found)) for attempt, found in listed]
@@ -69,6 +69,6 @@ class Visit:
         known = {"node": node, "job": job, "switch": switch} | {key: str(int(at * 1000)) for key, at in period.items()}
         return [
             (label, re.sub(PLACEHOLDER, lambda match: quote(known[match[1]] or "", safe=""), url))
-            for label, url in self.service.settings.panel.links.items()
+            for label, url in self.context.settings.panel.links.items()
             if all(known[name] for name in re.findall(PLACEHOLDER, url))
         ]

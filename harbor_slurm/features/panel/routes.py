@@ -11,9 +11,9 @@ from urllib.parse import urlsplit
 import flask
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
 
-from harbor_slurm.features.context import Service
+from harbor_slurm.features.context import Context
 from harbor_slurm.features.panel import fleet_page, identity, incident_page, job_page, node_page, render
-from harbor_slurm.features.panel.request_context import Page, Visit
+from harbor_slurm.features.panel.request_context import Page, RequestContext
 from harbor_slurm.store.sign_ins import SignIns
 from harbor_slurm.util.errors import BadInput, HarborError, Refused, Unreachable
 
@@ -23,8 +23,8 @@ AT_ONCE = 8  # of the server's threads, so that pages never keep the nodes' uplo
 _TROUBLE = {Refused: (403, "Not yours to see"), BadInput: (404, "Not found"), Unreachable: (503, "Not available now")}
 
 
-def register(app: flask.Flask, service: Service, notice: str = "") -> None:
-    served = _Panel(service, notice)
+def register(app: flask.Flask, context: Context, notice: str = "") -> None:
+    served = _Panel(context, notice)
     pages: dict[str, Callable[..., Page | str]] = {
         "/": fleet_page.show,
         "/node/<name>": node_page.show,
@@ -40,27 +40,27 @@ def register(app: flask.Flask, service: Service, notice: str = "") -> None:
         app.wsgi_app = DispatcherMiddleware(app.wsgi_app, {served.base: app.wsgi_app})  # type: ignore[method-assign]
 
 
-def _no_such_page(visit: Visit, asked: str) -> Page:
+def _no_such_page(visit: RequestContext, asked: str) -> Page:
     raise BadInput("there is no such page")
 
 
 class _Panel:
-    def __init__(self, service: Service, notice: str) -> None:
-        self._service, self._notice, self._url = service, notice, urlsplit(service.settings.panel.url or "")
-        self._sign_ins, self._turns = SignIns(service.store.db), threading.Semaphore(AT_ONCE)
+    def __init__(self, context: Context, notice: str) -> None:
+        self._context, self._notice, self._url = context, notice, urlsplit(context.settings.panel.url or "")
+        self._sign_ins, self._turns = SignIns(context.store.db), threading.Semaphore(AT_ONCE)
         self.base = self._url.path.rstrip("/")
 
     def page(self, show: Callable[..., Page | str], **asked: str) -> flask.Response:
         """`show` may give a path to go to instead."""
-        service, request, frame = self._service, flask.request, dict[str, Any]()
+        context, request, frame = self._context, flask.request, dict[str, Any]()
         if not self._turns.acquire(blocking=False):
             return self._trouble(Unreachable("the panel is busy; try again in a moment"), frame)
         try:
-            vouched = identity.by_proxy(service, request)
-            uid = identity.by_session(service, request) if vouched is None else vouched
+            vouched = identity.by_proxy(context, request)
+            uid = identity.by_session(context, request) if vouched is None else vouched
             if uid is None:
                 return self._render(Page("sign-in", {"why": ""}), frame, 401)
-            visit = Visit(service, service.caller(uid), request.args, service.clock())
+            visit = RequestContext(context, context.caller(uid), request.args, context.clock())
             frame = {"caller": visit.caller, "now": visit.now, "has_session": vouched is None}
             shown = show(visit, **asked)
             return self._redirect(shown) if isinstance(shown, str) else self._render(shown, frame)
@@ -88,7 +88,7 @@ class _Panel:
 
     def sign_out(self) -> flask.Response:
         response = self._redirect("/")
-        if identity.by_session(self._service, flask.request) is not None:  # another site's form brings no cookie
+        if identity.by_session(self._context, flask.request) is not None:  # another site's form brings no cookie
             try:
                 self._sign_ins.revoke(flask.request.cookies[identity.COOKIE])
             except HarborError as error:
@@ -97,7 +97,7 @@ class _Panel:
         return response
 
     def _cookie(self) -> dict[str, Any]:
-        secure = flask.request.is_secure or (self._url.geturl() or self._service.settings.server or "")[:6] == "https:"
+        secure = flask.request.is_secure or (self._url.geturl() or self._context.settings.server or "")[:6] == "https:"
         return {"path": self.base or "/", "httponly": True, "samesite": "Lax", "secure": secure}
 
     def _redirect(self, path: str) -> flask.Response:

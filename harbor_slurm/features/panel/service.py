@@ -5,16 +5,16 @@ from typing import Any
 
 from harbor_slurm import config
 from harbor_slurm.auth.access import Caller
-from harbor_slurm.features.context import Service
+from harbor_slurm.features.context import Context
 from harbor_slurm.store.sign_ins import SignIns
 from harbor_slurm.util.errors import BadInput
 
 LINK_LASTS = 300
 
 
-def link(service: Service, caller: Caller, body: bytes) -> dict[str, Any]:
-    url = _panel_url(service.settings)
-    token = SignIns(service.store.db).issue("link", caller.uid, time.time(), LINK_LASTS)
+def link(context: Context, caller: Caller, body: bytes) -> dict[str, Any]:
+    url = _panel_url(context.settings)
+    token = SignIns(context.store.db).issue("link", caller.uid, time.time(), LINK_LASTS)
     return {"schema": 1, "url": f"{url}/sign-in/{token}", "user": caller.name, "seconds": LINK_LASTS}
 
 

@@ -77,7 +77,7 @@ class Report(Struct, kw_only=True):
             self.gaps.append(Gap(list(nodes), reason))
 
 
-def check_nodes(report: Report, job: Allocation, ask_centre: Callable[[list[str]], str]) -> dict[str, str]:
+def check_nodes(report: Report, job: Allocation, ask_server: Callable[[list[str]], str]) -> dict[str, str]:
     """Returns the nodes' host names."""
     its_nodes = list(job.gpus)
     report.nodes += [node for node in its_nodes if node not in report.nodes]
@@ -90,7 +90,7 @@ def check_nodes(report: Report, job: Allocation, ask_centre: Callable[[list[str]
     with ThreadPoolExecutor(len(by_count)) as pool:
         outputs = pool.map(lambda nodes: _check(job, nodes), by_count.values())
         try:
-            known = {one.node: one for one in msgspec.json.decode(ask_centre(its_nodes), type=list[NodeHealth])}
+            known = {one.node: one for one in msgspec.json.decode(ask_server(its_nodes), type=list[NodeHealth])}
         except (HarborError, msgspec.DecodeError) as error:
             report.miss(its_nodes, f"what the centre knows: {error}")
         kinds = {one.id: list(one.kinds) for one in signatures()}
@@ -144,7 +144,7 @@ def weigh(
         report.miss([node], gap)
     devices = {one.part: one for one in known.devices} if known else {}
     for device in fresh.devices if fresh else ():
-        # Only the centre sees that other nodes show the same.
+        # Only the server sees that other nodes show the same.
         if device.part not in devices or (device.state == "faulty" and devices[device.part].state != "affected"):
             devices[device.part] = device
     ids, listed = job.gpus[node], list(devices.values())
@@ -156,7 +156,7 @@ def weigh(
     on_record = [one for one in (_on_record(known) if known else ()) if not (fresh and _is_outdated(one, fresh))]
     weighed = [(one, relevance.excuse(one, share, kinds)) for one in on_record]
     for one in fresh.findings if fresh else ():
-        doubt = relevance.doubt_without_centre(one) if fresh and fresh.without_centre else None
+        doubt = relevance.doubt_without_server(one) if fresh and fresh.without_server else None
         weighed.append((one, relevance.excuse(one, share, kinds) or doubt))
     weighed += [(one, "it showed under an earlier job, and does not now") for one in (known.lately if known else ())]
     told: dict[tuple[str, str], tuple[Finding, str | None]] = {}
@@ -177,7 +177,7 @@ def _on_record(known: NodeHealth) -> list[Finding]:
 
 
 def _is_outdated(finding: Finding, fresh: node_check.Answer) -> bool:
-    """The centre may not have heard yet that a boot is over, or that another GPU has the place."""
+    """The server may not have heard yet that a boot is over, or that another GPU has the place."""
     uuids = {one.part: one.labels["uuid"] for one in fresh.devices if "uuid" in one.labels}
     replaced = bool(finding.uuid) and finding.part in uuids and finding.uuid not in uuids.values()
     return replaced or relevance.is_of_a_boot(finding)

@@ -12,7 +12,7 @@ from harbor_slurm.commands.json_output import json_option, print_json
 from harbor_slurm.features.nodes.api import FleetQuery
 from harbor_slurm.util.errors import BadInput, HarborError
 
-CENTRE_TIMEOUT = 10
+SERVER_TIMEOUT = 10
 
 
 @click.command()
@@ -34,7 +34,7 @@ def preflight(bandwidth: bool, requeue: bool, as_json: bool) -> None:
 
         def ask(nodes: list[str]) -> str:
             query = FleetQuery(nodes, nodes, json=True, at_once=True)
-            return str(connection.ask(settings, "nodes", query, CENTRE_TIMEOUT)["text"])
+            return str(connection.ask(settings, "nodes", query, SERVER_TIMEOUT)["text"])
 
         hosts = checks.check_nodes(report, job, ask)
         for component in job.other_components:

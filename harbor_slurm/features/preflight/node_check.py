@@ -18,7 +18,7 @@ from harbor_slurm.schedulers.slurm import gres, slurm_conf
 
 PATIENCE = 25  # without persistence mode, eight GPUs can take that long to start
 LIMIT = 50
-# The others need root or take long. The recorder has read them, and the centre tells.
+# The others need root or take long. The recorder has read them, and the server tells.
 _QUICK = ("nvml", "sysfs", "kernel", "pcie-path", "rdma", "mounts")
 
 
@@ -32,7 +32,7 @@ class Answer(Struct):
     devices: list[DeviceHealth]
     gpus: list[str] | None  # the job's. None: it cannot be told which they are
     gaps: list[str]
-    without_centre: bool
+    without_server: bool
     stuck: bool = False  # a call to the driver did not return
     finished: float = 0  # by the node's clock
 

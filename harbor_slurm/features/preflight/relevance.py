@@ -61,8 +61,8 @@ def _is_short(finding: Finding) -> bool:
     return any(item.name == "gpu.short" for item in finding.evidence)
 
 
-def doubt_without_centre(finding: Finding) -> str | None:
-    """Only the centre knows what has been accepted, and what has been repaired."""
+def doubt_without_server(finding: Finding) -> str | None:
+    """Only the server knows what has been accepted, and what has been repaired."""
     if any(item.expected_from for item in finding.evidence) and not _is_short(finding):
         return "an admin may have accepted it"
     if all(item.quote or item.before is not None for item in finding.evidence):

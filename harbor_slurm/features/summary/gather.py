@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from harbor_slurm.diagnosis.service import Judge
+from harbor_slurm.diagnosis.service import Diagnoser
 from harbor_slurm.features.incidents.views import view, watch_list
 from harbor_slurm.features.nodes.health import health
 from harbor_slurm.features.nodes.overview import known_to_be_healthy
@@ -27,12 +27,12 @@ class FromSlurm:
     gaps: list[str] = field(default_factory=list)
 
 
-def summarise(store: Store, judge: Judge, slurm: FromSlurm, since: int, until: int) -> Summary:
-    jobs, unjudged = losses.tally(store, judge, since, until, JUDGE_FOR)
+def summarise(store: Store, diagnoser: Diagnoser, slurm: FromSlurm, since: int, until: int) -> Summary:
+    jobs, unjudged = losses.tally(store, diagnoser, since, until, JUDGE_FOR)
     nodes = [node for node in store.layout.nodes() if slurm.nodes is None or node in slurm.nodes]
-    well = known_to_be_healthy(store, nodes, judge.clock())
-    warnings, silent = _look_at(store, judge, [node for node in nodes if node not in well])
-    not_wear = {one.id for one in judge.signatures if not one.wear}
+    well = known_to_be_healthy(store, nodes, diagnoser.clock())
+    warnings, silent = _look_at(store, diagnoser, [node for node in nodes if node not in well])
+    not_wear = {one.id for one in diagnoser.signatures if not one.wear}
     trending = [one for one in warnings if one.signature not in not_wear]
 
     entries = store.audit.between(since, float("inf"))
@@ -67,10 +67,10 @@ def summarise(store: Store, judge: Judge, slurm: FromSlurm, since: int, until: i
     return summary
 
 
-def _look_at(store: Store, judge: Judge, nodes: Sequence[str]) -> tuple[list[Finding], list[SilentNode]]:
+def _look_at(store: Store, diagnoser: Diagnoser, nodes: Sequence[str]) -> tuple[list[Finding], list[SilentNode]]:
     warnings: dict[tuple[str, str], Finding] = {}
     silent, drained = [], store.audit.drained_nodes()
-    for node in health(store, judge, nodes):
+    for node in health(store, diagnoser, nodes):
         warnings |= {(one.signature, one.part): one for one in node.findings if one.effect == "warns"}
         if node.heard and not node.maintenance_until and any(gap.name == NO_EVIDENCE for gap in node.gaps):
             silent.append(SilentNode(node.node, node.heard, node.node in drained))

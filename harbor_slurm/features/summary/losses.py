@@ -4,7 +4,7 @@ import heapq
 import time
 from collections.abc import Iterator
 
-from harbor_slurm.diagnosis.service import Judge
+from harbor_slurm.diagnosis.service import Diagnoser
 from harbor_slurm.features.summary.model import CostlyJob, IdleJob, Jobs, Loss
 from harbor_slurm.model.attempt import Attempt
 from harbor_slurm.model.diagnosis import Cost, Diagnosis
@@ -17,7 +17,7 @@ WARMING_UP = 1800  # a running job may load its data for this long before it tou
 FAILURES = ("FAILED", "NODE_FAIL", "OUT_OF_MEMORY", "BOOT_FAIL", "TIMEOUT")
 
 
-def tally(store: Store, judge: Judge, since: int, until: int, seconds: float) -> tuple[Jobs, int]:
+def tally(store: Store, diagnoser: Diagnoser, since: int, until: int, seconds: float) -> tuple[Jobs, int]:
     """Also how many jobs had no diagnosis, and could not be given one in that many seconds."""
     jobs, unjudged, give_up = Jobs(), 0, time.monotonic() + seconds
     losses: dict[str | None, Loss] = {}
@@ -28,7 +28,7 @@ def tally(store: Store, judge: Judge, since: int, until: int, seconds: float) ->
         if not attempt.gpus:
             continue
         if not (stored.diagnosis and stored.judged_by) and time.monotonic() < give_up:
-            (diagnosis,) = judge.attempts([stored])
+            (diagnosis,) = diagnoser.attempts([stored])
         elif told := stored.told():
             diagnosis = told
         else:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from harbor_slurm.auth.access import Caller
-from harbor_slurm.features.context import Service
+from harbor_slurm.features.context import Context
 from harbor_slurm.features.offenders.history import USUAL_PERIOD
 from harbor_slurm.features.offenders.service import FETCH_FOR, POLL_IS_LATE
 from harbor_slurm.features.operations import as_json, parse
@@ -21,23 +21,23 @@ DAY, LONGEST = 86_400, 7 * 86_400
 _MAILED_UNTIL, _FAILED = "summary_mailed_until", "summary_failed"
 
 
-def report(service: Service, caller: Caller, body: bytes) -> dict[str, Any]:
+def report(context: Context, caller: Caller, body: bytes) -> dict[str, Any]:
     caller.must_be_admin("read the fleet's summary")
     query: SummaryQuery | Receipt = parse(body, SummaryQuery | Receipt)  # type: ignore[arg-type]
-    db, until = service.store.db, int(service.clock())
+    db, until = context.store.db, int(context.clock())
     if isinstance(query, Receipt):
         _keep(db, query)
         return {}
     since = until - DAY
     if query.for_mail:  # a night whose mail was not sent is in the next
         since = max(min(since, int(db.fact(_MAILED_UNTIL) or since)), until - LONGEST)
-    service.catch_up()
-    slurm = _from_slurm(service, since, until, query.display)
-    slurm.gaps += service.alerter.troubles()
+    context.catch_up()
+    slurm = _from_slurm(context, since, until, query.display)
+    slurm.gaps += context.alerter.troubles()
     if failed := db.fact(_FAILED):
         slurm.gaps.append(f"The summary of {moment(failed, query.display)} did not reach all its recipients.")
-    summary = summarise(service.store, service.judge, slurm, since, until)
-    forms = rendering.render(summary, query.display, service.settings.panel.url)
+    summary = summarise(context.store, context.diagnoser, slurm, since, until)
+    forms = rendering.render(summary, query.display, context.settings.panel.url)
     return forms._asdict() | {"json": as_json(summary), "since": since, "until": until}
 
 
@@ -46,14 +46,14 @@ def _keep(db: Database, receipt: Receipt) -> None:
     db.set_fact(_FAILED, receipt.until if receipt.failed else 0)
 
 
-def _from_slurm(service: Service, since: int, until: int, display: Display) -> FromSlurm:
+def _from_slurm(context: Context, since: int, until: int, display: Display) -> FromSlurm:
     """Whatever does not answer becomes a gap: the rest is worth sending."""
-    slurm, accounting, correlator = FromSlurm(), service.accounting, service.correlator
-    polled = service.store.attempts.polled_until()
+    slurm, accounting, correlator = FromSlurm(), context.accounting, context.correlator
+    polled = context.store.attempts.polled_until()
     if polled < until - POLL_IS_LATE:
         when = f"since {moment(polled, display)}" if polled else "yet"
         slurm.gaps.append(f"Slurm's accounting has not answered {when}, so jobs may be missing.")
-    wanted = until - int(min(USUAL_PERIOD, service.settings.job_days * DAY - DAY))
+    wanted = until - int(min(USUAL_PERIOD, context.settings.job_days * DAY - DAY))
     try:
         correlator.fetch_history(wanted, FETCH_FOR)
         if (held := correlator.history_since()) > wanted:

@@ -3,7 +3,7 @@
 import msgspec
 
 from harbor_slurm.auth.access import Caller
-from harbor_slurm.features.context import Service
+from harbor_slurm.features.context import Context
 from harbor_slurm.features.jobs import service as jobs
 from harbor_slurm.features.jobs.api import JobQuery
 from harbor_slurm.features.jobs.selection import Selection
@@ -19,17 +19,17 @@ from harbor_slurm.util.errors import BadInput, Refused
 JUST_NOW = 120
 
 
-def report(service: Service, caller: Caller, body: bytes) -> Verdicts | str | None:
+def report(context: Context, caller: Caller, body: bytes) -> Verdicts | str | None:
     caller.must_be_admin("read every job's verdict")
     query: MailQuery | VerdictsQuery = parse(body, MailQuery | VerdictsQuery)  # type: ignore[arg-type]
-    return _mail_body(service, query) if isinstance(query, MailQuery) else _page(service, query)
+    return _mail_body(context, query) if isinstance(query, MailQuery) else _page(context, query)
 
 
-def _page(service: Service, query: VerdictsQuery) -> Verdicts:
-    service.catch_up()
-    found, after = service.store.attempts.page(query.after, int(service.clock()))
+def _page(context: Context, query: VerdictsQuery) -> Verdicts:
+    context.catch_up()
+    found, after = context.store.attempts.page(query.after, int(context.clock()))
     return Verdicts(
-        [_verdict(service.store, one, told) for one in found if one.judged_by and (told := one.told())], after
+        [_verdict(context.store, one, told) for one in found if one.judged_by and (told := one.told())], after
     )
 
 
@@ -41,25 +41,25 @@ def _verdict(store: Store, stored: Stored, told: Diagnosis) -> Verdict:
     return Verdict(attempt.id, stored.revision, attempt.raw_id, attempt.start or 0, line)
 
 
-def _mail_body(service: Service, query: MailQuery) -> str | None:
+def _mail_body(context: Context, query: MailQuery) -> str | None:
     """With the owner's rights, since the owner chose the address."""
-    owner, asked = service.caller(query.uid), JobQuery([query.job], [str(query.uid)], display=query.display)
+    owner, asked = context.caller(query.uid), JobQuery([query.job], [str(query.uid)], display=query.display)
     try:
-        (chosen,) = Selection(service.store, service.correlator, owner, asked).choose()
+        (chosen,) = Selection(context.store, context.correlator, owner, asked).choose()
     except (BadInput, Refused):  # for seconds, Slurm 22.05 knows neither a short job's owner nor its array
         return None
     over = [one for one in chosen.attempts if one.attempt.finished]
     latest = max((one.attempt.end or 0 for one in over), default=0)
-    if latest < service.clock() - JUST_NOW or not (query.requeued or len(over) == len(chosen.attempts)):
+    if latest < context.clock() - JUST_NOW or not (query.requeued or len(over) == len(chosen.attempts)):
         return None  # accounting has not heard of this end yet
-    diagnoses = service.judge.attempts(over)
+    diagnoses = context.diagnoser.attempts(over)
     tasks_missing = len({one.attempt.id for one in over}) < query.tasks
     if not query.last_try and (tasks_missing or any(map(_awaits_evidence, diagnoses))):
         return None
     if tasks_missing and all(one.verdict == "clean" for one in diagnoses):
         return None
     if query.to_its_owner:
-        return str(jobs.report(service, owner, msgspec.json.encode(asked))["text"])
+        return str(jobs.report(context, owner, msgspec.json.encode(asked))["text"])
     return render.brief(query.job, diagnoses, query.display)
 
 

@@ -10,7 +10,7 @@ from harbor_slurm.model.load import Measurement
 from harbor_slurm.render.display import Display
 
 
-class SnapshotWish(Struct):
+class SnapshotQuery(Struct):
     nodes: list[NodeName]
     asked: float | None = None  # None: it is being made; else how it stands
 

@@ -4,11 +4,11 @@ from typing import Any
 
 from harbor_slurm.auth.access import Caller
 from harbor_slurm.diagnosis import snapshots
-from harbor_slurm.features.context import Service
+from harbor_slurm.features.context import Context
 from harbor_slurm.features.incidents import lifecycle, render
 from harbor_slurm.features.operations import parse
 from harbor_slurm.features.verify import verification
-from harbor_slurm.features.verify.api import SnapshotWish, VerifyRequest
+from harbor_slurm.features.verify.api import SnapshotQuery, VerifyRequest
 from harbor_slurm.features.verify.load_results import judged
 from harbor_slurm.gpus.nvidia.codes import RESTING
 from harbor_slurm.model.case import Case
@@ -16,9 +16,9 @@ from harbor_slurm.model.incident import LIVE, Verification
 from harbor_slurm.util.errors import Refused
 
 
-def await_snapshots(service: Service, caller: Caller, body: bytes) -> dict[str, Any]:
+def await_snapshots(context: Context, caller: Caller, body: bytes) -> dict[str, Any]:
     caller.must_be_admin("drain or verify a node")
-    store, wish, now = service.store, parse(body, SnapshotWish), service.clock()
+    store, wish, now = context.store, parse(body, SnapshotQuery), context.clock()
     if wish.asked is None:
         store.heartbeats.wish(wish.nodes, now)
     asked = wish.asked or now
@@ -30,15 +30,15 @@ def await_snapshots(service: Service, caller: Caller, body: bytes) -> dict[str, 
     }
 
 
-def verify(service: Service, caller: Caller, body: bytes) -> dict[str, Any]:
+def verify(context: Context, caller: Caller, body: bytes) -> dict[str, Any]:
     caller.must_be_admin("verify a repair")
-    store, request = service.store, parse(body, VerifyRequest)
+    store, request = context.store, parse(body, VerifyRequest)
     if silent := [node for node in request.nodes if not snapshots.has_answered(store, node, request.asked)]:
         raise Refused(f"{silent[0]} has sent no snapshot since the request")
-    examined, under_load = service.watchman.look_at(request.nodes), None
+    matches, under_load = context.monitor.evaluate(request.nodes), None
     if began := request.load_began:
-        load = verification.case_of_the_load(store, service.settings.expected, examined.case, began, service.clock())
-        under_load = service.judge.examine(load)
+        load = verification.case_of_the_load(store, context.settings.expected, matches.case, began, context.clock())
+        under_load = context.diagnoser.examine(load)
     with store.db.writing():  # so that no incident opens between the judgement and its record
         if request.shared is None:
             subject, chosen = request.nodes[0], lifecycle.live_on(store, request.nodes[0])
@@ -50,9 +50,9 @@ def verify(service: Service, caller: Caller, body: bytes) -> dict[str, Any]:
         earlier = store.audit.burn_ins_of_others(subject) if request.burn_in else []
         burn_in = judged(request.burn_in, [measurement for one in earlier for measurement in one.burn_in])
         # The GPUs rest after the load too, but they were read all through it.
-        trial = verification.Trial(store, examined, began or request.asked, service.clock(), burn_in, began, under_load)
+        trial = verification.Trial(store, matches, began or request.asked, context.clock(), burn_in, began, under_load)
         result = trial.verify(subject, chosen, caller.name)
-        resting = not (began or request.load_follows) and _rests(examined.case, request.asked) and _may_yet_pass(result)
+        resting = not (began or request.load_follows) and _rests(matches.case, request.asked) and _may_yet_pass(result)
         settled = not (resting or trial.may_change(result, chosen)) or request.last_try
         if settled and (result.outcome == "failed" or not request.load_follows):
             verification.record(store, result, trial.now)

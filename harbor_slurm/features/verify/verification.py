@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from harbor_slurm.cases.job_case import job_case
 from harbor_slurm.config import ExpectedRule
 from harbor_slurm.engine.causation import stands_for
-from harbor_slurm.engine.matches import Examined
-from harbor_slurm.engine.matching import Found
+from harbor_slurm.engine.matches import Matches
+from harbor_slurm.engine.matching import Candidate
 from harbor_slurm.features.incidents import lifecycle, retest
 from harbor_slurm.features.incidents.identity import deserves_an_incident, is_standing
 from harbor_slurm.gpus.nvidia.codes import RESTING
@@ -19,7 +19,7 @@ from harbor_slurm.model.diagnosis import iso
 from harbor_slurm.model.incident import Action, Check, Outcome, State, Verification
 from harbor_slurm.model.load import Measurement
 from harbor_slurm.model.readings import reading
-from harbor_slurm.store.incidents import Tracked
+from harbor_slurm.store.incidents import IncidentRecord
 from harbor_slurm.store.store import Store
 from harbor_slurm.util import hostlist
 
@@ -40,14 +40,14 @@ def case_of_the_load(store: Store, rules: Sequence[ExpectedRule], idle: Case, be
 @dataclass
 class Trial:
     store: Store
-    examined: Examined
+    matches: Matches
     asked: float
     now: float
     burn_in: Sequence[Measurement] = ()
     load_began: float = 0
-    under_load: Examined | None = None
+    under_load: Matches | None = None
 
-    def verify(self, subject: str, incidents: Sequence[Tracked], who: str) -> Verification:
+    def verify(self, subject: str, incidents: Sequence[IncidentRecord], who: str) -> Verification:
         checks, trouble = [self._check(one) for one in incidents], self._trouble(subject, incidents)
         outcomes = {*(check.outcome for check in checks), *(outcome for outcome, _ in trouble)}
         return Verification(
@@ -60,17 +60,17 @@ class Trial:
             trouble=[words for _, words in trouble],
         )
 
-    def may_change(self, result: Verification, incidents: Sequence[Tracked]) -> bool:
+    def may_change(self, result: Verification, incidents: Sequence[IncidentRecord]) -> bool:
         """The slower collectors follow a snapshot by some seconds."""
         if any(check.outcome == "failed" for check in result.checks) or any(one.problem for one in self.burn_in):
             return False
-        return bool(result.trouble) or any(retest.unread(one, self.examined, self.asked) for one in incidents)
+        return bool(result.trouble) or any(retest.unread(one, self.matches, self.asked) for one in incidents)
 
-    def _trouble(self, node: str, incidents: Sequence[Tracked]) -> list[tuple[Outcome, str]]:
+    def _trouble(self, node: str, incidents: Sequence[IncidentRecord]) -> list[tuple[Outcome, str]]:
         """Under maintenance a fault has no incident, and still fails the node."""
         since = self.load_began or self.asked
         others = [one for one in _others(self.under_load, node, incidents, since) if one.last > since]
-        idle = _others(self.examined, node, incidents, since)
+        idle = _others(self.matches, node, incidents, since)
         others += [one for one in idle if is_standing(one) or one.last > since]
         summaries = {(one.signature.id, one.part.id): one.finding().summary for one in others}
         found: list[tuple[Outcome, str]] = [("failed", summary) for summary in summaries.values()]
@@ -81,8 +81,8 @@ class Trial:
             for one in self.burn_in
             if one.problem
         ]
-        names = {part.id: part.device or part.id for part in self.examined.case.parts}
-        for blind, gap in self.examined.case.blind_spots():
+        names = {part.id: part.device or part.id for part in self.matches.case.parts}
+        for blind, gap in self.matches.case.blind_spots():
             if blind == node and gap.reason != RESTING:  # it was read as its job ended
                 found.append(("unproven", f"{names.get(gap.part, node)}: {gap.reason}"))
         return found
@@ -94,37 +94,37 @@ class Trial:
                 owes = one.outcome == "failed"
         return owes and not self.burn_in
 
-    def _check(self, tracked: Tracked) -> Check:
+    def _check(self, tracked: IncidentRecord) -> Check:
         finding = tracked.incident.finding
-        part = next((part for part in self.examined.case.parts if part.id == finding.part), None)
+        part = next((part for part in self.matches.case.parts if part.id == finding.part), None)
         newcomer = part.occupant if part and finding.uuid and part.occupant not in ("", finding.uuid) else None
-        stayed = any((one.node, one.occupant) == (finding.node, finding.uuid) for one in self.examined.case.parts)
+        stayed = any((one.node, one.occupant) == (finding.node, finding.uuid) for one in self.matches.case.parts)
         replaced = newcomer is not None and not stayed  # in another slot, it is still this node's
         outcome, why = self._outcome(tracked, replaced, gone=part is None and bool(finding.uuid))
         if outcome == "passed" and (waiting := lifecycle.awaiting_resume(self.store, tracked)):
             why += f"; what was drained for it may come back: harbor resume {hostlist.compress(waiting)}"
-        readings = retest.before_and_after(tracked, self.examined, self.asked)
+        readings = retest.before_and_after(tracked, self.matches, self.asked)
         return Check(tracked.incident.id, finding, outcome, why, readings, newcomer or tracked.occupant or None)
 
-    def _outcome(self, tracked: Tracked, replaced: bool, gone: bool) -> tuple[Outcome, str]:
-        examined, finding = self.examined, tracked.incident.finding
-        for again in (retest.sighting(tracked, one) for one in (examined, self.under_load) if one):
+    def _outcome(self, tracked: IncidentRecord, replaced: bool, gone: bool) -> tuple[Outcome, str]:
+        matches, finding = self.matches, tracked.incident.finding
+        for again in (retest.sighting(tracked, one) for one in (matches, self.under_load) if one):
             if again and again.last > (self.load_began or self.asked):
                 return "failed", again.finding().summary
         if self.load_began and tracked.seen > self.load_began:
             return "failed", "it came back under load"
         if gone:
             return "unproven", f"{finding.device} is not in the node"
-        if missing := retest.unread(tracked, examined, self.asked):
+        if missing := retest.unread(tracked, matches, self.asked):
             return "unproven", f"the snapshot has no reading of: {reading(missing[0]).label}"
         on_a_gpu = bool(finding.node) and (
             finding.layer in _ON_GPUS
-            or any(part.kind == "gpu" and part.id in tracked.places for part in examined.case.parts)
+            or any(part.kind == "gpu" and part.id in tracked.places for part in matches.case.parts)
         )
         crashed = on_a_gpu and any(
             item.source == "kernel" or item.name in _CURED_BY_ANY_REBOOT for item in finding.evidence
         )
-        decisive, well = retest.decisive(tracked, examined), retest.reads_well(tracked, examined, self.asked)
+        decisive, well = retest.decisive(tracked, matches), retest.reads_well(tracked, matches, self.asked)
         if well and (replaced or not crashed):
             return "passed", "the new part reads as its peers do" if replaced else "it reads as it should"
         if replaced and not decisive:
@@ -144,7 +144,7 @@ class Trial:
         if time_tells and self._was_quiet(tracked):
             return "passed", "it has not come back in an hour, with no reboot"
         counted = [
-            one for one in retest.before_and_after(tracked, examined, self.asked) if reading(one.name).kind == "counter"
+            one for one in retest.before_and_after(tracked, matches, self.asked) if reading(one.name).kind == "counter"
         ]
         zeroed = any(one.after == 0 and one.before for one in counted)
         why = "a counter that was merely zeroed proves nothing" if zeroed else "an idle part cannot show this fault"
@@ -155,7 +155,7 @@ class Trial:
         ways += ["wait until it has been quiet an hour, outside maintenance"] * time_tells
         return "; the burn-in did not prove it" * bool(self.burn_in) + (": " + ", or ".join(ways) if ways else "")
 
-    def _was_quiet(self, tracked: Tracked) -> bool:
+    def _was_quiet(self, tracked: IncidentRecord) -> bool:
         since, node = self.now - QUIET_FOR, tracked.incident.nodes[0]
         if any(until > since for _, until in self.store.maintenance.times_of(node)):
             return False  # errors from that time were not counted
@@ -164,12 +164,12 @@ class Trial:
         return tracked.seen < since and any(one.made <= at and one.boot == bundles[-1].boot for one in bundles)
 
 
-def _others(examined: Examined | None, node: str, incidents: Sequence[Tracked], since: float) -> list[Found]:
+def _others(matches: Matches | None, node: str, incidents: Sequence[IncidentRecord], since: float) -> list[Candidate]:
     """The further faults that call for a drain. An old cause, such as an Xid, must not hide what it left broken."""
-    if examined is None:
+    if matches is None:
         return []
-    known = [retest.sighting(one, examined) for one in incidents]
-    faults = [one for one in examined.found if one.part.node == node and deserves_an_incident(one)]
+    known = [retest.sighting(one, matches) for one in incidents]
+    faults = [one for one in matches.found if one.part.node == node and deserves_an_incident(one)]
     faults = [one for one in faults if one in known or one.finding().drain]
     present = [one for one in faults if one.last > since]
     return [one for one in faults if one not in known and not any(stands_for(cause, one) for cause in present)]

@@ -7,7 +7,7 @@ import time
 
 import pynvml
 
-from harbor_slurm.collectors.sample import COUNTERS, DETAILS, LEVELS, Ask, Sample
+from harbor_slurm.collectors.sample import COUNTERS, DETAILS, LEVELS, ReadRequest, Sample
 from harbor_slurm.gpus.nvidia import activity, nvlink
 from harbor_slurm.gpus.nvidia.codes import CLOCK_REASON_BITS, GENERATION_GTS, RECOVERY_FLAGS, REFUSALS
 from harbor_slurm.gpus.nvidia.nvml_calls import (
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from harbor_slurm.collectors.child import Pulse
+    from harbor_slurm.collectors.child import Watchdog
 
 SOURCE = "nvml"
 NO_ATTACH = 2
@@ -115,8 +115,8 @@ class NvmlCollector:
         self._driver: str | None = None
         self._limits: dict[str, dict[str, float]] = {}
 
-    def read(self, ask: Ask, pulse: Pulse) -> Sample:
-        self._library.pulse, self._ask = pulse, ask
+    def read(self, ask: ReadRequest, watchdog: Watchdog) -> Sample:
+        self._library.watchdog, self._ask = watchdog, ask
         sample = Sample(SOURCE, time.time())
         sample.asked = ask.gpus
         self._roll = self._roll or ask.roll
@@ -156,7 +156,7 @@ class NvmlCollector:
             except Failed:
                 pass  # the child's exit closes what is left
 
-    def _read_gpus(self, ask: Ask, sample: Sample) -> None:
+    def _read_gpus(self, ask: ReadRequest, sample: Sample) -> None:
         # A job's own counters come first and are never cut short: they are its baseline.
         urgent = ask.gpus if ask.depth == COUNTERS else ask.keep
         if urgent and urgent != ask.gpus:
@@ -176,7 +176,7 @@ class NvmlCollector:
             if ask.depth & LEVELS:
                 self._guarded(self._levels, place, sample)
 
-    def _read_counters(self, gpus: list[str], ask: Ask, sample: Sample) -> None:
+    def _read_counters(self, gpus: list[str], ask: ReadRequest, sample: Sample) -> None:
         started = time.monotonic()
         for place in gpus if ask.depth & COUNTERS else ():
             self._guarded(self._counters, place, sample)

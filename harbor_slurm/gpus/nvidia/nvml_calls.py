@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
-    from harbor_slurm.collectors.child import Pulse
+    from harbor_slurm.collectors.child import Watchdog
 
 NOT_SUPPORTED, LIBRARY_NOT_FOUND, FUNCTION_NOT_FOUND = 3, 12, 13
 GPU_LOST, RESET_REQUIRED, UNKNOWN = 15, 16, 999
@@ -40,18 +40,18 @@ class Hurry(Exception):
 
 class Library:
     def __init__(self) -> None:
-        self.pulse: Pulse | None = None
+        self.watchdog: Watchdog | None = None
         self.may_stop = False
         self.never_offered: dict[tuple[object, ...], int] = {}
 
     def call(self, name: str, *arguments: Any, starting: bool = False) -> Any:
-        assert self.pulse
-        if self.may_stop and self.pulse.hurry:
+        assert self.watchdog
+        if self.may_stop and self.watchdog.hurry:
             raise Hurry
         function = _field_values if name == "nvmlDeviceGetFieldValues" else getattr(pynvml, name, None)
         if function is None:
             raise Failed(FUNCTION_NOT_FOUND)
-        self.pulse.beat(starting)
+        self.watchdog.beat(starting)
         try:
             return function(*arguments)
         except pynvml.NVMLError as error:

@@ -22,7 +22,7 @@ def resolve(ids: str, visible: str, conf: GpuConf | None, inventory: Inventory) 
     instances = {uuid: place for place in gpus for uuid in str(labels[place].get("mig", "")).split(",") if uuid}
     if all(uuid in instances for uuid in named):
         return sorted({instances[uuid] for uuid in named}), "shares"
-    # A shard's Prolog is told just what a whole GPU's is (gres_shard.c). The centre asks accounting which it was.
+    # A shard's Prolog is told just what a whole GPU's is (gres_shard.c). The server asks accounting which it was.
     sure: Relation = "shares" if conf and conf.shared else "uses"
     wholes = {labels[place].get("uuid"): place for place in gpus}
     if all(uuid in wholes for uuid in named):

@@ -67,18 +67,18 @@ def set_clock(monkeypatch):
 def test_on_a_full_disk_each_setback_is_a_new_era_on_which_all_agree(disk, set_clock, full_from_the_start):
     if full_from_the_start:
         fill(disk)
-    recorder, names = clock_epoch.Era(NodeDir(str(disk)).era, "boot"), []
+    recorder, names = clock_epoch.ClockEpoch(NodeDir(str(disk)).clock_epoch, "boot"), []
     fill(disk)
     for step, ahead in enumerate((100, 0, 100, 0, -50)):
         set_clock(ahead)
         if step % 2:  # either may be first to notice
             recorder.follow_the_clock()
-        names.append(clock_epoch.Era(NodeDir(str(disk)).era, "boot").name)
+        names.append(clock_epoch.ClockEpoch(NodeDir(str(disk)).clock_epoch, "boot").name)
         recorder.follow_the_clock()
         assert recorder.name == names[-1]
     assert names[1] == names[2] and len(set(names)) == 4
     assert (
-        clock_epoch.Era(NodeDir(str(disk)).era, "next boot").name == "next boot"
+        clock_epoch.ClockEpoch(NodeDir(str(disk)).clock_epoch, "next boot").name == "next boot"
         and len(list(disk.glob("node/era*"))) == 1
     )
 
@@ -86,7 +86,7 @@ def test_on_a_full_disk_each_setback_is_a_new_era_on_which_all_agree(disk, set_c
 def test_the_era_that_the_last_release_wrote_goes_on(tmp_path):
     booted = time.time() - time.monotonic()
     (tmp_path / "era.v1.json").write_text(f'{{"boot":"b","name":"b@17+1","booted":{booted},"setbacks":1}}')
-    assert [clock_epoch.Era(str(tmp_path), "b").name for _ in range(2)] == ["b@17+1"] * 2
+    assert [clock_epoch.ClockEpoch(str(tmp_path), "b").name for _ in range(2)] == ["b@17+1"] * 2
 
 
 def test_a_hook_that_read_sysfs_alone_and_has_no_inventory_takes_no_gpu_for_replaced(fleet, monkeypatch):

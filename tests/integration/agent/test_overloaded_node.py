@@ -7,7 +7,7 @@ import time
 import pytest
 
 from harbor_slurm.agent import oneshot, recorder
-from harbor_slurm.agent.collect_once import OneRound
+from harbor_slurm.agent.collect_once import SinglePass
 from harbor_slurm.agent.inventory import Device, Inventory
 from harbor_slurm.agent.jobs import HookCall
 from harbor_slurm.agent.output import worker
@@ -70,17 +70,17 @@ def no_forks(monkeypatch):
 
 def test_a_recorder_that_cannot_fork_tells_of_gaps_and_keeps_nothing_waiting(resident, no_forks):
     before = os.listdir("/proc/self/fd")
-    resident._start(errand := recorder.Errand("routine"))
+    resident._start(errand := recorder.SnapshotRequest("routine"))
     assert resident._gpus.advance() == [errand]
-    resident._rounds.advance()
-    gaps = {gap.name for gap in resident._observer.bundle().gaps if "Cannot allocate memory" in gap.reason}
-    assert gaps > {"nvml", "sysfs"} and resident._rounds.settled
+    resident._collectors.advance()
+    gaps = {gap.name for gap in resident._builder.bundle().gaps if "Cannot allocate memory" in gap.reason}
+    assert gaps > {"nvml", "sysfs"} and resident._collectors.settled
     assert len(os.listdir("/proc/self/fd")) <= len(before) + 1  # the ring's file
 
 
 def test_one_reading_that_cannot_fork_is_gaps(tmp_path, no_forks):
     settings = Settings(state_dir=str(tmp_path), host_root=str(tmp_path))
-    samples = OneRound(settings, NodeDir(str(tmp_path)), with_gpus=False, alone=True).finish(5)
+    samples = SinglePass(settings, NodeDir(str(tmp_path)), with_gpus=False, alone=True).finish(5)
     samples += oneshot._read_nvml(f"{tmp_path}/node/nvml.lock", "epilog", 1)
     assert {"sysfs", "nvml"} <= {one.source for one in samples if "Cannot allocate memory" in str(one.gaps)}
     assert "Cannot allocate" in worker.read_as_owner(Order(HookCall("epilog", 0, "n1", 1, "", "", "", 1, 1))).gaps[0]

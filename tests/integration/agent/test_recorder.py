@@ -9,8 +9,8 @@ import time
 
 import pytest
 
-from harbor_slurm.agent.bundle_builder import Observer
-from harbor_slurm.agent.gpu_watch import Errand, GpuWatch
+from harbor_slurm.agent.bundle_builder import BundleBuilder
+from harbor_slurm.agent.gpu_watch import GpuWatch, SnapshotRequest
 from harbor_slurm.agent.inventory import Device
 from harbor_slurm.agent.jobs import OpenJobs
 from harbor_slurm.agent.state import NodeDir
@@ -343,12 +343,12 @@ def test_an_ordered_snapshot_waits_for_the_gpus_that_rest(tmp_path):
         return ask and ask.gpus
 
     settings = Settings(state_dir=str(tmp_path), host_root=str(tmp_path))
-    observer = Observer(settings, NodeDir(str(tmp_path)))
-    observer.inventory.devices = {place: Device("gpu", {}, ["nvml"]) for place in "ab"}
-    watch = GpuWatch(settings, observer, OpenJobs(str(tmp_path), "boot"), 60)
+    builder = BundleBuilder(settings, NodeDir(str(tmp_path)))
+    builder.inventory.devices = {place: Device("gpu", {}, ["nvml"]) for place in "ab"}
+    watch = GpuWatch(settings, builder, OpenJobs(str(tmp_path), "boot"), 60)
     watch._access.rest(["a"])
-    watch.start(Errand("routine", ordered=True))
-    assert asked() == ["b"] and [(gap.part, gap.reason) for gap in observer.bundle().gaps] == [("a", RESTING)]
+    watch.start(SnapshotRequest("routine", ordered=True))
+    assert asked() == ["b"] and [(gap.part, gap.reason) for gap in builder.bundle().gaps] == [("a", RESTING)]
     watch.errands.clear()
     watch.tick(False)
     assert watch.errands == []

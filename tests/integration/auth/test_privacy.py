@@ -52,7 +52,7 @@ def day(bad_day):
 def hide(fleet, slurm_conf="", slurmdbd_conf=""):
     told = fleet.accounting.private_data
     told.slurm_conf, told.slurmdbd_conf = frozenset(slurm_conf.split()), frozenset(slurmdbd_conf.split())
-    fleet.service.privacy = Privacy(told)
+    fleet.context.privacy = Privacy(told)
     return fleet
 
 
@@ -156,7 +156,7 @@ def test_all_is_private_until_slurm_has_answered_and_its_last_answer_stands(day,
 
     is_down = True
     monkeypatch.setattr(privacy, "FRESH_FOR", 0)
-    day.service.privacy = Privacy(
+    day.context.privacy = Privacy(
         SimpleNamespace(of_slurmctld=answer, of_slurmdbd=answer, nodes_held_by=lambda _: set())
     )
     assert refused(day, ANA, Unreachable) == QUESTIONS.keys() - {"own job"} and refused(day, 0) == set()
@@ -167,8 +167,8 @@ def test_all_is_private_until_slurm_has_answered_and_its_last_answer_stands(day,
 
 def test_metrics_are_closed_and_a_token_or_the_sites_word_opens_them(day, tmp_path, monkeypatch):
     def status(token=None, **settings):
-        changed = msgspec.structs.replace(day.service.settings, metrics=MetricsSettings(**settings))
-        monkeypatch.setattr(day.service, "settings", changed)
+        changed = msgspec.structs.replace(day.context.settings, metrics=MetricsSettings(**settings))
+        monkeypatch.setattr(day.context, "settings", changed)
         reply = browser(day).get("/metrics", headers={"Authorization": f"Bearer {token}"} if token else {})
         assert ("n2" in reply.text) == (reply.status_code == 200)
         return reply.status_code

@@ -78,7 +78,7 @@ class Job:
         return self
 
     def found(self, **query):
-        self.fleet.service.correlator.poll()
+        self.fleet.context.correlator.poll()
         return json.loads(self.fleet.report(JobQuery(ids=[self.attempt.id], json=True, **query)))[0]
 
     def doubts(self):

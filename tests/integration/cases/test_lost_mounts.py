@@ -10,7 +10,7 @@ from harbor_slurm.features.nodes.api import AcceptRequest
 from harbor_slurm.simulator.fleet import SimulatedFleet
 from harbor_slurm.simulator.parts import NfsMount
 from tests.integration.features.nodes.test_unusable_nodes import OWN_ERROR
-from tests.support.operator_client import Desk
+from tests.support.operator_client import OperatorClient
 from tests.support.site import outline
 from tests.unit.cases.test_job_gpus import judged
 
@@ -24,9 +24,9 @@ def no_wait(monkeypatch):
 
 
 def fleet_of(folder, *names):
-    desk = Desk(SimulatedFleet(folder, names, fitted_out=True))
-    desk.fleet.run(10)
-    return desk
+    operator = OperatorClient(SimulatedFleet(folder, names, fitted_out=True))
+    operator.fleet.run(10)
+    return operator
 
 
 def raises(error):
@@ -34,11 +34,11 @@ def raises(error):
 
 
 def test_it_opens_an_incident_explains_the_jobs_that_needed_it_and_is_retested(tmp_path):
-    desk = fleet_of(tmp_path, "n1")
-    fleet, machine = desk.fleet, desk.fleet.machines["n1"]
+    operator = fleet_of(tmp_path, "n1")
+    fleet, machine = operator.fleet, operator.fleet.machines["n1"]
     data = machine.mounts.pop(0)
     fleet.run(20)
-    assert desk.outlines() == [GONE]
+    assert operator.outlines() == [GONE]
     missing, no_module = (
         "FileNotFoundError: [Errno 2] No such file or directory: ",
         "ModuleNotFoundError: No module named 'x'",
@@ -53,36 +53,36 @@ def test_it_opens_an_incident_explains_the_jobs_that_needed_it_and_is_retested(t
         ],
         1,
     ):
-        attempt = desk.job(number, ["n1"], "FAILED", output=raises(error), workdir=workdir)
+        attempt = operator.job(number, ["n1"], "FAILED", output=raises(error), workdir=workdir)
         assert outline(judged(fleet, attempt)) == f"FAILED {found}", error
-    assert outline(judged(fleet, desk.job(9, ["n1"]))) == "COMPLETED clean cleared"
+    assert outline(judged(fleet, operator.job(9, ["n1"]))) == "COMPLETED clean cleared"
     fleet.boot("n1")
-    assert desk.verify("n1")["outcome"] == "failed" and desk.outlines() == [GONE]
+    assert operator.verify("n1")["outcome"] == "failed" and operator.outlines() == [GONE]
     machine.mounts.append(data)
-    assert desk.verify("n1")["outcome"] == "passed"
+    assert operator.verify("n1")["outcome"] == "passed"
 
 
 def test_a_booting_node_has_time_to_mount_and_an_admin_can_accept_a_loss(tmp_path):
-    desk = fleet_of(tmp_path, "n1")
-    fleet, machine = desk.fleet, desk.fleet.machines["n1"]
+    operator = fleet_of(tmp_path, "n1")
+    fleet, machine = operator.fleet, operator.fleet.machines["n1"]
     del machine.mounts[0]
     machine.uptime = 60
     fleet.boot("n1")
     fleet.run(20)
-    assert desk.outlines() == []
+    assert operator.outlines() == []
     machine.uptime = 700
     fleet.run(640)
-    assert desk.outlines() == [GONE]
-    desk.ask("accept", AcceptRequest("n1", "/data", "retired"))
-    assert desk.verify("n1")["outcome"] == "passed" and desk.excluded() == ""
+    assert operator.outlines() == [GONE]
+    operator.ask("accept", AcceptRequest("n1", "/data", "retired"))
+    assert operator.verify("n1")["outcome"] == "passed" and operator.excluded() == ""
 
 
 def test_what_every_node_has_lost_drains_none(tmp_path):
-    desk = fleet_of(tmp_path, "n1", "n2", "n3")
-    for machine in desk.fleet.machines.values():
+    operator = fleet_of(tmp_path, "n1", "n2", "n3")
+    for machine in operator.fleet.machines.values():
         del machine.mounts[0]
-    desk.fleet.run(20)
-    assert desk.outlines() == ["open mount-gone-everywhere tank01"]
+    operator.fleet.run(20)
+    assert operator.outlines() == ["open mount-gone-everywhere tank01"]
 
 
 class Node:
@@ -151,8 +151,8 @@ def test_taking_it_out_of_fstab_retires_it(tmp_path, unmounted_first):
 
 
 def test_a_remount_is_no_loss(tmp_path, monkeypatch):
-    desk = fleet_of(tmp_path, "n1")
-    machine = desk.fleet.machines["n1"]
+    operator = fleet_of(tmp_path, "n1")
+    machine = operator.fleet.machines["n1"]
     del machine.mounts[0]
 
     def remount(_):
@@ -160,5 +160,5 @@ def test_a_remount_is_no_loss(tmp_path, monkeypatch):
         machine.save()
 
     monkeypatch.setattr(mounts.time, "sleep", remount)
-    desk.fleet.run(20)
-    assert desk.outlines() == []
+    operator.fleet.run(20)
+    assert operator.outlines() == []

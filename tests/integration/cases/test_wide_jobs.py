@@ -6,9 +6,9 @@ from benchmarks.scale.nodes import Job, Node, altered
 from benchmarks.scale.slurm import attempt_of
 from benchmarks.scale.wide_job import play
 from harbor_slurm.cases import bundle_sampling, node_sampling
-from harbor_slurm.cases.node_summaries import glimpses
+from harbor_slurm.cases.node_summaries import node_summaries
 from harbor_slurm.cases.node_windows import shares_of
-from harbor_slurm.diagnosis.service import Judge
+from harbor_slurm.diagnosis.service import Diagnoser
 from harbor_slurm.model import bundle as wire
 from harbor_slurm.model.records import Event
 from harbor_slurm.store.store import Store
@@ -32,7 +32,7 @@ def cast(count=14, length=LENGTH, fails=False):
 def told(store, job, now=None):
     now = now or job.end + 60
     store.attempts.put([attempt_of(job, now)])
-    found = Judge(store, (), lambda: now).run(attempt_of(job, now), None)
+    found = Diagnoser(store, (), lambda: now).run(attempt_of(job, now), None)
     return found, " / ".join(gap.reason for gap in found.gaps)
 
 
@@ -115,7 +115,9 @@ def test_an_incident_stands_when_its_node_is_screened_out(monkeypatch):
     play(store, nodes, job, CHANGE)
     told(store, job)
     [incident] = store.incidents.live()
-    monkeypatch.setattr(node_sampling, "screen", lambda *_: node_sampling.Screened({"gpu0000", "gpu0001"}, ["gpu0009"]))
+    monkeypatch.setattr(
+        node_sampling, "screen", lambda *_: node_sampling.NodeSample({"gpu0000", "gpu0001"}, ["gpu0009"])
+    )
     assert told(store, job)[0].cause is None and store.incidents.live() == [incident]
 
 
@@ -127,7 +129,7 @@ def test_a_node_that_fell_silent_is_examined():
     back = Node(8, job.end + 7200)
     store.intake.hear(back.heartbeat(job.end + 7220, job), job.end + 7220)
     shares = shares_of(store, attempt_of(job, job.end), None, True, job.end + 7230)
-    assert glimpses(store, shares, START, None)[8].troubles == {"fell silent"}
+    assert node_summaries(store, shares, START, None)[8].troubles == {"fell silent"}
 
 
 def test_a_wide_job_that_hangs_names_the_node_that_only_a_heartbeat_shows_idle():
@@ -167,6 +169,6 @@ def test_a_gpu_that_worked_only_between_the_samples_is_not_called_idle():
     found, gaps = told(store, job)
     assert [one.device for one in found.idle_gpus] == ["gpu1"] and "it may have worked" in gaps
 
-    Judge(store, (), lambda: job.end + 600).attempts(store.attempts.of_family(job.id))
+    Diagnoser(store, (), lambda: job.end + 600).attempts(store.attempts.of_family(job.id))
     store.retention.prune(job.end + 2 * 86_400, 30, 30)
     assert "gpu2" not in [one.device for one in told(store, job)[0].idle_gpus]

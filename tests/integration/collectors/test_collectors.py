@@ -15,14 +15,14 @@ from pathlib import Path
 import pytest
 
 from harbor_slurm import collectors
-from harbor_slurm.agent.bundle_builder import Observer
+from harbor_slurm.agent.bundle_builder import BundleBuilder
 from harbor_slurm.agent.orphan_processes import count_leftovers
 from harbor_slurm.agent.registry import COLLECTORS
 from harbor_slurm.agent.state import NodeDir
 from harbor_slurm.collectors import ipmi, mounts, rdma
 from harbor_slurm.collectors.access import Host, ToolFailed
-from harbor_slurm.collectors.child import Pulse
-from harbor_slurm.collectors.sample import Ask, Sample
+from harbor_slurm.collectors.child import Watchdog
+from harbor_slurm.collectors.sample import ReadRequest, Sample
 from harbor_slurm.config import Settings
 from harbor_slurm.model.rates import intervals
 from harbor_slurm.model.readings import READINGS
@@ -33,7 +33,9 @@ from tests.support.site import outline
 
 
 def read(name, root, **tools):
-    return next(one for one in COLLECTORS if one.name == name).make(Host(str(root), tools)).read(Ask(), Pulse())
+    return (
+        next(one for one in COLLECTORS if one.name == name).make(Host(str(root), tools)).read(ReadRequest(), Watchdog())
+    )
 
 
 def put(root, files):
@@ -196,17 +198,17 @@ def test_virtual_functions_nvswitch_managers_and_ignored_ports_are_never_read(tm
     port(tmp_path, "mlx5_3", "0000:18:00.1")
     port(tmp_path, "mlx5_4", "0000:29:00.0")
     collector = rdma.RdmaCollector(Host(str(tmp_path), ignored=["mlx5_[4-9]"]))
-    assert list(collector.read(Ask(), Pulse()).parts) == ["nic/0000:18:00.1"]
+    assert list(collector.read(ReadRequest(), Watchdog()).parts) == ["nic/0000:18:00.1"]
 
 
 def test_every_port_of_a_newly_ignored_device_is_forgotten(tmp_path):
     put(port(tmp_path, "mlx4_0", "0000:18:00.0") / "ports/2", {"state": "4: ACTIVE"})
     (node_dir := NodeDir(str(tmp_path))).prepare()
-    before = Observer(Settings(host_root=str(tmp_path)), node_dir)
+    before = BundleBuilder(Settings(host_root=str(tmp_path)), node_dir)
     before.take(read("rdma", tmp_path))
     before.sealed()
     assert "nic/0000:18:00:2" in before.inventory.devices
-    assert not Observer(Settings(host_root=str(tmp_path), ignore_devices=("mlx4_0",)), node_dir).inventory.devices
+    assert not BundleBuilder(Settings(host_root=str(tmp_path), ignore_devices=("mlx4_0",)), node_dir).inventory.devices
 
 
 def test_a_process_that_has_exited_is_not_left_over(tmp_path):
@@ -223,7 +225,7 @@ def test_a_port_whose_counters_fail_is_left_alone(tmp_path):
         (device / "ports/1/counters" / file).mkdir()  # so that reading it fails
     first = read("rdma", tmp_path)
     shutil.rmtree(device / "ports/1/counters/symbol_error")
-    second = rdma.RdmaCollector(Host(str(tmp_path))).read(Ask(memo=first.memo), Pulse())
+    second = rdma.RdmaCollector(Host(str(tmp_path))).read(ReadRequest(memo=first.memo), Watchdog())
     assert "net.sent_bytes" not in second.values["nic/0000:18:00"] and [gap[1] for gap in second.gaps] == ["counters"]
 
 
@@ -267,7 +269,7 @@ def test_perfquery(samples):
 
 
 def mean(values, what):
-    """Since the counters began, as the centre would work it out."""
+    """Since the counters began, as the server would work it out."""
     columns = {name: [(0, 0), (60, value)] for name, value in values.items()}
     return [value for _, _, value in intervals(READINGS[f"storage.{what}_latency"].rate, columns)]
 
@@ -394,7 +396,7 @@ def test_an_entry_of_the_event_log_waits_for_the_bmcs_clock(monkeypatch):
     now = time.strftime("%m/%d/%Y | %H:%M:%S", time.gmtime())
     clocks = [ToolFailed("no answer"), "", now.replace(" |", "")]
 
-    def run(_host, _pulse, _tool, *words, **_):
+    def run(_host, _watchdog, _tool, *words, **_):
         if "time" not in words:
             return f"   1 | {now} | Power Supply PS1 | Failure detected | Asserted" * ("sel" in words)
         if isinstance(clock := clocks.pop(0), Exception):
@@ -404,7 +406,7 @@ def test_an_entry_of_the_event_log_waits_for_the_bmcs_clock(monkeypatch):
     monkeypatch.setattr(Host, "run", run)
     memo, told = {}, []
     for _ in range(4):
-        sample = ipmi.IpmiCollector(Host("")).read(Ask(memo=memo), Pulse())
+        sample = ipmi.IpmiCollector(Host("")).read(ReadRequest(memo=memo), Watchdog())
         memo, told = sample.memo, [*told, len(sample.events)]
     assert told == [0, 0, 1, 0]
 
@@ -438,7 +440,7 @@ def test_a_hung_mount_is_probed_once_and_hides_no_other(tmp_path, monkeypatch):
     with unanswering_mount(tmp_path / "dead") as root:
         collector, threads = mounts.MountsCollector(Host(f"{root}{tmp_path}")), len(os.listdir("/proc/self/task"))
         for _ in range(3):
-            assert [one["storage.hung"] for one in collector.read(Ask(), Pulse()).values.values()] == [1, 0]
+            assert [one["storage.hung"] for one in collector.read(ReadRequest(), Watchdog()).values.values()] == [1, 0]
         assert len(os.listdir("/proc/self/task")) <= threads + 2
 
 

@@ -11,8 +11,8 @@ from contextlib import contextmanager
 import pytest
 
 from harbor_slurm.collectors.access import Host
-from harbor_slurm.collectors.child import Pulse
-from harbor_slurm.collectors.sample import Ask
+from harbor_slurm.collectors.child import Watchdog
+from harbor_slurm.collectors.sample import ReadRequest
 from harbor_slurm.collectors.switch import SwitchCollector
 from tests.support.site import outline
 from tests.support.waiting import until
@@ -182,7 +182,7 @@ def test_the_switch_port_and_its_counters_come_from_real_infiniband_diags(full_n
     machine.save()
 
     def far_end(memo=None):
-        return SwitchCollector(Host(str(machine.host_root), tools)).read(Ask(memo=memo), Pulse())
+        return SwitchCollector(Host(str(machine.host_root), tools)).read(ReadRequest(memo=memo), Watchdog())
 
     with console("ibsim", "-s", "fabric.net", **options) as type_in:
         time.sleep(0.5)

@@ -1,4 +1,4 @@
-"""Ways in which the centre could blame a healthy part, tell too much, or be stopped by one job."""
+"""Ways in which the server could blame a healthy part, tell too much, or be stopped by one job."""
 
 import copy
 import math
@@ -18,7 +18,7 @@ from harbor_slurm.simulator.parts import NfsMount
 from harbor_slurm.store.store import Store, path_in
 from harbor_slurm.util.errors import Unreachable
 from tests.integration.features.panel.test_panel import browser, words
-from tests.support.operator_client import Desk
+from tests.support.operator_client import OperatorClient
 
 BRAKE = 0x80
 SPELLS = {
@@ -29,7 +29,7 @@ SPELLS = {
 
 
 def opened(fleet):
-    fleet.service.watchman.sweep(math.inf)
+    fleet.context.monitor.evaluate_pending(math.inf)
     return [(one.incident.finding.signature, one.incident.finding.node) for one in fleet.store.incidents.live()]
 
 
@@ -54,16 +54,16 @@ def test_a_standing_approval_waits_for_the_other_nodes(tmp_path):
         SPELLS["power-brake"](machine, True)
     for _ in range(2):
         fleet.run(20, ["n1"])
-    assert opened(fleet) == [("power-brake", "n1")] and Desk(fleet).ask("drain-approved", FleetQuery()) == []
+    assert opened(fleet) == [("power-brake", "n1")] and OperatorClient(fleet).ask("drain-approved", FleetQuery()) == []
     for seconds in (5, 20, 100):
         fleet.run(seconds)
-    assert opened(fleet) == [("room-power", None)] and Desk(fleet).ask("drain-approved", FleetQuery()) == []
+    assert opened(fleet) == [("room-power", None)] and OperatorClient(fleet).ask("drain-approved", FleetQuery()) == []
 
 
 def test_nodes_under_maintenance_are_no_witnesses(tmp_path):
     fleet = SimulatedFleet(tmp_path, ["n1", "n2", "n3", "n4"], ago=3600)
     fleet.run(60)
-    Desk(fleet).ask("maintenance", MaintenanceRequest(["n2", "n3"], int(fleet.now + 3000)))
+    OperatorClient(fleet).ask("maintenance", MaintenanceRequest(["n2", "n3"], int(fleet.now + 3000)))
     for name in ("n1", "n2", "n3"):
         SPELLS["power-brake"](fleet.machines[name], True)
     for _ in range(3):
@@ -80,15 +80,15 @@ def test_xids_from_before_a_repair_do_not_add_up_with_a_later_one(tmp_path, repa
         fleet.run(700)
         fleet.machines["n1"].xid(0, 92, "High single-bit ECC error rate")
         fleet.run(10)
-    assert ("occasions" in Desk(fleet).ask("nodes", FleetQuery(["n1"]))["text"]) != repaired
+    assert ("occasions" in OperatorClient(fleet).ask("nodes", FleetQuery(["n1"]))["text"]) != repaired
 
 
 def test_it_takes_two_users_words_to_put_a_node_on_the_watch_list(tmp_path):
-    desk = Desk(SimulatedFleet(tmp_path, ["n1"], ago=3600))
+    operator = OperatorClient(SimulatedFleet(tmp_path, ["n1"], ago=3600))
     for number, uid in enumerate((1000, 1000, 1001), 1):
-        assert "Watched" not in desk.text()
-        desk.job(number, ["n1"], "FAILED", output="RuntimeError: CUDA error: unspecified launch failure\n", uid=uid)
-    assert "Watched" in desk.text()
+        assert "Watched" not in operator.text()
+        operator.job(number, ["n1"], "FAILED", output="RuntimeError: CUDA error: unspecified launch failure\n", uid=uid)
+    assert "Watched" in operator.text()
 
 
 def test_only_admins_see_the_whole_name_of_a_mount(tmp_path):
@@ -96,13 +96,13 @@ def test_only_admins_see_the_whole_name_of_a_mount(tmp_path):
     fleet.machines["n1"].mounts.append(NfsMount("filer:/export/bo/secret", "/home/bo/secret"))
     fleet.run(60)
     for uid in (0, 61001):
-        shown = Desk(fleet).ask("nodes", FleetQuery(["n1"], json=True), uid)["text"]
+        shown = OperatorClient(fleet).ask("nodes", FleetQuery(["n1"], json=True), uid)["text"]
         assert ("bo/secret" in shown, "/home/..." in shown) == (not uid, bool(uid))
 
 
 def test_no_page_or_list_tells_a_user_the_name_of_a_mount_that_has_failed(tmp_path):
     fleet = SimulatedFleet(tmp_path, ["n1"], Settings(server="http://head"), fitted_out=True)
-    desk, mount = Desk(fleet), NfsMount("filer:/export/bo/secret", "/home/bo/secret")
+    operator, mount = OperatorClient(fleet), NfsMount("filer:/export/bo/secret", "/home/bo/secret")
     fleet.machines["n1"].mounts.append(mount)
     fleet.run(60)
     for hung in (0, 1, 1, 1):
@@ -112,19 +112,19 @@ def test_no_page_or_list_tells_a_user_the_name_of_a_mount_that_has_failed(tmp_pa
             table.rows[-1][1][table.names.index("storage.hung")] = hung
         fleet.deliver(told)
         fleet._observers["n1"].sealed()
-    assert "bo/secret" in desk.text() and desk.verify("n1")["outcome"] == "passed"
-    desk.ask("maintenance", MaintenanceRequest(["n1"], until=int(fleet.now) + 60))
+    assert "bo/secret" in operator.text() and operator.verify("n1")["outcome"] == "passed"
+    operator.ask("maintenance", MaintenanceRequest(["n1"], until=int(fleet.now) + 60))
     fleet.machines["n1"].mounts.remove(mount)
     fleet.boot("n1")
     for _ in range(3):
         fleet.run(70)
-        fleet.service.tend()
-    assert "bo/secret is gone" in desk.ask("maintenance", MaintenanceRequest([]))["text"]
+        fleet.context.tend()
+    assert "bo/secret is gone" in operator.ask("maintenance", MaintenanceRequest([]))["text"]
 
     client = browser(fleet, 61001)
     shown = [words(client.get(page)) for page in ("/", "/node/n1", "/incident/1")]
-    shown.append(desk.ask("maintenance", MaintenanceRequest([]), 61001))
-    shown.append(desk.ask("background", Bundle("n1", "", fleet.now, 0), 61001))
+    shown.append(operator.ask("maintenance", MaintenanceRequest([]), 61001))
+    shown.append(operator.ask("background", Bundle("n1", "", fleet.now, 0), 61001))
     assert [one for one in shown if "secret" in str(one)] == []
 
 
@@ -158,19 +158,19 @@ def test_a_job_or_a_node_that_trips_harbor_up_stands_in_no_others_way(tmp_path, 
         real = getattr(module, name)
         monkeypatch.setattr(module, name, lambda *given: 1 / 0 if unlucky(*given) else real(*given))
 
-    desk = Desk(fleet := SimulatedFleet(tmp_path, ["n1", "n2"], ago=3600))
+    operator = OperatorClient(fleet := SimulatedFleet(tmp_path, ["n1", "n2"], ago=3600))
     failing(service, "job_case", lambda store, rules, attempt, *_: attempt.id == "1")
     failing(node_case, "as_of_now", lambda node, *_: node == "n1")
-    desk.job(1, ["n1"], "FAILED")
-    desk.job(2, ["n2"], during=lambda: setattr(fleet.machines["n2"].gpus[3], "width", 4))
-    assert desk.outlines() == ["open pcie-width-below-rated n2 gpu3"]
+    operator.job(1, ["n1"], "FAILED")
+    operator.job(2, ["n2"], during=lambda: setattr(fleet.machines["n2"].gpus[3], "width", 4))
+    assert operator.outlines() == ["open pcie-width-below-rated n2 gpu3"]
     assert "Harbor failed on its evidence" in " ".join(fleet.report(JobQuery(ids=["1"])).split())
     assert "job 1 could not be judged" in caplog.text and "n1 could not be judged" in caplog.text
 
 
 def test_a_list_from_long_ago_is_fetched_once_and_within_job_days(tmp_path):
     fleet, days = SimulatedFleet(tmp_path, [], Settings(job_days=10), ago=0), []
-    fleet.service.correlator.poll()
+    fleet.context.correlator.poll()
     fleet.accounting.attempts_between = lambda since, until, timeout: days.append((until - since) / 86_400) or []
     for _ in range(3):
         fleet.report(JobQuery(since=1), uid=61001)
@@ -188,7 +188,7 @@ def test_a_bundle_from_a_clock_far_ahead_wipes_no_trends(tmp_path):
         table.rows = [(wrong.made, table.rows[-1][1])]
     fleet.deliver(wrong)
     fleet.run(60)
-    assert "ecc-correctable-rising" in Desk(fleet).ask("nodes", FleetQuery(["n1"], json=True))["text"]
+    assert "ecc-correctable-rising" in OperatorClient(fleet).ask("nodes", FleetQuery(["n1"], json=True))["text"]
 
 
 def test_a_damaged_store_is_named_as_the_cause(tmp_path):

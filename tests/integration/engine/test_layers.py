@@ -351,7 +351,7 @@ def test_a_configured_width_is_for_gpus_unless_it_names_a_device(tmp_path):
 def test_trends_run_across_days_and_reboots(tmp_path, wear, warning):
     fleet = SimulatedFleet(tmp_path, ["n2"], ago=4 * 86_400, fitted_out=True)
     for day in range(4):
-        assert day > 1 or verdict_on(fleet.service.judge, "n2").also == []
+        assert day > 1 or verdict_on(fleet.context.diagnoser, "n2").also == []
         fleet.run(60)
         wear(fleet.machines["n2"])
         fleet.run(3 * 3600)
@@ -384,7 +384,7 @@ def test_an_application_xid_points_at_the_gpu_only_across_users(fleet, users, wa
         fleet.machines["n2"].xid(3, 31, "pid=1, name=python, MMU Fault")
         fleet.run(1)
         fleet.end(attempt, "FAILED", 1)
-    fleet.service.correlator.poll()
+    fleet.context.correlator.poll()
     assert troubles(fleet) == ({"n2": ["warning", "xid-recurring gpu3"]} if warned else {})
 
 
@@ -462,7 +462,7 @@ def test_nvlinks_that_are_still_training_are_not_lost(fleet):
     fleet.run(1)
     load(fleet, ["n2"], nvlinks=[False] * 18, fabric=(2, 0))
     fleet.run(1)
-    assert verdict_on(fleet.service.judge, "n2").cause is None
+    assert verdict_on(fleet.context.diagnoser, "n2").cause is None
     attempt = fleet.start(1, ["n2"])
     load(fleet, ["n2"], nvlinks=[True] * 18, fabric=(3, 0))
     fleet.work(120, ["n2"], every=10)

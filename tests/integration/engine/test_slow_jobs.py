@@ -164,7 +164,7 @@ def test_reads_that_are_a_little_slower_are_suspected_before_the_jobs_code(full_
 
 def test_a_neighbours_pressure_is_the_providers_to_mend_and_no_fault_of_the_hardware(full_fleet):
     full_fleet.start(9, ["n2"], [7], user="bo")
-    full_fleet.service.correlator.poll()
+    full_fleet.context.correlator.poll()
     crowd = both(lambda machine: machine.host.update(cpu=40 * 10**6), waiting)
     found = train(full_fleet, 1, [1840] * 6 + [1270] * 4, crowd, at=6)
     assert outline(found) == "COMPLETED asserted cleared neighbour-takes-cpus n2" and not found["cause"]["drain"]
@@ -388,7 +388,7 @@ def test_a_bar_that_has_ended_is_no_hang(fleet):
 
 def test_a_neighbours_reading_hides_no_hang(full_fleet):
     full_fleet.start(9, ["n1"], [7], user="bo")
-    full_fleet.service.correlator.poll()
+    full_fleet.context.correlator.poll()
 
     def stop(machine):
         hang(full_fleet)(machine)

@@ -17,7 +17,7 @@ from harbor_slurm.auth import munge, signing
 from harbor_slurm.config import Settings
 from harbor_slurm.engine.bounds import Bounds
 from harbor_slurm.engine.conditions import PartEvidence, evaluate
-from harbor_slurm.features.context import Service
+from harbor_slurm.features.context import Context
 from harbor_slurm.features.jobs.api import JobQuery
 from harbor_slurm.model.case import Expected
 from harbor_slurm.model.records import Series
@@ -28,13 +28,13 @@ from harbor_slurm.signatures.library import as_shipped
 from harbor_slurm.simulator.fleet import SimulatedAccounting, SimulatedFleet
 from harbor_slurm.store.store import Store, path_in
 from harbor_slurm.util.errors import Unreachable
-from harbor_slurm.util.token_bucket import Allowance
+from harbor_slurm.util.token_bucket import TokenBucket
 from tests.support.waiting import until
 
 
 def test_an_allowance_gives_its_reserve_and_then_its_rate():
     now, turns = [0.0], []
-    allowance = Allowance(2, 3, lambda: now[0])
+    allowance = TokenBucket(2, 3, lambda: now[0])
     assert [allowance.take_one() for _ in range(4)] == [True, True, True, False]
     now[0] += 1
     assert [allowance.take_one() for _ in range(3)] == [True, True, False]
@@ -46,8 +46,8 @@ def test_an_allowance_gives_its_reserve_and_then_its_rate():
 
 def test_questions_past_the_allowance_share_the_next_poll(tmp_path):
     fleet, asked = SimulatedFleet(tmp_path, [], ago=0), []
-    correlator = fleet.service.correlator
-    correlator.lookups = Allowance(0, 1)
+    correlator = fleet.context.correlator
+    correlator.lookups = TokenBucket(0, 1)
     fleet.accounting.attempts_of = lambda ids, timeout: asked.append(list(ids)) or []
     correlator.look_up([1], 1)
     with ThreadPoolExecutor() as pool:
@@ -101,7 +101,7 @@ def test_a_question_overtakes_a_queue_of_uploads_and_a_slow_sender_holds_up_none
     assert answer(send(door.connect(), "/v1/jobs")) == b"done"
     door.disk.set()
     assert {answer(one) for one in uploads} == {b"done"} and not door.server.is_busy()
-    until(lambda: len(door.server._porch.waiting) == len(slow))
+    until(lambda: len(door.server._pending.waiting) == len(slow))
     for one in slow:
         one.sendall(b"ow")
     assert {answer(one) for one in slow} == {b"slow"} and door.served == ["/v1/jobs"]
@@ -110,11 +110,11 @@ def test_a_question_overtakes_a_queue_of_uploads_and_a_slow_sender_holds_up_none
 def test_a_connection_that_is_accepted_before_it_speaks_still_finds_its_lane(door):
     small, large, question, gone = (door.connect() for _ in range(4))
     door.disk.set()
-    until(lambda: len(door.server._porch.waiting) == 4)
+    until(lambda: len(door.server._pending.waiting) == 4)
     gone.close()
     assert answer(send(small, "/v1/bundle", b"done", 4)) == answer(send(question, "/v1/jobs")) == b"done"
     assert answer(send(large, "/v1/bundle", b"much" * 50_000, 200_000)) == b"much"
-    assert door.served == ["/v1/jobs", "/v1/bundle"] and not door.server._porch.waiting
+    assert door.served == ["/v1/jobs", "/v1/bundle"] and not door.server._pending.waiting
 
 
 def test_a_connection_that_never_speaks_is_closed(monkeypatch, request):
@@ -123,33 +123,33 @@ def test_a_connection_that_never_speaks_is_closed(monkeypatch, request):
 
 
 @pytest.fixture
-def centre(tmp_path, monkeypatch):
+def harbor_server(tmp_path, monkeypatch):
     """Answers as a lane has it answered. In place of munged, a credential is the payload itself."""
-    service = Service(Settings(), Store(path_in(str(tmp_path))), SimulatedAccounting())
+    context = Context(Settings(), Store(path_in(str(tmp_path))), SimulatedAccounting())
 
     def decode(credential, _):
-        assert not service.store.db._db.conn.in_transaction  # munged may hang
+        assert not context.store.db._db.conn.in_transaction  # munged may hang
         return credential.encode(), 0
 
     def post(operation, bodies, came=None):
         signed = [(signing.payload("POST", f"/v1/{operation}", body).decode(), body) for body in bodies]
         came = came or time.time()
-        answers = answer_together(service, None, [Request(operation, *one, ("peer",), came) for one in signed])
+        answers = answer_together(context, None, [Request(operation, *one, ("peer",), came) for one in signed])
         return [status for _, status in answers]
 
     monkeypatch.setattr(munge, "decode", decode)
-    return service.store, post
+    return context.store, post
 
 
-def test_uploads_share_a_flush_and_one_that_fails_undoes_no_other(centre):
-    (store, post), now, statements = centre, time.time(), []
+def test_uploads_share_a_flush_and_one_that_fails_undoes_no_other(harbor_server):
+    (store, post), now, statements = harbor_server, time.time(), []
     store.db._db.conn.set_trace_callback(statements.append)
     assert post("bundle", [Node(0, now - 9).seal(now), b"junk", Node(1, now - 9).seal(now)]) == [200, 400, 200]
     assert statements.count("commit") == 1 and store.db.one("select count(*) from bundles") == (2,)
 
 
-def test_an_upload_that_its_node_is_about_to_give_up_is_declined_with_no_work(centre):
-    (store, post), then = centre, time.time() - 35
+def test_an_upload_that_its_node_is_about_to_give_up_is_declined_with_no_work(harbor_server):
+    (store, post), then = harbor_server, time.time() - 35
     node = Node(0, then - 9)
     assert post("bundle", [node.seal(then)], came=then) == [503] and store.db.one("select count(*) from bundles") == (
         0,
@@ -157,8 +157,8 @@ def test_an_upload_that_its_node_is_about_to_give_up_is_declined_with_no_work(ce
     assert post("heartbeat", [node.heartbeat(then, Job(1, 0, 0, []))], came=then) == [200]
 
 
-def test_heartbeats_that_wait_in_a_queue_do_not_read_as_a_slow_clock(centre):
-    (store, post), then = centre, time.time() - 25
+def test_heartbeats_that_wait_in_a_queue_do_not_read_as_a_slow_clock(harbor_server):
+    (store, post), then = harbor_server, time.time() - 25
     node = Node(0, then - 9)
     for made in (then, then + 0.1, then + 0.2):
         assert post("heartbeat", [node.heartbeat(made, Job(1, 0, 0, []))], came=made) == [200]
@@ -194,5 +194,5 @@ def test_a_report_waits_only_for_output_that_will_come_soon(fleet, busy, ago, aw
     attempt.state, attempt.exit_code, attempt.end = "FAILED", 1, int(fleet.now)
     fleet._hook("epilog", attempt)
     fleet.now += ago
-    fleet.service.is_busy = lambda: busy
-    assert fleet.service.handle("jobs", 0, msgspec.json.encode(JobQuery(ids=["1"])))["awaits_output"] is awaited
+    fleet.context.is_busy = lambda: busy
+    assert fleet.context.handle("jobs", 0, msgspec.json.encode(JobQuery(ids=["1"])))["awaits_output"] is awaited

@@ -10,7 +10,7 @@ import pytest
 from harbor_slurm.config import Settings
 from harbor_slurm.config.alerts import Endpoint, Mail, Team
 from harbor_slurm.features.alerts.store_alerts import StoreAlerts
-from harbor_slurm.features.context import Service
+from harbor_slurm.features.context import Context
 from harbor_slurm.model import bundle
 from harbor_slurm.model.records import Event
 from harbor_slurm.server import tasks
@@ -34,61 +34,61 @@ def disk(tmp_path):
         yield folder
 
 
-def centre(disk):
+def harbor_server(disk):
     settings = Settings(server="http://head", state_dir=str(disk), store_in_memory=True)
-    return Service(settings, opening.open_store(settings), SimulatedAccounting())
+    return Context(settings, opening.open_store(settings), SimulatedAccounting())
 
 
-def send(service, at, size=40_000, events=()):
+def send(context, at, size=40_000, events=()):
     made = bundle.Bundle("n1", "boot", at, 0, events=list(events), sources={"noise": os.urandom(size).hex()})
-    service.store.intake.add_bundle(bundle.encode(made), at)
+    context.store.intake.add_bundle(bundle.encode(made), at)
 
 
-def kinds(service):
-    return [one.kind for one in troubles(service.store, service.settings, time.time())]
+def kinds(context):
+    return [one.kind for one in troubles(context.store, context.settings, time.time())]
 
 
 @pytest.mark.parametrize(("left_by_others", "kept"), [(SIZE, SIZE / 10), (2 * MIB, 0.95 * MIB)])
 def test_the_store_leaves_its_share_free_and_goes_on_working(disk, left_by_others, kept):
     fill(disk, left_by_others)
-    service, count = centre(disk), left_by_others // 30_000
+    context, count = harbor_server(disk), left_by_others // 30_000
     for number in range(count):
-        send(service, time.time() - 2 * HOUR - (count - number) * 600)
+        send(context, time.time() - 2 * HOUR - (count - number) * 600)
         if number % 5 == 4:
-            tasks.prune(service)
+            tasks.prune(context)
             assert free(disk) >= kept
-    assert service.store.db.one("select max(last) from bundles")[0] > time.time() - 3 * HOUR
-    assert service.store.db.bytes_used() > left_by_others / 8 and kinds(service) == ["dropped-early"]
+    assert context.store.db.one("select max(last) from bundles")[0] > time.time() - 3 * HOUR
+    assert context.store.db.bytes_used() > left_by_others / 8 and kinds(context) == ["dropped-early"]
 
 
 def test_the_space_is_given_back_when_others_need_it(disk):
-    service = centre(disk)
+    context = harbor_server(disk)
     for number in range(140):
-        send(service, time.time() - (142 - number) * HOUR)
-    tasks.prune(service)
-    assert kinds(service) == []
+        send(context, time.time() - (142 - number) * HOUR)
+    tasks.prune(context)
+    assert kinds(context) == []
     fill(disk, MIB // 4)
-    tasks.prune(service)
-    (trouble,) = troubles(service.store, service.settings, time.time())
+    tasks.prune(context)
+    (trouble,) = troubles(context.store, context.settings, time.time())
     assert free(disk) >= SIZE / 10 and "has been dropped early" in trouble.summary
 
 
 def test_with_nothing_to_drop_evidence_waits_and_a_fault_is_still_taken(disk):
-    service = centre(disk)
+    context = harbor_server(disk)
     with pytest.raises(NoRoom, match="nearly full"):
         while True:
-            send(service, time.time(), 200_000)
-    tasks.prune(service)
-    send(service, time.time(), 100, [Event("", "kernel.xid", time.time())])
-    assert free(disk) > SIZE / 40 and "no-room" in kinds(service)
+            send(context, time.time(), 200_000)
+    tasks.prune(context)
+    send(context, time.time(), 100, [Event("", "kernel.xid", time.time())])
+    assert free(disk) > SIZE / 40 and "no-room" in kinds(context)
 
 
 def test_backups_stop_before_the_disk_is_full(disk):
-    service = centre(disk)
-    send(service, time.time(), MIB)
+    context = harbor_server(disk)
+    send(context, time.time(), MIB)
     with pytest.raises(BadInput, match="must stay free"):
         for number in range(100):
-            back_up(service.store.db.path, f"{disk}/backup-{number}")
+            back_up(context.store.db.path, f"{disk}/backup-{number}")
     assert number > 2 and free(disk) > SIZE / 20 and not list(disk.glob(".harbor-draft*"))
 
 
@@ -99,13 +99,13 @@ def test_every_kind_of_destination_hears_once_even_from_a_full_disk(disk):
             self.send_response_only(200)
             self.end_headers()
 
-    service, posted, web = centre(disk), [], WebServer(Receiver)
+    context, posted, web = harbor_server(disk), [], WebServer(Receiver)
     fill(disk)
     with MailServer() as smtp:
         team = Team(mail=("ops@example.org",), webhook=Endpoint(web.url), alertmanager=Endpoint(web.url))
         settings = Settings(state_dir=str(disk), mail=Mail(smtp.address), teams={"ops": team})
         for _ in ("a start", "a restart"):
-            StoreAlerts(settings).tell(troubles(service.store, settings, time.time()))
+            StoreAlerts(settings).tell(troubles(context.store, settings, time.time()))
         (mail,) = smtp.messages
     web.close()
     hook, (alert,) = posted
@@ -114,7 +114,7 @@ def test_every_kind_of_destination_hears_once_even_from_a_full_disk(disk):
 
 
 def test_a_store_in_memory_is_refused_and_then_moved_to_its_own_place(disk, tmp_path, monkeypatch):
-    centre(disk).store.db.set_fact("test", 7)
+    harbor_server(disk).store.db.set_fact("test", 7)
     with pytest.raises(BadInput, match=r"in memory \(tmpfs\).*Set store_dir"):
         opening.open_store(Settings(server="http://head", state_dir=str(disk)))
 

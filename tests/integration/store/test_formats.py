@@ -10,7 +10,7 @@ from harbor_slurm.agent import uplink
 from harbor_slurm.agent.spool import Spool
 from harbor_slurm.agent.state import NodeDir
 from harbor_slurm.config import Settings
-from harbor_slurm.features.context import Service
+from harbor_slurm.features.context import Context
 from harbor_slurm.features.jobs.api import JobQuery
 from harbor_slurm.simulator.fleet import SimulatedAccounting
 from harbor_slurm.store.store import Store, path_in
@@ -29,12 +29,12 @@ def test_a_store_and_a_spool(name, tmp_path):
     assert [entry.action for entry in store.audit.of_incident(1)] == HISTORIES[name]
     assert [one.incident.state for one in store.incidents.live()] == ["drained"] * bool(HISTORIES[name])
     then = store.evidence.last_heard("n1") + 60
-    service = Service(Settings(), store, SimulatedAccounting(), lambda: then)
+    context = Context(Settings(), store, SimulatedAccounting(), lambda: then)
     uplink.deliver(spool, lambda data: store.intake.add_bundle(data, then))
 
-    jobs = service.handle("jobs", 0, msgspec.json.encode(JobQuery(ids=["1", "2"], json=True)))
+    jobs = context.handle("jobs", 0, msgspec.json.encode(JobQuery(ids=["1", "2"], json=True)))
     assert [outline(one) for one in json.loads(jobs["text"])] == [
         "COMPLETED clean cleared",
         "COMPLETED asserted faulty pcie-width-below-rated n2 gpu3",
     ]
-    assert verdict_on(service.judge, "n1").cause.signature == "gpu-off-the-bus" and spool.waiting() == []
+    assert verdict_on(context.diagnoser, "n1").cause.signature == "gpu-off-the-bus" and spool.waiting() == []

@@ -12,8 +12,8 @@ from click.testing import CliRunner
 from harbor_slurm import config
 from harbor_slurm.client import http
 from harbor_slurm.features.backup import command as commands
-from harbor_slurm.features.context import Service
-from harbor_slurm.features.doctor.host_checks import server as centre
+from harbor_slurm.features.context import Context
+from harbor_slurm.features.doctor.host_checks import server as server_check
 from harbor_slurm.model import bundle
 from harbor_slurm.simulator.fleet import SimulatedFleet
 from harbor_slurm.store import opening
@@ -23,7 +23,7 @@ from harbor_slurm.util.errors import BadInput, Refused, Unreachable
 from tests.support import serving
 from tests.support.faults import judged
 from tests.support.mail import MailServer
-from tests.support.operator_client import Desk
+from tests.support.operator_client import OperatorClient
 from tests.support.waiting import until
 
 
@@ -63,46 +63,48 @@ def test_it_is_never_replaced_in_silence(settings, tmp_path, mishap, words):
         opening.open_store(settings)
     with pytest.raises(BadInput, match=f"no backup was written.*{words}.*harbor restore"):
         run(commands.backup, tmp_path / "backup")
-    check = centre._unanswered(config.Settings(state_dir=settings.state_dir, store_in_memory=True), "cannot reach it")
+    check = server_check._unanswered(
+        config.Settings(state_dir=settings.state_dir, store_in_memory=True), "cannot reach it"
+    )
     assert words in check.summary and "harbor restore" in check.fix and not (tmp_path / "backup").exists()
     assert "Began a new store" in run(commands.restore, "--empty")
     assert new_incident_number(opening.open_store(settings).db) == 1
 
 
-def centre_of(fleet, settings, backup=None):
+def server_of(fleet, settings, backup=None):
     """Gives the fleet a store as the server opens it, after a restore."""
     if backup:
         shutil.rmtree(Path(opening.path_of(settings)).parent)
         run(commands.restore, backup)
     fleet.store = opening.open_store(settings)
     fleet.store.db.rows("pragma synchronous = off")
-    fleet.service = Service(settings, fleet.store, fleet.accounting, lambda: fleet.now)
-    return Desk(fleet)
+    fleet.context = Context(settings, fleet.store, fleet.accounting, lambda: fleet.now)
+    return OperatorClient(fleet)
 
 
 def test_after_a_restore_no_number_comes_twice_and_a_job_says_what_was_lost(settings, tmp_path):
     fleet, backup = SimulatedFleet(tmp_path, ["n1", "n2", "n3"], ago=3600), tmp_path / "backup"
-    desk = centre_of(fleet, settings)
-    desk.job(1, ["n3"])
-    desk.narrow("n1")
+    operator = server_of(fleet, settings)
+    operator.job(1, ["n3"])
+    operator.narrow("n1")
     run(commands.backup, backup)
     fleet.run(120)
-    desk.job(2, ["n3"])
-    desk.narrow("n2")
-    assert {one["id"] for one in desk.incidents()} == {1, 2}
+    operator.job(2, ["n3"])
+    operator.narrow("n2")
+    assert {one["id"] for one in operator.incidents()} == {1, 2}
 
     for number in (3, 4):
-        desk = centre_of(fleet, settings, backup)
-        desk.narrow("n2")
-        assert {one["id"] for one in desk.incidents()} == {1, number}
+        operator = server_of(fleet, settings, backup)
+        operator.narrow("n2")
+        assert {one["id"] for one in operator.incidents()} == {1, number}
     before, after = judged(fleet, 1), judged(fleet, 2)
     assert (before["hardware"], after["hardware"]) == ("cleared", "unobserved")
     assert "restored from a backup" in json.dumps(after) and "did not run" not in json.dumps(after)
 
     shutil.rmtree(Path(settings.state_dir, "server"))  # as on a new host
-    desk = centre_of(fleet, settings, backup)
-    desk.narrow("n2")
-    assert {one["id"] for one in desk.incidents()} == {1, 2001}
+    operator = server_of(fleet, settings, backup)
+    operator.narrow("n2")
+    assert {one["id"] for one in operator.incidents()} == {1, 2001}
 
 
 @pytest.mark.real_peer
@@ -121,7 +123,7 @@ def test_a_server_says_so_while_it_runs_and_after_a_restart(tmp_path, standin, m
     def is_called_lost(settings):
         with pytest.raises(Unreachable, match="the store is lost"):
             http.post(settings, "bundle", evidence)
-        ((check,), _) = centre.consult(settings, lambda *asked: http.post(*asked[:2], b"{}"), None)
+        ((check,), _) = server_check.consult(settings, lambda *asked: http.post(*asked[:2], b"{}"), None)
         assert check.status == "fault" and check.summary.startswith("the store is lost") and str(copy) in check.fix
         with pytest.raises(Refused, match="is in use"):
             run(commands.restore, copy)

@@ -10,8 +10,8 @@ import pytest
 
 from benchmarks.scale.nodes import Job, Node, altered
 from benchmarks.scale.slurm import attempt_of
-from harbor_slurm.diagnosis.service import Judge
-from harbor_slurm.features.nodes.monitor import Watchman
+from harbor_slurm.diagnosis.service import Diagnoser
+from harbor_slurm.features.nodes.monitor import HealthMonitor
 from harbor_slurm.model import bundle as wire
 from harbor_slurm.model.bundle import Bundle
 from harbor_slurm.model.records import Event
@@ -120,7 +120,7 @@ def play(store, node, job):
     for data in (*node.run(job, job.end), node.seal(job.end + 0.2, "epilog", job.id), node.output(job)):
         store.intake.add_bundle(data, job.end)
     store.attempts.put([attempt_of(job, job.end)])
-    return Judge(store, (), lambda: job.end + 600).attempts(store.attempts.of_family(job.id))[0]
+    return Diagnoser(store, (), lambda: job.end + 600).attempts(store.attempts.of_family(job.id))[0]
 
 
 def kept(store, node):
@@ -139,7 +139,7 @@ def test_after_a_day_only_the_bundles_that_tell_something_are_kept(store):
     assert len(kept(store, quiet)) <= 5 and {whole[0], whole[-1]} <= set(kept(store, quiet))
     assert sum(minute >= 104 for minute in kept(store, failing)) >= 4
     assert sum(40 <= minute <= 65 for minute in kept(store, braked)) >= 3
-    again = [Judge(store, (), lambda: START + 2 * DAY).run(attempt_of(job, job.end), None) for job in jobs]
+    again = [Diagnoser(store, (), lambda: START + 2 * DAY).run(attempt_of(job, job.end), None) for job in jobs]
     assert [(one.verdict, one.hardware) for one in again] == [(one.verdict, one.hardware) for one in before]
 
 
@@ -155,7 +155,7 @@ def test_a_job_is_thinned_only_a_day_after_its_end_unless_the_store_is_full(stor
     assert [kept(store, node) for node in nodes] == whole
     store.retention.prune(now := START + DAY + 3 * HOUR, 30, 365)
     assert len(kept(store, ended)) <= 6 and kept(store, running) == whole[1]
-    again = Judge(store, (), lambda: now).run(attempt_of(jobs[0], now), None)
+    again = Diagnoser(store, (), lambda: now).run(attempt_of(jobs[0], now), None)
     assert "a sample was read" in " ".join(gap.reason for gap in again.gaps)
     store.retention.keep_within(now, store.db.bytes_used() - 1)
     assert 3 <= len(kept(store, running)) <= 6
@@ -186,7 +186,7 @@ def test_a_full_store_drops_routine_data_first_and_never_an_open_incidents(tmp_p
     jobs = [Job(node.number + 1, START, START + 3 * HOUR, [node.name]) for node in (sound, faulty)]
     for node, job in zip((sound, faulty), jobs, strict=True):
         play(store, node, job)
-    Watchman(store, Judge(store, (), lambda: START + 3 * HOUR)).sweep(math.inf)
+    HealthMonitor(store, Diagnoser(store, (), lambda: START + 3 * HOUR)).evaluate_pending(math.inf)
     evidence, size = kept(store, faulty), store.db.bytes_used()
     store.retention.keep_within(now, size)
     assert store.db.bytes_used() == size

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from harbor_slurm.agent.bundle_builder import Observer
+from harbor_slurm.agent.bundle_builder import BundleBuilder
 from harbor_slurm.collectors.switch import SwitchCollector
 from harbor_slurm.config.prometheus import PrometheusSettings
 from harbor_slurm.model.readings import READINGS
@@ -16,7 +16,7 @@ from harbor_slurm.telemetry.prometheus import Prometheus
 from harbor_slurm.util import web
 from harbor_slurm.util.errors import BadInput, NoAnswer
 from tests.conftest import CHECKOUT
-from tests.support.accounting_server import Centre, findings, reasons
+from tests.support.accounting_server import HarborServer, findings, reasons
 from tests.support.exporters import Exporters, steps
 from tests.support.prometheus import LocalPrometheus
 from tests.support.site import outline
@@ -125,17 +125,17 @@ def site(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def centre(tmp_path, prometheus, site):
-    return Centre(tmp_path, prometheus=PrometheusSettings(prometheus.url, timeout=120))
+def harbor_server(tmp_path, prometheus, site):
+    return HarborServer(tmp_path, prometheus=PrometheusSettings(prometheus.url, timeout=120))
 
 
-def judged(centre, nodes, state="FAILED", number=1, **fields):
-    centre.ran(number, nodes.split(), START, END, state, **fields)
-    return centre.diagnosis(number)
+def judged(harbor_server, nodes, state="FAILED", number=1, **fields):
+    harbor_server.ran(number, nodes.split(), START, END, state, **fields)
+    return harbor_server.diagnosis(number)
 
 
-def columns(centre, attempt):
-    return {(one.part, one.name): one for one in centre.judge.case_of(attempt, None).series}
+def columns(harbor_server, attempt):
+    return {(one.part, one.name): one for one in harbor_server.diagnoser.case_of(attempt, None).series}
 
 
 @pytest.mark.real_peer
@@ -160,80 +160,82 @@ class TestWithNoHooks:
             ("spare-port", "COMPLETED", "clean unobserved"),
         ],
     )
-    def test_the_same_signatures_judge(self, centre, nodes, state, expected):
-        assert outline(judged(centre, nodes, state)) == f"{state} {expected}"
+    def test_the_same_signatures_judge(self, harbor_server, nodes, state, expected):
+        assert outline(judged(harbor_server, nodes, state)) == f"{state} {expected}"
 
     @pytest.mark.parametrize("state", ["FAILED", "COMPLETED"])
-    def test_no_trap_blames_a_healthy_gpu(self, centre, state):
-        attempt = centre.ran(1, ["healthy", *INNOCENT, "gone-before"], START, END, state)
-        found = centre.diagnosis(1)
+    def test_no_trap_blames_a_healthy_gpu(self, harbor_server, state):
+        attempt = harbor_server.ran(1, ["healthy", *INNOCENT, "gone-before"], START, END, state)
+        found = harbor_server.diagnosis(1)
         assert (findings(found), found["hardware"]) == ([], "unobserved")
-        assert {(f"{node}/pci/0000:4b:00", "gpu.power") for node in INNOCENT} <= columns(centre, attempt).keys()
+        assert {(f"{node}/pci/0000:4b:00", "gpu.power") for node in INNOCENT} <= columns(harbor_server, attempt).keys()
         gaps = {(gap["node"], gap["reason"]) for gap in found["gaps"]}
         assert ("reset", "the counter was reset") in gaps
         assert ("gone-before", "Prometheus has no samples of this node from that time") in gaps
         assert any(node == "old-xid" and "Xid 79 that is not known to be of this run" in why for node, why in gaps)
 
     @pytest.mark.parametrize(("node", "gpus"), [("xid", 2), ("sliced", 4)])
-    def test_a_gpu_that_the_job_only_may_have_had_is_a_suspect(self, centre, node, gpus):
-        found = judged(centre, node, gpus=gpus)
+    def test_a_gpu_that_the_job_only_may_have_had_is_a_suspect(self, harbor_server, node, gpus):
+        found = judged(harbor_server, node, gpus=gpus)
         assert outline(found) == f"FAILED unconfirmed suspect gpu-off-the-bus {node} gpu1"
         assert not found["suspects"][0]["drain"] and "which of the node's GPUs" in reasons(found)
 
-    def test_the_exporters_job_label_tells_the_gpus(self, centre):
-        assert outline(judged(centre, "mapped", gpus=1)) == "FAILED asserted faulty ecc-uncorrectable mapped gpu1"
-        assert judged(centre, "mapped", gpus=1, number=2)["verdict"] == "unconfirmed"
+    def test_the_exporters_job_label_tells_the_gpus(self, harbor_server):
+        assert (
+            outline(judged(harbor_server, "mapped", gpus=1)) == "FAILED asserted faulty ecc-uncorrectable mapped gpu1"
+        )
+        assert judged(harbor_server, "mapped", gpus=1, number=2)["verdict"] == "unconfirmed"
 
     @pytest.mark.parametrize("node", ["xid-seen-late", "ecc-seen-late"])
-    def test_a_fault_seen_only_once_the_next_job_had_begun_is_a_suspect(self, centre, node):
-        centre.ran(2, [node], END + 2, END + 150)
-        assert outline(judged(centre, node)).startswith("FAILED unconfirmed suspect")
+    def test_a_fault_seen_only_once_the_next_job_had_begun_is_a_suspect(self, harbor_server, node):
+        harbor_server.ran(2, [node], END + 2, END + 150)
+        assert outline(judged(harbor_server, node)).startswith("FAILED unconfirmed suspect")
 
-    def test_series_that_end_are_a_gap_and_are_not_carried_on(self, centre):
-        attempt = centre.ran(1, ["stale"], START, END)
-        assert max(one.points[-1][0] for one in columns(centre, attempt).values()) == START + 370
-        assert "no samples for part of the run" in reasons(centre.diagnosis(1))
+    def test_series_that_end_are_a_gap_and_are_not_carried_on(self, harbor_server):
+        attempt = harbor_server.ran(1, ["stale"], START, END)
+        assert max(one.points[-1][0] for one in columns(harbor_server, attempt).values()) == START + 370
+        assert "no samples for part of the run" in reasons(harbor_server.diagnosis(1))
 
-    def test_a_running_job_is_fetched_again_only_after_some_minutes(self, centre):
-        centre.fleet.now = START + 250
-        centre.ran(1, ["slow-link"], START, None, "RUNNING")
-        assert findings(centre.diagnosis(1)) == []
-        centre.fleet.now += 290
-        assert findings(centre.diagnosis(1)) == []
-        centre.fleet.now += 20
-        assert findings(centre.diagnosis(1)) == ["pcie-speed-below-rated slow-link gpu1"]
+    def test_a_running_job_is_fetched_again_only_after_some_minutes(self, harbor_server):
+        harbor_server.fleet.now = START + 250
+        harbor_server.ran(1, ["slow-link"], START, None, "RUNNING")
+        assert findings(harbor_server.diagnosis(1)) == []
+        harbor_server.fleet.now += 290
+        assert findings(harbor_server.diagnosis(1)) == []
+        harbor_server.fleet.now += 20
+        assert findings(harbor_server.diagnosis(1)) == ["pcie-speed-below-rated slow-link gpu1"]
 
-    def test_a_job_is_judged_again_once_the_scrape_after_its_end_is_in(self, centre):
-        centre.fleet.now = END + 5
-        assert judged(centre, "xid-seen-late")["cause"] is None
-        centre.fleet.now = END + 130
-        centre.fleet.service.correlator.diagnose_ended(60)
-        assert centre.stored(1)["cause"]["signature"] == "gpu-off-the-bus"
+    def test_a_job_is_judged_again_once_the_scrape_after_its_end_is_in(self, harbor_server):
+        harbor_server.fleet.now = END + 5
+        assert judged(harbor_server, "xid-seen-late")["cause"] is None
+        harbor_server.fleet.now = END + 130
+        harbor_server.fleet.context.correlator.diagnose_ended(60)
+        assert harbor_server.stored(1)["cause"]["signature"] == "gpu-off-the-bus"
 
-    def test_a_restart_is_not_the_fault_of_the_ports_that_it_takes_down(self, centre):
-        assert findings(judged(centre, "a rebooted", "NODE_FAIL", down="rebooted")) == ["node-died rebooted"]
+    def test_a_restart_is_not_the_fault_of_the_ports_that_it_takes_down(self, harbor_server):
+        assert findings(judged(harbor_server, "a rebooted", "NODE_FAIL", down="rebooted")) == ["node-died rebooted"]
 
-    def test_a_node_that_was_scraped_all_along_did_not_die(self, centre):
-        assert "node-died a" not in findings(judged(centre, "a b", "NODE_FAIL", down="a"))
+    def test_a_node_that_was_scraped_all_along_did_not_die(self, harbor_server):
+        assert "node-died a" not in findings(judged(harbor_server, "a b", "NODE_FAIL", down="a"))
 
-    def test_a_switch_port_that_only_its_description_ties_to_the_node_is_never_the_cause(self, centre):
-        found = judged(centre, "a snmp", "COMPLETED")
+    def test_a_switch_port_that_only_its_description_ties_to_the_node_is_never_the_cause(self, harbor_server):
+        found = judged(harbor_server, "a snmp", "COMPLETED")
         assert (found["cause"], findings(found)) == (None, ["switch-port-errors snmp leaf9 port swp1"])
 
-    def test_the_pauses_that_a_switch_receives_are_its_adapters(self, centre):
-        assert findings(judged(centre, "a b pausing", "COMPLETED")) == ["port-pausing pausing mlx5_0"]
+    def test_the_pauses_that_a_switch_receives_are_its_adapters(self, harbor_server):
+        assert findings(judged(harbor_server, "a b pausing", "COMPLETED")) == ["port-pausing pausing mlx5_0"]
 
-    def test_a_long_run_is_thinned_in_the_middle_and_loses_no_fault(self, centre, monkeypatch):
+    def test_a_long_run_is_thinned_in_the_middle_and_loses_no_fault(self, harbor_server, monkeypatch):
         monkeypatch.setattr(exporters, "NODE_STEPS", 20)
-        attempt = centre.ran(1, ["long"], START, START + LONG, gpus=2)
-        found = centre.diagnosis(1)
+        attempt = harbor_server.ran(1, ["long"], START, START + LONG, gpus=2)
+        found = harbor_server.diagnosis(1)
         assert findings(found) == ["ecc-uncorrectable long gpu1"]
         assert "read only every 9 min" in reasons(found) and "no samples" not in reasons(found)
-        assert len(columns(centre, attempt)["long/pci/0000:4a:00", "gpu.power"].points) < 0.75 * LONG / 60
+        assert len(columns(harbor_server, attempt)["long/pci/0000:4a:00", "gpu.power"].points) < 0.75 * LONG / 60
 
-    def test_real_exporters_output_reads_in_harbors_units(self, centre, samples):
-        attempt = centre.ran(1, ["recorded"], START, END, "COMPLETED", gpus=1)
-        read = {key: one.points[-1][1] for key, one in columns(centre, attempt).items()}
+    def test_real_exporters_output_reads_in_harbors_units(self, harbor_server, samples):
+        attempt = harbor_server.ran(1, ["recorded"], START, END, "COMPLETED", gpus=1)
+        read = {key: one.points[-1][1] for key, one in columns(harbor_server, attempt).items()}
         expected = {
             ("/pci/0000:37:00", "gpu.temperature"): 74,
             ("/pci/0000:37:00", "gpu.power"): 68.244,
@@ -250,20 +252,20 @@ class TestWithNoHooks:
             ("/sensor/Fan 1 DutyCycle", "sensor.fan_duty"): 21.95,
         }
         assert {key: read.get((f"recorded{key[0]}", key[1])) for key in expected} == expected
-        assert findings(centre.diagnosis(1)) == []
+        assert findings(harbor_server.diagnosis(1)) == []
 
-    def test_a_sites_mappings_are_followed_and_a_mistake_keeps_the_last_good_ones(self, centre, site):
-        assert findings(judged(centre, "healthy")) == []
+    def test_a_sites_mappings_are_followed_and_a_mistake_keeps_the_last_good_ones(self, harbor_server, site):
+        assert findings(judged(harbor_server, "healthy")) == []
         (site / "bmc.yaml").write_text('id: ipmi-exporter\nnode_format: "{node}-bmc"\n')
         (site / "array.yaml").write_text(
             "id: array\nnode_labels: [client]\nparts:\n- on: mount\n  labels: {name: volume}\n"
             "  readings: [{metric: array_offline, reading: storage.hung}]\n"
         )
-        assert findings(centre.diagnosis(1)) == ["mount-hung healthy tank"]
+        assert findings(harbor_server.diagnosis(1)) == ["mount-hung healthy tank"]
         (site / "array.yaml").write_text("id: [")
-        assert findings(centre.diagnosis(1)) == ["mount-hung healthy tank"]
+        assert findings(harbor_server.diagnosis(1)) == ["mount-hung healthy tank"]
         assert ("healthy/sensor/Inlet Temp", "sensor.temperature") in columns(
-            centre, centre.fleet.accounting.attempts[0]
+            harbor_server, harbor_server.fleet.accounting.attempts[0]
         )
 
 
@@ -272,8 +274,8 @@ def test_beside_the_collectors_it_adds_only_what_they_lack(tmp_path, site, monke
     monkeypatch.setattr(SwitchCollector, "_counters", lambda *_: {})  # it finds the cables, and may read no switch
     with LocalPrometheus(tmp_path / "prometheus") as prometheus:
         settings = PrometheusSettings(prometheus.url, timeout=120)
-        centre = Centre(tmp_path, ["n1", "n2"], 12 * 3600, fitted_out=True, prometheus=settings)
-        fleet, machine = centre.fleet, centre.fleet.machines["n1"]
+        harbor_server = HarborServer(tmp_path, ["n1", "n2"], 12 * 3600, fitted_out=True, prometheus=settings)
+        fleet, machine = harbor_server.fleet, harbor_server.fleet.machines["n1"]
         made = Exporters(int(fleet.now), 300)
         made.host("n1", symbol_error_total=lambda t: 999 * (t + 999))  # the recorder saw none of these
         for port, errors in ((machine.adapters[0].switch_port, 5), (39, 500)):
@@ -284,17 +286,22 @@ def test_beside_the_collectors_it_adds_only_what_they_lack(tmp_path, site, monke
         fleet.work(300, ["n1", "n2"])
         fleet.end(attempt)
         fleet.now += 200
-        assert {one.source for one in centre.judge.case_of(attempt, None).series} & {"node-exporter", "ufm"} == {"ufm"}
+        assert {one.source for one in harbor_server.diagnoser.case_of(attempt, None).series} & {
+            "node-exporter",
+            "ufm",
+        } == {"ufm"}
         cable = f"n1 leaf0 port {machine.adapters[0].switch_port}"
-        assert outline(centre.diagnosis(1)) == f"COMPLETED asserted faulty switch-port-errors {cable}"
+        assert outline(harbor_server.diagnosis(1)) == f"COMPLETED asserted faulty switch-port-errors {cable}"
 
 
 @pytest.mark.real_peer
 def test_with_hooks_alone_it_fills_in_the_middle_and_overrules_nothing(tmp_path, site, monkeypatch):
-    monkeypatch.setattr(lab_fleet, "Observer", lambda *given, clock, resident: Observer(*given, clock=clock))
+    monkeypatch.setattr(lab_fleet, "BundleBuilder", lambda *given, clock, resident: BundleBuilder(*given, clock=clock))
     with LocalPrometheus(tmp_path / "prometheus") as prometheus:
-        centre = Centre(tmp_path, ["n1"], 12 * 3600, prometheus=PrometheusSettings(prometheus.url, timeout=120))
-        fleet, made = centre.fleet, Exporters(int(centre.fleet.now), 600)
+        harbor_server = HarborServer(
+            tmp_path, ["n1"], 12 * 3600, prometheus=PrometheusSettings(prometheus.url, timeout=120)
+        )
+        fleet, made = harbor_server.fleet, Exporters(int(harbor_server.fleet.now), 600)
         attempt = fleet.start(1, ["n1"])
         fleet.now += 600
         fleet.end(attempt)
@@ -304,7 +311,7 @@ def test_with_hooks_alone_it_fills_in_the_middle_and_overrules_nothing(tmp_path,
         made.add("DCGM_FI_DEV_ECC_DBE_VOL_TOTAL", labels, steps(0, (200, 1)))
         made.add("DCGM_FI_DEV_XID_ERRORS", labels, steps(0, (200, 79)))
         prometheus.backfill(made.all())
-        assert findings(centre.diagnosis(1)) == ["gpu-overheated n1 gpu2"]
+        assert findings(harbor_server.diagnosis(1)) == ["gpu-overheated n1 gpu2"]
 
 
 @pytest.mark.real_peer
@@ -313,26 +320,26 @@ def test_a_diagnosis_that_missed_prometheus_is_made_again_and_then_outlasts_it(t
     made.gpus("xid", **GPUS["xid"])
     with LocalPrometheus(tmp_path / "prometheus") as prometheus:
         settings = PrometheusSettings(prometheus.url, timeout=120)
-        centre = Centre(tmp_path, ago=time.time() - END - 600, prometheus=settings)
-        assert "Prometheus has no samples of this node" in reasons(judged(centre, "xid"))
-        assert centre.store.attempts.awaiting_diagnosis(time.time(), 9) == []
+        harbor_server = HarborServer(tmp_path, ago=time.time() - END - 600, prometheus=settings)
+        assert "Prometheus has no samples of this node" in reasons(judged(harbor_server, "xid"))
+        assert harbor_server.store.attempts.awaiting_diagnosis(time.time(), 9) == []
         prometheus.backfill(made.all())
-        centre.judge.try_again()
-        assert centre.stored(1)["cause"] is None
-        centre.fleet.now += 700
-        centre.judge.try_again()
-        assert centre.stored(1)["cause"]["signature"] == "gpu-off-the-bus"
-    centre.store.attempts.reopen_job(1)
-    assert centre.diagnosis(1)["cause"]["signature"] == "gpu-off-the-bus"
-    assert [one.incident.state for one in centre.store.incidents.live()] == ["open"]
+        harbor_server.diagnoser.try_again()
+        assert harbor_server.stored(1)["cause"] is None
+        harbor_server.fleet.now += 700
+        harbor_server.diagnoser.try_again()
+        assert harbor_server.stored(1)["cause"]["signature"] == "gpu-off-the-bus"
+    harbor_server.store.attempts.reopen_job(1)
+    assert harbor_server.diagnosis(1)["cause"]["signature"] == "gpu-off-the-bus"
+    assert [one.incident.state for one in harbor_server.store.incidents.live()] == ["open"]
 
 
 def test_a_partial_answer_is_a_gap(tmp_path, site, monkeypatch):
     """As a store that spans several says when one of them is away."""
     body = b'{"status": "success", "data": {"result": []}, "warnings": ["store eu-2 is unreachable"]}'
     monkeypatch.setattr(web, "post", lambda *_: web.Reply(200, body))
-    centre = Centre(tmp_path, prometheus=PrometheusSettings("http://127.0.0.1:1"))
-    assert "answered only in part: store eu-2 is unreachable" in reasons(judged(centre, "n1"))
+    harbor_server = HarborServer(tmp_path, prometheus=PrometheusSettings("http://127.0.0.1:1"))
+    assert "answered only in part: store eu-2 is unreachable" in reasons(judged(harbor_server, "n1"))
 
 
 def test_one_report_waits_for_a_slow_server_no_longer_than_the_timeout_in_all(monkeypatch):
@@ -355,9 +362,9 @@ def test_one_report_waits_for_a_slow_server_no_longer_than_the_timeout_in_all(mo
 def test_a_server_that_hangs_is_a_gap_and_is_waited_for_once(tmp_path, site):
     with socket.create_server(("127.0.0.1", 0)) as deaf:
         settings = PrometheusSettings(f"http://127.0.0.1:{deaf.getsockname()[1]}", timeout=1)
-        centre = Centre(tmp_path, prometheus=settings)
+        harbor_server = HarborServer(tmp_path, prometheus=settings)
         for number in range(1, 6):
-            assert "did not answer within 1 s" in reasons(judged(centre, "n1", number=number))
+            assert "did not answer within 1 s" in reasons(judged(harbor_server, "n1", number=number))
         deaf.setblocking(False)
         deaf.accept()[0].close()
         with pytest.raises(BlockingIOError):

@@ -13,9 +13,9 @@ from harbor_slurm.config.redfish import RedfishSettings
 from harbor_slurm.features.nodes.api import FleetQuery
 from harbor_slurm.telemetry.redfish import MAX_PAGES, Redfish
 from harbor_slurm.util.errors import BadInput
-from tests.support.accounting_server import Centre, findings, reasons
+from tests.support.accounting_server import HarborServer, findings, reasons
 from tests.support.mail import certificate
-from tests.support.operator_client import Desk, verdict_on
+from tests.support.operator_client import OperatorClient, verdict_on
 from tests.support.redfish import LOG, POWER, ROOT, SYSTEM, THERMAL, Mockup, entry, link, simulated, status
 from tests.support.site import outline
 from tests.support.waiting import until
@@ -37,13 +37,13 @@ def visit(mockup, **settings):
         return redfish_crawler.visit(bmc)
 
 
-def centre_of(folder, mockup, timeout=60, **options):
-    return Centre(folder, redfish=RedfishSettings({"n1": mockup.url}, timeout=timeout), **options)
+def server_of(folder, mockup, timeout=60, **options):
+    return HarborServer(folder, redfish=RedfishSettings({"n1": mockup.url}, timeout=timeout), **options)
 
 
-def died(centre, ago=10):
-    centre.ran(1, ["n1", "n2"], time.time() - ago - 3600, time.time() - ago, "NODE_FAIL", down="n1")
-    return centre.diagnosis(1)
+def died(server, ago=10):
+    server.ran(1, ["n1", "n2"], time.time() - ago - 3600, time.time() - ago, "NODE_FAIL", down="n1")
+    return server.diagnosis(1)
 
 
 def troubled(found):
@@ -54,7 +54,7 @@ def troubled(found):
 def test_the_log_tells_why_a_node_died(tmp_path, serve, clock_ahead):
     filler = [entry(time.time() + clock_ahead - 9000 + n, "Log in", "OK") for n in range(120)]
     bmc = serve(simulated([*filler, entry(time.time() + clock_ahead - 320, DIMM)], clock_ahead))
-    found = died(centre_of(tmp_path, bmc))
+    found = died(server_of(tmp_path, bmc))
     assert outline(found) == "NODE_FAIL asserted faulty bmc-logged-error n1"
     assert found["cause"]["evidence"][0]["quote"] == DIMM
     assert not any("Journal" in path for path in bmc.requests)
@@ -64,7 +64,7 @@ def test_an_old_job_gets_its_own_log_entries_and_none_of_todays_readings(tmp_pat
     then = time.time() - 86_400
     resources = simulated([entry(then - 9000, DIMM), entry(then - 320, "Power supply PSU 2 has lost its input.")])
     resources[THERMAL]["Fans"][0] |= {"Reading": 0, **status("Critical")}
-    found = died(centre_of(tmp_path, serve(resources)), ago=86_400)
+    found = died(server_of(tmp_path, serve(resources)), ago=86_400)
     assert findings(found) == ["node-died n1", "supply-failed n1 PSU 2"]
     assert "keeps no past readings" in reasons(found)
 
@@ -75,17 +75,17 @@ def test_a_node_that_is_down_shows_its_supplies_and_not_its_stopped_fans(tmp_pat
     resources[SYSTEM]["PowerState"] = "Off"
     resources[THERMAL]["Fans"][0] |= {"Reading": 0, **status("Critical")}
     resources[POWER]["PowerSupplies"][1] |= status("Critical", "UnavailableOffline")
-    desk = Desk(centre_of(tmp_path, serve(resources)).fleet)
-    [node] = json.loads(desk.ask("nodes", FleetQuery(nodes=["n1"], in_slurm=["n1"], json=True))["text"])
+    operator = OperatorClient(server_of(tmp_path, serve(resources)).fleet)
+    [node] = json.loads(operator.ask("nodes", FleetQuery(nodes=["n1"], in_slurm=["n1"], json=True))["text"])
     assert [(one["signature"], one["device"]) for one in node["findings"]] == [("supply-failed", "PSU 2")]
-    assert "PSU 2" in desk.ask("nodes", FleetQuery(nodes=["n1"], in_slurm=["n1"]))["text"]
+    assert "PSU 2" in operator.ask("nodes", FleetQuery(nodes=["n1"], in_slurm=["n1"]))["text"]
 
 
 def test_a_node_that_reads_its_own_bmc_is_not_visited(tmp_path, serve):
     bmc = serve(simulated())
-    centre = centre_of(tmp_path, bmc, hooked=["n1"], ago=200, fitted_out=True)
-    Desk(centre.fleet).job(1, ["n1"], "FAILED")
-    assert centre.diagnosis(1)["hardware"] == verdict_on(centre.judge, "n1").hardware == "cleared"
+    server = server_of(tmp_path, bmc, hooked=["n1"], ago=200, fitted_out=True)
+    OperatorClient(server.fleet).job(1, ["n1"], "FAILED")
+    assert server.diagnosis(1)["hardware"] == verdict_on(server.diagnoser, "n1").hardware == "cleared"
     assert bmc.requests == []
 
 
@@ -131,10 +131,10 @@ def test_a_recovery_ends_only_its_own_fault_and_two_faults_at_once_are_two(serve
 def test_a_slow_bmc_is_a_gap_and_the_diagnosis_is_made_again(tmp_path, serve):
     bmc = serve(simulated([entry(time.time() - 320, DIMM)]))
     bmc.answering.clear()
-    centre = centre_of(tmp_path, bmc, timeout=0.1)
-    assert bmcs.NOT_YET in reasons(died(centre))
+    server = server_of(tmp_path, bmc, timeout=0.1)
+    assert bmcs.NOT_YET in reasons(died(server))
     bmc.answering.set()
-    until(lambda: centre.diagnosis(1)["cause"]["signature"] == "bmc-logged-error")
+    until(lambda: server.diagnosis(1)["cause"]["signature"] == "bmc-logged-error")
     assert bmc.requests.count(f"{ROOT}/") == 1
 
 
@@ -148,7 +148,7 @@ def test_a_bmc_that_is_down_endless_or_empty_is_a_gap(tmp_path, serve):
     assert "no Redfish service" in visit(serve({ROOT: b"<html>"})).missed[0]
     gone = Mockup({})
     gone.close()
-    assert "the BMC cannot be reached" in reasons(died(centre_of(tmp_path, gone)))
+    assert "the BMC cannot be reached" in reasons(died(server_of(tmp_path, gone)))
 
 
 def test_replies_of_the_wrong_shape_cost_only_themselves(serve):
@@ -181,9 +181,9 @@ def test_a_wrong_password_is_tried_once(tmp_path, serve):
     (tmp_path / "password").chmod(0o600)
     bmc = serve(simulated(), "reader:s3cret")
     settings = RedfishSettings({"n1": bmc.url}, "reader", str(tmp_path / "password"), timeout=60)
-    centre = Centre(tmp_path, redfish=settings)
-    assert "refused Harbor's credentials" in reasons(died(centre))
-    assert "stale" not in centre.text(1) and len(bmc.requests) == 1
+    server = HarborServer(tmp_path, redfish=settings)
+    assert "refused Harbor's credentials" in reasons(died(server))
+    assert "stale" not in server.text(1) and len(bmc.requests) == 1
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from harbor_slurm.telemetry.prometheus import Prometheus
 from harbor_slurm.telemetry.selectors import NodeMap, selector
 from harbor_slurm.util import web, yamlfile
 from harbor_slurm.util.errors import BadInput
-from tests.support.accounting_server import Centre, findings, reasons
+from tests.support.accounting_server import HarborServer, findings, reasons
 from tests.support.exporters import Exporters, steps
 from tests.support.prometheus import LocalPrometheus
 
@@ -51,9 +51,9 @@ def prometheus(tmp_path_factory):
 
 
 def judged(folder, url, nodes, **settings):
-    centre = Centre(folder, prometheus=PrometheusSettings(url, timeout=120, **settings))
-    centre.ran(1, nodes, START, START + LENGTH, gpus=2)
-    return centre.diagnosis(1)
+    server = HarborServer(folder, prometheus=PrometheusSettings(url, timeout=120, **settings))
+    server.ran(1, nodes, START, START + LENGTH, gpus=2)
+    return server.diagnosis(1)
 
 
 @pytest.mark.real_peer

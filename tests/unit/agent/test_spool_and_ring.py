@@ -14,9 +14,9 @@ from harbor_slurm.agent.jobs import HookCall
 from harbor_slurm.agent.output import worker
 from harbor_slurm.agent.output.files import Order
 from harbor_slurm.agent.segment import Segment
-from harbor_slurm.collectors.child import Pulse
+from harbor_slurm.collectors.child import Watchdog
 from harbor_slurm.collectors.pcie import PcieCollector
-from harbor_slurm.collectors.sample import Ask
+from harbor_slurm.collectors.sample import ReadRequest
 from harbor_slurm.model import bundle
 from harbor_slurm.simulator.machine import Machine
 from harbor_slurm.util.errors import BadInput, Unreachable
@@ -34,7 +34,7 @@ def test_aer_is_read_at_both_ends_of_the_link(tmp_path):
     machine = Machine(tmp_path, "n1", 1)
     machine.gpus[0].port_aer_correctable = 7
     machine.save()
-    sample = PcieCollector(str(machine.host_root)).read(Ask(), Pulse())
+    sample = PcieCollector(str(machine.host_root)).read(ReadRequest(), Watchdog())
     ((gpu, _, port),) = sample.links
     assert [sample.values[place]["pcie.aer_correctable"] for place in (gpu, port)] == [0, 7]
 

@@ -66,7 +66,7 @@ def send_once(sender, heartbeat=None):
 
 @pytest.mark.parametrize("refusal", [BUSY, PROXYS_BUSY])
 def test_a_busy_server_is_tried_ever_less_often_and_nothing_is_lost(server, clock, refusal):
-    sender, bundles, waits = uploader.Courier(server.settings, ""), [b"%d" % n for n in range(20)], []
+    sender, bundles, waits = uploader.Uploader(server.settings, ""), [b"%d" % n for n in range(20)], []
     for data in bundles:
         sender.put(data, spool.JOB)
     server.objection = lambda body: refusal
@@ -101,7 +101,7 @@ def test_a_refused_heartbeat_holds_back_no_bundle(server, refusal):
 
 def test_with_no_disk_routine_bundles_go_first_and_a_refused_one_blocks_nothing(server, tmp_path):
     shutil.rmtree(tmp_path / "node/spool")
-    sender = uploader.Courier(server.settings, "")
+    sender = uploader.Uploader(server.settings, "")
     sender.put(b"bad", spool.JOB)
     sender.put(b"fault", spool.FAULT)
     for number in range(uploader.MAX_UNSPOOLED):
@@ -114,7 +114,7 @@ def test_with_no_disk_routine_bundles_go_first_and_a_refused_one_blocks_nothing(
 
 def test_what_waited_in_memory_goes_to_the_disk_once_there_is_room(server, tmp_path):
     shutil.rmtree(tmp_path / "node/spool")
-    sender = uploader.Courier(server.settings, "")
+    sender = uploader.Uploader(server.settings, "")
     sender.put(b"a", spool.JOB)
     NodeDir(str(tmp_path)).prepare()
     server.objection = lambda body: BUSY
@@ -129,7 +129,7 @@ def test_a_one_shot_with_no_disk_tries_again(server, monkeypatch):
 
 
 def test_nodes_that_start_together_fall_out_of_step(clock):
-    fleet, beats = [intervals.Schedule(intervals.Pace()) for _ in range(400)], Counter()
+    fleet, beats = [intervals.Schedule(intervals.SpeedChange()) for _ in range(400)], Counter()
     for clock.now in range(0, 600, 2):
         beats[clock.now] = sum(node.is_due("heartbeat") for node in fleet)
     last = [count for second, count in beats.items() if second >= 300]

@@ -8,8 +8,8 @@ from harbor_slurm.agent.inventory import Device, Inventory
 from harbor_slurm.agent.orphan_processes import count_leftovers
 from harbor_slurm.collectors.access import Host
 from harbor_slurm.collectors.allocations import AllocationsCollector
-from harbor_slurm.collectors.child import Pulse
-from harbor_slurm.collectors.sample import Ask, Sample
+from harbor_slurm.collectors.child import Watchdog
+from harbor_slurm.collectors.sample import ReadRequest, Sample
 from harbor_slurm.features.jobs.api import JobQuery
 from harbor_slurm.schedulers.slurm import gres, slurm_conf
 from harbor_slurm.simulator.machine import Machine
@@ -157,7 +157,7 @@ def test_a_cgroup_that_is_named_by_sluid_is_still_its_jobs(tmp_path):
     for path, text in files.items():
         (root / path).parent.mkdir(parents=True, exist_ok=True)
         (root / path).write_text(text)
-    assert AllocationsCollector(Host(str(root))).read(Ask(), Pulse()).values == {"cpus/7": {"cpu.count": 4}}
+    assert AllocationsCollector(Host(str(root))).read(ReadRequest(), Watchdog()).values == {"cpus/7": {"cpu.count": 4}}
     sample = Sample("nvml", 0)
     sample.values, sample.processes = {"a": {}}, {"a": [41, 42, 43]}
     count_leftovers(sample, {7: ["a"]}, str(root))

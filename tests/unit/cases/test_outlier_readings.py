@@ -4,7 +4,7 @@ import pytest
 
 from harbor_slurm.simulator.fleet import SimulatedFleet
 from tests.support.faults import adapter, gpu, judged, load
-from tests.support.operator_client import Desk
+from tests.support.operator_client import OperatorClient
 
 
 def on_every_gpu(**values):
@@ -24,7 +24,7 @@ MISREADINGS = {
 @pytest.mark.parametrize("misread", MISREADINGS)
 def test_a_brief_rise_is_forgotten_even_with_no_peers(tmp_path, misread, one_bundle):
     fleet = SimulatedFleet(tmp_path, ["n1"], fitted_out=misread == "a port's rate")
-    desk, machine = Desk(fleet), fleet.machines["n1"]
+    operator, machine = OperatorClient(fleet), fleet.machines["n1"]
     fleet.run(1)
     job = fleet.start(1, ["n1"])
     MISREADINGS[misread](machine)
@@ -32,9 +32,9 @@ def test_a_brief_rise_is_forgotten_even_with_no_peers(tmp_path, misread, one_bun
         change()
         load(fleet, ["n1"])
         fleet.run(30, send=not one_bundle)
-        assert desk.outlines() == []
+        assert operator.outlines() == []
     fleet.end(job)
-    assert judged(fleet)["verdict"] == "clean" and desk.outlines() == []
+    assert judged(fleet)["verdict"] == "clean" and operator.outlines() == []
 
 
 def test_a_first_reading_that_other_nodes_do_not_share_is_not_believed(fleet):
@@ -44,7 +44,7 @@ def test_a_first_reading_that_other_nodes_do_not_share_is_not_believed(fleet):
     fleet.run(10, ["n2"])
     fleet.machines["n2"].repair()
     fleet.run(10)
-    assert Desk(fleet).outlines() == []
+    assert OperatorClient(fleet).outlines() == []
 
 
 def test_a_rise_that_lasted_is_expected_from_then_on(tmp_path):
@@ -52,5 +52,5 @@ def test_a_rise_that_lasted_is_expected_from_then_on(tmp_path):
     for rate, minutes in ((400, 1), (800, 1), (800, 20), (400, 1)):
         adapter(rate=rate)(fleet.machines["n1"])
         fleet.run(60 * minutes)
-    (incident,) = Desk(fleet).incidents()
+    (incident,) = OperatorClient(fleet).incidents()
     assert (incident["finding"]["device"], incident["finding"]["evidence"][0]["expected"]) == ("mlx5_2", 800)

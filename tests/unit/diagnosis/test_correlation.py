@@ -11,8 +11,8 @@ from harbor_slurm.cases import node_allocations
 from harbor_slurm.features.jobs.api import JobQuery
 from harbor_slurm.model import bundle
 from harbor_slurm.model.attempt import Attempt, NodeDown
-from harbor_slurm.model.bundle import Bundle, Mark
-from harbor_slurm.model.heartbeat import Orders
+from harbor_slurm.model.bundle import Bundle, HookEvent
+from harbor_slurm.model.heartbeat import HeartbeatResponse
 from harbor_slurm.model.records import Event
 from harbor_slurm.schedulers.slurm import commands, sacct
 from harbor_slurm.store.store import Store, path_in
@@ -62,7 +62,7 @@ def test_stays_pair_by_order_whatever_the_clock_says(ahead):
         ("b", "prolog", 1152),
         ("b", "epilog", 1160),
     ]
-    paired = node_allocations.pair([(boot, Mark(1, hook, at + ahead, at + ahead)) for boot, hook, at in times])
+    paired = node_allocations.pair([(boot, HookEvent(1, hook, at + ahead, at + ahead)) for boot, hook, at in times])
     attempts = [attempt(1000, 1090), attempt(1100, 1150), attempt(1152, 1160)]
     assert [len(stay.marks) for stay in paired] == [1, 2, 2]
     assert [node_allocations.stay_of(one, attempts, paired, 0) for one in attempts] == paired
@@ -75,7 +75,7 @@ def test_stays_pair_by_order_whatever_the_clock_says(ahead):
 )
 def test_hooks_that_are_off_alike_tell_the_clock_of_their_time(prolog, epilog, by_heartbeats, offset):
     (stay,) = node_allocations.pair(
-        [("a", Mark(1, "prolog", 1000 + prolog, 0)), ("a", Mark(1, "epilog", 1090 + epilog, 0))]
+        [("a", HookEvent(1, "prolog", 1000 + prolog, 0)), ("a", HookEvent(1, "epilog", 1090 + epilog, 0))]
     )
     assert node_allocations.clock_offset_in(stay, attempt(1000, 1090), by_heartbeats) == offset
 
@@ -109,16 +109,16 @@ def test_a_dead_nodes_last_heartbeat_outlives_its_reboot():
 def test_a_node_that_missed_an_epilog_is_told(fleet):
     fleet.end(fleet.start(1, ["n1"]))
     fleet.start(2, ["n1"])
-    fleet.service.correlator.poll()
+    fleet.context.correlator.poll()
     heartbeat = bundle.encode(Bundle("n1", "b", time.time(), 1, jobs=[1, 2, 3]))
-    assert fleet.service.handle("heartbeat", 0, heartbeat) == Orders(ended=[1])
+    assert fleet.context.handle("heartbeat", 0, heartbeat) == HeartbeatResponse(ended=[1])
 
 
 def test_a_record_that_reaches_slurmdbd_late_is_still_found(fleet):
     run = fleet.start(1, ["n1"])
-    fleet.service.correlator.poll()
+    fleet.context.correlator.poll()
     fleet.end(run, "TIMEOUT")  # hours ago, by the simulated clock
-    fleet.service.correlator.poll()
+    fleet.context.correlator.poll()
     assert [one.state for one in fleet.store.attempts.with_raw_id(1)] == ["TIMEOUT"]
 
 

@@ -183,6 +183,6 @@ def test_a_bundle_that_runs_into_the_far_future_is_refused_and_a_wrong_clock_is_
 
 def test_a_newer_nodes_readings_and_fields_are_accepted(folder):
     table = {"part": "new/0", "source": "new", "names": ["new.level"], "rows": [[server.BEGAN, [1e12]]], "new": 1}
-    service = server.centre_after(spoiled(folder, tables=[table], new={"a": [1]}), folder)
+    service = server.server_after(spoiled(folder, tables=[table], new={"a": [1]}), folder)
     stored = service.store.evidence.bundles("n7", 0, 1e10)
     assert any(table.names == ["new.level"] for one in stored for table in one.tables)

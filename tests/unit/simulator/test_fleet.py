@@ -7,5 +7,5 @@ def test_a_fleet_reads_its_own_machines_after_another_fleet_was_made(tmp_path):
     second.machines["n1"].gpus[5].lost = "error"
     for fleet in (second, first):
         fleet.run(60)
-    assert verdict_on(first.service.judge, "n1").cause is None
-    assert verdict_on(second.service.judge, "n1").cause.signature == "gpu-off-the-bus"
+    assert verdict_on(first.context.diagnoser, "n1").cause is None
+    assert verdict_on(second.context.diagnoser, "n1").cause.signature == "gpu-off-the-bus"

@@ -1,4 +1,4 @@
-"""The way from this host to the centre: MUNGE, the server, and the two clocks."""
+"""The way from this host to the server: MUNGE, the server, and the two clocks."""
 
 import os
 import time
@@ -11,15 +11,15 @@ from harbor_slurm import __version__
 from harbor_slurm.agent.state import NodeDir
 from harbor_slurm.auth import munge
 from harbor_slurm.config import Settings
-from harbor_slurm.features.doctor.api import CentreReport, Check, Coverage, DoctorQuery
+from harbor_slurm.features.doctor.api import Check, Coverage, DoctorQuery, ServerReport
 from harbor_slurm.features.doctor.host_checks import units
 from harbor_slurm.features.doctor.probes import Pending
 from harbor_slurm.store import broken, opening
 from harbor_slurm.store.heartbeats import CLOCK_TOLERANCE
 from harbor_slurm.util.errors import HarborError
 
-Ask = Callable[[Settings, str, DoctorQuery, float], Any]
-SECONDS = 35  # longer than the centre's own deadlines
+ReadRequest = Callable[[Settings, str, DoctorQuery, float], Any]
+SECONDS = 35  # longer than the server's own deadlines
 LOOK_FOR_DAMAGE = 3  # seconds
 MEND_MUNGE = "systemctl start munge; if its socket is in an unusual place, set munge_socket in harbor.yaml."
 _SET_CLOCKS = "Run chrony or another NTP client on both hosts. MUNGE fails at 5 minutes."
@@ -41,11 +41,11 @@ def munge_works(settings: Settings) -> Iterator[Check]:
     yield Check("munge", "ok", "munged signs and verifies." if settings.server else "One machine signs no requests.")
 
 
-def consult(settings: Settings, ask: Ask, in_service: list[str] | None) -> tuple[list[Check], Coverage | None]:
-    def work() -> CentreReport | None:
+def consult(settings: Settings, ask: ReadRequest, in_service: list[str] | None) -> tuple[list[Check], Coverage | None]:
+    def work() -> ServerReport | None:
         if not (settings.server or os.path.isdir(NodeDir(settings.state_dir).root) or _keeps_a_store(settings)):
             return None  # asking would make a store
-        return msgspec.convert(ask(settings, "doctor", DoctorQuery(in_service), SECONDS), CentreReport)
+        return msgspec.convert(ask(settings, "doctor", DoctorQuery(in_service), SECONDS), ServerReport)
 
     sent = time.time()
     try:

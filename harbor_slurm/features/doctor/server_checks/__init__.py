@@ -1,1 +1,1 @@
-"""The centre's half of `harbor doctor`."""
+"""The server's half of `harbor doctor`."""

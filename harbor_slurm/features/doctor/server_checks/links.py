@@ -1,11 +1,11 @@
-"""The links of an install that only the centre can see."""
+"""The links of an install that only the server can see."""
 
 import shutil
 from collections.abc import Iterator, Sequence
 
 from harbor_slurm.config import Settings
 from harbor_slurm.features.doctor.api import Check
-from harbor_slurm.features.nodes.overview import Glance
+from harbor_slurm.features.nodes.overview import NodeStatus
 from harbor_slurm.store.heartbeats import CLOCK_TOLERANCE
 from harbor_slurm.store.retention import DAY
 from harbor_slurm.store.store import Store
@@ -17,7 +17,7 @@ EVIDENCE_DUE = 60  # after a job's end
 LAST_JOBS = 200
 
 
-def nodes(store: Store, fleet: Sequence[Glance], in_service: bool) -> Iterator[Check]:
+def nodes(store: Store, fleet: Sequence[NodeStatus], in_service: bool) -> Iterator[Check]:
     """`in_service`: Slurm has said that these are up, so their silence has no excuse."""
     recorders = set(store.heartbeats.recorders())
     silent = {one.node for one in fleet if one.silent and one.heard}

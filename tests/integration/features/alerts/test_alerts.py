@@ -16,7 +16,7 @@ from harbor_slurm.features.jobs.api import JobQuery
 from harbor_slurm.model.diagnosis import Diagnosis, iso
 from harbor_slurm.model.incident import Incident
 from harbor_slurm.simulator.fleet import SimulatedFleet
-from harbor_slurm.store.incidents import Tracked
+from harbor_slurm.store.incidents import IncidentRecord
 from harbor_slurm.store.store import Store
 from harbor_slurm.util import yamlfile
 from harbor_slurm.util.errors import BadInput, Unreachable
@@ -41,7 +41,7 @@ def faults(tmp_path_factory):
     return {one.cause.layer: (one, attempt) for one, attempt in zip(judged, (narrow, lost), strict=True)}
 
 
-class Desk:
+class OperatorClient:
     """A store, an alerter and a clock that the test moves."""
 
     def __init__(self, folder, faults):
@@ -59,7 +59,7 @@ class Desk:
         diagnosis, attempt = self.faults[layer]
         finding, at = replace(diagnosis.cause, **changes), iso(self.now)
         incident = Incident(finding=finding, opened=at, last_seen=at, fix=finding.fix, chain=diagnosis.chain)
-        tracked = Tracked(incident, "tag", self.now, self.now, True, [finding.part])
+        tracked = IncidentRecord(incident, "tag", self.now, self.now, True, [finding.part])
         self.store.incidents.save(tracked)
         self.store.incidents.hit(incident.id, attempt, 12.5)
         self.store.audit.add(self.now, "harbor", "opened", finding.summary, incident.id, finding.node, [finding])
@@ -94,22 +94,22 @@ def hooks():
 
 
 @pytest.fixture
-def desk(tmp_path, faults, smtp):
-    desk = Desk(tmp_path, faults)
-    desk.plain = {"smtp": smtp.address, "from": "harbor@example.org", "to": OPS}
-    desk.configure(mail=desk.plain)
-    return desk
+def operator(tmp_path, faults, smtp):
+    operator = OperatorClient(tmp_path, faults)
+    operator.plain = {"smtp": smtp.address, "from": "harbor@example.org", "to": OPS}
+    operator.configure(mail=operator.plain)
+    return operator
 
 
 def words(message):
     return " ".join(message.get_content().split())
 
 
-def test_a_new_incident_sends_one_mail_that_ends_in_the_next_command(desk, smtp):
-    incident = desk.open().incident
-    desk.wait(7)
-    assert smtp.messages == [] and desk.alerter.waiting()
-    desk.wait(1, 1, 3600)
+def test_a_new_incident_sends_one_mail_that_ends_in_the_next_command(operator, smtp):
+    incident = operator.open().incident
+    operator.wait(7)
+    assert smtp.messages == [] and operator.alerter.waiting()
+    operator.wait(1, 1, 3600)
     [message] = smtp.messages
     assert (message["From"], message.recipients) == ("harbor@example.org", OPS)
     assert message["Subject"].startswith("[Harbor] Incident 1: ") and "n2" in message["Subject"]
@@ -117,151 +117,151 @@ def test_a_new_incident_sends_one_mail_that_ends_in_the_next_command(desk, smtp)
         assert part in words(message)
     for part in ("12.5 GPU-hours", incident.fix, "Owner provider", "Next harbor drain n2"):
         assert part in words(message)
-    assert desk.logged() == [("alerted", 1)]
-    assert not desk.alerter.waiting() and desk.alerter.troubles() == []
+    assert operator.logged() == [("alerted", 1)]
+    assert not operator.alerter.waiting() and operator.alerter.troubles() == []
 
 
-def test_no_channel_gets_what_a_tenant_wrote(desk, smtp, hooks):
+def test_no_channel_gets_what_a_tenant_wrote(operator, smtp, hooks):
     channels = {name: {"url": hooks.url} for name in ("slack", "webhook", "alertmanager")}
-    desk.configure(mail=desk.plain, teams={"all": {"mail": OPS, **channels}})
-    known = msgspec.json.encode(desk.open("gpu").incident).decode()
+    operator.configure(mail=operator.plain, teams={"all": {"mail": OPS, **channels}})
+    known = msgspec.json.encode(operator.open("gpu").incident).decode()
     assert "private-process" in known and "private-output" in known
-    desk.wait(8)
+    operator.wait(8)
     sent = [smtp.messages[0].as_string(), *(json.dumps(body) for _, _, body in hooks.posts)]
     assert len(sent) == 4
     for text in sent:
         assert "Xid 79" in text and "private" not in text and "slurm-2.out" not in text
 
 
-def test_what_is_over_or_a_tenants_pages_nobody(desk, smtp):
-    desk.open("gpu", owner="tenant")
-    tracked = desk.open()
-    desk.wait(3)
-    desk.act(tracked, "dismissed", "dismissed")
-    desk.wait(60)
-    assert smtp.messages == [] and not desk.alerter.waiting()
+def test_what_is_over_or_a_tenants_pages_nobody(operator, smtp):
+    operator.open("gpu", owner="tenant")
+    tracked = operator.open()
+    operator.wait(3)
+    operator.act(tracked, "dismissed", "dismissed")
+    operator.wait(60)
+    assert smtp.messages == [] and not operator.alerter.waiting()
 
 
 @pytest.mark.parametrize("had_turns", [True, False])
-def test_turning_alerts_on_tells_what_is_still_open(desk, smtp, had_turns):
-    desk.configure()
-    desk.act(desk.open(), "dismissed", "dismissed")
-    desk.open("gpu")
+def test_turning_alerts_on_tells_what_is_still_open(operator, smtp, had_turns):
+    operator.configure()
+    operator.act(operator.open(), "dismissed", "dismissed")
+    operator.open("gpu")
     if had_turns:
-        desk.wait()
+        operator.wait()
     else:
-        desk.now += 3600
-    desk.configure(mail=desk.plain)
-    desk.open()
-    desk.wait(60)
-    desk.configure(mail=desk.plain)  # a restart repeats nothing
-    desk.wait(60)
+        operator.now += 3600
+    operator.configure(mail=operator.plain)
+    operator.open()
+    operator.wait(60)
+    operator.configure(mail=operator.plain)  # a restart repeats nothing
+    operator.wait(60)
     assert [one["Subject"].partition(":")[0] for one in smtp.messages] == [f"[Harbor] Incident {n}" for n in (2, 3)]
 
 
-def test_a_new_address_or_destination_is_told_and_no_old_one_again(desk, smtp, hooks):
-    desk.open()
-    desk.wait(8)
-    both = desk.plain | {"to": [*OPS, "new@example.org"]}
+def test_a_new_address_or_destination_is_told_and_no_old_one_again(operator, smtp, hooks):
+    operator.open()
+    operator.wait(8)
+    both = operator.plain | {"to": [*OPS, "new@example.org"]}
     for _ in range(2):
-        desk.configure(mail=both)
-        desk.wait(8)
+        operator.configure(mail=both)
+        operator.wait(8)
     assert [one.recipients for one in smtp.messages] == [OPS, ["new@example.org"]]
     for path in ("/a", "/a", "/b"):
-        desk.configure(mail=both, teams={"ops": {"webhook": {"url": hooks.url + path}}})
-        desk.wait(8)
+        operator.configure(mail=both, teams={"ops": {"webhook": {"url": hooks.url + path}}})
+        operator.wait(8)
     assert [(path, body["news"][0]["incident"]["id"]) for path, _, body in hooks.posts] == [("/a", 1), ("/b", 1)]
 
 
-def test_each_turn_of_an_incidents_life_that_needs_a_person(desk, smtp):
-    tracked = desk.open()
-    desk.wait(2)
-    desk.act(tracked, "drained", "drained", "standing approval")
-    desk.wait(8)
-    desk.act(tracked, "resumed-unverified", "open", "ana", "resumed by hand in Slurm")
-    desk.wait(8)
+def test_each_turn_of_an_incidents_life_that_needs_a_person(operator, smtp):
+    tracked = operator.open()
+    operator.wait(2)
+    operator.act(tracked, "drained", "drained", "standing approval")
+    operator.wait(8)
+    operator.act(tracked, "resumed-unverified", "open", "ana", "resumed by hand in Slurm")
+    operator.wait(8)
     for action, state in (("drained", "drained"), ("verified", "verified"), ("resumed", "closed")):
-        desk.act(tracked, action, state)
-        desk.wait(60)
+        operator.act(tracked, action, state)
+        operator.wait(60)
     tracked.incident.fix = "Replace the riser."
-    desk.act(tracked, "reopened", "open", "harbor")
-    desk.wait(8)
+    operator.act(tracked, "reopened", "open", "harbor")
+    operator.wait(8)
     drained, resumed, reopened = map(words, smtp.messages)
     assert "Harbor drained n2 under the standing approval" in drained and "Next harbor verify n2" in drained
     assert "ana returned n2 to service with no verified fix: resumed by hand" in resumed
     assert "has come back" in reopened and "Fix Replace the riser." in reopened
 
 
-def test_a_graver_cause_is_told_and_a_cleared_job_is_not(desk, smtp):
-    finding = desk.open().incident.finding
+def test_a_graver_cause_is_told_and_a_cleared_job_is_not(operator, smtp):
+    finding = operator.open().incident.finding
     for evidence in ([], [finding]):
-        desk.wait(8, 3600)
-        desk.store.audit.add(desk.now, "harbor", "revised", "words", 1, finding.node, evidence)
-    desk.wait(8)
+        operator.wait(8, 3600)
+        operator.store.audit.add(operator.now, "harbor", "revised", "words", 1, finding.node, evidence)
+    operator.wait(8)
     assert ["has changed its cause" in words(message) for message in smtp.messages] == [False, True]
 
 
-def test_maintenance_is_told_only_if_something_came_back_worse(desk, smtp):
-    desk.configure(mail=desk.plain | {"to": []}, teams={"gpus": {"layers": ["gpu"], "mail": OPS}})
+def test_maintenance_is_told_only_if_something_came_back_worse(operator, smtp):
+    operator.configure(mail=operator.plain | {"to": []}, teams={"gpus": {"layers": ["gpu"], "mail": OPS}})
     for changes in ([], [f"n{i}: gpu3 runs x4" for i in range(500)]):
-        desk.store.audit.add(desk.now, "harbor", "maintenance-ended", "driver upgrade", changes=changes)
-    desk.wait(8)
+        operator.store.audit.add(operator.now, "harbor", "maintenance-ended", "driver upgrade", changes=changes)
+    operator.wait(8)
     [message] = smtp.messages
     assert "500 things came back worse" in message["Subject"]
     assert "Worse n0: gpu3 runs x4" in words(message) and "and 480 more" in words(message)
 
 
-def test_a_storm_is_one_digest_and_its_stragglers_one_follow_up(desk, smtp):
+def test_a_storm_is_one_digest_and_its_stragglers_one_follow_up(operator, smtp):
     for node, gap in (("n1", 5), ("n2", 20), ("n3", 19)):
-        desk.open(node=node)
-        desk.wait(gap)
-    desk.open("gpu")
-    desk.wait(24)
+        operator.open(node=node)
+        operator.wait(gap)
+    operator.open("gpu")
+    operator.wait(24)
     assert smtp.messages == []
-    desk.wait(1)
+    operator.wait(1)
     [digest] = smtp.messages
     assert "4 incidents on 3 nodes" in digest["Subject"] and "Nodes n[1-3] Incidents 1-3" in words(digest)
     assert "Xid 79" in words(digest) and "Chain job 2: FAILED" in words(digest)
     for node in ("n4", "n5"):
-        desk.open(node=node)
-        desk.wait(200)
-    desk.open("gpu", node="n9")
-    desk.wait(8)
+        operator.open(node=node)
+        operator.wait(200)
+    operator.open("gpu", node="n9")
+    operator.wait(8)
     assert len(smtp.messages) == 2 and "Incident 7" in smtp.messages[1]["Subject"]
-    desk.wait(500)
+    operator.wait(500)
     assert len(smtp.messages) == 3 and "Nodes n[4-5]" in words(smtp.messages[2])
-    desk.wait(901)
-    desk.open(node="n6")
-    desk.wait(8)
+    operator.wait(901)
+    operator.open(node="n6")
+    operator.wait(8)
     assert len(smtp.messages) == 4
 
 
-def test_a_storm_that_does_not_end_is_told_all_the_same(desk, smtp):
+def test_a_storm_that_does_not_end_is_told_all_the_same(operator, smtp):
     for number in range(30):
         assert smtp.messages == []
-        desk.open(node=f"n{number}")
-        desk.wait(5)
+        operator.open(node=f"n{number}")
+        operator.wait(5)
     [digest] = smtp.messages
     assert "30 incidents on 30 nodes" in digest["Subject"]
 
 
-def test_a_fault_on_4096_nodes_is_one_small_message(desk, smtp, hooks):
-    desk.configure(mail=desk.plain, teams={"all": {"mail": OPS, "webhook": {"url": hooks.url}}})
-    with desk.store.db.writing():
+def test_a_fault_on_4096_nodes_is_one_small_message(operator, smtp, hooks):
+    operator.configure(mail=operator.plain, teams={"all": {"mail": OPS, "webhook": {"url": hooks.url}}})
+    with operator.store.db.writing():
         for number in range(4096):
-            desk.open(node=f"rack{number // 8}-n{number % 8}")
-    desk.wait(25)
+            operator.open(node=f"rack{number // 8}-n{number % 8}")
+    operator.wait(25)
     [message], [(_, _, body)] = smtp.messages, hooks.posts
     assert "4,096 incidents on 4,096 nodes" in message["Subject"] and len(message.as_bytes()) < 4000
     assert body["groups"][0]["incidents"] == "1-4096" and "rack511-n[0-7]" in body["groups"][0]["nodes"]
     assert len(json.dumps(body)) < 100_000
 
 
-def test_teams_take_their_layers_and_plain_mail_the_rest(desk, smtp):
+def test_teams_take_their_layers_and_plain_mail_the_rest(operator, smtp):
     teams = {"boards": {"layers": ["pcie"], "mail": ["Boards <boards@example.org>"]}, "quiet": {"layers": ["gpu"]}}
-    desk.configure(mail=desk.plain, teams=teams)
-    desk.open(), desk.open("gpu")
-    desk.wait(8)
+    operator.configure(mail=operator.plain, teams=teams)
+    operator.open(), operator.open("gpu")
+    operator.wait(8)
     got = {one.recipients[0]: words(one) for one in smtp.messages}
     assert len(smtp.messages) == 2
     assert "Owner provider (boards)" in got["boards@example.org"] and "Owner provider (quiet)" in got[OPS[0]]
@@ -274,41 +274,41 @@ def test_the_owner_is_the_team_that_names_the_layer():
     assert [alert_settings.team_of(teams, *one) for one in asked] == ["fabric", "any", "support", None]
 
 
-def test_a_failed_delivery_is_retried_after_a_restart_and_logged_once(desk):
+def test_a_failed_delivery_is_retried_after_a_restart_and_logged_once(operator):
     server = MailServer()
-    desk.configure(mail=desk.plain | {"smtp": server.address})
-    desk.open()
-    desk.wait(8, 10, 20, 40)
-    assert desk.alerter.troubles() == [
+    operator.configure(mail=operator.plain | {"smtp": server.address})
+    operator.open()
+    operator.wait(8, 10, 20, 40)
+    assert operator.alerter.troubles() == [
         f"mail: the mail server {server.address}: Connection refused (1 message to retry)"
     ]
-    desk.alerter = desk.another_alerter()
+    operator.alerter = operator.another_alerter()
     with server:
-        desk.wait(79)
-        assert server.messages == [] and desk.alerter.waiting()
-        desk.wait(1, 600)
-    assert len(server.messages) == 1 and desk.alerter.troubles() == []
-    assert desk.logged() == [("alert-failed", 1), ("alerted", 1)]
+        operator.wait(79)
+        assert server.messages == [] and operator.alerter.waiting()
+        operator.wait(1, 600)
+    assert len(server.messages) == 1 and operator.alerter.troubles() == []
+    assert operator.logged() == [("alert-failed", 1), ("alerted", 1)]
 
 
-def test_only_a_reader_who_was_put_off_is_tried_again(desk, smtp):
-    desk.configure(mail=desk.plain | {"to": [*OPS, "late@example.org", "nobody@example.org"]})
+def test_only_a_reader_who_was_put_off_is_tried_again(operator, smtp):
+    operator.configure(mail=operator.plain | {"to": [*OPS, "late@example.org", "nobody@example.org"]})
     smtp.busy.add("late@example.org")
-    desk.open()
-    desk.wait(8, 10)
-    assert "late@example.org (450 try later) (1 message to retry)" in desk.alerter.troubles()[0]
+    operator.open()
+    operator.wait(8, 10)
+    assert "late@example.org (450 try later) (1 message to retry)" in operator.alerter.troubles()[0]
     smtp.busy.clear()
-    desk.wait(20, 600)
-    assert [one.recipients for one in smtp.messages] == [OPS, ["late@example.org"]] and not desk.alerter.waiting()
+    operator.wait(20, 600)
+    assert [one.recipients for one in smtp.messages] == [OPS, ["late@example.org"]] and not operator.alerter.waiting()
 
 
-def test_a_hung_destination_delays_no_other_and_two_processes_send_once(desk, smtp, hooks):
-    desk.configure(mail=desk.plain, teams={"a": {"webhook": {"url": hooks.url}}, "b": {"mail": OPS}})
-    alerters = [desk.alerter, desk.another_alerter()]
+def test_a_hung_destination_delays_no_other_and_two_processes_send_once(operator, smtp, hooks):
+    operator.configure(mail=operator.plain, teams={"a": {"webhook": {"url": hooks.url}}, "b": {"mail": OPS}})
+    alerters = [operator.alerter, operator.another_alerter()]
     hooks.answering.clear()
-    desk.open()
+    operator.open()
     for seconds in (0, 8, 1):
-        desk.now += seconds
+        operator.now += seconds
         for one in alerters:
             one.turn()
     until(lambda: smtp.messages and hooks.posts)
@@ -318,7 +318,7 @@ def test_a_hung_destination_delays_no_other_and_two_processes_send_once(desk, sm
     assert len(smtp.messages) == len(hooks.posts) == 1
 
 
-def test_a_webhook_with_a_secret_address_over_tls(desk, tmp_path, hooks, monkeypatch):
+def test_a_webhook_with_a_secret_address_over_tls(operator, tmp_path, hooks, monkeypatch):
     ca_file, context = certificate(tmp_path)
     monkeypatch.setenv("https_proxy", hooks.url)
     with WebhookServer(context) as server:
@@ -327,47 +327,49 @@ def test_a_webhook_with_a_secret_address_over_tls(desk, tmp_path, hooks, monkeyp
         for name in ("url", "token"):
             (tmp_path / name).chmod(0o600)
         endpoint = {"url_file": str(tmp_path / "url"), "token_file": str(tmp_path / "token"), "ca_file": ca_file}
-        desk.configure(teams={"ops": {"webhook": endpoint}})
-        desk.open()
+        operator.configure(teams={"ops": {"webhook": endpoint}})
+        operator.open()
         for server.status, said in ((307, "redirects elsewhere"), (404, "HTTP 404")):
-            desk.wait(10)
-            [trouble] = desk.alerter.troubles()
+            operator.wait(10)
+            [trouble] = operator.alerter.troubles()
             assert said in trouble and "secret" not in trouble
         server.status = 204
-        desk.wait(20)
+        operator.wait(20)
     assert [path for path, _, _ in server.posts] == ["/hook?key=secret"] * 3 and hooks.posts == []
     _, headers, body = server.posts[-1]
     assert headers["Authorization"] == "Bearer abc" and body == server.posts[0][2]
     assert (body["schema"], body["count"], body["news"][0]["incident"]["next"]) == (1, 1, "harbor drain n2")
 
 
-def test_a_message_waits_for_as_long_as_its_incident_is_open(desk, hooks):
-    desk.configure(teams={"ops": {"slack": {"url": hooks.url}}})
+def test_a_message_waits_for_as_long_as_its_incident_is_open(operator, hooks):
+    operator.configure(teams={"ops": {"slack": {"url": hooks.url}}})
     hooks.status = 500
-    desk.open()
-    desk.wait(8, 3 * 86_400, 30 * 86_400)
+    operator.open()
+    operator.wait(8, 3 * 86_400, 30 * 86_400)
     hooks.status = 200
-    desk.alerter = desk.another_alerter()
-    desk.wait(600, 600)
-    assert desk.logged() == [("alert-failed", 1), ("alerted", 1)] and desk.alerter.troubles() == []
+    operator.alerter = operator.another_alerter()
+    operator.wait(600, 600)
+    assert operator.logged() == [("alert-failed", 1), ("alerted", 1)] and operator.alerter.troubles() == []
 
 
-def test_a_message_of_what_is_over_is_given_up_after_days_and_then_pruned(desk, hooks):
-    desk.configure(teams={"ops": {"slack": {"url": hooks.url}}})
+def test_a_message_of_what_is_over_is_given_up_after_days_and_then_pruned(operator, hooks):
+    operator.configure(teams={"ops": {"slack": {"url": hooks.url}}})
     hooks.status = 500
-    tracked = desk.open()
-    desk.wait(8)
-    desk.act(tracked, "closed", "closed")
-    desk.wait(3 * 86_400, 600)
-    assert desk.alerter.troubles() == ["slack of team ops: HTTP 500 (1 given up)"] and not desk.alerter.waiting()
-    desk.wait(5 * 86_400)
-    assert desk.store.db.rows("select * from outbox") == [] and len(hooks.posts) == 2
+    tracked = operator.open()
+    operator.wait(8)
+    operator.act(tracked, "closed", "closed")
+    operator.wait(3 * 86_400, 600)
+    assert (
+        operator.alerter.troubles() == ["slack of team ops: HTTP 500 (1 given up)"] and not operator.alerter.waiting()
+    )
+    operator.wait(5 * 86_400)
+    assert operator.store.db.rows("select * from outbox") == [] and len(hooks.posts) == 2
 
 
-def test_a_devices_label_stays_text(desk, smtp, hooks):
-    desk.configure(mail=desk.plain, teams={"ops": {"mail": OPS, "slack": {"url": hooks.url}}})
-    desk.open(summary="<!channel> @here ``` é\r\nBcc: x@example.org =?utf-8?q?=0AX:_y?=", model="\x1b[2J")
-    desk.wait(8)
+def test_a_devices_label_stays_text(operator, smtp, hooks):
+    operator.configure(mail=operator.plain, teams={"ops": {"mail": OPS, "slack": {"url": hooks.url}}})
+    operator.open(summary="<!channel> @here ``` é\r\nBcc: x@example.org =?utf-8?q?=0AX:_y?=", model="\x1b[2J")
+    operator.wait(8)
     [message], [(_, _, body)] = smtp.messages, hooks.posts
     assert message.recipients == OPS and not message["Bcc"] and not message["X"] and "\n" not in message["Subject"]
     assert "é" in message["Subject"] and "\x1b" not in message.get_content()
@@ -376,49 +378,49 @@ def test_a_devices_label_stays_text(desk, smtp, hooks):
     assert len(long) < 4000 and long.endswith("harbor incidents\n```")
 
 
-def test_alertmanager_fires_while_the_incident_is_live(desk, tmp_path):
+def test_alertmanager_fires_while_the_incident_is_live(operator, tmp_path):
     manager = LocalAlertmanager(tmp_path)
-    desk.configure(teams={"ops": {"alertmanager": {"url": manager.url + "/"}}})
-    first, second = desk.open(), desk.open("gpu")
+    operator.configure(teams={"ops": {"alertmanager": {"url": manager.url + "/"}}})
+    first, second = operator.open(), operator.open("gpu")
 
     def firing():
         return sorted((one["labels"]["incident"], one["labels"]["node"]) for one in manager.firing())
 
     with manager:
-        desk.wait(8)
+        operator.wait(8)
         assert firing() == [("1", "n2"), ("2", "n1")]
-        desk.act(first, "drained", "drained")
-        desk.act(second, "dismissed", "dismissed")
-        desk.wait(10, 10)
+        operator.act(first, "drained", "drained")
+        operator.act(second, "dismissed", "dismissed")
+        operator.wait(10, 10)
         [alert] = manager.firing()
         assert alert["annotations"]["next"] == "harbor verify n2" and "x16" in alert["annotations"]["description"]
-        assert not desk.alerter.waiting()
+        assert not operator.alerter.waiting()
     with manager:
-        desk.wait(120)
+        operator.wait(120)
         assert firing() == [("1", "n2")]
         first.incident.finding.node = "n3"
-        desk.act(first, "moved", "open")
-        desk.wait(10)
+        operator.act(first, "moved", "open")
+        operator.wait(10)
         assert firing() == [("1", "n3")]
-        desk.act(first, "closed", "closed")
-        desk.wait(10)
+        operator.act(first, "closed", "closed")
+        operator.wait(10)
         assert firing() == []
-    assert sorted(desk.logged()) == [("alerted", 1), ("alerted", 2)]
+    assert sorted(operator.logged()) == [("alerted", 1), ("alerted", 2)]
 
 
-def test_a_resolution_outlives_alertmanagers_outage(desk, hooks):
-    desk.configure(teams={"ops": {"alertmanager": {"url": hooks.url}}})
-    tracked = desk.open()
-    desk.wait(8)
+def test_a_resolution_outlives_alertmanagers_outage(operator, hooks):
+    operator.configure(teams={"ops": {"alertmanager": {"url": hooks.url}}})
+    tracked = operator.open()
+    operator.wait(8)
     hooks.status = 503
-    desk.act(tracked, "closed", "closed")
-    desk.open("gpu")
-    desk.wait(10, 10, 20)
+    operator.act(tracked, "closed", "closed")
+    operator.open("gpu")
+    operator.wait(10, 10, 20)
     hooks.status = 200
-    desk.wait(40)
-    ended = {one["labels"]["incident"]: one["endsAt"] <= iso(desk.now) for one in hooks.posts[-1][2]}
+    operator.wait(40)
+    ended = {one["labels"]["incident"]: one["endsAt"] <= iso(operator.now) for one in hooks.posts[-1][2]}
     assert ended == {"1": True, "2": False}
-    assert desk.logged() == [("alerted", 1), ("alert-failed", 2), ("alerted", 2)]
+    assert operator.logged() == [("alerted", 1), ("alert-failed", 2), ("alerted", 2)]
 
 
 @pytest.mark.filterwarnings("ignore:Requiring AUTH", "ignore:Session.login_data")

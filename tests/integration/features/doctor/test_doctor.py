@@ -1,4 +1,4 @@
-"""`harbor doctor` on one machine, and the centre's half on a simulated fleet."""
+"""`harbor doctor` on one machine, and the server's half on a simulated fleet."""
 
 import json
 import os
@@ -28,7 +28,7 @@ from tests.support.vllm import simulate
 
 
 def ask(fleet, in_service=None, uid=0):
-    return fleet.service.handle("doctor", uid, msgspec.json.encode(DoctorQuery(in_service)))
+    return fleet.context.handle("doctor", uid, msgspec.json.encode(DoctorQuery(in_service)))
 
 
 def said(report, link):

@@ -104,7 +104,7 @@ def day(tmp_path_factory):
     fleet.run(2)
     fleet.run(60)
     fleet.end(attempt, "FAILED", 1, output=ECHOES)
-    fleet.service.correlator.poll()
+    fleet.context.correlator.poll()
     return fleet
 
 
@@ -183,7 +183,7 @@ def test_a_slow_jobs_verdict_survives_redaction(tmp_path, watts, verdict):
         fleet.run(60)
         fleet.prints(job, f"{rate} samples/s\n" * 4)
     fleet.end(job)
-    fleet.service.correlator.poll()
+    fleet.context.correlator.poll()
     for redact in (False, True):
         assert export(fleet, 1, redact=redact).json("cases/1/diagnosis.json")["verdict"] == verdict
 
@@ -473,7 +473,7 @@ def test_a_switchs_pack_holds_the_nodes_that_showed_it_and_its_verification(full
     for name in ("n2", "n3", "n4"):
         adapter(state="down")(full_fleet.machines[name])
     full_fleet.run(60)
-    full_fleet.service.catch_up()
+    full_fleet.context.catch_up()
     outcome = verify(full_fleet, shared=1)
     pack = export(full_fleet, incident=1, redact=True)
     assert [one["outcome"] for one in pack.json("history.json")["verifications"]] == [outcome]
@@ -496,7 +496,7 @@ def test_incidents_that_no_job_saw_or_that_name_a_mount_are_redacted_too(day, tm
     gpu(2, width=4)(day.machines["n1"])
     load(day, ["n1"])
     day.work(180, ["n1"])
-    day.service.catch_up()
+    day.context.catch_up()
     found = {one.incident.finding.signature: one.incident.id for one in day.store.incidents.changed_since(0)}
     assert found.keys() >= {"pcie-width-below-rated", "storage-starves-gpus"}
     for signature, incident in found.items():

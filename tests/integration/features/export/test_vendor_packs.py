@@ -56,7 +56,7 @@ def test_a_nodes_pack_tells_of_a_switchs_fault_without_the_other_nodes_events(fu
         adapter(state="down")(machine := full_fleet.machines[name])
         machine.log(f"mlx5_core 0000:1a:00.0 ib0: Link down, says {name}")
     full_fleet.run(60)
-    full_fleet.service.catch_up()
+    full_fleet.context.catch_up()
     assert "says n3" in export(full_fleet, incident=1).everything
     pack = export(full_fleet, node="n2", redact=False)
     assert "says n2" in pack.everything and "says n3" not in pack.everything

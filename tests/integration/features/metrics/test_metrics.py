@@ -25,7 +25,7 @@ from harbor_slurm.simulator.fleet import SimulatedFleet
 from harbor_slurm.store.outbox import Outbox
 from harbor_slurm.util import resources, yamlfile
 from tests.conftest import CHECKOUT
-from tests.support.operator_client import Desk
+from tests.support.operator_client import OperatorClient
 from tests.support.prometheus import LocalPrometheus
 from tests.support.waiting import until
 
@@ -36,14 +36,14 @@ DASHBOARD = json.loads((MONITORING / "dashboard.json").read_text())
 PRIVATE = {"name": "private-name", "user": "private-user", "uid": 54321, "account": "private-account"}
 
 
-class Scraped(Desk):
+class Scraped(OperatorClient):
     def __init__(self, fleet):
         super().__init__(fleet)
         fleet.run(1)
         self.restart()
 
     def restart(self):
-        self.app = application(self.fleet.service, None)
+        self.app = application(self.fleet.context, None)
 
     def scrape(self):
         self.incidents()
@@ -77,7 +77,7 @@ class Scraped(Desk):
 
 
 @pytest.fixture
-def desk(fleet):
+def operator(fleet):
     return Scraped(fleet)
 
 
@@ -89,108 +89,108 @@ def promtool(*words, **options):
     return done.stdout + done.stderr
 
 
-def test_a_fault_from_its_opening_to_its_return(desk):
-    assert desk.read("nodes") == {"reporting": 3} and not desk.read("node_state") | desk.read("incidents")
-    desk.narrow()
-    opened = desk.fleet.now
-    assert desk.read("node_state") == {"n2 faulty": 1} and desk.read("incidents") == {"node pcie open": 1}
-    assert desk.read("incident_id") == {"node gpu3 pcie n2 pcie-width-below-rated open": 1}
-    assert desk.read("nodes_waiting") == {"drain": 1}
-    assert desk.read("nodes_waiting_since_timestamp_seconds") == {"drain": pytest.approx(opened, abs=0.01)}
-    desk.act("n2")
-    assert desk.read("nodes") == {"reporting": 2, "drained": 1} and not desk.read("nodes_waiting")
-    desk.narrow(width=16)
-    desk.verify("n2")
-    assert desk.read("nodes_waiting") == {"resume": 1} and desk.read("incidents") == {"node pcie verified": 1}
-    desk.act("n2", "resume")
-    assert desk.read("nodes") == {"reporting": 3}
-    assert not desk.read("incident_id") | desk.read("nodes_waiting_since_timestamp_seconds")
-    desk.narrow()
-    assert desk.read("incidents_opened_total") == desk.read("incidents_reopened_total") == {"node pcie": 1}
+def test_a_fault_from_its_opening_to_its_return(operator):
+    assert operator.read("nodes") == {"reporting": 3} and not operator.read("node_state") | operator.read("incidents")
+    operator.narrow()
+    opened = operator.fleet.now
+    assert operator.read("node_state") == {"n2 faulty": 1} and operator.read("incidents") == {"node pcie open": 1}
+    assert operator.read("incident_id") == {"node gpu3 pcie n2 pcie-width-below-rated open": 1}
+    assert operator.read("nodes_waiting") == {"drain": 1}
+    assert operator.read("nodes_waiting_since_timestamp_seconds") == {"drain": pytest.approx(opened, abs=0.01)}
+    operator.act("n2")
+    assert operator.read("nodes") == {"reporting": 2, "drained": 1} and not operator.read("nodes_waiting")
+    operator.narrow(width=16)
+    operator.verify("n2")
+    assert operator.read("nodes_waiting") == {"resume": 1} and operator.read("incidents") == {"node pcie verified": 1}
+    operator.act("n2", "resume")
+    assert operator.read("nodes") == {"reporting": 3}
+    assert not operator.read("incident_id") | operator.read("nodes_waiting_since_timestamp_seconds")
+    operator.narrow()
+    assert operator.read("incidents_opened_total") == operator.read("incidents_reopened_total") == {"node pcie": 1}
 
 
-def test_silence_planned_work_and_retirement(desk):
-    fleet = desk.fleet
-    desk.narrow("n3")
-    desk.ask("maintenance", fields.MaintenanceRequest(["n3"], until=int(fleet.now) + 3600))
+def test_silence_planned_work_and_retirement(operator):
+    fleet = operator.fleet
+    operator.narrow("n3")
+    operator.ask("maintenance", fields.MaintenanceRequest(["n3"], until=int(fleet.now) + 3600))
     beat = bundle.Bundle("recorded", "boot", fleet.now + 5000, 1, recording_since=0)  # its clock is wrong
     fleet.store.intake.add_heartbeat(bundle.encode(beat), fleet.now)
-    assert desk.read("node_state") == {"n3 maintenance": 1} and not desk.read("nodes_waiting")
+    assert operator.read("node_state") == {"n3 maintenance": 1} and not operator.read("nodes_waiting")
     fleet.run(70, ["n2"])
-    assert desk.read("node_state") == {"n3 maintenance": 1, "recorded silent": 1}  # hooks alone speak more rarely
+    assert operator.read("node_state") == {"n3 maintenance": 1, "recorded silent": 1}  # hooks alone speak more rarely
     fleet.run(900, ["n2"])
-    assert desk.read("nodes") == {"reporting": 1, "maintenance": 1, "silent": 2}
+    assert operator.read("nodes") == {"reporting": 1, "maintenance": 1, "silent": 2}
     fleet.run(7 * DAY, ["n2", "n3"])
-    assert desk.read("node_state") == {"n1 absent": 1, "recorded absent": 1, "n3 faulty": 1}
+    assert operator.read("node_state") == {"n1 absent": 1, "recorded absent": 1, "n3 faulty": 1}
 
 
-def test_each_job_counts_once_and_pruning_takes_nothing_away(desk):
-    fleet = desk.fleet
-    desk.job(1, ["n2"])
-    desk.job(2, ["n2"], "FAILED", lambda: fleet.machines["n2"].xid(0, 13, "Graphics SM Warp Exception"))
-    desk.lose_a_job()
-    desk.settle()
-    assert desk.read("jobs_total") == {"cleared clean": 1, "cleared asserted": 1, "faulty asserted": 1}
-    assert desk.read("job_causes_total") == {"gpu gpu": 1, "job workload": 1}
+def test_each_job_counts_once_and_pruning_takes_nothing_away(operator):
+    fleet = operator.fleet
+    operator.job(1, ["n2"])
+    operator.job(2, ["n2"], "FAILED", lambda: fleet.machines["n2"].xid(0, 13, "Graphics SM Warp Exception"))
+    operator.lose_a_job()
+    operator.settle()
+    assert operator.read("jobs_total") == {"cleared clean": 1, "cleared asserted": 1, "faulty asserted": 1}
+    assert operator.read("job_causes_total") == {"gpu gpu": 1, "job workload": 1}
     (told,) = json.loads(fleet.report(fields.JobQuery(ids=["987654"], json=True)))
-    assert desk.read("lost_gpu_seconds_total")["gpu gpu"] == pytest.approx(told["cost"]["gpu_hours"] * 3600)
+    assert operator.read("lost_gpu_seconds_total")["gpu gpu"] == pytest.approx(told["cost"]["gpu_hours"] * 3600)
 
-    before = desk.totals()
+    before = operator.totals()
     fleet.store.attempts.reopen_job(987654)
-    assert desk.totals() == before
+    assert operator.totals() == before
     for step in (-3600, 3600):
         fleet.now += step
-        assert desk.totals() == before
+        assert operator.totals() == before
     fleet.accounting.attempts.clear()
     fleet.store.retention.prune(fleet.now + 400 * DAY, 30, 365)
-    assert not fleet.store.attempts.of_family(987654) and desk.totals() == before
+    assert not fleet.store.attempts.of_family(987654) and operator.totals() == before
 
 
-def test_a_restart_keeps_incidents_and_counts_no_job_again(desk):
-    desk.lose_a_job()
-    desk.settle()
-    assert desk.read("jobs_total")
-    desk.restart()
-    assert desk.read("incidents_opened_total") == {"gpu gpu": 1} and not desk.read("jobs_total")
+def test_a_restart_keeps_incidents_and_counts_no_job_again(operator):
+    operator.lose_a_job()
+    operator.settle()
+    assert operator.read("jobs_total")
+    operator.restart()
+    assert operator.read("incidents_opened_total") == {"gpu gpu": 1} and not operator.read("jobs_total")
 
 
-def test_jobs_still_count_after_the_clock_was_far_ahead(desk):
+def test_jobs_still_count_after_the_clock_was_far_ahead(operator):
     for step in (400 * DAY, -400 * DAY):
-        desk.fleet.now += step
-        desk.scrape()
-    desk.job(1, ["n2"])
-    desk.settle()
-    assert desk.read("jobs_total") == {"cleared clean": 1}
+        operator.fleet.now += step
+        operator.scrape()
+    operator.job(1, ["n2"])
+    operator.settle()
+    assert operator.read("jobs_total") == {"cleared clean": 1}
 
 
-def test_jobs_that_accounting_tells_of_late_and_in_a_burst_all_count(desk, monkeypatch):
+def test_jobs_that_accounting_tells_of_late_and_in_a_burst_all_count(operator, monkeypatch):
     monkeypatch.setattr(counters, "AT_ONCE", 2)
-    attempt = desk.job(1, ["n2"])
-    desk.fleet.run(3600)
-    assert desk.read("jobs_total") == {"cleared clean": 1}
+    attempt = operator.job(1, ["n2"])
+    operator.fleet.run(3600)
+    assert operator.read("jobs_total") == {"cleared clean": 1}
     never_ran = replace(attempt, id="9", raw_id=9, start=None, state="CANCELLED", nodes=[], steps=[])
-    desk.fleet.store.attempts.put([never_ran, *(replace(attempt, id=str(n), raw_id=n) for n in range(2, 6))])
-    desk.fleet.now += exposition.FRESH_FOR
-    assert "\nharbor_jobs_undiagnosed 5.0\n" in desk.app.test_client().get("/metrics").text
-    counts = [sum(desk.read("jobs_total").values()) for _ in range(4)]
-    assert counts[0] <= 3 and counts[2:] == [5, 5] and not desk.read("jobs_undiagnosed")
+    operator.fleet.store.attempts.put([never_ran, *(replace(attempt, id=str(n), raw_id=n) for n in range(2, 6))])
+    operator.fleet.now += exposition.FRESH_FOR
+    assert "\nharbor_jobs_undiagnosed 5.0\n" in operator.app.test_client().get("/metrics").text
+    counts = [sum(operator.read("jobs_total").values()) for _ in range(4)]
+    assert counts[0] <= 3 and counts[2:] == [5, 5] and not operator.read("jobs_undiagnosed")
 
 
-def test_it_names_no_user_or_job(desk):
-    desk.lose_a_job()
-    desk.settle()
-    (tracked,) = desk.incidents() and desk.fleet.store.incidents.live()
+def test_it_names_no_user_or_job(operator):
+    operator.lose_a_job()
+    operator.settle()
+    (tracked,) = operator.incidents() and operator.fleet.store.incidents.live()
     mount = {"layer": "storage", "part": "n1/mount/home/private-user", "device": "/home/private-user", "pci": None}
     tracked.incident = replace(tracked.incident, id=0, finding=replace(tracked.incident.finding, **mount))
-    desk.fleet.store.incidents.save(tracked)
-    assert len(desk.read("incident_id")) == 2 and "private" not in desk.scrape()
-    words = {value for one in desk.samples() for value in one.labels.values()}
+    operator.fleet.store.incidents.save(tracked)
+    assert len(operator.read("incident_id")) == 2 and "private" not in operator.scrape()
+    words = {value for one in operator.samples() for value in one.labels.values()}
     assert not [word for word in words if re.search(r"987654|54321|\s", word)]
 
 
-def test_a_storm_is_counted_in_full_and_listed_in_part(desk):
-    desk.narrow()
-    store = desk.fleet.store
+def test_a_storm_is_counted_in_full_and_listed_in_part(operator):
+    operator.narrow()
+    store = operator.fleet.store
     (tracked,) = store.incidents.live()
     first, odd = tracked.incident, 'leaf "7"\\\n# x'
     with store.db.writing():
@@ -198,27 +198,27 @@ def test_a_storm_is_counted_in_full_and_listed_in_part(desk):
             finding = replace(first.finding, node=node, device="gpu3" if node else odd)
             tracked.incident = replace(first, id=0, finding=finding)
             store.incidents.save(tracked)
-    assert desk.read("incidents") == {"node pcie open": 602}
-    listed = [one for one in desk.samples() if one.name == "harbor_incident_id"]
+    assert operator.read("incidents") == {"node pcie open": 602}
+    listed = [one for one in operator.samples() if one.name == "harbor_incident_id"]
     assert len(listed) == exposition.MOST_LISTED and (listed[0].labels["device"], listed[0].value) == (odd, 2)
 
 
 def test_failing_destinations(tmp_path):
     settings = yamlfile.convert({"teams": {"hardware": {"mail": ["ops@example.org"]}}}, Settings, "harbor.yaml")
-    desk = Scraped(SimulatedFleet(tmp_path, ["n1"], settings))
-    outbox = Outbox(desk.fleet.store.db)
+    operator = Scraped(SimulatedFleet(tmp_path, ["n1"], settings))
+    outbox = Outbox(operator.fleet.store.db)
     for team in ("hardware", "no-longer-configured"):
-        outbox.add(team, "mail", desk.fleet.now, b"{}", 1, "refused ops@example.org")
-    assert desk.read("alert_destinations_failing") == {"mail": 1} and "example" not in desk.scrape()
-    outbox.conclude(outbox.latest("hardware", "mail"), None, desk.fleet.now, "all but one address took it")
-    assert not desk.read("alert_destinations_failing")
+        outbox.add(team, "mail", operator.fleet.now, b"{}", 1, "refused ops@example.org")
+    assert operator.read("alert_destinations_failing") == {"mail": 1} and "example" not in operator.scrape()
+    outbox.conclude(outbox.latest("hardware", "mail"), None, operator.fleet.now, "all but one address took it")
+    assert not operator.read("alert_destinations_failing")
 
 
-def test_close_scrapes_share_an_answer_and_a_broken_store_gives_none(desk):
-    first, client = desk.scrape(), desk.app.test_client()
-    desk.fleet.store.db.change("drop table incidents")
+def test_close_scrapes_share_an_answer_and_a_broken_store_gives_none(operator):
+    first, client = operator.scrape(), operator.app.test_client()
+    operator.fleet.store.db.change("drop table incidents")
     assert client.get("/metrics").text == first
-    desk.fleet.now += exposition.FRESH_FOR
+    operator.fleet.now += exposition.FRESH_FOR
     reply = client.get("/metrics")
     assert (reply.status_code, reply.text) == (503, "the store cannot be read; see the server's log\n")
 
@@ -228,9 +228,9 @@ def test_every_verdict_has_its_series():
     assert (get_args(hints["verdict"]), get_args(hints["hardware"])) == (exposition.VERDICTS, exposition.HARDWARE)
 
 
-def test_the_manual_names_every_metric_and_rule(desk):
+def test_the_manual_names_every_metric_and_rule(operator):
     manual = (CHECKOUT / "docs/metrics.md").read_text()
-    names = set(re.findall(r"^# TYPE (harbor_\w+)", desk.scrape(), re.M))
+    names = set(re.findall(r"^# TYPE (harbor_\w+)", operator.scrape(), re.M))
     assert set(re.findall(r"`(harbor_\w+)`", manual)) == names
     assert [rule["alert"] for rule in RULES if rule["annotations"]["objective"] not in manual] == []
 
@@ -265,8 +265,8 @@ def test_the_dashboard_fits_its_grid_and_declares_its_variables():
 def watched(full_fleet, tmp_path, monkeypatch):
     """The real route on loopback, and a function that asks the Prometheus that scrapes it."""
     monkeypatch.setattr(exposition, "FRESH_FOR", 0)  # the simulated clock stands still
-    desk = Scraped(full_fleet)
-    server = make_server("127.0.0.1", 0, desk.app)
+    operator = Scraped(full_fleet)
+    server = make_server("127.0.0.1", 0, operator.app)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     instance, opener = f"127.0.0.1:{server.port}", urllib.request.build_opener(urllib.request.ProxyHandler({}))
     try:
@@ -277,7 +277,7 @@ def watched(full_fleet, tmp_path, monkeypatch):
                 with opener.open(f"{prometheus.url}/api/v1/query?{urllib.parse.urlencode({'query': text})}") as reply:
                     return [(one["metric"], float(one["value"][1])) for one in json.load(reply)["data"]["result"]]
 
-            yield desk, query
+            yield operator, query
     finally:
         server.shutdown()
         server.server_close()
@@ -285,16 +285,16 @@ def watched(full_fleet, tmp_path, monkeypatch):
 
 @pytest.mark.real_peer
 def test_the_dashboard_tells_the_gpu_from_the_node_and_the_fabric(watched):
-    desk, query = watched
-    fleet = desk.fleet
+    operator, query = watched
+    fleet = operator.fleet
     until(lambda: query("harbor_build_info"), 60)  # the counters' zeros come first
-    desk.lose_a_job(node="n1")
-    desk.narrow("n2")
+    operator.lose_a_job(node="n1")
+    operator.narrow("n2")
     for machine in fleet.machines.values():
         machine.adapters[2].state = "down"
-    desk.settle()
-    ids = {one["finding"]["node"]: one["id"] for one in desk.incidents()}
-    assert promtool("check", "metrics", input=desk.scrape()) == ""
+    operator.settle()
+    ids = {one["finding"]["node"]: one["id"] for one in operator.incidents()}
+    assert promtool("check", "metrics", input=operator.scrape()) == ""
     fleet.store.db.set_fact("polled_until", fleet.now)  # last, so a scrape that has this has it all
     until(lambda: query("harbor_accounting_polled_timestamp_seconds > 0"), 60)
 

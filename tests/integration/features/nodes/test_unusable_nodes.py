@@ -6,7 +6,7 @@ from harbor_slurm.config import Settings
 from harbor_slurm.features.check.local_check import check_this_machine
 from harbor_slurm.features.maintenance.api import MaintenanceRequest
 from harbor_slurm.simulator.fleet import SimulatedFleet
-from tests.support.operator_client import Desk
+from tests.support.operator_client import OperatorClient
 from tests.support.site import outline
 from tests.unit.cases.test_job_gpus import FILES, WITH_GRES, judged, write
 
@@ -30,8 +30,8 @@ VGA = "0x030000"
 
 
 @pytest.fixture
-def desk(tmp_path):
-    return Desk(SimulatedFleet(tmp_path, ["n1"]))
+def operator(tmp_path):
+    return OperatorClient(SimulatedFleet(tmp_path, ["n1"]))
 
 
 def mismatch(machine):
@@ -59,63 +59,63 @@ FAULTS = {
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_it_opens_an_incident_explains_its_jobs_and_is_retested(desk, fault):
-    fleet, (spoil, signature, output) = desk.fleet, FAULTS[fault]
+def test_it_opens_an_incident_explains_its_jobs_and_is_retested(operator, fault):
+    fleet, (spoil, signature, output) = operator.fleet, FAULTS[fault]
     write(fleet.slurm_conf.parent, slurm=WITH_GRES, gres="AutoDetect=nvml")
     spoil(fleet.machines["n1"])
     fleet.run(10)
-    assert desk.outlines() == [f"open {signature} n1"]
+    assert operator.outlines() == [f"open {signature} n1"]
     for number, gpus in ((1, range(8)), (2, [7])):
-        found = judged(fleet, desk.job(number, ["n1"], "FAILED", output=output, gpus=gpus))
+        found = judged(fleet, operator.job(number, ["n1"], "FAILED", output=output, gpus=gpus))
         assert (outline(found), found["cause"]["owner"]) == (f"FAILED asserted faulty {signature} n1", "provider")
-    found = judged(fleet, desk.job(3, ["n1"], "FAILED", output=OWN_ERROR, gpus=[]))
+    found = judged(fleet, operator.job(3, ["n1"], "FAILED", output=OWN_ERROR, gpus=[]))
     assert outline(found) == "FAILED asserted cleared exception n1"
-    assert desk.outlines() == [f"open {signature} n1"] and desk.verify("n1")["outcome"] == "failed"
+    assert operator.outlines() == [f"open {signature} n1"] and operator.verify("n1")["outcome"] == "failed"
     fleet.machines["n1"].repair()
     fleet.boot("n1")
-    assert desk.verify("n1")["outcome"] == "passed"
+    assert operator.verify("n1")["outcome"] == "passed"
 
 
-def test_a_missing_gpu_does_not_take_the_blame_for_a_small_jobs_own_error(desk):
-    write(desk.fleet.slurm_conf.parent, slurm=WITH_GRES)
-    desk.fleet.machines["n1"].gpus.pop()
-    found = judged(desk.fleet, desk.job(1, ["n1"], "FAILED", output=OWN_ERROR, gpus=[0]))
+def test_a_missing_gpu_does_not_take_the_blame_for_a_small_jobs_own_error(operator):
+    write(operator.fleet.slurm_conf.parent, slurm=WITH_GRES)
+    operator.fleet.machines["n1"].gpus.pop()
+    found = judged(operator.fleet, operator.job(1, ["n1"], "FAILED", output=OWN_ERROR, gpus=[0]))
     assert (found["cause"]["owner"], [one["signature"] for one in found["also"]]) == ("tenant", ["gpu-missing"])
 
 
-def test_correcting_slurms_count_is_a_repair(desk):
-    write(desk.fleet.slurm_conf.parent, slurm=WITH_GRES.replace(":8", ":9"))
-    desk.fleet.run(10)
-    assert "n1 has 8 usable GPUs where Slurm has 9" in desk.text(id=1)
-    write(desk.fleet.slurm_conf.parent, slurm=WITH_GRES)
-    assert desk.verify("n1")["outcome"] == "passed"
+def test_correcting_slurms_count_is_a_repair(operator):
+    write(operator.fleet.slurm_conf.parent, slurm=WITH_GRES.replace(":8", ":9"))
+    operator.fleet.run(10)
+    assert "n1 has 8 usable GPUs where Slurm has 9" in operator.text(id=1)
+    write(operator.fleet.slurm_conf.parent, slurm=WITH_GRES)
+    assert operator.verify("n1")["outcome"] == "passed"
 
 
-def test_a_node_has_ten_minutes_to_boot(desk):
-    fleet, machine = desk.fleet, desk.fleet.machines["n1"]
+def test_a_node_has_ten_minutes_to_boot(operator):
+    fleet, machine = operator.fleet, operator.fleet.machines["n1"]
     machine.uptime = 60
     machine.lose_the_driver()
-    found = judged(fleet, desk.job(1, ["n1"], "FAILED", output=NO_DRIVER))
-    assert (found["cause"]["signature"], found["cause"]["drain"], desk.outlines()) == (
+    found = judged(fleet, operator.job(1, ["n1"], "FAILED", output=NO_DRIVER))
+    assert (found["cause"]["signature"], found["cause"]["drain"], operator.outlines()) == (
         "driver-not-loaded-yet",
         False,
         [],
     )
     machine.uptime = 660
     fleet.run(600)
-    assert desk.outlines() == ["open driver-not-loaded n1"]
+    assert operator.outlines() == ["open driver-not-loaded n1"]
 
 
-def test_an_upgrade_under_maintenance_opens_nothing(desk):
-    fleet, machine = desk.fleet, desk.fleet.machines["n1"]
+def test_an_upgrade_under_maintenance_opens_nothing(operator):
+    fleet, machine = operator.fleet, operator.fleet.machines["n1"]
     fleet.run(10)
-    desk.ask("maintenance", MaintenanceRequest(["n1"], until=int(fleet.now) + 100))
+    operator.ask("maintenance", MaintenanceRequest(["n1"], until=int(fleet.now) + 100))
     mismatch(machine)
     fleet.run(60)
-    assert desk.outlines() == []
+    assert operator.outlines() == []
     machine.repair()
     fleet.run(60)
-    assert desk.outlines() == []
+    assert operator.outlines() == []
 
 
 def cards(count, driver, pci_class=VGA, error=9):
@@ -153,14 +153,14 @@ def split(machine):
         (lambda machine: vars(machine.gpus[7]).update(driver="vfio-pci", lost="uncounted"), WITH_GRES, None, None),
     ],
 )
-def test_a_check_with_no_history(desk, monkeypatch, tmp_path, arrange, conf, gres_conf, hardware):
-    machine = desk.fleet.machines["n1"]
+def test_a_check_with_no_history(operator, monkeypatch, tmp_path, arrange, conf, gres_conf, hardware):
+    machine = operator.fleet.machines["n1"]
     write(tmp_path / "slurm", slurm=conf, gres=gres_conf)
     arrange(machine)
     machine.save()
-    desk.fleet._library.show(machine)
+    operator.fleet._library.show(machine)
     monkeypatch.setenv("SLURMD_NODENAME", "n1")
-    monkeypatch.setenv("SLURM_CONF", str(desk.fleet.slurm_conf))
+    monkeypatch.setenv("SLURM_CONF", str(operator.fleet.slurm_conf))
     settings = Settings(state_dir=str(tmp_path / "none"), host_root=str(machine.host_root), tools=machine.tools())
     _, found = check_this_machine(settings, None)
     assert (found.hardware if found.cause or found.suspects else None) == hardware

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from benchmarks.offenders import play
 from harbor_slurm.commands import connection
 from harbor_slurm.config import Settings
-from harbor_slurm.features.context import Service
+from harbor_slurm.features.context import Context
 from harbor_slurm.features.offenders.command import offenders as command
 from harbor_slurm.features.offenders.history import offenders
 from harbor_slurm.model.attempt import Attempt, NodeDown, Step
@@ -139,19 +139,19 @@ def test_old_trouble_repairs_and_planned_work_are_not_held_against_a_node():
 def day_one(monkeypatch):
     """The command, run by an ordinary user against a service that has polled once."""
     history = History().sicken(["n03"], days=8)
-    service = Service(Settings(), Store(None), history)
-    service.correlator.poll()
+    context = Context(Settings(), Store(None), history)
+    context.correlator.poll()
     history.asked.clear()
     monkeypatch.setattr("harbor_slurm.config.load", Settings)
     monkeypatch.setattr(
-        connection, "ask", lambda _, name, query: service.handle(name, 5001, msgspec.json.encode(query))
+        connection, "ask", lambda _, name, query: context.handle(name, 5001, msgspec.json.encode(query))
     )
-    return history, service, lambda *words: CliRunner().invoke(command, words, catch_exceptions=False).output
+    return history, context, lambda *words: CliRunner().invoke(command, words, catch_exceptions=False).output
 
 
 def test_on_day_one_history_is_fetched_once_and_waits_for_no_diagnosis(day_one):
-    history, service, run = day_one
-    waiting = service.store.attempts.awaiting_diagnosis(history.now + 1, 10_000)
+    history, context, run = day_one
+    waiting = context.store.attempts.awaiting_diagnosis(history.now + 1, 10_000)
     text = run()
     assert "SUSPECT  n03" in text and "harbor verify n03 --burn-in" in text and "Not seen" not in text
     assert max(until - since for since, until in history.asked) <= DAY
@@ -162,7 +162,7 @@ def test_on_day_one_history_is_fetched_once_and_waits_for_no_diagnosis(day_one):
     (suspect,) = told["suspects"]
     assert (suspect["nodes"], suspect["failed"], suspect["users"]) == (["n03"], 16, 8) and suspect["expected"] < 4
     assert not any(word in text + str(told) for word in ("secret", "user1", "5001"))
-    assert service.store.attempts.awaiting_diagnosis(history.now + 1, 10_000) == waiting
+    assert context.store.attempts.awaiting_diagnosis(history.now + 1, 10_000) == waiting
 
 
 def test_nodes_that_cannot_be_told_apart_are_counted_and_named_on_request(day_one):
@@ -186,7 +186,7 @@ def test_history_replaces_no_record_that_has_its_steps():
 
 
 def test_what_slurm_cannot_give_is_told_and_asked_for_later(day_one):
-    history, service, run = day_one
+    history, context, run = day_one
     history.down_before = history.now - 5 * DAY
     assert "Connection refused" in " ".join(run().split())
     history.asked.clear()
@@ -194,7 +194,7 @@ def test_what_slurm_cannot_give_is_told_and_asked_for_later(day_one):
     with pytest.raises(Unreachable):
         run("-S", "now-20days", "-E", "now-10days")
     history.down_before = 0
-    service.store.db.set_fact("history_failed", history.now - 61)
+    context.store.db.set_fact("history_failed", history.now - 61)
     assert "Not seen" not in run()
     assert max(until for _, until in history.asked) < history.now - 3 * DAY
 

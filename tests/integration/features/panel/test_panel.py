@@ -21,10 +21,10 @@ from harbor_slurm.model.trace import Trace
 from harbor_slurm.render.charts import timechart
 from harbor_slurm.server.http import application
 from harbor_slurm.simulator.fleet import SimulatedFleet
-from harbor_slurm.store.node_states import NodeStates, Remembered
+from harbor_slurm.store.node_states import NodeStates, StoredStatus
 from harbor_slurm.store.sign_ins import MOST, SignIns
 from harbor_slurm.util.errors import BadInput, Unreachable
-from tests.support.operator_client import Desk
+from tests.support.operator_client import OperatorClient
 from tests.support.panel import ANA, BO, HOSTILE, SETTINGS, a_bad_day
 
 PAGES = ["/", "/?q=n", "/node/n1", "/node/n2", "/job/7001", "/job/7002", "/job/7003", "/incident/1", "/incident/2"]
@@ -38,11 +38,11 @@ def day(tmp_path_factory):
 
 
 def link(fleet, uid):
-    return urlsplit(fleet.service.handle("panel-link", uid, b"{}")["url"]).path
+    return urlsplit(fleet.context.handle("panel-link", uid, b"{}")["url"]).path
 
 
 def browser(fleet, uid=None):
-    client = application(fleet.service, None).test_client()
+    client = application(fleet.context, None).test_client()
     if uid is not None:
         assert client.get(link(fleet, uid)).status_code == 303
     return client
@@ -185,10 +185,10 @@ def test_what_is_not_there(day, path, why):
 
 def test_an_incident_keeps_its_proof_to_the_end(tmp_path):
     fleet = a_bad_day(tmp_path)
-    desk, client = Desk(fleet), browser(fleet, ADMIN)
-    desk.act("n1")
+    operator, client = OperatorClient(fleet), browser(fleet, ADMIN)
+    operator.act("n1")
     fleet.machines["n1"].repair()
-    assert desk.verify("n1")["outcome"] == "passed"
+    assert operator.verify("n1")["outcome"] == "passed"
     assert "Return it to service harbor resume n1" in words(client.get("/"))
     fleet.store.retention.prune(fleet.now + 40 * 86_400, 30, 365)
     for page in ("/incident/1", "/job/7001"):
@@ -214,15 +214,15 @@ def test_jobs_that_have_no_proven_cause(tmp_path):
 
 def test_tiles_agree_with_harbor_nodes_without_judging(tmp_path):
     fleet = SimulatedFleet(tmp_path, ["n1", "n2", "n3"], SETTINGS)
-    store, service = fleet.store, fleet.service
+    store, context = fleet.store, fleet.context
     NodeStates(store.db).enrol([*fleet.machines, "n4"])
 
     def states():
-        service.watchman.sweep(math.inf)
-        overview.refresh(store, service.judge, math.inf)
+        context.monitor.evaluate_pending(math.inf)
+        overview.refresh(store, context.diagnoser, math.inf)
         assert not NodeStates(store.db).outdated(fleet.now, 900, 9)
         tiles = {one.node: one.state for one in overview.fleet(store, fleet.now)}
-        assert tiles == {one.node: one.state for one in health(store, service.judge, list(tiles))}
+        assert tiles == {one.node: one.state for one in health(store, context.diagnoser, list(tiles))}
         return [tiles[node] for node in sorted(tiles)]
 
     fleet.run(1)
@@ -234,7 +234,7 @@ def test_tiles_agree_with_harbor_nodes_without_judging(tmp_path):
     assert "2 nodes are silent n[3-4]" in words(browser(fleet, ADMIN).get("/"))
     assert "unknown Never heard from" in words(browser(fleet, ANA).get("/node/n4"))
     assert "The proof cause gpu0 fell off the bus" in words(browser(fleet, ANA).get("/incident/1"))
-    Desk(fleet).ask("dismiss", Dismissal(1, "a test"))
+    OperatorClient(fleet).ask("dismiss", Dismissal(1, "a test"))
     assert states()[0] == "healthy"
     fleet.run(5)
     assert states() == ["healthy", "healthy", "healthy", "unknown"]
@@ -249,7 +249,7 @@ def test_four_thousand_nodes(tmp_path):
         for number in range(1, 4001):
             fleet.store.db.change("insert into nodes (node, heard) values (?, ?)", f"g{number}", fleet.now)
             state = "healthy" if number % 100 else "faulty"
-            NodeStates(fleet.store.db).save(f"g{number}", fleet.now, Remembered(65, state, "", state), "")
+            NodeStates(fleet.store.db).save(f"g{number}", fleet.now, StoredStatus(65, state, "", state), "")
     client = browser(fleet, ANA)
     page = client.get("/")
     assert page.text.count('tabindex="-1" href="/node/') == 4000 and len(page.data) < 500_000
@@ -260,7 +260,9 @@ def test_four_thousand_nodes(tmp_path):
 
 def test_a_chart_keeps_a_spike_and_draws_no_line_through_a_gap():
     points = [(second, int(second == 5001)) for second in (*range(20_000), *range(80_000, 100_000))]
-    chart = timechart.draw([Trace("ecc.uncorrectable", [points], "gpu0", [], "gpu")], timechart.Mark(50_000, "fault"))
+    chart = timechart.draw(
+        [Trace("ecc.uncorrectable", [points], "gpu0", [], "gpu")], timechart.HookEvent(50_000, "fault")
+    )
     (line,) = chart.plots[0].lines
     assert (line.count("M"), line.count("V0.0"), chart.mark_x) == (2, 1, 50) and len(line) < 5000
 

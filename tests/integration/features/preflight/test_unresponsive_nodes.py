@@ -6,7 +6,7 @@ import pytest
 
 from harbor_slurm.agent import snapshot
 from harbor_slurm.collectors.child import Child
-from harbor_slurm.collectors.sample import Ask
+from harbor_slurm.collectors.sample import ReadRequest
 from harbor_slurm.features.loadtests import steps, tools
 from harbor_slurm.features.preflight import allocation, checks, node_check
 from harbor_slurm.gpus.nvidia import nvml
@@ -50,14 +50,14 @@ def test_a_stuck_driver_stops_a_job_that_has_gpus(run):
 
 def test_a_call_that_does_not_return_is_told_from_a_slow_reading(monkeypatch):
     class Hanging:
-        def read(self, ask, pulse):
-            pulse.beat(starting=True)
+        def read(self, ask, watchdog):
+            watchdog.beat(starting=True)
             time.sleep(60)
 
     def reason(stuck_after):
         monkeypatch.setattr(snapshot, "STUCK_AFTER", stuck_after)
         child = Child(Hanging)
-        child.ask(Ask())
+        child.ask(ReadRequest())
         while child.stalled < 0.05:
             child.wait(0.05)
         return snapshot.finish(child, nvml.SOURCE)[0].gaps[0][2]

@@ -25,7 +25,7 @@ from harbor_slurm.simulator.fleet import SimulatedFleet
 from harbor_slurm.store import attempts
 from harbor_slurm.util.errors import BadInput, Refused, Unreachable
 from tests.support.mail import MailServer
-from tests.support.operator_client import Desk
+from tests.support.operator_client import OperatorClient
 
 HOUR, DAY = 3600, 86_400
 ODD_NAME = "=cmd<script>alert(1)</script>\nBcc: x\x1b[2J"
@@ -33,23 +33,23 @@ ODD_NAME = "=cmd<script>alert(1)</script>\nBcc: x\x1b[2J"
 
 def open_desk(folder, ago=20 * HOUR, **more):
     fleet = SimulatedFleet(folder, ["n1", "n2", "n3"], config.Settings(**more), ago)
-    fleet.service.correlator.poll()
+    fleet.context.correlator.poll()
     fleet.run(1)
-    return Desk(fleet)
+    return OperatorClient(fleet)
 
 
 @pytest.fixture
-def desk(tmp_path):
+def operator(tmp_path):
     return open_desk(tmp_path, panel=PanelSettings(url="https://panel.example.org/harbor/"))
 
 
-def summary(desk, uid=0):
-    answer = desk.ask("summary", SummaryQuery(), uid)
+def summary(operator, uid=0):
+    answer = operator.ask("summary", SummaryQuery(), uid)
     return answer | json.loads(answer["json"]) | {"words": " ".join(answer["text"].split())}
 
 
-def job(desk, number, node, hours, state="COMPLETED", busy=range(8), during=lambda: None, output="", **fields):
-    fleet = desk.fleet
+def job(operator, number, node, hours, state="COMPLETED", busy=range(8), during=lambda: None, output="", **fields):
+    fleet = operator.fleet
     attempt = fleet.start(number, [node], **fields)
     for index, gpu in enumerate(fleet.machines[node].gpus):
         gpu.utilization = 97 * (index in busy)
@@ -60,10 +60,10 @@ def job(desk, number, node, hours, state="COMPLETED", busy=range(8), during=lamb
         fleet.end(attempt, state, int(state == "FAILED"), output=output)
 
 
-def test_a_quiet_night_is_three_lines(desk):
-    job(desk, 1, "n1", 1)
-    job(desk, 2, "n1", 0.25, "FAILED")
-    found = summary(desk)
+def test_a_quiet_night_is_three_lines(operator):
+    job(operator, 1, "n1", 1)
+    job(operator, 2, "n1", 0.25, "FAILED")
+    found = summary(operator)
     first, *rest = found["text"].splitlines()
     assert found["quiet"] and first.endswith(": a quiet night.") and "<h2" not in found["html"]
     assert rest == [
@@ -71,41 +71,41 @@ def test_a_quiet_night_is_three_lines(desk):
         "2 jobs ended, 1 failed; at most 2.0 GPU-hours lost; longest wait 0s.",
     ]
     with pytest.raises(Refused):
-        summary(desk, uid=1000)
+        summary(operator, uid=1000)
 
 
-def test_not_knowing_is_not_quiet(desk, monkeypatch):
+def test_not_knowing_is_not_quiet(operator, monkeypatch):
     def down(*_):
         raise Unreachable("sacct did not answer")
 
-    job(desk, 1, "n1", 1)
-    monkeypatch.setattr(desk.fleet.service, "catch_up", lambda: None)
-    monkeypatch.setattr(desk.fleet.service.correlator, "fetch_history", down)
+    job(operator, 1, "n1", 1)
+    monkeypatch.setattr(operator.fleet.context, "catch_up", lambda: None)
+    monkeypatch.setattr(operator.fleet.context.correlator, "fetch_history", down)
     monkeypatch.setattr(gathering, "JUDGE_FOR", 0)
-    desk.fleet.store.db.set_fact("polled_until", desk.fleet.now - HOUR)
-    found = summary(desk)
+    operator.fleet.store.db.set_fact("polled_until", operator.fleet.now - HOUR)
+    found = summary(operator)
     assert not found["quiet"] and len(found["gaps"]) == 3 and found["subject"].endswith("3 gaps")
     assert all(words in found["words"] for words in ("not answered since", "sacct did not answer", "not counted: 1"))
 
 
 @pytest.fixture
-def bad_day(desk):
-    fleet, n2 = desk.fleet, desk.fleet.machines["n2"]
+def bad_day(operator):
+    fleet, n2 = operator.fleet, operator.fleet.machines["n2"]
     fleet.machines["n1"].gpus[3].width = 4
     fleet.run(10)
-    desk.incidents()
-    desk.act("n1")
+    operator.incidents()
+    operator.act("n1")
     fleet.machines["n1"].repair()
-    assert desk.verify("n1")["outcome"] == "passed"
-    job(desk, 7, "n2", 2, "FAILED", during=lambda: vars(n2.gpus[0]).update(uncorrectable=1), name=ODD_NAME)
-    job(desk, 8, "n3", 1, "FAILED", output="Traceback (most recent call last):\nKeyError: 1\n")
-    job(desk, 9, "n3", 0.5, "FAILED", submit=int(fleet.now) - 5 * HOUR, partition="gpu")
+    assert operator.verify("n1")["outcome"] == "passed"
+    job(operator, 7, "n2", 2, "FAILED", during=lambda: vars(n2.gpus[0]).update(uncorrectable=1), name=ODD_NAME)
+    job(operator, 8, "n3", 1, "FAILED", output="Traceback (most recent call last):\nKeyError: 1\n")
+    job(operator, 9, "n3", 0.5, "FAILED", submit=int(fleet.now) - 5 * HOUR, partition="gpu")
     fleet.power_off("n1")
-    job(desk, 10, "n3", 3, "RUNNING", busy=[0, 1])
-    return summary(desk)
+    job(operator, 10, "n3", 3, "RUNNING", busy=[0, 1])
+    return summary(operator)
 
 
-def test_a_bad_day(bad_day, desk, monkeypatch):
+def test_a_bad_day(bad_day, operator, monkeypatch):
     jobs = bad_day["jobs"]
     assert [one["next"] for one in bad_day["awaiting_drain"]] == ["harbor drain n2"]
     assert [one["next"] for one in bad_day["verified_incidents"]] == ["harbor resume n1"]
@@ -128,9 +128,9 @@ def test_a_bad_day(bad_day, desk, monkeypatch):
     assert r"=cmd<script>alert(1)</script>\nBcc: x\x1b[2J" in bad_day["words"] and "\x1b" not in bad_day["text"]
 
     monkeypatch.setattr(attempts, "PAGE", 1)
-    assert summary(desk)["jobs"] == jobs
-    desk.fleet.run(DAY + 1)
-    later = summary(desk)
+    assert summary(operator)["jobs"] == jobs
+    operator.fleet.run(DAY + 1)
+    later = summary(operator)
     assert later["awaiting_drain"] and later["jobs"]["losses"] == later["new_incidents"] == []
 
 
@@ -152,8 +152,8 @@ def test_the_html_in_a_browser(bad_day):
 
 
 def test_wear_and_repeat_offenders(tmp_path):
-    desk = open_desk(tmp_path, ago=4 * DAY)
-    fleet = desk.fleet
+    operator = open_desk(tmp_path, ago=4 * DAY)
+    fleet = operator.fleet
     for _ in range(4):
         fleet.machines["n2"].gpus[3].correctable += 9
         fleet.run(3 * HOUR)
@@ -164,15 +164,15 @@ def test_wear_and_repeat_offenders(tmp_path):
         fleet.accounting.attempts.append(
             Attempt("simulated", str(number), number, "job", "u", number % 7, state, start, start, start + 60, [node])
         )
-    found = summary(desk)
+    found = summary(operator)
     assert [(one["signature"], one["device"]) for one in found["trending"]] == [("ecc-correctable-rising", "gpu3")]
     assert [one["nodes"] for one in found["offenders"]] == [["c7"]]
     assert "PARTS TRENDING TOWARD FAILURE n2 gpu3" in found["words"] and "c7 30 of 30 jobs failed" in found["words"]
     assert {one.effect for one in library.signatures() if not one.wear} == {"warns"}
 
 
-def test_waits_and_reservations(desk):
-    until = int(desk.fleet.now)
+def test_waits_and_reservations(operator):
+    until = int(operator.fleet.now)
     since = until - DAY
 
     def run(start, end, node, reservation="big"):
@@ -196,35 +196,35 @@ def test_waits_and_reservations(desk):
         {"partition": "gpu", "started": 4, "median_wait": 60, "longest_wait": 60, "waiting": 1, "waiting_for": 600}
     ]
     slurm = gathering.FromSlurm(requests, bookings, nodes=["n1", "n2"])
-    found = gathering.summarise(desk.fleet.store, desk.fleet.service.judge, slurm, since, until)
+    found = gathering.summarise(operator.fleet.store, operator.fleet.context.diagnoser, slurm, since, until)
     assert [(one.node_hours, one.unused_node_hours) for one in found.reservations] == [(20, 16), (24, 0)]
     text = rendering.render(found, Display(), None).text
     assert "n[1-2]: empty for 80% of the time held" in text and "full" not in text and found.nodes == 2
 
 
 @pytest.fixture
-def mailer(desk, monkeypatch, tmp_path):
+def mailer(operator, monkeypatch, tmp_path):
     """Runs `harbor summary --mail` against the simulated fleet. `pause` stands for each wait between tries."""
 
     def run(smtp, *to, pause=lambda: None, more=""):
         path = tmp_path / "harbor.yaml"
         path.write_text(f"mail: {json.dumps({'smtp': smtp.address, 'to': to})}\n{more}")
         monkeypatch.setenv("HARBOR_CONFIG", str(path))
-        monkeypatch.setattr(connection, "ask", lambda _, operation, request, *__: desk.ask(operation, request))
+        monkeypatch.setattr(connection, "ask", lambda _, operation, request, *__: operator.ask(operation, request))
         monkeypatch.setattr(mail_retries, "sleep", lambda _: pause())
         return CliRunner().invoke(command.summary, ["--mail"], catch_exceptions=False).output
 
     return run
 
 
-def test_a_night_that_was_not_delivered_is_in_the_next_mail(desk, mailer):
-    job(desk, 7, "n2", 2, "FAILED", name=ODD_NAME)
+def test_a_night_that_was_not_delivered_is_in_the_next_mail(operator, mailer):
+    job(operator, 7, "n2", 2, "FAILED", name=ODD_NAME)
     smtp = MailServer()
     with pytest.raises(Unreachable, match=r"not delivered: .*refused"):
         mailer(smtp, "ops@example.org")
-    assert "did not reach all its recipients" in summary(desk)["words"]
-    desk.fleet.run(DAY + HOUR)
-    desk.fleet.store.db.set_fact("polled_until", desk.fleet.now)  # polls go by the real clock
+    assert "did not reach all its recipients" in summary(operator)["words"]
+    operator.fleet.run(DAY + HOUR)
+    operator.fleet.store.db.set_fact("polled_until", operator.fleet.now)  # polls go by the real clock
     with smtp:
         assert mailer(smtp, "ops@example.org") == ""
         mailer(smtp, "ops@example.org")

@@ -11,7 +11,7 @@ from harbor_slurm.cli import failure_mail
 from harbor_slurm.features.install.init import install
 from harbor_slurm.features.verdicts.api import MailQuery, VerdictsQuery
 from harbor_slurm.schedulers.slurm.admin_comment import merged
-from tests.support.operator_client import Desk
+from tests.support.operator_client import OperatorClient
 from tests.support.waiting import until
 
 FAILED = {"SLURM_JOB_ID": "7", "SLURM_JOB_UID": "1000", "SLURM_JOB_USER": "ana", "SLURM_JOB_MAIL_TYPE": "Failed"}
@@ -122,16 +122,16 @@ def test_whose_address_it_is(tmp_path, monkeypatch, address, is_hers):
     assert failure_mail._is_the_owners(address, "ana") == is_hers
 
 
-def lines(desk):
-    return [one["line"] for one in desk.ask("verdicts", VerdictsQuery((0, 0)))["verdicts"]]
+def lines(operator):
+    return [one["line"] for one in operator.ask("verdicts", VerdictsQuery((0, 0)))["verdicts"]]
 
 
 def test_a_requeue_is_told_in_the_mail_and_in_the_last_attempts_verdict(fleet):
     def mail(uid=1000, **how):
         fields = {"requeued": True, "to_its_owner": False, "last_try": True} | how
-        return desk.ask("verdicts", MailQuery("7", uid, **fields))
+        return operator.ask("verdicts", MailQuery("7", uid, **fields))
 
-    desk, attempt = Desk(fleet), fleet.start(7, ["n1", "n2"], name="secret")
+    operator, attempt = OperatorClient(fleet), fleet.start(7, ["n1", "n2"], name="secret")
     fleet.run(60)
     assert mail() is None
     fleet.power_off("n2")
@@ -144,19 +144,19 @@ def test_a_requeue_is_told_in_the_mail_and_in_the_last_attempts_verdict(fleet):
     fleet.run(60)
     fleet.end(again)
     died = "asserted node-died on n2, owner provider, hardware faulty"
-    assert lines(desk) == [died, f"clean, hardware cleared; before its requeue: {died}"]
+    assert lines(operator) == [died, f"clean, hardware cleared; before its requeue: {died}"]
 
 
 def test_late_evidence_revises_the_verdict(fleet, monkeypatch):
-    desk, held = Desk(fleet), []
+    operator, held = OperatorClient(fleet), []
     with monkeypatch.context() as patch:
         patch.setattr(fleet.store.intake, "add_bundle", lambda *bundle: held.append(bundle))
-        desk.job(7, ["n2"], "FAILED", lambda: vars(fleet.machines["n2"].gpus[0]).update(uncorrectable=1))
-    (before,) = lines(desk)
+        operator.job(7, ["n2"], "FAILED", lambda: vars(fleet.machines["n2"].gpus[0]).update(uncorrectable=1))
+    (before,) = lines(operator)
     for bundle in held:
         fleet.store.intake.add_bundle(*bundle)
     assert before.startswith("unconfirmed, suspect ") and before.endswith("hardware unobserved")
-    assert lines(desk) == ["asserted ecc-uncorrectable on n2 gpu0, owner provider, hardware faulty"]
+    assert lines(operator) == ["asserted ecc-uncorrectable on n2 gpu0, owner provider, hardware faulty"]
 
 
 @pytest.mark.parametrize("theirs", ['"a"', "it's", "a\\b", "a\nb"])

@@ -9,11 +9,11 @@ from harbor_slurm.features.incidents import scheduler_watch
 from harbor_slurm.features.maintenance import windows
 from harbor_slurm.features.metrics.gauges import Gauges
 from harbor_slurm.model import fields
-from harbor_slurm.model.heartbeat import RELEASED, Orders
+from harbor_slurm.model.heartbeat import RELEASED, HeartbeatResponse
 from harbor_slurm.schedulers.slurm.control import Reservation
 from harbor_slurm.schedulers.slurm.interface import NodeState
 from harbor_slurm.util import disk
-from tests.support.operator_client import Desk
+from tests.support.operator_client import OperatorClient
 from tests.support.waiting import until
 
 DAY = 86_400
@@ -21,18 +21,18 @@ LOST = "open gpu-off-the-bus n2 gpu1"
 
 
 @pytest.fixture
-def desk(fleet):
+def operator(fleet):
     fleet.run(1)
-    return Desk(fleet)
+    return OperatorClient(fleet)
 
 
 def reserve(fleet, nodes=("n2",), ago=0):
     reservation = Reservation("pool", list(nodes), int(fleet.now) - ago, int(fleet.now) + 365 * DAY, maintenance=True)
-    windows.follow_reservations(fleet.store, fleet.service.judge, [reservation], fleet.now)
+    windows.follow_reservations(fleet.store, fleet.context.diagnoser, [reservation], fleet.now)
 
 
-def lose_a_gpu(desk):
-    desk.job(7, ["n2"], "FAILED", lambda: desk.fleet.machines["n2"].xid(1, 79, "GPU has fallen off the bus."))
+def lose_a_gpu(operator):
+    operator.job(7, ["n2"], "FAILED", lambda: operator.fleet.machines["n2"].xid(1, 79, "GPU has fallen off the bus."))
 
 
 def hands_off(fleet, node="n2"):
@@ -40,35 +40,35 @@ def hands_off(fleet, node="n2"):
 
 
 @pytest.mark.parametrize("planned", ["reservation", "command", "noticed late"])
-def test_a_fault_that_kills_a_job_opens_an_incident(desk, planned):
+def test_a_fault_that_kills_a_job_opens_an_incident(operator, planned):
     if planned == "reservation":
-        reserve(desk.fleet)
+        reserve(operator.fleet)
     elif planned == "command":
-        desk.ask("maintenance", fields.MaintenanceRequest(["n2"], int(desk.fleet.now + 3600)))
-    lose_a_gpu(desk)
+        operator.ask("maintenance", fields.MaintenanceRequest(["n2"], int(operator.fleet.now + 3600)))
+    lose_a_gpu(operator)
     if planned == "noticed late":
-        desk.incidents()
-        reserve(desk.fleet, ago=300)
-    desk.fleet.run(300)
-    assert desk.outlines() == [LOST] and desk.incidents()[0]["jobs"] == ["7"]
+        operator.incidents()
+        reserve(operator.fleet, ago=300)
+    operator.fleet.run(300)
+    assert operator.outlines() == [LOST] and operator.incidents()[0]["jobs"] == ["7"]
 
 
-def test_a_reservation_covers_a_node_only_while_it_is_idle(desk):
-    fleet = desk.fleet
+def test_a_reservation_covers_a_node_only_while_it_is_idle(operator):
+    fleet = operator.fleet
     reserve(fleet, ["n1", "n2"])
-    desk.narrow("n1")
-    desk.narrow("n2")
-    assert desk.outlines() == [] and hands_off(fleet) and orders_for(fleet.store, "n2", [], fleet.now).until_a_job
+    operator.narrow("n1")
+    operator.narrow("n2")
+    assert operator.outlines() == [] and hands_off(fleet) and orders_for(fleet.store, "n2", [], fleet.now).until_a_job
     job = fleet.start(7, ["n2"])
     assert not hands_off(fleet), "the Prolog tells of the job before accounting does"
     fleet.run(30)
-    assert desk.outlines() == ["open pcie-width-below-rated n2 gpu3"] and not hands_off(fleet)
+    assert operator.outlines() == ["open pcie-width-below-rated n2 gpu3"] and not hands_off(fleet)
     assert fleet.store.maintenance.nodes_under_way(fleet.now) == {"n1"}
     fleet.end(job)
     fleet.run(10)
     fleet.machines["n2"].xid(1, 79, "GPU has fallen off the bus.")
     fleet.run(10)
-    assert len(desk.outlines()) == 1 and hands_off(fleet)
+    assert len(operator.outlines()) == 1 and hands_off(fleet)
 
 
 def test_a_recorder_takes_its_gpus_back_for_a_job_with_no_word_from_the_centre(node):
@@ -76,21 +76,21 @@ def test_a_recorder_takes_its_gpus_back_for_a_job_with_no_word_from_the_centre(n
         return any(gap.reason == RELEASED for one in node.bundles() for gap in one.gaps)
 
     node.start_recorder(tick=0.1, heartbeat=0.2)
-    orders = Orders(ended=[], hands_off=3600, until_a_job=True)
+    orders = HeartbeatResponse(ended=[], hands_off=3600, until_a_job=True)
     disk.write_atomically(NodeDir(str(node.state.parent)).orders, msgspec.json.encode(orders))
     until(has_let_go)
     node.begin()
     until(lambda: len(node.machine.open_gpus()) == 8)
 
 
-def test_an_operators_order_covers_a_job_that_it_does_not_end(desk):
-    desk.ask("maintenance", fields.MaintenanceRequest(["n2"], int(desk.fleet.now + 3600)))
-    desk.job(7, ["n2"], during=desk.narrow)
-    assert desk.outlines() == [] and not orders_for(desk.fleet.store, "n2", [], desk.fleet.now).until_a_job
+def test_an_operators_order_covers_a_job_that_it_does_not_end(operator):
+    operator.ask("maintenance", fields.MaintenanceRequest(["n2"], int(operator.fleet.now + 3600)))
+    operator.job(7, ["n2"], during=operator.narrow)
+    assert operator.outlines() == [] and not orders_for(operator.fleet.store, "n2", [], operator.fleet.now).until_a_job
 
 
-def test_a_reservation_covers_thirty_days_at_most(desk):
-    fleet = desk.fleet
+def test_a_reservation_covers_thirty_days_at_most(operator):
+    fleet = operator.fleet
     reserve(fleet, ["n1"], ago=31 * DAY)
     assert not hands_off(fleet, "n1")
     reserve(fleet)
@@ -99,13 +99,13 @@ def test_a_reservation_covers_thirty_days_at_most(desk):
     assert hands_off(fleet) == pytest.approx(DAY, abs=1)
     fleet.now += 2 * DAY
     assert fleet.store.maintenance.nodes_under_way(fleet.now) == {"n3"}
-    desk.narrow()
-    assert desk.outlines() == ["open pcie-width-below-rated n2 gpu3"]
+    operator.narrow()
+    assert operator.outlines() == ["open pcie-width-below-rated n2 gpu3"]
 
 
 def test_a_node_that_slurm_has_powered_down_is_not_silent(fleet):
     def states(*nodes):
-        scheduler_watch.notice(fleet.store, lambda: ({one.name: one for one in nodes}, []), fleet.service.clock, 5)
+        scheduler_watch.notice(fleet.store, lambda: ({one.name: one for one in nodes}, []), fleet.context.clock, 5)
         return Gauges(fleet.store, fleet.now).nodes
 
     fleet.run(1)
