@@ -50,13 +50,13 @@ class Cluster:
         self._queues = {part: [user for user in self.users if user.partition == part] for part in self.partitions}
         self._activity = {part: list(accumulate(activity[u.uid] for u in us)) for part, us in self._queues.items()}
         self.faults = [self._fault() for _ in range(planted)]
-        self._faults_of = {node: [one for one in self.faults if one.node == node] for node in range(nodes)}
+        self._faults_of = {node: [fault for fault in self.faults if fault.node == node] for node in range(nodes)}
         self.outages = [self._outage() for _ in range(days // 20)]
         self.attempts: list[Attempt] = []
         self._ids = count(1)
         for partition in self.partitions:
             self._schedule(partition)
-        self.attempts.sort(key=lambda one: one.end)
+        self.attempts.sort(key=lambda attempt: attempt.end)
 
     def _user(self, uid: int) -> User:
         rng = self.random

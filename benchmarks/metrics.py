@@ -39,11 +39,11 @@ class Copies:
         with self.store.db.writing():
             for node in nodes:
                 finding = replace(first.finding, node=node)
-                one = replace(self._incident, incident=replace(first, id=0, finding=finding, nodes=[node]))
-                lifecycle.note(self.store, one, now, "harbor", "opened", "", [finding])
+                record = replace(self._incident, incident=replace(first, id=0, finding=finding, nodes=[node]))
+                lifecycle.note(self.store, record, now, "harbor", "opened", "", [finding])
                 if mended:
-                    lifecycle.note(self.store, one, now, "root", "drained", "", [finding])
-                    lifecycle.note(self.store, one, now, "root", "resumed", "", state="closed")
+                    lifecycle.note(self.store, record, now, "root", "drained", "", [finding])
+                    lifecycle.note(self.store, record, now, "root", "resumed", "", state="closed")
 
     def pass_time(self, seconds: float, jobs: int) -> None:
         sql = """insert into attempts (raw_id, start, finish, judged_by, record, diagnosis)

@@ -27,7 +27,7 @@ def play(seed: int, planted: bool, days: int = 365) -> Counter:
     nodes = SIZES[seed % len(SIZES)]
     cluster = Cluster(seed, nodes, days, (4 + nodes // 10) * planted)
     outcomes = msgspec.convert(cluster.attempts, list[Outcome], from_attributes=True)
-    ends = [one.end for one in outcomes]
+    ends = [outcome.end for outcome in outcomes]
     tally, healthy = Counter(jobs=len(outcomes), nodes=nodes), set()
     found: dict[str, set[int]] = {"alone": set(), "group": set()}
 
@@ -36,11 +36,15 @@ def play(seed: int, planted: bool, days: int = 365) -> Counter:
 
     for now in range(7 * DAY, cluster.ends + 1, 7 * DAY):
         tally["questions"] += 1
-        ill = {index: name(one.node) for index, one in enumerate(cluster.faults) if one.since < now < one.until + GRACE}
-        mended = {name(one.node) for one in cluster.faults if one.since < now} - set(ill.values())
+        ill = {
+            index: name(fault.node)
+            for index, fault in enumerate(cluster.faults)
+            if fault.since < now < fault.until + GRACE
+        }
+        mended = {name(fault.node) for fault in cluster.faults if fault.since < now} - set(ill.values())
         answer = ask(now)
         for how, entries in (("alone", answer.offenders), ("group", answer.groups)):
-            for named in ({*one.nodes} for one in entries):
+            for named in ({*offender.nodes} for offender in entries):
                 bad = named & {*ill.values()}
                 tally.update({(how, "lines"): 1, (how, "right"): bool(bad), (how, "named"): len(named)})
                 tally.update({(how, "bad"): len(bad), (how, "mended"): len(named & mended)})
@@ -85,10 +89,13 @@ def speed(attempts: int) -> None:
     month = Cluster(0, 1024, 30, 20, begins=DAY)
     repeated = (
         msgspec.structs.replace(
-            one, raw_id=one.raw_id + n * 10**6, start=one.start + n * 30 * DAY, end=one.end + n * 30 * DAY
+            attempt,
+            raw_id=attempt.raw_id + n * 10**6,
+            start=attempt.start + n * 30 * DAY,
+            end=attempt.end + n * 30 * DAY,
         )
         for n in count()
-        for one in month.attempts
+        for attempt in month.attempts
     )
     with tempfile.TemporaryDirectory() as folder:
         store = Store(path := f"{folder}/harbor.db")

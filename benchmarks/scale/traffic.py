@@ -120,7 +120,7 @@ class Traffic:
         for node in self._nodes:
             await asyncio.sleep(0)
             job = next(job for job in reversed(self._jobs[node.name]) if job.start < stopped + 2)
-            self._jobs[node.name], job.end = [one for one in self._jobs[node.name] if one.id <= job.id], end
+            self._jobs[node.name], job.end = [other for other in self._jobs[node.name] if other.id <= job.id], end
             ready.append((node, job, node.seal(max(end, node.sealed + 0.1), "epilog", job.id)))
         self._schedule()
         await asyncio.sleep(end - time.time())

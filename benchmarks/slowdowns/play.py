@@ -58,7 +58,7 @@ class _Cluster:
         self.scenario, self.rng, sound = scenario, Random(f"play {scenario.seed}"), scenario.sound
         self.fleet = _RecordedFleet(folder, list(sound.nodes))
         self.fleet.now += -self.fleet.now % 3600  # a replay's samples fall at the same places in the minute
-        self.meters = {name: Meter(one, self.rng, sound.ethernet) for name, one in self.fleet.machines.items()}
+        self.meters = {name: Meter(machine, self.rng, sound.ethernet) for name, machine in self.fleet.machines.items()}
         self.habits = Habits.draw(self.rng, scenario.log_format, sound)
         self.neighbours: list[Attempt] = []
 
@@ -118,7 +118,7 @@ class _Cluster:
 
     def _start_neighbours(self, world: World, job_id: int) -> None:
         for number, (name, node) in enumerate(world.nodes.items()):
-            if node.neighbour and not any(name in one.nodes for one in self.neighbours):
+            if node.neighbour and not any(name in attempt.nodes for attempt in self.neighbours):
                 other = 10 * job_id + number
                 self.fleet.machines[name].jobs[other] = JobCpus()
                 self.neighbours.append(self.fleet.start(other, [name], [], name="prep", user="bo", uid=1001, cpus=8))

@@ -30,24 +30,24 @@ def names(finding: dict, culprit: Culprit) -> bool:
 def outcome(played: Played) -> str:
     truth, diagnosis = played.truth, played.diagnosis
     cause, slow = diagnosis["cause"] if diagnosis["verdict"] == "asserted" else None, diagnosis["slowdown"]
-    if cause and any(names(cause, one) for one in truth.causes):
+    if cause and any(names(cause, culprit) for culprit in truth.causes):
         return RIGHT
     if cause:
         # A standing fault does cost its runs speed, though no comparison of them can show it.
         may_claim = truth.kind == STANDING and truth.loss >= LEAST and not slow
-        if not any(names(cause, one) for one in truth.bystanders) or (cause["slowed"] and not may_claim):
+        if not any(names(cause, culprit) for culprit in truth.bystanders) or (cause["slowed"] and not may_claim):
             return WRONG
     if not truth.causes:
         return CALLED_SLOW if slow else RIGHT
     if truth.kind in SLOWED_BY_CODE:
         return RIGHT if slow else UNNOTICED
-    if any(names(suspect, one) for suspect in diagnosis["suspects"] for one in truth.causes):
+    if any(names(suspect, culprit) for suspect in diagnosis["suspects"] for culprit in truth.causes):
         return SUSPECTED
     return UNTRACED if slow else UNNOTICED
 
 
 def table(results: list[Played]) -> str:
-    counts = Counter((one.truth.kind, outcome(one)) for one in results)
+    counts = Counter((played.truth.kind, outcome(played)) for played in results)
     lines = [f"{'':<18}{'jobs':>6}" + "".join(f"{name:>13}" for name in OUTCOMES)]
     for group in (SLOWED_BY_A_FAULT, SLOWED_BY_CODE, (*NOT_SLOWED, STANDING)):
         for kind in group:
@@ -59,9 +59,9 @@ def table(results: list[Played]) -> str:
 
 def figures(results: list[Played]) -> list[tuple[str, bool]]:
     """Each figure with its target, and whether it is met."""
-    injected = [outcome(one) == RIGHT for one in results if one.truth.kind in SLOWED_BY_A_FAULT]
-    healthy = [bool(one.diagnosis["slowdown"]) for one in results if one.truth.kind in NOT_SLOWED]
-    wrong = [outcome(one) == WRONG for one in results]
+    injected = [outcome(played) == RIGHT for played in results if played.truth.kind in SLOWED_BY_A_FAULT]
+    healthy = [bool(played.diagnosis["slowdown"]) for played in results if played.truth.kind in NOT_SLOWED]
+    wrong = [outcome(played) == WRONG for played in results]
 
     def line(label: str, hits: list[bool], target: str) -> str:
         return f"{label:<26}{sum(hits):>5} of {len(hits):<5}{sum(hits) / max(len(hits), 1):7.1%}   target {target}"
@@ -77,9 +77,9 @@ def account(played: Played) -> str:
     truth = played.truth
     lines = [f"--- {outcome(played)}: {truth.kind}, loss {truth.loss:.0%}; replay with --seed {played.seed} --jobs 1"]
     for label, culprits in (("cause", truth.causes), ("bystander", truth.bystanders)):
-        for one in culprits:
-            place = " ".join(filter(None, one.places[0])) if one.places else "the job"
-            lines.append(f"{label}: {one.kind} at {place}: {one.detail}")
+        for culprit in culprits:
+            place = " ".join(filter(None, culprit.places[0])) if culprit.places else "the job"
+            lines.append(f"{label}: {culprit.kind} at {place}: {culprit.detail}")
     return "\n".join([*lines, played.setting, "", played.report])
 
 

@@ -54,7 +54,7 @@ class BundleBuilder:
         self.inventory = disk.recall(node_dir.inventory, Inventory) or Inventory(self.boot)
         self._saved_inventory = msgspec.json.encode(self.inventory)
         self.inventory.enter_boot(self.boot)
-        self.inventory.forget([place for place, one in self.inventory.devices.items() if self._is_ignored(one)])
+        self.inventory.forget([place for place, device in self.inventory.devices.items() if self._is_ignored(device)])
         self._reads_kernel_log = is_on(settings, kernel_log.SOURCE)
         cursor = disk.recall(node_dir.cursor, Cursor)
         self.kernel_log = KernelLog(

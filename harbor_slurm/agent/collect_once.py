@@ -78,7 +78,7 @@ class SinglePass:
 
     def finish(self, seconds: float) -> list[Sample]:
         samples = self.collect(seconds)
-        return samples + [one for name, child in self._children.items() for one in snapshot.finish(child, name)]
+        return samples + [sample for name, child in self._children.items() for sample in snapshot.finish(child, name)]
 
     def _start_waiting(self) -> None:
         for name, (make, deadline) in list(self._waiting.items()):

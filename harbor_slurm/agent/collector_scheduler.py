@@ -63,8 +63,8 @@ class CollectorScheduler:
         return self._collectors[source].awaited
 
     def want_all(self) -> None:
-        for one in self._collectors.values():
-            one.wanted, one.for_a_snapshot = FULL, True
+        for collector in self._collectors.values():
+            collector.wanted, collector.for_a_snapshot = FULL, True
         for name in self._off:
             self._builder.take(snapshot.unanswered(name, SWITCHED_OFF))
 

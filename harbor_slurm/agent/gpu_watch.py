@@ -152,7 +152,7 @@ class GpuWatch:
         elif waiting:
             if source is self._nvml and not inventory.gpus() and self._sysfs.asked:
                 return None  # sysfs first, so that a GPU that NVML cannot open has an address
-            opens_none = source is self._sysfs and any(one.ordered for one in waiting)
+            opens_none = source is self._sysfs and any(request.ordered for request in waiting)
             ask = ReadRequest(FULL, None if opens_none else self._awake(), held, inventory.roll)
         elif self._routine[source] and (source is not self._nvml or held or source.open):
             ask = ReadRequest(
@@ -172,7 +172,7 @@ class GpuWatch:
         asked, sample = source.asked, source.receive()
         if sample is None or asked is None:
             return []
-        served = [one for one in self.errands if source in one.unanswered and source not in one.unasked]
+        served = [request for request in self.errands if source in request.unanswered and source not in request.unasked]
         for errand in served:
             errand.unanswered.discard(source)
             if not errand.unanswered:  # the readings are safe with us, so the hook need not wait

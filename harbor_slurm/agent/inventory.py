@@ -81,9 +81,13 @@ class Inventory(Struct):
         ):
             self.devices[locations.GPU_SET].attrs["model"] = f"{parts[0].attrs.get('chassis', '')} {models[0]}".strip()
         others = [
-            (place, one) for place, one in self.devices.items() if place not in (locations.NODE, locations.DRIVER)
+            (place, device) for place, device in self.devices.items() if place not in (locations.NODE, locations.DRIVER)
         ]
-        return parts + [Part(place, one.kind, one.attrs) for place, one in others if one.kind != "gpu" and one.seen_by]
+        return parts + [
+            Part(place, device.kind, device.attrs)
+            for place, device in others
+            if device.kind != "gpu" and device.seen_by
+        ]
 
     def all_links(self) -> list[Link]:
         return self.links + [Link(place, "via", locations.DRIVER) for place in self.gpus()]
@@ -162,7 +166,9 @@ class Inventory(Struct):
             for index in list(errors)[: len(roll) - len(self.gpus())]:
                 self.meet(f"unplaced/{index}", "gpu", {"index": index}, sample.source)
         elif from_nvml and not errors:
-            self.devices = {place: one for place, one in self.devices.items() if not place.startswith("unplaced/")}
+            self.devices = {
+                place: device for place, device in self.devices.items() if not place.startswith("unplaced/")
+            }
         gpus = self.gpus()
         for index, place in enumerate(gpus):
             if place in roll or (sample.asked is not None and place not in sample.asked):

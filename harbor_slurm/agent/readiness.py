@@ -15,13 +15,13 @@ _ON_THE_HOST = ("", "nvidia", "nouveau")  # any other driver was bound on purpos
 
 def add_readiness(sample: Sample, inventory: Inventory, conf: GpuConf | None, booting: bool, confined: bool) -> None:
     """To a sample of NVML's. What may yet come on a node that is booting is neither absent nor there."""
-    on_the_bus = [one for one in inventory.devices.values() if one.kind == "gpu" and one.seen_by]
+    on_the_bus = [device for device in inventory.devices.values() if device.kind == "gpu" and device.seen_by]
     values: dict[str, float] = {}
     if sample.roll is not None and on_the_bus:
         values = {"driver.absent": 0, "driver.mismatched": 0, "driver.awaited": 0}
     elif sample.error and _are_for_jobs(on_the_bus, conf or GpuConf()):
         # A site may keep the library where only its jobs look.
-        unbound = not any(one.attrs.get("driver") == "nvidia" for one in on_the_bus)
+        unbound = not any(device.attrs.get("driver") == "nvidia" for device in on_the_bus)
         if sample.error == VERSIONS_DIFFER:
             values = {"driver.absent": 0, "driver.mismatched": 1, "driver.awaited": 0}
         elif sample.error == DRIVER_NOT_LOADED or (sample.error == LIBRARY_NOT_FOUND and unbound):
@@ -43,12 +43,12 @@ def add_readiness(sample: Sample, inventory: Inventory, conf: GpuConf | None, bo
 
 def _are_for_jobs(on_the_bus: list[Device], conf: GpuConf) -> bool:
     """A display card needs no NVIDIA driver, nor do the GPUs of a node that Slurm runs for its CPUs alone."""
-    ours = [one for one in on_the_bus if one.attrs.get("driver", "") in _ON_THE_HOST]
+    ours = [device for device in on_the_bus if device.attrs.get("driver", "") in _ON_THE_HOST]
     if not ours or (conf.managed and conf.count == 0):
         return False
-    if _configured(conf, on_the_bus, 0) or any("uuid" in one.attrs for one in ours):
+    if _configured(conf, on_the_bus, 0) or any("uuid" in device.attrs for device in ours):
         return True
-    uses = [one.attrs.get("use") for one in ours]
+    uses = [device.attrs.get("use") for device in ours]
     return len(ours) == len(on_the_bus) and ("compute" in uses or uses.count("graphics") > 1)
 
 
@@ -57,7 +57,7 @@ def _configured(conf: GpuConf, on_the_bus: list[Device], most_given: int) -> int
     if conf.devices:
         nvidias = all(os.path.basename(file).startswith("nvidia") for _, file in conf.devices)
     elif conf.detect in ("", "off", "full"):
-        nvidias = len(on_the_bus) > 1 or any(one.attrs.get("use") == "compute" for one in on_the_bus)
+        nvidias = len(on_the_bus) > 1 or any(device.attrs.get("use") == "compute" for device in on_the_bus)
     else:
         nvidias = conf.detect in ("nvml", "nvidia")
     return (most_given if conf.count is None else conf.count) * nvidias
@@ -65,13 +65,13 @@ def _configured(conf: GpuConf, on_the_bus: list[Device], most_given: int) -> int
 
 def _usable(inventory: Inventory, sample: Sample, confined: bool) -> int:
     """One that was lost in this boot has a finding of its own, and a virtual machine's is no fault: both count."""
-    gpus = [one for one in inventory.devices.values() if one.kind == "gpu" and one.seen_by]
-    ours = [one for one in gpus if one.attrs.get("driver", "") in _ON_THE_HOST]
-    never_shown = sum(sample.source not in one.seen_by for one in ours)
+    gpus = [device for device in inventory.devices.values() if device.kind == "gpu" and device.seen_by]
+    ours = [device for device in gpus if device.attrs.get("driver", "") in _ON_THE_HOST]
+    never_shown = sum(sample.source not in device.seen_by for device in ours)
     # In a job's cgroup NVML shows only the job's GPUs, and only its instances.
     unknown_to_nvml = 0 if confined else max(min(never_shown, len(ours) - len(sample.roll or ())), 0)
-    split = [str(one.attrs["mig"]) for one in ours if one.attrs.get("mig")]
+    split = [str(device.attrs["mig"]) for device in ours if device.attrs.get("mig")]
     instances = sum(MOST_INSTANCES if confined else names.count(",") + 1 for names in split)
-    if confined and any("mig" not in one.attrs for one in ours):
-        instances += (MOST_INSTANCES - 1) * sum("mig" not in one.attrs for one in ours)
+    if confined and any("mig" not in device.attrs for device in ours):
+        instances += (MOST_INSTANCES - 1) * sum("mig" not in device.attrs for device in ours)
     return len(gpus) - unknown_to_nvml - len(split) + instances

@@ -111,7 +111,7 @@ class Recorder:
             self._raise(self._gpus.take_received())
             self._read_kernel_log()
         self._over += over
-        for errand in [one for one in self._over if not self._awaits_the_kernel_log(one)]:
+        for errand in [request for request in self._over if not self._awaits_the_kernel_log(request)]:
             self._over.remove(errand)
             self._finish(errand)
         if any(errand.answer for errand in self._gpus.errands):
@@ -134,7 +134,9 @@ class Recorder:
         if self._reports:
             handlers.append((self._reports.fileno(), self._reports.accept))
         wake = min(
-            self._schedule.due["tick"], self._upload_scheduler.seal_by, *(one.deadline for one in self._gpus.errands)
+            self._schedule.due["tick"],
+            self._upload_scheduler.seal_by,
+            *(request.deadline for request in self._gpus.errands),
         )
         wake = min(wake, time.monotonic() + TURN) if self._collectors.waits_for_room else wake
         timeout = 0 if kernel_log.behind else max(wake - time.monotonic(), 0)

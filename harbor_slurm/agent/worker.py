@@ -74,7 +74,9 @@ def _mark(builder: BundleBuilder, jobs: OpenJobs, call: HookCall, samples: list[
     if call.hook == "prolog":
         builder.mark(call, started - 0.001)
     elif call.hook == "epilog":
-        builder.mark(call, max((one.time for one in samples if one.source == nvml.SOURCE), default=started) + 0.001)
+        builder.mark(
+            call, max((sample.time for sample in samples if sample.source == nvml.SOURCE), default=started) + 0.001
+        )
     if call.bounds_a_stay:
         jobs.note(call)
     return builder.note_unkillable(call) if call.hook == "unkillable" else []

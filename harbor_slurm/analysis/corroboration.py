@@ -21,12 +21,12 @@ _SIGNS = {
 def borne_out(case: Case) -> list[Event]:
     """How much the GPU must have shown is for the signatures to say."""
     parts = {part.id: part for part in case.parts}
-    said = [one for one in case.events if one.name in _SIGNS and one.basis == "job" and one.part in parts]
+    said = [event for event in case.events if event.name in _SIGNS and event.basis == "job" and event.part in parts]
     if not said:
         return []
     reached, signs = Dependencies(case.links).paths(JOB), _signs(case)
     found: dict[tuple[str, str], Event] = {}
-    for event in sorted(said, key=lambda one: one.time):
+    for event in sorted(said, key=lambda event: event.time):
         earliest, latest = event.between or (event.time, event.last or event.time)
         if event.between and case.job and case.job.end and not case.at_its_word:
             earliest = max(earliest, min(latest, case.job.end) - LINGERS)

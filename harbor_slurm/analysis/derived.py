@@ -53,7 +53,7 @@ def with_derived(case: Case) -> Case:
     if case.speed and case.speed.slow:
         derived += [*shares(case), *clock_settings(case)]
         if busy := case.speed.usual_busy:
-            expected += [Expected(one.part, one.name, round(100 * busy, 1), "past") for one in beside]
+            expected += [Expected(series.part, series.name, round(100 * busy, 1), "past") for series in beside]
     derived += _own_load(case, derived, expected)
     expected += _usual_among_peers(case, derived)
     return replace(
@@ -74,18 +74,18 @@ def _own_load(case: Case, derived: list[Series], expected: list[Expected]) -> li
     So does a checkpoint, whichever node writes it: reads queue behind it at the server.
     """
     levels = {(one.part, one.name): one.value for one in expected}
-    columns = {(one.part, one.source, one.boot, one.name): one.points for one in derived}
+    columns = {(series.part, series.source, series.boot, series.name): series.points for series in derived}
     mounts = {part.id: part.device for part in case.parts if part.kind == "mount" and part.node not in case.peer_nodes}
 
     def served(place: str) -> str:
         return mounts.get(place) or place
 
     bursts: dict[str, list[tuple[float, float]]] = defaultdict(list)
-    for one in derived:
-        if one.name == "storage.write_rate":
-            least = max(BURST_TIMES * median(value for _, value in one.points), BURST_RATE)
-            steps = pairwise([(one.points[0][0] - STALE, 0), *one.points])
-            bursts[served(one.part)] += [(start, end) for (start, _), (end, rate) in steps if rate > least]
+    for series in derived:
+        if series.name == "storage.write_rate":
+            least = max(BURST_TIMES * median(value for _, value in series.points), BURST_RATE)
+            steps = pairwise([(series.points[0][0] - STALE, 0), *series.points])
+            bursts[served(series.part)] += [(start, end) for (start, _), (end, rate) in steps if rate > least]
 
     def is_high(latency: Series, time: float, name: str, times: float, least: float) -> bool:
         points = columns.get((latency.part, latency.source, latency.boot, name), [])
@@ -97,9 +97,11 @@ def _own_load(case: Case, derived: list[Series], expected: list[Expected]) -> li
         return saving or any(is_high(latency, time, *rule) for rule in _OWN_LOAD)
 
     return [
-        replace(one, name="storage.own_load", points=[(time, int(is_own(one, time))) for time, _ in one.points])
-        for one in derived
-        if one.name == "storage.read_latency"
+        replace(
+            series, name="storage.own_load", points=[(time, int(is_own(series, time))) for time, _ in series.points]
+        )
+        for series in derived
+        if series.name == "storage.read_latency"
     ]
 
 

@@ -34,7 +34,7 @@ def falls(values: Sequence[float]) -> list[Shift]:
         return []
     levels = {round(median(values[:size]), 2) for size in (min(2 * LEAST_BEFORE, count // 2), count // 4, count)}
     levels.add(round(median(values[-300:]), 2))
-    rough = {one for level in levels for drop in _TRIED_DROPS for one in _stretches(values, level, drop)}
+    rough = {stretch for level in levels for drop in _TRIED_DROPS for stretch in _stretches(values, level, drop)}
     exact = set()
     for start, stop in rough:
         if start >= LEAST_BEFORE - 2:

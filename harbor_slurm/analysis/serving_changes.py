@@ -30,16 +30,16 @@ def climbed(before: Figures, after: Figures) -> bool:
 def warm_blocks(server: Server) -> list[Block]:
     blocks: list[Block] = []
     for start, next_start in pairwise([*server.starts, math.inf]):
-        blocks += _after_warm_up([one for one in server.intervals if start <= one.since < next_start])
+        blocks += _after_warm_up([interval for interval in server.intervals if start <= interval.since < next_start])
     return blocks
 
 
 def _after_warm_up(life: list[Interval]) -> list[Block]:
-    first_request = next((one.since for one in life if one.latency.count > 0), None)
+    first_request = next((interval.since for interval in life if interval.latency.count > 0), None)
     if first_request is None:
         return []
     warm_up = min(max(WARM_UP_SHARE * (life[-1].until - first_request), WARM_UP_LEAST), WARM_UP_MOST)
-    blocks = _blocks([one for one in life if one.since >= first_request + warm_up])
+    blocks = _blocks([interval for interval in life if interval.since >= first_request + warm_up])
     settled = CLIMB * median([mean_latency(block) for block in blocks] or [0])
     # The backlog of a slow start takes a while to drain.
     return list(dropwhile(lambda b: b[0].since < first_request + WARM_UP_MOST and mean_latency(b) > settled, blocks))
@@ -48,10 +48,10 @@ def _after_warm_up(life: list[Interval]) -> list[Block]:
 def _blocks(intervals: list[Interval]) -> list[Block]:
     blocks: list[Block] = []
     block: Block = []
-    for one in intervals:
+    for interval in intervals:
         # Idle time would date a change too early and thin out the rate of requests.
-        if block or one.latency.count or one.running or one.waiting:
-            block.append(one)
+        if block or interval.latency.count or interval.running or interval.waiting:
+            block.append(interval)
         if _requests(block) >= BLOCK_REQUESTS and mean_latency(block) > 0:
             blocks.append(block)
             block = []
@@ -59,7 +59,7 @@ def _blocks(intervals: list[Interval]) -> list[Block]:
 
 
 def mean_latency(block: Block) -> float:
-    return sum(one.latency.seconds for one in block) / _requests(block)
+    return sum(interval.latency.seconds for interval in block) / _requests(block)
 
 
 def rises(blocks: list[Block]) -> Iterator[tuple[list[Block], list[Block]]]:
@@ -106,7 +106,7 @@ def _beyond_noise(before: list[Block], during: list[Block]) -> bool:
 
 
 def _requests(block: Block) -> float:
-    return sum(one.latency.count for one in block)
+    return sum(interval.latency.count for interval in block)
 
 
 def _level(block: Block) -> float:

@@ -10,23 +10,25 @@ def figures(server: Server, intervals: Sequence[Interval]) -> Figures:
     """At least one request must have finished in these intervals."""
 
     def per_request(name: str) -> float | None:
-        return _ratio((getattr(one, name), one.latency.count) for one in intervals)
+        return _ratio((getattr(interval, name), interval.latency.count) for interval in intervals)
 
     def over_time(name: str) -> float | None:
-        known = [(value, _seconds(one)) for one in intervals if (value := getattr(one, name)) is not None]
+        known = [
+            (value, _seconds(interval)) for interval in intervals if (value := getattr(interval, name)) is not None
+        ]
         return _ratio((value * seconds, seconds) for value, seconds in known)
 
     def timings(name: str) -> list[Timing]:
-        return [timing for one in intervals if (timing := getattr(one, name))]
+        return [timing for interval in intervals if (timing := getattr(interval, name))]
 
     def mean(name: str) -> float | None:
         return _ratio((timing.seconds, timing.count) for timing in timings(name))
 
-    arrivals = [(_arrivals(one), _seconds(one)) for one in intervals]
-    counted = any(one.failed is not None for one in intervals)
-    outcomes = [(one.succeeded, (one.succeeded or 0) + (one.failed or 0)) for one in intervals]
+    arrivals = [(_arrivals(interval), _seconds(interval)) for interval in intervals]
+    counted = any(interval.failed is not None for interval in intervals)
+    outcomes = [(interval.succeeded, (interval.succeeded or 0) + (interval.failed or 0)) for interval in intervals]
     return Figures(
-        requests=sum(one.latency.count for one in intervals),
+        requests=sum(interval.latency.count for interval in intervals),
         request_rate=_ratio(arrivals) or 0,
         # Each request meets the others of its interval, so the interval's length does not bias this.
         busy_rate=_ratio((count * max(count - 1, 0) / seconds, count) for count, seconds in arrivals) or 0,
@@ -40,7 +42,7 @@ def figures(server: Server, intervals: Sequence[Interval]) -> Figures:
         running=over_time("running"),
         waiting=over_time("waiting"),
         cache=over_time("cache"),
-        token_rate=_ratio((one.output_tokens, _seconds(one)) for one in intervals),
+        token_rate=_ratio((interval.output_tokens, _seconds(interval)) for interval in intervals),
         prompt_tokens=per_request("prompt_tokens"),
         cached_tokens=per_request("cached_tokens"),
         output_tokens=per_request("output_tokens"),

@@ -59,7 +59,7 @@ def _rises_in_load(before: Figures, after: Figures) -> list[tuple[float, str]]:
         change(before.inputs, after.inputs, "requests were larger", "inputs each"),
     ]
     if sizes[0][0] < NOTABLE and before.cached_tokens and after.cached_tokens is not None:
-        new = [max((one.prompt_tokens or 0) - (one.cached_tokens or 0), 1) for one in (before, after)]
+        new = [max((figures.prompt_tokens or 0) - (figures.cached_tokens or 0), 1) for figures in (before, after)]
         sizes.append(change(new[0], new[1], "less of each prompt was in the prefix cache", "new tokens"))
     return [rise for rise in (arrivals, max(sizes)) if rise[0] > 1]
 

@@ -34,13 +34,13 @@ class _Phase:
     pauses: list[int]  # the readings that follow one
 
     def __post_init__(self) -> None:
-        self.values = [math.log(one.rate) for one in self.readings]
+        self.values = [math.log(reading.rate) for reading in self.readings]
 
     def rate(self, start: int = 0, stop: int | None = None) -> float:
-        return median(one.rate for one in self.readings[start:stop])
+        return median(reading.rate for reading in self.readings[start:stop])
 
     def lines(self, start: int = 0, stop: int | None = None) -> int:
-        return sum(one.lines for one in self.readings[start:stop])
+        return sum(reading.lines for reading in self.readings[start:stop])
 
     def seconds(self, start: int, stop: int) -> float | None:
         return max(self.clock[stop - 1] - self.clock[max(start - 1, 0)], 0) if self.clock else None
@@ -111,11 +111,13 @@ def summary(run: Progress, speed: Speed | None = None) -> SpeedSummary | None:
 
 
 def _phases(readings: list[Reading]) -> list[_Phase]:
-    clock = [one.time for one in readings if one.time is not None] or list(accumulate(step_times(readings) or ()))
-    changes = [i for i, (one, later) in enumerate(pairwise(readings), 1) if one.shape != later.shape]
+    clock = [reading.time for reading in readings if reading.time is not None] or list(
+        accumulate(step_times(readings) or ())
+    )
+    changes = [i for i, (reading, later) in enumerate(pairwise(readings), 1) if reading.shape != later.shape]
     if len(changes) > max(len(readings) // 4, 8):  # batches that vary all the time are part of the noise
-        changes, readings = [], [replace(one, batch=None, length=None) for one in readings]
-    edges = sorted({0, *changes, *(i for i, one in enumerate(readings) if one.restarted), len(readings)})
+        changes, readings = [], [replace(reading, batch=None, length=None) for reading in readings]
+    edges = sorted({0, *changes, *(i for i, reading in enumerate(readings) if reading.restarted), len(readings)})
     phases = []
     for start, stop in pairwise(edges):
         kept = [i for i in range(start, stop) if not readings[i].paused]
@@ -209,7 +211,7 @@ def _faint_fall(unit: str, phase: _Phase) -> Speed | None:
 
 
 def _against_runs(unit: str, phase: _Phase, usual: Baseline) -> Speed | None:
-    passed = accumulate(one.lines for one in phase.readings)
+    passed = accumulate(reading.lines for reading in phase.readings)
     start = max(phase.warm_up(), sum(lines <= usual.warm_up for lines in passed))
     values, level = phase.values[start:], math.log(usual.rate)
     if len(values) < LEAST_STEADY:
@@ -253,17 +255,17 @@ def _excuse(phases: list[_Phase]) -> str | None:
 
 
 def _unlike(unit: str, like: Reading, summaries: Mapping[str, SpeedSummary]) -> str | None:
-    if not summaries or any(is_comparable(one, unit, like) for one in summaries.values()):
+    if not summaries or any(is_comparable(speed_summary, unit, like) for speed_summary in summaries.values()):
         return None
-    same_unit = any(one.unit == unit for one in summaries.values())
+    same_unit = any(speed_summary.unit == unit for speed_summary in summaries.values())
     return "the earlier runs had another " + ("batch size or sequence length" if same_unit else "measure of speed")
 
 
 def _curve(readings: list[Reading]) -> list[tuple[float, float]]:
-    places = [one.time for one in readings if one.time is not None]
+    places = [reading.time for reading in readings if reading.time is not None]
     if not places:
-        places = [one.step for one in readings if one.step is not None]
+        places = [reading.step for reading in readings if reading.step is not None]
         if len(places) < len(readings) or places != sorted(places):
-            places = list(accumulate(one.lines for one in readings))
+            places = list(accumulate(reading.lines for reading in readings))
     edges = sorted({len(readings) * i // CURVE for i in range(CURVE + 1)})
-    return [(float(places[a]), median(one.rate for one in readings[a:b])) for a, b in pairwise(edges)]
+    return [(float(places[a]), median(reading.rate for reading in readings[a:b])) for a, b in pairwise(edges)]

@@ -26,10 +26,10 @@ SHARES: dict[str, tuple[str, Callable[[Iterable[float]], float]]] = {
 
 
 def clock_settings(case: Case) -> Iterator[Series]:
-    for one in case.series:
-        if one.name == "gpu.clock_reasons":
-            points: list[Point] = [(time, int(bool(int(mask) & CLOCK_SETTING))) for time, mask in one.points]
-            yield Series(one.part, "gpu.clock_set", one.source, one.boot, points)
+    for series in case.series:
+        if series.name == "gpu.clock_reasons":
+            points: list[Point] = [(time, int(bool(int(mask) & CLOCK_SETTING))) for time, mask in series.points]
+            yield Series(series.part, "gpu.clock_set", series.source, series.boot, points)
 
 
 def shares(case: Case) -> Iterator[Series]:

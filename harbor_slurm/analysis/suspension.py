@@ -86,19 +86,19 @@ def _pauses(progress: Progress) -> list[tuple[float, float, float, float]]:
 
 def _spans(progress: Progress, suspended: float) -> list[Span]:
     """In order. Empty if neither one pause nor the longest few add up to the suspension."""
-    pauses = sorted((one for one in _pauses(progress) if one[2] > one[3]), key=lambda one: -one[2])
-    if len(fitting := [one for one in pauses if abs(one[2] - suspended) <= one[3]]) == 1:
+    pauses = sorted((pause for pause in _pauses(progress) if pause[2] > pause[3]), key=lambda one: -one[2])
+    if len(fitting := [pause for pause in pauses if abs(pause[2] - suspended) <= pause[3]]) == 1:
         return [fitting[0][:2]]
     total = slack = 0.0
     for count, (_, _, seconds, error) in enumerate(pauses if not fitting else (), 1):
         total, slack = total + seconds, slack + error
         if abs(total - suspended) <= slack < suspended / 2:
-            return sorted(one[:2] for one in pauses[:count])
+            return sorted(pause[:2] for pause in pauses[:count])
     return []
 
 
 def _until(progress: Progress, time: float) -> Progress:
     track = leading(progress)
     assert track
-    readings = [one for one in track.readings if one.time is not None and one.time <= time]
+    readings = [reading for reading in track.readings if reading.time is not None and reading.time <= time]
     return Progress([replace(progress.logs[0], tracks=[replace(track, readings=readings)])])

@@ -59,18 +59,18 @@ def with_its_shape(speed: Speed, case: Case) -> Speed:
     else:
         fast = [run.effort for run in case.earlier_runs if run.id in speed.runs]
         slow = effort(case, speed.began[1] if speed.began else 0)
-    if not (slow and (known := [one for one in fast if one])):
+    if not (slow and (known := [time_breakdown for time_breakdown in fast if time_breakdown])):
         return speed
-    usual = median((one.least_busy + one.most_busy) / 2 for one in known)
+    usual = median((time_breakdown.least_busy + time_breakdown.most_busy) / 2 for time_breakdown in known)
 
     def idled(busy: float) -> float:
         return min(max(1 - (busy - usual * (1 - speed.loss)) / speed.loss, 0), 1)
 
-    doubt = 2 * math.hypot(slow.busy_error, median(one.busy_error for one in known))
+    doubt = 2 * math.hypot(slow.busy_error, median(time_breakdown.busy_error for time_breakdown in known))
     shaped = replace(speed, usual_busy=usual, idled=(idled(slow.most_busy + doubt), idled(slow.least_busy)))
-    if slow.watts and (drawn := [one for one in known if one.watts]):
-        fall = math.log(median(one.watts for one in drawn) / slow.watts)
-        doubt = 2 * math.hypot(slow.watts_error, median(one.watts_error for one in drawn))
+    if slow.watts and (drawn := [time_breakdown for time_breakdown in known if time_breakdown.watts]):
+        fall = math.log(median(time_breakdown.watts for time_breakdown in drawn) / slow.watts)
+        doubt = 2 * math.hypot(slow.watts_error, median(time_breakdown.watts_error for time_breakdown in drawn))
         expected = FOLLOWS * -math.log(max(1 - speed.loss, 1e-9))
         shaped.more_work = fall + doubt < expected or (fall <= 0 and doubt < 3 * expected)
     return shaped

@@ -61,6 +61,6 @@ class Privacy:
         )
 
     def hidden(self) -> Hidden:
-        first, second = (one.now() for one in self._settings)
+        first, second = (setting.now() for setting in self._settings)
         trouble = first.trouble if first.assumed else second.trouble
         return Hidden(first.stated | second.stated, first.assumed | second.assumed, trouble)

@@ -32,8 +32,10 @@ def background(store: Store, rules: Sequence[ExpectedRule], snapshot: Bundle) ->
     record, expectations = as_of_now(snapshot.node, [snapshot], snapshot.made), Expectations(store, rules)
     suppressions = pardons_of(store, snapshot.node, snapshot.made)
     shown = {locations.on_node(snapshot.node, place) for place in record.parts}
-    for one in suppressions:
-        one.parts = one.parts and [part for part in one.parts if part in shown or not is_a_mount(part)]
+    for suppression in suppressions:
+        suppression.parts = suppression.parts and [
+            part for part in suppression.parts if part in shown or not is_a_mount(part)
+        ]
     return Background(
         expectations.of(record, snapshot.made, bests(snapshot)),
         store.trends.of(snapshot.node, record.parts, record.series, snapshot.made),

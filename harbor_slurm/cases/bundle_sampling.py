@@ -26,7 +26,9 @@ def sampled(entries: list[Entry], room: int, change: Callable[[], float | None])
     chosen = {near for i in stirred for near in (i - 1, i, i + 1) if 0 <= near < count}
     kept = {*range(FIRST), *range(count - LAST, count), max(range(count), key=lambda i: entries[i].worked)}
     if moment:
-        kept |= {i for i, one in enumerate(entries) if one.first - NEAR_A_CHANGE <= moment <= one.last + NEAR_A_CHANGE}
+        kept |= {
+            i for i, entry in enumerate(entries) if entry.first - NEAR_A_CHANGE <= moment <= entry.last + NEAR_A_CHANGE
+        }
     steps = max(room - len(kept), 3)
     kept |= {round((step + 0.5) * (count - 1) / steps) for step in range(steps)}
     return [entries[i] for i in sorted(chosen | kept)]

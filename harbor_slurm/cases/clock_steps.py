@@ -35,8 +35,8 @@ class ClockStep:
         return since + min(ahead, 0), until + max(ahead, 0) + FURTHEST
 
     def bundles(self, bundles: list[Bundle]) -> list[Bundle]:
-        moved = [self._moved(one) if one.boot == self.before else one for one in bundles]
-        return sorted(moved, key=lambda one: one.made)
+        moved = [self._moved(bundle) if bundle.boot == self.before else bundle for bundle in bundles]
+        return sorted(moved, key=lambda bundle: bundle.made)
 
     def _moved(self, bundle: Bundle) -> Bundle:
         # A bundle that a new recorder recovered is older than its uptime says.
@@ -47,10 +47,13 @@ class ClockStep:
             boot=self.after,
             made=bundle.made + shift,
             recording_since=since and since + shift,
-            events=[replace(one, time=one.time + shift, last=one.last and one.last + shift) for one in bundle.events],
-            marks=[_mark(one, shift) for one in bundle.marks],
-            tables=[replace(one, rows=[(time + shift, row) for time, row in one.rows]) for one in bundle.tables],
-            gaps=[replace(one, since=one.since + shift, until=one.until + shift) for one in bundle.gaps],
+            events=[
+                replace(event, time=event.time + shift, last=event.last and event.last + shift)
+                for event in bundle.events
+            ],
+            marks=[_mark(hook_event, shift) for hook_event in bundle.marks],
+            tables=[replace(table, rows=[(time + shift, row) for time, row in table.rows]) for table in bundle.tables],
+            gaps=[replace(gap, since=gap.since + shift, until=gap.until + shift) for gap in bundle.gaps],
         )
 
 
@@ -80,8 +83,8 @@ def _place(clock_epoch: str) -> tuple[str, int]:
 
 
 def _booted(store: Store, node: str, clock_epoch: str, mark: HookEvent) -> float | None:
-    holders = (one for one in store.evidence.bundles(node, mark.time, mark.time) if one.boot == clock_epoch)
-    return next((one.made - one.monotonic for one in holders if mark in one.marks), None)
+    holders = (bundle for bundle in store.evidence.bundles(node, mark.time, mark.time) if bundle.boot == clock_epoch)
+    return next((bundle.made - bundle.monotonic for bundle in holders if mark in bundle.marks), None)
 
 
 def _mark(mark: HookEvent, shift: float) -> HookEvent:

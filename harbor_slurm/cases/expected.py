@@ -58,7 +58,7 @@ class Expectations:
                 seen.setdefault((series.part, series.name), []).extend(map(itemgetter(1), series.points))
         node, baselines = record.node, self._store.baselines
         past = (unstored or {}) | baselines.of(node)
-        accepted = {(one.place, one.name): one.value for one in baselines.accepted(node)}
+        accepted = {(acceptance.place, acceptance.name): acceptance.value for acceptance in baselines.accepted(node)}
         found = []
         for (place, name), values in seen.items():
             if not (values and name in RATED and (part := record.parts.get(place))):
@@ -109,7 +109,11 @@ class Expectations:
 
     def odd_versions(self, record: NodeRecord, now: float) -> list[Event]:
         """Against the fleet as it is now, so only for a node as it is now."""
-        accepted = {one.place: one.value for one in self._store.baselines.accepted(record.node) if one.name == VERSION}
+        accepted = {
+            acceptance.place: acceptance.value
+            for acceptance in self._store.baselines.accepted(record.node)
+            if acceptance.name == VERSION
+        }
         ours, events = versions(list(record.parts.values())), []
         elsewhere = cache(self._store.layout.versions_elsewhere)
         for place, like, version in ours:
@@ -125,7 +129,9 @@ class Expectations:
 
 def _believed_best(record: NodeRecord, place: str, name: str, best: float) -> float:
     def points(of: str | None) -> list[Point]:
-        return [point for one in record.series if (one.part, one.name) == (place, of) for point in one.points]
+        return [
+            point for series in record.series if (series.part, series.name) == (place, of) for point in series.points
+        ]
 
     cap = min((value for _, value in points(reading(name).capped_by)), default=None)
     return max((value for _, value in believed(name, points(name), best, cap)), default=best)
@@ -136,26 +142,31 @@ def compare_within(case: Case, nodes: set[str]) -> None:
     parts = {part.id: part for part in case.parts if part.node in nodes and "model" in part.attrs}
     if not parts:
         return
-    caps = {(one.part, one.name): one.points[-1][1] for one in case.series if one.part in parts}
+    caps = {(series.part, series.name): series.points[-1][1] for series in case.series if series.part in parts}
     alike: dict[tuple[object, ...], list[Expected]] = defaultdict(list)
-    for one in case.expected:
-        if (part := parts.get(one.part)) and one.origin == "past":
-            alike[one.name, part.kind, part.attrs["model"], caps.get((part.id, reading(one.name).capped_by or ""))] += [
-                one
-            ]
+    for expected in case.expected:
+        if (part := parts.get(expected.part)) and expected.origin == "past":
+            alike[
+                expected.name,
+                part.kind,
+                part.attrs["model"],
+                caps.get((part.id, reading(expected.name).capped_by or "")),
+            ] += [expected]
     for (_, kind, _, _), group in alike.items():
-        slots = [Part(one.part.partition("/")[2], "") for one in group]
-        homes = [parts[one.part].node or "" for one in group]
-        peers = _Peers((slot.id, one.value, 1) for slot, one in zip(slots, group, strict=True))
+        slots = [Part(expected.part.partition("/")[2], "") for expected in group]
+        homes = [parts[expected.part].node or "" for expected in group]
+        peers = _Peers((slot.id, expected.value, 1) for slot, expected in zip(slots, group, strict=True))
         near: dict[str, list[Peer]] = defaultdict(list)
-        for home, slot, one in zip(homes, slots, group, strict=True):
-            near[home].append((home, slot.id, "", one.value))
-        for home, slot, one in zip(homes, slots, group, strict=True):
+        for home, slot, expected in zip(homes, slots, group, strict=True):
+            near[home].append((home, slot.id, "", expected.value))
+        for home, slot, expected in zip(homes, slots, group, strict=True):
             same_slot, same_node, every = peers.of(home, slot, near[home])
             # One node's adapters serve different networks, and no label tells which.
-            if (usual := usual_among(one.value, same_slot, same_node if kind == "gpu" else Counter())) > one.value:
-                one.value, one.origin, one.last_reached = usual, "peers", None
-                one.peers = sum(number for best, number in every.items() if best >= usual)
+            if (
+                usual := usual_among(expected.value, same_slot, same_node if kind == "gpu" else Counter())
+            ) > expected.value:
+                expected.value, expected.origin, expected.last_reached = usual, "peers", None
+                expected.peers = sum(number for best, number in every.items() if best >= usual)
 
 
 def _applies(rule: ExpectedRule, node: str, part: Part, name: str) -> bool:

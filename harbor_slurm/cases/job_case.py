@@ -119,17 +119,21 @@ class _Builder:
         shares, screened = self._screen(attempt, shares, change)
         room = bundle_sampling.room_for_each(sum(bool(share.entries) for share in shares))
         nodes = [self._gather(attempt, share, room, change) for share in shares]
-        hosts = [one.host for one in nodes]
+        hosts = [node.host for node in nodes]
         self._outside.look_up(hosts, self._now)
-        shown = {sum(part.kind == "gpu" for part in one.record.parts.values()) for one in hosts} - {0}
-        allocations = [self._gpus(one, len(shown) == 1) for one in nodes]
+        shown = {sum(part.kind == "gpu" for part in host.record.parts.values()) for host in hosts} - {0}
+        allocations = [self._gpus(node, len(shown) == 1) for node in nodes]
         for node, (gpus, _) in zip(nodes, allocations, strict=True):
             self._cut(node, step, gpus)
         self._outside.add_bmcs(hosts, self._now)
         for node, (gpus, relation) in zip(nodes, allocations, strict=True):
             self._add(node, gpus, relation)
-        compare_within(self._case, {one.host.record.node for one in nodes if not one.bundles})
-        allocations += [(one.stay.allocation.gpus, one.stay.allocation.relation) for one in screened if one.stay]
+        compare_within(self._case, {node.host.record.node for node in nodes if not node.bundles})
+        allocations += [
+            (node_window.stay.allocation.gpus, node_window.stay.allocation.relation)
+            for node_window in screened
+            if node_window.stay
+        ]
         return sum(len(gpus) for gpus, relation in allocations if relation != "may_use")
 
     def _screen(
@@ -161,7 +165,7 @@ class _Builder:
             self._output.add_to(told)
         homes = {part.id: part.node or "" for part in told.parts}
         by_the_job = (homes.get(event.part, "") for event in sorted(told.events, key=lambda event: event.time))
-        return list(dict.fromkeys([*(one.node for one in nodes_down(attempt)), *by_the_job]))
+        return list(dict.fromkeys([*(node_down.node for node_down in nodes_down(attempt)), *by_the_job]))
 
     def _gather(self, attempt: Attempt, share: NodeWindow, room: int, change: Callable[[], float | None]) -> _Node:
         case, node, offset, stay, window = self._case, share.node, share.offset, share.stay, share.window
@@ -181,7 +185,7 @@ class _Builder:
             window.until - offset,
             case.failed,
             running=window.running,
-            node_down=any(one.node == node for one in nodes_down(attempt)),
+            node_down=any(node_down.node == node for node_down in nodes_down(attempt)),
             hooked=bool(stay and stay.prolog and stay.epilog),
             recorded=recorded,
             followed=lambda time: self._began_between(node, attempt.end or self._now, time),
@@ -198,7 +202,7 @@ class _Builder:
         record.events = [event for event in record.events if "job" not in event.fields]
         record.trends = self._store.trends.of(record.node, record.parts, record.series, window.until + LATE)
         suppressions = pardons_of(self._store, record.node, self._now)
-        pardon_trends(record, [one for one in suppressions if one.until < window.until])
+        pardon_trends(record, [suppression for suppression in suppressions if suppression.until < window.until])
         cut(record, window, gpus if node.bundles else [])
         record.events += own_events + self._node_down(node)
         self._outside.add_exported(node.host)
@@ -247,7 +251,7 @@ class _Builder:
 
     def _node_down(self, node: _Node) -> list[Event]:
         attempt, bundles, offset, exported = node.attempt, node.bundles, node.host.offset, node.host.exported
-        down = next((one for one in nodes_down(attempt) if one.node == node.host.record.node), None)
+        down = next((node_down for node_down in nodes_down(attempt) if node_down.node == node.host.record.node), None)
         if down is None or self._case.ended_as != "NODE_FAIL":
             return []
         end, start = (attempt.end or 0) + offset, (attempt.start or 0) + offset
@@ -256,7 +260,9 @@ class _Builder:
             how = "rebooted"
         elif reason and "not responding" not in reason:
             how = "set-down"
-        elif any(one.made >= end and (one.recording_since or end) <= max(start, end - AFTERMATH) for one in bundles):
+        elif any(
+            bundle.made >= end and (bundle.recording_since or end) <= max(start, end - AFTERMATH) for bundle in bundles
+        ):
             how = "stayed-up"  # one recorder ran from well before until afterwards
         elif exported and exported.stayed_up:
             how = "stayed-up"
@@ -268,7 +274,7 @@ class _Builder:
 
 def _recorded(bundles: list[Bundle], window: Window) -> bool:
     heard_after = window.until - (ROW_GAP if window.running else NEAR)
-    return any(one.made >= heard_after and (one.recording_since or 1e11) <= window.since for one in bundles)
+    return any(bundle.made >= heard_after and (bundle.recording_since or 1e11) <= window.since for bundle in bundles)
 
 
 def _missing_records(node: _Node, gpus: list[str], relation: str) -> list[Gap]:

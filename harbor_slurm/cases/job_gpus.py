@@ -42,7 +42,9 @@ def needs(record: NodeRecord, attempt: Attempt, gpus: list[str], relation: str) 
     if not (gpus or attempt.gpus or relation == "may_use"):
         return {}
     needed = {locations.DRIVER: "uses" if attempt.gpus or relation != "may_use" else "may_use"}
-    counts = {one.name: one.points for one in record.series if one.part == locations.GPU_SET and one.points}
+    counts = {
+        series.name: series.points for series in record.series if series.part == locations.GPU_SET and series.points
+    }
     if any(value for _, value in counts.get("gpu.short", ())):
         usable, configured = (counts.get(name, [(0, float("inf"))])[0][1] for name in ("gpu.usable", "gpu.configured"))
         too_many = attempt.gpus > usable + configured * (len(attempt.nodes) - 1)  # even if its other nodes gave all
@@ -53,10 +55,10 @@ def needs(record: NodeRecord, attempt: Attempt, gpus: list[str], relation: str) 
 def _stirred(record: NodeRecord, gpus: list[str], window: Window) -> list[str]:
     logged = {event.part for event in record.events if window.since <= event.time <= window.until}
     busy = {
-        one.part
-        for one in record.series
-        if one.name == "gpu.utilization"
-        and any(value and window.since + NEAR < time <= window.until for time, value in one.points)
+        series.part
+        for series in record.series
+        if series.name == "gpu.utilization"
+        and any(value and window.since + NEAR < time <= window.until for time, value in series.points)
     }
     return [place for place in gpus if place in logged | busy]
 
@@ -67,7 +69,7 @@ def _held_by_others(store: Store, attempt: Attempt, node: str) -> set[str]:
     if store.attempts.count_on_node(node, start + 1, min(end - 1, 1e11)) < 2:
         return set()
     held: set[str] = set()
-    for other in (one.attempt for one in store.attempts.on_node(node, start + 1)):
+    for other in (stored.attempt for stored in store.attempts.on_node(node, start + 1)):
         if other.raw_id != attempt.raw_id and other.start and other.start < end:
             marks = [mark for _, mark in store.evidence.marks(node, other.raw_id) if mark.relation != "may_use"]
             held.update(marks[-1].gpus if marks else ())

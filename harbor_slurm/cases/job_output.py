@@ -33,11 +33,14 @@ class JobsOutput:
         self._read = stored_output(store, attempt) if attempt.start and (attempt.finished or step) else None
         stored = self._read.output if self._read else Output()
         # A file that is given stands in for what a node read of it, unless the node told its steps apart.
-        given = {one.file for one in more.digests} if more else set()
-        split = {one.file for one in stored.digests if one.exits and not one.doubt}
-        kept = [one for one in stored.digests if one.file not in given - split]
-        self._more = [one for one in more.digests if one.file not in split] if more else []
-        self._doubtful, sure = [one for one in kept if one.doubt], [one for one in kept if not one.doubt]
+        given = {digest.file for digest in more.digests} if more else set()
+        split = {digest.file for digest in stored.digests if digest.exits and not digest.doubt}
+        kept = [digest for digest in stored.digests if digest.file not in given - split]
+        self._more = [digest for digest in more.digests if digest.file not in split] if more else []
+        self._doubtful, sure = (
+            [digest for digest in kept if digest.doubt],
+            [digest for digest in kept if not digest.doubt],
+        )
         is_read = self._read and (attempt.finished or self._read.time + SLACK >= ((step and step.end) or now))
         self._gaps = (stored.gaps if is_read or more else [_unread(attempt)]) + (more.gaps if more else [])
         self._unwritable, self._end = stored.unwritable, (step or attempt).end or attempt.end or int(now)
@@ -49,7 +52,7 @@ class JobsOutput:
         if case.failed or (case.ended_as != "COMPLETED" and not self._more):
             return
         digests = (self.steps.of_step(self._step) if self._step else self.steps.digests) + self._more
-        for digest in (one for one in digests if any(hit.role != "context" for hit in one.hits)):
+        for digest in (digest for digest in digests if any(hit.role != "context" for hit in digest.hits)):
             counts = not digest.redirected or (not digest.conditional and self.steps.own_errors([digest]))
             if counts and ends_in_an_error(digest, self._text([digest]).hits, digests):
                 case.events.append(Event(JOB, "slurm.output_in_error", self._end, {"state": case.ended_as.lower()}))

@@ -37,7 +37,7 @@ def is_measurable(store: Store, case: Case, attempt: Attempt, prometheus: Promet
     """Most jobs are not, and then their earlier runs need not be fetched."""
     length = (attempt.end or case.as_of or 0) - (attempt.start or 0)
     watched = length >= gpu_activity.LEAST_BUCKETS * gpu_activity.BUCKET or (prometheus and length >= SERVES_AT_LEAST)
-    printed = any(log.tracks for _, _, one in store.runs.progress(attempt.raw_id) for log in one.logs)
+    printed = any(log.tracks for _, _, progress in store.runs.progress(attempt.raw_id) for log in progress.logs)
     return bool(attempt.start and (printed or (watched and attempt.gpus)))
 
 
@@ -55,14 +55,14 @@ def add_speed(
     run = case.run = _describe(case, attempt)
     length = (attempt.end or case.as_of) - (attempt.start or 0)
     disturbed, case.suspended = suspension.matters(attempt.suspended, length), attempt.suspended
-    like = [one for one in earlier if named or not (one.models and run.models) or one.models == run.models]
+    like = [other for other in earlier if named or not (other.models and run.models) or other.models == run.models]
     must_agree = not named and job_names.may_be_shared(attempt)
     case.earlier_runs = [] if must_agree and len(like) < LEAST_AGREEING else like
     progress, offset = progress_of(store, attempt)
     case.saves = [time - offset for time in saves(progress)]
     paces = {} if disturbed else gpu_activity.paces(case)
 
-    outputs = {one.id: one.output for one in case.earlier_runs if one.output}
+    outputs = {run.id: run.output for run in case.earlier_runs if run.output}
     found = suspension.assess(progress, attempt.suspended, lambda part: speed.assess(part, outputs, named, must_agree))
     run.output = speed.summary(suspension.undisturbed(progress, attempt.suspended, length), found)
     case.speed = with_its_shape(shifted(found, offset), case) if found else None
@@ -73,7 +73,7 @@ def add_speed(
     by_gpus = None
     if not (case.speed or run.output):
         comparable = [] if job_names.is_nameless(attempt) and not named else case.earlier_runs
-        by_gpus = case.speed = gpu_activity.assess(paces, {one.id: one.gpus for one in comparable}, named, must_agree)
+        by_gpus = case.speed = gpu_activity.assess(paces, {run.id: run.gpus for run in comparable}, named, must_agree)
     run.gpus = {name: told for name, pace in paces.items() if (told := speed.summary(pace, by_gpus))}
     if named and not (case.speed and case.speed.runs):
         case.gaps.append(Gap(JOB, "speed", 0, 0, "the two runs show no figure of speed that can be compared"))
@@ -85,7 +85,7 @@ def add_speed(
     add_unread_work(store, case, attempt)
     if not disturbed:
         _add_unused_fabric(case, run)
-    least = min((one.cpus for one in case.earlier_runs), default=0)
+    least = min((run.cpus for run in case.earlier_runs), default=0)
     if 0 < run.cpus <= least * 0.6:
         fields: dict[str, Scalar] = {"cpus": run.cpus, "before": least}
         case.events.append(Event(JOB, "job.fewer_cpus", attempt.start or 0, fields, last=attempt.end or case.as_of))
@@ -95,7 +95,7 @@ def _add_unused_fabric(case: Case, run: Run) -> None:
     """NCCL names its transport only on request. Idle adapters hint at TCP, and do not prove it."""
     assert case.job
     run.fabric_rate = usage.fabric_rate(case)
-    rates = [one.fabric_rate for one in case.earlier_runs if one.fabric_rate is not None]
+    rates = [other.fabric_rate for other in case.earlier_runs if other.fabric_rate is not None]
     if run.fabric_rate is not None and rates and run.fabric_rate * FAR_LESS < (usual := median(rates)) > BUSY_FABRIC:
         fields: dict[str, Scalar] = {"before": f"{usual / 1e9:.3g} GB/s"}
         start, end = case.job.start or 0, case.job.end or case.as_of
@@ -116,10 +116,12 @@ def _describe(case: Case, attempt: Attempt) -> Run:
 
 def progress_of(store: Store, attempt: Attempt) -> tuple[Progress, float]:
     """With the offset of the clock that dated it. A requeue keeps the id, so a record goes to the nearest attempt."""
-    namesakes = [one for one in store.attempts.with_raw_id(attempt.raw_id) if one.start and one.start != attempt.start]
+    namesakes = [
+        other for other in store.attempts.with_raw_id(attempt.raw_id) if other.start and other.start != attempt.start
+    ]
 
-    def distance(time: float, one: Attempt) -> float:
-        return min(abs(time - edge) for edge in (one.start, one.end) if edge)
+    def distance(time: float, attempt: Attempt) -> float:
+        return min(abs(time - edge) for edge in (attempt.start, attempt.end) if edge)
 
     parts, offset = [], 0.0
     for node, time, progress in store.runs.progress(attempt.raw_id):
@@ -150,7 +152,7 @@ def _add_latency(
     assert case.job and case.as_of
     servers, gaps = inference.read(prometheus, case.job, case.as_of, partial(_other_jobs, store, attempt))
     case.gaps += gaps
-    earlier = {one.id: one.latency for one in case.earlier_runs if one.latency}
+    earlier = {other.id: other.latency for other in case.earlier_runs if other.latency}
     if servers and (found := serving.assess(servers, {} if must_agree and len(earlier) < LEAST_AGREEING else earlier)):
         case.speed, case.serving = found.speed, ServingChange(found.node, found.model, found.before, found.after)
         case.slowed_nodes = found.degraded if found.unaffected else []
@@ -158,11 +160,11 @@ def _add_latency(
 
 
 def _other_jobs(store: Store, attempt: Attempt, node: str) -> list[tuple[float, float]]:
-    others = (one.attempt for one in store.attempts.on_node(node, attempt.start or 0))
+    others = (stored.attempt for stored in store.attempts.on_node(node, attempt.start or 0))
     return [
-        (one.start, one.end if one.finished and one.end else math.inf)
-        for one in others
-        if one.start and one.raw_id != attempt.raw_id and (one.gpus or one.uid != attempt.uid)
+        (other.start, other.end if other.finished and other.end else math.inf)
+        for other in others
+        if other.start and other.raw_id != attempt.raw_id and (other.gpus or other.uid != attempt.uid)
     ]
 
 

@@ -14,10 +14,10 @@ _A_PATH = re.compile(r"""['"`]/[\w.-]+/""")
 def tie(case: Case, attempt: Attempt) -> None:
     """Call once the job's output is in the case."""
     gone = {
-        one.part
-        for one in case.series
-        if (one.name == "storage.mounted" and not all(value for _, value in one.points))
-        or (one.name == "storage.awaited" and any(value for _, value in one.points))
+        series.part
+        for series in case.series
+        if (series.name == "storage.mounted" and not all(value for _, value in series.points))
+        or (series.name == "storage.awaited" and any(value for _, value in series.points))
     }
     if not gone:
         return

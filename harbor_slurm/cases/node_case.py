@@ -72,7 +72,9 @@ def _forget_what_is_over(record: NodeRecord, now: float) -> None:
         if (event.last or event.time) >= now - LATELY and "recovered" not in event.fields
     ]
     sound = {
-        one.part: one.points[-1][0] for one in record.series if one.name == "sensor.failed" and not one.points[-1][1]
+        series.part: series.points[-1][0]
+        for series in record.series
+        if series.name == "sensor.failed" and not series.points[-1][1]
     }
     # Not every BMC logs a recovery, so a sensor's later reading outranks its log.
     record.events = [

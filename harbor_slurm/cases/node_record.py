@@ -36,7 +36,7 @@ class NodeRecord:
             for event in bundle.events:
                 when = event.time if event.line is None else (event.line, event.quote)
                 key = bundle.boot, event.part, event.name, when
-                events[key] = max(event, events.get(key, event), key=lambda one: one.count)
+                events[key] = max(event, events.get(key, event), key=lambda event: event.count)
         self.events = kernel_reports.joined(_each_kill_once(_each_line_once(events)), self.parts.values())
         self.trends: list[Series] = []
         self.sources = {name: trouble for bundle in bundles for name, trouble in bundle.sources.items()}
@@ -85,7 +85,7 @@ def _latest_parts(bundles: list[Bundle]) -> dict[str, Part]:
 
 def _each_line_once(events: dict[tuple[object, ...], Event]) -> list[Event]:
     """A recorder and the one-shot hooks that stood in for it may group the same lines into other bursts."""
-    bursts = [(key[:3], one) for key, one in events.items() if one.last_line]
+    bursts = [(key[:3], event) for key, event in events.items() if event.last_line]
 
     def is_within(event: Event, burst: Event) -> bool:
         return event.fields == burst.fields and (burst.line or 0) < (event.line or 0) <= (burst.last_line or 0)
@@ -104,5 +104,5 @@ def _each_kill_once(events: list[Event]) -> list[Event]:
         event
         for event in events
         if event.name != "kernel.oom_kill"
-        or not any(one.time - 2 <= event.time <= (one.last or one.time) + 2 for one in named)
+        or not any(other.time - 2 <= event.time <= (other.last or other.time) + 2 for other in named)
     ]

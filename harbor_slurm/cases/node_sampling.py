@@ -36,18 +36,22 @@ class NodeSample:
 def screen(node_summaries: Sequence[NodeSummary], named: Sequence[str]) -> NodeSample:
     """`named`: the nodes that Slurm or the job's own words point to."""
     holders = _by_trait(node_summaries)
-    troubles = {trouble for one in node_summaries for trouble in one.troubles}
+    troubles = {trouble for summary in node_summaries for trouble in summary.troubles}
     gravest_first = sorted(holders, key=lambda trait: (trait not in troubles, len(holders[trait])))
     by_traits, outliers = _in_turn([holders[trait] for trait in gravest_first]), _in_turn(_outliers(node_summaries))
     odd = list(dict.fromkeys(chain(named, by_traits[:BY_TRAITS], outliers[:IN_FULL], by_traits)))
-    unlike, everyone = set(odd), [one.node for one in node_summaries]
+    unlike, everyone = set(odd), [summary.node for summary in node_summaries]
     like = [node for node in everyone if node not in unlike]
     first = odd[: IN_FULL - min(ORDINARY, len(like))]
     in_full = {*first, *like[:: max(len(like) // (IN_FULL - len(first) or 1), 1)][: IN_FULL - len(first)]}
     unseen = {node for nodes in holders.values() if in_full.isdisjoint(nodes) for node in nodes}
     return NodeSample(
         in_full,
-        [one.node for one in node_summaries if one.node not in in_full and (one.troubles or one.node in unseen)],
+        [
+            summary.node
+            for summary in node_summaries
+            if summary.node not in in_full and (summary.troubles or summary.node in unseen)
+        ],
     )
 
 
@@ -58,7 +62,7 @@ def _in_turn(lists: list[list[str]]) -> list[str]:
 def _by_trait(node_summaries: Sequence[NodeSummary]) -> dict[object, list[str]]:
     """The nodes that have each, in the order in which they stirred. The usual state is no trait."""
     states = [
-        {pair for one in node_summary.bundle_summaries for pair in (*one.states.items(), (0, one.gaps))}
+        {pair for summary in node_summary.bundle_summaries for pair in (*summary.states.items(), (0, summary.gaps))}
         for node_summary in node_summaries
     ]
     counts = Counter(pair for shown in states for pair in shown)
@@ -83,15 +87,19 @@ def _by_trait(node_summaries: Sequence[NodeSummary]) -> dict[object, list[str]]:
 
 def _outliers(node_summaries: Sequence[NodeSummary]) -> list[list[str]]:
     """For each level, the nodes far from the job's median; the furthest first. One that is left out is zero."""
-    levels = [dict(_levels(one.bundle_summaries)) for one in node_summaries]
+    levels = [dict(_levels(summary.bundle_summaries)) for summary in node_summaries]
     found = []
     for key in sorted(set().union(*levels)):
-        values = [one.get(key, 0) for one in levels]
+        values = [level.get(key, 0) for level in levels]
         middle = median(values)
         distances = [abs(value - middle) for value in values]
         usual = median(distances) + CLOSE * abs(middle) or fmean(distances)
         far = sorted(
-            ((d / usual, one.node) for d, one in zip(distances, node_summaries, strict=True) if d > FAR * usual),
+            (
+                (d / usual, summary.node)
+                for d, summary in zip(distances, node_summaries, strict=True)
+                if d > FAR * usual
+            ),
             reverse=True,
         )
         found += [far[:IN_FULL]] if far else []

@@ -27,18 +27,18 @@ def node_summaries(store: Store, shares: Sequence[NodeWindow], start: float, cha
 
 def _glimpse(store: Store, share: NodeWindow, change: float | None) -> NodeSummary:
     window, stay = share.window, share.stay
-    entries = [one for one in share.entries if one.first <= window.until + NEAR]
-    stirred = [one for one in entries if one.stirred and one.last > window.since + NEAR]
+    entries = [entry for entry in share.entries if entry.first <= window.until + NEAR]
+    stirred = [entry for entry in entries if entry.stirred and entry.last > window.since + NEAR]
     picked = {*entries[:1], *entries[-2:], *stirred[:STIRRINGS], *stirred[-STIRRINGS:]}
     picked.update(entries[round((step + 0.5) * (len(entries) - 1) / MOMENTS)] for step in range(MOMENTS) if entries)
-    picked.update([one for one in entries if change and one.first >= change + share.offset][:1])
-    ordered = sorted(picked, key=lambda one: one.last)
+    picked.update([entry for entry in entries if change and entry.first >= change + share.offset][:1])
+    ordered = sorted(picked, key=lambda entry: entry.last)
     bundle_summaries, heard = store.bundles.bundle_summaries(ordered), ordered[-1].last if ordered else 0
-    before_the_job = sum(one.last <= window.since + NEAR for one in ordered)
+    before_the_job = sum(entry.last <= window.since + NEAR for entry in ordered)
     beat = None if stay and stay.epilog else store.heartbeats.latest(share.node, max(heard, window.since))
     if beat and beat.span()[0] <= window.until + NEAR:
         bundle_summaries, heard = [*bundle_summaries, sketch_of(beat)], beat.made
-    troubles = {sign for one in bundle_summaries[before_the_job:] for sign in one.signs}
+    troubles = {sign for summary in bundle_summaries[before_the_job:] for sign in summary.signs}
     if any(after.alarmed_since(before) for before, after in pairwise(bundle_summaries[max(before_the_job - 1, 0) :])):
         troubles.add("an alarm")
     if not picked.issuperset(stirred):

@@ -40,11 +40,13 @@ def stays_on(
     store: Store, attempt: Attempt, nodes: Iterable[str]
 ) -> Iterator[tuple[str, node_allocations.NodeAllocation | None, float, ClockStep | None]]:
     """With the offset that each node's clock had then."""
-    others = [one for one in store.attempts.with_raw_id(attempt.raw_id) if one.start and one.start != attempt.start]
-    namesakes = [(one, set(one.nodes)) for one in sorted([attempt, *others], key=lambda one: one.start or 0)]
+    others = [
+        other for other in store.attempts.with_raw_id(attempt.raw_id) if other.start and other.start != attempt.start
+    ]
+    namesakes = [(other, set(other.nodes)) for other in sorted([attempt, *others], key=lambda other: other.start or 0)]
     for node in nodes:
         offset = store.evidence.clock_offset(node)
-        here = [one for one, own in namesakes if one.start and (one is attempt or node in own)]
+        here = [other for other, own in namesakes if other.start and (other is attempt or node in own)]
         marks = store.evidence.marks(node, attempt.raw_id)
         setback = setback_within(store, node, marks)
         stay = node_allocations.stay_of(

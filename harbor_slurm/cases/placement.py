@@ -10,7 +10,7 @@ def add_placement(record: NodeRecord, job: int, gpus: list[str], neighbours: int
     """Drops what is known of other jobs' CPUs. Returns the place of this job's, if they were read."""
     own = record.parts.get(locations.allocation(job))
     # A neighbour's cgroup shows before slurmdbd has told of it. One reading may be of a job that is just leaving.
-    others = {one.part for one in record.series if one.name == "cpu.used_ms" and _grew_within(one, window)}
+    others = {series.part for series in record.series if series.name == "cpu.used_ms" and _grew_within(series, window)}
     neighbours = max(neighbours, len(others - {locations.allocation(job)}))
     record.keep_only({place for place, part in record.parts.items() if part.kind != "allocation" or part is own})
 

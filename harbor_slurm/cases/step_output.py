@@ -44,7 +44,7 @@ class StepOutput:
         if step.id in steps.SLURMS_OWN:
             return self._without_other_commands(rest, step)
         if steps.launched(self._attempt)[-1:] == [step] and step.state != "COMPLETED":
-            own += [one for one in rest if not self._ends_the_script(one)]
+            own += [digest for digest in rest if not self._ends_the_script(digest)]
         return self._without_other_commands(own, step)
 
     def of_job(self) -> Ending:
@@ -64,13 +64,16 @@ class StepOutput:
                 if own or all(hit.role == "teardown" for _, hit in self._errors(digests)):
                     over.add(step.id)
                     earlier += [(step, own)] * failed
-        kept = [one for one in self.digests if not ((writer := self.writer(one)) and writer.id in over)]
+        kept = [digest for digest in self.digests if not ((writer := self.writer(digest)) and writer.id in over)]
         if last:  # what a script says of its step's failure adds nothing
-            kept = [_without_mild_errors(one) if self._follows_a_report(one) else one for one in kept]
+            kept = [_without_mild_errors(digest) if self._follows_a_report(digest) else digest for digest in kept]
         kept = self._without_other_commands(kept, last)
         survived = self._survived(kept) if self._attempt.state in ENDED_FROM_OUTSIDE and not last else []
         gone = {id(hit) for _, hit in survived}
-        kept = [replace(one, hits=[hit for hit in one.hits if id(hit) not in gone]) if gone else one for one in kept]
+        kept = [
+            replace(digest, hits=[hit for hit in digest.hits if id(hit) not in gone]) if gone else digest
+            for digest in kept
+        ]
         return Ending(kept, last is None, earlier, survived)
 
     def _is_its_own(self, step: Step) -> bool:
@@ -85,10 +88,10 @@ class StepOutput:
         return [(digest, hit) for digest, hit in self.own_errors(digests) if hit.line < stops.get(id(digest), 2**62)]
 
     def _written_by(self, step: Step | None) -> list[Digest]:
-        return [one for one in self.digests if self.writer(one) is step]
+        return [digest for digest in self.digests if self.writer(digest) is step]
 
     def _follows_a_report(self, digest: Digest) -> bool:
-        reported = (one.file for one in self.digests if one.exits and self.writer(one))
+        reported = (other.file for other in self.digests if other.exits and self.writer(other))
         return not digest.exits and digest.file in reported
 
     def _ends_the_script(self, digest: Digest) -> bool:
@@ -98,23 +101,29 @@ class StepOutput:
 
     def _without_other_commands(self, digests: list[Digest], last: Step | None) -> list[Digest]:
         """A script's other commands have logs too. Their own errors count only for want of a better reason."""
-        if not any(one.redirected for one in digests):
+        if not any(digest.redirected for digest in digests):
             return digests
-        is_explained = bool(self.own_errors([one for one in digests if not one.redirected]))
+        is_explained = bool(self.own_errors([digest for digest in digests if not digest.redirected]))
         end = (last or self._attempt).end or 0
 
         def is_beside_the_point(digest: Digest) -> bool:
             long_before = not (last and self.writer(digest) is last) and (digest.written or 0) < end - LONG_BEFORE
             causes = (hit.name for hit in digest.hits if hit.role == "cause")
-            return (is_explained or long_before) and all(one in GENERAL or one in _tenants_faults() for one in causes)
+            return (is_explained or long_before) and all(
+                cause in GENERAL or cause in _tenants_faults() for cause in causes
+            )
 
-        return [one for one in digests if not (one.redirected and is_beside_the_point(one))]
+        return [digest for digest in digests if not (digest.redirected and is_beside_the_point(digest))]
 
 
 @cache
 def _tenants_faults() -> frozenset[str]:
-    faults = (one for one in library.as_shipped() if one.owner == "tenant" and one.role == "fault" and not one.ending)
-    return frozenset(condition.event for one in faults for condition in one.conditions if condition.event)
+    faults = (
+        signature
+        for signature in library.as_shipped()
+        if signature.owner == "tenant" and signature.role == "fault" and not signature.ending
+    )
+    return frozenset(condition.event for signature in faults for condition in signature.conditions if condition.event)
 
 
 def _without_mild_errors(digest: Digest) -> Digest:

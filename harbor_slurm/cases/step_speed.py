@@ -25,15 +25,17 @@ def add_step_speed(store: Store, case: Case, attempt: Attempt, step: Step, outpu
     case.saves = [time - offset for time in saves(progress) if step.start <= time - offset <= (step.end or time)]
     if step.id in steps.SLURMS_OWN:
         return
-    writers = {one.key: output.writer(one) for one in output.digests if one.redirected}
+    writers = {digest.key: output.writer(digest) for digest in output.digests if digest.redirected}
     logs = [log for log in progress.logs if writers.get(log.file) is step and log.tracks]
     if not logs:
         shared = replace(progress, logs=[log for log in progress.logs if not writers.get(log.file)])
         if not (track := leading(shared)):
             return
-        file = next(log.file for log in shared.logs if track.name in [one.name for one in log.tracks])
+        file = next(log.file for log in shared.logs if track.name in [track.name for track in log.tracks])
         start, stop, others = _bounds(attempt, step, output, file)
-        readings = _its_own([one for one in track.readings if start <= one.offset < stop], step, others, offset)
+        readings = _its_own(
+            [reading for reading in track.readings if start <= reading.offset < stop], step, others, offset
+        )
         if readings is None:
             case.gaps.append(Gap(JOB, "speed", 0, 0, "its lines cannot be told from those of the job's other steps"))
         if readings:
@@ -54,38 +56,38 @@ def _bounds(attempt: Attempt, step: Step, output: StepOutput, file: int) -> tupl
         if (failed := output.writer(digest)) and digest.span and digest.key == file:
             if steps.is_before(failed, step):
                 start = max(start, digest.span[1])
-                among = [one for one in among if steps.is_before(failed, one)]
+                among = [other for other in among if steps.is_before(failed, other)]
             elif failed is step or steps.is_before(step, failed):
                 stop = min(stop, digest.span[1])
-                among = [one for one in among if not steps.is_before(failed, one)]
+                among = [other for other in among if not steps.is_before(failed, other)]
     return start, stop, among
 
 
 def _its_own(readings: list[Reading], step: Step, among: list[Step], offset: float) -> list[Reading] | None:
     """None if they cannot be told. Lines without stamps are dated loosely, so a count that starts again tells more."""
-    if not all(one is step or steps.is_before(one, step) or steps.is_before(step, one) for one in among):
+    if not all(other is step or steps.is_before(other, step) or steps.is_before(step, other) for other in among):
         return None
     since, until = (step.start or 0) + offset, (step.end or 1e11) + 1 + offset
 
-    def may_be(one: Reading) -> bool:
-        return one.time is None or since - one.error <= one.time <= until + one.error
+    def may_be(reading: Reading) -> bool:
+        return reading.time is None or since - reading.error <= reading.time <= until + reading.error
 
     runs: list[list[Reading]] = []
-    for one in readings:
-        if one.restarted or not runs:
+    for reading in readings:
+        if reading.restarted or not runs:
             runs.append([])
-        runs[-1].append(one)
+        runs[-1].append(reading)
     if len(runs) == len(among) and all(map(may_be, own := runs[among.index(step)])):
         return own
     if len(among) == 1:
         return list(filter(may_be, readings))
-    if any(one.time is None for one in readings):
+    if any(reading.time is None for reading in readings):
         return None
     kept: list[Reading] = []
     for run in runs:  # the edge of a neighbour's run can seem to lie inside
-        inside = [one for one in run if since <= (one.time or 0) <= until]
+        inside = [reading for reading in run if since <= (reading.time or 0) <= until]
         if 2 * len(inside) > len(run) or any(
-            since + one.error <= (one.time or 0) <= until - one.error for one in inside
+            since + reading.error <= (reading.time or 0) <= until - reading.error for reading in inside
         ):
             kept += inside
     return kept

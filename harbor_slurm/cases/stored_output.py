@@ -29,21 +29,21 @@ class _Reading(NamedTuple):
 def stored_output(store: Store, attempt: Attempt) -> JobOutput | None:
     if not (every := _readings(store, attempt)):
         return None
-    whole = [one for one in every if not one.read.output.partial][:1]
-    readings = whole + list({one.node: one for one in every[::-1] if one.read.output.partial}.values())
+    whole = [reading for reading in every if not reading.read.output.partial][:1]
+    readings = whole + list({reading.node: reading for reading in every[::-1] if reading.read.output.partial}.values())
     first = readings[0].read.output
     output = Output(
         gaps=[UNREAD] * (first.partial or (first.interim and attempt.finished)), unwritable=first.unwritable
     )
-    output.gaps += list(dict.fromkeys(gap for one in readings for gap in one.read.output.gaps))[:MOST_GAPS]
+    output.gaps += list(dict.fromkeys(gap for reading in readings for gap in reading.read.output.gaps))[:MOST_GAPS]
     by_content = defaultdict(list)
-    for one in readings:
-        for digest in one.read.output.digests:
+    for reading in readings:
+        for digest in reading.read.output.digests:
             digest = digest if digest.key or digest.world else scrub(digest)  # an earlier release removed less
-            by_content[_content(digest)].append((one, digest))
-    for (one, digest), *others in by_content.values():
-        host = one.node if digest.written_here and not any(other.written_here for _, other in others) else None
-        output.digests.append(_placed(digest, host, one.clock_offset))
+            by_content[_content(digest)].append((reading, digest))
+    for (reading, digest), *others in by_content.values():
+        host = reading.node if digest.written_here and not any(other.written_here for _, other in others) else None
+        output.digests.append(_placed(digest, host, reading.clock_offset))
     _add_doubts(store, attempt, output.digests)
     return replace(readings[0].read, output=output)
 
@@ -53,7 +53,7 @@ def _readings(store: Store, attempt: Attempt) -> list[_Reading]:
     start, end, nodes = attempt.start or 0, _end_of(attempt), set(attempt.nodes)
     if not (stored := [(node, read) for node, read in store.evidence.outputs(attempt.raw_id) if node in nodes]):
         return []
-    later = [one.end for one in store.attempts.with_raw_id(attempt.raw_id) if one.end and one.end > end]
+    later = [other.end for other in store.attempts.with_raw_id(attempt.raw_id) if other.end and other.end > end]
     offsets = {node: offset for node, _, offset, _ in stays_on(store, attempt, {node for node, _ in stored})}
     readings = []
     for node, read in stored:
@@ -90,14 +90,16 @@ def _add_doubts(store: Store, attempt: Attempt, digests: list[Digest]) -> None:
     def rivals() -> list[Attempt]:
         """The owner's other jobs that ran meanwhile."""
         start, end = attempt.start or 0, _end_of(attempt) + READ_WITHIN
-        others = (one.attempt for one in store.attempts.between(start, end, attempt.uid, MOST_RIVALS))
-        others = (one for one in others if one.raw_id != attempt.raw_id and one.start and one.start <= end)
-        return [one for one in others if one.end != start or one.start == start]
+        others = (stored.attempt for stored in store.attempts.between(start, end, attempt.uid, MOST_RIVALS))
+        others = (other for other in others if other.raw_id != attempt.raw_id and other.start and other.start <= end)
+        return [other for other in others if other.end != start or other.start == start]
 
     @cache
     def of_rivals() -> dict[int, Attempt]:
-        outputs = ((one, reading.read.output) for one in rivals() for reading in _readings(store, one))
-        return {it.key: one for one, output in outputs for it in output.digests if it.key and not it.written_here}
+        outputs = ((attempt, reading.read.output) for attempt in rivals() for reading in _readings(store, attempt))
+        return {
+            it.key: attempt for attempt, output in outputs for it in output.digests if it.key and not it.written_here
+        }
 
     hung = any(hit.name == "job.collective_timeout" for digest in digests if not digest.world for hit in digest.hits)
     for at, digest in enumerate(digests):
@@ -124,13 +126,13 @@ def _sibling(attempt: Attempt, digest: Digest, rivals: list[Attempt]) -> Attempt
     task = attempt.id.partition("_")[2]
     if not task or digest.redirected or {task, str(attempt.raw_id)} & numbers_in(digest.file, attempt.workdir):
         return None
-    return next((one for one in rivals if one.family == attempt.family), None)
+    return next((rival for rival in rivals if rival.family == attempt.family), None)
 
 
 def _near(digest: Digest, attempt: Attempt, rivals: list[Attempt]) -> list[Attempt]:
     """Those that are as likely to write where it lies."""
     is_outside = not digest.file.startswith(f"{attempt.workdir}/")
-    return [one for one in rivals if is_outside or not one.workdir or digest.file.startswith(f"{one.workdir}/")]
+    return [rival for rival in rivals if is_outside or not rival.workdir or digest.file.startswith(f"{rival.workdir}/")]
 
 
 def _doubt_of_dumps(attempt: Attempt, digest: Digest, rivals: list[Attempt]) -> str:

@@ -34,17 +34,23 @@ class Suppression(Struct):
 def pardons_of(store: Store, node: str, now: float) -> list[Suppression]:
     offset = store.evidence.clock_offset(node)
     found = [Suppression(since, until) for since, until in store.maintenance.times_of(node)]
-    found += [Suppression(0, one.mended, one.places) for one in store.incidents.mended_on(node)]
+    found += [Suppression(0, record.mended, record.places) for record in store.incidents.mended_on(node)]
     if verified := store.audit.last_time(node, "verified"):  # a fault's echoes on other parts go with it
         found.append(Suppression(0, verified, trends=False))
-    return [replace(one, since=one.since + offset, until=one.until + offset) for one in found if one.since <= now]
+    return [
+        replace(suppression, since=suppression.since + offset, until=suppression.until + offset)
+        for suppression in found
+        if suppression.since <= now
+    ]
 
 
 def suppression(record: NodeRecord, suppressions: Sequence[Suppression]) -> None:
     """States and gauges stand, for they tell of the present."""
     if suppressions:
         record.events = [
-            event for event in record.events if not any(one.excuses(record.node, event) for one in suppressions)
+            event
+            for event in record.events
+            if not any(suppression.excuses(record.node, event) for suppression in suppressions)
         ]
         record.series = [
             piece for series in record.series for piece in _pieces(record.node, series, suppressions, True)
@@ -53,14 +59,18 @@ def suppression(record: NodeRecord, suppressions: Sequence[Suppression]) -> None
 
 
 def pardon_trends(record: NodeRecord, suppressions: Sequence[Suppression]) -> None:
-    suppressions = [one for one in suppressions if one.trends]
+    suppressions = [suppression for suppression in suppressions if suppression.trends]
     record.trends = [piece for series in record.trends for piece in _pieces(record.node, series, suppressions, False)]
 
 
 def _pieces(node: str, series: Series, suppressions: Sequence[Suppression], only_last: bool) -> Iterator[Series]:
     """A counter is cut where a pardon falls, so that no rise is counted across it."""
     kind = reading(series.name)
-    spans = [(one.since, one.until) for one in suppressions if one.covers(locations.on_node(node, series.part))]
+    spans = [
+        (suppression.since, suppression.until)
+        for suppression in suppressions
+        if suppression.covers(locations.on_node(node, series.part))
+    ]
     if kind.kind != "counter" or kind.busy or not spans or not series.points:
         yield series
         return

@@ -33,13 +33,13 @@ def of_case(case: Case, found: Diagnosis) -> list[Trace]:
     node = blamed.node if blamed else found.hang.node if found.hang else None
     gpus = [part.id for part in tracks.parts.values() if part.kind == "gpu" and part.node == node]
     culprits = [blamed.part] if blamed and blamed.part in gpus else gpus
-    return tracks.deciding(told) or [one for name in _ACTIVITY for one in tracks.trace(name, culprits)]
+    return tracks.deciding(told) or [trace for name in _ACTIVITY for trace in tracks.trace(name, culprits)]
 
 
 def of_node(
     store: Store, node: str, findings: Sequence[Finding], since: float, until: float, only_deciding: bool = False
 ) -> list[Trace]:
-    names = {*_OF_A_NODE, *(item.name for one in findings for item in one.evidence if item.name in READINGS)}
+    names = {*_OF_A_NODE, *(item.name for finding in findings for item in finding.evidence if item.name in READINGS)}
     rates = [rate for name in names if (rate := READINGS[name].rate)]
     wanted = {*names, *(name for rate in rates for name in (rate.of, rate.per, rate.per_gauge) if name)}
     offset = store.evidence.clock_offset(node)
@@ -51,17 +51,17 @@ def of_node(
                 within = (point for point in column if since <= point[0] - offset <= until)
                 columns[locations.on_node(node, table.part), name, table.source, bundle.boot].update(within)
     case = Case(
-        parts=[Part(locations.on_node(node, one.id), one.kind, one.attrs, node) for one in parts.values()],
+        parts=[Part(locations.on_node(node, part.id), part.kind, part.attrs, node) for part in parts.values()],
         series=[Series(*key, sorted(column.items())) for key, column in columns.items() if column],
         clock_offsets={node: offset},
     )
     tracks = _Tracks(case, {part.id for part in case.parts})
-    found = tracks.deciding([(one.part, one.evidence) for one in findings])
+    found = tracks.deciding([(finding.part, finding.evidence) for finding in findings])
     for name in () if found and only_deciding else _OF_A_NODE:
-        if name not in {one.name for one in found}:
-            found += tracks.trace(name, [one.part for one in findings])
+        if name not in {trace.name for trace in found}:
+            found += tracks.trace(name, [finding.part for finding in findings])
     mounts = [(part.id, part.device) for part in case.parts]  # anyone may see a node's charts
-    return [replace(one, who=discreet(one.who, mounts)) for one in found]
+    return [replace(trace, who=discreet(trace.who, mounts)) for trace in found]
 
 
 class _Tracks:
@@ -76,9 +76,9 @@ class _Tracks:
     def _by_part(self, name: str) -> dict[str, list[Point]]:
         """From the source that tells most, by Slurm's clock."""
         every: dict[tuple[str, str], list[Point]] = defaultdict(list)
-        for one in self._series[name]:
-            offset = self._offsets.get(self.parts[one.part].node or "", 0)
-            every[one.part, one.source] += [(time - offset, value) for time, value in one.points]
+        for series in self._series[name]:
+            offset = self._offsets.get(self.parts[series.part].node or "", 0)
+            every[series.part, series.source] += [(time - offset, value) for time, value in series.points]
         return {
             part: sorted(points) for (part, _), points in sorted(every.items(), key=lambda pair: len(pair[1])) if points
         }
@@ -92,7 +92,7 @@ class _Tracks:
         found = []
         for name in sorted(filter(items.get, items), key=lambda name: READINGS[name].unit == "flag"):
             found += self.trace(name, self._culprits(name, items[name]), items[name][0][1].expected)
-        return [one for one in found if one.culprits and _differs(one)][:MOST_DECIDING]
+        return [trace for trace in found if trace.culprits and _differs(trace)][:MOST_DECIDING]
 
     def _culprits(self, name: str, items: list[tuple[str, Evidence]]) -> list[str]:
         """A finding on a whole node was lifted from those of its devices that read as it says."""

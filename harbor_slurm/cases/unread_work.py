@@ -16,7 +16,11 @@ def add_unread_work(store: Store, case: Case, attempt: Attempt, step: Step | Non
     for share in shares_of(store, attempt, step, case.failed, case.as_of or 0):
         ours = {gpu: key_of_gpu(gpu.partition("/")[2]) for gpu in idle if gpu.partition("/")[0] == share.node}
         window = share.window
-        loaded = [one for one in share.entries if one.worked and window.since < one.first and one.last < window.until]
+        loaded = [
+            entry
+            for entry in share.entries
+            if entry.worked and window.since < entry.first and entry.last < window.until
+        ]
         if not (ours and loaded):
             continue
         # Retention keeps each hour's busiest bundle, which tells nothing of a GPU that worked when another rested.

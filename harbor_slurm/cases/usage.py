@@ -50,11 +50,13 @@ def used(record: NodeRecord, gpus: list[str], spans_nodes: bool, alone: bool) ->
 def fabric_rate(case: Case) -> float | None:
     """Bytes a second that the job's nodes sent by RDMA. None unless it spans nodes, each with a live, counted port."""
     ports = {part.id: part.node for part in case.parts if part.kind == "nic" and is_fabric(part)}
-    live = {one.part for one in case.series if one.name == "ib.up" and all(value for _, value in one.points)}
+    live = {
+        series.part for series in case.series if series.name == "ib.up" and all(value for _, value in series.points)
+    }
     rates = {
-        one.part: _moved(one) / (one.points[-1][0] - one.points[0][0])
-        for one in case.series
-        if one.name == "net.sent_bytes" and one.part in ports and one.points[-1][0] > one.points[0][0]
+        series.part: _moved(series) / (series.points[-1][0] - series.points[0][0])
+        for series in case.series
+        if series.name == "net.sent_bytes" and series.part in ports and series.points[-1][0] > series.points[0][0]
     }
     nodes = set(case.job.nodes if case.job else ())
     return sum(rates.values()) if len(nodes) > 1 and nodes <= {ports[port] for port in live & rates.keys()} else None

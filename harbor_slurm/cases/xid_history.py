@@ -23,7 +23,7 @@ def xid_history(store: Store, record: NodeRecord, now: float, suppressions: Sequ
         for event in NodeRecord(record.node, [replace(bundle, tables=[])]).events:
             part = record.parts.get(event.part)
             if event.name == "kernel.xid" and part and sitting.get(part.id) == part.occupant:
-                if not any(one.excuses(record.node, event) for one in suppressions):
+                if not any(suppression.excuses(record.node, event) for suppression in suppressions):
                     times[part.id, event.fields.get("code", 0)].add(event.time)
     events = []
     for (place, code), seen in times.items():
@@ -43,6 +43,6 @@ def _users(store: Store, node: str, place: str, times: set[float]) -> set[int]:
             (attempt.start or 0) <= time <= (attempt.end or time) + 1 for time in times
         ):
             had = (stay.allocation for stay in pair(store.evidence.marks(node, attempt.raw_id)))
-            if any(place in one.gpus and one.relation != "may_use" for one in had):
+            if any(place in hook_event.gpus and hook_event.relation != "may_use" for hook_event in had):
                 users.add(attempt.uid)
     return users

@@ -33,7 +33,7 @@ class AllocationsCollector:
         sample = Sample(SOURCE, time.time())
         sample.whole = True
         groups = glob(f"{self._root}/{_UNIFIED}/*") + glob(f"{self._root}/{_CPUSET}/uid_*/job_*")
-        for group in [one for one in groups if JOBS_CGROUP.fullmatch(one)][:MOST_JOBS]:
+        for group in [group for group in groups if JOBS_CGROUP.fullmatch(group)][:MOST_JOBS]:
             job = job_of(self._root, group)
             if job is None and _used(group):
                 sample.gap(locations.NODE, "cpu.used_ms", "a cgroup of Slurm's does not tell whose it is")

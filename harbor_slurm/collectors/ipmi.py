@@ -48,8 +48,12 @@ class IpmiCollector:
         sample.memo = {"seen": [[entry.id, entry.time] for entry in entries]}
         for position, entry in enumerate(entries):
             what = (entry.sensor, entry.text.split(" | ")[1])
-            later = (one for one in entries[position:] if (one.sensor, one.text.split(" | ")[1]) == what)
-            recovery = next((one for one in later if not one.asserted), None)
+            later = (
+                log_entry
+                for log_entry in entries[position:]
+                if (log_entry.sensor, log_entry.text.split(" | ")[1]) == what
+            )
+            recovery = next((log_entry for log_entry in later if not log_entry.asserted), None)
             at = (entry.time or 0) - ahead
             if entry.asserted and (entry in new or recovery in new) and -DAY < at - sample.time < SECONDS * 2:
                 if self._host.ignores(entry.sensor):

@@ -56,4 +56,4 @@ def shared_mounts(host: Host, automounted: bool = True, table: list[Mount] | Non
         if mount.type in SHARED_TYPES and not host.ignores(mount.path):
             mounts.setdefault(mount.place, mount)
     left_out = () if automounted else automounts(table)
-    return [one for one in mounts.values() if not f"{one.path}/".startswith(left_out)][:MOST_MOUNTS]
+    return [mount for mount in mounts.values() if not f"{mount.path}/".startswith(left_out)][:MOST_MOUNTS]

@@ -43,14 +43,20 @@ class Destinations:
     def of_fault(self, owner: str, layer: str | None) -> list[Destination]:
         if owner != "provider":
             return []
-        return [one for one in self._of_teams if self._teams[one.team].takes(owner, layer)] or self._of_the_rest
+        return [
+            destination for destination in self._of_teams if self._teams[destination.team].takes(owner, layer)
+        ] or self._of_the_rest
 
     def of_notice(self, layers: Collection[str]) -> list[Destination]:
         """What is no incident means nothing to Alertmanager. If it is nobody's in particular, it is everybody's."""
-        readers = [one for one in self.all if one.channel != "alertmanager"]
+        readers = [destination for destination in self.all if destination.channel != "alertmanager"]
         concerned: Collection[str | None] = layers or (None,)
-        takers = {one for layer in concerned for one in self.of_fault("provider", layer)}
-        return [one for one in readers if one in takers] or [one for one in readers if not one.team] or readers
+        takers = {destination for layer in concerned for destination in self.of_fault("provider", layer)}
+        return (
+            [destination for destination in readers if destination in takers]
+            or [destination for destination in readers if not destination.team]
+            or readers
+        )
 
     def addresses(self, to: Destination) -> Sequence[str]:
         if to.channel == "mail":

@@ -19,12 +19,12 @@ def send(server: Mail, missed: dict[str, str], subject: str, text: str, html: st
         except Unreachable as error:
             missed.update(dict.fromkeys(waiting, str(error)))
         else:
-            by_address = {one.address: one for one in refusals}
-            refused = {name: one for name in waiting if (one := by_address.get(parseaddr(name)[1]))}
+            by_address = {refusal.address: refusal for refusal in refusals}
+            refused = {name: refusal for name in waiting if (refusal := by_address.get(parseaddr(name)[1]))}
             for name in waiting:
                 del missed[name]
-            missed.update({name: f"{one.code} {one.why}" for name, one in refused.items()})
-            waiting = [name for name, one in refused.items() if one.is_temporary]
+            missed.update({name: f"{refusal.code} {refusal.why}" for name, refusal in refused.items()})
+            waiting = [name for name, refusal in refused.items() if refusal.is_temporary]
         if not waiting or pause is None:
             return
         sleep(pause)

@@ -135,7 +135,7 @@ class Correlator:
         settle = SETTLE_WHEN_BUSY if busy else SETTLE
         while time.monotonic() < give_up:
             waiting = self._store.attempts.awaiting_diagnosis(time.time() - settle, 20)
-            if not (ended := [one for one in waiting if one.key not in judged]):
+            if not (ended := [stored for stored in waiting if stored.key not in judged]):
                 return
             self._diagnoser.attempts(ended)
-            judged.update(one.key for one in ended)
+            judged.update(stored.key for stored in ended)

@@ -154,7 +154,11 @@ class Diagnoser:
         run = matches.case.run
         if run and (run.output or run.gpus or run.latency) and attempt.finished and not aside:
             run.findings = sorted(
-                {(one.signature.id, place_of(one)) for one in matches.found if in_its_usual_speed(one, case)}
+                {
+                    (candidate.signature.id, place_of(candidate))
+                    for candidate in matches.found
+                    if in_its_usual_speed(candidate, case)
+                }
             )
             self._store.runs.save(attempt, run)
         diagnosis = conclude(matches)
@@ -181,9 +185,9 @@ class Diagnoser:
         elif attempt.start:
             measurable = is_measurable(store, case, attempt, outside.prometheus)
             earlier = baseline or (store.attempts.like_before(attempt, EARLIER_RUNS) if measurable else [])
-            unjudged = [one for one in earlier if not (one.judged_by or as_baseline)]
+            unjudged = [stored for stored in earlier if not (stored.judged_by or as_baseline)]
             self.attempts(unjudged, as_baselines=True, outside=outside)
-            runs = [run for one in earlier if (run := store.runs.of(one.attempt))]
+            runs = [run for stored in earlier if (run := store.runs.of(stored.attempt))]
             add_speed(store, case, attempt, runs, bool(baseline), outside.prometheus if measurable else None)
         if logs and logs.progress and not case.speed:
             add_speed_of(case, logs.progress, attempt.suspended)
@@ -201,7 +205,9 @@ class Diagnoser:
 
 
 def _blames_the_machine(diagnosis: Diagnosis) -> bool:
-    return any(one and one.owner == "provider" for one in (diagnosis.cause, *diagnosis.suspects, *diagnosis.also))
+    return any(
+        finding and finding.owner == "provider" for finding in (diagnosis.cause, *diagnosis.suspects, *diagnosis.also)
+    )
 
 
 def _again_at(time: float) -> str:

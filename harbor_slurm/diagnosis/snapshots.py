@@ -18,7 +18,7 @@ def by_its_clock(store: Store, node: str, time: float) -> float:
 
 def has_answered(store: Store, node: str, asked: float) -> bool:
     since = by_its_clock(store, node, asked)
-    return any(_is_a_snapshot(one, since) for one in store.evidence.sealed_since(node, since))
+    return any(_is_a_snapshot(bundle, since) for bundle in store.evidence.sealed_since(node, since))
 
 
 def _is_a_snapshot(bundle: Bundle, since: float) -> bool:
@@ -38,7 +38,9 @@ def may_hold_gpus(store: Store, node: str, now: float) -> bool:
     """Whether a recorder under maintenance has yet to say that it has let go."""
     began = min((since for since, until in store.maintenance.times_of(node) if until > now), default=now)
     bundles = store.evidence.sealed_since(node, began + store.evidence.clock_offset(node) - CLOCK_TOLERANCE)
-    return has_a_recorder(store, node, now) and not any(gap.reason == RELEASED for one in bundles for gap in one.gaps)
+    return has_a_recorder(store, node, now) and not any(
+        gap.reason == RELEASED for bundle in bundles for gap in bundle.gaps
+    )
 
 
 def orders_for(store: Store, node: str, ended: list[int], now: float) -> HeartbeatResponse:

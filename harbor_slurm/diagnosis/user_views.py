@@ -23,7 +23,9 @@ def of_job(store: Store, caller: Caller, attempt: Attempt, found: Diagnosis) -> 
         return found
     found = discreet(found, is_own=lambda mount: is_the_jobs(store, attempt, found, mount))
     found = _without_processes(found)
-    if any(one.node is None and one.basis == "machine" for one in _findings(found)) and not caller.sees(privacy.NODES):
+    if any(finding.node is None and finding.basis == "machine" for finding in _findings(found)) and not caller.sees(
+        privacy.NODES
+    ):
         found = _without_witnesses(found, set(attempt.nodes))
     return found
 
@@ -36,11 +38,11 @@ def is_the_jobs(store: Store, attempt: Attempt, found: Diagnosis, mount: Named) 
     if holds_any(mount, [attempt.workdir]) or attempt.user in path.split("/"):
         return True
     steps = _steps(found)
-    told = [item for one in steps for item in one.evidence]
+    told = [item for step in steps for item in step.evidence]
     printed = (line or "" for item in told if item.name.startswith("job.") for line in (item.quote, *item.context))
     if any(re.search(rf"{re.escape(path)}(?![\w-])", line) for line in printed):
         return True
-    was_read = any(item.name == "storage.read_latency" for one in steps if one.part == part for item in one.evidence)
+    was_read = any(item.name == "storage.read_latency" for step in steps if step.part == part for item in step.evidence)
     since, until = (attempt.start or 0) + 1, (attempt.end or 2**40) - 1
     node = part.partition("/")[0]
     return was_read and node in attempt.nodes and store.attempts.count_on_node(node, since, until) <= 1
@@ -56,7 +58,7 @@ def _steps(found: Diagnosis) -> list[Finding | Hop]:
 
 def _without_processes(found: Diagnosis) -> Diagnosis:
     """Any tenant's process can meet the error of a drive or a mount, and be named in the kernel's line."""
-    shared = (one for one in _steps(found) if re.search(r"/drive/|/mount/|^fs/", one.part))
+    shared = (step for step in _steps(found) if re.search(r"/drive/|/mount/|^fs/", step.part))
     quotes = {item.quote for one in shared for item in one.evidence if item.quote and item.source == "kernel"}
     changed = {quote: less for quote in quotes if (less := without_process(quote)) != quote}
     return with_words(found, lambda words: changed.get(words, words)) if changed else found
@@ -68,10 +70,12 @@ def _without_witnesses(found: Diagnosis, own: set[str]) -> Diagnosis:
     def words(summary: str) -> str:
         return re.sub(r"(?<= nodes) \([^()]*\)", "", summary)
 
-    def shared(one: Finding) -> Finding:
-        if one.node or one.basis != "machine":
-            return one
-        return replace(one, summary=words(one.summary), evidence=[replace(it, quote=None) for it in one.evidence])
+    def shared(finding: Finding) -> Finding:
+        if finding.node or finding.basis != "machine":
+            return finding
+        return replace(
+            finding, summary=words(finding.summary), evidence=[replace(it, quote=None) for it in finding.evidence]
+        )
 
     chain, timeline = (
         [replace(hop, summary=words(hop.summary)) for hop in hops if hop.node in (None, *own)]

@@ -55,7 +55,7 @@ class Bounds:
             return _EMPTY
         if len(every) == 1:
             return self._of_points(every[0].points)
-        least, most = zip(*(self._of_points(one.points) for one in every), strict=True)
+        least, most = zip(*(self._of_points(series.points) for series in every), strict=True)
         return min(least), max(most)
 
     def _of_points(self, points: list[Point]) -> tuple[float, float]:

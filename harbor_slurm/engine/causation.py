@@ -11,8 +11,8 @@ from harbor_slurm.model.signature import seconds
 HANG_ERROR = 120.0  # ranks can reach a collective this long before the one that fails
 
 
-def is_echo(one: Candidate) -> bool:
-    return one.role == "echo" and one.signature.effect == "kills"
+def is_echo(candidate: Candidate) -> bool:
+    return candidate.role == "echo" and candidate.signature.effect == "kills"
 
 
 def causes(a: Candidate, b: Candidate) -> bool:
@@ -56,14 +56,17 @@ class Reach:
     def __init__(self, found: Sequence[Candidate]) -> None:
         self._by_tag: dict[str, dict[str | None, list[Candidate]]] = defaultdict(lambda: defaultdict(list))
         self._signs: dict[Candidate, list[Candidate]] = defaultdict(list)
-        for one in found:
-            self._by_tag[one.signature.tag][one.part.node].append(one)
-            if one.gathered_in:
-                self._signs[one.gathered_in].append(one)
+        for candidate in found:
+            self._by_tag[candidate.signature.tag][candidate.part.node].append(candidate)
+            if candidate.gathered_in:
+                self._signs[candidate.gathered_in].append(candidate)
         self._follow_anything = [
-            one
-            for one in found
-            if is_echo(one) or one.signature.unspecific or one.signature.only_if_slow or one.signature.tag == SLOWDOWN
+            candidate
+            for candidate in found
+            if is_echo(candidate)
+            or candidate.signature.unspecific
+            or candidate.signature.only_if_slow
+            or candidate.signature.tag == SLOWDOWN
         ]
 
     def caused_by(self, a: Candidate) -> Iterator[Candidate]:

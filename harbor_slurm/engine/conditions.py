@@ -89,13 +89,15 @@ def evaluate(condition: Condition, seen: PartEvidence) -> Match:
         seen = replace(seen, series=seen.series | seen.lead_up) if timed else seen
         every = seen.series.get(inner.reading or "", ())
         if timed and inner.reading in seen.lead_up:
-            found = _across_sources([_lasts(inner, one, seen, seconds(condition.at_least)) for one in every])
+            found = _across_sources([_lasts(inner, series, seen, seconds(condition.at_least)) for series in every])
         elif inner.operator in LEVELS:
             found = _across_sources(
-                [_level(inner, one, seen, condition if condition.lasted else None) for one in every]
+                [_level(inner, series, seen, condition if condition.lasted else None) for series in every]
             )
         else:
-            found = _across_sources([(_rose if operator == "rose" else _changed)(condition, one) for one in every])
+            found = _across_sources(
+                [(_rose if operator == "rose" else _changed)(condition, series) for series in every]
+            )
     found.says, found.layer = found.says or condition.says, found.layer or condition.layer
     return found
 
@@ -114,44 +116,44 @@ def _both(truths: list[bool | None]) -> bool | None:
 
 def _any(matches: list[Match]) -> Match:
     """The first true branch words the finding; the earliest one with a known beginning dates it."""
-    true = [one for one in matches if one.truth]
+    true = [match for match in matches if match.truth]
     if not true:
-        return Match(_either([one.truth for one in matches]))
-    first = min(true, key=lambda one: (one.earliest is None, one.onset))
+        return Match(_either([match.truth for match in matches]))
+    first = min(true, key=lambda match: (match.earliest is None, match.onset))
     return replace(
         true[0],
         onset=first.onset,
         earliest=first.earliest,
         latest=first.latest,
-        last=max(one.last for one in true),
-        evidence=[item for one in true for item in one.evidence],
-        untied=all(one.untied for one in true),
-        past=all(one.past for one in true),
-        ranks=[place for one in true for place in one.ranks],
-        basis="machine" if any(one.basis == "machine" for one in true) else "job",
+        last=max(match.last for match in true),
+        evidence=[item for match in true for item in match.evidence],
+        untied=all(match.untied for match in true),
+        past=all(match.past for match in true),
+        ranks=[place for match in true for place in match.ranks],
+        basis="machine" if any(match.basis == "machine" for match in true) else "job",
     )
 
 
 def _all(matches: list[Match]) -> Match:
-    truth = _both([one.truth for one in matches])
+    truth = _both([match.truth for match in matches])
     if not truth:
         return Match(truth)
-    latest = max(matches, key=lambda one: one.onset)
+    latest = max(matches, key=lambda match: match.onset)
     return replace(
         latest,
-        evidence=[item for one in matches for item in one.evidence],
-        untied=any(one.untied for one in matches),
-        past=any(one.past for one in matches),
-        ranks=[place for one in matches for place in one.ranks],
-        words={key: value for one in reversed(matches) for key, value in one.words.items()},
-        says=next((one.says for one in matches if one.says), None),
-        basis="job" if any(one.basis == "job" for one in matches) else "machine",
+        evidence=[item for match in matches for item in match.evidence],
+        untied=any(match.untied for match in matches),
+        past=any(match.past for match in matches),
+        ranks=[place for match in matches for place in match.ranks],
+        words={key: value for match in reversed(matches) for key, value in match.words.items()},
+        says=next((match.says for match in matches if match.says), None),
+        basis="job" if any(match.basis == "job" for match in matches) else "machine",
     )
 
 
 def _across_sources(matches: list[Match]) -> Match:
     """Sources of one reading stand in for each other: any that can judge it is enough."""
-    judged = [one for one in matches if one.truth is not None]
+    judged = [match for match in matches if match.truth is not None]
     return _any(judged) if judged else Match(None)
 
 
@@ -248,13 +250,17 @@ def _at_each_time(condition: Condition, beside: Series, seen: PartEvidence) -> d
     """Only readings of one sample are combined: load from one moment says nothing of a link at another."""
 
     def values(name: str) -> dict[float, float]:
-        same = (one for one in seen.series.get(name, ()) if (one.source, one.boot) == (beside.source, beside.boot))
-        return {time: value for one in same for time, value in one.points}
+        same = (
+            series
+            for series in seen.series.get(name, ())
+            if (series.source, series.boot) == (beside.source, beside.boot)
+        )
+        return {time: value for series in same for time, value in series.points}
 
     if condition.not_:
         return {time: _not(truth) for time, truth in _at_each_time(condition.not_, beside, seen).items()}
     if inner := condition.all or condition.any:
-        branches = [_at_each_time(one, beside, seen) for one in inner]
+        branches = [_at_each_time(other, beside, seen) for other in inner]
         join = _both if condition.all else _either
         return {time: join([branch.get(time) for branch in branches]) for time, _ in beside.points}
 

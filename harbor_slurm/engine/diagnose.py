@@ -38,15 +38,18 @@ def conclude(matches: Matches) -> Diagnosis:
         case.speed
         and case.speed.basis == "gpus"
         and case.speed.against == "itself"
-        and not any(one.slowed for one in found)
+        and not any(candidate.slowed for candidate in found)
     ):
         # With nothing to bear it out, less activity may only be the job's next phase.
-        case, found = replace_fields(case, speed=None), [one for one in found if one.signature.tag != SLOWDOWN]
-    for one in found:
-        one.ruled_out = is_ruled_out(one, case)
-    found.sort(key=lambda one: _rank(one, case))
+        case, found = (
+            replace_fields(case, speed=None),
+            [candidate for candidate in found if candidate.signature.tag != SLOWDOWN],
+        )
+    for candidate in found:
+        candidate.ruled_out = is_ruled_out(candidate, case)
+    found.sort(key=lambda candidate: _rank(candidate, case))
     reach = Reach(found)
-    candidates = [one for one in found if _could_be_the_cause(one, case, reach)]
+    candidates = [candidate for candidate in found if _could_be_the_cause(candidate, case, reach)]
     candidates = _with_their_causes(_of_the_gravest_outcome(candidates, case), found, reach)
     if case.job is None:
         candidates = _without_old_programs_errors(candidates)
@@ -63,18 +66,27 @@ def conclude(matches: Matches) -> Diagnosis:
         hardware=_hardware(found, case, suspects),
         cause=cause.finding() if cause else None,
         suspects=_shortlist(suspects),
-        also=[one.finding() for one in (*found, *earlier) if one not in told and _worth_telling(one)],
+        also=[
+            candidate.finding()
+            for candidate in (*found, *earlier)
+            if candidate not in told and _worth_telling(candidate)
+        ],
         chain=_chain(case, cause, paths.get(cause.part.id, []), explained) if cause else [],
         gaps=unseen(case, set(paths), signatures),
         echoes=sum(
-            item.count or 0 for one in found if is_echo(one) and one.match.basis == "job" for item in one.match.evidence
+            item.count or 0
+            for candidate in found
+            if is_echo(candidate) and candidate.match.basis == "job"
+            for item in candidate.match.evidence
         ),
     )
     _quote_the_last_errors(diagnosis, case)
     add_toll(diagnosis, case, cause or next(iter(suspects), None))
     if suspects and suspects[0].signature.effect != "slows":
-        diagnosis.timeline = timeline(case, set(paths), min(one.onset for one in suspects))
-        diagnosis.ruled_out = [f"{one.signature.title}, which the readings do not bear out" for one in matches.refuted]
+        diagnosis.timeline = timeline(case, set(paths), min(candidate.onset for candidate in suspects))
+        diagnosis.ruled_out = [
+            f"{candidate.signature.title}, which the readings do not bear out" for candidate in matches.refuted
+        ]
         diagnosis.ruled_out += ruled_out(case, set(paths), signatures)
     return diagnosis
 
@@ -85,7 +97,9 @@ def _quote_the_last_errors(diagnosis: Diagnosis, case: Case) -> None:
     quoted = {(item.file, item.line) for finding in told for item in finding.evidence}
     own = [finding for finding in told if finding.basis == "job" or finding.part == JOB]
     for event in (event for event in case.last_errors if own and (event.file, event.line) not in quoted):
-        finding = next((one for one in own if any(item.name == event.name for item in one.evidence)), own[0])
+        finding = next(
+            (finding for finding in own if any(item.name == event.name for item in finding.evidence)), own[0]
+        )
         if len(finding.evidence) < MOST_QUOTES:
             finding.evidence = [*finding.evidence, of_event(event)]
 
@@ -95,24 +109,39 @@ def _of_the_gravest_outcome(candidates: list[Candidate], case: Case) -> list[Can
     if not (slowed(case) and case.failed):
         return candidates
     of_its_speed = [
-        one for one in candidates if one.signature.tag == SLOWDOWN or (one.slowed and one.signature.effect == "slows")
+        candidate
+        for candidate in candidates
+        if candidate.signature.tag == SLOWDOWN or (candidate.slowed and candidate.signature.effect == "slows")
     ]
-    of_its_end = [one for one in candidates if one not in of_its_speed]
-    merely_ended = all(one.signature.ending and one.signature.layer == "scheduler" for one in of_its_end)
-    if merely_ended and any(one.role == "fault" for one in of_its_speed):
+    of_its_end = [candidate for candidate in candidates if candidate not in of_its_speed]
+    merely_ended = all(
+        candidate.signature.ending and candidate.signature.layer == "scheduler" for candidate in of_its_end
+    )
+    if merely_ended and any(candidate.role == "fault" for candidate in of_its_speed):
         return of_its_speed
-    return [one for one in candidates if one in of_its_end or any(is_echo(b) and causes(one, b) for b in of_its_end)]
+    return [
+        candidate
+        for candidate in candidates
+        if candidate in of_its_end or any(is_echo(b) and causes(candidate, b) for b in of_its_end)
+    ]
 
 
 def _without_old_programs_errors(candidates: list[Candidate]) -> list[Candidate]:
     """Of a machine, a doubt about a part matters more than what some program did wrong at another time."""
-    doubts = [one for one in candidates if one.signature.owner == "provider" and one.role == "suspicion"]
+    doubts = [
+        candidate
+        for candidate in candidates
+        if candidate.signature.owner == "provider" and candidate.role == "suspicion"
+    ]
     return [
-        one
-        for one in candidates
-        if one.signature.owner == "provider"
+        candidate
+        for candidate in candidates
+        if candidate.signature.owner == "provider"
         or not doubts
-        or any(one.onset - ANOTHER_TIME <= doubt.last and doubt.onset <= one.last + ANOTHER_TIME for doubt in doubts)
+        or any(
+            candidate.onset - ANOTHER_TIME <= doubt.last and doubt.onset <= candidate.last + ANOTHER_TIME
+            for doubt in doubts
+        )
     ]
 
 
@@ -128,64 +157,73 @@ def _with_their_causes(candidates: list[Candidate], found: list[Candidate], reac
         if b.role == "fault" or b.gathered_in:
             todo += (deeper := {*behind[b], *filter(None, [b.gathered_in])} - kept)
             kept |= deeper
-    return [one for one in found if one in kept]
+    return [candidate for candidate in found if candidate in kept]
 
 
-def _could_be_the_cause(one: Candidate, case: Case, reach: Reach) -> bool:
-    signature, job = one.signature, case.job
-    if one.relation is None or signature.effect == "warns":
+def _could_be_the_cause(candidate: Candidate, case: Case, reach: Reach) -> bool:
+    signature, job = candidate.signature, case.job
+    if candidate.relation is None or signature.effect == "warns":
         return False
     if job is None:
         return signature.owner == "provider" or case.at_its_word
-    if signature.ending or one.slowed:
+    if signature.ending or candidate.slowed:
         return True
-    if signature.needs_onset and one.match.earliest is None:
+    if signature.needs_onset and candidate.match.earliest is None:
         return False
-    if job.end is not None and one.earliest > job.end + AFTER_THE_END:
+    if job.end is not None and candidate.earliest > job.end + AFTER_THE_END:
         return False
     if signature.explains_states and case.ended_as not in signature.explains_states:
         return False
-    if job.end is not None and signature.kills_within and job.end - one.last > seconds(signature.kills_within):
+    if job.end is not None and signature.kills_within and job.end - candidate.last > seconds(signature.kills_within):
         return False
     if case.failed:  # what only slows can still have set off a hang, if the two began together
-        began_a_hang = one.match.earliest is not None and any(map(is_echo, reach.caused_by(one)))
+        began_a_hang = candidate.match.earliest is not None and any(map(is_echo, reach.caused_by(candidate)))
         return signature.effect == "kills" or began_a_hang
-    if slowed(case) or cost_nothing(one, case):
+    if slowed(case) or cost_nothing(candidate, case):
         return False
     rode_it_out = signature.transient and case.ended_as == "COMPLETED"
-    return signature.owner == "provider" and one.role == "fault" and not rode_it_out
+    return signature.owner == "provider" and candidate.role == "fault" and not rode_it_out
 
 
 def _unexplained(ranked: list[Candidate]) -> list[Candidate]:
     """Of two findings that explain each other, the one that ranks first stays."""
-    reach, order = Reach(ranked), {one: at for at, one in enumerate(ranked)}
+    reach, order = Reach(ranked), {candidate: at for at, candidate in enumerate(ranked)}
     explained = {b for a in ranked for b in reach.explained_by(a) if order[a] < order[b] or not explains(b, a)}
-    return [one for one in ranked if one not in explained] or ranked[:1]
+    return [candidate for candidate in ranked if candidate not in explained] or ranked[:1]
 
 
 def _explained_by(cause: Candidate, found: list[Candidate], reach: Reach) -> list[Candidate]:
-    story, order = {cause}, {one: at for at, one in enumerate(found)}
+    story, order = {cause}, {candidate: at for at, candidate in enumerate(found)}
     for a in (todo := [cause]):
         new = {b for b in reach.explained_by(a) if b not in story and b.relation and not b.signature.ending}
         todo += sorted(new, key=order.__getitem__)
         story |= new
-    return sorted(todo[1:], key=lambda one: (is_echo(one), one.onset))
+    return sorted(todo[1:], key=lambda candidate: (is_echo(candidate), candidate.onset))
 
 
-def _rank(one: Candidate, case: Case) -> tuple[object, ...]:
+def _rank(candidate: Candidate, case: Case) -> tuple[object, ...]:
     """With no job to tie them to, the machine's own faults come before a program's."""
-    signature = one.signature
-    role = _ROLE_ORDER.index(one.role) + (signature.ending and one.role != "fault")
+    signature = candidate.signature
+    role = _ROLE_ORDER.index(candidate.role) + (signature.ending and candidate.role != "fault")
     tenants = case.job is None and signature.owner == "tenant"
     nearness: tuple[float, ...] = (0, 0, 0, 0)
-    if one.slowed:
-        nearness = (one.relation == "may_use", signature.only_if_slow, *_lead(one, case))
-    return role, signature.ending, tenants, nearness, one.onset, one.match.basis == "job", one.part.id, signature.id
+    if candidate.slowed:
+        nearness = (candidate.relation == "may_use", signature.only_if_slow, *_lead(candidate, case))
+    return (
+        role,
+        signature.ending,
+        tenants,
+        nearness,
+        candidate.onset,
+        candidate.match.basis == "job",
+        candidate.part.id,
+        signature.id,
+    )
 
 
-def _lead(one: Candidate, case: Case) -> tuple[float, float]:
+def _lead(candidate: Candidate, case: Case) -> tuple[float, float]:
     """Among those that slowed the job, the least is the likeliest."""
-    return distance(one, case), 2 - weight(one, case)
+    return distance(candidate, case), 2 - weight(candidate, case)
 
 
 def _assert(ranked: list[Candidate], case: Case) -> tuple[Candidate | None, list[Candidate]]:
@@ -193,17 +231,19 @@ def _assert(ranked: list[Candidate], case: Case) -> tuple[Candidate | None, list
         return None, ranked[:MAX_SUSPECTS]
     first = ranked[0]
 
-    def is_a_rival(one: Candidate) -> bool:
-        in_another_zone = one.match.untied and one.match.latest is not None and one.signature.role == "fault"
-        if one.role != "fault" and not (in_another_zone and one.relation == "uses"):
-            return causes(one, first)
-        if one.slowed and first.slowed and _lead(one, case) > _lead(first, case):
+    def is_a_rival(candidate: Candidate) -> bool:
+        in_another_zone = (
+            candidate.match.untied and candidate.match.latest is not None and candidate.signature.role == "fault"
+        )
+        if candidate.role != "fault" and not (in_another_zone and candidate.relation == "uses"):
+            return causes(candidate, first)
+        if candidate.slowed and first.slowed and _lead(candidate, case) > _lead(first, case):
             return False
-        other_owner = one.signature.owner != first.signature.owner and not one.signature.ending
-        together = (one.slowed and first.slowed) or one.earliest <= first.latest + CLOCK_ERROR
+        other_owner = candidate.signature.owner != first.signature.owner and not candidate.signature.ending
+        together = (candidate.slowed and first.slowed) or candidate.earliest <= first.latest + CLOCK_ERROR
         # A failing part can raise such errors before it is seen to fail, and the job was still running.
-        leads_to_it = any(rule.tag == first.signature.tag for rule in one.signature.causes)
-        together |= leads_to_it and first.match.basis == "machine" and one.earliest <= first.last + STILL_DYING
+        leads_to_it = any(rule.tag == first.signature.tag for rule in candidate.signature.causes)
+        together |= leads_to_it and first.match.basis == "machine" and candidate.earliest <= first.last + STILL_DYING
         return case.job is not None and other_owner and together
 
     rivals = list(filter(is_a_rival, ranked[1:]))
@@ -213,39 +253,43 @@ def _assert(ranked: list[Candidate], case: Case) -> tuple[Candidate | None, list
 
 def _shortlist(suspects: list[Candidate]) -> list[Finding]:
     """A symptom's other meanings follow it, and those of the first come before any echo."""
-    firsts = [one.finding(suspect=True) for one in suspects]
+    firsts = [candidate.finding(suspect=True) for candidate in suspects]
     others = [
-        replace_fields(finding, layer=it.layer, owner=it.owner, summary=one.word(it.says), check=one.word(it.check))
-        for one, finding in zip(suspects, firsts, strict=True)
-        for it in one.signature.shortlist
+        replace_fields(
+            finding, layer=it.layer, owner=it.owner, summary=candidate.word(it.says), check=candidate.word(it.check)
+        )
+        for candidate, finding in zip(suspects, firsts, strict=True)
+        for it in candidate.signature.shortlist
     ]
-    strong = 1 + sum(not is_echo(one) and not one.signature.ending for one in suspects[1:])
+    strong = 1 + sum(not is_echo(candidate) and not candidate.signature.ending for candidate in suspects[1:])
     return [*firsts[:strong], *others, *firsts[strong:]][:MAX_SUSPECTS]
 
 
-def _worth_telling(one: Candidate) -> bool:
+def _worth_telling(candidate: Candidate) -> bool:
     """How Slurm saw the end is in the job's state, echoes are counted, and other tenants' errors are their own."""
-    if one.signature.ending or one.signature.unspecific or is_echo(one) or one.gathered_in:
+    if candidate.signature.ending or candidate.signature.unspecific or is_echo(candidate) or candidate.gathered_in:
         return False
-    return one.signature.owner == "provider" or one.relation == "uses"
+    return candidate.signature.owner == "provider" or candidate.relation == "uses"
 
 
 def _hardware(
     found: list[Candidate], case: Case, suspects: list[Candidate]
 ) -> Literal["faulty", "suspect", "cleared", "unobserved"]:
-    def bears_on_it(one: Candidate) -> bool:
+    def bears_on_it(candidate: Candidate) -> bool:
         """A doubt about a drive that the job may never have touched does not make its hardware suspect."""
-        remote = one.signature.effect == "slows" or (one.relation == "may_use" and one.part.kind != "gpu")
-        return case.job is None or one.role == "fault" or one in suspects or not remote
+        remote = candidate.signature.effect == "slows" or (
+            candidate.relation == "may_use" and candidate.part.kind != "gpu"
+        )
+        return case.job is None or candidate.role == "fault" or candidate in suspects or not remote
 
     roles = {
-        one.role
-        for one in found
-        if one.relation
-        and one.signature.owner == "provider"
-        and one.signature.layer != "scheduler"
-        and one.signature.hardware
-        and bears_on_it(one)
+        candidate.role
+        for candidate in found
+        if candidate.relation
+        and candidate.signature.owner == "provider"
+        and candidate.signature.layer != "scheduler"
+        and candidate.signature.hardware
+        and bears_on_it(candidate)
     }
     if "fault" in roles:
         return "faulty"
@@ -274,13 +318,18 @@ def _chain(case: Case, cause: Candidate, path: list[Link], explained: list[Candi
         hops.append(Hop(stop, summary, node=part.node))
     told: dict[tuple[str, str], Candidate] = {}
     places = {cause.part.id}
-    for one in sorted(explained, key=lambda one: one.role != "fault"):  # a part's warnings add nothing to its fault
-        if one.role == "fault" or is_echo(one) or one.part.id not in places:
-            told.setdefault((one.part.id, one.signature.tag), one)
-            places.add(one.part.id)
-    for one in (cause, *(one for one in explained if told.get((one.part.id, one.signature.tag)) is one)):
-        finding = one.finding()
+    for candidate in sorted(
+        explained, key=lambda candidate: candidate.role != "fault"
+    ):  # a part's warnings add nothing to its fault
+        if candidate.role == "fault" or is_echo(candidate) or candidate.part.id not in places:
+            told.setdefault((candidate.part.id, candidate.signature.tag), candidate)
+            places.add(candidate.part.id)
+    for candidate in (
+        cause,
+        *(candidate for candidate in explained if told.get((candidate.part.id, candidate.signature.tag)) is candidate),
+    ):
+        finding = candidate.finding()
         # A symptom's own words guess at a cause, which is now known.
-        words = finding.summary if one.role == "fault" else in_a_sentence(finding.title)
+        words = finding.summary if candidate.role == "fault" else in_a_sentence(finding.title)
         hops.append(Hop(finding.part, words, finding.at, finding.evidence, finding.node))
     return hops

@@ -130,8 +130,8 @@ def _curves(speed: Speed, case: Case, lead: Candidate | None) -> list[Curve]:
     items = sorted(lead.match.evidence, key=lambda item: reading(item.name).unit == "flag")
     places = lead.lifted_from[:1] or [lead.part.id]
     for item in items:
-        matching = [one for one in case.series if one.name == item.name and one.part in places]
-        if points := max((one.points for one in matching), key=len, default=[])[:]:
+        matching = [series for series in case.series if series.name == item.name and series.part in places]
+        if points := max((series.points for series in matching), key=len, default=[])[:]:
             points = [(time - lead.clock_offset, value) for time, value in points]
             return curves + [Curve(item.name, reading(item.name).unit, _thinned(points), True, item.expected)] * (
                 len(points) > 1

@@ -32,21 +32,21 @@ class Matches:
         """The shared parts that could be behind a finding: with its node, and from when until when it held."""
         kinds = {part.id: part.kind for part in self.case.parts}
         return {
-            place: (one.node or "", one.onset, max(one.last, one.onset))
+            place: (candidate.node or "", candidate.onset, max(candidate.last, candidate.onset))
             for signature in self.signatures
             if signature.gathers
-            for one in reversed(self.found)
-            if one.relation
-            for place in shared_places(one, signature, self.dependencies, kinds)
+            for candidate in reversed(self.found)
+            if candidate.relation
+            for place in shared_places(candidate, signature, self.dependencies, kinds)
         }
 
     def roots(self) -> list[Candidate]:
         """The machines' own troubles, less those that another on the same node accounts for."""
         by_node: dict[str | None, list[Candidate]] = {}
-        for one in self.found:
-            signature = one.signature
-            if signature.owner == "provider" and (one.role, signature.effect) != ("echo", "kills"):
-                by_node.setdefault(one.part.node, []).append(one)
+        for candidate in self.found:
+            signature = candidate.signature
+            if signature.owner == "provider" and (candidate.role, signature.effect) != ("echo", "kills"):
+                by_node.setdefault(candidate.part.node, []).append(candidate)
         return [
             b
             for here in by_node.values()
@@ -59,7 +59,7 @@ def examine(case: Case, signatures: Sequence[Signature]) -> Matches:
     if case.job and case.speed and case.speed.faint:  # it counts if a fault bears it out
         speed = with_its_shape(case.speed.faint, case)
         matches = _examine(replace(case, speed=speed, events=[*case.events, as_event(speed, case)]), signatures)
-        if any(one.slowed and one.role == "fault" for one in matches.found):
+        if any(candidate.slowed and candidate.role == "fault" for candidate in matches.found):
             return matches
     return _examine(case, signatures)
 
@@ -70,65 +70,74 @@ def _examine(case: Case, signatures: Sequence[Signature]) -> Matches:
     paths = dependencies.paths(JOB) if case.job else {p.id: [] for p in case.parts if p.node not in case.peer_nodes}
     found = collapse(match_all(case, signatures))
     found += gather(found, case, signatures, dependencies)
-    found = lift([one for one in found if one.part.node not in case.peer_nodes], case)
-    for one in found:
+    found = lift([candidate for candidate in found if candidate.part.node not in case.peer_nodes], case)
+    for candidate in found:
         # What was lifted or gathered concerns a job only through the devices that it came from.
-        one.relation = surest([relation(paths[place]) for place in one.lifted_from or [one.part.id] if place in paths])
-        one.serves = dependencies.served_by(one.part.id)
-    found = [one for one in found if one.relation or not one.signature.gathers]
+        candidate.relation = surest(
+            [relation(paths[place]) for place in candidate.lifted_from or [candidate.part.id] if place in paths]
+        )
+        candidate.serves = dependencies.served_by(candidate.part.id)
+    found = [candidate for candidate in found if candidate.relation or not candidate.signature.gathers]
     mark_what_slowed(found, case)
-    found = [one for one in found if one.slowed or not _only_if_slow(one, found)]
-    for one in found:
-        one.gathered_in = one.gathered_in if one.gathered_in in found else None
-    refuted = [one for one in found if _refuted(one, case, found)]
-    found = [one for one in found if one not in refuted]
+    found = [candidate for candidate in found if candidate.slowed or not _only_if_slow(candidate, found)]
+    for candidate in found:
+        candidate.gathered_in = candidate.gathered_in if candidate.gathered_in in found else None
+    refuted = [candidate for candidate in found if _refuted(candidate, case, found)]
+    found = [candidate for candidate in found if candidate not in refuted]
     _prove(found, case)
     return Matches(case, signatures, dependencies, paths, found, refuted)
 
 
-def _only_if_slow(one: Candidate, found: list[Candidate]) -> bool:
-    signs = [sign for sign in found if sign.gathered_in is one] if one.signature.gathers else []
-    return all(sign.signature.only_if_slow for sign in signs or [one])
+def _only_if_slow(candidate: Candidate, found: list[Candidate]) -> bool:
+    signs = [sign for sign in found if sign.gathered_in is candidate] if candidate.signature.gathers else []
+    return all(sign.signature.only_if_slow for sign in signs or [candidate])
 
 
-def _refuted(one: Candidate, case: Case, found: list[Candidate]) -> bool:
+def _refuted(candidate: Candidate, case: Case, found: list[Candidate]) -> bool:
     """The job says so, and the readings that would show it cover the job and do not."""
-    name = one.signature.cleared_by
-    if not name or not one.hearsay or any(gap.blinds or gap.name in (name, "kernel") for gap in case.gaps):
+    name = candidate.signature.cleared_by
+    if not name or not candidate.hearsay or any(gap.blinds or gap.name in (name, "kernel") for gap in case.gaps):
         return False
-    return any(series.name == name for series in case.series) and not any(causes(other, one) for other in found)
+    return any(series.name == name for series in case.series) and not any(causes(other, candidate) for other in found)
 
 
 def _prove(found: list[Candidate], case: Case) -> None:
     """What makes a suspicion a fault: it explains the job's own trouble, or a fault that is proven so."""
     tenants_fault = any(
-        one.signature.owner == "tenant" and one.role == "fault" and one.relation and not one.signature.ending
-        for one in found
+        candidate.signature.owner == "tenant"
+        and candidate.role == "fault"
+        and candidate.relation
+        and not candidate.signature.ending
+        for candidate in found
     )
-    for one in found:
-        one.unproven = one.signature.needs_proof and case.failed
-        many = one.signature.gathers is not None and one.signature.role == "fault"
-        felt = one.relation != "may_use" or one.signature.effect == "kills"
-        one.proven = (many and not one.unproven and felt) or (not tenants_fault and _fatal(one, case, many))
-        one.proven |= one.slowed and one.relation != "may_use" and SLOWDOWN in one.signature.proven_by
+    for candidate in found:
+        candidate.unproven = candidate.signature.needs_proof and case.failed
+        many = candidate.signature.gathers is not None and candidate.signature.role == "fault"
+        felt = candidate.relation != "may_use" or candidate.signature.effect == "kills"
+        candidate.proven = (many and not candidate.unproven and felt) or (
+            not tenants_fault and _fatal(candidate, case, many)
+        )
+        candidate.proven |= (
+            candidate.slowed and candidate.relation != "may_use" and SLOWDOWN in candidate.signature.proven_by
+        )
     reach = Reach(found)
     for _ in range(2):  # a switch port is proven by the adapter's trouble, which the job's proves
-        for one in found:
-            anothers = one.relation == "may_use" and one.part.kind == "gpu" and not case.at_its_word
-            one.proven |= not anothers and any(_proves(other, one) for other in reach.caused_by(one))
+        for candidate in found:
+            anothers = candidate.relation == "may_use" and candidate.part.kind == "gpu" and not case.at_its_word
+            candidate.proven |= not anothers and any(_proves(other, candidate) for other in reach.caused_by(candidate))
 
 
-def _fatal(one: Candidate, case: Case, on_many_nodes: bool) -> bool:
-    within, job = one.signature.fatal_within, case.job
+def _fatal(candidate: Candidate, case: Case, on_many_nodes: bool) -> bool:
+    within, job = candidate.signature.fatal_within, case.job
     if not (within and job and case.failed):
         return False
-    held_to_the_end = job.end is not None and one.onset + READ_EVERY < job.end <= one.last + READ_EVERY
-    began_in_use = one.relation == "uses" and one.match.earliest is not None
+    held_to_the_end = job.end is not None and candidate.onset + READ_EVERY < job.end <= candidate.last + READ_EVERY
+    began_in_use = candidate.relation == "uses" and candidate.match.earliest is not None
     tied = on_many_nodes or (began_in_use and (case.ended_as == "FAILED" or held_to_the_end))
-    return tied and (job.end is None or job.end - one.last <= seconds(within))
+    return tied and (job.end is None or job.end - candidate.last <= seconds(within))
 
 
-def _proves(symptom: Candidate, one: Candidate) -> bool:
+def _proves(symptom: Candidate, candidate: Candidate) -> bool:
     measured = symptom.signature.owner == "provider" or symptom.signature.effect == "slows"
     merely_suspected = measured and symptom.role == "suspicion" and symptom.match.basis == "machine"
-    return symptom.signature.tag in one.signature.proven_by and not merely_suspected
+    return symptom.signature.tag in candidate.signature.proven_by and not merely_suspected

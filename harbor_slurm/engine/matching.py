@@ -182,18 +182,18 @@ def match_all(case: Case, signatures: Sequence[Signature]) -> list[Candidate]:
 
 def _on_the_links_device(found: list[Candidate], case: Case) -> list[Candidate]:
     """A link's errors may be counted at either end. A port with one device below it stands for that device."""
-    if not any(one.part.kind == "pcie-port" for one in found):
+    if not any(candidate.part.kind == "pcie-port" for candidate in found):
         return found
     parts, below = {part.id: part for part in case.parts}, defaultdict(set)
     for link in case.links:
         if link.relation == "via":
             below[link.b].add(link.a)
     kept: dict[tuple[str, str], Candidate] = {}
-    for one in found:
-        if one.part.kind == "pcie-port" and len(only := below[one.part.id] & parts.keys()) == 1:
+    for candidate in found:
+        if candidate.part.kind == "pcie-port" and len(only := below[candidate.part.id] & parts.keys()) == 1:
             device = parts[min(only)]
-            one.part = one.part if device.kind == "pcie-port" else device
-        kept.setdefault((one.signature.id, one.part.id), one)
+            candidate.part = candidate.part if device.kind == "pcie-port" else device
+        kept.setdefault((candidate.signature.id, candidate.part.id), candidate)
     return list(kept.values())
 
 
@@ -203,5 +203,5 @@ def _name_cable_ends(found: list[Candidate], case: Case) -> None:
     for link in case.links:
         if link.relation == "cabled_to" and link.a in names and link.b in names:
             ends[link.a], ends[link.b] = {"far_end": names[link.b]}, {"near_end": names[link.a]}
-    for one in found:
-        one.beside = ends.get(one.part.id, {})
+    for candidate in found:
+        candidate.beside = ends.get(candidate.part.id, {})

@@ -19,19 +19,19 @@ MOST_EVIDENCE = 16
 def collapse(found: list[Candidate]) -> list[Candidate]:
     """What many ranks say counts once, for the first. If ranks of several nodes say it at once, it is no node's."""
     groups: dict[str, list[Candidate]] = defaultdict(list)
-    for one in found:
-        if one.part.kind == "rank":
-            groups[one.signature.id].append(one)
-    kept = [one for one in found if one.part.kind != "rank"]
+    for candidate in found:
+        if candidate.part.kind == "rank":
+            groups[candidate.signature.id].append(candidate)
+    kept = [candidate for candidate in found if candidate.part.kind != "rank"]
     for group in groups.values():
-        first = min(group, key=lambda one: one.onset)
-        total = sum(item.count or 0 for one in group for item in one.match.evidence)
+        first = min(group, key=lambda candidate: candidate.onset)
+        total = sum(item.count or 0 for candidate in group for item in candidate.match.evidence)
         evidence = [replace_fields(item, count=total) for item in first.match.evidence[:1]]
-        nodes = {one.part.node for one in group if one.earliest <= first.latest + AT_ONCE}
+        nodes = {candidate.part.node for candidate in group if candidate.earliest <= first.latest + AT_ONCE}
         # A rank that only echoes was waiting, so its node is not to be named.
         nameless = len(nodes - {None, UNNAMED}) > 1 or first.signature.role == "echo"
         part = replace_fields(first.part, node=None, attrs={}) if nameless else first.part
-        ranks = [place for one in group for place in one.match.ranks]
+        ranks = [place for candidate in group for place in candidate.match.ranks]
         kept.append(replace(first, part=part, match=replace(first.match, evidence=evidence, ranks=ranks)))
     return kept
 
@@ -40,17 +40,19 @@ def lift(found: list[Candidate], case: Case) -> list[Candidate]:
     """To the node, where several of its devices show the same."""
     nodes = {part.node: part for part in case.parts if part.kind == "node"}
     groups: dict[tuple[str, str | None], list[Candidate]] = defaultdict(list)
-    for one in found:
-        if one.signature.says_lifted and one.part.node in nodes and not one.gathered_in:
-            groups[one.signature.id, one.part.node].append(one)
+    for candidate in found:
+        if candidate.signature.says_lifted and candidate.part.node in nodes and not candidate.gathered_in:
+            groups[candidate.signature.id, candidate.part.node].append(candidate)
     lifted, gone = [], set[Candidate]()
     for (_, node), group in groups.items():
         if len(group) > 1:
-            first = min(group, key=lambda one: one.onset)
+            first = min(group, key=lambda candidate: candidate.onset)
             match = replace(_joined(group, len(group)), says=first.signature.says_lifted)
-            lifted.append(replace(first, part=nodes[node], match=match, lifted_from=[one.part.id for one in group]))
+            lifted.append(
+                replace(first, part=nodes[node], match=match, lifted_from=[candidate.part.id for candidate in group])
+            )
             gone.update(group)
-    return [one for one in found if one not in gone] + lifted
+    return [candidate for candidate in found if candidate not in gone] + lifted
 
 
 def gather(
@@ -60,37 +62,44 @@ def gather(
     parts = {part.id: part for part in case.parts}
     kinds, gathered = {part.id: part.kind for part in case.parts}, []
     by_node: dict[str | None, list[Candidate]] = defaultdict(list)
-    for one in found:
-        by_node[one.part.node].append(one)
+    for candidate in found:
+        by_node[candidate.part.node].append(candidate)
     for signature in signatures:
         if (rule := signature.gathers) is None:
             continue
         signs: dict[str, list[Candidate]] = defaultdict(list)
-        for one in found:
-            for place in shared_places(one, signature, dependencies, kinds):
-                if not _has_local_cause(one, by_node[one.part.node], rule):
-                    signs[place].append(one)
+        for candidate in found:
+            for place in shared_places(candidate, signature, dependencies, kinds):
+                if not _has_local_cause(candidate, by_node[candidate.part.node], rule):
+                    signs[place].append(candidate)
         for place, group in signs.items():
             sharing = {parts[other].node for other in dependencies.dependents(place) if other in parts} - {None}
-            spans = [(one.earliest, max(one.last, one.latest), one.node or "") for one in group]
+            spans = [
+                (candidate.earliest, max(candidate.last, candidate.latest), candidate.node or "") for candidate in group
+            ]
             if chosen := [group[i] for i in together(rule, spans, len(sharing))]:
-                nodes = {one.node or "" for one in chosen}
+                nodes = {candidate.node or "" for candidate in chosen}
                 match = _joined(chosen, len(nodes))
                 match.words["nodes"] = ", ".join(sorted(nodes)[:4]) + ", ..." * (len(nodes) > 4)
-                offset = min(chosen, key=lambda one: one.onset).clock_offset
+                offset = min(chosen, key=lambda candidate: candidate.onset).clock_offset
                 whole = Candidate(signature, parts[place], match, offset, trusted=case.at_its_word)
-                whole.lifted_from = [one.part.id for one in chosen]
+                whole.lifted_from = [candidate.part.id for candidate in chosen]
                 gathered.append(whole)
-                for one in chosen:
-                    one.gathered_in = whole
+                for candidate in chosen:
+                    candidate.gathered_in = whole
     return gathered
 
 
-def shared_places(one: Candidate, signature: Signature, dependencies: Dependencies, kinds: dict[str, str]) -> list[str]:
+def shared_places(
+    candidate: Candidate, signature: Signature, dependencies: Dependencies, kinds: dict[str, str]
+) -> list[str]:
     """The parts on which a gathering signature would count this finding."""
-    if not (signature.gathers and one.signature.tag in signature.gathers.tags and one.node) or one.hearsay:
+    if (
+        not (signature.gathers and candidate.signature.tag in signature.gathers.tags and candidate.node)
+        or candidate.hearsay
+    ):
         return []
-    reached = {*dependencies.paths(one.part.id), *dependencies.direct(one.node, "in")}
+    reached = {*dependencies.paths(candidate.part.id), *dependencies.direct(candidate.node, "in")}
     return [place for place in reached if kinds.get(place) in signature.kinds]
 
 
@@ -110,23 +119,23 @@ def together(rule: Gathers, spans: list[tuple[float, float, str]], sharing: int)
     return best if most >= max(rule.nodes, rule.share * sharing) else []
 
 
-def _has_local_cause(one: Candidate, on_its_node: list[Candidate], rule: Gathers) -> bool:
+def _has_local_cause(candidate: Candidate, on_its_node: list[Candidate], rule: Gathers) -> bool:
     """A GPU beside a dead fan says nothing of the room."""
     return any(
         other.signature.role == "fault"
         and other.signature.tag not in rule.tags
-        and any(causes.tag == one.signature.tag for causes in other.signature.causes)
+        and any(causes.tag == candidate.signature.tag for causes in other.signature.causes)
         for other in on_its_node
     )
 
 
 def _joined(group: list[Candidate], count: int) -> Match:
-    first = min(group, key=lambda one: one.onset)
+    first = min(group, key=lambda candidate: candidate.onset)
     return replace(
         first.match,
-        evidence=[item for one in group[:MOST_EVIDENCE] for item in one.match.evidence[:1]],
+        evidence=[item for candidate in group[:MOST_EVIDENCE] for item in candidate.match.evidence[:1]],
         words=first.match.words | {"count": count},
-        last=max(one.last for one in group) + first.clock_offset,
+        last=max(candidate.last for candidate in group) + first.clock_offset,
         says=None,
-        bit=max((one.match.bit for one in group if one.match.bit is not None), default=None),
+        bit=max((candidate.match.bit for candidate in group if candidate.match.bit is not None), default=None),
     )

@@ -39,8 +39,8 @@ def saves(progress: Progress) -> list[float]:
     """When it saved a checkpoint, in order. One that has no time takes that of the last line before it that has."""
     times = set()
     for tracks in _by_file(progress):
-        dated = sorted((one.offset, one.time) for track in tracks for one in track.readings if one.time)
-        for save in (one for track in tracks if track.name == SAVES for one in track.readings):
+        dated = sorted((reading.offset, reading.time) for track in tracks for reading in track.readings if reading.time)
+        for save in (reading for track in tracks if track.name == SAVES for reading in track.readings):
             if time := save.time or ((at := bisect_left(dated, (save.offset,))) and dated[at - 1][1]):
                 times.add(time)
     return sorted(times)
@@ -48,7 +48,7 @@ def saves(progress: Progress) -> list[float]:
 
 def cadence(progress: Progress) -> Cadence | None:
     lead = leading(progress)
-    dated = [(one.time, one.lines) for one in lead.readings if one.time is not None] if lead else []
+    dated = [(reading.time, reading.lines) for reading in lead.readings if reading.time is not None] if lead else []
     if len(dated) < 2:
         return None
     usual = median(max(later - time, 0) / max(lines, 1) for (time, lines), (later, _) in pairwise(dated))
@@ -61,11 +61,13 @@ def cadence(progress: Progress) -> Cadence | None:
 def step_times(readings: list[Reading]) -> list[float] | None:
     """The seconds of work that led up to each reading, by the job's own account."""
     times, previous = [], None
-    for one in readings:
-        if one.step is None or one.step_seconds is None:
+    for reading in readings:
+        if reading.step is None or reading.step_seconds is None:
             return None
-        times.append(one.step_seconds * (one.step - previous if previous is not None and one.step > previous else 1))
-        previous = one.step
+        times.append(
+            reading.step_seconds * (reading.step - previous if previous is not None and reading.step > previous else 1)
+        )
+        previous = reading.step
     return times
 
 
@@ -103,10 +105,12 @@ def _concatenated(groups: list[list[Track]]) -> list[Track]:
 def _dated_alike(readings: list[Reading], end: float | None) -> list[Reading]:
     """Undated readings lie between their dated neighbours."""
     known = [
-        (index, one.time - one.error, one.time, one.time + one.error) for index, one in enumerate(readings) if one.time
+        (index, reading.time - reading.error, reading.time, reading.time + reading.error)
+        for index, reading in enumerate(readings)
+        if reading.time
     ]
     if not known:
-        return [replace(one, time=None) for one in readings]
+        return [replace(reading, time=None) for reading in readings]
     earliest, last = known[0][1], max(end or 0, known[-1][2])
     known = [(-1, earliest, earliest, earliest), *known, (len(readings), last, last, last)]
     dated = list(readings)

@@ -55,5 +55,5 @@ class SiteSignatures(Struct):
     disabled: list[str] = []
 
     def over(self, library: list[Signature]) -> list[Signature]:
-        by_id = {one.id: one for one in (*library, *self.own)}
-        return [one for one in by_id.values() if one.id not in self.disabled]
+        by_id = {signature.id: signature for signature in (*library, *self.own)}
+        return [signature for signature in by_id.values() if signature.id not in self.disabled]

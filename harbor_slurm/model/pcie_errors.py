@@ -27,10 +27,10 @@ class _Nearby:
 
     def of(self, event: Event) -> list[Event]:
         start, stop = (
-            bisect_left(self._events, time, key=lambda one: one.time)
+            bisect_left(self._events, time, key=lambda other: other.time)
             for time in (event.time - AT_ONCE - self._longest, (event.last or event.time) + AT_ONCE)
         )
-        return [one for one in self._events[start:stop] if (one.last or one.time) >= event.time - AT_ONCE]
+        return [other for other in self._events[start:stop] if (other.last or other.time) >= event.time - AT_ONCE]
 
 
 def joined(events: list[Event], parts: Iterable[Part]) -> list[Event]:
@@ -48,7 +48,7 @@ def joined(events: list[Event], parts: Iterable[Part]) -> list[Event]:
         told = _Nearby(error for error in errors if error.fields.get("severity") in ("fatal", "nonfatal"))
         errors += [_as_error(line) for line in lesser if not told.of(line)]
     hints = _Nearby(received + unrecovered)
-    return [event for event in events if event.name not in _NAMES] + [_placed(one, ports, hints) for one in errors]
+    return [event for event in events if event.name not in _NAMES] + [_placed(event, ports, hints) for event in errors]
 
 
 def _as_read_today(event: Event) -> Event:
@@ -84,9 +84,9 @@ def _from_status(lines: list[Event], errors: list[Event]) -> list[Event]:
     masks = _Nearby(line for line in lines if "fatal" in line.fields)
     found = []
     for line in lines:
-        if "status" in line.fields and not any(one.part == line.part for one in recorded.of(line)):
+        if "status" in line.fields and not any(event.part == line.part for event in recorded.of(line)):
             bits = int(str(line.fields["status"]), 16) & ~int(str(line.fields.get("mask", "0")), 16)
-            fatal = [int(str(one.fields["fatal"]), 16) for one in masks.of(line) if one.part == line.part]
+            fatal = [int(str(event.fields["fatal"]), 16) for event in masks.of(line) if event.part == line.part]
             severity = "nonfatal" if fatal or bits & ~CORRECTABLE else "corrected"
             fields = {key: line.fields[key] for key in ("pci", "function", "driver")}
             fields["severity"] = "fatal" if fatal and bits & fatal[0] else severity

@@ -95,7 +95,7 @@ def outside(spans: list[Span], readings: list[Reading]) -> list[Reading]:
 def bounded(tracks: list[Track]) -> list[Track]:
     """The fullest tracks, each thinned if it has outgrown its room."""
     fullest = sorted(
-        tracks, key=lambda track: (track.name != SAVES, -sum(one.lines for one in track.readings), track.name)
+        tracks, key=lambda track: (track.name != SAVES, -sum(reading.lines for reading in track.readings), track.name)
     )
     kept = sorted((track for track in fullest[:MOST_TRACKS] if track.readings), key=lambda track: track.name)
     return [replace(track, readings=_thin(track.readings)) for track in kept]
@@ -127,6 +127,8 @@ def _joined(spans: list[Span]) -> list[Span]:
 def _thin(readings: list[Reading]) -> list[Reading]:
     if len(readings) <= MOST_READINGS:
         return readings
-    breaks = [i for i, one in enumerate(readings) if one.restarted or one.shape != readings[i - 1].shape]
-    kept = thinned_out([one.rate for one in readings], [one.lines for one in readings], breaks, THINNED_READINGS)
+    breaks = [i for i, reading in enumerate(readings) if reading.restarted or reading.shape != readings[i - 1].shape]
+    kept = thinned_out(
+        [reading.rate for reading in readings], [reading.lines for reading in readings], breaks, THINNED_READINGS
+    )
     return [replace(readings[index], lines=min(lines, MOST_COUNT)) for index, lines in kept]

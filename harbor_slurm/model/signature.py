@@ -217,4 +217,4 @@ class Signature(Struct, forbid_unknown_fields=True, dict=True):
         for words in (self.says, self.fix, self.check, self.says_lifted, *others):
             _check_words(words)
         self.conditions = list(self.when.walk()) if self.when else []
-        self.inputs = frozenset(filter(None, (one.reading or one.event for one in self.conditions)))
+        self.inputs = frozenset(filter(None, (condition.reading or condition.event for condition in self.conditions)))

@@ -176,7 +176,9 @@ class Inputs:
             self._files += len(members) - 1
             self._read += 0 if depth else archive.size
             limits.check_files(archive.name, self._files)
-            limits.check_expanded(archive.name, sum(one.file_size for one in members), stream.seek(0, os.SEEK_END))
+            limits.check_expanded(
+                archive.name, sum(member.file_size for member in members), stream.seek(0, os.SEEK_END)
+            )
             for member in members:
                 name = f"{archive.name}/{member.filename}"
                 try:

@@ -17,7 +17,9 @@ class KernelPatterns:
         every = [*site.usable(["kernel"], patterns.of_the_site, problems), *patterns.shipped("kernel")]
         for problem in problems:
             logging.getLogger(__name__).warning("%s", problem)
-        self._wordings = [(source, one) for one in every if not one.saved_log_only for source in one.sources]
+        self._wordings = [
+            (source, pattern) for pattern in every if not pattern.saved_log_only for source in pattern.sources
+        ]
         self._texts = [
             (text.lower(), index)
             for index, (source, _) in enumerate(self._wordings)

@@ -57,21 +57,23 @@ class LastError:
 
     def hits(self, end: Spot, ending: Ending, stop: Spot | None) -> list[Hit]:
         """`end` lies past the last line. `stop` is where a launcher or a signal first told of the program's end."""
-        said = sorted(self._said.values(), key=lambda one: one.spot.number)
+        said = sorted(self._said.values(), key=lambda line: line.spot.number)
         final = self._of_the_end(said, ending)
-        if not any(_gives_a_reason(one) and not one.outlived for one in final):
-            stops = [*filter(None, [stop]), *[one.spot for one in final if not one.outlived][:2]]
-            seen = {one.spot.number for one in said}
-            found = (self._last_words(one, seen, stopped=bool(stops)) for one in (*stops, end))
+        if not any(_gives_a_reason(line) and not line.outlived for line in final):
+            stops = [*filter(None, [stop]), *[line.spot for line in final if not line.outlived][:2]]
+            seen = {line.spot.number for line in said}
+            found = (self._last_words(spot, seen, stopped=bool(stops)) for spot in (*stops, end))
             final += next(filter(None, found), [])
-            final = sorted([one for one in final if not one.outlived] or final, key=lambda one: one.spot.number)
+            final = sorted([line for line in final if not line.outlived] or final, key=lambda line: line.spot.number)
         if not (final := final or ([] if said else self._bare_trace(end))):
             return []
         lead = _lead(_of_the_last_program(final, end, stop))
-        others = sorted((one for one in final if one is not lead), key=lambda one: _worth(one, lead), reverse=True)
-        related = list({one.message: one for one in others if one.message not in lead.message}.values())[:MOST_RELATED]
-        related += self._just_before(lead, {one.spot.number for one in final})
-        return [*self._for_each_speaker(lead), *(self._hit(one, RELATED, "context") for one in related)]
+        others = sorted((line for line in final if line is not lead), key=lambda line: _worth(line, lead), reverse=True)
+        related = list({other.message: other for other in others if other.message not in lead.message}.values())[
+            :MOST_RELATED
+        ]
+        related += self._just_before(lead, {line.spot.number for line in final})
+        return [*self._for_each_speaker(lead), *(self._hit(line, RELATED, "context") for line in related)]
 
     def _just_before(self, lead: Said, seen: set[int]) -> Iterator[Said]:
         """What failed first is often told without the word error, or as a warning."""
@@ -85,16 +87,16 @@ class LastError:
     def _of_the_end(self, said: list[Said], ending: Ending) -> list[Said]:
         """Going back from the end, until the program is seen to have worked on."""
         final: list[Said] = []
-        for one in reversed(said):
-            if not ErrorText(one, self._prefix).read():
+        for line in reversed(said):
+            if not ErrorText(line, self._prefix).read():
                 continue
-            progress = ending.judge(one)[Kind.PROGRESS]
-            if one.outlived:  # it counts after all if the job then failed with no other word
-                one.reason = one.reason if progress or one.error.level > Level.ERROR else Reason.UNSTATED
-                return final or [one] * (one.error.level > Level.ERROR or progress < BUFFERED)
-            if final and one.went_on and not final[0].chained and _stands_alone(final):
+            progress = ending.judge(line)[Kind.PROGRESS]
+            if line.outlived:  # it counts after all if the job then failed with no other word
+                line.reason = line.reason if progress or line.error.level > Level.ERROR else Reason.UNSTATED
+                return final or [line] * (line.error.level > Level.ERROR or progress < BUFFERED)
+            if final and line.went_on and not final[0].chained and _stands_alone(final):
                 break
-            final.insert(0, one)
+            final.insert(0, line)
         return final
 
     def _last_words(self, stop: Spot, seen: set[int], stopped: bool) -> list[Said]:
@@ -170,16 +172,20 @@ class LastError:
 
 def _of_the_last_program(final: list[Said], end: Spot, stop: Spot | None) -> list[Said]:
     """A script goes on after a program's own error. With no launcher, an uncaught exception ends one program."""
-    own = [one for one in final if one.reason is Reason.OWN]
+    own = [line for line in final if line.reason is Reason.OWN]
     if len(own) < 2:
         return final
     since = _last_failed_step(end)
-    ends = [one for one in own if one.caught is False and not any(one.line.speaker)]
+    ends = [line for line in own if line.caught is False and not any(line.line.speaker)]
     for earlier, later in pairwise(ends):
-        between = [one for one in final if earlier.spot.number < one.spot.number <= later.spot.number]
-        if not all(one.chained for one in between) and (not stop or earlier.program != later.program):
+        between = [line for line in final if earlier.spot.number < line.spot.number <= later.spot.number]
+        if not all(line.chained for line in between) and (not stop or earlier.program != later.program):
             since = max(since, earlier.spot.number)
-    return [one for one in final if one.spot.number > since or one not in own] if own[-1].spot.number > since else final
+    return (
+        [line for line in final if line.spot.number > since or line not in own]
+        if own[-1].spot.number > since
+        else final
+    )
 
 
 def _last_failed_step(end: Spot) -> int:
@@ -189,25 +195,27 @@ def _last_failed_step(end: Spot) -> int:
     return end.number - data.count(b"\n", failures[-2].stop) - 1 if len(failures) > 1 else 0
 
 
-def _gives_a_reason(one: Said) -> bool:
-    return one.reason is Reason.OWN or one.reason.may_be_the_machine
+def _gives_a_reason(line: Said) -> bool:
+    return line.reason is Reason.OWN or line.reason.may_be_the_machine
 
 
 def _stands_alone(final: list[Said]) -> bool:
     """Errors that only pass a failure on send the reader further back."""
     return any(
-        one.reason not in (Reason.PASSED_ON, Reason.PEER) and one.error.level > Level.ERROR for one in final
-    ) or any(one.reason is Reason.OWN for one in final)
+        line.reason not in (Reason.PASSED_ON, Reason.PEER) and line.error.level > Level.ERROR for line in final
+    ) or any(line.reason is Reason.OWN for line in final)
 
 
 def _lead(final: list[Said]) -> Said:
     """The program's own reason, unless an error beside it points elsewhere."""
 
-    def gravity(one: Said) -> Level:
-        return min(one.error.level, Level.EXCEPTION)
+    def gravity(line: Said) -> Level:
+        return min(line.error.level, Level.EXCEPTION)
 
     own = max(
-        (one for one in final if one.reason is Reason.OWN), key=lambda one: (gravity(one), -one.first), default=None
+        (line for line in final if line.reason is Reason.OWN),
+        key=lambda line: (gravity(line), -line.first),
+        default=None,
     )
     if own:
         at = final.index(own)
@@ -217,19 +225,23 @@ def _lead(final: list[Said]) -> Said:
         while last + 1 < len(final) and final[last + 1].chained:
             last += 1
         chain = final[first : last + 1]
-        own = next(one for one in reversed(chain) if one.reason is Reason.OWN)
-        elsewhere = [one for one in chain if one.reason is Reason.PEER] + [
-            one
-            for one in final
-            if (one.reason.may_be_the_machine and (gravity(one) >= gravity(own) or not own.error.type))
-            or (one.reason is Reason.PEER and gravity(one) > gravity(own))
+        own = next(line for line in reversed(chain) if line.reason is Reason.OWN)
+        elsewhere = [line for line in chain if line.reason is Reason.PEER] + [
+            line
+            for line in final
+            if (line.reason.may_be_the_machine and (gravity(line) >= gravity(own) or not own.error.type))
+            or (line.reason is Reason.PEER and gravity(line) > gravity(own))
         ]
         return next(iter(elsewhere), own)
     order = [Reason.GPU, Reason.STORAGE, Reason.MACHINE, Reason.UNSTATED, Reason.PEER, Reason.PASSED_ON]
     return min(
-        final, key=lambda one: (one.reason is Reason.PASSED_ON, -gravity(one), order.index(one.reason), one.first)
+        final, key=lambda line: (line.reason is Reason.PASSED_ON, -gravity(line), order.index(line.reason), line.first)
     )
 
 
-def _worth(one: Said, lead: Said) -> tuple[object, ...]:
-    return one.reason is not Reason.PASSED_ON, one.error.level > Level.ERROR, -abs(one.spot.number - lead.spot.number)
+def _worth(line: Said, lead: Said) -> tuple[object, ...]:
+    return (
+        line.reason is not Reason.PASSED_ON,
+        line.error.level > Level.ERROR,
+        -abs(line.spot.number - lead.spot.number),
+    )

@@ -84,13 +84,13 @@ def in_zip(name: str, head: bytes, rest: Iterator[bytes]) -> Packed:
     try:
         with zipfile.ZipFile(whole) as archive:
             members = [one for one in archive.infolist() if one.filename and not one.is_dir()]
-            packed.must_fit(sum(one.file_size for one in members), len(members))
-            paths = (one.filename.rpartition("/") for one in members)
+            packed.must_fit(sum(member.file_size for member in members), len(members))
+            paths = (member.filename.rpartition("/") for member in members)
             roots = {folder + slash for folder, slash, file in paths if file in (MANIFEST, SUMS)}
             if len(roots) != 1:
                 raise BadInput(f"{name} holds {'several evidence packs' if roots else 'no manifest'}: unpack it first")
             root = roots.pop()
-            for member in (one for one in members if one.filename.startswith(root)):
+            for member in (member for member in members if member.filename.startswith(root)):
                 with archive.open(member) as stream:
                     packed.add(member.filename.removeprefix(root), member.file_size, stream)
     except _DAMAGE as error:

@@ -65,7 +65,7 @@ def _loosened(source: str) -> str:
 
 
 def _in_order(own: Sequence[Pattern], logs: Sequence[str]) -> list[Pattern]:
-    return [one for log in logs for one in (*(it for it in own if it.log == log), *patterns.shipped(log))]
+    return [pattern for log in logs for pattern in (*(it for it in own if it.log == log), *patterns.shipped(log))]
 
 
 def _build(every: Sequence[Pattern], logs: Sequence[str], problems: list[str]) -> _Built:
@@ -105,7 +105,7 @@ def load(*logs: str) -> PatternSet:
         problems: list[str] = []
         every = _in_order(site.usable(logs, patterns.of_the_site, problems), logs)
         # These can fit no line of a job's log, and would stop the scan at each `0 failed`.
-        return _build([one for one in every if not (one.saved_log_only and "job" in logs)], logs, problems)
+        return _build([pattern for pattern in every if not (pattern.saved_log_only and "job" in logs)], logs, problems)
 
     built = buildcache.cached("-".join(logs), site.edition(), build, _Built)
     for problem in built.problems:

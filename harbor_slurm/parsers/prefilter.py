@@ -39,7 +39,7 @@ def _build(expressions: list[list[str]]) -> Built:
 
 def _compile(expressions: list[str]) -> hyperscan.Database:
     database = hyperscan.Database()
-    database.compile([one.encode() for one in expressions], list(range(len(expressions))), flags=0)
+    database.compile([expression.encode() for expression in expressions], list(range(len(expressions))), flags=0)
     return database
 
 

@@ -79,8 +79,10 @@ def _detect(sample: list[str], with_headers: bool) -> Prefix:
     regex = re.compile(template, re.A)
     hides_times = any(_STAMPED.match(line) and stamps.find(line[20:]) for line in sample)
     speakers = {speaker(found[0]) for line in sample if (found := regex.match(line))}
-    names = {found[0] for one in speakers if (found := re.search(r"\w[\w./-]*", one))}
-    counts_lines = len(speakers) > max(SHARE * len(sample), 8) and not any(LABEL.fullmatch(one) for one in speakers)
+    names = {found[0] for speaker in speakers if (found := re.search(r"\w[\w./-]*", speaker))}
+    counts_lines = len(speakers) > max(SHARE * len(sample), 8) and not any(
+        LABEL.fullmatch(speaker) for speaker in speakers
+    )
     return Prefix(regex, hides_times=hides_times, varies=len(names) > 1 and not counts_lines)
 
 

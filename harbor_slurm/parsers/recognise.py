@@ -73,7 +73,7 @@ def read(found: Input, site: Sequence[SitePattern] = (), patterns: PatternSet | 
             contents.trouble = "it is binary"
         else:
             every = [
-                one for part in sections(head, found.rest) for one in _of_text(found, part, site, patterns)
+                contents for part in sections(head, found.rest) for contents in _of_text(found, part, site, patterns)
             ] or every
     except TooLarge:
         raise

@@ -91,7 +91,7 @@ class _Scrubber:
         whole, scrubbed = set(_inside_a_secret(lines)), []
         for number, (line, is_source) in enumerate(zip(lines, _are_source(lines), strict=True)):
             spans = [(0, len(line))] if number in whole else [*self._spans(line, is_source)]
-            if number == 0 and len(lines) > 1 and any(len(one) == CUT_AT for one in lines):
+            if number == 0 and len(lines) > 1 and any(len(line) == CUT_AT for line in lines):
                 spans += _first_words(line)
             scrubbed.append(_without(line, spans))
         return scrubbed

@@ -49,9 +49,9 @@ def failures(blocks: Iterable[bytes], read: Reader, failed_steps: int = 0) -> li
                 group.append(Failure(report.start, report.stop))
             group[-1].add(report)
     found = (runs if len(steps) < failed_steps == len(runs) else steps)[-MOST_STEPS:]
-    for at, one in enumerate(found):
+    for at, failure in enumerate(found):
         began, following = found[at - 1].stop if at else 0, next(iter(found[at + 1 :]), None)
-        one.stop += _late_output(one, began, following, read)
+        failure.stop += _late_output(failure, began, following, read)
     return found
 
 

@@ -68,4 +68,4 @@ def resolve(stamp: Stamp | None, near: float, zone: int | None = None) -> float 
         return max(stamp.seconds + shift, 0)
     moment, year = datetime.fromtimestamp(stamp.seconds, timezone.utc), datetime.fromtimestamp(near, timezone.utc).year
     years = [one for one in range(year - 4, year + 2) if (moment.month, moment.day) != (2, 29) or one % 4 == 0]
-    return min((moment.replace(year=one).timestamp() for one in years), key=lambda time: abs(time - near)) + shift
+    return min((moment.replace(year=year).timestamp() for year in years), key=lambda time: abs(time - near)) + shift

@@ -47,7 +47,7 @@ class SystemHits:
         hit.boot = self._boots[log]
         if pattern.heals:
             healed = self._kept.groups[pattern.heals, hit.host]
-            for key in [key for key, one in healed.items() if not pattern.part or one.place == hit.place]:
+            for key in [key for key, other in healed.items() if not pattern.part or other.place == hit.place]:
                 del healed[key]
         key = (pattern.id, hit.place, log, hit.boot, episode(hit), *hit.fields.values())
         group = self._kept.groups[hit.name, hit.host]

@@ -58,7 +58,7 @@ class SitePattern(_Format, frozen=True, forbid_unknown_fields=True):
         if not self.sources:
             raise ValueError("match: it is empty")
         for key, sources in (("match", self.sources), ("cue", [self.cue]), ("besides", [self.besides])):
-            for source in (one for one in sources if one is not None):
+            for source in (source for source in sources if source is not None):
                 try:
                     vet(source)
                 except ValueError as error:

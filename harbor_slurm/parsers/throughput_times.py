@@ -15,7 +15,7 @@ _YEARLESS_UNTIL = 978_307_200  # the end of the year in which dates without one 
 
 
 def with_years(tracks: list[Track], near: float) -> list[Track]:
-    return [replace(track, readings=[_with_year(one, near) for one in track.readings]) for track in tracks]
+    return [replace(track, readings=[_with_year(reading, near) for reading in track.readings]) for track in tracks]
 
 
 def of_attempt(read: ThroughputLines, started: float, written: float, utc_offset: int) -> list[Track]:
@@ -23,12 +23,12 @@ def of_attempt(read: ThroughputLines, started: float, written: float, utc_offset
     earlier = max((offset for offset, time in read.endings if time - utc_offset < started), default=-1)
     tracks = []
     for track in with_years(read.tracks(), written):
-        readings = [one for one in track.readings if one.offset > earlier]
-        last = next((one.time for one in reversed(readings) if one.time), None)
+        readings = [reading for reading in track.readings if reading.offset > earlier]
+        last = next((reading.time for reading in reversed(readings) if reading.time), None)
         zone = _zone(last, started, written, utc_offset) if last else None
-        for one in readings:
-            one.time = None if one.time is None or zone is None else max(one.time - zone, 0)
-        if readings := [one for one in readings if one.time is None or one.time >= started - SKEW]:
+        for reading in readings:
+            reading.time = None if reading.time is None or zone is None else max(reading.time - zone, 0)
+        if readings := [reading for reading in readings if reading.time is None or reading.time >= started - SKEW]:
             tracks.append(replace(track, readings=readings))
     return tracks
 
@@ -36,15 +36,15 @@ def of_attempt(read: ThroughputLines, started: float, written: float, utc_offset
 def date_by_arrival(tracks: list[Track], since: float, until: float) -> None:
     """Undated lines are taken to have come evenly, the last of them at `until`."""
     for track in tracks:
-        for place, one in enumerate(track.readings, 1):
-            if one.time is None:
+        for place, reading in enumerate(track.readings, 1):
+            if reading.time is None:
                 time = since + (until - since) * place / len(track.readings)
-                one.time, one.error = round(time, 2), round(max(time - since, until - time), 2)
+                reading.time, reading.error = round(time, 2), round(max(time - since, until - time), 2)
 
 
 def longest_pause(tracks: list[Track]) -> float:
     """Where lines were sampled, it is an upper bound."""
-    times = sorted(one.time for track in tracks for one in track.readings if one.time)
+    times = sorted(reading.time for track in tracks for reading in track.readings if reading.time)
     return max((later - time for time, later in pairwise(times)), default=0)
 
 

@@ -46,7 +46,7 @@ def _readings(data: bytes) -> list[dict[str, str]]:
     for raw in [data] if head is data else [b"".join([head, *rest]).replace(b"\n\n", b"\n"), data]:
         texts = lines.decode_all(raw).split("\n")
         found = (prefixes.detect(texts), prefixes.detect(texts, with_headers=True), _within_other_text(texts))
-        for prefix in {one.regex: one for one in found if one.regex}.values():
+        for prefix in {prefix.regex: prefix for prefix in found if prefix.regex}.values():
             readings.append({label: "\n".join(own) for label, own in prefixes.by_speaker(texts, prefix).items()})
         readings.append({"": "\n".join(texts)})
     return readings
@@ -61,7 +61,7 @@ def _within_other_text(texts: list[str]) -> prefixes.Prefix:
 def _read(texts: dict[str, str], bug_report: bool) -> ToolOutput:
     output = ToolOutput()
     for label, text in texts.items():
-        devices = [one for tool, sign in every_reader() if compiled(sign).search(text) for one in tool(text)]
+        devices = [device for tool, sign in every_reader() if compiled(sign).search(text) for device in tool(text)]
         told = compiled(_UNAME if bug_report else _PROMPT).search(text)
         host = told[1] if told else prefixes.host_in(label, len(texts.keys() - {""}) > 1)
         for device in devices:

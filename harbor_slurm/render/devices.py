@@ -125,12 +125,17 @@ def cells(node: NodeHealth) -> list[Table]:
     found = []
     for title, kinds, columns in layouts:
         devices = sorted(
-            (one for one in node.devices if one.kind in kinds), key=lambda one: (one.kind, natural(one.name))
+            (device for device in node.devices if device.kind in kinds),
+            key=lambda device: (device.kind, natural(device.name)),
         )
-        shown = [one for one in devices if _worth_a_row(one, node)]
+        shown = [device for device in devices if _worth_a_row(device, node)]
         rows = [
-            [one.name if one.kind != "node" else node.node, one.state, *(cell(one) for cell in columns.values())]
-            for one in shown
+            [
+                device.name if device.kind != "node" else node.node,
+                device.state,
+                *(cell(device) for cell in columns.values()),
+            ]
+            for device in shown
         ]
         rest = len(devices) - len(shown) if title == "Sensor" else 0
         if rows or rest:

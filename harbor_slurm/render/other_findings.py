@@ -6,8 +6,8 @@ from harbor_slurm.util import hostlist
 
 def exclude_command(*diagnoses: Diagnosis) -> str:
     """Names every faulty node of these jobs, whichever was the cause. Empty if there is none."""
-    findings = (one for found in diagnoses if found.job for one in (found.cause, *found.suspects, *found.also))
-    nodes = sorted({one.node for one in findings if one and one.exclude and one.node})
+    findings = (finding for found in diagnoses if found.job for finding in (found.cause, *found.suspects, *found.also))
+    nodes = sorted({finding.node for finding in findings if finding and finding.exclude and finding.node})
     return f"sbatch --exclude={hostlist.compress(nodes)}" if nodes else ""
 
 

@@ -44,7 +44,7 @@ def headline(diagnosis: Diagnosis) -> str:
     what = "this step" if "." in job.id else "this job"
     if job.failed_step:
         return f"Slurm counts {what} as completed, but its step {job.failed_step} failed. {_headline(diagnosis)}"
-    told = [item for one in (lead, *diagnosis.suspects) for item in one.evidence]
+    told = [item for finding in (lead, *diagnosis.suspects) for item in finding.evidence]
     told += [item for hop in diagnosis.chain for item in hop.evidence]
     if any(item.name == "slurm.output_in_error" or (item.source == "job" and item.line) for item in told):
         return f"Slurm counts {what} as completed, but its output ends in an error. {_headline(diagnosis)}"
@@ -75,7 +75,7 @@ def _headline(diagnosis: Diagnosis) -> str:
         cleared = "The readings show no hardware fault." if diagnosis.hardware == "cleared" else "No cause is proven."
         return f"{what.capitalize()} {'is' if job and job.state == 'RUNNING' else 'was'} slow. {cleared}"
     if diagnosis.suspects:
-        if diagnosis.hardware == "cleared" and all(one.layer == "workload" for one in diagnosis.suspects):
+        if diagnosis.hardware == "cleared" and all(finding.layer == "workload" for finding in diagnosis.suspects):
             return f"The readings show no hardware fault. The likely cause is in {what}."
         return "No cause is proven."
     if job is None:
@@ -141,7 +141,7 @@ def located(finding: Finding) -> str:
 def ending_error(diagnosis: Diagnosis) -> Evidence | None:
     """The line of the job's output that the report leads with. Where the machine's own evidence decides, none."""
     told = [diagnosis.cause] if diagnosis.cause else diagnosis.suspects
-    return next((item for one in told for item in one.evidence if item.source == "job" and excerpt(item)), None)
+    return next((item for finding in told for item in finding.evidence if item.source == "job" and excerpt(item)), None)
 
 
 def excerpt(item: Evidence) -> list[tuple[bool, str]]:

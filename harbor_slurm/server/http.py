@@ -48,11 +48,11 @@ def application(context: Context, munge_socket: str | None) -> flask.Flask:
 
 def answer_together(context: Context, munge_socket: str | None, requests: list[Request]) -> list[tuple[bytes, int]]:
     """Bundles share one flush to disk, and none is acknowledged before it. No writer waits for munged."""
-    if all(one.operation == "bundle" and time.time() - one.came > LONGEST_WAIT for one in requests):
+    if all(request.operation == "bundle" and time.time() - request.came > LONGEST_WAIT for request in requests):
         log.warning("too busy for %d upload(s), which will be sent again", len(requests))
         return [(refusal(Unreachable("the server is too busy")), _HTTP_STATUS[Unreachable.exit_status])] * len(requests)
-    signed = [(one, _signer(one, munge_socket)) for one in requests]
-    if not any(one.operation == "bundle" and isinstance(signer, int) for one, signer in signed):
+    signed = [(request, _signer(request, munge_socket)) for request in requests]
+    if not any(request.operation == "bundle" and isinstance(signer, int) for request, signer in signed):
         return [_answer(context, *one) for one in signed]
     try:
         with context.store.db.writing():

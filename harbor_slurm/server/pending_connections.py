@@ -41,8 +41,8 @@ class PendingConnections:
                 self._send_away(time.monotonic() - PATIENCE)
 
     def _send_away(self, before: float) -> None:
-        for one in list(takewhile(lambda one: one.came < before, self.waiting.values())):
-            self._remove(one.connection.fileno()).connection.close()
+        for arrival in list(takewhile(lambda arrival: arrival.came < before, self.waiting.values())):
+            self._remove(arrival.connection.fileno()).connection.close()
 
     def _remove(self, number: int) -> Arrival:
         self._events.unregister(number)

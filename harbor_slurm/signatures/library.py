@@ -74,7 +74,9 @@ def shipped() -> dict[str, tuple[Fields, Signature]]:
 
 def load(installed: Sequence[Path], drafts: Sequence[Path] = ()) -> Library:
     sources = {name: fields for name, (fields, _) in shipped().items()}
-    library = Library({name: Item(one, tested_as=[one]) for name, (_, one) in shipped().items()}, [], [])
+    library = Library(
+        {name: Item(signature, tested_as=[signature]) for name, (_, signature) in shipped().items()}, [], []
+    )
     entries = [*site.entries(installed, library.problems), *site.entries(drafts, library.problems, installed=False)]
     for entry in entries:
         try:

@@ -43,13 +43,13 @@ class SimulatedAccounting:
         self.private_data = SimulatedPrivateData(lambda: self.attempts)
 
     def attempts_between(self, since: int, until: int, timeout: float) -> list[Attempt]:
-        return [one for one in self.attempts if one.submit <= until and (one.end or until) >= since]
+        return [attempt for attempt in self.attempts if attempt.submit <= until and (attempt.end or until) >= since]
 
     def allocations_between(self, since: int, until: int, timeout: float) -> list[Attempt]:
         return self.attempts_between(since, until, timeout)
 
     def attempts_of(self, ids: Sequence[int], timeout: float) -> list[Attempt]:
-        return [one for one in self.attempts if one.raw_id in ids or one.family in ids]
+        return [attempt for attempt in self.attempts if attempt.raw_id in ids or attempt.family in ids]
 
     def slurm_uid(self) -> int | None:
         return None
@@ -200,7 +200,7 @@ class SimulatedFleet:
             if entry.name not in kept and not entry.why_absent(host):
                 kept[entry.name] = entry.make(host)
         samples, answers = self._last[name]
-        running = [one.raw_id for one in self.accounting.attempts if not one.end and name in one.nodes]
+        running = [attempt.raw_id for attempt in self.accounting.attempts if not attempt.end and name in attempt.nodes]
         fresh: dict[str, Collector] = {"sysfs": PcieCollector(host.root), "nvml": answers.collector()}
         for source, collector in (fresh | kept).items():
             ask = ReadRequest(memo=builder.inventory.memos.get(source), jobs=running)

@@ -19,4 +19,9 @@ class SimulatedPrivateData:
         return self.slurmdbd_conf
 
     def nodes_held_by(self, uid: int) -> set[str]:
-        return {node for one in self.attempts() if one.uid == uid and one.state == "RUNNING" for node in one.nodes}
+        return {
+            node
+            for attempt in self.attempts()
+            if attempt.uid == uid and attempt.state == "RUNNING"
+            for node in attempt.nodes
+        }

@@ -60,7 +60,7 @@ class LastAnswers(Library):
 
     def call(self, name: str, *arguments: Any, starting: bool = False) -> Any:
         handles = int(name.startswith("nvmlDevice") and bool(arguments) and not isinstance(arguments[0], int))
-        rest = [tuple(one) if isinstance(one, list) else one for one in arguments[handles:]]
+        rest = [tuple(argument) if isinstance(argument, list) else argument for argument in arguments[handles:]]
         # Any other argument is a structure to be filled.
         if not name.startswith("nvmlDevice") or not all(isinstance(one, int | tuple) for one in rest):
             return super().call(name, *arguments, starting=starting)

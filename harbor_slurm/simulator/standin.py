@@ -71,7 +71,7 @@ class InProcess:
         handles, numbers = answers.FUNCTIONS[name]
         handle = ctypes.cast(arguments[0], ctypes.c_void_p).value or 0 if handles else 0
         first, second = [
-            *(getattr(one, "value", one) for one in arguments[handles : handles + numbers]),
+            *(getattr(argument, "value", argument) for argument in arguments[handles : handles + numbers]),
             0,
             0,
         ][:2]

@@ -79,7 +79,7 @@ class Tree:
             self._link(f"{folder}/device", device)
             self._link(f"sys/class/infiniband/{adapter.name}", folder)
             self.files |= {f"root/{device}/net/{adapter.interface}/type": 1} if adapter.layer == "Ethernet" else {}
-            self.answers |= adapter.answers(sum(one.layer == "InfiniBand" for one in machine.adapters) == 1)
+            self.answers |= adapter.answers(sum(adapter.layer == "InfiniBand" for adapter in machine.adapters) == 1)
 
     def _neighbours(self, machine: "Machine") -> None:
         def heard(adapter: Adapter) -> object:
@@ -93,7 +93,7 @@ class Tree:
                 "port": [{"id": [{"value": f"swp{adapter.switch_port}"}]}],
             }
 
-        linked = [one for one in machine.adapters if one.layer == "Ethernet" and one.state == "up"]
+        linked = [adapter for adapter in machine.adapters if adapter.layer == "Ethernet" and adapter.state == "up"]
         self.answers["lldpctl -f json0"] = json.dumps({"lldp": [{"interface": list(map(heard, linked))}]})
 
     def _drives(self, machine: "Machine") -> None:
@@ -106,12 +106,12 @@ class Tree:
             self._link(f"sys/class/nvme/{drive.name}", folder)
             self.answers[f"nvme smart-log {drive.name} -o json"] = json.dumps(drive.health)
         self.files["root/proc/diskstats"] = "\n".join(
-            f"259 0 {one.name}n1 90 0 720 9 40 0 320 8 0 17 17" for one in machine.drives
+            f"259 0 {drive.name}n1 90 0 720 9 40 0 320 8 0 17 17" for drive in machine.drives
         )
 
     def _mounts(self, machine: "Machine") -> None:
         self.files["root/proc/self/mountstats"] = "".join(mount.statistics() for mount in machine.mounts)
-        lines = [f"40 1 0:50 / {one.path} rw - nfs4 {one.export} rw" for one in machine.mounts]
+        lines = [f"40 1 0:50 / {nfs_mount.path} rw - nfs4 {nfs_mount.export} rw" for nfs_mount in machine.mounts]
         self.files["root/proc/self/mountinfo"] = "\n".join([*machine.other_mounts, *lines])
         self.files |= {} if machine.fstab is None else {"root/etc/fstab": machine.fstab}
 

@@ -55,9 +55,13 @@ class Attempts:
         """These may lack their steps, so they replace no record."""
         known = "select 1 from attempts where raw_id = ? and start = ? and cluster = ?"
         with self._db.writing():
-            for one in attempts:
-                if one.start and one.finished and not self._db.one(known, one.raw_id, one.start, one.cluster):
-                    self._put(one, UNASKED)
+            for attempt in attempts:
+                if (
+                    attempt.start
+                    and attempt.finished
+                    and not self._db.one(known, attempt.raw_id, attempt.start, attempt.cluster)
+                ):
+                    self._put(attempt, UNASKED)
 
     def _put(self, attempt: Attempt, judged_by: str = "") -> None:
         record, start = msgspec.json.encode(attempt), attempt.start or 0
@@ -114,7 +118,7 @@ class Attempts:
             f"select finish, key, record from attempts where {_NEXT_PAGE}", *after, until, PAGE
         ):
             after = rows[-1][:2]
-            yield from (one for row in rows if (one := _outcomes.decode(row[2])).end and one.nodes)
+            yield from (outcome for row in rows if (outcome := _outcomes.decode(row[2])).end and outcome.nodes)
 
     def page(self, after: tuple[int, int], until: int) -> tuple[list[Stored], tuple[int, int] | None]:
         """Likewise, whole. Start with `(since, 0)`; the last page has no next place."""

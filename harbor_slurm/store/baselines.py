@@ -70,7 +70,7 @@ def _best(like: str, points: list[Point]) -> Baseline:
 
 
 def bests(bundle: Bundle) -> dict[Key, Baseline]:
-    return {key: _best(one.likeness, one.points) for key, one in _shown(bundle).items()}
+    return {key: _best(shown.likeness, shown.points) for key, shown in _shown(bundle).items()}
 
 
 class Baselines:
@@ -154,10 +154,14 @@ class Baselines:
         sql = "select place, name, coalesce(number, text), uid, at, reason from accepted where node = ?"
         return [Acceptance(*row) for row in self._db.rows(sql, node)]
 
-    def accept(self, node: str, one: Acceptance) -> None:
-        number, text = (None, one.value) if isinstance(one.value, str) else (one.value, None)
+    def accept(self, node: str, acceptance: Acceptance) -> None:
+        number, text = (None, acceptance.value) if isinstance(acceptance.value, str) else (acceptance.value, None)
         sql = "insert or replace into accepted values (?, ?, ?, ?, ?, ?, ?, ?)"
-        self._db.change(sql, node, one.place, one.name, number, text, one.uid, one.at, one.reason)
+        self._db.change(
+            sql, node, acceptance.place, acceptance.name, number, text, acceptance.uid, acceptance.at, acceptance.reason
+        )
 
-    def withdraw(self, node: str, one: Acceptance) -> None:
-        self._db.change("delete from accepted where node = ? and place = ? and name = ?", node, one.place, one.name)
+    def withdraw(self, node: str, acceptance: Acceptance) -> None:
+        self._db.change(
+            "delete from accepted where node = ? and place = ? and name = ?", node, acceptance.place, acceptance.name
+        )

@@ -117,5 +117,5 @@ def telling(entries: list[Entry], every: float) -> list[Entry]:
         for i, entry in enumerate(entries)
         if entry.hooked
         or busiest[entry.last // every] is entry
-        or any(one.stirred for one in entries[max(i - 1, 0) : i + 2])
+        or any(entry.stirred for entry in entries[max(i - 1, 0) : i + 2])
     ]

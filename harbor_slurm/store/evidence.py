@@ -30,7 +30,7 @@ class NodeEvidence:
             union select r from (select rowid as r, min(last) {among} group by cast(last / 21600 as int)))""",
             node, since, until, span,
         )  # fmt: skip
-        return [one for one in self._with_heartbeat(found, node, since, until) if one.parts]
+        return [bundle for bundle in self._with_heartbeat(found, node, since, until) if bundle.parts]
 
     def sealed_since(self, node: str, since: float) -> list[Bundle]:
         """The latest few, and no heartbeat."""
@@ -58,7 +58,7 @@ class NodeEvidence:
     def outputs(self, job: int) -> list[tuple[str, JobOutput]]:
         """With the node that read each."""
         bundles = self._bundles.by_key(key for (key,) in self._db.rows("select bundle from outputs where job = ?", job))
-        return [(one.node, read) for one in bundles for read in one.outputs if read.job == job]
+        return [(bundle.node, read) for bundle in bundles for read in bundle.outputs if read.job == job]
 
     def running(self, node: str) -> list[int]:
         """The jobs whose last mark there is a Prolog's."""

@@ -71,14 +71,14 @@ class Heartbeats:
     def tell(self) -> list[tuple[str, float]]:
         """Notes that their nodes were heard. Returns each, with the time by Slurm's clock from which it has news."""
         with self._lock:
-            fresh = [(one, one.news_since) for one in self._held.values() if one.news_since]
-            for one, _ in fresh:
-                one.news_since = None
+            fresh = [(held, held.news_since) for held in self._held.values() if held.news_since]
+            for held, _ in fresh:
+                held.news_since = None
         self._db.change_many(
             "update nodes set (heard, beat_at, beat_ahead) = (?2, ?3, ?3 - ?2) where node = ?1",
-            [(one.heading.node, one.heard, one.heading.made) for one, _ in fresh],
+            [(held.heading.node, held.heard, held.heading.made) for held, _ in fresh],
         )
-        return [(one.heading.node, since - one.offset) for one, since in fresh]
+        return [(held.heading.node, since - held.offset) for held, since in fresh]
 
     def told_until(self, bundle: Bundle) -> float:
         """What a sealed bundle holds from before this time, a heartbeat has brought already."""
@@ -144,5 +144,5 @@ def same_recorder(one: Heading | Bundle, other: Heading | Bundle) -> bool:
     return (one.boot, one.recording_since) == (other.boot, other.recording_since)
 
 
-def overtakes(one: Heading, other: Heading | Bundle) -> bool:
-    return same_recorder(one, other) and 0 <= one.monotonic - other.monotonic < LATE_BY
+def overtakes(heading: Heading, other: Heading | Bundle) -> bool:
+    return same_recorder(heading, other) and 0 <= heading.monotonic - other.monotonic < LATE_BY

@@ -50,12 +50,12 @@ class Incidents:
         self._db = db
 
     def save(self, tracked: IncidentRecord) -> None:
-        one, finding = tracked.incident, tracked.incident.finding
-        row = (one.state, finding.node, finding.part, finding.uuid, tracked.changed, msgspec.json.encode(tracked))
+        incident, finding = tracked.incident, tracked.incident.finding
+        row = (incident.state, finding.node, finding.part, finding.uuid, tracked.changed, msgspec.json.encode(tracked))
         sql = "insert or replace into incidents values (?, ?, ?, ?, ?, ?, ?)"
         with self._db.writing():
-            one.id = one.id or new_incident_number(self._db)
-            self._db.change(sql, one.id, *row)
+            incident.id = incident.id or new_incident_number(self._db)
+            self._db.change(sql, incident.id, *row)
 
     def _select(self, where: str, *values: object) -> list[IncidentRecord]:
         found = []
@@ -82,7 +82,7 @@ class Incidents:
 
     def mended_on(self, node: str) -> list[IncidentRecord]:
         found = self._select(f"(node = ? or node is null) and {field('record', 'pardoned')}", node)
-        return [one for one in found if node in one.incident.nodes]
+        return [record for record in found if node in record.incident.nodes]
 
     def dismissed_and_not_gone(self) -> list[IncidentRecord]:
         return self._select(f"state = 'dismissed' and not {field('record', 'gone')}")

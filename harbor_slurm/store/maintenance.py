@@ -84,7 +84,9 @@ class Windows:
         found: tuple[list[Span], list[Span]] = [], []
         for key, since, until in self._db.rows(sql, node):
             if (key, since) not in self._is_reservation:
-                self._is_reservation[key, since] = any(one.told.reservation for one in self._select("id = ?", key))
+                self._is_reservation[key, since] = any(
+                    planned_work.told.reservation for planned_work in self._select("id = ?", key)
+                )
             found[self._is_reservation[key, since]].append((since, until))
         return found
 

@@ -56,11 +56,13 @@ class NodeStates:
         return int(self._db.one("select count(*) from nodes where bundled > swept")[0])
 
     def looked_at(self, nodes: Sequence[str]) -> None:
-        self._db.change_many("update nodes set swept = bundled, stirred = 0 where node = ?", [(one,) for one in nodes])
+        self._db.change_many(
+            "update nodes set swept = bundled, stirred = 0 where node = ?", [(node,) for node in nodes]
+        )
 
     def look_again(self, nodes: Sequence[str]) -> None:
         sql = "update nodes set bundled = max(bundled, swept + 0.001), stirred = max(stirred, 1) where node = ?"
-        self._db.change_many(sql, [(one,) for one in nodes])
+        self._db.change_many(sql, [(node,) for node in nodes])
 
     def stirred(self) -> set[str]:
         """Since they were last judged."""

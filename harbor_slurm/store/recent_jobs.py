@@ -19,4 +19,4 @@ def in_trouble(db: Database, since: float, uid: int | None, limit: int) -> list[
 
 
 def _latest(db: Database, where: str, values: list[object], uid: int | None, limit: int) -> list[Listed]:
-    return [(one.attempt, one.told()) for one in Attempts(db).latest(where, values, uid, limit)]
+    return [(stored.attempt, stored.told()) for stored in Attempts(db).latest(where, values, uid, limit)]

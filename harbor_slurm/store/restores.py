@@ -32,11 +32,11 @@ def note_restore(db: sqlite3.Connection, peer_nodes: Iterable[Numbers], now: flo
     """In the restored copy. `peer_nodes` are the store that it replaces and the marker, as far as they can be read."""
     (identity, last), peer_nodes = numbers_of(db), list(peer_nodes)
     nodes, heard = db.execute("select count(*), coalesce(max(heard), 0) from nodes").fetchone()
-    is_known = any(one.identity == identity if identity else not nodes for one in peer_nodes)
+    is_known = any(numbers.identity == identity if identity else not nodes for numbers in peer_nodes)
     if not is_known:  # as on a new host: leave room for an incident on every node on every day since
         days = max(now - heard, 0) // 86_400 + 1
         last = math.ceil((last + UNKNOWN_INCIDENTS + nodes * days) / 1000) * 1000
-    last = max([last, *(one.last_incident for one in peer_nodes)])
+    last = max([last, *(numbers.last_incident for numbers in peer_nodes)])
     with db:
         db.executemany("insert or replace into facts values (?, ?)", [(TAKEN, last), (f"{_LOST}{now:.0f}", heard)])
     return Numbers(identity, last)

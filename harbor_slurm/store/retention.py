@@ -99,7 +99,7 @@ class Retention:
         return float(self._db.one(f"select {what}")[0] or now)
 
     def _with_an_incident(self) -> set[str]:
-        return {node for one in self._incidents.live() for node in one.incident.nodes}
+        return {node for record in self._incidents.live() for node in record.incident.nodes}
 
     def _thin(self, until: float) -> None:
         since, until = self._db.fact("thinned_until") or 0, until // HOUR * HOUR
@@ -125,9 +125,9 @@ class Retention:
                     needed.append((end - LAST_MINUTES, end))
             entries = self._bundles.entries(node, first - HOUR, until + HOUR)
             idle += [
-                (one.row,)
-                for one in set(entries) - set(telling(entries, HOUR))
-                if first <= one.last < until and not any(a <= one.last and one.first <= b for a, b in needed)
+                (entry.row,)
+                for entry in set(entries) - set(telling(entries, HOUR))
+                if first <= entry.last < until and not any(a <= entry.last and entry.first <= b for a, b in needed)
             ]
             while len(idle) >= (batch := self._db.batch):
                 self._db.change_many("delete from bundles where rowid = ?", idle[:batch])

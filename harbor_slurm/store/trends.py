@@ -97,7 +97,7 @@ class Trends:
             points = points[: bisect_right(points, (until, math.inf))]
             if len(points) > 1 and place in parts and parts[place].occupant == occupant:
                 found.append(Series(place, name, source, boot, points))
-        moved = {(one.part, one.name) for one in found if len(set(map(itemgetter(1), one.points))) > 1}
+        moved = {(series.part, series.name) for series in found if len(set(map(itemgetter(1), series.points))) > 1}
         return [series for series in found if (series.part, series.name) in moved]
 
     def _load(self, node: str) -> Tracks:
@@ -128,7 +128,10 @@ def _thin_reads(tracks: Tracks, now: float) -> Tracks:
         keys = {name: key for name in COUNTERS if (key := (place, occupant, name, source, boot)) in tracks}
         if READ_MS in keys:
             samples = _samples({name: tracks[key] for name, key in keys.items()})
-            times = {one.time for one in read_history.thinned([one for one in samples if one.time >= now - KEEP])}
+            times = {
+                sample.time
+                for sample in read_history.thinned([sample for sample in samples if sample.time >= now - KEEP])
+            }
             thinned |= {key: [point for point in tracks[key] if point[0] in times] for key in keys.values()}
     return thinned
 

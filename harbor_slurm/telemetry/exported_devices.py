@@ -53,26 +53,30 @@ def sightings(mapping: Mapping, rules: PartRules, every: list[RawSeries]) -> lis
             if any(identity := tuple(told.get(key, "") for key in _IDENTIFYING)) or rules.on == "node":
                 by_part[identity].append((told, RawSeries(labels, series.points)))
     found = [_sighting(mapping, rules, its) for _, its in sorted(by_part.items())]
-    return [one for one in found if one.readings or one.told]
+    return [device for device in found if device.readings or device.told]
 
 
 def _sighting(mapping: Mapping, rules: PartRules, its: list[tuple[dict[str, str], RawSeries]]) -> ExportedDevice:
-    one = ExportedDevice(mapping.id, rules.on, mapping.lag)
+    device = ExportedDevice(mapping.id, rules.on, mapping.lag)
     by_metric: dict[str, list[RawSeries]] = defaultdict(list)
     for told, series in its:
-        one.labels |= told
+        device.labels |= told
         by_metric[series.name].append(series)
         if job := told.get("job"):
-            one.jobs[job] = sorted({*one.jobs.get(job, ()), *(time for time, _ in series.points)})
-    one.scrapes = sorted({time for _, series in its for time, _ in series.points})
+            device.jobs[job] = sorted({*device.jobs.get(job, ()), *(time for time, _ in series.points)})
+    device.scrapes = sorted({time for _, series in its for time, _ in series.points})
     for rule in sorted(rules.readings, key=lambda rule: rule.while_ is not None):
         points = _column(rules, rule, [series for name in listed(rule.metric) for series in by_metric[name]])
         if rule.while_:
-            points = samples.guarded(points, rule.while_, one.readings.get(rule.while_.reading, []), mapping.lag)
-        for columns, name in ((one.readings, rule.reading), (one.far_end, rule.far_end), (one.told, rule.tells)):
+            points = samples.guarded(points, rule.while_, device.readings.get(rule.while_.reading, []), mapping.lag)
+        for columns, name in (
+            (device.readings, rule.reading),
+            (device.far_end, rule.far_end),
+            (device.told, rule.tells),
+        ):
             if points and name and name != "labels":
                 columns.setdefault(name, points)
-    return one
+    return device
 
 
 def _column(rules: PartRules, rule: Rule, every: list[RawSeries]) -> list[Point]:

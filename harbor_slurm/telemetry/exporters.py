@@ -71,7 +71,7 @@ def read(prometheus: Prometheus, mappings: Sequence[Mapping], subjects: Sequence
     for first in range(0, len(subjects), NODES_AT_ONCE):
         for mapping in mappings:
             for rules in mapping.parts:
-                if batch := [one for one in subjects[first : first + NODES_AT_ONCE] if one.lacks(rules)]:
+                if batch := [subject for subject in subjects[first : first + NODES_AT_ONCE] if subject.lacks(rules)]:
                     reading.add(mapping, rules, batch)
     for subject in subjects:
         if trouble := reading.origins[subject.node].trouble(subject.node):
@@ -98,7 +98,7 @@ class _Reading:
     def _of_nodes(self, mapping: Mapping, rules: PartRules, batch: list[Subject]) -> dict[str, list[RawSeries]]:
         settings, found = self._prometheus.settings, defaultdict[str, list[RawSeries]](list)
         for label in dict.fromkeys([settings.node_label, *mapping.node_labels]):
-            if not (left := [one.node for one in batch if one.node not in found]):
+            if not (left := [subject.node for subject in batch if subject.node not in found]):
                 break
             usual = settings.node_format if label == settings.node_label else "{node}"
             nodes = NodeMap(replace(settings, node_label=label, node_format=mapping.node_format or usual), left)
@@ -126,7 +126,7 @@ class _Reading:
     def _of_switches(self, mapping: Mapping, rules: PartRules, batch: list[Subject]) -> dict[str, list[RawSeries]]:
         """By the cables that Harbor has seen, and for a node where that finds nothing, by a label that names it."""
         found: dict[str, list[RawSeries]] = defaultdict(list)
-        ends = {cable: one.node for one in batch for cable in one.cables}
+        ends = {cable: subject.node for subject in batch for cable in subject.cables}
         spellings = [rf"(?:0x)?0*{key[2:].lstrip('0')}" if key[:2] == "0x" else alternatives([key]) for key, _ in ends]
         pattern = f"(?i:{'|'.join(sorted(set(spellings)))}){DOMAIN_AND_PORT}"
         port_label, *others = listed(rules.labels["port"])
@@ -136,7 +136,7 @@ class _Reading:
                 told = described(rules, series.labels)
                 if node := ends.get((switch_key(told.get("switch", "")), told.get("port", ""))):
                     found[node].append(series)
-        uncabled = [one.node for one in batch if one.node not in found]
+        uncabled = [subject.node for subject in batch if subject.node not in found]
         nodes = NodeMap(replace(self._prometheus.settings, node_format=mapping.node_format or "{node}"), uncabled)
         for label in listed(rules.labels.get("peer", ())) if uncabled else ():
             for series in self._fetch(rules, nodes.mentioned_in(label)):

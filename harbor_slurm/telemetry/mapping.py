@@ -175,4 +175,4 @@ def load(paths: Iterable[Path] = ()) -> list[Mapping]:
         if found.setdefault(mapping.id, mapping) is not mapping:
             raise BadInput(f"{path}: id: another file has {mapping.id} too")
     rest = [yamlfile.convert(fields, Mapping, name) for name, fields in _shipped().items() if name not in found]
-    return [one for one in (*found.values(), *rest) if one.enabled]
+    return [mapping for mapping in (*found.values(), *rest) if mapping.enabled]

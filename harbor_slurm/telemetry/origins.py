@@ -77,6 +77,6 @@ def of_one_host(
         theirs = origins[nodes.node_of(series.labels)]
         theirs.add_domain(series.name, nodes.domain_of(series.labels))
         theirs.add_cluster("", series)
-    troubles = {node: origins[node].trouble(node) for one in every if (node := nodes.node_of(one.labels))}
-    kept = [one for one in every if not troubles.get(nodes.node_of(one.labels) or "")]
+    troubles = {node: origins[node].trouble(node) for series in every if (node := nodes.node_of(series.labels))}
+    kept = [series for series in every if not troubles.get(nodes.node_of(series.labels) or "")]
     return kept, [words for words in troubles.values() if words]

@@ -89,7 +89,7 @@ def sound(site):
         if any(any(site.disk(node).glob("state/node/spool/*.fault")) for node in site.nodes):
             return False
         nodes = json.loads(site.run("harbor", "nodes", "--json").stdout)
-        faulty = [one["node"] for one in nodes if one["state"] == "faulty"]
+        faulty = [node["node"] for node in nodes if node["state"] == "faulty"]
         for node in faulty:  # a new recorder reads the GPUs that the last one was leaving alone
             site.signal(node, "recorder", "TERM")
             site.start_recorder(node)

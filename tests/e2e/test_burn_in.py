@@ -58,7 +58,7 @@ def begin(site, load):
 
 def test_measures_each_gpu_and_leaves_the_node_as_it_was(site, load):
     load.plan(speeds={"node2/gpu3": 0.5}, faulty={"node2": [6]})
-    found = {(one["test"], one["device"]): one for one in json.loads(call(site, "run").stdout)}
+    found = {(other["test"], other["device"]): other for other in json.loads(call(site, "run").stdout)}
     assert [found["gpu-burn", f"gpu{index}"]["value"] for index in range(8)] == [50000] * 3 + [25000] + [50000] * 4
     assert [key for key, one in found.items() if one["problem"]] == [("gpu-burn", "gpu6")]
     assert found["nccl-tests", None]["value"] == 400

@@ -38,7 +38,7 @@ def test_a_sound_install_from_the_head_a_node_and_a_user(site):
     assert told(head, "ok").keys() >= set(SOUND) <= told(node, "ok").keys()
     assert "None is needed" in told(head, "ok")["recorder"] and "It runs" in told(node, "ok")["recorder"]
     assert not told(user, "fault") and "Only root" in told(user, "unchecked")["recorder"]
-    areas = {one["area"]: one for one in user["coverage"]["areas"]}
+    areas = {area["area"]: area for area in user["coverage"]["areas"]}
     assert "nvml" in [source["name"] for source in areas["gpu"]["sources"]]
     assert len(areas["inference"]["blind"]) == areas["inference"]["signatures"] > 0
 

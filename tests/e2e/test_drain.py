@@ -103,4 +103,4 @@ def test_a_requeued_jobs_logs_survive(site):
     assert read("plain.out.before-requeue").startswith("run 1") and "REQUEUE" in read("plain.err.before-requeue")
     assert all("task" in read(f"{name}.before-requeue") for name in task_logs)
     copies = list(work.glob("*.before-requeue"))
-    assert len(copies) == 4 and {one.stat().st_uid for one in copies} == {(work / "plain.out").stat().st_uid}
+    assert len(copies) == 4 and {copy.stat().st_uid for copy in copies} == {(work / "plain.out").stat().st_uid}

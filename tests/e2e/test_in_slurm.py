@@ -66,7 +66,7 @@ def test_the_failure_mail_and_the_admin_comment(site):
         until(lambda: len(mails()) == 6, 90, 0.3)
 
     def mail_of(job):
-        (found,) = [one for one in mails() if f"Job_id={job.id} " in one[0] or f"Job_id={job.id}_" in one[0]]
+        (found,) = [mail for mail in mails() if f"Job_id={job.id} " in mail[0] or f"Job_id={job.id}_" in mail[0]]
         return found
 
     subject, address, body = mail_of(own)
@@ -123,8 +123,12 @@ def test_the_summary_reads_waits_and_reservations_and_is_mailed(site):
 
             def told():
                 found = json.loads(site.run("harbor", "summary", "--json", "--mail", user="olga").stdout)
-                assert [one["waiting"] for one in found["queues"] if one["partition"] == "urgent"] == [1]
-                (use,) = [one for one in found["reservations"] if one["name"] in ("empty", "harbor-burn-in-node3")]
+                assert [queue["waiting"] for queue in found["queues"] if queue["partition"] == "urgent"] == [1]
+                (use,) = [
+                    reservation
+                    for reservation in found["reservations"]
+                    if reservation["name"] in ("empty", "harbor-burn-in-node3")
+                ]
                 assert use["nodes"] == ["node2"] and use["unused_node_hours"] == use["node_hours"] > 0
                 return found
 

@@ -77,7 +77,7 @@ def test_a_file_server_that_two_nodes_lose_is_drained_from_neither(site):
 def test_any_user_sees_the_fleets_health_and_only_an_admin_accepts_a_deviation(site):
     def findings():
         (node,) = json.loads(site.run("harbor", "nodes", "node1", "--json", user="bob").stdout)
-        return [one["summary"] for one in node["findings"]]
+        return [finding["summary"] for finding in node["findings"]]
 
     narrow = "the PCIe link of nvme1 negotiated x2 where x4 is expected"
     site.machines["node1"].drives[1].link.width = 2

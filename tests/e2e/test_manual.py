@@ -74,7 +74,7 @@ def status_of(site, service):
 
 def findings(site, link):
     checks = json.loads(site.run("harbor", "doctor", "--json", check=False).stdout)["checks"]
-    return [f"{one['status']}: {one['summary']} {one['fix']}" for one in checks if one["link"] == link]
+    return [f"{check['status']}: {check['summary']} {check['fix']}" for check in checks if check["link"] == link]
 
 
 def test_the_install_works_and_the_server_has_no_privilege(site):
@@ -169,7 +169,7 @@ def test_backup_upgrade_and_restore(site):
     job.wait()
     site.type(*manual.scripts("upkeep", "Restore"))
     assert "after the backup" not in site.run("harbor", "maintenance").stdout
-    assert [one["state"] for one in site.incidents("--all")] == ["closed"]
+    assert [incident["state"] for incident in site.incidents("--all")] == ["closed"]
     assert job.diagnoses()[0]["job"]["state"] == "COMPLETED"  # fetched from Slurm again
 
 
@@ -249,5 +249,5 @@ def test_removal_drains_nothing_even_out_of_order(site):
 
 
 def test_every_script_that_can_run_here_has(site):
-    left = [one for one in manual.blocks() if "harbor" in one.script and one.script not in site.typed]
+    left = [block for block in manual.blocks() if "harbor" in block.script and block.script not in site.typed]
     assert {(one.page, one.heading) for one in left} <= ELSEWHERE.keys()

@@ -82,6 +82,6 @@ def test_an_ordinary_user_is_told_of_a_node_that_failed_jobs_before_harbor_came(
     text, as_json = (site.run(*ask, *flags, user="bob").stdout for flags in ((), ("--json",)))
     told = json.loads(as_json)
     assert (told["jobs"], told["gaps"]) == (180, [])
-    assert [(one["nodes"], one["failed"], one["users"]) for one in told["suspects"]] == [([bad], 12, 3)]
+    assert [(suspect["nodes"], suspect["failed"], suspect["users"]) for suspect in told["suspects"]] == [([bad], 12, 3)]
     assert f"SUSPECT  {bad}" in text
     assert not any(word in text + as_json for word in ("secret", "alice", str(USERS["alice"]), "9000"))

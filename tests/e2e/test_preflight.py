@@ -54,7 +54,7 @@ def test_pairs_narrow_a_slow_result_down_to_a_node(site, sound):
     with simulated_load(site) as load:
         load.plan(speeds={"node3": 0.4})
         found = report(site, *EVERYTHING, flags="--bandwidth")
-    assert [(one["node"], one["signature"]) for one in found["faults"]] == [("node3", None)]
+    assert [(fault["node"], fault["signature"]) for fault in found["faults"]] == [("node3", None)]
     assert "160 GB/s" in found["faults"][0]["summary"] and found["bandwidth"]["usual"] == 400
 
 
@@ -94,7 +94,9 @@ def test_a_bad_gpu_that_the_job_does_not_have_stops_nothing(site):
     break_gpu(site, "node2", 4)
     found = report(site, "-w", "node2", "--gres=gpu:2")
     assert found["checked"] == ["node2"] and not found["faults"]
-    assert ("gpu4", "the job does not have that GPU") in [(one["device"], one["excuse"]) for one in found["also"]]
+    assert ("gpu4", "the job does not have that GPU") in [
+        (finding["device"], finding["excuse"]) for finding in found["also"]
+    ]
 
 
 @only_on(NEWER)
@@ -115,7 +117,7 @@ def test_nodes_that_cannot_work_stop_a_job_whichever_component_has_them(site):
     del site.machines["node3"].mounts[0]
     site.machines["node3"].save()
     found = report(site, "-w", "node1", "--gres=gpu:1", ":", "-w", "node3")
-    faults = {(one["node"], one["signature"]) for one in found["faults"]}
+    faults = {(fault["node"], fault["signature"]) for fault in found["faults"]}
     assert faults == {("node1", "driver-not-loaded"), ("node3", "mount-gone")}
     assert "a fresh check" not in str(found["gaps"])
     for node in ("node1", "node3"):
@@ -129,9 +131,11 @@ def test_needs_no_server(site):
     site.machines["node3"].xid(0, 48, "An uncorrectable double bit error (DBE) has been detected on GPU")
     break_gpu(site, "node3", 1)
     found = report(site, "-w", "node3", "--gres=gpu:2", "--no-requeue", flags="--requeue")
-    assert [(one["node"], one["device"]) for one in found["faults"]] == [("node3", "gpu1")]
+    assert [(fault["node"], fault["device"]) for fault in found["faults"]] == [("node3", "gpu1")]
     assert "what the centre knows" in found["gaps"][0]["reason"] and "--no-requeue" in found["not_requeued"]
-    assert ("gpu0", "it may have been repaired since") in [(one["device"], one["excuse"]) for one in found["also"]]
+    assert ("gpu0", "it may have been repaired since") in [
+        (finding["device"], finding["excuse"]) for finding in found["also"]
+    ]
 
 
 def test_requeues_twice_at_most_and_never_to_a_bad_node(site):
@@ -147,8 +151,10 @@ def test_requeues_twice_at_most_and_never_to_a_bad_node(site):
         until(lambda count=count: len(excluded()) == count, 60, 0.3)
         job.start_again()
     status, text = finish(site, job)
-    copies = sorted(site.dir.glob(f"work/preflight-{job.id}.out.before-requeue*"), key=lambda one: one.stat().st_mtime)
-    tried = re.findall(r"FAILED on (\w+)", "".join(one.read_text() for one in copies) + text)
+    copies = sorted(
+        site.dir.glob(f"work/preflight-{job.id}.out.before-requeue*"), key=lambda path: path.stat().st_mtime
+    )
+    tried = re.findall(r"FAILED on (\w+)", "".join(copy.read_text() for copy in copies) + text)
     assert status == 1 and sorted(tried) == site.nodes and "work began" not in text
     assert "it has been sent back twice already" in text and "sbatch --exclude=node[1-3]" in text
     assert excluded() == sorted(tried[:2])

@@ -92,12 +92,12 @@ def test_a_fault_on_every_node_drains_no_more_than_the_cap_and_sends_one_message
             (message,) = until(lambda: messages, 120)
         finally:
             site.signal("head", "approved", "TERM")
-        states = [one["state"] for one in site.incidents()]
+        states = [incident["state"] for incident in site.incidents()]
         assert sorted(states) == ["drained", "drained", "open"] and job.slurm_state() == "PENDING"
         assert sorted(site.states().values()) == ["drain", "drain", "idle"]
         assert "the cap is 2" in harbor(site, "drain", "--approved", status=1)
         assert len(messages) == 1 and all(node in message.get_body().get_content() for node in site.nodes)
-    drained = next(one for one in site.incidents() if one["state"] == "drained")
+    drained = next(incident for incident in site.incidents() if incident["state"] == "drained")
     assert ("standing approval", "drained") in history(site, drained["id"])
 
 
@@ -126,7 +126,7 @@ def test_a_maintenance_reservation_covers_an_idle_node_and_not_a_job(site):
     reserve = f"reservationname=pool nodes=node3 users={ME} starttime=now duration=infinite flags=maint,ignore_jobs"
     site.run("scontrol", "create", "reservation", *reserve.split())
     try:
-        (window,) = until(lambda: [one for one in windows() if one["reservation"] == "pool"], 60, 0.5)
+        (window,) = until(lambda: [window for window in windows() if window["reservation"] == "pool"], 60, 0.5)
         assert epoch(window["until"]) - epoch(window["since"]) == 30 * 86_400
         set_width(site, "node3", 2, 4)
         assert "negotiated x4" in harbor(site, "verify", "node3", status=1) and site.incidents() == []
@@ -136,7 +136,7 @@ def test_a_maintenance_reservation_covers_an_idle_node_and_not_a_job(site):
         machine.xid(1, 79, "GPU has fallen off the bus.")
         job.release()
         job.wait().expect("FAILED asserted faulty gpu-off-the-bus node3 gpu1")
-        assert [one["jobs"] for one in site.incidents()] == [[job.id]]
+        assert [incident["jobs"] for incident in site.incidents()] == [[job.id]]
     finally:
         site.run("scancel", "--reservation=pool")
         until(lambda: site.succeeds("scontrol", "delete", "reservationname=pool"))

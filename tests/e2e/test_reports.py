@@ -45,7 +45,9 @@ def test_jobs_that_share_a_node_get_their_own_gpus(site):
     spared.release()
     hit.expect("COMPLETED asserted faulty pcie-width-below-rated node1 gpu3")
     (found,) = spared.wait().expect(CLEAN)
-    assert [(one["signature"], one["device"]) for one in found["also"]] == [("pcie-width-below-rated", "gpu3")]
+    assert [(finding["signature"], finding["device"]) for finding in found["also"]] == [
+        ("pcie-width-below-rated", "gpu3")
+    ]
     assert "the job did not use it" in spared.text()
 
 
@@ -157,7 +159,7 @@ def test_heterogeneous_job(site):
     job = site.submit("-w", "node1", "--gres=gpu:1", ":", "-w", "node2", "--gres=gpu:2", script="sleep 1").wait()
     job.expect(CLEAN, suffix="+0")
     job.expect("COMPLETED asserted faulty pcie-width-below-rated node2 gpu1", suffix="+1")
-    assert [one["job"]["id"] for one in job.diagnoses()] == [f"{job.id}+0", f"{job.id}+1"]
+    assert [diagnosis["job"]["id"] for diagnosis in job.diagnoses()] == [f"{job.id}+0", f"{job.id}+1"]
 
 
 def test_slurms_own_endings(site):

@@ -28,7 +28,13 @@ def test_a_run_at_1270_after_three_at_1840(site):
     def run(rate):
         """It is over before its output, and its name in slurmdbd, reach the server. The next must find both."""
         job = site.submit("-J", "train-run", *TRAIN, script=printing(rate)).wait()
-        until(lambda: any(one["speed"] and one["job"]["name"] == "train-run" for one in job.diagnoses()), 60, 0.5)
+        until(
+            lambda: any(
+                diagnosis["speed"] and diagnosis["job"]["name"] == "train-run" for diagnosis in job.diagnoses()
+            ),
+            60,
+            0.5,
+        )
         return job
 
     load(site, site.nodes)
@@ -57,7 +63,7 @@ def test_slow_reads_on_two_idle_nodes_lead_to_the_file_server(site):
     job.release()
     (found,) = job.wait().expect("COMPLETED asserted faulty file-server-slow tank01")
     assert "take 8 ms on 2 nodes (node1, node2), where 2 ms is usual" in found["cause"]["summary"]
-    assert not any(one["drain"] for one in (found["cause"], *found["also"]))
+    assert not any(finding["drain"] for finding in (found["cause"], *found["also"]))
 
 
 def test_a_fault_in_mid_run_and_a_hang_are_reported_while_their_jobs_run(site):

@@ -42,7 +42,7 @@ def no_node_is_drained(site):
 def reports_of(site, truths):
     done = site.run("harbor-job", "--json", *(truth.id for truth in truths), check=False)
     assert done.returncode == 0, done.stderr
-    found = {one["job"]["id"]: one for one in json.loads(done.stdout)}
+    found = {load["job"]["id"]: load for load in json.loads(done.stdout)}
     assert len(json.loads(done.stdout)) == len(found) == len(truths), "a job was counted twice, or not at all"
     return [found[truth.id] for truth in truths]
 
@@ -53,7 +53,7 @@ def wrong_in(report, truth):
     if cause and cause["owner"] == "provider" and not (truth.interrupted and cause["device"] is None):
         if (cause["signature"], cause["node"], cause["device"]) != ("xid-fatal", *truth.part):
             return "a wrong assertion"
-        if sum(one.get("count", 1) for one in cause["evidence"]) > truth.xids:
+        if sum(item.get("count", 1) for item in cause["evidence"]) > truth.xids:
             return "an event was counted twice"
     return None
 
@@ -62,7 +62,7 @@ def missing_from(report, truth, acknowledged):
     """Of a report once all has come."""
     told = {(one.boot, event.line) for one in acknowledged if one.node == truth.culprit for event in one.events}
     found = [one for one in (report["cause"], *report["suspects"], *report["also"]) if one]
-    counts = [one.get("count", 1) for it in found if it["signature"] == "xid-fatal" for one in it["evidence"]]
+    counts = [item.get("count", 1) for it in found if it["signature"] == "xid-fatal" for item in it["evidence"]]
     if report["job"]["state"] in ("PENDING", "RUNNING") or any(gap["name"] == "accounting" for gap in report["gaps"]):
         return "its end"
     if truth.interrupted and told & set(truth.logged) and not counts:

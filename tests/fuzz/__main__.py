@@ -47,7 +47,7 @@ def noting(target, folder, scratch, **limits):
             raise
         except BaseException as error:
             frames = traceback.extract_tb(error.__traceback__)
-            last = [one for one in frames if "harbor_slurm" in one.filename][-1:] or frames[-1:]
+            last = [frame for frame in frames if "harbor_slurm" in frame.filename][-1:] or frames[-1:]
             path = folder / f"findings/{type(error).__name__}-{Path(last[0].filename).stem}-{last[0].lineno}.input"
             if not path.exists() or len(data) < path.stat().st_size:
                 path.write_bytes(data)

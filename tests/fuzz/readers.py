@@ -31,7 +31,11 @@ def _functions(module):
     """Each with the type that it takes."""
     for name, function in inspect.getmembers(module, inspect.isfunction):
         if function.__module__ == module.__name__ and not name.startswith("_"):
-            needed = [one for one in inspect.signature(function).parameters.values() if one.default is one.empty]
+            needed = [
+                parameter
+                for parameter in inspect.signature(function).parameters.values()
+                if parameter.default is parameter.empty
+            ]
             if len(needed) == 1 and (needed[0].annotation is bytes or needed[0].name in ("text", "whole")):
                 yield function, needed[0].annotation
 

@@ -123,7 +123,7 @@ def judged(body, folder):
 
 def _rests_on_a_possible_best(cause):
     """Nothing can tell a wrong reading that a device could have given from a true one."""
-    rated = [one for one in cause["evidence"] if one["name"] in RATED and one["expected"]] if cause else []
+    rated = [item for item in cause["evidence"] if item["name"] in RATED and item["expected"]] if cause else []
     return rated and all(is_possible(one["name"], one["expected"]) for one in rated)
 
 

@@ -36,7 +36,7 @@ def findings(diagnosis):
     """Whatever it holds against the machines."""
     every = filter(None, (diagnosis["cause"], *diagnosis["suspects"], *diagnosis["also"]))
     own = (one for one in every if one["owner"] == "provider" and one["node"])
-    return sorted(" ".join(filter(None, (one["signature"], one["node"], one["device"]))) for one in own)
+    return sorted(" ".join(filter(None, (finding["signature"], finding["node"], finding["device"]))) for finding in own)
 
 
 def reasons(diagnosis):

@@ -20,8 +20,8 @@ def row(one):
 
 def catalogue():
     lines = ["# Catalogue", "", "Generated from the signatures; see [Tests and figures](testing.md)."]
-    ordered = sorted(as_shipped(), key=lambda one: get_args(Layer).index(one.layer))
-    for layer, group in groupby(ordered, key=lambda one: one.layer):
+    ordered = sorted(as_shipped(), key=lambda signature: get_args(Layer).index(signature.layer))
+    for layer, group in groupby(ordered, key=lambda signature: signature.layer):
         lines += [
             "",
             f"## {layer}",
@@ -32,7 +32,12 @@ def catalogue():
         lines += map(row, group)
     lines += ["", "## Readings", "", f"Kinds of part: {', '.join(f'`{name}`' for name in KINDS)}.", ""]
     lines += ["| reading | what | kind |", "|---|---|---|"]
-    for name, one in READINGS.items():
-        traits = [one.kind, one.unit, "expected" * bool(one.rated or one.usual), "trend" * one.trend]
-        lines.append(f"| `{name}` | {one.label} | {', '.join(filter(None, traits))} |")
+    for name, reading in READINGS.items():
+        traits = [
+            reading.kind,
+            reading.unit,
+            "expected" * bool(reading.rated or reading.usual),
+            "trend" * reading.trend,
+        ]
+        lines.append(f"| `{name}` | {reading.label} | {', '.join(filter(None, traits))} |")
     return "\n".join([*lines, ""])

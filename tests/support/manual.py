@@ -32,11 +32,11 @@ def blocks(page=None, heading=None):
         for fence in _FENCED.finditer(text):
             headings = re.findall(r"^#+ (.*)", _FENCED.sub("", text[: fence.start()]), re.M)
             found.append(Block(path.stem, headings[-1], fence[2], textwrap.dedent(fence[3])))
-    return [one for one in found if page in (None, one.page) and heading in (None, one.heading)]
+    return [block for block in found if page in (None, block.page) and heading in (None, block.heading)]
 
 
 def scripts(page=None, heading=None):
-    return [one.script for one in blocks(page, heading) if one.script]
+    return [block.script for block in blocks(page, heading) if block.script]
 
 
 def calls():

@@ -32,8 +32,12 @@ class OperatorClient:
     def outlines(self):
         """Of every incident there has been."""
         return [
-            " ".join(filter(None, [one["state"], *(one["finding"][key] for key in ("signature", "node", "device"))]))
-            for one in self.incidents(since=0)
+            " ".join(
+                filter(
+                    None, [incident["state"], *(incident["finding"][key] for key in ("signature", "node", "device"))]
+                )
+            )
+            for incident in self.incidents(since=0)
         ]
 
     def actions(self, incident=1):

@@ -69,8 +69,8 @@ def _journal(lines, name, host):
     told = (_DMESG.fullmatch(line) for line in lines)
     own = {"_TRANSPORT": "kernel", "SYSLOG_IDENTIFIER": "kernel", "_HOSTNAME": host, "_BOOT_ID": "5f" * 16}
     return [
-        json.dumps(own | {"__REALTIME_TIMESTAMP": str(int((1.77e9 + float(one[1])) * 1e6)), "MESSAGE": one[2]})
-        for one in told
+        json.dumps(own | {"__REALTIME_TIMESTAMP": str(int((1.77e9 + float(match[1])) * 1e6)), "MESSAGE": match[2]})
+        for match in told
     ]
 
 

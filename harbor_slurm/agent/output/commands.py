@@ -99,15 +99,15 @@ def named_in(script: str, commands: dict[str, str], workdir: str, home: str) -> 
         if words[:1] in (["cd"], ["pushd"]) and words[1:] and "$" not in words[1]:
             variables["PWD"] = os.path.join(folders[-1], words[1])
             folders = [workdir, *folders[1:][-2:], variables["PWD"]]
-        in_the_script += [replace(one, conditional=depth > 0) for one in placed(words)]
+        in_the_script += [replace(named, conditional=depth > 0) for named in placed(words)]
         depth += opens
     of_steps = [
-        replace(one, step=step)
+        replace(named, step=step)
         for step, command in reversed(commands.items())
         for words, _ in (_commands(command, dict(variables)) if step else ())
-        for one in placed(words)
+        for named in placed(words)
     ]
-    return [one for one in dict.fromkeys(of_steps + in_the_script) if not re.match("/dev/(?!shm/)", one.pattern)]
+    return [named for named in dict.fromkeys(of_steps + in_the_script) if not re.match("/dev/(?!shm/)", named.pattern)]
 
 
 def _commands(text: str, variables: dict[str, str]) -> Iterator[tuple[list[str], int]]:

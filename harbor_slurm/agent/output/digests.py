@@ -26,7 +26,7 @@ def of_span(path: str, file: IO[bytes], span: tuple[int, int], most: int, failed
 
     failures = srun_reports.failures(_blocks(file, start, stop), read, failed_steps)
     digests: list[Digest] = []
-    for end, exits in [*((start + one.stop, sorted(one.exits)[:8]) for one in failures), (stop, [])]:
+    for end, exits in [*((start + failure.stop, sorted(failure.exits)[:8]) for failure in failures), (stop, [])]:
         if end > start or not digests:
             blocks = _blocks(file, start, end)
             digest = scan(path[-500:], *unwrapped(next(blocks, b""), blocks), of_a_job=True, first_line=line)

@@ -69,7 +69,7 @@ def _as_owner(logs: JobLogs, work: Callable[[], Copies]) -> Copies | None:
 def _copy_all(logs: JobLogs) -> Copies:
     copies = Copies()
     globs = {path: glob.escape(path) if os.path.exists(path) else as_glob(path, {}) for path in logs.batch.values()}
-    for name, pattern in ({one: one for one in logs.steps} | globs).items():
+    for name, pattern in ({step: step for step in logs.steps} | globs).items():
         try:
             paths = [path for path in glob.glob(pattern) if SUFFIX not in path and _is_of_this_run(path, logs)]
             if not paths and (name in globs or logs.steps[name]):

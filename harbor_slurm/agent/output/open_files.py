@@ -68,7 +68,10 @@ class OpenFiles:
                 due[:] = [later for later in due if later > now]
             if not (process and due and process.job in calls):
                 del self._due[pid]
-        before, self._steps = self._steps, {one[:2] for one in self._processes.values() if one and one.step.isdecimal()}
+        before, self._steps = (
+            self._steps,
+            {process[:2] for process in self._processes.values() if process and process.step.isdecimal()},
+        )
         self._allowed -= time.thread_time() - began
         if before != self._steps or known != sum(map(len, self._files.values())):
             self._news = now

@@ -60,7 +60,7 @@ def whole(path: str, started: float | None, formats: Formats, start: int = 0, fo
         [Log(file_key(path), None, [(0, info.st_size)], tracks)] if tracks else [],
         now,
         None if followed and throughput.lines.endings else written,  # Slurm's last line is no sign of work
-        max((one.time for track in tracks for one in track.readings if one.time), default=None),
+        max((reading.time for track in tracks for reading in track.readings if reading.time), default=None),
         throughput_times.longest_pause(tracks),
         throughput.lines.sockets,
     )

@@ -98,7 +98,9 @@ class ProgressFollower:
         try:
             known = len(self._jobs)
             self._jobs = {
-                job: one for job, one in self._jobs.items() if job in calls and calls[job].called == one.called
+                job: followed
+                for job, followed in self._jobs.items()
+                if job in calls and calls[job].called == followed.called
             }
             changed = known != len(self._jobs)
             changed |= self._hear(calls)
@@ -118,9 +120,13 @@ class ProgressFollower:
     def with_a_failed_step(self) -> list[int]:
         """The jobs in whose output one has been reported since the last call."""
         jobs = []
-        for job, one in self._jobs.items() if self._formats else ():
-            if one.cursor and one.places and one.failures_told < min(one.cursor.failures, MOST_INTERIM):
-                one.failures_told = one.cursor.failures
+        for job, followed in self._jobs.items() if self._formats else ():
+            if (
+                followed.cursor
+                and followed.places
+                and followed.failures_told < min(followed.cursor.failures, MOST_INTERIM)
+            ):
+                followed.failures_told = followed.cursor.failures
                 jobs.append(job)
         return jobs
 
@@ -145,8 +151,10 @@ class ProgressFollower:
                     news.append(bundle.JobProgress(job, followed.called, progress))
             if look.fork.gone():
                 del self._looks[job]
-        for one in news:
-            made = bundle.Bundle(calls[one.job].node, self._boot, time.time(), time.monotonic(), progress=[one])
+        for job_progress in news:
+            made = bundle.Bundle(
+                calls[job_progress.job].node, self._boot, time.time(), time.monotonic(), progress=[job_progress]
+            )
             self._put(bundle.encode(made), spool.ROUTINE)
         return heard
 
@@ -161,9 +169,9 @@ class ProgressFollower:
                 self._add_redirected(cursor, job)
         now = time.monotonic()
         wanted = [
-            (one.due, job)
-            for job, one in self._jobs.items()
-            if one.due <= now and job not in self._looks and one.worth_a_look
+            (followed.due, job)
+            for job, followed in self._jobs.items()
+            if followed.due <= now and job not in self._looks and followed.worth_a_look
         ]
         for _, job in sorted(wanted)[:AT_ONCE]:
             followed = self._jobs[job]
@@ -177,9 +185,9 @@ class ProgressFollower:
         """The first two files of the latest step. The names that Slurm gave stay."""
         places = self._jobs[job].places
         by_step: dict[str, list[str]] = defaultdict(list)
-        for one in self._open.of(job):
-            if places and not one.appended and one.path not in places.patterns:
-                by_step[one.step].append(one.path)
+        for log_file in self._open.of(job):
+            if places and not log_file.appended and log_file.path not in places.patterns:
+                by_step[log_file.step].append(log_file.path)
         if places and (paths := [path for own in by_step.values() for path in own[:2]]):
             cursor.patterns = places.patterns + paths[len(places.patterns) - MOST_FOLLOWED :]
 

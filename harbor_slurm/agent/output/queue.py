@@ -47,7 +47,9 @@ class OutputQueue:
 
         Any node reads the files that it saw the job's processes write.
         """
-        self._waiting = [one for one in self._waiting if not (one.order.interim and one.order.call.job == call.job)]
+        self._waiting = [
+            wanted for wanted in self._waiting if not (wanted.order.interim and wanted.order.call.job == call.job)
+        ]
         hosts = call.hosts()
         asks = not hosts or call.node in (*hosts[:2], hosts[len(hosts) // 2], hosts[-1])
         if self._settings.read_job_output and call.uid is not None and (asks or files):
@@ -85,7 +87,7 @@ class OutputQueue:
     def advance(self) -> None:
         self.hear()
         self._readers = [process for process in self._readers if process.poll() is None]
-        for wanted in [one for one in self._waiting if one.due <= time.monotonic()]:
+        for wanted in [wanted for wanted in self._waiting if wanted.due <= time.monotonic()]:
             if len(self._readers) < AT_ONCE and (wanted.granted or not self._claim):
                 self._waiting.remove(wanted)
                 with suppress(OSError):

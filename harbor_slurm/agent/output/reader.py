@@ -69,8 +69,8 @@ def read(order: Order, home: str, formats: Formats) -> Logs:
     if not order.in_charge:  # the working folder is shared, as a rule
         names = [name for name in names if not name.pattern.startswith(f"{workdir}/")]
     named = search.of_names(names, values, started, len(call.hosts()) or 1)
-    for one in search.chosen(order.files + named, own, started, output.gaps):
-        reader.read_another(one)
+    for log_file in search.chosen(order.files + named, own, started, output.gaps):
+        reader.read_another(log_file)
     for name in (name for name in names[: search.MOST_NAMES] if name.of_srun and order.in_charge):
         if "%" not in os.path.dirname(name.pattern) and not output.unwritable:
             output.unwritable = unwritable.why(name.pattern, workdir)

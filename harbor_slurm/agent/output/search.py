@@ -45,17 +45,17 @@ def chosen(files: Sequence[LogFile], known: Sequence[str], started: float, gaps:
     """Each once, if it is the owner's and was written during the job. Of too many, those that fell silent first."""
     seen = {info.st_ino for info in map(_if_a_users_file, known) if info}
     found = []
-    for one in files:
-        info = _if_a_users_file(one.path)
+    for log_file in files:
+        info = _if_a_users_file(log_file.path)
         if info and info.st_ino not in seen and info.st_size and info.st_mtime >= started:
             seen.add(info.st_ino)
-            found.append((info.st_mtime, one))
-        elif not info and one.written_here and not os.path.lexists(one.path):
-            gaps.append(f"{one.path[:300]}: it is gone, or only the job could see it")
+            found.append((info.st_mtime, log_file))
+        elif not info and log_file.written_here and not os.path.lexists(log_file.path):
+            gaps.append(f"{log_file.path[:300]}: it is gone, or only the job could see it")
     found.sort(key=lambda pair: (not pair[1].step, pair[0]))
     if rest := found[MOST_FILES:]:
         gaps.append(f"{len(rest):,} more of its files were not read, such as {rest[0][1].path[:300]}")
-    return [one for _, one in found[:MOST_FILES]]
+    return [log_file for _, log_file in found[:MOST_FILES]]
 
 
 def _if_a_users_file(path: str) -> os.stat_result | None:

@@ -23,10 +23,10 @@ def note(call: HookCall, seconds: float = PATIENCE, waiting: Callable[[], None] 
     global _last
     if call.hook != "prolog" or call.uid is None or not call.workdir or call.hosts()[:1] not in ([], [call.node]):
         return
-    patterns = [one for one in call.outputs if one and one != os.devnull]
+    patterns = [output for output in call.outputs if output and output != os.devnull]
     if call.restarted and not call.outputs[0]:
         patterns += ["slurm-%j.out", "slurm-%A_%a.out"]
-    patterns = [one for one in patterns if call.restarted or not output_names.is_for_one_job(one)]
+    patterns = [pattern for pattern in patterns if call.restarted or not output_names.is_for_one_job(pattern)]
     if not patterns:
         call.sizes = Sizes()
     elif not (_last and _last.timed_out and not _last.gone()):  # a hung file system gets one process, and one job

@@ -23,7 +23,7 @@ def add_ending(case: Case, attempt: Attempt, step: Step | None) -> None:
         state = attempt.state  # Slurm calls a step cancelled whatever ended its job
     elif step and state == "CANCELLED" and has_failed(step, attempt):
         state = "FAILED"  # and also when it crashed
-    if state == "FAILED" and any(one.state == "OUT_OF_MEMORY" for one in steps):
+    if state == "FAILED" and any(other.state == "OUT_OF_MEMORY" for other in steps):
         state = "OUT_OF_MEMORY"
 
     if state not in WENT_WELL:

@@ -36,7 +36,7 @@ def _is_the_end(digest: Digest, hit: Hit) -> bool:
     if hit.role == "teardown":
         error = error_lines.error_in(hit.quote)
         return bool(error and error.level >= Level.EXCEPTION)
-    if hit.fatal or any(one.name == RELATED and one.fatal and one.line > hit.line for one in digest.hits):
+    if hit.fatal or any(other.name == RELATED and other.fatal and other.line > hit.line for other in digest.hits):
         return True
     is_an_error = hit.fields.get("level") == "error" or (bool(hit.pattern) and hit.role == "cause")
     after = digest.lines - hit.line

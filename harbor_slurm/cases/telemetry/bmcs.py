@@ -83,7 +83,10 @@ class Bmcs:
 
 
 def has_sensors(record: NodeRecord, since: float = -math.inf) -> bool:
-    return any(one.name.startswith("sensor.") and one.points and one.points[-1][0] >= since for one in record.series)
+    return any(
+        series.name.startswith("sensor.") and series.points and series.points[-1][0] >= since
+        for series in record.series
+    )
 
 
 def add_visit(
@@ -93,13 +96,17 @@ def add_visit(
     since, until = span
     read_at = visit.time + offset
     missed = list(visit.missed)
-    events = [replace(one, time=one.time + offset, last=one.last and one.last + offset) for one in visit.events]
-    events = [one for one in events if since - 1 <= one.time <= until + 1 and not ignores(str(one.fields.get("name")))]
-    events = [one for one in events if not redfish_log.is_among(one, record.events)]
+    events = [
+        replace(event, time=event.time + offset, last=event.last and event.last + offset) for event in visit.events
+    ]
+    events = [
+        event for event in events if since - 1 <= event.time <= until + 1 and not ignores(str(event.fields.get("name")))
+    ]
+    events = [event for event in events if not redfish_log.is_among(event, record.events)]
     record.events += events
     timely = since - FRESH <= read_at <= until + FRESH
     for sensor in visit.sensors:
-        if not ignores(str(sensor.attrs["name"])) and (timely or any(one.part == sensor.place for one in events)):
+        if not ignores(str(sensor.attrs["name"])) and (timely or any(event.part == sensor.place for event in events)):
             record.parts.setdefault(sensor.place, Part(sensor.place, sensor.kind, dict(sensor.attrs)))
             values = sensor.values.items() if timely else ()
             record.series += [Series(sensor.place, name, SOURCE, "", [(read_at, value)]) for name, value in values]

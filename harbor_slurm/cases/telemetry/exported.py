@@ -46,7 +46,7 @@ def lacks(record: NodeRecord, run: Stretch, rules: PartRules) -> bool:
     kinds = SENSORS if rules.on in SENSORS else (rules.on,)
     theirs = {place for place, part in record.parts.items() if part.kind in kinds}
     gives = rules.gives
-    return not (run.recorded and any(one.part in theirs and one.name in gives for one in record.series))
+    return not (run.recorded and any(series.part in theirs and series.name in gives for series in record.series))
 
 
 class Exported:
@@ -54,21 +54,21 @@ class Exported:
         self, record: NodeRecord, run: Stretch, seen: list[ExportedDevice], ignores: Callable[[str], bool]
     ) -> None:
         self._record, self._run = record, run
-        self._placed = placed(record, [one for one in seen if self._is_of_the_run(one)], ignores)
+        self._placed = placed(record, [device for device in seen if self._is_of_the_run(device)], ignores)
         self._alive_until, self.stayed_up = self._life()
         self.doubtful: set[str] = set()  # parts whose trouble may belong to the job before or after
 
     def __bool__(self) -> bool:
         return bool(self._placed)
 
-    def _is_of_the_run(self, one: ExportedDevice) -> bool:
-        slack = 1.5 * samples.interval(one.scrapes)
-        return one.scrapes[0] <= self._run.until + slack and one.scrapes[-1] >= self._run.since - slack
+    def _is_of_the_run(self, device: ExportedDevice) -> bool:
+        slack = 1.5 * samples.interval(device.scrapes)
+        return device.scrapes[0] <= self._run.until + slack and device.scrapes[-1] >= self._run.since - slack
 
     def _life(self) -> tuple[float | None, bool]:
         """Until when the node ran in the job's boot, if that is known; and whether it outlasted the run unbroken."""
         run = self._run
-        boots = next((one.told["boot-time"] for _, one in self._placed if "boot-time" in one.told), [])
+        boots = next((device.told["boot-time"] for _, device in self._placed if "boot-time" in device.told), [])
         if not (boots := [point for point in boots if point[0] >= run.since]):
             return None, False
         times = [time for time, boot in boots if boot <= max(boots[0][1], run.since) + BOOT_JITTER]
@@ -80,36 +80,36 @@ class Exported:
     def allocation(self) -> tuple[list[str], str] | None:
         """The GPUs that carry the job's id, if any does."""
         run, ours, shared = self._run, [], False
-        for place, one in self._placed:
-            if times := {time for job in run.ids for time in one.jobs.get(job, ())}:
+        for place, device in self._placed:
+            if times := {time for job in run.ids for time in device.jobs.get(job, ())}:
                 ours.append(place)
-                others = (theirs for job, theirs in one.jobs.items() if job not in run.ids)
-                shared |= "mig" in one.labels or any(not times.isdisjoint(theirs) for theirs in others)
+                others = (theirs for job, theirs in device.jobs.items() if job not in run.ids)
+                shared |= "mig" in device.labels or any(not times.isdisjoint(theirs) for theirs in others)
         return (list(dict.fromkeys(ours)), "shares" if shared else "uses") if ours else None
 
     def add(self, plan: Plan, offset: float) -> None:
         """To a record that is already cut to the run. `offset` is how far the node's clock is ahead."""
         record, run = self._record, self._run
-        own = {(one.part, one.name) for one in record.series if one.points}
+        own = {(series.part, series.name) for series in record.series if series.points}
         taken: set[tuple[str, str]] = set()
-        for place, one in self._placed:
-            for name, points in one.readings.items():
+        for place, device in self._placed:
+            for name, points in device.readings.items():
                 # The hooks' two readings of an error counter are exact. Of anything else they miss the middle.
                 exact = run.hooked and reading(name).kind == "counter" and not reading(name).busy
                 if (place, name) in taken or ((place, name) in own and (run.recorded or exact)):
                     continue
-                if points := self._cut(place, one, name, points):
+                if points := self._cut(place, device, name, points):
                     taken.add((place, name))
-                    record.series.append(Series(place, name, one.source, "", [(t + offset, v) for t, v in points]))
-            if "last-xid" in one.told and not self._kernel_log_was_read():
-                self._add_xids(place, one, offset)
-            for since, until in self._silences(one, plan):
+                    record.series.append(Series(place, name, device.source, "", [(t + offset, v) for t, v in points]))
+            if "last-xid" in device.told and not self._kernel_log_was_read():
+                self._add_xids(place, device, offset)
+            for since, until in self._silences(device, plan):
                 reason = "Prometheus has no samples for part of the run"
-                record.gaps.append(Gap(place, one.source, since + offset, until + offset, reason))
-            if one.kind == "gpu":
+                record.gaps.append(Gap(place, device.source, since + offset, until + offset, reason))
+            if device.kind == "gpu":
                 for name in (name for name, kind in READINGS.items() if kind.vital and name != "gpu.lost"):
-                    if (place, name) not in own | taken and name not in one.readings:
-                        self._gap(place, name, f"{one.source} gave no usable sample", offset)
+                    if (place, name) not in own | taken and name not in device.readings:
+                        self._gap(place, name, f"{device.source} gave no usable sample", offset)
         if taken and plan.thinned:
             reason = f"the middle of the run was read only every {round(plan.step / 60)} min"
             record.gaps.append(
@@ -122,17 +122,17 @@ class Exported:
     def _kernel_log_was_read(self) -> bool:
         return (self._run.hooked or self._run.recorded) and not any(gap.name == "kernel" for gap in self._record.gaps)
 
-    def _last_that_counts(self, one: ExportedDevice) -> float:
+    def _last_that_counts(self, device: ExportedDevice) -> float:
         """The time of the first scrape that must show whatever happened in the run."""
-        run, scrapes = self._run, one.scrapes
-        last = scrapes[min(bisect_left(scrapes, run.until + one.lag), len(scrapes) - 1)] if run.failed else run.until
-        return last if one.kind in SENSORS else min(last, self._alive_until or math.inf)
+        run, scrapes = self._run, device.scrapes
+        last = scrapes[min(bisect_left(scrapes, run.until + device.lag), len(scrapes) - 1)] if run.failed else run.until
+        return last if device.kind in SENSORS else min(last, self._alive_until or math.inf)
 
-    def _cut(self, place: str, one: ExportedDevice, name: str, points: list[Point]) -> list[Point]:
+    def _cut(self, place: str, device: ExportedDevice, name: str, points: list[Point]) -> list[Point]:
         run, kind = self._run, reading(name)
         if run.node_down and self._alive_until is None and name.endswith(".link_downed"):
             return []  # a node that dies or restarts takes its links down
-        first, last = run.since + one.lag, self._last_that_counts(one)
+        first, last = run.since + device.lag, self._last_that_counts(device)
         inside = [point for point in points if first <= point[0] <= min(run.until, last)]
         if not run.failed or kind.busy or not (kind.alarm or kind.kind == "counter"):
             return inside
@@ -148,33 +148,35 @@ class Exported:
                 return before + inside + after
         return inside + after if inside else []
 
-    def _add_xids(self, place: str, one: ExportedDevice, offset: float) -> None:
+    def _add_xids(self, place: str, device: ExportedDevice, offset: float) -> None:
         """The gauge holds the last code for good, and may be absent until there is one. Only a change is news."""
-        record, run, last = self._record, self._run, self._last_that_counts(one)
+        record, run, last = self._record, self._run, self._last_that_counts(device)
         logged = {
             event.fields.get("code") for event in record.events if (event.part, event.name) == (place, "kernel.xid")
         }
         held = 0
-        for time, value in one.told["last-xid"]:
+        for time, value in device.told["last-xid"]:
             if (code := int(value)) in (0, held):
                 continue
-            held, index = code, bisect_left(one.scrapes, time)
-            earliest = one.scrapes[index - 1] - one.lag if index else -math.inf
+            held, index = code, bisect_left(device.scrapes, time)
+            earliest = device.scrapes[index - 1] - device.lag if index else -math.inf
             if time > last or code in logged:
                 continue
             if not index or time <= run.since or (earliest < run.since and not run.failed):
-                reason = f"{one.source} shows an Xid {code} that is not known to be of this run, and hides a repeat"
-                self._gap(place, one.source, reason, offset)
+                reason = f"{device.source} shows an Xid {code} that is not known to be of this run, and hides a repeat"
+                self._gap(place, device.source, reason, offset)
                 continue
             if earliest < run.since or (time > run.until and run.followed(time)):
                 self.doubtful.add(place)
             at = min(time, run.until) + offset
-            event = Event(place, "kernel.xid", at, {"code": code}, quote=f"first shown by {one.source} at {iso(time)}")
+            event = Event(
+                place, "kernel.xid", at, {"code": code}, quote=f"first shown by {device.source} at {iso(time)}"
+            )
             event.between = (min(earliest + offset, at), at)
             record.events.append(event)
 
-    def _silences(self, one: ExportedDevice, plan: Plan) -> list[tuple[float, float]]:
-        run, usual = self._run, max(3 * samples.interval(one.scrapes), SILENCE)
-        times = [run.since, *(time for time in one.scrapes if run.since < time < run.until), run.until]
+    def _silences(self, device: ExportedDevice, plan: Plan) -> list[tuple[float, float]]:
+        run, usual = self._run, max(3 * samples.interval(device.scrapes), SILENCE)
+        times = [run.since, *(time for time in device.scrapes if run.since < time < run.until), run.until]
         first, last = plan.thinned or (math.inf, math.inf)
         return [(a, b) for a, b in pairwise(times) if b - a > usual + (plan.step if b > first and a < last else 0)]

@@ -30,42 +30,42 @@ def placed(
     """Adds the parts that are new. A switch port's `far_end` comes as one more sighting, of the adapter."""
     _number_namesakes(seen)
     found: list[tuple[str, ExportedDevice]] = []
-    for one in sorted(seen, key=lambda one: one.kind == "switch-port"):  # their labels may name an adapter
-        if one.kind == "switch-port":
-            found += _switch_port(record, one)
-        elif not ignores(one.labels.get("name", "")) and (part := _part(record, one)):
+    for device in sorted(seen, key=lambda device: device.kind == "switch-port"):  # their labels may name an adapter
+        if device.kind == "switch-port":
+            found += _switch_port(record, device)
+        elif not ignores(device.labels.get("name", "")) and (part := _part(record, device)):
             record.parts.setdefault(part.id, part)
-            found.append((part.id, one))
+            found.append((part.id, device))
     return found
 
 
 def _number_namesakes(seen: list[ExportedDevice]) -> None:
     """As ipmitool's reader does, for boards that call several sensors `Temp`."""
     by_name = defaultdict(list)
-    for one in seen:
-        if "number" in one.labels and "name" in one.labels:
-            by_name[one.source, one.labels["name"]].append(one)
+    for device in seen:
+        if "number" in device.labels and "name" in device.labels:
+            by_name[device.source, device.labels["name"]].append(device)
     for (_, name), alike in by_name.items():
-        alike.sort(key=lambda one: one.labels["number"].zfill(8))
-        for position, one in enumerate(alike if len(alike) > 1 else (), 1):
-            one.labels["name"] = f"{name} {position}"
+        alike.sort(key=lambda device: device.labels["number"].zfill(8))
+        for position, device in enumerate(alike if len(alike) > 1 else (), 1):
+            device.labels["name"] = f"{name} {position}"
 
 
-def _part(record: NodeRecord, one: ExportedDevice) -> Part | None:
-    if one.kind == "node":
+def _part(record: NodeRecord, device: ExportedDevice) -> Part | None:
+    if device.kind == "node":
         return record.parts[locations.NODE]
-    if one.kind == "gpu":
-        return _gpu(record, one.labels)
-    if not (name := one.labels.get("name")):
+    if device.kind == "gpu":
+        return _gpu(record, device.labels)
+    if not (name := device.labels.get("name")):
         return None
-    if one.kind in SENSORS:
-        kind = ipmitool.kind_of(name, "degrees") if one.kind == "sensor" else one.kind
+    if device.kind in SENSORS:
+        kind = ipmitool.kind_of(name, "degrees") if device.kind == "sensor" else device.kind
         return Part(ipmitool.place(name), kind, {"name": name})
-    attrs: dict[str, Scalar] = {key: one.labels[key] for key in ("name", "model", "server") if key in one.labels}
-    if one.kind == "nic":
-        name = attrs["name"] = f"{name}:{one.labels['port']}" if "port" in one.labels else name
-        attrs["layer"] = "RDMA" if any(reading.startswith("ib.") for reading in one.readings) else "Ethernet"
-    return _known(record, one.kind, [name]) or Part(f"{one.kind}/{name}", one.kind, attrs)
+    attrs: dict[str, Scalar] = {key: device.labels[key] for key in ("name", "model", "server") if key in device.labels}
+    if device.kind == "nic":
+        name = attrs["name"] = f"{name}:{device.labels['port']}" if "port" in device.labels else name
+        attrs["layer"] = "RDMA" if any(reading.startswith("ib.") for reading in device.readings) else "Ethernet"
+    return _known(record, device.kind, [name]) or Part(f"{device.kind}/{name}", device.kind, attrs)
 
 
 def _known(record: NodeRecord, kind: str, names: list[str]) -> Part | None:
@@ -91,13 +91,13 @@ def _gpu(record: NodeRecord, labels: dict[str, str]) -> Part | None:
     return None if there and there.occupant and uuid else Part(place, "gpu", attrs)  # another card sat there
 
 
-def _switch_port(record: NodeRecord, one: ExportedDevice) -> Iterator[tuple[str, ExportedDevice]]:
-    name, port = switch_key(one.labels.get("switch", "")), one.labels.get("port", "")
+def _switch_port(record: NodeRecord, device: ExportedDevice) -> Iterator[tuple[str, ExportedDevice]]:
+    name, port = switch_key(device.labels.get("switch", "")), device.labels.get("port", "")
     if place := cables(record).get((name, port)):
         adapter = next((link.a for link in record.links if (link.relation, link.b) == ("cabled_to", place)), None)
     elif name and port:
         switch, place = locations.switch(name), locations.switch_port(name, port)
-        named = _known(record, "nic", words_of(one.labels.get("peer", "")))
+        named = _known(record, "nic", words_of(device.labels.get("peer", "")))
         adapter = named.id if named else None
         if place not in record.parts:
             record.parts[switch] = Part(switch, "switch", {"name": name})
@@ -106,9 +106,9 @@ def _switch_port(record: NodeRecord, one: ExportedDevice) -> Iterator[tuple[str,
             record.links += [Link(adapter or locations.NODE, "may_use", place), Link(place, "in", switch)]
     else:
         return
-    yield place, one
-    if adapter and one.far_end:
-        yield adapter, ExportedDevice(one.source, "nic", one.lag, {}, one.scrapes, one.far_end)
+    yield place, device
+    if adapter and device.far_end:
+        yield adapter, ExportedDevice(device.source, "nic", device.lag, {}, device.scrapes, device.far_end)
 
 
 def gpus_are_all_shown(record: NodeRecord) -> bool:

@@ -34,7 +34,7 @@ def visit(bmc: Redfish) -> RedfishCrawler:
     try:
         root = bmc.root()
         systems = list(bmc.members(root, "Systems"))
-        running = all(one.get("PowerState") in (None, "On") for one in systems)
+        running = all(system.get("PowerState") in (None, "On") for system in systems)
         rows = []
         try:
             for chassis in bmc.members(root, "Chassis"):

@@ -78,13 +78,13 @@ class TelemetrySession:
         """Adds the parts that exporters show. Their readings follow in `add_exported`, once the record is cut."""
         if not (self.prometheus and hosts):
             return
-        hosts = sorted(hosts, key=lambda one: (not one.run.node_down, one.run.recorded))  # time may run out
+        hosts = sorted(hosts, key=lambda host: (not host.run.node_down, host.run.recorded))  # time may run out
         subjects = [
-            Subject(one.record.node, partial(exported.lacks, one.record, one.run), set(cables(one.record)))
-            for one in hosts
+            Subject(host.record.node, partial(exported.lacks, host.record, host.run), set(cables(host.record)))
+            for host in hosts
         ]
-        since, until = min(one.run.since for one in hosts), max(one.run.until for one in hosts) + exporters.AFTER
-        weight = sum(0.25 if one.run.recorded else 1 for one in hosts)
+        since, until = min(host.run.since for host in hosts), max(host.run.until for host in hosts) + exporters.AFTER
+        weight = sum(0.25 if host.run.recorded else 1 for host in hosts)
         plan = Plan.of(since - exporters.BEFORE, min(until, now), max(round(weight), 1))
         exporters.read(self.prometheus, self._sources.mappings, subjects, plan)
         for host, subject in zip(hosts, subjects, strict=True):
@@ -104,12 +104,14 @@ class TelemetrySession:
 
     def add_bmcs(self, hosts: Sequence[Host], now: float) -> None:
         """Of the nodes that went down or did not read their own BMC. Only a failure is worth a visit of its own."""
-        hosts = [one for one in hosts if one.run.node_down or not (one.run.recorded and bmcs.has_sensors(one.record))]
-        wanted = min([now, *(one.run.until - (0 if one.run.failed else bmcs.FRESH) for one in hosts)])
-        running = any(one.run.running for one in hosts)  # it is looked at every minute, so the last visit will do
-        visits = self._visits([one.record.node for one in hosts], wanted, wait=not running)
+        hosts = [
+            host for host in hosts if host.run.node_down or not (host.run.recorded and bmcs.has_sensors(host.record))
+        ]
+        wanted = min([now, *(host.run.until - (0 if host.run.failed else bmcs.FRESH) for host in hosts)])
+        running = any(host.run.running for host in hosts)  # it is looked at every minute, so the last visit will do
+        visits = self._visits([host.record.node for host in hosts], wanted, wait=not running)
         needed = now - STALE if running else wanted
-        for host in (one for one in hosts if one.record.node in visits):
+        for host in (host for host in hosts if host.record.node in visits):
             visit = visits[host.record.node]
             visit = visit if visit and (visit.failed or visit.time >= needed) else _not_yet()
             self._misses += visit.failed

@@ -91,7 +91,7 @@ class Alerter:
                 by_subject[one.note.subject].append(one)
             by_destination, told = defaultdict(list), []
             for pending in by_subject.values():
-                if news := self._news([one.note for one in pending]):
+                if news := self._news([other.note for other in pending]):
                     told += pending
                     for to in self._readers(news, pending[0].note):
                         by_destination[to].append(news)
@@ -99,7 +99,7 @@ class Alerter:
                 for message in render.messages(all_news, now):
                     self._outbox.add(*to, now, msgspec.json.encode(message))
             gathering.told(told)
-            self._outbox.remove([one.key for one in ripe])
+            self._outbox.remove([pending.key for pending in ripe])
 
     def _news(self, notes: list[Note]) -> News | None:
         events, last = [note.event for note in notes], notes[-1]
@@ -114,4 +114,4 @@ class Alerter:
         if news.incident is None:
             return self._destinations.of_notice(note.layers)
         takers = self._destinations.of_fault(news.incident.finding.owner, news.incident.finding.layer)
-        return [one for one in takers if one not in self._alertmanagers.all]
+        return [destination for destination in takers if destination not in self._alertmanagers.all]

@@ -21,7 +21,7 @@ _CHANGED = "alerts_changed"
 class Alertmanagers:
     def __init__(self, destinations: Destinations, teams: Mapping[str, Team], store: Store) -> None:
         self._destinations, self._teams, self._store, self._outbox = destinations, teams, store, Outbox(store.db)
-        self.all = [one for one in destinations.all if one.channel == "alertmanager"]
+        self.all = [destination for destination in destinations.all if destination.channel == "alertmanager"]
 
     def incidents_changed(self, now: float) -> None:
         self._store.db.set_fact(_CHANGED, now)

@@ -23,12 +23,14 @@ class Backlog:
 
     def tell(self, now: float) -> None:
         """Call it in a transaction, once the audit log has been read to its end."""
-        readers = [one for one in self._destinations.all if one.channel != "alertmanager"]  # which gets all, always
+        readers = [
+            destination for destination in self._destinations.all if destination.channel != "alertmanager"
+        ]  # which gets all, always
         gathered = being_gathered(self._store)
         waiting = [
-            (one, self._store.audit.of_incident(one.incident.id))
-            for one in (self._store.incidents.live() if readers else ())
-            if one.incident.state != "verified" and one.incident.id not in gathered
+            (record, self._store.audit.of_incident(record.incident.id))
+            for record in (self._store.incidents.live() if readers else ())
+            if record.incident.state != "verified" and record.incident.id not in gathered
         ]
         for to in readers:
             for message in self._messages(to, waiting, now):

@@ -65,7 +65,7 @@ def note_of(store: Store, entry: Entry) -> Note | None:
         event=Happening(entry.action, entry.at, entry.who, words, entry.changes),
         incident=entry.incident if tracked else None,
         node=entry.node,
-        layers=[one.layer for one in entry.evidence],
+        layers=[finding.layer for finding in entry.evidence],
     )
 
 
@@ -103,15 +103,15 @@ class Gathering:
         return bool(self._fresh)
 
     def ripe(self) -> list[Pending]:
-        ages = [abs(self._now - one.since) for one in self._fresh]
+        ages = [abs(self._now - pending.since) for pending in self._fresh]
         quiet, at_most = (QUIET_IN_A_STORM, AT_MOST_IN_A_STORM) if _storms(self._fresh) else (QUIET, AT_MOST)
         over = ages and (min(ages) >= quiet or max(ages) >= at_most)
-        return sorted(self._held_long_enough + (self._fresh if over else []), key=lambda one: one.key)
+        return sorted(self._held_long_enough + (self._fresh if over else []), key=lambda pending: pending.key)
 
     def told(self, pending: Sequence[Pending]) -> None:
         """More of a storm's kind now wait for a follow-up."""
-        followed_up = {one.key for one in self._held_long_enough}
-        for topic in _storms(pending) | {one.note.topic for one in pending if one.key in followed_up}:
+        followed_up = {other.key for other in self._held_long_enough}
+        for topic in _storms(pending) | {other.note.topic for other in pending if other.key in followed_up}:
             self._store.db.set_fact(_last_digest(topic), self._now)
 
 

@@ -25,7 +25,7 @@ class News(Struct):
     team: str | None = None  # whose it is to fix
 
     def event(self, action: Action) -> Happening | None:
-        return next((one for one in reversed(self.events) if one.action == action), None)
+        return next((change for change in reversed(self.events) if change.action == action), None)
 
 
 def without_tenant_text(incident: Incident) -> Incident:

@@ -42,7 +42,7 @@ class Group:
 
     @property
     def incidents(self) -> list[Incident]:
-        return [one.incident for one in self.news if one.incident]
+        return [news.incident for news in self.news if news.incident]
 
     @property
     def title(self) -> str:
@@ -53,39 +53,41 @@ class Group:
 
     @property
     def nodes(self) -> set[str]:
-        return {one.node for one in self.news if one.node} | {node for one in self.incidents for node in one.nodes}
+        return {news.node for news in self.news if news.node} | {
+            node for incident in self.incidents for node in incident.nodes
+        }
 
     @property
     def ids(self) -> str:
-        return hostlist.ranges(map(str, sorted(one.id for one in self.incidents)))
+        return hostlist.ranges(map(str, sorted(incident.id for incident in self.incidents)))
 
     @property
     def jobs(self) -> list[str]:
-        return list(dict.fromkeys(job for one in self.incidents for job in one.jobs))
+        return list(dict.fromkeys(job for incident in self.incidents for job in incident.jobs))
 
     @property
     def gpu_hours(self) -> float:
-        return round(sum(one.gpu_hours for one in self.incidents), 2)
+        return round(sum(incident.gpu_hours for incident in self.incidents), 2)
 
     @property
     def gpu_hours_at_most(self) -> bool:
-        return any(one.gpu_hours_at_most for one in self.incidents)
+        return any(incident.gpu_hours_at_most for incident in self.incidents)
 
     def nodes_with(self, action: Action) -> set[str]:
-        return {one.node for one in self.news if one.node and one.event(action)}
+        return {news.node for news in self.news if news.node and news.event(action)}
 
 
 def messages(news: Sequence[News], now: float) -> list[Message]:
-    notices = [one for one in news if one.event("maintenance-ended")]
+    notices = [new for new in news if new.event("maintenance-ended")]
     by_signature = defaultdict(list)
-    for one in news:
-        if not one.event("maintenance-ended"):
-            signature = one.incident and one.incident.finding.signature
-            by_signature[signature, not one.event("resumed-unverified")].append(one)
+    for new in news:
+        if not new.event("maintenance-ended"):
+            signature = new.incident and new.incident.finding.signature
+            by_signature[signature, not new.event("resumed-unverified")].append(new)
     groups = sorted(map(Group, by_signature.values()), key=lambda group: -len(group.news))
     stormy = len(groups) > MOST_APART or any(len(group.news) > 1 for group in groups)
     of_faults = [_digest(groups, now)] if stormy else [_single(group.news[0], now) for group in groups]
-    return of_faults + [_single(one, now) for one in notices]
+    return of_faults + [_single(notice, now) for notice in notices]
 
 
 def _single(news: News, now: float) -> Message:
@@ -103,11 +105,11 @@ def _subject(news: News) -> str:
 
 
 def _digest(groups: list[Group], now: float) -> Message:
-    whole = Group([one for group in groups for one in group.news])
+    whole = Group([news for group in groups for news in group.news])
     others = f", and {count(len(groups) - 1, 'other kind')}" if len(groups) > 1 else ""
     amount = count(len(whole.incidents), "incident") + " on " if whole.incidents else ""
     subject = f"{amount}{count(len(whole.nodes), 'node')}: {groups[0].title}{others}"
-    drains = any((one.next or "").startswith("harbor drain") for one in whole.incidents)
+    drains = any((incident.next or "").startswith("harbor drain") for incident in whole.incidents)
     text = _render("alert-digest", whole=whole, groups=groups[:MOST_GROUPS], rest=groups[MOST_GROUPS:], drains=drains)
     return _message(subject, text, groups, whole.news, now)
 
@@ -122,8 +124,8 @@ def _message(subject: str, text: str, groups: list[Group], news: list[News], now
         "text": text,
         "count": len(news),
         "news": [
-            replace(one, incident=one.incident and replace(one.incident, jobs=one.incident.jobs[-MOST_JOBS:]))
-            for one in news[:MOST_IN_FULL]
+            replace(new, incident=new.incident and replace(new.incident, jobs=new.incident.jobs[-MOST_JOBS:]))
+            for new in news[:MOST_IN_FULL]
         ],
         "groups": [
             {
@@ -137,7 +139,7 @@ def _message(subject: str, text: str, groups: list[Group], news: list[News], now
             if group.incidents
         ],
     }
-    about = [(one.incident.id if one.incident else None, one.node) for one in news]
+    about = [(new.incident.id if new.incident else None, new.node) for new in news]
     return Message(id=key, at=now, subject=subject, text=text, body=msgspec.json.encode(body).decode(), about=about)
 
 
@@ -158,8 +160,13 @@ def labels(incident: Incident, team: str) -> dict[str, str]:
 
 def annotations(news: News, in_full: bool) -> dict[str, str]:
     assert news.incident
-    one = news.incident
-    told = {"summary": phrases.located(one.finding), "fix": one.fix, "next": one.next, "state": one.state}
+    incident = news.incident
+    told = {
+        "summary": phrases.located(incident.finding),
+        "fix": incident.fix,
+        "next": incident.next,
+        "state": incident.state,
+    }
     brief = {name: safe(value) for name, value in told.items() if value}
     return brief | ({"description": _render("alert", news=news)} if in_full else {})
 

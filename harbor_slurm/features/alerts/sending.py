@@ -63,7 +63,7 @@ class Senders:
         shortfall = f"the mail server refused {', '.join(map(str, refused))}" if refused else None
         with self._store.db.writing():
             self._outbox.conclude(row, None, self._clock(), shortfall)
-            if later := [one.address for one in refused if one.is_temporary]:
+            if later := [refusal.address for refusal in refused if refusal.is_temporary]:
                 self._outbox.add(*to, self._clock(), msgspec.json.encode(replace(message, only=later)))
             self._record("alerted", message, f"by {to}" + (f", but {shortfall}" if shortfall else ""))
         return True
@@ -82,7 +82,7 @@ class Senders:
 
     def _is_over(self, message: Message) -> bool:
         incidents = (self._store.incidents.get(incident) if incident else None for incident, _ in message.about)
-        return bool(message.about) and all(one and one.incident.state not in LIVE for one in incidents)
+        return bool(message.about) and all(record and record.incident.state not in LIVE for record in incidents)
 
     def _record(self, action: Action, message: Message, words: str) -> None:
         for incident, node in message.about:

@@ -26,7 +26,7 @@ RETRY_AFTER = 60
 class StoreAlerts:
     def __init__(self, settings: Settings) -> None:
         self._marker, self._destinations = marker_of(settings), Destinations(settings.mail, settings.teams)
-        managers = [one for one in self._destinations.all if one.channel == "alertmanager"]
+        managers = [destination for destination in self._destinations.all if destination.channel == "alertmanager"]
         self._readers = self._destinations.of_notice(()) + managers
         self._logged: set[str] = set()
         self._not_before: dict[str, float] = {}

@@ -51,11 +51,11 @@ def check_this_machine(
         if ask:
             fleet = msgspec.convert(ask(snapshot), Background)
             by_fleet = {
-                (one.part, one.name): one
-                for one in fleet.expected
-                if one.peers or one.last_reached or one.origin == "accepted"
+                (expected.part, expected.name): expected
+                for expected in fleet.expected
+                if expected.peers or expected.last_reached or expected.origin == "accepted"
             }
-            fleet.expected = [by_fleet.get((one.part, one.name), one) for one in known.expected]
+            fleet.expected = [by_fleet.get((expected.part, expected.name), expected) for expected in known.expected]
             known = fleet
     except HarborError as error:
         record.gaps.append(Gap(locations.NODE, "peers and trends", snapshot.made, snapshot.made, str(error)))

@@ -12,9 +12,9 @@ Supply = Mapping[tuple[str, str], set[str]]
 
 _WORKED_OUT: dict[str, Sequence[str]] = {
     **{
-        name: list(filter(None, (one.rate.of, one.rate.per, one.rate.per_gauge)))
-        for name, one in READINGS.items()
-        if one.rate
+        name: list(filter(None, (reading.rate.of, reading.rate.per, reading.rate.per_gauge)))
+        for name, reading in READINGS.items()
+        if reading.rate
     },
     **{share: [name, "gpu.utilization"] for name, (share, _) in SHARES.items()},
     "gpu.temperature_excess": ["gpu.temperature", "gpu.power", "gpu.utilization"],
@@ -40,7 +40,7 @@ def sight_of(signature: Signature, supply: Supply, library: Sequence[Signature])
     if signature.when:
         return _any([_of_condition(signature.when, kind, supply) for kind in signature.kinds])
     tags = signature.gathers.tags if signature.gathers else []
-    signs = [sight_of(one, supply, library) for one in library if one.when and one.tag in tags]
+    signs = [sight_of(other, supply, library) for other in library if other.when and other.tag in tags]
     shared = [_of_input(kind, kind, supply) for kind in signature.kinds if kind != "room"]  # every node is in it
     return _all([_any(shared), _any(signs) if signs else Sight(set(), set(tags))])
 
@@ -70,8 +70,10 @@ def _of_input(name: str, kind: str, supply: Supply) -> Sight:
 
 
 def _any(sights: list[Sight]) -> Sight:
-    return _all([one for one in sights if not one.lacks] or sights)
+    return _all([sight for sight in sights if not sight.lacks] or sights)
 
 
 def _all(sights: list[Sight]) -> Sight:
-    return Sight({name for one in sights for name in one.sources}, {name for one in sights for name in one.lacks})
+    return Sight(
+        {name for sight in sights for name in sight.sources}, {name for sight in sights for name in sight.lacks}
+    )

@@ -50,14 +50,18 @@ def visit(ask: server.ReadRequest) -> Report:
             Probe("munge", partial(server.munge_works, settings), SECONDS, server.MEND_MUNGE),
         ]
         states = nodes.or_none()
-        up = [one.name for one in (states or {}).values() if not (one.down or one.drained or one.powered_down)]
+        up = [
+            state.name for state in (states or {}).values() if not (state.down or state.drained or state.powered_down)
+        ]
         in_service = None if states is None else up
         answered, coverage = server.consult(settings, ask, in_service)
         why_not = f"It cannot be checked without the {'server' if settings.server else 'store'}."
     checks = [check for probe in probes for check in probe.checks()] + answered
     troubled = {check.link for check in checks if check.status in ("fault", "warning")}
     checks = [check for check in checks if check.status != "ok" or check.link not in troubled]
-    checks += [Check(link, "unchecked", why_not) for link in _ALWAYS_TOLD if all(one.link != link for one in checks)]
+    checks += [
+        Check(link, "unchecked", why_not) for link in _ALWAYS_TOLD if all(check.link != link for check in checks)
+    ]
     checks.sort(key=lambda check: LINKS.index(check.link) if check.link in LINKS else len(LINKS))
     return Report(host=os.uname().nodename, checks=checks, coverage=coverage)
 

@@ -32,13 +32,13 @@ def report(context: Context, caller: Caller, body: bytes) -> ServerReport:
     if store.db.path and caller.is_admin:
         store.db.broken = store.db.broken or broken.find_damage(store.db.path, LOOK_FOR_DAMAGE)
     store.db.check()
-    known = {one.node: one for one in overview.fleet(store, now)}
+    known = {status.node: status for status in overview.fleet(store, now)}
     names = list(known) if in_service is None else list(dict.fromkeys(in_service))
     fleet = [known.get(node) or overview.NodeStatus(node, "unknown", None, True) for node in names]
-    reporting = [one.node for one in fleet if not one.silent]
+    reporting = [status.node for status in fleet if not status.silent]
     # A drained node still tells what such nodes report.
-    candidates = [one.node for one in known.values() if not one.silent]
-    sampled = coverage.sample(candidates, [one.node for one in fleet if one.silent])
+    candidates = [status.node for status in known.values() if not status.silent]
+    sampled = coverage.sample(candidates, [status.node for status in fleet if status.silent])
     table = _Table(context, sampled, len({*candidates, *names}))
     probes = [
         Probe("server", partial(links.storage, store, context.settings, time.time()), SECONDS, _LOG),
@@ -52,7 +52,9 @@ def report(context: Context, caller: Caller, body: bytes) -> ServerReport:
     if context.settings.server:  # on one machine the command has just asked slurmdbd itself
         probes.append(Probe("accounting", partial(links.accounting, store, now), SECONDS, _LOG))
     if not caller.sees(privacy.NODES):  # the others name nodes
-        checks = [check for one in probes if one.link in ("server", "mail", "accounting") for check in one.checks()]
+        checks = [
+            check for probe in probes if probe.link in ("server", "mail", "accounting") for check in probe.checks()
+        ]
         words = "Slurm's PrivateData hides the nodes, or is not known yet. An admin can check them."
         return ServerReport(__version__, began, time.time(), [*checks, Check("nodes", "unchecked", words)], None)
     checks = [check for probe in probes for check in probe.checks()]
@@ -113,7 +115,7 @@ def _mail(context: Context, caller: Caller) -> Iterator[Check]:
     if not to:
         yield Check("mail", "unchecked", "No mail is set, and other channels cannot be tried without sending.")
     elif refused := mail_probe.refusals(mail, to, PEER_SECONDS):
-        status: Status = "warning" if all(one.is_temporary for one in refused) else "fault"
+        status: Status = "warning" if all(refusal.is_temporary for refusal in refused) else "fault"
         words, fix = f"{mail.smtp} refuses {', '.join(map(str, refused))}.", "Mend the address, or the relay's rules."
         yield Check("mail", status, words, fix)
     else:

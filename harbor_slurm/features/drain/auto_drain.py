@@ -15,7 +15,9 @@ def by_standing_approval(operator: Operator, dry_run: bool, every: int | None) -
     approval = operator.settings.standing_approval
     if not (approval and approval.signatures):
         raise BadInput("harbor.yaml has no standing_approval.signatures")
-    if strangers := set(approval.signatures) - {one.id for one in signatures() if one.role == "fault" and one.drain}:
+    if strangers := set(approval.signatures) - {
+        signature.id for signature in signatures() if signature.role == "fault" and signature.drain
+    }:
         raise BadInput(f"standing_approval.signatures: {min(strangers)!r} is no signature that asserts a node's fault")
     drainer, told = Drainer(operator, "", approval.requeue, dry_run, approved=True), set[str]()
     while True:

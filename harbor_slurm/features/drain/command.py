@@ -74,6 +74,9 @@ def _nodes_of(operator: Operator, targets: tuple[str, ...]) -> list[str]:
             raise Refused(f"incident {word} is about a part that nodes share, so draining them would mend nothing")
         found += nodes
     if not targets:
-        known, waiting = operator.slurm.nodes(), [one for one in operator.incidents() if one["state"] == "open"]
+        known, waiting = (
+            operator.slurm.nodes(),
+            [incident for incident in operator.incidents() if incident["state"] == "open"],
+        )
         found = [node for one in waiting if one["finding"]["drain"] and (node := one["finding"]["node"]) in known]
     return list(dict.fromkeys(found))

@@ -43,12 +43,12 @@ class Drainer:
             why = f"{node} now reads as it should (see `harbor verify {node}`)" if grounds["healed"] else None
             raise PassedOver(f"{why or f'nothing proves {node} faulty'}; to drain it all the same, give --reason")
         running = operator.slurm.running_on(node)
-        leaving = [one.id for one in running if self.requeue and (one.id in grounds["affected"] or not findings)]
+        leaving = [job.id for job in running if self.requeue and (job.id in grounds["affected"] or not findings)]
         self._show(running, leaving)
         trial = self._intent(node, findings, dry_run=True)
         operator.say(f"Reason: {safe(trial.reason)}")
         operator.ask("drain-intent", trial)  # nobody should be asked for what would be refused
-        told = {"schema": 1, "node": node, "findings": findings, "running": [one.id for one in running]}
+        told = {"schema": 1, "node": node, "findings": findings, "running": [job.id for job in running]}
         told |= {"incidents": grounds["incidents"], "dry_run": self.dry_run}
         if self.dry_run:
             self._would_drain.append(node)
@@ -70,9 +70,14 @@ class Drainer:
         began, nodes = time.monotonic(), self.operator.slurm.nodes()
         if node not in nodes:
             raise BadInput(f"Slurm has no node {node!r}")
-        out = [one.name for one in nodes.values() if one.drained and one.reason.startswith(reasons.PREFIX)]
-        out += [name for one in control.reservations() if one.name.startswith(control.BURN_IN) for name in one.nodes]
-        causes = [(safe(one["summary"]), one["signature"]) for one in findings]
+        out = [state.name for state in nodes.values() if state.drained and state.reason.startswith(reasons.PREFIX)]
+        out += [
+            name
+            for reservation in control.reservations()
+            if reservation.name.startswith(control.BURN_IN)
+            for name in reservation.nodes
+        ]
+        causes = [(safe(finding["summary"]), finding["signature"]) for finding in findings]
         ours = reasons.ours(nodes[node].reason, safe(self.reason), causes)
         return DrainIntent(
             node,
@@ -89,9 +94,9 @@ class Drainer:
         say, display = self.operator.say, self.operator.display
         fate = "there" if leaving else "there will run to the end"
         say(f"{count(len(running), 'job')} {fate}:" if running else "No job is running there.")
-        for one in running[:MOST_JOBS_SHOWN]:
-            since = f"  since {moment(one.since, display)}" if one.since else ""
-            fate = "" if not leaving else "  to be requeued" if one.id in leaving else "  not affected, so it goes on"
-            say(f"  {one.id}  {safe(one.name)}  {safe(one.user)}{since}{fate}")
+        for job in running[:MOST_JOBS_SHOWN]:
+            since = f"  since {moment(job.since, display)}" if job.since else ""
+            fate = "" if not leaving else "  to be requeued" if job.id in leaving else "  not affected, so it goes on"
+            say(f"  {job.id}  {safe(job.name)}  {safe(job.user)}{since}{fate}")
         if len(running) > MOST_JOBS_SHOWN:
             say(f"  and {len(running) - MOST_JOBS_SHOWN} more")

@@ -34,7 +34,7 @@ class DrainReason:
 
 
 def grounds_for(store: Store, matches: Matches, node: str, now: float) -> list[DrainReason]:
-    running = {one.attempt.id for one in store.attempts.on_node(node, now) if not one.attempt.finished}
+    running = {stored.attempt.id for stored in store.attempts.on_node(node, now) if not stored.attempt.finished}
     found = []
     for tracked in lifecycle.live_on(store, node):
         incident, again = view(store, tracked), sighting(tracked, matches)
@@ -50,19 +50,19 @@ def approved_nodes(
     store: Store, approval: StandingApproval | None, signatures: Sequence[Signature], now: float
 ) -> list[str]:
     """No incident rests on a job's text, so neither does a drain. What a shared part could explain waits a little."""
-    shared = {tag for one in signatures if one.gathers for tag in one.gathers.tags}
+    shared = {tag for signature in signatures if signature.gathers for tag in signature.gathers.tags}
     waiting = [
-        one.incident
-        for one in store.incidents.live()
-        if one.incident.state == "open" and not one.overruled
-        if one.tag not in shared or now - one.changed >= OTHERS_HEARD
+        record.incident
+        for record in store.incidents.live()
+        if record.incident.state == "open" and not record.overruled
+        if record.tag not in shared or now - record.changed >= OTHERS_HEARD
     ]
-    named = [one.finding for one in waiting if approval and one.finding.signature in approval.signatures]
-    return list(dict.fromkeys(one.node for one in named if one.node and one.drain))
+    named = [incident.finding for incident in waiting if approval and incident.finding.signature in approval.signatures]
+    return list(dict.fromkeys(finding.node for finding in named if finding.node and finding.drain))
 
 
 def why_unverified(store: Store, node: str, now: float) -> str | None:
-    if waiting := [one.incident for one in lifecycle.live_on(store, node) if one.incident.state != "verified"]:
+    if waiting := [record.incident for record in lifecycle.live_on(store, node) if record.incident.state != "verified"]:
         return f"incident {waiting[0].id} is not verified: {waiting[0].finding.summary}"
     since = max(store.audit.last_time(node, "drained", "resumed", "resumed-unverified"), now - VERIFICATION_LASTS)
     latest = store.audit.verifications(node, since, now)[-1:]
@@ -73,9 +73,11 @@ def why_unverified(store: Store, node: str, now: float) -> str | None:
 
 def fault_since_verified(store: Store, matches: Matches, node: str) -> str | None:
     verified = store.audit.last_time(node, "verified")
-    faults = (one for one in matches.roots() if one.part.node == node and one.last > verified)
-    graver = (one.finding() for one in faults if deserves_an_incident(one) and one.finding().drain)
-    return next((f"since it was verified, {one.summary}" for one in graver), None)
+    faults = (candidate for candidate in matches.roots() if candidate.part.node == node and candidate.last > verified)
+    graver = (
+        candidate.finding() for candidate in faults if deserves_an_incident(candidate) and candidate.finding().drain
+    )
+    return next((f"since it was verified, {finding.summary}" for finding in graver), None)
 
 
 def unfit(node: str, why: str) -> Refused:

@@ -27,17 +27,19 @@ def grounds(context: Context, caller: Caller, body: bytes) -> dict[str, Any]:
     context.monitor.evaluate_jobs_on(query.node)
     found = policy.grounds_for(store, matches, query.node, context.clock())
     if query.approved and (approval := context.settings.standing_approval):
-        found = [one for one in found if one.incident.finding.signature in approval.signatures]
-    standing = [one for one in found if not one.healed]
+        found = [
+            drain_reason for drain_reason in found if drain_reason.incident.finding.signature in approval.signatures
+        ]
+    standing = [drain_reason for drain_reason in found if not drain_reason.healed]
     heard = store.evidence.last_heard(query.node)
     return {
         "text": reports.render(
             "drain/drain", query.display, node=query.node, heard=heard, diagnosis=conclude(matches), grounds=found
         ),
-        "findings": [one.finding for one in standing],
-        "incidents": [one.incident.id for one in standing],
-        "healed": [one.incident.id for one in found if one.healed],
-        "affected": sorted({job for one in standing for job in one.running}),
+        "findings": [drain_reason.finding for drain_reason in standing],
+        "incidents": [drain_reason.incident.id for drain_reason in standing],
+        "healed": [drain_reason.incident.id for drain_reason in found if drain_reason.healed],
+        "affected": sorted({job for drain_reason in standing for job in drain_reason.running}),
     }
 
 
@@ -56,11 +58,11 @@ def resume_grounds(context: Context, caller: Caller, body: bytes) -> dict[str, A
     caller.must_be_admin("resume a node")
     store, query, now = context.store, parse(body, NodeQuery), context.clock()
     why = _why_unfit(context, query.node)
-    incidents = [view(store, one) for one in lifecycle.live_on(store, query.node)]
+    incidents = [view(store, record) for record in lifecycle.live_on(store, query.node)]
     latest = next(reversed(store.audit.verifications(query.node, 0, now)), None)
     return {
         "text": reports.render("drain/resume", query.display, node=query.node, incidents=incidents, latest=latest),
-        "incidents": [one.id for one in incidents],
+        "incidents": [incident.id for incident in incidents],
         "unverified": why,
         "probation": context.settings.probation_jobs if incidents else 0,
     }

@@ -22,26 +22,41 @@ class FileNodes:
     """By what the file says, else by its name, else the only host that there is."""
 
     def __init__(self, files: Sequence[Contents], job_hosts: set[str]) -> None:
-        of_machines = [one for one in files if one.devices or (one.digest and one.digest.kind == "system")]
-        known = job_hosts | {short(one.host) for one in files if one.host}
-        known |= {short(host) for one in of_machines if one.digest for host in one.digest.hosts if host}
-        of_trees = {sosreport.tree_of(one.origin): one.host for one in files if one.host and not one.recognised}
+        of_machines = [
+            contents for contents in files if contents.devices or (contents.digest and contents.digest.kind == "system")
+        ]
+        known = job_hosts | {short(contents.host) for contents in files if contents.host}
+        known |= {short(host) for contents in of_machines if contents.digest for host in contents.digest.hosts if host}
+        of_trees = {
+            sosreport.tree_of(contents.origin): contents.host
+            for contents in files
+            if contents.host and not contents.recognised
+        }
         self._names: dict[int, str] = {}
         self.guessed: set[str] = set()
-        for one in of_machines + [one for one in files if one.digest and one.digest.kind != "system"]:
-            told = {device.host for device in one.devices}
-            name = one.host or (told.pop() if len(told) == 1 else None)
+        for contents in of_machines + [
+            contents for contents in files if contents.digest and contents.digest.kind != "system"
+        ]:
+            told = {device.host for device in contents.devices}
+            name = contents.host or (told.pop() if len(told) == 1 else None)
             name = (
                 name
-                or next((host for tree, host in of_trees.items() if one.origin.startswith(tree)), None)
-                or _known_in(one.origin, known)
+                or next((host for tree, host in of_trees.items() if contents.origin.startswith(tree)), None)
+                or _known_in(contents.origin, known)
             )
-            if name := name or sosreport.host_by_name(one.origin) or _guess(one.origin) or _guess(one.name):
-                self._names[id(one)] = short(name)
-        unnamed = [one for one in of_machines if id(one) not in self._names]
-        self._names |= dict(zip(map(id, unnamed), _told_apart([one.origin for one in unnamed]), strict=False))
-        named = {self._names[id(one)] for one in of_machines if id(one) in self._names}
-        self.guessed = named - known - {short(device.host) for one in files for device in one.devices if device.host}
+            if (
+                name := name
+                or sosreport.host_by_name(contents.origin)
+                or _guess(contents.origin)
+                or _guess(contents.name)
+            ):
+                self._names[id(contents)] = short(name)
+        unnamed = [contents for contents in of_machines if id(contents) not in self._names]
+        self._names |= dict(zip(map(id, unnamed), _told_apart([contents.origin for contents in unnamed]), strict=False))
+        named = {self._names[id(contents)] for contents in of_machines if id(contents) in self._names}
+        self.guessed = (
+            named - known - {short(device.host) for contents in files for device in contents.devices if device.host}
+        )
         self._only = next(iter(known | named)) if len(known | named) == 1 else UNNAMED
 
     def of(self, file: Contents) -> str:

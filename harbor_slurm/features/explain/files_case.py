@@ -26,12 +26,12 @@ ENDINGS_BY_WEIGHT = ("NODE_FAIL", "PREEMPTED", "TIMEOUT", "OUT_OF_MEMORY", "REQU
 
 
 def files_case(files: Sequence[Contents], now: float) -> Case:
-    if not any(one.recognised or one.is_text for one in files):
-        told = "; ".join(f"{one.name}: {one.trouble}" for one in files[:10]) or "there are no files"
+    if not any(contents.recognised or contents.is_text for contents in files):
+        told = "; ".join(f"{contents.name}: {contents.trouble}" for contents in files[:10]) or "there are no files"
         raise BadInput(f"nothing here is text or a dump that Harbor can read. {told}")
-    digests = [one.digest for one in files if one.digest]
+    digests = [contents.digest for contents in files if contents.digest]
     of_job = _of_job(files)
-    if dumps := [one.dump for one in files if one.dump]:
+    if dumps := [contents.dump for contents in files if contents.dump]:
         of_job.append(flight_recorder.compare(dumps))
     attempt = _attempt_meant(files, of_job)
     near = some_full_date(files) or now
@@ -66,7 +66,7 @@ def files_case(files: Sequence[Contents], now: float) -> Case:
         if case.failed:
             text.add_to(case, lambda host: host, ports)
         down = attempt.down if attempt and attempt.state == "NODE_FAIL" else []
-        case.events += [Event(one.node, "slurm.node_down", window.until, {"how": "silent"}) for one in down]
+        case.events += [Event(node_down.node, "slurm.node_down", window.until, {"how": "silent"}) for node_down in down]
     case.name_each_part_once()
     case.gaps += machines.gaps(nodes) + text.gaps() + _gaps(case, files)
     return case
@@ -74,11 +74,15 @@ def files_case(files: Sequence[Contents], now: float) -> Case:
 
 def _of_job(files: Sequence[Contents]) -> list[Digest]:
     """Beside a machine's files, a text that shows neither an error nor any work is no reason to suppose a job."""
-    of_job = [one for one in files if one.digest and one.digest.kind == "job"]
-    if any(log_kinds.is_named_as_a_log(one.origin) for one in of_job):
-        of_job = [one for one in of_job if one.digest and not log_kinds.is_a_note(one.origin, one.digest)]
-    texts = [(one.digest, one.progress) for one in of_job if one.digest]
-    of_machines = any(one.devices or (one.digest and one.digest.kind == "system") for one in files)
+    of_job = [contents for contents in files if contents.digest and contents.digest.kind == "job"]
+    if any(log_kinds.is_named_as_a_log(contents.origin) for contents in of_job):
+        of_job = [
+            contents
+            for contents in of_job
+            if contents.digest and not log_kinds.is_a_note(contents.origin, contents.digest)
+        ]
+    texts = [(contents.digest, contents.progress) for contents in of_job if contents.digest]
+    of_machines = any(contents.devices or (contents.digest and contents.digest.kind == "system") for contents in files)
     shows_a_job = (
         digest.hits or any(map(is_progress, digest.tail)) or (progress and progress.logs[0].tracks) or job_ids([digest])
         for digest, progress in texts
@@ -94,7 +98,7 @@ def _stated_zone(digests: list[Digest]) -> int | None:
 
 def _attempt_meant(files: Sequence[Contents], of_job: list[Digest]) -> Attempt | None:
     """Of several: the one whose id the output has, else the last that failed, else the last."""
-    attempts = [attempt for one in files for attempt in one.attempts]
+    attempts = [attempt for contents in files for attempt in contents.attempts]
     ids = set(job_ids(of_job))
     named = [attempt for attempt in attempts if attempt.id in ids or str(attempt.raw_id) in ids] or attempts
     return next(reversed([attempt for attempt in named if attempt.state not in WENT_WELL] or named), None)
@@ -107,10 +111,10 @@ def job_ids(of_job: list[Digest]) -> list[str]:
 
 def some_full_date(files: Sequence[Contents]) -> float | None:
     """It gives a year to the dates that have none."""
-    of_job, digests = _of_job(files), [one.digest for one in files if one.digest]
+    of_job, digests = _of_job(files), [contents.digest for contents in files if contents.digest]
     attempt = _attempt_meant(files, of_job)
     found = (stamp for d in of_job + digests for stamp in (d.last, d.first, *(hit.stamp for hit in d.hits)) if stamp)
-    of_dumps = next((one.dump.newest for one in files if one.dump and one.dump.newest), None)
+    of_dumps = next((contents.dump.newest for contents in files if contents.dump and contents.dump.newest), None)
     return (attempt and attempt.start) or next((stamp.seconds for stamp in found if stamp.kind == "date"), of_dumps)
 
 
@@ -161,7 +165,9 @@ def _since(case: Case, attempt: Attempt | None, text: JobText, of_job: list[Dige
 
 
 def _gaps(case: Case, files: Sequence[Contents]) -> list[Gap]:
-    gaps = [Gap(one.name, "file", 0, 0, str(one.trouble), blinds=True) for one in files if one.trouble]
+    gaps = [
+        Gap(contents.name, "file", 0, 0, str(contents.trouble), blinds=True) for contents in files if contents.trouble
+    ]
     read = {(series.part, series.name) for series in case.series}
     vital = [(part.id, name) for part in case.parts if part.kind == "gpu" for name in READINGS if READINGS[name].vital]
     if case.job or not vital or not read.issuperset(vital):

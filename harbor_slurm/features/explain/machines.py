@@ -40,12 +40,12 @@ class Machines:
         self._names = FileNodes(files, job_hosts)
         self.nodes: dict[str, _Machine] = defaultdict(_Machine)
         self._gaps: list[Gap] = []
-        for one in files:
-            node = self._names.of(one)
-            for device in one.devices:
-                self.nodes[short(device.host) if device.host else node].devices.append((one.name, device))
-            if one.digest:
-                self._add_log(one.digest, node, of_the_kernel=log_kinds.may_be_the_kernels(one.origin))
+        for contents in files:
+            node = self._names.of(contents)
+            for device in contents.devices:
+                self.nodes[short(device.host) if device.host else node].devices.append((contents.name, device))
+            if contents.digest:
+                self._add_log(contents.digest, node, of_the_kernel=log_kinds.may_be_the_kernels(contents.origin))
 
     def _add_log(self, digest: Digest, node: str, of_the_kernel: bool) -> None:
         own = list(dict.fromkeys(short(host) for host in digest.hosts if host))

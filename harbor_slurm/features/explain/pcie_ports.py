@@ -15,5 +15,9 @@ def ports_of(node: str, logs: Iterable[Digest], devices: Iterable[Device]) -> li
             # Several buses mean a switch, or room kept for one.
             only = f"{str(hit.fields['pci']).partition(':')[0]}:{hit.fields['secondary']}:00"
             ports[hit.place] = Part(hit.place, "pcie-port", {} if "subordinate" in hit.fields else {"below": only})
-    ports |= {one.place: Part(one.place, one.kind, {**one.attrs}) for one in devices if one.kind == "pcie-port"}
+    ports |= {
+        device.place: Part(device.place, device.kind, {**device.attrs})
+        for device in devices
+        if device.kind == "pcie-port"
+    }
     return list(ports.values())

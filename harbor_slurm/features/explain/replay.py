@@ -27,7 +27,7 @@ class _Versioned(msgspec.Struct):
 def replay(packed: Packed, signatures: Sequence[Signature]) -> Diagnosis:
     """The diagnosis of the main case, or of the one that was named. All else is told on standard error."""
     manifest = _verified(packed)
-    shown = next((one for one in manifest.cases if packed.wanted in (None, one.folder)), None)
+    shown = next((listed for listed in manifest.cases if packed.wanted in (None, listed.folder)), None)
     if shown is None:
         raise packed.refusal(f"lists no case{f' in {packed.wanted}' if packed.wanted else ''}")
     site = _site_signatures(packed)
@@ -36,12 +36,12 @@ def replay(packed: Packed, signatures: Sequence[Signature]) -> Diagnosis:
 
     redacted = ", redacted" * manifest.redacted
     _tell(f"evidence pack of {manifest.kind} {manifest.subject}, made {manifest.made}{redacted}; its checksums hold")
-    if changed := [one.id for one in site.own] + [f"{name} disabled" for name in site.disabled]:
+    if changed := [signature.id for signature in site.own] + [f"{name} disabled" for name in site.disabled]:
         _tell(f"judged with its site's own signatures: {', '.join(changed)}")
     if len(manifest.cases) > 1:
         others = "for another, unpack it and name that case's folder"
         _tell(f"it holds {len(manifest.cases)} cases, and this is {shown.folder}, {shown.title}; {others}")
-    for listed in [shown] if packed.wanted else {one.folder: one for one in manifest.cases}.values():
+    for listed in [shown] if packed.wanted else {listed.folder: listed for listed in manifest.cases}.values():
         today = Conclusion.of(diagnosis if listed is shown else _diagnoser(packed, listed, library))
         if today != listed.recorded:
             recorded = f"Harbor {manifest.harbor} recorded: {listed.recorded}"
@@ -64,8 +64,8 @@ def _site_signatures(packed: Packed) -> SiteSignatures:
     site = _decoded(packed, SIGNATURES, SiteSignatures) if SIGNATURES in packed.files else SiteSignatures()
     if len(site.own) + len(site.disabled) > MOST_SIGNATURES:
         raise packed.refusal(f"has more than {MOST_SIGNATURES:,} signatures")
-    for one in site.own:
-        one.title = printable(one.title)  # a report's headline is printed as it stands
+    for signature in site.own:
+        signature.title = printable(signature.title)  # a report's headline is printed as it stands
     return site
 
 

@@ -21,13 +21,14 @@ def explain(
 ) -> Diagnosis:
     site = throughput_formats.of_the_site()
     inputs = Inputs(progress)
-    files = [one for found in inputs.open(list(dict.fromkeys(paths))) for one in recognise.read(found, site)]
+    files = [contents for found in inputs.open(list(dict.fromkeys(paths))) for contents in recognise.read(found, site)]
     if inputs.packs:
         packed, *more = inputs.packs
-        if others := [one.name for one in more if one != packed] + [
-            one.name
-            for one in files
-            if one.recognised and (one.devices or one.attempts or one.dump or (one.digest and one.digest.hits))
+        if others := [other.name for other in more if other != packed] + [
+            contents.name
+            for contents in files
+            if contents.recognised
+            and (contents.devices or contents.attempts or contents.dump or (contents.digest and contents.digest.hits))
         ]:
             raise packed.refusal(f"is replayed by itself, so give it without {others[0]}")
         return replay(packed, signatures)

@@ -42,32 +42,43 @@ class _Peers:
 
 def add_snapshots(case: Case, snapshots: Sequence[Snapshot], at: float, completed: bool) -> None:
     peers = _Peers(snapshots)
-    for one in {repr(it): it for it in snapshots}.values():  # a tool that ran in a loop says the same many times
-        part = locations.on_node(one.node, one.device.place)
-        for name, value in one.device.values.items():
+    for snapshot in {repr(it): it for it in snapshots}.values():  # a tool that ran in a loop says the same many times
+        part = locations.on_node(snapshot.node, snapshot.device.place)
+        for name, value in snapshot.device.values.items():
             # Such a counter runs from the last reset, which a snapshot does not date.
             from_zero = [(at - DAY, 0.0)] if reading(name).volatile and not completed else []
-            case.series.append(Series(part, name, one.device.source, one.file, [*from_zero, (at, value)]))
+            case.series.append(Series(part, name, snapshot.device.source, snapshot.file, [*from_zero, (at, value)]))
             if reading(name).rated:
-                same_slot, same_node = peers.values(one, name, same_slot=True), peers.values(one, name, same_node=True)
+                same_slot, same_node = (
+                    peers.values(snapshot, name, same_slot=True),
+                    peers.values(snapshot, name, same_node=True),
+                )
                 if (usual := usual_among(value, same_slot, same_node)) > value:
-                    agree = sum(count for other, count in peers.values(one, name).items() if other >= usual)
+                    agree = sum(count for other, count in peers.values(snapshot, name).items() if other >= usual)
                     case.expected.append(Expected(part, name, usual, "peers", agree))
-        for name, fields in _doubts(one, peers).items():
-            case.events.append(Event(part, name, at, fields, file=one.file, between=(0, FOREVER)))
+        for name, fields in _doubts(snapshot, peers).items():
+            case.events.append(Event(part, name, at, fields, file=snapshot.file, between=(0, FOREVER)))
 
 
-def _doubts(one: Snapshot, peers: _Peers) -> dict[str, dict[str, Scalar]]:
+def _doubts(snapshot: Snapshot, peers: _Peers) -> dict[str, dict[str, Scalar]]:
     """What looks wrong where too few peers can prove it."""
     doubts: dict[str, dict[str, Scalar]] = {}
-    values = one.device.values
+    values = snapshot.device.values
     width, most = values.get("pcie.width", 0), values.get("pcie.width_max", 0)
     awake = values.get("pcie.speed", 0) >= values.get("pcie.speed_max", 99) or values.get("gpu.utilization", 0) > 50
-    if one.device.kind == "gpu" and 0 < width < most and awake and not values.get("gpu.c2c"):
-        others = peers.values(one, None).total()
-        if others == 1 and max(peers.values(one, "pcie.width"), default=0) > width if others else 4 * width <= most:
+    if snapshot.device.kind == "gpu" and 0 < width < most and awake and not values.get("gpu.c2c"):
+        others = peers.values(snapshot, None).total()
+        if (
+            others == 1 and max(peers.values(snapshot, "pcie.width"), default=0) > width
+            if others
+            else 4 * width <= most
+        ):
             doubts["pcie.far_below_maximum"] = {"width": int(width), "maximum": int(most)}
     if values.get("ib.down") and not values.get("ib.addressed"):
-        if 2 < peers.values(one, None, same_node=True).total() == peers.values(one, "ib.down", same_node=True)[0]:
+        if (
+            2
+            < peers.values(snapshot, None, same_node=True).total()
+            == peers.values(snapshot, "ib.down", same_node=True)[0]
+        ):
             doubts["ib.down_unlike_peers"] = {}
     return doubts

@@ -33,12 +33,14 @@ def runs_by_job(files: Sequence[Contents], now: float) -> dict[str, Progress]:
     """By job id, the latest last. A log that shows no id is taken to be the latest job's."""
     near = some_full_date(files) or now
     by_job: dict[str, list[Progress]] = {}
-    for one in files:
-        if one.digest and one.progress:
-            logs = [replace(log, tracks=throughput_times.with_years(log.tracks, near)) for log in one.progress.logs]
-            numbered = re.findall(r"[-_.]([0-9]{3,}(?:_[0-9]+)?)\.(?:out|err)\b", one.name)
-            by_job.setdefault(next(iter(job_ids([one.digest]) + numbered), ""), []).append(
-                replace(one.progress, logs=logs)
+    for contents in files:
+        if contents.digest and contents.progress:
+            logs = [
+                replace(log, tracks=throughput_times.with_years(log.tracks, near)) for log in contents.progress.logs
+            ]
+            numbered = re.findall(r"[-_.]([0-9]{3,}(?:_[0-9]+)?)\.(?:out|err)\b", contents.name)
+            by_job.setdefault(next(iter(job_ids([contents.digest]) + numbered), ""), []).append(
+                replace(contents.progress, logs=logs)
             )
     ids = sorted(filter(None, by_job), key=lambda job: [(len(part), part) for part in job.split("_")])
     if ids and "" in by_job:

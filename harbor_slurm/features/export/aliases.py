@@ -79,12 +79,12 @@ def renamed(case: Case, aliases: Aliases, hidden: Callable[[str], bool]) -> Case
         case,
         parts=[aliases.part(part) if hidden(part.id) else part for part in case.parts],
         links=[replace(link, a=place(link.a), b=place(link.b)) for link in case.links],
-        series=[replace(one, part=place(one.part)) for one in case.series],
-        trends=[replace(one, part=place(one.part)) for one in case.trends],
-        events=[replace(one, part=place(one.part)) for one in case.events],
-        earlier=[replace(one, part=place(one.part)) for one in case.earlier],
-        gaps=[replace(one, part=place(one.part)) for one in case.gaps],
-        expected=[replace(one, part=place(one.part)) for one in case.expected],
+        series=[replace(series, part=place(series.part)) for series in case.series],
+        trends=[replace(series, part=place(series.part)) for series in case.trends],
+        events=[replace(event, part=place(event.part)) for event in case.events],
+        earlier=[replace(event, part=place(event.part)) for event in case.earlier],
+        gaps=[replace(gap, part=place(gap.part)) for gap in case.gaps],
+        expected=[replace(expected, part=place(expected.part)) for expected in case.expected],
         run=case.run and replace(case.run, findings=[]),  # they are for later runs
         earlier_runs=runs,
     )

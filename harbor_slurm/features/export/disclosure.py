@@ -26,50 +26,51 @@ def withhold(store: Store, subject: Subject, signatures: Sequence[Signature], ca
     """Each diagnosis is made again from what is left, so its sentences hold nothing that its case does not."""
     if caller.is_admin and not redact:
         return
-    aliases = Aliases(one.case for one in subject.cases)
-    for one in subject.cases:
-        due = Conclusion.of(one.diagnosis)
+    aliases = Aliases(judged.case for judged in subject.cases)
+    for judged in subject.cases:
+        due = Conclusion.of(judged.diagnosis)
         if not caller.is_admin:
-            one.case = without_neighbours(one.case, signatures)
-            if one.case.peer_nodes and not caller.sees(privacy.NODES):
-                one.case = _without_witnesses(one, signatures)
-        hidden = (lambda _: True) if redact else _strangers_mounts(store, one)
+            judged.case = without_neighbours(judged.case, signatures)
+            if judged.case.peer_nodes and not caller.sees(privacy.NODES):
+                judged.case = _without_witnesses(judged, signatures)
+        hidden = (lambda _: True) if redact else _strangers_mounts(store, judged)
         if redact:
-            one.case = redacted(one.case, aliases, signatures, kernel_lines=subject.kind != "job")
+            judged.case = redacted(judged.case, aliases, signatures, kernel_lines=subject.kind != "job")
         else:
-            one.case = renamed(one.case, aliases, hidden)
+            judged.case = renamed(judged.case, aliases, hidden)
         if due.part and hidden(due.part):
             due = replace(due, part=aliases.place(due.part))
-        one.diagnosis = diagnose(one.case, signatures)
-        if Conclusion.of(one.diagnosis) != due:
+        judged.diagnosis = diagnose(judged.case, signatures)
+        if Conclusion.of(judged.diagnosis) != due:
             raise Refused(
-                f"the verdict on {one.title} rests on something that this pack must leave out; "
+                f"the verdict on {judged.title} rests on something that this pack must leave out; "
                 "an admin can export it with --no-redact"
             )
     if redact and subject.chronicle:
-        diagnoses = [one.diagnosis for one in subject.cases]
+        diagnoses = [judged.diagnosis for judged in subject.cases]
         subject.chronicle = HistoryRedaction(aliases, signatures, diagnoses).chronicle(subject.chronicle)
 
 
-def _without_witnesses(one: Judged, signatures: Sequence[Signature]) -> Case:
-    nodes = {part.node for part in one.case.parts if part.node} - set(one.case.peer_nodes)
-    case = other_nodes.only_of(nodes, one.case, signatures)
+def _without_witnesses(judged: Judged, signatures: Sequence[Signature]) -> Case:
+    nodes = {part.node for part in judged.case.parts if part.node} - set(judged.case.peer_nodes)
+    case = other_nodes.only_of(nodes, judged.case, signatures)
     if case is None or case.peer_nodes:
         raise Refused(
-            f"the verdict on {one.title} rests on other nodes, which Slurm's PrivateData hides; an admin can export it"
+            f"the verdict on {judged.title} rests on other nodes, which Slurm's PrivateData hides; "
+            "an admin can export it"
         )
     return case
 
 
-def _strangers_mounts(store: Store, one: Judged) -> Callable[[str], bool]:
+def _strangers_mounts(store: Store, judged: Judged) -> Callable[[str], bool]:
     """Tells of a part whether it is one. An automounted home is named after its user."""
-    parts = {part.id: part for part in one.case.parts}
-    used = {place for place, path in Dependencies(one.case.links).paths(JOB).items() if relation(path) == "uses"}
+    parts = {part.id: part for part in judged.case.parts}
+    used = {place for place, path in Dependencies(judged.case.links).paths(JOB).items() if relation(path) == "uses"}
     used |= {
         part.id
-        for part in one.case.parts
+        for part in judged.case.parts
         if part.kind == "mount"
-        and one.attempt
-        and is_the_jobs(store, one.attempt, one.diagnosis, (part.id, part.device))
+        and judged.attempt
+        and is_the_jobs(store, judged.attempt, judged.diagnosis, (part.id, part.device))
     }
     return lambda place: (place not in parts or parts[place].kind in ("mount", "fs")) and place not in used

@@ -46,17 +46,18 @@ class History(Struct, kw_only=True):
 
 def of_node(store: Store, node: str, since: float, until: float) -> History:
     history = {entry.id: entry for entry in store.audit.of_node(node, since, until)}
-    shared = [one for one in store.incidents.changed_since(since) if node in one.incident.nodes]
+    shared = [record for record in store.incidents.changed_since(since) if node in record.incident.nodes]
     tracked = {
-        one.incident.id: one
-        for one in (*store.incidents.on_node(node), *shared)
-        if epoch(one.incident.opened) <= until and (one.incident.state in LIVE or max(one.changed, one.seen) >= since)
+        record.incident.id: record
+        for record in (*store.incidents.on_node(node), *shared)
+        if epoch(record.incident.opened) <= until
+        and (record.incident.state in LIVE or max(record.changed, record.seen) >= since)
     }
     for number in {entry.incident for entry in history.values()}:  # its part may have been moved to another node
         if number and (moved := store.incidents.get(number)):
             tracked[number] = moved
     for number in tracked:
-        history |= {one.id: one for one in store.audit.of_incident(number) if since <= epoch(one.at) <= until}
+        history |= {entry.id: entry for entry in store.audit.of_incident(number) if since <= epoch(entry.at) <= until}
     verifications = store.audit.verifications(node, since, until)
     incidents, entries = [tracked[key] for key in sorted(tracked)], [history[key] for key in sorted(history)]
     return _chronicle(store, node, since, until, incidents, entries, verifications)
@@ -65,7 +66,7 @@ def of_node(store: Store, node: str, since: float, until: float) -> History:
 def of_incident(store: Store, tracked: IncidentRecord, now: float) -> History:
     incident, history = tracked.incident, store.audit.of_incident(tracked.incident.id)
     since = epoch(incident.opened)
-    until = max(now if incident.state in LIVE else tracked.changed, since, *(epoch(one.at) for one in history))
+    until = max(now if incident.state in LIVE else tracked.changed, since, *(epoch(entry.at) for entry in history))
     verifications = verifications_of(store, incident, until)
     return _chronicle(store, incident.finding.node, since, until, [tracked], history, verifications)
 
@@ -73,14 +74,14 @@ def of_incident(store: Store, tracked: IncidentRecord, now: float) -> History:
 def verifications_of(store: Store, incident: Incident, until: float) -> list[Verification]:
     """Oldest first, each with only this incident's check. A shared part is verified under its own id."""
     subjects = {incident.finding.part, incident.finding.node, *incident.nodes}
-    subjects |= {one.node for one in store.audit.of_incident(incident.id)}
+    subjects |= {entry.node for entry in store.audit.of_incident(incident.id)}
     found = [
-        replace(one, checks=own)
+        replace(verification, checks=own)
         for subject in sorted(filter(None, subjects))
-        for one in store.audit.verifications(subject, epoch(incident.opened), until + 1)
-        if (own := [check for check in one.checks if check.incident == incident.id])
+        for verification in store.audit.verifications(subject, epoch(incident.opened), until + 1)
+        if (own := [check for check in verification.checks if check.incident == incident.id])
     ]
-    return sorted(found, key=lambda one: one.at)
+    return sorted(found, key=lambda verification: verification.at)
 
 
 def _chronicle(
@@ -107,7 +108,7 @@ def _chronicle(
         until=iso(until),
         seconds_down=int(seconds),
         downtime=downtime,
-        incidents=[view(store, one) for one in tracked],
+        incidents=[view(store, record) for record in tracked],
         replacements=_replacements(store, tracked, history),
         verifications=verifications,
         history=history,
@@ -134,7 +135,7 @@ def _out_of_service(
 def _replacements(store: Store, tracked: list[IncidentRecord], history: list[Entry]) -> list[Replacement]:
     """An incident's own finding is its latest, so the part that was taken out is looked up in its past."""
     in_the_period, found = {entry.id for entry in history}, dict[tuple[str, str], Replacement]()
-    for incident in (one.incident for one in tracked):
+    for incident in (record.incident for record in tracked):
         sitting = incident.finding
         for entry in store.audit.of_incident(incident.id):
             if entry.action in ("opened", "reopened") and entry.evidence:
@@ -145,4 +146,4 @@ def _replacements(store: Store, tracked: list[IncidentRecord], history: list[Ent
                     told = (entry.at, incident.id, sitting.part, sitting.device, sitting.uuid, sitting.serial, new)
                     found.setdefault((sitting.part, new), Replacement(*told))
                 sitting = replace(sitting, uuid=new, serial=None)
-    return sorted(found.values(), key=lambda one: one.at)
+    return sorted(found.values(), key=lambda replacement: replacement.at)

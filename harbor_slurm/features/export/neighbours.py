@@ -38,12 +38,12 @@ def without_neighbours(case: Case, signatures: Sequence[Signature]) -> Case:
 
     return replace(
         case,
-        parts=[one for one in case.parts if one.id not in theirs],
-        links=[one for one in case.links if theirs.isdisjoint((one.a, one.b))],
-        series=[one for one in case.series if one.part not in theirs],
-        trends=[one for one in case.trends if one.part in parts and one.part not in theirs],
-        expected=[one for one in case.expected if one.part in parts and one.part not in theirs],
-        gaps=[one for one in case.gaps if one.part not in theirs],
+        parts=[part for part in case.parts if part.id not in theirs],
+        links=[link for link in case.links if theirs.isdisjoint((link.a, link.b))],
+        series=[series for series in case.series if series.part not in theirs],
+        trends=[series for series in case.trends if series.part in parts and series.part not in theirs],
+        expected=[expected for expected in case.expected if expected.part in parts and expected.part not in theirs],
+        gaps=[gap for gap in case.gaps if gap.part not in theirs],
         events=shown(case.events),
         earlier=shown(case.earlier),
     )

@@ -20,7 +20,7 @@ def only_of(nodes: set[str], case: Case, signatures: Sequence[Signature]) -> Cas
     matches = examine(case, signatures)
     due, signs = (
         Conclusion.of(conclude(matches)),
-        {place for one in matches.found if one.signature.gathers for place in one.lifted_from},
+        {place for candidate in matches.found if candidate.signature.gathers for place in candidate.lifted_from},
     )
     return next(
         (cut for cut in _least_first(nodes, case, signs) if Conclusion.of(diagnose(cut, signatures)) == due), None
@@ -37,7 +37,11 @@ def _least_first(nodes: set[str], case: Case, signs: set[str]) -> Iterator[Case]
     ranks = {part.id for part in case.parts if part.kind == "rank"}
 
     def own(events: list[Event], hidden: set[str]) -> list[Event]:
-        return [one for one in events if one.part not in hidden and (one.part in ranks or _node_of(one) not in others)]
+        return [
+            event
+            for event in events
+            if event.part not in hidden and (event.part in ranks or _node_of(event) not in others)
+        ]
 
     for gone in (theirs, theirs - ranks, theirs - ranks - signs, set()):
         hidden = gone | (theirs - ranks)
@@ -45,12 +49,12 @@ def _least_first(nodes: set[str], case: Case, signs: set[str]) -> Iterator[Case]
             case,
             events=own(case.events, hidden),
             earlier=own(case.earlier, hidden),
-            parts=[one for one in case.parts if one.id not in gone],
-            links=[one for one in case.links if one.a not in gone and one.b not in gone],
-            series=[one for one in case.series if one.part not in gone],
-            trends=[one for one in case.trends if one.part not in gone],
-            expected=[one for one in case.expected if one.part not in gone],
-            gaps=[one for one in case.gaps if one.part not in gone],
+            parts=[part for part in case.parts if part.id not in gone],
+            links=[link for link in case.links if link.a not in gone and link.b not in gone],
+            series=[series for series in case.series if series.part not in gone],
+            trends=[series for series in case.trends if series.part not in gone],
+            expected=[expected for expected in case.expected if expected.part not in gone],
+            gaps=[gap for gap in case.gaps if gap.part not in gone],
             peer_nodes=[node for node in case.peer_nodes if node not in gone],
             screened=[node for node in case.screened if node not in gone],
             followed=[node for node in case.followed if node not in gone],
@@ -73,9 +77,9 @@ def chronicle_of(nodes: set[str], chronicle: History) -> History:
         chain = [hop for hop in one.chain if hop.node in nodes or not (hop.node or hop.evidence)]
         return replace(one, finding=finding(one.finding, one.nodes), chain=chain)
 
-    shown_on = {one.id: one.nodes for one in chronicle.incidents}
+    shown_on = {incident.id: incident.nodes for incident in chronicle.incidents}
     history = [
-        replace(entry, evidence=[finding(one, shown_on.get(entry.incident or 0, ())) for one in entry.evidence])
+        replace(entry, evidence=[finding(item, shown_on.get(entry.incident or 0, ())) for item in entry.evidence])
         for entry in chronicle.history
         if entry.node in (None, *nodes)
     ]

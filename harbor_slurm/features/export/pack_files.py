@@ -41,14 +41,30 @@ def tables(case: Case, diagnosis: Diagnosis) -> dict[str, str]:
         for part in case.parts
     )
     events = (
-        (_time(one.time), one.part, one.name, one.count, _pairs(one.fields), one.file, one.line, one.quote)
-        for one in sorted((*case.earlier, *case.events, *case.last_words), key=lambda one: one.time)
+        (
+            _time(event.time),
+            event.part,
+            event.name,
+            event.count,
+            _pairs(event.fields),
+            event.file,
+            event.line,
+            event.quote,
+        )
+        for event in sorted((*case.earlier, *case.events, *case.last_words), key=lambda event: event.time)
     )
     readings = (
-        (_time(at), one.part, one.name, int(value) if value % 1 == 0 else value, reading(one.name).unit, one.source)
-        for one in (*case.trends, *case.series)
-        if one.part in named
-        for at, value in one.points
+        (
+            _time(at),
+            series.part,
+            series.name,
+            int(value) if value % 1 == 0 else value,
+            reading(series.name).unit,
+            series.source,
+        )
+        for series in (*case.trends, *case.series)
+        if series.part in named
+        for at, value in series.points
     )
     return {
         "parts.csv": _csv(("part", "kind", "node", "device", *_LABELS, "labels"), parts),

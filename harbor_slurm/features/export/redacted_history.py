@@ -20,12 +20,16 @@ OPERATOR = "an operator"
 class HistoryRedaction:
     def __init__(self, aliases: Aliases, signatures: Sequence[Signature], redacted: Sequence[Diagnosis]) -> None:
         """`redacted`: the diagnoses of the pack's redacted cases, whose sentences are safe to borrow."""
-        self._aliases, self._signatures = aliases, {one.id: one for one in signatures}
-        self._chains = {(one.cause.signature, one.cause.part): one.chain for one in reversed(redacted) if one.cause}
+        self._aliases, self._signatures = aliases, {signature.id: signature for signature in signatures}
+        self._chains = {
+            (diagnosis.cause.signature, diagnosis.cause.part): diagnosis.chain
+            for diagnosis in reversed(redacted)
+            if diagnosis.cause
+        }
         self._worded = {
             (finding.signature, finding.part, finding.uuid): finding
-            for one in reversed(redacted)
-            for finding in filter(None, (*one.also, one.cause))
+            for diagnosis in reversed(redacted)
+            for finding in filter(None, (*diagnosis.also, diagnosis.cause))
         }
 
     def chronicle(self, chronicle: History) -> History:
@@ -44,29 +48,32 @@ class HistoryRedaction:
         chain = self._chains.get((finding.signature, finding.part), [])
         # After a recurrence the fix is a stronger one: find which, and word that anew.
         steps = product(range(4), range(3), (False, True))
-        step = next((one for one in steps if stronger_fix(incident.finding, *one) == incident.fix), None)
+        step = next((step for step in steps if stronger_fix(incident.finding, *step) == incident.fix), None)
         fix = stronger_fix(finding, *step) if step and incident.recurrences else finding.fix
         return only(incident, kept, finding=finding, fix=fix, chain=chain)
 
-    def _replacement(self, one: Replacement) -> Replacement:
-        part, device = self._aliases.place(one.part), self._aliases.name(one.part) or one.device
-        return only(one, "at incident old old_serial new", part=part, device=device)
+    def _replacement(self, replacement: Replacement) -> Replacement:
+        part, device = self._aliases.place(replacement.part), self._aliases.name(replacement.part) or replacement.device
+        return only(replacement, "at incident old old_serial new", part=part, device=device)
 
     def _entry(self, entry: Entry) -> Entry:
         evidence = list(map(self._finding, entry.evidence))
         return only(entry, "id at action incident node", who=_who(entry.who), evidence=evidence)
 
-    def _verification(self, one: Verification) -> Verification:
+    def _verification(self, verification: Verification) -> Verification:
         burn_in = [
             only(test, "test device model value unit expected peers loads_gpus", problem=test.problem and REDACTED)
-            for test in one.burn_in
+            for test in verification.burn_in
         ]
-        checks, trouble = list(map(self._check, one.checks)), [REDACTED] * len(one.trouble)
-        node, by = self._aliases.place(one.node), _who(one.by)
-        return only(one, "at outcome", node=node, by=by, checks=checks, burn_in=burn_in, trouble=trouble)
+        checks, trouble = list(map(self._check, verification.checks)), [REDACTED] * len(verification.trouble)
+        node, by = self._aliases.place(verification.node), _who(verification.by)
+        return only(verification, "at outcome", node=node, by=by, checks=checks, burn_in=burn_in, trouble=trouble)
 
     def _check(self, check: Check) -> Check:
-        readings = [Retest(one.name, _number(one.before), _number(one.after), one.expected) for one in check.readings]
+        readings = [
+            Retest(retest.name, _number(retest.before), _number(retest.after), retest.expected)
+            for retest in check.readings
+        ]
         finding = self._finding(check.finding)
         return only(check, "incident outcome replaced_by", finding=finding, why="", readings=readings)
 

@@ -33,10 +33,13 @@ def pack(context: Context, caller: Caller, body: bytes) -> dict[str, Any]:
         kind=subject.kind,
         subject=subject.name,
         redacted=redact,
-        cases=[Listed(f"cases/{n}", one.title, Conclusion.of(one.diagnosis)) for n, one in enumerate(subject.cases, 1)],
+        cases=[
+            Listed(f"cases/{n}", judged.title, Conclusion.of(judged.diagnosis))
+            for n, judged in enumerate(subject.cases, 1)
+        ],
         notes=subject.notes,
     )
-    site = site_signatures.that_bear_on((one.case for one in subject.cases), signatures)
+    site = site_signatures.that_bear_on((judged.case for judged in subject.cases), signatures)
     cases = list(zip(manifest.cases, subject.cases, strict=True))
     texts = {
         "report.html": pages.render("pack", manifest=manifest, cases=cases, chronicle=subject.chronicle, site=site)
@@ -46,10 +49,10 @@ def pack(context: Context, caller: Caller, body: bytes) -> dict[str, Any]:
     if site.own or site.disabled:
         texts[SIGNATURES] = as_json(site_signatures.as_written(site))
     files = {name: text.encode() for name, text in texts.items()}
-    for listed, one in cases:
-        files[f"{listed.folder}/{CASE}"] = msgspec.json.encode(one.case) + b"\n"
-        files[f"{listed.folder}/diagnosis.json"] = as_json(one.diagnosis).encode()
-        for name, text in pack_files.tables(one.case, one.diagnosis).items():
+    for listed, judged in cases:
+        files[f"{listed.folder}/{CASE}"] = msgspec.json.encode(judged.case) + b"\n"
+        files[f"{listed.folder}/diagnosis.json"] = as_json(judged.diagnosis).encode()
+        for name, text in pack_files.tables(judged.case, judged.diagnosis).items():
             files[f"{listed.folder}/{name}"] = text.encode()
     archive = pack_files.archive(manifest, files, context.clock())
     return {"archive": archive, "manifest": manifest, "notes": notes + subject.notes}

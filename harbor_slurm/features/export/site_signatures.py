@@ -15,14 +15,21 @@ from harbor_slurm.signatures import library
 
 def that_bear_on(cases: Iterable[Case], in_force: Sequence[Signature]) -> SiteSignatures:
     """Those that match in one of the cases, or whose shipped form would have."""
-    shipped = {one.id: one for one in library.as_shipped()}
-    own, disabled = [one for one in in_force if one != shipped.get(one.id)], shipped.keys() - {s.id for s in in_force}
+    shipped = {signature.id: signature for signature in library.as_shipped()}
+    own, disabled = (
+        [signature for signature in in_force if signature != shipped.get(signature.id)],
+        shipped.keys() - {s.id for s in in_force},
+    )
     matched: set[str] = set()
     for case in cases if own or disabled else ():
         for signatures in (in_force, list(shipped.values())):
             matches = examine(case, signatures)
-            matched.update(one.signature.id for one in (*matches.found, *match_all(matches.case, signatures)))
-    return SiteSignatures([replace(one, tests=[]) for one in own if one.id in matched], sorted(disabled & matched))
+            matched.update(
+                candidate.signature.id for candidate in (*matches.found, *match_all(matches.case, signatures))
+            )
+    return SiteSignatures(
+        [replace(signature, tests=[]) for signature in own if signature.id in matched], sorted(disabled & matched)
+    )
 
 
 def as_written(value: object) -> object:

@@ -54,12 +54,12 @@ class Subject:
 
     def fill(self, most_telling_first: Iterable[Judged], hint: str) -> "Subject":
         size = 0
-        for one in most_telling_first:
-            size += len(msgspec.json.encode(one.case))
+        for judged in most_telling_first:
+            size += len(msgspec.json.encode(judged.case))
             if self.cases and (len(self.cases) == MOST_CASES or size > ROOM_FOR_CASES):
                 self.notes.append(f"only the {len(self.cases)} most telling cases fit; {hint}")
                 break
-            self.cases.append(one)
+            self.cases.append(judged)
         return self
 
 
@@ -88,7 +88,7 @@ class Subjects:
         nodes = {*tracked.incident.nodes, *(entry.node for entry in record.history if entry.node)}  # a part can move
         subject = Subject("incident", str(number), chronicle=other_nodes.chronicle_of(nodes, record))
         kept = self._kept(tracked.incident)
-        cases = [cut for one in kept if (cut := self._only_of(nodes, one))]
+        cases = [cut for judged in kept if (cut := self._only_of(nodes, judged))]
         if len(cases) < len(kept):
             subject.notes.append(f"{len(kept) - len(cases)} of its {len(kept)} cases are left out, {_ELSEWHERE}")
         subject.fill(cases, "export any other job by its id")
@@ -108,12 +108,14 @@ class Subjects:
             raise BadInput(f"Harbor knows no node {node!r}")
         record = chronicle.of_node(self.store, node, since, until)
         subject = Subject("node", node, chronicle=other_nodes.chronicle_of({node}, record))
-        latest_first = sorted(record.incidents, key=lambda one: (one.state != "dismissed", one.opened), reverse=True)
+        latest_first = sorted(
+            record.incidents, key=lambda incident: (incident.state != "dismissed", incident.opened), reverse=True
+        )
 
         def cases() -> Iterator[Judged]:
             for incident in latest_first:
                 kept = self._kept(incident)
-                if case := next(filter(None, (self._only_of({node}, one) for one in kept)), None):
+                if case := next(filter(None, (self._only_of({node}, judged) for judged in kept)), None):
                     yield case
                 elif kept:
                     subject.notes.append(f"the cases of incident {incident.id} are left out, {_ELSEWHERE}")
@@ -153,8 +155,8 @@ class Subjects:
             title = f"job {case.job.id}" if case.job else ", ".join(sorted(case.sources)[:4]) or "its node"
             found.append(Judged(f"{title}, incident {incident.id}", case, diagnose(case, self.diagnoser.signatures)))
 
-        def doubt(one: Judged) -> tuple[bool, ...]:
-            cause, fault = one.diagnosis.cause, incident.finding
+        def doubt(judged: Judged) -> tuple[bool, ...]:
+            cause, fault = judged.diagnosis.cause, incident.finding
             if cause is None:
                 return True, True, True, True
             return False, cause.signature != fault.signature, cause.part != fault.part, cause.uuid != fault.uuid
@@ -170,11 +172,11 @@ class Subjects:
         case = node_case(self.store, self.rules, nodes, time)
         return Judged(title, case, diagnose(case, self.diagnoser.signatures))
 
-    def _only_of(self, nodes: set[str], one: Judged) -> Judged | None:
-        if not nodes.intersection(part.node for part in one.case.parts):
+    def _only_of(self, nodes: set[str], judged: Judged) -> Judged | None:
+        if not nodes.intersection(part.node for part in judged.case.parts):
             return None
-        case = other_nodes.only_of(nodes, one.case, self.diagnoser.signatures)
-        return Judged(one.title, case, diagnose(case, self.diagnoser.signatures)) if case else None
+        case = other_nodes.only_of(nodes, judged.case, self.diagnoser.signatures)
+        return Judged(judged.title, case, diagnose(case, self.diagnoser.signatures)) if case else None
 
 
 def _most_telling_first(told: list[tuple[Stored, Diagnosis]]) -> list[tuple[Stored, Diagnosis]]:

@@ -10,8 +10,8 @@ QUIET_FOR = 86_400  # then a fault that calls for no drain is over
 def tend(store: Store, probation: int, now: float) -> None:
     with store.db.writing():
         for tracked in store.incidents.on_probation():
-            attempts = (one.attempt for one in store.attempts.on_node(tracked.incident.nodes[0], tracked.changed))
-            done = sum(one.finished and (one.start or 0) >= int(tracked.changed) for one in attempts)
+            attempts = (stored.attempt for stored in store.attempts.on_node(tracked.incident.nodes[0], tracked.changed))
+            done = sum(attempt.finished and (attempt.start or 0) >= int(tracked.changed) for attempt in attempts)
             if (left := max(probation - done, 0)) < tracked.incident.probation:
                 tracked.incident.probation = left
                 store.incidents.save(tracked)

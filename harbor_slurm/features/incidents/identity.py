@@ -19,30 +19,30 @@ SILENT_AFTER = 120
 EARLY_SIGN = 86_400
 
 
-def deserves_an_incident(one: Candidate) -> bool:
+def deserves_an_incident(candidate: Candidate) -> bool:
     """The machine's own word proves a fault of a part that an operator can mend."""
-    signature = one.signature
+    signature = candidate.signature
     return (
-        (one.role, signature.owner, one.match.basis) == ("fault", "provider", "machine")
+        (candidate.role, signature.owner, candidate.match.basis) == ("fault", "provider", "machine")
         and signature.hardware
         and signature.effect != "warns"
         and signature.layer != "scheduler"
-        and not one.gathered_in
-        and bool(one.part.node or kind(one.part.kind).shared)
+        and not candidate.gathered_in
+        and bool(candidate.part.node or kind(candidate.part.kind).shared)
     )
 
 
-def is_standing(one: Candidate) -> bool:
+def is_standing(candidate: Candidate) -> bool:
     kinds = (
         READINGS.get(item.name)
-        for item in one.match.evidence
-        if item.name in one.signature.inputs or one.signature.gathers
+        for item in candidate.match.evidence
+        if item.name in candidate.signature.inputs or candidate.signature.gathers
     )
     return any(it and (it.kind != "counter" or it.volatile) for it in kinds)
 
 
-def places_of(one: Candidate) -> list[str]:
-    return sorted(one.lifted_from or [one.part.id])
+def places_of(candidate: Candidate) -> list[str]:
+    return sorted(candidate.lifted_from or [candidate.part.id])
 
 
 def hardware_of(case: Case, node: str | None) -> dict[str, list[str]]:
@@ -72,20 +72,22 @@ def began(store: Store, tracked: IncidentRecord) -> float:
     return max(epoch(entry.at) for entry in history if entry.action in ("opened", "reopened"))
 
 
-def is_an_early_sign(store: Store, tracked: IncidentRecord, one: Candidate) -> bool:
+def is_an_early_sign(store: Store, tracked: IncidentRecord, candidate: Candidate) -> bool:
     """Of a lasting fault elsewhere in its node, as heat is of a fan that takes hours to fall under its limit."""
     return (
         tracked.incident.state in ("open", "drained")
-        and tracked.incident.finding.node == one.part.node
-        and tracked.tag != one.signature.tag
-        and any((rule.tag, rule.scope, rule.during) == (tracked.tag, "node", True) for rule in one.signature.causes)
-        and abs(one.onset - began(store, tracked)) < EARLY_SIGN
+        and tracked.incident.finding.node == candidate.part.node
+        and tracked.tag != candidate.signature.tag
+        and any(
+            (rule.tag, rule.scope, rule.during) == (tracked.tag, "node", True) for rule in candidate.signature.causes
+        )
+        and abs(candidate.onset - began(store, tracked)) < EARLY_SIGN
     )
 
 
-def incident_of(store: Store, one: Candidate, matches: Matches, now: float) -> IncidentRecord | None:
-    occupant, node, signatures = one.part.occupant, one.part.node, matches.signatures
-    known = store.incidents.of_parts([one.part.id], [occupant] if occupant else [])
+def incident_of(store: Store, candidate: Candidate, matches: Matches, now: float) -> IncidentRecord | None:
+    occupant, node, signatures = candidate.part.occupant, candidate.part.node, matches.signatures
+    known = store.incidents.of_parts([candidate.part.id], [occupant] if occupant else [])
     known += store.incidents.on_node(node) if node else []
     known = [it for it in known if it.incident.state in LIVE or now - it.changed < REMEMBERED]
     hardware = hardware_of(matches.case, node) if known else {}
@@ -94,7 +96,9 @@ def incident_of(store: Store, one: Candidate, matches: Matches, now: float) -> I
 
     def is_here(it: IncidentRecord) -> bool:
         finding = it.incident.finding
-        return finding.part == one.part.id or (finding.node == node and not set(it.places).isdisjoint(places_of(one)))
+        return finding.part == candidate.part.id or (
+            finding.node == node and not set(it.places).isdisjoint(places_of(candidate))
+        )
 
     def is_this_part(it: IncidentRecord) -> bool:
         finding = it.incident.finding
@@ -103,36 +107,44 @@ def incident_of(store: Store, one: Candidate, matches: Matches, now: float) -> I
     def accounts_for_it(it: IncidentRecord) -> bool:
         """Such as a dead fan for the heat, or one failure under two names."""
         finding, theirs = it.incident.finding, _causes(it, signatures)
-        leads_to_it = any(rule.tag == one.signature.tag and (is_here(it) or rule.scope == "node") for rule in theirs)
-        follows_from_it = is_here(it) and any(rule.tag == it.tag for rule in one.signature.causes)
+        leads_to_it = any(
+            rule.tag == candidate.signature.tag and (is_here(it) or rule.scope == "node") for rule in theirs
+        )
+        follows_from_it = is_here(it) and any(rule.tag == it.tag for rule in candidate.signature.causes)
         return it.incident.state in ("open", "drained") and finding.node == node and (leads_to_it or follows_from_it)
 
-    same = [it for it in known if it.tag == one.signature.tag]
+    same = [it for it in known if it.tag == candidate.signature.tag]
     own = next(chain(filter(is_this_part, same), filter(is_here, same)), None)
     if own and own.incident.state in LIVE:
         return own
-    early = next((it for it in reversed(known) if is_an_early_sign(store, it, one)), None)
+    early = next((it for it in reversed(known) if is_an_early_sign(store, it, candidate)), None)
     if own and own.incident.state == "dismissed" and not own.pardoned:  # Harbor withdrew it, perhaps for a deeper one
         return next(filter(accounts_for_it, known), own)
     return own or next(filter(accounts_for_it, known), early)
 
 
-def lies_deeper(one: Candidate, tracked: IncidentRecord, signatures: Sequence[Signature]) -> bool:
+def lies_deeper(candidate: Candidate, tracked: IncidentRecord, signatures: Sequence[Signature]) -> bool:
     """It is the cause of what the incident names, as a failed remap is of an ECC error."""
-    return any(rule.tag == tracked.tag for rule in one.signature.causes) and not any(
-        rule.tag == one.signature.tag for rule in _causes(tracked, signatures)
+    return any(rule.tag == tracked.tag for rule in candidate.signature.causes) and not any(
+        rule.tag == candidate.signature.tag for rule in _causes(tracked, signatures)
     )
 
 
 def _causes(tracked: IncidentRecord, signatures: Sequence[Signature]) -> Sequence[Causes]:
-    return next((one.causes for one in signatures if one.id == tracked.incident.finding.signature), [])
+    return next(
+        (signature.causes for signature in signatures if signature.id == tracked.incident.finding.signature), []
+    )
 
 
 def still_holds(store: Store, finding: Finding, now: float) -> bool:
     """Whether its old place goes on reporting the same occupant: an identifier that two parts have is a blank."""
     node = finding.node or ""
     at = now + store.evidence.clock_offset(node)
-    latest = [one for one in store.evidence.bundles(node, at - SILENT_AFTER, at + SILENT_AFTER) if one.parts][-1:]
+    latest = [bundle for bundle in store.evidence.bundles(node, at - SILENT_AFTER, at + SILENT_AFTER) if bundle.parts][
+        -1:
+    ]
     return any(
-        f"{node}/{part.id}" == finding.part and part.occupant == finding.uuid for one in latest for part in one.parts
+        f"{node}/{part.id}" == finding.part and part.occupant == finding.uuid
+        for bundle in latest
+        for part in bundle.parts
     )

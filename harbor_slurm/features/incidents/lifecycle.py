@@ -15,7 +15,7 @@ def find(store: Store, incident: int) -> IncidentRecord:
 
 
 def live_on(store: Store, node: str) -> list[IncidentRecord]:
-    return [one for one in store.incidents.on_node(node) if one.incident.state in LIVE]
+    return [record for record in store.incidents.on_node(node) if record.incident.state in LIVE]
 
 
 def note(
@@ -118,7 +118,7 @@ def resumed(store: Store, node: str, now: float, who: str, words: str, probation
                 note(store, tracked, now, who, "resumed-unverified", words, [tracked.incident.finding], "open")
         if not live:
             store.audit.add(now, who, "resumed", words, node=node)
-        for shared in (one for one in store.incidents.live() if node in one.drained_for):
+        for shared in (record for record in store.incidents.live() if node in record.drained_for):
             shared.drained_for.remove(node)
             store.incidents.save(shared)
             if shared.incident.state == "verified" and not awaiting_resume(store, shared):

@@ -37,8 +37,12 @@ class IncidentManager:
     def job_judged(self, attempt: Attempt, case: Case, matches: Matches, diagnosis: Diagnosis) -> None:
         """A later diagnosis of the same attempt replaces what an earlier one had counted."""
         incidents, start = self._store.incidents, attempt.start or 0
-        told = {(one.signature, one.part) for one in (diagnosis.cause, *diagnosis.also) if one}
-        faults = [one for one in matches.found if (one.signature.id, one.part.id) in told and deserves_an_incident(one)]
+        told = {(finding.signature, finding.part) for finding in (diagnosis.cause, *diagnosis.also) if finding}
+        faults = [
+            candidate
+            for candidate in matches.found
+            if (candidate.signature.id, candidate.part.id) in told and deserves_an_incident(candidate)
+        ]
         suspects = _suspects(diagnosis) if attempt.finished else {}
         if not (faults or suspects or incidents.knows(attempt)):
             return
@@ -48,16 +52,22 @@ class IncidentManager:
                 incidents.keep_case(incident, case, self._clock())
 
         with self._store.db.writing():
-            known = [one.incident for one in incidents.of_job(attempt.raw_id, start)]
-            before, unread = {one.id for one in known}, {one.id for one in known if one.finding.node in case.screened}
+            known = [record.incident for record in incidents.of_job(attempt.raw_id, start)]
+            before, unread = (
+                {incident.id for incident in known},
+                {incident.id for incident in known if incident.finding.node in case.screened},
+            )
             lost: dict[int, float] = {}
-            for one in faults:
+            for candidate in faults:
                 cause = diagnosis.cause
-                is_cause = cause is not None and (cause.signature, cause.part) == (one.signature.id, one.part.id)
+                is_cause = cause is not None and (cause.signature, cause.part) == (
+                    candidate.signature.id,
+                    candidate.part.id,
+                )
                 # No reservation covers a job. An operator's order does, unless the fault has ended the job.
-                covers = _never if is_cause and _ended_by(one, attempt) else self._store.maintenance.ordered_until
-                tracked = self._file(one, matches, keep_if_running, diagnosis.chain if is_cause else [], covers)
-                if tracked and (is_cause or one.relation == "uses"):
+                covers = _never if is_cause and _ended_by(candidate, attempt) else self._store.maintenance.ordered_until
+                tracked = self._file(candidate, matches, keep_if_running, diagnosis.chain if is_cause else [], covers)
+                if tracked and (is_cause or candidate.relation == "uses"):
                     hours = diagnosis.cost.gpu_hours if is_cause and diagnosis.cost else 0
                     lost[tracked.incident.id] = max(lost.get(tracked.incident.id, 0), hours)
                     if tracked.incident.id not in before:
@@ -73,13 +83,13 @@ class IncidentManager:
             incidents.watch(attempt, suspects)
 
     def nodes_judged(self, nodes: Sequence[str], case_of: Callable[[Sequence[str]], Case], matches: Matches) -> None:
-        roots = [one for one in matches.roots() if deserves_an_incident(one)]
+        roots = [candidate for candidate in matches.roots() if deserves_an_incident(candidate)]
         changed: dict[int, Candidate] = {}
         with self._store.db.writing():
             replacement.notice(self._store, matches, nodes, self._clock())
             shown = set()
-            for one in roots:
-                if tracked := self._file(one, matches, changed.__setitem__, [], self._store.maintenance.covers):
+            for candidate in roots:
+                if tracked := self._file(candidate, matches, changed.__setitem__, [], self._store.maintenance.covers):
                     shown.add(tracked.incident.id)
                     if not tracked.on_the_node:
                         tracked.on_the_node = True
@@ -91,33 +101,37 @@ class IncidentManager:
                 if tracked.incident.id not in shown and set(tracked.incident.nodes[:1]) <= set(nodes) - blind:
                     tracked.gone = True
                     self._store.incidents.save(tracked)
-        for incident, one in changed.items():  # a case takes too long to keep uploads waiting for
-            self._store.incidents.keep_case(incident, case_of(_nodes_of(one, matches)[:16]), self._clock())
+        for incident, candidate in changed.items():  # a case takes too long to keep uploads waiting for
+            self._store.incidents.keep_case(incident, case_of(_nodes_of(candidate, matches)[:16]), self._clock())
 
     def _file(
         self,
-        one: Candidate,
+        candidate: Candidate,
         matches: Matches,
         on_change: Callable[[int, Candidate], None],
         chain: list[Hop],
         covers: Callable[[str, float], object],
     ) -> IncidentRecord | None:
-        store, now, nodes = self._store, self._clock(), _nodes_of(one, matches)
-        seen = min(max(one.last, one.onset), now)
+        store, now, nodes = self._store, self._clock(), _nodes_of(candidate, matches)
+        seen = min(max(candidate.last, candidate.onset), now)
         in_service = [node for node in nodes if not covers(node, seen)]
-        if nodes != in_service and len(in_service) < (one.signature.gathers.nodes if one.signature.gathers else 1):
+        if nodes != in_service and len(in_service) < (
+            candidate.signature.gathers.nodes if candidate.signature.gathers else 1
+        ):
             return None
-        finding, tracked = one.finding(), incident_of(store, one, matches, now)
-        if tracked and seen > tracked.mended and self._worsens(tracked, one, finding, matches):
+        finding, tracked = candidate.finding(), incident_of(store, candidate, matches, now)
+        if tracked and seen > tracked.mended and self._worsens(tracked, candidate, finding, matches):
             tracked.seen = max(tracked.seen, seen)
             tracked.incident.last_seen, tracked.incident.chain = iso(tracked.seen), chain or tracked.incident.chain
             lifecycle.note(store, tracked, now, HARBOR, "revised", finding.summary, [finding])
         elif tracked is None:
-            if not self._is_news(seen, []) or seen <= store.audit.last_time(one.node or "", "verified"):
+            if not self._is_news(seen, []) or seen <= store.audit.last_time(candidate.node or "", "verified"):
                 return None
             incident = Incident(finding=finding, nodes=nodes, opened=iso(now), last_seen=iso(seen), fix=finding.fix)
-            tracked = IncidentRecord(incident, one.signature.tag, seen, now, is_standing(one), places_of(one))
-            incident.chain, tracked.hardware = chain, hardware_of(matches.case, one.part.node)
+            tracked = IncidentRecord(
+                incident, candidate.signature.tag, seen, now, is_standing(candidate), places_of(candidate)
+            )
+            incident.chain, tracked.hardware = chain, hardware_of(matches.case, candidate.part.node)
             lifecycle.note(store, tracked, now, HARBOR, "opened", finding.summary, [finding])
         elif seen <= max(tracked.seen, tracked.mended, tracked.left):
             if chain and not tracked.incident.chain and tracked.incident.finding.part == finding.part:
@@ -126,20 +140,22 @@ class IncidentManager:
             return tracked
         else:
             tracked.seen, tracked.incident.last_seen = seen, iso(seen)
-            known = tracked.hardware if tracked.incident.finding.node == one.part.node else {}
-            tracked.hardware, tracked.left = known | hardware_of(matches.case, one.part.node), 0
-            if not self._seen_again(tracked, one, finding, nodes, chain):
+            known = tracked.hardware if tracked.incident.finding.node == candidate.part.node else {}
+            tracked.hardware, tracked.left = known | hardware_of(matches.case, candidate.part.node), 0
+            if not self._seen_again(tracked, candidate, finding, nodes, chain):
                 store.incidents.save(tracked)
                 return tracked
-        self._take_over_early_signs(tracked, one)
-        on_change(tracked.incident.id, one)
+        self._take_over_early_signs(tracked, candidate)
+        on_change(tracked.incident.id, candidate)
         return tracked
 
-    def _take_over_early_signs(self, tracked: IncidentRecord, one: Candidate) -> None:
+    def _take_over_early_signs(self, tracked: IncidentRecord, candidate: Candidate) -> None:
         """Several GPUs may each have had an incident for the heat before their fan failed."""
         store, incident = self._store, tracked.incident
-        for sign in lifecycle.live_on(store, one.part.node or "") if tracked.tag == one.signature.tag else ():
-            if is_an_early_sign(store, sign, one):
+        for sign in (
+            lifecycle.live_on(store, candidate.part.node or "") if tracked.tag == candidate.signature.tag else ()
+        ):
+            if is_an_early_sign(store, sign, candidate):
                 store.incidents.move_jobs(sign.incident.id, incident.id)
                 incident.finding = replace(
                     incident.finding, drain=incident.finding.drain or sign.incident.finding.drain
@@ -149,42 +165,46 @@ class IncidentManager:
                 words = f"it is a sign of incident {incident.id}: {incident.finding.summary}"
                 lifecycle.withdraw(store, sign, self._clock(), words, for_good=False)
 
-    def _worsens(self, tracked: IncidentRecord, one: Candidate, finding: Finding, matches: Matches) -> bool:
+    def _worsens(self, tracked: IncidentRecord, candidate: Candidate, finding: Finding, matches: Matches) -> bool:
         """Takes up a deeper cause, or the proof that calls for a drain, even from readings that are not new."""
         incident, old = tracked.incident, tracked.incident.finding
         if incident.state not in ("open", "drained") or old.node != finding.node:
             return False
-        if one.signature.tag == tracked.tag:
+        if candidate.signature.tag == tracked.tag:
             worse = finding.drain > old.drain and old.uuid == finding.uuid
-        elif is_an_early_sign(self._store, tracked, one):
+        elif is_an_early_sign(self._store, tracked, candidate):
             worse, finding = True, replace(finding, drain=finding.drain or old.drain)
         else:
-            worse = finding.drain >= old.drain and lies_deeper(one, tracked, matches.signatures)
+            worse = finding.drain >= old.drain and lies_deeper(candidate, tracked, matches.signatures)
         if worse:
             incident.finding, incident.fix = finding, incident.fix if incident.recurrences else finding.fix
-            tracked.tag, tracked.standing = one.signature.tag, is_standing(one)
-            tracked.places = sorted({*tracked.places, *places_of(one)})
+            tracked.tag, tracked.standing = candidate.signature.tag, is_standing(candidate)
+            tracked.places = sorted({*tracked.places, *places_of(candidate)})
         return worse
 
     def _seen_again(
-        self, tracked: IncidentRecord, one: Candidate, finding: Finding, nodes: list[str], chain: list[Hop]
+        self, tracked: IncidentRecord, candidate: Candidate, finding: Finding, nodes: list[str], chain: list[Hop]
     ) -> bool:
         """Returns whether that changed what the incident is about."""
         incident, old = tracked.incident, tracked.incident.finding
-        if incident.state == "dismissed" and tracked.standing and not (tracked.gone or _logged_since(one, tracked)):
+        if (
+            incident.state == "dismissed"
+            and tracked.standing
+            and not (tracked.gone or _logged_since(candidate, tracked))
+        ):
             return False
-        same_fault = one.signature.tag == tracked.tag
+        same_fault = candidate.signature.tag == tracked.tag
         both_known = same_fault and old.uuid and finding.uuid
         moved = bool(both_known and old.uuid == finding.uuid and old.part != finding.part)
         another_part = bool(both_known and old.uuid != finding.uuid)
         if moved or another_part or incident.state not in ("open", "drained"):
             replaced_before = bool(tracked.occupant)
-            incident.nodes, incident.chain, tracked.places = nodes, chain, places_of(one)
-            tracked.standing = is_standing(one)
+            incident.nodes, incident.chain, tracked.places = nodes, chain, places_of(candidate)
+            tracked.standing = is_standing(candidate)
             lifecycle.recur(self._store, tracked, finding, self._clock(), moved, another_part, replaced_before)
             return True
-        if same_fault and (set(places_of(one)) > set(tracked.places) or finding.drain > old.drain):
-            incident.finding, tracked.places = finding, places_of(one)
+        if same_fault and (set(places_of(candidate)) > set(tracked.places) or finding.drain > old.drain):
+            incident.finding, tracked.places = finding, places_of(candidate)
             incident.fix = incident.fix if incident.recurrences else finding.fix
         if not finding.node:
             incident.nodes = sorted({*incident.nodes, *nodes})
@@ -207,21 +227,21 @@ class IncidentManager:
     def _withdraw_signs(self, matches: Matches, shown: set[int]) -> None:
         """The first node to report a dead switch cannot know that it is not alone."""
         store, now = self._store, self._clock()
-        for one in matches.found:
-            if one.gathered_in and one.signature.owner == "provider":
-                tracked = incident_of(store, one, matches, now)
+        for candidate in matches.found:
+            if candidate.gathered_in and candidate.signature.owner == "provider":
+                tracked = incident_of(store, candidate, matches, now)
                 if not tracked or tracked.incident.id in shown or not (node := tracked.incident.finding.node):
                     continue
                 if tracked.incident.state not in ("open", "drained") or now - began(store, tracked) >= YOUNG:
                     continue
                 if tracked.incident.state == "drained":
-                    shared = incident_of(store, one.gathered_in, matches, now)
+                    shared = incident_of(store, candidate.gathered_in, matches, now)
                     if not shared or shared.incident.state != "open":
                         continue  # nothing else would tell why the node is out, or when it may come back
                     shared.drained_for = sorted({*shared.drained_for, node})
                     words = f"{node} stays drained until this is mended, in place of incident {tracked.incident.id}"
                     lifecycle.note(store, shared, now, HARBOR, "revised", words)
-                words = f"it is a sign of something shared: {one.gathered_in.finding().summary}"
+                words = f"it is a sign of something shared: {candidate.gathered_in.finding().summary}"
                 lifecycle.withdraw(store, tracked, now, words)
 
     def _notice_moves(self, matches: Matches, nodes: Sequence[str]) -> None:
@@ -244,27 +264,27 @@ def _ended_by(cause: Candidate, attempt: Attempt) -> bool:
     return cause.signature.effect == "kills" and attempt.finished and attempt.state != "COMPLETED"
 
 
-def _logged_since(one: Candidate, tracked: IncidentRecord) -> bool:
+def _logged_since(candidate: Candidate, tracked: IncidentRecord) -> bool:
     """A count stands for as long as the driver is loaded, and must not hide the next error."""
-    dismissed = iso(tracked.mended + one.clock_offset)
-    return any(item.source == "kernel" and (item.at or "") > dismissed for item in one.match.evidence)
+    dismissed = iso(tracked.mended + candidate.clock_offset)
+    return any(item.source == "kernel" and (item.at or "") > dismissed for item in candidate.match.evidence)
 
 
-def _nodes_of(one: Candidate, matches: Matches) -> list[str]:
-    if one.part.node:
-        return [one.part.node]
+def _nodes_of(candidate: Candidate, matches: Matches) -> list[str]:
+    if candidate.part.node:
+        return [candidate.part.node]
     homes = {part.id: part.node for part in matches.case.parts}
-    return sorted({node for place in one.lifted_from if (node := homes.get(place))})
+    return sorted({node for place in candidate.lifted_from if (node := homes.get(place))})
 
 
 def _suspects(diagnosis: Diagnosis) -> dict[str, Finding]:
     """By part. What a job printed is left out, for others read the list."""
     found: dict[str, Finding] = {}
-    for one in diagnosis.suspects:
-        shared = kind(one.part.partition("/")[0]).shared
-        if one.owner == "provider" and one.layer != "scheduler" and (one.node or shared):
-            suspect = one.uuid or (one.part if one.device or shared else one.node) or ""
-            if one.basis == "job":
-                one = replace(one, summary=one.title, fix="", check="", evidence=[])
-            found.setdefault(suspect, one)
+    for finding in diagnosis.suspects:
+        shared = kind(finding.part.partition("/")[0]).shared
+        if finding.owner == "provider" and finding.layer != "scheduler" and (finding.node or shared):
+            suspect = finding.uuid or (finding.part if finding.device or shared else finding.node) or ""
+            if finding.basis == "job":
+                finding = replace(finding, summary=finding.title, fix="", check="", evidence=[])
+            found.setdefault(suspect, finding)
     return found

@@ -19,22 +19,24 @@ def listing(incidents: Sequence[Incident] | None, watched: Sequence[WatchItem], 
     """With None, the watch list alone."""
     rows = [
         [
-            one.id,
-            one.state + " (probation)" * bool(one.probation),
-            where(one.finding),
-            one.finding.signature,
-            len(one.jobs) or NOTHING,
-            at_most(one.gpu_hours_at_most) + figure(one.gpu_hours) if one.gpu_hours else NOTHING,
-            moment(one.opened, display),
-            one.next or NOTHING,
+            incident.id,
+            incident.state + " (probation)" * bool(incident.probation),
+            where(incident.finding),
+            incident.finding.signature,
+            len(incident.jobs) or NOTHING,
+            at_most(incident.gpu_hours_at_most) + figure(incident.gpu_hours) if incident.gpu_hours else NOTHING,
+            moment(incident.opened, display),
+            incident.next or NOTHING,
         ]
-        for one in incidents or ()
+        for incident in incidents or ()
     ]
-    items = [[where(one.finding), one.finding.signature, one.count, moment(one.last_seen, display)] for one in watched]
+    items = [
+        [where(item.finding), item.finding.signature, item.count, moment(item.last_seen, display)] for item in watched
+    ]
     return reports.render(
         "incidents/incidents",
         display,
-        states=None if incidents is None else Counter(one.state for one in incidents),
+        states=None if incidents is None else Counter(incident.state for incident in incidents),
         table=grid(["ID", "State", "Where", "Fault", "Jobs", "GPU-hours", "Opened", "Next"], rows),
         watched=grid(["Suspect", "Of", "Jobs", "Last"], items),
     )
@@ -63,7 +65,10 @@ def _line(entry: Entry, display: Display) -> list[object]:
 
 
 def verified(verification: Verification, drained: bool, display: Display) -> str:
-    load = grid(["Test", "On", "Result", "Its peers", "Verdict"], [_measured(one) for one in verification.burn_in])
+    load = grid(
+        ["Test", "On", "Result", "Its peers", "Verdict"],
+        [_measured(measurement) for measurement in verification.burn_in],
+    )
     return reports.render("verify/verify", display, result=verification, load=load, drained=drained, retested=_retested)
 
 
@@ -81,12 +86,16 @@ def _retested(retest: Retest) -> tuple[str, str]:
     return f"{before} -> {after}", kind.label + f"; {expected} is expected" * (retest.expected is not None)
 
 
-def _measured(one: Measurement) -> list[object]:
+def _measured(measurement: Measurement) -> list[object]:
     return [
-        one.test,
-        one.device or "the node" if one.loads_gpus else "the CPU",
-        NOTHING if one.value is None else f"{figure(one.value)} {one.unit}",
-        NOTHING if one.expected is None else f"{figure(one.expected)} ({one.peers})",
-        one.problem
-        or ("ok" if one.value is None or one.expected is not None else "ran; no peers to judge its speed by"),
+        measurement.test,
+        measurement.device or "the node" if measurement.loads_gpus else "the CPU",
+        NOTHING if measurement.value is None else f"{figure(measurement.value)} {measurement.unit}",
+        NOTHING if measurement.expected is None else f"{figure(measurement.expected)} ({measurement.peers})",
+        measurement.problem
+        or (
+            "ok"
+            if measurement.value is None or measurement.expected is not None
+            else "ran; no peers to judge its speed by"
+        ),
     ]

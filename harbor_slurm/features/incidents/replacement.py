@@ -58,4 +58,4 @@ def _booted(store: Store, node: str, since: float, now: float) -> float:
     """When its present boot was first heard of, by the server's clock."""
     offset = store.evidence.clock_offset(node)
     bundles = store.evidence.latest(node, since + offset, now + offset, 3600)
-    return min((one.span()[0] - offset for one in bundles if one.boot == bundles[-1].boot), default=now)
+    return min((bundle.span()[0] - offset for bundle in bundles if bundle.boot == bundles[-1].boot), default=now)

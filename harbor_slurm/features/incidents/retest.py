@@ -15,11 +15,11 @@ def sighting(tracked: IncidentRecord, matches: Matches) -> Candidate | None:
     places = {*tracked.places, tracked.incident.finding.part}
     return next(
         (
-            one
-            for one in matches.found
-            if one.signature.tag == tracked.tag
-            and one.signature.effect != "warns"
-            and not places.isdisjoint([one.part.id, *places_of(one)])
+            candidate
+            for candidate in matches.found
+            if candidate.signature.tag == tracked.tag
+            and candidate.signature.effect != "warns"
+            and not places.isdisjoint([candidate.part.id, *places_of(candidate)])
         ),
         None,
     )
@@ -28,14 +28,18 @@ def sighting(tracked: IncidentRecord, matches: Matches) -> Candidate | None:
 def failed_readings(tracked: IncidentRecord, matches: Matches) -> list[Evidence]:
     """Less those that only gave context. Where only a log told of it, a flag that tells the same stands in."""
     finding = tracked.incident.finding
-    signature = next((one for one in matches.signatures if one.id == finding.signature), None)
+    signature = next((signature for signature in matches.signatures if signature.id == finding.signature), None)
     decided = signature.inputs if signature and not signature.gathers else {item.name for item in finding.evidence}
     items = {item.name: item for item in reversed(finding.evidence) if item.name in decided}
     for name in signature.shows if signature else ():
         if name in items and reading(name).rated and items[name].expected is None:
             del items[name]
     if signature and items.keys().isdisjoint(READINGS):
-        flags = [one.above for one in signature.conditions if one.above and reading(one.above).unit == "flag"]
+        flags = [
+            condition.above
+            for condition in signature.conditions
+            if condition.above and reading(condition.above).unit == "flag"
+        ]
         flags = [name for name in flags if any(latest(matches, place, name) for place in tracked.places)]
         items |= {name: Evidence(name, None, 0, "", None) for name in flags[:1]}
     return list(items.values())[::-1]
@@ -54,14 +58,20 @@ def decisive(tracked: IncidentRecord, matches: Matches) -> list[Evidence]:
 
 def latest(matches: Matches, place: str, name: str) -> Point | None:
     """By the server's clock."""
-    points = [one.points[-1] for one in matches.case.series if (one.part, one.name) == (place, name) and one.points]
+    points = [
+        series.points[-1]
+        for series in matches.case.series
+        if (series.part, series.name) == (place, name) and series.points
+    ]
     time, value = max(points, default=(0, 0))
     return (time - matches.case.clock_offsets.get(place.partition("/")[0], 0), value) if points else None
 
 
 def _expected(matches: Matches, place: str, item: Evidence) -> float | None:
     """An admin may have accepted less. A new part has no past, so what its forerunner was held to still holds."""
-    now = next((one for one in matches.case.expected if (one.part, one.name) == (place, item.name)), None)
+    now = next(
+        (expected for expected in matches.case.expected if (expected.part, expected.name) == (place, item.name)), None
+    )
     if now and reading(item.name).rated:
         return now.value if now.origin in ("accepted", "configuration") else max(now.value, item.expected or 0)
     return item.expected

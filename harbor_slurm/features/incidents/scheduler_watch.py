@@ -49,6 +49,8 @@ def notice(store: Store, look: Look, clock: Callable[[], float], probation: int)
 
 
 def _changed(store: Store, nodes: dict[str, NodeState], reservations: list[Reservation]) -> set[str]:
-    under_load = {node for one in reservations if one.name.startswith(BURN_IN) for node in one.nodes}
+    under_load = {
+        node for reservation in reservations if reservation.name.startswith(BURN_IN) for node in reservation.nodes
+    }
     was_out = store.audit.drained_nodes()
     return {name for name, node in nodes.items() if node.drained != (name in was_out) and name not in under_load}

@@ -25,9 +25,9 @@ def report(context: Context, caller: Caller, body: bytes) -> dict[str, Any]:
     since, display = now - WEEK if query.since is None else query.since, query.display
     notes = context.alerter.troubles() if caller.is_admin else []
     if query.id is not None:
-        one = view(store, lifecycle.find(store, query.id), caller, with_history=True)
-        team = team_of(context.settings.teams, one.finding.owner, one.finding.layer)
-        text = as_json([one]) if query.json else render.one(one, team, display)
+        incident = view(store, lifecycle.find(store, query.id), caller, with_history=True)
+        team = team_of(context.settings.teams, incident.finding.owner, incident.finding.layer)
+        text = as_json([incident]) if query.json else render.one(incident, team, display)
     elif query.listing == "audit":
         entries = store.audit.between(since, float("inf"))
         text = as_json(entries) if query.json else render.audit(entries, display)
@@ -36,8 +36,8 @@ def report(context: Context, caller: Caller, body: bytes) -> dict[str, Any]:
         text = as_json(watched) if query.json else render.listing(None, watched, display)
     else:
         chosen = store.incidents.live() if query.since is None else store.incidents.changed_since(query.since)
-        found = [view(store, one, caller) for one in chosen]
-        repeated = [one for one in watch_list(store, since, caller) if one.count > 1]
+        found = [view(store, record, caller) for record in chosen]
+        repeated = [item for item in watch_list(store, since, caller) if item.count > 1]
         text = as_json(found) if query.json else render.listing(found, repeated, display)
     return {"text": text, "notes": notes}
 

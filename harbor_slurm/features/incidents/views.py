@@ -43,14 +43,18 @@ def watch_list(store: Store, since: float, caller: Caller | None = None) -> list
     if caller is None or caller.is_admin:
         return store.incidents.watched(since, None)
     watched = store.incidents.watched(since, caller.uid)
-    return user_views.of_watch_list(caller, [replace(one, finding=unquoted(one.finding)) for one in watched])
+    return user_views.of_watch_list(caller, [replace(item, finding=unquoted(item.finding)) for item in watched])
 
 
 def handling(store: Store, attempt: Attempt, cause: Finding, teams: Mapping[str, Team]) -> Handling | None:
     """A cause may have been filed under a deeper one, such as heat under its fan."""
-    hit = [one.incident for one in store.incidents.of_job(attempt.raw_id, attempt.start or 0)]
-    ours = [one for one in hit if one.finding.part == cause.part or (cause.uuid and one.finding.uuid == cause.uuid)]
-    found = next(iter(ours or [one for one in hit if one.finding.node == cause.node]), None)
+    hit = [record.incident for record in store.incidents.of_job(attempt.raw_id, attempt.start or 0)]
+    ours = [
+        incident
+        for incident in hit
+        if incident.finding.part == cause.part or (cause.uuid and incident.finding.uuid == cause.uuid)
+    ]
+    found = next(iter(ours or [incident for incident in hit if incident.finding.node == cause.node]), None)
     return Handling(found.id, found.state, team_of(teams, "provider", found.finding.layer)) if found else None
 
 
@@ -71,8 +75,13 @@ def add_handling(store: Store, attempt: Attempt, found: Diagnosis, teams: Mappin
 
 def nodes_to_avoid(store: Store) -> list[str]:
     """A fault of the room or of a file server leaves no better node to go to."""
-    unmended = [one.incident for one in store.incidents.live() if one.incident.state != "verified"]
-    return [node for one in unmended if one.finding.node or one.finding.layer == "network" for node in one.nodes]
+    unmended = [record.incident for record in store.incidents.live() if record.incident.state != "verified"]
+    return [
+        node
+        for incident in unmended
+        if incident.finding.node or incident.finding.layer == "network"
+        for node in incident.nodes
+    ]
 
 
 def next_command(incident: Incident) -> str | None:

@@ -83,10 +83,10 @@ class Units:
     def _store(self, user: str) -> list[str]:
         """Only the store is the server's: root keeps a node's records beside it."""
         folders = list(map(Path, folders_of(self.settings)))
-        usual = [one for one in folders if one.parent == Path(config.Settings().state_dir)]
-        names = " ".join(str(one.relative_to("/var/lib")) for one in usual)
+        usual = [path for path in folders if path.parent == Path(config.Settings().state_dir)]
+        names = " ".join(str(path.relative_to("/var/lib")) for path in usual)
         lines = [f"StateDirectory={names}", "StateDirectoryMode=0700"] if usual else []
-        for quoted in (_quoted(one) for one in folders if one not in usual):
+        for quoted in (_quoted(path) for path in folders if path not in usual):
             lines.append(f'ExecStartPre=+/usr/bin/install -d -m 0700 -o {user} "{quoted.replace("$", "$$")}"')
             lines.append(f'ReadWritePaths="-{quoted}"')
         if (old := Path(path_in(self.settings.state_dir)).parent) not in folders:  # so that it can be moved from there

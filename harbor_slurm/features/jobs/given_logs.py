@@ -19,20 +19,24 @@ MAX_BYTES = 900 << 10  # a request to a recorder holds a mebibyte
 def read(paths: Sequence[str]) -> Output:
     buildcache.keep_in(buildcache.users_folder())
     site, output = throughput_formats.of_the_site(), Output()
-    files = [one for found in Inputs().open(list(dict.fromkeys(paths))) for one in recognise.read(found, site)]
-    for one in files:
-        if one.digest and one.digest.kind == "job":
-            one.digest.file = os.path.realpath(one.name)[-500:] if os.path.isfile(one.name) else one.name[-500:]
-            output.digests.append(one.digest)
-        elif not one.dump:
-            output.gaps.append(
-                f"{one.name[-300:]}: {one.trouble or 'it is no output of a job; `harbor explain` reads it'}"
+    files = [
+        contents for found in Inputs().open(list(dict.fromkeys(paths))) for contents in recognise.read(found, site)
+    ]
+    for contents in files:
+        if contents.digest and contents.digest.kind == "job":
+            contents.digest.file = (
+                os.path.realpath(contents.name)[-500:] if os.path.isfile(contents.name) else contents.name[-500:]
             )
-    if dumps := [one.dump for one in files if one.dump]:
+            output.digests.append(contents.digest)
+        elif not contents.dump:
+            output.gaps.append(
+                f"{contents.name[-300:]}: {contents.trouble or 'it is no output of a job; `harbor explain` reads it'}"
+            )
+    if dumps := [contents.dump for contents in files if contents.dump]:
         output.digests.append(flight_recorder.compare(dumps))
     if not output.digests:
         raise BadInput(f"--log found no output to read. {'; '.join(output.gaps[:5]) or 'There are no files'}")
-    output.progress = merge(*(one.progress for one in files if one.progress))
+    output.progress = merge(*(contents.progress for contents in files if contents.progress))
     del output.progress.logs[:-2]
     output = trimmed(output)
     if len(msgspec.json.encode(output)) > MAX_BYTES:

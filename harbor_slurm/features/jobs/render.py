@@ -16,7 +16,7 @@ LONGEST_LIST = 60
 
 def job(attempts: Sequence[Diagnosis], display: Display) -> str:
     """Each attempt of a job, or of its components, oldest first."""
-    totals = Counter(one.job.id for one in attempts if one.job)
+    totals = Counter(diagnosis.job.id for diagnosis in attempts if diagnosis.job)
     seen: Counter[str] = Counter()
     reports = []
     for diagnosis in attempts:
@@ -36,7 +36,7 @@ class _Group:
 
     @property
     def jobs(self) -> list[Job]:
-        return [one.job for one in self.diagnoses if one.job]
+        return [diagnosis.job for diagnosis in self.diagnoses if diagnosis.job]
 
     @property
     def error(self) -> Evidence | None:
@@ -44,13 +44,13 @@ class _Group:
 
     @property
     def tasks(self) -> str:
-        numbers = sorted({int(task) for one in self.jobs if (task := one.id.partition("_")[2].split(".")[0]).isdigit()})
+        numbers = sorted({int(task) for job in self.jobs if (task := job.id.partition("_")[2].split(".")[0]).isdigit()})
         listed = hostlist.ranges(map(str, numbers))
         return listed if len(listed) <= LONGEST_LIST else listed[: listed.rindex(",", 0, LONGEST_LIST)] + ",..."
 
     @property
     def nodes(self) -> Counter[str]:
-        return Counter(node for one in self.jobs for node in one.nodes)
+        return Counter(node for job in self.jobs for node in job.nodes)
 
 
 def _error(diagnosis: Diagnosis) -> Evidence | None:
@@ -70,17 +70,19 @@ def array(array_id: str, attempts: Sequence[Diagnosis], display: Display) -> str
     groups: dict[tuple[object, ...], list[Diagnosis]] = defaultdict(list)
     latest: dict[str, Job] = {}
     waiting = []
-    for one in attempts:
-        assert one.job
-        if "[" in one.job.id:
-            waiting.append(one.job)
+    for diagnosis in attempts:
+        assert diagnosis.job
+        if "[" in diagnosis.job.id:
+            waiting.append(diagnosis.job)
             continue
-        latest[one.job.id] = one.job
-        lead = one.lead
+        latest[diagnosis.job.id] = diagnosis.job
+        lead = diagnosis.lead
         place = lead.part if lead and lead.owner == "provider" else lead.summary if lead and not lead.node else None
-        groups[one.verdict, one.hardware, lead.signature if lead else None, place, _wording(one)].append(one)
+        groups[
+            diagnosis.verdict, diagnosis.hardware, lead.signature if lead else None, place, _wording(diagnosis)
+        ].append(diagnosis)
     summary = [_Group(same[0].lead, same[0].verdict, same[0].hardware, same) for same in groups.values()]
     summary.sort(key=lambda group: (group.finding is None, group.hardware != "faulty", -len(group.jobs)))
-    states = Counter(one.state for one in latest.values())
+    states = Counter(job.state for job in latest.values())
     first = attempts[0].job
     return render("jobs/array", display, id=array_id, first=first, groups=summary, states=states, waiting=waiting)

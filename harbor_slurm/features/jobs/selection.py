@@ -41,7 +41,7 @@ class Chosen:
 
     @property
     def is_an_array(self) -> bool:
-        return len({one.attempt.id for one in self.attempts if "_" in one.attempt.id}) > 1
+        return len({stored.attempt.id for stored in self.attempts if "_" in stored.attempt.id}) > 1
 
     def judged(
         self, diagnoser: Diagnoser, baseline: Sequence[Stored] = (), logs: Output | None = None
@@ -51,7 +51,7 @@ class Chosen:
             found = [diagnoser.run(attempt, self.step_of(attempt), baseline, logs) for attempt in attempts]
         else:
             found = diagnoser.attempts(self.attempts)
-        return [(attempt, self.shown(attempt, one)) for attempt, one in zip(attempts, found, strict=True)]
+        return [(attempt, self.shown(attempt, diagnosis)) for attempt, diagnosis in zip(attempts, found, strict=True)]
 
 
 @dataclass
@@ -86,7 +86,7 @@ class Selection:
         """Asks Slurm about jobs that the store lacks, or that may have moved on since the last poll."""
         polled_since = self.store.db.fact("polled_since") or float("inf")
         polled_until = self.store.attempts.polled_until()
-        known = {number: [one.attempt for one in self.store.attempts.of_family(number)] for number in numbers}
+        known = {number: [stored.attempt for stored in self.store.attempts.of_family(number)] for number in numbers}
 
         def settled(attempt: Attempt) -> bool:
             more_may_follow = attempt.state not in ("COMPLETED", "FAILED", "CANCELLED", "TIMEOUT")
@@ -104,7 +104,7 @@ class Selection:
     def _by_id(self, text: str, number: int, member: str, step: str | None) -> Chosen:
         jobs = _separate_jobs(self.store.attempts.of_family(number))
         if member:
-            jobs = [[one for one in job if _is_member(one.attempt.id, number, member)] for job in jobs]
+            jobs = [[stored for stored in job if _is_member(stored.attempt.id, number, member)] for job in jobs]
         visible = [job for job in jobs if job and self.caller.may_see(job[0].attempt.uid)]
         if not visible and any(job[0].attempt.provisional for job in jobs if job) and self.caller.sees(privacy.JOBS):
             raise BadInput(f"Slurm's accounting does not yet say whose job {text} is; try again in a few seconds")
@@ -114,14 +114,14 @@ class Selection:
             raise BadInput(f"Slurm's accounting knows no job {text}")
         if not visible:
             raise Refused(f"job {text} is another user's; its report is for its owner and the admins")
-        passing = [kept for job in visible if (kept := [one for one in job if self._passes(one.attempt)])]
+        passing = [kept for job in visible if (kept := [stored for stored in job if self._passes(stored.attempt)])]
         if len(passing) > 1:
             self.notes.append(
                 f"the id {number} has been reused; this is the latest job (choose another with -S and -E)"
             )
         chosen = Chosen(text, passing[-1] if passing else [], self._shown, step)
         if step and passing:
-            chosen.attempts = [one for one in chosen.attempts if chosen.step_of(one.attempt)]
+            chosen.attempts = [stored for stored in chosen.attempts if chosen.step_of(stored.attempt)]
             if not chosen.attempts:
                 raise BadInput(f"job {number}{member} has no step {step}")
         return chosen
@@ -144,7 +144,9 @@ class Selection:
         found = self.store.attempts.between(since, until, None if everyone else caller.uid, MAX_ROWS + 1)
         if len(found) > MAX_ROWS:
             raise BadInput(f"that time holds more than {MAX_ROWS:,} jobs: narrow it with -S and -E")
-        return sorted((one for one in found if self._passes(one.attempt)), key=lambda one: order(one.attempt))
+        return sorted(
+            (stored for stored in found if self._passes(stored.attempt)), key=lambda stored: order(stored.attempt)
+        )
 
     def _passes(self, attempt: Attempt) -> bool:
         query = self.query

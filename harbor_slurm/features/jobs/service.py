@@ -27,7 +27,7 @@ def report(context: Context, caller: Caller, body: bytes) -> dict[str, Any]:
     baseline = _baseline(context, caller, query)
     if query.logs and (len(query.ids) != 1 or chosen[0].is_an_array):
         raise BadInput("--log belongs to one job: give one id, such as 4471, 4471.2 or 4471_7")
-    results = [one.judged(context.diagnoser, baseline, query.logs) for one in chosen]
+    results = [other.judged(context.diagnoser, baseline, query.logs) for other in chosen]
     flat = [pair for result in results for pair in result]
     for attempt, found in flat:
         add_handling(context.store, attempt, found, context.settings.teams)
@@ -37,9 +37,11 @@ def report(context: Context, caller: Caller, body: bytes) -> dict[str, Any]:
     elif not query.ids or query.columns is not None or query.parsable or not query.header:
         text = table.render(flat, query)
     else:
-        text = "\n".join(_report(one, result, query) for one, result in zip(chosen, results, strict=True))
+        text = "\n".join(_report(other, result, query) for other, result in zip(chosen, results, strict=True))
     fresh = [found for attempt, found in flat if query.ids and (attempt.end or 0) > context.clock() - JUST_ENDED]
-    awaited = context.settings.read_job_output and any(gap.reason == UNREAD for one in fresh for gap in one.gaps)
+    awaited = context.settings.read_job_output and any(
+        gap.reason == UNREAD for diagnosis in fresh for gap in diagnosis.gaps
+    )
     soon = len(flat) <= MOST_AWAITED and not context.is_busy()  # or the output is queued behind a whole fleet
     return {"text": text, "notes": selection.notes, "awaits_output": awaited and soon}
 
@@ -50,7 +52,7 @@ def _baseline(context: Context, caller: Caller, query: JobQuery) -> list[Stored]
     if not query.ids or any("." in text for text in (*query.ids, *query.baseline)):
         raise BadInput("--baseline compares whole jobs: give a job id on each side, and no step")
     chosen = Selection(context.store, context.correlator, caller, JobQuery(ids=query.baseline)).choose()
-    runs = [stored for one in chosen for stored in one.attempts if stored.attempt.start and stored.attempt.finished]
+    runs = [stored for other in chosen for stored in other.attempts if stored.attempt.start and stored.attempt.finished]
     if not runs:
         raise BadInput(f"job {query.baseline[0]} has not finished a run, so it is no baseline")
     return runs[-MOST_BASELINES:]

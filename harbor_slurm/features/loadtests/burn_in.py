@@ -92,7 +92,7 @@ def _run_job(srun: str, node: reservation.Node, request: suite.Request) -> tools
     # A partition's time limit may be below the sum of every tool's, which a sound node does not need.
     command += [f"--time={request.limit // 60 + 2}", f"--time-min={request.seconds // 60 + 5}"]
     task = ["/bin/sh", "-c", f'echo {_BEGAN}; exec "$@"', "sh", *steps.on_node(suite.__name__, request)]
-    chosen, refusals = any(one.startswith("--partition") for one in request.load.srun_options), []
+    chosen, refusals = any(option.startswith("--partition") for option in request.load.srun_options), []
     for partition in node.partitions[: 1 if chosen else None]:
         options = [f"--partition={partition}", *request.load.srun_options]
         output = tools.run([*command, *options, *task], START_WITHIN + request.limit + 180, None, steps.environment())

@@ -104,7 +104,7 @@ def write_note(name: str, reason: str) -> None:
 
 
 def is_reserved(name: str) -> bool:
-    return any(one.name == control.BURN_IN + name for one in control.reservations())
+    return any(reservation.name == control.BURN_IN + name for reservation in control.reservations())
 
 
 def reserve(name: str) -> None:

@@ -38,16 +38,16 @@ def of_dcgmi(output: Output, gpus: int) -> list[Measurement]:
         ):
             raise NotRun(error)
         return [_unfinished(test, output, error)]
-    found, tested = [], sorted({one.gpu for one in outcomes if one.gpu is not None})
+    found, tested = [], sorted({test_result.gpu for test_result in outcomes if test_result.gpu is not None})
     for gpu in (*tested, None):
-        own = [one for one in outcomes if one.gpu == gpu]
-        failed = [one for one in own if one.failed and one.of_the_hardware]
+        own = [test_result for test_result in outcomes if test_result.gpu == gpu]
+        failed = [test_result for test_result in own if test_result.failed and test_result.of_the_hardware]
         problem = f"{failed[0].test} failed: {failed[0].warning[:200]}".rstrip(": ") if failed else None
         if gpu is not None or problem:
-            device, loaded = None if gpu is None else f"gpu{gpu}", any(one.under_load for one in own)
+            device, loaded = None if gpu is None else f"gpu{gpu}", any(test_result.under_load for test_result in own)
             found.append(Measurement(test=test, device=device, problem=problem, loads_gpus=loaded))
-    obstacle = next((one for one in outcomes if one.failed), None)
-    if obstacle and not any(one.problem or one.loads_gpus for one in found):
+    obstacle = next((test_result for test_result in outcomes if test_result.failed), None)
+    if obstacle and not any(measurement.problem or measurement.loads_gpus for measurement in found):
         raise NotRun(f"{obstacle.test} failed: {obstacle.warning[:200]}".rstrip(": "))
     return found + (
         [_unfinished(test, output, error)] if error or output.status is None else _too_few(test, len(tested), gpus)
@@ -58,14 +58,16 @@ def of_gpu_burn(output: Output, gpus: int) -> list[Measurement]:
     test, figures = "gpu-burn", load_tests.gpu_burn_figures(output.text)
     if "couldn't find compare kernel" in output.text.lower():
         raise NotRun("its compare kernel is not in its folder")
-    verdicts = {int(one.attrs["index"]): one.values["test.failed"] for one in load_tests.read_gpu_burn(output.text)}
+    verdicts = {
+        int(device.attrs["index"]): device.values["test.failed"] for device in load_tests.read_gpu_burn(output.text)
+    }
     found = []
     for index in sorted(figures.keys() | verdicts.keys()):
         gpu = figures.get(index, load_tests.Burned())
         problem = "its process died" if gpu.died else WRONG if gpu.errors or verdicts.get(index) else None
         if problem or index in verdicts:
             # gpu-burn calls a GPU that never began OK.
-            idle = gpu.speed is None and any(one.speed for one in figures.values())
+            idle = gpu.speed is None and any(burned.speed for burned in figures.values())
             problem = problem or ("it did no work" if idle else None)
             found.append(
                 Measurement(
@@ -106,31 +108,31 @@ def _lines(text: str) -> Iterator[_Line]:
 
 def builtin_starts(output: Output) -> int:
     """On how many nodes it began."""
-    return sum(one.test == "begin" for one in _lines(output.text))
+    return sum(line.test == "begin" for line in _lines(output.text))
 
 
 def of_builtin(output: Output, gpus: int, between_nodes: bool = False) -> list[Measurement]:
     lines = list(_lines(output.text))
-    begun = [one for one in lines if one.test == "begin"]
-    ranks, on_gpus = sum(one.ranks for one in begun), bool(begun) and all(one.gpus for one in begun)
+    begun = [line for line in lines if line.test == "begin"]
+    ranks, on_gpus = sum(line.ranks for line in begun), bool(begun) and all(line.gpus for line in begun)
     found = [
         Measurement(
-            test=one.test, device=f"gpu{one.rank}" if on_gpus else f"cpu{one.rank}", model=one.model, value=one.value,
-            unit=_UNITS[one.test], problem=WRONG if one.wrong else None,
+            test=line.test, device=f"gpu{line.rank}" if on_gpus else f"cpu{line.rank}", model=line.model,
+            value=line.value, unit=_UNITS[line.test], problem=WRONG if line.wrong else None,
         )
-        for one in sorted(lines, key=lambda one: (one.test, one.rank))
-        if one.test in ("gemm", "host-to-device")
+        for line in sorted(lines, key=lambda line: (line.test, line.rank))
+        if line.test in ("gemm", "host-to-device")
     ]  # fmt: skip
-    reduced = [one for one in lines if one.test == "all-reduce"]
+    reduced = [line for line in lines if line.test == "all-reduce"]
     complete = ranks and len(found) == (0 if between_nodes else 2 * ranks) and len(reduced) == (ranks > 1) * ranks
     if reduced:
-        slowest = min(reduced, key=lambda one: one.value)
-        model, problem = f"{ranks} x {slowest.model}", WRONG if any(one.wrong for one in reduced) else None
+        slowest = min(reduced, key=lambda line: line.value)
+        model, problem = f"{ranks} x {slowest.model}", WRONG if any(line.wrong for line in reduced) else None
         found.append(Measurement(test="all-reduce", model=model, value=slowest.value, unit="GB/s", problem=problem))
     if not complete or output.status is None:
         # The rank that complains first need not be the one at fault, so no device is named.
-        errors = [f"rank {one.rank}: {one.error}" for one in lines if one.test == "error"]
+        errors = [f"rank {line.rank}: {line.error}" for line in lines if line.test == "error"]
         found.append(_unfinished("built-in", output, next(iter(errors), f"{len(found)} of them came")))
     elif on_gpus:
         found += _too_few("built-in", ranks, gpus)
-    return [msgspec.structs.replace(one, loads_gpus=on_gpus) for one in found]
+    return [msgspec.structs.replace(measurement, loads_gpus=on_gpus) for measurement in found]

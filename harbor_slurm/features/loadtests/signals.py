@@ -13,7 +13,7 @@ class HeldSignals:
 
     def __enter__(self) -> "HeldSignals":
         self._caught = self._open = False
-        wanted = [one for one in _ENDINGS if signal.getsignal(one) != signal.SIG_IGN]  # nohup means it
+        wanted = [ending for ending in _ENDINGS if signal.getsignal(ending) != signal.SIG_IGN]  # nohup means it
         in_main = threading.current_thread() is threading.main_thread()
         self._before = {one: signal.signal(one, self._catch) for one in wanted if in_main}
         return self

@@ -57,7 +57,7 @@ def run(request: Request) -> Answer:
     if gpus and (path := tools.find(load.gpu_burn, "gpu_burn", "gpu-burn")):
         beside_its_kernel = partial(tools.run, folder=os.path.dirname(os.path.realpath(path)))
         take("gpu-burn", results.of_gpu_burn, beside_its_kernel([path, str(seconds)], seconds + SLACK))
-        if any(one.test == "gpu-burn" for one in answer.measurements):
+        if any(measurement.test == "gpu-burn" for measurement in answer.measurements):
             seconds = min(seconds, 30)  # the long burn is done
     if output := tools.run_builtin(load, seconds + SLACK, str(seconds)):
         take("The built-in test", results.of_builtin, output)

@@ -33,12 +33,12 @@ def maintenance(which: str | None, until: str | None, reason: str | None, end: b
         raise BadInput(f"Slurm has no node {which!r}")
     ends = None if until is None else times.parse(until, datetime.now())
     answer = operator.ask("maintenance", MaintenanceRequest(nodes, ends, end, words_of(reason), operator.display))
-    again = MaintenanceRequest(ids=[one["id"] for one in answer["windows"]], display=operator.display)
+    again = MaintenanceRequest(ids=[window["id"] for window in answer["windows"]], display=operator.display)
     if end or (begins and answer["holding"]):
         click.echo("Waiting for the nodes' snapshots..." if end else "Waiting for the GPUs to be released...", err=True)
         answer = patiently(
             lambda: operator.ask("maintenance", again),
-            lambda it: all(one["state"] == "ended" for one in it["windows"]) if end else not it["holding"],
+            lambda it: all(window["state"] == "ended" for window in it["windows"]) if end else not it["holding"],
             ANSWER_WITHIN,
         )
     operator.say(answer["text"].rstrip())

@@ -35,13 +35,13 @@ def plan(context: Context, caller: Caller, body: bytes) -> dict[str, Any]:
         caller.must_see(privacy.INCIDENTS, "planned work")
         context.catch_up()
         windows = [
-            one
-            for one in store.maintenance.ending_after(now - LISTED_FOR)
-            if (not request.nodes or set(request.nodes) & set(one.told.nodes))
-            and (not request.ids or one.told.id in request.ids)
-            and (not one.told.reservation or caller.sees(privacy.RESERVATIONS))
+            planned_work
+            for planned_work in store.maintenance.ending_after(now - LISTED_FOR)
+            if (not request.nodes or set(request.nodes) & set(planned_work.told.nodes))
+            and (not request.ids or planned_work.told.id in request.ids)
+            and (not planned_work.told.reservation or caller.sees(privacy.RESERVATIONS))
         ]
-    told = [one.told for one in windows]
+    told = [planned_work.told for planned_work in windows]
     for one in () if caller.is_admin else told:
         one.worse = list(map(_discreet, one.worse))
     active = {node for one in told if one.state == "active" for node in one.nodes}

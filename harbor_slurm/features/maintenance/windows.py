@@ -59,11 +59,15 @@ def begin(
 
 
 def end(store: Store, nodes: Sequence[str], now: float, who: str) -> list[PlannedWork]:
-    windows = [one for one in _active(store) if not set(nodes).isdisjoint(one.told.nodes)]
+    windows = [planned_work for planned_work in _active(store) if not set(nodes).isdisjoint(planned_work.told.nodes)]
     if not windows:
         raise BadInput(f"{hostlist.compress(nodes)}: no maintenance is under way there")
     told = windows[0].told
-    windows = [one for one in windows if not one.told.reservation and set(one.told.nodes) <= set(nodes)]
+    windows = [
+        planned_work
+        for planned_work in windows
+        if not planned_work.told.reservation and set(planned_work.told.nodes) <= set(nodes)
+    ]
     if not windows and told.reservation:
         raise BadInput(f"that is Slurm's reservation: scontrol delete reservationname={told.reservation}")
     if not windows:
@@ -77,19 +81,33 @@ def end(store: Store, nodes: Sequence[str], now: float, who: str) -> list[Planne
 
 def follow_reservations(store: Store, diagnoser: Diagnoser, reservations: Sequence[Reservation], now: float) -> None:
     planned = {
-        one.name: one
-        for one in (replace(one, end=min(one.end, one.start + LONGEST)) for one in reservations)
-        if one.maintenance and one.nodes and one.start <= now < one.end and not one.name.startswith(BURN_IN)
+        reservation.name: reservation
+        for reservation in (
+            replace(reservation, end=min(reservation.end, reservation.start + LONGEST)) for reservation in reservations
+        )
+        if reservation.maintenance
+        and reservation.nodes
+        and reservation.start <= now < reservation.end
+        and not reservation.name.startswith(BURN_IN)
     }
-    for window in (one for one in _active(store) if one.told.reservation):
+    for window in (planned_work for planned_work in _active(store) if planned_work.told.reservation):
         theirs = planned.get(window.told.reservation or "")
         if not theirs or sorted(theirs.nodes) != window.told.nodes:
             _move_end(store, window, min(now, window.until))
             _await_return(store, window, now)
         elif planned.pop(theirs.name).end != window.until:
             _move_end(store, window, theirs.end)
-    for one in planned.values():
-        begin(store, diagnoser, one.nodes, max(one.start, now - COMES_BACK_WITHIN), one.end, "Slurm", "", one.name)
+    for reservation in planned.values():
+        begin(
+            store,
+            diagnoser,
+            reservation.nodes,
+            max(reservation.start, now - COMES_BACK_WITHIN),
+            reservation.end,
+            "Slurm",
+            "",
+            reservation.name,
+        )
 
 
 class PostMaintenanceCheck:
@@ -133,7 +151,7 @@ class PostMaintenanceCheck:
 
 
 def _active(store: Store) -> list[PlannedWork]:
-    return [one for one in store.maintenance.unfinished() if one.told.state == "active"]
+    return [planned_work for planned_work in store.maintenance.unfinished() if planned_work.told.state == "active"]
 
 
 def _move_end(store: Store, window: PlannedWork, until: float) -> None:
@@ -148,10 +166,13 @@ def _await_return(store: Store, window: PlannedWork, now: float) -> None:
 
 
 def _worse(before: NodeHealth | None, after: NodeHealth) -> Iterator[str]:
-    known = {(one.signature, one.part) for one in before.findings} if before else set()
-    new = [one for one in after.findings if (one.signature, one.part) not in known]
-    yield from (one.summary for one in new)
-    told, now = {(one.part, item.name) for one in new for item in one.evidence}, {it.part: it for it in after.devices}
+    known = {(finding.signature, finding.part) for finding in before.findings} if before else set()
+    new = [finding for finding in after.findings if (finding.signature, finding.part) not in known]
+    yield from (finding.summary for finding in new)
+    told, now = (
+        {(finding.part, item.name) for finding in new for item in finding.evidence},
+        {it.part: it for it in after.devices},
+    )
     for old in before.devices if before else ():
         if (device := now.get(old.part)) is None:
             yield from [f"{old.name} is gone"] * (old.kind in _DEVICES)

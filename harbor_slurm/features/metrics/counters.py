@@ -48,9 +48,9 @@ class Counters:
             if verdict.start:
                 self._count(verdict)
 
-    def _count(self, one: Verdict) -> None:
-        self.jobs[one.verdict, one.hardware] += 1
-        if one.owner and one.layer:
-            self.causes[one.owner, one.layer] += 1
-            self.gpu_hours[one.owner, one.layer] += one.gpu_hours or 0
-            self.gpu_hours_at_most[one.owner, one.layer] += (one.gpu_hours or 0) * bool(one.at_most)
+    def _count(self, verdict: Verdict) -> None:
+        self.jobs[verdict.verdict, verdict.hardware] += 1
+        if verdict.owner and verdict.layer:
+            self.causes[verdict.owner, verdict.layer] += 1
+            self.gpu_hours[verdict.owner, verdict.layer] += verdict.gpu_hours or 0
+            self.gpu_hours_at_most[verdict.owner, verdict.layer] += (verdict.gpu_hours or 0) * bool(verdict.at_most)

@@ -113,7 +113,7 @@ def _of_nodes(gauges: Gauges) -> Iterator[Metric]:
 
 
 def _of_incidents(incidents: list[LiveIncident]) -> Iterator[Metric]:
-    live = Counter[tuple[str, str]]((one.finding.layer, one.state) for one in incidents)
+    live = Counter[tuple[str, str]]((live_incident.finding.layer, live_incident.state) for live_incident in incidents)
     yield _family(
         "incidents",
         "Live incidents.",
@@ -122,12 +122,26 @@ def _of_incidents(incidents: list[LiveIncident]) -> Iterator[Metric]:
     )
     # The id is the value: as a label it would make new series for ever.
     listed: dict[tuple[str, ...], float] = {}
-    for one in sorted(incidents, key=lambda one: (bool(one.finding.node), LIVE.index(one.state), -one.id)):
-        fault = one.finding
+    for live_incident in sorted(
+        incidents,
+        key=lambda live_incident: (
+            bool(live_incident.finding.node),
+            LIVE.index(live_incident.state),
+            -live_incident.id,
+        ),
+    ):
+        fault = live_incident.finding
         # A mount's name, for one, can be a user's.
         device = fault.device if fault.pci or fault.layer == "network" else None
-        labels = (area_of(fault.layer), fault.layer, one.state, fault.signature, fault.node or "", device or "")
-        listed.setdefault(labels, one.id)
+        labels = (
+            area_of(fault.layer),
+            fault.layer,
+            live_incident.state,
+            fault.signature,
+            fault.node or "",
+            device or "",
+        )
+        listed.setdefault(labels, live_incident.id)
         if len(listed) == MOST_LISTED:
             break
     yield _family("incident_id", "The id of a live incident.", "area layer state signature node device", listed)

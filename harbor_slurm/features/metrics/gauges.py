@@ -19,9 +19,9 @@ class Gauges:
         self.incidents = scrape.live_incidents()
         self._planned, self._drained = store.maintenance.nodes_under_way(now), store.audit.drained_nodes()
         self._powered_down = PoweredDown(store.db).nodes()
-        unmended = [one for one in self.incidents if one.state != "verified"]
-        self._faulty = {one.finding.node for one in unmended}
-        self._affected = {node for one in unmended for node in one.nodes}
+        unmended = [live_incident for live_incident in self.incidents if live_incident.state != "verified"]
+        self._faulty = {live_incident.finding.node for live_incident in unmended}
+        self._affected = {node for live_incident in unmended for node in live_incident.nodes}
         self.nodes = {node: self._state(node, heard, beat) for node, heard, beat in scrape.nodes()}
 
     def _state(self, node: str, heard: float, beat: float | None) -> NodeState:
@@ -39,14 +39,18 @@ class Gauges:
     def waiting(self) -> dict[Step, list[float]]:
         """For each node that waits for an operator, since when."""
         by_node: dict[str, list[LiveIncident]] = defaultdict(list)
-        for one in self.incidents:
-            if one.finding.node and one.finding.node not in self._planned:
-                by_node[one.finding.node].append(one)
+        for live_incident in self.incidents:
+            if live_incident.finding.node and live_incident.finding.node not in self._planned:
+                by_node[live_incident.finding.node].append(live_incident)
         found: dict[Step, list[float]] = {"drain": [], "resume": []}
         for node, own in by_node.items():
             if node in self._drained:
-                if all(one.state == "verified" for one in own):
-                    found["resume"].append(max(one.changed for one in own))
-            elif since := [one.changed for one in own if one.state == "open" and one.finding.drain]:
+                if all(live_incident.state == "verified" for live_incident in own):
+                    found["resume"].append(max(live_incident.changed for live_incident in own))
+            elif since := [
+                live_incident.changed
+                for live_incident in own
+                if live_incident.state == "open" and live_incident.finding.drain
+            ]:
                 found["drain"].append(min(since))
         return found

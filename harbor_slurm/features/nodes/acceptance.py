@@ -30,18 +30,18 @@ def accept(store: Store, diagnoser: Diagnoser, request: AcceptRequest, uid: int)
         raise BadInput(f"{node} has no device {request.device!r}; `harbor nodes {node}` lists them")
     if request.undo:
         chosen = [
-            one
-            for one in store.baselines.accepted(node)
-            if not request.device or locations.on_node(node, one.place) in parts
+            acceptance
+            for acceptance in store.baselines.accepted(node)
+            if not request.device or locations.on_node(node, acceptance.place) in parts
         ]
     else:
         deviations: dict[tuple[str, str], Scalar] = {}
-        for one in match_all(case, diagnoser.signatures):
-            for item in one.match.evidence if one.part.id in parts else ():
+        for candidate in match_all(case, diagnoser.signatures):
+            for item in candidate.match.evidence if candidate.part.id in parts else ():
                 if item.expected is not None and reading(item.name).rated and item.value is not None:
-                    deviations[one.part.id, item.name] = item.value
+                    deviations[candidate.part.id, item.name] = item.value
                 elif item.name == "peers.other_version":
-                    deviations[one.part.id, VERSION] = one.match.words[VERSION]
+                    deviations[candidate.part.id, VERSION] = candidate.match.words[VERSION]
         chosen = [
             Acceptance(place.removeprefix(f"{node}/"), name, value, uid, time.time(), request.reason)
             for (place, name), value in deviations.items()
@@ -56,18 +56,22 @@ def accept(store: Store, diagnoser: Diagnoser, request: AcceptRequest, uid: int)
     with store.db.writing():
         for acceptance in chosen:
             (store.baselines.withdraw if request.undo else store.baselines.accept)(node, acceptance)
-        words = ", ".join(f"{one.place} {one.name} {one.value}" for one in chosen)
+        words = ", ".join(f"{acceptance.place} {acceptance.name} {acceptance.value}" for acceptance in chosen)
         words = "withdrawn: " * request.undo + words + f": {request.reason}" * bool(request.reason)
         store.audit.add(diagnoser.clock(), user_name(uid), "accepted", words, node=node)
         for tracked in () if request.undo else lifecycle.live_on(store, node):
             named = {(place, item.name) for place in tracked.places for item in tracked.incident.finding.evidence}
-            if any((locations.on_node(node, one.place), one.name) in named for one in chosen):
+            if any((locations.on_node(node, acceptance.place), acceptance.name) in named for acceptance in chosen):
                 lifecycle.dismiss(store, tracked.incident.id, diagnoser.clock(), user_name(uid), f"accepted {words}")
         store.attempts.reopen(node, WHOLE_PAST, time.time())
     names = {part.id: part.device or part.kind for part in case.parts}
     return [
-        {"device": names.get(locations.on_node(node, one.place), one.place), "name": one.name, "value": one.value}
-        for one in chosen
+        {
+            "device": names.get(locations.on_node(node, acceptance.place), acceptance.place),
+            "name": acceptance.name,
+            "value": acceptance.value,
+        }
+        for acceptance in chosen
     ]
 
 

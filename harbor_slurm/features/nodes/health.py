@@ -58,12 +58,12 @@ def of_batch(
     blind = dict(case.blind_spots())
     answers = []
     for node in nodes:
-        ours = [one for one in matches.found if one.part.node == node]
-        shared = {one.gathered_in: None for one in ours if one.gathered_in}
-        own = [one for one in roots if one.part.node == node and not one.gathered_in]
-        own.sort(key=lambda one: _WORST_FIRST.index(_state(one)))
-        now = {(one.signature.id, one.part.id) for one in ours}
-        past = [one for one in lately.get(node, ()) if (one.signature, one.part) not in now]
+        ours = [candidate for candidate in matches.found if candidate.part.node == node]
+        shared = {candidate.gathered_in: None for candidate in ours if candidate.gathered_in}
+        own = [candidate for candidate in roots if candidate.part.node == node and not candidate.gathered_in]
+        own.sort(key=lambda candidate: _WORST_FIRST.index(_state(candidate)))
+        now = {(candidate.signature.id, candidate.part.id) for candidate in ours}
+        past = [finding for finding in lately.get(node, ()) if (finding.signature, finding.part) not in now]
         silent = any(gap.name == NO_EVIDENCE for gap in gaps[node])
         states: list[State] = [*map(_state, own), "unknown" if node in blind else "healthy"]
         states += ["affected"] if shared else []
@@ -74,10 +74,10 @@ def of_batch(
                 node=node,
                 state="unknown" if silent else min(states, key=_WORST_FIRST.index),
                 heard=iso(heard) if heard else None,
-                findings=[one.finding() for one in (*shared, *own)],
+                findings=[candidate.finding() for candidate in (*shared, *own)],
                 lately=past,
                 gaps=gaps[node],
-                devices=[replace(one, state="unknown") if silent else one for one in devices.get(node, ())],
+                devices=[replace(device, state="unknown") if silent else device for device in devices.get(node, ())],
                 sources=case.sources.get(node, {}),
                 accepted=_accepted(store, node, devices.get(node, [])),
             )
@@ -87,16 +87,20 @@ def of_batch(
 
 def _add_handling(store: Store, node: NodeHealth, caller: Caller | None, now: float) -> None:
     held = [str(device.labels["uuid"]) for device in node.devices if "uuid" in device.labels]
-    own = [one for one in store.incidents.on_node(node.node) if one.incident.state in LIVE or one.incident.probation]
-    brought = [one for one in store.incidents.of_parts([], held) if one.moved_to.startswith(f"{node.node}/")]
-    node.incidents = [view(store, one, caller) for one in (*own, *brought)]
-    if any(one.incident.state in ("open", "drained") for one in own):
+    own = [
+        record
+        for record in store.incidents.on_node(node.node)
+        if record.incident.state in LIVE or record.incident.probation
+    ]
+    brought = [record for record in store.incidents.of_parts([], held) if record.moved_to.startswith(f"{node.node}/")]
+    node.incidents = [view(store, record, caller) for record in (*own, *brought)]
+    if any(record.incident.state in ("open", "drained") for record in own):
         node.state = "suspect" if node.state in ("warning", "healthy") else node.state
     node.maintenance_until = iso(until) if (until := store.maintenance.under_way_until(node.node, now)) else None
 
 
-def _state(one: Candidate) -> State:
-    return "affected" if one.gathered_in else state_of(one.role, one.signature.effect)
+def _state(candidate: Candidate) -> State:
+    return "affected" if candidate.gathered_in else state_of(candidate.role, candidate.signature.effect)
 
 
 def devices_of(matches: Matches, readings: bool = True) -> dict[str, list[DeviceHealth]]:
@@ -105,14 +109,14 @@ def devices_of(matches: Matches, readings: bool = True) -> dict[str, list[Device
     seen, read = index(case if readings else Case()), {series.part for series in case.series}
     names = {part.id: part.device or part.kind for part in case.parts}
     states: dict[str, list[State]] = defaultdict(list)
-    for one in matches.found:
-        for place in one.lifted_from or [one.part.id] if one.signature.owner == "provider" else ():
-            states[place] += [] if one.signature.gathers else [_state(one)]
+    for candidate in matches.found:
+        for place in candidate.lifted_from or [candidate.part.id] if candidate.signature.owner == "provider" else ():
+            states[place] += [] if candidate.signature.gathers else [_state(candidate)]
     wiring = {(link.a, link.relation): link.b for link in case.links if not link.b.endswith(f"/{locations.DRIVER}")}
     blind = {gap.part for gap in case.gaps if gap.blinds}
     for part in (part for part in case.parts if part.node):
         evidence = seen[part.id]
-        latest = {name: max(one.points[-1] for one in every)[1] for name, every in evidence.series.items()}
+        latest = {name: max(series.points[-1] for series in every)[1] for name, every in evidence.series.items()}
         state: State = "healthy" if part.id in read and part.id not in blind else "unknown"
         found[part.node or ""].append(
             DeviceHealth(
@@ -135,8 +139,8 @@ def _risen(by_name: dict[str, list[Series]]) -> dict[str, float]:
     risen = {}
     for name, every in by_name.items():
         if every and reading(name).kind == "counter" and not reading(name).busy:
-            since = max(one.points[-1][0] for one in every) - LATELY
-            recent = (one.points[max(bisect_left(one.points, (since,)) - 1, 0) :] for one in every)
+            since = max(series.points[-1][0] for series in every) - LATELY
+            recent = (series.points[max(bisect_left(series.points, (since,)) - 1, 0) :] for series in every)
             steps = (step for points in recent for step in pairwise(points))
             risen[name] = sum(max(after[1] - before[1], 0) for before, after in steps)
     return risen
@@ -149,8 +153,8 @@ def faults_under_jobs(store: Store, now: float) -> dict[str, list[Finding]]:
         cause = told.cause if (told := stored.told()) else None
         if cause and cause.drain and cause.node and stored.judged_by:
             if any(
-                one.incident.state not in ("open", "drained")
-                for one in store.incidents.of_job(stored.attempt.raw_id, stored.attempt.start or 0)
+                record.incident.state not in ("open", "drained")
+                for record in store.incidents.of_job(stored.attempt.raw_id, stored.attempt.start or 0)
             ):
                 continue
             found[cause.node][cause.signature, cause.part] = cause
@@ -161,12 +165,12 @@ def _accepted(store: Store, node: str, devices: list[DeviceHealth]) -> list[Acce
     names = {device.part: device.name for device in devices}
     return [
         Accepted(
-            names.get(locations.on_node(node, one.place), one.place),
-            one.name,
-            one.value,
-            user_name(one.uid),
-            iso(one.at),
-            one.reason,
+            names.get(locations.on_node(node, acceptance.place), acceptance.place),
+            acceptance.name,
+            acceptance.value,
+            user_name(acceptance.uid),
+            iso(acceptance.at),
+            acceptance.reason,
         )
-        for one in store.baselines.accepted(node)
+        for acceptance in store.baselines.accepted(node)
     ]

@@ -71,7 +71,7 @@ class HealthMonitor:
 
     def evaluate_jobs_on(self, node: str) -> None:
         self._diagnoser.attempts(
-            [one for one in self._store.attempts.on_node(node, self._clock()) if one.attempt.start]
+            [stored for stored in self._store.attempts.on_node(node, self._clock()) if stored.attempt.start]
         )
 
     def _whole_case(self, nodes: Sequence[str]) -> Case:
@@ -92,4 +92,6 @@ class HealthMonitor:
             if time.monotonic() > give_up:
                 break
             self._looked[key] = now
-            self._diagnoser.attempts([one for one in self._store.attempts.with_key(key) if not one.attempt.finished])
+            self._diagnoser.attempts(
+                [stored for stored in self._store.attempts.with_key(key) if not stored.attempt.finished]
+            )

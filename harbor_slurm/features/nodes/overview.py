@@ -47,13 +47,15 @@ def remember(store: Store, matches: Matches, nodes: Sequence[str], now: float) -
 
 
 def _judged(node: NodeHealth, case: Case) -> StoredStatus:
-    gpus = sorted((one for one in node.devices if one.kind == "gpu"), key=lambda one: (len(one.name), one.name))
-    words = [unquoted(one).summary for one in node.findings] or [
+    gpus = sorted(
+        (device for device in node.devices if device.kind == "gpu"), key=lambda device: (len(device.name), device.name)
+    )
+    words = [unquoted(finding).summary for finding in node.findings] or [
         "it could not be read in full" * (node.state == "unknown")
     ]
     silent = any(gap.name == NO_EVIDENCE for gap in node.gaps)
     waits = 0 if silent else patience(node.node in case.followed)
-    return StoredStatus(waits, node.state, words[0], " ".join(one.state for one in gpus))
+    return StoredStatus(waits, node.state, words[0], " ".join(device.state for device in gpus))
 
 
 def refresh(store: Store, diagnoser: Diagnoser, seconds: float) -> None:
@@ -78,15 +80,15 @@ def fleet(store: Store, now: float) -> list[NodeStatus]:
         incidents[tracked.incident.finding.node].append(tracked.incident)
     found = []
     for node, heard, judged in NodeStates(store.db).all():
-        one = _glance(node, heard, judged, now)
-        if node in lately and STATES.index(one.state) > STATES.index("suspect"):
-            one.state, one.words = "suspect", f"lately, {lately[node][0].summary}"
-        one.drained, one.in_maintenance = node in drained, node in planned
+        status = _glance(node, heard, judged, now)
+        if node in lately and STATES.index(status.state) > STATES.index("suspect"):
+            status.state, status.words = "suspect", f"lately, {lately[node][0].summary}"
+        status.drained, status.in_maintenance = node in drained, node in planned
         for incident in incidents.get(node, ()):
-            one.incidents.append(incident.id)
-            if incident.state != "verified" and STATES.index(one.state) > STATES.index("suspect"):
-                one.state, one.words = "suspect", f"not verified since: {incident.finding.summary}"
-        found.append(one)
+            status.incidents.append(incident.id)
+            if incident.state != "verified" and STATES.index(status.state) > STATES.index("suspect"):
+                status.state, status.words = "suspect", f"not verified since: {incident.finding.summary}"
+        found.append(status)
     return found
 
 
@@ -94,7 +96,7 @@ def known_to_be_healthy(store: Store, nodes: Sequence[str], now: float) -> set[s
     """Of many nodes, those that need not be judged afresh for a list."""
     if len(nodes) <= JUDGED_AFRESH:
         return set()
-    well = {one.node for one in fleet(store, now) if one.state == "healthy" and not one.incidents}
+    well = {status.node for status in fleet(store, now) if status.state == "healthy" and not status.incidents}
     return well.intersection(nodes) - NodeStates(store.db).stirred()
 
 

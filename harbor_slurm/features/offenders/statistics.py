@@ -64,7 +64,10 @@ def survey(outcomes: Iterable[Outcome], until: float, excuses: Excuses = lambda 
     """The outcomes come in the order of their ends. The clearest suspect is first."""
     trials = Trials(outcomes)
     found = _Search(trials, until, excuses).run()
-    alone, groups = [one for one in found if len(one.nodes) == 1], [one for one in found if len(one.nodes) > 1]
+    alone, groups = (
+        [offender for offender in found if len(offender.nodes) == 1],
+        [offender for offender in found if len(offender.nodes) > 1],
+    )
     return Survey(alone, groups, trials.all_jobs, len(trials.of_node))
 
 
@@ -104,7 +107,7 @@ class _Search:
                 if not self._is_shared_by_users(spell):
                     shares = self._by_user(spell)
                     loudest = max(shares, key=shares.__getitem__)
-                    self._spent.update(one for one in spell.trials if self._trials.user[one] == loudest)
+                    self._spent.update(trial for trial in spell.trials if self._trials.user[trial] == loudest)
                 else:
                     nodes = self._tied_with(node, spell, suspects)
                     if len(nodes) <= LARGEST_TIE and (current := self._still_open(nodes, spell)):
@@ -129,15 +132,15 @@ class _Search:
 
     def _by_user(self, spell: _Spell) -> dict[int, float]:
         shares: dict[int, float] = defaultdict(float)
-        for one in spell.trials:
-            shares[self._trials.user[one]] += spell.weights[one]
+        for trial in spell.trials:
+            shares[self._trials.user[trial]] += spell.weights[trial]
         return shares
 
     def _is_shared_by_users(self, spell: _Spell) -> bool:
         return sum(min(share, ONE_USER * self._bar) for share in self._by_user(spell).values()) >= self._bar
 
     def _tied_with(self, node: str, spell: _Spell, suspects: Sequence[str]) -> list[str]:
-        failures = {one for one in spell.trials if self._trials.failed[one]}
+        failures = {trial for trial in spell.trials if self._trials.failed[trial]}
         return [
             other
             for other in suspects

@@ -29,7 +29,7 @@ class Trials:
         self._kinds: dict[Hashable, int] = {}
         self._falls: list[int] = []
         self._node_hours = 0.0
-        for _, shift in groupby(outcomes, lambda one: one.end // SHIFT):
+        for _, shift in groupby(outcomes, lambda outcome: outcome.end // SHIFT):
             self._add_shift(shift)
         self.early_chance = self._fit(self.early, array("f", [1]) * len(self.early))
         self._at_risk = array("f", map(_at_risk, self.hours))
@@ -46,22 +46,22 @@ class Trials:
     def _add_shift(self, outcomes: Iterable[Outcome]) -> None:
         alike: dict[tuple[int, tuple[str, ...]], list[Outcome]] = defaultdict(list)
         falls: dict[tuple[str, ...], Outcome] = {}
-        for one in _outside_outages(outcomes):
+        for outcome in _outside_outages(outcomes):
             self.all_jobs += 1
-            alike[one.uid, one.nodes].append(one)
-            if one.down:  # one event, however many jobs it took, and no fault of their other nodes
-                falls[tuple(down.node for down in one.down)] = one
+            alike[outcome.uid, outcome.nodes].append(outcome)
+            if outcome.down:  # one event, however many jobs it took, and no fault of their other nodes
+                falls[tuple(down.node for down in outcome.down)] = outcome
         sittings: dict[int, int] = {}
         entries = [(jobs, nodes, False) for (_, nodes), jobs in alike.items()]
-        entries += [([one], nodes, True) for nodes, one in falls.items()]
+        entries += [([outcome], nodes, True) for nodes, outcome in falls.items()]
         for jobs, nodes, is_fall in sorted(entries, key=lambda entry: entry[0][-1].end):
             trial, last = len(self.user), jobs[-1]
             early = late = seconds = last_failure = 0
-            for one in jobs:
-                beyond_launch = one.end - one.start - LAUNCH
+            for outcome in jobs:
+                beyond_launch = outcome.end - outcome.start - LAUNCH
                 seconds += max(beyond_launch, 0)
-                if one.state in FAILED and not one.down:
-                    early, late, last_failure = early + (beyond_launch <= 0), late + (beyond_launch > 0), one.end
+                if outcome.state in FAILED and not outcome.down:
+                    early, late, last_failure = early + (beyond_launch <= 0), late + (beyond_launch > 0), outcome.end
             if is_fall:
                 self._falls.append(trial)
                 seconds, last_failure = 0, last.end
@@ -113,24 +113,24 @@ def _at_risk(hours: float) -> float:
 
 def _outside_outages(outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
     """An outage is when most jobs of a partition fail, of several users and in several places."""
-    for _, span in groupby(outcomes, lambda one: one.end // OUTAGE_SPAN):
+    for _, span in groupby(outcomes, lambda outcome: outcome.end // OUTAGE_SPAN):
         ended = list(span)
         partitions = defaultdict(list)
-        for one in ended:
-            partitions[one.partition].append(one)
+        for outcome in ended:
+            partitions[outcome.partition].append(outcome)
         struck = {name for name, jobs in partitions.items() if _is_outage(jobs)}
-        yield from (one for one in ended if one.partition not in struck)
+        yield from (outcome for outcome in ended if outcome.partition not in struck)
 
 
 def _is_outage(jobs: Sequence[Outcome]) -> bool:
-    failed = [one for one in jobs if one.state in FAILED]
-    if len({one.uid for one in failed}) < OUTAGE_USERS:
+    failed = [outcome for outcome in jobs if outcome.state in FAILED]
+    if len({outcome.uid for outcome in failed}) < OUTAGE_USERS:
         return False
     # Places that share no node, so that one node which eats every job is no outage.
     places, taken = 0, set[str]()
-    for one in failed:
-        if taken.isdisjoint(one.nodes):
+    for outcome in failed:
+        if taken.isdisjoint(outcome.nodes):
             places += 1
-            taken.update(one.nodes)
-    spared = {one.nodes for one in jobs if one.state not in FAILED}
+            taken.update(outcome.nodes)
+    spared = {outcome.nodes for outcome in jobs if outcome.state not in FAILED}
     return places >= OUTAGE_PLACES and places >= OUTAGE_SHARE * (places + len(spared))

@@ -37,7 +37,7 @@ def show(visit: RequestContext) -> Page | str:
         return _without_nodes(visit, query)
     if query and NodeStates(store.db).knows(query):
         return f"/node/{quote(query, safe='')}"
-    nodes = sorted(overview.fleet(store, visit.now), key=lambda one: natural(one.node))
+    nodes = sorted(overview.fleet(store, visit.now), key=lambda status: natural(status.node))
     for node in () if visit.sees_incidents else nodes:
         node.incidents = []
     if query:
@@ -47,16 +47,18 @@ def show(visit: RequestContext) -> Page | str:
         if job and not (found or incident):
             return f"/job/{quote(job)}"
         return Page("search", {"query": query, "job": job, "incident": incident, **_laid_out(found)})
-    counts = Counter(one.state for one in nodes)
-    live = [view(store, one, visit.caller) for one in store.incidents.live() if visit.sees_incidents]
-    told = {one.finding.node for one in live}
+    counts = Counter(status.state for status in nodes)
+    live = [view(store, record, visit.caller) for record in store.incidents.live() if visit.sees_incidents]
+    told = {incident.finding.node for incident in live}
     return Page(
         "fleet",
         {
             "counts": {state: counts[state] for state in STATES if counts[state]},
             "incidents": sorted(live, key=_urgency),
             "silent": [
-                one.node for one in nodes if one.silent and not (one.in_maintenance or one.drained or one.node in told)
+                status.node
+                for status in nodes
+                if status.silent and not (status.in_maintenance or status.drained or status.node in told)
             ],
             "avoid": hostlist.compress(nodes_to_avoid(store)),
             "jobs": _jobs_in_trouble(visit),
@@ -76,43 +78,46 @@ def _jobs_in_trouble(visit: RequestContext) -> list[recent_jobs.Listed]:
     return visit.jobs(recent_jobs.in_trouble(visit.context.store.db, visit.now - JOBS_WITHIN, visit.whose_jobs, JOBS))
 
 
-def _urgency(one: Incident) -> tuple[int, float]:
+def _urgency(incident: Incident) -> tuple[int, float]:
     """What still harms jobs, then what is mended and stands idle, then what is under repair."""
-    stage = int(not one.finding.drain) if one.state == "open" else 2 if one.state == "verified" else 3
-    return stage, -one.gpu_hours
+    stage = int(not incident.finding.drain) if incident.state == "open" else 2 if incident.state == "verified" else 3
+    return stage, -incident.gpu_hours
 
 
 def _search(visit: RequestContext, nodes: list[NodeStatus], query: str) -> list[NodeStatus]:
     wanted, named = query.lower(), set[str]()
     if wanted in STATES:
-        return [one for one in nodes if one.state == wanted]
+        return [status for status in nodes if status.state == wanted]
     with suppress(BadInput):
         named.update(hostlist.expand(query))
     if len(query) >= SHORTEST_LABEL:
         named |= NodeStates(visit.context.store.db).labelled(query)
 
-    def words(one: NodeStatus) -> str:
-        return f"{one.node} {one.words} {'drained' * one.drained} {'maintenance' * one.in_maintenance}".lower()
+    def words(status: NodeStatus) -> str:
+        return (
+            f"{status.node} {status.words} {'drained' * status.drained} {'maintenance' * status.in_maintenance}".lower()
+        )
 
-    return [one for one in nodes if one.node in named or wanted in words(one)]
+    return [status for status in nodes if status.node in named or wanted in words(status)]
 
 
 def _laid_out(nodes: list[NodeStatus]) -> dict[str, object]:
     if len(nodes) <= MOST_CARDS:
         return {"total": len(nodes), "cards": nodes, "unwell": 0, "blocks": []}
     unwell = sorted(
-        (one for one in nodes if one.state != "healthy" or one.incidents), key=lambda one: STATES.index(one.state)
+        (status for status in nodes if status.state != "healthy" or status.incidents),
+        key=lambda status: STATES.index(status.state),
     )
     return {"total": len(nodes), "cards": unwell[:WORST_CARDS], "unwell": len(unwell), "blocks": _blocks(nodes)}
 
 
 def _blocks(nodes: list[NodeStatus]) -> list[tuple[str, str, list[NodeStatus]]]:
     """Label, hostlist and nodes. A block is a rack or a family, where the names tell of one."""
-    families = [list(same) for _, same in groupby(nodes, lambda one: one.node.rstrip("0123456789"))]
+    families = [list(same) for _, same in groupby(nodes, lambda status: status.node.rstrip("0123456789"))]
     blocks = []
     for family in families if len(nodes) >= 8 * len(families) else [nodes]:
         for first in range(0, len(family), BLOCK):
             block = family[first : first + BLOCK]
-            names = hostlist.compress(one.node for one in block)
+            names = hostlist.compress(status.node for status in block)
             blocks.append((f"{block[0].node} to {block[-1].node}" if "," in names else names, names, block))
     return blocks

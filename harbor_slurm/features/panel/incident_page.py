@@ -54,8 +54,8 @@ def show(visit: RequestContext, asked: str) -> Page:
 def verifications(visit: RequestContext, tracked: IncidentRecord) -> list[Verification]:
     """The latest first."""
     found = history.verifications_of(visit.context.store, tracked.incident, visit.now)[::-1]
-    mounts = [(check.finding.part, check.finding.device) for one in found for check in one.checks]
-    return found if visit.caller.is_admin else [discreet(one, mounts) for one in found]
+    mounts = [(check.finding.part, check.finding.device) for verification in found for check in verification.checks]
+    return found if visit.caller.is_admin else [discreet(verification, mounts) for verification in found]
 
 
 def _job_that_shows_it(visit: RequestContext, tracked: IncidentRecord) -> tuple[Case, Diagnosis] | None:
@@ -64,8 +64,8 @@ def _job_that_shows_it(visit: RequestContext, tracked: IncidentRecord) -> tuple[
     for case in store.incidents.kept_cases(tracked.incident.id):
         if not (job := case.job):
             continue
-        attempts = [one for one in store.attempts.with_raw_id(job.raw_id) if one.start == job.start]
-        if visit.caller.is_admin or [one.uid for one in attempts] == [visit.caller.uid]:
+        attempts = [attempt for attempt in store.attempts.with_raw_id(job.raw_id) if attempt.start == job.start]
+        if visit.caller.is_admin or [attempt.uid for attempt in attempts] == [visit.caller.uid]:
             found = diagnose(case, visit.context.diagnoser.signatures)
             if found.cause and found.cause.part == fault.part:
                 return case, visit.shown(attempts[0], found) if attempts else found

@@ -56,7 +56,7 @@ def _proof(visit: RequestContext, chosen: Chosen, attempt: Attempt, found: Diagn
     node = (lead and lead.node) or (found.hang and found.hang.node) or None
     case = _case(visit, chosen, attempt, [node, *(hop.node for hop in found.chain)]) if attempt.start else None
     since, until = attempt.start or attempt.submit, attempt.end or visit.now
-    parts = [hop.part for hop in found.chain] + [one.part for one in found.suspects]
+    parts = [hop.part for hop in found.chain] + [finding.part for finding in found.suspects]
     drawn = visit.traces(case, found) if case else []
     only_node = attempt.nodes[0] if len(attempt.nodes) == 1 else None
     return {

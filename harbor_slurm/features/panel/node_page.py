@@ -20,24 +20,28 @@ def show(visit: RequestContext, name: str) -> Page:
         raise BadInput(f"neither Slurm nor Harbor knows a node {name!r}")
     (node,) = health(store, visit.context.diagnoser, [name], caller)
     findings = [*node.findings, *node.lately]
-    shared = [one for one in store.incidents.live() if not one.incident.finding.node and name in one.incident.nodes]
-    current = [*node.incidents, *(view(store, one, caller) for one in shared)]
-    past = [view(store, one, caller) for one in store.incidents.on_node(name)[::-1][:ENTRIES]]
+    shared = [
+        record
+        for record in store.incidents.live()
+        if not record.incident.finding.node and name in record.incident.nodes
+    ]
+    current = [*node.incidents, *(view(store, record, caller) for record in shared)]
+    past = [view(store, record, caller) for record in store.incidents.on_node(name)[::-1][:ENTRIES]]
     if not visit.sees_incidents:
         current, past = [], []
     # A finding in the latest readings is dated by them, and not by its beginning.
-    began = [*(one.finding for one in current if one.next), *node.lately]
+    began = [*(incident.finding for incident in current if incident.next), *node.lately]
     return Page(
         "node",
         {
             "node": node,
             "drained": name in store.audit.drained_nodes(),
             "incidents": current,
-            "past": [one for one in past if one not in current],
+            "past": [incident for incident in past if incident not in current],
             "tables": devices.cells(node),
             "chart": timechart.draw(traces.of_node(store, name, findings, now - DAY, now), timechart.onset(began)),
             "jobs": visit.jobs(recent_jobs.on_node(store.db, name, visit.whose_jobs, JOBS)),
             "entries": store.audit.of_node(name, 0, now + DAY)[::-1][:ENTRIES] if caller.is_admin else [],
-            "links": visit.links(now - DAY, now, name, parts=[one.part for one in findings]),
+            "links": visit.links(now - DAY, now, name, parts=[finding.part for finding in findings]),
         },
     )

@@ -56,9 +56,9 @@ class RequestContext:
         drawn = traces.of_case(case, shown)
         if self.caller.is_admin:
             return drawn
-        named = {one.device for one in (shown.cause, *shown.suspects, *shown.also) if one}
+        named = {finding.device for finding in (shown.cause, *shown.suspects, *shown.also) if finding}
         mounts = [(part.id, part.device) for part in case.parts]
-        return [replace(one, who=discreet(one.who, mounts, lambda mount: mount[1] in named)) for one in drawn]
+        return [replace(trace, who=discreet(trace.who, mounts, lambda mount: mount[1] in named)) for trace in drawn]
 
     def links(
         self, since: float, until: float, node: str | None, job: str | None = None, parts: Sequence[str] = ()

@@ -68,7 +68,7 @@ class Report(Struct, kw_only=True):
 
     @property
     def bad_nodes(self) -> list[str]:
-        return sorted({one.node for one in self.faults if one.node})
+        return sorted({problem.node for problem in self.faults if problem.node})
 
     def miss(self, nodes: list[str], reason: str) -> None:
         if same := next((gap for gap in self.gaps if gap.reason == reason), None):
@@ -90,20 +90,22 @@ def check_nodes(report: Report, job: Allocation, ask_server: Callable[[list[str]
     with ThreadPoolExecutor(len(by_count)) as pool:
         outputs = pool.map(lambda nodes: _check(job, nodes), by_count.values())
         try:
-            known = {one.node: one for one in msgspec.json.decode(ask_server(its_nodes), type=list[NodeHealth])}
+            known = {
+                health.node: health for health in msgspec.json.decode(ask_server(its_nodes), type=list[NodeHealth])
+            }
         except (HarborError, msgspec.DecodeError) as error:
             report.miss(its_nodes, f"what the centre knows: {error}")
-        kinds = {one.id: list(one.kinds) for one in signatures()}
+        kinds = {signature.id: list(signature.kinds) for signature in signatures()}
         for nodes, output in zip(by_count.values(), outputs, strict=True):
             answers |= steps.answers(output.text, node_check.Answer)
             unreached = re.findall(_NOT_LAUNCHED, output.text)
-            for node in (one for one in nodes if one not in answers):
+            for node in (node for node in nodes if node not in answers):
                 said = steps.complaint(output.text, node).replace(f"on {node}", "there")
                 if node in unreached or (output.status is None and not unreached and "not installed there" not in said):
                     silent.append(node)
                 else:
                     report.miss([node], f"a fresh check: {said or 'no answer'}")
-    _weigh_silence(report, silent, [one.finished - began for one in answers.values()])
+    _weigh_silence(report, silent, [answer.finished - began for answer in answers.values()])
     for node in job.gpus:
         weigh(report, job, node, answers.get(node), known.get(node), kinds)
     return {node: answer.host for node, answer in answers.items()}
@@ -136,13 +138,13 @@ def weigh(
     known: NodeHealth | None,
     kinds: dict[str, list[str]],
 ) -> None:
-    if known and known.state == "unknown" and all(one.state == "unknown" for one in known.devices):
+    if known and known.state == "unknown" and all(device.state == "unknown" for device in known.devices):
         report.miss([node], "what the centre knows: it has no recent readings")
         known = None
     report.checked += [node] if (fresh or known) and node not in report.checked else []
     for gap in fresh.gaps if fresh else ():
         report.miss([node], gap)
-    devices = {one.part: one for one in known.devices} if known else {}
+    devices = {device.part: device for device in known.devices} if known else {}
     for device in fresh.devices if fresh else ():
         # Only the server sees that other nodes show the same.
         if device.part not in devices or (device.state == "faulty" and devices[device.part].state != "affected"):
@@ -153,12 +155,16 @@ def weigh(
     if fresh and fresh.stuck and share.may_use_gpus:
         report.faults.append(Problem(node, None, None, f"its GPU driver is stuck: {STUCK}"))
 
-    on_record = [one for one in (_on_record(known) if known else ()) if not (fresh and _is_outdated(one, fresh))]
-    weighed = [(one, relevance.excuse(one, share, kinds)) for one in on_record]
+    on_record = [
+        finding for finding in (_on_record(known) if known else ()) if not (fresh and _is_outdated(finding, fresh))
+    ]
+    weighed = [(finding, relevance.excuse(finding, share, kinds)) for finding in on_record]
     for one in fresh.findings if fresh else ():
         doubt = relevance.doubt_without_server(one) if fresh and fresh.without_server else None
         weighed.append((one, relevance.excuse(one, share, kinds) or doubt))
-    weighed += [(one, "it showed under an earlier job, and does not now") for one in (known.lately if known else ())]
+    weighed += [
+        (finding, "it showed under an earlier job, and does not now") for finding in (known.lately if known else ())
+    ]
     told: dict[tuple[str, str], tuple[Finding, str | None]] = {}
     for one, excuse in sorted(weighed, key=lambda pair: bool(pair[1])):
         if one.effect != "warns" and one.role != "echo":
@@ -172,13 +178,13 @@ def weigh(
 
 def _on_record(known: NodeHealth) -> list[Finding]:
     """An incident stands until it is verified, though a reboot hides its fault or only load shows it."""
-    unmended = [one.finding for one in known.incidents if one.state in ("open", "drained")]
-    return [*known.findings, *(one for one in unmended if one.node == known.node)]
+    unmended = [incident.finding for incident in known.incidents if incident.state in ("open", "drained")]
+    return [*known.findings, *(finding for finding in unmended if finding.node == known.node)]
 
 
 def _is_outdated(finding: Finding, fresh: node_check.Answer) -> bool:
     """The server may not have heard yet that a boot is over, or that another GPU has the place."""
-    uuids = {one.part: one.labels["uuid"] for one in fresh.devices if "uuid" in one.labels}
+    uuids = {device.part: device.labels["uuid"] for device in fresh.devices if "uuid" in device.labels}
     replaced = bool(finding.uuid) and finding.part in uuids and finding.uuid not in uuids.values()
     return replaced or relevance.is_of_a_boot(finding)
 
@@ -193,7 +199,7 @@ def measure_bandwidth(report: Report, job: Allocation, load: LoadSettings, hosts
     if all(speed is None for _, speed in found.speeds):
         report.miss(nodes, f"bandwidth: {tests.trouble}")
         return
-    report.bandwidth = Bandwidth(tests.tool, found.usual, [PairSpeed(*one) for one in found.speeds])
+    report.bandwidth = Bandwidth(tests.tool, found.usual, [PairSpeed(*speed) for speed in found.speeds])
     if tests.missed_the_gpus:
         report.miss(nodes, "the GPUs' bandwidth: PyTorch sees no GPU, so the figure is the CPUs' and is not judged")
         return

@@ -38,7 +38,7 @@ def narrow(nodes: Sequence[str], measure: Measure) -> Narrowed:
     if (
         len(nodes) > 4
         and 0 < (middle := median(speeds)) < SLOW * usual
-        and sum(one > middle / SLOW for one in speeds) == 1
+        and sum(speed > middle / SLOW for speed in speeds) == 1
     ):
         found.usual = usual = middle  # one pair that shares a faster link makes nobody slow
 
@@ -51,7 +51,7 @@ def narrow(nodes: Sequence[str], measure: Measure) -> Narrowed:
     while True:
         good, pairs = cleared(), []
         free = list(good)
-        for node in (one for one in nodes if one not in good and len(trials[one]) < 2):
+        for node in (node for node in nodes if node not in good and len(trials[node]) < 2):
             if partner := next((one for one in free if one not in trials[node]), None):
                 free.remove(partner)
                 pairs.append((node, partner))

@@ -44,12 +44,12 @@ def check(settings: Settings, ids: Sequence[str], ask: Callable[[Bundle], object
     slow = {name: False for name in NAMES if name not in _QUICK}
     health, diagnosis = check_this_machine(replace(settings, collectors=settings.collectors | slow), ask, PATIENCE)
     gaps = [f"its GPUs: {gap.reason}" for gap in diagnosis.gaps if gap.name == "nvml" and ids]
-    if ids and not gaps and not any(one.kind == "gpu" for one in health.devices):
+    if ids and not gaps and not any(device.kind == "gpu" for device in health.devices):
         gaps.append("its GPUs: it shows none from NVIDIA")
     return Answer(
         socket.gethostname(),
         [*filter(None, [diagnosis.cause]), *diagnosis.suspects, *diagnosis.also],
-        [replace(one, readings={}, expected={}, risen={}) for one in health.devices],
+        [replace(device, readings={}, expected={}, risen={}) for device in health.devices],
         jobs_gpus(health.node, ids, health.devices),
         gaps,
         any(gap.name == "peers and trends" for gap in diagnosis.gaps),
@@ -59,7 +59,7 @@ def check(settings: Settings, ids: Sequence[str], ask: Callable[[Bundle], object
 
 
 def jobs_gpus(node: str, ids: Sequence[str], devices: Sequence[DeviceHealth]) -> list[str] | None:
-    known = {one.part: Device("gpu", one.labels, ["preflight"]) for one in devices if one.kind == "gpu"}
+    known = {device.part: Device("gpu", device.labels, ["preflight"]) for device in devices if device.kind == "gpu"}
     path = slurm_conf.find(os.environ.get("SLURM_CONF", ""))
     conf = slurm_conf.read(path, node) if path else slurm_conf.GpuConf()
     gpus, relation = gres.resolve(",".join(ids), "", conf, Inventory("", known))

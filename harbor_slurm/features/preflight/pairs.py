@@ -62,12 +62,12 @@ class PairTests:
 
     def _builtin(self, pair: Pair) -> float | None:
         output = self._run(pair, f"{self._hosts.get(pair[0], pair[0])}:{random.choice(_PORTS)}", "--mpi=none")
-        one = results.of_builtin(output, 0, between_nodes=True)[-1]
+        measurement = results.of_builtin(output, 0, between_nodes=True)[-1]
         if results.builtin_starts(output) < len(pair):
-            self.trouble = (self.trouble or _NO_TOOL) if _NO_TOOL in output.text else one.problem or ""
+            self.trouble = (self.trouble or _NO_TOOL) if _NO_TOOL in output.text else measurement.problem or ""
             return None
-        self.missed_the_gpus |= bool(self._gpus) and not one.loads_gpus
-        return self._speed(pair, one)
+        self.missed_the_gpus |= bool(self._gpus) and not measurement.loads_gpus
+        return self._speed(pair, measurement)
 
     def _speed(self, pair: Pair, measured: Measurement) -> float | None:
         if measured.problem:

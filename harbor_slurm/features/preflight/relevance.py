@@ -35,19 +35,23 @@ def excuse(finding: Finding, share: Share, kinds: Mapping[str, Sequence[str]]) -
         return "the job has no GPU there" if finding.layer == "driver" and not share.may_use_gpus else None
     if finding.role != "fault" or finding.effect == "warns" or finding.owner != "provider":
         return "it is no proven fault"
-    devices = {one.part: one for one in share.devices}
+    devices = {device.part: device for device in share.devices}
     if finding.part in devices and devices[finding.part].kind != "node":
         broken = [devices[finding.part]]
     else:  # several devices may show it, and then it is told of the node
-        about = [one for one in share.devices if one.kind in kinds.get(finding.signature, ()) and one.kind != "node"]
-        broken = [one for one in about if one.state in ("faulty", "affected")]
-    if broken and all(one.state == "affected" for one in broken):
+        about = [
+            device
+            for device in share.devices
+            if device.kind in kinds.get(finding.signature, ()) and device.kind != "node"
+        ]
+        broken = [device for device in about if device.state in ("faulty", "affected")]
+    if broken and all(device.state == "affected" for device in broken):
         return "it is shared, and not this node's"
     if not finding.drain:
         return "it is no reason to leave the node"
     if _is_short(finding) and share.gpu_count:  # Slurm may have given it the one that is not there
         return None
-    excuses = [_unused(one, share, devices) for one in broken]
+    excuses = [_unused(device, share, devices) for device in broken]
     if not broken and finding.layer in ("driver", "nvlink") and not share.may_use_gpus:
         return "the job has no GPU there"
     return excuses[0] if excuses and all(excuses) else None
@@ -72,14 +76,14 @@ def doubt_without_server(finding: Finding) -> str | None:
 
 def _unused(broken: DeviceHealth, share: Share, devices: Mapping[str, DeviceHealth]) -> str | None:
     if broken.kind in _OF_ALL_GPUS:
-        present = sum(one.kind == "gpu" for one in share.devices)
+        present = sum(device.kind == "gpu" for device in share.devices)
         if not share.may_use_gpus:
             return "the job has no GPU there"
         return "the job does not need every GPU" if broken.kind == "gpu-set" and share.gpu_count < present else None
-    behind = [one for one in share.devices if broken.part in _way_up(one, devices)]
+    behind = [device for device in share.devices if broken.part in _way_up(device, devices)]
     gpus, network = (
-        [one.part for one in behind if one.kind == "gpu"],
-        any(one.kind in _OF_THE_NETWORK for one in behind),
+        [device.part for device in behind if device.kind == "gpu"],
+        any(device.kind in _OF_THE_NETWORK for device in behind),
     )
     if set(gpus) & set(gpus if share.gpus is None else share.gpus) or (network and share.spans_nodes):
         return None

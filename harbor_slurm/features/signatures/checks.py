@@ -27,13 +27,17 @@ def _unknown_names(item: Item, library: Library) -> Iterator[str]:
     """A misspelt event or tag is no error of shape. It would just never match."""
     signature = item.signature
     events = {pattern.event for pattern in library.patterns}
-    events |= {one.event for _, other in shipped().values() for one in other.conditions if one.event}
+    events |= {condition.event for _, other in shipped().values() for condition in other.conditions if condition.event}
     events |= {pattern.event for log in patterns.LOGS for pattern in patterns.shipped(log)}
-    tags = {one.signature.tag for one in library.items.values()}
+    tags = {other.signature.tag for other in library.items.values()}
     used_tags = [*(causes.tag for causes in signature.causes), *signature.proven_by]
     used_tags += signature.gathers.tags if signature.gathers else []
     for what, names, known in (
-        ("no pattern gives the event", [one.event for one in signature.conditions if one.event], events),
+        (
+            "no pattern gives the event",
+            [condition.event for condition in signature.conditions if condition.event],
+            events,
+        ),
         ("no signature has the tag", used_tags, tags),
     ):
         for name in (name for name in names if name not in known):

@@ -62,7 +62,7 @@ def _test(drafts: list[Path], as_json: bool) -> int:
     installed = [path for path in site.files() if not (os.path.exists(path) and any(map(path.samefile, drafts)))]
     loaded = library.load(installed, drafts)
     results = [(None, 0, [problem]) for problem in loaded.problems] + [
-        (name, sum(len(one.tests) for one in item.tested_as), faults(item, loaded))
+        (name, sum(len(signature.tests) for signature in item.tested_as), faults(item, loaded))
         for name, item in loaded.items.items()
     ]
     results += pattern_faults(loaded)

@@ -15,11 +15,11 @@ def queues(requests: Sequence[Request], since: int, until: int) -> list[Queue]:
     """The slowest first."""
     waited: dict[str, list[int]] = defaultdict(list)
     waiting: dict[str, list[int]] = defaultdict(list)
-    for one in requests:
-        if one.start is None and one.eligible <= until:
-            waiting[one.partition].append(until - one.eligible)
-        elif one.start and since <= one.start <= until:
-            waited[one.partition].append(max(one.start - one.eligible, 0))
+    for request in requests:
+        if request.start is None and request.eligible <= until:
+            waiting[request.partition].append(until - request.eligible)
+        elif request.start and since <= request.start <= until:
+            waited[request.partition].append(max(request.start - request.eligible, 0))
     found = []
     for name in sorted({*waited, *waiting}):
         over, going_on = waited[name], waiting[name]
@@ -27,7 +27,7 @@ def queues(requests: Sequence[Request], since: int, until: int) -> list[Queue]:
         found.append(
             Queue(name, len(over), median, max(over, default=None), len(going_on), max(going_on, default=None))
         )
-    return sorted(found, key=lambda one: -one.worst)
+    return sorted(found, key=lambda queue: -queue.worst)
 
 
 def reservations(
@@ -48,7 +48,7 @@ def reservations(
         held = sum(map(_covered, nodes.values()))
         unused = sum(_covered(spans + busy[name, node]) - _covered(busy[name, node]) for node, spans in nodes.items())
         found.append(ReservationUse(name, sorted(nodes), round(held / HOUR, 3), round(unused / HOUR, 3)))
-    return sorted(found, key=lambda one: -one.unused_node_hours)
+    return sorted(found, key=lambda reservation_use: -reservation_use.unused_node_hours)
 
 
 def _covered(spans: Spans) -> int:

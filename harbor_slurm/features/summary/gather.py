@@ -32,16 +32,16 @@ def summarise(store: Store, diagnoser: Diagnoser, slurm: FromSlurm, since: int, 
     nodes = [node for node in store.layout.nodes() if slurm.nodes is None or node in slurm.nodes]
     well = known_to_be_healthy(store, nodes, diagnoser.clock())
     warnings, silent = _look_at(store, diagnoser, [node for node in nodes if node not in well])
-    not_wear = {one.id for one in diagnoser.signatures if not one.wear}
-    trending = [one for one in warnings if one.signature not in not_wear]
+    not_wear = {signature.id for signature in diagnoser.signatures if not signature.wear}
+    trending = [finding for finding in warnings if finding.signature not in not_wear]
 
     entries = store.audit.between(since, float("inf"))
     new = {entry.incident for entry in entries if entry.action in ("opened", "reopened")}
     verified = {entry.incident for entry in entries if entry.action == "verified"}
-    incidents = [view(store, one) for one in store.incidents.changed_since(since)]
-    incidents.sort(key=lambda one: -one.gpu_hours)
-    waiting = {one.id for one in incidents if one.state == "open" and one.finding.drain}
-    older = {one.incident.id for one in store.incidents.live()} - waiting - new - verified
+    incidents = [view(store, record) for record in store.incidents.changed_since(since)]
+    incidents.sort(key=lambda incident: -incident.gpu_hours)
+    waiting = {incident.id for incident in incidents if incident.state == "open" and incident.finding.drain}
+    older = {record.incident.id for record in store.incidents.live()} - waiting - new - verified
 
     gaps = slurm.gaps + ([f"GPU jobs that are not diagnosed yet, so not counted: {unjudged:,}"] if unjudged else [])
     summary = Summary(
@@ -49,15 +49,19 @@ def summarise(store: Store, diagnoser: Diagnoser, slurm: FromSlurm, since: int, 
         since=iso(since),
         until=iso(until),
         nodes=len(nodes),
-        awaiting_drain=[one for one in incidents if one.id in waiting],
-        new_incidents=[one for one in incidents if one.id in new],
-        verified_incidents=[one for one in incidents if one.id in verified and one.state in ("verified", "closed")],
-        older_incidents=[one for one in incidents if one.id in older],
+        awaiting_drain=[incident for incident in incidents if incident.id in waiting],
+        new_incidents=[incident for incident in incidents if incident.id in new],
+        verified_incidents=[
+            incident for incident in incidents if incident.id in verified and incident.state in ("verified", "closed")
+        ],
+        older_incidents=[incident for incident in incidents if incident.id in older],
         jobs=jobs,
         trending=trending,
         other_warnings=len(warnings) - len(trending),
         offenders=offenders(store, until - USUAL_PERIOD, until),
-        watched=[one for one in watch_list(store, until - WATCHED_FOR) if one.count > 1 and one.last_seen > iso(since)],
+        watched=[
+            item for item in watch_list(store, until - WATCHED_FOR) if item.count > 1 and item.last_seen > iso(since)
+        ],
         reservations=demand.reservations(slurm.bookings, slurm.requests, since, until),
         queues=demand.queues(slurm.requests, since, until),
         silent=silent,
@@ -71,7 +75,9 @@ def _look_at(store: Store, diagnoser: Diagnoser, nodes: Sequence[str]) -> tuple[
     warnings: dict[tuple[str, str], Finding] = {}
     silent, drained = [], store.audit.drained_nodes()
     for node in health(store, diagnoser, nodes):
-        warnings |= {(one.signature, one.part): one for one in node.findings if one.effect == "warns"}
+        warnings |= {
+            (finding.signature, finding.part): finding for finding in node.findings if finding.effect == "warns"
+        }
         if node.heard and not node.maintenance_until and any(gap.name == NO_EVIDENCE for gap in node.gaps):
             silent.append(SilentNode(node.node, node.heard, node.node in drained))
-    return list(warnings.values()), sorted(silent, key=lambda one: one.heard, reverse=True)
+    return list(warnings.values()), sorted(silent, key=lambda silent_node: silent_node.heard, reverse=True)

@@ -40,9 +40,9 @@ def tally(store: Store, diagnoser: Diagnoser, since: int, until: int, seconds: f
             hours = idle * (min(attempt.end or until, until) - max(attempt.start or since, since)) / HOUR
             jobs.idle_jobs, jobs.idle_gpu_hours = jobs.idle_jobs + 1, jobs.idle_gpu_hours + hours
             jobs.idle.append(IdleJob(*_named(attempt), round(hours, 2), idle))
-    jobs.losses = sorted(losses.values(), key=lambda one: -one.gpu_hours)
-    jobs.costly = heapq.nlargest(MOST_JOBS, jobs.costly, key=lambda one: one.gpu_hours)
-    jobs.idle = heapq.nlargest(MOST_JOBS, jobs.idle, key=lambda one: one.gpu_hours)
+    jobs.losses = sorted(losses.values(), key=lambda loss: -loss.gpu_hours)
+    jobs.costly = heapq.nlargest(MOST_JOBS, jobs.costly, key=lambda costly_job: costly_job.gpu_hours)
+    jobs.idle = heapq.nlargest(MOST_JOBS, jobs.idle, key=lambda idle_job: idle_job.gpu_hours)
     jobs.idle_gpu_hours = round(jobs.idle_gpu_hours, 2)
     return jobs, unjudged
 
@@ -53,8 +53,8 @@ def _attempts(store: Store, since: int, until: int) -> Iterator[Stored]:
         found, after = store.attempts.page(after, until)
         yield from found
     unfinished = store.attempts.between(OPEN, OPEN, None, -1)
-    running = [one for one in unfinished if (one.attempt.start or until) < until - WARMING_UP]
-    yield from sorted(running, key=lambda one: -one.attempt.gpus)
+    running = [stored for stored in unfinished if (stored.attempt.start or until) < until - WARMING_UP]
+    yield from sorted(running, key=lambda stored: -stored.attempt.gpus)
 
 
 def _add_loss(jobs: Jobs, losses: dict[str | None, Loss], attempt: Attempt, diagnosis: Diagnosis, cost: Cost) -> None:

@@ -118,10 +118,10 @@ class Summary(Struct, kw_only=True):
             or self.offenders
             or self.watched
             or self.gaps
-            or any(one.state == "verified" for one in self.older_incidents)
-            or any(not one.drained or one.heard >= self.since for one in self.silent)
-            or any(one.owner == "provider" for one in jobs.losses)
+            or any(incident.state == "verified" for incident in self.older_incidents)
+            or any(not silent_node.drained or silent_node.heard >= self.since for silent_node in self.silent)
+            or any(loss.owner == "provider" for loss in jobs.losses)
             or jobs.lost_gpu_hours + jobs.idle_gpu_hours >= NOTABLE_GPU_HOURS
-            or any(one.is_wasted for one in self.reservations)
-            or any(one.worst >= NOTABLE_WAIT for one in self.queues)
+            or any(reservation_use.is_wasted for reservation_use in self.reservations)
+            or any(queue.worst >= NOTABLE_WAIT for queue in self.queues)
         )

@@ -73,7 +73,7 @@ def render(summary: Summary, display: Display, panel: str | None) -> Forms:
         "quiet": summary.quiet,
         "headline": _headline(summary),
         "totals": [_fleet_line(summary), _jobs_line(summary)],
-        "sections": [] if summary.quiet else [one for one in _sections(summary, display) if one.items],
+        "sections": [] if summary.quiet else [section for section in _sections(summary, display) if section.items],
         "panel": panel,
         "link": link,
     }
@@ -96,9 +96,9 @@ def _lost(hours: float, upper_bound: bool) -> str:
 def _headline(summary: Summary) -> str:
     if summary.quiet:
         return "a quiet night"
-    jobs, drains = summary.jobs, len({one.finding.node for one in summary.awaiting_drain})
-    wasted = sum(one.is_wasted for one in summary.reservations)
-    longest = max((one.worst for one in summary.queues), default=0)
+    jobs, drains = summary.jobs, len({incident.finding.node for incident in summary.awaiting_drain})
+    wasted = sum(use.is_wasted for use in summary.reservations)
+    longest = max((queue.worst for queue in summary.queues), default=0)
     news = [
         (drains, f"{count(drains, 'drain')} to confirm"),
         (summary.new_incidents, count(len(summary.new_incidents), "new incident")),
@@ -138,11 +138,11 @@ def _jobs_line(summary: Summary) -> str:
 
 def _sections(summary: Summary, display: Display) -> Iterator[Section]:
     def incidents(some: Sequence[Incident]) -> list[Item]:
-        return [_incident(one, display) for one in some]
+        return [_incident(incident, display) for incident in some]
 
     yield Section("Drains awaiting confirmation", incidents(summary.awaiting_drain), most=25, urgent=True)
-    told = {one.id for one in (*summary.awaiting_drain, *summary.verified_incidents)}
-    others = [one for one in summary.new_incidents if one.id not in told]
+    told = {incident.id for incident in (*summary.awaiting_drain, *summary.verified_incidents)}
+    others = [incident for incident in summary.new_incidents if incident.id not in told]
     elsewhere = len(summary.new_incidents) - len(others)
     yield Section("Other new incidents" if elsewhere else "New incidents", incidents(others))
     yield Section("Verified repairs", incidents(summary.verified_incidents))
@@ -150,8 +150,8 @@ def _sections(summary: Summary, display: Display) -> Iterator[Section]:
     yield Section("Nodes gone silent", _silent(summary, display), urgent=True, brief=True)
     yield from _losses(summary.jobs)
     trending = [
-        Item(where(one), f"{one.summary}. {one.fix}", page=("node", one.node) if one.node else None)
-        for one in summary.trending
+        Item(where(finding), f"{finding.summary}. {finding.fix}", page=("node", finding.node) if finding.node else None)
+        for finding in summary.trending
     ]
     yield Section("Parts trending toward failure", trending)
     yield Section(
@@ -161,21 +161,23 @@ def _sections(summary: Summary, display: Display) -> Iterator[Section]:
     yield Section("Gaps in this summary", [Item("", gap) for gap in summary.gaps], brief=True)
 
 
-def _incident(one: Incident, display: Display) -> Item:
-    facts = [f"Incident {one.id}, opened {_when(one.opened, display)}"]
-    facts += [f"now {one.state}" + " and on probation" * bool(one.probation)] if one.state != "open" else []
-    facts += [f"it has come back {count(one.recurrences, 'time')}"] if one.recurrences else []
-    facts += [f"it hit {count(len(one.jobs), 'job')}"] if one.jobs else []
-    words = f"{one.finding.summary}. {'; '.join(facts)}."
-    lost = _lost(one.gpu_hours, one.gpu_hours_at_most) if one.gpu_hours else ""
-    return Item(where(one.finding), words, lost, ("incident", one.id), one.next)
+def _incident(incident: Incident, display: Display) -> Item:
+    facts = [f"Incident {incident.id}, opened {_when(incident.opened, display)}"]
+    facts += (
+        [f"now {incident.state}" + " and on probation" * bool(incident.probation)] if incident.state != "open" else []
+    )
+    facts += [f"it has come back {count(incident.recurrences, 'time')}"] if incident.recurrences else []
+    facts += [f"it hit {count(len(incident.jobs), 'job')}"] if incident.jobs else []
+    words = f"{incident.finding.summary}. {'; '.join(facts)}."
+    lost = _lost(incident.gpu_hours, incident.gpu_hours_at_most) if incident.gpu_hours else ""
+    return Item(where(incident.finding), words, lost, ("incident", incident.id), incident.next)
 
 
 def _silent(summary: Summary, display: Display) -> list[Item]:
     """A rack that loses its power is one line."""
     groups = defaultdict(list)
-    for one in summary.silent:
-        groups[_when(one.heard, display), one.drained].append(one.node)
+    for silent_node in summary.silent:
+        groups[_when(silent_node.heard, display), silent_node.drained].append(silent_node.node)
     return [
         Item(hostlist.compress(nodes), f"last heard {heard}{'; drained' * drained}", page=("node", nodes[0]))
         for (heard, drained), nodes in groups.items()
@@ -189,18 +191,26 @@ def _job(job: JobHours, words: str) -> Item:
 
 
 def _losses(jobs: Jobs) -> Iterator[Section]:
-    shares = {owner: sum(one.gpu_hours for one in jobs.losses if one.owner == owner) for owner in _OWNERS}
-    bounded = {one.owner for one in jobs.losses if one.at_most}
+    shares = {owner: sum(loss.gpu_hours for loss in jobs.losses if loss.owner == owner) for owner in _OWNERS}
+    bounded = {loss.owner for loss in jobs.losses if loss.at_most}
     lead = ", ".join(
         f"{owner or 'unproven'} {_lost(hours, owner in bounded)}" for owner, hours in shares.items() if hours
     )
     causes = [
-        Item(one.title, ", ".join(filter(None, (count(one.jobs, "job"), one.owner))), _lost(one.gpu_hours, one.at_most))
-        for one in jobs.losses
+        Item(
+            loss.title,
+            ", ".join(filter(None, (count(loss.jobs, "job"), loss.owner))),
+            _lost(loss.gpu_hours, loss.at_most),
+        )
+        for loss in jobs.losses
     ]
     yield Section("GPU-hours lost", causes, f"By owner: {lead.replace(' GPU-hours', '')}.", brief=True)
     costly = [
-        _job(one, (one.cause or "No cause is proven") + (f", on {one.node}" if one.node else "")) for one in jobs.costly
+        _job(
+            costly_job,
+            (costly_job.cause or "No cause is proven") + (f", on {costly_job.node}" if costly_job.node else ""),
+        )
+        for costly_job in jobs.costly
     ]
     yield Section("Jobs that lost most", costly[:MOST_JOBS])
 
@@ -208,38 +218,43 @@ def _losses(jobs: Jobs) -> Iterator[Section]:
 def _suspects(summary: Summary, display: Display) -> list[Item]:
     items = [
         Item(
-            one.nodes[0],
-            f"{one.failed:,} of {count(one.jobs, 'job')} failed since {_when(one.since, display)}, from "
-            f"{count(one.users, 'user')}; about {one.expected:,.0f} expected. {one.check}",
-            page=("node", one.nodes[0]),
+            offender.nodes[0],
+            f"{offender.failed:,} of {count(offender.jobs, 'job')} failed since {_when(offender.since, display)}, from "
+            f"{count(offender.users, 'user')}; about {offender.expected:,.0f} expected. {offender.check}",
+            page=("node", offender.nodes[0]),
         )
-        for one in summary.offenders
+        for offender in summary.offenders
     ]
     return items + [
         Item(
-            where(one.finding),
-            f"{one.finding.title}: a suspect in {count(one.count, 'failure')} this week. {one.finding.check}",
-            page=("node", one.finding.node) if one.finding.node else None,
+            where(item.finding),
+            f"{item.finding.title}: a suspect in {count(item.count, 'failure')} this week. {item.finding.check}",
+            page=("node", item.finding.node) if item.finding.node else None,
         )
-        for one in summary.watched
+        for item in summary.watched
     ]
 
 
 def _waste(summary: Summary) -> Iterator[Section]:
     jobs = summary.jobs
-    idle = [_job(one, f"{one.idle_gpus:,} of its {count(one.gpus, 'GPU')} did no work") for one in jobs.idle]
+    idle = [
+        _job(idle_job, f"{idle_job.idle_gpus:,} of its {count(idle_job.gpus, 'GPU')} did no work")
+        for idle_job in jobs.idle
+    ]
     yield Section("Idle allocated GPUs", idle, total=jobs.idle_jobs, most=MOST_JOBS)
     unused = [
         Item(
-            one.name,
-            f"{hostlist.compress(one.nodes)}: empty for {one.unused_node_hours / one.node_hours:.0%} of the time held.",
-            _hours(one.unused_node_hours, "node"),
+            use.name,
+            f"{hostlist.compress(use.nodes)}: empty for {use.unused_node_hours / use.node_hours:.0%} of the time held.",
+            _hours(use.unused_node_hours, "node"),
         )
-        for one in summary.reservations
-        if one.is_wasted
+        for use in summary.reservations
+        if use.is_wasted
     ]
     yield Section("Unused reservations", unused)
-    yield Section("Queue waits", [Item(one.partition or "All jobs", _waits(one)) for one in summary.queues], brief=True)
+    yield Section(
+        "Queue waits", [Item(queue.partition or "All jobs", _waits(queue)) for queue in summary.queues], brief=True
+    )
 
 
 def _waits(queue: Queue) -> str:

@@ -62,7 +62,9 @@ def _from_slurm(context: Context, since: int, until: int, display: Display) -> F
         slurm.gaps.append(f"Repeat offenders: earlier jobs are missing, as {error}.")
     if not isinstance(accounting, Commands):  # simulated: it has no holds, dependencies or reservations
         attempts = accounting.attempts_between(since, until, 0)
-        slurm.requests = [demand.Request(one.partition, one.submit, one.start, one.end) for one in attempts]
+        slurm.requests = [
+            demand.Request(attempt.partition, attempt.submit, attempt.start, attempt.end) for attempt in attempts
+        ]
         return slurm
     try:
         slurm.requests, slurm.bookings = demand.requests(since, until), demand.bookings(since, until)

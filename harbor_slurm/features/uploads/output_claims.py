@@ -55,7 +55,7 @@ class OutputClaims:
 
     def _matters(self, job: int, now: float) -> bool:
         return any(
-            (one.finished and one.state != "COMPLETED") or (one.end or now) - one.start >= LONG
-            for one in self._attempts_of(job)
-            if one.start
+            (attempt.finished and attempt.state != "COMPLETED") or (attempt.end or now) - attempt.start >= LONG
+            for attempt in self._attempts_of(job)
+            if attempt.start
         )

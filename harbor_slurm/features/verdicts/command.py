@@ -66,10 +66,10 @@ def _annotate(since: int, done: set[int]) -> tuple[admin_comment.Annotated, set[
     after: tuple[int, int] | None = (max(since, 0), 0)
     while after:
         page = msgspec.convert(connection.ask(settings, "verdicts", VerdictsQuery(after)), Verdicts)
-        hashed = {hash(one): one for one in page.verdicts}
+        hashed = {hash(verdict): verdict for verdict in page.verdicts}
         news = [
-            admin_comment.Note(one.id, one.raw_id, one.start, one.line)
-            for key, one in hashed.items()
+            admin_comment.Note(verdict.id, verdict.raw_id, verdict.start, verdict.line)
+            for key, verdict in hashed.items()
             if key not in done
         ]
         for whole, part in zip(outcome, admin_comment.write(news, case_is_kept), strict=True):

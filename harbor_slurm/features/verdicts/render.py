@@ -25,6 +25,6 @@ def line(diagnosis: Diagnosis) -> str:
 
 def brief(job: str, diagnoses: Sequence[Diagnosis], display: Display) -> str:
     """Like outcomes, as of an array's tasks, are told once."""
-    outcomes = Counter((one.verdict, phrases.headline(one), line(one)) for one in diagnoses)
+    outcomes = Counter((diagnosis.verdict, phrases.headline(diagnosis), line(diagnosis)) for diagnosis in diagnoses)
     ranked = sorted(outcomes.items(), key=lambda item: (item[0][0] == "clean", -item[1]))[:MOST_OUTCOMES]
     return reports.render("verdicts/job-brief", display, job=job, outcomes=ranked, several=len(diagnoses) > 1)

@@ -29,7 +29,8 @@ def _page(context: Context, query: VerdictsQuery) -> Verdicts:
     context.catch_up()
     found, after = context.store.attempts.page(query.after, int(context.clock()))
     return Verdicts(
-        [_verdict(context.store, one, told) for one in found if one.judged_by and (told := one.told())], after
+        [_verdict(context.store, stored, told) for stored in found if stored.judged_by and (told := stored.told())],
+        after,
     )
 
 
@@ -48,15 +49,15 @@ def _mail_body(context: Context, query: MailQuery) -> str | None:
         (chosen,) = Selection(context.store, context.correlator, owner, asked).choose()
     except (BadInput, Refused):  # for seconds, Slurm 22.05 knows neither a short job's owner nor its array
         return None
-    over = [one for one in chosen.attempts if one.attempt.finished]
-    latest = max((one.attempt.end or 0 for one in over), default=0)
+    over = [stored for stored in chosen.attempts if stored.attempt.finished]
+    latest = max((stored.attempt.end or 0 for stored in over), default=0)
     if latest < context.clock() - JUST_NOW or not (query.requeued or len(over) == len(chosen.attempts)):
         return None  # accounting has not heard of this end yet
     diagnoses = context.diagnoser.attempts(over)
-    tasks_missing = len({one.attempt.id for one in over}) < query.tasks
+    tasks_missing = len({stored.attempt.id for stored in over}) < query.tasks
     if not query.last_try and (tasks_missing or any(map(_awaits_evidence, diagnoses))):
         return None
-    if tasks_missing and all(one.verdict == "clean" for one in diagnoses):
+    if tasks_missing and all(diagnosis.verdict == "clean" for diagnosis in diagnoses):
         return None
     if query.to_its_owner:
         return str(jobs.report(context, owner, msgspec.json.encode(asked))["text"])

@@ -16,27 +16,30 @@ _OTHER_FLOOR = 0.75
 
 def judged(measurements: Sequence[Measurement], peers: Sequence[Measurement]) -> list[Measurement]:
     """`peers` are other nodes' results, one run of each."""
-    return [_judged(one, [other for other in measurements if other is not one], peers) for one in measurements]
+    return [
+        _judged(measurement, [other for other in measurements if other is not measurement], peers)
+        for measurement in measurements
+    ]
 
 
-def _judged(one: Measurement, same_node: Sequence[Measurement], peers: Sequence[Measurement]) -> Measurement:
-    if one.value is None or not one.model or not one.loads_gpus:
-        return one
-    same_slot = _speeds_like(one, [other for other in peers if other.device == one.device])
-    speeds = same_slot if len(same_slot) >= FEWEST_PEERS else _speeds_like(one, [*same_node, *peers])
+def _judged(measurement: Measurement, same_node: Sequence[Measurement], peers: Sequence[Measurement]) -> Measurement:
+    if measurement.value is None or not measurement.model or not measurement.loads_gpus:
+        return measurement
+    same_slot = _speeds_like(measurement, [other for other in peers if other.device == measurement.device])
+    speeds = same_slot if len(same_slot) >= FEWEST_PEERS else _speeds_like(measurement, [*same_node, *peers])
     if len(speeds) < FEWEST_PEERS:
-        return replace(one, expected=None, peers=len(speeds))
-    clearly_faster = one.value / _FLOORS.get(one.test, _OTHER_FLOOR)
+        return replace(measurement, expected=None, peers=len(speeds))
+    clearly_faster = measurement.value / _FLOORS.get(measurement.test, _OTHER_FLOOR)
     if same_slot and max(same_slot) <= clearly_faster:  # slots can differ by design
         speeds = same_slot if median(speeds) > clearly_faster else speeds
-    expected, problem = median(speeds), one.problem
+    expected, problem = median(speeds), measurement.problem
     if not problem and enough(sum(speed > clearly_faster for speed in speeds), len(speeds)):
-        problem = f"{1 - one.value / expected:.0%} slower than its {len(speeds)} peers"
-    return replace(one, expected=expected, peers=len(speeds), problem=problem)
+        problem = f"{1 - measurement.value / expected:.0%} slower than its {len(speeds)} peers"
+    return replace(measurement, expected=expected, peers=len(speeds), problem=problem)
 
 
-def _speeds_like(one: Measurement, others: Sequence[Measurement]) -> list[float]:
-    kind = one.test, one.model, one.unit
+def _speeds_like(measurement: Measurement, others: Sequence[Measurement]) -> list[float]:
+    kind = measurement.test, measurement.model, measurement.unit
     return [
         other.value
         for other in others

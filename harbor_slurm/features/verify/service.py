@@ -68,10 +68,16 @@ def _rests(case: Case, asked: float) -> bool:
         for gap in case.gaps
         if gap.reason == RESTING and gap.until - case.clock_offsets.get(gap.part.partition("/")[0], 0) > asked - 1
     }
-    read = {one.part for one in case.series if one.source == "nvml" and one.points[-1][0] > put_off.get(one.part, 1e11)}
+    read = {
+        series.part
+        for series in case.series
+        if series.source == "nvml" and series.points[-1][0] > put_off.get(series.part, 1e11)
+    }
     return bool(put_off.keys() - read)
 
 
 def _may_yet_pass(result: Verification) -> bool:
-    refuted = any(check.outcome == "failed" for check in result.checks) or any(one.problem for one in result.burn_in)
+    refuted = any(check.outcome == "failed" for check in result.checks) or any(
+        measurement.problem for measurement in result.burn_in
+    )
     return result.outcome != "passed" and not refuted

@@ -48,7 +48,7 @@ class Trial:
     under_load: Matches | None = None
 
     def verify(self, subject: str, incidents: Sequence[IncidentRecord], who: str) -> Verification:
-        checks, trouble = [self._check(one) for one in incidents], self._trouble(subject, incidents)
+        checks, trouble = [self._check(record) for record in incidents], self._trouble(subject, incidents)
         outcomes = {*(check.outcome for check in checks), *(outcome for outcome, _ in trouble)}
         return Verification(
             node=subject,
@@ -62,24 +62,29 @@ class Trial:
 
     def may_change(self, result: Verification, incidents: Sequence[IncidentRecord]) -> bool:
         """The slower collectors follow a snapshot by some seconds."""
-        if any(check.outcome == "failed" for check in result.checks) or any(one.problem for one in self.burn_in):
+        if any(check.outcome == "failed" for check in result.checks) or any(
+            measurement.problem for measurement in self.burn_in
+        ):
             return False
-        return bool(result.trouble) or any(retest.unread(one, self.matches, self.asked) for one in incidents)
+        return bool(result.trouble) or any(retest.unread(record, self.matches, self.asked) for record in incidents)
 
     def _trouble(self, node: str, incidents: Sequence[IncidentRecord]) -> list[tuple[Outcome, str]]:
         """Under maintenance a fault has no incident, and still fails the node."""
         since = self.load_began or self.asked
-        others = [one for one in _others(self.under_load, node, incidents, since) if one.last > since]
+        others = [other for other in _others(self.under_load, node, incidents, since) if other.last > since]
         idle = _others(self.matches, node, incidents, since)
-        others += [one for one in idle if is_standing(one) or one.last > since]
-        summaries = {(one.signature.id, one.part.id): one.finding().summary for one in others}
+        others += [candidate for candidate in idle if is_standing(candidate) or candidate.last > since]
+        summaries = {(other.signature.id, other.part.id): other.finding().summary for other in others}
         found: list[tuple[Outcome, str]] = [("failed", summary) for summary in summaries.values()]
         if self._owes_a_burn_in(node):
             found.append(("unproven", "it failed its last burn-in, which only another can undo: run it with --burn-in"))
         found += [
-            ("failed", f"{one.test}{f' on {one.device}' if one.device else ''}: {one.problem}")
-            for one in self.burn_in
-            if one.problem
+            (
+                "failed",
+                f"{measurement.test}{f' on {measurement.device}' if measurement.device else ''}: {measurement.problem}",
+            )
+            for measurement in self.burn_in
+            if measurement.problem
         ]
         names = {part.id: part.device or part.id for part in self.matches.case.parts}
         for blind, gap in self.matches.case.blind_spots():
@@ -89,16 +94,16 @@ class Trial:
 
     def _owes_a_burn_in(self, node: str) -> bool:
         audit, owes = self.store.audit, False
-        for one in audit.verifications(node, audit.last_time(node, "resumed"), self.now):
-            if one.burn_in and one.outcome != "unproven":
-                owes = one.outcome == "failed"
+        for verification in audit.verifications(node, audit.last_time(node, "resumed"), self.now):
+            if verification.burn_in and verification.outcome != "unproven":
+                owes = verification.outcome == "failed"
         return owes and not self.burn_in
 
     def _check(self, tracked: IncidentRecord) -> Check:
         finding = tracked.incident.finding
         part = next((part for part in self.matches.case.parts if part.id == finding.part), None)
         newcomer = part.occupant if part and finding.uuid and part.occupant not in ("", finding.uuid) else None
-        stayed = any((one.node, one.occupant) == (finding.node, finding.uuid) for one in self.matches.case.parts)
+        stayed = any((part.node, part.occupant) == (finding.node, finding.uuid) for part in self.matches.case.parts)
         replaced = newcomer is not None and not stayed  # in another slot, it is still this node's
         outcome, why = self._outcome(tracked, replaced, gone=part is None and bool(finding.uuid))
         if outcome == "passed" and (waiting := lifecycle.awaiting_resume(self.store, tracked)):
@@ -108,7 +113,7 @@ class Trial:
 
     def _outcome(self, tracked: IncidentRecord, replaced: bool, gone: bool) -> tuple[Outcome, str]:
         matches, finding = self.matches, tracked.incident.finding
-        for again in (retest.sighting(tracked, one) for one in (matches, self.under_load) if one):
+        for again in (retest.sighting(tracked, other) for other in (matches, self.under_load) if other):
             if again and again.last > (self.load_began or self.asked):
                 return "failed", again.finding().summary
         if self.load_began and tracked.seen > self.load_began:
@@ -131,8 +136,13 @@ class Trial:
             return "passed", "the part has been replaced, and the new one shows no fault beside its peers"
         load_tells = bool(finding.node) and finding.layer not in _BEYOND_A_BURN_IN
         time_tells = not on_a_gpu and (finding.layer, finding.effect) != ("host", "slows")
-        loaded = any(one.loads_gpus or not on_a_gpu for one in self.burn_in)
-        if load_tells and loaded and not any(one.problem for one in self.burn_in) and (on_a_gpu or not decisive):
+        loaded = any(measurement.loads_gpus or not on_a_gpu for measurement in self.burn_in)
+        if (
+            load_tells
+            and loaded
+            and not any(measurement.problem for measurement in self.burn_in)
+            and (on_a_gpu or not decisive)
+        ):
             return "passed", "it did not come back under load"
         if tracked.incident.state == "verified":
             return "passed", "it passed before, and has not come back"
@@ -160,19 +170,27 @@ class Trial:
         if any(until > since for _, until in self.store.maintenance.times_of(node)):
             return False  # errors from that time were not counted
         at = since + self.store.evidence.clock_offset(node)
-        bundles = [one for one in self.store.evidence.bundles(node, at - QUIET_FOR, at + 2 * QUIET_FOR) if one.parts]
-        return tracked.seen < since and any(one.made <= at and one.boot == bundles[-1].boot for one in bundles)
+        bundles = [
+            bundle for bundle in self.store.evidence.bundles(node, at - QUIET_FOR, at + 2 * QUIET_FOR) if bundle.parts
+        ]
+        return tracked.seen < since and any(bundle.made <= at and bundle.boot == bundles[-1].boot for bundle in bundles)
 
 
 def _others(matches: Matches | None, node: str, incidents: Sequence[IncidentRecord], since: float) -> list[Candidate]:
     """The further faults that call for a drain. An old cause, such as an Xid, must not hide what it left broken."""
     if matches is None:
         return []
-    known = [retest.sighting(one, matches) for one in incidents]
-    faults = [one for one in matches.found if one.part.node == node and deserves_an_incident(one)]
-    faults = [one for one in faults if one in known or one.finding().drain]
-    present = [one for one in faults if one.last > since]
-    return [one for one in faults if one not in known and not any(stands_for(cause, one) for cause in present)]
+    known = [retest.sighting(record, matches) for record in incidents]
+    faults = [
+        candidate for candidate in matches.found if candidate.part.node == node and deserves_an_incident(candidate)
+    ]
+    faults = [candidate for candidate in faults if candidate in known or candidate.finding().drain]
+    present = [candidate for candidate in faults if candidate.last > since]
+    return [
+        candidate
+        for candidate in faults
+        if candidate not in known and not any(stands_for(cause, candidate) for cause in present)
+    ]
 
 
 def record(store: Store, verification: Verification, now: float) -> None:
@@ -181,7 +199,8 @@ def record(store: Store, verification: Verification, now: float) -> None:
     action: Action = "verified" if passed else "verification-failed"
     with store.db.writing():
         store.audit.add_verification(now, verification)
-        load = f"{len(verification.burn_in)} results, {sum(bool(one.problem) for one in verification.burn_in)} bad"
+        bad = sum(bool(measurement.problem) for measurement in verification.burn_in)
+        load = f"{len(verification.burn_in)} results, {bad} bad"
         for check in verification.checks:
             tracked = lifecycle.find(store, check.incident)
             if verification.burn_in:

@@ -67,7 +67,7 @@ _SAYS_TOO_LITTLE = (None, 1, 2, 19, 51, 64, 65, 66, 67)
 def read_scrape(text: str) -> list[Device]:
     from harbor_slurm.telemetry import mapping, samples  # every run of `harbor explain` imports the readers
 
-    exporter = next(one for one in mapping.load() if one.id == "dcgm-exporter")
+    exporter = next(other for other in mapping.load() if other.id == "dcgm-exporter")
     gpu = exporter.parts[0]
     rules = defaultdict(list)
     for rule in gpu.readings:
@@ -117,17 +117,17 @@ class TestResult(NamedTuple):
 @known_by("DCGM (GPU )?Diagnostic")
 def read_diagnostic(text: str) -> list[Device]:
     devices: dict[int, Device] = {}
-    for one in diagnostic_outcomes(text):
-        if one.gpu is not None:
-            device = devices.setdefault(one.gpu, _gpu(one.gpu, "dcgmi diag"))
-            failed = one.failed and one.of_the_hardware
-            if one.obstacle:
+    for test_result in diagnostic_outcomes(text):
+        if test_result.gpu is not None:
+            device = devices.setdefault(test_result.gpu, _gpu(test_result.gpu, "dcgmi diag"))
+            failed = test_result.failed and test_result.of_the_hardware
+            if test_result.obstacle:
                 device.values["test.not_run"] = 1
-                device.attrs |= {"not_run": one.test, "obstacle": one.warning[:200]}
+                device.attrs |= {"not_run": test_result.test, "obstacle": test_result.warning[:200]}
                 continue
             device.values["test.failed"] = max(device.values.get("test.failed", 0), int(failed))
             if failed:
-                device.attrs["test"] = one.test
+                device.attrs["test"] = test_result.test
     return list(devices.values())
 
 

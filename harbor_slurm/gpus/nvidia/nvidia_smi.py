@@ -121,7 +121,7 @@ def _from_csv(text: str) -> Iterator[Flat]:
     except csv.Error:
         return
     paths = [name.partition("[")[0].strip()[:LONGEST_NAME].lower().replace(".", "/") for name in names]
-    for position, row in enumerate(one for one in rows if len(one) >= len(paths) and one != names and any(one)):
+    for position, row in enumerate(row for row in rows if len(row) >= len(paths) and row != names and any(row)):
         flat = dict(zip(paths, map(str.strip, row), strict=False))
         yield flat | {"bus_id": flat.get("pci/bus_id") or flat.get("gpu_bus_id", ""), "position": str(position)}
 

@@ -33,7 +33,7 @@ def compare(dumps: Sequence[Dump], every_dump: bool = True) -> Digest:
     hits = [_hit(event, alike, unknown) for event, alike in by_event.items()]
     # Where most dumps are older than others, they show a job that was making progress.
     if not hits and waits.operations and len(groups.out_of_date) < len(groups.dumps):
-        first = min(waits.operations, key=lambda one: all(work.queued for work in one.enqueued.values()))
+        first = min(waits.operations, key=lambda operation: all(work.queued for work in operation.enqueued.values()))
         quote = f"{_where(first)}: {ranks_in_words(first.enqueued)} did not finish it{unknown}"
         hits = [_dated(Hit("job.collective_timeout", "echo", "rank", 0, _quote(quote)), [first])]
     named = next((hit.ranks[0] for hit in hits if hit.ranks), None)

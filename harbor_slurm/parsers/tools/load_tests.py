@@ -70,7 +70,7 @@ class Collective:
 
 def nccl_tests_figures(text: str) -> Collective:
     verdicts = read_nccl_tests(text)
-    run = Collective(wrong=any(one.values["test.wrong_results"] for one in verdicts), complete=bool(verdicts))
+    run = Collective(wrong=any(device.values["test.wrong_results"] for device in verdicts), complete=bool(verdicts))
     columns: list[str] = []
     largest = -1.0
     for line in filter(None, text.splitlines()):

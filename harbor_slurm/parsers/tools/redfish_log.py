@@ -38,7 +38,7 @@ def read_time(text: object) -> float | None:
 
 def dated(entries: Iterable[Resource], clock_ahead: float) -> list[tuple[float, Resource]]:
     """Oldest first, by our clock."""
-    times = ((read_time(one.get("EventTimestamp")) or read_time(one.get("Created")), one) for one in entries)
+    times = ((read_time(entry.get("EventTimestamp")) or read_time(entry.get("Created")), entry) for entry in entries)
     found = [(at - clock_ahead, one) for at, one in times if at is not None and 0 < at - clock_ahead < 1e10]
     return sorted(found, key=lambda pair: pair[0])
 
@@ -49,20 +49,20 @@ def events(entries: list[tuple[float, Resource]], sensors: Sequence[Device], num
         words = " | ".join(
             printable(entry[key], 200) for key in ("SensorType", "EntryCode", "Message") if entry.get(key)
         )
-        rule = next((one for one in _TROUBLES if re.search(one[2], words, re.I)), None)
+        rule = next((trouble for trouble in _TROUBLES if re.search(trouble[2], words, re.I)), None)
         if rule is None:
             continue
         kind, trouble, _, says = rule
         fields: dict[str, Scalar] = {"trouble": trouble, "kind": kind}
         if kind != "node":
-            alike = [one for one in sensors if one.kind.replace("inlet", "sensor") == kind]
+            alike = [device for device in sensors if device.kind.replace("inlet", "sensor") == kind]
             sensor = _named(entry, words, alike, numbers)
             kind = sensor.kind if sensor else ipmitool.kind_of(words, "degrees") if kind == "sensor" else kind
             fields |= {"kind": kind, "name": sensor.attrs["name"] if sensor else _UNNAMED.get(kind, "the inlet")}
         place = ipmitool.place(str(fields["name"])) if "name" in fields else locations.NODE
         severity = entry.get("Severity") or entry.get("MessageSeverity")
         if severity == "OK" or _OVER.search(words):
-            for earlier in (one for one in found if place and one.part == place and one.last is None):
+            for earlier in (event for event in found if place and event.part == place and event.last is None):
                 earlier.last, earlier.fields["recovered"] = at, 1
         elif severity == "Critical" and re.search(says, words, re.I) and not re.search("predictive", words, re.I):
             found.append(Event(place, "bmc.logged", at, fields, quote=words[:200]))
@@ -74,7 +74,7 @@ def _named(entry: Resource, words: str, alike: list[Device], numbers: dict[int, 
     if isinstance(number, int) and numbers.get(number) in alike:
         return numbers[number]
     spaced = words.replace("_", " ")
-    names = {str(one.attrs["name"]).replace("_", " "): one for one in alike}
+    names = {str(device.attrs["name"]).replace("_", " "): device for device in alike}
     said = [name for name in names if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", spaced, re.I)]
     return names[max(said, key=len)] if said else None
 

@@ -56,7 +56,11 @@ def of_diagnosis(found: Diagnosis, traces: Sequence[Trace], ran_at: Speed | None
     speed = next((curve for curve in curves if curve.name == "speed"), None)
     if not speed and ran_at and ran_at.dated and len(ran_at.curve) > 1:
         speed = Curve("speed", ran_at.unit, ran_at.curve, True)
-    kept = [Trace(one.name, [one.points], "the part", [], "", one.expected) for one in curves if one.name != "speed"]
+    kept = [
+        Trace(curve.name, [curve.points], "the part", [], "", curve.expected)
+        for curve in curves
+        if curve.name != "speed"
+    ]
     mark = onset([found.cause] if found.cause else [])
     if not mark and found.hang:
         mark = Mark(epoch(found.hang.since), "progress stopped")
@@ -66,18 +70,23 @@ def of_diagnosis(found: Diagnosis, traces: Sequence[Trace], ran_at: Speed | None
 
 
 def onset(findings: Sequence[Finding], proven: bool = True) -> Mark | None:
-    return next((Mark(epoch(one.at), "fault seen" if proven else "suspect seen") for one in findings if one.at), None)
+    return next(
+        (Mark(epoch(finding.at), "fault seen" if proven else "suspect seen") for finding in findings if finding.at),
+        None,
+    )
 
 
 def draw(traces: Sequence[Trace], mark: Mark | None, speed: Curve | None = None) -> Chart | None:
-    every = [points for one in traces for points in (*one.culprits, *one.peers)] + ([speed.points] if speed else [])
+    every = [points for trace in traces for points in (*trace.culprits, *trace.peers)] + (
+        [speed.points] if speed else []
+    )
     if not every:
         return None
     since, until = min(points[0][0] for points in every), max(points[-1][0] for points in every)
     if mark and 0 < mark.at - until < 2 * (until - since):  # a node that died is given up after its last reading
         until = mark.at
     axis = _Axis(since, max(until, since + 1))
-    plots = [*([_speed(speed, axis)] if speed else []), *(_reading(one, axis) for one in traces)]
+    plots = [*([_speed(speed, axis)] if speed else []), *(_reading(trace, axis) for trace in traces)]
     return Chart(plots, list(axis.ticks()), since, until, mark, min(max(axis.x(mark.at), 0), 100) if mark else 0)
 
 

@@ -63,7 +63,7 @@ def write(notes: Sequence[Note], case_is_kept: bool) -> Annotated:
 
 def _of_last_attempts(notes: Sequence[Note]) -> dict[tuple[int, int | None], str]:
     """By raw id and start. Whichever attempt is meant, sacctmgr changes the last."""
-    rows = sacct.query(_FIELDS, ["-X", "-j", ",".join({one.id for one in notes})], TIMEOUT)
+    rows = sacct.query(_FIELDS, ["-X", "-j", ",".join({note.id for note in notes})], TIMEOUT)
     last = {row["JobIDRaw"]: row for row in sorted(rows, key=lambda row: sacct.epoch(row["Submit"]) or 0)}
     return {
         (int(raw_id), sacct.epoch(row["Start"])): row["AdminComment"]

@@ -27,7 +27,7 @@ def resolve(ids: str, visible: str, conf: GpuConf | None, inventory: Inventory) 
     wholes = {labels[place].get("uuid"): place for place in gpus}
     if all(uuid in wholes for uuid in named):
         return sorted({wholes[uuid] for uuid in named}), sure
-    if any(one.get("mig") for one in labels.values()):  # the list then holds instances, in an order of Slurm's own
+    if any(label.get("mig") for label in labels.values()):  # the list then holds instances, in an order of Slurm's own
         return gpus, "shares" if len(gpus) == 1 else "may_use"
 
     positions = {int(text) for text in ids.split(",") if text.isdecimal()}

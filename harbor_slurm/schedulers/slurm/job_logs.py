@@ -41,7 +41,7 @@ def at_risk(job: str) -> JobLogs:
     logs = JobLogs(job, int(row["UserID"]), int(row["GroupID"]), start, int(row["RestartCnt"]) + 1)
     whole = job.partition("+")[0]  # with a heterogeneous job's other components
     records = list(sacct.query(("SubmitLine", "JobIDRaw", "Start", "State"), ["-j", whole], TIMEOUT))
-    appends = _appends(job, [one["SubmitLine"] for one in records if one["JobIDRaw"] == raw_id])
+    appends = _appends(job, [record["SubmitLine"] for record in records if record["JobIDRaw"] == raw_id])
     if not appends:
         shown = record_of(raw_id, control.scontrol("show", "job", job, doing="see the job"))
         paths = dict(re.findall(r"^ +(StdOut|StdErr)=(.+)$", shown, re.M))

@@ -39,11 +39,15 @@ class Pyslurm(Commands):
         ids = sorted({attempt.raw_id for attempt in listed if attempt.start})
         records = (self._ask({"jobs": ids}, timeout) if ids else None) or []
         latest = {(record["id"], record["start_time"]): record for record in records}
-        hidden = sorted({one.raw_id for one in listed if one.start and (one.raw_id, one.start) not in latest})
-        earlier = {(one.raw_id, one.start): one for one in self._sacct_by_id(hidden, timeout)}
+        hidden = sorted(
+            {attempt.raw_id for attempt in listed if attempt.start and (attempt.raw_id, attempt.start) not in latest}
+        )
+        earlier = {(attempt.raw_id, attempt.start): attempt for attempt in self._sacct_by_id(hidden, timeout)}
         filled = [
-            _with_steps(one, latest[key]) if (key := (one.raw_id, one.start)) in latest else earlier.get(key, one)
-            for one in listed
+            _with_steps(attempt, latest[key])
+            if (key := (attempt.raw_id, attempt.start)) in latest
+            else earlier.get(key, attempt)
+            for attempt in listed
         ]
         return self._name_dead_nodes(filled, timeout)
 

@@ -63,14 +63,18 @@ class _Reading:
         own = self._own(found)
         if not own:
             return []
-        first, last = min(one.lives[0][0] for one in own), max(one.lives[-1][-1] for one in own)
+        first, last = min(candidate.lives[0][0] for candidate in own), max(candidate.lives[-1][-1] for candidate in own)
         edges = intervals.edges(first, last, self.running)
-        pairs = [intervals.scrape_pairs(one, edges) for one in own]
+        pairs = [intervals.scrape_pairs(candidate, edges) for candidate in own]
         by_address = self._samples(own, sorted({at for some in pairs for pair in some for at in pair}))
         servers = []
-        for one, its_pairs in zip(own, pairs, strict=True):
-            series = [s for s in by_address[one.node, one.address] if _model(s.labels, one.dialect) == one.model]
-            server = intervals.server(one, its_pairs, series)
+        for candidate, its_pairs in zip(own, pairs, strict=True):
+            series = [
+                s
+                for s in by_address[candidate.node, candidate.address]
+                if _model(s.labels, candidate.dialect) == candidate.model
+            ]
+            server = intervals.server(candidate, its_pairs, series)
             if server.intervals:
                 servers.append(server)
             else:
@@ -99,7 +103,7 @@ class _Reading:
                 f"{len(addresses)} inference servers ran on {node}, and no label tells which is this job's "
                 "(see prometheus.job_label)"
             )
-        own = [one for one in own if one.labelled or one.node not in crowded]
+        own = [candidate for candidate in own if candidate.labelled or candidate.node not in crowded]
         if len(own) > MAX_SERVERS:
             self.unseen.append(f"only {MAX_SERVERS} of the job's {len(own)} inference servers were read")
         return own[:MAX_SERVERS]
@@ -123,9 +127,9 @@ class _Reading:
 
     def _samples(self, own: list[Candidate], times: list[float]) -> dict[tuple[str, str], list[RawSeries]]:
         """Counters need reading only at the given times, which spares a long job millions of samples."""
-        names = {name for one in own for name in one.dialect.names}
-        wanted = selector(names, *self.matchers, one_of("instance", (one.address for one in own)))
-        scrape = max(one.scrape_seconds for one in own)
+        names = {name for candidate in own for name in candidate.dialect.names}
+        wanted = selector(names, *self.matchers, one_of("instance", (candidate.address for candidate in own)))
+        scrape = max(candidate.scrape_seconds for candidate in own)
         spans: list[tuple[float, float]] = []
         for at in times:
             near = spans and at - spans[-1][1] < _SCRAPES_WORTH_A_QUERY * scrape
@@ -143,7 +147,7 @@ class _Reading:
 
 
 def _lacks_sizes(server: Server) -> bool:
-    return all(one.prompt_tokens is None and one.inputs is None for one in server.intervals)
+    return all(interval.prompt_tokens is None and interval.inputs is None for interval in server.intervals)
 
 
 def _model(labels: Mapping[str, str], dialect: Dialect) -> str:

@@ -78,7 +78,7 @@ class _Figures:
         if latency is None:
             return None
         in_flight = self.plain.get("running", []) + self.plain.get("waiting", [])
-        ends = [(self._at(one, since), self._at(one, until)) for one in in_flight]
+        ends = [(self._at(series, since), self._at(series, until)) for series in in_flight]
         running, waiting, cache = means("running"), means("waiting"), means("cache")
         return Interval(
             since,
@@ -107,7 +107,7 @@ class _Figures:
         total = self._rise(self.named[names.total], since, until)
         if count is None or total is None:
             return None
-        own_p99 = [one for one in self.named[names.quantiles or ""] if _number(one, "quantile") == 0.99]
+        own_p99 = [series for series in self.named[names.quantiles or ""] if _number(series, "quantile") == 0.99]
         p99 = max((mean * names.unit for mean in _means(own_p99, since, until)), default=None)
         return Timing(count, round(total * names.unit, 6), self._bins(figure, since, until), p99)
 
@@ -122,9 +122,9 @@ class _Figures:
 
     def _by_bound(self, names: TimingNames) -> dict[float, list[RawSeries]]:
         found = defaultdict(list)
-        for one in self.named[names.buckets or ""]:
-            if (bound := _number(one, "le")) >= 0:
-                found[bound * names.unit].append(one)
+        for series in self.named[names.buckets or ""]:
+            if (bound := _number(series, "le")) >= 0:
+                found[bound * names.unit].append(series)
         return dict(sorted(found.items())) if math.inf in found and len(found) <= _MAX_BOUNDS else {}
 
     def _rise(self, series: list[RawSeries], since: float, until: float) -> float | None:

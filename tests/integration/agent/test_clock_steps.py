@@ -13,7 +13,7 @@ def test_the_job_keeps_both_halves_and_the_next_gets_neither(node, clock, record
     recording().begin(1)
     node.machine.xid(2, 119, GSP)
     node.hook("healthcheck", gpus="")
-    until(lambda: any(one.events for one in node.bundles()))
+    until(lambda: any(bundle.events for bundle in node.bundles()))
     set_clock(clock, 0)
     node.begin(2, gpus="2")
     assert outline(node.finish(job=1)) == "FAILED asserted faulty xid-fatal n1 gpu2"

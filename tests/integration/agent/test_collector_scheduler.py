@@ -63,7 +63,7 @@ def test_a_collector_that_is_switched_off_is_never_run(full_node, recorder):
     full_node.begin()
     found = full_node.finish("COMPLETED")
     assert {gap["name"] for gap in found["gaps"] if "switched off" in gap["reason"]} == {"ipmi", "nvml", "kernel"}
-    sources = {table.source for one in full_node.bundles() for table in one.tables}
+    sources = {table.source for bundle in full_node.bundles() for table in bundle.tables}
     assert "rdma" in sources and not sources & {"ipmi", "nvml"} and found["hardware"] == "unobserved"
 
 
@@ -96,7 +96,7 @@ def test_tensor_activity_and_a_process_that_outlives_its_job(node):
     until(lambda: node.latest(1, "gpu.tensor_activity") == 41 and node.latest(1, "gpu.leftover_processes") == 0)
     node.finish("COMPLETED")
     node.begin(job=2)
-    assert [one["signature"] for one in node.finish("COMPLETED", job=2)["also"]] == ["gpu-leftover-process"]
+    assert [finding["signature"] for finding in node.finish("COMPLETED", job=2)["also"]] == ["gpu-leftover-process"]
 
 
 def test_check_warns_of_a_trend_that_the_hooks_recorded(node):
@@ -106,6 +106,6 @@ def test_check_warns_of_a_trend_that_the_hooks_recorded(node):
         before = len(node.bundles())
         node.hook("healthcheck")
         until(lambda before=before: len(node.bundles()) > before)
-    assert [one["summary"] for one in node.check(0)["also"]] == [
+    assert [finding["summary"] for finding in node.check(0)["also"]] == [
         "gpu2 has lately corrected 130 memory errors; no data was lost"
     ]

@@ -96,7 +96,7 @@ def test_a_hook_that_read_sysfs_alone_and_has_no_inventory_takes_no_gpu_for_repl
     fleet.end(job)
     monkeypatch.undo()
     late = bundle.decode(bundle.encode(sent[0]))
-    late.made, late.marks, late.tables = late.made + 2, [], [one for one in late.tables if one.source == "sysfs"]
+    late.made, late.marks, late.tables = late.made + 2, [], [table for table in late.tables if table.source == "sysfs"]
     for part in late.parts:
         part.attrs.pop("uuid", None)
     for one in (*sent, late):

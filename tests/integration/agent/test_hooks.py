@@ -137,9 +137,9 @@ def test_job_end_wakes_the_correlator(node):
 def test_unkillable_step(node):
     node.begin()
     node.hook("unkillable", gpus="")
-    until(lambda: [event for one in node.bundles() for event in one.events])
+    until(lambda: [event for bundle in node.bundles() for event in bundle.events])
     found = node.finish("CANCELLED")
-    assert found["hardware"] == "suspect" and [one["signature"] for one in found["also"]] == ["step-unkillable"]
+    assert found["hardware"] == "suspect" and [finding["signature"] for finding in found["also"]] == ["step-unkillable"]
 
 
 def test_a_first_rollout_records_only_its_nodes(node):

@@ -82,5 +82,5 @@ def test_one_reading_that_cannot_fork_is_gaps(tmp_path, no_forks):
     settings = Settings(state_dir=str(tmp_path), host_root=str(tmp_path))
     samples = SinglePass(settings, NodeDir(str(tmp_path)), with_gpus=False, alone=True).finish(5)
     samples += oneshot._read_nvml(f"{tmp_path}/node/nvml.lock", "epilog", 1)
-    assert {"sysfs", "nvml"} <= {one.source for one in samples if "Cannot allocate memory" in str(one.gaps)}
+    assert {"sysfs", "nvml"} <= {sample.source for sample in samples if "Cannot allocate memory" in str(sample.gaps)}
     assert "Cannot allocate" in worker.read_as_owner(Order(HookCall("epilog", 0, "n1", 1, "", "", "", 1, 1))).gaps[0]

@@ -51,11 +51,11 @@ class Job:
         return progress.whole(str(self.out), self.started, throughput_formats.load())
 
     def put(self, data, kind):
-        self.parts += [one.progress for one in bundle.decode(data).progress]
+        self.parts += [job_progress.progress for job_progress in bundle.decode(data).progress]
 
     def rates(self, *more):
         track = leading(merge(*self.parts, *more))
-        return [one.rate for one in track.readings] if track else []
+        return [reading.rate for reading in track.readings] if track else []
 
     def follow(self, follower, until):
         for _ in range(2000):
@@ -179,7 +179,7 @@ def test_a_job_is_followed_across_a_restart_and_counted_once(job):
     job.put(worker.collect(job.settings, Order(replace(job.call, called=time.time()), follower.places_of(7))), "job")
     assert job.times_asked() == 1
     assert job.rates() == job.rates(*job.parts[::-1]) == [1, 2, 3]
-    assert all(one.time for one in leading(merge(*job.parts)).readings)
+    assert all(reading.time for reading in leading(merge(*job.parts)).readings)
 
 
 @pytest.mark.skipif(os.getuid() != 0, reason="only root can become another user")

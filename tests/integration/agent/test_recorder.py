@@ -143,7 +143,7 @@ def test_history_and_open_jobs_survive_a_crash(node):
         ring.write(b"\x40\0\0\0torn")
     change(node, 0, temperature=40)
     node.start_recorder(**FAST)
-    columns = [dict(table.columns()) for one in node.bundles() for table in one.tables]
+    columns = [dict(table.columns()) for bundle in node.bundles() for table in bundle.tables]
     assert 68 in [value for column in columns for _, value in column.get("gpu.temperature", ())]
     until(lambda: len(node.machine.open_gpus()) == 8)
     assert outline(node.finish()) == OWN_ERROR
@@ -157,7 +157,7 @@ def test_a_fault_leaves_at_once_with_the_history_before_it(node):
         until(lambda wanted=temperature: node.latest(1, "gpu.temperature") == wanted)
     node.machine.xid(1, 79, "GPU has fallen off the bus.")
     until(lambda: len(list(node.state.glob("spool/*.fault"))) >= 3)  # the event, the history, the snapshot
-    columns = [dict(table.columns()) for one in node.bundles() for table in one.tables]
+    columns = [dict(table.columns()) for bundle in node.bundles() for table in bundle.tables]
     assert {61, 62, 63} <= {value for column in columns for _, value in column.get("gpu.temperature", ())}
 
 
@@ -168,7 +168,7 @@ def test_a_flood_in_the_kernel_log_hides_nothing(recording):
         node.machine.xid(number % 8, 45, f"pid=1, name=python, Ch {number:08x}")
     node.machine.xid(3, 79, "GPU has fallen off the bus.")
     assert outline(node.finish()) == "FAILED asserted faulty gpu-off-the-bus n1 gpu3"
-    assert sum(len(one.events) for one in node.bundles()) < 100
+    assert sum(len(bundle.events) for bundle in node.bundles()) < 100
 
 
 def test_a_job_is_not_judged_before_the_kernel_log_is_read_to_its_end(node):
@@ -323,7 +323,7 @@ def test_a_clock_that_is_set_right_twice_gives_no_job_anothers_fault(node, clock
 
 def test_lines_that_a_one_shot_read_for_a_stopped_recorder_count_once(node):
     def events():
-        return [event for one in node.bundles() for event in one.events]
+        return [event for bundle in node.bundles() for event in bundle.events]
 
     node.start_recorder(**FAST)
     node.begin()
@@ -334,7 +334,7 @@ def test_lines_that_a_one_shot_read_for_a_stopped_recorder_count_once(node):
         until(lambda line=line: len(events()) == line)
     node.recorder.send_signal(signal.SIGCONT)
     until(lambda: len(events()) == 3)
-    assert [one["count"] for one in node.finish()["cause"]["evidence"]] == [2]
+    assert [item["count"] for item in node.finish()["cause"]["evidence"]] == [2]
 
 
 def test_an_ordered_snapshot_waits_for_the_gpus_that_rest(tmp_path):

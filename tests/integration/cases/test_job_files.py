@@ -113,7 +113,7 @@ def start(fleet, tmp_path, monkeypatch):
 )
 def test_the_files_that_a_script_names(command, names):
     found = commands.named_in(command, {}, "/w", "/home/u")
-    assert [one.pattern for one in found] == [os.path.join("/w", name) for name in names]
+    assert [named.pattern for named in found] == [os.path.join("/w", name) for name in names]
 
 
 @pytest.mark.parametrize(

@@ -100,7 +100,7 @@ class Node:
         (self.root / "etc/fstab").write_text(fstab)
         table = mount_table(host := Host(str(self.root), ignored=["/old*"]))
         self.kept.learn(host, table, self.now, idle)
-        return [one.path for one in self.kept.gone(host, table)]
+        return [mount.path for mount in self.kept.gone(host, table)]
 
 
 @pytest.mark.parametrize(

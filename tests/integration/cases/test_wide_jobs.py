@@ -106,7 +106,7 @@ def test_two_odd_nodes_of_a_job_do_not_speak_for_their_switch(monkeypatch, in_fu
     record(store, nodes, job)
     found, _ = told(store, job)
     assert {one.node for one in (found.cause, *found.suspects, *found.also) if one} >= {"gpu0006", "gpu0007"}
-    assert "switch-dropped-links" not in {one.signature for one in (found.lead, *found.also)}
+    assert "switch-dropped-links" not in {finding.signature for finding in (found.lead, *found.also)}
 
 
 def test_an_incident_stands_when_its_node_is_screened_out(monkeypatch):
@@ -167,8 +167,8 @@ def test_a_gpu_that_worked_only_between_the_samples_is_not_called_idle():
         node.faults += [altered(name, lambda _, value=value: value, 0, gpu=index) for index in (1, 2)]
     record(store, [node], job)
     found, gaps = told(store, job)
-    assert [one.device for one in found.idle_gpus] == ["gpu1"] and "it may have worked" in gaps
+    assert [gpu.device for gpu in found.idle_gpus] == ["gpu1"] and "it may have worked" in gaps
 
     Diagnoser(store, (), lambda: job.end + 600).attempts(store.attempts.of_family(job.id))
     store.retention.prune(job.end + 2 * 86_400, 30, 30)
-    assert "gpu2" not in [one.device for one in told(store, job)[0].idle_gpus]
+    assert "gpu2" not in [gpu.device for gpu in told(store, job)[0].idle_gpus]

@@ -57,7 +57,9 @@ def test_the_json_contract(tmp_path):
 
 def test_signatures():
     assert harbor("signatures", "test").endswith(" 0 failed\n")
-    assert [one["id"] for one in json.loads(harbor("signatures", "--json"))] == [one.id for one in signatures()]
+    assert [load["id"] for load in json.loads(harbor("signatures", "--json"))] == [
+        signature.id for signature in signatures()
+    ]
 
 
 @pytest.mark.parametrize(
@@ -168,4 +170,4 @@ def test_the_manual_names_everything():
         *COLUMNS,
         *options,
     ]
-    assert [name for name in [*names, *(one.id for one in signatures())] if name not in manual] == []
+    assert [name for name in [*names, *(signature.id for signature in signatures())] if name not in manual] == []

@@ -34,7 +34,9 @@ from tests.support.site import outline
 
 def read(name, root, **tools):
     return (
-        next(one for one in COLLECTORS if one.name == name).make(Host(str(root), tools)).read(ReadRequest(), Watchdog())
+        next(entry for entry in COLLECTORS if entry.name == name)
+        .make(Host(str(root), tools))
+        .read(ReadRequest(), Watchdog())
     )
 
 
@@ -56,7 +58,7 @@ def unpack(archive, root):
 
 def findings(diagnosis):
     every = filter(None, (diagnosis["cause"], *diagnosis["suspects"], *diagnosis["also"]))
-    return sorted(f"{one['signature']} {one['device']}" for one in every)
+    return sorted(f"{finding['signature']} {finding['device']}" for finding in every)
 
 
 @pytest.fixture
@@ -146,7 +148,9 @@ def test_a_dgx_a100(bare, samples, name, expected, rule):
             link(bare.root / "sys/class" / kind / device.name, device)
             link(device / "device", device.parent.parent)
     bare.configure(rule)
-    found = [one for one in findings(bare.check(int(bool(expected)))) if "firmware" not in one]  # one card's differs
+    found = [
+        finding for finding in findings(bare.check(int(bool(expected)))) if "firmware" not in finding
+    ]  # one card's differs
     assert (sorted({one.split()[0] for one in found}) if rule else found) == expected
 
 
@@ -366,7 +370,7 @@ def test_edac_throttling_and_pressure(tmp_path, samples):
 )
 def test_sensors(samples, file, failed):
     sensors = ipmitool.read_sensors((samples / "platform" / file).read_text())
-    assert sensors and [one.attrs["name"] for one in sensors if one.values["sensor.failed"]] == failed
+    assert sensors and [device.attrs["name"] for device in sensors if device.values["sensor.failed"]] == failed
 
 
 @pytest.mark.parametrize(
@@ -382,14 +386,14 @@ def test_sensors(samples, file, failed):
     ],
 )
 def test_synthetic_sensor_rows(row, failed):
-    assert [one.values["sensor.failed"] for one in ipmitool.read_sensors(row)] == failed
+    assert [device.values["sensor.failed"] for device in ipmitool.read_sensors(row)] == failed
 
 
 def test_event_logs(samples):
     old = ipmitool.read_log((samples / "platform/ipmitool/sel-list-old-dates.txt").read_text())
-    assert [(one.trouble, one.time) for one in old] == [(None, 1671890316), ("bus", 1674053370)]
+    assert [(log_entry.trouble, log_entry.time) for log_entry in old] == [(None, 1671890316), ("bus", 1674053370)]
     new = ipmitool.read_log((samples / "platform/ipmi-sim/sel-elist.txt").read_text())
-    assert [(one.time, one.asserted) for one in new] == [(None, True)] * 2 + [(1798172087, False)] * 2
+    assert [(log_entry.time, log_entry.asserted) for log_entry in new] == [(None, True)] * 2 + [(1798172087, False)] * 2
 
 
 def test_an_entry_of_the_event_log_waits_for_the_bmcs_clock(monkeypatch):
@@ -470,7 +474,7 @@ def test_explain_reads_these_tools_too(samples, file, found):
 )
 def test_cabling(samples, file, host, name, far_end):
     devices = cabling.read((samples / "fabric" / file).read_text())
-    assert {(one.host, one.attrs["name"]): one.attrs["far_end"] for one in devices}[host, name] == far_end
+    assert {(device.host, device.attrs["name"]): device.attrs["far_end"] for device in devices}[host, name] == far_end
 
 
 def test_naks_flushes_and_an_efas_remote_events_mark_no_fault(bare):

@@ -137,7 +137,7 @@ def test_a_fan_that_stalls_between_two_readings_is_found_in_a_log_whose_clock_is
     set_sensor(FAN, 90, "9000 RPM")
     node.machine.save()
     until(lambda: node.latest(3, "gpu.hw_thermal"))
-    until(lambda: any(event.name == "bmc.logged" for one in node.bundles() for event in one.events))
+    until(lambda: any(event.name == "bmc.logged" for bundle in node.bundles() for event in bundle.events))
     node.machine.repair()
     time.sleep(2)
     found, entries = node.finish("COMPLETED"), ipmitool("sel", "elist")
@@ -194,7 +194,7 @@ def test_the_switch_port_and_its_counters_come_from_real_infiniband_diags(full_n
             full_node.configure(f"tools: {machine.tools() | tools}")
             full_node.start_recorder()
             full_node.begin()
-            until(lambda: any(table.part == place for one in full_node.bundles() for table in one.tables))
+            until(lambda: any(table.part == place for bundle in full_node.bundles() for table in bundle.tables))
             type_in('PerformanceSet "rack 7 leaf"[5] PortCounters.SymbolErrorCounter=500')
             until(lambda: far_end(first.memo).values[place]["ib.symbol_errors"] == 500)
             machine.adapters[0].counters["symbol_error"] = 300

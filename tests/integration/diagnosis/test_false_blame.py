@@ -108,7 +108,7 @@ def test_no_page_or_list_tells_a_user_the_name_of_a_mount_that_has_failed(tmp_pa
     for hung in (0, 1, 1, 1):
         fleet.run(60, send=False)
         told = fleet._observers["n1"].bundle()
-        for table in (one for one in told.tables if "secret" in one.part and "storage.hung" in one.names):
+        for table in (table for table in told.tables if "secret" in table.part and "storage.hung" in table.names):
             table.rows[-1][1][table.names.index("storage.hung")] = hung
         fleet.deliver(told)
         fleet._observers["n1"].sealed()
@@ -137,7 +137,10 @@ def test_one_reading_above_all_its_peers_does_not_become_a_devices_standard(tmp_
     links.pop()
     for _ in range(3):
         fleet.run(60)
-    assert max(one.best for key, one in fleet.store.baselines.of("n1").items() if key[1] == "nvlink.active") == 18
+    assert (
+        max(baseline.best for key, baseline in fleet.store.baselines.of("n1").items() if key[1] == "nvlink.active")
+        == 18
+    )
     assert opened(fleet) == []
 
 

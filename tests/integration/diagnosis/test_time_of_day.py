@@ -71,7 +71,7 @@ def usual_after(start, latencies, sealed_every, then=(8,) * 10):
             store.trends.learn(bundle, bundle.made)
     now = dict(Table(MOUNT.id, "nfs", list(COUNTERS), ours).columns())
     latest = [Series(MOUNT.id, name, "nfs", "b", points) for name, points in now.items()]
-    history = {one.name: one.points for one in store.trends.of("n1", {MOUNT.id: MOUNT}, latest, ours[-1][0])}
+    history = {series.name: series.points for series in store.trends.of("n1", {MOUNT.id: MOUNT}, latest, ours[-1][0])}
     return usual(reading("storage.read_latency").rate, now, [history], 0, True), len(history[COUNTERS[0]])
 
 

@@ -30,7 +30,7 @@ def health(fleet):
 
 def troubles(fleet):
     return {
-        name: [node["state"], *(f"{one['signature']} {one['device']}" for one in node["findings"])]
+        name: [node["state"], *(f"{finding['signature']} {finding['device']}" for finding in node["findings"])]
         for name, node in health(fleet).items()
         if node["state"] != "healthy"
     }
@@ -136,7 +136,7 @@ WARNINGS = {
 @pytest.mark.parametrize("signature", WARNINGS)
 def test_what_did_the_job_no_harm_is_told_beside_a_clean_verdict(full_fleet, signature):
     found = run(full_fleet, WARNINGS[signature])
-    assert (outline(found), [one["signature"] for one in found["also"]]) == (CLEAN, [signature])
+    assert (outline(found), [finding["signature"] for finding in found["also"]]) == (CLEAN, [signature])
 
 
 def test_slots_that_alternate_in_temperature_and_gpus_that_idle_are_left_alone(full_fleet):
@@ -188,7 +188,7 @@ def test_a_port_that_carried_none_of_the_jobs_traffic_is_not_its_cause(full_flee
 
     full_fleet.machines["n2"].adapters[2].carry = nothing
     found = run(full_fleet, idle_and_erring, state="FAILED", output=RETRIES)
-    assert found["cause"] is None and not any(one["on_path"] for one in found["also"]) and found["also"]
+    assert found["cause"] is None and not any(finding["on_path"] for finding in found["also"]) and found["also"]
 
 
 def test_a_single_node_job_is_not_charged_with_the_fabric(full_fleet):
@@ -272,7 +272,7 @@ def test_the_port_that_sends_pauses_is_the_culprit_and_those_that_get_them_are_v
 
 def test_sustained_ecn_marking_is_told_and_blames_no_adapter(roce):
     found = run(roce, count(np_ecn_marked_roce_packets=6 * 10**7))
-    assert outline(found) == CLEAN and [(one["signature"], one["drain"]) for one in found["also"]] == [
+    assert outline(found) == CLEAN and [(finding["signature"], finding["drain"]) for finding in found["also"]] == [
         ("ecn-marking-sustained", False)
     ]
 

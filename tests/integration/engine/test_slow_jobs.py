@@ -72,7 +72,7 @@ def test_the_same_drop_on_healthy_hardware_blames_no_part_and_tells_what_differe
 def test_a_fault_that_cost_no_speed_is_not_the_cause(history):
     found = train(history, 4, [1840] * 3, gpu(width=4))
     assert (outline(found), found["slowdown"]) == ("COMPLETED clean faulty", None)
-    assert [one["signature"] for one in found["also"]] == ["pcie-width-below-rated"]
+    assert [finding["signature"] for finding in found["also"]] == ["pcie-width-below-rated"]
 
 
 def test_runs_that_all_had_the_fault_neither_excuse_it_nor_does_it_explain_a_new_drop(fleet):
@@ -100,7 +100,9 @@ def test_a_fault_that_stood_before_the_change_does_not_explain_it_and_one_that_c
     gpu(5, width=8)(fleet.machines["n1"])
     found = train(fleet, 2, [1840] * 6 + [1500] * 4, HOT, at=6, name="b")
     assert outline(found) == "COMPLETED asserted faulty gpu-throttled-by-heat n2 gpu3"
-    assert [(one["signature"], one["slowed"]) for one in found["also"]] == [("pcie-width-below-rated", False)]
+    assert [(finding["signature"], finding["slowed"]) for finding in found["also"]] == [
+        ("pcie-width-below-rated", False)
+    ]
     assert found["cost"]["gpu_hours"] == pytest.approx(16 * 4 / 60 * 0.185, rel=0.15)
 
 
@@ -149,7 +151,7 @@ def test_starved_nodes_lead_to_their_file_server(full_fleet):
     starve = everywhere(full_fleet, both(slow_reads, waiting), PAIR)
     found = train(full_fleet, 1, [1840] * 6 + [1270] * 4, starve, at=6, nodes=("n1", "n2", "n3"))
     assert outline(found) == "COMPLETED asserted faulty file-server-slow tank01"
-    assert not any(one["drain"] for one in (found["cause"], *found["also"]))
+    assert not any(finding["drain"] for finding in (found["cause"], *found["also"]))
 
 
 def test_slow_reads_that_starve_no_gpu_are_only_a_suspect(full_fleet):
@@ -299,7 +301,7 @@ def test_a_hang_is_reported_while_it_lasts_with_the_node_that_stopped_first(flee
     assert outline(found) == "RUNNING unconfirmed cleared job-hung n2" and found["hang"]["node"] == "n2"
     assert found["cost"]["gpu_hours"] == pytest.approx(24 * 4 / 60, rel=0.3)
     fleet.end(fleet.accounting.attempts[0], "TIMEOUT")
-    assert "job-hung" in [one["signature"] for one in judged(fleet)["suspects"]]
+    assert "job-hung" in [suspect["signature"] for suspect in judged(fleet)["suspects"]]
 
 
 def test_a_hang_is_traced_to_the_gpu_that_was_lost(fleet):
@@ -341,7 +343,7 @@ def test_explain_finds_a_lasting_drop_and_names_no_part(tmp_path):
     (tmp_path / "run.out").write_text("".join(f"step {i}: {rate} samples/sec\n" for i, rate in enumerate(rates)))
     found = explained(tmp_path / "run.out")
     assert (found["verdict"], found["slowdown"]["step"], found["hardware"]) == ("unconfirmed", 80, "unobserved")
-    assert [(one["layer"], one["node"]) for one in found["suspects"]] == [
+    assert [(suspect["layer"], suspect["node"]) for suspect in found["suspects"]] == [
         ("gpu", None),
         ("network", None),
         ("workload", None),

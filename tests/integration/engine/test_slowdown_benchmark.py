@@ -38,5 +38,5 @@ def test_a_dozen_jobs_bring_no_wrong_assertion():
             run.minutes = 7  # to keep the suite quick
     results = [played for one in scenarios for played in ask(one)]
     assert len(results) == 12
-    assert [score.account(one) for one in results if score.outcome(one) == score.WRONG] == []
-    assert {score.outcome(one) for one in results if one.truth.kind in ("healthy", "hot-gpu")} == {score.RIGHT}
+    assert [score.account(played) for played in results if score.outcome(played) == score.WRONG] == []
+    assert {score.outcome(played) for played in results if played.truth.kind in ("healthy", "hot-gpu")} == {score.RIGHT}

@@ -71,7 +71,7 @@ def door():
 
     def store(requests):
         disk.wait()
-        return [(one.body, 200) for one in requests]
+        return [(request.body, 200) for request in requests]
 
     server = listener.plain(app, store, bound := socket.create_server(("127.0.0.1", 0), backlog=listener.BACKLOG))
     bound.setsockopt(socket.IPPROTO_TCP, socket.TCP_DEFER_ACCEPT, 0)  # as Linux has it in a crowd
@@ -100,7 +100,7 @@ def test_a_question_overtakes_a_queue_of_uploads_and_a_slow_sender_holds_up_none
     until(door.server.is_busy)
     assert answer(send(door.connect(), "/v1/jobs")) == b"done"
     door.disk.set()
-    assert {answer(one) for one in uploads} == {b"done"} and not door.server.is_busy()
+    assert {answer(upload) for upload in uploads} == {b"done"} and not door.server.is_busy()
     until(lambda: len(door.server._pending.waiting) == len(slow))
     for one in slow:
         one.sendall(b"ow")
@@ -168,11 +168,18 @@ def test_heartbeats_that_wait_in_a_queue_do_not_read_as_a_slow_clock(harbor_serv
 @settings(max_examples=200, derandomize=True, deadline=None)
 @given(st.data())
 def test_what_the_bounds_rule_out_does_not_hold(data):
-    signature = data.draw(st.sampled_from([one for one in as_shipped() if any(it.reading for it in one.conditions)]))
-    limits = [one.limit for one in signature.conditions if isinstance(one.limit, float | int)]
+    signature = data.draw(
+        st.sampled_from([signature for signature in as_shipped() if any(it.reading for it in signature.conditions)])
+    )
+    limits = [condition.limit for condition in signature.conditions if isinstance(condition.limit, float | int)]
     values = st.sampled_from([0, 1, 4, 16, 500, 1e7, *limits, *(limit + 1 for limit in limits)])
     seen = PartEvidence()
-    named = {name for one in signature.conditions for name in (one.reading, one.limit) if isinstance(name, str)}
+    named = {
+        name
+        for condition in signature.conditions
+        for name in (condition.reading, condition.limit)
+        if isinstance(name, str)
+    }
     for name in sorted(named):
         points = [(60.0 * i, value) for i, value in enumerate(data.draw(st.lists(values, max_size=4)))]
         seen.series[name].append(Series("part", name, "source", "boot", points))

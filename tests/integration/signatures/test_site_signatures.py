@@ -57,7 +57,7 @@ def test_tuning_rewording_and_disabling(node):
         "- {id: hbm-hot, tune: {above_celsius: 80}, fix: Call Dana.}\n- {id: pcie-width-below-rated, disabled: yes}",
     )
     found = node.check(0)
-    assert (outline(found), [one["fix"] for one in found["also"]]) == ("clean cleared", ["Call Dana."])
+    assert (outline(found), [finding["fix"] for finding in found["also"]]) == ("clean cleared", ["Call Dana."])
     assert node.harbor("signatures", "test").stdout.endswith(" 0 failed\n")
     assert "above_celsius: 80" in node.harbor("signatures", "hbm-hot").stdout
 

@@ -45,7 +45,7 @@ def send(context, at, size=40_000, events=()):
 
 
 def kinds(context):
-    return [one.kind for one in troubles(context.store, context.settings, time.time())]
+    return [trouble.kind for trouble in troubles(context.store, context.settings, time.time())]
 
 
 @pytest.mark.parametrize(("left_by_others", "kept"), [(SIZE, SIZE / 10), (2 * MIB, 0.95 * MIB)])

@@ -27,13 +27,13 @@ def test_a_store_and_a_spool(name, tmp_path):
     subprocess.run(["tar", "-xf", CHECKOUT / f"tests/formats/{name}.tar.xz", "-C", tmp_path], check=True)
     store, spool = Store(path_in(str(tmp_path))), Spool(NodeDir(str(tmp_path)).spool, 64)
     assert [entry.action for entry in store.audit.of_incident(1)] == HISTORIES[name]
-    assert [one.incident.state for one in store.incidents.live()] == ["drained"] * bool(HISTORIES[name])
+    assert [record.incident.state for record in store.incidents.live()] == ["drained"] * bool(HISTORIES[name])
     then = store.evidence.last_heard("n1") + 60
     context = Context(Settings(), store, SimulatedAccounting(), lambda: then)
     uplink.deliver(spool, lambda data: store.intake.add_bundle(data, then))
 
     jobs = context.handle("jobs", 0, msgspec.json.encode(JobQuery(ids=["1", "2"], json=True)))
-    assert [outline(one) for one in json.loads(jobs["text"])] == [
+    assert [outline(load) for load in json.loads(jobs["text"])] == [
         "COMPLETED clean cleared",
         "COMPLETED asserted faulty pcie-width-below-rated n2 gpu3",
     ]

@@ -91,12 +91,12 @@ def test_after_a_restore_no_number_comes_twice_and_a_job_says_what_was_lost(sett
     fleet.run(120)
     operator.job(2, ["n3"])
     operator.narrow("n2")
-    assert {one["id"] for one in operator.incidents()} == {1, 2}
+    assert {incident["id"] for incident in operator.incidents()} == {1, 2}
 
     for number in (3, 4):
         operator = server_of(fleet, settings, backup)
         operator.narrow("n2")
-        assert {one["id"] for one in operator.incidents()} == {1, number}
+        assert {incident["id"] for incident in operator.incidents()} == {1, number}
     before, after = judged(fleet, 1), judged(fleet, 2)
     assert (before["hardware"], after["hardware"]) == ("cleared", "unobserved")
     assert "restored from a backup" in json.dumps(after) and "did not run" not in json.dumps(after)
@@ -104,7 +104,7 @@ def test_after_a_restore_no_number_comes_twice_and_a_job_says_what_was_lost(sett
     shutil.rmtree(Path(settings.state_dir, "server"))  # as on a new host
     operator = server_of(fleet, settings, backup)
     operator.narrow("n2")
-    assert {one["id"] for one in operator.incidents()} == {1, 2001}
+    assert {incident["id"] for incident in operator.incidents()} == {1, 2001}
 
 
 @pytest.mark.real_peer

@@ -124,7 +124,7 @@ def play(store, node, job):
 
 
 def kept(store, node):
-    return [round((one.last - START) / 60) for one in store.bundles.entries(node.name, 0, math.inf)]
+    return [round((entry.last - START) / 60) for entry in store.bundles.entries(node.name, 0, math.inf)]
 
 
 def test_after_a_day_only_the_bundles_that_tell_something_are_kept(store):
@@ -140,7 +140,9 @@ def test_after_a_day_only_the_bundles_that_tell_something_are_kept(store):
     assert sum(minute >= 104 for minute in kept(store, failing)) >= 4
     assert sum(40 <= minute <= 65 for minute in kept(store, braked)) >= 3
     again = [Diagnoser(store, (), lambda: START + 2 * DAY).run(attempt_of(job, job.end), None) for job in jobs]
-    assert [(one.verdict, one.hardware) for one in again] == [(one.verdict, one.hardware) for one in before]
+    assert [(diagnosis.verdict, diagnosis.hardware) for diagnosis in again] == [
+        (diagnosis.verdict, diagnosis.hardware) for diagnosis in before
+    ]
 
 
 def test_a_job_is_thinned_only_a_day_after_its_end_unless_the_store_is_full(store):
@@ -166,7 +168,7 @@ def test_a_state_that_comes_and_goes_within_a_bundle_stirs(store):
     node.faults.append(altered("gpu.power_limit", lambda _: 200, START + 410, START + 480, gpu=0))
     for data in node.run(JOB, START + 1300):
         store.intake.add_bundle(data, START + 1300)
-    assert [one.stirred for one in store.bundles.entries(node.name, 0, math.inf)] == [1, 0, 1, 0, 0]
+    assert [entry.stirred for entry in store.bundles.entries(node.name, 0, math.inf)] == [1, 0, 1, 0, 0]
 
 
 def test_a_fault_that_a_prolog_is_first_to_show_has_its_node_judged_at_once(store):

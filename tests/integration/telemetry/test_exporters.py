@@ -135,7 +135,7 @@ def judged(harbor_server, nodes, state="FAILED", number=1, **fields):
 
 
 def columns(harbor_server, attempt):
-    return {(one.part, one.name): one for one in harbor_server.diagnoser.case_of(attempt, None).series}
+    return {(series.part, series.name): series for series in harbor_server.diagnoser.case_of(attempt, None).series}
 
 
 @pytest.mark.real_peer
@@ -193,7 +193,7 @@ class TestWithNoHooks:
 
     def test_series_that_end_are_a_gap_and_are_not_carried_on(self, harbor_server):
         attempt = harbor_server.ran(1, ["stale"], START, END)
-        assert max(one.points[-1][0] for one in columns(harbor_server, attempt).values()) == START + 370
+        assert max(column.points[-1][0] for column in columns(harbor_server, attempt).values()) == START + 370
         assert "no samples for part of the run" in reasons(harbor_server.diagnosis(1))
 
     def test_a_running_job_is_fetched_again_only_after_some_minutes(self, harbor_server):
@@ -286,7 +286,7 @@ def test_beside_the_collectors_it_adds_only_what_they_lack(tmp_path, site, monke
         fleet.work(300, ["n1", "n2"])
         fleet.end(attempt)
         fleet.now += 200
-        assert {one.source for one in harbor_server.diagnoser.case_of(attempt, None).series} & {
+        assert {series.source for series in harbor_server.diagnoser.case_of(attempt, None).series} & {
             "node-exporter",
             "ufm",
         } == {"ufm"}
@@ -331,7 +331,7 @@ def test_a_diagnosis_that_missed_prometheus_is_made_again_and_then_outlasts_it(t
         assert harbor_server.stored(1)["cause"]["signature"] == "gpu-off-the-bus"
     harbor_server.store.attempts.reopen_job(1)
     assert harbor_server.diagnosis(1)["cause"]["signature"] == "gpu-off-the-bus"
-    assert [one.incident.state for one in harbor_server.store.incidents.live()] == ["open"]
+    assert [record.incident.state for record in harbor_server.store.incidents.live()] == ["open"]
 
 
 def test_a_partial_answer_is_a_gap(tmp_path, site, monkeypatch):

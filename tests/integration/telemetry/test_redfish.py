@@ -28,8 +28,8 @@ DIMM = "Multi-bit memory errors detected on a memory device at location(s) DIMM_
 def serve():
     started = []
     yield lambda *given, **options: started.append(Mockup(*given, **options)) or started[-1]
-    for one in started:
-        one.close()
+    for mockup in started:
+        mockup.close()
 
 
 def visit(mockup, **settings):
@@ -47,7 +47,7 @@ def died(server, ago=10):
 
 
 def troubled(found):
-    return {one.attrs["name"] for one in found.sensors if one.values.get("sensor.failed")}
+    return {sensor.attrs["name"] for sensor in found.sensors if sensor.values.get("sensor.failed")}
 
 
 @pytest.mark.parametrize("clock_ahead", [0, -7200, 86_400 * 400])
@@ -77,7 +77,7 @@ def test_a_node_that_is_down_shows_its_supplies_and_not_its_stopped_fans(tmp_pat
     resources[POWER]["PowerSupplies"][1] |= status("Critical", "UnavailableOffline")
     operator = OperatorClient(server_of(tmp_path, serve(resources)).fleet)
     [node] = json.loads(operator.ask("nodes", FleetQuery(nodes=["n1"], in_slurm=["n1"], json=True))["text"])
-    assert [(one["signature"], one["device"]) for one in node["findings"]] == [("supply-failed", "PSU 2")]
+    assert [(finding["signature"], finding["device"]) for finding in node["findings"]] == [("supply-failed", "PSU 2")]
     assert "PSU 2" in operator.ask("nodes", FleetQuery(nodes=["n1"], in_slurm=["n1"]))["text"]
 
 
@@ -118,14 +118,17 @@ def test_what_is_fast_cold_or_absent_has_not_failed(serve):
 )  # fmt: skip
 def test_log_entries(serve, fields, expected):
     events = visit(serve(simulated([entry(time.time() - 60, "") | fields]))).events
-    told = [" ".join(filter(None, map(one.fields.get, ("kind", "trouble", "name")))) for one in events]
+    told = [" ".join(filter(None, map(event.fields.get, ("kind", "trouble", "name")))) for event in events]
     assert told == ([expected] if expected else [])
 
 
 def test_a_recovery_ends_only_its_own_fault_and_two_faults_at_once_are_two(serve):
     lost = [entry(time.time() - 60, f"Power supply PSU {n} failed.") for n in (1, 2)]
     events = visit(serve(simulated([*lost, entry(time.time() - 9, "PSU 1 is operating normally.", "OK")]))).events
-    assert [(one.fields["name"], "recovered" in one.fields) for one in events] == [("PSU 1", True), ("PSU 2", False)]
+    assert [(event.fields["name"], "recovered" in event.fields) for event in events] == [
+        ("PSU 1", True),
+        ("PSU 2", False),
+    ]
 
 
 def test_a_slow_bmc_is_a_gap_and_the_diagnosis_is_made_again(tmp_path, serve):
@@ -156,7 +159,7 @@ def test_replies_of_the_wrong_shape_cost_only_themselves(serve):
     resources[THERMAL] = {"Fans": [None, {"Name": "\x1b[2Jx", "Reading": "9", "Status": []}], "Temperatures": 5}
     resources[LOG]["MaxNumberOfRecords"] = 10**400
     found = visit(serve(resources))
-    assert ([one.attrs["name"] for one in found.sensors], found.failed) == (["PSU 1", "PSU 2"], False)
+    assert ([sensor.attrs["name"] for sensor in found.sensors], found.failed) == (["PSU 1", "PSU 2"], False)
 
 
 def test_the_password_goes_only_to_the_configured_bmc_and_only_if_it_is_trusted(tmp_path, serve):
@@ -213,11 +216,11 @@ def test_the_dmtfs_mockup(serve, samples, model):
     for key in ("Thermal", "Power") if model == "newer" else ():
         del resources[f"{ROOT}/Chassis/1U"][key]
     found = visit(serve(resources))
-    by_name = {one.attrs["name"]: one for one in found.sensors}
+    by_name = {sensor.attrs["name"]: sensor for sensor in found.sensors}
     assert (troubled(found), found.missed, "CPU2 Temp" in by_name) == (set(), [], False)
-    assert {one.kind for one in found.sensors} == {"fan", "supply", "inlet", "sensor"}
+    assert {sensor.kind for sensor in found.sensors} == {"fan", "supply", "inlet", "sensor"}
     assert ("Fan Bay 1" in by_name) == (model == "newer")
-    assert found.events and all(one.time < time.time() - 2 * 365 * 86_400 for one in found.events)
+    assert found.events and all(event.time < time.time() - 2 * 365 * 86_400 for event in found.events)
 
 
 @pytest.mark.parametrize(("name", "reading"), [("dell", "fan_speed"), ("hp", "fan_duty"), ("hp_ilo4", "fan_duty")])
@@ -227,6 +230,6 @@ def test_vendors_recorded_replies_are_healthy(serve, samples, name, reading):
     resources[THERMAL] = (folder / f"{vendor}_thermal{variant and '_'}{variant}.json").read_bytes()
     resources[POWER] = (folder / f"{vendor}_power.json").read_bytes()
     found = visit(serve(resources))
-    fans = [one for one in found.sensors if one.kind == "fan"]
-    assert fans and all(one.values[f"sensor.{reading}"] > 0 for one in fans) and troubled(found) == set()
-    assert any(one.kind == "supply" for one in found.sensors)
+    fans = [sensor for sensor in found.sensors if sensor.kind == "fan"]
+    assert fans and all(fan.values[f"sensor.{reading}"] > 0 for fan in fans) and troubled(found) == set()
+    assert any(sensor.kind == "supply" for sensor in found.sensors)

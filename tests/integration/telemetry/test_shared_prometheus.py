@@ -80,7 +80,7 @@ def test_a_server_on_the_other_clusters_host_is_left_out(prometheus):
     nodes = NodeMap(client.settings, ["alone", "split"])
     served = client.samples(selector(["served"], nodes.matcher), START, START + LENGTH, client.deadline())
     kept, (gap,) = origins.of_one_host(client, nodes, served, client.deadline())
-    assert [nodes.node_of(one.labels) for one in kept] == ["alone"] and "fit split" in gap
+    assert [nodes.node_of(series.labels) for series in kept] == ["alone"] and "fit split" in gap
 
 
 @pytest.mark.parametrize(("match", "said"), [({"a b": "x"}, "not a label's name"), ({"cluster": "("}, "no RE2")])

@@ -44,7 +44,7 @@ def test_a_wrong_call_would_be_noticed(call):
 
 
 def test_every_example_of_settings_is_valid():
-    examples = [(one, yaml.safe_load(one.text)) for one in manual.blocks() if one.language == "yaml"]
+    examples = [(block, yaml.safe_load(block.text)) for block in manual.blocks() if block.language == "yaml"]
     ours = [one for one, read in examples if isinstance(read, dict) and read.keys() & config.Settings.__struct_fields__]
     assert len(ours) > 10
     for block in ours:

@@ -23,7 +23,7 @@ DAY = 86_400
 
 
 def outlines(fleet, job="1", uid=0, **filters):
-    return [outline(one) for one in json.loads(fleet.report(JobQuery(ids=[job], json=True, **filters), uid))]
+    return [outline(load) for load in json.loads(fleet.report(JobQuery(ids=[job], json=True, **filters), uid))]
 
 
 def attempt(start, end, **fields):
@@ -65,8 +65,11 @@ def test_stays_pair_by_order_whatever_the_clock_says(ahead):
     paired = node_allocations.pair([(boot, HookEvent(1, hook, at + ahead, at + ahead)) for boot, hook, at in times])
     attempts = [attempt(1000, 1090), attempt(1100, 1150), attempt(1152, 1160)]
     assert [len(stay.marks) for stay in paired] == [1, 2, 2]
-    assert [node_allocations.stay_of(one, attempts, paired, 0) for one in attempts] == paired
-    assert [node_allocations.stay_of(one, attempts, paired[1:], ahead) for one in attempts] == [None, *paired[1:]]
+    assert [node_allocations.stay_of(attempt, attempts, paired, 0) for attempt in attempts] == paired
+    assert [node_allocations.stay_of(attempt, attempts, paired[1:], ahead) for attempt in attempts] == [
+        None,
+        *paired[1:],
+    ]
 
 
 @pytest.mark.parametrize(
@@ -182,7 +185,7 @@ def test_an_odd_sacct_record_hides_no_other():
     job = dict.fromkeys(sacct.FIELDS, "") | {"JobID": "4", "JobIDRaw": "4", "UID": "7", "State": "REQUEUED"}
     step = job | {"JobIDRaw": "4.batch", "State": "CANCELLED"}  # 22.05 leaves its exit code empty
     (found,) = sacct.attempts([job | {"JobIDRaw": "3", "NodeList": "n["}, job, step])
-    assert (found.raw_id, [(one.id, one.exit_code) for one in found.steps]) == (4, [("batch", 0)])
+    assert (found.raw_id, [(step.id, step.exit_code) for step in found.steps]) == (4, [("batch", 0)])
 
 
 @pytest.mark.parametrize(

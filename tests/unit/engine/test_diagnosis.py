@@ -19,7 +19,7 @@ OWN_ERROR = "FAILED unconfirmed cleared workload-failed"
 
 
 def also(found):
-    return [one["signature"] for one in found["also"]]
+    return [finding["signature"] for finding in found["also"]]
 
 
 def job_with_xids(fleet, xids, state="FAILED", gpus=range(8), then=10):
@@ -40,7 +40,9 @@ def test_each_signatures_own_tests(signature):
 
 
 def test_every_tag_that_is_caused_exists():
-    assert {causes.tag for one in signatures() for causes in one.causes} <= {one.tag for one in signatures()}
+    assert {causes.tag for signature in signatures() for causes in signature.causes} <= {
+        signature.tag for signature in signatures()
+    }
 
 
 @pytest.mark.parametrize(
@@ -213,9 +215,12 @@ def two_node_case(*events):
 
 def test_like_findings_are_lifted_to_the_part_that_they_share():
     rules = [rule("stale", drain=True), rule("server", on="fs", when=None, gathers={"tags": ["stale"]})]
-    one = diagnose(two_node_case(Event("a", "stale", 9)), rules).cause
+    finding = diagnose(two_node_case(Event("a", "stale", 9)), rules).cause
     both = diagnose(two_node_case(Event("a", "stale", 9), Event("b", "stale", 10)), rules).cause
-    assert ((one.part, one.drain), (both.part, both.node, both.drain)) == (("a", True), ("fs/tank", None, False))
+    assert ((finding.part, finding.drain), (both.part, both.node, both.drain)) == (
+        ("a", True),
+        ("fs/tank", None, False),
+    )
 
 
 @pytest.mark.parametrize(("later", "verdict"), [(1, "unconfirmed"), (60, "asserted")])
@@ -256,7 +261,7 @@ def test_all_not_and_changed_have_three_values():
 
 def test_every_signature_names_its_false_positives_in_whole_sentences():
     assert [
-        one.id
-        for one in signatures()
-        if not one.false_positives or not all(text.endswith(".") for text in one.false_positives)
+        signature.id
+        for signature in signatures()
+        if not signature.false_positives or not all(text.endswith(".") for text in signature.false_positives)
     ] == []

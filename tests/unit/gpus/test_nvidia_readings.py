@@ -13,7 +13,7 @@ from tests.support.exam import explained
 
 def outline(found):
     told = [one for one in (found["cause"], *found["suspects"], *found["also"]) if one]
-    return " ".join([found["verdict"], *(one["signature"] + "!" * one["drain"] for one in told)])
+    return " ".join([found["verdict"], *(finding["signature"] + "!" * finding["drain"] for finding in told)])
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,7 @@ def told(tmp_path):
         found = explained(*files)
         first = found["cause"] or next(iter(found["suspects"]), None)
         if not first:
-            assert not any(one["drain"] for one in found["also"])
+            assert not any(finding["drain"] for finding in found["also"])
             return found["verdict"]
         gpu = first["pci"] and f"gpu{GPUS.index(first['pci'][:10])}"
         return " ".join(filter(None, [found["verdict"], first["signature"], gpu, "drain" * first["drain"]]))
@@ -76,7 +76,9 @@ def test_the_table_has_no_hole_and_every_kind_has_a_signature():
         xid_catalogue.POISON,
         xid_catalogue.TAKEN_DOWN,
     ]
-    chosen = {kind for one in signatures() for when in one.conditions for kind in when.where.get("kind", ())}
+    chosen = {
+        kind for signature in signatures() for when in signature.conditions for kind in when.where.get("kind", ())
+    }
     assert {row.kind for row in rows} - chosen == {"follow-on"}
 
 
@@ -265,7 +267,7 @@ def test_a_contained_error_on_a_live_node(fleet, output, verdict):
 def test_a_gpu_that_is_lost_amid_a_programs_xids(fleet, storm):
     found = job_with_xids(fleet, [*[(1, 0, 13)] * storm, (6, 6, 79)], then=6)
     assert found["verdict"] == "unconfirmed"
-    assert {one["signature"] for one in found["suspects"]} == {"xid-application", "gpu-off-the-bus"}
+    assert {suspect["signature"] for suspect in found["suspects"]} == {"xid-application", "gpu-off-the-bus"}
 
 
 NOTHING_TO_DO = (

@@ -155,7 +155,7 @@ def test_a_buffer_that_dropped_unfinished_work_does_not_blame_the_network():
 
 def test_roots_of_different_kinds_each_have_a_finding(tmp_path):
     found = explained(write(tmp_path, Job(python_stops={6: 12}, gpu_fails={1: 9}).dumps()))
-    assert {one["signature"]: one["ranks"] for one in found["suspects"]} == {
+    assert {suspect["signature"]: suspect["ranks"] for suspect in found["suspects"]} == {
         "rank-gpu-stopped": [1],
         "rank-absent": [6],
     }
@@ -247,7 +247,7 @@ def test_the_output_beside_the_dumps_tells_each_ranks_node_and_gpu(tmp_path):
     lead = found["suspects"][0]
     assert (lead["signature"], lead["node"], lead["drain"]) == ("rank-gpu-stopped", "gpu01", False)
     assert lead["rank_places"] == [{"rank": 6, "node": "gpu01", "cuda_device": 2, "pci": "0000:2d:00.0"}]
-    assert not any(one["layer"] == "network" for one in found["suspects"])
+    assert not any(suspect["layer"] == "network" for suspect in found["suspects"])
 
 
 def test_every_rank_that_printed_an_error_is_listed_and_none_that_waited(tmp_path):

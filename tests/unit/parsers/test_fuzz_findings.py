@@ -45,7 +45,7 @@ def test_a_number_too_long_is_unknown_and_costs_nothing_else(digits):
     log = f"  host : n8\n  rank : {digits} (local_rank: 1)\n".encode()
     assert {hit.rank for hit in scan("log", log, iter(()), of_a_job=True).hits} <= {None}
     records = seed("sacct").replace("|1000|", f"|{digits}|") + seed("sacct").replace("|6", "|7")
-    assert [one.raw_id for one in sacct.attempts(sacct.rows(records, sacct.FIELDS, "|"))] == [7]
+    assert [attempt.raw_id for attempt in sacct.attempts(sacct.rows(records, sacct.FIELDS, "|"))] == [7]
     assert hostlist.compress([f"n{digits}", "n1", "n2"]) == f"n[1-2],n{digits}"
 
 

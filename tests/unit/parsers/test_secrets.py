@@ -37,7 +37,7 @@ def test_a_secret_goes_wherever_its_place_gives_it_away():
 def test_a_random_token_goes_with_no_name_beside_it():
     """Chance makes a few look like words."""
     rng = random.Random(2)
-    lines = [(one, form.replace("@@", one)) for _ in range(30) for form in BARE for one in tokens(rng)]
+    lines = [(token, form.replace("@@", token)) for _ in range(30) for form in BARE for token in tokens(rng)]
     assert sum(is_left(secret, scrub(line)) for secret, line in lines) <= len(lines) // 500
 
 

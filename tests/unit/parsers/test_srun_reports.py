@@ -16,7 +16,9 @@ def report(task=0):
 
 def parts(lines, failed_steps=0):
     data = "".join(f"{line}\n" for line in lines).encode()
-    stops = [one.stop for one in srun_reports.failures([data], lambda start, stop: data[start:stop], failed_steps)]
+    stops = [
+        failure.stop for failure in srun_reports.failures([data], lambda start, stop: data[start:stop], failed_steps)
+    ]
     return [data[start:stop].decode() for start, stop in zip([0, *stops], [*stops, len(data)], strict=True)]
 
 

@@ -71,13 +71,13 @@ OTHER_SPEEDS = [
 
 
 def rates(progress):
-    return [one.rate for one in leading(progress).readings]
+    return [reading.rate for reading in leading(progress).readings]
 
 
 @pytest.mark.parametrize(("line", "unit", "rate", "step"), FIGURES)
 def test_a_figure_is_read(line, unit, rate, step):
     track = leading(read(line + "\n"))
-    assert (track.unit, [(one.rate, one.step) for one in track.readings]) == (unit, [(rate, step)])
+    assert (track.unit, [(reading.rate, reading.step) for reading in track.readings]) == (unit, [(rate, step)])
 
 
 @pytest.mark.parametrize("line", OTHER_SPEEDS)
@@ -92,7 +92,9 @@ def test_ranks_count_once(form):
 
 def test_a_rank_that_lags_is_no_restart():
     text = "".join(f"{r}: step {s} 10 samples/s\n" for at in (0, 10) for r in (0, 1) for s in range(at, at + 10))
-    assert [(one.step, one.restarted) for one in leading(read(text)).readings] == [(s, False) for s in range(20)]
+    assert [(reading.step, reading.restarted) for reading in leading(read(text)).readings] == [
+        (s, False) for s in range(20)
+    ]
 
 
 def test_one_format_leads():
@@ -186,7 +188,7 @@ def test_a_week_stays_small_and_keeps_the_moment_of_change():
         parts.append(run([v * (0.9 if i >= 31_337 else 1) for i, v in enumerate(values, first)], 5, first))
         week = merge(week, parts[-1])
     readings = leading(week).readings
-    assert len(readings) <= MOST_READINGS and sum(one.lines for one in readings) == 120_000
+    assert len(readings) <= MOST_READINGS and sum(reading.lines for reading in readings) == 120_000
     assert merge(week, *parts[::50]) == week
     assert assess(week, {}).step == 31_337
     assert (cadence(week).usual, cadence(week).advanced) == (5, START + 5 * 119_999)
@@ -194,7 +196,7 @@ def test_a_week_stays_small_and_keeps_the_moment_of_change():
 
 def explained(folder):
     return latest_speed(
-        runs_by_job([one for found in Inputs().open([str(folder)]) for one in recognise.read(found)], START)
+        runs_by_job([contents for found in Inputs().open([str(folder)]) for contents in recognise.read(found)], START)
     )
 
 

@@ -191,7 +191,7 @@ def test_a_saved_log(explain, name):
     lines, right = CASES[name]
     found = explain(lines)
     assert told(found) == right
-    assert found["verdict"] == "asserted" or not any(one["drain"] for one in found["suspects"] + found["also"])
+    assert found["verdict"] == "asserted" or not any(finding["drain"] for finding in found["suspects"] + found["also"])
 
 
 @pytest.mark.parametrize("name", [name for name in CASES if "page fault" not in name and "excerpt" not in name])
@@ -243,7 +243,9 @@ def test_what_the_last_release_stored_is_read_as_today():
             [("0000:3b:00", "nonfatal", GPU + NONFATAL), ("0000:3a:00", "fatal", PORT + "AER: device recovery failed")]
         )
     ]
-    assert [(one.part, one.fields["severity"]) for one in record_of(stored).events] == [("pci/0000:3b:00", "nonfatal")]
+    assert [(event.part, event.fields["severity"]) for event in record_of(stored).events] == [
+        ("pci/0000:3b:00", "nonfatal")
+    ]
 
 
 def test_a_live_node_sends_no_stray_frames_and_no_unplaced_errors(tmp_path):
@@ -270,7 +272,7 @@ def test_it_does_not_stand_in_the_way_of_the_jobs_own_error(explain):
 
 def test_nor_does_it_lead_an_error_that_nothing_explains(explain):
     found = explain([UNKNOWN], **{"slurm-1.out": "Error: something odd happened\n" + EXIT})
-    assert [one["signature"] for one in found["suspects"]].index("kernel-error-unplaced") > 0
+    assert [suspect["signature"] for suspect in found["suspects"]].index("kernel-error-unplaced") > 0
 
 
 def test_a_job_whose_end_is_unknown_does_not_make_it_clean(explain):

@@ -11,11 +11,17 @@ def test_something_gives_every_event_that_is_waited_for():
     source = "".join(path.read_text() for path in (CHECKOUT / "harbor_slurm").rglob("*.py"))
     given = {pattern.event for log in patterns.LOGS for pattern in patterns.shipped(log)}
     given |= set(re.findall(r'"(\w+\.\w+)"', source))
-    conditions = [top for one in as_shipped() for top in (one.when, one.unless, one.slows_if) if top]
-    assert {one.event for top in conditions for one in top.walk() if one.event} - given == set()
+    conditions = [
+        top for signature in as_shipped() for top in (signature.when, signature.unless, signature.slows_if) if top
+    ]
+    assert {condition.event for top in conditions for condition in top.walk() if condition.event} - given == set()
 
 
 def test_every_tag_that_proves_or_is_gathered_exists():
-    named = {tag for one in as_shipped() for tag in (*one.proven_by, *(one.gathers.tags if one.gathers else ()))}
-    named |= {one.rests_on for one in as_shipped() if one.rests_on}
-    assert named - {one.tag for one in as_shipped()} == set()
+    named = {
+        tag
+        for signature in as_shipped()
+        for tag in (*signature.proven_by, *(signature.gathers.tags if signature.gathers else ()))
+    }
+    named |= {signature.rests_on for signature in as_shipped() if signature.rests_on}
+    assert named - {signature.tag for signature in as_shipped()} == set()

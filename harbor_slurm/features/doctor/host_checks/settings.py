@@ -32,7 +32,7 @@ def mistakes(settings: Settings, in_slurm: Callable[[], Collection[str] | None])
 
 
 def _nearest(name: str, known: Collection[str]) -> str:
-    return "".join(f"; did you mean {one}?" for one in get_close_matches(name, known, 1)) or "."
+    return "".join(f"; did you mean {match}?" for match in get_close_matches(name, known, 1)) or "."
 
 
 def _approval(settings: Settings) -> Iterator[str]:
@@ -40,7 +40,7 @@ def _approval(settings: Settings) -> Iterator[str]:
         return
     if not approval.signatures:
         yield "standing_approval.signatures: it is empty, so nothing is drained."
-    draining = {one.id for one in library.signatures() if one.role == "fault" and one.drain}
+    draining = {signature.id for signature in library.signatures() if signature.role == "fault" and signature.drain}
     for name in approval.signatures:
         if name not in draining:
             words = f"standing_approval.signatures: {name!r} is no signature that asserts a node's fault"

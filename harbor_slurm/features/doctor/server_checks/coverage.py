@@ -32,13 +32,19 @@ def _spread(nodes: Sequence[str], most: int) -> list[str]:
 
 
 def coverage(supply: FleetSupply, signatures: Sequence[Signature], nodes: int, sampled: int) -> Coverage:
-    watching = [one for one in signatures if one.gathers or any(not n.startswith(_ON_REQUEST) for n in one.inputs)]
+    watching = [
+        signature
+        for signature in signatures
+        if signature.gathers or any(not n.startswith(_ON_REQUEST) for n in signature.inputs)
+    ]
     areas = [
-        _area(name, [one for one in watching if one.layer in layers], supply.given, supply, signatures)
+        _area(
+            name, [signature for signature in watching if signature.layer in layers], supply.given, supply, signatures
+        )
         for name, layers in AREAS.items()
     ]
     # A job that serves is slow by its latency, and not by what it prints.
-    of_speed = [one for one in watching if _SLOWDOWN in one.inputs]
+    of_speed = [signature for signature in watching if _SLOWDOWN in signature.inputs]
     servers = supply.given.get((ANY_PART, LATENCY), set())
     areas.append(_area("inference", of_speed, supply.given | {(ANY_PART, _SLOWDOWN): servers}, supply, signatures))
     lacking = [Lack(source, why, len(where)) for (source, why), where in sorted(supply.lacking.items())]
@@ -46,7 +52,7 @@ def coverage(supply: FleetSupply, signatures: Sequence[Signature], nodes: int, s
 
 
 def _area(name: str, own: list[Signature], given: Supply, supply: FleetSupply, library: Sequence[Signature]) -> Area:
-    sights = {one.id: sight_of(one, given, library) for one in own}
+    sights = {signature.id: sight_of(signature, given, library) for signature in own}
     sources = sorted({source for sight in sights.values() for source in sight.sources})
     return Area(
         name,

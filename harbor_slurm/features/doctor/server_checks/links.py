@@ -20,20 +20,20 @@ LAST_JOBS = 200
 def nodes(store: Store, fleet: Sequence[NodeStatus], in_service: bool) -> Iterator[Check]:
     """`in_service`: Slurm has said that these are up, so their silence has no excuse."""
     recorders = set(store.heartbeats.recorders())
-    silent = {one.node for one in fleet if one.silent and one.heard}
+    silent = {status.node for status in fleet if status.silent and status.heard}
     log = "Run `harbor doctor` there."
     if lost := silent & recorders:
         words = f"The recorder of {hostlist.compress(lost)} has fallen silent."
         yield Check("nodes", "fault" if in_service else "warning", words, log)
     if quiet := silent - recorders:
         yield Check("nodes", "warning", f"The hooks of {hostlist.compress(quiet)} have sent nothing lately.", log)
-    if never := [one.node for one in fleet if not one.heard]:
+    if never := [status.node for status in fleet if not status.heard]:
         fix = "Install Harbor there, and run `harbor doctor`."
         yield Check("nodes", "warning", f"Never heard from {hostlist.compress(never)}.", fix)
     if not fleet:
         yield Check("nodes", "warning", "No node is in service and reports.", "Start harbor-record.service on each.")
     elif not (silent or never):
-        yield Check("nodes", "ok", f"Heard lately from {hostlist.compress(one.node for one in fleet)}.")
+        yield Check("nodes", "ok", f"Heard lately from {hostlist.compress(status.node for status in fleet)}.")
 
 
 def hooks(store: Store, reporting: Sequence[str], now: float) -> Iterator[Check]:

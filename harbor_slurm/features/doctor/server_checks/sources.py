@@ -106,7 +106,9 @@ def _add_events(supply: FleetSupply, record: NodeRecord) -> None:
 def add_exported(
     supply: FleetSupply, prometheus: Prometheus, mappings: Sequence[Mapping], records: Sequence[NodeRecord], now: float
 ) -> Iterator[Check]:
-    subjects = [exporters.Subject(one.node, lambda _: True, set(cables(one))) for one in records]
+    subjects = [
+        exporters.Subject(node_record.node, lambda _: True, set(cables(node_record))) for node_record in records
+    ]
     try:
         prometheus.knock()
         exporters.read(prometheus, mappings, subjects, exporters.Plan(now - exporters.BEFORE, now))
@@ -120,9 +122,9 @@ def add_exported(
                     supply.add(seen.source, subject.node, "fs", "fs")
                 if "last-xid" in seen.told:
                     supply.add(seen.source, subject.node, "gpu", "kernel.xid")
-        if trouble := next((one.trouble for one in subjects if one.trouble), None):
+        if trouble := next((subject.trouble for subject in subjects if subject.trouble), None):
             raise NoAnswer(trouble)
-        nodes = NodeMap(prometheus.settings, [one.node for one in records])
+        nodes = NodeMap(prometheus.settings, [node_record.node for node_record in records])
         for labels in prometheus.labels(
             selector(BY_MARKER, nodes.matcher), now - SERVED_WITHIN, now, prometheus.deadline()
         ):
@@ -133,7 +135,7 @@ def add_exported(
         return
     if (ANY_PART, LATENCY) not in supply.given:
         why = "Prometheus has seen no server on these nodes in the last day"
-        supply.lacking["inference", why] = {one.node for one in records}
+        supply.lacking["inference", why] = {node_record.node for node_record in records}
     if supply.nodes or not records:
         yield Check("prometheus", "ok", f"{prometheus.settings.url} answers.")
     else:

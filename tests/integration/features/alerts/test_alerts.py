@@ -38,7 +38,9 @@ def faults(tmp_path_factory):
     fleet.end(narrow)
     fleet.end(lost, "FAILED", 1, output="RuntimeError: CUDA error: unspecified launch failure private-output\n")
     judged = msgspec.json.decode(fleet.report(JobQuery(ids=["1", "2"], json=True)), type=list[Diagnosis])
-    return {one.cause.layer: (one, attempt) for one, attempt in zip(judged, (narrow, lost), strict=True)}
+    return {
+        diagnosis.cause.layer: (diagnosis, attempt) for diagnosis, attempt in zip(judged, (narrow, lost), strict=True)
+    }
 
 
 class OperatorClient:
@@ -78,7 +80,9 @@ class OperatorClient:
             self.alerter.finish()
 
     def logged(self):
-        return [(one.action, one.incident) for one in self.store.audit.after(0) if one.action.startswith("alert")]
+        return [
+            (entry.action, entry.incident) for entry in self.store.audit.after(0) if entry.action.startswith("alert")
+        ]
 
 
 @pytest.fixture
@@ -156,7 +160,9 @@ def test_turning_alerts_on_tells_what_is_still_open(operator, smtp, had_turns):
     operator.wait(60)
     operator.configure(mail=operator.plain)  # a restart repeats nothing
     operator.wait(60)
-    assert [one["Subject"].partition(":")[0] for one in smtp.messages] == [f"[Harbor] Incident {n}" for n in (2, 3)]
+    assert [message["Subject"].partition(":")[0] for message in smtp.messages] == [
+        f"[Harbor] Incident {n}" for n in (2, 3)
+    ]
 
 
 def test_a_new_address_or_destination_is_told_and_no_old_one_again(operator, smtp, hooks):
@@ -166,7 +172,7 @@ def test_a_new_address_or_destination_is_told_and_no_old_one_again(operator, smt
     for _ in range(2):
         operator.configure(mail=both)
         operator.wait(8)
-    assert [one.recipients for one in smtp.messages] == [OPS, ["new@example.org"]]
+    assert [message.recipients for message in smtp.messages] == [OPS, ["new@example.org"]]
     for path in ("/a", "/a", "/b"):
         operator.configure(mail=both, teams={"ops": {"webhook": {"url": hooks.url + path}}})
         operator.wait(8)
@@ -262,7 +268,7 @@ def test_teams_take_their_layers_and_plain_mail_the_rest(operator, smtp):
     operator.configure(mail=operator.plain, teams=teams)
     operator.open(), operator.open("gpu")
     operator.wait(8)
-    got = {one.recipients[0]: words(one) for one in smtp.messages}
+    got = {message.recipients[0]: words(message) for message in smtp.messages}
     assert len(smtp.messages) == 2
     assert "Owner provider (boards)" in got["boards@example.org"] and "Owner provider (quiet)" in got[OPS[0]]
 
@@ -299,7 +305,10 @@ def test_only_a_reader_who_was_put_off_is_tried_again(operator, smtp):
     assert "late@example.org (450 try later) (1 message to retry)" in operator.alerter.troubles()[0]
     smtp.busy.clear()
     operator.wait(20, 600)
-    assert [one.recipients for one in smtp.messages] == [OPS, ["late@example.org"]] and not operator.alerter.waiting()
+    assert [message.recipients for message in smtp.messages] == [
+        OPS,
+        ["late@example.org"],
+    ] and not operator.alerter.waiting()
 
 
 def test_a_hung_destination_delays_no_other_and_two_processes_send_once(operator, smtp, hooks):
@@ -309,12 +318,12 @@ def test_a_hung_destination_delays_no_other_and_two_processes_send_once(operator
     operator.open()
     for seconds in (0, 8, 1):
         operator.now += seconds
-        for one in alerters:
-            one.turn()
+        for alerter in alerters:
+            alerter.turn()
     until(lambda: smtp.messages and hooks.posts)
     hooks.answering.set()
-    for one in alerters:
-        one.finish()
+    for alerter in alerters:
+        alerter.finish()
     assert len(smtp.messages) == len(hooks.posts) == 1
 
 

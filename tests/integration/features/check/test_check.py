@@ -71,7 +71,10 @@ def test_an_nvswitch_at_x2_is_no_gpu(node):
 def test_a_pending_remap_is_told_and_is_no_fault(node):
     arrange(node, {0: {"remapped": (0, 4, 1, 0)}})
     found = node.check(0)
-    assert (outline(found), [one["signature"] for one in found["also"]]) == ("clean cleared", ["row-remap-pending"])
+    assert (outline(found), [finding["signature"] for finding in found["also"]]) == (
+        "clean cleared",
+        ["row-remap-pending"],
+    )
 
 
 def test_unreadable_is_not_zero(node):
@@ -112,7 +115,7 @@ def test_a_tenants_xid_is_not_the_machines_fault(node):
     node.machine.xid(1, 63, "Row Remapper: New row")
     found = node.check(0)
     assert outline(found) == "clean cleared"
-    assert {one["signature"] for one in found["also"]} == {"xid-application", "xid-other"}
+    assert {finding["signature"] for finding in found["also"]} == {"xid-application", "xid-other"}
 
 
 def test_a_machine_with_nothing_to_read_is_not_called_healthy(node):

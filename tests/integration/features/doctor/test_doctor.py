@@ -36,11 +36,11 @@ def said(report, link):
 
 
 def sources(report, area):
-    return {source.name for one in report.coverage.areas if one.area == area for source in one.sources}
+    return {source.name for other in report.coverage.areas if other.area == area for source in other.sources}
 
 
 def blind(report):
-    return {one.signature: one.lacks for area in report.coverage.areas[:-1] for one in area.blind}
+    return {finding.signature: finding.lacks for area in report.coverage.areas[:-1] for finding in area.blind}
 
 
 def test_a_check_that_hangs_or_breaks_keeps_what_it_had_found():
@@ -107,7 +107,7 @@ def test_this_hosts_clock_is_compared_with_the_servers(fleet):
         return msgspec.to_builtins(msgspec.structs.replace(report, began=report.began + 900, ended=report.ended + 900))
 
     checks, _ = server.consult(Settings(server="http://head"), ahead, None)
-    assert any(one.status == "warning" and "behind the server's" in one.summary for one in checks)
+    assert any(check.status == "warning" and "behind the server's" in check.summary for check in checks)
 
 
 def test_mail_is_tried_for_admins_and_none_is_sent(tmp_path):

@@ -103,8 +103,8 @@ def test_what_a_line_proves(explain, line, signature):
 def test_what_proves_nothing_alone_gets_a_shortlist_with_checks(explain, line, signature):
     found = explain(job_log=TRACEBACK + line + "\n")
     assert (found["verdict"], lead(found)) == ("unconfirmed", signature)
-    assert 2 <= len({one["check"] for one in found["suspects"]}) <= 3
-    assert not any(one["drain"] for one in found["suspects"])
+    assert 2 <= len({suspect["check"] for suspect in found["suspects"]}) <= 3
+    assert not any(suspect["drain"] for suspect in found["suspects"])
 
 
 @pytest.mark.parametrize(
@@ -185,7 +185,7 @@ def test_the_chain_quotes_its_lines_and_counts_the_echoes(explain):
 def test_what_came_before_is_told_and_discounted(explain, kernel):
     found = explain(n7_dmesg=kernel, job_log=steps(8) + steps(10) + TRACEBACK + "KeyError: 'x'\n" + ran_on("n7", 1))
     assert outline(found) == "FAILED asserted unobserved exception n7"
-    assert [(one["signature"], one["on_path"]) for one in found["also"]] == [("gpu-off-the-bus", False)]
+    assert [(finding["signature"], finding["on_path"]) for finding in found["also"]] == [("gpu-off-the-bus", False)]
 
 
 def test_a_node_that_was_not_the_jobs_is_not_blamed(explain):
@@ -237,7 +237,7 @@ def test_a_link_that_dropped_is_a_cause_only_when_the_hang_began(explain):
 def test_a_bad_drive_does_not_take_the_blame_for_a_programs_own_error(explain):
     kernel = dmesg("10:04:10", "nvme nvme2: Removing after probe failure status: -19")
     found = explain(n7_dmesg=kernel, job_log=steps(10) + TRACEBACK + "KeyError: 'x'\n" + ran_on("n7", 1))
-    assert (lead(found), [one["signature"] for one in found["also"]]) == ("exception", ["drive-failed"])
+    assert (lead(found), [finding["signature"] for finding in found["also"]]) == ("exception", ["drive-failed"])
 
 
 def test_pytorchs_guess_at_a_bus_error_gives_way_to_a_failed_drive(explain):
@@ -299,7 +299,7 @@ def test_csv_and_a_bug_report(explain):
     report = f"Start of NVIDIA bug report log file, by nvidia-bug-report.sh\nuname: Linux n7 6.1\n[ 9.0] {XID_79}\n"
     report += "GPU 00000000:4A:00.0\n    Remapped Rows\n        Pending          : Yes\n"
     found = explain(report_gz=gzip.compress(report.encode()))
-    assert (outline(found), [one["signature"] for one in found["also"]]) == (LOST, ["row-remap-pending"])
+    assert (outline(found), [finding["signature"] for finding in found["also"]]) == (LOST, ["row-remap-pending"])
 
 
 def packed_in_a_tar(data, name="logs/n7.dmesg", size=None):
@@ -446,7 +446,7 @@ def test_the_real_captures(samples):
         if path.name not in NOT_CAPTURES:
             found = explained(path)
             findings = [*filter(None, [found["cause"]]), *found["suspects"], *found["also"]]
-            told |= {path.name: [(one["signature"], one["pci"]) for one in findings]} if findings else {}
+            told |= {path.name: [(finding["signature"], finding["pci"]) for finding in findings]} if findings else {}
     assert told == FAULTS
 
 

@@ -216,7 +216,7 @@ def test_on_the_sample_incidents_redaction_leaves_no_line_and_changes_no_verdict
     assert folders
     for folder in folders:
         paths = [str(path) for path in sorted(folder.iterdir()) if path.name != "expect.json"]
-        case = files_case([one for found in Inputs().open(paths) for one in recognise.read(found)], 1.8e9)
+        case = files_case([contents for found in Inputs().open(paths) for contents in recognise.read(found)], 1.8e9)
         aliases, before = Aliases([case]), Conclusion.of(diagnose(case, signatures()))
         text = msgspec.json.encode(redacted(case, aliases, signatures()))
         after = Conclusion.of(diagnose(msgspec.json.decode(text, type=Case), signatures()))
@@ -258,8 +258,8 @@ def test_the_tables_hold_serials_and_the_faulty_parts_readings(day, pack):
     lost = day.machines["n2"].gpus[5]
     (row,) = (row for row in pack.rows("cases/1/parts.csv") if row["uuid"] == lost.uuid)
     assert (row["node"], row["device"], row["serial"]) == ("n2", "gpu5", lost.serial)
-    readings = [one for one in pack.rows("cases/1/readings.csv") if one["part"] == row["part"]]
-    assert [one["value"] for one in readings if one["reading"] == "gpu.lost"][-1] == "1"
+    readings = [other for other in pack.rows("cases/1/readings.csv") if other["part"] == row["part"]]
+    assert [reading["value"] for reading in readings if reading["reading"] == "gpu.lost"][-1] == "1"
 
 
 def test_sha256sum_checks_every_file(pack, tmp_path):
@@ -356,7 +356,7 @@ def test_an_array_leads_with_the_machines_fault_and_says_what_did_not_fit(fleet,
         fleet.end(attempt, state, int(state == "FAILED"))
     monkeypatch.setattr(subjects, "MOST_CASES", 3)
     pack = export(fleet, 10)
-    assert [one["title"] for one in pack.json("manifest.json")["cases"]] == ["job 10_1", "job 10_2", "job 10_3"]
+    assert [case["title"] for case in pack.json("manifest.json")["cases"]] == ["job 10_1", "job 10_2", "job 10_3"]
     assert "only the 3 most telling cases fit" in pack.page
     folder = pack.unpacked(tmp_path)
     assert [explained(path)["job"]["id"] for path in (folder, folder / "cases/2")] == ["10_1", "10_2"]
@@ -425,21 +425,21 @@ def test_a_nodes_pack_tells_of_its_fault_downtime_replacement_and_verifications(
     uuid, serial = repair(fleet)
     pack = export(fleet, node="n2", redact=redact)
     history = pack.json("history.json")
-    assert [(one["state"], one["jobs"], one["finding"]["serial"]) for one in history["incidents"]] == [
-        ("closed", ["1"], serial)
-    ]
+    assert [
+        (incident["state"], incident["jobs"], incident["finding"]["serial"]) for incident in history["incidents"]
+    ] == [("closed", ["1"], serial)]
     assert [(one["why"], one["seconds"]) for one in history["downtime"]] == [
         ("drained", 3600),
         ("maintenance", 1800),
     ]
     assert history["seconds_down"] == 3600
-    assert [(one["old"], one["old_serial"], one["new"]) for one in history["replacements"]] == [
-        (uuid, serial, "GPU-new")
-    ]
-    assert [one["outcome"] for one in history["verifications"]] == ["failed", "passed"]
+    assert [
+        (replacement["old"], replacement["old_serial"], replacement["new"]) for replacement in history["replacements"]
+    ] == [(uuid, serial, "GPU-new")]
+    assert [verification["outcome"] for verification in history["verifications"]] == ["failed", "passed"]
     assert "gemm the node 640 TFLOP/s" in pack.page and "gpu-burn the node failed" in pack.page
     assert "1 passed, of 2" in pack.page and f"{uuid} serial {serial} GPU-new" in pack.page
-    assert (pack.leaks() == []) == redact and ("root" in {one["who"] for one in history["history"]}) != redact
+    assert (pack.leaks() == []) == redact and ("root" in {entry["who"] for entry in history["history"]}) != redact
     assert outline(explained(pack.saved(tmp_path))) == JOBS[7]
 
 
@@ -464,7 +464,7 @@ def test_after_a_recurrence_a_pack_has_the_stronger_fix_and_still_names_the_part
     history = pack.json("history.json")
     (incident,) = history["incidents"]
     assert incident["finding"]["uuid"] == "GPU-new" and "stayed with the slot" in incident["fix"]
-    assert [(one["old"], one["new"]) for one in history["replacements"]] == [(uuid, "GPU-new")]
+    assert [(replacement["old"], replacement["new"]) for replacement in history["replacements"]] == [(uuid, "GPU-new")]
     assert incident["jobs"] == ["1", "2"] and pack.leaks() == []
 
 
@@ -476,7 +476,7 @@ def test_a_switchs_pack_holds_the_nodes_that_showed_it_and_its_verification(full
     full_fleet.context.catch_up()
     outcome = verify(full_fleet, shared=1)
     pack = export(full_fleet, incident=1, redact=True)
-    assert [one["outcome"] for one in pack.json("history.json")["verifications"]] == [outcome]
+    assert [verification["outcome"] for verification in pack.json("history.json")["verifications"]] == [outcome]
     assert outline(explained(pack.saved(tmp_path))) == "asserted faulty switch-dropped-links leaf2"
     assert "Seen on n[2-4]" in pack.page
 

@@ -61,7 +61,9 @@ def test_a_nodes_pack_tells_of_a_switchs_fault_without_the_other_nodes_events(fu
     pack = export(full_fleet, node="n2", redact=False)
     assert "says n2" in pack.everything and "says n3" not in pack.everything
     assert full_fleet.machines["n3"].gpus[0].uuid not in pack.everything
-    assert [one["finding"]["signature"] for one in pack.json("history.json")["incidents"]] == ["switch-dropped-links"]
+    assert [incident["finding"]["signature"] for incident in pack.json("history.json")["incidents"]] == [
+        "switch-dropped-links"
+    ]
     assert explained(pack.saved(tmp_path))["cause"]["signature"] == "switch-dropped-links"
 
 

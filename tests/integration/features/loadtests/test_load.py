@@ -30,14 +30,16 @@ def sample(samples):
 
 
 def problems(measurements):
-    return {one.device: one.problem for one in measurements if one.problem}
+    return {measurement.device: measurement.problem for measurement in measurements if measurement.problem}
 
 
 def test_gpu_burn(sample):
     text = sample("bench/gpu-burn-a100x8.log")
     found = results.of_gpu_burn(Output(text, 0), 8)
-    assert [one.device for one in found] == [f"gpu{index}" for index in range(8)]
-    assert all(16_800 < one.value < 17_300 and one.model == "NVIDIA A100-SXM4-80GB" for one in found)
+    assert [measurement.device for measurement in found] == [f"gpu{index}" for index in range(8)]
+    assert all(
+        16_800 < measurement.value < 17_300 and measurement.model == "NVIDIA A100-SXM4-80GB" for measurement in found
+    )
     assert not problems(judged(found, []))
 
     def after(text, status=0, gpus=8):
@@ -69,7 +71,7 @@ def test_dcgmi(sample):
     assert list(failed) == ["gpu0", "gpu2", "gpu3"] and failed["gpu2"].startswith("sm_stress failed: Max stress")
     passed = results.of_dcgmi(Output(sample("dcgmi-diag/nvvs-3.1-pass.txt"), 226), 8)
     assert len(passed) == 8 and not problems(passed)
-    assert not any(one.loads_gpus for one in passed)  # it ran only the tests of the set-up
+    assert not any(measurement.loads_gpus for measurement in passed)  # it ran only the tests of the set-up
 
 
 def test_dcgmis_own_set_up_is_no_fault_of_the_node():
@@ -92,7 +94,9 @@ def faulty(a, b):
 torch.Tensor.__matmul__, torch.distributed.init_process_group = faulty, lambda *_, **__: os._exit(9)
 runpy.run_path({builtin.__file__!r})["main"](0.01, [])"""
     found = results.of_builtin(tools.run([str(TORCH_PYTHON), "-c", with_faults], 300), 0)
-    assert {one.test: one.problem for one in found if one.device} == {"gemm": results.WRONG}
+    assert {measurement.test: measurement.problem for measurement in found if measurement.device} == {
+        "gemm": results.WRONG
+    }
     assert "its process died" in problems(found)[None]
 
 

@@ -58,13 +58,13 @@ class Scraped(OperatorClient):
     def read(self, name):
         """Those that are not 0, by their labels' values in the order of the labels' names."""
         return {
-            " ".join(value for _, value in sorted(one.labels.items()) if value): one.value
-            for one in self.samples()
-            if one.name == f"harbor_{name}" and one.value
+            " ".join(value for _, value in sorted(sample.labels.items()) if value): sample.value
+            for sample in self.samples()
+            if sample.name == f"harbor_{name}" and sample.value
         }
 
     def totals(self):
-        ours = (one for one in self.samples() if re.fullmatch("harbor_.*_total", one.name))
+        ours = (sample for sample in self.samples() if re.fullmatch("harbor_.*_total", sample.name))
         return {(one.name, *one.labels.values()): one.value for one in ours}
 
     def lose_a_job(self, number=987654, node="n1"):
@@ -184,7 +184,7 @@ def test_it_names_no_user_or_job(operator):
     tracked.incident = replace(tracked.incident, id=0, finding=replace(tracked.incident.finding, **mount))
     operator.fleet.store.incidents.save(tracked)
     assert len(operator.read("incident_id")) == 2 and "private" not in operator.scrape()
-    words = {value for one in operator.samples() for value in one.labels.values()}
+    words = {value for sample in operator.samples() for value in sample.labels.values()}
     assert not [word for word in words if re.search(r"987654|54321|\s", word)]
 
 
@@ -199,7 +199,7 @@ def test_a_storm_is_counted_in_full_and_listed_in_part(operator):
             tracked.incident = replace(first, id=0, finding=finding)
             store.incidents.save(tracked)
     assert operator.read("incidents") == {"node pcie open": 602}
-    listed = [one for one in operator.samples() if one.name == "harbor_incident_id"]
+    listed = [sample for sample in operator.samples() if sample.name == "harbor_incident_id"]
     assert len(listed) == exposition.MOST_LISTED and (listed[0].labels["device"], listed[0].value) == (odd, 2)
 
 
@@ -293,7 +293,7 @@ def test_the_dashboard_tells_the_gpu_from_the_node_and_the_fabric(watched):
     for machine in fleet.machines.values():
         machine.adapters[2].state = "down"
     operator.settle()
-    ids = {one["finding"]["node"]: one["id"] for one in operator.incidents()}
+    ids = {incident["finding"]["node"]: incident["id"] for incident in operator.incidents()}
     assert promtool("check", "metrics", input=operator.scrape()) == ""
     fleet.store.db.set_fact("polled_until", fleet.now)  # last, so a scrape that has this has it all
     until(lambda: query("harbor_accounting_polled_timestamp_seconds > 0"), 60)
@@ -322,5 +322,5 @@ def test_the_dashboard_tells_the_gpu_from_the_node_and_the_fabric(watched):
 
     # promtool's series are typed in, so only this shows that the rules read what the server writes.
     selectors = {one for rule in RULES for one in re.findall(r"harbor_\w+(?:\{.*?\})?", rule["expr"])}
-    assert [one for one in selectors if not query(one)] == []
+    assert [selector for selector in selectors if not query(selector)] == []
     assert query(next(rule["expr"] for rule in RULES if rule["alert"] == "HarborCapacityLow"))[0][1] == 1

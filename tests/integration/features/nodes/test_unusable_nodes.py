@@ -80,7 +80,7 @@ def test_a_missing_gpu_does_not_take_the_blame_for_a_small_jobs_own_error(operat
     write(operator.fleet.slurm_conf.parent, slurm=WITH_GRES)
     operator.fleet.machines["n1"].gpus.pop()
     found = judged(operator.fleet, operator.job(1, ["n1"], "FAILED", output=OWN_ERROR, gpus=[0]))
-    assert (found["cause"]["owner"], [one["signature"] for one in found["also"]]) == ("tenant", ["gpu-missing"])
+    assert (found["cause"]["owner"], [finding["signature"] for finding in found["also"]]) == ("tenant", ["gpu-missing"])
 
 
 def test_correcting_slurms_count_is_a_repair(operator):

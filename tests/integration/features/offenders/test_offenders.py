@@ -46,7 +46,9 @@ class History(SimulatedAccounting):
     def sicken(self, nodes, days_ago=0, days=4, **fields):
         """Every job there fails, of eight users."""
         since, until = self.now - (days_ago + days) * DAY, self.now - days_ago * DAY
-        self.attempts = [one for one in self.attempts if not (since < one.end < until and nodes[0] in one.nodes)]
+        self.attempts = [
+            attempt for attempt in self.attempts if not (since < attempt.end < until and nodes[0] in attempt.nodes)
+        ]
         for job in range(16):
             self.add(nodes, days_ago + days * job / 16, job % 8, **fields)
         return self
@@ -60,7 +62,7 @@ class History(SimulatedAccounting):
     def named(self, store=None):
         store = store or Store(None)
         store.attempts.put(self.attempts)
-        return [one.nodes for one in offenders(store, self.now - 30 * DAY, self.now)]
+        return [offender.nodes for offender in offenders(store, self.now - 30 * DAY, self.now)]
 
 
 def test_a_node_that_fails_everyone_is_named_and_a_healthy_fleet_is_not(monkeypatch):
@@ -175,7 +177,7 @@ def test_nodes_that_cannot_be_told_apart_are_counted_and_named_on_request(day_on
     assert "SUSPECT  p[1-2]: they ran the same jobs" in run("--groups")
     for flags, named in (((), [["n03"]]), (("--groups",), [["n03"], ["p1", "p2"]])):
         told = json.loads(run("--json", *flags))
-        assert ([one["nodes"] for one in told["suspects"]], told["groups"]) == (named, 1)
+        assert ([suspect["nodes"] for suspect in told["suspects"]], told["groups"]) == (named, 1)
 
 
 def test_history_replaces_no_record_that_has_its_steps():

@@ -221,12 +221,12 @@ def test_tiles_agree_with_harbor_nodes_without_judging(tmp_path):
         context.monitor.evaluate_pending(math.inf)
         overview.refresh(store, context.diagnoser, math.inf)
         assert not NodeStates(store.db).outdated(fleet.now, 900, 9)
-        tiles = {one.node: one.state for one in overview.fleet(store, fleet.now)}
+        tiles = {status.node: status.state for status in overview.fleet(store, fleet.now)}
         assert tiles == {one.node: one.state for one in health(store, context.diagnoser, list(tiles))}
         return [tiles[node] for node in sorted(tiles)]
 
     fleet.run(1)
-    assert {one.state for one in overview.fleet(store, fleet.now)} == {"unknown"}  # none is judged yet
+    assert {status.state for status in overview.fleet(store, fleet.now)} == {"unknown"}  # none is judged yet
     assert states() == ["healthy", "healthy", "healthy", "unknown"]
     fleet.machines["n1"].xid(0, 79, "GPU has fallen off the bus.")
     fleet.run(70, ["n1", "n2"])

@@ -108,9 +108,9 @@ def bad_day(operator):
 def test_a_bad_day(bad_day, operator, monkeypatch):
     jobs = bad_day["jobs"]
     assert [one["next"] for one in bad_day["awaiting_drain"]] == ["harbor drain n2"]
-    assert [one["next"] for one in bad_day["verified_incidents"]] == ["harbor resume n1"]
+    assert [incident["next"] for incident in bad_day["verified_incidents"]] == ["harbor resume n1"]
     assert len(bad_day["new_incidents"]) == 2 and [one["node"] for one in bad_day["silent"]] == ["n1"]
-    assert [(one["signature"], one["owner"], one["gpu_hours"]) for one in jobs["losses"]] == [
+    assert [(loss["signature"], loss["owner"], loss["gpu_hours"]) for loss in jobs["losses"]] == [
         ("ecc-uncorrectable", "provider", 16),
         ("exception", "tenant", 8),
         (None, None, 4),
@@ -165,10 +165,12 @@ def test_wear_and_repeat_offenders(tmp_path):
             Attempt("simulated", str(number), number, "job", "u", number % 7, state, start, start, start + 60, [node])
         )
     found = summary(operator)
-    assert [(one["signature"], one["device"]) for one in found["trending"]] == [("ecc-correctable-rising", "gpu3")]
-    assert [one["nodes"] for one in found["offenders"]] == [["c7"]]
+    assert [(finding["signature"], finding["device"]) for finding in found["trending"]] == [
+        ("ecc-correctable-rising", "gpu3")
+    ]
+    assert [offender["nodes"] for offender in found["offenders"]] == [["c7"]]
     assert "PARTS TRENDING TOWARD FAILURE n2 gpu3" in found["words"] and "c7 30 of 30 jobs failed" in found["words"]
-    assert {one.effect for one in library.signatures() if not one.wear} == {"warns"}
+    assert {signature.effect for signature in library.signatures() if not signature.wear} == {"warns"}
 
 
 def test_waits_and_reservations(operator):
@@ -197,7 +199,9 @@ def test_waits_and_reservations(operator):
     ]
     slurm = gathering.FromSlurm(requests, bookings, nodes=["n1", "n2"])
     found = gathering.summarise(operator.fleet.store, operator.fleet.context.diagnoser, slurm, since, until)
-    assert [(one.node_hours, one.unused_node_hours) for one in found.reservations] == [(20, 16), (24, 0)]
+    assert [
+        (reservation_use.node_hours, reservation_use.unused_node_hours) for reservation_use in found.reservations
+    ] == [(20, 16), (24, 0)]
     text = rendering.render(found, Display(), None).text
     assert "n[1-2]: empty for 80% of the time held" in text and "full" not in text and found.nodes == 2
 
@@ -243,7 +247,11 @@ def test_only_who_was_missed_is_tried_again(mailer):
         for more, message in (("", "names nobody to mail"), ("summary: {team: leads}", "no team 'leads'")):
             with pytest.raises(BadInput, match=message):
                 mailer(smtp, more=more)
-    assert [one.recipients for one in smtp.messages] == [["a@example.org"], ["b@example.org"], ["c@example.org"]]
+    assert [message.recipients for message in smtp.messages] == [
+        ["a@example.org"],
+        ["b@example.org"],
+        ["c@example.org"],
+    ]
 
 
 @pytest.mark.parametrize(

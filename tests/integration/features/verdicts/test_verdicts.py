@@ -123,7 +123,7 @@ def test_whose_address_it_is(tmp_path, monkeypatch, address, is_hers):
 
 
 def lines(operator):
-    return [one["line"] for one in operator.ask("verdicts", VerdictsQuery((0, 0)))["verdicts"]]
+    return [verdict["line"] for verdict in operator.ask("verdicts", VerdictsQuery((0, 0)))["verdicts"]]
 
 
 def test_a_requeue_is_told_in_the_mail_and_in_the_last_attempts_verdict(fleet):

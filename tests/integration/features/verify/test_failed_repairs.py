@@ -122,7 +122,7 @@ def test_a_burn_in_proves_nothing_of_a_cable_and_an_idle_hour_nothing_of_a_proce
     cool_down(operator)
 
     def outcomes(**how):
-        return {one["finding"]["signature"]: one["outcome"] for one in operator.verify("n2", **how)["checks"]}
+        return {check["finding"]["signature"]: check["outcome"] for check in operator.verify("n2", **how)["checks"]}
 
     loaded = outcomes(burn_in=BURN_IN, load_began=operator.fleet.now)
     assert loaded == {
@@ -152,7 +152,7 @@ def test_a_verified_node_that_is_down_still_awaits_its_resume(operator):
     operator.fleet.now += 700
     look = {"n2": NodeState("n2", False, "Not responding", down=True)}, []
     scheduler_watch.notice(operator.fleet.store, lambda: look, operator.fleet.context.clock, 5)
-    assert [one["next"] for one in operator.incidents()] == ["harbor resume n2"]
+    assert [incident["next"] for incident in operator.incidents()] == ["harbor resume n2"]
 
 
 def test_a_full_width_is_proof_though_the_idle_link_has_slowed_down(operator):
@@ -189,7 +189,7 @@ def test_a_fan_awaits_a_drain_once_a_job_has_shown_its_harm(full_desk):
     under_load(operator, gpu(memory_temperature=106))
     cool_down(operator)
     operator.fleet.end(attempt)
-    assert [one["next"] for one in operator.incidents()] == ["harbor drain n2"]
+    assert [incident["next"] for incident in operator.incidents()] == ["harbor drain n2"]
 
 
 def test_a_dismissed_count_does_not_hide_the_next_error(operator):
@@ -206,7 +206,7 @@ def test_a_fault_in_the_moment_of_a_resume_stays_open(operator):
     intent = operator.ask("drain-intent", fields.DrainIntent("n2", "verified", 0, [], action="resume"))
     operator.narrow()
     operator.ask("drain-outcome", fields.DrainOutcome(intent))
-    assert [one["state"] for one in operator.incidents()] == ["open"]
+    assert [incident["state"] for incident in operator.incidents()] == ["open"]
 
 
 def test_work_on_one_node_hides_no_dead_switch(tmp_path):

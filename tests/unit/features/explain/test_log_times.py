@@ -27,7 +27,7 @@ def job(error, zone=""):
 
 def told(found):
     return found["verdict"], [
-        one["signature"] for one in ([found["cause"]] if found["cause"] else found["suspects"][:1])
+        finding["signature"] for finding in ([found["cause"]] if found["cause"] else found["suspects"][:1])
     ]
 
 
@@ -47,7 +47,9 @@ def test_the_same_clock_time_in_another_stated_zone_is_another_time(explain):
 @pytest.mark.parametrize("when", ["Mar 10 19:14:07", "Mar 11 11:14:07"])
 def test_a_fault_whole_hours_away_in_an_unknown_zone_is_neither_asserted_nor_ruled_out(explain, when, zone, error):
     found = explain(f"{when} gpu07 kernel: {XID}", job(error, zone))
-    assert found["verdict"] == "unconfirmed" and "gpu-off-the-bus" in [one["signature"] for one in found["suspects"]]
+    assert found["verdict"] == "unconfirmed" and "gpu-off-the-bus" in [
+        suspect["signature"] for suspect in found["suspects"]
+    ]
     assert any("time zone" in gap["reason"] for gap in found["gaps"])
 
 
@@ -65,7 +67,7 @@ def test_a_fault_that_is_at_the_failure_in_no_zone_is_ruled_out(explain):
 )
 def test_a_fault_long_after_the_last_dated_line_is_not_asserted(explain, when, verdict, is_a_suspect):
     found = explain(f"{when} gpu07 kernel: {XID}", f"2026-03-11 02:14:00 step 110 loss 1.1\n{LAUNCH_FAILURE}")
-    suspects = [one["signature"] for one in found["suspects"]]
+    suspects = [suspect["signature"] for suspect in found["suspects"]]
     assert (found["verdict"], "gpu-off-the-bus" in suspects) == (verdict, is_a_suspect)
 
 
@@ -80,7 +82,7 @@ def test_a_fault_long_after_the_last_dated_line_is_not_asserted(explain, when, v
 )
 def test_a_fault_from_before_the_last_boot_drains_nothing(explain, kernel, output):
     found = explain(kernel, output)
-    [fault] = [one for one in (found["cause"], *found["also"]) if one["signature"] == "gpu-off-the-bus"]
+    [fault] = [finding for finding in (found["cause"], *found["also"]) if finding["signature"] == "gpu-off-the-bus"]
     assert not fault["drain"] and fault["summary"].endswith("before a later reboot or reset")
 
 

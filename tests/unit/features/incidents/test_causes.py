@@ -33,7 +33,7 @@ def come_back_as_another_machine(fleet, node="n2", adapters=True):
 def on_record(operator, node="n2"):
     """What preflight weighs."""
     (told,) = json.loads(operator.ask("nodes", fields.FleetQuery([node], json=True))["text"])
-    return told["state"], [one["id"] for one in told["incidents"] if one["state"] in ("open", "drained")]
+    return told["state"], [incident["id"] for incident in told["incidents"] if incident["state"] in ("open", "drained")]
 
 
 @pytest.mark.parametrize("fault", [OperatorClient.narrow, OperatorClient.double_bit_error])
@@ -144,7 +144,9 @@ def test_a_node_drained_for_a_shared_fault_waits_on_that_incident(full_fleet):
         full_fleet.machines[node].adapters[2].state = "up"
     full_fleet.run(2 * ageing.QUIET_FOR)
     assert "harbor resume n1" in operator.verify(*nodes, shared=shared["id"])["text"]
-    assert [(one["state"], one["next"]) for one in operator.incidents()] == [("verified", "harbor resume n1")]
+    assert [(incident["state"], incident["next"]) for incident in operator.incidents()] == [
+        ("verified", "harbor resume n1")
+    ]
     operator.act("n1", "resume")
     assert operator.incidents() == []
 
@@ -152,7 +154,7 @@ def test_a_node_drained_for_a_shared_fault_waits_on_that_incident(full_fleet):
 def test_a_repaired_fault_is_no_reason_to_drain_in_its_jobs_report(operator):
     def drains():
         (told,) = json.loads(operator.fleet.report(fields.JobQuery(ids=["7"], json=True)))
-        return told["cause"]["drain"], [(one["node"], one["drain"]) for one in told["also"]]
+        return told["cause"]["drain"], [(finding["node"], finding["drain"]) for finding in told["also"]]
 
     def repair(node):
         operator.act(node)

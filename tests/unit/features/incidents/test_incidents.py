@@ -157,9 +157,9 @@ def test_an_old_event_never_reopens(operator):
     operator.fleet.store.attempts.reopen_job(7)  # as late evidence or a new signature would
     operator.job(8, ["n2"])
     operator.fleet.run(600)
-    assert [one.split()[0] for one in operator.outlines()] == ["closed"] and operator.incidents(id=1)[0]["jobs"] == [
-        "7"
-    ]
+    assert [outline.split()[0] for outline in operator.outlines()] == ["closed"] and operator.incidents(id=1)[0][
+        "jobs"
+    ] == ["7"]
     assert json.loads(operator.ask("nodes", FleetQuery(["n2"], json=True))["text"])[0]["state"] == "healthy"
     assert [one["id"] for one in double_bit_error(operator, job=9)] == [1]
 

@@ -73,7 +73,7 @@ def test_a_reservation_covers_a_node_only_while_it_is_idle(operator):
 
 def test_a_recorder_takes_its_gpus_back_for_a_job_with_no_word_from_the_centre(node):
     def has_let_go():
-        return any(gap.reason == RELEASED for one in node.bundles() for gap in one.gaps)
+        return any(gap.reason == RELEASED for bundle in node.bundles() for gap in bundle.gaps)
 
     node.start_recorder(tick=0.1, heartbeat=0.2)
     orders = HeartbeatResponse(ended=[], hands_off=3600, until_a_job=True)
@@ -105,7 +105,7 @@ def test_a_reservation_covers_thirty_days_at_most(operator):
 
 def test_a_node_that_slurm_has_powered_down_is_not_silent(fleet):
     def states(*nodes):
-        scheduler_watch.notice(fleet.store, lambda: ({one.name: one for one in nodes}, []), fleet.context.clock, 5)
+        scheduler_watch.notice(fleet.store, lambda: ({node.name: node for node in nodes}, []), fleet.context.clock, 5)
         return Gauges(fleet.store, fleet.now).nodes
 
     fleet.run(1)
