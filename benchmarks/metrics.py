@@ -83,7 +83,7 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         copies = Copies(Path(scratch), options.nodes)
-        client = application(copies.fleet.context, None).test_client()
+        client = application(copies.fleet.context).test_client()
 
         def measure(label: str, rounds: int, jobs: int, beside=nullcontext) -> None:
             scrapes, starts, cpu = [], [], []

@@ -14,7 +14,8 @@ from random import uniform
 from typing import Any
 
 from benchmarks.scale.slurm import StandIns
-from harbor_slurm.auth import munge, signing
+from harbor_slurm.auth import signing
+from harbor_slurm.auth.munge import libmunge
 from harbor_slurm.client import http
 from harbor_slurm.server import tls_proxy
 from harbor_slurm.store.store import Store, path_in
@@ -73,7 +74,7 @@ class HarborServer:
         """Until it is acknowledged."""
         target = f"/v1/{operation}"
         while True:
-            signed = munge.encode(signing.payload("POST", target, body), os.geteuid(), f"{self.folder}/munge")
+            signed = libmunge.encode(signing.payload("POST", target, body), os.geteuid(), f"{self.folder}/munge")
             head = f"POST {target} HTTP/1.0\r\nHost: 127.0.0.1:{self.port}\r\n"
             head += f"{signing.HEADER}: {signed}\r\nContent-Length: {len(body)}\r\n\r\n"
             try:

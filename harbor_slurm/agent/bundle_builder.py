@@ -47,7 +47,7 @@ class BundleBuilder:
         self.boot = identity.boot_id(settings.host_root)
         self.clock_epoch = ClockEpoch(node_dir.clock_epoch, self.boot)
         self.sources: dict[str, str] = {}
-        self.running: dict[int, list[str]] | None = None  # each job's GPUs, where the recorder knows them
+        self.running: dict[str, list[str]] | None = None  # each job's GPUs, where the recorder knows them
         self._host = Host.of(settings)
         self.gres_conf = slurm_conf.CachedConf(0.5 if resident else 5)  # a hook waits one second for the recorder
         self.segment = Segment()
@@ -157,7 +157,7 @@ class BundleBuilder:
         self.segment.marks += entry.marks
         return alarms
 
-    def bundle(self, jobs: list[int] | None = None) -> Bundle:
+    def bundle(self, jobs: list[str] | None = None) -> Bundle:
         tables, events, gaps = self.segment.contents()
         parts, links = self.inventory.parts(), self.inventory.all_links()
         return Bundle(

@@ -35,7 +35,7 @@ class SinglePass:
         memos = inventory.memos if inventory else {}
         self._memos = {name: memo for name, memo in memos.items() if alone or name == mounts.SOURCE}
         idle = alone and "SLURM_JOB_ID" not in os.environ and not listing(node_dir.jobs)  # as at a health check
-        self._jobs: list[int] | None = [] if idle else None
+        self._jobs: list[str] | None = [] if idle else None
         self._locks = node_dir.root if alone else None
         if alone:
             with suppress(OSError):

@@ -26,7 +26,7 @@ class GpuAccess:
         """For planned work, even a job's."""
         self._hands_off_until = time.monotonic() + seconds
 
-    def assign(self, by_job: dict[int, list[str]]) -> None:
+    def assign(self, by_job: dict[str, list[str]]) -> None:
         held = {place for gpus in by_job.values() for place in gpus}
         now = time.monotonic()
         self._resting |= dict.fromkeys(set(self._assigned) - held, now + self._rest)

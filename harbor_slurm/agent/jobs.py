@@ -7,6 +7,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
+from harbor_slurm.model.job_key import JobId
 from harbor_slurm.util import hostlist
 from harbor_slurm.util.disk import recall, remember
 from harbor_slurm.util.errors import BadInput
@@ -31,7 +32,7 @@ class HookCall(Struct):
     hook: str
     called: float
     node: str
-    job: int
+    job: JobId  # empty for a health check
     gpu_ids: str
     visible: str
     slurm_conf: str
@@ -45,11 +46,15 @@ class HookCall(Struct):
     sizes: Sizes | None = None
     began: float | None = None  # at an Epilog: when the Prolog was called
 
+    def __post_init__(self) -> None:
+        self.job = str(self.job)
+
     @classmethod
     def parse(cls, words: list[str]) -> "HookCall | None":
         try:
             hook, called, node, job, gpu_ids, visible, slurm_conf, uid, gid, nodes = [*words, "", "", ""][:10]
-            call = cls(hook, float(called), node, int(job or 0), gpu_ids, visible, slurm_conf)
+            number = int(job or 0)
+            call = cls(hook, float(called), node, str(number or ""), gpu_ids, visible, slurm_conf)
         except ValueError:
             return None
         if uid.isdecimal() and gid.isdecimal():
@@ -60,7 +65,7 @@ class HookCall(Struct):
             call.failed = bool(codes.strip("0")) if codes else None
         if words[15:]:
             call.sizes = msgspec.json.decode(words[15], type=Sizes | None)
-        about_a_job = 0 < call.job < 2**32
+        about_a_job = 0 < number < 2**32
         return call if hook == "healthcheck" or (hook in HOOKS and about_a_job) else None
 
     @property
@@ -85,9 +90,9 @@ class OpenJobs:
 
     def __init__(self, folder: str, boot: str) -> None:
         self._folder, self._boot = folder, boot
-        self._unsaved: set[int] = set()
+        self._unsaved: set[str] = set()
         self._changed = 0
-        self.calls: dict[int, HookCall] = {}
+        self.calls: dict[str, HookCall] = {}
 
     def reload(self) -> bool:
         try:
@@ -103,7 +108,7 @@ class OpenJobs:
             if saved and saved.boot == self._boot:
                 calls[saved.call.job] = saved.call
             else:
-                self._remove(int(name))
+                self._remove(name)
         self.calls = calls
         return True
 
@@ -119,11 +124,11 @@ class OpenJobs:
         if not remember(f"{self._folder}/{call.job}", _Open(self._boot, call)):
             self._unsaved.add(call.job)
 
-    def discard(self, job: int) -> None:
+    def discard(self, job: str) -> None:
         self.calls.pop(job, None)
         self._unsaved.discard(job)
         self._remove(job)
 
-    def _remove(self, job: int) -> None:
+    def _remove(self, job: str) -> None:
         with suppress(OSError):
             os.unlink(f"{self._folder}/{job}")

@@ -7,7 +7,7 @@ from harbor_slurm.collectors.sample import Sample
 _SERVICES = ("nvidia-cuda-mps", "nv-hostengine", "nvvs", "Xorg")  # as the kernel cuts their names
 
 
-def count_leftovers(sample: Sample, running: dict[int, list[str]], root: str) -> None:
+def count_leftovers(sample: Sample, running: dict[str, list[str]], root: str) -> None:
     held = {place for gpus in running.values() for place in gpus}
 
     def is_left_over(pid: int, place: str) -> bool:

@@ -66,7 +66,7 @@ class UploadScheduler:
     def beat_soon(self) -> None:
         self._schedule.within("heartbeat", self._schedule.pace.attentive)
 
-    def advance(self, jobs: list[int], rounds_settled: bool) -> None:
+    def advance(self, jobs: list[str], rounds_settled: bool) -> None:
         if self.waiting and (rounds_settled or time.monotonic() >= self.seal_by):
             self.seal()
         if self.fault_unsent:

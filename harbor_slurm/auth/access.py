@@ -1,47 +1,49 @@
 """Who is asking, and what they may see."""
 
-import grp
-import os
-import pwd
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from harbor_slurm.auth import privacy
+from harbor_slurm.auth.base import Principal
 from harbor_slurm.auth.privacy import Hidden, Privacy
 from harbor_slurm.util.errors import Refused, Unreachable
 
 
 class Caller:
+    """A principal with its rights, for one request."""
+
     def __init__(
-        self, uid: int, admins: Sequence[str], slurm_uid: Callable[[], int | None], came: float, rules: Privacy
+        self,
+        principal: Principal,
+        admins: Sequence[str],
+        scheduler_user: Callable[[], str | None],
+        came: float,
+        rules: Privacy,
     ) -> None:
         self.came = came  # when the request reached the server, before any queue
-        self.uid, self._admins, self._slurm_uid = uid, admins, slurm_uid
-        self._rules = rules
+        self.principal, self.id = principal, principal.id
+        self._admins, self._scheduler_user, self._rules = admins, scheduler_user, rules
 
     @cached_property
     def is_admin(self) -> bool:
-        """The server's own user could read the store anyway."""
-        return self.uid in (0, os.geteuid()) or self._is_listed() or self.uid == self._slurm_uid()
-
-    def _is_listed(self) -> bool:
-        try:
-            user = pwd.getpwuid(self.uid)
-        except KeyError:
-            return False
-        groups = {group.gr_gid for name in self._admins if name.startswith("%") and (group := _group(name[1:]))}
-        return user.pw_name in self._admins or bool(groups and groups & set(os.getgrouplist(user.pw_name, user.pw_gid)))
+        who = self.principal
+        return (
+            who.is_superuser
+            or who.runs_the_server
+            or who.is_listed_in(self._admins)
+            or who.id == self._scheduler_user()
+        )
 
     @property
     def name(self) -> str:
-        return user_name(self.uid)
+        return self.principal.name
 
     def must_be_admin(self, action: str) -> None:
         if not self.is_admin:
             raise Refused(f"only root, SlurmUser and the `admins` of harbor.yaml may {action}")
 
-    def may_see(self, owner: int) -> bool:
-        return owner == self.uid or self.is_admin
+    def may_see(self, owner: str) -> bool:
+        return owner == self.id or self.is_admin
 
     @cached_property
     def _hidden(self) -> Hidden:
@@ -61,7 +63,7 @@ class Caller:
     def held_nodes(self) -> set[str]:
         """Those on which the caller has a job now, and so can read the hardware anyway."""
         try:
-            return self._rules.nodes_held_by(self.uid)
+            return self._rules.nodes_held_by(self.id)
         except Unreachable:
             return set()
 
@@ -69,17 +71,3 @@ class Caller:
         """No `nodes` means all."""
         if not self.sees(kinds) and not (nodes and self.held_nodes.issuperset(nodes)):
             self.must_see(kinds, "nodes other than those of your running jobs" if nodes else "the list of nodes")
-
-
-def _group(name: str) -> grp.struct_group | None:
-    try:
-        return grp.getgrnam(name)
-    except KeyError:
-        return None
-
-
-def user_name(uid: int) -> str:
-    try:
-        return pwd.getpwuid(uid).pw_name
-    except KeyError:
-        return str(uid)

@@ -74,7 +74,7 @@ def job_case(
     if run.start and case.failed and not step and "+" in attempt.id:  # one component's fault ends them all
         for stored in store.attempts.of_family(attempt.family):
             other = stored.attempt
-            if other.raw_id != attempt.raw_id and other.start and abs(other.start - run.start) <= NEAR:
+            if other.job_id != attempt.job_id and other.start and abs(other.start - run.start) <= NEAR:
                 builder.add_nodes(other, None)
     case.name_each_part_once()
     if attempt.provisional:
@@ -180,7 +180,7 @@ class _Builder:
         if any(entry.stirred for entry in left_out):
             case.gaps.append(Gap(node, DETAIL, 0, 0, "it showed more changes than were read", blinds=True))
         run = Stretch(
-            {str(attempt.raw_id), attempt.id},
+            {attempt.job_id, attempt.id},
             window.since - offset,
             window.until - offset,
             case.failed,
@@ -197,7 +197,7 @@ class _Builder:
         return count(node, since + 1, until) > count(node, since + 1, since - 1)
 
     def _cut(self, node: _Node, step: Step | None, gpus: list[str]) -> None:
-        record, window, job = node.host.record, node.window, node.attempt.raw_id
+        record, window, job = node.host.record, node.window, node.attempt.job_id
         own_events = [event for event in record.events if event.fields.get("job") == job and not step]
         record.events = [event for event in record.events if "job" not in event.fields]
         record.trends = self._store.trends.of(record.node, record.parts, record.series, window.until + LATE)
@@ -224,7 +224,7 @@ class _Builder:
             record.gaps += _missing_records(node, gpus, relation)
         since, until = (attempt.start or 0) + 1, (attempt.end or self._now) - 1
         neighbours = max(self._store.attempts.count_on_node(name, since, until) - 1, 0)
-        cpus = add_placement(record, attempt.raw_id, gpus if relation == "uses" else [], neighbours, window)
+        cpus = add_placement(record, attempt.job_id, gpus if relation == "uses" else [], neighbours, window)
         record.add_to(case)
         case.expected += self._expectations.of(record, window.until)
         # The store may lack the neighbours of a job from before Harbor, but one that had every GPU left them little.

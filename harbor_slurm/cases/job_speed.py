@@ -37,7 +37,7 @@ def is_measurable(store: Store, case: Case, attempt: Attempt, prometheus: Promet
     """Most jobs are not, and then their earlier runs need not be fetched."""
     length = (attempt.end or case.as_of or 0) - (attempt.start or 0)
     watched = length >= gpu_activity.LEAST_BUCKETS * gpu_activity.BUCKET or (prometheus and length >= SERVES_AT_LEAST)
-    printed = any(log.tracks for _, _, progress in store.runs.progress(attempt.raw_id) for log in progress.logs)
+    printed = any(log.tracks for _, _, progress in store.runs.progress(attempt.job_id) for log in progress.logs)
     return bool(attempt.start and (printed or (watched and attempt.gpus)))
 
 
@@ -117,14 +117,14 @@ def _describe(case: Case, attempt: Attempt) -> Run:
 def progress_of(store: Store, attempt: Attempt) -> tuple[Progress, float]:
     """With the offset of the clock that dated it. A requeue keeps the id, so a record goes to the nearest attempt."""
     namesakes = [
-        other for other in store.attempts.with_raw_id(attempt.raw_id) if other.start and other.start != attempt.start
+        other for other in store.attempts.with_job_id(attempt.job_id) if other.start and other.start != attempt.start
     ]
 
     def distance(time: float, attempt: Attempt) -> float:
         return min(abs(time - edge) for edge in (attempt.start, attempt.end) if edge)
 
     parts, offset = [], 0.0
-    for node, time, progress in store.runs.progress(attempt.raw_id):
+    for node, time, progress in store.runs.progress(attempt.job_id):
         at = time - store.evidence.clock_offset(node)
         nearest = distance(at, attempt) <= min([LATEST, *(distance(at, other) for other in namesakes)])
         if node in attempt.nodes and nearest:
@@ -164,7 +164,7 @@ def _other_jobs(store: Store, attempt: Attempt, node: str) -> list[tuple[float, 
     return [
         (other.start, other.end if other.finished and other.end else math.inf)
         for other in others
-        if other.start and other.raw_id != attempt.raw_id and (other.gpus or other.uid != attempt.uid)
+        if other.start and other.job_id != attempt.job_id and (other.gpus or other.owner != attempt.owner)
     ]
 
 

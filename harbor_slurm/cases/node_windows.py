@@ -41,13 +41,13 @@ def stays_on(
 ) -> Iterator[tuple[str, node_allocations.NodeAllocation | None, float, ClockStep | None]]:
     """With the offset that each node's clock had then."""
     others = [
-        other for other in store.attempts.with_raw_id(attempt.raw_id) if other.start and other.start != attempt.start
+        other for other in store.attempts.with_job_id(attempt.job_id) if other.start and other.start != attempt.start
     ]
     namesakes = [(other, set(other.nodes)) for other in sorted([attempt, *others], key=lambda other: other.start or 0)]
     for node in nodes:
         offset = store.evidence.clock_offset(node)
         here = [other for other, own in namesakes if other.start and (other is attempt or node in own)]
-        marks = store.evidence.marks(node, attempt.raw_id)
+        marks = store.evidence.marks(node, attempt.job_id)
         setback = setback_within(store, node, marks)
         stay = node_allocations.stay_of(
             attempt, here, node_allocations.pair(setback.marks(marks) if setback else marks), offset

@@ -6,7 +6,7 @@ from harbor_slurm.model import locations
 from harbor_slurm.model.records import Event, Scalar, Series
 
 
-def add_placement(record: NodeRecord, job: int, gpus: list[str], neighbours: int, window: Window) -> str | None:
+def add_placement(record: NodeRecord, job: str, gpus: list[str], neighbours: int, window: Window) -> str | None:
     """Drops what is known of other jobs' CPUs. Returns the place of this job's, if they were read."""
     own = record.parts.get(locations.allocation(job))
     # A neighbour's cgroup shows before slurmdbd has told of it. One reading may be of a job that is just leaving.

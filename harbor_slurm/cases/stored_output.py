@@ -51,9 +51,9 @@ def stored_output(store: Store, attempt: Attempt) -> JobOutput | None:
 def _readings(store: Store, attempt: Attempt) -> list[_Reading]:
     """The fullest and nearest first. A requeue keeps the id, so each goes to the attempt that ended just before it."""
     start, end, nodes = attempt.start or 0, _end_of(attempt), set(attempt.nodes)
-    if not (stored := [(node, read) for node, read in store.evidence.outputs(attempt.raw_id) if node in nodes]):
+    if not (stored := [(node, read) for node, read in store.evidence.outputs(attempt.job_id) if node in nodes]):
         return []
-    later = [other.end for other in store.attempts.with_raw_id(attempt.raw_id) if other.end and other.end > end]
+    later = [other.end for other in store.attempts.with_job_id(attempt.job_id) if other.end and other.end > end]
     offsets = {node: offset for node, _, offset, _ in stays_on(store, attempt, {node for node, _ in stored})}
     readings = []
     for node, read in stored:
@@ -90,8 +90,8 @@ def _add_doubts(store: Store, attempt: Attempt, digests: list[Digest]) -> None:
     def rivals() -> list[Attempt]:
         """The owner's other jobs that ran meanwhile."""
         start, end = attempt.start or 0, _end_of(attempt) + READ_WITHIN
-        others = (stored.attempt for stored in store.attempts.between(start, end, attempt.uid, MOST_RIVALS))
-        others = (other for other in others if other.raw_id != attempt.raw_id and other.start and other.start <= end)
+        others = (stored.attempt for stored in store.attempts.between(start, end, attempt.owner, MOST_RIVALS))
+        others = (other for other in others if other.job_id != attempt.job_id and other.start and other.start <= end)
         return [other for other in others if other.end != start or other.start == start]
 
     @cache
@@ -118,13 +118,13 @@ def _add_doubts(store: Store, attempt: Attempt, digests: list[Digest]) -> None:
 def _is_named_for(attempt: Attempt, path: str) -> bool:
     """An array's own id is also that of one of its tasks."""
     numbers = numbers_in(path, attempt.workdir)
-    return set(re.split("[_+]", attempt.id)) <= numbers or str(attempt.raw_id) in numbers - {str(attempt.family)}
+    return set(re.split("[_+]", attempt.id)) <= numbers or attempt.job_id in numbers - {attempt.family}
 
 
 def _sibling(attempt: Attempt, digest: Digest, rivals: list[Attempt]) -> Attempt | None:
     """An array's tasks share their stdout unless its name tells them apart. One that still runs has not been read."""
     task = attempt.id.partition("_")[2]
-    if not task or digest.redirected or {task, str(attempt.raw_id)} & numbers_in(digest.file, attempt.workdir):
+    if not task or digest.redirected or {task, attempt.job_id} & numbers_in(digest.file, attempt.workdir):
         return None
     return next((rival for rival in rivals if rival.family == attempt.family), None)
 

@@ -35,14 +35,14 @@ def xid_history(store: Store, record: NodeRecord, now: float, suppressions: Sequ
     return events
 
 
-def _users(store: Store, node: str, place: str, times: set[float]) -> set[int]:
+def _users(store: Store, node: str, place: str, times: set[float]) -> set[str]:
     """Whose jobs had this GPU at those times."""
     users = set()
     for attempt in (stored.attempt for stored in store.attempts.on_node(node, min(times))):
-        if attempt.uid not in users and any(
+        if attempt.owner not in users and any(
             (attempt.start or 0) <= time <= (attempt.end or time) + 1 for time in times
         ):
-            had = (stay.allocation for stay in pair(store.evidence.marks(node, attempt.raw_id)))
+            had = (stay.allocation for stay in pair(store.evidence.marks(node, attempt.job_id)))
             if any(place in hook_event.gpus and hook_event.relation != "may_use" for hook_event in had):
-                users.add(attempt.uid)
+                users.add(attempt.owner)
     return users

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from harbor_slurm import config
-from harbor_slurm.auth import munge, signing
+from harbor_slurm.auth import signing
+from harbor_slurm.auth.backend import authenticator
 from harbor_slurm.util.errors import BY_EXIT_STATUS, Unreachable
 
 if TYPE_CHECKING:
@@ -24,8 +25,7 @@ class Declined(Unreachable):
 def post(settings: config.Settings, operation: str, body: bytes, timeout: float = 120) -> Any:
     host, port = config.address(settings.server or "")
     target = f"/v1/{operation}"
-    server_uid = config.uid_of(settings, "server_user")
-    credential = munge.encode(signing.payload("POST", target, body), server_uid, settings.munge_socket)
+    credential = authenticator(settings).sign(signing.payload("POST", target, body))
     head = (
         f"POST {target} HTTP/1.0\r\nHost: {f'[{host}]' if ':' in host else host}:{port}\r\n"
         f"{signing.HEADER}: {credential}\r\nContent-Length: {len(body)}\r\n\r\n"

@@ -9,12 +9,12 @@ SLUID = r"s[0-9A-HJKMNP-TV-Z]{13}"  # src/common/sluid.c
 JOBS_CGROUP = re.compile(rf".*?(?:/job_(\d+)|slurmstepd\.scope/{SLUID})(?=/|$)")
 
 
-def job_of(root: str, group: str) -> int | None:
+def job_of(root: str, group: str) -> str | None:
     """`group` is a job's own folder. Each step's slurmstepd sits in it, with `[JOB.STEP]` as its title."""
     if numbered := re.search(r"/job_(\d+)$", group):
-        return int(numbered[1])
+        return numbered[1]
     for path in glob(f"{group}/step_*/slurm/cgroup.procs"):
         for pid in (read_whole(path) or "").split():
             if title := re.match(r"slurmstepd: \[(\d+)\.", read_text(f"{root}/proc/{pid}/cmdline") or ""):
-                return int(title[1])
+                return title[1]
     return None

@@ -28,7 +28,7 @@ class ReadRequest:
         keep: list[str] | None = None,
         roll: list[str | int] | None = None,
         memo: dict[str, Any] | None = None,
-        jobs: list[int] | None = None,
+        jobs: list[str] | None = None,
     ) -> None:
         self.depth = depth
         self.gpus = gpus  # the places to read; None is all that can be found

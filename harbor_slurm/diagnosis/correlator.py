@@ -8,6 +8,7 @@ from functools import partial
 from harbor_slurm.config import Settings
 from harbor_slurm.diagnosis.service import Diagnoser
 from harbor_slurm.model.attempt import Attempt
+from harbor_slurm.model.job_key import id_order
 from harbor_slurm.schedulers.slurm.interface import Accounting
 from harbor_slurm.store.attempts import UNASKED
 from harbor_slurm.store.store import Store
@@ -34,10 +35,10 @@ class Correlator:
     def __init__(self, settings: Settings, store: Store, accounting: Accounting, diagnoser: Diagnoser) -> None:
         self._settings, self._store, self._accounting, self._diagnoser = settings, store, accounting, diagnoser
         self._lookups = threading.BoundedSemaphore(LOOKUPS_AT_ONCE)
-        self._asked_after: set[int] = set()
+        self._asked_after: set[str] = set()
         self._fetching_history = threading.Lock()
         self.lookups: TokenBucket | None = None  # beyond which users' questions wait for the next poll
-        self.wanted: set[int] = set()  # the ids of those
+        self.wanted: set[str] = set()  # the ids of those
         self._looked_back: set[int] = set()
         self._answered = threading.Condition()
         self.listed = 0  # attempts, in the last poll
@@ -48,13 +49,13 @@ class Correlator:
         since = min(int(polled), now) - OVERLAP if polled else now - FIRST_LOOK_BACK
         if not polled:
             store.db.set_fact("polled_since", since)
-        listed: set[int] = set()
+        listed: set[str] = set()
         while since < now:
             until = min(since + LONGEST_WINDOW, now)
             attempts = self._accounting.attempts_between(since, until + (until == now), timeout)
             store.attempts.put(attempts)
             store.db.set_fact("polled_until", until)
-            listed, since = {attempt.raw_id for attempt in attempts}, until
+            listed, since = {attempt.job_id for attempt in attempts}, until
         # While slurmdbd is down Slurm queues its records, which then land with times that we have passed.
         ask_again = int(polled) // ASK_AGAIN_EVERY != now // ASK_AGAIN_EVERY
         look_far = not polled or int(polled) // LOOK_FAR_EVERY != now // LOOK_FAR_EVERY
@@ -62,13 +63,13 @@ class Correlator:
         strays, wanted = (store.attempts.unfinished_ids() | unknown) - listed, set(self.wanted)
         self.listed = len(listed)
         if ask := wanted | (strays if ask_again else strays - self._asked_after):
-            store.attempts.put(self._accounting.attempts_of(sorted(ask), timeout))
+            store.attempts.put(self._accounting.attempts_of(sorted(ask, key=id_order), timeout))
         self._asked_after = strays
         with self._answered:
             self.wanted -= wanted
             self._answered.notify_all()
 
-    def look_up(self, ids: Sequence[int], timeout: float) -> None:
+    def look_up(self, ids: Sequence[str], timeout: float) -> None:
         if not self.lookups or self.lookups.take_one():
             self._on_request(lambda: self._accounting.attempts_of(ids, timeout), timeout)
             return

@@ -43,7 +43,7 @@ def may_hold_gpus(store: Store, node: str, now: float) -> bool:
     )
 
 
-def orders_for(store: Store, node: str, ended: list[int], now: float) -> HeartbeatResponse:
+def orders_for(store: Store, node: str, ended: list[str], now: float) -> HeartbeatResponse:
     waited = now - (wished := store.heartbeats.wished_at(node))
     hands_off = max(store.maintenance.under_way_until(node, now) - now, 0)
     return HeartbeatResponse(

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from harbor_slurm import config
 from harbor_slurm.auth.access import Caller
+from harbor_slurm.auth.backend import authenticator
+from harbor_slurm.auth.base import Principal
 from harbor_slurm.auth.privacy import Privacy
 from harbor_slurm.cases.telemetry.session import Sources
 from harbor_slurm.diagnosis.correlator import Correlator
@@ -33,11 +35,12 @@ class Context:
         self, settings: config.Settings, store: Store, accounting: Accounting, clock: Callable[[], float] = time.time
     ) -> None:
         self.settings, self.store, self.accounting, self.clock = settings, store, accounting, clock
-        self.node_uid = config.uid_of(settings, "node_user")
+        self.auth = authenticator(settings)
+        self.auth.check()
         self.diagnoser = Diagnoser(store, settings.expected, clock, Sources(settings))
         self.correlator = Correlator(settings, store, accounting, self.diagnoser)
         self.monitor = HealthMonitor(store, self.diagnoser)
-        self.claims = OutputClaims(store.attempts.with_raw_id, clock)
+        self.claims = OutputClaims(store.attempts.with_job_id, clock)
         self.privacy = Privacy(accounting.private_data)
         self.is_busy: Callable[[], bool] = lambda: False  # whether many of the nodes' requests are queued
         self._returns = PostMaintenanceCheck(store, self.diagnoser)
@@ -58,14 +61,16 @@ class Context:
         ageing.tend(self.store, self.settings.probation_jobs, self.clock())
         self._returns.conclude(self.clock())
 
-    def caller(self, uid: int, came: float | None = None) -> Caller:
-        return Caller(uid, self.settings.admins, self.accounting.slurm_uid, came or time.time(), self.privacy)
+    def caller(self, principal: Principal, came: float | None = None) -> Caller:
+        return Caller(
+            principal, self.settings.admins, self.accounting.scheduler_user, came or time.time(), self.privacy
+        )
 
-    def handle(self, operation: str, uid: int, body: bytes, came: float | None = None) -> Any:
+    def handle(self, operation: str, principal: Principal, body: bytes, came: float | None = None) -> Any:
         self.store.db.check()  # so that every command says when the store is lost
         if operation not in operations.OPERATIONS:
             raise Unreachable(f"this server has no operation {operation!r}: is it an older release?")
         module, function = operations.OPERATIONS[operation].split(".")
         return getattr(import_module(f"harbor_slurm.features.{module}.service"), function)(
-            self, self.caller(uid, came), body
+            self, self.caller(principal, came), body
         )

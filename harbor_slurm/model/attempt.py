@@ -4,6 +4,8 @@ import re
 
 from msgspec import Struct
 
+from harbor_slurm.model.job_key import JobKey
+
 STATES = {
     "BF": "BOOT_FAIL", "CA": "CANCELLED", "CD": "COMPLETED", "DL": "DEADLINE", "F": "FAILED", "NF": "NODE_FAIL",
     "OOM": "OUT_OF_MEMORY", "PD": "PENDING", "PR": "PREEMPTED", "R": "RUNNING", "RQ": "REQUEUED", "RS": "RESIZING",
@@ -35,10 +37,10 @@ class Attempt(Struct, omit_defaults=True):
 
     cluster: str
     id: str  # 4471, 4471_3, 4471+1, 4471_[4-99]
-    raw_id: int
+    raw_id: int | str  # as the scheduler gives it, for showing; `job_id` is the one to compare
     name: str
     user: str
-    uid: int
+    uid: int | str  # likewise, and `owner`
     state: str
     submit: int
     start: int | None = None
@@ -61,9 +63,23 @@ class Attempt(Struct, omit_defaults=True):
     named_after_file: bool = False  # its script or program, as nobody gave it a name
 
     @property
-    def family(self) -> int:
+    def job_id(self) -> str:
+        """The id that the job's nodes know it by. Each task of an array has its own."""
+        return str(self.raw_id)
+
+    @property
+    def key(self) -> JobKey:
+        return JobKey(self.job_id, self.start or 0)
+
+    @property
+    def owner(self) -> str:
+        """The `id` of the principal whose job it is."""
+        return str(self.uid)
+
+    @property
+    def family(self) -> str:
         """The id that the tasks of an array, or the components of a heterogeneous job, share."""
-        return int(re.split("[_+]", self.id)[0])
+        return re.split("[_+]", self.id)[0]
 
     @property
     def provisional(self) -> bool:

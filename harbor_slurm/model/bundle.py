@@ -1,4 +1,4 @@
-"""Bundles: how evidence is spooled, sent and stored. The text `HARBOR1\\n`, then zlib-compressed JSON."""
+"""Bundles: how evidence is spooled, sent and stored. The text `HARBOR2\\n`, then zlib-compressed JSON."""
 
 import zlib
 from collections.abc import Container, Iterator
@@ -9,17 +9,18 @@ import msgspec
 from msgspec import Meta, Struct
 
 from harbor_slurm.model.digest import Output
+from harbor_slurm.model.job_key import JobId
 from harbor_slurm.model.progress import Progress
 from harbor_slurm.model.records import Event, Gap, Link, Number, Part, Time
 from harbor_slurm.util.errors import BadInput
 
 T = TypeVar("T")
-HEADER = b"HARBOR1\n"
+HEADER = b"HARBOR2\n"
+READABLE = (HEADER, b"HARBOR1\n")  # the first version has job ids as numbers
 HEADING_BYTES = 2048
 MAX_BYTES = 4 << 20
 MAX_EXPANDED_BYTES = 32 << 20
 NodeName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.-]{0,252}\Z")]
-JobNumber = Annotated[int, Meta(ge=0, lt=2**32)]
 Row = tuple[Time, list[Number | None]]
 
 
@@ -53,7 +54,7 @@ class Table(Struct):
 class HookEvent(Struct, omit_defaults=True):
     """A Prolog or an Epilog ran. A Prolog and the Epilog that follows it make a stay."""
 
-    job: JobNumber
+    job: JobId
     hook: Literal["prolog", "epilog"]
     called: Time  # by the hook's own account, so that two records of one call are seen as one
     time: Time  # the job's readings start here (Prolog) or end here (Epilog)
@@ -61,18 +62,27 @@ class HookEvent(Struct, omit_defaults=True):
     uuids: list[str] = []
     relation: Literal["uses", "shares", "may_use"] = "uses"
 
+    def __post_init__(self) -> None:
+        self.job = str(self.job)
+
 
 class JobOutput(Struct):
-    job: JobNumber
+    job: JobId
     time: Time  # of the Epilog
     utc_offset: Annotated[int, Meta(gt=-86_400, lt=86_400)]
     output: Output
 
+    def __post_init__(self) -> None:
+        self.job = str(self.job)
+
 
 class JobProgress(Struct):
-    job: JobNumber
+    job: JobId
     time: Time  # tells the attempt: the call of its Prolog while it is followed, of its Epilog afterwards
     progress: Progress  # to be merged with the others of that attempt
+
+    def __post_init__(self) -> None:
+        self.job = str(self.job)
 
 
 class Bundle(Struct, omit_defaults=True):
@@ -84,7 +94,7 @@ class Bundle(Struct, omit_defaults=True):
     # What a `Heading` needs comes before the bulk, and ends with `sources`.
     events: list[Event] = []
     marks: list[HookEvent] = []
-    jobs: list[JobNumber] = []  # those that the node takes to be running
+    jobs: list[JobId] = []  # those that the node takes to be running
     sources: dict[str, str] = {}  # each collector, with why it has nothing; empty if it works
     parts: list[Part] = []
     links: list[Link] = []
@@ -92,6 +102,9 @@ class Bundle(Struct, omit_defaults=True):
     gaps: list[Gap] = []
     outputs: list[JobOutput] = []
     progress: list[JobProgress] = []
+
+    def __post_init__(self) -> None:
+        self.jobs = [str(job) for job in self.jobs]
 
     def span(self) -> tuple[float, float]:
         times = [row[0] for table in self.tables for row in table.rows]
@@ -108,10 +121,13 @@ class Heading(Struct):
     made: Time
     monotonic: float
     recording_since: Time | None = None
-    jobs: list[JobNumber] = []
+    jobs: list[JobId] = []
     events: list[msgspec.Raw] = []
     marks: list[msgspec.Raw] = []
     sources: dict[str, str] = {}
+
+    def __post_init__(self) -> None:
+        self.jobs = [str(job) for job in self.jobs]
 
 
 _bundles, _headings = msgspec.json.Decoder(Bundle), msgspec.json.Decoder(Heading)
@@ -132,7 +148,7 @@ def parse(text: bytes) -> Bundle:
 def heading(data: bytes) -> Heading:
     with suppress(zlib.error, BadInput):
         start, bulk, _ = zlib.decompressobj().decompress(data[len(HEADER) :], HEADING_BYTES).partition(b',"parts":[')
-        if bulk and data.startswith(HEADER) and (found := _read(_headings, start + b"}")).sources:
+        if bulk and data.startswith(READABLE) and (found := _read(_headings, start + b"}")).sources:
             return found
     return _read(_headings, inflate(data))
 
@@ -146,7 +162,7 @@ def _read(decoder: "msgspec.json.Decoder[T]", text: bytes) -> T:
 
 def inflate(data: bytes) -> bytes:
     """Its JSON."""
-    if not data.startswith(HEADER):
+    if not data.startswith(READABLE):
         if data.startswith(b"HARBOR") and data[6:12].partition(b"\n")[0].isdigit() and b"\n" in data[:12]:
             raise NewerFormat("the bundle has a newer format than this release reads: upgrade the server")
         raise BadInput("not an evidence bundle")

@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from harbor_slurm.model.job_key import JobKey
 from harbor_slurm.model.records import Event, Gap, Link, Part, Series
 from harbor_slurm.model.run import Run
 from harbor_slurm.model.serving import Figures
@@ -25,13 +26,17 @@ class Job(Struct):
     user: str
     state: str
     nodes: list[str]
-    raw_id: int = 0
+    raw_id: int | str = 0
     start: int | None = None
     end: int | None = None
     gpus: int = 0
     exit_code: int = 0
     signal: int = 0
     failed_step: str | None = None  # such as `2` or `batch`
+
+    @property
+    def key(self) -> JobKey:
+        return JobKey(str(self.raw_id), self.start or 0)
 
 
 class Expected(Struct):

@@ -2,14 +2,19 @@
 
 from msgspec import Struct
 
+from harbor_slurm.model.job_key import JobId
+
 
 class HeartbeatResponse(Struct, omit_defaults=True, kw_only=True):
-    ended: list[int]  # jobs that the node takes to be running, and that are long over
+    ended: list[JobId]  # jobs that the node takes to be running, and that are long over
     snapshot: bool = False
     attentive: bool = False  # an operator is likely to ask, so beat faster
     hands_off: float = 0  # seconds for which the GPUs are to be left alone
     until_a_job: bool = False  # but no longer than until a job starts
     progress_every: float = 0  # seconds between reports of a job's progress, divided by its number of nodes
+
+    def __post_init__(self) -> None:
+        self.ended = [str(job) for job in self.ended]
 
 
 RELEASED = "the GPUs are released for maintenance"

@@ -37,7 +37,7 @@ def port(address: str) -> str:
     return f"port/{address}"
 
 
-def allocation(job: int) -> str:
+def allocation(job: str) -> str:
     return f"cpus/{job}"
 
 

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from harbor_slurm.model.bundle import JobNumber, NodeName
+from harbor_slurm.model.bundle import NodeName
+from harbor_slurm.model.job_key import JobId
 
 SLURM_CALLS_A_MINUTE = 300  # that all nodes together may make, each under an `OutputClaim`
 
@@ -13,7 +14,10 @@ class OutputClaim(Struct):
     """Answered with true, with false if another node has the job, or with null for "not now"."""
 
     node: NodeName
-    job: JobNumber
+    job: JobId
     following: bool = False  # the job is running, and no other node wants it
     located: bool = False  # so Slurm need not be asked
     waited: Annotated[float, Meta(ge=0)] = 0  # seconds since the hook
+
+    def __post_init__(self) -> None:
+        self.job = str(self.job)

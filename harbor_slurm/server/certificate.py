@@ -5,7 +5,6 @@ import os
 import ssl
 from contextlib import suppress
 
-from harbor_slurm.auth.access import user_name
 from harbor_slurm.util.errors import BadInput
 
 log = logging.getLogger(__name__)
@@ -40,7 +39,7 @@ class Certificate:
         except ssl.SSLError:
             raise BadInput(f"tls: {cert_file} and {key_file} are not a certificate and its key, in PEM") from None
         except OSError as error:
-            whom = f" to {user_name(os.geteuid())}, the server's user" * isinstance(error, PermissionError)
+            whom = f" to uid {os.geteuid()}, the server's user" * isinstance(error, PermissionError)
             raise BadInput(f"tls: {error.filename or ' or '.join(self.files)}: {error.strerror}{whom}") from None
         return context
 

@@ -1,13 +1,13 @@
 """The HTTP API, where every request is a signed POST, with the panel and `/metrics` beside it."""
 
-import hmac
 import logging
 import time
 
 import flask
 from werkzeug.exceptions import HTTPException
 
-from harbor_slurm.auth import munge, signing
+from harbor_slurm.auth import signing
+from harbor_slurm.auth.base import Principal
 from harbor_slurm.features.context import Context
 from harbor_slurm.features.metrics import exposition
 from harbor_slurm.features.panel import routes
@@ -22,7 +22,7 @@ LONGEST_WAIT = 30  # seconds; served any later, a node would have given up, and 
 _HTTP_STATUS = {0: 200, Refused.exit_status: 403, BadInput.exit_status: 400, Unreachable.exit_status: 503}
 
 
-def application(context: Context, munge_socket: str | None) -> flask.Flask:
+def application(context: Context) -> flask.Flask:
     app = flask.Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = bundle.MAX_BYTES
 
@@ -35,7 +35,7 @@ def application(context: Context, munge_socket: str | None) -> flask.Flask:
         credential, peer = request.headers.get(signing.HEADER, ""), (request.remote_addr,)
         query = request.full_path.removesuffix("?").removeprefix(f"/v1/{operation}")
         asked = Request(operation, credential, request.get_data(), peer, time.time())
-        told = _answer(context, asked, _signer(asked, munge_socket, query))
+        told = _answer(context, asked, _signer(context, asked, query))
         return flask.Response(*told, mimetype="application/json")
 
     @app.errorhandler(HTTPException)
@@ -46,13 +46,13 @@ def application(context: Context, munge_socket: str | None) -> flask.Flask:
     return app
 
 
-def answer_together(context: Context, munge_socket: str | None, requests: list[Request]) -> list[tuple[bytes, int]]:
+def answer_together(context: Context, requests: list[Request]) -> list[tuple[bytes, int]]:
     """Bundles share one flush to disk, and none is acknowledged before it. No writer waits for munged."""
     if all(request.operation == "bundle" and time.time() - request.came > LONGEST_WAIT for request in requests):
         log.warning("too busy for %d upload(s), which will be sent again", len(requests))
         return [(refusal(Unreachable("the server is too busy")), _HTTP_STATUS[Unreachable.exit_status])] * len(requests)
-    signed = [(request, _signer(request, munge_socket)) for request in requests]
-    if not any(request.operation == "bundle" and isinstance(signer, int) for request, signer in signed):
+    signed = [(request, _signer(context, request)) for request in requests]
+    if not any(request.operation == "bundle" and not isinstance(signer, HarborError) for request, signer in signed):
         return [_answer(context, *one) for one in signed]
     try:
         with context.store.db.writing():
@@ -64,7 +64,7 @@ def answer_together(context: Context, munge_socket: str | None, requests: list[R
         time.sleep(OTHERS_TURN)
 
 
-def _answer(context: Context, request: Request, signer: int | HarborError) -> tuple[bytes, int]:
+def _answer(context: Context, request: Request, signer: Principal | HarborError) -> tuple[bytes, int]:
     """The reply's body and its HTTP status."""
     if isinstance(signer, HarborError):
         told, status = refusal(signer), signer.exit_status
@@ -75,14 +75,10 @@ def _answer(context: Context, request: Request, signer: int | HarborError) -> tu
     return told, _HTTP_STATUS[status]
 
 
-def _signer(request: Request, munge_socket: str | None, query: str = "") -> int | HarborError:
-    """Its uid, or why it has none."""
-    if not request.credential:
-        return Refused("the request carries no MUNGE credential")
+def _signer(context: Context, request: Request, query: str = "") -> Principal | HarborError:
+    """Who signed the request, or why it cannot be believed."""
     try:
-        signed, uid = munge.decode(request.credential, munge_socket)
+        payload = signing.payload("POST", f"/v1/{request.operation}{query}", request.body)
+        return context.auth.verify(request.credential, payload)
     except HarborError as error:
         return error
-    if not hmac.compare_digest(signed, signing.payload("POST", f"/v1/{request.operation}{query}", request.body)):
-        return Refused("the credential was made for another request: this one was altered or cut short")
-    return uid

@@ -39,10 +39,10 @@ _REPORTS_ONLY = ("background", "jobs", "doctor")
 def handle(settings: config.Settings, operation: str, uid: int, body: bytes) -> Any:
     context = _caught_up(settings, with_slurm=operation != "background")  # `harbor check` must not wait for slurmdbd
     if operation in _REPORTS_ONLY:
-        return msgspec.to_builtins(context.handle(operation, uid, body))
+        return msgspec.to_builtins(context.handle(operation, context.auth.principal(str(uid)), body))
     _follow_slurm(context)
     try:
-        return msgspec.to_builtins(context.handle(operation, uid, body))
+        return msgspec.to_builtins(context.handle(operation, context.auth.principal(str(uid)), body))
     finally:
         _leave_orders(context)
 

@@ -51,8 +51,8 @@ def serve(settings: config.Settings) -> None:
     slurm = connect(settings.slurm_backend)
     context = Context(settings, _store(settings), slurm)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    app = application(context, settings.munge_socket)
-    for_nodes = partial(answer_together, context, settings.munge_socket)
+    app = application(context)
+    for_nodes = partial(answer_together, context)
     folder = os.path.dirname(opening.path_of(settings))
     backup.keep_restores_out(folder)
     server = (

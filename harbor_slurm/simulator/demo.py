@@ -48,11 +48,11 @@ def run(display: Display, as_json: bool, echo: Callable[..., None]) -> None:
         echo(fleet.report(JobQuery(since=since, until=before_the_array, columns=columns, display=display)), nl=False)
         for job in everything.ids[1:]:
             echo(f"\n$ harbor-job {job}\n{fleet.report(JobQuery(ids=[job], display=display))}", nl=False)
-        health = fleet.context.handle("nodes", 0, msgspec.json.encode(FleetQuery(display=display)))
+        health = fleet.handle("nodes", 0, msgspec.json.encode(FleetQuery(display=display)))
         echo(f"\n$ harbor nodes\n{health['text']}", nl=False)
-        incidents = fleet.context.handle("incidents", 0, msgspec.json.encode(IncidentQuery(display=display)))
+        incidents = fleet.handle("incidents", 0, msgspec.json.encode(IncidentQuery(display=display)))
         echo(f"\n$ harbor incidents\n{incidents['text']}", nl=False)
-        grounds = fleet.context.handle("drain-grounds", 0, msgspec.json.encode(NodeQuery("node-14", display)))
+        grounds = fleet.handle("drain-grounds", 0, msgspec.json.encode(NodeQuery("node-14", display)))
         echo(f"\n$ harbor drain node-14\n{grounds['text']}(Here it would list the running jobs, and ask.)\n\n{NOTICE}")
 
 

@@ -36,7 +36,7 @@ def serve(fleet: SimulatedFleet, as_json: bool, echo: Callable[..., None]) -> No
     routes.register(app, context, notice="The hardware and the jobs in this demo are SIMULATED.")
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        token = SignIns(fleet.store.db).issue("standing link", os.geteuid(), time.time(), LINK_LASTS)
+        token = SignIns(fleet.store.db).issue("standing link", str(os.geteuid()), time.time(), LINK_LASTS)
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/sign-in/{token}"
         echo(json.dumps({"schema": 1, "url": url}) if as_json else f"\nOpen {url}\nCtrl-C ends the demo.")
         create_server(app, sockets=[listener], ident="harbor").run()
@@ -50,7 +50,7 @@ def _begin_repairs(fleet: SimulatedFleet) -> None:
     """So that there is an incident at each stage: two nodes are drained, and one is verified with a new GPU."""
 
     def ask(operation: str, request: msgspec.Struct) -> Any:
-        return fleet.context.handle(operation, os.geteuid(), msgspec.json.encode(request))
+        return fleet.handle(operation, os.geteuid(), msgspec.json.encode(request))
 
     for node in ("node-17", "node-19"):
         ask("drain-outcome", DrainOutcome(ask("drain-intent", DrainIntent(node, "demo", len(fleet.machines), []))))

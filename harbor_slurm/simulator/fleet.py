@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -23,6 +23,7 @@ from harbor_slurm.features.jobs.api import JobQuery
 from harbor_slurm.model import bundle
 from harbor_slurm.model.attempt import Attempt, NodeDown, Step
 from harbor_slurm.model.digest import Output
+from harbor_slurm.model.job_key import JobKey
 from harbor_slurm.parsers.scan import scan
 from harbor_slurm.parsers.secrets import scrub
 from harbor_slurm.schedulers.slurm import slurm_conf
@@ -48,10 +49,10 @@ class SimulatedAccounting:
     def allocations_between(self, since: int, until: int, timeout: float) -> list[Attempt]:
         return self.attempts_between(since, until, timeout)
 
-    def attempts_of(self, ids: Sequence[int], timeout: float) -> list[Attempt]:
-        return [attempt for attempt in self.attempts if attempt.raw_id in ids or attempt.family in ids]
+    def attempts_of(self, ids: Sequence[str], timeout: float) -> list[Attempt]:
+        return [attempt for attempt in self.attempts if attempt.job_id in ids or attempt.family in ids]
 
-    def slurm_uid(self) -> int | None:
+    def scheduler_user(self) -> str | None:
         return None
 
 
@@ -101,8 +102,8 @@ class SimulatedFleet:
         self._observers: dict[str, BundleBuilder] = {}
         self._collectors: dict[str, dict[str, Collector]] = {}
         self._last: dict[str, tuple[LastSamples, LastAnswers]] = {}
-        self._outputs: dict[tuple[int, int], SimulatedOutput] = {}
-        self._gpu_ids: dict[int, str] = {}
+        self._outputs: dict[JobKey, SimulatedOutput] = {}
+        self._gpu_ids: dict[str, str] = {}
         for name in names:
             self.boot(name)
 
@@ -135,7 +136,7 @@ class SimulatedFleet:
         record |= {"state": "RUNNING", "submit": int(self.now), "start": int(self.now), "nodes": list(nodes)}
         attempt = msgspec.convert(record | {"gpus": len(gpus) * len(nodes)} | fields, Attempt)
         self.accounting.attempts.append(attempt)
-        self._gpu_ids[job] = ",".join(map(str, gpus))
+        self._gpu_ids[attempt.job_id] = ",".join(map(str, gpus))
         self._hook("prolog", attempt)
         return attempt
 
@@ -156,7 +157,7 @@ class SimulatedFleet:
 
     def prints(self, attempt: Attempt, text: str = "") -> None:
         """The job prints these lines, or none, and its first node looks at its output."""
-        key, node = (attempt.raw_id, attempt.start or 0), attempt.nodes[0]
+        key, node = attempt.key, attempt.nodes[0]
         if key not in self._outputs:
             self._outputs[key] = SimulatedOutput(self.machines[node].folder / f"slurm-{attempt.id}.out", key[1])
         told = bundle.JobProgress(*key, self._outputs[key].look(text, self.now))
@@ -171,7 +172,7 @@ class SimulatedFleet:
         attempt.steps.append(Step("batch", "batch", state, attempt.start, attempt.end, attempt.nodes[:1], exit_code))
         self._hook("epilog", attempt)
         digest = scan(f"slurm-{attempt.id}.out", output.encode(), iter(()), of_a_job=True)
-        read = bundle.JobOutput(attempt.raw_id, self.now, 0, scrub(Output([digest])))
+        read = bundle.JobOutput(attempt.job_id, self.now, 0, scrub(Output([digest])))
         for name in [name for name in attempt.nodes if name in self._observers][:1]:
             self.deliver(bundle.Bundle(name, self._observers[name].boot, self.now, 0, outputs=[read]))
 
@@ -181,13 +182,17 @@ class SimulatedFleet:
     def beat(self, name: str) -> None:
         self.store.intake.add_heartbeat(bundle.encode(self._observers[name].bundle()), self.now)
 
+    def handle(self, operation: str, uid: int, body: bytes) -> Any:
+        """Asks the server as this user would."""
+        return self.context.handle(operation, self.context.auth.principal(str(uid)), body)
+
     def report(self, query: JobQuery, uid: int = 0) -> str:
-        return str(self.context.handle("jobs", uid, msgspec.json.encode(query))["text"])
+        return str(self.handle("jobs", uid, msgspec.json.encode(query))["text"])
 
     def _hook(self, hook: str, attempt: Attempt) -> None:
         for name in sorted(self._observers.keys() & set(attempt.nodes)):
             self._read(name)
-            call = HookCall(hook, self.now, name, attempt.raw_id, self._gpu_ids[attempt.raw_id], "", "")
+            call = HookCall(hook, self.now, name, attempt.job_id, self._gpu_ids[attempt.job_id], "", "")
             self._observers[name].mark(call, self.now + (0.001 if hook == "epilog" else -0.001))
             self._send(name)
 
@@ -200,7 +205,7 @@ class SimulatedFleet:
             if entry.name not in kept and not entry.why_absent(host):
                 kept[entry.name] = entry.make(host)
         samples, answers = self._last[name]
-        running = [attempt.raw_id for attempt in self.accounting.attempts if not attempt.end and name in attempt.nodes]
+        running = [attempt.job_id for attempt in self.accounting.attempts if not attempt.end and name in attempt.nodes]
         fresh: dict[str, Collector] = {"sysfs": PcieCollector(host.root), "nvml": answers.collector()}
         for source, collector in (fresh | kept).items():
             ask = ReadRequest(memo=builder.inventory.memos.get(source), jobs=running)

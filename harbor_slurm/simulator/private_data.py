@@ -18,10 +18,10 @@ class SimulatedPrivateData:
     def of_slurmdbd(self) -> frozenset[str]:
         return self.slurmdbd_conf
 
-    def nodes_held_by(self, uid: int) -> set[str]:
+    def nodes_held_by(self, owner: str) -> set[str]:
         return {
             node
             for attempt in self.attempts()
-            if attempt.uid == uid and attempt.state == "RUNNING"
+            if attempt.owner == owner and attempt.state == "RUNNING"
             for node in attempt.nodes
         }

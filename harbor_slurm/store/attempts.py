@@ -59,7 +59,7 @@ class Attempts:
                 if (
                     attempt.start
                     and attempt.finished
-                    and not self._db.one(known, attempt.raw_id, attempt.start, attempt.cluster)
+                    and not self._db.one(known, attempt.job_id, attempt.start, attempt.cluster)
                 ):
                     self._put(attempt, UNASKED)
 
@@ -69,7 +69,7 @@ class Attempts:
         same_id = "select key, start, submit, finish, record from attempts where raw_id = ? and cluster = ?"
         key = None
         for old_key, old_start, submit, old_finish, old_record in self._db.rows(
-            same_id, attempt.raw_id, attempt.cluster
+            same_id, attempt.job_id, attempt.cluster
         ):
             if old_start == start:
                 if old_record == record or (old_finish != OPEN and finish == OPEN and submit == attempt.submit):
@@ -83,7 +83,7 @@ class Attempts:
             """insert or replace into attempts values (?1, ?, ?, ?, ?, ?, ?, ?, ?,
             coalesce((select revision + 1 from attempts where key = ?1), 0), ?, ?,
             (select diagnosis from attempts where key = ?1))""",
-            key, attempt.cluster, attempt.raw_id, start, attempt.family, attempt.id, attempt.uid, attempt.submit,
+            key, attempt.cluster, attempt.job_id, start, attempt.family, attempt.id, attempt.owner, attempt.submit,
             finish, judged_by, record,
         ).lastrowid  # fmt: skip
         rows = [(key, node, start, finish) for node in attempt.nodes]
@@ -93,23 +93,23 @@ class Attempts:
         self._db.change_many("delete from attempt_nodes where attempt = ?", [(key,) for key in keys])
         self._db.change_many("delete from attempts where key = ?", [(key,) for key in keys])
 
-    def latest(self, where: str, values: Sequence[object], uid: int | None, limit: int) -> list[Stored]:
-        whose = "" if uid is None else f"and uid = {uid:d}"
-        return self._select(f"{where} {whose} order by finish desc limit ?", *values, limit)
+    def latest(self, where: str, values: Sequence[object], owner: str | None, limit: int) -> list[Stored]:
+        whose, whom = ("", ()) if owner is None else ("and uid = ?", (owner,))
+        return self._select(f"{where} {whose} order by finish desc limit ?", *values, *whom, limit)
 
     def _select(self, where: str, *values: object) -> list[Stored]:
         rows = self._db.rows(f"select {_COLUMNS} from attempts where {where}", *values)
         return [Stored(key, revision, by, _decoder.decode(record), found) for key, revision, by, record, found in rows]
 
-    def of_family(self, number: int) -> list[Stored]:
-        return self._select("family = ?1 or raw_id = ?1 order by submit, raw_id, start", number)
+    def of_family(self, job_id: str) -> list[Stored]:
+        return self._select("family = ?1 or raw_id = ?1 order by submit, raw_id, start", job_id)
 
-    def with_raw_id(self, raw_id: int) -> list[Attempt]:
-        return [stored.attempt for stored in self._select("raw_id = ? order by start", raw_id)]
+    def with_job_id(self, job_id: str) -> list[Attempt]:
+        return [stored.attempt for stored in self._select("raw_id = ? order by start", job_id)]
 
-    def between(self, since: int, until: int, uid: int | None, limit: int) -> list[Stored]:
-        whose = "" if uid is None else f"and uid = {uid:d}"
-        return self._select(f"finish >= ? and submit <= ? {whose} limit ?", since, until, limit)
+    def between(self, since: int, until: int, owner: str | None, limit: int) -> list[Stored]:
+        whose, whom = ("", ()) if owner is None else ("and uid = ?", (owner,))
+        return self._select(f"finish >= ? and submit <= ? {whose} limit ?", since, until, *whom, limit)
 
     def outcomes(self, since: float, until: float) -> Iterator[Outcome]:
         """Of what ran and ended in the period, in the order of their ends, a page in memory at a time."""
@@ -129,13 +129,13 @@ class Attempts:
         """The same job's last diagnosed attempt before this one, if it had one."""
         where = """raw_id = ? and uid = ? and start and start < ? and finish >= ? and diagnosis is not null
             order by start desc limit 1"""
-        return self._select(where, attempt.raw_id, attempt.uid, attempt.start, ended_since)
+        return self._select(where, attempt.job_id, attempt.owner, attempt.start, ended_since)
 
-    def last_on_each_node(self, since: float, until: float, among: int) -> dict[str, int]:
+    def last_on_each_node(self, since: float, until: float, among: int) -> dict[str, str]:
         """The raw ids, of so many of the latest."""
         sql = """select node, raw_id, max(a.finish) from attempt_nodes join (select key, raw_id, finish from attempts
             where finish between ? and ? order by finish desc limit ?) a on attempt = key group by node"""
-        return {node: job for node, job, _ in self._db.rows(sql, since, until, among)}
+        return {node: str(job) for node, job, _ in self._db.rows(sql, since, until, among)}
 
     def cluster(self) -> str | None:
         row = self._db.one("select cluster from attempts order by key desc limit 1")
@@ -154,9 +154,9 @@ class Attempts:
             and start and {field("record", "name")} = ? and coalesce({field("record", "gpus")}, 0) = ?
             and json_array_length(cast(record as text), '$.nodes') = ? and (family != ? or raw_id = ?)
             and (start, raw_id) < (?, ?) order by finish desc limit ?"""
-        among = (attempt.uid, (attempt.start or 0) + 1, LOOK_BACK)
-        shape = (attempt.name, attempt.gpus, len(attempt.nodes), attempt.family, attempt.raw_id)
-        return self._select(where, *among, *shape, attempt.start, attempt.raw_id, most)[::-1]
+        among = (attempt.owner, (attempt.start or 0) + 1, LOOK_BACK)
+        shape = (attempt.name, attempt.gpus, len(attempt.nodes), attempt.family, attempt.job_id)
+        return self._select(where, *among, *shape, attempt.start, attempt.job_id, most)[::-1]
 
     def count_on_node(self, node: str, since: float, until: float) -> int:
         sql = "select count(*) from attempt_nodes where node = ? and finish >= ? and start between 1 and ?"
@@ -172,8 +172,8 @@ class Attempts:
         sql = f"select 1 from incident_jobs hit where incident = ? and gpu_hours and not exists ({exact}) limit 1"
         return bool(self._db.one(sql, incident))
 
-    def unfinished_ids(self) -> set[int]:
-        return self._db.at_once(set[int], "raw_id", "attempts where finish = ?", OPEN)
+    def unfinished_ids(self) -> set[str]:
+        return self._db.at_once(set[str], "cast(raw_id as text)", "attempts where finish = ?", OPEN)
 
     def running_on_gpus(self) -> list[tuple[int, int, int]]:
         """The key, the start and the number of nodes of each."""
@@ -184,9 +184,9 @@ class Attempts:
     def with_key(self, key: int) -> list[Stored]:
         return self._select("key = ?", key)
 
-    def end_of(self, raw_id: int) -> int:
+    def end_of(self, job_id: str) -> int:
         """Of the last attempt with this id; `OPEN` if that has not ended or is not known."""
-        return int(self._db.one("select max(+finish) from attempts where raw_id = ?", raw_id)[0] or OPEN)
+        return int(self._db.one("select max(+finish) from attempts where raw_id = ?", job_id)[0] or OPEN)
 
     def count_ended(self, since: float) -> int:
         return int(self._db.one("select count(*) from attempts where finish >= ? and finish < ?", since, OPEN)[0])
@@ -218,8 +218,8 @@ class Attempts:
         families = f"select family from attempts where key in ({hit}) and id like '%+%'"
         self._reopen(f"key in ({hit} union select key from attempts where family in ({families}))", *values)
 
-    def reopen_job(self, raw_id: int) -> None:
-        self._reopen("raw_id = ?", raw_id)
+    def reopen_job(self, job_id: str) -> None:
+        self._reopen("raw_id = ?", job_id)
 
     def _reopen(self, where: str, *values: object) -> None:
         self._db.change(f"update attempts set judged_by = '', revision = revision + 1 where {where}", *values)

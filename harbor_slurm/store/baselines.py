@@ -26,7 +26,7 @@ class Acceptance(NamedTuple):
     place: str
     name: str
     value: Scalar
-    uid: int
+    by: str  # a principal's id
     at: float
     reason: str
 
@@ -151,14 +151,14 @@ class Baselines:
         return self._db.rows(sql, name, likeness, node, occupant) if likeness else []
 
     def accepted(self, node: str) -> list[Acceptance]:
-        sql = "select place, name, coalesce(number, text), uid, at, reason from accepted where node = ?"
+        sql = "select place, name, coalesce(number, text), cast(uid as text), at, reason from accepted where node = ?"
         return [Acceptance(*row) for row in self._db.rows(sql, node)]
 
     def accept(self, node: str, acceptance: Acceptance) -> None:
         number, text = (None, acceptance.value) if isinstance(acceptance.value, str) else (acceptance.value, None)
         sql = "insert or replace into accepted values (?, ?, ?, ?, ?, ?, ?, ?)"
         self._db.change(
-            sql, node, acceptance.place, acceptance.name, number, text, acceptance.uid, acceptance.at, acceptance.reason
+            sql, node, acceptance.place, acceptance.name, number, text, acceptance.by, acceptance.at, acceptance.reason
         )
 
     def withdraw(self, node: str, acceptance: Acceptance) -> None:

@@ -47,7 +47,7 @@ class NodeEvidence:
             found.append(heartbeat)
         return sorted(found, key=lambda bundle: bundle.made)
 
-    def marks(self, node: str, job: int) -> list[tuple[str, HookEvent]]:
+    def marks(self, node: str, job: str) -> list[tuple[str, HookEvent]]:
         """With each mark's boot, in order."""
         rows = self._db.rows("select boot, mark from marks where node = ? and job = ? order by time", node, job)
         return [(boot, _marks.decode(mark)) for boot, mark in rows]
@@ -55,19 +55,19 @@ class NodeEvidence:
     def last_mark(self, node: str, hook: str) -> float:
         return float(self._db.one("select max(time) from marks where node = ? and hook = ?", node, hook)[0] or 0)
 
-    def outputs(self, job: int) -> list[tuple[str, JobOutput]]:
+    def outputs(self, job: str) -> list[tuple[str, JobOutput]]:
         """With the node that read each."""
         bundles = self._bundles.by_key(key for (key,) in self._db.rows("select bundle from outputs where job = ?", job))
         return [(bundle.node, read) for bundle in bundles for read in bundle.outputs if read.job == job]
 
-    def running(self, node: str) -> list[int]:
+    def running(self, node: str) -> list[str]:
         """The jobs whose last mark there is a Prolog's."""
         rows = self._db.rows("select job, hook, max(time) from marks where node = ? group by job", node)
-        return [job for job, hook, _ in rows if hook == "prolog"]
+        return [str(job) for job, hook, _ in rows if hook == "prolog"]
 
-    def jobs_without_attempt(self, since: float) -> set[int]:
+    def jobs_without_attempt(self, since: float) -> set[str]:
         known = "select 1 from attempts where raw_id = job and finish >= time - 3600"
-        return self._db.at_once(set[int], "job", f"marks where time > ? and not exists ({known})", since)
+        return self._db.at_once(set[str], "cast(job as text)", f"marks where time > ? and not exists ({known})", since)
 
     def clock_offset(self, node: str) -> float:
         return self._heartbeats.clock_offset(node)

@@ -10,6 +10,7 @@ from harbor_slurm.model.attempt import Attempt
 from harbor_slurm.model.case import Case
 from harbor_slurm.model.diagnosis import Finding, iso
 from harbor_slurm.model.incident import LIVE, Incident, WatchItem
+from harbor_slurm.model.job_key import JobKey
 from harbor_slurm.store.database import Database, field
 from harbor_slurm.store.restores import new_incident_number
 
@@ -90,7 +91,7 @@ class Incidents:
     def knows(self, attempt: Attempt) -> bool:
         where = "where raw_id = ?1 and start = ?2"
         sql = f"select 1 from incident_jobs {where} union all select 1 from watched {where}"
-        return bool(self._db.one(sql, attempt.raw_id, attempt.start or 0))
+        return bool(self._db.one(sql, attempt.job_id, attempt.start or 0))
 
     def has_live(self, node: str) -> bool:
         return bool(self._db.one(f"select 1 from incidents where node = ? and {_IS_LIVE}", node))
@@ -100,17 +101,17 @@ class Incidents:
         lists = (msgspec.json.encode(one).decode() for one in (places, occupants))
         return self._select(f"place {among} or occupant {among}", *lists)
 
-    def of_job(self, raw_id: int, start: int) -> list[IncidentRecord]:
-        return self._select("id in (select incident from incident_jobs where raw_id = ? and start = ?)", raw_id, start)
+    def of_job(self, key: JobKey) -> list[IncidentRecord]:
+        return self._select("id in (select incident from incident_jobs where raw_id = ? and start = ?)", *key)
 
     def hit(self, incident: int, attempt: Attempt, gpu_hours: float) -> None:
-        row = (incident, attempt.raw_id, attempt.start or 0, attempt.id, attempt.uid, gpu_hours)
+        row = (incident, attempt.job_id, attempt.start or 0, attempt.id, attempt.owner, gpu_hours)
         self._db.change("insert or replace into incident_jobs values (?, ?, ?, ?, ?, ?)", *row)
 
     def not_hit(self, incident: int, attempt: Attempt) -> None:
         for table in ("incident_jobs", "incident_cases"):
             sql = f"delete from {table} where incident = ? and raw_id = ? and start = ?"
-            self._db.change(sql, incident, attempt.raw_id, attempt.start or 0)
+            self._db.change(sql, incident, attempt.job_id, attempt.start or 0)
 
     def move_jobs(self, incident: int, to: int) -> None:
         """A job that both have hit counts once."""
@@ -122,9 +123,9 @@ class Incidents:
         )  # fmt: skip
         self._db.change("delete from incident_jobs where incident = ?", incident)
 
-    def jobs(self, incident: int) -> list[tuple[str, int, float]]:
+    def jobs(self, incident: int) -> list[tuple[str, str, float]]:
         """Id, owner and GPU-hours lost, of each attempt, oldest first."""
-        sql = "select id, uid, gpu_hours from incident_jobs where incident = ? order by start, raw_id"
+        sql = "select id, cast(uid as text), gpu_hours from incident_jobs where incident = ? order by start, raw_id"
         return self._db.rows(sql, incident)
 
     def keep_case(self, incident: int, case: Case, at: float) -> None:
@@ -142,24 +143,24 @@ class Incidents:
 
     def kept_case_of(self, attempt: Attempt) -> Case | None:
         sql = "select data from incident_cases where raw_id = ? and start = ?"
-        row = self._db.one(sql, attempt.raw_id, attempt.start or 0)
+        row = self._db.one(sql, attempt.job_id, attempt.start or 0)
         return _cases.decode(zlib.decompress(row[0])) if row else None
 
     def watch(self, attempt: Attempt, suspects: dict[str, Finding]) -> None:
-        key = (attempt.raw_id, attempt.start or 0)
+        key = (attempt.job_id, attempt.start or 0)
         self._db.change("delete from watched where raw_id = ? and start = ?", *key)
         self._db.change_many(
             "insert into watched values (?, ?, ?, ?, ?, ?, ?)",
             [
-                (*key, suspect, attempt.id, attempt.uid, attempt.end or 0, msgspec.json.encode(finding))
+                (*key, suspect, attempt.id, attempt.owner, attempt.end or 0, msgspec.json.encode(finding))
                 for suspect, finding in suspects.items()
             ],
         )
 
-    def watched(self, since: float, jobs_of: int | None) -> list[WatchItem]:
+    def watched(self, since: float, jobs_of: str | None) -> list[WatchItem]:
         """The most frequent first. `jobs_of`: the only user whose jobs are named."""
         by_suspect = defaultdict(list)
-        sql = "select suspect, id, uid, finish, finding from watched where finish >= ? order by finish"
+        sql = "select suspect, id, cast(uid as text), finish, finding from watched where finish >= ? order by finish"
         for suspect, *row in self._db.rows(sql, since):
             by_suspect[suspect].append(row)
         items = [

@@ -18,13 +18,13 @@ class Intents:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def add(self, intent: Intent, uid: int, now: float) -> int:
+    def add(self, intent: Intent, by: str, now: float) -> int:
         sql = "insert into drains (node, reason, forced, action, uid, at) values (?, ?, ?, ?, ?, ?)"
-        return self._db.change(sql, *intent, uid, now).lastrowid or 0
+        return self._db.change(sql, *intent, by, now).lastrowid or 0
 
-    def under_way(self, number: int, uid: int) -> Intent | None:
+    def under_way(self, number: int, by: str) -> Intent | None:
         sql = "select node, reason, forced, action from drains where id = ? and uid = ? and outcome is null"
-        return Intent(*row) if (row := self._db.one(sql, number, uid)) else None
+        return Intent(*row) if (row := self._db.one(sql, number, by)) else None
 
     def conclude(self, number: int, outcome: str, now: float) -> None:
         self._db.change("update drains set outcome = ?, at = ? where id = ?", outcome, now, number)

@@ -8,15 +8,15 @@ from harbor_slurm.store.database import Database
 Listed = tuple[Attempt, Diagnosis | None]
 
 
-def on_node(db: Database, node: str, uid: int | None, limit: int) -> list[Listed]:
-    """`uid`: the only user whose jobs are listed."""
+def on_node(db: Database, node: str, owner: str | None, limit: int) -> list[Listed]:
+    """`owner`: the only user whose jobs are listed."""
     there = "select attempt from attempt_nodes where node = ? order by finish desc limit ?"
-    return _latest(db, f"key in ({there})", [node, limit if uid is None else LOOK_BACK], uid, limit)
+    return _latest(db, f"key in ({there})", [node, limit if owner is None else LOOK_BACK], owner, limit)
 
 
-def in_trouble(db: Database, since: float, uid: int | None, limit: int) -> list[Listed]:
-    return _latest(db, f"finish >= ? and {IN_TROUBLE}", [since], uid, limit)
+def in_trouble(db: Database, since: float, owner: str | None, limit: int) -> list[Listed]:
+    return _latest(db, f"finish >= ? and {IN_TROUBLE}", [since], owner, limit)
 
 
-def _latest(db: Database, where: str, values: list[object], uid: int | None, limit: int) -> list[Listed]:
-    return [(stored.attempt, stored.told()) for stored in Attempts(db).latest(where, values, uid, limit)]
+def _latest(db: Database, where: str, values: list[object], owner: str | None, limit: int) -> list[Listed]:
+    return [(stored.attempt, stored.told()) for stored in Attempts(db).latest(where, values, owner, limit)]

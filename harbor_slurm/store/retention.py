@@ -37,7 +37,7 @@ class Retention:
         if not attempt.finished or (attempt.end or 0) >= self.evidence_since():
             return False
         prolog = "select 1 from marks where node = ? and job = ? and hook = 'prolog' and abs(time - ?) < ?"
-        kept = (self._db.one(prolog, node, attempt.raw_id, attempt.start, PROLOG_WITHIN) for node in attempt.nodes)
+        kept = (self._db.one(prolog, node, attempt.job_id, attempt.start, PROLOG_WITHIN) for node in attempt.nodes)
         return not (attempt.nodes and all(kept))
 
     def has_thinned(self, attempt: Attempt, entries: list[Entry]) -> bool:

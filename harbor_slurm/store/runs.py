@@ -25,15 +25,15 @@ class Runs:
         data = zlib.compress(msgspec.json.encode(whole))
         self._db.change("insert or replace into progress values (?, ?, ?, ?, ?)", *key, whole.looked or told.time, data)
 
-    def progress(self, job: int) -> list[tuple[str, float, Progress]]:
+    def progress(self, job: str) -> list[tuple[str, float, Progress]]:
         """With the node that read it, and the time of the Prolog or Epilog that it belongs to."""
         rows = self._db.rows("select node, time, data from progress where job = ?", job)
         return [(node, time, _decoder.decode(zlib.decompress(data))) for node, time, data in rows]
 
     def save(self, attempt: Attempt, run: Run) -> None:
-        row = (attempt.raw_id, attempt.start or 0, attempt.end or 0, msgspec.json.encode(run))
+        row = (attempt.job_id, attempt.start or 0, attempt.end or 0, msgspec.json.encode(run))
         self._db.change("insert or replace into runs values (?, ?, ?, ?)", *row)
 
     def of(self, attempt: Attempt) -> Run | None:
-        row = self._db.one("select data from runs where raw_id = ? and start = ?", attempt.raw_id, attempt.start or 0)
+        row = self._db.one("select data from runs where raw_id = ? and start = ?", attempt.job_id, attempt.start or 0)
         return msgspec.json.decode(row[0], type=Run) if row else None

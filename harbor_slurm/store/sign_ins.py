@@ -14,24 +14,24 @@ class SignIns:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def issue(self, kind: Kind, uid: int, now: float, seconds: float) -> str:
+    def issue(self, kind: Kind, holder: str, now: float, seconds: float) -> str:
         token = secrets.token_urlsafe(24)
         theirs = "select digest from sign_ins where uid = ? and kind = ? order by expires desc limit -1 offset ?"
         with self._db.writing():
             self._db.change(
-                f"delete from sign_ins where expires <= ? or digest in ({theirs})", now, uid, kind, MOST - 1
+                f"delete from sign_ins where expires <= ? or digest in ({theirs})", now, holder, kind, MOST - 1
             )
-            self._db.change("insert into sign_ins values (?, ?, ?, ?)", _digest(token), kind, uid, now + seconds)
+            self._db.change("insert into sign_ins values (?, ?, ?, ?)", _digest(token), kind, holder, now + seconds)
         return token
 
-    def holder(self, kind: Kind, token: str, now: float) -> int | None:
+    def holder(self, kind: Kind, token: str, now: float) -> str | None:
         sql = "select uid from sign_ins where digest = ? and kind = ? and expires > ?"
         row = self._db.one(sql, _digest(token), kind, now)
-        return int(row[0]) if row else None
+        return str(row[0]) if row else None
 
-    def redeem(self, link: str, now: float) -> int | None:
-        uid = self.holder("link", link, now)
-        return uid if uid is not None and self.revoke(link) else self.holder("standing link", link, now)
+    def redeem(self, link: str, now: float) -> str | None:
+        holder = self.holder("link", link, now)
+        return holder if holder is not None and self.revoke(link) else self.holder("standing link", link, now)
 
     def revoke(self, token: str) -> bool:
         return bool(self._db.change("delete from sign_ins where digest = ?", _digest(token)).rowcount)

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.slurm
 REASON, COMMENT = '"Kim": fan | 100% [noisy]', "rack 7, slot 2"
 CALLER = """import sys, msgspec
 from harbor_slurm import config
-from harbor_slurm.cli import running
+from harbor_slurm.commands import running
 from harbor_slurm.features.loadtests import burn_in
 verb, node = sys.argv[1:]
 call = lambda: burn_in.recover(node) if verb == "recover" else burn_in.run(config.load(), node, 1, running.tell)

@@ -10,7 +10,8 @@ from tests.support.mail import MailServer
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.slurm
-ANNOTATE = "from harbor_slurm.cli import annotate, running; running.run(annotate.annotate)"
+ANNOTATE = "from harbor_slurm.commands import running; from harbor_slurm.features.verdicts import command; "
+ANNOTATE += "running.run(command.annotate)"
 ODD_NAME = "=cmd<script>\n~!id\x1b[2J"
 RAISES = "echo 'Traceback (most recent call last):'; echo 'KeyError: private-words'; exit 1"
 

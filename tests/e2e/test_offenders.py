@@ -26,12 +26,13 @@ Store(path_in("/mnt/state")).db.set_fact("history_since", int(time.time()) - 86_
 ASK = """
 import json, sys
 from harbor_slurm.config import Settings
-from harbor_slurm.features.context import Service
+from harbor_slurm.features.context import Context
 from harbor_slurm.schedulers.slurm.interface import connect
 from harbor_slurm.store.store import Store, path_in
 store = Store(path_in(sys.argv[1]))
-told = json.loads(Service(Settings(), store, connect("auto")).handle("offenders", 0, b'{"json":true}')["text"])
-stored = store.attempts.with_raw_id(int(sys.argv[2]))
+context = Context(Settings(), store, connect("auto"))
+told = json.loads(context.handle("offenders", context.auth.principal("0"), b'{"json":true}')["text"])
+stored = store.attempts.with_job_id(int(sys.argv[2]))
 print(json.dumps([told, [[one.state, one.nodes, len(one.steps)] for one in stored]]))
 """
 

@@ -6,7 +6,8 @@ import sys
 import zlib
 
 from harbor_slurm import config
-from harbor_slurm.auth import munge, signing
+from harbor_slurm.auth import signing
+from harbor_slurm.auth.munge import libmunge
 from harbor_slurm.model import bundle
 
 how, path = sys.argv[1], "/v1/bundle"
@@ -16,11 +17,11 @@ body = {
     "truncated": good[:-9],
     "oversized": bytes(bundle.MAX_BYTES + 1),
     "bomb": bundle.HEADER + zlib.compress(bytes(100 << 20) if how == "bomb" else b""),
-    "later-format": b"HARBOR2\n",
+    "later-format": b"HARBOR3\n",
     "replayed": b"spoiled, so that the first sending stores nothing",
 }.get(how, good)
 signed_path = "/v1/heartbeat" if how == "for-another-path" else path
-credential = munge.encode(signing.payload("POST", signed_path, body), server_uid + (how == "for-another-uid"))
+credential = libmunge.encode(signing.payload("POST", signed_path, body), server_uid + (how == "for-another-uid"))
 if how == "forged":
     credential = credential[:40] + credential[40:60][::-1] + credential[60:]
 body = {"altered": body + b" ", "cut-in-transit": body[:20]}.get(how, body)

@@ -17,7 +17,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from harbor_slurm import config
-from harbor_slurm.auth import munge, signing
+from harbor_slurm.auth import signing
+from harbor_slurm.auth.munge import libmunge
 from harbor_slurm.model.bundle import HEADER
 from harbor_slurm.util.errors import HarborError
 
@@ -34,7 +35,7 @@ def mischief():
 
 
 def forward(path, body, credential=None):
-    credential = credential or munge.encode(signing.payload("POST", path, body), SERVER_UID)
+    credential = credential or libmunge.encode(signing.payload("POST", path, body), SERVER_UID)
     connection = http.client.HTTPConnection(*SERVER, timeout=60)
     try:
         connection.request("POST", path, body, {signing.HEADER: credential})
@@ -89,7 +90,7 @@ def answer(path, body, credential, how):
         at = random.Random(body).randrange(len(body))
         return forward(path, body[:at] + bytes([body[at] ^ 1]) + body[at + 1 :], credential)
     if how == "later-format":
-        return forward(path, b"HARBOR2\n" + body.removeprefix(HEADER))
+        return forward(path, b"HARBOR3\n" + body.removeprefix(HEADER))
     if how in ("ahead", "behind"):
         with suppress(zlib.error):
             return forward(path, rewritten(body, from_ahead if how == "ahead" else from_behind))

@@ -104,7 +104,7 @@ def judged(body, folder):
 
     def ask(operation, query):
         try:
-            return context.handle(operation, 0, msgspec.json.encode(query))["text"].encode()
+            return context.handle(operation, context.auth.principal("0"), msgspec.json.encode(query))["text"].encode()
         except BadInput as error:
             raise AssertionError(f"what was accepted now has {operation} refused") from error
 

@@ -10,7 +10,7 @@ ALL = ["n1", "n2", "n3", "n4"]  # of `full_fleet`
 
 
 def ask(fleet, operation, request, uid=0):
-    return fleet.context.handle(operation, uid, msgspec.json.encode(request))
+    return fleet.handle(operation, uid, msgspec.json.encode(request))
 
 
 def judged(fleet, job=1):

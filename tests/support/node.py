@@ -28,11 +28,12 @@ _HURRIED = """
 import json, os, sys
 from harbor_slurm import config
 from harbor_slurm.cli.resident import become_a_service
-from harbor_slurm.agent import child, recorder
+from harbor_slurm.agent import recorder
+from harbor_slurm.collectors import child
 become_a_service()
 pace = json.loads(sys.argv[1])
 child.HUNG_AFTER = child.HUNG_AFTER_STARTING = pace.pop("hung_after", child.HUNG_AFTER)
-recorder.Recorder(config.load(), config.path_in_use(), recorder.Pace(**pace)).run()
+recorder.Recorder(config.load(), config.path_in_use(), recorder.Intervals(**pace)).run()
 """
 
 
@@ -93,7 +94,7 @@ class LocalNode:
         return [bundle.decode(path.read_bytes()) for path in paths]
 
     def marks(self, job=1):
-        return sorted({mark.hook for one in self.bundles() for mark in one.marks if mark.job == job})
+        return sorted({mark.hook for one in self.bundles() for mark in one.marks if mark.job == str(job)})
 
     def latest(self, index, name):
         """The recorder's latest reading of a GPU, from its ring."""

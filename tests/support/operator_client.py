@@ -21,7 +21,7 @@ class OperatorClient:
 
     def ask(self, operation, request, uid=0):
         self.fleet.store.attempts.put(self.fleet.accounting.attempts)  # polls go by the real clock
-        return msgspec.to_builtins(self.fleet.context.handle(operation, uid, msgspec.json.encode(request)))
+        return msgspec.to_builtins(self.fleet.handle(operation, uid, msgspec.json.encode(request)))
 
     def incidents(self, uid=0, **query):
         return json.loads(self.ask("incidents", IncidentQuery(json=True, **query), uid)["text"])

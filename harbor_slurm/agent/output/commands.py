@@ -48,7 +48,7 @@ class Accounted:
     failed_steps: list[str] = field(default_factory=list)
 
 
-def accounted(job: int) -> Accounted:
+def accounted(job: str) -> Accounted:
     """Only under a claim. Command lines often hold secrets, so they are asked for here and not by the server."""
     found = Accounted()
     fields = ("JobID", "JobName", "WorkDir", "SubmitLine", "Start", "State", "JobIDRaw")
@@ -78,7 +78,7 @@ def script(command: str, submitted: float) -> str:
     return ""
 
 
-def slurms_copy(job: int) -> str:
+def slurms_copy(job: str) -> str:
     """Of a script that is in no file, as with `--wrap`. Only under a claim."""
     with suppress(HarborError):
         return run(["scontrol", "write", "batch_script", str(job), "-"], 5)[:LONGEST_SCRIPT]

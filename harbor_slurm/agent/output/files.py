@@ -56,7 +56,7 @@ class Order(Struct):
     may_ask: bool = False  # Slurm, for its script and its steps' command lines
 
 
-def locate(job: int) -> Places:
+def locate(job: str) -> Places:
     """Only under a claim. Slurm is asked as the owner too, so a name that forges a field misleads nobody else."""
     record = record_of(job, run(["scontrol", "show", "job", str(job)], 10))
     fields = dict(re.findall(r"^ +(StdOut|StdErr|WorkDir|BatchHost|Command)=(.+)$", record, re.M))

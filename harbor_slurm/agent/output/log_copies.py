@@ -57,7 +57,7 @@ def _not_waiting(path: str, flags: int) -> int:
 def _as_owner(logs: JobLogs, work: Callable[[], Copies]) -> Copies | None:
     def become_and_work() -> Copies:
         if os.geteuid() != logs.uid:
-            become_owner(HookCall("", 0, "", 0, "", "", "", logs.uid, logs.gid))
+            become_owner(HookCall("", 0, "", "", "", "", "", logs.uid, logs.gid))
         return work()
 
     try:

@@ -26,7 +26,7 @@ _NOT_THE_PROGRAMS = re.compile(r"^/(?:dev/(?!shm/)|proc/|sys/)|/wandb/|/ray/sess
 
 
 class _Process(NamedTuple):
-    job: int
+    job: str
     step: str
     name: bytes
     is_a_worker: bool  # a copy of its parent, with the same files
@@ -36,16 +36,16 @@ class OpenFiles:
     def __init__(self) -> None:
         self._processes: dict[str, _Process | None] = {}
         self._due: dict[str, list[float]] = {}
-        self._files: dict[int, dict[str, LogFile]] = defaultdict(dict)
-        self._steps: set[tuple[int, str]] = set()
+        self._files: dict[str, dict[str, LogFile]] = defaultdict(dict)
+        self._steps: set[tuple[str, str]] = set()
         self._allowed, self._looked = BURST, time.monotonic()
-        self._jobs: set[int] = set()
+        self._jobs: set[str] = set()
         self._listed = self._news = 0.0
 
-    def of(self, job: int) -> list[LogFile]:
+    def of(self, job: str) -> list[LogFile]:
         return list(self._files.get(job, {}).values())
 
-    def look(self, calls: Mapping[int, HookCall]) -> set[int]:
+    def look(self, calls: Mapping[str, HookCall]) -> set[str]:
         """Call at every tick. Returns the jobs of which a step has begun or ended."""
         now = time.monotonic()
         self._allowed, self._looked = min(self._allowed + (now - self._looked) * SHARE, BURST), now
@@ -88,7 +88,7 @@ class OpenFiles:
                 if not (title := _STEPS_TITLE.match(_read(f"/proc/{pid}/cmdline"))):
                     del self._processes[pid]  # it has only just started
                     return None
-                found = _Process(int(title[1]), title[2].decode(), name, False)
+                found = _Process(title[1].decode(), title[2].decode(), name, False)
             elif parent:
                 found = _Process(parent.job, parent.step, name, name == parent.name != b"slurmstepd")
         if found:

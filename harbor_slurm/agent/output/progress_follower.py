@@ -84,14 +84,14 @@ class ProgressFollower:
         self._formats = throughput_formats.load(tuple(site)) if settings.read_job_output else None
         self._boot = identity.boot_id(settings.host_root)
         self._path = state.NodeDir(settings.state_dir).followed
-        self._jobs = disk.recall(self._path, dict[int, _Followed]) or {}
+        self._jobs = disk.recall(self._path, dict[str, _Followed]) or {}
         for followed in self._jobs.values():
             followed.due = 0
         self.report_every = 0.0  # the server's wish, for a job on one node
-        self._looks: dict[int, _Look] = {}
+        self._looks: dict[str, _Look] = {}
         self._open = OpenFiles()
 
-    def advance(self, calls: Mapping[int, HookCall]) -> None:
+    def advance(self, calls: Mapping[str, HookCall]) -> None:
         """Call at every tick with the Prologs of the jobs that are running."""
         if self._formats is None:
             return
@@ -113,11 +113,11 @@ class ProgressFollower:
         except OSError as error:
             log.warning("a job's output could not be followed: %s", error)
 
-    def places_of(self, job: int) -> Places | None:
+    def places_of(self, job: str) -> Places | None:
         """So that the reading after its Epilog need not ask Slurm again."""
         return self._jobs[job].places if job in self._jobs else None
 
-    def with_a_failed_step(self) -> list[int]:
+    def with_a_failed_step(self) -> list[str]:
         """The jobs in whose output one has been reported since the last call."""
         jobs = []
         for job, followed in self._jobs.items() if self._formats else ():
@@ -130,14 +130,14 @@ class ProgressFollower:
                 jobs.append(job)
         return jobs
 
-    def files_of(self, job: int) -> list[LogFile]:
+    def files_of(self, job: str) -> list[LogFile]:
         return self._open.of(job)
 
     def close(self) -> None:
         for look in self._looks.values():
             look.fork.end()
 
-    def _hear(self, calls: Mapping[int, HookCall]) -> bool:
+    def _hear(self, calls: Mapping[str, HookCall]) -> bool:
         news, heard = [], False
         for job, look in list(self._looks.items()):
             followed = self._jobs.get(job)
@@ -161,7 +161,7 @@ class ProgressFollower:
     def _apart(self, call: HookCall) -> float:
         return self.report_every and self.report_every / max(len(call.hosts()), 1)
 
-    def _start(self, calls: Mapping[int, HookCall], formats: throughput_formats.Formats) -> None:
+    def _start(self, calls: Mapping[str, HookCall], formats: throughput_formats.Formats) -> None:
         for job, call in calls.items():
             if job not in self._jobs:
                 self._jobs[job] = _Followed(call.called, cursor=None if _may_be_ours(call) else Cursor([]))
@@ -181,7 +181,7 @@ class ProgressFollower:
             look = partial(_look, self._settings, calls[job], followed.cursor, formats)
             self._looks[job] = _Look(followed.called, Forked(look, _Reply, DEADLINE, MAX_BYTES))
 
-    def _add_redirected(self, cursor: Cursor, job: int) -> None:
+    def _add_redirected(self, cursor: Cursor, job: str) -> None:
         """The first two files of the latest step. The names that Slurm gave stay."""
         places = self._jobs[job].places
         by_step: dict[str, list[str]] = defaultdict(list)

@@ -53,7 +53,7 @@ def read(order: Order, home: str, formats: Formats) -> Logs:
         except HarborError as error:
             output.gaps += [f"Slurm did not say where its steps wrote: {error}"[:500]] * order.in_charge
 
-    values = {"j": str(call.job), "u": _user()} | accounted.values | (places.values if places else {})
+    values = {"j": call.job, "u": _user()} | accounted.values | (places.values if places else {})
     # After a requeue Slurm tells when the next attempt will start.
     starts = (places and places.started, accounted.start, int(call.began or 0))
     started = next((start for start in starts if start and start <= call.called + SKEW / 4), 0)

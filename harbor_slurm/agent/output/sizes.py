@@ -40,7 +40,7 @@ def _measure(call: HookCall, patterns: list[str]) -> Sizes:
     become_owner(call)
     sizes = Sizes()
     for pattern in patterns:
-        paths = output_names.fitting(os.path.join(call.workdir, pattern), {"j": str(call.job), "J": str(call.job)})
+        paths = output_names.fitting(os.path.join(call.workdir, pattern), {"j": call.job, "J": call.job})
         for at, path in enumerate(islice(paths, MOST_FILES + 1)):
             sizes.whole &= at < MOST_FILES
             with suppress(OSError):

@@ -84,7 +84,7 @@ def unfit(node: str, why: str) -> Refused:
     return Refused(f"{node}: {why}. Run `harbor verify {node}`, or pass --force")
 
 
-def register(store: Store, intent: DrainIntent, uid: int, now: float) -> int:
+def register(store: Store, intent: DrainIntent, by: str, now: float) -> int:
     with store.db.writing():
         if intent.action == "resume":
             if (why := why_unverified(store, intent.node, now)) and not intent.force:
@@ -93,7 +93,7 @@ def register(store: Store, intent: DrainIntent, uid: int, now: float) -> int:
             _keep_the_cap(store, intent, now)
         if intent.dry_run:
             return 0
-        return store.intents.add(Intent(intent.node, intent.reason, intent.force, intent.action), uid, now)
+        return store.intents.add(Intent(intent.node, intent.reason, intent.force, intent.action), by, now)
 
 
 def _keep_the_cap(store: Store, intent: DrainIntent, now: float) -> None:
@@ -107,9 +107,9 @@ def _keep_the_cap(store: Store, intent: DrainIntent, now: float) -> None:
         )
 
 
-def conclude(store: Store, outcome: DrainOutcome, uid: int, who: str, now: float, probation: int) -> None:
+def conclude(store: Store, outcome: DrainOutcome, by: str, who: str, now: float, probation: int) -> None:
     with store.db.writing():
-        if not (intent := store.intents.under_way(outcome.intent, uid)):
+        if not (intent := store.intents.under_way(outcome.intent, by)):
             raise BadInput(f"you have no drain {outcome.intent} under way")
         node, words, forced, action = intent
         done = "resumed" if action == "resume" else "drained"

@@ -21,7 +21,7 @@ def grounds(context: Context, caller: Caller, body: bytes) -> dict[str, Any]:
     caller.must_be_admin("drain a node")
     store, query = context.store, parse(body, NodeQuery)
     with suppress(Unreachable):  # a job that began since the last poll is affected too
-        if strangers := [job for job in store.evidence.running(query.node) if not store.attempts.with_raw_id(job)]:
+        if strangers := [job for job in store.evidence.running(query.node) if not store.attempts.with_job_id(job)]:
             context.correlator.look_up(strangers, LOOK_UP_TIMEOUT)
     matches = context.monitor.evaluate([query.node])
     context.monitor.evaluate_jobs_on(query.node)
@@ -82,10 +82,10 @@ def intent(context: Context, caller: Caller, body: bytes) -> int:
         raise Refused(f"no standing approval covers {wanted.node}")
     if wanted.action == "resume" and not wanted.force and (why := _why_unfit(context, wanted.node)):
         raise policy.unfit(wanted.node, why)
-    return policy.register(context.store, wanted, caller.uid, context.clock())
+    return policy.register(context.store, wanted, caller.id, context.clock())
 
 
 def outcome(context: Context, caller: Caller, body: bytes) -> None:
     caller.must_be_admin("drain or resume a node")
     told, probation = parse(body, DrainOutcome), context.settings.probation_jobs
-    policy.conclude(context.store, told, caller.uid, caller.name, context.clock(), probation)
+    policy.conclude(context.store, told, caller.id, caller.name, context.clock(), probation)

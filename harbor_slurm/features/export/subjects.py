@@ -18,6 +18,7 @@ from harbor_slurm.model.attempt import Attempt
 from harbor_slurm.model.case import Case
 from harbor_slurm.model.diagnosis import Diagnosis, iso
 from harbor_slurm.model.incident import Incident
+from harbor_slurm.model.job_key import id_order
 from harbor_slurm.model.pack import Conclusion, Kind
 from harbor_slurm.model.records import Event
 from harbor_slurm.parsers import packs
@@ -182,9 +183,14 @@ class Subjects:
 def _most_telling_first(told: list[tuple[Stored, Diagnosis]]) -> list[tuple[Stored, Diagnosis]]:
     """A machine's proven fault, any other trouble, then the clean; of equals, the latest. Repeats come last."""
 
-    def weight(pair: tuple[Stored, Diagnosis]) -> tuple[bool, bool, int, int]:
+    def weight(pair: tuple[Stored, Diagnosis]) -> tuple[bool, bool, int, tuple[int, str]]:
         attempt, cause = pair[0].attempt, pair[1].cause
-        return bool(cause and cause.owner == "provider"), pair[1].verdict != "clean", attempt.start or 0, attempt.raw_id
+        return (
+            bool(cause and cause.owner == "provider"),
+            pair[1].verdict != "clean",
+            attempt.start or 0,
+            id_order(attempt.job_id),
+        )
 
     seen: Counter[Conclusion] = Counter()
     turns = []

@@ -36,7 +36,7 @@ class IncidentManager:
 
     def job_judged(self, attempt: Attempt, case: Case, matches: Matches, diagnosis: Diagnosis) -> None:
         """A later diagnosis of the same attempt replaces what an earlier one had counted."""
-        incidents, start = self._store.incidents, attempt.start or 0
+        incidents = self._store.incidents
         told = {(finding.signature, finding.part) for finding in (diagnosis.cause, *diagnosis.also) if finding}
         faults = [
             candidate
@@ -52,7 +52,7 @@ class IncidentManager:
                 incidents.keep_case(incident, case, self._clock())
 
         with self._store.db.writing():
-            known = [record.incident for record in incidents.of_job(attempt.raw_id, start)]
+            known = [record.incident for record in incidents.of_job(attempt.key)]
             before, unread = (
                 {incident.id for incident in known},
                 {incident.id for incident in known if incident.finding.node in case.screened},

@@ -22,7 +22,7 @@ _PRIVATE = ("job-hit", "requeued", "revised", "alerted", "alert-failed")  # they
 def view(store: Store, tracked: IncidentRecord, caller: Caller | None = None, with_history: bool = False) -> Incident:
     """With no caller, as for an admin. Others get no quotes, which can name a process, and only their own jobs."""
     incident, hits = replace(tracked.incident), store.incidents.jobs(tracked.incident.id)
-    incident.jobs = list(dict.fromkeys(job for job, uid, _ in hits if caller is None or caller.may_see(uid)))
+    incident.jobs = list(dict.fromkeys(job for job, owner, _ in hits if caller is None or caller.may_see(owner)))
     incident.gpu_hours, incident.next = round(sum(hours for _, _, hours in hits), 2), next_command(incident)
     incident.gpu_hours_at_most = store.attempts.may_have_saved_work(incident.id)
     if incident.state == "verified" and (waiting := lifecycle.awaiting_resume(store, tracked)):
@@ -35,20 +35,22 @@ def view(store: Store, tracked: IncidentRecord, caller: Caller | None = None, wi
             for entry in incident.history
         ]
         incident = discreet(incident, [(tracked.incident.finding.part, tracked.incident.finding.device)])
-        incident = user_views.of_incident(caller, incident, sum(hours for _, uid, hours in hits if uid == caller.uid))
+        incident = user_views.of_incident(
+            caller, incident, sum(hours for _, owner, hours in hits if owner == caller.id)
+        )
     return incident
 
 
 def watch_list(store: Store, since: float, caller: Caller | None = None) -> list[WatchItem]:
     if caller is None or caller.is_admin:
         return store.incidents.watched(since, None)
-    watched = store.incidents.watched(since, caller.uid)
+    watched = store.incidents.watched(since, caller.id)
     return user_views.of_watch_list(caller, [replace(item, finding=unquoted(item.finding)) for item in watched])
 
 
 def handling(store: Store, attempt: Attempt, cause: Finding, teams: Mapping[str, Team]) -> Handling | None:
     """A cause may have been filed under a deeper one, such as heat under its fan."""
-    hit = [record.incident for record in store.incidents.of_job(attempt.raw_id, attempt.start or 0)]
+    hit = [record.incident for record in store.incidents.of_job(attempt.key)]
     ours = [
         incident
         for incident in hit

@@ -15,6 +15,7 @@ from harbor_slurm.features.jobs.api import JobQuery
 from harbor_slurm.model.attempt import STATES, Attempt, Step
 from harbor_slurm.model.diagnosis import Diagnosis
 from harbor_slurm.model.digest import Output
+from harbor_slurm.model.job_key import id_order
 from harbor_slurm.store.attempts import Stored
 from harbor_slurm.store.store import Store
 from harbor_slurm.util import hostlist
@@ -78,11 +79,11 @@ class Selection:
         for text in self.query.ids:
             if not (match := JOB_ID.fullmatch(text)) or not 0 < int(match[1]) < 2**32:
                 raise BadInput(f"{text!r} is not a job id, such as 4471, 4471.2, 4471_7 or 4471+1")
-            parsed[text] = (int(match[1]), match[2] or "", match[3])
-        self._refresh(sorted({number for number, _, _ in parsed.values()}))
+            parsed[text] = (str(int(match[1])), match[2] or "", match[3])
+        self._refresh(sorted({number for number, _, _ in parsed.values()}, key=id_order))
         return [self._by_id(text, *parts) for text, parts in parsed.items()]
 
-    def _refresh(self, numbers: list[int]) -> None:
+    def _refresh(self, numbers: list[str]) -> None:
         """Asks Slurm about jobs that the store lacks, or that may have moved on since the last poll."""
         polled_since = self.store.db.fact("polled_since") or float("inf")
         polled_until = self.store.attempts.polled_until()
@@ -101,11 +102,11 @@ class Selection:
                     raise
                 self.notes.append(f"{error}; this is Slurm's record as last seen")
 
-    def _by_id(self, text: str, number: int, member: str, step: str | None) -> Chosen:
+    def _by_id(self, text: str, number: str, member: str, step: str | None) -> Chosen:
         jobs = _separate_jobs(self.store.attempts.of_family(number))
         if member:
             jobs = [[stored for stored in job if _is_member(stored.attempt.id, number, member)] for job in jobs]
-        visible = [job for job in jobs if job and self.caller.may_see(job[0].attempt.uid)]
+        visible = [job for job in jobs if job and self.caller.may_see(job[0].attempt.owner)]
         if not visible and any(job[0].attempt.provisional for job in jobs if job) and self.caller.sees(privacy.JOBS):
             raise BadInput(f"Slurm's accounting does not yet say whose job {text} is; try again in a few seconds")
         if not visible and not self.caller.sees(privacy.JOBS):  # as Slurm, which does not say that the job exists
@@ -132,7 +133,7 @@ class Selection:
         until = int(time.time()) + 1 if query.until is None else query.until
         if query.since is None and until < since:
             raise BadInput("-E is before today, where the list starts: give -S too")
-        everyone = (query.all_users or query.users or caller.uid == 0) and caller.is_admin
+        everyone = (query.all_users or query.users or caller.principal.is_superuser) and caller.is_admin
         if (query.all_users or query.users) and not everyone:
             self.notes.append("only admins see other users' jobs")
         try:
@@ -141,7 +142,7 @@ class Selection:
             self.notes.append(f"{error}; jobs from before Harbor's first poll may be missing")
         if time.time() - self.store.attempts.polled_until() > 60:
             self.notes.append("Slurm's accounting has not answered lately; recent jobs may be missing")
-        found = self.store.attempts.between(since, until, None if everyone else caller.uid, MAX_ROWS + 1)
+        found = self.store.attempts.between(since, until, None if everyone else caller.id, MAX_ROWS + 1)
         if len(found) > MAX_ROWS:
             raise BadInput(f"that time holds more than {MAX_ROWS:,} jobs: narrow it with -S and -E")
         return sorted(
@@ -151,7 +152,7 @@ class Selection:
     def _passes(self, attempt: Attempt) -> bool:
         query = self.query
         return (
-            (not query.users or attempt.user in query.users or str(attempt.uid) in query.users)
+            (not query.users or attempt.user in query.users or attempt.owner in query.users)
             and (not query.accounts or attempt.account in query.accounts)
             and (not query.partitions or not set(attempt.partition.split(",")).isdisjoint(query.partitions))
             and (not self._nodes or not self._nodes.isdisjoint(attempt.nodes))
@@ -161,12 +162,12 @@ class Selection:
         )
 
 
-def order(attempt: Attempt) -> tuple[int, float, int]:
+def order(attempt: Attempt) -> tuple[tuple[int, str], float, int]:
     member = re.search(r"[_+]([0-9]+)$", attempt.id)
-    return attempt.family, int(member[1]) if member else float("inf"), attempt.submit
+    return id_order(attempt.family), int(member[1]) if member else float("inf"), attempt.submit
 
 
-def _is_member(job_id: str, number: int, member: str) -> bool:
+def _is_member(job_id: str, number: str, member: str) -> bool:
     if waiting := re.fullmatch(rf"{number}_\[([0-9,:-]+)(?:%[0-9]+)?\]", job_id):
         spans = [re.split("[-:]", span) for span in waiting[1].split(",")]
         tasks = [range(int(s[0]), int(s[min(1, len(s) - 1)]) + 1, int(s[2]) if len(s) > 2 else 1) for s in spans]
@@ -177,11 +178,11 @@ def _is_member(job_id: str, number: int, member: str) -> bool:
 def _separate_jobs(attempts: list[Stored]) -> list[list[Stored]]:
     """Slurm reuses ids, and lists a stranger with the same id just as it lists a requeue."""
     jobs: list[list[Stored]] = []
-    latest: dict[int, Attempt] = {}
+    latest: dict[str, Attempt] = {}
     for stored in attempts:
         attempt, first = stored.attempt, jobs[-1][0].attempt if jobs else None
-        before = latest.get(attempt.raw_id)
-        if first is None or first.uid != attempt.uid:
+        before = latest.get(attempt.job_id)
+        if first is None or first.owner != attempt.owner:
             same_job = False
         elif before:
             sent_back = (
@@ -194,5 +195,5 @@ def _separate_jobs(attempts: list[Stored]) -> list[list[Stored]]:
             jobs.append([])
             latest = {}
         jobs[-1].append(stored)
-        latest[attempt.raw_id] = attempt
+        latest[attempt.job_id] = attempt
     return jobs

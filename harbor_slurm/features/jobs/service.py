@@ -12,6 +12,7 @@ from harbor_slurm.features.jobs.selection import Chosen, Selection
 from harbor_slurm.features.operations import as_json, parse
 from harbor_slurm.model.attempt import Attempt
 from harbor_slurm.model.diagnosis import Diagnosis
+from harbor_slurm.model.job_key import id_order
 from harbor_slurm.store.attempts import Stored
 from harbor_slurm.util.errors import BadInput
 
@@ -32,7 +33,7 @@ def report(context: Context, caller: Caller, body: bytes) -> dict[str, Any]:
     for attempt, found in flat:
         add_handling(context.store, attempt, found, context.settings.teams)
     if query.json:
-        oldest_first = sorted(flat, key=lambda pair: (pair[0].start or float("inf"), pair[0].raw_id))
+        oldest_first = sorted(flat, key=lambda pair: (pair[0].start or float("inf"), id_order(pair[0].job_id)))
         text = as_json([found for _, found in oldest_first])
     elif not query.ids or query.columns is not None or query.parsable or not query.header:
         text = table.render(flat, query)

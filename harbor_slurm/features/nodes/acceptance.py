@@ -3,7 +3,7 @@
 import time
 from fnmatch import fnmatchcase
 
-from harbor_slurm.auth.access import user_name
+from harbor_slurm.auth.base import Principal
 from harbor_slurm.cases.expected import VERSION
 from harbor_slurm.diagnosis.service import Diagnoser
 from harbor_slurm.engine.matching import match_all
@@ -19,7 +19,7 @@ from harbor_slurm.util.errors import BadInput, Refused
 WHOLE_PAST = 0
 
 
-def accept(store: Store, diagnoser: Diagnoser, request: AcceptRequest, uid: int) -> list[dict[str, Scalar]]:
+def accept(store: Store, diagnoser: Diagnoser, request: AcceptRequest, by: Principal) -> list[dict[str, Scalar]]:
     """Returns what was accepted, or with `undo` withdrawn."""
     node = request.node
     if store.evidence.last_heard(node) is None:
@@ -43,7 +43,7 @@ def accept(store: Store, diagnoser: Diagnoser, request: AcceptRequest, uid: int)
                 elif item.name == "peers.other_version":
                     deviations[candidate.part.id, VERSION] = candidate.match.words[VERSION]
         chosen = [
-            Acceptance(place.removeprefix(f"{node}/"), name, value, uid, time.time(), request.reason)
+            Acceptance(place.removeprefix(f"{node}/"), name, value, by.id, time.time(), request.reason)
             for (place, name), value in deviations.items()
         ]
     if not chosen:
@@ -58,11 +58,11 @@ def accept(store: Store, diagnoser: Diagnoser, request: AcceptRequest, uid: int)
             (store.baselines.withdraw if request.undo else store.baselines.accept)(node, acceptance)
         words = ", ".join(f"{acceptance.place} {acceptance.name} {acceptance.value}" for acceptance in chosen)
         words = "withdrawn: " * request.undo + words + f": {request.reason}" * bool(request.reason)
-        store.audit.add(diagnoser.clock(), user_name(uid), "accepted", words, node=node)
+        store.audit.add(diagnoser.clock(), by.name, "accepted", words, node=node)
         for tracked in () if request.undo else lifecycle.live_on(store, node):
             named = {(place, item.name) for place in tracked.places for item in tracked.incident.finding.evidence}
             if any((locations.on_node(node, acceptance.place), acceptance.name) in named for acceptance in chosen):
-                lifecycle.dismiss(store, tracked.incident.id, diagnoser.clock(), user_name(uid), f"accepted {words}")
+                lifecycle.dismiss(store, tracked.incident.id, diagnoser.clock(), by.name, f"accepted {words}")
         store.attempts.reopen(node, WHOLE_PAST, time.time())
     names = {part.id: part.device or part.kind for part in case.parts}
     return [

@@ -8,9 +8,11 @@ from typing import get_args
 
 from msgspec.structs import replace
 
-from harbor_slurm.auth.access import Caller, user_name
+from harbor_slurm.auth.access import Caller
+from harbor_slurm.auth.backend import authenticator
 from harbor_slurm.cases.mount_names import discreet
 from harbor_slurm.cases.node_case import LATELY
+from harbor_slurm.config import Settings
 from harbor_slurm.diagnosis import user_views
 from harbor_slurm.diagnosis.service import Diagnoser
 from harbor_slurm.engine.gaps import unseen
@@ -154,7 +156,7 @@ def faults_under_jobs(store: Store, now: float) -> dict[str, list[Finding]]:
         if cause and cause.drain and cause.node and stored.judged_by:
             if any(
                 record.incident.state not in ("open", "drained")
-                for record in store.incidents.of_job(stored.attempt.raw_id, stored.attempt.start or 0)
+                for record in store.incidents.of_job(stored.attempt.key)
             ):
                 continue
             found[cause.node][cause.signature, cause.part] = cause
@@ -168,7 +170,7 @@ def _accepted(store: Store, node: str, devices: list[DeviceHealth]) -> list[Acce
             names.get(locations.on_node(node, acceptance.place), acceptance.place),
             acceptance.name,
             acceptance.value,
-            user_name(acceptance.uid),
+            authenticator(Settings()).principal(acceptance.by).name,
             iso(acceptance.at),
             acceptance.reason,
         )

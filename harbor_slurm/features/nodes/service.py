@@ -41,11 +41,13 @@ def report(context: Context, caller: Caller, body: bytes) -> dict[str, str]:
 
 def background_of(context: Context, caller: Caller, body: bytes) -> Background:
     snapshot = parse(body, bundle.Bundle)
-    if context.settings.server and caller.uid != context.node_uid:  # anyone can put any node's name in a snapshot
+    if context.settings.server and not caller.principal.speaks_for(
+        None
+    ):  # anyone can put any node's name in a snapshot
         caller.must_see_nodes([snapshot.node], privacy.INCIDENTS)
     return background(context.store, context.settings.expected, snapshot)
 
 
 def accept_deviations(context: Context, caller: Caller, body: bytes) -> object:
     caller.must_be_admin("accept a deviation")
-    return accept(context.store, context.diagnoser, parse(body, AcceptRequest), caller.uid)
+    return accept(context.store, context.diagnoser, parse(body, AcceptRequest), caller.principal)

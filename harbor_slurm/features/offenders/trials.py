@@ -27,6 +27,7 @@ class Trials:
         self.all_jobs = 0
         self._kind, self._sitting = array("I"), array("I")
         self._kinds: dict[Hashable, int] = {}
+        self._users: dict[str, int] = {}
         self._falls: list[int] = []
         self._node_hours = 0.0
         for _, shift in groupby(outcomes, lambda outcome: outcome.end // SHIFT):
@@ -44,14 +45,14 @@ class Trials:
         return self.jobs[trial] * min(1, self.early_chance[trial] + self._late_rate[trial] * self._at_risk[trial])
 
     def _add_shift(self, outcomes: Iterable[Outcome]) -> None:
-        alike: dict[tuple[int, tuple[str, ...]], list[Outcome]] = defaultdict(list)
+        alike: dict[tuple[str, tuple[str, ...]], list[Outcome]] = defaultdict(list)
         falls: dict[tuple[str, ...], Outcome] = {}
         for outcome in _outside_outages(outcomes):
             self.all_jobs += 1
-            alike[outcome.uid, outcome.nodes].append(outcome)
+            alike[outcome.owner, outcome.nodes].append(outcome)
             if outcome.down:  # one event, however many jobs it took, and no fault of their other nodes
                 falls[tuple(down.node for down in outcome.down)] = outcome
-        sittings: dict[int, int] = {}
+        sittings: dict[str, int] = {}
         entries = [(jobs, nodes, False) for (_, nodes), jobs in alike.items()]
         entries += [([outcome], nodes, True) for nodes, outcome in falls.items()]
         for jobs, nodes, is_fall in sorted(entries, key=lambda entry: entry[0][-1].end):
@@ -65,7 +66,7 @@ class Trials:
             if is_fall:
                 self._falls.append(trial)
                 seconds, last_failure = 0, last.end
-            self.user.append(last.uid)
+            self.user.append(self._users.setdefault(last.owner, len(self._users)))
             self.start.append(jobs[0].start)
             self.end.append(last.end)
             self.last_failure.append(last_failure)
@@ -76,7 +77,7 @@ class Trials:
             self.hours.append(seconds / 3600 / len(jobs))
             self._node_hours += seconds / 3600 / len(jobs) * len(nodes)
             self._kind.append(self._kinds.setdefault((last.partition, len(nodes).bit_length()), len(self._kinds)))
-            self._sitting.append(sittings.setdefault(last.uid, trial))
+            self._sitting.append(sittings.setdefault(last.owner, trial))
             for node in nodes:
                 self.of_node[node].append(trial)
 
@@ -124,7 +125,7 @@ def _outside_outages(outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
 
 def _is_outage(jobs: Sequence[Outcome]) -> bool:
     failed = [outcome for outcome in jobs if outcome.state in FAILED]
-    if len({outcome.uid for outcome in failed}) < OUTAGE_USERS:
+    if len({outcome.owner for outcome in failed}) < OUTAGE_USERS:
         return False
     # Places that share no node, so that one node which eats every job is no outage.
     places, taken = 0, set[str]()

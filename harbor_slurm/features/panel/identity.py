@@ -2,13 +2,12 @@
 
 import hmac
 import logging
-import os
-import pwd
 import time
 from ipaddress import ip_address, ip_network
 
 import flask
 
+from harbor_slurm.auth.base import Principal
 from harbor_slurm.config.panel import Proxy
 from harbor_slurm.features.context import Context
 from harbor_slurm.store.sign_ins import SignIns
@@ -21,23 +20,22 @@ SECRET_HEADER = "X-Harbor-Proxy-Secret"
 SHORTEST_SECRET = 16
 
 
-def by_session(context: Context, request: flask.Request) -> int | None:
-    return SignIns(context.store.db).holder("session", request.cookies.get(COOKIE, ""), time.time())
+def by_session(context: Context, request: flask.Request) -> Principal | None:
+    holder = SignIns(context.store.db).holder("session", request.cookies.get(COOKIE, ""), time.time())
+    return None if holder is None else context.auth.principal(holder)
 
 
-def by_proxy(context: Context, request: flask.Request) -> int | None:
+def by_proxy(context: Context, request: flask.Request) -> Principal | None:
     proxy = context.settings.panel.proxy
     name = request.headers.get(proxy.user_header) if proxy else None
     if not (proxy and name and _is_from(proxy, request)):
         return None
-    try:
-        uid = pwd.getpwnam(name).pw_uid
-    except (KeyError, ValueError):
-        raise Refused(f"the proxy signed you in as {name!r}, and this cluster has no such user") from None
+    if not (user := context.auth.named(name)):
+        raise Refused(f"the proxy signed you in as {name!r}, and this cluster has no such user")
     # An account of that name at the site's identity provider is not the cluster's.
-    if uid in (0, os.geteuid(), context.accounting.slurm_uid()):
+    if user.is_superuser or user.runs_the_server or user.id == context.accounting.scheduler_user():
         raise Refused(f"{name} does not sign in through the proxy; use `harbor panel`")
-    return uid
+    return user
 
 
 def _is_from(proxy: Proxy, request: flask.Request) -> bool:

@@ -64,8 +64,8 @@ def _job_that_shows_it(visit: RequestContext, tracked: IncidentRecord) -> tuple[
     for case in store.incidents.kept_cases(tracked.incident.id):
         if not (job := case.job):
             continue
-        attempts = [attempt for attempt in store.attempts.with_raw_id(job.raw_id) if attempt.start == job.start]
-        if visit.caller.is_admin or [attempt.uid for attempt in attempts] == [visit.caller.uid]:
+        attempts = [attempt for attempt in store.attempts.with_job_id(job.key.job_id) if attempt.start == job.start]
+        if visit.caller.is_admin or [attempt.owner for attempt in attempts] == [visit.caller.id]:
             found = diagnose(case, visit.context.diagnoser.signatures)
             if found.cause and found.cause.part == fault.part:
                 return case, visit.shown(attempts[0], found) if attempts else found

@@ -66,7 +66,7 @@ def _proof(visit: RequestContext, chosen: Chosen, attempt: Attempt, found: Diagn
         "incident": tracked and view(store, tracked, visit.caller),
         "verifications": incident_page.verifications(visit, tracked) if tracked else [],
         "chart": timechart.of_diagnosis(found, drawn, case.speed if case else None),
-        "links": visit.links(since, until, node or only_node, str(attempt.raw_id), parts),
+        "links": visit.links(since, until, node or only_node, attempt.job_id, parts),
     }
 
 

@@ -37,9 +37,9 @@ class RequestContext:
     now: float
 
     @property
-    def whose_jobs(self) -> int | None:
+    def whose_jobs(self) -> str | None:
         """None: everyone's."""
-        return None if self.caller.is_admin else self.caller.uid
+        return None if self.caller.is_admin else self.caller.id
 
     @property
     def sees_incidents(self) -> bool:

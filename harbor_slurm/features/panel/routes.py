@@ -57,10 +57,10 @@ class _Panel:
             return self._trouble(Unreachable("the panel is busy; try again in a moment"), frame)
         try:
             vouched = identity.by_proxy(context, request)
-            uid = identity.by_session(context, request) if vouched is None else vouched
-            if uid is None:
+            user = identity.by_session(context, request) if vouched is None else vouched
+            if user is None:
                 return self._render(Page("sign-in", {"why": ""}), frame, 401)
-            visit = RequestContext(context, context.caller(uid), request.args, context.clock())
+            visit = RequestContext(context, context.caller(user), request.args, context.clock())
             frame = {"caller": visit.caller, "now": visit.now, "has_session": vouched is None}
             shown = show(visit, **asked)
             return self._redirect(shown) if isinstance(shown, str) else self._render(shown, frame)
@@ -76,10 +76,10 @@ class _Panel:
         if flask.request.method == "HEAD":  # as a link checker sends
             return _guarded(flask.Response())
         try:
-            uid = self._sign_ins.redeem(token, time.time())
-            if uid is None:
+            user = self._sign_ins.redeem(token, time.time())
+            if user is None:
                 return self._render(Page("sign-in", {"why": "This link has been used, or has expired."}), {}, 401)
-            session = self._sign_ins.issue("session", uid, time.time(), SESSION_LASTS)
+            session = self._sign_ins.issue("session", user, time.time(), SESSION_LASTS)
         except HarborError as error:
             return self._trouble(error, {})
         response = self._redirect("/")

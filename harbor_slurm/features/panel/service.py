@@ -14,7 +14,7 @@ LINK_LASTS = 300
 
 def link(context: Context, caller: Caller, body: bytes) -> dict[str, Any]:
     url = _panel_url(context.settings)
-    token = SignIns(context.store.db).issue("link", caller.uid, time.time(), LINK_LASTS)
+    token = SignIns(context.store.db).issue("link", caller.id, time.time(), LINK_LASTS)
     return {"schema": 1, "url": f"{url}/sign-in/{token}", "user": caller.name, "seconds": LINK_LASTS}
 
 

@@ -22,9 +22,9 @@ class _Held(NamedTuple):
 
 
 class OutputClaims:
-    def __init__(self, attempts_of: Callable[[int], Sequence[Attempt]], clock: Callable[[], float] = time.time) -> None:
+    def __init__(self, attempts_of: Callable[[str], Sequence[Attempt]], clock: Callable[[], float] = time.time) -> None:
         self._attempts_of, self._clock = attempts_of, clock
-        self._held: OrderedDict[int, _Held] = OrderedDict()
+        self._held: OrderedDict[str, _Held] = OrderedDict()
         self._calls: deque[float] = deque()
         self._lock = threading.Lock()
 
@@ -44,7 +44,7 @@ class OutputClaims:
                 self._held.move_to_end(claim.job)
             return True
 
-    def _take_a_call(self, job: int, now: float) -> bool:
+    def _take_a_call(self, job: str, now: float) -> bool:
         while self._calls and abs(now - self._calls[0]) >= 60:
             self._calls.popleft()
         made = len(self._calls)
@@ -53,7 +53,7 @@ class OutputClaims:
         self._calls.append(now)
         return True
 
-    def _matters(self, job: int, now: float) -> bool:
+    def _matters(self, job: str, now: float) -> bool:
         return any(
             (attempt.finished and attempt.state != "COMPLETED") or (attempt.end or now) - attempt.start >= LONG
             for attempt in self._attempts_of(job)

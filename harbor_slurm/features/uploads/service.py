@@ -39,11 +39,11 @@ def claim_output(context: Context, caller: Caller, body: bytes) -> bool | None:
 
 
 def _from_a_node(context: Context, caller: Caller) -> None:
-    if caller.uid != context.node_uid:
-        raise Refused(f"evidence is accepted only from node_user ({context.settings.node_user}), not uid {caller.uid}")
+    if not caller.principal.speaks_for(None):
+        raise Refused(f"evidence is accepted only from node_user ({context.settings.node_user}), not uid {caller.id}")
 
 
-def _long_over(context: Context, node: str, job: int, now: float) -> bool:
+def _long_over(context: Context, node: str, job: str, now: float) -> bool:
     """A node that missed an Epilog would hold the job's GPUs open for ever."""
     evidence, end = context.store.evidence, context.store.attempts.end_of(job)
     if end >= now - EPILOG_OVERDUE:

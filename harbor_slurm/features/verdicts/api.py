@@ -27,7 +27,7 @@ class VerdictsQuery(Struct, tag=True):
 class Verdict(Struct, frozen=True):
     id: str  # as sacct shows it: an array's raw id would stand for all its tasks
     revision: int  # rises with each new piece of evidence, so a verdict that returns differs from its first time
-    raw_id: int
+    job_id: str
     start: int
     line: str
 

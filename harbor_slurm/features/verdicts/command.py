@@ -68,7 +68,7 @@ def _annotate(since: int, done: set[int]) -> tuple[admin_comment.Annotated, set[
         page = msgspec.convert(connection.ask(settings, "verdicts", VerdictsQuery(after)), Verdicts)
         hashed = {hash(verdict): verdict for verdict in page.verdicts}
         news = [
-            admin_comment.Note(verdict.id, verdict.raw_id, verdict.start, verdict.line)
+            admin_comment.Note(verdict.id, int(verdict.job_id), verdict.start, verdict.line)
             for key, verdict in hashed.items()
             if key not in done
         ]

@@ -39,12 +39,15 @@ def _verdict(store: Store, stored: Stored, told: Diagnosis) -> Verdict:
     attempt, line = stored.attempt, render.line(told)
     for earlier in (one.told() for one in store.attempts.before(attempt, attempt.submit - JUST_NOW)):
         line += f"; before its requeue: {render.line(earlier)}" if earlier and earlier.verdict != "clean" else ""
-    return Verdict(attempt.id, stored.revision, attempt.raw_id, attempt.start or 0, line)
+    return Verdict(attempt.id, stored.revision, attempt.job_id, attempt.start or 0, line)
 
 
 def _mail_body(context: Context, query: MailQuery) -> str | None:
     """With the owner's rights, since the owner chose the address."""
-    owner, asked = context.caller(query.uid), JobQuery([query.job], [str(query.uid)], display=query.display)
+    owner, asked = (
+        context.caller(context.auth.principal(str(query.uid))),
+        JobQuery([query.job], [str(query.uid)], display=query.display),
+    )
     try:
         (chosen,) = Selection(context.store, context.correlator, owner, asked).choose()
     except (BadInput, Refused):  # for seconds, Slurm 22.05 knows neither a short job's owner nor its array

@@ -20,7 +20,7 @@ _NOT_POWERED = {"powered_down", "powering_down", "powering_up", "future"}  # Slu
 class Commands:
     def __init__(self) -> None:
         self._fields: list[str] = []
-        self._slurm_uid: int | None = None
+        self._slurm_uid: str | None = None
         self.private_data = private_data
 
     def attempts_between(self, since: int, until: int, timeout: float) -> list[Attempt]:
@@ -29,16 +29,12 @@ class Commands:
     def allocations_between(self, since: int, until: int, timeout: float) -> list[Attempt]:
         return self._name_dead_nodes(self._sacct(["-X", *sacct.window(since, until)], timeout), timeout)
 
-    def attempts_of(self, ids: Sequence[int], timeout: float) -> list[Attempt]:
+    def attempts_of(self, ids: Sequence[str], timeout: float) -> list[Attempt]:
         return self._name_dead_nodes(self._sacct_by_id(ids, timeout), timeout)
 
-    def _sacct_by_id(self, ids: Sequence[int], timeout: float, *options: str) -> list[Attempt]:
+    def _sacct_by_id(self, ids: Sequence[str], timeout: float, *options: str) -> list[Attempt]:
         batches = (ids[i : i + IDS_PER_CALL] for i in range(0, len(ids), IDS_PER_CALL))
-        return [
-            attempt
-            for batch in batches
-            for attempt in self._sacct(["-j", ",".join(map(str, batch)), *options], timeout)
-        ]
+        return [attempt for batch in batches for attempt in self._sacct(["-j", ",".join(batch), *options], timeout)]
 
     def _sacct(self, options: Sequence[str], timeout: float) -> list[Attempt]:
         if not self._fields:  # one unknown field fails the whole call
@@ -60,13 +56,13 @@ class Commands:
             attempt.down = _nodes_down(attempt, events)
         return attempts
 
-    def slurm_uid(self) -> int | None:
+    def scheduler_user(self) -> str | None:
         if self._slurm_uid is None:
             try:
                 match = re.search(r"\((\d+)\)$", "".join(running_config(5).get("SlurmUser", ())))
             except Unreachable:
                 return None
-            self._slurm_uid = int(match[1]) if match else None
+            self._slurm_uid = match[1] if match else None
         return self._slurm_uid
 
     def nodes(self, timeout: float = TIMEOUT) -> dict[str, NodeState]:

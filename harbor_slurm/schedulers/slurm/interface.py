@@ -34,7 +34,7 @@ class PrivateData(Protocol):
 
     def of_slurmdbd(self) -> frozenset[str]: ...
 
-    def nodes_held_by(self, uid: int) -> set[str]: ...
+    def nodes_held_by(self, owner: str) -> set[str]: ...
 
 
 class Accounting(Protocol):
@@ -47,10 +47,10 @@ class Accounting(Protocol):
     def allocations_between(self, since: int, until: int, timeout: float) -> list[Attempt]:
         """Likewise without their steps, which spares slurmdbd most of the work of a long history."""
 
-    def attempts_of(self, ids: Sequence[int], timeout: float) -> list[Attempt]:
+    def attempts_of(self, ids: Sequence[str], timeout: float) -> list[Attempt]:
         """Every attempt that ever had one of these ids, with an array's tasks and a job's components."""
 
-    def slurm_uid(self) -> int | None: ...
+    def scheduler_user(self) -> str | None: ...
 
 
 class Slurm(Accounting, Protocol):

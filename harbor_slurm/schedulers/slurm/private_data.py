@@ -25,9 +25,9 @@ def of_slurmdbd() -> frozenset[str]:
     return _kinds(values)
 
 
-def nodes_held_by(uid: int) -> set[str]:
+def nodes_held_by(owner: str) -> set[str]:
     """Asked of slurmctld, since accounting may not know yet of a job that has just begun."""
-    listed = run(["squeue", "--local", "-a", "-h", "-u", str(uid), "-t", "RUNNING", "-o", "%N"], TIMEOUT)
+    listed = run(["squeue", "--local", "-a", "-h", "-u", owner, "-t", "RUNNING", "-o", "%N"], TIMEOUT)
     return {node for nodes in listed.split() for node in hostlist.expand(nodes)}
 
 

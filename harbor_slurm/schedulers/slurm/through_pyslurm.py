@@ -32,7 +32,7 @@ class Pyslurm(Commands):
     def attempts_between(self, since: int, until: int, timeout: float) -> list[Attempt]:
         return self._fill(self._sacct(["-X", *sacct.window(since, until)], timeout), timeout)
 
-    def attempts_of(self, ids: Sequence[int], timeout: float) -> list[Attempt]:
+    def attempts_of(self, ids: Sequence[str], timeout: float) -> list[Attempt]:
         return self._fill(self._sacct_by_id(ids, timeout, "-X"), timeout)
 
     def _fill(self, listed: list[Attempt], timeout: float) -> list[Attempt]:
@@ -42,7 +42,10 @@ class Pyslurm(Commands):
         hidden = sorted(
             {attempt.raw_id for attempt in listed if attempt.start and (attempt.raw_id, attempt.start) not in latest}
         )
-        earlier = {(attempt.raw_id, attempt.start): attempt for attempt in self._sacct_by_id(hidden, timeout)}
+        earlier = {
+            (attempt.raw_id, attempt.start): attempt
+            for attempt in self._sacct_by_id([str(job) for job in hidden], timeout)
+        }
         filled = [
             _with_steps(attempt, latest[key])
             if (key := (attempt.raw_id, attempt.start)) in latest

@@ -73,7 +73,7 @@ def test_a_new_collector_is_one_file(tmp_path):
     block = Path(collectors.__path__[0], "block.py").read_text().replace('"block"', '"novel"')
     (tmp_path / "novel.py").write_text(block.replace("every=", 'tools=("probe",), every='))
     program = f"""import harbor_slurm.collectors as folder; folder.__path__.append({str(tmp_path)!r})
-from harbor_slurm.collectors import registry; print(*registry.NAMES, *registry.TOOLS)"""
+from harbor_slurm.agent import registry; print(*registry.NAMES, *registry.TOOLS)"""
     known = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert {"novel", "probe", "block"} <= set(known)
 

@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 
 from benchmarks.scale import traffic
 from benchmarks.scale.nodes import Job, Node
-from harbor_slurm.auth import munge, signing
+from harbor_slurm.auth import signing
+from harbor_slurm.auth.munge import libmunge
 from harbor_slurm.config import Settings
 from harbor_slurm.engine.bounds import Bounds
 from harbor_slurm.engine.conditions import PartEvidence, evaluate
@@ -134,10 +135,10 @@ def harbor_server(tmp_path, monkeypatch):
     def post(operation, bodies, came=None):
         signed = [(signing.payload("POST", f"/v1/{operation}", body).decode(), body) for body in bodies]
         came = came or time.time()
-        answers = answer_together(context, None, [Request(operation, *one, ("peer",), came) for one in signed])
+        answers = answer_together(context, [Request(operation, *one, ("peer",), came) for one in signed])
         return [status for _, status in answers]
 
-    monkeypatch.setattr(munge, "decode", decode)
+    monkeypatch.setattr(libmunge, "decode", decode)
     return context.store, post
 
 
@@ -202,4 +203,4 @@ def test_a_report_waits_only_for_output_that_will_come_soon(fleet, busy, ago, aw
     fleet._hook("epilog", attempt)
     fleet.now += ago
     fleet.context.is_busy = lambda: busy
-    assert fleet.context.handle("jobs", 0, msgspec.json.encode(JobQuery(ids=["1"])))["awaits_output"] is awaited
+    assert fleet.handle("jobs", 0, msgspec.json.encode(JobQuery(ids=["1"])))["awaits_output"] is awaited

@@ -32,7 +32,7 @@ def test_a_store_and_a_spool(name, tmp_path):
     context = Context(Settings(), store, SimulatedAccounting(), lambda: then)
     uplink.deliver(spool, lambda data: store.intake.add_bundle(data, then))
 
-    jobs = context.handle("jobs", 0, msgspec.json.encode(JobQuery(ids=["1", "2"], json=True)))
+    jobs = context.handle("jobs", context.auth.principal("0"), msgspec.json.encode(JobQuery(ids=["1", "2"], json=True)))
     assert [outline(load) for load in json.loads(jobs["text"])] == [
         "COMPLETED clean cleared",
         "COMPLETED asserted faulty pcie-width-below-rated n2 gpu3",

@@ -114,7 +114,7 @@ def test_a_spoiled_bundle_is_refused_or_unchanged(at, inserted, dropped):
 
 @pytest.mark.parametrize(
     "fields",
-    [{"node": "../x"}, {"node": "a\n"}, {"made": -1}, {"made": 1e300}, {"jobs": [2**70]}],
+    [{"node": "../x"}, {"node": "a\n"}, {"made": -1}, {"made": 1e300}, {"jobs": ["1 2"]}],
 )
 def test_a_bundle_with_impossible_values(fields):
     with pytest.raises(BadInput, match="damaged"):

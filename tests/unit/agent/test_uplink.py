@@ -13,7 +13,7 @@ import pytest
 
 from harbor_slurm.agent import intervals, spool, uplink, uploader
 from harbor_slurm.agent.state import NodeDir
-from harbor_slurm.auth import munge
+from harbor_slurm.auth.munge import libmunge
 from harbor_slurm.config import Settings
 
 BUSY = 503, b'{"error": "busy", "status": 3}'
@@ -36,7 +36,7 @@ class Scripted(BaseHTTPRequestHandler):
 @pytest.fixture
 def server(tmp_path, monkeypatch):
     """A stand-in that answers as the test says. The campaign in tests/faults has the real one."""
-    monkeypatch.setattr(munge, "encode", lambda *_: "unsigned")
+    monkeypatch.setattr(libmunge, "encode", lambda *_: "unsigned")
     with HTTPServer(("127.0.0.1", 0), Scripted) as server:
         server.asked, server.stored, server.objection = [], [], lambda body: None
         server.settings = Settings(server=f"http://127.0.0.1:{server.server_port}", state_dir=str(tmp_path))
@@ -89,7 +89,7 @@ def test_a_bundle_that_the_server_cannot_take_yet_holds_back_no_other(server):
     server.objection = lambda body: body.startswith(b"newer") and BUSY
     receipt = uplink.send(server.settings, "", b"beat")
     assert sorted(server.stored) == [b"a", b"b", b"beat"] and len(server.spool.waiting()) == 2
-    assert (receipt.error, receipt.orders.ended) == ("busy", [7])
+    assert (receipt.error, receipt.orders.ended) == ("busy", ["7"])
 
 
 @pytest.mark.parametrize("refusal", [BUSY, DAMAGED])
@@ -129,7 +129,7 @@ def test_a_one_shot_with_no_disk_tries_again(server, monkeypatch):
 
 
 def test_nodes_that_start_together_fall_out_of_step(clock):
-    fleet, beats = [intervals.Schedule(intervals.SpeedChange()) for _ in range(400)], Counter()
+    fleet, beats = [intervals.Schedule(intervals.Intervals()) for _ in range(400)], Counter()
     for clock.now in range(0, 600, 2):
         beats[clock.now] = sum(node.is_due("heartbeat") for node in fleet)
     last = [count for second, count in beats.items() if second >= 300]

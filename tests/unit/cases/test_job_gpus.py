@@ -160,5 +160,5 @@ def test_a_cgroup_that_is_named_by_sluid_is_still_its_jobs(tmp_path):
     assert AllocationsCollector(Host(str(root))).read(ReadRequest(), Watchdog()).values == {"cpus/7": {"cpu.count": 4}}
     sample = Sample("nvml", 0)
     sample.values, sample.processes = {"a": {}}, {"a": [41, 42, 43]}
-    count_leftovers(sample, {7: ["a"]}, str(root))
+    count_leftovers(sample, {"7": ["a"]}, str(root))
     assert sample.values == {"a": {"gpu.leftover_processes": 1}}

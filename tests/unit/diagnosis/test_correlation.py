@@ -114,7 +114,7 @@ def test_a_node_that_missed_an_epilog_is_told(fleet):
     fleet.start(2, ["n1"])
     fleet.context.correlator.poll()
     heartbeat = bundle.encode(Bundle("n1", "b", time.time(), 1, jobs=[1, 2, 3]))
-    assert fleet.context.handle("heartbeat", 0, heartbeat) == HeartbeatResponse(ended=[1])
+    assert fleet.handle("heartbeat", 0, heartbeat) == HeartbeatResponse(ended=[1])
 
 
 def test_a_record_that_reaches_slurmdbd_late_is_still_found(fleet):
@@ -122,7 +122,7 @@ def test_a_record_that_reaches_slurmdbd_late_is_still_found(fleet):
     fleet.context.correlator.poll()
     fleet.end(run, "TIMEOUT")  # hours ago, by the simulated clock
     fleet.context.correlator.poll()
-    assert [one.state for one in fleet.store.attempts.with_raw_id(1)] == ["TIMEOUT"]
+    assert [one.state for one in fleet.store.attempts.with_job_id(1)] == ["TIMEOUT"]
 
 
 def test_a_pending_attempt_gives_way_to_the_running_one_and_not_the_reverse():
@@ -132,7 +132,7 @@ def test_a_pending_attempt_gives_way_to_the_running_one_and_not_the_reverse():
         attempt(9, None, submit=5, state="RUNNING"),
     )
     store.attempts.put([pending, running, pending])
-    assert store.attempts.with_raw_id(1) == [running]
+    assert store.attempts.with_job_id(1) == [running]
 
 
 def test_retention_drops_evidence_and_keeps_the_verdict(fleet):
@@ -227,7 +227,7 @@ def test_real_sacct_output(samples, version):
     assert (first.state, len(first.steps), second.state, len(second.steps)) == ("NODE_FAIL", 2, "COMPLETED", 1)
     assert [down.node for down in first.down] == ([] if version.startswith("22") else ["node2"])
     assert [(one.state, one.cancelled_by) for one in read("cancelled")] == [("CANCELLED", 1001)]
-    assert [(one.gpus, one.family) for one in read("het")] == [(1, read("het")[0].raw_id), (2, read("het")[0].raw_id)]
+    assert [(one.gpus, one.family) for one in read("het")] == [(1, read("het")[0].job_id), (2, read("het")[0].job_id)]
     assert [(one.start, one.nodes) for one in read("pending-array")] == [(None, [])]
     assert [read(name)[0].state for name in ("oom", "timeout")] == ["OUT_OF_MEMORY", "TIMEOUT"]
 

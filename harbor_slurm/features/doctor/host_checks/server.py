@@ -9,7 +9,7 @@ import msgspec
 
 from harbor_slurm import __version__
 from harbor_slurm.agent.state import NodeDir
-from harbor_slurm.auth import munge
+from harbor_slurm.auth.munge import libmunge
 from harbor_slurm.config import Settings
 from harbor_slurm.features.doctor.api import Check, Coverage, DoctorQuery, ServerReport
 from harbor_slurm.features.doctor.host_checks import units
@@ -37,7 +37,7 @@ _REFUSALS = {
 
 def munge_works(settings: Settings) -> Iterator[Check]:
     if settings.server:
-        munge.decode(munge.encode(b"", os.geteuid(), settings.munge_socket), settings.munge_socket)
+        libmunge.decode(libmunge.encode(b"", os.geteuid(), settings.munge_socket), settings.munge_socket)
     yield Check("munge", "ok", "munged signs and verifies." if settings.server else "One machine signs no requests.")
 
 

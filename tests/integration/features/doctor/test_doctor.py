@@ -28,7 +28,7 @@ from tests.support.vllm import simulate
 
 
 def ask(fleet, in_service=None, uid=0):
-    return fleet.context.handle("doctor", uid, msgspec.json.encode(DoctorQuery(in_service)))
+    return fleet.handle("doctor", uid, msgspec.json.encode(DoctorQuery(in_service)))
 
 
 def said(report, link):

@@ -43,7 +43,7 @@ class Scraped(OperatorClient):
         self.restart()
 
     def restart(self):
-        self.app = application(self.fleet.context, None)
+        self.app = application(self.fleet.context)
 
     def scrape(self):
         self.incidents()

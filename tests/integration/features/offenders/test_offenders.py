@@ -146,7 +146,9 @@ def day_one(monkeypatch):
     history.asked.clear()
     monkeypatch.setattr("harbor_slurm.config.load", Settings)
     monkeypatch.setattr(
-        connection, "ask", lambda _, name, query: context.handle(name, 5001, msgspec.json.encode(query))
+        connection,
+        "ask",
+        lambda _, name, query: context.handle(name, context.auth.principal("5001"), msgspec.json.encode(query)),
     )
     return history, context, lambda *words: CliRunner().invoke(command, words, catch_exceptions=False).output
 
@@ -184,7 +186,7 @@ def test_history_replaces_no_record_that_has_its_steps():
     store, (bare, *_) = Store(None), History().attempts
     store.attempts.put([full := msgspec.structs.replace(bare, steps=[Step("0", "train", "COMPLETED")])])
     store.attempts.put_history([bare])
-    assert store.attempts.with_raw_id(bare.raw_id) == [full]
+    assert store.attempts.with_job_id(bare.raw_id) == [full]
 
 
 def test_what_slurm_cannot_give_is_told_and_asked_for_later(day_one):

@@ -38,11 +38,11 @@ def day(tmp_path_factory):
 
 
 def link(fleet, uid):
-    return urlsplit(fleet.context.handle("panel-link", uid, b"{}")["url"]).path
+    return urlsplit(fleet.handle("panel-link", uid, b"{}")["url"]).path
 
 
 def browser(fleet, uid=None):
-    client = application(fleet.context, None).test_client()
+    client = application(fleet.context).test_client()
     if uid is not None:
         assert client.get(link(fleet, uid)).status_code == 303
     return client

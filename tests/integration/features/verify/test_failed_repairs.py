@@ -2,10 +2,12 @@
 
 import pytest
 
+from harbor_slurm.features.drain.api import DrainIntent, DrainOutcome
 from harbor_slurm.features.incidents import scheduler_watch
+from harbor_slurm.features.incidents.api import Dismissal
 from harbor_slurm.features.incidents.views import unquoted
+from harbor_slurm.features.maintenance.api import MaintenanceRequest
 from harbor_slurm.gpus.nvidia import nvml
-from harbor_slurm.model import fields
 from harbor_slurm.model.diagnosis import Evidence
 from harbor_slurm.model.load import Measurement
 from harbor_slurm.schedulers.slurm import reasons
@@ -60,7 +62,7 @@ def burn_in(operator, fault=lambda machine: None):
 
 def maintain(operator, *nodes):
     operator.fleet.now += 1
-    operator.ask("maintenance", fields.MaintenanceRequest(list(nodes), int(operator.fleet.now + 3600)))
+    operator.ask("maintenance", MaintenanceRequest(list(nodes), int(operator.fleet.now + 3600)))
     operator.fleet.run(1)
 
 
@@ -194,7 +196,7 @@ def test_a_fan_awaits_a_drain_once_a_job_has_shown_its_harm(full_desk):
 
 def test_a_dismissed_count_does_not_hide_the_next_error(operator):
     double_bit_error(operator)
-    operator.ask("dismiss", fields.Dismissal(1, "a stray particle"))
+    operator.ask("dismiss", Dismissal(1, "a stray particle"))
     operator.fleet.run(60)
     assert operator.incidents() == []
     assert [one["state"] for one in double_bit_error(operator, job=8)] == ["open"]
@@ -203,9 +205,9 @@ def test_a_dismissed_count_does_not_hide_the_next_error(operator):
 def test_a_fault_in_the_moment_of_a_resume_stays_open(operator):
     operator.act("n2")
     operator.verify("n2")
-    intent = operator.ask("drain-intent", fields.DrainIntent("n2", "verified", 0, [], action="resume"))
+    intent = operator.ask("drain-intent", DrainIntent("n2", "verified", 0, [], action="resume"))
     operator.narrow()
-    operator.ask("drain-outcome", fields.DrainOutcome(intent))
+    operator.ask("drain-outcome", DrainOutcome(intent))
     assert [incident["state"] for incident in operator.incidents()] == ["open"]
 
 
@@ -221,7 +223,7 @@ def test_work_on_one_node_hides_no_dead_switch(tmp_path):
 def test_each_of_two_maintenances_that_overlap_can_be_ended(operator):
     maintain(operator, "n1", "n2")
     maintain(operator, "n2", "n3")
-    ended = operator.ask("maintenance", fields.MaintenanceRequest(["n1", "n2"], end=True))["windows"]
+    ended = operator.ask("maintenance", MaintenanceRequest(["n1", "n2"], end=True))["windows"]
     assert [one["nodes"] for one in ended] == [["n1", "n2"]]
 
 

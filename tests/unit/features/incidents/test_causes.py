@@ -6,7 +6,8 @@ import uuid
 import pytest
 
 from harbor_slurm.features.incidents import ageing, lifecycle
-from harbor_slurm.model import fields
+from harbor_slurm.features.jobs.api import JobQuery
+from harbor_slurm.features.nodes.api import FleetQuery
 from tests.support.faults import HOT, fan, load
 from tests.support.operator_client import OperatorClient
 from tests.unit.features.incidents.test_incidents import BURN_IN
@@ -32,7 +33,7 @@ def come_back_as_another_machine(fleet, node="n2", adapters=True):
 
 def on_record(operator, node="n2"):
     """What preflight weighs."""
-    (told,) = json.loads(operator.ask("nodes", fields.FleetQuery([node], json=True))["text"])
+    (told,) = json.loads(operator.ask("nodes", FleetQuery([node], json=True))["text"])
     return told["state"], [incident["id"] for incident in told["incidents"] if incident["state"] in ("open", "drained")]
 
 
@@ -153,7 +154,7 @@ def test_a_node_drained_for_a_shared_fault_waits_on_that_incident(full_fleet):
 
 def test_a_repaired_fault_is_no_reason_to_drain_in_its_jobs_report(operator):
     def drains():
-        (told,) = json.loads(operator.fleet.report(fields.JobQuery(ids=["7"], json=True)))
+        (told,) = json.loads(operator.fleet.report(JobQuery(ids=["7"], json=True)))
         return told["cause"]["drain"], [(finding["node"], finding["drain"]) for finding in told["also"]]
 
     def repair(node):

@@ -7,8 +7,8 @@ from harbor_slurm.agent.state import NodeDir
 from harbor_slurm.diagnosis.snapshots import orders_for
 from harbor_slurm.features.incidents import scheduler_watch
 from harbor_slurm.features.maintenance import windows
+from harbor_slurm.features.maintenance.api import MaintenanceRequest
 from harbor_slurm.features.metrics.gauges import Gauges
-from harbor_slurm.model import fields
 from harbor_slurm.model.heartbeat import RELEASED, HeartbeatResponse
 from harbor_slurm.schedulers.slurm.control import Reservation
 from harbor_slurm.schedulers.slurm.interface import NodeState
@@ -44,7 +44,7 @@ def test_a_fault_that_kills_a_job_opens_an_incident(operator, planned):
     if planned == "reservation":
         reserve(operator.fleet)
     elif planned == "command":
-        operator.ask("maintenance", fields.MaintenanceRequest(["n2"], int(operator.fleet.now + 3600)))
+        operator.ask("maintenance", MaintenanceRequest(["n2"], int(operator.fleet.now + 3600)))
     lose_a_gpu(operator)
     if planned == "noticed late":
         operator.incidents()
@@ -84,7 +84,7 @@ def test_a_recorder_takes_its_gpus_back_for_a_job_with_no_word_from_the_centre(n
 
 
 def test_an_operators_order_covers_a_job_that_it_does_not_end(operator):
-    operator.ask("maintenance", fields.MaintenanceRequest(["n2"], int(operator.fleet.now + 3600)))
+    operator.ask("maintenance", MaintenanceRequest(["n2"], int(operator.fleet.now + 3600)))
     operator.job(7, ["n2"], during=operator.narrow)
     assert operator.outlines() == [] and not orders_for(operator.fleet.store, "n2", [], operator.fleet.now).until_a_job
 

@@ -1,0 +1,1 @@
+"""MUNGE credentials, which name a Unix user."""
