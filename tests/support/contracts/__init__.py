@@ -1,0 +1,1 @@
+"""One contract test for each seam. Every back end must pass it."""
