@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tests.conftest import CHECKOUT
 
-PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
+PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").rglob("*.md"))]
 _FENCED = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.M | re.S)
 _OURS = r"harbor(?:-job)?(?= |$)"
 
@@ -51,3 +51,9 @@ def calls():
             (path.stem, call[1]) for span in spans if (call := re.search(rf"(?:^|\$\(|/bin/)({_OURS}[^)]*)", span))
         ]
     return sorted(set(found))
+
+
+def page(name):
+    """The text of the page with this file name, in whichever group it is."""
+    (path,) = (path for path in PAGES if path.stem == name)
+    return path.read_text()
