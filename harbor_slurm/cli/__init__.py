@@ -5,7 +5,8 @@ import sys
 
 
 def harbor() -> None:
-    from harbor_slurm.commands.running import run, through_click
+    from harbor_slurm.cli.transport import run
+    from harbor_slurm.commands.running import through_click
 
     gc.set_threshold(50_000)  # a case is many small objects and few cycles
     if sys.argv[1:2] == ["explain"]:  # importing the other commands would add a fifth to its start
@@ -20,12 +21,13 @@ def harbor() -> None:
 
 
 def harbor_job() -> None:
-    from harbor_slurm.commands.running import run, through_click
+    from harbor_slurm.cli.transport import run
+    from harbor_slurm.commands.running import through_click
 
     ids = [word for word in sys.argv[1:] if word != "--json"]
     if ids and all(word[:1].isdigit() and "," not in word for word in ids):
-        from harbor_slurm.commands.connection import show_jobs
         from harbor_slurm.features.jobs.api import JobQuery
+        from harbor_slurm.features.jobs.show import show_jobs
 
         run(lambda: show_jobs(JobQuery(ids=ids, json="--json" in sys.argv)))
     else:

@@ -72,7 +72,10 @@ def main(patience: int, subject: str, address: str) -> None:
     signal.alarm(patience)
     give_up = time.monotonic() + patience - SPARE
     if turn := _take_a_turn():
-        with turn:
+        from harbor_slurm.cli.transport import to_the_server_or_the_store
+        from harbor_slurm.commands import connection
+
+        with turn, connection.through(to_the_server_or_the_store):
             body = _body(subject, address, give_up)
         # Some mail programs obey a line that begins with ~, and attach a body that is not ASCII.
         sys.stdout.buffer.write(re.sub(r"(?m)^(?=[~.])", " ", body).encode("ascii", "backslashreplace"))

@@ -4,12 +4,12 @@ import socket
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-import msgspec
-
 from harbor_slurm import config
 from harbor_slurm.auth import signing
 from harbor_slurm.auth.backend import authenticator
-from harbor_slurm.util.errors import BY_EXIT_STATUS, Unreachable
+from harbor_slurm.client.protocol import Declined as Declined
+from harbor_slurm.client.protocol import unwrap as unwrap
+from harbor_slurm.util.errors import Code, Unreachable
 
 if TYPE_CHECKING:
     import ssl
@@ -18,11 +18,8 @@ CONNECT_TIMEOUT = 5
 MAX_REPLY_BYTES = 1 << 30
 
 
-class Declined(Unreachable):
-    """The server answered that it cannot do this now."""
-
-
-def post(settings: config.Settings, operation: str, body: bytes, timeout: float = 120) -> Any:
+def post(settings: config.Settings, operation: str, body: bytes, timeout: float = 120, reply_type: Any = Any) -> Any:
+    """Sends one signed request, and returns its result as `reply_type`. An error in the reply is raised."""
     host, port = config.address(settings.server or "")
     target = f"/v1/{operation}"
     credential = authenticator(settings).sign(signing.payload("POST", target, body))
@@ -34,12 +31,15 @@ def post(settings: config.Settings, operation: str, body: bytes, timeout: float 
         with _connect(settings, host.encode(), port, timeout) as connection:
             reply = exchange(connection, head.encode() + body, timeout)
     except OSError as error:
-        raise Unreachable(f"cannot reach Harbor's server at {settings.server}: {error.strerror or error}") from None
-    return unwrap(reply.partition(b"\r\n\r\n")[2], str(settings.server))
+        # Only ssl.SSLCertVerificationError has this attribute, and plain HTTP should not pay for importing ssl.
+        code = Code.BAD_CERTIFICATE if hasattr(error, "verify_code") else Code.NO_CONNECTION
+        message = f"cannot reach Harbor's server at {settings.server}: {error.strerror or error}"
+        raise Unreachable(message, code=code) from None
+    return unwrap(reply.partition(b"\r\n\r\n")[2], str(settings.server), reply_type)
 
 
 def _connect(settings: config.Settings, host: bytes, port: int, timeout: float) -> socket.socket:
-    """A host given as bytes spares the import of the IDNA codec."""
+    """Opens a connection, with TLS if the address asks for it. A host in bytes spares importing the IDNA codec."""
     trust = _trust(settings.tls.ca_file) if str(settings.server).startswith("https://") else None
     connection = socket.create_connection((host, port), CONNECT_TIMEOUT)  # type: ignore[arg-type]
     if trust is None:
@@ -56,10 +56,11 @@ def _trust(ca_file: str | None) -> "ssl.SSLContext":
     try:
         return ssl.create_default_context(cafile=ca_file)
     except OSError as error:  # not BadInput, for which a node would set its bundles aside
-        raise Unreachable(f"tls.ca_file {ca_file} is unusable: {error.strerror}") from None
+        raise Unreachable(f"tls.ca_file {ca_file} is unusable: {error.strerror}", code=Code.BAD_CERTIFICATE) from None
 
 
 def exchange(connection: socket.socket, request: bytes, timeout: float) -> bytes:
+    """Sends a request, and returns all that comes back until the peer closes."""
     connection.settimeout(timeout)
     connection.sendall(request)
     with connection.makefile("rb") as replies:
@@ -67,14 +68,3 @@ def exchange(connection: socket.socket, request: bytes, timeout: float) -> bytes
         while len(chunks) << 16 < MAX_REPLY_BYTES and (chunk := replies.read(1 << 16)):
             chunks.append(chunk)
     return b"".join(chunks)
-
-
-def unwrap(reply: bytes, peer: str) -> Any:
-    """A reply is `{"result": ...}`, or `{"error": ..., "status": ...}` with the exit status that fits."""
-    try:
-        fields = msgspec.json.decode(reply)
-        if "error" in fields:
-            raise (BY_EXIT_STATUS | {Declined.exit_status: Declined})[fields["status"]](fields["error"])
-        return fields["result"]
-    except (msgspec.DecodeError, KeyError, TypeError):
-        raise Unreachable(f"{peer} did not answer as Harbor does: {reply[:80]!r}") from None

@@ -1,36 +1,62 @@
-"""Asks the server: the server, or on one machine the store itself."""
+"""Takes a command's request to the server or, on a machine that has none, to the store itself."""
 
 import os
 import socket
 import sys
 import time
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, overload
 
 import msgspec
 
 from harbor_slurm import config
-from harbor_slurm.client import http
-from harbor_slurm.commands.running import tell
-from harbor_slurm.features.jobs.api import JobQuery
+from harbor_slurm.client import http, protocol
+from harbor_slurm.client.protocol import Reply, Request
 from harbor_slurm.render.display import Display
-from harbor_slurm.util.errors import BadInput, Unreachable
+from harbor_slurm.util.errors import Code, Unreachable
 
 TIMEOUT, BACKGROUND_TIMEOUT = 600, 5
-OUTPUT_PATIENCE = 5  # seconds, for the output of a job that has only just ended
+
+# Takes the settings, the operation, the request's body, the timeout and the reply's type. Returns the reply.
+Transport = Callable[[config.Settings, str, bytes, float, Any], Any]
+_transports: list[Transport] = []
 
 
-def ask(settings: config.Settings, operation: str, request: msgspec.Struct, timeout: float = TIMEOUT) -> Any:
+@contextmanager
+def through(transport: Transport) -> Iterator[None]:
+    """Sends all requests this way meanwhile. Each entry point in cli/ sets one, and tests set a simulated fleet."""
+    _transports.append(transport)
     try:
-        body = msgspec.json.encode(request)
-    except UnicodeEncodeError:
-        raise BadInput("an argument is not valid UTF-8") from None
-    if settings.server:
-        return http.post(settings, operation, body, timeout)
-    if _owns(settings.state_dir):
-        from harbor_slurm.server import local
+        yield
+    finally:
+        _transports.pop()
 
-        return local.handle(settings, operation, os.geteuid(), body)
+
+@overload
+def ask(settings: config.Settings, request: Request[Reply], /, timeout: float = ...) -> Reply: ...
+@overload
+def ask(settings: config.Settings, operation: str, request: msgspec.Struct, /, timeout: float = ...) -> Any: ...
+def ask(settings: config.Settings, *arguments: Any, timeout: float = TIMEOUT) -> Any:
+    """Returns the server's reply to a request, or raises the error that it answered with."""
+    if isinstance(arguments[0], str):
+        operation, request, *rest = arguments
+        reply_type = Any
+    else:
+        request, *rest = arguments
+        operation, reply_type = request.operation, request.reply_type()
+    return _send(settings, operation, request, rest[0] if rest else timeout, reply_type)
+
+
+def _send(settings: config.Settings, operation: str, request: msgspec.Struct, timeout: float, reply_type: Any) -> Any:
+    transport = _transports[-1] if _transports else over_a_socket
+    return transport(settings, operation, protocol.encode_request(request), timeout, reply_type)
+
+
+def over_a_socket(settings: config.Settings, operation: str, body: bytes, timeout: float, reply_type: Any) -> Any:
+    """The transport to another process: to the server if one is set, else to this machine's recorder."""
+    if settings.server:
+        return http.post(settings, operation, body, timeout, reply_type)
     from harbor_slurm.agent.state import NodeDir
 
     try:
@@ -40,37 +66,26 @@ def ask(settings: config.Settings, operation: str, request: msgspec.Struct, time
     except OSError:
         raise Unreachable(
             f"no server is set in {config.path_in_use()}, and no recorder runs here to answer for you: "
-            "ask an admin to start `harbor record`"
+            "ask an admin to start `harbor record`",
+            code=Code.NO_RECORDER,
         ) from None
-    return http.unwrap(reply, "the recorder")
+    return protocol.unwrap(reply, "the recorder", reply_type)
 
 
 def asker_of_background(settings: config.Settings) -> Callable[[msgspec.Struct], Any] | None:
-    """For a check of this machine. None where nothing has ever recorded, so that it needs no store."""
-    has_server = settings.server or os.path.isdir(os.path.join(settings.state_dir, "node"))
-    return (lambda snapshot: ask(settings, "background", snapshot, BACKGROUND_TIMEOUT)) if has_server else None
+    """Returns a function that fetches the peers and trends of a snapshot of this machine.
 
-
-def _owns(state_dir: str) -> bool:
-    try:
-        return os.geteuid() in (0, os.stat(state_dir).st_uid)
-    except OSError:
-        return os.geteuid() == 0 or os.access(os.path.dirname(state_dir), os.W_OK)
+    Returns None where nothing has ever recorded, so that a check of this machine needs no store.
+    """
+    if not (settings.server or os.path.isdir(os.path.join(settings.state_dir, "node"))):
+        return None
+    return lambda snapshot: _send(settings, "background", snapshot, BACKGROUND_TIMEOUT, Any)
 
 
 def display() -> Display:
+    """Returns the width, time zone and character set of the caller's terminal."""
     width = os.get_terminal_size().columns if sys.stdout.isatty() else 0
     zone = os.environ.get("TZ", os.path.realpath("/etc/localtime")).lstrip(":").rpartition("zoneinfo/")[2]
     return Display(
         min(max(width or 110, 60), 120), zone, time.localtime().tm_gmtoff, "utf" in (sys.stdout.encoding or "").lower()
     )
-
-
-def show_jobs(query: JobQuery) -> None:
-    query.display, query.today = display(), int(time.mktime((*time.localtime()[:3], 0, 0, 0, 0, 0, -1)))
-    settings, until = config.load(), time.monotonic() + OUTPUT_PATIENCE
-    while (answer := ask(settings, "jobs", query)).get("awaits_output") and time.monotonic() < until:
-        time.sleep(0.7)
-    for note in answer["notes"]:
-        tell(note)
-    sys.stdout.write(answer["text"])

@@ -13,6 +13,7 @@ from harbor_slurm.agent.bundle_builder import BundleBuilder
 from harbor_slurm.agent.jobs import HookCall
 from harbor_slurm.agent.registry import COLLECTORS
 from harbor_slurm.agent.state import NodeDir
+from harbor_slurm.client import protocol
 from harbor_slurm.collectors.access import Host, ToolFailed
 from harbor_slurm.collectors.child import Watchdog
 from harbor_slurm.collectors.pcie import PcieCollector
@@ -182,11 +183,18 @@ class SimulatedFleet:
     def beat(self, name: str) -> None:
         self.store.intake.add_heartbeat(bundle.encode(self._observers[name].bundle()), self.now)
 
+    def ask(self, request: protocol.Request[protocol.Reply], uid: int = 0) -> protocol.Reply:
+        """Returns the server's reply to this user, as a command would decode it."""
+        result = self.handle(request.operation, uid, protocol.encode_request(request))
+        return msgspec.json.decode(msgspec.json.encode(result), type=request.reply_type())
+
     def handle(self, operation: str, uid: int, body: bytes) -> Any:
         """Asks the server as this user would."""
         return self.context.handle(operation, self.context.auth.principal(str(uid)), body)
 
-    def report(self, query: JobQuery, uid: int = 0) -> str:
+    def report(self, query: JobQuery, uid: int = 0, **layout: Any) -> str:
+        """Returns what `harbor-job` prints. `layout` may set json, columns, parsable, header and display."""
+        query = msgspec.structs.replace(query, **layout)
         return str(self.handle("jobs", uid, msgspec.json.encode(query))["text"])
 
     def _hook(self, hook: str, attempt: Attempt) -> None:

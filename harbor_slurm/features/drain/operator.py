@@ -2,15 +2,18 @@
 
 import json
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
 import click
 
-from harbor_slurm import config
-from harbor_slurm.commands import connection
-from harbor_slurm.commands.json_output import json_option
+from harbor_slurm.commands import connection, operator
+from harbor_slurm.commands.operator import ASK_EVERY
+from harbor_slurm.commands.operator import operator_json as operator_json
+from harbor_slurm.commands.operator import patiently as patiently
+from harbor_slurm.commands.operator import words_of as words_of
+from harbor_slurm.commands.operator import yes_option as yes_option
 from harbor_slurm.features.drain.api import DrainIntent, DrainOutcome
 from harbor_slurm.features.incidents.api import IncidentQuery
 from harbor_slurm.features.verify.api import SnapshotQuery
@@ -18,35 +21,16 @@ from harbor_slurm.schedulers.slurm.interface import connect
 from harbor_slurm.util import hostlist
 from harbor_slurm.util.errors import BadInput, HarborError
 
-ASK_EVERY = 0.5
-LONGEST_WORDS = 500
 REPORT_TRIES = 3
 
-yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask.")
-operator_json = json_option("Print JSON, and the rest to standard error.")
 
-
-class Operator:
+class Operator(operator.Operator):
     def __init__(self, as_json: bool = False, yes: bool = False) -> None:
-        self.settings, self.display, self.as_json, self.yes = config.load(), connection.display(), as_json, yes
+        super().__init__(as_json, yes)
         self.slurm = connect(self.settings.slurm_backend)
 
-    def ask(self, operation: str, request: Any) -> Any:
-        return connection.ask(self.settings, operation, request)
-
-    def say(self, line: str) -> None:
-        click.echo(line, err=self.as_json)
-
-    def report(self, value: object) -> None:
-        if self.as_json:
-            click.echo(json.dumps(value))
-
-    def confirms(self, question: str) -> bool:
-        try:
-            return self.yes or click.confirm(question, default=False, err=self.as_json)
-        except click.Abort:
-            self.say("")
-            return False
+    def ask(self, operation: Any, request: Any = None) -> Any:  # type: ignore[override]
+        return connection.ask(self.settings, *([operation] if request is None else [operation, request]))
 
     def incidents(self, id: int | None = None) -> Any:
         return json.loads(self.ask("incidents", IncidentQuery(id, json=True))["text"])
@@ -93,21 +77,7 @@ class Operator:
                 time.sleep(ASK_EVERY)
 
 
-def patiently(ask: Callable[[], Any], is_enough: Callable[[Any], object], seconds: float) -> Any:
-    """The first answer that is enough, or the last."""
-    give_up = time.monotonic() + seconds
-    while not is_enough(answer := ask()) and time.monotonic() < give_up:
-        time.sleep(ASK_EVERY)
-    return answer
-
-
 def incident_id(word: str) -> int:
     if not (word.isascii() and word.isdigit() and len(word) < 18):
         raise BadInput(f"{word[:40]!r} is not an incident's number; `harbor incidents` lists them")
     return int(word)
-
-
-def words_of(reason: str | None, longest: int = LONGEST_WORDS) -> str:
-    if len(reason or "") > longest:
-        raise BadInput(f"--reason may have {longest} characters at most")
-    return (reason or "").strip()

@@ -3,9 +3,10 @@
 import click
 
 from harbor_slurm import __version__
-from harbor_slurm.commands import connection, times
+from harbor_slurm.commands import times
 from harbor_slurm.commands.json_output import json_option
 from harbor_slurm.features.jobs.api import JobQuery
+from harbor_slurm.features.jobs.show import show_jobs
 
 Words = tuple[str, ...]
 
@@ -65,7 +66,7 @@ def job(
         from harbor_slurm.features.jobs import given_logs
 
         given = given_logs.read(logs)
-    connection.show_jobs(
+    show_jobs(
         JobQuery(
             ids=_split(ids + jobs),
             users=_split(user),
