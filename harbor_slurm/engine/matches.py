@@ -10,9 +10,10 @@ from harbor_slurm.analysis.time_breakdown import with_its_shape
 from harbor_slurm.engine.causation import Reach, causes, stands_for
 from harbor_slurm.engine.matching import Candidate, match_all
 from harbor_slurm.engine.merging import collapse, gather, lift, shared_places
-from harbor_slurm.engine.slowdown import SLOWDOWN, as_event, mark_what_slowed
+from harbor_slurm.engine.slowdown import SLOWDOWN, as_event, in_its_usual_speed, mark_what_slowed, place_of
 from harbor_slurm.model.case import JOB, Case
 from harbor_slurm.model.dependencies import Dependencies, relation, surest
+from harbor_slurm.model.diagnosis import Finding
 from harbor_slurm.model.records import Link
 from harbor_slurm.model.signature import Signature, seconds
 
@@ -27,6 +28,27 @@ class Matches:
     paths: dict[str, list[Link]]  # to each part that the case is about
     found: list[Candidate]
     refuted: list[Candidate]
+
+    @property
+    def candidates(self) -> list[Candidate]:
+        return self.found
+
+    @property
+    def ranked(self) -> list[Candidate]:
+        return self.found
+
+    def role(self, candidate: Candidate) -> str:
+        return candidate.role
+
+    def finding(self, candidate: Candidate) -> Finding:
+        return candidate.finding()
+
+    def shared_cause(self, candidate: Candidate) -> Candidate | None:
+        return candidate.gathered_in
+
+    def baseline_findings(self, case: Case) -> list[tuple[str, str]]:
+        usual = (candidate for candidate in self.found if in_its_usual_speed(candidate, case))
+        return sorted({(candidate.signature.id, place_of(candidate)) for candidate in usual})
 
     def shared_signs(self) -> dict[str, tuple[str, float, float]]:
         """The shared parts that could be behind a finding: with its node, and from when until when it held."""

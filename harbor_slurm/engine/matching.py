@@ -41,6 +41,14 @@ class Candidate:
     beside: dict[str, Scalar] = field(default_factory=dict)  # words for what the part is cabled to
 
     @property
+    def member_parts(self) -> list[str]:
+        return self.lifted_from
+
+    @property
+    def summary(self) -> str:
+        return self.finding().summary
+
+    @property
     def onset(self) -> float:
         return self.match.onset - self.clock_offset
 

@@ -134,6 +134,28 @@ class Handling(Struct):
     team: str | None
 
 
+RejectionReason = Literal[
+    "off_path", "warning", "before_the_job", "refuted", "no_slowdown", "not_the_machine", "already_there",
+    "after_the_end", "wrong_outcome", "outlived", "only_slows", "speed_mismatch", "no_cost", "no_effect", "survived",
+    "other_question", "another_time", "explained", "outranked",
+]  # fmt: skip
+
+
+class Rejection(Struct, omit_defaults=True):
+    """Why the matches of one signature were not named as the cause or as a suspect.
+
+    It holds no evidence, device name or text from a job, so anyone who may see the diagnosis may see it.
+    """
+
+    signature: str
+    title: str
+    reason: RejectionReason
+    summary: str  # the reason, as a sentence
+    by: str | None = None  # the signature that explains or outranks it
+    node: str | None = None  # set if all the matches are on one node
+    count: int = 1  # how many matches fell for this reason
+
+
 class Diagnosis(Struct, kw_only=True):
     schema: int = 1
     job: Job | None
@@ -155,6 +177,8 @@ class Diagnosis(Struct, kw_only=True):
     differences: list[str] = []  # from the faster runs
     curves: list[Curve] = []
     incident: Handling | None = None
+    rejected: list[Rejection] = []  # the likeliest first; the list is bounded
+    more_rejected: int = 0  # entries that did not fit in `rejected`
 
     @property
     def lead(self) -> Finding | None:

@@ -18,9 +18,13 @@ class Part(Struct, omit_defaults=True):
     node: str | None = None
 
     @property
-    def occupant(self) -> str:
-        """Who sits in this place. Index, minor and serial are labels: they shift, or are shared."""
+    def device_id(self) -> str:
+        """Identifies the device at this location. An index, a minor or a serial cannot: they shift, or are shared."""
         return str(self.attrs.get("uuid", ""))
+
+    @property
+    def occupant(self) -> str:
+        return self.device_id
 
     @property
     def device(self) -> str | None:
