@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from harbor_slurm.model.job_key import JobKey
 from harbor_slurm.model.records import Event, Gap, Link, Part, Series
@@ -93,7 +93,7 @@ class Case(Struct):
     run: Run | None = None  # this one, as later ones will see it
     earlier_runs: list[Run] = []
     trends: list[Series] = []  # counters over the days before
-    peer_nodes: list[str] = []  # other nodes, here only to tell whether they saw the same
+    peer_nodes: list[str] = field(default_factory=list, name="witnesses")  # here only to tell whether they saw the same
     followed: list[str] = []  # nodes that are judged as they are now, whose readings come with the minutes before
     screened: list[str] = []  # the nodes of a wide job that read like the rest, and whose readings are left out
     sources: dict[str, dict[str, str]] = {}  # by node: each collector, with why it has nothing
