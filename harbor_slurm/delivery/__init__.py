@@ -1,1 +1,1 @@
-"""Sends messages: by mail, by webhook and to Alertmanager."""
+"""Sends messages by mail, to Slack, to webhooks and to Alertmanager."""

@@ -19,11 +19,13 @@ from harbor_slurm.util.errors import Unreachable
 from harbor_slurm.util.printable import printable
 
 TIMEOUT = 30
-# Any relay takes it, and plain text stays plain.
+# Any relay takes seven-bit mail, and with long lines allowed, ASCII text needs no encoding.
 _SEVEN_BIT = policy.default.clone(cte_type="7bit", max_line_length=998)
 
 
 class Refusal(NamedTuple):
+    """A recipient that the mail server did not take, with its SMTP reply."""
+
     address: str
     code: int
     why: str
@@ -44,12 +46,13 @@ def send(
     html: str | None = None,
     key: str | None = None,
     at: float | None = None,
+    timeout: float = TIMEOUT,
 ) -> list[Refusal]:
-    """Returns the recipients that were refused while others were not. Raises Unreachable or BadInput.
+    """Sends a mail, and returns the recipients that were refused while others took it. Raises Unreachable or BadInput.
 
-    `key` makes the Message-ID, by which a mailbox knows a repeat."""
+    `key` makes the Message-ID, by which a mailbox recognises a repeat."""
     sender = sender_of(settings)
-    origin, recipients = utils.parseaddr(sender)[1], [utils.parseaddr(one)[1] for one in to]
+    origin, recipients = utils.parseaddr(sender)[1], [utils.parseaddr(address)[1] for address in to]
     message = EmailMessage(_SEVEN_BIT)
     message["From"], message["To"] = sender, ", ".join(to)
     # The parser would decode an encoded word in the subject, line breaks and all.
@@ -59,9 +62,9 @@ def send(
     message["Auto-Submitted"] = "auto-generated"
     _add_body(message, text, html)
     if settings.sendmail:
-        _by_program(settings.sendmail, origin, recipients, message)
+        _by_program(settings.sendmail, origin, recipients, message, timeout)
         return []
-    with session(settings, TIMEOUT) as smtp:
+    with session(settings, timeout) as smtp:
         return as_refusals(smtp.send_message(message, origin, recipients))
 
 
@@ -70,7 +73,9 @@ def sender_of(settings: Mail) -> str:
 
 
 def _full_name() -> str | None:
-    """Mail servers may refuse a name with no domain. Given None, smtplib greets with this host's address."""
+    """Returns this host's name with its domain, since mail servers may refuse a bare one.
+
+    Without a domain it returns None, for which smtplib greets with the host's address."""
     name = socket.gethostname()
     name = name if "." in name else socket.getfqdn()
     return name if "." in name else None
@@ -79,21 +84,21 @@ def _full_name() -> str | None:
 def _add_body(message: EmailMessage, text: str, html: str | None) -> None:
     body = text + (html or "")
     if not body.isascii() or any(len(line) >= 998 for line in body.splitlines()):
-        message.policy = _SEVEN_BIT.clone(max_line_length=76)  # it will be encoded, and that is the encodings' limit
+        message.policy = _SEVEN_BIT.clone(max_line_length=76)  # the limit of base64 and quoted-printable
     message.set_content(text)
     if html is not None:
         message.add_alternative(html, subtype="html")
 
 
-def _by_program(program: str, origin: str, recipients: list[str], message: EmailMessage) -> None:
+def _by_program(program: str, origin: str, recipients: list[str], message: EmailMessage, timeout: float) -> None:
     command = [program, "-i", "-f", origin, "--", *recipients]
     try:
-        with tempfile.TemporaryFile() as said:  # a pipe would be held open by a child that delivers in the background
-            done = subprocess.run(command, input=message.as_bytes(), stdout=said, stderr=said, timeout=TIMEOUT)
-            said.seek(0)
-            words = _words(said.read(1000))
+        with tempfile.TemporaryFile() as output:  # a child that delivers in the background would hold a pipe open
+            done = subprocess.run(command, input=message.as_bytes(), stdout=output, stderr=output, timeout=timeout)
+            output.seek(0)
+            words = _one_line(output.read(1000))
     except subprocess.TimeoutExpired:
-        raise Unreachable(f"{program} did not end within {TIMEOUT} s") from None
+        raise Unreachable(f"{program} did not end within {timeout:g} s") from None
     except OSError as error:
         raise Unreachable(f"{program} cannot be run: {error.strerror}") from None
     if done.returncode:
@@ -102,7 +107,7 @@ def _by_program(program: str, origin: str, recipients: list[str], message: Email
 
 @contextmanager
 def session(settings: Mail, seconds: float) -> Iterator[smtplib.SMTP]:
-    """Greeted and logged in, for that long in all. Whatever SMTP raises within it becomes Unreachable."""
+    """Opens an SMTP session, logged in, that lasts at most `seconds`. Any SMTP error in it becomes Unreachable."""
     password = secret_file.read(settings.password_file, "the mail password") if settings.password_file else None
     (host, port), name = settings.server(), _full_name()
     context = web.tls_context(settings.ca_file) if settings.tls else None
@@ -153,13 +158,13 @@ def _problem_of(error: Exception) -> str:
     if isinstance(error, smtplib.SMTPRecipientsRefused):
         return "refused " + ", ".join(map(str, as_refusals(error.recipients)))
     if isinstance(error, smtplib.SMTPResponseException):
-        return f"{error.smtp_code} {_words(error.smtp_error)}"
+        return f"{error.smtp_code} {_one_line(error.smtp_error)}"
     return str(getattr(error, "strerror", None) or error)
 
 
 def as_refusals(refused: dict[str, tuple[int, bytes]]) -> list[Refusal]:
-    return [Refusal(address, code, _words(why)) for address, (code, why) in refused.items()]
+    return [Refusal(address, code, _one_line(why)) for address, (code, why) in refused.items()]
 
 
-def _words(said: bytes | str) -> str:
-    return " ".join((said.decode(errors="replace") if isinstance(said, bytes) else said).split())[:200]
+def _one_line(reply: bytes | str) -> str:
+    return " ".join((reply.decode(errors="replace") if isinstance(reply, bytes) else reply).split())[:200]

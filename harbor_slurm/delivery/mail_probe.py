@@ -1,4 +1,4 @@
-"""Finds out whether mail would be taken, and sends none."""
+"""Finds out whether the mail server would take a mail, without sending one."""
 
 import os
 import smtplib
@@ -11,7 +11,7 @@ from harbor_slurm.util.errors import Unreachable
 
 
 def refusals(settings: Mail, to: Sequence[str], timeout: float) -> list[Refusal]:
-    """Goes as far as naming the recipients. Raises Unreachable or BadInput."""
+    """Names the recipients to the server, and returns those that it refuses. Raises Unreachable or BadInput."""
     if settings.sendmail:
         if not (os.path.isfile(settings.sendmail) and os.access(settings.sendmail, os.X_OK)):
             raise Unreachable(f"{settings.sendmail} cannot be run")

@@ -1,4 +1,4 @@
-"""Sends one mail, and tries again for whoever may yet take it."""
+"""Sends one mail, and tries again for the recipients who may yet take it."""
 
 from email.utils import parseaddr
 from time import sleep
@@ -11,7 +11,9 @@ PAUSES = (2, 8)  # between tries; after the last, the systemd unit tries again l
 
 
 def send(server: Mail, missed: dict[str, str], subject: str, text: str, html: str) -> None:
-    """`missed` holds the recipients. It is left with those not reached, and why. Nobody gets it twice."""
+    """Sends to the recipients that are the keys of `missed`, and to none of them twice.
+
+    It leaves in `missed` those not reached, each with the reason, so the caller knows them even after an interrupt."""
     waiting = list(missed)
     for pause in (*PAUSES, None):
         try:

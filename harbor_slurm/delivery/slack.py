@@ -9,6 +9,7 @@ LONGEST = 3_900  # Slack splits a message at 4,000 characters, which would break
 
 
 def body(subject: str, text: str) -> bytes:
+    """Returns the JSON of a message: the subject in bold, and the text in a code block."""
     head, rest = f"*{_inert(subject).replace('*', '')}*\n", _inert(text).strip("\n")
     room = LONGEST - len(head) - 50
     if len(rest) > room:
@@ -17,5 +18,7 @@ def body(subject: str, text: str) -> bytes:
 
 
 def _inert(text: str) -> str:
-    """Slack mentions by <!channel>, and Mattermost by a bare @channel. A backtick would end the code block."""
+    """Escapes text so that it mentions nobody and cannot end the code block.
+
+    Slack mentions by <!channel>, and Mattermost by a bare @channel."""
     return re.sub(r"@(?=\w)", "@\u200b", html.escape(text, quote=False)).replace("`", "'")

@@ -11,7 +11,7 @@ TIMEOUT = 20
 
 
 def post(endpoint: Endpoint, body: bytes, path: str = "") -> None:
-    """`path` is added unless the address ends with it. Raises Unreachable or BadInput."""
+    """Posts the body, adding `path` to the address unless it ends with it already. Raises Unreachable or BadInput."""
     url = endpoint.url or secret_file.read(endpoint.url_file or "", "the url").decode(errors="replace")
     if not is_url(url):
         raise BadInput(f"the url in {endpoint.url_file} should look like https://host/path, with no password in it")
@@ -20,8 +20,8 @@ def post(endpoint: Endpoint, body: bytes, path: str = "") -> None:
     except ValueError as error:
         raise BadInput(f"the url in {endpoint.url_file}: {error}") from None
     if path:
-        base, mark, query = url.partition("?")
-        url = base.rstrip("/").removesuffix(path) + path + mark + query
+        base, question_mark, query = url.partition("?")
+        url = base.rstrip("/").removesuffix(path) + path + question_mark + query
     headers = {"Content-Type": "application/json", "User-Agent": "harbor"}
     headers |= web.authorization(endpoint.login or "", endpoint.user, endpoint.password_file, endpoint.token_file)
     context = web.tls_context(endpoint.ca_file) if url.startswith("https://") else None
@@ -35,5 +35,5 @@ def post(endpoint: Endpoint, body: bytes, path: str = "") -> None:
         raise Unreachable(f"HTTP {reply.status}: it redirects elsewhere, so set url to the final address")
     if not 200 <= reply.status < 300:
         # Slack says `channel_not_found`. A longer page may quote the address.
-        said = re.fullmatch(rb"[a-z_]{1,40}", reply.body.strip())
-        raise Unreachable(f"HTTP {reply.status}" + (f": {said[0].decode()}" if said else ""))
+        error_code = re.fullmatch(rb"[a-z_]{1,40}", reply.body.strip())
+        raise Unreachable(f"HTTP {reply.status}" + (f": {error_code[0].decode()}" if error_code else ""))

@@ -1,4 +1,7 @@
-"""Renders the HTML pages from the templates under reports/html/. Every value is escaped, and times are UTC."""
+"""Renders HTML from the templates under reports/. Every value is escaped, and times are UTC.
+
+A feature's pages are in reports/FEATURE/, and the parts that they share in reports/html/.
+"""
 
 from functools import cache
 from typing import Any
@@ -14,9 +17,9 @@ from harbor_slurm.util import hostlist, resources
 
 
 @cache
-def templates() -> jinja2.Environment:
+def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(resources.folder("reports") / "html"),
+        loader=jinja2.FileSystemLoader(resources.folder("reports")),
         autoescape=True,
         finalize=lambda value: value if isinstance(value, Markup) else text.safe(value),
         undefined=jinja2.StrictUndefined,
@@ -35,4 +38,5 @@ def templates() -> jinja2.Environment:
 
 
 def render(template: str, **values: Any) -> str:
-    return templates().get_template(f"{template}.html.j2").render(**values) + "\n"
+    """Renders a template that is named as `panel/job` for reports/panel/job.html.j2."""
+    return _templates().get_template(f"{template}.html.j2").render(**values) + "\n"

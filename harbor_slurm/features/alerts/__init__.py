@@ -1,1 +1,1 @@
-"""Turns the audit log into mail, webhook and Alertmanager messages."""
+"""Alerts: turns the audit log into messages for mail, Slack, webhooks and Alertmanager."""

@@ -8,17 +8,19 @@ from harbor_slurm.config.alerts import Team
 from harbor_slurm.delivery import alertmanager
 from harbor_slurm.delivery.destinations import Destination, Destinations, Message
 from harbor_slurm.features.alerts import render
-from harbor_slurm.features.alerts.gathering import news_of
+from harbor_slurm.features.alerts.news import news_of
 from harbor_slurm.model.diagnosis import epoch
 from harbor_slurm.store.outbox import Outbox, Row
 from harbor_slurm.store.store import Store
 
 REFRESH_EVERY, REFRESH_AT_MOST_EVERY = 120, 10
-MOST_DESCRIBED = 100  # alerts that carry the whole message, newest first
+MOST_DESCRIBED = 100  # only this many alerts, the newest, carry the whole message
 _CHANGED = "alerts_changed"
 
 
 class Alertmanagers:
+    """Sends each Alertmanager the full list of its live incidents, regularly and soon after any change."""
+
     def __init__(self, destinations: Destinations, teams: Mapping[str, Team], store: Store) -> None:
         self._destinations, self._teams, self._store, self._outbox = destinations, teams, store, Outbox(store.db)
         self.all = [destination for destination in destinations.all if destination.channel == "alertmanager"]
@@ -27,9 +29,11 @@ class Alertmanagers:
         self._store.db.set_fact(_CHANGED, now)
 
     def are_behind(self) -> bool:
+        """Returns whether an incident has changed since any Alertmanager's last list was made."""
         return any(self._is_behind(self._outbox.latest(*to)) for to in self.all)
 
     def refresh(self, now: float) -> None:
+        """Queues a new list for each Alertmanager that is due one."""
         for to in self.all:
             if self._is_stale(self._outbox.latest(*to), now):
                 self._refresh(to, now)
@@ -45,33 +49,33 @@ class Alertmanagers:
         return abs(now - last.made) >= (REFRESH_AT_MOST_EVERY if self._is_behind(last) else REFRESH_EVERY)
 
     def _refresh(self, to: Destination, now: float) -> None:
-        """Its one row in the outbox holds all that fires, and what it has yet to hear is over."""
+        """Replaces its one row in the outbox with the alerts that fire, and the resolutions that it has not had yet."""
         current: list[alertmanager.Alert] = []
         nodes = {}
-        for tracked in reversed(self._store.incidents.live()):
-            finding = tracked.incident.finding
+        for record in reversed(self._store.incidents.live()):
+            finding = record.incident.finding
             if to in self._destinations.of_fault(finding.owner, finding.layer):
-                news = news_of(self._store, self._teams, tracked, [])
-                told = render.annotations(news, in_full=len(current) < MOST_DESCRIBED)
-                since = epoch(tracked.incident.opened)
-                current.append(alertmanager.firing(render.labels(tracked.incident, to.team), told, since, now))
-                nodes[tracked.incident.id] = finding.node
+                news = news_of(self._store, self._teams, record, [])
+                annotations = render.annotations(news, in_full=len(current) < MOST_DESCRIBED)
+                since = epoch(record.incident.opened)
+                current.append(alertmanager.firing(render.labels(record.incident, to.team), annotations, since, now))
+                nodes[record.incident.id] = finding.node
         with self._store.db.writing():
             last = self._outbox.latest(*to)
             if not self._is_stale(last, now):
                 return
-            before, heard = [], set()
+            before, delivered = [], set()
             if last:
                 message = msgspec.json.decode(last.message, type=Message)
                 before = alertmanager.decode(message.body)
                 firing = [alert for alert in before if alertmanager.is_firing(alert, last.made)]
-                heard = {int(alert.labels["incident"]) for alert in firing}
+                delivered = {int(alert.labels["incident"]) for alert in firing}
                 if last.sent is None:
-                    heard -= {incident for incident, _ in message.about}
+                    delivered -= {incident for incident, _ in message.about}
                 else:
                     before = firing
             body = msgspec.json.encode(current + alertmanager.resolved(before, current, now)).decode()
-            about: list[tuple[int | None, str | None]] = [one for one in nodes.items() if one[0] not in heard]
+            about: list[tuple[int | None, str | None]] = [pair for pair in nodes.items() if pair[0] not in delivered]
             failing = (last.tries, last.error) if last and last.sent is None else (0, None)
             self._outbox.forget(*to)
             self._outbox.add(*to, now, msgspec.json.encode(Message(id="", at=now, body=body, about=about)), *failing)

@@ -1,4 +1,4 @@
-"""The open incidents that a destination, or a new address of one, has not been told of."""
+"""Announces the open incidents that a destination, or a new address of one, has not been alerted to."""
 
 import hashlib
 from collections.abc import Iterator, Mapping
@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from harbor_slurm.config.alerts import Team
 from harbor_slurm.delivery.destinations import Destination, Destinations, Message
 from harbor_slurm.features.alerts import render
-from harbor_slurm.features.alerts.gathering import being_gathered, news_of
-from harbor_slurm.features.alerts.news import Happening, News
+from harbor_slurm.features.alerts.batching import incidents_with_notes
+from harbor_slurm.features.alerts.news import AlertEvent, News, news_of
 from harbor_slurm.model.incident import HARBOR, Entry
 from harbor_slurm.store.incidents import IncidentRecord
 from harbor_slurm.store.outbox import Outbox
@@ -18,59 +18,59 @@ from harbor_slurm.store.store import Store
 
 
 class Backlog:
+    """Brings the destinations up to date once, after a start, since the settings may have changed."""
+
     def __init__(self, destinations: Destinations, teams: Mapping[str, Team], store: Store) -> None:
         self._destinations, self._teams, self._store, self._outbox = destinations, teams, store, Outbox(store.db)
 
-    def tell(self, now: float) -> None:
-        """Call it in a transaction, once the audit log has been read to its end."""
-        readers = [
-            destination for destination in self._destinations.all if destination.channel != "alertmanager"
-        ]  # which gets all, always
-        gathered = being_gathered(self._store)
-        waiting = [
+    def enqueue(self, now: float) -> None:
+        """Queues the missing messages. Call it in a transaction, once the audit log has been read to its end."""
+        # Alertmanager is left out, because each refresh gives it every live incident.
+        destinations = [to for to in self._destinations.all if to.channel != "alertmanager"]
+        batched = incidents_with_notes(self._store)
+        incidents = [
             (record, self._store.audit.of_incident(record.incident.id))
-            for record in (self._store.incidents.live() if readers else ())
-            if record.incident.state != "verified" and record.incident.id not in gathered
+            for record in (self._store.incidents.live() if destinations else ())
+            if record.incident.state != "verified" and record.incident.id not in batched
         ]
-        for to in readers:
-            for message in self._messages(to, waiting, now):
+        for to in destinations:
+            for message in self._messages(to, incidents, now):
                 self._outbox.add(*to, now, msgspec.json.encode(message))
 
     def _messages(
-        self, to: Destination, waiting: list[tuple[IncidentRecord, list[Entry]]], now: float
+        self, to: Destination, incidents: list[tuple[IncidentRecord, list[Entry]]], now: float
     ) -> Iterator[Message]:
-        on_its_way = {
+        queued = {
             incident
             for data in self._outbox.waiting_for(*to)
             for incident, _ in msgspec.json.decode(data, type=Message).about
         }
-        newcomers, untold, told = self._new_addresses(to, now), [], []
-        for tracked, history in waiting:
-            finding = tracked.incident.finding
-            if (
-                to in self._destinations.of_fault(finding.owner, finding.layer)
-                and tracked.incident.id not in on_its_way
-            ):
-                if not _was_told(to, history):
-                    untold.append(self._news(tracked))
-                elif newcomers:
-                    told.append(self._news(tracked))
-        yield from render.messages(untold, now)
-        for message in render.messages(told, now):
-            yield replace(message, only=newcomers if to.channel == "mail" else [])
+        new_addresses, for_everyone, for_new_addresses = self._new_addresses(to, now), [], []
+        for record, history in incidents:
+            finding = record.incident.finding
+            if to in self._destinations.of_fault(finding.owner, finding.layer) and record.incident.id not in queued:
+                if not _was_alerted(to, history):
+                    for_everyone.append(self._news(record))
+                elif new_addresses:
+                    for_new_addresses.append(self._news(record))
+        yield from render.messages(for_everyone, now)
+        for message in render.messages(for_new_addresses, now):
+            yield replace(message, only=new_addresses if to.channel == "mail" else [])
 
-    def _news(self, tracked: IncidentRecord) -> News:
-        return news_of(self._store, self._teams, tracked, [Happening("opened", tracked.incident.opened, HARBOR)])
+    def _news(self, record: IncidentRecord) -> News:
+        return news_of(self._store, self._teams, record, [AlertEvent("opened", record.incident.opened, HARBOR)])
 
     def _new_addresses(self, to: Destination, now: float) -> list[str]:
-        """None where nothing is known of its earlier ones."""
-        keys = {_digest(address): address for address in self._destinations.addresses(to)}
-        known = self._outbox.note_addresses(_digest(str(to)), set(keys), now)
-        return [address for key, address in keys.items() if known and key not in known]
+        """Records a destination's addresses, and returns those added since the last start.
+
+        A destination that was never recorded has no new ones. Only digests are stored, as a URL can be a secret."""
+        addresses = {_digest(address): address for address in self._destinations.addresses(to)}
+        known = self._outbox.note_addresses(_digest(str(to)), set(addresses), now)
+        return [address for digest, address in addresses.items() if known and digest not in known]
 
 
-def _was_told(to: Destination, history: list[Entry]) -> bool:
-    """Since it opened, or last came back."""
+def _was_alerted(to: Destination, history: list[Entry]) -> bool:
+    """Returns whether the destination has had an alert since the incident opened, or last reopened."""
     for entry in reversed(history):
         if entry.action == "alerted" and entry.words.partition(", but ")[0] == f"by {to}":
             return True

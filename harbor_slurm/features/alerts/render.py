@@ -1,4 +1,4 @@
-"""Puts news of incidents into words and JSON: one message each, or one digest for a storm."""
+"""Renders news as text and JSON: a message for each incident, or one digest for a storm."""
 
 import uuid
 from collections import defaultdict
@@ -18,9 +18,9 @@ from harbor_slurm.render.display import Display
 from harbor_slurm.render.text import count, safe
 from harbor_slurm.util import hostlist
 
-MOST_APART = 3  # unlike incidents that still get a message each
+MOST_SEPARATE = 3  # incidents of different signatures that still get a message each
 MOST_GROUPS = 12
-MOST_IN_FULL = 20
+MOST_IN_FULL = 20  # items of `news` in a webhook's JSON
 MOST_JOBS = 100
 LONGEST_LIST = 240
 LONGEST_SUBJECT = 160
@@ -36,7 +36,7 @@ _MOST_URGENT_FIRST: dict[Action, str] = {
 
 @dataclass
 class Group:
-    """News of one signature."""
+    """The news of one signature, as a digest lists it."""
 
     news: list[News]
 
@@ -78,15 +78,16 @@ class Group:
 
 
 def messages(news: Sequence[News], now: float) -> list[Message]:
-    notices = [new for new in news if new.event("maintenance-ended")]
+    """Returns the messages for one destination. The end of a maintenance window always has its own."""
+    notices = [item for item in news if item.event("maintenance-ended")]
     by_signature = defaultdict(list)
-    for new in news:
-        if not new.event("maintenance-ended"):
-            signature = new.incident and new.incident.finding.signature
-            by_signature[signature, not new.event("resumed-unverified")].append(new)
+    for item in news:
+        if not item.event("maintenance-ended"):
+            signature = item.incident and item.incident.finding.signature
+            by_signature[signature, not item.event("resumed-unverified")].append(item)
     groups = sorted(map(Group, by_signature.values()), key=lambda group: -len(group.news))
-    stormy = len(groups) > MOST_APART or any(len(group.news) > 1 for group in groups)
-    of_faults = [_digest(groups, now)] if stormy else [_single(group.news[0], now) for group in groups]
+    is_a_storm = len(groups) > MOST_SEPARATE or any(len(group.news) > 1 for group in groups)
+    of_faults = [_digest(groups, now)] if is_a_storm else [_single(group.news[0], now) for group in groups]
     return of_faults + [_single(notice, now) for notice in notices]
 
 
@@ -124,8 +125,8 @@ def _message(subject: str, text: str, groups: list[Group], news: list[News], now
         "text": text,
         "count": len(news),
         "news": [
-            replace(new, incident=new.incident and replace(new.incident, jobs=new.incident.jobs[-MOST_JOBS:]))
-            for new in news[:MOST_IN_FULL]
+            replace(item, incident=item.incident and replace(item.incident, jobs=item.incident.jobs[-MOST_JOBS:]))
+            for item in news[:MOST_IN_FULL]
         ],
         "groups": [
             {
@@ -139,12 +140,12 @@ def _message(subject: str, text: str, groups: list[Group], news: list[News], now
             if group.incidents
         ],
     }
-    about = [(new.incident.id if new.incident else None, new.node) for new in news]
+    about = [(item.incident.id if item.incident else None, item.node) for item in news]
     return Message(id=key, at=now, subject=subject, text=text, body=msgspec.json.encode(body).decode(), about=about)
 
 
 def labels(incident: Incident, team: str) -> dict[str, str]:
-    """Only what stays the same through an incident's life, since other labels are another alert."""
+    """Returns an alert's labels. They hold only what lasts, since to Alertmanager new labels are a new alert."""
     finding = incident.finding
     known = {
         "alertname": "HarborIncident",
@@ -159,15 +160,16 @@ def labels(incident: Incident, team: str) -> dict[str, str]:
 
 
 def annotations(news: News, in_full: bool) -> dict[str, str]:
+    """Returns an alert's annotations for Alertmanager. `in_full` adds the text of the whole message."""
     assert news.incident
     incident = news.incident
-    told = {
+    fields = {
         "summary": phrases.located(incident.finding),
         "fix": incident.fix,
         "next": incident.next,
         "state": incident.state,
     }
-    brief = {name: safe(value) for name, value in told.items() if value}
+    brief = {name: safe(value) for name, value in fields.items() if value}
     return brief | ({"description": _render("alert", news=news)} if in_full else {})
 
 
@@ -176,7 +178,7 @@ def _render(template: str, **values: Any) -> str:
 
 
 def _cut(listing: str) -> str:
-    """A list with commas. One that is cut must not pass for the whole."""
+    """Shortens a list with commas, and ends it with dots so that it cannot pass for the whole."""
     return listing if len(listing) <= LONGEST_LIST else listing[:LONGEST_LIST].rpartition(",")[0] + ",..."
 
 

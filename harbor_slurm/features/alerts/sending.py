@@ -1,4 +1,4 @@
-"""Empties the outbox, with a thread for each destination so that a dead one delays no other."""
+"""Sends the outbox's messages, with a thread for each destination so that a dead one delays no other."""
 
 import logging
 import threading
@@ -9,24 +9,27 @@ from msgspec.structs import replace
 
 from harbor_slurm.delivery.destinations import Destination, Destinations, Message
 from harbor_slurm.model.incident import HARBOR, LIVE, Action
-from harbor_slurm.render.text import count, safe
+from harbor_slurm.render.text import safe
 from harbor_slurm.store.outbox import Outbox, Row
 from harbor_slurm.store.store import Store
 from harbor_slurm.util.errors import HarborError
 
 log = logging.getLogger(__name__)
 FIRST_RETRY, LONGEST_RETRY = 10, 600
-STALE_AFTER = 3 * 86_400  # then a message is given up, if what it tells of is over
-LEASE = 180  # longer than any sending may take
+GIVE_UP_AFTER = 3 * 86_400  # but only if the message's incidents have ended
+LEASE = 180  # seconds for which a claimed message is this process's; longer than any delivery takes
 
 
 class Senders:
+    """The sending threads. Each retries with backoff, and records its outcome in the audit log."""
+
     def __init__(self, destinations: Destinations, store: Store, clock: Callable[[], float]) -> None:
         self._destinations, self._store, self._clock = destinations, store, clock
         self._outbox = Outbox(store.db)
         self._threads: dict[Destination, threading.Thread] = {}
 
     def start(self) -> None:
+        """Starts a thread for each destination with a message due, and drops the messages of any that is gone."""
         for to in map(Destination._make, self._outbox.with_waiting(self._clock())):
             if to not in self._destinations.all:
                 self._outbox.forget(*to)
@@ -38,14 +41,6 @@ class Senders:
         for thread in self._threads.values():
             thread.join()
 
-    def troubles(self) -> list[str]:
-        lines = []
-        for team, channel, waiting, lost, error in self._outbox.failing():
-            if (to := Destination(team, channel)) in self._destinations.all:
-                fates = [f"{count(waiting, 'message')} to retry"] * bool(waiting) + [f"{lost:,} given up"] * bool(lost)
-                lines.append(safe(f"{to}: {error}" + (f" ({', '.join(fates)})" if fates else "")))
-        return lines
-
     def _send_what_is_due(self, to: Destination) -> None:
         try:
             while (row := self._outbox.claim(*to, self._clock(), LEASE)) and self._send(to, row):
@@ -54,6 +49,7 @@ class Senders:
             log.warning("alerts: %s: %s", to, error, exc_info=not isinstance(error, HarborError))
 
     def _send(self, to: Destination, row: Row) -> bool:
+        """Returns whether the destination took the message."""
         message = msgspec.json.decode(row.message, type=Message)
         try:
             refused = self._destinations.send(to, message)
@@ -73,7 +69,7 @@ class Senders:
         retry = now + min(FIRST_RETRY * 2 ** min(row.tries, 10), LONGEST_RETRY)
         with self._store.db.writing():
             self._outbox.conclude(
-                row, None if now - row.made >= STALE_AFTER and self._is_over(message) else retry, None, why
+                row, None if now - row.made >= GIVE_UP_AFTER and self._is_over(message) else retry, None, why
             )
             if not row.tries:
                 self._record("alert-failed", message, f"by {to}: {why}")

@@ -1,4 +1,4 @@
-"""Tells people of trouble with the store. It sends by itself, since the outbox is in that store."""
+"""Alerts people to trouble with the store itself. It sends directly, since the outbox is in that store."""
 
 import logging
 import os
@@ -24,22 +24,27 @@ RETRY_AFTER = 60
 
 
 class StoreAlerts:
+    """Logs and sends the store's troubles. The marker file remembers what was sent, across restarts."""
+
     def __init__(self, settings: Settings) -> None:
         self._marker, self._destinations = marker_of(settings), Destinations(settings.mail, settings.teams)
         managers = [destination for destination in self._destinations.all if destination.channel == "alertmanager"]
-        self._readers = self._destinations.of_notice(()) + managers
+        self._recipients = self._destinations.of_notice(()) + managers
         self._logged: set[str] = set()
         self._not_before: dict[str, float] = {}
 
-    def tell(self, troubles: Iterable[Trouble]) -> None:
+    def notify(self, troubles: Iterable[Trouble]) -> None:
+        """Sends each trouble to each recipient that has not had it lately."""
         troubles, now = list(troubles), time.time()
         for trouble in troubles:
             if trouble.kind not in self._logged:
                 level = logging.ERROR if trouble.status == "fault" else logging.WARNING
                 log.log(level, "%s %s", trouble.summary, trouble.fix)
-            for to in self._readers:
+            for to in self._recipients:
                 self._send_if_due(trouble, to, now)
         self._logged = {trouble.kind for trouble in troubles}
+
+    tell = notify  # SHIM
 
     def _send_if_due(self, trouble: Trouble, to: Destination, now: float) -> None:
         key, every = f"{trouble.kind}: {to}", REFRESH_EVERY if to.channel == "alertmanager" else REMIND_EVERY

@@ -91,7 +91,7 @@ def redacted(case: Case, aliases: Aliases, signatures: Sequence[Signature], kern
     job, serving, speed = case.job, case.serving, case.speed
     return only(
         case,
-        "failed ended_as links series expected at_its_word as_of slowed_nodes stall trends witnesses screened "
+        "failed ended_as links series expected at_its_word as_of slowed_nodes stall trends peer_nodes screened "
         "followed clock_offsets suspended saves",
         job=job
         and only(

@@ -42,7 +42,9 @@ def pack(context: Context, caller: Caller, body: bytes) -> dict[str, Any]:
     site = site_signatures.that_bear_on((judged.case for judged in subject.cases), signatures)
     cases = list(zip(manifest.cases, subject.cases, strict=True))
     texts = {
-        "report.html": pages.render("pack", manifest=manifest, cases=cases, chronicle=subject.chronicle, site=site)
+        "report.html": pages.render(
+            "export/pack", manifest=manifest, cases=cases, chronicle=subject.chronicle, site=site
+        )
     }
     if subject.chronicle:
         texts["history.json"] = as_json(subject.chronicle)

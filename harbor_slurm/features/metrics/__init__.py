@@ -1,1 +1,1 @@
-"""The figures behind `/metrics`."""
+"""`/metrics`: the fleet's state and totals, for Prometheus."""

@@ -1,4 +1,4 @@
-"""Totals that only rise. Each line of the audit log and each attempt is read once, so pruning takes nothing away."""
+"""Totals that only rise. Each audit entry and each attempt is counted once, so pruning the store takes nothing away."""
 
 from collections import Counter, defaultdict
 
@@ -7,18 +7,18 @@ from harbor_slurm.store.scrape import Scrape, Verdict
 from harbor_slurm.store.store import Store
 
 OPENINGS = ("opened", "reopened")
-COUNTED_AFTER = SETTLED_AFTER + 60  # by then other nodes' evidence has had its say in the verdict
-LATEST = 86_400  # an attempt that is diagnosed later than this is not counted
-AT_ONCE = 5000  # attempts; the rest of a burst is for the next scrape
+COUNTED_AFTER = SETTLED_AFTER + 60  # seconds after its end, by when other nodes' evidence is in the verdict
+COUNTED_WITHIN = 86_400  # an attempt that is diagnosed later than this is not counted
+AT_ONCE = 5000  # attempts; the rest of a burst waits for the next scrape
 
 
 class Counters:
-    """Incidents count from the store's beginning, and jobs from now."""
+    """The totals, in memory. Incidents count from the store's beginning, and jobs from the server's start."""
 
-    def __init__(self, store: Store, now: float) -> None:
-        self._store, self._scrape = store, Scrape(store.db)
+    def __init__(self, store: Store, now: float, at_once: int = AT_ONCE) -> None:
+        self._store, self._scrape, self._at_once = store, Scrape(store.db), at_once
         self._now, self._since = now, now - COUNTED_AFTER
-        self._entry = 0
+        self._last_entry = 0
         self._counted: set[int] = set()
         self.incidents: Counter[tuple[str, str | None]] = Counter()  # by action and layer
         self.jobs: Counter[tuple[str, str]] = Counter()  # by verdict and hardware
@@ -26,24 +26,25 @@ class Counters:
         self.gpu_hours: dict[tuple[str, str], float] = defaultdict(float)  # likewise
         self.gpu_hours_at_most: dict[tuple[str, str], float] = defaultdict(float)  # the part that is an upper bound
 
-    def catch_up(self, now: float) -> None:
+    def update(self, now: float) -> None:
+        """Adds the audit entries and the attempts that have not been counted yet."""
         latest = self._store.audit.latest()
         self.incidents += Counter(
             {
                 (action, layer): count
                 for action in OPENINGS
-                for layer, count in self._scrape.audited(action, self._entry, latest)
+                for layer, count in self._scrape.audited(action, self._last_entry, latest)
             }
         )
-        self._entry = latest
+        self._last_entry = latest
 
-        if now < self._now - LATEST:  # the clock was far ahead
+        if now < self._now - COUNTED_WITHIN:  # the clock was far ahead
             self._now, self._since = now, now - COUNTED_AFTER
-        self._now = max(self._now, now)  # a clock that is set back must not bring counted attempts round again
+        self._now = max(self._now, now)  # a clock that is set back must not count an attempt again
         until = self._now - COUNTED_AFTER
-        ended = self._scrape.ended(max(self._since, until - LATEST), until)
+        ended = self._scrape.ended(max(self._since, until - COUNTED_WITHIN), until)
         self._counted &= ended
-        for verdict in self._scrape.verdicts(ended - self._counted, AT_ONCE):
+        for verdict in self._scrape.verdicts(ended - self._counted, self._at_once):
             self._counted.add(verdict.key)
             if verdict.start:
                 self._count(verdict)

@@ -1,4 +1,4 @@
-"""How the fleet stands, from incidents and the times of uploads alone. No evidence is judged, so it is cheap."""
+"""The fleet's present state, from incidents and upload times alone. It diagnoses nothing, so a scrape is cheap."""
 
 from collections import defaultdict
 from typing import Literal
@@ -14,14 +14,16 @@ ABSENT_AFTER = 7 * 86_400  # the store remembers a retired node for a year, and 
 
 
 class Gauges:
+    """The live incidents and each node's state, at one moment."""
+
     def __init__(self, store: Store, now: float) -> None:
         scrape, self._now = Scrape(store.db), now
         self.incidents = scrape.live_incidents()
         self._planned, self._drained = store.maintenance.nodes_under_way(now), store.audit.drained_nodes()
         self._powered_down = PoweredDown(store.db).nodes()
-        unmended = [live_incident for live_incident in self.incidents if live_incident.state != "verified"]
-        self._faulty = {live_incident.finding.node for live_incident in unmended}
-        self._affected = {node for live_incident in unmended for node in live_incident.nodes}
+        unrepaired = [incident for incident in self.incidents if incident.state != "verified"]
+        self._faulty = {incident.finding.node for incident in unrepaired}
+        self._affected = {node for incident in unrepaired for node in incident.nodes}
         self.nodes = {node: self._state(node, heard, beat) for node, heard, beat in scrape.nodes()}
 
     def _state(self, node: str, heard: float, beat: float | None) -> NodeState:
@@ -37,20 +39,16 @@ class Gauges:
         return "faulty" if node in self._faulty else "affected" if node in self._affected else "reporting"
 
     def waiting(self) -> dict[Step, list[float]]:
-        """For each node that waits for an operator, since when."""
+        """Returns, for each step that an operator must take, the time since which each node has waited for it."""
         by_node: dict[str, list[LiveIncident]] = defaultdict(list)
-        for live_incident in self.incidents:
-            if live_incident.finding.node and live_incident.finding.node not in self._planned:
-                by_node[live_incident.finding.node].append(live_incident)
-        found: dict[Step, list[float]] = {"drain": [], "resume": []}
+        for incident in self.incidents:
+            if incident.finding.node and incident.finding.node not in self._planned:
+                by_node[incident.finding.node].append(incident)
+        waits: dict[Step, list[float]] = {"drain": [], "resume": []}
         for node, own in by_node.items():
             if node in self._drained:
-                if all(live_incident.state == "verified" for live_incident in own):
-                    found["resume"].append(max(live_incident.changed for live_incident in own))
-            elif since := [
-                live_incident.changed
-                for live_incident in own
-                if live_incident.state == "open" and live_incident.finding.drain
-            ]:
-                found["drain"].append(min(since))
-        return found
+                if all(incident.state == "verified" for incident in own):
+                    waits["resume"].append(max(incident.changed for incident in own))
+            elif since := [incident.changed for incident in own if incident.state == "open" and incident.finding.drain]:
+                waits["drain"].append(min(since))
+        return waits

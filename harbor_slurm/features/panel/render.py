@@ -5,18 +5,11 @@ import hashlib
 from functools import cache
 from typing import Any
 
-import jinja2
 from markupsafe import Markup
 
 from harbor_slurm import __version__
 from harbor_slurm.render import pages
 from harbor_slurm.util import resources
-
-
-@cache
-def _templates() -> jinja2.Environment:
-    folders = [resources.folder("reports") / name for name in ("panel", "html")]
-    return pages.templates().overlay(loader=jinja2.FileSystemLoader(folders))
 
 
 @cache
@@ -36,5 +29,4 @@ def security_policy() -> str:
 
 
 def render(template: str, **values: Any) -> str:
-    page = _templates().get_template(f"{template}.html.j2")
-    return page.render(style=Markup(_style()), version=__version__, **values) + "\n"
+    return pages.render(f"panel/{template}", style=Markup(_style()), version=__version__, **values)

@@ -78,7 +78,7 @@ def render(summary: Summary, display: Display, panel: str | None) -> Forms:
         "link": link,
     }
     text = reports.render("summary/summary", display, fill=fill, **values)
-    return Forms(f"{name}: {values['headline']}", text, pages.render("summary", **values))
+    return Forms(f"{name}: {values['headline']}", text, pages.render("summary/summary", **values))
 
 
 def _when(at: str, display: Display, suffix: str = "") -> str:

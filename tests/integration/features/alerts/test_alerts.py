@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from harbor_slurm.config import Settings
 from harbor_slurm.config import alerts as alert_settings
 from harbor_slurm.delivery import mail, slack
-from harbor_slurm.features.alerts.alerter import Alerter
+from harbor_slurm.features.alerts.service import Alerter, delivery_failures
 from harbor_slurm.features.jobs.api import JobQuery
 from harbor_slurm.model.diagnosis import Diagnosis, iso
 from harbor_slurm.model.incident import Incident
@@ -76,8 +76,11 @@ class OperatorClient:
         """A turn now, and one after each span."""
         for seconds in (0, *spans):
             self.now += seconds
-            self.alerter.turn()
+            self.alerter.run_once()
             self.alerter.finish()
+
+    def failures(self):
+        return delivery_failures(self.settings, self.store)
 
     def logged(self):
         return [
@@ -112,7 +115,7 @@ def words(message):
 def test_a_new_incident_sends_one_mail_that_ends_in_the_next_command(operator, smtp):
     incident = operator.open().incident
     operator.wait(7)
-    assert smtp.messages == [] and operator.alerter.waiting()
+    assert smtp.messages == [] and operator.alerter.has_pending()
     operator.wait(1, 1, 3600)
     [message] = smtp.messages
     assert (message["From"], message.recipients) == ("harbor@example.org", OPS)
@@ -122,7 +125,7 @@ def test_a_new_incident_sends_one_mail_that_ends_in_the_next_command(operator, s
     for part in ("12.5 GPU-hours", incident.fix, "Owner provider", "Next harbor drain n2"):
         assert part in words(message)
     assert operator.logged() == [("alerted", 1)]
-    assert not operator.alerter.waiting() and operator.alerter.troubles() == []
+    assert not operator.alerter.has_pending() and operator.failures() == []
 
 
 def test_no_channel_gets_what_a_tenant_wrote(operator, smtp, hooks):
@@ -143,7 +146,7 @@ def test_what_is_over_or_a_tenants_pages_nobody(operator, smtp):
     operator.wait(3)
     operator.act(tracked, "dismissed", "dismissed")
     operator.wait(60)
-    assert smtp.messages == [] and not operator.alerter.waiting()
+    assert smtp.messages == [] and not operator.alerter.has_pending()
 
 
 @pytest.mark.parametrize("had_turns", [True, False])
@@ -285,15 +288,15 @@ def test_a_failed_delivery_is_retried_after_a_restart_and_logged_once(operator):
     operator.configure(mail=operator.plain | {"smtp": server.address})
     operator.open()
     operator.wait(8, 10, 20, 40)
-    assert operator.alerter.troubles() == [
+    assert operator.failures() == [
         f"mail: the mail server {server.address}: Connection refused (1 message to retry)"
     ]
     operator.alerter = operator.another_alerter()
     with server:
         operator.wait(79)
-        assert server.messages == [] and operator.alerter.waiting()
+        assert server.messages == [] and operator.alerter.has_pending()
         operator.wait(1, 600)
-    assert len(server.messages) == 1 and operator.alerter.troubles() == []
+    assert len(server.messages) == 1 and operator.failures() == []
     assert operator.logged() == [("alert-failed", 1), ("alerted", 1)]
 
 
@@ -302,13 +305,13 @@ def test_only_a_reader_who_was_put_off_is_tried_again(operator, smtp):
     smtp.busy.add("late@example.org")
     operator.open()
     operator.wait(8, 10)
-    assert "late@example.org (450 try later) (1 message to retry)" in operator.alerter.troubles()[0]
+    assert "late@example.org (450 try later) (1 message to retry)" in operator.failures()[0]
     smtp.busy.clear()
     operator.wait(20, 600)
     assert [message.recipients for message in smtp.messages] == [
         OPS,
         ["late@example.org"],
-    ] and not operator.alerter.waiting()
+    ] and not operator.alerter.has_pending()
 
 
 def test_a_hung_destination_delays_no_other_and_two_processes_send_once(operator, smtp, hooks):
@@ -319,7 +322,7 @@ def test_a_hung_destination_delays_no_other_and_two_processes_send_once(operator
     for seconds in (0, 8, 1):
         operator.now += seconds
         for alerter in alerters:
-            alerter.turn()
+            alerter.run_once()
     until(lambda: smtp.messages and hooks.posts)
     hooks.answering.set()
     for alerter in alerters:
@@ -340,7 +343,7 @@ def test_a_webhook_with_a_secret_address_over_tls(operator, tmp_path, hooks, mon
         operator.open()
         for server.status, said in ((307, "redirects elsewhere"), (404, "HTTP 404")):
             operator.wait(10)
-            [trouble] = operator.alerter.troubles()
+            [trouble] = operator.failures()
             assert said in trouble and "secret" not in trouble
         server.status = 204
         operator.wait(20)
@@ -358,7 +361,7 @@ def test_a_message_waits_for_as_long_as_its_incident_is_open(operator, hooks):
     hooks.status = 200
     operator.alerter = operator.another_alerter()
     operator.wait(600, 600)
-    assert operator.logged() == [("alert-failed", 1), ("alerted", 1)] and operator.alerter.troubles() == []
+    assert operator.logged() == [("alert-failed", 1), ("alerted", 1)] and operator.failures() == []
 
 
 def test_a_message_of_what_is_over_is_given_up_after_days_and_then_pruned(operator, hooks):
@@ -369,7 +372,7 @@ def test_a_message_of_what_is_over_is_given_up_after_days_and_then_pruned(operat
     operator.act(tracked, "closed", "closed")
     operator.wait(3 * 86_400, 600)
     assert (
-        operator.alerter.troubles() == ["slack of team ops: HTTP 500 (1 given up)"] and not operator.alerter.waiting()
+        operator.failures() == ["slack of team ops: HTTP 500 (1 given up)"] and not operator.alerter.has_pending()
     )
     operator.wait(5 * 86_400)
     assert operator.store.db.rows("select * from outbox") == [] and len(hooks.posts) == 2
@@ -403,7 +406,7 @@ def test_alertmanager_fires_while_the_incident_is_live(operator, tmp_path):
         operator.wait(10, 10)
         [alert] = manager.firing()
         assert alert["annotations"]["next"] == "harbor verify n2" and "x16" in alert["annotations"]["description"]
-        assert not operator.alerter.waiting()
+        assert not operator.alerter.has_pending()
     with manager:
         operator.wait(120)
         assert firing() == [("1", "n2")]
@@ -452,12 +455,11 @@ def test_mail_with_tls_and_a_login(tmp_path, tls):
     assert [part.get_content()[:7] for part in message.iter_parts()] == ["plain é", "<p>rich"]
 
 
-def test_mail_never_falls_back_to_plain_text_or_waits_for_ever(smtp, monkeypatch):
+def test_mail_never_falls_back_to_plain_text_or_waits_for_ever(smtp):
     with pytest.raises(Unreachable, match="STARTTLS"):
         mail.send(alert_settings.Mail(smtp.address, tls="starttls"), OPS, "s", "t")
-    monkeypatch.setattr(mail, "TIMEOUT", 0.1)
     with socket.create_server(("127.0.0.1", 0)) as mute, pytest.raises(Unreachable, match=r"no answer|timed out"):
-        mail.send(alert_settings.Mail(f"127.0.0.1:{mute.getsockname()[1]}"), OPS, "s", "t")
+        mail.send(alert_settings.Mail(f"127.0.0.1:{mute.getsockname()[1]}"), OPS, "s", "t", timeout=0.1)
     assert smtp.messages == []
 
 

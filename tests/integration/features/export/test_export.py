@@ -1,14 +1,11 @@
 """Evidence packs of jobs on simulated hardware: what they hold, what they leave out, and how they replay."""
 
-import csv
 import hashlib
-import io
 import json
 import os
 import re
 import shutil
 import subprocess
-import zipfile
 from html.parser import HTMLParser
 
 import msgspec
@@ -19,7 +16,6 @@ from harbor_slurm.features.drain.api import DrainIntent, DrainOutcome
 from harbor_slurm.features.explain.files_case import files_case
 from harbor_slurm.features.export import redaction, subjects
 from harbor_slurm.features.export.aliases import Aliases
-from harbor_slurm.features.export.api import ExportRequest
 from harbor_slurm.features.export.redaction import redacted
 from harbor_slurm.features.maintenance.api import MaintenanceRequest
 from harbor_slurm.features.verify.api import VerifyRequest
@@ -36,20 +32,13 @@ from harbor_slurm.util.errors import BadInput, Refused
 from tests.conftest import CHECKOUT
 from tests.support.exam import explained
 from tests.support.faults import adapter, ask, gpu, judged, load
-from tests.support.node import BIN
+from tests.support.packs import ANA, BO, LOST_GPU, PEER_ERRORS, TENANT, export, harbor
 from tests.support.site import outline
 
-ANA, BO = 4201, 4202
-# Every word that a tenant chose holds CANARY, and no word of Harbor's does.
-TENANT = {"name": "canary-<script>job", "user": "canary-ana", "uid": ANA, "account": "canary-lab"}
 CRASH = """[rank0]: Traceback (most recent call last):
 [rank0]:   File "/canary/train.py", line 1
 =cmd|canary \x1b[31m<img src=x>
 [rank0]: canary.CanaryError: missing /canary/shard.tar
-"""
-ECHOES = """[rank3]: NCCL WARN NET/IB : canary_0:1 Got async event : port error
-[rank3]:[E ProcessGroupNCCL.cpp:6] Watchdog caught collective operation timeout: canary Timeout(ms)=1000)
-srun: error: canary-host: task 3: Killed
 """
 OURS = """
 - {id: coolant-leak, title: A coolant leak, on: gpu, when: {event: kernel.xid, where: {code: [999]}}, tag: leak,
@@ -61,7 +50,7 @@ JOBS = {
     3: "FAILED unconfirmed cleared oom-killed n1",
     5: "CANCELLED asserted cleared cancelled",
     6: "COMPLETED clean cleared",
-    7: "FAILED asserted faulty gpu-off-the-bus n2 gpu5",
+    7: LOST_GPU,
 }
 
 
@@ -103,54 +92,14 @@ def day(tmp_path_factory):
     n2.xid(5, 79, "pid=9, name=canary-python, GPU has fallen off the bus.")
     fleet.run(2)
     fleet.run(60)
-    fleet.end(attempt, "FAILED", 1, output=ECHOES)
+    fleet.end(attempt, "FAILED", 1, output=PEER_ERRORS)
     fleet.context.correlator.poll()
     return fleet
-
-
-class Pack:
-    def __init__(self, data):
-        self.data = data
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            self.names = archive.namelist()
-            self.files = {name.partition("/")[2]: archive.read(name) for name in self.names}
-        self.everything = b"\n".join([*map(str.encode, self.names), *self.files.values()]).decode()
-        self.page = " ".join(re.sub(r"<[^>]*>", " ", self.files["report.html"].decode()).split())
-
-    def leaks(self):
-        text = self.everything.lower()
-        places = [text.find(word) for word in ("canary", f"uid {ANA}", "/home", "/scratch", ".out")]
-        return [text[max(at - 80, 0) : at + 80] for at in places if at >= 0]
-
-    def json(self, name):
-        return json.loads(self.files[name])
-
-    def rows(self, name):
-        return list(csv.DictReader(io.StringIO(self.files[name].decode())))
-
-    def saved(self, folder):
-        (folder / "pack.zip").write_bytes(self.data)
-        return folder / "pack.zip"
-
-    def unpacked(self, folder):
-        shutil.unpack_archive(self.saved(folder), folder / "out")
-        return next((folder / "out").iterdir())
-
-
-def export(fleet, job=None, uid=0, **request):
-    return Pack(ask(fleet, "export", ExportRequest(job and str(job), **request), uid)["archive"])
 
 
 @pytest.fixture(scope="module")
 def pack(day):
     return export(day, 7)
-
-
-def harbor(*words, status=0, config=None, **how):
-    environment = {"PATH": "/nonexistent"} | ({"HARBOR_CONFIG": str(config)} if config else {})
-    done = subprocess.run([BIN / "harbor", *words], env=environment, capture_output=True, timeout=120, **how)
-    assert done.returncode == status and b"Traceback" not in done.stderr, done.stderr
-    return done
 
 
 @pytest.mark.parametrize("job", JOBS)
@@ -272,7 +221,7 @@ def test_a_pack_is_read_unpacked_renamed_or_packed_again(pack, tmp_path):
     (folder / ".DS_Store").write_text("litter")
     forms = [shutil.make_archive(tmp_path / "a", kind, folder.parent, folder.name) for kind in ("zip", "gztar")]
     forms += [shutil.make_archive(tmp_path / "flat", "zip", folder), folder.rename(tmp_path / "ticket 12")]
-    assert [outline(explained(form)) for form in forms] == [JOBS[7]] * 4
+    assert [outline(explained(form)) for form in forms] == [LOST_GPU] * 4
 
 
 def rewrite(name, old, new, checksum_too=False):
@@ -327,7 +276,7 @@ def test_a_pack_is_never_mixed_with_other_evidence(day, pack, tmp_path):
 
 def test_a_replay_says_when_todays_signatures_disagree(pack, tmp_path, caplog):
     rewrite("manifest.json", b"gpu-off-the-bus", b"an-older-guess", True)(folder := pack.unpacked(tmp_path))
-    assert outline(explained(folder)) == JOBS[7]
+    assert outline(explained(folder)) == LOST_GPU
     assert "another verdict for job 7" in caplog.text and "recorded: asserted an-older-guess" in caplog.text
 
 
@@ -396,7 +345,7 @@ def lose_a_gpu(fleet, job):
     machine.gpus[5].lost = "error"
     machine.xid(5, 79, "pid=9, name=canary-python, GPU has fallen off the bus.")
     fleet.run(2)
-    fleet.end(attempt, "FAILED", 1, output=ECHOES)
+    fleet.end(attempt, "FAILED", 1, output=PEER_ERRORS)
     judged(fleet, job)  # polls go by the real clock, and would miss it
 
 
@@ -440,7 +389,7 @@ def test_a_nodes_pack_tells_of_its_fault_downtime_replacement_and_verifications(
     assert "gemm the node 640 TFLOP/s" in pack.page and "gpu-burn the node failed" in pack.page
     assert "1 passed, of 2" in pack.page and f"{uuid} serial {serial} GPU-new" in pack.page
     assert (pack.leaks() == []) == redact and ("root" in {entry["who"] for entry in history["history"]}) != redact
-    assert outline(explained(pack.saved(tmp_path))) == JOBS[7]
+    assert outline(explained(pack.saved(tmp_path))) == LOST_GPU
 
 
 def test_a_period_cuts_downtime_and_leaves_out_what_is_outside_it(fleet, tmp_path):
@@ -487,7 +436,7 @@ def test_an_incidents_evidence_outlives_retention(fleet, tmp_path):
     fleet.store.retention.prune(fleet.now + 30 * 86_400, 14, 400)
     assert fleet.store.evidence.bundles("n2", 0, fleet.now + 1) == []
     for request in ({"incident": 1}, {"node": "n2"}, {"job": 1, "uid": ANA}):
-        assert outline(explained(export(fleet, **request).saved(tmp_path))) == JOBS[7]
+        assert outline(explained(export(fleet, **request).saved(tmp_path))) == LOST_GPU
     with pytest.raises(BadInput, match="past its retention"):
         export(fleet, 9)
 
@@ -506,8 +455,8 @@ def test_incidents_that_no_job_saw_or_that_name_a_mount_are_redacted_too(day, tm
 
 
 FROZEN = {
-    "pack-1-job.zip": "FAILED asserted faulty gpu-off-the-bus n2 gpu5",
-    "pack-1-node-redacted.zip": "FAILED asserted faulty gpu-off-the-bus n2 gpu5",
+    "pack-1-job.zip": LOST_GPU,
+    "pack-1-node-redacted.zip": LOST_GPU,
 }
 
 

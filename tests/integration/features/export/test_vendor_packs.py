@@ -4,9 +4,9 @@ import pytest
 
 from harbor_slurm.diagnosis.process_names import for_a_vendor
 from harbor_slurm.simulator.fleet import SimulatedFleet
-from tests.integration.features.export.test_export import ECHOES, JOBS, TENANT, export, harbor
 from tests.support.exam import explained
 from tests.support.faults import adapter, judged
+from tests.support.packs import LOST_GPU, PEER_ERRORS, TENANT, export, harbor
 from tests.support.site import outline
 
 
@@ -20,7 +20,7 @@ def lost(tmp_path_factory):
     fleet.machines["n2"].xid(5, 79, "pid=9, name=canary, py, GPU has fallen off the bus.")
     fleet.machines["n1"].xid(2, 45, "pid=8, name=canary-python, Ch 000000e1")
     fleet.run(2)
-    fleet.end(attempt, "FAILED", 1, output=ECHOES)
+    fleet.end(attempt, "FAILED", 1, output=PEER_ERRORS)
     judged(fleet, 1)
     return fleet
 
@@ -30,7 +30,7 @@ def test_it_is_redacted_unasked_and_keeps_the_kernels_line(lost, subject, tmp_pa
     pack, line = export(lost, **subject), "79, pid=9, name=(redacted), GPU has fallen off the bus."
     assert pack.json("manifest.json")["redacted"] and pack.leaks() == []
     assert all(line in pack.files[name].decode() for name in ("report.html", "cases/1/events.csv", "history.json"))
-    assert outline(explained(pack.saved(tmp_path))) == JOBS[7]
+    assert outline(explained(pack.saved(tmp_path))) == LOST_GPU
     assert "name=canary, py," in export(lost, redact=False, **subject).everything
 
 

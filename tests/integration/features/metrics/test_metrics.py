@@ -10,6 +10,7 @@ import urllib.request
 import zipfile
 from typing import get_args, get_type_hints
 
+import flask
 import pytest
 import yaml
 from msgspec.structs import replace
@@ -17,14 +18,16 @@ from prometheus_client.parser import text_string_to_metric_families
 from werkzeug.serving import make_server
 
 from harbor_slurm.config import Settings
-from harbor_slurm.features.metrics import counters, exposition
-from harbor_slurm.model import bundle, fields
+from harbor_slurm.features.jobs.api import JobQuery
+from harbor_slurm.features.maintenance.api import MaintenanceRequest
+from harbor_slurm.features.metrics import counters, render, routes
+from harbor_slurm.features.metrics.service import CACHE_FOR
+from harbor_slurm.model import bundle
 from harbor_slurm.model.diagnosis import Diagnosis
-from harbor_slurm.server.http import application
 from harbor_slurm.simulator.fleet import SimulatedFleet
 from harbor_slurm.store.outbox import Outbox
 from harbor_slurm.util import resources, yamlfile
-from tests.conftest import CHECKOUT
+from tests.support.manual import page
 from tests.support.operator_client import OperatorClient
 from tests.support.prometheus import LocalPrometheus
 from tests.support.waiting import until
@@ -37,17 +40,19 @@ PRIVATE = {"name": "private-name", "user": "private-user", "uid": 54321, "accoun
 
 
 class Scraped(OperatorClient):
-    def __init__(self, fleet):
+    def __init__(self, fleet, cache_for=CACHE_FOR):
         super().__init__(fleet)
+        self.cache_for = cache_for
         fleet.run(1)
         self.restart()
 
     def restart(self):
-        self.app = application(self.fleet.context)
+        self.app = flask.Flask(__name__)
+        routes.register(self.app, self.fleet.context, self.cache_for)
 
     def scrape(self):
         self.incidents()
-        self.fleet.now += exposition.FRESH_FOR
+        self.fleet.now += CACHE_FOR
         reply = self.app.test_client().get("/metrics")
         assert reply.status_code == 200
         return reply.text
@@ -112,7 +117,7 @@ def test_a_fault_from_its_opening_to_its_return(operator):
 def test_silence_planned_work_and_retirement(operator):
     fleet = operator.fleet
     operator.narrow("n3")
-    operator.ask("maintenance", fields.MaintenanceRequest(["n3"], until=int(fleet.now) + 3600))
+    operator.ask("maintenance", MaintenanceRequest(["n3"], until=int(fleet.now) + 3600))
     beat = bundle.Bundle("recorded", "boot", fleet.now + 5000, 1, recording_since=0)  # its clock is wrong
     fleet.store.intake.add_heartbeat(bundle.encode(beat), fleet.now)
     assert operator.read("node_state") == {"n3 maintenance": 1} and not operator.read("nodes_waiting")
@@ -132,7 +137,7 @@ def test_each_job_counts_once_and_pruning_takes_nothing_away(operator):
     operator.settle()
     assert operator.read("jobs_total") == {"cleared clean": 1, "cleared asserted": 1, "faulty asserted": 1}
     assert operator.read("job_causes_total") == {"gpu gpu": 1, "job workload": 1}
-    (told,) = json.loads(fleet.report(fields.JobQuery(ids=["987654"], json=True)))
+    (told,) = json.loads(fleet.report(JobQuery(ids=["987654"], json=True)))
     assert operator.read("lost_gpu_seconds_total")["gpu gpu"] == pytest.approx(told["cost"]["gpu_hours"] * 3600)
 
     before = operator.totals()
@@ -170,7 +175,7 @@ def test_jobs_that_accounting_tells_of_late_and_in_a_burst_all_count(operator, m
     assert operator.read("jobs_total") == {"cleared clean": 1}
     never_ran = replace(attempt, id="9", raw_id=9, start=None, state="CANCELLED", nodes=[], steps=[])
     operator.fleet.store.attempts.put([never_ran, *(replace(attempt, id=str(n), raw_id=n) for n in range(2, 6))])
-    operator.fleet.now += exposition.FRESH_FOR
+    operator.fleet.now += CACHE_FOR
     assert "\nharbor_jobs_undiagnosed 5.0\n" in operator.app.test_client().get("/metrics").text
     counts = [sum(operator.read("jobs_total").values()) for _ in range(4)]
     assert counts[0] <= 3 and counts[2:] == [5, 5] and not operator.read("jobs_undiagnosed")
@@ -200,7 +205,7 @@ def test_a_storm_is_counted_in_full_and_listed_in_part(operator):
             store.incidents.save(tracked)
     assert operator.read("incidents") == {"node pcie open": 602}
     listed = [sample for sample in operator.samples() if sample.name == "harbor_incident_id"]
-    assert len(listed) == exposition.MOST_LISTED and (listed[0].labels["device"], listed[0].value) == (odd, 2)
+    assert len(listed) == render.MOST_LISTED and (listed[0].labels["device"], listed[0].value) == (odd, 2)
 
 
 def test_failing_destinations(tmp_path):
@@ -218,18 +223,18 @@ def test_close_scrapes_share_an_answer_and_a_broken_store_gives_none(operator):
     first, client = operator.scrape(), operator.app.test_client()
     operator.fleet.store.db.change("drop table incidents")
     assert client.get("/metrics").text == first
-    operator.fleet.now += exposition.FRESH_FOR
+    operator.fleet.now += CACHE_FOR
     reply = client.get("/metrics")
     assert (reply.status_code, reply.text) == (503, "the store cannot be read; see the server's log\n")
 
 
 def test_every_verdict_has_its_series():
     hints = get_type_hints(Diagnosis)
-    assert (get_args(hints["verdict"]), get_args(hints["hardware"])) == (exposition.VERDICTS, exposition.HARDWARE)
+    assert (get_args(hints["verdict"]), get_args(hints["hardware"])) == (render.VERDICTS, render.HARDWARE)
 
 
 def test_the_manual_names_every_metric_and_rule(operator):
-    manual = (CHECKOUT / "docs/metrics.md").read_text()
+    manual = page("metrics")
     names = set(re.findall(r"^# TYPE (harbor_\w+)", operator.scrape(), re.M))
     assert set(re.findall(r"`(harbor_\w+)`", manual)) == names
     assert [rule["alert"] for rule in RULES if rule["annotations"]["objective"] not in manual] == []
@@ -262,10 +267,9 @@ def test_the_dashboard_fits_its_grid_and_declares_its_variables():
 
 
 @pytest.fixture
-def watched(full_fleet, tmp_path, monkeypatch):
+def watched(full_fleet, tmp_path):
     """The real route on loopback, and a function that asks the Prometheus that scrapes it."""
-    monkeypatch.setattr(exposition, "FRESH_FOR", 0)  # the simulated clock stands still
-    operator = Scraped(full_fleet)
+    operator = Scraped(full_fleet, cache_for=0)  # the simulated clock stands still
     server = make_server("127.0.0.1", 0, operator.app)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     instance, opener = f"127.0.0.1:{server.port}", urllib.request.build_opener(urllib.request.ProxyHandler({}))

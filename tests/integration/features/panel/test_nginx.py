@@ -4,13 +4,13 @@ import base64
 import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from harbor_slurm import config
 from harbor_slurm.client import http
 from harbor_slurm.model import bundle
+from tests.support import manual
 from tests.support.loopback import reserved_port
 from tests.support.serving import SECRET, connection_to, is_listening, prepare, serving
 from tests.support.waiting import until
@@ -20,11 +20,10 @@ pytestmark = [
     pytest.mark.real_peer,
     pytest.mark.skipif(not (NGINX and shutil.which("munged")), reason="needs nginx and munged"),
 ]
-MANUAL = Path(__file__).parents[4] / "docs/panel.md"
 
 
 def nginx_settings(folder, port, inner):
-    blocks = "".join(re.findall(r"```nginx\n(.*?)```", MANUAL.read_text(), re.DOTALL))
+    blocks = "".join(re.findall(r"```nginx\n(.*?)```", manual.page("panel"), re.DOTALL))
     blocks = re.sub(r"http://[\w.]+:\d+", f"http://127.0.0.1:{inner}", blocks)
     blocks = blocks.replace("SECRET", SECRET).replace("/etc/nginx/users", f"{folder}/users")
     scratch = "".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))

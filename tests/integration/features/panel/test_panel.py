@@ -6,7 +6,6 @@ import pwd
 import re
 import time
 from html import unescape
-from urllib.parse import urlsplit
 
 import msgspec
 import pytest
@@ -19,13 +18,12 @@ from harbor_slurm.features.operations import OPERATIONS
 from harbor_slurm.features.panel import job_page
 from harbor_slurm.model.trace import Trace
 from harbor_slurm.render.charts import timechart
-from harbor_slurm.server.http import application
 from harbor_slurm.simulator.fleet import SimulatedFleet
 from harbor_slurm.store.node_states import NodeStates, StoredStatus
 from harbor_slurm.store.sign_ins import MOST, SignIns
 from harbor_slurm.util.errors import BadInput, Unreachable
 from tests.support.operator_client import OperatorClient
-from tests.support.panel import ANA, BO, HOSTILE, SETTINGS, a_bad_day
+from tests.support.panel import ANA, BO, HOSTILE, SETTINGS, a_bad_day, browser, link, words
 
 PAGES = ["/", "/?q=n", "/node/n1", "/node/n2", "/job/7001", "/job/7002", "/job/7003", "/incident/1", "/incident/2"]
 SECRET = "a secret of enough letters"
@@ -35,23 +33,6 @@ ADMIN = os.geteuid()
 @pytest.fixture(scope="module")
 def day(tmp_path_factory):
     return a_bad_day(tmp_path_factory.mktemp("day"))
-
-
-def link(fleet, uid):
-    return urlsplit(fleet.handle("panel-link", uid, b"{}")["url"]).path
-
-
-def browser(fleet, uid=None):
-    client = application(fleet.context).test_client()
-    if uid is not None:
-        assert client.get(link(fleet, uid)).status_code == 303
-    return client
-
-
-def words(response, status=200):
-    assert response.status_code == status
-    body = response.text.partition("</head>")[2]
-    return " ".join(unescape(re.sub(r"<[^>]*>", " ", body)).split())
 
 
 def test_nothing_before_sign_in(day):
@@ -260,9 +241,7 @@ def test_four_thousand_nodes(tmp_path):
 
 def test_a_chart_keeps_a_spike_and_draws_no_line_through_a_gap():
     points = [(second, int(second == 5001)) for second in (*range(20_000), *range(80_000, 100_000))]
-    chart = timechart.draw(
-        [Trace("ecc.uncorrectable", [points], "gpu0", [], "gpu")], timechart.HookEvent(50_000, "fault")
-    )
+    chart = timechart.draw([Trace("ecc.uncorrectable", [points], "gpu0", [], "gpu")], timechart.Mark(50_000, "fault"))
     (line,) = chart.plots[0].lines
     assert (line.count("M"), line.count("V0.0"), chart.mark_x) == (2, 1, 50) and len(line) < 5000
 
