@@ -1,9 +1,11 @@
-"""`harbor demo --panel`: the simulated fleet's panel, on loopback. Its clock stands still."""
+"""`harbor demo --panel`: serves the simulated fleet's panel on loopback. The fleet's clock stands still."""
 
+import hmac
 import json
 import logging
 import math
 import os
+import secrets
 import socket
 import time
 from collections.abc import Callable
@@ -11,43 +13,57 @@ from typing import Any
 
 import flask
 import msgspec
+import werkzeug
 from waitress.server import create_server
 
 from harbor_slurm.features.drain.api import DrainIntent, DrainOutcome
 from harbor_slurm.features.nodes import overview
-from harbor_slurm.features.panel import routes
+from harbor_slurm.features.panel import routes, service
 from harbor_slurm.features.verify.api import VerifyRequest
 from harbor_slurm.simulator.fleet import SimulatedFleet
 from harbor_slurm.store.sign_ins import SignIns
 
-LINK_LASTS = 30 * 86_400
-
 
 def serve(fleet: SimulatedFleet, as_json: bool, echo: Callable[..., None]) -> None:
+    """Prints a link that signs in for as long as the demo runs, and serves the panel until it is interrupted."""
     context = fleet.context
     context.correlator.poll()
-    _judge_every_job(fleet)
+    _diagnose_every_job(fleet)
     _begin_repairs(fleet)
-    _judge_every_job(fleet)  # a new part reopens its node's jobs
+    _diagnose_every_job(fleet)  # a new part reopens its node's jobs
     context.monitor.evaluate_pending(math.inf)
     overview.refresh(fleet.store, context.diagnoser, math.inf)
 
-    app = flask.Flask(__name__, static_folder=None)
-    routes.register(app, context, notice="The hardware and the jobs in this demo are SIMULATED.")
+    token = secrets.token_urlsafe(24)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        token = SignIns(fleet.store.db).issue("standing link", str(os.geteuid()), time.time(), LINK_LASTS)
-        url = f"http://127.0.0.1:{listener.getsockname()[1]}/sign-in/{token}"
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}/demo/{token}"
         echo(json.dumps({"schema": 1, "url": url}) if as_json else f"\nOpen {url}\nCtrl-C ends the demo.")
-        create_server(app, sockets=[listener], ident="harbor").run()
+        create_server(application(fleet, token), sockets=[listener], ident="harbor").run()
 
 
-def _judge_every_job(fleet: SimulatedFleet) -> None:
+def application(fleet: SimulatedFleet, token: str) -> flask.Flask:
+    """Returns the real panel, with one more address, `/demo/TOKEN`, which signs in any number of times.
+
+    It does so by redirecting to a new sign-in link, so the panel itself has no link that can be reused."""
+    app = flask.Flask(__name__, static_folder=None)
+    routes.register(app, fleet.context, notice="The hardware and the jobs in this demo are SIMULATED.")
+
+    @app.get("/demo/<given>")
+    def sign_in_again(given: str) -> werkzeug.Response:
+        if not hmac.compare_digest(given.encode(), token.encode()):
+            return flask.redirect("/", 303)
+        return flask.redirect(service.sign_in_path(fleet.context, str(os.geteuid())), 303)
+
+    return app
+
+
+def _diagnose_every_job(fleet: SimulatedFleet) -> None:
     fleet.context.diagnoser.attempts(fleet.store.attempts.between(0, int(fleet.now), None, -1))
 
 
 def _begin_repairs(fleet: SimulatedFleet) -> None:
-    """So that there is an incident at each stage: two nodes are drained, and one is verified with a new GPU."""
+    """Leaves an incident at each stage: two nodes are drained, and one of them is verified with a new GPU."""
 
     def ask(operation: str, request: msgspec.Struct) -> Any:
         return fleet.handle(operation, os.geteuid(), msgspec.json.encode(request))

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from harbor_slurm.config import Settings
+from harbor_slurm.features.panel.api import LinkRequest
 from harbor_slurm.server.http import application
 from harbor_slurm.simulator.fleet import SimulatedFleet
 
@@ -31,7 +32,7 @@ SETTINGS = msgspec.convert(
 
 def link(fleet, uid):
     """Returns the path of a new sign-in link for this user."""
-    return urlsplit(fleet.handle("panel-link", uid, b"{}")["url"]).path
+    return urlsplit(fleet.ask(LinkRequest(), uid).url).path
 
 
 def browser(fleet, uid=None):

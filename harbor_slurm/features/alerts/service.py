@@ -7,6 +7,7 @@ import msgspec
 
 from harbor_slurm.config import Settings
 from harbor_slurm.delivery.destinations import Destination, Destinations
+from harbor_slurm.delivery.failures import delivery_failures
 from harbor_slurm.features.alerts import render
 from harbor_slurm.features.alerts.alertmanagers import Alertmanagers
 from harbor_slurm.features.alerts.backlog import Backlog
@@ -22,16 +23,6 @@ FIRST_LOOK_BACK = 600  # seconds of the audit log that a new store's first run a
 KEEP_MESSAGES_FOR = 7 * 86_400
 PRUNE_EVERY = 3600
 _CURSOR, _PRUNED = "alerts_cursor", "alerts_pruned"
-
-
-def delivery_failures(settings: Settings, store: Store) -> list[str]:
-    """Returns a line for each configured destination whose latest delivery failed. It only reads the store."""
-    configured, lines = Destinations(settings.mail, settings.teams).all, []
-    for team, channel, waiting, lost, error in Outbox(store.db).failing():
-        if (destination := Destination(team, channel)) in configured:
-            fates = [f"{count(waiting, 'message')} to retry"] * bool(waiting) + [f"{lost:,} given up"] * bool(lost)
-            lines.append(safe(f"{destination}: {error}" + (f" ({', '.join(fates)})" if fates else "")))
-    return lines
 
 
 class Alerter:
@@ -82,7 +73,7 @@ class Alerter:
     turn, waiting = run_once, has_pending  # SHIM
 
     def troubles(self) -> list[str]:  # SHIM
-        return delivery_failures(self._settings, self._store)
+        return list(map(str, delivery_failures(self._settings, self._outbox.failing())))
 
     def _has_unread(self) -> bool:
         return self._store.db.fact(_CURSOR) != self._store.audit.latest()

@@ -43,7 +43,7 @@ def pack(context: Context, caller: Caller, body: bytes) -> dict[str, Any]:
     cases = list(zip(manifest.cases, subject.cases, strict=True))
     texts = {
         "report.html": pages.render(
-            "export/pack", manifest=manifest, cases=cases, chronicle=subject.chronicle, site=site
+            "export/pack", manifest=manifest, cases=cases, history=subject.chronicle, site=site
         )
     }
     if subject.chronicle:

@@ -8,7 +8,7 @@ from prometheus_client import CollectorRegistry, ProcessCollector, generate_late
 from prometheus_client.core import Metric
 from prometheus_client.registry import Collector
 
-from harbor_slurm.delivery.destinations import Destinations
+from harbor_slurm.delivery.failures import delivery_failures
 from harbor_slurm.features.context import Context
 from harbor_slurm.features.metrics import render
 from harbor_slurm.features.metrics.counters import Counters
@@ -52,10 +52,5 @@ class Exporter(Collector):
 
     def _failing_destinations(self) -> Counter[str]:
         """Counts, by channel, the configured destinations with a message that is being retried or was given up."""
-        settings = self._context.settings
-        configured = Destinations(settings.mail, settings.teams).all
-        return Counter(
-            channel
-            for team, channel, waiting, lost, _ in Outbox(self._context.store.db).failing()
-            if (waiting or lost) and (team, channel) in configured
-        )
+        failures = delivery_failures(self._context.settings, Outbox(self._context.store.db).failing())
+        return Counter(failure.destination.channel for failure in failures if failure.retrying or failure.given_up)

@@ -1,1 +1,1 @@
-"""The panel: who is asking, and what each page shows them. The templates are under reports/panel/."""
+"""The web panel: signing in, and one module for each page. The templates are under reports/panel/."""

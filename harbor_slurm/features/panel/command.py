@@ -7,11 +7,8 @@ from harbor_slurm import config
 from harbor_slurm.commands import connection
 from harbor_slurm.commands.json_output import json_option, print_json
 from harbor_slurm.commands.running import tell
+from harbor_slurm.features.panel.api import LinkRequest
 from harbor_slurm.util.errors import BadInput
-
-
-class _Nothing(msgspec.Struct):
-    pass
 
 
 @click.command()
@@ -24,9 +21,9 @@ def panel(as_json: bool) -> None:
             f"{config.path_in_use()}: server: not set, and the panel is served by `harbor serve`; "
             f"on one machine, set `server: http://localhost:{config.DEFAULT_PORT}`"
         )
-    link = connection.ask(settings, "panel-link", _Nothing(), timeout=30)
+    link = connection.ask(settings, LinkRequest(), timeout=30)
     if as_json:
         print_json(link)
     else:
-        click.echo(link["url"])
-        tell(f"this link signs in as {link['user']}; it works once, within {link['seconds'] // 60} minutes")
+        click.echo(link.url)
+        tell(f"this link signs in as {link.user}; it works once, within {link.seconds // 60} minutes")

@@ -1,4 +1,4 @@
-"""`/`: what needs a decision, then every node. With `?q=`, a search."""
+"""The page `/`: what needs a decision, then every node. With `?q=`, it is a search."""
 
 import re
 from collections import Counter
@@ -21,35 +21,44 @@ from harbor_slurm.util.errors import BadInput
 
 MOST_CARDS = 120  # more nodes than this are drawn as a map
 WORST_CARDS = 12  # above the map
-BLOCK = 100
+BLOCK = 100  # nodes in one block of the map
 LONGEST_QUERY = 2000
-SHORTEST_LABEL = 6  # of a serial number or a UUID; less would match by chance
+SHORTEST_LABEL = 6  # characters of a serial number or a UUID; fewer would match by chance
 JOBS, JOBS_WITHIN = 12, 86_400
 
 
-def show(visit: RequestContext) -> Page | str:
-    store, query = visit.context.store, visit.arguments.get("q", "").strip()
+def show(request: RequestContext) -> Page | str:
+    """Returns the page, or the path of the one job, incident or node that the search names."""
+    store, query = request.context.store, request.arguments.get("q", "").strip()
     if len(query) > LONGEST_QUERY:
         raise BadInput(f"a search has at most {LONGEST_QUERY:,} characters")
     if named := re.fullmatch(rf"(job|incident)\s+({JOB_ID.pattern})", query, re.I):
         return f"/{named[1].lower()}/{quote(named[2])}"
-    if not visit.caller.sees(privacy.NODES):
-        return _without_nodes(visit, query)
+    if not request.caller.sees(privacy.NODES):
+        return _without_nodes(request, query)
     if query and NodeStates(store.db).knows(query):
         return f"/node/{quote(query, safe='')}"
-    nodes = sorted(overview.fleet(store, visit.now), key=lambda status: natural(status.node))
-    for node in () if visit.sees_incidents else nodes:
+    nodes = sorted(overview.fleet(store, request.now), key=lambda status: natural(status.node))
+    for node in () if request.sees_incidents else nodes:
         node.incidents = []
-    if query:
-        found = _search(visit, nodes, query)
-        job = query if JOB_ID.fullmatch(query) else None
-        incident = job and job.isdigit() and visit.sees_incidents and store.incidents.get(int(job)) and job
-        if job and not (found or incident):
-            return f"/job/{quote(job)}"
-        return Page("search", {"query": query, "job": job, "incident": incident, **_laid_out(found)})
+    return _search_page(request, nodes, query) if query else _overview(request, nodes)
+
+
+def _search_page(request: RequestContext, nodes: list[NodeStatus], query: str) -> Page | str:
+    """A number can be a job's, an incident's or part of a node's name. If it can only be a job's, it goes there."""
+    matching, store = _search(request, nodes, query), request.context.store
+    job = query if JOB_ID.fullmatch(query) else None
+    incident = job and job.isdigit() and request.sees_incidents and store.incidents.get(int(job)) and job
+    if job and not (matching or incident):
+        return f"/job/{quote(job)}"
+    return Page("search", {"query": query, "job": job, "incident": incident, **_tiles(matching)})
+
+
+def _overview(request: RequestContext, nodes: list[NodeStatus]) -> Page:
+    store = request.context.store
     counts = Counter(status.state for status in nodes)
-    live = [view(store, record, visit.caller) for record in store.incidents.live() if visit.sees_incidents]
-    told = {incident.finding.node for incident in live}
+    live = [view(store, record, request.caller) for record in store.incidents.live() if request.sees_incidents]
+    with_incident = {incident.finding.node for incident in live}
     return Page(
         "fleet",
         {
@@ -58,40 +67,42 @@ def show(visit: RequestContext) -> Page | str:
             "silent": [
                 status.node
                 for status in nodes
-                if status.silent and not (status.in_maintenance or status.drained or status.node in told)
+                if status.silent and not (status.in_maintenance or status.drained or status.node in with_incident)
             ],
             "avoid": hostlist.compress(nodes_to_avoid(store)),
-            "jobs": _jobs_in_trouble(visit),
-            "sees_incidents": visit.sees_incidents,
-            **_laid_out(nodes),
+            "jobs": _jobs_in_trouble(request),
+            "sees_incidents": request.sees_incidents,
+            **_tiles(nodes),
         },
     )
 
 
-def _without_nodes(visit: RequestContext, query: str) -> Page | str:
+def _without_nodes(request: RequestContext, query: str) -> Page | str:
+    """Serves a user from whom the scheduler hides the nodes."""
     if JOB_ID.fullmatch(query):
         return f"/job/{quote(query)}"
-    return f"/node/{quote(query, safe='')}" if query else Page("own-jobs", {"jobs": _jobs_in_trouble(visit)})
+    return f"/node/{quote(query, safe='')}" if query else Page("own-jobs", {"jobs": _jobs_in_trouble(request)})
 
 
-def _jobs_in_trouble(visit: RequestContext) -> list[recent_jobs.Listed]:
-    return visit.jobs(recent_jobs.in_trouble(visit.context.store.db, visit.now - JOBS_WITHIN, visit.whose_jobs, JOBS))
+def _jobs_in_trouble(request: RequestContext) -> list[recent_jobs.Listed]:
+    return request.jobs(recent_jobs.in_trouble(request.context.store.db, request.now - JOBS_WITHIN, request.whose_jobs, JOBS))
 
 
 def _urgency(incident: Incident) -> tuple[int, float]:
-    """What still harms jobs, then what is mended and stands idle, then what is under repair."""
+    """Orders first what still harms jobs, then what is repaired and stands idle, then what is under repair."""
     stage = int(not incident.finding.drain) if incident.state == "open" else 2 if incident.state == "verified" else 3
     return stage, -incident.gpu_hours
 
 
-def _search(visit: RequestContext, nodes: list[NodeStatus], query: str) -> list[NodeStatus]:
+def _search(request: RequestContext, nodes: list[NodeStatus], query: str) -> list[NodeStatus]:
+    """Finds nodes by state, hostlist, serial number, UUID, or any words on their tiles."""
     wanted, named = query.lower(), set[str]()
     if wanted in STATES:
         return [status for status in nodes if status.state == wanted]
     with suppress(BadInput):
         named.update(hostlist.expand(query))
     if len(query) >= SHORTEST_LABEL:
-        named |= NodeStates(visit.context.store.db).labelled(query)
+        named |= NodeStates(request.context.store.db).labelled(query)
 
     def words(status: NodeStatus) -> str:
         return (
@@ -101,18 +112,19 @@ def _search(visit: RequestContext, nodes: list[NodeStatus], query: str) -> list[
     return [status for status in nodes if status.node in named or wanted in words(status)]
 
 
-def _laid_out(nodes: list[NodeStatus]) -> dict[str, object]:
+def _tiles(nodes: list[NodeStatus]) -> dict[str, object]:
+    """Returns the values of _tiles.html.j2: a card for each node, or for many nodes a map and the worst cards."""
     if len(nodes) <= MOST_CARDS:
-        return {"total": len(nodes), "cards": nodes, "unwell": 0, "blocks": []}
-    unwell = sorted(
+        return {"total": len(nodes), "cards": nodes, "unhealthy": 0, "blocks": []}
+    unhealthy = sorted(
         (status for status in nodes if status.state != "healthy" or status.incidents),
         key=lambda status: STATES.index(status.state),
     )
-    return {"total": len(nodes), "cards": unwell[:WORST_CARDS], "unwell": len(unwell), "blocks": _blocks(nodes)}
+    return {"total": len(nodes), "cards": unhealthy[:WORST_CARDS], "unhealthy": len(unhealthy), "blocks": _blocks(nodes)}
 
 
 def _blocks(nodes: list[NodeStatus]) -> list[tuple[str, str, list[NodeStatus]]]:
-    """Label, hostlist and nodes. A block is a rack or a family, where the names tell of one."""
+    """Returns each block's label, hostlist and nodes. Nodes whose names share a prefix, as in a rack, go together."""
     families = [list(same) for _, same in groupby(nodes, lambda status: status.node.rstrip("0123456789"))]
     blocks = []
     for family in families if len(nodes) >= 8 * len(families) else [nodes]:

@@ -1,4 +1,4 @@
-"""Whose request this is: by the word of the site's proxy, or by a session."""
+"""Finds out who sent a request: from a header that the site's proxy sets, or from a session cookie."""
 
 import hmac
 import logging
@@ -21,11 +21,13 @@ SHORTEST_SECRET = 16
 
 
 def by_session(context: Context, request: flask.Request) -> Principal | None:
+    """Returns the user whose session the request's cookie names, or None."""
     holder = SignIns(context.store.db).holder("session", request.cookies.get(COOKIE, ""), time.time())
     return None if holder is None else context.auth.principal(holder)
 
 
 def by_proxy(context: Context, request: flask.Request) -> Principal | None:
+    """Returns the user that the site's proxy has signed in, or None if the request is not from that proxy."""
     proxy = context.settings.panel.proxy
     name = request.headers.get(proxy.user_header) if proxy else None
     if not (proxy and name and _is_from(proxy, request)):
@@ -39,6 +41,7 @@ def by_proxy(context: Context, request: flask.Request) -> Principal | None:
 
 
 def _is_from(proxy: Proxy, request: flask.Request) -> bool:
+    """Checks both the peer's address and the secret that the proxy shares with the server."""
     peer = ip_address(request.remote_addr or "")
     peer = getattr(peer, "ipv4_mapped", None) or peer
     if not any(peer in ip_network(network) for network in proxy.addresses):
@@ -51,6 +54,7 @@ def _is_from(proxy: Proxy, request: flask.Request) -> bool:
 
 
 def proxy_secret(proxy: Proxy) -> bytes:
+    """Reads the proxy's secret. Raises BadInput if its file is unusable, or it is too short."""
     path = proxy.secret_file
     secret = secret_file.read(path, "the proxy's secret")
     if len(secret) < SHORTEST_SECRET:

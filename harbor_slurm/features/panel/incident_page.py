@@ -1,4 +1,4 @@
-"""`/incident/ID`: one fault, its proof, and how far its repair has come."""
+"""The page `/incident/ID`: one fault, its proof, and how far its repair has come."""
 
 import re
 
@@ -18,55 +18,55 @@ from harbor_slurm.render.charts import timechart
 from harbor_slurm.store.incidents import IncidentRecord
 from harbor_slurm.util.errors import BadInput
 
-AROUND = 3 * 3600  # of a node's readings, where no job shows the fault
+AROUND = 3 * 3600  # seconds of a node's readings to draw on each side of a fault that no job shows
 
 
-def show(visit: RequestContext, asked: str) -> Page:
-    visit.caller.must_see(privacy.INCIDENTS, "incidents")
+def show(request: RequestContext, asked: str) -> Page:
+    request.caller.must_see(privacy.INCIDENTS, "incidents")
     if not re.fullmatch("[0-9]{1,18}", asked):
         raise BadInput(f"{asked[:40]!r} is not an incident's number")
-    store = visit.context.store
-    tracked = lifecycle.find(store, int(asked))
-    incident = view(store, tracked, visit.caller, with_history=True)
+    store = request.context.store
+    record = lifecycle.find(store, int(asked))
+    incident = view(store, record, request.caller, with_history=True)
     finding, node = incident.finding, next(iter(incident.nodes), None)
     began = epoch(finding.at or incident.opened)
-    case, found = _job_that_shows_it(visit, tracked) or (None, None)
-    if case and found:
-        chart = timechart.of_diagnosis(found, visit.traces(case, found), case.speed)
+    case, diagnosis = _job_that_shows_it(request, record) or (None, None)
+    if case and diagnosis:
+        chart = timechart.of_diagnosis(diagnosis, request.traces(case, diagnosis), case.speed)
     else:
-        period = began - AROUND, min(began + AROUND, visit.now)
+        period = began - AROUND, min(began + AROUND, request.now)
         drawn = traces.of_node(store, node, [finding], *period, only_deciding=True) if node else []
         chart = timechart.draw(drawn, timechart.onset([finding]))
     return Page(
         "incident",
         {
             "incident": incident,
-            "team": team_of(visit.context.settings.teams, finding.owner, finding.layer),
-            "diagnosis": found,
-            "chain": found.chain if found else incident.chain,
+            "team": team_of(request.context.settings.teams, finding.owner, finding.layer),
+            "diagnosis": diagnosis,
+            "chain": diagnosis.chain if diagnosis else incident.chain,
             "chart": chart,
-            "verifications": verifications(visit, tracked),
-            "links": visit.links(began, max(tracked.seen, began), finding.node, parts=[finding.part, *tracked.places]),
+            "verifications": verifications(request, record),
+            "links": request.links(began, max(record.seen, began), finding.node, parts=[finding.part, *record.places]),
         },
     )
 
 
-def verifications(visit: RequestContext, tracked: IncidentRecord) -> list[Verification]:
-    """The latest first."""
-    found = history.verifications_of(visit.context.store, tracked.incident, visit.now)[::-1]
-    mounts = [(check.finding.part, check.finding.device) for verification in found for check in verification.checks]
-    return found if visit.caller.is_admin else [discreet(verification, mounts) for verification in found]
+def verifications(request: RequestContext, record: IncidentRecord) -> list[Verification]:
+    """Returns an incident's verifications as the caller may see them, the latest first."""
+    checked = history.verifications_of(request.context.store, record.incident, request.now)[::-1]
+    mounts = [(check.finding.part, check.finding.device) for verification in checked for check in verification.checks]
+    return checked if request.caller.is_admin else [discreet(verification, mounts) for verification in checked]
 
 
-def _job_that_shows_it(visit: RequestContext, tracked: IncidentRecord) -> tuple[Case, Diagnosis] | None:
-    """The first, among those that the caller may see."""
-    store, fault = visit.context.store, tracked.incident.finding
-    for case in store.incidents.kept_cases(tracked.incident.id):
+def _job_that_shows_it(request: RequestContext, record: IncidentRecord) -> tuple[Case, Diagnosis] | None:
+    """Returns the first kept case that proves this fault, among those of the jobs that the caller may see."""
+    store, fault = request.context.store, record.incident.finding
+    for case in store.incidents.kept_cases(record.incident.id):
         if not (job := case.job):
             continue
         attempts = [attempt for attempt in store.attempts.with_job_id(job.key.job_id) if attempt.start == job.start]
-        if visit.caller.is_admin or [attempt.owner for attempt in attempts] == [visit.caller.id]:
-            found = diagnose(case, visit.context.diagnoser.signatures)
-            if found.cause and found.cause.part == fault.part:
-                return case, visit.shown(attempts[0], found) if attempts else found
+        if request.caller.is_admin or [attempt.owner for attempt in attempts] == [request.caller.id]:
+            diagnosis = diagnose(case, request.context.diagnoser.signatures)
+            if diagnosis.cause and diagnosis.cause.part == fault.part:
+                return case, request.shown(attempts[0], diagnosis) if attempts else diagnosis
     return None

@@ -1,4 +1,4 @@
-"""`/node/NAME`: its findings, its devices and its history."""
+"""The page `/node/NAME`: the node's findings, devices and history."""
 
 from harbor_slurm.cases import traces
 from harbor_slurm.features.incidents.views import view
@@ -13,12 +13,12 @@ from harbor_slurm.util.errors import BadInput
 DAY, JOBS, ENTRIES = 86_400, 10, 40
 
 
-def show(visit: RequestContext, name: str) -> Page:
-    store, caller, now = visit.context.store, visit.caller, visit.now
+def show(request: RequestContext, name: str) -> Page:
+    store, caller, now = request.context.store, request.caller, request.now
     caller.must_see_nodes([name])
     if not NodeStates(store.db).knows(name):
         raise BadInput(f"neither Slurm nor Harbor knows a node {name!r}")
-    (node,) = health(store, visit.context.diagnoser, [name], caller)
+    (node,) = health(store, request.context.diagnoser, [name], caller)
     findings = [*node.findings, *node.lately]
     shared = [
         record
@@ -27,9 +27,9 @@ def show(visit: RequestContext, name: str) -> Page:
     ]
     current = [*node.incidents, *(view(store, record, caller) for record in shared)]
     past = [view(store, record, caller) for record in store.incidents.on_node(name)[::-1][:ENTRIES]]
-    if not visit.sees_incidents:
+    if not request.sees_incidents:
         current, past = [], []
-    # A finding in the latest readings is dated by them, and not by its beginning.
+    # The chart's marker comes from incidents, since a current finding has the time of the latest reading.
     began = [*(incident.finding for incident in current if incident.next), *node.lately]
     return Page(
         "node",
@@ -40,8 +40,8 @@ def show(visit: RequestContext, name: str) -> Page:
             "past": [incident for incident in past if incident not in current],
             "tables": devices.cells(node),
             "chart": timechart.draw(traces.of_node(store, name, findings, now - DAY, now), timechart.onset(began)),
-            "jobs": visit.jobs(recent_jobs.on_node(store.db, name, visit.whose_jobs, JOBS)),
+            "jobs": request.jobs(recent_jobs.on_node(store.db, name, request.whose_jobs, JOBS)),
             "entries": store.audit.of_node(name, 0, now + DAY)[::-1][:ENTRIES] if caller.is_admin else [],
-            "links": visit.links(now - DAY, now, name, parts=[finding.part for finding in findings]),
+            "links": request.links(now - DAY, now, name, parts=[finding.part for finding in findings]),
         },
     )

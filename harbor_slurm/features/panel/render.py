@@ -1,4 +1,4 @@
-"""Renders the panel from reports/panel/, on top of the parts that it shares with the evidence pack."""
+"""Renders the panel's pages from reports/panel/, each with the style sheet inline."""
 
 import base64
 import hashlib
@@ -20,7 +20,7 @@ def _style() -> str:
 
 @cache
 def security_policy() -> str:
-    """No script runs at all, and no style but the page's one sheet."""
+    """Returns the Content-Security-Policy: no script runs at all, and no style but the page's one sheet."""
     sheet = base64.b64encode(hashlib.sha256(_style().encode()).digest()).decode()
     return (
         f"default-src 'none'; style-src 'sha256-{sheet}'; img-src data:; "

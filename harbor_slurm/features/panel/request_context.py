@@ -1,4 +1,4 @@
-"""What every page is given, and what it gives back."""
+"""What a page's function is given, and what it returns."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -21,16 +21,20 @@ from harbor_slurm.model.diagnosis import Diagnosis
 from harbor_slurm.model.trace import Trace
 from harbor_slurm.store.recent_jobs import Listed
 
-MARGIN = 600  # seconds that a link's period reaches beyond the page's
+LINK_MARGIN = 600  # seconds by which the period in a site's link is wider than the page's
 
 
 class Page(NamedTuple):
+    """The name of a template under reports/panel/, and the values for it."""
+
     template: str
     values: dict[str, Any]
 
 
 @dataclass
 class RequestContext:
+    """One request of a signed-in user. Its methods cut data down to what that user may see."""
+
     context: Context
     caller: Caller
     arguments: Mapping[str, str]
@@ -38,21 +42,23 @@ class RequestContext:
 
     @property
     def whose_jobs(self) -> str | None:
-        """None: everyone's."""
+        """The owner whose jobs the caller may list, or None for everyone's."""
         return None if self.caller.is_admin else self.caller.id
 
     @property
     def sees_incidents(self) -> bool:
         return self.caller.sees(privacy.INCIDENTS)
 
-    def shown(self, attempt: Attempt, found: Diagnosis) -> Diagnosis:
-        return user_views.of_job(self.context.store, self.caller, attempt, found)
+    def shown(self, attempt: Attempt, diagnosis: Diagnosis) -> Diagnosis:
+        """Returns a job's diagnosis as the caller may see it."""
+        return user_views.of_job(self.context.store, self.caller, attempt, diagnosis)
 
     def jobs(self, listed: list[Listed]) -> list[Listed]:
-        return [(attempt, found and self.shown(attempt, found)) for attempt, found in listed]
+        """Returns a list of jobs, each with its diagnosis as the caller may see it."""
+        return [(attempt, diagnosis and self.shown(attempt, diagnosis)) for attempt, diagnosis in listed]
 
     def traces(self, case: Case, shown: Diagnosis) -> list[Trace]:
-        """A chart names no more of a mount than the report beside it."""
+        """Returns the readings to chart. A chart names no more of a mount than the report beside it does."""
         drawn = traces.of_case(case, shown)
         if self.caller.is_admin:
             return drawn
@@ -63,9 +69,9 @@ class RequestContext:
     def links(
         self, since: float, until: float, node: str | None, job: str | None = None, parts: Sequence[str] = ()
     ) -> list[tuple[str, str]]:
-        """Those of the site's links whose every placeholder this page can fill."""
+        """Returns the label and URL of each link in `panel.links` whose placeholders this page can all fill."""
         switch = next((part.split("/")[1] for part in parts if part.startswith("switch/")), None)
-        period = {"from": since - MARGIN, "to": min(until + MARGIN, self.now)}
+        period = {"from": since - LINK_MARGIN, "to": min(until + LINK_MARGIN, self.now)}
         known = {"node": node, "job": job, "switch": switch} | {key: str(int(at * 1000)) for key, at in period.items()}
         return [
             (label, re.sub(PLACEHOLDER, lambda match: quote(known[match[1]] or "", safe=""), url))

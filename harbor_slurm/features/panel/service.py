@@ -1,4 +1,4 @@
-"""`harbor panel`."""
+"""The server's side of `harbor panel`. The pages themselves are served by routes.py."""
 
 import time
 from typing import Any
@@ -6,16 +6,22 @@ from typing import Any
 from harbor_slurm import config
 from harbor_slurm.auth.access import Caller
 from harbor_slurm.features.context import Context
+from harbor_slurm.features.panel.api import SignInLink
 from harbor_slurm.store.sign_ins import SignIns
 from harbor_slurm.util.errors import BadInput
 
 LINK_LASTS = 300
 
 
-def link(context: Context, caller: Caller, body: bytes) -> dict[str, Any]:
-    url = _panel_url(context.settings)
-    token = SignIns(context.store.db).issue("link", caller.id, time.time(), LINK_LASTS)
-    return {"schema": 1, "url": f"{url}/sign-in/{token}", "user": caller.name, "seconds": LINK_LASTS}
+def link(context: Context, caller: Caller, body: bytes) -> SignInLink:
+    """Issues a sign-in link for the caller."""
+    url = _panel_url(context.settings) + sign_in_path(context, caller.id)
+    return SignInLink(url=url, user=caller.name, seconds=LINK_LASTS)
+
+
+def sign_in_path(context: Context, principal_id: str) -> str:
+    """Stores a new one-time token for this user, and returns the path that redeems it."""
+    return f"/sign-in/{SignIns(context.store.db).issue('link', principal_id, time.time(), LINK_LASTS)}"
 
 
 def _panel_url(settings: config.Settings) -> str:

@@ -1,4 +1,4 @@
-"""Curves as small figures, for a page that stands alone and for a curve that has no times."""
+"""Draws curves as small figures: for an evidence pack, and in the panel for a curve that has no times."""
 
 from dataclasses import dataclass
 
@@ -11,6 +11,8 @@ WIDTH, HEIGHT = 600, 80
 
 @dataclass
 class Plot:
+    """One curve, with its caption and the labels at the two ends of its axis."""
+
     label: str
     points: str  # of an SVG polyline
     expected: float | None  # its height there
@@ -19,16 +21,16 @@ class Plot:
 
 
 def plots(curves: list[Curve]) -> list[Plot]:
-    """On one time axis, and from zero, so that a small change looks small."""
+    """Scales curves to one time axis, and each from zero, so that a small change looks small."""
     dated = [time for curve in curves if curve.dated for time, _ in curve.points]
     drawn = []
     for curve in curves:
-        places = dated if curve.dated else [place for place, _ in curve.points]
-        first, last, values = min(places), max(places), [value for _, value in curve.points]
+        positions = dated if curve.dated else [position for position, _ in curve.points]
+        first, last, values = min(positions), max(positions), [value for _, value in curve.points]
         top = 1.1 * max(curve.expected or 0, *values) or 1
         points = " ".join(
-            f"{WIDTH * (place - first) / (last - first or 1):.1f},{HEIGHT * (1 - value / top):.1f}"
-            for place, value in curve.points
+            f"{WIDTH * (position - first) / (last - first or 1):.1f},{HEIGHT * (1 - value / top):.1f}"
+            for position, value in curve.points
         )
         kind, speed = reading(curve.name), curve.name == "speed"
         show = text.figure if speed else kind.show

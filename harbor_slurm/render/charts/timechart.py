@@ -1,4 +1,4 @@
-"""Charts on one time axis, as geometry for a template. Across and down both run from 0 to 100."""
+"""Charts that share one time axis, as geometry for a template. Both x and y run from 0 to 100."""
 
 import math
 from bisect import bisect
@@ -23,71 +23,81 @@ _TICK_STEPS = (1, 5, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 2
 _NOUNS = {"gpu": "GPU", "nic": "NIC", "switch-port": "switch port", "mount": "mount", "node": "node", "drive": "drive"}
 
 
-class Mark(NamedTuple):
+class Marker(NamedTuple):
+    """A vertical line through every plot, at the time when the trouble began."""
+
     at: float
     words: str
 
 
 @dataclass
 class Plot:
+    """One reading, or the job's speed: the blamed parts as lines, and their peers as a band."""
+
     title: str
     levels: list[tuple[float, str]]
     lines: list[str] = field(default_factory=list)  # SVG paths, as are `band` and `middle`
     band: str = ""
     middle: str = ""
-    unread: str = ""  # across the gaps in a line
+    unread: str = ""  # a path across the times when nothing was read
     expected: float | None = None
-    legend: list[tuple[str, str]] = field(default_factory=list)  # how it is drawn, and words that hold its figures
+    legend: list[tuple[str, str]] = field(default_factory=list)  # each entry's CSS class and text
 
 
 @dataclass
 class Chart:
+    """Plots stacked on one time axis."""
+
     plots: list[Plot]
     ticks: list[tuple[float, str]]
     since: float
     until: float
-    mark: Mark | None
-    mark_x: float
+    marker: Marker | None
+    marker_x: float
 
 
-def of_diagnosis(found: Diagnosis, traces: Sequence[Trace], ran_at: Speed | None) -> Chart | None:
-    """The diagnosis has curves only of a slow job. They stand in where the readings are past their retention."""
-    curves = [curve for curve in found.curves if curve.dated]
+def of_diagnosis(diagnosis: Diagnosis, traces: Sequence[Trace], measured: Speed | None) -> Chart | None:
+    """Charts a job's speed and `traces`, or returns None if there is nothing to draw.
+
+    A slow job's diagnosis has curves of its own, which are used once the readings are past their retention."""
+    curves = [curve for curve in diagnosis.curves if curve.dated]
     speed = next((curve for curve in curves if curve.name == "speed"), None)
-    if not speed and ran_at and ran_at.dated and len(ran_at.curve) > 1:
-        speed = Curve("speed", ran_at.unit, ran_at.curve, True)
+    if not speed and measured and measured.dated and len(measured.curve) > 1:
+        speed = Curve("speed", measured.unit, measured.curve, True)
     kept = [
         Trace(curve.name, [curve.points], "the part", [], "", curve.expected)
         for curve in curves
         if curve.name != "speed"
     ]
-    mark = onset([found.cause] if found.cause else [])
-    if not mark and found.hang:
-        mark = Mark(epoch(found.hang.since), "progress stopped")
-    if not mark and found.slowdown and found.slowdown.since:
-        mark = Mark(epoch(found.slowdown.since), "slowed")
-    return draw(traces or kept, mark or onset(found.suspects[:1], proven=False), speed)
+    marker = onset([diagnosis.cause] if diagnosis.cause else [])
+    if not marker and diagnosis.hang:
+        marker = Marker(epoch(diagnosis.hang.since), "progress stopped")
+    if not marker and diagnosis.slowdown and diagnosis.slowdown.since:
+        marker = Marker(epoch(diagnosis.slowdown.since), "slowed")
+    return draw(traces or kept, marker or onset(diagnosis.suspects[:1], proven=False), speed)
 
 
-def onset(findings: Sequence[Finding], proven: bool = True) -> Mark | None:
+def onset(findings: Sequence[Finding], proven: bool = True) -> Marker | None:
+    """Returns a marker at the first of the findings that has a time."""
     return next(
-        (Mark(epoch(finding.at), "fault seen" if proven else "suspect seen") for finding in findings if finding.at),
+        (Marker(epoch(finding.at), "fault seen" if proven else "suspect seen") for finding in findings if finding.at),
         None,
     )
 
 
-def draw(traces: Sequence[Trace], mark: Mark | None, speed: Curve | None = None) -> Chart | None:
-    every = [points for trace in traces for points in (*trace.culprits, *trace.peers)] + (
+def draw(traces: Sequence[Trace], marker: Marker | None, speed: Curve | None = None) -> Chart | None:
+    """Lays out a plot for the speed and for each trace, or returns None if there is nothing to draw."""
+    lines = [points for trace in traces for points in (*trace.culprits, *trace.peers)] + (
         [speed.points] if speed else []
     )
-    if not every:
+    if not lines:
         return None
-    since, until = min(points[0][0] for points in every), max(points[-1][0] for points in every)
-    if mark and 0 < mark.at - until < 2 * (until - since):  # a node that died is given up after its last reading
-        until = mark.at
+    since, until = min(points[0][0] for points in lines), max(points[-1][0] for points in lines)
+    if marker and 0 < marker.at - until < 2 * (until - since):  # a node that died is given up after its last reading
+        until = marker.at
     axis = _Axis(since, max(until, since + 1))
     plots = [*([_speed(speed, axis)] if speed else []), *(_reading(trace, axis) for trace in traces)]
-    return Chart(plots, list(axis.ticks()), since, until, mark, min(max(axis.x(mark.at), 0), 100) if mark else 0)
+    return Chart(plots, list(axis.ticks()), since, until, marker, min(max(axis.x(marker.at), 0), 100) if marker else 0)
 
 
 @dataclass
@@ -107,7 +117,7 @@ class _Axis:
 
 
 class _Scale:
-    """From zero, so that a small change looks small."""
+    """A vertical scale. It starts from zero, so that a small change looks small."""
 
     def __init__(self, values: Sequence[float], lanes: bool = False) -> None:
         top, bottom = max(0, *values), min(0, *values)
@@ -167,13 +177,13 @@ def _reading(trace: Trace, axis: _Axis) -> Plot:
     return plot
 
 
-def _span(every: Sequence[Sequence[Point]], show: Callable[[float], str]) -> str:
-    values = [value for points in every for _, value in points]
+def _span(lines: Sequence[Sequence[Point]], show: Callable[[float], str]) -> str:
+    values = [value for points in lines for _, value in points]
     return " to ".join(dict.fromkeys(map(show, (min(values), max(values)))))
 
 
 def _stretches(points: list[Point]) -> list[list[Point]]:
-    """Split wherever nothing was read for long, since unknown is not the last value."""
+    """Splits the points wherever nothing was read for long, since the value there is unknown."""
     steps = [b[0] - a[0] for a, b in pairwise(points)]
     longest = max(LEAST_GAP, 10 * median(steps or [0]))
     cuts = [0, *(i for i, step in enumerate(steps, 1) if step > longest), len(points)]
@@ -181,7 +191,9 @@ def _stretches(points: list[Point]) -> list[list[Point]]:
 
 
 def _line(points: list[Point], axis: _Axis, scale: _Scale, shape: str) -> str:
-    """A state holds until its next reading, and a rate tells of the time before it. Thinning keeps each extreme."""
+    """Returns an SVG path, thinned so that it keeps every extreme.
+
+    A state holds until its next reading, and a rate describes the time before its reading."""
     path = []
     for stretch in _stretches(points):
         kept = []
@@ -195,11 +207,11 @@ def _line(points: list[Point], axis: _Axis, scale: _Scale, shape: str) -> str:
     return "".join(path)
 
 
-def _band(every: list[list[Point]], axis: _Axis, scale: _Scale, shape: str) -> tuple[str, str]:
-    """From the least to the greatest, and their median."""
+def _band(lines: list[list[Point]], axis: _Axis, scale: _Scale, shape: str) -> tuple[str, str]:
+    """Returns two SVG paths: the band between the least and greatest values, and the median."""
     width = (axis.until - axis.since) / COLUMNS
     columns: list[list[float]] = [[] for _ in range(COLUMNS + 1)]
-    for stretch in (stretch for points in every for stretch in _stretches(points)):
+    for stretch in (stretch for points in lines for stretch in _stretches(points)):
         first, last = (round((stretch[end][0] - axis.since) / width) for end in (0, -1))
         for column in range(first, last + 1):
             columns[column].append(_value_at(stretch, axis.since + column * width, shape))

@@ -11,7 +11,9 @@ from msgspec.structs import replace
 from harbor_slurm.config import Settings
 from harbor_slurm.config import alerts as alert_settings
 from harbor_slurm.delivery import mail, slack
-from harbor_slurm.features.alerts.service import Alerter, delivery_failures
+from harbor_slurm.features.alerts.service import Alerter
+from harbor_slurm.delivery.failures import delivery_failures
+from harbor_slurm.store.outbox import Outbox
 from harbor_slurm.features.jobs.api import JobQuery
 from harbor_slurm.model.diagnosis import Diagnosis, iso
 from harbor_slurm.model.incident import Incident
@@ -80,7 +82,7 @@ class OperatorClient:
             self.alerter.finish()
 
     def failures(self):
-        return delivery_failures(self.settings, self.store)
+        return list(map(str, delivery_failures(self.settings, Outbox(self.store.db).failing())))
 
     def logged(self):
         return [

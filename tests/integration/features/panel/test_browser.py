@@ -47,7 +47,7 @@ def keep(page, name):
 
 
 def test_from_fleet_to_proof_without_javascript(browser, link):
-    home, asked = link.partition("sign-in")[0], []
+    home, asked = link.partition("demo/")[0], []
     assert home.startswith("http://127.0.0.1:")
     page = browser.new_page(java_script_enabled=False)
     page.on("request", lambda request: asked.append(request.url))
@@ -103,7 +103,7 @@ def test_on_a_phone(browser, link, scheme):
     page.on("console", lambda message: complaints.append(message.text))  # as the policy's refusals would be
     page.goto(link)
     for path in ("", "node/node-18", "job/4472", "job/4476", "job/4513", "incident/1"):
-        assert page.goto(link.partition("sign-in")[0] + path).ok
+        assert page.goto(link.partition("demo/")[0] + path).ok
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
         assert page.evaluate(LEAST_CONTRAST) >= 4.5, path
         keep(page, f"phone-{scheme}-{path.replace('/', '-') or 'fleet'}")
