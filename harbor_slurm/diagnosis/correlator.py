@@ -4,12 +4,12 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 from harbor_slurm.config import Settings
 from harbor_slurm.diagnosis.service import Diagnoser
 from harbor_slurm.model.attempt import Attempt
 from harbor_slurm.model.job_key import id_order
-from harbor_slurm.schedulers.slurm.interface import Accounting
 from harbor_slurm.store.attempts import UNASKED
 from harbor_slurm.store.store import Store
 from harbor_slurm.util.errors import Unreachable
@@ -32,7 +32,7 @@ HISTORY_REST = 60  # after slurmdbd has failed to give a window
 
 
 class Correlator:
-    def __init__(self, settings: Settings, store: Store, accounting: Accounting, diagnoser: Diagnoser) -> None:
+    def __init__(self, settings: Settings, store: Store, accounting: Any, diagnoser: Diagnoser) -> None:
         self._settings, self._store, self._accounting, self._diagnoser = settings, store, accounting, diagnoser
         self._lookups = threading.BoundedSemaphore(LOOKUPS_AT_ONCE)
         self._asked_after: set[str] = set()

@@ -1,10 +1,9 @@
-"""Slurm's record of one run of a job."""
+"""The scheduler's record of one run of a job."""
 
-import re
+from msgspec import Struct, field
 
-from msgspec import Struct
-
-from harbor_slurm.model.job_key import JobKey
+from harbor_slurm.model.job_key import JobKey, id_parts
+from harbor_slurm.model.job_outcome import Outcome
 
 STATES = {
     "BF": "BOOT_FAIL", "CA": "CANCELLED", "CD": "COMPLETED", "DL": "DEADLINE", "F": "FAILED", "NF": "NODE_FAIL",
@@ -15,25 +14,33 @@ UNFINISHED = frozenset({"PENDING", "RUNNING", "SUSPENDED", "CONFIGURING", "COMPL
 
 
 class Step(Struct, omit_defaults=True):
+    """One program that a job ran, or the job's script."""
+
     id: str  # 0, batch, extern
     name: str
-    state: str
+    state: str  # the scheduler's own word, for showing
     start: int | None = None
     end: int | None = None
     nodes: list[str] = []
     exit_code: int = 0
     signal: int = 0
+    given_outcome: Outcome | None = field(default=None, name="outcome")  # as on an Attempt
+
+    @property
+    def outcome(self) -> Outcome:
+        """How the step stands or ended."""
+        return self.given_outcome or Outcome.of(self.state)
 
 
 class NodeDown(Struct):
-    """Slurm took one of the attempt's nodes for down."""
+    """One of an attempt's nodes, which the scheduler marked as down."""
 
     node: str
     reason: str  # empty where accounting has none
 
 
 class Attempt(Struct, omit_defaults=True):
-    """Identified by cluster, raw id and start: a requeue keeps the id, and ids are reused."""
+    """One run of a job. Its cluster, raw id and start identify it, since a requeue keeps the id and ids are reused."""
 
     cluster: str
     id: str  # 4471, 4471_3, 4471+1, 4471_[4-99]
@@ -41,7 +48,7 @@ class Attempt(Struct, omit_defaults=True):
     name: str
     user: str
     uid: int | str  # likewise, and `owner`
-    state: str
+    state: str  # the scheduler's own word, for showing; `outcome` is the one to compare
     submit: int
     start: int | None = None
     end: int | None = None
@@ -60,7 +67,13 @@ class Attempt(Struct, omit_defaults=True):
     steps: list[Step] = []
     down: list[NodeDown] = []
     suspended: int = 0  # seconds, in all
-    named_after_file: bool = False  # its script or program, as nobody gave it a name
+    named_after_file: bool = False  # nobody gave it a name, so it has that of its script or program
+    given_outcome: Outcome | None = field(default=None, name="outcome")  # only where `state` is not an Outcome's word
+
+    @property
+    def outcome(self) -> Outcome:
+        """How the run stands or ended."""
+        return self.given_outcome or Outcome.of(self.state)
 
     @property
     def job_id(self) -> str:
@@ -79,13 +92,47 @@ class Attempt(Struct, omit_defaults=True):
     @property
     def family(self) -> str:
         """The id that the tasks of an array, or the components of a heterogeneous job, share."""
-        return re.split("[_+]", self.id)[0]
+        return id_parts(self.id).family
+
+    @property
+    def task(self) -> str:
+        """Its index in an array, or the range of an array's waiting tasks. Empty for any other job."""
+        return id_parts(self.id).task
+
+    @property
+    def component(self) -> str:
+        """Its index in a heterogeneous job. Empty for any other job."""
+        return id_parts(self.id).component
 
     @property
     def provisional(self) -> bool:
-        """For seconds, Slurm 22.05 knows a short job only by its first step: no name, and that step's nodes."""
+        """Whether the record is a stand-in that the scheduler will replace.
+
+        For some seconds Slurm 22.05 knows a short job only by its first step, so it has no name and that step's nodes.
+        """
         return self.name == "allocation" and not self.time_limit
 
     @property
     def finished(self) -> bool:
-        return self.state not in UNFINISHED
+        return self.outcome.finished
+
+
+class AttemptSummary(Struct, gc=False):
+    """The few fields that statistics over a year of jobs need. It can be decoded from a stored `Attempt`."""
+
+    uid: int | str
+    state: str
+    start: int = 0
+    end: int = 0
+    nodes: tuple[str, ...] = ()
+    partition: str = ""
+    down: tuple[NodeDown, ...] = ()
+    given_outcome: Outcome | None = field(default=None, name="outcome")
+
+    @property
+    def owner(self) -> str:
+        return str(self.uid)
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.given_outcome or Outcome.of(self.state)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from harbor_slurm.model.attempt import STATES, Attempt, NodeDown, Step
+from harbor_slurm.model.attempt import Attempt, NodeDown, Step
 from harbor_slurm.parsers import stamps
 from harbor_slurm.parsers.numbers import whole
 from harbor_slurm.util import hostlist
@@ -12,6 +12,12 @@ from harbor_slurm.util.errors import BadInput
 
 MOST_NAMES = 2_000_000
 MOST_COLUMNS = 200
+# The states that sacct(1) lists, by their abbreviations.
+STATES = {
+    "BF": "BOOT_FAIL", "CA": "CANCELLED", "CD": "COMPLETED", "DL": "DEADLINE", "F": "FAILED", "NF": "NODE_FAIL",
+    "OOM": "OUT_OF_MEMORY", "PD": "PENDING", "PR": "PREEMPTED", "R": "RUNNING", "RQ": "REQUEUED", "RS": "RESIZING",
+    "RV": "REVOKED", "S": "SUSPENDED", "TO": "TIMEOUT",
+}  # fmt: skip
 
 
 def read(text: str) -> tuple[list[Attempt], str | None]:

@@ -8,8 +8,8 @@ from harbor_slurm.features.drain.api import DrainIntent, NodeQuery
 from harbor_slurm.features.drain.operator import Operator
 from harbor_slurm.features.drain.requeue import Requeuer
 from harbor_slurm.render.text import count, moment, safe
+from harbor_slurm.schedulers.base import RunningJob
 from harbor_slurm.schedulers.slurm import control, reasons
-from harbor_slurm.schedulers.slurm.interface import RunningJob
 from harbor_slurm.util.errors import BadInput, Refused
 
 MOST_JOBS_SHOWN = 20

@@ -12,7 +12,8 @@ from harbor_slurm.commands.json_output import json_option
 from harbor_slurm.commands.running import tell
 from harbor_slurm.features.verdicts.api import Verdicts, VerdictsQuery
 from harbor_slurm.render.text import count
-from harbor_slurm.schedulers.slurm import admin_comment
+from harbor_slurm.schedulers import backend
+from harbor_slurm.schedulers.base import Annotated, JobNote
 from harbor_slurm.util.errors import BadInput, Unreachable
 
 HOUR, WEEK = 3600, 7 * 86_400
@@ -57,29 +58,29 @@ def _keep_annotating(every: int, as_json: bool) -> None:
         time.sleep(every)
 
 
-def _annotate(since: int, done: set[int]) -> tuple[admin_comment.Annotated, set[int]]:
+def _annotate(since: int, done: set[int]) -> tuple[Annotated, set[int]]:
     """Slurm is not asked about a verdict whose hash is in `done`. Also returns the hashes of all that it saw."""
     settings = config.load()
     if not settings.admin_comment:
         raise BadInput(f"{config.path_in_use()} does not allow this; add  admin_comment: true")
-    outcome, seen, case_is_kept = admin_comment.Annotated([], []), set[int](), admin_comment.keeps_case()
+    outcome, seen, control = Annotated([], []), set[int](), backend.node_control(settings)
     after: tuple[int, int] | None = (max(since, 0), 0)
     while after:
         page = msgspec.convert(connection.ask(settings, "verdicts", VerdictsQuery(after)), Verdicts)
         hashed = {hash(verdict): verdict for verdict in page.verdicts}
         news = [
-            admin_comment.Note(verdict.id, int(verdict.job_id), verdict.start, verdict.line)
+            JobNote(verdict.id, verdict.job_id, verdict.start, verdict.line)
             for key, verdict in hashed.items()
             if key not in done
         ]
-        for whole, part in zip(outcome, admin_comment.write(news, case_is_kept), strict=True):
+        for whole, part in zip(outcome, control.annotate(news), strict=True):
             whole.extend(part)
         seen.update(hashed)
         after = page.next
     return outcome, seen
 
 
-def _report(outcome: admin_comment.Annotated, as_json: bool) -> None:
+def _report(outcome: Annotated, as_json: bool) -> None:
     if as_json:
         click.echo(msgspec.json.encode({"schema": 1, **outcome._asdict()}))
         return

@@ -3,9 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from harbor_slurm.model.attempt import UNFINISHED
+from harbor_slurm.model.job_outcome import Outcome
+from harbor_slurm.schedulers.base import Annotated, JobNote
 from harbor_slurm.schedulers.slurm import sacct
 from harbor_slurm.schedulers.slurm.programs import ProgramFailed, run
 from harbor_slurm.util.errors import Refused
@@ -15,18 +15,6 @@ IDS_PER_CALL = 100  # few, so that a comment is replaced soon after it was read
 KEEPS_CASE_FROM = (24, 11)  # 22.05 does not, and the releases between are untested
 _OURS = re.compile(r"\[harbor: [^\]]*\]")
 _FIELDS = ("AdminComment", "JobIDRaw", "State", "Submit", "Start")
-
-
-class Note(NamedTuple):
-    id: str  # as sacct shows it: an array's raw id would stand for all its tasks
-    raw_id: int
-    start: int
-    line: str
-
-
-class Annotated(NamedTuple):
-    written: list[str]
-    left_alone: list[str]  # sacctmgr would have changed the site's text
 
 
 def keeps_case() -> bool:
@@ -43,13 +31,13 @@ def merged(present: str, line: str, case_is_kept: bool) -> str | None:
     return text if replaced else f"{present} {ours}" if present else ours
 
 
-def write(notes: Sequence[Note], case_is_kept: bool) -> Annotated:
+def write(notes: Sequence[JobNote], case_is_kept: bool) -> Annotated:
     outcome = Annotated([], [])
     for first in range(0, len(notes), IDS_PER_CALL):
         batch, ids_by_text = notes[first : first + IDS_PER_CALL], defaultdict(list)
         comments = _of_last_attempts(batch)
         for note in batch:
-            if (present := comments.get((note.raw_id, note.start))) is None:
+            if (present := comments.get((note.job_id, note.start))) is None:
                 continue
             if (text := merged(present, note.line, case_is_kept)) is None:
                 outcome.left_alone.append(note.id)
@@ -61,14 +49,14 @@ def write(notes: Sequence[Note], case_is_kept: bool) -> Annotated:
     return outcome
 
 
-def _of_last_attempts(notes: Sequence[Note]) -> dict[tuple[int, int | None], str]:
+def _of_last_attempts(notes: Sequence[JobNote]) -> dict[tuple[str, int | None], str]:
     """By raw id and start. Whichever attempt is meant, sacctmgr changes the last."""
     rows = sacct.query(_FIELDS, ["-X", "-j", ",".join({note.id for note in notes})], TIMEOUT)
     last = {row["JobIDRaw"]: row for row in sorted(rows, key=lambda row: sacct.epoch(row["Submit"]) or 0)}
     return {
-        (int(raw_id), sacct.epoch(row["Start"])): row["AdminComment"]
+        (raw_id, sacct.epoch(row["Start"])): row["AdminComment"]
         for raw_id, row in last.items()
-        if raw_id.isdigit() and row["State"] not in (*UNFINISHED, "REQUEUED")
+        if (outcome := Outcome.of(row["State"])).finished and outcome is not Outcome.REQUEUED
     }
 
 

@@ -2,22 +2,13 @@
 
 import re
 
-from msgspec import Struct
-
+from harbor_slurm.schedulers.base import Reservation as Reservation
 from harbor_slurm.schedulers.slurm import sacct
 from harbor_slurm.schedulers.slurm.programs import ProgramFailed, run
 from harbor_slurm.util.errors import Refused
 
 TIMEOUT = 30
 BURN_IN = "harbor-burn-in-"  # and the node's name
-
-
-class Reservation(Struct):
-    name: str
-    nodes: list[str]
-    start: int
-    end: int
-    maintenance: bool
 
 
 def scontrol(*words: str, doing: str) -> str:
@@ -59,7 +50,9 @@ def reservations(timeout: float = TIMEOUT) -> list[Reservation]:
         if head := re.match(r"ReservationName=(.*?) StartTime=(\d+) EndTime=(\d+) ", line):
             fields = dict(re.findall(r" (Nodes|Flags)=(\S*)", line[head.end() - 1 :])[::-1])
             nodes, flags = sacct.node_names(fields.get("Nodes")), fields.get("Flags", "").split(",")
-            found.append(Reservation(head[1], nodes, int(head[2]), int(head[3]), "MAINT" in flags))
+            found.append(
+                Reservation(head[1], nodes, int(head[2]), int(head[3]), "MAINT" in flags, head[1].startswith(BURN_IN))
+            )
     return found
 
 

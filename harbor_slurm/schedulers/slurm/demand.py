@@ -1,7 +1,7 @@
 """From accounting: when jobs could have started and did, and what was reserved."""
 
-from typing import NamedTuple
-
+from harbor_slurm.schedulers.base import Booking as Booking
+from harbor_slurm.schedulers.base import QueuedJob
 from harbor_slurm.schedulers.slurm import sacct
 from harbor_slurm.schedulers.slurm.control import BURN_IN
 from harbor_slurm.schedulers.slurm.programs import run, running_config
@@ -10,22 +10,7 @@ TIMEOUT = 60
 _FIELDS = ("Partition", "Reservation", "NodeList", "State", "Start", "End", "Eligible")
 
 
-class Request(NamedTuple):
-    partition: str
-    eligible: int  # after its dependencies, holds and begin time
-    start: int | None  # None: it still waits
-    end: int | None
-    reservation: str = ""
-    nodes: tuple[str, ...] = ()  # only in a reservation
-
-
-class Booking(NamedTuple):
-    """A reservation has one for each time that it was changed or repeated."""
-
-    name: str
-    start: int
-    end: int
-    nodes: list[str]
+Request = QueuedJob  # TRANSITION
 
 
 def requests(since: int, until: int) -> list[Request]:

@@ -1,72 +1,32 @@
-"""What Harbor needs of Slurm, whichever back end provides it."""
+"""TRANSITION: use schedulers.base and schedulers.backend."""
 
-import importlib.util
 from collections.abc import Sequence
-from typing import Protocol
-
-from msgspec import Struct
+from typing import Any, Protocol
 
 from harbor_slurm.model.attempt import Attempt
-from harbor_slurm.util.errors import BadInput
-
-
-class NodeState(Struct):
-    name: str
-    drained: bool
-    reason: str
-    by: str = ""  # who gave the reason, and when
-    since: int | None = None
-    down: bool = False
-    powered_down: bool = False  # by power saving, or on its way down or up
-
-
-class RunningJob(Struct):
-    id: str
-    user: str
-    name: str
-    since: int | None
-
-
-class PrivateData(Protocol):
-    """The module `private_data`, or a simulated cluster."""
-
-    def of_slurmctld(self) -> frozenset[str]: ...
-
-    def of_slurmdbd(self) -> frozenset[str]: ...
-
-    def nodes_held_by(self, owner: str) -> set[str]: ...
+from harbor_slurm.schedulers.base import NodeState as NodeState
+from harbor_slurm.schedulers.base import RunningJob as RunningJob
 
 
 class Accounting(Protocol):
     @property
-    def private_data(self) -> PrivateData: ...
+    def private_data(self) -> Any: ...
 
-    def attempts_between(self, since: int, until: int, timeout: float) -> list[Attempt]:
-        """Every attempt that was pending or running at some time in the window."""
+    def attempts_between(self, since: int, until: int, timeout: float) -> list[Attempt]: ...
 
-    def allocations_between(self, since: int, until: int, timeout: float) -> list[Attempt]:
-        """Likewise without their steps, which spares slurmdbd most of the work of a long history."""
+    def allocations_between(self, since: int, until: int, timeout: float) -> list[Attempt]: ...
 
-    def attempts_of(self, ids: Sequence[str], timeout: float) -> list[Attempt]:
-        """Every attempt that ever had one of these ids, with an array's tasks and a job's components."""
+    def attempts_of(self, ids: Sequence[str], timeout: float) -> list[Attempt]: ...
 
     def scheduler_user(self) -> str | None: ...
 
 
-class Slurm(Accounting, Protocol):
+class Slurm(Protocol):
     def nodes(self, timeout: float = ...) -> dict[str, NodeState]: ...
 
-    def running_on(self, node: str) -> list[RunningJob]: ...
 
-    def drain(self, node: str, reason: str) -> None: ...
-
-
-def connect(backend: str) -> Slurm:
-    from harbor_slurm.schedulers.slurm.commands import Commands
+def connect(backend: str) -> Any:
+    from harbor_slurm.schedulers.slurm.job_source import SlurmJobSource
     from harbor_slurm.schedulers.slurm.through_pyslurm import Pyslurm
 
-    # Looked for, never imported here: importing pyslurm can end the process.
-    installed = backend != "commands" and importlib.util.find_spec("pyslurm") is not None
-    if backend == "pyslurm" and not installed:
-        raise BadInput("slurm_backend is pyslurm, but pyslurm is not installed")
-    return Pyslurm(fall_back=backend == "auto") if installed else Commands()
+    return SlurmJobSource(Pyslurm(backend))

@@ -2,6 +2,7 @@
 
 import re
 
+from harbor_slurm.schedulers.base import PRIVATE_KINDS, PrivacySetting
 from harbor_slurm.schedulers.slurm.programs import run, running_config
 from harbor_slurm.util import hostlist
 from harbor_slurm.util.errors import Unreachable
@@ -23,6 +24,12 @@ def of_slurmdbd() -> frozenset[str]:
     if not values:
         raise Unreachable("sacctmgr did not tell slurmdbd's PrivateData")
     return _kinds(values)
+
+
+SETTINGS = (
+    PrivacySetting(of_slurmctld, PRIVATE_KINDS),
+    PrivacySetting(of_slurmdbd, PRIVATE_KINDS - {"nodes", "partitions"}),  # slurmdbd.conf(5) has neither
+)
 
 
 def nodes_held_by(owner: str) -> set[str]:

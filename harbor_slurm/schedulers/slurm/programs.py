@@ -2,6 +2,7 @@
 
 import os
 import re
+import secrets
 import shutil
 import subprocess
 from collections.abc import Sequence
@@ -48,6 +49,11 @@ def run(command: Sequence[str], timeout: float, label: str = "", given: bytes = 
         said = (done.stderr or done.stdout).decode(errors="replace").strip().splitlines()
         raise ProgramFailed(f"{label} failed: {said[-1] if said else f'exit status {done.returncode}'}")
     return done.stdout.decode(errors="replace")
+
+
+def new_delimiter() -> str:
+    """Returns a separator of fields that no user can have put into a job's name."""
+    return f"|{secrets.token_hex(8)}|"
 
 
 def record_of(job: int | str, shown: str) -> str:

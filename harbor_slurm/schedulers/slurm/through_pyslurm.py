@@ -1,93 +1,82 @@
-"""The back end that uses pyslurm, always in a child process: it can exit on import, and hang holding the GIL.
+"""Reads steps and drains nodes through pyslurm, where `slurm_backend` chooses it.
 
-pyslurm shows only a job's last attempt, and before 25.11 neither GPUs nor heterogeneous ids. So `sacct -D -X`
-lists the attempts, pyslurm gives the steps of each that it has, and sacct those of the rest.
+It always runs in a child process, because it can exit on import and hang while it holds the GIL. sacct still lists the
+attempts, since pyslurm shows only a job's last one, and before 25.11 neither GPUs nor heterogeneous ids.
 """
 
+import importlib.util
 import logging
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import msgspec
-from msgspec.structs import replace
 
-from harbor_slurm.model.attempt import Attempt, Step
-from harbor_slurm.schedulers.slurm import control, sacct
-from harbor_slurm.schedulers.slurm.commands import TIMEOUT, Commands
-from harbor_slurm.schedulers.slurm.programs import ProgramFailed, run
-from harbor_slurm.util.errors import Unreachable
+from harbor_slurm.model.attempt import Step
+from harbor_slurm.model.job_key import JobKey
+from harbor_slurm.schedulers.base import TIMEOUT
+from harbor_slurm.schedulers.slurm import sacct
+from harbor_slurm.schedulers.slurm.programs import run
+from harbor_slurm.util.errors import BadInput, Unreachable
 
 log = logging.getLogger(__name__)
+TRIAL_TIMEOUT = 3
 _CHILD = Path(__file__).with_name("pyslurm_child.py")
 
 
-class Pyslurm(Commands):
-    def __init__(self, fall_back: bool) -> None:
-        super().__init__()
-        self._fall_back = fall_back
-        self._given_up = False
+class Pyslurm:
+    """pyslurm, with the choice of whether this process uses it. `setting` is the value of `slurm_backend`."""
 
-    def attempts_between(self, since: int, until: int, timeout: float) -> list[Attempt]:
-        return self._fill(self._sacct(["-X", *sacct.window(since, until)], timeout), timeout)
+    def __init__(self, setting: str) -> None:
+        self._setting = setting
+        # It is only looked for, since importing it can end the process.
+        self._installed = setting != "commands" and importlib.util.find_spec("pyslurm") is not None
+        if setting == "pyslurm" and not self._installed:
+            raise BadInput("slurm_backend is pyslurm, but pyslurm is not installed")
 
-    def attempts_of(self, ids: Sequence[str], timeout: float) -> list[Attempt]:
-        return self._fill(self._sacct_by_id(ids, timeout, "-X"), timeout)
+    @cached_property
+    def why_unused(self) -> str | None:
+        """Why Slurm's commands do the work instead, or None. `auto` tries one real query, when this is first read."""
+        if not self._installed:
+            return "slurm_backend is commands" if self._setting == "commands" else "pyslurm is not installed"
+        if self._setting == "auto":
+            try:
+                self.steps_of(["1"], TRIAL_TIMEOUT)
+            except Unreachable as error:
+                log.warning("%s; using Slurm's commands instead", error)
+                return str(error)
+        return None
 
-    def _fill(self, listed: list[Attempt], timeout: float) -> list[Attempt]:
-        ids = sorted({attempt.raw_id for attempt in listed if attempt.start})
-        records = (self._ask({"jobs": ids}, timeout) if ids else None) or []
-        latest = {(record["id"], record["start_time"]): record for record in records}
-        hidden = sorted(
-            {attempt.raw_id for attempt in listed if attempt.start and (attempt.raw_id, attempt.start) not in latest}
-        )
-        earlier = {
-            (attempt.raw_id, attempt.start): attempt
-            for attempt in self._sacct_by_id([str(job) for job in hidden], timeout)
-        }
-        filled = [
-            _with_steps(attempt, latest[key])
-            if (key := (attempt.raw_id, attempt.start)) in latest
-            else earlier.get(key, attempt)
-            for attempt in listed
-        ]
-        return self._name_dead_nodes(filled, timeout)
+    def is_used(self) -> bool:
+        return self.why_unused is None
+
+    def steps_of(self, job_ids: Collection[str], timeout: float) -> dict[JobKey, list[Step]]:
+        """Returns the steps of each job's last attempt."""
+        jobs = _ask({"jobs": sorted(map(int, job_ids))}, timeout) if job_ids else []
+        return {JobKey(str(job["id"]), job["start_time"] or 0): list(map(_step, job["steps"])) for job in jobs}
 
     def drain(self, node: str, reason: str) -> None:
-        try:
-            done = self._ask({"drain": node, "reason": reason}, TIMEOUT)
-        except ProgramFailed as error:
-            raise control.explained(error, "drain a node") from None
-        if done is None:
-            super().drain(node, reason)
-
-    def _ask(self, request: dict[str, Any], timeout: float) -> Any:
-        if self._given_up:
-            return None
-        command = [sys.executable, "-I", str(_CHILD)]
-        try:
-            return msgspec.json.decode(run(command, timeout, "pyslurm", msgspec.json.encode(request)))
-        except (ProgramFailed, msgspec.DecodeError) as error:
-            if not self._fall_back:
-                raise error if isinstance(error, Unreachable) else Unreachable(f"pyslurm: {error}") from None
-            log.warning("%s; using Slurm's commands instead", error)
-            self._given_up = True
-            return None
+        _ask({"drain": node, "reason": reason}, TIMEOUT)
 
 
-def _with_steps(listed: Attempt, record: dict[str, Any]) -> Attempt:
-    steps = [
-        Step(
-            id=str(step["id"]),
-            name=step["name"] or "",
-            state=step["state"],
-            start=step["start_time"],
-            end=step["end_time"],
-            nodes=sacct.node_names(step["nodelist"]),
-            exit_code=step["exit_code"] or 0,
-            signal=step["exit_code_signal"] or 0,
-        )
-        for step in record["steps"]
-    ]
-    return replace(listed, steps=steps)
+def _ask(request: dict[str, Any], timeout: float) -> Any:
+    output = run([sys.executable, "-I", str(_CHILD)], timeout, "pyslurm", msgspec.json.encode(request))
+    try:
+        return msgspec.json.decode(output)
+    except msgspec.DecodeError as error:
+        raise Unreachable(f"pyslurm: {error}") from None
+
+
+def _step(record: dict[str, Any]) -> Step:
+    return Step(
+        id=str(record["id"]),
+        name=record["name"] or "",
+        state=record["state"],
+        start=record["start_time"],
+        end=record["end_time"],
+        nodes=sacct.node_names(record["nodelist"]),
+        exit_code=record["exit_code"] or 0,
+        signal=record["exit_code_signal"] or 0,
+    )

@@ -1,0 +1,41 @@
+"""Chooses the scheduler's back end. No other module outside a back end's folder imports one.
+
+Each function imports what it returns, so that a command or a hook loads only the part that it uses.
+"""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from harbor_slurm.config import Settings
+    from harbor_slurm.schedulers.base import JobNotation, JobSource, NodeControl
+    from harbor_slurm.schedulers.mail import JobMail
+
+
+def job_source(settings: "Settings") -> "JobSource":
+    """Returns read-only access to the site's scheduler."""
+    from harbor_slurm.schedulers.slurm.job_source import SlurmJobSource
+    from harbor_slurm.schedulers.slurm.through_pyslurm import Pyslurm
+
+    return SlurmJobSource(Pyslurm(settings.slurm_backend))
+
+
+def node_control(settings: "Settings") -> "NodeControl":
+    """Returns control of the site's nodes and jobs, with this process's own rights."""
+    from harbor_slurm.schedulers.slurm.node_control import SlurmNodeControl
+    from harbor_slurm.schedulers.slurm.through_pyslurm import Pyslurm
+
+    return SlurmNodeControl(Pyslurm(settings.slurm_backend))
+
+
+def job_notation() -> "JobNotation":
+    """Returns how users name jobs, for a simulated cluster that has no scheduler to connect to."""
+    from harbor_slurm.schedulers.slurm.notation import SlurmNotation
+
+    return SlurmNotation()
+
+
+def job_mail(subject: str, address: str) -> "JobMail":
+    """Returns what the mail is about, in a program that the scheduler has started to send one."""
+    from harbor_slurm.schedulers.slurm.mail import read_job_mail
+
+    return read_job_mail(subject, address)
