@@ -14,7 +14,10 @@ OPERATIONS = {
     "heartbeat": "uploads.heartbeat",
     "claim-output": "uploads.claim_output",
     "jobs": "jobs.report",
+    "job-table": "jobs.table",
     "nodes": "nodes.report",
+    "node-health": "nodes.node_health",
+    "exclude-list": "nodes.exclude_list",
     "background": "nodes.background_of",
     "accept": "nodes.accept_deviations",
     "drain-grounds": "drain.grounds",
@@ -31,6 +34,7 @@ OPERATIONS = {
     "panel-link": "panel.link",
     "summary": "summary.report",
     "verdicts": "verdicts.report",
+    "failure-mail": "verdicts.failure_mail",
     "export": "export.pack",
     "doctor": "doctor.report",
 }

@@ -33,7 +33,7 @@ POLL_TIMEOUT = 10
 JUST_POLLED = 2
 TIME_LIMIT = 600
 ALERTS_WITHIN = 60
-_REPORTS_ONLY = ("background", "jobs", "doctor")
+_REPORTS_ONLY = ("background", "jobs", "job-table", "doctor")
 
 
 def handle(settings: config.Settings, operation: str, uid: int, body: bytes) -> Any:
