@@ -137,3 +137,6 @@ def _zone(read: JobOutput | None, digests: Sequence[Digest], attempt: Attempt) -
     last = max((stamps.resolve(stamp, attempt.end or start) or 0 for stamp in undated), default=0)
     zones = (read.utc_offset if read else 0, 0)
     return next((zone for zone in zones if not last or start - SLACK <= last - zone <= end + LATEST), None)
+
+
+OutputEvidence = JobsOutput

@@ -96,3 +96,6 @@ def _named_in(item: Any) -> Iterator[Named]:
     for inner in item if isinstance(item, list | tuple) else ():
         if isinstance(inner, dict | list | tuple):
             yield from _named_in(inner)
+
+
+shorten_mounts, map_strings = discreet, with_words

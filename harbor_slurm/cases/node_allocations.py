@@ -68,3 +68,6 @@ def clock_offset_in(stay: NodeAllocation | None, attempt: Attempt, by_heartbeats
     if most - least > ALIKE or abs(least - by_heartbeats) < CLOCK_TOLERANCE:
         return by_heartbeats
     return least if abs(least) >= CLOCK_TOLERANCE else 0
+
+
+allocation_of = stay_of

@@ -82,3 +82,6 @@ def _pieces(node: str, series: Series, suppressions: Sequence[Suppression], only
     for number, piece in enumerate(() if only_last else pieces[:-1]):
         yield replace(series, boot=f"{series.boot}/{number}", points=piece)
     yield replace(series, points=pieces[-1])
+
+
+apply_suppressions = suppression

@@ -203,3 +203,6 @@ def _earliest(rows: list[Row]) -> list[Any]:
         if None not in found:
             break
     return found
+
+
+summarise_bundle = sketch_of

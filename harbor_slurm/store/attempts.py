@@ -1,7 +1,7 @@
 """Slurm's attempts, each with its diagnosis and a note of whether that is still current."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -27,6 +27,11 @@ _diagnoses = msgspec.json.Decoder(Diagnosis)
 _decoder, _outcomes = msgspec.json.Decoder(Attempt), msgspec.json.Decoder(Outcome)
 
 
+DiagnosisState = Literal["pending", "on_demand", "provisional", "retry", "final"]
+_RETRY = "missed a source; again at "
+_MARKS: dict[str, DiagnosisState] = {"": "pending", UNASKED: "on_demand", FOR_NOW: "provisional"}
+
+
 class Stored(NamedTuple):
     key: int
     revision: int
@@ -37,12 +42,35 @@ class Stored(NamedTuple):
     def told(self) -> Diagnosis | None:
         return _diagnoses.decode(self.diagnosis) if self.diagnosis else None
 
+    def decode_diagnosis(self) -> Diagnosis | None:
+        return self.told()
+
+    @property
+    def state(self) -> DiagnosisState:
+        return _MARKS.get(self.judged_by) or ("retry" if self.judged_by.startswith(_RETRY) else "final")
+
+    @property
+    def ruleset_version(self) -> str | None:
+        return self.judged_by if self.state == "final" else None
+
+
+StoredAttempt = Stored
+
+
+class CacheUpdate(NamedTuple):
+    stored: Stored
+    state: DiagnosisState
+    ruleset_version: str | None
+    retry_at: float | None
+    diagnosis: bytes
+
 
 class Attempts:
     def __init__(self, db: Database) -> None:
         self._db = db
 
     def put(self, attempts: Iterable[Attempt], judged_by: str = "") -> None:
+        judged_by = {"pending": "", "on_demand": UNASKED}.get(judged_by, judged_by)
         with self._db.writing():
             for attempt in attempts:
                 self._put(attempt, judged_by)
@@ -223,6 +251,18 @@ class Attempts:
 
     def _reopen(self, where: str, *values: object) -> None:
         self._db.change(f"update attempts set judged_by = '', revision = revision + 1 where {where}", *values)
+
+    similar_before = like_before
+
+    def due_for_retry(self, now: float, limit: int) -> list[Stored]:
+        return self.judged_between(f"{_RETRY}{0:011.0f}", f"{_RETRY}{now:011.0f}", limit)
+
+    def cache_diagnoses(self, updates: Sequence[CacheUpdate]) -> None:
+        def mark(update: CacheUpdate) -> str:
+            marks = {"provisional": FOR_NOW, "retry": f"{_RETRY}{update.retry_at or 0:011.0f}"}
+            return marks.get(update.state) or update.ruleset_version or ""
+
+        self.save_diagnoses([(update.stored, mark(update), update.diagnosis) for update in updates])
 
 
 def _finish(attempt: Attempt) -> int:

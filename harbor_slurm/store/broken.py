@@ -6,7 +6,7 @@ import threading
 from contextlib import closing
 from urllib.parse import quote
 
-from harbor_slurm.util.errors import Unreachable
+from harbor_slurm.util.errors import Code, Unreachable
 
 BUSY_TIMEOUT_MS = 20_000
 MEND = "Stop the server (on one machine, the recorder), run `harbor restore {}`, and start it again"
@@ -15,6 +15,8 @@ _WITHOUT_A_BACKUP = "; with no backup, `harbor restore --empty` begins a new sto
 
 class Broken(Unreachable):
     """Only a restore helps. Nodes keep their evidence meanwhile."""
+
+    code = Code.STORE_BROKEN
 
     def __init__(self, what: str, is_lost: bool, copy: str | None = None) -> None:
         self.what, self.is_lost, self._copy = what, is_lost, copy

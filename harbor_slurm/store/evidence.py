@@ -80,3 +80,7 @@ class NodeEvidence:
     def last_heard(self, node: str) -> float | None:
         row = self._db.one("select heard from nodes where node = ?", node)
         return row[0] if row else None
+
+    hook_events = marks
+    last_hook_at = last_mark
+    uploaded_since = sealed_since

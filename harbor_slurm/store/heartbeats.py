@@ -132,6 +132,9 @@ class Heartbeats:
         row = self._db.one("select data from heartbeats where node = ? and made >= ?", node, since)
         return _decode(row[0]) if row else None
 
+    request_snapshot = wish
+    snapshot_requested_at = wished_at
+
 
 def _offset(known: float, ahead: float, was_ahead: float | None) -> float:
     """Of a node's clock. Where two heartbeats agree, it is no delay on the way."""

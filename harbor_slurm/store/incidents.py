@@ -42,6 +42,62 @@ class IncidentRecord(msgspec.Struct):
     left: float = 0  # by when its part had been replaced by one that does not show the fault
     drained_for: list[str] = []  # of a shared part: nodes that were drained before it was known to be the cause
 
+    @property
+    def persistent(self) -> bool:
+        return self.standing
+
+    @persistent.setter
+    def persistent(self, value: bool) -> None:
+        self.standing = value
+
+    @property
+    def locations(self) -> list[str]:
+        return self.places
+
+    @locations.setter
+    def locations(self, value: list[str]) -> None:
+        self.places = value
+
+    @property
+    def repaired_at(self) -> float:
+        return self.mended
+
+    @repaired_at.setter
+    def repaired_at(self, value: float) -> None:
+        self.mended = value
+
+    @property
+    def suppressed(self) -> bool:
+        return self.pardoned
+
+    @suppressed.setter
+    def suppressed(self, value: bool) -> None:
+        self.pardoned = value
+
+    @property
+    def cleared(self) -> bool:
+        return self.gone
+
+    @cleared.setter
+    def cleared(self, value: bool) -> None:
+        self.gone = value
+
+    @property
+    def replacement_id(self) -> str:
+        return self.occupant
+
+    @replacement_id.setter
+    def replacement_id(self, value: str) -> None:
+        self.occupant = value
+
+    @property
+    def replaced_at(self) -> float:
+        return self.left
+
+    @replaced_at.setter
+    def replaced_at(self, value: float) -> None:
+        self.left = value
+
 
 _decoder, _cases = msgspec.json.Decoder(IncidentRecord), msgspec.msgpack.Decoder(Case)
 
@@ -176,3 +232,6 @@ class Incidents:
         # One person's program that prints the same error everywhere says nothing of the nodes.
         told = [item for item, count in zip(items, users, strict=True) if item.finding.basis != "job" or count > 1]
         return sorted(told, key=lambda item: -item.count)
+
+    suppressed_on = mended_on
+    dismissed_and_not_cleared = dismissed_and_not_gone

@@ -156,6 +156,9 @@ class Intake:
         for job in {mark.job for mark in bundle.marks} | {read.job for read in bundle.outputs}:
             self._attempts.reopen_job(job)
 
+    receive_heartbeat = hear
+    flush_heartbeats = settle
+
 
 def _arrival(data: bytes) -> Arrival:
     text = wire.inflate(data)

@@ -22,6 +22,10 @@ class PlannedWork(msgspec.Struct):
     until: float
     told: Maintenance
 
+    @property
+    def maintenance(self) -> Maintenance:
+        return self.told
+
 
 class Windows:
     def __init__(self, db: Database) -> None:

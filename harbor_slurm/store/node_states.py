@@ -15,6 +15,10 @@ class StoredStatus(NamedTuple):
     words: str
     gpus: str  # their states, in order, with spaces between
 
+    @property
+    def silence_limit(self) -> float:
+        return self.patience
+
 
 class NodeStates:
     def __init__(self, db: Database) -> None:
@@ -82,3 +86,10 @@ class NodeStates:
             or (n.heard > coalesce(s.heard, 0) and (not s.patience or abs(?1 - s.judged) > ?2))
             or exists (select 1 from audit where node = n.node and id > s.audit) order by s.judged limit ?3"""
         return [node for (node,) in self._db.rows(sql, now, after, limit)]
+
+    sync_with_scheduler = enrol
+    pending = with_news
+    count_pending = count_with_news
+    mark_evaluated = looked_at
+    mark_pending = look_again
+    changed = stirred

@@ -10,7 +10,7 @@ from harbor_slurm.store import backup, broken, file_system
 from harbor_slurm.store.marker import NAME, Known, Marker
 from harbor_slurm.store.restores import IDENTITY, LAST_INCIDENT, TAKEN
 from harbor_slurm.store.store import Store, path_in
-from harbor_slurm.util.errors import BadInput, Unreachable
+from harbor_slurm.util.errors import BadInput, Code, Unreachable
 
 log = logging.getLogger(__name__)
 ON_A_DISK = "Set store_dir to a folder on a local disk; the store is moved there at the next start"
@@ -74,7 +74,7 @@ def open_store(settings: config.Settings) -> Store:
         os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
     # One machine's settings are its own, so there a store in memory was asked for.
     if (why := why_unsafe(settings)) and (settings.server or file_system.holding(path).is_on_a_network):
-        raise BadInput(f"{config.path_in_use()}: {why}. {ON_A_DISK}")
+        raise BadInput(f"{config.path_in_use()}: {why}. {ON_A_DISK}", code=Code.STORE_UNSAFE, fix=ON_A_DISK)
     refuse_if_lost(settings)
     if old := _left_behind(settings, known := marker.read()):
         log.info("moving the store from %s to %s", old, path)

@@ -1,4 +1,4 @@
-"""The latest attempts with the verdicts that they have, for lists. Nothing is judged for it."""
+"""The latest attempts with their cached diagnoses, for lists. Nothing is diagnosed for them."""
 
 from harbor_slurm.model.attempt import Attempt
 from harbor_slurm.model.diagnosis import Diagnosis
@@ -6,6 +6,17 @@ from harbor_slurm.store.attempts import IN_TROUBLE, LOOK_BACK, Attempts
 from harbor_slurm.store.database import Database
 
 Listed = tuple[Attempt, Diagnosis | None]
+
+
+class RecentJobs:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def on_node(self, node: str, owner: str | None, limit: int) -> list[Listed]:
+        return on_node(self._db, node, owner, limit)
+
+    def in_trouble(self, since: float, owner: str | None, limit: int) -> list[Listed]:
+        return in_trouble(self._db, since, owner, limit)
 
 
 def on_node(db: Database, node: str, owner: str | None, limit: int) -> list[Listed]:

@@ -1,6 +1,7 @@
 """The store as a whole."""
 
 import os
+from contextlib import AbstractContextManager
 
 from harbor_slurm.store.attempts import Attempts
 from harbor_slurm.store.audit import Audit
@@ -8,6 +9,8 @@ from harbor_slurm.store.baselines import Baselines
 from harbor_slurm.store.bundles import Bundles
 from harbor_slurm.store.database import Database
 from harbor_slurm.store.evidence import NodeEvidence
+from harbor_slurm.store.facts import Facts
+from harbor_slurm.store.health import Health
 from harbor_slurm.store.heartbeats import Heartbeats
 from harbor_slurm.store.incidents import Incidents
 from harbor_slurm.store.intake import Intake
@@ -15,9 +18,15 @@ from harbor_slurm.store.intents import Intents
 from harbor_slurm.store.layout import Layout
 from harbor_slurm.store.maintenance import Windows
 from harbor_slurm.store.marker import Marker
+from harbor_slurm.store.node_states import NodeStates
+from harbor_slurm.store.outbox import Outbox
+from harbor_slurm.store.powered_down import PoweredDown
+from harbor_slurm.store.recent_jobs import RecentJobs
 from harbor_slurm.store.retention import Retention
 from harbor_slurm.store.room import Room
 from harbor_slurm.store.runs import Runs
+from harbor_slurm.store.scrape import Scrape
+from harbor_slurm.store.sign_ins import SignIns
 from harbor_slurm.store.trends import Trends
 
 
@@ -40,3 +49,9 @@ class Store:
             self.room,
         )  # fmt: skip
         self.retention = Retention(db, self.bundles, self.attempts, self.incidents)
+        self.facts, self.health, self.node_states = Facts(db), Health(db), NodeStates(db)
+        self.outbox, self.powered_down, self.sign_ins = Outbox(db), PoweredDown(db), SignIns(db)
+        self.recent_jobs, self.scrape = RecentJobs(db), Scrape(db)
+
+    def transaction(self) -> AbstractContextManager[None]:
+        return self.db.writing()

@@ -27,6 +27,10 @@ class ExportedDevice:
     told: dict[str, list[Point]] = field(default_factory=dict)  # by a rule's `tells`
     jobs: dict[str, list[float]] = field(default_factory=dict)  # when it carried each job's id
 
+    @property
+    def signals(self) -> dict[str, list[Point]]:
+        return self.told
+
 
 def with_captures(labels: dict[str, str], match: dict[str, str]) -> dict[str, str] | None:
     """A named group counts as one more label. None if the labels do not match."""

@@ -38,6 +38,10 @@ class Subject:
     seen: list[ExportedDevice] = field(default_factory=list)
     trouble: str = ""
 
+    @property
+    def devices(self) -> list[ExportedDevice]:
+        return self.seen
+
 
 @dataclass
 class Plan:

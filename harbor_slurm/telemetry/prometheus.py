@@ -213,6 +213,8 @@ class Prometheus:
         standing.failure, standing.resting_until = self._says(problem), self._clock() + REST_SECONDS
         return NoAnswer(standing.failure)
 
+    probe = knock
+
 
 def _printable(text: str) -> str:
     return "".join(letter for letter in text[:200] if letter.isprintable()) or "no reason given"

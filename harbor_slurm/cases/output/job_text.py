@@ -25,7 +25,7 @@ class JobText:
     ) -> None:
         """`last` is the time to give what has none. What is from before `since` was an earlier attempt's."""
         self._date, self._undated, self._end, self._digests = date, last, end, digests
-        self.where = HostResolver(digests)
+        self.where = self.resolver = HostResolver(digests)
         errors = JobErrors(with_absent_ranks(digests), date, since)
         self.hits, self._quoted, self.finished = errors.counted, errors.quoted, errors.finished
         self.failed = bool(self.hits)

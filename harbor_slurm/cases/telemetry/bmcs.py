@@ -81,6 +81,8 @@ class Bmcs:
             logging.getLogger(__name__).exception("reading the BMC of %s", node)
             return RedfishCrawler(time.time(), missed=["the BMC's replies could not be understood"], failed=True)
 
+    results = visits
+
 
 def has_sensors(record: NodeRecord, since: float = -math.inf) -> bool:
     return any(

@@ -104,3 +104,7 @@ def _clock_ahead(resource: Resource, otherwise: float) -> float:
     if (told := redfish_log.read_time(resource.get("DateTime"))) is None:
         return otherwise
     return ipmitool.clock_ahead(told, time.time())
+
+
+crawl = visit
+CrawlResult = RedfishCrawler

@@ -45,6 +45,12 @@ class Sources:
         settings = self.settings
         return [settings.prometheus, self.mappings, settings.redfish, settings.ignore_devices]
 
+    reload_mappings = follow_the_sites_files
+
+    @property
+    def fingerprint(self) -> object:
+        return self.edition
+
 
 @dataclass
 class Host:
