@@ -1,16 +1,26 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := env -u PYTHONDONTWRITEBYTECODE PYTHONHASHSEED=0 $(BIN)/pytest --dist loadgroup
 SHELL_SCRIPTS := .ci/run prolog/*.sh epilog/*.sh healthcheck/*.sh tests/support/host.sh tests/support/set-up
 SHELL_SCRIPTS += packaging/install packaging/debian/p* tests/support/throwaway-root.sh tests/support/systemctl
 
-.PHONY: demo test faults lint bench scale fuzz sources lab packages offline
+.PHONY: demo unit integration e2e test faults lint bench scale fuzz sources lab packages offline
 
 demo: .venv/.harbor
 	@$(BIN)/harbor demo
 
+unit: .venv/.dev
+	$(PYTEST) -n 2 tests/unit $(ARGS)
+
+integration: lab .venv/.dev
+	$(PYTEST) -n 4 tests/integration $(ARGS)
+
+e2e: lab .venv/.dev
+	$(PYTEST) -n 6 tests/e2e $(ARGS)
+
 test: lab .venv/.dev
 	$(BIN)/python -m compileall -q harbor_slurm
-	PYTHONHASHSEED=0 $(BIN)/pytest -n 6 --dist loadgroup $(ARGS)
+	$(PYTEST) -n 6 --durations 10 $(ARGS)
 
 faults: lab .venv/.dev
 	HARBOR_FAULT_SEED=$(or $(SEED),$$(date +%s)) HARBOR_FAULT_ROUNDS=$(or $(ROUNDS),40) \

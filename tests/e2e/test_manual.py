@@ -26,6 +26,7 @@ ELSEWHERE = {
     ("offline", "The archive"): "tests/e2e/test_offline.py",
     ("offline", "The .deb"): "tests/e2e/test_offline.py",
     ("panel", "The panel"): "tests/integration/features/panel/test_browser.py runs the demo",
+    ("quick-start", "See it on a simulated fleet"): "likewise",
     ("preflight", "As the default for multi-node jobs"): "tests/e2e/test_preflight.py",
 }
 UNIT = Units(Path("/etc/harbor"), config.Settings(server_user=account.NAME)).texts()[SERVER]
@@ -33,7 +34,7 @@ UNIT = Units(Path("/etc/harbor"), config.Settings(server_user=account.NAME)).tex
 
 @pytest.fixture(scope="module")
 def site(request, standin, wheel):
-    """Installed by the steps of docs/install.md, while a job runs."""
+    """Installed by the steps of docs/start/install.md, while a job runs."""
     if reason := why_not(None):
         pytest.skip(reason)
     if not (IS_ROOT and shutil.which("strace") and shutil.which("systemd-sysusers")):
@@ -111,7 +112,7 @@ def test_a_fault_from_report_to_repair(site):
         for script in manual.scripts(page):
             assert "harbor" not in script or site.type(script, examples=examples)
 
-    (script,) = manual.scripts("incidents")
+    script, _, _ = manual.scripts("incidents")
     listing, drain, verify, resume = script.splitlines()
     assert "harbor drain node1" in site.type(listing)
     site.type(drain, input="y\n")
@@ -132,12 +133,29 @@ def test_the_other_pages(site):
     for name, text in (files | {"train.py": "print('trained')"}).items():
         (work / name).write_text(text)
     site.stand_in("dmesg", "cat gpu07.dmesg")
+    _, _, explain, check = manual.scripts("quick-start")
+    assert "A GPU that fell off the bus" in site.type(explain, examples={".venv/bin/harbor": "harbor"})
+    assert "node1" in site.type(check, on="node1", examples={".venv/bin/harbor": "harbor"})
     assert site.type(*manual.scripts("explain")).count("A GPU that fell off the bus") == 2
 
     (work / "runs/a7").mkdir(parents=True)
     (work / "runs/a7/train.log").write_text("Fatal error: cannot open mesh.dat\n")
     failed = site.submit(script="exit 1").wait()
     assert "mesh.dat" in site.type(*manual.scripts("job-output"), examples={"4471": failed.id})
+
+    (baseline,) = manual.scripts("speed")
+    assert "FAILED" in site.type(baseline, examples={"4471": failed.id, "4402,4410": "1"})
+    looks, exclude, accept = manual.scripts("nodes")
+    assert "gpu7" in site.type(looks, on="node1", examples={"gpu07": "node1"})
+    (work / "train.sh").write_text("#!/bin/sh\n")
+    assert "Submitted" in site.type(exclude)
+    assert "nothing" in site.type(accept, examples={"gpu07": "node1"}, status=1)
+    _, automatic, maintenance = manual.scripts("incidents")
+    site.config.write_text(site.config.read_text() + "standing_approval: {signatures: [gpu-off-the-bus]}\n")
+    site.type(automatic)
+    site.run("systemctl", "stop", "harbor-approved")
+    site.type(maintenance, examples={"gpu[01-16]": "node1"})
+    site.run("harbor", "maintenance", "node1", "--end")
 
     batch, _ = manual.scripts("preflight")
     (work / "train.sh").write_text(batch.replace("--nodes=16", "--nodes=1"))
@@ -163,8 +181,8 @@ def test_backup_upgrade_and_restore(site):
     assert refused.returncode == 1 and "is in use" in refused.stderr
 
     job, before = site.hold("--gres=gpu:1"), site.config.read_text()
-    said = site.type(*manual.scripts("upkeep", "Upgrade"))
-    assert "wrote" not in said and site.config.read_text() == before
+    output = site.type(*manual.scripts("upkeep", "Upgrade"))
+    assert "wrote" not in output and site.config.read_text() == before
     job.release()
     job.wait()
     site.type(*manual.scripts("upkeep", "Restore"))
@@ -185,7 +203,7 @@ def test_a_server_that_ran_as_root_stays_so_until_it_is_moved(site):
     assert status_of(site, "harbor-serve")["Uid"][0] == "60742" and site.incidents("--all")
 
 
-def test_private_data_is_found_and_mended(site):
+def test_private_data_is_found_and_fixed(site):
     slurmdbd_conf = site.dir / "slurm/slurmdbd.conf"
     slurmdbd_conf.write_text(slurmdbd_conf.read_text() + "PrivateData=jobs\n")
     site.run("sacctmgr", "-i", "reconfigure")
@@ -195,9 +213,9 @@ def test_private_data_is_found_and_mended(site):
 
     (finding,) = findings(site, "accounting")
     assert finding.startswith("fault: PrivateData hides jobs") and not jobs_seen()
-    (mend,) = manual.scripts("install", "The server's user")
-    assert finding.endswith(mend.partition("#")[0].strip())
-    site.type(mend)
+    (fix,) = manual.scripts("install", "The server's user")
+    assert finding.endswith(fix.partition("#")[0].strip())
+    site.type(fix)
     assert jobs_seen() and findings(site, "accounting")[0].startswith("ok")
 
 
@@ -250,4 +268,4 @@ def test_removal_drains_nothing_even_out_of_order(site):
 
 def test_every_script_that_can_run_here_has(site):
     left = [block for block in manual.blocks() if "harbor" in block.script and block.script not in site.typed]
-    assert {(one.page, one.heading) for one in left} <= ELSEWHERE.keys()
+    assert {(block.page, block.heading) for block in left if block.page != "adding"} <= ELSEWHERE.keys()

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from harbor_slurm.util import hostlist
-from tests.conftest import CHECKOUT
+from tests.support import manual
 from tests.e2e.conftest import INSTALLED, NEWER, only_on
 from tests.support.loads import simulated_load, use_torch
 from tests.support.waiting import until
@@ -67,7 +67,7 @@ def test_the_built_in_all_reduce_runs_between_nodes(site, sound):
 
 @only_on(INSTALLED)
 def test_the_manuals_task_prolog_makes_it_the_default(site, sound):
-    recipe = re.findall(r"```bash\n(.*?)```", (CHECKOUT / "docs/preflight.md").read_text(), re.S)[-1]
+    recipe = re.findall(r"```bash\n(.*?)```", manual.page("preflight"), re.S)[-1]
     (prolog := site.dir / "task-prolog").write_text(recipe.replace("/opt/harbor", str(site.venv)))
     prolog.chmod(0o755)
     before = site.slurm_conf.read_text()

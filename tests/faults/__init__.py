@@ -1,1 +1,1 @@
-"""The fault campaign: see docs/faults.md."""
+"""The fault campaign: see docs/contributing/testing.md."""

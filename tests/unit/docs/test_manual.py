@@ -32,7 +32,7 @@ def mistake_in(call):
 
 def test_every_call_is_parsed():
     calls = manual.calls()
-    assert {("install", "harbor init --server http://head:8742"), ("operating", "harbor nodes --exclude-list")} < {
+    assert {("install", "harbor init --server http://head:8742"), ("nodes", "harbor nodes gpu07")} < {
         *calls
     }
     assert [(page, call, mistake) for page, call in calls if (mistake := mistake_in(call))] == []
