@@ -1,6 +1,6 @@
 """An evidence pack's manifest and layout. Format 1 must be read for ever: fields may only be added, with defaults."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -14,7 +14,7 @@ Kind = Literal["job", "incident", "node"]
 
 
 class Conclusion(Struct, frozen=True):
-    """What a replay must come to."""
+    """The verdict that a pack records for a case, which a replay is compared with."""
 
     verdict: str
     hardware: str
@@ -31,12 +31,16 @@ class Conclusion(Struct, frozen=True):
 
 
 class Listed(Struct):
+    """One case of a pack."""
+
     folder: str
     title: str
     recorded: Conclusion
 
 
 class Manifest(Struct, kw_only=True):
+    """The table of contents of a pack."""
+
     format: str = FORMAT  # first, as that is how a manifest is recognised
     version: int = VERSION
     harbor: str  # the release that wrote it
@@ -48,6 +52,13 @@ class Manifest(Struct, kw_only=True):
     notes: list[str] = []
 
 
+class StoredSignatures(Struct):
+    """`SiteSignatures` as a pack holds them, each in the long form of a signature file."""
+
+    own: list[dict[str, Any]] = []
+    disabled: list[str] = []
+
+
 class SiteSignatures(Struct):
     """How the site's library differed from the shipped one, where that bore on a case."""
 
@@ -55,5 +66,6 @@ class SiteSignatures(Struct):
     disabled: list[str] = []
 
     def over(self, library: list[Signature]) -> list[Signature]:
+        """Returns the library as the site had changed it."""
         by_id = {signature.id: signature for signature in (*library, *self.own)}
         return [signature for signature in by_id.values() if signature.id not in self.disabled]

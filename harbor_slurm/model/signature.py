@@ -1,11 +1,9 @@
-"""The shape of a signature: a rule that explains itself and carries its own tests."""
+"""The shape of a signature: a rule that explains itself and carries its own tests.
 
-from __future__ import annotations
+`signatures/forms.py` turns what a file says into this shape. The docstrings of the types and of their fields are the
+text of docs/reference/signatures.md.
+"""
 
-from collections.abc import Iterable, Iterator
-from difflib import get_close_matches
-from functools import cache, cached_property
-from string import Formatter
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
@@ -15,193 +13,198 @@ from harbor_slurm.model.kinds import KINDS
 from harbor_slurm.model.layers import Layer as Layer
 from harbor_slurm.model.readings import READINGS
 from harbor_slurm.model.records import Scalar
+from harbor_slurm.model.signature_conditions import EXPECTED as EXPECTED  # TRANSITION
+from harbor_slurm.model.signature_conditions import Condition as Condition
+from harbor_slurm.model.signature_conditions import EventSeen
+from harbor_slurm.model.signature_values import Duration, check_name, check_template
+from harbor_slurm.model.signature_values import seconds as seconds
 
 Owner = Literal["provider", "tenant"]
-Duration = Annotated[str, Meta(pattern=r"^[0-9]+[smhd]$")]
-
-LEVELS = ("above", "below", "off_expected")
-ON_READINGS = (*LEVELS, "rose", "trend", "changed", "fell")
-EXPECTED = "expected"
-COMBINERS = ("all", "any", "not_")
-OPERATORS = (*ON_READINGS, *COMBINERS, "event", "lasted")
+SignatureId = Annotated[
+    str,
+    Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$", description="a name of up to 64 letters, digits and _.-"),
+]
 
 
-@cache
-def seconds(duration: str) -> int:
-    return int(duration[:-1]) * {"s": 1, "m": 60, "h": 3600, "d": 86400}[duration[-1]]
+class Kills(Struct, forbid_unknown_fields=True):
+    """Limits on when the finding can be the reason that a job failed."""
 
-
-def _must_be_among(name: str, known: Iterable[str], what: str) -> None:
-    if name not in known:
-        hint = "".join(f"; did you mean {close}?" for close in get_close_matches(name, list(known), 1))
-        raise ValueError(f"no {what} is called {name}{hint}")
-
-
-def _check_words(template: str | None) -> None:
-    try:
-        plain = all(
-            name is None or (name.isidentifier() and not layout and not conversion)
-            for _, name, layout, conversion in Formatter().parse(template or "")
-        )
-    except ValueError:
-        plain = False
-    if not plain:
-        raise ValueError(f"in {template!r}, braces may hold only a name, as in {{node}}")
-
-
-class Condition(Struct, forbid_unknown_fields=True, dict=True):
-    all: list[Condition] | None = None
-    any: list[Condition] | None = None
-    not_: Condition | None = field(default=None, name="not")
-    event: str | None = None
-    where: dict[str, list[Scalar]] = {}
-    besides: dict[str, list[Scalar]] = {}
-    times: int = 1  # how many such events it takes
-    above: str | None = None
-    below: str | None = None
-    limit: float | str | None = None  # a number, another reading, or `expected`
-    scale: float = 1  # of a limit that is not a number
-    floor: float | None = None  # the least that an expected limit may be
-    off_expected: str | None = None
-    origin: list[Origin] = []  # the only kinds of expectation that count
-    while_: Condition | None = field(default=None, name="while")
-    rose: str | None = None
-    trend: str | None = None
-    by_at_least: Annotated[float, Meta(gt=0)] = 1
     within: Duration | None = None
-    on_days: int = 1  # separate days on which a trend must have risen
-    changed: str | None = None
-    fell: str | None = None
-    lasted: Condition | None = None
-    at_least: Duration = "0s"
-    or_ongoing: bool = False  # with `lasted`: the whole time, or else it still held at the last reading
-    says: str | None = None
-    layer: Layer | None = None  # of the finding, where this branch tells it better than the signature's own
+    """A job that outlived the finding by more than this died of something else. Example: `45m`"""
+    states: list[str] = []
+    """The only job states that it can cause. Empty means any. Example: `[NODE_FAIL]`"""
+    needs_onset: bool = False
+    """If true, it must have begun during the job, since it does not harm a job that starts later. Example: `true`"""
+    transient: bool = False
+    """If true, it is not the cause for a job that completed, unless it slowed that job. Example: `true`"""
+    needs_proof: bool = False
+    """If true, it is only a suspect for a failed job until `proven_by` or `fatal_within` proves it, because jobs
+    often survive it. Example: `true`"""
+    fatal_within: Duration | None = None
+    """It is proven if a job that used the part, and shows no fault of its own, failed this soon after.
+    Example: `2m`"""
+    cleared_by: str | None = None
+    """A reading that would show the fault. If only the job's log reports the fault and this reading is normal, the
+    finding is dropped. Example: `gpu.lost`"""
+    unspecific: bool = False
+    """If true, it says only that the program stopped, so any earlier fault explains it. Example: `true`"""
+    ruled_out: bool = True
+    """If false, reports do not list it as ruled out, because the node may have no such device. Example: `false`"""
 
-    def __post_init__(self) -> None:
-        if sum(getattr(self, name) is not None for name in OPERATORS) != 1:
-            raise ValueError(f"a condition takes exactly one of: {', '.join(OPERATORS).replace('not_', 'not')}")
-        _check_words(self.says)
-        if self.all == [] or self.any == []:
-            raise ValueError("all and any need at least one condition")
-        if (self.limit is None) == (self.operator in ("above", "below")):
-            raise ValueError("above and below, and only they, take a limit")
-        for name in (self.reading, self.limit):
-            if isinstance(name, str) and not (name is self.limit and name == EXPECTED):
-                _must_be_among(name, READINGS, "reading")
-        if (counter := self.rose or self.trend) and READINGS[counter].kind != "counter":
-            raise ValueError(f"{counter} is no counter, so use above or below")
-        if self.trend and not (self.within and READINGS[self.trend].trend):
-            kept = ", ".join(name for name, reading in READINGS.items() if reading.trend)
-            raise ValueError(f"trend takes within, and one of: {kept}")
-        if self.off_expected and not READINGS[self.off_expected].rated:
-            raise ValueError(f"{self.off_expected} has no expected value")
-        if self.within and not (counter and seconds(self.within)):
-            raise ValueError("within goes with rose or trend, and is more than 0s")
-        if self.while_ and self.operator not in LEVELS:
-            raise ValueError("while goes with above, below or off_expected")
-        if self.lasted and self.lasted.operator not in LEVELS:
-            raise ValueError("lasted takes above, below or off_expected")
-        if self.while_ and any(inner.operator not in LEVELS + COMBINERS for inner in self.while_.walk()):
-            raise ValueError("while takes above, below and off_expected, joined by all, any and not")
 
-    @cached_property
-    def operator(self) -> str:
-        return next(name for name in OPERATORS if getattr(self, name) is not None)
+class Slows(Struct, forbid_unknown_fields=True):
+    """Limits on when the finding can be the reason that a job was slow."""
 
-    @property
-    def reading(self) -> str | None:
-        return self.above or self.below or self.off_expected or self.rose or self.trend or self.changed or self.fell
-
-    def walk(self) -> Iterator[Condition]:
-        yield self
-        for inner in (*(self.all or ()), *(self.any or ()), self.not_, self.while_, self.lasted):
-            if inner:
-                yield from inner.walk()
+    only: bool = False
+    """If true, the finding is dropped unless the job lost speed at the same time. Example: `true`"""
+    when: Condition | None = None
+    """If this condition is false, the finding cost no speed. Example: `{above: gpu.utilization, limit: 50}`"""
+    gpus: Literal["spin", "idle"] | None = None
+    """What the job's GPUs do in the time that is lost: `spin` if they look busy, `idle` if they wait, `null` if
+    either. A slowdown of the other shape counts against it. Example: `idle`"""
+    rests_on: str | None = None
+    """A tag. If the part already had that finding while the job was fast, this one explains no new loss.
+    Example: `power-limit`"""
 
 
 class Causes(Struct, forbid_unknown_fields=True):
+    """One kind of finding that this one can lead to, and so explains."""
+
     tag: str
+    """The other finding's tag. Example: `collective-timeout`"""
     scope: Literal["part", "path", "node", "job"]
+    """Where the other must be: on the same part, on it or a device behind it (`path`), on the same node, or anywhere
+    in the job. Example: `node`"""
     within: Duration
-    after: Duration | None = None  # no sooner than this, for certain
-    lead: Duration = "5s"  # the messages of one failure come in any order
-    during: bool = False  # `within` runs from its end, though it only slows
+    """How long after this finding the other may begin. Example: `10m`"""
+    after: Duration | None = None
+    """How much later the other must have begun, for certain. Example: `5m`"""
+    lead: Duration = "5s"
+    """How much earlier the other may be, since the messages of one failure come in any order. Example: `2m`"""
+    during: bool = False
+    """If true, `within` counts from the end of a finding that only slows, and not from its start. Example: `true`"""
 
 
 class Gathers(Struct, forbid_unknown_fields=True):
-    """Findings with these tags, at once on several nodes that depend on one part, are that part's."""
+    """Findings that several nodes show at once are taken as the fault of a part that those nodes depend on."""
 
     tags: list[str]
+    """The tags of the findings that count. Example: `[link-down, port-down]`"""
     nodes: Annotated[int, Meta(ge=2)] = 2
-    share: Annotated[float, Meta(ge=0, le=1)] = 0  # of the nodes that depend on it
+    """The least number of nodes that must show one. Example: `3`"""
+    fraction: Annotated[float, Meta(ge=0, le=1)] = field(default=0, name="share")
+    """The least fraction of the nodes that depend on the part. Example: `0.25`"""
     within: Duration = "5m"
+    """How far apart in time the findings may be. Example: `1m`"""
+
+    @property
+    def share(self) -> float:  # TRANSITION
+        return self.fraction
 
 
 class Possibility(Struct, forbid_unknown_fields=True):
-    """One of the things that a symptom can mean."""
+    """Another thing that a suspect's evidence can mean. It is listed as a further suspect."""
 
     layer: Layer
+    """The layer that the fault would then be in. Example: `network`"""
     owner: Owner
+    """Who would then have to fix it. Example: `provider`"""
     says: str
+    """What would have happened. Example: `a fabric link of {node} dropped`"""
     check: str
+    """The check that would settle it. Example: `Run ibstat on {node}.`"""
 
 
 class SignatureTest(Struct, forbid_unknown_fields=True):
-    """Readings are ten seconds apart. `events` is left out where the event source could not be read."""
+    """Evidence on one part, and what the signature must make of it."""
 
     expect: Literal["fires", "silent", "unknown"]
+    """The result. A signature needs a test for each; one with `gathers` needs none for `unknown`. Example: `fires`"""
     readings: dict[str, list[float | None]] = {}
+    """Each reading's samples, ten seconds apart. `null` is a missing sample. Example: `{gpu.lost: [0, 1]}`"""
     expected: dict[str, float] = {}
+    """Each reading's expected value. Example: `{gpu.count: 8}`"""
+    origin: Origin = "peers"
+    """Where the expected values came from. Example: `past`"""
     events: list[dict[str, Scalar]] | None = None
+    """The events, with their fields. Leave it out for a log that could not be read.
+    Example: `[{event: kernel.xid, code: 79}]`"""
     says: str | None = None
-    origin: Origin = "peers"  # of `expected`
-    daily: dict[str, list[float]] = {}  # for `trend`: a counter, a day apart
-    onsets: list[float] = []  # for `gathers`: seconds, one for each node that shows it
-    nodes: int = 0  # and how many depend on the part
+    """The exact words that the finding must have. The node is called `node1`. Example: `gpu0 fell off the bus`"""
+    daily: dict[str, list[float]] = {}
+    """For `trend`: each counter's values, a day apart. Example: `{ib.symbol_errors: [0, 40, 90]}`"""
+    onsets: list[float] = []
+    """For `gathers`: when each node showed the finding, in seconds. Example: `[0, 4]`"""
+    nodes: int = 0
+    """For `gathers`: how many nodes depend on the part. Example: `4`"""
 
 
-class Signature(Struct, forbid_unknown_fields=True, dict=True):
-    id: Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")]
+class Signature(Struct, kw_only=True, forbid_unknown_fields=True, dict=True):
+    """A rule that turns the evidence on one part into a finding."""
+
+    id: SignatureId
+    """Its name in reports, JSON and settings. Example: `coolant-leak`"""
     title: Annotated[str, Meta(min_length=1)]
+    """What it finds, as a heading. Example: `A coolant leak`"""
     on: str | Annotated[list[str], Meta(min_length=1)]
-    tag: str
-    role: Literal["fault", "suspicion", "echo"]
-    effect: Literal["kills", "slows", "warns"]
-    layer: Layer
-    owner: Owner
-    says: str
-    fix: str
-    check: str  # what would settle it, were it only a suspect
-    tests: list[SignatureTest] = []
-    tune: dict[str, int | float | str] = {}  # the limits that its conditions name with a $
+    """The kinds of part that it looks at. Example: `[gpu, nic]`"""
     when: Condition | None = None
-    gathers: Gathers | None = None
+    """The condition that makes it fire. It needs either this or `gathers`. Example: `{event: kernel.leak}`"""
     unless: Condition | None = None
+    """A condition that silences it if true. Example: `{above: gpu.lost, limit: 0}`"""
+    gathers: Gathers | None = None
+    """Takes the place of `when` on a part that nodes have in common. Its words can use `{count}` and `{nodes}`.
+    Example: `{tags: [link-down], share: 0.25}`"""
+    tune: dict[str, int | float | str] = {}
+    """Limits that its conditions name as `$name`, and that a site can change. Example: `{above_celsius: 80}`"""
+    role: Literal["fault", "suspicion", "echo"]
+    """A `fault` can be asserted as the cause. A `suspect` can only be listed as one, until `proven_by` proves it. A
+    `symptom` is a secondary error, which any earlier fault explains. A `warning` is never a cause. Example: `fault`"""
+    effect: Literal["kills", "slows", "warns"] = "kills"
+    also_slows: bool = False
+    kills: Kills = field(default_factory=Kills)
+    """It can explain why a job failed, within these limits. Example: `{within: 45m}`"""
+    slows: Slows = field(default_factory=Slows)
+    """It can explain why a job was slow, within these limits. Example: `true`"""
+    tag: str
+    """The name by which other signatures refer to its findings. Several signatures can have one tag.
+    Example: `link-down`"""
     causes: list[Causes] = []
+    """The other findings that it explains. Example: `[fabric-symptom, {tag: crash, within: 1h}]`"""
+    proven_by: list[str] = []
+    """A suspect becomes a fault once it explains a finding with one of these tags. `slowdown` proves one that
+    coincides with the job's loss of speed. Example: `[fabric-symptom]`"""
+    fallback: bool = False
+    """If true, it only restates how the job ended or that it was slow, so it ranks last. Example: `true`"""
+    layer: Layer
+    """The layer that the fault is in. Example: `platform`"""
+    owner: Owner
+    """Who has to fix it: the cluster's `provider`, or the `tenant` who ran the job. Example: `provider`"""
     drain: bool | Literal["proven"] = False
-    shows: list[str] = []  # readings that give the evidence its context
-    ending: bool = False  # Slurm's own account of how the job ended: it ranks last
-    unspecific: bool = False  # it says only that the program stopped, so any fault before it explains it
-    needs_onset: bool = False  # harmless to a job that started after it
-    explains_states: list[str] = []  # the only job states that it can cause
-    kills_within: Duration | None = None  # a job that outlived it by more died of something else
-    says_lifted: str | None = None  # on several devices of a node, it is the node's, in these words
-    proven_by: list[str] = []  # a suspicion is a fault once it explains a finding with one of these tags
-    needs_proof: bool = False  # jobs often survive it, so for a failed one it is a suspicion until proven
-    fatal_within: Duration | None = None  # proof enough: a job that used the part, with no fault of its own, failed
-    also_slows: bool = False  # it kills, and slows a job that survives it
-    only_if_slow: bool = False  # it means nothing unless the job lost speed meanwhile
-    slows_if: Condition | None = None  # where the readings deny this, it cost no speed
-    gpus_meanwhile: Literal["spin", "idle"] | None = None  # in the time that it costs
-    rests_on: str | None = None  # a tag; it explains no new loss if its part had that finding before
-    hardware: bool = True  # false: the provider's to mend, and no part is at fault
-    wear: bool = True  # false: it warns of a setting or a passing state, and of no part on its way to failing
-    ruled_out: bool = True  # false: its absence is no news, as where the node may have no such device
-    transient: bool = False  # a job that completed rode it out
-    shortlist: list[Possibility] = []  # further suspects, where this is one
-    cleared_by: str | None = None  # the vital reading that would have shown it, if the job's word were true
+    """Whether to recommend a drain. With `proven`, only once the finding is proven. Example: `true`"""
+    hardware: bool = True
+    """If false, the provider has to fix it, but no part is at fault. Example: `false`"""
+    wear: bool = True
+    """If false, it warns of a setting or a passing state, so the summary does not list the part as trending toward
+    failure. Example: `false`"""
+    says: str
+    """What happened. Example: `loop {loop} of {node} leaks`"""
+    says_several: str | None = None
+    """If set, findings on several devices of one node become one finding on the node, in these words.
+    Example: `"{count} GPUs of {node} are braked"`"""
+    fix: str
+    """What to do about it. Example: `Power {node} off.`"""
+    check: str
+    """The check that would settle it, shown when it is only a suspect. Example: `Look under the tray.`"""
+    shows: list[str] = []
+    """Readings to show beside the evidence. Example: `[gpu.temperature]`"""
+    shortlist: list[Possibility] = []
+    """Further suspects to list when this one is a suspect.
+    Example: `[{layer: host, owner: provider, says: the node hung, check: Read its log.}]`"""
     false_positives: list[str] = []
+    """The known harmless explanations, as whole sentences. Example: `[Planned work on the switch.]`"""
+    tests: list[SignatureTest] = []
+    """Its tests. Example: `[{events: [], expect: silent}]`"""
 
     def __post_init__(self) -> None:
         self.kinds = [self.on] if isinstance(self.on, str) else self.on
@@ -210,11 +213,43 @@ class Signature(Struct, forbid_unknown_fields=True, dict=True):
         if (self.when is None) == (self.gathers is None):
             raise ValueError("a signature takes either when or gathers")
         for name in self.kinds:
-            _must_be_among(name, KINDS, "kind of part")
-        for shown in filter(None, (*self.shows, self.cleared_by)):
-            _must_be_among(shown, READINGS, "reading")
+            check_name(name, KINDS, "kind of part")
+        for name in filter(None, (*self.shows, self.kills.cleared_by)):
+            check_name(name, READINGS, "reading")
         others = (words for other in self.shortlist for words in (other.says, other.check))
-        for words in (self.says, self.fix, self.check, self.says_lifted, *others):
-            _check_words(words)
+        for words in (self.says, self.fix, self.check, self.says_several, *others):
+            check_template(words)
         self.conditions = list(self.when.walk()) if self.when else []
-        self.inputs = frozenset(filter(None, (condition.reading or condition.event for condition in self.conditions)))
+        # The readings and events that can make it fire. A reading that serves only as a limit is not among them.
+        self.inputs = frozenset(name for condition in self.conditions for name in condition.needs[:1])
+
+    @property
+    def events(self) -> list[str]:
+        """The events that `when` waits for."""
+        return [condition.event for condition in self.conditions if isinstance(condition, EventSeen)]
+
+    @property
+    def can_slow(self) -> bool:
+        return self.effect == "slows" or self.also_slows
+
+    @property
+    def is_symptom(self) -> bool:
+        """Whether it is a secondary error. A warning has the same role in JSON, and differs in its effect."""
+        return self.role == "echo" and self.effect == "kills"
+
+    # TRANSITION
+    ending = property(lambda self: self.fallback)
+    says_lifted = property(lambda self: self.says_several)
+    kills_within = property(lambda self: self.kills.within)
+    explains_states = property(lambda self: self.kills.states)
+    needs_onset = property(lambda self: self.kills.needs_onset)
+    transient = property(lambda self: self.kills.transient)
+    needs_proof = property(lambda self: self.kills.needs_proof)
+    fatal_within = property(lambda self: self.kills.fatal_within)
+    cleared_by = property(lambda self: self.kills.cleared_by)
+    unspecific = property(lambda self: self.kills.unspecific)
+    ruled_out = property(lambda self: self.kills.ruled_out)
+    only_if_slow = property(lambda self: self.slows.only)
+    slows_if = property(lambda self: self.slows.when)
+    rests_on = property(lambda self: self.slows.rests_on)
+    gpus_meanwhile = property(lambda self: self.slows.gpus)

@@ -107,7 +107,7 @@ def load(*logs: str) -> PatternSet:
         # These can fit no line of a job's log, and would stop the scan at each `0 failed`.
         return _build([pattern for pattern in every if not (pattern.saved_log_only and "job" in logs)], logs, problems)
 
-    built = buildcache.cached("-".join(logs), site.edition(), build, _Built)
+    built = buildcache.cached("-".join(logs), site.ruleset_version(), build, _Built)
     for problem in built.problems:
         logging.getLogger(__name__).warning("%s", problem)
     try:

@@ -18,13 +18,16 @@ THROUGHPUT = "throughput"
 
 @dataclass
 class Entry:
+    """One mapping in a site's file: a signature, a change to one, or a pattern."""
+
+    path: Path
     where: str  # its file, and its name or number there
     fields: dict[str, Any]
     number: int = 0  # in its file
 
     @property
     def log(self) -> Any:
-        """Which patterns it joins; None for a signature."""
+        """The log whose patterns it joins, or None if it is a signature."""
         usual = THROUGHPUT if "unit" in self.fields else "kernel" if "match" in self.fields else None
         return self.fields.get("log", usual)
 
@@ -34,6 +37,7 @@ class Entry:
 
 
 def files() -> list[Path]:
+    """Returns the site's files, in the order in which they apply."""
     folder = Path(config.path_in_use()).parent / FOLDER
     try:
         names = sorted(os.listdir(folder))
@@ -44,12 +48,15 @@ def files() -> list[Path]:
     return [folder / name for name in names if name.lower().endswith((".yaml", ".yml")) and name[0] != "."]
 
 
-def edition() -> tuple[object, ...]:
-    """Changes whenever the files do, or what keeps them from being used."""
+def ruleset_version() -> tuple[object, ...]:
+    """Returns a value that changes whenever the files do, or whatever keeps them from being used does."""
     try:
         return tuple(map(_state, files()))
     except BadInput as error:
         return (str(error),)
+
+
+edition = ruleset_version  # TRANSITION
 
 
 def _state(path: Path) -> tuple[object, ...]:
@@ -62,7 +69,7 @@ def _state(path: Path) -> tuple[object, ...]:
 
 
 def entries(paths: Sequence[Path], problems: list[str], installed: bool = True) -> Iterator[Entry]:
-    """A file that cannot be read adds to `problems`, and costs no other file."""
+    """Yields the entries of these files. A file that cannot be read adds to `problems`, and the others still load."""
     for path in paths:
         try:
             if installed:
@@ -75,26 +82,26 @@ def entries(paths: Sequence[Path], problems: list[str], installed: bool = True) 
             if isinstance(fields, dict):
                 name = fields.get("id") or fields.get("event") or fields.get("name") or f"entry {number}"
                 given = {key: value for key, value in fields.items() if value is not None}
-                yield Entry(f"{path}: {name}", given, number)
+                yield Entry(path, f"{path}: {name}", given, number)
             else:
                 problems.append(f"{path}: entry {number} is not a mapping of keys such as id and when")
 
 
 @lru_cache(64)
 def _content(path: Path, _: object) -> Any:
-    """Signatures and each log's patterns come from the same files."""
+    """Parses a file once for each state of it, since signatures and each log's patterns come from the same files."""
     return yamlfile.read(path)
 
 
 def usable(logs: Sequence[str], convert: Callable[[Entry], T], problems: list[str]) -> list[T]:
-    """The site's patterns for these logs. A mistake adds to `problems`, and costs no other pattern."""
-    found = []
+    """Returns the site's patterns for these logs. A mistake adds to `problems`, and the other patterns still load."""
+    patterns = []
     try:
         for entry in entries(files(), problems):
             try:
-                found += [convert(entry)] if entry.log in logs else []
+                patterns += [convert(entry)] if entry.log in logs else []
             except BadInput as error:
                 problems.append(str(error))
     except BadInput as error:
         problems.append(str(error))
-    return found
+    return patterns

@@ -74,7 +74,9 @@ def of_the_site() -> list[SitePattern]:
         problems: list[str] = []
         return sites_files.usable([sites_files.THROUGHPUT], lambda it: it.convert(SitePattern), problems), problems
 
-    found, problems = buildcache.cached("throughput", sites_files.edition(), build, tuple[list[SitePattern], list[str]])
+    found, problems = buildcache.cached(
+        "throughput", sites_files.ruleset_version(), build, tuple[list[SitePattern], list[str]]
+    )
     for problem in problems:
         logging.getLogger(__name__).warning("%s", problem)
     return found

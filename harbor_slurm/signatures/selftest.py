@@ -1,7 +1,7 @@
 """Runs the tests that a signature carries."""
 
+from harbor_slurm.engine.candidate import Candidate
 from harbor_slurm.engine.conditions import DAY, Match, PartEvidence, match
-from harbor_slurm.engine.matching import Candidate
 from harbor_slurm.engine.merging import together
 from harbor_slurm.gpus.nvidia.xid_events import classified
 from harbor_slurm.model.case import Expected
@@ -12,11 +12,14 @@ _OUTCOMES = {True: "fires", False: "silent", None: "unknown"}
 
 
 def missing_tests(signature: Signature) -> list[str]:
+    """Returns a problem for each outcome that none of the signature's tests expects."""
     needed = {"fires", "silent"} | (set() if signature.gathers else {"unknown"})
-    return [f"it needs a test that expects {one}" for one in sorted(needed - {t.expect for t in signature.tests})]
+    missing = needed - {test.expect for test in signature.tests}
+    return [f"it needs a test that expects {outcome}" for outcome in sorted(missing)]
 
 
 def failures(signature: Signature) -> list[str]:
+    """Runs the signature's tests, and returns a problem for each that fails."""
     problems = []
     part = Part("node1/part", signature.kinds[0], {"index": 0}, "node1")
     for number, test in enumerate(signature.tests, 1):
@@ -27,8 +30,8 @@ def failures(signature: Signature) -> list[str]:
             result = match(signature, _evidence(signature, test, part.id))
         if _OUTCOMES[result.truth] != test.expect:
             problems.append(f"test {number} expects {test.expect}, but the result is {_OUTCOMES[result.truth]}")
-        elif test.says and (said := Candidate(signature, part, result).finding().summary) != test.says:
-            problems.append(f"test {number} expects the words {test.says!r}, but they are {said!r}")
+        elif test.says and (words := Candidate(signature, part, result).summary) != test.says:
+            problems.append(f"test {number} expects the words {test.says!r}, but they are {words!r}")
     return problems
 
 

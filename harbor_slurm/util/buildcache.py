@@ -17,7 +17,7 @@ _folder: Path | None = None
 
 
 def keep_in(folder: str | Path) -> None:
-    """Until a program calls this, nothing is read from disk or written to it."""
+    """Sets the cache's folder. Until a program calls this, nothing is read from disk or written to it."""
     global _folder
     _folder = Path(folder)
 
@@ -26,13 +26,16 @@ def users_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "harbor")
 
 
-def cached(name: str, edition: object, build: Callable[[], T], shape: type[T]) -> T:
-    """Built again when `edition` or the installed Harbor has changed. A cache that cannot be used costs only time."""
+def cached(name: str, version: object, build: Callable[[], T], shape: type[T]) -> T:
+    """Returns what `build` makes, from the cache unless `version` or the installed Harbor has changed.
+
+    A cache that cannot be read or written costs only time.
+    """
     if _folder is None:
         return build()
     import hashlib
 
-    key = hashlib.sha256(f"{edition!a}{_installed()}".encode()).digest()
+    key = hashlib.sha256(f"{version!a}{_installed()}".encode()).digest()
     path = _folder / f"{name}-{zlib.crc32(os.fsencode(__file__ + os.uname().machine)):08x}"
     with suppress(OSError, msgspec.MsgspecError), open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
         info = os.fstat(file.fileno())

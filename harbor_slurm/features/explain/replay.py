@@ -1,4 +1,4 @@
-"""Judges an evidence pack's cases again. Everything in a pack is untrusted data."""
+"""Diagnoses an evidence pack's cases again. Everything in a pack is untrusted data."""
 
 import logging
 from collections.abc import Sequence
@@ -9,9 +9,20 @@ import msgspec
 from harbor_slurm.engine.diagnose import diagnose
 from harbor_slurm.model.case import Case
 from harbor_slurm.model.diagnosis import Diagnosis
-from harbor_slurm.model.pack import CASE, SIGNATURES, VERSION, Conclusion, Listed, Manifest, SiteSignatures
+from harbor_slurm.model.pack import (
+    CASE,
+    SIGNATURES,
+    VERSION,
+    Conclusion,
+    Listed,
+    Manifest,
+    SiteSignatures,
+    StoredSignatures,
+)
 from harbor_slurm.model.signature import Signature
 from harbor_slurm.parsers.packs import MANIFEST, Packed
+from harbor_slurm.signatures.library import build
+from harbor_slurm.util.errors import BadInput
 from harbor_slurm.util.printable import printable
 
 T = TypeVar("T")
@@ -25,27 +36,27 @@ class _Versioned(msgspec.Struct):
 
 
 def replay(packed: Packed, signatures: Sequence[Signature]) -> Diagnosis:
-    """The diagnosis of the main case, or of the one that was named. All else is told on standard error."""
+    """Returns the diagnosis of the main case, or of the one that was named. Notes go to standard error."""
     manifest = _verified(packed)
     shown = next((listed for listed in manifest.cases if packed.wanted in (None, listed.folder)), None)
     if shown is None:
         raise packed.refusal(f"lists no case{f' in {packed.wanted}' if packed.wanted else ''}")
     site = _site_signatures(packed)
     library = site.over(list(signatures))
-    diagnosis = _diagnoser(packed, shown, library)
+    diagnosis = _diagnose_case(packed, shown, library)
 
     redacted = ", redacted" * manifest.redacted
-    _tell(f"evidence pack of {manifest.kind} {manifest.subject}, made {manifest.made}{redacted}; its checksums hold")
+    _note(f"evidence pack of {manifest.kind} {manifest.subject}, made {manifest.made}{redacted}; its checksums hold")
     if changed := [signature.id for signature in site.own] + [f"{name} disabled" for name in site.disabled]:
-        _tell(f"judged with its site's own signatures: {', '.join(changed)}")
+        _note(f"judged with its site's own signatures: {', '.join(changed)}")
     if len(manifest.cases) > 1:
         others = "for another, unpack it and name that case's folder"
-        _tell(f"it holds {len(manifest.cases)} cases, and this is {shown.folder}, {shown.title}; {others}")
+        _note(f"it holds {len(manifest.cases)} cases, and this is {shown.folder}, {shown.title}; {others}")
     for listed in [shown] if packed.wanted else {listed.folder: listed for listed in manifest.cases}.values():
-        today = Conclusion.of(diagnosis if listed is shown else _diagnoser(packed, listed, library))
+        today = Conclusion.of(diagnosis if listed is shown else _diagnose_case(packed, listed, library))
         if today != listed.recorded:
             recorded = f"Harbor {manifest.harbor} recorded: {listed.recorded}"
-            _tell(f"today's signatures give another verdict for {listed.title}: {today}. {recorded}")
+            _note(f"today's signatures give another verdict for {listed.title}: {today}. {recorded}")
     return diagnosis
 
 
@@ -61,15 +72,19 @@ def _verified(packed: Packed) -> Manifest:
 
 
 def _site_signatures(packed: Packed) -> SiteSignatures:
-    site = _decoded(packed, SIGNATURES, SiteSignatures) if SIGNATURES in packed.files else SiteSignatures()
-    if len(site.own) + len(site.disabled) > MOST_SIGNATURES:
+    stored = _decoded(packed, SIGNATURES, StoredSignatures) if SIGNATURES in packed.files else StoredSignatures()
+    if len(stored.own) + len(stored.disabled) > MOST_SIGNATURES:
         raise packed.refusal(f"has more than {MOST_SIGNATURES:,} signatures")
-    for signature in site.own:
+    try:
+        own = [build(fields, SIGNATURES) for fields in stored.own]
+    except (BadInput, RecursionError) as error:
+        raise packed.refusal(f"is malformed, or needs a later release of Harbor: {error}") from None
+    for signature in own:
         signature.title = printable(signature.title)  # a report's headline is printed as it stands
-    return site
+    return SiteSignatures(own, stored.disabled)
 
 
-def _diagnoser(packed: Packed, listed: Listed, library: list[Signature]) -> Diagnosis:
+def _diagnose_case(packed: Packed, listed: Listed, library: list[Signature]) -> Diagnosis:
     case = _decoded(packed, f"{listed.folder}/{CASE}", Case)
     try:
         return diagnose(case, library)
@@ -84,5 +99,5 @@ def _decoded(packed: Packed, name: str, shape: type[T]) -> T:
         raise packed.refusal(f"is malformed, or needs a later release of Harbor: {name}: {error}") from None
 
 
-def _tell(note: str) -> None:
+def _note(note: str) -> None:
     logging.getLogger(__name__).warning("harbor: %s", printable(note))

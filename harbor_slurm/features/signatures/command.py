@@ -26,7 +26,7 @@ def signatures(words: tuple[str, ...], as_json: bool) -> None:
     from harbor_slurm.render.text import safe
     from harbor_slurm.signatures import library
 
-    library.signatures()  # a mistake in the site's files is told in the usual way
+    library.signatures()  # a mistake in the site's files is reported in the usual way
     items = library.load(site.files()).items
     if unknown := [word for word in words if word not in items]:
         raise BadInput(f"no signature is called {unknown[0]!r}; `harbor signatures` lists them")
@@ -52,7 +52,7 @@ def _lines(row: dict[str, Any], in_full: bool) -> Iterator[str]:
 
 
 def _test(drafts: list[Path], as_json: bool) -> int:
-    from harbor_slurm.features.signatures.checks import faults, pattern_faults
+    from harbor_slurm.features.signatures.checks import pattern_problems, signature_problems
     from harbor_slurm.parsers import site
     from harbor_slurm.render.text import safe
     from harbor_slurm.signatures import library
@@ -62,10 +62,10 @@ def _test(drafts: list[Path], as_json: bool) -> int:
     installed = [path for path in site.files() if not (os.path.exists(path) and any(map(path.samefile, drafts)))]
     loaded = library.load(installed, drafts)
     results = [(None, 0, [problem]) for problem in loaded.problems] + [
-        (name, sum(len(signature.tests) for signature in item.tested_as), faults(item, loaded))
+        (name, sum(len(signature.tests) for signature in item.tested_as), signature_problems(item, loaded))
         for name, item in loaded.items.items()
     ]
-    results += pattern_faults(loaded)
+    results += pattern_problems(loaded)
     failed = sum(len(problems) for _, _, problems in results)
     if as_json:
         click.echo(
