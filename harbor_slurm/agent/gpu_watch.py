@@ -9,6 +9,7 @@ from functools import partial
 from harbor_slurm.agent import snapshot, spool
 from harbor_slurm.agent.bundle_builder import Alarm, BundleBuilder
 from harbor_slurm.agent.gpu_access import GpuAccess
+from harbor_slurm.agent.intervals import Intervals
 from harbor_slurm.agent.jobs import HookCall, OpenJobs
 from harbor_slurm.agent.registry import is_on
 from harbor_slurm.agent.source import Source
@@ -46,11 +47,13 @@ class SnapshotRequest:
 
 
 class GpuWatch:
-    def __init__(self, settings: Settings, builder: BundleBuilder, jobs: OpenJobs, rest: float) -> None:
+    def __init__(self, settings: Settings, builder: BundleBuilder, jobs: OpenJobs, pace: Intervals) -> None:
         self._builder, self._jobs, self._hook_deadline = builder, jobs, settings.hook_deadline
-        self._access = GpuAccess(rest)
-        self._nvml = Source(nvml.SOURCE, partial(Child, nvml.NvmlCollector))
-        self._sysfs = Source(pcie.SOURCE, partial(Child, partial(pcie.PcieCollector, settings.host_root)))
+        self._access = GpuAccess(pace.rest)
+        self._nvml = Source(nvml.SOURCE, partial(Child, nvml.NvmlCollector, deadline=pace.hung_after))
+        self._sysfs = Source(
+            pcie.SOURCE, partial(Child, partial(pcie.PcieCollector, settings.host_root), deadline=pace.hung_after)
+        )
         self.sources = [source for source in (self._sysfs, self._nvml) if is_on(settings, source.name)]
         self.errands: list[SnapshotRequest] = []
         self._routine = dict.fromkeys(self.sources, 0)

@@ -1,52 +1,78 @@
-"""When a node does things. Nodes boot, end jobs and lose the server together, and must not stay in step."""
+"""The recorder's timers.
 
+Nodes boot, end jobs and lose the server together, so the timers that end in a request to the server have jitter.
+"""
+
+import math
+import os
 import random
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from harbor_slurm.agent.gpu_access import REST
+from harbor_slurm.util.errors import BadInput
 
-SPREAD = 0.2  # either way, of a period that ends in a request to the server
-_REACH_THE_SERVER = ("heartbeat", "seal")
+VARIABLE = "HARBOR_RECORDER_INTERVALS"
+JITTER = 0.2  # of the period, either way
+_REACH_THE_SERVER = ("heartbeat", "flush")
 
 
 @dataclass(frozen=True)
 class Intervals:
-    """Seconds between things."""
+    """The periods of the recorder's timers, in seconds."""
 
-    tick: float = 2
+    tick: float = 2  # between readings of a job's GPUs; every other collector's period scales with it
     heartbeat: float = 20
-    attentive: float = 4  # between heartbeats, while an operator is likely to ask for a snapshot
-    details: float = 30
-    survey: float = 300  # a brief look at the GPUs that no job has
-    follow: float = 30  # a running job's output
-    seal: float = 600
-    rest: float = REST
+    fast_heartbeat: float = 4  # while an operator is likely to ask for a snapshot
+    details: float = 30  # between full readings of a job's GPUs
+    survey: float = 300  # between brief readings of the GPUs that no job has
+    follow: float = 30  # between reads of a running job's output
+    flush: float = 600  # between routine bundles
+    rest: float = REST  # for which a GPU is not opened after its job
+    retry: float = 20  # the longest wait after a failed upload; a report is due within 30 s of the server's return
+    hung_after: float = 20  # in one call to the GPU driver
+
+    @classmethod
+    def from_environment(cls) -> "Intervals":
+        """Returns the defaults, except those that a test sets, as in `HARBOR_RECORDER_INTERVALS="heartbeat=1"`."""
+        names, periods = [field.name for field in fields(cls)], {}
+        for word in os.environ.get(VARIABLE, "").split():
+            name, _, text = word.partition("=")
+            if name not in names:
+                raise BadInput(f"{VARIABLE}: {name!r} is none of {', '.join(names)}")
+            try:
+                periods[name] = float(text)
+            except ValueError:
+                periods[name] = 0
+            if not 0 < periods[name] < math.inf:
+                raise BadInput(f"{VARIABLE}: {name} needs a number of seconds above 0, and has {text!r}")
+        return cls(**periods)
 
 
 class Schedule:
-    """Each thing is known by its name in `Intervals`, and is due at once the first time."""
+    """Keeps the time at which each timer of `Intervals` is next due. Each is due at once the first time."""
 
-    def __init__(self, pace: Intervals) -> None:
-        self.pace = pace
+    def __init__(self, intervals: Intervals) -> None:
+        self.intervals = intervals
         self.due: dict[str, float] = {}
 
-    def is_due(self, what: str) -> bool:
-        if time.monotonic() < self.due.get(what, 0):
+    def is_due(self, timer: str) -> bool:
+        """Returns whether the timer has run out, and restarts it if so."""
+        if time.monotonic() < self.due.get(timer, 0):
             return False
-        self.done(what)
+        self.restart(timer)
         return True
 
-    def done(self, what: str) -> None:
-        spread = SPREAD if what in _REACH_THE_SERVER else 0
-        self.due[what] = time.monotonic() + getattr(self.pace, what) * random.uniform(1 - spread, 1 + spread)
+    def restart(self, timer: str) -> None:
+        jitter = JITTER if timer in _REACH_THE_SERVER else 0
+        self.due[timer] = time.monotonic() + getattr(self.intervals, timer) * random.uniform(1 - jitter, 1 + jitter)
 
-    def within(self, what: str, seconds: float) -> None:
-        self.due[what] = min(self.due.get(what, 0), time.monotonic() + seconds)
+    def due_within(self, timer: str, seconds: float) -> None:
+        self.due[timer] = min(self.due.get(timer, 0), time.monotonic() + seconds)
 
 
 class Backoff:
-    """Waits that double up to a limit, each cut by up to a half."""
+    """Gives waits that double up to a limit. Each is cut at random by up to a half."""
 
     def __init__(self, first: float, longest: float) -> None:
         self._first, self._longest = first, longest
@@ -56,5 +82,6 @@ class Backoff:
         self._next = self._first
 
     def wait(self) -> float:
+        """Returns the next wait in seconds."""
         full, self._next = self._next, min(2 * self._next, self._longest)
         return full * random.uniform(0.5, 1)

@@ -47,9 +47,9 @@ class Recorder:
         ring = Ring(node_dir.ring)
         self._builder = BundleBuilder(settings, node_dir, resident=True, ring=ring)
         self._jobs = OpenJobs(node_dir.jobs, self._builder.boot)
-        self._gpus = GpuWatch(settings, self._builder, self._jobs, pace.rest)
+        self._gpus = GpuWatch(settings, self._builder, self._jobs, pace)
         self._collectors = CollectorScheduler(settings, self._builder, pace.tick / Intervals.tick)
-        self._uploader = Uploader(settings, config_path)
+        self._uploader = Uploader(settings, config_path, pace.retry)
         self._upload_scheduler = UploadScheduler(self._builder, ring, self._uploader, self._schedule)
         self._reads_output, self._hook_deadline = settings.read_job_output, settings.hook_deadline
         self._outputs = OutputQueue(settings, config_path)
@@ -101,8 +101,8 @@ class Recorder:
                 self._jobs.calls[job], self._follower.places_of(job), self._follower.files_of(job)
             )
         if schedule.is_due("survey"):
-            self._start(SnapshotRequest("" if "seal" in schedule.due else spool.ROUTINE))
-        if schedule.is_due("seal") and self._builder.inventory.devices:
+            self._start(SnapshotRequest("" if "flush" in schedule.due else spool.ROUTINE))
+        if schedule.is_due("flush") and self._builder.inventory.devices:
             self._upload_scheduler.seal()
 
     def _advance(self) -> None:
@@ -191,7 +191,7 @@ class Recorder:
         if self._gpus.hands_off(0 if orders.until_a_job and self._jobs.calls else orders.hands_off):
             self._start(SnapshotRequest(spool.ROUTINE))  # which tells the server that we have let go
         under_way = any(errand.ordered for errand in self._gpus.errands)
-        if orders.snapshot and not under_way and self._schedule.is_due("attentive"):
+        if orders.snapshot and not under_way and self._schedule.is_due("fast_heartbeat"):
             self._start(SnapshotRequest(spool.ROUTINE, ordered=True))
         self._follower.report_every = orders.progress_every
         if orders.attentive:
@@ -220,7 +220,7 @@ class Recorder:
         late = self._collectors.is_awaited(source) and not self._upload_scheduler.waiting and not self._gpus.errands
         self._raise(self._collectors.receive(source))
         if late and self._collectors.settled:  # a job's report should not wait for the next heartbeat
-            self._schedule.within("heartbeat", 0)
+            self._schedule.due_within("heartbeat", 0)
 
     def _read_kernel_log(self) -> None:
         self._raise(self._builder.read_kernel_log())

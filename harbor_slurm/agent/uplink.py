@@ -10,9 +10,10 @@ from functools import partial
 import msgspec
 
 from harbor_slurm.agent import no_server, state
-from harbor_slurm.agent.intervals import Backoff
+from harbor_slurm.agent.intervals import Backoff, Intervals
 from harbor_slurm.agent.spool import JOB, Spool
 from harbor_slurm.client import http
+from harbor_slurm.client.protocol import Declined
 from harbor_slurm.config import Settings, uid_of
 from harbor_slurm.model.heartbeat import HeartbeatResponse
 from harbor_slurm.util import disk
@@ -20,7 +21,6 @@ from harbor_slurm.util.errors import BadInput, HarborError
 
 log = logging.getLogger(__name__)
 TIMEOUT = 40  # when a whole fleet sends at once, an upload waits its turn
-FIRST_RETRY, LONGEST_RETRY = 4, 20  # a report is due within 30 s of the server's return
 
 
 class Receipt(msgspec.Struct):
@@ -29,12 +29,17 @@ class Receipt(msgspec.Struct):
     error: str | None = None
 
 
+def retries(longest: float) -> Backoff:
+    """Returns the waits between tries to reach the server."""
+    return Backoff(longest / 5, longest)
+
+
 def deliver(spool: Spool, accept: Callable[[bytes], object]) -> None:
     """Hands over every bundle. Any error but BadInput leaves the rest for later."""
     while waiting := spool.waiting():
         try:
             _hand_over(spool, waiting, accept)
-        except http.Declined:
+        except Declined:
             # It may be this bundle that the server cannot take, and then it must not hold back the others.
             _hand_over(spool, sorted(spool.waiting()[1:], reverse=True), accept)
             raise
@@ -80,12 +85,14 @@ def send(settings: Settings, config_path: str, heartbeat: bytes | None, unspoole
     return receipt
 
 
-def send_patiently(settings: Settings, config_path: str, unspooled: list[bytes], seconds: float) -> str | None:
+def send_patiently(
+    settings: Settings, config_path: str, unspooled: list[bytes], seconds: float, longest_retry: float = Intervals.retry
+) -> str | None:
     """For a program that then goes away. Returns what still stands in the way.
 
     One sender of the spool at a time. It looks again after it lets go, so that nothing is left behind.
     """
-    give_up, backoff = time.monotonic() + seconds, Backoff(FIRST_RETRY, LONGEST_RETRY)
+    give_up, backoff = time.monotonic() + seconds, retries(longest_retry)
     while True:
         turn = None if unspooled else disk.lock(state.NodeDir(settings.state_dir).uplink_lock)
         if turn is None and not unspooled:
@@ -108,7 +115,7 @@ def _upload(
     if heartbeat:  # first, because the server reads the node's clock from it
         try:
             receipt.orders = msgspec.convert(post("heartbeat", heartbeat), HeartbeatResponse)
-        except (BadInput, http.Declined, msgspec.ValidationError) as error:
+        except (BadInput, Declined, msgspec.ValidationError) as error:
             receipt.error = f"the heartbeat failed: {error}"
     for data in unspooled:
         try:

@@ -55,7 +55,7 @@ class UploadScheduler:
         kind, self._kind, self.seal_by = max(self._kind, kind, key=spool.urgency), spool.ROUTINE, math.inf
         self._uploader.put(bundle.encode(self._builder.bundle()), kind)
         self._builder.sealed()
-        self._schedule.done("seal")
+        self._schedule.restart("flush")
 
     def follow_the_clock(self) -> None:
         if self._builder.clock_epoch.step():
@@ -64,7 +64,7 @@ class UploadScheduler:
             self._history_sent = min(self._history_sent, time.time())
 
     def beat_soon(self) -> None:
-        self._schedule.within("heartbeat", self._schedule.pace.attentive)
+        self._schedule.due_within("heartbeat", self._schedule.intervals.fast_heartbeat)
 
     def advance(self, jobs: list[str], rounds_settled: bool) -> None:
         if self.waiting and (rounds_settled or time.monotonic() >= self.seal_by):

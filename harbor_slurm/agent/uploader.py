@@ -5,7 +5,7 @@ import time
 from functools import partial
 
 from harbor_slurm.agent import uplink
-from harbor_slurm.agent.intervals import Backoff
+from harbor_slurm.agent.intervals import Intervals
 from harbor_slurm.agent.spool import Spool, urgency
 from harbor_slurm.collectors.forked import Forked
 from harbor_slurm.config import Settings
@@ -17,14 +17,14 @@ TIME_LIMIT = 120
 
 
 class Uploader:
-    def __init__(self, settings: Settings, config_path: str) -> None:
+    def __init__(self, settings: Settings, config_path: str, longest_retry: float = Intervals.retry) -> None:
         self._settings, self._config_path = settings, config_path
         self._spool = Spool.of(settings)
         self._unspooled: list[tuple[bytes, str]] = []  # with their kinds, in memory while the disk is full
         self._carried: list[bytes] = []
         self._sender: Forked[uplink.Receipt] | None = None
         self._error: str | None = None
-        self._backoff = Backoff(uplink.FIRST_RETRY, uplink.LONGEST_RETRY)
+        self._backoff = uplink.retries(longest_retry)
         self._not_before = 0.0
         self.has_mail = True
 

@@ -7,7 +7,8 @@ import sys
 import msgspec
 
 from harbor_slurm import config
-from harbor_slurm.commands import connection, running
+from harbor_slurm.cli import transport
+from harbor_slurm.commands import connection
 from harbor_slurm.features.loadtests import steps
 from harbor_slurm.features.preflight import node_check
 from harbor_slurm.util import hostlist
@@ -22,4 +23,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    running.run(main)
+    transport.run(main)

@@ -25,10 +25,11 @@ def become_a_service() -> Callable[[], bool]:
 
 
 def _record() -> None:
+    from harbor_slurm.agent.intervals import Intervals
     from harbor_slurm.agent.recorder import Recorder
 
     stopped = become_a_service()
-    Recorder(config.load(), os.path.abspath(config.path_in_use())).run(stopped)
+    Recorder(config.load(), os.path.abspath(config.path_in_use()), Intervals.from_environment()).run(stopped)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,6 @@ SIGKILL = 9
 LEASE = 6.0  # a child whose parent has stopped asking leaves, so that it holds no GPU for ever
 LONG_LEASE = 3600.0
 HUNG_AFTER = 20.0
-HUNG_AFTER_STARTING = 40.0  # without persistence mode, each GPU takes seconds to start
 
 
 class Watchdog:
@@ -126,7 +125,8 @@ class Child:
         else:
             self.stalled += min(now - self._looked, 3)
         self._looked = now
-        return self.stalled >= (HUNG_AFTER_STARTING if starting else self._deadline or HUNG_AFTER)
+        # Without persistence mode, each GPU takes seconds to start.
+        return self.stalled >= (self._deadline or HUNG_AFTER) * (2 if starting else 1)
 
     def wait(self, seconds: float) -> bool:
         """True once there is something to receive; False when time is up or the child is hung."""

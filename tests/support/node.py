@@ -12,6 +12,7 @@ from pathlib import Path
 
 import msgspec
 
+from harbor_slurm.agent.intervals import VARIABLE
 from harbor_slurm.agent.ring import Ring
 from harbor_slurm.cases.job_case import job_case
 from harbor_slurm.engine.diagnose import diagnose
@@ -24,17 +25,6 @@ from tests.support.waiting import until
 
 BIN = Path(sys.executable).parent
 ALL_GPUS = "0,1,2,3,4,5,6,7"
-_HURRIED = """
-import json, os, sys
-from harbor_slurm import config
-from harbor_slurm.cli.resident import become_a_service
-from harbor_slurm.agent import recorder
-from harbor_slurm.collectors import child
-become_a_service()
-pace = json.loads(sys.argv[1])
-child.HUNG_AFTER = child.HUNG_AFTER_STARTING = pace.pop("hung_after", child.HUNG_AFTER)
-recorder.Recorder(config.load(), config.path_in_use(), recorder.Intervals(**pace)).run()
-"""
 
 
 class LocalNode:
@@ -70,12 +60,13 @@ class LocalNode:
     def check(self, status):
         return json.loads(self.harbor("check", "--json", status=status).stdout)
 
-    def start_recorder(self, **pace):
-        """With a pace, it runs faster than `harbor record` does."""
-        command = [sys.executable, "-c", _HURRIED, json.dumps(pace)] if pace else [BIN / "harbor", "record"]
+    def start_recorder(self, **intervals):
+        """Starts what `harbor record` becomes. `intervals` shorten its timers."""
+        command = [sys.executable, "-I", "-m", "harbor_slurm.cli.resident"]
+        timers = {VARIABLE: " ".join(f"{name}={seconds}" for name, seconds in intervals.items())}
         (self.state / "recorder").unlink(missing_ok=True)
         before = len(self.bundles())
-        self.recorder = subprocess.Popen(command, env=self.environment, start_new_session=True)
+        self.recorder = subprocess.Popen(command, env=self.environment | timers, start_new_session=True)
         until(lambda: (self.state / "recorder").exists() and (self.machine.hang or len(self.bundles()) > before))
 
     def hook(self, name, job=1, gpus=ALL_GPUS, status=0, **variables):

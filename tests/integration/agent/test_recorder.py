@@ -11,6 +11,7 @@ import pytest
 
 from harbor_slurm.agent.bundle_builder import BundleBuilder
 from harbor_slurm.agent.gpu_watch import GpuWatch, SnapshotRequest
+from harbor_slurm.agent.intervals import Intervals
 from harbor_slurm.agent.inventory import Device
 from harbor_slurm.agent.jobs import OpenJobs
 from harbor_slurm.agent.state import NodeDir
@@ -345,7 +346,7 @@ def test_an_ordered_snapshot_waits_for_the_gpus_that_rest(tmp_path):
     settings = Settings(state_dir=str(tmp_path), host_root=str(tmp_path))
     builder = BundleBuilder(settings, NodeDir(str(tmp_path)))
     builder.inventory.devices = {place: Device("gpu", {}, ["nvml"]) for place in "ab"}
-    watch = GpuWatch(settings, builder, OpenJobs(str(tmp_path), "boot"), 60)
+    watch = GpuWatch(settings, builder, OpenJobs(str(tmp_path), "boot"), Intervals())
     watch._access.rest(["a"])
     watch.start(SnapshotRequest("routine", ordered=True))
     assert asked() == ["b"] and [(gap.part, gap.reason) for gap in builder.bundle().gaps] == [("a", RESTING)]

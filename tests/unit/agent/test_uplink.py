@@ -122,10 +122,9 @@ def test_what_waited_in_memory_goes_to_the_disk_once_there_is_room(server, tmp_p
     assert len(server.spool.waiting()) == 1
 
 
-def test_a_one_shot_with_no_disk_tries_again(server, monkeypatch):
-    monkeypatch.setattr(uplink, "FIRST_RETRY", 0.001)
+def test_a_one_shot_with_no_disk_tries_again(server):
     server.objection = lambda body: len(server.asked) in (2, 3) and BUSY
-    assert uplink.send_patiently(server.settings, "", [b"a", b"b"], 60) is None and server.stored == [b"a", b"b"]
+    assert uplink.send_patiently(server.settings, "", [b"a", b"b"], 60, 0.005) is None and server.stored == [b"a", b"b"]
 
 
 def test_nodes_that_start_together_fall_out_of_step(clock):
