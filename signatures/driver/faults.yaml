@@ -1,6 +1,7 @@
+- defaults: {on: gpu}
+
 - id: xid-fatal
   title: A fatal GPU driver or firmware error
-  on: gpu
   when:
     any:
       - {event: kernel.xid, where: {code: [119]}, says: "{device}'s GSP firmware stopped answering (Xid 119)"}
@@ -8,20 +9,9 @@
       - {event: kernel.xid, where: {kind: [firmware]}, besides: {code: [119, 120]}}
   tag: driver-fault
   role: fault
-  effect: kills
-  causes:
-    - {tag: application-xid, scope: job, within: 35m}
-    - {tag: gpu-program, scope: job, within: 35m}
-    - {tag: gpu-symptom, scope: job, within: 35m}
-    - {tag: cuda-unknown, scope: job, within: 35m}
-    - {tag: driver-fault, scope: node, within: 35m}
-    - {tag: stalled-work, scope: part, within: 35m, lead: 1m}
-    - {tag: reset-wanted, scope: node, within: 35m}
-    - {tag: reset-later, scope: node, within: 35m}
-    - {tag: other-xid, scope: part, within: 5m}
-    - {tag: unplaced-xid, scope: part, within: 35m, lead: 1m}
-  layer: driver
-  owner: provider
+  causes: [any-gpu-error, driver-fault, any-reset-request, other-xid,
+           {tag: stalled-work, scope: part, within: 35m, lead: 1m},
+           {tag: unplaced-xid, scope: part, within: 35m, lead: 1m}]
   drain: true
   says: "{device} logged Xid {code}: {meaning}"
   fix: >-
@@ -43,21 +33,13 @@
   when: {lasted: {above: driver.hung, limit: 0}, at_least: 2m, or_ongoing: true}
   tag: driver-fault
   role: fault
-  effect: kills
-  causes:
-    - {tag: application-xid, scope: job, within: 35m}
-    - {tag: gpu-program, scope: job, within: 35m}
-    - {tag: gpu-symptom, scope: job, within: 35m}
-    - {tag: cuda-unknown, scope: job, within: 35m}
-  kills_within: 35m
-  layer: driver
-  owner: provider
+  kills: {within: 35m}
+  causes: [any-gpu-error]
   drain: true
   says: the NVIDIA driver on {node} stopped answering
   fix: Save `nvidia-bug-report.sh` if it still runs, then reboot {node}.
   check: See whether `nvidia-smi` returns on {node}.
-  false_positives:
-    - A machine so short of memory that nothing runs for 20 seconds.
+  false_positives: [A machine so short of memory that nothing runs for 20 seconds.]
   tests:
     - {readings: {driver.hung: [0, 1]}, expect: fires}
     - {readings: {driver.hung: [0, 1, 1, 1, 0]}, expect: silent} # it answered again
@@ -65,25 +47,18 @@
 
 - id: gpu-reset-required
   title: A GPU that its driver has given up on
-  on: gpu
   when:
     any:
       - {above: gpu.reset_required, limit: 0}
       - {event: kernel.xid, where: {kind: [reset]}, says: "the driver says that {device} cannot be used until it is reset (Xid {code})"}
   tag: reset-wanted
   role: fault
-  effect: kills
   causes:
-    - {tag: application-xid, scope: job, within: 35m, lead: 1m}
-    - {tag: gpu-program, scope: job, within: 35m, lead: 1m}
-    - {tag: gpu-symptom, scope: job, within: 35m, lead: 1m}
-    - {tag: cuda-unknown, scope: job, within: 35m, lead: 1m}
+    - {tag: any-gpu-error, lead: 1m}
     - {tag: reset-later, scope: part, within: 1d, lead: 1d}
     - {tag: unplaced-xid, scope: part, within: 5m, lead: 5m}
-    - {tag: other-xid, scope: part, within: 5m}
-  says_lifted: "the driver says that {count} GPUs of {node} cannot be used until they are reset; no single one is proven bad"
-  layer: driver
-  owner: provider
+    - other-xid
+  says_several: "the driver says that {count} GPUs of {node} cannot be used until they are reset; no single one is proven bad"
   drain: true
   says: the driver says that {device} cannot be used until it is reset
   fix: Reset {device}, or reboot {node}. The kernel log tells what led to it.
@@ -97,15 +72,11 @@
 
 - id: xid-stalled-work
   title: Work that stalled on a GPU
-  on: gpu
   when: {event: kernel.xid, where: {kind: [stalled]}}
   tag: stalled-work
-  role: suspicion
-  effect: kills
-  causes: [{tag: cuda-unknown, scope: job, within: 35m}]
-  kills_within: 35m
-  layer: driver
-  owner: provider
+  role: suspect
+  kills: {within: 35m}
+  causes: [cuda-unknown]
   says: work on {device} made no progress (Xid {code}), which a program, a driver or a GPU can cause
   fix: Reset {device} if other programs stall on it too.
   check: Run the job on another node. If it stalls there too, the program is the cause.
@@ -117,18 +88,14 @@
 
 - id: xid-switch-timeout
   title: A GPU that could not switch between programs
-  on: gpu
   when: {event: kernel.xid, where: {kind: [switch-timeout]}}
   tag: stalled-work
   role: fault
-  effect: kills
   causes:
-    - {tag: cuda-unknown, scope: job, within: 35m}
+    - cuda-unknown
     - {tag: reset-wanted, scope: part, within: 35m}
     - {tag: reset-later, scope: part, within: 35m}
-    - {tag: other-xid, scope: part, within: 5m}
-  layer: driver
-  owner: provider
+    - other-xid
   drain: true
   says: "a context switch timed out on {device} (Xid {code}), after which it must be reset"
   fix: >-
@@ -143,19 +110,15 @@
 
 - id: xid-unplaced
   title: An Xid that Harbor cannot place
-  on: gpu
   when: {event: kernel.xid, where: {kind: [unplaced]}}
   tag: unplaced-xid
-  role: suspicion
-  effect: kills
+  role: suspect
+  kills: {within: 35m}
   # What a program meets just after it may be no fault of the program.
   causes:
     - {tag: application-xid, scope: node, within: 5m}
-    - {tag: gpu-program, scope: job, within: 5m}
-    - {tag: cuda-unknown, scope: job, within: 5m}
-  kills_within: 35m
-  layer: driver
-  owner: provider
+    - {tag: gpu-program, within: 5m}
+    - {tag: cuda-unknown, within: 5m}
   says: "{device} logged Xid {code}: {meaning}"
   fix: Look up Xid {code} in NVIDIA's Xid catalog, and send NVIDIA the output of `nvidia-bug-report.sh` if it returns.
   check: Read "GPU Recovery Action" in `nvidia-smi -q` on {node}, and run `dcgmi diag -r 2` there.
@@ -170,13 +133,10 @@
 
 - id: xid-last-seen
   title: An Xid of unknown age
-  on: gpu
   when: {above: gpu.last_xid, limit: 0}
   tag: unplaced-xid
-  role: suspicion
-  effect: kills
+  role: suspect
   layer: gpu
-  owner: provider
   says: "the last Xid that DCGM saw on {device} is {value}; it does not say when"
   fix: Find Xid {value} in the kernel log of {node}.
   check: Pass the kernel log of {node} to `harbor explain`, or run `harbor check` there.
@@ -188,14 +148,10 @@
 
 - id: xid-other
   title: An Xid that needs no action
-  on: gpu
   when: {event: kernel.xid, where: {kind: [notice, nvlink-poison]}}
   tag: other-xid
-  role: echo
-  effect: warns
+  role: warning
   wear: false
-  layer: driver
-  owner: provider
   says: "{device} logged Xid {code}: {meaning}"
   fix: None, unless it keeps returning. Then report it to NVIDIA.
   check: See whether it returns.
@@ -210,11 +166,8 @@
   on: node
   when: {event: kernel.peermem_error}
   tag: peermem
-  role: echo
-  effect: warns
+  role: warning
   wear: false
-  layer: driver
-  owner: provider
   says: nvidia-peermem, which lets adapters reach GPU memory, logged an error on {node}
   fix: If jobs fail to register GPU memory with the adapters, update the NVIDIA driver on {node}.
   check: See whether it comes only as jobs end.

@@ -1,4 +1,7 @@
 # What the driver itself asks for, in Xid 154 or through NVML. A reset at once is `gpu-reset-required`.
+- defaults:
+    check: Read "GPU Recovery Action" in `nvidia-smi -q` on {node}.
+
 - id: driver-wants-reboot
   title: A driver that needs a reboot
   on: node
@@ -8,27 +11,18 @@
       - {event: kernel.xid, where: {kind: [reboot]}}
   tag: reset-wanted
   role: fault
-  effect: kills
-  causes:
-    - {tag: application-xid, scope: job, within: 35m, lead: 1m}
-    - {tag: gpu-program, scope: job, within: 35m, lead: 1m}
-    - {tag: gpu-symptom, scope: job, within: 35m, lead: 1m}
-    - {tag: cuda-unknown, scope: job, within: 35m, lead: 1m}
-    - {tag: reset-wanted, scope: node, within: 1d, lead: 30s}
-    - {tag: reset-later, scope: node, within: 1d, lead: 1d}
-    - {tag: unplaced-xid, scope: node, within: 5m, lead: 5m}
-    - {tag: other-xid, scope: node, within: 5m}
   # One lost GPU sets it off too, and jobs on the others go on.
-  needs_proof: true
+  kills: {transient: true, needs_proof: true, fatal_within: 35m}
+  causes:
+    - {tag: any-gpu-error, lead: 1m}
+    - {tag: reset-wanted, within: 1d, lead: 30s}
+    - {tag: reset-later, within: 1d, lead: 1d}
+    - {tag: unplaced-xid, lead: 5m}
+    - {tag: other-xid, scope: node, within: 5m}
   proven_by: [application-xid, gpu-program, gpu-symptom, cuda-unknown]
-  fatal_within: 35m
-  transient: true
-  layer: driver
-  owner: provider
   drain: true
   says: the NVIDIA driver on {node} cannot recover without a reboot (Xid {code})
   fix: Save `nvidia-bug-report.sh`, then reboot {node}. If it returns, update the driver.
-  check: Read "GPU Recovery Action" in `nvidia-smi -q` on {node}.
   false_positives: ["A node that has been rebooted since."]
   tests:
     - {events: [{event: kernel.xid, code: 154, recovery: 2}], expect: fires}
@@ -45,24 +39,17 @@
       - {event: kernel.xid, where: {kind: [drain-and-reset]}}
   tag: reset-later
   role: fault
-  effect: kills
-  causes:
-    - {tag: gpu-symptom, scope: job, within: 5m, lead: 1m}
-    - {tag: cuda-unknown, scope: job, within: 5m, lead: 1m}
-    - {tag: contained-error, scope: part, within: 5m, lead: 1m}
-    - {tag: other-xid, scope: part, within: 5m}
   # Work that the fault did not touch may finish.
-  needs_proof: true
+  kills: {transient: true, needs_proof: true, fatal_within: 5m}
+  causes:
+    - {tag: any-cuda-error, within: 5m, lead: 1m}
+    - {tag: contained-error, scope: part, within: 5m, lead: 1m}
+    - other-xid
   proven_by: [gpu-symptom, cuda-unknown]
-  fatal_within: 5m
-  transient: true
-  says_lifted: "the driver says that {count} GPUs of {node} must be reset once their work has ended"
-  layer: driver
-  owner: provider
+  says_several: "the driver says that {count} GPUs of {node} must be reset once their work has ended"
   drain: true
   says: the driver says that {device} must be reset once its work has ended
   fix: Let the jobs on {node} finish, then reset {device}. The kernel log tells what led to it.
-  check: Read "GPU Recovery Action" in `nvidia-smi -q` on {node}.
   false_positives: ["A memory repair that only awaits the reset, on a sound GPU."]
   tests:
     - {readings: {gpu.drain_required: [0, 1]}, expect: fires}
@@ -78,14 +65,10 @@
       - {event: kernel.xid, where: {kind: [recovery-advised]}, says: "the driver says of {device} that {meaning} (Xid {code})"}
       - {above: gpu.recovery_advised, limit: 0}
   tag: other-xid
-  role: echo
-  effect: warns
+  role: warning
   wear: false
-  layer: driver
-  owner: provider
   says: the driver asks that traffic between {device} and its peers be stopped, or their IMEX domain recovered
   fix: End the programs that share memory with {device}, and restart nvidia-imex if it runs. Then read the advice again.
-  check: Read "GPU Recovery Action" in `nvidia-smi -q` on {node}.
   false_positives: [It clears by itself when those programs end.]
   tests:
     - {readings: {gpu.recovery_advised: [1]}, expect: fires}

@@ -7,15 +7,12 @@
       - {above: gpu.no_interrupts, limit: 0, says: "the driver cannot use {device}, whose interrupts do not work"}
   tag: driver-fault
   role: fault
-  effect: kills
   causes:
-    - {tag: gpu-symptom, scope: job, within: 30d}
-    - {tag: cuda-unknown, scope: job, within: 30d}
+    - {tag: any-cuda-error, within: 30d}
     - {tag: gsp-boot, scope: node, within: 30d, lead: 30d}
     - {tag: gpu-missing, scope: node, within: 30d, lead: 30d}
   drain: true
   layer: gpu
-  owner: provider
   says: the driver could not start {device}
   fix: Power-cycle {node}. If {device} still does not start, reseat it, then replace it.
   check: See whether `nvidia-smi` on {node} lists it.
@@ -32,14 +29,8 @@
   when: {any: [{event: kernel.driver_took_no_gpu}, {event: kernel.gpu_unsupported}]}
   tag: driver-not-bound
   role: fault
-  effect: kills
-  causes:
-    - {tag: gpu-symptom, scope: job, within: 30d}
-    - {tag: cuda-unknown, scope: job, within: 30d}
-    - {tag: driver-not-bound, scope: node, within: 5m}
+  causes: [{tag: any-cuda-error, within: 30d}, {tag: driver-not-bound, scope: node, within: 5m}]
   hardware: false
-  layer: driver
-  owner: provider
   says: the NVIDIA driver on {node} did not take a GPU, which it does not support or another driver holds
   fix: Read the kernel log around the quoted line. Install a driver that supports the GPU, or unload nouveau.
   check: See whether `nvidia-smi` on {node} lists every GPU.
@@ -54,13 +45,8 @@
   on: node
   when: {event: kernel.gsp_failed}
   tag: gsp-boot
-  role: suspicion
-  effect: kills
-  causes:
-    - {tag: gpu-symptom, scope: job, within: 35m}
-    - {tag: cuda-unknown, scope: job, within: 35m}
-  layer: driver
-  owner: provider
+  role: suspect
+  causes: [any-cuda-error]
   says: the GSP firmware of a GPU of {node} did not boot
   fix: Power-cycle {node}.
   check: See whether `nvidia-smi` on {node} lists all of its GPUs.
@@ -74,21 +60,14 @@
   title: A driver and a library of different versions
   on: rank
   when: {event: job.driver_mismatch}
-  tag: driver-mismatch
   role: fault
-  effect: kills
-  causes:
-    - {tag: gpu-symptom, scope: job, within: 30d}
-    - {tag: cuda-unknown, scope: job, within: 30d}
+  causes: [{tag: any-cuda-error, within: 30d}]
   drain: true
-  layer: driver
-  owner: provider
   says: the NVIDIA driver on {node} and its library differ in version
   fix: >-
     Reboot {node}, so that the upgraded driver loads. In a container, remove any driver library that the image brings.
   check: Run `nvidia-smi` on {node}, outside any container.
-  false_positives:
-    - A container that brings its own driver library.
+  false_positives: [A container that brings its own driver library.]
   tests:
     - {events: [{event: job.driver_mismatch}], expect: fires}
     - {events: [{event: job.wrong_build}], expect: silent}
@@ -100,21 +79,14 @@
   when: {event: kernel.driver_mismatch}
   tag: client-refused
   role: fault
-  effect: kills
-  causes:
-    - {tag: gpu-symptom, scope: job, within: 30d}
-    - {tag: cuda-unknown, scope: job, within: 30d}
-    - {tag: driver-mismatch, scope: job, within: 30d}
-  transient: true
+  kills: {transient: true}
+  causes: [{tag: any-cuda-error, within: 30d}, {tag: driver-mismatch, scope: job, within: 30d}]
   drain: true
   proven_by: [gpu-symptom, cuda-unknown, driver-mismatch]
-  layer: driver
-  owner: provider
   says: the driver on {node} refused a program whose NVIDIA library is of another version
   fix: Reboot {node}, so that the upgraded driver loads.
   check: Run `nvidia-smi` on {node}, outside any container.
-  false_positives:
-    - A container that brings its own driver library.
+  false_positives: [A container that brings its own driver library.]
   tests:
     - {events: [{event: kernel.driver_mismatch}], expect: fires}
     - {events: [{event: kernel.xid, code: 13}], expect: silent}
@@ -125,11 +97,8 @@
   on: gpu
   when: {event: kernel.xid, where: {kind: [engine]}}
   tag: stalled-work
-  role: suspicion
-  effect: kills
-  kills_within: 35m
-  layer: driver
-  owner: provider
+  role: suspect
+  kills: {within: 35m}
   says: "{device} logged Xid {code}, which a program, a driver or a poor PCIe link can cause"
   fix: Reset {device} if other programs meet it too.
   check: Run the job on another node. If it fails there too, the program is the cause.

@@ -3,11 +3,8 @@
   on: driver
   when: {event: peers.other_version}
   tag: version
-  role: echo
-  effect: warns
+  role: warning
   wear: false
-  layer: driver
-  owner: provider
   says: "{node} runs driver {version} where {peers} like nodes run {usual}"
   fix: Install driver {usual} on {node}, with the Fabric Manager of that version.
   check: Compare `nvidia-smi` on {node} with a like node.
@@ -24,12 +21,9 @@
   on: [gpu, nic, drive]
   when: {event: peers.other_version}
   tag: version
-  role: echo
-  effect: warns
+  role: warning
   wear: false
-  says_lifted: "{count} devices of {node} run other firmware than their peers, such as {version} against {usual}"
-  layer: driver
-  owner: provider
+  says_several: "{count} devices of {node} run other firmware than their peers, such as {version} against {usual}"
   says: "{device} runs firmware {version} where {peers} like devices run {usual}"
   fix: Bring the firmware on {node} in step with its peers at the next maintenance.
   check: Compare the versions in `harbor nodes {node} --json` with a like node's.

@@ -1,8 +1,9 @@
 # What the amdgpu driver logs of AMD's GPUs.
 
+- defaults: {on: gpu}
+
 - id: amdgpu-uncorrectable
   title: An uncorrectable error in an AMD GPU
-  on: gpu
   when:
     any:
       - {event: kernel.amdgpu_ras, where: {severity: [uncorrectable], block: [umc]}, says: "{device} had an uncorrectable error in its memory"}
@@ -11,22 +12,19 @@
       - {event: kernel.amdgpu_ras, where: {severity: [consumed]}, says: "{device} used data that an uncorrectable error had spoilt"}
   tag: ecc
   role: fault
-  effect: kills
+  kills: {ruled_out: false}
   causes:
-    - &programs {tag: application-xid, scope: job, within: 35m}
-    - &kernels {tag: gpu-program, scope: job, within: 35m}
-    - &symptoms {tag: gpu-symptom, scope: job, within: 35m}
-    - &unknown {tag: cuda-unknown, scope: job, within: 35m}
-    - &stalls {tag: stalled-work, scope: node, within: 35m, lead: 1m}
-    - &resets {tag: amdgpu-reset, scope: node, within: 35m, lead: 1m}
-    - {tag: amdgpu-fatal, scope: node, within: 5m, lead: 5m} # the counts are read after the interrupt
-    - {tag: driver-fault, scope: node, within: 35m}
+    - application-xid
+    - gpu-program
+    - gpu-symptom
+    - cuda-unknown
+    - stalled-work
+    - amdgpu-reset
+    - amdgpu-fatal # the counts are read after the interrupt
+    - driver-fault
   drain: true
-  ruled_out: false
-  layer: gpu
-  owner: provider
   says: "{device} had an uncorrectable error in its {block} block"
-  says_lifted: "{count} GPUs of {node} report uncorrectable errors, so the fault may be in what they share"
+  says_several: "{count} GPUs of {node} report uncorrectable errors, so the fault may be in what they share"
   fix: Reboot {node} once it is drained, so that bad memory is retired. If errors return, have the GPU replaced.
   check: Read `amd-smi metric --ecc` on {node}, and see whether the job had that GPU.
   false_positives: ["An error that an admin injected as a test, or an old one: the driver logs it when the counts are read."]
@@ -41,12 +39,9 @@
   when: {event: kernel.amdgpu_fatal}
   tag: amdgpu-fatal
   role: fault
-  effect: kills
-  causes: [*programs, *kernels, *symptoms, *unknown, *stalls, *resets, {tag: driver-fault, scope: node, within: 35m}]
+  kills: {ruled_out: false}
+  causes: [any-gpu-error, stalled-work, amdgpu-reset, driver-fault]
   drain: true
-  ruled_out: false
-  layer: gpu
-  owner: provider
   says: a GPU of {node} had an uncorrectable hardware error; the one that logged it need not be the one at fault
   fix: Reboot {node} once it is drained. If it returns, have the GPU whose uncorrectable count rose replaced.
   check: Read `amd-smi metric --ecc` on {node} before the reboot.
@@ -58,24 +53,13 @@
 
 - id: amdgpu-bad-pages
   title: An AMD GPU with too many bad pages
-  on: gpu
   when: {event: kernel.amdgpu_bad_pages}
   tag: remap-failed
   role: fault
-  effect: kills
-  causes:
-    - *symptoms
-    - *unknown
-    - *resets
-    - {tag: ecc, scope: part, within: 5m, lead: 5m}
-    - {tag: amdgpu-fatal, scope: node, within: 5m, lead: 5m}
-    - {tag: driver-fault, scope: part, within: 35m}
-  needs_proof: true
+  kills: {needs_proof: true, ruled_out: false}
+  causes: [any-cuda-error, amdgpu-reset, ecc, amdgpu-fatal, {tag: driver-fault, scope: part, within: 35m}]
   proven_by: [ecc, gpu-symptom, cuda-unknown]
   drain: true
-  ruled_out: false
-  layer: gpu
-  owner: provider
   says: "{device} has retired as many pages of its memory as its driver allows"
   fix: Have {device} replaced (RMA).
   check: Read `ras/gpu_vram_bad_pages` of {device} in sysfs on {node}.
@@ -87,16 +71,12 @@
 
 - id: amdgpu-corrected
   title: Errors in an AMD GPU that harmed no job
-  on: gpu
   when:
     any:
       - {event: kernel.amdgpu_ras, where: {severity: [deferred, Poison]}, says: "{device} found bad data that nothing had used yet, and marked it"}
       - {event: kernel.amdgpu_ras, where: {severity: [correctable]}}
   tag: ecc-wear
-  role: echo
-  effect: warns
-  layer: gpu
-  owner: provider
+  role: warning
   says: "{device} corrected errors in its {block} block; they harm no job"
   fix: Have {device} replaced if the count keeps rising.
   check: Watch `amd-smi metric --ecc` on {node}.
@@ -108,24 +88,12 @@
 
 - id: amdgpu-lost
   title: An AMD GPU that fell off the bus
-  on: gpu
   when: {event: kernel.amdgpu_lost}
   tag: gpu-lost
   role: fault
-  effect: kills
-  causes:
-    - *programs
-    - *kernels
-    - *symptoms
-    - *unknown
-    - *stalls
-    - *resets
-    - {tag: aer, scope: node, within: 5m, lead: 1m}
-    - {tag: driver-fault, scope: node, within: 35m, lead: 1m}
+  kills: {ruled_out: false}
+  causes: [any-gpu-error, stalled-work, amdgpu-reset, aer, {tag: driver-fault, lead: 1m}]
   drain: true
-  ruled_out: false
-  layer: gpu
-  owner: provider
   says: "{device} fell off the bus"
   fix: Power-cycle {node}. If it happens again, reseat {device} and check its power, then replace it.
   check: See whether `lspci` on {node} lists it.
@@ -137,7 +105,6 @@
 
 - id: amdgpu-unusable
   title: An AMD GPU that its driver cannot start
-  on: gpu
   when:
     any:
       - {event: kernel.amdgpu_reset_failed, says: "the driver could not reset {device}"}
@@ -145,18 +112,12 @@
       - {event: kernel.amdgpu_init_failed}
   tag: driver-fault
   role: fault
-  effect: kills
-  causes:
-    - {tag: gpu-symptom, scope: job, within: 30d, lead: 5m}
-    - {tag: cuda-unknown, scope: job, within: 30d, lead: 5m}
-    - {tag: stalled-work, scope: node, within: 35m, lead: 5m}
-    - {tag: amdgpu-reset, scope: node, within: 35m, lead: 5m}
+  kills: {ruled_out: false}
+  causes: [{tag: any-cuda-error, within: 30d, lead: 5m}, {tag: stalled-work, lead: 5m}, {tag: amdgpu-reset, lead: 5m}]
   drain: true
-  ruled_out: false
   layer: driver
-  owner: provider
   says: the driver could not start {device}
-  says_lifted: the driver could not start or reset {count} GPUs of {node}
+  says_several: the driver could not start or reset {count} GPUs of {node}
   fix: Power-cycle {node}. This does not prove bad hardware; if it returns, update the driver and the firmware first.
   check: See whether `amd-smi list` on {node} shows every GPU.
   false_positives: [A GPU that the driver's release does not support.]
@@ -168,19 +129,12 @@
 
 - id: amdgpu-page-fault
   title: A program's bad address on an AMD GPU
-  on: gpu
   when: {event: kernel.amdgpu_page_fault}
   tag: application-xid
   role: fault
-  effect: kills
-  causes:
-    - *unknown
-    - {tag: stalled-work, scope: node, within: 5m}
-    - {tag: amdgpu-reset, scope: node, within: 5m}
-  explains_states: [FAILED]
-  kills_within: 35m
+  kills: {within: 35m, states: [FAILED]}
+  causes: [cuda-unknown, {tag: stalled-work, scope: node, within: 5m}, {tag: amdgpu-reset, scope: node, within: 5m}]
   layer: workload
-  owner: tenant
   says: a kernel on {device} used an address that its program had not mapped
   fix: >-
     Run with AMD_SERIALIZE_KERNEL=3 to find the kernel. Suspect the GPU only if unrelated programs fail on it and not
@@ -201,12 +155,10 @@
       - {event: kernel.amdgpu_hang, says: "work on a GPU of {node} made no progress, which a program, a driver or a GPU can cause"}
       - {event: kernel.amdgpu_smu, says: "the power management firmware (SMU) of {device} stopped answering"}
   tag: stalled-work
-  role: suspicion
-  effect: kills
-  causes: [*unknown, *resets]
-  kills_within: 35m
+  role: suspect
+  kills: {within: 35m}
+  causes: [cuda-unknown, amdgpu-reset]
   layer: driver
-  owner: provider
   says: work on {device} made no progress, which a program, a driver or a GPU can cause
   fix: Reboot {node} if other programs stall there too.
   check: Run the job on another node. If it stalls there too, the program is the cause.
@@ -221,17 +173,13 @@
 
 - id: amdgpu-reset
   title: A reset of an AMD GPU
-  on: gpu
   when: {event: kernel.amdgpu_reset}
-  tag: amdgpu-reset
-  role: suspicion
-  effect: kills
-  kills_within: 35m
+  role: suspect
+  kills: {within: 35m}
   hardware: false
   layer: driver
-  owner: provider
   says: the driver reset {device}, which ends all work on it
-  says_lifted: the driver reset {count} GPUs of {node}, which ends all work on them
+  says_several: the driver reset {count} GPUs of {node}, which ends all work on them
   fix: Put right what the lines before the reset name.
   check: Read the kernel log of {node} before the quoted line.
   false_positives: [A reset that an admin asked for.]
@@ -242,22 +190,12 @@
 
 - id: amdgpu-overheated
   title: An AMD GPU at its critical temperature
-  on: gpu
   when: {event: kernel.amdgpu_heat, where: {severity: [critical]}}
   tag: overheated
   role: fault
-  effect: kills
-  causes:
-    - *symptoms
-    - *unknown
-    - *stalls
-    - {tag: killed, scope: job, within: 10m}
-    - {tag: node-down, scope: job, within: 1h}
-    - {tag: some-node-down, scope: job, within: 1h}
+  kills: {ruled_out: false}
+  causes: [any-cuda-error, stalled-work, killed, any-node-down]
   drain: true
-  ruled_out: false
-  layer: gpu
-  owner: provider
   says: "{device} reached a critical temperature, at which its driver shuts {node} down"
   fix: Check the fans or the coolant of {node}, and the heat sink of {device}.
   check: Read the BMC's event log of {node}.
@@ -269,13 +207,9 @@
 
 - id: amdgpu-throttled
   title: An AMD GPU slowed by heat
-  on: gpu
   when: {event: kernel.amdgpu_heat, where: {severity: [throttled]}}
-  tag: amdgpu-throttled
-  role: suspicion
-  effect: slows
-  layer: gpu
-  owner: provider
+  role: suspect
+  slows: {gpus: null}
   says: "{device} lowered its clocks to protect itself; the log does not tell for how long"
   fix: If it lasts, check the fans or the coolant of {node}, and the heat sink of {device}.
   check: Watch `amd-smi metric --temperature` on {node} under load.

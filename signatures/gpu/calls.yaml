@@ -1,14 +1,12 @@
+- defaults: {on: rank}
+
 - id: gpu-call-failed
   title: A GPU call that failed for one of several reasons
-  on: rank
   when: {event: job.gpu_call_failed}
   tag: cuda-unknown
-  role: suspicion
-  effect: kills
-  causes:
-    - {tag: exception, scope: job, within: 5m}
+  role: suspect
+  causes: [exception]
   layer: workload
-  owner: tenant
   says: >-
     a GPU call of {device} failed; the likeliest reasons are a bad argument or index, a full GPU, or libraries that do
     not fit together
@@ -27,16 +25,11 @@
 
 - id: gpu-library-not-started
   title: A GPU library that did not start
-  on: rank
   when: {event: job.gpu_library_not_started}
   tag: cuda-unknown
-  role: suspicion
-  effect: kills
-  causes:
-    - {tag: cuda-unknown, scope: job, within: 1m, lead: 1m}
-    - {tag: exception, scope: job, within: 5m}
+  role: suspect
+  causes: [{tag: cuda-unknown, within: 1m, lead: 1m}, exception]
   layer: framework
-  owner: tenant
   says: >-
     cuDNN or cuBLAS did not start for {device}; its version may not fit the framework or the driver, or the GPU was
     already full
@@ -57,15 +50,11 @@
 
 - id: gpu-busy
   title: A GPU that would not take the process
-  on: rank
   when: {event: job.gpu_busy}
   tag: cuda-unknown
-  role: suspicion
-  effect: kills
-  causes:
-    - {tag: exception, scope: job, within: 5m}
+  role: suspect
+  causes: [exception]
   layer: workload
-  owner: tenant
   says: the GPU would not take {device}; in exclusive mode, two of the job's processes cannot share one
   fix: Make the check, then run the job again.
   check: Run `nvidia-smi` on {node} for the compute mode and the processes, and see that each rank picks its own GPU.
@@ -82,15 +71,10 @@
 
 - id: gpu-unreachable
   title: A GPU that did not answer
-  on: rank
   when: {event: job.gpu_unreachable}
   tag: gpu-symptom
-  role: suspicion
-  effect: kills
-  causes:
-    - {tag: exception, scope: job, within: 5m}
-  layer: gpu
-  owner: provider
+  role: suspect
+  causes: [exception]
   says: the driver on {node} could not tell {device} about a GPU, as when one is lost or needs a reset
   fix: Run the job again on other nodes.
   check: Pass the kernel log of {node} from that time to `harbor explain`, or run `harbor check` there.
@@ -107,15 +91,11 @@
 
 - id: driver-library-unfit
   title: A CUDA library that does not fit the driver
-  on: rank
   when: {event: job.driver_library}
   tag: gpu-symptom
-  role: suspicion
-  effect: kills
-  causes:
-    - {tag: exception, scope: job, within: 5m}
+  role: suspect
+  causes: [exception]
   layer: driver
-  owner: provider
   says: the libcuda that {device} loaded does not fit the running driver, as after an upgrade of {node} without a reboot
   fix: Make the check, then run the job again.
   check: Run `nvidia-smi` on {node}, outside any container. If it fails too, reboot the node.
@@ -132,16 +112,9 @@
 
 - id: wrong-result
   title: A step that gave two results on one GPU
-  on: rank
   when: {event: job.wrong_result}
-  tag: wrong-result
-  role: suspicion
-  effect: kills
-  causes:
-    - {tag: numerical-failure, scope: job, within: 5m, lead: 5m}
-    - {tag: exception, scope: job, within: 5m}
-  layer: gpu
-  owner: provider
+  role: suspect
+  causes: [numerical-failure, exception]
   says: "{device} on {node} ran a step again and got another result, so its GPU may compute wrongly"
   fix: Run the job again on other nodes, from a checkpoint before that step.
   check: Run the load tests of `harbor check` on {node}, and see whether other jobs name the same GPU.
@@ -161,13 +134,8 @@
   on: peer
   when: {event: job.wrong_result_earlier}
   tag: wrong-result
-  role: suspicion
-  effect: kills
-  causes:
-    - {tag: numerical-failure, scope: job, within: 5m, lead: 5m}
-    - {tag: exception, scope: job, within: 5m}
-  layer: gpu
-  owner: provider
+  role: suspect
+  causes: [numerical-failure, exception]
   says: >-
     a step gave another result than in the earlier run, whose GPU may compute wrongly; the GPU that reports it is not
     the suspect

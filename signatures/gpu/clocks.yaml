@@ -1,20 +1,14 @@
+- defaults: {on: gpu}
+
 - id: gpu-overheated
   title: An overheated GPU
-  on: gpu
   when: {any: [{above: gpu.hw_thermal, limit: 0}, {above: gpu.hw_thermal_share, limit: 10}]}
   tag: overheated
   role: fault
-  effect: slows
-  causes:
-    - {tag: collective-timeout, scope: job, within: 3m, lead: 2m}
-    - {tag: heat, scope: part, within: 1d, lead: 1d}
-    - {tag: warm, scope: part, within: 1d, lead: 1d}
-    - {tag: hardware-slowdown, scope: part, within: 1d, lead: 1m}
+  slows: true
+  causes: [collective-timeout, heat, warm, {tag: hardware-slowdown, scope: part, within: 1d, lead: 1m}]
   shows: [gpu.temperature, gpu.sm_clock]
   drain: true
-  gpus_meanwhile: spin
-  layer: gpu
-  owner: provider
   says: "{device} was so hot that its hardware cut its clock"
   fix: Check the fans, airflow and heat sink of {device}.
   check: Watch its temperature under load.
@@ -26,7 +20,6 @@
 
 - id: gpu-throttled-by-heat
   title: A GPU slowed by heat
-  on: gpu
   tune: {percent_of_time: 25}
   # The flag alone also shows on cool and idle GPUs, and the counter ticks for seconds on cool ones.
   when:
@@ -42,13 +35,10 @@
       - all: [{above: gpu.thermal_share, limit: $percent_of_time}, {rose: gpu.thermal_ms, by_at_least: 20000}]
   tag: heat
   role: fault
-  effect: slows
-  causes: [{tag: warm, scope: part, within: 1d, lead: 1d}]
+  slows: true
+  causes: [warm]
   shows: [gpu.temperature, gpu.sm_clock]
   drain: true
-  gpus_meanwhile: spin
-  layer: gpu
-  owner: provider
   says: "{device} ran at a lower clock to stay within its temperature limit"
   fix: Check the fans, airflow and heat sink of {device}.
   check: Compare its temperature with its neighbours' under equal load.
@@ -65,7 +55,6 @@
 
 - id: hbm-over-limit
   title: GPU memory over its temperature limit
-  on: gpu
   when:
     any:
       - {above: gpu.memory_temperature, limit: gpu.memory_temperature_limit}
@@ -73,15 +62,10 @@
       - {above: gpu.memory_temperature, limit: 95, while: {below: gpu.sm_clock, limit: gpu.sm_clock_max, scale: 0.85}}
   tag: heat
   role: fault
-  effect: slows
-  causes:
-    - {tag: heat, scope: part, within: 1d, lead: 1d}
-    - {tag: warm, scope: part, within: 1d, lead: 1d}
+  slows: true
+  causes: [heat, warm]
   shows: [gpu.sm_clock]
   drain: true
-  gpus_meanwhile: spin
-  layer: gpu
-  owner: provider
   says: the memory of {device} reached {value}, which is over its limit
   fix: Check the airflow and the heat sink of {device}. Hot memory beside a cool core means a poor thermal contact.
   check: Read `nvidia-smi -q -d TEMPERATURE` on {node} under load.
@@ -95,15 +79,11 @@
 
 - id: hbm-hot
   title: Hot GPU memory
-  on: gpu
   tune: {above_celsius: 84}
   when: {above: gpu.memory_temperature, limit: $above_celsius}
   tag: warm
-  role: echo
-  effect: warns
+  role: warning
   shows: [gpu.temperature]
-  layer: gpu
-  owner: provider
   says: the memory of {device} reached {value}
   fix: Check the airflow and the heat sink of {device} before it throttles.
   check: Compare with its neighbours under equal load.
@@ -115,14 +95,10 @@
 
 - id: gpu-at-temperature-limit
   title: A GPU at its temperature limit
-  on: gpu
   when: {below: gpu.thermal_margin, limit: 1}
   tag: warm
-  role: echo
-  effect: warns
+  role: warning
   shows: [gpu.temperature]
-  layer: gpu
-  owner: provider
   says: "{device} has no margin left to its temperature limit"
   fix: Check the airflow and the heat sink of {device}.
   check: Compare with its neighbours under equal load.
@@ -134,15 +110,11 @@
 
 - id: gpu-hot-beside-cold
   title: One GPU much hotter than its neighbours
-  on: gpu
   tune: {celsius: 15}
   when: {lasted: {above: gpu.temperature_excess, limit: $celsius}, at_least: 1m}
   tag: warm
-  role: echo
-  effect: warns
+  role: warning
   shows: [gpu.temperature, gpu.power]
-  layer: gpu
-  owner: provider
   says: "{device} runs {value} hotter than its neighbours under equal load"
   fix: Check the heat sink or cold plate of {device}, and the airflow to its slot.
   check: Run the same load on every GPU of {node}, and compare.
@@ -154,7 +126,6 @@
 
 - id: gpu-hardware-slowdown
   title: A GPU held back by its hardware
-  on: gpu
   # The flag flickers while clocks change, so the clock must be down too.
   when:
     lasted:
@@ -165,12 +136,9 @@
   unless: {any: [{above: gpu.hw_thermal, limit: 0}, {above: gpu.power_brake, limit: 0}]}
   tag: hardware-slowdown
   role: fault
-  effect: slows
+  slows: true
   shows: [gpu.sm_clock]
   drain: true
-  gpus_meanwhile: spin
-  layer: gpu
-  owner: provider
   says: the hardware of {device} has cut its clock, and does not say why
   fix: Check the power cables and the cooling of {device}, and the BMC's event log.
   check: Read `nvidia-smi -q -d PERFORMANCE` on {node} under load.
@@ -184,20 +152,12 @@
 
 - id: power-limit-lowered
   title: A lowered GPU power limit
-  on: gpu
   when: {off_expected: gpu.power_limit, scale: 0.97, origin: [configuration, accepted, past, peers]}
   tag: power-limit
   role: fault
-  effect: slows
+  slows: {when: {any: [{above: gpu.power, limit: gpu.power_limit, scale: 0.97, while: {above: gpu.utilization, limit: 50}}, {below: gpu.sm_clock, limit: gpu.sm_clock_max, scale: 0.97, while: {above: gpu.utilization, limit: 50}}]}}
   shows: [gpu.power, gpu.sm_clock]
-  says_lifted: "{count} GPUs of {node} are limited to {value} where {expected} is expected"
-  gpus_meanwhile: spin
-  slows_if: &reaches_its_limit
-    any:
-      - {above: gpu.power, limit: gpu.power_limit, scale: 0.97, while: &loaded {above: gpu.utilization, limit: 50}}
-      - {below: gpu.sm_clock, limit: gpu.sm_clock_max, scale: 0.97, while: *loaded}
-  layer: gpu
-  owner: provider
+  says_several: "{count} GPUs of {node} are limited to {value} where {expected} is expected"
   says: "{device} is limited to {value} where {expected} is expected"
   fix: Restore the limit with `nvidia-smi -pl` on {node}. If nobody set it, look at the BMC's power cap and the supplies.
   check: Read `nvidia-smi -q -d POWER` on {node}.
@@ -213,17 +173,12 @@
 
 - id: power-limit-below-default
   title: A GPU power limit below its default
-  on: gpu
   when: {off_expected: gpu.power_limit, scale: 0.97, origin: [default]}
   tag: power-default
-  role: suspicion
-  effect: slows
-  says_lifted: "{count} GPUs of {node} are limited to {value} of their default {expected}"
+  role: suspect
+  slows: {when: {any: [{above: gpu.power, limit: gpu.power_limit, scale: 0.97, while: {above: gpu.utilization, limit: 50}}, {below: gpu.sm_clock, limit: gpu.sm_clock_max, scale: 0.97, while: {above: gpu.utilization, limit: 50}}]}}
+  says_several: "{count} GPUs of {node} are limited to {value} of their default {expected}"
   proven_by: [slowdown]
-  gpus_meanwhile: spin
-  slows_if: *reaches_its_limit
-  layer: gpu
-  owner: provider
   says: "{device} is limited to {value} of its default {expected}"
   fix: Restore the limit with `nvidia-smi -pl` on {node}, or set `expected` if it is meant.
   check: Ask whether the site caps its GPUs on purpose.

@@ -8,37 +8,29 @@
       - {above: gpu.lost, limit: 0, says: "{device} is lost: the machine no longer reaches it"}
   tag: gpu-lost
   role: fault
-  effect: kills
   causes:
-    - {tag: application-xid, scope: job, within: 35m}
-    - {tag: gpu-program, scope: job, within: 35m}
-    - {tag: gpu-symptom, scope: job, within: 35m}
-    - {tag: gpu-stopped, scope: node, within: 35m, lead: 35m}
-    - {tag: cuda-unknown, scope: job, within: 35m}
+    - any-gpu-error
+    - gpu-stopped
     - {tag: nvlink-xid, scope: node, within: 5m, lead: 30s}
-    - {tag: nvlink-doubt, scope: node, within: 5m, lead: 30s}
+    - nvlink-doubt
     - {tag: stalled-work, scope: part, within: 35m, lead: 1m}
-    - {tag: nvlink-down, scope: node, within: 5m, lead: 30s}
+    - {tag: nvlink-down, lead: 30s}
     - {tag: nvlink-errors, scope: node, within: 5m, lead: 30s}
     - {tag: gpu-missing, scope: node, within: 1d, lead: 1d}
-    - {tag: aer, scope: node, within: 5m, lead: 1m}
+    - aer
     - {tag: sxid, scope: node, within: 5m, lead: 30s}
-    - {tag: driver-fault, scope: node, within: 35m}
-    - {tag: reset-wanted, scope: node, within: 35m}
-    - {tag: reset-later, scope: node, within: 35m}
+    - driver-fault
+    - any-reset-request
     - {tag: other-xid, scope: node, within: 5m}
-    - {tag: unplaced-xid, scope: node, within: 5m, lead: 1m}
-    - {tag: contained-error, scope: node, within: 5m}
-  layer: gpu
-  owner: provider
+    - unplaced-xid
+    - contained-error
   drain: true
   says: "{device} fell off the bus"
   fix: >-
     Power-cycle {node}. If it happens again, reseat {device} and check its power cables, then replace it:
     the GPU, its board, its power and its link all fail this way.
   check: Run `harbor check` on {node}, and see whether the job had {device}.
-  false_positives:
-    - A GPU that an administrator removed from the bus without a reboot.
+  false_positives: [A GPU that an administrator removed from the bus without a reboot.]
   tests:
     - {events: [{event: kernel.xid, code: 79}], expect: fires, says: gpu0 fell off the bus (Xid 79)}
     - {events: [{event: kernel.gpu_off_bus}], expect: fires}
@@ -56,16 +48,9 @@
       - {off_expected: gpu.count, origin: [peers], while: {above: gpu.count, limit: expected, scale: 0.74}}
       - {above: gpu.short, limit: 0, says: "{node} has {gpu_usable} usable GPUs where Slurm has {gpu_configured}"}
   shows: [gpu.usable, gpu.configured]
-  tag: gpu-missing
   role: fault
-  effect: kills
-  causes:
-    - {tag: gpu-symptom, scope: job, within: 30d, lead: 1m}
-    - {tag: cuda-unknown, scope: job, within: 30d, lead: 1m}
-    - {tag: wrong-devices, scope: job, within: 30d, lead: 1m}
+  causes: [{tag: any-cuda-error, within: 30d, lead: 1m}, wrong-devices]
   proven_by: [gpu-symptom, wrong-devices]
-  layer: gpu
-  owner: provider
   drain: true
   says: "{node} shows {value} GPUs where {expected} are expected"
   fix: Compare `lspci -d 10de:` with a like node, power-cycle {node}, and reseat the GPU that is absent.
@@ -84,15 +69,10 @@
   title: A GPU that the driver has lost, and does not name
   on: node
   when: {event: kernel.some_gpu_lost}
-  ruled_out: false
   tag: gpu-missing
   role: fault
-  effect: kills
-  causes:
-    - {tag: gpu-symptom, scope: job, within: 35m}
-    - {tag: cuda-unknown, scope: job, within: 35m}
-  layer: gpu
-  owner: provider
+  kills: {ruled_out: false}
+  causes: [any-cuda-error]
   drain: true
   says: the driver on {node} has lost a GPU from the bus
   fix: Find the GPU that `nvidia-smi` cannot reach, power-cycle {node}, and reseat that GPU if it is lost again.
@@ -108,11 +88,8 @@
   on: gpu
   when: {above: gpu.leftover_processes, limit: 0}
   tag: leftover
-  role: echo
-  effect: warns
+  role: warning
   wear: false
-  layer: gpu
-  owner: provider
   says: "{device} is held by {value} process(es) of no running job"
   fix: Find them with `nvidia-smi` on {node}, and end them. With `ProctrackType=proctrack/cgroup`, Slurm does so.
   check: Run `nvidia-smi` on {node}.

@@ -1,6 +1,7 @@
+- defaults: {on: gpu}
+
 - id: ecc-uncorrectable
   title: An uncorrectable GPU memory error
-  on: gpu
   when:
     any:
       - {rose: ecc.uncorrectable, says: "{device} had {rise} uncorrectable ECC error(s)"}
@@ -11,22 +12,16 @@
       - {rose: remap.uncorrectable, says: "{device} gave up {rise} memory row(s) to uncorrectable errors"}
   tag: ecc
   role: fault
-  effect: kills
   causes:
-    - {tag: application-xid, scope: job, within: 35m}
-    - {tag: gpu-program, scope: job, within: 35m}
-    - {tag: gpu-symptom, scope: job, within: 35m}
-    - {tag: gpu-stopped, scope: node, within: 35m, lead: 35m}
-    - {tag: cuda-unknown, scope: job, within: 35m}
+    - any-gpu-error
+    - gpu-stopped
     - {tag: reset-wanted, scope: part, within: 1d}
     - {tag: reset-later, scope: part, within: 1d}
     - {tag: driver-fault, scope: part, within: 35m}
     - {tag: stalled-work, scope: part, within: 35m}
-    - {tag: other-xid, scope: part, within: 5m}
+    - other-xid
     - {tag: unplaced-xid, scope: part, within: 5m, lead: 1m}
-    - {tag: contained-error, scope: node, within: 5m}
-  layer: gpu
-  owner: provider
+    - contained-error
   drain: true
   says: "{device} had an uncorrectable ECC error (Xid {code})"
   fix: >-
@@ -52,30 +47,23 @@
 
 - id: row-remap-failed
   title: A GPU memory repair that failed
-  on: gpu
   when:
     any:
       - {event: kernel.xid, where: {kind: [remap-failed]}, says: "{device} could not retire a bad memory row (Xid 64)"}
       - {above: remap.failed, limit: 0}
-  needs_onset: true
   tag: remap-failed
   role: fault
-  effect: kills
+  kills: {needs_onset: true}
   causes:
-    - {tag: ecc, scope: part, within: 5m, lead: 5m}
-    - {tag: application-xid, scope: job, within: 35m}
-    - {tag: gpu-program, scope: job, within: 35m}
-    - {tag: gpu-symptom, scope: job, within: 35m}
-    - {tag: gpu-stopped, scope: node, within: 35m, lead: 35m}
-    - {tag: cuda-unknown, scope: job, within: 35m}
+    - ecc
+    - any-gpu-error
+    - gpu-stopped
     - {tag: reset-wanted, scope: part, within: 1d}
     - {tag: reset-later, scope: part, within: 1d}
     - {tag: driver-fault, scope: part, within: 35m}
-    - {tag: other-xid, scope: part, within: 5m}
+    - other-xid
     - {tag: unplaced-xid, scope: part, within: 5m, lead: 1m}
-    - {tag: contained-error, scope: node, within: 5m}
-  layer: gpu
-  owner: provider
+    - contained-error
   drain: true
   says: "{device} could not retire a bad memory row"
   fix: Confirm with NVIDIA's field diagnostic, and have {device} replaced (RMA).
@@ -91,17 +79,11 @@
 
 - id: memory-unrepairable
   title: GPU memory that cannot be repaired
-  on: gpu
   when: {above: remap.unrepairable, limit: 0}
-  needs_onset: true
   tag: remap-failed
   role: fault
-  effect: kills
-  causes:
-    - {tag: ecc, scope: part, within: 5m, lead: 5m}
-    - {tag: reset-later, scope: part, within: 1d}
-  layer: gpu
-  owner: provider
+  kills: {needs_onset: true}
+  causes: [ecc, {tag: reset-later, scope: part, within: 1d}]
   drain: true
   says: the driver says that {device} has bad memory that it cannot repair
   fix: Confirm with NVIDIA's field diagnostic, and have {device} replaced (RMA).
@@ -114,17 +96,11 @@
 
 - id: xid-contained
   title: An error that a GPU contained in one program
-  on: gpu
   when: {event: kernel.xid, where: {kind: [contained]}}
   tag: contained-error
-  role: suspicion
-  effect: kills
-  causes:
-    - {tag: application-xid, scope: part, within: 5m}
-    - {tag: cuda-unknown, scope: job, within: 35m}
-  kills_within: 35m
-  layer: gpu
-  owner: provider
+  role: suspect
+  kills: {within: 35m}
+  causes: [{tag: application-xid, scope: part, within: 5m}, cuda-unknown]
   says: "{device} ended a program that read bad data (Xid {code}), from its own memory or from another GPU"
   fix: Run the job again. {device} needs no reset for this alone.
   check: See whether an uncorrectable count rose in `nvidia-smi -q -d ECC,ROW_REMAPPER` on {node}.

@@ -1,23 +1,22 @@
+- defaults:
+    on: rank
+    check: Pass the kernel log of {node} from that time to `harbor explain`, or run `harbor check` there.
+
 - id: printed-ecc
   title: An uncorrectable GPU memory error
-  on: rank
   when: {event: job.ecc}
   tag: gpu-symptom
   role: fault
-  effect: kills
+  kills: {cleared_by: ecc.uncorrectable}
   causes:
-    - {tag: gpu-program, scope: job, within: 35m, lead: 1m}
-    - {tag: cuda-unknown, scope: job, within: 35m, lead: 1m}
-    - {tag: exception, scope: job, within: 35m}
-    - {tag: application-xid, scope: job, within: 35m}
-    - {tag: crash, scope: job, within: 35m}
+    - {tag: gpu-program, lead: 1m}
+    - {tag: cuda-unknown, lead: 1m}
+    - {tag: exception, within: 35m}
+    - application-xid
+    - {tag: crash, within: 35m}
   drain: true
-  cleared_by: ecc.uncorrectable
-  layer: gpu
-  owner: provider
   says: "{device} on {node} was told of an uncorrectable ECC error in its GPU"
   fix: Find the GPU with `harbor check` on {node}, and reset it. If errors return, run the vendor's field diagnostic.
-  check: Pass the kernel log of {node} from that time to `harbor explain`, or run `harbor check` there.
   false_positives: ["A job can print anything, so on a live cluster this alone proves nothing."]
   tests:
     - {events: [{event: job.ecc}], expect: fires}
@@ -26,23 +25,19 @@
 
 - id: printed-nvlink
   title: An uncorrectable NVLink error
-  on: rank
   when: {event: job.nvlink}
   tag: gpu-symptom
   role: fault
-  effect: kills
   causes:
-    - {tag: gpu-program, scope: job, within: 35m, lead: 1m}
-    - {tag: cuda-unknown, scope: job, within: 35m, lead: 1m}
-    - {tag: exception, scope: job, within: 35m}
-    - {tag: application-xid, scope: job, within: 35m}
-    - {tag: crash, scope: job, within: 35m}
+    - {tag: gpu-program, lead: 1m}
+    - {tag: cuda-unknown, lead: 1m}
+    - {tag: exception, within: 35m}
+    - application-xid
+    - {tag: crash, within: 35m}
   drain: true
   layer: nvlink
-  owner: provider
   says: "{device} on {node} was told of an uncorrectable NVLink error"
   fix: Read the kernel log of {node} for the link, and reset its GPUs.
-  check: Pass the kernel log of {node} from that time to `harbor explain`, or run `harbor check` there.
   false_positives: ["A peer GPU that was reset, or a job that quotes another's error."]
   tests:
     - {events: [{event: job.nvlink}], expect: fires}
@@ -51,24 +46,19 @@
 
 - id: printed-gpu-lost
   title: A lost GPU
-  on: rank
   when: {event: job.gpu_lost}
   tag: gpu-symptom
   role: fault
-  effect: kills
+  kills: {cleared_by: gpu.lost}
   causes:
-    - {tag: gpu-program, scope: job, within: 35m, lead: 1m}
-    - {tag: cuda-unknown, scope: job, within: 35m, lead: 1m}
-    - {tag: exception, scope: job, within: 35m}
-    - {tag: application-xid, scope: job, within: 35m}
-    - {tag: crash, scope: job, within: 35m}
+    - {tag: gpu-program, lead: 1m}
+    - {tag: cuda-unknown, lead: 1m}
+    - {tag: exception, within: 35m}
+    - application-xid
+    - {tag: crash, within: 35m}
   drain: true
-  cleared_by: gpu.lost
-  layer: gpu
-  owner: provider
   says: "{device} on {node} could no longer reach a GPU"
   fix: Power-cycle {node}. If it happens again, reseat the GPU, then replace it.
-  check: Pass the kernel log of {node} from that time to `harbor explain`, or run `harbor check` there.
   false_positives: [A container that lost its access to the devices.]
   tests:
     - {events: [{event: job.gpu_lost}], expect: fires}
@@ -77,18 +67,12 @@
 
 - id: cuda-unknown-error
   title: A GPU error that names no cause
-  on: rank
   when: {event: job.cuda_unknown}
   tag: cuda-unknown
-  role: suspicion
-  effect: kills
-  causes:
-    - {tag: exception, scope: job, within: 5m}
-  layer: gpu
-  owner: provider
+  role: suspect
+  causes: [exception]
   says: "{device} met an error of the kind that a failing GPU or driver gives"
   fix: Run the job again on other nodes.
-  check: Pass the kernel log of {node} from that time to `harbor explain`, or run `harbor check` there.
   shortlist:
     - layer: workload
       owner: tenant
@@ -102,15 +86,11 @@
 
 - id: cuda-not-ready
   title: A node whose CUDA is not ready
-  on: rank
   when: {event: job.cuda_not_ready}
   tag: gpu-symptom
-  role: suspicion
-  effect: kills
-  causes:
-    - {tag: exception, scope: job, within: 35m}
+  role: suspect
+  causes: [{tag: exception, within: 35m}]
   layer: driver
-  owner: provider
   says: CUDA on {node} is not ready (error 802), as when Fabric Manager does not run
   fix: Start nvidia-fabricmanager on {node}.
   check: Run `systemctl status nvidia-fabricmanager` on {node}.
@@ -122,13 +102,10 @@
 
 - id: no-gpu-visible
   title: No usable GPU
-  on: rank
   when: {event: job.no_gpu}
   tag: gpu-symptom
-  role: suspicion
-  effect: kills
+  role: suspect
   layer: workload
-  owner: tenant
   says: "{device} found no GPU that it could use; the job may have asked for none, or hidden them"
   fix: "Ask for GPUs with `--gres=gpu:N`, and leave CUDA_VISIBLE_DEVICES and ROCR_VISIBLE_DEVICES as Slurm sets them."
   check: Run `nvidia-smi` or `amd-smi list` inside the job's own allocation and container.

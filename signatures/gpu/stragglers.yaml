@@ -13,14 +13,10 @@
   unless: {lasted: {above: gpu.power_share, limit: 130}, at_least: 1m}
   shows: [gpu.sm_clock, gpu.temperature]
   tag: straggler
-  role: suspicion
-  effect: slows
-  only_if_slow: true
+  role: suspect
+  slows: {only: true}
   proven_by: [slowdown]
-  says_lifted: "{count} GPUs of {node} run at {value} of the clock of the job's others, with no heat or power limit to blame"
-  gpus_meanwhile: spin
-  layer: gpu
-  owner: provider
+  says_several: "{count} GPUs of {node} run at {value} of the clock of the job's others, with no heat or power limit to blame"
   says: "{device} runs at {value} of the clock of the job's other GPUs, with no heat or power limit to blame"
   fix: Unlock its clocks with `nvidia-smi -rgc` and `-rac` on {node}; if they stay low, reset it.
   check: Read `nvidia-smi -q -d CLOCK,PERFORMANCE` on {node} under load.
@@ -39,13 +35,9 @@
   tune: {percent_of_peers: 130}
   when: {lasted: {above: gpu.power_share, limit: $percent_of_peers}, at_least: 2m}
   tag: straggler
-  role: suspicion
-  effect: slows
-  only_if_slow: true
-  says_lifted: "{count} GPUs of {node} keep working while the job's others wait"
-  gpus_meanwhile: spin
-  layer: gpu
-  owner: provider
+  role: suspect
+  slows: {only: true}
+  says_several: "{count} GPUs of {node} keep working while the job's others wait"
   says: "{device} keeps working, at {value} of the power of the job's other GPUs, while they wait"
   fix: If the job is slow only with {node}, run `dcgmi diag -r 3` there. If not, balance the work among its ranks.
   check: Run the job without {node}. If it is still slow, one of its ranks has more work than the rest.

@@ -4,15 +4,11 @@
   when: {above: test.failed, limit: 0}
   tag: test-failed
   role: fault
-  effect: kills
   drain: true
-  layer: gpu
-  owner: provider
   says: "{device} failed {test}"
   fix: Run the test again on {device} alone. If it fails again, run NVIDIA's field diagnostic.
   check: Run the test again.
-  false_positives:
-    - A test whose target was set above what this model can do.
+  false_positives: [A test whose target was set above what this model can do.]
   tests:
     - {readings: {test.failed: [1]}, expect: fires}
     - {readings: {test.failed: [0]}, expect: silent}
@@ -23,11 +19,9 @@
   on: gpu
   when: {above: test.not_run, limit: 0}
   tag: test-not-run
-  role: suspicion
-  effect: kills
+  role: suspect
   hardware: false
   layer: host
-  owner: provider
   says: "{not_run} could not run on {device}, so it says nothing of the GPU: {obstacle}"
   fix: Remove what stopped it, such as another process on {device}, and run the test again.
   check: Run the test again, as root, on an idle node.
@@ -42,10 +36,7 @@
   on: node
   when: {above: test.wrong_results, limit: 0}
   tag: test-failed
-  role: suspicion
-  effect: kills
-  layer: gpu
-  owner: provider
+  role: suspect
   says: nccl-tests got wrong results from one of its GPUs or links
   fix: Narrow it down by running it on halves of the GPUs.
   check: Run it again on halves of the GPUs.

@@ -1,6 +1,7 @@
+- defaults: {on: gpu}
+
 - id: row-remap-pending
   title: A GPU memory repair that awaits a reset
-  on: gpu
   when:
     any:
       - {above: remap.pending, limit: 0}
@@ -8,10 +9,7 @@
         limit: 0
         says: "{device} needs a reset to finish a repair with a spare memory channel or TPC; it does not need replacing"
   tag: remap-pending
-  role: echo
-  effect: warns
-  layer: gpu
-  owner: provider
+  role: warning
   says: "{device} needs a reset to finish retiring bad memory; it does not need replacing"
   fix: Reset {device} when {node} is next drained.
   check: Read `nvidia-smi -q -d ROW_REMAPPER` on {node}.
@@ -24,13 +22,9 @@
 
 - id: ecc-correctable-rate
   title: Many corrected GPU memory errors
-  on: gpu
   when: {event: kernel.xid, where: {kind: [corrected-ecc]}}
   tag: other-xid
-  role: echo
-  effect: warns
-  layer: gpu
-  owner: provider
+  role: warning
   says: "{device} corrects memory errors at a high rate (Xid 92); no data was lost"
   fix: Run NVIDIA's field diagnostic on {device} if it goes on.
   check: Watch the correctable ECC count.
@@ -42,13 +36,9 @@
 
 - id: resource-not-retired
   title: A faulty resource that a GPU could not retire
-  on: gpu
   when: {event: kernel.xid, where: {kind: [not-retired]}}
   tag: other-xid
-  role: echo
-  effect: warns
-  layer: gpu
-  owner: provider
+  role: warning
   says: "{device} logged Xid {code}: {meaning}"
   fix: Nothing at once. Report it to NVIDIA, and run its field diagnostic on {device} when {node} is next idle.
   check: Read "Unrepairable Memory" in `nvidia-smi -q` on {node}.
@@ -60,17 +50,12 @@
 
 - id: sram-worn
   title: A GPU past its limit of SRAM errors
-  on: gpu
   when: {above: ecc.sram_threshold, limit: 0}
   tag: remap-failed
   role: fault
-  effect: kills
-  causes:
-    - {tag: ecc, scope: part, within: 5m, lead: 2d}
-  needs_onset: true
+  kills: {needs_onset: true}
+  causes: [{tag: ecc, lead: 2d}]
   drain: true
-  layer: gpu
-  owner: provider
   says: "{device} has passed NVIDIA's limit of uncorrectable SRAM errors"
   fix: Have {device} replaced (RMA).
   check: Read `nvidia-smi -q -d ECC` on {node}.
@@ -82,7 +67,6 @@
 
 - id: ecc-correctable-rising
   title: Corrected GPU memory errors that accumulate
-  on: gpu
   tune: {in_a_day: 100, in_two_weeks: 20}
   when:
     any:
@@ -92,10 +76,7 @@
       - {trend: ecc.correctable, by_at_least: $in_two_weeks, within: 14d, on_days: 3}
       - {trend: remap.correctable, by_at_least: 2, within: 14d, says: "{device} has lately retired {rise} weak memory rows"}
   tag: ecc-wear
-  role: echo
-  effect: warns
-  layer: gpu
-  owner: provider
+  role: warning
   says: "{device} has lately corrected {rise} memory errors; no data was lost"
   fix: Reset {device} when {node} is next idle, so that weak rows are retired. If it goes on, run the field diagnostic.
   check: Watch the count in `harbor nodes {node}`.
@@ -109,7 +90,6 @@
 
 - id: xid-recurring
   title: Xids that keep returning to one GPU
-  on: gpu
   tune: {bursts: 3}
   when:
     any:
@@ -118,10 +98,7 @@
         where: {code: [13, 31], several_users: [1], only_here: [1]}
         says: "{device}, and no other GPU of {node}, has given several users' programs Xid {code} this week"
   tag: xid-history
-  role: echo
-  effect: warns
-  layer: gpu
-  owner: provider
+  role: warning
   says: "{device} has logged Xid {code} on {bursts} occasions this week, which often comes before a failure"
   fix: Run `dcgmi diag -r 3` on {node} when it is next idle, and plan to replace {device} if it returns.
   check: Run `dcgmi diag -r 3` on {node}.

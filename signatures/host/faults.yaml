@@ -1,6 +1,7 @@
+- defaults: {on: node}
+
 - id: host-memory-failed
   title: An uncorrectable error in host memory
-  on: node
   when:
     any:
       - {event: kernel.memory_error, where: {severity: [uncorrected]}, besides: {unit: [unknown]}}
@@ -10,22 +11,10 @@
         says: "{node} had an uncorrected error in its memory or a processor"
   tag: host-memory
   role: fault
-  effect: kills
-  causes:
-    - {tag: crash, scope: job, within: 10m}
-    - {tag: killed, scope: job, within: 10m}
-    - {tag: node-down, scope: job, within: 1h}
-    - {tag: some-node-down, scope: job, within: 1h}
-    - {tag: machine-check, scope: node, within: 5m, lead: 1m}
-    - {tag: bmc-error, scope: node, within: 5m, lead: 1m}
-    - {tag: hardware-error, scope: node, within: 5m, lead: 1m}
-    - {tag: oops, scope: node, within: 5m}
-    - {tag: panic, scope: node, within: 5m}
+  kills: {within: 45m, transient: true}
+  causes: [crash, killed, any-node-down, hardware-error, oops, panic,
+           {tag: machine-check, scope: node, within: 5m, lead: 1m}, {tag: bmc-error, scope: node, within: 5m, lead: 1m}]
   drain: true
-  transient: true
-  kills_within: 45m
-  layer: host
-  owner: provider
   says: "{node} had an uncorrectable memory error"
   fix: Replace the DIMM or processor that the kernel or the BMC's event log names.
   check: Read the BMC's event log of {node}.
@@ -38,15 +27,12 @@
 
 - id: host-memory-error-storm
   title: Corrected host memory errors, again and again
-  on: node
   tune: {errors: 10}
   when: {event: kernel.memory_error, where: {severity: [corrected]}, times: $errors}
   tag: host-memory-storm
-  role: suspicion
-  effect: slows
+  role: suspect
+  slows: {gpus: null}
   causes: [{tag: host-memory-corrected, scope: part, within: 1d, lead: 1d}]
-  layer: host
-  owner: provider
   says: "{node} keeps correcting memory errors; no data is lost, and a DIMM may be failing"
   fix: Replace the DIMM that the quoted line names at the next maintenance.
   check: See whether the EDAC counters of {node} rise for one DIMM alone.
@@ -59,7 +45,6 @@
 
 - id: host-memory-corrected
   title: Corrected errors in host memory
-  on: node
   when:
     any:
       - {event: kernel.memory_error, where: {severity: [corrected]}}
@@ -69,11 +54,7 @@
       - event: kernel.hardware_error
         where: {severity: [deferred]}
         says: "{node} found bad data that nothing had used yet, and marked it"
-  tag: host-memory-corrected
-  role: echo
-  effect: warns
-  layer: host
-  owner: provider
+  role: warning
   says: "{node} corrected memory or processor errors; they harm no job"
   fix: Replace the DIMM if the count keeps rising.
   check: Watch the EDAC counters.
@@ -85,22 +66,10 @@
 
 - id: machine-check
   title: A fatal machine check
-  on: node
   when: {event: kernel.machine_check}
-  tag: machine-check
   role: fault
-  effect: kills
-  causes:
-    - {tag: crash, scope: job, within: 10m}
-    - {tag: killed, scope: job, within: 10m}
-    - {tag: node-down, scope: job, within: 1h}
-    - {tag: some-node-down, scope: job, within: 1h}
-    - {tag: panic, scope: node, within: 5m}
-    - {tag: hardware-error, scope: node, within: 5m, lead: 1m}
-    - {tag: oops, scope: node, within: 5m}
+  causes: [crash, killed, any-node-down, panic, hardware-error, oops]
   drain: true
-  layer: host
-  owner: provider
   says: "{node} had a fatal hardware error"
   fix: Read the BMC's event log of {node}, and replace the processor or DIMM that it names.
   check: Read the BMC's event log of {node}.
@@ -112,19 +81,11 @@
 
 - id: kernel-panic
   title: A kernel panic
-  on: node
   when: {event: kernel.panic}
   tag: panic
   role: fault
-  effect: kills
-  causes:
-    - {tag: crash, scope: job, within: 10m}
-    - {tag: killed, scope: job, within: 10m}
-    - {tag: node-down, scope: job, within: 1h}
-    - {tag: some-node-down, scope: job, within: 1h}
+  causes: [crash, killed, any-node-down]
   drain: true
-  layer: host
-  owner: provider
   says: the kernel of {node} panicked
   fix: Read the lines before the panic, and update the module that they name.
   check: Read the console log of {node}.
@@ -136,7 +97,6 @@
 
 - id: hardware-error-reported
   title: An uncorrected hardware error of unknown effect
-  on: node
   when:
     any:
       - {event: kernel.hardware_error, where: {severity: [uncorrected]}}
@@ -144,11 +104,8 @@
         where: {severity: [before the boot]}
         says: the firmware of {node} kept the record of an uncorrected hardware error from before this boot
   tag: hardware-error
-  role: suspicion
-  effect: kills
-  kills_within: 45m
-  layer: host
-  owner: provider
+  role: suspect
+  kills: {within: 45m}
   says: "{node} logged an uncorrected hardware error, and went on running"
   fix: Replace the part that the BMC's event log names, if the error returns.
   check: Read the BMC's event log of {node}, and `ras-mc-ctl --errors`.
@@ -160,18 +117,11 @@
 
 - id: host-overheated
   title: A node that reached its critical temperature
-  on: node
   when: {event: kernel.overheated}
-  tag: host-overheated
   role: fault
-  effect: kills
-  causes:
-    - {tag: killed, scope: job, within: 10m}
-    - {tag: node-down, scope: job, within: 1h}
-    - {tag: some-node-down, scope: job, within: 1h}
+  causes: [killed, any-node-down]
   drain: true
   layer: platform
-  owner: provider
   says: "{node} reached a critical temperature, at which its kernel shuts it down"
   fix: Check the fans of {node}, and the air or coolant that reaches it.
   check: Read `ipmitool sdr type Temperature` and the BMC's event log of {node}.
@@ -183,14 +133,9 @@
 
 - id: cpu-throttle-logged
   title: A processor that passed its temperature limit
-  on: node
   when: {event: kernel.cpu_throttled}
-  tag: cpu-throttle-logged
-  role: echo
-  effect: warns
+  role: warning
   wear: false
-  layer: host
-  owner: provider
   says: a processor of {node} passed its temperature limit and slowed down; the log does not tell for how long
   fix: If it lasts, check the fans of {node} and the heat sinks of its processors.
   check: Compare `thermal_throttle/package_throttle_total_time_ms` in sysfs on {node} before and after a job.
@@ -210,14 +155,10 @@
       - {event: kernel.oom_kill, where: {scope: [unstated]}, says: "the kernel on {node} killed a process for want of memory"}
   tag: oom-kill
   role: fault
-  effect: kills
-  causes:
-    - {tag: killed, scope: job, within: 5m}
+  kills: {within: 35m, states: [FAILED, OUT_OF_MEMORY]}
+  causes: [{tag: killed, within: 5m}]
   proven_by: [killed]
-  explains_states: [FAILED, OUT_OF_MEMORY]
-  kills_within: 35m
   layer: workload
-  owner: tenant
   says: the kernel of {node} killed a process for going over its memory limit
   fix: Ask for more with `--mem`, or use less, say with fewer data-loader workers.
   check: Compare MaxRSS in `sacct` with the memory that the job asked for.

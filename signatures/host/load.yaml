@@ -1,16 +1,14 @@
+- defaults: {on: node}
+
 - id: host-memory-wearing
   title: Corrected host memory errors that accumulate
-  on: node
   tune: {in_a_day: 50, in_two_weeks: 20}
   when:
     any:
       - {trend: host.memory_corrected, by_at_least: $in_a_day, within: 1d}
       - {trend: host.memory_corrected, by_at_least: $in_two_weeks, within: 14d, on_days: 3}
   tag: host-memory-corrected
-  role: echo
-  effect: warns
-  layer: host
-  owner: provider
+  role: warning
   says: "{node} has lately corrected {rise} memory errors; they harm no job"
   fix: Find the DIMM with `ras-mc-ctl --error-count` on {node}, and replace it at the next maintenance.
   check: Read the EDAC counters of {node}.
@@ -22,16 +20,12 @@
 
 - id: cpu-throttled
   title: A processor slowed by heat or power
-  on: node
   tune: {percent_of_time: 20}
   when: {lasted: {above: host.throttled_share, limit: $percent_of_time}, at_least: 1m}
   shows: [host.package_throttles]
-  tag: cpu-throttled
   role: fault
-  effect: slows
+  slows: {gpus: null}
   drain: true
-  layer: host
-  owner: provider
   says: a processor of {node} was throttled {value} of the time
   fix: Check the fans of {node}, and the heat sinks of its processors.
   check: Read `ipmitool sdr type Temperature` on {node} under load.
@@ -43,7 +37,6 @@
 
 - id: job-oom-killed
   title: Running out of host memory
-  on: node
   when:
     any:
       - {event: kernel.job_oom_kill, where: {scope: [cgroup]}}
@@ -51,13 +44,9 @@
         says: "{node} ran out of memory, and the kernel killed a process of this job"
   tag: oom-kill
   role: fault
-  effect: kills
-  causes:
-    - {tag: killed, scope: job, within: 5m}
-  explains_states: [FAILED, OUT_OF_MEMORY]
-  kills_within: 35m
+  kills: {within: 35m, states: [FAILED, OUT_OF_MEMORY]}
+  causes: [{tag: killed, within: 5m}]
   layer: workload
-  owner: tenant
   says: the kernel of {node} killed a process of this job for going over its memory limit
   fix: Ask for more with `--mem`, or use less, say with fewer data-loader workers.
   check: Compare MaxRSS in `sacct` with the memory that the job asked for.
@@ -69,14 +58,10 @@
 
 - id: clock-off
   title: A clock that is off
-  on: node
   when: {any: [{above: host.clock_offset, limit: 10}, {below: host.clock_offset, limit: -10}]}
   tag: clock
-  role: echo
-  effect: warns
+  role: warning
   wear: false
-  layer: host
-  owner: provider
   says: the clock of {node} differs from the server's by {value}
   fix: Mend the time service of {node}. At five minutes MUNGE refuses it, and so does Slurm.
   check: Run `chronyc tracking` on {node} and on the server.

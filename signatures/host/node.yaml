@@ -1,24 +1,21 @@
+- defaults: {on: node}
+
 - id: node-died
   title: A node that died
-  on: node
   when:
     any:
       - {event: slurm.node_down, where: {how: [rebooted]}, says: "{node} restarted under the job"}
       - {event: slurm.node_down, where: {how: [silent]}}
   tag: node-down
   role: fault
-  effect: kills
-  causes: [{tag: some-node-down, scope: job, within: 1h, lead: 1h}]
-  layer: host
-  owner: provider
+  causes: [{tag: some-node-down, lead: 1h}]
   drain: true
   says: "{node} stopped responding, and Slurm gave it up"
   fix: >-
     Read the BMC event log of {node} and its last kernel log (`journalctl -k -b -1`) for a panic or a power
     loss. If it never went down, check its management network.
   check: See when {node} last booted.
-  false_positives:
-    - A reboot or power-off by an administrator who did not drain the node first.
+  false_positives: [A reboot or power-off by an administrator who did not drain the node first.]
   tests:
     - {events: [{event: slurm.node_down, how: silent}], expect: fires}
     - {events: [{event: slurm.node_down, how: rebooted}], expect: fires, says: node1 restarted under the job}
@@ -30,11 +27,8 @@
   on: job
   when: {event: slurm.node_down}
   tag: some-node-down
-  role: suspicion
-  effect: kills
-  ending: true
-  layer: host
-  owner: provider
+  role: suspect
+  fallback: true
   says: one of the job's nodes failed, and Slurm's accounting does not say which
   fix: Submit the job again.
   check: Search slurmctld's log for this job's id; it names the node.
@@ -46,14 +40,11 @@
 
 - id: step-unkillable
   title: A process that could not be killed
-  on: node
   when: {event: slurm.unkillable}
   tag: unkillable
-  role: suspicion
-  effect: warns
+  role: suspect
+  kills: false
   wear: false
-  layer: host
-  owner: provider
   says: a process of the job could not be killed on {node}; a hung mount or driver holds it
   fix: Find what it waits for (`ps -eo pid,stat,wchan:30,comm`), and reboot {node} if it never ends.
   check: Read `/proc/PID/stack` of the process in state D on {node}.
@@ -65,7 +56,6 @@
 
 - id: service-error
   title: An error in a service's log
-  on: node
   when:
     any:
       - {event: service.error, where: {about: [slurm]}, layer: scheduler}
@@ -73,12 +63,9 @@
       - {event: service.error, where: {about: [gpu]}, layer: driver}
       - {event: service.error}
   tag: unplaced
-  role: echo
-  effect: kills
-  ending: true # behind whatever a pattern knows
+  role: symptom
+  fallback: true # behind whatever a pattern knows
   hardware: false
-  layer: host
-  owner: provider
   says: a service on {node} logged an error that Harbor cannot place
   fix: Look the quoted line up in the service's documentation.
   check: See whether the service runs now, with `systemctl status`, and whether nodes that work log the same line.

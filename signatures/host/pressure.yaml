@@ -1,6 +1,7 @@
+- defaults: {on: node}
+
 - id: neighbour-takes-cpus
   title: CPU pressure from a neighbour job
-  on: node
   tune: &cpu {percent_of_time: 25}
   when:
     all:
@@ -16,13 +17,10 @@
         at_least: 1m
   shows: [job.gpu_utilization]
   tag: cpu-pressure
-  role: suspicion
-  effect: slows
+  role: suspect
+  slows: true
   proven_by: [slowdown]
   hardware: false
-  gpus_meanwhile: idle
-  layer: host
-  owner: provider
   says: tasks on {node}, which the job shares with {neighbours} other job(s), wait for a CPU {value} of the time
   fix: Set `ConstrainCores=yes` in cgroup.conf, with `TaskPlugin=task/cgroup`. Meanwhile the job can ask for `--exclusive`.
   check: Run `top` on {node}, and see whose processes take the CPUs.
@@ -34,18 +32,15 @@
 
 - id: cpus-crowded
   title: More work than the job's CPUs can do
-  on: node
   tune: *cpu
   when: *cpu_pressure
   unless: *shared
   shows: [job.gpu_utilization]
   tag: cpu-pressure
-  role: suspicion
-  effect: slows
+  role: suspect
+  slows: true
   proven_by: [slowdown]
-  gpus_meanwhile: idle
   layer: workload
-  owner: tenant
   says: the job's tasks on {node} wait for a CPU {value} of the time, and its GPUs wait for them
   fix: Ask for more with `--cpus-per-task`, or start fewer workers and threads (OMP_NUM_THREADS).
   check: Run `top` on {node}.
@@ -57,7 +52,6 @@
 
 - id: neighbour-takes-memory
   title: Memory pressure from a neighbour job
-  on: node
   tune: &memory {percent_of_time: 10}
   when:
     all:
@@ -67,14 +61,11 @@
         at_least: 1m
   shows: [job.gpu_utilization]
   tag: memory-pressure
-  role: suspicion
-  effect: slows
-  causes: &thrashes [{tag: cpu-pressure, scope: node, within: 5m, lead: 2m, during: true}]
+  role: suspect
+  slows: true
+  causes: [cpu-pressure]
   proven_by: [slowdown]
   hardware: false
-  gpus_meanwhile: idle
-  layer: host
-  owner: provider
   says: tasks on {node}, which the job shares with {neighbours} other job(s), wait for memory {value} of the time
   fix: Set `ConstrainRAMSpace=yes` in cgroup.conf. Meanwhile the job can ask for `--exclusive`.
   check: Run `top` on {node}, and see whose processes take the memory.
@@ -86,19 +77,16 @@
 
 - id: memory-crowded
   title: Too little host memory
-  on: node
   tune: *memory
   when: *memory_pressure
   unless: *shared
   shows: [job.gpu_utilization]
   tag: memory-pressure
-  role: suspicion
-  effect: slows
-  causes: *thrashes
+  role: suspect
+  slows: true
+  causes: [cpu-pressure]
   proven_by: [slowdown]
-  gpus_meanwhile: idle
   layer: workload
-  owner: tenant
   says: the job's tasks on {node} wait for memory {value} of the time, and its GPUs wait for them
   fix: Ask for more with `--mem`, or prefetch less.
   check: Compare MaxRSS in `sstat` with the memory that the job asked for.

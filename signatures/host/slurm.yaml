@@ -1,18 +1,17 @@
 # What slurmctld's and slurmd's own logs tell of a node. They cover many jobs, so none of it proves why one failed.
 
+- defaults: {on: node, layer: scheduler}
+
 - id: slurm-lost-node
   title: A node that stopped answering Slurm
-  on: node
   when:
     any:
       - {event: service.slurm_node_lost, where: {how: [rebooted]}, says: "{node} restarted without Slurm having asked for it"}
       - {event: service.slurm_node_lost}
   tag: some-node-down
-  role: suspicion
-  effect: kills
-  kills_within: 45m
+  role: suspect
+  kills: {within: 45m}
   layer: host
-  owner: provider
   says: "{node} stopped answering slurmctld"
   fix: Read the BMC's event log of {node}, and its last kernel log (`journalctl -k -b -1`).
   check: See when {node} last booted. If it stayed up, read its slurmd's log.
@@ -29,17 +28,11 @@
 
 - id: slurm-node-short
   title: A node that has less than Slurm expects
-  on: node
   when: {event: service.slurm_node_short}
-  tag: slurm-node-short
   role: fault
-  effect: kills
+  kills: {transient: true, needs_proof: true}
   causes: [{tag: slurm-daemon, scope: node, within: 1d, lead: 1d}]
-  needs_proof: true
-  transient: true
   hardware: false
-  layer: scheduler
-  owner: provider
   says: "Slurm refuses {node}, which has less than slurm.conf gives it: {reason}"
   fix: >-
     Compare `slurmd -C` and `slurmd -G` on {node} with slurm.conf and gres.conf. If like nodes have more, a GPU, a DIMM
@@ -53,17 +46,13 @@
 
 - id: slurm-daemon-error
   title: An error in Slurm's own log
-  on: node
   when:
     any:
       - {event: service.slurm_script_failed, says: "the site's {script} script failed on {node}, which Slurm drains for that"}
       - {event: service.slurm_node_refused, says: "slurmctld refuses {node}, which differs from what slurm.conf says of it"}
   tag: slurm-daemon
-  role: suspicion
-  effect: kills
-  kills_within: 10m
-  layer: scheduler
-  owner: provider
+  role: suspect
+  kills: {within: 10m}
   says: Slurm logged an error for {node}
   fix: Put right what slurmd's log names, then resume {node}.
   check: Read `sinfo -R`, and slurmd's log on {node}.
@@ -75,7 +64,6 @@
 
 - id: slurm-auth-failed
   title: A MUNGE credential that was refused
-  on: node
   when:
     any:
       - event: service.slurm_auth_failed
@@ -83,11 +71,8 @@
         says: "{node} and another of Slurm's hosts may have different MUNGE keys"
       - {event: service.slurm_auth_failed}
   tag: slurm-daemon
-  role: suspicion
-  effect: kills
-  kills_within: 10m
-  layer: scheduler
-  owner: provider
+  role: suspect
+  kills: {within: 10m}
   says: the clocks of {node} and another of Slurm's hosts may differ by more than MUNGE allows
   fix: Bring the clocks into step, and give every host the same munge.key.
   check: Run `munge -n | ssh HOST unmunge` between {node} and the controller.
@@ -99,15 +84,12 @@
 
 - id: slurm-kill-task-failed
   title: A process that Slurm could not kill
-  on: node
   when: {event: service.slurm_unkillable}
   tag: unkillable
-  role: suspicion
-  effect: kills
+  role: suspect
+  kills: {within: 10m}
   hardware: false
-  kills_within: 10m
   layer: host
-  owner: provider
   says: Slurm drained {node} because a job's process did not die; a hung mount or driver held it
   fix: Find what it waits for (`ps -eo pid,stat,wchan:30,comm`), and reboot {node} if it never ends.
   check: Read the kernel log of {node} for a blocked task.
@@ -119,15 +101,11 @@
 
 - id: slurm-daemon-stopped
   title: A Slurm daemon that stopped itself
-  on: node
   when: {event: service.slurm_stopped}
   tag: slurm-stopped
   role: fault
-  effect: kills
-  kills_within: 10m
+  kills: {within: 10m}
   hardware: false
-  layer: scheduler
-  owner: provider
   says: a Slurm daemon on {node} met an error that it could not go on from
   fix: Correct what the quoted line names, and start the daemon again.
   check: See whether the daemon runs now, with `systemctl status`.

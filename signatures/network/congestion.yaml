@@ -1,18 +1,12 @@
+- defaults: {on: nic}
+
 - id: lossless-drops
   title: Drops on a lossless priority
-  on: nic
   tune: {packets: 10}
   when: {rose: net.lossless_drops, by_at_least: $packets}
-  tag: lossless-drops
   role: fault
-  effect: slows
-  causes:
-    - {tag: retransmits, scope: job, within: 5m, lead: 2m, during: true}
-    - {tag: fabric-symptom, scope: job, within: 3m, lead: 2m, during: true}
-    - {tag: collective-timeout, scope: job, within: 3m, lead: 2m}
-  gpus_meanwhile: spin
-  layer: network
-  owner: provider
+  slows: true
+  causes: [retransmits, {tag: fabric-symptom, within: 3m, lead: 2m, during: true}, collective-timeout]
   says: "{device} on {node} dropped {rise} packets of a priority that PFC should keep lossless"
   fix: Make the PFC priority, DSCP mapping and cable length of {device} on {node} agree with those of {far_end}.
   check: Compare `mlnx_qos -i {interface}` on {node} with the switch's settings.
@@ -24,22 +18,13 @@
 
 - id: pause-storm
   title: A pause storm
-  on: nic
   when: {rose: net.pause_storms}
   shows: [net.pausing_share]
   tag: pausing
   role: fault
-  effect: slows
-  causes: &spreads
-    - {tag: paused, scope: job, within: 5m, lead: 2m, during: true}
-    - {tag: congestion, scope: job, within: 5m, lead: 2m, during: true}
-    - {tag: pausing, scope: part, within: 1d, lead: 1d}
-    - {tag: lossless-drops, scope: part, within: 1d, lead: 2m}
-    - {tag: collective-timeout, scope: job, within: 3m, lead: 2m}
+  slows: true
+  causes: [paused, congestion, pausing, lossless-drops, collective-timeout]
   drain: true
-  gpus_meanwhile: spin
-  layer: network
-  owner: provider
   says: "{device} on {node} stopped taking packets in, and paused the network for so long that it reported a storm"
   fix: Check the PCIe link and the firmware of {device}, and the memory load of {node}; reboot it if the storm goes on.
   check: Read `tx_pause_storm_warning_events` in `ethtool -S {interface}` on {node}.
@@ -51,20 +36,16 @@
 
 - id: port-pausing
   title: An adapter that pauses the network
-  on: nic
   tune: {percent_of_time: 10, times_its_peers: 4}
   when:
     lasted: {above: net.pausing_share, limit: expected, scale: $times_its_peers, floor: $percent_of_time}
     at_least: 1m
   tag: pausing
-  role: suspicion
-  effect: slows
-  causes: *spreads
+  role: suspect
+  slows: true
+  causes: [paused, congestion, pausing, lossless-drops, collective-timeout]
   proven_by: [paused, slowdown]
   drain: true
-  gpus_meanwhile: spin
-  layer: network
-  owner: provider
   says: "{device} on {node} pauses the network {value} of the time, and its peers {expected}"
   fix: It cannot take in what arrives. Check the PCIe link of {device}, and the memory load of {node}.
   check: Compare `tx_prio*_pause_duration` in `ethtool -S {interface}` on {node} with a like node.
@@ -76,16 +57,12 @@
 
 - id: port-paused
   title: An adapter that the network pauses
-  on: nic
   tune: {percent_of_time: 20}
   when: {lasted: {above: net.paused_share, limit: $percent_of_time}, at_least: 1m}
   tag: paused
-  role: echo
-  effect: slows
-  says_lifted: "{count} adapters of {node} are paused by the network; they are its victims"
-  gpus_meanwhile: spin
-  layer: network
-  owner: provider
+  role: symptom
+  slows: true
+  says_several: "{count} adapters of {node} are paused by the network; they are its victims"
   says: "{device} on {node} is paused by the network {value} of the time; it is a victim"
   fix: Find the port that sends the pauses, starting at {far_end}. Nothing is wrong on {node}.
   check: Read the pause counters of {far_end} and its uplinks.
@@ -97,17 +74,13 @@
 
 - id: ecn-marking-sustained
   title: Sustained ECN marking
-  on: nic
   tune: {percent_of_packets: 10}
   when: {lasted: {above: net.ecn_share, limit: $percent_of_packets}, at_least: 2m}
   tag: congestion
-  role: suspicion
-  effect: slows
-  says_lifted: congestion marks a large share of the packets that reach {count} adapters of {node}
+  role: suspect
+  slows: true
+  says_several: congestion marks a large share of the packets that reach {count} adapters of {node}
   proven_by: [slowdown]
-  gpus_meanwhile: spin
-  layer: network
-  owner: provider
   says: congestion marks {value} of the packets that reach {device} on {node}
   fix: Find the full link on the way to {far_end}, and look at its load balancing. The adapter is not at fault.
   check: Read the queue and ECN counters of {far_end} and its uplinks.
@@ -119,17 +92,13 @@
 
 - id: port-congested
   title: A fabric port that waits far more than its peers
-  on: nic
   tune: {times_its_peers: 10, ticks_a_second: 1000000}
   when: {lasted: {above: ib.wait_rate, limit: expected, scale: $times_its_peers, floor: $ticks_a_second}, at_least: 1m}
   tag: congestion
-  role: suspicion
-  effect: slows
-  says_lifted: "{count} adapters of {node} wait for credit far more than their peers"
+  role: suspect
+  slows: true
+  says_several: "{count} adapters of {node} wait for credit far more than their peers"
   proven_by: [slowdown]
-  gpus_meanwhile: spin
-  layer: network
-  owner: provider
   says: "{device} on {node} waits for credit at {value}, and its peers at {expected}"
   fix: Find the full or slow link beyond {far_end}. The adapter is not at fault.
   check: Run `ibqueryerrors --data` or look in UFM for the busiest links of that switch.
@@ -141,7 +110,6 @@
 
 - id: port-held-up
   title: A fabric port that is held up more than its peers
-  on: nic
   # A tick is the vendor's choice, so the floor is 3% of the time at a slow one of 1 us. That is too little to blame one
   # port for. It counts where the ports of several nodes show it at one switch.
   tune: {times_its_peers: 10, ticks_a_second: 30000, percent_of_time: 1}
@@ -153,12 +121,8 @@
         at_least: 2m
         says: "{device} on {node} is paused {value} of the time, and its peers {expected}"
   tag: congestion
-  role: suspicion
-  effect: slows
-  only_if_slow: true
-  gpus_meanwhile: spin
-  layer: network
-  owner: provider
+  role: suspect
+  slows: {only: true}
   says: "{device} on {node} waits for credit at {value}, and its peers at {expected}"
   fix: Find the full or slow link beyond {far_end}. The adapter is not at fault.
   check: Read the load of the uplinks of {far_end}.
@@ -178,11 +142,8 @@
   when: {rose: ib.discards, by_at_least: $in_5m, within: 5m}
   unless: {rose: ib.link_downed} # a link that is down discards all that it is given
   tag: congestion
-  role: suspicion
-  effect: slows
-  gpus_meanwhile: spin
-  layer: network
-  owner: provider
+  role: suspect
+  slows: true
   says: "{device} discarded {rise} packets that waited too long"
   fix: Find the port beyond it that stopped taking packets in.
   check: Run `ibqueryerrors` for that switch.
@@ -194,18 +155,13 @@
 
 - id: retransmits
   title: An adapter that resends far more than its peers
-  on: nic
   tune: {percent_of_packets: 1, times_its_peers: 5}
   when:
     lasted: {above: net.retransmit_share, limit: expected, scale: $times_its_peers, floor: $percent_of_packets}
     at_least: 1m
-  tag: retransmits
-  role: suspicion
-  effect: slows
+  role: suspect
+  slows: true
   proven_by: [slowdown]
-  gpus_meanwhile: spin
-  layer: network
-  owner: provider
   says: "{device} on {node} resends {value} of its packets, and its peers {expected}"
   fix: Look for drops on the way from {far_end}. In a cloud, report the instance or replace it.
   check: Run an all-reduce between {node} and two different nodes.

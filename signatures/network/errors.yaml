@@ -1,6 +1,7 @@
+- defaults: {on: nic}
+
 - id: port-flapping
   title: A fabric link that keeps dropping
-  on: nic
   tune: {drops: 3}
   when:
     any:
@@ -8,21 +9,11 @@
       - {rose: net.link_downed, by_at_least: $drops, within: 1d}
   tag: link-flap
   role: fault
-  effect: kills
-  causes:
-    - {tag: fabric-symptom, scope: job, within: 10m}
-    - {tag: collective-timeout, scope: job, within: 3m, lead: 2m}
-    - {tag: port-down, scope: part, within: 1d, lead: 1d}
-    - {tag: link-down, scope: part, within: 1d, lead: 1d}
-    - {tag: link-flap, scope: part, within: 1d, lead: 1d}
-    - {tag: link-wear, scope: part, within: 14d, lead: 14d}
-  needs_proof: true
+  kills: {needs_proof: true, fatal_within: 2m}
+  slows: {gpus: null}
+  causes: [any-fabric-error, port-down, link-down, {tag: link-flap, scope: part, within: 1d, lead: 1d}, link-wear]
   proven_by: [fabric-symptom, collective-timeout]
-  fatal_within: 2m
   drain: true
-  also_slows: true
-  layer: network
-  owner: provider
   says: "{device} on {node} lost its link to {far_end} {rise} times"
   fix: Reseat the cable between {device} on {node} and {far_end}; replace it if the link drops again.
   check: Read `link_downed` of that port, and the switch's log.
@@ -34,20 +25,13 @@
 
 - id: port-unconfigured
   title: A fabric port that no subnet manager has set up
-  on: nic
   when: {lasted: {off_expected: ib.up, while: {above: ib.unconfigured, limit: 0}}, at_least: 1m}
   tag: port-down
   role: fault
-  effect: kills
-  causes:
-    - {tag: fabric-symptom, scope: job, within: 1d}
-    - {tag: link-down, scope: part, within: 1d, lead: 1d}
-  needs_proof: true
-  transient: true
+  kills: {transient: true, needs_proof: true}
+  causes: [{tag: fabric-symptom, within: 1d}, link-down]
   proven_by: [fabric-symptom]
   drain: proven
-  layer: network
-  owner: provider
   says: "{device} on {node} has a link, and no subnet manager has set it up"
   fix: See that the subnet manager runs and reaches {far_end}, then reset the port. Its cable is not shown to be at fault.
   check: Run `sminfo` and `ibstat` on {node}.
@@ -59,7 +43,6 @@
 
 - id: link-errors
   title: A fabric link with many errors
-  on: nic
   tune: &many {errors_in_1h: 120, retrainings_in_10m: 10}
   when: &erring
     any:
@@ -71,20 +54,12 @@
       - {rose: net.crc_errors, by_at_least: $errors_in_1h, within: 1h}
       - {rose: net.fec_uncorrected, by_at_least: $errors_in_1h, within: 1h}
   shows: [ib.bit_error_rate, net.bit_error_rate]
-  tag: link-errors
   role: fault
-  effect: slows
-  causes:
-    - {tag: collective-timeout, scope: job, within: 3m, lead: 2m, during: true}
-    - {tag: fabric-symptom, scope: job, within: 3m, during: true}
-    - {tag: link-wear, scope: part, within: 14d, lead: 14d}
-    - {tag: congestion, scope: job, within: 5m, lead: 2m, during: true}
-    - {tag: retransmits, scope: job, within: 5m, lead: 2m, during: true}
+  slows: true
+  causes: [link-wear, congestion, retransmits, {tag: collective-timeout, during: true},
+           {tag: fabric-symptom, within: 3m, during: true}]
   proven_by: [fabric-symptom]
   drain: true
-  gpus_meanwhile: spin
-  layer: network
-  owner: provider
   says: "{device} on {node} had {rise} errors on its cable to {far_end}"
   fix: Clean and reseat the cable between {device} on {node} and {far_end}; then replace it, then try another switch port.
   check: Run `mlxlink -d {device} -c -m` on {node}, and read the same counters on the switch.
@@ -113,20 +88,15 @@
   on: switch-port
   tune: *many
   when: *erring
-  tag: switch-port-errors
   role: fault
-  effect: slows
+  slows: true
   causes:
     - {tag: link-errors, scope: path, within: 1d, lead: 1d}
     - {tag: link-wear, scope: path, within: 14d, lead: 14d}
-    - {tag: link-wear, scope: part, within: 14d, lead: 14d}
-    - {tag: collective-timeout, scope: job, within: 6m, lead: 6m, during: true}
-    - {tag: fabric-symptom, scope: job, within: 6m, lead: 6m, during: true}
+    - link-wear
+    - {tag: any-fabric-error, within: 6m, lead: 6m, during: true}
   proven_by: [link-errors, fabric-symptom]
   drain: true
-  gpus_meanwhile: spin
-  layer: network
-  owner: provider
   says: "{device} had {rise} errors on its cable from {near_end} on {node}"
   fix: Clean and reseat the cable between {device} and {near_end} on {node}; then replace it, then try another switch port.
   check: Run `ibqueryerrors` for that switch.
@@ -147,10 +117,7 @@
       - {trend: net.fec_uncorrected, by_at_least: $in_a_week, within: 7d}
       - {trend: ib.link_recoveries, by_at_least: 5, within: 7d, says: "{device} has lately had to retrain {rise} times"}
   tag: link-wear
-  role: echo
-  effect: warns
-  layer: network
-  owner: provider
+  role: warning
   says: "{device} has lately had {rise} bit errors that FEC could not correct"
   fix: Clean and reseat the cable of {device} at both ends, before it drops.
   check: Watch the count in `harbor nodes {node}`.
@@ -174,10 +141,7 @@
         on_days: 2
         says: "{device} has dropped {rise} packets this week, on {days} days"
   tag: link-wear
-  role: echo
-  effect: warns
-  layer: network
-  owner: provider
+  role: warning
   says: "{device} has received {rise} damaged packets this week"
   fix: For damage, clean and reseat the cable of {device}. For drops, look at its buffers and at congestion.
   check: Read the same counters on {far_end}.
@@ -190,17 +154,13 @@
 
 - id: link-drops-rising
   title: A fabric link that drops from time to time
-  on: nic
   tune: {in_a_week: 3}
   when:
     any:
       - {trend: ib.link_downed, by_at_least: $in_a_week, within: 7d}
       - {trend: net.link_downed, by_at_least: $in_a_week, within: 7d}
   tag: link-wear
-  role: echo
-  effect: warns
-  layer: network
-  owner: provider
+  role: warning
   says: "{device} has lost its link {rise} times this week"
   fix: Reseat the cable between {device} on {node} and {far_end}; replace it if the link drops again.
   check: Read the switch's log.

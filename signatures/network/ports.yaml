@@ -1,27 +1,18 @@
+- defaults: {on: nic}
+
 - id: link-flapping
   title: A fabric link that keeps dropping
-  on: nic
   when: {event: kernel.link_down, times: 3}
   tag: link-flap
   role: fault
-  effect: kills
-  causes:
-    - {tag: fabric-symptom, scope: job, within: 10m}
-    - {tag: collective-timeout, scope: job, within: 3m, lead: 2m}
-    - {tag: port-down, scope: part, within: 1d, lead: 1d}
-    - {tag: link-down, scope: part, within: 1d, lead: 1d}
+  kills: {transient: true, needs_proof: true, fatal_within: 2m}
+  causes: [any-fabric-error, port-down, link-down]
   drain: true
-  transient: true
-  needs_proof: true
-  fatal_within: 2m
   proven_by: [fabric-symptom, collective-timeout]
-  layer: network
-  owner: provider
   says: "{device} on {node} keeps losing its link"
   fix: Reseat the cable of {device} on {node} at both ends; replace it if the link drops again.
   check: Read `link_downed` of that port, and the switch's log.
-  false_positives:
-    - Work on the switch.
+  false_positives: [Work on the switch.]
   tests:
     - {events: [{event: kernel.link_down}, {event: kernel.link_down}, {event: kernel.link_down}], expect: fires}
     - {events: [{event: kernel.link_down}], expect: silent}
@@ -29,26 +20,18 @@
 
 - id: link-dropped
   title: A fabric link that dropped
-  on: nic
   # A port that no job uses can drop too, so it takes the job's own network trouble to tie it.
   when: {any: [{event: kernel.link_down}, {rose: ib.link_downed}, {rose: net.link_downed}, {event: job.port_down}]}
   tag: link-down
-  role: suspicion
-  effect: kills
-  causes:
-    - {tag: fabric-symptom, scope: job, within: 10m}
-    - {tag: collective-timeout, scope: job, within: 3m, lead: 2m}
+  role: suspect
+  kills: {within: 45m, fatal_within: 2m}
+  causes: [any-fabric-error]
   drain: true
   proven_by: [fabric-symptom, collective-timeout]
-  fatal_within: 2m
-  kills_within: 45m
-  layer: network
-  owner: provider
   says: "{device} on {node} lost its link"
   fix: Reseat the cable between {device} on {node} and {far_end}; replace it if the link drops again.
   check: Run `ibstat` or `ethtool` on {node}, and read that port's `link_downed` or `carrier_down_count`.
-  false_positives:
-    - Work on the switch.
+  false_positives: [Work on the switch.]
   tests:
     - {events: [{event: kernel.link_down}], expect: fires}
     - {readings: {ib.link_downed: [3, 4]}, expect: fires}
@@ -57,23 +40,13 @@
 
 - id: cable-error
   title: A faulty cable or transceiver
-  on: nic
   when: {event: kernel.cable_error}
   tag: link-flap
   role: fault
-  effect: kills
-  causes:
-    - {tag: fabric-symptom, scope: job, within: 10m}
-    - {tag: collective-timeout, scope: job, within: 3m, lead: 2m}
-    - {tag: link-down, scope: part, within: 1d, lead: 1m}
-    - {tag: port-down, scope: part, within: 1d, lead: 1m}
+  kills: {transient: true, needs_proof: true, fatal_within: 2m}
+  causes: [any-fabric-error, {tag: link-down, lead: 1m}, {tag: port-down, lead: 1m}]
   drain: true
-  transient: true
-  needs_proof: true
-  fatal_within: 2m
   proven_by: [fabric-symptom, collective-timeout]
-  layer: network
-  owner: provider
   says: "{device} on {node} reports a fault in its cable or transceiver ({why})"
   fix: Replace the cable or transceiver of {device}; for a high temperature, check the airflow first.
   check: Run `mlxlink -m` for it on {node}.
@@ -85,21 +58,17 @@
 
 - id: adapter-failed
   title: A fabric adapter that failed
-  on: nic
   when: {event: kernel.hca_failed}
   tag: adapter
   role: fault
-  effect: kills
   causes:
-    - {tag: fabric-symptom, scope: job, within: 1d}
-    - {tag: collective-timeout, scope: job, within: 3m, lead: 2m}
-    - {tag: link-down, scope: part, within: 1d, lead: 1m}
+    - {tag: fabric-symptom, within: 1d}
+    - collective-timeout
+    - {tag: link-down, lead: 1m}
     - {tag: link-flap, scope: part, within: 1d, lead: 1m}
-    - {tag: port-down, scope: part, within: 1d, lead: 1m}
+    - {tag: port-down, lead: 1m}
   drain: true
   proven_by: [fabric-symptom, collective-timeout]
-  layer: network
-  owner: provider
   says: the firmware or hardware of {device} on {node} failed
   fix: Reboot {node}. If it returns, update the adapter's firmware, then replace it.
   check: Run `ibstat` on {node}.
@@ -111,22 +80,17 @@
 
 - id: adapter-unwell
   title: A fabric adapter in trouble
-  on: nic
   when:
     any:
       - {event: kernel.hca_unwell, besides: {why: [transmit, hardware]}}
       - {event: kernel.hca_unwell, where: {why: [hardware]}, says: "{device} on {node} reported an error that it could not correct"}
       - {event: kernel.hca_unwell, where: {why: [transmit]}, says: "{device} on {node} stopped sending, and its driver reset it"}
   tag: link-down
-  role: suspicion
-  effect: kills
-  causes:
-    - {tag: fabric-symptom, scope: job, within: 10m}
+  role: suspect
+  kills: {within: 45m}
+  causes: [fabric-symptom]
   drain: true
   proven_by: [fabric-symptom]
-  kills_within: 45m
-  layer: network
-  owner: provider
   says: "{device} on {node} reported a firmware timeout or a health warning"
   fix: Reboot {node} if it returns.
   check: Read `devlink health` on {node}.
@@ -138,7 +102,6 @@
 
 - id: port-down
   title: A fabric port that has gone down
-  on: nic
   # A port with no cable is down too, but it never got an address.
   when:
     any:
@@ -148,22 +111,16 @@
         while: {below: ib.unconfigured, limit: 1}
         says: "{device} on {node} is down, where it is expected to be up"
       - {off_expected: net.up, origin: [configuration, past]}
-  tag: port-down
   role: fault
-  effect: kills
+  kills: {transient: true, needs_proof: true, fatal_within: 2m}
+  slows: {gpus: null}
   causes:
-    - {tag: fabric-symptom, scope: job, within: 1d}
-    - {tag: collective-timeout, scope: job, within: 10m, lead: 2m}
+    - {tag: fabric-symptom, within: 1d}
+    - {tag: collective-timeout, within: 10m}
     - {tag: sockets, scope: job, within: 1m}
-    - {tag: link-down, scope: part, within: 1d, lead: 1d}
+    - link-down
   drain: true
-  transient: true
-  needs_proof: true
-  fatal_within: 2m
   proven_by: [fabric-symptom, collective-timeout]
-  also_slows: true
-  layer: network
-  owner: provider
   says: "{device} on {node} is down, though it has been up"
   fix: Reseat the cable between {device} on {node} and {far_end}; replace it if the link drops again.
   check: See whether that port is meant to be cabled.
@@ -178,16 +135,11 @@
 
 - id: port-odd-one-out
   title: A fabric port that is not up like the rest
-  on: nic
   when: {any: [{lasted: {above: ib.unconfigured, limit: 0}, at_least: 1m}, {event: ib.down_unlike_peers}]}
   unless: {above: ib.up, limit: -1} # sysfs tells more, for `port-unconfigured`
   tag: link-down
-  role: suspicion
-  effect: kills
-  causes:
-    - {tag: fabric-symptom, scope: node, within: 1d}
-  layer: network
-  owner: provider
+  role: suspect
+  causes: [{tag: fabric-symptom, scope: node, within: 1d}]
   says: "{device} on {node} is not active"
   fix: Check its cable, and that the subnet manager runs.
   check: Compare with `ibstat` on a like node.
@@ -199,23 +151,16 @@
 
 - id: port-below-rate
   title: A fabric link below its rate
-  on: nic
   when: {any: [{off_expected: ib.rate}, {off_expected: net.rate, origin: [configuration, past]}]}
   tag: slow-link
   role: fault
-  effect: slows
+  slows: true
   drain: true
-  causes:
-    - {tag: congestion, scope: job, within: 5m, lead: 2m, during: true}
-    - {tag: paused, scope: job, within: 5m, lead: 2m, during: true}
-  gpus_meanwhile: spin
-  layer: network
-  owner: provider
+  causes: [congestion, paused]
   says: "{device} on {node} runs at {value} where {expected} is expected"
   fix: Reseat or replace the cable between {device} on {node} and {far_end}.
   check: Compare with `ibstat` on a like node.
-  false_positives:
-    - A port that serves a slower network, such as storage.
+  false_positives: ["A port that serves a slower network, such as storage."]
   tests:
     - {readings: {ib.rate: [100]}, expected: {ib.rate: 400}, expect: fires}
     - {readings: {ib.rate: [400], net.rate: [25]}, expected: {ib.rate: 400, net.rate: 25}, expect: silent}

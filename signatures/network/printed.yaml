@@ -1,16 +1,13 @@
+- defaults: {on: rank}
+
 - id: printed-adapter-failed
   title: A fabric adapter that told the job of its failure
   on: nic
   when: {event: job.adapter_failed}
   tag: link-down
   role: fault
-  effect: kills
-  causes:
-    - {tag: fabric-symptom, scope: job, within: 10m, lead: 1m}
-    - {tag: link-down, scope: part, within: 10m, lead: 1m}
+  causes: [{tag: fabric-symptom, lead: 1m}, {tag: link-down, within: 10m, lead: 1m}]
   drain: true
-  layer: network
-  owner: provider
   says: "{device} on {node} reported a fatal error of the adapter itself"
   fix: Reboot {node}. If it returns, update the adapter's firmware, then replace it.
   check: Pass the kernel log of {node} from that time to `harbor explain`, or run `harbor check` there.
@@ -22,15 +19,10 @@
 
 - id: no-transport
   title: A network transport that could not be used
-  on: rank
   when: {event: job.no_transport}
-  tag: no-transport
-  role: suspicion
-  effect: kills
-  causes:
-    - {tag: exception, scope: job, within: 5m}
+  role: suspect
+  causes: [exception]
   layer: framework
-  owner: tenant
   says: "{device} found no network transport that it could use; a setting may name one that the job's environment lacks"
   fix: Make the check, then run the job again.
   check: >-
@@ -49,15 +41,11 @@
 
 - id: bootstrap-garbled
   title: An unexpected message in NCCL's set-up
-  on: rank
   when: {event: job.bootstrap_garbled}
   tag: rendezvous
-  role: suspicion
-  effect: kills
-  causes:
-    - {tag: exception, scope: job, within: 5m}
+  role: suspect
+  causes: [exception]
   layer: framework
-  owner: tenant
   says: >-
     {device} got an unexpected message while NCCL was setting up; the ranks may differ in their NCCL version, settings
     or world size
@@ -76,16 +64,11 @@
 
 - id: dispatch-timeout
   title: An exchange between experts that timed out
-  on: rank
   when: {event: job.dispatch_timeout}
   tag: collective-timeout
-  role: suspicion
-  effect: kills
-  causes:
-    - {tag: cuda-unknown, scope: job, within: 5m, lead: 1m}
-    - {tag: exception, scope: job, within: 5m}
+  role: suspect
+  causes: [{tag: cuda-unknown, within: 5m, lead: 1m}, exception]
   layer: workload
-  owner: tenant
   says: DeepEP on {device} gave up waiting for another rank, which may have died or been busy compiling
   fix: Make the check, then run the job again.
   check: >-

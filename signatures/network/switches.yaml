@@ -1,22 +1,14 @@
+- defaults: {on: switch}
+
 - id: switch-dropped-links
   title: A switch that dropped its links
-  on: switch
   gathers: {tags: [link-down, port-down, link-flap], nodes: 2, share: 0.25, within: 1m}
   tag: switch-down
   role: fault
-  effect: kills
-  causes:
-    - {tag: fabric-symptom, scope: job, within: 10m}
-    - {tag: collective-timeout, scope: job, within: 3m, lead: 2m}
-    - {tag: link-errors, scope: job, within: 2m, lead: 2m}
-  needs_proof: true
-  transient: true
+  kills: {within: 45m, transient: true, needs_proof: true, fatal_within: 2m}
+  slows: {gpus: null}
+  causes: [any-fabric-error, {tag: link-errors, scope: job, within: 2m, lead: 2m}]
   proven_by: [fabric-symptom, collective-timeout]
-  fatal_within: 2m
-  kills_within: 45m
-  also_slows: true
-  layer: network
-  owner: provider
   says: "{count} nodes ({nodes}) lost their links to {device} at once, so the fault is in none of them"
   fix: Look at the power, the log and the uptime of {device}. Drain no node for it.
   check: Read the uptime and the log of {device}.
@@ -28,17 +20,11 @@
 
 - id: switch-erring
   title: A switch with errors on many ports
-  on: switch
   gathers: {tags: [link-errors, switch-port-errors], nodes: 2, share: 0.5}
   tag: switch-errors
   role: fault
-  effect: slows
-  causes:
-    - {tag: collective-timeout, scope: job, within: 3m, lead: 2m, during: true}
-    - {tag: fabric-symptom, scope: job, within: 3m, during: true}
-  gpus_meanwhile: spin
-  layer: network
-  owner: provider
+  slows: true
+  causes: [{tag: collective-timeout, during: true}, {tag: fabric-symptom, within: 3m, during: true}]
   says: "{count} nodes ({nodes}) have errors on their links to {device} at once, so the fault is in none of them"
   fix: Check the temperature, the power and the firmware of {device}. Drain no node for it.
   check: Read the sensors and the log of {device}.
@@ -49,15 +35,11 @@
 
 - id: switch-congested
   title: Congestion at a switch
-  on: switch
   gathers: {tags: [congestion, paused], nodes: 2, share: 0.25}
   tag: congestion
-  role: suspicion
-  effect: slows
+  role: suspect
+  slows: true
   proven_by: [slowdown]
-  gpus_meanwhile: spin
-  layer: network
-  owner: provider
   says: "{count} nodes ({nodes}) are held up at {device}, and are its victims"
   fix: Look for a failed or full uplink of {device}. Drain no node for it.
   check: Read the state and the load of the uplinks of {device}.

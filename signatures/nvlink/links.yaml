@@ -1,18 +1,15 @@
+- defaults: {on: gpu}
+
 - id: nvlink-down
   title: An NVLink that is down
-  on: gpu
   # Links train for some seconds after a reset, and until Fabric Manager is ready.
   when: {lasted: {off_expected: nvlink.active}, at_least: 30s}
   unless: {any: [{above: gpu.mig, limit: 0}, {lasted: {below: nvlink.fabric_ready, limit: 1}, at_least: 30s}]}
   shows: [nvlink.down]
-  tag: nvlink-down
   role: fault
-  effect: slows
+  slows: true
   drain: true
-  says_lifted: "{count} GPUs of {node} have NVLinks down, which points at an NVSwitch, the board or one GPU that they all reach"
-  gpus_meanwhile: spin
-  layer: nvlink
-  owner: provider
+  says_several: "{count} GPUs of {node} have NVLinks down, which points at an NVSwitch, the board or one GPU that they all reach"
   says: "{device} has {value} NVLinks up where {expected} are expected"
   fix: Reset the GPUs of {node}, or reboot it. If the link stays down, reseat both ends, then replace the board.
   check: Read `nvidia-smi nvlink -s` on {node}.
@@ -30,7 +27,6 @@
 
 - id: nvlink-dropped
   title: An NVLink that failed in use
-  on: gpu
   when:
     any:
       - {rose: nvlink.failed_recoveries, says: "an NVLink of {device} failed, and could not be retrained"}
@@ -39,23 +35,17 @@
   shows: [nvlink.down]
   tag: nvlink-xid
   role: fault
-  effect: kills
+  kills: {needs_proof: true, fatal_within: 5m}
+  slows: true
   causes:
-    - {tag: nvlink-down, scope: node, within: 5m, lead: 30s}
+    - {tag: nvlink-down, lead: 30s}
     - {tag: nvlink-errors, scope: node, within: 5m, lead: 1d}
-    - {tag: nvlink-doubt, scope: node, within: 5m, lead: 30s}
-    - {tag: gpu-symptom, scope: job, within: 5m, lead: 30s}
-    - {tag: cuda-unknown, scope: job, within: 5m, lead: 30s}
-    - {tag: collective-timeout, scope: job, within: 3m, lead: 2m}
-  needs_proof: true
+    - nvlink-doubt
+    - {tag: any-cuda-error, within: 5m, lead: 30s}
+    - collective-timeout
   proven_by: [gpu-symptom, cuda-unknown, collective-timeout]
-  fatal_within: 5m
   drain: true
-  says_lifted: "{count} GPUs of {node} lost NVLinks; no single one is proven bad"
-  also_slows: true
-  gpus_meanwhile: spin
-  layer: nvlink
-  owner: provider
+  says_several: "{count} GPUs of {node} lost NVLinks; no single one is proven bad"
   says: "{device} lost an NVLink, and has {value} up"
   fix: Reset the GPUs of {node}. If it returns on the same link, reseat both ends, then replace the board.
   check: Run `nvidia-smi nvlink -e` and `dcgmi diag -r 2` on {node}.
@@ -68,7 +58,6 @@
 
 - id: nvlink-errors
   title: An NVLink with many errors
-  on: gpu
   tune: {errors_in_5m: 300, recoveries_in_10m: 3}
   when:
     any:
@@ -79,16 +68,10 @@
         within: 10m
         says: the NVLinks of {device} had to retrain {rise} times
   shows: [nvlink.erring]
-  tag: nvlink-errors
   role: fault
-  effect: slows
-  causes:
-    - {tag: collective-timeout, scope: job, within: 3m, lead: 2m}
-    - {tag: nvlink-wear, scope: part, within: 14d, lead: 14d}
+  slows: true
+  causes: [collective-timeout, {tag: nvlink-wear, scope: part, within: 14d, lead: 14d}]
   drain: true
-  gpus_meanwhile: spin
-  layer: nvlink
-  owner: provider
   says: the NVLinks of {device} had {rise} CRC errors
   fix: Reseat {device} and what is at the other end of that link; replace the board if the errors go on.
   check: Compare `nvidia-smi nvlink -e` on {node} before and after a few minutes of load.
@@ -100,7 +83,6 @@
 
 - id: nvlink-errors-fatal
   title: An NVLink whose errors ended a job
-  on: gpu
   tune: {errors_in_5m: 300, recoveries_in_10m: 2}
   when:
     all:
@@ -119,18 +101,12 @@
   shows: [nvlink.erring]
   tag: nvlink-xid
   role: fault
-  effect: kills
   causes:
-    - {tag: application-xid, scope: job, within: 35m, lead: 1m}
-    - {tag: gpu-program, scope: job, within: 35m, lead: 1m}
-    - {tag: gpu-symptom, scope: job, within: 35m, lead: 1m}
-    - {tag: cuda-unknown, scope: job, within: 35m, lead: 1m}
+    - {tag: any-gpu-error, lead: 1m}
     - {tag: nvlink-errors, scope: node, within: 5m, lead: 14d}
-    - {tag: nvlink-doubt, scope: node, within: 5m, lead: 5m}
+    - {tag: nvlink-doubt, lead: 5m}
   drain: true
-  says_lifted: "the NVLinks of {count} GPUs of {node} had many errors, and the job was told of an uncorrectable one"
-  layer: nvlink
-  owner: provider
+  says_several: "the NVLinks of {count} GPUs of {node} had many errors, and the job was told of an uncorrectable one"
   says: the NVLinks of {device} had {rise} CRC errors, and the job was told of an uncorrectable NVLink error
   fix: Reseat {device} and what is at the other end of that link; replace the board if the errors go on.
   check: Compare `nvidia-smi nvlink -e` on {node} before and after a few minutes of load.
@@ -145,17 +121,13 @@
 
 - id: nvlink-errors-rising
   title: NVLink errors that accumulate
-  on: gpu
   tune: {in_a_week: 50}
   when:
     any:
       - {trend: nvlink.crc_errors, by_at_least: $in_a_week, within: 7d}
       - {trend: nvlink.recoveries, by_at_least: 2, within: 7d, says: "the NVLinks of {device} retrained {rise} times this week"}
   tag: nvlink-wear
-  role: echo
-  effect: warns
-  layer: nvlink
-  owner: provider
+  role: warning
   says: the NVLinks of {device} had {rise} CRC errors this week
   fix: Reseat {device} at the next maintenance.
   check: Read `nvidia-smi nvlink -e` on {node}.
@@ -167,22 +139,14 @@
 
 - id: nvlink-fabric-failed
   title: A GPU that failed to join the NVLink fabric
-  on: gpu
   when: {above: nvlink.fabric_failed, limit: 0}
   tag: fabric-manager
   role: fault
-  effect: kills
-  causes:
-    - {tag: gpu-symptom, scope: job, within: 30d}
-    - {tag: cuda-unknown, scope: job, within: 30d}
-    - {tag: nvlink-down, scope: node, within: 30d, lead: 1m}
-  needs_proof: true
+  kills: {needs_proof: true, fatal_within: 5m}
+  causes: [{tag: any-cuda-error, within: 30d}, {tag: nvlink-down, within: 30d, lead: 1m}]
   proven_by: [gpu-symptom, cuda-unknown]
-  fatal_within: 5m
   drain: true
-  says_lifted: "{count} GPUs of {node} are not in the NVLink fabric"
-  layer: nvlink
-  owner: provider
+  says_several: "{count} GPUs of {node} are not in the NVLink fabric"
   says: "{device} is not in the NVLink fabric"
   fix: Read Fabric Manager's log on {node}; then stop it, reset the GPUs and start it again.
   check: Read the Fabric section of `nvidia-smi -q` on {node}.
@@ -194,20 +158,14 @@
 
 - id: nvlink-fabric-not-ready
   title: A GPU still waiting for the NVLink fabric
-  on: gpu
   when: {lasted: {below: nvlink.fabric_ready, limit: 1}, at_least: 5m}
   unless: {above: gpu.mig, limit: 0}
   tag: fabric-manager
-  role: suspicion
-  effect: kills
-  causes:
-    - {tag: gpu-symptom, scope: job, within: 30d}
-    - {tag: cuda-unknown, scope: job, within: 30d}
+  role: suspect
+  causes: [{tag: any-cuda-error, within: 30d}]
   proven_by: [gpu-symptom, cuda-unknown]
   drain: true
-  says_lifted: "{count} GPUs of {node} have not joined the NVLink fabric"
-  layer: nvlink
-  owner: provider
+  says_several: "{count} GPUs of {node} have not joined the NVLink fabric"
   says: "{device} has not joined the NVLink fabric"
   fix: Start nvidia-fabricmanager on {node}, in exactly the driver's version.
   check: Run `systemctl status nvidia-fabricmanager` on {node}.
@@ -219,15 +177,11 @@
 
 - id: nvlink-fabric-degraded
   title: An NVLink fabric short of bandwidth
-  on: gpu
   when: {above: nvlink.fabric_degraded, limit: 0}
   tag: nvlink-down
   role: fault
-  effect: slows
-  says_lifted: "{count} GPUs of {node} have less than full NVLink bandwidth"
-  gpus_meanwhile: spin
-  layer: nvlink
-  owner: provider
+  slows: true
+  says_several: "{count} GPUs of {node} have less than full NVLink bandwidth"
   says: "{device} has less than full NVLink bandwidth"
   fix: Find the NVLink switch or cable that is down in the fabric's manager.
   check: Read the Fabric section of `nvidia-smi -q` on {node}.

@@ -1,14 +1,11 @@
+- defaults: {on: rank}
+
 - id: peer-access-failed
   title: A failed access to another GPU's memory
-  on: rank
   when: {event: job.peer_access}
   tag: cuda-unknown
-  role: suspicion
-  effect: kills
-  causes:
-    - {tag: exception, scope: job, within: 5m}
-  layer: nvlink
-  owner: provider
+  role: suspect
+  causes: [exception]
   says: "{device} failed to reach another GPU's memory, which CUDA puts down to either the hardware or a bad access"
   fix: Make the check, then run the job again.
   check: Pass the kernel log of {node} from that time to `harbor explain`, or run `harbor check` there.
@@ -25,16 +22,10 @@
 
 - id: nvswitch-unusable
   title: NVLink that NCCL could not set up
-  on: rank
   when: {event: job.nvswitch_failed}
   tag: gpu-symptom
-  role: suspicion
-  effect: kills
-  causes:
-    - {tag: cuda-unknown, scope: job, within: 5m, lead: 1m}
-    - {tag: exception, scope: job, within: 5m}
-  layer: nvlink
-  owner: provider
+  role: suspect
+  causes: [{tag: cuda-unknown, within: 5m, lead: 1m}, exception]
   says: NCCL could not set up NVLink between the GPUs of {node}, as when Fabric Manager or an NVSwitch is in a bad state
   fix: >-
     Reset the GPUs of {node} and restart Fabric Manager. If the line names NVLS, NCCL_NVLS_ENABLE=0 lets the job run
@@ -53,17 +44,11 @@
 
 - id: imex-unusable
   title: NVLink between nodes that is not set up
-  on: rank
   when: {event: job.imex_failed}
   tag: gpu-symptom
-  role: suspicion
-  effect: kills
-  causes:
-    - {tag: cuda-unknown, scope: job, within: 5m, lead: 1m}
-    - {tag: exception, scope: job, within: 5m}
+  role: suspect
+  causes: [{tag: cuda-unknown, within: 5m, lead: 1m}, exception]
   hardware: false
-  layer: nvlink
-  owner: provider
   says: >-
     {device} could not share GPU memory with other nodes; IMEX on {node} is not running, or gave the job no channel
   fix: Start nvidia-imex and give the job a channel. NCCL_MNNVL_ENABLE=0 lets it run meanwhile, more slowly.

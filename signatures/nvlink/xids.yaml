@@ -1,27 +1,21 @@
+- defaults: {on: gpu}
+
 - id: nvlink-fatal
   title: A fatal NVLink error
-  on: gpu
   when: {event: kernel.xid, where: {kind: [nvlink-fatal]}}
   tag: nvlink-xid
   role: fault
-  effect: kills
   causes:
-    - {tag: application-xid, scope: job, within: 35m}
-    - {tag: gpu-program, scope: job, within: 35m}
-    - {tag: gpu-symptom, scope: job, within: 35m}
-    - {tag: cuda-unknown, scope: job, within: 35m}
+    - any-gpu-error
     - {tag: sxid, scope: node, within: 5m}
     - {tag: nvlink-doubt, scope: node, within: 5m}
-    - {tag: nvlink-down, scope: node, within: 5m}
+    - nvlink-down
     - {tag: other-xid, scope: node, within: 5m}
-    - {tag: unplaced-xid, scope: node, within: 5m, lead: 1m}
-    - {tag: contained-error, scope: node, within: 5m}
-    - {tag: reset-wanted, scope: node, within: 35m}
-    - {tag: reset-later, scope: node, within: 35m}
+    - unplaced-xid
+    - contained-error
+    - any-reset-request
   drain: true
-  says_lifted: "{count} GPUs of {node} had fatal NVLink errors (Xid {code}); no single one is proven bad"
-  layer: nvlink
-  owner: provider
+  says_several: "{count} GPUs of {node} had fatal NVLink errors (Xid {code}); no single one is proven bad"
   says: "{device} had a fatal NVLink error (Xid {code}); the link or its other end may be what failed"
   fix: Reset the GPUs of {node}. If it returns on the same link, reseat both ends, then replace the board.
   check: Run `nvidia-smi nvlink -e` and `dcgmi diag -r 2` on {node}.
@@ -33,21 +27,16 @@
 
 - id: xid-nvlink
   title: An NVLink error
-  on: gpu
   when: {event: kernel.xid, where: {kind: [nvlink-error]}}
   tag: nvlink-doubt
-  role: suspicion
-  effect: kills
+  role: suspect
   causes:
-    - {tag: gpu-symptom, scope: job, within: 5m}
-    - {tag: cuda-unknown, scope: job, within: 5m}
+    - {tag: any-cuda-error, within: 5m}
     - {tag: application-xid, scope: node, within: 5m}
-    - {tag: gpu-program, scope: job, within: 5m}
-    - {tag: contained-error, scope: node, within: 5m}
+    - {tag: gpu-program, within: 5m}
+    - contained-error
   proven_by: [gpu-symptom]
   drain: true
-  layer: nvlink
-  owner: provider
   says: "{device} logged an NVLink error (Xid {code}); either end of the link can be at fault"
   fix: Reset the GPUs of {node}. If it returns on the same link, reseat both ends.
   check: Run `nvidia-smi nvlink -e` and `dcgmi diag -r 2` on {node}.
@@ -61,20 +50,11 @@
 
 - id: nvlink-poisoned
   title: Data that an NVLink spoiled
-  on: gpu
   when: {event: kernel.xid, where: {kind: [nvlink-poisoned]}}
   tag: nvlink-doubt
   role: fault
-  effect: kills
-  causes:
-    - {tag: application-xid, scope: job, within: 35m, lead: 1m}
-    - {tag: gpu-program, scope: job, within: 35m, lead: 1m}
-    - {tag: gpu-symptom, scope: job, within: 35m, lead: 1m}
-    - {tag: cuda-unknown, scope: job, within: 35m, lead: 1m}
-    - {tag: other-xid, scope: part, within: 5m}
-  kills_within: 35m
-  layer: nvlink
-  owner: provider
+  kills: {within: 35m}
+  causes: [{tag: any-gpu-error, lead: 1m}, other-xid]
   says: an NVLink of {device} marked data as bad (Xid {code}), and the program that read it was ended (Xid 94)
   fix: Run the job again; no GPU needs a reset for this alone. If it returns on {device}, report it to NVIDIA.
   check: Run `nvidia-smi nvlink -e` and `dcgmi diag -r 2` on {node}.
@@ -89,23 +69,12 @@
 
 - id: nvlink-stopped
   title: An NVLink that software took down
-  on: gpu
   when: {event: kernel.xid, where: {kind: [nvlink-stopped]}}
   tag: nvlink-doubt
   role: fault
-  effect: kills
-  causes:
-    - {tag: application-xid, scope: job, within: 35m, lead: 1m}
-    - {tag: gpu-program, scope: job, within: 35m, lead: 1m}
-    - {tag: gpu-symptom, scope: job, within: 35m, lead: 1m}
-    - {tag: cuda-unknown, scope: job, within: 35m, lead: 1m}
-    - {tag: nvlink-down, scope: node, within: 5m}
-    - {tag: reset-wanted, scope: node, within: 35m}
-    - {tag: reset-later, scope: node, within: 35m}
+  causes: [{tag: any-gpu-error, lead: 1m}, nvlink-down, any-reset-request]
   drain: true
-  says_lifted: "software took down NVLinks of {count} GPUs of {node} (Xid {code}), and they must be reset"
-  layer: nvlink
-  owner: provider
+  says_several: "software took down NVLinks of {count} GPUs of {node} (Xid {code}), and they must be reset"
   says: software took down an NVLink of {device} (Xid {code}), and it must be reset
   fix: Reset {device}. Then find who disabled the link, or reset the GPU or switch at its other end.
   check: Read Fabric Manager's log on {node}, and see whether the job had {device}.
@@ -117,20 +86,15 @@
 
 - id: nvlink-down-by-host
   title: An NVLink that went down through no fault of its own
-  on: gpu
   when: {event: kernel.xid, where: {kind: [nvlink-host]}}
   tag: nvlink-doubt
-  role: suspicion
-  effect: kills
+  role: suspect
+  kills: {within: 35m}
   causes:
     - {tag: application-xid, scope: node, within: 5m}
-    - {tag: gpu-program, scope: job, within: 5m}
-    - {tag: gpu-symptom, scope: job, within: 5m}
-    - {tag: cuda-unknown, scope: job, within: 5m}
-  kills_within: 35m
-  says_lifted: "NVLinks of {count} GPUs of {node} went down (Xid {code}), for a reason that points at software or the host"
-  layer: nvlink
-  owner: provider
+    - {tag: gpu-program, within: 5m}
+    - {tag: any-cuda-error, within: 5m}
+  says_several: "NVLinks of {count} GPUs of {node} went down (Xid {code}), for a reason that points at software or the host"
   says: an NVLink of {device} went down (Xid {code}), for a reason that points at software or the host
   fix: Leave the hardware alone. Find what reset or reconfigured {node} or its NVLink partition.
   check: Read the logs of {node} and of the fabric's manager from that time.
@@ -154,24 +118,18 @@
                  23012, 23013, 23014, 23015, 23016, 23017]
   tag: sxid
   role: fault
-  effect: kills
   causes:
-    - {tag: application-xid, scope: job, within: 35m}
-    - {tag: gpu-program, scope: job, within: 35m}
-    - {tag: gpu-symptom, scope: job, within: 35m}
-    - {tag: cuda-unknown, scope: job, within: 35m}
+    - any-gpu-error
     - {tag: nvlink-doubt, scope: node, within: 5m}
-    - {tag: nvlink-down, scope: node, within: 5m}
+    - nvlink-down
     - {tag: other-xid, scope: node, within: 5m}
-    - {tag: unplaced-xid, scope: node, within: 5m, lead: 1m}
-    - {tag: contained-error, scope: node, within: 5m}
+    - unplaced-xid
+    - contained-error
     - {tag: fabric-manager, scope: node, within: 35m}
-    - {tag: collective-timeout, scope: job, within: 3m, lead: 2m}
+    - collective-timeout
   drain: true
   proven_by: [gpu-symptom, cuda-unknown, collective-timeout]
-  says_lifted: "{count} NVSwitches of {node} had fatal errors (SXid {code})"
-  layer: nvlink
-  owner: provider
+  says_several: "{count} NVSwitches of {node} had fatal errors (SXid {code})"
   says: "{device} had a fatal error (SXid {code})"
   fix: Reset all the GPUs and NVSwitches of {node}, or reboot it. If it returns, have the GPU board examined.
   check: Read Fabric Manager's log on {node}.
@@ -189,10 +147,7 @@
       - {event: kernel.sxid, where: {code: [10004]}, says: "{device} ran too hot (SXid 10004)"}
       - {event: kernel.sxid, where: {severity: [Non-fatal, Correctable]}}
   tag: other-xid
-  role: echo
-  effect: warns
-  layer: nvlink
-  owner: provider
+  role: warning
   says: "{device} logged a non-fatal error (SXid {code})"
   fix: None, unless it keeps returning.
   check: See whether it returns.
@@ -214,14 +169,9 @@
           - not: {event: service.fabric_manager_unneeded}
   tag: fabric-manager
   role: fault
-  effect: kills
-  causes:
-    - {tag: gpu-symptom, scope: job, within: 30d}
-    - {tag: cuda-unknown, scope: job, within: 30d}
-    - {tag: nvlink-doubt, scope: node, within: 30d, lead: 5m}
+  causes: [{tag: any-cuda-error, within: 30d}, {tag: nvlink-doubt, within: 30d, lead: 5m}]
   drain: true
   layer: driver
-  owner: provider
   says: Fabric Manager failed on {node}, so CUDA cannot start there
   fix: Install the Fabric Manager of exactly the driver's version on {node}, and start nvidia-fabricmanager.
   check: Run `systemctl status nvidia-fabricmanager` on {node}.

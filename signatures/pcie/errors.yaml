@@ -1,26 +1,21 @@
+- defaults: {on: [pci-device, gpu, adapter, drive-link, pcie-port]}
+
 - id: pcie-fatal-error
   title: A fatal PCIe error
-  on: [pci-device, gpu, adapter, drive-link, pcie-port]
   when: {any: [{event: kernel.aer, where: {severity: [fatal]}}, {rose: pcie.aer_fatal}]}
   tag: aer
   role: fault
-  effect: kills
   causes:
-    - {tag: application-xid, scope: job, within: 35m}
-    - {tag: gpu-program, scope: job, within: 35m}
-    - {tag: gpu-symptom, scope: job, within: 35m}
-    - {tag: cuda-unknown, scope: job, within: 35m}
-    - {tag: aer, scope: node, within: 5m, lead: 1m}
-    - {tag: collective-timeout, scope: job, within: 3m, lead: 2m}
-    - {tag: io-symptom, scope: job, within: 5m}
-    - {tag: fabric-symptom, scope: job, within: 5m}
+    - any-gpu-error
+    - aer
+    - collective-timeout
+    - {tag: io-symptom, within: 5m}
+    - {tag: fabric-symptom, within: 5m}
     - {tag: port-down, scope: path, within: 5m, lead: 30s}
     - {tag: machine-check, scope: node, within: 1m}
-    - {tag: panic, scope: node, within: 1m}
+    - {tag: panic, within: 1m}
   drain: true
   proven_by: [gpu-symptom, cuda-unknown, collective-timeout, io-symptom, fabric-symptom, machine-check, panic]
-  layer: pcie
-  owner: provider
   says: the PCIe link of {device} had a fatal error
   fix: Reseat {device}, or what sits below that port, and its riser or cable.
   check: Find it in `lspci -tv` on {node}, and see whether the job used it.
@@ -32,18 +27,14 @@
 
 - id: pcie-errors
   title: Errors on a PCIe link
-  on: [pci-device, gpu, adapter, drive-link, pcie-port]
   when:
     any:
       - {event: kernel.aer, where: {severity: [nonfatal]}}
       - {rose: pcie.aer_nonfatal}
       - {event: kernel.aer, where: {severity: [corrected]}, times: 20}
   tag: aer
-  role: suspicion
-  effect: kills
-  kills_within: 10m
-  layer: pcie
-  owner: provider
+  role: suspect
+  kills: {within: 10m}
   says: the PCIe link of {device} logs errors
   fix: Reseat {device} and its riser if the count keeps rising.
   check: Compare `aer_dev_correctable` in sysfs on {node} now and in ten minutes.
@@ -55,14 +46,10 @@
 
 - id: pcie-link-lost
   title: A PCIe device that stopped answering
-  on: [pci-device, gpu, adapter, drive-link, pcie-port]
   when: {event: kernel.pcie_link_lost}
   tag: aer
-  role: suspicion
-  effect: kills
-  kills_within: 45m
-  layer: pcie
-  owner: provider
+  role: suspect
+  kills: {within: 45m}
   says: the PCIe link of {device} went down, or the device stopped answering
   fix: Reseat {device}, or what sits below that port, and check its riser and its power.
   check: See whether `lspci -tv` on {node} still lists it.
@@ -76,13 +63,9 @@
   title: A transfer that the IOMMU blocked
   on: node
   when: {event: kernel.iommu_fault}
-  tag: iommu-fault
-  role: suspicion
-  effect: kills
+  role: suspect
+  kills: {within: 10m}
   hardware: false
-  kills_within: 10m
-  layer: pcie
-  owner: provider
   says: the IOMMU of {node} blocked a transfer by the device at {address}
   fix: If GPUs and adapters are to reach each other directly, boot with `iommu=pt`. Otherwise update that device's driver.
   check: Read `/proc/cmdline` on {node}, and find the device in `lspci`.
@@ -97,10 +80,8 @@
   on: gpu
   when: {event: pcie.far_below_maximum}
   tag: slow-link
-  role: suspicion
-  effect: slows
-  layer: pcie
-  owner: provider
+  role: suspect
+  slows: {gpus: null}
   says: "{device} runs x{width} of x{maximum}, and too few peers are here to tell whether its slot is wired so"
   fix: Reseat {device} and its riser, if like nodes run wider.
   check: Compare with the same slot of a like node, under load.

@@ -12,10 +12,7 @@
   shows: [pcie.speed]
   tag: slow-link
   role: fault
-  effect: slows
-  gpus_meanwhile: spin
-  layer: pcie
-  owner: provider
+  slows: true
   drain: true
   says: "{device} negotiated {value} where {expected} is expected"
   fix: Reseat {device} and its riser; replace the riser if the link stays narrow.
@@ -55,16 +52,12 @@
   shows: [gpu.utilization]
   tag: slow-link
   role: fault
-  effect: slows
-  gpus_meanwhile: spin
-  layer: pcie
-  owner: provider
+  slows: true
   drain: true
   says: "{device} ran at {value} under load where {expected} is expected"
   fix: Check the slot's link speed in the firmware settings, then reseat {device} and its riser.
   check: Run `harbor check` on {node} while {device} is under load.
-  false_positives:
-    - A generation that was lowered on purpose. Set `expected` for those nodes.
+  false_positives: [A generation that was lowered on purpose. Set `expected` for those nodes.]
   tests:
     - readings: {pcie.speed: [8, 8], gpu.utilization: [95, 96]}
       expected: {pcie.speed: 32}

@@ -5,15 +5,9 @@
   shows: [pcie.speed]
   tag: slow-link
   role: fault
-  effect: slows
+  slows: true
   drain: true
-  causes:
-    - {tag: pausing, scope: path, within: 5m, lead: 2m, during: true}
-    - {tag: congestion, scope: job, within: 5m, lead: 2m, during: true}
-    - {tag: paused, scope: job, within: 5m, lead: 2m, during: true}
-  gpus_meanwhile: spin
-  layer: pcie
-  owner: provider
+  causes: [{tag: pausing, scope: path, within: 5m, lead: 2m, during: true}, congestion, paused]
   says: the PCIe link of {device} negotiated {value} where {expected} is expected
   fix: Reseat {device} and its riser or cable; replace the riser if the link stays narrow.
   check: Read LnkSta in `lspci -vv -s {pci}` on {node}.
@@ -29,15 +23,9 @@
   when: {off_expected: pcie.speed}
   tag: slow-link
   role: fault
-  effect: slows
+  slows: true
   drain: true
-  causes:
-    - {tag: pausing, scope: path, within: 5m, lead: 2m, during: true}
-    - {tag: congestion, scope: job, within: 5m, lead: 2m, during: true}
-    - {tag: paused, scope: job, within: 5m, lead: 2m, during: true}
-  gpus_meanwhile: spin
-  layer: pcie
-  owner: provider
+  causes: [{tag: pausing, scope: path, within: 5m, lead: 2m, during: true}, congestion, paused]
   says: the PCIe link of {device} runs at {value} where {expected} is expected
   fix: Check the slot's link speed in the firmware settings, then reseat {device} and its riser.
   check: Read LnkSta in `lspci -vv -s {pci}` on {node}.
@@ -53,12 +41,9 @@
   # Sound drives train one generation lower on some boots, and a switch on a GPU's own card idles with it.
   when: {lasted: {off_expected: pcie.speed, scale: 0.49}, at_least: 1m}
   tag: slow-link
-  role: suspicion
-  effect: slows
+  role: suspect
+  slows: true
   proven_by: [slowdown]
-  gpus_meanwhile: spin
-  layer: pcie
-  owner: provider
   says: the PCIe link of {device} runs at {value} where {expected} is expected
   fix: Check the link's speed in the firmware settings, then reseat its riser or cable.
   check: Read LnkSta in `lspci -vv -s {pci}` on {node}, under load.
@@ -75,14 +60,9 @@
   when: {rose: pcie.replays, by_at_least: $in_5m, within: 5m}
   tag: replays
   role: fault
-  effect: slows
-  causes:
-    - {tag: collective-timeout, scope: job, within: 3m, lead: 2m}
-    - {tag: aer-storm, scope: part, within: 1d, lead: 1d}
+  slows: true
+  causes: [collective-timeout, {tag: aer-storm, scope: part, within: 1d, lead: 1d}]
   drain: true
-  gpus_meanwhile: spin
-  layer: pcie
-  owner: provider
   says: the PCIe link of {device} had to resend {rise} times
   fix: Reseat {device} and its riser; replace the riser if the replays go on.
   check: Compare Replays Since Reset in `nvidia-smi -q` on {node} before and after a few minutes of load.
@@ -99,12 +79,9 @@
   when: {rose: pcie.aer_correctable, by_at_least: $in_5m, within: 5m}
   tag: aer-storm
   role: fault
-  effect: slows
-  causes: [{tag: collective-timeout, scope: job, within: 3m, lead: 2m}]
+  slows: true
+  causes: [collective-timeout]
   drain: true
-  gpus_meanwhile: spin
-  layer: pcie
-  owner: provider
   says: the PCIe link of {device} corrected {rise} errors
   fix: Reseat {device} and its riser or cable; replace the riser if the errors go on.
   check: Compare `aer_dev_correctable` in sysfs on {node} now and in ten minutes.
@@ -119,13 +96,10 @@
   on: pcie-port
   when: {above: pcie.acs_redirects, limit: 0}
   tag: detour
-  role: suspicion
-  effect: slows
-  says_lifted: ACS on {count} PCIe ports of {node} sends traffic between GPUs and adapters through the processor
+  role: suspect
+  slows: true
+  says_several: ACS on {count} PCIe ports of {node} sends traffic between GPUs and adapters through the processor
   proven_by: [slowdown]
-  gpus_meanwhile: spin
-  layer: pcie
-  owner: provider
   says: ACS above {device} sends traffic between GPU and adapter through the processor
   fix: Turn ACS off on the PCIe switches of {node}, in its firmware settings or with `setpci` at boot.
   check: Look for `SrcValid+` under ACSCtl in `lspci -vvv` on {node}.
@@ -141,12 +115,9 @@
   when: {above: pcie.iommu_translates, limit: 0}
   unless: {above: gpu.c2c, limit: 0}
   tag: detour
-  role: echo
-  effect: warns
+  role: warning
   wear: false
-  says_lifted: the IOMMU of {node} translates the traffic of {count} GPUs, which can slow or break GPUDirect
-  layer: pcie
-  owner: provider
+  says_several: the IOMMU of {node} translates the traffic of {count} GPUs, which can slow or break GPUDirect
   says: the IOMMU translates the traffic of {device}, which can slow or break GPUDirect
   fix: Boot {node} with `iommu=pt`.
   check: Read `/sys/bus/pci/devices/{pci}/iommu_group/type` on {node}.

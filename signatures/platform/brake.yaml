@@ -2,15 +2,11 @@
   title: A power brake
   on: gpu
   when: {any: [{lasted: {above: gpu.power_brake, limit: 0}, at_least: 10s}, {above: gpu.braked_share, limit: 20}]}
-  tag: power-brake
   role: fault
-  effect: slows
+  slows: {gpus: spin}
   shows: [gpu.sm_clock]
   drain: true
-  says_lifted: the chassis of {node} holds the power brake on {count} GPUs
-  gpus_meanwhile: spin
-  layer: platform
-  owner: provider
+  says_several: the chassis of {node} holds the power brake on {count} GPUs
   says: the chassis holds the power brake on {device}
   fix: Check the power supplies and power cables of {node}, and its BMC's event log.
   check: Read `nvidia-smi -q -d PERFORMANCE` on {node}.

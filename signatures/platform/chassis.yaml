@@ -6,17 +6,11 @@
   shows: [sensor.fan_speed]
   tag: fan
   role: fault
-  effect: slows
-  causes: &heats
-    - {tag: heat, scope: node, within: 10m, lead: 2m, during: true}
-    - {tag: overheated, scope: node, within: 10m, lead: 2m, during: true}
-    - {tag: warm, scope: node, within: 10m, lead: 2m, during: true}
-    - {tag: cpu-throttled, scope: node, within: 10m, lead: 2m, during: true}
-    - {tag: hot-sensor, scope: node, within: 10m, lead: 2m, during: true}
+  slows: true
+  causes: [overheated, cpu-throttled, hot-sensor, {tag: heat, scope: node, within: 10m, lead: 2m, during: true},
+           {tag: warm, scope: node, within: 10m, lead: 2m, during: true}]
   proven_by: [heat, overheated, cpu-throttled]
   drain: proven
-  layer: platform
-  owner: provider
   says: "{device} of {node} has stopped or is too slow"
   fix: Replace {device} of {node}.
   check: Read `ipmitool sdr type Fan` on {node}.
@@ -33,16 +27,14 @@
   when: *failed
   tag: supply
   role: fault
-  effect: slows
+  slows: true
   causes:
     - {tag: power-brake, scope: node, within: 2m, lead: 2m, during: true}
     - {tag: power-limit, scope: node, within: 2m, lead: 2m, during: true}
     - {tag: hardware-slowdown, scope: node, within: 2m, lead: 2m, during: true}
-    - {tag: cpu-throttled, scope: node, within: 2m, lead: 2m, during: true}
+    - {tag: cpu-throttled, within: 2m}
   proven_by: [power-brake, power-limit, hardware-slowdown]
   drain: proven
-  layer: platform
-  owner: provider
   says: "{device} of {node} has failed or has no power"
   fix: Check the cord and the breaker of {device} of {node}, then replace the supply.
   check: Read `ipmitool sdr type "Power Supply"` on {node}.
@@ -59,11 +51,10 @@
   shows: [sensor.temperature]
   tag: hot-air
   role: fault
-  effect: slows
-  causes: *heats
+  slows: true
+  causes: [overheated, cpu-throttled, hot-sensor, {tag: heat, scope: node, within: 10m, lead: 2m, during: true},
+           {tag: warm, scope: node, within: 10m, lead: 2m, during: true}]
   proven_by: [heat, overheated, cpu-throttled]
-  layer: platform
-  owner: provider
   says: "{device} of {node} is over its critical limit"
   fix: Look at the cooling in front of {node}, and for missing blanking panels or exhaust that flows back.
   check: Compare `ipmitool sdr type Temperature` on {node} with its neighbours in the rack.
@@ -79,10 +70,8 @@
   when: *failed
   shows: [sensor.temperature]
   tag: hot-sensor
-  role: suspicion
-  effect: slows
-  layer: platform
-  owner: provider
+  role: suspect
+  slows: true
   says: "{device} of {node} is past its critical limit"
   fix: Read the BMC's event log of {node}, and look at the part that the sensor names.
   check: Read `ipmitool sensor` on {node}.
@@ -98,11 +87,7 @@
   when: {above: sensor.warning, limit: 0}
   unless: {above: sensor.failed, limit: 0}
   shows: [sensor.temperature, sensor.fan_speed]
-  tag: sensor-warning
-  role: echo
-  effect: warns
-  layer: platform
-  owner: provider
+  role: warning
   says: "{device} of {node} is past a warning limit"
   fix: Look at it before it becomes critical.
   check: Read `ipmitool sensor` on {node}.
@@ -117,17 +102,11 @@
   on: node
   when: {event: bmc.logged, where: {trouble: [memory, bus, processor]}}
   tag: bmc-error
-  role: suspicion
-  effect: kills
-  causes:
-    - {tag: crash, scope: job, within: 2m}
-    - {tag: node-down, scope: job, within: 1h}
-    - {tag: some-node-down, scope: job, within: 1h}
+  role: suspect
+  kills: {within: 45m}
+  causes: [{tag: crash, within: 2m}, any-node-down]
   proven_by: [crash, node-down]
-  kills_within: 45m
   drain: true
-  layer: platform
-  owner: provider
   says: the BMC of {node} logged a fatal {trouble} error
   fix: Read `ipmitool sel elist` on {node}, and reseat or replace the part that it names.
   check: Compare its time with the kernel log of {node}.
@@ -143,13 +122,11 @@
   gathers: {tags: [heat, overheated, hot-air], nodes: 3, share: 0.25, within: 10m}
   tag: room-heat
   role: fault
-  effect: slows
+  slows: true
   causes:
     - {tag: warm, scope: job, within: 10m, lead: 1h, during: true}
     - {tag: cpu-throttled, scope: job, within: 10m, lead: 10m, during: true}
-    - {tag: collective-timeout, scope: job, within: 3m, lead: 2m}
-  layer: platform
-  owner: provider
+    - collective-timeout
   says: "{count} nodes ({nodes}) are too hot at once, so the fault is in the room's cooling and in none of them"
   fix: Look at the cooling of the room, row or rack that they share. Drain no node for it.
   check: Read the room's temperatures, and those at these nodes' inlets.
@@ -163,11 +140,8 @@
   title: Power trouble in the machine room
   on: room
   gathers: {tags: [power-brake, supply, power-limit], nodes: 3, share: 0.25}
-  tag: room-power
   role: fault
-  effect: slows
-  layer: platform
-  owner: provider
+  slows: true
   says: "{count} nodes ({nodes}) are short of power at once, so the fault is in their feed or its cap and in none of them"
   fix: Look at the feed, breaker or power cap that they share. Drain no node for it.
   check: Read the power distribution units of these nodes' racks.

@@ -8,15 +8,11 @@
       - {above: gpu.unpowered, limit: 0, says: *cables}
   tag: gpu-power
   role: fault
-  effect: kills
   causes:
     - {tag: gpu-lost, scope: part, within: 5m}
     - {tag: driver-fault, scope: part, within: 5m}
-    - {tag: application-xid, scope: job, within: 35m}
-    - {tag: gpu-symptom, scope: job, within: 35m}
-    - {tag: cuda-unknown, scope: job, within: 35m}
-  layer: platform
-  owner: provider
+    - application-xid
+    - any-cuda-error
   drain: true
   says: "{device} has no auxiliary power (Xid 54)"
   fix: Check the power cables of {device}.

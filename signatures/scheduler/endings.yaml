@@ -1,15 +1,13 @@
 # How Slurm itself ended a job. The state tells, never the exit code: a timeout exits 0.
 
+- defaults: {on: job}
+
 - id: time-limit
   title: The time limit
-  on: job
   when: {event: slurm.ended, where: {state: [TIMEOUT]}}
-  tag: time-limit
-  causes: [{tag: exception, scope: job, within: 5m, after: 0s}, {tag: killed, scope: job, within: 5m}]
+  causes: [{tag: exception, after: 0s}, {tag: killed, within: 5m}]
   role: fault
-  effect: kills
-  ending: true
-  layer: scheduler
+  fallback: true
   owner: tenant
   says: the job reached its time limit{limit}
   fix: Ask for more with `--time`, or save checkpoints; `--signal=B:USR1@300` warns the script in time.
@@ -22,13 +20,9 @@
 
 - id: deadline
   title: The deadline
-  on: job
   when: {event: slurm.ended, where: {state: [DEADLINE]}}
-  tag: deadline
   role: fault
-  effect: kills
-  ending: true
-  layer: scheduler
+  fallback: true
   owner: tenant
   says: the job could not finish before its deadline
   fix: Set a later `--deadline`, or ask for less time.
@@ -41,13 +35,9 @@
 
 - id: cancelled
   title: A cancellation
-  on: job
   when: {event: slurm.ended, where: {state: [CANCELLED]}}
-  tag: cancelled
   role: fault
-  effect: kills
-  ending: true
-  layer: scheduler
+  fallback: true
   owner: tenant
   says: the job was cancelled by {by}
   fix: Submit it again if this was not meant.
@@ -60,14 +50,10 @@
 
 - id: preempted
   title: Preemption
-  on: job
   when: {event: slurm.ended, where: {state: [PREEMPTED]}}
-  tag: preempted
-  causes: [{tag: exception, scope: job, within: 5m, after: 0s}, {tag: killed, scope: job, within: 5m}]
+  causes: [{tag: exception, after: 0s}, {tag: killed, within: 5m}]
   role: fault
-  effect: kills
-  ending: true
-  layer: scheduler
+  fallback: true
   owner: tenant
   says: the job was preempted for one with higher priority
   fix: Save checkpoints and submit with `--requeue`, or use a QOS that is not preempted.
@@ -80,13 +66,9 @@
 
 - id: requeued
   title: A requeue
-  on: job
   when: {event: slurm.ended, where: {state: [REQUEUED, SPECIAL_EXIT]}}
-  tag: requeued
-  role: suspicion
-  effect: kills
-  ending: true
-  layer: scheduler
+  role: suspect
+  fallback: true
   owner: tenant
   says: the attempt was sent back to the queue; accounting does not say by whom
   fix: None is needed if the next attempt ran.
@@ -106,9 +88,6 @@
       - {event: slurm.node_down, where: {how: [stayed-up]}}
   tag: node-down
   role: fault
-  effect: kills
-  layer: scheduler
-  owner: provider
   says: "{node} stayed up, but Slurm lost contact with its slurmd"
   fix: Submit the job again. `sinfo -R` and slurmd's log on {node} tell what happened.
   check: Read slurmd's log on {node}.
@@ -122,14 +101,9 @@
 
 - id: boot-failed
   title: A node that did not boot
-  on: job
   when: {event: slurm.ended, where: {state: [BOOT_FAIL]}}
-  tag: boot-failed
   role: fault
-  effect: kills
-  ending: true
-  layer: scheduler
-  owner: provider
+  fallback: true
   says: Slurm could not start the job's nodes
   fix: Submit the job again. slurmctld's log names the node that did not come up.
   check: Read slurmctld's log.
@@ -141,16 +115,13 @@
 
 - id: earlier-failure
   title: A step or command that failed before the job's end
-  on: job
   when:
     any:
       - {event: job.earlier_step_failed}
       - {event: job.earlier_error, says: "its output has an earlier error, after which it ran on: {error}"}
-  tag: earlier-failure
   role: fault
-  effect: warns
+  kills: false
   layer: workload
-  owner: tenant
   says: step {step} {how}{more}, and the script went on{error}
   fix: Put `set -e` at the top of the script, so that it stops at the first command that fails.
   check: Read the job's output from its start.

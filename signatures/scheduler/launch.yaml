@@ -1,13 +1,12 @@
 # Why Slurm or an MPI launcher did not start a job's tasks, as the job's output tells it.
 
+- defaults: {on: rank}
+
 - id: request-refused
   title: A request that the scheduler or launcher refused
-  on: rank
   when: {event: job.bad_request}
   tag: script-error
   role: fault
-  effect: kills
-  layer: scheduler
   owner: tenant
   says: the job asked for tasks, resources or options that its allocation or the site does not allow
   fix: >-
@@ -22,12 +21,9 @@
 
 - id: binding-refused
   title: A CPU binding outside the allocation
-  on: rank
   when: {event: job.cpu_binding}
   tag: cpu-binding
-  role: suspicion
-  effect: kills
-  layer: scheduler
+  role: suspect
   owner: tenant
   says: the step asked to be bound to CPUs that the job does not have
   fix: Make the check, then run the job again.
@@ -47,15 +43,10 @@
 
 - id: launch-failed
   title: Tasks that Slurm could not start
-  on: rank
   when: {event: job.launch_failed}
-  tag: launch-failed
-  role: suspicion
-  effect: kills
-  causes: [{tag: mpi-start, scope: job, within: 1h, lead: 1m}]
+  role: suspect
+  causes: [{tag: mpi-start, within: 1h, lead: 1m}]
   hardware: false
-  layer: scheduler
-  owner: provider
   says: Slurm could not start the job's tasks on {node}
   fix: Submit the job again, and give the operators the quoted line.
   check: >-
@@ -69,15 +60,11 @@
 
 - id: prolog-failed-at-launch
   title: A Prolog that failed as the job's tasks started
-  on: rank
   when: {event: job.prolog_failed}
   tag: prolog-failed
   role: fault
-  effect: kills
-  causes: [{tag: launch-failed, scope: job, within: 1h, lead: 1m}]
+  causes: [{tag: launch-failed, within: 1h}]
   hardware: false
-  layer: scheduler
-  owner: provider
   says: the site's Prolog failed on {node}, so Slurm did not start the job's tasks
   fix: Submit the job again, and give the operators the quoted line.
   check: Read slurmd's log on {node} from that time. It has the Prolog's exit status.
@@ -89,14 +76,10 @@
 
 - id: batch-script-not-run
   title: A batch script that Slurm could not run
-  on: rank
   when: {event: job.script_not_run}
   tag: launch-failed
-  role: suspicion
-  effect: kills
+  role: suspect
   hardware: false
-  layer: scheduler
-  owner: provider
   says: Slurm could not run its own copy of the batch script, so nothing of the job ran
   fix: Submit the job again, and give the operators the quoted line.
   check: >-
@@ -114,15 +97,12 @@
 
 - id: working-directory-missing
   title: A working directory that the node lacks
-  on: rank
   when: {event: job.no_workdir}
   tag: no-workdir
-  role: suspicion
-  effect: kills
-  causes: [{tag: script-error, scope: job, within: 5m}, {tag: exception, scope: job, within: 5m}]
+  role: suspect
+  causes: [{tag: script-error, scope: job, within: 5m}, exception]
   hardware: false
   layer: storage
-  owner: provider
   says: the job's working directory could not be entered on {node}, so it ran in /tmp and missed its files
   fix: Make the check, then run the job again.
   check: List that directory on {node}, and see whether its file system is mounted there.
@@ -139,14 +119,10 @@
 
 - id: slurm-unreachable
   title: Slurm's daemons out of reach
-  on: rank
   when: {event: job.slurm_unreachable}
   tag: launch-failed
-  role: suspicion
-  effect: kills
+  role: suspect
   hardware: false
-  layer: scheduler
-  owner: provider
   says: a Slurm command of the job got no answer, or could not authenticate
   fix: Submit the job again, and give the operators the quoted line.
   check: >-
@@ -159,14 +135,9 @@
 
 - id: slurm-error
   title: An error of slurmstepd
-  on: rank
   when: {event: job.slurm_error}
-  tag: slurm-error
-  role: echo
-  effect: kills
+  role: symptom
   hardware: false
-  layer: scheduler
-  owner: provider
   says: Slurm met an error of its own while it ran the job on {node}
   fix: Submit the job again, and give the operators the quoted line.
   check: Read slurmd's log on {node} from that time.
@@ -182,9 +153,7 @@
   when: {event: job.output_not_created, where: {own: [1]}}
   tag: script-error
   role: fault
-  effect: kills
-  causes: [{tag: launch-failed, scope: job, within: 5m, lead: 1m}, {tag: no-workdir, scope: job, within: 5m, lead: 1m}]
-  layer: scheduler
+  causes: [{tag: launch-failed, within: 5m}, {tag: no-workdir, within: 5m}]
   owner: tenant
   says: "Slurm could not create {path}, so nothing ran: {why}"
   fix: Give `-o` and `-e` a file in a folder that exists and that you may write to, or make the folder before you submit.
@@ -206,9 +175,8 @@
         says: "Slurm could not create {path}, so nothing ran: {why}"
       - {event: slurm.cannot_open}
   tag: no-workdir
-  role: suspicion
-  effect: kills
-  causes: [{tag: launch-failed, scope: job, within: 5m, lead: 1m}, {tag: workload-failed, scope: job, within: 5m}]
+  role: suspect
+  causes: [{tag: launch-failed, within: 5m}, {tag: workload-failed, scope: job, within: 5m}]
   layer: storage
   owner: tenant
   says: Slurm could not open the output or input file, so nothing ran

@@ -11,21 +11,17 @@
         says: "{device} on {node} failed to read or write, and its file system has stopped"
   tag: drive
   role: fault
-  effect: kills
+  kills: {needs_proof: true, fatal_within: 2m}
   causes:
-    - {tag: io-symptom, scope: job, within: 10m}
-    - {tag: crash, scope: job, within: 10m}
-    - {tag: collective-timeout, scope: job, within: 3m, lead: 5m}
+    - io-symptom
+    - crash
+    - {tag: collective-timeout, lead: 5m}
     - {tag: drive-errors, scope: part, within: 1h, lead: 1h}
     - {tag: drive-errors, scope: node, within: 5m} # of the array or volume above it
-    - {tag: lockup, scope: node, within: 1h, lead: 5m}
-    - {tag: aer, scope: node, within: 5m, lead: 5m}
+    - lockup
+    - {tag: aer, lead: 5m}
   drain: true
-  needs_proof: true
   proven_by: [io-symptom, crash, collective-timeout]
-  fatal_within: 2m
-  layer: storage
-  owner: provider
   says: "{device} on {node} stopped responding, and the kernel gave it up"
   fix: Replace {device} if its SMART log shows media errors. Else reseat it, and replace it if it fails again.
   check: Run `nvme list` or `smartctl -a` on {node}.
@@ -44,18 +40,11 @@
       - {event: kernel.disk_error}
       - {event: kernel.nvme_reset}
       - {above: drive.missing, limit: 0, says: "{device} has gone from {node}"}
-  tag: drive-errors
-  role: suspicion
-  effect: kills
-  causes:
-    - {tag: io-symptom, scope: job, within: 10m}
-    - {tag: crash, scope: job, within: 10m}
-    - {tag: lockup, scope: node, within: 10m, lead: 5m}
+  role: suspect
+  kills: {within: 45m}
+  causes: [io-symptom, crash, {tag: lockup, within: 10m}]
   drain: true
   proven_by: [io-symptom, crash]
-  kills_within: 45m
-  layer: storage
-  owner: provider
   says: "{device} on {node} failed to read or write"
   fix: >-
     Read the SMART log of {device}, or of the drives under it, and replace one that shows media errors. Check a file
@@ -72,19 +61,15 @@
   on: mount
   when: {any: [{event: kernel.server_lost}, {rose: storage.timeouts}]}
   tag: file-server
-  role: suspicion
-  effect: kills
+  role: suspect
+  kills: {within: 45m, transient: true}
   causes:
-    - {tag: io-symptom, scope: job, within: 10m}
-    - {tag: crash, scope: job, within: 10m}
-    - {tag: collective-timeout, scope: job, within: 3m, lead: 5m}
+    - io-symptom
+    - crash
+    - {tag: collective-timeout, lead: 5m}
     - {tag: lockup, scope: job, within: 1h}
     - {tag: lnet, scope: node, within: 10m, lead: 10m}
   proven_by: [io-symptom, collective-timeout]
-  transient: true
-  kills_within: 45m
-  layer: storage
-  owner: provider
   says: "{node} lost contact with the server of {device}"
   fix: >-
     Look at the servers of {device} and the network to them. If only one node lost contact, look at that node's
@@ -101,13 +86,10 @@
   on: node
   when: {event: kernel.lnet_timeout}
   tag: lnet
-  role: suspicion
-  effect: kills
-  causes: [{tag: io-symptom, scope: job, within: 10m}]
+  role: suspect
+  kills: {within: 45m}
+  causes: [io-symptom]
   hardware: false
-  kills_within: 45m
-  layer: storage
-  owner: provider
   says: a transfer between {node} and the Lustre server or router {peer} timed out
   fix: Look at {peer} and the network to it.
   check: Run `lnetctl ping {peer}` on {node} and on another node.

@@ -10,22 +10,16 @@
       - {above: storage.failed, limit: 0, says: "{device} has failed on {node}, by GPFS's own health check"}
   tag: file-server
   role: fault
-  effect: kills
-  causes: &stalls
-    - {tag: io-symptom, scope: job, within: 10m, lead: 1m}
-    - {tag: crash, scope: job, within: 10m}
-    - {tag: collective-timeout, scope: job, within: 3m, lead: 5m}
+  kills: {within: 45m, transient: true, needs_proof: true, fatal_within: 1m}
+  slows: {gpus: null}
+  causes:
+    - {tag: io-symptom, lead: 1m}
+    - crash
+    - {tag: collective-timeout, lead: 5m}
     - {tag: lockup, scope: job, within: 1h}
     - {tag: unkillable, scope: job, within: 1h}
     - {tag: file-server, scope: node, within: 10m, lead: 5m}
-  needs_proof: true
-  transient: true
   proven_by: [io-symptom, collective-timeout, unkillable]
-  fatal_within: 1m
-  kills_within: 45m
-  also_slows: true
-  layer: storage
-  owner: provider
   says: "{device} does not answer on {node}"
   fix: See whether other nodes reach {server}. If they do, look at the storage network of {node}, and mount it again.
   check: Run `stat -f {device}` on {node} and on another node.
@@ -40,18 +34,17 @@
   title: A file server that stopped answering
   on: fs
   gathers: {tags: [file-server], within: 10m}
-  tag: file-server-down
   role: fault
-  effect: kills
-  causes: *stalls
-  needs_proof: true
-  transient: true
+  kills: {within: 45m, transient: true, needs_proof: true, fatal_within: 45m}
+  slows: {gpus: null}
+  causes:
+    - {tag: io-symptom, lead: 1m}
+    - crash
+    - {tag: collective-timeout, lead: 5m}
+    - {tag: lockup, scope: job, within: 1h}
+    - {tag: unkillable, scope: job, within: 1h}
+    - {tag: file-server, scope: node, within: 10m, lead: 5m}
   proven_by: [io-symptom, collective-timeout]
-  fatal_within: 45m
-  kills_within: 45m
-  also_slows: true
-  layer: storage
-  owner: provider
   says: "{count} nodes lost contact with the server of {device}, so the fault is in none of them"
   fix: Look at the servers of {device} and the network to them. Drain no node for it.
   check: Read the log of the servers of {device} at that time.
@@ -65,10 +58,7 @@
   on: mount
   when: {above: storage.degraded, limit: 0}
   tag: storage-degraded
-  role: echo
-  effect: warns
-  layer: storage
-  owner: provider
+  role: warning
   says: "{device} is degraded on {node}, by GPFS's own health check"
   fix: Follow `mmhealth node show --unhealthy` on {node}.
   check: Run `mmhealth node show --unhealthy` on {node}.
@@ -91,11 +81,8 @@
       floor: $least_ms
       while: &usual_load {below: storage.own_load, limit: 1}
     at_least: 1m
-  tag: storage-slow
-  role: suspicion
-  effect: slows
-  layer: storage
-  owner: provider
+  role: suspect
+  slows: {gpus: null}
   says: reads of {device} on {node} take {value}, where {expected} is usual
   fix: If other nodes read it at the usual speed, look at the storage network, or the drive, of {node}.
   check: Time a read of a large file of {device} on {node} and on another node.
@@ -128,12 +115,8 @@
   shows: [job.gpu_utilization]
   tag: storage-starves
   role: fault
-  effect: slows
-  causes: [{tag: storage-slow, scope: part, within: 1d, lead: 1d}]
-  gpus_meanwhile: idle
-  rests_on: storage-slow
-  layer: storage
-  owner: provider
+  slows: {rests_on: storage-slow}
+  causes: [storage-slow]
   says: reads of {device} on {node} take {value} where {expected} is usual, and its GPUs wait
   fix: If other nodes read it at the usual speed, look at the storage network, or the drive, of {node}.
   check: Time a read of a large file of {device} on {node} and on another node.
@@ -170,15 +153,10 @@
     at_least: 1m
   shows: [job.gpu_utilization]
   tag: storage-starves
-  role: suspicion
-  effect: slows
-  only_if_slow: true
-  causes: [{tag: storage-slow, scope: part, within: 1d, lead: 1d}]
+  role: suspect
+  slows: {only: true, rests_on: storage-slow}
+  causes: [storage-slow]
   proven_by: [slowdown]
-  gpus_meanwhile: idle
-  rests_on: storage-slow
-  layer: storage
-  owner: provider
   says: reads of {device} on {node} take {value} where {expected} is usual, and its GPUs wait
   fix: If other nodes read it at the usual speed, look at the storage network, or the drive, of {node}.
   check: Time a read of a large file of {device} on {node} and on another node.
@@ -209,13 +187,8 @@
     at_least: 2m
   unless: {lasted: {above: storage.read_latency, limit: expected, scale: $times_to_prove, while: *usual_load}, at_least: 1m}
   shows: [job.gpu_utilization]
-  tag: storage-slower
-  role: suspicion
-  effect: slows
-  only_if_slow: true
-  gpus_meanwhile: idle
-  layer: storage
-  owner: provider
+  role: suspect
+  slows: {only: true}
   says: reads of {device} on {node} take {value} where {expected} is usual, and its GPUs wait
   fix: If other nodes read it at the usual speed, look at the storage network, or the drive, of {node}.
   check: Time a read of a large file of {device} on {node} and on another node.
@@ -235,14 +208,10 @@
   title: A slow file server
   on: fs
   gathers: {tags: [storage-slow, storage-starves]}
-  tag: file-server-slow
-  role: suspicion
-  effect: slows
+  role: suspect
+  slows: true
   causes: [{tag: storage-starves, scope: job, within: 5m, lead: 5m, during: true}]
   proven_by: [storage-starves]
-  gpus_meanwhile: idle
-  layer: storage
-  owner: provider
   says: reads from {device} take {value} on {count} nodes ({nodes}), where {expected} is usual
   fix: Look at the load, the drives and the network of {device}. Drain no node for it.
   check: Read the latency and the busiest clients on {device}.
@@ -262,17 +231,13 @@
       - {rose: drive.media_errors, says: "{device} on {node} had {rise} new media error(s)"}
   tag: drive
   role: fault
-  effect: kills
+  kills: {transient: true, needs_proof: true}
   causes:
-    - {tag: io-symptom, scope: job, within: 10m, lead: 6m}
+    - {tag: io-symptom, lead: 6m}
     - {tag: drive-errors, scope: part, within: 1d, lead: 1d}
     - {tag: drive-wear, scope: part, within: 14d, lead: 14d}
-  needs_proof: true
-  transient: true
   proven_by: [io-symptom]
   drain: true
-  layer: storage
-  owner: provider
   says: "{device} on {node} raises a critical warning"
   fix: Replace {device}.
   check: Run `nvme smart-log /dev/{device}` on {node}.
@@ -294,10 +259,7 @@
       - {above: drive.wear, limit: 99}
   shows: [drive.temperature]
   tag: drive-wear
-  role: echo
-  effect: warns
-  layer: storage
-  owner: provider
+  role: warning
   says: "{device} has used {value} of its rated endurance"
   fix: Plan to replace {device}; if it is hot, check the airflow first.
   check: Run `nvme smart-log /dev/{device}` on {node}.

@@ -5,21 +5,11 @@
   on: mount
   when: {below: storage.mounted, limit: expected, floor: 1}
   unless: {below: storage.mounted, limit: expected, floor: 1, origin: [accepted]}
-  tag: mount-gone
   role: fault
-  effect: kills
-  causes: &not_found
-    - {tag: exception, scope: job, within: 30d, lead: 1m}
-    - {tag: script-error, scope: job, within: 30d, lead: 1m}
-    - {tag: no-workdir, scope: job, within: 30d, lead: 1m}
-    - {tag: launch-failed, scope: job, within: 30d, lead: 1m}
-    - {tag: container-failed, scope: job, within: 30d, lead: 1m}
-    - {tag: io-symptom, scope: job, within: 30d, lead: 1m}
-    - {tag: file-server, scope: part, within: 1h, lead: 1d}
-  transient: true
+  kills: {transient: true}
+  causes: [script-error, no-workdir, launch-failed, container-failed, file-server,
+           {tag: exception, within: 30d, lead: 1m}, {tag: io-symptom, within: 30d, lead: 1m}]
   drain: true
-  layer: storage
-  owner: provider
   says: "{path} is gone from {node}, which should have it mounted"
   fix: >-
     Mount {path} on {node} again. If it was retired, take it out of /etc/fstab, or run `harbor accept {node} {path}`.
@@ -36,13 +26,10 @@
   title: A file system that its nodes no longer mount
   on: fs
   gathers: {tags: [mount-gone], nodes: 3, share: 0.8, within: 1h}
-  tag: mount-gone-everywhere
   role: fault
-  effect: kills
-  causes: *not_found
-  transient: true
-  layer: storage
-  owner: provider
+  kills: {transient: true}
+  causes: [script-error, no-workdir, launch-failed, container-failed, file-server,
+           {tag: exception, within: 30d, lead: 1m}, {tag: io-symptom, within: 30d, lead: 1m}]
   says: "{count} nodes no longer mount a file system of {device}, so the fault is in none of them"
   fix: >-
     Look at {device}, and mount it again. If it was retired, take it out of /etc/fstab or add it to `ignore_devices`.
@@ -58,13 +45,11 @@
   on: mount
   when: {above: storage.awaited, limit: 0}
   tag: mount-awaited
-  role: suspicion
-  effect: kills
-  causes: *not_found
-  transient: true
+  role: suspect
+  kills: {transient: true}
+  causes: [script-error, no-workdir, launch-failed, container-failed, file-server,
+           {tag: exception, within: 30d, lead: 1m}, {tag: io-symptom, within: 30d, lead: 1m}]
   hardware: false
-  layer: storage
-  owner: provider
   says: "{node} has just booted, and {path} is not mounted yet"
   fix: Run the job again. On {node}, start slurmd only after {path} is mounted.
   check: Run `findmnt {path}` on {node} in a few minutes.

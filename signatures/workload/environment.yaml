@@ -1,14 +1,12 @@
 # What a job needs before its program starts: modules, a container, a licence.
 
+- defaults: {on: rank}
+
 - id: environment-not-loaded
   title: A module or environment that did not load
-  on: rank
   when: {event: job.no_environment}
   tag: script-error
   role: fault
-  effect: kills
-  layer: workload
-  owner: tenant
   says: a module or conda environment did not load, so the job lacks a program or library
   fix: >-
     Correct the `module load` or `conda activate` that failed; `module avail` and `conda env list` give the names. In
@@ -22,13 +20,9 @@
 
 - id: container-refused
   title: A container image or mount that is wrong
-  on: rank
   when: {event: job.bad_container}
   tag: script-error
   role: fault
-  effect: kills
-  layer: workload
-  owner: tenant
   says: the container's image, or a path to mount in it, was not found or may not be used
   fix: >-
     Check the name, tag or path in the quoted line, and the credentials for the registry. With pyxis and enroot, a `#`
@@ -42,14 +36,11 @@
 
 - id: container-did-not-start
   title: A container that could not start
-  on: rank
   when: {event: job.container_failed}
   tag: container-failed
-  role: suspicion
-  effect: kills
+  role: suspect
   hardware: false
   layer: host
-  owner: provider
   says: the job's container could not be fetched or set up on {node}
   fix: Submit the job again, and give the operators the quoted line.
   check: Start a small, known image on {node}, and run `nvidia-smi` there outside any container.
@@ -66,14 +57,10 @@
 
 - id: no-licence
   title: A licence that could not be checked out
-  on: rank
   when: {event: job.no_licence}
-  tag: no-licence
-  role: suspicion
-  effect: kills
+  role: suspect
   hardware: false
   layer: scheduler
-  owner: provider
   says: the program got no licence; all were in use, or the licence server did not answer
   fix: Make the check, then run the job again.
   check: Run `lmutil lmstat -a` from {node}. If Slurm counts these licences, ask for them with `--licenses`.

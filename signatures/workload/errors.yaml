@@ -13,21 +13,14 @@
       - {event: kernel.xid, where: {kind: [application]}, besides: {code: [13, 31, 94]}}
   tag: application-xid
   role: fault
-  effect: kills
-  causes:
-    - {tag: cuda-unknown, scope: job, within: 35m}
-    - {tag: peer-refused, scope: node, within: 5m, lead: 1m}
-  explains_states: [FAILED]
-  kills_within: 35m
-  layer: workload
-  owner: tenant
+  kills: {within: 35m, states: [FAILED]}
+  causes: [cuda-unknown, {tag: peer-refused, scope: node, within: 5m, lead: 1m}]
   says: the driver stopped the program's work on {device} after a software fault (Xid {code})
   fix: >-
     Run with CUDA_LAUNCH_BLOCKING=1 or under compute-sanitizer to find the kernel. Suspect the GPU only if
     unrelated programs fail on it and not on others.
   check: Run the job on another node. If it fails there too, the program is the cause.
-  false_positives:
-    - Corrupt memory or PCIe, rarely.
+  false_positives: ["Corrupt memory or PCIe, rarely."]
   tests:
     - {events: [{event: kernel.xid, code: 13}, {event: kernel.xid, code: 43}], expect: fires}
     - {events: [{event: kernel.xid, code: 31}], expect: fires, says: a kernel on gpu0 used an illegal address (Xid 31)}
@@ -40,13 +33,9 @@
   on: gpu
   when: {event: kernel.xid, where: {kind: [peer-refused]}}
   tag: peer-refused
-  role: suspicion
-  effect: kills
-  causes: [{tag: cuda-unknown, scope: job, within: 35m}]
-  explains_states: [FAILED]
-  kills_within: 35m
-  layer: workload
-  owner: tenant
+  role: suspect
+  kills: {within: 35m, states: [FAILED]}
+  causes: [cuda-unknown]
   says: "{device} saw an illegal access over NVLink (Xid {code}), as when a program uses memory that a peer has freed"
   fix: Run the program under compute-sanitizer, and see whether one of its ranks ended before the others.
   check: Run the job on another node. If it fails there too, the program is the cause.
@@ -60,13 +49,9 @@
   title: Running out of host memory
   on: job
   when: {event: slurm.ended, where: {state: [OUT_OF_MEMORY]}}
-  tag: out-of-memory
-  causes: [{tag: killed, scope: job, within: 1m, lead: 1h}]
+  causes: [{tag: killed, within: 1m, lead: 1h}]
   role: fault
-  effect: kills
-  ending: true
-  layer: workload
-  owner: tenant
+  fallback: true
   says: the job used more host memory than it asked for
   fix: Ask for more with `--mem`, or use less, say with fewer data-loader workers.
   check: Compare MaxRSS in `sacct` with the memory that the job asked for.
@@ -86,12 +71,8 @@
           state: [TIMEOUT, DEADLINE, CANCELLED, PREEMPTED, REQUEUED, SPECIAL_EXIT, BOOT_FAIL, NODE_FAIL, OUT_OF_MEMORY]
       - {event: slurm.step_failed, says: "step {step} {how}"}
       - {event: slurm.output_in_error, says: "Slurm counts it as {state}, but its output ends in an error"}
-  tag: workload-failed
-  role: suspicion
-  effect: kills
-  ending: true
-  layer: workload
-  owner: tenant
+  role: suspect
+  fallback: true
   says: the job {how}
   fix: Mend the first error in the job's output.
   check: Read the job's output from its first error, not its last.

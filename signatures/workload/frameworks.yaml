@@ -1,14 +1,11 @@
+- defaults: {on: rank}
+
 - id: bad-kernel-launch
   title: A kernel launch that the GPU does not allow
-  on: rank
   when: {event: job.bad_launch}
   tag: gpu-program
   role: fault
-  effect: kills
-  causes:
-    - {tag: cuda-unknown, scope: job, within: 5m, lead: 1m}
-  layer: workload
-  owner: tenant
+  causes: [{tag: cuda-unknown, within: 5m, lead: 1m}]
   says: >-
     {device} launched a kernel with sizes that this GPU does not allow, or made a call that is not allowed while a
     graph is captured
@@ -24,13 +21,9 @@
 
 - id: kv-cache-too-small
   title: Too little GPU memory for the KV cache
-  on: rank
   when: {event: job.kv_cache}
   tag: gpu-out-of-memory
   role: fault
-  effect: kills
-  layer: workload
-  owner: tenant
   says: the model's weights leave {device} too little GPU memory for the KV cache
   fix: >-
     Lower the longest context or the batch size, raise the server's share of GPU memory, or spread the model over more
@@ -44,15 +37,11 @@
 
 - id: extension-not-built
   title: GPU code that could not be compiled
-  on: rank
   when: {event: job.build_failed}
   tag: wrong-build
   role: fault
-  effect: kills
-  causes:
-    - {tag: exception, scope: job, within: 5m}
+  causes: [exception]
   layer: framework
-  owner: tenant
   says: >-
     {device} could not compile its GPU code, as the compiler or toolkit that it needs is missing or of another version
   fix: >-
@@ -67,15 +56,9 @@
 
 - id: damaged-checkpoint
   title: A checkpoint that is cut short or damaged
-  on: rank
   when: {event: job.bad_checkpoint}
-  tag: damaged-checkpoint
   role: fault
-  effect: kills
-  causes:
-    - {tag: exception, scope: job, within: 5m}
-  layer: workload
-  owner: tenant
+  causes: [exception]
   says: "{device} was given a checkpoint that is incomplete, or not of that format"
   fix: Go back to an earlier checkpoint, or download it again. A job that is stopped while saving leaves such a file.
   check: Compare the file's size with that of a sound one, and load it on another node.
@@ -87,15 +70,10 @@
 
 - id: miopen-cache
   title: MIOpen's cache that could not be opened
-  on: rank
   when: {event: job.miopen_cache}
-  tag: miopen-cache
-  role: suspicion
-  effect: kills
-  causes:
-    - {tag: cuda-unknown, scope: job, within: 5m, lead: 1m}
+  role: suspect
+  causes: [{tag: cuda-unknown, within: 5m, lead: 1m}]
   layer: framework
-  owner: tenant
   says: MIOpen on {device} could not use its database, as when many ranks share one on a network file system
   fix: Point MIOPEN_USER_DB_PATH and MIOPEN_CUSTOM_CACHE_DIR at a folder on each node's own disk.
   check: See where that database is, and whether the job can write there.
@@ -112,15 +90,10 @@
 
 - id: shared-memory-not-created
   title: Shared memory that could not be created
-  on: rank
   when: {event: job.shm_not_created}
   tag: shm-segment
-  role: suspicion
-  effect: kills
-  causes:
-    - {tag: exception, scope: job, within: 5m}
-  layer: workload
-  owner: tenant
+  role: suspect
+  causes: [exception]
   says: NCCL on {device} could not create a file in /dev/shm, which may be too small
   fix: Make the check, then run the job again.
   check: Run `df /dev/shm` inside the job. A container needs `--shm-size` or `--ipc=host`.
@@ -137,16 +110,12 @@
 
 - id: shared-memory-gone
   title: Shared memory that went missing
-  on: rank
   when: {event: job.shm_gone}
   tag: shm-segment
-  role: suspicion
-  effect: kills
-  causes:
-    - {tag: exception, scope: job, within: 5m}
+  role: suspect
+  causes: [exception]
   hardware: false
   layer: host
-  owner: provider
   says: >-
     a file that another rank made in /dev/shm was gone when {device} came to it; something on {node} may clear that
     folder
@@ -165,15 +134,10 @@
 
 - id: loader-timeout
   title: A data loader that timed out
-  on: rank
   when: {event: job.loader_timeout}
   tag: io-symptom
-  role: suspicion
-  effect: kills
-  causes:
-    - {tag: collective-timeout, scope: job, within: 1h, lead: 1h}
-  layer: workload
-  owner: tenant
+  role: suspect
+  causes: [{tag: collective-timeout, within: 1h, lead: 1h}]
   says: the data loader of {device} gave no batch in time; a worker may be stuck, or its timeout too short
   fix: Make the check, then run the job again.
   check: Read a worker's stack with `py-spy dump` while it waits.

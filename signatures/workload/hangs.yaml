@@ -1,16 +1,13 @@
+- defaults: {on: rank}
+
 - id: collective-timeout
   title: A collective that timed out
-  on: rank
   when: {event: job.collective_timeout}
-  tag: collective-timeout
-  role: echo
-  effect: kills
+  role: symptom
   causes:
-    - {tag: exception, scope: job, within: 1d, after: 5m}
+    - {tag: exception, within: 1d, after: 5m}
     - {tag: time-limit, scope: job, within: 30d, after: 5m}
     - {tag: cancelled, scope: job, within: 30d, after: 5m}
-  layer: workload
-  owner: tenant
   says: >-
     the ranks waited for a collective that one of them never joined, perhaps busy saving, loading or on another branch
   fix: Make the check, then run the job again.
@@ -34,13 +31,10 @@
 
 - id: collective-stuck
   title: A collective that every rank joined
-  on: rank
   when: {event: job.collective_stuck}
   tag: collective-timeout
-  role: suspicion
-  effect: kills
+  role: suspect
   layer: network
-  owner: provider
   says: every rank joined the collective alike and none finished, so the transport may have stalled
   fix: Make the check, then run the job again.
   check: Read `ibstat` and the ports' error counters on the job's nodes.
@@ -57,7 +51,6 @@
 
 - id: rank-absent
   title: A rank that never joined
-  on: rank
   when:
     any:
       - event: job.rank_absent
@@ -68,14 +61,10 @@
         says: "the others waited for {ranks}, which left no dump and may have died"
       - event: job.rank_absent
         besides: {dump: [idle, none]}
-  tag: rank-absent
-  role: suspicion
-  effect: kills
+  role: suspect
   causes:
-    - {tag: collective-timeout, scope: job, within: 1d, lead: 1d} # dumps are in UTC, and a log may not be
-    - {tag: peer-gone, scope: job, within: 1d, lead: 1d}
-  layer: workload
-  owner: tenant
+    - {tag: collective-timeout, within: 1d, lead: 1d} # dumps are in UTC, and a log may not be
+    - peer-gone
   says: "{ranks} never joined the collective that the others waited in"
   fix: Make the check, then run the job again.
   check: >-
@@ -98,16 +87,13 @@
 
 - id: rank-gpu-stopped
   title: A rank whose GPU stopped
-  on: rank
   when: {event: job.gpu_stopped}
   tag: gpu-stopped
-  role: suspicion
-  effect: kills
+  role: suspect
   causes:
-    - {tag: collective-timeout, scope: job, within: 1d, lead: 1d} # dumps are in UTC, and a log may not be
-    - {tag: peer-gone, scope: job, within: 1d, lead: 1d}
+    - {tag: collective-timeout, within: 1d, lead: 1d} # dumps are in UTC, and a log may not be
+    - peer-gone
   layer: gpu
-  owner: provider
   says: "the GPU of {ranks} stopped: work was enqueued there and never completed, and the other ranks waited"
   fix: Make the check, then run the job again.
   check: >-
@@ -128,16 +114,11 @@
 
 - id: collective-deadlock
   title: Ranks that waited for each other
-  on: rank
   when: {event: job.collective_deadlock}
-  tag: collective-deadlock
-  role: suspicion
-  effect: kills
+  role: suspect
   causes:
-    - {tag: collective-timeout, scope: job, within: 1d, lead: 1d} # dumps are in UTC, and a log may not be
-    - {tag: peer-gone, scope: job, within: 1d, lead: 1d}
-  layer: workload
-  owner: tenant
+    - {tag: collective-timeout, within: 1d, lead: 1d} # dumps are in UTC, and a log may not be
+    - peer-gone
   says: "{ranks} issued operations in an order that left the ranks waiting for each other"
   fix: Issue the operations of different groups in the same order on every rank.
   check: >-

@@ -1,14 +1,12 @@
 # MPI, and the fabric libraries under it.
 
+- defaults: {on: rank, layer: framework}
+
 - id: mpi-misuse
   title: A wrong MPI call
-  on: rank
   when: {event: job.mpi_misuse}
-  tag: mpi-misuse
   role: fault
-  effect: kills
   layer: workload
-  owner: tenant
   says: the program made an MPI call with wrong arguments, or at the wrong time
   fix: >-
     Check the call that the output names; a truncated message means that sender and receiver disagree on its size. Run
@@ -22,14 +20,9 @@
 
 - id: wrong-pmi
   title: An MPI library that cannot talk to srun
-  on: rank
   when: {event: job.wrong_pmi}
-  tag: wrong-pmi
   role: fault
-  effect: kills
-  causes: [{tag: mpi-start, scope: job, within: 5m, lead: 5m}]
-  layer: framework
-  owner: tenant
+  causes: [mpi-start]
   says: the job's MPI library was not built for the way in which it was started
   fix: >-
     Pass a type that `srun --mpi=list` shows, such as `--mpi=pmix`, or start the program with `mpirun`, or load the
@@ -43,14 +36,10 @@
 
 - id: mpi-without-gpu-support
   title: A program linked without Cray's GPU transport
-  on: rank
   when: {event: job.no_gpu_transport}
   tag: wrong-pmi
   role: fault
-  effect: kills
-  causes: [{tag: mpi-start, scope: job, within: 5m, lead: 5m}]
-  layer: framework
-  owner: tenant
+  causes: [mpi-start]
   says: the job asked Cray MPICH for GPU support, and the program was not linked with the library for it
   fix: >-
     Build it again with the site's `craype-accel` module loaded, or set MPICH_GPU_SUPPORT_ENABLED=0 if it passes no
@@ -64,13 +53,9 @@
 
 - id: mpi-did-not-start
   title: MPI that did not start
-  on: rank
   when: {event: job.mpi_start}
   tag: mpi-start
-  role: suspicion
-  effect: kills
-  layer: framework
-  owner: tenant
+  role: suspect
   says: MPI could not start; its library, launcher and transport settings may not fit each other or the nodes
   fix: Make the check, then run the job again.
   check: >-
@@ -89,13 +74,9 @@
 
 - id: mpi-error
   title: An error passed on by MPI
-  on: rank
   when: {event: job.mpi_error}
   tag: peer-gone
-  role: echo
-  effect: kills
-  layer: framework
-  owner: tenant
+  role: symptom
   says: an MPI call failed, most often because another rank had died
   fix: Make the check, then run the job again.
   check: Find the first error of any rank; some programs write it to a file of their own.
@@ -112,13 +93,10 @@
 
 - id: libfabric-error
   title: A transfer that failed in libfabric
-  on: rank
   when: {event: job.ofi_error}
   tag: fabric-symptom
-  role: suspicion
-  effect: kills
+  role: suspect
   layer: network
-  owner: provider
   says: "{device} could not complete a transfer over the fabric; the peer's node or the path to it may be at fault"
   fix: Make the check, then run the job again.
   check: >-
@@ -137,14 +115,10 @@
 
 - id: fabric-queues-exhausted
   title: Slingshot queues that ran out
-  on: rank
   when: {event: job.fabric_queues}
   tag: fabric-queues
-  role: suspicion
-  effect: kills
-  causes: [{tag: fabric-symptom, scope: job, within: 5m}]
-  layer: framework
-  owner: tenant
+  role: suspect
+  causes: [{tag: fabric-symptom, within: 5m}]
   says: "{device} had more messages outstanding than its Slingshot adapter was set to hold"
   fix: Make the check, then run the job again.
   check: Set FI_CXI_RX_MATCH_MODE=hybrid, or raise FI_CXI_DEFAULT_CQ_SIZE, as the quoted line asks.
@@ -156,13 +130,10 @@
 
 - id: arithmetic-trap
   title: A floating-point exception
-  on: rank
   when: {event: job.arithmetic_trap}
   tag: crash
-  role: suspicion
-  effect: kills
+  role: suspect
   layer: workload
-  owner: tenant
   says: "{device} stopped at a division by zero, an overflow or an invalid operation"
   fix: Make the check, then run the job again.
   check: Find the line in the backtrace, with a build that has debugging symbols, and check the input that reaches it.
@@ -174,13 +145,10 @@
 
 - id: illegal-instruction
   title: An illegal instruction
-  on: rank
   when: {event: job.wrong_cpu}
   tag: crash
-  role: suspicion
-  effect: kills
+  role: suspect
   layer: workload
-  owner: tenant
   says: "{device} died of an illegal instruction; the program may be built for a newer processor than that of {node}"
   fix: Make the check, then run the job again.
   check: Compare the flags that it was built with, such as `-march=native`, with `lscpu` on {node}.

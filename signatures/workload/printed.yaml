@@ -1,19 +1,16 @@
+- defaults:
+    on: rank
+    check: Run the job on other nodes. If it fails there too, the cause is its own.
+
 - id: gpu-out-of-memory
   title: Running out of GPU memory
-  on: rank
   when: {event: job.gpu_oom}
-  tag: gpu-out-of-memory
   role: fault
-  effect: kills
-  causes:
-    - {tag: cuda-unknown, scope: job, within: 5m, lead: 1m}
-  layer: workload
-  owner: tenant
+  causes: [{tag: cuda-unknown, within: 5m, lead: 1m}]
   says: "{device} ran out of GPU memory"
   fix: >-
     Lower the batch size or the sequence or context length, or spread the model over more GPUs. If another process
     held the memory, the quoted line says so.
-  check: Run the job on other nodes. If it fails there too, the cause is its own.
   false_positives: [A process of an earlier job that still holds GPU memory.]
   tests:
     - {events: [{event: job.gpu_oom}], expect: fires}
@@ -22,22 +19,17 @@
 
 - id: device-assert
   title: A failed assertion in a GPU kernel
-  on: rank
   when: {event: job.device_assert}
   tag: gpu-program
   role: fault
-  effect: kills
   causes:
-    - {tag: application-xid, scope: job, within: 5m, lead: 5m}
-    - {tag: cuda-unknown, scope: job, within: 5m, lead: 1m}
-    - {tag: gpu-program, scope: job, within: 5m}
-  layer: workload
-  owner: tenant
+    - {tag: application-xid, within: 5m, lead: 5m}
+    - {tag: cuda-unknown, within: 5m, lead: 1m}
+    - {tag: gpu-program, within: 5m}
   says: "{device} tripped an assertion on the GPU, most often an index out of range"
   fix: >-
     Check labels and token ids against the sizes of the model. CUDA_LAUNCH_BLOCKING=1 (on AMD, AMD_SERIALIZE_KERNEL=3)
     shows the line.
-  check: Run the job on other nodes. If it fails there too, the cause is its own.
   false_positives: ["Rarely, data that a faulty GPU corrupted."]
   tests:
     - {events: [{event: job.device_assert}], expect: fires}
@@ -46,21 +38,14 @@
 
 - id: illegal-access
   title: An illegal operation in a GPU kernel
-  on: rank
   when: {event: job.illegal_access}
   tag: gpu-program
   role: fault
-  effect: kills
-  causes:
-    - {tag: application-xid, scope: job, within: 5m, lead: 5m}
-    - {tag: cuda-unknown, scope: job, within: 5m, lead: 1m}
-  layer: workload
-  owner: tenant
+  causes: [{tag: application-xid, within: 5m, lead: 5m}, {tag: cuda-unknown, within: 5m, lead: 1m}]
   says: a kernel of {device} used an illegal address or instruction
   fix: >-
     Run with CUDA_LAUNCH_BLOCKING=1 or under compute-sanitizer to find the kernel (on AMD, AMD_SERIALIZE_KERNEL=3 or
     rocgdb). Suspect the GPU only if unrelated programs fail on it.
-  check: Run the job on other nodes. If it fails there too, the cause is its own.
   false_positives: ["Rarely, a faulty GPU; `xid-recurring` watches for that."]
   tests:
     - {events: [{event: job.illegal_access}], expect: fires}
@@ -69,18 +54,11 @@
 
 - id: host-allocation-failed
   title: Running out of host memory
-  on: rank
   when: {event: job.host_oom}
-  tag: host-allocation-failed
   role: fault
-  effect: kills
-  causes:
-    - {tag: killed, scope: job, within: 5m}
-  layer: workload
-  owner: tenant
+  causes: [{tag: killed, within: 5m}]
   says: "{device} could not get more host memory"
   fix: Ask for more with `--mem`, or use less, say with fewer data-loader workers.
-  check: Run the job on other nodes. If it fails there too, the cause is its own.
   false_positives: [A neighbour job that took the node's memory.]
   tests:
     - {events: [{event: job.host_oom}], expect: fires}
@@ -89,21 +67,15 @@
 
 - id: shared-memory-full
   title: Running out of shared memory
-  on: rank
   when: {event: job.shared_memory}
-  tag: shared-memory-full
   role: fault
-  effect: kills
   causes:
-    - {tag: crash, scope: job, within: 5m, lead: 5m}
+    - {tag: crash, within: 5m, lead: 5m}
     - {tag: disk-full, scope: job, within: 5m, lead: 5m}
     - {tag: shm-segment, scope: job, within: 5m, lead: 5m}
-    - {tag: killed, scope: job, within: 5m, lead: 5m}
-  layer: workload
-  owner: tenant
+    - {tag: killed, within: 5m, lead: 5m}
   says: "{device} ran out of shared memory (/dev/shm)"
   fix: Give the container more (`--shm-size`, or `--ipc=host`), or use fewer data-loader workers.
-  check: Run the job on other nodes. If it fails there too, the cause is its own.
   false_positives: [Files that an earlier job left in /dev/shm.]
   tests:
     - {events: [{event: job.shared_memory}], expect: fires}
@@ -112,19 +84,13 @@
 
 - id: loader-bus-error
   title: A data loader without shared memory
-  on: rank
   # A failing drive or file server gives the same message, and explains it where its log is at hand.
   when: {event: job.loader_bus_error}
   tag: crash
   role: fault
-  effect: kills
-  causes:
-    - {tag: crash, scope: job, within: 5m, lead: 5m}
-  layer: workload
-  owner: tenant
+  causes: [{tag: crash, within: 5m, lead: 5m}]
   says: a data-loader worker of {device} died of a bus error, which PyTorch puts down to a full /dev/shm
   fix: Give the container more (`--shm-size`, or `--ipc=host`), or use fewer data-loader workers.
-  check: Run the job on other nodes. If it fails there too, the cause is its own.
   false_positives: [A mapped file whose server went away.]
   tests:
     - {events: [{event: job.loader_bus_error}], expect: fires}
@@ -133,18 +99,13 @@
 
 - id: disk-quota
   title: A full disk quota
-  on: rank
   when: {event: job.quota}
-  tag: disk-quota
   role: fault
-  effect: kills
-  causes:
-    - {tag: io-symptom, scope: job, within: 5m, lead: 1m}
+  causes: [{tag: io-symptom, within: 5m, lead: 1m}]
   layer: storage
   owner: tenant
   says: "{device} went over a disk quota"
   fix: Delete old checkpoints or caches, or write elsewhere. The quota may be on the number of files.
-  check: Run the job on other nodes. If it fails there too, the cause is its own.
   false_positives: [A group's quota that others have filled.]
   tests:
     - {events: [{event: job.quota}], expect: fires}
@@ -153,20 +114,15 @@
 
 - id: disk-full
   title: A full disk
-  on: rank
   when: {event: job.disk_full}
-  tag: disk-full
   role: fault
-  effect: kills
-  causes:
-    - {tag: io-symptom, scope: job, within: 5m, lead: 1m}
+  causes: [{tag: io-symptom, within: 5m, lead: 1m}]
   layer: storage
   owner: tenant
   says: "{device} found no space left where it was writing"
   fix: >-
     Free space there, or write elsewhere; TMPDIR and cache folders fill first. If others filled it, tell the
     operators.
-  check: Run the job on other nodes. If it fails there too, the cause is its own.
   false_positives: [A shared file system that others have filled.]
   tests:
     - {events: [{event: job.disk_full}], expect: fires}
@@ -175,16 +131,10 @@
 
 - id: open-file-limit
   title: The limit on open files
-  on: rank
   when: {event: job.open_files}
-  tag: open-file-limit
   role: fault
-  effect: kills
-  layer: workload
-  owner: tenant
   says: "{device} had too many files open"
   fix: Raise `ulimit -n` in the script, close files, or use fewer data-loader workers.
-  check: Run the job on other nodes. If it fails there too, the cause is its own.
   false_positives: [A limit that the site has set too low.]
   tests:
     - {events: [{event: job.open_files}], expect: fires}
@@ -193,18 +143,12 @@
 
 - id: collective-mismatch
   title: Ranks that called different collectives
-  on: rank
   when: {event: job.collective_mismatch}
-  tag: collective-mismatch
   role: fault
-  effect: kills
-  layer: workload
-  owner: tenant
   says: the ranks did not make the same collective calls with the same shapes
   fix: >-
     Make every rank take the same path: look for branches on the rank or the data, uneven batches and unused
     parameters. TORCH_DISTRIBUTED_DEBUG=DETAIL names the call.
-  check: Run the job on other nodes. If it fails there too, the cause is its own.
   false_positives: [A rank that skipped a step after an error of its own.]
   tests:
     - {events: [{event: job.collective_mismatch}], expect: fires}
@@ -213,16 +157,11 @@
 
 - id: wrong-interface
   title: A network setting that does not fit the nodes
-  on: rank
   when: {event: job.bad_interface}
-  tag: wrong-interface
   role: fault
-  effect: kills
   layer: framework
-  owner: tenant
   says: the job could not find the network interface or transport that it was told to use
   fix: Compare NCCL_SOCKET_IFNAME, GLOO_SOCKET_IFNAME, NCCL_NET and UCX_NET_DEVICES with `ip addr` on the nodes.
-  check: Run the job on other nodes. If it fails there too, the cause is its own.
   false_positives: [An interface that is down or missing on one node.]
   tests:
     - {events: [{event: job.bad_interface}], expect: fires}
@@ -231,20 +170,14 @@
 
 - id: wrong-rendezvous
   title: A wrong rendezvous setting
-  on: rank
   when: {event: job.bad_rendezvous}
-  tag: wrong-rendezvous
   role: fault
-  effect: kills
-  causes:
-    - {tag: rendezvous, scope: job, within: 1h, lead: 1h}
+  causes: [{tag: rendezvous, scope: job, within: 1h, lead: 1h}]
   layer: framework
-  owner: tenant
   says: "{device} could not set up the rendezvous with the address and port that it was given"
   fix: >-
     Start the ranks with a launcher such as torchrun. Set MASTER_ADDR to the first node, and take the port from the job
     id so that two jobs do not collide.
-  check: Run the job on other nodes. If it fails there too, the cause is its own.
   false_positives: [A port that another job holds.]
   tests:
     - {events: [{event: job.bad_rendezvous}], expect: fires}
@@ -253,16 +186,11 @@
 
 - id: wrong-devices
   title: Ranks given the wrong GPUs
-  on: rank
   when: {event: job.wrong_devices}
-  tag: wrong-devices
   role: fault
-  effect: kills
   layer: framework
-  owner: tenant
   says: "{device} asked for a GPU that it does not have, or that another rank has"
   fix: Start as many ranks on each node as it has GPUs, and choose each one's device by its local rank.
-  check: Run the job on other nodes. If it fails there too, the cause is its own.
   false_positives: [A GPU that is missing from the node.]
   tests:
     - {events: [{event: job.wrong_devices}], expect: fires}
@@ -271,21 +199,14 @@
 
 - id: wrong-build
   title: A build that does not fit the GPU or driver
-  on: rank
   when: {event: job.wrong_build}
-  tag: wrong-build
   role: fault
-  effect: kills
-  causes:
-    - {tag: gpu-symptom, scope: job, within: 5m, lead: 5m}
-    - {tag: cuda-unknown, scope: job, within: 5m, lead: 1m}
+  causes: [{tag: gpu-symptom, within: 5m, lead: 5m}, {tag: cuda-unknown, within: 5m, lead: 1m}]
   layer: framework
-  owner: tenant
   says: the job's libraries were not built for this GPU or driver, or for each other
   fix: >-
     Install one build for all ranks, made for this GPU's architecture and for the node's CUDA or ROCm version. See that
     no module or LD_LIBRARY_PATH puts other GPU libraries first, and that a container is given the node's driver.
-  check: Run the job on other nodes. If it fails there too, the cause is its own.
   false_positives: [A driver that the site has just changed.]
   tests:
     - {events: [{event: job.wrong_build}], expect: fires}
@@ -294,20 +215,13 @@
 
 - id: numerical-failure
   title: A loss that overflowed or became NaN
-  on: rank
   when: {event: job.nan}
-  tag: numerical-failure
   role: fault
-  effect: kills
-  causes:
-    - {tag: nan-loss, scope: job, within: 1d, lead: 1d}
-  layer: workload
-  owner: tenant
+  causes: [{tag: nan-loss, scope: job, within: 1d, lead: 1d}]
   says: the model's values overflowed or became NaN, and the program stopped for it
   fix: >-
     Go back to an earlier checkpoint with a lower learning rate or gradient clipping, or use bf16. Suspect a GPU only
     if it is always the same rank, on any data.
-  check: Run the job on other nodes. If it fails there too, the cause is its own.
   false_positives: ["Rarely, a GPU that computes wrongly without an error."]
   tests:
     - {events: [{event: job.nan}], expect: fires}

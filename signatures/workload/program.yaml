@@ -1,14 +1,11 @@
 # The error that ended a program, as the general stage finds it in any language.
 
+- defaults: {on: rank}
+
 - id: exception
   title: An exception in the program
-  on: rank
   when: {event: job.exception}
-  tag: exception
   role: fault
-  effect: kills
-  layer: workload
-  owner: tenant
   says: "{device} raised {type}"
   fix: Correct the program or its input at the quoted line; the traceback beside it tells where.
   check: Run the job on other nodes. If it fails there too, the cause is its own.
@@ -20,13 +17,9 @@
 
 - id: program-error
   title: An error that the program reported
-  on: rank
   when: {event: job.own_error}
   tag: exception
   role: fault
-  effect: kills
-  layer: workload
-  owner: tenant
   says: the program stopped over its input, settings or resources
   fix: Correct what the quoted line names, and submit the job again.
   check: Run the job on other nodes. If it fails there too, the cause is its own.
@@ -38,13 +31,8 @@
 
 - id: script-error
   title: An error in the job's script
-  on: rank
   when: {event: job.script_error}
-  tag: script-error
   role: fault
-  effect: kills
-  layer: workload
-  owner: tenant
   says: the job's script or launcher could not start its program
   fix: Correct the path, module, library, argument or task count that the quoted line names.
   check: Run the job on other nodes. If it fails there too, the cause is its own.
@@ -56,15 +44,10 @@
 
 - id: unexplained-error
   title: An error that names no cause
-  on: rank
   when: {event: job.error, besides: {reason: [gpu, storage]}}
-  tag: unexplained-error
-  role: suspicion
-  effect: kills
-  unspecific: true
-  causes: &stands_for_its_end [{tag: workload-failed, scope: job, within: 30d, lead: 30d}]
-  layer: workload
-  owner: tenant
+  role: suspect
+  kills: {unspecific: true}
+  causes: [workload-failed]
   says: the program stopped with an error that does not say whose fault it is
   fix: Make the check, then run the job again.
   check: Look the quoted error up in the program's manual, and run the job on other nodes. If it fails there too, the cause is its own.
@@ -81,15 +64,12 @@
 
 - id: error-about-a-gpu
   title: An error about a GPU or its driver
-  on: rank
   when: {event: job.error, where: {reason: [gpu]}}
   tag: unexplained-error
-  role: suspicion
-  effect: kills
-  unspecific: true
-  causes: *stands_for_its_end
+  role: suspect
+  kills: {unspecific: true}
+  causes: [workload-failed]
   layer: framework
-  owner: tenant
   says: the program stopped with an error about a GPU; its libraries or settings may not fit the node
   fix: Make the check, then run the job again.
   check: Run the job on other nodes. If it fails there too, compare its libraries and its request for GPUs with the node's.
@@ -104,15 +84,11 @@
 
 - id: error-about-storage
   title: An error about a drive or file system
-  on: rank
   when: {event: job.error, where: {reason: [storage]}}
   tag: unexplained-error
-  role: suspicion
-  effect: kills
-  unspecific: true
-  causes: *stands_for_its_end
-  layer: workload
-  owner: tenant
+  role: suspect
+  kills: {unspecific: true}
+  causes: [workload-failed]
   says: the program could not read or write; its file may be damaged, or its quota full
   fix: Make the check, then run the job again.
   check: Read the file that the quoted line names from another node, and check the quota.

@@ -1,15 +1,11 @@
+- defaults: {on: rank}
+
 - id: hub-refused
   title: A model or data set that the hub would not give
-  on: rank
   when: {event: job.hub_refused}
   tag: service-refused
   role: fault
-  effect: kills
-  causes:
-    - {tag: service-symptom, scope: job, within: 1m, lead: 1m}
-    - {tag: exception, scope: job, within: 5m, lead: 1m}
-  layer: workload
-  owner: tenant
+  causes: [service-symptom, {tag: exception, lead: 1m}]
   says: the hub has no such model or data set, or the job's token may not read it
   fix: Check the name or path. For a gated or private one, ask for access and give the job your token in HF_TOKEN.
   check: Download it by hand with the same token.
@@ -21,16 +17,10 @@
 
 - id: hub-offline
   title: A model that is not in the cache of an offline job
-  on: rank
   when: {event: job.hub_offline}
   tag: service-refused
   role: fault
-  effect: kills
-  causes:
-    - {tag: service-symptom, scope: job, within: 1m, lead: 1m}
-    - {tag: exception, scope: job, within: 5m, lead: 1m}
-  layer: workload
-  owner: tenant
+  causes: [service-symptom, {tag: exception, lead: 1m}]
   says: the job is set to work offline, and what it asked for is not in its cache
   fix: Download it first, into the HF_HOME that the job uses.
   check: List that cache from inside the job.
@@ -42,15 +32,10 @@
 
 - id: store-refused
   title: An object that the store would not give
-  on: rank
   when: {event: job.store_refused}
   tag: service-refused
   role: fault
-  effect: kills
-  causes:
-    - {tag: exception, scope: job, within: 5m, lead: 1m}
-  layer: workload
-  owner: tenant
+  causes: [{tag: exception, lead: 1m}]
   says: the object store has no such object, or the job's credentials are missing, expired or not allowed to use it
   fix: Check the bucket and key, and give the job credentials that last as long as it runs.
   check: Fetch the object by hand with the same credentials.
@@ -62,13 +47,9 @@
 
 - id: service-unavailable
   title: An outside service that did not answer
-  on: rank
   when: {event: job.service_failed}
   tag: service-symptom
-  role: suspicion
-  effect: kills
-  layer: workload
-  owner: tenant
+  role: suspect
   says: >-
     {device} could not get an answer from {service}; the nodes may have no way out, or too many ranks asked at once
   fix: Fetch what the job needs before it starts, and run it in offline mode.
@@ -86,17 +67,12 @@
 
 - id: store-unavailable
   title: An object store that did not answer
-  on: rank
   when: {event: job.store_failed}
   tag: service-symptom
-  role: suspicion
-  effect: kills
-  causes:
-    - {tag: exception, scope: job, within: 5m, lead: 1m}
-    - {tag: collective-timeout, scope: job, within: 1h, lead: 5m}
+  role: suspect
+  causes: [{tag: exception, lead: 1m}, {tag: collective-timeout, within: 1h, lead: 5m}]
   hardware: false
   layer: storage
-  owner: provider
   says: the object store, or the way to it, failed {device}
   fix: Make the check, then run the job again.
   check: Try the endpoint from {node}, and read the store's own status for that time.

@@ -1,15 +1,13 @@
 # What simulation codes, and the libraries that hold their files, report.
 
+- defaults: {on: rank}
+
 - id: simulation-unstable
   title: A simulation that became unstable
-  on: rank
   when: {event: job.unstable}
   tag: unstable
   role: fault
-  effect: kills
-  causes: [{tag: crash, scope: job, within: 5m}, {tag: instability-warning, scope: job, within: 1d, lead: 1d}]
-  layer: workload
-  owner: tenant
+  causes: [{tag: crash, within: 5m}, {tag: instability-warning, scope: job, within: 1d, lead: 1d}]
   says: the simulation became unstable, and the program stopped for it
   fix: >-
     Shorten the time step, and check the starting state: minimize and equilibrate a molecular system, or check a mesh
@@ -23,14 +21,10 @@
 
 - id: simulation-near-unstable
   title: A time step that was too long
-  on: rank
   when: {event: job.instability_warning}
   tag: instability-warning
-  role: suspicion
-  effect: kills
-  causes: [{tag: crash, scope: job, within: 1h}]
-  layer: workload
-  owner: tenant
+  role: suspect
+  causes: [{tag: crash, within: 1h}]
   says: the model warned that its time step is too long for the flow, which often ends in a crash
   fix: Make the check, then run the job again.
   check: Restart from before the first warning with a shorter time step.
@@ -42,14 +36,9 @@
 
 - id: solver-failed
   title: A calculation that did not converge
-  on: rank
   when: {event: job.not_converged}
-  tag: solver-failed
   role: fault
-  effect: kills
-  causes: [{tag: crash, scope: job, within: 5m}]
-  layer: workload
-  owner: tenant
+  causes: [{tag: crash, within: 5m}]
   says: the calculation did not converge, or its solver broke down, and the program stopped for it
   fix: >-
     Check the geometry and the starting guess. Then allow more iterations, or choose a more robust algorithm or
@@ -63,13 +52,9 @@
 
 - id: fft-plan-failed
   title: An FFT that could not be planned on the GPU
-  on: rank
   when: {event: job.fft_plan}
   tag: fft-plan
-  role: suspicion
-  effect: kills
-  layer: workload
-  owner: tenant
+  role: suspect
   says: "{device} could not plan an FFT on its GPU, most often for want of GPU memory"
   fix: Make the check, then run the job again.
   check: Watch the GPU's memory with `nvidia-smi` as the job starts, and try more GPUs or one rank for each.
@@ -86,11 +71,9 @@
 
 - id: file-transfer-failed
   title: A failed read or write with no reason given
-  on: rank
   when: {event: job.write_failed}
   tag: io-symptom
-  role: suspicion
-  effect: kills
+  role: suspect
   layer: storage
   owner: tenant
   says: >-
@@ -112,13 +95,8 @@
 
 - id: file-locked
   title: An HDF5 file that could not be locked
-  on: rank
   when: {event: job.file_locked}
-  tag: file-locked
-  role: suspicion
-  effect: kills
-  layer: workload
-  owner: tenant
+  role: suspect
   says: "{device} could not lock an HDF5 file; another process may have it open"
   fix: Make the check, then run the job again.
   check: Look for another rank or job that has the file open. If there is none, set HDF5_USE_FILE_LOCKING=FALSE.

@@ -10,12 +10,9 @@
         where: {watched: [1], gpus: [idle]}
         says: its GPUs idle for the {change} that it lost, and no reading explains that, which leaves its code, data or settings
       - {event: job.slowdown, where: {watched: [1]}}
-  tag: slowdown
-  role: suspicion
-  effect: slows
-  ending: true
-  layer: workload
-  owner: tenant
+  role: suspect
+  slows: {gpus: null}
+  fallback: true
   says: no reading explains the loss of {change}, which leaves the job's code, data or settings
   fix: Compare its code, data and settings with the faster run's.
   check: Compare its code, data and settings with the faster run's, or profile a few steps.
@@ -30,12 +27,11 @@
   on: job
   when: {event: job.slowdown, where: {watched: [0]}}
   tag: slowdown
-  role: suspicion
-  effect: slows
-  ending: true
+  role: suspect
+  slows: {gpus: null}
+  fallback: true
   hardware: false
   layer: gpu
-  owner: provider
   says: one slow GPU would hold back every rank by {change}, and no reading covers them all
   fix: Make the check, and leave the slow node out.
   check: Run `harbor check` on the job's nodes while it runs, or run the job on each half of them.
@@ -64,15 +60,12 @@
         says: the job has made no progress for {lasted}; {node} {how}
       - {event: job.stalled}
   tag: collective-timeout
-  role: echo
-  effect: kills
+  role: symptom
   causes:
     - {tag: time-limit, scope: job, within: 30d}
     - {tag: cancelled, scope: job, within: 30d}
     - {tag: deadline, scope: job, within: 30d}
     - {tag: preempted, scope: job, within: 30d}
-  layer: workload
-  owner: tenant
   says: the job has made no progress for {lasted}
   fix: Cancel it, and start it again from its last checkpoint.
   check: Run `py-spy dump` on its ranks, beginning with those on {node}; the one that is in no collective holds up the rest.
@@ -97,15 +90,12 @@
     at_least: 2m
   shows: [job.gpu_utilization, cpu.count]
   tag: own-cpus
-  role: suspicion
-  effect: slows
+  role: suspect
+  slows: true
   causes:
     - {tag: cpu-pressure, scope: node, within: 1d, lead: 1d}
     - {tag: fewer-cpus, scope: job, within: 30d, lead: 30d}
   proven_by: [slowdown]
-  gpus_meanwhile: idle
-  layer: workload
-  owner: tenant
   says: the job's {cpu_count} CPUs on {node} are {value} busy while its GPUs wait
   fix: Ask for more with `--cpus-per-task`, and give the data loaders as many workers.
   check: Run it again with twice the CPUs.
@@ -119,14 +109,10 @@
   title: Fewer CPUs than its faster runs had
   on: job
   when: {event: job.fewer_cpus}
-  tag: fewer-cpus
-  role: suspicion
-  effect: slows
-  only_if_slow: true
+  role: suspect
+  slows: {only: true, gpus: null}
   causes: [{tag: cpu-pressure, scope: job, within: 30d, lead: 30d}]
   proven_by: [cpu-pressure]
-  layer: workload
-  owner: tenant
   says: the job has {cpus} CPUs where its faster runs had {before}, which may be too few for its data loaders
   fix: Ask for as many as before with `--cpus-per-task`.
   check: Run it again with as many CPUs as before.
@@ -141,11 +127,9 @@
   on: allocation
   when: {event: job.far_from_its_gpus}
   tag: numa
-  role: suspicion
-  effect: slows
+  role: suspect
+  slows: {gpus: null}
   proven_by: [slowdown]
-  layer: workload
-  owner: tenant
   says: on {node} the job's CPUs are on NUMA node {numa} and its GPUs on {gpus_numa}
   fix: Add `--gres-flags=enforce-binding`. It needs `Cores=` in gres.conf, or `AutoDetect=nvml`.
   check: Run it again with `--gres-flags=enforce-binding`.
@@ -162,16 +146,13 @@
   when: {lasted: {above: storage.lookup_rate, limit: $a_second, while: *waiting}, at_least: 2m}
   shows: [job.gpu_utilization]
   tag: small-files
-  role: suspicion
-  effect: slows
+  role: suspect
+  slows: true
   causes:
     - {tag: storage-slow, scope: job, within: 5m, lead: 2m, during: true}
     - {tag: storage-starves, scope: job, within: 5m, lead: 2m, during: true}
     - {tag: file-server-slow, scope: job, within: 5m, lead: 2m, during: true}
   proven_by: [slowdown]
-  gpus_meanwhile: idle
-  layer: workload
-  owner: tenant
   says: the job opens or looks up files of {device} at {value} on {node}, while its GPUs wait
   fix: Pack the files into large shards, or copy them to the node's own drive first.
   check: Count the job's `openat` calls with `strace -c -f`.
@@ -190,12 +171,10 @@
       - event: job.fabric_unused # proves nothing, so this is only ever a suspect
         says: its RDMA adapters are up and carry next to nothing, where its earlier runs sent {before}; NCCL may be using TCP
   tag: sockets
-  role: suspicion
-  effect: slows
+  role: suspect
+  slows: {gpus: spin}
   proven_by: [slowdown]
-  gpus_meanwhile: spin
   layer: framework
-  owner: tenant
   says: NCCL sends between the nodes over TCP sockets, and not over their RDMA adapters
   fix: Unset NCCL_IB_DISABLE and check NCCL_IB_HCA. In a container, pass /dev/infiniband in and install rdma-core.
   check: Run it with NCCL_DEBUG=INFO, and read the lines that begin with NET/IB.

@@ -1,12 +1,9 @@
+- defaults: {on: rank}
+
 - id: peer-gone
   title: A rank that went away
-  on: rank
   when: {event: job.peer_gone}
-  tag: peer-gone
-  role: echo
-  effect: kills
-  layer: workload
-  owner: tenant
+  role: symptom
   says: another rank went away, and its own error is not in this output
   fix: Make the check, then run the job again.
   check: Find the output of the rank or node that the quoted line names.
@@ -27,13 +24,10 @@
 
 - id: library-error
   title: An error passed on by a library
-  on: rank
   when: {any: [{event: job.nccl_error}, {event: job.runtime_error}, {event: job.aftermath}]}
   tag: peer-gone
-  role: echo
-  effect: kills
+  role: symptom
   layer: framework
-  owner: tenant
   says: a library passed on an error without its cause
   fix: Make the check, then run the job again.
   check: Run with NCCL_DEBUG=WARN, and read the first warning of any rank.
@@ -53,10 +47,8 @@
   on: [peer, rank]
   when: {event: job.ib_retries}
   tag: fabric-symptom
-  role: suspicion
-  effect: kills
+  role: suspect
   layer: network
-  owner: provider
   says: retries ran out on the way to or from {node}; its port, or the path to it, may be at fault
   fix: Make the check, then run the job again.
   check: Run `ibstat` on {node}, read its kernel log, and read the switch port's counters.
@@ -74,13 +66,10 @@
 
 - id: fabric-error
   title: An error on the fabric
-  on: rank
   when: {any: [{event: job.ib_error}, {event: job.unreachable}]}
   tag: fabric-symptom
-  role: suspicion
-  effect: kills
+  role: suspect
   layer: network
-  owner: provider
   says: "{device} met an error on the network"
   fix: Make the check, then run the job again.
   check: Run `ibstat` on {node}, and nccl-tests between the job's nodes.
@@ -97,13 +86,10 @@
 
 - id: rendezvous-timeout
   title: Ranks that did not find each other
-  on: rank
   when: {event: job.rendezvous_timeout}
   tag: rendezvous
-  role: suspicion
-  effect: kills
+  role: suspect
   layer: framework
-  owner: tenant
   says: not all the ranks reached the rendezvous; the address, the port or the number of nodes may be wrong
   fix: Make the check, then run the job again.
   check: Compare MASTER_ADDR, MASTER_PORT and the world size with what was started, and read the first node's output.
@@ -120,15 +106,11 @@
 
 - id: memory-not-registered
   title: Memory that could not be pinned
-  on: rank
   when: {event: job.locked_memory}
   tag: locked-memory
-  role: suspicion
-  effect: kills
-  causes:
-    - {tag: fabric-symptom, scope: job, within: 5m, lead: 1m}
+  role: suspect
+  causes: [{tag: fabric-symptom, within: 5m, lead: 1m}]
   layer: framework
-  owner: tenant
   says: "{device} could not pin memory for the fabric; its limit on locked memory is likely too low"
   fix: Make the check, then run the job again.
   check: "Run `ulimit -l` inside the job: it should be unlimited. In a container, pass `--ulimit memlock=-1`."
@@ -145,15 +127,11 @@
 
 - id: io-error
   title: A read or write that failed
-  on: rank
   when: {event: job.io_error}
   tag: io-symptom
-  role: suspicion
-  effect: kills
-  causes:
-    - {tag: exception, scope: job, within: 5m}
+  role: suspect
+  causes: [exception]
   layer: storage
-  owner: provider
   says: "{device} could not read or write a file; a drive or file server may have failed"
   fix: Make the check, then run the job again.
   check: Pass the kernel log of {node} from that time to `harbor explain`, or run `harbor check` there.
@@ -170,13 +148,9 @@
 
 - id: bus-error
   title: A bus error
-  on: rank
   when: {event: job.bus_error}
   tag: crash
-  role: suspicion
-  effect: kills
-  layer: workload
-  owner: tenant
+  role: suspect
   says: "{device} died of a bus error; shared memory (/dev/shm) may have run out"
   fix: Make the check, then run the job again.
   check: Watch `df /dev/shm` while the job runs.
@@ -197,13 +171,8 @@
 
 - id: killed
   title: A process killed by signal 9
-  on: rank
   when: {event: job.killed}
-  tag: killed
-  role: suspicion
-  effect: kills
-  layer: workload
-  owner: tenant
+  role: suspect
   says: "{device} was killed by signal 9, most often for want of memory"
   fix: Make the check, then run the job again.
   check: Compare MaxRSS in `sacct` with `--mem`, and look for `Out of memory` in the kernel log of {node}.
@@ -220,13 +189,9 @@
 
 - id: segmentation-fault
   title: A segmentation fault
-  on: rank
   when: {event: job.segfault}
   tag: crash
-  role: suspicion
-  effect: kills
-  layer: workload
-  owner: tenant
+  role: suspect
   says: "{device} crashed in native code"
   fix: Make the check, then run the job again.
   check: >-
@@ -240,13 +205,9 @@
 
 - id: loss-is-nan
   title: A loss that became NaN
-  on: rank
   when: {event: job.nan_loss}
   tag: nan-loss
-  role: suspicion
-  effect: kills
-  layer: workload
-  owner: tenant
+  role: suspect
   says: the loss became NaN
   fix: Make the check, then run the job again.
   check: Find the first such step, and run it again with the same data on other GPUs.

@@ -40,7 +40,7 @@ def files_case(files: Sequence[Contents], now: float) -> Case:
 
     case = Case(at_its_word=True)
     text = JobText(of_job, date, last, attempt.end if attempt else None)
-    machines = Machines(files, text.where.hosts | set(attempt.nodes if attempt else ()))
+    machines = Machines(files, text.resolver.hosts | set(attempt.nodes if attempt else ()))
     window = Window(None, last, of_a_job=bool(of_job or attempt))
     if window.of_a_job:
         case.parts.append(Part(JOB, "job"))
@@ -58,7 +58,7 @@ def files_case(files: Sequence[Contents], now: float) -> Case:
         nodes = (
             [*attempt.nodes, *{UNNAMED} & set(nodes)]
             if attempt and attempt.nodes
-            else sorted({*nodes, *text.where.hosts})
+            else sorted({*nodes, *text.resolver.hosts})
         )
         case.job.nodes = [node for node in nodes if node != UNNAMED]
         case.parts += [Part(node, "node", node=node) for node in nodes if node not in machines.nodes]

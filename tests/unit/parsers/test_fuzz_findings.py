@@ -16,6 +16,7 @@ from harbor_slurm.parsers.scan import scan
 from harbor_slurm.parsers.tools import gpfs, lldp, smart
 from harbor_slurm.schedulers.slurm import sacct
 from harbor_slurm.signatures import library
+from harbor_slurm.store.backend import memory_store
 from harbor_slurm.store.store import Store
 from harbor_slurm.util import hostlist, yamlfile
 from harbor_slurm.util.errors import BadInput
@@ -174,8 +175,8 @@ def test_a_number_that_could_not_be_judged_or_kept_is_refused(folder, fields):
 
 
 def test_a_bundle_that_runs_into_the_far_future_is_refused_and_a_wrong_clock_is_not(folder):
-    intake, ahead = Store(None).intake, bundle.parse(spoiled(folder, made=9e9))
-    for add in (intake.add_bundle, intake.hear):
+    intake, ahead = memory_store().intake, bundle.parse(spoiled(folder, made=9e9))
+    for add in (intake.add_bundle, intake.receive_heartbeat):
         with pytest.raises(BadInput, match="did the node's clock jump"):
             add(bundle.encode(ahead), server.BEGAN)
     assert intake.add_bundle(bundle.encode(bundle.parse(spoiled(folder))), server.BEGAN - 400 * 86_400)
