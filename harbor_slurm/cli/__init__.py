@@ -29,7 +29,7 @@ def harbor_job() -> None:
         from harbor_slurm.features.jobs.api import JobQuery
         from harbor_slurm.features.jobs.show import show_jobs
 
-        run(lambda: show_jobs(JobQuery(ids=ids, json="--json" in sys.argv)))
+        run(lambda: show_jobs(JobQuery(ids=ids), json="--json" in sys.argv))
     else:
         from harbor_slurm.features.jobs.command import job
 

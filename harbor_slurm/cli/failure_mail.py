@@ -1,81 +1,45 @@
-"""Prints the body of Slurm's mail about a failed job. The MailProg wrapper runs it, and needs no answer."""
+"""Prints the body of the scheduler's mail about a failed job. The MailProg wrapper runs it, and sends what it gets."""
 
-import os
 import re
 import signal
 import socket
 import sys
 import time
 
-AT_ONCE = 8  # when a thousand tasks fail together, the rest of their mails go at once and bare
-FIRST_PAUSE, PAUSE = 2, 1.5
-SPARE = 5  # of the wrapper's patience, for starting and for the last question
-WIDTH = 78
+AT_ONCE = 8  # when a thousand tasks fail together, the rest of their mails go at once, without a diagnosis
+SPARE = 5  # seconds of the wrapper's patience, for starting and for the last question
 
 
-def _take_a_turn() -> socket.socket | None:
-    """An abstract socket is a lock that needs no folder, and ends with its process."""
-    turn = socket.socket(socket.AF_UNIX)
+def _take_a_slot() -> socket.socket | None:
+    """Returns a held lock, or None if all are taken. An abstract socket needs no folder, and ends with its process."""
+    slot = socket.socket(socket.AF_UNIX)
     for number in range(AT_ONCE):
         try:
-            turn.bind(f"\0harbor-mail-{number}")
+            slot.bind(f"\0harbor-mail-{number}")
         except OSError:
             continue
-        return turn
-    turn.close()
+        return slot
+    slot.close()
     return None
 
 
-def _is_the_owners(address: str, user: str) -> bool:
-    """Slurm's default: the login name, with MailDomain if there is one."""
-    from harbor_slurm.schedulers.slurm.programs import running_config
-    from harbor_slurm.util.errors import Unreachable
-
-    name, at, domain = address.partition("@")
-    if name != user or not at:
-        return address == user
-    try:
-        ours = running_config(3).get("MailDomain")
-    except Unreachable:
-        return False
-    return bool(domain and ours and ours[0].lower() == domain.lower())
-
-
 def _body(subject: str, address: str, give_up: float) -> str:
-    from msgspec.structs import replace
-
+    """Imports the rest of Harbor only now, since a process that gets no slot should cost little."""
     from harbor_slurm import config
+    from harbor_slurm.cli.transport import to_the_server_or_the_store
     from harbor_slurm.commands import connection
-    from harbor_slurm.features.verdicts.api import MailQuery
+    from harbor_slurm.features.verdicts import mail
+    from harbor_slurm.schedulers.backend import job_mail
 
-    job, settings = os.environ, config.load()
-    task = f"{job.get('SLURM_ARRAY_JOB_ID')}_{job.get('SLURM_ARRAY_TASK_ID')}"
-    query = MailQuery(
-        job=task if subject.startswith("Slurm Array Task") else job.get("SLURM_ARRAY_JOB_ID", job["SLURM_JOB_ID"]),
-        uid=int(job["SLURM_JOB_UID"]),
-        requeued=job["SLURM_JOB_MAIL_TYPE"] == "Requeued",
-        to_its_owner=_is_the_owners(address, job["SLURM_JOB_USER"]),
-        last_try=False,
-        tasks=int(job.get("SLURM_ARRAY_TASK_COUNT", 0)) if subject.startswith("Slurm Array Summary") else 0,
-        display=replace(connection.display(), width=WIDTH, unicode=False),
-    )
-    time.sleep(FIRST_PAUSE)
-    while True:
-        query.last_try = time.monotonic() + PAUSE > give_up
-        body: str | None = connection.ask(settings, "verdicts", query)
-        if body or query.last_try:
-            return body or ""
-        time.sleep(PAUSE)
+    with connection.through(to_the_server_or_the_store):
+        return mail.await_body(config.load(), job_mail(subject, address), give_up)
 
 
 def main(patience: int, subject: str, address: str) -> None:
     signal.alarm(patience)
     give_up = time.monotonic() + patience - SPARE
-    if turn := _take_a_turn():
-        from harbor_slurm.cli.transport import to_the_server_or_the_store
-        from harbor_slurm.commands import connection
-
-        with turn, connection.through(to_the_server_or_the_store):
+    if slot := _take_a_slot():
+        with slot:
             body = _body(subject, address, give_up)
         # Some mail programs obey a line that begins with ~, and attach a body that is not ASCII.
         sys.stdout.buffer.write(re.sub(r"(?m)^(?=[~.])", " ", body).encode("ascii", "backslashreplace"))

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 
-from harbor_slurm.model.case import Job
 from harbor_slurm.model.diagnosis import Diagnosis, Evidence, Finding, Unseen, in_a_sentence
 from harbor_slurm.model.health import state_of
 from harbor_slurm.model.ranks import ranks_in_words
@@ -28,13 +27,6 @@ _SOURCES = {
     "peers": "version",
     "history": "this week",
 }
-
-
-def where_it_failed(job: Job) -> str:
-    """A script that launches no step has no other to tell its own from."""
-    return (
-        f" (in step {job.failed_step})" if job.failed_step not in (None, "batch") and job.state != "COMPLETED" else ""
-    )
 
 
 def headline(diagnosis: Diagnosis) -> str:
@@ -162,8 +154,8 @@ def evidence(item: Evidence, display: Display) -> tuple[str, str]:
     if kind is None or not isinstance(item.value, int | float):
         at = f"waiting since {at}" if at and item.name == "job.collective_timeout" else at
         times = f"{item.count:,} times" if item.count and item.count > 1 else ""
-        what = f"Xid {item.value}" if item.name == "kernel.xid" else "log" if place(item) else source
-        return what, ": ".join(filter(None, (", ".join(filter(None, (place(item), at, times))), item.quote)))
+        what = f"Xid {item.value}" if item.name == "kernel.xid" else "log" if location(item) else source
+        return what, ": ".join(filter(None, (", ".join(filter(None, (location(item), at, times))), item.quote)))
     if item.rising_since:
         return f"+{kind.show(item.value)}", f"{kind.label} since {moment(item.rising_since, display)} ({source})"
     if item.history:
@@ -180,9 +172,12 @@ def says_something(item: Evidence) -> bool:
     return item.source not in ("slurm", "job") or bool(item.quote or item.file)
 
 
-def place(item: Evidence) -> str:
+def location(item: Evidence) -> str:
     """File and line. The kernel's own numbering of its records would help nobody."""
     return "" if not item.file or item.file == "kmsg" else f"{item.file}:{item.line}" if item.line else item.file
+
+
+place = location
 
 
 def expectation(item: Evidence, display: Display) -> tuple[str, str]:

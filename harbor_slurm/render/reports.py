@@ -1,4 +1,4 @@
-"""Renders the terminal reports from the templates under reports/."""
+"""Renders terminal reports from the templates under reports/."""
 
 import textwrap
 from functools import cache, partial
@@ -6,12 +6,9 @@ from typing import Any
 
 import jinja2
 
-from harbor_slurm.render import other_findings, phrases, text, throughput
-from harbor_slurm.render.charts import terminal
+from harbor_slurm.render import lines, phrases, text, throughput, verdict
 from harbor_slurm.render.display import Display
 from harbor_slurm.util import hostlist, resources
-
-LABEL, VALUE = 12, 16
 
 
 @cache
@@ -25,24 +22,21 @@ def _templates() -> jinja2.Environment:
         auto_reload=False,
     )
     environment.filters.update(safe_text=text.safe, count=text.count, duration=text.duration, hosts=hostlist.compress)
-    environment.globals.update(phrases=phrases, pace=throughput, chart=terminal, elapsed=text.elapsed)
-    environment.globals.update(other_findings=other_findings)
+    environment.globals.update(phrases=phrases, throughput=throughput, pace=throughput)
     return environment
 
 
-def _row(width: int, label: str, value: object, remark: object = "") -> str:
-    """A label, a value and a remark, in columns that wrap under themselves."""
-    lead, body = f"  {label:<{LABEL - 2}}", text.safe(value)
-    if remark:
-        fits = len(body) < VALUE
-        lead, body = (lead + body.ljust(VALUE), text.safe(remark)) if fits else (lead, f"{body}  {text.safe(remark)}")
-    return textwrap.fill(body, width, initial_indent=lead, subsequent_indent=" " * len(lead), break_on_hyphens=False)
-
-
 def render(template: str, display: Display, **values: Any) -> str:
+    """Renders reports/TEMPLATE.txt.j2. The template may call `row`, `wrap`, `moment` and `proof`.
+
+    `row` and `proof` make their text safe for a terminal. Any other text of a user's needs the filter `safe_text`.
+    """
     helpers = {
-        "row": partial(_row, display.width),
+        "row": partial(lines.row, display),
         "moment": partial(text.moment, display=display),
         "wrap": partial(textwrap.fill, width=display.width, subsequent_indent="  "),
+        "proof": partial(verdict.proof, display=display),
+        "finding_rows": partial(verdict.proof, display=display),
+        "verdict_of": partial(verdict.verdict, display=display),
     }
-    return _templates().get_template(f"{template}.txt.j2").render(display=display, **helpers, **values)
+    return _templates().get_template(f"{template}.txt.j2").render(display=display, **helpers | values)

@@ -3,7 +3,6 @@
 import re
 import time
 from datetime import datetime, timedelta, timezone, tzinfo
-from zoneinfo import ZoneInfo
 
 from harbor_slurm.model.case import Job
 from harbor_slurm.model.diagnosis import epoch, iso
@@ -25,6 +24,9 @@ def duration(seconds: int) -> str:
 
 
 def zone(display: Display) -> tzinfo:
+    """Returns the terminal's time zone, or its fixed offset if this host does not know the zone's name."""
+    from zoneinfo import ZoneInfo  # it takes 2 ms, and many reports show no time
+
     try:
         return ZoneInfo(display.zone or "")
     except (KeyError, ValueError, OSError):

@@ -12,7 +12,8 @@ import msgspec
 from harbor_slurm.features.drain.api import NodeQuery
 from harbor_slurm.features.incidents.api import IncidentQuery
 from harbor_slurm.features.jobs.api import JobQuery
-from harbor_slurm.features.nodes.api import FleetQuery
+from harbor_slurm.features.nodes import render as node_reports
+from harbor_slurm.features.nodes.api import HealthQuery
 from harbor_slurm.model.attempt import Attempt
 from harbor_slurm.render.display import Display
 from harbor_slurm.simulator.fleet import SimulatedFleet
@@ -35,21 +36,19 @@ def run(display: Display, as_json: bool, echo: Callable[..., None]) -> None:
     echo(NOTICE, err=as_json)
     with _after_a_day() as fleet:
         fleet.context.correlator.poll()
-        everything = JobQuery(
-            ids=[str(job) for job in (*range(4470, 4477), *SLOW_AND_HUNG)], display=display, json=as_json
-        )
+        everything = JobQuery(ids=[str(job) for job in (*range(4470, 4477), *SLOW_AND_HUNG)])
         if as_json:
-            echo(fleet.report(everything), nl=False)
+            echo(fleet.report(everything, json=True), nl=False)
             return
         since = fleet.accounting.attempts[2].end
         before_the_array = fleet.accounting.attempts[-1].submit - 1
         columns = "JobID,JobName,State,Verdict,Hardware,Slowdown,Cause,Node,Device"
         echo(f"\n$ harbor-job -o {columns}")
-        echo(fleet.report(JobQuery(since=since, until=before_the_array, columns=columns, display=display)), nl=False)
+        echo(fleet.report(JobQuery(since=since, until=before_the_array), columns=columns, display=display), nl=False)
         for job in everything.ids[1:]:
-            echo(f"\n$ harbor-job {job}\n{fleet.report(JobQuery(ids=[job], display=display))}", nl=False)
-        health = fleet.handle("nodes", 0, msgspec.json.encode(FleetQuery(display=display)))
-        echo(f"\n$ harbor nodes\n{health['text']}", nl=False)
+            echo(f"\n$ harbor-job {job}\n{fleet.report(JobQuery(ids=[job]), display=display)}", nl=False)
+        health = node_reports.fleet(fleet.ask(HealthQuery(fold_healthy=True)), display)
+        echo(f"\n$ harbor nodes\n{health}", nl=False)
         incidents = fleet.handle("incidents", 0, msgspec.json.encode(IncidentQuery(display=display)))
         echo(f"\n$ harbor incidents\n{incidents['text']}", nl=False)
         grounds = fleet.handle("drain-grounds", 0, msgspec.json.encode(NodeQuery("node-14", display)))

@@ -21,6 +21,7 @@ from harbor_slurm.collectors.sample import ReadRequest
 from harbor_slurm.config import Settings
 from harbor_slurm.features.context import Context
 from harbor_slurm.features.jobs.api import JobQuery
+from harbor_slurm.features.jobs.show import Layout, text_of
 from harbor_slurm.model import bundle
 from harbor_slurm.model.attempt import Attempt, NodeDown, Step
 from harbor_slurm.model.digest import Output
@@ -30,31 +31,13 @@ from harbor_slurm.parsers.secrets import scrub
 from harbor_slurm.schedulers.slurm import slurm_conf
 from harbor_slurm.simulator.machine import Machine
 from harbor_slurm.simulator.output import SimulatedOutput
-from harbor_slurm.simulator.private_data import SimulatedPrivateData
 from harbor_slurm.simulator.rereading import LastAnswers, LastSamples
+from harbor_slurm.simulator.scheduler import SimulatedScheduler
 from harbor_slurm.simulator.standin import InProcess
-from harbor_slurm.store.store import Store, path_in
+from harbor_slurm.store.backend import store_in
 
 if TYPE_CHECKING:
     from harbor_slurm.collectors.sample import Collector
-
-
-class SimulatedAccounting:
-    def __init__(self) -> None:
-        self.attempts: list[Attempt] = []
-        self.private_data = SimulatedPrivateData(lambda: self.attempts)
-
-    def attempts_between(self, since: int, until: int, timeout: float) -> list[Attempt]:
-        return [attempt for attempt in self.attempts if attempt.submit <= until and (attempt.end or until) >= since]
-
-    def allocations_between(self, since: int, until: int, timeout: float) -> list[Attempt]:
-        return self.attempts_between(since, until, timeout)
-
-    def attempts_of(self, ids: Sequence[str], timeout: float) -> list[Attempt]:
-        return [attempt for attempt in self.attempts if attempt.job_id in ids or attempt.family in ids]
-
-    def scheduler_user(self) -> str | None:
-        return None
 
 
 @dataclass(frozen=True)
@@ -95,10 +78,9 @@ class SimulatedFleet:
         self.now = float(int(time.time() - ago))
         self.machines = {name: Machine(folder / name, name, fitted_out=fitted_out) for name in names}
         self.slurm_conf = folder / "slurm/slurm.conf"  # there is none, unless one is written
-        self.accounting = SimulatedAccounting()
-        self.store = Store(path_in(str(folder)))
-        self.store.db.rows("pragma synchronous = off")  # nothing simulated has to outlive a power cut
-        self.context = Context(settings or Settings(), self.store, self.accounting, lambda: self.now)
+        self.scheduler = self.accounting = SimulatedScheduler(names, lambda: self.now)
+        self.store = store_in(str(folder), durable=False)  # nothing simulated has to outlive a power cut
+        self.context = Context(settings or Settings(), self.store, self.scheduler, lambda: self.now)
         self._library, self._watchdog = InProcess(), Watchdog()
         self._observers: dict[str, BundleBuilder] = {}
         self._collectors: dict[str, dict[str, Collector]] = {}
@@ -136,7 +118,7 @@ class SimulatedFleet:
         }
         record |= {"state": "RUNNING", "submit": int(self.now), "start": int(self.now), "nodes": list(nodes)}
         attempt = msgspec.convert(record | {"gpus": len(gpus) * len(nodes)} | fields, Attempt)
-        self.accounting.attempts.append(attempt)
+        self.scheduler.attempts.append(attempt)
         self._gpu_ids[attempt.job_id] = ",".join(map(str, gpus))
         self._hook("prolog", attempt)
         return attempt
@@ -193,9 +175,9 @@ class SimulatedFleet:
         return self.context.handle(operation, self.context.auth.principal(str(uid)), body)
 
     def report(self, query: JobQuery, uid: int = 0, **layout: Any) -> str:
-        """Returns what `harbor-job` prints. `layout` may set json, columns, parsable, header and display."""
-        query = msgspec.structs.replace(query, **layout)
-        return str(self.handle("jobs", uid, msgspec.json.encode(query))["text"])
+        """Returns what `harbor-job` prints for this user. `layout` may set any field of `Layout`."""
+        layout.setdefault("json", query.json)
+        return text_of(partial(self.ask, uid=uid), query, Layout(**layout))
 
     def _hook(self, hook: str, attempt: Attempt) -> None:
         for name in sorted(self._observers.keys() & set(attempt.nodes)):
@@ -213,7 +195,7 @@ class SimulatedFleet:
             if entry.name not in kept and not entry.why_absent(host):
                 kept[entry.name] = entry.make(host)
         samples, answers = self._last[name]
-        running = [attempt.job_id for attempt in self.accounting.attempts if not attempt.end and name in attempt.nodes]
+        running = [attempt.job_id for attempt in self.scheduler.attempts if not attempt.end and name in attempt.nodes]
         fresh: dict[str, Collector] = {"sysfs": PcieCollector(host.root), "nvml": answers.collector()}
         for source, collector in (fresh | kept).items():
             ask = ReadRequest(memo=builder.inventory.memos.get(source), jobs=running)

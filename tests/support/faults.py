@@ -14,7 +14,7 @@ def ask(fleet, operation, request, uid=0):
 
 
 def judged(fleet, job=1):
-    return json.loads(fleet.report(JobQuery(ids=[str(job)], json=True)))[-1]
+    return json.loads(fleet.report(JobQuery(ids=[str(job)]), json=True))[-1]
 
 
 def load(fleet, nodes, **values):

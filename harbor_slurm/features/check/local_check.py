@@ -11,7 +11,7 @@ from harbor_slurm.agent.collect_once import SinglePass
 from harbor_slurm.agent.snapshot import unanswered
 from harbor_slurm.cases.background import Background, background
 from harbor_slurm.cases.node_case import as_of_now, reduce_to_latest
-from harbor_slurm.cases.suppressions import suppression
+from harbor_slurm.cases.suppressions import apply_suppressions
 from harbor_slurm.collectors.kernel_log import Cursor
 from harbor_slurm.config import Settings
 from harbor_slurm.engine.diagnose import conclude
@@ -25,8 +25,8 @@ from harbor_slurm.model.diagnosis import Diagnosis
 from harbor_slurm.model.health import NodeHealth
 from harbor_slurm.model.records import Gap
 from harbor_slurm.signatures.library import signatures
+from harbor_slurm.store.backend import memory_store
 from harbor_slurm.store.baselines import Baseline, bests
-from harbor_slurm.store.store import Store
 from harbor_slurm.util.errors import HarborError
 
 PATIENCE = 180
@@ -60,7 +60,7 @@ def check_this_machine(
     except HarborError as error:
         record.gaps.append(Gap(locations.NODE, "peers and trends", snapshot.made, snapshot.made, str(error)))
     record.trends, record.events = known.trends, record.events + known.events
-    suppression(record, known.suppressions)
+    apply_suppressions(record, known.suppressions)
     reduce_to_latest(record)
     case = Case(expected=known.expected)
     record.add_to(case)
@@ -71,7 +71,7 @@ def check_this_machine(
 
 def _on_its_own(settings: Settings, builder: BundleBuilder, snapshot: Bundle) -> Background:
     """Each device against its neighbours, and its past as far as the recorder or the hooks have seen it."""
-    store, devices = Store(None), builder.inventory.devices
+    store, devices = memory_store(), builder.inventory.devices
     store.baselines.learn(snapshot.node, bests(snapshot))
     past = {
         (part.id, name, part.occupant): Baseline("", best, 0, None)

@@ -1,13 +1,44 @@
-"""What `harbor-job` asks of the server."""
+"""What `harbor-job` asks of the server, and what it gets back."""
 
-from msgspec import Struct
+from typing import Annotated, Literal
 
+from msgspec import Meta, Struct
+
+from harbor_slurm.client.protocol import Request
+from harbor_slurm.model.diagnosis import Diagnosis
 from harbor_slurm.model.digest import Output
 from harbor_slurm.model.fields import Epoch
-from harbor_slurm.render.display import Display
+
+MOST_COLUMNS = 100
+Value = str | int | float | None
 
 
-class JobQuery(Struct):
+class Note(Struct, frozen=True):
+    """A reason why the answer may be incomplete, or not the one that was meant. `render.note` puts it into words."""
+
+    kind: Literal["stale-record", "reused-id", "own-jobs-only", "no-history", "accounting-late"]
+    detail: str = ""  # the scheduler's error, or the id that was reused
+
+
+class Report(Struct):
+    """The attempts that one id of the query stands for."""
+
+    asked: str
+    is_an_array: bool
+    attempts: list[int]  # indexes into the reply's `diagnoses`; empty if the filters leave none
+
+
+class JobsReply(Struct):
+    diagnoses: list[Diagnosis]  # oldest first, and only what the caller may see of each
+    reports: list[Report]
+    notes: list[Note | str]
+    awaits_output: bool  # a job has only just ended, and its output is expected within seconds
+
+
+class JobQuery(Request[JobsReply]):
+    """Chooses jobs as sacct's options do, and asks for their diagnoses."""
+
+    operation = "jobs"
     ids: list[str] = []
     users: list[str] = []
     all_users: bool = False
@@ -17,11 +48,28 @@ class JobQuery(Struct):
     states: list[str] = []
     since: Epoch | None = None
     until: Epoch | None = None
-    today: Epoch = 0  # the caller's last midnight: where a list starts unless it is told otherwise
-    columns: str | None = None
-    parsable: bool = False
-    header: bool = True
-    json: bool = False
-    display: Display = Display()
+    today: Epoch = 0  # the caller's last midnight, where a list starts if `since` is not given
     baseline: list[str] = []
     logs: Output | None = None  # further logs of the job, which the caller has read
+    json: bool = False
+
+
+class Row(Struct, array_like=True, gc=False):
+    """One attempt in a table."""
+
+    values: list[Value]  # one for each column of the query
+    has_cause: bool  # if not, the columns about a finding describe the first suspect
+
+
+class TableReply(Struct):
+    rows: list[Row]
+    notes: list[Note | str]
+    awaits_output: bool
+
+
+class TableQuery(Request[TableReply]):
+    """Asks for only some values of each job, so that a list of 200,000 stays small."""
+
+    operation = "job-table"
+    jobs: JobQuery
+    columns: Annotated[list[str], Meta(min_length=1, max_length=MOST_COLUMNS)]  # keys of `columns.COLUMNS`

@@ -5,6 +5,7 @@ import click
 from harbor_slurm import __version__
 from harbor_slurm.commands import times
 from harbor_slurm.commands.json_output import json_option
+from harbor_slurm.commands.verbose import verbose_option
 from harbor_slurm.features.jobs.api import JobQuery
 from harbor_slurm.features.jobs.show import show_jobs
 
@@ -29,6 +30,7 @@ Words = tuple[str, ...]
 @click.option("--baseline", multiple=True, metavar="JOBS", help="Compare speed with these, not with like earlier runs.")
 @click.option("--log", "logs", multiple=True, metavar="FILE", help="Read this file too, as more of the job's output.")
 @click.option("-X", "-D", is_flag=True, hidden=True, expose_value=False)  # habits from sacct; both always hold
+@verbose_option
 @json_option("Print a list of diagnoses, one for each attempt.")
 @click.version_option(__version__, "-V", "--version")
 def job(
@@ -48,6 +50,7 @@ def job(
     noheader: bool,
     baseline: Words,
     logs: Words,
+    verbose: bool,
     as_json: bool,
 ) -> None:
     """Say whether a job's trouble was the job's or the machine's.
@@ -56,7 +59,7 @@ def job(
     Without them, or with -o, -P or -n, print a table like sacct's.
     """
     if helpformat:
-        from harbor_slurm.features.jobs.table import COLUMNS
+        from harbor_slurm.features.jobs.columns import COLUMNS
 
         click.echo("\n".join(COLUMNS))
         return
@@ -66,25 +69,21 @@ def job(
         from harbor_slurm.features.jobs import given_logs
 
         given = given_logs.read(logs)
-    show_jobs(
-        JobQuery(
-            ids=_split(ids + jobs),
-            users=_split(user),
-            all_users=allusers,
-            accounts=_split(accounts),
-            partitions=_split(partition),
-            nodes=nodelist,
-            states=_split(state),
-            since=since,
-            until=until,
-            columns=",".join(columns) if columns else None,
-            parsable=parsable2,
-            header=not noheader,
-            json=as_json,
-            baseline=_split(baseline),
-            logs=given,
-        )
+    query = JobQuery(
+        ids=_split(ids + jobs),
+        users=_split(user),
+        all_users=allusers,
+        accounts=_split(accounts),
+        partitions=_split(partition),
+        nodes=nodelist,
+        states=_split(state),
+        since=since,
+        until=until,
+        baseline=_split(baseline),
+        logs=given,
     )
+    chosen = ",".join(columns) if columns else None
+    show_jobs(query, json=as_json, columns=chosen, parsable=parsable2, header=not noheader, verbose=verbose)
 
 
 def _split(words: Words) -> list[str]:

@@ -1,68 +1,96 @@
-"""`harbor-job`."""
+"""The server's side of `harbor-job`."""
 
-from typing import Any
+from typing import NamedTuple
 
 from harbor_slurm.auth.access import Caller
 from harbor_slurm.cases.stored_output import UNREAD
 from harbor_slurm.features.context import Context
 from harbor_slurm.features.incidents.views import add_handling
-from harbor_slurm.features.jobs import render, table
-from harbor_slurm.features.jobs.api import JobQuery
+from harbor_slurm.features.jobs.api import JobQuery, JobsReply, Note, Report, Row, TableQuery, TableReply
+from harbor_slurm.features.jobs.columns import COLUMNS, Run
 from harbor_slurm.features.jobs.selection import Chosen, Selection
-from harbor_slurm.features.operations import as_json, parse
+from harbor_slurm.features.operations import parse
 from harbor_slurm.model.attempt import Attempt
 from harbor_slurm.model.diagnosis import Diagnosis
-from harbor_slurm.model.job_key import id_order
-from harbor_slurm.store.attempts import Stored
-from harbor_slurm.util.errors import BadInput
+from harbor_slurm.model.job_key import id_order, id_parts
+from harbor_slurm.store.attempts import StoredAttempt
+from harbor_slurm.util.errors import BadInput, Code
 
 MOST_BASELINES, MOST_AWAITED = 20, 20
 JUST_ENDED = 10  # seconds
 
 
-def report(context: Context, caller: Caller, body: bytes) -> dict[str, Any]:
-    query = parse(body, JobQuery)
-    table.columns(query.columns)
+class _Diagnosed(NamedTuple):
+    runs: list[tuple[Attempt, Diagnosis]]  # in the order of the query
+    reports: list[Report]  # their indexes are into `runs`
+    notes: list[Note | str]
+    awaits_output: bool
+
+
+def report(context: Context, caller: Caller, body: bytes) -> JobsReply:
+    return diagnoses_of(context, caller, parse(body, JobQuery))
+
+
+def diagnoses_of(context: Context, caller: Caller, query: JobQuery) -> JobsReply:
+    """Returns what the caller may see of the diagnoses of the jobs that the query chooses."""
+    runs, reports, notes, awaits_output = _diagnose(context, caller, query)
+    oldest_first = sorted(range(len(runs)), key=lambda index: _by_start(runs[index][0]))
+    new_index = {index: position for position, index in enumerate(oldest_first)}
+    for report in reports:
+        report.attempts = [new_index[index] for index in report.attempts]
+    return JobsReply([runs[index][1] for index in oldest_first], reports, notes, awaits_output)
+
+
+def table(context: Context, caller: Caller, body: bytes) -> TableReply:
+    """Returns a row for each attempt, with only the columns that were asked for."""
+    query = parse(body, TableQuery)
+    if unknown := set(query.columns) - set(COLUMNS):
+        raise BadInput(f"the server has no column {min(unknown)!r}: is it an older release?", code=Code.OTHER_RELEASE)
+    values = [COLUMNS[name].value for name in query.columns]
+    diagnosed = _diagnose(context, caller, query.jobs)
+    runs = (Run(diagnosis.job, attempt, diagnosis) for attempt, diagnosis in diagnosed.runs if diagnosis.job)
+    rows = [Row([value(run) for value in values], bool(run.diagnosis.cause)) for run in runs]
+    return TableReply(rows, diagnosed.notes, diagnosed.awaits_output)
+
+
+def _diagnose(context: Context, caller: Caller, query: JobQuery) -> _Diagnosed:
     selection = Selection(context.store, context.correlator, caller, query)
-    chosen = selection.choose()
+    choices: list[Chosen] = selection.choose()
     baseline = _baseline(context, caller, query)
-    if query.logs and (len(query.ids) != 1 or chosen[0].is_an_array):
+    if query.logs and (len(query.ids) != 1 or choices[0].is_an_array):
         raise BadInput("--log belongs to one job: give one id, such as 4471, 4471.2 or 4471_7")
-    results = [other.judged(context.diagnoser, baseline, query.logs) for other in chosen]
-    flat = [pair for result in results for pair in result]
-    for attempt, found in flat:
-        add_handling(context.store, attempt, found, context.settings.teams)
-    if query.json:
-        oldest_first = sorted(flat, key=lambda pair: (pair[0].start or float("inf"), id_order(pair[0].job_id)))
-        text = as_json([found for _, found in oldest_first])
-    elif not query.ids or query.columns is not None or query.parsable or not query.header:
-        text = table.render(flat, query)
-    else:
-        text = "\n".join(_report(other, result, query) for other, result in zip(chosen, results, strict=True))
-    fresh = [found for attempt, found in flat if query.ids and (attempt.end or 0) > context.clock() - JUST_ENDED]
-    awaited = context.settings.read_job_output and any(
-        gap.reason == UNREAD for diagnosis in fresh for gap in diagnosis.gaps
-    )
-    soon = len(flat) <= MOST_AWAITED and not context.is_busy()  # or the output is queued behind a whole fleet
-    return {"text": text, "notes": selection.notes, "awaits_output": awaited and soon}
+    runs: list[tuple[Attempt, Diagnosis]] = []
+    reports = []
+    for chosen in choices:
+        first = len(runs)
+        runs += chosen.judged(context.diagnoser, baseline, query.logs)
+        if query.ids:
+            reports.append(Report(chosen.asked, chosen.is_an_array, list(range(first, len(runs)))))
+    for attempt, diagnosis in runs:
+        add_handling(context.store, attempt, diagnosis, context.settings.teams)
+    return _Diagnosed(runs, reports, list(selection.notes), bool(query.ids) and _awaits_output(context, runs))
 
 
-def _baseline(context: Context, caller: Caller, query: JobQuery) -> list[Stored]:
+def _by_start(attempt: Attempt) -> tuple[float, tuple[int, str]]:
+    return attempt.start or float("inf"), id_order(attempt.job_id)
+
+
+def _awaits_output(context: Context, runs: list[tuple[Attempt, Diagnosis]]) -> bool:
+    """Returns whether asking again in a moment is worthwhile. It is not if the output queues behind a whole fleet's."""
+    just_ended = [diagnosis for attempt, diagnosis in runs if (attempt.end or 0) > context.clock() - JUST_ENDED]
+    is_unread = any(gap.reason == UNREAD for diagnosis in just_ended for gap in diagnosis.gaps)
+    return context.settings.read_job_output and is_unread and len(runs) <= MOST_AWAITED and not context.is_busy()
+
+
+def _baseline(context: Context, caller: Caller, query: JobQuery) -> list[StoredAttempt]:
+    """Returns the finished runs that `--baseline` names."""
     if not query.baseline:
         return []
-    if not query.ids or any("." in text for text in (*query.ids, *query.baseline)):
+    if not query.ids or any(id_parts(text).step for text in (*query.ids, *query.baseline)):
         raise BadInput("--baseline compares whole jobs: give a job id on each side, and no step")
-    chosen = Selection(context.store, context.correlator, caller, JobQuery(ids=query.baseline)).choose()
-    runs = [stored for other in chosen for stored in other.attempts if stored.attempt.start and stored.attempt.finished]
+    choices = Selection(context.store, context.correlator, caller, JobQuery(ids=query.baseline)).choose()
+    attempts = [stored for chosen in choices for stored in chosen.attempts]
+    runs = [stored for stored in attempts if stored.attempt.start and stored.attempt.finished]
     if not runs:
         raise BadInput(f"job {query.baseline[0]} has not finished a run, so it is no baseline")
     return runs[-MOST_BASELINES:]
-
-
-def _report(chosen: Chosen, result: list[tuple[Attempt, Diagnosis]], query: JobQuery) -> str:
-    diagnoses = [diagnosis for _, diagnosis in result]
-    if not diagnoses:
-        return f"Job {chosen.asked} does not match the filters.\n"
-    if chosen.is_an_array:
-        return render.array(chosen.asked, diagnoses, query.display)
-    return render.job(diagnoses, query.display)

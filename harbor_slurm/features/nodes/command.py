@@ -1,14 +1,14 @@
 """`harbor nodes` and `harbor accept`."""
 
 import json
-from contextlib import suppress
 
 import click
+import msgspec
 
 from harbor_slurm import config
 from harbor_slurm.commands import connection
-from harbor_slurm.commands.json_output import json_option
-from harbor_slurm.features.nodes.api import AcceptRequest, FleetQuery
+from harbor_slurm.commands.json_output import json_option, print_json
+from harbor_slurm.features.nodes.api import AcceptRequest, ExcludeQuery, HealthQuery
 from harbor_slurm.util import hostlist
 from harbor_slurm.util.errors import HarborError
 
@@ -19,13 +19,32 @@ from harbor_slurm.util.errors import HarborError
 @json_option("Print a list of nodes, each with its devices.")
 def nodes(which: str | None, exclude_list: bool, as_json: bool) -> None:
     """Show the fleet's health, or one node's devices. NODE may be a hostlist."""
-    from harbor_slurm.schedulers.slurm.interface import connect
+    settings, named = config.load(), hostlist.expand(which or "")
+    if exclude_list:
+        avoid = hostlist.compress(connection.ask(settings, ExcludeQuery(named)))
+        if as_json:
+            print_json({"schema": 1, "exclude": avoid})
+        else:
+            click.echo(avoid)
+        return
+    health = connection.ask(settings, HealthQuery(named, _known_to_the_scheduler(settings), fold_healthy=not as_json))
+    if as_json:
+        print_json(health)
+        return
+    from harbor_slurm.features.nodes import render
 
-    settings, in_slurm = config.load(), []
-    with suppress(HarborError):  # so that a node which has never been heard from is missed
-        in_slurm = [] if exclude_list else list(connect(settings.slurm_backend).nodes(timeout=3))
-    query = FleetQuery(hostlist.expand(which or ""), in_slurm, exclude_list, as_json, connection.display())
-    click.echo(connection.ask(settings, "nodes", query)["text"], nl=False)
+    display = connection.display()
+    click.echo(render.node(health[0], display) if len(named) == 1 else render.fleet(health, display), nl=False)
+
+
+def _known_to_the_scheduler(settings: config.Settings) -> list[str]:
+    """Returns no nodes if the scheduler does not answer, since that is when the fleet's health is most wanted."""
+    from harbor_slurm.schedulers.backend import job_source
+
+    try:
+        return list(job_source(settings).nodes(timeout=3))
+    except HarborError:
+        return []
 
 
 @click.command()
@@ -36,12 +55,12 @@ def nodes(which: str | None, exclude_list: bool, as_json: bool) -> None:
 @json_option()
 def accept(node: str, device: str | None, reason: str, undo: bool, as_json: bool) -> None:
     """Accept a node's deviations from what is expected, or one DEVICE's. Anything worse is still a finding."""
-    from harbor_slurm.render.phrases import setting
-    from harbor_slurm.render.text import safe
-
-    changed = connection.ask(config.load(), "accept", AcceptRequest(node, device, reason, undo))
+    changed = connection.ask(config.load(), AcceptRequest(node, device, reason, undo))
     if as_json:
-        click.echo(json.dumps({"schema": 1, "node": node, "withdrawn" if undo else "accepted": changed}))
-    done = "Withdrawn" if undo else "Accepted"
-    for one in () if as_json else changed:
-        click.echo(safe(f"{done} for {one['device']} on {node}: {setting(one['name'], one['value'])}"))
+        key = "withdrawn" if undo else "accepted"
+        click.echo(json.dumps({"schema": 1, "node": node, key: msgspec.to_builtins(changed)}))
+        return
+    from harbor_slurm.features.nodes import render
+
+    for deviation in changed:
+        click.echo(render.accepted(node, deviation, undo))

@@ -1,21 +1,23 @@
-"""The reports of `harbor nodes`."""
+"""The reports of `harbor nodes` and `harbor accept`."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import get_args
 
+from harbor_slurm.features.nodes.api import Deviation
 from harbor_slurm.model.health import NodeHealth, State
-from harbor_slurm.render import devices, reports
+from harbor_slurm.render import devices, phrases, reports
 from harbor_slurm.render.display import Display
 from harbor_slurm.render.grid import NOTHING, grid
-from harbor_slurm.render.text import moment
+from harbor_slurm.render.text import moment, safe
 from harbor_slurm.util import hostlist
 
 LISTED_ONE_BY_ONE = 64
 _COUNTED = {"GPUs": ("gpu",), "NICs": ("nic",), "Storage": ("mount", "drive")}
 
 
-def one(node: NodeHealth, display: Display) -> str:
+def node(node: NodeHealth, display: Display) -> str:
+    """Returns the report on one node: its findings, its devices, and what was not read."""
     idle = defaultdict(list)
     for name, reason in sorted(node.sources.items()):
         idle[reason].append(name)
@@ -24,6 +26,7 @@ def one(node: NodeHealth, display: Display) -> str:
 
 
 def fleet(nodes: Sequence[NodeHealth], display: Display) -> str:
+    """Returns a row for each node, the worst first. In a large fleet the healthy ones share one line."""
     order = get_args(State)
     nodes = sorted(nodes, key=lambda node: order.index(node.state))
     folded = [node.node for node in nodes if node.state == "healthy" and len(nodes) > LISTED_ONE_BY_ONE]
@@ -38,6 +41,12 @@ def fleet(nodes: Sequence[NodeHealth], display: Display) -> str:
         findings=list(findings.values()),
         lately=[finding for node in nodes for finding in node.lately],
     )
+
+
+def accepted(node: str, deviation: Deviation, undo: bool) -> str:
+    """Returns the line that confirms one change by `harbor accept`."""
+    what = phrases.setting(deviation.name, deviation.value)
+    return safe(f"{'Withdrawn' if undo else 'Accepted'} for {deviation.device} on {node}: {what}")
 
 
 def _row(node: NodeHealth, display: Display) -> list[str]:

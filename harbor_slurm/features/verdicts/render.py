@@ -1,30 +1,44 @@
-"""A diagnosis for anyone's eyes: Harbor's own words and the names of parts, and nothing that the job chose."""
+"""The line that goes into a job's AdminComment, and the body of Slurm's failure mail."""
 
-import re
 from collections import Counter
-from collections.abc import Sequence
 
-from harbor_slurm.model.diagnosis import Diagnosis
-from harbor_slurm.render import phrases, reports
+from harbor_slurm.features.jobs.api import JobsReply
+from harbor_slurm.features.verdicts.api import Outline, Verdict
+from harbor_slurm.features.verdicts.outline import outline
+from harbor_slurm.model.job_outcome import Outcome
+from harbor_slurm.render import phrases
 from harbor_slurm.render.display import Display
+from harbor_slurm.render.lines import Lines
+from harbor_slurm.render.text import count
 
 MOST_OUTCOMES = 10
-_PLAIN = re.compile(r"[\w.:-]{1,64}", re.A)
 
 
-def line(diagnosis: Diagnosis) -> str:
-    lead, terms = diagnosis.lead, [str(diagnosis.verdict)]
-    if lead:
-        node = lead.node if diagnosis.job and lead.node in diagnosis.job.nodes else None
-        names = (node, lead.device if lead.basis == "machine" else None)
-        place = " ".join(name for name in names if lead.owner == "provider" and name and _PLAIN.fullmatch(name))
-        what = re.sub(r"[^\w.-]", "-", lead.signature, flags=re.A) + (f" on {place}" if place else "")
-        terms = [f"asserted {what}", f"owner {lead.owner}"] if diagnosis.cause else ["unconfirmed", f"suspect {what}"]
-    return ", ".join([*terms, f"hardware {diagnosis.hardware}"])
+def comment(verdict: Verdict) -> str:
+    """Returns the text for a job's AdminComment."""
+    return "; before its requeue: ".join(map(line, (verdict.outline, *verdict.before_requeues)))
 
 
-def brief(job: str, diagnoses: Sequence[Diagnosis], display: Display) -> str:
-    """Like outcomes, as of an array's tasks, are told once."""
-    outcomes = Counter((diagnosis.verdict, phrases.headline(diagnosis), line(diagnosis)) for diagnosis in diagnoses)
-    ranked = sorted(outcomes.items(), key=lambda item: (item[0][0] == "clean", -item[1]))[:MOST_OUTCOMES]
-    return reports.render("verdicts/job-brief", display, job=job, outcomes=ranked, several=len(diagnoses) > 1)
+def line(outline: Outline) -> str:
+    """Returns a line such as `asserted gpu-off-bus on n1 gpu3, owner provider, hardware faulty`."""
+    terms = [outline.verdict]
+    if outline.signature:
+        what = outline.signature + (f" on {' '.join(outline.parts)}" if outline.parts else "")
+        terms = [f"asserted {what}", f"owner {outline.owner}"] if outline.owner else ["unconfirmed", f"suspect {what}"]
+    return ", ".join([*terms, f"hardware {outline.hardware}"])
+
+
+def brief(job: str, reply: JobsReply, display: Display) -> str:
+    """Returns the mail for an address that may not be the owner's. Runs that ended alike are counted together."""
+    attempts = [reply.diagnoses[index] for report in reply.reports for index in report.attempts]
+    finished = [diagnosis for diagnosis in attempts if diagnosis.job and Outcome.of(diagnosis.job.state).finished]
+    outcomes = Counter((run.verdict, phrases.headline(run), line(outline(run))) for run in finished)
+    lines = Lines(display)
+    ranked = sorted(outcomes.items(), key=lambda item: (item[0][0] == "clean", -item[1]))
+    for (verdict, headline, summary), runs in ranked[:MOST_OUTCOMES]:
+        how_many = f"{count(runs, 'run')}: " if len(finished) > 1 else ""
+        lines.wrap(f"{verdict.upper()}  {how_many}{headline}")
+        lines.row("Verdict", summary)
+        lines.add()
+    lines.add(f"For the evidence and the fix, run on the cluster: harbor-job {job}")
+    return str(lines)
