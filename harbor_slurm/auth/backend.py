@@ -6,4 +6,5 @@ from harbor_slurm.config import Settings
 
 
 def authenticator(settings: Settings) -> Authenticator:
+    """Returns the site's authenticator. It connects to nothing until it is used."""
     return MungeAuthenticator(settings)

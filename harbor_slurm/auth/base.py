@@ -9,11 +9,15 @@ class Principal(Protocol):
 
     @property
     def id(self) -> str:
-        """Stable and opaque. It equals the `owner` of this principal's jobs, and is what the store keeps."""
+        """An opaque text that never changes. It equals the `owner` of this principal's jobs, and the store keeps it."""
 
     @property
     def name(self) -> str:
-        """For people to read. It may take a lookup, so uploads do without it."""
+        """The name that people know it by. Finding it may take a lookup, so uploads do without it."""
+
+    @property
+    def label(self) -> str:
+        """The id, with the word for what kind of id it is. It is for error messages, and takes no lookup."""
 
     @property
     def is_superuser(self) -> bool:
@@ -24,26 +28,35 @@ class Principal(Protocol):
         """Whether this is the account of the present process, which could read the store anyway."""
 
     def is_listed_in(self, admins: Sequence[str]) -> bool:
-        """Whether one of these names, or of these `%group` names, stands for this principal."""
+        """Returns whether one of these names, or of these `%group` names, stands for this principal."""
 
     def speaks_for(self, node: str | None) -> bool:
-        """Whether it may send evidence for this node, or with None for any node at all."""
+        """Returns whether it may send evidence about this node. With None, whether there is any node that it may."""
 
 
 class Authenticator(Protocol):
-    """Proves who sent a request. `payload` is the digest of the request, from `signing.payload`."""
+    """Proves who sent a request. `payload` is the digest of the request, from `signing.payload`.
+
+    `sign` and `verify` raise Unreachable if a service that they need does not answer.
+    """
 
     def sign(self, payload: bytes) -> str:
-        """A credential, in this process's own name, that only the server can open."""
+        """Returns a credential in this process's own name, which only the server can open. It fits in a header."""
 
     def verify(self, credential: str, payload: bytes) -> Principal:
-        """Raises Refused if the credential is missing, false, replayed or made for another payload."""
+        """Returns who signed. Raises Refused for a credential that is missing, false, replayed or another payload's."""
 
     def principal(self, id: str) -> Principal:
-        """The principal with this `id`, which was proven earlier: by a session, a job's record or a local socket."""
+        """Returns the principal with this `id`, which was proven earlier: by a session, or by a job's record."""
 
     def named(self, name: str) -> Principal | None:
-        """The principal with this `name`, if the cluster has one."""
+        """Returns the principal with this `name`, if the cluster has one."""
+
+    def local_user(self, uid: int) -> Principal:
+        """Returns the principal of an account of this host, which the kernel has vouched for."""
 
     def check(self) -> None:
-        """Raises BadInput if the settings name an account that the server's host lacks."""
+        """Raises BadInput if, by the settings, this process could not take the server's part."""
+
+    def self_test(self) -> None:
+        """Signs and verifies a credential on this host alone, and raises the error of whichever fails."""

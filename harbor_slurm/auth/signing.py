@@ -1,4 +1,4 @@
-"""What a request's credential covers."""
+"""Defines what a request's credential covers."""
 
 import hashlib
 
@@ -6,5 +6,5 @@ HEADER = "X-Harbor-Credential"
 
 
 def payload(method: str, target: str, body: bytes) -> bytes:
-    """`target` is the path with its query."""
+    """Returns the bytes that are signed for a request. `target` is the path with its query."""
     return f"harbor1\n{method}\n{target}\n{hashlib.sha256(body).hexdigest()}".encode()

@@ -18,7 +18,7 @@ def by_its_clock(store: Store, node: str, time: float) -> float:
 
 def has_answered(store: Store, node: str, asked: float) -> bool:
     since = by_its_clock(store, node, asked)
-    return any(_is_a_snapshot(bundle, since) for bundle in store.evidence.sealed_since(node, since))
+    return any(_is_a_snapshot(bundle, since) for bundle in store.evidence.uploaded_since(node, since))
 
 
 def _is_a_snapshot(bundle: Bundle, since: float) -> bool:
@@ -37,14 +37,14 @@ def has_a_recorder(store: Store, node: str, now: float) -> bool:
 def may_hold_gpus(store: Store, node: str, now: float) -> bool:
     """Whether a recorder under maintenance has yet to say that it has let go."""
     began = min((since for since, until in store.maintenance.times_of(node) if until > now), default=now)
-    bundles = store.evidence.sealed_since(node, began + store.evidence.clock_offset(node) - CLOCK_TOLERANCE)
+    bundles = store.evidence.uploaded_since(node, began + store.evidence.clock_offset(node) - CLOCK_TOLERANCE)
     return has_a_recorder(store, node, now) and not any(
         gap.reason == RELEASED for bundle in bundles for gap in bundle.gaps
     )
 
 
 def orders_for(store: Store, node: str, ended: list[str], now: float) -> HeartbeatResponse:
-    waited = now - (wished := store.heartbeats.wished_at(node))
+    waited = now - (wished := store.heartbeats.snapshot_requested_at(node))
     hands_off = max(store.maintenance.under_way_until(node, now) - now, 0)
     return HeartbeatResponse(
         ended=ended,

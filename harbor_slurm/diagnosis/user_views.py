@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from harbor_slurm.auth import privacy
 from harbor_slurm.auth.access import Caller
-from harbor_slurm.cases.mount_names import Named, discreet, holds_any, with_words
+from harbor_slurm.cases.mount_names import Named, holds_any, map_strings, shorten_mounts
 from harbor_slurm.diagnosis.process_names import without_process
 from harbor_slurm.model.attempt import Attempt
 from harbor_slurm.model.diagnosis import Diagnosis, Finding, Hop
@@ -21,7 +21,7 @@ _OF_JOBS = ("job-hit", "requeued", "revised")
 def of_job(store: Store, caller: Caller, attempt: Attempt, found: Diagnosis) -> Diagnosis:
     if caller.is_admin:
         return found
-    found = discreet(found, is_own=lambda mount: is_the_jobs(store, attempt, found, mount))
+    found = shorten_mounts(found, is_own=lambda mount: is_the_jobs(store, attempt, found, mount))
     found = _without_processes(found)
     if any(finding.node is None and finding.basis == "machine" for finding in _findings(found)) and not caller.sees(
         privacy.NODES
@@ -61,7 +61,7 @@ def _without_processes(found: Diagnosis) -> Diagnosis:
     shared = (step for step in _steps(found) if re.search(r"/drive/|/mount/|^fs/", step.part))
     quotes = {item.quote for one in shared for item in one.evidence if item.quote and item.source == "kernel"}
     changed = {quote: less for quote in quotes if (less := without_process(quote)) != quote}
-    return with_words(found, lambda words: changed.get(words, words)) if changed else found
+    return map_strings(found, lambda words: changed.get(words, words)) if changed else found
 
 
 def _without_witnesses(found: Diagnosis, own: set[str]) -> Diagnosis:

@@ -1,76 +1,92 @@
-"""The server's parts, behind both the HTTP server and the single machine's stand-in for it."""
+"""What every operation shares: the settings, the store, the scheduler, the diagnoser and the caller's rights."""
 
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol, TypeVar
 
 from harbor_slurm import config
 from harbor_slurm.auth.access import Caller
-from harbor_slurm.auth.backend import authenticator
-from harbor_slurm.auth.base import Principal
+from harbor_slurm.auth.base import Authenticator, Principal
 from harbor_slurm.auth.privacy import Privacy
 from harbor_slurm.cases.telemetry.session import Sources
 from harbor_slurm.diagnosis.correlator import Correlator
+from harbor_slurm.diagnosis.job_monitor import JobMonitor
+from harbor_slurm.diagnosis.results import JobResult
 from harbor_slurm.diagnosis.service import Diagnoser
+from harbor_slurm.engine.matches import Matches
 from harbor_slurm.features import operations
-from harbor_slurm.features.incidents import ageing
-from harbor_slurm.features.maintenance.windows import PostMaintenanceCheck
-from harbor_slurm.features.nodes.monitor import HealthMonitor
-from harbor_slurm.features.uploads.output_claims import OutputClaims
-from harbor_slurm.schedulers.slurm.interface import Accounting
 from harbor_slurm.store.store import Store
-from harbor_slurm.util.errors import Unreachable
 
-if TYPE_CHECKING:
-    from harbor_slurm.features.alerts.alerter import Alerter
+T = TypeVar("T")
 
-CATCH_UP = 1.0  # seconds
-FEW = 64  # nodes; a longer round of quiet ones is not worth waiting for
+
+class Monitor(Protocol):
+    """The one task that saves diagnoses and files incidents. Each method wakes it, and waits for it briefly."""
+
+    def catch_up(self) -> None:
+        """Has it take up what has just arrived, so that an answer about incidents includes that."""
+
+    def evaluate(self, nodes: Sequence[str]) -> Matches:
+        """Returns what these nodes' latest evidence shows, once that is filed. Raises Unreachable if it is not."""
+
+    def evaluate_pending(self, seconds: float, changed_only: bool = False) -> None:
+        """Has it evaluate, for about so many seconds, the nodes that have sent evidence since their last turn."""
+
+    def submit(self, results: list[JobResult]) -> None:
+        """Offers it new diagnoses. If it is too busy they are dropped, and their jobs are diagnosed again later."""
 
 
 class Context:
+    """One for each server process. `server.assembly.create_context` makes it."""
+
     def __init__(
-        self, settings: config.Settings, store: Store, accounting: Accounting, clock: Callable[[], float] = time.time
+        self,
+        settings: config.Settings,
+        store: Store,
+        scheduler: Any,
+        clock: Callable[[], float] = time.time,
+        auth: Authenticator | None = None,
+        monitor: Callable[["Context"], Monitor] | None = None,
     ) -> None:
-        self.settings, self.store, self.accounting, self.clock = settings, store, accounting, clock
-        self.auth = authenticator(settings)
-        self.auth.check()
-        self.diagnoser = Diagnoser(store, settings.expected, clock, Sources(settings))
-        self.correlator = Correlator(settings, store, accounting, self.diagnoser)
-        self.monitor = HealthMonitor(store, self.diagnoser)
-        self.claims = OutputClaims(store.attempts.with_job_id, clock)
-        self.privacy = Privacy(accounting.private_data)
+        self.settings, self.store, self.scheduler, self.clock = settings, store, scheduler, clock
+        self.accounting = scheduler
+        self.auth: Authenticator = auth or import_module("harbor_slurm.auth.backend").authenticator(settings)
+        self.privacy = Privacy(getattr(scheduler, "private_data", scheduler))
+        self.diagnoser = Diagnoser(
+            store, settings.expected, clock, Sources(settings), lambda results: self.monitor.submit(results)
+        )
+        self.job_monitor = JobMonitor(store, self.diagnoser)
+        self.correlator = Correlator(settings, store, scheduler, self.diagnoser)
+        self.monitor: Monitor = (monitor or import_module("harbor_slurm.server.monitor").MonitorTask)(self)
         self.is_busy: Callable[[], bool] = lambda: False  # whether many of the nodes' requests are queued
-        self._returns = PostMaintenanceCheck(store, self.diagnoser)
+        self._shared: dict[object, Any] = {}
+        self._building = threading.RLock()
 
     @cached_property
-    def alerter(self) -> "Alerter":
-        from harbor_slurm.features.alerts.alerter import Alerter
+    def alerter(self) -> Any:
+        return import_module("harbor_slurm.features.alerts.service").Alerter(self.settings, self.store, self.clock)
 
-        return Alerter(self.settings, self.store, self.clock)
+    def shared(self, build: Callable[["Context"], T]) -> T:
+        """Returns a feature's long-lived object. `build` makes it at the first call, and is also its key."""
+        with self._building:
+            if build not in self._shared:
+                self._shared[build] = build(self)
+            built: T = self._shared[build]
+            return built
 
     def catch_up(self) -> None:
-        """Before an answer about incidents, so that it holds what has just arrived."""
-        self.monitor.evaluate_pending(CATCH_UP, changed_only=self.monitor.backlog() > FEW)
-        self.correlator.diagnose_ended(CATCH_UP)
-        self.tend()
+        """Waits briefly until the monitor task has filed what has just arrived."""
+        self.monitor.catch_up()
 
-    def tend(self) -> None:
-        ageing.tend(self.store, self.settings.probation_jobs, self.clock())
-        self._returns.conclude(self.clock())
+    def caller(self, principal: Principal, received: float | None = None) -> Caller:
+        """Returns a principal with its rights. `received` is when its request reached the server."""
+        admins, scheduler_user = self.settings.admins, self.scheduler.scheduler_user
+        return Caller(principal, admins, scheduler_user, received or time.time(), self.privacy, self.auth)
 
-    def caller(self, principal: Principal, came: float | None = None) -> Caller:
-        return Caller(
-            principal, self.settings.admins, self.accounting.scheduler_user, came or time.time(), self.privacy
-        )
-
-    def handle(self, operation: str, principal: Principal, body: bytes, came: float | None = None) -> Any:
-        self.store.db.check()  # so that every command says when the store is lost
-        if operation not in operations.OPERATIONS:
-            raise Unreachable(f"this server has no operation {operation!r}: is it an older release?")
-        module, function = operations.OPERATIONS[operation].split(".")
-        return getattr(import_module(f"harbor_slurm.features.{module}.service"), function)(
-            self, self.caller(principal, came), body
-        )
+    def handle(self, operation: str, principal: Principal, body: bytes, received: float | None = None) -> Any:
+        """Runs one of `operations.OPERATIONS` for this principal, and returns its reply."""
+        self.store.health.check()  # so that every command says when the store is lost
+        return operations.handler_of(operation)(self, self.caller(principal, received), body)

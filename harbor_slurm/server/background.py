@@ -1,4 +1,4 @@
-"""The server's duties, each in a thread, at a pace that a fleet of any size cannot raise."""
+"""Runs the server's background tasks, each in a thread, at a rate that a fleet of any size cannot raise."""
 
 import logging
 import select
@@ -9,97 +9,113 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
+from harbor_slurm.features.alerts.service import Alerter
 from harbor_slurm.features.alerts.store_alerts import StoreAlerts
-from harbor_slurm.features.context import Context
-from harbor_slurm.features.nodes import overview
-from harbor_slurm.schedulers.slurm.interface import Slurm
 from harbor_slurm.server import tasks
+from harbor_slurm.server.assembly import ServerContext
 from harbor_slurm.store.broken import Broken
-from harbor_slurm.store.node_states import NodeStates
 from harbor_slurm.store.troubles import troubles
 from harbor_slurm.util.errors import HarborError
 from harbor_slurm.util.token_bucket import TokenBucket
 
 log = logging.getLogger(__name__)
-TURN = 1
-SLICE = 0.2  # seconds of one kind of judging in a turn, or one case if that takes longer
+PAUSE = 1  # seconds between two turns of a task
+SLICE, URGENT_SLICES = 0.2, 6  # seconds of one kind of work in a turn, or one case if that takes longer
 POLL_EVERY = 10
 POLL_AT_MOST_EVERY = 2  # however many jobs end, or whoever sends wake-ups
 LISTED_A_SECOND, POLL_AT_LEAST_EVERY = 200, 20  # attempts; a long list is fetched less often
 LOOKUPS_A_MINUTE = 120
-TRY_AGAIN_EVERY = 30
-LARGE, LARGE_TURN = 500, 4  # running jobs; seconds, since judging many at a stretch costs less
-STAND_BACK_FOR = 30  # at most, while uploads are queueing
-# Shares of one core. What is urgent has a large one and seldom needs it.
+RETRY_EVERY = 30
+LARGE, LARGE_PAUSE = 500, 4  # running jobs; seconds, since diagnosing many at a stretch costs less
+YIELD_FOR = 30  # seconds at most, while uploads are queueing
+# Budgets, as fractions of one core. What is urgent has a large one and seldom needs it.
 CHANGED_NODES, ENDED_JOBS, QUIET_NODES, RUNNING_JOBS = 0.3, 0.3, 0.02, 0.03
-RESERVE = 45  # seconds' worth of a share
+RESERVE = 45  # seconds' worth of a budget
+
+Sleep = Callable[[float], object]
 
 
 class BackgroundTasks:
-    def __init__(self, context: Context, slurm: Slurm, wake_ups: socket.socket, is_busy: Callable[[], bool]) -> None:
-        self._context, self._slurm, self._wake_ups, self._is_busy = context, slurm, wake_ups, is_busy
-        self._in_slurm: set[str] = set()
+    """`wake_ups` is the socket on which nodes say that a job has ended."""
+
+    def __init__(self, context: ServerContext, wake_ups: socket.socket) -> None:
+        self._context, self._monitor, self._wake_ups = context, context.monitor, wake_ups
+        self._in_scheduler: set[str] = set()
         self._busy_at = 0.0
         self._store_alerts, self._tried_a_rescue = StoreAlerts(context.settings), False
+        self._changed_nodes, self._ended_jobs = _budget(CHANGED_NODES), _budget(ENDED_JOBS)
         wake_ups.setblocking(False)
         context.correlator.lookups = TokenBucket(LOOKUPS_A_MINUTE / 60, LOOKUPS_A_MINUTE)
 
     def start(self) -> None:
-        context, store, monitor = self._context, self._context.store, self._context.monitor
-        turn = partial(time.sleep, TURN)
-        _repeat("watch on the store", self._watch_the_store, turn)
-        if store.db.broken:
+        """Starts every task. With a broken store, only the one that reports it starts."""
+        context, monitor, jobs = self._context, self._monitor, self._context.job_monitor
+        pause, long_pause = partial(time.sleep, PAUSE), partial(time.sleep, RETRY_EVERY)
+        _repeat("check of the store", self._check_the_store, pause)
+        if context.store.health.failure:
             return
-        judging: list[tuple[str, float, Callable[[], object]]] = [
-            ("watch on nodes", CHANGED_NODES, partial(monitor.evaluate_pending, 6 * SLICE, changed_only=True)),
-            ("round of quiet nodes", QUIET_NODES, partial(monitor.evaluate_pending, SLICE)),
-            ("watch on running jobs", RUNNING_JOBS, partial(monitor.evaluate_running_jobs, SLICE)),
-            (
-                "diagnosis of ended jobs",
-                ENDED_JOBS,
-                partial(context.correlator.diagnose_ended, 6 * SLICE, unasked=True),
-            ),
-            ("overview", QUIET_NODES, partial(overview.refresh, store, context.diagnoser, SLICE)),
+        _start_thread("monitor", self._run_the_monitor)
+        # These diagnose jobs, which can mean waiting for Prometheus or a BMC. They leave the writing to the monitor.
+        ended = partial(jobs.diagnose_ended, URGENT_SLICES * SLICE, may_defer=True)
+        running = partial(jobs.diagnose_running, SLICE)
+        _repeat("diagnosis of ended jobs", partial(self._ended_jobs.work, ended), self._rest)
+        _repeat("diagnosis of running jobs", partial(_budget(RUNNING_JOBS).work, running), self._rest)
+        _repeat("diagnosis of affected jobs", partial(self._changed_nodes.work, monitor.diagnose_affected_jobs), pause)
+        _repeat("retry of external telemetry", jobs.retry_missed_sources, long_pause)
+
+        _repeat("poll for jobs", context.correlator.poll, self._wait_for_a_job_to_end)
+        _repeat("poll for drains and reservations", self._follow_scheduler, self._wait_for_an_incident)
+        _repeat("saving of heartbeats", self._flush_heartbeats, pause)
+        _repeat("check after maintenance", lambda: monitor.post_maintenance.conclude(context.clock()), pause)
+        _repeat("alerting", Alerter(context.settings, context.store, context.clock).run_once, pause)
+        _repeat("retention", partial(tasks.prune, context), long_pause)
+
+    def _run_the_monitor(self) -> None:
+        """Gives each kind of work its own budget, and serves other threads whenever it would otherwise sleep."""
+        monitor = self._monitor
+        serve = monitor.serve
+        changed = _Task("evaluation of changed nodes", self._changed_nodes, partial(monitor.evaluate_for, SLICE, True))
+        turn = [
+            *[changed] * URGENT_SLICES,
+            _Task("evaluation of quiet nodes", _budget(QUIET_NODES), partial(monitor.evaluate_for, SLICE, False)),
+            _Task("overview", _budget(QUIET_NODES), partial(monitor.refresh_overview, SLICE)),
+            _Task("ageing of incidents", None, monitor.age_incidents),
         ]
-        for name, share, work in judging:
-            _repeat(name, partial(TokenBucket(share, RESERVE * share).work, work), self._stand_back)
-        _repeat("correlator", context.correlator.poll, self._wait_for_a_job_to_end)
-        _repeat("watch on Slurm", self._follow_slurm, self._wait_for_news)
-        _repeat("record of heartbeats", self._record_heartbeats, turn)
-        _repeat("care of incidents", context.tend, turn)
-        _repeat("alerting", context.alerter.turn, turn)
-        _repeat("second try of outside telemetry", context.diagnoser.try_again, partial(time.sleep, TRY_AGAIN_EVERY))
-        _repeat("retention", partial(tasks.prune, context), partial(time.sleep, TRY_AGAIN_EVERY))
+        while True:
+            for task in turn:
+                task.run()
+                serve(0)
+            self._rest(serve)
 
-    def _watch_the_store(self) -> None:
+    def _check_the_store(self) -> None:
         store, settings = self._context.store, self._context.settings
-        found = list(troubles(store, settings, time.time()))
-        if store.db.broken and not self._tried_a_rescue:
+        problems = list(troubles(store, settings, time.time()))
+        if store.health.failure and not self._tried_a_rescue:
             self._tried_a_rescue = True
-            store.db.rescue()
-            found = list(troubles(store, settings, time.time()))
-        self._store_alerts.tell(found)
+            store.health.rescue()
+            problems = list(troubles(store, settings, time.time()))
+        self._store_alerts.notify(problems)
 
-    def _record_heartbeats(self) -> None:
+    def _flush_heartbeats(self) -> None:
         now = time.time()
-        if self._is_busy():
+        if self._context.is_busy():
             self._busy_at = now
-        self._context.store.intake.settle(now, self._busy_at)
+        self._context.store.intake.flush_heartbeats(now, self._busy_at)
 
-    def _stand_back(self) -> None:
-        time.sleep((LARGE_TURN - TURN) * (self._context.monitor.running_jobs > LARGE))
-        time.sleep(TURN)
-        self._wait_for_uploads()
+    def _rest(self, sleep: Sleep = time.sleep) -> None:
+        sleep(LARGE_PAUSE if self._context.job_monitor.running_jobs > LARGE else PAUSE)
+        self._yield_to_uploads(sleep)
 
-    def _wait_for_uploads(self) -> None:
-        give_up = time.monotonic() + STAND_BACK_FOR
-        while self._is_busy() and time.monotonic() < give_up:
-            time.sleep(TURN)
+    def _yield_to_uploads(self, sleep: Sleep = time.sleep) -> None:
+        give_up = time.monotonic() + YIELD_FOR
+        while self._context.is_busy() and time.monotonic() < give_up:
+            sleep(PAUSE)
 
-    def _follow_slurm(self) -> None:
-        if (nodes := tasks.follow_slurm(self._context, self._slurm)) != self._in_slurm:
-            NodeStates(self._context.store.db).enrol(sorted(nodes))  # so that one which never reports has its tile
-            self._in_slurm = nodes
+    def _follow_scheduler(self) -> None:
+        if (nodes := tasks.follow_scheduler(self._context)) != self._in_scheduler:
+            # The overview then also shows a node that never reports.
+            self._context.store.node_states.sync_with_scheduler(sorted(nodes))
+            self._in_scheduler = nodes
 
     def _wait_for_a_job_to_end(self) -> None:
         correlator = self._context.correlator
@@ -109,13 +125,13 @@ class BackgroundTasks:
             if correlator.wanted or select.select([self._wake_ups], [], [], 1)[0]:
                 break
         if not correlator.wanted:
-            self._wait_for_uploads()
+            self._yield_to_uploads()
         with suppress(OSError):
             for _ in range(10_000):
                 self._wake_ups.recv(16)
 
-    def _wait_for_news(self) -> None:
-        """A new incident may be planned work, and that should be known before its alert leaves."""
+    def _wait_for_an_incident(self) -> None:
+        """Ends early if an incident changes: it may be planned work, which should be known before its alert leaves."""
         audit = self._context.store.audit
         with suppress(HarborError):
             known = audit.latest()
@@ -126,21 +142,40 @@ class BackgroundTasks:
         time.sleep(POLL_AT_MOST_EVERY)
 
 
+class _Task:
+    """Work that is repeated. An error is logged when it first happens, and again only if it changes."""
+
+    def __init__(self, name: str, budget: TokenBucket | None, work: Callable[[], object]) -> None:
+        self._name, self._work = name, partial(budget.work, work) if budget else work
+        self._error: str | None = None
+
+    def run(self) -> None:
+        try:
+            self._work()
+            if self._error:
+                log.info("the %s works again", self._name)
+            self._error = None
+        except Broken:
+            pass  # the check of the store reports it, once for all
+        except Exception as error:
+            if str(error) != self._error:
+                log.warning("%s: %s", self._name, error, exc_info=not isinstance(error, HarborError))
+            self._error = str(error)
+
+
+def _budget(fraction: float) -> TokenBucket:
+    return TokenBucket(fraction, RESERVE * fraction)
+
+
 def _repeat(name: str, work: Callable[[], object], pause: Callable[[], object]) -> None:
     def for_ever() -> None:
-        trouble = None
+        task = _Task(name, None, work)
         while True:
-            try:
-                work()
-                if trouble:
-                    log.info("the %s works again", name)
-                trouble = None
-            except Broken:
-                pass  # the watch on the store tells, once for all
-            except Exception as error:
-                if str(error) != trouble:
-                    log.warning("%s: %s", name, error, exc_info=not isinstance(error, HarborError))
-                trouble = str(error)
+            task.run()
             pause()
 
-    threading.Thread(target=for_ever, name=name, daemon=True).start()
+    _start_thread(name, for_ever)
+
+
+def _start_thread(name: str, target: Callable[[], None]) -> None:
+    threading.Thread(target=target, name=name, daemon=True).start()

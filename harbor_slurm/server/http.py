@@ -9,8 +9,8 @@ from werkzeug.exceptions import HTTPException
 from harbor_slurm.auth import signing
 from harbor_slurm.auth.base import Principal
 from harbor_slurm.features.context import Context
-from harbor_slurm.features.metrics import exposition
-from harbor_slurm.features.panel import routes
+from harbor_slurm.features.metrics import routes as metrics
+from harbor_slurm.features.panel import routes as panel
 from harbor_slurm.model import bundle
 from harbor_slurm.server.ingest_queue import Request
 from harbor_slurm.server.replies import refusal, reply
@@ -26,8 +26,8 @@ def application(context: Context) -> flask.Flask:
     app = flask.Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = bundle.MAX_BYTES
 
-    exposition.register(app, context)
-    routes.register(app, context)
+    metrics.register(app, context)
+    panel.register(app, context)
 
     @app.post("/v1/<operation>")
     def operate(operation: str) -> flask.Response:
@@ -55,7 +55,7 @@ def answer_together(context: Context, requests: list[Request]) -> list[tuple[byt
     if not any(request.operation == "bundle" and not isinstance(signer, HarborError) for request, signer in signed):
         return [_answer(context, *one) for one in signed]
     try:
-        with context.store.db.writing():
+        with context.store.transaction():
             return [_answer(context, *one) for one in signed]
     except HarborError as error:
         log.warning("refused %d upload(s): %s", len(requests), error)

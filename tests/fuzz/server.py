@@ -25,7 +25,7 @@ from harbor_slurm.model.readings import RATED
 from harbor_slurm.schedulers.slurm import sacct
 from harbor_slurm.server import ingest_queue
 from harbor_slurm.simulator.fleet import SimulatedAccounting, SimulatedFleet
-from harbor_slurm.store.store import Store
+from harbor_slurm.store.backend import memory_store
 from harbor_slurm.telemetry.redfish import Redfish
 from harbor_slurm.util.errors import BadInput, Unreachable
 from tests.fuzz.mutations import spoil_tree
@@ -87,15 +87,15 @@ def server_after(body, folder):
     """The server, once the first job's evidence has come and then this bundle, which is also sent as a heartbeat."""
     told, data = story(folder), bundle.HEADER + zlib.compress(body, 1)
     bundle.decode(data)
-    accounting, store = SimulatedAccounting(), Store(None)
+    accounting, store = SimulatedAccounting(), memory_store()
     accounting.attempts, told.now = told.accounting.attempts[:1], told.ended + 5
     store.attempts.put(accounting.attempts)
     for sent in told.first:
         store.intake.add_bundle(bundle.encode(sent), sent.made)
-    for add in (store.intake.hear, store.intake.add_bundle):
+    for add in (store.intake.receive_heartbeat, store.intake.add_bundle):
         with suppress(BadInput):
             add(data, told.now)
-    store.intake.settle(told.now)
+    store.intake.flush_heartbeats(told.now)
     return Context(Settings(), store, accounting, lambda: told.now)
 
 
@@ -154,7 +154,7 @@ def accounting(data, folder):
 
 @cache
 def _store():
-    return Store(None)
+    return memory_store()
 
 
 class _Answered(Redfish):
@@ -171,7 +171,7 @@ def bmc(data, folder):
             answered.resources = dict(json.loads(data))
         except (ValueError, TypeError, RecursionError):
             return
-        can_travel(redfish_crawler.visit(answered))
+        can_travel(redfish_crawler.crawl(answered))
 
 
 def _bmc_seeds(folder):

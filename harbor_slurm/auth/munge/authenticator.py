@@ -9,13 +9,15 @@ from hmac import compare_digest
 
 from harbor_slurm import config
 from harbor_slurm.auth.munge import libmunge
-from harbor_slurm.util.errors import Refused
+from harbor_slurm.util.errors import BadInput, Code, Refused
 
 
 class UnixUser:
+    """A principal whose id is its uid. Its name and groups come from this host's account database."""
+
     def __init__(self, uid: int, authenticator: "MungeAuthenticator") -> None:
         self._uid, self._authenticator = uid, authenticator
-        self.id = str(uid)
+        self.id, self.label = str(uid), f"uid {uid}"
 
     @cached_property
     def _account(self) -> pwd.struct_passwd | None:
@@ -48,11 +50,14 @@ class UnixUser:
 
 
 class MungeAuthenticator:
+    """The `Authenticator` of a cluster whose hosts share a MUNGE key."""
+
     def __init__(self, settings: config.Settings) -> None:
         self._settings = settings
 
     @cached_property
     def node_uid(self) -> int:
+        """The uid that nodes send their evidence as."""
         return config.uid_of(self._settings, "node_user")
 
     def sign(self, payload: bytes) -> str:
@@ -60,10 +65,11 @@ class MungeAuthenticator:
 
     def verify(self, credential: str, payload: bytes) -> UnixUser:
         if not credential:
-            raise Refused("the request carries no MUNGE credential")
+            raise Refused("the request carries no MUNGE credential", code=Code.BAD_CREDENTIAL)
         signed, uid = libmunge.decode(credential, self._settings.munge_socket)
         if not compare_digest(signed, payload):
-            raise Refused("the credential was made for another request: this one was altered or cut short")
+            message = "the credential was made for another request: this one was altered or cut short"
+            raise Refused(message, code=Code.BAD_CREDENTIAL)
         return UnixUser(uid, self)
 
     def principal(self, id: str) -> UnixUser:
@@ -75,8 +81,21 @@ class MungeAuthenticator:
         except (KeyError, ValueError):
             return None
 
+    def local_user(self, uid: int) -> UnixUser:
+        return UnixUser(uid, self)
+
     def check(self) -> None:
-        config.uid_of(self._settings, "node_user")
+        settings = self._settings
+        if settings.server and config.uid_of(settings, "server_user") != os.geteuid():
+            raise BadInput(
+                f"{config.path_in_use()}: server_user: requests are signed for {settings.server_user}, "
+                f"but this server would run as uid {os.geteuid()}"
+            )
+        config.uid_of(settings, "node_user")
+
+    def self_test(self) -> None:
+        socket = self._settings.munge_socket
+        libmunge.decode(libmunge.encode(b"", os.geteuid(), socket), socket)
 
 
 def _gid(name: str) -> int | None:

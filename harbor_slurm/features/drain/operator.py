@@ -17,7 +17,7 @@ from harbor_slurm.commands.operator import yes_option as yes_option
 from harbor_slurm.features.drain.api import DrainIntent, DrainOutcome
 from harbor_slurm.features.incidents.api import IncidentQuery
 from harbor_slurm.features.verify.api import SnapshotQuery
-from harbor_slurm.schedulers.slurm.interface import connect
+from harbor_slurm.schedulers import backend
 from harbor_slurm.util import hostlist
 from harbor_slurm.util.errors import BadInput, HarborError
 
@@ -27,7 +27,8 @@ REPORT_TRIES = 3
 class Operator(operator.Operator):
     def __init__(self, as_json: bool = False, yes: bool = False) -> None:
         super().__init__(as_json, yes)
-        self.slurm = connect(self.settings.slurm_backend)
+        self.scheduler, self.control = backend.job_source(self.settings), backend.node_control(self.settings)
+        self.slurm: Any = self.scheduler
 
     def ask(self, operation: Any, request: Any = None) -> Any:  # type: ignore[override]
         return connection.ask(self.settings, *([operation] if request is None else [operation, request]))

@@ -85,7 +85,7 @@ def unfit(node: str, why: str) -> Refused:
 
 
 def register(store: Store, intent: DrainIntent, by: str, now: float) -> int:
-    with store.db.writing():
+    with store.transaction():
         if intent.action == "resume":
             if (why := why_unverified(store, intent.node, now)) and not intent.force:
                 raise unfit(intent.node, why)
@@ -108,7 +108,7 @@ def _keep_the_cap(store: Store, intent: DrainIntent, now: float) -> None:
 
 
 def conclude(store: Store, outcome: DrainOutcome, by: str, who: str, now: float, probation: int) -> None:
-    with store.db.writing():
+    with store.transaction():
         if not (intent := store.intents.under_way(outcome.intent, by)):
             raise BadInput(f"you have no drain {outcome.intent} under way")
         node, words, forced, action = intent

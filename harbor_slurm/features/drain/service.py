@@ -24,7 +24,7 @@ def grounds(context: Context, caller: Caller, body: bytes) -> dict[str, Any]:
         if strangers := [job for job in store.evidence.running(query.node) if not store.attempts.with_job_id(job)]:
             context.correlator.look_up(strangers, LOOK_UP_TIMEOUT)
     matches = context.monitor.evaluate([query.node])
-    context.monitor.evaluate_jobs_on(query.node)
+    context.job_monitor.diagnose_on(query.node)
     found = policy.grounds_for(store, matches, query.node, context.clock())
     if query.approved and (approval := context.settings.standing_approval):
         found = [

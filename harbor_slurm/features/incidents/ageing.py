@@ -7,8 +7,8 @@ from harbor_slurm.store.store import Store
 QUIET_FOR = 86_400  # then a fault that calls for no drain is over
 
 
-def tend(store: Store, probation: int, now: float) -> None:
-    with store.db.writing():
+def age(store: Store, probation: int, now: float) -> None:
+    with store.transaction():
         for tracked in store.incidents.on_probation():
             attempts = (stored.attempt for stored in store.attempts.on_node(tracked.incident.nodes[0], tracked.changed))
             done = sum(attempt.finished and (attempt.start or 0) >= int(tracked.changed) for attempt in attempts)
@@ -23,5 +23,5 @@ def tend(store: Store, probation: int, now: float) -> None:
                 if lifecycle.awaiting_resume(store, tracked):
                     continue
                 if any((store.evidence.last_heard(node) or 0) > tracked.seen + QUIET_FOR for node in incident.nodes):
-                    tracked.mended = tracked.seen
+                    tracked.repaired_at = tracked.seen
                     lifecycle.note(store, tracked, now, HARBOR, "closed", "no sign of it for a day", state="closed")

@@ -97,7 +97,7 @@ def incident_of(store: Store, candidate: Candidate, matches: Matches, now: float
     def is_here(it: IncidentRecord) -> bool:
         finding = it.incident.finding
         return finding.part == candidate.part.id or (
-            finding.node == node and not set(it.places).isdisjoint(places_of(candidate))
+            finding.node == node and not set(it.locations).isdisjoint(places_of(candidate))
         )
 
     def is_this_part(it: IncidentRecord) -> bool:
@@ -118,7 +118,7 @@ def incident_of(store: Store, candidate: Candidate, matches: Matches, now: float
     if own and own.incident.state in LIVE:
         return own
     early = next((it for it in reversed(known) if is_an_early_sign(store, it, candidate)), None)
-    if own and own.incident.state == "dismissed" and not own.pardoned:  # Harbor withdrew it, perhaps for a deeper one
+    if own and own.incident.state == "dismissed" and not own.suppressed:  # Harbor withdrew it, perhaps for a deeper one
         return next(filter(accounts_for_it, known), own)
     return own or next(filter(accounts_for_it, known), early)
 

@@ -28,7 +28,7 @@ def note(
     evidence: list[Finding] | None = None,
     state: State | None = None,
 ) -> None:
-    with store.db.writing():
+    with store.transaction():
         if state:
             tracked.incident.state, tracked.changed = state, now
         store.incidents.save(tracked)
@@ -57,29 +57,29 @@ def recur(
     incident.finding, incident.probation, incident.recurrences = finding, 0, incident.recurrences + 1
     incident.fix = stronger_fix(finding, tracked.failed_repairs, tracked.slot_failures, moved)
     tracked.overruled &= not (tracked.repaired or moved)
-    tracked.occupant, tracked.moved_to, tracked.repaired, tracked.gone = "", "", False, False
+    tracked.replacement_id, tracked.moved_to, tracked.repaired, tracked.cleared = "", "", False, False
     tracked.was_drained = still_out
     note(store, tracked, now, HARBOR, "reopened", words, [finding], "drained" if still_out else "open")
 
 
 def dismiss(store: Store, incident: int, now: float, who: str, reason: str) -> IncidentRecord:
-    with store.db.writing():
+    with store.transaction():
         tracked = find(store, incident)
         if tracked.incident.state not in LIVE:
             raise Refused(f"incident {incident} is {tracked.incident.state} already")
-        tracked.mended, tracked.pardoned, tracked.gone = now, True, False
+        tracked.repaired_at, tracked.suppressed, tracked.cleared = now, True, False
         note(store, tracked, now, who, "dismissed", reason, [tracked.incident.finding], "dismissed")
         return tracked
 
 
 def withdraw(store: Store, tracked: IncidentRecord, now: float, why: str, for_good: bool = True) -> None:
     """`for_good`: it stays so for as long as the fault shows without a break."""
-    tracked.mended, tracked.pardoned, tracked.gone = now, False, not for_good
+    tracked.repaired_at, tracked.suppressed, tracked.cleared = now, False, not for_good
     note(store, tracked, now, HARBOR, "withdrawn", why, state="dismissed")
 
 
 def close_as_replaced(store: Store, tracked: IncidentRecord, now: float) -> None:
-    tracked.mended, tracked.pardoned = tracked.left, True
+    tracked.repaired_at, tracked.suppressed = tracked.replaced_at, True
     note(store, tracked, now, HARBOR, "closed", "the faulty part is no longer in the node", state="closed")
 
 
@@ -89,7 +89,7 @@ def awaiting_resume(store: Store, tracked: IncidentRecord) -> list[str]:
 
 
 def drained(store: Store, node: str, now: float, who: str, words: str, evidence: list[Finding] | None = None) -> None:
-    with store.db.writing():
+    with store.transaction():
         live = live_on(store, node)
         for tracked in live:
             tracked.was_drained = True
@@ -101,16 +101,16 @@ def drained(store: Store, node: str, now: float, who: str, words: str, evidence:
 
 def resumed(store: Store, node: str, now: float, who: str, words: str, probation: int, closes_all: bool) -> None:
     """`closes_all`: an operator has taken the unverified ones upon themselves."""
-    with store.db.writing():
+    with store.transaction():
         live = live_on(store, node)
         for tracked in live:
             tracked.was_drained = False
             if tracked.incident.state == "verified" or closes_all:
                 tracked.overruled = tracked.incident.state != "verified"
-                tracked.mended, tracked.pardoned = tracked.mended if tracked.repaired else now, True
+                tracked.repaired_at, tracked.suppressed = tracked.repaired_at if tracked.repaired else now, True
                 tracked.incident.probation = probation
                 note(store, tracked, now, who, "resumed", words, state="closed")
-            elif tracked.left:
+            elif tracked.replaced_at:
                 note(store, tracked, now, who, "resumed", words)
                 close_as_replaced(store, tracked, now)
             else:

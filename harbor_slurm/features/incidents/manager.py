@@ -34,7 +34,7 @@ class IncidentManager:
     def __init__(self, store: Store, clock: Callable[[], float]) -> None:
         self._store, self._clock = store, clock
 
-    def job_judged(self, attempt: Attempt, case: Case, matches: Matches, diagnosis: Diagnosis) -> None:
+    def file_job(self, attempt: Attempt, case: Case, matches: Matches, diagnosis: Diagnosis) -> None:
         """A later diagnosis of the same attempt replaces what an earlier one had counted."""
         incidents = self._store.incidents
         told = {(finding.signature, finding.part) for finding in (diagnosis.cause, *diagnosis.also) if finding}
@@ -51,7 +51,7 @@ class IncidentManager:
             if case.job and not case.job.end:
                 incidents.keep_case(incident, case, self._clock())
 
-        with self._store.db.writing():
+        with self._store.transaction():
             known = [record.incident for record in incidents.of_job(attempt.key)]
             before, unread = (
                 {incident.id for incident in known},
@@ -82,10 +82,10 @@ class IncidentManager:
                 self._revise(incident, attempt)
             incidents.watch(attempt, suspects)
 
-    def nodes_judged(self, nodes: Sequence[str], case_of: Callable[[Sequence[str]], Case], matches: Matches) -> None:
+    def file_nodes(self, nodes: Sequence[str], case_of: Callable[[Sequence[str]], Case], matches: Matches) -> None:
         roots = [candidate for candidate in matches.roots() if deserves_an_incident(candidate)]
         changed: dict[int, Candidate] = {}
-        with self._store.db.writing():
+        with self._store.transaction():
             replacement.notice(self._store, matches, nodes, self._clock())
             shown = set()
             for candidate in roots:
@@ -97,9 +97,9 @@ class IncidentManager:
             self._withdraw_signs(matches, shown)
             self._notice_moves(matches, nodes)
             blind = dict(matches.case.blind_spots()).keys()
-            for tracked in self._store.incidents.dismissed_and_not_gone():
+            for tracked in self._store.incidents.dismissed_and_not_cleared():
                 if tracked.incident.id not in shown and set(tracked.incident.nodes[:1]) <= set(nodes) - blind:
-                    tracked.gone = True
+                    tracked.cleared = True
                     self._store.incidents.save(tracked)
         for incident, candidate in changed.items():  # a case takes too long to keep uploads waiting for
             self._store.incidents.keep_case(incident, case_of(_nodes_of(candidate, matches)[:16]), self._clock())
@@ -120,7 +120,7 @@ class IncidentManager:
         ):
             return None
         finding, tracked = candidate.finding(), incident_of(store, candidate, matches, now)
-        if tracked and seen > tracked.mended and self._worsens(tracked, candidate, finding, matches):
+        if tracked and seen > tracked.repaired_at and self._worsens(tracked, candidate, finding, matches):
             tracked.seen = max(tracked.seen, seen)
             tracked.incident.last_seen, tracked.incident.chain = iso(tracked.seen), chain or tracked.incident.chain
             lifecycle.note(store, tracked, now, HARBOR, "revised", finding.summary, [finding])
@@ -133,7 +133,7 @@ class IncidentManager:
             )
             incident.chain, tracked.hardware = chain, hardware_of(matches.case, candidate.part.node)
             lifecycle.note(store, tracked, now, HARBOR, "opened", finding.summary, [finding])
-        elif seen <= max(tracked.seen, tracked.mended, tracked.left):
+        elif seen <= max(tracked.seen, tracked.repaired_at, tracked.replaced_at):
             if chain and not tracked.incident.chain and tracked.incident.finding.part == finding.part:
                 tracked.incident.chain = chain
                 store.incidents.save(tracked)
@@ -141,7 +141,7 @@ class IncidentManager:
         else:
             tracked.seen, tracked.incident.last_seen = seen, iso(seen)
             known = tracked.hardware if tracked.incident.finding.node == candidate.part.node else {}
-            tracked.hardware, tracked.left = known | hardware_of(matches.case, candidate.part.node), 0
+            tracked.hardware, tracked.replaced_at = known | hardware_of(matches.case, candidate.part.node), 0
             if not self._seen_again(tracked, candidate, finding, nodes, chain):
                 store.incidents.save(tracked)
                 return tracked
@@ -160,7 +160,7 @@ class IncidentManager:
                 incident.finding = replace(
                     incident.finding, drain=incident.finding.drain or sign.incident.finding.drain
                 )
-                tracked.places = sorted({*tracked.places, *sign.places})
+                tracked.locations = sorted({*tracked.locations, *sign.places})
                 store.incidents.save(tracked)
                 words = f"it is a sign of incident {incident.id}: {incident.finding.summary}"
                 lifecycle.withdraw(store, sign, self._clock(), words, for_good=False)
@@ -178,8 +178,8 @@ class IncidentManager:
             worse = finding.drain >= old.drain and lies_deeper(candidate, tracked, matches.signatures)
         if worse:
             incident.finding, incident.fix = finding, incident.fix if incident.recurrences else finding.fix
-            tracked.tag, tracked.standing = candidate.signature.tag, is_standing(candidate)
-            tracked.places = sorted({*tracked.places, *places_of(candidate)})
+            tracked.tag, tracked.persistent = candidate.signature.tag, is_standing(candidate)
+            tracked.locations = sorted({*tracked.locations, *places_of(candidate)})
         return worse
 
     def _seen_again(
@@ -189,8 +189,8 @@ class IncidentManager:
         incident, old = tracked.incident, tracked.incident.finding
         if (
             incident.state == "dismissed"
-            and tracked.standing
-            and not (tracked.gone or _logged_since(candidate, tracked))
+            and tracked.persistent
+            and not (tracked.cleared or _logged_since(candidate, tracked))
         ):
             return False
         same_fault = candidate.signature.tag == tracked.tag
@@ -198,13 +198,13 @@ class IncidentManager:
         moved = bool(both_known and old.uuid == finding.uuid and old.part != finding.part)
         another_part = bool(both_known and old.uuid != finding.uuid)
         if moved or another_part or incident.state not in ("open", "drained"):
-            replaced_before = bool(tracked.occupant)
-            incident.nodes, incident.chain, tracked.places = nodes, chain, places_of(candidate)
-            tracked.standing = is_standing(candidate)
+            replaced_before = bool(tracked.replacement_id)
+            incident.nodes, incident.chain, tracked.locations = nodes, chain, places_of(candidate)
+            tracked.persistent = is_standing(candidate)
             lifecycle.recur(self._store, tracked, finding, self._clock(), moved, another_part, replaced_before)
             return True
-        if same_fault and (set(places_of(candidate)) > set(tracked.places) or finding.drain > old.drain):
-            incident.finding, tracked.places = finding, places_of(candidate)
+        if same_fault and (set(places_of(candidate)) > set(tracked.locations) or finding.drain > old.drain):
+            incident.finding, tracked.locations = finding, places_of(candidate)
             incident.fix = incident.fix if incident.recurrences else finding.fix
         if not finding.node:
             incident.nodes = sorted({*incident.nodes, *nodes})
@@ -266,7 +266,7 @@ def _ended_by(cause: Candidate, attempt: Attempt) -> bool:
 
 def _logged_since(candidate: Candidate, tracked: IncidentRecord) -> bool:
     """A count stands for as long as the driver is loaded, and must not hide the next error."""
-    dismissed = iso(tracked.mended + candidate.clock_offset)
+    dismissed = iso(tracked.repaired_at + candidate.clock_offset)
     return any(item.source == "kernel" and (item.at or "") > dismissed for item in candidate.match.evidence)
 
 

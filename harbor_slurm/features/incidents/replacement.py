@@ -18,7 +18,7 @@ def notice(store: Store, matches: Matches, nodes: Sequence[str], now: float) -> 
     """A drained node's incident waits for `harbor verify`, or for a resume."""
     for node in nodes:
         for tracked in lifecycle.live_on(store, node):
-            if tracked.incident.state == "verified" or tracked.left:
+            if tracked.incident.state == "verified" or tracked.replaced_at:
                 continue
             parts = [part for part in matches.case.parts if part.node == node]
             hardware = hardware_of(matches.case, node)
@@ -27,13 +27,13 @@ def notice(store: Store, matches: Matches, nodes: Sequence[str], now: float) -> 
             elif sighting(tracked, matches):
                 continue  # the fault has stayed with the slot
             elif newcomer := _in_its_place(tracked, parts):
-                finding, tracked.occupant = tracked.incident.finding, newcomer
+                finding, tracked.replacement_id = tracked.incident.finding, newcomer
                 words = f"{finding.device}: {finding.uuid} by {newcomer}"
             elif _went_with_the_gpus(tracked, hardware):
                 words = f"every GPU of {node}"
             else:
                 continue
-            tracked.left = max(tracked.seen, _booted(store, node, tracked.seen, now) - 1)
+            tracked.replaced_at = max(tracked.seen, _booted(store, node, tracked.seen, now) - 1)
             lifecycle.note(store, tracked, now, HARBOR, "replaced", words)
             if tracked.incident.state == "open":
                 lifecycle.close_as_replaced(store, tracked, now)

@@ -7,12 +7,13 @@ from harbor_slurm.model.diagnosis import Evidence
 from harbor_slurm.model.incident import Retest
 from harbor_slurm.model.readings import READINGS, reading
 from harbor_slurm.model.records import Point
+from harbor_slurm.model.signature_conditions import Above
 from harbor_slurm.store.incidents import IncidentRecord
 
 
 def sighting(tracked: IncidentRecord, matches: Matches) -> Candidate | None:
     """The incident's fault, if the case shows it."""
-    places = {*tracked.places, tracked.incident.finding.part}
+    places = {*tracked.locations, tracked.incident.finding.part}
     return next(
         (
             candidate
@@ -35,12 +36,9 @@ def failed_readings(tracked: IncidentRecord, matches: Matches) -> list[Evidence]
         if name in items and reading(name).rated and items[name].expected is None:
             del items[name]
     if signature and items.keys().isdisjoint(READINGS):
-        flags = [
-            condition.above
-            for condition in signature.conditions
-            if condition.above and reading(condition.above).unit == "flag"
-        ]
-        flags = [name for name in flags if any(latest(matches, place, name) for place in tracked.places)]
+        limits = (condition.reading for condition in signature.conditions if isinstance(condition, Above))
+        flags = [name for name in limits if reading(name).unit == "flag"]
+        flags = [name for name in flags if any(latest(matches, place, name) for place in tracked.locations)]
         items |= {name: Evidence(name, None, 0, "", None) for name in flags[:1]}
     return list(items.values())[::-1]
 
@@ -82,7 +80,7 @@ def unread(tracked: IncidentRecord, matches: Matches, since: float) -> list[str]
     return [
         item.name
         for item in decisive(tracked, matches)
-        if not any((latest(matches, place, item.name) or (0, 0))[0] > since for place in tracked.places)
+        if not any((latest(matches, place, item.name) or (0, 0))[0] > since for place in tracked.locations)
     ]
 
 
@@ -92,7 +90,7 @@ def reads_well(tracked: IncidentRecord, matches: Matches, since: float) -> bool:
     if not items or unread(tracked, matches, since):
         return False
     for item in items:
-        for place in tracked.places:
+        for place in tracked.locations:
             if point := latest(matches, place, item.name):
                 expected = _expected(matches, place, item)
                 if reading(item.name).rated and expected is not None:
@@ -108,9 +106,9 @@ def before_and_after(tracked: IncidentRecord, matches: Matches, since: float) ->
     retests = []
     for item in failed_readings(tracked, matches):
         points = [
-            point for place in tracked.places if (point := latest(matches, place, item.name)) and point[0] > since
+            point for place in tracked.locations if (point := latest(matches, place, item.name)) and point[0] > since
         ]
         worst = min if reading(item.name).rated else max
         after = worst(value for _, value in points) if points else None
-        retests.append(Retest(item.name, item.value, after, _expected(matches, tracked.places[0], item)))
+        retests.append(Retest(item.name, item.value, after, _expected(matches, tracked.locations[0], item)))
     return retests

@@ -5,6 +5,7 @@ from typing import Any
 from harbor_slurm.auth import privacy
 from harbor_slurm.auth.access import Caller
 from harbor_slurm.config.alerts import team_of
+from harbor_slurm.delivery.failures import delivery_failures
 from harbor_slurm.features.context import Context
 from harbor_slurm.features.incidents import lifecycle, render
 from harbor_slurm.features.incidents.api import Dismissal, IncidentQuery
@@ -23,7 +24,7 @@ def report(context: Context, caller: Caller, body: bytes) -> dict[str, Any]:
         caller.must_see(privacy.OTHERS_JOBS, "the watch list, which counts everyone's jobs")
     context.catch_up()
     since, display = now - WEEK if query.since is None else query.since, query.display
-    notes = context.alerter.troubles() if caller.is_admin else []
+    notes = list(map(str, delivery_failures(context.settings, store.outbox.failing()))) if caller.is_admin else []
     if query.id is not None:
         incident = view(store, lifecycle.find(store, query.id), caller, with_history=True)
         team = team_of(context.settings.teams, incident.finding.owner, incident.finding.layer)

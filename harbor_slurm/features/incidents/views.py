@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from harbor_slurm.auth.access import Caller
-from harbor_slurm.cases.mount_names import discreet
+from harbor_slurm.cases.mount_names import shorten_mounts
 from harbor_slurm.config.alerts import Team, team_of
 from harbor_slurm.diagnosis import user_views
 from harbor_slurm.features.incidents import lifecycle
 from harbor_slurm.model.attempt import Attempt
-from harbor_slurm.model.diagnosis import Diagnosis, Finding, Handling
-from harbor_slurm.model.incident import Incident, WatchItem
+from harbor_slurm.model.diagnosis import Diagnosis, Finding, Handling, epoch
+from harbor_slurm.model.incident import Incident, Verification, WatchItem
 from harbor_slurm.store.incidents import IncidentRecord
 from harbor_slurm.store.store import Store
 from harbor_slurm.util import hostlist
@@ -34,11 +34,24 @@ def view(store: Store, tracked: IncidentRecord, caller: Caller | None = None, wi
             replace(entry, evidence=[], words="" if entry.action in _PRIVATE else entry.words)
             for entry in incident.history
         ]
-        incident = discreet(incident, [(tracked.incident.finding.part, tracked.incident.finding.device)])
+        incident = shorten_mounts(incident, [(tracked.incident.finding.part, tracked.incident.finding.device)])
         incident = user_views.of_incident(
             caller, incident, sum(hours for _, owner, hours in hits if owner == caller.id)
         )
     return incident
+
+
+def verifications_of(store: Store, incident: Incident, until: float) -> list[Verification]:
+    """Returns an incident's verifications, oldest first, each with only this incident's check."""
+    subjects = {incident.finding.part, incident.finding.node, *incident.nodes}  # a shared part is verified by its id
+    subjects |= {entry.node for entry in store.audit.of_incident(incident.id)}
+    verifications = [
+        replace(verification, checks=own)
+        for subject in sorted(filter(None, subjects))
+        for verification in store.audit.verifications(subject, epoch(incident.opened), until + 1)
+        if (own := [check for check in verification.checks if check.incident == incident.id])
+    ]
+    return sorted(verifications, key=lambda verification: verification.at)
 
 
 def watch_list(store: Store, since: float, caller: Caller | None = None) -> list[WatchItem]:
@@ -97,4 +110,4 @@ def next_command(incident: Incident) -> str | None:
 
 def unquoted(finding: Finding) -> Finding:
     evidence = [replace(item, quote=None, context=[], file=None, line=None) for item in finding.evidence]
-    return discreet(replace(finding, evidence=evidence), [(finding.part, finding.device)])
+    return shorten_mounts(replace(finding, evidence=evidence), [(finding.part, finding.device)])

@@ -37,11 +37,11 @@ def plan(context: Context, caller: Caller, body: bytes) -> dict[str, Any]:
         windows = [
             planned_work
             for planned_work in store.maintenance.ending_after(now - LISTED_FOR)
-            if (not request.nodes or set(request.nodes) & set(planned_work.told.nodes))
-            and (not request.ids or planned_work.told.id in request.ids)
-            and (not planned_work.told.reservation or caller.sees(privacy.RESERVATIONS))
+            if (not request.nodes or set(request.nodes) & set(planned_work.maintenance.nodes))
+            and (not request.ids or planned_work.maintenance.id in request.ids)
+            and (not planned_work.maintenance.reservation or caller.sees(privacy.RESERVATIONS))
         ]
-    told = [planned_work.told for planned_work in windows]
+    told = [planned_work.maintenance for planned_work in windows]
     for one in () if caller.is_admin else told:
         one.worse = list(map(_discreet, one.worse))
     active = {node for one in told if one.state == "active" for node in one.nodes}

@@ -13,7 +13,7 @@ from harbor_slurm.model.diagnosis import iso
 from harbor_slurm.model.health import Maintenance, NodeHealth
 from harbor_slurm.model.incident import HARBOR
 from harbor_slurm.model.readings import reading
-from harbor_slurm.schedulers.slurm.control import BURN_IN, Reservation
+from harbor_slurm.schedulers.base import Reservation
 from harbor_slurm.store.maintenance import LONGEST, PlannedWork
 from harbor_slurm.store.store import Store
 from harbor_slurm.util import hostlist
@@ -37,13 +37,13 @@ def begin(
     """Asked again for the same nodes, it moves the end."""
     nodes = sorted(set(nodes))
     for window in _active(store):
-        if (window.told.nodes, window.told.reservation) == (nodes, reservation):
+        if (window.maintenance.nodes, window.maintenance.reservation) == (nodes, reservation):
             _move_end(store, window, until)
             store.audit.add(since, who, "maintenance-began", f"{hostlist.compress(nodes)}, now until {iso(until)}")
             return window
     told = Maintenance(nodes=nodes, since=iso(since), until=iso(until), by=who, reason=reason, reservation=reservation)
     window = PlannedWork(since, until, told)
-    with store.db.writing():
+    with store.transaction():
         store.maintenance.save(window)
         words = f"{hostlist.compress(nodes)} until {told.until}" + f": {reason}" * bool(reason)
         store.audit.add(since, who, "maintenance-began", words)
@@ -59,21 +59,23 @@ def begin(
 
 
 def end(store: Store, nodes: Sequence[str], now: float, who: str) -> list[PlannedWork]:
-    windows = [planned_work for planned_work in _active(store) if not set(nodes).isdisjoint(planned_work.told.nodes)]
+    windows = [
+        planned_work for planned_work in _active(store) if not set(nodes).isdisjoint(planned_work.maintenance.nodes)
+    ]
     if not windows:
         raise BadInput(f"{hostlist.compress(nodes)}: no maintenance is under way there")
-    told = windows[0].told
+    told = windows[0].maintenance
     windows = [
         planned_work
         for planned_work in windows
-        if not planned_work.told.reservation and set(planned_work.told.nodes) <= set(nodes)
+        if not planned_work.maintenance.reservation and set(planned_work.maintenance.nodes) <= set(nodes)
     ]
     if not windows and told.reservation:
         raise BadInput(f"that is Slurm's reservation: scontrol delete reservationname={told.reservation}")
     if not windows:
         raise BadInput(f"that maintenance ends as a whole: harbor maintenance {hostlist.compress(told.nodes)} --end")
     for window in windows:
-        window.told.ended_by = who
+        window.maintenance.ended_by = who
         _move_end(store, window, now)
         _await_return(store, window, now)
     return windows
@@ -88,11 +90,11 @@ def follow_reservations(store: Store, diagnoser: Diagnoser, reservations: Sequen
         if reservation.maintenance
         and reservation.nodes
         and reservation.start <= now < reservation.end
-        and not reservation.name.startswith(BURN_IN)
+        and not reservation.burn_in
     }
-    for window in (planned_work for planned_work in _active(store) if planned_work.told.reservation):
-        theirs = planned.get(window.told.reservation or "")
-        if not theirs or sorted(theirs.nodes) != window.told.nodes:
+    for window in (planned_work for planned_work in _active(store) if planned_work.maintenance.reservation):
+        theirs = planned.get(window.maintenance.reservation or "")
+        if not theirs or sorted(theirs.nodes) != window.maintenance.nodes:
             _move_end(store, window, min(now, window.until))
             _await_return(store, window, now)
         elif planned.pop(theirs.name).end != window.until:
@@ -123,7 +125,7 @@ class PostMaintenanceCheck:
         if self._busy.acquire(blocking=False):
             try:
                 for window in self._store.maintenance.unfinished():
-                    if window.told.state != "active":
+                    if window.maintenance.state != "active":
                         self._conclude(window, now)
                     elif window.until <= now:
                         _await_return(self._store, window, now)
@@ -131,7 +133,7 @@ class PostMaintenanceCheck:
                 self._busy.release()
 
     def _conclude(self, window: PlannedWork, now: float) -> None:
-        store, told = self._store, window.told
+        store, told = self._store, window.maintenance
         known = set(told.nodes).intersection(store.layout.nodes())
         missing = self._missing[told.id] = {
             node for node in self._missing.get(told.id, known) if not snapshots.has_answered(store, node, window.until)
@@ -143,7 +145,7 @@ class PostMaintenanceCheck:
             before = store.maintenance.before(told.id, after.node)
             told.worse += [f"{after.node}: {change}" for change in _worse(before, after)]
         told.state = "ended"
-        with store.db.writing():
+        with store.transaction():
             store.maintenance.save(window)
             words = f"{hostlist.compress(told.nodes)}: {'some' if told.worse else 'nothing'} came back worse"
             store.audit.add(now, told.ended_by or HARBOR, "maintenance-ended", words, changes=told.worse)
@@ -151,18 +153,20 @@ class PostMaintenanceCheck:
 
 
 def _active(store: Store) -> list[PlannedWork]:
-    return [planned_work for planned_work in store.maintenance.unfinished() if planned_work.told.state == "active"]
+    return [
+        planned_work for planned_work in store.maintenance.unfinished() if planned_work.maintenance.state == "active"
+    ]
 
 
 def _move_end(store: Store, window: PlannedWork, until: float) -> None:
-    window.until, window.told.until = until, iso(until)
+    window.until, window.maintenance.until = until, iso(until)
     store.maintenance.save(window)
 
 
 def _await_return(store: Store, window: PlannedWork, now: float) -> None:
-    window.told.state = "ending"
+    window.maintenance.state = "ending"
     store.maintenance.save(window)
-    store.heartbeats.wish(window.told.nodes, now)
+    store.heartbeats.request_snapshot(window.maintenance.nodes, now)
 
 
 def _worse(before: NodeHealth | None, after: NodeHealth) -> Iterator[str]:

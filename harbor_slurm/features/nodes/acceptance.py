@@ -53,14 +53,14 @@ def accept(store: Store, diagnoser: Diagnoser, request: AcceptRequest, by: Princ
             if request.undo
             else f"{what} is below no expected value and runs no odd version, so there is nothing to accept"
         )
-    with store.db.writing():
+    with store.transaction():
         for acceptance in chosen:
             (store.baselines.withdraw if request.undo else store.baselines.accept)(node, acceptance)
         words = ", ".join(f"{acceptance.place} {acceptance.name} {acceptance.value}" for acceptance in chosen)
         words = "withdrawn: " * request.undo + words + f": {request.reason}" * bool(request.reason)
         store.audit.add(diagnoser.clock(), by.name, "accepted", words, node=node)
         for tracked in () if request.undo else lifecycle.live_on(store, node):
-            named = {(place, item.name) for place in tracked.places for item in tracked.incident.finding.evidence}
+            named = {(place, item.name) for place in tracked.locations for item in tracked.incident.finding.evidence}
             if any((locations.on_node(node, acceptance.place), acceptance.name) in named for acceptance in chosen):
                 lifecycle.dismiss(store, tracked.incident.id, diagnoser.clock(), by.name, f"accepted {words}")
         store.attempts.reopen(node, WHOLE_PAST, time.time())

@@ -9,10 +9,8 @@ from typing import get_args
 from msgspec.structs import replace
 
 from harbor_slurm.auth.access import Caller
-from harbor_slurm.auth.backend import authenticator
-from harbor_slurm.cases.mount_names import discreet
+from harbor_slurm.cases.mount_names import shorten_mounts
 from harbor_slurm.cases.node_case import LATELY
-from harbor_slurm.config import Settings
 from harbor_slurm.diagnosis import user_views
 from harbor_slurm.diagnosis.service import Diagnoser
 from harbor_slurm.engine.gaps import unseen
@@ -47,7 +45,7 @@ def health(
 def _for_anyone(node: NodeHealth) -> NodeHealth:
     """A kernel line can name another user's process, and a mount their project."""
     node.findings, node.lately = list(map(unquoted, node.findings)), list(map(unquoted, node.lately))
-    return discreet(node, [(device.part, device.name) for device in node.devices])
+    return shorten_mounts(node, [(device.part, device.name) for device in node.devices])
 
 
 def of_batch(
@@ -81,7 +79,6 @@ def of_batch(
                 gaps=gaps[node],
                 devices=[replace(device, state="unknown") if silent else device for device in devices.get(node, ())],
                 sources=case.sources.get(node, {}),
-                accepted=_accepted(store, node, devices.get(node, [])),
             )
         )
     return answers
@@ -98,6 +95,7 @@ def _add_handling(store: Store, node: NodeHealth, caller: Caller | None, now: fl
     node.incidents = [view(store, record, caller) for record in (*own, *brought)]
     if any(record.incident.state in ("open", "drained") for record in own):
         node.state = "suspect" if node.state in ("warning", "healthy") else node.state
+    node.accepted = _accepted(store, node.node, node.devices, caller)
     node.maintenance_until = iso(until) if (until := store.maintenance.under_way_until(node.node, now)) else None
 
 
@@ -152,8 +150,8 @@ def faults_under_jobs(store: Store, now: float) -> dict[str, list[Finding]]:
     """Heat, or a link's speed, shows only under load."""
     found: dict[str, dict[tuple[str, str], Finding]] = defaultdict(dict)
     for stored in store.attempts.faulty_since(now - LATELY):
-        cause = told.cause if (told := stored.told()) else None
-        if cause and cause.drain and cause.node and stored.judged_by:
+        cause = told.cause if (told := stored.decode_diagnosis()) else None
+        if cause and cause.drain and cause.node and stored.state != "pending":
             if any(
                 record.incident.state not in ("open", "drained")
                 for record in store.incidents.of_job(stored.attempt.key)
@@ -163,14 +161,14 @@ def faults_under_jobs(store: Store, now: float) -> dict[str, list[Finding]]:
     return {node: list(findings.values()) for node, findings in found.items()}
 
 
-def _accepted(store: Store, node: str, devices: list[DeviceHealth]) -> list[Accepted]:
+def _accepted(store: Store, node: str, devices: list[DeviceHealth], caller: Caller | None) -> list[Accepted]:
     names = {device.part: device.name for device in devices}
     return [
         Accepted(
             names.get(locations.on_node(node, acceptance.place), acceptance.place),
             acceptance.name,
             acceptance.value,
-            authenticator(Settings()).principal(acceptance.by).name,
+            caller.name_of(acceptance.by) if caller else acceptance.by,
             iso(acceptance.at),
             acceptance.reason,
         )

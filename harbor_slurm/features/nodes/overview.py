@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import get_args
 
-from harbor_slurm.cases.silence import STALE, patience
+from harbor_slurm.cases.silence import STALE, silence_limit
 from harbor_slurm.diagnosis.service import Diagnoser
 from harbor_slurm.engine.matches import Matches
 from harbor_slurm.features.incidents.views import unquoted
 from harbor_slurm.features.nodes import health
 from harbor_slurm.model.case import NO_EVIDENCE, Case
 from harbor_slurm.model.health import NodeHealth, State
-from harbor_slurm.store.node_states import NodeStates, StoredStatus
+from harbor_slurm.store.node_states import StoredStatus
 from harbor_slurm.store.store import Store
 
 AT_ONCE = 16
@@ -39,11 +39,11 @@ def remember(store: Store, matches: Matches, nodes: Sequence[str], now: float) -
     judged = [
         (one, _judged(one, matches.case)) for one in health.of_batch(store, matches, nodes, lately={}, readings=False)
     ]
-    with store.db.writing():
+    with store.transaction():
         for one, state in judged:
             labels = (str(device.labels[key]) for device in one.devices for key in _LABELS if key in device.labels)
             if one.heard:  # a name that someone mistyped is no node
-                NodeStates(store.db).save(one.node, now, state, " ".join(labels).lower())
+                store.node_states.save(one.node, now, state, " ".join(labels).lower())
 
 
 def _judged(node: NodeHealth, case: Case) -> StoredStatus:
@@ -54,7 +54,7 @@ def _judged(node: NodeHealth, case: Case) -> StoredStatus:
         "it could not be read in full" * (node.state == "unknown")
     ]
     silent = any(gap.name == NO_EVIDENCE for gap in node.gaps)
-    waits = 0 if silent else patience(node.node in case.followed)
+    waits = 0 if silent else silence_limit(node.node in case.followed)
     return StoredStatus(waits, node.state, words[0], " ".join(device.state for device in gpus))
 
 
@@ -64,7 +64,7 @@ def refresh(store: Store, diagnoser: Diagnoser, seconds: float) -> None:
     again_after = max(STALE, store.layout.count())  # seconds; in a large fleet the health monitor's round takes longer
     while time.monotonic() < give_up:
         now = diagnoser.clock()
-        due = NodeStates(store.db).outdated(now, again_after, len(done) + AT_ONCE)
+        due = store.node_states.outdated(now, again_after, len(done) + AT_ONCE)
         if not (nodes := [node for node in due if node not in done][:AT_ONCE]):
             return
         done.update(nodes)
@@ -79,7 +79,7 @@ def fleet(store: Store, now: float) -> list[NodeStatus]:
     for tracked in store.incidents.live():
         incidents[tracked.incident.finding.node].append(tracked.incident)
     found = []
-    for node, heard, judged in NodeStates(store.db).all():
+    for node, heard, judged in store.node_states.all():
         status = _glance(node, heard, judged, now)
         if node in lately and STATES.index(status.state) > STATES.index("suspect"):
             status.state, status.words = "suspect", f"lately, {lately[node][0].summary}"
@@ -97,14 +97,14 @@ def known_to_be_healthy(store: Store, nodes: Sequence[str], now: float) -> set[s
     if len(nodes) <= JUDGED_AFRESH:
         return set()
     well = {status.node for status in fleet(store, now) if status.state == "healthy" and not status.incidents}
-    return well.intersection(nodes) - NodeStates(store.db).stirred()
+    return well.intersection(nodes) - store.node_states.changed()
 
 
 def _glance(node: str, heard: float | None, judged: StoredStatus | None, now: float) -> NodeStatus:
     if heard is None:
         return NodeStatus(node, "unknown", None, True, "never heard from")
     gpus = judged.gpus.split() if judged else []
-    if now - heard > (judged.patience if judged else STALE) or (judged and not judged.patience):
+    if now - heard > (judged.silence_limit if judged else STALE) or (judged and not judged.silence_limit):
         return NodeStatus(node, "unknown", heard, True, "silent", ["unknown"] * len(gpus))
     if judged is None:
         return NodeStatus(node, "unknown", heard, False, "not judged yet")

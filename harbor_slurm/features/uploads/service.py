@@ -6,6 +6,7 @@ from harbor_slurm.auth.access import Caller
 from harbor_slurm.diagnosis.snapshots import orders_for
 from harbor_slurm.features.context import Context
 from harbor_slurm.features.operations import parse
+from harbor_slurm.features.uploads.output_claims import OutputClaims
 from harbor_slurm.model.bundle import NewerFormat
 from harbor_slurm.model.heartbeat import HeartbeatResponse
 from harbor_slurm.model.output_claim import OutputClaim
@@ -26,21 +27,27 @@ def bundle(context: Context, caller: Caller, body: bytes) -> dict[str, bool]:
 def heartbeat(context: Context, caller: Caller, body: bytes) -> HeartbeatResponse:
     _from_a_node(context, caller)
     now = time.time()
-    beat = context.store.intake.hear(body, caller.came)
+    beat = context.store.intake.receive_heartbeat(body, caller.received)
     ended = [job for job in beat.jobs if _long_over(context, beat.node, job, now)]
     orders = orders_for(context.store, beat.node, ended, now)
-    orders.progress_every = context.monitor.running_jobs // PROGRESS_A_SECOND
+    orders.progress_every = context.job_monitor.running_jobs // PROGRESS_A_SECOND
     return orders
 
 
 def claim_output(context: Context, caller: Caller, body: bytes) -> bool | None:
     _from_a_node(context, caller)
-    return context.claims.answer(parse(body, OutputClaim))
+    return context.shared(_output_claims).answer(parse(body, OutputClaim))
+
+
+def _output_claims(context: Context) -> OutputClaims:
+    return OutputClaims(context.store.attempts.with_job_id, context.clock)
 
 
 def _from_a_node(context: Context, caller: Caller) -> None:
     if not caller.principal.speaks_for(None):
-        raise Refused(f"evidence is accepted only from node_user ({context.settings.node_user}), not uid {caller.id}")
+        raise Refused(
+            f"evidence is accepted only from node_user ({context.settings.node_user}), not {caller.principal.label}"
+        )
 
 
 def _long_over(context: Context, node: str, job: str, now: float) -> bool:
@@ -49,4 +56,4 @@ def _long_over(context: Context, node: str, job: str, now: float) -> bool:
     if end >= now - EPILOG_OVERDUE:
         return False
     offset = evidence.clock_offset(node)
-    return all(mark.time - offset < end + EPILOG_OVERDUE for _, mark in evidence.marks(node, job))
+    return all(mark.time - offset < end + EPILOG_OVERDUE for _, mark in evidence.hook_events(node, job))

@@ -20,7 +20,7 @@ def await_snapshots(context: Context, caller: Caller, body: bytes) -> dict[str, 
     caller.must_be_admin("drain or verify a node")
     store, wish, now = context.store, parse(body, SnapshotQuery), context.clock()
     if wish.asked is None:
-        store.heartbeats.wish(wish.nodes, now)
+        store.heartbeats.request_snapshot(wish.nodes, now)
     asked = wish.asked or now
     waiting = [node for node in wish.nodes if not snapshots.has_answered(store, node, asked)]
     return {
@@ -39,7 +39,7 @@ def verify(context: Context, caller: Caller, body: bytes) -> dict[str, Any]:
     if began := request.load_began:
         load = verification.case_of_the_load(store, context.settings.expected, matches.case, began, context.clock())
         under_load = context.diagnoser.examine(load)
-    with store.db.writing():  # so that no incident opens between the judgement and its record
+    with store.transaction():  # so that no incident opens between the judgement and its record
         if request.shared is None:
             subject, chosen = request.nodes[0], lifecycle.live_on(store, request.nodes[0])
         else:

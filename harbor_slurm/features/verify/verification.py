@@ -109,7 +109,7 @@ class Trial:
         if outcome == "passed" and (waiting := lifecycle.awaiting_resume(self.store, tracked)):
             why += f"; what was drained for it may come back: harbor resume {hostlist.compress(waiting)}"
         readings = retest.before_and_after(tracked, self.matches, self.asked)
-        return Check(tracked.incident.id, finding, outcome, why, readings, newcomer or tracked.occupant or None)
+        return Check(tracked.incident.id, finding, outcome, why, readings, newcomer or tracked.replacement_id or None)
 
     def _outcome(self, tracked: IncidentRecord, replaced: bool, gone: bool) -> tuple[Outcome, str]:
         matches, finding = self.matches, tracked.incident.finding
@@ -124,7 +124,7 @@ class Trial:
             return "unproven", f"the snapshot has no reading of: {reading(missing[0]).label}"
         on_a_gpu = bool(finding.node) and (
             finding.layer in _ON_GPUS
-            or any(part.kind == "gpu" and part.id in tracked.places for part in matches.case.parts)
+            or any(part.kind == "gpu" and part.id in tracked.locations for part in matches.case.parts)
         )
         crashed = on_a_gpu and any(
             item.source == "kernel" or item.name in _CURED_BY_ANY_REBOOT for item in finding.evidence
@@ -197,7 +197,7 @@ def record(store: Store, verification: Verification, now: float) -> None:
     """A node's incidents pass together or not at all."""
     node, who, passed = verification.node, verification.by, verification.outcome == "passed"
     action: Action = "verified" if passed else "verification-failed"
-    with store.db.writing():
+    with store.transaction():
         store.audit.add_verification(now, verification)
         bad = sum(bool(measurement.problem) for measurement in verification.burn_in)
         load = f"{len(verification.burn_in)} results, {bad} bad"
@@ -205,13 +205,13 @@ def record(store: Store, verification: Verification, now: float) -> None:
             tracked = lifecycle.find(store, check.incident)
             if verification.burn_in:
                 lifecycle.note(store, tracked, now, who, "burn-in", load)
-            if check.replaced_by and check.replaced_by != tracked.occupant:
-                tracked.occupant = check.replaced_by
+            if check.replaced_by and check.replaced_by != tracked.replacement_id:
+                tracked.replacement_id = check.replaced_by
                 words = f"{check.finding.device}: {check.finding.uuid} by {check.replaced_by}"
                 lifecycle.note(store, tracked, now, who, "replaced", words)
             words = "; ".join([check.why, *verification.trouble])
             if passed:
-                tracked.mended, tracked.pardoned, tracked.repaired = now, True, True
+                tracked.repaired_at, tracked.suppressed, tracked.repaired = now, True, True
                 waiting = lifecycle.awaiting_resume(store, tracked)
                 for drained in waiting:
                     store.audit.add_verification(now, replace(verification, node=drained))

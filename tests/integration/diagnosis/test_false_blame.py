@@ -118,7 +118,7 @@ def test_no_page_or_list_tells_a_user_the_name_of_a_mount_that_has_failed(tmp_pa
     fleet.boot("n1")
     for _ in range(3):
         fleet.run(70)
-        fleet.context.tend()
+        fleet.context.monitor.age_incidents()
     assert "bo/secret is gone" in operator.ask("maintenance", MaintenanceRequest([]))["text"]
 
     client = browser(fleet, 61001)

@@ -13,8 +13,8 @@ from harbor_slurm.model.bundle import Bundle, Table
 from harbor_slurm.model.readings import reading
 from harbor_slurm.model.records import Part, Series
 from harbor_slurm.simulator.fleet import SimulatedFleet
+from harbor_slurm.store.backend import memory_store
 from harbor_slurm.store.read_history import COUNTERS, MOST
-from harbor_slurm.store.store import Store
 from tests.support.faults import ask, judged, load
 from tests.support.site import outline
 
@@ -59,7 +59,7 @@ def test_slow_storage_is_never_the_researchers_fault(tmp_path, monkeypatch, star
 
 def usual_after(start, latencies, sealed_every, then=(8,) * 10):
     """A latency for each minute, or None for no reads. Also how many samples are kept of them."""
-    store, rows, reads, ms = Store(None), [], 0, 0
+    store, rows, reads, ms = memory_store(), [], 0, 0
     for minute, latency in enumerate([None, *latencies, *then]):
         reads, ms = reads + 12_000 * bool(latency), ms + 12_000 * (latency or 0)
         rows.append((start + 60.0 * minute, [reads, ms, reads << 17]))

@@ -27,7 +27,7 @@ from harbor_slurm.server.http import answer_together
 from harbor_slurm.server.ingest_queue import Request
 from harbor_slurm.signatures.library import as_shipped
 from harbor_slurm.simulator.fleet import SimulatedAccounting, SimulatedFleet
-from harbor_slurm.store.store import Store, path_in
+from harbor_slurm.store.backend import store_in
 from harbor_slurm.util.errors import Unreachable
 from harbor_slurm.util.token_bucket import TokenBucket
 from tests.support.waiting import until
@@ -126,7 +126,7 @@ def test_a_connection_that_never_speaks_is_closed(monkeypatch, request):
 @pytest.fixture
 def harbor_server(tmp_path, monkeypatch):
     """Answers as a lane has it answered. In place of munged, a credential is the payload itself."""
-    context = Context(Settings(), Store(path_in(str(tmp_path))), SimulatedAccounting())
+    context = Context(Settings(), store_in(str(tmp_path)), SimulatedAccounting())
 
     def decode(credential, _):
         assert not context.store.db._db.conn.in_transaction  # munged may hang

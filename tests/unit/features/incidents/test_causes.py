@@ -102,7 +102,7 @@ def test_heat_before_a_fans_failure_is_the_fans_incident(full_fleet, cools_first
 
     def work(seconds):
         full_fleet.work(seconds, ["n2"])
-        full_fleet.context.monitor.evaluate_running_jobs(60)
+        full_fleet.context.job_monitor.diagnose_running(60)
         return operator.incidents()
 
     full_fleet.run(1)

@@ -1,0 +1,141 @@
+"""The one task that saves diagnoses and files incidents.
+
+Diagnosing only reads, and may wait for Prometheus or a BMC, so it is done by whichever thread needs the answer. That
+thread submits its result here. The task writes it down, and in between evaluates the nodes that have sent evidence.
+"""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent import futures
+from contextlib import suppress
+from functools import partial
+from queue import Empty, SimpleQueue
+
+from harbor_slurm.diagnosis.results import JobResult
+from harbor_slurm.engine.matches import Matches
+from harbor_slurm.features.context import Context
+from harbor_slurm.features.incidents import ageing
+from harbor_slurm.features.incidents.manager import IncidentManager
+from harbor_slurm.features.maintenance.windows import PostMaintenanceCheck
+from harbor_slurm.features.nodes import overview
+from harbor_slurm.features.nodes.monitor import HealthMonitor
+from harbor_slurm.util.errors import HarborError, Unreachable
+
+log = logging.getLogger(__name__)
+CATCH_UP = 1.0  # seconds for nodes, and as many for jobs
+FEW = 64  # nodes; a longer backlog of quiet ones is not worth waiting for
+WAIT = 10.0  # seconds, for the task to take up what a request has submitted
+DECISION_WAITS = 6  # times as long, where an operator will act on the answer
+
+
+class MonitorTask:
+    """Runs in the thread that calls `serve`. With no `wait` it has no thread, and runs in line when it is needed.
+
+    `wait` is the number of seconds that a request waits for that thread. It then answers from what is stored.
+    """
+
+    def __init__(self, context: Context, wait: float | None = None) -> None:
+        self._context, self._store, self._wait = context, context.store, wait
+        self._incidents = IncidentManager(context.store, context.clock)
+        self._nodes = HealthMonitor(context.store, context.diagnoser, self._incidents)
+        self._inbox: SimpleQueue[tuple[Callable[[], object], futures.Future[None]]] = SimpleQueue()
+        self._in_line = threading.RLock()
+        self.post_maintenance = PostMaintenanceCheck(context.store, context.diagnoser)
+
+    # What any thread may ask of the task. `features.context.Monitor` describes these.
+
+    def submit(self, results: list[JobResult]) -> None:
+        self._ask(partial(self._file_jobs, results))
+
+    def evaluate(self, nodes: Sequence[str]) -> Matches:
+        result = self._nodes.examine(nodes)
+        if not self._ask(partial(self._nodes.file, result), DECISION_WAITS):
+            raise Unreachable("the server is too busy to evaluate nodes now; try again")
+        self.diagnose_affected_jobs()
+        return result.matches
+
+    def evaluate_pending(self, seconds: float, changed_only: bool = False) -> None:
+        self._ask(partial(self._evaluate_until, time.monotonic() + seconds, changed_only))
+        self.diagnose_affected_jobs()
+
+    def catch_up(self) -> None:
+        self.evaluate_pending(CATCH_UP, changed_only=self._nodes.backlog() > FEW)
+        self._context.job_monitor.diagnose_ended(CATCH_UP)
+        self._ask(self.age_incidents)
+        if self._wait is None:  # a server has a thread for it, since for a whole fleet it takes minutes
+            self.post_maintenance.conclude(self._context.clock())
+
+    def diagnose_affected_jobs(self) -> None:
+        """Diagnoses, in the calling thread, the jobs on each node whose incident has just opened."""
+        while self._nodes.newly_faulty:
+            try:
+                node = self._nodes.newly_faulty.pop()
+            except KeyError:  # another thread has taken the last
+                return
+            self._context.job_monitor.diagnose_on(node)
+
+    def _ask(self, work: Callable[[], object], waits: int = 1) -> bool:
+        """Has the task do this work, and raises any error of it. Returns False if it was not done in time."""
+        if self._wait is None:
+            with self._in_line:
+                work()
+            return True
+        done: futures.Future[None] = futures.Future()
+        self._inbox.put((work, done))
+        try:
+            done.result(self._wait * waits)
+        except futures.TimeoutError:
+            done.cancel()  # the task comes to those nodes and jobs by itself
+            return False
+        return True
+
+    # What the task's own thread does.
+
+    def serve(self, seconds: float, charge: Callable[[float], None] = lambda cpu_seconds: None) -> None:
+        """Does what other threads ask, for so many seconds. With 0, it does only what is waiting."""
+        until, waiting = time.monotonic() + seconds, self._inbox.qsize()
+        with suppress(Empty):
+            while (left := until - time.monotonic()) > 0 or waiting > 0:
+                work, done = self._inbox.get(timeout=max(left, 0))
+                waiting, began = waiting - 1, time.thread_time()
+                if done.set_running_or_notify_cancel():
+                    try:
+                        work()
+                        done.set_result(None)
+                    except Exception as error:
+                        done.set_exception(error)
+                charge(time.thread_time() - began)
+
+    def evaluate_for(self, seconds: float, changed_only: bool) -> None:
+        """Evaluates the nodes that have sent evidence, for about so many seconds."""
+        self._evaluate_until(time.monotonic() + seconds, changed_only)
+
+    def refresh_overview(self, seconds: float) -> None:
+        """Saves the states of the nodes that have changed without sending evidence."""
+        overview.refresh(self._store, self._context.diagnoser, seconds)
+
+    def age_incidents(self) -> None:
+        ageing.age(self._store, self._context.settings.probation_jobs, self._context.clock())
+
+    def _evaluate_until(self, give_up: float, changed_only: bool) -> None:
+        while self._nodes.evaluate_next(changed_only) and time.monotonic() < give_up:
+            pass
+
+    def _file_jobs(self, results: list[JobResult]) -> None:
+        """Files incidents first, so that a job is diagnosed again if the store cannot take them."""
+        for result in results:
+            if result.evidence:
+                try:
+                    self._incidents.file_job(result.stored.attempt, *result.evidence, result.diagnosis)
+                except HarborError:
+                    raise
+                except Exception:
+                    log.exception("the incidents of job %s could not be filed", result.stored.attempt.id)
+        if entries := [result.cache_entry for result in results if result.cache_entry]:
+            with self._store.transaction():
+                self._store.attempts.cache_diagnoses(entries)
+                for result in results:
+                    if result.run:
+                        self._store.runs.save(result.stored.attempt, result.run)
