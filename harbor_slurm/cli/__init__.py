@@ -1,36 +1,50 @@
-"""The two programs. Importing click costs more than a report, so the commonest question does without it."""
+"""The entry points of `harbor` and `harbor-job`. Each imports only what its command needs, to start quickly."""
 
 import gc
 import sys
+from collections.abc import Callable
+
+_PLAIN_FLAGS = {"--json": "json", "-v": "verbose"}
 
 
 def harbor() -> None:
-    from harbor_slurm.cli.transport import run
-    from harbor_slurm.commands.running import through_click
-
-    gc.set_threshold(50_000)  # a case is many small objects and few cycles
-    if sys.argv[1:2] == ["explain"]:  # importing the other commands would add a fifth to its start
-        from harbor_slurm.features.explain.command import explain
-
-        del sys.argv[1]
-        run(lambda: through_click(explain, "harbor explain"))
-    else:
-        from harbor_slurm.cli.main import main
-
-        run(lambda: through_click(main, "harbor"))
+    _start(_harbor)
 
 
 def harbor_job() -> None:
+    _start(_harbor_job)
+
+
+def _start(program: Callable[[], None]) -> None:
+    gc.set_threshold(50_000)  # modules and cases are many small objects with few cycles
     from harbor_slurm.cli.transport import run
+
+    run(program)
+
+
+def _harbor() -> None:
+    from harbor_slurm.cli.discovery import in_its_own_folder
     from harbor_slurm.commands.running import through_click
 
-    ids = [word for word in sys.argv[1:] if word != "--json"]
+    if sys.argv[1:] and (command := in_its_own_folder(sys.argv[1])):
+        through_click(command, f"harbor {sys.argv.pop(1)}")
+    else:
+        from harbor_slurm.cli.main import main
+
+        through_click(main, "harbor")
+
+
+def _harbor_job() -> None:
+    """Importing click costs more than a report, so a command line of plain job ids does without it."""
+    ids = [word for word in sys.argv[1:] if word not in _PLAIN_FLAGS]
     if ids and all(word[:1].isdigit() and "," not in word for word in ids):
         from harbor_slurm.features.jobs.api import JobQuery
         from harbor_slurm.features.jobs.show import show_jobs
 
-        run(lambda: show_jobs(JobQuery(ids=ids), json="--json" in sys.argv))
+        gc.freeze()  # or Python searches all these modules for cycles as it exits, for a tenth of the whole time
+        show_jobs(JobQuery(ids=ids), **{option: flag in sys.argv for flag, option in _PLAIN_FLAGS.items()})
     else:
+        from harbor_slurm.commands.running import through_click
         from harbor_slurm.features.jobs.command import job
 
-        run(lambda: through_click(job, "harbor-job"))
+        through_click(job, "harbor-job")

@@ -8,12 +8,12 @@ from harbor_slurm.commands.json_output import json_option
 
 @click.command()
 @json_option()
-@click.option("--panel", "in_the_panel", is_flag=True, help="Serve it on loopback, for a browser, until Ctrl-C.")
-def demo(as_json: bool, in_the_panel: bool) -> None:
+@click.option("--panel", "as_panel", is_flag=True, help="Serve it on loopback, for a browser, until Ctrl-C.")
+def demo(as_json: bool, as_panel: bool) -> None:
     """Run a simulated fleet and print its reports. Needs no root, Slurm or GPU."""
     from harbor_slurm.simulator.demo import run, serve
 
-    if in_the_panel:
+    if as_panel:
         from harbor_slurm.cli.resident import become_a_service
 
         become_a_service()  # so that SIGTERM, too, removes its files

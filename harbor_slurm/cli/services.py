@@ -11,7 +11,7 @@ from harbor_slurm import config
 @click.command()
 def record() -> None:
     """Run this node's recorder in the foreground."""
-    config.load()  # a mistake is told here, in the usual way
+    config.load()  # so that a mistake in the settings is reported as by any other command
     # A fresh interpreter, so that click does not stay resident.
     os.execv(sys.executable, [sys.executable, "-I", "-m", "harbor_slurm.cli.resident", "record"])
 

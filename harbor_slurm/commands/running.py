@@ -1,4 +1,4 @@
-"""What every command shares: errors become one line and an exit status."""
+"""Runs a command so that any error becomes one line on standard error and an exit status."""
 
 import io
 import sys
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 class _Stream(io.FileIO):
-    """A reader that has left changes neither what a command does nor its exit status."""
+    """Standard output or error. If its reader closes the pipe, the command goes on and keeps its exit status."""
 
     failed = False
 
@@ -27,6 +27,7 @@ class _Stream(io.FileIO):
 
 
 def _guarded(stream: TextIO) -> TextIO:
+    """Returns the stream as a `_Stream`, which also escapes what the terminal's encoding lacks."""
     if not isinstance(stream, io.TextIOWrapper) or stream not in (sys.__stdout__, sys.__stderr__):
         return stream
     by_line = stream.line_buffering or stream.write_through
@@ -35,6 +36,7 @@ def _guarded(stream: TextIO) -> TextIO:
 
 
 def run(command: Callable[[], object]) -> None:
+    """Calls the command, and exits with the status of a `HarborError`, or with 130 at Ctrl-C."""
     sys.stdout, sys.stderr = _guarded(sys.stdout), _guarded(sys.stderr)
     try:
         try:
@@ -50,11 +52,11 @@ def run(command: Callable[[], object]) -> None:
 
 
 def through_click(command: "click.Command", name: str) -> None:
-    """Left to itself, click exits 1 at Ctrl-C, which would pass for a fault."""
+    """Runs a click command under this name. Left to itself, click exits 1 at Ctrl-C, which would mean a fault."""
     import click
 
     try:
-        command.main(prog_name=name, standalone_mode=False)
+        command.main(prog_name=name, standalone_mode=False, help_option_names=["-h", "--help"])
     except click.ClickException as error:
         error.show()
         sys.exit(error.exit_code)
@@ -63,6 +65,7 @@ def through_click(command: "click.Command", name: str) -> None:
 
 
 def tell(message: str) -> None:
+    """Prints `harbor: MESSAGE` on standard error, made safe for a terminal."""
     from harbor_slurm.util.printable import safe
 
     print(f"harbor: {safe(message)}", file=sys.stderr)
