@@ -1,1 +1,1 @@
-"""What the commands share: options, prompts, progress and exit statuses."""
+"""What the commands share: the way to the server, options, prompts, progress and exit statuses."""

@@ -1,4 +1,4 @@
-"""One line of progress, on a terminal only."""
+"""Shows progress through large files on one line, if standard error is a terminal."""
 
 import os
 import sys
@@ -6,11 +6,12 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-EVERY = 0.3
+EVERY = 0.3  # seconds
 
 
 @contextmanager
 def progress_line() -> Iterator[Callable[[str, int], None]]:
+    """Yields a function that takes the current file's name and the bytes read so far. Clears the line afterwards."""
     started = last = time.monotonic()
 
     def show(name: str, size: int) -> None:

@@ -1,4 +1,4 @@
-"""Times as sacct takes them."""
+"""Reads times in the forms that sacct takes."""
 
 import re
 from datetime import datetime, timedelta
@@ -12,6 +12,7 @@ _CLOCKS = ("%H:%M:%S", "%H:%M", "%I:%M:%S%p", "%I:%M%p")
 
 
 def parse(text: str, now: datetime) -> int:
+    """Returns the seconds since 1970 of a local time, such as `2026-03-11T14:30`, `noon` or `now-2days`."""
     try:
         seconds = _seconds(text.strip().lower(), now)
     except (OverflowError, ValueError, OSError):
@@ -22,7 +23,7 @@ def parse(text: str, now: datetime) -> int:
 
 
 def period(start: str | None, end: str | None) -> tuple[int | None, int | None]:
-    """Of -S and -E."""
+    """Returns the times of -S and -E, each None if it was not given."""
     since, until = (None if text is None else parse(text, datetime.now()) for text in (start, end))
     if since is not None and until is not None and since > until:
         raise BadInput("-S is later than -E")

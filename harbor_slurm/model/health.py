@@ -12,6 +12,8 @@ State = Literal["faulty", "unknown", "affected", "suspect", "warning", "healthy"
 
 
 class DeviceHealth(Struct):
+    """One device of a node, with its latest readings."""
+
     part: str
     kind: str
     name: str
@@ -25,6 +27,8 @@ class DeviceHealth(Struct):
 
 
 class Accepted(Struct):
+    """A deviation that an admin has accepted with `harbor accept`."""
+
     device: str
     name: str
     value: Scalar
@@ -34,6 +38,8 @@ class Accepted(Struct):
 
 
 class NodeHealth(Struct, kw_only=True):
+    """One entry of `harbor nodes --json`."""
+
     schema: int = 1
     node: str
     state: State
@@ -49,6 +55,8 @@ class NodeHealth(Struct, kw_only=True):
 
 
 class Maintenance(Struct, kw_only=True):
+    """A planned maintenance window."""
+
     schema: int = 1
     id: int = 0
     state: Literal["active", "ending", "ended"] = "active"
@@ -57,13 +65,13 @@ class Maintenance(Struct, kw_only=True):
     until: str
     by: str
     reason: str = ""
-    reservation: str | None = None  # Slurm's, if that is what it is
+    reservation: str | None = None  # the name of the scheduler's reservation, if the window comes from one
     ended_by: str | None = None
-    worse: list[str] = []  # afterwards
+    worse: list[str] = []  # what read worse after the window than before
 
 
 def state_of(role: str, effect: str) -> State:
-    """What a finding of such a signature makes of its part."""
+    """Returns the state of a part that has a finding with this role and effect."""
     if effect == "warns" or role == "echo":
         return "warning"
     return "faulty" if role == "fault" else "suspect"

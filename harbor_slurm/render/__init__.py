@@ -1,2 +1,4 @@
-"""Puts diagnoses into words. `reports`, `pages` and `panel` render the templates under reports/: as text, as HTML
-that stands alone, and as the panel. Most other modules prepare one command's report."""
+"""The wording and layout that several features share. A feature's own wording is in its render.py.
+
+`verdict` is the body of a diagnosis, `reports` renders the text templates, and `pages` the HTML ones.
+"""

@@ -37,21 +37,23 @@ Cell = Callable[[DeviceHealth], str]
 
 
 class Table(NamedTuple):
+    """The devices of one kind."""
+
     head: list[str]  # the kind of device, "State", then the readings
     rows: list[list[str]]
     note: str
 
 
-def _shown(*names: str, between: str = " ") -> Cell:
-    """Each with its expected value, where that differs."""
+def _compared(*names: str, between: str = " ") -> Cell:
+    """Returns a cell that shows each reading, with its expected value where that differs."""
 
-    def one(device: DeviceHealth, name: str) -> str:
+    def compared(device: DeviceHealth, name: str) -> str:
         show, value, expected = reading(name).show, device.readings[name], device.expected.get(name)
         if expected is None or expected == value:
             return show(value)
         return f"{show(value)} ({'of' if reading(name).rated else 'usually'} {show(expected)})"
 
-    return lambda device: between.join(one(device, name) for name in names if name in device.readings) or NOTHING
+    return lambda device: between.join(compared(device, name) for name in names if name in device.readings) or NOTHING
 
 
 def _expected(*names: str, between: str = " ") -> Cell:
@@ -84,10 +86,12 @@ def _port(device: DeviceHealth) -> str:
 
 
 def tables(node: NodeHealth) -> list[str]:
+    """Returns the text of a table for each kind of device that the node has."""
     return ["\n".join(filter(None, [*grid(head, rows), note])) for head, rows, note in cells(node)]
 
 
 def cells(node: NodeHealth) -> list[Table]:
+    """Returns the tables' cells, for a terminal or the panel to lay out."""
     by_id = {device.part: device for device in node.devices}
 
     def of_its_link(cell: Cell) -> Cell:
@@ -96,19 +100,19 @@ def cells(node: NodeHealth) -> list[Table]:
     link, rated = _plain("pcie.width", "pcie.speed"), _expected("pcie.width", "pcie.speed")
     layouts: list[tuple[str, tuple[str, ...], dict[str, Cell]]] = [
         ("GPU", ("gpu",), {
-            "PCI": _label("pci"), "PCIe": link, "Rated": rated, "NVLinks": _shown("nvlink.active"),
+            "PCI": _label("pci"), "PCIe": link, "Rated": rated, "NVLinks": _compared("nvlink.active"),
             "Core": _plain("gpu.temperature"), "Memory": _plain("gpu.memory_temperature"),
             "Power": _plain("gpu.power", "gpu.power_limit", between=" / "), "New errors": _errors,
         }),
         ("NIC", ("nic",), {
             "Layer": _label("layer"), "Link": _port, "Rated": _expected("ib.rate", "net.rate"),
-            "PCIe": of_its_link(_shown("pcie.width", "pcie.speed")),
+            "PCIe": of_its_link(_compared("pcie.width", "pcie.speed")),
             "Cabled to": lambda device: device.cabled_to or NOTHING, "New errors": _errors,
         }),
         ("Switch port", ("switch-port",), {"Waiting": _plain("ib.wait_rate"), "New errors": _errors}),
         ("Storage", ("mount", "drive"), {
             "What": _label("model", "server"),
-            "PCIe": of_its_link(_shown("pcie.width")), "Read": _shown("storage.read_latency"),
+            "PCIe": of_its_link(_compared("pcie.width")), "Read": _compared("storage.read_latency"),
             "Write": _plain("storage.write_latency"), "Reading": _plain("storage.read_rate"),
             "Temp": _plain("drive.temperature"), "Spare": _plain("drive.spare"), "New errors": _errors,
         }),
@@ -122,7 +126,7 @@ def cells(node: NodeHealth) -> list[Table]:
             "Clock": _plain("host.clock_offset"), "New errors": _errors,
         }),
     ]  # fmt: skip
-    found = []
+    filled = []
     for title, kinds, columns in layouts:
         devices = sorted(
             (device for device in node.devices if device.kind in kinds),
@@ -140,12 +144,12 @@ def cells(node: NodeHealth) -> list[Table]:
         rest = len(devices) - len(shown) if title == "Sensor" else 0
         if rows or rest:
             note = f"{rest} {'more ' if rows else ''}sensors read within their limits" if rest else ""
-            found.append(Table([title, "State", *columns], rows, note))
-    return found
+            filled.append(Table([title, "State", *columns], rows, note))
+    return filled
 
 
 def _worth_a_row(device: DeviceHealth, node: NodeHealth) -> bool:
-    """A node has dozens of sensors and PCIe hops, which `--json` lists."""
+    """Leaves out the sensors and PCIe hops that show no trouble. A node has dozens, which `--json` lists."""
     if device.kind in ("pcie-port", "adapter", "drive-link", "fan", "sensor"):
         return device.state not in ("healthy", "unknown") or any(device.risen.values())
     return device.kind != "node" or bool(device.readings)

@@ -8,7 +8,7 @@ NOTHING = "-"
 
 
 def grid(head: Sequence[str], rows: Sequence[Sequence[object]]) -> list[str]:
-    """No rows give no lines, and a column with nothing in it is left out."""
+    """Returns the lines of a table, or none if it has no rows. A column that holds only `NOTHING` is left out."""
     if not rows:
         return []
     table = [list(head), *([safe(cell) for cell in row] for row in rows)]

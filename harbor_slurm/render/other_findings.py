@@ -5,14 +5,15 @@ from harbor_slurm.util import hostlist
 
 
 def exclude_command(*diagnoses: Diagnosis) -> str:
-    """Names every faulty node of these jobs, whichever was the cause. Empty if there is none."""
-    findings = (finding for found in diagnoses if found.job for finding in (found.cause, *found.suspects, *found.also))
+    """Returns the option that avoids every faulty node of these jobs, whichever was the cause, or "" if none is."""
+    of_jobs = (diagnosis for diagnosis in diagnoses if diagnosis.job)
+    findings = (finding for diagnosis in of_jobs for finding in (diagnosis.cause, *diagnosis.suspects, *diagnosis.also))
     nodes = sorted({finding.node for finding in findings if finding and finding.exclude and finding.node})
     return f"sbatch --exclude={hostlist.compress(nodes)}" if nodes else ""
 
 
 def bearing(finding: Finding, diagnosis: Diagnosis) -> str:
-    """What one of `also` did to the job, as far as anything measured that."""
+    """Says what a finding in `also` did to the job, as far as anything measured that."""
     if not diagnosis.job:
         return ""
     if finding.slowed:

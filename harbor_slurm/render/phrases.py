@@ -1,10 +1,12 @@
-"""How a diagnosis is put into words. The templates under reports/ lay them out."""
+"""Puts the pieces of a diagnosis into words, for terminal reports, mail and the panel alike."""
 
 import re
 from collections import defaultdict
 
+from harbor_slurm.model.case import Job
 from harbor_slurm.model.diagnosis import Diagnosis, Evidence, Finding, Unseen, in_a_sentence
-from harbor_slurm.model.health import state_of
+from harbor_slurm.model.job_key import id_parts
+from harbor_slurm.model.job_outcome import Outcome
 from harbor_slurm.model.ranks import ranks_in_words
 from harbor_slurm.model.readings import READINGS, reading
 from harbor_slurm.render.display import Display
@@ -13,7 +15,7 @@ from harbor_slurm.util import hostlist
 
 MOST_EVIDENCE = 5
 AROUND = 3  # lines before an error; its message may take twice as many after it
-MOST_RANK_PLACES = 4
+MOST_RANKS_IN_FULL = 4
 _SOURCES = {
     "kernel": "kernel log",
     "nvml": "NVML",
@@ -30,58 +32,81 @@ _SOURCES = {
 
 
 def headline(diagnosis: Diagnosis) -> str:
-    job, lead = diagnosis.job, diagnosis.lead
-    if not (job and job.state == "COMPLETED" and lead):
-        return _headline(diagnosis)
-    what = "this step" if "." in job.id else "this job"
-    if job.failed_step:
-        return f"Slurm counts {what} as completed, but its step {job.failed_step} failed. {_headline(diagnosis)}"
-    told = [item for finding in (lead, *diagnosis.suspects) for item in finding.evidence]
-    told += [item for hop in diagnosis.chain for item in hop.evidence]
-    if any(item.name == "slurm.output_in_error" or (item.source == "job" and item.line) for item in told):
-        return f"Slurm counts {what} as completed, but its output ends in an error. {_headline(diagnosis)}"
-    return _headline(diagnosis)
+    """Returns the sentence or two that open a report: what happened, and whose fault it is."""
+    if diagnosis.job is None:
+        return _of_a_machine(diagnosis)
+    job = diagnosis.job
+    what, outcome = "this step" if id_parts(job.id).step else "this job", Outcome.of(job.state)
+    if diagnosis.cause:
+        words = _of_a_cause(diagnosis, diagnosis.cause, job, outcome, what)
+    elif diagnosis.hang:
+        words = f"{what.capitalize()} {'hung' if job.end else 'is hanging'}. No cause is proven."
+    elif diagnosis.suspects:
+        words = _of_suspects(diagnosis, what, is_running=outcome is Outcome.RUNNING)
+    else:
+        return _of_a_clean_job(diagnosis, job, outcome)
+    failure = _hidden_failure(diagnosis, job) if outcome is Outcome.COMPLETED else None
+    return f"Slurm counts {what} as completed, but {failure}. {words}" if failure else words
 
 
-def _headline(diagnosis: Diagnosis) -> str:
-    job, cause = diagnosis.job, diagnosis.cause
-    what = "this machine" if job is None else "this step" if "." in job.id else "this job"
-    if cause and job is None:
-        return f"{cause.title}."
-    if cause and job:
-        if cause.layer == "scheduler":
-            return f"{cause.title} {'hit' if job.state == 'COMPLETED' else 'ended'} {what}."
-        whose = "The fault is the machine's." if cause.owner == "provider" else "The fault is the job's."
-        if cause.slowed:
-            return f"{cause.title} {'is slowing' if job.state == 'RUNNING' else 'slowed'} {what}. {whose}"
-        if diagnosis.hang:
-            return f"{cause.title} {'hung' if job.end else 'has hung'} {what}. {whose}"
-        if cause.effect == "slows" and job.state not in ("COMPLETED", "RUNNING", "UNKNOWN"):
-            return f"{cause.title} set off what ended {what}. {whose}"
-        if cause.effect == "slows":
-            return f"{cause.title} {'was' if job.end else 'is'} on {what}'s path. {whose}"
-        return f"{cause.title} {'hit' if job.state in ('COMPLETED', 'RUNNING', 'UNKNOWN') else 'ended'} {what}. {whose}"
-    if diagnosis.hang and job:
-        return f"{what.capitalize()} {'hung' if job.end else 'is hanging'}. No cause is proven."
-    if diagnosis.suspects and diagnosis.slowdown and diagnosis.suspects[0].effect == "slows":
-        cleared = "The readings show no hardware fault." if diagnosis.hardware == "cleared" else "No cause is proven."
-        return f"{what.capitalize()} {'is' if job and job.state == 'RUNNING' else 'was'} slow. {cleared}"
+def _of_a_machine(diagnosis: Diagnosis) -> str:
+    if diagnosis.cause:
+        return f"{diagnosis.cause.title}."
     if diagnosis.suspects:
-        if diagnosis.hardware == "cleared" and all(finding.layer == "workload" for finding in diagnosis.suspects):
-            return f"The readings show no hardware fault. The likely cause is in {what}."
-        return "No cause is proven."
-    if job is None:
-        return "No fault was found" + (" in what could be read." if diagnosis.hardware == "unobserved" else ".")
-    if job.state == "REVOKED":
+        return _of_suspects(diagnosis, "this machine", is_running=False)
+    return "No fault was found" + (" in what could be read." if diagnosis.hardware == "unobserved" else ".")
+
+
+def _of_a_cause(diagnosis: Diagnosis, cause: Finding, job: Job, outcome: Outcome, what: str) -> str:
+    if cause.layer == "scheduler":
+        return f"{cause.title} {'hit' if outcome is Outcome.COMPLETED else 'ended'} {what}."
+    was_ended = outcome not in (Outcome.COMPLETED, Outcome.RUNNING, Outcome.UNKNOWN)
+    if cause.slowed:
+        did = f"{'is slowing' if outcome is Outcome.RUNNING else 'slowed'} {what}"
+    elif diagnosis.hang:
+        did = f"{'hung' if job.end else 'has hung'} {what}"
+    elif cause.effect == "slows":
+        did = f"set off what ended {what}" if was_ended else f"{'was' if job.end else 'is'} on {what}'s path"
+    else:
+        did = f"{'ended' if was_ended else 'hit'} {what}"
+    return f"{cause.title} {did}. The fault is the {'machine' if cause.owner == 'provider' else 'job'}'s."
+
+
+def _of_suspects(diagnosis: Diagnosis, what: str, is_running: bool) -> str:
+    is_cleared = diagnosis.hardware == "cleared"
+    if diagnosis.slowdown and diagnosis.suspects[0].effect == "slows":
+        hardware = "The readings show no hardware fault." if is_cleared else "No cause is proven."
+        return f"{what.capitalize()} {'is' if is_running else 'was'} slow. {hardware}"
+    if is_cleared and all(finding.layer == "workload" for finding in diagnosis.suspects):
+        return f"The readings show no hardware fault. The likely cause is in {what}."
+    return "No cause is proven."
+
+
+def _of_a_clean_job(diagnosis: Diagnosis, job: Job, outcome: Outcome) -> str:
+    if outcome is Outcome.MOVED:
         return "This job was started on another cluster of the federation. Run harbor-job there."
-    if not job.start and job.state == "PENDING":
+    if not job.start and outcome is Outcome.PENDING:
         return "It has not started."
     in_part = diagnosis.hardware == "unobserved" or any(gap.name == "output" for gap in diagnosis.gaps)
-    verb = "went" if job.end or job.state == "COMPLETED" else "has gone"
+    verb = "went" if job.end or outcome is Outcome.COMPLETED else "has gone"
     return f"Nothing {verb} wrong{', as far as Harbor could see' * in_part}."
 
 
+def _hidden_failure(diagnosis: Diagnosis, job: Job) -> str | None:
+    """Says what failed in a job that the scheduler counts as completed, if anything did."""
+    if not diagnosis.lead:
+        return None
+    if job.failed_step:
+        return f"its step {job.failed_step} failed"
+    items = [item for finding in (diagnosis.lead, *diagnosis.suspects) for item in finding.evidence]
+    items += [item for hop in diagnosis.chain for item in hop.evidence]
+    if any(item.name == "slurm.output_in_error" or (item.source == "job" and item.line) for item in items):
+        return "its output ends in an error"
+    return None
+
+
 def hardware(diagnosis: Diagnosis) -> str:
+    """Says what the diagnosis's one word about the hardware means."""
     parts = "this machine" if diagnosis.job is None else "the job's GPUs" if diagnosis.job.gpus else "the job's nodes"
     return {
         "cleared": f"readings cover {parts} and show no fault",
@@ -92,6 +117,7 @@ def hardware(diagnosis: Diagnosis) -> str:
 
 
 def device(finding: Finding) -> str:
+    """Returns the model, PCI address and serial of a finding's device, as far as they are known."""
     serial = f"serial {finding.serial}" if finding.serial else finding.uuid
     return ", ".join(
         filter(None, (finding.model, None if str(finding.pci) in str(finding.device) else finding.pci, serial))
@@ -99,45 +125,52 @@ def device(finding: Finding) -> str:
 
 
 def ranks(finding: Finding) -> str:
-    """A few ranks each with its node and GPU; more as one list, with their nodes."""
-    if len(finding.ranks) > MOST_RANK_PLACES:
-        nodes = hostlist.compress(place.node for place in finding.rank_places if place.node)
+    """Names a few ranks each with its node and GPU, and many as one list with their nodes."""
+    if len(finding.ranks) > MOST_RANKS_IN_FULL:
+        nodes = hostlist.compress(ranked.node for ranked in finding.rank_places if ranked.node)
         return ranks_in_words(finding.ranks) + (f" on {nodes}" if 0 < len(nodes) < 200 else "")
-    told = {rank: f"rank {rank}" for rank in finding.ranks}
-    for place in finding.rank_places:
-        gpu = ", ".join(filter(None, (f"cuda:{place.cuda_device}" * (place.cuda_device is not None), place.pci)))
-        told[place.rank] = f"rank {place.rank}" + f" on {place.node}" * bool(place.node) + f" ({gpu})" * bool(gpu)
-    return "; ".join(told.values()) if finding.rank_places or not told else ranks_in_words(told)
+    named = {rank: f"rank {rank}" for rank in finding.ranks}
+    for ranked in finding.rank_places:
+        gpu = ", ".join(filter(None, (f"cuda:{ranked.cuda_device}" * (ranked.cuda_device is not None), ranked.pci)))
+        named[ranked.rank] = f"rank {ranked.rank}" + f" on {ranked.node}" * bool(ranked.node) + f" ({gpu})" * bool(gpu)
+    return "; ".join(named.values()) if finding.rank_places or not named else ranks_in_words(named)
 
 
 def weight(finding: Finding) -> str:
+    """Returns how serious a finding is: Fault, Suspect or Warning."""
+    from harbor_slurm.model.health import state_of  # a job's report does not need that module
+
     state = state_of(finding.role, finding.effect)
     return "Fault" if state == "faulty" else state.capitalize()
 
 
 def setting(name: str, value: float | str) -> str:
+    """Describes an accepted value: a reading with its unit, or a version."""
     return f"{name} {value}" if isinstance(value, str) else f"{reading(name).label}: {reading(name).show(value)}"
 
 
 def where(finding: Finding) -> str:
+    """Returns a finding's node and device, or the shared part that it is on."""
     return " ".join(filter(None, (finding.node, finding.device))) or finding.part
 
 
 def located(finding: Finding) -> str:
-    """The summary, with the node unless that names it already. A node can be called gpu3, as a device is."""
+    """Returns the summary, led by the node unless it names it already. A node can be called gpu3, as a device is."""
     mentions = re.findall(r"[\w.-]*\w", finding.summary).count(finding.node)
     named = not finding.node or mentions > (finding.device == finding.node)
     return finding.summary if named else f"{finding.node}: {finding.summary}"
 
 
 def ending_error(diagnosis: Diagnosis) -> Evidence | None:
-    """The line of the job's output that the report leads with. Where the machine's own evidence decides, none."""
-    told = [diagnosis.cause] if diagnosis.cause else diagnosis.suspects
-    return next((item for finding in told for item in finding.evidence if item.source == "job" and excerpt(item)), None)
+    """Returns the line of the job's output that the report leads with, or None if the machine's evidence decides."""
+    findings = [diagnosis.cause] if diagnosis.cause else diagnosis.suspects
+    return next(
+        (item for finding in findings for item in finding.evidence if item.source == "job" and excerpt(item)), None
+    )
 
 
 def excerpt(item: Evidence) -> list[tuple[bool, str]]:
-    """The lines around a quoted one, each with whether it is that one."""
+    """Returns the lines around a quoted line, each with whether it is the quoted one."""
     shown = [line for line in item.context if re.search(r"\w", line)]
     start = (item.quote or "")[:80]
     own = [at for at, line in enumerate(shown) if (words := " ".join(line.split()))[:80] == start[: len(words)]]
@@ -148,7 +181,7 @@ def excerpt(item: Evidence) -> list[tuple[bool, str]]:
 
 
 def evidence(item: Evidence, display: Display) -> tuple[str, str]:
-    """The reading itself, and what there is to say of it."""
+    """Returns a reading or an event as a short value, and a remark with its source and time."""
     source, at = _SOURCES.get(item.source, item.source), moment(item.at, display) if item.at else ""
     kind = READINGS.get(item.name)
     if kind is None or not isinstance(item.value, int | float):
@@ -168,12 +201,12 @@ def evidence(item: Evidence, display: Display) -> tuple[str, str]:
 
 
 def says_something(item: Evidence) -> bool:
-    """An event that Slurm or Harbor itself made is all in the finding's words."""
+    """Returns False for an event that the scheduler or Harbor made, since the finding's summary says all of it."""
     return item.source not in ("slurm", "job") or bool(item.quote or item.file)
 
 
 def location(item: Evidence) -> str:
-    """File and line. The kernel's own numbering of its records would help nobody."""
+    """Returns the file and line of a quote. The kernel's numbering of its records would help nobody."""
     return "" if not item.file or item.file == "kmsg" else f"{item.file}:{item.line}" if item.line else item.file
 
 
@@ -181,7 +214,7 @@ place = location
 
 
 def expectation(item: Evidence, display: Display) -> tuple[str, str]:
-    """The expected value, and where it comes from."""
+    """Returns the expected value, and where it comes from."""
     expected, reasons = reading(item.name).show(item.expected or 0), []
     if item.expected_from == "configuration":
         reasons.append("set in the configuration")
@@ -203,7 +236,7 @@ def expectation(item: Evidence, display: Display) -> tuple[str, str]:
 
 
 def distinct(items: list[Evidence]) -> list[Evidence]:
-    """Two sources that agree make one line."""
+    """Returns the first few items, with only one of any that two sources agree on."""
     first: dict[tuple[object, ...], Evidence] = {}
     for item in items:
         first.setdefault((item.name, item.value, item.file, item.source == "job" and item.line), item)
@@ -211,11 +244,12 @@ def distinct(items: list[Evidence]) -> list[Evidence]:
 
 
 def listed(titles: list[str]) -> str:
+    """Joins titles for the middle of a sentence, each once."""
     return "; ".join(map(in_a_sentence, dict.fromkeys(titles)))
 
 
 def gaps(unseen: list[Unseen]) -> list[str]:
-    """One line for each reason, however many devices and nodes it holds for."""
+    """Returns one line for each reason why something was not seen, however many devices and nodes it holds for."""
     groups: dict[tuple[str, str], list[Unseen]] = defaultdict(list)
     for gap in unseen:
         groups[gap.reason, "" if gap.name in READINGS else gap.name].append(gap)

@@ -1,4 +1,4 @@
-"""Judges this machine now. It needs no server, but one adds the fleet's peers, the trends and what was accepted."""
+"""Diagnoses this machine now. It needs no server, but one adds the fleet's peers, the trends and what was accepted."""
 
 import time
 from collections.abc import Callable
@@ -29,12 +29,13 @@ from harbor_slurm.store.backend import memory_store
 from harbor_slurm.store.baselines import Baseline, bests
 from harbor_slurm.util.errors import HarborError
 
-PATIENCE = 180
+PATIENCE = 180  # seconds, for all the collectors
 
 
 def check_this_machine(
     settings: Settings, ask: Callable[[Bundle], object] | None, patience: float = PATIENCE
 ) -> tuple[NodeHealth, Diagnosis]:
+    """Reads every collector once, and returns the devices and the verdict. `ask` fetches what the server knows."""
     library, node_dir = signatures(), state.NodeDir(settings.state_dir)
     builder = BundleBuilder(settings, node_dir)
     for sample in SinglePass(settings, node_dir, with_gpus=True).finish(patience):
@@ -70,7 +71,7 @@ def check_this_machine(
 
 
 def _on_its_own(settings: Settings, builder: BundleBuilder, snapshot: Bundle) -> Background:
-    """Each device against its neighbours, and its past as far as the recorder or the hooks have seen it."""
+    """Returns expected values without a server: from a device's neighbours, and from its past on this machine."""
     store, devices = memory_store(), builder.inventory.devices
     store.baselines.learn(snapshot.node, bests(snapshot))
     past = {

@@ -17,10 +17,11 @@ MAX_BYTES = 900 << 10  # a request to a recorder holds a mebibyte
 
 
 def read(paths: Sequence[str]) -> Output:
+    """Returns the digests of the job logs and flight-recorder dumps in these files, folders or archives."""
     buildcache.keep_in(buildcache.users_folder())
     site, output = throughput_formats.of_the_site(), Output()
     files = [
-        contents for found in Inputs().open(list(dict.fromkeys(paths))) for contents in recognise.read(found, site)
+        contents for opened in Inputs().open(list(dict.fromkeys(paths))) for contents in recognise.read(opened, site)
     ]
     for contents in files:
         if contents.digest and contents.digest.kind == "job":
