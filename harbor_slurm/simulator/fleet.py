@@ -19,7 +19,6 @@ from harbor_slurm.collectors.child import Watchdog
 from harbor_slurm.collectors.pcie import PcieCollector
 from harbor_slurm.collectors.sample import ReadRequest
 from harbor_slurm.config import Settings
-from harbor_slurm.features.context import Context
 from harbor_slurm.features.jobs.api import JobQuery
 from harbor_slurm.features.jobs.show import Layout, text_of
 from harbor_slurm.model import bundle
@@ -29,6 +28,7 @@ from harbor_slurm.model.job_key import JobKey
 from harbor_slurm.parsers.scan import scan
 from harbor_slurm.parsers.secrets import scrub
 from harbor_slurm.schedulers.slurm import slurm_conf
+from harbor_slurm.server.assembly import create_context
 from harbor_slurm.simulator.machine import Machine
 from harbor_slurm.simulator.output import SimulatedOutput
 from harbor_slurm.simulator.rereading import LastAnswers, LastSamples
@@ -80,7 +80,7 @@ class SimulatedFleet:
         self.slurm_conf = folder / "slurm/slurm.conf"  # there is none, unless one is written
         self.scheduler = self.accounting = SimulatedScheduler(names, lambda: self.now)
         self.store = store_in(str(folder), durable=False)  # nothing simulated has to outlive a power cut
-        self.context = Context(settings or Settings(), self.store, self.scheduler, lambda: self.now)
+        self.context = create_context(settings or Settings(), self.store, self.scheduler, lambda: self.now)
         self._library, self._watchdog = InProcess(), Watchdog()
         self._observers: dict[str, BundleBuilder] = {}
         self._collectors: dict[str, dict[str, Collector]] = {}
@@ -172,7 +172,7 @@ class SimulatedFleet:
 
     def handle(self, operation: str, uid: int, body: bytes) -> Any:
         """Asks the server as this user would."""
-        return self.context.handle(operation, self.context.auth.principal(str(uid)), body)
+        return self.context.handle(operation, self.context.auth.local_user(uid), body)
 
     def report(self, query: JobQuery, uid: int = 0, **layout: Any) -> str:
         """Returns what `harbor-job` prints for this user. `layout` may set any field of `Layout`."""

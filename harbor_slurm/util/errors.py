@@ -16,12 +16,20 @@ class Code(str, Enum):
     NOT_HARBOR = "not-harbor"  # something else answers at the server's address
     OTHER_RELEASE = "other-release"  # the two sides do not know the same operations or fields
     SERVER_FAILED = "server-failed"
+    BUSY = "busy"  # the server has too much to do, and the request should be sent again later
     # Authentication.
     CANNOT_SIGN = "cannot-sign"  # on the caller's host
     CANNOT_VERIFY = "cannot-verify"  # on the server's host
     BAD_CREDENTIAL = "bad-credential"
     CLOCK_SKEW = "clock-skew"
     WRONG_SERVER_USER = "wrong-server-user"
+    NOT_ADMIN = "not-admin"
+    # Incidents, drains and repairs.
+    NO_INCIDENT = "no-incident"
+    DRAIN_CAP = "drain-cap"
+    NOT_APPROVED = "not-approved"
+    NOT_VERIFIED = "not-verified"
+    NO_SNAPSHOT = "no-snapshot"
     # The store.
     STORE_BROKEN = "store-broken"
     STORE_UNSAFE = "store-unsafe"

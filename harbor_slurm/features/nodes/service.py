@@ -50,7 +50,7 @@ def background_of(context: Context, caller: Caller, body: bytes) -> Background:
     """Returns the peers, trends and accepted values that `harbor check` compares its snapshot with."""
     snapshot = parse(body, bundle.Bundle)
     # Anyone can put any node's name in a snapshot.
-    if context.settings.server and not caller.principal.speaks_for(None):
+    if context.settings.server and not caller.principal.speaks_for(snapshot.node):
         caller.must_see_nodes([snapshot.node], privacy.INCIDENTS)
     return background(context.store, context.settings.expected, snapshot)
 
