@@ -3,10 +3,12 @@
 Each function imports what it returns, so that a command or a hook loads only the part that it uses.
 """
 
+import os
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from harbor_slurm.config import Settings
+    from harbor_slurm.schedulers.allocation import Allocation
     from harbor_slurm.schedulers.base import JobNotation, JobSource, NodeControl
     from harbor_slurm.schedulers.mail import JobMail
 
@@ -24,7 +26,7 @@ def node_control(settings: "Settings") -> "NodeControl":
     from harbor_slurm.schedulers.slurm.node_control import SlurmNodeControl
     from harbor_slurm.schedulers.slurm.through_pyslurm import Pyslurm
 
-    return SlurmNodeControl(Pyslurm(settings.slurm_backend))
+    return SlurmNodeControl(Pyslurm(settings.slurm_backend), settings.load.srun_options)
 
 
 def job_notation() -> "JobNotation":
@@ -32,6 +34,25 @@ def job_notation() -> "JobNotation":
     from harbor_slurm.schedulers.slurm.notation import SlurmNotation
 
     return SlurmNotation()
+
+
+def own_job_id() -> str | None:
+    """Returns the id of the job that this process runs in, or None outside a job."""
+    from harbor_slurm.schedulers.slurm import allocation
+
+    return allocation.own_job_id()
+
+
+def allocation(job_id: str) -> "Allocation":
+    """Returns the running job with this id, which comes from `own_job_id`."""
+    from harbor_slurm.schedulers.slurm import allocation
+
+    return allocation.look_up(job_id)
+
+
+def submit_dir() -> str:
+    """Returns the folder from which this process's job was submitted, or an empty text outside a job."""
+    return os.environ.get("SLURM_SUBMIT_DIR", "")
 
 
 def job_mail(subject: str, address: str) -> "JobMail":

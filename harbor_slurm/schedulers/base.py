@@ -10,8 +10,10 @@ from typing import NamedTuple, Protocol
 from msgspec import Struct
 
 from harbor_slurm.model.attempt import Attempt
+from harbor_slurm.util.process import Output
 
 TIMEOUT = 30.0  # seconds that a call waits for the scheduler, unless it is given another limit
+NODE_VARIABLE = "HARBOR_TASK_NODE"  # holds the node's name in a command that is run there through the scheduler
 # What a scheduler can hide from ordinary users.
 PRIVATE_KINDS = frozenset({"accounts", "events", "jobs", "nodes", "partitions", "reservations", "usage", "users"})
 
@@ -114,6 +116,9 @@ class JobSource(Protocol):
         """The scheduler's name, for messages."""
 
     @property
+    def private_data(self) -> "JobSource": ...  # TRANSITION
+
+    @property
     def notation(self) -> JobNotation:
         """How this scheduler's users name jobs."""
 
@@ -161,6 +166,28 @@ class Annotated(NamedTuple):
     left_alone: list[str]
 
 
+class Requeued(NamedTuple):
+    """The jobs that are back in the queue."""
+
+    jobs: list[str]
+    finish: Callable[[], None]  # waits briefly for them to stop, so that the copies of their logs have the last lines
+
+
+class NodeTask(NamedTuple):
+    """A command that needs a whole node. It finds the node's name in NODE_VARIABLE."""
+
+    command: list[str]
+    at_least: int  # seconds that it needs
+    limit: int  # seconds after which it is stopped
+
+
+class TaskResult(NamedTuple):
+    """How a `NodeTask` went."""
+
+    output: Output
+    taken_out_for: str | None = None  # the reason, if someone drained the node or it went down meanwhile
+
+
 class NodeControl(Protocol):
     """What an operator does to nodes and jobs. Any method raises Refused if the caller lacks the right."""
 
@@ -173,6 +200,23 @@ class NodeControl(Protocol):
 
     def uncordon(self, node: str) -> None:
         """Returns a cordoned or down node to service, and clears its reason."""
+
+    def requeue(self, jobs: Sequence[str], say: Callable[[str], None], warn: Callable[[str], None]) -> Requeued:
+        """Stops running jobs and puts them back in the queue, reporting on each through `say` or `warn`.
+
+        A job goes on running if it asked not to be requeued, or if its next run would destroy its log.
+        """
+
+    def run_on_cordoned(
+        self, node: str, task_for: Callable[[int], NodeTask], on_start: Callable[[], None]
+    ) -> TaskResult:
+        """Runs a task on an idle, cordoned node, which no user's job can reach meanwhile and which stays cordoned.
+
+        `task_for` is given the node's number of GPUs. Any other node is refused. A signal raises KeyboardInterrupt.
+        """
+
+    def recover(self, node: str) -> bool:
+        """Clears up after a `run_on_cordoned` that was killed, leaving the node cordoned. False if there was none."""
 
     def annotate(self, notes: Sequence[JobNote]) -> Annotated:
         """Attaches each note to the scheduler's record of its job, in place of Harbor's earlier one.

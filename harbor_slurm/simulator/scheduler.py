@@ -14,12 +14,17 @@ from harbor_slurm.schedulers.base import (
     Annotated,
     JobNote,
     NodeState,
+    NodeTask,
+    Requeued,
+    TaskResult,
     PrivacySetting,
     QueuedJob,
     QueueStats,
     Reservation,
     RunningJob,
 )
+from harbor_slurm.util.errors import Refused
+from harbor_slurm.util.process import Output
 
 
 class SimulatedScheduler:
@@ -27,6 +32,7 @@ class SimulatedScheduler:
 
     name = "Slurm"  # which it stands in for, in messages and in how jobs are named
     automatic_reasons = ("Not responding",)
+    gpus_per_node = 8
 
     def __init__(self, nodes: Iterable[str] = (), clock: Callable[[], float] = time.time) -> None:
         self.notation = backend.job_notation()
@@ -36,6 +42,7 @@ class SimulatedScheduler:
         self.hidden: frozenset[str] = frozenset()  # from ordinary users: any of PRIVATE_KINDS
         self.user: str | None = None  # that the scheduler runs as
         self.notes: dict[str, str] = {}  # by job id
+        self.run_task: Callable[[str, NodeTask], TaskResult] = lambda node, task: TaskResult(Output("", 0))
         self._clock = clock
         self.private_data = self  # TRANSITION
 
@@ -84,6 +91,32 @@ class SimulatedScheduler:
 
     def uncordon(self, node: str) -> None:
         self.node_states[node] = NodeState(node, False, "")
+
+    def requeue(self, jobs: Sequence[str], say: Callable[[str], None], warn: Callable[[str], None]) -> Requeued:
+        running = {attempt.id: attempt for attempt in self.attempts if attempt.outcome is Outcome.RUNNING}
+        now = int(self._clock())
+        for job in jobs:
+            if attempt := running.get(job):
+                waiting = replace(attempt, state=Outcome.PENDING.value, submit=now, start=None, nodes=[], steps=[])
+                attempt.state, attempt.end = Outcome.REQUEUED.value, now
+                self.attempts.append(waiting)
+                say(f"Job {job} is back in the queue.")
+            else:
+                warn(f"job {job} was not requeued: it has ended")
+        return Requeued([job for job in jobs if job in running], lambda: None)
+
+    def run_on_cordoned(
+        self, node: str, task_for: Callable[[int], NodeTask], on_start: Callable[[], None]
+    ) -> TaskResult:
+        if not self.node_states[node].drained:
+            raise Refused(f"{node} is in service. Drain it before a burn-in")
+        if jobs := self.running_on(node):
+            raise Refused(f"{node} still runs job {jobs[0].id}. A burn-in needs the whole node")
+        on_start()
+        return self.run_task(node, task_for(self.gpus_per_node))
+
+    def recover(self, node: str) -> bool:
+        return False
 
     def annotate(self, notes: Sequence[JobNote]) -> Annotated:
         last = {attempt.job_id: attempt for attempt in self.attempts}

@@ -20,7 +20,7 @@ def notice(store: Store, look: Look, clock: Callable[[], float], probation: int)
     changed = _changed(store, nodes, reservations)
     if changed:  # the two lists are not of one moment, and a burn-in changes both
         nodes, reservations = look()
-    with store.db.writing():
+    with store.transaction():
         for name in (changed & _changed(store, nodes, reservations)) - store.intents.touched_since(began, clock()):
             node = nodes[name]
             if node.drained:
@@ -32,7 +32,7 @@ def notice(store: Store, look: Look, clock: Callable[[], float], probation: int)
                 lifecycle.resumed(store, name, clock(), "someone", "by hand in Slurm", probation, closes_all=False)
         if nodes:  # sinfo leaves out a FUTURE node, and in old releases a cloud node that is off
             powered = {name for name, node in nodes.items() if not node.powered_down}
-            PoweredDown(store.db).replace(set(store.layout.nodes()) - powered, clock())
+            store.powered_down.replace(set(store.layout.nodes()) - powered, clock())
         out = store.audit.drained_nodes()
         for tracked in store.incidents.live():
             incident, name = tracked.incident, tracked.incident.finding.node or ""

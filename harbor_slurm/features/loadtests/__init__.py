@@ -1,4 +1,1 @@
-"""Puts nodes under load. It begins at `burn_in` for a drained node, and at `preflight` before a job.
-
-`battery` and `pairs` are started on other nodes by their names, so another release must find them here.
-"""
+"""Load tests: the burn-in of a drained node, and the tools that `harbor preflight --bandwidth` also uses."""

@@ -18,16 +18,18 @@ import warnings
 from datetime import timedelta
 from typing import Any
 
-MARK = "harbor-load "
+PREFIX = "harbor-load "
 CPU_RANKS = 2
 MIB = 1 << 20
 
 
 def report(**fields: object) -> None:
-    os.write(1, f"\n{MARK}{json.dumps(fields)}\n".encode())  # in one piece, since the ranks share the pipe
+    os.write(1, f"\n{PREFIX}{json.dumps(fields)}\n".encode())  # in one piece, since the ranks share the pipe
 
 
 class Rank:
+    """One process of the test, with the GPU or CPU that it loads."""
+
     def __init__(self, torch: Any, index: int, on_gpu: bool) -> None:
         self.torch, self.index, self.on_gpu = torch, index, on_gpu
         self.device = torch.device("cuda", index) if on_gpu else torch.device("cpu")
@@ -37,20 +39,22 @@ class Rank:
         self.model = torch.cuda.get_device_name(index) if on_gpu else "CPU"
 
     def now(self) -> float:
+        """Returns the time once the device has finished all that it was given."""
         if self.on_gpu:
             self.torch.cuda.synchronize()
         return time.perf_counter()
 
-    def tell(self, test: str, value: float, wrong: int) -> None:
+    def publish(self, test: str, value: float, wrong: int) -> None:
         report(test=test, rank=self.index, model=self.model, value=value, wrong=wrong)
 
     def gemm(self, seconds: float) -> None:
+        """Multiplies matrices for that long, and reports the median speed of the second half, when it is hot."""
         torch, size, batch = self.torch, *((8192, 50) if self.on_gpu else (256, 5))
         # Sums of these stay small whole numbers, which even half precision holds exactly, in any order.
         a, b = (torch.randint(-1, 2, (size, size)).float() for _ in range(2))
         probe = torch.randint(1, 3, (size, 1)).double()
         truth = a.double() @ (b.double() @ probe)
-        a, b = (one.to(self.device, torch.float16 if self.on_gpu else torch.float32) for one in (a, b))
+        a, b = (matrix.to(self.device, torch.float16 if self.on_gpu else torch.float32) for matrix in (a, b))
         first = a @ b
         wrong, speeds = int((first.cpu().double() @ probe != truth).sum()), []
         until = self.now() + seconds
@@ -63,7 +67,7 @@ class Rank:
             if self.now() >= until:
                 break
         hot = sorted(speeds[len(speeds) // 2 :])
-        self.tell("gemm", hot[len(hot) // 2], wrong)
+        self.publish("gemm", hot[len(hot) // 2], wrong)
 
     def host_to_device(self) -> None:
         size = (256 if self.on_gpu else 4) * MIB
@@ -74,7 +78,7 @@ class Rank:
             began = self.now()
             target.copy_(source, non_blocking=True)
             times.append(self.now() - began)
-        self.tell("host-to-device", size / min(times) / 1e9, int((target.cpu() != source).count_nonzero()))
+        self.publish("host-to-device", size / min(times) / 1e9, int((target.cpu() != source).count_nonzero()))
 
     def all_reduce(self, rank: int, ranks: int) -> None:
         size, times, wrong = (512 if self.on_gpu else 4) * MIB, [], 0
@@ -86,16 +90,17 @@ class Rank:
             self.torch.distributed.all_reduce(data)
             times.append(self.now() - began)
             wrong += int((data != pattern * ranks + ranks * (ranks - 1) // 2).sum())
-        self.tell("all-reduce", size / sorted(times)[len(times) // 2] / 1e9 * 2 * (ranks - 1) / ranks, wrong)
+        self.publish("all-reduce", size / sorted(times)[len(times) // 2] / 1e9 * 2 * (ranks - 1) / ranks, wrong)
 
 
-def work(me: Rank, seconds: float, meeting: str, rank: int, ranks: int) -> None:
+def work(me: Rank, seconds: float, rendezvous: str, rank: int, ranks: int) -> None:
+    """Runs every test in one rank, or with 0 seconds only the all-reduce."""
     group = me.torch.distributed
     if seconds:
         me.gemm(seconds)
     if ranks > 1:
         backend = "nccl" if me.on_gpu else "gloo"
-        group.init_process_group(backend, meeting, timedelta(seconds=120), world_size=ranks, rank=rank)
+        group.init_process_group(backend, rendezvous, timedelta(seconds=120), world_size=ranks, rank=rank)
     for turn in range(ranks if seconds else 0):  # one at a time, because GPUs share links to the host
         if turn == rank:
             me.host_to_device()
@@ -108,7 +113,7 @@ def work(me: Rank, seconds: float, meeting: str, rank: int, ranks: int) -> None:
 
 
 def count_gpus(torch: Any) -> int:
-    """In a child, because a process that has started CUDA cannot fork."""
+    """Counts the GPUs in a child, because a process that has started CUDA cannot fork."""
     if not (child := os.fork()):
         try:
             os._exit(torch.cuda.device_count() if torch.cuda.is_available() else 0)
@@ -128,13 +133,13 @@ def main(seconds: float, pair: list[str]) -> None:
     here = gpus or (1 if pair else CPU_RANKS)
     report(test="begin", gpus=gpus, ranks=here)
     with tempfile.TemporaryDirectory() as folder:
-        meeting = f"tcp://{pair[0]}" if pair else f"file://{folder}/meeting"
+        rendezvous = f"tcp://{pair[0]}" if pair else f"file://{folder}/rendezvous"
         first, ranks = (int(pair[1]) * here, 2 * here) if pair else (0, here)
         children = {}
         for index in range(here):
             if not (child := os.fork()):
                 try:
-                    work(Rank(torch, index, bool(gpus)), seconds, meeting, first + index, ranks)
+                    work(Rank(torch, index, bool(gpus)), seconds, rendezvous, first + index, ranks)
                     os._exit(0)
                 except Exception as error:
                     report(test="error", rank=index, error=(str(error) or repr(error)).splitlines()[0][:300])

@@ -1,4 +1,4 @@
-"""One node's part of a preflight: `harbor check` in a hurry, and which of the GPUs are the job's."""
+"""One node's part of a preflight: a quick `harbor check`, and which of the GPUs are the job's."""
 
 import os
 import socket
@@ -18,15 +18,19 @@ from harbor_slurm.schedulers.slurm import gres, slurm_conf
 
 PATIENCE = 25  # without persistence mode, eight GPUs can take that long to start
 LIMIT = 50
-# The others need root or take long. The recorder has read them, and the server tells.
+# The others need root or take long. The recorder has read them, and the server has the results.
 _QUICK = ("nvml", "sysfs", "kernel", "pcie-path", "rdma", "mounts")
 
 
 class Request(Struct):
+    """The scheduler's ids of the job's GPUs."""
+
     gpu_ids: dict[str, list[str]]  # by hostlist
 
 
 class Answer(Struct):
+    """What one node found."""
+
     host: str
     findings: list[Finding]
     devices: list[DeviceHealth]
@@ -38,6 +42,7 @@ class Answer(Struct):
 
 
 def check(settings: Settings, ids: Sequence[str], ask: Callable[[Bundle], object] | None) -> Answer:
+    """Checks this node with the quick collectors. `ask` fetches from the server what the node is compared with."""
     from harbor_slurm.agent.registry import NAMES
     from harbor_slurm.features.check.local_check import check_this_machine
 
@@ -59,6 +64,7 @@ def check(settings: Settings, ids: Sequence[str], ask: Callable[[Bundle], object
 
 
 def jobs_gpus(node: str, ids: Sequence[str], devices: Sequence[DeviceHealth]) -> list[str] | None:
+    """Returns the parts that the scheduler's GPU ids stand for on this node, or None if that cannot be told."""
     known = {device.part: Device("gpu", device.labels, ["preflight"]) for device in devices if device.kind == "gpu"}
     path = slurm_conf.find(os.environ.get("SLURM_CONF", ""))
     conf = slurm_conf.read(path, node) if path else slurm_conf.GpuConf()

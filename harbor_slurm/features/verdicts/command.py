@@ -1,4 +1,4 @@
-"""`harbor annotate`: the server supplies the verdicts, and Slurm is told with the caller's own rights."""
+"""`harbor annotate`: fetches verdicts from the server, and writes them to the scheduler with the caller's rights."""
 
 import time
 from datetime import datetime
@@ -10,7 +10,8 @@ from harbor_slurm import config
 from harbor_slurm.commands import connection, times
 from harbor_slurm.commands.json_output import json_option
 from harbor_slurm.commands.running import tell
-from harbor_slurm.features.verdicts.api import Verdicts, VerdictsQuery
+from harbor_slurm.features.verdicts import render
+from harbor_slurm.features.verdicts.api import VerdictsQuery
 from harbor_slurm.render.text import count
 from harbor_slurm.schedulers import backend
 from harbor_slurm.schedulers.base import Annotated, JobNote
@@ -36,56 +37,59 @@ def annotate(starttime: str | None, every: int | None, as_json: bool) -> None:
 
 
 def _keep_annotating(every: int, as_json: bool) -> None:
-    """Most revisions come within minutes of a job's end, so the whole week is gone through only hourly."""
+    """Annotates for ever. Most revisions come within minutes of a job's end, so the whole week is read only hourly."""
     done: set[int] = set()
-    swept, checked, told = 0, 0, ""
+    week_read, checked, last_error = 0, 0, ""
     while True:
         now = int(time.time())
-        whole_week, check = abs(now - swept) >= HOUR, abs(now - checked) >= CHECK_EVERY
+        whole_week, check = abs(now - week_read) >= HOUR, abs(now - checked) >= CHECK_EVERY
         try:
             if whole_week:
-                outcome, done = _annotate(now - WEEK, done)
-                swept = now
+                annotated, done = _annotate(now - WEEK, done)
+                week_read = now
             else:
-                outcome, seen = _annotate(now - HOUR - every, set() if check else done)
+                annotated, seen = _annotate(now - HOUR - every, set() if check else done)
                 done, checked = done | seen, now if check else checked
-            told = ""
-            if outcome.written or (whole_week and outcome.left_alone):
-                _report(outcome, as_json)
+            last_error = ""
+            if annotated.written or (whole_week and annotated.left_alone):
+                _report(annotated, as_json)
         except Unreachable as error:
-            if str(error) != told:
-                tell(told := str(error))
+            if str(error) != last_error:
+                tell(last_error := str(error))
         time.sleep(every)
 
 
 def _annotate(since: int, done: set[int]) -> tuple[Annotated, set[int]]:
-    """Slurm is not asked about a verdict whose hash is in `done`. Also returns the hashes of all that it saw."""
+    """Writes the verdicts of jobs that ended since then, but not those whose hash is in `done`.
+
+    Also returns the hashes of all the verdicts that it saw.
+    """
     settings = config.load()
     if not settings.admin_comment:
         raise BadInput(f"{config.path_in_use()} does not allow this; add  admin_comment: true")
-    outcome, seen, control = Annotated([], []), set[int](), backend.node_control(settings)
+    annotated, seen, control = Annotated([], []), set[int](), backend.node_control(settings)
     after: tuple[int, int] | None = (max(since, 0), 0)
     while after:
-        page = msgspec.convert(connection.ask(settings, "verdicts", VerdictsQuery(after)), Verdicts)
+        page = connection.ask(settings, VerdictsQuery(after))
         hashed = {hash(verdict): verdict for verdict in page.verdicts}
-        news = [
-            JobNote(verdict.id, verdict.job_id, verdict.start, verdict.line)
+        notes = [
+            JobNote(verdict.id, verdict.job_id, verdict.start, render.comment(verdict))
             for key, verdict in hashed.items()
             if key not in done
         ]
-        for whole, part in zip(outcome, control.annotate(news), strict=True):
+        for whole, part in zip(annotated, control.annotate(notes), strict=True):
             whole.extend(part)
         seen.update(hashed)
         after = page.next
-    return outcome, seen
+    return annotated, seen
 
 
-def _report(outcome: Annotated, as_json: bool) -> None:
+def _report(annotated: Annotated, as_json: bool) -> None:
     if as_json:
-        click.echo(msgspec.json.encode({"schema": 1, **outcome._asdict()}))
+        click.echo(msgspec.json.encode({"schema": 1, **annotated._asdict()}))
         return
-    click.echo(f"Wrote the verdict of {count(len(outcome.written), 'job')}.")
-    if left := outcome.left_alone:
+    click.echo(f"Wrote the verdict of {count(len(annotated.written), 'job')}.")
+    if left := annotated.left_alone:
         click.echo(
             f"Left {count(len(left), 'job')} alone, such as {left[0]}: sacctmgr would alter the text that is there."
         )

@@ -1,7 +1,8 @@
-"""What operators' commands do to nodes, jobs and reservations, with the caller's own rights."""
+"""Small scontrol and squeue calls on nodes, jobs and reservations, with the caller's own rights."""
 
 import re
 
+from harbor_slurm.model.job_outcome import Outcome
 from harbor_slurm.schedulers.base import Reservation as Reservation
 from harbor_slurm.schedulers.slurm import sacct
 from harbor_slurm.schedulers.slurm.programs import ProgramFailed, run
@@ -12,6 +13,7 @@ BURN_IN = "harbor-burn-in-"  # and the node's name
 
 
 def scontrol(*words: str, doing: str) -> str:
+    """Runs scontrol and returns its output. `doing` ends the sentence that explains a refusal."""
     try:
         return run(["scontrol", *words], TIMEOUT)
     except ProgramFailed as error:
@@ -19,6 +21,7 @@ def scontrol(*words: str, doing: str) -> str:
 
 
 def explained(error: ProgramFailed, doing: str) -> Exception:
+    """Returns Refused if the program failed for lack of rights, and else the error itself."""
     if re.search("Invalid user id|permission denied", str(error), re.I):
         return Refused(f"Slurm lets only root, SlurmUser and accounts with AdminLevel=Administrator {doing}")
     return error
@@ -29,7 +32,7 @@ def resume(node: str) -> None:
 
 
 def check_requeueable(job: str) -> None:
-    """Slurm would requeue even a job that asked not to be, if an admin says so."""
+    """Raises Refused for a job that asked not to be requeued, since Slurm would let an admin override that."""
     shown = scontrol("show", "job", job, doing="see the job")
     if not re.search(r"^   Requeue=1 Restarts=\d+ BatchFlag=[1-9]", shown, re.M):
         raise Refused("it is interactive, or was submitted with --no-requeue")
@@ -40,20 +43,21 @@ def requeue(job: str) -> None:
     scontrol("requeue", job.partition("+")[0], doing="requeue another user's job")
 
 
-def job_state(job: str) -> str:
-    return run(["squeue", "-a", "-h", "-j", job, "-o", "%T"], TIMEOUT).strip()
+def job_state(job: str) -> Outcome:
+    """Returns the job's state as slurmctld has it, which is ahead of accounting."""
+    return Outcome.of(run(["squeue", "-a", "-h", "-j", job, "-o", "%T"], TIMEOUT).strip())
 
 
 def reservations(timeout: float = TIMEOUT) -> list[Reservation]:
-    found = []
+    listed = []
     for line in run(["scontrol", "-o", "show", "reservation"], timeout).splitlines():
         if head := re.match(r"ReservationName=(.*?) StartTime=(\d+) EndTime=(\d+) ", line):
             fields = dict(re.findall(r" (Nodes|Flags)=(\S*)", line[head.end() - 1 :])[::-1])
             nodes, flags = sacct.node_names(fields.get("Nodes")), fields.get("Flags", "").split(",")
-            found.append(
+            listed.append(
                 Reservation(head[1], nodes, int(head[2]), int(head[3]), "MAINT" in flags, head[1].startswith(BURN_IN))
             )
-    return found
+    return listed
 
 
 def delete_reservation(name: str) -> None:

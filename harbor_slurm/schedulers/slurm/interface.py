@@ -5,20 +5,11 @@ from typing import Any, Protocol
 
 from harbor_slurm.model.attempt import Attempt
 from harbor_slurm.schedulers.base import NodeState as NodeState
+from harbor_slurm.schedulers.base import JobSource
 from harbor_slurm.schedulers.base import RunningJob as RunningJob
 
 
-class Accounting(Protocol):
-    @property
-    def private_data(self) -> Any: ...
-
-    def attempts_between(self, since: int, until: int, timeout: float) -> list[Attempt]: ...
-
-    def allocations_between(self, since: int, until: int, timeout: float) -> list[Attempt]: ...
-
-    def attempts_of(self, ids: Sequence[str], timeout: float) -> list[Attempt]: ...
-
-    def scheduler_user(self) -> str | None: ...
+Accounting = JobSource
 
 
 class Slurm(Protocol):

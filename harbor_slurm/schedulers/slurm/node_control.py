@@ -1,9 +1,10 @@
 """Acts on Slurm's nodes and jobs with the caller's own rights."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from harbor_slurm.schedulers.base import Annotated, JobNote
-from harbor_slurm.schedulers.slurm import admin_comment, control
+from harbor_slurm.schedulers.base import Annotated, JobNote, NodeTask, Requeued, TaskResult
+from harbor_slurm.schedulers.slurm import admin_comment, burn_in, control
+from harbor_slurm.schedulers.slurm.requeue import Requeuer
 from harbor_slurm.schedulers.slurm.programs import ProgramFailed
 from harbor_slurm.schedulers.slurm.through_pyslurm import Pyslurm
 
@@ -13,8 +14,8 @@ class SlurmNodeControl:
 
     automatic_reasons = ("Not responding", "Node unexpectedly rebooted")
 
-    def __init__(self, pyslurm: Pyslurm) -> None:
-        self._pyslurm = pyslurm
+    def __init__(self, pyslurm: Pyslurm, srun_options: Sequence[str] = ()) -> None:
+        self._pyslurm, self._srun_options = pyslurm, srun_options
 
     def cordon(self, node: str, reason: str) -> None:
         if not self._pyslurm.is_used():
@@ -27,6 +28,17 @@ class SlurmNodeControl:
 
     def uncordon(self, node: str) -> None:
         control.resume(node)
+
+    def requeue(self, jobs: Sequence[str], say: Callable[[str], None], warn: Callable[[str], None]) -> Requeued:
+        return Requeuer(say, warn).requeue(jobs)
+
+    def run_on_cordoned(
+        self, node: str, task_for: Callable[[int], NodeTask], on_start: Callable[[], None]
+    ) -> TaskResult:
+        return burn_in.run(node, task_for, on_start, self._srun_options)
+
+    def recover(self, node: str) -> bool:
+        return burn_in.recover(node)
 
     def annotate(self, notes: Sequence[JobNote]) -> Annotated:
         return admin_comment.write(notes, admin_comment.keeps_case())

@@ -8,7 +8,7 @@ import pytest
 
 from harbor_slurm.auth import privacy
 from harbor_slurm.auth.privacy import Privacy
-from harbor_slurm.cases.mount_names import discreet
+from harbor_slurm.cases.mount_names import shorten_mounts
 from harbor_slurm.config.metrics import MetricsSettings
 from harbor_slurm.features.doctor.api import DoctorQuery
 from harbor_slurm.features.incidents.api import IncidentQuery
@@ -221,6 +221,6 @@ def test_the_mount_that_a_job_read_alone_is_named(tmp_path):
 def test_every_kind_of_mount_is_cut_and_a_longer_name_is_not():
     mounts = [("n1/mount/f:/home/bo", "/home/bo"), ("n1/mount///nas/bo", "/mnt/bo"), ("fs/10.0.0.1:6789:/vol/bo", None)]
     text = "f:/home/bo /home/bob //nas/bo /mnt/bo/x 10.0.0.1:6789:/vol/bo /scratch"
-    assert discreet(text, [*mounts, ("n1/mount/t:/scratch", "/scratch")]) == (
+    assert shorten_mounts(text, [*mounts, ("n1/mount/t:/scratch", "/scratch")]) == (
         "f:/home/... /home/bob //nas/... /mnt/.../x 10.0.0.1:6789:/vol/... /scratch"
     )

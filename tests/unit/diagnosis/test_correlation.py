@@ -15,6 +15,7 @@ from harbor_slurm.model.bundle import Bundle, HookEvent
 from harbor_slurm.model.heartbeat import HeartbeatResponse
 from harbor_slurm.model.records import Event
 from harbor_slurm.schedulers.slurm import commands, sacct
+from harbor_slurm.store.backend import memory_store
 from harbor_slurm.store.store import Store, path_in
 from harbor_slurm.util.errors import BadInput, Refused
 from tests.support.site import outline
@@ -65,8 +66,8 @@ def test_stays_pair_by_order_whatever_the_clock_says(ahead):
     paired = node_allocations.pair([(boot, HookEvent(1, hook, at + ahead, at + ahead)) for boot, hook, at in times])
     attempts = [attempt(1000, 1090), attempt(1100, 1150), attempt(1152, 1160)]
     assert [len(stay.marks) for stay in paired] == [1, 2, 2]
-    assert [node_allocations.stay_of(attempt, attempts, paired, 0) for attempt in attempts] == paired
-    assert [node_allocations.stay_of(attempt, attempts, paired[1:], ahead) for attempt in attempts] == [
+    assert [node_allocations.allocation_of(attempt, attempts, paired, 0) for attempt in attempts] == paired
+    assert [node_allocations.allocation_of(attempt, attempts, paired[1:], ahead) for attempt in attempts] == [
         None,
         *paired[1:],
     ]
@@ -103,7 +104,7 @@ def test_a_provisional_record_clears_nothing(fleet):
 
 
 def test_a_dead_nodes_last_heartbeat_outlives_its_reboot():
-    store = Store(None)
+    store = memory_store()
     for boot, made in (("a", 100), ("a", 120), ("a", 110), ("b", 900)):
         store.intake.add_heartbeat(bundle.encode(Bundle("n1", boot, made, made, 0)), made)
     assert [(one.boot, one.made) for one in store.evidence.bundles("n1", 0, 999)] == [("a", 120), ("b", 900)]
@@ -127,7 +128,7 @@ def test_a_record_that_reaches_slurmdbd_late_is_still_found(fleet):
 
 def test_a_pending_attempt_gives_way_to_the_running_one_and_not_the_reverse():
     store, pending, running = (
-        Store(None),
+        memory_store(),
         attempt(None, None, submit=5, state="PENDING"),
         attempt(9, None, submit=5, state="RUNNING"),
     )
@@ -233,7 +234,7 @@ def test_real_sacct_output(samples, version):
 
 
 def test_a_clock_is_taken_to_be_off_only_when_two_heartbeats_agree():
-    store, offsets = Store(None), []
+    store, offsets = memory_store(), []
     for number, ahead in enumerate((-40, 0, 200, 200.3, 170, 0.5), 1):
         store.intake.add_heartbeat(bundle.encode(Bundle("n1", "b", 1000 * number + ahead, number)), 1000 * number)
         offsets.append(round(store.evidence.clock_offset("n1")))

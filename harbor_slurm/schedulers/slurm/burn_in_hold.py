@@ -1,6 +1,6 @@
-"""Keeps a node from users while it is resumed for a burn-in.
+"""Keeps users off a node while it is resumed for a burn-in, with a reservation.
 
-Resuming wipes the drain reason, so a note at the end of the node's Comment keeps it, with who runs the burn-in.
+Resuming wipes the drain reason, so a note at the end of the node's Comment keeps it, and names the burn-in's process.
 """
 
 import os
@@ -23,14 +23,16 @@ _NOTE = re.compile(r" ?harbor-burn-in\.v1:([^:\s]+):(\d{1,9}):(\d{1,12}):(\S*)")
 
 @dataclass
 class Note:
+    """Which process runs a burn-in, and the reason to give back to the node."""
+
     host: str
     pid: int
     renewed: int
     reason: str
 
     @property
-    def someone_elses(self) -> bool:
-        """Whether another process still runs this burn-in. Of another host, only the renewals tell."""
+    def is_anothers(self) -> bool:
+        """Whether another process still runs this burn-in. For another host's, only its renewals show that."""
         if time.time() - self.renewed > STALE_AFTER:
             return False
         if self.host != socket.gethostname():
@@ -44,6 +46,8 @@ class Note:
 
 @dataclass
 class Node:
+    """A node as `scontrol show node` describes it."""
+
     name: str
     states: list[str]
     reason: str
@@ -56,12 +60,16 @@ class Node:
     def drained(self) -> bool:
         return "DRAIN" in self.states
 
+    @property
+    def out_of_service(self) -> bool:
+        return self.drained or "DOWN" in self.states
 
-def look_at(name: str) -> Node:
+
+def show_node(name: str) -> Node:
+    """Asks slurmctld about one node. Raises BadInput if there is none of that name."""
+    is_one_name = re.fullmatch(r"\w[\w.-]*", name)
     try:
-        shown = (
-            run(["scontrol", "-a", "show", "node", name], control.TIMEOUT) if re.fullmatch(r"\w[\w.-]*", name) else ""
-        )
+        shown = run(["scontrol", "-a", "show", "node", name], control.TIMEOUT) if is_one_name else ""
     except ProgramFailed as error:
         if "not found" not in str(error):
             raise
@@ -72,14 +80,14 @@ def look_at(name: str) -> Node:
 
 
 def parse(name: str, shown: str) -> Node:
+    """Reads the output of `scontrol show node`."""
+
     def field(key: str, value: str = r"\S*") -> str:
         return "".join(re.findall(rf"^   {key}=({value})", shown, re.M | re.S)[:1])
 
     lines = r".*?(?=\n   [A-Z]\w+=|\s*\Z)"
-    comment, reason = (
-        field("Comment", lines),
-        re.sub(r" \[[^\[\]]*@[^\[\]]*\]$", "", field("Reason", lines), flags=re.M),
-    )
+    comment = field("Comment", lines)
+    reason = re.sub(r" \[[^\[\]]*@[^\[\]]*\]$", "", field("Reason", lines), flags=re.M)  # without [user@time]
     noted = _NOTE.search(comment)
     note = Note(noted[1], int(noted[2]), int(noted[3]), unquote(noted[4])) if noted else None
     counts = re.findall(r"(?:^|,)gpu(?::[^:,]+)*?:(\d+)(?=,|$)", re.sub(r"\([^)]*\)", "", field("Gres")))
@@ -93,13 +101,14 @@ def _set(node: str, *settings: str, doing: str) -> None:
 
 
 def _as_is(text: str) -> str:
-    """scontrol takes a quotation mark off each end."""
+    """Protects a text from scontrol, which takes a quotation mark off each end."""
     return f'"{text}"' if '"' in text[:1] + text[-1:] else text
 
 
 def write_note(name: str, reason: str) -> None:
+    """Writes or renews this process's note, behind the site's own comment."""
     note = f"harbor-burn-in.v1:{socket.gethostname()}:{os.getpid()}:{int(time.time())}:{quote(reason)}"
-    comment = " ".join(filter(None, [look_at(name).comment, note]))
+    comment = " ".join(filter(None, [show_node(name).comment, note]))
     _set(name, f"comment={_as_is(comment)}", doing="burn a node in")
 
 
@@ -108,6 +117,7 @@ def is_reserved(name: str) -> bool:
 
 
 def reserve(name: str) -> None:
+    """Reserves the node for this process's user. The reservation never ends, so a killed burn-in leaves it safe."""
     try:
         user = pwd.getpwuid(os.getuid()).pw_name
     except KeyError:
@@ -118,15 +128,19 @@ def reserve(name: str) -> None:
 
 
 def refuse_if_in_use(node: Node) -> None:
-    if node.note and node.note.someone_elses:
+    """Raises Refused if another process is still burning this node in."""
+    if node.note and node.note.is_anothers:
         raise Refused(
             f"a burn-in is running on {node.name}, as process {node.note.pid} on {node.note.host}. Stop it there; "
             f"if it is gone, try again in {STALE_AFTER} s"
         )
 
 
-def hand_back(name: str, reason: str | None) -> None:
-    """Drains first, and lifts the reservation only once Slurm shows the drain. With no reason, the old one stays."""
+def release(name: str, reason: str | None) -> None:
+    """Drains the node, cancels the burn-in's job, and removes the reservation and the note.
+
+    The reservation goes only once Slurm shows the drain. With None for a reason, the node's state is not touched.
+    """
     reservation = control.BURN_IN + name
     if reason is not None:
         _set(name, "state=drain", f"reason={_as_is(reason)}", doing="drain a node")
@@ -139,10 +153,10 @@ def hand_back(name: str, reason: str | None) -> None:
                 except ProgramFailed as error:
                     raise control.explained(error, "cancel another user's job") from None
             time.sleep(0.25)
-        if not look_at(name).drained:
+        if not show_node(name).drained:
             raise Unreachable(f"Slurm does not show {name} as drained, so the reservation {reservation} stays")
         control.delete_reservation(reservation)
-    if (node := look_at(name)).note:
+    if (node := show_node(name)).note:
         _set(name, f"comment={_as_is(node.comment)}", doing="end a burn-in")
 
 

@@ -9,25 +9,26 @@ _ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class HeldSignals:
-    """One that comes becomes a KeyboardInterrupt: at once within `let_through`, else at the end."""
+    """A context in which such a signal raises KeyboardInterrupt only at the end, or at once inside `let_through`."""
 
     def __enter__(self) -> "HeldSignals":
         self._caught = self._open = False
         wanted = [ending for ending in _ENDINGS if signal.getsignal(ending) != signal.SIG_IGN]  # nohup means it
         in_main = threading.current_thread() is threading.main_thread()
-        self._before = {one: signal.signal(one, self._catch) for one in wanted if in_main}
+        self._before = {ending: signal.signal(ending, self._catch) for ending in wanted if in_main}
         return self
 
     def _catch(self, *_: object) -> None:
         self._caught = True
         if self._open:
             self._open = False
-            for one in self._before:  # inherited by scontrol, which a second Ctrl-C would reach too
-                signal.signal(one, signal.SIG_IGN)
+            for ending in self._before:  # children inherit this, and a second Ctrl-C would reach them too
+                signal.signal(ending, signal.SIG_IGN)
             raise KeyboardInterrupt
 
     @contextmanager
     def let_through(self) -> Iterator[None]:
+        """Marks the work that a signal may interrupt."""
         self._open = True
         try:
             if self._caught:
@@ -37,7 +38,7 @@ class HeldSignals:
             self._open = False
 
     def __exit__(self, raised: object, *_: object) -> None:
-        for one, handler in self._before.items():
-            signal.signal(one, handler)
+        for ending, handler in self._before.items():
+            signal.signal(ending, handler)
         if self._caught and not raised:
             raise KeyboardInterrupt
