@@ -15,13 +15,13 @@ from harbor_slurm.schedulers.base import (
     JobNote,
     NodeState,
     NodeTask,
-    Requeued,
-    TaskResult,
     PrivacySetting,
     QueuedJob,
     QueueStats,
+    Requeued,
     Reservation,
     RunningJob,
+    TaskResult,
 )
 from harbor_slurm.util.errors import Refused
 from harbor_slurm.util.process import Output

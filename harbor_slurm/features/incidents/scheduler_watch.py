@@ -6,7 +6,6 @@ from harbor_slurm.features.incidents import lifecycle
 from harbor_slurm.model.incident import HARBOR
 from harbor_slurm.schedulers.base import NodeState, Reservation
 from harbor_slurm.schedulers.slurm.control import BURN_IN
-from harbor_slurm.store.powered_down import PoweredDown
 from harbor_slurm.store.store import Store
 
 Look = Callable[[], tuple[dict[str, NodeState], list[Reservation]]]

@@ -13,11 +13,11 @@ from harbor_slurm.diagnosis.correlator import Correlator
 from harbor_slurm.diagnosis.service import Diagnoser
 from harbor_slurm.features.jobs.api import JobQuery
 from harbor_slurm.model.attempt import Attempt, Step
-from harbor_slurm.model.job_outcome import Outcome
-from harbor_slurm.schedulers.base import JobRef
 from harbor_slurm.model.diagnosis import Diagnosis
 from harbor_slurm.model.digest import Output
 from harbor_slurm.model.job_key import id_order
+from harbor_slurm.model.job_outcome import Outcome
+from harbor_slurm.schedulers.base import JobRef
 from harbor_slurm.store.attempts import StoredAttempt
 from harbor_slurm.store.store import Store
 from harbor_slurm.util import hostlist
@@ -57,7 +57,9 @@ class Chosen:
             diagnoses = [diagnoser.run(attempt, self.step_of(attempt), baseline, logs) for attempt in attempts]
         else:
             diagnoses = diagnoser.attempts(self.attempts)
-        return [(attempt, self.shown(attempt, diagnosis)) for attempt, diagnosis in zip(attempts, diagnoses, strict=True)]
+        return [
+            (attempt, self.shown(attempt, diagnosis)) for attempt, diagnosis in zip(attempts, diagnoses, strict=True)
+        ]
 
 
 @dataclass

@@ -6,10 +6,10 @@ from contextlib import suppress
 import msgspec
 
 from harbor_slurm.features.loadtests import builtin
-from harbor_slurm.util.process import Output
 from harbor_slurm.gpus.nvidia import dcgm
 from harbor_slurm.model.load import Measurement
 from harbor_slurm.parsers.tools import load_tests
+from harbor_slurm.util.process import Output
 
 _UNITS = {"gemm": "Tflop/s", "host-to-device": "GB/s", "all-reduce": "GB/s"}
 WRONG = "it gave wrong results"
@@ -127,11 +127,15 @@ def of_builtin(output: Output, gpus: int, between_nodes: bool = False) -> list[M
         if line.test in ("gemm", "host-to-device")
     ]  # fmt: skip
     reduced = [line for line in lines if line.test == "all-reduce"]
-    complete = ranks and len(measurements) == (0 if between_nodes else 2 * ranks) and len(reduced) == (ranks > 1) * ranks
+    complete = (
+        ranks and len(measurements) == (0 if between_nodes else 2 * ranks) and len(reduced) == (ranks > 1) * ranks
+    )
     if reduced:
         slowest = min(reduced, key=lambda line: line.value)
         model, problem = f"{ranks} x {slowest.model}", WRONG if any(line.wrong for line in reduced) else None
-        measurements.append(Measurement(test="all-reduce", model=model, value=slowest.value, unit="GB/s", problem=problem))
+        measurements.append(
+            Measurement(test="all-reduce", model=model, value=slowest.value, unit="GB/s", problem=problem)
+        )
     if not complete or output.status is None:
         # The rank that complains first need not be the one at fault, so no device is named.
         errors = [f"rank {line.rank}: {line.error}" for line in lines if line.test == "error"]

@@ -9,8 +9,8 @@ import msgspec
 
 from harbor_slurm.config.load_tests import LoadSettings
 from harbor_slurm.features.loadtests import remote, results, tools
-from harbor_slurm.util import process
 from harbor_slurm.model.load import Measurement
+from harbor_slurm.util import process
 
 LONG_FROM = 1800  # seconds of burn-in from which DCGM's long diagnostic is run
 SLACK = 300  # for a tool to start and to end

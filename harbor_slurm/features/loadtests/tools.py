@@ -1,14 +1,7 @@
 """Finds the load tools on this node, and knows how to start them."""
 
-import os
 import shutil
-import signal
-import subprocess
 import sys
-import tempfile
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
 
 from harbor_slurm.config.load_tests import LoadSettings
 from harbor_slurm.features.loadtests import builtin

@@ -20,7 +20,9 @@ def measure_bandwidth(report: Report, job: Allocation, load: LoadSettings, hosts
         return
     report.bandwidth = Bandwidth(tests.tool, result.usual, [PairSpeed(*speed) for speed in result.speeds])
     if tests.missed_the_gpus:
-        report.add_gap(nodes, "the GPUs' bandwidth: PyTorch sees no GPU, so the figure is the CPUs' and is not compared")
+        report.add_gap(
+            nodes, "the GPUs' bandwidth: PyTorch sees no GPU, so the figure is the CPUs' and is not compared"
+        )
         return
 
     def failure(nodes: list[str]) -> str:

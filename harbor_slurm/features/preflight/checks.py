@@ -6,8 +6,6 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from statistics import median
 
-import msgspec
-
 from harbor_slurm.agent.snapshot import STUCK
 from harbor_slurm.cases.mount_names import for_this_user
 from harbor_slurm.features.loadtests import remote

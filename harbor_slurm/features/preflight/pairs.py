@@ -10,11 +10,11 @@ import msgspec
 
 from harbor_slurm.config.load_tests import LoadSettings
 from harbor_slurm.features.loadtests import remote, results, tools
-from harbor_slurm.schedulers.allocation import Allocation
-from harbor_slurm.util.process import Output
 from harbor_slurm.features.preflight.narrowing import Pair
 from harbor_slurm.model.load import Measurement
 from harbor_slurm.parsers.tools.load_tests import nccl_tests_figures
+from harbor_slurm.schedulers.allocation import Allocation
+from harbor_slurm.util.process import Output
 
 LIMIT = 90
 AT_ONCE = 64

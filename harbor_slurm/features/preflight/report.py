@@ -61,5 +61,3 @@ class Report(Struct, kw_only=True):
             same.nodes += nodes
         else:
             self.gaps.append(Gap(list(nodes), reason))
-
-

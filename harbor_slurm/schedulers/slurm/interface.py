@@ -1,13 +1,10 @@
 """TRANSITION: use schedulers.base and schedulers.backend."""
 
-from collections.abc import Sequence
 from typing import Any, Protocol
 
-from harbor_slurm.model.attempt import Attempt
-from harbor_slurm.schedulers.base import NodeState as NodeState
 from harbor_slurm.schedulers.base import JobSource
+from harbor_slurm.schedulers.base import NodeState as NodeState
 from harbor_slurm.schedulers.base import RunningJob as RunningJob
-
 
 Accounting = JobSource
 

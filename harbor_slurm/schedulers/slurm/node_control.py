@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 from harbor_slurm.schedulers.base import Annotated, JobNote, NodeTask, Requeued, TaskResult
 from harbor_slurm.schedulers.slurm import admin_comment, burn_in, control
-from harbor_slurm.schedulers.slurm.requeue import Requeuer
 from harbor_slurm.schedulers.slurm.programs import ProgramFailed
+from harbor_slurm.schedulers.slurm.requeue import Requeuer
 from harbor_slurm.schedulers.slurm.through_pyslurm import Pyslurm
 
 
