@@ -36,7 +36,7 @@ def headline(diagnosis: Diagnosis) -> str:
     if diagnosis.job is None:
         return _of_a_machine(diagnosis)
     job = diagnosis.job
-    what, outcome = "this step" if id_parts(job.id).step else "this job", Outcome.of(job.state)
+    what, outcome = "this step" if id_parts(job.id).step else "this job", job.outcome
     if diagnosis.cause:
         words = _of_a_cause(diagnosis, diagnosis.cause, job, outcome, what)
     elif diagnosis.hang:

@@ -14,8 +14,8 @@ from harbor_slurm.cases.node_case import as_of_now, reduce_to_latest
 from harbor_slurm.cases.suppressions import apply_suppressions
 from harbor_slurm.collectors.kernel_log import Cursor
 from harbor_slurm.config import Settings
+from harbor_slurm.diagnosis.pipeline import examine
 from harbor_slurm.engine.diagnose import conclude
-from harbor_slurm.engine.matches import examine
 from harbor_slurm.features.nodes.health import devices_of
 from harbor_slurm.gpus.nvidia.system_library import only_the_callers_fails
 from harbor_slurm.model import locations
@@ -75,7 +75,7 @@ def _on_its_own(settings: Settings, builder: BundleBuilder, snapshot: Bundle) ->
     store, devices = memory_store(), builder.inventory.devices
     store.baselines.learn(snapshot.node, bests(snapshot))
     past = {
-        (part.id, name, part.occupant): Baseline("", best, 0, None)
+        (part.id, name, part.device_id): Baseline("", best, 0, None)
         for part in snapshot.parts
         for name, best in (devices[part.id].best.items() if part.id in devices else ())
     }

@@ -65,7 +65,7 @@ def _job(attempts: Sequence[Diagnosis], display: Display, verbose: bool) -> str:
 def _heading(job: Job) -> str:
     heading = f"{'Step' if id_parts(job.id).step else 'Job'} {job.id}  {job.name}  {job.user}  {job.state}"
     # Every script has a batch step, so naming that one would say nothing.
-    if job.failed_step not in (None, "batch") and Outcome.of(job.state) is not Outcome.COMPLETED:
+    if job.failed_step not in (None, "batch") and job.outcome is not Outcome.COMPLETED:
         heading += f" (in step {job.failed_step})"
     if job.start:
         gpus = f", {count(job.gpus, 'GPU')}" if job.gpus else ""

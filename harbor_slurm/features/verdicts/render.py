@@ -5,7 +5,6 @@ from collections import Counter
 from harbor_slurm.features.jobs.api import JobsReply
 from harbor_slurm.features.verdicts.api import Outline, Verdict
 from harbor_slurm.features.verdicts.outline import outline
-from harbor_slurm.model.job_outcome import Outcome
 from harbor_slurm.render import phrases
 from harbor_slurm.render.display import Display
 from harbor_slurm.render.lines import Lines
@@ -31,7 +30,7 @@ def line(outline: Outline) -> str:
 def brief(job: str, reply: JobsReply, display: Display) -> str:
     """Returns the mail for an address that may not be the owner's. Runs that ended alike are counted together."""
     attempts = [reply.diagnoses[index] for report in reply.reports for index in report.attempts]
-    finished = [diagnosis for diagnosis in attempts if diagnosis.job and Outcome.of(diagnosis.job.state).finished]
+    finished = [diagnosis for diagnosis in attempts if diagnosis.job and diagnosis.job.outcome.finished]
     outcomes = Counter((run.verdict, phrases.headline(run), line(outline(run))) for run in finished)
     lines = Lines(display)
     ranked = sorted(outcomes.items(), key=lambda item: (item[0][0] == "clean", -item[1]))
