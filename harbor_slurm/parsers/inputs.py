@@ -4,6 +4,7 @@ import bz2
 import codecs
 import gzip
 import io
+import json
 import lzma
 import os
 import re
@@ -223,21 +224,13 @@ def _files_in_tar(data: bytes) -> int:
     return count
 
 
-def _as_utf8(found: Input) -> Input:
-    head, rest = found.head, found.rest
-    sample = head[:400]
-    encoding = None
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif len(sample) > 8 and sample.isascii() and sample.count(0) >= len(sample) // 2 - 2:
-        encoding = "utf-16-le" if 0 not in sample[::2] else "utf-16-be" if 0 not in sample[1::2] else None
-    if encoding:
-        decoder = codecs.getincrementaldecoder(encoding)("replace")
-        head, rest = decoder.decode(head).encode(), (decoder.decode(block).encode() for block in found.rest)
-    if head[:1] != b"\x80":  # a pickle
-        if b"\n" not in head.rstrip():  # old Mac line ends
-            head, rest = head.replace(b"\r", b"\n"), (block.replace(b"\r", b"\n") for block in rest)
-        if _PASTED_SPACE in head:
-            head, rest = head.replace(_PASTED_SPACE, b" "), (block.replace(_PASTED_SPACE, b" ") for block in rest)
-    found.head, found.rest = head.removeprefix(codecs.BOM_UTF8), rest
-    return found
+def _as_utf8(file: Input) -> Input:
+    """Turns UTF-16 into UTF-8, which the readers scan as bytes, and pasted no-break spaces into plain ones."""
+    head, rest = file.head, file.rest
+    if (encoding := json.detect_encoding(head)).startswith("utf-16"):
+        rest = map(str.encode, codecs.iterdecode(chain([head], rest), encoding, "replace"))
+        head = next(rest, b"")
+    if _PASTED_SPACE in head and not head.startswith(b"\x80"):  # a pickle is not text
+        head, rest = head.replace(_PASTED_SPACE, b" "), (block.replace(_PASTED_SPACE, b" ") for block in rest)
+    file.head, file.rest = head.removeprefix(codecs.BOM_UTF8), rest
+    return file

@@ -7,6 +7,7 @@ from functools import lru_cache
 from harbor_slurm.model.digest import Stamp
 from harbor_slurm.parsers import kmsg, prefixes, stamps
 from harbor_slurm.parsers.prefixes import LABEL, Prefix
+from harbor_slurm.util.decoding import LATIN_1
 
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*\x07|#033\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f\ufeff]")
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*[mK]")
@@ -82,11 +83,8 @@ def end_of(data: bytes, at: int, limit: int) -> int:
 
 
 def decode(raw: bytes) -> str:
-    try:
-        text = raw.decode()
-    except UnicodeDecodeError:
-        text = raw.decode("cp1252", "replace")
-    return _ESCAPES.sub("", text).replace("\xa0", " ").rstrip()
+    """Returns a line as text, without escape sequences and control characters."""
+    return _ESCAPES.sub("", raw.decode(errors=LATIN_1)).replace("\xa0", " ").rstrip()
 
 
 def decode_all(data: bytes) -> str:

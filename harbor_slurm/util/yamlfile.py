@@ -1,15 +1,17 @@
 """Reads a YAML file that a person wrote into a typed value, with errors that name the file and key."""
 
-import codecs
-import copy
+import json
 import os
 import re
 import stat
-from typing import Any, TypeVar
+from collections.abc import Iterator
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 import msgspec
 import yaml
 
+from harbor_slurm.util.decoding import LATIN_1
 from harbor_slurm.util.errors import BadInput
 
 T = TypeVar("T")
@@ -17,8 +19,22 @@ MAX_BYTES = 1 << 20
 MAX_VALUES = 200_000
 _INT, _STR = "tag:yaml.org,2002:int", "tag:yaml.org,2002:str"
 
+_NOUNS = {
+    dict: "a mapping",
+    list: "a list",
+    tuple: "a list",
+    str: "text",
+    int: "a whole number",
+    float: "a number",
+    bool: "true or false",
+    NoneType: "nothing",
+}
+_LIMITS = {"gt": ">", "ge": ">=", "lt": "<", "le": "<=", "min_length": "of length >=", "max_length": "of length <="}
+
 
 class _Keys(yaml.constructor.SafeConstructor):
+    """Reads every key as text, and refuses one that is set twice."""
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
         for key, _ in node.value:
@@ -32,7 +48,7 @@ class _Keys(yaml.constructor.SafeConstructor):
 
 
 class _Loader(yaml.SafeLoader, _Keys):
-    """Its numbers are decimal. YAML 1.1 reads 030 in base 8, and a PCI address such as 0000:17:00.0 in base 60."""
+    """Reads numbers as decimal. YAML 1.1 reads 030 in base 8, and a PCI address such as 0000:17:00.0 in base 60."""
 
     def resolve(self, kind: type[yaml.Node], value: str, implicit: tuple[bool, bool]) -> str:
         is_plain = kind is yaml.ScalarNode and implicit[0]
@@ -46,7 +62,7 @@ class _Loader(yaml.SafeLoader, _Keys):
         return super().construct_document(node)
 
     def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
-        """PyYAML trusts a value to fit its tag, and lets an escape give half of a character."""
+        """Refuses a value that does not fit its tag, or holds half of a character. PyYAML checks neither."""
         try:
             if node.tag == _INT and isinstance(node.value, str):
                 node.value = re.sub(r"^([-+]?)0[0_]*(?=[0-9])", r"\1", node.value)
@@ -62,24 +78,25 @@ class _Loader(yaml.SafeLoader, _Keys):
 
 
 class _FastLoader(getattr(yaml, "CSafeLoader", yaml.SafeLoader), _Keys):  # type: ignore[misc]
-    """Several times as fast, but deep nesting overflows its stack."""
+    """Reads the shipped files several times as fast. Deep nesting overflows its stack, so it reads no user's."""
 
 
 def load(path: str | os.PathLike[str], shape: type[T], shipped: bool = False) -> T:
+    """Reads a file into a value of this type. `shipped` marks one of Harbor's own files, which is read faster."""
     data = read(path, shipped)
     try:
         return convert(data, shape, os.fspath(path))
-    except BadInput as error:
-        misread = re.search("expected a mapping, got text|:.*: unknown key", str(error).removeprefix(f"{path}: "))
-        if misread and (slip := _unspaced_key(_read_text(os.fspath(path)))):
+    except _MisreadKey:
+        if slip := _unspaced_key(_read_text(os.fspath(path))):
             raise BadInput(f"{path}: {slip}") from None
         raise
 
 
 def read(path: str | os.PathLike[str], shipped: bool = False) -> Any:
+    """Reads a file into plain mappings, lists and values."""
     text = _read_text(os.fspath(path))
     try:
-        data = yaml.load(text, _FastLoader if shipped else _Loader)
+        return yaml.load(text, _FastLoader if shipped else _Loader)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         # An unclosed bracket or quote is noticed only further down.
@@ -94,61 +111,129 @@ def read(path: str | os.PathLike[str], shipped: bool = False) -> Any:
         ) from None
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise BadInput(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None
-    return data
 
 
 def convert(data: Any, shape: type[T], where: str) -> T:
+    """Turns what `read` returned into a value of this type. An error begins with `where` and the key's path."""
     if isinstance(data, dict):
         data = {key: value for key, value in data.items() if value is not None}  # `key:` alone is unset
+    data = {} if data is None else data
     try:
-        return msgspec.convert({} if data is None else data, shape)
+        return msgspec.convert(data, shape)
+    except msgspec.ValidationError:
+        raise _mistake(data, shape, where, "") from None
+
+
+class _MisreadKey(BadInput):
+    """A mistake that a missing space after a key's colon would explain."""
+
+
+def _mistake(value: Any, shape: Any, where: str, path: str) -> BadInput:
+    """Finds the innermost value that does not fit its type, and says what the type allows."""
+    at = f"{where}: {path.lstrip('.')}" if path else where
+    options = list(_options(shape))
+    kind: Any = next((kind for kind, _ in options if _is_meant_for(value, kind)), None)
+    inside: list[tuple[str, Any, Any]] = []  # a step of the path, the value there, and its type
+    if _is_struct(kind):
+        fields = {field.encode_name: field for field in msgspec.structs.fields(kind)}
+        config = kind.__struct_config__
+        for key in value if config.forbid_unknown_fields else ():
+            if key not in fields and key != config.tag_field:
+                from difflib import get_close_matches
+
+                hint = "".join(f"; did you mean {name}?" for name in get_close_matches(str(key), fields, 1))
+                error = _MisreadKey if ":" in str(key) else BadInput
+                return error(f"{where}: {f'{path}.{key}'.lstrip('.')}: unknown key{hint}")
+        if missing := [key for key, field in fields.items() if field.required and key not in value]:
+            return BadInput(f"{at}: lacks the key `{missing[0]}`")
+        inside = [(f".{key}", inner, fields[key].type) for key, inner in value.items() if key in fields]
+    elif get_origin(kind) is dict:
+        inside = [(f".{key}", *pair) for key in value for pair in zip((key, value[key]), get_args(kind), strict=True)]
+    elif kind and (items := get_args(kind)):
+        repeats = len(items) == 1 or items[-1] is ...
+        kinds = [items[0]] * len(value) if repeats else items
+        inside = [(f"[{index}]", *pair) for index, pair in enumerate(zip(value, kinds, strict=False))]
+    for step, inner, inner_shape in inside:
+        if _refusal(inner, inner_shape):
+            return _mistake(inner, inner_shape, where, path + step)
+    if _is_struct(kind):  # every key is sound, so the type's own check refused it
+        return BadInput(f"{at}: {_refusal(value, kind)}")
+    return _wrong_value(value, [option for option in options if option[0] is not NoneType], at)
+
+
+def _wrong_value(value: Any, options: list[tuple[Any, msgspec.Meta]], at: str) -> BadInput:
+    if all(get_origin(kind) is Literal for kind, _ in options):
+        choices = sorted(str(choice) for kind, _ in options for choice in get_args(kind))
+        return BadInput(f"{at}: {value!r:.60} is not one of its choices: {', '.join(choices)}")
+    bases = [dict if _is_struct(kind) else get_origin(kind) or kind for kind, _ in options]
+    wanted = dict.fromkeys(_in_words(kind, base, meta) for (kind, meta), base in zip(options, bases, strict=True))
+    is_out_of_range = type(value) in bases or (type(value) is int and float in bases)
+    got = f"{value!r:.60}" if is_out_of_range else _NOUNS.get(type(value), f"a {type(value).__name__}")
+    hint = "; put it in quotes" * (set(bases) == {str} and not isinstance(value, str | list | dict | NoneType))
+    error = _MisreadKey if isinstance(value, str) and dict in bases else BadInput
+    return error(f"{at}: expected {' or '.join(wanted)}, got {got}{hint}")
+
+
+def _in_words(kind: Any, base: Any, meta: msgspec.Meta) -> str:
+    if base is Literal:
+        return " or ".join(map(str, get_args(kind)))
+    limits = [f"{sign} {limit:g}" for name, sign in _LIMITS.items() if (limit := getattr(meta, name)) is not None]
+    limits += [f"that matches {meta.pattern}"] if meta.pattern else []
+    return meta.description or f"{_NOUNS.get(base, base.__name__)} {' and '.join(limits)}".strip()
+
+
+def _options(shape: Any, meta: msgspec.Meta = msgspec.Meta()) -> Iterator[tuple[Any, msgspec.Meta]]:  # noqa: B008
+    """Yields each type that a union allows, with its limits."""
+    if get_origin(shape) is Annotated:
+        yield from _options(*get_args(shape)[:2])
+    elif get_origin(shape) in (Union, UnionType):
+        for option in get_args(shape):
+            yield from _options(option, meta)
+    else:
+        yield shape, meta
+
+
+def _is_meant_for(value: Any, kind: Any) -> bool:
+    """Whether the value is a mapping or a list, and this type is the one of a union that would hold it."""
+    if _is_struct(kind):
+        config = kind.__struct_config__
+        return isinstance(value, dict) and (config.tag is None or value.get(config.tag_field) == config.tag)
+    if isinstance(value, list):
+        return get_origin(kind) in (list, tuple, set, frozenset)
+    return isinstance(value, dict) and get_origin(kind) is dict
+
+
+def _is_struct(kind: Any) -> bool:
+    return hasattr(kind, "__struct_config__")
+
+
+def _refusal(value: Any, shape: Any) -> msgspec.ValidationError | None:
+    try:
+        msgspec.convert(value, shape)
     except msgspec.ValidationError as error:
-        raise BadInput(f"{where}: {_plain_words(_with_names(str(error), data, shape), shape)}") from None
+        return error
+    return None
 
 
 def _unspaced_key(text: str) -> str | None:
-    """YAML reads `key:value` as one word, and stumbles only later."""
+    """Describes the first `key:value` with no space, if there is one. YAML takes it for a word, and fails later."""
     for number, line in enumerate(text.splitlines(), 1):
         bare = re.sub(r"""(^|\s)#.*|"[^"]*"|'[^']*'|\[[^\[\]{}]*\]""", " ", line)
         if ":\xa0" in bare:
             return f"line {number}: a no-break space follows the colon, as when text is pasted. Type a plain one"
-        if found := re.search(r"(?:^\s*|[{,]\s*)([a-z_]+)(?::(?!//)(?=\S)|\s*=)", bare):
-            return f"line {number} ({line.strip()[:60]!r}): write a colon and a space after the key: `{found[1]}: ...`"
+        if key := re.search(r"(?:^\s*|[{,]\s*)([a-z_]+)(?::(?!//)(?=\S)|\s*=)", bare):
+            return f"line {number} ({line.strip()[:60]!r}): write a colon and a space after the key: `{key[1]}: ...`"
     return None
 
 
 def _what_to_quote(error: yaml.MarkedYAMLError, text: str) -> str:
-    """The value in which a sign has a meaning to YAML."""
+    """Returns advice to quote the value at the error, if it holds a character that means something to YAML."""
     mark = error.problem_mark
     line = "".join(text.splitlines()[mark.line : mark.line + 1]) if mark else ""
     for word in re.finditer(r"[%@*][^\s,\]}]*(?:\[[^\]]*\])?|(?:[\w.*-]+\[[^\]]*\])+[\w.*-]*", line):
         if mark and word.start() <= mark.column < word.end():
             return f'. Put the value in quotes: "{word[0]}"'
     return ""
-
-
-def _with_names(message: str, data: Any, shape: type[object]) -> str:
-    """msgspec writes `[...]` for a key of the user's own. It is the first one that gives this error by itself."""
-    problem, at, place = message.rpartition(" - at `$")
-    if "[...]" not in place:
-        return message
-    data = inside = copy.deepcopy(data)
-    for step in re.findall(r"\.(\w+)|\[(\d+)\]|\[\.\.\.\]", place):
-        if any(step):
-            inside = inside[step[0] or int(step[1])]
-            continue
-        for key, value in list(inside.items()):
-            inside.clear()
-            inside[key] = value
-            try:
-                msgspec.convert(data, shape)
-            except msgspec.ValidationError as error:
-                if str(error) == message:
-                    place, inside = place.replace("[...]", f".{key}", 1), value
-                    break
-        else:
-            break
-    return problem + at + place
 
 
 def _read_text(path: str) -> str:
@@ -161,15 +246,11 @@ def _read_text(path: str) -> str:
         raise BadInput(f"{path}: {error.strerror}") from None
     if len(data) > MAX_BYTES:
         raise BadInput(f"{path}: larger than {MAX_BYTES >> 20} MiB")
-    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        return data.decode("utf-16" if utf16 else "utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", "replace")
+    return data.decode(json.detect_encoding(data), LATIN_1)
 
 
 def _refuse_alias_bombs(root: yaml.Node) -> None:
-    """Before anything is built, since `<<` copies what it merges."""
+    """Counts the values that aliases expand to. It runs before anything is built, since `<<` copies what it merges."""
     todo, count = [root], 0
     while todo:
         node = todo.pop()
@@ -178,53 +259,3 @@ def _refuse_alias_bombs(root: yaml.Node) -> None:
             if count > MAX_VALUES:
                 raise ValueError(f"it expands to more than {MAX_VALUES:,} values")
             todo += [value for _, value in node.value] if isinstance(node, yaml.MappingNode) else node.value
-
-
-def _plain_words(message: str, shape: type[object]) -> str:
-    problem, _, place = message.replace(" - at `key` in `$", " - at `$").partition(" - at `$")
-    key = place.strip(".`")
-    if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.S):
-        from difflib import get_close_matches
-
-        known = [field.encode_name for field in getattr(_kind_at(shape, key), "fields", ())]
-        hint = "".join(f"; did you mean {name}?" for name in get_close_matches(unknown[1], known, 1))
-        return f"{key + '.' if key else ''}{unknown[1]}: unknown key{hint}"
-    if wrong := re.fullmatch(r"Invalid enum value (.*)", problem, re.S):
-        problem = f"{wrong[1]} is not one of its choices{_choices(shape, key)}"
-    for jargon, word in (
-        ("object", "a mapping"),
-        ("array", "a list"),
-        ("str", "text"),
-        ("float", "a number"),
-    ):
-        problem = re.sub(rf"`{jargon}( \| null)?`", word, problem)
-    problem = problem.replace("`int | float`", "a number").replace("`null`", "nothing")
-    problem = (
-        problem.replace("Object missing required field", "lacks the key")
-        .replace("`int`", "a whole number")
-        .replace("Expected", "expected")
-    )
-    if re.fullmatch(r"expected text, got (a number|a whole number|`bool`|`date(time)?`)", problem):
-        problem += "; put it in quotes"
-    return f"{key}: {problem}" if key else problem
-
-
-def _choices(shape: type[object], key: str) -> str:
-    kind = _kind_at(shape, key)
-    values = getattr(getattr(kind, "key_type", kind), "values", None)
-    return f": {', '.join(map(str, values))}" if values else ""
-
-
-def _kind_at(shape: type[object], key: str) -> Any:
-    from msgspec import inspect
-
-    def within(kind: Any) -> Any:
-        if isinstance(kind, inspect.UnionType):
-            return within(next((one for one in kind.types if not isinstance(one, inspect.BoolType)), None))
-        return within(kind.item_type) if hasattr(kind, "item_type") else kind
-
-    kind = within(inspect.type_info(shape))
-    for name in filter(None, re.sub(r"\[\d+\]", "", key).split(".")):
-        fields = {field.encode_name: field.type for field in getattr(kind, "fields", ())}
-        kind = within(getattr(kind, "value_type", None) or fields.get(name))
-    return kind

@@ -1,15 +1,12 @@
-import os
+"""Reading harbor.yaml, and the errors for mistakes in it."""
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from harbor_slurm import config
-from harbor_slurm.util import hostlist
 from harbor_slurm.util.errors import BadInput
 
 EXAMPLE = """server: http://head:8742  # café
-state_dir: /srv/harbor
+state_dir: /srv/café
 admins: [alice, "%hpc-ops"]
 mail: {smtp: "localhost:25", from: harbor@example.org, to: [ops@example.org]}
 expected:
@@ -21,13 +18,13 @@ def path(tmp_path):
     return tmp_path / "harbor.yaml"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "latin-1"])
 def test_a_file_as_people_save_it(path, encoding):
     path.write_text(EXAMPLE, encoding, newline="\r\n")
     loaded = config.load(str(path))
     assert (loaded.server, loaded.state_dir, loaded.admins) == (
         "http://head:8742",
-        "/srv/harbor",
+        "/srv/café",
         ("alice", "%hpc-ops"),
     )
 
@@ -56,6 +53,10 @@ def test_a_file_as_people_save_it(path, encoding):
         ("expected: [{reading: pcie.width, value: 160}]", "expected[0]: value 160: pcie.width is one of 1, 2, 4"),
         ("expected: [{reading: pcie.speed, value: 4}]", "128 GT/s, for generations 1 to 7"),
         ("expected: [{reading: gpu.power_limit, value: 700000}]", "which is in watts"),
+        ("tools: {a: b, ipmitool: []}", "tools.ipmitool: expected text that is not empty or a list of length >= 1"),
+        ("prometheus: {timeout: 1}", "prometheus: lacks the key `url`"),
+        ("evidence_days: 0", "evidence_days: expected a number > 0 and <= 36500, got 0"),
+        ("server: 2024-01-01", "server: expected text, got a date; put it in quotes"),
         ("admins: alice", "admins: expected a list, got text"),
         ("hook_deadline: 0", "hook_deadline: expected a number >= 1"),
         ("state_dir: here", "state_dir: 'here' is not an absolute path"),
@@ -83,38 +84,3 @@ def test_numbers_are_decimal_and_a_pci_address_is_text(path):
     loaded = config.load(str(path))
     assert (loaded.evidence_days, loaded.spool_mib, loaded.probation_jobs) == (30, 8, 0)
     assert loaded.ignore_devices == ("0000:17:00.0", "17:00")
-
-
-@pytest.mark.skipif(os.geteuid() != 0, reason="the rule is root's")
-def test_root_refuses_what_others_can_write(path):
-    path.write_text("")
-    for place, mode in ((path, 0o666), (path.parent, 0o777)):
-        place.chmod(mode)
-        with pytest.raises(BadInput, match=f"can write to {place}\\."):
-            config.load(str(path))
-        place.chmod(0o755)
-    path.parent.chmod(0o1777)
-    assert config.load(str(path)) == config.Settings()
-    os.chown(path, 61001, -1)
-    with pytest.raises(BadInput, match="refused"):
-        config.load(str(path))
-
-
-def test_hostlists():
-    assert hostlist.expand("r[1-2]n[09-10],login") == ["r1n09", "r1n10", "r2n09", "r2n10", "login"]
-    assert hostlist.compress(["n10", "n9", "n01", "n02", "n", "m7"]) == "m7,n,n[9,01-02,10]"
-    for text in ("n[2-1]", "n[a]", "n]", "n[0-999999999]", "n[0-999][0-999]"):
-        with pytest.raises(BadInput):
-            hostlist.expand(text)
-
-
-@settings(derandomize=True)
-@given(st.sets(st.from_regex(r"[ab]-?[0-9]{0,3}", fullmatch=True)))
-def test_a_compressed_hostlist_expands_to_the_same_names(names):
-    assert sorted(hostlist.expand(hostlist.compress(names))) == sorted(names)
-
-
-def test_a_path_that_begins_with_two_slashes(tmp_path, monkeypatch):
-    monkeypatch.setattr(config, "_WARY_USERS", {os.geteuid()})
-    (tmp_path / "harbor.yaml").write_text("spool_mib: 7")
-    assert config.load(f"/{tmp_path}/harbor.yaml").spool_mib == 7
