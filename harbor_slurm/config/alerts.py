@@ -25,14 +25,26 @@ _USE_A_FILE = "this url is a secret, and anyone can read harbor.yaml: put it in 
 
 
 class Mail(Struct, frozen=True, forbid_unknown_fields=True):
+    """The `mail` section."""
+
     smtp: str = "localhost:25"
+    """The mail server. With no port it is 25, or 587 with `starttls`, or 465 with `implicit`.
+    Example: `mail.example.org`"""
     sender: str | None = field(default=None, name="from")
+    """The sender. Default: `harbor@` and this host's full name. Example: `harbor@example.org`"""
     to: tuple[str, ...] = ()
+    """Who gets the summary, and the alerts that reach no team. Example: `[ops@example.org]`"""
     tls: Literal["starttls", "implicit"] | None = None
+    """How to encrypt. The certificate is always checked, and there is no fallback to plain text. Example: `starttls`"""
     ca_file: str | None = None
+    """The certificate authority to trust. Default: the system's. Example: `/etc/harbor/ca.pem`"""
     user: str | None = None
+    """The login, in ASCII. It needs `tls`. Example: `harbor`"""
     password_file: str | None = None
+    """A file that holds that user's password. Example: `/etc/harbor-server/password`"""
     sendmail: str | None = None
+    """A program to use in place of `smtp`. It needs a looser sandbox, so run `harbor init` again.
+    Example: `/usr/sbin/sendmail`"""
 
     def __post_init__(self) -> None:
         check_paths(self, "ca_file", "password_file", "sendmail")
@@ -46,18 +58,28 @@ class Mail(Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError("set sendmail, or smtp and tls, not both")
 
     def server(self) -> tuple[str, int]:
-        if not (found := host_and_port(self.smtp, _SMTP_PORTS[self.tls])):
+        """Returns the mail server's host and port."""
+        if not (address := host_and_port(self.smtp, _SMTP_PORTS[self.tls])):
             raise ValueError(f"smtp {self.smtp!r} should look like mail.example.org:25")
-        return found
+        return address
 
 
 class Endpoint(Struct, frozen=True, forbid_unknown_fields=True):
+    """An HTTP address that alerts are sent to, with its credentials."""
+
     url: str | None = None
+    """The `http` or `https` address. Set either this or `url_file`. Example: `"http://alertmanager:9093"`"""
     url_file: str | None = None
+    """A file that holds the address, where that is itself a secret, as Slack's is.
+    Example: `/etc/harbor-server/slack.url`"""
     ca_file: str | None = None
+    """The certificate authority to trust. Default: the system's. Example: `/etc/harbor/ca.pem`"""
     token_file: str | None = None
+    """A file that holds a bearer token. Example: `/etc/harbor-server/token`"""
     user: str | None = None
+    """The user for basic authentication. Example: `harbor`"""
     password_file: str | None = None
+    """A file that holds that user's password. Example: `/etc/harbor-server/password`"""
 
     def __post_init__(self) -> None:
         check_paths(self, "url_file", "ca_file", "token_file", "password_file")
@@ -74,17 +96,26 @@ class Endpoint(Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def login(self) -> str | None:
-        """What to call it, if there is one."""
+        """What messages call the secret that requests carry, or None if they carry none."""
         return "the token" if self.token_file else "the password" if self.password_file else None
 
 
 class Team(Struct, frozen=True, forbid_unknown_fields=True):
+    """The people who fix the faults of some layers, and how to reach them."""
+
     owner: Literal["provider", "tenant"] = "provider"
-    layers: tuple[Layer, ...] = ()  # none: all
+    """Whose faults the team takes. A `tenant` team is only named as an owner, and takes no destination.
+    Example: `tenant`"""
+    layers: tuple[Layer, ...] = ()
+    """The layers whose faults the team takes. Default: all. Example: `[gpu, pcie]`"""
     mail: tuple[str, ...] = ()
+    """The team's addresses, reached through the server under `mail`. Example: `[hardware@example.org]`"""
     slack: Endpoint | None = None
+    """The team's Slack webhook."""
     webhook: Endpoint | None = None
+    """An address that gets each alert as JSON."""
     alertmanager: Endpoint | None = None
+    """The team's Alertmanager."""
 
     def __post_init__(self) -> None:
         _check_addresses("mail", self.mail)
@@ -102,11 +133,14 @@ class Team(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class SummarySettings(Struct, frozen=True, forbid_unknown_fields=True):
-    team: str | None = None  # whose `mail` addresses get it, in place of `mail.to`
+    """The `summary` section."""
+
+    team: str | None = None
+    """The team whose `mail` addresses get the summary, in place of `mail.to`. Example: `hardware`"""
 
 
 def team_of(teams: Mapping[str, Team], owner: str, layer: str) -> str | None:
-    """Whose it is to fix: the first team that names the layer, else the first that takes every layer."""
+    """Returns the team that must fix a fault: the first that names its layer, or else the first that takes all."""
     takers = [name for name, team in teams.items() if team.takes(owner, layer)]
     return min(takers, key=lambda name: not teams[name].layers, default=None)
 

@@ -1,4 +1,4 @@
-"""Checks that several sections share. Each raises a ValueError, which msgspec turns into an error with the key."""
+"""Checks that several sections use. Each raises a ValueError, which msgspec turns into an error with the key."""
 
 import re
 from urllib.parse import urlsplit
@@ -24,10 +24,10 @@ def is_url(url: str) -> bool:
 
 
 def host_and_port(text: str, default_port: int) -> tuple[str, int] | None:
-    found = re.fullmatch(HOST_AND_PORT, text, re.A)
-    if not found or not 0 < (port := int(found[3] or default_port)) < 65536:
+    match = re.fullmatch(HOST_AND_PORT, text, re.A)
+    if not match or not 0 < (port := int(match[3] or default_port)) < 65536:
         return None
-    return found[1] or found[2], port
+    return match[1] or match[2], port
 
 
 def can_be_looked_up(host: str) -> bool:
@@ -58,7 +58,7 @@ def is_loopback(url: str) -> bool:
 
 
 def check_not_in_the_clear(url: str, secret: str | None) -> None:
-    """`secret` is what to call the one that requests carry, if they carry one."""
+    """Refuses to send a secret over plain HTTP to another host. `secret` is its name in the message, if there is one."""
     if secret and not url.startswith("https://") and not is_loopback(url):
         raise ValueError(f"{secret} is sent only over https, or to localhost")
 
@@ -68,7 +68,7 @@ def has_a_secret_parameter(url: str) -> bool:
 
 
 def is_a_secret(url: str) -> bool:
-    """A chat or paging service's address holds the key to it, as a long run of letters and digits."""
+    """Whether the URL holds a key, as a chat or paging service's does in a long run of letters and digits."""
     parts = urlsplit(url)
     runs = re.findall(r"[A-Za-z0-9]{20,}|[0-9a-fA-F-]{36}", f"{parts.path}?{parts.query}")
     has_a_key = any(not (run.isalpha() and run.islower()) for run in runs)

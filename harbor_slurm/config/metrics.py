@@ -6,8 +6,13 @@ from harbor_slurm.config.checks import check_paths
 
 
 class MetricsSettings(Struct, frozen=True, forbid_unknown_fields=True):
-    token_file: str | None = None  # a scrape must then bear this token, whatever PrivateData says
+    """Who may read `/metrics`."""
+
+    token_file: str | None = None
+    """A file with one line of at least 16 characters. Every scrape then needs it as a bearer token, with or without
+    Slurm's `PrivateData`. Example: `/etc/harbor-server/metrics.token`"""
     ignore_private_data: bool = False
+    """Keeps `/metrics` open to everyone, even if Slurm has `PrivateData`. Example: `true`"""
 
     def __post_init__(self) -> None:
         check_paths(self, "token_file")

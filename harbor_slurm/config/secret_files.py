@@ -10,7 +10,7 @@ _KEYS = ("password_file", "token_file", "url_file", "secret_file", "key_file")
 
 
 def refuse_exposed(settings: Struct) -> None:
-    """A file that is missing is told of when it is needed."""
+    """Refuses settings that name a secret's file which others can read. A missing file is reported when it is used."""
     for key, path in _named_in(settings, ""):
         secret_file.refuse_if_exposed(path, key)
 
