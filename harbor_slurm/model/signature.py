@@ -160,6 +160,7 @@ class Signature(Struct, kw_only=True, forbid_unknown_fields=True, dict=True):
     role: Literal["fault", "suspicion", "echo"]
     """A `fault` can be asserted as the cause. A `suspect` can only be listed as one, until `proven_by` proves it. A
     `symptom` is a secondary error, which any earlier fault explains. A `warning` is never a cause. Example: `fault`"""
+    # The short form sets these two by its role, and by whether it has `kills` and `slows`.
     effect: Literal["kills", "slows", "warns"] = "kills"
     also_slows: bool = False
     kills: Kills = field(default_factory=Kills)

@@ -34,7 +34,7 @@ class Matched(NamedTuple):
         """The groups that name a host or a rank leave the fields."""
         pattern, fields, line = self.pattern, self.fields, self.line
         host = str(fields.pop("host", "")) or line.host
-        hit = Hit(pattern.event, pattern.role, "", number, "", fields, stamp=line.stamp, standing=pattern.standing)
+        hit = Hit(pattern.event, pattern.role, "", number, "", fields, stamp=line.stamp, standing=pattern.persistent)
         hit.host, hit.pattern = None if host and host.partition(".")[0] == "localhost" else host, pattern.id[-200:]
         hit.count = occurrences(fields)
         hit.rank = whole(fields.pop("rank")) if "rank" in fields else line.rank

@@ -5,7 +5,7 @@ from functools import cache, cached_property
 from string import Formatter
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from harbor_slurm.model import locations
 from harbor_slurm.model.digest import Role
@@ -33,29 +33,64 @@ _PCI = r"(?P<pci>[0-9a-fA-F]{4,8}:[0-9a-fA-F]{2}:[0-9a-fA-F]{2})"
 
 
 class Pattern(Struct, forbid_unknown_fields=True, dict=True):
+    """A pattern turns a log line into an event. A site's are tried first, in order, and then the shipped ones."""
+
     event: str
+    """The event's name. It begins with `kernel.`, `service.` or `job.`, to match `log`. Example: `kernel.leak`"""
     match: list[str]
+    """The wordings, as RE2 expressions; a site may give one without a list. Named groups become the event's fields, and
+    one named `occurrences` says how many events the line reports. `%pci` stands for a PCI address.
+    Example: `['cdu (?P<loop>[0-9]+): coolant leak']`"""
     log: str = "kernel"
+    """`kernel` matches from the start of a kernel message. `services` and `job` match anywhere in a line.
+    Example: `job`"""
     id: str = ""
-    source: str = ""  # where the wording was read, and in which versions
-    matches: list[str] = []  # pieces of a log in which it must be found
-    ignores: list[str] = []  # and must not
-    program: str = ""  # the packaged program that holds its fixed text
-    text: list[str] = []  # that text, where the program pieces the line together
-    priority: int | None = None  # of several that fit a line, the highest wins
+    """The pattern's name. Example: `cdu-leak`"""
+    source: str = ""
+    """Where the wording was read, and in which versions. Example: `the cdu driver, 1.2 to 1.4`"""
+    matches: list[str] = []
+    """Pieces of a log in which it must be found. Example: `['[ 900.100000] cdu 2: coolant leak']`"""
+    ignores: list[str] = []
+    """Pieces of a log in which it must not be found. Example: `['[ 900.100000] cdu 2: coolant level normal']`"""
+    program: str = ""
+    """For a shipped one: the packaged program that holds its fixed text. Example: `nccl`"""
+    text: list[str] = []
+    """For a shipped one: the pieces of that text, if the program assembles the line. Example: `[coolant leak]`"""
+    priority: int | None = None
+    """Of several shipped patterns that fit a line, the highest wins.
+    Default: 50 for `cause`, 30 for `echo`, 20 for `teardown`, 10 for `context`. Example: `60`"""
     role: Role = "cause"
-    part: str = ""  # a place, with {group} for the text that a group matched
+    """What the line is: a possible `cause`, an `echo` (a secondary error), `teardown` (the job failed, but it does not
+    say why) or `context`, such as where a rank runs. With the event `job.harmless`, `context` marks a line that only
+    sounds like an error. Example: `teardown`"""
+    part: str = ""
+    """The part's location, with each `{group}` filled in. In a job's output it is `rank`, `peer`, `nic`, `node` or
+    `job`. Default: the node; in a job's output, `rank`. Example: `"pci/{pci}"`"""
     fields: Fields = {}
+    """Fixed fields to give the event. Example: `{kind: coolant}`"""
     numbers: list[str] = []
-    then: str | None = None  # must be found in the three lines that follow; its groups count too
+    """The groups that are integers. Example: `[loop]`"""
+    then: str | None = None
+    """Must be found in the three lines that follow, and its groups count too. With `log: kernel`, it must be in the
+    message's own lines. Example: `Traceback`"""
     unless_then: str | None = None
-    after: str | None = None  # must be found shortly before
+    """Must not be found in the three lines that follow. `log: kernel` refuses it, since a node reads each kernel
+    message alone. Example: `retrying`"""
+    after: str | None = None
+    """Must be found shortly before the line. `log: kernel` refuses it too. Example: `Loading checkpoint`"""
     besides: str | None = None
-    standing: bool = False
-    heals: str | None = None  # the standing event that it ends
+    """Must not be found in the line itself. Example: `ignored`"""
+    persistent: bool = field(default=False, name="standing")
+    """If true, the event's state lasts until a reboot. Example: `true`"""
+    heals: str | None = None
+    """The `standing` event that this one ends. Example: `kernel.leak`"""
     not_at_boot: bool = False
-    saved_log_only: bool = False  # so loose that it needs a system log's file, and a line marked as the kernel's
-    basis: Literal["machine", "job"] = "machine"  # `job`: a kernel message that any user can bring about
+    """If true, it is ignored in the first ten minutes of a boot. Example: `true`"""
+    saved_log_only: bool = False
+    """If true, it reads only lines that a saved system log marks as the kernel's, and never a live node's. This is for
+    wordings that are too loose to trust otherwise. Example: `true`"""
+    basis: Literal["machine", "job"] = "machine"
+    """`job` marks a kernel message that any user can bring about. Example: `job`"""
 
     @cached_property
     def sources(self) -> list[str]:

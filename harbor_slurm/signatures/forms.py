@@ -11,7 +11,7 @@ from typing import Any, get_args
 import msgspec
 
 from harbor_slurm.model.signature import Signature
-from harbor_slurm.model.signature_conditions import OPERATOR, Condition
+from harbor_slurm.model.signature_conditions import OPERATOR, Condition, Level
 from harbor_slurm.model.signature_values import did_you_mean
 from harbor_slurm.util import resources, yamlfile
 from harbor_slurm.util.errors import BadInput
@@ -151,6 +151,8 @@ def build(fields: Fields, where: str, ignored: list[str] | None = None) -> Signa
             hint = "" if named else next(filter(None, (did_you_mean(str(key), OPERATORS) for key in given)), "")
             raise BadInput(f"{where}: {path}: a condition takes exactly one of: {', '.join(OPERATORS)}{hint}")
         operator = named.pop()
+        if path.endswith(".lasted") and not issubclass(OPERATORS[operator], Level):
+            raise BadInput(f"{where}: {path}: lasted takes above, below or off_expected")
         for key in sorted(given.keys() & _HARMLESS.difference(OPERATORS[operator].__struct_encode_fields__)):
             del given[key]
             if ignored is not None:

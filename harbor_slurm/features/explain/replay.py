@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import msgspec
 
-from harbor_slurm.engine.diagnose import diagnose
+from harbor_slurm.diagnosis.pipeline import diagnose
 from harbor_slurm.model.case import Case
 from harbor_slurm.model.diagnosis import Diagnosis
 from harbor_slurm.model.pack import (

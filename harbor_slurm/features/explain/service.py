@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 
-from harbor_slurm.engine.diagnose import diagnose
+from harbor_slurm.diagnosis.pipeline import diagnose
 from harbor_slurm.features.explain.files_case import files_case
 from harbor_slurm.features.explain.replay import replay
 from harbor_slurm.features.explain.speed import add_files_speed

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from harbor_slurm.engine.matches import examine
+from harbor_slurm.diagnosis.pipeline import examine
 from harbor_slurm.engine.matching import match_all
 from harbor_slurm.model.case import Case
 from harbor_slurm.model.pack import SiteSignatures, StoredSignatures

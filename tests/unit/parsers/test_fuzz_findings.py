@@ -17,7 +17,6 @@ from harbor_slurm.parsers.tools import gpfs, lldp, smart
 from harbor_slurm.schedulers.slurm import sacct
 from harbor_slurm.signatures import library
 from harbor_slurm.store.backend import memory_store
-from harbor_slurm.store.store import Store
 from harbor_slurm.util import hostlist, yamlfile
 from harbor_slurm.util.errors import BadInput
 from tests.fuzz import server

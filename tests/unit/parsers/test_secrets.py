@@ -6,7 +6,7 @@ import msgspec
 import pytest
 
 from harbor_slurm.cases.output.job_text import JobText
-from harbor_slurm.engine.diagnose import diagnose
+from harbor_slurm.diagnosis.pipeline import diagnose
 from harbor_slurm.model.case import JOB, Case
 from harbor_slurm.model.digest import Digest, Hit, Output
 from harbor_slurm.model.pack import Conclusion

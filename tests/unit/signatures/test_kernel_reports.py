@@ -11,7 +11,7 @@ from harbor_slurm.cases.node_record import NodeRecord
 from harbor_slurm.collectors import host
 from harbor_slurm.collectors.access import Host
 from harbor_slurm.collectors.kernel_log import Cursor, KernelLog
-from harbor_slurm.engine.diagnose import diagnose
+from harbor_slurm.diagnosis.pipeline import diagnose
 from harbor_slurm.model.bundle import Bundle
 from harbor_slurm.model.case import Case
 from harbor_slurm.model.records import Event, Link, Part
