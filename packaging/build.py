@@ -35,19 +35,19 @@ Wheels = dict[Target, list[Path]]
 
 
 def gather(harbor: Path, minors: list[int], machine: str, scratch: Path) -> Wheels:
-    """For the given Pythons, or else for the required ones and each later one that has wheels."""
-    found: Wheels = {}
+    """Fetches the wheels for the given Pythons, or else for the required ones and each later one that has any."""
+    wheels: Wheels = {}
     for minor in minors or count(REQUIRED_MINORS.start):
         target = Target(minor, machine)
         try:
-            found[target] = fetch(harbor, target, scratch)
+            wheels[target] = fetch(harbor, target, scratch)
         except NoWheels as error:
             if minors or minor in REQUIRED_MINORS:
                 raise
             click.echo(f"left out  {target} and later: {str(error).splitlines()[-1]}")
             break
-        click.echo(f"fetched   {target}: {len(found[target])} wheels")
-    return found
+        click.echo(f"fetched   {target}: {len(wheels[target])} wheels")
+    return wheels
 
 
 def write(path: Path, data: bytes, mode: int = 0o644) -> None:
@@ -57,7 +57,7 @@ def write(path: Path, data: bytes, mode: int = 0o644) -> None:
 
 
 def lay_out(folder: Path, wheels: Wheels) -> None:
-    """The installer, the wheels, and for each target a list of its own, as sha256sum reads it."""
+    """Writes the installer, the wheels, and each target's list of them in the form that sha256sum reads."""
     write(folder / "install", (HERE / "install").read_bytes(), 0o755)
     for target, paths in wheels.items():
         lines = []
@@ -69,9 +69,9 @@ def lay_out(folder: Path, wheels: Wheels) -> None:
 
 
 def add_manual(folder: Path) -> None:
-    """All of it: where there is no network, there is no other copy."""
-    for page in MANUAL.glob("*.*"):
-        write(folder / page.name, page.read_bytes())
+    """Copies the whole manual, since a site with no network has no other copy."""
+    for page in filter(Path.is_file, MANUAL.rglob("*")):
+        write(folder / page.relative_to(MANUAL), page.read_bytes())
 
 
 def make_archive(version: str, wheels: Wheels, scratch: Path) -> Path:
@@ -125,12 +125,16 @@ def build(harbor: Path | None, minors: list[int], machines: list[str], scratch: 
     wheel = harbor or next(scratch.glob("*.whl"))
     version = wheel.name.split("-")[1]
     with ThreadPoolExecutor() as pool:
-        found = list(pool.map(lambda machine: gather(wheel, minors, machine, scratch), machines))
-    made = [make_archive(version, {target: paths for one in found for target, paths in one.items()}, scratch)]
+        by_machine = list(pool.map(lambda machine: gather(wheel, minors, machine, scratch), machines))
+    made = [
+        make_archive(version, {target: paths for wheels in by_machine for target, paths in wheels.items()}, scratch)
+    ]
     if not shutil.which("dpkg-deb"):
         click.echo("left out  the .deb: dpkg-deb is not installed")
         return made
-    return made + [make_deb(version, machine, one, scratch) for machine, one in zip(machines, found, strict=True)]
+    return made + [
+        make_deb(version, machine, wheels, scratch) for machine, wheels in zip(machines, by_machine, strict=True)
+    ]
 
 
 @click.command(help=__doc__)

@@ -14,14 +14,16 @@ GLIBC_MINORS = range(28, 4, -1)  # RHEL 8 has 2.28; `install` and debian/control
 
 
 class BuildError(Exception):
-    pass
+    """The build cannot go on, for a reason that the user should read."""
 
 
 class NoWheels(BuildError):
-    pass
+    """Some dependency has no wheel for the target."""
 
 
 class Target(NamedTuple):
+    """A Python 3 release and a processor."""
+
     minor: int
     machine: str
 
@@ -38,6 +40,7 @@ def pip(*words: str | Path) -> None:
 
 
 def fetch(harbor: Path, target: Target, scratch: Path) -> list[Path]:
+    """Downloads all that Harbor's wheel needs on the target, and returns every wheel."""
     platforms = [*(f"manylinux_2_{minor}" for minor in GLIBC_MINORS), "manylinux2014"]
     options = [f"--platform={platform}_{target.machine}" for platform in platforms]
     options += [f"--python-version=3.{target.minor}", "--implementation=cp", "--only-binary=:all:"]
@@ -58,7 +61,7 @@ def fetch(harbor: Path, target: Target, scratch: Path) -> list[Path]:
 
 
 def unmet(wheels: list[Path], target: Target) -> set[str]:
-    """pip judges a dependency's conditions by the Python that runs it, so it can miss what the target needs."""
+    """Returns the requirements that these wheels lack on the target. pip evaluates markers only for its own Python."""
     environment = {
         "python_version": f"3.{target.minor}",
         "python_full_version": f"3.{target.minor}.0",
@@ -75,9 +78,9 @@ def unmet(wheels: list[Path], target: Target) -> set[str]:
         versions[canonicalize_name(metadata["Name"])] = metadata["Version"]
         requirements += [Requirement(line) for line in metadata.get_all("Requires-Dist", [])]
     missing = set()
-    for one in requirements:
-        version = versions.get(canonicalize_name(one.name))
-        applies = not one.marker or one.marker.evaluate(environment)
-        if applies and not (version and one.specifier.contains(version, prereleases=True)):
-            missing.add(f"{one.name}{one.specifier}")
+    for requirement in requirements:
+        version = versions.get(canonicalize_name(requirement.name))
+        applies = not requirement.marker or requirement.marker.evaluate(environment)
+        if applies and not (version and requirement.specifier.contains(version, prereleases=True)):
+            missing.add(f"{requirement.name}{requirement.specifier}")
     return missing

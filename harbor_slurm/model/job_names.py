@@ -1,4 +1,4 @@
-"""Whether a job's name tells one workload from another."""
+"""Decides whether a job's name tells one workload from another."""
 
 import os
 import re
@@ -11,16 +11,17 @@ _SCRIPT = re.compile(r"\.(?:(?:ba|[ckz]|tc)?sh|py|pl|s?batch|slu?rm|sl|sb|job|q?
 
 
 def is_nameless(attempt: Attempt) -> bool:
+    """Whether the job has one of the names that the scheduler gives when the owner gives none."""
     return attempt.name in _NAMELESS
 
 
 def may_be_shared(attempt: Attempt) -> bool:
-    """Slurm names a job after its script or program, which may train any number of models."""
+    """Whether different workloads may have this name, as when it is that of a script which trains many models."""
     return is_nameless(attempt) or attempt.named_after_file or bool(_SCRIPT.search(attempt.name))
 
 
 def names_a_file(name: str, submit_line: str) -> bool:
-    """`sbatch runs/train` gives the name `train`. `sbatch -J train runs/train` is its owner's choice."""
+    """Whether the name came from the script, as in `sbatch runs/train`, and not from `sbatch -J train runs/train`."""
     words = submit_line.split()
     at = next((at for at, word in enumerate(words) if at and os.path.basename(word) == name), None)
     return at is not None and not any(word.startswith(("-J", "--job")) for word in words[:at])

@@ -1,4 +1,4 @@
-"""sacct's output as people save it: aligned or parsable, with whatever columns they chose."""
+"""Reads sacct's output as people save it: aligned or parsable, with whatever columns they chose."""
 
 import re
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ STATES = {
 
 
 def read(text: str) -> tuple[list[Attempt], str | None]:
-    """Also what could not be understood."""
+    """Returns the attempts in the text, and a sentence about any times that could not be understood."""
     attempts: list[Attempt] = []
     named, trouble = 0, None
     for row in _rows(text.splitlines()):
@@ -36,9 +36,9 @@ def read(text: str) -> tuple[list[Attempt], str | None]:
         if (named := named + len(nodes) + len(down)) > MOST_NAMES:
             raise BadInput(f"accounting that names over {MOST_NAMES:,} nodes in all; give sacct -j for one job")
         start, end = _time(row.get("start", "")), _time(row.get("end", ""))
-        for told, time in ((row.get("start", ""), start), (row.get("end", ""), end)):
-            if time is None and re.search("[0-9]", told):
-                trouble = f"times such as {told[:30]!r} were not used; run sacct with SLURM_TIME_FORMAT=standard"
+        for cell, time in ((row.get("start", ""), start), (row.get("end", ""), end)):
+            if time is None and re.search("[0-9]", cell):
+                trouble = f"times such as {cell[:30]!r} were not used; run sacct with SLURM_TIME_FORMAT=standard"
         if step and attempts and attempts[-1].id == job:
             attempts[-1].steps.append(Step(step, name, state, start, end, nodes, code, signal))
         elif not step:
@@ -53,6 +53,7 @@ def read(text: str) -> tuple[list[Attempt], str | None]:
 
 
 def _rows(lines: list[str]) -> Iterator[dict[str, str]]:
+    """Yields each line after a header, as cells by their columns' names in lower case."""
     names: list[str] = []
     spans: list[tuple[int, int]] = []
     separator = ""

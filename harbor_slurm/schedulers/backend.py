@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from harbor_slurm.schedulers.allocation import Allocation
     from harbor_slurm.schedulers.base import JobNotation, JobSource, NodeControl
     from harbor_slurm.schedulers.mail import JobMail
+    from harbor_slurm.schedulers.setup import SchedulerSetup
 
 
 def job_source(settings: "Settings") -> "JobSource":
@@ -27,6 +28,13 @@ def node_control(settings: "Settings") -> "NodeControl":
     from harbor_slurm.schedulers.slurm.through_pyslurm import Pyslurm
 
     return SlurmNodeControl(Pyslurm(settings.slurm_backend), settings.load.srun_options)
+
+
+def setup() -> "SchedulerSetup":
+    """Returns what `harbor init` and `harbor doctor` need of the scheduler."""
+    from harbor_slurm.schedulers.slurm.setup.slurm_setup import SlurmSetup
+
+    return SlurmSetup()
 
 
 def job_notation() -> "JobNotation":

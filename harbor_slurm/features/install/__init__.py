@@ -1,1 +1,1 @@
-"""Setting Harbor up on a site: `harbor init`, what the installer adds, and `harbor doctor`."""
+"""Setting Harbor up on a site: `harbor init`, and what the offline installer adds."""

@@ -1,4 +1,4 @@
-"""The account that a new install's server runs as. As a program, it prints the line for systemd-sysusers."""
+"""The account that the server runs as. As a program, this prints the line that declares it to systemd-sysusers."""
 
 import grp
 import pwd
@@ -15,7 +15,7 @@ USUAL_UID = 60742
 
 
 def uid() -> int:
-    """The account's, or the one that it will get."""
+    """Returns the account's uid, or the one that it will get."""
     with suppress(KeyError):
         return pwd.getpwnam(NAME).pw_uid
     return next(filter(_is_free, count(USUAL_UID)))
@@ -30,7 +30,7 @@ def _is_free(number: int) -> bool:
 
 
 def name_of(user: str | int) -> str:
-    """A uid with no account here is the one that `declaration` will make."""
+    """Returns a user's name. A uid that has no account here is the one that `declaration` will make."""
     try:
         return user if isinstance(user, str) else pwd.getpwuid(user).pw_name
     except (KeyError, OverflowError):
@@ -38,16 +38,17 @@ def name_of(user: str | int) -> str:
 
 
 def declaration(user: str | int = NAME) -> str:
+    """Returns the line from which systemd-sysusers makes the account."""
     return f'u {NAME} {user if isinstance(user, int) else uid()} "Harbor for Slurm"\n'
 
 
 def first_closed(paths: Iterable[Path]) -> Path | None:
-    """What keeps a user with no rights of its own from reaching these."""
+    """Returns the first file or folder that keeps an unprivileged user from reaching these paths."""
     for path in paths:
-        for place in (path, *path.parents, *path.resolve().parents):
+        for step in (path, *path.parents, *path.resolve().parents):
             with suppress(FileNotFoundError, NotADirectoryError):
-                if not place.stat().st_mode & stat.S_IXOTH:
-                    return place
+                if not step.stat().st_mode & stat.S_IXOTH:
+                    return step
     return None
 
 

@@ -10,7 +10,7 @@ PROGRAMS = ("harbor", "harbor-job")
 
 
 def write(folder: Path) -> None:
-    """A script only calls its program back, so it knows no command, and must come from the program's own click."""
+    """Writes the scripts. Each only calls its program back, so it must come from the click that the program uses."""
     folder.mkdir()
     for program in PROGRAMS:
         variable = f"_{program}_COMPLETE".replace("-", "_").upper()

@@ -13,6 +13,7 @@ from harbor_slurm.util.errors import BadInput
 
 
 def choose(path: Path, server: str | None) -> config.Settings:
+    """Returns the settings to write to `path`, which depend on who runs `harbor init`."""
     if os.geteuid():  # a cluster that runs without root
         user: str | int = os.geteuid()
         with suppress(KeyError):
@@ -22,7 +23,10 @@ def choose(path: Path, server: str | None) -> config.Settings:
 
 
 def _server_user(path: Path) -> str | int:
-    """A server that is set already keeps its user: every host signs its requests for that one."""
+    """Returns the user of the server that harbor.yaml names, or chooses one for a new server.
+
+    Every host signs its requests for that user, so only an admin may change it.
+    """
     try:
         if path.exists() and (present := config.load(str(path))).server:
             return present.server_user
@@ -32,10 +36,12 @@ def _server_user(path: Path) -> str | int:
 
 
 def closed_to_the_server(folder: Path) -> Path | None:
+    """Returns what would keep the server's own account from Python, Harbor or this folder, if anything."""
     return account.first_closed([Path(sys.executable), Path(harbor_slurm.__file__).parent, folder])
 
 
 def text(settings: config.Settings) -> str:
+    """Returns the file's text, with the usual further settings as comments."""
     lines = [
         "# Harbor's settings, all optional. Anyone may read this file, so it holds no secrets.",
         f"server: {settings.server}" if settings.server else "# server: http://head:8742   # absent: one machine",

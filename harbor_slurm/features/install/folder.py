@@ -13,22 +13,24 @@ SETTINGS = "harbor.yaml"
 
 
 class Manifest(msgspec.Struct):
-    """What the last run wrote, and the site's lines, which by the next run have left slurm.conf."""
+    """What the last run was given and what it wrote, for the next run."""
 
-    digests: dict[str, str] = {}
-    site: dict[str, list[str]] = {}
+    digests: dict[str, str] = {}  # by file; one that differs has been edited
+    site_lines: dict[str, list[str]] = msgspec.field(default={}, name="site")
     server: str | None = None
-    slurm_conf: str | None = None
-    only: str | None = None  # empty: every node
+    config_file: str | None = msgspec.field(default=None, name="slurm_conf")  # the scheduler's
+    only: str | None = None  # a hostlist; empty or None: every node
 
 
 class Folder:
+    """Harbor's configuration folder, with its manifest."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.manifest = recall(str(path / MANIFEST), Manifest) or Manifest()
 
     def write(self, name: str, text: str, mode: int = 0o644) -> str:
-        """Returns a line that tells what became of the file."""
+        """Writes a file, or NAME.new beside one that was edited. Returns a line that says what became of it."""
         path, data, digests = self.path / name, os.fsencode(text), self.manifest.digests
         path.parent.mkdir(parents=True, exist_ok=True)
         present = path.read_bytes() if path.exists() else None

@@ -1,1 +1,1 @@
-"""Slurm's accounting and control."""
+"""The back end for Slurm. Only `schedulers.backend` imports it."""

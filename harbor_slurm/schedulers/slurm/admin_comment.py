@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from harbor_slurm.model.job_outcome import Outcome
 from harbor_slurm.schedulers.base import Annotated, JobNote
 from harbor_slurm.schedulers.slurm import sacct
-from harbor_slurm.schedulers.slurm.programs import ProgramFailed, run
+from harbor_slurm.schedulers.slurm.programs import ProgramFailed, run, version
 from harbor_slurm.util.errors import Refused
 
 TIMEOUT = 60
@@ -18,12 +18,12 @@ _FIELDS = ("AdminComment", "JobIDRaw", "State", "Submit", "Start")
 
 
 def keeps_case() -> bool:
-    version = re.search(r"(\d+)\.(\d+)", run(["sacctmgr", "-V"], TIMEOUT))
-    return bool(version and (int(version[1]), int(version[2])) >= KEEPS_CASE_FROM)
+    """Whether this release of sacctmgr leaves a comment's capitals alone."""
+    return version("sacctmgr", TIMEOUT) >= KEEPS_CASE_FROM
 
 
 def merged(present: str, line: str, case_is_kept: bool) -> str | None:
-    """None if it cannot be written without harm to the rest."""
+    """Returns the comment with Harbor's line in it, or None if sacctmgr would alter the site's part."""
     ours, theirs = f"[harbor: {line if case_is_kept else line.lower()}]", _OURS.sub("", present)
     if re.search(r"""["'\\]""", theirs) or not theirs.isprintable() or not (case_is_kept or theirs == theirs.lower()):
         return None
@@ -32,7 +32,8 @@ def merged(present: str, line: str, case_is_kept: bool) -> str | None:
 
 
 def write(notes: Sequence[JobNote], case_is_kept: bool) -> Annotated:
-    outcome = Annotated([], [])
+    """Writes the notes that are not there yet, with one call for all the jobs that get the same text."""
+    annotated = Annotated([], [])
     for first in range(0, len(notes), IDS_PER_CALL):
         batch, ids_by_text = notes[first : first + IDS_PER_CALL], defaultdict(list)
         comments = _of_last_attempts(batch)
@@ -40,17 +41,17 @@ def write(notes: Sequence[JobNote], case_is_kept: bool) -> Annotated:
             if (present := comments.get((note.job_id, note.start))) is None:
                 continue
             if (text := merged(present, note.line, case_is_kept)) is None:
-                outcome.left_alone.append(note.id)
+                annotated.left_alone.append(note.id)
             elif text != present:
                 ids_by_text[text].append(note.id)
         for text, ids in ids_by_text.items():
             _modify(ids, text)
-            outcome.written.extend(ids)
-    return outcome
+            annotated.written.extend(ids)
+    return annotated
 
 
 def _of_last_attempts(notes: Sequence[JobNote]) -> dict[tuple[str, int | None], str]:
-    """By raw id and start. Whichever attempt is meant, sacctmgr changes the last."""
+    """Returns the comment of each job's last attempt, by raw id and start, since sacctmgr changes no other."""
     rows = sacct.query(_FIELDS, ["-X", "-j", ",".join({note.id for note in notes})], TIMEOUT)
     last = {row["JobIDRaw"]: row for row in sorted(rows, key=lambda row: sacct.epoch(row["Submit"]) or 0)}
     return {

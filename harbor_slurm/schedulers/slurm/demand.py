@@ -1,4 +1,4 @@
-"""From accounting: when jobs could have started and did, and what was reserved."""
+"""Reads from accounting how long jobs waited, and what was reserved."""
 
 from harbor_slurm.schedulers.base import Booking as Booking
 from harbor_slurm.schedulers.base import QueuedJob
@@ -13,24 +13,27 @@ _FIELDS = ("Partition", "Reservation", "NodeList", "State", "Start", "End", "Eli
 Request = QueuedJob  # TRANSITION
 
 
-def requests(since: int, until: int) -> list[Request]:
-    found = []
+def requests(since: int, until: int) -> list[QueuedJob]:
+    """Returns the period's jobs that started or still wait."""
+    records = []
     for row in sacct.query(_FIELDS, ["-X", *sacct.window(since, until + 1)], TIMEOUT):
         ran = row["NodeList"] not in ("", "None assigned")
         start, end = sacct.epoch(row["Start"]) if ran else None, sacct.epoch(row["End"])
         if (eligible := sacct.epoch(row["Eligible"]) or start) and (start or row["State"] == "PENDING"):
             nodes = sacct.node_names(row["NodeList"]) if row["Reservation"] else []
-            found.append(Request(row["Partition"], eligible, start, end, row["Reservation"], tuple(nodes)))
-    return found
+            records.append(QueuedJob(row["Partition"], eligible, start, end, row["Reservation"], tuple(nodes)))
+    return records
 
 
 def bookings(since: int, until: int) -> list[Booking]:
-    """Less those that are meant to stay empty."""
+    """Returns the period's reservations, without those that are meant to stay empty."""
     query = ["show", "reservation", f"start=uts{since}", f"end=uts{until}", "format=Start,End,Flags,NodeName,Name"]
     # Unlike events and jobs, reservations are by default those of every cluster that shares the slurmdbd.
     query += [f"cluster={name}" for name in running_config(TIMEOUT).get("ClusterName", ())]
-    lines, found = run(["sacctmgr", "-P", "-n", *query], TIMEOUT).splitlines(), []
+    lines, records = run(["sacctmgr", "-P", "-n", *query], TIMEOUT).splitlines(), []
     for start, end, flags, nodes, name in (line.split("|", 4) for line in lines if line.count("|") >= 4):
         if {"MAINT", "TIME_FLOAT"}.isdisjoint(flags.split(",")) and not name.startswith(BURN_IN):
-            found.append(Booking(name, sacct.epoch(start) or until, sacct.epoch(end) or until, sacct.node_names(nodes)))
-    return found
+            records.append(
+                Booking(name, sacct.epoch(start) or until, sacct.epoch(end) or until, sacct.node_names(nodes))
+            )
+    return records

@@ -1,15 +1,14 @@
-"""The files that Slurm would truncate if it ran a job again, and sending the next run's output elsewhere."""
+"""Finds the files that Slurm would truncate if it ran a job again, and sends the next run's output elsewhere."""
 
 import glob
 import os
 import re
-import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from harbor_slurm.schedulers.slurm import control, sacct, srun_line
 from harbor_slurm.schedulers.slurm.control import TIMEOUT
-from harbor_slurm.schedulers.slurm.programs import record_of, run, running_config
+from harbor_slurm.schedulers.slurm.programs import new_delimiter, record_of, run, running_config, version
 from harbor_slurm.util.errors import Refused
 
 MOVES_STDERR_FROM = (23, 2)  # src/scontrol/update_job.c
@@ -22,6 +21,8 @@ _OPEN_MODE = re.compile(r"\s--open-mode[= ]+([at])")
 
 @dataclass
 class JobLogs:
+    """The logs of one run of a job that a requeue would destroy."""
+
     job: str
     uid: int
     gid: int
@@ -32,8 +33,8 @@ class JobLogs:
 
 
 def at_risk(job: str) -> JobLogs:
-    """Of a running job. The paths are the owner's words, so only the owner's rights may open them."""
-    delimiter = f"|{secrets.token_hex(8)}|"
+    """Returns a running job's logs. The owner chose the paths, so they may be opened only with the owner's rights."""
+    delimiter = new_delimiter()
     listing = run(["squeue", "-a", "-h", "-j", job, "-O", f":0{delimiter},".join(_FIELDS) + ":0"], TIMEOUT)
     if not (row := next(sacct.rows(listing, _FIELDS, delimiter), None)):
         raise Refused("it has ended")
@@ -59,7 +60,7 @@ def at_risk(job: str) -> JobLogs:
 
 
 def as_glob(pattern: str, known: Mapping[str, str]) -> str:
-    """Of sbatch(1)'s filename pattern."""
+    """Returns a glob for one of sbatch(1)'s filename patterns, with `*` for each field that is not known."""
 
     def filled(match: re.Match[str]) -> str:
         if match[2] == "%" or not match[2]:
@@ -71,7 +72,7 @@ def as_glob(pattern: str, known: Mapping[str, str]) -> str:
 
 
 def _appends(job: str, submit_lines: list[str]) -> bool:
-    """Slurm does not show a job's open mode. Missing it, as when it came from the environment, costs a copy."""
+    """Whether the job appends to its logs. Slurm does not show that, and missing it costs only a needless copy."""
     script = control.scontrol("write", "batch_script", job, "-", doing="read another user's script")
     head = "".join(re.findall(r"\A(?:[ \t]*(?:#.*)?\n)*", script))
     directives = [line.partition(" #")[0] for line in head.splitlines() if line.startswith("#SBATCH")]
@@ -85,13 +86,12 @@ def _step_files(options: list[tuple[str, str]]) -> list[str]:
 
 
 def elsewhere(logs: JobLogs, path: str) -> dict[str, str]:
-    """The settings that keep the next run from this log, where Slurm has any."""
+    """Returns the StdOut and StdErr that would keep the next run off this log. Raises Refused if there are none."""
     if path in logs.steps:
         raise Refused("a step's log cannot be given another name")
     name = re.sub(rf"\.run{logs.run}$", "", path) + f".run{logs.run + 1}"
     moved = {key: name for key, theirs in logs.batch.items() if theirs == path}
-    version = re.search(r"(\d+)\.(\d+)", run(["scontrol", "-V"], TIMEOUT))
-    if "StdErr" in moved and not (version and (int(version[1]), int(version[2])) >= MOVES_STDERR_FROM):
+    if "StdErr" in moved and version("scontrol", TIMEOUT) < MOVES_STDERR_FROM:
         # scontrol shows StdOut's path for a StdErr that is not set.
         if moved.pop("StdErr") != moved.get("StdOut") or _names_stderr(logs.job):
             raise Refused("this Slurm cannot give its StdErr another name")
@@ -106,7 +106,7 @@ def _names_stderr(job: str) -> bool:
 
 
 def redirect(job: str, paths: Mapping[str, str]) -> None:
-    """Only a waiting job's can be changed. A requeued one waits two minutes."""
+    """Sets a job's StdOut and StdErr. Slurm allows that only while it waits, as a requeued job does at first."""
     if paths:
         settings = (f"{key}={path}" for key, path in paths.items())
         control.scontrol("update", f"job={job}", *settings, doing="change another user's job")

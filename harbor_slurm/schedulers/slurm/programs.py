@@ -17,17 +17,19 @@ _THIS_CLUSTER_ONLY = dict.fromkeys(("SACCT_LOCAL", "SQUEUE_LOCAL", "SINFO_LOCAL"
 
 
 class ProgramFailed(Unreachable):
-    pass
+    """A program ran, and exited with an error."""
 
 
 def find(program: str) -> str:
+    """Returns the path of one of Slurm's programs."""
     path = shutil.which(program) or shutil.which(program, path=_USUAL_PLACES)
     if not path:
         raise Unreachable(f"Slurm's {program} is not on the PATH")
     return path
 
 
-def run(command: Sequence[str], timeout: float, label: str = "", given: bytes = b"") -> str:
+def run(command: Sequence[str], timeout: float, label: str = "", stdin: bytes = b"") -> str:
+    """Runs a program, whatever defaults the user has set for it, and returns its output. `label` names it in errors."""
     label = label or command[0]
     environment = {key: value for key, value in os.environ.items() if not key.startswith(_USER_DEFAULTS)}
     environment |= _THIS_CLUSTER_ONLY
@@ -36,7 +38,7 @@ def run(command: Sequence[str], timeout: float, label: str = "", given: bytes = 
     try:
         done = subprocess.run(
             [find(command[0]), *command[1:]],
-            input=given,
+            input=stdin,
             capture_output=True,
             timeout=timeout,
             env=environment,
@@ -46,9 +48,15 @@ def run(command: Sequence[str], timeout: float, label: str = "", given: bytes = 
     except OSError as error:
         raise Unreachable(f"{label} could not be run: {error.strerror}") from None
     if done.returncode:
-        said = (done.stderr or done.stdout).decode(errors="replace").strip().splitlines()
-        raise ProgramFailed(f"{label} failed: {said[-1] if said else f'exit status {done.returncode}'}")
+        complaint = (done.stderr or done.stdout).decode(errors="replace").strip().splitlines()
+        raise ProgramFailed(f"{label} failed: {complaint[-1] if complaint else f'exit status {done.returncode}'}")
     return done.stdout.decode(errors="replace")
+
+
+def version(program: str, timeout: float) -> tuple[int, int]:
+    """Returns a program's release, such as (24, 11), or (0, 0) if it does not say."""
+    match = re.search(r"(\d+)\.(\d+)", run([program, "-V"], timeout))
+    return (int(match[1]), int(match[2])) if match else (0, 0)
 
 
 def new_delimiter() -> str:
@@ -57,12 +65,13 @@ def new_delimiter() -> str:
 
 
 def record_of(job: int | str, shown: str) -> str:
-    """From `scontrol show job`, which lists every task when asked for an array's own id."""
-    return next((one for one in re.split(r"^(?=JobId=)", shown, flags=re.M) if one.startswith(f"JobId={job} ")), "")
+    """Picks one job's record from `scontrol show job`, which lists every task when asked for an array's own id."""
+    records = re.split(r"^(?=JobId=)", shown, flags=re.M)
+    return next((record for record in records if record.startswith(f"JobId={job} ")), "")
 
 
 def running_config(timeout: float) -> dict[str, list[str]]:
-    """By slurm.conf key. One that is not set has no values."""
+    """Returns the settings that slurmctld runs with, by slurm.conf key. A key that is not set has no values."""
     values: dict[str, list[str]] = {}
     for key, value in re.findall(
         r"^(\w+)(?:\[\d+\])? *= *(.*?) *$", run(["scontrol", "show", "config"], timeout), re.M

@@ -1,4 +1,4 @@
-"""The only code that imports pyslurm: a program of its own, with JSON in and out."""
+"""The only code that imports pyslurm. It runs as a program of its own, with JSON in and out."""
 
 import json
 import sys
@@ -9,6 +9,7 @@ STEP_FIELDS = ("id", "name", "state", "start_time", "end_time", "nodelist", "exi
 
 
 def answer(request: dict[str, Any]) -> object:
+    """Drains a node, or returns the steps of some jobs."""
     import pyslurm
 
     if "drain" in request:

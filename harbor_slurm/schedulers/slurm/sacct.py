@@ -1,4 +1,4 @@
-"""Asks `sacct -D -P`, and reads its output."""
+"""Runs sacct, and reads its records."""
 
 import logging
 import math
@@ -27,7 +27,7 @@ _clusters: dict[object, tuple[str, float]] = {}  # by which Slurm is in use: its
 
 
 def query(fields: Sequence[str], options: Sequence[str], timeout: float) -> Iterator[dict[str, str]]:
-    """Of every user and every attempt on this cluster. No user can guess the delimiter."""
+    """Yields the records of every user and every attempt on this cluster, split at a delimiter that is random."""
     delimiter = secrets.token_hex(8)
     # With FederationParameters=fed_display, sacct adds the siblings' jobs (Slurm's src/sacct/options.c).
     command = ["sacct", "-D", "-P", "-n", "-a", "--local", f"--delimiter={delimiter}", "-o", ",".join(fields)]
@@ -35,7 +35,7 @@ def query(fields: Sequence[str], options: Sequence[str], timeout: float) -> Iter
 
 
 def _of_this_cluster(records: Iterable[dict[str, str]]) -> Iterator[dict[str, str]]:
-    """A site's wrapper of sacct can add others whatever it is told, and their nodes may have our nodes' names."""
+    """Drops other clusters' records, which a site's wrapper of sacct can add, and whose nodes may share our names."""
     ours = None
     for row in records:
         if cluster := row.get("Cluster", "").lower():
@@ -45,7 +45,7 @@ def _of_this_cluster(records: Iterable[dict[str, str]]) -> Iterator[dict[str, st
 
 
 def _this_cluster() -> str:
-    """Empty while slurmctld cannot tell. Accounting is then taken at its word."""
+    """Returns this cluster's name. It is empty while slurmctld does not answer, and then no record is dropped."""
     key = (os.environ.get("PATH"), os.environ.get("SLURM_CONF"))
     name, asked = _clusters.get(key, ("", -math.inf))
     if not name and time.monotonic() - asked > ASK_AGAIN_AFTER:
@@ -56,11 +56,12 @@ def _this_cluster() -> str:
 
 
 def window(since: int, until: int) -> list[str]:
+    """Returns sacct's options for a period."""
     return ["-S", f"uts{max(since, 1)}", "-E", f"uts{until}"]
 
 
 def rows(output: str, fields: Sequence[str], delimiter: str) -> Iterator[dict[str, str]]:
-    """Names can hold anything, newlines too, and nothing is escaped: count fields, not lines."""
+    """Splits output into records by counting fields, since a name can hold newlines and nothing is escaped."""
     values: list[str] = []
     for piece in output.split(delimiter) if output else ():
         if len(values) == len(fields) - 1:
@@ -73,21 +74,22 @@ def rows(output: str, fields: Sequence[str], delimiter: str) -> Iterator[dict[st
 
 
 def attempts(records: Iterable[Mapping[str, str]]) -> list[Attempt]:
-    found: list[Attempt] = []
+    """Turns records of FIELDS into attempts, each with the steps that follow it."""
+    parsed: list[Attempt] = []
     for row in records:
         job, _, step = row["JobIDRaw"].partition(".")
         try:
             if not step:
-                found.append(_attempt(row))
-            elif found and str(found[-1].raw_id) == job:
-                found[-1].steps.append(_run(row))
+                parsed.append(_attempt(row))
+            elif parsed and str(parsed[-1].raw_id) == job:
+                parsed[-1].steps.append(_run(row))
         except (ValueError, BadInput) as error:  # one odd record must not hide every other job
-            log.warning("passed over sacct's record of %r: %s", row["JobID"], error)
-    return found
+            log.warning("skipped sacct's record of %r: %s", row["JobID"], error)
+    return parsed
 
 
 def _run(row: Mapping[str, str]) -> Step:
-    """What a job and a step have in common. A step that was killed before it began has no exit code."""
+    """Reads what a job and a step have in common. A step that was killed before it began has no exit code."""
     code, _, signal = row["ExitCode"].partition(":")
     return Step(
         id=row["JobIDRaw"].partition(".")[2],
@@ -137,7 +139,7 @@ def _attempt(row: Mapping[str, str]) -> Attempt:
 
 
 def _seconds(text: str) -> int:
-    """[days-]hours:minutes:seconds, or else INVALID or nothing (secs2time_str in Slurm's src/common/parse_time.c)."""
+    """Reads [days-]hours:minutes:seconds. INVALID or nothing is 0 (secs2time_str in src/common/parse_time.c)."""
     match = re.fullmatch(r"(?:([0-9]{1,4})-)?([0-9]{2}):([0-9]{2}):([0-9]{2})", text)
     days, hours, minutes, seconds = (int(part or 0) for part in match.groups()) if match else (0, 0, 0, 0)
     return ((days * 24 + hours) * 60 + minutes) * 60 + seconds
@@ -150,8 +152,10 @@ def _number(text: str | int) -> int:
 
 
 def epoch(text: str) -> int | None:
+    """Reads a time in seconds. Words such as `Unknown` are None."""
     return int(text) or None if re.fullmatch("[0-9]{1,10}", text) else None
 
 
 def node_names(text: str | None) -> list[str]:
+    """Expands a node list, or Slurm's words for an empty one."""
     return [] if not text or text in ("None assigned", "(null)") else hostlist.expand(text)

@@ -1,4 +1,4 @@
-"""The options on a command line of srun."""
+"""Reads the options on a command line of srun."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ spread-job spread-segments stepmgr test-only unbuffered use-min-nodes verbose wa
 
 
 def options(words: list[str]) -> Iterator[tuple[str, str]]:
-    """srun's own, which end at the program's name. Each comes without its dashes, and with its value."""
+    """Yields srun's own options, up to the program's name: each without its dashes, and with its value."""
     rest = iter(words)
     for word in rest:
         if word.startswith("--") and word != "--":

@@ -43,7 +43,7 @@ class Pyslurm:
             return "slurm_backend is commands" if self._setting == "commands" else "pyslurm is not installed"
         if self._setting == "auto":
             try:
-                self.steps_of(["1"], TRIAL_TIMEOUT)
+                self.try_out()
             except Unreachable as error:
                 log.warning("%s; using Slurm's commands instead", error)
                 return str(error)
@@ -51,6 +51,10 @@ class Pyslurm:
 
     def is_used(self) -> bool:
         return self.why_unused is None
+
+    def try_out(self) -> None:
+        """Raises Unreachable unless pyslurm can query accounting. One built for another release may still import."""
+        self.steps_of(["1"], TRIAL_TIMEOUT)
 
     def steps_of(self, job_ids: Collection[str], timeout: float) -> dict[JobKey, list[Step]]:
         """Returns the steps of each job's last attempt."""

@@ -1,4 +1,4 @@
-"""The systemd units that `harbor init` wrote."""
+"""Checks the systemd units that `harbor init` wrote."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,13 +12,13 @@ _FOLLOW_THE_SETTINGS = ("User=", "StateDirectory=", "ReadWritePaths=", "AmbientC
 
 
 def start(service: str) -> str:
-    """In words that work whether or not systemd knows the unit yet."""
+    """Returns advice on starting a service, in words that work whether or not systemd knows its unit yet."""
     folder = Path(config.path_in_use()).absolute().parent
     return f"`{advice.start(folder, service)}`, and read `journalctl -u harbor-{service}`."
 
 
 def fit(folder: Path, settings: config.Settings) -> Iterator[Check]:
-    """The server's sandbox is made for its settings, and shuts it out of what they name later."""
+    """Warns if the server's sandbox was made for other settings, since it would shut the server out of new paths."""
     path = folder / "systemd" / SERVER
     try:
         written = path.read_text(errors="replace").splitlines()
@@ -32,5 +32,5 @@ def fit(folder: Path, settings: config.Settings) -> Iterator[Check]:
 
 
 def _following(lines: list[str]) -> set[str]:
-    """Not the user's name, which only the server's host need know."""
+    """Returns the lines that follow the settings, without the user's name, which only the server's host need know."""
     return {"User=" if line.startswith("User=") else line for line in lines if line.startswith(_FOLLOW_THE_SETTINGS)}

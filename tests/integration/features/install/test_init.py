@@ -61,9 +61,6 @@ def test_a_first_rollout_stays_one_until_it_is_undone(etc):
 
     etc.init(only="n[1-2]")
     assert "n[1-2] only" in etc.init() and recorded() == "'n1 n2'"
-    manifest = etc.dir / ".init.v1.json"
-    manifest.write_text(manifest.read_text().replace('"only"', '"unknown"'))  # as the last release wrote it
-    assert "n[1-2] only" in etc.init() and recorded() == "'n1 n2'"
     etc.init(only="ALL")
     assert "--only" not in etc.init() and recorded() == "''"
 

@@ -1,4 +1,4 @@
-"""What the site's Slurm is like: where it is, and what slurm.conf already says about hooks."""
+"""Finds the site's Slurm, and reads what its slurm.conf already says about hooks."""
 
 import glob
 import os
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from harbor_slurm.schedulers.slurm.programs import run
+from harbor_slurm.schedulers.slurm import programs
 from harbor_slurm.schedulers.slurm.slurm_conf import USUAL_PLACES
 from harbor_slurm.util.errors import BadInput, Unreachable
 
@@ -24,6 +24,8 @@ OTHER_KEYS = ("PrologFlags", "HealthCheckInterval", "MailProg")
 
 
 class Line(Struct, frozen=True):
+    """One setting in slurm.conf or a file that it includes."""
+
     key: str
     value: str
     file: str
@@ -31,6 +33,7 @@ class Line(Struct, frozen=True):
 
 
 def find_slurm_conf(given: str | None) -> Path | None:
+    """Returns the given path, or else the first slurm.conf that exists."""
     if given:
         return Path(given).absolute()
     candidates = [os.environ.get("SLURM_CONF", ""), *USUAL_PLACES]
@@ -38,16 +41,16 @@ def find_slurm_conf(given: str | None) -> Path | None:
 
 
 def unusual_folder_of_commands() -> Path | None:
-    """Where this shell finds sacct, if a service would not."""
-    found = shutil.which("sacct")
-    is_usual = not found or os.path.dirname(found) in ("/bin", "/usr/bin", "/usr/local/bin")
-    return Path(found).parent if found and not is_usual and re.fullmatch(r"/[\w/.+@-]+", found) else None
+    """Returns the folder in which this shell finds sacct, if a service would not look there."""
+    sacct = shutil.which("sacct")
+    is_usual = not sacct or os.path.dirname(sacct) in ("/bin", "/usr/bin", "/usr/local/bin")
+    return Path(sacct).parent if sacct and not is_usual and re.fullmatch(r"/[\w/.+@-]+", sacct) else None
 
 
 def lines_of(slurm_conf: Path, ours: Path) -> list[Line]:
-    """The lines with the keys that Harbor sets, through every Include but Harbor's own."""
+    """Returns the lines with the keys that Harbor sets, following every Include but that of `ours`."""
     wanted = {key.lower(): key for key in (*HOOK_KEYS.values(), *OTHER_KEYS)}
-    found: list[Line] = []
+    lines: list[Line] = []
     cluster = ""
 
     def read(path: Path, depth: int) -> None:
@@ -76,16 +79,15 @@ def lines_of(slurm_conf: Path, ours: Path) -> list[Line]:
                 value = value.strip('"').replace("\\#", "#")
                 cluster = value.lower() if key.lower() == "clustername" else cluster
                 if key.lower() in wanted and value:
-                    found.append(Line(wanted[key.lower()], value, str(path), number))
+                    lines.append(Line(wanted[key.lower()], value, str(path), number))
 
     read(slurm_conf, 0)
-    return found
+    return lines
 
 
 def runs_every_line() -> bool:
     """Whether this Slurm runs all the Prolog lines that it finds, and not only the last."""
     try:
-        version = re.search(r"(\d+)\.(\d+)", run(["sinfo", "-V"], 5))
+        return programs.version("sinfo", 5) >= (24, 5)
     except Unreachable:
         return False
-    return bool(version) and (int(version[1]), int(version[2])) >= (24, 5)  # type: ignore[index]

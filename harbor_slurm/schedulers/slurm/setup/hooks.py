@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import harbor_slurm
-from harbor_slurm.features.install.site import HOOK_KEYS
+from harbor_slurm.schedulers.slurm.setup.site import HOOK_KEYS
 from harbor_slurm.util import resources
 
 _SCRIPTS = {
@@ -22,16 +22,20 @@ _NO_SITE_SCRIPTS = "run_site_scripts() { :; }\n"
 
 @dataclass
 class Hooks:
+    """The hooks of one site. Each is one self-contained script, so that it runs even where Harbor is not installed."""
+
     folder: Path
     slurm_conf: Path | None = None
     only_nodes: list[str] = field(default_factory=list)
-    site: dict[str, list[str]] = field(default_factory=dict)  # by slurm.conf key
+    site: dict[str, list[str]] = field(default_factory=dict)  # the site's own values, by slurm.conf key
     files_with_site_lines: dict[str, list[str]] = field(default_factory=dict)
 
     def texts(self) -> dict[str, str]:
+        """Returns each hook's script, by its file name."""
         return {name: self._hook(name) for name in HOOK_KEYS} | {"mail": self._mail_wrapper()}
 
     def slurm_lines(self) -> str:
+        """Returns the lines for slurm.conf, with the site's own flags and interval kept."""
         flags = [flag for line in self.site.get("PrologFlags", []) for flag in line.split(",")]
         have = {flag.lower() for flag in flags}
         wanted = ["Alloc"] if "nohold" in have else ["Alloc", "DeferBatch"]
@@ -94,7 +98,7 @@ def _script(path: str) -> str:
 
 
 def _import_paths() -> list[str]:
-    """The one-shot starts Python without `site`, which is slow, so it is told where the packages are."""
+    """Returns where the packages are. A hook starts Python without the slow `site` module, which would find them."""
     paths = [Path(harbor_slurm.__file__).parent.parent]
     for name in ("pynvml", "msgspec", "yaml", "re2"):
         spec = importlib.util.find_spec(name)
