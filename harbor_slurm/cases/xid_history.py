@@ -42,7 +42,7 @@ def _users(store: Store, node: str, place: str, times: set[float]) -> set[str]:
         if attempt.owner not in users and any(
             (attempt.start or 0) <= time <= (attempt.end or time) + 1 for time in times
         ):
-            had = (stay.allocation for stay in pair(store.evidence.marks(node, attempt.job_id)))
+            had = (stay.allocation for stay in pair(store.evidence.hook_events(node, attempt.job_id)))
             if any(place in hook_event.gpus and hook_event.relation != "may_use" for hook_event in had):
                 users.add(attempt.owner)
     return users

@@ -20,6 +20,7 @@ from harbor_slurm.model import bundle
 from harbor_slurm.model.attempt import Attempt
 from harbor_slurm.signatures.library import signatures
 from harbor_slurm.simulator.machine import Machine
+from harbor_slurm.store.backend import memory_store
 from harbor_slurm.store.store import Store
 from tests.support.waiting import until
 
@@ -109,7 +110,7 @@ class LocalNode:
         return self.report(job)
 
     def report(self, job):
-        store = Store(None)
+        store = memory_store()
         for one in self.bundles():
             store.intake.add_bundle(bundle.encode(one), time.time())
         return msgspec.to_builtins(diagnose(job_case(store, (), self._ended[job], None, time.time()), signatures()))
