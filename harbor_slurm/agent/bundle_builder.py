@@ -11,10 +11,10 @@ from harbor_slurm.agent import state
 from harbor_slurm.agent.clock_epoch import ClockEpoch
 from harbor_slurm.agent.inventory import Device, Inventory
 from harbor_slurm.agent.jobs import HookCall
-from harbor_slurm.agent.orphan_processes import count_leftovers
+from harbor_slurm.agent.orphan_processes import count_orphans
 from harbor_slurm.agent.readiness import add_readiness
 from harbor_slurm.agent.registry import SWITCHED_OFF, is_on
-from harbor_slurm.agent.ring import Entry, Ring
+from harbor_slurm.agent.ring import Ring, RingEntry
 from harbor_slurm.agent.segment import Segment
 from harbor_slurm.collectors import identity, kernel_log
 from harbor_slurm.collectors.access import Host
@@ -54,7 +54,9 @@ class BundleBuilder:
         self.inventory = disk.recall(node_dir.inventory, Inventory) or Inventory(self.boot)
         self._saved_inventory = msgspec.json.encode(self.inventory)
         self.inventory.enter_boot(self.boot)
-        self.inventory.forget([place for place, device in self.inventory.devices.items() if self._is_ignored(device)])
+        self.inventory.forget(
+            [location for location, device in self.inventory.devices.items() if self._is_ignored(device)]
+        )
         self._reads_kernel_log = is_on(settings, kernel_log.SOURCE)
         cursor = disk.recall(node_dir.cursor, Cursor)
         self.kernel_log = KernelLog(
@@ -67,24 +69,26 @@ class BundleBuilder:
 
     def take(self, sample: Sample, keep: bool = True) -> list[Alarm]:
         self.inventory.update(sample, self._confined)
-        if sample.source == nvml.SOURCE and (sample.error or sample.parts or sample.roll == []):
+        if sample.source == nvml.SOURCE and (sample.error or sample.parts or sample.enumeration == []):
             booting = identity.is_booting(self._host.root)
             add_readiness(sample, self.inventory, self.slurms_gpus(), booting, self._confined)
         if self.running is not None:
-            count_leftovers(sample, self.running, self._host.root)
-        trouble = [reason for place, name, reason, _ in sample.gaps if (place, name) == (locations.NODE, sample.source)]
+            count_orphans(sample, self.running, self._host.root)
+        trouble = [
+            reason for location, name, reason, _ in sample.gaps if (location, name) == (locations.NODE, sample.source)
+        ]
         self.sources[sample.source] = sample.absent or next(iter(trouble), "")
         at = round(sample.time, 4)
         gaps = [
-            Gap(place, name, at, at, reason, unsupported)
-            for place, name, reason, unsupported in sample.gaps
+            Gap(location, name, at, at, reason, unsupported)
+            for location, name, reason, unsupported in sample.gaps
             if name != nvml.SOURCE or self.inventory.gpus() or not unsupported  # no GPU, so no driver
         ]
         events = [
-            Event(place, name, max(began, 0), fields, last=last, quote=quote, line=number)
-            for place, name, began, last, fields, quote, number in sample.events
+            Event(location, name, max(began, 0), fields, last=last, quote=quote, line=number)
+            for location, name, began, last, fields, quote, number in sample.events
         ]
-        return self._note(Entry(at, self.clock_epoch.name, sample.source, sample.values, keep, events, gaps))
+        return self._note(RingEntry(at, self.clock_epoch.name, sample.source, sample.values, keep, events, gaps))
 
     def read_kernel_log(self) -> list[Alarm]:
         now = self._clock()
@@ -92,7 +96,9 @@ class BundleBuilder:
         events, gaps = self.kernel_log.read(now) if self._reads_kernel_log else ([], off)
         self.sources[kernel_log.SOURCE] = gaps[0].reason if gaps else ""
         return (
-            self._note(Entry(self._clock(), self.clock_epoch.name, events=events, gaps=gaps)) if events or gaps else []
+            self._note(RingEntry(self._clock(), self.clock_epoch.name, events=events, gaps=gaps))
+            if events or gaps
+            else []
         )
 
     def catch_up_on_kernel_log(self) -> list[Alarm]:
@@ -103,12 +109,12 @@ class BundleBuilder:
 
     def note_unkillable(self, call: HookCall) -> list[Alarm]:
         event = Event(locations.NODE, "slurm.unkillable", call.called, {"job": call.job})
-        return self._note(Entry(call.called, self.clock_epoch.name, events=[event]))
+        return self._note(RingEntry(call.called, self.clock_epoch.name, events=[event]))
 
     def slurms_gpus(self) -> slurm_conf.GpuConf | None:
         return self.gres_conf.read(self.inventory.slurm_conf or os.environ.get("SLURM_CONF", ""), self.node)
 
-    def hear(self, call: HookCall) -> None:
+    def learn_from(self, call: HookCall) -> None:
         """Learns what a hook tells of Slurm's set-up."""
         inventory = self.inventory
         inventory.slurm_conf = call.slurm_conf or inventory.slurm_conf
@@ -116,15 +122,15 @@ class BundleBuilder:
         inventory.most_given = max([inventory.most_given, *ids])
 
     def gpus_of(self, call: HookCall) -> tuple[list[str], gres.Relation]:
-        self.hear(call)
+        self.learn_from(call)
         return gres.resolve(call.gpu_ids, call.visible, self.slurms_gpus(), self.inventory)
 
-    def mark(self, call: HookCall, at: float) -> None:
+    def add_hook_event(self, call: HookCall, at: float) -> None:
         gpus, relation = self.gpus_of(call)
-        uuids = [str(self.inventory.devices[place].attrs.get("uuid", "")) for place in gpus]
+        uuids = [str(self.inventory.devices[location].attrs.get("uuid", "")) for location in gpus]
         hook = "prolog" if call.hook == "prolog" else "epilog"
-        mark = HookEvent(call.job, hook, call.called, at, gpus, uuids, relation)  # type: ignore[arg-type]
-        self._note(Entry(at, self.clock_epoch.name, marks=[mark]))
+        hook_event = HookEvent(call.job, hook, call.called, at, gpus, uuids, relation)  # type: ignore[arg-type]
+        self._note(RingEntry(at, self.clock_epoch.name, hook_events=[hook_event]))
 
     def learn_name(self, name: str) -> None:
         if name and name != self.node:
@@ -138,23 +144,23 @@ class BundleBuilder:
         if self.clock_epoch.name != before:
             self._recording_since = self._clock()
 
-    def _note(self, entry: Entry) -> list[Alarm]:
+    def _note(self, entry: RingEntry) -> list[Alarm]:
         if self._ring:
             self._ring.append(entry)
         return self.replay(entry)
 
-    def replay(self, entry: Entry) -> list[Alarm]:
+    def replay(self, entry: RingEntry) -> list[Alarm]:
         alarms: list[Alarm] = [
-            (place, name, values[name])
-            for place, values in entry.values.items()
-            for name in self.segment.add_row(place, entry.source, (entry.time, values), entry.keep)
+            (location, name, values[name])
+            for location, values in entry.values.items()
+            for name in self.segment.add_row(location, entry.source, (entry.time, values), entry.keep)
         ]
         for event in entry.events:
             self.segment.add_event(event)
             alarms.append((event.part, event.name, *event.fields.values()))
         for gap in entry.gaps:
             self.segment.add_gap(gap)
-        self.segment.marks += entry.marks
+        self.segment.hook_events += entry.hook_events
         return alarms
 
     def bundle(self, jobs: list[str] | None = None) -> Bundle:
@@ -162,23 +168,23 @@ class BundleBuilder:
         parts, links = self.inventory.parts(), self.inventory.all_links()
         return Bundle(
             self.node, self.clock_epoch.name, self._clock() - self.clock_epoch.step(), time.monotonic(),
-            self._recording_since, events, list(self.segment.marks), jobs or [], self.sources, parts, links, tables,
+            self._recording_since, events, list(self.segment.hook_events), jobs or [], self.sources, parts, links, tables,
             gaps,
         )  # fmt: skip
 
-    def history(self, entries: Iterable[Entry]) -> Bundle:
+    def history(self, entries: Iterable[RingEntry]) -> Bundle:
         """A bundle of these entries' readings, unthinned."""
         segment = Segment()
         for entry in entries:
-            for place, values in entry.values.items() if entry.boot == self.clock_epoch.name else ():
-                segment.add_row(place, entry.source, (entry.time, values), keep=True)
+            for location, values in entry.values.items() if entry.boot == self.clock_epoch.name else ():
+                segment.add_row(location, entry.source, (entry.time, values), keep=True)
         return replace(self.bundle(), tables=segment.contents()[0], events=[], gaps=[], marks=[])
 
-    def sealed(self) -> None:
+    def flushed(self) -> None:
         """Call once the segment's bundle is in the spool."""
         self.segment.clear()
         if self._ring:
-            self._ring.append(Entry(self._clock(), self.clock_epoch.name, sealed=True))
+            self._ring.append(RingEntry(self._clock(), self.clock_epoch.name, flushed=True))
         disk.remember(self._node_dir.cursor, self.kernel_log.cursor)
         inventory = msgspec.json.encode(self.inventory)
         # Anyone may read it: `harbor check` compares with it.

@@ -23,7 +23,7 @@ from harbor_slurm.util import disk
 if TYPE_CHECKING:
     from harbor_slurm.collectors.sample import Collector
 
-TURN_WITHIN = 1.0  # seconds that a reading waits for an earlier one of the same source
+LOCK_WITHIN = 1.0  # seconds that a reading waits for an earlier one of the same source
 
 
 class SinglePass:
@@ -57,7 +57,7 @@ class SinglePass:
             del self._waiting[name]
         if not with_gpus:
             self._waiting.pop(nvml.SOURCE, None)
-        self._give_up = time.monotonic() + TURN_WITHIN
+        self._give_up = time.monotonic() + LOCK_WITHIN
 
     @property
     def unfinished(self) -> bool:

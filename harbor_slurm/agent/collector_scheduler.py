@@ -16,13 +16,13 @@ from harbor_slurm.collectors.sample import FULL, LEVELS, ReadRequest
 from harbor_slurm.config import Settings
 from harbor_slurm.gpus.nvidia import nvml
 
-LOOK_AGAIN = 120  # seconds until a source that had nothing is asked again, unless a hook comes first
-TURN = 0.25  # seconds
+RETRY_ABSENT = 120  # seconds until a source that had nothing is asked again, unless a hook comes first
+START_GAP = 0.25  # seconds
 EARLY = 0.5  # ticks are never quite on time
 
 
 @dataclass
-class _Round:
+class _Timing:
     entry: Entry
     full_due: float = 0
     levels_due: float = 0
@@ -34,15 +34,15 @@ class _Round:
 
 
 class CollectorScheduler:
-    def __init__(self, settings: Settings, builder: BundleBuilder, pace: float = 1) -> None:
+    def __init__(self, settings: Settings, builder: BundleBuilder, scale: float = 1) -> None:
         refuse_unknown_names(settings)
-        self._host, self._builder, self._pace = Host.of(settings), builder, pace
-        self._collectors: dict[Source, _Round] = {}
+        self._host, self._builder, self._scale = Host.of(settings), builder, scale
+        self._collectors: dict[Source, _Timing] = {}
         names = (nvml.SOURCE, pcie.SOURCE, *(entry.name for entry in COLLECTORS))
         self._off = [name for name in names if not is_on(settings, name)]
         for entry in (entry for entry in COLLECTORS if entry.name not in self._off):
-            start = partial(Child, partial(entry.make, self._host), holds_gpus=False, deadline=entry.deadline * pace)
-            self._collectors[Source(entry.name, start, abandons=not entry.tools)] = _Round(entry)
+            start = partial(Child, partial(entry.make, self._host), holds_gpus=False, deadline=entry.deadline * scale)
+            self._collectors[Source(entry.name, start, abandons=not entry.tools)] = _Timing(entry)
 
     @property
     def sources(self) -> list[Source]:
@@ -56,70 +56,71 @@ class CollectorScheduler:
     def settled(self) -> bool:
         """No snapshot waits for a source that is likely to answer."""
         return not any(
-            (one.for_a_snapshot or one.awaited) and not source.hung for source, one in self._collectors.items()
+            (timing.for_a_snapshot or timing.awaited) and not source.hung for source, timing in self._collectors.items()
         )
 
     def is_awaited(self, source: Source) -> bool:
         return self._collectors[source].awaited
 
     def want_all(self) -> None:
-        for collector in self._collectors.values():
-            collector.wanted, collector.for_a_snapshot = FULL, True
+        for timing in self._collectors.values():
+            timing.wanted, timing.for_a_snapshot = FULL, True
         for name in self._off:
             self._builder.take(snapshot.unanswered(name, SWITCHED_OFF))
 
     def tick(self) -> None:
-        now = time.monotonic() + EARLY * self._pace
+        now = time.monotonic() + EARLY * self._scale
         forked = False  # one new child a tick keeps the peak of memory low
-        for source, one in self._collectors.items():
+        for source, timing in self._collectors.items():
             for sample in source.watch():
                 self._builder.take(sample, keep=False)
-            if now >= one.full_due and (one.entry.stays or not forked):
-                one.wanted, forked = FULL, forked or not one.entry.stays
-            elif one.entry.levels_every and now >= one.levels_due:
-                one.wanted |= LEVELS
+            if now >= timing.full_due and (timing.entry.resident or not forked):
+                timing.wanted, forked = FULL, forked or not timing.entry.resident
+            elif timing.entry.levels_every and now >= timing.levels_due:
+                timing.wanted |= LEVELS
 
     def advance(self) -> None:
-        for source, one in self._collectors.items():
-            if not one.wanted or not source.ready() or not (one.entry.stays or self._has_room()):
+        for source, timing in self._collectors.items():
+            if not timing.wanted or not source.ready() or not (timing.entry.resident or self._has_room()):
                 continue
-            entry, depth, now = one.entry, one.wanted, time.monotonic()
-            one.awaited, one.wanted, one.for_a_snapshot = one.for_a_snapshot, 0, False
-            one.asked_at = now
-            one.levels_due = now + (entry.levels_every or 0) * self._pace
+            entry, depth, now = timing.entry, timing.wanted, time.monotonic()
+            timing.awaited, timing.wanted, timing.for_a_snapshot = timing.for_a_snapshot, 0, False
+            timing.asked_at = now
+            timing.levels_due = now + (entry.levels_every or 0) * self._scale
             if depth == FULL:
-                one.full_due = now + entry.every * self._pace
+                timing.full_due = now + entry.every * self._scale
             # One that has had parts is asked all the same: their going is evidence.
-            if not one.had_parts and (reason := entry.why_absent(self._host)):
-                self._builder.sources[entry.name], one.awaited, one.levels_due = reason, False, one.full_due
+            if not timing.had_parts and (reason := entry.why_absent(self._host)):
+                self._builder.sources[entry.name], timing.awaited, timing.levels_due = reason, False, timing.full_due
             else:
                 memo, running = self._builder.inventory.memos.get(entry.name), self._builder.running
                 if gap := source.ask(ReadRequest(depth, memo=memo, jobs=list(running or ()))):
                     self._builder.take(gap)
-                    one.awaited = False
+                    timing.awaited = False
 
     def _has_room(self) -> bool:
         """New children start two at a time, to keep the peak of memory low. A slow one is not waited for."""
-        since = time.monotonic() - TURN
+        since = time.monotonic() - START_GAP
         return (
             sum(
-                not one.entry.stays and source.open and one.asked_at > since for source, one in self._collectors.items()
+                not timing.entry.resident and source.open and timing.asked_at > since
+                for source, timing in self._collectors.items()
             )
             < 2
         )
 
     @property
     def waits_for_room(self) -> bool:
-        return any(one.wanted and not source.open and source.ready() for source, one in self._collectors.items())
+        return any(timing.wanted and not source.open and source.ready() for source, timing in self._collectors.items())
 
     def receive(self, source: Source) -> list[Alarm]:
-        one, sample = self._collectors[source], source.receive()
-        keep, one.awaited = one.awaited, False
+        timing, sample = self._collectors[source], source.receive()
+        keep, timing.awaited = timing.awaited, False
         if sample is None:
             return []
-        one.had_parts |= bool(sample.parts)
+        timing.had_parts |= bool(sample.parts)
         if sample.absent:
-            one.full_due = one.levels_due = time.monotonic() + max(LOOK_AGAIN, one.entry.every) * self._pace
-        if sample.absent or not one.entry.stays:
+            timing.full_due = timing.levels_due = time.monotonic() + max(RETRY_ABSENT, timing.entry.every) * self._scale
+        if sample.absent or not timing.entry.resident:
             source.end()
         return self._builder.take(sample, keep)

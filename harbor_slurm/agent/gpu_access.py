@@ -12,11 +12,11 @@ class GpuAccess:
         self._rest = rest
         self._resting: dict[str, float] = {}
         self._assigned: list[str] = []
-        self._hands_off_until = 0.0
+        self._released_until = 0.0
 
     @property
     def released(self) -> bool:
-        return time.monotonic() < self._hands_off_until
+        return time.monotonic() < self._released_until
 
     @property
     def held(self) -> list[str]:
@@ -24,13 +24,13 @@ class GpuAccess:
 
     def release(self, seconds: float) -> None:
         """For planned work, even a job's."""
-        self._hands_off_until = time.monotonic() + seconds
+        self._released_until = time.monotonic() + seconds
 
     def assign(self, by_job: dict[str, list[str]]) -> None:
-        held = {place for gpus in by_job.values() for place in gpus}
+        held = {location for gpus in by_job.values() for location in gpus}
         now = time.monotonic()
         self._resting |= dict.fromkeys(set(self._assigned) - held, now + self._rest)
-        self._resting = {place: until for place, until in self._resting.items() if place not in held}
+        self._resting = {location: until for location, until in self._resting.items() if location not in held}
         self._assigned = sorted(held)
 
     def rest(self, gpus: list[str]) -> None:
@@ -38,10 +38,10 @@ class GpuAccess:
 
     def resting(self) -> set[str]:
         now = time.monotonic()
-        return {place for place, until in self._resting.items() if until > now}
+        return {location for location, until in self._resting.items() if until > now}
 
     def awake(self, gpus: list[str]) -> list[str] | None:
         """Those that may be read briefly. None: all, also ones that are not known yet."""
         now = time.monotonic()
-        self._resting = {place: until for place, until in self._resting.items() if until > now}
-        return [place for place in gpus if place not in self._resting] if self._resting else None
+        self._resting = {location: until for location, until in self._resting.items() if until > now}
+        return [location for location in gpus if location not in self._resting] if self._resting else None

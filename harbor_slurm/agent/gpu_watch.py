@@ -22,7 +22,7 @@ from harbor_slurm.gpus.nvidia.codes import RESTING
 from harbor_slurm.model.heartbeat import RELEASED
 
 CHEAP_COUNTERS = 0.02  # seconds; dearer ones would keep the driver's lock from the job, so they wait for `details`
-DEAR_IN_A_ROW = 3  # one slow reading may only mean that the processors were busy
+SLOW_IN_A_ROW = 3  # one slow reading may only mean that the processors were busy
 
 
 @dataclass(eq=False)
@@ -40,37 +40,37 @@ class SnapshotRequest:
     unasked: set[Source] = field(default_factory=set)
     unanswered: set[Source] = field(default_factory=set)
 
-    def let_the_hook_go(self) -> None:
+    def release_hook(self) -> None:
         if self.answer and self.answered is None:
             self.answered = time.time()
             self.answer()
 
 
 class GpuWatch:
-    def __init__(self, settings: Settings, builder: BundleBuilder, jobs: OpenJobs, pace: Intervals) -> None:
+    def __init__(self, settings: Settings, builder: BundleBuilder, jobs: OpenJobs, intervals: Intervals) -> None:
         self._builder, self._jobs, self._hook_deadline = builder, jobs, settings.hook_deadline
-        self._access = GpuAccess(pace.rest)
-        self._nvml = Source(nvml.SOURCE, partial(Child, nvml.NvmlCollector, deadline=pace.hung_after))
+        self._access = GpuAccess(intervals.rest)
+        self._nvml = Source(nvml.SOURCE, partial(Child, nvml.NvmlCollector, deadline=intervals.hung_after))
         self._sysfs = Source(
-            pcie.SOURCE, partial(Child, partial(pcie.PcieCollector, settings.host_root), deadline=pace.hung_after)
+            pcie.SOURCE, partial(Child, partial(pcie.PcieCollector, settings.host_root), deadline=intervals.hung_after)
         )
         self.sources = [source for source in (self._sysfs, self._nvml) if is_on(settings, source.name)]
-        self.errands: list[SnapshotRequest] = []
+        self.requests: list[SnapshotRequest] = []
         self._routine = dict.fromkeys(self.sources, 0)
-        self._dear_readings = 0  # of the counters, in a row
+        self._slow_readings = 0  # of the counters, in a row
         self._ticks = 0
         self._received: list[tuple[Sample, bool, bool]] = []  # with whether to keep it, and whether it is a full one
-        self._owed: set[str] = set()  # GPUs that rested while an operator's snapshot was taken
+        self._deferred: set[str] = set()  # GPUs that rested while an operator's snapshot was taken
 
     def tick(self, details: bool) -> list[Alarm]:
         self._ticks += 1
         alarms = []
-        if self._owed - self._access.resting():
+        if self._deferred - self._access.resting():
             self.start(SnapshotRequest(spool.ROUTINE, ordered=True))
         for source in self.sources:
             for sample in source.watch():
                 alarms += self._builder.take(sample, keep=False)
-            every_tick = COUNTERS if source is self._nvml and self._dear_readings < DEAR_IN_A_ROW else 0
+            every_tick = COUNTERS if source is self._nvml and self._slow_readings < SLOW_IN_A_ROW else 0
             # NVML reads the links of a job's GPUs at every tick.
             rests = source is self._sysfs and self._nvml.open and self._ticks % 2
             self._routine[source] |= FULL if details else 0 if rests else LEVELS | every_tick
@@ -81,92 +81,94 @@ class GpuWatch:
         self._builder.running = {job: self._builder.gpus_of(call)[0] for job, call in self._jobs.calls.items()}
         self._access.assign(self._builder.running)
 
-    def hands_off(self, seconds: float) -> bool:
+    def release_for(self, seconds: float) -> bool:
         """Returns whether it has just let go."""
         was_released = self._access.released
         self._access.release(seconds)
         if was_released or not self._access.released:
             return False
         self._nvml.end()
-        for errand in self.errands:
-            errand.unanswered.discard(self._nvml)
-            errand.unasked.discard(self._nvml)
+        for request in self.requests:
+            request.unanswered.discard(self._nvml)
+            request.unasked.discard(self._nvml)
         return True
 
-    def start(self, errand: SnapshotRequest) -> None:
-        if errand.call:
-            self._builder.hear(errand.call)
-        if errand.kind in ("", spool.ROUTINE):  # a survey, a health check or an operator's snapshot
+    def start(self, request: SnapshotRequest) -> None:
+        if request.call:
+            self._builder.learn_from(request.call)
+        if request.kind in ("", spool.ROUTINE):  # a survey, a health check or an operator's snapshot
             self._builder.gres_conf.expire()
-        if errand.ordered and self._nvml in self.sources:
-            self._put_off(self._access.resting())
-        if errand.call and errand.answer:
-            errand.gpus = self._builder.gpus_of(errand.call)[0]
-            errand.deadline = time.monotonic() + max(self._hook_deadline - 1, 0.4)
-            self._access.rest(errand.gpus)
+        if request.ordered and self._nvml in self.sources:
+            self._defer(self._access.resting())
+        if request.call and request.answer:
+            request.gpus = self._builder.gpus_of(request.call)[0]
+            request.deadline = time.monotonic() + max(self._hook_deadline - 1, 0.4)
+            self._access.rest(request.gpus)
             self._nvml.hurry()
-        sources = set() if errand.gpus == [] else set(self.sources)  # an Epilog of a job without GPUs
-        if self._access.released and not errand.ordered and self._nvml in sources:
+        sources = set() if request.gpus == [] else set(self.sources)  # an Epilog of a job without GPUs
+        if self._access.released and not request.ordered and self._nvml in sources:
             sources.remove(self._nvml)
             self._builder.take(snapshot.unanswered(nvml.SOURCE, RELEASED))
-        errand.unasked, errand.unanswered = sources, set(sources)
-        self.errands.append(errand)
+        request.unasked, request.unanswered = sources, set(sources)
+        self.requests.append(request)
 
-    def _put_off(self, resting: set[str]) -> None:
-        self._owed, told = resting, Sample(nvml.SOURCE, time.time())
-        for place in sorted(resting):
-            told.gap(place, nvml.SOURCE, RESTING)
+    def _defer(self, resting: set[str]) -> None:
+        self._deferred, sample = resting, Sample(nvml.SOURCE, time.time())
+        for location in sorted(resting):
+            sample.gap(location, nvml.SOURCE, RESTING)
         if resting:
-            self._builder.take(told)
+            self._builder.take(sample)
 
     def advance(self) -> list[SnapshotRequest]:
         """Returns the errands that are over."""
-        for source in self.sources[:: -1 if any(errand.answer for errand in self.errands) else 1]:  # NVML takes longer
+        for source in self.sources[
+            :: -1 if any(request.answer for request in self.requests) else 1
+        ]:  # NVML takes longer
             if source.hung or source.stalled > self._hook_deadline:  # nothing waits for it
-                for errand in self.errands:
-                    errand.unanswered.discard(source)
-                    if errand.gpus is not None and source is self._nvml and source.hung:
+                for request in self.requests:
+                    request.unanswered.discard(source)
+                    if request.gpus is not None and source is self._nvml and source.hung:
                         source.end()
-            if source.ready() and (ask := self._next_ask(source)) and (gap := source.ask(ask)):
+            if source.ready() and (to_read := self._next_ask(source)) and (gap := source.ask(to_read)):
                 self._builder.take(gap)
-                for errand in self.errands:
-                    errand.unasked.discard(source)
-                    errand.unanswered.discard(source)
-        over = [errand for errand in self.errands if not errand.unanswered or time.monotonic() >= errand.deadline]
-        for errand in over:
-            self.errands.remove(errand)
-            if errand.answer and self._nvml in errand.unanswered:
+                for request in self.requests:
+                    request.unasked.discard(source)
+                    request.unanswered.discard(source)
+        done = [request for request in self.requests if not request.unanswered or time.monotonic() >= request.deadline]
+        for request in done:
+            self.requests.remove(request)
+            if request.answer and self._nvml in request.unanswered:
                 self._nvml.end()  # a late reading is worth less than the reset that it could block
-            for source in errand.unanswered:
+            for source in request.unanswered:
                 self._builder.take(snapshot.unanswered(source.name, f"{source.name} did not answer in time"))
-            errand.let_the_hook_go()
-        return over
+            request.release_hook()
+        return done
 
     def _next_ask(self, source: Source) -> ReadRequest | None:
         """Which GPUs to touch is decided now, not when the wish arose: a job may have ended since."""
-        if not (self.errands or self._routine[source]):
+        if not (self.requests or self._routine[source]):
             return None
         inventory, held = self._builder.inventory, self._access.held
-        waiting = [errand for errand in self.errands if source in errand.unasked]
-        epilogs = [errand for errand in waiting if errand.gpus is not None]
+        waiting = [request for request in self.requests if source in request.unasked]
+        epilogs = [request for request in waiting if request.gpus is not None]
         if epilogs:
-            depth, gpus = COUNTERS, sorted({place for errand in epilogs for place in errand.gpus or ()})
-            ask = ReadRequest(depth, gpus, held, inventory.roll)
+            depth, gpus = COUNTERS, sorted({location for request in epilogs for location in request.gpus or ()})
+            to_read = ReadRequest(depth, gpus, held, inventory.enumeration)
         elif waiting:
             if source is self._nvml and not inventory.gpus() and self._sysfs.asked:
                 return None  # sysfs first, so that a GPU that NVML cannot open has an address
             opens_none = source is self._sysfs and any(request.ordered for request in waiting)
-            ask = ReadRequest(FULL, None if opens_none else self._awake(), held, inventory.roll)
+            to_read = ReadRequest(FULL, None if opens_none else self._awake(), held, inventory.enumeration)
         elif self._routine[source] and (source is not self._nvml or held or source.open):
-            ask = ReadRequest(
-                self._routine[source], held if source is self._nvml else self._awake(), held, inventory.roll
+            to_read = ReadRequest(
+                self._routine[source], held if source is self._nvml else self._awake(), held, inventory.enumeration
             )
         else:
             return None
-        for errand in epilogs or waiting:
-            errand.unasked.discard(source)
+        for request in epilogs or waiting:
+            request.unasked.discard(source)
         self._routine[source] = 0
-        return ask
+        return to_read
 
     def _awake(self) -> list[str] | None:
         return self._access.awake(self._builder.inventory.gpus())
@@ -175,17 +177,19 @@ class GpuWatch:
         asked, sample = source.asked, source.receive()
         if sample is None or asked is None:
             return []
-        served = [request for request in self.errands if source in request.unanswered and source not in request.unasked]
-        for errand in served:
-            errand.unanswered.discard(source)
-            if not errand.unanswered:  # the readings are safe with us, so the hook need not wait
-                errand.let_the_hook_go()
-        self._received.append((sample, any(errand.kind for errand in served), asked.depth == FULL))
-        hook_waits = any(errand.answer and errand.unanswered for errand in served)
+        served = [
+            request for request in self.requests if source in request.unanswered and source not in request.unasked
+        ]
+        for request in served:
+            request.unanswered.discard(source)
+            if not request.unanswered:  # the readings are safe with us, so the hook need not wait
+                request.release_hook()
+        self._received.append((sample, any(request.kind for request in served), asked.depth == FULL))
+        hook_waits = any(request.answer and request.unanswered for request in served)
         alarms = [] if hook_waits else self.take_received()
         if source is self._nvml:
             if asked.depth & COUNTERS and sample.counter_seconds:
-                self._dear_readings = 0 if sample.counter_seconds < CHEAP_COUNTERS else self._dear_readings + 1
+                self._slow_readings = 0 if sample.counter_seconds < CHEAP_COUNTERS else self._slow_readings + 1
             if not asked.keep:
                 source.end()  # the next child loads the library afresh, which a driver upgrade needs
         return alarms

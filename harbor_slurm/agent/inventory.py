@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from harbor_slurm.collectors import pcie
 from harbor_slurm.collectors.sample import Sample
@@ -42,7 +42,7 @@ class Inventory(Struct):
     boot: str
     devices: dict[str, Device] = {}
     links: list[Link] = []
-    roll: list[str | int] | None = None  # NVML's
+    enumeration: list[str | int] | None = field(default=None, name="roll")  # the GPU driver's
     memos: dict[str, dict[str, Any]] = {}  # what each source wants to know at its next reading
     slurm_conf: str = ""  # as the last hook had it
     most_given: int = 0  # the highest of Slurm's GPU ids in this boot, plus one
@@ -50,7 +50,7 @@ class Inventory(Struct):
 
     def enter_boot(self, boot: str) -> None:
         if boot != self.boot:
-            self.boot, self.roll, self.links = boot, None, []
+            self.boot, self.enumeration, self.links = boot, None, []
             self.most_given, self.bus_was_read = 0, False
             for device in self.devices.values():
                 device.seen_by = []
@@ -58,8 +58,8 @@ class Inventory(Struct):
     def gpus(self) -> list[str]:
         """In PCI order, which is NVML's, lost ones included. A GPU handed to a virtual machine is not ours."""
         return sorted(
-            place
-            for place, device in self.devices.items()
+            location
+            for location, device in self.devices.items()
             if device.kind == "gpu" and device.seen_by and device.attrs.get("driver", "") in _OUR_DRIVERS
         )
 
@@ -70,68 +70,73 @@ class Inventory(Struct):
     def parts(self) -> list[Part]:
         gpus = self.gpus()
         own = {locations.NODE: "node"} | ({locations.DRIVER: "driver"} if self.needs_a_driver() else {})
-        parts = [Part(place, kind, self.devices.get(place, Device(kind)).attrs) for place, kind in own.items()]
-        for index, place in enumerate(gpus):
-            labels = {key: value for key, value in self.devices[place].attrs.items() if value != ""}
-            if place.startswith("pci/"):
-                labels |= {"index": index, "pci": f"{place.removeprefix('pci/')}.0"}
-            parts.append(Part(place, "gpu", labels))
+        parts = [Part(location, kind, self.devices.get(location, Device(kind)).attrs) for location, kind in own.items()]
+        for index, location in enumerate(gpus):
+            labels = {key: value for key, value in self.devices[location].attrs.items() if value != ""}
+            if location.startswith("pci/"):
+                labels |= {"index": index, "pci": f"{location.removeprefix('pci/')}.0"}
+            parts.append(Part(location, "gpu", labels))
         if locations.GPU_SET in self.devices and (
             models := [part.attrs["model"] for part in parts[1:] if "model" in part.attrs]
         ):
             self.devices[locations.GPU_SET].attrs["model"] = f"{parts[0].attrs.get('chassis', '')} {models[0]}".strip()
         others = [
-            (place, device) for place, device in self.devices.items() if place not in (locations.NODE, locations.DRIVER)
+            (location, device)
+            for location, device in self.devices.items()
+            if location not in (locations.NODE, locations.DRIVER)
         ]
         return parts + [
-            Part(place, device.kind, device.attrs)
-            for place, device in others
+            Part(location, device.kind, device.attrs)
+            for location, device in others
             if device.kind != "gpu" and device.seen_by
         ]
 
     def all_links(self) -> list[Link]:
-        return self.links + [Link(place, "via", locations.DRIVER) for place in self.gpus()]
+        return self.links + [Link(location, "via", locations.DRIVER) for location in self.gpus()]
 
     def update(self, sample: Sample, confined: bool = False) -> None:
         """Learns from a sample, and adds to it the GPUs that failed to answer the roll call."""
-        for place in sample.roll or ():
-            if isinstance(place, str):
-                self.meet(place, "gpu", {}, sample.source)
-        for place, (kind, attrs) in sample.parts.items():
-            self.meet(place, kind, attrs, sample.source)
+        for location in sample.enumeration or ():
+            if isinstance(location, str):
+                self.add_device(location, "gpu", {}, sample.source)
+        for location, (kind, attrs) in sample.parts.items():
+            self.add_device(location, kind, attrs, sample.source)
         if not {(link.a, link.relation, link.b) for link in self.links if sample.links}.issuperset(sample.links):
             # A cable that was moved leads to one place still.
             self.links = list(
-                ({(x.a, x.relation): x for x in self.links} | {f[:2]: Link(*f) for f in sample.links}).values()
+                (
+                    {(link.a, link.relation): link for link in self.links}
+                    | {new[:2]: Link(*new) for new in sample.links}
+                ).values()
             )
         if sample.whole:
-            self._part_with_the_absent(sample)
-        if sample.roll is not None:
+            self._note_absent_parts(sample)
+        if sample.enumeration is not None:
             self.bus_was_read |= sample.source == pcie.SOURCE
-            self._miss(sample, sample.roll, confined)
+            self._note_missing_gpus(sample, sample.enumeration, confined)
             self._count_gpus(sample, confined)
         if sample.memo or (sample.whole and sample.source in self.memos):
             self.memos[sample.source] = sample.memo
-        for place, values in sample.values.items():
-            for name in _RATED.intersection(values) if place in self.devices else ():
-                self.devices[place].learn(name, values[name])
+        for location, values in sample.values.items():
+            for name in _RATED.intersection(values) if location in self.devices else ():
+                self.devices[location].learn(name, values[name])
 
     def forget(self, unwanted: list[str]) -> None:
-        self.devices = {place: device for place, device in self.devices.items() if place not in unwanted}
+        self.devices = {location: device for location, device in self.devices.items() if location not in unwanted}
         self.links = [link for link in self.links if link.a not in unwanted and link.b not in unwanted]
 
-    def _part_with_the_absent(self, sample: Sample) -> None:
+    def _note_absent_parts(self, sample: Sample) -> None:
         # Bonding a card's ports leaves one RDMA device for them all.
         bonded = {str(attrs.get("pci"))[:-2] for _, attrs in sample.parts.values() if "bond" in str(attrs.get("name"))}
         unwanted = []
-        for place, device in self.devices.items():
-            if sample.source in device.seen_by and place not in sample.parts and device.kind != "gpu":
+        for location, device in self.devices.items():
+            if sample.source in device.seen_by and location not in sample.parts and device.kind != "gpu":
                 values = _WHEN_GONE.get((device.kind, sample.source))
                 if values and str(device.attrs.get("pci"))[:-2] not in bonded:
-                    sample.values[place] = dict(values)
+                    sample.values[location] = dict(values)
                 else:
                     device.seen_by.remove(sample.source)
-                    unwanted += [] if device.seen_by else [place]
+                    unwanted += [] if device.seen_by else [location]
         if unwanted:
             self.forget(unwanted)
 
@@ -142,11 +147,11 @@ class Inventory(Struct):
         on_the_bus = any("pci_device" in device.attrs for device in gpus)
         if sample.parts or not present:
             if on_the_bus if sample.source == pcie.SOURCE else present and not on_the_bus and not confined:
-                self.meet(locations.GPU_SET, "gpu-set", {}, sample.source)
+                self.add_device(locations.GPU_SET, "gpu-set", {}, sample.source)
                 sample.values[locations.GPU_SET] = {"gpu.count": present}
 
-    def meet(self, place: str, kind: str, attrs: dict[str, Scalar], source: str) -> None:
-        device = self.devices.setdefault(place, Device(kind))
+    def add_device(self, location: str, kind: str, attrs: dict[str, Scalar], source: str) -> None:
+        device = self.devices.setdefault(location, Device(kind))
         for identity in ("uuid", "pci_device"):
             if identity in attrs and device.attrs.get(identity, attrs[identity]) != attrs[identity]:
                 device.best, device.better = {}, {}  # another part sits here now
@@ -156,33 +161,33 @@ class Inventory(Struct):
         if source not in device.seen_by:
             device.seen_by.append(source)
 
-    def _miss(self, sample: Sample, roll: list[str | int], confined: bool) -> None:
-        errors = {index: entry for index, entry in enumerate(roll) if isinstance(entry, int)}
+    def _note_missing_gpus(self, sample: Sample, enumeration: list[str | int], confined: bool) -> None:
+        errors = {index: entry for index, entry in enumerate(enumeration) if isinstance(entry, int)}
         from_nvml = sample.source == nvml.SOURCE
         if from_nvml and not confined:
-            self.roll = roll
-        if from_nvml and errors and len(self.gpus()) < len(roll):
+            self.enumeration = enumeration
+        if from_nvml and errors and len(self.gpus()) < len(enumeration):
             # Neither sysfs nor the past says where these sit, so NVML's index is all the name they have.
-            for index in list(errors)[: len(roll) - len(self.gpus())]:
-                self.meet(f"unplaced/{index}", "gpu", {"index": index}, sample.source)
+            for index in list(errors)[: len(enumeration) - len(self.gpus())]:
+                self.add_device(f"unplaced/{index}", "gpu", {"index": index}, sample.source)
         elif from_nvml and not errors:
             self.devices = {
-                place: device for place, device in self.devices.items() if not place.startswith("unplaced/")
+                location: device for location, device in self.devices.items() if not location.startswith("unplaced/")
             }
         gpus = self.gpus()
-        for index, place in enumerate(gpus):
-            if place in roll or (sample.asked is not None and place not in sample.asked):
+        for index, location in enumerate(gpus):
+            if location in enumeration or (sample.asked is not None and location not in sample.asked):
                 continue
-            known = sample.source in self.devices[place].seen_by
-            if errors and len(roll) == len(gpus):
+            known = sample.source in self.devices[location].seen_by
+            if errors and len(enumeration) == len(gpus):
                 code = errors.get(index, next(iter(errors.values())))
                 if from_nvml and code in REFUSALS:
-                    sample.values.setdefault(place, {})[REFUSALS[code]] = 1
+                    sample.values.setdefault(location, {})[REFUSALS[code]] = 1
                     continue
                 lost = code in LOST_ERRORS
             else:
                 lost = known and not (from_nvml and confined) and set(errors.values()) <= set(LOST_ERRORS)
             if lost:
-                sample.values.setdefault(place, {})["gpu.lost"] = 1
+                sample.values.setdefault(location, {})["gpu.lost"] = 1
             elif from_nvml:
-                sample.gap(place, "gpu.lost", "NVML does not show this GPU to Harbor")
+                sample.gap(location, "gpu.lost", "NVML does not show this GPU to Harbor")

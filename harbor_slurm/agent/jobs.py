@@ -69,7 +69,7 @@ class HookCall(Struct):
         return call if hook == "healthcheck" or (hook in HOOKS and about_a_job) else None
 
     @property
-    def bounds_a_stay(self) -> bool:
+    def starts_or_ends_a_job(self) -> bool:
         return self.hook in ("prolog", "epilog")
 
     def hosts(self) -> list[str]:

@@ -12,32 +12,32 @@ from harbor_slurm.config import Settings
 from harbor_slurm.model.heartbeat import HeartbeatResponse
 from harbor_slurm.util import disk
 
-WISHES_LAST = 120
+REQUESTS_LAST = 120
 BACKLOG = 200
 
 
-def leave(settings: Settings, config_path: str, heartbeat: bytes | None) -> HeartbeatResponse | None:
+def hand_over(settings: Settings, config_path: str, heartbeat: bytes | None) -> HeartbeatResponse | None:
     """In place of sending."""
     spool = Spool.of(settings)
-    spool.flush()
+    spool.sync()
     if heartbeat:
         disk.write_atomically(spool.heartbeat, heartbeat)
     # An alert should not wait until somebody asks for a report.
     if len(spool.waiting()) > (0 if settings.mail or settings.teams else BACKLOG):
         start_local_server(config_path, "ingest", subprocess.DEVNULL).wait()
-    return _orders_left(state.NodeDir(settings.state_dir).orders)
+    return _saved_response(state.NodeDir(settings.state_dir).orders)
 
 
-def _orders_left(path: str) -> HeartbeatResponse | None:
+def _saved_response(path: str) -> HeartbeatResponse | None:
     """By the last command that ran here, which may have been long ago."""
     with suppress(OSError):
-        age, orders = max(time.time() - os.stat(path).st_mtime, 0), disk.recall(path, HeartbeatResponse)
-        if orders:
-            orders.snapshot, orders.attentive = (
-                wish and age < WISHES_LAST for wish in (orders.snapshot, orders.attentive)
+        age, response = max(time.time() - os.stat(path).st_mtime, 0), disk.recall(path, HeartbeatResponse)
+        if response:
+            response.snapshot, response.attentive = (
+                flag and age < REQUESTS_LAST for flag in (response.snapshot, response.attentive)
             )
-            orders.hands_off = max(orders.hands_off - age, 0)
-            return orders
+            response.hands_off = max(response.hands_off - age, 0)
+            return response
     return None
 
 

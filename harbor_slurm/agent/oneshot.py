@@ -74,7 +74,7 @@ def _read_nvml(lock_path: str, hook: str, seconds: float) -> list[Sample]:
     if hook == "healthcheck" and 0 <= time.time() - last_epilog < REST:
         return []
     try:
-        lock = _take_turn(lock_path, until)
+        lock = _wait_for_lock(lock_path, until)
     except TimeoutError:
         return [snapshot.unanswered(SOURCE, "an earlier reading of NVML has not ended")]
     try:
@@ -102,7 +102,7 @@ def _last_epilog(lock_path: str, is_now: bool = False) -> float:
         return 0
 
 
-def _take_turn(path: str, until: float) -> int | None:
+def _wait_for_lock(path: str, until: float) -> int | None:
     """One reader at a time, so that a hung driver collects one stuck process and not one for each job."""
     try:
         fd = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)

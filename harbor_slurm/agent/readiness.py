@@ -17,7 +17,7 @@ def add_readiness(sample: Sample, inventory: Inventory, conf: GpuConf | None, bo
     """To a sample of NVML's. What may yet come on a node that is booting is neither absent nor there."""
     on_the_bus = [device for device in inventory.devices.values() if device.kind == "gpu" and device.seen_by]
     values: dict[str, float] = {}
-    if sample.roll is not None and on_the_bus:
+    if sample.enumeration is not None and on_the_bus:
         values = {"driver.absent": 0, "driver.mismatched": 0, "driver.awaited": 0}
     elif sample.error and _are_for_jobs(on_the_bus, conf or GpuConf()):
         # A site may keep the library where only its jobs look.
@@ -27,16 +27,16 @@ def add_readiness(sample: Sample, inventory: Inventory, conf: GpuConf | None, bo
         elif sample.error == DRIVER_NOT_LOADED or (sample.error == LIBRARY_NOT_FOUND and unbound):
             values = {"driver.awaited": 1} if booting else {"driver.absent": 1, "driver.awaited": 0}
     if values:
-        inventory.meet(locations.DRIVER, "driver", {}, SOURCE)
+        inventory.add_device(locations.DRIVER, "driver", {}, SOURCE)
         sample.values.setdefault(locations.DRIVER, {}).update(values)
 
     # Until NVML has answered, it is not known into how many instances a GPU is split.
-    if conf is None or (on_the_bus and sample.roll is None) or not (on_the_bus or inventory.bus_was_read):
+    if conf is None or (on_the_bus and sample.enumeration is None) or not (on_the_bus or inventory.bus_was_read):
         return
     wanted, usable = _configured(conf, on_the_bus, inventory.most_given), _usable(inventory, sample, confined)
     short = max(wanted - usable, 0)
     if (short or locations.GPU_SET in inventory.devices) and not (short and booting):
-        inventory.meet(locations.GPU_SET, "gpu-set", {}, SOURCE)
+        inventory.add_device(locations.GPU_SET, "gpu-set", {}, SOURCE)
         counts = {"gpu.configured": wanted, "gpu.usable": usable} if wanted else {}
         sample.values.setdefault(locations.GPU_SET, {}).update(counts | {"gpu.short": short})
 
@@ -69,7 +69,7 @@ def _usable(inventory: Inventory, sample: Sample, confined: bool) -> int:
     ours = [device for device in gpus if device.attrs.get("driver", "") in _ON_THE_HOST]
     never_shown = sum(sample.source not in device.seen_by for device in ours)
     # In a job's cgroup NVML shows only the job's GPUs, and only its instances.
-    unknown_to_nvml = 0 if confined else max(min(never_shown, len(ours) - len(sample.roll or ())), 0)
+    unknown_to_nvml = 0 if confined else max(min(never_shown, len(ours) - len(sample.enumeration or ())), 0)
     split = [str(device.attrs["mig"]) for device in ours if device.attrs.get("mig")]
     instances = sum(MOST_INSTANCES if confined else names.count(",") + 1 for names in split)
     if confined and any("mig" not in device.attrs for device in ours):

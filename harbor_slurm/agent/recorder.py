@@ -9,7 +9,7 @@ from functools import partial
 
 from harbor_slurm.agent import spool, state
 from harbor_slurm.agent.bundle_builder import Alarm, BundleBuilder
-from harbor_slurm.agent.collector_scheduler import TURN, CollectorScheduler
+from harbor_slurm.agent.collector_scheduler import START_GAP, CollectorScheduler
 from harbor_slurm.agent.gpu_watch import GpuWatch, SnapshotRequest
 from harbor_slurm.agent.hook_socket import DONE, HEARD, Caller, HookSocket
 from harbor_slurm.agent.intervals import Intervals, Schedule
@@ -34,9 +34,9 @@ LATE_CALL = 1.0  # by then the hook has done without us
 
 
 class Recorder:
-    def __init__(self, settings: Settings, config_path: str, pace: Intervals | None = None) -> None:
-        pace = pace or Intervals()
-        self._state_dir, self._schedule = settings.state_dir, Schedule(pace)
+    def __init__(self, settings: Settings, config_path: str, intervals: Intervals | None = None) -> None:
+        intervals = intervals or Intervals()
+        self._state_dir, self._schedule = settings.state_dir, Schedule(intervals)
         node_dir = state.NodeDir(settings.state_dir)
         try:
             node_dir.prepare()
@@ -47,13 +47,15 @@ class Recorder:
         ring = Ring(node_dir.ring)
         self._builder = BundleBuilder(settings, node_dir, resident=True, ring=ring)
         self._jobs = OpenJobs(node_dir.jobs, self._builder.boot)
-        self._gpus = GpuWatch(settings, self._builder, self._jobs, pace)
-        self._collectors = CollectorScheduler(settings, self._builder, pace.tick / Intervals.tick)
-        self._uploader = Uploader(settings, config_path, pace.retry)
+        self._gpus = GpuWatch(settings, self._builder, self._jobs, intervals)
+        self._collectors = CollectorScheduler(settings, self._builder, intervals.tick / Intervals.tick)
+        self._uploader = Uploader(settings, config_path, intervals.retry)
         self._upload_scheduler = UploadScheduler(self._builder, ring, self._uploader, self._schedule)
         self._reads_output, self._hook_deadline = settings.read_job_output, settings.hook_deadline
         self._outputs = OutputQueue(settings, config_path)
-        self._follower = ProgressFollower(settings, self._uploader.put, throughput_formats.of_the_site(), pace.follow)
+        self._follower = ProgressFollower(
+            settings, self._uploader.put, throughput_formats.of_the_site(), intervals.follow
+        )
         self._hooks = HookSocket(node_dir.endpoint)
         self._reports = None
         if not settings.server:
@@ -62,7 +64,7 @@ class Recorder:
             except OSError as error:
                 log.warning("only root can ask for reports: %s: %s", node_dir.reports_socket, error)
         self._alarmed: dict[Alarm, float] = {}
-        self._over: list[SnapshotRequest] = []
+        self._done: list[SnapshotRequest] = []
         self._released_until_a_job = False
 
     def run(self, stopped: Callable[[], bool] = lambda: False) -> None:
@@ -83,9 +85,9 @@ class Recorder:
             for source in (*self._gpus.sources, *self._collectors.sources):
                 source.end()
             self._gpus.take_received()
-            for errand in self._over:
-                self._finish(errand)
-            self._upload_scheduler.seal()
+            for request in self._done:
+                self._finish(request)
+            self._upload_scheduler.flush()
 
     def _tick(self) -> None:
         schedule = self._schedule
@@ -93,52 +95,52 @@ class Recorder:
         if self._jobs.reload():
             self._gpus.assign()
         self._read_kernel_log()
-        self._raise(self._gpus.tick(schedule.is_due("details")))
+        self._alarm(self._gpus.tick(schedule.is_due("details")))
         self._collectors.tick()
         self._follower.advance(self._jobs.calls)
         for job in self._follower.with_a_failed_step():
             self._outputs.add_interim(
-                self._jobs.calls[job], self._follower.places_of(job), self._follower.files_of(job)
+                self._jobs.calls[job], self._follower.log_paths_of(job), self._follower.files_of(job)
             )
         if schedule.is_due("survey"):
             self._start(SnapshotRequest("" if "flush" in schedule.due else spool.ROUTINE))
         if schedule.is_due("flush") and self._builder.inventory.devices:
-            self._upload_scheduler.seal()
+            self._upload_scheduler.flush()
 
     def _advance(self) -> None:
-        over = self._gpus.advance()
-        if any(errand.answer for errand in over):
-            self._raise(self._gpus.take_received())
+        done = self._gpus.advance()
+        if any(request.answer for request in done):
+            self._alarm(self._gpus.take_received())
             self._read_kernel_log()
-        self._over += over
-        for errand in [request for request in self._over if not self._awaits_the_kernel_log(request)]:
-            self._over.remove(errand)
-            self._finish(errand)
-        if any(errand.answer for errand in self._gpus.errands):
+        self._done += done
+        for request in [request for request in self._done if not self._awaits_the_kernel_log(request)]:
+            self._done.remove(request)
+            self._finish(request)
+        if any(request.answer for request in self._gpus.requests):
             return  # all else can wait for a hook
         self._collectors.advance()
         self._upload_scheduler.advance(list(self._jobs.calls), self._collectors.settled)
-        if not (self._upload_scheduler.waiting or self._over):
+        if not (self._upload_scheduler.waiting or self._done):
             self._outputs.advance()
 
     def _listen(self) -> None:
         kernel_log = self._builder.kernel_log
         handlers: list[tuple[int | None, Callable[[], object]]] = [
             *((source.fileno(), partial(self._receive_gpus, source)) for source in self._gpus.sources),
-            *((source.fileno(), partial(self._receive_round, source)) for source in self._collectors.busy),
+            *((source.fileno(), partial(self._receive_collector, source)) for source in self._collectors.busy),
             (kernel_log.fileno(), self._read_kernel_log),
-            (self._hooks.fileno(), self._hear_hooks),
-            (self._uploader.fileno(), self._hear_server),
-            (self._outputs.fileno(), self._outputs.hear),
+            (self._hooks.fileno(), self._serve_hooks),
+            (self._uploader.fileno(), self._obey_server),
+            (self._outputs.fileno(), self._outputs.receive),
         ]
         if self._reports:
             handlers.append((self._reports.fileno(), self._reports.accept))
         wake = min(
             self._schedule.due["tick"],
-            self._upload_scheduler.seal_by,
-            *(request.deadline for request in self._gpus.errands),
+            self._upload_scheduler.flush_by,
+            *(request.deadline for request in self._gpus.requests),
         )
-        wake = min(wake, time.monotonic() + TURN) if self._collectors.waits_for_room else wake
+        wake = min(wake, time.monotonic() + START_GAP) if self._collectors.waits_for_room else wake
         timeout = 0 if kernel_log.behind else max(wake - time.monotonic(), 0)
         readable = select.select([fd for fd, _ in handlers if fd is not None], [], [], timeout)[0]
         self._upload_scheduler.follow_the_clock()
@@ -148,7 +150,7 @@ class Recorder:
         if kernel_log.behind:
             self._read_kernel_log()
 
-    def _hear_hooks(self) -> None:
+    def _serve_hooks(self) -> None:
         calls = [(call, caller, self._acknowledge(call, caller)) for call, caller in self._hooks.receive()]
         for call, caller, acknowledged in calls:
             self._builder.learn_name(call.node)
@@ -156,21 +158,21 @@ class Recorder:
             if call.hook == "prolog":
                 self._builder.gres_conf.expire()
             if call.hook == "prolog" and self._released_until_a_job:
-                self._gpus.hands_off(0)
-            if call.bounds_a_stay:
+                self._gpus.release_for(0)
+            if call.starts_or_ends_a_job:
                 self._jobs.note(call)
                 self._gpus.assign()
             if not acknowledged:  # the hook runs a one-shot in our place, unless Python is broken too
-                if call.bounds_a_stay:
-                    self._builder.mark(call, call.called)
+                if call.starts_or_ends_a_job:
+                    self._builder.add_hook_event(call, call.called)
                 continue
-            errand = SnapshotRequest(spool.JOB if call.job else spool.ROUTINE, call)
+            request = SnapshotRequest(spool.JOB if call.job else spool.ROUTINE, call)
             if call.hook == "unkillable":
-                self._raise(self._builder.note_unkillable(call))
+                self._alarm(self._builder.note_unkillable(call))
             elif call.hook == "epilog":
-                errand.answer = partial(self._hooks.answer, caller, DONE)
-                self._outputs.add(call, self._follower.places_of(call.job), self._follower.files_of(call.job))
-            self._start(errand)
+                request.answer = partial(self._hooks.answer, caller, DONE)
+                self._outputs.add(call, self._follower.log_paths_of(call.job), self._follower.files_of(call.job))
+            self._start(request)
 
     def _acknowledge(self, call: HookCall, caller: Caller) -> bool:
         """A hook that is answered relies on us. One that may have given up gets no answer, so that it surely does."""
@@ -181,51 +183,53 @@ class Recorder:
         self._hooks.answer(caller, HEARD if call.hook == "epilog" else DONE)
         return True
 
-    def _hear_server(self) -> None:
-        if (orders := self._uploader.receive()) is None:
+    def _obey_server(self) -> None:
+        if (response := self._uploader.receive()) is None:
             return
-        for job in orders.ended:  # its Epilog never reached us
+        for job in response.ended:  # its Epilog never reached us
             self._jobs.discard(job)
             self._gpus.assign()
-        self._released_until_a_job = orders.until_a_job
-        if self._gpus.hands_off(0 if orders.until_a_job and self._jobs.calls else orders.hands_off):
+        self._released_until_a_job = response.until_a_job
+        if self._gpus.release_for(0 if response.until_a_job and self._jobs.calls else response.hands_off):
             self._start(SnapshotRequest(spool.ROUTINE))  # which tells the server that we have let go
-        under_way = any(errand.ordered for errand in self._gpus.errands)
-        if orders.snapshot and not under_way and self._schedule.is_due("fast_heartbeat"):
+        under_way = any(request.ordered for request in self._gpus.requests)
+        if response.snapshot and not under_way and self._schedule.is_due("fast_heartbeat"):
             self._start(SnapshotRequest(spool.ROUTINE, ordered=True))
-        self._follower.report_every = orders.progress_every
-        if orders.attentive:
-            self._upload_scheduler.beat_soon()
+        self._follower.report_every = response.progress_every
+        if response.attentive:
+            self._upload_scheduler.heartbeat_soon()
 
-    def _start(self, errand: SnapshotRequest) -> None:
-        self._gpus.start(errand)
-        if errand.kind:
+    def _start(self, request: SnapshotRequest) -> None:
+        self._gpus.start(request)
+        if request.kind:
             self._collectors.want_all()
 
-    def _awaits_the_kernel_log(self, errand: SnapshotRequest) -> bool:
+    def _awaits_the_kernel_log(self, request: SnapshotRequest) -> bool:
         """An Epilog's mark lets the server judge the job, and the cause may be at the end of a flood."""
-        answered = errand.answered
+        answered = request.answered
         return answered is not None and self._builder.kernel_log.behind and 0 <= time.time() - answered < CATCH_UP
 
-    def _finish(self, errand: SnapshotRequest) -> None:
-        if errand.call and errand.call.bounds_a_stay:
-            self._builder.mark(errand.call, errand.answered + 0.001 if errand.answered else errand.started - 0.0001)
-        if errand.kind:
-            self._upload_scheduler.seal_soon(errand.kind)
+    def _finish(self, request: SnapshotRequest) -> None:
+        if request.call and request.call.starts_or_ends_a_job:
+            self._builder.add_hook_event(
+                request.call, request.answered + 0.001 if request.answered else request.started - 0.0001
+            )
+        if request.kind:
+            self._upload_scheduler.flush_soon(request.kind)
 
     def _receive_gpus(self, source: Source) -> None:
-        self._raise(self._gpus.receive(source))
+        self._alarm(self._gpus.receive(source))
 
-    def _receive_round(self, source: Source) -> None:
-        late = self._collectors.is_awaited(source) and not self._upload_scheduler.waiting and not self._gpus.errands
-        self._raise(self._collectors.receive(source))
+    def _receive_collector(self, source: Source) -> None:
+        late = self._collectors.is_awaited(source) and not self._upload_scheduler.waiting and not self._gpus.requests
+        self._alarm(self._collectors.receive(source))
         if late and self._collectors.settled:  # a job's report should not wait for the next heartbeat
             self._schedule.due_within("heartbeat", 0)
 
     def _read_kernel_log(self) -> None:
-        self._raise(self._builder.read_kernel_log())
+        self._alarm(self._builder.read_kernel_log())
 
-    def _raise(self, alarms: list[Alarm]) -> None:
+    def _alarm(self, alarms: list[Alarm]) -> None:
         """A new sign of a fault leaves at once, with the minutes before it; a snapshot follows."""
         if not alarms:
             return
@@ -234,6 +238,6 @@ class Recorder:
         if set(alarms) - self._alarmed.keys():
             log.info("a sign of a fault: %.300r", alarms[0])
             self._alarmed |= dict.fromkeys(alarms, now)
-            if not any(errand.kind == spool.FAULT for errand in self._gpus.errands):
+            if not any(request.kind == spool.FAULT for request in self._gpus.requests):
                 self._start(SnapshotRequest(spool.FAULT))
                 self._upload_scheduler.fault_unsent = True

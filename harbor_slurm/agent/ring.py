@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
 from harbor_slurm.model.bundle import HookEvent
 from harbor_slurm.model.records import Event, Gap
@@ -25,7 +25,7 @@ LEAST_BYTES = 64 << 10  # a share of the disk that is worth a history
 _FRAME = struct.Struct("<II")
 
 
-class Entry(Struct, omit_defaults=True):
+class RingEntry(Struct, omit_defaults=True):
     time: float
     boot: str
     source: str = ""
@@ -33,8 +33,8 @@ class Entry(Struct, omit_defaults=True):
     keep: bool = False
     events: list[Event] = []
     gaps: list[Gap] = []
-    marks: list[HookEvent] = []
-    sealed: bool = False  # everything before it has gone into a bundle
+    hook_events: list[HookEvent] = field(default_factory=list, name="marks")
+    flushed: bool = field(default=False, name="sealed")  # everything before it has gone into a bundle
 
 
 class Ring:
@@ -45,7 +45,7 @@ class Ring:
         self._size = 0
         self._file_bytes = FILE_BYTES
 
-    def append(self, entry: Entry) -> None:
+    def append(self, entry: RingEntry) -> None:
         body = zlib.compress(msgspec.msgpack.encode(entry), 1)
         record = _FRAME.pack(len(body), zlib.crc32(body)) + body
         try:
@@ -57,7 +57,7 @@ class Ring:
         except OSError:
             self.close()  # a full disk costs the history, not the recording
 
-    def entries(self, since: float = 0) -> Iterator[Entry]:
+    def entries(self, since: float = 0) -> Iterator[RingEntry]:
         for path in self._files():
             with suppress(OSError), open(path, "rb") as file:
                 if os.fstat(file.fileno()).st_mtime < since:
@@ -69,7 +69,7 @@ class Ring:
                     if not size or len(body) < size or zlib.crc32(body) != checksum:
                         break
                     try:
-                        entry = msgspec.msgpack.decode(zlib.decompress(body), type=Entry)
+                        entry = msgspec.msgpack.decode(zlib.decompress(body), type=RingEntry)
                     except msgspec.ValidationError:
                         continue  # a later release wrote it
                     if entry.time >= since:

@@ -56,7 +56,7 @@ class Segment:
         self._tracks: dict[tuple[str, str], _Track] = {}
         self._events: dict[tuple[object, ...], list[Event]] = {}
         self._gaps: dict[tuple[str, str, str], Gap] = {}
-        self.marks: list[HookEvent] = []
+        self.hook_events: list[HookEvent] = []
 
     def add_row(self, part: str, source: str, row: Row, keep: bool) -> list[str]:
         """Returns the readings whose change is an alarm."""
@@ -89,4 +89,4 @@ class Segment:
     def clear(self) -> None:
         for track in self._tracks.values():
             track.rows, track.skipped = [], []
-        self._events, self._gaps, self.marks = {}, {}, []
+        self._events, self._gaps, self.hook_events = {}, {}, []

@@ -35,14 +35,14 @@ class Source:
         # A child that has just been ended may still be on its way out; one that hung may never go.
         return self.asked is None and len(self._ended) < (1 if self._hung else 2)
 
-    def ask(self, ask: ReadRequest) -> Sample | None:
+    def ask(self, request: ReadRequest) -> Sample | None:
         """Returns a gap if there will be no answer."""
         try:
             self._child = self._child or self._start()
         except OSError as error:
             return snapshot.unstarted(self.name, error)
-        self._child.ask(ask)
-        self.asked = ask
+        self._child.ask(request)
+        self.asked = request
         return None
 
     def hurry(self) -> None:

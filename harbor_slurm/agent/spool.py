@@ -67,7 +67,7 @@ class Spool:
         with suppress(OSError):
             os.replace(path, f"{path}.{REFUSED}")
 
-    def flush(self) -> None:
+    def sync(self) -> None:
         """What stays here must survive a power cut."""
         for path in (*self.waiting(), self._folder):
             with suppress(OSError):

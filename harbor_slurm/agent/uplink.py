@@ -24,7 +24,7 @@ TIMEOUT = 40  # when a whole fleet sends at once, an upload waits its turn
 
 
 class Receipt(msgspec.Struct):
-    orders: HeartbeatResponse | None = None  # the reply to the heartbeat
+    response: HeartbeatResponse | None = None  # the reply to the heartbeat
     unspooled_sent: int = 0
     error: str | None = None
 
@@ -78,9 +78,9 @@ def send(settings: Settings, config_path: str, heartbeat: bytes | None, unspoole
             for data in unspooled:
                 spool.put(data, JOB)
                 receipt.unspooled_sent += 1
-            receipt.orders = no_server.leave(settings, config_path, heartbeat)
+            receipt.response = no_server.hand_over(settings, config_path, heartbeat)
     except (HarborError, OSError) as error:
-        spool.flush()
+        spool.sync()
         receipt.error = str(error)
     return receipt
 
@@ -94,15 +94,15 @@ def send_patiently(
     """
     give_up, backoff = time.monotonic() + seconds, retries(longest_retry)
     while True:
-        turn = None if unspooled else disk.lock(state.NodeDir(settings.state_dir).uplink_lock)
-        if turn is None and not unspooled:
+        lock = None if unspooled else disk.lock(state.NodeDir(settings.state_dir).uplink_lock)
+        if lock is None and not unspooled:
             return None
         receipt = send(settings, config_path, None, unspooled)
         del unspooled[: receipt.unspooled_sent]
         if receipt.error and settings.server and time.monotonic() < give_up:
             time.sleep(backoff.wait())
-        if turn is not None:
-            os.close(turn)
+        if lock is not None:
+            os.close(lock)
         if not settings.server or not (unspooled or Spool.of(settings).waiting()) or time.monotonic() > give_up:
             return receipt.error
 
@@ -114,7 +114,7 @@ def _upload(
     post = partial(http.post, settings, timeout=TIMEOUT)
     if heartbeat:  # first, because the server reads the node's clock from it
         try:
-            receipt.orders = msgspec.convert(post("heartbeat", heartbeat), HeartbeatResponse)
+            receipt.response = msgspec.convert(post("heartbeat", heartbeat), HeartbeatResponse)
         except (BadInput, Declined, msgspec.ValidationError) as error:
             receipt.error = f"the heartbeat failed: {error}"
     for data in unspooled:

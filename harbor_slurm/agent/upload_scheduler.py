@@ -7,33 +7,33 @@ from contextlib import suppress
 from harbor_slurm.agent import spool
 from harbor_slurm.agent.bundle_builder import BundleBuilder
 from harbor_slurm.agent.intervals import Schedule
-from harbor_slurm.agent.ring import Entry, Ring
+from harbor_slurm.agent.ring import Ring, RingEntry
 from harbor_slurm.agent.uploader import Uploader
 from harbor_slurm.collectors.forked import Forked
 from harbor_slurm.model import bundle
 
 FAULT_HISTORY = 300
 HISTORY_WITHIN = 30
-SEAL_WAITS = 1.0  # for the other collectors; a slower one travels with the next heartbeat
+FLUSH_WAITS = 1.0  # for the other collectors; a slower one travels with the next heartbeat
 
 
 class UploadScheduler:
     def __init__(self, builder: BundleBuilder, ring: Ring, uploader: Uploader, schedule: Schedule) -> None:
         self._builder, self._ring, self._uploader, self._schedule = builder, ring, uploader, schedule
         self._kind = spool.ROUTINE  # of the next bundle
-        self.seal_by = math.inf
+        self.flush_by = math.inf
         self.fault_unsent = False
         self._history_sent = 0.0
 
     @property
     def waiting(self) -> bool:
-        return self.seal_by < math.inf
+        return self.flush_by < math.inf
 
     def recover(self) -> None:
         """What the last recorder saw but never bundled is still in the ring, also from before a reboot."""
-        unsealed: list[Entry] = []
+        unsealed: list[RingEntry] = []
         for entry in self._ring.entries():
-            if entry.sealed:
+            if entry.flushed:
                 unsealed.clear()
             else:
                 unsealed.append(entry)
@@ -45,44 +45,44 @@ class UploadScheduler:
         last = builder.bundle()
         last.boot, last.made, last.recording_since = unsealed[-1].boot, unsealed[-1].time, unsealed[0].time
         self._uploader.put(bundle.encode(last), spool.JOB if last.boot == builder.clock_epoch.name else spool.FAULT)
-        builder.sealed()
+        builder.flushed()
 
-    def seal_soon(self, kind: str) -> None:
+    def flush_soon(self, kind: str) -> None:
         self._kind = max(self._kind, kind, key=spool.urgency)
-        self.seal_by = min(self.seal_by, time.monotonic() + SEAL_WAITS)
+        self.flush_by = min(self.flush_by, time.monotonic() + FLUSH_WAITS)
 
-    def seal(self, kind: str = spool.ROUTINE) -> None:
-        kind, self._kind, self.seal_by = max(self._kind, kind, key=spool.urgency), spool.ROUTINE, math.inf
+    def flush(self, kind: str = spool.ROUTINE) -> None:
+        kind, self._kind, self.flush_by = max(self._kind, kind, key=spool.urgency), spool.ROUTINE, math.inf
         self._uploader.put(bundle.encode(self._builder.bundle()), kind)
-        self._builder.sealed()
+        self._builder.flushed()
         self._schedule.restart("flush")
 
     def follow_the_clock(self) -> None:
         if self._builder.clock_epoch.step():
-            self.seal()
+            self.flush()
             self._builder.follow_the_clock()
             self._history_sent = min(self._history_sent, time.time())
 
-    def beat_soon(self) -> None:
+    def heartbeat_soon(self) -> None:
         self._schedule.due_within("heartbeat", self._schedule.intervals.fast_heartbeat)
 
-    def advance(self, jobs: list[str], rounds_settled: bool) -> None:
-        if self.waiting and (rounds_settled or time.monotonic() >= self.seal_by):
-            self.seal()
+    def advance(self, jobs: list[str], collectors_settled: bool) -> None:
+        if self.waiting and (collectors_settled or time.monotonic() >= self.flush_by):
+            self.flush()
         if self.fault_unsent:
             self._send_fault()
         if self._uploader.ready():
             if self._schedule.is_due("heartbeat"):
                 self._uploader.start(bundle.encode(self._builder.bundle(jobs)))
-            elif self._uploader.has_mail:
+            elif self._uploader.has_unsent:
                 self._uploader.start(None)
 
     def _send_fault(self) -> None:
         since, self._history_sent = max(time.time() - FAULT_HISTORY, self._history_sent), time.time()
-        self.seal(spool.FAULT)
+        self.flush(spool.FAULT)
         self._uploader.put(self._history(since), spool.FAULT)
         self.fault_unsent = False
-        self.beat_soon()  # the reply will tell whether an operator is likely to ask
+        self.heartbeat_soon()  # the reply will tell whether an operator is likely to ask
 
     def _history(self, since: float) -> bytes:
         """In a fork if one can be had: it takes much memory, which a resident process would keep."""

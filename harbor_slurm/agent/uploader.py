@@ -26,7 +26,7 @@ class Uploader:
         self._error: str | None = None
         self._backoff = uplink.retries(longest_retry)
         self._not_before = 0.0
-        self.has_mail = True
+        self.has_unsent = True
 
     def fileno(self) -> int | None:
         return self._sender.pipe if self._sender else None
@@ -35,24 +35,24 @@ class Uploader:
         self._unspooled.append((data, kind))
         self._spool_what_fits()
         if len(self._unspooled) > MAX_UNSPOOLED:
-            self._unspooled.remove(min(self._unspooled, key=lambda one: urgency(one[1])))
-        self.has_mail = True
+            self._unspooled.remove(min(self._unspooled, key=lambda pending: urgency(pending[1])))
+        self.has_unsent = True
 
     def _spool_what_fits(self) -> None:
         refused = -1  # the most urgent kind so far; a more urgent one may still be given room
-        for one in list(self._unspooled):
-            if urgency(one[1]) > refused:
-                if self._spool.keeps(*one):
-                    self._unspooled.remove(one)
+        for pending in list(self._unspooled):
+            if urgency(pending[1]) > refused:
+                if self._spool.keeps(*pending):
+                    self._unspooled.remove(pending)
                 else:
-                    refused = urgency(one[1])
+                    refused = urgency(pending[1])
 
     def ready(self) -> bool:
         return self._sender is None and time.monotonic() >= self._not_before
 
     def start(self, heartbeat: bytes | None) -> None:
         self._spool_what_fits()
-        self._carried, self.has_mail = [data for data, _ in self._unspooled], False
+        self._carried, self.has_unsent = [data for data, _ in self._unspooled], False
         send = partial(uplink.send, self._settings, self._config_path, heartbeat, self._carried)
         try:
             self._sender = Forked(send, uplink.Receipt, TIME_LIMIT, nice=5)
@@ -73,9 +73,9 @@ class Uploader:
             log.warning("%s", f"{receipt.error}; evidence is kept" if receipt.error else "sending works again")
             self._error = receipt.error
         sent = self._carried[: receipt.unspooled_sent]
-        self._unspooled, self._carried = [one for one in self._unspooled if one[0] not in sent], []
+        self._unspooled, self._carried = [pending for pending in self._unspooled if pending[0] not in sent], []
         if receipt.error:
-            self.has_mail, self._not_before = True, time.monotonic() + self._backoff.wait()
+            self.has_unsent, self._not_before = True, time.monotonic() + self._backoff.wait()
         else:
             self._backoff.reset()
-        return receipt.orders
+        return receipt.response

@@ -19,7 +19,7 @@ from harbor_slurm.util import disk
 from harbor_slurm.util.errors import HarborError, Unreachable
 
 TIME_LIMIT = 190
-SOON, PATIENCE = 1.5, 68  # seconds for the quick sources, and then for the slowest
+SOON, SLOWEST = 1.5, 68  # seconds for the quick sources, and then for the slowest
 SENDING = 80
 
 
@@ -31,12 +31,12 @@ def run(config_path: str, words: list[str], nvml_samples: list[Sample], started:
             os.environ["HARBOR_CONFIG"] = config_path  # the site's patterns lie beside it
             settings = config.load()
             readings = SinglePass(settings, state.NodeDir(settings.state_dir), with_gpus=False, alone=True)
-            unspooled = _record(settings, call, [*readings.collect(SOON), *nvml_samples], started, marks=True)
+            unspooled = _record(settings, call, [*readings.collect(SOON), *nvml_samples], started, first=True)
             if call.hook == "epilog":
                 _have_the_output_read(settings, config_path, call)
             if readings.unfinished:  # a slow source must not hold back what the others have read
                 del unspooled[: uplink.send(settings, config_path, None, unspooled).unspooled_sent]
-                unspooled += _record(settings, call, readings.finish(PATIENCE), started, marks=False)
+                unspooled += _record(settings, call, readings.finish(SLOWEST), started, first=False)
             if trouble := uplink.send_patiently(settings, config_path, unspooled, SENDING):
                 raise Unreachable(trouble)
     except (HarborError, OSError) as error:
@@ -45,39 +45,41 @@ def run(config_path: str, words: list[str], nvml_samples: list[Sample], started:
 
 
 def _record(
-    settings: config.Settings, call: HookCall, samples: list[Sample], started: float, marks: bool
+    settings: config.Settings, call: HookCall, samples: list[Sample], started: float, first: bool
 ) -> list[bytes]:
     """Returns what could not be spooled."""
     node_dir = state.NodeDir(settings.state_dir)
-    turn = None
+    lock = None
     with suppress(OSError):
         node_dir.prepare()
-        turn = disk.lock(node_dir.worker_lock, wait=True)
+        lock = disk.lock(node_dir.worker_lock, wait=True)
     builder = BundleBuilder(settings, node_dir)
     builder.learn_name(call.node)
-    builder.hear(call)
+    builder.learn_from(call)
     alarms = [alarm for sample in samples for alarm in builder.take(sample)]
     alarms += builder.catch_up_on_kernel_log()
-    if marks:
-        alarms += _mark(builder, OpenJobs(node_dir.jobs, builder.boot), call, samples, started)
+    if first:
+        alarms += _note_event(builder, OpenJobs(node_dir.jobs, builder.boot), call, samples, started)
 
     data = bundle.encode(builder.bundle())
     kept = spool.Spool.of(settings).keeps(data, spool.FAULT if alarms else spool.JOB if call.job else spool.ROUTINE)
     if kept:
-        builder.sealed()
-    if turn is not None:
-        os.close(turn)
+        builder.flushed()
+    if lock is not None:
+        os.close(lock)
     return [] if kept else [data]
 
 
-def _mark(builder: BundleBuilder, jobs: OpenJobs, call: HookCall, samples: list[Sample], started: float) -> list[Alarm]:
+def _note_event(
+    builder: BundleBuilder, jobs: OpenJobs, call: HookCall, samples: list[Sample], started: float
+) -> list[Alarm]:
     if call.hook == "prolog":
-        builder.mark(call, started - 0.001)
+        builder.add_hook_event(call, started - 0.001)
     elif call.hook == "epilog":
-        builder.mark(
+        builder.add_hook_event(
             call, max((sample.time for sample in samples if sample.source == nvml.SOURCE), default=started) + 0.001
         )
-    if call.bounds_a_stay:
+    if call.starts_or_ends_a_job:
         jobs.note(call)
     return builder.note_unkillable(call) if call.hook == "unkillable" else []
 

@@ -19,30 +19,30 @@ APART = 600  # lines closer together than this tell of one occasion
 def xid_history(store: Store, record: NodeRecord, now: float, suppressions: Sequence[Suppression]) -> list[Event]:
     times: dict[tuple[str, Scalar], set[float]] = defaultdict(set)
     for bundle in store.evidence.eventful(record.node, now - WEEK):
-        sitting = {part.id: part.occupant for part in bundle.parts}
+        device_ids = {part.id: part.device_id for part in bundle.parts}
         for event in NodeRecord(record.node, [replace(bundle, tables=[])]).events:
             part = record.parts.get(event.part)
-            if event.name == "kernel.xid" and part and sitting.get(part.id) == part.occupant:
+            if event.name == "kernel.xid" and part and device_ids.get(part.id) == part.device_id:
                 if not any(suppression.excuses(record.node, event) for suppression in suppressions):
                     times[part.id, event.fields.get("code", 0)].add(event.time)
     events = []
-    for (place, code), seen in times.items():
+    for (location, code), seen in times.items():
         bursts = 1 + sum(later - earlier > APART for earlier, later in pairwise(sorted(seen)))
-        users = _users(store, record.node, place, seen) if len(seen) > 1 else set()
+        users = _users(store, record.node, location, seen) if len(seen) > 1 else set()
         only_here = sum(other == code for _, other in times) == 1
         fields = {"code": code, "bursts": bursts, "several_users": int(len(users) > 1), "only_here": int(only_here)}
-        events.append(Event(place, "history.xid", max(seen), fields, bursts, quote=f"Xid {code}"))
+        events.append(Event(location, "history.xid", max(seen), fields, bursts, quote=f"Xid {code}"))
     return events
 
 
-def _users(store: Store, node: str, place: str, times: set[float]) -> set[str]:
+def _users(store: Store, node: str, location: str, times: set[float]) -> set[str]:
     """Whose jobs had this GPU at those times."""
     users = set()
     for attempt in (stored.attempt for stored in store.attempts.on_node(node, min(times))):
         if attempt.owner not in users and any(
             (attempt.start or 0) <= time <= (attempt.end or time) + 1 for time in times
         ):
-            had = (stay.allocation for stay in pair(store.evidence.hook_events(node, attempt.job_id)))
-            if any(place in hook_event.gpus and hook_event.relation != "may_use" for hook_event in had):
+            allocations = (paired.allocation for paired in pair(store.evidence.hook_events(node, attempt.job_id)))
+            if any(location in hook_event.gpus and hook_event.relation != "may_use" for hook_event in allocations):
                 users.add(attempt.owner)
     return users

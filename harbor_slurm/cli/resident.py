@@ -12,16 +12,16 @@ from harbor_slurm.commands.running import run
 
 def become_a_service() -> Callable[[], bool]:
     """Returns whether it has been told to stop: Python drops an exit that falls in a fork's hooks or a finalizer."""
-    told: list[int] = []
+    signals: list[int] = []
 
     def stop(number: int, _: object) -> None:
-        told.append(number)
+        signals.append(number)
         sys.exit(0)
 
     logging.basicConfig(level=logging.INFO, format="%(levelname)s %(message)s")
     signal.signal(signal.SIGTERM, stop)
     os.umask(0o022)
-    return lambda: bool(told)
+    return lambda: bool(signals)
 
 
 def _record() -> None:

@@ -12,7 +12,7 @@ from fnmatch import fnmatchcase
 from harbor_slurm.collectors.child import Watchdog
 from harbor_slurm.config import Settings
 
-USUAL_PLACES = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/usr/lpp/mmfs/bin"  # hooks have no PATH
+USUAL_FOLDERS = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/usr/lpp/mmfs/bin"  # hooks have no PATH
 TOOL_SECONDS = 10.0
 
 
@@ -44,8 +44,8 @@ class Host:
 
     def command(self, tool: str) -> list[str] | None:
         program, *arguments = self.tools.get(tool) or [tool]
-        found = shutil.which(program, path=_path())
-        return [found, *arguments] if found else None
+        path = shutil.which(program, path=_path())
+        return [path, *arguments] if path else None
 
     def lacks(self, *tools: str) -> str | None:
         return next((f"{tool} is not installed" for tool in tools if not self.command(tool)), None)
@@ -79,4 +79,4 @@ class Host:
 
 def _path() -> str:
     own = [folder for folder in os.environ.get("PATH", "").split(":") if folder.startswith("/")]
-    return ":".join([*own, USUAL_PLACES])
+    return ":".join([*own, USUAL_FOLDERS])

@@ -29,7 +29,7 @@ class AllocationsCollector:
         names = [name for name in listing(folder) if name.removeprefix("node").isdecimal()]
         self._numa = {name.removeprefix("node"): _cpus(read_text(f"{folder}/{name}/cpulist")) for name in names}
 
-    def read(self, ask: ReadRequest, watchdog: Watchdog) -> Sample:
+    def read(self, request: ReadRequest, watchdog: Watchdog) -> Sample:
         sample = Sample(SOURCE, time.time())
         sample.whole = True
         groups = glob(f"{self._root}/{_UNIFIED}/*") + glob(f"{self._root}/{_CPUSET}/uid_*/job_*")
@@ -40,14 +40,14 @@ class AllocationsCollector:
             cpus = _cpus(read_text(f"{group}/cpuset.cpus.effective") or read_text(f"{group}/cpuset.cpus"))
             if job is not None and cpus:
                 numa = ",".join(name for name, own in self._numa.items() if own & cpus)
-                sample.parts[place := locations.allocation(job)] = ("allocation", {"numa": numa} if numa else {})
-                sample.values[place] = {"cpu.count": len(cpus), **_used(group)}
+                sample.parts[location := locations.allocation(job)] = ("allocation", {"numa": numa} if numa else {})
+                sample.values[location] = {"cpu.count": len(cpus), **_used(group)}
         return sample
 
 
 def _used(group: str) -> dict[str, float]:
-    if found := re.search(r"^usage_usec (\d+)", read_text(f"{group}/cpu.stat") or "", re.M):
-        return {"cpu.used_ms": int(found[1]) // 1000}
+    if usage := re.search(r"^usage_usec (\d+)", read_text(f"{group}/cpu.stat") or "", re.M):
+        return {"cpu.used_ms": int(usage[1]) // 1000}
     nanoseconds = read_number(f"{group.replace('/cgroup/cpuset/', '/cgroup/cpuacct/')}/cpuacct.usage")
     return {} if nanoseconds is None else {"cpu.used_ms": nanoseconds // 1_000_000}
 

@@ -33,7 +33,7 @@ class BlockCollector:
     def __init__(self, host: Host) -> None:
         self._host = host
 
-    def read(self, ask: ReadRequest, watchdog: Watchdog) -> Sample:
+    def read(self, request: ReadRequest, watchdog: Watchdog) -> Sample:
         sample = Sample(SOURCE, time.time())
         sample.whole = True
         for cells in map(str.split, (read_whole(f"{self._host.root}/proc/diskstats") or "").splitlines()):

@@ -99,11 +99,11 @@ class Child:
         self.stalled = 0.0
         self.stalled_since = 0.0
 
-    def ask(self, ask: ReadRequest) -> None:
+    def ask(self, request: ReadRequest) -> None:
         self.watchdog.hurry = False
         self.stalled, self.stalled_since, self._looked = 0, time.time(), time.monotonic()
         try:
-            _send(self._asks, vars(ask))
+            _send(self._asks, vars(request))
         except OSError:
             pass  # it has left, which `receive` will find
 
@@ -152,9 +152,9 @@ class Child:
 
 def _serve(collector: Collector, asks: int, replies: int, watchdog: Watchdog, lease: float) -> None:
     while _readable(asks, lease) and (fields := _receive(asks)) is not None:
-        ask = ReadRequest()
-        vars(ask).update(fields)
-        _send(replies, vars(collector.read(ask, watchdog).made_storable()))
+        request = ReadRequest()
+        vars(request).update(fields)
+        _send(replies, vars(collector.read(request, watchdog).made_storable()))
 
 
 def _readable(fd: int, seconds: float) -> bool:

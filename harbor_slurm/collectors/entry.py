@@ -17,6 +17,6 @@ class Entry:
     make: Callable[[Host], "Collector"]
     every: float  # seconds between full readings
     levels_every: float | None = None  # and between readings of what is cheap
-    stays: bool = False  # its child lives on between readings, which saves a fork and costs about 4 MiB
+    resident: bool = False  # its child lives on between readings, which saves a fork and costs about 4 MiB
     tools: tuple[str, ...] = ()  # its child ends these itself, and must outlive one that cannot be ended
     deadline: float = 20

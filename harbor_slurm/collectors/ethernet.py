@@ -42,13 +42,13 @@ class EthernetCollector:
     def __init__(self, host: Host) -> None:
         self._host = host
 
-    def read(self, ask: ReadRequest, watchdog: Watchdog) -> Sample:
+    def read(self, request: ReadRequest, watchdog: Watchdog) -> Sample:
         sample = Sample(SOURCE, time.time())
         sample.whole = True
         trouble = self._host.lacks("ethtool")
         for port in ethernet_ports(self._host):
             watchdog.beat()
-            values = sample.values[port.place] = self._from_sysfs(port, sample)
+            values = sample.values[port.location] = self._from_sysfs(port, sample)
             if port.layer != "RoCE":
                 continue
             try:
@@ -58,7 +58,7 @@ class EthernetCollector:
             except ToolFailed as error:
                 trouble = str(error) if isinstance(error, ToolTimedOut) else trouble
                 values.clear()  # the kernel's counts are others than the adapter's, and would look like a jump
-                sample.gap(port.place, "pauses, drops and FEC", str(error))
+                sample.gap(port.location, "pauses, drops and FEC", str(error))
         sample.absent = None if sample.values else _NONE
         return sample
 
@@ -70,7 +70,7 @@ class EthernetCollector:
             model = f"{read_text(f'{port.pci_path}/vendor')}:{read_text(f'{port.pci_path}/device')} Ethernet"
             role = f"{(port.address or '0')[-1]}.{port.number}"
             labels = {"name": port.device, "pci": port.address or "", "layer": port.layer, "model": model, "role": role}
-            sample.parts[port.place] = ("nic", {**labels})
+            sample.parts[port.location] = ("nic", {**labels})
             flags, state = read_text(f"{path}/flags") or "0x1", read_text(f"{path}/operstate")
             if state in ("up", "down") and re.fullmatch("0x[0-9a-f]+", flags) and int(flags, 16) & IS_UP:
                 values["net.up"] = int(state == "up")
@@ -84,8 +84,8 @@ def from_ethtool(text: str) -> dict[str, float]:
     names = "\n".join(counts)
 
     def total(pattern: str) -> int | None:
-        found = re.findall(f"^(?:{pattern})$", names, re.M)
-        return sum(counts[name] for name in found) % 2**63 if found else None
+        matching = re.findall(f"^(?:{pattern})$", names, re.M)
+        return sum(counts[name] for name in matching) % 2**63 if matching else None
 
     values: dict[str, float] = {name: n for name, pattern in _SUMS.items() if (n := total(pattern)) is not None}
     # A priority has pause counters only while PFC is on for it, and that is what makes it lossless.

@@ -20,7 +20,7 @@ class GpfsCollector:
     def __init__(self, host: Host) -> None:
         self._host = host
 
-    def read(self, ask: ReadRequest, watchdog: Watchdog) -> Sample:
+    def read(self, request: ReadRequest, watchdog: Watchdog) -> Sample:
         sample = Sample(SOURCE, time.time())
         mounts = {mount.server: mount for mount in shared_mounts(self._host) if mount.type == "gpfs"}
         for read, words, feed in (
@@ -28,18 +28,18 @@ class GpfsCollector:
             (gpfs.read_health, ("mmhealth", "node", "show", "-Y"), ""),
         ):
             try:
-                found = read(self._host.run(watchdog, *words, feed=feed))
+                by_file_system = read(self._host.run(watchdog, *words, feed=feed))
             except ToolFailed as error:
                 sample.gap("", SOURCE, str(error))
                 continue
-            for name, values in found.items():
+            for name, values in by_file_system.items():
                 mount = mounts.get(name) or Mount(name, name, "gpfs")
                 if not self._host.ignores(mount.path):
                     mount.describe(sample)
-                    sample.values.setdefault(mount.place, {}).update(values)
+                    sample.values.setdefault(mount.location, {}).update(values)
         sample.whole = not sample.gaps
-        for place in sample.parts:
-            sample.gap(place, "storage.read_latency", "GPFS reports none", unsupported=True)
+        for location in sample.parts:
+            sample.gap(location, "storage.read_latency", "GPFS reports none", unsupported=True)
         return sample
 
 

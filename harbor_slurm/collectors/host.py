@@ -31,7 +31,7 @@ class HostCollector:
             if (text := read_text(f"{host.root}/{path}"))
         }
 
-    def read(self, ask: ReadRequest, watchdog: Watchdog) -> Sample:
+    def read(self, request: ReadRequest, watchdog: Watchdog) -> Sample:
         sample = Sample(SOURCE, time.time())
         values = sample.values[locations.NODE] = self._memory_errors() | self._throttling()
         sample.parts[locations.NODE] = ("node", self._labels)
@@ -72,4 +72,4 @@ class HostCollector:
         return values
 
 
-ENTRY = Entry(SOURCE, why_absent, HostCollector, every=30, stays=True)
+ENTRY = Entry(SOURCE, why_absent, HostCollector, every=30, resident=True)

@@ -23,13 +23,16 @@ class IpmiCollector:
     def __init__(self, host: Host) -> None:
         self._host = host
 
-    def read(self, ask: ReadRequest, watchdog: Watchdog) -> Sample:
+    def read(self, request: ReadRequest, watchdog: Watchdog) -> Sample:
         sample = Sample(SOURCE, time.time())
-        sample.memo = ask.memo
+        sample.memo = request.memo
         try:
             for sensor in ipmitool.read_sensors(self._host.run(watchdog, "ipmitool", "sdr", "elist", seconds=SECONDS)):
                 if not self._host.ignores(sensor.attrs["name"]):
-                    sample.parts[sensor.place], sample.values[sensor.place] = (sensor.kind, sensor.attrs), sensor.values
+                    sample.parts[sensor.location], sample.values[sensor.location] = (
+                        (sensor.kind, sensor.attrs),
+                        sensor.values,
+                    )
             sample.whole = bool(sample.parts)
             self._read_log(sample, watchdog)
         except ToolFailed as error:
@@ -58,12 +61,12 @@ class IpmiCollector:
             if entry.asserted and (entry in new or recovery in new) and -DAY < at - sample.time < SECONDS * 2:
                 if self._host.ignores(entry.sensor):
                     continue
-                place = locations.NODE if entry.kind == "node" else ipmitool.place(entry.sensor)
+                location = locations.NODE if entry.kind == "node" else locations.sensor(entry.sensor)
                 fields: dict[str, str | int | float] = {"trouble": entry.trouble or "", "kind": entry.kind}
                 fields |= {"recovered": 1} if recovery else {}
-                fields |= {"name": entry.sensor} if place else {}
+                fields |= {"name": entry.sensor} if location else {}
                 last = at + (recovery.time or 0) - (entry.time or 0) if recovery else None
-                sample.events.append((place, "bmc.logged", at, last, fields, entry.text, entry.id))
+                sample.events.append((location, "bmc.logged", at, last, fields, entry.text, entry.id))
 
     def _clock_ahead(self, sample: Sample, watchdog: Watchdog) -> float | None:
         if (now := ipmitool.read_time(self._host.run(watchdog, "ipmitool", "sel", "time", "get"))) is None:

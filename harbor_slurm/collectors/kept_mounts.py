@@ -56,14 +56,16 @@ class KeptMounts(Struct):
                 known.idle_since = (known.idle_since or now) if idle else None
                 outlasts_jobs = idle and (first or now - (known.idle_since or now) >= IDLE_FOR)
                 known.kept = mount.type == "gpfs" or (outlasts_jobs and now >= known.settled_at)
-        places = {mount.place for mount in mounted.values()}
+        mounted_locations = {mount.location for mount in mounted.values()}
         for path, mount in wanted.items():
             known = self.by_path.setdefault(path, _Known(mount))
             known.kept = known.in_fstab = True
         for path, known in list(self.by_path.items()):
             if known.in_fstab and fstab is not None and path not in wanted:  # retired, though it may stay a while
                 known.kept = False
-            linked = not known.seen and known.mount.place in places  # fstab names it through a symbolic link
+            linked = (
+                not known.seen and known.mount.location in mounted_locations
+            )  # fstab names it through a symbolic link
             passing = path in on_demand or f"{path}/".startswith(expiring)
             if linked or passing or host.ignores(path) or not (known.kept or path in mounted):
                 del self.by_path[path]

@@ -11,7 +11,7 @@ from harbor_slurm.model.records import Event, Gap
 from harbor_slurm.parsers import kernel_patterns, kmsg
 
 SOURCE = "kernel"
-RECORDS_PER_TURN = 500  # a flood must not keep a hook waiting
+RECORDS_PER_READ = 500  # a flood must not keep a hook waiting
 LIVE = 5.0
 
 
@@ -48,7 +48,7 @@ class KernelLog:
         for record in records:
             if record.from_kernel and (event := self._patterns.event(record.text, 0, record.since_boot)):
                 event.time, event.file, event.line = self._date(record, now, written), "kmsg", record.sequence
-                events += [event] if self._is_news(event, record.sequence) else []
+                events += [event] if self._is_worth_sending(event, record.sequence) else []
         gaps = []
         if lost and self.cursor.read_at:
             gaps.append(Gap(locations.NODE, SOURCE, since, now, "messages were overwritten before they were read"))
@@ -61,7 +61,7 @@ class KernelLog:
             os.close(self._fd)
             self._fd = None
 
-    def _is_news(self, event: Event, sequence: int) -> bool:
+    def _is_worth_sending(self, event: Event, sequence: int) -> bool:
         """Every event is uploaded, and may wake the server. Any warning has a call trace, which says nothing."""
         if kernel_reports.opens_a_report(event):
             self._report_ends = sequence + kernel_reports.LONGEST
@@ -79,7 +79,7 @@ class KernelLog:
     def _read_device(self) -> tuple[list[kmsg.Record], bool]:
         assert self._fd is not None
         records, lost = [], False
-        for _ in range(RECORDS_PER_TURN):
+        for _ in range(RECORDS_PER_READ):
             try:
                 data = os.read(self._fd, 8192)
             except BrokenPipeError:
@@ -103,7 +103,7 @@ class KernelLog:
         start = start if size > start else 0
         with open(self._path, "rb") as file:
             file.seek(start)
-            data = file.read(RECORDS_PER_TURN * 128)
+            data = file.read(RECORDS_PER_READ * 128)
         self.behind = start + len(data) < size
         whole = data.rfind(b"\n") + 1 or (len(data) if self.behind else 0)  # a half-written line can wait
         self.cursor.position = start + whole

@@ -20,19 +20,19 @@ class LldpCollector:
     def __init__(self, host: Host) -> None:
         self._host = host
 
-    def read(self, ask: ReadRequest, watchdog: Watchdog) -> Sample:
+    def read(self, request: ReadRequest, watchdog: Watchdog) -> Sample:
         sample = Sample(SOURCE, time.time())
         ports = ethernet_ports(self._host)
         try:
             neighbours = lldp.read(self._host.run(watchdog, "lldpctl", "-f", "json0")) if ports else {}
         except ToolFailed as error:
-            sample.absent, sample.memo = str(error), ask.memo
+            sample.absent, sample.memo = str(error), request.memo
             return sample
         sample.whole = True
         for port in ports:  # lldpd forgets the neighbour of a link that is down, just when it matters
-            if neighbour := neighbours.get(port.interface or "") or ask.memo.get(port.place):
-                sample.memo[port.place] = list(neighbour)
-                add_cable(sample, port.place, *neighbour)
+            if neighbour := neighbours.get(port.interface or "") or request.memo.get(port.location):
+                sample.memo[port.location] = list(neighbour)
+                add_cable(sample, port.location, *neighbour)
         sample.absent = None if sample.parts else "lldpd knows no neighbour"
         return sample
 

@@ -36,7 +36,7 @@ class LustreCollector:
     def __init__(self, host: Host) -> None:
         self._host = host
 
-    def read(self, ask: ReadRequest, watchdog: Watchdog) -> Sample:
+    def read(self, request: ReadRequest, watchdog: Watchdog) -> Sample:
         sample = Sample(SOURCE, time.time())
         sample.whole = True
         totals: dict[str, Counter[str]] = {}
@@ -51,7 +51,7 @@ class LustreCollector:
             mount = mounts.get(name) or Mount(name, name, "lustre")
             if not self._host.ignores(mount.path):
                 mount.describe(sample)
-                sample.values[mount.place] = {
+                sample.values[mount.location] = {
                     k: n / 1000 if k.endswith("_ms") else n % 2**63 for k, n in counts.items()
                 }
         return sample

@@ -27,11 +27,14 @@ class Mount(NamedTuple):
         )
 
     @property
-    def place(self) -> str:
+    def location(self) -> str:
         return f"mount/{self.source if self.type.startswith('nfs') else self.server}"
 
     def describe(self, sample: Sample) -> None:
-        sample.parts[self.place] = ("mount", {"name": self.path, "server": self.server, "model": self.type.rstrip("4")})
+        sample.parts[self.location] = (
+            "mount",
+            {"name": self.path, "server": self.server, "model": self.type.rstrip("4")},
+        )
 
 
 def mount_table(host: Host, process: str = "self") -> list[Mount]:
@@ -54,6 +57,6 @@ def shared_mounts(host: Host, automounted: bool = True, table: list[Mount] | Non
     table = mount_table(host) if table is None else table
     for mount in table:
         if mount.type in SHARED_TYPES and not host.ignores(mount.path):
-            mounts.setdefault(mount.place, mount)
+            mounts.setdefault(mount.location, mount)
     left_out = () if automounted else automounts(table)
     return [mount for mount in mounts.values() if not f"{mount.path}/".startswith(left_out)][:MOST_MOUNTS]

@@ -30,39 +30,43 @@ class MountsCollector:
         self._host = host
         self._probes: dict[str, tuple[threading.Thread, float]] = {}
 
-    def read(self, ask: ReadRequest, watchdog: Watchdog) -> Sample:
+    def read(self, request: ReadRequest, watchdog: Watchdog) -> Sample:
         sample = Sample(SOURCE, time.time())
         sample.whole = True
-        table, kept = mount_table(self._host), KeptMounts.recall(ask.memo)
-        kept.learn(self._host, table, sample.time, idle=ask.jobs == [])
+        table, kept = mount_table(self._host), KeptMounts.recall(request.memo)
+        kept.learn(self._host, table, sample.time, idle=request.jobs == [])
         if kept.note_missed(gone := kept.gone(self._host, table)):
             time.sleep(REMOUNT_TAKES)
             kept.note_missed(gone := kept.gone(self._host, table := mount_table(self._host)))
         sample.memo = msgspec.to_builtins(kept)
-        mounts = shared_mounts(self._host, ask.jobs != [], table)  # a probe would keep an automount from ever expiring
-        self._probes = {place: probe for place, probe in self._probes.items() if probe[0].is_alive()}
+        mounts = shared_mounts(
+            self._host, request.jobs != [], table
+        )  # a probe would keep an automount from ever expiring
+        self._probes = {location: probe for location, probe in self._probes.items() if probe[0].is_alive()}
         for mount in mounts:
-            if mount.place not in self._probes:
+            if mount.location not in self._probes:
                 thread = threading.Thread(target=_probe, args=(self._host.root + mount.path,), daemon=True)
-                self._probes[mount.place] = thread, time.monotonic()
+                self._probes[mount.location] = thread, time.monotonic()
                 thread.start()
         for mount in mounts:
             watchdog.beat()
-            thread, started = self._probes[mount.place]
+            thread, started = self._probes[mount.location]
             thread.join(max(started + HUNG_AFTER - time.monotonic(), 0))
             mount.describe(sample)
-            sample.values[mount.place] = {"storage.hung": int(thread.is_alive())}
+            sample.values[mount.location] = {"storage.hung": int(thread.is_alive())}
         self._add_presence(sample, shared_mounts(self._host, False, table), gone)
         sample.absent = None if sample.parts else _NONE
         return sample
 
     def _add_presence(self, sample: Sample, lasting: list[Mount], gone: list[Mount]) -> None:
-        for place in {mount.place for mount in lasting} & sample.values.keys():
-            sample.values[place] |= {"storage.mounted": 1, "storage.awaited": 0}
+        for location in {mount.location for mount in lasting} & sample.values.keys():
+            sample.values[location] |= {"storage.mounted": 1, "storage.awaited": 0}
         for mount in gone:
             mount.describe(sample)
-            sample.parts[mount.place][1]["path"] = mount.path  # another folder of its file system may still be mounted
-            values = sample.values.setdefault(mount.place, {"storage.hung": 0})
+            sample.parts[mount.location][1]["path"] = (
+                mount.path
+            )  # another folder of its file system may still be mounted
+            values = sample.values.setdefault(mount.location, {"storage.hung": 0})
             values.pop("storage.mounted", None)
             values["storage.awaited"] = int(is_booting(self._host.root))
             values |= {} if values["storage.awaited"] else {"storage.mounted": 0}
@@ -73,4 +77,4 @@ def _probe(path: str) -> None:
         os.statvfs(path)
 
 
-ENTRY = Entry(SOURCE, why_absent, MountsCollector, every=20, stays=True)
+ENTRY = Entry(SOURCE, why_absent, MountsCollector, every=20, resident=True)

@@ -26,16 +26,16 @@ class NfsCollector:
     def __init__(self, host: Host) -> None:
         self._host = host
 
-    def read(self, ask: ReadRequest, watchdog: Watchdog) -> Sample:
+    def read(self, request: ReadRequest, watchdog: Watchdog) -> Sample:
         sample = Sample(SOURCE, time.time())
         sample.whole = True
         for section in f"\n{read_whole(f'{self._host.root}/proc/self/mountstats') or ''}".split("\ndevice "):
             if header := _HEADER.match(section):
                 mount = Mount(unescape(header[1]), unescape(header[2]), header[3])
-                fresh = mount.place not in sample.parts  # an export that is mounted twice repeats its counters
+                fresh = mount.location not in sample.parts  # an export that is mounted twice repeats its counters
                 if fresh and len(sample.parts) < MOST_MOUNTS and not self._host.ignores(mount.path):
                     mount.describe(sample)
-                    sample.values[mount.place] = _counters(section)
+                    sample.values[mount.location] = _counters(section)
         sample.absent = None if sample.parts else _NONE
         return sample
 
@@ -58,4 +58,4 @@ def _counters(section: str) -> dict[str, float]:
     }
 
 
-ENTRY = Entry(SOURCE, why_absent, NfsCollector, every=10, stays=True)
+ENTRY = Entry(SOURCE, why_absent, NfsCollector, every=10, resident=True)

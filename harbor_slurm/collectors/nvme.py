@@ -22,22 +22,22 @@ class NvmeCollector:
     def __init__(self, host: Host) -> None:
         self._host = host
 
-    def read(self, ask: ReadRequest, watchdog: Watchdog) -> Sample:
+    def read(self, request: ReadRequest, watchdog: Watchdog) -> Sample:
         sample = Sample(SOURCE, time.time())
         sample.whole = True
         for name in listing(folder := f"{self._host.root}/sys/class/nvme"):
             local = read_text(f"{folder}/{name}/transport") in (None, "pcie")
             if name.removeprefix("nvme").isdecimal() and local and not self._host.ignores(name):
                 labels = {key: text for key, file in _LABELS.items() if (text := read_text(f"{folder}/{name}/{file}"))}
-                sample.parts[place := locations.drive(name)] = ("drive", {"name": name, **labels})
-                sample.values[place] = {
+                sample.parts[location := locations.drive(name)] = ("drive", {"name": name, **labels})
+                sample.values[location] = {
                     "drive.missing": 0,
                     "drive.dead": int(read_text(f"{folder}/{name}/state") == "dead"),
                 }
                 try:
-                    sample.values[place] |= self._health(name, watchdog)
+                    sample.values[location] |= self._health(name, watchdog)
                 except ToolFailed as error:
-                    sample.gap(place, "health", str(error))
+                    sample.gap(location, "health", str(error))
         return sample
 
     def _health(self, name: str, watchdog: Watchdog) -> dict[str, float]:

@@ -49,28 +49,28 @@ class PcieCollector:
         self._listed: list[str] = []
         self._gpus: dict[str, Function] = {}
 
-    def read(self, ask: ReadRequest, watchdog: Watchdog) -> Sample:
+    def read(self, request: ReadRequest, watchdog: Watchdog) -> Sample:
         sample = Sample(SOURCE, time.time())
-        sample.asked = ask.gpus
-        if ask.depth & DETAILS or not self._listed:
+        sample.asked = request.gpus
+        if request.depth & DETAILS or not self._listed:
             try:
                 self._scan()
             except OSError as error:
                 sample.gap(locations.NODE, SOURCE, f"{self._devices}: {error.strerror}")
                 return sample
-        sample.roll = []
-        for place, gpu in self._gpus.items():
+        sample.enumeration = []
+        for location, gpu in self._gpus.items():
             watchdog.beat()
-            if ask.gpus is not None and place not in ask.gpus:
-                sample.roll.append(place)
-            elif read_link(place, gpu, sample) or os.path.isdir(gpu.path):
-                sample.roll.append(place)
-                if ask.depth & DETAILS:
-                    self._identity(place, gpu, sample)
-                if ask.depth & COUNTERS:
-                    read_errors(place, gpu.path, sample)
+            if request.gpus is not None and location not in request.gpus:
+                sample.enumeration.append(location)
+            elif read_link(location, gpu, sample) or os.path.isdir(gpu.path):
+                sample.enumeration.append(location)
+                if request.depth & DETAILS:
+                    self._identity(location, gpu, sample)
+                if request.depth & COUNTERS:
+                    read_errors(location, gpu.path, sample)
                     if gpu.port:  # errors may be counted only at the link's other end
-                        read_errors(port_place(gpu.port), gpu.port, sample)
+                        read_errors(port_location(gpu.port), gpu.port, sample)
         return sample
 
     def _scan(self) -> None:
@@ -79,7 +79,7 @@ class PcieCollector:
             self._listed = listed
             self._gpus = find_gpus(self._devices)
 
-    def _identity(self, place: str, gpu: Function, sample: Sample) -> None:
+    def _identity(self, location: str, gpu: Function, sample: Sample) -> None:
         driver = os.path.basename(os.path.realpath(f"{gpu.path}/driver"))
         attrs: dict[str, str | int | float] = {
             "driver": "" if driver == "driver" else driver,
@@ -88,36 +88,36 @@ class PcieCollector:
         }
         if (numa := read_text(f"{gpu.path}/numa_node") or "").isdecimal():
             attrs["numa"] = numa
-        sample.parts[place] = ("gpu", attrs)
+        sample.parts[location] = ("gpu", attrs)
         if gpu.port:
-            port = port_place(gpu.port)
+            port = port_location(gpu.port)
             sample.parts[port] = ("pcie-port", {"pci": os.path.basename(gpu.port)})
-            sample.links.append((place, "via", port))
+            sample.links.append((location, "via", port))
 
 
-def port_place(path: str) -> str:
+def port_location(path: str) -> str:
     return locations.port(os.path.basename(path))
 
 
-def read_link(place: str, function: Function, sample: Sample) -> bool:
+def read_link(location: str, function: Function, sample: Sample) -> bool:
     speed = read_number(f"{function.path}/current_link_speed")
     width = read_number(f"{function.path}/current_link_width")
     if width is None or width not in WIDTHS or not speed:
-        sample.gap(place, "pcie.width", "sysfs shows no link", unsupported=not function.limits)
+        sample.gap(location, "pcie.width", "sysfs shows no link", unsupported=not function.limits)
         return False
     # A link that changed power state between the two reads would seem narrow at full speed.
     if width == function.limits.get("pcie.width_max") or speed == read_number(f"{function.path}/current_link_speed"):
-        sample.values[place] = {"pcie.width": width, "pcie.speed": speed, **function.limits}
+        sample.values[location] = {"pcie.width": width, "pcie.speed": speed, **function.limits}
     return True
 
 
-def read_errors(place: str, path: str, sample: Sample) -> None:
+def read_errors(location: str, path: str, sample: Sample) -> None:
     for name, file in AER_FILES.items():
         total = (read_text(f"{path}/{file}") or "").rpartition("TOTAL_ERR_")[2].split()
         if len(total) == 2 and total[1].isdigit():
-            sample.values.setdefault(place, {})[name] = int(total[1])
+            sample.values.setdefault(location, {})[name] = int(total[1])
         else:
-            sample.gap(place, name, "the kernel counts no PCIe errors here", unsupported=True)
+            sample.gap(location, name, "the kernel counts no PCIe errors here", unsupported=True)
 
 
 def find_gpus(devices: str) -> dict[str, Function]:

@@ -32,7 +32,7 @@ class PathCollector:
         self._between: dict[str, str] = {}
         self._gpus: dict[str, str] = {}
 
-    def read(self, ask: ReadRequest, watchdog: Watchdog) -> Sample:
+    def read(self, request: ReadRequest, watchdog: Watchdog) -> Sample:
         sample = Sample(SOURCE, time.time())
         root = self._host.root
         listed = [
@@ -42,23 +42,23 @@ class PathCollector:
         ]
         if listed != self._listed:
             self._listed = listed
-            self._survey()
-        for place, function in self._links.items():
+            self._map_layout()
+        for location, function in self._links.items():
             watchdog.beat()
-            pcie.read_link(place, function, sample)
-        if ask.depth & DETAILS:
+            pcie.read_link(location, function, sample)
+        if request.depth & DETAILS:
             sample.whole, sample.parts, sample.links = True, self._layout.parts, self._layout.links
-            for place, path in self._counted.items():
+            for location, path in self._counted.items():
                 watchdog.beat()
-                pcie.read_errors(place, path, sample)
+                pcie.read_errors(location, path, sample)
             self._read_routing(sample)
         sample.gaps = [gap for gap in sample.gaps if not gap[3]]  # a bridge need offer neither link nor counters
         return sample
 
-    def _survey(self) -> None:
+    def _map_layout(self) -> None:
         self._layout, self._links, self._counted = Sample(SOURCE, 0), {}, {}
         self._gpus = {
-            place: gpu.path for place, gpu in pcie.find_gpus(f"{self._host.root}/sys/bus/pci/devices").items()
+            location: gpu.path for location, gpu in pcie.find_gpus(f"{self._host.root}/sys/bus/pci/devices").items()
         }
         adapters = {port.pci_path: port.device for port in reversed(rdma_ports(self._host)) if port.pci_path}
         for kind, ends in (("adapter", adapters), ("drive-link", self._drives())):
@@ -67,7 +67,7 @@ class PathCollector:
         for path in self._gpus.values():
             self._add_hops(path)
         for path in self._gpus.values():  # the errors of a GPU's own port are read with the GPU's
-            self._counted.pop(pcie.port_place(os.path.dirname(path)), None)
+            self._counted.pop(pcie.port_location(os.path.dirname(path)), None)
         self._between = {} if self._is_virtual() else _ports_between(list(self._gpus.values()), list(adapters))
 
     def _drives(self) -> dict[str, str]:
@@ -77,37 +77,37 @@ class PathCollector:
 
     def _add_end(self, kind: str, path: str, name: str) -> None:
         path = first if os.path.isdir(first := f"{path[:-1]}0") else path  # only function 0 tells the card's link
-        place, layout = locations.pci_from_text(os.path.basename(path)), self._layout
+        location, layout = locations.pci_from_text(os.path.basename(path)), self._layout
         model = read_text(f"{path}/infiniband/{name}/board_id") or _model(path).strip(":") or kind
-        layout.parts[place] = (kind, {"name": name, "pci": os.path.basename(path), "pci_device": model})
-        layout.links += [(locations.drive(name), "via", place)] if kind == "drive-link" else []
-        layout.links += [(place, "via", pcie.port_place(hop)) for hop in _above(path)[:1]]
-        self._links[place], self._counted[place] = pcie.Function(path), path
+        layout.parts[location] = (kind, {"name": name, "pci": os.path.basename(path), "pci_device": model})
+        layout.links += [(locations.drive(name), "via", location)] if kind == "drive-link" else []
+        layout.links += [(location, "via", pcie.port_location(hop)) for hop in _above(path)[:1]]
+        self._links[location], self._counted[location] = pcie.Function(path), path
         self._add_hops(path)
 
     def _add_hops(self, path: str) -> None:
         hops = _above(path)
         for depth, hop in enumerate(hops):
-            place = pcie.port_place(hop)
-            self._layout.parts[place] = ("pcie-port", {"pci": os.path.basename(hop), "pci_device": _model(hop)})
-            self._counted[place] = hop
+            location = pcie.port_location(hop)
+            self._layout.parts[location] = ("pcie-port", {"pci": os.path.basename(hop), "pci_device": _model(hop)})
+            self._counted[location] = hop
             if depth % 2 and depth + 1 < len(
                 hops
             ):  # a switch's upstream port; a downstream one repeats its device's link
-                self._links[place] = pcie.Function(hop)
-        self._layout.links += [(pcie.port_place(a), "via", pcie.port_place(b)) for a, b in pairwise(hops)]
+                self._links[location] = pcie.Function(hop)
+        self._layout.links += [(pcie.port_location(a), "via", pcie.port_location(b)) for a, b in pairwise(hops)]
 
     def _is_virtual(self) -> bool:
         """A virtual machine needs ACS."""
         return " hypervisor" in (read_text(f"{self._host.root}/proc/cpuinfo") or "")
 
     def _read_routing(self, sample: Sample) -> None:
-        for place, path in self._between.items():
+        for location, path in self._between.items():
             if (control := _acs_control(path)) is not None:
-                sample.values.setdefault(place, {})["pcie.acs_redirects"] = int(bool(control & ACS_REDIRECTING))
-        for place, path in self._gpus.items() if self._between else ():
+                sample.values.setdefault(location, {})["pcie.acs_redirects"] = int(bool(control & ACS_REDIRECTING))
+        for location, path in self._gpus.items() if self._between else ():
             if domain := read_text(f"{path}/iommu_group/type"):
-                sample.values.setdefault(place, {})["pcie.iommu_translates"] = int(domain.startswith("DMA"))
+                sample.values.setdefault(location, {})["pcie.iommu_translates"] = int(domain.startswith("DMA"))
 
 
 def _model(path: str) -> str:
@@ -134,7 +134,7 @@ def _ports_between(gpus: list[str], adapters: list[str]) -> dict[str, str]:
         for adapter in (adapter for adapter, depth in meetings.items() if depth == nearest < 99):
             theirs = _above(adapter)
             for hop in ours[:nearest:2] + theirs[: theirs.index(ours[nearest]) : 2]:
-                ports[pcie.port_place(hop)] = hop
+                ports[pcie.port_location(hop)] = hop
     return ports
 
 
@@ -158,4 +158,4 @@ def _acs_control(path: str) -> int | None:
     return None
 
 
-ENTRY = Entry(SOURCE, why_absent, PathCollector, every=60, levels_every=10, stays=True)
+ENTRY = Entry(SOURCE, why_absent, PathCollector, every=60, levels_every=10, resident=True)

@@ -31,7 +31,7 @@ class Port:
         return os.path.basename(self.pci_path) if self.pci_path else None
 
     @property
-    def place(self) -> str:
+    def location(self) -> str:
         return locations.nic(self.address, self.number) if self.address else f"nic/{self.name}"
 
 
@@ -84,8 +84,8 @@ def _manages_nvswitches(port: Port) -> bool:
 
 def add_cable(sample: Sample, nic: str, switch: str, name: str, port: str) -> str:
     """Returns the switch port's place."""
-    place = locations.switch_port(switch, port)
+    location = locations.switch_port(switch, port)
     sample.parts[locations.switch(switch)] = ("switch", {"name": name, "uuid": switch})
-    sample.parts[place] = ("switch-port", {"name": f"{name} port {port}", "uuid": f"{switch}/{port}"})
-    sample.links += [(nic, "cabled_to", place), (place, "in", locations.switch(switch))]
-    return place
+    sample.parts[location] = ("switch-port", {"name": f"{name} port {port}", "uuid": f"{switch}/{port}"})
+    sample.links += [(nic, "cabled_to", location), (location, "in", locations.switch(switch))]
+    return location

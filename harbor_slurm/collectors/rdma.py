@@ -57,23 +57,23 @@ class RdmaCollector:
         self._listed: list[str] | None = None
         self._ports: list[tuple[Port, dict[str, str | int | float]]] = []
 
-    def read(self, ask: ReadRequest, watchdog: Watchdog) -> Sample:
+    def read(self, request: ReadRequest, watchdog: Watchdog) -> Sample:
         sample = Sample(SOURCE, time.time())
-        sample.memo = {place: until for place, until in ask.memo.items() if sample.time < until}
+        sample.memo = {location: until for location, until in request.memo.items() if sample.time < until}
         listed = listing(f"{self._host.root}/sys/class/infiniband")
         changed, self._listed = listed != self._listed, listed
         if changed:
             self._ports = [(port, _labels(port)) for port in rdma_ports(self._host)]
-        sample.whole = changed or bool(ask.depth & COUNTERS)
+        sample.whole = changed or bool(request.depth & COUNTERS)
         for port, labels in self._ports:
             watchdog.beat()
-            place = port.place
-            values = sample.values[place] = _state(port)
+            location = port.location
+            values = sample.values[location] = _state(port)
             if not values and port.layer != "EFA":
-                sample.gap(place, "ib.up", "its state cannot be read")
+                sample.gap(location, "ib.up", "its state cannot be read")
             if sample.whole:
-                sample.parts[place] = ("nic", labels)
-                sample.links += [(place, "via", locations.pci_from_text(port.address))] if port.address else []
+                sample.parts[location] = ("nic", labels)
+                sample.links += [(location, "via", locations.pci_from_text(port.address))] if port.address else []
                 _counters(port, values, sample)
         return sample
 
@@ -108,20 +108,20 @@ def _state(port: Port) -> dict[str, float]:
 
 
 def _counters(port: Port, values: dict[str, float], sample: Sample) -> None:
-    place, failures = port.place, 0
+    location, failures = port.location, 0
     for name, (file, unit) in _COUNTERS.get(port.layer, {}).items():
-        if place in sample.memo:
+        if location in sample.memo:
             break
         text = read_text(path := f"{port.path}/{file}")
         if text is not None and text.isdecimal() and (unit == 1 or int(text) != STUCK_WORDS):
             values[name] = int(text) * unit % 2**63
         elif text is not None or os.path.lexists(path):
-            sample.gap(place, name, "the adapter does not give this counter", unsupported=True)
+            sample.gap(location, name, "the adapter does not give this counter", unsupported=True)
             failures += text is None
             if failures == GIVE_UP_AFTER:
-                sample.memo[place] = sample.time + TRY_AGAIN_AFTER
-    if place in sample.memo:
-        sample.gap(place, "counters", "reading them failed, so the port is left alone for an hour")
+                sample.memo[location] = sample.time + TRY_AGAIN_AFTER
+    if location in sample.memo:
+        sample.gap(location, "counters", "reading them failed, so the port is left alone for an hour")
 
 
-ENTRY = Entry(SOURCE, why_absent, RdmaCollector, every=12, levels_every=4, stays=True)
+ENTRY = Entry(SOURCE, why_absent, RdmaCollector, every=12, levels_every=4, resident=True)

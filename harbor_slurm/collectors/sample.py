@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from typing import Any, Protocol
 
     class Collector(Protocol):
-        def read(self, ask: ReadRequest, watchdog: Watchdog) -> Sample: ...
+        def read(self, request: ReadRequest, watchdog: Watchdog) -> Sample: ...
 
     from harbor_slurm.collectors.child import Watchdog
 
@@ -26,14 +26,14 @@ class ReadRequest:
         depth: int = FULL,
         gpus: list[str] | None = None,
         keep: list[str] | None = None,
-        roll: list[str | int] | None = None,
+        enumeration: list[str | int] | None = None,
         memo: dict[str, Any] | None = None,
         jobs: list[str] | None = None,
     ) -> None:
         self.depth = depth
         self.gpus = gpus  # the places to read; None is all that can be found
         self.keep = keep or []  # the GPUs that may stay open afterwards
-        self.roll = roll  # the last roll call, which tells at which index to look for a GPU
+        self.enumeration = enumeration  # the last roll call, which tells at which index to look for a GPU
         self.memo = memo or {}  # what the source noted last time
         self.jobs = jobs  # those running here, if that is known
 
@@ -47,7 +47,7 @@ class Sample:
         self.links: list[tuple[str, str, str]] = []
         self.gaps: list[tuple[str, str, str, bool]] = []  # place, name, reason, unsupported
         # Every GPU that the source knows, in its order: a place, or the error that stood in for one.
-        self.roll: list[str | int] | None = None
+        self.enumeration: list[str | int] | None = None
         self.asked: list[str] | None = None
         self.error = 0  # NVML's code, if it would not start
         self.whole = False  # `parts` holds every part that the source has
@@ -58,8 +58,8 @@ class Sample:
         self.events: list[tuple[str, str, float, float | None, dict[str, str | int | float], str, int]] = []
         self.counter_seconds = 0.0  # what reading the counters cost
 
-    def gap(self, place: str, name: str, reason: str, unsupported: bool = False) -> None:
-        self.gaps.append((place, name, reason, unsupported))
+    def gap(self, location: str, name: str, reason: str, unsupported: bool = False) -> None:
+        self.gaps.append((location, name, reason, unsupported))
 
     def made_storable(self) -> Sample:
         """A counter of all ones is a blank, and a name need not be UTF-8. Neither must stop the recording."""

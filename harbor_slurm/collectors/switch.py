@@ -24,13 +24,13 @@ class SwitchCollector:
     def __init__(self, host: Host) -> None:
         self._host = host
 
-    def read(self, ask: ReadRequest, watchdog: Watchdog) -> Sample:
+    def read(self, request: ReadRequest, watchdog: Watchdog) -> Sample:
         sample = Sample(SOURCE, time.time())
         sample.whole, self._watchdog = True, watchdog
         ports = [port for port in rdma_ports(self._host) if port.layer == "InfiniBand"]
         self._only_port, stuck = len(ports) == 1, None
         for port in ports:
-            far_end = ask.memo.get(port.place)  # a port that is down keeps the last that it had
+            far_end = request.memo.get(port.location)  # a port that is down keeps the last that it had
             counters: dict[str, float] = {}
             try:
                 if stuck:
@@ -41,11 +41,11 @@ class SwitchCollector:
             except ToolFailed as error:
                 stuck = error if isinstance(error, ToolTimedOut) else None
                 far_end = far_end and far_end | {"mapped": 0}  # its address may have changed
-                sample.gap(port.place, SOURCE, str(error))
+                sample.gap(port.location, SOURCE, str(error))
             if far_end:
-                sample.memo[port.place] = far_end
-                place = add_cable(sample, port.place, far_end["guid"], far_end["name"], far_end["port"])
-                sample.values |= {place: counters} if counters else {}
+                sample.memo[port.location] = far_end
+                location = add_cable(sample, port.location, far_end["guid"], far_end["name"], far_end["port"])
+                sample.values |= {location: counters} if counters else {}
         sample.absent = None if ports else "this node has no InfiniBand port"
         return sample
 
@@ -64,8 +64,8 @@ class SwitchCollector:
             lid = ib_diags.fields(self._run(port, "smpquery", "-D", "portinfo", route, "0")).get("Lid", "")
         except ToolFailed:
             lid = ""
-        found = {"guid": node["Guid"], "name": (name or node["Guid"])[:64], "port": node["LocalPort"], "lid": lid}
-        return found | {"drops": drops, "mapped": now}
+        far_end = {"guid": node["Guid"], "name": (name or node["Guid"])[:64], "port": node["LocalPort"], "lid": lid}
+        return far_end | {"drops": drops, "mapped": now}
 
     def _counters(self, port: Port, far_end: dict[str, Any]) -> dict[str, float]:
         if not far_end["lid"].isdecimal():

@@ -108,7 +108,7 @@ class Bundle(Struct, omit_defaults=True):
 
     def span(self) -> tuple[float, float]:
         times = [row[0] for table in self.tables for row in table.rows]
-        times += [event.time for event in self.events] + [mark.time for mark in self.marks]
+        times += [event.time for event in self.events] + [hook_event.time for hook_event in self.marks]
         times += [gap.since for gap in self.gaps] + [self.made]
         return min(times), max(times)
 
@@ -148,8 +148,8 @@ def parse(text: bytes) -> Bundle:
 def heading(data: bytes) -> Heading:
     with suppress(zlib.error, BadInput):
         start, bulk, _ = zlib.decompressobj().decompress(data[len(HEADER) :], HEADING_BYTES).partition(b',"parts":[')
-        if bulk and data.startswith(READABLE) and (found := _read(_headings, start + b"}")).sources:
-            return found
+        if bulk and data.startswith(READABLE) and (parsed := _read(_headings, start + b"}")).sources:
+            return parsed
     return _read(_headings, inflate(data))
 
 

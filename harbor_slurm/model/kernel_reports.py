@@ -72,22 +72,22 @@ def _sections(header: Event, lines: list[Event]) -> list[Event]:
         if line.name == "kernel.section" or not sections:
             severity = "fatal" if header.name == "kernel.machine_check" else "recoverable"
             # A line that repeats one of the section before was merged with it.
-            carried = {key: value for _, told in sections[-1:] for key, value in told.items() if key == "about"}
+            carried = {key: value for _, section in sections[-1:] for key, value in section.items() if key == "about"}
             sections.append((header, {"severity": severity, **carried}))
         sections[-1][1].update(line.fields)
     status = next((line for line in lines if line.name == "kernel.aer_status"), None)
-    return [event for first, told in sections for event in _described(first, told, status)]
+    return [event for first, section in sections for event in _described(first, section, status)]
 
 
-def _described(header: Event, told: dict[str, Scalar], status: Event | None) -> Iterator[Event]:
-    about, fatal = str(told.get("about", "")), told["severity"] == "fatal"
-    if told["severity"] not in ("fatal", "recoverable"):
+def _described(header: Event, section: dict[str, Scalar], status: Event | None) -> Iterator[Event]:
+    about, fatal = str(section.get("about", "")), section["severity"] == "fatal"
+    if section["severity"] not in ("fatal", "recoverable"):
         return
-    if about.startswith("PCIe") and ("pci" in told or status):
-        device = status.fields if status and told.get("pci") in (None, status.fields["pci"]) else {}
-        fields = {key: value for key, value in (device | told).items() if key in ("pci", "function", "driver")}
-        if told.get("port_type") in _PORT_TYPES or told.get("secondary", "00") != "00":
-            fields |= {"driver": "pcieport", "secondary": told.get("secondary", "00")}
+    if about.startswith("PCIe") and ("pci" in section or status):
+        device = status.fields if status and section.get("pci") in (None, status.fields["pci"]) else {}
+        fields = {key: value for key, value in (device | section).items() if key in ("pci", "function", "driver")}
+        if section.get("port_type") in _PORT_TYPES or section.get("secondary", "00") != "00":
+            fields |= {"driver": "pcieport", "secondary": section.get("secondary", "00")}
         fields |= {"severity": "fatal" if fatal else "nonfatal", "by": "firmware"}
         yield replace(header, part=f"pci/{fields['pci']}", name="kernel.aer", fields=fields)
     elif about.startswith("memory") or ("processor" in about and not fatal):

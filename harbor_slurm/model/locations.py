@@ -20,10 +20,10 @@ def pci_from_text(address: str) -> str:
     return pci(int(domain, 16), int(bus, 16), int(device, 16))
 
 
-def on_node(node: str, place: str) -> str:
-    if place.startswith(_OF_THE_FLEET):
-        return place
-    return f"{node}/{place}" if place else node
+def on_node(node: str, location: str) -> str:
+    if location.startswith(_OF_THE_FLEET):
+        return location
+    return f"{node}/{location}" if location else node
 
 
 def nic(address: str, port: int = 1) -> str:
@@ -51,3 +51,7 @@ def switch(key: str) -> str:
 
 def switch_port(key: str, port: str) -> str:
     return f"{switch(key)}/{port}"
+
+
+def sensor(name: str) -> str:
+    return f"sensor/{name}"

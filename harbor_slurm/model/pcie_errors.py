@@ -35,23 +35,25 @@ class _Nearby:
 
 def joined(events: list[Event], parts: Iterable[Part]) -> list[Event]:
     """A port among `parts` may name the one device `below` it."""
-    lines = [_as_read_today(event) for event in events if event.name in _NAMES]
+    lines = [_upgraded(event) for event in events if event.name in _NAMES]
     if not lines:
         return events
     ports = {part.id: part for part in parts if part.kind == "pcie-port"}
-    ports |= {place: Part(place, "pcie-port") for place in filter(None, map(_port, lines)) if place not in ports}
+    ports |= {
+        location: Part(location, "pcie-port") for location in filter(None, map(_port, lines)) if location not in ports
+    }
     errors = [line for line in lines if line.name not in (RECEIVED, STATUS, UNRECOVERED)]
     errors += _from_status([line for line in lines if line.name == STATUS], errors)
     received, unrecovered = ([line for line in lines if line.name == name] for name in (RECEIVED, UNRECOVERED))
     # Each of these stands for the error only where no fuller line does.
     for lesser in (received, [line for line in unrecovered if not _port(line)], list(filter(_port, unrecovered))):
-        told = _Nearby(error for error in errors if error.fields.get("severity") in ("fatal", "nonfatal"))
-        errors += [_as_error(line) for line in lesser if not told.of(line)]
+        uncorrected = _Nearby(error for error in errors if error.fields.get("severity") in ("fatal", "nonfatal"))
+        errors += [_as_error(line) for line in lesser if not uncorrected.of(line)]
     hints = _Nearby(received + unrecovered)
-    return [event for event in events if event.name not in _NAMES] + [_placed(event, ports, hints) for event in errors]
+    return [event for event in events if event.name not in _NAMES] + [_located(event, ports, hints) for event in errors]
 
 
-def _as_read_today(event: Event) -> Event:
+def _upgraded(event: Event) -> Event:
     """An earlier release stored a port's error without its function, and a failed recovery as a fatal error."""
     port = re.search(r"\bpcieport \S+\.([0-7]): ", event.quote or "")
     if event.name != ERROR or "function" in event.fields or not port:
@@ -65,8 +67,8 @@ def _address(event: Event) -> str:
 
 
 def _port(event: Event) -> str | None:
-    is_one = event.fields.get("driver") == "pcieport" or event.fields.get("port") == _address(event)
-    return locations.port(_address(event)) if is_one else None
+    is_a_port = event.fields.get("driver") == "pcieport" or event.fields.get("port") == _address(event)
+    return locations.port(_address(event)) if is_a_port else None
 
 
 def _bus(address: str) -> int:
@@ -82,7 +84,7 @@ def _from_status(lines: list[Event], errors: list[Event]) -> list[Event]:
     """Where firmware handles errors first. Only an uncorrected error is followed by the mask of the fatal bits."""
     recorded = _Nearby(error for error in errors if error.fields.get("by") == "firmware")
     masks = _Nearby(line for line in lines if "fatal" in line.fields)
-    found = []
+    new_errors = []
     for line in lines:
         if "status" in line.fields and not any(event.part == line.part for event in recorded.of(line)):
             bits = int(str(line.fields["status"]), 16) & ~int(str(line.fields.get("mask", "0")), 16)
@@ -90,11 +92,11 @@ def _from_status(lines: list[Event], errors: list[Event]) -> list[Event]:
             severity = "nonfatal" if fatal or bits & ~CORRECTABLE else "corrected"
             fields = {key: line.fields[key] for key in ("pci", "function", "driver")}
             fields["severity"] = "fatal" if fatal and bits & fatal[0] else severity
-            found.append(replace(line, name=ERROR, fields=fields))
-    return found
+            new_errors.append(replace(line, name=ERROR, fields=fields))
+    return new_errors
 
 
-def _placed(error: Event, ports: dict[str, Part], hints: _Nearby) -> Event:
+def _located(error: Event, ports: dict[str, Part], hints: _Nearby) -> Event:
     port = _port(error)
     if port is None:
         return error

@@ -55,7 +55,7 @@ def _busy(label: str, unit: str = "", **traits: Any) -> Reading:
     return Reading("counter", label, unit, busy=True, **traits)
 
 
-def _share(label: str, milliseconds: str, **traits: Any) -> Reading:
+def _percent_of_time(label: str, milliseconds: str, **traits: Any) -> Reading:
     return Reading("gauge", label, "%", rate=Rate(milliseconds, scale=0.1), **traits)
 
 
@@ -104,10 +104,10 @@ _GPU = {
     "gpu.thermal_ms": _busy("Time slowed by heat", "ms"),
     "gpu.hw_thermal_ms": _busy("Time slowed by the hardware for heat", "ms"),
     "gpu.braked_ms": _busy("Time under the power brake", "ms"),
-    "gpu.capped_share": _share("Time at the power cap", "gpu.capped_ms"),
-    "gpu.thermal_share": _share("Time slowed by heat", "gpu.thermal_ms"),
-    "gpu.hw_thermal_share": _share("Time slowed by the hardware for heat", "gpu.hw_thermal_ms"),
-    "gpu.braked_share": _share("Time under the power brake", "gpu.braked_ms"),
+    "gpu.capped_share": _percent_of_time("Time at the power cap", "gpu.capped_ms"),
+    "gpu.thermal_share": _percent_of_time("Time slowed by heat", "gpu.thermal_ms"),
+    "gpu.hw_thermal_share": _percent_of_time("Time slowed by the hardware for heat", "gpu.hw_thermal_ms"),
+    "gpu.braked_share": _percent_of_time("Time under the power brake", "gpu.braked_ms"),
     "test.failed": _flag("Failed its test"),
     "test.not_run": _flag("Its test could not run"),
     "test.wrong_results": _flag("Wrong results in nccl-tests"),
@@ -189,8 +189,8 @@ _NETWORK = {
     "net.remote_trouble": _count("Peers found unresponsive"),
     "net.remote_impaired": _count("Peers found impaired"),
     "net.bit_error_rate": Reading("gauge", "Bit error rate", rate=Rate("net.fec_uncorrected", "net.bits", 1, 1e12)),
-    "net.paused_share": _share("Time paused by the network", "net.paused_ms", usual="peers"),
-    "net.pausing_share": _share("Time pausing the network", "net.pausing_ms", usual="peers"),
+    "net.paused_share": _percent_of_time("Time paused by the network", "net.paused_ms", usual="peers"),
+    "net.pausing_share": _percent_of_time("Time pausing the network", "net.pausing_ms", usual="peers"),
     "net.ecn_share": Reading(
         "gauge", "Packets marked by ECN", "%", rate=Rate("net.ecn_marked", "net.received_packets", 100, 1e5)
     ),
@@ -255,10 +255,10 @@ _MACHINE = {
     "host.io_stalled_ms": _busy("Time that a task waited for I/O", "ms"),
     "host.cpu_stalled_ms": _busy("Time that a task waited for a CPU", "ms"),
     "host.memory_stalled_ms": _busy("Time that a task waited for memory", "ms"),
-    "host.throttled_share": _share("Time that a processor throttled", "host.throttled_ms"),
-    "host.io_pressure": _share("I/O pressure", "host.io_stalled_ms"),
-    "host.cpu_pressure": _share("CPU pressure", "host.cpu_stalled_ms"),
-    "host.memory_pressure": _share("Memory pressure", "host.memory_stalled_ms"),
+    "host.throttled_share": _percent_of_time("Time that a processor throttled", "host.throttled_ms"),
+    "host.io_pressure": _percent_of_time("I/O pressure", "host.io_stalled_ms"),
+    "host.cpu_pressure": _percent_of_time("CPU pressure", "host.cpu_stalled_ms"),
+    "host.memory_pressure": _percent_of_time("Memory pressure", "host.memory_stalled_ms"),
     "cpu.count": Reading("state", "The job's CPUs"),
     "cpu.used_ms": _busy("CPU time used", "ms"),
     "cpu.busy_share": Reading(

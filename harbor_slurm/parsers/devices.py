@@ -12,12 +12,12 @@ from harbor_slurm.parsers import tools
 
 @dataclass
 class Device:
-    place: str
+    location: str
     kind: str
     source: str
     attrs: dict[str, Scalar] = field(default_factory=dict)
     values: dict[str, float] = field(default_factory=dict)
-    likeness: str = ""  # devices with the same one are peers
+    peer_group: str = ""  # devices with the same one are peers
     host: str | None = None  # where one output tells of many
 
 

@@ -29,27 +29,29 @@ def is_a_bug_report(head: bytes) -> bool:
 
 
 def may_be_one(head: bytes) -> bool:
-    texts = (text for reading in _readings(head[:START]) for text in reading.values())
+    texts = (text for texts_by_label in _interpretations(head[:START]) for text in texts_by_label.values())
     signs = compiled("|".join(f"(?:{sign})" for _, sign in every_reader()).encode())
     return is_a_bug_report(head) or any("JobID" in text or signs.search(text.encode()) for text in texts)
 
 
 def read(data: bytes) -> ToolOutput:
     """A prefix or a wrapped line can be the tool's own layout, so the fullest reading counts."""
-    return max((_read(texts, is_a_bug_report(data)) for texts in _readings(data)), key=lambda output: output.size)
+    return max(
+        (_read(texts, is_a_bug_report(data)) for texts in _interpretations(data)), key=lambda output: output.size
+    )
 
 
-def _readings(data: bytes) -> list[dict[str, str]]:
+def _interpretations(data: bytes) -> list[dict[str, str]]:
     """Each by label, the likeliest first."""
     head, rest = unwrapped(data, iter(()))
-    readings = []
+    interpretations = []
     for raw in [data] if head is data else [b"".join([head, *rest]).replace(b"\n\n", b"\n"), data]:
         texts = lines.decode_all(raw).split("\n")
-        found = (prefixes.detect(texts), prefixes.detect(texts, with_headers=True), _within_other_text(texts))
-        for prefix in {prefix.regex: prefix for prefix in found if prefix.regex}.values():
-            readings.append({label: "\n".join(own) for label, own in prefixes.by_speaker(texts, prefix).items()})
-        readings.append({"": "\n".join(texts)})
-    return readings
+        candidates = (prefixes.detect(texts), prefixes.detect(texts, with_headers=True), _within_other_text(texts))
+        for prefix in {prefix.regex: prefix for prefix in candidates if prefix.regex}.values():
+            interpretations.append({label: "\n".join(own) for label, own in prefixes.by_speaker(texts, prefix).items()})
+        interpretations.append({"": "\n".join(texts)})
+    return interpretations
 
 
 def _within_other_text(texts: list[str]) -> prefixes.Prefix:
@@ -62,8 +64,8 @@ def _read(texts: dict[str, str], bug_report: bool) -> ToolOutput:
     output = ToolOutput()
     for label, text in texts.items():
         devices = [device for tool, sign in every_reader() if compiled(sign).search(text) for device in tool(text)]
-        told = compiled(_UNAME if bug_report else _PROMPT).search(text)
-        host = told[1] if told else prefixes.host_in(label, len(texts.keys() - {""}) > 1)
+        named = compiled(_UNAME if bug_report else _PROMPT).search(text)
+        host = named[1] if named else prefixes.host_in(label, len(texts.keys() - {""}) > 1)
         for device in devices:
             device.host = device.host or host
         output.devices += devices

@@ -90,9 +90,9 @@ def table(machine: "Machine") -> dict[Key, Answer]:
     return {key: (machine.errors.get(key[0], code), outputs) for key, (code, outputs) in answers.items()}
 
 
-def _keyed(gpu: "Gpu", handle: int, told: dict[tuple[str, int, int], list[bytes] | None]) -> dict[Key, Answer]:
+def _keyed(gpu: "Gpu", handle: int, calls: dict[tuple[str, int, int], list[bytes] | None]) -> dict[Key, Answer]:
     answers = {}
-    for (name, first, second), outputs in told.items():
+    for (name, first, second), outputs in calls.items():
         code = NOT_SUPPORTED if outputs is None else 0
         if gpu.lost or gpu.errors:
             code = GPU_LOST if gpu.lost else gpu.errors.get(f"field {first}" if name == "field" else name, code)

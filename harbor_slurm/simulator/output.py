@@ -19,4 +19,4 @@ class SimulatedOutput:
             with open(self._path, "a") as file:
                 file.write(printed)
             os.utime(self._path, (now, now))
-        return progress.since_last_look(self._cursor, self._started, now, throughput_formats.load(()))
+        return progress.since_last_read(self._cursor, self._started, now, throughput_formats.load(()))

@@ -41,7 +41,10 @@ class LastSamples:
         if source not in self._last or self._last[source][0] != inputs:
             self._last[source] = inputs, afresh()
         sample = copy(self._last[source][1])  # the inventory adds to what it is given
-        sample.values, sample.gaps = {place: dict(values) for place, values in sample.values.items()}, list(sample.gaps)
+        sample.values, sample.gaps = (
+            {location: dict(values) for location, values in sample.values.items()},
+            list(sample.gaps),
+        )
         return sample
 
 
@@ -62,7 +65,7 @@ class LastAnswers(Library):
         handles = int(name.startswith("nvmlDevice") and bool(arguments) and not isinstance(arguments[0], int))
         rest = [tuple(argument) if isinstance(argument, list) else argument for argument in arguments[handles:]]
         # Any other argument is a structure to be filled.
-        if not name.startswith("nvmlDevice") or not all(isinstance(one, int | tuple) for one in rest):
+        if not name.startswith("nvmlDevice") or not all(isinstance(argument, int | tuple) for argument in rest):
             return super().call(name, *arguments, starting=starting)
         asked, standin = (name, bytes(arguments[0]) if handles else b"", *rest), self._standin
         last = self._last.get(asked)

@@ -82,7 +82,7 @@ class Tree:
             self.answers |= adapter.answers(sum(adapter.layer == "InfiniBand" for adapter in machine.adapters) == 1)
 
     def _neighbours(self, machine: "Machine") -> None:
-        def heard(adapter: Adapter) -> object:
+        def neighbour(adapter: Adapter) -> object:
             chassis = {
                 "id": [{"value": f"02:00:00:00:00:{adapter.switch:02x}"}],
                 "name": [{"value": f"leaf{adapter.switch}"}],
@@ -94,7 +94,7 @@ class Tree:
             }
 
         linked = [adapter for adapter in machine.adapters if adapter.layer == "Ethernet" and adapter.state == "up"]
-        self.answers["lldpctl -f json0"] = json.dumps({"lldp": [{"interface": list(map(heard, linked))}]})
+        self.answers["lldpctl -f json0"] = json.dumps({"lldp": [{"interface": list(map(neighbour, linked))}]})
 
     def _drives(self, machine: "Machine") -> None:
         for index, drive in enumerate(machine.drives):

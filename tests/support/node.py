@@ -21,7 +21,6 @@ from harbor_slurm.model.attempt import Attempt
 from harbor_slurm.signatures.library import signatures
 from harbor_slurm.simulator.machine import Machine
 from harbor_slurm.store.backend import memory_store
-from harbor_slurm.store.store import Store
 from tests.support.waiting import until
 
 BIN = Path(sys.executable).parent
@@ -85,24 +84,31 @@ class LocalNode:
         paths = sorted(self.state.glob("spool/[0-9]*"))
         return [bundle.decode(path.read_bytes()) for path in paths]
 
-    def marks(self, job=1):
-        return sorted({mark.hook for one in self.bundles() for mark in one.marks if mark.job == str(job)})
+    def hooks_recorded(self, job=1):
+        return sorted(
+            {
+                hook_event.hook
+                for spooled in self.bundles()
+                for hook_event in spooled.marks
+                if hook_event.job == str(job)
+            }
+        )
 
     def latest(self, index, name):
         """The recorder's latest reading of a GPU, from its ring."""
-        place = f"pci/{self.machine.gpus[index].address}"
-        values = [entry.values.get(place, {}).get(name) for entry in Ring(str(self.state / "ring.v1")).entries()]
+        location = f"pci/{self.machine.gpus[index].address}"
+        values = [entry.values.get(location, {}).get(name) for entry in Ring(str(self.state / "ring.v1")).entries()]
         return next((value for value in reversed(values) if value is not None), None)
 
     def begin(self, job=1, gpus=ALL_GPUS, **variables):
         self.hook("prolog", job, gpus, **variables)
-        until(lambda: "prolog" in self.marks(job))
+        until(lambda: "prolog" in self.hooks_recorded(job))
 
     def finish(self, state="FAILED", job=1, gpus=ALL_GPUS, **variables):
         """Runs the Epilog, and diagnoses the job from the spool."""
         end = int(time.time())
         self.hook("epilog", job, gpus, **variables)
-        until(lambda: "epilog" in self.marks(job))
+        until(lambda: "epilog" in self.hooks_recorded(job))
         start = self._started[job]
         self._ended[job] = Attempt(
             "test", str(job), job, "job", "ana", 1000, state, start, start, end, ["n1"], exit_code=1
@@ -111,8 +117,8 @@ class LocalNode:
 
     def report(self, job):
         store = memory_store()
-        for one in self.bundles():
-            store.intake.add_bundle(bundle.encode(one), time.time())
+        for spooled in self.bundles():
+            store.intake.add_bundle(bundle.encode(spooled), time.time())
         return msgspec.to_builtins(diagnose(job_case(store, (), self._ended[job], None, time.time()), signatures()))
 
     def one_shots(self):
@@ -127,8 +133,8 @@ class LocalNode:
     def close(self):
         self.machine.hang = None
         self.machine.save()
-        for order in self.machine.folder.glob("hang-*"):
-            order.unlink()
+        for flag in self.machine.folder.glob("hang-*"):
+            flag.unlink()
         if self.recorder and self.recorder.returncode is None:
             os.killpg(self.recorder.pid, signal.SIGKILL)  # a child that hangs would outlive it
             self.recorder.wait()

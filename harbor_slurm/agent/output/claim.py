@@ -42,12 +42,12 @@ def _take_a_call(settings: Settings, most: int, seconds: float) -> bool:
     """Counted in a file, which the recorder and the one-shot hooks share."""
     path = state.NodeDir(settings.state_dir).slurm_calls
     with suppress(OSError):
-        turn = disk.lock(f"{path}.lock", wait=True)
-        assert turn is not None
+        lock = disk.lock(f"{path}.lock", wait=True)
+        assert lock is not None
         try:
             now = time.time()
             recent = [made for made in disk.recall(path, list[float]) or () if abs(now - made) < seconds]
             return len(recent) < most and disk.remember(path, [*recent, now])
         finally:
-            os.close(turn)
+            os.close(lock)
     return False

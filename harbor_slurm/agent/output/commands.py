@@ -50,7 +50,7 @@ class Accounted:
 
 def accounted(job: str) -> Accounted:
     """Only under a claim. Command lines often hold secrets, so they are asked for here and not by the server."""
-    found = Accounted()
+    accounting = Accounted()
     fields = ("JobID", "JobName", "WorkDir", "SubmitLine", "Start", "State", "JobIDRaw")
     for row in sacct.query(fields, ["-j", str(job)], 10):
         number, _, step = row["JobIDRaw"].partition(".")
@@ -59,13 +59,13 @@ def accounted(job: str) -> Accounted:
                 array, _, task = row["JobID"].partition("_")
                 values = {"x": row["JobName"]} | ({"A": array, "a": task} if task else {"A": number})
                 values = values if row["WorkDir"] else {}  # for some seconds, 22.05 has only a stand-in for the job
-                found = Accounted(row["WorkDir"], start, values, {"": row["SubmitLine"]})
+                accounting = Accounted(row["WorkDir"], start, values, {"": row["SubmitLine"]})
         elif number == str(job) and step.isdecimal():
-            found.commands[step] = row["SubmitLine"]
-            found.failed_steps += [step] * (row["State"] not in ("COMPLETED", "RUNNING"))
-    kept = {"", *found.failed_steps[-MOST_STEPS:], *list(found.commands)[-MOST_STEPS:]}
-    found.commands = {step: command for step, command in found.commands.items() if step in kept}
-    return found
+            accounting.commands[step] = row["SubmitLine"]
+            accounting.failed_steps += [step] * (row["State"] not in ("COMPLETED", "RUNNING"))
+    kept = {"", *accounting.failed_steps[-MOST_STEPS:], *list(accounting.commands)[-MOST_STEPS:]}
+    accounting.commands = {step: command for step, command in accounting.commands.items() if step in kept}
+    return accounting
 
 
 def script(command: str, submitted: float) -> str:
@@ -90,22 +90,22 @@ def named_in(script: str, commands: dict[str, str], workdir: str, home: str) -> 
     variables = _SLURMS | {"HOME": home, "SLURM_SUBMIT_DIR": workdir, "PWD": workdir}
     folders, in_the_script, depth = [workdir], list[Named](), 0
 
-    def placed(words: list[str]) -> Iterator[Named]:
-        for one, folder in product(_outputs(words), dict.fromkeys(folders[::-1])):
-            pattern = os.path.join(folder, one.pattern)
-            yield replace(one, pattern=re.sub(r"\$+", "%*", pattern), guessed="$" in pattern)
+    def in_each_folder(words: list[str]) -> Iterator[Named]:
+        for named, folder in product(_outputs(words), dict.fromkeys(folders[::-1])):
+            pattern = os.path.join(folder, named.pattern)
+            yield replace(named, pattern=re.sub(r"\$+", "%*", pattern), guessed="$" in pattern)
 
     for words, opens in _commands(script, variables):
         if words[:1] in (["cd"], ["pushd"]) and words[1:] and "$" not in words[1]:
             variables["PWD"] = os.path.join(folders[-1], words[1])
             folders = [workdir, *folders[1:][-2:], variables["PWD"]]
-        in_the_script += [replace(named, conditional=depth > 0) for named in placed(words)]
+        in_the_script += [replace(named, conditional=depth > 0) for named in in_each_folder(words)]
         depth += opens
     of_steps = [
         replace(named, step=step)
         for step, command in reversed(commands.items())
         for words, _ in (_commands(command, dict(variables)) if step else ())
-        for named in placed(words)
+        for named in in_each_folder(words)
     ]
     return [named for named in dict.fromkeys(of_steps + in_the_script) if not re.match("/dev/(?!shm/)", named.pattern)]
 
@@ -120,7 +120,7 @@ def _commands(text: str, variables: dict[str, str]) -> Iterator[tuple[list[str],
             words, opens = [], 0
         elif token[0] != "#" and (words or token not in _KEYWORDS):
             word = re.sub("[\"']", "", token)
-            word = _VARIABLE.sub(lambda found: variables.get(found[1] or found[3]) or found[2] or "$", word)
+            word = _VARIABLE.sub(lambda match: variables.get(match[1] or match[3]) or match[2] or "$", word)
             word = re.sub("^~(?=/|$)", lambda _: variables["HOME"], word[:4096])
             if words in ([], ["export"], ["local"]) and (assigned := re.fullmatch(r"(\w+)=(.*)", word)):
                 variables[assigned[1]] = assigned[2]

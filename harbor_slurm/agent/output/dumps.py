@@ -15,7 +15,7 @@ from harbor_slurm.parsers.throughput_times import SKEW
 from harbor_slurm.util.errors import HarborError
 
 MOST_DUMPS = 64
-PLACES = ("/tmp", "{home}/.cache/torch", "{workdir}")
+FOLDERS = ("/tmp", "{home}/.cache/torch", "{workdir}")
 
 
 def read(home: str, workdir: str, started: float, ended: float) -> Output:
@@ -47,7 +47,7 @@ def read(home: str, workdir: str, started: float, ended: float) -> Output:
 
 
 def _written_meanwhile(home: str, workdir: str, started: float, ended: float) -> Iterator[str]:
-    folders = {os.path.normpath(place.format(home=home, workdir=workdir)) for place in PLACES}
+    folders = {os.path.normpath(folder.format(home=home, workdir=workdir)) for folder in FOLDERS}
     for path in sorted(path for folder in folders for path in glob.glob(f"{glob.escape(folder)}/*trace*rank_[0-9]*")):
         with suppress(OSError):
             info = os.stat(path)

@@ -32,7 +32,7 @@ class LogFile(Struct, array_like=True):
     doubt: str = ""
 
 
-class Places(Struct):
+class LogPaths(Struct):
     """Root keeps these for the owner's next process, and opens none of the paths."""
 
     patterns: Annotated[list[Path], Meta(max_length=2)]
@@ -45,18 +45,18 @@ class Places(Struct):
     values: Annotated[dict[Path, Path], Meta(max_length=8)] = {}  # of the fields in a file's name
 
 
-class Order(Struct):
+class ReadTask(Struct):
     """What root knows of a job whose output is to be read."""
 
     call: HookCall
-    places: Places | None = None  # known if the job was followed
+    log_paths: LogPaths | None = None  # known if the job was followed
     files: list[LogFile] = []  # that its processes here had open
     in_charge: bool = True  # else another node reads its stdout and stderr
     interim: bool = False  # the job still runs, and `call` is its Prolog's
     may_ask: bool = False  # Slurm, for its script and its steps' command lines
 
 
-def locate(job: str) -> Places:
+def locate(job: str) -> LogPaths:
     """Only under a claim. Slurm is asked as the owner too, so a name that forges a field misleads nobody else."""
     record = record_of(job, run(["scontrol", "show", "job", str(job)], 10))
     fields = dict(re.findall(r"^ +(StdOut|StdErr|WorkDir|BatchHost|Command)=(.+)$", record, re.M))
@@ -64,11 +64,13 @@ def locate(job: str) -> Places:
     workdir = fields.get("WorkDir", "/")
     patterns = {os.path.join(workdir, fields[key]) for key in ("StdOut", "StdErr") if key in fields} - {os.devnull}
     started = int(fields["StartTime"]) if "StartTime" in fields else None
-    places = Places(sorted(patterns), workdir, started, fields.get("Restarts", "0") != "0", fields.get("BatchHost"))
-    places.command, places.submitted = fields.get("Command", "")[:4096], int(fields.get("SubmitTime", 0))
-    places.values = {"A": fields.get("ArrayJobId", str(job)), "a": fields.get("ArrayTaskId", "")}
-    places.values["x"] = record.partition("\n")[0].partition(" JobName=")[2][:1024]
-    return places
+    log_paths = LogPaths(
+        sorted(patterns), workdir, started, fields.get("Restarts", "0") != "0", fields.get("BatchHost")
+    )
+    log_paths.command, log_paths.submitted = fields.get("Command", "")[:4096], int(fields.get("SubmitTime", 0))
+    log_paths.values = {"A": fields.get("ArrayJobId", str(job)), "a": fields.get("ArrayTaskId", "")}
+    log_paths.values["x"] = record.partition("\n")[0].partition(" JobName=")[2][:1024]
+    return log_paths
 
 
 def matching(patterns: list[str], started: float | None, values: Mapping[str, str] = {}) -> list[str]:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from harbor_slurm.agent.jobs import HookCall
 from harbor_slurm.agent.output.files import LogFile
 
-SHARE, BURST = 0.0004, 0.1  # of a core; and the seconds of work that may be saved up
+CPU_BUDGET, BURST = 0.0004, 0.1  # of a core; and the seconds of work that may be saved up
 SELDOM = 7.0  # seconds between looks, once nothing new has shown for ten times as long
 AGAIN_AFTER = (3, 20, 120)  # seconds, since a program opens its log when it has loaded
 MOST_FILES, MOST_DESCRIPTORS = 128, 256
@@ -38,22 +38,22 @@ class OpenFiles:
         self._due: dict[str, list[float]] = {}
         self._files: dict[str, dict[str, LogFile]] = defaultdict(dict)
         self._steps: set[tuple[str, str]] = set()
-        self._allowed, self._looked = BURST, time.monotonic()
+        self._allowed, self._budgeted_at = BURST, time.monotonic()
         self._jobs: set[str] = set()
-        self._listed = self._news = 0.0
+        self._listed = self._changed_at = 0.0
 
     def of(self, job: str) -> list[LogFile]:
         return list(self._files.get(job, {}).values())
 
-    def look(self, calls: Mapping[str, HookCall]) -> set[str]:
+    def scan(self, calls: Mapping[str, HookCall]) -> set[str]:
         """Call at every tick. Returns the jobs of which a step has begun or ended."""
         now = time.monotonic()
-        self._allowed, self._looked = min(self._allowed + (now - self._looked) * SHARE, BURST), now
+        self._allowed, self._budgeted_at = min(self._allowed + (now - self._budgeted_at) * CPU_BUDGET, BURST), now
         for job in self._files.keys() - calls.keys():
             del self._files[job]
         if self._jobs != (jobs := set(calls)):
-            self._jobs, self._news = jobs, now
-        if not calls or self._allowed <= 0 or now - self._listed < min((now - self._news) / 10, SELDOM):
+            self._jobs, self._changed_at = jobs, now
+        if not calls or self._allowed <= 0 or now - self._listed < min((now - self._changed_at) / 10, SELDOM):
             return set()
         self._listed, known = now, sum(map(len, self._files.values()))
         began, alive = time.thread_time(), set(filter(str.isdecimal, os.listdir("/proc")))
@@ -74,7 +74,7 @@ class OpenFiles:
         )
         self._allowed -= time.thread_time() - began
         if before != self._steps or known != sum(map(len, self._files.values())):
-            self._news = now
+            self._changed_at = now
         return {job for job, _ in before ^ self._steps}
 
     def _process(self, pid: str, now: float) -> _Process | None:

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from harbor_slurm.agent.jobs import Sizes
 from harbor_slurm.agent.output import files
@@ -26,7 +26,7 @@ LAST_WORDS = 64 << 10  # bytes
 MOST_FOLLOWED = 4  # names
 
 
-class _Place(Struct, omit_defaults=True):
+class _Position(Struct, omit_defaults=True):
     generation: Count = 0
     inode: Annotated[str, Meta(max_length=24)] = ""
     offset: Count = 0
@@ -40,7 +40,9 @@ class Cursor(Struct, omit_defaults=True):
 
     patterns: Annotated[list[files.Path], Meta(max_length=MOST_FOLLOWED)]
     requeued: bool = False
-    places: Annotated[dict[Count, _Place], Meta(max_length=files.MOST_FILES)] = {}
+    positions: Annotated[dict[Count, _Position], Meta(max_length=files.MOST_FILES)] = field(
+        default_factory=dict, name="places"
+    )
     looked: Time | None = None
     advanced: Time | None = None
     failures: Count = 0  # looks at which srun had reported a failed step
@@ -66,7 +68,7 @@ def whole(path: str, started: float | None, formats: Formats, start: int = 0, fo
     )
 
 
-def since_last_look(
+def since_last_read(
     cursor: Cursor, started: float, now: float, formats: Formats, sizes: Sizes | None = None
 ) -> Progress:
     """Moves the cursor on. A file that is not there, or cannot be read, is tried again at the next look."""
@@ -80,7 +82,7 @@ def since_last_look(
         progress.longest_pause = max(progress.advanced - (cursor.advanced or progress.advanced), 0)
         cursor.advanced = progress.advanced
     cursor.looked = now
-    cursor.places = {key: cursor.places[key] for key in map(file_key, paths) if key in cursor.places}
+    cursor.positions = {key: cursor.positions[key] for key in map(file_key, paths) if key in cursor.positions}
     return progress
 
 
@@ -88,29 +90,31 @@ def _follow(path: str, cursor: Cursor, started: float, now: float, formats: Form
     file, info = files.open_regular(path)
     with file:
         descriptor, key, inode, inherited = file.fileno(), file_key(path), str(info.st_ino), 0
-        place = cursor.places.get(key) or _Place(inode=inode)
-        if place.inode != inode or place.check != output_sizes.check(descriptor, place.offset):
-            place = _Place(place.generation + 1, inode)
-        if key not in cursor.places and (known := output_sizes.inherited(sizes, descriptor, info)) is not None:
+        position = cursor.positions.get(key) or _Position(inode=inode)
+        if position.inode != inode or position.check != output_sizes.check(descriptor, position.offset):
+            position = _Position(position.generation + 1, inode)
+        if key not in cursor.positions and (known := output_sizes.inherited(sizes, descriptor, info)) is not None:
             inherited = known
         elif cursor.looked is None and now - started < PROMPT and (cursor.requeued or info.st_mtime < started):
             inherited = info.st_size
         since = min(cursor.looked or started, now)
-        effort = Budget(int(min(max(now - since, LEAST_LINES), MOST_LINES)), SEARCHED)
-        throughput = Throughput(formats, place.offset or inherited, info.st_size, effort, place.memory)
+        budget = Budget(int(min(max(now - since, LEAST_LINES), MOST_LINES)), SEARCHED)
+        throughput = Throughput(formats, position.offset or inherited, info.st_size, budget, position.memory)
         throughput.read_file(descriptor, to_the_end=False)
         check = output_sizes.check(descriptor, throughput.fed)
-        new = max(place.size, inherited, info.st_size - LAST_WORDS)
+        new = max(position.size, inherited, info.st_size - LAST_WORDS)
         cursor.failures += b"srun: error: " in os.pread(descriptor, LAST_WORDS, new)
-    cursor.places[key] = _Place(place.generation, inode, throughput.fed, check, info.st_size, throughput.lines.memory)
+    cursor.positions[key] = _Position(
+        position.generation, inode, throughput.fed, check, info.st_size, throughput.lines.memory
+    )
     written = info.st_mtime if since < info.st_mtime <= now else now  # a file server has a clock of its own
     tracks = throughput_times.of_attempt(throughput.lines, started, written, time.localtime().tm_gmtoff)
     throughput_times.date_by_arrival(tracks, since, written)
-    log = Log(key, place.generation, [(place.offset, throughput.fed)], tracks, inherited)
+    log = Log(key, position.generation, [(position.offset, throughput.fed)], tracks, inherited)
     return Progress(
-        [log] if throughput.fed > place.offset else [],
+        [log] if throughput.fed > position.offset else [],
         now,
-        written if info.st_size not in (place.size, inherited) and not throughput.lines.endings else None,
+        written if info.st_size not in (position.size, inherited) and not throughput.lines.endings else None,
         written if throughput.lines.advanced else None,
         sockets=throughput.lines.sockets,
     )

@@ -10,14 +10,14 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from harbor_slurm.agent import spool, state
 from harbor_slurm.agent.intervals import Intervals
 from harbor_slurm.agent.jobs import HookCall
 from harbor_slurm.agent.output import claim, files
 from harbor_slurm.agent.output import progress as output_progress
-from harbor_slurm.agent.output.files import LogFile, Places
+from harbor_slurm.agent.output.files import LogFile, LogPaths
 from harbor_slurm.agent.output.open_files import OpenFiles
 from harbor_slurm.agent.output.owner import become_owner
 from harbor_slurm.agent.output.progress import MOST_FOLLOWED, Cursor
@@ -32,40 +32,40 @@ from harbor_slurm.util import disk
 
 log = logging.getLogger(__name__)
 DEADLINE = 20.0
-QUIET_LOOKS = 2  # a job that has stopped printing progress is told of at every second
-PATIENT_LOOKS = 20  # after which one that has never printed any is looked at as seldom
+QUIET_POLLS = 2  # a job that has stopped printing progress is told of at every second
+PATIENT_POLLS = 20  # after which one that has never printed any is looked at as seldom
 AT_ONCE = 8  # looks started at one tick
 MOST_TRIES = 3
-STEP_LOOKS = 20  # that a job gets at once when a step begins or ends, by which its lines are told from the next's
+STEP_POLLS = 20  # that a job gets at once when a step begins or ends, by which its lines are told from the next's
 MOST_INTERIM = 10  # readings of one job's output before its end
 MAX_BYTES = 512 << 10
 
 
 class _Reply(Struct):
-    places: Places | None
+    log_paths: LogPaths | None
     cursor: Cursor | None  # None: Slurm may not be asked yet
     progress: Progress
 
 
 class _Followed(Struct):
     called: float  # tells one attempt from the next
-    places: Places | None = None
+    log_paths: LogPaths | None = field(default=None, name="places")
     cursor: Cursor | None = None  # None until Slurm has said where the output is
     tries: int = 0  # to have Slurm say so
     due: float = 0
     unsent: Progress | None = None
     quiet: int = 0
     sent: float = 0
-    owed: bool = False  # `unsent` is worth sending
-    step_looks: int = 0
-    failures_told: int = 0
+    must_send: bool = field(default=False, name="owed")  # `unsent` is worth sending
+    step_polls: int = field(default=0, name="step_looks")
+    failures_reported: int = field(default=0, name="failures_told")
 
     @property
-    def worth_a_look(self) -> bool:
+    def needs_polling(self) -> bool:
         return bool(self.cursor.patterns) if self.cursor else self.tries < MOST_TRIES
 
 
-class _Look(NamedTuple):
+class _Poll(NamedTuple):
     called: float
     fork: Forked[_Reply]
 
@@ -88,7 +88,7 @@ class ProgressFollower:
         for followed in self._jobs.values():
             followed.due = 0
         self.report_every = 0.0  # the server's wish, for a job on one node
-        self._looks: dict[str, _Look] = {}
+        self._polls: dict[str, _Poll] = {}
         self._open = OpenFiles()
 
     def advance(self, calls: Mapping[str, HookCall]) -> None:
@@ -103,19 +103,19 @@ class ProgressFollower:
                 if job in calls and calls[job].called == followed.called
             }
             changed = known != len(self._jobs)
-            changed |= self._hear(calls)
-            for job in self._open.look(calls) & self._jobs.keys():
-                if (followed := self._jobs[job]).step_looks < STEP_LOOKS:
-                    followed.due, followed.step_looks = 0, followed.step_looks + 1
+            changed |= self._receive(calls)
+            for job in self._open.scan(calls) & self._jobs.keys():
+                if (followed := self._jobs[job]).step_polls < STEP_POLLS:
+                    followed.due, followed.step_polls = 0, followed.step_polls + 1
             self._start(calls, self._formats)
             if changed:
                 disk.remember(self._path, self._jobs)
         except OSError as error:
             log.warning("a job's output could not be followed: %s", error)
 
-    def places_of(self, job: str) -> Places | None:
+    def log_paths_of(self, job: str) -> LogPaths | None:
         """So that the reading after its Epilog need not ask Slurm again."""
-        return self._jobs[job].places if job in self._jobs else None
+        return self._jobs[job].log_paths if job in self._jobs else None
 
     def with_a_failed_step(self) -> list[str]:
         """The jobs in whose output one has been reported since the last call."""
@@ -123,10 +123,10 @@ class ProgressFollower:
         for job, followed in self._jobs.items() if self._formats else ():
             if (
                 followed.cursor
-                and followed.places
-                and followed.failures_told < min(followed.cursor.failures, MOST_INTERIM)
+                and followed.log_paths
+                and followed.failures_reported < min(followed.cursor.failures, MOST_INTERIM)
             ):
-                followed.failures_told = followed.cursor.failures
+                followed.failures_reported = followed.cursor.failures
                 jobs.append(job)
         return jobs
 
@@ -134,62 +134,62 @@ class ProgressFollower:
         return self._open.of(job)
 
     def close(self) -> None:
-        for look in self._looks.values():
-            look.fork.end()
+        for poll in self._polls.values():
+            poll.fork.end()
 
-    def _hear(self, calls: Mapping[str, HookCall]) -> bool:
-        news, heard = [], False
-        for job, look in list(self._looks.items()):
+    def _receive(self, calls: Mapping[str, HookCall]) -> bool:
+        news, changed = [], False
+        for job, poll in list(self._polls.items()):
             followed = self._jobs.get(job)
-            if followed is None or followed.called != look.called:
-                look.fork.end()  # the reading after its Epilog has the rest
-            elif (reply := look.fork.poll()) and not reply.cursor:
+            if followed is None or followed.called != poll.called:
+                poll.fork.end()  # the reading after its Epilog has the rest
+            elif (reply := poll.fork.poll()) and not reply.cursor:
                 followed.tries -= 1
             elif reply:
-                followed.places, followed.cursor, heard = followed.places or reply.places, reply.cursor, True
-                if progress := _worth_sending(followed, reply.progress, self._apart(calls[job])):
+                followed.log_paths, followed.cursor, changed = followed.log_paths or reply.log_paths, reply.cursor, True
+                if progress := _worth_sending(followed, reply.progress, self._report_interval(calls[job])):
                     news.append(bundle.JobProgress(job, followed.called, progress))
-            if look.fork.gone():
-                del self._looks[job]
+            if poll.fork.gone():
+                del self._polls[job]
         for job_progress in news:
             made = bundle.Bundle(
                 calls[job_progress.job].node, self._boot, time.time(), time.monotonic(), progress=[job_progress]
             )
             self._put(bundle.encode(made), spool.ROUTINE)
-        return heard
+        return changed
 
-    def _apart(self, call: HookCall) -> float:
+    def _report_interval(self, call: HookCall) -> float:
         return self.report_every and self.report_every / max(len(call.hosts()), 1)
 
     def _start(self, calls: Mapping[str, HookCall], formats: throughput_formats.Formats) -> None:
         for job, call in calls.items():
             if job not in self._jobs:
                 self._jobs[job] = _Followed(call.called, cursor=None if _may_be_ours(call) else Cursor([]))
-            if (cursor := self._jobs[job].cursor) and self._jobs[job].places and job not in self._looks:
+            if (cursor := self._jobs[job].cursor) and self._jobs[job].log_paths and job not in self._polls:
                 self._add_redirected(cursor, job)
         now = time.monotonic()
         wanted = [
             (followed.due, job)
             for job, followed in self._jobs.items()
-            if followed.due <= now and job not in self._looks and followed.worth_a_look
+            if followed.due <= now and job not in self._polls and followed.needs_polling
         ]
         for _, job in sorted(wanted)[:AT_ONCE]:
             followed = self._jobs[job]
-            is_mute = followed.quiet > PATIENT_LOOKS  # or it would have been told of
-            followed.due = now + self._every * (QUIET_LOOKS if is_mute else 1)
+            is_silent = followed.quiet > PATIENT_POLLS  # or it would have been told of
+            followed.due = now + self._every * (QUIET_POLLS if is_silent else 1)
             followed.tries += not followed.cursor
-            look = partial(_look, self._settings, calls[job], followed.cursor, formats)
-            self._looks[job] = _Look(followed.called, Forked(look, _Reply, DEADLINE, MAX_BYTES))
+            poll = partial(_read_as_owner, self._settings, calls[job], followed.cursor, formats)
+            self._polls[job] = _Poll(followed.called, Forked(poll, _Reply, DEADLINE, MAX_BYTES))
 
     def _add_redirected(self, cursor: Cursor, job: str) -> None:
         """The first two files of the latest step. The names that Slurm gave stay."""
-        places = self._jobs[job].places
+        log_paths = self._jobs[job].log_paths
         by_step: dict[str, list[str]] = defaultdict(list)
         for log_file in self._open.of(job):
-            if places and not log_file.appended and log_file.path not in places.patterns:
+            if log_paths and not log_file.appended and log_file.path not in log_paths.patterns:
                 by_step[log_file.step].append(log_file.path)
-        if places and (paths := [path for own in by_step.values() for path in own[:2]]):
-            cursor.patterns = places.patterns + paths[len(places.patterns) - MOST_FOLLOWED :]
+        if log_paths and (paths := [path for own in by_step.values() for path in own[:2]]):
+            cursor.patterns = log_paths.patterns + paths[len(log_paths.patterns) - MOST_FOLLOWED :]
 
 
 def _may_be_ours(call: HookCall) -> bool:
@@ -197,28 +197,30 @@ def _may_be_ours(call: HookCall) -> bool:
     return call.uid is not None and call.hosts()[:1] in ([], [call.node])
 
 
-def _look(settings: Settings, call: HookCall, cursor: Cursor | None, formats: throughput_formats.Formats) -> _Reply:
+def _read_as_owner(
+    settings: Settings, call: HookCall, cursor: Cursor | None, formats: throughput_formats.Formats
+) -> _Reply:
     if cursor is None and not claim.claim(settings, call):
         return _Reply(None, None, Progress())
     become_owner(call)
-    places = None
+    log_paths = None
     if cursor is None:
-        places = files.locate(call.job)
-        ours = bool(call.nodes) or places.batch_host == call.node
-        cursor = Cursor(places.patterns if ours else [], places.requeued)
-    progress = output_progress.since_last_look(cursor, call.called, time.time(), formats, call.sizes)
-    return _Reply(places, cursor, progress)
+        log_paths = files.locate(call.job)
+        ours = bool(call.nodes) or log_paths.batch_host == call.node
+        cursor = Cursor(log_paths.patterns if ours else [], log_paths.requeued)
+    progress = output_progress.since_last_read(cursor, call.called, time.time(), formats, call.sizes)
+    return _Reply(log_paths, cursor, progress)
 
 
-def _worth_sending(followed: _Followed, new: Progress, apart: float) -> Progress | None:
+def _worth_sending(followed: _Followed, new: Progress, interval: float) -> Progress | None:
     """A job that never prints progress costs the server nothing."""
     progress = followed.unsent = merge(followed.unsent or Progress(), new)
     followed.quiet += 1
     has_advanced = followed.cursor is not None and followed.cursor.advanced is not None
-    followed.owed |= bool(new.advanced or new.sockets or (has_advanced and followed.quiet >= QUIET_LOOKS))
-    if followed.owed:
+    followed.must_send |= bool(new.advanced or new.sockets or (has_advanced and followed.quiet >= QUIET_POLLS))
+    if followed.must_send:
         followed.quiet = 0
-        if abs(time.time() - (followed.sent or followed.called)) >= apart:
-            followed.unsent, followed.owed, followed.sent = None, False, time.time()
+        if abs(time.time() - (followed.sent or followed.called)) >= interval:
+            followed.unsent, followed.must_send, followed.sent = None, False, time.time()
             return progress
     return None

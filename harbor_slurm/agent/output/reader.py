@@ -16,7 +16,7 @@ from harbor_slurm.agent.output import commands, files, search, sizes, unwritable
 from harbor_slurm.agent.output import digests as output_digests
 from harbor_slurm.agent.output import progress as output_progress
 from harbor_slurm.agent.output.commands import Accounted
-from harbor_slurm.agent.output.files import LogFile, Order, Places
+from harbor_slurm.agent.output.files import LogFile, LogPaths, ReadTask
 from harbor_slurm.agent.output.trimming import trimmed
 from harbor_slurm.model.digest import Digest, Output
 from harbor_slurm.model.progress import MOST_LOGS, Progress, merge
@@ -34,52 +34,52 @@ FROM_BEFORE = "it is appended to, and this part may be from an earlier run"
 
 class Logs(Struct):
     output: Output
-    places: Places | None = None
+    log_paths: LogPaths | None = None
 
 
-def read(order: Order, home: str, formats: Formats) -> Logs:
-    call, output = order.call, Output(partial=not order.in_charge)
-    places, accounted = order.places, Accounted()
+def read(task: ReadTask, home: str, formats: Formats) -> Logs:
+    call, output = task.call, Output(partial=not task.in_charge)
+    log_paths, accounted = task.log_paths, Accounted()
     try:
-        places = places or (files.locate(call.job) if order.in_charge else None)
+        log_paths = log_paths or (files.locate(call.job) if task.in_charge else None)
     except HarborError as error:
         output.gaps.append(f"Slurm did not say where it is: {error}"[:500])
-    script = commands.script(places.command, places.submitted) if places else ""
-    if places and places.patterns and not script and (order.may_ask or not order.places):
+    script = commands.script(log_paths.command, log_paths.submitted) if log_paths else ""
+    if log_paths and log_paths.patterns and not script and (task.may_ask or not task.log_paths):
         script = commands.slurms_copy(call.job)
-    if order.may_ask and call.failed is not False:
+    if task.may_ask and call.failed is not False:
         try:
             accounted = commands.accounted(call.job)
         except HarborError as error:
-            output.gaps += [f"Slurm did not say where its steps wrote: {error}"[:500]] * order.in_charge
+            output.gaps += [f"Slurm did not say where its steps wrote: {error}"[:500]] * task.in_charge
 
-    values = {"j": call.job, "u": _user()} | accounted.values | (places.values if places else {})
+    values = {"j": call.job, "u": _user()} | accounted.values | (log_paths.values if log_paths else {})
     # After a requeue Slurm tells when the next attempt will start.
-    starts = (places and places.started, accounted.start, int(call.began or 0))
+    starts = (log_paths and log_paths.started, accounted.start, int(call.began or 0))
     started = next((start for start in starts if start and start <= call.called + SKEW / 4), 0)
     started = min(started, int(call.began or started))
-    workdir = places.workdir if places else accounted.workdir or call.workdir
-    reader = _Reader(call, output, formats, started, workdir, values, len(accounted.failed_steps), bool(order.places))
+    workdir = log_paths.workdir if log_paths else accounted.workdir or call.workdir
+    reader = _Reader(call, output, formats, started, workdir, values, len(accounted.failed_steps), bool(task.log_paths))
     reader.appends = _slurm_appends(call, f"{script}\n{accounted.commands.get('', '')}")
 
-    own = files.matching(places.patterns, started, values) if places and order.in_charge else []
+    own = files.matching(log_paths.patterns, started, values) if log_paths and task.in_charge else []
     for path in own:
         reader.read_stdout(path)
     names = commands.named_in(script, accounted.commands, workdir, home) if started else []
-    if not order.in_charge:  # the working folder is shared, as a rule
+    if not task.in_charge:  # the working folder is shared, as a rule
         names = [name for name in names if not name.pattern.startswith(f"{workdir}/")]
     named = search.of_names(names, values, started, len(call.hosts()) or 1)
-    for log_file in search.chosen(order.files + named, own, started, output.gaps):
+    for log_file in search.chosen(task.files + named, own, started, output.gaps):
         reader.read_another(log_file)
-    for name in (name for name in names[: search.MOST_NAMES] if name.of_srun and order.in_charge):
+    for name in (name for name in names[: search.MOST_NAMES] if name.of_srun and task.in_charge):
         if "%" not in os.path.dirname(name.pattern) and not output.unwritable:
             output.unwritable = unwritable.why(name.pattern, workdir)
-    if places and not places.patterns and not output.digests:
+    if log_paths and not log_paths.patterns and not output.digests:
         output.gaps.append("it went to a terminal, or nowhere")
     if output.progress:
         output.progress.logs.sort(key=lambda log: -sum(len(track.readings) for track in log.tracks))
         del output.progress.logs[MOST_PROGRESS_LOGS:]
-    return Logs(trimmed(output), places and replace(places, started=started))
+    return Logs(trimmed(output), log_paths and replace(log_paths, started=started))
 
 
 @dataclass
@@ -126,15 +126,17 @@ class _Reader:
             digest.guessed, digest.conditional = log.guessed, log.conditional
 
     def _read(self, log: LogFile, file: IO[bytes], info: os.stat_result, start: int, most: int) -> None:
-        is_named_for_it = search.names_the_job(log.path, self.workdir, self.values)
+        is_named_for_the_job = search.names_the_job(log.path, self.workdir, self.values)
         digests: list[Digest] = []
-        if log.appended and (self.call.restarted or not is_named_for_it) and _born(log.path) < self.started:
+        if log.appended and (self.call.restarted or not is_named_for_the_job) and _born(log.path) < self.started:
             start = min(log.own_from, info.st_size) or info.st_size
             digests = self._of_an_appended_file(log.path, file, start, most, is_all=start == info.st_size)
         if start < info.st_size or not digests:
             digests += output_digests.of_span(log.path, file, (start, info.st_size), most, self.failed_steps)
         digests[-1].written = min(max(info.st_mtime, self.started), self.call.called)
-        overwritten = info.st_mtime > self.call.called + LATE and not (is_named_for_it or self.call.hook == "prolog")
+        overwritten = info.st_mtime > self.call.called + LATE and not (
+            is_named_for_the_job or self.call.hook == "prolog"
+        )
         for digest in digests:
             digest.doubt = digest.doubt or log.doubt or "it was written to after the job had ended" * overwritten
         self.output.digests += digests

@@ -17,7 +17,7 @@ MOST_GUESSES = 300  # files that are looked at for one name
 
 
 def of_names(names: Sequence[Named], values: Mapping[str, str], started: float, nodes: int) -> list[LogFile]:
-    found = []
+    log_files = []
     for name in names[:MOST_NAMES]:
         of_step = {"s": name.step, "J": f"{values['j']}.{name.step}"} if name.step else {}
         pattern = name.pattern if name.step else name.pattern.replace("%J", "%j.%s")
@@ -30,10 +30,10 @@ def of_names(names: Sequence[Named], values: Mapping[str, str], started: float, 
             paths = [path for path in paths if (info := _if_a_users_file(path)) and info.st_mtime >= started]
             if len({path.rpartition("/attempt_")[0] for path in paths}) > (1 if pattern.startswith("/tmp/") else nodes):
                 doubt = "" if names_the_job(pattern, "", values) else "several launches of torchrun wrote to its folder"
-        found += [
+        log_files += [
             LogFile(path, name.step, name.appended, 0, False, name.guessed, name.conditional, doubt) for path in paths
         ]
-    return found
+    return log_files
 
 
 def names_the_job(path: str, workdir: str, values: Mapping[str, str]) -> bool:
@@ -44,18 +44,18 @@ def names_the_job(path: str, workdir: str, values: Mapping[str, str]) -> bool:
 def chosen(files: Sequence[LogFile], known: Sequence[str], started: float, gaps: list[str]) -> list[LogFile]:
     """Each once, if it is the owner's and was written during the job. Of too many, those that fell silent first."""
     seen = {info.st_ino for info in map(_if_a_users_file, known) if info}
-    found = []
+    log_files = []
     for log_file in files:
         info = _if_a_users_file(log_file.path)
         if info and info.st_ino not in seen and info.st_size and info.st_mtime >= started:
             seen.add(info.st_ino)
-            found.append((info.st_mtime, log_file))
+            log_files.append((info.st_mtime, log_file))
         elif not info and log_file.written_here and not os.path.lexists(log_file.path):
             gaps.append(f"{log_file.path[:300]}: it is gone, or only the job could see it")
-    found.sort(key=lambda pair: (not pair[1].step, pair[0]))
-    if rest := found[MOST_FILES:]:
+    log_files.sort(key=lambda pair: (not pair[1].step, pair[0]))
+    if rest := log_files[MOST_FILES:]:
         gaps.append(f"{len(rest):,} more of its files were not read, such as {rest[0][1].path[:300]}")
-    return [log_file for _, log_file in found[:MOST_FILES]]
+    return [log_file for _, log_file in log_files[:MOST_FILES]]
 
 
 def _if_a_users_file(path: str) -> os.stat_result | None:

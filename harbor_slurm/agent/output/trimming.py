@@ -32,9 +32,9 @@ def _trim(digests: Sequence[Digest]) -> None:
             digest.hits += hits[:FIRST_HITS] + hits[FIRST_HITS:][-LAST_HITS:]
             if counted and hits[0].role == "cause":
                 digest.gaps.append(f"{counted:,} further {name} lines were only counted")
-    told = [hit for digest in digests for hit in digest.hits if hit.name != rank_lines.EVENT]
-    ranks = {rank for hit in told for rank in (hit.rank, *hit.ranks)} - {None}
-    tasks, peers = {hit.task for hit in told} - {None}, {hit.fields.get("peer") for hit in told} - {None}
+    error_hits = [hit for digest in digests for hit in digest.hits if hit.name != rank_lines.EVENT]
+    ranks = {rank for hit in error_hits for rank in (hit.rank, *hit.ranks)} - {None}
+    tasks, peers = {hit.task for hit in error_hits} - {None}, {hit.fields.get("peer") for hit in error_hits} - {None}
 
     def is_needed(line: Hit) -> bool:
         own = {line.rank, whole(line.fields.get("comm_rank"))}

@@ -8,8 +8,8 @@ from harbor_slurm.model.digest import Unwritable
 
 def why(path: str, workdir: str) -> Unwritable | None:
     with suppress(OSError):
-        if found := _trouble(path, workdir):
-            return Unwritable(path[-500:], found[0][:600], found[1])
+        if trouble := _trouble(path, workdir):
+            return Unwritable(path[-500:], trouble[0][:600], trouble[1])
     return None
 
 

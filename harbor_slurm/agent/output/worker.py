@@ -20,9 +20,9 @@ from harbor_slurm.agent.jobs import HookCall
 from harbor_slurm.agent.output import claim
 from harbor_slurm.agent.output import dumps as output_dumps
 from harbor_slurm.agent.output import reader as output_reader
-from harbor_slurm.agent.output.files import Order
+from harbor_slurm.agent.output.files import ReadTask
 from harbor_slurm.agent.output.owner import become_owner
-from harbor_slurm.agent.output.queue import ORDER_VARIABLE
+from harbor_slurm.agent.output.queue import TASK_VARIABLE
 from harbor_slurm.agent.output.reader import Logs
 from harbor_slurm.agent.spool import JOB, Spool
 from harbor_slurm.collectors import identity
@@ -35,23 +35,23 @@ from harbor_slurm.util import buildcache
 from harbor_slurm.util.errors import HarborError
 
 DEADLINE = 20.0
-PATIENCE = 50  # seconds, with the server
+SENDING = 50  # seconds, with the server
 MAX_BYTES = 3 << 20
 MAX_DUMP_BYTES = 256 << 10
 T = TypeVar("T")
 
 
-def collect(settings: config.Settings, order: Order, site: Sequence[SitePattern] = ()) -> bytes | None:
+def collect(settings: config.Settings, task: ReadTask, site: Sequence[SitePattern] = ()) -> bytes | None:
     """Returns a bundle, unless this node has nothing to add to what another reads."""
-    if order.interim:
-        order.call.called = time.time()
-    call, output = order.call, read_as_owner(order, site)
-    if not (order.in_charge or output.gaps or any(digest.hits for digest in output.digests)):
+    if task.interim:
+        task.call.called = time.time()
+    call, output = task.call, read_as_owner(task, site)
+    if not (task.in_charge or output.gaps or any(digest.hits for digest in output.digests)):
         return None
     progress = (
-        [bundle.JobProgress(call.job, call.called, output.progress)] if output.progress and not order.interim else []
+        [bundle.JobProgress(call.job, call.called, output.progress)] if output.progress and not task.interim else []
     )
-    output.progress, output.interim = None, order.interim
+    output.progress, output.interim = None, task.interim
     read = bundle.JobOutput(call.job, call.called, time.localtime().tm_gmtoff, output)
     boot = identity.boot_id(settings.host_root)
     return bundle.encode(
@@ -59,18 +59,18 @@ def collect(settings: config.Settings, order: Order, site: Sequence[SitePattern]
     )
 
 
-def read_as_owner(order: Order, site: Sequence[SitePattern] = ()) -> Output:
+def read_as_owner(task: ReadTask, site: Sequence[SitePattern] = ()) -> Output:
     pattern_set.load("job")  # the owner may have no right to read Harbor's files
     formats = throughput_formats.load(tuple(site))
-    call, until = order.call, time.monotonic() + DEADLINE
-    logs = _as_owner(call, lambda home: output_reader.read(order, home, formats), Logs, DEADLINE, MAX_BYTES)
+    call, until = task.call, time.monotonic() + DEADLINE
+    logs = _as_owner(call, lambda home: output_reader.read(task, home, formats), Logs, DEADLINE, MAX_BYTES)
     if isinstance(logs, str):
         return Output(
-            [], [f"{'it' if order.in_charge else f'its files on {call.node}'} {logs}"], partial=not order.in_charge
+            [], [f"{'it' if task.in_charge else f'its files on {call.node}'} {logs}"], partial=not task.in_charge
         )
-    if order.in_charge and not order.interim and (places := logs.places) and places.started:
+    if task.in_charge and not task.interim and (log_paths := logs.log_paths) and log_paths.started:
         # In a fork of their own, since a hung home must not cost the log.
-        read_dumps = partial(output_dumps.read, workdir=places.workdir, started=places.started, ended=call.called)
+        read_dumps = partial(output_dumps.read, workdir=log_paths.workdir, started=log_paths.started, ended=call.called)
         seconds = max(until - time.monotonic(), DEADLINE / 4)
         dumps = _as_owner(call, read_dumps, Output, seconds, MAX_DUMP_BYTES)
         if isinstance(dumps, str):
@@ -100,12 +100,12 @@ def _main(config_path: str) -> None:
     os.nice(10)
     with suppress(HarborError, OSError):  # what is spooled, the recorder sends later
         os.environ["HARBOR_CONFIG"] = config_path  # the site's patterns lie beside it
-        settings, order = config.load(), msgspec.json.decode(os.environb[ORDER_VARIABLE.encode()], type=Order)
+        settings, task = config.load(), msgspec.json.decode(os.environb[TASK_VARIABLE.encode()], type=ReadTask)
         buildcache.keep_in(os.path.join(settings.state_dir, "node/cache"))
-        order.may_ask = order.may_ask and claim.one_more_call(settings, order.call)
-        if data := collect(settings, order, throughput_formats.of_the_site()):
+        task.may_ask = task.may_ask and claim.one_more_call(settings, task.call)
+        if data := collect(settings, task, throughput_formats.of_the_site()):
             unspooled = [] if Spool.of(settings).keeps(data, JOB) else [data]
-            uplink.send_patiently(settings, config_path, unspooled, PATIENCE)
+            uplink.send_patiently(settings, config_path, unspooled, SENDING)
 
 
 if __name__ == "__main__":

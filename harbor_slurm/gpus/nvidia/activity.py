@@ -48,15 +48,17 @@ class TensorMeter:
     def read(self, gpu: Gpu, values: dict[str, float]) -> None:
         call = self._library.call
         try:
-            if gpu.place not in self._samples:
-                self._samples[gpu.place] = None
+            if gpu.location not in self._samples:
+                self._samples[gpu.location] = None
                 if call("nvmlGpmQueryDeviceSupport", gpu.handle).isSupportedDevice:
-                    self._samples[gpu.place] = (call("nvmlGpmSampleAlloc"), call("nvmlGpmSampleAlloc"), None)
-            if not (held := self._samples[gpu.place]) or (held[2] and time.monotonic() - held[2] < SHORTEST_INTERVAL):
+                    self._samples[gpu.location] = (call("nvmlGpmSampleAlloc"), call("nvmlGpmSampleAlloc"), None)
+            if not (held := self._samples[gpu.location]) or (
+                held[2] and time.monotonic() - held[2] < SHORTEST_INTERVAL
+            ):
                 return
             older, newer, taken = held
             call("nvmlGpmSampleGet", gpu.handle, newer)
-            self._samples[gpu.place] = (newer, older, time.monotonic())
+            self._samples[gpu.location] = (newer, older, time.monotonic())
             if taken is not None:
                 request = pynvml.c_nvmlGpmMetricsGet_t(version=1, numMetrics=1, sample1=older, sample2=newer)
                 request.metrics[0].metricId = ANY_TENSOR
@@ -68,7 +70,7 @@ class TensorMeter:
 
     def forget(self) -> None:
         """A sample means nothing once NVML has been shut down. Its memory serves the next, until the child exits."""
-        self._samples = {place: held and (*held[:2], None) for place, held in self._samples.items()}
+        self._samples = {location: held and (*held[:2], None) for location, held in self._samples.items()}
 
 
 def process_ids(gpu: Gpu) -> list[int] | None:

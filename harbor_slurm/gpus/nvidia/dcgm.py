@@ -78,19 +78,19 @@ def read_scrape(text: str) -> list[Device]:
         labels, value = dict(re.findall(r'\b(\w+)="([^"]*)"', labelled)), number(reading)
         if not re.fullmatch("[0-9]{1,4}", labels.get("gpu", "")):
             continue
-        told = {key: _label(labels, mapping.listed(gpu.labels[key])) for key in ("pci", "uuid", "model")}
+        identity = {key: _label(labels, mapping.listed(gpu.labels[key])) for key in ("pci", "uuid", "model")}
         host = _label(labels, exporter.node_labels)
         host = host if re.fullmatch(r"\w[\w.-]{0,252}", host) and host.partition(".")[0] != "localhost" else ""
-        device = devices.setdefault((host, told["uuid"] or labels["gpu"]), _gpu(int(labels["gpu"]), exporter.id))
+        device = devices.setdefault((host, identity["uuid"] or labels["gpu"]), _gpu(int(labels["gpu"]), exporter.id))
         with suppress(ValueError):
-            device.place = locations.pci_from_text(told["pci"])
-        device.attrs |= {key: told[key] for key in ("uuid", "model") if told[key]}
-        device.likeness, device.host = told["model"], host or None
+            device.location = locations.pci_from_text(identity["pci"])
+        device.attrs |= {key: identity[key] for key in ("uuid", "model") if identity[key]}
+        device.peer_group, device.host = identity["model"], host or None
         if value is not None and value < _BLANK:
             for rule in rules.get(metric, ()):
-                for _, one in samples.converted([(0, value)], rule, ()):
-                    if rule.reading or _is_serious(int(one)):
-                        device.values[rule.reading or "gpu.last_xid"] = one
+                for _, level in samples.converted([(0, value)], rule, ()):
+                    if rule.reading or _is_serious(int(level)):
+                        device.values[rule.reading or "gpu.last_xid"] = level
     return list(devices.values())
 
 
@@ -141,8 +141,8 @@ def diagnostic_outcomes(text: str) -> list[TestResult]:
 
 def diagnostic_error(text: str) -> str | None:
     """Why a run could not start."""
-    said = re.search(r'"runtime_error"\s*:\s*"((?:[^"\\]|\\.){1,300})|^(Error: .{1,300})', text, re.M)
-    return said[1] or said[2] if said else None
+    reported = re.search(r'"runtime_error"\s*:\s*"((?:[^"\\]|\\.){1,300})|^(Error: .{1,300})', text, re.M)
+    return reported[1] or reported[2] if reported else None
 
 
 def _results(document: Any) -> Iterator[TestResult]:
@@ -168,13 +168,13 @@ def _results(document: Any) -> Iterator[TestResult]:
                         yield TestResult(name, gpu, status == "fail", counts, loaded, warning, obstacle)
 
 
-def _warnings(said: Any) -> list[tuple[int | None, str]]:
+def _warnings(reported: Any) -> list[tuple[int | None, str]]:
     """Each with its error id, if it has one."""
-    if isinstance(said, list):
-        return [warning for one in said for warning in _warnings(one)]
-    if isinstance(said, dict):
-        return [(whole(str(said.get("error_id"))), str(said.get("warning") or said.get("warnings") or ""))]
-    return [(None, str(said))] if said else []
+    if isinstance(reported, list):
+        return [warning for level in reported for warning in _warnings(level)]
+    if isinstance(reported, dict):
+        return [(whole(str(reported.get("error_id"))), str(reported.get("warning") or reported.get("warnings") or ""))]
+    return [(None, str(reported))] if reported else []
 
 
 def _did_not_run(code: int | None, text: str) -> bool:

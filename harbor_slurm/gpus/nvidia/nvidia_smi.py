@@ -73,7 +73,7 @@ def read(text: str) -> list[Device]:
         flats = _from_text(text)
     else:
         flats = _from_csv(text)
-    return list({device.place: device for device in map(_device, flats)}.values())
+    return list({device.location: device for device in map(_device, flats)}.values())
 
 
 def _key(text: str) -> str:
@@ -112,7 +112,7 @@ def _from_xml(text: str) -> Iterator[Flat]:
 def _from_csv(text: str) -> Iterator[Flat]:
     known = r"(?:pcie\.link|ecc\.errors|clocks[._]|remapped_rows|temperature|utilization|fabric\.|gpu_recovery)[\w.]+"
     names_a_column = compiled(rf'(?im)^.*(?:[,;\t][ "]*{known}|^"?{known}.*[,;\t]).*$')
-    header = next((one for one in names_a_column.finditer(text[:100_000]) if "--query" not in one[0]), None)
+    header = next((line for line in names_a_column.finditer(text[:100_000]) if "--query" not in line[0]), None)
     if not header:
         return
     separator = max(",;\t", key=header[0].count)
@@ -142,8 +142,8 @@ def _device(flat: Flat) -> Device:
                 device.attrs[key] = label[:100]
     values = device.values
     for name, pattern in (_NUMBERS | _SUMS).items():
-        if found := [value for text in every(pattern) if (value := number(text)) is not None]:
-            values[name] = sum(found) if name in _SUMS else found[0]
+        if numbers := [value for text in every(pattern) if (value := number(text)) is not None]:
+            values[name] = sum(numbers) if name in _SUMS else numbers[0]
     for name in ("pcie.speed", "pcie.speed_max"):
         if speed := GENERATION_GTS.get(int(values.pop(name, 0))):
             values[name] = speed
@@ -159,20 +159,22 @@ def _device(flat: Flat) -> Device:
     if any("requires reset" in value for value in flat.values()):
         values["gpu.reset_required"] = 1
     values["gpu.lost"] = int(any("GPU is lost" in value for value in flat.values()))
-    device.likeness = f"{device.attrs.get('model')}|{values.get('pcie.width_max')}"
+    device.peer_group = f"{device.attrs.get('model')}|{values.get('pcie.width_max')}"
     return device
 
 
 def _fabric(flat: Flat) -> dict[str, float]:
-    told = {path.rpartition("/")[2]: _key(value) for path, value in flat.items() if path.startswith("fabric/")}
-    told = {name: value for name, value in told.items() if not _NO_ANSWER.search(value)}
-    state, summary, bandwidth = told.get("state"), told.get("summary", ""), told.get("bandwidth")
+    fields = {path.rpartition("/")[2]: _key(value) for path, value in flat.items() if path.startswith("fabric/")}
+    fields = {name: value for name, value in fields.items() if not _NO_ANSWER.search(value)}
+    state, summary, bandwidth = fields.get("state"), fields.get("summary", ""), fields.get("bandwidth")
     if state in ("in_progress", "not_started"):
         return {"nvlink.fabric_ready": 0}
     values: dict[str, float] = {"nvlink.fabric_ready": 1} if state == "completed" else {}
     # As the status of a registration that has ended, this is its error. Elsewhere the field could not be read.
-    told = {name: value for name, value in told.items() if value != "unknown_error" or (name == "status" and values)}
-    wrong = [told[name] != good for name, good in _SOUND_FABRIC.items() if name in told]
+    fields = {
+        name: value for name, value in fields.items() if value != "unknown_error" or (name == "status" and values)
+    }
+    wrong = [fields[name] != good for name, good in _SOUND_FABRIC.items() if name in fields]
     if wrong or summary:
         values["nvlink.fabric_failed"] = int(any(wrong) or summary == "unhealthy")
     if summary or bandwidth:

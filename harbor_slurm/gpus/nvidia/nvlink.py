@@ -49,21 +49,21 @@ class Links:
         self._by_calls = not fields
         self._last: tuple[list[float | None], dict[str, float]] = [], {}
 
-    def read(self, gpu: Gpu, values: dict[str, float], at_leisure: bool) -> None:
+    def read(self, gpu: Gpu, values: dict[str, float], in_full: bool) -> None:
         """A call for each link and counter is made only at leisure."""
         if not self.count:
             return
         flat = gpu.fields(self._ids) if self._ids else []
         if flat != self._last[0]:  # seldom, and an Epilog waits for this
-            self._last = flat, self._sum_up(gpu, flat, at_leisure=False)
-        values.update(self._sum_up(gpu, flat, at_leisure) if at_leisure else self._last[1])
+            self._last = flat, self._sum_up(gpu, flat, in_full=False)
+        values.update(self._sum_up(gpu, flat, in_full) if in_full else self._last[1])
 
-    def _sum_up(self, gpu: Gpu, flat: list[float | None], at_leisure: bool) -> dict[str, float]:
+    def _sum_up(self, gpu: Gpu, flat: list[float | None], in_full: bool) -> dict[str, float]:
         links, values = range(self.count), dict[str, float]()
         columns = [(name, flat[i * self.count : (i + 1) * self.count]) for i, name in enumerate(self._fields)]
-        if at_leisure and "state" not in self._fields:
+        if in_full and "state" not in self._fields:
             columns.append(("state", [gpu.optional("NvLinkState", link) for link in links]))
-        for counter, name in OLDER_COUNTERS if at_leisure and self._by_calls else ():
+        for counter, name in OLDER_COUNTERS if in_full and self._by_calls else ():
             columns.append((name, [gpu.optional("NvLinkErrorCounter", link, counter) for link in links]))
         errors = [0.0] * self.count
         for name, column in columns:

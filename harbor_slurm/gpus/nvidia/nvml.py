@@ -107,7 +107,7 @@ class NvmlCollector:
     def __init__(self) -> None:
         self._open = False
         self._handles: dict[str, Gpu] = {}
-        self._roll: list[str | int] | None = None
+        self._enumeration: list[str | int] | None = None
         self._library = Library()
         self._tensor = activity.TensorMeter(self._library)
         self._links: dict[str, nvlink.Links] = {}
@@ -115,25 +115,25 @@ class NvmlCollector:
         self._driver: str | None = None
         self._limits: dict[str, dict[str, float]] = {}
 
-    def read(self, ask: ReadRequest, watchdog: Watchdog) -> Sample:
-        self._library.watchdog, self._ask = watchdog, ask
+    def read(self, request: ReadRequest, watchdog: Watchdog) -> Sample:
+        self._library.watchdog, self._ask = watchdog, request
         sample = Sample(SOURCE, time.time())
-        sample.asked = ask.gpus
-        self._roll = self._roll or ask.roll
+        sample.asked = request.gpus
+        self._enumeration = self._enumeration or request.enumeration
         try:
-            if ask.gpus != []:
+            if request.gpus != []:
                 self._start()
-                self._read_gpus(ask, sample)
+                self._read_gpus(request, sample)
         except Failed as error:
             sample.error, absent = error.code, error.code == LIBRARY_NOT_FOUND
             sample.gap(locations.NODE, SOURCE, f"NVML cannot be used: {describe(error.code)}", unsupported=absent)
-            self._let_go()
+            self.release()
         except Hurry:
             pass
         self._library.may_stop = False
         # NVML cannot close one GPU, so it closes all, and the next reading opens those that it needs.
-        if not ask.keep or not self._handles.keys() <= set(ask.keep):
-            self._let_go()
+        if not request.keep or not self._handles.keys() <= set(request.keep):
+            self.release()
         return sample
 
     def _start(self) -> None:
@@ -146,7 +146,7 @@ class NvmlCollector:
                 self._library.call("nvmlInit", starting=True)
             self._open = True
 
-    def _let_go(self) -> None:
+    def release(self) -> None:
         self._handles.clear()
         self._tensor.forget()
         if self._open:
@@ -156,30 +156,30 @@ class NvmlCollector:
             except Failed:
                 pass  # the child's exit closes what is left
 
-    def _read_gpus(self, ask: ReadRequest, sample: Sample) -> None:
+    def _read_gpus(self, request: ReadRequest, sample: Sample) -> None:
         # A job's own counters come first and are never cut short: they are its baseline.
-        urgent = ask.gpus if ask.depth == COUNTERS else ask.keep
-        if urgent and urgent != ask.gpus:
-            self._attach(urgent, sample, ask.depth)
-            self._read_counters(urgent, ask, sample)
-        self._library.may_stop = urgent != ask.gpus
-        self._attach(ask.gpus, sample, ask.depth)
-        gpus = [place for place in self._handles if ask.gpus is None or place in ask.gpus]
-        self._read_counters([place for place in gpus if place not in sample.values], ask, sample)
-        self._library.may_stop = ask.depth != COUNTERS  # a reset wipes the NVLinks' counters too
-        for place in gpus if ask.depth & COUNTERS else ():
-            self._guarded(self._nvlinks, place, sample)
+        urgent = request.gpus if request.depth == COUNTERS else request.keep
+        if urgent and urgent != request.gpus:
+            self._attach(urgent, sample, request.depth)
+            self._read_counters(urgent, request, sample)
+        self._library.may_stop = urgent != request.gpus
+        self._attach(request.gpus, sample, request.depth)
+        gpus = [location for location in self._handles if request.gpus is None or location in request.gpus]
+        self._read_counters([location for location in gpus if location not in sample.values], request, sample)
+        self._library.may_stop = request.depth != COUNTERS  # a reset wipes the NVLinks' counters too
+        for location in gpus if request.depth & COUNTERS else ():
+            self._guarded(self._nvlinks, location, sample)
         self._library.may_stop = True
-        for place in gpus:
-            if ask.depth & DETAILS or (ask.depth & LEVELS and place not in self._limits):
-                self._guarded(self._details, place, sample)
-            if ask.depth & LEVELS:
-                self._guarded(self._levels, place, sample)
+        for location in gpus:
+            if request.depth & DETAILS or (request.depth & LEVELS and location not in self._limits):
+                self._guarded(self._details, location, sample)
+            if request.depth & LEVELS:
+                self._guarded(self._levels, location, sample)
 
-    def _read_counters(self, gpus: list[str], ask: ReadRequest, sample: Sample) -> None:
+    def _read_counters(self, gpus: list[str], request: ReadRequest, sample: Sample) -> None:
         started = time.monotonic()
-        for place in gpus if ask.depth & COUNTERS else ():
-            self._guarded(self._counters, place, sample)
+        for location in gpus if request.depth & COUNTERS else ():
+            self._guarded(self._counters, location, sample)
         sample.counter_seconds += time.monotonic() - started
 
     def _attach(self, wanted: list[str] | None, sample: Sample, depth: int) -> None:
@@ -187,17 +187,19 @@ class NvmlCollector:
         if wanted is not None and self._handles.keys() >= set(wanted) and not depth & LEVELS:
             return None
         count = self._library.call("nvmlDeviceGetCount", starting=True)
-        roll: list[str | int] = list(self._roll) if self._roll and len(self._roll) == count else [0] * count
-        unplaced = wanted is None or any(place not in roll for place in wanted)
-        for index, entry in enumerate(roll):
+        enumeration: list[str | int] = (
+            list(self._enumeration) if self._enumeration and len(self._enumeration) == count else [0] * count
+        )
+        unplaced = wanted is None or any(location not in enumeration for location in wanted)
+        for index, entry in enumerate(enumeration):
             needed = unplaced if isinstance(entry, int) else wanted is None or entry in wanted
             if entry == 0 or (needed and entry not in self._handles):
-                roll[index] = self._open_gpu(index)
-                if isinstance(entry, str) and isinstance(roll[index], str) and roll[index] != entry:
-                    self._roll = None  # other GPUs than we remembered: start the roll call again
+                enumeration[index] = self._open_gpu(index)
+                if isinstance(entry, str) and isinstance(enumeration[index], str) and enumeration[index] != entry:
+                    self._enumeration = None  # other GPUs than we remembered: start the roll call again
                     return self._attach(wanted, sample, depth | LEVELS)
-        self._roll = sample.roll = roll
-        self._handles = {place: handle for place, handle in self._handles.items() if place in roll}
+        self._enumeration = sample.enumeration = enumeration
+        self._handles = {location: handle for location, handle in self._handles.items() if location in enumeration}
         sample.values[locations.DRIVER] = {"driver.hung": 0}
         return None
 
@@ -207,16 +209,16 @@ class NvmlCollector:
             address = self._library.call("nvmlDeviceGetPciInfo", handle)
         except Failed as error:
             return error.code
-        place = locations.pci(address.domain, address.bus, address.device)
-        self._handles[place] = Gpu(self._library, place, handle)
-        return place
+        location = locations.pci(address.domain, address.bus, address.device)
+        self._handles[location] = Gpu(self._library, location, handle)
+        return location
 
-    def _guarded(self, read: Callable[[str, dict[str, float], Sample], None], place: str, sample: Sample) -> None:
-        if place not in self._handles:
+    def _guarded(self, read: Callable[[str, dict[str, float], Sample], None], location: str, sample: Sample) -> None:
+        if location not in self._handles:
             return
-        values = sample.values.setdefault(place, {})
+        values = sample.values.setdefault(location, {})
         try:
-            read(place, values, sample)
+            read(location, values, sample)
         except Failed as error:
             if error.code == RESET_REQUIRED:
                 values["gpu.reset_required"] = 1
@@ -225,18 +227,18 @@ class NvmlCollector:
         if values.keys() - {"gpu.lost", *LIMITS}:
             values.setdefault("gpu.lost", 0)
         if values.get("gpu.lost") != 0:
-            del self._handles[place]  # nothing answered: asking for a new handle will tell whether it is lost
+            del self._handles[location]  # nothing answered: asking for a new handle will tell whether it is lost
 
-    def _counters(self, place: str, values: dict[str, float], sample: Sample) -> None:
-        *counters, recovery, memory_temperature = self._handles[place].fields(FIELD_IDS)
+    def _counters(self, location: str, values: dict[str, float], sample: Sample) -> None:
+        *counters, recovery, memory_temperature = self._handles[location].fields(FIELD_IDS)
         read = dict(zip(COUNTER_FIELDS, counters, strict=True))
         if all(read[name] is None for name in RETIRED_PAGE_FIELDS):
-            pages = self._handles[place].fields(list(RETIRED_PAGE_FIELDS.values()))
+            pages = self._handles[location].fields(list(RETIRED_PAGE_FIELDS.values()))
             read.update(zip(RETIRED_PAGE_FIELDS, pages, strict=True))
         for name, (_, function, arguments, position) in COUNTER_FIELDS.items():
             value = read[name]
             if value is None:
-                value = self._value(place, sample, name, (function,), arguments, _picker(position))
+                value = self._value(location, sample, name, (function,), arguments, _picker(position))
             if value is not None:
                 values[name] = value
         if recovery is not None:
@@ -246,42 +248,42 @@ class NvmlCollector:
         if memory_temperature:  # zero: there is no sensor
             values["gpu.memory_temperature"] = memory_temperature
 
-    def _nvlinks(self, place: str, values: dict[str, float], sample: Sample) -> None:
-        gpu, depth, now = self._handles[place], self._ask.depth, time.monotonic()
-        if depth == COUNTERS | LEVELS and now - self._links_read.get(place, 0) < NVLINK_EVERY:
+    def _nvlinks(self, location: str, values: dict[str, float], sample: Sample) -> None:
+        gpu, depth, now = self._handles[location], self._ask.depth, time.monotonic()
+        if depth == COUNTERS | LEVELS and now - self._links_read.get(location, 0) < NVLINK_EVERY:
             return
-        self._links_read[place] = now
-        if place not in self._links:
-            self._links[place] = nvlink.Links(gpu)
-        self._links[place].read(gpu, values, at_leisure=bool(depth & DETAILS))
+        self._links_read[location] = now
+        if location not in self._links:
+            self._links[location] = nvlink.Links(gpu)
+        self._links[location].read(gpu, values, in_full=bool(depth & DETAILS))
 
-    def _levels(self, place: str, values: dict[str, float], sample: Sample) -> None:
-        levels = dict(self._limits.get(place, {}))
+    def _levels(self, location: str, values: dict[str, float], sample: Sample) -> None:
+        levels = dict(self._limits.get(location, {}))
         for name, functions, arguments, convert in LEVEL_CALLS:
-            if (value := self._value(place, sample, name, functions, arguments, convert)) is not None:
+            if (value := self._value(location, sample, name, functions, arguments, convert)) is not None:
                 levels[name] = value
         # A link that changed power state between two calls would seem narrow at full speed.
         if "pcie.speed" in levels and levels.get("pcie.width", 0) < levels.get("pcie.width_max", 0):
-            if self._value(place, sample, *LEVEL_CALLS[1]) != levels["pcie.speed"]:
+            if self._value(location, sample, *LEVEL_CALLS[1]) != levels["pcie.speed"]:
                 levels.pop("pcie.width", None)
         if "gpu.clock_reasons" in levels:
             mask = int(levels["gpu.clock_reasons"])
             levels.update((name, int(bool(mask & bit))) for name, bit in CLOCK_REASON_BITS.items())
         values.update(levels)
 
-    def _details(self, place: str, values: dict[str, float], sample: Sample) -> None:
+    def _details(self, location: str, values: dict[str, float], sample: Sample) -> None:
         attrs: dict[str, str | int | float] = {}
         for key, function in IDENTITY_CALLS.items():
-            label = self._value(place, sample, "", (function,), (), lambda label: label)
+            label = self._value(location, sample, "", (function,), (), lambda label: label)
             if label is not None:
                 attrs[key] = label
-        sample.parts[place] = ("gpu", attrs)
+        sample.parts[location] = ("gpu", attrs)
         for name, functions, arguments, convert in DETAIL_CALLS:
-            if (value := self._value(place, sample, name, functions, arguments, convert)) is not None:
+            if (value := self._value(location, sample, name, functions, arguments, convert)) is not None:
                 values[name] = value
-        self._limits[place] = {name: values[name] for name in LIMITS if name in values}
-        attrs["mig"] = ",".join(self._mig_instances(place)) or "on" if values.get("gpu.mig") else ""
-        self._activity(self._handles[place], values, sample)
+        self._limits[location] = {name: values[name] for name in LIMITS if name in values}
+        attrs["mig"] = ",".join(self._mig_instances(location)) or "on" if values.get("gpu.mig") else ""
+        self._activity(self._handles[location], values, sample)
         if "uuid" in attrs:  # it answers, so nothing refuses it
             values.update((name, 0) for code, name in REFUSALS.items() if code != RESET_REQUIRED)
 
@@ -294,21 +296,21 @@ class NvmlCollector:
         sample.parts |= {locations.DRIVER: ("driver", {"version": self._driver})} if self._driver else {}
         nvlink.read_fabric(gpu, values)
         activity.read_throttled_time(gpu, self._driver, values)
-        if gpu.place in self._ask.keep:
+        if gpu.location in self._ask.keep:
             self._tensor.read(gpu, values)
         if (pids := activity.process_ids(gpu)) is not None:
-            values["gpu.processes"], sample.processes[gpu.place] = len(pids), pids
+            values["gpu.processes"], sample.processes[gpu.location] = len(pids), pids
         if sram := getattr(pynvml, "c_nvmlEccSramErrorStatus_v1_t", lambda: None)():
             if gpu.optional("SramEccErrorStatus", ctypes.byref(sram), remember_as="sram") is not None:
                 values["ecc.sram_threshold"] = int(bool(sram.bThresholdExceeded))
 
-    def _mig_instances(self, place: str) -> list[str]:
+    def _mig_instances(self, location: str) -> list[str]:
         uuids = []
         try:
-            for index in range(self._handles[place].get(("MaxMigDeviceCount",))):
+            for index in range(self._handles[location].get(("MaxMigDeviceCount",))):
                 try:
                     instance = self._library.call(
-                        "nvmlDeviceGetMigDeviceHandleByIndex", self._handles[place].handle, index
+                        "nvmlDeviceGetMigDeviceHandleByIndex", self._handles[location].handle, index
                     )
                     uuids.append(self._library.call("nvmlDeviceGetUUID", instance))
                 except Failed:
@@ -319,7 +321,7 @@ class NvmlCollector:
 
     def _value(
         self,
-        place: str,
+        location: str,
         sample: Sample,
         name: str,
         functions: tuple[str, ...],
@@ -327,7 +329,7 @@ class NvmlCollector:
         convert: Callable[[Any], Any],
     ) -> Any:
         try:
-            value = convert(self._handles[place].get(functions, *arguments))
+            value = convert(self._handles[location].get(functions, *arguments))
         except Failed as error:
             error.raise_if_fatal()
             code = error.code
@@ -336,7 +338,7 @@ class NvmlCollector:
                 return value
             code = NOT_SUPPORTED
         if name and name not in NOT_IN_EVERY_GENERATION:
-            sample.gap(place, name, describe(code), unsupported=code in NEVER_OFFERED)
+            sample.gap(location, name, describe(code), unsupported=code in NEVER_OFFERED)
         return None
 
 

@@ -61,14 +61,14 @@ class Library:
 
 
 class Gpu:
-    def __init__(self, library: Library, place: str, handle: Any) -> None:
-        self.library, self.place, self.handle = library, place, handle
+    def __init__(self, library: Library, location: str, handle: Any) -> None:
+        self.library, self.location, self.handle = library, location, handle
 
     def get(self, functions: tuple[str, ...], *arguments: Any, remember_as: str | None = None) -> Any:
         """Calls the first of the functions that this driver and GPU offer, and remembers those they do not."""
         code, never_offered = FUNCTION_NOT_FOUND, self.library.never_offered
         for function in functions:
-            key = (self.place, function, remember_as or arguments)
+            key = (self.location, function, remember_as or arguments)
             if key in never_offered:
                 code = never_offered[key]
                 continue
@@ -108,7 +108,7 @@ def _field_values(handle: Any, ids: Sequence[int | tuple[int, int]]) -> Any:
     """As pynvml's function, which fills in each field anew. That took three quarters of an Epilog's reading."""
     if (key := tuple(ids)) not in _blank_fields:
         _blank_fields[key] = b"".join(
-            struct.pack("=II32x", *((one, 0) if isinstance(one, int) else one)) for one in ids
+            struct.pack("=II32x", *((field, 0) if isinstance(field, int) else field)) for field in ids
         )
     values = (pynvml.c_nvmlFieldValue_t * len(ids)).from_buffer_copy(_blank_fields[key])
     function = pynvml._nvmlGetFunctionPointer("nvmlDeviceGetFieldValues")

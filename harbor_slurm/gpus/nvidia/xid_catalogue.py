@@ -137,9 +137,9 @@ def of_nvlink_5(severity: str, unit: str = "", info: int = 0, status: int = 0) -
 
 
 def of_xid_74(severity: str, registers: Sequence[int] = ()) -> Xid:
-    left = [value & ~_IGNORABLE.get(place, 0) for place, value in enumerate(registers)]
+    left = [value & ~_IGNORABLE.get(index, 0) for index, value in enumerate(registers)]
     if any(registers) and not any(left):
         return SURVIVED
-    if registers and not any(value & ~_SECONDARY.get(place, 0) for place, value in enumerate(left)):
+    if registers and not any(value & ~_SECONDARY.get(index, 0) for index, value in enumerate(left)):
         return SECONDARY
     return {"Fatal": FATAL, "Nonfatal": SURVIVED}.get(severity, XIDS[74])

@@ -27,17 +27,17 @@ def classified(events: list[Event]) -> list[Event]:
     """With a copy, on its node, of each demand for a reboot: the driver makes it of all its GPUs at once."""
     own = {id(event): _alone(event) for event in events if event.name == XID}
     log = _Log((event, own[id(event)]) for event in events if event.name == XID)
-    found, reboots = [], []
+    classified_events, reboots = [], []
     for event in events:
         if event.name == HISTORY:
             event = replace(event, fields=event.fields | {"wear": int(event.fields.get("code") in xid_catalogue.WEAR)})
         elif event.name == XID:
-            xid = _in_company(event, own[id(event)], log)
+            xid = _in_context(event, own[id(event)], log)
             event = replace(event, fields=event.fields | xid._asdict() | _severity(event, xid))
             if xid.kind == "reboot":
                 reboots.append(replace(event, part=locations.on_node(_node(event), locations.NODE)))
-        found.append(event)
-    return found + reboots
+        classified_events.append(event)
+    return classified_events + reboots
 
 
 def _node(event: Event) -> str:
@@ -82,9 +82,9 @@ class _Log:
         self.gpus: dict[str, set[str]] = defaultdict(set)
         for event, xid in every:
             self.gpus[_node(event)].add(event.part)
-            for place in (event.part, _node(event)):
+            for location in (event.part, _node(event)):
                 for what in (event.fields.get("code", ""), xid.kind):
-                    spans[place, what].append((event.time - TOGETHER, (event.last or event.time) + TOGETHER))
+                    spans[location, what].append((event.time - TOGETHER, (event.last or event.time) + TOGETHER))
         self._ends: dict[tuple[str, Scalar], list[tuple[float, float]]] = defaultdict(list)
         for key, own in spans.items():
             merged = self._ends[key]
@@ -94,10 +94,10 @@ class _Log:
                 else:
                     merged.append((end, start))
 
-    def has(self, place: str, event: Event, *wanted: Scalar) -> bool:
+    def has(self, location: str, event: Event, *wanted: Scalar) -> bool:
         """Whether one of these codes or kinds was logged there at about the event's time."""
         for what in wanted:
-            spans = self._ends.get((place, what), [])
+            spans = self._ends.get((location, what), [])
             if (at := bisect_left(spans, (event.time,))) < len(spans) and spans[at][1] <= (event.last or event.time):
                 return True
         return False
@@ -106,7 +106,7 @@ class _Log:
         return any(self.has(gpu, event, *wanted) for gpu in self.gpus[_node(event)] - {event.part})
 
 
-def _in_company(event: Event, xid: Xid, log: _Log) -> Xid:
+def _in_context(event: Event, xid: Xid, log: _Log) -> Xid:
     code, gpu, node = event.fields.get("code"), event.part, _node(event)
     if code == 45 and (previous := _numbers(_details(event).get("previous"), 10)):
         return _ended_by(previous[0], event, log)

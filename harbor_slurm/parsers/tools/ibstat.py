@@ -25,7 +25,7 @@ def read(text: str) -> list[Device]:
                 continue
             label = name if port == "1" else f"{name}:{port}"
             device = Device(f"nic/{label}", "nic", "ibstat", {"name": label})
-            device.likeness = f"{model and model[1]}|{fields.get('link layer', fields.get('link_layer'))}"
+            device.peer_group = f"{model and model[1]}|{fields.get('link layer', fields.get('link_layer'))}"
             if "disabled" not in physical.lower():
                 device.values["ib.down"] = int("down" in state)
                 device.values["ib.unconfigured"] = int("init" in state or "arm" in state)

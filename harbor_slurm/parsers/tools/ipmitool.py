@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from harbor_slurm.model import locations
 from harbor_slurm.parsers.devices import Device, known_by
 from harbor_slurm.parsers.numbers import number
 
@@ -37,7 +38,7 @@ def read_sensors(text: str) -> list[Device]:
     devices = []
     for (name, status, value, entity), label in zip(rows, labels([row[0] for row in rows]), strict=True):
         device = Device(
-            place(label), kind_of(name, value, entity), "ipmi", {"name": label}, _values(name, status, value)
+            locations.sensor(label), kind_of(name, value, entity), "ipmi", {"name": label}, _values(name, status, value)
         )
         watched = device.kind != "sensor" or "sensor.temperature" in device.values or device.values.get("sensor.failed")
         if watched and device.values:
@@ -51,10 +52,6 @@ def labels(names: list[str]) -> Iterator[str]:
     for name in names:
         seen[name] += 1
         yield name if every[name] == 1 else f"{name} {seen[name]}"
-
-
-def place(name: str) -> str:
-    return f"sensor/{name}"
 
 
 def kind_of(name: str, value: str, entity: str = "") -> str:
@@ -136,16 +133,16 @@ def _trouble(family: str, sensor: str, event: str) -> tuple[str, str | None]:
     return "node", "bus" if has("bus (fatal|uncorrectable)|PCI SERR") else None
 
 
-def clock_ahead(told: float, now: float) -> float:
+def clock_ahead(bmc_time: float, now: float) -> float:
     """By how much a BMC's clock is ahead of ours."""
-    return 0 if abs(told - now) <= CLOCKS_AGREE else told - now
+    return 0 if abs(bmc_time - now) <= CLOCKS_AGREE else bmc_time - now
 
 
 def read_time(text: str) -> float | None:
     """As printed under LC_ALL=C and TZ=UTC."""
-    if not (found := _DATE.search(text)):
+    if not (date := _DATE.search(text)):
         return None
-    month, day, year, hour, minute, second = map(int, found.groups()[:6])
-    hour = hour % 12 + 12 * (found[7] == "P") if found[7] else hour
+    month, day, year, hour, minute, second = map(int, date.groups()[:6])
+    hour = hour % 12 + 12 * (date[7] == "P") if date[7] else hour
     year += 0 if year > 99 else 2000 if year < 70 else 1900
     return calendar.timegm((year, month, day, hour, minute, second)) if 1 <= month <= 12 and year >= 1970 else None

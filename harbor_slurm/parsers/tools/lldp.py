@@ -16,15 +16,15 @@ def read(text: str) -> dict[str, Neighbour]:
     """By interface."""
     try:
         top = _first(json_at(text, text.find("{")).get("lldp"))
-        found = {}
+        neighbours = {}
         for interface, body in _named(top.get("interface")):
             for name, chassis in _named(body.get("chassis")):
                 identity, port = _value(chassis.get("id")), _value(_first(body.get("port")).get("id"))
                 if identity and port:
-                    found[interface] = Neighbour(identity, name or identity, port)
+                    neighbours[interface] = Neighbour(identity, name or identity, port)
     except (AttributeError, TypeError, RecursionError):
         return {}
-    return found
+    return neighbours
 
 
 def _first(item: Any) -> Any:

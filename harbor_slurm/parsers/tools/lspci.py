@@ -28,8 +28,8 @@ def read(text: str) -> list[Device]:
         if kind is None or function != "0" or "Virtual Function" in title:
             continue
         model = re.sub(r" \((rev|prog-if) .*", "", title.partition(": ")[2])[:100]
-        place = locations.pci_from_text(address)
-        device = Device(place if kind == "gpu" else place.replace("pci", kind), kind, "lspci")
+        location = locations.pci_from_text(address)
+        device = Device(location if kind == "gpu" else location.replace("pci", kind), kind, "lspci")
         device.attrs["model"] = model
         for register, suffix in (("LnkCap", "_max"), ("LnkSta", "")):
             if link := compiled(rf"{register}:.*?Speed ([\d.]+) ?GT/s.*?Width x(\d+)").search(body):
@@ -38,7 +38,7 @@ def read(text: str) -> list[Device]:
                     device.values |= {f"pcie.speed{suffix}": speed, f"pcie.width{suffix}": width}
         if kind == "gpu":  # a device that does not answer reads as all ones
             device.values["gpu.lost"] = int("(rev ff)" in title or "Unknown header type 7f" in body)
-        device.likeness = f"{model}|{device.values.get('pcie.width_max')}"
+        device.peer_group = f"{model}|{device.values.get('pcie.width_max')}"
         devices.append(device)
     return devices + _ports(functions)
 

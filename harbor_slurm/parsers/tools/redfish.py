@@ -2,6 +2,7 @@
 
 import math
 
+from harbor_slurm.model import locations
 from harbor_slurm.parsers.devices import Device
 from harbor_slurm.parsers.tools import ipmitool
 from harbor_slurm.telemetry.redfish import Resource, mapping_in
@@ -23,7 +24,7 @@ def sensors(rows: list[tuple[str, Resource]], running: bool) -> tuple[list[Devic
         if values := values_of(kind, row, running):
             is_inlet = kind == "sensor" and ipmitool.kind_of(name, "degrees") == "inlet"
             devices.append(
-                Device(ipmitool.place(label), "inlet" if is_inlet else kind, SOURCE, {"name": label}, values)
+                Device(locations.sensor(label), "inlet" if is_inlet else kind, SOURCE, {"name": label}, values)
             )
             if isinstance(number := row.get("SensorNumber"), int):
                 numbers[number] = devices[-1]
@@ -66,4 +67,4 @@ def _limit(row: Resource, side: str, default: float) -> float:
     """The first limit that a reading meets on that side. Some BMCs give zero for none."""
     newer = (mapping_in(mapping_in(row, "Thresholds"), side + grade) for grade in ("Caution", "Critical"))
     older = (number_in(row, f"{side}Threshold{grade}") for grade in ("NonCritical", "Critical"))
-    return next(filter(None, (*older, *(number_in(one, "Reading") for one in newer))), default)
+    return next(filter(None, (*older, *(number_in(threshold, "Reading") for threshold in newer))), default)

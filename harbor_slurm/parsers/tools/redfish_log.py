@@ -28,10 +28,10 @@ _OVER = re.compile(r"deassert|no longer|restored|regained|within range|operating
 
 
 def read_time(text: object) -> float | None:
-    if not (found := _TIME.fullmatch(str(text))):
+    if not (match := _TIME.fullmatch(str(text))):
         return None
     try:
-        return datetime.fromisoformat(f"{found[1]}{found[2] or '+00'}:{found[3] or '00'}").timestamp()
+        return datetime.fromisoformat(f"{match[1]}{match[2] or '+00'}:{match[3] or '00'}").timestamp()
     except ValueError:
         return None
 
@@ -39,12 +39,12 @@ def read_time(text: object) -> float | None:
 def dated(entries: Iterable[Resource], clock_ahead: float) -> list[tuple[float, Resource]]:
     """Oldest first, by our clock."""
     times = ((read_time(entry.get("EventTimestamp")) or read_time(entry.get("Created")), entry) for entry in entries)
-    found = [(at - clock_ahead, one) for at, one in times if at is not None and 0 < at - clock_ahead < 1e10]
-    return sorted(found, key=lambda pair: pair[0])
+    pairs = [(at - clock_ahead, entry) for at, entry in times if at is not None and 0 < at - clock_ahead < 1e10]
+    return sorted(pairs, key=lambda pair: pair[0])
 
 
 def events(entries: list[tuple[float, Resource]], sensors: Sequence[Device], numbers: dict[int, Device]) -> list[Event]:
-    found: list[Event] = []
+    logged: list[Event] = []
     for at, entry in entries:
         words = " | ".join(
             printable(entry[key], 200) for key in ("SensorType", "EntryCode", "Message") if entry.get(key)
@@ -59,14 +59,14 @@ def events(entries: list[tuple[float, Resource]], sensors: Sequence[Device], num
             sensor = _named(entry, words, alike, numbers)
             kind = sensor.kind if sensor else ipmitool.kind_of(words, "degrees") if kind == "sensor" else kind
             fields |= {"kind": kind, "name": sensor.attrs["name"] if sensor else _UNNAMED.get(kind, "the inlet")}
-        place = ipmitool.place(str(fields["name"])) if "name" in fields else locations.NODE
+        location = locations.sensor(str(fields["name"])) if "name" in fields else locations.NODE
         severity = entry.get("Severity") or entry.get("MessageSeverity")
         if severity == "OK" or _OVER.search(words):
-            for earlier in (event for event in found if place and event.part == place and event.last is None):
+            for earlier in (event for event in logged if location and event.part == location and event.last is None):
                 earlier.last, earlier.fields["recovered"] = at, 1
         elif severity == "Critical" and re.search(says, words, re.I) and not re.search("predictive", words, re.I):
-            found.append(Event(place, "bmc.logged", at, fields, quote=words[:200]))
-    return found
+            logged.append(Event(location, "bmc.logged", at, fields, quote=words[:200]))
+    return logged
 
 
 def _named(entry: Resource, words: str, alike: list[Device], numbers: dict[int, Device]) -> Device | None:
@@ -75,8 +75,8 @@ def _named(entry: Resource, words: str, alike: list[Device], numbers: dict[int, 
         return numbers[number]
     spaced = words.replace("_", " ")
     names = {str(device.attrs["name"]).replace("_", " "): device for device in alike}
-    said = [name for name in names if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", spaced, re.I)]
-    return names[max(said, key=len)] if said else None
+    mentioned = [name for name in names if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", spaced, re.I)]
+    return names[max(mentioned, key=len)] if mentioned else None
 
 
 def is_among(event: Event, others: Iterable[Event]) -> bool:

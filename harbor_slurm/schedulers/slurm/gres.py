@@ -17,14 +17,16 @@ def resolve(ids: str, visible: str, conf: GpuConf | None, inventory: Inventory) 
     gpus = inventory.gpus()
     if not ids:
         return _given_none(gpus, conf or GpuConf(), inventory)
-    labels = {place: inventory.devices[place].attrs for place in gpus}
+    labels = {location: inventory.devices[location].attrs for location in gpus}
     named = visible.split(",")
-    instances = {uuid: place for place in gpus for uuid in str(labels[place].get("mig", "")).split(",") if uuid}
+    instances = {
+        uuid: location for location in gpus for uuid in str(labels[location].get("mig", "")).split(",") if uuid
+    }
     if all(uuid in instances for uuid in named):
         return sorted({instances[uuid] for uuid in named}), "shares"
     # A shard's Prolog is told just what a whole GPU's is (gres_shard.c). The server asks accounting which it was.
     sure: Relation = "shares" if conf and conf.shared else "uses"
-    wholes = {labels[place].get("uuid"): place for place in gpus}
+    wholes = {labels[location].get("uuid"): location for location in gpus}
     if all(uuid in wholes for uuid in named):
         return sorted({wholes[uuid] for uuid in named}), sure
     if any(label.get("mig") for label in labels.values()):  # the list then holds instances, in an order of Slurm's own
@@ -63,24 +65,24 @@ def _possible_orders(conf: GpuConf, labels: Labels) -> list[list[str]]:
         chosen = _detected(conf, labels, by_file)
         if conf.listed and conf.detect == "nvml":
             return [chosen]
-        by_file = [place for place in by_file if place in chosen]
+        by_file = [location for location in by_file if location in chosen]
         return [by_file] if conf.listed and conf.detect == "nvidia" else [chosen, by_file]
 
-    places = {minor: place for place, minor in minors.items()}
+    by_minor = {minor: location for location, minor in minors.items()}
     numbers = [_number(file) for _, file in conf.devices]
-    if not places.keys() >= set(numbers):  # files of a site's own naming
+    if not by_minor.keys() >= set(numbers):  # files of a site's own naming
         pci = list(labels) if len(numbers) == len(labels) else []
         return [pci] if conf.detect == "nvml" else [pci, by_file]
-    listed = [(kind, places[number]) for (kind, _), number in zip(conf.devices, numbers, strict=True)]
+    listed = [(kind, by_minor[number]) for (kind, _), number in zip(conf.devices, numbers, strict=True)]
     # gres.c takes the lines type by type, in slurm.conf's order, and no more than slurm.conf counts.
     if len(conf.types) > 1 and {kind for kind, _ in listed} <= set(conf.types):
-        listed.sort(key=lambda one: conf.types.index(one[0]))
-    order = [place for _, place in listed]
+        listed.sort(key=lambda pair: conf.types.index(pair[0]))
+    order = [location for _, location in listed]
     if conf.count and conf.count < len(order):
         order = order[: conf.count] if len({kind for kind, _ in listed}) == 1 else []
     elif conf.count and conf.count > len(order):  # detection fills in the rest
         order = list(labels) if conf.count == len(labels) and conf.detect else []
-    pci, by_file = sorted(order), sorted(order, key=lambda place: minors.get(place, -1))
+    pci, by_file = sorted(order), sorted(order, key=lambda location: minors.get(location, -1))
     return {"nvml": [pci], "nvidia": [by_file], "full": [pci, by_file]}.get(conf.detect, [order])
 
 
@@ -90,12 +92,12 @@ def _detected(conf: GpuConf, labels: Labels, by_file: list[str]) -> list[str]:
         return list(labels)
     if len(conf.types) > 1:
         return []
-    models = {place: str(labels[place].get("model", "")).lower().replace(" ", "_") for place in by_file}
-    return sorted([place for place in by_file if "".join(conf.types) in models[place]][: conf.count])
+    models = {location: str(labels[location].get("model", "")).lower().replace(" ", "_") for location in by_file}
+    return sorted([location for location in by_file if "".join(conf.types) in models[location]][: conf.count])
 
 
 def _minors(conf: GpuConf, labels: Labels) -> dict[str, int]:
-    minors = {place: minor for place, one in labels.items() if isinstance(minor := one.get("minor"), int)}
+    minors = {location: minor for location, attrs in labels.items() if isinstance(minor := attrs.get("minor"), int)}
     unnamed = labels.keys() - minors.keys()
     spare = {_number(file) for _, file in conf.devices} or set(range(len(labels)))
     spare -= set(minors.values())
@@ -105,4 +107,4 @@ def _minors(conf: GpuConf, labels: Labels) -> dict[str, int]:
 
 
 def _number(file: str) -> int:
-    return int(found[0]) if (found := re.search("[0-9]{1,9}$", file)) else -1
+    return int(digits[0]) if (digits := re.search("[0-9]{1,9}$", file)) else -1

@@ -94,7 +94,9 @@ def _from_slurm_conf(conf: GpuConf, files: _Files, lines: list[Keys], node: str)
             default = keys.get("gres", default)
         elif _names(keys["nodename"], node):
             # NAME[:TYPE][:no_consume][:COUNT], by slurm.conf(5)
-            resources = [one.split(":") for one in re.sub(r"\(.*?\)", "", keys.get("gres", default)).lower().split(",")]
+            resources = [
+                resource.split(":") for resource in re.sub(r"\(.*?\)", "", keys.get("gres", default)).lower().split(",")
+            ]
             gpus = [words[1:] for words in resources if words[0] == "gpu"]
             conf.count = sum(int(words[-1]) if words and words[-1].isdecimal() else 1 for words in gpus)
             conf.types = [words[0] for words in gpus if words and not words[0].isdecimal() and words[0] != "no_consume"]
@@ -131,8 +133,8 @@ def _fence(conf: GpuConf, files: _Files, lines: list[Keys], node: str) -> None:
 class CachedConf:
     """Slurm's folder is often on NFS, so a fork reads it. Until that answers, the last answer stands."""
 
-    def __init__(self, patience: float) -> None:
-        self._patience = patience
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
         self._known: dict[tuple[str, str], GpuConf] = {}
         self._fresh: set[tuple[str, str]] = set()
         self._reading: tuple[tuple[str, str], Forked[GpuConf]] | None = None
@@ -143,14 +145,14 @@ class CachedConf:
     def read(self, slurm_conf: str, node: str) -> GpuConf | None:
         """An empty `slurm_conf` is looked for."""
         key = slurm_conf, node
-        self._hear(0)
+        self._receive(0)
         if key not in self._fresh and not self._reading:
             with suppress(OSError):
                 self._reading = key, Forked(partial(_find_and_read, *key), GpuConf, GIVE_UP_AFTER, nice=0)  # type: ignore[arg-type]
-                self._hear(self._patience)
+                self._receive(self._seconds)
         return self._known.get(key)
 
-    def _hear(self, seconds: float) -> None:
+    def _receive(self, seconds: float) -> None:
         if not self._reading:
             return
         key, fork = self._reading

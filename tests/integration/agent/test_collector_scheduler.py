@@ -61,10 +61,10 @@ def test_a_collector_that_is_switched_off_is_never_run(full_node, recorder):
     if recorder:
         full_node.start_recorder()
     full_node.begin()
-    found = full_node.finish("COMPLETED")
-    assert {gap["name"] for gap in found["gaps"] if "switched off" in gap["reason"]} == {"ipmi", "nvml", "kernel"}
+    diagnosis = full_node.finish("COMPLETED")
+    assert {gap["name"] for gap in diagnosis["gaps"] if "switched off" in gap["reason"]} == {"ipmi", "nvml", "kernel"}
     sources = {table.source for bundle in full_node.bundles() for table in bundle.tables}
-    assert "rdma" in sources and not sources & {"ipmi", "nvml"} and found["hardware"] == "unobserved"
+    assert "rdma" in sources and not sources & {"ipmi", "nvml"} and diagnosis["hardware"] == "unobserved"
 
 
 @pytest.mark.parametrize("recorder", [True, False])
@@ -80,10 +80,10 @@ def test_counters_that_rise_in_a_jobs_last_moment_are_its_own(full_node, recorde
 def test_a_hung_tool_costs_the_hooks_alone_one_process_and_no_evidence(full_node):
     (full_node.machine.folder / "hang-ipmitool").touch()
     full_node.begin()
-    found = full_node.finish("COMPLETED")
+    diagnosis = full_node.finish("COMPLETED")
     (full_node.machine.folder / "hang-ipmitool").unlink()
-    assert outline(found) == "COMPLETED clean cleared"
-    assert "an earlier reading of ipmi has not ended" in [gap["reason"] for gap in found["gaps"]]
+    assert outline(diagnosis) == "COMPLETED clean cleared"
+    assert "an earlier reading of ipmi has not ended" in [gap["reason"] for gap in diagnosis["gaps"]]
 
 
 def test_tensor_activity_and_a_process_that_outlives_its_job(node):

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from harbor_slurm.agent import clock_epoch, spool
-from harbor_slurm.agent.ring import Entry, Ring
+from harbor_slurm.agent.ring import Ring, RingEntry
 from harbor_slurm.agent.state import NodeDir
 from harbor_slurm.model import bundle
 from tests.support.faults import judged
@@ -43,7 +43,7 @@ def test_the_spool_leaves_room_and_a_fault_still_gets_in(disk, left_by_others, k
 def test_the_history_is_shorter_on_a_small_disk(disk):
     ring, now = Ring(NodeDir(str(disk)).ring), time.time()
     for number in range(300):
-        ring.append(Entry(now + number, "boot", os.urandom(20_000).hex()))
+        ring.append(RingEntry(now + number, "boot", os.urandom(20_000).hex()))
         assert free(disk) > 2 * MIB
     ring.close()
     kept = [entry.time - now for entry in ring.entries()]
@@ -99,6 +99,6 @@ def test_a_hook_that_read_sysfs_alone_and_has_no_inventory_takes_no_gpu_for_repl
     late.made, late.marks, late.tables = late.made + 2, [], [table for table in late.tables if table.source == "sysfs"]
     for part in late.parts:
         part.attrs.pop("uuid", None)
-    for one in (*sent, late):
-        fleet.deliver(one)
+    for sent_bundle in (*sent, late):
+        fleet.deliver(sent_bundle)
     assert judged(fleet)["hardware"] == "cleared"

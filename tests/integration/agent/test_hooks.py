@@ -112,7 +112,7 @@ def test_a_stopped_recorder_blocks_no_hook_however_many_call(node):
     emptied = f":{port:04X} 00000000:0000 07 00000000:00000000 "
     until(lambda: emptied in Path("/proc/net/udp").read_text())
     node.begin()
-    assert node.marks() == ["prolog"]
+    assert node.hooks_recorded() == ["prolog"]
 
 
 def test_only_a_caller_with_the_token_is_heard(node):
@@ -122,7 +122,7 @@ def test_only_a_caller_with_the_token_is_heard(node):
     with socket.socket(type=socket.SOCK_DGRAM) as sender:
         sender.sendto(b"guess\tprolog\t1\tn1\t7\t0\t0\t", ("127.0.0.1", int(endpoint.read_text().split()[1])))
     node.begin(job=8)
-    assert node.marks(7) == []
+    assert node.hooks_recorded(7) == []
 
 
 def test_job_end_wakes_the_correlator(node):
@@ -138,8 +138,10 @@ def test_unkillable_step(node):
     node.begin()
     node.hook("unkillable", gpus="")
     until(lambda: [event for bundle in node.bundles() for event in bundle.events])
-    found = node.finish("CANCELLED")
-    assert found["hardware"] == "suspect" and [finding["signature"] for finding in found["also"]] == ["step-unkillable"]
+    diagnosis = node.finish("CANCELLED")
+    assert diagnosis["hardware"] == "suspect" and [finding["signature"] for finding in diagnosis["also"]] == [
+        "step-unkillable"
+    ]
 
 
 def test_a_first_rollout_records_only_its_nodes(node):
@@ -173,8 +175,11 @@ def test_harbor_reads_after_the_sites_prolog_and_before_its_epilog(node):
         node.begin(job)
         node.machine.gpus[0].uncorrectable = errors_during
         node.machine.save()
-        found = node.finish(job=job)
-        assert (found["hardware"], found["gaps"][0]["name"]) == ("faulty" if errors_during else "cleared", "history")
+        diagnosis = node.finish(job=job)
+        assert (diagnosis["hardware"], diagnosis["gaps"][0]["name"]) == (
+            "faulty" if errors_during else "cleared",
+            "history",
+        )
 
 
 def test_a_glob_runs_in_reverse_and_stops_at_the_first_failure(node):
@@ -189,8 +194,8 @@ def test_a_glob_runs_in_reverse_and_stops_at_the_first_failure(node):
 )
 def test_several_prolog_lines_run_as_that_slurm_would_run_them(node, version, left_in_place, removed):
     lines = [f"Prolog={script(node.folder / name, f'echo {name}')}" for name in "ab"]
-    said = with_site_lines(node, *lines, version=version)
-    assert f"{node.slurm_conf}:2: {lines[1]}" in said
+    printed = with_site_lines(node, *lines, version=version)
+    assert f"{node.slurm_conf}:2: {lines[1]}" in printed
     assert node.hook("prolog").stdout == left_in_place
     with_site_lines(node, *(f"#{line}" for line in lines), f"Include {node.etc}/slurm.conf", version=version)
     assert node.hook("prolog").stdout == removed
@@ -208,5 +213,5 @@ def test_of_a_long_node_list_the_first_nodes_are_told(node, form):
     nodes = form.format(",".join(map(str, range(1, 4000, 2))))
     break_python(node, script(node.folder / "py", f'echo "${{@: -1}}" >{node.folder}/told'))
     node.hook("prolog", SLURM_NODELIST=nodes)
-    told = hostlist.expand((node.folder / "told").read_text())
-    assert len(told) > 100 and told == hostlist.expand(nodes)[: len(told)]
+    received = hostlist.expand((node.folder / "told").read_text())
+    assert len(received) > 100 and received == hostlist.expand(nodes)[: len(received)]

@@ -8,7 +8,7 @@ import pytest
 
 from harbor_slurm.agent.jobs import HookCall
 from harbor_slurm.agent.output import commands, dumps, reader, sizes, unwritable
-from harbor_slurm.agent.output.files import LogFile, Order, Places
+from harbor_slurm.agent.output.files import LogFile, LogPaths, ReadTask
 from harbor_slurm.features.jobs import given_logs
 from harbor_slurm.features.jobs.api import JobQuery
 from harbor_slurm.model import bundle
@@ -61,7 +61,7 @@ class Job:
         self.fleet.end(self.attempt, state, int(state == "FAILED"))
         del self.fleet.deliver
         self.call.called, start = self.fleet.now, self.attempt.start
-        places = Places(
+        log_paths = LogPaths(
             [str(self.stdout), *map(str, self.folder.glob("job.err"))],
             str(self.folder),
             start,
@@ -70,8 +70,8 @@ class Job:
             f"{self.folder}/job.sh",
             9e9,
         )
-        order = Order(self.call, places, list(files))
-        output = reader.read(order, "/nonexistent", throughput_formats.load()).output
+        task = ReadTask(self.call, log_paths, list(files))
+        output = reader.read(task, "/nonexistent", throughput_formats.load()).output
         output.digests += dumps.read("/nonexistent", str(self.folder), start, self.fleet.now).digests
         read = bundle.JobOutput(self.attempt.raw_id, self.fleet.now, 0, output)
         deliver(bundle.Bundle("n1", "", self.fleet.now, 0, outputs=[read]))

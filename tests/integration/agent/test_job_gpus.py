@@ -5,7 +5,7 @@ import json
 import pytest
 
 from harbor_slurm.agent.inventory import Device, Inventory
-from harbor_slurm.agent.orphan_processes import count_leftovers
+from harbor_slurm.agent.orphan_processes import count_orphans
 from harbor_slurm.collectors.access import Host
 from harbor_slurm.collectors.allocations import AllocationsCollector
 from harbor_slurm.collectors.child import Watchdog
@@ -30,8 +30,8 @@ def write(folder, **files):
 
 def resolved(folder, minors, ids):
     devices = {
-        place: Device("gpu", {"minor": minor, "model": f"Tesla {'T4' if place == 'd' else 'V100'}"}, ["nvml"])
-        for place, minor in zip("abcd", minors, strict=True)
+        location: Device("gpu", {"minor": minor, "model": f"Tesla {'T4' if location == 'd' else 'V100'}"}, ["nvml"])
+        for location, minor in zip("abcd", minors, strict=True)
     }
     gpus, relation = gres.resolve(ids, ids, slurm_conf.read(f"{folder}/slurm.conf", "n1"), Inventory("boot", devices))
     return f"{relation} {''.join(gpus)}".strip()
@@ -160,5 +160,5 @@ def test_a_cgroup_that_is_named_by_sluid_is_still_its_jobs(tmp_path):
     assert AllocationsCollector(Host(str(root))).read(ReadRequest(), Watchdog()).values == {"cpus/7": {"cpu.count": 4}}
     sample = Sample("nvml", 0)
     sample.values, sample.processes = {"a": {}}, {"a": [41, 42, 43]}
-    count_leftovers(sample, {"7": ["a"]}, str(root))
+    count_orphans(sample, {"7": ["a"]}, str(root))
     assert sample.values == {"a": {"gpu.leftover_processes": 1}}

@@ -11,7 +11,7 @@ from harbor_slurm.agent.collect_once import SinglePass
 from harbor_slurm.agent.inventory import Device, Inventory
 from harbor_slurm.agent.jobs import HookCall
 from harbor_slurm.agent.output import worker
-from harbor_slurm.agent.output.files import Order
+from harbor_slurm.agent.output.files import ReadTask
 from harbor_slurm.agent.state import NodeDir
 from harbor_slurm.config import Settings
 from harbor_slurm.schedulers.slurm import gres, slurm_conf
@@ -57,7 +57,7 @@ def test_a_hook_is_served_if_and_only_if_it_was_answered(resident, monkeypatch):
     monkeypatch.setattr(resident._hooks, "answer", lambda caller, _: answered.append(caller))
     monkeypatch.setattr(resident, "_read_kernel_log", lambda: time.sleep(0.35))
     resident._hear_hooks()
-    assert answered == [errand.call.job for errand in resident._gpus.errands] == [1, 2]
+    assert answered == [request.call.job for request in resident._gpus.requests] == [1, 2]
 
 
 @pytest.fixture
@@ -70,8 +70,8 @@ def no_forks(monkeypatch):
 
 def test_a_recorder_that_cannot_fork_tells_of_gaps_and_keeps_nothing_waiting(resident, no_forks):
     before = os.listdir("/proc/self/fd")
-    resident._start(errand := recorder.SnapshotRequest("routine"))
-    assert resident._gpus.advance() == [errand]
+    resident._start(request := recorder.SnapshotRequest("routine"))
+    assert resident._gpus.advance() == [request]
     resident._collectors.advance()
     gaps = {gap.name for gap in resident._builder.bundle().gaps if "Cannot allocate memory" in gap.reason}
     assert gaps > {"nvml", "sysfs"} and resident._collectors.settled
@@ -83,4 +83,4 @@ def test_one_reading_that_cannot_fork_is_gaps(tmp_path, no_forks):
     samples = SinglePass(settings, NodeDir(str(tmp_path)), with_gpus=False, alone=True).finish(5)
     samples += oneshot._read_nvml(f"{tmp_path}/node/nvml.lock", "epilog", 1)
     assert {"sysfs", "nvml"} <= {sample.source for sample in samples if "Cannot allocate memory" in str(sample.gaps)}
-    assert "Cannot allocate" in worker.read_as_owner(Order(HookCall("epilog", 0, "n1", 1, "", "", "", 1, 1))).gaps[0]
+    assert "Cannot allocate" in worker.read_as_owner(ReadTask(HookCall("epilog", 0, "n1", 1, "", "", "", 1, 1))).gaps[0]

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from harbor_slurm.agent.jobs import HookCall
 from harbor_slurm.agent.output import progress, progress_follower, worker
-from harbor_slurm.agent.output.files import Order
+from harbor_slurm.agent.output.files import ReadTask
 from harbor_slurm.agent.output.progress import Cursor
 from harbor_slurm.agent.output.progress_follower import ProgressFollower
 from harbor_slurm.collectors import forked
@@ -45,7 +45,7 @@ class Job:
 
     def look(self, after=20):
         self.now += after
-        self.parts.append(progress.since_last_look(self.cursor, self.started, self.now, throughput_formats.load()))
+        self.parts.append(progress.since_last_read(self.cursor, self.started, self.now, throughput_formats.load()))
 
     def read_whole(self):
         return progress.whole(str(self.out), self.started, throughput_formats.load())
@@ -92,8 +92,10 @@ def test_only_whole_new_lines_are_read_and_dated_by_arrival(job):
     first, second = leading(merge(*job.parts)).readings
     assert (first.rate, second.rate) == (1840, 1270)
     assert (second.time - second.error, second.time) == pytest.approx((job.started + 40, job.started + 60), abs=0.02)
-    pace = cadence(merge(*job.parts))
-    assert (pace.looked - pace.advanced, pace.usual, pace.longest_pause) == pytest.approx((20, 20, 20), abs=0.02)
+    timing = cadence(merge(*job.parts))
+    assert (timing.looked - timing.advanced, timing.usual, timing.longest_pause) == pytest.approx(
+        (20, 20, 20), abs=0.02
+    )
 
 
 @pytest.mark.parametrize("zone", [0, 5.5 * 3600, -8 * 3600])
@@ -176,7 +178,9 @@ def test_a_job_is_followed_across_a_restart_and_counted_once(job):
     follower.close()
     assert merge(*job.parts).sockets
     job.write("3 samples/s\n")
-    job.put(worker.collect(job.settings, Order(replace(job.call, called=time.time()), follower.places_of(7))), "job")
+    job.put(
+        worker.collect(job.settings, ReadTask(replace(job.call, called=time.time()), follower.log_paths_of(7))), "job"
+    )
     assert job.times_asked() == 1
     assert job.rates() == job.rates(*job.parts[::-1]) == [1, 2, 3]
     assert all(reading.time for reading in leading(merge(*job.parts)).readings)

@@ -46,9 +46,9 @@ def test_a_gpu_lost_mid_job(recording, form):
     node = recording()
     node.begin()
     change(node, 2, lost=form)
-    found = node.finish()
-    assert outline(found) == "FAILED asserted faulty gpu-off-the-bus n1 gpu2"
-    assert (found["cause"]["uuid"], found["also"]) == (node.machine.gpus[2].uuid, [])
+    diagnosis = node.finish()
+    assert outline(diagnosis) == "FAILED asserted faulty gpu-off-the-bus n1 gpu2"
+    assert (diagnosis["cause"]["uuid"], diagnosis["also"]) == (node.machine.gpus[2].uuid, [])
 
 
 @pytest.mark.parametrize("form", ["error", "uncounted"])
@@ -120,8 +120,8 @@ def test_a_hung_nvml_is_let_go_before_the_epilog_returns(node):
     node.begin()
     node.machine.hang = "*"
     node.machine.save()
-    found = node.finish()
-    assert node.machine.open_gpus() == [] and found["hardware"] == "unobserved"
+    diagnosis = node.finish()
+    assert node.machine.open_gpus() == [] and diagnosis["hardware"] == "unobserved"
 
 
 @pytest.mark.parametrize("fate", [signal.SIGSTOP, signal.SIGKILL])
@@ -204,10 +204,10 @@ def test_mig(node, recording):
     change(node, 5, mig=["MIG-a", "MIG-b"])
     recording().begin(gpus="6", CUDA_VISIBLE_DEVICES="MIG-b")
     node.machine.log(f"NVRM: Xid (PCI:{node.machine.gpus[5].address} GPU-I:05): 31, pid=9, name=neighbour, MMU Fault")
-    found = node.finish(gpus="6", CUDA_VISIBLE_DEVICES="MIG-b")
-    assert outline(found) == "FAILED unconfirmed cleared xid-application n1 gpu5"  # it may be another instance's
-    assert "neighbour" not in json.dumps(found)
-    assert {"remap.failed", "gpu.utilization"} <= {gap["name"] for gap in found["gaps"]}
+    diagnosis = node.finish(gpus="6", CUDA_VISIBLE_DEVICES="MIG-b")
+    assert outline(diagnosis) == "FAILED unconfirmed cleared xid-application n1 gpu5"  # it may be another instance's
+    assert "neighbour" not in json.dumps(diagnosis)
+    assert {"remap.failed", "gpu.utilization"} <= {gap["name"] for gap in diagnosis["gaps"]}
 
 
 @pytest.mark.parametrize("with_recorder", [True, False])
@@ -218,9 +218,9 @@ def test_a_node_with_no_gpu(tmp_path, standin, with_recorder):
         if with_recorder:
             node.start_recorder()
         node.begin(gpus="")
-        found = node.finish("COMPLETED", gpus="")
-        assert outline(found) == "COMPLETED clean cleared"
-        assert [gap["name"] for gap in found["gaps"]] == ([] if with_recorder else ["history"])
+        diagnosis = node.finish("COMPLETED", gpus="")
+        assert outline(diagnosis) == "COMPLETED clean cleared"
+        assert [gap["name"] for gap in diagnosis["gaps"]] == ([] if with_recorder else ["history"])
     finally:
         node.close()
 
@@ -229,9 +229,9 @@ def test_an_unusable_nvml_clears_nothing(node, recording):
     node.machine.errors["nvmlInitWithFlags"] = 4
     node.machine.save()
     recording().begin()
-    found = node.finish()
-    assert outline(found) == "FAILED unconfirmed unobserved workload-failed"
-    assert any("no permission" in gap["reason"] for gap in found["gaps"])
+    diagnosis = node.finish()
+    assert outline(diagnosis) == "FAILED unconfirmed unobserved workload-failed"
+    assert any("no permission" in gap["reason"] for gap in diagnosis["gaps"])
 
 
 def test_one_recorder_to_a_node_and_a_clean_stop(node):
@@ -345,14 +345,14 @@ def test_an_ordered_snapshot_waits_for_the_gpus_that_rest(tmp_path):
 
     settings = Settings(state_dir=str(tmp_path), host_root=str(tmp_path))
     builder = BundleBuilder(settings, NodeDir(str(tmp_path)))
-    builder.inventory.devices = {place: Device("gpu", {}, ["nvml"]) for place in "ab"}
+    builder.inventory.devices = {location: Device("gpu", {}, ["nvml"]) for location in "ab"}
     watch = GpuWatch(settings, builder, OpenJobs(str(tmp_path), "boot"), Intervals())
     watch._access.rest(["a"])
     watch.start(SnapshotRequest("routine", ordered=True))
     assert asked() == ["b"] and [(gap.part, gap.reason) for gap in builder.bundle().gaps] == [("a", RESTING)]
-    watch.errands.clear()
+    watch.requests.clear()
     watch.tick(False)
-    assert watch.errands == []
+    assert watch.requests == []
     watch._access._resting["a"] = 0
     watch.tick(False)
-    assert [errand.ordered for errand in watch.errands] == [True] and asked() is None
+    assert [request.ordered for request in watch.requests] == [True] and asked() is None

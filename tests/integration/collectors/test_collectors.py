@@ -16,7 +16,7 @@ import pytest
 
 from harbor_slurm import collectors
 from harbor_slurm.agent.bundle_builder import BundleBuilder
-from harbor_slurm.agent.orphan_processes import count_leftovers
+from harbor_slurm.agent.orphan_processes import count_orphans
 from harbor_slurm.agent.registry import COLLECTORS
 from harbor_slurm.agent.state import NodeDir
 from harbor_slurm.collectors import ipmi, mounts, rdma
@@ -210,7 +210,7 @@ def test_every_port_of_a_newly_ignored_device_is_forgotten(tmp_path):
     (node_dir := NodeDir(str(tmp_path))).prepare()
     before = BundleBuilder(Settings(host_root=str(tmp_path)), node_dir)
     before.take(read("rdma", tmp_path))
-    before.sealed()
+    before.flushed()
     assert "nic/0000:18:00:2" in before.inventory.devices
     assert not BundleBuilder(Settings(host_root=str(tmp_path), ignore_devices=("mlx4_0",)), node_dir).inventory.devices
 
@@ -219,7 +219,7 @@ def test_a_process_that_has_exited_is_not_left_over(tmp_path):
     put(tmp_path, {"proc/7/comm": "python"})
     sample = Sample("nvml", 0)
     sample.processes, sample.values = {"gpu": [7, 8]}, {"gpu": {}}
-    count_leftovers(sample, {}, str(tmp_path))
+    count_orphans(sample, {}, str(tmp_path))
     assert sample.values["gpu"] == {"gpu.leftover_processes": 1}
 
 
@@ -282,7 +282,7 @@ def test_diskstats(tmp_path, samples):
     put(tmp_path, {"proc/diskstats": (samples / "storage/diskstats.txt").read_text()})
     values = read("block", tmp_path).values
     assert values["drive/nvme0"]["storage.reads"] == 47114 and mean(values["drive/nvme0"], "read") == [0.4595]
-    assert not any(re.search(r"sd[a-z]\d|dm-|loop|ram", place) for place in values)
+    assert not any(re.search(r"sd[a-z]\d|dm-|loop|ram", location) for location in values)
 
 
 def test_mountstats(tmp_path, samples):

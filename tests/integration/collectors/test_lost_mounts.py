@@ -43,7 +43,7 @@ def test_it_opens_an_incident_explains_the_jobs_that_needed_it_and_is_retested(t
         "FileNotFoundError: [Errno 2] No such file or directory: ",
         "ModuleNotFoundError: No module named 'x'",
     )
-    for number, (error, workdir, found) in enumerate(
+    for number, (error, workdir, diagnosis) in enumerate(
         [
             (f"{missing}'/data/train.bin'", "/home/ana", "asserted faulty mount-gone n1 /data"),
             (no_module, "/data/ana", "asserted faulty mount-gone n1 /data"),
@@ -54,7 +54,7 @@ def test_it_opens_an_incident_explains_the_jobs_that_needed_it_and_is_retested(t
         1,
     ):
         attempt = operator.job(number, ["n1"], "FAILED", output=raises(error), workdir=workdir)
-        assert outline(judged(fleet, attempt)) == f"FAILED {found}", error
+        assert outline(judged(fleet, attempt)) == f"FAILED {diagnosis}", error
     assert outline(judged(fleet, operator.job(9, ["n1"]))) == "COMPLETED clean cleared"
     fleet.boot("n1")
     assert operator.verify("n1")["outcome"] == "failed" and operator.outlines() == [GONE]

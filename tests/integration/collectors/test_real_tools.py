@@ -140,9 +140,11 @@ def test_a_fan_that_stalls_between_two_readings_is_found_in_a_log_whose_clock_is
     until(lambda: any(event.name == "bmc.logged" for bundle in node.bundles() for event in bundle.events))
     node.machine.repair()
     time.sleep(2)
-    found, entries = node.finish("COMPLETED"), ipmitool("sel", "elist")
-    assert outline(found) == "COMPLETED asserted faulty fan-failed n1 Fan3", json.dumps(found, indent=1)
-    assert "Lower Critical going low" in found["cause"]["evidence"][0]["quote"] and "Fan3" in entries  # never cleared
+    diagnosis, entries = node.finish("COMPLETED"), ipmitool("sel", "elist")
+    assert outline(diagnosis) == "COMPLETED asserted faulty fan-failed n1 Fan3", json.dumps(diagnosis, indent=1)
+    assert (
+        "Lower Critical going low" in diagnosis["cause"]["evidence"][0]["quote"] and "Fan3" in entries
+    )  # never cleared
 
 
 FABRIC = """
@@ -188,15 +190,15 @@ def test_the_switch_port_and_its_counters_come_from_real_infiniband_diags(full_n
         time.sleep(0.5)
         with console("ibsim-run", "opensm", "-f", "osm.log", **options):
             first = until(lambda: (sample := far_end()).values and sample, 30, 0.5)
-            ((place, counters),) = first.values.items()
-            assert first.parts[place][1]["name"] == "rack 7 leaf port 5" and counters["ib.symbol_errors"] == 0
+            ((location, counters),) = first.values.items()
+            assert first.parts[location][1]["name"] == "rack 7 leaf port 5" and counters["ib.symbol_errors"] == 0
 
             full_node.configure(f"tools: {machine.tools() | tools}")
             full_node.start_recorder()
             full_node.begin()
-            until(lambda: any(table.part == place for bundle in full_node.bundles() for table in bundle.tables))
+            until(lambda: any(table.part == location for bundle in full_node.bundles() for table in bundle.tables))
             type_in('PerformanceSet "rack 7 leaf"[5] PortCounters.SymbolErrorCounter=500')
-            until(lambda: far_end(first.memo).values[place]["ib.symbol_errors"] == 500)
+            until(lambda: far_end(first.memo).values[location]["ib.symbol_errors"] == 500)
             machine.adapters[0].counters["symbol_error"] = 300
             machine.save()
             full_node.hook("healthcheck")

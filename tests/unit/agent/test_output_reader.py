@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from harbor_slurm.agent.jobs import HookCall
 from harbor_slurm.agent.output import dumps, worker
-from harbor_slurm.agent.output.files import Order, Places
+from harbor_slurm.agent.output.files import LogPaths, ReadTask
 from harbor_slurm.model.digest import Digest
 from tests.unit.parsers.test_flight_recorder import DONE, WAITING, dump
 
@@ -23,7 +23,9 @@ def read(tmp_path, monkeypatch):
     (tmp_path / "job.out").write_text("".join(f"line {number}\n" for number in range(100)))
     started = time.time() - 100
     return lambda name="job.out": worker.read_as_owner(
-        Order(replace(CALL, called=time.time()), Places([f"{tmp_path}/{name}"], str(tmp_path), started, False, "n1"))
+        ReadTask(
+            replace(CALL, called=time.time()), LogPaths([f"{tmp_path}/{name}"], str(tmp_path), started, False, "n1")
+        )
     )
 
 

@@ -12,7 +12,7 @@ from harbor_slurm.agent import ring, spool, uplink
 from harbor_slurm.agent.inventory import Device
 from harbor_slurm.agent.jobs import HookCall
 from harbor_slurm.agent.output import worker
-from harbor_slurm.agent.output.files import Order
+from harbor_slurm.agent.output.files import ReadTask
 from harbor_slurm.agent.segment import Segment
 from harbor_slurm.collectors.child import Watchdog
 from harbor_slurm.collectors.pcie import PcieCollector
@@ -36,7 +36,7 @@ def test_aer_is_read_at_both_ends_of_the_link(tmp_path):
     machine.save()
     sample = PcieCollector(str(machine.host_root)).read(ReadRequest(), Watchdog())
     ((gpu, _, port),) = sample.links
-    assert [sample.values[place]["pcie.aer_correctable"] for place in (gpu, port)] == [0, 7]
+    assert [sample.values[location]["pcie.aer_correctable"] for location in (gpu, port)] == [0, 7]
 
 
 def test_thinning_keeps_each_change_with_the_row_before_it():
@@ -58,7 +58,7 @@ def test_a_port_that_is_up_is_no_alarm_and_one_that_drops_is():
 def test_the_ring_keeps_an_hour_and_no_more(tmp_path):
     history = ring.Ring(str(tmp_path))
     for now in range(0, 3 * 3600, 20):
-        history.append(ring.Entry(now, "boot"))
+        history.append(ring.RingEntry(now, "boot"))
         os.utime(max(tmp_path.iterdir(), key=lambda path: int(path.name)), (now, now))
     times = [entry.time for entry in history.entries()]
     assert 3600 <= times[-1] - times[0] < 5400 and times == sorted(times)
@@ -66,7 +66,7 @@ def test_the_ring_keeps_an_hour_and_no_more(tmp_path):
 
 def test_the_ring_skips_a_record_that_only_a_later_release_can_read(tmp_path):
     history = ring.Ring(str(tmp_path))
-    for entry in (ring.Entry(1, "boot", values={"gpu": {"novel": "text"}}), ring.Entry(2, "boot")):
+    for entry in (ring.RingEntry(1, "boot", values={"gpu": {"novel": "text"}}), ring.RingEntry(2, "boot")):
         history.append(entry)
     assert [entry.time for entry in history.entries()] == [2]
 
@@ -125,4 +125,4 @@ def test_output_that_cannot_be_read_in_time_is_a_gap(monkeypatch):
     monkeypatch.setattr(worker, "DEADLINE", 0.2)
     monkeypatch.setattr(worker.output_reader, "read", lambda *_: time.sleep(60))  # as a hung mount would
     call = HookCall("epilog", 0, "n1", 1, "", "", "", os.getuid(), os.getgid())
-    assert "may be hung" in worker.read_as_owner(Order(call)).gaps[0]
+    assert "may be hung" in worker.read_as_owner(ReadTask(call)).gaps[0]

@@ -60,8 +60,8 @@ def send_once(sender, heartbeat=None):
     sender.start(heartbeat)
     while sender.fileno() is not None:
         select.select([sender.fileno()], [], [])
-        orders = sender.receive()
-    return orders
+        response = sender.receive()
+    return response
 
 
 @pytest.mark.parametrize("refusal", [BUSY, PROXYS_BUSY])
@@ -77,7 +77,7 @@ def test_a_busy_server_is_tried_ever_less_often_and_nothing_is_lost(server, cloc
             clock.now += 0.01
         waits.append(clock.now - began)
     assert all(full / 2 <= wait <= full + 0.01 for wait, full in zip(waits, (4, 8, 16, 20, 20), strict=True))
-    assert len(server.asked) <= 2 * 5 and sender.has_mail
+    assert len(server.asked) <= 2 * 5 and sender.has_unsent
     server.objection = lambda body: None
     send_once(sender)
     assert server.stored == bundles and server.spool.waiting() == [] and sender.ready()
@@ -89,7 +89,7 @@ def test_a_bundle_that_the_server_cannot_take_yet_holds_back_no_other(server):
     server.objection = lambda body: body.startswith(b"newer") and BUSY
     receipt = uplink.send(server.settings, "", b"beat")
     assert sorted(server.stored) == [b"a", b"b", b"beat"] and len(server.spool.waiting()) == 2
-    assert (receipt.error, receipt.orders.ended) == ("busy", ["7"])
+    assert (receipt.error, receipt.response.ended) == ("busy", ["7"])
 
 
 @pytest.mark.parametrize("refusal", [BUSY, DAMAGED])

@@ -106,5 +106,5 @@ def test_this_machines_real_log_can_be_followed():
 def test_real_logs(samples, name, codes):
     patterns, lines = kernel_patterns.load(), (samples / "gpu/kernel" / name).read_text().splitlines()
     events = [patterns.event(line[line.index("NVRM") :], 0) for line in lines if "NVRM" in line]
-    found = [event.fields["code"] for event in events if event]
-    assert {code: found.count(code) for code in found} == codes
+    logged = [event.fields["code"] for event in events if event]
+    assert {code: logged.count(code) for code in logged} == codes

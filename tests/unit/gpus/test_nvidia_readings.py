@@ -11,9 +11,9 @@ from tests.integration.diagnosis.test_false_blame import opened
 from tests.support.exam import explained
 
 
-def outline(found):
-    told = [one for one in (found["cause"], *found["suspects"], *found["also"]) if one]
-    return " ".join([found["verdict"], *(finding["signature"] + "!" * finding["drain"] for finding in told)])
+def outline(diagnosis):
+    findings = [finding for finding in (diagnosis["cause"], *diagnosis["suspects"], *diagnosis["also"]) if finding]
+    return " ".join([diagnosis["verdict"], *(finding["signature"] + "!" * finding["drain"] for finding in findings)])
 
 
 @pytest.mark.parametrize(
@@ -51,9 +51,9 @@ def test_what_a_gpu_says_of_itself(fleet, state, signature):
 def test_a_check_of_one_gpu(node, state, verdict):
     vars(node.machine.gpus[2]).update(state)
     node.machine.save()
-    found = node.check(int(verdict.startswith("asserted")))
-    assert outline(found) == verdict
-    assert {one["device"] for one in (found["cause"], *found["also"]) if one} <= {"gpu2"}
+    diagnosis = node.check(int(verdict.startswith("asserted")))
+    assert outline(diagnosis) == verdict
+    assert {finding["device"] for finding in (diagnosis["cause"], *diagnosis["also"]) if finding} <= {"gpu2"}
 
 
 @pytest.mark.parametrize(

@@ -33,24 +33,24 @@ def xid_74(*registers):
 
 
 @pytest.fixture
-def told(tmp_path):
+def summary(tmp_path):
     """The verdict; then of the cause or first suspect its signature, its GPU's number, and whether it drains."""
 
-    def told(*lines, output=None):
+    def summary(*lines, output=None):
         files = [tmp_path / "gpu07.dmesg"]
         files[0].write_text("".join(f"[ {9000 + i / 10:.6f}] {line}\n" for i, line in enumerate(lines)))
         if output:
             files.append(tmp_path / "slurm-7.out")
             files[1].write_text(output)
-        found = explained(*files)
-        first = found["cause"] or next(iter(found["suspects"]), None)
+        diagnosis = explained(*files)
+        first = diagnosis["cause"] or next(iter(diagnosis["suspects"]), None)
         if not first:
-            assert not any(finding["drain"] for finding in found["also"])
-            return found["verdict"]
+            assert not any(finding["drain"] for finding in diagnosis["also"])
+            return diagnosis["verdict"]
         gpu = first["pci"] and f"gpu{GPUS.index(first['pci'][:10])}"
-        return " ".join(filter(None, [found["verdict"], first["signature"], gpu, "drain" * first["drain"]]))
+        return " ".join(filter(None, [diagnosis["verdict"], first["signature"], gpu, "drain" * first["drain"]]))
 
-    return told
+    return summary
 
 
 # From the catalogue, and not from Harbor's table.
@@ -60,10 +60,10 @@ CLEAN = {14, 37, 38, 44, 45, 63, 66, 67, 92, 93, 106, 107, 121, 141, 152, 153, 1
 
 
 @pytest.mark.parametrize("code", [*range(1, 178), 999])
-def test_each_xid_alone(told, code):
-    said = told(xid(code))
-    assert said.split()[0] == ("asserted" if code in DRAINS | TENANTS else "clean" if code in CLEAN else "unconfirmed")
-    assert said.endswith("drain") == (code in DRAINS) and ("xid-application" in said) == (code in TENANTS)
+def test_each_xid_alone(summary, code):
+    line = summary(xid(code))
+    assert line.split()[0] == ("asserted" if code in DRAINS | TENANTS else "clean" if code in CLEAN else "unconfirmed")
+    assert line.endswith("drain") == (code in DRAINS) and ("xid-application" in line) == (code in TENANTS)
     action = xid_catalogue.XIDS.get(code, xid_catalogue.UNKNOWN).action
     assert (action in (xid_catalogue.RESET, xid_catalogue.REBOOT, xid_catalogue.CHECK_CABLES)) == (code in DRAINS)
 
@@ -93,21 +93,23 @@ SUB_CODES = [
 
 
 @pytest.mark.parametrize(("unit", "status", "row"), SUB_CODES)
-def test_each_nvlink_5_sub_code(told, unit, status, row):
-    said = told(nvlink_5(CODES[unit[:3]], unit, "Fatal" if row == xid_catalogue.FATAL else "Nonfatal", status=status))
+def test_each_nvlink_5_sub_code(summary, unit, status, row):
+    line = summary(
+        nvlink_5(CODES[unit[:3]], unit, "Fatal" if row == xid_catalogue.FATAL else "Nonfatal", status=status)
+    )
     by_action = {
         xid_catalogue.RESET: "asserted nvlink-fatal gpu0 drain",
         xid_catalogue.FOLLOW_154: "unconfirmed xid-nvlink gpu0",
     }
-    assert said == by_action.get(row.action, "clean")
+    assert line == by_action.get(row.action, "clean")
 
 
 @pytest.mark.parametrize("low", [0x1C6, 0x11], ids=["first layout", "second layout"])
 @pytest.mark.parametrize("reason", [0, 2, 0x15, 0x20, 0x25, 0x26, 0x28, 0x2A])
-def test_why_a_link_went_down(told, reason, low):
-    said = told(nvlink_5(149, "NETIR_LINK_EVT", "Fatal", reason << 20 | low))
+def test_why_a_link_went_down(summary, reason, low):
+    line = summary(nvlink_5(149, "NETIR_LINK_EVT", "Fatal", reason << 20 | low))
     by_software = reason in (0x26, 0x28)
-    assert said == ("unconfirmed nvlink-down-by-host gpu0" if by_software else "asserted nvlink-fatal gpu0 drain")
+    assert line == ("unconfirmed nvlink-down-by-host gpu0" if by_software else "asserted nvlink-fatal gpu0 drain")
 
 
 CONTAINED = "Contained: SM (0x1). RST: No, D-RST: No"
@@ -171,20 +173,20 @@ SEQUENCES = [
 
 
 @pytest.mark.parametrize(("lines", "verdict"), SEQUENCES)
-def test_xids_together(told, lines, verdict):
-    assert told(*lines) == verdict
+def test_xids_together(summary, lines, verdict):
+    assert summary(*lines) == verdict
     if verdict != "clean":
-        assert told(*lines, output=FAILED).split()[:2] == verdict.split()[:2]
+        assert summary(*lines, output=FAILED).split()[:2] == verdict.split()[:2]
 
 
 @pytest.mark.parametrize("doubt", [CRASH, *map(xid, (151, 159, 166, 167, 169, 175, 199))])
-def test_a_doubt_about_the_gpu_holds_back_the_programs_xid(told, doubt):
+def test_a_doubt_about_the_gpu_holds_back_the_programs_xid(summary, doubt):
     for output in (None, FAILED):
-        assert told(doubt, xid(31), output=output).startswith("unconfirmed")
+        assert summary(doubt, xid(31), output=output).startswith("unconfirmed")
 
 
-def test_a_contained_error_is_of_memory_if_the_job_was_told_so(told):
-    assert told(xid(94, CONTAINED), output=ECC + FAILED) == "asserted ecc-uncorrectable gpu0 drain"
+def test_a_contained_error_is_of_memory_if_the_job_was_told_so(summary):
+    assert summary(xid(94, CONTAINED), output=ECC + FAILED) == "asserted ecc-uncorrectable gpu0 drain"
 
 
 @pytest.mark.parametrize(
@@ -213,8 +215,8 @@ def test_a_demand_for_a_reboot_on_a_live_node(fleet):
         fleet.machines["n1"].xid(gpu, 154, "GPU recovery action changed from 0x0 (None) to 0x2 (Node Reboot Required)")
     fleet.run(10)
     fleet.end(attempt, "FAILED", 1)
-    found = judged(fleet)
-    assert outline(found) == "FAILED asserted faulty driver-wants-reboot n1" and found["cause"]["drain"]
+    diagnosis = judged(fleet)
+    assert outline(diagnosis) == "FAILED asserted faulty driver-wants-reboot n1" and diagnosis["cause"]["drain"]
 
 
 def job_on_a_bad_link(fleet, output, crc=4000, recoveries=4, quiet=10, gpus=range(8)):
@@ -229,10 +231,10 @@ def job_on_a_bad_link(fleet, output, crc=4000, recoveries=4, quiet=10, gpus=rang
 
 
 def test_the_jobs_nvlink_error_and_the_gpus_counters_prove_it_together(fleet):
-    found = job_on_a_bad_link(fleet, NVLINK)
-    assert outline(found) == "FAILED asserted faulty nvlink-errors-fatal n2 gpu3" and found["cause"]["drain"]
-    assert any("uncorrectable NVLink" in (item["quote"] or "") for item in found["cause"]["evidence"])
-    assert found["also"] == []
+    diagnosis = job_on_a_bad_link(fleet, NVLINK)
+    assert outline(diagnosis) == "FAILED asserted faulty nvlink-errors-fatal n2 gpu3" and diagnosis["cause"]["drain"]
+    assert any("uncorrectable NVLink" in (item["quote"] or "") for item in diagnosis["cause"]["evidence"])
+    assert diagnosis["also"] == []
 
 
 @pytest.mark.parametrize(
@@ -265,9 +267,9 @@ def test_a_contained_error_on_a_live_node(fleet, output, verdict):
 
 @pytest.mark.parametrize("storm", [1, 8, 200])
 def test_a_gpu_that_is_lost_amid_a_programs_xids(fleet, storm):
-    found = job_with_xids(fleet, [*[(1, 0, 13)] * storm, (6, 6, 79)], then=6)
-    assert found["verdict"] == "unconfirmed"
-    assert {suspect["signature"] for suspect in found["suspects"]} == {"xid-application", "gpu-off-the-bus"}
+    diagnosis = job_with_xids(fleet, [*[(1, 0, 13)] * storm, (6, 6, 79)], then=6)
+    assert diagnosis["verdict"] == "unconfirmed"
+    assert {suspect["signature"] for suspect in diagnosis["suspects"]} == {"xid-application", "gpu-off-the-bus"}
 
 
 NOTHING_TO_DO = (
