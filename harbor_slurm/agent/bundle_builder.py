@@ -1,6 +1,5 @@
 """Turns samples, kernel messages and hook calls into bundles. The recorder, the one-shot hook and `check` share it."""
 
-import os
 import time
 from collections.abc import Callable, Iterable
 
@@ -10,22 +9,21 @@ from msgspec.structs import replace
 from harbor_slurm.agent import state
 from harbor_slurm.agent.clock_epoch import ClockEpoch
 from harbor_slurm.agent.inventory import Device, Inventory
-from harbor_slurm.agent.jobs import HookCall
 from harbor_slurm.agent.orphan_processes import count_orphans
 from harbor_slurm.agent.readiness import add_readiness
-from harbor_slurm.agent.registry import SWITCHED_OFF, is_on
+from harbor_slurm.agent.registry import SWITCHED_OFF, host_of, is_on
 from harbor_slurm.agent.ring import Ring, RingEntry
 from harbor_slurm.agent.segment import Segment
 from harbor_slurm.collectors import identity, kernel_log
-from harbor_slurm.collectors.access import Host
 from harbor_slurm.collectors.kernel_log import Cursor, KernelLog
 from harbor_slurm.collectors.sample import Sample
 from harbor_slurm.config import Settings
-from harbor_slurm.gpus.nvidia import nvml
 from harbor_slurm.model import locations
 from harbor_slurm.model.bundle import Bundle, HookEvent
+from harbor_slurm.model.readings import GPU_SOURCES
 from harbor_slurm.model.records import Event, Gap
-from harbor_slurm.schedulers.slurm import gres, slurm_conf
+from harbor_slurm.schedulers.runtime import JobEvent, NodeGpus, Relation
+from harbor_slurm.schedulers.runtime_backend import job_runtime
 from harbor_slurm.util import disk
 
 Alarm = tuple[object, ...]
@@ -42,14 +40,15 @@ class BundleBuilder:
     ) -> None:
         self._node_dir, self._ring, self._clock = node_dir, ring, clock
         self._recording_since = clock() if resident else None
-        self._confined = identity.confined_to_a_job()
+        self._confined = job_runtime().confined_to_a_job()
         self.node = node_dir.node_name()
         self.boot = identity.boot_id(settings.host_root)
         self.clock_epoch = ClockEpoch(node_dir.clock_epoch, self.boot)
         self.sources: dict[str, str] = {}
         self.running: dict[str, list[str]] | None = None  # each job's GPUs, where the recorder knows them
-        self._host = Host.of(settings)
-        self.gres_conf = slurm_conf.CachedConf(0.5 if resident else 5)  # a hook waits one second for the recorder
+        self._host = host_of(settings)
+        # A hook waits one second for the recorder.
+        self.gpu_assignments = job_runtime().gpu_assignments(0.5 if resident else 5)
         self.segment = Segment()
         self.inventory = disk.recall(node_dir.inventory, Inventory) or Inventory(self.boot)
         self._saved_inventory = msgspec.json.encode(self.inventory)
@@ -69,9 +68,10 @@ class BundleBuilder:
 
     def take(self, sample: Sample, keep: bool = True) -> list[Alarm]:
         self.inventory.update(sample, self._confined)
-        if sample.source == nvml.SOURCE and (sample.error or sample.parts or sample.enumeration == []):
+        if sample.source in GPU_SOURCES and (sample.error or sample.parts or sample.enumeration == []):
             booting = identity.is_booting(self._host.root)
-            add_readiness(sample, self.inventory, self.slurms_gpus(), booting, self._confined)
+            configured = self.gpu_assignments.configured(self.node, self.inventory.scheduler_config)
+            add_readiness(sample, self.inventory, configured, booting, self._confined)
         if self.running is not None:
             count_orphans(sample, self.running, self._host.root)
         trouble = [
@@ -82,7 +82,7 @@ class BundleBuilder:
         gaps = [
             Gap(location, name, at, at, reason, unsupported)
             for location, name, reason, unsupported in sample.gaps
-            if name != nvml.SOURCE or self.inventory.gpus() or not unsupported  # no GPU, so no driver
+            if name not in GPU_SOURCES or self.inventory.gpus() or not unsupported  # no GPU, so no driver
         ]
         events = [
             Event(location, name, max(began, 0), fields, last=last, quote=quote, line=number)
@@ -107,25 +107,43 @@ class BundleBuilder:
             alarms += self.read_kernel_log()
         return alarms
 
-    def note_unkillable(self, call: HookCall) -> list[Alarm]:
+    def note_unkillable(self, call: JobEvent) -> list[Alarm]:
         event = Event(locations.NODE, "slurm.unkillable", call.called, {"job": call.job})
         return self._note(RingEntry(call.called, self.clock_epoch.name, events=[event]))
 
-    def slurms_gpus(self) -> slurm_conf.GpuConf | None:
-        return self.gres_conf.read(self.inventory.slurm_conf or os.environ.get("SLURM_CONF", ""), self.node)
-
-    def learn_from(self, call: HookCall) -> None:
-        """Learns what a hook tells of Slurm's set-up."""
+    def _node_gpus(self) -> NodeGpus:
         inventory = self.inventory
-        inventory.slurm_conf = call.slurm_conf or inventory.slurm_conf
+        labels = {location: inventory.devices[location].attrs for location in inventory.gpus()}
+        return NodeGpus(self.node, labels, inventory.scheduler_config, inventory.needs_a_driver(), inventory.most_given)
+
+    def learn_from(self, call: JobEvent) -> None:
+        """Notes what a hook tells of the scheduler's set-up."""
+        inventory = self.inventory
+        inventory.scheduler_config = call.config or inventory.scheduler_config
         ids = [int(text) + 1 for text in call.gpu_ids.split(",") if text.isdecimal() and len(text) < 4]
         inventory.most_given = max([inventory.most_given, *ids])
 
-    def gpus_of(self, call: HookCall) -> tuple[list[str], gres.Relation]:
+    def gpus_of(self, call: JobEvent) -> tuple[list[str], Relation]:
+        """Returns the locations of the job's GPUs, and how surely they are its own."""
         self.learn_from(call)
-        return gres.resolve(call.gpu_ids, call.visible, self.slurms_gpus(), self.inventory)
+        return self.gpu_assignments.devices(call.gpu_ids, call.visible, self._node_gpus())
 
-    def add_hook_event(self, call: HookCall, at: float) -> None:
+    def mark(self, call: JobEvent, at: float) -> None:  # TRANSITIONAL
+        self.add_hook_event(call, at)
+
+    def sealed(self) -> None:  # TRANSITIONAL
+        self.flushed()
+
+    @property
+    def gres_conf(self) -> object:  # TRANSITIONAL
+        return None
+
+    @gres_conf.setter
+    def gres_conf(self, value: object) -> None:
+        self.gpu_assignments = job_runtime().gpu_assignments(None)
+        self.inventory.scheduler_config = str(vars(value)["_path"])
+
+    def add_hook_event(self, call: JobEvent, at: float) -> None:
         gpus, relation = self.gpus_of(call)
         uuids = [str(self.inventory.devices[location].attrs.get("uuid", "")) for location in gpus]
         hook = "prolog" if call.hook == "prolog" else "epilog"

@@ -5,19 +5,18 @@ import select
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from typing import TYPE_CHECKING
 
 from harbor_slurm.agent import snapshot, state
 from harbor_slurm.agent.inventory import Inventory
-from harbor_slurm.agent.registry import COLLECTORS, SWITCHED_OFF, is_on, refuse_unknown_names
+from harbor_slurm.agent.registry import SWITCHED_OFF, entries_for, host_of, is_on, maker, refuse_unknown_names
 from harbor_slurm.collectors import mounts, pcie
-from harbor_slurm.collectors.access import Host
 from harbor_slurm.collectors.child import Child
 from harbor_slurm.collectors.files import listing
 from harbor_slurm.collectors.sample import ReadRequest, Sample
 from harbor_slurm.config import Settings
-from harbor_slurm.gpus.nvidia import nvml
+from harbor_slurm.model.readings import GPU_SOURCES
+from harbor_slurm.schedulers.runtime_backend import job_runtime
 from harbor_slurm.util import disk
 
 if TYPE_CHECKING:
@@ -30,11 +29,11 @@ class SinglePass:
     def __init__(self, settings: Settings, node_dir: state.NodeDir, with_gpus: bool, alone: bool = False) -> None:
         """`alone`: at most one reader of a source on the node, so that a hung one does not collect one a job."""
         refuse_unknown_names(settings)
-        host, inventory = Host.of(settings), disk.recall(node_dir.inventory, Inventory)
+        host, inventory = host_of(settings), disk.recall(node_dir.inventory, Inventory)
         # Other sources note how far they have read, and a check reads all.
         memos = inventory.memos if inventory else {}
         self._memos = {name: memo for name, memo in memos.items() if alone or name == mounts.SOURCE}
-        idle = alone and "SLURM_JOB_ID" not in os.environ and not listing(node_dir.jobs)  # as at a health check
+        idle = alone and not job_runtime().started_for_a_job() and not listing(node_dir.jobs)  # as at a health check
         self._jobs: list[str] | None = [] if idle else None
         self._locks = node_dir.root if alone else None
         if alone:
@@ -42,21 +41,15 @@ class SinglePass:
                 node_dir.prepare()
         self._children: dict[str, Child] = {}
         self._samples: list[Sample] = []
-        self._waiting: dict[str, tuple[Callable[[], Collector], float | None]] = {
-            pcie.SOURCE: (partial(pcie.PcieCollector, settings.host_root), None),
-            nvml.SOURCE: (nvml.NvmlCollector, None),
-        }
-        for entry in COLLECTORS:
-            if is_on(settings, entry.name) and (reason := entry.why_absent(host)):
+        self._waiting: dict[str, tuple[Callable[[], Collector], float]] = {}
+        for entry in (entry for entry in entries_for(settings) if entry.make):
+            if not is_on(settings, entry.name):
+                self._samples.append(snapshot.unanswered(entry.name, SWITCHED_OFF))
+            elif reason := entry.why_absent(host):
                 self._samples.append(absent := Sample(entry.name, time.time()))
                 absent.absent = reason
-            else:
-                self._waiting[entry.name] = partial(entry.make, host), entry.deadline
-        for name in [name for name in self._waiting if not is_on(settings, name)]:
-            self._samples.append(snapshot.unanswered(name, SWITCHED_OFF))
-            del self._waiting[name]
-        if not with_gpus:
-            self._waiting.pop(nvml.SOURCE, None)
+            elif with_gpus or entry.name not in GPU_SOURCES:
+                self._waiting[entry.name] = maker(entry, host), entry.deadline
         self._give_up = time.monotonic() + LOCK_WITHIN
 
     @property

@@ -6,15 +6,12 @@ from functools import partial
 
 from harbor_slurm.agent import snapshot
 from harbor_slurm.agent.bundle_builder import Alarm, BundleBuilder
-from harbor_slurm.agent.registry import COLLECTORS, SWITCHED_OFF, is_on, refuse_unknown_names
+from harbor_slurm.agent.registry import SWITCHED_OFF, entries_for, host_of, is_on, maker, refuse_unknown_names
 from harbor_slurm.agent.source import Source
-from harbor_slurm.collectors import pcie
-from harbor_slurm.collectors.access import Host
 from harbor_slurm.collectors.child import Child
 from harbor_slurm.collectors.entry import Entry
 from harbor_slurm.collectors.sample import FULL, LEVELS, ReadRequest
 from harbor_slurm.config import Settings
-from harbor_slurm.gpus.nvidia import nvml
 
 RETRY_ABSENT = 120  # seconds until a source that had nothing is asked again, unless a hook comes first
 START_GAP = 0.25  # seconds
@@ -36,12 +33,12 @@ class _Timing:
 class CollectorScheduler:
     def __init__(self, settings: Settings, builder: BundleBuilder, scale: float = 1) -> None:
         refuse_unknown_names(settings)
-        self._host, self._builder, self._scale = Host.of(settings), builder, scale
+        self._host, self._builder, self._scale = host_of(settings), builder, scale
         self._collectors: dict[Source, _Timing] = {}
-        names = (nvml.SOURCE, pcie.SOURCE, *(entry.name for entry in COLLECTORS))
-        self._off = [name for name in names if not is_on(settings, name)]
-        for entry in (entry for entry in COLLECTORS if entry.name not in self._off):
-            start = partial(Child, partial(entry.make, self._host), holds_gpus=False, deadline=entry.deadline * scale)
+        entries = [entry for entry in entries_for(settings) if entry.make]
+        self._off = [entry.name for entry in entries if not is_on(settings, entry.name)]
+        for entry in (entry for entry in entries if not entry.at_hook and entry.name not in self._off):
+            start = partial(Child, maker(entry, self._host), at_hook=False, deadline=entry.deadline * scale)
             self._collectors[Source(entry.name, start, abandons=not entry.tools)] = _Timing(entry)
 
     @property

@@ -2,7 +2,8 @@
 
 import time
 
-REST = 60.0
+REST = 60.0  # seconds for which a GPU is not opened after its job
+GPU_LOCK = "nvml.lock"  # in the node's folder: a one-shot hook holds it while it reads the GPUs
 
 
 class GpuAccess:

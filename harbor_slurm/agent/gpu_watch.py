@@ -10,16 +10,15 @@ from harbor_slurm.agent import snapshot, spool
 from harbor_slurm.agent.bundle_builder import Alarm, BundleBuilder
 from harbor_slurm.agent.gpu_access import GpuAccess
 from harbor_slurm.agent.intervals import Intervals
-from harbor_slurm.agent.jobs import HookCall, OpenJobs
-from harbor_slurm.agent.registry import is_on
+from harbor_slurm.agent.jobs import OpenJobs
+from harbor_slurm.agent.registry import entries_for, host_of, is_on, maker
 from harbor_slurm.agent.source import Source
-from harbor_slurm.collectors import pcie
 from harbor_slurm.collectors.child import Child
 from harbor_slurm.collectors.sample import COUNTERS, FULL, LEVELS, ReadRequest, Sample
 from harbor_slurm.config import Settings
-from harbor_slurm.gpus.nvidia import nvml
-from harbor_slurm.gpus.nvidia.codes import RESTING
-from harbor_slurm.model.heartbeat import RELEASED
+from harbor_slurm.model.heartbeat import RELEASED, RESTING
+from harbor_slurm.model.readings import GPU_SOURCES
+from harbor_slurm.schedulers.runtime import JobEvent
 
 CHEAP_COUNTERS = 0.02  # seconds; dearer ones would keep the driver's lock from the job, so they wait for `details`
 SLOW_IN_A_ROW = 3  # one slow reading may only mean that the processors were busy
@@ -30,7 +29,7 @@ class SnapshotRequest:
     """Readings that something waits for: a hook's snapshot, or one taken because of a fault."""
 
     kind: str  # of the bundle that is to follow, if any
-    call: HookCall | None = None
+    call: JobEvent | None = None
     answer: Callable[[], None] | None = None  # lets a waiting Epilog go on
     ordered: bool = False  # by an operator, so released GPUs are read too, and resting ones when their rest ends
     started: float = field(default_factory=time.time)
@@ -50,11 +49,12 @@ class GpuWatch:
     def __init__(self, settings: Settings, builder: BundleBuilder, jobs: OpenJobs, intervals: Intervals) -> None:
         self._builder, self._jobs, self._hook_deadline = builder, jobs, settings.hook_deadline
         self._access = GpuAccess(intervals.rest)
-        self._nvml = Source(nvml.SOURCE, partial(Child, nvml.NvmlCollector, deadline=intervals.hung_after))
-        self._sysfs = Source(
-            pcie.SOURCE, partial(Child, partial(pcie.PcieCollector, settings.host_root), deadline=intervals.hung_after)
-        )
-        self.sources = [source for source in (self._sysfs, self._nvml) if is_on(settings, source.name)]
+        host, self.sources = host_of(settings), list[Source]()
+        for entry in (entry for entry in entries_for(settings) if entry.at_hook and entry.make):
+            source = Source(entry.name, partial(Child, maker(entry, host), deadline=intervals.hung_after))
+            self.sources += [source] if is_on(settings, entry.name) else []
+            if entry.name in GPU_SOURCES:
+                self._driver = source  # the only one that opens GPUs
         self.requests: list[SnapshotRequest] = []
         self._routine = dict.fromkeys(self.sources, 0)
         self._slow_readings = 0  # of the counters, in a row
@@ -70,9 +70,9 @@ class GpuWatch:
         for source in self.sources:
             for sample in source.watch():
                 alarms += self._builder.take(sample, keep=False)
-            every_tick = COUNTERS if source is self._nvml and self._slow_readings < SLOW_IN_A_ROW else 0
-            # NVML reads the links of a job's GPUs at every tick.
-            rests = source is self._sysfs and self._nvml.open and self._ticks % 2
+            every_tick = COUNTERS if source is self._driver and self._slow_readings < SLOW_IN_A_ROW else 0
+            # The driver's collector reads the links of a job's GPUs at every tick.
+            rests = source is not self._driver and self._driver.open and self._ticks % 2
             self._routine[source] |= FULL if details else 0 if rests else LEVELS | every_tick
         return alarms
 
@@ -87,35 +87,35 @@ class GpuWatch:
         self._access.release(seconds)
         if was_released or not self._access.released:
             return False
-        self._nvml.end()
+        self._driver.end()
         for request in self.requests:
-            request.unanswered.discard(self._nvml)
-            request.unasked.discard(self._nvml)
+            request.unanswered.discard(self._driver)
+            request.unasked.discard(self._driver)
         return True
 
     def start(self, request: SnapshotRequest) -> None:
         if request.call:
             self._builder.learn_from(request.call)
         if request.kind in ("", spool.ROUTINE):  # a survey, a health check or an operator's snapshot
-            self._builder.gres_conf.expire()
-        if request.ordered and self._nvml in self.sources:
+            self._builder.gpu_assignments.refresh()
+        if request.ordered and self._driver in self.sources:
             self._defer(self._access.resting())
         if request.call and request.answer:
             request.gpus = self._builder.gpus_of(request.call)[0]
             request.deadline = time.monotonic() + max(self._hook_deadline - 1, 0.4)
             self._access.rest(request.gpus)
-            self._nvml.hurry()
+            self._driver.hurry()
         sources = set() if request.gpus == [] else set(self.sources)  # an Epilog of a job without GPUs
-        if self._access.released and not request.ordered and self._nvml in sources:
-            sources.remove(self._nvml)
-            self._builder.take(snapshot.unanswered(nvml.SOURCE, RELEASED))
+        if self._access.released and not request.ordered and self._driver in sources:
+            sources.remove(self._driver)
+            self._builder.take(snapshot.unanswered(self._driver.name, RELEASED))
         request.unasked, request.unanswered = sources, set(sources)
         self.requests.append(request)
 
     def _defer(self, resting: set[str]) -> None:
-        self._deferred, sample = resting, Sample(nvml.SOURCE, time.time())
+        self._deferred, sample = resting, Sample(self._driver.name, time.time())
         for location in sorted(resting):
-            sample.gap(location, nvml.SOURCE, RESTING)
+            sample.gap(location, self._driver.name, RESTING)
         if resting:
             self._builder.take(sample)
 
@@ -123,11 +123,11 @@ class GpuWatch:
         """Returns the errands that are over."""
         for source in self.sources[
             :: -1 if any(request.answer for request in self.requests) else 1
-        ]:  # NVML takes longer
+        ]:  # the driver takes longest
             if source.hung or source.stalled > self._hook_deadline:  # nothing waits for it
                 for request in self.requests:
                     request.unanswered.discard(source)
-                    if request.gpus is not None and source is self._nvml and source.hung:
+                    if request.gpus is not None and source is self._driver and source.hung:
                         source.end()
             if source.ready() and (to_read := self._next_ask(source)) and (gap := source.ask(to_read)):
                 self._builder.take(gap)
@@ -137,8 +137,8 @@ class GpuWatch:
         done = [request for request in self.requests if not request.unanswered or time.monotonic() >= request.deadline]
         for request in done:
             self.requests.remove(request)
-            if request.answer and self._nvml in request.unanswered:
-                self._nvml.end()  # a late reading is worth less than the reset that it could block
+            if request.answer and self._driver in request.unanswered:
+                self._driver.end()  # a late reading is worth less than the reset that it could block
             for source in request.unanswered:
                 self._builder.take(snapshot.unanswered(source.name, f"{source.name} did not answer in time"))
             request.release_hook()
@@ -155,13 +155,13 @@ class GpuWatch:
             depth, gpus = COUNTERS, sorted({location for request in epilogs for location in request.gpus or ()})
             to_read = ReadRequest(depth, gpus, held, inventory.enumeration)
         elif waiting:
-            if source is self._nvml and not inventory.gpus() and self._sysfs.asked:
-                return None  # sysfs first, so that a GPU that NVML cannot open has an address
-            opens_none = source is self._sysfs and any(request.ordered for request in waiting)
+            if source is self._driver and not inventory.gpus() and any(other.asked for other in self.sources):
+                return None  # sysfs first, so that a GPU that the driver cannot open has an address
+            opens_none = source is not self._driver and any(request.ordered for request in waiting)
             to_read = ReadRequest(FULL, None if opens_none else self._awake(), held, inventory.enumeration)
-        elif self._routine[source] and (source is not self._nvml or held or source.open):
+        elif self._routine[source] and (source is not self._driver or held or source.open):
             to_read = ReadRequest(
-                self._routine[source], held if source is self._nvml else self._awake(), held, inventory.enumeration
+                self._routine[source], held if source is self._driver else self._awake(), held, inventory.enumeration
             )
         else:
             return None
@@ -187,7 +187,7 @@ class GpuWatch:
         self._received.append((sample, any(request.kind for request in served), asked.depth == FULL))
         hook_waits = any(request.answer and request.unanswered for request in served)
         alarms = [] if hook_waits else self.take_received()
-        if source is self._nvml:
+        if source is self._driver:
             if asked.depth & COUNTERS and sample.counter_seconds:
                 self._slow_readings = 0 if sample.counter_seconds < CHEAP_COUNTERS else self._slow_readings + 1
             if not asked.keep:

@@ -6,15 +6,12 @@ from msgspec import Struct, field
 
 from harbor_slurm.collectors import pcie
 from harbor_slurm.collectors.sample import Sample
-from harbor_slurm.gpus.nvidia import nvml
-from harbor_slurm.gpus.nvidia.codes import REFUSALS
-from harbor_slurm.gpus.nvidia.nvml_calls import LOST_ERRORS
+from harbor_slurm.gpus.backend import BACKENDS, BY_SOURCE
 from harbor_slurm.model import locations
-from harbor_slurm.model.readings import READINGS
+from harbor_slurm.model.readings import RATED, READINGS
 from harbor_slurm.model.records import Link, Part, Scalar
 
-_RATED = {name for name, reading in READINGS.items() if reading.rated}
-_OUR_DRIVERS = ("", "nvidia")
+_OUR_DRIVERS = ("", *(backend.driver for backend in BACKENDS))
 _WHEN_GONE: dict[tuple[str, str], dict[str, float]] = {  # any other part that leaves is forgotten
     ("nic", "rdma"): {"ib.up": 0, "ib.unconfigured": 0},
     ("drive", "nvme"): {"drive.missing": 1},
@@ -44,8 +41,8 @@ class Inventory(Struct):
     links: list[Link] = []
     enumeration: list[str | int] | None = field(default=None, name="roll")  # the GPU driver's
     memos: dict[str, dict[str, Any]] = {}  # what each source wants to know at its next reading
-    slurm_conf: str = ""  # as the last hook had it
-    most_given: int = 0  # the highest of Slurm's GPU ids in this boot, plus one
+    scheduler_config: str = field(default="", name="slurm_conf")  # its path, as the last hook had it
+    most_given: int = 0  # the highest of the scheduler's GPU ids in this boot, plus one
     bus_was_read: bool = False  # in this boot
 
     def enter_boot(self, boot: str) -> None:
@@ -118,7 +115,7 @@ class Inventory(Struct):
         if sample.memo or (sample.whole and sample.source in self.memos):
             self.memos[sample.source] = sample.memo
         for location, values in sample.values.items():
-            for name in _RATED.intersection(values) if location in self.devices else ():
+            for name in RATED.intersection(values) if location in self.devices else ():
                 self.devices[location].learn(name, values[name])
 
     def forget(self, unwanted: list[str]) -> None:
@@ -163,31 +160,26 @@ class Inventory(Struct):
 
     def _note_missing_gpus(self, sample: Sample, enumeration: list[str | int], confined: bool) -> None:
         errors = {index: entry for index, entry in enumerate(enumeration) if isinstance(entry, int)}
-        from_nvml = sample.source == nvml.SOURCE
-        if from_nvml and not confined:
+        backend = BY_SOURCE.get(sample.source)  # None for sysfs, whose enumeration has no errors
+        if backend and not confined:
             self.enumeration = enumeration
-        if from_nvml and errors and len(self.gpus()) < len(enumeration):
-            # Neither sysfs nor the past says where these sit, so NVML's index is all the name they have.
+        if backend and errors and len(self.gpus()) < len(enumeration):
+            # Neither sysfs nor the past says where these sit, so the driver's index is all the name they have.
             for index in list(errors)[: len(enumeration) - len(self.gpus())]:
                 self.add_device(f"unplaced/{index}", "gpu", {"index": index}, sample.source)
-        elif from_nvml and not errors:
-            self.devices = {
-                location: device for location, device in self.devices.items() if not location.startswith("unplaced/")
-            }
+        elif backend and not errors:
+            self.devices = {key: device for key, device in self.devices.items() if not key.startswith("unplaced/")}
         gpus = self.gpus()
+        faults = {index: backend.fault_of(code) for index, code in errors.items()} if backend else {}
         for index, location in enumerate(gpus):
             if location in enumeration or (sample.asked is not None and location not in sample.asked):
                 continue
-            known = sample.source in self.devices[location].seen_by
-            if errors and len(enumeration) == len(gpus):
-                code = errors.get(index, next(iter(errors.values())))
-                if from_nvml and code in REFUSALS:
-                    sample.values.setdefault(location, {})[REFUSALS[code]] = 1
-                    continue
-                lost = code in LOST_ERRORS
+            if faults and len(enumeration) == len(gpus):
+                fault = faults.get(index, next(iter(faults.values())))
             else:
-                lost = known and not (from_nvml and confined) and set(errors.values()) <= set(LOST_ERRORS)
-            if lost:
-                sample.values.setdefault(location, {})["gpu.lost"] = 1
-            elif from_nvml:
-                sample.gap(location, "gpu.lost", "NVML does not show this GPU to Harbor")
+                was_shown = sample.source in self.devices[location].seen_by and not (backend and confined)
+                fault = "gpu.lost" if was_shown and set(faults.values()) <= {"gpu.lost"} else None
+            if fault:
+                sample.values.setdefault(location, {})[fault] = 1
+            elif backend:
+                sample.gap(location, "gpu.lost", f"{backend.label} does not show this GPU to Harbor")

@@ -11,9 +11,11 @@ import sys
 import time
 
 from harbor_slurm.agent import snapshot
-from harbor_slurm.agent.gpu_access import REST
+from harbor_slurm.agent.gpu_access import GPU_LOCK, REST
 from harbor_slurm.collectors.child import Child
 from harbor_slurm.collectors.sample import ReadRequest, Sample
+from harbor_slurm.gpus.backend import for_node
+from harbor_slurm.gpus.base import GpuBackend
 
 
 def main() -> None:
@@ -26,7 +28,9 @@ def main() -> None:
     if hook not in ("prolog", "epilog"):
         _release_hook()
     settings = _settings(config_path)
-    samples = [] if _is_off(b"nvml", settings) else _read_nvml(f"{state_dir}/node/nvml.lock", hook, max(left, 0.1))
+    backend = for_node()
+    is_off = _is_off(backend.source.encode(), settings)
+    samples = [] if is_off else read_gpus(backend, f"{state_dir}/node/{GPU_LOCK}", hook, max(left, 0.1))
     words += os.environ.pop("HARBOR_JOB", "").encode(errors="replace").decode().split("\t")
     if hook == "prolog" and len(words) == 15 and (words[13].strip("0") or any(words[11:13])):
         words.append("null" if _is_off(b"read_job_output", settings) else _sizes_of_its_output(words, now + left))
@@ -43,10 +47,10 @@ def _sizes_of_its_output(words: list[str], until: float) -> str:
         return "null"
     import msgspec
 
-    from harbor_slurm.agent.jobs import HookCall
     from harbor_slurm.agent.output import sizes
+    from harbor_slurm.schedulers.runtime_backend import job_runtime
 
-    if call := HookCall.parse(words):
+    if call := job_runtime().parse_event(words):
         sizes.note(call, until - time.time())
     return msgspec.json.encode(call and call.sizes).decode()
 
@@ -65,10 +69,9 @@ def _is_off(key: bytes, settings: bytes) -> bool:
     return any(key + b":" + word in settings for word in (b"off", b"false", b"no"))
 
 
-def _read_nvml(lock_path: str, hook: str, seconds: float) -> list[Sample]:
+def read_gpus(backend: GpuBackend, lock_path: str, hook: str, seconds: float) -> list[Sample]:
     """After an Epilog the GPUs may be reset, so it ends any slow reading, and the health check keeps away."""
-    from harbor_slurm.gpus.nvidia.nvml import SOURCE, NvmlCollector
-
+    collector = backend.collector()
     until = time.monotonic() + seconds
     last_epilog = _last_epilog(lock_path, is_now=hook == "epilog")
     if hook == "healthcheck" and 0 <= time.time() - last_epilog < REST:
@@ -76,11 +79,11 @@ def _read_nvml(lock_path: str, hook: str, seconds: float) -> list[Sample]:
     try:
         lock = _wait_for_lock(lock_path, until)
     except TimeoutError:
-        return [snapshot.unanswered(SOURCE, "an earlier reading of NVML has not ended")]
+        return [snapshot.unanswered(backend.source, f"an earlier reading of {backend.label} has not ended")]
     try:
-        child = Child(NvmlCollector, lock)
+        child = Child(collector, lock)
     except OSError as error:
-        return [snapshot.unstarted(SOURCE, error)]
+        return [snapshot.unstarted(backend.source, error)]
     finally:
         if lock is not None:
             os.close(lock)  # the child has it now, for as long as it lives
@@ -89,7 +92,7 @@ def _read_nvml(lock_path: str, hook: str, seconds: float) -> list[Sample]:
         _release_hook()
         while not (child.wait(0.1) or child.hung() or _last_epilog(lock_path) != last_epilog):
             pass
-    return snapshot.finish(child, SOURCE)
+    return snapshot.finish(child, backend.source)
 
 
 def _last_epilog(lock_path: str, is_now: bool = False) -> float:

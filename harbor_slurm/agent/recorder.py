@@ -11,9 +11,8 @@ from harbor_slurm.agent import spool, state
 from harbor_slurm.agent.bundle_builder import Alarm, BundleBuilder
 from harbor_slurm.agent.collector_scheduler import START_GAP, CollectorScheduler
 from harbor_slurm.agent.gpu_watch import GpuWatch, SnapshotRequest
-from harbor_slurm.agent.hook_socket import DONE, HEARD, Caller, HookSocket
 from harbor_slurm.agent.intervals import Intervals, Schedule
-from harbor_slurm.agent.jobs import HookCall, OpenJobs
+from harbor_slurm.agent.jobs import OpenJobs
 from harbor_slurm.agent.output import sizes
 from harbor_slurm.agent.output.progress_follower import ProgressFollower
 from harbor_slurm.agent.output.queue import OutputQueue
@@ -24,6 +23,8 @@ from harbor_slurm.agent.upload_scheduler import UploadScheduler
 from harbor_slurm.agent.uploader import Uploader
 from harbor_slurm.config import Settings
 from harbor_slurm.parsers import throughput_formats
+from harbor_slurm.schedulers.runtime import Caller, JobEvent
+from harbor_slurm.schedulers.runtime_backend import job_runtime
 from harbor_slurm.util import disk
 from harbor_slurm.util.errors import BadInput, Refused
 
@@ -56,7 +57,7 @@ class Recorder:
         self._follower = ProgressFollower(
             settings, self._uploader.put, throughput_formats.of_the_site(), intervals.follow
         )
-        self._hooks = HookSocket(node_dir.endpoint)
+        self._hooks = job_runtime().events(node_dir.endpoint)
         self._reports = None
         if not settings.server:
             try:
@@ -156,7 +157,7 @@ class Recorder:
             self._builder.learn_name(call.node)
             self._read_kernel_log()
             if call.hook == "prolog":
-                self._builder.gres_conf.expire()
+                self._builder.gpu_assignments.refresh()
             if call.hook == "prolog" and self._released_until_a_job:
                 self._gpus.release_for(0)
             if call.starts_or_ends_a_job:
@@ -170,17 +171,20 @@ class Recorder:
             if call.hook == "unkillable":
                 self._alarm(self._builder.note_unkillable(call))
             elif call.hook == "epilog":
-                request.answer = partial(self._hooks.answer, caller, DONE)
+                request.answer = caller.release
                 self._outputs.add(call, self._follower.log_paths_of(call.job), self._follower.files_of(call.job))
             self._start(request)
 
-    def _acknowledge(self, call: HookCall, caller: Caller) -> bool:
+    def _acknowledge(self, call: JobEvent, caller: Caller) -> bool:
         """A hook that is answered relies on us. One that may have given up gets no answer, so that it surely does."""
         if time.time() - call.called > LATE_CALL + (call.called % 1 == 0):
             return False
         if self._reads_output:
-            sizes.note(call, self._hook_deadline - 0.7, partial(self._hooks.answer, caller, HEARD))
-        self._hooks.answer(caller, HEARD if call.hook == "epilog" else DONE)
+            sizes.note(call, self._hook_deadline - 0.7, caller.keep_waiting)
+        if call.hook == "epilog":
+            caller.keep_waiting()
+        else:
+            caller.release()
         return True
 
     def _obey_server(self) -> None:

@@ -6,9 +6,10 @@ import time
 
 from harbor_slurm.collectors.child import Child
 from harbor_slurm.collectors.sample import Sample
+from harbor_slurm.gpus.backend import BY_SOURCE
 from harbor_slurm.model import locations
 
-STUCK_AFTER = 20  # seconds in one call; 200 programs that started NVML at once took 12 s
+STUCK_AFTER = 20  # seconds in one call; 200 programs that opened the driver at once took 12 s
 STUCK = f"one call has not returned in {STUCK_AFTER} s"
 
 
@@ -25,7 +26,7 @@ def unstarted(source: str, error: OSError) -> Sample:
 def hang(source: str, at: float) -> Sample:
     """A call that never returns is itself evidence."""
     sample = unanswered(source, f"{source} stopped answering", at)
-    if source == "nvml":
+    if source in BY_SOURCE:
         sample.values[locations.DRIVER] = {"driver.hung": 1}
     return sample
 

@@ -2,7 +2,9 @@
 
 import os
 
-from harbor_slurm.util.disk import lock as lock
+from harbor_slurm.agent.gpu_access import GPU_LOCK
+from harbor_slurm.schedulers.runtime_backend import job_runtime
+from harbor_slurm.util.disk import lock as lock  # TRANSITIONAL
 from harbor_slurm.util.disk import recall
 from harbor_slurm.util.disk import write_atomically as write_atomically
 
@@ -13,7 +15,7 @@ class NodeDir:
     def __init__(self, state_dir: str) -> None:
         self.root = root = os.path.join(state_dir, "node")
         self.endpoint = f"{root}/recorder"
-        self.nvml_lock = f"{root}/nvml.lock"
+        self.gpu_lock = f"{root}/{GPU_LOCK}"
         self.recorder_lock = f"{root}/recorder.lock"
         self.worker_lock = f"{root}/worker.lock"
         self.uplink_lock = f"{root}/uplink.lock"
@@ -24,7 +26,7 @@ class NodeDir:
         self.orders = f"{root}/orders.v1.json"  # with no server, what its reply would be
         self.clock_epoch = root  # where `ClockEpoch` keeps its file
         self.followed = f"{root}/followed.v1.json"
-        self.slurm_calls = f"{root}/slurm-calls.v1.json"
+        self.scheduler_calls = f"{root}/slurm-calls.v1.json"
         self.jobs = f"{root}/jobs.v1"
         self.ring = f"{root}/ring.v1"
         self.spool = f"{root}/spool"
@@ -33,10 +35,10 @@ class NodeDir:
         os.makedirs(self.root, 0o755, exist_ok=True)
         for private in (self.jobs, self.ring, self.spool):
             os.makedirs(private, 0o700, exist_ok=True)
-        if not os.path.exists(self.nvml_lock):
-            os.close(os.open(self.nvml_lock, os.O_CREAT | os.O_RDONLY, 0o600))
-            os.utime(self.nvml_lock, (0, 0))  # its time is that of the last one-shot Epilog
+        if not os.path.exists(self.gpu_lock):
+            os.close(os.open(self.gpu_lock, os.O_CREAT | os.O_RDONLY, 0o600))
+            os.utime(self.gpu_lock, (0, 0))  # its time is that of the last one-shot Epilog
 
     def node_name(self) -> str:
         """Slurm's name for this node, which need not be its host name. The hooks tell it."""
-        return os.environ.get("SLURMD_NODENAME") or recall(self.name, str) or os.uname().nodename.split(".")[0]
+        return job_runtime().node_name() or recall(self.name, str) or os.uname().nodename.split(".")[0]

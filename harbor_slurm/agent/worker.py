@@ -9,12 +9,14 @@ from harbor_slurm import config
 from harbor_slurm.agent import spool, state, uplink
 from harbor_slurm.agent.bundle_builder import Alarm, BundleBuilder
 from harbor_slurm.agent.collect_once import SinglePass
-from harbor_slurm.agent.jobs import HookCall, OpenJobs
+from harbor_slurm.agent.jobs import OpenJobs
 from harbor_slurm.agent.output.queue import OutputQueue
 from harbor_slurm.collectors.child import fork_alone
 from harbor_slurm.collectors.sample import Sample
-from harbor_slurm.gpus.nvidia import nvml
 from harbor_slurm.model import bundle
+from harbor_slurm.model.readings import GPU_SOURCES
+from harbor_slurm.schedulers.runtime import JobEvent
+from harbor_slurm.schedulers.runtime_backend import job_runtime
 from harbor_slurm.util import disk
 from harbor_slurm.util.errors import HarborError, Unreachable
 
@@ -23,15 +25,15 @@ SOON, SLOWEST = 1.5, 68  # seconds for the quick sources, and then for the slowe
 SENDING = 80
 
 
-def run(config_path: str, words: list[str], nvml_samples: list[Sample], started: float) -> None:
+def run(config_path: str, words: list[str], gpu_samples: list[Sample], started: float) -> None:
     signal.alarm(TIME_LIMIT)
     os.umask(0o022)
     try:
-        if call := HookCall.parse(words):
+        if call := job_runtime().parse_event(words):
             os.environ["HARBOR_CONFIG"] = config_path  # the site's patterns lie beside it
             settings = config.load()
             readings = SinglePass(settings, state.NodeDir(settings.state_dir), with_gpus=False, alone=True)
-            unspooled = _record(settings, call, [*readings.collect(SOON), *nvml_samples], started, first=True)
+            unspooled = _record(settings, call, [*readings.collect(SOON), *gpu_samples], started, first=True)
             if call.hook == "epilog":
                 _have_the_output_read(settings, config_path, call)
             if readings.unfinished:  # a slow source must not hold back what the others have read
@@ -45,7 +47,7 @@ def run(config_path: str, words: list[str], nvml_samples: list[Sample], started:
 
 
 def _record(
-    settings: config.Settings, call: HookCall, samples: list[Sample], started: float, first: bool
+    settings: config.Settings, call: JobEvent, samples: list[Sample], started: float, first: bool
 ) -> list[bytes]:
     """Returns what could not be spooled."""
     node_dir = state.NodeDir(settings.state_dir)
@@ -71,20 +73,20 @@ def _record(
 
 
 def _note_event(
-    builder: BundleBuilder, jobs: OpenJobs, call: HookCall, samples: list[Sample], started: float
+    builder: BundleBuilder, jobs: OpenJobs, call: JobEvent, samples: list[Sample], started: float
 ) -> list[Alarm]:
     if call.hook == "prolog":
         builder.add_hook_event(call, started - 0.001)
     elif call.hook == "epilog":
         builder.add_hook_event(
-            call, max((sample.time for sample in samples if sample.source == nvml.SOURCE), default=started) + 0.001
+            call, max((sample.time for sample in samples if sample.source in GPU_SOURCES), default=started) + 0.001
         )
     if call.starts_or_ends_a_job:
         jobs.note(call)
     return builder.note_unkillable(call) if call.hook == "unkillable" else []
 
 
-def _have_the_output_read(settings: config.Settings, config_path: str, call: HookCall) -> None:
+def _have_the_output_read(settings: config.Settings, config_path: str, call: JobEvent) -> None:
     """In a fork, since its claim may have to wait."""
     with suppress(OSError):
         if fork_alone() == 0:

@@ -8,9 +8,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from typing import Protocol
 
 from harbor_slurm.collectors.child import Watchdog
-from harbor_slurm.config import Settings
 
 USUAL_FOLDERS = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/usr/lpp/mmfs/bin"  # hooks have no PATH
 TOOL_SECONDS = 10.0
@@ -24,16 +24,28 @@ class ToolTimedOut(ToolFailed):
     pass
 
 
+class JobCgroups(Protocol):
+    """The part of the scheduler's `JobRuntime` that a collector may use."""
+
+    name: str
+
+    def cgroups(self, root: str) -> list[str] | None: ...
+
+    def job_of_cgroup(self, root: str, folder: str) -> str | None: ...
+
+
 @dataclass(frozen=True)
 class Host:
-    root: str  # without its last slash
-    tools: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    ignored: Sequence[str] = ()
+    """The machine as a collector sees it. `agent.registry.host_of` makes the real one."""
 
-    @classmethod
-    def of(cls, settings: Settings) -> "Host":
-        tools = {name: [words] if isinstance(words, str) else words for name, words in settings.tools.items()}
-        return cls(settings.host_root.rstrip("/"), tools, settings.ignore_devices)
+    root: str  # where /sys and /proc are, without a last slash
+    tools: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the site's command for a tool
+    ignored: Sequence[str] = ()  # shell patterns for the names of devices
+    gpu_vendor: str = "0x10de"  # the PCI vendor id of the GPUs
+    jobs: JobCgroups | None = None
+
+    def __post_init__(self) -> None:  # TRANSITIONAL
+        vars(self)["jobs"] = self.jobs or __import__("harbor_slurm.schedulers.runtime_backend", fromlist=["x"]).job_runtime()
 
     def ignores(self, name: object) -> bool:
         return any(fnmatchcase(str(name), pattern) for pattern in self.ignored)

@@ -1,30 +1,28 @@
-"""The CPUs that Slurm gave each running job, where they sit, and how much of them it uses. From its cgroup."""
+"""The CPUs that the scheduler gave each running job, where they sit, and how much of them it uses. From its cgroup."""
 
 import re
 import time
-from glob import glob
 
 from harbor_slurm.collectors.access import Host
 from harbor_slurm.collectors.child import Watchdog
 from harbor_slurm.collectors.entry import Entry
 from harbor_slurm.collectors.files import listing, read_number, read_text
-from harbor_slurm.collectors.job_cgroups import JOBS_CGROUP, job_of
 from harbor_slurm.collectors.sample import ReadRequest, Sample
 from harbor_slurm.model import locations
 
 SOURCE = "cgroups"
 MOST_JOBS = 32
-_UNIFIED = "sys/fs/cgroup/system.slice/*slurmstepd.scope"
-_CPUSET = "sys/fs/cgroup/cpuset/slurm*"  # cgroup v1
 
 
 def why_absent(host: Host) -> str | None:
-    return None if glob(f"{host.root}/{_UNIFIED}") or glob(f"{host.root}/{_CPUSET}") else "Slurm keeps no cgroups here"
+    assert host.jobs
+    return f"{host.jobs.name} keeps no cgroups here" if host.jobs.cgroups(host.root) is None else None
 
 
 class AllocationsCollector:
     def __init__(self, host: Host) -> None:
-        self._root = host.root
+        assert host.jobs
+        self._root, self._jobs = host.root, host.jobs
         folder = f"{host.root}/sys/devices/system/node"
         names = [name for name in listing(folder) if name.removeprefix("node").isdecimal()]
         self._numa = {name.removeprefix("node"): _cpus(read_text(f"{folder}/{name}/cpulist")) for name in names}
@@ -32,11 +30,10 @@ class AllocationsCollector:
     def read(self, request: ReadRequest, watchdog: Watchdog) -> Sample:
         sample = Sample(SOURCE, time.time())
         sample.whole = True
-        groups = glob(f"{self._root}/{_UNIFIED}/*") + glob(f"{self._root}/{_CPUSET}/uid_*/job_*")
-        for group in [group for group in groups if JOBS_CGROUP.fullmatch(group)][:MOST_JOBS]:
-            job = job_of(self._root, group)
+        for group in (self._jobs.cgroups(self._root) or [])[:MOST_JOBS]:
+            job = self._jobs.job_of_cgroup(self._root, group)
             if job is None and _used(group):
-                sample.gap(locations.NODE, "cpu.used_ms", "a cgroup of Slurm's does not tell whose it is")
+                sample.gap(locations.NODE, "cpu.used_ms", f"a cgroup of {self._jobs.name}'s does not tell whose it is")
             cpus = _cpus(read_text(f"{group}/cpuset.cpus.effective") or read_text(f"{group}/cpuset.cpus"))
             if job is not None and cpus:
                 numa = ",".join(name for name, own in self._numa.items() if own & cpus)

@@ -71,7 +71,7 @@ class Child:
         self,
         make: Callable[[], Collector],
         lock: int | None = None,
-        holds_gpus: bool = True,
+        at_hook: bool = True,
         deadline: float | None = None,
     ) -> None:
         self.watchdog, self._deadline = Watchdog(), deadline
@@ -87,8 +87,8 @@ class Child:
             raise
         if self.pid == 0:
             try:
-                os.nice(0 if holds_gpus else 10)  # no hook waits for it
-                _serve(make(), asks_out, replies_in, self.watchdog, LEASE if holds_gpus else LONG_LEASE)
+                os.nice(0 if at_hook else 10)
+                _serve(make(), asks_out, replies_in, self.watchdog, LEASE if at_hook else LONG_LEASE)
             finally:
                 os._exit(0)
         os.close(asks_out)

@@ -1,6 +1,8 @@
 """Work that can block, done once in a fork that can be abandoned."""
 
 import os
+import pwd
+import resource
 import select
 import signal
 import time
@@ -13,6 +15,7 @@ import msgspec
 from harbor_slurm.collectors.child import fork_alone
 
 T = TypeVar("T")
+MAX_MEMORY = 2 << 30  # bytes, for a fork that has become a user
 _unreaped: set[int] = set()
 
 
@@ -92,6 +95,26 @@ class Forked(Generic[T]):
         """A hung mount can hold it for good."""
         _reap()
         return self.pipe is None and self._pid not in _unreaped
+
+
+def become_user(uid: int, gid: int) -> str:
+    """Gives this process a user's rights for good, a limit on memory and no variable but PATH. Returns the user's home.
+
+    Call it only in a fork. The user may have no right to read Harbor's or Python's files, so import everything first.
+    """
+    groups, home = [gid], "/nonexistent"
+    with suppress(KeyError):
+        user = pwd.getpwuid(uid)
+        groups, home = os.getgrouplist(user.pw_name, gid), user.pw_dir
+    if os.geteuid() == 0:
+        os.setgroups(groups)
+        os.setresgid(gid, gid, gid)
+    os.setresuid(uid, uid, uid)
+    resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
+    path = os.environ.get("PATH", "")
+    os.environ.clear()
+    os.environ["PATH"] = path
+    return home
 
 
 def _reap() -> None:

@@ -24,9 +24,3 @@ def is_booting(host_root: str) -> bool:
 def is_shutting_down(host_root: str) -> bool:
     """systemd-user-sessions.service writes this before any remote file system is unmounted."""
     return "going down" in (read_text(f"{host_root.rstrip('/')}/run/nologin") or "")
-
-
-def confined_to_a_job() -> bool:
-    """In a job's cgroup NVML shows only that job's GPUs, so a missing one proves nothing."""
-    groups = read_text("/proc/self/cgroup") or ""
-    return "/job_" in groups or "slurmstepd.scope/" in groups.replace("slurmstepd.scope/system", "")

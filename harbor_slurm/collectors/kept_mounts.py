@@ -11,9 +11,10 @@ import msgspec
 from msgspec import Struct
 
 from harbor_slurm.collectors.access import Host
-from harbor_slurm.collectors.files import read_whole, unescape
+from harbor_slurm.collectors.files import read_whole
 from harbor_slurm.collectors.identity import boot_id, is_shutting_down, uptime
 from harbor_slurm.collectors.mount_table import MOST_MOUNTS, SHARED_TYPES, Mount, automounts, mount_table
+from harbor_slurm.util.disk import unescape
 
 IDLE_FOR = 60  # a site's Prolog mounts before Harbor hears of the job, and its Epilog unmounts afterwards
 EARLY = 1800  # of uptime; what is mounted later may be an admin's, for a while

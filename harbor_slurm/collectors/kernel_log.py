@@ -6,6 +6,7 @@ import time
 
 from msgspec import Struct
 
+from harbor_slurm.collectors.entry import Entry, never_absent
 from harbor_slurm.model import kernel_reports, locations
 from harbor_slurm.model.records import Event, Gap
 from harbor_slurm.parsers import kernel_patterns, kmsg
@@ -118,3 +119,6 @@ class KernelLog:
         if not earliest <= stamped <= latest and (written or now - earliest < LIVE):
             stamped = latest
         return min(max(stamped, earliest), now)
+
+
+ENTRY = Entry(SOURCE, never_absent, None, at_hook=True)

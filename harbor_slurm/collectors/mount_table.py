@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from harbor_slurm.collectors.access import Host
-from harbor_slurm.collectors.files import read_whole, unescape
+from harbor_slurm.collectors.files import read_whole
 from harbor_slurm.collectors.sample import Sample
+from harbor_slurm.util.disk import mount_lines
 
 MOST_MOUNTS = 64
 SHARED_TYPES = ("nfs", "nfs4", "lustre", "gpfs", "beegfs", "ceph", "cifs", "wekafs", "panfs", "fuse.glusterfs")
@@ -38,12 +39,8 @@ class Mount(NamedTuple):
 
 
 def mount_table(host: Host, process: str = "self") -> list[Mount]:
-    table = []
-    for line in (read_whole(f"{host.root}/proc/{process}/mountinfo") or "").splitlines():
-        before, after = (part.split() for part in line.partition(" - ")[::2])
-        if len(before) > 4 and len(after) > 1:
-            table.append(Mount(unescape(after[1]), unescape(before[4]), after[0]))
-    return table
+    text = read_whole(f"{host.root}/proc/{process}/mountinfo") or ""
+    return [Mount(line.source, line.path, line.type) for line in mount_lines(text)]
 
 
 def automounts(table: list[Mount]) -> tuple[str, ...]:

@@ -7,9 +7,10 @@ import time
 from harbor_slurm.collectors.access import Host
 from harbor_slurm.collectors.child import Watchdog
 from harbor_slurm.collectors.entry import Entry
-from harbor_slurm.collectors.files import read_whole, unescape
+from harbor_slurm.collectors.files import read_whole
 from harbor_slurm.collectors.mount_table import MOST_MOUNTS, Mount
 from harbor_slurm.collectors.sample import ReadRequest, Sample
+from harbor_slurm.util.disk import unescape
 
 SOURCE = "nfs"
 OPERATIONS, TIMEOUTS, SENT, RECEIVED, ROUND_TRIP = 0, 2, 3, 4, 6

@@ -1,19 +1,18 @@
 """The PCIe link and error counts of each GPU and of the port above it, from sysfs."""
 
-from __future__ import annotations
-
 import os
 import time
 from functools import cached_property
 
+from harbor_slurm.collectors.access import Host
 from harbor_slurm.collectors.child import Watchdog
+from harbor_slurm.collectors.entry import Entry, never_absent
 from harbor_slurm.collectors.files import listing, read_number, read_text
 from harbor_slurm.collectors.sample import COUNTERS, DETAILS, ReadRequest, Sample
 from harbor_slurm.model import locations
 
 SOURCE = "sysfs"
-NVIDIA = "0x10de"
-DISPLAY_CLASS = "0x03"  # NVSwitches have the same vendor, and run at x2
+DISPLAY_CLASS = "0x03"  # a vendor's other devices, such as NVSwitches, run at x2
 COMPUTE_CLASS = "0x0302"  # a 3D controller, which drives no screen
 WIDTHS = (1, 2, 4, 8, 12, 16, 32)  # a link that is down, or hidden by a hypervisor, reads 0, 63 or 255
 AER_FILES = {
@@ -43,9 +42,10 @@ class Function:
 
 
 class PcieCollector:
-    def __init__(self, host_root: str) -> None:
-        self._root = host_root.rstrip("/")
-        self._devices = f"{self._root}/sys/bus/pci/devices"
+    def __init__(self, host: Host | str) -> None:
+        host = Host(host, gpu_vendor="0x10de") if isinstance(host, str) else host  # TRANSITIONAL
+        self._vendor = host.gpu_vendor
+        self._devices = f"{host.root}/sys/bus/pci/devices"
         self._listed: list[str] = []
         self._gpus: dict[str, Function] = {}
 
@@ -77,7 +77,7 @@ class PcieCollector:
         listed = sorted(os.listdir(self._devices))
         if listed != self._listed:
             self._listed = listed
-            self._gpus = find_gpus(self._devices)
+            self._gpus = find_gpus(self._devices, self._vendor)
 
     def _identity(self, location: str, gpu: Function, sample: Sample) -> None:
         driver = os.path.basename(os.path.realpath(f"{gpu.path}/driver"))
@@ -120,12 +120,15 @@ def read_errors(location: str, path: str, sample: Sample) -> None:
             sample.gap(location, name, "the kernel counts no PCIe errors here", unsupported=True)
 
 
-def find_gpus(devices: str) -> dict[str, Function]:
+def find_gpus(devices: str, vendor: str) -> dict[str, Function]:
     paths = [f"{devices}/{name}" for name in listing(devices) if name.endswith(".0")]
     return {
         locations.pci_from_text(os.path.basename(path)): Function(path)
         for path in paths
-        if read_text(f"{path}/vendor") == NVIDIA
+        if read_text(f"{path}/vendor") == vendor
         and (read_text(f"{path}/class") or "").startswith(DISPLAY_CLASS)
         and not os.path.lexists(f"{path}/physfn")
     }
+
+
+ENTRY = Entry(SOURCE, never_absent, PcieCollector, at_hook=True, resident=True)

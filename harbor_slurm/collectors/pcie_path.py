@@ -57,9 +57,8 @@ class PathCollector:
 
     def _map_layout(self) -> None:
         self._layout, self._links, self._counted = Sample(SOURCE, 0), {}, {}
-        self._gpus = {
-            location: gpu.path for location, gpu in pcie.find_gpus(f"{self._host.root}/sys/bus/pci/devices").items()
-        }
+        gpus = pcie.find_gpus(f"{self._host.root}/sys/bus/pci/devices", self._host.gpu_vendor)
+        self._gpus = {location: gpu.path for location, gpu in gpus.items()}
         adapters = {port.pci_path: port.device for port in reversed(rdma_ports(self._host)) if port.pci_path}
         for kind, ends in (("adapter", adapters), ("drive-link", self._drives())):
             for path, name in sorted(ends.items(), reverse=True):  # so that function 0 names the card

@@ -49,7 +49,7 @@ class Sample:
         # Every GPU that the source knows, in its order: a place, or the error that stood in for one.
         self.enumeration: list[str | int] | None = None
         self.asked: list[str] | None = None
-        self.error = 0  # NVML's code, if it would not start
+        self.error = ""  # why a GPU driver's library would not start, in the words of gpus/base.py
         self.whole = False  # `parts` holds every part that the source has
         self.absent: str | None = None  # why there is nothing to read here
         self.memo: dict[str, Any] = {}

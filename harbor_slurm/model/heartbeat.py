@@ -17,4 +17,6 @@ class HeartbeatResponse(Struct, omit_defaults=True, kw_only=True):
         self.ended = [str(job) for job in self.ended]
 
 
+# The reasons of the gaps by which a node tells that it did not open its GPUs.
 RELEASED = "the GPUs are released for maintenance"
+RESTING = "it is left alone for a minute after a job, in case it is being reset"

@@ -268,6 +268,7 @@ _MACHINE = {
     "host.clock_offset": Reading("gauge", "Clock ahead of the server's", "s"),
 }
 READINGS = _GPU | _PCIE | _NETWORK | _STORAGE | _MACHINE
+GPU_SOURCES = ("nvml",)  # the collectors that read GPUs through their driver, one for each vendor
 VITAL = [name for name, kind in READINGS.items() if kind.vital]
 RATED = frozenset(name for name, kind in READINGS.items() if kind.rated)
 

@@ -1,10 +1,13 @@
 """What a tool's output says of one device at one moment, and the readers of such output."""
 
 import pkgutil
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
+from types import ModuleType
+from typing import NamedTuple
 
 from harbor_slurm.model.records import Scalar
 from harbor_slurm.parsers import tools
@@ -20,26 +23,50 @@ class Device:
     peer_group: str = ""  # devices with the same one are peers
     host: str | None = None  # where one output tells of many
 
+    @property
+    def place(self) -> str:  # TRANSITIONAL
+        return self.location
 
-Reader = Callable[[str], list[Device]]
-_signs: dict[Reader, str] = {}
+    @place.setter
+    def place(self, value: str) -> None:
+        self.location = value
+
+    @property
+    def likeness(self) -> str:
+        return self.peer_group
 
 
-def known_by(sign: str) -> Callable[[Reader], Reader]:
-    """Has `harbor explain` hand a reader every file in whose start this RE2 pattern is found."""
+Parse = Callable[[str], list[Device]]
 
-    def register(reader: Reader) -> Reader:
-        _signs[reader] = sign
-        return reader
 
-    return register
+class ToolParser(NamedTuple):
+    """A function that parses one tool's output, and the RE2 pattern by which such output is recognised."""
+
+    parse: Parse
+    sign: str
+
+
+_declared: dict[str, list[ToolParser]] = defaultdict(list)  # by module
+
+
+def known_by(sign: str) -> Callable[[Parse], Parse]:
+    """Declares a parser. `harbor explain` hands it every file in whose start this RE2 pattern is found."""
+
+    def declare(parse: Parse) -> Parse:
+        _declared[parse.__module__].append(ToolParser(parse, sign))
+        return parse
+
+    return declare
 
 
 @cache
-def every_reader() -> list[tuple[Reader, str]]:
-    """With its sign."""
-    for module in pkgutil.iter_modules(tools.__path__):
-        import_module(f"{tools.__name__}.{module.name}")
-    for name in ("dcgm", "nvidia_smi"):
-        import_module(f"harbor_slurm.gpus.nvidia.{name}")
-    return sorted(_signs.items(), key=lambda pair: pair[0].__module__.rpartition(".")[2])
+def parsers_with(*others: ModuleType) -> tuple[ToolParser, ...]:
+    """Returns the parsers that the modules of `tools/` declare, and those of these other modules."""
+    own = [import_module(f"{tools.__name__}.{module.name}") for module in pkgutil.iter_modules(tools.__path__)]
+    names = sorted((module.__name__ for module in (*own, *others)), key=lambda name: name.rpartition(".")[2])
+    return tuple(parser for name in names for parser in _declared[name])
+
+
+@cache
+def every_reader() -> tuple[ToolParser, ...]:  # TRANSITIONAL
+    return import_module("harbor_slurm.gpus.backend").tool_parsers()  # type: ignore[no-any-return]

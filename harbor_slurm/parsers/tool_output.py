@@ -1,10 +1,11 @@
 """Hands a text to the readers of tools' output, with each line's prefix off and each host's lines together."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from harbor_slurm.model.attempt import Attempt
 from harbor_slurm.parsers import lines, prefixes, sacct_text
-from harbor_slurm.parsers.devices import Device, every_reader
+from harbor_slurm.parsers.devices import Device, ToolParser, every_reader
 from harbor_slurm.parsers.regexes import compiled
 from harbor_slurm.parsers.unwrap import unwrapped
 
@@ -28,16 +29,20 @@ def is_a_bug_report(head: bytes) -> bool:
     return b"nvidia-bug-report" in head[:4096]
 
 
-def may_be_one(head: bytes) -> bool:
+def may_be_one(head: bytes) -> bool:  # TRANSITIONAL
+    return may_be_tool_output(head, every_reader())
+
+
+def may_be_tool_output(head: bytes, parsers: Sequence[ToolParser]) -> bool:
     texts = (text for texts_by_label in _interpretations(head[:START]) for text in texts_by_label.values())
-    signs = compiled("|".join(f"(?:{sign})" for _, sign in every_reader()).encode())
+    signs = compiled("|".join(f"(?:{sign})" for _, sign in parsers).encode())
     return is_a_bug_report(head) or any("JobID" in text or signs.search(text.encode()) for text in texts)
 
 
-def read(data: bytes) -> ToolOutput:
+def read(data: bytes, parsers: Sequence[ToolParser] = ()) -> ToolOutput:
     """A prefix or a wrapped line can be the tool's own layout, so the fullest reading counts."""
-    return max(
-        (_read(texts, is_a_bug_report(data)) for texts in _interpretations(data)), key=lambda output: output.size
+    parsers = parsers or every_reader()  # TRANSITIONAL
+    return max((_read(texts, parsers, is_a_bug_report(data)) for texts in _interpretations(data)), key=lambda output: output.size
     )
 
 
@@ -60,10 +65,10 @@ def _within_other_text(texts: list[str]) -> prefixes.Prefix:
     return prefixes.detect(labelled) if 2 * len(labelled) > len(list(filter(None, texts[:400]))) else prefixes.Prefix()
 
 
-def _read(texts: dict[str, str], bug_report: bool) -> ToolOutput:
+def _read(texts: dict[str, str], parsers: Sequence[ToolParser], bug_report: bool) -> ToolOutput:
     output = ToolOutput()
     for label, text in texts.items():
-        devices = [device for tool, sign in every_reader() if compiled(sign).search(text) for device in tool(text)]
+        devices = [device for parse, sign in parsers if compiled(sign).search(text) for device in parse(text)]
         named = compiled(_UNAME if bug_report else _PROMPT).search(text)
         host = named[1] if named else prefixes.host_in(label, len(texts.keys() - {""}) > 1)
         for device in devices:

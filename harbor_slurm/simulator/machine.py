@@ -3,6 +3,7 @@
 import fcntl
 import hashlib
 import os
+import pickle
 import re
 import time
 import uuid
@@ -86,8 +87,14 @@ class Gpu:
 class Machine:
     """Change the attributes, then call `save`."""
 
-    def __init__(self, folder: Path, name: str, gpus: int = 8, fitted_out: bool = False) -> None:
-        """Fitted out, it also has an adapter for each GPU, two drives, four mounts and a BMC."""
+    def __init__(
+        self, folder: Path, name: str, gpus: int = 8, fitted_out: bool = False, in_process: bool = False
+    ) -> None:
+        """Fitted out, it also has an adapter for each GPU, two drives, four mounts and a BMC.
+
+        With `in_process`, the files that only other processes read are not written until `save` is called.
+        """
+        self._in_process = in_process
         self.folder, self.name, self.fitted_out = folder, name, fitted_out
         self.answers: dict[str, str] = {}
         self.changes = Counter[str]()  # how many files of each sort have been saved
@@ -144,7 +151,7 @@ class Machine:
         _write(self.host_root / "proc/sys/kernel/random/boot_id", uuid.uuid4())
         (self.host_root / "dev/kmsg").write_bytes(b"")
         self._sequence = 0
-        self.save()
+        self.save(self._in_process)
 
     def save(self, in_process: bool = False) -> None:
         """A reader in this process asks the stand-ins directly, so their files can wait for the next full save."""
@@ -177,6 +184,10 @@ class Machine:
                 os.removedirs((self.folder / path).parent)
             (self.host_root / "sys/bus/pci/devices").mkdir(parents=True, exist_ok=True)
             self.changes[_sort_of(path)] += 1
+
+    def driver_state(self) -> bytes:
+        """Returns a value that changes with anything that the stand-in NVML would answer."""
+        return pickle.dumps(([vars(gpu) for gpu in self.gpus], self.errors, self.driver_version))
 
     def tools(self, folder: str | None = None) -> dict[str, str]:
         """The setting that makes Harbor run the stand-ins. `folder` is this machine's, as its programs see it."""

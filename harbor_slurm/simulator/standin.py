@@ -53,7 +53,7 @@ class InProcess:
         self._sampled = 0
 
     def show(self, machine: Machine) -> None:
-        if pynvml.nvmlLib is not self:  # pynvml has one library, and another fleet may have had its turn
+        if pynvml.nvmlLib is not self:
             pynvml.nvmlLib = self
             pynvml._nvmlGetFunctionPointer_cache.clear()
         self.table, self.consulted = answers.table(machine), []
@@ -94,3 +94,6 @@ class InProcess:
             field, scope = _ASKED.unpack_from(raw, at)
             code, value = self._answer(("field", handle, field, scope))
             _ANSWERED.pack_into(raw, at + layout.valueType.offset, _UNSIGNED_LONG_LONG, code, b"".join(value))
+
+
+IN_PROCESS = InProcess()  # pynvml has one library for the whole process

@@ -2,8 +2,11 @@
 
 import fcntl
 import os
+import re
+import stat
+from collections.abc import Iterator
 from contextlib import suppress
-from typing import TypeVar
+from typing import IO, NamedTuple, TypeVar
 
 import msgspec
 
@@ -50,3 +53,37 @@ def lock(path: str, wait: bool = False) -> int | None:
         os.close(fd)
         return None
     return fd
+
+
+def open_regular(path: str) -> tuple[IO[bytes], os.stat_result]:
+    """Opens a file for reading, with its status. Raises OSError for a pipe or a device, without blocking on it."""
+    if not stat.S_ISREG(os.stat(path).st_mode):  # merely opening a device can act on it
+        raise OSError(0, "not a regular file")
+    file = open(os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY), "rb")
+    info = os.fstat(file.fileno())
+    if not stat.S_ISREG(info.st_mode):
+        file.close()
+        raise OSError(0, "not a regular file")
+    return file, info
+
+
+class MountLine(NamedTuple):
+    """One line of /proc/PID/mountinfo."""
+
+    source: str
+    path: str
+    type: str
+    options: str  # the file system's own, still escaped
+
+
+def mount_lines(mountinfo: str) -> Iterator[MountLine]:
+    """Parses the text of a mountinfo file. Of two mounts at one path, the later is on top."""
+    for line in mountinfo.split("\n"):
+        before, after = (part.split(" ") for part in line.partition(" - ")[::2])
+        if len(before) > 4 and len(after) > 1:
+            yield MountLine(unescape(after[1]), unescape(before[4]), after[0], "".join(after[2:3]))
+
+
+def unescape(text: str) -> str:
+    r"""Undoes the kernel's escapes in a mount's path, such as \040 for a space."""
+    return re.sub(r"\\([0-7]{3})", lambda match: chr(int(match[1], 8)), text)

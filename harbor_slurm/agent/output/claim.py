@@ -8,10 +8,10 @@ import msgspec
 from msgspec.structs import replace
 
 from harbor_slurm.agent import state
-from harbor_slurm.agent.jobs import HookCall
 from harbor_slurm.client import http
 from harbor_slurm.config import Settings
 from harbor_slurm.model.output_claim import SLURM_CALLS_A_MINUTE, OutputClaim
+from harbor_slurm.schedulers.runtime import JobEvent
 from harbor_slurm.util import disk
 from harbor_slurm.util.errors import HarborError
 
@@ -19,7 +19,7 @@ TIMEOUT = 10
 UNGRANTED_AN_HOUR = 4  # while the server is out of reach: Slurm soon forgets where a job's output went
 
 
-def claim(settings: Settings, call: HookCall, located: bool = False) -> bool | None:
+def claim(settings: Settings, call: JobEvent, located: bool = False) -> bool | None:
     """For a Prolog's call to follow the output, for an Epilog's to read it. None: not now. It can block."""
     if not settings.server:
         return located or _take_a_call(settings, SLURM_CALLS_A_MINUTE, 60) or None
@@ -33,14 +33,14 @@ def claim(settings: Settings, call: HookCall, located: bool = False) -> bool | N
     return None if answer is None else bool(answer)
 
 
-def one_more_call(settings: Settings, call: HookCall) -> bool:
+def one_more_call(settings: Settings, call: JobEvent) -> bool:
     """Granted as for a job that is followed: whichever node is in charge, and only while the server answers."""
     return bool(claim(settings, replace(call, hook="prolog")))
 
 
 def _take_a_call(settings: Settings, most: int, seconds: float) -> bool:
     """Counted in a file, which the recorder and the one-shot hooks share."""
-    path = state.NodeDir(settings.state_dir).slurm_calls
+    path = state.NodeDir(settings.state_dir).scheduler_calls
     with suppress(OSError):
         lock = disk.lock(f"{path}.lock", wait=True)
         assert lock is not None

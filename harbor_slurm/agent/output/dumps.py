@@ -7,11 +7,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 
-from harbor_slurm.agent.output import files
 from harbor_slurm.agent.output.trimming import trimmed
 from harbor_slurm.model.digest import Output
 from harbor_slurm.parsers import flight_recorder
 from harbor_slurm.parsers.throughput_times import SKEW
+from harbor_slurm.util.disk import open_regular
 from harbor_slurm.util.errors import HarborError
 
 MOST_DUMPS = 64
@@ -25,7 +25,7 @@ def read(home: str, workdir: str, started: float, ended: float) -> Output:
     unread = len(paths[MOST_DUMPS:])
     for path in paths[:MOST_DUMPS]:
         try:
-            file, info = files.open_regular(path)
+            file, info = open_regular(path)
             with file:
                 if info.st_size > flight_recorder.MAX_BYTES:
                     unread += 1

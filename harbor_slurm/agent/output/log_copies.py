@@ -9,12 +9,12 @@ from itertools import count
 
 from msgspec import Struct
 
-from harbor_slurm.agent.jobs import HookCall
-from harbor_slurm.agent.output.files import open_regular
 from harbor_slurm.agent.output.owner import become_owner
 from harbor_slurm.collectors.forked import Forked
 from harbor_slurm.parsers.throughput_times import SKEW
+from harbor_slurm.schedulers.runtime import JobEvent
 from harbor_slurm.schedulers.slurm.job_logs import JobLogs, as_glob, at_risk
+from harbor_slurm.util.disk import open_regular
 from harbor_slurm.util.errors import Refused
 
 SUFFIX = ".before-requeue"
@@ -57,7 +57,7 @@ def _not_waiting(path: str, flags: int) -> int:
 def _as_owner(logs: JobLogs, work: Callable[[], Copies]) -> Copies | None:
     def become_and_work() -> Copies:
         if os.geteuid() != logs.uid:
-            become_owner(HookCall("", 0, "", "", "", "", "", logs.uid, logs.gid))
+            become_owner(JobEvent("", 0, "", "", "", "", "", logs.uid, logs.gid))
         return work()
 
     try:

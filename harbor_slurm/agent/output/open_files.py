@@ -11,16 +11,15 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from harbor_slurm.agent.jobs import HookCall
 from harbor_slurm.agent.output.files import LogFile
+from harbor_slurm.schedulers.runtime import JobEvent
+from harbor_slurm.schedulers.runtime_backend import job_runtime
 
 CPU_BUDGET, BURST = 0.0004, 0.1  # of a core; and the seconds of work that may be saved up
 SELDOM = 7.0  # seconds between looks, once nothing new has shown for ten times as long
 AGAIN_AFTER = (3, 20, 120)  # seconds, since a program opens its log when it has loaded
 MOST_FILES, MOST_DESCRIPTORS = 128, 256
-_STEPS_TITLE = re.compile(rb"slurmstepd: \[(\d+)\.(\w+)")  # slurmstepd.c, 22.05 to 26.05
 _STATUS = re.compile(rb"Name:\t(.*)\n(?s:.*?)\nPPid:\t(\d+)\n(?s:.*?)\nUid:\t(\d+)")
-_PASS_OUTPUT_ON = (b"srun", b"slurmstepd", b"tee")
 _A_LOG = re.compile(r"\.(?:log|out|err)$|/log\.\w+$")
 _NOT_THE_PROGRAMS = re.compile(r"^/(?:dev/(?!shm/)|proc/|sys/)|/wandb/|/ray/session_| \(deleted\)$")
 
@@ -34,6 +33,7 @@ class _Process(NamedTuple):
 
 class OpenFiles:
     def __init__(self) -> None:
+        self._runtime = job_runtime()
         self._processes: dict[str, _Process | None] = {}
         self._due: dict[str, list[float]] = {}
         self._files: dict[str, dict[str, LogFile]] = defaultdict(dict)
@@ -45,7 +45,7 @@ class OpenFiles:
     def of(self, job: str) -> list[LogFile]:
         return list(self._files.get(job, {}).values())
 
-    def scan(self, calls: Mapping[str, HookCall]) -> set[str]:
+    def scan(self, calls: Mapping[str, JobEvent]) -> set[str]:
         """Call at every tick. Returns the jobs of which a step has begun or ended."""
         now = time.monotonic()
         self._allowed, self._budgeted_at = min(self._allowed + (now - self._budgeted_at) * CPU_BUDGET, BURST), now
@@ -81,19 +81,19 @@ class OpenFiles:
         """It is of the step whose slurmstepd it descends from. Only root can start one of those."""
         if pid in self._processes:
             return self._processes[pid]
-        self._processes[pid] = found = None
+        self._processes[pid] = process = None
         if status := _STATUS.match(_read(f"/proc/{pid}/status")):
             name, parent = status[1], self._process(status[2].decode(), now)
-            if name == b"slurmstepd" and int(status[3]) == os.getuid() and not parent:
-                if not (title := _STEPS_TITLE.match(_read(f"/proc/{pid}/cmdline"))):
+            if name == self._runtime.supervisor and int(status[3]) == os.getuid() and not parent:
+                if not (step := self._runtime.supervised_by(_read(f"/proc/{pid}/cmdline"))):
                     del self._processes[pid]  # it has only just started
                     return None
-                found = _Process(title[1].decode(), title[2].decode(), name, False)
+                process = _Process(step.job, step.step, name, False)
             elif parent:
-                found = _Process(parent.job, parent.step, name, name == parent.name != b"slurmstepd")
-        if found:
-            self._processes[pid], self._due[pid] = found, [now + wait for wait in (0, *AGAIN_AFTER)]
-        return found
+                process = _Process(parent.job, parent.step, name, name == parent.name != self._runtime.supervisor)
+        if process:
+            self._processes[pid], self._due[pid] = process, [now + wait for wait in (0, *AGAIN_AFTER)]
+        return process
 
     def _note_files(self, pid: str, process: _Process) -> None:
         files, descriptors = self._files[process.job], ["1", "2"]
@@ -104,7 +104,7 @@ class OpenFiles:
                 path = os.readlink(f"/proc/{pid}/fd/{number}")
             except OSError:
                 continue
-            is_output = number in ("1", "2") or process.name in _PASS_OUTPUT_ON
+            is_output = number in ("1", "2") or process.name in (*self._runtime.forwarders, b"tee")
             if path in files or path[:1] != "/" or not (is_output or _A_LOG.search(path)) or len(files) >= MOST_FILES:
                 continue
             opened = re.match(rb"pos:\t(\d+)\nflags:\t([0-7]+)", _read(f"/proc/{pid}/fdinfo/{number}"))

@@ -2,29 +2,17 @@
 
 import codecs
 import os
-import pwd
-import resource
-from contextlib import suppress
 
-from harbor_slurm.agent.jobs import HookCall
+from harbor_slurm.collectors.forked import become_user
+from harbor_slurm.schedulers.runtime import JobEvent
+from harbor_slurm.schedulers.runtime_backend import job_runtime
 
-MAX_MEMORY = 2 << 30
 codecs.lookup("cp1252")  # loaded now: the owner may have no right to read Python's files
 
 
-def become_owner(call: HookCall) -> str:
+def become_owner(call: JobEvent) -> str:
     """Returns the owner's home."""
     assert call.uid is not None and call.gid is not None
-    groups, home = [call.gid], "/nonexistent"
-    with suppress(KeyError):
-        user = pwd.getpwuid(call.uid)
-        groups, home = os.getgrouplist(user.pw_name, call.gid), user.pw_dir
-    if os.geteuid() == 0:
-        os.setgroups(groups)
-        os.setresgid(call.gid, call.gid, call.gid)
-    os.setresuid(call.uid, call.uid, call.uid)
-    resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
-    path = os.environ.get("PATH", "")
-    os.environ.clear()
-    os.environ.update({"PATH": path} | ({"SLURM_CONF": call.slurm_conf} if os.path.isfile(call.slurm_conf) else {}))
+    home = become_user(call.uid, call.gid)
+    os.environ.update(job_runtime().client_environment(call))
     return home

@@ -7,7 +7,6 @@ from typing import Annotated
 
 from msgspec import Meta, Struct, field
 
-from harbor_slurm.agent.jobs import Sizes
 from harbor_slurm.agent.output import files
 from harbor_slurm.agent.output import sizes as output_sizes
 from harbor_slurm.model.digest import file_key
@@ -18,6 +17,9 @@ from harbor_slurm.parsers.throughput import Budget, Throughput
 from harbor_slurm.parsers.throughput_formats import Formats
 from harbor_slurm.parsers.throughput_lines import Memory
 from harbor_slurm.parsers.throughput_times import SKEW
+from harbor_slurm.schedulers.runtime import Path, Sizes
+from harbor_slurm.schedulers.runtime_backend import job_runtime
+from harbor_slurm.util.disk import open_regular
 
 LEAST_LINES, MOST_LINES = 25, 300  # parsed at a look: one for each second since the last
 SEARCHED = 1 << 20
@@ -38,7 +40,7 @@ class _Position(Struct, omit_defaults=True):
 class Cursor(Struct, omit_defaults=True):
     """How far a job's output has been followed. Root keeps it between looks, and opens none of its paths."""
 
-    patterns: Annotated[list[files.Path], Meta(max_length=MOST_FOLLOWED)]
+    patterns: Annotated[list[Path], Meta(max_length=MOST_FOLLOWED)]
     requeued: bool = False
     positions: Annotated[dict[Count, _Position], Meta(max_length=files.MOST_FILES)] = field(
         default_factory=dict, name="places"
@@ -49,7 +51,7 @@ class Cursor(Struct, omit_defaults=True):
 
 
 def whole(path: str, started: float | None, formats: Formats, start: int = 0, followed: bool = False) -> Progress:
-    file, info = files.open_regular(path)
+    file, info = open_regular(path)
     now = time.time()
     written = max(min(info.st_mtime, now), 0)
     with file:
@@ -87,7 +89,7 @@ def since_last_read(
 
 
 def _follow(path: str, cursor: Cursor, started: float, now: float, formats: Formats, sizes: Sizes | None) -> Progress:
-    file, info = files.open_regular(path)
+    file, info = open_regular(path)
     with file:
         descriptor, key, inode, inherited = file.fileno(), file_key(path), str(info.st_ino), 0
         position = cursor.positions.get(key) or _Position(inode=inode)
@@ -103,7 +105,7 @@ def _follow(path: str, cursor: Cursor, started: float, now: float, formats: Form
         throughput.read_file(descriptor, to_the_end=False)
         check = output_sizes.check(descriptor, throughput.fed)
         new = max(position.size, inherited, info.st_size - LAST_WORDS)
-        cursor.failures += b"srun: error: " in os.pread(descriptor, LAST_WORDS, new)
+        cursor.failures += job_runtime().failed_step_text in os.pread(descriptor, LAST_WORDS, new)
     cursor.positions[key] = _Position(
         position.generation, inode, throughput.fed, check, info.st_size, throughput.lines.memory
     )

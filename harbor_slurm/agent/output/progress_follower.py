@@ -14,10 +14,9 @@ from msgspec import Struct, field
 
 from harbor_slurm.agent import spool, state
 from harbor_slurm.agent.intervals import Intervals
-from harbor_slurm.agent.jobs import HookCall
-from harbor_slurm.agent.output import claim, files
+from harbor_slurm.agent.output import claim
 from harbor_slurm.agent.output import progress as output_progress
-from harbor_slurm.agent.output.files import LogFile, LogPaths
+from harbor_slurm.agent.output.files import LogFile
 from harbor_slurm.agent.output.open_files import OpenFiles
 from harbor_slurm.agent.output.owner import become_owner
 from harbor_slurm.agent.output.progress import MOST_FOLLOWED, Cursor
@@ -28,6 +27,8 @@ from harbor_slurm.model import bundle
 from harbor_slurm.model.progress import Progress, merge
 from harbor_slurm.parsers import throughput_formats
 from harbor_slurm.parsers.throughput_formats import SitePattern
+from harbor_slurm.schedulers.runtime import JobEvent, LogPaths
+from harbor_slurm.schedulers.runtime_backend import job_runtime
 from harbor_slurm.util import disk
 
 log = logging.getLogger(__name__)
@@ -91,7 +92,7 @@ class ProgressFollower:
         self._polls: dict[str, _Poll] = {}
         self._open = OpenFiles()
 
-    def advance(self, calls: Mapping[str, HookCall]) -> None:
+    def advance(self, calls: Mapping[str, JobEvent]) -> None:
         """Call at every tick with the Prologs of the jobs that are running."""
         if self._formats is None:
             return
@@ -137,7 +138,7 @@ class ProgressFollower:
         for poll in self._polls.values():
             poll.fork.end()
 
-    def _receive(self, calls: Mapping[str, HookCall]) -> bool:
+    def _receive(self, calls: Mapping[str, JobEvent]) -> bool:
         news, changed = [], False
         for job, poll in list(self._polls.items()):
             followed = self._jobs.get(job)
@@ -158,10 +159,10 @@ class ProgressFollower:
             self._put(bundle.encode(made), spool.ROUTINE)
         return changed
 
-    def _report_interval(self, call: HookCall) -> float:
+    def _report_interval(self, call: JobEvent) -> float:
         return self.report_every and self.report_every / max(len(call.hosts()), 1)
 
-    def _start(self, calls: Mapping[str, HookCall], formats: throughput_formats.Formats) -> None:
+    def _start(self, calls: Mapping[str, JobEvent], formats: throughput_formats.Formats) -> None:
         for job, call in calls.items():
             if job not in self._jobs:
                 self._jobs[job] = _Followed(call.called, cursor=None if _may_be_ours(call) else Cursor([]))
@@ -192,20 +193,20 @@ class ProgressFollower:
             cursor.patterns = log_paths.patterns + paths[len(log_paths.patterns) - MOST_FOLLOWED :]
 
 
-def _may_be_ours(call: HookCall) -> bool:
+def _may_be_ours(call: JobEvent) -> bool:
     """Where the hook was not told the node list, Slurm's answer decides."""
     return call.uid is not None and call.hosts()[:1] in ([], [call.node])
 
 
 def _read_as_owner(
-    settings: Settings, call: HookCall, cursor: Cursor | None, formats: throughput_formats.Formats
+    settings: Settings, call: JobEvent, cursor: Cursor | None, formats: throughput_formats.Formats
 ) -> _Reply:
     if cursor is None and not claim.claim(settings, call):
         return _Reply(None, None, Progress())
     become_owner(call)
     log_paths = None
     if cursor is None:
-        log_paths = files.locate(call.job)
+        log_paths = job_runtime().locate_logs(call.job)
         ours = bool(call.nodes) or log_paths.batch_host == call.node
         cursor = Cursor(log_paths.patterns if ours else [], log_paths.requeued)
     progress = output_progress.since_last_read(cursor, call.called, time.time(), formats, call.sizes)

@@ -12,11 +12,11 @@ from functools import partial
 import msgspec
 
 from harbor_slurm.agent.intervals import Backoff
-from harbor_slurm.agent.jobs import HookCall
 from harbor_slurm.agent.output import claim as output_claim
-from harbor_slurm.agent.output.files import LogFile, LogPaths, ReadTask
+from harbor_slurm.agent.output.files import LogFile, ReadTask
 from harbor_slurm.collectors.forked import Forked
 from harbor_slurm.config import Settings
+from harbor_slurm.schedulers.runtime import JobEvent, LogPaths
 
 AT_ONCE = 2
 LONGEST = 1000
@@ -42,7 +42,7 @@ class OutputQueue:
         self._claim: tuple[_Pending, Forked[bool]] | None = None
         self._readers: list[subprocess.Popen[bytes]] = []
 
-    def add(self, call: HookCall, log_paths: LogPaths | None = None, files: Sequence[LogFile] = ()) -> None:
+    def add(self, call: JobEvent, log_paths: LogPaths | None = None, files: Sequence[LogFile] = ()) -> None:
         """Of a large job only four nodes ask, from both its ends and its middle: one of them is likely to live.
 
         Any node reads the files that it saw the job's processes write.
@@ -64,7 +64,7 @@ class OutputQueue:
             )
             del self._waiting[:-LONGEST]
 
-    def add_interim(self, prolog: HookCall, log_paths: LogPaths | None, files: Sequence[LogFile]) -> None:
+    def add_interim(self, prolog: JobEvent, log_paths: LogPaths | None, files: Sequence[LogFile]) -> None:
         """After a failed step. Most jobs end with it, and then the reading after the Epilog serves."""
         task = ReadTask(prolog, log_paths, list(files), interim=True, may_ask=True)
         self._waiting.append(_Pending(task, time.monotonic() + GOES_ON, granted=True))

@@ -2,7 +2,6 @@
 
 import os
 import pwd
-import re
 import subprocess
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,12 +10,10 @@ from typing import IO
 from msgspec import Struct
 from msgspec.structs import replace
 
-from harbor_slurm.agent.jobs import HookCall
-from harbor_slurm.agent.output import commands, files, search, sizes, unwritable
 from harbor_slurm.agent.output import digests as output_digests
+from harbor_slurm.agent.output import files, search, sizes, unwritable
 from harbor_slurm.agent.output import progress as output_progress
-from harbor_slurm.agent.output.commands import Accounted
-from harbor_slurm.agent.output.files import LogFile, LogPaths, ReadTask
+from harbor_slurm.agent.output.files import LogFile, ReadTask
 from harbor_slurm.agent.output.trimming import trimmed
 from harbor_slurm.model.digest import Digest, Output
 from harbor_slurm.model.progress import MOST_LOGS, Progress, merge
@@ -24,12 +21,16 @@ from harbor_slurm.parsers import lines, log_kinds
 from harbor_slurm.parsers.recognise import is_binary
 from harbor_slurm.parsers.throughput_formats import Formats
 from harbor_slurm.parsers.throughput_times import SKEW
+from harbor_slurm.schedulers.runtime import JobEvent, LogPaths
+from harbor_slurm.schedulers.runtime_backend import job_runtime
+from harbor_slurm.util.disk import open_regular
 from harbor_slurm.util.errors import HarborError
 
 LAST_BYTES, LAST_OF_OTHERS = 512 << 20, 16 << 20
 MOST_PROGRESS_LOGS = 4
 LATE = 2  # seconds after the Epilog, past which a write is not the job's
 FROM_BEFORE = "it is appended to, and this part may be from an earlier run"
+_find_logs = job_runtime().log_finder()  # imported now: the owner may have no right to read Harbor's files
 
 
 class Logs(Struct):
@@ -39,39 +40,35 @@ class Logs(Struct):
 
 def read(task: ReadTask, home: str, formats: Formats) -> Logs:
     call, output = task.call, Output(partial=not task.in_charge)
-    log_paths, accounted = task.log_paths, Accounted()
+    log_paths, runtime = task.log_paths, job_runtime()
     try:
-        log_paths = log_paths or (files.locate(call.job) if task.in_charge else None)
+        log_paths = log_paths or (runtime.locate_logs(call.job) if task.in_charge else None)
     except HarborError as error:
-        output.gaps.append(f"Slurm did not say where it is: {error}"[:500])
-    script = commands.script(log_paths.command, log_paths.submitted) if log_paths else ""
-    if log_paths and log_paths.patterns and not script and (task.may_ask or not task.log_paths):
-        script = commands.slurms_copy(call.job)
-    if task.may_ask and call.failed is not False:
-        try:
-            accounted = commands.accounted(call.job)
-        except HarborError as error:
-            output.gaps += [f"Slurm did not say where its steps wrote: {error}"[:500]] * task.in_charge
+        output.gaps.append(f"{runtime.name} did not say where it is: {error}"[:500])
+    ask_for_script, ask_for_steps = task.may_ask or not task.log_paths, task.may_ask and call.failed is not False
+    sources = _find_logs(call, log_paths, home, ask_for_script, ask_for_steps)
+    if sources.error and task.in_charge:
+        output.gaps.append(f"{runtime.name} did not say where its steps wrote: {sources.error}"[:500])
 
-    values = {"j": call.job, "u": _user()} | accounted.values | (log_paths.values if log_paths else {})
-    # After a requeue Slurm tells when the next attempt will start.
-    starts = (log_paths and log_paths.started, accounted.start, int(call.began or 0))
+    values = {"j": call.job, "u": _user()} | sources.values | (log_paths.values if log_paths else {})
+    # After a requeue the scheduler tells when the next attempt will start.
+    starts = (log_paths and log_paths.started, sources.start, int(call.began or 0))
     started = next((start for start in starts if start and start <= call.called + SKEW / 4), 0)
-    started = min(started, int(call.began or started))
-    workdir = log_paths.workdir if log_paths else accounted.workdir or call.workdir
-    reader = _Reader(call, output, formats, started, workdir, values, len(accounted.failed_steps), bool(task.log_paths))
-    reader.appends = _slurm_appends(call, f"{script}\n{accounted.commands.get('', '')}")
+    started, workdir = min(started, int(call.began or started)), sources.workdir
+    reader = _Reader(
+        call, output, formats, started, workdir, values, sources.failed_steps, bool(task.log_paths), sources.appends
+    )
 
     own = files.matching(log_paths.patterns, started, values) if log_paths and task.in_charge else []
     for path in own:
         reader.read_stdout(path)
-    names = commands.named_in(script, accounted.commands, workdir, home) if started else []
+    names = sources.named if started else []
     if not task.in_charge:  # the working folder is shared, as a rule
         names = [name for name in names if not name.pattern.startswith(f"{workdir}/")]
     named = search.of_names(names, values, started, len(call.hosts()) or 1)
     for log_file in search.chosen(task.files + named, own, started, output.gaps):
         reader.read_another(log_file)
-    for name in (name for name in names[: search.MOST_NAMES] if name.of_srun and task.in_charge):
+    for name in (name for name in names[: search.MOST_NAMES] if name.by_launcher and task.in_charge):
         if "%" not in os.path.dirname(name.pattern) and not output.unwritable:
             output.unwritable = unwritable.why(name.pattern, workdir)
     if log_paths and not log_paths.patterns and not output.digests:
@@ -84,7 +81,7 @@ def read(task: ReadTask, home: str, formats: Formats) -> Logs:
 
 @dataclass
 class _Reader:
-    call: HookCall
+    call: JobEvent
     output: Output
     formats: Formats
     started: float
@@ -97,7 +94,7 @@ class _Reader:
 
     def read_stdout(self, path: str) -> None:
         try:
-            file, info = files.open_regular(path)
+            file, info = open_regular(path)
             with file:
                 inherited = sizes.inherited(self.call.sizes, file.fileno(), info)
                 if inherited == info.st_size > 0 or info.st_mtime < self.started - SKEW:
@@ -113,7 +110,7 @@ class _Reader:
     def read_another(self, log: LogFile) -> None:
         known = len(self.output.digests)
         try:
-            file, info = files.open_regular(log.path)
+            file, info = open_regular(log.path)
             with file:
                 head = file.read(8192)
                 if not (is_binary(head) or log_kinds.what_else(log.path, lines.decode_all(head).split("\n"))):
@@ -160,14 +157,6 @@ def _born(path: str) -> int:
     with suppress(OSError, ValueError):
         return int(subprocess.run(["/usr/bin/stat", "-L", "--format=%W", "--", path], capture_output=True).stdout)
     return 0
-
-
-def _slurm_appends(call: HookCall, request: str) -> bool:
-    if mode := re.search(r"--open-mode[= ]+[\"']?([aAtT])", request):
-        return mode[1] in "aA"
-    with suppress(OSError), open(call.slurm_conf, errors="replace") as settings:
-        return bool(re.search(r"(?im)^\s*JobFileAppend\s*=\s*1", settings.read()))
-    return False
 
 
 def _user() -> str:

@@ -6,17 +6,17 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from harbor_slurm.agent.output import files as output_files
-from harbor_slurm.agent.output.commands import TORCHRUNS_LOGS, Named
 from harbor_slurm.agent.output.files import LogFile
 from harbor_slurm.model.digest import numbers_in
 from harbor_slurm.parsers.log_kinds import is_named_as_a_log
+from harbor_slurm.schedulers.runtime import TORCHRUNS_LOGS, NamedLog
 
 MOST_FILES = 64
 MOST_NAMES = 100
 MOST_GUESSES = 300  # files that are looked at for one name
 
 
-def of_names(names: Sequence[Named], values: Mapping[str, str], started: float, nodes: int) -> list[LogFile]:
+def of_names(names: Sequence[NamedLog], values: Mapping[str, str], started: float, nodes: int) -> list[LogFile]:
     log_files = []
     for name in names[:MOST_NAMES]:
         of_step = {"s": name.step, "J": f"{values['j']}.{name.step}"} if name.step else {}

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from itertools import islice
 
-from harbor_slurm.agent.jobs import HookCall, Size, Sizes
-from harbor_slurm.agent.output.files import open_regular
 from harbor_slurm.agent.output.owner import become_owner
 from harbor_slurm.collectors.forked import Forked
-from harbor_slurm.schedulers.slurm import output_names
+from harbor_slurm.schedulers.runtime import JobEvent, Size, Sizes
+from harbor_slurm.schedulers.runtime_backend import job_runtime
+from harbor_slurm.util.disk import open_regular
 
 PATIENCE = 2.0  # seconds for which the Prolog may wait
 MOST_FILES = 32
@@ -18,15 +18,12 @@ CHECKED = 256  # bytes before a place, by which a rewritten file is known
 _last: Forked[Sizes] | None = None
 
 
-def note(call: HookCall, seconds: float = PATIENCE, waiting: Callable[[], None] = lambda: None) -> None:
+def note(call: JobEvent, seconds: float = PATIENCE, waiting: Callable[[], None] = lambda: None) -> None:
     """Before a Prolog returns. Most jobs cost nothing, since their files bear their ids and cannot exist yet."""
     global _last
     if call.hook != "prolog" or call.uid is None or not call.workdir or call.hosts()[:1] not in ([], [call.node]):
         return
-    patterns = [output for output in call.outputs if output and output != os.devnull]
-    if call.restarted and not call.outputs[0]:
-        patterns += ["slurm-%j.out", "slurm-%A_%a.out"]
-    patterns = [pattern for pattern in patterns if call.restarted or not output_names.is_for_one_job(pattern)]
+    patterns = job_runtime().logs_that_may_exist(call)
     if not patterns:
         call.sizes = Sizes()
     elif not (_last and _last.timed_out and not _last.gone()):  # a hung file system gets one process, and one job
@@ -36,11 +33,11 @@ def note(call: HookCall, seconds: float = PATIENCE, waiting: Callable[[], None] 
             call.sizes = _last.wait()
 
 
-def _measure(call: HookCall, patterns: list[str]) -> Sizes:
+def _measure(call: JobEvent, patterns: list[str]) -> Sizes:
     become_owner(call)
     sizes = Sizes()
     for pattern in patterns:
-        paths = output_names.fitting(os.path.join(call.workdir, pattern), {"j": call.job, "J": call.job})
+        paths = job_runtime().files_fitting(os.path.join(call.workdir, pattern), {"j": call.job, "J": call.job})
         for at, path in enumerate(islice(paths, MOST_FILES + 1)):
             sizes.whole &= at < MOST_FILES
             with suppress(OSError):

@@ -16,7 +16,6 @@ import msgspec
 
 from harbor_slurm import config
 from harbor_slurm.agent import uplink
-from harbor_slurm.agent.jobs import HookCall
 from harbor_slurm.agent.output import claim
 from harbor_slurm.agent.output import dumps as output_dumps
 from harbor_slurm.agent.output import reader as output_reader
@@ -31,6 +30,7 @@ from harbor_slurm.model import bundle
 from harbor_slurm.model.digest import Output
 from harbor_slurm.parsers import pattern_set, throughput_formats
 from harbor_slurm.parsers.throughput_formats import SitePattern
+from harbor_slurm.schedulers.runtime import JobEvent
 from harbor_slurm.util import buildcache
 from harbor_slurm.util.errors import HarborError
 
@@ -80,7 +80,7 @@ def read_as_owner(task: ReadTask, site: Sequence[SitePattern] = ()) -> Output:
     return logs.output
 
 
-def _as_owner(call: HookCall, work: Callable[[str], T], shape: type[T], seconds: float, max_bytes: int) -> T | str:
+def _as_owner(call: JobEvent, work: Callable[[str], T], shape: type[T], seconds: float, max_bytes: int) -> T | str:
     """`work` is given the owner's home. A string tells why it has no result."""
     try:
         reader = Forked(lambda: work(become_owner(call)), shape, seconds, max_bytes)

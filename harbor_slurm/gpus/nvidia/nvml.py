@@ -8,14 +8,17 @@ import time
 import pynvml
 
 from harbor_slurm.collectors.sample import COUNTERS, DETAILS, LEVELS, ReadRequest, Sample
+from harbor_slurm.gpus import base
 from harbor_slurm.gpus.nvidia import activity, nvlink
-from harbor_slurm.gpus.nvidia.codes import CLOCK_REASON_BITS, GENERATION_GTS, RECOVERY_FLAGS, REFUSALS
+from harbor_slurm.gpus.nvidia.codes import CLOCK_REASON_BITS, GENERATION_GTS, RECOVERY_FLAGS, REFUSALS, SOURCE
 from harbor_slurm.gpus.nvidia.nvml_calls import (
     BLANK,
+    DRIVER_NOT_LOADED,
     LIBRARY_NOT_FOUND,
     NEVER_OFFERED,
     NOT_SUPPORTED,
     RESET_REQUIRED,
+    VERSIONS_DIFFER,
     Failed,
     Gpu,
     Hurry,
@@ -31,8 +34,12 @@ if TYPE_CHECKING:
 
     from harbor_slurm.collectors.child import Watchdog
 
-SOURCE = "nvml"
 NO_ATTACH = 2
+START_ERRORS = {
+    DRIVER_NOT_LOADED: base.DRIVER_NOT_LOADED,
+    LIBRARY_NOT_FOUND: base.NO_LIBRARY,
+    VERSIONS_DIFFER: base.VERSIONS_DIFFER,
+}
 NVLINK_EVERY = 9.0  # seconds, among routine readings
 RECOVERY_FIELD, MEMORY_TEMPERATURE_FIELD = 230, 82
 # GPUs before Ampere retire pages, where later ones remap rows.
@@ -103,12 +110,12 @@ NOT_IN_EVERY_GENERATION = (
 )
 
 
-class NvmlCollector:
-    def __init__(self) -> None:
+class NvmlCollector(base.GpuCollector):
+    def __init__(self, library: Library | None = None) -> None:
         self._open = False
         self._handles: dict[str, Gpu] = {}
         self._enumeration: list[str | int] | None = None
-        self._library = Library()
+        self._library = library or Library()
         self._tensor = activity.TensorMeter(self._library)
         self._links: dict[str, nvlink.Links] = {}
         self._links_read: dict[str, float] = {}
@@ -116,7 +123,7 @@ class NvmlCollector:
         self._limits: dict[str, dict[str, float]] = {}
 
     def read(self, request: ReadRequest, watchdog: Watchdog) -> Sample:
-        self._library.watchdog, self._ask = watchdog, request
+        self._library.watchdog, self._request = watchdog, request
         sample = Sample(SOURCE, time.time())
         sample.asked = request.gpus
         self._enumeration = self._enumeration or request.enumeration
@@ -125,7 +132,7 @@ class NvmlCollector:
                 self._start()
                 self._read_gpus(request, sample)
         except Failed as error:
-            sample.error, absent = error.code, error.code == LIBRARY_NOT_FOUND
+            sample.error, absent = START_ERRORS.get(error.code, base.OTHER_ERROR), error.code == LIBRARY_NOT_FOUND
             sample.gap(locations.NODE, SOURCE, f"NVML cannot be used: {describe(error.code)}", unsupported=absent)
             self.release()
         except Hurry:
@@ -249,7 +256,7 @@ class NvmlCollector:
             values["gpu.memory_temperature"] = memory_temperature
 
     def _nvlinks(self, location: str, values: dict[str, float], sample: Sample) -> None:
-        gpu, depth, now = self._handles[location], self._ask.depth, time.monotonic()
+        gpu, depth, now = self._handles[location], self._request.depth, time.monotonic()
         if depth == COUNTERS | LEVELS and now - self._links_read.get(location, 0) < NVLINK_EVERY:
             return
         self._links_read[location] = now
@@ -296,7 +303,7 @@ class NvmlCollector:
         sample.parts |= {locations.DRIVER: ("driver", {"version": self._driver})} if self._driver else {}
         nvlink.read_fabric(gpu, values)
         activity.read_throttled_time(gpu, self._driver, values)
-        if gpu.location in self._ask.keep:
+        if gpu.location in self._request.keep:
             self._tensor.read(gpu, values)
         if (pids := activity.process_ids(gpu)) is not None:
             values["gpu.processes"], sample.processes[gpu.location] = len(pids), pids

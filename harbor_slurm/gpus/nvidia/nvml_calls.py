@@ -18,7 +18,6 @@ NOT_SUPPORTED, LIBRARY_NOT_FOUND, FUNCTION_NOT_FOUND = 3, 12, 13
 GPU_LOST, RESET_REQUIRED, UNKNOWN = 15, 16, 999
 DRIVER_NOT_LOADED, VERSIONS_DIFFER = 9, 18
 NEVER_OFFERED = (NOT_SUPPORTED, FUNCTION_NOT_FOUND, 25, 26)  # also: wrong struct version, deprecated
-LOST_ERRORS = (GPU_LOST, UNKNOWN)  # when asked for a handle
 BLANK = (2**32 - 1, 2**64 - 1)
 FIELD_LAYOUT, UNSIGNED_64 = "=24xIIQ", 3  # after its id, scope and times: its type, its return code and its value
 VALUE_MEMBERS = ("dVal", "uiVal", "ulVal", "ullVal", "sllVal", "siVal", "usVal")

@@ -8,11 +8,11 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from harbor_slurm.gpus.nvidia import xid_catalogue
+from harbor_slurm.gpus.nvidia.codes import XID_EVENT, XID_HISTORY
 from harbor_slurm.gpus.nvidia.xid_catalogue import XIDS, Xid
 from harbor_slurm.model import locations
 from harbor_slurm.model.records import Event, Scalar
 
-XID, HISTORY = "kernel.xid", "history.xid"
 TOGETHER = 60  # seconds within which Xids tell of one mishap
 _OF_MEMORY = (48, 63, 64, 95, 140, 171, 172)
 _PEER_ACCESS = Xid(xid_catalogue.RESTART_PROGRAM, "application", "an illegal access to another GPU's memory")
@@ -25,13 +25,13 @@ _IN_THE_QUOTE = re.compile(
 
 def classified(events: list[Event]) -> list[Event]:
     """With a copy, on its node, of each demand for a reboot: the driver makes it of all its GPUs at once."""
-    own = {id(event): _alone(event) for event in events if event.name == XID}
-    log = _Log((event, own[id(event)]) for event in events if event.name == XID)
+    own = {id(event): _alone(event) for event in events if event.name == XID_EVENT}
+    log = _Log((event, own[id(event)]) for event in events if event.name == XID_EVENT)
     classified_events, reboots = [], []
     for event in events:
-        if event.name == HISTORY:
+        if event.name == XID_HISTORY:
             event = replace(event, fields=event.fields | {"wear": int(event.fields.get("code") in xid_catalogue.WEAR)})
-        elif event.name == XID:
+        elif event.name == XID_EVENT:
             xid = _in_context(event, own[id(event)], log)
             event = replace(event, fields=event.fields | xid._asdict() | _severity(event, xid))
             if xid.kind == "reboot":

@@ -1,15 +1,21 @@
 """A BMC's Redfish resources: its fans, supplies and temperatures, in the older model or the newer."""
 
 import math
+from typing import Any
 
 from harbor_slurm.model import locations
 from harbor_slurm.parsers.devices import Device
 from harbor_slurm.parsers.tools import ipmitool
-from harbor_slurm.telemetry.redfish import Resource, mapping_in
 from harbor_slurm.util.printable import printable
 
 SOURCE = "redfish"
+Resource = dict[str, Any]
 _NOT_IN_USE = ("Absent", "Disabled", "StandbySpare", "Starting", "InTest", "Updating")
+
+
+def mapping_in(resource: Resource, key: str) -> Resource:
+    """Returns the object under this key, or an empty one where the BMC gave anything else."""
+    return value if isinstance(value := resource.get(key), dict) else {}
 
 
 def is_celsius(sensor: Resource) -> bool:

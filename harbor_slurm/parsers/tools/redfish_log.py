@@ -8,7 +8,7 @@ from harbor_slurm.model import locations
 from harbor_slurm.model.records import Event, Scalar
 from harbor_slurm.parsers.devices import Device
 from harbor_slurm.parsers.tools import ipmitool
-from harbor_slurm.telemetry.redfish import Resource
+from harbor_slurm.parsers.tools.redfish import Resource
 from harbor_slurm.util.printable import printable
 
 SAME_MOMENT = 5

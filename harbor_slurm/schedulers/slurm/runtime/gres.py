@@ -1,23 +1,53 @@
 """Which GPUs a job was given. Slurm's ids are positions in its own list: neither NVML indices nor minors."""
 
+import os
 import re
 from collections.abc import Mapping
-from typing import Literal
 
-from harbor_slurm.agent.inventory import Inventory
 from harbor_slurm.model.records import Scalar
-from harbor_slurm.schedulers.slurm.slurm_conf import GpuConf
+from harbor_slurm.schedulers.runtime import ConfiguredGpus, NodeGpus, Relation
+from harbor_slurm.schedulers.slurm.runtime import slurm_conf
+from harbor_slurm.schedulers.slurm.runtime.slurm_conf import GpuConf
 
-Relation = Literal["uses", "shares", "may_use"]
 Labels = Mapping[str, Mapping[str, Scalar]]  # by place, in PCI order
 
 
-def resolve(ids: str, visible: str, conf: GpuConf | None, inventory: Inventory) -> tuple[list[str], Relation]:
+class GresAssignments:
+    """Maps Slurm's GPU ids to devices by slurm.conf and gres.conf."""
+
+    def __init__(self, seconds: float | None) -> None:
+        self._cache = None if seconds is None else slurm_conf.CachedConf(seconds)
+
+    def refresh(self) -> None:
+        if self._cache:
+            self._cache.expire()
+
+    def configured(self, node: str, config: str) -> ConfiguredGpus | None:
+        conf = self._read(node, config)
+        return None if conf is None else ConfiguredGpus(conf.count, conf.managed, _driver(conf))
+
+    def devices(self, gpu_ids: str, visible: str, gpus: NodeGpus) -> tuple[list[str], Relation]:
+        return _resolve(gpu_ids, visible, self._read(gpus.node, gpus.config), gpus)
+
+    def _read(self, node: str, config: str) -> GpuConf | None:
+        read = self._cache.read if self._cache else slurm_conf.find_and_read
+        return read(config or os.environ.get("SLURM_CONF", ""), node)
+
+
+def _driver(conf: GpuConf) -> str | None:
+    """Returns whose the GPUs are by gres.conf's files or its AutoDetect. slurm.conf does not say."""
+    if conf.devices:
+        return "nvidia" if all(os.path.basename(file).startswith("nvidia") for _, file in conf.devices) else ""
+    if conf.detect in ("", "off", "full"):
+        return None
+    return "nvidia" if conf.detect in ("nvml", "nvidia") else ""
+
+
+def _resolve(ids: str, visible: str, conf: GpuConf | None, node: NodeGpus) -> tuple[list[str], Relation]:
     """`ids` is SLURM_JOB_GPUS and `visible` is CUDA_VISIBLE_DEVICES. In doubt: every GPU, as `may_use`."""
-    gpus = inventory.gpus()
+    gpus, labels = list(node.labels), node.labels
     if not ids:
-        return _given_none(gpus, conf or GpuConf(), inventory)
-    labels = {location: inventory.devices[location].attrs for location in gpus}
+        return _given_none(gpus, conf or GpuConf(), node)
     named = visible.split(",")
     instances = {
         uuid: location for location in gpus for uuid in str(labels[location].get("mig", "")).split(",") if uuid
@@ -45,10 +75,10 @@ def resolve(ids: str, visible: str, conf: GpuConf | None, inventory: Inventory) 
     return (sorted(given), sure) if given else (gpus, "may_use")
 
 
-def _given_none(gpus: list[str], conf: GpuConf, inventory: Inventory) -> tuple[list[str], Relation]:
+def _given_none(gpus: list[str], conf: GpuConf, node: NodeGpus) -> tuple[list[str], Relation]:
     """No GPU with `may_use`: Slurm gave it none, but nothing kept it from the free ones."""
-    handed_out = conf.count != 0 and (conf.managed or inventory.most_given)
-    if not inventory.needs_a_driver() or (handed_out and (conf.fenced or not gpus)):
+    handed_out = conf.count != 0 and (conf.managed or node.most_given)
+    if not (gpus or node.needs_a_driver) or (handed_out and (conf.fenced or not gpus)):
         return [], "uses"
     return [] if handed_out else gpus, "may_use"
 

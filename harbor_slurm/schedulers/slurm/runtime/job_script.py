@@ -10,9 +10,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import pairwise, product
 
-from harbor_slurm.agent.output.files import open_regular
+from harbor_slurm.schedulers.runtime import TORCHRUNS_LOGS, JobEvent, LogPaths, LogSources, NamedLog
 from harbor_slurm.schedulers.slurm import sacct, srun_line
 from harbor_slurm.schedulers.slurm.programs import run
+from harbor_slurm.util.disk import open_regular
 from harbor_slurm.util.errors import HarborError
 
 LONGEST_SCRIPT = 256 << 10
@@ -24,21 +25,10 @@ _KEYWORDS = ("then", "else", "do", "{", "!", "time", "if", "elif", "while", "unt
 _OF_A_TASK = dict.fromkeys(("SLURM_PROCID", "SLURM_LOCALID", "SLURM_NODEID", "RANK", "LOCAL_RANK"), "%t")
 _SLURMS = {"SLURM_JOB_ID": "%j", "SLURM_JOBID": "%j", "SLURM_JOB_NAME": "%x", "SLURMD_NODENAME": "%N", "USER": "%u"}
 _SLURMS |= {"SLURM_ARRAY_JOB_ID": "%A", "SLURM_ARRAY_TASK_ID": "%a", **_OF_A_TASK}
-TORCHRUNS_LOGS = "%*/attempt_%t/%t/std%*.log"  # torch/distributed/elastic/multiprocessing/api.py, 2.13
-
-
-@dataclass(frozen=True)
-class Named:
-    pattern: str  # in Slurm's notation
-    appended: bool = False
-    of_srun: bool = False
-    step: str = ""
-    guessed: bool = False
-    conditional: bool = False
 
 
 @dataclass
-class Accounted:
+class _Accounting:
     """What sacct knows of a job."""
 
     workdir: str = ""
@@ -48,19 +38,47 @@ class Accounted:
     failed_steps: list[str] = field(default_factory=list)
 
 
-def accounted(job: str) -> Accounted:
+def find_logs(
+    event: JobEvent, paths: LogPaths | None, home: str, ask_for_script: bool, ask_for_steps: bool
+) -> LogSources:
+    """Reads the job's script and its steps' command lines, and returns the files that they name."""
+    script = _script(paths.command, paths.submitted) if paths else ""
+    if paths and paths.patterns and not script and ask_for_script:
+        script = _slurms_copy(event.job)
+    accounting, error = _Accounting(), ""
+    if ask_for_steps:
+        try:
+            accounting = _accounting(event.job)
+        except HarborError as failure:
+            error = str(failure)
+    workdir = paths.workdir if paths else accounting.workdir or event.workdir
+    appends = _appends(event.config, f"{script}\n{accounting.commands.get('', '')}")
+    named = named_in(script, accounting.commands, workdir, home)
+    return LogSources(workdir, accounting.start, accounting.values, len(accounting.failed_steps), appends, named, error)
+
+
+def _appends(slurm_conf: str, request: str) -> bool:
+    """Returns whether Slurm appends to the output files, by the job's own request or else by the site's default."""
+    if mode := re.search(r"--open-mode[= ]+[\"']?([aAtT])", request):
+        return mode[1] in "aA"
+    with suppress(OSError), open(slurm_conf, errors="replace") as settings:
+        return bool(re.search(r"(?im)^\s*JobFileAppend\s*=\s*1", settings.read()))
+    return False
+
+
+def _accounting(job: str) -> _Accounting:
     """Only under a claim. Command lines often hold secrets, so they are asked for here and not by the server."""
-    accounting = Accounted()
+    accounting = _Accounting()
     fields = ("JobID", "JobName", "WorkDir", "SubmitLine", "Start", "State", "JobIDRaw")
-    for row in sacct.query(fields, ["-j", str(job)], 10):
+    for row in sacct.query(fields, ["-j", job], 10):
         number, _, step = row["JobIDRaw"].partition(".")
-        if number == str(job) and not step:  # a later attempt's record follows an earlier one's
+        if number == job and not step:  # a later attempt's record follows an earlier one's
             if start := sacct.epoch(row["Start"]):
                 array, _, task = row["JobID"].partition("_")
                 values = {"x": row["JobName"]} | ({"A": array, "a": task} if task else {"A": number})
                 values = values if row["WorkDir"] else {}  # for some seconds, 22.05 has only a stand-in for the job
-                accounting = Accounted(row["WorkDir"], start, values, {"": row["SubmitLine"]})
-        elif number == str(job) and step.isdecimal():
+                accounting = _Accounting(row["WorkDir"], start, values, {"": row["SubmitLine"]})
+        elif number == job and step.isdecimal():
             accounting.commands[step] = row["SubmitLine"]
             accounting.failed_steps += [step] * (row["State"] not in ("COMPLETED", "RUNNING"))
     kept = {"", *accounting.failed_steps[-MOST_STEPS:], *list(accounting.commands)[-MOST_STEPS:]}
@@ -68,7 +86,7 @@ def accounted(job: str) -> Accounted:
     return accounting
 
 
-def script(command: str, submitted: float) -> str:
+def _script(command: str, submitted: float) -> str:
     """`command` is the script's path, perhaps with arguments. One that was edited since tells nothing of this job."""
     for path in (command, command.partition(" ")[0]):
         with suppress(OSError):
@@ -78,19 +96,19 @@ def script(command: str, submitted: float) -> str:
     return ""
 
 
-def slurms_copy(job: str) -> str:
+def _slurms_copy(job: str) -> str:
     """Of a script that is in no file, as with `--wrap`. Only under a claim."""
     with suppress(HarborError):
-        return run(["scontrol", "write", "batch_script", str(job), "-"], 5)[:LONGEST_SCRIPT]
+        return run(["scontrol", "write", "batch_script", job, "-"], 5)[:LONGEST_SCRIPT]
     return ""
 
 
-def named_in(script: str, commands: dict[str, str], workdir: str, home: str) -> list[Named]:
+def named_in(script: str, commands: dict[str, str], workdir: str, home: str) -> list[NamedLog]:
     """Those of steps come first. A subshell's `cd` does not last, so each folder so far is tried."""
     variables = _SLURMS | {"HOME": home, "SLURM_SUBMIT_DIR": workdir, "PWD": workdir}
-    folders, in_the_script, depth = [workdir], list[Named](), 0
+    folders, in_the_script, depth = [workdir], list[NamedLog](), 0
 
-    def in_each_folder(words: list[str]) -> Iterator[Named]:
+    def in_each_folder(words: list[str]) -> Iterator[NamedLog]:
         for named, folder in product(_outputs(words), dict.fromkeys(folders[::-1])):
             pattern = os.path.join(folder, named.pattern)
             yield replace(named, pattern=re.sub(r"\$+", "%*", pattern), guessed="$" in pattern)
@@ -128,18 +146,20 @@ def _commands(text: str, variables: dict[str, str]) -> Iterator[tuple[list[str],
                 words.append(word)
 
 
-def _outputs(words: list[str]) -> Iterator[Named]:
+def _outputs(words: list[str]) -> Iterator[NamedLog]:
     programs = [os.path.basename(word) for word in words] or [""]
     if "srun" in programs:
         options = list(srun_line.options(words[programs.index("srun") + 1 :]))
         appends = ("open-mode", "append") in options
-        yield from (Named(name, appends, True) for option, name in options if option in ("o", "e", "output", "error"))
+        yield from (
+            NamedLog(name, appends, True) for option, name in options if option in ("o", "e", "output", "error")
+        )
     if programs[0] == "tee":
-        yield from (Named(name, bool({"-a", "--append"} & set(words))) for name in words[1:] if name[:1] not in "->")
+        yield from (NamedLog(name, bool({"-a", "--append"} & set(words))) for name in words[1:] if name[:1] not in "->")
     elif programs[0] not in ("echo", "printf", "cat", "date"):
         redirected = [(name, sign) for sign, name in pairwise(words) if re.fullmatch(r"[&12]?>[>&|]?", sign)]
-        yield from (Named(name, ">>" in sign) for name, sign in redirected if not name.isdecimal())
+        yield from (NamedLog(name, ">>" in sign) for name, sign in redirected if not name.isdecimal())
     line = " ".join(words)
     if re.search(r"torchrun |torch\.distributed\.run ", line) and re.search(r" (?:--redirects|--tee|-r|-t)[= ]", line):
         folder = re.search(r" --log[-_]dir[= ](\S+)", line)
-        yield Named(os.path.join(folder[1] if folder else "/tmp/torchelastic_%*", TORCHRUNS_LOGS))
+        yield NamedLog(os.path.join(folder[1] if folder else "/tmp/torchelastic_%*", TORCHRUNS_LOGS))

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
@@ -32,9 +32,6 @@ class GpuConf(Struct):
     managed: bool | None = None  # whether the cluster hands out GPUs at all
     shared: bool = False  # the node also offers shards or MPS
     fenced: bool = False  # a job can open only the GPUs that it was given
-
-
-Read = Callable[[str, str], GpuConf | None]
 
 
 def find(*known: str) -> str:
@@ -148,7 +145,7 @@ class CachedConf:
         self._receive(0)
         if key not in self._fresh and not self._reading:
             with suppress(OSError):
-                self._reading = key, Forked(partial(_find_and_read, *key), GpuConf, GIVE_UP_AFTER, nice=0)  # type: ignore[arg-type]
+                self._reading = key, Forked(partial(find_and_read, *key), GpuConf, GIVE_UP_AFTER, nice=0)  # type: ignore[arg-type]
                 self._receive(self._seconds)
         return self._known.get(key)
 
@@ -165,6 +162,6 @@ class CachedConf:
             self._reading = None
 
 
-def _find_and_read(slurm_conf: str, node: str) -> GpuConf | None:
+def find_and_read(slurm_conf: str, node: str) -> GpuConf | None:
     path = find(slurm_conf)
     return read(path, node) if path else GpuConf()

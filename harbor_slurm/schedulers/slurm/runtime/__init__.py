@@ -1,0 +1,1 @@
+"""Slurm as a compute node sees it: hooks, GRES, cgroups and jobs' output."""
