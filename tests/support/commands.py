@@ -11,6 +11,7 @@ from click.testing import CliRunner
 from harbor_slurm import config
 from harbor_slurm.cli.main import main
 from harbor_slurm.commands import connection
+from harbor_slurm.schedulers import backend
 from harbor_slurm.util.errors import HarborError
 from harbor_slurm.util.printable import safe
 
@@ -40,11 +41,18 @@ def transport_to(fleet, uid=0):
 
 
 def harbor(fleet, line, uid=0, input=None):
-    """Runs a command line such as `job 7 --json` with the fleet's settings. `input` answers its questions."""
+    """Runs a command line such as `job 7 --json` with the fleet's settings and scheduler. `input` is what is typed."""
     with (
         connection.through(transport_to(fleet, uid)),
-        mock.patch.object(config, "load", lambda path=None: fleet.context.settings),
+        mock.patch.object(backend, "job_source", lambda settings: fleet.scheduler),
+        mock.patch.object(backend, "node_control", lambda settings: fleet.scheduler),
     ):
+        return run(fleet.context.settings, line, input)
+
+
+def run(settings, line, input=None):
+    """Runs a command line with these settings."""
+    with mock.patch.object(config, "load", lambda path=None: settings):
         result = CliRunner().invoke(main, shlex.split(line), input, prog_name="harbor")
     if isinstance(error := result.exception, HarborError):
         return Printed(result.stdout, f"{result.stderr}harbor: {safe(str(error))}\n", error.exit_status)

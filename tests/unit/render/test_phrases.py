@@ -14,14 +14,14 @@ from harbor_slurm.render import phrases
         ("n1", None, "the kernel of n1 panicked", True),
         ("n1", "nvme0n1", "nvme0n1 has used 100 % of its rated endurance", False),
         ("gpu3", "gpu3", "gpu3 negotiated x4 where x16 is expected", False),
-        ("gpu3", "gpu3", "gpu3 on gpu3 was told of an error", True),
+        ("gpu3", "gpu3", "gpu3 on gpu3 was words of an error", True),
         ("gpu", "gpu3", "gpu3 fell off the bus", False),
         ("tank", "tank-fs", "tank-fs is degraded", False),
     ],
 )
-def test_a_finding_always_tells_its_node(node, device, summary, named):
-    told = phrases.located(SimpleNamespace(node=node, device=device, summary=summary))
-    assert told == (summary if named else f"{node}: {summary}")
+def test_a_finding_always_names_its_node(node, device, summary, named):
+    words = phrases.located(SimpleNamespace(node=node, device=device, summary=summary))
+    assert words == (summary if named else f"{node}: {summary}")
 
 
 def test_a_list_of_titles_keeps_its_acronyms():

@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from tests.support.local_check import LocalCheck
 from tests.support.node import BIN
 from tests.support.site import outline
 
@@ -41,6 +42,11 @@ FAULTY = {
 }
 
 
+@pytest.fixture
+def local(tmp_path):
+    return LocalCheck(tmp_path)
+
+
 def arrange(node, changes):
     for index, values in changes.items():
         vars(node.machine.gpus[index]).update(values)
@@ -48,39 +54,46 @@ def arrange(node, changes):
 
 
 @pytest.mark.parametrize("trap", HEALTHY)
-def test_healthy_machines_that_look_ill(node, trap):
-    arrange(node, HEALTHY[trap])
-    found = node.check(0)
-    assert (outline(found), found["also"], found["job"]) == ("clean cleared", [], None)
+def test_healthy_machines_that_look_ill(local, trap):
+    arrange(local, HEALTHY[trap])
+    diagnosis = local.check(0)
+    assert (outline(diagnosis), diagnosis["also"], diagnosis["job"]) == ("clean cleared", [], None)
 
 
 @pytest.mark.parametrize("signature", FAULTY)
-def test_faults(node, signature):
-    arrange(node, {3: FAULTY[signature]})
-    assert outline(node.check(1)) == f"asserted faulty {signature} n1 gpu3"
+def test_faults(local, signature):
+    arrange(local, {3: FAULTY[signature]})
+    assert outline(local.check(1)) == f"asserted faulty {signature} n1 gpu3"
 
 
-def test_an_nvswitch_at_x2_is_no_gpu(node):
-    switch = node.machine.host_root / "sys/bus/pci/devices/0000:05:00.0"
+def test_an_nvswitch_at_x2_is_no_gpu(local):
+    switch = local.machine.host_root / "sys/bus/pci/devices/0000:05:00.0"
     switch.mkdir()
     for name, value in {"vendor": "0x10de", "class": "0x068000", "current_link_width": "2"}.items():
         (switch / name).write_text(value)
-    assert node.harbor("check").stdout.count("\ngpu") == 8
+    assert local.run().out.count("\ngpu") == 8
 
 
-def test_a_pending_remap_is_told_and_is_no_fault(node):
-    arrange(node, {0: {"remapped": (0, 4, 1, 0)}})
-    found = node.check(0)
-    assert (outline(found), [finding["signature"] for finding in found["also"]]) == (
+def test_a_pending_remap_is_listed_and_is_no_fault(local):
+    arrange(local, {0: {"remapped": (0, 4, 1, 0)}})
+    diagnosis = local.check(0)
+    assert (outline(diagnosis), [finding["signature"] for finding in diagnosis["also"]]) == (
         "clean cleared",
         ["row-remap-pending"],
     )
 
 
-def test_unreadable_is_not_zero(node):
-    arrange(node, {0: {"errors": {"TotalEccErrors": 999, "field 4": 999}}})
-    found = node.check(0)
-    assert outline(found) == "clean unobserved" and "ecc.uncorrectable" in [gap["name"] for gap in found["gaps"]]
+def test_verbose_says_why_a_finding_is_not_the_verdict(local):
+    arrange(local, {0: {"remapped": (0, 4, 1, 0)}})
+    assert "Rejected" in local.run("-v").out and "Rejected" not in local.run().out
+
+
+def test_unreadable_is_not_zero(local):
+    arrange(local, {0: {"errors": {"TotalEccErrors": 999, "field 4": 999}}})
+    diagnosis = local.check(0)
+    assert outline(diagnosis) == "clean unobserved" and "ecc.uncorrectable" in [
+        gap["name"] for gap in diagnosis["gaps"]
+    ]
 
 
 def test_a_driver_without_field_values_is_asked_the_old_way(node):
@@ -89,9 +102,9 @@ def test_a_driver_without_field_values_is_asked_the_old_way(node):
 
 
 @pytest.mark.parametrize("hidden", [{"errors": {"HandleByIndex": 4}}, {"lost": "uncounted"}])
-def test_a_gpu_that_nvml_never_showed_is_a_gap_and_not_a_loss(node, hidden):
-    arrange(node, {4: hidden})
-    assert outline(node.check(0)) == "clean unobserved"
+def test_a_gpu_that_nvml_never_showed_is_a_gap_and_not_a_loss(local, hidden):
+    arrange(local, {4: hidden})
+    assert outline(local.check(0)) == "clean unobserved"
 
 
 def test_the_configuration_and_the_past_catch_what_peers_cannot(node):
@@ -105,17 +118,17 @@ def test_the_configuration_and_the_past_catch_what_peers_cannot(node):
     assert node.check(1)["cause"]["evidence"][0]["expected_from"] == "configuration"
 
 
-def test_a_message_that_any_container_can_cause_is_no_fault(node):
-    node.machine.log("NVRM: API mismatch: the client has the version 535.1, but this kernel module has another")
-    assert node.check(0)["cause"] is None
+def test_a_message_that_any_container_can_cause_is_no_fault(local):
+    local.machine.log("NVRM: API mismatch: the client has the version 535.1, but this kernel module has another")
+    assert local.check(0)["cause"] is None
 
 
-def test_a_tenants_xid_is_not_the_machines_fault(node):
-    node.machine.xid(0, 31, "pid=1, name=python, MMU Fault")
-    node.machine.xid(1, 63, "Row Remapper: New row")
-    found = node.check(0)
-    assert outline(found) == "clean cleared"
-    assert {finding["signature"] for finding in found["also"]} == {"xid-application", "xid-other"}
+def test_a_tenants_xid_is_not_the_machines_fault(local):
+    local.machine.xid(0, 31, "pid=1, name=python, MMU Fault")
+    local.machine.xid(1, 63, "Row Remapper: New row")
+    diagnosis = local.check(0)
+    assert outline(diagnosis) == "clean cleared"
+    assert {finding["signature"] for finding in diagnosis["also"]} == {"xid-application", "xid-other"}
 
 
 def test_a_machine_with_nothing_to_read_is_not_called_healthy(node):

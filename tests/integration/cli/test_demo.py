@@ -1,0 +1,43 @@
+"""`harbor demo`, run with no PATH, and so with no compiler and no Slurm."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from tests.conftest import CHECKOUT
+from tests.support import strace
+from tests.support.node import BIN
+from tests.support.site import outline
+
+GOLDEN = CHECKOUT / "tests/golden/demo.txt"
+pytestmark = pytest.mark.slow
+
+
+def demo(*words, under=()):
+    return subprocess.check_output([*under, BIN / "harbor", "demo", *words], env={"TZ": "UTC"}, text=True)
+
+
+def test_the_demo_reads_as_it_did():
+    """HARBOR_REWRITE_GOLDEN=1 accepts a change."""
+    text = re.sub(r"(?:\d+\s+[A-Z][a-z]{2}\s+)?\d\d:\d\d:\d\d", "TIME", demo())
+    if os.environ.get("HARBOR_REWRITE_GOLDEN"):
+        GOLDEN.write_text(text)
+    assert text.split() == GOLDEN.read_text().split() and "SIMULATED" in text.splitlines()[0]
+
+
+def test_the_json_keeps_its_contract_and_nothing_is_connected_to(tmp_path):
+    (log := tmp_path / "strace").touch()
+    traced = [*strace.CONNECTIONS, "-o", log] if shutil.which("strace", path=os.defpath) else []
+    diagnosis = json.loads(demo("--json", under=traced))[1]
+    assert not strace.addresses(log.read_text())
+    assert outline(diagnosis) == "COMPLETED asserted faulty pcie-width-below-rated node-14 gpu3"
+    assert list(diagnosis)[:10] == "schema job verdict hardware slowdown cause suspects also chain gaps".split()
+    assert diagnosis["job"].keys() >= {"id", "name", "user", "state", "nodes"} and diagnosis["schema"] == 1
+    cause = diagnosis["cause"]
+    assert cause.keys() >= set("signature layer owner node device pci summary fix drain basis evidence".split())
+    assert all(item.keys() >= {"name", "value", "expected", "source", "at"} for item in cause["evidence"])
+    assert all(hop.keys() >= {"part", "summary", "at", "evidence"} for hop in diagnosis["chain"])
