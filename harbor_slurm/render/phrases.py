@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 
+from harbor_slurm.gpus.backend import BACKENDS
 from harbor_slurm.model.case import Job
 from harbor_slurm.model.diagnosis import Diagnosis, Evidence, Finding, Unseen, in_a_sentence
 from harbor_slurm.model.job_key import id_parts
@@ -18,7 +19,7 @@ AROUND = 3  # lines before an error; its message may take twice as many after it
 MOST_RANKS_IN_FULL = 4
 _SOURCES = {
     "kernel": "kernel log",
-    "nvml": "NVML",
+    **{backend.source: backend.label for backend in BACKENDS},
     "sysfs": "sysfs",
     "slurm": "Slurm",
     "job": "output",
@@ -29,6 +30,7 @@ _SOURCES = {
     "peers": "version",
     "history": "this week",
 }
+_GPU_ERRORS = {backend.error_event: backend.error_label for backend in BACKENDS}
 
 
 def headline(diagnosis: Diagnosis) -> str:
@@ -187,7 +189,8 @@ def evidence(item: Evidence, display: Display) -> tuple[str, str]:
     if kind is None or not isinstance(item.value, int | float):
         at = f"waiting since {at}" if at and item.name == "job.collective_timeout" else at
         times = f"{item.count:,} times" if item.count and item.count > 1 else ""
-        what = f"Xid {item.value}" if item.name == "kernel.xid" else "log" if location(item) else source
+        gpu_error = _GPU_ERRORS.get(item.name)
+        what = f"{gpu_error} {item.value}" if gpu_error else "log" if location(item) else source
         return what, ": ".join(filter(None, (", ".join(filter(None, (location(item), at, times))), item.quote)))
     if item.rising_since:
         return f"+{kind.show(item.value)}", f"{kind.label} since {moment(item.rising_since, display)} ({source})"

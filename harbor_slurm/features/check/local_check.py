@@ -17,7 +17,7 @@ from harbor_slurm.config import Settings
 from harbor_slurm.diagnosis.pipeline import examine
 from harbor_slurm.engine.diagnose import conclude
 from harbor_slurm.features.nodes.health import devices_of
-from harbor_slurm.gpus.nvidia.system_library import only_the_callers_fails
+from harbor_slurm.gpus.backend import BY_SOURCE
 from harbor_slurm.model import locations
 from harbor_slurm.model.bundle import Bundle
 from harbor_slurm.model.case import Case
@@ -39,8 +39,8 @@ def check_this_machine(
     library, node_dir = signatures(), state.NodeDir(settings.state_dir)
     builder = BundleBuilder(settings, node_dir)
     for sample in SinglePass(settings, node_dir, with_gpus=True).finish(patience):
-        if sample.error and only_the_callers_fails():
-            sample = unanswered(sample.source, "the libnvidia-ml.so.1 on your LD_LIBRARY_PATH does not fit the driver")
+        if sample.error and sample.source in BY_SOURCE and (mistake := BY_SOURCE[sample.source].callers_mistake()):
+            sample = unanswered(sample.source, mistake)
         builder.take(sample)
     builder.kernel_log.cursor = Cursor(builder.boot)
     builder.catch_up_on_kernel_log()

@@ -4,9 +4,8 @@ import pytest
 
 from tests.support.local_check import LocalCheck
 from tests.support.site import outline
+from tests.support.slurm_files import FILES, WITH_GRES
 
-FILES = "Name=gpu File=/dev/nvidia[0-3]"
-WITH_GRES = "GresTypes=gpu\nNodeName=n[1-3] Gres=gpu:8"
 VGA = "0x030000"
 
 

@@ -7,6 +7,7 @@ from harbor_slurm.simulator.fleet import SimulatedFleet
 from tests.support.commands import harbor
 from tests.support.operator_client import OperatorClient
 from tests.support.site import outline
+from tests.support.slurm_files import WITH_GRES, write
 
 NO_DRIVER = """Traceback (most recent call last):
   File "train.py", line 3, in <module>
@@ -24,14 +25,6 @@ OWN_ERROR = """Traceback (most recent call last):
   File "train.py", line 3, in <module>
 KeyError: 'lr'
 """
-WITH_GRES = "GresTypes=gpu\nNodeName=n[1-3] Gres=gpu:8"
-
-
-def configure_slurm(fleet, slurm_conf, gres_conf=None):
-    fleet.slurm_conf.parent.mkdir(exist_ok=True)
-    fleet.slurm_conf.write_text(slurm_conf)
-    if gres_conf:
-        fleet.slurm_conf.with_name("gres.conf").write_text(gres_conf)
 
 
 def diagnosis_of(fleet, attempt):
@@ -70,7 +63,7 @@ FAULTS = {
 @pytest.mark.parametrize("fault", FAULTS)
 def test_it_opens_an_incident_explains_its_jobs_and_is_retested(operator, fault):
     fleet, (spoil, signature, output) = operator.fleet, FAULTS[fault]
-    configure_slurm(fleet, WITH_GRES, "AutoDetect=nvml")
+    write(fleet.slurm_conf.parent, slurm=WITH_GRES, gres="AutoDetect=nvml")
     spoil(fleet.machines["n1"])
     fleet.run(10)
     assert operator.outlines() == [f"open {signature} n1"]
@@ -89,7 +82,7 @@ def test_it_opens_an_incident_explains_its_jobs_and_is_retested(operator, fault)
 
 
 def test_a_missing_gpu_does_not_take_the_blame_for_a_small_jobs_own_error(operator):
-    configure_slurm(operator.fleet, WITH_GRES)
+    write(operator.fleet.slurm_conf.parent, slurm=WITH_GRES)
     operator.fleet.machines["n1"].gpus.pop()
     diagnosis = diagnosis_of(operator.fleet, operator.job(1, ["n1"], "FAILED", output=OWN_ERROR, gpus=[0]))
     assert (diagnosis["cause"]["owner"], [finding["signature"] for finding in diagnosis["also"]]) == (
@@ -99,10 +92,10 @@ def test_a_missing_gpu_does_not_take_the_blame_for_a_small_jobs_own_error(operat
 
 
 def test_correcting_slurms_count_is_a_repair(operator):
-    configure_slurm(operator.fleet, WITH_GRES.replace(":8", ":9"))
+    write(operator.fleet.slurm_conf.parent, slurm=WITH_GRES.replace(":8", ":9"))
     operator.fleet.run(10)
     assert "n1 has 8 usable GPUs where Slurm has 9" in harbor(operator.fleet, "incidents 1").words
-    configure_slurm(operator.fleet, WITH_GRES)
+    write(operator.fleet.slurm_conf.parent, slurm=WITH_GRES)
     assert operator.verify("n1")["outcome"] == "passed"
 
 
