@@ -58,7 +58,7 @@ def family(pid):
 
 def cpu_seconds(pid):
     """The living to the nanosecond, and the children that have ended to the clock tick."""
-    living = sum(int(Path(f"/proc/{one}/schedstat").read_text().split()[0]) for one in family(pid)) / 1e9
+    living = sum(int(Path(f"/proc/{child}/schedstat").read_text().split()[0]) for child in family(pid)) / 1e9
     ended = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[13:15]
     return living + sum(map(int, ended)) / os.sysconf("SC_CLK_TCK")
 
@@ -66,9 +66,9 @@ def cpu_seconds(pid):
 def memory(pid):
     """PSS, and PSS as if no other program shared the libraries, which the lab's other Pythons do."""
     rows = []
-    for one in family(pid):
+    for child in family(pid):
         try:
-            lines = Path(f"/proc/{one}/smaps_rollup").read_text().splitlines()[1:]
+            lines = Path(f"/proc/{child}/smaps_rollup").read_text().splitlines()[1:]
         except OSError:
             continue
         rows += [{line.split(":")[0]: int(line.split()[1]) / 1024 for line in lines}] if lines else []

@@ -23,12 +23,15 @@ class Disk(NamedTuple):
         return self.free >= 2 * KEPT_FREE * self.size
 
     def kept_free(self, taken: int = 0) -> int:
-        """A tenth of the disk, or half of what others have left if that is less. `taken`: what we hold already."""
+        """Returns the bytes to leave free: a tenth of the disk, or half of what others have left if that is less.
+
+        `taken` is what Harbor holds already.
+        """
         last = min(LAST_SHARE * self.size, LAST_BYTES)
         return int(max(min(KEPT_FREE * self.size, (self.free + taken) / 2), last))
 
     def share(self, taken: int = 0) -> int:
-        """The most that we may hold, `taken` included."""
+        """Returns the most bytes that Harbor may hold, including the `taken` that it holds already."""
         return max(self.free + taken - self.kept_free(taken), 0)
 
 

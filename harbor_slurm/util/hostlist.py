@@ -12,6 +12,7 @@ LONGEST_NAME = 253
 
 
 def expand(text: str) -> list[str]:
+    """Returns the names in a hostlist. Raises BadInput if it is malformed or has too many."""
     names: list[str] = []
     if re.search(r"[\[\]]", re.sub(r"\[[^\[\]]*\]", "", text)):
         raise BadInput(f"{text!r} is not a hostlist: its brackets do not pair up")
@@ -30,7 +31,7 @@ def expand(text: str) -> list[str]:
 
 
 def _span(span: str, text: str) -> tuple[range, int]:
-    """With the width that its numbers are padded to."""
+    """Returns the numbers of a span such as `01-03`, and the width that they are padded to."""
     match = re.fullmatch(r"([0-9]{1,18})(?:-([0-9]{1,18}))?", span)
     if not match or int(match[2] or match[1]) < int(match[1]):
         raise BadInput(f"{text!r} is not a hostlist: {span!r} is not a number or a rising range")
@@ -38,6 +39,7 @@ def _span(span: str, text: str) -> tuple[range, int]:
 
 
 def compress(names: Iterable[str]) -> str:
+    """Returns the shortest usual hostlist for these names."""
     split = sorted(map(_stem_and_number, set(names)), key=lambda p: (p[0], len(p[1]), p[1]))
     items = []
     for (stem, numbered), group in groupby(split, key=lambda p: (p[0], bool(p[1]))):
@@ -47,7 +49,7 @@ def compress(names: Iterable[str]) -> str:
 
 
 def ranges(numbers: Iterable[str]) -> str:
-    """Sorted numbers as `1-3,7`, keeping their zero padding."""
+    """Writes sorted numbers as `1-3,7`, keeping their zero padding."""
     runs: list[list[str]] = []
     for number in numbers:
         if runs and number == str(int(runs[-1][1]) + 1).zfill(len(runs[-1][0])):

@@ -9,7 +9,7 @@ from harbor_slurm.util.errors import BadInput
 
 
 def read(path: str, what: str) -> bytes:
-    """Call it for each use, so that a rotated secret needs no restart."""
+    """Returns the secret in a file. Callers read it at each use, so that a rotated secret needs no restart."""
     refuse_if_exposed(path, what)
     try:
         with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
@@ -39,7 +39,7 @@ def refuse_if_exposed(path: str, what: str) -> None:
 
 
 def _is_one_accounts(gid: int) -> bool:
-    """Root's group, or one that is named after its only user, as a service's is."""
+    """Whether this is root's group, or one that is named after its only user, as a service's is."""
     if gid == 0:
         return True
     try:

@@ -20,7 +20,7 @@ class Reply(NamedTuple):
 
 
 def tls_context(ca_file: str | None, setting: str = "ca_file") -> ssl.SSLContext:
-    """It checks the server's certificate and name."""
+    """Returns a TLS context that checks the server's certificate and name."""
     try:
         return ssl.create_default_context(cafile=ca_file)
     except OSError as error:
@@ -28,7 +28,7 @@ def tls_context(ca_file: str | None, setting: str = "ca_file") -> ssl.SSLContext
 
 
 def authorization(secret: str, user: str | None, password_file: str | None, token_file: str | None) -> dict[str, str]:
-    """The header, if either file is set. `secret` is what an error calls the file's content."""
+    """Returns the Authorization header, if either file is set. `secret` is what an error calls the file's content."""
     if token_file:
         return {"Authorization": "Bearer " + secret_file.read(token_file, secret).decode("latin-1")}
     if password_file:
@@ -40,7 +40,7 @@ def authorization(secret: str, user: str | None, password_file: str | None, toke
 def post(
     url: str, body: bytes, headers: Mapping[str, str], tls: ssl.SSLContext | None, seconds: float, max_bytes: int
 ) -> Reply:
-    """Uses no proxy and follows no redirect. Raises TimeoutError, or another OSError."""
+    """Sends one POST, with no proxy and no redirect. Raises TimeoutError, or another OSError."""
     parts = urlsplit(url)
     connection = (
         http.client.HTTPSConnection(parts.netloc, timeout=seconds, context=tls)

@@ -60,7 +60,7 @@ def test_measures_each_gpu_and_leaves_the_node_as_it_was(site, load):
     load.plan(speeds={"node2/gpu3": 0.5}, faulty={"node2": [6]})
     found = {(other["test"], other["device"]): other for other in json.loads(call(site, "run").stdout)}
     assert [found["gpu-burn", f"gpu{index}"]["value"] for index in range(8)] == [50000] * 3 + [25000] + [50000] * 4
-    assert [key for key, one in found.items() if one["problem"]] == [("gpu-burn", "gpu6")]
+    assert [key for key, result in found.items() if result["problem"]] == [("gpu-burn", "gpu6")]
     assert found["nccl-tests", None]["value"] == 400
     assert standing(site) == (True, False, REASON, COMMENT)
     assert call(site, "recover").stdout == "false\n"
@@ -107,8 +107,8 @@ def test_refusals_leave_the_node_as_it_was(site, load):
     if site.separate_users:
         assert "AdminLevel=Administrator" in refusal(user="alice")[1]
     site.config.write_text(site.config.read_text().replace("load: {", "load: {srun_options: [--partition=none], "))
-    status, said = refusal()
-    assert status == 1 and "Slurm did not run the load on node2" in said and "partition" in said.split(". If")[0]
+    status, stderr = refusal()
+    assert status == 1 and "Slurm did not run the load on node2" in stderr and "partition" in stderr.split(". If")[0]
 
 
 @only_on(INSTALLED)
@@ -116,6 +116,6 @@ def test_the_built_in_test_runs_on_the_cpu_and_says_so(site, drained):
     use_torch(site, gpu_burn="/none/gpu_burn", dcgmi=False, all_reduce_perf=False)
     done = call(site, "run")
     found = json.loads(done.stdout)
-    assert [one["test"] for one in found] == ["gemm"] * 2 + ["host-to-device"] * 2 + ["all-reduce"]
-    assert all(one["value"] > 0 and not one["problem"] and not one["loads_gpus"] for one in found)
+    assert [result["test"] for result in found] == ["gemm"] * 2 + ["host-to-device"] * 2 + ["all-reduce"]
+    assert all(result["value"] > 0 and not result["problem"] and not result["loads_gpus"] for result in found)
     assert "gpu-burn could not run: /none/gpu_burn: No such file" in done.stderr

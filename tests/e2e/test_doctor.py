@@ -1,4 +1,4 @@
-"""`harbor doctor` on an installed cluster. What is broken is a copy, or is mended at once."""
+"""`harbor doctor` on an installed cluster. What is broken is a copy, or is put right at once."""
 
 import json
 import shutil
@@ -16,11 +16,11 @@ def doctor(site, *variables, **where):
     done = site.run("env", *variables, "harbor", "doctor", "--json", check=False, **where)
     assert not done.stderr
     report = json.loads(done.stdout)
-    assert done.returncode == bool(told(report, "fault"))
+    assert done.returncode == bool(summaries(report, "fault"))
     return report
 
 
-def told(report, status):
+def summaries(report, status):
     found = {}
     for check in report["checks"]:
         if check["status"] == status:
@@ -31,13 +31,13 @@ def told(report, status):
 def test_a_sound_install_from_the_head_a_node_and_a_user(site):
     def sound():
         report = doctor(site)
-        assert not told(report, "fault")
+        assert not summaries(report, "fault")
         return report
 
     head, node, user = until(sound, 60), doctor(site, on="node1"), doctor(site, on="node1", user="alice")
-    assert told(head, "ok").keys() >= set(SOUND) <= told(node, "ok").keys()
-    assert "None is needed" in told(head, "ok")["recorder"] and "It runs" in told(node, "ok")["recorder"]
-    assert not told(user, "fault") and "Only root" in told(user, "unchecked")["recorder"]
+    assert summaries(head, "ok").keys() >= set(SOUND) <= summaries(node, "ok").keys()
+    assert "None is needed" in summaries(head, "ok")["recorder"] and "It runs" in summaries(node, "ok")["recorder"]
+    assert not summaries(user, "fault") and "Only root" in summaries(user, "unchecked")["recorder"]
     areas = {area["area"]: area for area in user["coverage"]["areas"]}
     assert "nvml" in [source["name"] for source in areas["gpu"]["sources"]]
     assert len(areas["inference"]["blind"]) == areas["inference"]["signatures"] > 0
@@ -53,13 +53,13 @@ def test_several_broken_links_are_each_told_with_their_fix(site):
         report = doctor(site, f"HARBOR_CONFIG={copy}/harbor.yaml", on="node1")
     finally:
         site.signal("node1", "recorder", "CONT")
-    faults = told(report, "fault")
+    faults = summaries(report, "fault")
     assert faults.keys() == {"slurm.conf", "hooks", "recorder", "server"}
     assert f"Add the lines of {copy}/slurm.conf" in faults["slurm.conf"]
     assert "epilog in" in faults["hooks"] and "suspended" in faults["recorder"]
     assert "Connection refused" in faults["server"] and "harbor-serve.service" in faults["server"]
-    assert told(report, "ok").keys() == {"settings", "munge", "accounting"}
-    assert told(report, "unchecked").keys() == {"nodes", "clocks", "mail"} and report["coverage"] is None
+    assert summaries(report, "ok").keys() == {"settings", "munge", "accounting"}
+    assert summaries(report, "unchecked").keys() == {"nodes", "clocks", "mail"} and report["coverage"] is None
 
 
 def test_no_munged_and_a_slurm_conf_that_lost_a_line(site):
@@ -71,9 +71,9 @@ def test_no_munged_and_a_slurm_conf_that_lost_a_line(site):
     finally:
         settings.unlink()
         slurm_conf.unlink()
-    faults = told(report, "fault")
+    faults = summaries(report, "fault")
     assert faults.keys() == {"munge", "slurm.conf"} and "lacks Harbor's Epilog" in faults["slurm.conf"]
-    assert "MUNGE must be mended" in told(report, "unchecked")["server"]
+    assert "MUNGE must be mended" in summaries(report, "unchecked")["server"]
 
 
 def test_a_host_with_another_munge_key(site):
@@ -85,7 +85,7 @@ def test_a_host_with_another_munge_key(site):
     settings.write_text(site.config.read_text() + "munge_socket: /run/other\n")
     try:
         until(lambda: site.succeeds("munge", "-n", "-S", "/run/other"))
-        faults = told(doctor(site, f"HARBOR_CONFIG={settings}"), "fault")
+        faults = summaries(doctor(site, f"HARBOR_CONFIG={settings}"), "fault")
     finally:
         site.signal("head", "other-munged", "TERM")
         settings.unlink()

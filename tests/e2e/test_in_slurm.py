@@ -79,13 +79,13 @@ def test_the_failure_mail_and_the_admin_comment(site):
     assert "2 tasks: 1 " in mail_of(array)[2] and [mail_of(job)[2] for job in noted.values()] == [""] * 3
     assert site.run("harbor-job", own.id, "-Pno", "JobName").stdout == "\\x3dcmd<script>\\n~!id\\x1b[2J\n"
 
-    status, said = annotate(site, since)
-    assert status == 2 and "admin_comment: true" in said
+    status, output = annotate(site, since)
+    assert status == 2 and "admin_comment: true" in output
     site.config.write_text(site.config.read_text() + "admin_comment: true\n")
     if site.separate_users:
         assert annotate(site, since, user="alice")[0] == 1
-        status, said = annotate(site, since, user="olga")  # Harbor's admin, and not Slurm's
-        assert status == 1 and "Slurm lets only" in said
+        status, output = annotate(site, since, user="olga")  # Harbor's admin, and not Slurm's
+        assert status == 1 and "Slurm lets only" in output
     lower, upper, quoted = noted.values()
     lost_case = [upper.id] * (site.version < (24, 11))
 
@@ -122,7 +122,7 @@ def test_the_summary_reads_waits_and_reservations_and_is_mailed(site):
             mail = {"smtp": smtp.address, "to": ["ops@example.org"]}
             site.config.write_text(site.config.read_text() + f"mail: {json.dumps(mail)}\n")
 
-            def told():
+            def reported():
                 found = json.loads(site.run("harbor", "summary", "--json", "--mail", user="olga").stdout)
                 assert [queue["waiting"] for queue in found["queues"] if queue["partition"] == "urgent"] == [1]
                 (use,) = [
@@ -133,7 +133,7 @@ def test_the_summary_reads_waits_and_reservations_and_is_mailed(site):
                 assert use["nodes"] == ["node2"] and use["unused_node_hours"] == use["node_hours"] > 0
                 return found
 
-            assert until(told, 30, 1)["nodes"] == 3
+            assert until(reported, 30, 1)["nodes"] == 3
             assert smtp.messages[-1]["Subject"].startswith("Harbor summary for lab: ")
     finally:
         site.store("delete from facts where key = 'history_since'")

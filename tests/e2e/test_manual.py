@@ -133,9 +133,10 @@ def test_the_other_pages(site):
     for name, text in (files | {"train.py": "print('trained')"}).items():
         (work / name).write_text(text)
     site.stand_in("dmesg", "cat gpu07.dmesg")
+    site.run("bash", "-c", 'mkdir -p .venv/bin && ln -s "$(command -v harbor)" .venv/bin/')
     _, _, explain, check = manual.scripts("quick-start")
-    assert "A GPU that fell off the bus" in site.type(explain, examples={".venv/bin/harbor": "harbor"})
-    assert "node1" in site.type(check, on="node1", examples={".venv/bin/harbor": "harbor"})
+    assert "A GPU that fell off the bus" in site.type(explain)
+    assert "node1" in site.type(check, on="node1")
     assert site.type(*manual.scripts("explain")).count("A GPU that fell off the bus") == 2
 
     (work / "runs/a7").mkdir(parents=True)
@@ -154,7 +155,7 @@ def test_the_other_pages(site):
     site.config.write_text(site.config.read_text() + "standing_approval: {signatures: [gpu-off-the-bus]}\n")
     site.type(automatic)
     site.run("systemctl", "stop", "harbor-approved")
-    site.type(maintenance, examples={"gpu[01-16]": "node1"})
+    site.type(maintenance, examples={r"'gpu\[01-16\]'": "node1"})
     site.run("harbor", "maintenance", "node1", "--end")
 
     batch, _ = manual.scripts("preflight")

@@ -43,12 +43,12 @@ def test_history_from_before_the_first_poll_is_fetched_without_steps(site):
     until(lambda: "FAILED" in site.run("sacct", "-X", "-j", job.id, "-o", "state").stdout)
     time.sleep(1)
     site.run("python", "-c", FRESH_STORE, "/mnt/state/fresh")
-    told, stored = json.loads(site.run("python", "-c", ASK, "/mnt/state/fresh", job.id).stdout)
+    report, stored = json.loads(site.run("python", "-c", ASK, "/mnt/state/fresh", job.id).stdout)
     assert stored == [["FAILED", [site.nodes[0]], 0]]
-    assert told["jobs"] >= 1 and told["gaps"] == []
+    assert report["jobs"] >= 1 and report["gaps"] == []
 
-    told = json.loads(site.run("harbor", "offenders", "--json", "-S", "now-3days", user="bob").stdout)
-    assert told["gaps"] == [] and told["schema"] == 1
+    report = json.loads(site.run("harbor", "offenders", "--json", "-S", "now-3days", user="bob").stdout)
+    assert report["gaps"] == [] and report["schema"] == 1
     ((fetched_since,),) = site.store("select value from facts where key = 'history_since'")
     assert float(fetched_since) <= time.time() - 3 * 86_400
 
@@ -81,8 +81,10 @@ def test_an_ordinary_user_is_told_of_a_node_that_failed_jobs_before_harbor_came(
 
     ask = ("harbor", "offenders", "-S", "now-26days", "-E", "now-9days")
     text, as_json = (site.run(*ask, *flags, user="bob").stdout for flags in ((), ("--json",)))
-    told = json.loads(as_json)
-    assert (told["jobs"], told["gaps"]) == (180, [])
-    assert [(suspect["nodes"], suspect["failed"], suspect["users"]) for suspect in told["suspects"]] == [([bad], 12, 3)]
+    report = json.loads(as_json)
+    assert (report["jobs"], report["gaps"]) == (180, [])
+    assert [(suspect["nodes"], suspect["failed"], suspect["users"]) for suspect in report["suspects"]] == [
+        ([bad], 12, 3)
+    ]
     assert f"SUSPECT  {bad}" in text
     assert not any(word in text + as_json for word in ("secret", "alice", str(USERS["alice"]), "9000"))

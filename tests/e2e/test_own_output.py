@@ -24,9 +24,9 @@ UNEXPLAINED = "FAILED unconfirmed cleared workload-failed"
 @pytest.fixture
 def folder(site, request):
     folder = site.dir / f"work/{request.node.originalname[5:20]}"
-    for one in (folder, folder / "logs"):
-        one.mkdir()
-        one.chmod(0o777)
+    for path in (folder, folder / "logs"):
+        path.mkdir()
+        path.chmod(0o777)
     return folder
 
 

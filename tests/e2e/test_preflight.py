@@ -132,7 +132,7 @@ def test_needs_no_server(site):
     break_gpu(site, "node3", 1)
     found = report(site, "-w", "node3", "--gres=gpu:2", "--no-requeue", flags="--requeue")
     assert [(fault["node"], fault["device"]) for fault in found["faults"]] == [("node3", "gpu1")]
-    assert "what the centre knows" in found["gaps"][0]["reason"] and "--no-requeue" in found["not_requeued"]
+    assert "what the server knows" in found["gaps"][0]["reason"] and "--no-requeue" in found["not_requeued"]
     assert ("gpu0", "it may have been repaired since") in [
         (finding["device"], finding["excuse"]) for finding in found["also"]
     ]

@@ -49,5 +49,5 @@ def test_harbor_hides_what_slurm_hides_and_a_job_still_gets_its_preflight(site):
         assert site.run("python", "-c", SCRAPE).stdout == "403\n"
         job = site.submit("-w", "node[1-2]", "--gres=gpu:1", script="harbor preflight --json").wait()
         report = json.loads((site.dir / f"work/slurm-{job.id}.out").read_text())
-        assert report["checked"] == ["node1", "node2"] and "centre" not in json.dumps(report["gaps"]), report
+        assert report["checked"] == ["node1", "node2"] and "server" not in json.dumps(report["gaps"]), report
         assert ("node2", "gpu0") in [(fault["node"], fault["device"]) for fault in report["faults"]], report

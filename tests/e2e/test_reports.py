@@ -127,7 +127,7 @@ def test_each_requeued_attempt_has_its_own_evidence(site):
     job.wait().expect("REQUEUED asserted faulty xid-fatal node1 gpu1", CLEAN)
 
 
-def test_steps_are_judged_in_their_own_windows_while_the_job_runs(site):
+def test_steps_are_diagnosed_in_their_own_windows_while_the_job_runs(site):
     gates = [site.dir / f"work/step{number}" for number in range(3)]
     step = "srun bash -c 'touch {0}.in; until [ -e {0} ]; do sleep 0.1; done; exit {1}'\n"
     job = site.submit("-w", "node1", "--gres=gpu:8", script="".join(map(step.format, gates, (0, 1, 0))) + "sleep 600")

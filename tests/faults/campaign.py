@@ -52,7 +52,7 @@ class Campaign:
         for host, fault in (*dealt, ("uploads", next(of_the_way))):
             moment = rng.choice(fault.moments)
             print(f"  {host}: {fault.name} ({moment})", flush=True)
-            steps[moment].append(partial(self._strike, fault, host, random.Random(rng.random())))
+            steps[moment].append(partial(self._inject, fault, host, random.Random(rng.random())))
             for truth in (truth for truth in truths if host in truth.nodes):
                 truth.may_lose |= fault.may_lose
                 truth.interrupted |= fault.play is faults.power_cut
@@ -87,7 +87,7 @@ class Campaign:
             self._wait_for(interrupted)
         return truths
 
-    def _strike(self, fault, host, rng):
+    def _inject(self, fault, host, rng):
         standing = fault.play(self._stage, host, rng)
         next(standing)
         self._standing.append(standing)
@@ -101,7 +101,9 @@ class Campaign:
         machine = self._site.machines[truth.culprit]
         machine.xid(truth.gpu, 119, GSP_TIMEOUT)
         boot = (machine.host_root / "proc/sys/kernel/random/boot_id").read_text().strip()
-        truth.logged.append((boot, machine._sequence))
+        records = (machine.host_root / "dev/kmsg").read_text().splitlines()
+        last = next(record for record in reversed(records) if GSP_TIMEOUT in record)
+        truth.logged.append((boot, int(last.split(",")[1])))
 
     def _wait_for(self, truths):
         ids = {truth.id for truth in truths}
@@ -124,7 +126,7 @@ class Campaign:
         acknowledged = list(self._stage.acknowledged().values())
         pairs = list(zip(invariants.reports_of(self._site, truths), truths, strict=True))
         for report, truth in pairs:
-            if wrong := invariants.wrong_in(report, truth):  # no waiting mends this
+            if wrong := invariants.wrong_in(report, truth):  # no waiting fixes this
                 raise RuntimeError(f"{wrong} in the report on {truth}: {json.dumps(report)}")
         for report, truth in pairs:
             missing = invariants.missing_from(report, truth, acknowledged)

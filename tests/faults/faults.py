@@ -1,4 +1,4 @@
-"""The faults. Each is a generator that strikes, yields for as long as the fault stands, and mends."""
+"""The faults. Each is a generator that injects its fault, yields while the fault lasts, and undoes it."""
 
 import os
 import shutil

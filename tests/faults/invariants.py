@@ -60,12 +60,12 @@ def wrong_in(report, truth):
 
 def missing_from(report, truth, acknowledged):
     """Of a report once all has come."""
-    told = {(one.boot, event.line) for one in acknowledged if one.node == truth.culprit for event in one.events}
-    found = [one for one in (report["cause"], *report["suspects"], *report["also"]) if one]
+    stored = {(sent.boot, event.line) for sent in acknowledged if sent.node == truth.culprit for event in sent.events}
+    found = [finding for finding in (report["cause"], *report["suspects"], *report["also"]) if finding]
     counts = [item.get("count", 1) for it in found if it["signature"] == "xid-fatal" for item in it["evidence"]]
     if report["job"]["state"] in ("PENDING", "RUNNING") or any(gap["name"] == "accounting" for gap in report["gaps"]):
         return "its end"
-    if truth.interrupted and told & set(truth.logged) and not counts:
+    if truth.interrupted and stored & set(truth.logged) and not counts:
         return "an acknowledged Xid"
     if "events" in truth.may_lose:
         return None
@@ -101,5 +101,5 @@ def incidents_are_true(site, truths):
 
 def acknowledged_is_kept(stage, paths):
     """The server tells whether it has a bundle. So each is also sent twice."""
-    lost = stage.site.run("python", stage.folder / "inquirer.py", *paths).stdout
+    lost = stage.site.run("python", stage.folder / "resend.py", *paths).stdout
     assert not lost, f"acknowledged evidence was lost: {lost}"

@@ -125,7 +125,7 @@ def pass_on_wake_ups():
         wake_ups.sendto(wake_ups.recv(16), SERVER)
 
 
-for duty in (deliver_the_late, pass_on_wake_ups):
-    threading.Thread(target=duty, daemon=True).start()
+for task in (deliver_the_late, pass_on_wake_ups):
+    threading.Thread(target=task, daemon=True).start()
 ThreadingHTTPServer.request_queue_size = 128
 ThreadingHTTPServer(("head", 8742), Relay).serve_forever()

@@ -34,7 +34,7 @@ class Stage:
         site, folder = self.site, self.folder
         (folder / "acknowledged").mkdir(parents=True)
         compile_preload(folder)
-        for script in ("relay.py", "inquirer.py"):
+        for script in ("relay.py", "resend.py"):
             (folder / script).write_text((HERE / script).read_text())
         self.misbehave("")
         self._stop_harbor()
@@ -96,7 +96,7 @@ class Stage:
 
     def state(self, host):
         """Its `state_dir`, from outside."""
-        return Path(f"/proc/{self.site._hosts[host].pid}/root/mnt/state")
+        return Path(f"/proc/{self.site.pid_of(host)}/root/mnt/state")
 
     def spooled(self, node):
         return [path for path in self.state(node).glob("node/spool/[0-9]*") if path.suffix != ".refused"]

@@ -100,7 +100,9 @@ class Cluster:
         }
         for name, lines in files.items():
             if name.startswith("slurm/slurm"):  # one key to a line, but for nodes and partitions
-                lines = [one for line in lines for one in ([line] if re.match("NodeN|Part", line) else line.split())]
+                lines = [
+                    setting for line in lines for setting in ([line] if re.match("NodeN|Part", line) else line.split())
+                ]
             (self.dir / name).write_text("\n".join(lines) + "\n")
         for secret in ("etc/munge.key", "slurm/slurmdbd.conf"):
             (self.dir / secret).chmod(0o600)
@@ -126,6 +128,10 @@ class Cluster:
             host, "munged", "munged", "-F", "-f", f"--key-file={self.dir}/etc/munge.key", "--seed-file=/run/seed"
         )
         until(lambda: self.succeeds("munge", "-n", on=host))
+
+    def pid_of(self, host):
+        """Of the process that holds the host's namespaces."""
+        return self._hosts[host].pid
 
     def power_cut(self, host):
         init = self._hosts.pop(host)

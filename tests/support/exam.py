@@ -18,8 +18,8 @@ def sit(case):
     found = explained(*sorted(path for path in case.iterdir() if path.name != "expect.json"))
     cause = found["cause"]
 
-    def fits(one, keys=("owner", "layer", "node", "pci")):
-        values = one | {"pci": (one["pci"] or "")[:10]}
+    def fits(finding, keys=("owner", "layer", "node", "pci")):
+        values = finding | {"pci": (finding["pci"] or "")[:10]}
         return all(expect[key] is None or values[key] in _listed(expect[key]) for key in keys)
 
     drains = bool(cause and cause["drain"])
@@ -33,8 +33,8 @@ def sit(case):
 
 
 def quotes(found):
-    told = [found["cause"]] if found["cause"] else found["suspects"]
-    return [item.get("quote") or "" for finding in told for item in finding["evidence"]]
+    findings = [found["cause"]] if found["cause"] else found["suspects"]
+    return [item.get("quote") or "" for finding in findings for item in finding["evidence"]]
 
 
 def _listed(value):

@@ -87,7 +87,7 @@ class Site(Cluster):
         self.start_server()
 
     def health_check(self, node):
-        """As Slurm's would bring about, sooner than each collector's own pace."""
+        """Runs the health check hook, which has every collector read at once."""
         self.run("env", f"SLURMD_NODENAME={node}", self.etc / "hooks/healthcheck", on=node)
 
     def snapshot(self):
@@ -190,8 +190,8 @@ class Job:
 
         def matches():
             found = self.diagnoses(suffix)
-            assert [outline(one) for one in found] == list(outlines), json.dumps(found, indent=1)
-            assert "accounting" not in [gap["name"] for one in found for gap in one["gaps"]]
+            assert [outline(diagnosis) for diagnosis in found] == list(outlines), json.dumps(found, indent=1)
+            assert "accounting" not in [gap["name"] for diagnosis in found for gap in diagnosis["gaps"]]
             assert time.monotonic() > epilogs_due or "nothing has arrived from the Epilog" not in json.dumps(found)
             return found
 

@@ -65,9 +65,9 @@ def _serve(node, seconds, profile, rng):
         prompt, output = (
             max(2, round(mean * rng.lognormvariate(-0.125, 0.5))) for mean in (asked.prompt, asked.output)
         )
-        pace = profile(node, began).slowdown * (1 + len(busy) / 40) * rng.lognormvariate(0, 0.1)
-        first = began + pace * prompt * 1e-4
-        ended = first + pace * (output - 1) * 0.012
+        slowness = profile(node, began).slowdown * (1 + len(busy) / 40) * rng.lognormvariate(0, 0.1)
+        first = began + slowness * prompt * 1e-4
+        ended = first + slowness * (output - 1) * 0.012
         heapq.heappush(busy, ended)
         requests.append((arrived, began, first, ended, prompt, output, rng.random() < asked.failing))
     return requests

@@ -32,9 +32,7 @@ def mistake_in(call):
 
 def test_every_call_is_parsed():
     calls = manual.calls()
-    assert {("install", "harbor init --server http://head:8742"), ("nodes", "harbor nodes gpu07")} < {
-        *calls
-    }
+    assert {("install", "harbor init --server http://head:8742"), ("nodes", "harbor nodes gpu07")} < {*calls}
     assert [(page, call, mistake) for page, call in calls if (mistake := mistake_in(call))] == []
 
 
@@ -45,7 +43,11 @@ def test_a_wrong_call_would_be_noticed(call):
 
 def test_every_example_of_settings_is_valid():
     examples = [(block, yaml.safe_load(block.text)) for block in manual.blocks() if block.language == "yaml"]
-    ours = [one for one, read in examples if isinstance(read, dict) and read.keys() & config.Settings.__struct_fields__]
+    ours = [
+        example
+        for example, read in examples
+        if isinstance(read, dict) and read.keys() & config.Settings.__struct_fields__
+    ]
     assert len(ours) > 10
     for block in ours:
         msgspec.convert(yaml.safe_load(block.text), config.Settings)

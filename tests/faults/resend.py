@@ -1,4 +1,4 @@
-"""Runs on the lab's head: `inquirer.py FILE...` sends bundles again, and prints those that the server takes for new."""
+"""Runs on the lab's head: `resend.py FILE...` sends bundles again, and prints those that the server takes for new."""
 
 import sys
 from pathlib import Path
