@@ -45,7 +45,9 @@ class Host:
     jobs: JobCgroups | None = None
 
     def __post_init__(self) -> None:  # TRANSITIONAL
-        vars(self)["jobs"] = self.jobs or __import__("harbor_slurm.schedulers.runtime_backend", fromlist=["x"]).job_runtime()
+        vars(self)["jobs"] = (
+            self.jobs or __import__("harbor_slurm.schedulers.runtime_backend", fromlist=["x"]).job_runtime()
+        )
 
     def ignores(self, name: object) -> bool:
         return any(fnmatchcase(str(name), pattern) for pattern in self.ignored)

@@ -1,5 +1,6 @@
 """Follows the kernel log. It never blocks, so it needs no child."""
 
+from typing import NamedTuple
 import os
 import stat
 import time
@@ -22,26 +23,97 @@ class Cursor(Struct):
     read_at: float | None = None
 
 
+class _Batch(NamedTuple):
+    """What one read of the log gave."""
+
+    records: list[kmsg.Record]
+    lost: bool = False  # the kernel overwrote records before they were read
+    behind: bool = False  # more are waiting
+    written: float | None = None  # the time of the last write, where that is known
+
+
+class _KmsgDevice:
+    """Reads the kernel's own /dev/kmsg, which gives one record at each read."""
+
+    def __init__(self, path: str) -> None:
+        self._fd = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+
+    def fileno(self) -> int | None:
+        return self._fd
+
+    def read(self, cursor: Cursor) -> _Batch:
+        records: list[kmsg.Record] = []
+        lost = False
+        for _ in range(RECORDS_PER_READ):
+            try:
+                data = os.read(self._fd, 8192)
+            except BrokenPipeError:
+                continue  # the jump in the sequence numbers tells
+            except BlockingIOError:
+                return _Batch(records, lost)
+            if not data:
+                raise OSError(0, "it is neither the kernel log nor a plain file")
+            if (record := kmsg.parse(data)) and record.sequence > cursor.position:
+                lost |= record.sequence > cursor.position + 1
+                cursor.position = record.sequence
+                records.append(record)
+        return _Batch(records, lost, behind=True)
+
+    def close(self) -> None:
+        os.close(self._fd)
+
+
+class _KmsgFile:
+    """Reads a plain file that has one kmsg record on each line, as under a `host_root` that is not a real machine."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+
+    def fileno(self) -> int | None:
+        return None  # a plain file is always readable, so it is polled
+
+    def read(self, cursor: Cursor) -> _Batch:
+        size, start = os.stat(self._path).st_size, max(cursor.position, 0)
+        if size == start:
+            return _Batch([])
+        start = start if size > start else 0
+        with open(self._path, "rb") as file:
+            file.seek(start)
+            data = file.read(RECORDS_PER_READ * 128)
+            written = os.fstat(file.fileno()).st_mtime
+        behind = start + len(data) < size
+        whole = data.rfind(b"\n") + 1 or (len(data) if behind else 0)  # a half-written line can wait
+        cursor.position = start + whole
+        records = [record for line in data[:whole].split(b"\n") if (record := kmsg.parse(line))]
+        return _Batch(records, behind=behind, written=written)
+
+    def close(self) -> None:
+        """Does nothing, as the file is open only during a read."""
+
+
 class KernelLog:
+    """Turns the kernel's new records into events, from where the cursor stands."""
+
     def __init__(self, host_root: str, cursor: Cursor) -> None:
         self.cursor = cursor
-        self.behind = False
+        self.behind = False  # the last read left records unread
         self._path = os.path.join(host_root, "dev/kmsg")
         self._patterns = kernel_patterns.load()
-        self._fd: int | None = None
-        self._plain = False
+        self._reader: _KmsgDevice | _KmsgFile | None = None
         self._report_ends = -1  # the last sequence number that can belong to the latest report
 
     def fileno(self) -> int | None:
-        """What to wait on. A plain file is always readable, so it is polled instead."""
-        return None if self._plain else self._fd
+        """Returns a descriptor that is readable when there are new records, if there is one."""
+        return self._reader.fileno() if self._reader else None
 
     def read(self, now: float) -> tuple[list[Event], list[Gap]]:
+        """Returns the events among the next records, and a gap if any could not be read."""
         since = min(self.cursor.read_at or now, now)
         self.behind = False
         try:
-            records, lost = self._read_file() if self._open() else self._read_device()
-            written = os.stat(self._path).st_mtime if self._plain else None
+            if self._reader is None:
+                self._reader = (_KmsgFile if stat.S_ISREG(os.stat(self._path).st_mode) else _KmsgDevice)(self._path)
+            records, lost, self.behind, written = self._reader.read(self.cursor)
         except OSError as error:
             self.close()
             return [], [Gap(locations.NODE, SOURCE, since, now, f"{self._path}: {error.strerror}")]
@@ -58,9 +130,9 @@ class KernelLog:
         return events, gaps
 
     def close(self) -> None:
-        if self._fd is not None:
-            os.close(self._fd)
-            self._fd = None
+        if self._reader:
+            self._reader.close()
+            self._reader = None
 
     def _is_worth_sending(self, event: Event, sequence: int) -> bool:
         """Every event is uploaded, and may wake the server. Any warning has a call trace, which says nothing."""
@@ -69,46 +141,6 @@ class KernelLog:
         if event.name in kernel_reports.DETAILS:
             return sequence <= self._report_ends
         return event.name != "kernel.unplaced"
-
-    def _open(self) -> bool:
-        if self._fd is None:
-            self._plain = stat.S_ISREG(os.stat(self._path).st_mode)
-            if not self._plain:
-                self._fd = os.open(self._path, os.O_RDONLY | os.O_NONBLOCK)
-        return self._plain
-
-    def _read_device(self) -> tuple[list[kmsg.Record], bool]:
-        assert self._fd is not None
-        records, lost = [], False
-        for _ in range(RECORDS_PER_READ):
-            try:
-                data = os.read(self._fd, 8192)
-            except BrokenPipeError:
-                continue  # the jump in the sequence numbers tells
-            except BlockingIOError:
-                break
-            if not data:
-                raise OSError(0, "it is neither the kernel log nor a plain file")
-            if (record := kmsg.parse(data)) and record.sequence > self.cursor.position:
-                lost |= record.sequence > self.cursor.position + 1
-                self.cursor.position = record.sequence
-                records.append(record)
-        else:
-            self.behind = True
-        return records, lost
-
-    def _read_file(self) -> tuple[list[kmsg.Record], bool]:
-        size, start = os.stat(self._path).st_size, max(self.cursor.position, 0)
-        if size == start:
-            return [], False
-        start = start if size > start else 0
-        with open(self._path, "rb") as file:
-            file.seek(start)
-            data = file.read(RECORDS_PER_READ * 128)
-        self.behind = start + len(data) < size
-        whole = data.rfind(b"\n") + 1 or (len(data) if self.behind else 0)  # a half-written line can wait
-        self.cursor.position = start + whole
-        return [record for line in data[:whole].split(b"\n") if (record := kmsg.parse(line))], False
 
     def _date(self, record: kmsg.Record, now: float, written: float | None) -> float:
         """The kernel's clock drifts by seconds, but a new record is certainly newer than the last read."""

@@ -42,7 +42,9 @@ def may_be_tool_output(head: bytes, parsers: Sequence[ToolParser]) -> bool:
 def read(data: bytes, parsers: Sequence[ToolParser] = ()) -> ToolOutput:
     """A prefix or a wrapped line can be the tool's own layout, so the fullest reading counts."""
     parsers = parsers or every_reader()  # TRANSITIONAL
-    return max((_read(texts, parsers, is_a_bug_report(data)) for texts in _interpretations(data)), key=lambda output: output.size
+    return max(
+        (_read(texts, parsers, is_a_bug_report(data)) for texts in _interpretations(data)),
+        key=lambda output: output.size,
     )
 
 

@@ -1,6 +1,5 @@
 """Finds and opens a job's output. This runs only after the process has become the job's owner for good."""
 
-from harbor_slurm.util import disk
 import os
 from collections.abc import Mapping
 from itertools import islice
@@ -10,6 +9,7 @@ from msgspec import Struct
 from harbor_slurm.parsers.throughput_times import SKEW
 from harbor_slurm.schedulers.runtime import JobEvent, LogPaths
 from harbor_slurm.schedulers.runtime_backend import job_runtime
+from harbor_slurm.util import disk
 
 MOST_FILES = 8
 Places = LogPaths  # TRANSITIONAL

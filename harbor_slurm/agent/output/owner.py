@@ -1,13 +1,11 @@
 """Turns a forked child into a job's owner, for good."""
 
-import codecs
 import os
 
 from harbor_slurm.collectors.forked import become_user
 from harbor_slurm.schedulers.runtime import JobEvent
 from harbor_slurm.schedulers.runtime_backend import job_runtime
 
-codecs.lookup("cp1252")  # loaded now: the owner may have no right to read Python's files
 
 
 def become_owner(call: JobEvent) -> str:
