@@ -1,7 +1,8 @@
 """The evidence gathered since the last bundle, thinned as it comes in."""
 
+from functools import lru_cache
 from harbor_slurm.model.bundle import HookEvent, Table
-from harbor_slurm.model.readings import READINGS
+from harbor_slurm.model.readings import READINGS, reading
 from harbor_slurm.model.records import Event, Gap
 
 Row = tuple[float, dict[str, float]]
@@ -10,9 +11,14 @@ BURST = 10.0
 MAX_EVENTS = 300
 MAX_ROWS = 200
 SWING, MAX_SWINGS = 1.6, 24  # a factor; rows
-_SWINGING = [name for name, reading in READINGS.items() if reading.swings]
-_STEADY = frozenset(name for name, reading in READINGS.items() if reading.kind != "gauge" and not reading.busy)
-_ALARMS = frozenset(name for name, reading in READINGS.items() if reading.alarm)
+_SWINGING = [name for name, kind in READINGS.items() if kind.swings]
+_ALARMS = frozenset(name for name, kind in READINGS.items() if kind.alarm)
+
+
+@lru_cache(512)
+def _steady_among(names: tuple[str, ...]) -> list[str]:
+    """Returns the readings that should not change in healthy use: states and error counters."""
+    return [name for name in names if reading(name).kind != "gauge" and not reading(name).busy]
 
 
 class _Track:
@@ -27,7 +33,7 @@ class _Track:
     def add(self, row: Row, keep: bool) -> list[str]:
         time, values = row
         steady = self.steady
-        changed = [name for name in _STEADY.intersection(values) if steady.get(name) != values[name]]
+        changed = [name for name in _steady_among(tuple(values)) if steady.get(name) != values[name]]
         alarms = [name for name in changed if name in _ALARMS and (name in steady or _raised(name, values[name]))]
         # A counter that ticks all the time must not defeat the thinning.
         swung = [

@@ -1,5 +1,11 @@
-"""Each reading's unit and kind, declared once. A name that is not here is kept, as a gauge."""
+"""Each reading's unit and kind, declared once.
 
+A new reading needs no declaration if its name has the form `family.what_suffix`, with a suffix from `_BY_SUFFIX`.
+Declare it here to give it an expected value, an alarm, a trend or a rate. Any other name is stored, as a gauge, but
+no signature may use it.
+"""
+
+from functools import lru_cache
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -267,11 +273,51 @@ _MACHINE = {
     "job.gpu_utilization": Reading("gauge", "Utilization of the job's GPUs there", "%"),
     "host.clock_offset": Reading("gauge", "Clock ahead of the server's", "s"),
 }
-READINGS = _GPU | _PCIE | _NETWORK | _STORAGE | _MACHINE
+# The ends of names that need no declaration, as in Prometheus. No declared name has one, so typos are caught.
+_BY_SUFFIX: dict[str, tuple[Literal["gauge", "counter", "state"], str]] = {
+    "total": ("counter", ""),
+    "flag": ("state", "flag"),
+    "level": ("gauge", ""),
+    "celsius": ("gauge", "C"),
+    "percent": ("gauge", "%"),
+    "seconds": ("gauge", "s"),
+    "volts": ("gauge", "V"),
+    "watts": ("gauge", "W"),
+}
+
+
+@lru_cache(4096)
+def _from_its_name(name: str | None) -> Reading | None:
+    """Returns what a name such as `host.context_switches_total` says of its reading."""
+    words, _, suffix = (name or "").partition(".")[2].rpartition("_")
+    if not words or suffix not in _BY_SUFFIX:
+        return None
+    kind, unit = _BY_SUFFIX[suffix]
+    return Reading(kind, words.replace("_", " ").capitalize(), unit)
+
+
+class _Readings(dict[str, Reading]):
+    """The declared readings. A look-up also finds any reading whose name says what it is; iterating does not."""
+
+    def __missing__(self, name: str) -> Reading:
+        if described := _from_its_name(name):
+            return described
+        raise KeyError(name)
+
+    def __contains__(self, name: Any) -> bool:
+        return name in _DECLARED or _from_its_name(name) is not None
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return _DECLARED.get(name) or _from_its_name(name) or default
+
+
+_DECLARED = _GPU | _PCIE | _NETWORK | _STORAGE | _MACHINE
+READINGS: dict[str, Reading] = _Readings(_DECLARED)
 GPU_SOURCES = ("nvml",)  # the collectors that read GPUs through their driver, one for each vendor
 VITAL = [name for name, kind in READINGS.items() if kind.vital]
 RATED = frozenset(name for name, kind in READINGS.items() if kind.rated)
 
 
 def reading(name: str) -> Reading:
-    return READINGS.get(name) or Reading("gauge", name)
+    """Returns what is known of a reading. An unknown one is a gauge."""
+    return _DECLARED.get(name) or _from_its_name(name) or Reading("gauge", name)
