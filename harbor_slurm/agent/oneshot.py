@@ -51,7 +51,7 @@ def _sizes_of_its_output(words: list[str], until: float) -> str:
     from harbor_slurm.schedulers.runtime_backend import job_runtime
 
     if call := job_runtime().parse_event(words):
-        sizes.note(call, until - time.time())
+        sizes.note(call, min(until - time.time(), sizes.LONGEST_WAIT))
     return msgspec.json.encode(call and call.sizes).decode()
 
 

@@ -180,7 +180,7 @@ class Recorder:
         if time.time() - call.called > LATE_CALL + (call.called % 1 == 0):
             return False
         if self._reads_output:
-            sizes.note(call, self._hook_deadline - 0.7, caller.keep_waiting)
+            sizes.note(call, min(self._hook_deadline - 0.7, sizes.LONGEST_WAIT), caller.keep_waiting)
         if call.hook == "epilog":
             caller.keep_waiting()
         else:

@@ -1,5 +1,6 @@
 """How long a job's output files were before it began: with `--open-mode=append`, Slurm keeps what they hold."""
 
+import errno
 import os
 import zlib
 from collections.abc import Callable
@@ -12,39 +13,47 @@ from harbor_slurm.schedulers.runtime import JobEvent, Size, Sizes
 from harbor_slurm.schedulers.runtime_backend import job_runtime
 from harbor_slurm.util.disk import open_regular
 
-PATIENCE = 2.0  # seconds for which the Prolog may wait
+LONGEST_WAIT = 2.0  # seconds for which the Prolog may wait
+_NO_SUCH_FILE = (errno.ENOENT, errno.ENOTDIR, 0)  # 0: it is a folder, a pipe or a device
 MOST_FILES = 32
 CHECKED = 256  # bytes before a place, by which a rewritten file is known
 _last: Forked[Sizes] | None = None
 
 
-def note(call: JobEvent, seconds: float = PATIENCE, waiting: Callable[[], None] = lambda: None) -> None:
+def note(call: JobEvent, seconds: float, waiting: Callable[[], None] = lambda: None) -> None:
     """Before a Prolog returns. Most jobs cost nothing, since their files bear their ids and cannot exist yet."""
     global _last
     if call.hook != "prolog" or call.uid is None or not call.workdir or call.hosts()[:1] not in ([], [call.node]):
         return
     patterns = job_runtime().logs_that_may_exist(call)
+
+    def as_owner() -> Sizes:
+        become_owner(call)
+        return measure(call.workdir, patterns, call.job)
+
     if not patterns:
         call.sizes = Sizes()
     elif not (_last and _last.timed_out and not _last.gone()):  # a hung file system gets one process, and one job
         waiting()
         with suppress(OSError):
-            _last = Forked(lambda: _measure(call, patterns), Sizes, min(seconds, PATIENCE), nice=0)
+            _last = Forked(as_owner, Sizes, seconds, nice=0)
             call.sizes = _last.wait()
 
 
-def _measure(call: JobEvent, patterns: list[str]) -> Sizes:
-    become_owner(call)
+def measure(workdir: str, patterns: list[str], job: str) -> Sizes:
+    """Returns the size of each file that fits. Where a file system fails, a file that is not listed may still exist."""
     sizes = Sizes()
-    for pattern in patterns:
-        paths = job_runtime().files_fitting(os.path.join(call.workdir, pattern), {"j": call.job, "J": call.job})
-        for at, path in enumerate(islice(paths, MOST_FILES + 1)):
-            sizes.whole &= at < MOST_FILES
-            with suppress(OSError):
+    for pattern in (os.path.join(workdir, pattern) for pattern in patterns):
+        paths = list(islice(job_runtime().files_fitting(pattern, {"j": job, "J": job}), MOST_FILES + 1))
+        sizes.whole &= len(paths) <= MOST_FILES
+        for path in paths or [os.path.dirname(pattern)]:  # a search hides its folder's errors
+            try:
                 file, info = open_regular(path)
                 with file:
                     size = Size(info.st_size, str(info.st_mtime_ns), check(file.fileno(), info.st_size))
                     sizes.by_inode[str(info.st_ino)] = size
+            except OSError as error:
+                sizes.whole &= error.errno in _NO_SUCH_FILE
     return sizes
 
 
