@@ -1,6 +1,12 @@
 """Which GPUs the recorder may touch. An open NVML handle blocks a reset, and sites reset GPUs between jobs."""
 
+from __future__ import annotations
+
 import time
+
+TYPE_CHECKING = False  # the one-shot hook imports this before it answers
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 REST = 60.0  # seconds for which a GPU is not opened after its job
 GPU_LOCK = "nvml.lock"  # in the node's folder: a one-shot hook holds it while it reads the GPUs
@@ -9,15 +15,15 @@ GPU_LOCK = "nvml.lock"  # in the node's folder: a one-shot hook holds it while i
 class GpuAccess:
     """A job's GPUs are held open, which also keeps their counters alive. Then they rest, untouched."""
 
-    def __init__(self, rest: float = REST) -> None:
-        self._rest = rest
+    def __init__(self, rest: float = REST, clock: Callable[[], float] = time.monotonic) -> None:
+        self._rest, self._clock = rest, clock
         self._resting: dict[str, float] = {}
         self._assigned: list[str] = []
         self._released_until = 0.0
 
     @property
     def released(self) -> bool:
-        return time.monotonic() < self._released_until
+        return self._clock() < self._released_until
 
     @property
     def held(self) -> list[str]:
@@ -25,24 +31,24 @@ class GpuAccess:
 
     def release(self, seconds: float) -> None:
         """For planned work, even a job's."""
-        self._released_until = time.monotonic() + seconds
+        self._released_until = self._clock() + seconds
 
     def assign(self, by_job: dict[str, list[str]]) -> None:
         held = {location for gpus in by_job.values() for location in gpus}
-        now = time.monotonic()
+        now = self._clock()
         self._resting |= dict.fromkeys(set(self._assigned) - held, now + self._rest)
         self._resting = {location: until for location, until in self._resting.items() if location not in held}
         self._assigned = sorted(held)
 
     def rest(self, gpus: list[str]) -> None:
-        self._resting |= dict.fromkeys(set(gpus) - set(self._assigned), time.monotonic() + self._rest)
+        self._resting |= dict.fromkeys(set(gpus) - set(self._assigned), self._clock() + self._rest)
 
     def resting(self) -> set[str]:
-        now = time.monotonic()
+        now = self._clock()
         return {location for location, until in self._resting.items() if until > now}
 
     def awake(self, gpus: list[str]) -> list[str] | None:
         """Those that may be read briefly. None: all, also ones that are not known yet."""
-        now = time.monotonic()
+        now = self._clock()
         self._resting = {location: until for location, until in self._resting.items() if until > now}
         return [location for location in gpus if location not in self._resting] if self._resting else None

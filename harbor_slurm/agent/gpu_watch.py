@@ -9,7 +9,6 @@ from functools import partial
 from harbor_slurm.agent import snapshot, spool
 from harbor_slurm.agent.bundle_builder import Alarm, BundleBuilder
 from harbor_slurm.agent.gpu_access import GpuAccess
-from harbor_slurm.agent.intervals import Intervals
 from harbor_slurm.agent.jobs import OpenJobs
 from harbor_slurm.agent.registry import entries_for, host_of, is_on, maker
 from harbor_slurm.agent.source import Source
@@ -46,12 +45,14 @@ class SnapshotRequest:
 
 
 class GpuWatch:
-    def __init__(self, settings: Settings, builder: BundleBuilder, jobs: OpenJobs, intervals: Intervals) -> None:
+    def __init__(
+        self, settings: Settings, builder: BundleBuilder, jobs: OpenJobs, access: GpuAccess, hung_after: float
+    ) -> None:
         self._builder, self._jobs, self._hook_deadline = builder, jobs, settings.hook_deadline
-        self._access = GpuAccess(intervals.rest)
+        self._access = access
         host, self.sources = host_of(settings), list[Source]()
         for entry in (entry for entry in entries_for(settings) if entry.at_hook and entry.make):
-            source = Source(entry.name, partial(Child, maker(entry, host), deadline=intervals.hung_after))
+            source = Source(entry.name, partial(Child, maker(entry, host), deadline=hung_after))
             self.sources += [source] if is_on(settings, entry.name) else []
             if entry.name in GPU_SOURCES:
                 self._driver = source  # the only one that opens GPUs

@@ -10,6 +10,7 @@ from functools import partial
 from harbor_slurm.agent import spool, state
 from harbor_slurm.agent.bundle_builder import Alarm, BundleBuilder
 from harbor_slurm.agent.collector_scheduler import START_GAP, CollectorScheduler
+from harbor_slurm.agent.gpu_access import GpuAccess
 from harbor_slurm.agent.gpu_watch import GpuWatch, SnapshotRequest
 from harbor_slurm.agent.intervals import Intervals, Schedule
 from harbor_slurm.agent.jobs import OpenJobs
@@ -48,7 +49,7 @@ class Recorder:
         ring = Ring(node_dir.ring)
         self._builder = BundleBuilder(settings, node_dir, resident=True, ring=ring)
         self._jobs = OpenJobs(node_dir.jobs, self._builder.boot)
-        self._gpus = GpuWatch(settings, self._builder, self._jobs, intervals)
+        self._gpus = GpuWatch(settings, self._builder, self._jobs, GpuAccess(intervals.rest), intervals.hung_after)
         self._collectors = CollectorScheduler(settings, self._builder, intervals.tick / Intervals.tick)
         self._uploader = Uploader(settings, config_path, intervals.retry)
         self._upload_scheduler = UploadScheduler(self._builder, ring, self._uploader, self._schedule)

@@ -1,6 +1,7 @@
 """The evidence gathered since the last bundle, thinned as it comes in."""
 
 from functools import lru_cache
+
 from harbor_slurm.model.bundle import HookEvent, Table
 from harbor_slurm.model.readings import READINGS, reading
 from harbor_slurm.model.records import Event, Gap

@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -63,6 +64,10 @@ class Host:
 
     def lacks(self, *tools: str) -> str | None:
         return next((f"{tool} is not installed" for tool in tools if not self.command(tool)), None)
+
+    def wait(self, seconds: float) -> None:
+        """Lets the machine's time pass."""
+        time.sleep(seconds)
 
     def run(self, watchdog: Watchdog, tool: str, *arguments: str, seconds: float = TOOL_SECONDS, feed: str = "") -> str:
         """Its output, whatever its exit status: several tools print good rows and then fail on one."""

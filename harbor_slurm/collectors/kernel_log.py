@@ -1,9 +1,9 @@
 """Follows the kernel log. It never blocks, so it needs no child."""
 
-from typing import NamedTuple
 import os
 import stat
 import time
+from typing import NamedTuple
 
 from msgspec import Struct
 

@@ -16,7 +16,6 @@ from harbor_slurm.collectors.mount_table import Mount, mount_table, shared_mount
 from harbor_slurm.collectors.sample import ReadRequest, Sample
 
 SOURCE = "mounts"
-HUNG_AFTER = 5.0
 REMOUNT_TAKES = 2.0
 _NONE = "no shared file system is mounted"
 
@@ -26,8 +25,8 @@ def why_absent(host: Host) -> str | None:
 
 
 class MountsCollector:
-    def __init__(self, host: Host) -> None:
-        self._host = host
+    def __init__(self, host: Host, hung_after: float = 5) -> None:
+        self._host, self._hung_after = host, hung_after
         self._probes: dict[str, tuple[threading.Thread, float]] = {}
 
     def read(self, request: ReadRequest, watchdog: Watchdog) -> Sample:
@@ -36,7 +35,7 @@ class MountsCollector:
         table, kept = mount_table(self._host), KeptMounts.recall(request.memo)
         kept.learn(self._host, table, sample.time, idle=request.jobs == [])
         if kept.note_missed(gone := kept.gone(self._host, table)):
-            time.sleep(REMOUNT_TAKES)
+            self._host.wait(REMOUNT_TAKES)
             kept.note_missed(gone := kept.gone(self._host, table := mount_table(self._host)))
         sample.memo = msgspec.to_builtins(kept)
         mounts = shared_mounts(
@@ -51,7 +50,7 @@ class MountsCollector:
         for mount in mounts:
             watchdog.beat()
             thread, started = self._probes[mount.location]
-            thread.join(max(started + HUNG_AFTER - time.monotonic(), 0))
+            thread.join(max(started + self._hung_after - time.monotonic(), 0))
             mount.describe(sample)
             sample.values[mount.location] = {"storage.hung": int(thread.is_alive())}
         self._add_presence(sample, shared_mounts(self._host, False, table), gone)

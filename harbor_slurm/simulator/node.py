@@ -35,6 +35,9 @@ class _SimulatedHost(Host):
     def command(self, tool: str) -> list[str] | None:
         return [tool] if self.machine and any(line.startswith(f"{tool} ") for line in self.machine.answers) else None
 
+    def wait(self, seconds: float) -> None:
+        """Returns at once: a simulated machine does not change during a reading."""
+
     def run(self, watchdog: Watchdog, tool: str, *arguments: str, seconds: float = 0, feed: str = "") -> str:
         line = " ".join([tool, *(word.rpartition("/")[2] for word in arguments)])
         if line == "ipmitool sel time get":

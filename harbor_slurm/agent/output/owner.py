@@ -7,7 +7,6 @@ from harbor_slurm.schedulers.runtime import JobEvent
 from harbor_slurm.schedulers.runtime_backend import job_runtime
 
 
-
 def become_owner(call: JobEvent) -> str:
     """Returns the owner's home."""
     assert call.uid is not None and call.gid is not None

@@ -32,7 +32,6 @@ from harbor_slurm.schedulers.runtime_backend import job_runtime
 from harbor_slurm.util import disk
 
 log = logging.getLogger(__name__)
-DEADLINE = 20.0
 QUIET_POLLS = 2  # a job that has stopped printing progress is told of at every second
 PATIENT_POLLS = 20  # after which one that has never printed any is looked at as seldom
 AT_ONCE = 8  # looks started at one tick
@@ -80,8 +79,9 @@ class ProgressFollower:
         put: Callable[[bytes, str], None],
         site: Sequence[SitePattern] = (),
         every: float = Intervals.follow,
+        deadline: float = 20,
     ) -> None:
-        self._settings, self._put, self._every = settings, put, every
+        self._settings, self._put, self._every, self._deadline = settings, put, every, deadline
         self._formats = throughput_formats.load(tuple(site)) if settings.read_job_output else None
         self._boot = identity.boot_id(settings.host_root)
         self._path = state.NodeDir(settings.state_dir).followed
@@ -180,7 +180,7 @@ class ProgressFollower:
             followed.due = now + self._every * (QUIET_POLLS if is_silent else 1)
             followed.tries += not followed.cursor
             poll = partial(_read_as_owner, self._settings, calls[job], followed.cursor, formats)
-            self._polls[job] = _Poll(followed.called, Forked(poll, _Reply, DEADLINE, MAX_BYTES))
+            self._polls[job] = _Poll(followed.called, Forked(poll, _Reply, self._deadline, MAX_BYTES))
 
     def _add_redirected(self, cursor: Cursor, job: str) -> None:
         """The first two files of the latest step. The names that Slurm gave stay."""

@@ -125,7 +125,7 @@ class _Reader:
     def _read(self, log: LogFile, file: IO[bytes], info: os.stat_result, start: int, most: int) -> None:
         is_named_for_the_job = search.names_the_job(log.path, self.workdir, self.values)
         digests: list[Digest] = []
-        if log.appended and (self.call.restarted or not is_named_for_the_job) and _born(log.path) < self.started:
+        if log.appended and (self.call.restarted or not is_named_for_the_job) and birth_time(log.path) < self.started:
             start = min(log.own_from, info.st_size) or info.st_size
             digests = self._of_an_appended_file(log.path, file, start, most, is_all=start == info.st_size)
         if start < info.st_size or not digests:
@@ -152,7 +152,7 @@ class _Reader:
         return [digest]
 
 
-def _born(path: str) -> int:
+def birth_time(path: str) -> int:
     """0 where the file system does not tell. Python has no statx."""
     with suppress(OSError, ValueError):
         return int(subprocess.run(["/usr/bin/stat", "-L", "--format=%W", "--", path], capture_output=True).stdout)

@@ -34,9 +34,7 @@ from harbor_slurm.schedulers.runtime import JobEvent
 from harbor_slurm.util import buildcache
 from harbor_slurm.util.errors import HarborError
 
-DEADLINE = 20.0
 SENDING = 50  # seconds, with the server
-MAX_BYTES = 3 << 20
 MAX_DUMP_BYTES = 256 << 10
 T = TypeVar("T")
 
@@ -59,11 +57,13 @@ def collect(settings: config.Settings, task: ReadTask, site: Sequence[SitePatter
     )
 
 
-def read_as_owner(task: ReadTask, site: Sequence[SitePattern] = ()) -> Output:
+def read_as_owner(
+    task: ReadTask, site: Sequence[SitePattern] = (), deadline: float = 20, max_bytes: int = 3 << 20
+) -> Output:
     pattern_set.load("job")  # the owner may have no right to read Harbor's files
     formats = throughput_formats.load(tuple(site))
-    call, until = task.call, time.monotonic() + DEADLINE
-    logs = _as_owner(call, lambda home: output_reader.read(task, home, formats), Logs, DEADLINE, MAX_BYTES)
+    call, until = task.call, time.monotonic() + deadline
+    logs = _as_owner(call, lambda home: output_reader.read(task, home, formats), Logs, deadline, max_bytes)
     if isinstance(logs, str):
         return Output(
             [], [f"{'it' if task.in_charge else f'its files on {call.node}'} {logs}"], partial=not task.in_charge
@@ -71,7 +71,7 @@ def read_as_owner(task: ReadTask, site: Sequence[SitePattern] = ()) -> Output:
     if task.in_charge and not task.interim and (log_paths := logs.log_paths) and log_paths.started:
         # In a fork of their own, since a hung home must not cost the log.
         read_dumps = partial(output_dumps.read, workdir=log_paths.workdir, started=log_paths.started, ended=call.called)
-        seconds = max(until - time.monotonic(), DEADLINE / 4)
+        seconds = max(until - time.monotonic(), deadline / 4)
         dumps = _as_owner(call, read_dumps, Output, seconds, MAX_DUMP_BYTES)
         if isinstance(dumps, str):
             dumps = Output([], [f"its flight-recorder dumps {dumps}"])
