@@ -1,1 +1,4 @@
-"""Works out readings and events from other evidence: rates, speeds, stalls and stragglers. No I/O."""
+"""Pure statistics on a case's evidence: derived readings, speed, stalls and latency.
+
+Unlike the engine, this package may name readings, events and tags.
+"""

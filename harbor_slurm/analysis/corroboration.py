@@ -19,40 +19,44 @@ _SIGNS = {
 
 
 def borne_out(case: Case) -> list[Event]:
-    """How much the GPU must have shown is for the signatures to say."""
+    """Returns a copy of each such line on each GPU that showed the same trouble at about that time.
+
+    How much the GPU must have shown is for the signatures to say.
+    """
     parts = {part.id: part for part in case.parts}
-    said = [event for event in case.events if event.name in _SIGNS and event.basis == "job" and event.part in parts]
-    if not said:
+    printed = [event for event in case.events if event.name in _SIGNS and event.basis == "job" and event.part in parts]
+    if not printed:
         return []
     reached, signs = Dependencies(case.links).paths(JOB), _signs(case)
-    found: dict[tuple[str, str], Event] = {}
-    for event in sorted(said, key=lambda event: event.time):
+    copies: dict[tuple[str, str], Event] = {}
+    for event in sorted(printed, key=lambda event: event.time):
         earliest, latest = event.between or (event.time, event.last or event.time)
         if event.between and case.job and case.job.end and not case.at_its_word:
             earliest = max(earliest, min(latest, case.job.end) - LINGERS)
         for name in _SIGNS[event.name]:
-            for place, spans in signs[name].items():
-                if place not in reached or place not in parts or (place, event.name) in found:
+            for gpu, spans in signs[name].items():
+                if gpu not in reached or gpu not in parts or (gpu, event.name) in copies:
                     continue
-                offset = case.clock_offsets.get(parts[place].node or "", 0)
+                offset = case.clock_offsets.get(parts[gpu].node or "", 0)
                 own = case.clock_offsets.get(parts[event.part].node or "", 0)
                 near = any(
                     start - offset <= latest - own + AFTER and end - offset >= earliest - own - BEFORE
                     for start, end in spans
                 )
-                nodes = {parts[event.part].node, parts[place].node}
+                nodes = {parts[event.part].node, parts[gpu].node}
                 if near and len(nodes - {None, UNNAMED}) < 2:
-                    found[place, event.name] = _moved(event, place, offset - own)
-    return list(found.values())
+                    copies[gpu, event.name] = _moved(event, gpu, offset - own)
+    return list(copies.values())
 
 
-def _moved(event: Event, place: str, shift: float) -> Event:
+def _moved(event: Event, part: str, shift: float) -> Event:
+    """Returns the job's line as a machine's evidence on this part, by that node's clock."""
     between = event.between and (event.between[0] + shift, event.between[1] + shift)
-    return replace(event, part=place, basis="machine", time=event.time + shift, last=None, between=between, fields={})
+    return replace(event, part=part, basis="machine", time=event.time + shift, last=None, between=between, fields={})
 
 
 def _signs(case: Case) -> dict[str, dict[str, list[tuple[float, float]]]]:
-    """By sign and part, the spans in which it showed."""
+    """Returns, by sign and part, the spans in which the sign showed."""
     wanted = {name for names in _SIGNS.values() for name in names}
     signs: dict[str, dict[str, list[tuple[float, float]]]] = {name: defaultdict(list) for name in wanted}
     for series in case.series:

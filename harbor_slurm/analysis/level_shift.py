@@ -11,12 +11,14 @@ FAINT_DROP, FAINT_ERRORS = 0.035, 3.0  # enough where a fault came at the same t
 LEAST_BEFORE, LEAST_SLOW = 5, 4
 STANDARD_ERRORS, AT_THE_EDGE = 4.5, 3.5
 BEYOND_DRIFT = 0.15
-ABRUPT = 0.6  # the share of a fall that must come at its start; less is drift
+ABRUPT = 0.6  # the fraction of a fall that must come at its start; less is drift
 _TRIED_DROPS = (0.05, 0.2)
 _BLOCKS = 5
 
 
 class Shift(NamedTuple):
+    """The stretch from `start` up to `stop`, with the level before it and the level during it."""
+
     start: int
     stop: int
     before: float
@@ -28,7 +30,7 @@ class Shift(NamedTuple):
 
 
 def falls(values: Sequence[float]) -> list[Shift]:
-    """The stretches that lie clearly below what came before them. They may overlap."""
+    """Returns the stretches that lie clearly below what came before them. They may overlap."""
     count = len(values)
     if count < LEAST_BEFORE + LEAST_SLOW:
         return []
@@ -50,7 +52,7 @@ def falls(values: Sequence[float]) -> list[Shift]:
 
 
 def faint_fall(values: Sequence[float]) -> tuple[Shift, int, int] | None:
-    """The likeliest step down that lasts to the end, with the first and last place at which it may have come."""
+    """Returns the likeliest step down that lasts to the end, with the first and last index that it may be at."""
     count = len(values)
     if count < LEAST_BEFORE + LEAST_SLOW:
         return None
@@ -72,14 +74,14 @@ def faint_fall(values: Sequence[float]) -> tuple[Shift, int, int] | None:
 
 
 def like_dips(values: Sequence[float], shift: Shift) -> int:
-    """How many other stretches are about as low and at least half as long."""
+    """Counts the other stretches that are about as low and at least half as long."""
     others = _runs_below(values, shift.before, shift.drop)
     least = (shift.stop - shift.start) / 2
     return sum(stop - start >= least for _, start, stop in others if stop <= shift.start or start >= shift.stop)
 
 
 def is_climbing(values: Sequence[float], to: float) -> bool:
-    """Whether it is on its way back, as a warm-up is, or a smoothed rate after a pause."""
+    """Returns whether the level is on its way back to `to`, as in a warm-up, or a smoothed rate after a pause."""
     third = max(len(values) // 3, 1)
     first, last = median(values[:third]), median(values[-third:])
     rises = [later - value for value, later in pairwise(values[-5:])]
@@ -88,7 +90,7 @@ def is_climbing(values: Sequence[float], to: float) -> bool:
 
 
 def uncertainty(*parts: Sequence[float]) -> float:
-    """The standard error of a level, or of the difference of two, allowing for noise that has a memory."""
+    """Returns the standard error of a level, or of the difference of two, allowing for autocorrelated noise."""
     residuals = [value - level for part in parts for level in [median(part)] for value in part]
     noise = _spread(residuals)
     jitter = _spread([later - value for part in parts for value, later in pairwise(part)]) / math.sqrt(2)
@@ -100,18 +102,21 @@ def uncertainty(*parts: Sequence[float]) -> float:
 
 
 def _stretches(values: Sequence[float], level: float, drop: float) -> list[tuple[int, int]]:
-    """The longest that is nearer `level - drop` than `level`, and the one that is still going on."""
+    """Returns the longest stretch that is nearer `level - drop` than `level`, and the last such stretch."""
     runs = _runs_below(values, level, drop)
-    found = [(start, stop) for _, start, stop in sorted(runs)[-1:] + runs[-1:]]
+    stretches = [(start, stop) for _, start, stop in sorted(runs)[-1:] + runs[-1:]]
     # A stray reading or two at the very end is no recovery.
-    found = [
-        (start, len(values) if len(values) - stop <= min(2, (stop - start) // 8) else stop) for start, stop in found
+    stretches = [
+        (start, len(values) if len(values) - stop <= min(2, (stop - start) // 8) else stop) for start, stop in stretches
     ]
-    return [(start, stop) for start, stop in found if stop - start >= LEAST_SLOW]
+    return [(start, stop) for start, stop in stretches if stop - start >= LEAST_SLOW]
 
 
 def _runs_below(values: Sequence[float], level: float, drop: float) -> list[tuple[float, int, int]]:
-    """A cumulative sum in which no reading counts for more than one, so that a spike decides nothing."""
+    """Returns each low stretch's score, start and stop.
+
+    The score is a cumulative sum in which no reading counts for more than one, so that a spike decides nothing.
+    """
     runs, middle, scale = [], level - drop / 2, 2 / drop
     total, best, start, stop = 0.0, 0.0, 0, 0
     for index, value in enumerate(values):
@@ -127,6 +132,7 @@ def _runs_below(values: Sequence[float], level: float, drop: float) -> list[tupl
 
 
 def _is_clear(values: Sequence[float], shift: Shift) -> bool:
+    """Returns whether the fall is abrupt, and larger than noise and drift can account for."""
     before, during = values[: shift.start], values[shift.start : shift.stop]
     near = max(min(len(before), len(during)) // 4, LEAST_SLOW)
     last, first = before[-near:], during[:near]
@@ -143,7 +149,7 @@ def _is_clear(values: Sequence[float], shift: Shift) -> bool:
 
 
 def _wander(*parts: Sequence[float]) -> float:
-    """How far the level strays within the parts, which the noise between neighbours does not show."""
+    """Returns how far the level strays within the parts, which the noise between neighbours does not show."""
     strays = []
     for part in parts:
         size, level = max(len(part) // _BLOCKS, 8), median(part)
@@ -153,7 +159,7 @@ def _wander(*parts: Sequence[float]) -> float:
 
 
 def _spread(residuals: Sequence[float]) -> float:
-    """A standard deviation that outliers hardly move."""
+    """Returns a standard deviation that outliers hardly move."""
     if not residuals:
         return 0
     sizes = sorted(map(abs, residuals))

@@ -6,7 +6,10 @@ AGREEMENT = 2 / 3
 
 
 def usual_among(own: float, same_slot: Counter[float], same_node: Counter[float]) -> float:
-    """Slots can differ by design, so the same slot of other nodes counts before this node's other slots."""
+    """Returns the highest value that enough of a device's peers reach, or `own` if there is none.
+
+    Slots can differ by design, so the same slot of other nodes counts before this node's other slots.
+    """
     if same_slot and max(same_slot) <= own:
         return own
     pool = same_slot if same_slot.total() > 1 else same_slot + same_node
@@ -15,5 +18,5 @@ def usual_among(own: float, same_slot: Counter[float], same_node: Counter[float]
 
 
 def enough(agreeing: int, others: int) -> bool:
-    """Two thirds, counting the device that is being judged."""
+    """Returns whether at least two peers agree, and make up two thirds of all, counting the device itself."""
     return agreeing >= max(2, AGREEMENT * (others + 1))

@@ -10,20 +10,28 @@ from harbor_slurm.model.records import Point
 Columns = dict[str, list[Point]]
 Interval = tuple[float, float, float]  # start, end and value
 LIFETIME_INTERVALS = 20  # a lifetime mean is a baseline once it rests on this many intervals' worth
-LATELY, OFTEN = 86_400, 0.1  # a level is no fluke if it held for this share of the part's last day of work
+LATELY, OFTEN = 86_400, 0.1  # a level is no fluke if it held for this fraction of the part's last day of work
 
 
 def last_at_full_speed(case: Case) -> float:
-    """When the last of a slow job's faster runs ended. A fault that has lasted since then must not become usual."""
-    faster = case.speed.runs if case.speed and case.speed.slow else []
-    return max((run.end for run in case.earlier_runs if run.id in faster), default=0)
+    """Returns when the last of a slow job's faster runs ended. A fault that began later must not become usual."""
+    return max((run.end for run in case.baseline_runs()), default=0) if case.slowdown else 0
 
 
 def usual(rate: Rate, now: Columns, history: list[Columns], until: float, lower_is_better: bool) -> float | None:
-    """Its median before this case; with no past, its mean since it was mounted, or its better moments here."""
+    """Returns the rate's median before this case.
+
+    With no past, it is the mean since the part was mounted, or its better moments in this case. Where lower is
+    better, the median up to `until` caps it.
+    """
     start, here = now[rate.of][0][0], sorted(value for _, _, value in intervals(rate, now))
     better = here[len(here) // 4]
-    past = [one for columns in history for one in _at_work(rate, columns) if one[1] <= start and one[2]]
+    past = [
+        (since, end, value)
+        for columns in history
+        for since, end, value in _at_work(rate, columns)
+        if end <= start and value
+    ]
     if not past:
         guesses = [better]
         if rate.per and (so_far := now[rate.per][0][1]) >= LIFETIME_INTERVALS * rate.least:
@@ -34,19 +42,22 @@ def usual(rate: Rate, now: Columns, history: list[Columns], until: float, lower_
         return middle
     if earlier := [(since, min(end, until), value) for since, end, value in past if since < until]:
         middle = min(middle, _quantile(earlier, 0.5))
-    # Nor must a fault that keeps coming back, where this job and the part's last day both show that it can do better.
+    # A fault that keeps coming back must not become usual, if this job and the part's last day both did better.
     newest = max(end for _, end, _ in past)
-    return min(middle, max(better, _quantile([one for one in past if one[1] > newest - LATELY], OFTEN)))
+    lately = [(since, end, value) for since, end, value in past if end > newest - LATELY]
+    return min(middle, max(better, _quantile(lately, OFTEN)))
 
 
 def _at_work(rate: Rate, columns: Columns) -> list[Interval]:
-    """An interval takes in the nearly idle time before it, which must add nothing to its weight."""
+    """Returns the intervals without the nearly idle time before each, which must add nothing to its weight."""
     before = {later: time for (time, _), (later, _) in pairwise(columns.get(rate.of, ()))}
     return [(before[end], end, value) for _, end, value in intervals(rate, columns)]
 
 
-def _quantile(past: list[Interval], share: float) -> float:
-    """By time, so that it does not matter where the past was cut."""
-    ordered = sorted(past, key=lambda one: one[2])
+def _quantile(past: list[Interval], fraction: float) -> float:
+    """Returns a quantile weighted by time, so that it does not matter how the past was cut into intervals."""
+    ordered = sorted(past, key=lambda interval: interval[2])
     passed = list(accumulate(end - since for since, end, _ in ordered))
-    return next(one[2] for one, seconds in zip(ordered, passed, strict=True) if seconds >= share * passed[-1])
+    return next(
+        value for (_, _, value), seconds in zip(ordered, passed, strict=True) if seconds >= fraction * passed[-1]
+    )

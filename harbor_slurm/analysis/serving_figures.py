@@ -7,7 +7,7 @@ from harbor_slurm.model.serving import Figures, Interval, Server, Timing
 
 
 def figures(server: Server, intervals: Sequence[Interval]) -> Figures:
-    """At least one request must have finished in these intervals."""
+    """Returns the server's figures over these intervals, in which at least one request must have finished."""
 
     def per_request(name: str) -> float | None:
         return _ratio((getattr(interval, name), interval.latency.count) for interval in intervals)
@@ -52,7 +52,7 @@ def figures(server: Server, intervals: Sequence[Interval]) -> Figures:
 
 
 def growth(before: float | None, after: float | None) -> float:
-    """How many times as large. What is unknown has not grown."""
+    """Returns how many times as large `after` is. What is unknown has not grown."""
     return after / before if before and after is not None and before > 0 else 1
 
 
@@ -61,7 +61,7 @@ def _seconds(interval: Interval) -> float:
 
 
 def _arrivals(interval: Interval) -> float:
-    """A server that has slowed finishes fewer requests than arrive."""
+    """Returns how many requests arrived. A server that has slowed finishes fewer than that."""
     left = max(interval.latency.count, (interval.succeeded or 0) + (interval.failed or 0))
     return max(left + interval.backlog_growth, 0)
 

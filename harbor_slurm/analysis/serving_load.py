@@ -10,11 +10,11 @@ SLOWER_SERVICE = 1.1
 # A batching server at 85% of its capacity slows by about 6% for each 1% of extra work.
 ELASTICITY = 6
 FULL_CACHE = 0.9
-PREEMPTED_SHARE = 0.01
+PREEMPTED_FRACTION = 0.01
 
 
 def excuse(before: Figures, after: Figures) -> str | None:
-    """None if the server itself got slower."""
+    """Returns how load accounts for the rise in latency, or None if the server itself got slower."""
     slower = service_growth(before, after)
     rises = _rises_in_load(before, after)
     work = math.prod(factor for factor, _ in rises)
@@ -29,7 +29,7 @@ def excuse(before: Figures, after: Figures) -> str | None:
 
 
 def service_growth(before: Figures, after: Figures) -> float:
-    """Of the time that a request takes once it has left the queue."""
+    """Returns how many times as long a request takes once it has left the queue."""
     if before.queue_time is not None and after.queue_time is not None:
         return growth(before.latency - before.queue_time, after.latency - after.queue_time)
     if before.per_token and after.per_token and _waited_longer(before, after):
@@ -45,7 +45,10 @@ def _waited_longer(before: Figures, after: Figures) -> bool:
 
 
 def _rises_in_load(before: Figures, after: Figures) -> list[tuple[float, str]]:
-    """A fall offsets no rise: clients that wait for their answers send fewer requests when each takes longer."""
+    """Returns each factor by which the load rose, with its words.
+
+    A fall offsets no rise, because clients that wait for their answers send fewer requests when each takes longer.
+    """
 
     def change(was: float | None, now: float | None, what: str, unit: str) -> tuple[float, str]:
         return growth(was, now), f"{what} ({_plain(was or 0)} -> {_plain(now or 0)} {unit})"
@@ -66,7 +69,7 @@ def _rises_in_load(before: Figures, after: Figures) -> list[tuple[float, str]]:
 
 def _cache_filled(before: Figures, after: Figures) -> bool:
     was, now = before.cache or 0, after.cache or 0
-    preempts = (after.preemptions or 0) > max(PREEMPTED_SHARE, 2 * (before.preemptions or 0))
+    preempts = (after.preemptions or 0) > max(PREEMPTED_FRACTION, 2 * (before.preemptions or 0))
     # Slower service keeps more requests running, and they fill the cache: that is an effect and no cause.
     by_slow_service = was < FULL_CACHE and was * growth(before.running, after.running) >= FULL_CACHE * now > 0
     return (preempts or was < FULL_CACHE <= now) and not by_slow_service

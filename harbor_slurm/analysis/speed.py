@@ -18,7 +18,7 @@ from harbor_slurm.model.speed import Speed, SpeedSummary
 LEAST_STEADY = 3  # readings, to tell a level
 LASTING, LASTED = 40, 120  # seconds, for a fall that goes on and for one that has ended
 LASTING_LINES, LASTED_LINES = 8, 20  # the same where no time is known
-LASTING_SHARE = 0.3  # or this much of a short run
+LASTING_FRACTION = 0.3  # or this much of a short run
 LONGEST_HABIT = 600  # seconds; a shorter dip that keeps coming is the job's own rhythm
 AFTER_A_PAUSE = 25  # readings in which a smoothed rate may still show it
 PARTLY = 0.15  # of a fall, in a line that already holds some of it
@@ -31,7 +31,7 @@ class _Phase:
 
     readings: list[Reading]
     clock: list[float] | None  # seconds, from any origin
-    pauses: list[int]  # the readings that follow one
+    pauses: list[int]  # the indices of the readings that follow a pause
 
     def __post_init__(self) -> None:
         self.values = [math.log(reading.rate) for reading in self.readings]
@@ -46,6 +46,7 @@ class _Phase:
         return max(self.clock[stop - 1] - self.clock[max(start - 1, 0)], 0) if self.clock else None
 
     def warm_up(self) -> int:
+        """Returns how many readings pass before the run reaches its steady level."""
         steady = median(self.values[len(self.values) // 3 :]) - LEAST_DROP
         return min(next(i for i, value in enumerate(self.values) if value >= steady), len(self.values) // 2)
 
@@ -53,16 +54,19 @@ class _Phase:
 def assess(
     run: Progress, earlier: Mapping[str, Progress | SpeedSummary], named: bool = False, must_agree: bool = False
 ) -> Speed | None:
-    """None if it cannot be judged.
+    """Returns the run's speed against its baseline, or None if it has too few readings.
 
-    `named`: a person chose the earlier runs. `must_agree`: their name does not show that they did the same work.
+    `named` says that a person chose the earlier runs. `must_agree` says that their name does not show that they did
+    the same work, so they count only if they ran at one speed.
     """
     track = leading(run)
     phases = _phases(track.readings) if track else []
     if not track or not phases:
         return None
     summaries = {
-        job: told for job, one in earlier.items() if (told := one if isinstance(one, SpeedSummary) else summary(one))
+        job: summarized
+        for job, other in earlier.items()
+        if (summarized := other if isinstance(other, SpeedSummary) else summary(other))
     }
     fallen = [(phase, shift) for phase in phases if (shift := _slowdown(phase))]
     phase = fallen[-1][0] if fallen else _main(phases)
@@ -85,14 +89,14 @@ def assess(
             speed.faint = faint
     if not speed.slow:
         speed.excuse = _excuse(phases) or (None if usual else _unlike(track.unit, phase.readings[-1], summaries))
-    for one in filter(None, (speed, speed.faint)):
-        one.loss = 1 - one.now / one.baseline if one.slow else 0
-        one.curve, one.dated = _curve(track.readings), track.readings[0].time is not None
+    for result in filter(None, (speed, speed.faint)):
+        result.loss = 1 - result.now / result.baseline if result.slow else 0
+        result.curve, result.dated = _curve(track.readings), track.readings[0].time is not None
     return speed
 
 
 def summary(run: Progress, speed: Speed | None = None) -> SpeedSummary | None:
-    """What later runs are compared with. Give its assessment, so that a slow run is never taken for the norm."""
+    """Returns what later runs are compared with. Pass its `speed`, so that a slow run is never taken for the norm."""
     track = leading(run)
     if not track or not (phases := _phases(track.readings)):
         return None
@@ -123,20 +127,20 @@ def _phases(readings: list[Reading]) -> list[_Phase]:
         kept = [i for i in range(start, stop) if not readings[i].paused]
         if 2 * len(kept) < stop - start:  # so are pauses between most lines
             kept = list(range(start, stop))
-        pauses = [place for place, (i, later) in enumerate(pairwise(kept), 1) if later > i + 1]
+        pauses = [index for index, (i, later) in enumerate(pairwise(kept), 1) if later > i + 1]
         if len(kept) >= LEAST_STEADY:
             phases.append(_Phase([readings[i] for i in kept], [clock[i] for i in kept] if clock else None, pauses))
     return phases
 
 
 def _main(phases: list[_Phase]) -> _Phase:
-    """The latest that is more than a warm-up."""
+    """Returns the latest phase that is more than a warm-up."""
     enough = min(max(phase.lines() for phase in phases) / 2, 30)
     return next(phase for phase in reversed(phases) if phase.lines() >= enough)
 
 
 def _slowdown(phase: _Phase) -> Shift | None:
-    """One that goes on, else the one that cost most."""
+    """Returns the fall that is still going on, or else the one that cost most."""
     lasting = [shift for shift in level_shift.falls(phase.values) if _lasts(phase, shift)]
     return max(
         lasting,
@@ -146,6 +150,7 @@ def _slowdown(phase: _Phase) -> Shift | None:
 
 
 def _lasts(phase: _Phase, shift: Shift) -> bool:
+    """Returns whether a fall lasts long enough to be a slowdown, and is no habit of the job's."""
     lines, seconds = phase.lines(shift.start, shift.stop), phase.seconds(shift.start, shift.stop)
     goes_on = shift.stop == len(phase.values)
     if phase.lines(0, shift.start) < min(phase.lines() / 25, 30) and (phase.seconds(0, shift.start) or 0) < LASTED:
@@ -155,13 +160,14 @@ def _lasts(phase: _Phase, shift: Shift) -> bool:
     if goes_on:
         long = lines >= LASTING_LINES if seconds is None else seconds >= LASTING
         climbing = level_shift.is_climbing(phase.values[shift.start :], shift.before)
-        return (long or lines >= LASTING_SHARE * phase.lines()) and not climbing
+        return (long or lines >= LASTING_FRACTION * phase.lines()) and not climbing
     if lines <= AFTER_A_PAUSE and any(abs(pause - shift.start) <= 2 for pause in phase.pauses):
         return False
     return lines >= LASTED_LINES if seconds is None else seconds >= LASTED and lines >= LASTING_LINES
 
 
 def _fallen(unit: str, phase: _Phase, shift: Shift) -> Speed:
+    """Returns the speed of a run that fell below its own earlier level."""
     speed = Speed(
         unit=unit,
         basis="output",
@@ -183,23 +189,24 @@ def _fallen(unit: str, phase: _Phase, shift: Shift) -> Speed:
 
 
 def _onset(readings: list[Reading], first_slow: int, speed: Speed) -> tuple[float, float] | None:
-    """It changed just after the last line that was wholly fast: then the time of that line, and its earliest."""
+    """Returns the likeliest and the earliest time of the change, which came just after the last wholly fast line."""
     partly_slow = speed.baseline - readings[first_slow - 1].rate > PARTLY * (speed.baseline - speed.now)
     at = first_slow - 1 - partly_slow
     before, fast, slow, after = readings[at - 1 : at + 3]
     if fast.time is None or not speed.began:
         return None
-    # Lines that are dated by their arrival are least certain at both ends of a look, and none came after the look.
-    ended_a_look = before.error <= fast.error and slow.error >= after.error
+    # Lines dated by their arrival are least certain at both ends of one read of the file, and none came after it.
+    ended_a_read = before.error <= fast.error and slow.error >= after.error
     since, until = speed.began
     likeliest = min(max(fast.time, since), until)
-    return likeliest, likeliest if ended_a_look else max(likeliest - fast.error, since)
+    return likeliest, likeliest if ended_a_read else max(likeliest - fast.error, since)
 
 
 def _faint_fall(unit: str, phase: _Phase) -> Speed | None:
-    if not (found := level_shift.faint_fall(phase.values)):
+    """Returns a fall that is too small to count unless a fault came with it."""
+    if not (fall := level_shift.faint_fall(phase.values)):
         return None
-    shift, first, last = found
+    shift, first, last = fall
     spans = phase.seconds(0, shift.start), phase.seconds(shift.start, shift.stop)
     if min(span or 0 for span in spans) < LASTED or not _lasts(phase, shift):
         return None
@@ -211,6 +218,7 @@ def _faint_fall(unit: str, phase: _Phase) -> Speed | None:
 
 
 def _against_runs(unit: str, phase: _Phase, usual: Baseline) -> Speed | None:
+    """Returns the phase's speed against earlier runs, or None if it is too short or is still warming up."""
     passed = accumulate(reading.lines for reading in phase.readings)
     start = max(phase.warm_up(), sum(lines <= usual.warm_up for lines in passed))
     values, level = phase.values[start:], math.log(usual.rate)
@@ -244,6 +252,7 @@ def _against_runs(unit: str, phase: _Phase, usual: Baseline) -> Speed | None:
 
 
 def _excuse(phases: list[_Phase]) -> str | None:
+    """Returns the change in the job's own work that accounts for a fall between two phases."""
     for before, after in reversed(list(pairwise(phases))):
         if math.log(before.rate() / after.rate()) >= LEAST_DROP:
             old, new = before.readings[-1], after.readings[0]
@@ -255,17 +264,18 @@ def _excuse(phases: list[_Phase]) -> str | None:
 
 
 def _unlike(unit: str, like: Reading, summaries: Mapping[str, SpeedSummary]) -> str | None:
-    if not summaries or any(is_comparable(speed_summary, unit, like) for speed_summary in summaries.values()):
+    """Returns why none of the earlier runs can be compared with this one, if that is so."""
+    if not summaries or any(is_comparable(other, unit, like) for other in summaries.values()):
         return None
-    same_unit = any(speed_summary.unit == unit for speed_summary in summaries.values())
+    same_unit = any(other.unit == unit for other in summaries.values())
     return "the earlier runs had another " + ("batch size or sequence length" if same_unit else "measure of speed")
 
 
 def _curve(readings: list[Reading]) -> list[tuple[float, float]]:
-    places = [reading.time for reading in readings if reading.time is not None]
-    if not places:
-        places = [reading.step for reading in readings if reading.step is not None]
-        if len(places) < len(readings) or places != sorted(places):
-            places = list(accumulate(reading.lines for reading in readings))
+    positions = [reading.time for reading in readings if reading.time is not None]
+    if not positions:
+        positions = [reading.step for reading in readings if reading.step is not None]
+        if len(positions) < len(readings) or positions != sorted(positions):
+            positions = list(accumulate(reading.lines for reading in readings))
     edges = sorted({len(readings) * i // CURVE for i in range(CURVE + 1)})
-    return [(float(places[a]), median(reading.rate for reading in readings[a:b])) for a, b in pairwise(edges)]
+    return [(float(positions[a]), median(reading.rate for reading in readings[a:b])) for a, b in pairwise(edges)]

@@ -26,16 +26,19 @@ _WRITING = "storage.write_bytes"
 
 @dataclass
 class _Node:
+    """What the GPUs of one node, or one GPU, did at the end of the job."""
+
     working: float  # a GPU's power while the job worked
-    fell: tuple[float, float] | None  # between these times, for good
+    fell: tuple[float, float] | None  # its power fell for good between these times
     spins: bool
-    idles: bool  # one of its GPUs at least
+    idles: bool  # at least one of its GPUs does
 
 
 def stall(case: Case, cadence: Cadence | None, now: float, between_steps: bool, suspended: float = 0) -> Stall | None:
-    """`now` is the job's end, if it has one. `between_steps`: it has launched steps, and none is running.
+    """Returns the job's stall, or None if it is still working or may be.
 
-    `suspended`: for how many seconds of its silence Slurm may have held it.
+    `now` is the job's end, if it has one. `between_steps` says that it has launched steps, and none is running.
+    `suspended` is for how many seconds of its silence the scheduler may have held it.
     """
     nodes = _nodes(case)
     fallen = {name: node.fell for name, node in nodes.items() if node.fell}
@@ -91,12 +94,13 @@ def _nodes(case: Case) -> dict[str, _Node]:
 
 
 def _fell(power: list[Point], limit: float) -> tuple[float, float] | None:
+    """Returns the times between which the power fell below the limit for good."""
     last_high = max(i for i, (_, watts) in enumerate(power) if watts >= limit)
     return (power[last_high][0], power[last_high + 1][0]) if last_high + 1 < len(power) else None
 
 
 def _first(nodes: dict[str, _Node], of_all: bool) -> tuple[str | None, str]:
-    """The rest spin while they wait for a rank that never came."""
+    """Returns the node that stopped first, and what it did. The rest spin while they wait for it."""
     idle = [name for name, node in nodes.items() if node.idles]
     if len(idle) == 1 and any(node.spins for node in nodes.values()):
         return idle[0], "went idle while the job's other GPUs spin"
@@ -113,7 +117,10 @@ def _processes_have_left(case: Case) -> bool:
 
 
 def _moves_data(case: Case, since: float) -> bool:
-    """A neighbour's reading or sending hides no hang. Its writing cannot be told from this job's checkpoint."""
+    """Returns whether the job is still reading, writing or sending.
+
+    A neighbour's reading or sending hides no hang. Its writing cannot be told from this job's checkpoint.
+    """
     own = {link.b for link in case.links if link.a == JOB and link.relation == "uses"}
     homes = {part.id: part.node for part in case.parts}
     shared = {event.part for event in case.events if event.name == "job.neighbours"}

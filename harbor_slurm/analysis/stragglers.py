@@ -26,6 +26,7 @@ SHARES: dict[str, tuple[str, Callable[[Iterable[float]], float]]] = {
 
 
 def clock_settings(case: Case) -> Iterator[Series]:
+    """Yields, for each GPU, whether a setting holds its clock down."""
     for series in case.series:
         if series.name == "gpu.clock_reasons":
             points: list[Point] = [(time, int(bool(int(mask) & CLOCK_SETTING))) for time, mask in series.points]
@@ -33,11 +34,11 @@ def clock_settings(case: Case) -> Iterator[Series]:
 
 
 def shares(case: Case) -> Iterator[Series]:
-    """In percent of what is usual among the job's loaded GPUs in that minute."""
+    """Yields each GPU's clock and power, in percent of what is usual among the job's loaded GPUs in that minute."""
     load = {part: dict(points) for part, points in columns(case, "gpu.utilization").items()}
     offsets = {part.id: case.clock_offsets.get(part.node or "", 0) for part in case.parts}
     start = (case.job and case.job.start) or 0
-    for name, (share, typical) in SHARES.items() if len(load) >= LEAST_GPUS else ():
+    for name, (derived_name, typical) in SHARES.items() if len(load) >= LEAST_GPUS else ():
         loaded: dict[str, list[Point]] = {
             part: [(time, value) for time, value in points if load.get(part, {}).get(time, 0) > LOADED]
             for part, points in columns(case, name).items()
@@ -48,10 +49,10 @@ def shares(case: Case) -> Iterator[Series]:
                 minutes[(time - start) // BUCKET][part] = value
         usual = {minute: typical(by_gpu.values()) for minute, by_gpu in minutes.items() if len(by_gpu) >= LEAST_GPUS}
         for part, points in loaded.items():
-            found = [
+            percents = [
                 (t + offsets[part], round(100 * value / level))
                 for t, value in points
                 if (level := usual.get((t - start) // BUCKET))
             ]
-            if found:
-                yield Series(part, share, "the job's GPUs", "", [*found])
+            if percents:
+                yield Series(part, derived_name, "the job's GPUs", "", [*percents])

@@ -1,4 +1,4 @@
-"""Keeps the time in which Slurm had suspended a job from counting as a hang or as a loss of speed.
+"""Keeps the time in which the scheduler had suspended a job from counting as a hang or as a loss of speed.
 
 Accounting tells only how long that was in all. Where pauses in the job's progress add up to it, they tell when.
 """
@@ -20,37 +20,47 @@ EXCUSE = "Slurm suspended it for part of the time"
 
 
 def matters(suspended: float, length: float) -> bool:
+    """Returns whether a suspension is long enough to bear on a run of this length."""
     return suspended > NEGLIGIBLE * length
 
 
-def assess(progress: Progress, suspended: float, diagnoser: Callable[[Progress], Speed | None]) -> Speed | None:
-    """What `diagnoser` makes of the run, unless the suspension could account for the loss."""
-    found = diagnoser(progress)
-    if not (found and suspended):
-        return found
-    if found.faint and _could_account_for(found.faint, suspended):
-        found.faint = None
-    if not found.slow:
-        return found
+def assess(progress: Progress, suspended: float, measure: Callable[[Progress], Speed | None]) -> Speed | None:
+    """Returns what `measure` makes of the run, but no slowdown if the suspension could account for the loss."""
+    measured = measure(progress)
+    if not (measured and suspended):
+        return measured
+    if measured.faint and _could_account_for(measured.faint, suspended):
+        measured.faint = None
+    if not measured.slow:
+        return measured
     spans = _spans(progress, suspended)
-    if spans and found.began and not any(found.began[0] <= end and start <= found.began[1] for start, end in spans):
-        stands = True
-    elif spans and (before := diagnoser(_until(progress, spans[0][0]))):
-        stands = before.slow
+    if (
+        spans
+        and measured.began
+        and not any(measured.began[0] <= end and start <= measured.began[1] for start, end in spans)
+    ):
+        is_real = True
+    elif spans and (before := measure(_until(progress, spans[0][0]))):
+        is_real = before.slow
     else:
-        stands = not _could_account_for(found, suspended)
-    if not stands:
+        is_real = not _could_account_for(measured, suspended)
+    if not is_real:
         speed = Speed(
-            unit=found.unit, basis=found.basis, baseline=found.now, now=found.now, slow=False, against="itself"
+            unit=measured.unit,
+            basis=measured.basis,
+            baseline=measured.now,
+            now=measured.now,
+            slow=False,
+            against="itself",
         )
-        return replace(speed, excuse=EXCUSE, curve=found.curve, dated=found.dated)
-    since, until = found.began[0] if found.began else 0, found.ended or float("inf")
+        return replace(speed, excuse=EXCUSE, curve=measured.curve, dated=measured.dated)
+    since, until = measured.began[0] if measured.began else 0, measured.ended or float("inf")
     held = sum(max(min(end, until) - max(start, since), 0) for start, end in spans) if spans else suspended
-    return replace(found, slow_seconds=found.slow_seconds and max(found.slow_seconds - held, 0))
+    return replace(measured, slow_seconds=measured.slow_seconds and max(measured.slow_seconds - held, 0))
 
 
 def undisturbed(progress: Progress, suspended: float, length: float) -> Progress:
-    """The part of a run that later ones may be compared with."""
+    """Returns the part of a run that later ones may be compared with: what came before its first suspension."""
     if not matters(suspended, length):
         return progress
     spans = _spans(progress, suspended)
@@ -58,7 +68,7 @@ def undisturbed(progress: Progress, suspended: float, length: float) -> Progress
 
 
 def rhythm_of(progress: Progress, suspended: float) -> tuple[Cadence | None, float]:
-    """Its cadence, and how much of its last silence may have been a suspension."""
+    """Returns the job's cadence, and how many seconds of its last silence may have been a suspension."""
     rhythm = cadence(progress)
     if not (rhythm and suspended and (spans := _spans(progress, suspended))):
         return rhythm, suspended
@@ -73,7 +83,7 @@ def _could_account_for(speed: Speed, suspended: float) -> bool:
 
 
 def _pauses(progress: Progress) -> list[tuple[float, float, float, float]]:
-    """Between each two lines: start, end, the seconds beyond its usual pace, and by how many that can be off."""
+    """Returns, between each two lines: start, end, the seconds beyond the usual, and by how many that can be off."""
     track, rhythm = leading(progress), cadence(progress)
     if not (track and rhythm):
         return []
@@ -85,8 +95,8 @@ def _pauses(progress: Progress) -> list[tuple[float, float, float, float]]:
 
 
 def _spans(progress: Progress, suspended: float) -> list[Span]:
-    """In order. Empty if neither one pause nor the longest few add up to the suspension."""
-    pauses = sorted((pause for pause in _pauses(progress) if pause[2] > pause[3]), key=lambda one: -one[2])
+    """Returns when the job was suspended, in order: one pause, or the longest few, that add up to the suspension."""
+    pauses = sorted((pause for pause in _pauses(progress) if pause[2] > pause[3]), key=lambda pause: -pause[2])
     if len(fitting := [pause for pause in pauses if abs(pause[2] - suspended) <= pause[3]]) == 1:
         return [fitting[0][:2]]
     total = slack = 0.0

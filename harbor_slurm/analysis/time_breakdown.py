@@ -18,11 +18,11 @@ from harbor_slurm.model.speed import Speed, TimeBreakdown
 
 LEAST_MINUTES = 3
 PAUSED = 5  # percent utilization: it is starting or saving
-FOLLOWS = 0.4  # power falls by at least this share of a loss; what a waiting GPU draws is the rest
+FOLLOWS = 0.4  # power falls by at least this fraction of a loss; what a waiting GPU draws is the rest
 
 
 def effort(case: Case, since: float = 0, until: float = math.inf) -> TimeBreakdown | None:
-    """Of the minutes in which the job ran steps."""
+    """Returns how hard the GPUs worked in the minutes in which the job ran steps, or None if those are too few."""
     homes, start = {part.id: part.node for part in case.parts}, (case.job and case.job.start) or 0
     load = {
         part: _by_minute(points, start, since, until)
@@ -36,22 +36,22 @@ def effort(case: Case, since: float = 0, until: float = math.inf) -> TimeBreakdo
     for part, levels in load.items():
         by_node[homes[part]].append(levels)
     busy = [
-        (median(shares), uncertainty(shares))
+        (median(fractions), uncertainty(fractions))
         for gpus in by_node.values()
-        if (shares := [level / 100 for minute, level in _means(gpus).items() if minute in minutes])
+        if (fractions := [level / 100 for minute, level in _means(gpus).items() if minute in minutes])
     ]
-    found = TimeBreakdown(min(busy)[0], *max(busy))
+    breakdown = TimeBreakdown(min(busy)[0], *max(busy))
     power = [
         _by_minute(points, start, since, until) for part, points in columns(case, "gpu.power").items() if part in load
     ]
     watts = [math.log(level) for minute, level in _means(power).items() if minute in minutes and level > 0]
     if len(watts) >= LEAST_MINUTES and len(set(watts)) > 1:  # a real sensor never stands still
-        found.watts, found.watts_error = math.exp(median(watts)), uncertainty(watts)
-    return found
+        breakdown.watts, breakdown.watts_error = math.exp(median(watts)), uncertainty(watts)
+    return breakdown
 
 
 def with_its_shape(speed: Speed, case: Case) -> Speed:
-    """Adds what the GPUs show of the loss, where they were read both at the full speed and at the lower."""
+    """Returns the speed with what the GPUs show of the loss, if they were read both at full speed and at the lower."""
     if not speed.slow or speed.basis != "output" or speed.loss <= 0:
         return speed
     if speed.began and speed.against == "itself":
@@ -59,21 +59,21 @@ def with_its_shape(speed: Speed, case: Case) -> Speed:
     else:
         fast = [run.effort for run in case.earlier_runs if run.id in speed.runs]
         slow = effort(case, speed.began[1] if speed.began else 0)
-    if not (slow and (known := [time_breakdown for time_breakdown in fast if time_breakdown])):
+    if not (slow and (known := [breakdown for breakdown in fast if breakdown])):
         return speed
-    usual = median((time_breakdown.least_busy + time_breakdown.most_busy) / 2 for time_breakdown in known)
+    usual = median((breakdown.least_busy + breakdown.most_busy) / 2 for breakdown in known)
 
     def idled(busy: float) -> float:
         return min(max(1 - (busy - usual * (1 - speed.loss)) / speed.loss, 0), 1)
 
-    doubt = 2 * math.hypot(slow.busy_error, median(time_breakdown.busy_error for time_breakdown in known))
-    shaped = replace(speed, usual_busy=usual, idled=(idled(slow.most_busy + doubt), idled(slow.least_busy)))
-    if slow.watts and (drawn := [time_breakdown for time_breakdown in known if time_breakdown.watts]):
-        fall = math.log(median(time_breakdown.watts for time_breakdown in drawn) / slow.watts)
-        doubt = 2 * math.hypot(slow.watts_error, median(time_breakdown.watts_error for time_breakdown in drawn))
+    doubt = 2 * math.hypot(slow.busy_error, median(breakdown.busy_error for breakdown in known))
+    explained = replace(speed, usual_busy=usual, idled=(idled(slow.most_busy + doubt), idled(slow.least_busy)))
+    if slow.watts and (drawn := [breakdown for breakdown in known if breakdown.watts]):
+        fall = math.log(median(breakdown.watts for breakdown in drawn) / slow.watts)
+        doubt = 2 * math.hypot(slow.watts_error, median(breakdown.watts_error for breakdown in drawn))
         expected = FOLLOWS * -math.log(max(1 - speed.loss, 1e-9))
-        shaped.more_work = fall + doubt < expected or (fall <= 0 and doubt < 3 * expected)
-    return shaped
+        explained.more_work = fall + doubt < expected or (fall <= 0 and doubt < 3 * expected)
+    return explained
 
 
 def _by_minute(points: list[Point], start: float, since: float, until: float) -> dict[int, float]:

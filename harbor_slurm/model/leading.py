@@ -13,19 +13,25 @@ ENOUGH = 5  # readings, for a format to lead one that has more
 
 
 class Cadence(Struct):
-    """What tells a hang from a pause. The job has been silent from `advanced` until `looked`."""
+    """How often a job reports progress, which tells a hang from a pause.
+
+    The job has been silent from `advanced` until `looked`.
+    """
 
     advanced: float
     looked: float
     usual: float  # seconds between progress lines
     longest_pause: float
     lines: int
-    wrote: float = 0  # anything at all
+    wrote: float = 0  # when it last wrote anything at all
     finished: bool = False  # its bar has reached its end
 
 
 def leading(progress: Progress) -> Track | None:
-    """Its readings are in order, count once, and are either all dated or all undated."""
+    """Returns the track that best stands for the run.
+
+    Its readings are in order, count once, and are either all dated or all undated.
+    """
     tracks = [track for tracks in _by_file(progress) for track in tracks if track.name != SAVES]
     if not tracks:
         return None
@@ -36,7 +42,7 @@ def leading(progress: Progress) -> Track | None:
 
 
 def saves(progress: Progress) -> list[float]:
-    """When it saved a checkpoint, in order. One that has no time takes that of the last line before it that has."""
+    """Returns when the job saved checkpoints, in order. An undated one takes the last dated line's time."""
     times = set()
     for tracks in _by_file(progress):
         dated = sorted((reading.offset, reading.time) for track in tracks for reading in track.readings if reading.time)
@@ -47,6 +53,7 @@ def saves(progress: Progress) -> list[float]:
 
 
 def cadence(progress: Progress) -> Cadence | None:
+    """Returns the job's cadence, or None if fewer than two of its lines are dated."""
     lead = leading(progress)
     dated = [(reading.time, reading.lines) for reading in lead.readings if reading.time is not None] if lead else []
     if len(dated) < 2:
@@ -59,7 +66,7 @@ def cadence(progress: Progress) -> Cadence | None:
 
 
 def step_times(readings: list[Reading]) -> list[float] | None:
-    """The seconds of work that led up to each reading, by the job's own account."""
+    """Returns the seconds of work that led up to each reading, by the job's own account."""
     times, previous = [], None
     for reading in readings:
         if reading.step is None or reading.step_seconds is None:
@@ -77,7 +84,7 @@ def _by_file(progress: Progress) -> list[list[Track]]:
 
 
 def _of_file(logs: list[Log]) -> list[Track]:
-    """What was followed is better dated, so a reading of the whole file only fills in the rest."""
+    """Joins one file's logs. Lines read as they came are better dated, so a whole read only fills in the rest."""
     followed = sorted((log for log in logs if log.generation is not None), key=lambda log: log.generation or 0)
     generations = [log.tracks for log in followed]
     for whole in (log for log in logs if log.generation is None):
@@ -103,7 +110,7 @@ def _concatenated(groups: list[list[Track]]) -> list[Track]:
 
 
 def _dated_alike(readings: list[Reading], end: float | None) -> list[Reading]:
-    """Undated readings lie between their dated neighbours."""
+    """Dates each undated reading between its dated neighbours, if any reading is dated."""
     known = [
         (index, reading.time - reading.error, reading.time, reading.time + reading.error)
         for index, reading in enumerate(readings)

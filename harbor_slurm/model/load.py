@@ -4,9 +4,11 @@ from msgspec import Struct
 
 
 class Measurement(Struct, kw_only=True):
+    """The result of one load test on one device."""
+
     test: str  # such as gemm, or dcgmi diag
     device: str | None = None  # None: the node as a whole
-    model: str = ""  # only like ones are compared
+    model: str = ""  # only devices of one model are compared
     value: float | None = None  # more is better; None where the test only passes or fails
     unit: str = ""
     expected: float | None = None  # by its peers

@@ -11,7 +11,7 @@ _KINDS = {"pci": "pci-device", "port": "pcie-port"}
 
 
 def add_from_events(parts: dict[str, Part], events: Iterable[Event]) -> list[str]:
-    """Ids are the node's own. Returns the places that were new."""
+    """Adds the parts that the events are on, and returns the ids that were new. Ids leave out the node's name."""
     new = []
     for event in events:
         kind, _, label = event.part.partition("/")
@@ -34,9 +34,9 @@ def add_from_events(parts: dict[str, Part], events: Iterable[Event]) -> list[str
 
 
 def file_systems(node: str, parts: Iterable[Part]) -> tuple[list[Part], list[Link]]:
-    """What the node's mounts depend on, which other nodes may share."""
+    """Returns the file systems behind a node's mounts, which other nodes may share, and the links to them."""
     servers = {part.id: str(part.attrs.get("server", part.device)) for part in parts if part.kind == "mount"}
-    mounts = {place: Part(f"fs/{server}", "fs", {"name": server}) for place, server in servers.items()}
+    mounts = {mount: Part(f"fs/{server}", "fs", {"name": server}) for mount, server in servers.items()}
     return list(mounts.values()), [
-        Link(locations.on_node(node, place), "mounts", fs.id) for place, fs in mounts.items()
+        Link(locations.on_node(node, mount), "mounts", fs.id) for mount, fs in mounts.items()
     ]

@@ -1,6 +1,6 @@
-"""A run's progress, as its own output tells it. All of it is the job's word, so every field is bounded.
+"""A run's progress, as its own output tells it. The job writes all of it, so every field is bounded.
 
-A reading is identified by its place in its file, and a log says which bytes it covers. So increments can be merged
+A reading is identified by its offset in its file, and a log says which bytes it covers. So increments can be merged
 in any order and any number of times.
 """
 
@@ -26,6 +26,8 @@ Span = tuple[Count, Count]
 
 
 class Reading(Struct, array_like=True, omit_defaults=True, gc=False):
+    """One progress line. It is stored as an array, so the order of its fields is fixed."""
+
     offset: Count  # of its line
     rate: Rate  # more is better
     time: Time | None = None
@@ -40,6 +42,7 @@ class Reading(Struct, array_like=True, omit_defaults=True, gc=False):
 
     @property
     def shape(self) -> tuple[int | None, int | None]:
+        """The batch size and the sequence length. Rates of different shapes cannot be compared."""
         return self.batch, self.length
 
 
@@ -53,6 +56,8 @@ class Track(Struct):
 
 
 class Log(Struct, omit_defaults=True):
+    """The readings from some spans of one file."""
+
     file: Count  # a checksum of its path
     generation: Count | None = None  # rises when a followed file is truncated or replaced; None: read at one go
     spans: Annotated[list[Span], Meta(max_length=MOST_SPANS)] = []  # the bytes that this covers
@@ -61,6 +66,8 @@ class Log(Struct, omit_defaults=True):
 
 
 class Progress(Struct, omit_defaults=True):
+    """The progress of one attempt, or an increment of it."""
+
     logs: Annotated[list[Log], Meta(max_length=MOST_LOGS)] = []
     looked: Time | None = None  # when the output was last read; silence is known only up to here
     wrote: Time | None = None  # when anything was last written
@@ -70,7 +77,7 @@ class Progress(Struct, omit_defaults=True):
 
 
 def merge(*parts: Progress) -> Progress:
-    """Of one attempt. It changes none of its arguments."""
+    """Merges increments of one attempt's progress, and changes none of them."""
     logs: dict[tuple[int, int], Log] = {}
     for log in (log for part in parts for log in part.logs):
         key = (-1 if log.generation is None else log.generation, log.file)
@@ -87,13 +94,14 @@ def merge(*parts: Progress) -> Progress:
 
 
 def outside(spans: list[Span], readings: list[Reading]) -> list[Reading]:
+    """Returns the readings that lie in none of the spans."""
     joined = _joined(spans)
     edges = [edge for span in joined for edge in span]
     return [reading for reading in readings if bisect_right(edges, reading.offset) % 2 == 0]
 
 
 def bounded(tracks: list[Track]) -> list[Track]:
-    """The fullest tracks, each thinned if it has outgrown its room."""
+    """Returns the fullest tracks, each thinned if it has too many readings."""
     fullest = sorted(
         tracks, key=lambda track: (track.name != SAVES, -sum(reading.lines for reading in track.readings), track.name)
     )

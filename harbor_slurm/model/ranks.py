@@ -8,7 +8,7 @@ MOST_RANGES = 12
 
 
 def ranks_in_words(ranks: Iterable[int]) -> str:
-    """`rank 3`, `ranks 12 and 14`, `ranks 0-7, 12 and 14`; a long list is cut and counted."""
+    """Returns `rank 3`, `ranks 12 and 14` or `ranks 0-7, 12 and 14`. A long list is cut and counted."""
     numbers = sorted(set(ranks))
     if len(numbers) < 2:
         return f"rank {numbers[0]}" if numbers else "a rank"

@@ -12,6 +12,8 @@ Point = tuple[float, float]
 
 
 class Part(Struct, omit_defaults=True):
+    """Something that can be at fault. Its id names a location, such as a slot, whichever device is in it."""
+
     id: str
     kind: str
     attrs: dict[str, str | Number] = {}
@@ -28,6 +30,7 @@ class Part(Struct, omit_defaults=True):
 
     @property
     def device(self) -> str | None:
+        """The name that people know it by, such as `gpu3`."""
         if "name" in self.attrs:
             return str(self.attrs["name"])
         if "index" in self.attrs:
@@ -46,6 +49,8 @@ class Link(Struct, frozen=True, omit_defaults=True):
 
 
 class Series(Struct):
+    """One reading of one part over time, from one source and one boot."""
+
     part: str
     name: str
     source: str
@@ -63,6 +68,8 @@ class RankPlace(Struct, frozen=True):
 
 
 class Event(Struct, omit_defaults=True):
+    """Something that happened to a part, or a burst of such things. Most come from a log's line."""
+
     part: str
     name: str
     time: Time
@@ -78,7 +85,7 @@ class Event(Struct, omit_defaults=True):
     last_line: int | None = None  # of a burst
     untied: bool = False  # the times at hand cannot show that it fell within the job
     past: bool = False  # its node has booted, or its part was reset, since
-    ranks: list[RankPlace] = []  # that it is about
+    ranks: list[RankPlace] = []  # the ranks that it is about
 
 
 class Gap(Struct, omit_defaults=True):
@@ -90,4 +97,4 @@ class Gap(Struct, omit_defaults=True):
     until: Time
     reason: str
     unsupported: bool = False  # this device never offers it
-    blinds: bool = False  # for want of it, the hardware cannot be cleared
+    blinds: bool = False  # without it, the hardware cannot be cleared

@@ -7,6 +7,8 @@ MAX_SERVERS = 64
 
 
 class Timing(Struct, array_like=True):
+    """The durations of the requests in one interval."""
+
     count: float
     seconds: float  # of all of them together
     bins: list[int] = []  # how many fell up to each of the server's bounds, then above the last; no trailing zeros
@@ -14,7 +16,7 @@ class Timing(Struct, array_like=True):
 
 
 class Interval(Struct, omit_defaults=True):
-    """From one real scrape to another, with no restart between them."""
+    """What a server did from one real scrape to another, with no restart between them."""
 
     since: float
     until: float
@@ -31,7 +33,7 @@ class Interval(Struct, omit_defaults=True):
     preemptions: float | None = None
     running: float | None = None  # this and the next two are means
     waiting: float | None = None
-    cache: float | None = None  # the share of the KV cache in use
+    cache: float | None = None  # the fraction of the KV cache in use
     backlog_growth: float = 0  # requests that arrived, less those that left
 
 
@@ -48,6 +50,8 @@ class Server(Struct):
 
 
 class Serving(Struct):
+    """All the inference servers of one job."""
+
     servers: list[Server]
 
 

@@ -10,7 +10,10 @@ MOST_BREAKS = 100
 def thinned_out(
     values: Sequence[float], weights: Sequence[int], breaks: Sequence[int], most: int
 ) -> list[tuple[int, int]]:
-    """The indices to keep, each with its own weight and that of those dropped after it. Values are positive."""
+    """Returns the indices to keep, each with its own weight plus that of those dropped after it.
+
+    Values must be positive. The points on both sides of each of `breaks` are kept.
+    """
     count = len(values)
     spared = {*range(FIRST), *range(count - LATEST, count)}
     spared.update(index - back for index in breaks[-MOST_BREAKS:] for back in (0, 1))
@@ -30,7 +33,7 @@ def thinned_out(
 
 
 def _edges(values: Sequence[float]) -> list[int]:
-    """Where the medians on the two sides differ most."""
+    """Returns the indices at which the medians on the two sides differ most."""
     medians = [sorted(values[i : i + EDGE_WIDTH])[EDGE_WIDTH // 2] for i in range(len(values) - EDGE_WIDTH + 1)]
     ratios = {i: medians[i] / medians[i - EDGE_WIDTH] for i in range(EDGE_WIDTH, len(medians))}
     edges: list[int] = []

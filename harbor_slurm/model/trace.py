@@ -1,4 +1,4 @@
-"""One reading over time: on the parts that a finding names, and on their like."""
+"""One reading over time: on the parts that a finding names, and on their peers."""
 
 from msgspec import Struct
 
@@ -6,6 +6,8 @@ from harbor_slurm.model.records import Point
 
 
 class Trace(Struct):
+    """What a chart of a finding draws."""
+
     name: str  # a reading
     culprits: list[list[Point]]
     who: str  # the culprits, in words
