@@ -1,1 +1,1 @@
-"""`harbor offenders`."""
+"""`harbor offenders`: finds nodes on which unrelated jobs fail too often, from accounting alone."""

@@ -4,7 +4,7 @@ import click
 
 from harbor_slurm import config
 from harbor_slurm.commands import connection, times
-from harbor_slurm.commands.json_output import json_option
+from harbor_slurm.commands.json_output import json_option, print_json
 from harbor_slurm.features.offenders.api import OffendersQuery
 
 
@@ -15,6 +15,10 @@ from harbor_slurm.features.offenders.api import OffendersQuery
 @json_option()
 def offenders(starttime: str | None, endtime: str | None, groups: bool, as_json: bool) -> None:
     """List nodes on which unrelated jobs fail more than their share. They are suspects, from accounting alone."""
-    since, until = times.period(starttime, endtime)
-    query = OffendersQuery(since, until, groups, as_json, connection.display())
-    click.echo(connection.ask(config.load(), "offenders", query)["text"], nl=False)
+    from harbor_slurm.features.offenders import render
+
+    reply = connection.ask(config.load(), OffendersQuery(*times.period(starttime, endtime)))
+    if as_json:
+        print_json(render.for_json(reply, groups))
+    else:
+        click.echo(render.report(reply, groups, connection.display()), nl=False)

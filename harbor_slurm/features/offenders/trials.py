@@ -1,4 +1,7 @@
-"""Accounting history as trials of nodes, each with how likely it was to fail on healthy ones."""
+"""Turns accounting history into trials of nodes, each with how likely it was to fail on healthy nodes.
+
+A trial is one user's jobs on the same nodes within one block of time, or one crash of a node.
+"""
 
 from array import array
 from collections import defaultdict
@@ -7,131 +10,137 @@ from itertools import groupby
 from math import log1p
 from operator import mul
 
-from harbor_slurm.model.outcome import Outcome
+from harbor_slurm.model.attempt import AttemptSummary
+from harbor_slurm.model.job_outcome import Outcome
 
-FAILED = frozenset({"FAILED", "NODE_FAIL", "BOOT_FAIL"})
+FAILED = frozenset({Outcome.FAILED, Outcome.NODE_FAILURE, Outcome.BOOT_FAILURE})
 LAUNCH = 600  # seconds in which a failure is one of starting up, however long the job meant to run
-SHIFT = 6 * 3600  # within which one user's jobs on the same nodes are one trial
-OUTAGE_SPAN, OUTAGE_USERS, OUTAGE_PLACES, OUTAGE_SHARE = 900, 3, 5, 0.7
+BLOCK = 6 * 3600  # seconds within which one user's jobs on the same nodes are one trial
+OUTAGE_SPAN, OUTAGE_USERS, OUTAGE_NODE_SETS, OUTAGE_FRACTION = 900, 3, 5, 0.7
 
 
 class Trials:
-    """In columns, oldest first, so that a million stay small."""
+    """Every trial, oldest first. They are kept in columns, so that a million take little memory."""
 
-    def __init__(self, outcomes: Iterable[Outcome]) -> None:
+    def __init__(self, attempts: Iterable[AttemptSummary]) -> None:
         self.user, self.start, self.end, self.last_failure = array("q"), array("q"), array("q"), array("q")
         self.jobs, self.failed = array("I"), array("I")
-        # Means over a trial's jobs: the share that failed at launch, the share that failed later, hours after launch.
+        # Means over a trial's jobs: the fractions that failed at launch and later, and hours run after launch.
         self.early, self.late, self.hours = array("f"), array("f"), array("f")
         self.of_node: dict[str, array[int]] = defaultdict(lambda: array("I"))
         self.all_jobs = 0
-        self._kind, self._sitting = array("I"), array("I")
+        self._kind, self._user_block = array("I"), array("I")
         self._kinds: dict[Hashable, int] = {}
         self._users: dict[str, int] = {}
-        self._falls: list[int] = []
+        self._crashes: list[int] = []
         self._node_hours = 0.0
-        for _, shift in groupby(outcomes, lambda outcome: outcome.end // SHIFT):
-            self._add_shift(shift)
+        for _, block in groupby(attempts, lambda attempt: attempt.end // BLOCK):
+            self._add_block(block)
         self.early_chance = self._fit(self.early, array("f", [1]) * len(self.early))
         self._at_risk = array("f", map(_at_risk, self.hours))
         self._late_rate = self._fit(self.late, self._at_risk)
-        for fall in self._falls:
-            self.late[fall] = 1
-            self._late_rate[fall] = len(self._falls) / (self._node_hours + 1) / _riskiness(0)
-        # Failures an hour, at the age that the trial reached.
-        self.late_rate = array("f", map(mul, self._late_rate, map(_riskiness, self.hours)))
+        for crash in self._crashes:
+            self.late[crash] = 1
+            self._late_rate[crash] = len(self._crashes) / (self._node_hours + 1) / _hazard(0)
+        # Expected failures per hour, at the age that the trial reached.
+        self.late_rate = array("f", map(mul, self._late_rate, map(_hazard, self.hours)))
 
     def expected_failures(self, trial: int) -> float:
+        """Returns how many of a trial's jobs would fail on healthy nodes."""
         return self.jobs[trial] * min(1, self.early_chance[trial] + self._late_rate[trial] * self._at_risk[trial])
 
-    def _add_shift(self, outcomes: Iterable[Outcome]) -> None:
-        alike: dict[tuple[str, tuple[str, ...]], list[Outcome]] = defaultdict(list)
-        falls: dict[tuple[str, ...], Outcome] = {}
-        for outcome in _outside_outages(outcomes):
+    def _add_block(self, attempts: Iterable[AttemptSummary]) -> None:
+        alike: dict[tuple[str, tuple[str, ...]], list[AttemptSummary]] = defaultdict(list)
+        crashes: dict[tuple[str, ...], AttemptSummary] = {}
+        for attempt in _without_outages(attempts):
             self.all_jobs += 1
-            alike[outcome.owner, outcome.nodes].append(outcome)
-            if outcome.down:  # one event, however many jobs it took, and no fault of their other nodes
-                falls[tuple(down.node for down in outcome.down)] = outcome
-        sittings: dict[str, int] = {}
+            alike[attempt.owner, attempt.nodes].append(attempt)
+            if attempt.down:  # one trial, however many jobs it killed, and of the crashed nodes alone
+                crashes[tuple(down.node for down in attempt.down)] = attempt
+        user_blocks: dict[str, int] = {}
         entries = [(jobs, nodes, False) for (_, nodes), jobs in alike.items()]
-        entries += [([outcome], nodes, True) for nodes, outcome in falls.items()]
-        for jobs, nodes, is_fall in sorted(entries, key=lambda entry: entry[0][-1].end):
+        entries += [([attempt], nodes, True) for nodes, attempt in crashes.items()]
+        for jobs, nodes, is_crash in sorted(entries, key=lambda entry: entry[0][-1].end):
             trial, last = len(self.user), jobs[-1]
             early = late = seconds = last_failure = 0
-            for outcome in jobs:
-                beyond_launch = outcome.end - outcome.start - LAUNCH
+            for attempt in jobs:
+                beyond_launch = attempt.end - attempt.start - LAUNCH
                 seconds += max(beyond_launch, 0)
-                if outcome.state in FAILED and not outcome.down:
-                    early, late, last_failure = early + (beyond_launch <= 0), late + (beyond_launch > 0), outcome.end
-            if is_fall:
-                self._falls.append(trial)
+                if attempt.outcome in FAILED and not attempt.down:
+                    early, late, last_failure = early + (beyond_launch <= 0), late + (beyond_launch > 0), attempt.end
+            if is_crash:
+                self._crashes.append(trial)
                 seconds, last_failure = 0, last.end
             self.user.append(self._users.setdefault(last.owner, len(self._users)))
             self.start.append(jobs[0].start)
             self.end.append(last.end)
             self.last_failure.append(last_failure)
-            self.jobs.append(0 if is_fall else len(jobs))
-            self.failed.append(early + late + is_fall)
+            self.jobs.append(0 if is_crash else len(jobs))
+            self.failed.append(early + late + is_crash)
             self.early.append(early / len(jobs))
             self.late.append(late / len(jobs))
             self.hours.append(seconds / 3600 / len(jobs))
             self._node_hours += seconds / 3600 / len(jobs) * len(nodes)
             self._kind.append(self._kinds.setdefault((last.partition, len(nodes).bit_length()), len(self._kinds)))
-            self._sitting.append(sittings.setdefault(last.owner, trial))
+            self._user_block.append(user_blocks.setdefault(last.owner, trial))
             for node in nodes:
                 self.of_node[node].append(trial)
 
-    def _fit(self, seen: Sequence[float], exposure: Sequence[float]) -> "array[float]":
-        """The fleet's rate, scaled for the partition and size, the user, and how that user fared in that shift."""
-        rates = array("f", [(sum(seen) + 0.5) / (sum(exposure) + 1)]) * len(seen)
-        for groups, doubt in ((self._kind, 0.5), (self.user, 1.5), (self._sitting, 0.7)):
-            size = len(seen) if groups is self._sitting else 0
-            found: array[float] | dict[int, float] = array("d", [0]) * size or defaultdict(float)
-            due: array[float] | dict[int, float] = array("d", [0]) * size or defaultdict(float)
-            for group, failures, exposed, rate in zip(groups, seen, exposure, rates, strict=True):
-                found[group] += failures
-                due[group] += exposed * rate
+    def _fit(self, failed_fraction: Sequence[float], exposure: Sequence[float]) -> "array[float]":
+        """Returns each trial's expected failure rate.
+
+        That is the fleet's rate, scaled for the partition and size, for the user, and for that user's block of time."""
+        rates = array("f", [(sum(failed_fraction) + 0.5) / (sum(exposure) + 1)]) * len(failed_fraction)
+        for groups, prior in ((self._kind, 0.5), (self.user, 1.5), (self._user_block, 0.7)):
+            size = len(failed_fraction) if groups is self._user_block else 0
+            observed: array[float] | dict[int, float] = array("d", [0]) * size or defaultdict(float)
+            expected: array[float] | dict[int, float] = array("d", [0]) * size or defaultdict(float)
+            for group, failures, exposed, rate in zip(groups, failed_fraction, exposure, rates, strict=True):
+                observed[group] += failures
+                expected[group] += exposed * rate
             # A trial is left out of its own group's figure, or every failure would excuse itself.
             rates = array(
                 "f",
                 (
-                    rate * (found[group] - failures + doubt) / (due[group] - exposed * rate + doubt)
-                    for group, failures, exposed, rate in zip(groups, seen, exposure, rates, strict=True)
+                    rate * (observed[group] - failures + prior) / (expected[group] - exposed * rate + prior)
+                    for group, failures, exposed, rate in zip(groups, failed_fraction, exposure, rates, strict=True)
                 ),
             )
         return rates
 
 
-def _riskiness(hours: float) -> float:
-    """A job's own bugs mostly show early, so a failure in its first hour says less of a node than one in its tenth."""
+def _hazard(hours: float) -> float:
+    """Returns the relative rate at which jobs fail by themselves at this age.
+
+    A job's own bugs mostly show early, so a failure in its first hour says less about a node than one in its tenth."""
     return 1 + 12 / (1 + 6 * hours)
 
 
 def _at_risk(hours: float) -> float:
-    """The integral of `_riskiness`."""
+    """Returns the integral of `_hazard` up to this age."""
     return hours + 2 * log1p(6 * hours)
 
 
-def _outside_outages(outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
-    """An outage is when most jobs of a partition fail, of several users and in several places."""
-    for _, span in groupby(outcomes, lambda outcome: outcome.end // OUTAGE_SPAN):
+def _without_outages(attempts: Iterable[AttemptSummary]) -> Iterator[AttemptSummary]:
+    """Drops a partition's jobs for the times when most of them failed, for several users and on unrelated nodes."""
+    for _, span in groupby(attempts, lambda attempt: attempt.end // OUTAGE_SPAN):
         ended = list(span)
         partitions = defaultdict(list)
-        for outcome in ended:
-            partitions[outcome.partition].append(outcome)
-        struck = {name for name, jobs in partitions.items() if _is_outage(jobs)}
-        yield from (outcome for outcome in ended if outcome.partition not in struck)
+        for attempt in ended:
+            partitions[attempt.partition].append(attempt)
+        in_outage = {name for name, jobs in partitions.items() if _is_outage(jobs)}
+        yield from (attempt for attempt in ended if attempt.partition not in in_outage)
 
 
-def _is_outage(jobs: Sequence[Outcome]) -> bool:
-    failed = [outcome for outcome in jobs if outcome.state in FAILED]
-    if len({outcome.owner for outcome in failed}) < OUTAGE_USERS:
+def _is_outage(jobs: Sequence[AttemptSummary]) -> bool:
+    failed = [attempt for attempt in jobs if attempt.outcome in FAILED]
+    if len({attempt.owner for attempt in failed}) < OUTAGE_USERS:
         return False
-    # Places that share no node, so that one node which eats every job is no outage.
-    places, taken = 0, set[str]()
-    for outcome in failed:
-        if taken.isdisjoint(outcome.nodes):
-            places += 1
-            taken.update(outcome.nodes)
-    spared = {outcome.nodes for outcome in jobs if outcome.state not in FAILED}
-    return places >= OUTAGE_PLACES and places >= OUTAGE_SHARE * (places + len(spared))
+    # Only disjoint sets of nodes count, so that one node which kills every job is no outage.
+    node_sets, taken = 0, set[str]()
+    for attempt in failed:
+        if taken.isdisjoint(attempt.nodes):
+            node_sets += 1
+            taken.update(attempt.nodes)
+    spared = {attempt.nodes for attempt in jobs if attempt.outcome not in FAILED}
+    return node_sets >= OUTAGE_NODE_SETS and node_sets >= OUTAGE_FRACTION * (node_sets + len(spared))

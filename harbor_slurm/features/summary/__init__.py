@@ -1,1 +1,1 @@
-"""What the fleet's summary gathers."""
+"""`harbor summary`: the fleet's last day, in the terminal or by mail."""

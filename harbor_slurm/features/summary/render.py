@@ -1,4 +1,4 @@
-"""The summary in words, as sections that the text and the HTML mail both lay out."""
+"""Puts the summary into words, as sections that both the text and the HTML mail lay out."""
 
 import textwrap
 from collections import defaultdict
@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import quote
 
-from harbor_slurm.features.summary.model import CostlyJob, JobHours, Jobs, Queue, Summary
+from msgspec.structs import replace
+
+from harbor_slurm.features.summary.api import CostlyJob, Gap, JobHours, Jobs, Queue, Summary, SummaryReply
 from harbor_slurm.model.incident import Incident
 from harbor_slurm.render import pages, reports
 from harbor_slurm.render.display import Display
@@ -21,7 +23,9 @@ LONGEST_NAME = 48
 _OWNERS = ("provider", "tenant", None)
 
 
-class Forms(NamedTuple):
+class Report(NamedTuple):
+    """The summary in each of its forms."""
+
     subject: str
     text: str
     html: str
@@ -29,19 +33,23 @@ class Forms(NamedTuple):
 
 @dataclass
 class Item:
+    """One entry of a section."""
+
     label: str
     words: str = ""
     amount: str = ""
-    page: tuple[str, object] | None = None  # in the panel
+    page: tuple[str, object] | None = None  # the kind and name of its page in the panel
     command: str | None = None
 
 
 @dataclass
 class Section:
+    """A titled list, of which at most `most` items are shown."""
+
     title: str
     items: Sequence[Item]
     lead: str = ""
-    total: int = 0  # where that is more than the items
+    total: int = 0  # how many there are, if that is more than `items`
     most: int = MOST_ITEMS
     urgent: bool = False
     brief: bool = False  # in text, a line for each item
@@ -55,7 +63,30 @@ class Section:
         return (self.total or len(self.items)) - len(self.shown)
 
 
-def render(summary: Summary, display: Display, panel: str | None) -> Forms:
+def with_gaps(reply: SummaryReply, display: Display) -> Summary:
+    """Returns the summary with its gaps put into words, which is the command's JSON."""
+    return replace(reply.summary, gaps=[_gap(gap, reply.scheduler, display) for gap in reply.gaps])
+
+
+def _gap(gap: Gap, scheduler: str, display: Display) -> str:
+    at = moment(gap.at, display) if gap.at else ""
+    return {
+        "not-polled": f"{scheduler}'s accounting has not answered {f'since {at}' if at else 'yet'}, "
+        "so jobs may be missing.",
+        "history-not-fetched": f"Repeat offenders: jobs from before {at} are not fetched yet.",
+        "history-failed": f"Repeat offenders: earlier jobs are missing, as {gap.error}.",
+        "queue-stats-failed": f"Queue waits and reservations: {gap.error}.",
+        "nodes-failed": f"Which nodes {scheduler} still has: {gap.error}.",
+        "alerts-failing": gap.error,
+        "mail-failed": f"The summary of {at} did not reach all its recipients.",
+        "undiagnosed-jobs": f"GPU jobs that are not diagnosed yet, so not counted: {gap.count:,}",
+        "no-nodes": "No node has reported.",
+    }[gap.kind]
+
+
+def report(reply: SummaryReply, display: Display) -> Report:
+    summary, panel = with_gaps(reply, display), reply.panel_url
+
     def link(page: tuple[str, object]) -> str:
         return f"{(panel or '').rstrip('/')}/{page[0]}/{quote(str(page[1]), safe='')}"
 
@@ -78,7 +109,7 @@ def render(summary: Summary, display: Display, panel: str | None) -> Forms:
         "link": link,
     }
     text = reports.render("summary/summary", display, fill=fill, **values)
-    return Forms(f"{name}: {values['headline']}", text, pages.render("summary/summary", **values))
+    return Report(f"{name}: {values['headline']}", text, pages.render("summary/summary", **values))
 
 
 def _when(at: str, display: Display, suffix: str = "") -> str:
@@ -94,6 +125,7 @@ def _lost(hours: float, upper_bound: bool) -> str:
 
 
 def _headline(summary: Summary) -> str:
+    """Returns the four most important pieces of news, which are also the mail's subject."""
     if summary.quiet:
         return "a quiet night"
     jobs, drains = summary.jobs, len({incident.finding.node for incident in summary.awaiting_drain})
@@ -113,7 +145,7 @@ def _headline(summary: Summary) -> str:
         (wasted, count(wasted, "unused reservation")),
         (longest, f"waits of up to {duration(longest)}"),
     ]
-    return ", ".join([words for there, words in news if there][:4])
+    return ", ".join([words for applies, words in news if applies][:4])
 
 
 def _fleet_line(summary: Summary) -> str:
@@ -137,12 +169,12 @@ def _jobs_line(summary: Summary) -> str:
 
 
 def _sections(summary: Summary, display: Display) -> Iterator[Section]:
-    def incidents(some: Sequence[Incident]) -> list[Item]:
-        return [_incident(incident, display) for incident in some]
+    def incidents(group: Sequence[Incident]) -> list[Item]:
+        return [_incident(incident, display) for incident in group]
 
     yield Section("Drains awaiting confirmation", incidents(summary.awaiting_drain), most=25, urgent=True)
-    told = {incident.id for incident in (*summary.awaiting_drain, *summary.verified_incidents)}
-    others = [incident for incident in summary.new_incidents if incident.id not in told]
+    listed = {incident.id for incident in (*summary.awaiting_drain, *summary.verified_incidents)}
+    others = [incident for incident in summary.new_incidents if incident.id not in listed]
     elsewhere = len(summary.new_incidents) - len(others)
     yield Section("Other new incidents" if elsewhere else "New incidents", incidents(others))
     yield Section("Verified repairs", incidents(summary.verified_incidents))
@@ -174,7 +206,7 @@ def _incident(incident: Incident, display: Display) -> Item:
 
 
 def _silent(summary: Summary, display: Display) -> list[Item]:
-    """A rack that loses its power is one line."""
+    """Groups the nodes that fell silent together, so that a rack that loses its power is one line."""
     groups = defaultdict(list)
     for silent_node in summary.silent:
         groups[_when(silent_node.heard, display), silent_node.drained].append(silent_node.node)
@@ -191,10 +223,10 @@ def _job(job: JobHours, words: str) -> Item:
 
 
 def _losses(jobs: Jobs) -> Iterator[Section]:
-    shares = {owner: sum(loss.gpu_hours for loss in jobs.losses if loss.owner == owner) for owner in _OWNERS}
+    by_owner = {owner: sum(loss.gpu_hours for loss in jobs.losses if loss.owner == owner) for owner in _OWNERS}
     bounded = {loss.owner for loss in jobs.losses if loss.at_most}
     lead = ", ".join(
-        f"{owner or 'unproven'} {_lost(hours, owner in bounded)}" for owner, hours in shares.items() if hours
+        f"{owner or 'unproven'} {_lost(hours, owner in bounded)}" for owner, hours in by_owner.items() if hours
     )
     causes = [
         Item(
@@ -258,6 +290,8 @@ def _waste(summary: Summary) -> Iterator[Section]:
 
 
 def _waits(queue: Queue) -> str:
-    median, longest, still = (duration(one or 0) for one in (queue.median_wait, queue.longest_wait, queue.waiting_for))
+    median, longest, still = (
+        duration(wait or 0) for wait in (queue.median_wait, queue.longest_wait, queue.waiting_for)
+    )
     terms = [f"{count(queue.started, 'job')} started; median wait {median}, longest {longest}."] * bool(queue.started)
     return " ".join(terms + [f"{queue.waiting:,} still waiting, for up to {still}."] * bool(queue.waiting))

@@ -1,77 +1,82 @@
-"""`harbor summary`."""
+"""The server's side of `harbor summary`. A source that does not answer becomes a gap, and the rest is still sent."""
 
-from typing import Any
+from collections.abc import Iterator
 
 from harbor_slurm.auth.access import Caller
+from harbor_slurm.delivery.failures import delivery_failures
 from harbor_slurm.features.context import Context
-from harbor_slurm.features.offenders.history import USUAL_PERIOD
-from harbor_slurm.features.offenders.service import FETCH_FOR, POLL_IS_LATE
-from harbor_slurm.features.operations import as_json, parse
-from harbor_slurm.features.summary import render as rendering
-from harbor_slurm.features.summary.api import Receipt, SummaryQuery
-from harbor_slurm.features.summary.gather import FromSlurm, summarise
-from harbor_slurm.render.display import Display
-from harbor_slurm.render.text import moment
-from harbor_slurm.schedulers.slurm import demand
-from harbor_slurm.schedulers.slurm.commands import Commands
-from harbor_slurm.store.database import Database
+from harbor_slurm.features.offenders.service import DEFAULT_PERIOD, FETCH_FOR, POLL_IS_LATE
+from harbor_slurm.features.operations import parse
+from harbor_slurm.features.summary import losses
+from harbor_slurm.features.summary.api import Gap, Receipt, SummaryQuery, SummaryReply
+from harbor_slurm.features.summary.gather import summarise
+from harbor_slurm.schedulers.base import QueueStats
 from harbor_slurm.util.errors import Unreachable
 
-DAY, LONGEST = 86_400, 7 * 86_400
-_MAILED_UNTIL, _FAILED = "summary_mailed_until", "summary_failed"
+DAY = 86_400
+LONGEST_PERIOD = 7 * DAY
+DIAGNOSE_FOR = 120  # seconds that may go on jobs with no stored diagnosis
 
 
-def report(context: Context, caller: Caller, body: bytes) -> dict[str, Any]:
+def report(context: Context, caller: Caller, body: bytes) -> SummaryReply:
+    """Answers a SummaryQuery."""
     caller.must_be_admin("read the fleet's summary")
-    query: SummaryQuery | Receipt = parse(body, SummaryQuery | Receipt)  # type: ignore[arg-type]
-    db, until = context.store.db, int(context.clock())
-    if isinstance(query, Receipt):
-        _keep(db, query)
-        return {}
+    query, until = parse(body, SummaryQuery), int(context.clock())
     since = until - DAY
-    if query.for_mail:  # a night whose mail was not sent is in the next
-        since = max(min(since, int(db.fact(_MAILED_UNTIL) or since)), until - LONGEST)
+    if query.for_mail:  # a day whose mail was not delivered is covered by the next
+        mailed_until = int(context.store.facts.summary_mailed_until.get() or since)
+        since = max(min(since, mailed_until), until - LONGEST_PERIOD)
     context.catch_up()
-    slurm = _from_slurm(context, since, until, query.display)
-    slurm.gaps += context.alerter.troubles()
-    if failed := db.fact(_FAILED):
-        slurm.gaps.append(f"The summary of {moment(failed, query.display)} did not reach all its recipients.")
-    summary = summarise(context.store, context.diagnoser, slurm, since, until)
-    forms = rendering.render(summary, query.display, context.settings.panel.url)
-    return forms._asdict() | {"json": as_json(summary), "since": since, "until": until}
+    return summary_of(context, since, until)
 
 
-def _keep(db: Database, receipt: Receipt) -> None:
-    db.set_fact(_MAILED_UNTIL, receipt.until if receipt.delivered else receipt.since)
-    db.set_fact(_FAILED, receipt.until if receipt.failed else 0)
-
-
-def _from_slurm(context: Context, since: int, until: int, display: Display) -> FromSlurm:
-    """Whatever does not answer becomes a gap: the rest is worth sending."""
-    slurm, accounting, correlator = FromSlurm(), context.accounting, context.correlator
-    polled = context.store.attempts.polled_until()
-    if polled < until - POLL_IS_LATE:
-        when = f"since {moment(polled, display)}" if polled else "yet"
-        slurm.gaps.append(f"Slurm's accounting has not answered {when}, so jobs may be missing.")
-    wanted = until - int(min(USUAL_PERIOD, context.settings.job_days * DAY - DAY))
+def summary_of(context: Context, since: int, until: int, diagnose_for: float = DIAGNOSE_FOR) -> SummaryReply:
+    """Sums up a period from the store and the scheduler."""
+    store, gaps = context.store, list(_accounting_gaps(context, until))
+    queue_stats, nodes = QueueStats([], []), store.layout.nodes()
     try:
-        correlator.fetch_history(wanted, FETCH_FOR)
-        if (held := correlator.history_since()) > wanted:
-            slurm.gaps.append(f"Repeat offenders: jobs from before {moment(held, display)} are not fetched yet.")
+        queue_stats = context.scheduler.queue_stats(since, until)
     except Unreachable as error:
-        slurm.gaps.append(f"Repeat offenders: earlier jobs are missing, as {error}.")
-    if not isinstance(accounting, Commands):  # simulated: it has no holds, dependencies or reservations
-        attempts = accounting.attempts_between(since, until, 0)
-        slurm.requests = [
-            demand.Request(attempt.partition, attempt.submit, attempt.start, attempt.end) for attempt in attempts
-        ]
-        return slurm
+        gaps.append(Gap("queue-stats-failed", error=str(error)))
     try:
-        slurm.requests, slurm.bookings = demand.requests(since, until), demand.bookings(since, until)
+        present = {name for name, node in context.scheduler.nodes().items() if not node.powered_down}
+        nodes = [node for node in nodes if node in present]
     except Unreachable as error:
-        slurm.gaps.append(f"Queue waits and reservations: {error}.")
+        gaps.append(Gap("nodes-failed", error=str(error)))
+    gaps += _delivery_gaps(context)
+    jobs, undiagnosed = losses.tally(store, context.diagnoser, since, until, diagnose_for)
+    if undiagnosed:
+        gaps.append(Gap("undiagnosed-jobs", count=undiagnosed))
+    if not nodes:
+        gaps.append(Gap("no-nodes"))
+    summary = summarise(store, context.diagnoser, nodes, jobs, queue_stats, since, until)
+    summary.quiet = not (gaps or summary.has_news())
+    return SummaryReply(summary, gaps, since, until, context.scheduler.name, context.settings.panel.url)
+
+
+def record_receipt(context: Context, caller: Caller, body: bytes) -> None:
+    """Records where the next mailed summary must begin, and whether this one missed anybody."""
+    caller.must_be_admin("read the fleet's summary")
+    receipt, facts = parse(body, Receipt), context.store.facts
+    facts.summary_mailed_until.set(receipt.until if receipt.delivered else receipt.since)
+    facts.summary_failed.set(receipt.until if receipt.failed else 0)
+
+
+def _accounting_gaps(context: Context, until: int) -> Iterator[Gap]:
+    """Fetches the history that the list of repeat offenders needs, and yields what is still missing of the jobs."""
+    if (polled := context.store.attempts.polled_until()) < until - POLL_IS_LATE:
+        yield Gap("not-polled", polled)
+    wanted = until - int(min(DEFAULT_PERIOD, context.settings.job_days * DAY - DAY))
     try:
-        slurm.nodes = {name for name, node in accounting.nodes().items() if not node.powered_down}
+        context.correlator.fetch_history(wanted, FETCH_FOR)
+        if (stored_since := context.correlator.history_since()) > wanted:
+            yield Gap("history-not-fetched", stored_since)
     except Unreachable as error:
-        slurm.gaps.append(f"Which nodes Slurm still has: {error}.")
-    return slurm
+        yield Gap("history-failed", error=str(error))
+
+
+def _delivery_gaps(context: Context) -> Iterator[Gap]:
+    for failure in delivery_failures(context.settings, context.store.outbox.failing()):
+        yield Gap("alerts-failing", error=str(failure))
+    if failed := context.store.facts.summary_failed.get():
+        yield Gap("mail-failed", failed)
