@@ -31,7 +31,7 @@ def _templates() -> jinja2.Environment:
         count=text.count, duration=text.duration, figure=text.figure, hosts=hostlist.compress, when=text.in_utc
     )
     environment.globals.update(
-        phrases=phrases, pace=throughput, reading=reading, plots=plots, display=Display(zone="UTC")
+        phrases=phrases, throughput=throughput, reading=reading, plots=plots, display=Display(zone="UTC")
     )
     environment.globals.update(other_findings=other_findings)
     return environment

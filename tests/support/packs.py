@@ -8,8 +8,8 @@ import shutil
 import subprocess
 import zipfile
 
+from harbor_slurm.features.export import render
 from harbor_slurm.features.export.api import ExportRequest
-from tests.support.faults import ask
 from tests.support.node import BIN
 
 ANA, BO = 4201, 4202
@@ -52,7 +52,7 @@ class Pack:
 
 
 def export(fleet, job=None, uid=0, **request):
-    return Pack(ask(fleet, "export", ExportRequest(job and str(job), **request), uid)["archive"])
+    return Pack(render.archive(fleet.ask(ExportRequest(job and str(job), **request), uid)))
 
 
 def harbor(*words, status=0, config=None, **how):

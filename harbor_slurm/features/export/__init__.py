@@ -1,1 +1,1 @@
-"""What goes into an evidence pack, and what is kept out of it."""
+"""`harbor export`: evidence packs. The server chooses and redacts the contents, and the command writes the files."""

@@ -1,4 +1,4 @@
-"""Stand-ins for the parts whose ids hold a path, or a word that a job chose."""
+"""Replaces the ids and names of parts that would give away a path, or a word that a job chose."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -14,77 +14,81 @@ _HOST = re.compile(r"[\w.:@\[\]-]+")
 
 
 class Aliases:
-    """One for a whole pack, so that a part has the same stand-in in every case and in the history."""
+    """The aliases of one pack. A part has the same alias in every case and in the history."""
 
     def __init__(self, cases: Iterable[Case]) -> None:
         self._numbers: dict[str, int] = {}
         self._invented: dict[str, Part] = {}
-        places = set()
+        locations = set()
         for case in cases:
             printed = {event.part for event in case.events if event.basis == "job"}
             for part in case.parts:
-                places.add(part.id)
+                locations.add(part.id)
                 only_printed = part.kind == "nic" and part.id in printed and part.attrs.keys() <= {"name"}
                 if only_printed or part.kind not in KINDS:
                     self._invented[part.id] = part
-        for place in sorted(places):  # ids break ties, so their order is kept
-            self.place(place)
+        for location in sorted(locations):  # ids break ties, so their order is kept
+            self.location(location)
 
-    def place(self, place: str) -> str:
-        if invented := self._invented.get(place):
-            return f"{invented.node}/unnamed/{self._number(place)}"
-        if mount := _MOUNT.fullmatch(place):
+    def location(self, location: str) -> str:
+        """Returns the id that a part has in the pack, which is its own unless that reveals something."""
+        if invented := self._invented.get(location):
+            return f"{invented.node}/unnamed/{self._number(location)}"
+        if mount := _MOUNT.fullmatch(location):
             source = mount[2]
             if _HOST.fullmatch(source):
-                return place
+                return location
             return f"{mount[1]}/mount/{self.server(source.partition(':/')[0])}:#{self._number(source)}"
-        if place.startswith(_FILE_SYSTEM):
-            return _FILE_SYSTEM + self.server(place.removeprefix(_FILE_SYSTEM))
-        return place
+        if location.startswith(_FILE_SYSTEM):
+            return _FILE_SYSTEM + self.server(location.removeprefix(_FILE_SYSTEM))
+        return location
 
-    def name(self, place: str) -> str | None:
-        """What to call it, if its own name cannot be told."""
-        if invented := self._invented.get(place):
+    def name(self, location: str) -> str | None:
+        """Returns a name for a part whose own name must be hidden, or None if that may be shown."""
+        if invented := self._invented.get(location):
             return "an adapter" if invented.kind == "nic" else "a part"
-        if mount := _MOUNT.fullmatch(self.place(place)):
+        if mount := _MOUNT.fullmatch(self.location(location)):
             server, _, number = mount[2].partition(":#")
             return f"mount {number} of {server}" if number else f"the mount of {server}"
-        return self.place(place).removeprefix(_FILE_SYSTEM) if place.startswith(_FILE_SYSTEM) else None
+        return self.location(location).removeprefix(_FILE_SYSTEM) if location.startswith(_FILE_SYSTEM) else None
 
     def server(self, name: str) -> str:
-        """That of a CIFS or Ceph mount has the path in it."""
+        """Returns a file server's name, or an alias if the name holds a path, as a CIFS or Ceph source does."""
         return name if _HOST.fullmatch(name) else f"server-{self._number(name)}"
 
     def part(self, part: Part) -> Part:
+        """Returns a part under its alias, with only its model and its server left of its labels."""
         if (name := self.name(part.id)) is None:
             return part
         attrs = {key: value for key, value in part.attrs.items() if key == "model"} | {"name": name}
         if "server" in part.attrs:
             attrs["server"] = self.server(str(part.attrs["server"]))
-        return Part(self.place(part.id), part.kind if part.kind in KINDS else "unnamed", attrs, part.node)
+        return Part(self.location(part.id), part.kind if part.kind in KINDS else "unnamed", attrs, part.node)
 
     def _number(self, text: str) -> str:
         return f"{self._numbers.setdefault(text, len(self._numbers) + 1):02}"
 
 
 def renamed(case: Case, aliases: Aliases, hidden: Callable[[str], bool]) -> Case:
-    def place(old: str) -> str:
-        return aliases.place(old) if hidden(old) else old
+    """Gives aliases, throughout a case, to the parts for whose id `hidden` is true."""
+
+    def location(old: str) -> str:
+        return aliases.location(old) if hidden(old) else old
 
     runs = [
-        replace(run, findings=[(signature, place(part)) for signature, part in run.findings])
+        replace(run, findings=[(signature, location(part)) for signature, part in run.findings])
         for run in case.earlier_runs
     ]
     return replace(
         case,
         parts=[aliases.part(part) if hidden(part.id) else part for part in case.parts],
-        links=[replace(link, a=place(link.a), b=place(link.b)) for link in case.links],
-        series=[replace(series, part=place(series.part)) for series in case.series],
-        trends=[replace(series, part=place(series.part)) for series in case.trends],
-        events=[replace(event, part=place(event.part)) for event in case.events],
-        earlier=[replace(event, part=place(event.part)) for event in case.earlier],
-        gaps=[replace(gap, part=place(gap.part)) for gap in case.gaps],
-        expected=[replace(expected, part=place(expected.part)) for expected in case.expected],
-        run=case.run and replace(case.run, findings=[]),  # they are for later runs
+        links=[replace(link, a=location(link.a), b=location(link.b)) for link in case.links],
+        series=[replace(series, part=location(series.part)) for series in case.series],
+        trends=[replace(series, part=location(series.part)) for series in case.trends],
+        events=[replace(event, part=location(event.part)) for event in case.events],
+        earlier=[replace(event, part=location(event.part)) for event in case.earlier],
+        gaps=[replace(gap, part=location(gap.part)) for gap in case.gaps],
+        expected=[replace(expected, part=location(expected.part)) for expected in case.expected],
+        run=case.run and replace(case.run, findings=[]),  # only later runs use them
         earlier_runs=runs,
     )

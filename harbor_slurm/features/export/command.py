@@ -8,6 +8,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from typing import IO
 
 import click
+import msgspec
 
 from harbor_slurm import config
 from harbor_slurm.commands import connection, times
@@ -46,10 +47,10 @@ def export(
 
     JOB is an id such as 4471, a step 4471.2, an array or its task 4471_7.
     """
-    import base64
     import hashlib
     import json
 
+    from harbor_slurm.features.export import render
     from harbor_slurm.features.export.api import ExportRequest
     from harbor_slurm.render.text import count, safe
 
@@ -62,25 +63,26 @@ def export(
     since, until = times.period(starttime, endtime)
 
     settings = config.load()
-    with nullcontext(sys.stdout.buffer) if output == "-" else _whole_or_not_at_all(output) as file:
-        answer = connection.ask(settings, "export", ExportRequest(job, incident, node, since, until, redact))
-        archive = base64.b64decode(answer["archive"])
+    with nullcontext(sys.stdout.buffer) if output == "-" else _atomic_private_file(output) as file:
+        contents = connection.ask(settings, ExportRequest(job, incident, node, since, until, redact))
+        archive, manifest = render.archive(contents), contents.manifest
         file.write(archive)
-    for note in answer["notes"]:
+    for note in (*contents.notes, *manifest.notes):
         tell(note)
-    digest, manifest = hashlib.sha256(archive).hexdigest(), answer["manifest"]
+    digest = hashlib.sha256(archive).hexdigest()
     if as_json:
         written = {"schema": 1, "file": output, "bytes": len(archive), "sha256": digest, "manifest": manifest}
-        click.echo(json.dumps(written, indent=2))
+        # Unlike msgspec, json can encode a file name that is not UTF-8.
+        click.echo(json.dumps(written, indent=2, default=msgspec.to_builtins))
     elif output != "-":
-        holds = [f"{manifest['kind']} {manifest['subject']}", count(len(manifest["cases"]), "case")]
-        holds += ["redacted"] * manifest["redacted"] + [f"{len(archive) / 1000:,.0f} kB"]
+        holds = [f"{manifest.kind} {manifest.subject}", count(len(manifest.cases), "case")]
+        holds += ["redacted"] * manifest.redacted + [f"{len(archive) / 1000:,.0f} kB"]
         click.echo(f"Wrote {safe(output)}: {safe(', '.join(holds))}\nSHA-256 {digest}")
 
 
 @contextmanager
-def _whole_or_not_at_all(path: str) -> Iterator[IO[bytes]]:
-    """A file that only its owner can read, which takes the place of `path` once it is complete."""
+def _atomic_private_file(path: str) -> Iterator[IO[bytes]]:
+    """Yields a file that only its owner can read, which replaces `path` once it is complete."""
     import tempfile
 
     draft = None

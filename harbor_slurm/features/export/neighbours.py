@@ -1,4 +1,4 @@
-"""A job's case as its owner may have it: with nothing of the other tenants on its nodes, or on the witnesses."""
+"""Cuts a job's case down to what its owner may see: nothing of other tenants, on its nodes or on peer nodes."""
 
 from collections.abc import Sequence
 
@@ -14,8 +14,9 @@ from harbor_slurm.model.signature import Signature
 
 
 def without_neighbours(case: Case, signatures: Sequence[Signature]) -> Case:
-    parts, wordless = {part.id: part for part in case.parts}, EventRedactor(signatures)
-    used = {place for place, path in Dependencies(case.links).paths(JOB).items() if relation(path) == "uses"}
+    """Drops other jobs' allocations, and takes the text out of any event that could name another tenant's process."""
+    parts, redactor = {part.id: part for part in case.parts}, EventRedactor(signatures)
+    used = {location for location, path in Dependencies(case.links).paths(JOB).items() if relation(path) == "uses"}
     theirs = {part.id for part in case.parts if part.kind == "allocation" and part.id not in used}
 
     def may_read(event: Event) -> bool:
@@ -34,7 +35,7 @@ def without_neighbours(case: Case, signatures: Sequence[Signature]) -> Case:
 
     def shown(events: list[Event]) -> list[Event]:
         own = (event for event in events if event.part not in theirs)
-        return [unnamed(event) if may_read(event) else wordless.event(event) for event in own]
+        return [unnamed(event) if may_read(event) else redactor.event(event) for event in own]
 
     return replace(
         case,

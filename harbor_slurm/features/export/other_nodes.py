@@ -1,12 +1,12 @@
-"""A node's or an incident's pack, without what happened on other nodes: a job's peers, and the witnesses."""
+"""Takes what happened on other nodes out of a node's or an incident's pack: a job's other nodes, and peer nodes."""
 
 from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from harbor_slurm.engine.diagnose import conclude, diagnose
-from harbor_slurm.engine.matches import examine
-from harbor_slurm.features.export.history import History
+from harbor_slurm.diagnosis.pipeline import diagnose, examine
+from harbor_slurm.engine.diagnose import conclude
+from harbor_slurm.features.export.api import History
 from harbor_slurm.model.case import UNNAMED, Case
 from harbor_slurm.model.diagnosis import Finding
 from harbor_slurm.model.incident import Incident
@@ -16,20 +16,19 @@ from harbor_slurm.model.signature import Signature
 
 
 def only_of(nodes: set[str], case: Case, signatures: Sequence[Signature]) -> Case | None:
-    """The least that gives the same verdict. None if that rests on another node's events."""
+    """Returns the smallest cut of a case that keeps its verdict, or None if that rests on another node's events."""
     matches = examine(case, signatures)
-    due, signs = (
-        Conclusion.of(conclude(matches)),
-        {place for candidate in matches.found if candidate.signature.gathers for place in candidate.lifted_from},
-    )
-    return next(
-        (cut for cut in _least_first(nodes, case, signs) if Conclusion.of(diagnose(cut, signatures)) == due), None
-    )
+    original = Conclusion.of(conclude(matches))
+    signs = {part for candidate in matches.candidates if candidate.signature.gathers for part in candidate.member_parts}
+    cuts = _smallest_first(nodes, case, signs)
+    return next((cut for cut in cuts if Conclusion.of(diagnose(cut, signatures)) == original), None)
 
 
-def _least_first(nodes: set[str], case: Case, signs: set[str]) -> Iterator[Case]:
-    """The verdict may need what the job printed there, the readings of the parts that are `signs` of a shared fault,
-    or all their readings, to show that this node stands out."""
+def _smallest_first(nodes: set[str], case: Case, signs: set[str]) -> Iterator[Case]:
+    """Yields cuts that keep more and more of the other nodes, though never their machines' events.
+
+    The verdict may need what the job printed there, then the readings of the parts that are `signs` of a shared fault,
+    then all their readings, to show that this node stands out."""
     others = {part.node for part in case.parts if part.node} - nodes - {UNNAMED}
     theirs = {part.id for part in case.parts if part.node in others}
     signs = signs | {link.b for link in case.links if link.relation == "cabled_to" and link.a in signs}
@@ -58,7 +57,7 @@ def _least_first(nodes: set[str], case: Case, signs: set[str]) -> Iterator[Case]
             peer_nodes=[node for node in case.peer_nodes if node not in gone],
             screened=[node for node in case.screened if node not in gone],
             followed=[node for node in case.followed if node not in gone],
-            sources={node: told for node, told in case.sources.items() if node not in gone},
+            sources={node: sources for node, sources in case.sources.items() if node not in gone},
             clock_offsets={node: offset for node, offset in case.clock_offsets.items() if node not in gone},
         )
 
@@ -67,20 +66,22 @@ def _node_of(event: Event) -> str:
     return event.part.partition("/")[0]
 
 
-def chronicle_of(nodes: set[str], chronicle: History) -> History:
-    def finding(one: Finding, shown_on: Sequence[str]) -> Finding:
-        """A shared part's evidence is a line from each node that showed it, and does not say which."""
-        is_own = one.node in nodes if one.node else nodes.issuperset(shown_on)
-        return one if is_own else replace(one, evidence=[])
+def history_of(nodes: set[str], history: History) -> History:
+    """Drops the entries, the evidence and the links of a chain that come from other nodes."""
 
-    def incident(one: Incident) -> Incident:
-        chain = [hop for hop in one.chain if hop.node in nodes or not (hop.node or hop.evidence)]
-        return replace(one, finding=finding(one.finding, one.nodes), chain=chain)
+    def cut_finding(finding: Finding, shown_on: Sequence[str]) -> Finding:
+        # A shared part's evidence is a line from each node that showed the fault, and does not say which node.
+        is_own = finding.node in nodes if finding.node else nodes.issuperset(shown_on)
+        return finding if is_own else replace(finding, evidence=[])
 
-    shown_on = {incident.id: incident.nodes for incident in chronicle.incidents}
-    history = [
-        replace(entry, evidence=[finding(item, shown_on.get(entry.incident or 0, ())) for item in entry.evidence])
-        for entry in chronicle.history
+    def cut_incident(incident: Incident) -> Incident:
+        chain = [hop for hop in incident.chain if hop.node in nodes or not (hop.node or hop.evidence)]
+        return replace(incident, finding=cut_finding(incident.finding, incident.nodes), chain=chain)
+
+    shown_on = {incident.id: incident.nodes for incident in history.incidents}
+    entries = [
+        replace(entry, evidence=[cut_finding(item, shown_on.get(entry.incident or 0, ())) for item in entry.evidence])
+        for entry in history.history
         if entry.node in (None, *nodes)
     ]
-    return replace(chronicle, incidents=list(map(incident, chronicle.incidents)), history=history)
+    return replace(history, incidents=list(map(cut_incident, history.incidents)), history=entries)

@@ -1,4 +1,4 @@
-"""A chronicle without people's names and words. A stored finding's sentences can hold a path, so they are made anew."""
+"""Takes people's names and words out of a history. A finding's sentences can hold a path, so they are made again."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from itertools import product
 
 from harbor_slurm.diagnosis.process_names import REDACTED, for_a_vendor
 from harbor_slurm.features.export.aliases import Aliases
-from harbor_slurm.features.export.history import History, Replacement
+from harbor_slurm.features.export.api import History, Replacement
 from harbor_slurm.features.export.redaction import only
 from harbor_slurm.features.incidents.escalation import stronger_fix
 from harbor_slurm.model.diagnosis import Diagnosis, Evidence, Finding
@@ -18,8 +18,10 @@ OPERATOR = "an operator"
 
 
 class HistoryRedaction:
+    """Copies only the listed fields of a history's records, as redaction.py does for a case."""
+
     def __init__(self, aliases: Aliases, signatures: Sequence[Signature], redacted: Sequence[Diagnosis]) -> None:
-        """`redacted`: the diagnoses of the pack's redacted cases, whose sentences are safe to borrow."""
+        """`redacted` are the diagnoses of the pack's redacted cases, whose sentences are safe to reuse."""
         self._aliases, self._signatures = aliases, {signature.id: signature for signature in signatures}
         self._chains = {
             (diagnosis.cause.signature, diagnosis.cause.part): diagnosis.chain
@@ -32,14 +34,14 @@ class HistoryRedaction:
             for finding in filter(None, (*diagnosis.also, diagnosis.cause))
         }
 
-    def chronicle(self, chronicle: History) -> History:
+    def history(self, history: History) -> History:
         return only(
-            chronicle,
+            history,
             "node since until seconds_down downtime",
-            incidents=list(map(self._incident, chronicle.incidents)),
-            replacements=list(map(self._replacement, chronicle.replacements)),
-            verifications=list(map(self._verification, chronicle.verifications)),
-            history=list(map(self._entry, chronicle.history)),
+            incidents=list(map(self._incident, history.incidents)),
+            replacements=list(map(self._replacement, history.replacements)),
+            verifications=list(map(self._verification, history.verifications)),
+            history=list(map(self._entry, history.history)),
         )
 
     def _incident(self, incident: Incident) -> Incident:
@@ -53,7 +55,10 @@ class HistoryRedaction:
         return only(incident, kept, finding=finding, fix=fix, chain=chain)
 
     def _replacement(self, replacement: Replacement) -> Replacement:
-        part, device = self._aliases.place(replacement.part), self._aliases.name(replacement.part) or replacement.device
+        part, device = (
+            self._aliases.location(replacement.part),
+            self._aliases.name(replacement.part) or replacement.device,
+        )
         return only(replacement, "at incident old old_serial new", part=part, device=device)
 
     def _entry(self, entry: Entry) -> Entry:
@@ -66,7 +71,7 @@ class HistoryRedaction:
             for test in verification.burn_in
         ]
         checks, trouble = list(map(self._check, verification.checks)), [REDACTED] * len(verification.trouble)
-        node, by = self._aliases.place(verification.node), _who(verification.by)
+        node, by = self._aliases.location(verification.node), _who(verification.by)
         return only(verification, "at outcome", node=node, by=by, checks=checks, burn_in=burn_in, trouble=trouble)
 
     def _check(self, check: Check) -> Check:
@@ -78,7 +83,8 @@ class HistoryRedaction:
         return only(check, "incident outcome replaced_by", finding=finding, why="", readings=readings)
 
     def _finding(self, finding: Finding) -> Finding:
-        part, device = self._aliases.place(finding.part), self._aliases.name(finding.part) or finding.device
+        """Takes a finding's sentences from a redacted case if one has it, and otherwise from its signature."""
+        part, device = self._aliases.location(finding.part), self._aliases.name(finding.part) or finding.device
         worded, signature = (
             self._worded.get((finding.signature, part, finding.uuid)),
             self._signatures.get(finding.signature),

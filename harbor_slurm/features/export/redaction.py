@@ -1,5 +1,7 @@
-"""A case without tenants' names, paths and log text. It is built anew from what is listed here, so that a field which
-is added to a case later stays out until someone lists it."""
+"""Takes tenants' names, paths and log text out of a case.
+
+The case is built again from the fields that are listed here, so a new field stays out until someone lists it.
+"""
 
 import builtins
 from collections import defaultdict
@@ -14,14 +16,15 @@ from harbor_slurm.model.case import Case
 from harbor_slurm.model.records import Event, Gap, Part, Scalar
 from harbor_slurm.model.run import Run
 from harbor_slurm.model.signature import Signature
+from harbor_slurm.model.signature_conditions import EventSeen
 from harbor_slurm.model.speed import Speed
 
 S = TypeVar("S", bound=Struct)
-_LABELS = frozenset(
+_SAFE_LABELS = frozenset(
     "name uuid serial model index minor pci numa mig version vbios firmware layer role interface server guid".split()
 )
 # By source or event: the fields that Harbor itself words, or that name hardware.
-_MACHINES_WORDS = {
+_SAFE_FIELDS = {
     "kernel": ("pci", "function", "severity", "scope"),
     "kernel.xid": ("unit", "info", "status", "registers"),
     "kernel.cable_error": ("why",),
@@ -35,9 +38,10 @@ _MACHINES_WORDS = {
     "job.fabric_unused": ("before",),
     "job.far_from_its_gpus": ("gpus_numa",),
 }
-_NOBODY = ("", "a signal", "root, or by Slurm itself")
+_NAMES_NOBODY = ("", "a signal", "root, or by Slurm itself")
 _PYTHONS_ERRORS = frozenset(name for name in vars(builtins) if name.endswith(("Error", "Exception")))
-_GAPS_IN_HARBORS_WORDS = (
+# The gaps whose reasons Harbor itself words.
+_SAFE_GAPS = (
     "evidence",
     "hooks",
     "history",
@@ -51,7 +55,7 @@ _GAPS_IN_HARBORS_WORDS = (
 
 
 def only(record: S, kept: str, **changed: object) -> S:
-    """A copy with the fields named in `kept` and `changed`, and every other at its default."""
+    """Returns a copy with the fields named in `kept` and `changed`, and every other field at its default."""
     return type(record)(**{name: getattr(record, name) for name in kept.split()}, **changed)
 
 
@@ -64,8 +68,9 @@ class EventRedactor:
         self._stand_ins: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
         for signature in signatures:
             for condition in (*signature.conditions, *(signature.unless.walk() if signature.unless else ())):
-                for key, values in (*condition.where.items(), *condition.besides.items()):
-                    self._tested[condition.event or "", key].update(values)
+                if isinstance(condition, EventSeen):
+                    for key, values in (*condition.where.items(), *condition.besides.items()):
+                        self._tested[condition.event, key].update(values)
 
     def event(self, event: Event) -> Event:
         fields = {key: self._field(event, key, value) for key, value in event.fields.items()}
@@ -73,11 +78,11 @@ class EventRedactor:
         return only(event, "part name time count last basis between untied past", fields=fields, quote=quote)
 
     def _field(self, event: Event, key: str, value: Scalar) -> Scalar:
-        if not isinstance(value, str) or value in self._tested[event.name, key] or value in _NOBODY:
+        if not isinstance(value, str) or value in self._tested[event.name, key] or value in _NAMES_NOBODY:
             return value
         if (event.name, key) == ("job.exception", "type") and value in _PYTHONS_ERRORS:
             return value
-        listed = (*_MACHINES_WORDS.get(event.name, ()), *_MACHINES_WORDS.get(event.name.partition(".")[0], ()))
+        listed = (*_SAFE_FIELDS.get(event.name, ()), *_SAFE_FIELDS.get(event.name.partition(".")[0], ()))
         if event.basis == "machine" and key in listed:
             return value
         # Events are counted by their wording, so different words stay different.
@@ -86,8 +91,8 @@ class EventRedactor:
 
 
 def redacted(case: Case, aliases: Aliases, signatures: Sequence[Signature], kernel_lines: bool = False) -> Case:
-    """`kernel_lines`: those about hardware stay, less the process's name."""
-    case, wordless = renamed(case, aliases, lambda _: True), EventRedactor(signatures, kernel_lines)
+    """Returns the case without a tenant's text. `kernel_lines` keeps those about hardware, less any process's name."""
+    case, redactor = renamed(case, aliases, lambda _: True), EventRedactor(signatures, kernel_lines)
     job, serving, speed = case.job, case.serving, case.speed
     return only(
         case,
@@ -98,14 +103,17 @@ def redacted(case: Case, aliases: Aliases, signatures: Sequence[Signature], kern
             job, "id state nodes raw_id start end gpus exit_code signal failed_step", name=REDACTED, user=REDACTED
         ),
         parts=list(map(_part, case.parts)),
-        events=list(map(wordless.event, case.events)),
-        earlier=list(map(wordless.event, case.earlier)),
+        events=list(map(redactor.event, case.events)),
+        earlier=list(map(redactor.event, case.earlier)),
         gaps=list(map(_gap, case.gaps)),
         speed=speed and _speed(speed),
         serving=serving and only(serving, "node before after", model=REDACTED),
         run=case.run and _run(case.run),
         earlier_runs=list(map(_run, case.earlier_runs)),
-        sources={node: {name: why and REDACTED for name, why in told.items()} for node, told in case.sources.items()},
+        sources={
+            node: {name: why and REDACTED for name, why in collectors.items()}
+            for node, collectors in case.sources.items()
+        },
     )
 
 
@@ -115,15 +123,15 @@ def _speed(speed: Speed) -> Speed:
 
 
 def _part(part: Part) -> Part:
-    attrs = {key: value for key, value in part.attrs.items() if key in _LABELS or not isinstance(value, str)}
+    attrs = {key: value for key, value in part.attrs.items() if key in _SAFE_LABELS or not isinstance(value, str)}
     return only(part, "id kind node", attrs=attrs)
 
 
 def _gap(gap: Gap) -> Gap:
-    """Other reasons quote a tool's error, or a file's name."""
-    reason = gap.reason if gap.unsupported or gap.name in _GAPS_IN_HARBORS_WORDS else REDACTED
+    """Hides a gap's reason unless it is known to be safe, since it may quote a tool's error or a file's name."""
+    reason = gap.reason if gap.unsupported or gap.name in _SAFE_GAPS else REDACTED
     return only(gap, "part name since until unsupported blinds", reason=reason)
 
 
 def _run(run: Run) -> Run:
-    return only(run, "id nodes cpus models drivers switches findings effort end")  # the models are its GPUs'
+    return only(run, "id nodes cpus models drivers switches findings effort end")  # `models` are GPU models

@@ -1,26 +1,27 @@
-"""`harbor export`."""
+"""The server's side of `harbor export`. All redaction happens here, before anything leaves the server."""
 
-from typing import Any
+import zlib
 
 import msgspec
 
 from harbor_slurm import __version__
 from harbor_slurm.auth.access import Caller
 from harbor_slurm.features.context import Context
-from harbor_slurm.features.export import pack_files, site_signatures
-from harbor_slurm.features.export.api import ExportRequest
+from harbor_slurm.features.export import site_signatures
+from harbor_slurm.features.export.api import ExportRequest, PackContents, PackedCase, SiteLibrary
 from harbor_slurm.features.export.disclosure import withhold
 from harbor_slurm.features.export.subjects import Subject, Subjects
 from harbor_slurm.features.jobs.api import JobQuery
+from harbor_slurm.features.jobs.render import note
 from harbor_slurm.features.jobs.selection import Selection
-from harbor_slurm.features.operations import as_json, parse
+from harbor_slurm.features.operations import parse
 from harbor_slurm.model.diagnosis import iso
-from harbor_slurm.model.pack import CASE, SIGNATURES, Conclusion, Listed, Manifest
-from harbor_slurm.render import pages
+from harbor_slurm.model.pack import Conclusion, Listed, Manifest
 from harbor_slurm.util.errors import BadInput
 
 
-def pack(context: Context, caller: Caller, body: bytes) -> dict[str, Any]:
+def pack(context: Context, caller: Caller, body: bytes) -> PackContents:
+    """Chooses the cases of a pack, and cuts them down to what the caller may see."""
     request, notes = parse(body, ExportRequest), list[str]()
     context.diagnoser.follow_the_sites_files()
     subject = _subject(context, caller, request, notes)
@@ -34,30 +35,17 @@ def pack(context: Context, caller: Caller, body: bytes) -> dict[str, Any]:
         subject=subject.name,
         redacted=redact,
         cases=[
-            Listed(f"cases/{n}", judged.title, Conclusion.of(judged.diagnosis))
-            for n, judged in enumerate(subject.cases, 1)
+            Listed(f"cases/{n}", item.title, Conclusion.of(item.diagnosis)) for n, item in enumerate(subject.cases, 1)
         ],
         notes=subject.notes,
     )
-    site = site_signatures.that_bear_on((judged.case for judged in subject.cases), signatures)
-    cases = list(zip(manifest.cases, subject.cases, strict=True))
-    texts = {
-        "report.html": pages.render(
-            "export/pack", manifest=manifest, cases=cases, history=subject.chronicle, site=site
-        )
-    }
-    if subject.chronicle:
-        texts["history.json"] = as_json(subject.chronicle)
+    site = site_signatures.that_bear_on((item.case for item in subject.cases), signatures)
+    site_library = None
     if site.own or site.disabled:
-        texts[SIGNATURES] = as_json(site_signatures.as_written(site))
-    files = {name: text.encode() for name, text in texts.items()}
-    for listed, judged in cases:
-        files[f"{listed.folder}/{CASE}"] = msgspec.json.encode(judged.case) + b"\n"
-        files[f"{listed.folder}/diagnosis.json"] = as_json(judged.diagnosis).encode()
-        for name, text in pack_files.tables(judged.case, judged.diagnosis).items():
-            files[f"{listed.folder}/{name}"] = text.encode()
-    archive = pack_files.archive(manifest, files, context.clock())
-    return {"archive": archive, "manifest": manifest, "notes": notes + subject.notes}
+        own = [signature.id for signature in site.own]
+        site_library = SiteLibrary(own, site.disabled, site_signatures.as_written(site))
+    cases = [PackedCase(zlib.compress(msgspec.json.encode(item.case), 1), item.diagnosis) for item in subject.cases]
+    return PackContents(manifest, cases, subject.history, site_library, notes)
 
 
 def _subject(context: Context, caller: Caller, request: ExportRequest, notes: list[str]) -> Subject:
@@ -66,7 +54,10 @@ def _subject(context: Context, caller: Caller, request: ExportRequest, notes: li
     subjects = Subjects(context.store, context.diagnoser, context.settings.expected)
     if request.job is not None:
         query = JobQuery(ids=[request.job], since=request.since, until=request.until)
-        return subjects.job(Selection(context.store, context.correlator, caller, query, notes).choose()[0])
+        selection = Selection(context.store, context.correlator, caller, query)
+        (chosen,) = selection.choose()
+        notes += map(note, selection.notes)
+        return subjects.job(chosen)
     caller.must_be_admin("export an incident or a node")
     context.catch_up()
     if request.incident is not None:

@@ -8,6 +8,7 @@ from typing import Any
 from markupsafe import Markup
 
 from harbor_slurm import __version__
+from harbor_slurm.model.job_key import id_parts
 from harbor_slurm.render import pages
 from harbor_slurm.util import resources
 
@@ -28,5 +29,13 @@ def security_policy() -> str:
     )
 
 
+def _askable_id(job_id: str) -> str:
+    """Returns an id that a user can ask about. For an array's waiting tasks, as in `7_[4-99]`, that is the array's."""
+    parts = id_parts(job_id)
+    return parts.family if parts.task.startswith("[") else job_id
+
+
 def render(template: str, **values: Any) -> str:
-    return pages.render(f"panel/{template}", style=Markup(_style()), version=__version__, **values)
+    return pages.render(
+        f"panel/{template}", style=Markup(_style()), version=__version__, askable_id=_askable_id, **values
+    )

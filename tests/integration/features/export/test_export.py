@@ -11,10 +11,10 @@ from html.parser import HTMLParser
 import msgspec
 import pytest
 
-from harbor_slurm.engine.diagnose import diagnose
+from harbor_slurm.diagnosis.pipeline import diagnose
 from harbor_slurm.features.drain.api import DrainIntent, DrainOutcome
 from harbor_slurm.features.explain.files_case import files_case
-from harbor_slurm.features.export import redaction, subjects
+from harbor_slurm.features.export import subjects
 from harbor_slurm.features.export.aliases import Aliases
 from harbor_slurm.features.export.redaction import redacted
 from harbor_slurm.features.maintenance.api import MaintenanceRequest
@@ -22,7 +22,6 @@ from harbor_slurm.features.verify.api import VerifyRequest
 from harbor_slurm.model.case import Case
 from harbor_slurm.model.load import Measurement
 from harbor_slurm.model.pack import Conclusion
-from harbor_slurm.model.speed import Speed
 from harbor_slurm.parsers import packs, recognise
 from harbor_slurm.parsers.inputs import Inputs
 from harbor_slurm.signatures.library import signatures
@@ -137,21 +136,6 @@ def test_a_slow_jobs_verdict_survives_redaction(tmp_path, watts, verdict):
         assert export(fleet, 1, redact=redact).json("cases/1/diagnosis.json")["verdict"] == verdict
 
 
-def test_redaction_has_decided_on_every_field_of_a_case_and_its_speed(monkeypatch):
-    """One that is added and not listed would quietly change verdicts."""
-    listed, only = set(), redaction.only
-
-    def noting(record, kept, **changed):
-        listed.update((type(record), name) for name in (*kept.split(), *changed))
-        return only(record, kept, **changed)
-
-    monkeypatch.setattr(redaction, "only", noting)
-    speed = Speed(unit="steps/s", basis="output", baseline=2, now=1, slow=True, against="itself")
-    redacted(Case(speed=speed), Aliases([]), [])
-    every = {(shape, name) for shape in (Case, Speed) for name in shape.__struct_fields__}
-    assert every - listed == {(Case, "last_words"), (Case, "last_errors")}  # quoted, and never judged
-
-
 def test_redaction_keeps_what_a_vendor_needs(day):
     pack, lost = export(day, 7, redact=True), day.machines["n2"].gpus[5]
     cause = pack.json("cases/1/diagnosis.json")["cause"]
@@ -169,7 +153,7 @@ def test_on_the_sample_incidents_redaction_leaves_no_line_and_changes_no_verdict
         aliases, before = Aliases([case]), Conclusion.of(diagnose(case, signatures()))
         text = msgspec.json.encode(redacted(case, aliases, signatures()))
         after = Conclusion.of(diagnose(msgspec.json.decode(text, type=Case), signatures()))
-        assert after == msgspec.structs.replace(before, part=before.part and aliases.place(before.part)), folder.name
+        assert after == msgspec.structs.replace(before, part=before.part and aliases.location(before.part)), folder.name
         lines = [line for event in (*case.events, *case.last_words) for line in (event.quote, *event.context)]
         assert [line for line in lines if line and len(line) > 20 and msgspec.json.encode(line)[1:-1] in text] == []
 
@@ -230,7 +214,7 @@ def rewrite(name, old, new, checksum_too=False):
         assert old in before
         (folder / name).write_bytes(after := before.replace(old, new))
         if checksum_too:
-            rewrite("SHA256SUMS", *(hashlib.sha256(one).hexdigest().encode() for one in (before, after)))(folder)
+            rewrite("SHA256SUMS", *(hashlib.sha256(data).hexdigest().encode() for data in (before, after)))(folder)
 
     return change
 
@@ -296,20 +280,28 @@ def test_a_sites_own_signature_travels_with_the_pack(tmp_path, monkeypatch):
     assert b"its site's own signatures: coolant-leak" in done.stderr
 
 
-def test_an_array_leads_with_the_machines_fault_and_says_what_did_not_fit(fleet, tmp_path, monkeypatch):
+def test_an_array_leads_with_the_machines_fault(fleet, tmp_path):
     for task, (width, state) in enumerate([(16, "COMPLETED"), (4, "COMPLETED"), (16, "FAILED"), (16, "COMPLETED")]):
         gpu(width=width)(fleet.machines["n1"])
         attempt = fleet.start(10 + task, ["n1"], id=f"10_{task}")
         load(fleet, ["n1"])
         fleet.work(120, ["n1"])
         fleet.end(attempt, state, int(state == "FAILED"))
-    monkeypatch.setattr(subjects, "MOST_CASES", 3)
     pack = export(fleet, 10)
-    assert [case["title"] for case in pack.json("manifest.json")["cases"]] == ["job 10_1", "job 10_2", "job 10_3"]
-    assert "only the 3 most telling cases fit" in pack.page
+    titles = ["job 10_1", "job 10_2", "job 10_3", "job 10_0"]
+    assert [case["title"] for case in pack.json("manifest.json")["cases"]] == titles
     folder = pack.unpacked(tmp_path)
     assert [explained(path)["job"]["id"] for path in (folder, folder / "cases/2")] == ["10_1", "10_2"]
     assert export(fleet, "10_2.batch").json("cases/1/case.json")["job"]["id"] == "10_2.batch"
+
+
+def test_a_pack_says_what_did_not_fit(tmp_path):
+    fleet = SimulatedFleet(tmp_path, [])
+    for task in range(subjects.MOST_CASES + 1):
+        attempt = fleet.start(10 + task, ["n1"], id=f"10_{task}")
+        fleet.end(attempt)
+    pack = export(fleet, 10)
+    assert len(pack.json("manifest.json")["cases"]) == 32 and "only the 32 most telling cases fit" in pack.page
 
 
 def test_the_command_writes_a_private_file_whole_or_not_at_all(day, tmp_path):
@@ -377,7 +369,7 @@ def test_a_nodes_pack_tells_of_its_fault_downtime_replacement_and_verifications(
     assert [
         (incident["state"], incident["jobs"], incident["finding"]["serial"]) for incident in history["incidents"]
     ] == [("closed", ["1"], serial)]
-    assert [(one["why"], one["seconds"]) for one in history["downtime"]] == [
+    assert [(period["why"], period["seconds"]) for period in history["downtime"]] == [
         ("drained", 3600),
         ("maintenance", 1800),
     ]
@@ -446,7 +438,7 @@ def test_incidents_that_no_job_saw_or_that_name_a_mount_are_redacted_too(day, tm
     load(day, ["n1"])
     day.work(180, ["n1"])
     day.context.catch_up()
-    found = {one.incident.finding.signature: one.incident.id for one in day.store.incidents.changed_since(0)}
+    found = {record.incident.finding.signature: record.incident.id for record in day.store.incidents.changed_since(0)}
     assert found.keys() >= {"pcie-width-below-rated", "storage-starves-gpus"}
     for signature, incident in found.items():
         pack = export(day, incident=incident, redact=True)

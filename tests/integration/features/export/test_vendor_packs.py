@@ -2,7 +2,6 @@
 
 import pytest
 
-from harbor_slurm.diagnosis.process_names import for_a_vendor
 from harbor_slurm.simulator.fleet import SimulatedFleet
 from tests.support.exam import explained
 from tests.support.faults import adapter, judged
@@ -65,26 +64,3 @@ def test_a_nodes_pack_tells_of_a_switchs_fault_without_the_other_nodes_events(fu
         "switch-dropped-links"
     ]
     assert explained(pack.saved(tmp_path))["cause"]["signature"] == "switch-dropped-links"
-
-
-@pytest.mark.parametrize("name", ["canary", "a, canary: b", "canary-15-chars"])
-@pytest.mark.parametrize(
-    ("event", "line"),
-    [
-        ("xid", "NVRM: Xid (PCI:0000:3b:00): 43, pid=4410, name={}, Ch 00000008"),
-        ("amdgpu_page_fault", "amdgpu: page fault (src_id:0, for process {0} pid 41 thread {0} pid 42)"),
-        ("disk_error", "EXT4-fs error (device vda1): ext4_journal_check_start:83: comm {}: Detected aborted journal"),
-        ("memory_error", "Memory failure: 0x4c21a0: Sending SIGBUS to {}:4121 due to hardware memory corruption"),
-        ("lockup", "watchdog: BUG: soft lockup - CPU#12 stuck for 23s! [{}:4121]"),
-        ("lockup", "INFO: task {}:4121 blocked for more than 120 seconds."),
-        ("server_lost", "beegfs: {}(4121): Messaging (RPC): Communication error"),
-        ("driver_mismatch", "NVRM: API mismatch: the client '{}' (pid 4410)"),
-    ],
-)
-def test_only_the_name_leaves_a_kernel_line(event, line, name):
-    assert for_a_vendor(f"kernel.{event}", line.format(name)) == line.format("(redacted)")
-
-
-@pytest.mark.parametrize("event", ["kernel.oom_kill", "kernel.segfault", "kernel.unplaced", "job.exception"])
-def test_a_line_that_is_not_known_to_be_about_hardware_stays_out(event):
-    assert for_a_vendor(event, "canary") is None

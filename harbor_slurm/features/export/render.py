@@ -1,4 +1,4 @@
-"""An evidence pack's tables of raw evidence, and the archive that holds it all."""
+"""Turns a pack's contents into its files: the report, the evidence as JSON and CSV, and the checksums."""
 
 import csv
 import hashlib
@@ -7,25 +7,69 @@ import re
 import stat
 import time
 import zipfile
+import zlib
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timezone
+from typing import NamedTuple
 
 import msgspec
 
+from harbor_slurm.features.export.api import PackContents
 from harbor_slurm.model.case import Case
-from harbor_slurm.model.diagnosis import Diagnosis
-from harbor_slurm.model.pack import FORMAT, Manifest
+from harbor_slurm.model.diagnosis import Diagnosis, epoch
+from harbor_slurm.model.pack import CASE, FORMAT, SIGNATURES, Listed, Manifest
 from harbor_slurm.model.readings import reading
+from harbor_slurm.model.records import Event, Part
 from harbor_slurm.parsers import packs
+from harbor_slurm.render import pages
 from harbor_slurm.render.text import safe
 from harbor_slurm.util.errors import BadInput
 
 _LABELS = ("model", "serial", "uuid", "pci")
 
 
-def tables(case: Case, diagnosis: Diagnosis) -> dict[str, str]:
-    """For a spreadsheet: every part and event, and the readings of the parts that the diagnosis names."""
-    named = {one.part for one in (diagnosis.cause, *diagnosis.suspects, *diagnosis.also, *diagnosis.chain) if one}
+class _Section(NamedTuple):
+    """What report.html shows of one case."""
+
+    listed: Listed
+    diagnosis: Diagnosis
+    parts: list[Part]
+    is_of_a_node: bool  # and not of a job
+    kernel_lines: list[Event]
+
+
+def archive(contents: PackContents) -> bytes:
+    """Returns the pack as a zip file. Raises BadInput if `harbor explain` would refuse it as too large."""
+    manifest, site_library = contents.manifest, contents.site_library
+    case_files, sections = dict[str, bytes](), list[_Section]()
+    for listed, packed in zip(manifest.cases, contents.cases, strict=True):
+        case_json = zlib.decompress(packed.compressed_json)
+        case = msgspec.json.decode(case_json, type=Case)
+        sections.append(_Section(listed, packed.diagnosis, case.parts, not case.job, _kernel_lines(case)))
+        files = {CASE: case_json + b"\n", "diagnosis.json": _json(packed.diagnosis)}
+        files |= {name: text.encode() for name, text in _tables(case, packed.diagnosis).items()}
+        case_files |= {f"{listed.folder}/{name}": data for name, data in files.items()}
+    report = pages.render("export/pack", manifest=manifest, cases=sections, history=contents.history, site=site_library)
+    files = {packs.MANIFEST: _json(manifest), "report.html": report.encode()}
+    if contents.history:
+        files["history.json"] = _json(contents.history)
+    if site_library:
+        files[SIGNATURES] = _json(site_library.definitions)
+    return _zip(manifest, files | case_files)
+
+
+def _json(value: object) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(value)) + b"\n"
+
+
+def _kernel_lines(case: Case) -> list[Event]:
+    logged = (event for event in case.events if event.quote and event.name.startswith("kernel."))
+    return sorted(logged, key=lambda event: event.time)
+
+
+def _tables(case: Case, diagnosis: Diagnosis) -> dict[str, str]:
+    """Returns the CSV files: every part and event, and the readings of the parts that the diagnosis names."""
+    named = {item.part for item in (diagnosis.cause, *diagnosis.suspects, *diagnosis.also, *diagnosis.chain) if item}
     named |= {
         part.id for part in case.parts if part.node in named and diagnosis.lead and diagnosis.lead.part == part.node
     }
@@ -73,10 +117,10 @@ def tables(case: Case, diagnosis: Diagnosis) -> dict[str, str]:
     }
 
 
-def archive(manifest: Manifest, files: dict[str, bytes], now: float) -> bytes:
-    sums = {packs.MANIFEST: msgspec.json.format(msgspec.json.encode(manifest)) + b"\n", **files}
-    listing = "".join(f"{hashlib.sha256(data).hexdigest()}  {name}\n" for name, data in sums.items())
-    files = {**sums, packs.SUMS: listing.encode()}
+def _zip(manifest: Manifest, files: dict[str, bytes]) -> bytes:
+    """Zips the files, with their checksums, under one folder that is named for the pack's subject."""
+    checksums = "".join(f"{hashlib.sha256(data).hexdigest()}  {name}\n" for name, data in files.items())
+    files = {**files, packs.SUMS: checksums.encode()}
     if sum(map(len, files.values())) > packs.MAX_BYTES:
         raise BadInput(
             f"this pack would pass the limit of {packs.MAX_BYTES >> 20} MiB unpacked: export a step or a node"
@@ -85,7 +129,7 @@ def archive(manifest: Manifest, files: dict[str, bytes], now: float) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as packer:
         for name, data in files.items():
-            member = zipfile.ZipInfo(f"{folder}/{name}", time.gmtime(now)[:6])
+            member = zipfile.ZipInfo(f"{folder}/{name}", time.gmtime(epoch(manifest.made))[:6])
             member.external_attr = (stat.S_IFREG | 0o600) << 16
             packer.writestr(member, data, zipfile.ZIP_DEFLATED)
     return buffer.getvalue()
@@ -108,5 +152,5 @@ def _csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def _inert(cell: str) -> str:
-    """A spreadsheet would run a job's line that begins like a formula."""
+    """Escapes a cell, since a spreadsheet would run a job's line that begins like a formula."""
     return "'" * cell.lstrip().startswith(("=", "+", "-", "@")) + safe(cell)
