@@ -1,1 +1,1 @@
-"""`harbor doctor`: checks each link of an install, as seen from this host."""
+"""`harbor doctor`: checks each link of an install, from this host and from the server."""

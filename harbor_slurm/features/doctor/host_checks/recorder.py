@@ -1,6 +1,7 @@
-"""Whether this host's recorder runs, and its evidence leaves."""
+"""Checks that this host's recorder runs, and that its evidence reaches the server."""
 
 import os
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,13 +13,13 @@ from harbor_slurm.config import Settings
 from harbor_slurm.features.doctor.api import Check
 from harbor_slurm.features.doctor.host_checks import units
 from harbor_slurm.features.doctor.probes import Pending
-from harbor_slurm.features.doctor.server_checks.links import room
-from harbor_slurm.schedulers.slurm.interface import NodeState
+from harbor_slurm.schedulers.base import NodeState
 
-OVERDUE = 120
+OVERDUE = 120  # seconds that evidence may wait in the spool
 
 
 def checks(settings: Settings, nodes: Pending[dict[str, NodeState]]) -> Iterator[Check]:
+    """Yields the recorder's checks. A host that is not one of the scheduler's nodes needs no recorder."""
     node_dir = state.NodeDir(settings.state_dir)
     try:
         kept = os.listdir(node_dir.root)
@@ -35,7 +36,7 @@ def checks(settings: Settings, nodes: Pending[dict[str, NodeState]]) -> Iterator
         return
     yield _process(node_dir)
     if kept:
-        yield from room("recorder", node_dir.root, settings.spool_mib)
+        yield from _free_space(node_dir.root, settings.spool_mib)
         yield from _spool(settings, node_dir)
 
 
@@ -58,6 +59,12 @@ def _process(node_dir: state.NodeDir) -> Check:
     return Check("recorder", "ok", f"It runs (pid {pid}).")
 
 
+def _free_space(folder: str, wanted_mib: int) -> Iterator[Check]:
+    if (free := shutil.disk_usage(folder).free >> 20) < wanted_mib:
+        words, fix = f"{folder} has {free:,} MiB free.", "Make room there, or move state_dir."
+        yield Check("recorder", "warning" if free else "fault", words, fix)
+
+
 def _spool(settings: Settings, node_dir: state.NodeDir) -> Iterator[Check]:
     overdue = 0
     for path in spool.Spool(node_dir.spool, settings.spool_mib).waiting() if settings.server else ():
@@ -65,7 +72,9 @@ def _spool(settings: Settings, node_dir: state.NodeDir) -> Iterator[Check]:
             overdue += time.time() - os.stat(path).st_mtime > OVERDUE
     if overdue:
         words = f"Evidence has waited over {OVERDUE} s to be sent: {overdue:,} in {node_dir.spool}."
-        yield Check("recorder", "fault", words, "Mend the way to the server; `journalctl -u harbor-record` tells how.")
+        yield Check(
+            "recorder", "fault", words, "Repair the way to the server; `journalctl -u harbor-record` tells how."
+        )
     if refused := list(Path(node_dir.spool).glob(f"*.{spool.REFUSED}")):
-        words = f"The centre refused {len(refused):,} of the bundles in {node_dir.spool}."
+        words = f"The server refused {len(refused):,} of the bundles in {node_dir.spool}."
         yield Check("recorder", "warning", words, f"The recorder's log tells why. Then delete *.{spool.REFUSED} there.")

@@ -1,4 +1,4 @@
-"""Settings that load, and cannot do what was meant."""
+"""Finds settings that load without error and cannot do what was meant."""
 
 import grp
 import os
@@ -15,23 +15,25 @@ from harbor_slurm.signatures import library
 from harbor_slurm.util import hostlist
 from harbor_slurm.util.errors import BadInput
 
-_MEND = "Mend it in harbor.yaml on every host, then restart the services."
+_FIX = "Correct it in harbor.yaml on every host, then restart the services."
 
 
-def mistakes(settings: Settings, in_slurm: Callable[[], Collection[str] | None]) -> Iterator[Check]:
+def mistakes(settings: Settings, known_nodes: Callable[[], Collection[str] | None]) -> Iterator[Check]:
+    """Yields a check for each mistake. `known_nodes` returns the scheduler's nodes, or None if it does not answer."""
     refusals: tuple[Callable[[Settings], None], ...] = (refuse_unknown_names, refuse_exposed)
     for refuse in refusals:
         try:
             refuse(settings)
         except BadInput as error:
-            yield Check("settings", "fault", str(error), _MEND)
+            yield Check("settings", "fault", str(error), _FIX)
     for words in (*_approval(settings), *_summary(settings), *_host_root(settings)):
-        yield Check("settings", "fault", words, _MEND)
-    for words in (*_admins(settings), *_expected(settings, in_slurm), *_without_effect(settings)):
-        yield Check("settings", "warning", words, _MEND)
+        yield Check("settings", "fault", words, _FIX)
+    for words in (*_admins(settings), *_expected(settings, known_nodes), *_without_effect(settings)):
+        yield Check("settings", "warning", words, _FIX)
 
 
 def _nearest(name: str, known: Collection[str]) -> str:
+    """Returns the end of a sentence: a suggestion if a known name is close, or else a full stop."""
     return "".join(f"; did you mean {match}?" for match in get_close_matches(name, known, 1)) or "."
 
 
@@ -74,13 +76,13 @@ def _admins(settings: Settings) -> Iterator[str]:
                 yield f"admins: this host has no {'group' if name.startswith('%') else 'user'} {name.lstrip('%')!r}."
 
 
-def _expected(settings: Settings, in_slurm: Callable[[], Collection[str] | None]) -> Iterator[str]:
+def _expected(settings: Settings, known_nodes: Callable[[], Collection[str] | None]) -> Iterator[str]:
     for i, rule in enumerate(settings.expected):
         if rule.nodes is not None:
             named = set(hostlist.expand(rule.nodes))
             if re.search(r"[*?]", rule.nodes):
                 yield f"expected[{i}].nodes: {rule.nodes!r} matches no node. It takes a hostlist, such as gpu[01-04]."
-            elif (known := in_slurm()) and named.isdisjoint(known):
+            elif (known := known_nodes()) and named.isdisjoint(known):
                 yield f"expected[{i}].nodes: Slurm has no node {rule.nodes!r}."
         if (rule.reading, rule.value) == ("pcie.speed", 5):
             yield f"expected[{i}].value: pcie.speed is in GT/s, so 5 means generation 2. Generation 5 is 32."

@@ -1,1 +1,1 @@
-"""The server's half of `harbor doctor`."""
+"""The checks that the server makes for `harbor doctor`."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from harbor_slurm.features.doctor.api import Area, Blind, Coverage, Lack, Source
-from harbor_slurm.features.doctor.blind_spots import ANY_PART, Supply, sight_of
+from harbor_slurm.features.doctor.blind_spots import ANY_PART, Supply, availability_of
 from harbor_slurm.features.doctor.server_checks.sources import LATENCY, FleetSupply
 from harbor_slurm.model.signature import Signature
 
@@ -21,7 +21,9 @@ _ON_REQUEST = ("test.", "service.", "ib.down_unlike_peers", "pcie.far_below_maxi
 
 
 def sample(reporting: Sequence[str], others: Sequence[str]) -> list[str]:
-    """Spread over the names, since like nodes are named alike. Exporters may cover those that do not report."""
+    """Picks up to SAMPLE nodes, spread evenly over the sorted names, since like nodes are named alike.
+
+    Some are `others`, which do not report, because exporters may cover those."""
     own = _spread(reporting, SAMPLE - min(len(others), SAMPLE // 4))
     return own + _spread(others, SAMPLE - len(own))
 
@@ -32,10 +34,11 @@ def _spread(nodes: Sequence[str], most: int) -> list[str]:
 
 
 def coverage(supply: FleetSupply, signatures: Sequence[Signature], nodes: int, sampled: int) -> Coverage:
+    """Builds the table from what the sampled nodes supply."""
     watching = [
         signature
         for signature in signatures
-        if signature.gathers or any(not n.startswith(_ON_REQUEST) for n in signature.inputs)
+        if signature.gathers or any(not name.startswith(_ON_REQUEST) for name in signature.inputs)
     ]
     areas = [
         _area(
@@ -43,7 +46,7 @@ def coverage(supply: FleetSupply, signatures: Sequence[Signature], nodes: int, s
         )
         for name, layers in AREAS.items()
     ]
-    # A job that serves is slow by its latency, and not by what it prints.
+    # An inference job's slowdown shows in its server's latency, and not in its output.
     of_speed = [signature for signature in watching if _SLOWDOWN in signature.inputs]
     servers = supply.given.get((ANY_PART, LATENCY), set())
     areas.append(_area("inference", of_speed, supply.given | {(ANY_PART, _SLOWDOWN): servers}, supply, signatures))
@@ -52,15 +55,15 @@ def coverage(supply: FleetSupply, signatures: Sequence[Signature], nodes: int, s
 
 
 def _area(name: str, own: list[Signature], given: Supply, supply: FleetSupply, library: Sequence[Signature]) -> Area:
-    sights = {signature.id: sight_of(signature, given, library) for signature in own}
-    sources = sorted({source for sight in sights.values() for source in sight.sources})
+    availabilities = {signature.id: availability_of(signature, given, library) for signature in own}
+    sources = sorted({source for availability in availabilities.values() for source in availability.sources})
     return Area(
         name,
         len(own),
         [Source(source, len(supply.nodes[source])) for source in sources],
         [
-            Blind(signature, sorted(lack for lack in sight.lacks if not lack.startswith(_ON_REQUEST)))
-            for signature, sight in sights.items()
-            if sight.lacks
+            Blind(signature, sorted(lack for lack in availability.lacks if not lack.startswith(_ON_REQUEST)))
+            for signature, availability in availabilities.items()
+            if availability.lacks
         ],
     )

@@ -1,6 +1,5 @@
-"""The links of an install that only the server can see."""
+"""Checks the links of an install that only the server can see."""
 
-import shutil
 from collections.abc import Iterator, Sequence
 
 from harbor_slurm.config import Settings
@@ -18,7 +17,7 @@ LAST_JOBS = 200
 
 
 def nodes(store: Store, fleet: Sequence[NodeStatus], in_service: bool) -> Iterator[Check]:
-    """`in_service`: Slurm has said that these are up, so their silence has no excuse."""
+    """Checks that each node reports. `in_service` means that the scheduler says they are up, so silence is a fault."""
     recorders = set(store.heartbeats.recorders())
     silent = {status.node for status in fleet if status.silent and status.heard}
     log = "Run `harbor doctor` there."
@@ -37,20 +36,22 @@ def nodes(store: Store, fleet: Sequence[NodeStatus], in_service: bool) -> Iterat
 
 
 def hooks(store: Store, reporting: Sequence[str], now: float) -> Iterator[Check]:
-    """A hook keeps its own failure to itself, so the proof is the mark that it left of each node's last job."""
+    """Checks that each node's last job left a hook event, since a hook that fails still exits 0."""
     last = store.attempts.last_on_each_node(now - DAY, now - EVIDENCE_DUE, LAST_JOBS)
     known = set(reporting)
-    if unmarked := [node for node, job in last.items() if node in known and not store.evidence.marks(node, job)]:
-        words = f"The last job on {hostlist.compress(unmarked)} left no sign of its Prolog or Epilog."
+    if without_hooks := [
+        node for node, job in last.items() if node in known and not store.evidence.hook_events(node, job)
+    ]:
+        words = f"The last job on {hostlist.compress(without_hooks)} left no sign of its Prolog or Epilog."
         yield Check("hooks", "warning", words, "Unless it ran before Harbor was installed, run `harbor doctor` there.")
 
 
-def polls(store: Store, now: float) -> bool:
+def is_polling(store: Store, now: float) -> bool:
     return now - store.attempts.polled_until() < POLL_OVERDUE
 
 
 def accounting(store: Store, now: float) -> Iterator[Check]:
-    if not polls(store, now):
+    if not is_polling(store, now):
         last = store.attempts.polled_until()
         words = f"last read it {(now - last) / 60:,.0f} min ago" if last else "has never read it"
         fix = "On the management host, `sacct -a` must work for server_user. Read `journalctl -u harbor-serve`."
@@ -67,9 +68,3 @@ def clocks(store: Store, reporting: Sequence[str]) -> Iterator[Check]:
 def storage(store: Store, settings: Settings, now: float) -> Iterator[Check]:
     for trouble in troubles(store, settings, now):
         yield Check("server", trouble.status, trouble.summary, trouble.fix)
-
-
-def room(link: str, folder: str, wanted_mib: int) -> Iterator[Check]:
-    if (free := shutil.disk_usage(folder).free >> 20) < wanted_mib:
-        words, fix = f"{folder} has {free:,} MiB free.", "Make room there, or move state_dir."
-        yield Check(link, "warning" if free else "fault", words, fix)

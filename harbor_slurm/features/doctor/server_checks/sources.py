@@ -1,4 +1,4 @@
-"""What each source really gives, on a sample of the nodes."""
+"""Finds out what each source really gives, on a sample of the nodes."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,6 +11,7 @@ from harbor_slurm.config import Settings
 from harbor_slurm.features.doctor.api import Check
 from harbor_slurm.features.doctor.blind_spots import ANY_PART
 from harbor_slurm.model.bundle import Bundle
+from harbor_slurm.model.readings import GPU_SOURCES
 from harbor_slurm.parsers.tools import redfish
 from harbor_slurm.store.store import Store
 from harbor_slurm.telemetry import exporters
@@ -22,13 +23,15 @@ from harbor_slurm.util import hostlist
 from harbor_slurm.util.errors import NoAnswer
 
 SERVED_WITHIN = 86_400
-LATENCY = "inference latency"  # not a reading: what makes a slowdown of a job that serves
+LATENCY = "inference latency"  # not a reading: it stands for what shows an inference job's slowdown
 _OF_THE_OUTPUT = ("job.", "job.slowdown", "job.stalled")
 _OF_ACCOUNTING = ("slurm.", "job.fewer_cpus")
 _OF_THE_HOOKS = ("slurm.unkillable", "job.neighbours")
 
 
 class FleetSupply:
+    """Which sources give which inputs of signatures, on which nodes, and why others give nothing."""
+
     def __init__(self) -> None:
         # A key that is here with no source does not fall back on its family.
         self.given: dict[tuple[str, str], set[str]] = {(ANY_PART, name): set() for name in _OF_THE_HOOKS}
@@ -36,6 +39,7 @@ class FleetSupply:
         self.lacking: dict[tuple[str, str], set[str]] = defaultdict(set)  # by source and reason
 
     def add(self, source: str, node: str, kind: str, *names: str) -> None:
+        """Records that a source gives these readings or events, for a kind of part, on a node."""
         self.nodes[source].add(node)
         for name in names:
             self.given.setdefault((kind, name), set()).add(source)
@@ -48,22 +52,25 @@ class FleetSupply:
 
 
 def recent(store: Store, node: str, now: float) -> NodeRecord:
-    """Its last minutes, and from its last job what is read only under one."""
+    """Returns a node's last minutes of evidence, and from its last job the readings that only a job has."""
     now += store.evidence.clock_offset(node)
     bundles = store.evidence.latest(node, now - STALE, now + STALE, STALE)
     record = NodeRecord(node, bundles)
-    ended = store.evidence.last_mark(node, "epilog")
+    ended = store.evidence.last_hook_at(node, "epilog")
     then: list[Bundle] = store.evidence.bundles(node, ended - 60, ended) if bundles and ended else []
     under_a_job = NodeRecord(node, then)
-    record.parts |= {place: part for place, part in under_a_job.parts.items() if part.kind == "allocation"}
+    record.parts |= {location: part for location, part in under_a_job.parts.items() if part.kind == "allocation"}
     record.series += under_a_job.series
     return record
 
 
-def add_own(supply: FleetSupply, store: Store, settings: Settings, records: Sequence[NodeRecord], polls: bool) -> None:
+def add_own(
+    supply: FleetSupply, store: Store, settings: Settings, records: Sequence[NodeRecord], is_polling: bool
+) -> None:
+    """Adds what Harbor itself gathers: by its collectors and hooks, and from accounting."""
     for record in records:
         node, troubles = record.node, record.sources
-        if polls:
+        if is_polling:
             supply.add("accounting", node, ANY_PART, *_OF_ACCOUNTING)
         if not troubles:
             supply.lacking["collectors", "the node has sent nothing lately"].add(node)
@@ -75,7 +82,7 @@ def add_own(supply: FleetSupply, store: Store, settings: Settings, records: Sequ
             if trouble:
                 supply.lacking[source, trouble].add(node)
         _add_events(supply, record)
-        if not (store.evidence.last_mark(node, "prolog") or store.evidence.last_mark(node, "epilog")):
+        if not (store.evidence.last_hook_at(node, "prolog") or store.evidence.last_hook_at(node, "epilog")):
             supply.lacking["hooks", "no job has run there under them yet"].add(node)
         else:
             supply.add("hooks", node, ANY_PART, *_OF_THE_HOOKS)
@@ -88,13 +95,13 @@ def add_own(supply: FleetSupply, store: Store, settings: Settings, records: Sequ
 
 
 def _add_events(supply: FleetSupply, record: NodeRecord) -> None:
-    """An event is seen if its source is being read. A shared part is, if it is known who depends on it."""
+    """Adds a family of events if its source is being read, and a shared part if it is known who depends on it."""
     node, kinds = record.node, {part.kind for part in record.parts.values()}
     working = {source for source, trouble in record.sources.items() if not trouble}
     for source, kind, name in (
         ("kernel", ANY_PART, "kernel."),
         ("ipmi", ANY_PART, "bmc."),
-        ("nvml", ANY_PART, "peers."),
+        *((source, ANY_PART, "peers.") for source in GPU_SOURCES),
         ("rdma", ANY_PART, "job.fabric_unused"),
         *((source, "switch", "switch") for source in ("switch", "lldp") if "switch" in kinds),
         *((source, "fs", "fs") for source in ("mounts", "nfs", "lustre", "gpfs") if "mount" in kinds),
@@ -106,36 +113,35 @@ def _add_events(supply: FleetSupply, record: NodeRecord) -> None:
 def add_exported(
     supply: FleetSupply, prometheus: Prometheus, mappings: Sequence[Mapping], records: Sequence[NodeRecord], now: float
 ) -> Iterator[Check]:
-    subjects = [
-        exporters.Subject(node_record.node, lambda _: True, set(cables(node_record))) for node_record in records
-    ]
+    """Adds what Prometheus has of these nodes, and yields the check of that link."""
+    subjects = [exporters.Subject(record.node, lambda _: True, set(cables(record))) for record in records]
     try:
-        prometheus.knock()
+        prometheus.probe()
         exporters.read(prometheus, mappings, subjects, exporters.Plan(now - exporters.BEFORE, now))
         for subject in subjects:
-            for seen in subject.seen:
-                supply.add(seen.source, subject.node, seen.kind, *seen.readings)
-                if seen.kind == "switch-port":
-                    supply.add(seen.source, subject.node, "nic", *seen.far_end)
-                    supply.add(seen.source, subject.node, "switch", "switch")
-                if "server" in seen.labels:
-                    supply.add(seen.source, subject.node, "fs", "fs")
-                if "last-xid" in seen.told:
-                    supply.add(seen.source, subject.node, "gpu", "kernel.xid")
+            for device in subject.devices:
+                supply.add(device.source, subject.node, device.kind, *device.readings)
+                if device.kind == "switch-port":
+                    supply.add(device.source, subject.node, "nic", *device.far_end)
+                    supply.add(device.source, subject.node, "switch", "switch")
+                if "server" in device.labels:
+                    supply.add(device.source, subject.node, "fs", "fs")
+                if "last-xid" in device.signals:
+                    supply.add(device.source, subject.node, "gpu", "kernel.xid")
         if trouble := next((subject.trouble for subject in subjects if subject.trouble), None):
             raise NoAnswer(trouble)
-        nodes = NodeMap(prometheus.settings, [node_record.node for node_record in records])
+        nodes = NodeMap(prometheus.settings, [record.node for record in records])
         for labels in prometheus.labels(
             selector(BY_MARKER, nodes.matcher), now - SERVED_WITHIN, now, prometheus.deadline()
         ):
             if (node := nodes.node_of(labels)) and (dialect := BY_MARKER.get(labels.get("__name__", ""))):
                 supply.add(dialect.kind, node, ANY_PART, LATENCY)
     except NoAnswer as error:
-        yield Check("prometheus", "fault", str(error), "Start it, or mend `prometheus` in harbor.yaml.")
+        yield Check("prometheus", "fault", str(error), "Start it, or correct `prometheus` in harbor.yaml.")
         return
     if (ANY_PART, LATENCY) not in supply.given:
         why = "Prometheus has seen no server on these nodes in the last day"
-        supply.lacking["inference", why] = {node_record.node for node_record in records}
+        supply.lacking["inference", why] = {record.node for record in records}
     if supply.nodes or not records:
         yield Check("prometheus", "ok", f"{prometheus.settings.url} answers.")
     else:
@@ -144,22 +150,23 @@ def add_exported(
 
 
 def add_bmcs(supply: FleetSupply, bmcs: Bmcs, nodes: Sequence[str], now: float, seconds: float) -> Iterator[Check]:
+    """Adds what these nodes' BMCs give, and yields the check of that link."""
     failed: dict[str, list[str]] = defaultdict(list)
-    visits = bmcs.visits([node for node in nodes if node in bmcs.addresses], now - FRESH, seconds)
-    for node, visit in visits.items():
-        if visit and not visit.failed:
+    results = bmcs.results([node for node in nodes if node in bmcs.addresses], now - FRESH, seconds)
+    for node, result in results.items():
+        if result and not result.failed:
             supply.add(redfish.SOURCE, node, ANY_PART, "bmc.")
-            for sensor in visit.sensors:
+            for sensor in result.sensors:
                 supply.add(redfish.SOURCE, node, sensor.kind, *sensor.values)
         else:
-            failed[visit.missed[-1] if visit else ""].append(node)
+            failed[result.missed[-1] if result else ""].append(node)
     if slow := failed.pop("", None):
         yield Check("redfish", "unchecked", f"The BMC of {hostlist.compress(slow)} is still being read; ask again.")
     if failed:
-        which = hostlist.compress(node for some in failed.values() for node in some)
+        which = hostlist.compress(node for group in failed.values() for node in group)
         fix = "Check the address, the login and the certificate under `redfish` in harbor.yaml."
         yield Check("redfish", "fault", f"The BMC of {which} cannot be read: {next(iter(failed))}", fix)
-    elif not visits:
+    elif not results:
         yield Check("redfish", "unchecked", "redfish.bmcs names none of the sampled nodes.")
     elif not slow:
-        yield Check("redfish", "ok", f"The BMC of {hostlist.compress(visits)} answers.")
+        yield Check("redfish", "ok", f"The BMC of {hostlist.compress(results)} answers.")

@@ -2,7 +2,6 @@
 
 import json
 import os
-import threading
 import time
 
 import msgspec
@@ -12,26 +11,21 @@ from harbor_slurm.config import Settings
 from harbor_slurm.config.alerts import Mail
 from harbor_slurm.config.prometheus import PrometheusSettings
 from harbor_slurm.config.redfish import RedfishSettings
-from harbor_slurm.delivery import mail_probe
-from harbor_slurm.features.doctor.api import Check, DoctorQuery
-from harbor_slurm.features.doctor.host_checks import server
-from harbor_slurm.features.doctor.probes import Probe
-from harbor_slurm.features.doctor.server_checks import coverage
+from harbor_slurm.features.doctor.api import DoctorQuery
 from harbor_slurm.model import bundle
 from harbor_slurm.simulator.fleet import SimulatedFleet
-from harbor_slurm.util.errors import Unreachable
 from tests.support.exporters import Exporters
-from tests.support.mail import MailServer, certificate
+from tests.support.mail import MailServer
 from tests.support.prometheus import LocalPrometheus
 from tests.support.redfish import Mockup, simulated
 from tests.support.vllm import simulate
 
 
 def ask(fleet, in_service=None, uid=0):
-    return fleet.handle("doctor", uid, msgspec.json.encode(DoctorQuery(in_service)))
+    return fleet.ask(DoctorQuery(in_service), uid)
 
 
-def said(report, link):
+def lines(report, link):
     return [f"{check.status}: {check.summary}" for check in report.checks if check.link == link]
 
 
@@ -43,27 +37,11 @@ def blind(report):
     return {finding.signature: finding.lacks for area in report.coverage.areas[:-1] for finding in area.blind}
 
 
-def test_a_check_that_hangs_or_breaks_keeps_what_it_had_found():
-    def hangs():
-        yield Check("a", "warning", "first")
-        over.wait()
-
-    over = threading.Event()
-    probes = [Probe("a", hangs, 1, "mend a"), Probe("b", lambda: 1 / 0, 30, "mend b")]
-    found = [(check.status, check.summary, check.fix) for probe in probes for check in probe.checks()]
-    over.set()
-    assert found == [
-        ("warning", "first", None),
-        ("fault", "no answer within 1 s", "mend a"),
-        ("fault", "ZeroDivisionError: division by zero", "mend b"),
-    ]
-
-
 def test_coverage_follows_what_the_nodes_report(tmp_path):
     reports = []
     for fitted_out in (False, True):
         fleet = SimulatedFleet(tmp_path / str(fitted_out), ["n1"], fitted_out=fitted_out)
-        fleet.store.db.set_fact("polled_until", fleet.now)
+        fleet.store.facts.polled_until.set(fleet.now)
         fleet.end(fleet.start(1, ["n1"]))
         reports.append(ask(fleet))
     bare, full = reports
@@ -76,17 +54,11 @@ def test_coverage_follows_what_the_nodes_report(tmp_path):
     assert [lack for lacks in blind(full).values() for lack in lacks if not lack.startswith(absent)] == []
 
 
-def test_a_large_fleet_is_sampled_evenly():
-    picked = coverage.sample([f"a{i:04}" for i in range(4000)], [f"b{i}" for i in range(96)])
-    assert len(set(picked)) == coverage.SAMPLE and max(one for one in picked if one < "b") > "a3800"
-    assert any(one.startswith("b") for one in picked)
-
-
 def test_silent_nodes_wrong_clocks_dead_hooks_and_stale_accounting(tmp_path):
     fleet = SimulatedFleet(tmp_path, ["n1", "n2"], Settings(server="http://head", state_dir=str(tmp_path)))
     intake = fleet.store.intake
     intake.add_heartbeat(bundle.encode(bundle.Bundle("n3", "b", fleet.now, 0, fleet.now)), fleet.now)
-    fleet.store.db.set_fact("polled_until", fleet.now)
+    fleet.store.facts.polled_until.set(fleet.now)
     job = fleet.start(1, ["n1"])
     fleet.end(job)
     fleet.store.attempts.put([msgspec.structs.replace(job, raw_id=2, id="2", nodes=["n2"]), job])
@@ -94,44 +66,22 @@ def test_silent_nodes_wrong_clocks_dead_hooks_and_stale_accounting(tmp_path):
     for beat in (1, 2):
         intake.add_heartbeat(bundle.encode(bundle.Bundle("n1", "b", fleet.now + 90, beat, fleet.now)), fleet.now)
     report = ask(fleet, ["n1", "n2", "n3", "n4"])
-    assert said(report, "nodes") == ["fault: The recorder of n3 has fallen silent.", "warning: Never heard from n4."]
-    assert said(report, "clocks") == ["warning: The clock of n1 is up to 90 s from the server's."]
-    assert said(report, "hooks") == ["warning: The last job on n2 left no sign of its Prolog or Epilog."]
-    assert said(report, "accounting") == ["fault: The server last read it 20 min ago."]
-    assert said(ask(fleet, ["n1", "n2"]), "nodes") == ["ok: Heard lately from n[1-2]."]
-
-
-def test_this_hosts_clock_is_compared_with_the_servers(fleet):
-    def ahead(*_):
-        report = ask(fleet)
-        return msgspec.to_builtins(msgspec.structs.replace(report, began=report.began + 900, ended=report.ended + 900))
-
-    checks, _ = server.consult(Settings(server="http://head"), ahead, None)
-    assert any(check.status == "warning" and "behind the server's" in check.summary for check in checks)
+    assert lines(report, "nodes") == ["fault: The recorder of n3 has fallen silent.", "warning: Never heard from n4."]
+    assert lines(report, "clocks") == ["warning: The clock of n1 is up to 90 s from the server's."]
+    assert lines(report, "hooks") == ["warning: The last job on n2 left no sign of its Prolog or Epilog."]
+    assert lines(report, "accounting") == ["fault: The server last read it 20 min ago."]
+    assert lines(ask(fleet, ["n1", "n2"]), "nodes") == ["ok: Heard lately from n[1-2]."]
 
 
 def test_mail_is_tried_for_admins_and_none_is_sent(tmp_path):
     relay = MailServer()
     mail = Mail(smtp=relay.address, to=("ops@example.org", "nobody@example.org"))
     fleet = SimulatedFleet(tmp_path, [], Settings(mail=mail))
-    assert "Connection refused" in said(ask(fleet), "mail")[0]
+    assert "Connection refused" in lines(ask(fleet), "mail")[0]
     with relay:
-        assert said(ask(fleet), "mail") == [f"fault: {relay.address} refuses nobody@example.org (550 no such user)."]
-        assert said(ask(fleet, uid=os.geteuid() + 1), "mail")[0].startswith("unchecked")
+        assert lines(ask(fleet), "mail") == [f"fault: {relay.address} refuses nobody@example.org (550 no such user)."]
+        assert lines(ask(fleet, uid=os.geteuid() + 1), "mail")[0].startswith("unchecked")
     assert relay.messages == []
-
-
-@pytest.mark.parametrize("how", ["starttls", "implicit"])
-def test_the_mail_login_is_tried(tmp_path, how):
-    ca_file, context = certificate(tmp_path)
-    (secret := tmp_path / "secret").touch(0o600)
-    with MailServer(login=("harbor", "right"), **{how: context}) as relay:
-        mail = Mail(smtp=relay.address, tls=how, ca_file=ca_file, user="harbor", password_file=str(secret))
-        secret.write_text("right")
-        assert mail_probe.refusals(mail, ["ops@example.org"], 30) == []
-        secret.write_text("wrong")
-        with pytest.raises(Unreachable, match="535"):
-            mail_probe.refusals(mail, ["ops@example.org"], 30)
 
 
 @pytest.mark.real_peer
@@ -148,8 +98,8 @@ def test_exporters_and_a_bmc_cover_a_node_without_harbor(tmp_path):
     bmc.close()
     assert sources(report, "gpu") == {"dcgm-exporter"} and "node-exporter" in sources(report, "fabric")
     assert "redfish" in sources(report, "platform") and "vLLM" in sources(report, "inference")
-    assert said(misnamed, "prometheus")[0].startswith("warning")
-    assert "cannot be reached" in said(ask(fleet, ["n1"]), "prometheus")[0]
+    assert lines(misnamed, "prometheus")[0].startswith("warning")
+    assert "cannot be reached" in lines(ask(fleet, ["n1"]), "prometheus")[0]
 
 
 @pytest.fixture

@@ -14,13 +14,13 @@ expected: [{reading: pcie.speed, value: 32, nodes: "gpu[01-99]"}]
 """
 
 
-def found(tmp_path, text):
+def summaries(tmp_path, text):
     (tmp_path / "harbor.yaml").write_text(text)
     return [check.summary for check in mistakes(config.load(str(tmp_path / "harbor.yaml")), lambda: ["gpu01"])]
 
 
 def test_sound_settings(tmp_path):
-    assert found(tmp_path, SOUND) == []
+    assert summaries(tmp_path, SOUND) == []
 
 
 @pytest.mark.parametrize(
@@ -39,5 +39,5 @@ def test_sound_settings(tmp_path):
     ],
 )
 def test_a_mistake_is_named(tmp_path, right, wrong, key, words):
-    (summary,) = found(tmp_path, SOUND.replace(right, wrong))
+    (summary,) = summaries(tmp_path, SOUND.replace(right, wrong))
     assert f"{key}: " in summary and words in summary
