@@ -25,6 +25,8 @@ class Failure(NamedTuple):
 def delivery_failures(settings: Settings, failing: Iterable[tuple[str, str, int, int, str]]) -> list[Failure]:
     """Takes the rows of the outbox's `failing()`, and keeps those whose destination is still in the settings."""
     configured = Destinations(settings.mail, settings.teams).all
-    failures = (Failure(Destination(team, channel), retrying, given_up, error)
- for team, channel, retrying, given_up, error in failing)
+    failures = (
+        Failure(Destination(team, channel), retrying, given_up, error)
+        for team, channel, retrying, given_up, error in failing
+    )
     return [failure for failure in failures if failure.destination in configured]

@@ -7,7 +7,6 @@ import math
 import os
 import secrets
 import socket
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -21,7 +20,6 @@ from harbor_slurm.features.nodes import overview
 from harbor_slurm.features.panel import routes, service
 from harbor_slurm.features.verify.api import VerifyRequest
 from harbor_slurm.simulator.fleet import SimulatedFleet
-from harbor_slurm.store.sign_ins import SignIns
 
 
 def serve(fleet: SimulatedFleet, as_json: bool, echo: Callable[..., None]) -> None:

@@ -74,6 +74,6 @@ def a_bad_day(folder):
 
 
 def _diagnose(fleet):
-    fleet.store.attempts.put(fleet.accounting.attempts)
+    fleet.store.attempts.put(fleet.scheduler.attempts)
     fleet.context.diagnoser.attempts(fleet.store.attempts.between(0, int(fleet.now), None, -1))
     fleet.context.monitor.evaluate_pending(math.inf)

@@ -10,23 +10,22 @@ from harbor_slurm.delivery.destinations import Destination, Destinations, Messag
 from harbor_slurm.features.alerts import render
 from harbor_slurm.features.alerts.news import news_of
 from harbor_slurm.model.diagnosis import epoch
-from harbor_slurm.store.outbox import Outbox, Row
+from harbor_slurm.store.outbox import Row
 from harbor_slurm.store.store import Store
 
 REFRESH_EVERY, REFRESH_AT_MOST_EVERY = 120, 10
 MOST_DESCRIBED = 100  # only this many alerts, the newest, carry the whole message
-_CHANGED = "alerts_changed"
 
 
 class Alertmanagers:
     """Sends each Alertmanager the full list of its live incidents, regularly and soon after any change."""
 
     def __init__(self, destinations: Destinations, teams: Mapping[str, Team], store: Store) -> None:
-        self._destinations, self._teams, self._store, self._outbox = destinations, teams, store, Outbox(store.db)
+        self._destinations, self._teams, self._store, self._outbox = destinations, teams, store, store.outbox
         self.all = [destination for destination in destinations.all if destination.channel == "alertmanager"]
 
     def incidents_changed(self, now: float) -> None:
-        self._store.db.set_fact(_CHANGED, now)
+        self._store.facts.alerts_changed.set(now)
 
     def are_behind(self) -> bool:
         """Returns whether an incident has changed since any Alertmanager's last list was made."""
@@ -39,7 +38,7 @@ class Alertmanagers:
                 self._refresh(to, now)
 
     def _is_behind(self, last: Row | None) -> bool:
-        return last is None or last.made <= (self._store.db.fact(_CHANGED) or 0)
+        return last is None or last.made <= (self._store.facts.alerts_changed.get() or 0)
 
     def _is_stale(self, last: Row | None, now: float) -> bool:
         if last is None:
@@ -60,7 +59,7 @@ class Alertmanagers:
                 since = epoch(record.incident.opened)
                 current.append(alertmanager.firing(render.labels(record.incident, to.team), annotations, since, now))
                 nodes[record.incident.id] = finding.node
-        with self._store.db.writing():
+        with self._store.transaction():
             last = self._outbox.latest(*to)
             if not self._is_stale(last, now):
                 return

@@ -13,7 +13,6 @@ from harbor_slurm.features.alerts.batching import incidents_with_notes
 from harbor_slurm.features.alerts.news import AlertEvent, News, news_of
 from harbor_slurm.model.incident import HARBOR, Entry
 from harbor_slurm.store.incidents import IncidentRecord
-from harbor_slurm.store.outbox import Outbox
 from harbor_slurm.store.store import Store
 
 
@@ -21,7 +20,7 @@ class Backlog:
     """Brings the destinations up to date once, after a start, since the settings may have changed."""
 
     def __init__(self, destinations: Destinations, teams: Mapping[str, Team], store: Store) -> None:
-        self._destinations, self._teams, self._store, self._outbox = destinations, teams, store, Outbox(store.db)
+        self._destinations, self._teams, self._store, self._outbox = destinations, teams, store, store.outbox
 
     def enqueue(self, now: float) -> None:
         """Queues the missing messages. Call it in a transaction, once the audit log has been read to its end."""

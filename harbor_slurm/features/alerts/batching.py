@@ -12,7 +12,6 @@ from msgspec import Struct
 
 from harbor_slurm.features.alerts.news import AlertEvent
 from harbor_slurm.model.incident import STANDING_APPROVAL, Entry
-from harbor_slurm.store.outbox import Outbox
 from harbor_slurm.store.store import Store
 
 # A batch is due once no note has come for QUIET seconds, or its oldest note has waited LONGEST_WAIT.
@@ -75,22 +74,23 @@ def note_of(store: Store, entry: Entry) -> Note | None:
 
 def incidents_with_notes(store: Store) -> set[int | None]:
     """Returns the incidents that a message is about to be made of."""
-    return {_notes.decode(data).incident for _, _, data in Outbox(store.db).notes()}
+    return {_notes.decode(data).incident for _, _, data in store.outbox.notes()}
 
 
 class Batch:
     """The notes that wait in the outbox at one moment."""
 
-    def __init__(self, store: Store, now: float) -> None:
-        self._store, self._now = store, now
+    def __init__(self, store: Store, now: float, quiet: float = QUIET) -> None:
+        """Another value of `quiet` scales the other three waits with it."""
+        self._store, self._now, self._scale = store, now, quiet / QUIET
         self._fresh: list[QueuedNote] = []
         self._follow_ups: list[QueuedNote] = []  # held back after a digest of their topic, and due by now
         by_topic = defaultdict(list)
-        for key, since, data in Outbox(store.db).notes():
+        for key, since, data in store.outbox.notes():
             note = _notes.decode(data)
             by_topic[note.topic].append(QueuedNote(key, since, note))
         for topic, notes in by_topic.items():
-            held_until = (store.db.fact(_last_digest(topic)) or float("-inf")) + FOLLOW_UP_EVERY
+            held_until = (store.facts.last_digest(topic).get() or float("-inf")) + FOLLOW_UP_EVERY
             clock_was_set_back = held_until > now + FOLLOW_UP_EVERY
             if notes[0].since >= held_until or clock_was_set_back:
                 self._fresh += notes
@@ -106,14 +106,14 @@ class Batch:
         """Returns the notes that have waited long enough, oldest first."""
         ages = [abs(self._now - queued.since) for queued in self._fresh]
         quiet, longest = (QUIET_IN_A_STORM, LONGEST_WAIT_IN_A_STORM) if _storms(self._fresh) else (QUIET, LONGEST_WAIT)
-        is_over = ages and (min(ages) >= quiet or max(ages) >= longest)
+        is_over = ages and (min(ages) >= quiet * self._scale or max(ages) >= longest * self._scale)
         return sorted(self._follow_ups + (self._fresh if is_over else []), key=lambda queued: queued.key)
 
     def record_digests(self, announced: Sequence[QueuedNote]) -> None:
         """Records which topics have just had a digest or a follow-up, so that their next notes are held back."""
         follow_ups = {queued.key for queued in self._follow_ups}
         for topic in _storms(announced) | {queued.note.topic for queued in announced if queued.key in follow_ups}:
-            self._store.db.set_fact(_last_digest(topic), self._now)
+            self._store.facts.last_digest(topic).set(self._now)
 
 
 def _storms(notes: Sequence[QueuedNote]) -> set[str]:
@@ -122,7 +122,3 @@ def _storms(notes: Sequence[QueuedNote]) -> set[str]:
     for queued in notes:
         subjects[queued.note.topic].add(queued.note.subject)
     return {topic for topic, distinct in subjects.items() if len(distinct) > 1}
-
-
-def _last_digest(topic: str) -> str:
-    return f"alerts_digest {topic}"

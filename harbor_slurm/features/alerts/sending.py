@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from harbor_slurm.delivery.destinations import Destination, Destinations, Message
 from harbor_slurm.model.incident import HARBOR, LIVE, Action
 from harbor_slurm.render.text import safe
-from harbor_slurm.store.outbox import Outbox, Row
+from harbor_slurm.store.outbox import Row
 from harbor_slurm.store.store import Store
 from harbor_slurm.util.errors import HarborError
 
@@ -25,7 +25,7 @@ class Senders:
 
     def __init__(self, destinations: Destinations, store: Store, clock: Callable[[], float]) -> None:
         self._destinations, self._store, self._clock = destinations, store, clock
-        self._outbox = Outbox(store.db)
+        self._outbox = store.outbox
         self._threads: dict[Destination, threading.Thread] = {}
 
     def start(self) -> None:
@@ -57,7 +57,7 @@ class Senders:
             self._failed(to, row, message, error)
             return False
         shortfall = f"the mail server refused {', '.join(map(str, refused))}" if refused else None
-        with self._store.db.writing():
+        with self._store.transaction():
             self._outbox.conclude(row, None, self._clock(), shortfall)
             if later := [refusal.address for refusal in refused if refusal.is_temporary]:
                 self._outbox.add(*to, self._clock(), msgspec.json.encode(replace(message, only=later)))
@@ -67,7 +67,7 @@ class Senders:
     def _failed(self, to: Destination, row: Row, message: Message, error: Exception) -> None:
         now, why = self._clock(), safe(error) if isinstance(error, HarborError) else type(error).__name__
         retry = now + min(FIRST_RETRY * 2 ** min(row.tries, 10), LONGEST_RETRY)
-        with self._store.db.writing():
+        with self._store.transaction():
             self._outbox.conclude(
                 row, None if now - row.made >= GIVE_UP_AFTER and self._is_over(message) else retry, None, why
             )

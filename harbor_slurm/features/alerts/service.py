@@ -7,22 +7,18 @@ import msgspec
 
 from harbor_slurm.config import Settings
 from harbor_slurm.delivery.destinations import Destination, Destinations
-from harbor_slurm.delivery.failures import delivery_failures
 from harbor_slurm.features.alerts import render
 from harbor_slurm.features.alerts.alertmanagers import Alertmanagers
 from harbor_slurm.features.alerts.backlog import Backlog
-from harbor_slurm.features.alerts.batching import Batch, Note, note_of
+from harbor_slurm.features.alerts.batching import QUIET, Batch, Note, note_of
 from harbor_slurm.features.alerts.news import News, news_of
 from harbor_slurm.features.alerts.sending import Senders
 from harbor_slurm.model.incident import LIVE
-from harbor_slurm.render.text import count, safe
-from harbor_slurm.store.outbox import Outbox
 from harbor_slurm.store.store import Store
 
 FIRST_LOOK_BACK = 600  # seconds of the audit log that a new store's first run alerts on
 KEEP_MESSAGES_FOR = 7 * 86_400
 PRUNE_EVERY = 3600
-_CURSOR, _PRUNED = "alerts_cursor", "alerts_pruned"
 
 
 class Alerter:
@@ -31,9 +27,10 @@ class Alerter:
     Run it even where no destination is configured: it then only advances its cursor, so that turning alerts on later
     does not replay the whole log."""
 
-    def __init__(self, settings: Settings, store: Store, clock: Callable[[], float]) -> None:
-        self._settings, self._teams, self._store, self._clock = settings, settings.teams, store, clock
-        self._outbox = Outbox(store.db)
+    def __init__(self, settings: Settings, store: Store, clock: Callable[[], float], quiet: float = QUIET) -> None:
+        """`quiet` is how many seconds an alert waits for others to go with it."""
+        self._teams, self._store, self._clock, self._quiet = settings.teams, store, clock, quiet
+        self._outbox = store.outbox
         self._destinations = Destinations(settings.mail, settings.teams)
         self._alertmanagers = Alertmanagers(self._destinations, settings.teams, store)
         self._senders = Senders(self._destinations, store, clock)
@@ -43,21 +40,21 @@ class Alerter:
         """Reads new entries, queues the messages that are due, and starts sending. It waits for no destination."""
         now = self._clock()
         if self._backlog:  # once, since the destinations change only with a restart
-            with self._store.db.writing():
+            with self._store.transaction():
                 self._read_audit_log(now)
                 self._backlog.enqueue(now)
             self._backlog = None
         elif self._has_unread():
             self._read_audit_log(now)
-        if Batch(self._store, now).due():
+        if Batch(self._store, now, self._quiet).due():
             self._enqueue_messages(now)
         # Alertmanager waits too, so that a storm reaches it in one piece.
-        if self._alertmanagers.all and not Batch(self._store, now).is_collecting:
+        if self._alertmanagers.all and not Batch(self._store, now, self._quiet).is_collecting:
             self._alertmanagers.refresh(now)
         self._senders.start()
-        if abs(now - (self._store.db.fact(_PRUNED) or 0)) > PRUNE_EVERY:
+        if abs(now - (self._store.facts.alerts_pruned.get() or 0)) > PRUNE_EVERY:
             self._outbox.prune(now - KEEP_MESSAGES_FOR)
-            self._store.db.set_fact(_PRUNED, now)
+            self._store.facts.alerts_pruned.set(now)
 
     def finish(self) -> None:
         """Waits for the messages that are being sent. A process calls it before it ends."""
@@ -70,31 +67,26 @@ class Alerter:
         behind = self._alertmanagers.are_behind()
         return behind or self._has_unread() or self._outbox.has_notes() or bool(self._outbox.with_waiting())
 
-    turn, waiting = run_once, has_pending  # SHIM
-
-    def troubles(self) -> list[str]:  # SHIM
-        return list(map(str, delivery_failures(self._settings, self._outbox.failing())))
-
     def _has_unread(self) -> bool:
-        return self._store.db.fact(_CURSOR) != self._store.audit.latest()
+        return self._store.facts.alerts_cursor.get() != self._store.audit.latest()
 
     def _read_audit_log(self, now: float) -> None:
         """Queues a note for each new entry that deserves an alert, and moves the cursor to the log's end."""
-        db, audit = self._store.db, self._store.audit
-        with db.writing():
-            cursor = db.fact(_CURSOR)
+        audit = self._store.audit
+        with self._store.transaction():
+            cursor = self._store.facts.alerts_cursor.get()
             if self._destinations.all:
                 entries = audit.after(audit.latest(before=now - FIRST_LOOK_BACK) if cursor is None else int(cursor))
                 notes = (note_of(self._store, entry) for entry in entries)
                 self._outbox.add_notes(now, [msgspec.json.encode(note) for note in notes if note])
                 if any(entry.incident and not entry.action.startswith("alert") for entry in entries):
                     self._alertmanagers.incidents_changed(now)
-            db.set_fact(_CURSOR, audit.latest())
+            self._store.facts.alerts_cursor.set(audit.latest())
 
     def _enqueue_messages(self, now: float) -> None:
         """Replaces the notes that are due with messages, in one transaction, so that two processes send once."""
-        with self._store.db.writing():
-            batch = Batch(self._store, now)
+        with self._store.transaction():
+            batch = Batch(self._store, now, self._quiet)
             due, by_subject = batch.due(), defaultdict(list)
             for queued in due:
                 by_subject[queued.note.subject].append(queued)

@@ -12,8 +12,8 @@ from harbor_slurm.config import Settings
 from harbor_slurm.delivery import alertmanager
 from harbor_slurm.delivery.destinations import Destination, Destinations, Message
 from harbor_slurm.model.diagnosis import iso
+from harbor_slurm.store.backend import marker_of
 from harbor_slurm.store.marker import Known
-from harbor_slurm.store.opening import marker_of
 from harbor_slurm.store.troubles import Trouble
 from harbor_slurm.util.errors import HarborError
 

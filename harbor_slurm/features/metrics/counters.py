@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 
 from harbor_slurm.store.attempts import SETTLED_AFTER
-from harbor_slurm.store.scrape import Scrape, Verdict
+from harbor_slurm.store.scrape import Verdict
 from harbor_slurm.store.store import Store
 
 OPENINGS = ("opened", "reopened")
@@ -16,7 +16,7 @@ class Counters:
     """The totals, in memory. Incidents count from the store's beginning, and jobs from the server's start."""
 
     def __init__(self, store: Store, now: float, at_once: int = AT_ONCE) -> None:
-        self._store, self._scrape, self._at_once = store, Scrape(store.db), at_once
+        self._store, self._scrape, self._at_once = store, store.scrape, at_once
         self._now, self._since = now, now - COUNTED_AFTER
         self._last_entry = 0
         self._counted: set[int] = set()

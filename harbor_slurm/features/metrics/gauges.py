@@ -3,9 +3,8 @@
 from collections import defaultdict
 from typing import Literal
 
-from harbor_slurm.cases.silence import MISSED_HEARTBEATS, patience
-from harbor_slurm.store.powered_down import PoweredDown
-from harbor_slurm.store.scrape import LiveIncident, Scrape
+from harbor_slurm.cases.silence import MISSED_HEARTBEATS, silence_limit
+from harbor_slurm.store.scrape import LiveIncident
 from harbor_slurm.store.store import Store
 
 NodeState = Literal["maintenance", "absent", "drained", "silent", "faulty", "affected", "reporting"]
@@ -17,10 +16,10 @@ class Gauges:
     """The live incidents and each node's state, at one moment."""
 
     def __init__(self, store: Store, now: float) -> None:
-        scrape, self._now = Scrape(store.db), now
+        scrape, self._now = store.scrape, now
         self.incidents = scrape.live_incidents()
         self._planned, self._drained = store.maintenance.nodes_under_way(now), store.audit.drained_nodes()
-        self._powered_down = PoweredDown(store.db).nodes()
+        self._powered_down = store.powered_down.nodes()
         unrepaired = [incident for incident in self.incidents if incident.state != "verified"]
         self._faulty = {incident.finding.node for incident in unrepaired}
         self._affected = {node for incident in unrepaired for node in incident.nodes}
@@ -34,7 +33,7 @@ class Gauges:
         if node in self._drained:
             return "drained"
         has_recorder = beat is not None and heard - beat <= MISSED_HEARTBEATS
-        if self._now - heard > patience(has_recorder):
+        if self._now - heard > silence_limit(has_recorder):
             return "absent" if node in self._powered_down else "silent"
         return "faulty" if node in self._faulty else "affected" if node in self._affected else "reporting"
 

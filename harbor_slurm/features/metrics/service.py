@@ -13,8 +13,6 @@ from harbor_slurm.features.context import Context
 from harbor_slurm.features.metrics import render
 from harbor_slurm.features.metrics.counters import Counters
 from harbor_slurm.features.metrics.gauges import Gauges
-from harbor_slurm.store.outbox import Outbox
-from harbor_slurm.store.scrape import Scrape
 
 CACHE_FOR = 5  # seconds for which one answer serves every scraper, so that they cannot keep the store busy
 DIAGNOSIS_DUE = 60  # seconds after a job's end
@@ -38,7 +36,7 @@ class Exporter(Collector):
 
     def collect(self) -> Iterator[Metric]:
         store, now = self._context.store, self._context.clock()
-        gauges, scrape = Gauges(store, now), Scrape(store.db)
+        gauges, scrape = Gauges(store, now), store.scrape
         self._counters.update(now)
         yield from render.nodes(gauges)
         yield from render.incidents(gauges.incidents)
@@ -52,5 +50,5 @@ class Exporter(Collector):
 
     def _failing_destinations(self) -> Counter[str]:
         """Counts, by channel, the configured destinations with a message that is being retried or was given up."""
-        failures = delivery_failures(self._context.settings, Outbox(self._context.store.db).failing())
+        failures = delivery_failures(self._context.settings, self._context.store.outbox.failing())
         return Counter(failure.destination.channel for failure in failures if failure.retrying or failure.given_up)

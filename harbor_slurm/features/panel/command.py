@@ -1,7 +1,6 @@
 """`harbor panel`."""
 
 import click
-import msgspec
 
 from harbor_slurm import config
 from harbor_slurm.commands import connection

@@ -8,14 +8,12 @@ from urllib.parse import quote
 
 from harbor_slurm.auth import privacy
 from harbor_slurm.features.incidents.views import nodes_to_avoid, view
-from harbor_slurm.features.jobs.selection import JOB_ID
 from harbor_slurm.features.nodes import overview
 from harbor_slurm.features.nodes.overview import STATES, NodeStatus
 from harbor_slurm.features.panel.request_context import Page, RequestContext
 from harbor_slurm.model.incident import Incident
 from harbor_slurm.render.text import natural
 from harbor_slurm.store import recent_jobs
-from harbor_slurm.store.node_states import NodeStates
 from harbor_slurm.util import hostlist
 from harbor_slurm.util.errors import BadInput
 
@@ -32,11 +30,13 @@ def show(request: RequestContext) -> Page | str:
     store, query = request.context.store, request.arguments.get("q", "").strip()
     if len(query) > LONGEST_QUERY:
         raise BadInput(f"a search has at most {LONGEST_QUERY:,} characters")
-    if named := re.fullmatch(rf"(job|incident)\s+({JOB_ID.pattern})", query, re.I):
-        return f"/{named[1].lower()}/{quote(named[2])}"
+    if named := re.fullmatch(r"incident\s+([0-9]+)", query, re.I):
+        return f"/incident/{named[1]}"
+    if (named := re.fullmatch(r"job\s+(\S+)", query, re.I)) and _is_a_job_id(request, named[1]):
+        return f"/job/{quote(named[1])}"
     if not request.caller.sees(privacy.NODES):
         return _without_nodes(request, query)
-    if query and NodeStates(store.db).knows(query):
+    if query and store.node_states.knows(query):
         return f"/node/{quote(query, safe='')}"
     nodes = sorted(overview.fleet(store, request.now), key=lambda status: natural(status.node))
     for node in () if request.sees_incidents else nodes:
@@ -44,10 +44,18 @@ def show(request: RequestContext) -> Page | str:
     return _search_page(request, nodes, query) if query else _overview(request, nodes)
 
 
+def _is_a_job_id(request: RequestContext, text: str) -> bool:
+    try:
+        request.context.scheduler.notation.parse_id(text)
+    except BadInput:
+        return False
+    return True
+
+
 def _search_page(request: RequestContext, nodes: list[NodeStatus], query: str) -> Page | str:
     """A number can be a job's, an incident's or part of a node's name. If it can only be a job's, it goes there."""
     matching, store = _search(request, nodes, query), request.context.store
-    job = query if JOB_ID.fullmatch(query) else None
+    job = query if _is_a_job_id(request, query) else None
     incident = job and job.isdigit() and request.sees_incidents and store.incidents.get(int(job)) and job
     if job and not (matching or incident):
         return f"/job/{quote(job)}"
@@ -79,13 +87,15 @@ def _overview(request: RequestContext, nodes: list[NodeStatus]) -> Page:
 
 def _without_nodes(request: RequestContext, query: str) -> Page | str:
     """Serves a user from whom the scheduler hides the nodes."""
-    if JOB_ID.fullmatch(query):
+    if _is_a_job_id(request, query):
         return f"/job/{quote(query)}"
     return f"/node/{quote(query, safe='')}" if query else Page("own-jobs", {"jobs": _jobs_in_trouble(request)})
 
 
 def _jobs_in_trouble(request: RequestContext) -> list[recent_jobs.Listed]:
-    return request.jobs(recent_jobs.in_trouble(request.context.store.db, request.now - JOBS_WITHIN, request.whose_jobs, JOBS))
+    return request.jobs(
+        request.context.store.recent_jobs.in_trouble(request.now - JOBS_WITHIN, request.whose_jobs, JOBS)
+    )
 
 
 def _urgency(incident: Incident) -> tuple[int, float]:
@@ -102,7 +112,7 @@ def _search(request: RequestContext, nodes: list[NodeStatus], query: str) -> lis
     with suppress(BadInput):
         named.update(hostlist.expand(query))
     if len(query) >= SHORTEST_LABEL:
-        named |= NodeStates(request.context.store.db).labelled(query)
+        named |= request.context.store.node_states.labelled(query)
 
     def words(status: NodeStatus) -> str:
         return (
@@ -120,7 +130,12 @@ def _tiles(nodes: list[NodeStatus]) -> dict[str, object]:
         (status for status in nodes if status.state != "healthy" or status.incidents),
         key=lambda status: STATES.index(status.state),
     )
-    return {"total": len(nodes), "cards": unhealthy[:WORST_CARDS], "unhealthy": len(unhealthy), "blocks": _blocks(nodes)}
+    return {
+        "total": len(nodes),
+        "cards": unhealthy[:WORST_CARDS],
+        "unhealthy": len(unhealthy),
+        "blocks": _blocks(nodes),
+    }
 
 
 def _blocks(nodes: list[NodeStatus]) -> list[tuple[str, str, list[NodeStatus]]]:

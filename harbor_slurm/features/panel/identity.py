@@ -10,7 +10,6 @@ import flask
 from harbor_slurm.auth.base import Principal
 from harbor_slurm.config.panel import Proxy
 from harbor_slurm.features.context import Context
-from harbor_slurm.store.sign_ins import SignIns
 from harbor_slurm.util import secret_file
 from harbor_slurm.util.errors import BadInput, Refused, Unreachable
 
@@ -22,7 +21,7 @@ SHORTEST_SECRET = 16
 
 def by_session(context: Context, request: flask.Request) -> Principal | None:
     """Returns the user whose session the request's cookie names, or None."""
-    holder = SignIns(context.store.db).holder("session", request.cookies.get(COOKIE, ""), time.time())
+    holder = context.store.sign_ins.holder("session", request.cookies.get(COOKIE, ""), time.time())
     return None if holder is None else context.auth.principal(holder)
 
 
@@ -35,7 +34,7 @@ def by_proxy(context: Context, request: flask.Request) -> Principal | None:
     if not (user := context.auth.named(name)):
         raise Refused(f"the proxy signed you in as {name!r}, and this cluster has no such user")
     # An account of that name at the site's identity provider is not the cluster's.
-    if user.is_superuser or user.runs_the_server or user.id == context.accounting.scheduler_user():
+    if user.is_superuser or user.runs_the_server or user.id == context.scheduler.scheduler_user():
         raise Refused(f"{name} does not sign in through the proxy; use `harbor panel`")
     return user
 

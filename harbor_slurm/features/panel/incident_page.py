@@ -4,12 +4,11 @@ import re
 
 from harbor_slurm.auth import privacy
 from harbor_slurm.cases import traces
-from harbor_slurm.cases.mount_names import discreet
+from harbor_slurm.cases.mount_names import shorten_mounts
 from harbor_slurm.config.alerts import team_of
-from harbor_slurm.engine.diagnose import diagnose
-from harbor_slurm.features.export import history
+from harbor_slurm.diagnosis.pipeline import diagnose
 from harbor_slurm.features.incidents import lifecycle
-from harbor_slurm.features.incidents.views import view
+from harbor_slurm.features.incidents.views import verifications_of, view
 from harbor_slurm.features.panel.request_context import Page, RequestContext
 from harbor_slurm.model.case import Case
 from harbor_slurm.model.diagnosis import Diagnosis, epoch
@@ -46,16 +45,18 @@ def show(request: RequestContext, asked: str) -> Page:
             "chain": diagnosis.chain if diagnosis else incident.chain,
             "chart": chart,
             "verifications": verifications(request, record),
-            "links": request.links(began, max(record.seen, began), finding.node, parts=[finding.part, *record.places]),
+            "links": request.links(
+                began, max(record.seen, began), finding.node, parts=[finding.part, *record.locations]
+            ),
         },
     )
 
 
 def verifications(request: RequestContext, record: IncidentRecord) -> list[Verification]:
     """Returns an incident's verifications as the caller may see them, the latest first."""
-    checked = history.verifications_of(request.context.store, record.incident, request.now)[::-1]
+    checked = verifications_of(request.context.store, record.incident, request.now)[::-1]
     mounts = [(check.finding.part, check.finding.device) for verification in checked for check in verification.checks]
-    return checked if request.caller.is_admin else [discreet(verification, mounts) for verification in checked]
+    return checked if request.caller.is_admin else [shorten_mounts(verification, mounts) for verification in checked]
 
 
 def _job_that_shows_it(request: RequestContext, record: IncidentRecord) -> tuple[Case, Diagnosis] | None:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from harbor_slurm.config.alerts import team_of
 from harbor_slurm.features.incidents.views import handling, view
 from harbor_slurm.features.jobs.api import JobQuery
+from harbor_slurm.features.jobs.render import note
 from harbor_slurm.features.jobs.selection import Chosen, Selection, order
 from harbor_slurm.features.panel import incident_page
 from harbor_slurm.features.panel.request_context import Page, RequestContext
@@ -25,12 +26,13 @@ def show(request: RequestContext, asked: str) -> Page:
     selection = Selection(context.store, context.correlator, request.caller, JobQuery(ids=[asked]))
     (chosen,) = selection.choose()
     runs = chosen.judged(context.diagnoser)
+    notes = list(map(note, selection.notes))
     if chosen.is_an_array:
         runs.sort(key=lambda run: (-_verdict_rank(run[1]), order(run[0])))
         counts = Counter(diagnosis.verdict for _, diagnosis in runs)
-        return Page("array", {"asked": asked, "runs": runs[:MOST_TASKS], "counts": counts, "notes": selection.notes})
+        return Page("array", {"asked": asked, "runs": runs[:MOST_TASKS], "counts": counts, "notes": notes})
     number = _attempt_asked_for(request, runs)
-    values = {"asked": asked, "runs": runs, "number": number, "notes": selection.notes}
+    values = {"asked": asked, "runs": runs, "number": number, "notes": notes}
     return Page("job", values | _proof(request, chosen, *runs[number - 1]))
 
 
@@ -52,7 +54,11 @@ def _attempt_asked_for(request: RequestContext, runs: list[tuple[Attempt, Diagno
 def _proof(request: RequestContext, chosen: Chosen, attempt: Attempt, diagnosis: Diagnosis) -> dict[str, object]:
     """Returns the template's values for one attempt: its diagnosis, incident, chart and links."""
     store, teams, lead = request.context.store, request.context.settings.teams, diagnosis.lead
-    handled = handling(store, attempt, diagnosis.cause, teams) if diagnosis.cause and diagnosis.cause.owner == "provider" else None
+    handled = (
+        handling(store, attempt, diagnosis.cause, teams)
+        if diagnosis.cause and diagnosis.cause.owner == "provider"
+        else None
+    )
     record = store.incidents.get(handled.id) if handled and request.sees_incidents else None
     node = (lead and lead.node) or (diagnosis.hang and diagnosis.hang.node) or None
     case = _case(request, chosen, attempt, [node, *(hop.node for hop in diagnosis.chain)]) if attempt.start else None

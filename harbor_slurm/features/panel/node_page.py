@@ -6,8 +6,6 @@ from harbor_slurm.features.nodes.health import health
 from harbor_slurm.features.panel.request_context import Page, RequestContext
 from harbor_slurm.render import devices
 from harbor_slurm.render.charts import timechart
-from harbor_slurm.store import recent_jobs
-from harbor_slurm.store.node_states import NodeStates
 from harbor_slurm.util.errors import BadInput
 
 DAY, JOBS, ENTRIES = 86_400, 10, 40
@@ -16,7 +14,7 @@ DAY, JOBS, ENTRIES = 86_400, 10, 40
 def show(request: RequestContext, name: str) -> Page:
     store, caller, now = request.context.store, request.caller, request.now
     caller.must_see_nodes([name])
-    if not NodeStates(store.db).knows(name):
+    if not store.node_states.knows(name):
         raise BadInput(f"neither Slurm nor Harbor knows a node {name!r}")
     (node,) = health(store, request.context.diagnoser, [name], caller)
     findings = [*node.findings, *node.lately]
@@ -40,7 +38,7 @@ def show(request: RequestContext, name: str) -> Page:
             "past": [incident for incident in past if incident not in current],
             "tables": devices.cells(node),
             "chart": timechart.draw(traces.of_node(store, name, findings, now - DAY, now), timechart.onset(began)),
-            "jobs": request.jobs(recent_jobs.on_node(store.db, name, request.whose_jobs, JOBS)),
+            "jobs": request.jobs(store.recent_jobs.on_node(name, request.whose_jobs, JOBS)),
             "entries": store.audit.of_node(name, 0, now + DAY)[::-1][:ENTRIES] if caller.is_admin else [],
             "links": request.links(now - DAY, now, name, parts=[finding.part for finding in findings]),
         },

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from harbor_slurm.auth import privacy
 from harbor_slurm.auth.access import Caller
 from harbor_slurm.cases import traces
-from harbor_slurm.cases.mount_names import discreet
+from harbor_slurm.cases.mount_names import shorten_mounts
 from harbor_slurm.config.panel import PLACEHOLDER
 from harbor_slurm.diagnosis import user_views
 from harbor_slurm.features.context import Context
@@ -64,7 +64,9 @@ class RequestContext:
             return drawn
         named = {finding.device for finding in (shown.cause, *shown.suspects, *shown.also) if finding}
         mounts = [(part.id, part.device) for part in case.parts]
-        return [replace(trace, who=discreet(trace.who, mounts, lambda mount: mount[1] in named)) for trace in drawn]
+        return [
+            replace(trace, who=shorten_mounts(trace.who, mounts, lambda mount: mount[1] in named)) for trace in drawn
+        ]
 
     def links(
         self, since: float, until: float, node: str | None, job: str | None = None, parts: Sequence[str] = ()

@@ -14,13 +14,16 @@ from werkzeug.middleware.dispatcher import DispatcherMiddleware
 from harbor_slurm.features.context import Context
 from harbor_slurm.features.panel import fleet_page, identity, incident_page, job_page, node_page, render
 from harbor_slurm.features.panel.request_context import Page, RequestContext
-from harbor_slurm.store.sign_ins import SignIns
 from harbor_slurm.util.errors import BadInput, HarborError, Refused, Unreachable
 
 log = logging.getLogger(__name__)
 SESSION_LASTS = 12 * 3600
 AT_ONCE = 8  # pages take at most this many of the server's threads, so that they never keep uploads waiting
-_ERROR_PAGES = {Refused: (403, "Not yours to see"), BadInput: (404, "Not found"), Unreachable: (503, "Not available now")}
+_ERROR_PAGES = {
+    Refused: (403, "Not yours to see"),
+    BadInput: (404, "Not found"),
+    Unreachable: (503, "Not available now"),
+}
 
 
 def register(app: flask.Flask, context: Context, notice: str = "") -> None:
@@ -48,7 +51,7 @@ def _no_such_page(request: RequestContext, asked: str) -> Page:
 class _Panel:
     def __init__(self, context: Context, notice: str) -> None:
         self._context, self._notice, self._url = context, notice, urlsplit(context.settings.panel.url or "")
-        self._sign_ins, self._slots = SignIns(context.store.db), threading.Semaphore(AT_ONCE)
+        self._sign_ins, self._slots = context.store.sign_ins, threading.Semaphore(AT_ONCE)
         self.base = self._url.path.rstrip("/")
 
     def page(self, show: Callable[..., Page | str], **asked: str) -> flask.Response:
@@ -106,12 +109,16 @@ class _Panel:
         return _with_security_headers(flask.Response(status=303, headers={"Location": self.base + path}))
 
     def _error_page(self, error: HarborError, frame: dict[str, Any]) -> flask.Response:
-        status, title = next(status_and_title for kind, status_and_title in _ERROR_PAGES.items() if kind.exit_status == error.exit_status)
+        status, title = next(
+            status_and_title for kind, status_and_title in _ERROR_PAGES.items() if kind.exit_status == error.exit_status
+        )
         return self._render(Page("error", {"title": title, "why": str(error)}), frame, status)
 
     def _render(self, page: Page, frame: dict[str, Any], status: int = 200) -> flask.Response:
         values = {"caller": None, "base": self.base, "notice": self._notice, "query": ""} | frame | page.values
-        return _with_security_headers(flask.Response(render.render(page.template, **values), status, mimetype="text/html"))
+        return _with_security_headers(
+            flask.Response(render.render(page.template, **values), status, mimetype="text/html")
+        )
 
 
 def _with_security_headers(response: flask.Response) -> flask.Response:

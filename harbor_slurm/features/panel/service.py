@@ -1,13 +1,11 @@
 """The server's side of `harbor panel`. The pages themselves are served by routes.py."""
 
 import time
-from typing import Any
 
 from harbor_slurm import config
 from harbor_slurm.auth.access import Caller
 from harbor_slurm.features.context import Context
 from harbor_slurm.features.panel.api import SignInLink
-from harbor_slurm.store.sign_ins import SignIns
 from harbor_slurm.util.errors import BadInput
 
 LINK_LASTS = 300
@@ -21,7 +19,7 @@ def link(context: Context, caller: Caller, body: bytes) -> SignInLink:
 
 def sign_in_path(context: Context, principal_id: str) -> str:
     """Stores a new one-time token for this user, and returns the path that redeems it."""
-    return f"/sign-in/{SignIns(context.store.db).issue('link', principal_id, time.time(), LINK_LASTS)}"
+    return f"/sign-in/{context.store.sign_ins.issue('link', principal_id, time.time(), LINK_LASTS)}"
 
 
 def _panel_url(settings: config.Settings) -> str:

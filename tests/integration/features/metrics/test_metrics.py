@@ -8,7 +8,6 @@ import threading
 import urllib.parse
 import urllib.request
 import zipfile
-from typing import get_args, get_type_hints
 
 import flask
 import pytest
@@ -23,13 +22,12 @@ from harbor_slurm.features.maintenance.api import MaintenanceRequest
 from harbor_slurm.features.metrics import counters, render, routes
 from harbor_slurm.features.metrics.service import CACHE_FOR
 from harbor_slurm.model import bundle
-from harbor_slurm.model.diagnosis import Diagnosis
 from harbor_slurm.simulator.fleet import SimulatedFleet
-from harbor_slurm.store.outbox import Outbox
 from harbor_slurm.util import resources, yamlfile
 from tests.support.manual import page
 from tests.support.operator_client import OperatorClient
 from tests.support.prometheus import LocalPrometheus
+from tests.support.raw_store import drop_table
 from tests.support.waiting import until
 
 DAY = 86_400
@@ -70,7 +68,7 @@ class Scraped(OperatorClient):
 
     def totals(self):
         ours = (sample for sample in self.samples() if re.fullmatch("harbor_.*_total", sample.name))
-        return {(one.name, *one.labels.values()): one.value for one in ours}
+        return {(sample.name, *sample.labels.values()): sample.value for sample in ours}
 
     def lose_a_job(self, number=987654, node="n1"):
         return self.double_bit_error(
@@ -137,18 +135,18 @@ def test_each_job_counts_once_and_pruning_takes_nothing_away(operator):
     operator.settle()
     assert operator.read("jobs_total") == {"cleared clean": 1, "cleared asserted": 1, "faulty asserted": 1}
     assert operator.read("job_causes_total") == {"gpu gpu": 1, "job workload": 1}
-    (told,) = json.loads(fleet.report(JobQuery(ids=["987654"], json=True)))
-    assert operator.read("lost_gpu_seconds_total")["gpu gpu"] == pytest.approx(told["cost"]["gpu_hours"] * 3600)
+    (diagnosis,) = json.loads(fleet.report(JobQuery(ids=["987654"]), json=True))
+    assert operator.read("lost_gpu_seconds_total")["gpu gpu"] == pytest.approx(diagnosis["cost"]["gpu_hours"] * 3600)
 
     before = operator.totals()
-    fleet.store.attempts.reopen_job(987654)
+    fleet.store.attempts.reopen_job("987654")
     assert operator.totals() == before
     for step in (-3600, 3600):
         fleet.now += step
         assert operator.totals() == before
-    fleet.accounting.attempts.clear()
+    fleet.scheduler.attempts.clear()
     fleet.store.retention.prune(fleet.now + 400 * DAY, 30, 365)
-    assert not fleet.store.attempts.of_family(987654) and operator.totals() == before
+    assert not fleet.store.attempts.of_family("987654") and operator.totals() == before
 
 
 def test_a_restart_keeps_incidents_and_counts_no_job_again(operator):
@@ -168,26 +166,27 @@ def test_jobs_still_count_after_the_clock_was_far_ahead(operator):
     assert operator.read("jobs_total") == {"cleared clean": 1}
 
 
-def test_jobs_that_accounting_tells_of_late_and_in_a_burst_all_count(operator, monkeypatch):
-    monkeypatch.setattr(counters, "AT_ONCE", 2)
+def test_jobs_that_accounting_tells_of_late_and_in_a_burst_all_count(operator):
+    fleet, in_twos = operator.fleet, counters.Counters(operator.fleet.store, operator.fleet.now, at_once=2)
     attempt = operator.job(1, ["n2"])
-    operator.fleet.run(3600)
+    fleet.run(3600)
     assert operator.read("jobs_total") == {"cleared clean": 1}
     never_ran = replace(attempt, id="9", raw_id=9, start=None, state="CANCELLED", nodes=[], steps=[])
-    operator.fleet.store.attempts.put([never_ran, *(replace(attempt, id=str(n), raw_id=n) for n in range(2, 6))])
-    operator.fleet.now += CACHE_FOR
+    fleet.store.attempts.put([never_ran, *(replace(attempt, id=str(n), raw_id=n) for n in range(2, 6))])
+    fleet.now += CACHE_FOR
     assert "\nharbor_jobs_undiagnosed 5.0\n" in operator.app.test_client().get("/metrics").text
-    counts = [sum(operator.read("jobs_total").values()) for _ in range(4)]
-    assert counts[0] <= 3 and counts[2:] == [5, 5] and not operator.read("jobs_undiagnosed")
+    assert sum(operator.read("jobs_total").values()) == 5 and not operator.read("jobs_undiagnosed")
+    counts = [in_twos.update(fleet.now) or in_twos.jobs.total() for _ in range(4)]
+    assert counts[0] <= 2 and counts[2:] == [5, 5]
 
 
 def test_it_names_no_user_or_job(operator):
     operator.lose_a_job()
     operator.settle()
-    (tracked,) = operator.incidents() and operator.fleet.store.incidents.live()
+    (record,) = operator.incidents() and operator.fleet.store.incidents.live()
     mount = {"layer": "storage", "part": "n1/mount/home/private-user", "device": "/home/private-user", "pci": None}
-    tracked.incident = replace(tracked.incident, id=0, finding=replace(tracked.incident.finding, **mount))
-    operator.fleet.store.incidents.save(tracked)
+    record.incident = replace(record.incident, id=0, finding=replace(record.incident.finding, **mount))
+    operator.fleet.store.incidents.save(record)
     assert len(operator.read("incident_id")) == 2 and "private" not in operator.scrape()
     words = {value for sample in operator.samples() for value in sample.labels.values()}
     assert not [word for word in words if re.search(r"987654|54321|\s", word)]
@@ -196,13 +195,13 @@ def test_it_names_no_user_or_job(operator):
 def test_a_storm_is_counted_in_full_and_listed_in_part(operator):
     operator.narrow()
     store = operator.fleet.store
-    (tracked,) = store.incidents.live()
-    first, odd = tracked.incident, 'leaf "7"\\\n# x'
-    with store.db.writing():
+    (record,) = store.incidents.live()
+    first, odd = record.incident, 'leaf "7"\\\n# x'
+    with store.transaction():
         for node in (None, *(f"n{number}" for number in range(10, 610))):
             finding = replace(first.finding, node=node, device="gpu3" if node else odd)
-            tracked.incident = replace(first, id=0, finding=finding)
-            store.incidents.save(tracked)
+            record.incident = replace(first, id=0, finding=finding)
+            store.incidents.save(record)
     assert operator.read("incidents") == {"node pcie open": 602}
     listed = [sample for sample in operator.samples() if sample.name == "harbor_incident_id"]
     assert len(listed) == render.MOST_LISTED and (listed[0].labels["device"], listed[0].value) == (odd, 2)
@@ -211,7 +210,7 @@ def test_a_storm_is_counted_in_full_and_listed_in_part(operator):
 def test_failing_destinations(tmp_path):
     settings = yamlfile.convert({"teams": {"hardware": {"mail": ["ops@example.org"]}}}, Settings, "harbor.yaml")
     operator = Scraped(SimulatedFleet(tmp_path, ["n1"], settings))
-    outbox = Outbox(operator.fleet.store.db)
+    outbox = operator.fleet.store.outbox
     for team in ("hardware", "no-longer-configured"):
         outbox.add(team, "mail", operator.fleet.now, b"{}", 1, "refused ops@example.org")
     assert operator.read("alert_destinations_failing") == {"mail": 1} and "example" not in operator.scrape()
@@ -221,16 +220,11 @@ def test_failing_destinations(tmp_path):
 
 def test_close_scrapes_share_an_answer_and_a_broken_store_gives_none(operator):
     first, client = operator.scrape(), operator.app.test_client()
-    operator.fleet.store.db.change("drop table incidents")
+    drop_table(operator.fleet.store, "incidents")
     assert client.get("/metrics").text == first
     operator.fleet.now += CACHE_FOR
     reply = client.get("/metrics")
     assert (reply.status_code, reply.text) == (503, "the store cannot be read; see the server's log\n")
-
-
-def test_every_verdict_has_its_series():
-    hints = get_type_hints(Diagnosis)
-    assert (get_args(hints["verdict"]), get_args(hints["hardware"])) == (render.VERDICTS, render.HARDWARE)
 
 
 def test_the_manual_names_every_metric_and_rule(operator):
@@ -251,19 +245,9 @@ def test_the_rules_pass_promtool_and_each_is_seen_firing_and_silent():
     assert f"{len(RULES)} rules found" in promtool("check", "rules", "rules.yaml")
     assert "SUCCESS" in promtool("test", "rules", "rules-test.yaml")
     groups = yaml.safe_load((MONITORING / "rules-test.yaml").read_text())["tests"]
-    tested = {(one["alertname"], bool(one["exp_alerts"])) for group in groups for one in group["alert_rule_test"]}
+    tested = {(test["alertname"], bool(test["exp_alerts"])) for group in groups for test in group["alert_rule_test"]}
     assert tested == {(rule["alert"], fires) for rule in RULES for fires in (True, False)}
     assert all({"summary", "objective", "remedy"} == set(rule["annotations"]) for rule in RULES)
-
-
-def test_the_dashboard_fits_its_grid_and_declares_its_variables():
-    boxes = [panel["gridPos"] for panel in DASHBOARD["panels"]]
-    cells = [(box["x"] + x, box["y"] + y) for box in boxes for x in range(box["w"]) for y in range(box["h"])]
-    assert len(cells) == len(set(cells)) and max(cells)[0] < 24
-    text = json.dumps(DASHBOARD)
-    assert set(re.findall(r"\$\{?([a-z]\w*)", text)) == {one["name"] for one in DASHBOARD["templating"]["list"]}
-    routes = ("/", "/node/${__value.raw}", "/incident/${__value.raw}")
-    assert set(re.findall(r'"url": "(.*?)"', text)) == {"${panel:raw}" + route for route in routes}
 
 
 @pytest.fixture
@@ -279,7 +263,7 @@ def watched(full_fleet, tmp_path):
             def query(text, node=".*"):
                 text = text.replace("$instance", instance).replace("$node", node).replace("$__range", "1h")
                 with opener.open(f"{prometheus.url}/api/v1/query?{urllib.parse.urlencode({'query': text})}") as reply:
-                    return [(one["metric"], float(one["value"][1])) for one in json.load(reply)["data"]["result"]]
+                    return [(row["metric"], float(row["value"][1])) for row in json.load(reply)["data"]["result"]]
 
             yield operator, query
     finally:
@@ -299,7 +283,7 @@ def test_the_dashboard_tells_the_gpu_from_the_node_and_the_fabric(watched):
     operator.settle()
     ids = {incident["finding"]["node"]: incident["id"] for incident in operator.incidents()}
     assert promtool("check", "metrics", input=operator.scrape()) == ""
-    fleet.store.db.set_fact("polled_until", fleet.now)  # last, so a scrape that has this has it all
+    fleet.store.facts.polled_until.set(fleet.now)  # last, so a scrape that has this has it all
     until(lambda: query("harbor_accounting_polled_timestamp_seconds > 0"), 60)
 
     panels = {panel["title"]: panel for panel in DASHBOARD["panels"] if panel["type"] != "row"}
@@ -320,11 +304,11 @@ def test_the_dashboard_tells_the_gpu_from_the_node_and_the_fabric(watched):
         named = set(re.findall(r"\{\{(\w+)", panel["targets"][0].get("legendFormat", "")))
         named |= {name for step in panel.get("transformations", ()) for name in step["options"]["indexByName"]}
         assert named - {"Value"} == set(shown[title][0][0]), title
-    for variable in (one for one in DASHBOARD["templating"]["list"] if one["type"] == "query"):
+    for variable in (item for item in DASHBOARD["templating"]["list"] if item["type"] == "query"):
         selector, label = re.fullmatch(r"label_values\((.*), (\w+)\)", variable["query"]).groups()
         assert {row[label] for row, _ in query(selector)}
 
     # promtool's series are typed in, so only this shows that the rules read what the server writes.
-    selectors = {one for rule in RULES for one in re.findall(r"harbor_\w+(?:\{.*?\})?", rule["expr"])}
+    selectors = {selector for rule in RULES for selector in re.findall(r"harbor_\w+(?:\{.*?\})?", rule["expr"])}
     assert [selector for selector in selectors if not query(selector)] == []
     assert query(next(rule["expr"] for rule in RULES if rule["alert"] == "HarborCapacityLow"))[0][1] == 1

@@ -29,6 +29,7 @@ LEAST_CONTRAST = """() => {
 def browser():
     with chromium() as opened:
         yield opened
+        opened.close()  # or Playwright waits 30 s for it
 
 
 @pytest.fixture(scope="module")

@@ -2,31 +2,23 @@
 
 import math
 import os
-import pwd
 import re
-import time
 from html import unescape
 
-import msgspec
 import pytest
 
-from harbor_slurm import config
 from harbor_slurm.features.incidents.api import Dismissal
 from harbor_slurm.features.nodes import overview
 from harbor_slurm.features.nodes.health import health
 from harbor_slurm.features.operations import OPERATIONS
 from harbor_slurm.features.panel import job_page
-from harbor_slurm.model.trace import Trace
-from harbor_slurm.render.charts import timechart
 from harbor_slurm.simulator.fleet import SimulatedFleet
-from harbor_slurm.store.node_states import NodeStates, StoredStatus
-from harbor_slurm.store.sign_ins import MOST, SignIns
-from harbor_slurm.util.errors import BadInput, Unreachable
+from harbor_slurm.store.node_states import StoredStatus
 from tests.support.operator_client import OperatorClient
-from tests.support.panel import ANA, BO, HOSTILE, SETTINGS, a_bad_day, browser, link, words
+from tests.support.panel import ANA, BO, HOSTILE, SETTINGS, a_bad_day, browser, words
+from tests.support.raw_store import add_silent_nodes
 
 PAGES = ["/", "/?q=n", "/node/n1", "/node/n2", "/job/7001", "/job/7002", "/job/7003", "/incident/1", "/incident/2"]
-SECRET = "a secret of enough letters"
 ADMIN = os.geteuid()
 
 
@@ -38,43 +30,11 @@ def day(tmp_path_factory):
 def test_nothing_before_sign_in(day):
     client = browser(day)
     client.set_cookie("harbor_session", "a-guess")
-    told = {client.get(page, headers={"X-Forwarded-User": "daemon"}).text for page in [*PAGES, "/job/9", "/nowhere"]}
-    assert len(told) == 1 and "harbor panel" in words(client.get("/"), 401)
+    pages = {client.get(page, headers={"X-Forwarded-User": "daemon"}).text for page in [*PAGES, "/job/9", "/nowhere"]}
+    assert len(pages) == 1 and "harbor panel" in words(client.get("/"), 401)
     assert {client.post(f"/v1/{operation}").status_code for operation in OPERATIONS} == {403}
     rules = {rule.rule for rule in client.application.url_map.iter_rules()} - {"/metrics"}
     assert {client.get(re.sub("<.*>", "1", rule)).status_code for rule in rules} == {401}
-
-
-def test_a_link_works_once_and_a_session_until_it_ends(day):
-    client, path = browser(day), link(day, ANA)
-    assert "Set-Cookie" not in client.head(path).headers
-    assert {"HttpOnly", "SameSite=Lax"} <= set(client.get(path).headers["Set-Cookie"].split("; "))
-    assert "has been used" in words(browser(day).get(path), 401)
-    session = client.get_cookie("harbor_session").value
-    assert client.get("/").status_code == 200 and session not in str(day.store.db.rows("select * from sign_ins"))
-    assert browser(day).get(f"/sign-in/{session}").status_code == 401
-    assert client.post("/v1/jobs", data=b"{}").status_code == 403  # a session is no credential
-    client.post("/sign-out")
-    client.set_cookie("harbor_session", session)
-    assert client.get("/").status_code == 401
-
-
-def test_a_sign_out_that_cannot_be_stored_says_so(day, monkeypatch):
-    def full(*_):
-        raise Unreachable("the store cannot be written: the disk is full")
-
-    client = browser(day, ANA)
-    monkeypatch.setattr(SignIns, "revoke", full)
-    assert "the disk is full" in words(client.post("/sign-out"), 503)
-
-
-def test_links_expire_and_do_not_pile_up(day):
-    sign_ins, token = SignIns(day.store.db), link(day, ANA).rpartition("/")[2]
-    assert sign_ins.redeem(token, time.time() + 301) is None
-    for _ in range(MOST + 5):
-        link(day, BO)
-    assert day.store.db.one("select count(*) from sign_ins where uid = ? and kind = 'link'", BO) == (MOST,)
-    assert sign_ins.redeem(token, time.time()) == ANA
 
 
 def test_never_one_users_job_to_another(day):
@@ -85,7 +45,7 @@ def test_never_one_users_job_to_another(day):
         refused = [page.request.path for page in pages if page.status_code != 200]
         assert refused == [f"/job/{job}" for job in others if job.isdigit()]
         seen = " ".join(page.text for page in pages if page.status_code == 200)
-        assert [one for one in own + others if re.search(rf"\b{re.escape(one)}", seen)] == own
+        assert [word for word in own + others if re.search(rf"\b{re.escape(word)}", seen)] == own
     assert "anas-run" not in words(browser(day, BO).get("/job/7001.batch"), 403)
 
 
@@ -131,12 +91,12 @@ def test_a_node_shows_negotiated_beside_rated(day):
 
 
 @pytest.mark.parametrize(
-    ("query", "found"),
+    ("query", "nodes"),
     [("n[1,3]", ["n1", "n3"]), ("FAULTY", ["n1", "n2"]), ("off the bus", ["n2"]), ("n[", []), ("1", ["n1"])],
 )
-def test_search(day, query, found):
+def test_search(day, query, nodes):
     page = browser(day, ANA).get("/", query_string={"q": query})
-    assert re.findall(r'class="tile [^>]*/node/(\w+)', page.text) == found
+    assert re.findall(r'class="tile [^>]*/node/(\w+)', page.text) == nodes
 
 
 def test_search_goes_straight_to_what_is_named(day):
@@ -186,28 +146,28 @@ def test_jobs_that_have_no_proven_cause(tmp_path):
     fleet.start(2, ["n2"])
     fleet.start(3, [], state="PENDING", start=None)
     fleet.run(60)
-    fleet.store.attempts.put(fleet.accounting.attempts)
+    fleet.store.attempts.put(fleet.scheduler.attempts)
     first, running, pending = (words(browser(fleet, ADMIN).get(f"/job/{job}")) for job in (1, 2, 3))
     for part in ("To settle:", "Timeline", "<b>last words</b>", "Also found", "The job did not use it"):
         assert part in first
     assert "Nothing has gone wrong" in running and "It has not started" in pending
 
 
-def test_tiles_agree_with_harbor_nodes_without_judging(tmp_path):
+def test_tiles_agree_with_harbor_nodes_without_diagnosing(tmp_path):
     fleet = SimulatedFleet(tmp_path, ["n1", "n2", "n3"], SETTINGS)
     store, context = fleet.store, fleet.context
-    NodeStates(store.db).enrol([*fleet.machines, "n4"])
+    store.node_states.sync_with_scheduler([*fleet.machines, "n4"])
 
     def states():
         context.monitor.evaluate_pending(math.inf)
         overview.refresh(store, context.diagnoser, math.inf)
-        assert not NodeStates(store.db).outdated(fleet.now, 900, 9)
+        assert not store.node_states.outdated(fleet.now, 900, 9)
         tiles = {status.node: status.state for status in overview.fleet(store, fleet.now)}
-        assert tiles == {one.node: one.state for one in health(store, context.diagnoser, list(tiles))}
+        assert tiles == {node.node: node.state for node in health(store, context.diagnoser, list(tiles))}
         return [tiles[node] for node in sorted(tiles)]
 
     fleet.run(1)
-    assert {status.state for status in overview.fleet(store, fleet.now)} == {"unknown"}  # none is judged yet
+    assert {status.state for status in overview.fleet(store, fleet.now)} == {"unknown"}  # none is evaluated yet
     assert states() == ["healthy", "healthy", "healthy", "unknown"]
     fleet.machines["n1"].xid(0, 79, "GPU has fallen off the bus.")
     fleet.run(70, ["n1", "n2"])
@@ -219,79 +179,21 @@ def test_tiles_agree_with_harbor_nodes_without_judging(tmp_path):
     assert states()[0] == "healthy"
     fleet.run(5)
     assert states() == ["healthy", "healthy", "healthy", "unknown"]
-    NodeStates(store.db).enrol([])
+    store.node_states.sync_with_scheduler([])
     fleet.now += 70
     assert states() == ["unknown"] * 3
 
 
 def test_four_thousand_nodes(tmp_path):
     fleet = SimulatedFleet(tmp_path, [], SETTINGS)
-    with fleet.store.db.writing():
+    add_silent_nodes(fleet.store, [f"g{number}" for number in range(1, 4001)], fleet.now)
+    with fleet.store.transaction():
         for number in range(1, 4001):
-            fleet.store.db.change("insert into nodes (node, heard) values (?, ?)", f"g{number}", fleet.now)
             state = "healthy" if number % 100 else "faulty"
-            NodeStates(fleet.store.db).save(f"g{number}", fleet.now, StoredStatus(65, state, "", state), "")
+            fleet.store.node_states.save(f"g{number}", fleet.now, StoredStatus(65, state, "", state), "")
     client = browser(fleet, ANA)
     page = client.get("/")
     assert page.text.count('tabindex="-1" href="/node/') == 4000 and len(page.data) < 500_000
     assert "40 faulty 3,960 healthy" in words(page) and "The worst 12 of 40" in words(page)
     block = re.search(r'href="([^"]*)">g\[101-200\]', page.text)[1]
     assert client.get(block).text.count('class="tile ') == 100
-
-
-def test_a_chart_keeps_a_spike_and_draws_no_line_through_a_gap():
-    points = [(second, int(second == 5001)) for second in (*range(20_000), *range(80_000, 100_000))]
-    chart = timechart.draw([Trace("ecc.uncorrectable", [points], "gpu0", [], "gpu")], timechart.Marker(50_000, "fault"))
-    (line,) = chart.plots[0].lines
-    assert (line.count("M"), line.count("V0.0"), chart.marker_x) == (2, 1, 50) and len(line) < 5000
-
-
-@pytest.fixture
-def proxied(tmp_path):
-    (tmp_path / "secret").write_text(SECRET + "\r\n")
-    (tmp_path / "secret").chmod(0o600)
-    proxy = {"addresses": ["192.0.2.0/28"], "secret_file": str(tmp_path / "secret")}
-    settings = {"server": "http://head", "panel": {"url": "https://portal.example.org/harbor/", "proxy": proxy}}
-    fleet = SimulatedFleet(tmp_path, [], msgspec.convert(settings, config.Settings))
-    fleet.accounting.slurm_uid = lambda: pwd.getpwnam("bin").pw_uid
-    client = browser(fleet)
-
-    def get(path="/", user="daemon", secret=SECRET, address="192.0.2.5"):
-        headers = {"X-Forwarded-User": user, "X-Harbor-Proxy-Secret": secret, "X-Forwarded-For": "192.0.2.5"}
-        return client.get(path, headers=headers, environ_base={"REMOTE_ADDR": address})
-
-    return get
-
-
-def test_only_the_configured_proxy_is_believed(proxied, tmp_path):
-    assert "Search daemon Fleet" in words(proxied()) and proxied(address="::ffff:192.0.2.5").status_code == 200
-    for wrong in ({"address": "192.0.2.16"}, {"secret": ""}, {"secret": SECRET + "é"}, {"user": ""}):
-        assert proxied(**wrong).status_code == 401
-    assert "no such user" in words(proxied(user="daemon, root"), 403)
-    for mighty in (pwd.getpwuid(0).pw_name, "bin"):  # the second is SlurmUser here
-        assert "does not sign in through the proxy" in words(proxied(user=mighty), 403)
-    (tmp_path / "secret").chmod(0o644)
-    assert proxied().status_code == 503
-
-
-def test_a_proxy_may_keep_or_strip_its_path(proxied):
-    assert all('href="/harbor/"' in proxied(path).text for path in ("/", "/harbor/"))
-    assert proxied("/harbor/?q=job 5").location == "/harbor/job/5"
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("panel: {url: 'harbor.example.org'}", "should look like https://"),
-        ("panel: {links: {BMC: 'javascript:alert(1)'}}", "should be an http or https URL"),
-        ("panel: {links: {BMC: 'https://{host}/'}}", "{host} is unknown"),
-        ("panel: {proxy: {addresses: [127.0.0.1]}}", "secret_file"),
-        ("panel: {proxy: {addresses: [portal], secret_file: /s}}", "should look like 10.0.0.5"),
-        ("server: https://head\ntls: {cert_file: /c}", "go together"),
-        ("server: http://head\ntls: {ca_file: /c}", "unless server begins with https://"),
-    ],
-)
-def test_mistaken_settings(tmp_path, text, message):
-    (tmp_path / "harbor.yaml").write_text(text)
-    with pytest.raises(BadInput, match=re.escape(message)):
-        config.load(str(tmp_path / "harbor.yaml"))

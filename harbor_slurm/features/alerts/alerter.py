@@ -1,1 +1,0 @@
-from harbor_slurm.features.alerts.service import Alerter as Alerter  # SHIM
