@@ -6,7 +6,7 @@ from functools import cached_property
 from harbor_slurm.auth import privacy
 from harbor_slurm.auth.base import Authenticator, Principal
 from harbor_slurm.auth.privacy import Hidden, Privacy
-from harbor_slurm.util.errors import Refused, Unreachable
+from harbor_slurm.util.errors import Code, Refused, Unreachable
 
 
 class Caller:
@@ -46,7 +46,7 @@ class Caller:
     def must_be_admin(self, action: str) -> None:
         """Raises Refused unless the caller is an admin. `action` ends the sentence "only admins may"."""
         if not self.is_admin:
-            raise Refused(f"only root, SlurmUser and the `admins` of harbor.yaml may {action}")
+            raise Refused(f"only root, SlurmUser and the `admins` of harbor.yaml may {action}", code=Code.NOT_ADMIN)
 
     def may_see(self, owner: str) -> bool:
         """Returns whether the caller may read the jobs of this owner."""

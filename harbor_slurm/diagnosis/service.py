@@ -17,11 +17,12 @@ from harbor_slurm.cases.peer_nodes import add_peer_nodes
 from harbor_slurm.cases.step_speed import add_speed_of, add_step_speed
 from harbor_slurm.cases.telemetry.session import Sources, TelemetrySession
 from harbor_slurm.config import ExpectedRule, Settings
+from harbor_slurm.diagnosis.pipeline import examine
 from harbor_slurm.diagnosis.results import JobResult
 from harbor_slurm.diagnosis.ruleset import Ruleset
 from harbor_slurm.diagnosis.snapshots import has_a_recorder
 from harbor_slurm.engine.diagnose import conclude
-from harbor_slurm.engine.matches import Matches, examine
+from harbor_slurm.engine.matches import Matches
 from harbor_slurm.model.attempt import Attempt, Step
 from harbor_slurm.model.case import JOB, NO_EVIDENCE, Case
 from harbor_slurm.model.diagnosis import Diagnosis

@@ -59,7 +59,7 @@ class Context:
             store, settings.expected, clock, Sources(settings), lambda results: self.monitor.submit(results)
         )
         self.job_monitor = JobMonitor(store, self.diagnoser)
-        self.correlator = Correlator(settings, store, scheduler, self.diagnoser)
+        self.correlator = Correlator(settings, store, scheduler)
         self.monitor: Monitor = (monitor or import_module("harbor_slurm.server.monitor").MonitorTask)(self)
         self.is_busy: Callable[[], bool] = lambda: False  # whether many of the nodes' requests are queued
         self._shared: dict[object, Any] = {}

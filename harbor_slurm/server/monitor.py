@@ -21,7 +21,7 @@ from harbor_slurm.features.incidents.manager import IncidentManager
 from harbor_slurm.features.maintenance.windows import PostMaintenanceCheck
 from harbor_slurm.features.nodes import overview
 from harbor_slurm.features.nodes.monitor import HealthMonitor
-from harbor_slurm.util.errors import HarborError, Unreachable
+from harbor_slurm.util.errors import Code, HarborError, Unreachable
 
 log = logging.getLogger(__name__)
 CATCH_UP = 1.0  # seconds for nodes, and as many for jobs
@@ -52,7 +52,7 @@ class MonitorTask:
     def evaluate(self, nodes: Sequence[str]) -> Matches:
         result = self._nodes.examine(nodes)
         if not self._ask(partial(self._nodes.file, result), DECISION_WAITS):
-            raise Unreachable("the server is too busy to evaluate nodes now; try again")
+            raise Unreachable("the server is too busy to evaluate nodes now; try again", code=Code.BUSY)
         self.diagnose_affected_jobs()
         return result.matches
 

@@ -2,28 +2,29 @@
 
 import time
 
+from harbor_slurm.commands.operator import Operator
 from harbor_slurm.commands.running import tell
-from harbor_slurm.features.drain.drainer import Drainer
-from harbor_slurm.features.drain.operator import Operator
-from harbor_slurm.features.nodes.api import FleetQuery
+from harbor_slurm.features.drain.api import AutoDrainQuery
+from harbor_slurm.features.drain.drainer_next import Drainer
+from harbor_slurm.schedulers.base import JobSource, NodeControl
+from harbor_slurm.signatures.library import signatures
 from harbor_slurm.util.errors import BadInput, HarborError
 
 
-def by_standing_approval(operator: Operator, dry_run: bool, every: int | None) -> None:
-    from harbor_slurm.signatures.library import signatures
-
+def auto_drain(operator: Operator, scheduler: JobSource, control: NodeControl, dry_run: bool, every: int | None) -> None:
+    """Drains the approved nodes once, or `every` so many seconds. An error that keeps recurring is printed once."""
     approval = operator.settings.standing_approval
     if not (approval and approval.signatures):
         raise BadInput("harbor.yaml has no standing_approval.signatures")
-    if strangers := set(approval.signatures) - {
-        signature.id for signature in signatures() if signature.role == "fault" and signature.drain
-    }:
-        raise BadInput(f"standing_approval.signatures: {min(strangers)!r} is no signature that asserts a node's fault")
-    drainer, told = Drainer(operator, "", approval.requeue, dry_run, approved=True), set[str]()
+    faults = {signature.id for signature in signatures() if signature.role == "fault" and signature.drain}
+    if unknown := set(approval.signatures) - faults:
+        raise BadInput(f"standing_approval.signatures: {min(unknown)!r} is no signature that asserts a node's fault")
+    drainer = Drainer(operator, scheduler, control, "", approval.requeue, dry_run, approved=True)
+    printed: set[str] = set()
     while True:
         errors: list[HarborError] = []
         try:
-            nodes = operator.ask("drain-approved", FleetQuery())
+            nodes = operator.ask(AutoDrainQuery())
         except HarborError as error:
             nodes, errors = [], [error]
         for node in nodes:
@@ -31,11 +32,11 @@ def by_standing_approval(operator: Operator, dry_run: bool, every: int | None) -
                 drainer.drain(node)
             except HarborError as error:
                 errors.append(error)
-        if errors and not every:
-            raise errors[0]
-        for message in sorted(set(map(str, errors)) - told):
-            tell(message)
         if not every:
+            if errors:
+                raise errors[0]
             return
-        told = set(map(str, errors))
+        for message in sorted(set(map(str, errors)) - printed):
+            tell(message)
+        printed = set(map(str, errors))
         time.sleep(every)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from harbor_slurm.config import StandingApproval
 from harbor_slurm.engine.matches import Matches
-from harbor_slurm.features.drain.api import DrainIntent, DrainOutcome
+from harbor_slurm.features.drain.api import DrainIntent, DrainOutcome, DrainReason
 from harbor_slurm.features.incidents import lifecycle
 from harbor_slurm.features.incidents.identity import deserves_an_incident
 from harbor_slurm.features.incidents.retest import reads_well, sighting
@@ -15,25 +15,14 @@ from harbor_slurm.model.incident import STANDING_APPROVAL, Incident
 from harbor_slurm.model.signature import Signature
 from harbor_slurm.store.intents import Intent
 from harbor_slurm.store.store import Store
-from harbor_slurm.util.errors import BadInput, Refused
+from harbor_slurm.util.errors import BadInput, Code, Refused
 
 CAP_SHARE, CAP_AT_LEAST = 0.1, 2
 VERIFICATION_LASTS = 7 * 86_400
 OTHERS_HEARD = 90  # seconds in which the other nodes have reported, and been judged twice
 
 
-@dataclass
-class DrainReason:
-    """One reason to drain a node."""
-
-    incident: Incident
-    finding: Finding  # as the latest evidence has it, if it does
-    current: bool
-    healed: bool  # the very reading that failed is now as it should be
-    running: list[str]  # the jobs that it affects
-
-
-def grounds_for(store: Store, matches: Matches, node: str, now: float) -> list[DrainReason]:
+def reasons_to_drain(store: Store, matches: Matches, node: str, now: float) -> list[DrainReason]:
     running = {stored.attempt.id for stored in store.attempts.on_node(node, now) if not stored.attempt.finished}
     found = []
     for tracked in lifecycle.live_on(store, node):
@@ -80,15 +69,15 @@ def fault_since_verified(store: Store, matches: Matches, node: str) -> str | Non
     return next((f"since it was verified, {finding.summary}" for finding in graver), None)
 
 
-def unfit(node: str, why: str) -> Refused:
-    return Refused(f"{node}: {why}. Run `harbor verify {node}`, or pass --force")
+def not_verified(node: str, why: str) -> Refused:
+    return Refused(f"{node}: {why}. Run `harbor verify {node}`, or pass --force", code=Code.NOT_VERIFIED)
 
 
 def register(store: Store, intent: DrainIntent, by: str, now: float) -> int:
     with store.transaction():
         if intent.action == "resume":
             if (why := why_unverified(store, intent.node, now)) and not intent.force:
-                raise unfit(intent.node, why)
+                raise not_verified(intent.node, why)
         elif not intent.force:
             _keep_the_cap(store, intent, now)
         if intent.dry_run:
@@ -103,11 +92,12 @@ def _keep_the_cap(store: Store, intent: DrainIntent, now: float) -> None:
     if intent.node not in out and len(out) >= cap:
         raise Refused(
             f"Harbor has already drained {len(out)} of {intent.fleet_size} nodes, and the cap is {cap}. "
-            "So many faults often have one cause; pass --force to go on"
+            "So many faults often have one cause; pass --force to go on",
+            code=Code.DRAIN_CAP,
         )
 
 
-def conclude(store: Store, outcome: DrainOutcome, by: str, who: str, now: float, probation: int) -> None:
+def record_outcome(store: Store, outcome: DrainOutcome, by: str, who: str, now: float, probation: int) -> None:
     with store.transaction():
         if not (intent := store.intents.under_way(outcome.intent, by)):
             raise BadInput(f"you have no drain {outcome.intent} under way")

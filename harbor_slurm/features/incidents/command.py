@@ -6,9 +6,11 @@ import click
 
 from harbor_slurm import config
 from harbor_slurm.commands import connection, times
-from harbor_slurm.commands.json_output import json_option
+from harbor_slurm.commands.json_output import json_option, print_json
 from harbor_slurm.commands.running import tell
-from harbor_slurm.features.drain.operator import Operator, incident_id, operator_json, words_of
+from harbor_slurm.commands.operator import Operator, operator_json, patiently, words_of, yes_option
+from harbor_slurm.features.incidents.targets import incident_id, resolve
+from harbor_slurm.schedulers import backend
 from harbor_slurm.features.incidents.api import Dismissal, IncidentQuery
 
 
@@ -21,19 +23,22 @@ from harbor_slurm.features.incidents.api import Dismissal, IncidentQuery
 @json_option("Print a list.")
 def incidents(which: str | None, everything: bool, since: str | None, watch: bool, audit: bool, as_json: bool) -> None:
     """List the open incidents, or show one with its proof and history."""
+    from harbor_slurm.features.incidents import render
+
     if (which is not None) + watch + audit > 1:
         raise click.UsageError("give one of an ID, --watch and --audit")
     query = IncidentQuery(
         None if which is None else incident_id(which),
         times.parse(since, datetime.now()) if since is not None else 0 if everything else None,
         "watch" if watch else "audit" if audit else "incidents",
-        as_json,
-        connection.display(),
     )
-    answer = connection.ask(config.load(), "incidents", query)
-    for note in answer["notes"]:
-        tell(note)
-    click.echo(answer["text"], nl=False)
+    reply = connection.ask(config.load(), query)
+    for failure in reply.alert_failures:
+        tell(failure)
+    if as_json:
+        print_json(reply.watched if watch else reply.audit if audit else reply.incidents)
+    else:
+        click.echo(render.report(query, reply, connection.display()), nl=False)
 
 
 @click.command()
@@ -45,9 +50,9 @@ def dismiss(which: str, reason: str, as_json: bool) -> None:
     if not words_of(reason):
         raise click.UsageError("--reason is empty")
     operator = Operator(as_json)
-    answer = operator.ask("dismiss", Dismissal(incident_id(which), words_of(reason)))
+    reply = operator.ask(Dismissal(incident_id(which), words_of(reason)))
     operator.say(f"Incident {which} is dismissed.")
-    if answer["drained"]:
-        node = answer["incident"]["finding"]["node"]
+    if reply.drained:
+        node = reply.incident.finding.node
         operator.say(f"{node} is still drained: harbor verify {node}, then harbor resume {node}")
-    operator.report(answer["incident"])
+    operator.report(reply.incident)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from itertools import chain
 
+from harbor_slurm.engine.candidate import Candidate
 from harbor_slurm.engine.matches import Matches
-from harbor_slurm.engine.matching import Candidate
 from harbor_slurm.model.case import Case
 from harbor_slurm.model.diagnosis import Finding, epoch
 from harbor_slurm.model.incident import LIVE

@@ -5,13 +5,13 @@ from harbor_slurm.model.diagnosis import Finding
 from harbor_slurm.model.incident import HARBOR, LIVE, Action, State
 from harbor_slurm.store.incidents import IncidentRecord
 from harbor_slurm.store.store import Store
-from harbor_slurm.util.errors import BadInput, Refused
+from harbor_slurm.util.errors import BadInput, Code, Refused
 
 
 def find(store: Store, incident: int) -> IncidentRecord:
     if tracked := store.incidents.get(incident):
         return tracked
-    raise BadInput(f"there is no incident {incident}; `harbor incidents` lists them")
+    raise BadInput(f"there is no incident {incident}; `harbor incidents` lists them", code=Code.NO_INCIDENT)
 
 
 def live_on(store: Store, node: str) -> list[IncidentRecord]:

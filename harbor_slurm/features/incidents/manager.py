@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
+from harbor_slurm.engine.candidate import Candidate
 from harbor_slurm.engine.matches import Matches
-from harbor_slurm.engine.matching import Candidate
 from harbor_slurm.features.incidents import lifecycle, replacement
 from harbor_slurm.features.incidents.identity import (
     began,

@@ -1,8 +1,9 @@
-"""The reports of `harbor incidents` and `harbor verify`."""
+"""The reports of `harbor incidents`."""
 
 from collections import Counter
 from collections.abc import Sequence
 
+from harbor_slurm.features.incidents.api import IncidentQuery, IncidentsReply
 from harbor_slurm.model.incident import Entry, Incident, Retest, Verification, WatchItem
 from harbor_slurm.model.load import Measurement
 from harbor_slurm.model.readings import READINGS
@@ -15,8 +16,17 @@ from harbor_slurm.render.throughput import at_most
 from harbor_slurm.util import hostlist
 
 
-def listing(incidents: Sequence[Incident] | None, watched: Sequence[WatchItem], display: Display) -> str:
-    """With None, the watch list alone."""
+def report(query: IncidentQuery, reply: IncidentsReply, display: Display) -> str:
+    """Returns the text of whichever listing the query asked for."""
+    if query.id is not None:
+        return _incident(reply.incidents[0], reply.team, display)
+    if query.listing == "audit":
+        return _audit_log(reply.audit, display)
+    return _listing(None if query.listing == "watch" else reply.incidents, reply.watched, display)
+
+
+def _listing(incidents: Sequence[Incident] | None, watched: Sequence[WatchItem], display: Display) -> str:
+    """Returns the table of incidents and the watch list. With None for the incidents, it returns the latter alone."""
     rows = [
         [
             incident.id,
@@ -42,8 +52,8 @@ def listing(incidents: Sequence[Incident] | None, watched: Sequence[WatchItem], 
     )
 
 
-def one(incident: Incident, team: str | None, display: Display) -> str:
-    history = [_line(entry, display)[:3] + _line(entry, display)[5:] for entry in incident.history]
+def _incident(incident: Incident, team: str | None, display: Display) -> str:
+    history = [_audit_row(entry, display)[:3] + _audit_row(entry, display)[5:] for entry in incident.history]
     return reports.render(
         "incidents/incident",
         display,
@@ -54,48 +64,11 @@ def one(incident: Incident, team: str | None, display: Display) -> str:
     )
 
 
-def audit(entries: Sequence[Entry], display: Display) -> str:
-    table = grid(["When", "Who", "What", "Incident", "Node", "Detail"], [_line(entry, display) for entry in entries])
+def _audit_log(entries: Sequence[Entry], display: Display) -> str:
+    table = grid(["When", "Who", "What", "Incident", "Node", "Detail"], [_audit_row(entry, display) for entry in entries])
     return "\n".join(table or ["The audit log has nothing from that time."]) + "\n"
 
 
-def _line(entry: Entry, display: Display) -> list[object]:
+def _audit_row(entry: Entry, display: Display) -> list[object]:
     words = "; ".join(filter(None, [entry.words, *entry.changes])) or NOTHING
     return [moment(entry.at, display), entry.who, entry.action, entry.incident or NOTHING, entry.node or NOTHING, words]
-
-
-def verified(verification: Verification, drained: bool, display: Display) -> str:
-    load = grid(
-        ["Test", "On", "Result", "Its peers", "Verdict"],
-        [_measured(measurement) for measurement in verification.burn_in],
-    )
-    return reports.render("verify/verify", display, result=verification, load=load, drained=drained, retested=_retested)
-
-
-def _retested(retest: Retest) -> tuple[str, str]:
-    kind = READINGS.get(retest.name)
-    if kind is None:
-        return (
-            f"Xid {retest.before}" if retest.name == "kernel.xid" else "log",
-            "an event, which only load can bring back",
-        )
-    before, after, expected = (
-        kind.show(value) if isinstance(value, int | float) else "not read"
-        for value in (retest.before, retest.after, retest.expected)
-    )
-    return f"{before} -> {after}", kind.label + f"; {expected} is expected" * (retest.expected is not None)
-
-
-def _measured(measurement: Measurement) -> list[object]:
-    return [
-        measurement.test,
-        measurement.device or "the node" if measurement.loads_gpus else "the CPU",
-        NOTHING if measurement.value is None else f"{figure(measurement.value)} {measurement.unit}",
-        NOTHING if measurement.expected is None else f"{figure(measurement.expected)} ({measurement.peers})",
-        measurement.problem
-        or (
-            "ok"
-            if measurement.value is None or measurement.expected is not None
-            else "ran; no peers to judge its speed by"
-        ),
-    ]

@@ -1,7 +1,7 @@
 """Tests again the very reading that failed."""
 
+from harbor_slurm.engine.candidate import Candidate
 from harbor_slurm.engine.matches import Matches
-from harbor_slurm.engine.matching import Candidate
 from harbor_slurm.features.incidents.identity import places_of
 from harbor_slurm.model.diagnosis import Evidence
 from harbor_slurm.model.incident import Retest

@@ -6,12 +6,14 @@ import click
 
 from harbor_slurm.commands import times
 from harbor_slurm.commands.running import tell
-from harbor_slurm.features.drain.operator import Operator, operator_json, patiently, words_of
+from harbor_slurm.commands.operator import Operator, operator_json, patiently, words_of, yes_option
+from harbor_slurm.features.incidents.targets import incident_id, resolve
+from harbor_slurm.schedulers import backend
 from harbor_slurm.features.maintenance.api import MaintenanceRequest
 from harbor_slurm.util import hostlist
 from harbor_slurm.util.errors import BadInput
 
-ANSWER_WITHIN = 35
+ANSWER_WITHIN = 35  # seconds
 
 
 @click.command()
@@ -22,28 +24,31 @@ ANSWER_WITHIN = 35
 @operator_json
 def maintenance(which: str | None, until: str | None, reason: str | None, end: bool, as_json: bool) -> None:
     """Cover planned work: the GPUs are released, recording goes on, and no incident opens. Alone, it lists."""
+    from harbor_slurm.features.maintenance import render
+
     begins = until is not None
     if (begins and end) or (reason and not begins):
         raise click.UsageError("give --until, with a --reason if you like, or --end")
     if (begins or end) and not which:
         raise click.UsageError("name the nodes")
     operator = Operator(as_json)
-    nodes, incident = operator.named(which) if which else ([], None)
+    scheduler = backend.job_source(operator.settings)
+    nodes, incident = resolve(operator, scheduler, which) if which else ([], None)
     if incident:
-        raise BadInput(f"Slurm has no node {which!r}")
+        raise BadInput(f"{scheduler.name} has no node {which!r}")
     ends = None if until is None else times.parse(until, datetime.now())
-    answer = operator.ask("maintenance", MaintenanceRequest(nodes, ends, end, words_of(reason), operator.display))
-    again = MaintenanceRequest(ids=[window["id"] for window in answer["windows"]], display=operator.display)
-    if end or (begins and answer["holding"]):
+    reply = operator.ask(MaintenanceRequest(nodes, ends, end, words_of(reason)))
+    again = MaintenanceRequest(ids=[window.id for window in reply.windows])
+    if end or (begins and reply.holding):
         click.echo("Waiting for the nodes' snapshots..." if end else "Waiting for the GPUs to be released...", err=True)
-        answer = patiently(
-            lambda: operator.ask("maintenance", again),
-            lambda it: all(window["state"] == "ended" for window in it["windows"]) if end else not it["holding"],
+        reply = patiently(
+            lambda: operator.ask(again),
+            lambda reply: all(window.state == "ended" for window in reply.windows) if end else not reply.holding,
             ANSWER_WITHIN,
         )
-    operator.say(answer["text"].rstrip())
+    operator.say(render.windows(reply, operator.display).rstrip())
     if begins:
-        if answer["holding"]:
-            tell(f"the recorder of {hostlist.compress(answer['holding'])} has not yet said that it let go of the GPUs")
-        operator.say("\nThis drains nothing: Slurm starts jobs there unless the nodes are drained or reserved.")
-    operator.report(answer["windows"])
+        if reply.holding:
+            tell(f"the recorder of {hostlist.compress(reply.holding)} has not yet said that it let go of the GPUs")
+        operator.say(f"\nThis drains nothing: {scheduler.name} starts jobs there unless the nodes are drained or reserved.")
+    operator.report(reply.windows)

@@ -13,9 +13,10 @@ from harbor_slurm.cases.mount_names import shorten_mounts
 from harbor_slurm.cases.node_case import LATELY
 from harbor_slurm.diagnosis import user_views
 from harbor_slurm.diagnosis.service import Diagnoser
+from harbor_slurm.engine.candidate import Candidate
 from harbor_slurm.engine.gaps import unseen
 from harbor_slurm.engine.matches import Matches
-from harbor_slurm.engine.matching import Candidate, index
+from harbor_slurm.engine.matching import index
 from harbor_slurm.features.incidents.views import unquoted, view
 from harbor_slurm.model import locations
 from harbor_slurm.model.case import NO_EVIDENCE, Case

@@ -1,40 +1,38 @@
-"""`harbor verify`, and the fresh snapshots that it and `harbor drain` wait for."""
+"""The server's side of `harbor verify`, and of the fresh snapshots that it and `harbor drain` wait for."""
 
 from typing import Any
 
 from harbor_slurm.auth.access import Caller
 from harbor_slurm.diagnosis import snapshots
 from harbor_slurm.features.context import Context
-from harbor_slurm.features.incidents import lifecycle, render
+from harbor_slurm.features.incidents import lifecycle
 from harbor_slurm.features.operations import parse
 from harbor_slurm.features.verify import verification
-from harbor_slurm.features.verify.api import SnapshotQuery, VerifyRequest
+from harbor_slurm.features.verify.api import SnapshotQuery, SnapshotStatus, VerifyReply, VerifyRequest
 from harbor_slurm.features.verify.load_results import judged
 from harbor_slurm.gpus.nvidia.codes import RESTING
 from harbor_slurm.model.case import Case
 from harbor_slurm.model.incident import LIVE, Verification
-from harbor_slurm.util.errors import Refused
+from harbor_slurm.util.errors import Code, Refused
 
 
-def await_snapshots(context: Context, caller: Caller, body: bytes) -> dict[str, Any]:
+def snapshot_status(context: Context, caller: Caller, body: bytes) -> SnapshotStatus:
+    """Requests snapshots if this is a new request, and returns who has not answered."""
     caller.must_be_admin("drain or verify a node")
-    store, wish, now = context.store, parse(body, SnapshotQuery), context.clock()
-    if wish.asked is None:
-        store.heartbeats.request_snapshot(wish.nodes, now)
-    asked = wish.asked or now
-    waiting = [node for node in wish.nodes if not snapshots.has_answered(store, node, asked)]
-    return {
-        "asked": asked,
-        "waiting": waiting,
-        "listening": [node for node in waiting if snapshots.has_a_recorder(store, node, now)],
-    }
+    store, query, now = context.store, parse(body, SnapshotQuery), context.clock()
+    if query.asked is None:
+        store.heartbeats.request_snapshot(query.nodes, now)
+    asked = query.asked or now
+    waiting = [node for node in query.nodes if not snapshots.has_answered(store, node, asked)]
+    return SnapshotStatus(asked, waiting, [node for node in waiting if snapshots.has_a_recorder(store, node, now)])
 
 
-def verify(context: Context, caller: Caller, body: bytes) -> dict[str, Any]:
+def verify(context: Context, caller: Caller, body: bytes) -> VerifyReply:
+    """Tests a repair against the new snapshots and any burn-in. It records the outcome once that is settled."""
     caller.must_be_admin("verify a repair")
     store, request = context.store, parse(body, VerifyRequest)
     if silent := [node for node in request.nodes if not snapshots.has_answered(store, node, request.asked)]:
-        raise Refused(f"{silent[0]} has sent no snapshot since the request")
+        raise Refused(f"{silent[0]} has sent no snapshot since the request", code=Code.NO_SNAPSHOT)
     matches, under_load = context.monitor.evaluate(request.nodes), None
     if began := request.load_began:
         load = verification.case_of_the_load(store, context.settings.expected, matches.case, began, context.clock())
@@ -56,9 +54,7 @@ def verify(context: Context, caller: Caller, body: bytes) -> dict[str, Any]:
         settled = not (resting or trial.may_change(result, chosen)) or request.last_try
         if settled and (result.outcome == "failed" or not request.load_follows):
             verification.record(store, result, trial.now)
-    drained = subject in store.audit.drained_nodes()
-    text = render.verified(result, drained, request.display)
-    return {"settled": settled, "resting": resting, "verification": result, "text": text}
+    return VerifyReply(result, settled, resting, drained=subject in store.audit.drained_nodes())
 
 
 def _rests(case: Case, asked: float) -> bool:

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from harbor_slurm.cases.job_case import job_case
 from harbor_slurm.config import ExpectedRule
+from harbor_slurm.engine.candidate import Candidate
 from harbor_slurm.engine.causation import stands_for
 from harbor_slurm.engine.matches import Matches
-from harbor_slurm.engine.matching import Candidate
 from harbor_slurm.features.incidents import lifecycle, retest
 from harbor_slurm.features.incidents.identity import deserves_an_incident, is_standing
 from harbor_slurm.gpus.nvidia.codes import RESTING
