@@ -1,1 +1,1 @@
-"""Who is asking, and what they may see."""
+"""Authenticates requests, and decides what their senders may see."""

@@ -1,1 +1,1 @@
-"""Diagnoses stored jobs and nodes: builds the case, runs the engine and caches the result."""
+"""Diagnoses stored jobs and nodes, and chooses which jobs to diagnose when nobody asks."""

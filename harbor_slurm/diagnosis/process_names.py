@@ -23,13 +23,14 @@ _NAMED = re.compile(
     r"|(?<=^beegfs: ).{1,40}(?=\(\d+\): )"
     r"|(?<=the client ').+(?=' \(pid)"
 )
-_A_SHARE = re.compile(r"(\\\\[^\\\s]+)\\\S+")
+_SMB_SHARE = re.compile(r"(\\\\[^\\\s]+)\\\S+")
 
 
 def without_process(line: str) -> str:
-    return _A_SHARE.sub(r"\1", _NAMED.sub(REDACTED, line))
+    """Returns the line with any process name redacted, and with only the server of any SMB path."""
+    return _SMB_SHARE.sub(r"\1", _NAMED.sub(REDACTED, line))
 
 
 def for_a_vendor(event: str, line: str | None) -> str | None:
-    """None where it is no kernel line about hardware."""
+    """Returns the line without its process name, or None if it is not a kernel line about hardware."""
     return without_process(line) if line and _OF_HARDWARE.fullmatch(event) else None

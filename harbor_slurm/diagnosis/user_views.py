@@ -1,4 +1,4 @@
-"""What an ordinary user is shown of a job, a node and an incident, beyond the removal of log text."""
+"""Removes what an ordinary user may not see from a diagnosis, a node's health or an incident."""
 
 import re
 from collections.abc import Iterator
@@ -18,28 +18,32 @@ from harbor_slurm.store.store import Store
 _OF_JOBS = ("job-hit", "requeued", "revised")
 
 
-def of_job(store: Store, caller: Caller, attempt: Attempt, found: Diagnosis) -> Diagnosis:
+def of_job(store: Store, caller: Caller, attempt: Attempt, diagnosis: Diagnosis) -> Diagnosis:
+    """Returns the diagnosis without others' mount paths, process names and, if nodes are private, other nodes."""
     if caller.is_admin:
-        return found
-    found = shorten_mounts(found, is_own=lambda mount: is_the_jobs(store, attempt, found, mount))
-    found = _without_processes(found)
-    if any(finding.node is None and finding.basis == "machine" for finding in _findings(found)) and not caller.sees(
+        return diagnosis
+    diagnosis = shorten_mounts(diagnosis, is_own=lambda mount: is_the_jobs(store, attempt, diagnosis, mount))
+    diagnosis = _without_processes(diagnosis)
+    if any(finding.node is None and finding.basis == "machine" for finding in _findings(diagnosis)) and not caller.sees(
         privacy.NODES
     ):
-        found = _without_witnesses(found, set(attempt.nodes))
-    return found
+        diagnosis = _without_peer_nodes(diagnosis, set(attempt.nodes))
+    return diagnosis
 
 
-def is_the_jobs(store: Store, attempt: Attempt, found: Diagnosis, mount: Named) -> bool:
-    """The job began in it, printed its path, or read it with nobody else on the node; or it bears the owner's name."""
+def is_the_jobs(store: Store, attempt: Attempt, diagnosis: Diagnosis, mount: Named) -> bool:
+    """Returns whether the job's owner evidently knows this mount's path.
+
+    That is so if the job began in it, printed it or read it alone on the node, or if the path has the owner's name.
+    """
     part, path = mount
     if not path or not path.startswith("/"):
         return False
     if holds_any(mount, [attempt.workdir]) or attempt.user in path.split("/"):
         return True
-    steps = _steps(found)
-    told = [item for step in steps for item in step.evidence]
-    printed = (line or "" for item in told if item.name.startswith("job.") for line in (item.quote, *item.context))
+    steps = _steps(diagnosis)
+    evidence = [item for step in steps for item in step.evidence]
+    printed = (line or "" for item in evidence if item.name.startswith("job.") for line in (item.quote, *item.context))
     if any(re.search(rf"{re.escape(path)}(?![\w-])", line) for line in printed):
         return True
     was_read = any(item.name == "storage.read_latency" for step in steps if step.part == part for item in step.evidence)
@@ -48,24 +52,24 @@ def is_the_jobs(store: Store, attempt: Attempt, found: Diagnosis, mount: Named) 
     return was_read and node in attempt.nodes and store.attempts.count_on_node(node, since, until) <= 1
 
 
-def _findings(found: Diagnosis) -> Iterator[Finding]:
-    return filter(None, (found.cause, *found.suspects, *found.also))
+def _findings(diagnosis: Diagnosis) -> Iterator[Finding]:
+    return filter(None, (diagnosis.cause, *diagnosis.suspects, *diagnosis.also))
 
 
-def _steps(found: Diagnosis) -> list[Finding | Hop]:
-    return [*_findings(found), *found.chain, *found.timeline]
+def _steps(diagnosis: Diagnosis) -> list[Finding | Hop]:
+    return [*_findings(diagnosis), *diagnosis.chain, *diagnosis.timeline]
 
 
-def _without_processes(found: Diagnosis) -> Diagnosis:
-    """Any tenant's process can meet the error of a drive or a mount, and be named in the kernel's line."""
-    shared = (step for step in _steps(found) if re.search(r"/drive/|/mount/|^fs/", step.part))
-    quotes = {item.quote for one in shared for item in one.evidence if item.quote and item.source == "kernel"}
+def _without_processes(diagnosis: Diagnosis) -> Diagnosis:
+    """Removes process names from kernel lines about a drive or a mount, which any tenant's process can meet."""
+    shared = (step for step in _steps(diagnosis) if re.search(r"/drive/|/mount/|^fs/", step.part))
+    quotes = {item.quote for step in shared for item in step.evidence if item.quote and item.source == "kernel"}
     changed = {quote: less for quote in quotes if (less := without_process(quote)) != quote}
-    return map_strings(found, lambda words: changed.get(words, words)) if changed else found
+    return map_strings(diagnosis, lambda words: changed.get(words, words)) if changed else diagnosis
 
 
-def _without_witnesses(found: Diagnosis, own: set[str]) -> Diagnosis:
-    """A shared part's finding lists the nodes that showed it, as `3 nodes (n1, n2, n3)`, with a reading of each."""
+def _without_peer_nodes(diagnosis: Diagnosis, own: set[str]) -> Diagnosis:
+    """Removes other nodes from a shared part's finding, which lists them as `3 nodes (n1, n2, n3)` and quotes each."""
 
     def words(summary: str) -> str:
         return re.sub(r"(?<= nodes) \([^()]*\)", "", summary)
@@ -74,20 +78,20 @@ def _without_witnesses(found: Diagnosis, own: set[str]) -> Diagnosis:
         if finding.node or finding.basis != "machine":
             return finding
         return replace(
-            finding, summary=words(finding.summary), evidence=[replace(it, quote=None) for it in finding.evidence]
+            finding, summary=words(finding.summary), evidence=[replace(item, quote=None) for item in finding.evidence]
         )
 
     chain, timeline = (
         [replace(hop, summary=words(hop.summary)) for hop in hops if hop.node in (None, *own)]
-        for hops in (found.chain, found.timeline)
+        for hops in (diagnosis.chain, diagnosis.timeline)
     )
-    suspects, also = (list(map(shared, some)) for some in (found.suspects, found.also))
-    cause = found.cause and shared(found.cause)
-    return replace(found, cause=cause, suspects=suspects, also=also, chain=chain, timeline=timeline)
+    suspects, also = (list(map(shared, some)) for some in (diagnosis.suspects, diagnosis.also))
+    cause = diagnosis.cause and shared(diagnosis.cause)
+    return replace(diagnosis, cause=cause, suspects=suspects, also=also, chain=chain, timeline=timeline)
 
 
 def of_node(caller: Caller, node: NodeHealth) -> NodeHealth:
-    """A user's preflight needs the incidents of the nodes that the job is on."""
+    """Hides private incidents and maintenance. The incidents of a user's own nodes remain, for their preflight."""
     if (node.incidents or node.lately) and not caller.sees(privacy.INCIDENTS) and node.node not in caller.held_nodes:
         node.incidents, node.lately = [], []
     if node.maintenance_until and not caller.sees(privacy.RESERVATIONS):
@@ -96,6 +100,7 @@ def of_node(caller: Caller, node: NodeHealth) -> NodeHealth:
 
 
 def of_incident(caller: Caller, incident: Incident, own_gpu_hours: float) -> Incident:
+    """Leaves only the caller's own GPU-hours and no history of jobs, if other users' jobs are private."""
     if caller.sees(privacy.OTHERS_JOBS):
         return incident
     history = [entry for entry in incident.history if entry.action not in _OF_JOBS]
@@ -108,5 +113,5 @@ def of_incident(caller: Caller, incident: Incident, own_gpu_hours: float) -> Inc
 
 
 def of_watch_list(caller: Caller, items: list[WatchItem]) -> list[WatchItem]:
-    """Its findings and counts come from everyone's jobs."""
+    """Returns nothing if other users' jobs are private, since the list's findings and counts come from those."""
     return items if caller.sees(privacy.OTHERS_JOBS) else []

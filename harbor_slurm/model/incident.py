@@ -44,6 +44,8 @@ class Retest(Struct):
 
 
 class Check(Struct):
+    """The outcome of a verification for one incident."""
+
     incident: int
     finding: Finding
     outcome: Outcome
@@ -53,6 +55,8 @@ class Check(Struct):
 
 
 class Verification(Struct, kw_only=True):
+    """The result of `harbor verify`. `node` is a node's name, or the id of a shared part."""
+
     schema: int = 1
     node: str
     at: str
@@ -64,6 +68,8 @@ class Verification(Struct, kw_only=True):
 
 
 class Incident(Struct, kw_only=True):
+    """One fault in one part, followed from its first sign to the end of its probation."""
+
     schema: int = 1
     id: int = 0
     state: State = "open"

@@ -1,1 +1,1 @@
-"""The HTTP server, and its stand-in for one machine."""
+"""The HTTP server, its background tasks, and what takes their place on one machine."""

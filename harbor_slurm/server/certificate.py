@@ -11,14 +11,14 @@ log = logging.getLogger(__name__)
 
 
 class Certificate:
-    """A renewed pair is taken up at the next connection. A broken one leaves the last good pair in force."""
+    """Follows the two files. A renewed pair is used from the next connection; a broken one is ignored."""
 
     def __init__(self, cert_file: str, key_file: str) -> None:
         self.files = cert_file, key_file
-        self._seen = self._edition()
+        self._seen = self._file_versions()
         self._current = self._load()
 
-    def _edition(self) -> object:
+    def _file_versions(self) -> object:
         with suppress(OSError):
             return [(info.st_ino, info.st_ctime_ns) for info in map(os.stat, self.files)]
         return None
@@ -44,8 +44,9 @@ class Certificate:
         return context
 
     def context(self) -> ssl.SSLContext:
-        if (edition := self._edition()) != self._seen:
-            self._seen = edition
+        """Returns the TLS context of the latest good pair."""
+        if (versions := self._file_versions()) != self._seen:
+            self._seen = versions
             try:
                 self._current = self._load()
             except BadInput as error:

@@ -1,6 +1,6 @@
 """Serves what nodes send, in batches and apart from all else. Waitress and Flask would cost more than the work does.
 
-Only a whole request in the very form of `transport.client` is taken. Any other is handed back, unread.
+Only a whole request in the very form of `client.http` is taken. Any other is handed back, unread.
 """
 
 import math
@@ -18,24 +18,28 @@ from harbor_slurm.auth import signing
 
 
 class Request(NamedTuple):
+    """A signed request, read whole. `received` is when it reached the server."""
+
     operation: str
     credential: str
     body: bytes
     peer: Any
-    came: float
+    received: float
 
 
 class Arrival(NamedTuple):
+    """A connection that is waiting to be read."""
+
     connection: socket.socket
     peer: Any
-    came: float
+    received: float
 
 
 Answer = Callable[[list[Request]], list[tuple[bytes, int]]]  # each reply's body and status
 LARGEST = 100_000
 SURE_TO_FIT = 32_000  # in a socket's buffer, with none of it read
 GATHER = 0.2  # seconds; a batch runs several times faster than as many requests that each wake a thread
-CROWD, CROWD_WITHIN, HARDLY = 50, 5, 0.005  # with fewer requests in that many seconds, none is kept waiting
+BURST, BURST_WITHIN, BRIEFLY = 50, 5, 0.005  # with fewer requests in that many seconds, none is kept waiting
 _HEAD = re.compile(
     rb"POST /v1/([a-z-]+) HTTP/1\.0\r\nHost: [!-~]+\r\n%b: ([!-~]+)\r\nContent-Length: ([0-9]{1,6})\r\n\r\n"
     % signing.HEADER.encode()
@@ -43,26 +47,28 @@ _HEAD = re.compile(
 
 
 class IngestQueue:
+    """Answers connections in batches. Those that are not in the expected form go to `hand_back`."""
+
     def __init__(
         self, threads: int, batch: int, answer: Answer, hand_back: Callable[[socket.socket, Any], None]
     ) -> None:
-        """One thread starts on what has gathered. Another joins in whenever that has not got through it."""
+        """Starts the workers. One takes what has gathered, and another joins whenever that one has not kept up."""
         self._batch, self._answer, self._hand_back = batch, answer, hand_back
         self.waiting: deque[Arrival] = deque()
-        self._came = deque([-math.inf], CROWD)
+        self._arrival_times = deque([-math.inf], BURST)
         self._arrived, self._go = threading.Event(), threading.Condition()
-        for task in (self._call_up, *[self._work] * threads):
+        for task in (self._wake_workers, *[self._work] * threads):
             threading.Thread(target=task, daemon=True).start()
 
     def add(self, connection: socket.socket, address: Any) -> None:
         self.waiting.append(Arrival(connection, address, time.time()))
-        self._came.append(time.monotonic())
+        self._arrival_times.append(time.monotonic())
         if not self._arrived.is_set():
             self._arrived.set()
 
-    def _call_up(self) -> None:
+    def _wake_workers(self) -> None:
         while self._arrived.wait():
-            time.sleep(GATHER if time.monotonic() - self._came[0] < CROWD_WITHIN else HARDLY)
+            time.sleep(GATHER if time.monotonic() - self._arrival_times[0] < BURST_WITHIN else BRIEFLY)
             self._arrived.clear()
             if self.waiting:
                 self._arrived.set()
@@ -93,11 +99,11 @@ def _read(arrival: Arrival) -> Request | None:
         return None
     with suppress(OSError):
         arrival.connection.recv(len(data), socket.MSG_DONTWAIT)
-    return Request(*whole, arrival.peer, arrival.came)
+    return Request(*whole, arrival.peer, arrival.received)
 
 
 def parse(data: bytes) -> tuple[str, str, bytes] | None:
-    """The operation, the credential and the body."""
+    """Returns the operation, the credential and the body, or None unless this is one whole request."""
     head = _HEAD.match(data)
     if not head or len(data) != head.end() + int(head[3]):
         return None
@@ -105,7 +111,7 @@ def parse(data: bytes) -> tuple[str, str, bytes] | None:
 
 
 def is_unfinished(connection: socket.socket) -> bool:
-    """Nothing has come yet, or a part of a small request that a lane would take."""
+    """Returns whether nothing has come yet, or only a part of a small request that a queue would take."""
     data = peek(connection, SURE_TO_FIT)
     head = _HEAD.match(data)
     return len(data) < head.end() + int(head[3]) <= SURE_TO_FIT if head else not data
@@ -118,6 +124,7 @@ def _reply(connection: socket.socket, body: bytes, status: int) -> None:
 
 
 def peek(connection: socket.socket, size: int) -> bytes:
+    """Returns the bytes that have arrived, and leaves them to be read."""
     try:
         return connection.recv(size, socket.MSG_PEEK | socket.MSG_DONTWAIT)
     except OSError:

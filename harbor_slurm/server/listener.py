@@ -33,12 +33,12 @@ LIMITS: dict[str, Any] = {
 
 class _Channel(HTTPChannel):
     def writable(self) -> bool:
-        """While a thread sends a small reply by itself, waitress's loop would spin beside it."""
+        """Returns False while a thread sends a small reply by itself, or waitress's loop would spin beside it."""
         return not (self.requests and self.total_outbufs_len < SMALL_REPLY) and bool(super().writable())
 
 
 class QueueingServer(BaseWSGIServer):
-    """It tells a node's request by its first bytes."""
+    """Sorts connections by their first bytes: a node's request goes to a queue, and any other to waitress."""
 
     channel_class = _Channel
     _map: dict[int, Any]
@@ -48,22 +48,23 @@ class QueueingServer(BaseWSGIServer):
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (files := max(soft, min(hard, OPEN_FILES)), hard))
         self._room = max(files - 2 * CONNECTIONS, 0)
-        self._uploads, self._brief = (
+        self._uploads, self._small_requests = (
             IngestQueue(1, 48, answer, self._hand_back),
             IngestQueue(3, 1, answer, self._hand_back),
         )
-        self._lanes = {
+        self._queues = {
             b"POST /v1/bundle ": self._uploads,
-            b"POST /v1/heartbe": self._brief,
-            b"POST /v1/claim-o": self._brief,
+            b"POST /v1/heartbe": self._small_requests,
+            b"POST /v1/claim-o": self._small_requests,
         }
-        self._pending = PendingConnections(self._let_in)
+        self._pending = PendingConnections(self._dispatch)
         super().__init__(app, **options, **LIMITS)
 
     def _waiting(self) -> int:
-        return len(self._uploads.waiting) + len(self._brief.waiting)
+        return len(self._uploads.waiting) + len(self._small_requests.waiting)
 
     def is_busy(self) -> bool:
+        """Returns whether so many requests are queued that background work should yield."""
         return self._waiting() >= BUSY_FROM
 
     def handle_accept(self) -> None:
@@ -71,15 +72,15 @@ class QueueingServer(BaseWSGIServer):
             while self.socket and len(self._map) < CONNECTIONS:
                 connection, address = self.socket.accept()
                 first = peek(connection, FIRST_BYTES)
-                queue = self._lanes.get(first) if first else self._pending
+                queue = self._queues.get(first) if first else self._pending
                 if queue and self._waiting() + len(self._pending.waiting) < self._room:
                     queue.add(connection, self.fix_addr(address))
                 else:
                     self._open(connection, self.fix_addr(address))
 
-    def _let_in(self, connection: socket.socket, address: Any) -> None:
-        lane = self._lanes.get(peek(connection, FIRST_BYTES))
-        (lane.add if lane else self._to_waitress)(connection, address)
+    def _dispatch(self, connection: socket.socket, address: Any) -> None:
+        queue = self._queues.get(peek(connection, FIRST_BYTES))
+        (queue.add if queue else self._to_waitress)(connection, address)
 
     def _hand_back(self, connection: socket.socket, address: Any) -> None:
         (self._pending.add if is_unfinished(connection) else self._to_waitress)(connection, address)
@@ -100,6 +101,7 @@ class _OnTcp(QueueingServer, TcpWSGIServer):
 
 
 def plain(app: Any, answer: Answer, listener: socket.socket) -> QueueingServer:
+    """Returns a server for plain HTTP on a socket that is listening already."""
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_DEFER_ACCEPT, 5)  # so that its first bytes are there to look at
     info = listener.family, listener.type, listener.proto, listener.getsockname()
     return _OnTcp(app, answer, _sock=listener, sockinfo=info, bind_socket=False)

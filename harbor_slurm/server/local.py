@@ -18,7 +18,7 @@ from harbor_slurm import config
 from harbor_slurm.agent import state, uplink
 from harbor_slurm.agent.spool import Spool
 from harbor_slurm.auth.backend import authenticator
-from harbor_slurm.diagnosis.snapshots import orders_for
+from harbor_slurm.diagnosis.snapshots import heartbeat_response
 from harbor_slurm.features.context import Context
 from harbor_slurm.schedulers.backend import job_source
 from harbor_slurm.server import tasks
@@ -63,7 +63,7 @@ def _leave_heartbeat_response(context: Context) -> None:
     """Writes the reply to the recorder's heartbeat into the file where the recorder looks for it."""
     for node in context.store.heartbeats.recorders()[:1]:
         with suppress(OSError):
-            response = orders_for(context.store, node, [], time.time())
+            response = heartbeat_response(context.store, node, [], time.time())
             state.write_atomically(state.NodeDir(context.settings.state_dir).orders, msgspec.json.encode(response))
 
 

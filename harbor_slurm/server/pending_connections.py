@@ -1,4 +1,4 @@
-"""Where a connection waits, at no cost, for the rest of its request. In a crowd, many are accepted before that."""
+"""Holds connections, at no cost, until their request has arrived. In a burst, many are accepted before that."""
 
 import select
 import socket
@@ -10,13 +10,15 @@ from typing import Any
 
 from harbor_slurm.server.ingest_queue import Arrival, is_unfinished
 
-PATIENCE = 30  # seconds, as waitress has with an idle connection
+IDLE_TIMEOUT = 30  # seconds, as waitress has with an idle connection
 _GONE = select.EPOLLRDHUP | select.EPOLLHUP | select.EPOLLERR
 
 
 class PendingConnections:
-    def __init__(self, let_in: Callable[[socket.socket, Any], None]) -> None:
-        self._let_in, self._events, self._lock = let_in, select.epoll(), threading.Lock()
+    """Passes each connection to `on_ready` once it has something to read, and closes those that stay silent."""
+
+    def __init__(self, on_ready: Callable[[socket.socket, Any], None]) -> None:
+        self._on_ready, self._events, self._lock = on_ready, select.epoll(), threading.Lock()
         self.waiting: dict[int, Arrival] = {}  # by file number, the oldest first
         threading.Thread(target=self._watch, daemon=True).start()
 
@@ -31,17 +33,17 @@ class PendingConnections:
 
     def _watch(self) -> None:
         while True:
-            events = self._events.poll(PATIENCE / 10)
+            events = self._events.poll(IDLE_TIMEOUT / 10)
             with self._lock:
                 for number, event in events:
                     if not is_unfinished(self.waiting[number].connection):
-                        self._let_in(*self._remove(number)[:2])
+                        self._on_ready(*self._remove(number)[:2])
                     elif event & _GONE:
                         self._remove(number).connection.close()
-                self._send_away(time.monotonic() - PATIENCE)
+                self._close_idle(time.monotonic() - IDLE_TIMEOUT)
 
-    def _send_away(self, before: float) -> None:
-        for arrival in list(takewhile(lambda arrival: arrival.came < before, self.waiting.values())):
+    def _close_idle(self, before: float) -> None:
+        for arrival in list(takewhile(lambda arrival: arrival.received < before, self.waiting.values())):
             self._remove(arrival.connection.fileno()).connection.close()
 
     def _remove(self, number: int) -> Arrival:

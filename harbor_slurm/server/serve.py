@@ -15,7 +15,7 @@ from harbor_slurm.server import listener, monitor, tls
 from harbor_slurm.server.assembly import create_context
 from harbor_slurm.server.background import BackgroundTasks
 from harbor_slurm.server.certificate import Certificate
-from harbor_slurm.server.http import answer_together, application
+from harbor_slurm.server.http import answer_batch, application
 from harbor_slurm.store import backend
 from harbor_slurm.util.errors import BadInput
 
@@ -49,7 +49,7 @@ def serve(settings: config.Settings) -> None:
     context = create_context(settings, store, job_source(settings), auth=auth, wait=monitor.WAIT)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     app = application(context)
-    for_nodes = partial(answer_together, context)
+    for_nodes = partial(answer_batch, context)
     folder = backend.folder_of(settings)
     server = (
         tls.server(app, for_nodes, listening, certificate, folder)

@@ -1,4 +1,4 @@
-"""TLS in front of waitress, which has none: `relay` passes each connection on to a private Unix socket."""
+"""TLS in front of waitress, which has none: `tls_proxy` passes each connection on to a private Unix socket."""
 
 import logging
 import os
@@ -21,28 +21,29 @@ log = logging.getLogger(__name__)
 RESTART_AFTER = 3
 
 
-class _BehindTheRelay(QueueingServer, UnixWSGIServer):
+class _BehindTheProxy(QueueingServer, UnixWSGIServer):
     def fix_addr(self, addr: Any) -> Any:
-        """The relay names its end of each connection after the peer."""
+        """The proxy names its end of each connection after the peer."""
         return os.fsdecode(addr).partition(" ")[2], None
 
 
 def server(
-    app: flask.Flask, answer: Answer, door: socket.socket, certificate: Certificate, private_folder: str
+    app: flask.Flask, answer: Answer, listening: socket.socket, certificate: Certificate, private_folder: str
 ) -> QueueingServer:
+    """Starts the TLS proxy on the listening socket, and returns the server behind it."""
     folder = os.open(private_folder, os.O_PATH)
     path = f"/proc/self/fd/{folder}/tls.socket"  # a socket's path must be short
-    inner = _BehindTheRelay(app, answer, unix_socket=path, unix_socket_perms="600", url_scheme="https")
-    command = [sys.executable, "-I", "-m", tls_proxy.__name__, str(door.fileno()), path, *certificate.files]
-    threading.Thread(target=_keep_running, args=[command, door, folder], daemon=True).start()
+    inner = _BehindTheProxy(app, answer, unix_socket=path, unix_socket_perms="600", url_scheme="https")
+    command = [sys.executable, "-I", "-m", tls_proxy.__name__, str(listening.fileno()), path, *certificate.files]
+    threading.Thread(target=_keep_running, args=[command, listening, folder], daemon=True).start()
     return inner
 
 
-def _keep_running(command: list[str], door: socket.socket, folder: int) -> None:
-    """The relay ends when its input does, so it never outlives the server."""
+def _keep_running(command: list[str], listening: socket.socket, folder: int) -> None:
+    """Restarts the proxy whenever it dies. It ends when its input does, so it never outlives the server."""
     while True:
         try:
-            with subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=[door.fileno(), folder]) as process:
+            with subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=[listening.fileno(), folder]) as process:
                 why = f"ended with status {process.wait()}"
         except OSError as error:
             why = f"could not start: {error.strerror}"

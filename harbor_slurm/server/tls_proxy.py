@@ -19,7 +19,7 @@ from contextlib import suppress
 from harbor_slurm.server.certificate import Certificate
 from harbor_slurm.util.errors import BadInput
 
-PATIENCE = 60  # seconds in which nothing passes, while it is the peer's turn
+STALL_TIMEOUT = 60  # seconds in which nothing passes, while it is the peer's turn
 MOST = 16_384  # ends of connections in hand, and half as many peers that wait for their handshake
 CHUNK = 1 << 16
 _LATER = (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError)
@@ -27,30 +27,30 @@ _ANY_CHANGE = select.EPOLLIN | select.EPOLLOUT | select.EPOLLET
 
 
 class _Link:
-    """One peer's connection. The server is called on once the request begins, and tells an upload by that."""
+    """One peer's connection. It reaches the server only once the request begins, so the server can sort it at once."""
 
     def __init__(self, peer: ssl.SSLSocket, call_server: Callable[["_Link"], socket.socket], host: str) -> None:
         self.peer, self.host, self._call_server = peer, host, call_server
         self.server: socket.socket | None = None
         self._request = self._reply = b""
-        self._greeted, self._moved = False, time.monotonic()
+        self._handshake_done, self._moved = False, time.monotonic()
 
     def advance(self) -> bool:
-        """As far as both ends allow. False once either has ended."""
+        """Passes on as much as both ends allow. Returns False once either has ended."""
         try:
             with suppress(*_LATER):
-                if not self._greeted:
+                if not self._handshake_done:
                     self.peer.do_handshake()
-                    self._greeted = True
-                if not self._ask():
+                    self._handshake_done = True
+                if not self._forward_request():
                     return False
             with suppress(*_LATER):
-                return self._answer(self.server) if self.server else True
+                return self._forward_reply(self.server) if self.server else True
         except OSError:
             return False
         return True
 
-    def _ask(self) -> bool:
+    def _forward_request(self) -> bool:
         while request := self._request or self.peer.recv(CHUNK):
             self._request, self.server = request, self.server or self._call_server(self)
             try:
@@ -59,58 +59,63 @@ class _Link:
                 return True
         return False
 
-    def _answer(self, server: socket.socket) -> bool:
+    def _forward_reply(self, server: socket.socket) -> bool:
         while reply := self._reply or server.recv(CHUNK):
             self._reply = reply
             self._reply, self._moved = reply[self.peer.send(reply) :], time.monotonic()
         return False
 
     def is_stalled(self, now: float) -> bool:
-        """The server ends a connection that is idle, but does not know of these."""
-        return (not self.server or bool(self._reply)) and now - self._moved > PATIENCE
+        """Returns whether the peer has long been silent or not reading, neither of which the server can see."""
+        return (not self.server or bool(self._reply)) and now - self._moved > STALL_TIMEOUT
 
 
-class Relay:
-    def __init__(self, door: socket.socket, path: str, certificate: Certificate) -> None:
-        self._door, self._path, self._certificate = door, path, certificate
+class TlsProxy:
+    """Accepts TLS connections, and passes their plain text to the server's Unix socket at `path`."""
+
+    def __init__(self, listening: socket.socket, path: str, certificate: Certificate) -> None:
+        self._listening, self._path, self._certificate = listening, path, certificate
         self._room = min(MOST, resource.getrlimit(resource.RLIMIT_NOFILE)[0] // 3 - 10)
         self._events = select.epoll()
         self._links: dict[int, _Link] = {}  # by the file number of each end
         self._new: deque[tuple[socket.socket, str]] = deque()
 
     def run(self, until_closed: int) -> None:
-        """The newest is greeted first, so that nobody's question waits behind a whole fleet's handshakes."""
-        self._door.setblocking(False)
-        for number in (self._door.fileno(), until_closed):
+        """Serves until the file `until_closed` ends.
+
+        The newest connection has its handshake first, so that nobody's question waits behind a whole fleet's.
+        """
+        self._listening.setblocking(False)
+        for number in (self._listening.fileno(), until_closed):
             self._events.register(number, select.EPOLLIN)
-        swept = time.monotonic()
+        checked = time.monotonic()
         while True:
-            for number, _ in self._events.poll(0 if self._can_greet() else PATIENCE / 10):
+            for number, _ in self._events.poll(0 if self._can_start_handshake() else STALL_TIMEOUT / 10):
                 if number == until_closed:
                     return
-                if number == self._door.fileno():
+                if number == self._listening.fileno():
                     self._accept()
                 elif (link := self._links.get(number)) and not link.advance():
                     self._end(link)
-            if self._can_greet():
-                self._greet(*self._new.pop())
-            if (now := time.monotonic()) - swept > PATIENCE / 10:
-                swept = now
+            if self._can_start_handshake():
+                self._start_handshake(*self._new.pop())
+            if (now := time.monotonic()) - checked > STALL_TIMEOUT / 10:
+                checked = now
                 for link in {link for link in self._links.values() if link.is_stalled(now)}:
                     self._end(link)
 
-    def _can_greet(self) -> bool:
+    def _can_start_handshake(self) -> bool:
         return bool(self._new) and len(self._links) < self._room
 
     def _accept(self) -> None:
         with suppress(OSError):  # none is left, or its peer has gone
             while True:
-                connection, address = self._door.accept()
+                connection, address = self._listening.accept()
                 self._new.append((connection, address[0]))
                 if len(self._new) > self._room // 2:
                     self._new.popleft()[0].close()
 
-    def _greet(self, connection: socket.socket, host: str) -> None:
+    def _start_handshake(self, connection: socket.socket, host: str) -> None:
         with connection, suppress(OSError):  # wrapping takes its file away
             connection.setblocking(False)
             connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -132,21 +137,21 @@ class Relay:
         self._links[end.fileno()] = link
 
     def _end(self, link: _Link) -> None:
-        with suppress(OSError, ValueError):  # the second, if it had gone before it was greeted
+        with suppress(OSError, ValueError):  # the second, if it had gone before its handshake
             link.peer.unwrap()  # tells the peer that nothing was cut off
         for end in filter(None, (link.peer, link.server)):
             del self._links[end.fileno()]
             end.close()
 
 
-def main(door: str, path: str, cert_file: str, key_file: str) -> None:
+def main(listening: str, path: str, cert_file: str, key_file: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # a terminal sends it to the server too
     logging.basicConfig(format="%(levelname)s %(message)s")
     try:
         certificate = Certificate(cert_file, key_file)
     except BadInput as error:
         sys.exit(f"ERROR {error}")
-    Relay(socket.socket(fileno=int(door)), path, certificate).run(sys.stdin.fileno())
+    TlsProxy(socket.socket(fileno=int(listening)), path, certificate).run(sys.stdin.fileno())
 
 
 if __name__ == "__main__":

@@ -11,7 +11,9 @@ from harbor_slurm.signatures.library import signatures
 from harbor_slurm.util.errors import BadInput, HarborError
 
 
-def auto_drain(operator: Operator, scheduler: JobSource, control: NodeControl, dry_run: bool, every: int | None) -> None:
+def auto_drain(
+    operator: Operator, scheduler: JobSource, control: NodeControl, dry_run: bool, every: int | None
+) -> None:
     """Drains the approved nodes once, or `every` so many seconds. An error that keeps recurring is printed once."""
     approval = operator.settings.standing_approval
     if not (approval and approval.signatures):

@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING
 
 import click
 
+from harbor_slurm.commands.operator import Operator, operator_json, words_of, yes_option
 from harbor_slurm.commands.running import tell
 from harbor_slurm.features.incidents.api import IncidentQuery
+from harbor_slurm.features.incidents.targets import resolve
 from harbor_slurm.features.verify.snapshots import await_snapshots
-from harbor_slurm.commands.operator import Operator, operator_json, patiently, words_of, yes_option
-from harbor_slurm.features.incidents.targets import incident_id, resolve
-from harbor_slurm.schedulers import backend
-from harbor_slurm.schedulers import reasons
+from harbor_slurm.schedulers import backend, reasons
 from harbor_slurm.util.errors import Refused
 
 if TYPE_CHECKING:

@@ -1,1 +1,1 @@
-"""An incident's life, from its finding to its verified repair."""
+"""Follows each incident from its first finding to its verified repair."""

@@ -7,11 +7,10 @@ import click
 from harbor_slurm import config
 from harbor_slurm.commands import connection, times
 from harbor_slurm.commands.json_output import json_option, print_json
+from harbor_slurm.commands.operator import Operator, operator_json, words_of
 from harbor_slurm.commands.running import tell
-from harbor_slurm.commands.operator import Operator, operator_json, patiently, words_of, yes_option
-from harbor_slurm.features.incidents.targets import incident_id, resolve
-from harbor_slurm.schedulers import backend
 from harbor_slurm.features.incidents.api import Dismissal, IncidentQuery
+from harbor_slurm.features.incidents.targets import incident_id
 
 
 @click.command()

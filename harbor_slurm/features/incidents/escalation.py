@@ -1,4 +1,4 @@
-"""The next, stronger fix for a fault that has come back."""
+"""Chooses the next, stronger fix for a fault that has come back."""
 
 from harbor_slurm.model.diagnosis import Finding
 
@@ -20,6 +20,7 @@ _BY_LAYER = {  # what lies around the part, then the steps
 
 
 def stronger_fix(finding: Finding, failed_repairs: int, slot_failures: int, followed_the_part: bool = False) -> str:
+    """Returns the fix to advise after so many repairs failed, and after so many new parts failed in the same slot."""
     if not finding.node:
         return f"{finding.fix} It has come back, so raise it with the vendor of {finding.device or finding.part}."
     around, steps = _BY_LAYER.get(finding.layer, ("board", []))

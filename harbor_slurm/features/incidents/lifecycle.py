@@ -1,4 +1,4 @@
-"""An incident's changes of state. Each is saved together with its line in the audit log."""
+"""Changes an incident's state. Each change is saved together with its entry in the audit log."""
 
 from harbor_slurm.features.incidents.escalation import stronger_fix
 from harbor_slurm.model.diagnosis import Finding
@@ -9,18 +9,20 @@ from harbor_slurm.util.errors import BadInput, Code, Refused
 
 
 def find(store: Store, incident: int) -> IncidentRecord:
-    if tracked := store.incidents.get(incident):
-        return tracked
+    """Returns the incident with this number, or raises BadInput."""
+    if record := store.incidents.get(incident):
+        return record
     raise BadInput(f"there is no incident {incident}; `harbor incidents` lists them", code=Code.NO_INCIDENT)
 
 
 def live_on(store: Store, node: str) -> list[IncidentRecord]:
+    """Returns the node's incidents that are open, drained or verified."""
     return [record for record in store.incidents.on_node(node) if record.incident.state in LIVE]
 
 
 def note(
     store: Store,
-    tracked: IncidentRecord,
+    record: IncidentRecord,
     now: float,
     who: str,
     action: Action,
@@ -28,94 +30,109 @@ def note(
     evidence: list[Finding] | None = None,
     state: State | None = None,
 ) -> None:
+    """Saves the incident, in a new `state` if one is given, and adds an entry to the audit log."""
     with store.transaction():
         if state:
-            tracked.incident.state, tracked.changed = state, now
-        store.incidents.save(tracked)
-        store.audit.add(now, who, action, words, tracked.incident.id, tracked.incident.finding.node, evidence)
+            record.incident.state, record.changed = state, now
+        store.incidents.save(record)
+        store.audit.add(now, who, action, words, record.incident.id, record.incident.finding.node, evidence)
 
 
 def recur(
     store: Store,
-    tracked: IncidentRecord,
+    record: IncidentRecord,
     finding: Finding,
     now: float,
     moved: bool,
     another_part: bool,
     was_replaced: bool,
 ) -> None:
-    incident, old = tracked.incident, tracked.incident.finding
-    if moved and tracked.moved_to != finding.part:
-        note(store, tracked, now, HARBOR, "moved", f"{finding.uuid} is now {finding.device} on {finding.node}")
+    """Reopens an incident whose fault has come back, with a stronger fix.
+
+    `moved`: the same device shows it in another slot. `another_part`: another device shows it in the same slot.
+    `was_replaced`: the audit log has that replacement already.
+    """
+    incident, old = record.incident, record.incident.finding
+    if moved and record.moved_to != finding.part:
+        note(store, record, now, HARBOR, "moved", f"{finding.uuid} is now {finding.device} on {finding.node}")
     if another_part and not was_replaced:
-        note(store, tracked, now, HARBOR, "replaced", f"{old.device}: {old.uuid} by {finding.uuid}")
-    tracked.failed_repairs += tracked.repaired
-    tracked.slot_failures = 0 if moved else tracked.slot_failures + (another_part or bool(tracked.slot_failures))
+        note(store, record, now, HARBOR, "replaced", f"{old.device}: {old.uuid} by {finding.uuid}")
+    record.failed_repairs += record.repaired
+    record.slot_failures = 0 if moved else record.slot_failures + (another_part or bool(record.slot_failures))
     when = "on probation" if incident.probation else f"after it was {incident.state}"
     words = "it followed the part" if moved else "the new part shows it too" if another_part else f"seen again {when}"
-    still_out = not moved and (incident.state == "drained" or (incident.state == "verified" and tracked.was_drained))
+    still_out = not moved and (incident.state == "drained" or (incident.state == "verified" and record.was_drained))
     incident.finding, incident.probation, incident.recurrences = finding, 0, incident.recurrences + 1
-    incident.fix = stronger_fix(finding, tracked.failed_repairs, tracked.slot_failures, moved)
-    tracked.overruled &= not (tracked.repaired or moved)
-    tracked.replacement_id, tracked.moved_to, tracked.repaired, tracked.cleared = "", "", False, False
-    tracked.was_drained = still_out
-    note(store, tracked, now, HARBOR, "reopened", words, [finding], "drained" if still_out else "open")
+    incident.fix = stronger_fix(finding, record.failed_repairs, record.slot_failures, moved)
+    record.overruled &= not (record.repaired or moved)
+    record.replacement_id, record.moved_to, record.repaired, record.cleared = "", "", False, False
+    record.was_drained = still_out
+    note(store, record, now, HARBOR, "reopened", words, [finding], "drained" if still_out else "open")
 
 
 def dismiss(store: Store, incident: int, now: float, who: str, reason: str) -> IncidentRecord:
+    """Closes a live incident on a person's word. Raises Refused if it has ended already."""
     with store.transaction():
-        tracked = find(store, incident)
-        if tracked.incident.state not in LIVE:
-            raise Refused(f"incident {incident} is {tracked.incident.state} already")
-        tracked.repaired_at, tracked.suppressed, tracked.cleared = now, True, False
-        note(store, tracked, now, who, "dismissed", reason, [tracked.incident.finding], "dismissed")
-        return tracked
+        record = find(store, incident)
+        if record.incident.state not in LIVE:
+            raise Refused(f"incident {incident} is {record.incident.state} already")
+        record.repaired_at, record.suppressed, record.cleared = now, True, False
+        note(store, record, now, who, "dismissed", reason, [record.incident.finding], "dismissed")
+        return record
 
 
-def withdraw(store: Store, tracked: IncidentRecord, now: float, why: str, for_good: bool = True) -> None:
-    """`for_good`: it stays so for as long as the fault shows without a break."""
-    tracked.repaired_at, tracked.suppressed, tracked.cleared = now, False, not for_good
-    note(store, tracked, now, HARBOR, "withdrawn", why, state="dismissed")
+def withdraw(store: Store, record: IncidentRecord, now: float, why: str, for_good: bool = True) -> None:
+    """Dismisses an incident that Harbor should not have opened.
+
+    With `for_good`, it does not reopen for as long as the fault shows without a break.
+    """
+    record.repaired_at, record.suppressed, record.cleared = now, False, not for_good
+    note(store, record, now, HARBOR, "withdrawn", why, state="dismissed")
 
 
-def close_as_replaced(store: Store, tracked: IncidentRecord, now: float) -> None:
-    tracked.repaired_at, tracked.suppressed = tracked.replaced_at, True
-    note(store, tracked, now, HARBOR, "closed", "the faulty part is no longer in the node", state="closed")
+def close_as_replaced(store: Store, record: IncidentRecord, now: float) -> None:
+    """Closes an incident whose faulty part has left the node."""
+    record.repaired_at, record.suppressed = record.replaced_at, True
+    note(store, record, now, HARBOR, "closed", "the faulty part is no longer in the node", state="closed")
 
 
-def awaiting_resume(store: Store, tracked: IncidentRecord) -> list[str]:
-    """The nodes that are still drained for a shared part's fault."""
-    return sorted(store.audit.drained_nodes().intersection(tracked.drained_for)) if tracked.drained_for else []
+def awaiting_resume(store: Store, record: IncidentRecord) -> list[str]:
+    """Returns the nodes that are still drained for a shared part's fault."""
+    return sorted(store.audit.drained_nodes().intersection(record.drained_for)) if record.drained_for else []
 
 
 def drained(store: Store, node: str, now: float, who: str, words: str, evidence: list[Finding] | None = None) -> None:
+    """Records that a node has left service, in each of its live incidents."""
     with store.transaction():
         live = live_on(store, node)
-        for tracked in live:
-            tracked.was_drained = True
-            state: State = "verified" if tracked.incident.state == "verified" else "drained"
-            note(store, tracked, now, who, "drained", words, evidence or [tracked.incident.finding], state)
+        for record in live:
+            record.was_drained = True
+            state: State = "verified" if record.incident.state == "verified" else "drained"
+            note(store, record, now, who, "drained", words, evidence or [record.incident.finding], state)
         if not live:
             store.audit.add(now, who, "drained", words, node=node, evidence=evidence)
 
 
 def resumed(store: Store, node: str, now: float, who: str, words: str, probation: int, closes_all: bool) -> None:
-    """`closes_all`: an operator has taken the unverified ones upon themselves."""
+    """Records that a node is back in service. Its verified incidents close and go on probation.
+
+    With `closes_all`, an operator has overruled the unverified ones, and those close too.
+    """
     with store.transaction():
         live = live_on(store, node)
-        for tracked in live:
-            tracked.was_drained = False
-            if tracked.incident.state == "verified" or closes_all:
-                tracked.overruled = tracked.incident.state != "verified"
-                tracked.repaired_at, tracked.suppressed = tracked.repaired_at if tracked.repaired else now, True
-                tracked.incident.probation = probation
-                note(store, tracked, now, who, "resumed", words, state="closed")
-            elif tracked.replaced_at:
-                note(store, tracked, now, who, "resumed", words)
-                close_as_replaced(store, tracked, now)
+        for record in live:
+            record.was_drained = False
+            if record.incident.state == "verified" or closes_all:
+                record.overruled = record.incident.state != "verified"
+                record.repaired_at, record.suppressed = record.repaired_at if record.repaired else now, True
+                record.incident.probation = probation
+                note(store, record, now, who, "resumed", words, state="closed")
+            elif record.replaced_at:
+                note(store, record, now, who, "resumed", words)
+                close_as_replaced(store, record, now)
             else:
-                tracked.overruled = True
-                note(store, tracked, now, who, "resumed-unverified", words, [tracked.incident.finding], "open")
+                record.overruled = True
+                note(store, record, now, who, "resumed-unverified", words, [record.incident.finding], "open")
         if not live:
             store.audit.add(now, who, "resumed", words, node=node)
         for shared in (record for record in store.incidents.live() if node in record.drained_for):

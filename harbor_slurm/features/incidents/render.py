@@ -4,9 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from harbor_slurm.features.incidents.api import IncidentQuery, IncidentsReply
-from harbor_slurm.model.incident import Entry, Incident, Retest, Verification, WatchItem
-from harbor_slurm.model.load import Measurement
-from harbor_slurm.model.readings import READINGS
+from harbor_slurm.model.incident import Entry, Incident, WatchItem
 from harbor_slurm.render import reports
 from harbor_slurm.render.display import Display
 from harbor_slurm.render.grid import NOTHING, grid
@@ -65,7 +63,9 @@ def _incident(incident: Incident, team: str | None, display: Display) -> str:
 
 
 def _audit_log(entries: Sequence[Entry], display: Display) -> str:
-    table = grid(["When", "Who", "What", "Incident", "Node", "Detail"], [_audit_row(entry, display) for entry in entries])
+    table = grid(
+        ["When", "Who", "What", "Incident", "Node", "Detail"], [_audit_row(entry, display) for entry in entries]
+    )
     return "\n".join(table or ["The audit log has nothing from that time."]) + "\n"
 
 

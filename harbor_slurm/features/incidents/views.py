@@ -1,4 +1,4 @@
-"""An incident as someone may see it."""
+"""Builds what a caller may see of incidents, and adds their state to a job's diagnosis."""
 
 from collections.abc import Mapping
 
@@ -19,13 +19,16 @@ from harbor_slurm.util import hostlist
 _PRIVATE = ("job-hit", "requeued", "revised", "alerted", "alert-failed")  # they name jobs or addresses
 
 
-def view(store: Store, tracked: IncidentRecord, caller: Caller | None = None, with_history: bool = False) -> Incident:
-    """With no caller, as for an admin. Others get no quotes, which can name a process, and only their own jobs."""
-    incident, hits = replace(tracked.incident), store.incidents.jobs(tracked.incident.id)
+def view(store: Store, record: IncidentRecord, caller: Caller | None = None, with_history: bool = False) -> Incident:
+    """Returns the incident with its jobs, its cost and its next step. With no caller, it is as an admin sees it.
+
+    Other users get only their own jobs, and no quoted line, since that can name a process.
+    """
+    incident, hits = replace(record.incident), store.incidents.jobs(record.incident.id)
     incident.jobs = list(dict.fromkeys(job for job, owner, _ in hits if caller is None or caller.may_see(owner)))
     incident.gpu_hours, incident.next = round(sum(hours for _, _, hours in hits), 2), next_command(incident)
     incident.gpu_hours_at_most = store.attempts.may_have_saved_work(incident.id)
-    if incident.state == "verified" and (waiting := lifecycle.awaiting_resume(store, tracked)):
+    if incident.state == "verified" and (waiting := lifecycle.awaiting_resume(store, record)):
         incident.next = f"harbor resume {hostlist.compress(waiting)}"
     incident.history = store.audit.of_incident(incident.id) if with_history else []
     if caller and not caller.is_admin:
@@ -34,7 +37,7 @@ def view(store: Store, tracked: IncidentRecord, caller: Caller | None = None, wi
             replace(entry, evidence=[], words="" if entry.action in _PRIVATE else entry.words)
             for entry in incident.history
         ]
-        incident = shorten_mounts(incident, [(tracked.incident.finding.part, tracked.incident.finding.device)])
+        incident = shorten_mounts(incident, [(record.incident.finding.part, record.incident.finding.device)])
         incident = user_views.of_incident(
             caller, incident, sum(hours for _, owner, hours in hits if owner == caller.id)
         )
@@ -55,6 +58,7 @@ def verifications_of(store: Store, incident: Incident, until: float) -> list[Ver
 
 
 def watch_list(store: Store, since: float, caller: Caller | None = None) -> list[WatchItem]:
+    """Returns the suspects of unconfirmed failures, with only the caller's own jobs unless that is an admin."""
     if caller is None or caller.is_admin:
         return store.incidents.watched(since, None)
     watched = store.incidents.watched(since, caller.id)
@@ -62,44 +66,48 @@ def watch_list(store: Store, since: float, caller: Caller | None = None) -> list
 
 
 def handling(store: Store, attempt: Attempt, cause: Finding, teams: Mapping[str, Team]) -> Handling | None:
-    """A cause may have been filed under a deeper one, such as heat under its fan."""
+    """Returns the incident that a job's cause was filed under. It may be a deeper one, as a fan's is for heat."""
     hit = [record.incident for record in store.incidents.of_job(attempt.key)]
     ours = [
         incident
         for incident in hit
         if incident.finding.part == cause.part or (cause.uuid and incident.finding.uuid == cause.uuid)
     ]
-    found = next(iter(ours or [incident for incident in hit if incident.finding.node == cause.node]), None)
-    return Handling(found.id, found.state, team_of(teams, "provider", found.finding.layer)) if found else None
+    chosen = next(iter(ours or [incident for incident in hit if incident.finding.node == cause.node]), None)
+    return Handling(chosen.id, chosen.state, team_of(teams, "provider", chosen.finding.layer)) if chosen else None
 
 
-def add_handling(store: Store, attempt: Attempt, found: Diagnosis, teams: Mapping[str, Team]) -> None:
-    """A fault that has since been repaired, or dismissed, is still the cause and no longer a reason to drain."""
-    if found.cause and found.cause.owner == "provider":
-        found.incident = handling(store, attempt, found.cause, teams)
+def add_handling(store: Store, attempt: Attempt, diagnosis: Diagnosis, teams: Mapping[str, Team]) -> None:
+    """Adds the incident to a diagnosis. A fault that was repaired or dismissed is then no reason to drain."""
+    if diagnosis.cause and diagnosis.cause.owner == "provider":
+        diagnosis.incident = handling(store, attempt, diagnosis.cause, teams)
 
-    def as_it_stands(finding: Finding) -> Finding:
+    def up_to_date(finding: Finding) -> Finding:
         handled = handling(store, attempt, finding, teams) if finding.drain or finding.exclude else None
         if not handled or handled.state == "open":
             return finding
         return replace(finding, drain=finding.drain and handled.state == "drained", exclude=False)
 
-    found.cause, found.also = found.cause and as_it_stands(found.cause), list(map(as_it_stands, found.also))
-    found.suspects = list(map(as_it_stands, found.suspects))
+    diagnosis.cause, diagnosis.also = (
+        diagnosis.cause and up_to_date(diagnosis.cause),
+        list(map(up_to_date, diagnosis.also)),
+    )
+    diagnosis.suspects = list(map(up_to_date, diagnosis.suspects))
 
 
 def nodes_to_avoid(store: Store) -> list[str]:
-    """A fault of the room or of a file server leaves no better node to go to."""
-    unmended = [record.incident for record in store.incidents.live() if record.incident.state != "verified"]
+    """Returns the nodes with an unrepaired fault. One of the room or a file server counts for none: all share it."""
+    unrepaired = [record.incident for record in store.incidents.live() if record.incident.state != "verified"]
     return [
         node
-        for incident in unmended
+        for incident in unrepaired
         if incident.finding.node or incident.finding.layer == "network"
         for node in incident.nodes
     ]
 
 
 def next_command(incident: Incident) -> str | None:
+    """Returns the command that an operator should run next, if there is one."""
     node = incident.finding.node
     if incident.state == "open" and incident.finding.drain:
         return f"harbor drain {node}"
@@ -109,5 +117,6 @@ def next_command(incident: Incident) -> str | None:
 
 
 def unquoted(finding: Finding) -> Finding:
+    """Returns the finding without log lines, file names or whole mount paths, which may be another user's."""
     evidence = [replace(item, quote=None, context=[], file=None, line=None) for item in finding.evidence]
     return shorten_mounts(replace(finding, evidence=evidence), [(finding.part, finding.device)])

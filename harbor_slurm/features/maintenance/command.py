@@ -5,11 +5,11 @@ from datetime import datetime
 import click
 
 from harbor_slurm.commands import times
+from harbor_slurm.commands.operator import Operator, operator_json, patiently, words_of
 from harbor_slurm.commands.running import tell
-from harbor_slurm.commands.operator import Operator, operator_json, patiently, words_of, yes_option
-from harbor_slurm.features.incidents.targets import incident_id, resolve
-from harbor_slurm.schedulers import backend
+from harbor_slurm.features.incidents.targets import resolve
 from harbor_slurm.features.maintenance.api import MaintenanceRequest
+from harbor_slurm.schedulers import backend
 from harbor_slurm.util import hostlist
 from harbor_slurm.util.errors import BadInput
 
@@ -50,5 +50,7 @@ def maintenance(which: str | None, until: str | None, reason: str | None, end: b
     if begins:
         if reply.holding:
             tell(f"the recorder of {hostlist.compress(reply.holding)} has not yet said that it let go of the GPUs")
-        operator.say(f"\nThis drains nothing: {scheduler.name} starts jobs there unless the nodes are drained or reserved.")
+        operator.say(
+            f"\nThis drains nothing: {scheduler.name} starts jobs there unless the nodes are drained or reserved."
+        )
     operator.report(reply.windows)

@@ -1,4 +1,4 @@
-"""Planned work: its beginning, its end, and what came back worse."""
+"""Begins and ends maintenance windows, and lists what came back worse after each."""
 
 import threading
 from collections.abc import Iterator, Sequence
@@ -19,8 +19,8 @@ from harbor_slurm.store.store import Store
 from harbor_slurm.util import hostlist
 from harbor_slurm.util.errors import BadInput
 
-COMES_BACK_WITHIN = 600
-SETTLES = 3  # the slower collectors follow a snapshot
+COMES_BACK_WITHIN = 600  # seconds
+SETTLES = 3  # seconds by which the slower collectors follow a snapshot
 _DEVICES = ("gpu", "nic", "drive", "mount")
 
 
@@ -34,46 +34,49 @@ def begin(
     reason: str,
     reservation: str | None = None,
 ) -> PlannedWork:
-    """Asked again for the same nodes, it moves the end."""
+    """Begins a window, and keeps each node's state to compare with afterwards. For the same nodes, it moves the end."""
     nodes = sorted(set(nodes))
     for window in _active(store):
         if (window.maintenance.nodes, window.maintenance.reservation) == (nodes, reservation):
             _move_end(store, window, until)
             store.audit.add(since, who, "maintenance-began", f"{hostlist.compress(nodes)}, now until {iso(until)}")
             return window
-    told = Maintenance(nodes=nodes, since=iso(since), until=iso(until), by=who, reason=reason, reservation=reservation)
-    window = PlannedWork(since, until, told)
+    maintenance = Maintenance(
+        nodes=nodes, since=iso(since), until=iso(until), by=who, reason=reason, reservation=reservation
+    )
+    window = PlannedWork(since, until, maintenance)
     with store.transaction():
         store.maintenance.save(window)
-        words = f"{hostlist.compress(nodes)} until {told.until}" + f": {reason}" * bool(reason)
+        words = f"{hostlist.compress(nodes)} until {maintenance.until}" + f": {reason}" * bool(reason)
         store.audit.add(since, who, "maintenance-began", words)
-        for tracked in store.incidents.live():  # a reservation is noticed some seconds late
-            if tracked.incident.state == "open" and tracked.changed >= since and {*tracked.incident.nodes} <= {*nodes}:
-                covered = all(store.maintenance.covers(node, tracked.seen) for node in tracked.incident.nodes)
-                hit_a_job = store.incidents.jobs(tracked.incident.id)
-                if covered and not (hit_a_job or tracked.incident.recurrences or tracked.overruled):
-                    lifecycle.withdraw(store, tracked, tracked.changed, "it came in planned work", for_good=False)
-    for one in health(store, diagnoser, nodes):
-        store.maintenance.keep_before(told.id, one)
+        for record in store.incidents.live():  # a reservation is noticed some seconds late
+            if record.incident.state == "open" and record.changed >= since and {*record.incident.nodes} <= {*nodes}:
+                covered = all(store.maintenance.covers(node, record.seen) for node in record.incident.nodes)
+                hit_a_job = store.incidents.jobs(record.incident.id)
+                if covered and not (hit_a_job or record.incident.recurrences or record.overruled):
+                    lifecycle.withdraw(store, record, record.changed, "it came in planned work", for_good=False)
+    for before in health(store, diagnoser, nodes):
+        store.maintenance.keep_before(maintenance.id, before)
     return window
 
 
 def end(store: Store, nodes: Sequence[str], now: float, who: str) -> list[PlannedWork]:
-    windows = [
-        planned_work for planned_work in _active(store) if not set(nodes).isdisjoint(planned_work.maintenance.nodes)
-    ]
+    """Ends the windows that lie within these nodes. Raises BadInput if there is none that an operator may end."""
+    windows = [window for window in _active(store) if not set(nodes).isdisjoint(window.maintenance.nodes)]
     if not windows:
         raise BadInput(f"{hostlist.compress(nodes)}: no maintenance is under way there")
-    told = windows[0].maintenance
+    maintenance = windows[0].maintenance
     windows = [
-        planned_work
-        for planned_work in windows
-        if not planned_work.maintenance.reservation and set(planned_work.maintenance.nodes) <= set(nodes)
+        window
+        for window in windows
+        if not window.maintenance.reservation and set(window.maintenance.nodes) <= set(nodes)
     ]
-    if not windows and told.reservation:
-        raise BadInput(f"that is Slurm's reservation: scontrol delete reservationname={told.reservation}")
+    if not windows and maintenance.reservation:
+        raise BadInput(f"that is Slurm's reservation: scontrol delete reservationname={maintenance.reservation}")
     if not windows:
-        raise BadInput(f"that maintenance ends as a whole: harbor maintenance {hostlist.compress(told.nodes)} --end")
+        raise BadInput(
+            f"that maintenance ends as a whole: harbor maintenance {hostlist.compress(maintenance.nodes)} --end"
+        )
     for window in windows:
         window.maintenance.ended_by = who
         _move_end(store, window, now)
@@ -82,6 +85,7 @@ def end(store: Store, nodes: Sequence[str], now: float, who: str) -> list[Planne
 
 
 def follow_reservations(store: Store, diagnoser: Diagnoser, reservations: Sequence[Reservation], now: float) -> None:
+    """Begins, moves and ends windows so that they match the scheduler's maintenance reservations."""
     planned = {
         reservation.name: reservation
         for reservation in (
@@ -92,13 +96,13 @@ def follow_reservations(store: Store, diagnoser: Diagnoser, reservations: Sequen
         and reservation.start <= now < reservation.end
         and not reservation.burn_in
     }
-    for window in (planned_work for planned_work in _active(store) if planned_work.maintenance.reservation):
-        theirs = planned.get(window.maintenance.reservation or "")
-        if not theirs or sorted(theirs.nodes) != window.maintenance.nodes:
+    for window in (window for window in _active(store) if window.maintenance.reservation):
+        reservation_now = planned.get(window.maintenance.reservation or "")
+        if not reservation_now or sorted(reservation_now.nodes) != window.maintenance.nodes:
             _move_end(store, window, min(now, window.until))
             _await_return(store, window, now)
-        elif planned.pop(theirs.name).end != window.until:
-            _move_end(store, window, theirs.end)
+        elif planned.pop(reservation_now.name).end != window.until:
+            _move_end(store, window, reservation_now.end)
     for reservation in planned.values():
         begin(
             store,
@@ -113,7 +117,7 @@ def follow_reservations(store: Store, diagnoser: Diagnoser, reservations: Sequen
 
 
 class PostMaintenanceCheck:
-    """Concludes each piece of work once its nodes are back."""
+    """Closes each window once its nodes are back, with a list of what came back worse."""
 
     def __init__(self, store: Store, diagnoser: Diagnoser) -> None:
         self._store, self._diagnoser = store, diagnoser
@@ -121,7 +125,7 @@ class PostMaintenanceCheck:
         self._busy = threading.Lock()
 
     def conclude(self, now: float) -> None:
-        """Unless another thread is at it, which for a whole fleet takes minutes."""
+        """Advances every unfinished window, unless another thread is doing so. For a whole fleet it takes minutes."""
         if self._busy.acquire(blocking=False):
             try:
                 for window in self._store.maintenance.unfinished():
@@ -133,29 +137,31 @@ class PostMaintenanceCheck:
                 self._busy.release()
 
     def _conclude(self, window: PlannedWork, now: float) -> None:
-        store, told = self._store, window.maintenance
-        known = set(told.nodes).intersection(store.layout.nodes())
-        missing = self._missing[told.id] = {
-            node for node in self._missing.get(told.id, known) if not snapshots.has_answered(store, node, window.until)
+        store, maintenance = self._store, window.maintenance
+        known = set(maintenance.nodes).intersection(store.layout.nodes())
+        missing = self._missing[maintenance.id] = {
+            node
+            for node in self._missing.get(maintenance.id, known)
+            if not snapshots.has_answered(store, node, window.until)
         }
         if now - window.until < (COMES_BACK_WITHIN if missing else SETTLES):
             return
-        told.worse = [f"{node}: it has sent no snapshot since" for node in sorted(missing)]
+        maintenance.worse = [f"{node}: it has sent no snapshot since" for node in sorted(missing)]
         for after in health(store, self._diagnoser, sorted(known - missing)):
-            before = store.maintenance.before(told.id, after.node)
-            told.worse += [f"{after.node}: {change}" for change in _worse(before, after)]
-        told.state = "ended"
+            before = store.maintenance.before(maintenance.id, after.node)
+            maintenance.worse += [f"{after.node}: {change}" for change in _worse(before, after)]
+        maintenance.state = "ended"
         with store.transaction():
             store.maintenance.save(window)
-            words = f"{hostlist.compress(told.nodes)}: {'some' if told.worse else 'nothing'} came back worse"
-            store.audit.add(now, told.ended_by or HARBOR, "maintenance-ended", words, changes=told.worse)
-        del self._missing[told.id]
+            words = (
+                f"{hostlist.compress(maintenance.nodes)}: {'some' if maintenance.worse else 'nothing'} came back worse"
+            )
+            store.audit.add(now, maintenance.ended_by or HARBOR, "maintenance-ended", words, changes=maintenance.worse)
+        del self._missing[maintenance.id]
 
 
 def _active(store: Store) -> list[PlannedWork]:
-    return [
-        planned_work for planned_work in store.maintenance.unfinished() if planned_work.maintenance.state == "active"
-    ]
+    return [window for window in store.maintenance.unfinished() if window.maintenance.state == "active"]
 
 
 def _move_end(store: Store, window: PlannedWork, until: float) -> None:
@@ -164,21 +170,21 @@ def _move_end(store: Store, window: PlannedWork, until: float) -> None:
 
 
 def _await_return(store: Store, window: PlannedWork, now: float) -> None:
+    """Marks a window as ending, and requests a snapshot of each of its nodes."""
     window.maintenance.state = "ending"
     store.maintenance.save(window)
     store.heartbeats.request_snapshot(window.maintenance.nodes, now)
 
 
 def _worse(before: NodeHealth | None, after: NodeHealth) -> Iterator[str]:
+    """Yields a node's new findings, its devices that are gone or unreadable, and its rated readings that fell."""
     known = {(finding.signature, finding.part) for finding in before.findings} if before else set()
     new = [finding for finding in after.findings if (finding.signature, finding.part) not in known]
     yield from (finding.summary for finding in new)
-    told, now = (
-        {(finding.part, item.name) for finding in new for item in finding.evidence},
-        {it.part: it for it in after.devices},
-    )
+    reported = {(finding.part, item.name) for finding in new for item in finding.evidence}
+    devices = {device.part: device for device in after.devices}
     for old in before.devices if before else ():
-        if (device := now.get(old.part)) is None:
+        if (device := devices.get(old.part)) is None:
             yield from [f"{old.name} is gone"] * (old.kind in _DEVICES)
             continue
         if device.state == "unknown" != old.state and old.kind in _DEVICES:
@@ -186,5 +192,5 @@ def _worse(before: NodeHealth | None, after: NodeHealth) -> Iterator[str]:
         for name, was in old.readings.items():
             kind, value = reading(name), device.readings.get(name, was)
             idles = old.kind != "adapter" and name == "pcie.speed"  # a link slows down to save power
-            if kind.rated and value < was and not idles and (old.part, name) not in told:
+            if kind.rated and value < was and not idles and (old.part, name) not in reported:
                 yield f"{old.name}: {kind.label.lower()} {kind.show(was)} -> {kind.show(value)}"

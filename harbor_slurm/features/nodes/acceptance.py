@@ -1,4 +1,4 @@
-"""An admin accepts a device as it now is. Anything worse is still a finding."""
+"""Lets an admin accept a device as it now is. Anything worse is still a finding."""
 
 import time
 from fnmatch import fnmatchcase
@@ -16,11 +16,14 @@ from harbor_slurm.store.baselines import Acceptance
 from harbor_slurm.store.store import Store
 from harbor_slurm.util.errors import BadInput, Refused
 
-WHOLE_PAST = 0
+ALL_TIME = 0
 
 
 def accept(store: Store, diagnoser: Diagnoser, request: AcceptRequest, by: Principal) -> list[dict[str, Scalar]]:
-    """Returns what was accepted, or with `undo` withdrawn."""
+    """Makes the present values of the named devices their expected ones, and dismisses the incidents about them.
+
+    Returns what was accepted or, with `undo`, withdrawn.
+    """
     node = request.node
     if store.evidence.last_heard(node) is None:
         raise BadInput(f"Harbor has never heard from a node {node!r}")
@@ -43,8 +46,8 @@ def accept(store: Store, diagnoser: Diagnoser, request: AcceptRequest, by: Princ
                 elif item.name == "peers.other_version":
                     deviations[candidate.part.id, VERSION] = candidate.match.words[VERSION]
         chosen = [
-            Acceptance(place.removeprefix(f"{node}/"), name, value, by.id, time.time(), request.reason)
-            for (place, name), value in deviations.items()
+            Acceptance(location.removeprefix(f"{node}/"), name, value, by.id, time.time(), request.reason)
+            for (location, name), value in deviations.items()
         ]
     if not chosen:
         what = f"{request.device} on {node}" if request.device else node
@@ -59,11 +62,13 @@ def accept(store: Store, diagnoser: Diagnoser, request: AcceptRequest, by: Princ
         words = ", ".join(f"{acceptance.place} {acceptance.name} {acceptance.value}" for acceptance in chosen)
         words = "withdrawn: " * request.undo + words + f": {request.reason}" * bool(request.reason)
         store.audit.add(diagnoser.clock(), by.name, "accepted", words, node=node)
-        for tracked in () if request.undo else lifecycle.live_on(store, node):
-            named = {(place, item.name) for place in tracked.locations for item in tracked.incident.finding.evidence}
+        for record in () if request.undo else lifecycle.live_on(store, node):
+            named = {
+                (location, item.name) for location in record.locations for item in record.incident.finding.evidence
+            }
             if any((locations.on_node(node, acceptance.place), acceptance.name) in named for acceptance in chosen):
-                lifecycle.dismiss(store, tracked.incident.id, diagnoser.clock(), by.name, f"accepted {words}")
-        store.attempts.reopen(node, WHOLE_PAST, time.time())
+                lifecycle.dismiss(store, record.incident.id, diagnoser.clock(), by.name, f"accepted {words}")
+        store.attempts.reopen(node, ALL_TIME, time.time())
     names = {part.id: part.device or part.kind for part in case.parts}
     return [
         {

@@ -56,7 +56,7 @@ class HealthMonitor:
         audit = self._store.audit
         known = audit.latest()
         self._incidents.file_nodes(result.nodes, self._case_with_peers, result.matches)
-        overview.remember(self._store, result.matches, result.nodes, self._clock())
+        overview.save_states(self._store, result.matches, result.nodes, self._clock())
         opened = (entry for entry in audit.after(known) if entry.action in ("opened", "reopened"))
         self.newly_faulty.update([entry.node for entry in opened if entry.node])
 

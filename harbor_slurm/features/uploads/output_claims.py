@@ -1,4 +1,4 @@
-"""Which node reads a job's output, and how often nodes may ask Slurm where it is."""
+"""Decides which node reads a job's output, and how often nodes may ask the scheduler where that is."""
 
 import threading
 import time
@@ -7,12 +7,13 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from harbor_slurm.model.attempt import Attempt
+from harbor_slurm.model.job_outcome import Outcome
 from harbor_slurm.model.output_claim import SLURM_CALLS_A_MINUTE, OutputClaim
 
 FOR_ANY_JOB = 200  # of the calls in a minute; the rest are kept for failed and long jobs
-LONG = 600
+LONG = 600  # seconds
 SAME_END = 30  # seconds between the Epilogs of one attempt
-CLAIM_LASTS = 400  # longer than a node goes on asking
+CLAIM_LASTS = 400  # seconds, which is longer than a node goes on asking
 
 
 class _Held(NamedTuple):
@@ -22,6 +23,8 @@ class _Held(NamedTuple):
 
 
 class OutputClaims:
+    """Grants each attempt's output to the first node that claims it. It lives in the server's memory."""
+
     def __init__(self, attempts_of: Callable[[str], Sequence[Attempt]], clock: Callable[[], float] = time.time) -> None:
         self._attempts_of, self._clock = attempts_of, clock
         self._held: OrderedDict[str, _Held] = OrderedDict()
@@ -29,7 +32,7 @@ class OutputClaims:
         self._lock = threading.Lock()
 
     def answer(self, claim: OutputClaim) -> bool | None:
-        """False: another node has the job. None: ask again later."""
+        """Returns True if the node may read the output, False if another node has it, and None to ask again later."""
         with self._lock:
             now = self._clock()
             while self._held and abs(now - next(iter(self._held.values())).since) >= CLAIM_LASTS:
@@ -45,6 +48,7 @@ class OutputClaims:
             return True
 
     def _take_a_call(self, job: str, now: float) -> bool:
+        """Counts one call to the scheduler, if this minute has one left for such a job."""
         while self._calls and abs(now - self._calls[0]) >= 60:
             self._calls.popleft()
         made = len(self._calls)
@@ -54,8 +58,10 @@ class OutputClaims:
         return True
 
     def _matters(self, job: str, now: float) -> bool:
+        """Returns whether the job failed or ran long, which makes its output worth a scarce call."""
         return any(
-            (attempt.finished and attempt.state != "COMPLETED") or (attempt.end or now) - attempt.start >= LONG
+            (attempt.finished and attempt.outcome is not Outcome.COMPLETED)
+            or (attempt.end or now) - attempt.start >= LONG
             for attempt in self._attempts_of(job)
             if attempt.start
         )

@@ -1,9 +1,9 @@
-"""What nodes send."""
+"""Takes what nodes send: bundles, heartbeats and claims to read a job's output."""
 
 import time
 
 from harbor_slurm.auth.access import Caller
-from harbor_slurm.diagnosis.snapshots import orders_for
+from harbor_slurm.diagnosis.snapshots import heartbeat_response
 from harbor_slurm.features.context import Context
 from harbor_slurm.features.operations import parse
 from harbor_slurm.features.uploads.output_claims import OutputClaims
@@ -17,7 +17,8 @@ PROGRESS_A_SECOND = 8  # reports, from the whole fleet
 
 
 def bundle(context: Context, caller: Caller, body: bytes) -> dict[str, bool]:
-    _from_a_node(context, caller)
+    """Stores a bundle, and returns whether it was new."""
+    _must_be_a_node(context, caller)
     try:
         return {"new": context.store.intake.add_bundle(body, time.time())}
     except NewerFormat as error:
@@ -25,17 +26,19 @@ def bundle(context: Context, caller: Caller, body: bytes) -> dict[str, bool]:
 
 
 def heartbeat(context: Context, caller: Caller, body: bytes) -> HeartbeatResponse:
-    _from_a_node(context, caller)
+    """Takes a heartbeat, and returns what the node should do."""
+    _must_be_a_node(context, caller)
     now = time.time()
     beat = context.store.intake.receive_heartbeat(body, caller.received)
     ended = [job for job in beat.jobs if _long_over(context, beat.node, job, now)]
-    orders = orders_for(context.store, beat.node, ended, now)
-    orders.progress_every = context.job_monitor.running_jobs // PROGRESS_A_SECOND
-    return orders
+    response = heartbeat_response(context.store, beat.node, ended, now)
+    response.progress_every = context.job_monitor.running_jobs // PROGRESS_A_SECOND
+    return response
 
 
 def claim_output(context: Context, caller: Caller, body: bytes) -> bool | None:
-    _from_a_node(context, caller)
+    """Returns whether this node should read a job's output, or None if it should ask again."""
+    _must_be_a_node(context, caller)
     return context.shared(_output_claims).answer(parse(body, OutputClaim))
 
 
@@ -43,7 +46,7 @@ def _output_claims(context: Context) -> OutputClaims:
     return OutputClaims(context.store.attempts.with_job_id, context.clock)
 
 
-def _from_a_node(context: Context, caller: Caller) -> None:
+def _must_be_a_node(context: Context, caller: Caller) -> None:
     if not caller.principal.speaks_for(None):
         raise Refused(
             f"evidence is accepted only from node_user ({context.settings.node_user}), not {caller.principal.label}"
@@ -51,9 +54,12 @@ def _from_a_node(context: Context, caller: Caller) -> None:
 
 
 def _long_over(context: Context, node: str, job: str, now: float) -> bool:
-    """A node that missed an Epilog would hold the job's GPUs open for ever."""
+    """Returns whether a job that the node takes to be running ended long ago.
+
+    A node that missed its Epilog would otherwise hold the job's GPUs open for ever.
+    """
     evidence, end = context.store.evidence, context.store.attempts.end_of(job)
     if end >= now - EPILOG_OVERDUE:
         return False
     offset = evidence.clock_offset(node)
-    return all(mark.time - offset < end + EPILOG_OVERDUE for _, mark in evidence.hook_events(node, job))
+    return all(event.time - offset < end + EPILOG_OVERDUE for _, event in evidence.hook_events(node, job))

@@ -2,16 +2,15 @@
 
 import sys
 import time
-from typing import Any
 
 import click
 
 from harbor_slurm.agent.gpu_access import REST
-from harbor_slurm.commands.operator import Operator, operator_json, patiently, words_of, yes_option
-from harbor_slurm.features.incidents.targets import incident_id, resolve
-from harbor_slurm.schedulers import backend
+from harbor_slurm.commands.operator import Operator, operator_json, patiently
+from harbor_slurm.features.incidents.targets import resolve
 from harbor_slurm.features.verify.api import VerifyReply, VerifyRequest
 from harbor_slurm.features.verify.snapshots import await_snapshots
+from harbor_slurm.schedulers import backend
 from harbor_slurm.util import hostlist
 from harbor_slurm.util.errors import BadInput, Code, Unreachable
 

@@ -1,4 +1,4 @@
-"""Judges a burn-in's speeds against like devices. No figure is expected of a model in advance."""
+"""Compares a burn-in's speeds with those of like devices. No figure is expected of a model in advance."""
 
 from collections.abc import Sequence
 from statistics import median
@@ -9,20 +9,23 @@ from harbor_slurm.analysis.peers import enough
 from harbor_slurm.model.load import Measurement
 
 FEWEST_PEERS = 3
-# The share of its peers' speed that a sound part reaches. A copy's depends on the socket that the host's memory is on.
+# The fraction of its peers' speed that a sound part reaches. A copy's depends on the socket of the host's memory.
 _FLOORS = {"gemm": 0.85, "gpu-burn": 0.85, "host-to-device": 0.6}
 _OTHER_FLOOR = 0.75
 
 
-def judged(measurements: Sequence[Measurement], peers: Sequence[Measurement]) -> list[Measurement]:
-    """`peers` are other nodes' results, one run of each."""
+def compare_with_peers(measurements: Sequence[Measurement], peers: Sequence[Measurement]) -> list[Measurement]:
+    """Adds to each measurement its peers' speed, and a problem if it is clearly slower.
+
+    `peers` are the results of other nodes, one run of each.
+    """
     return [
-        _judged(measurement, [other for other in measurements if other is not measurement], peers)
+        _compare(measurement, [other for other in measurements if other is not measurement], peers)
         for measurement in measurements
     ]
 
 
-def _judged(measurement: Measurement, same_node: Sequence[Measurement], peers: Sequence[Measurement]) -> Measurement:
+def _compare(measurement: Measurement, same_node: Sequence[Measurement], peers: Sequence[Measurement]) -> Measurement:
     if measurement.value is None or not measurement.model or not measurement.loads_gpus:
         return measurement
     same_slot = _speeds_like(measurement, [other for other in peers if other.device == measurement.device])
@@ -45,3 +48,6 @@ def _speeds_like(measurement: Measurement, others: Sequence[Measurement]) -> lis
         for other in others
         if other.value and other.loads_gpus and not other.problem and (other.test, other.model, other.unit) == kind
     ]
+
+
+judged = compare_with_peers  # TRANSITION

@@ -1,7 +1,5 @@
 """The server's side of `harbor verify`, and of the fresh snapshots that it and `harbor drain` wait for."""
 
-from typing import Any
-
 from harbor_slurm.auth.access import Caller
 from harbor_slurm.diagnosis import snapshots
 from harbor_slurm.features.context import Context
@@ -9,7 +7,7 @@ from harbor_slurm.features.incidents import lifecycle
 from harbor_slurm.features.operations import parse
 from harbor_slurm.features.verify import verification
 from harbor_slurm.features.verify.api import SnapshotQuery, SnapshotStatus, VerifyReply, VerifyRequest
-from harbor_slurm.features.verify.load_results import judged
+from harbor_slurm.features.verify.load_results import compare_with_peers
 from harbor_slurm.gpus.nvidia.codes import RESTING
 from harbor_slurm.model.case import Case
 from harbor_slurm.model.incident import LIVE, Verification
@@ -37,28 +35,36 @@ def verify(context: Context, caller: Caller, body: bytes) -> VerifyReply:
     if began := request.load_began:
         load = verification.case_of_the_load(store, context.settings.expected, matches.case, began, context.clock())
         under_load = context.diagnoser.examine(load)
-    with store.transaction():  # so that no incident opens between the judgement and its record
+    with store.transaction():  # so that no incident opens between the check and its record
         if request.shared is None:
-            subject, chosen = request.nodes[0], lifecycle.live_on(store, request.nodes[0])
+            subject, records = request.nodes[0], lifecycle.live_on(store, request.nodes[0])
         else:
-            chosen = [lifecycle.find(store, request.shared)]
-            subject = chosen[0].incident.finding.part
-            if chosen[0].incident.state not in LIVE:
-                raise Refused(f"incident {request.shared} is {chosen[0].incident.state} already")
+            records = [lifecycle.find(store, request.shared)]
+            subject = records[0].incident.finding.part
+            if records[0].incident.state not in LIVE:
+                raise Refused(f"incident {request.shared} is {records[0].incident.state} already")
         earlier = store.audit.burn_ins_of_others(subject) if request.burn_in else []
-        burn_in = judged(request.burn_in, [measurement for one in earlier for measurement in one.burn_in])
+        burn_in = compare_with_peers(
+            request.burn_in, [measurement for other in earlier for measurement in other.burn_in]
+        )
         # The GPUs rest after the load too, but they were read all through it.
-        trial = verification.Trial(store, matches, began or request.asked, context.clock(), burn_in, began, under_load)
-        result = trial.verify(subject, chosen, caller.name)
-        resting = not (began or request.load_follows) and _rests(matches.case, request.asked) and _may_yet_pass(result)
-        settled = not (resting or trial.may_change(result, chosen)) or request.last_try
+        verifier = verification.Verifier(
+            store, matches, began or request.asked, context.clock(), burn_in, began, under_load
+        )
+        result = verifier.verify(subject, records, caller.name)
+        resting = (
+            not (began or request.load_follows)
+            and _has_a_resting_gpu(matches.case, request.asked)
+            and _may_yet_pass(result)
+        )
+        settled = not (resting or verifier.may_change(result, records)) or request.last_try
         if settled and (result.outcome == "failed" or not request.load_follows):
-            verification.record(store, result, trial.now)
+            verification.save(store, result, verifier.now)
     return VerifyReply(result, settled, resting, drained=subject in store.audit.drained_nodes())
 
 
-def _rests(case: Case, asked: float) -> bool:
-    """Whether the snapshot left out a GPU that a job has just used. Another follows when its rest is over."""
+def _has_a_resting_gpu(case: Case, asked: float) -> bool:
+    """Returns whether the snapshot left out a GPU that a job has just used. Another follows after its rest."""
     put_off = {
         gap.part: gap.until
         for gap in case.gaps
@@ -73,6 +79,7 @@ def _rests(case: Case, asked: float) -> bool:
 
 
 def _may_yet_pass(result: Verification) -> bool:
+    """Returns whether the verification has neither passed nor been refuted."""
     refuted = any(check.outcome == "failed" for check in result.checks) or any(
         measurement.problem for measurement in result.burn_in
     )

@@ -1,4 +1,4 @@
-"""Whether a repair is proven, from a snapshot newer than the request and from a burn-in."""
+"""Decides whether a repair is proven, from a snapshot newer than the request and from any burn-in."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from harbor_slurm.engine.candidate import Candidate
 from harbor_slurm.engine.causation import stands_for
 from harbor_slurm.engine.matches import Matches
 from harbor_slurm.features.incidents import lifecycle, retest
-from harbor_slurm.features.incidents.identity import deserves_an_incident, is_standing
+from harbor_slurm.features.incidents.identity import deserves_an_incident, is_persistent
 from harbor_slurm.gpus.nvidia.codes import RESTING
 from harbor_slurm.model.attempt import Attempt
 from harbor_slurm.model.case import Case
@@ -30,7 +30,10 @@ _CURED_BY_ANY_REBOOT = ("gpu.lost", "driver.hung")
 
 
 def case_of_the_load(store: Store, rules: Sequence[ExpectedRule], idle: Case, began: float, now: float) -> Case:
-    """The whole burn-in, as one job. The snapshot after it no longer shows heat, and maintenance pardons an Xid."""
+    """Builds the case of a whole burn-in, as if it were a job.
+
+    The snapshot after it would not do: the heat is gone by then, and maintenance suppresses a logged error.
+    """
     gpus, start = sum(part.kind == "gpu" and part.node in idle.sources for part in idle.parts), int(began)
     load = Attempt("", "burn-in", 0, "burn-in", "", 0, "COMPLETED", start, start, int(now) + 1, list(idle.sources))
     load.gpus = gpus
@@ -38,7 +41,9 @@ def case_of_the_load(store: Store, rules: Sequence[ExpectedRule], idle: Case, be
 
 
 @dataclass
-class Trial:
+class Verifier:
+    """Holds the evidence of one verification. `asked` is the time from which readings count as fresh."""
+
     store: Store
     matches: Matches
     asked: float
@@ -48,6 +53,7 @@ class Trial:
     under_load: Matches | None = None
 
     def verify(self, subject: str, incidents: Sequence[IncidentRecord], who: str) -> Verification:
+        """Checks each incident of a node or a shared part. The worst outcome is that of the whole."""
         checks, trouble = [self._check(record) for record in incidents], self._trouble(subject, incidents)
         outcomes = {*(check.outcome for check in checks), *(outcome for outcome, _ in trouble)}
         return Verification(
@@ -61,7 +67,7 @@ class Trial:
         )
 
     def may_change(self, result: Verification, incidents: Sequence[IncidentRecord]) -> bool:
-        """The slower collectors follow a snapshot by some seconds."""
+        """Returns whether readings that are yet to come could improve the outcome. Slow collectors lag by seconds."""
         if any(check.outcome == "failed" for check in result.checks) or any(
             measurement.problem for measurement in self.burn_in
         ):
@@ -69,16 +75,18 @@ class Trial:
         return bool(result.trouble) or any(retest.unread(record, self.matches, self.asked) for record in incidents)
 
     def _trouble(self, node: str, incidents: Sequence[IncidentRecord]) -> list[tuple[Outcome, str]]:
-        """Under maintenance a fault has no incident, and still fails the node."""
+        """Returns what else stands in the way, such as a fault that has no incident because of maintenance."""
         since = self.load_began or self.asked
-        others = [other for other in _others(self.under_load, node, incidents, since) if other.last > since]
-        idle = _others(self.matches, node, incidents, since)
-        others += [candidate for candidate in idle if is_standing(candidate) or candidate.last > since]
-        summaries = {(other.signature.id, other.part.id): other.finding().summary for other in others}
-        found: list[tuple[Outcome, str]] = [("failed", summary) for summary in summaries.values()]
+        others = [other for other in _further_faults(self.under_load, node, incidents, since) if other.last > since]
+        idle = _further_faults(self.matches, node, incidents, since)
+        others += [candidate for candidate in idle if is_persistent(candidate) or candidate.last > since]
+        summaries = {(other.signature.id, other.part.id): other.summary for other in others}
+        problems: list[tuple[Outcome, str]] = [("failed", summary) for summary in summaries.values()]
         if self._owes_a_burn_in(node):
-            found.append(("unproven", "it failed its last burn-in, which only another can undo: run it with --burn-in"))
-        found += [
+            problems.append(
+                ("unproven", "it failed its last burn-in, which only another can undo: run it with --burn-in")
+            )
+        problems += [
             (
                 "failed",
                 f"{measurement.test}{f' on {measurement.device}' if measurement.device else ''}: {measurement.problem}",
@@ -89,102 +97,114 @@ class Trial:
         names = {part.id: part.device or part.id for part in self.matches.case.parts}
         for blind, gap in self.matches.case.blind_spots():
             if blind == node and gap.reason != RESTING:  # it was read as its job ended
-                found.append(("unproven", f"{names.get(gap.part, node)}: {gap.reason}"))
-        return found
+                problems.append(("unproven", f"{names.get(gap.part, node)}: {gap.reason}"))
+        return problems
 
     def _owes_a_burn_in(self, node: str) -> bool:
+        """Returns whether the node failed its last burn-in, and this verification has none."""
         audit, owes = self.store.audit, False
         for verification in audit.verifications(node, audit.last_time(node, "resumed"), self.now):
             if verification.burn_in and verification.outcome != "unproven":
                 owes = verification.outcome == "failed"
         return owes and not self.burn_in
 
-    def _check(self, tracked: IncidentRecord) -> Check:
-        finding = tracked.incident.finding
+    def _check(self, record: IncidentRecord) -> Check:
+        finding = record.incident.finding
         part = next((part for part in self.matches.case.parts if part.id == finding.part), None)
-        newcomer = part.occupant if part and finding.uuid and part.occupant not in ("", finding.uuid) else None
-        stayed = any((part.node, part.occupant) == (finding.node, finding.uuid) for part in self.matches.case.parts)
-        replaced = newcomer is not None and not stayed  # in another slot, it is still this node's
-        outcome, why = self._outcome(tracked, replaced, gone=part is None and bool(finding.uuid))
-        if outcome == "passed" and (waiting := lifecycle.awaiting_resume(self.store, tracked)):
+        new_device = part.device_id if part and finding.uuid and part.device_id not in ("", finding.uuid) else None
+        still_in_the_node = any(
+            (part.node, part.device_id) == (finding.node, finding.uuid) for part in self.matches.case.parts
+        )
+        replaced = new_device is not None and not still_in_the_node  # in another slot, it is still this node's
+        outcome, why = self._outcome(record, replaced, gone=part is None and bool(finding.uuid))
+        if outcome == "passed" and (waiting := lifecycle.awaiting_resume(self.store, record)):
             why += f"; what was drained for it may come back: harbor resume {hostlist.compress(waiting)}"
-        readings = retest.before_and_after(tracked, self.matches, self.asked)
-        return Check(tracked.incident.id, finding, outcome, why, readings, newcomer or tracked.replacement_id or None)
+        readings = retest.before_and_after(record, self.matches, self.asked)
+        return Check(record.incident.id, finding, outcome, why, readings, new_device or record.replacement_id or None)
 
-    def _outcome(self, tracked: IncidentRecord, replaced: bool, gone: bool) -> tuple[Outcome, str]:
-        matches, finding = self.matches, tracked.incident.finding
-        for again in (retest.sighting(tracked, other) for other in (matches, self.under_load) if other):
-            if again and again.last > (self.load_began or self.asked):
-                return "failed", again.finding().summary
-        if self.load_began and tracked.seen > self.load_began:
+    def _outcome(self, record: IncidentRecord, replaced: bool, gone: bool) -> tuple[Outcome, str]:
+        """Returns the outcome for one incident, and the reason. The first rule that applies decides."""
+        matches, finding = self.matches, record.incident.finding
+        for match in (retest.current_match(record, other) for other in (matches, self.under_load) if other):
+            if match and match.last > (self.load_began or self.asked):
+                return "failed", match.summary
+        if self.load_began and record.seen > self.load_began:
             return "failed", "it came back under load"
         if gone:
             return "unproven", f"{finding.device} is not in the node"
-        if missing := retest.unread(tracked, matches, self.asked):
+        if missing := retest.unread(record, matches, self.asked):
             return "unproven", f"the snapshot has no reading of: {reading(missing[0]).label}"
         on_a_gpu = bool(finding.node) and (
             finding.layer in _ON_GPUS
-            or any(part.kind == "gpu" and part.id in tracked.locations for part in matches.case.parts)
+            or any(part.kind == "gpu" and part.id in record.locations for part in matches.case.parts)
         )
         crashed = on_a_gpu and any(
             item.source == "kernel" or item.name in _CURED_BY_ANY_REBOOT for item in finding.evidence
         )
-        decisive, well = retest.decisive(tracked, matches), retest.reads_well(tracked, matches, self.asked)
+        decisive, well = retest.decisive(record, matches), retest.reads_well(record, matches, self.asked)
         if well and (replaced or not crashed):
             return "passed", "the new part reads as its peers do" if replaced else "it reads as it should"
         if replaced and not decisive:
             return "passed", "the part has been replaced, and the new one shows no fault beside its peers"
-        load_tells = bool(finding.node) and finding.layer not in _BEYOND_A_BURN_IN
-        time_tells = not on_a_gpu and (finding.layer, finding.effect) != ("host", "slows")
+        load_can_prove = bool(finding.node) and finding.layer not in _BEYOND_A_BURN_IN
+        time_can_prove = not on_a_gpu and (finding.layer, finding.effect) != ("host", "slows")
         loaded = any(measurement.loads_gpus or not on_a_gpu for measurement in self.burn_in)
         if (
-            load_tells
+            load_can_prove
             and loaded
             and not any(measurement.problem for measurement in self.burn_in)
             and (on_a_gpu or not decisive)
         ):
             return "passed", "it did not come back under load"
-        if tracked.incident.state == "verified":
+        if record.incident.state == "verified":
             return "passed", "it passed before, and has not come back"
         if well:
-            return "unproven", "it answers again, as it would after any reset" + self._hint(load_tells, False)
+            return "unproven", "it answers again, as it would after any reset" + self._hint(load_can_prove, False)
         if decisive:
             words = "it does not read as it should, though an idle part may not"
-            return "unproven", words + self._hint(load_tells and on_a_gpu, False)
-        if time_tells and self._was_quiet(tracked):
+            return "unproven", words + self._hint(load_can_prove and on_a_gpu, False)
+        if time_can_prove and self._was_quiet(record):
             return "passed", "it has not come back in an hour, with no reboot"
         counted = [
-            one for one in retest.before_and_after(tracked, matches, self.asked) if reading(one.name).kind == "counter"
+            result
+            for result in retest.before_and_after(record, matches, self.asked)
+            if reading(result.name).kind == "counter"
         ]
-        zeroed = any(one.after == 0 and one.before for one in counted)
+        zeroed = any(result.after == 0 and result.before for result in counted)
         why = "a counter that was merely zeroed proves nothing" if zeroed else "an idle part cannot show this fault"
-        return "unproven", why + self._hint(load_tells, time_tells)
+        return "unproven", why + self._hint(load_can_prove, time_can_prove)
 
-    def _hint(self, load_tells: bool, time_tells: bool) -> str:
-        ways = ["run it with --burn-in"] * (load_tells and not self.burn_in)
-        ways += ["wait until it has been quiet an hour, outside maintenance"] * time_tells
+    def _hint(self, load_can_prove: bool, time_can_prove: bool) -> str:
+        """Returns the end of a sentence that says how an unproven repair could be proven."""
+        ways = ["run it with --burn-in"] * (load_can_prove and not self.burn_in)
+        ways += ["wait until it has been quiet an hour, outside maintenance"] * time_can_prove
         return "; the burn-in did not prove it" * bool(self.burn_in) + (": " + ", or ".join(ways) if ways else "")
 
-    def _was_quiet(self, tracked: IncidentRecord) -> bool:
-        since, node = self.now - QUIET_FOR, tracked.incident.nodes[0]
+    def _was_quiet(self, record: IncidentRecord) -> bool:
+        """Returns whether the node has gone an hour without the fault, a reboot or maintenance."""
+        since, node = self.now - QUIET_FOR, record.incident.nodes[0]
         if any(until > since for _, until in self.store.maintenance.times_of(node)):
             return False  # errors from that time were not counted
         at = since + self.store.evidence.clock_offset(node)
         bundles = [
             bundle for bundle in self.store.evidence.bundles(node, at - QUIET_FOR, at + 2 * QUIET_FOR) if bundle.parts
         ]
-        return tracked.seen < since and any(bundle.made <= at and bundle.boot == bundles[-1].boot for bundle in bundles)
+        return record.seen < since and any(bundle.made <= at and bundle.boot == bundles[-1].boot for bundle in bundles)
 
 
-def _others(matches: Matches | None, node: str, incidents: Sequence[IncidentRecord], since: float) -> list[Candidate]:
-    """The further faults that call for a drain. An old cause, such as an Xid, must not hide what it left broken."""
+def _further_faults(
+    matches: Matches | None, node: str, incidents: Sequence[IncidentRecord], since: float
+) -> list[Candidate]:
+    """Returns the node's other faults that call for a drain. An old cause must not hide what it left broken."""
     if matches is None:
         return []
-    known = [retest.sighting(record, matches) for record in incidents]
+    known = [retest.current_match(record, matches) for record in incidents]
     faults = [
-        candidate for candidate in matches.found if candidate.part.node == node and deserves_an_incident(candidate)
+        candidate
+        for candidate in matches.candidates
+        if candidate.part.node == node and deserves_an_incident(candidate, matches)
     ]
-    faults = [candidate for candidate in faults if candidate in known or candidate.finding().drain]
+    faults = [candidate for candidate in faults if candidate in known or matches.finding(candidate).drain]
     present = [candidate for candidate in faults if candidate.last > since]
     return [
         candidate
@@ -193,8 +213,8 @@ def _others(matches: Matches | None, node: str, incidents: Sequence[IncidentReco
     ]
 
 
-def record(store: Store, verification: Verification, now: float) -> None:
-    """A node's incidents pass together or not at all."""
+def save(store: Store, verification: Verification, now: float) -> None:
+    """Records a verification. A node's incidents pass together or not at all."""
     node, who, passed = verification.node, verification.by, verification.outcome == "passed"
     action: Action = "verified" if passed else "verification-failed"
     with store.transaction():
@@ -202,25 +222,25 @@ def record(store: Store, verification: Verification, now: float) -> None:
         bad = sum(bool(measurement.problem) for measurement in verification.burn_in)
         load = f"{len(verification.burn_in)} results, {bad} bad"
         for check in verification.checks:
-            tracked = lifecycle.find(store, check.incident)
+            record = lifecycle.find(store, check.incident)
             if verification.burn_in:
-                lifecycle.note(store, tracked, now, who, "burn-in", load)
-            if check.replaced_by and check.replaced_by != tracked.replacement_id:
-                tracked.replacement_id = check.replaced_by
+                lifecycle.note(store, record, now, who, "burn-in", load)
+            if check.replaced_by and check.replaced_by != record.replacement_id:
+                record.replacement_id = check.replaced_by
                 words = f"{check.finding.device}: {check.finding.uuid} by {check.replaced_by}"
-                lifecycle.note(store, tracked, now, who, "replaced", words)
+                lifecycle.note(store, record, now, who, "replaced", words)
             words = "; ".join([check.why, *verification.trouble])
             if passed:
-                tracked.repaired_at, tracked.suppressed, tracked.repaired = now, True, True
-                waiting = lifecycle.awaiting_resume(store, tracked)
+                record.repaired_at, record.suppressed, record.repaired = now, True, True
+                waiting = lifecycle.awaiting_resume(store, record)
                 for drained in waiting:
                     store.audit.add_verification(now, replace(verification, node=drained))
                 state: State = "verified" if check.finding.node or waiting else "closed"
-                lifecycle.note(store, tracked, now, who, "verified", words, state=state)
+                lifecycle.note(store, record, now, who, "verified", words, state=state)
             else:
-                undone = verification.outcome == "failed" and tracked.incident.state == "verified"
-                back: State | None = None if not undone else "drained" if tracked.was_drained else "open"
-                lifecycle.note(store, tracked, now, who, "verification-failed", words, [check.finding], back)
+                undone = verification.outcome == "failed" and record.incident.state == "verified"
+                back: State | None = None if not undone else "drained" if record.was_drained else "open"
+                lifecycle.note(store, record, now, who, "verification-failed", words, [check.finding], back)
         if not verification.checks:
             if verification.burn_in:
                 store.audit.add(now, who, "burn-in", load, node=node)
