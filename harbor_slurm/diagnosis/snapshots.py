@@ -3,6 +3,7 @@
 from harbor_slurm.cases.silence import MISSED_HEARTBEATS
 from harbor_slurm.model.bundle import Bundle
 from harbor_slurm.model.heartbeat import RELEASED, HeartbeatResponse
+from harbor_slurm.model.readings import GPU_SOURCES
 from harbor_slurm.store.heartbeats import CLOCK_TOLERANCE
 from harbor_slurm.store.store import Store
 
@@ -27,7 +28,7 @@ def _is_a_snapshot(bundle: Bundle, since: float) -> bool:
     read = {table.source for table in bundle.tables if table.rows and table.rows[-1][0] > since}
     tried = {gap.name for gap in bundle.gaps if gap.until > since and gap.reason != RELEASED}
     if any(part.kind == "gpu" for part in bundle.parts):
-        return "nvml" in read | tried
+        return not (read | tried).isdisjoint(GPU_SOURCES)
     return bool(bundle.parts or read or tried or bundle.sources)
 
 

@@ -28,6 +28,7 @@ from harbor_slurm.store import backend
 from harbor_slurm.store.broken import Broken
 from harbor_slurm.store.room import NoRoom
 from harbor_slurm.store.troubles import of_a_broken_store, troubles
+from harbor_slurm.util import disk
 from harbor_slurm.util.errors import BadInput, Unreachable
 
 MAX_REQUEST = 1 << 20
@@ -64,7 +65,7 @@ def _leave_heartbeat_response(context: Context) -> None:
     for node in context.store.heartbeats.recorders()[:1]:
         with suppress(OSError):
             response = heartbeat_response(context.store, node, [], time.time())
-            state.write_atomically(state.NodeDir(context.settings.state_dir).orders, msgspec.json.encode(response))
+            disk.write_atomically(state.NodeDir(context.settings.state_dir).orders, msgspec.json.encode(response))
 
 
 def _run_background_tasks(settings: config.Settings) -> None:
@@ -101,7 +102,7 @@ def _ingest(settings: config.Settings, poll: bool = True) -> Context:
     try:
         os.makedirs(settings.state_dir, 0o755, exist_ok=True)
         os.makedirs(backend.folder_of(settings), 0o700, exist_ok=True)
-        lock = state.lock(backend.lock_path(settings), wait=True)
+        lock = disk.lock(backend.lock_path(settings), wait=True)
     except OSError as error:
         key = "store_dir" if settings.store_dir else "state_dir"
         raise BadInput(f"{config.path_in_use()}: {key}: {error.filename}: {error.strerror}") from None

@@ -1,5 +1,8 @@
 """TRANSITION."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
-Operator: TypeAlias = Any
+
+class Operator:
+    def __getattr__(self, name: str) -> Any: ...
+    def report(self, value: object) -> None: ...

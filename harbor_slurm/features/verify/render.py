@@ -1,6 +1,7 @@
 """The report of `harbor verify`."""
 
 from harbor_slurm.features.verify.api import VerifyReply
+from harbor_slurm.gpus.backend import BACKENDS
 from harbor_slurm.model.incident import Retest
 from harbor_slurm.model.load import Measurement
 from harbor_slurm.model.readings import READINGS
@@ -20,7 +21,8 @@ def _retested(retest: Retest) -> tuple[str, str]:
     """Returns a reading's values before and after the repair, and what the reading is."""
     kind = READINGS.get(retest.name)
     if kind is None:
-        event = f"Xid {retest.before}" if retest.name == "kernel.xid" else "log"
+        labels = {backend.error_event: backend.error_label for backend in BACKENDS}
+        event = f"{labels[retest.name]} {retest.before}" if retest.name in labels else "log"
         return event, "an event, which only load can bring back"
     before, after, expected = (
         kind.show(value) if isinstance(value, int | float) else "not read"

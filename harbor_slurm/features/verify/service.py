@@ -8,9 +8,10 @@ from harbor_slurm.features.operations import parse
 from harbor_slurm.features.verify import verification
 from harbor_slurm.features.verify.api import SnapshotQuery, SnapshotStatus, VerifyReply, VerifyRequest
 from harbor_slurm.features.verify.load_results import compare_with_peers
-from harbor_slurm.gpus.nvidia.codes import RESTING
 from harbor_slurm.model.case import Case
+from harbor_slurm.model.heartbeat import RESTING
 from harbor_slurm.model.incident import LIVE, Verification
+from harbor_slurm.model.readings import GPU_SOURCES
 from harbor_slurm.util.errors import Code, Refused
 
 
@@ -73,7 +74,7 @@ def _has_a_resting_gpu(case: Case, asked: float) -> bool:
     read = {
         series.part
         for series in case.series
-        if series.source == "nvml" and series.points[-1][0] > put_off.get(series.part, 1e11)
+        if series.source in GPU_SOURCES and series.points[-1][0] > put_off.get(series.part, 1e11)
     }
     return bool(put_off.keys() - read)
 

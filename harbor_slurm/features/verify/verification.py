@@ -12,10 +12,10 @@ from harbor_slurm.engine.causation import stands_for
 from harbor_slurm.engine.matches import Matches
 from harbor_slurm.features.incidents import lifecycle, retest
 from harbor_slurm.features.incidents.identity import deserves_an_incident, is_persistent
-from harbor_slurm.gpus.nvidia.codes import RESTING
 from harbor_slurm.model.attempt import Attempt
 from harbor_slurm.model.case import Case
 from harbor_slurm.model.diagnosis import iso
+from harbor_slurm.model.heartbeat import RESTING
 from harbor_slurm.model.incident import Action, Check, Outcome, State, Verification
 from harbor_slurm.model.load import Measurement
 from harbor_slurm.model.readings import reading
