@@ -21,6 +21,7 @@ class JobMonitor:
         self._diagnosed_at: dict[int, float] = {}  # by the key of a running attempt
         self._node_counts: dict[int, int] = {}
         self._listed_at = 0.0
+        self.settle: float = SETTLE
 
     @property
     def running_jobs(self) -> int:
@@ -31,7 +32,7 @@ class JobMonitor:
         """Diagnoses ended jobs for about so many seconds. With `may_defer`, a busy fleet's jobs wait longer first."""
         attempts, give_up, done = self._store.attempts, time.monotonic() + seconds, set[int]()
         busy = may_defer and attempts.count_ended(time.time() - 60) > BUSY_FROM
-        settle = SETTLE_WHEN_BUSY if busy else SETTLE
+        settle = SETTLE_WHEN_BUSY if busy else self.settle
         while time.monotonic() < give_up:
             waiting = attempts.awaiting_diagnosis(time.time() - settle, AT_ONCE)
             # Each is taken once at most, since new evidence may overtake its diagnosis every time.

@@ -13,19 +13,16 @@ from harbor_slurm.features.alerts.service import Alerter
 from harbor_slurm.features.alerts.store_alerts import StoreAlerts
 from harbor_slurm.server import tasks
 from harbor_slurm.server.assembly import ServerContext
+from harbor_slurm.server.intervals import Intervals
 from harbor_slurm.store.broken import Broken
 from harbor_slurm.store.troubles import troubles
 from harbor_slurm.util.errors import HarborError
 from harbor_slurm.util.token_bucket import TokenBucket
 
 log = logging.getLogger(__name__)
-PAUSE = 1  # seconds between two turns of a task
 SLICE, URGENT_SLICES = 0.2, 6  # seconds of one kind of work in a turn, or one case if that takes longer
-POLL_EVERY = 10
-POLL_AT_MOST_EVERY = 2  # however many jobs end, or whoever sends wake-ups
 LISTED_A_SECOND, POLL_AT_LEAST_EVERY = 200, 20  # attempts; a long list is fetched less often
 LOOKUPS_A_MINUTE = 120
-RETRY_EVERY = 30
 LARGE, LARGE_PAUSE = 500, 4  # running jobs; seconds, since diagnosing many at a stretch costs less
 YIELD_FOR = 30  # seconds at most, while uploads are queueing
 # Budgets, as fractions of one core. What is urgent has a large one and seldom needs it.
@@ -36,21 +33,24 @@ Sleep = Callable[[float], object]
 
 
 class BackgroundTasks:
-    """`wake_ups` is the socket on which nodes say that a job has ended."""
+    """Starts and paces the tasks. `wake_ups` is the socket on which nodes say that a job has ended."""
 
-    def __init__(self, context: ServerContext, wake_ups: socket.socket) -> None:
+    def __init__(self, context: ServerContext, wake_ups: socket.socket, intervals: Intervals) -> None:
+        self._intervals = intervals
         self._context, self._monitor, self._wake_ups = context, context.monitor, wake_ups
         self._in_scheduler: set[str] = set()
         self._busy_at = 0.0
         self._store_alerts, self._tried_a_rescue = StoreAlerts(context.settings), False
         self._changed_nodes, self._ended_jobs = _budget(CHANGED_NODES), _budget(ENDED_JOBS)
+        context.monitor.charge_for_jobs = self._ended_jobs.charge
+        context.job_monitor.settle = intervals.settle
         wake_ups.setblocking(False)
         context.correlator.lookups = TokenBucket(LOOKUPS_A_MINUTE / 60, LOOKUPS_A_MINUTE)
 
     def start(self) -> None:
         """Starts every task. With a broken store, only the one that reports it starts."""
         context, monitor, jobs = self._context, self._monitor, self._context.job_monitor
-        pause, long_pause = partial(time.sleep, PAUSE), partial(time.sleep, RETRY_EVERY)
+        pause, long_pause = partial(time.sleep, self._intervals.pause), partial(time.sleep, self._intervals.retry)
         _repeat("check of the store", self._check_the_store, pause)
         if context.store.health.failure:
             return
@@ -73,19 +73,18 @@ class BackgroundTasks:
     def _run_the_monitor(self) -> None:
         """Gives each kind of work its own budget, and serves other threads whenever it would otherwise sleep."""
         monitor = self._monitor
-        serve = monitor.serve
-        changed = _Task("evaluation of changed nodes", self._changed_nodes, partial(monitor.evaluate_for, SLICE, True))
+        changed, any_pending = partial(monitor.evaluate_for, SLICE, True), partial(monitor.evaluate_for, SLICE, False)
         turn = [
-            *[changed] * URGENT_SLICES,
-            _Task("evaluation of quiet nodes", _budget(QUIET_NODES), partial(monitor.evaluate_for, SLICE, False)),
-            _Task("overview", _budget(QUIET_NODES), partial(monitor.refresh_overview, SLICE)),
-            _Task("ageing of incidents", None, monitor.age_incidents),
+            *[_Task("evaluation of changed nodes", changed, self._changed_nodes)] * URGENT_SLICES,
+            _Task("evaluation of quiet nodes", any_pending, _budget(QUIET_NODES)),
+            _Task("overview", partial(monitor.refresh_overview, SLICE), _budget(QUIET_NODES)),
+            _Task("ageing of incidents", monitor.age_incidents),
         ]
         while True:
             for task in turn:
                 task.run()
-                serve(0)
-            self._rest(serve)
+                monitor.serve(0)
+            self._rest(monitor.serve)
 
     def _check_the_store(self) -> None:
         store, settings = self._context.store, self._context.settings
@@ -103,13 +102,13 @@ class BackgroundTasks:
         self._context.store.intake.flush_heartbeats(now, self._busy_at)
 
     def _rest(self, sleep: Sleep = time.sleep) -> None:
-        sleep(LARGE_PAUSE if self._context.job_monitor.running_jobs > LARGE else PAUSE)
+        sleep(LARGE_PAUSE if self._context.job_monitor.running_jobs > LARGE else self._intervals.pause)
         self._yield_to_uploads(sleep)
 
     def _yield_to_uploads(self, sleep: Sleep = time.sleep) -> None:
         give_up = time.monotonic() + YIELD_FOR
         while self._context.is_busy() and time.monotonic() < give_up:
-            sleep(PAUSE)
+            sleep(self._intervals.pause)
 
     def _follow_scheduler(self) -> None:
         if (nodes := tasks.follow_scheduler(self._context)) != self._in_scheduler:
@@ -118,11 +117,11 @@ class BackgroundTasks:
             self._in_scheduler = nodes
 
     def _wait_for_a_job_to_end(self) -> None:
-        correlator = self._context.correlator
-        rest = min(max(correlator.listed / LISTED_A_SECOND, POLL_AT_MOST_EVERY), POLL_AT_LEAST_EVERY)
+        correlator, intervals = self._context.correlator, self._intervals
+        rest = min(max(correlator.listed / LISTED_A_SECOND, intervals.min_poll), POLL_AT_LEAST_EVERY)
         time.sleep(rest)
-        for _ in range(round(POLL_EVERY - rest)):
-            if correlator.wanted or select.select([self._wake_ups], [], [], 1)[0]:
+        for _ in range(round((intervals.poll - rest) / intervals.pause)):
+            if correlator.wanted or select.select([self._wake_ups], [], [], intervals.pause)[0]:
                 break
         if not correlator.wanted:
             self._yield_to_uploads()
@@ -132,20 +131,20 @@ class BackgroundTasks:
 
     def _wait_for_an_incident(self) -> None:
         """Ends early if an incident changes: it may be planned work, which should be known before its alert leaves."""
-        audit = self._context.store.audit
+        audit, intervals = self._context.store.audit, self._intervals
         with suppress(HarborError):
             known = audit.latest()
-            for _ in range(POLL_EVERY // POLL_AT_MOST_EVERY - 1):
-                time.sleep(POLL_AT_MOST_EVERY)
+            for _ in range(int(intervals.poll / intervals.min_poll) - 1):
+                time.sleep(intervals.min_poll)
                 if audit.latest() != known:
                     return
-        time.sleep(POLL_AT_MOST_EVERY)
+        time.sleep(intervals.min_poll)
 
 
 class _Task:
     """Work that is repeated. An error is logged when it first happens, and again only if it changes."""
 
-    def __init__(self, name: str, budget: TokenBucket | None, work: Callable[[], object]) -> None:
+    def __init__(self, name: str, work: Callable[[], object], budget: TokenBucket | None = None) -> None:
         self._name, self._work = name, partial(budget.work, work) if budget else work
         self._error: str | None = None
 
@@ -169,7 +168,7 @@ def _budget(fraction: float) -> TokenBucket:
 
 def _repeat(name: str, work: Callable[[], object], pause: Callable[[], object]) -> None:
     def for_ever() -> None:
-        task = _Task(name, None, work)
+        task = _Task(name, work)
         while True:
             task.run()
             pause()

@@ -43,6 +43,7 @@ class MonitorTask:
         self._inbox: SimpleQueue[tuple[Callable[[], object], futures.Future[None]]] = SimpleQueue()
         self._in_line = threading.RLock()
         self.post_maintenance = PostMaintenanceCheck(context.store, context.diagnoser)
+        self.charge_for_jobs: Callable[[float], None] = lambda cpu_seconds: None  # to their diagnoses' budget
 
     # What any thread may ask of the task. `features.context.Monitor` describes these.
 
@@ -93,20 +94,19 @@ class MonitorTask:
 
     # What the task's own thread does.
 
-    def serve(self, seconds: float, charge: Callable[[float], None] = lambda cpu_seconds: None) -> None:
+    def serve(self, seconds: float) -> None:
         """Does what other threads ask, for so many seconds. With 0, it does only what is waiting."""
         until, waiting = time.monotonic() + seconds, self._inbox.qsize()
         with suppress(Empty):
             while (left := until - time.monotonic()) > 0 or waiting > 0:
                 work, done = self._inbox.get(timeout=max(left, 0))
-                waiting, began = waiting - 1, time.thread_time()
+                waiting -= 1
                 if done.set_running_or_notify_cancel():
                     try:
                         work()
                         done.set_result(None)
                     except Exception as error:
                         done.set_exception(error)
-                charge(time.thread_time() - began)
 
     def evaluate_for(self, seconds: float, changed_only: bool) -> None:
         """Evaluates the nodes that have sent evidence, for about so many seconds."""
@@ -125,6 +125,7 @@ class MonitorTask:
 
     def _file_jobs(self, results: list[JobResult]) -> None:
         """Files incidents first, so that a job is diagnosed again if the store cannot take them."""
+        began = time.thread_time()
         for result in results:
             if result.evidence:
                 try:
@@ -139,3 +140,4 @@ class MonitorTask:
                 for result in results:
                     if result.run:
                         self._store.runs.save(result.stored.attempt, result.run)
+        self.charge_for_jobs(time.thread_time() - began)

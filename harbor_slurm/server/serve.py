@@ -16,6 +16,7 @@ from harbor_slurm.server.assembly import create_context
 from harbor_slurm.server.background import BackgroundTasks
 from harbor_slurm.server.certificate import Certificate
 from harbor_slurm.server.http import answer_batch, application
+from harbor_slurm.server.intervals import Intervals
 from harbor_slurm.store import backend
 from harbor_slurm.util.errors import BadInput
 
@@ -29,7 +30,7 @@ def serve(settings: config.Settings) -> None:
     """Serves until the process is stopped. With a broken store it still runs, to tell whoever asks what is wrong."""
     if not settings.server:
         raise BadInput(f"{config.path_in_use()}: server: not set; one machine needs no server")
-    auth = authenticator(settings)
+    intervals, auth = Intervals.from_environment(), authenticator(settings)
     auth.check()
     certificate = _certificate(settings)
     refuse_exposed(settings)
@@ -60,7 +61,7 @@ def serve(settings: config.Settings) -> None:
     sys.setswitchinterval(SWITCH_EVERY)
     gc.freeze()
     gc.set_threshold(COLLECT_AFTER)
-    BackgroundTasks(context, wake_ups).start()
+    BackgroundTasks(context, wake_ups, intervals).start()
     log.info("serving on %s:%s", *address[:2])
     try:
         server.run()

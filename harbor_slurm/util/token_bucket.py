@@ -1,4 +1,4 @@
-"""What may be spent at a steady rate, with a reserve for bursts: seconds of a processor, or calls to Slurm."""
+"""Limits what is spent to a steady rate, with a reserve for bursts: processor time, or calls to the scheduler."""
 
 import threading
 import time
@@ -6,6 +6,8 @@ from collections.abc import Callable
 
 
 class TokenBucket:
+    """Fills at `per_second` until it holds `reserve`. Any thread may use it."""
+
     def __init__(self, per_second: float, reserve: float, clock: Callable[[], float] = time.monotonic) -> None:
         self._rate, self._reserve, self._clock = per_second, reserve, clock
         self._left, self._counted = reserve, clock()
@@ -20,13 +22,18 @@ class TokenBucket:
             return enough
 
     def take_one(self) -> bool:
+        """Spends one token and returns True, if there is one."""
         return self._change(-1, at_least=1)
 
+    def charge(self, amount: float) -> None:
+        """Spends this much, even if that leaves a debt."""
+        self._change(-amount)
+
     def work(self, task: Callable[[], object]) -> None:
-        """Unless it is in debt. The task's processor time is charged afterwards."""
+        """Runs the task unless the bucket is in debt, and then charges the processor time that it took."""
         if self._change(0, at_least=0):
             began = time.thread_time()
             try:
                 task()
             finally:
-                self._change(began - time.thread_time())
+                self.charge(time.thread_time() - began)
