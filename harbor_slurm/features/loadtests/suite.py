@@ -3,17 +3,17 @@
 import os
 import sys
 from collections.abc import Callable
-from functools import partial
 
 import msgspec
 
 from harbor_slurm.config.load_tests import LoadSettings
 from harbor_slurm.features.loadtests import remote, results, tools
+from harbor_slurm.gpus import backend
+from harbor_slurm.gpus.load_test import SLACK, NotRun, diagnostic_limit
 from harbor_slurm.model.load import Measurement
 from harbor_slurm.util import process
 
-LONG_FROM = 1800  # seconds of burn-in from which DCGM's long diagnostic is run
-SLACK = 300  # for a tool to start and to end
+BUILT_IN_AFTER_A_BURN = 30  # seconds of matrix products, once a vendor's tool has held the load
 
 
 class Request(msgspec.Struct):
@@ -24,13 +24,9 @@ class Request(msgspec.Struct):
     seconds: int
 
     @property
-    def dcgm_limit(self) -> int:
-        return 3600 if self.seconds >= LONG_FROM else 900
-
-    @property
     def limit(self) -> int:
         """The seconds that the suite takes if every tool runs to its own limit."""
-        return self.dcgm_limit + self.seconds + 4 * SLACK
+        return diagnostic_limit(self.seconds) + self.seconds + 4 * SLACK
 
 
 class Answer(msgspec.Struct):
@@ -41,30 +37,25 @@ class Answer(msgspec.Struct):
 
 
 def run(request: Request) -> Answer:
-    load, gpus, answer = request.load, request.gpus, Answer()
-    # With MIG, the scheduler counts instances and the tools count GPUs.
-    whole_gpus = 0 if "MIG-" in os.environ.get("CUDA_VISIBLE_DEVICES", "") else gpus
+    """Runs the GPU vendor's tools, and then the built-in test."""
+    load, seconds, answer = request.load, request.seconds, Answer()
+    plan = backend.for_node().load_tests(load, request.gpus, seconds)
+    os.environ.update(plan.environment)
 
     def record(name: str, read: Callable[[process.Output, int], list[Measurement]], output: process.Output) -> None:
         try:
             if output.status == process.CANNOT_START:
-                raise results.NotRun(output.last_line)
-            answer.measurements += read(output, whole_gpus)
-        except results.NotRun as error:
+                raise NotRun(output.last_line)
+            answer.measurements += read(output, plan.whole_gpus)
+        except NotRun as error:
             answer.not_run.append(f"{name} could not run: {error}")
 
-    os.environ["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID"  # so that every tool's gpu3 is NVML's
-    seconds = request.seconds
-    if gpus and (path := tools.find(load.dcgmi, "dcgmi")):
-        level = "3" if seconds >= LONG_FROM else "2"
-        record("dcgmi diag", results.of_dcgmi, process.run([path, "diag", "-r", level, "-j"], request.dcgm_limit))
-    if whole_gpus > 1 and (path := tools.find(load.all_reduce_perf, "all_reduce_perf")):
-        record("nccl-tests", results.of_nccl_tests, process.run(tools.all_reduce_command(path, gpus), SLACK))
-    if gpus and (path := tools.find(load.gpu_burn, "gpu_burn", "gpu-burn")):
-        beside_its_kernel = partial(process.run, folder=os.path.dirname(os.path.realpath(path)))
-        record("gpu-burn", results.of_gpu_burn, beside_its_kernel([path, str(seconds)], seconds + SLACK))
-        if any(measurement.test == "gpu-burn" for measurement in answer.measurements):
-            seconds = min(seconds, 30)  # the long burn is done
+    for test in plan.tests:
+        if path := tools.find(test.setting, *test.programs):
+            folder = os.path.dirname(os.path.realpath(path)) if test.in_its_folder else None
+            record(test.name, test.read, process.run([path, *test.arguments], test.limit, folder))
+            if test.is_the_burn and any(measurement.test == test.name for measurement in answer.measurements):
+                seconds = min(seconds, BUILT_IN_AFTER_A_BURN)
     if output := tools.run_builtin(load, seconds + SLACK, str(seconds)):
         record("The built-in test", results.of_builtin, output)
     elif isinstance(load.python, str):

@@ -28,8 +28,3 @@ def run_builtin(load: LoadSettings, limit: float, *arguments: str) -> Output | N
         if builtin.PREFIX in output.text or output.status is None:
             return output
     return None
-
-
-def all_reduce_command(path: str, gpus: int) -> list[str]:
-    """Returns the command for nccl-tests' all-reduce on sizes from 128 MiB to 1 GiB, with its results checked."""
-    return [path, "-b", "128M", "-e", "1G", "-f", "2", "-g", str(gpus), "-c", "1"]

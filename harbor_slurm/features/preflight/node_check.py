@@ -1,6 +1,5 @@
 """One node's part of a preflight: a quick `harbor check`, and which of the GPUs are the job's."""
 
-import os
 import socket
 import time
 from collections.abc import Callable, Sequence
@@ -8,18 +7,20 @@ from collections.abc import Callable, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from harbor_slurm.agent.inventory import Device, Inventory
 from harbor_slurm.agent.snapshot import STUCK
 from harbor_slurm.config import Settings
+from harbor_slurm.gpus import backend as gpu_backend
 from harbor_slurm.model.bundle import Bundle
 from harbor_slurm.model.diagnosis import Finding
 from harbor_slurm.model.health import DeviceHealth
-from harbor_slurm.schedulers.slurm import gres, slurm_conf
+from harbor_slurm.model.readings import GPU_SOURCES
+from harbor_slurm.schedulers.runtime import NodeGpus
+from harbor_slurm.schedulers.runtime_backend import job_runtime
 
 PATIENCE = 25  # without persistence mode, eight GPUs can take that long to start
 LIMIT = 50
 # The others need root or take long. The recorder has read them, and the server has the results.
-_QUICK = ("nvml", "sysfs", "kernel", "pcie-path", "rdma", "mounts")
+_QUICK = (*GPU_SOURCES, "sysfs", "kernel", "pcie-path", "rdma", "mounts")
 
 
 class Request(Struct):
@@ -48,9 +49,9 @@ def check(settings: Settings, ids: Sequence[str], ask: Callable[[Bundle], object
 
     slow = {name: False for name in NAMES if name not in _QUICK}
     health, diagnosis = check_this_machine(replace(settings, collectors=settings.collectors | slow), ask, PATIENCE)
-    gaps = [f"its GPUs: {gap.reason}" for gap in diagnosis.gaps if gap.name == "nvml" and ids]
+    gaps = [f"its GPUs: {gap.reason}" for gap in diagnosis.gaps if gap.name in GPU_SOURCES and ids]
     if ids and not gaps and not any(device.kind == "gpu" for device in health.devices):
-        gaps.append("its GPUs: it shows none from NVIDIA")
+        gaps.append(f"its GPUs: it shows none from {gpu_backend.for_node().vendor}")
     return Answer(
         socket.gethostname(),
         [*filter(None, [diagnosis.cause]), *diagnosis.suspects, *diagnosis.also],
@@ -58,15 +59,18 @@ def check(settings: Settings, ids: Sequence[str], ask: Callable[[Bundle], object
         jobs_gpus(health.node, ids, health.devices),
         gaps,
         any(gap.name == "peers and trends" for gap in diagnosis.gaps),
-        any(gap.name == "nvml" and STUCK in gap.reason for gap in diagnosis.gaps),
+        any(gap.name in GPU_SOURCES and STUCK in gap.reason for gap in diagnosis.gaps),
         time.time(),
     )
 
 
 def jobs_gpus(node: str, ids: Sequence[str], devices: Sequence[DeviceHealth]) -> list[str] | None:
     """Returns the parts that the scheduler's GPU ids stand for on this node, or None if that cannot be told."""
-    known = {device.part: Device("gpu", device.labels, ["preflight"]) for device in devices if device.kind == "gpu"}
-    path = slurm_conf.find(os.environ.get("SLURM_CONF", ""))
-    conf = slurm_conf.read(path, node) if path else slurm_conf.GpuConf()
-    gpus, relation = gres.resolve(",".join(ids), "", conf, Inventory("", known))
+    drivers = ("", gpu_backend.for_node().driver)
+    labels = {
+        device.part: device.labels
+        for device in sorted(devices, key=lambda device: device.part)
+        if device.kind == "gpu" and device.labels.get("driver", "") in drivers
+    }
+    gpus, relation = job_runtime().gpu_assignments(None).devices(",".join(ids), "", NodeGpus(node, labels))
     return None if relation == "may_use" and (ids or gpus) else gpus

@@ -11,6 +11,7 @@ import msgspec
 from harbor_slurm.config.load_tests import LoadSettings
 from harbor_slurm.features.loadtests import remote, results, tools
 from harbor_slurm.features.preflight.narrowing import Pair
+from harbor_slurm.gpus.load_test import all_reduce_arguments, of_nccl_tests
 from harbor_slurm.model.load import Measurement
 from harbor_slurm.parsers.tools.load_tests import nccl_tests_figures
 from harbor_slurm.schedulers.allocation import Allocation
@@ -63,7 +64,7 @@ class PairTests:
         if len(run.ranks) != 2 * self._gpus:  # built without MPI, each node tests only itself
             self.trouble = "" if run.complete else run.failure or remote.complaint(output.text)
             return None
-        return self._speed(pair, results.of_nccl_tests(output, 0)[-1])
+        return self._speed(pair, of_nccl_tests(output, 0)[-1])
 
     def _builtin(self, pair: Pair) -> float | None:
         output = self._run(pair, f"{self._hosts.get(pair[0], pair[0])}:{random.choice(_PORTS)}")
@@ -88,7 +89,7 @@ def _one_side(request: Request) -> None:
         print(output.text if output else _NO_TOOL)
     elif path := tools.find(request.load.all_reduce_perf, "all_reduce_perf"):
         try:
-            os.execv(path, tools.all_reduce_command(path, request.gpus))  # MPI needs the descriptors that srun gave
+            os.execv(path, [path, *all_reduce_arguments(request.gpus)])  # MPI needs its launcher's descriptors
         except OSError as error:
             print(f"{path}: {error.strerror}")
 

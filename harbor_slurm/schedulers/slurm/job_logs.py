@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from harbor_slurm.schedulers.slurm import control, sacct, srun_line
 from harbor_slurm.schedulers.slurm.control import TIMEOUT
 from harbor_slurm.schedulers.slurm.programs import new_delimiter, record_of, run, running_config, version
+from harbor_slurm.schedulers.slurm.runtime.output_names import as_glob as as_glob
 from harbor_slurm.util.errors import Refused
 
 MOVES_STDERR_FROM = (23, 2)  # src/scontrol/update_job.c
@@ -48,6 +49,7 @@ def at_risk(job: str) -> JobLogs:
         paths = dict(re.findall(r"^ +(StdOut|StdErr)=(.+)$", shown, re.M))
         logs.batch = {key: os.path.join(row["WorkDir"], path) for key, path in paths.items() if path != os.devnull}
     known = {"A": row["ArrayJobID"], "a": row["ArrayTaskID"], "u": row["UserName"], "x": row["Name"]}
+    known = {letter: value for letter, value in known.items() if value != "N/A"}
     for step in records:
         if "." in step["JobIDRaw"] and (sacct.epoch(step["Start"]) or 0) >= start:
             options = list(srun_line.options(step["SubmitLine"].split()[1:]))  # accounting keeps no quotes
@@ -57,18 +59,6 @@ def at_risk(job: str) -> JobLogs:
                     filled = as_glob(pattern, known | {"j": its_job, "J": step["JobIDRaw"], "s": number})
                     logs.steps[os.path.join(glob.escape(row["WorkDir"]), filled)] = step["State"] == "RUNNING"
     return logs
-
-
-def as_glob(pattern: str, known: Mapping[str, str]) -> str:
-    """Returns a glob for one of sbatch(1)'s filename patterns, with `*` for each field that is not known."""
-
-    def filled(match: re.Match[str]) -> str:
-        if match[2] == "%" or not match[2]:
-            return "%" if match[2] else glob.escape(match[0])
-        value = known.get(match[2], "N/A")
-        return "*" if value == "N/A" else glob.escape(value.zfill(min(int(match[1] or 0), 10) * value.isdigit()))
-
-    return re.sub(r"%([0-9]{0,9})([A-Za-z%])|[*?\[]", filled, pattern)
 
 
 def _appends(job: str, submit_lines: list[str]) -> bool:

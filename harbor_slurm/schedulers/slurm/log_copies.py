@@ -1,4 +1,4 @@
-"""Copies a job's logs, beside them and with its owner's rights alone, before a requeue has Slurm truncate them."""
+"""Copies a job's logs before a requeue has Slurm truncate them. It works with the job's owner's rights alone."""
 
 import glob
 import os
@@ -9,12 +9,11 @@ from itertools import count
 
 from msgspec import Struct
 
-from harbor_slurm.agent.jobs import HookCall
-from harbor_slurm.agent.output.files import open_regular
-from harbor_slurm.agent.output.owner import become_owner
-from harbor_slurm.collectors.forked import Forked
+from harbor_slurm.collectors.forked import Forked, become_user
 from harbor_slurm.parsers.throughput_times import SKEW
-from harbor_slurm.schedulers.slurm.job_logs import JobLogs, as_glob, at_risk
+from harbor_slurm.schedulers.slurm.job_logs import JobLogs, at_risk
+from harbor_slurm.schedulers.slurm.runtime.output_names import as_glob
+from harbor_slurm.util.disk import open_regular
 from harbor_slurm.util.errors import Refused
 
 SUFFIX = ".before-requeue"
@@ -23,11 +22,14 @@ _MOST_BYTES = 16 << 20  # of the reply; a wide job has a log for each task
 
 
 class Copies(Struct):
+    """The copies that were made, and the logs of which none could be."""
+
     made: dict[str, str] = {}  # by the log's path
     missed: dict[str, str] = {}  # why, by the path or glob as `JobLogs` has it
 
 
 def make(logs: JobLogs) -> Copies:
+    """Copies each log to a new file beside it."""
     if not (wanted := [*logs.batch.values(), *logs.steps]):
         return Copies()
     if os.geteuid() not in (0, logs.uid):
@@ -55,9 +57,11 @@ def _not_waiting(path: str, flags: int) -> int:
 
 
 def _as_owner(logs: JobLogs, work: Callable[[], Copies]) -> Copies | None:
+    """Does the work in a fork that has become the job's owner. Returns None if that fails or takes too long."""
+
     def become_and_work() -> Copies:
         if os.geteuid() != logs.uid:
-            become_owner(HookCall("", 0, "", "", "", "", "", logs.uid, logs.gid))
+            become_user(logs.uid, logs.gid)
         return work()
 
     try:
@@ -105,6 +109,6 @@ def _copy(path: str) -> str:
 
 
 def keep_own(job: str) -> None:
-    """For a job that is about to requeue itself."""
+    """Copies the logs of a job that is about to requeue itself. Raises Refused if one cannot be copied."""
     for path, why in make(at_risk(job)).missed.items():
         raise Refused(f"its next run would overwrite {path}, of which no copy could be made: {why}")

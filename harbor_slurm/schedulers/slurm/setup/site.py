@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from harbor_slurm.schedulers.slurm import programs
-from harbor_slurm.schedulers.slurm.slurm_conf import USUAL_PLACES
+from harbor_slurm.schedulers.slurm.runtime.slurm_conf import USUAL_PLACES
 from harbor_slurm.util.errors import BadInput, Unreachable
 
 HOOK_KEYS = {

@@ -6,6 +6,7 @@ import pytest
 
 from harbor_slurm.config.load_tests import LoadSettings
 from harbor_slurm.features.loadtests import builtin, results, tools
+from harbor_slurm.gpus.load_test import WRONG
 from harbor_slurm.util import process
 from tests.support.loads import TORCH_PYTHON
 
@@ -23,7 +24,7 @@ torch.Tensor.__matmul__, torch.distributed.init_process_group = faulty, lambda *
 runpy.run_path({builtin.__file__!r})["main"](0.01, [])"""
     measurements = results.of_builtin(process.run([str(TORCH_PYTHON), "-c", with_faults], 300), 0)
     assert {measurement.test: measurement.problem for measurement in measurements if measurement.device} == {
-        "gemm": results.WRONG
+        "gemm": WRONG
     }
     assert "its process died" in measurements[-1].problem and measurements[-1].device is None
 

@@ -20,7 +20,7 @@ def test_an_id_is_taken_apart(text, ref):
     assert notation.parse_id(text) == ref
 
 
-@pytest.mark.parametrize("text", ["", "0", "4294967296", "7_", "7.x", "7_[1-3]", "-7", "٧"])
+@pytest.mark.parametrize("text", ["", "0", "4294967296", "7_", "7.x", "7_[1-3]", "-7", "\u0667"])
 def test_anything_else_is_refused(text):
     with pytest.raises(BadInput, match="is not a job id, such as 4471"):
         notation.parse_id(text)

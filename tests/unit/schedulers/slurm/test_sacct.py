@@ -48,6 +48,9 @@ def test_real_sacct_output(samples, version):
     assert (first.state, len(first.steps), second.state, len(second.steps)) == ("NODE_FAIL", 2, "COMPLETED", 1)
     assert [down.node for down in first.down] == ([] if version.startswith("22") else ["node2"])
     assert [(attempt.state, attempt.cancelled_by) for attempt in read("cancelled")] == [("CANCELLED", 1001)]
-    assert [(attempt.gpus, attempt.family) for attempt in read("het")] == [(1, read("het")[0].job_id), (2, read("het")[0].job_id)]
+    assert [(attempt.gpus, attempt.family) for attempt in read("het")] == [
+        (1, read("het")[0].job_id),
+        (2, read("het")[0].job_id),
+    ]
     assert [(attempt.start, attempt.nodes) for attempt in read("pending-array")] == [(None, [])]
     assert [read(name)[0].state for name in ("oom", "timeout")] == ["OUT_OF_MEMORY", "TIMEOUT"]
