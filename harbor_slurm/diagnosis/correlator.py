@@ -3,7 +3,6 @@
 import threading
 import time
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from harbor_slurm.config import Settings
 from harbor_slurm.model.attempt import Attempt
@@ -18,8 +17,6 @@ FIRST_LOOK_BACK = DAY
 OVERLAP = 120  # records reach accounting late, and a short job's first record is provisional
 LONGEST_WINDOW = 6 * 3600
 POLL_TIMEOUT = 120
-SETTLE = 5  # TRANSITION
-SETTLE_WHEN_BUSY, BUSY_FROM = 45, 20
 ASK_FOR_UNKNOWN_FOR = 6 * 3600  # how long a job that only its nodes' evidence names is asked for
 ASK_AGAIN_EVERY = 60
 LOOK_FAR_EVERY = 300
@@ -31,12 +28,12 @@ HISTORY_REST = 60  # after accounting has failed to give a day of history
 class Correlator:
     """Keeps the store's attempts in step with the scheduler: by polling, and on demand for what polls do not cover."""
 
-    def __init__(self, settings: Settings, store: Store, scheduler: JobSource, diagnoser: Any = None) -> None:
+    def __init__(self, settings: Settings, store: Store, scheduler: JobSource) -> None:
         self.scheduler = scheduler
         self.lookups: TokenBucket | None = None  # limits on-demand queries; beyond it they wait for the next poll
         self.wanted: set[str] = set()  # the ids that wait for it
         self.listed = 0  # how many attempts the last poll listed
-        self._settings, self._store, self._diagnoser = settings, store, diagnoser
+        self._settings, self._store = settings, store
         self._too_busy = f"{scheduler.name}'s accounting is too busy to ask"
         self._lookup_slots = threading.BoundedSemaphore(LOOKUPS_AT_ONCE)
         self._fetching_history = threading.Lock()
@@ -134,15 +131,3 @@ class Correlator:
             return fetch()
         finally:
             self._lookup_slots.release()
-
-    def diagnose_ended(self, seconds: float, unasked: bool = False) -> None:
-        """Each once at most: evidence may overtake a diagnosis every time."""
-        give_up, judged = time.monotonic() + seconds, set[int]()
-        busy = unasked and self._store.attempts.count_ended(time.time() - 60) > BUSY_FROM
-        settle = SETTLE_WHEN_BUSY if busy else SETTLE
-        while time.monotonic() < give_up:
-            waiting = self._store.attempts.awaiting_diagnosis(time.time() - settle, 20)
-            if not (ended := [stored for stored in waiting if stored.key not in judged]):
-                return
-            self._diagnoser.attempts(ended)
-            judged.update(stored.key for stored in ended)

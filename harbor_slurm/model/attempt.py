@@ -5,11 +5,6 @@ from msgspec import Struct, field
 from harbor_slurm.model.job_key import JobKey, id_parts
 from harbor_slurm.model.job_outcome import Outcome
 
-STATES = {
-    "BF": "BOOT_FAIL", "CA": "CANCELLED", "CD": "COMPLETED", "DL": "DEADLINE", "F": "FAILED", "NF": "NODE_FAIL",
-    "OOM": "OUT_OF_MEMORY", "PD": "PENDING", "PR": "PREEMPTED", "R": "RUNNING", "RQ": "REQUEUED", "RS": "RESIZING",
-    "RV": "REVOKED", "S": "SUSPENDED", "TO": "TIMEOUT",
-}  # fmt: skip
 UNFINISHED = frozenset({"PENDING", "RUNNING", "SUSPENDED", "CONFIGURING", "COMPLETING"})
 
 

@@ -116,9 +116,6 @@ class JobSource(Protocol):
         """The scheduler's name, for messages."""
 
     @property
-    def private_data(self) -> "JobSource": ...  # TRANSITION
-
-    @property
     def notation(self) -> JobNotation:
         """How this scheduler's users name jobs."""
 

@@ -44,10 +44,6 @@ class SimulatedScheduler:
         self.notes: dict[str, str] = {}  # by job id
         self.run_task: Callable[[str, NodeTask], TaskResult] = lambda node, task: TaskResult(Output("", 0))
         self._clock = clock
-        self.private_data = self  # TRANSITION
-
-    def allocations_between(self, since: int, until: int, timeout: float) -> list[Attempt]:  # TRANSITION
-        return self.attempts_between(since, until, timeout)
 
     def attempts_between(self, since: int, until: int, timeout: float, with_steps: bool = True) -> list[Attempt]:
         attempts = [attempt for attempt in self.attempts if attempt.submit <= until and (attempt.end or until) >= since]

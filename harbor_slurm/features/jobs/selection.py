@@ -1,6 +1,5 @@
 """Finds the attempts that a query is about and that its caller may see, as sacct would."""
 
-import re
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -11,7 +10,7 @@ from harbor_slurm.auth.access import Caller
 from harbor_slurm.diagnosis import user_views
 from harbor_slurm.diagnosis.correlator import Correlator
 from harbor_slurm.diagnosis.service import Diagnoser
-from harbor_slurm.features.jobs.api import JobQuery
+from harbor_slurm.features.jobs.api import JobQuery, Note
 from harbor_slurm.model.attempt import Attempt, Step
 from harbor_slurm.model.diagnosis import Diagnosis
 from harbor_slurm.model.digest import Output
@@ -28,7 +27,6 @@ MAX_ROWS = 200_000
 REFRESH_TIMEOUT, LOOKUP_TIMEOUT = 4, 20
 NEXT_ATTEMPT_WITHIN = 30  # seconds after the end of an attempt whose job may run again
 _FINAL = (Outcome.COMPLETED, Outcome.FAILED, Outcome.CANCELLED, Outcome.TIMED_OUT)
-JOB_ID = re.compile(r"([0-9]{1,10})([_+][0-9]{1,10})?(?:\.([0-9]{1,10}|batch|extern|interactive))?")
 
 
 @dataclass
@@ -70,7 +68,7 @@ class Selection:
     correlator: Correlator
     caller: Caller
     query: JobQuery
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self._shown = partial(user_views.of_job, self.store, self.caller)
@@ -104,7 +102,7 @@ class Selection:
             except Unreachable as error:
                 if not all(known.values()):
                     raise
-                self.notes.append(f"{error}; this is Slurm's record as last seen")
+                self.notes.append(Note("stale-record", str(error)))
 
     def _jobs_named(self, ref: JobRef) -> list[list[StoredAttempt]]:
         """Returns the attempts of each job that has had this id, the latest job last."""
@@ -129,9 +127,7 @@ class Selection:
             raise Refused(f"job {text} is another user's; its report is for its owner and the admins")
         passing = [kept for job in visible if (kept := [stored for stored in job if self._passes(stored.attempt)])]
         if len(passing) > 1:
-            self.notes.append(
-                f"the id {ref.job_id} has been reused; this is the latest job (choose another with -S and -E)"
-            )
+            self.notes.append(Note("reused-id", ref.job_id))
         chosen = Chosen(text, passing[-1] if passing else [], self._shown, ref.step)
         if ref.step and passing:
             chosen.attempts = [stored for stored in chosen.attempts if chosen.step_of(stored.attempt)]
@@ -147,13 +143,13 @@ class Selection:
             raise BadInput("-E is before today, where the list starts: give -S too")
         everyone = (query.all_users or query.users or caller.principal.is_superuser) and caller.is_admin
         if (query.all_users or query.users) and not everyone:
-            self.notes.append("only admins see other users' jobs")
+            self.notes.append(Note("own-jobs-only"))
         try:
             self.correlator.look_back(since, until, 60)
         except Unreachable as error:
-            self.notes.append(f"{error}; jobs from before Harbor's first poll may be missing")
+            self.notes.append(Note("no-history", str(error)))
         if time.time() - self.store.attempts.polled_until() > 60:
-            self.notes.append("Slurm's accounting has not answered lately; recent jobs may be missing")
+            self.notes.append(Note("accounting-late"))
         rows = self.store.attempts.between(since, until, None if everyone else caller.id, MAX_ROWS + 1)
         if len(rows) > MAX_ROWS:
             raise BadInput(f"that time holds more than {MAX_ROWS:,} jobs: narrow it with -S and -E")

@@ -32,10 +32,6 @@ def run(
     return _measurements(node, result, say)
 
 
-def recover(node: str) -> bool:  # TRANSITION
-    return backend.node_control(Settings()).recover(node)
-
-
 def _measurements(node: str, result: TaskResult, say: Callable[[str], None]) -> list[Measurement]:
     answer, complaint = remote.answers(result.output.text, suite.Answer).get(node), remote.complaint(result.output.text)
     measurements = answer.measurements if answer else []

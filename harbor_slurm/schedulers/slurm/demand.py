@@ -1,16 +1,12 @@
 """Reads from accounting how long jobs waited, and what was reserved."""
 
-from harbor_slurm.schedulers.base import Booking as Booking
-from harbor_slurm.schedulers.base import QueuedJob
+from harbor_slurm.schedulers.base import Booking, QueuedJob
 from harbor_slurm.schedulers.slurm import sacct
 from harbor_slurm.schedulers.slurm.control import BURN_IN
 from harbor_slurm.schedulers.slurm.programs import run, running_config
 
 TIMEOUT = 60
 _FIELDS = ("Partition", "Reservation", "NodeList", "State", "Start", "End", "Eligible")
-
-
-Request = QueuedJob  # TRANSITION
 
 
 def requests(since: int, until: int) -> list[QueuedJob]:

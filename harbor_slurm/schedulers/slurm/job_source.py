@@ -25,16 +25,9 @@ class SlurmJobSource:
         self._pyslurm = pyslurm or Pyslurm("commands")
         self._fields: list[str] = []
         self._slurm_uid: str | None = None
-        self.private_data = self  # TRANSITION
 
     def attempts_between(self, since: int, until: int, timeout: float, with_steps: bool = True) -> list[Attempt]:
         return self._attempts([sacct.window(since, until)], timeout, with_steps)
-
-    def allocations_between(self, since: int, until: int, timeout: float) -> list[Attempt]:  # TRANSITION
-        return self.attempts_between(since, until, timeout, False)
-
-    def drain(self, node: str, reason: str) -> None:  # TRANSITION
-        control.scontrol("update", f"nodename={node}", "state=drain", f"reason={reason}", doing="drain a node")
 
     def attempts_of(self, ids: Sequence[str], timeout: float) -> list[Attempt]:
         return self._attempts(_by_id(ids), timeout, with_steps=True)

@@ -1,6 +1,7 @@
-"""Harbor shows a user no more than Slurm's PrivateData lets them see, and no neighbour's mount."""
+"""Harbor shows a user no more than the scheduler lets them see, and no neighbour's mount."""
 
 import json
+from itertools import count
 from types import SimpleNamespace
 
 import msgspec
@@ -14,27 +15,28 @@ from harbor_slurm.features.doctor.api import DoctorQuery
 from harbor_slurm.features.incidents.api import IncidentQuery
 from harbor_slurm.features.jobs.api import JobQuery
 from harbor_slurm.features.maintenance.api import MaintenanceRequest
-from harbor_slurm.features.nodes.api import FleetQuery
+from harbor_slurm.features.nodes.api import ExcludeQuery, HealthQuery
 from harbor_slurm.features.offenders.api import OffendersQuery
 from harbor_slurm.features.operations import OPERATIONS
 from harbor_slurm.simulator.fleet import SimulatedFleet
 from harbor_slurm.simulator.parts import NfsMount
 from harbor_slurm.util.errors import BadInput, Refused, Unreachable
-from tests.integration.features.export.test_export import export
-from tests.integration.features.panel.test_panel import browser, words
-from tests.support.faults import adapter, ask, judged, load
-from tests.support.panel import ANA, BO, SETTINGS, a_bad_day
+from tests.support.packs import export
+from tests.support.commands import harbor
+from harbor_slurm.schedulers.base import PrivacySetting
+from tests.support.faults import adapter, load
+from tests.support.panel import ANA, BO, SETTINGS, a_bad_day, browser, words
 
 QUESTIONS = {
-    "nodes": ("nodes", FleetQuery()),
-    "a node": ("nodes", FleetQuery(["n2"], json=True)),
-    "exclude": ("nodes", FleetQuery(exclude_list=True)),
-    "incidents": ("incidents", IncidentQuery()),
-    "an incident": ("incidents", IncidentQuery(1)),
-    "watch": ("incidents", IncidentQuery(listing="watch")),
-    "maintenance": ("maintenance", MaintenanceRequest([])),
-    "offenders": ("offenders", OffendersQuery()),
-    "own job": ("jobs", JobQuery(ids=["7001"])),
+    "nodes": HealthQuery(),
+    "a node": HealthQuery(["n2"]),
+    "exclude": ExcludeQuery(),
+    "incidents": IncidentQuery(),
+    "an incident": IncidentQuery(1),
+    "watch": IncidentQuery(listing="watch"),
+    "maintenance": MaintenanceRequest([]),
+    "offenders": OffendersQuery(),
+    "own job": JobQuery(ids=["7001"]),
 }
 OF_INCIDENTS = {"incidents", "an incident", "watch", "maintenance", "offenders"}
 
@@ -49,10 +51,9 @@ def day(bad_day):
     return hide(bad_day)
 
 
-def hide(fleet, slurm_conf="", slurmdbd_conf=""):
-    told = fleet.accounting.private_data
-    told.slurm_conf, told.slurmdbd_conf = frozenset(slurm_conf.split()), frozenset(slurmdbd_conf.split())
-    fleet.context.privacy = Privacy(told)
+def hide(fleet, *kinds):
+    fleet.scheduler.hidden = frozenset(kinds)
+    fleet.context.privacy = Privacy(fleet.scheduler)
     return fleet
 
 
@@ -60,7 +61,7 @@ def refused(fleet, uid, how=Refused):
     names = set()
     for name, question in QUESTIONS.items():
         try:
-            ask(fleet, *question, uid)
+            fleet.ask(question, uid)
         except how as error:
             assert "PrivateData" in str(error)
             names.add(name)
@@ -68,44 +69,48 @@ def refused(fleet, uid, how=Refused):
 
 
 @pytest.mark.parametrize(
-    ("slurm_conf", "slurmdbd_conf", "hidden"),
+    ("private", "hidden"),
     [
-        ("", "", set()),
-        ("accounts users partitions", "", set()),
-        ("jobs", "", {"watch", "offenders"}),
-        ("", "usage", {"watch", "offenders"}),
-        ("", "events", OF_INCIDENTS),
-        ("nodes", "", QUESTIONS.keys() - {"own job"}),
+        ("", set()),
+        ("accounts users partitions", set()),
+        ("jobs", {"watch", "offenders"}),
+        ("usage", {"watch", "offenders"}),
+        ("events", OF_INCIDENTS),
+        ("nodes", QUESTIONS.keys() - {"own job"}),
     ],
 )
-def test_commands_follow_private_data(day, slurm_conf, slurmdbd_conf, hidden):
-    hide(day, slurm_conf, slurmdbd_conf)
+def test_commands_follow_private_data(day, private, hidden):
+    hide(day, *private.split())
     assert refused(day, ANA) == hidden and refused(day, 0) == set()
 
 
 def test_it_is_decided_for_every_operation_who_may_ask():
     of_nodes = {"bundle", "heartbeat", "claim-output"}
-    of_admins = {"accept", "dismiss", "snapshots", "verify", "summary", "verdicts", "resume-grounds"}
+    of_admins = {"accept", "dismiss", "snapshots", "verify", "resume-evidence"}
+    of_admins |= {"summary", "summary-receipt", "verdicts", "failure-mail"}
     others = {name for name in OPERATIONS.keys() - of_nodes - of_admins if not name.startswith("drain-")}
-    assert others == {name for name, _ in QUESTIONS.values()} | {"background", "panel-link", "export", "doctor"}
+    tested_apart = {"job-table", "background", "panel-link", "export", "doctor"}
+    assert others - {"nodes"} == {question.operation for question in QUESTIONS.values()} | tested_apart
 
 
 def test_private_jobs_leave_no_trace_of_anothers(day):
-    def incident():
-        return json.loads(ask(day, "incidents", IncidentQuery(2, json=True), ANA)["text"])[0]
+    def shows_jobs():
+        (incident,) = day.ask(IncidentQuery(2), ANA).incidents
+        return bool(incident.gpu_hours), "job-hit" in [entry.action for entry in incident.history]
 
-    assert incident()["gpu_hours"] and "job-hit" in [entry["action"] for entry in incident()["history"]]
+    assert shows_jobs() == (True, True)
     hide(day, "jobs")
-    assert not incident()["gpu_hours"] and "job-hit" not in [entry["action"] for entry in incident()["history"]]
+    assert shows_jobs() == (False, False)
+    assert "knows no job 7002 of yours" in harbor(day, "job 7002 -P", ANA).err
     for job in ("7002", "9999"):
         with pytest.raises(BadInput, match=f"knows no job {job} of yours"):
             day.report(JobQuery(ids=[job]), ANA)
 
 
 def test_private_events_leave_a_nodes_state_and_not_its_incidents(day):
-    hide(day, slurmdbd_conf="events")
-    (node,) = json.loads(ask(day, "nodes", FleetQuery(["n2"], json=True), ANA)["text"])
-    assert (node["state"], node["incidents"]) == ("faulty", [])
+    hide(day, "events")
+    (node,) = day.ask(HealthQuery(["n2"]), ANA)
+    assert (node.state, node.incidents) == ("faulty", [])
     client = browser(day, ANA)
     assert client.get("/incident/1").status_code == 403
     for page in ("/", "/?q=n", "/?q=1", "/node/n1", "/job/7001"):
@@ -118,7 +123,7 @@ def test_private_nodes_leave_a_user_the_pages_of_their_jobs(day):
     assert "PCIe" in words(client.get("/job/7001"))
     for page in ("/node/n3", "/node/nowhere", "/incident/1", "/incident/9", "/?q=faulty"):
         assert "PrivateData=nodes" in words(client.get(page, follow_redirects=True), 403)
-    report = ask(day, "doctor", DoctorQuery(), ANA)
+    report = day.ask(DoctorQuery(), ANA)
     assert report.coverage is None and "n[1-3]" not in repr(report)
 
 
@@ -126,39 +131,39 @@ def test_preflight_still_learns_of_the_nodes_of_its_own_job(fleet):
     fleet.machines["n2"].gpus[3].width = 4
     fleet.run(10)
     hide(fleet, "nodes", "events").start(1, ["n1", "n2"], uid=ANA)
-    known = json.loads(ask(fleet, "nodes", FleetQuery(["n1", "n2"], json=True), ANA)["text"])
-    assert [len(node["incidents"]) for node in known] == [0, 1]
+    known = fleet.ask(HealthQuery(["n1", "n2"]), ANA)
+    assert [len(node.incidents) for node in known] == [0, 1]
     for uid, nodes in ((ANA, ["n2", "n3"]), (BO, ["n2"])):
         with pytest.raises(Refused):
-            ask(fleet, "nodes", FleetQuery(nodes), uid)
+            fleet.ask(HealthQuery(nodes), uid)
 
 
-def test_private_nodes_are_not_named_as_witnesses(full_fleet):
+def test_private_nodes_are_not_named_as_peers(full_fleet):
     attempt = full_fleet.start(1, ["n1", "n2"], uid=ANA)
     full_fleet.work(120, ["n1", "n2", "n3", "n4"])
     for name in ("n2", "n3", "n4"):
         adapter(state="down")(full_fleet.machines[name])
     full_fleet.run(30)
     full_fleet.end(attempt, "FAILED", 1)
-    query = JobQuery(ids=["1"], json=True)
-    assert "n3, n4" in full_fleet.report(query, ANA)
-    report = hide(full_fleet, "nodes").report(query, ANA)
+    query = JobQuery(ids=["1"])
+    assert "n3, n4" in full_fleet.report(query, ANA, json=True)
+    report = hide(full_fleet, "nodes").report(query, ANA, json=True)
     assert "switch-dropped-links" in report and "n3" not in report
     with pytest.raises(Refused, match="rests on other nodes"):
         export(full_fleet, 1, ANA)
 
 
-def test_all_is_private_until_slurm_has_answered_and_its_last_answer_stands(day, monkeypatch):
-    def answer():
+def test_all_is_private_until_the_scheduler_has_answered_and_its_last_answer_holds(day):
+    def read():
         if is_down:
             raise Unreachable("scontrol did not answer")
         return frozenset()
 
     is_down = True
-    monkeypatch.setattr(privacy, "FRESH_FOR", 0)
-    day.context.privacy = Privacy(
-        SimpleNamespace(of_slurmctld=answer, of_slurmdbd=answer, nodes_held_by=lambda _: set())
+    scheduler = SimpleNamespace(
+        privacy_settings=lambda: [PrivacySetting(read, privacy.ANY)], nodes_held_by=lambda _: set()
     )
+    day.context.privacy = Privacy(scheduler, count(step=privacy.RETRY_AFTER).__next__)
     assert refused(day, ANA, Unreachable) == QUESTIONS.keys() - {"own job"} and refused(day, 0) == set()
     assert browser(day).get("/metrics").status_code == 503
     for is_down in (False, True):  # noqa: B007
@@ -176,7 +181,7 @@ def test_metrics_are_closed_and_a_token_or_the_sites_word_opens_them(day, tmp_pa
     (path := tmp_path / "token").write_text("a token of enough letters\n")
     path.chmod(0o600)
     assert (status(), status(token_file=str(path))) == (200, 401)
-    hide(day, slurmdbd_conf="users")
+    hide(day, "users")
     assert (status(), status(ignore_private_data=True)) == (403, 200)
     assert [status(token, token_file=str(path)) for token in (None, "é", path.read_text().strip())] == [401, 401, 200]
     path.chmod(0o644)
@@ -197,11 +202,11 @@ def test_a_report_names_no_neighbours_mount(tmp_path, source, path):
     fleet.work(60, ["n1"])
     for job in jobs:
         fleet.end(job, "FAILED", 1)
-    assert path in json.dumps(judged(fleet, 1)) and path in fleet.report(JobQuery(ids=["2"]), BO)
+    assert path in fleet.report(JobQuery(ids=["1"]), json=True) and path in fleet.report(JobQuery(ids=["2"]), BO)
     client = browser(fleet, ANA)
-    seen = [fleet.report(JobQuery(ids=["1"], json=as_json), ANA) for as_json in (False, True)]
+    seen = [fleet.report(JobQuery(ids=["1"]), ANA, json=as_json) for as_json in (False, True)]
     seen += [client.get(page).text for page in ("/", "/job/1", "/node/n1")]
-    seen += [export(fleet, 1, ANA).everything, ask(fleet, "nodes", FleetQuery(["n1"], json=True), ANA)["text"]]
+    seen += [export(fleet, 1, ANA).everything, harbor(fleet, "nodes n1 --json", ANA).out]
     assert ["stranger" in text for text in seen] == [False] * len(seen)
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harbor_slurm.features.verify.load_results import judged
+from harbor_slurm.features.verify.load_results import compare_with_peers
 from harbor_slurm.gpus.load_test import WRONG, NotRun, of_nccl_tests
 from harbor_slurm.gpus.nvidia.load_tests import of_dcgmi, of_gpu_burn
 from harbor_slurm.model.load import Measurement
@@ -28,7 +28,7 @@ def test_gpu_burn(sample):
         16_800 < measurement.value < 17_300 and measurement.model == "NVIDIA A100-SXM4-80GB"
         for measurement in measurements
     )
-    assert not problems(judged(measurements, []))
+    assert not problems(compare_with_peers(measurements, []))
 
     def after(text, status=0, gpus=8):
         return problems(of_gpu_burn(Output(text, status), gpus))
@@ -88,4 +88,4 @@ def gemm(*speeds, model="H100", **fields):
     ],
 )
 def test_speeds_are_compared_with_like_peers(own, peers, slow):
-    assert list(problems(judged(own, peers))) == slow
+    assert list(problems(compare_with_peers(own, peers))) == slow
