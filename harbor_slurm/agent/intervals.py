@@ -3,14 +3,12 @@
 Nodes boot, end jobs and lose the server together, so the timers that end in a request to the server have jitter.
 """
 
-import math
-import os
 import random
 import time
 from dataclasses import dataclass, fields
 
 from harbor_slurm.agent.gpu_access import REST
-from harbor_slurm.util.errors import BadInput
+from harbor_slurm.util.intervals import read_periods
 
 VARIABLE = "HARBOR_RECORDER_INTERVALS"
 JITTER = 0.2  # of the period, either way
@@ -35,18 +33,7 @@ class Intervals:
     @classmethod
     def from_environment(cls) -> "Intervals":
         """Returns the defaults, except those that a test sets, as in `HARBOR_RECORDER_INTERVALS="heartbeat=1"`."""
-        names, periods = [field.name for field in fields(cls)], {}
-        for word in os.environ.get(VARIABLE, "").split():
-            name, _, text = word.partition("=")
-            if name not in names:
-                raise BadInput(f"{VARIABLE}: {name!r} is none of {', '.join(names)}")
-            try:
-                periods[name] = float(text)
-            except ValueError:
-                periods[name] = 0
-            if not 0 < periods[name] < math.inf:
-                raise BadInput(f"{VARIABLE}: {name} needs a number of seconds above 0, and has {text!r}")
-        return cls(**periods)
+        return cls(**read_periods(VARIABLE, [field.name for field in fields(cls)]))
 
 
 class Schedule:

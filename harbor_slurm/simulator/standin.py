@@ -44,6 +44,12 @@ def compile_into(folder: Path) -> Path:
     return folder / NAME
 
 
+def use_library(library: object) -> None:
+    """Makes pynvml call this library. With None, it loads the machine's own when it next starts."""
+    pynvml.nvmlLib = library
+    pynvml._nvmlGetFunctionPointer_cache.clear()
+
+
 class InProcess:
     """Takes the place of the loaded library in this process, for whichever machine was last shown."""
 
@@ -54,8 +60,7 @@ class InProcess:
 
     def show(self, machine: Machine) -> None:
         if pynvml.nvmlLib is not self:
-            pynvml.nvmlLib = self
-            pynvml._nvmlGetFunctionPointer_cache.clear()
+            use_library(self)
         self.table, self.consulted = answers.table(machine), []
 
     def __getattr__(self, name: str) -> Callable[..., int]:

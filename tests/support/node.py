@@ -9,21 +9,28 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from unittest import mock
 
 import msgspec
 
+from harbor_slurm import config
 from harbor_slurm.agent.intervals import VARIABLE
 from harbor_slurm.agent.ring import Ring
 from harbor_slurm.cases.job_case import job_case
-from harbor_slurm.engine.diagnose import diagnose
+from harbor_slurm.diagnosis.pipeline import diagnose
 from harbor_slurm.model import bundle
 from harbor_slurm.model.attempt import Attempt
 from harbor_slurm.signatures.library import signatures
 from harbor_slurm.simulator.machine import Machine
+from harbor_slurm.simulator.standin import IN_PROCESS
 from harbor_slurm.store.backend import memory_store
+from tests.support.commands import run
 from tests.support.waiting import until
 
 BIN = Path(sys.executable).parent
+_INSTALLED = {}  # what `harbor init` writes, with NUL for the node's folder
+OWN_ERROR = "FAILED unconfirmed cleared workload-failed"
+FAST = {"tick": 0.1, "details": 1, "heartbeat": 0.5}  # intervals for `start_recorder`
 ALL_GPUS = "0,1,2,3,4,5,6,7"
 
 
@@ -42,8 +49,20 @@ class LocalNode:
         self.recorder = None
         self._started = {}
         self._ended = {}
-        self.harbor("init", "--dir", self.etc)
+        self._install()
         self.configure()
+
+    def _install(self):
+        """Runs `harbor init` for the first node of this process, and copies its files for the others."""
+        if not _INSTALLED:
+            self.harbor("init", "--dir", self.etc)
+            for path in filter(Path.is_file, self.etc.rglob("*")):
+                text = path.read_text().replace(str(self.folder), "\0")
+                _INSTALLED[path.relative_to(self.etc)] = text, path.stat().st_mode
+        for name, (text, mode) in _INSTALLED.items():
+            (self.etc / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.etc / name).write_text(text.replace("\0", str(self.folder)))
+            (self.etc / name).chmod(mode)
 
     def configure(self, *lines):
         base = [f"state_dir: {self.state.parent}", f"host_root: {self.machine.host_root}"]
@@ -59,6 +78,14 @@ class LocalNode:
 
     def check(self, status):
         return json.loads(self.harbor("check", "--json", status=status).stdout)
+
+    def check_in_process(self, status):
+        """As `check`, with the stand-in NVML that needs no library. It saves starting Python."""
+        IN_PROCESS.show(self.machine)
+        with mock.patch.dict(os.environ, self.environment):
+            printed = run(config.load(), "check --json")
+        assert printed.status == status, printed
+        return printed.json
 
     def start_recorder(self, **intervals):
         """Starts what `harbor record` becomes. `intervals` shorten its timers."""
@@ -102,13 +129,13 @@ class LocalNode:
 
     def begin(self, job=1, gpus=ALL_GPUS, **variables):
         self.hook("prolog", job, gpus, **variables)
-        until(lambda: "prolog" in self.hooks_recorded(job))
+        until(lambda: "prolog" in self.hooks_recorded(job), every=0.02)
 
     def finish(self, state="FAILED", job=1, gpus=ALL_GPUS, **variables):
         """Runs the Epilog, and diagnoses the job from the spool."""
         end = int(time.time())
         self.hook("epilog", job, gpus, **variables)
-        until(lambda: "epilog" in self.hooks_recorded(job))
+        until(lambda: "epilog" in self.hooks_recorded(job), every=0.02)
         start = self._started[job]
         self._ended[job] = Attempt(
             "test", str(job), job, "job", "ana", 1000, state, start, start, end, ["n1"], exit_code=1
@@ -138,4 +165,4 @@ class LocalNode:
         if self.recorder and self.recorder.returncode is None:
             os.killpg(self.recorder.pid, signal.SIGKILL)  # a child that hangs would outlive it
             self.recorder.wait()
-        until(lambda: not self.one_shots(), 150)
+        until(lambda: not self.one_shots(), 150, 0.02)

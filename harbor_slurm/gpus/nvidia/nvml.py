@@ -111,6 +111,8 @@ NOT_IN_EVERY_GENERATION = (
 
 
 class NvmlCollector(base.GpuCollector):
+    """Reads GPUs through NVML. It remembers their order, so that it can open one without touching the others."""
+
     def __init__(self, library: Library | None = None) -> None:
         self._open = False
         self._handles: dict[str, Gpu] = {}

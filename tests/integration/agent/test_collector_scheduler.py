@@ -6,10 +6,9 @@ import os
 import pytest
 
 from harbor_slurm.agent.ring import Ring
+from tests.support.node import FAST
 from tests.support.site import outline
 from tests.support.waiting import until
-
-FAST = {"tick": 0.1, "heartbeat": 0.5, "details": 0.5}
 
 
 def entries(node, source):

@@ -64,7 +64,7 @@ def set_clock(monkeypatch):
 
 
 @pytest.mark.parametrize("full_from_the_start", [False, True])
-def test_on_a_full_disk_each_setback_is_a_new_era_on_which_all_agree(disk, set_clock, full_from_the_start):
+def test_on_a_full_disk_each_setback_is_a_new_clock_epoch_on_which_all_agree(disk, set_clock, full_from_the_start):
     if full_from_the_start:
         fill(disk)
     recorder, names = clock_epoch.ClockEpoch(NodeDir(str(disk)).clock_epoch, "boot"), []
@@ -83,7 +83,7 @@ def test_on_a_full_disk_each_setback_is_a_new_era_on_which_all_agree(disk, set_c
     )
 
 
-def test_the_era_that_the_last_release_wrote_goes_on(tmp_path):
+def test_the_clock_epoch_that_the_last_release_wrote_goes_on(tmp_path):
     booted = time.time() - time.monotonic()
     (tmp_path / "era.v1.json").write_text(f'{{"boot":"b","name":"b@17+1","booted":{booted},"setbacks":1}}')
     assert [clock_epoch.ClockEpoch(str(tmp_path), "b").name for _ in range(2)] == ["b@17+1"] * 2

@@ -209,7 +209,7 @@ def test_generated_hooks_pass_shellcheck(node):
 
 
 @pytest.mark.parametrize("form", ["gpu[{}]", "{}", "login,gpu[{}]"])
-def test_of_a_long_node_list_the_first_nodes_are_told(node, form):
+def test_of_a_long_node_list_the_first_nodes_are_passed_on(node, form):
     nodes = form.format(",".join(map(str, range(1, 4000, 2))))
     break_python(node, script(node.folder / "py", f'echo "${{@: -1}}" >{node.folder}/told'))
     node.hook("prolog", SLURM_NODELIST=nodes)

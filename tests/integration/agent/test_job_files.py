@@ -6,18 +6,18 @@ import pickle
 
 import pytest
 
-from harbor_slurm.agent.jobs import HookCall
-from harbor_slurm.agent.output import commands, dumps, reader, sizes, unwritable
-from harbor_slurm.agent.output.files import LogFile, LogPaths, ReadTask
+from harbor_slurm.agent.output import dumps, reader, sizes
+from harbor_slurm.agent.output.files import LogFile, ReadTask
 from harbor_slurm.features.jobs import given_logs
 from harbor_slurm.features.jobs.api import JobQuery
 from harbor_slurm.model import bundle
 from harbor_slurm.model.attempt import Step
 from harbor_slurm.parsers import throughput_formats
-from harbor_slurm.schedulers.slurm import srun_line
+from harbor_slurm.schedulers.runtime import JobEvent, LogPaths
+from harbor_slurm.simulator.fleet import SimulatedFleet
 from harbor_slurm.util.errors import BadInput
+from tests.support.made_up_dumps import dump
 from tests.support.site import outline
-from tests.unit.parsers.test_flight_recorder import dump
 
 TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line 3, in <module>\n{}\n'
 KEY, OLD = TRACEBACK.format("KeyError: 'lr'"), TRACEBACK.format("KeyError: 'last week'")
@@ -39,7 +39,9 @@ class Job:
     def __init__(self, fleet, folder, number=7001, stdout="job.out", gpus=range(8), **fields):
         self.fleet, self.folder, self.stdout = fleet, folder, folder / stdout
         self.attempt = fleet.start(number, ["n1"], gpus, workdir=str(folder), **fields)
-        self.call = HookCall("prolog", fleet.now, "n1", number, "", "", "", os.getuid(), os.getgid(), "n1", str(folder))
+        self.call = JobEvent(
+            "prolog", fleet.now, "n1", str(number), "", "", "", os.getuid(), os.getgid(), "n1", str(folder)
+        )
         self.call.outputs = (stdout, "")
         sizes.note(self.call, 30)
 
@@ -73,47 +75,24 @@ class Job:
         task = ReadTask(self.call, log_paths, list(files))
         output = reader.read(task, "/nonexistent", throughput_formats.load()).output
         output.digests += dumps.read("/nonexistent", str(self.folder), start, self.fleet.now).digests
-        read = bundle.JobOutput(self.attempt.raw_id, self.fleet.now, 0, output)
+        read = bundle.JobOutput(self.attempt.job_id, self.fleet.now, 0, output)
         deliver(bundle.Bundle("n1", "", self.fleet.now, 0, outputs=[read]))
         return self
 
-    def found(self, **query):
+    def diagnosis(self, **query):
         self.fleet.context.correlator.poll()
-        return json.loads(self.fleet.report(JobQuery(ids=[self.attempt.id], json=True, **query)))[0]
+        return json.loads(self.fleet.report(JobQuery(ids=[self.attempt.id], **query), json=True))[0]
 
     def doubts(self):
-        return " ".join(gap["reason"] for gap in self.found()["gaps"] if gap["name"] == "output")
+        return " ".join(gap["reason"] for gap in self.diagnosis()["gaps"] if gap["name"] == "output")
 
 
 @pytest.fixture
-def start(fleet, tmp_path, monkeypatch):
-    monkeypatch.setattr(dumps, "PLACES", ("{workdir}",))
-    monkeypatch.setattr(sizes, "PATIENCE", 30)
-    monkeypatch.setattr(sizes, "_last", None)
-    monkeypatch.setattr(reader, "_born", lambda path: 0)  # as on NFS
+def start(tmp_path, monkeypatch):
+    fleet = SimulatedFleet(tmp_path, ["n1"])
+    monkeypatch.setattr(reader, "birth_time", lambda path: 0)  # as on NFS
     (folder := tmp_path / "work").mkdir()
     return lambda *more, **fields: Job(fleet, folder, *more, **fields)
-
-
-@pytest.mark.parametrize(
-    ("command", "names"),
-    [
-        ("srun -N2 --exclusive -lu -o logs/%t.out --error=e.txt python a.py -o model.pt", ["logs/%t.out", "e.txt"]),
-        ("srun --gres gpu:1 -ologs/a --output b python a.py --output results.txt", ["logs/a", "b"]),
-        (
-            'D="logs/$SLURM_JOB_ID"; cd /r\npython a.py \\\n >"${D}/a.log" 2>&1  # >not.log',
-            ["/r/logs/%j/a.log", "logs/%j/a.log"],
-        ),
-        ("if true; then OUT=${OUT:-logs}; fi; python a.py >$OUT/a.log", ["logs/a.log"]),
-        ("python a.py 2>&1 | tee -a ~/a.log; echo failed >status; a >/dev/null", ["/home/u/a.log"]),
-        ("python a.py >logs/$SEED.log 2>logs/$(date +%s).err", ["logs/%*.log", "logs/%*.err"]),
-        ("srun bash -c python a.py &>log.$SLURM_PROCID", ["log.%t"]),
-        ("torchrun --tee 3 --log-dir=out a.py", ["out/%*/attempt_%t/%t/std%*.log"]),
-    ],
-)
-def test_the_files_that_a_script_names(command, names):
-    found = commands.named_in(command, {}, "/w", "/home/u")
-    assert [named.pattern for named in found] == [os.path.join("/w", name) for name in names]
 
 
 @pytest.mark.parametrize(
@@ -127,8 +106,8 @@ def test_a_log_that_an_earlier_run_left_a_second_ago(start, mode, text, verdict)
     job = start()
     if text:
         job.write("job.out", text, mode)
-    found = job.end().found()
-    assert outline(found) == verdict and ("last week" in json.dumps(found)) == (verdict == EXCEPTION)
+    diagnosis = job.end().diagnosis()
+    assert outline(diagnosis) == verdict and ("last week" in json.dumps(diagnosis)) == (verdict == EXCEPTION)
 
 
 @pytest.mark.parametrize(
@@ -139,15 +118,15 @@ def test_a_log_that_the_script_appends_to(start, seen, text, verdict):
     job = start()
     job.write("train.log", OLD + "step 1 loss 2.0\n" * 30 * (verdict == EXCEPTION) + text)
     files = [LogFile(f"{job.folder}/train.log", "", True, len(OLD))] * seen
-    found = job.end(script="python a.py >>train.log", files=files).found()
-    assert outline(found) == verdict and "last week" not in json.dumps([found["cause"], found["suspects"]])
+    diagnosis = job.end(script="python a.py >>train.log", files=files).diagnosis()
+    assert outline(diagnosis) == verdict and "last week" not in json.dumps([diagnosis["cause"], diagnosis["suspects"]])
 
 
 def test_tasks_that_share_a_file_prove_nothing_by_it(start):
     first, second = start(7001, id="7000_1", gpus=[0]), start(7002, id="7000_2", gpus=[1])
     first.write("job.out", KEY)
-    assert outline(first.end().found()) == UNEXPLAINED and "7000_2 wrote to the same file" in first.doubts()
-    assert second.end("COMPLETED").found()["verdict"] == "clean"
+    assert outline(first.end().diagnosis()) == UNEXPLAINED and "7000_2 wrote to the same file" in first.doubts()
+    assert second.end("COMPLETED").diagnosis()["verdict"] == "clean"
 
 
 @pytest.mark.parametrize(("gpus", "rival", "doubt"), [(3, 0, ""), (1, 0, "had 1 GPU"), (4, 0, "had 4"), (3, 3, "7002")])
@@ -157,7 +136,7 @@ def test_dumps_count_only_if_they_can_be_no_other_jobs(start, gpus, rival, doubt
     for rank, size in enumerate((8, 8, 9)):
         job.write(f"nccl_trace_rank_{rank}", pickle.dumps(dump([("all_reduce", size, "scheduled")], 3)))
     job.write("nccl_trace_rank_7", pickle.dumps(dump([("broadcast", 1, "scheduled")], 16)))
-    cause = job.end().found()["cause"]
+    cause = job.end().diagnosis()["cause"]
     assert (cause and cause["ranks"]) == (None if doubt else [2]) and doubt in job.doubts()
 
 
@@ -168,8 +147,8 @@ def test_a_later_steps_error_does_not_hide_the_fault_that_ended_an_earlier(fleet
     job.step(TIMEOUT + REPORT)
     fleet.run(20)
     job.step(TRACEBACK.format("FileNotFoundError: [Errno 2] No such file or directory: 'last.pt'") + REPORT)
-    found = job.end().found()
-    assert (found["cause"] or found["suspects"][0])["owner"] == "provider"
+    diagnosis = job.end().diagnosis()
+    assert (diagnosis["cause"] or diagnosis["suspects"][0])["owner"] == "provider"
 
 
 @pytest.mark.parametrize(
@@ -186,9 +165,9 @@ def test_what_a_script_does_after_a_failed_step(fleet, start, state, after, step
     job.step(OLD + REPORT)
     fleet.run(120)
     job.write("job.out", after)
-    found = job.end(state).found()
-    assert found["job"]["failed_step"] == step and lead in json.dumps(found["cause"])
-    assert ("last week" in json.dumps(found["also"])) == (lead != "last week")
+    diagnosis = job.end(state).diagnosis()
+    assert diagnosis["job"]["failed_step"] == step and lead in json.dumps(diagnosis["cause"])
+    assert ("last week" in json.dumps(diagnosis["also"])) == (lead != "last week")
 
 
 @pytest.mark.parametrize(
@@ -211,7 +190,7 @@ def test_what_a_script_does_after_a_failed_step(fleet, start, state, after, step
 def test_a_completed_job_whose_output_ends_in_an_error(fleet, start, text, is_clean):
     job = start()
     job.write("job.out", text)
-    assert (job.end("COMPLETED").found()["verdict"] == "clean") == is_clean
+    assert (job.end("COMPLETED").diagnosis()["verdict"] == "clean") == is_clean
     assert ("counts this job as completed" in fleet.report(JobQuery(ids=[job.attempt.id]))) != is_clean
 
 
@@ -222,9 +201,9 @@ def test_another_commands_error_counts_for_want_of_a_better(fleet, start, own, w
     job.write("samples.csv", KEY.replace("lr", "data"))
     fleet.run(wait)
     job.write("job.out", own)
-    found = job.end(script="python helper.py >helper.log\npython make.py >samples.csv").found()
-    told = json.dumps(found["cause"] or found["suspects"])
-    assert lead in told and "'data'" not in told and ("last week" in told) == (lead == "last week")
+    diagnosis = job.end(script="python helper.py >helper.log\npython make.py >samples.csv").diagnosis()
+    reported = json.dumps(diagnosis["cause"] or diagnosis["suspects"])
+    assert lead in reported and "'data'" not in reported and ("last week" in reported) == (lead == "last week")
 
 
 @pytest.mark.parametrize(
@@ -235,7 +214,7 @@ def test_work_that_stdout_shows_after_stderrs_last_error(fleet, start, error, wa
     job.write("job.err", error)
     fleet.run(wait)
     job.write("job.out", "".join(f"epoch {epoch} loss 0.3\n" for epoch in range(8)))
-    assert (job.end("COMPLETED").found()["verdict"] == "clean") == is_clean
+    assert (job.end("COMPLETED").diagnosis()["verdict"] == "clean") == is_clean
 
 
 @pytest.mark.parametrize(
@@ -246,14 +225,14 @@ def test_an_error_long_before_slurm_ended_the_job(fleet, start, state, label, ca
     job = start()
     job.write("job.out", "".join(label + line for line in KEY.splitlines(keepends=True)))
     fleet.run(120)
-    found = job.end(state).found()
-    assert found["cause"]["signature"] == cause and ("'lr'" in json.dumps(found["also"])) == (not label)
+    diagnosis = job.end(state).diagnosis()
+    assert diagnosis["cause"]["signature"] == cause and ("'lr'" in json.dumps(diagnosis["also"])) == (not label)
 
 
 def test_of_two_programs_the_later_ended_the_script(start):
     job = start()
     job.write("job.out", TRACEBACK.format("ModuleNotFoundError: No module named 'apex'") + KEY)
-    assert job.end().found()["cause"]["evidence"][0]["quote"] == "KeyError: 'lr'"
+    assert job.end().diagnosis()["cause"]["evidence"][0]["quote"] == "KeyError: 'lr'"
 
 
 @pytest.mark.parametrize("rival", [False, True])
@@ -261,42 +240,24 @@ def test_a_name_that_the_script_has_only_in_part(start, rival):
     job = start(gpus=[0])
     rival and start(7002, "other.out", [1])
     job.write("seed3.log", KEY)
-    assert outline(job.end(script="python a.py >seed$SEED.log").found()) == (UNEXPLAINED if rival else EXCEPTION)
+    assert outline(job.end(script="python a.py >seed$SEED.log").diagnosis()) == (UNEXPLAINED if rival else EXCEPTION)
     assert ("KeyError" in job.doubts()) == rival
 
 
 def test_a_command_that_may_not_have_run_fails_no_completed_job(start):
     job = start()
     job.write("debug.log", KEY)
-    assert job.end("COMPLETED", "if false; then python a.py >debug.log; fi").found()["verdict"] == "clean"
+    assert job.end("COMPLETED", "if false; then python a.py >debug.log; fi").diagnosis()["verdict"] == "clean"
 
 
 def test_a_given_log_changes_only_the_report_that_was_asked_for(start, tmp_path, monkeypatch):
     monkeypatch.setattr(given_logs.buildcache, "keep_in", lambda folder: None)
     job = start().end()
     (tmp_path / "a.log").write_text("export HF_TOKEN=hf_abcdefghijabcdefghij\n" + KEY, "utf-16")
-    found = job.found(logs=given_logs.read([f"{tmp_path}/a.log"]))
-    assert outline(found) == EXCEPTION and "abcdefghij" not in json.dumps(found)
-    assert outline(job.found()) == UNEXPLAINED
+    diagnosis = job.diagnosis(logs=given_logs.read([f"{tmp_path}/a.log"]))
+    assert outline(diagnosis) == EXCEPTION and "abcdefghij" not in json.dumps(diagnosis)
+    assert outline(job.diagnosis()) == UNEXPLAINED
     (tmp_path / "a.pt").write_bytes(bytes(100))
     for name, words in (("a.pt", "it is binary"), ("nosuch", "No such file")):
         with pytest.raises(BadInput, match=words):
             given_logs.read([f"{tmp_path}/{name}"])
-
-
-def test_why_a_file_cannot_be_created(tmp_path):
-    (tmp_path / "file").touch()
-    found = [unwritable.why(f"{tmp_path}/{name}", str(tmp_path)) for name in ("no/a", "file/a", ".", "a")]
-    assert [one and (one.why.replace(str(tmp_path), ""), one.own) for one in found] == [
-        ("the folder /no does not exist", True),
-        ("/file is not a folder", True),
-        ("it is a folder", True),
-        None,
-    ]
-    assert not unwritable.why(f"{tmp_path}/gone/a", f"{tmp_path}/gone").own  # as when its mount is
-
-
-@pytest.mark.parametrize("flags", ["", "--async", "--wait-for-children", "-l --no-allocate", "-n 2 --mem=1G"])
-def test_sruns_output_is_found_after_any_flag(flags):
-    assert ("o", "a.log") in srun_line.options(f"{flags} -o a.log train -o b.log".split())
-    assert ("o", "b.log") not in srun_line.options(f"{flags} train -o b.log".split())

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from harbor_slurm.agent.jobs import HookCall
-from harbor_slurm.agent.output import progress, progress_follower, worker
+from harbor_slurm.agent.output import claim as output_claim
+from harbor_slurm.agent.output import progress, worker
 from harbor_slurm.agent.output.files import ReadTask
 from harbor_slurm.agent.output.progress import Cursor
 from harbor_slurm.agent.output.progress_follower import ProgressFollower
@@ -20,6 +20,7 @@ from harbor_slurm.model import bundle
 from harbor_slurm.model.leading import cadence, leading
 from harbor_slurm.model.progress import merge
 from harbor_slurm.parsers import throughput_formats
+from harbor_slurm.schedulers.runtime import JobEvent
 
 NOBODY = 65534
 
@@ -30,7 +31,7 @@ class Job:
         self.started = self.now = time.time() - 1
         self.cursor, self.parts = Cursor([str(self.out), str(self.err)]), []
         owner = (os.getuid() or NOBODY, os.getgid() if os.getuid() else NOBODY)
-        self.call = HookCall("prolog", self.started, "n1", 7, "", "", "", *owner, "n[1-2]")
+        self.call = JobEvent("prolog", self.started, "n1", "7", "", "", "", *owner, "n[1-2]")
         self.settings = Settings(state_dir=str(folder))
         (folder / "node").mkdir()
         (folder / "scontrol").write_text(
@@ -59,7 +60,7 @@ class Job:
 
     def follow(self, follower, until):
         for _ in range(2000):
-            follower.advance({7: self.call})
+            follower.advance({"7": self.call})
             if until():
                 return
             time.sleep(0.01)
@@ -179,7 +180,7 @@ def test_a_job_is_followed_across_a_restart_and_counted_once(job):
     assert merge(*job.parts).sockets
     job.write("3 samples/s\n")
     job.put(
-        worker.collect(job.settings, ReadTask(replace(job.call, called=time.time()), follower.log_paths_of(7))), "job"
+        worker.collect(job.settings, ReadTask(replace(job.call, called=time.time()), follower.log_paths_of("7"))), "job"
     )
     assert job.times_asked() == 1
     assert job.rates() == job.rates(*job.parts[::-1]) == [1, 2, 3]
@@ -200,11 +201,11 @@ def test_what_the_owner_cannot_read_is_not_read(job):
 def test_only_the_first_node_follows_and_only_if_allowed(job, monkeypatch, node, allowed):
     forks, job.call.node = [], node
     monkeypatch.setattr(forked, "fork_alone", forks.append)
-    ProgressFollower(Settings(state_dir=str(job.folder), read_job_output=allowed), job.put).advance({7: job.call})
+    ProgressFollower(Settings(state_dir=str(job.folder), read_job_output=allowed), job.put).advance({"7": job.call})
     assert not forks
 
 
-def test_a_look_that_cannot_be_killed_is_the_last(job, monkeypatch):
+def test_a_read_that_cannot_be_killed_is_the_last(job, monkeypatch):
     pids, fork, kill = [], forked.fork_alone, os.kill
     monkeypatch.setattr(forked, "fork_alone", lambda *keep: pids.append(fork(*keep)) or pids[-1])
     follower = ProgressFollower(job.settings, job.put, every=0)
@@ -212,14 +213,14 @@ def test_a_look_that_cannot_be_killed_is_the_last(job, monkeypatch):
     job.follow(follower, job.rates)
     follower.close()
     pids.clear()
-    monkeypatch.setattr(progress_follower, "DEADLINE", 0)
+    follower = ProgressFollower(job.settings, job.put, every=0, deadline=0)
     monkeypatch.setattr(forked.signal, "alarm", lambda seconds: None)
     monkeypatch.setattr(progress, "since_last_look", lambda *_: time.sleep(60))  # as a hung mount would
     monkeypatch.setattr(os, "kill", lambda *_: None)
     monkeypatch.setattr(os, "killpg", lambda *_: None)
     job.follow(follower, lambda: pids)
     for _ in range(20):
-        follower.advance({7: job.call})
+        follower.advance({"7": job.call})
     for pid in pids:
         kill(pid, 9)
     assert len(pids) == 1
@@ -235,17 +236,19 @@ def test_slurm_is_asked_only_under_a_claim_and_not_for_ever(job, monkeypatch):
 
     (job.folder / "claims").touch()
     (job.folder / "scontrol").write_text(f"#!/bin/sh\necho >> {job.folder}/asked\nexit 1\n")
-    monkeypatch.setattr(progress_follower.output_claim, "claim", claim)
+    monkeypatch.setattr(output_claim, "claim", claim)
     follower = ProgressFollower(job.settings, job.put, every=0)
-    job.follow(follower, lambda: job.times_asked() == 3 and not follower._looks)
-    assert claims() == 5 + 3
+    job.follow(follower, lambda: job.times_asked() == 3)
+    ticks = iter(range(30))
+    job.follow(follower, lambda: next(ticks, None) is None)
+    assert (claims(), job.times_asked()) == (5 + 3, 3)
 
 
-def test_reports_come_no_more_often_than_the_centre_wishes_and_lose_nothing(job):
+def test_reports_come_no_more_often_than_the_server_asks_and_lose_nothing(job):
     follower = ProgressFollower(job.settings, job.put, every=0.01)
     follower.report_every = 3600
     job.write("1 samples/s\n")
-    job.follow(follower, lambda: follower._jobs[7].owed)
+    job.follow(follower, lambda: follower.log_paths_of("7"))
     assert not job.parts
     follower.report_every = 0
     job.follow(follower, job.rates)

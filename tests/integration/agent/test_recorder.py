@@ -9,31 +9,9 @@ import time
 
 import pytest
 
-from harbor_slurm.agent.bundle_builder import BundleBuilder
-from harbor_slurm.agent.gpu_watch import GpuWatch, SnapshotRequest
-from harbor_slurm.agent.intervals import Intervals
-from harbor_slurm.agent.inventory import Device
-from harbor_slurm.agent.jobs import OpenJobs
-from harbor_slurm.agent.state import NodeDir
-from harbor_slurm.config import Settings
-from harbor_slurm.gpus.nvidia.codes import RESTING
-from tests.faults.stage import compile_preload, set_clock
-from tests.support.node import LocalNode
+from tests.support.node import FAST, OWN_ERROR, LocalNode
 from tests.support.site import outline
 from tests.support.waiting import until
-
-FAST = {"tick": 0.1, "details": 1, "heartbeat": 0.5}
-OWN_ERROR = "FAILED unconfirmed cleared workload-failed"
-
-
-@pytest.fixture(params=["recorder", "hooks alone"])
-def recording(request, node):
-    def start():
-        if request.param == "recorder":
-            node.start_recorder(**FAST)
-        return node
-
-    return start
 
 
 def change(node, index, **values):
@@ -172,7 +150,7 @@ def test_a_flood_in_the_kernel_log_hides_nothing(recording):
     assert sum(len(bundle.events) for bundle in node.bundles()) < 100
 
 
-def test_a_job_is_not_judged_before_the_kernel_log_is_read_to_its_end(node):
+def test_a_job_is_not_diagnosed_before_the_kernel_log_is_read_to_its_end(node):
     node.start_recorder(**FAST | {"tick": 30})  # so that the Epilog meets all of it unread
     node.begin()
     time.sleep(1.5)
@@ -241,10 +219,28 @@ def test_one_recorder_to_a_node_and_a_clean_stop(node):
     assert node.recorder.wait(10) == 0 and not (node.state / "recorder").exists()
 
 
+def test_what_was_read_since_the_last_bundle_is_spooled_at_shutdown(node):
+    def temperatures():
+        columns = [dict(table.columns()) for bundle in node.bundles() for table in bundle.tables]
+        return {value for column in columns for _, value in column.get("gpu.temperature", ())}
+
+    node.start_recorder(**FAST)
+    node.begin()
+    change(node, 0, temperature=68)
+    until(lambda: node.latest(0, "gpu.temperature") == 68)
+    assert 68 not in temperatures()
+    node.recorder.terminate()
+    assert node.recorder.wait(10) == 0 and 68 in temperatures()
+
+
 def test_what_stays_resident_is_light():
-    program = "import sys, harbor_slurm.cli.resident, harbor_slurm.agent.recorder; print(*sys.modules)"
+    program = (
+        "import sys, harbor_slurm.cli.resident, harbor_slurm.agent.recorder; from harbor_slurm.config import Settings;"
+        "harbor_slurm.agent.registry.entries_for(Settings()); print(*sys.modules)"
+    )
     loaded = set(subprocess.check_output([sys.executable, "-c", program], text=True, env=os.environ).split())
     assert "pynvml" in loaded and not loaded & {"click", "jinja2", "sqlite_utils", "flask"}
+    assert not loaded & {"harbor_slurm.schedulers.backend", "harbor_slurm.schedulers.slurm.sacct"}
 
 
 def test_a_stall_that_ends_is_no_fault(node):
@@ -280,48 +276,6 @@ runpy.run_module("harbor_slurm.cli.resident", run_name="__main__")"""
     assert subprocess.run([sys.executable, "-c", program], env=node.environment, timeout=60).returncode == 0
 
 
-@pytest.fixture
-def clock(node):
-    set_clock(node.folder / "clock", 0)
-    preload = {"LD_PRELOAD": str(compile_preload(node.folder)), "LAB_CLOCK": str(node.folder / "clock")}
-    node.loader |= preload
-    node.environment |= preload
-    return node.folder / "clock"
-
-
-def test_a_fault_by_a_clock_that_is_minutes_ahead_is_still_the_jobs(node, clock):
-    set_clock(clock, 160)
-    node.start_recorder(**FAST)
-    node.begin()
-    node.machine.xid(2, 119, "Timeout after 6s of waiting for RPC response from GPU2 GSP!")
-    assert outline(node.finish()) == "FAILED asserted faulty xid-fatal n1 gpu2"
-
-
-def test_a_clock_that_is_set_back_gives_no_job_anothers_fault(node, clock, recording):
-    recording().begin(1)
-    node.machine.xid(2, 119, "Timeout after 6s of waiting for RPC response from GPU2 GSP!")
-    assert outline(node.finish(job=1)) == "FAILED asserted faulty xid-fatal n1 gpu2"
-    set_clock(clock, -200)
-    node.begin(2)
-    set_clock(clock, 0)  # in place of 200 s of work
-    assert outline(node.finish(job=2)) == OWN_ERROR
-
-
-def test_a_clock_that_is_set_right_twice_gives_no_job_anothers_fault(node, clock, recording):
-    set_clock(clock, 100)
-    recording().begin(1)
-    node.finish(job=1)
-    set_clock(clock, 0)
-    node.begin(2)
-    set_clock(clock, 100)
-    assert outline(node.finish(job=2)) == OWN_ERROR
-    set_clock(clock, 0)
-    node.begin(3)
-    node.machine.xid(2, 119, "Timeout after 6s of waiting for RPC response from GPU2 GSP!")
-    assert outline(node.finish(job=3)) == "FAILED asserted faulty xid-fatal n1 gpu2"
-    assert outline(node.report(2)) == OWN_ERROR
-
-
 def test_lines_that_a_one_shot_read_for_a_stopped_recorder_count_once(node):
     def events():
         return [event for bundle in node.bundles() for event in bundle.events]
@@ -336,23 +290,3 @@ def test_lines_that_a_one_shot_read_for_a_stopped_recorder_count_once(node):
     node.recorder.send_signal(signal.SIGCONT)
     until(lambda: len(events()) == 3)
     assert [item["count"] for item in node.finish()["cause"]["evidence"]] == [2]
-
-
-def test_an_ordered_snapshot_waits_for_the_gpus_that_rest(tmp_path):
-    def asked():
-        ask = watch._next_ask(watch._nvml)
-        return ask and ask.gpus
-
-    settings = Settings(state_dir=str(tmp_path), host_root=str(tmp_path))
-    builder = BundleBuilder(settings, NodeDir(str(tmp_path)))
-    builder.inventory.devices = {location: Device("gpu", {}, ["nvml"]) for location in "ab"}
-    watch = GpuWatch(settings, builder, OpenJobs(str(tmp_path), "boot"), Intervals())
-    watch._access.rest(["a"])
-    watch.start(SnapshotRequest("routine", ordered=True))
-    assert asked() == ["b"] and [(gap.part, gap.reason) for gap in builder.bundle().gaps] == [("a", RESTING)]
-    watch.requests.clear()
-    watch.tick(False)
-    assert watch.requests == []
-    watch._access._resting["a"] = 0
-    watch.tick(False)
-    assert [request.ordered for request in watch.requests] == [True] and asked() is None

@@ -119,11 +119,11 @@ def bmc(node):
 
 def test_check_reads_a_real_ipmitool(node, bmc):
     _, set_sensor = bmc
-    assert outline(node.check(0)) == "clean cleared"
+    assert outline(node.check_in_process(0)) == "clean cleared"
     set_sensor(INLET, 45, "45 degrees")
-    assert outline(node.check(1)) == "asserted faulty inlet-too-hot n1 Inlet Temp"
+    assert outline(node.check_in_process(1)) == "asserted faulty inlet-too-hot n1 Inlet Temp"
     set_sensor(INLET, 24, "24 degrees")
-    assert outline(node.check(0)) == "clean cleared"  # its log's entries are from before its clock was set
+    assert outline(node.check_in_process(0)) == "clean cleared"  # its log's entries are from before its clock was set
 
 
 def test_a_fan_that_stalls_between_two_readings_is_found_in_a_log_whose_clock_is_hours_off(node, bmc):

@@ -1,4 +1,5 @@
-import os
+"""Following a kernel log that is a plain file."""
+
 import time
 
 import pytest
@@ -80,17 +81,6 @@ def test_a_new_record_is_dated_after_the_last_read_whatever_its_stamp(read):
 def test_an_unreadable_log_is_a_gap(tmp_path):
     events, (gap,) = KernelLog(str(tmp_path), Cursor("boot")).read(time.time())
     assert (events, gap.name) == ([], "kernel") and "No such file" in gap.reason
-
-
-def test_this_machines_real_log_can_be_followed():
-    try:
-        os.close(os.open("/dev/kmsg", os.O_RDONLY))
-    except OSError:
-        pytest.skip("/dev/kmsg cannot be read here")
-    log = KernelLog("/", Cursor("boot"))
-    gaps = log.read(time.time())[1]
-    assert gaps == [] and log.fileno() is not None and log.cursor.position > 0
-    log.close()
 
 
 @pytest.mark.parametrize(

@@ -1,19 +1,19 @@
 """What NVML, nvidia-smi and DCGM say of a GPU. The hardware is simulated, and the files are made up."""
 
+import ctypes
 import json
+import math
 from types import SimpleNamespace
 
+import pynvml
 import pytest
 
-from harbor_slurm.features.loadtests import results
+from harbor_slurm.gpus.load_test import NotRun
 from harbor_slurm.gpus.nvidia import activity, nvlink
-from tests.integration.diagnosis.test_false_blame import opened
+from harbor_slurm.gpus.nvidia.load_tests import of_dcgmi
+from harbor_slurm.simulator.fleet import SimulatedFleet
 from tests.support.exam import explained
-
-
-def outline(diagnosis):
-    findings = [finding for finding in (diagnosis["cause"], *diagnosis["suspects"], *diagnosis["also"]) if finding]
-    return " ".join([diagnosis["verdict"], *(finding["signature"] + "!" * finding["drain"] for finding in findings)])
+from tests.support.gpu_verdicts import signatures_of
 
 
 @pytest.mark.parametrize(
@@ -28,32 +28,14 @@ def outline(diagnosis):
     ],
     ids=str,
 )
-def test_what_a_gpu_says_of_itself(fleet, state, signature):
+def test_what_a_gpu_says_of_itself(tmp_path, state, signature):
+    fleet = SimulatedFleet(tmp_path, ["n1"])
     fleet.run(60)
     vars(fleet.machines["n1"].gpus[2]).update(state)
     fleet.run(60)
-    assert opened(fleet) == ([(signature, "n1")] if signature else [])
-
-
-@pytest.mark.parametrize(
-    ("state", "verdict"),
-    [
-        ({"errors": {"HandleByIndex": 8}}, "asserted gpu-power-missing!"),
-        ({"errors": {"HandleByIndex": 11}}, "asserted gpu-init-failed!"),
-        ({"errors": {"HandleByIndex": 16}}, "asserted gpu-reset-required!"),
-        ({"errors": {"HandleByIndex": 4}}, "clean"),
-        ({"recovery_action": 5}, "clean gpu-recovery-advised"),
-        ({"repair_pending": True}, "clean row-remap-pending"),
-        ({"architecture": 5, "remapped": (0, 1, 1, 0)}, "clean row-remap-pending"),
-    ],
-    ids=str,
-)
-def test_a_check_of_one_gpu(node, state, verdict):
-    vars(node.machine.gpus[2]).update(state)
-    node.machine.save()
-    diagnosis = node.check(int(verdict.startswith("asserted")))
-    assert outline(diagnosis) == verdict
-    assert {finding["device"] for finding in (diagnosis["cause"], *diagnosis["also"]) if finding} <= {"gpu2"}
+    fleet.context.monitor.evaluate_pending(math.inf)
+    findings = [record.incident.finding for record in fleet.store.incidents.live()]
+    assert [(finding.signature, finding.node) for finding in findings] == ([(signature, "n1")] if signature else [])
 
 
 @pytest.mark.parametrize(
@@ -62,9 +44,10 @@ def test_a_check_of_one_gpu(node, state, verdict):
 )
 def test_the_fabrics_health_without_a_summary(mask, failed, degraded):
     def answer(functions, pointer, remember_as):
-        if hasattr(pointer._obj, "healthSummary"):
+        info = ctypes.cast(pointer, ctypes.POINTER(getattr(pynvml, remember_as))).contents
+        if hasattr(info, "healthSummary"):
             raise nvlink.Failed(25)
-        pointer._obj.state, pointer._obj.healthMask = 3, mask
+        info.state, info.healthMask = 3, mask
 
     nvlink.read_fabric(SimpleNamespace(get=answer), values := {})
     assert (values["nvlink.fabric_failed"], values.get("nvlink.fabric_degraded")) == (failed, degraded)
@@ -112,7 +95,7 @@ def fabric(state="Completed", status="Success", **health):
 def test_nvidia_smi(tmp_path, lines, verdict):
     body = "".join(f"    {line}\n" for line in ("Product Name : NVIDIA H100 80GB HBM3", *lines))
     (tmp_path / "smi.txt").write_text(f"GPU 00000000:3B:00.0\n{body}")
-    assert outline(explained(tmp_path / "smi.txt")) == verdict
+    assert signatures_of(explained(tmp_path / "smi.txt")) == verdict
 
 
 def test_the_fabric_in_nvidia_smis_csv(tmp_path):
@@ -134,7 +117,7 @@ def test_the_fabric_in_nvidia_smis_csv(tmp_path):
 )
 def test_a_scrape(tmp_path, metric, value, verdict):
     (tmp_path / "scrape.txt").write_text(f'DCGM_FI_DEV_{metric}{{gpu="1",Hostname="gpu07"}} {value}\n')
-    assert outline(explained(tmp_path / "scrape.txt")) == verdict
+    assert signatures_of(explained(tmp_path / "scrape.txt")) == verdict
 
 
 def diagnostic(warnings, test="memory", category="Hardware"):
@@ -158,15 +141,15 @@ OBSTACLES = [
 def test_a_diagnostic_that_could_not_run_blames_no_gpu(tmp_path, warning, with_its_id):
     text = diagnostic([warning] if with_its_id else warning["warning"])
     (tmp_path / "diag.json").write_text(text)
-    assert outline(explained(tmp_path / "diag.json")) == "unconfirmed load-test-not-run"
-    with pytest.raises(results.NotRun):
-        results.of_dcgmi(SimpleNamespace(text=text, status=226), 1)
+    assert signatures_of(explained(tmp_path / "diag.json")) == "unconfirmed load-test-not-run"
+    with pytest.raises(NotRun):
+        of_dcgmi(SimpleNamespace(text=text, status=226), 1)
 
 
 def test_a_cuda_call_that_found_no_room_is_no_fault_of_the_gpu():
     text = diagnostic([{"error_id": 51, "warning": "Error using CUDA API cudaMalloc: 'out of memory'"}])
-    with pytest.raises(results.NotRun):
-        results.of_dcgmi(SimpleNamespace(text=text, status=226), 1)
+    with pytest.raises(NotRun):
+        of_dcgmi(SimpleNamespace(text=text, status=226), 1)
 
 
 @pytest.mark.parametrize(
@@ -182,4 +165,4 @@ def test_a_cuda_call_that_found_no_room_is_no_fault_of_the_gpu():
 )
 def test_a_diagnostic_that_found_a_fault(tmp_path, text):
     (tmp_path / "diag.json").write_text(text)
-    assert outline(explained(tmp_path / "diag.json")) == "asserted load-test-failed!"
+    assert signatures_of(explained(tmp_path / "diag.json")) == "asserted load-test-failed!"

@@ -6,8 +6,11 @@ from harbor_slurm.gpus.nvidia import xid_catalogue
 from harbor_slurm.gpus.nvidia.xid_events import classified
 from harbor_slurm.model.records import Event
 from harbor_slurm.signatures.library import signatures
+from harbor_slurm.simulator.fleet import SimulatedFleet
 from tests.support.exam import explained
-from tests.unit.engine.test_diagnosis import job_with_xids, judged, outline
+from tests.support.faults import judged
+from tests.support.simulated_jobs import job_with_xids
+from tests.support.site import outline
 
 GPUS = ("0000:3b:00", "0000:4c:00", "0000:5d:00")
 FAILED = "srun: error: gpu07: task 0: Exited with exit code 1\n"
@@ -185,7 +188,7 @@ def test_a_doubt_about_the_gpu_holds_back_the_programs_xid(summary, doubt):
         assert summary(doubt, xid(31), output=output).startswith("unconfirmed")
 
 
-def test_a_contained_error_is_of_memory_if_the_job_was_told_so(summary):
+def test_a_contained_error_is_of_memory_if_the_job_said_so(summary):
     assert summary(xid(94, CONTAINED), output=ECC + FAILED) == "asserted ecc-uncorrectable gpu0 drain"
 
 
@@ -205,6 +208,11 @@ def test_a_contained_error_is_of_memory_if_the_job_was_told_so(summary):
 def test_events_that_an_earlier_release_stored(fields, line, kind):
     (event,) = classified([Event("n1/pci/0000:3b:00", "kernel.xid", 5, fields, quote=line)])
     assert (event.fields["kind"], event.fields["code"]) == (kind, fields["code"])
+
+
+@pytest.fixture
+def fleet(tmp_path):
+    return SimulatedFleet(tmp_path, ["n1", "n2"])
 
 
 def test_a_demand_for_a_reboot_on_a_live_node(fleet):

@@ -4,41 +4,25 @@ import json
 
 import pytest
 
-from harbor_slurm.agent.inventory import Device, Inventory
 from harbor_slurm.agent.orphan_processes import count_orphans
 from harbor_slurm.collectors.access import Host
 from harbor_slurm.collectors.allocations import AllocationsCollector
 from harbor_slurm.collectors.child import Watchdog
 from harbor_slurm.collectors.sample import ReadRequest, Sample
-from harbor_slurm.features.jobs.api import JobQuery
-from harbor_slurm.schedulers.slurm import gres, slurm_conf
+from harbor_slurm.schedulers.runtime import NodeGpus
+from harbor_slurm.schedulers.runtime_backend import job_runtime
+from harbor_slurm.simulator.fleet import SimulatedFleet
 from harbor_slurm.simulator.machine import Machine
+from tests.support.faults import judged
 from tests.support.site import outline
+from tests.support.slurm_files import FILES, WITH_GRES, write
 
 SCRAMBLED, IN_ORDER = (3, 2, 1, 0), (0, 1, 2, 3)
-FILES = "Name=gpu File=/dev/nvidia[0-3]"
 TYPED = "Name=gpu Type=v100 File=/dev/nvidia[1-3]\nName=gpu Type=t4 File=/dev/nvidia0"
-WITH_GRES = "GresTypes=gpu\nNodeName=n[1-3] Gres=gpu:8"
-
-
-def write(folder, **files):
-    folder.mkdir(exist_ok=True)
-    for name, text in files.items():
-        if text is not None:
-            (folder / f"{name}.conf").write_text(text)
-
-
-def resolved(folder, minors, ids):
-    devices = {
-        location: Device("gpu", {"minor": minor, "model": f"Tesla {'T4' if location == 'd' else 'V100'}"}, ["nvml"])
-        for location, minor in zip("abcd", minors, strict=True)
-    }
-    gpus, relation = gres.resolve(ids, ids, slurm_conf.read(f"{folder}/slurm.conf", "n1"), Inventory("boot", devices))
-    return f"{relation} {''.join(gpus)}".strip()
 
 
 @pytest.mark.parametrize(
-    ("gres_conf", "minors", "ids", "found"),
+    ("gres_conf", "minors", "ids", "expected"),
     [
         ("AutoDetect=nvml", SCRAMBLED, "0", "uses a"),
         (FILES, SCRAMBLED, "0,1", "uses cd"),
@@ -66,13 +50,13 @@ def resolved(folder, minors, ids):
         (f"{FILES}\nName=shard Count=16", IN_ORDER, "1", "shares b"),
     ],
 )  # fmt: skip
-def test_slurms_ids_are_placed_by_gres_conf(tmp_path, gres_conf, minors, ids, found):
+def test_slurms_ids_are_mapped_by_gres_conf(tmp_path, gres_conf, minors, ids, expected):
     write(tmp_path, gres=gres_conf, other=FILES)
-    assert resolved(tmp_path, minors, ids) == found
+    assert resolved(tmp_path, minors, ids) == expected
 
 
 @pytest.mark.parametrize(
-    ("node_line", "gres_conf", "ids", "found"),
+    ("node_line", "gres_conf", "ids", "expected"),
     [
         ("Gres=gpu:v100:3", "AutoDetect=nvidia", "0", "uses c"),
         ("Gres=gpu:2", f"AutoDetect=nvml\n{FILES}", "0", "uses c"),
@@ -84,17 +68,27 @@ def test_slurms_ids_are_placed_by_gres_conf(tmp_path, gres_conf, minors, ids, fo
         ("CPUs=4\nTaskPlugin=task/cgroup", FILES, "", "may_use abcd"),
     ],
 )  # fmt: skip
-def test_and_by_slurm_conf(tmp_path, node_line, gres_conf, ids, found):
+def test_and_by_slurm_conf(tmp_path, node_line, gres_conf, ids, expected):
     main = "ClusterName=Lab\nGresTypes=gpu\nInclude nodes-%c.conf"
     write(
         tmp_path, slurm=main, gres=gres_conf, cgroup="ConstrainDevices=yes", **{"nodes-lab": f"NodeName=n1 {node_line}"}
     )
-    assert resolved(tmp_path, SCRAMBLED, ids) == found
+    assert resolved(tmp_path, SCRAMBLED, ids) == expected
 
 
-def judged(fleet, attempt):
-    fleet.store.attempts.put(fleet.accounting.attempts)
-    return json.loads(fleet.report(JobQuery([attempt.id], json=True)))[0]
+def resolved(folder, minors, ids):
+    labels = {
+        location: {"minor": minor, "model": f"Tesla {'T4' if location == 'd' else 'V100'}"}
+        for location, minor in zip("abcd", minors, strict=True)
+    }
+    node = NodeGpus("n1", labels, f"{folder}/slurm.conf")
+    gpus, relation = job_runtime().gpu_assignments(None).devices(ids, ids, node)
+    return f"{relation} {''.join(gpus)}".strip()
+
+
+@pytest.fixture
+def fleet(tmp_path):
+    return SimulatedFleet(tmp_path, ["n1"])
 
 
 def job_that_meets(fleet, xid, gpus, **fields):
@@ -107,11 +101,12 @@ def job_that_meets(fleet, xid, gpus, **fields):
     )
     fleet.run(30)
     fleet.end(attempt, "FAILED", 1)
-    return judged(fleet, attempt)
+    fleet.store.attempts.put(fleet.scheduler.attempts)
+    return judged(fleet, 7)
 
 
 @pytest.mark.parametrize(
-    ("conf", "counted", "found"),
+    ("conf", "counted", "expected"),
     [
         ("NodeName=n1 CPUs=4", 0, "FAILED unconfirmed suspect gpu-off-the-bus n1 gpu2"),
         (WITH_GRES, 0, "FAILED unconfirmed suspect gpu-off-the-bus n1 gpu2"),
@@ -119,9 +114,9 @@ def job_that_meets(fleet, xid, gpus, **fields):
         (f"{WITH_GRES}\nTaskPlugin=task/cgroup", 0, "FAILED unconfirmed cleared workload-failed"),
     ],
 )
-def test_a_job_that_slurm_gave_no_gpu_may_have_used_one(fleet, conf, counted, found):
+def test_a_job_that_slurm_gave_no_gpu_may_have_used_one(fleet, conf, counted, expected):
     write(fleet.slurm_conf.parent, slurm=conf, cgroup="ConstrainDevices=yes")
-    assert outline(job_that_meets(fleet, 79, [], counted=counted)) == found
+    assert outline(job_that_meets(fleet, 79, [], counted=counted)) == expected
 
 
 def test_but_not_one_that_another_job_holds(fleet):
@@ -137,11 +132,11 @@ def test_but_not_one_that_another_job_holds(fleet):
         ("", {"counted": 0, "tres": "cpu=1,gres/mps=25"}, "unconfirmed"),
     ],
 )
-def test_an_xid_on_a_gpu_that_the_job_has_a_share_of_may_be_a_neighbours(fleet, offered, fields, verdict):
+def test_an_xid_on_a_gpu_that_the_job_shares_may_be_a_neighbours(fleet, offered, fields, verdict):
     write(fleet.slurm_conf.parent, slurm=WITH_GRES + offered)
-    found = job_that_meets(fleet, 31, [2], **fields)
-    assert outline(found) == f"FAILED {verdict} cleared xid-application n1 gpu2"
-    assert ("name=neighbour" in json.dumps(found)) == (verdict == "asserted")
+    diagnosis = job_that_meets(fleet, 31, [2], **fields)
+    assert outline(diagnosis) == f"FAILED {verdict} cleared xid-application n1 gpu2"
+    assert ("name=neighbour" in json.dumps(diagnosis)) == (verdict == "asserted")
 
 
 def test_a_cgroup_that_is_named_by_sluid_is_still_its_jobs(tmp_path):
@@ -157,7 +152,9 @@ def test_a_cgroup_that_is_named_by_sluid_is_still_its_jobs(tmp_path):
     for path, text in files.items():
         (root / path).parent.mkdir(parents=True, exist_ok=True)
         (root / path).write_text(text)
-    assert AllocationsCollector(Host(str(root))).read(ReadRequest(), Watchdog()).values == {"cpus/7": {"cpu.count": 4}}
+    assert AllocationsCollector(Host(str(root), jobs=job_runtime())).read(ReadRequest(), Watchdog()).values == {
+        "cpus/7": {"cpu.count": 4}
+    }
     sample = Sample("nvml", 0)
     sample.values, sample.processes = {"a": {}}, {"a": [41, 42, 43]}
     count_orphans(sample, {"7": ["a"]}, str(root))

@@ -4,33 +4,27 @@ import pytest
 
 from harbor_slurm.collectors import mounts
 from harbor_slurm.collectors.access import Host
+from harbor_slurm.collectors.child import Watchdog
 from harbor_slurm.collectors.kept_mounts import KeptMounts
 from harbor_slurm.collectors.mount_table import mount_table
+from harbor_slurm.collectors.sample import ReadRequest
 from harbor_slurm.features.nodes.api import AcceptRequest
 from harbor_slurm.simulator.fleet import SimulatedFleet
+from harbor_slurm.simulator.machine import Machine
 from harbor_slurm.simulator.parts import NfsMount
-from tests.integration.features.nodes.test_unusable_nodes import OWN_ERROR
+from tests.support.faults import judged
 from tests.support.operator_client import OperatorClient
 from tests.support.site import outline
-from tests.unit.cases.test_job_gpus import judged
 
+TRACEBACK = 'Traceback (most recent call last):\n  File "train.py", line 3, in <module>\n{}\n'
 GONE = "open mount-gone n1 /data"
 DATA = "tank01:/data /data nfs defaults 0 0"
-
-
-@pytest.fixture(autouse=True)
-def no_wait(monkeypatch):
-    monkeypatch.setattr(mounts, "REMOUNT_TAKES", 0)
 
 
 def fleet_of(folder, *names):
     operator = OperatorClient(SimulatedFleet(folder, names, fitted_out=True))
     operator.fleet.run(10)
     return operator
-
-
-def raises(error):
-    return OWN_ERROR.replace("KeyError: 'lr'", error)
 
 
 def test_it_opens_an_incident_explains_the_jobs_that_needed_it_and_is_retested(tmp_path):
@@ -53,9 +47,10 @@ def test_it_opens_an_incident_explains_the_jobs_that_needed_it_and_is_retested(t
         ],
         1,
     ):
-        attempt = operator.job(number, ["n1"], "FAILED", output=raises(error), workdir=workdir)
-        assert outline(judged(fleet, attempt)) == f"FAILED {diagnosis}", error
-    assert outline(judged(fleet, operator.job(9, ["n1"]))) == "COMPLETED clean cleared"
+        operator.job(number, ["n1"], "FAILED", output=TRACEBACK.format(error), workdir=workdir)
+        assert outline(judged(fleet, number)) == f"FAILED {diagnosis}", error
+    operator.job(9, ["n1"])
+    assert outline(judged(fleet, 9)) == "COMPLETED clean cleared"
     fleet.boot("n1")
     assert operator.verify("n1")["outcome"] == "failed" and operator.outlines() == [GONE]
     machine.mounts.append(data)
@@ -150,15 +145,16 @@ def test_taking_it_out_of_fstab_retires_it(tmp_path, unmounted_first):
     assert node.misses() == []
 
 
-def test_a_remount_is_no_loss(tmp_path, monkeypatch):
-    operator = fleet_of(tmp_path, "n1")
-    machine = operator.fleet.machines["n1"]
+def test_a_remount_is_no_loss(tmp_path):
+    class Remounting(Host):
+        def wait(self, seconds):
+            machine.mounts.append(NfsMount("tank01:/data", "/data"))
+            machine.save()
+
+    machine = Machine(tmp_path, "n1", 1, fitted_out=True)
+    collector = mounts.MountsCollector(Remounting(str(machine.host_root)))
+    before = collector.read(ReadRequest(jobs=[]), Watchdog())
     del machine.mounts[0]
-
-    def remount(_):
-        machine.mounts.append(NfsMount("tank01:/data", "/data"))
-        machine.save()
-
-    monkeypatch.setattr(mounts.time, "sleep", remount)
-    operator.fleet.run(20)
-    assert operator.outlines() == []
+    machine.save()
+    after = collector.read(ReadRequest(memo=before.memo, jobs=[]), Watchdog())
+    assert after.values["mount/tank01:/data"]["storage.mounted"] == 1

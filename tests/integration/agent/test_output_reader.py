@@ -8,24 +8,24 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
-from harbor_slurm.agent.jobs import HookCall
 from harbor_slurm.agent.output import dumps, worker
-from harbor_slurm.agent.output.files import LogPaths, ReadTask
+from harbor_slurm.agent.output.files import ReadTask
 from harbor_slurm.model.digest import Digest
-from tests.unit.parsers.test_flight_recorder import DONE, WAITING, dump
+from harbor_slurm.schedulers.runtime import JobEvent, LogPaths
+from tests.support.made_up_dumps import DONE, WAITING, dump
 
-CALL = HookCall("epilog", 0, "n1", 1, "", "", "", os.getuid(), os.getgid())
+CALL = JobEvent("epilog", 0, "n1", "1", "", "", "", os.getuid(), os.getgid())
 
 
 @pytest.fixture
-def read(tmp_path, monkeypatch):
-    monkeypatch.setattr(dumps, "PLACES", ("{workdir}",))
+def read(tmp_path):
     (tmp_path / "job.out").write_text("".join(f"line {number}\n" for number in range(100)))
     started = time.time() - 100
-    return lambda name="job.out": worker.read_as_owner(
+    return lambda name="job.out", **limits: worker.read_as_owner(
         ReadTask(
             replace(CALL, called=time.time()), LogPaths([f"{tmp_path}/{name}"], str(tmp_path), started, False, "n1")
-        )
+        ),
+        **limits,
     )
 
 
@@ -64,17 +64,20 @@ def test_an_earlier_jobs_log_that_fits_the_placeholder_is_not_read(read, tmp_pat
 
 
 def test_a_hung_home_costs_no_log(read, monkeypatch):
-    monkeypatch.setattr(worker, "DEADLINE", 2)
-    monkeypatch.setattr(dumps, "_written_meanwhile", lambda *_: time.sleep(60))
-    output = read()
+    monkeypatch.setattr(dumps, "read", lambda *_, **__: time.sleep(60))
+    output = read(deadline=1.5)
     assert output.digests[0].lines == 100 and "dumps could not be read within" in output.gaps[0]
 
 
-def test_findings_past_the_limit_are_a_gap_that_says_so(read, monkeypatch):
-    monkeypatch.setattr(worker, "MAX_BYTES", 100)
-    assert "MiB of findings" in read().gaps[0]
+def test_findings_past_the_limit_are_a_gap_that_says_so(read):
+    assert "MiB of findings" in read(max_bytes=100).gaps[0]
 
 
 def test_a_jobs_first_lines_stay_on_the_node_and_a_digest_that_has_them_still_opens(read):
     assert b"line 1" not in msgspec.json.encode(read())
     assert msgspec.json.decode(b'{"file": "a", "kind": "job", "head": ["x"]}', type=Digest) == Digest("a", "job")
+
+
+def test_output_that_cannot_be_read_in_time_is_a_gap(read, monkeypatch):
+    monkeypatch.setattr(worker.output_reader, "read", lambda *_: time.sleep(60))  # as a hung mount would
+    assert "may be hung" in read(deadline=0.2).gaps[0]

@@ -1,11 +1,10 @@
-"""What a node does when the server is busy or refuses, and how a fleet keeps out of step."""
+"""What a node does when the server is busy or refuses."""
 
 import json
 import random
 import select
 import shutil
 import threading
-from collections import Counter
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
 
@@ -125,11 +124,3 @@ def test_what_waited_in_memory_goes_to_the_disk_once_there_is_room(server, tmp_p
 def test_a_one_shot_with_no_disk_tries_again(server):
     server.objection = lambda body: len(server.asked) in (2, 3) and BUSY
     assert uplink.send_patiently(server.settings, "", [b"a", b"b"], 60, 0.005) is None and server.stored == [b"a", b"b"]
-
-
-def test_nodes_that_start_together_fall_out_of_step(clock):
-    fleet, beats = [intervals.Schedule(intervals.Intervals()) for _ in range(400)], Counter()
-    for clock.now in range(0, 600, 2):
-        beats[clock.now] = sum(node.is_due("heartbeat") for node in fleet)
-    last = [count for second, count in beats.items() if second >= 300]
-    assert beats[0] == 400 and 36 < sum(last) / len(last) < 42 and max(last) < 65
