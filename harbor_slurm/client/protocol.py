@@ -12,8 +12,8 @@ Reply = TypeVar("Reply")
 class Request(msgspec.Struct, Generic[Reply], forbid_unknown_fields=True):
     """The base of every feature's requests. A subclass names its operation and the type of its reply:
 
-        class FleetQuery(Request[FleetReply]):
-            operation = "nodes"
+        class ExcludeQuery(Request[list[str]]):
+            operation = "exclude-list"
             nodes: list[str] = []
 
     An unknown field is refused, since a server that ignored a filter would give a wrong answer.

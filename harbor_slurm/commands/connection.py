@@ -3,7 +3,6 @@
 import os
 import socket
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, overload
@@ -45,10 +44,13 @@ def ask(settings: config.Settings, *arguments: Any, timeout: float = TIMEOUT) ->
     else:
         request, *rest = arguments
         operation, reply_type = request.operation, request.reply_type()
-    return _send(settings, operation, request, rest[0] if rest else timeout, reply_type)
+    return send(settings, operation, request, rest[0] if rest else timeout, reply_type)
 
 
-def _send(settings: config.Settings, operation: str, request: msgspec.Struct, timeout: float, reply_type: Any) -> Any:
+def send(
+    settings: config.Settings, operation: str, request: msgspec.Struct, timeout: float, reply_type: Any = Any
+) -> Any:
+    """Sends any struct to an operation. `ask` is the usual way, for a `Request`."""
     transport = _transports[-1] if _transports else over_a_socket
     return transport(settings, operation, protocol.encode_request(request), timeout, reply_type)
 
@@ -79,13 +81,10 @@ def asker_of_background(settings: config.Settings) -> Callable[[msgspec.Struct],
     """
     if not (settings.server or os.path.isdir(os.path.join(settings.state_dir, "node"))):
         return None
-    return lambda snapshot: _send(settings, "background", snapshot, BACKGROUND_TIMEOUT, Any)
+    return lambda snapshot: send(settings, "background", snapshot, BACKGROUND_TIMEOUT, Any)
 
 
 def display() -> Display:
     """Returns the width, time zone and character set of the caller's terminal."""
     width = os.get_terminal_size().columns if sys.stdout.isatty() else 0
-    zone = os.environ.get("TZ", os.path.realpath("/etc/localtime")).lstrip(":").rpartition("zoneinfo/")[2]
-    return Display(
-        min(max(width or 110, 60), 120), zone, time.localtime().tm_gmtoff, "utf" in (sys.stdout.encoding or "").lower()
-    )
+    return Display(min(max(width or 110, 60), 120), "local", "utf" in (sys.stdout.encoding or "").lower())

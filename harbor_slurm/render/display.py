@@ -1,14 +1,13 @@
-"""The terminal that a report is laid out for."""
+"""The terminal, or the mail, that a report is laid out for."""
 
-from typing import Annotated
+from typing import Literal
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 
 class Display(Struct, frozen=True):
-    """The caller's terminal, since the server does the rendering."""
+    """`commands.connection.display` returns the caller's own."""
 
-    width: Annotated[int, Meta(ge=40, le=1000)] = 100
-    zone: str | None = None
-    utc_offset: Annotated[int, Meta(gt=-86_400, lt=86_400)] = 0
+    width: int = 100
+    zone: Literal["UTC", "local"] = "UTC"  # in which times are shown; "local" is this process's
     unicode: bool = True

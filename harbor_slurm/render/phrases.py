@@ -213,9 +213,6 @@ def location(item: Evidence) -> str:
     return "" if not item.file or item.file == "kmsg" else f"{item.file}:{item.line}" if item.line else item.file
 
 
-place = location
-
-
 def expectation(item: Evidence, display: Display) -> tuple[str, str]:
     """Returns the expected value, and where it comes from."""
     expected, reasons = reading(item.name).show(item.expected or 0), []

@@ -2,7 +2,7 @@
 
 import re
 import time
-from datetime import datetime, timedelta, timezone, tzinfo
+from datetime import datetime, timezone, tzinfo
 
 from harbor_slurm.model.case import Job
 from harbor_slurm.model.diagnosis import epoch, iso
@@ -25,14 +25,9 @@ def duration(seconds: int) -> str:
     return f"{minutes}m {seconds % 60:02}s" if minutes else f"{seconds}s"
 
 
-def zone(display: Display) -> tzinfo:
-    """Returns the terminal's time zone, or its fixed offset if this host does not know the zone's name."""
-    from zoneinfo import ZoneInfo  # it takes 2 ms, and many reports show no time
-
-    try:
-        return ZoneInfo(display.zone or "")
-    except (KeyError, ValueError, OSError):
-        return timezone(timedelta(seconds=display.utc_offset))
+def zone(display: Display) -> tzinfo | None:
+    """Returns the display's zone as `datetime` takes it, which is None for local time."""
+    return timezone.utc if display.zone == "UTC" else None
 
 
 def moment(at: str | float, display: Display, layout: str = "%b %H:%M:%S") -> str:

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import msgspec
-
-from harbor_slurm.features.drain.api import NodeQuery
+from harbor_slurm.features.drain import render as drain_reports
+from harbor_slurm.features.drain.api import DrainQuery
+from harbor_slurm.features.incidents import render as incident_reports
 from harbor_slurm.features.incidents.api import IncidentQuery
 from harbor_slurm.features.jobs.api import JobQuery
 from harbor_slurm.features.nodes import render as node_reports
@@ -33,6 +33,7 @@ TRACEBACK = """[rank6]: Traceback (most recent call last):
 
 
 def run(display: Display, as_json: bool, echo: Callable[..., None]) -> None:
+    """Simulates the day, and prints what the commands report about it."""
     echo(NOTICE, err=as_json)
     with _after_a_day() as fleet:
         fleet.context.correlator.poll()
@@ -40,8 +41,8 @@ def run(display: Display, as_json: bool, echo: Callable[..., None]) -> None:
         if as_json:
             echo(fleet.report(everything, json=True), nl=False)
             return
-        since = fleet.accounting.attempts[2].end
-        before_the_array = fleet.accounting.attempts[-1].submit - 1
+        since = fleet.scheduler.attempts[2].end
+        before_the_array = fleet.scheduler.attempts[-1].submit - 1
         columns = "JobID,JobName,State,Verdict,Hardware,Slowdown,Cause,Node,Device"
         echo(f"\n$ harbor-job -o {columns}")
         echo(fleet.report(JobQuery(since=since, until=before_the_array), columns=columns, display=display), nl=False)
@@ -49,13 +50,14 @@ def run(display: Display, as_json: bool, echo: Callable[..., None]) -> None:
             echo(f"\n$ harbor-job {job}\n{fleet.report(JobQuery(ids=[job]), display=display)}", nl=False)
         health = node_reports.fleet(fleet.ask(HealthQuery(fold_healthy=True)), display)
         echo(f"\n$ harbor nodes\n{health}", nl=False)
-        incidents = fleet.handle("incidents", 0, msgspec.json.encode(IncidentQuery(display=display)))
-        echo(f"\n$ harbor incidents\n{incidents['text']}", nl=False)
-        grounds = fleet.handle("drain-grounds", 0, msgspec.json.encode(NodeQuery("node-14", display)))
-        echo(f"\n$ harbor drain node-14\n{grounds['text']}(Here it would list the running jobs, and ask.)\n\n{NOTICE}")
+        incidents = incident_reports.report(IncidentQuery(), fleet.ask(IncidentQuery()), display)
+        echo(f"\n$ harbor incidents\n{incidents}", nl=False)
+        evidence = drain_reports.drain_evidence(fleet.ask(DrainQuery("node-14")), display)
+        echo(f"\n$ harbor drain node-14\n{evidence}(Here it would list the running jobs, and ask.)\n\n{NOTICE}")
 
 
 def serve(as_json: bool, echo: Callable[..., None]) -> None:
+    """Simulates the day, and serves its panel until interrupted."""
     from harbor_slurm.simulator import demo_panel
 
     echo(NOTICE, err=as_json)
@@ -67,11 +69,12 @@ def serve(as_json: bool, echo: Callable[..., None]) -> None:
 def _after_a_day() -> Iterator[SimulatedFleet]:
     with tempfile.TemporaryDirectory(prefix="harbor-demo-") as folder:
         fleet = SimulatedFleet(Path(folder), NODES, fitted_out=True)
-        _live_a_day(fleet)
+        _simulate_a_day(fleet)
         yield fleet
 
 
-def _live_a_day(fleet: SimulatedFleet) -> None:
+def _simulate_a_day(fleet: SimulatedFleet) -> None:
+    """Runs three healthy jobs as a baseline, and then one job for each kind of trouble."""
     machines, noise = fleet.machines, random.Random(1)
 
     def load(nodes: list[str], **values: int) -> None:

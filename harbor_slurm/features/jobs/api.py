@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Raw, Struct
 
 from harbor_slurm.client.protocol import Request
 from harbor_slurm.model.diagnosis import Diagnosis
@@ -33,6 +33,14 @@ class JobsReply(Struct):
     reports: list[Report]
     notes: list[Note | str]
     awaits_output: bool  # a job has only just ended, and its output is expected within seconds
+
+
+class UndecodedJobsReply(Struct):
+    """A `JobsReply` as `--json` reads it. Its diagnoses are printed just as the server wrote them."""
+
+    diagnoses: Raw
+    notes: list[Note | str]
+    awaits_output: bool
 
 
 class JobQuery(Request[JobsReply]):

@@ -26,15 +26,15 @@ class Run(NamedTuple):
     diagnosis: Diagnosis
 
 
-def _plain(value: Value, zone: tzinfo) -> str:
+def _plain(value: Value, zone: tzinfo | None) -> str:
     return str(value)
 
 
-def _time(at: int, zone: tzinfo) -> str:
+def _time(at: int, zone: tzinfo | None) -> str:
     return f"{datetime.fromtimestamp(at, zone):%Y-%m-%dT%H:%M:%S}"
 
 
-def _clock(seconds: int, zone: tzinfo) -> str:
+def _clock(seconds: int, zone: tzinfo | None) -> str:
     days = f"{seconds // 86_400}-" if seconds >= 86_400 else ""
     return f"{days}{seconds // 3600 % 24:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
 
@@ -48,7 +48,7 @@ class Column(NamedTuple):
     """The server calls `value`, and sends only the columns that were asked for. The command calls `show`."""
 
     value: Callable[[Run], Value]
-    show: Callable[[Any, tzinfo], str] = _plain
+    show: Callable[[Any, tzinfo | None], str] = _plain
     absent: str = ""  # shown where the value is None
     widest: int | None = None  # unless `%N` gives a width
     marks_suspects: bool = False  # a suspect's value gets a "?", so that no script or reader takes it for the cause

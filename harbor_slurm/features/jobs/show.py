@@ -10,7 +10,7 @@ import msgspec
 from harbor_slurm import config
 from harbor_slurm.commands import connection
 from harbor_slurm.commands.running import tell
-from harbor_slurm.features.jobs.api import JobQuery, JobsReply, TableQuery, TableReply
+from harbor_slurm.features.jobs.api import JobQuery, JobsReply, TableQuery, TableReply, UndecodedJobsReply
 from harbor_slurm.render.display import Display
 
 OUTPUT_PATIENCE, ASK_EVERY = 5, 0.7  # seconds, for the output of a job that has only just ended
@@ -32,11 +32,12 @@ def show_jobs(query: JobQuery, **options: Any) -> None:
     query.today = int(time.mktime((*time.localtime()[:3], 0, 0, 0, 0, 0, -1)))
     settings, give_up = config.load(), time.monotonic() + OUTPUT_PATIENCE
 
-    def ask(request: JobQuery | TableQuery) -> JobsReply | TableReply:
-        reply: JobsReply | TableReply = connection.ask(settings, request)
-        while reply.awaits_output and time.monotonic() < give_up:
+    def ask(request: JobQuery | TableQuery, reply_type: type) -> Any:
+        while True:
+            reply = connection.send(settings, request.operation, request, reply_type=reply_type)
+            if not reply.awaits_output or time.monotonic() >= give_up:
+                break
             time.sleep(ASK_EVERY)
-            reply = connection.ask(settings, request)
         if reply.notes:
             from harbor_slurm.features.jobs import render
 
@@ -47,17 +48,17 @@ def show_jobs(query: JobQuery, **options: Any) -> None:
     sys.stdout.write(text_of(ask, query, Layout(display=connection.display(), **options)))
 
 
-def text_of(ask: Callable[[Any], Any], query: JobQuery, layout: Layout) -> str:
-    """Gets what the layout needs through `ask`, and returns it as JSON, as a table or as full reports."""
+def text_of(ask: Callable[[Any, type], Any], query: JobQuery, layout: Layout) -> str:
+    """Returns the jobs as JSON, as a table or as full reports. `ask` takes a request and the type of its reply."""
     if not query.ids or layout.columns is not None or layout.parsable or not layout.header:
         from harbor_slurm.features.jobs import columns, table
 
         chosen = columns.parse(layout.columns)  # a wrong column is an error with --json too
         if not layout.json:
-            rows = ask(TableQuery(query, [name for name, _ in chosen])).rows
+            rows = ask(TableQuery(query, [name for name, _ in chosen]), TableReply).rows
             return table.render(rows, chosen, layout.display, layout.parsable, layout.header)
     if layout.json:
-        return msgspec.json.format(msgspec.json.encode(ask(query).diagnoses)).decode() + "\n"
+        return msgspec.json.format(ask(query, UndecodedJobsReply).diagnoses).decode() + "\n"
     from harbor_slurm.features.jobs import render
 
-    return render.reports(ask(query), layout.display, layout.verbose)
+    return render.reports(ask(query, JobsReply), layout.display, layout.verbose)

@@ -32,7 +32,7 @@ def render(
     return "".join(" ".join(map(_fit, line, widths)).rstrip() + "\n" for line in head + rule + cells)
 
 
-def _cell(column: Column, value: Value, has_cause: bool, local: tzinfo) -> str:
+def _cell(column: Column, value: Value, has_cause: bool, local: tzinfo | None) -> str:
     if value is None:
         return column.absent
     text = safe(column.show(value, local))

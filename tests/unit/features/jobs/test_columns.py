@@ -1,14 +1,25 @@
 """The table of `harbor-job`."""
 
+import time
+
 import pytest
 
+from harbor_slurm.commands import connection
 from harbor_slurm.features.jobs.api import JobQuery, Row, TableQuery
 from harbor_slurm.features.jobs.columns import COLUMNS
 from harbor_slurm.features.jobs.table import render
-from harbor_slurm.render.display import Display
 from harbor_slurm.util.errors import BadInput
 from tests.support import manual
 from tests.support.commands import harbor
+
+
+@pytest.fixture
+def in_tokyo(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "JST-9")
+        time.tzset()
+        yield
+    time.tzset()
 
 
 @pytest.mark.parametrize(
@@ -49,10 +60,12 @@ def test_names_may_be_cut_short_and_given_a_width(day):
     assert row == "   7 a-lon+ n[1-2]   2:0      workload-failed?"
 
 
-def test_values_are_formatted_on_the_client():
+def test_values_are_formatted_on_the_client_in_its_own_zone(in_tokyo):
     chosen = [("Start", None), ("End", None), ("Slowdown", None), ("Elapsed", None)]
-    text = render([Row([1772000000, None, -31.2, 90_061], True)], chosen, Display(), parsable=True, header=False)
-    assert text == "2026-02-25T06:13:20|Unknown|-31%|1-01:01:01\n"
+    text = render(
+        [Row([1772000000, None, -31.2, 90_061], True)], chosen, connection.display(), parsable=True, header=False
+    )
+    assert text == "2026-02-25T15:13:20|Unknown|-31%|1-01:01:01\n"
 
 
 def test_the_reply_holds_only_the_columns_that_were_asked_for(day):

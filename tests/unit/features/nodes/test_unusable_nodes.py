@@ -117,7 +117,7 @@ def test_a_node_has_ten_minutes_to_boot(operator):
 def test_an_upgrade_under_maintenance_opens_nothing(operator):
     fleet, machine = operator.fleet, operator.fleet.machines["n1"]
     fleet.run(10)
-    operator.ask("maintenance", MaintenanceRequest(["n1"], until=int(fleet.now) + 100))
+    fleet.ask(MaintenanceRequest(["n1"], until=int(fleet.now) + 100))
     mismatch(machine)
     fleet.run(60)
     assert operator.outlines() == []
