@@ -48,11 +48,17 @@ def ask(settings: config.Settings, *arguments: Any, timeout: float = TIMEOUT) ->
 
 
 def send(
-    settings: config.Settings, operation: str, request: msgspec.Struct, timeout: float, reply_type: Any = Any
+    settings: config.Settings, operation: str, request: msgspec.Struct, timeout: float = TIMEOUT, reply_type: Any = Any
 ) -> Any:
-    """Sends any struct to an operation. `ask` is the usual way, for a `Request`."""
+    """Does as `ask`, but for any struct and any type of reply."""
     transport = _transports[-1] if _transports else over_a_socket
     return transport(settings, operation, protocol.encode_request(request), timeout, reply_type)
+
+
+def ask_for_json(settings: config.Settings, request: Request[Any]) -> msgspec.Raw:
+    """Returns the reply undecoded, for `print_json`. Decoding would turn a 16 in a field of floats into 16.0."""
+    reply: msgspec.Raw = send(settings, request.operation, request, reply_type=msgspec.Raw)
+    return reply
 
 
 def over_a_socket(settings: config.Settings, operation: str, body: bytes, timeout: float, reply_type: Any) -> Any:

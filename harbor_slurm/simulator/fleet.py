@@ -125,8 +125,12 @@ class SimulatedFleet:
 
     def ask(self, request: protocol.Request[protocol.Reply], uid: int = 0) -> protocol.Reply:
         """Returns the server's reply to this user, as a command would decode it."""
+        reply: protocol.Reply = self._ask(request, request.reply_type(), uid)
+        return reply
+
+    def _ask(self, request: protocol.Request[Any], reply_type: type, uid: int) -> Any:
         result = self.handle(request.operation, uid, protocol.encode_request(request))
-        return msgspec.json.decode(msgspec.json.encode(result), type=request.reply_type())
+        return msgspec.json.decode(msgspec.json.encode(result), type=reply_type)
 
     def handle(self, operation: str, uid: int, body: bytes) -> Any:
         """Returns the server's own result for a request that is already encoded."""
@@ -135,7 +139,7 @@ class SimulatedFleet:
     def report(self, query: JobQuery, uid: int = 0, **layout: Any) -> str:
         """Returns what `harbor-job` prints for this user. `layout` may set any field of `Layout`."""
         layout.setdefault("json", query.json)
-        return text_of(partial(self.ask, uid=uid), query, Layout(**layout))
+        return text_of(partial(self._ask, uid=uid), query, Layout(**layout))
 
     def _hook(self, hook: str, attempt: Attempt) -> None:
         for name in sorted(self.nodes.keys() & set(attempt.nodes)):

@@ -58,7 +58,8 @@ def text_of(ask: Callable[[Any, type], Any], query: JobQuery, layout: Layout) ->
             rows = ask(TableQuery(query, [name for name, _ in chosen]), TableReply).rows
             return table.render(rows, chosen, layout.display, layout.parsable, layout.header)
     if layout.json:
-        return msgspec.json.format(ask(query, UndecodedJobsReply).diagnoses).decode() + "\n"
+        diagnoses = bytes(ask(query, UndecodedJobsReply).diagnoses)
+        return msgspec.json.format(diagnoses).decode() + "\n"
     from harbor_slurm.features.jobs import render
 
     return render.reports(ask(query, JobsReply), layout.display, layout.verbose)

@@ -27,13 +27,13 @@ def nodes(which: str | None, exclude_list: bool, as_json: bool) -> None:
         else:
             click.echo(avoid)
         return
-    health = connection.ask(settings, HealthQuery(named, _known_to_the_scheduler(settings), fold_healthy=not as_json))
+    query = HealthQuery(named, _known_to_the_scheduler(settings), fold_healthy=not as_json)
     if as_json:
-        print_json(health)
+        print_json(connection.ask_for_json(settings, query))
         return
     from harbor_slurm.features.nodes import render
 
-    display = connection.display()
+    health, display = connection.ask(settings, query), connection.display()
     click.echo(render.node(health[0], display) if len(named) == 1 else render.fleet(health, display), nl=False)
 
 

@@ -68,6 +68,21 @@ def test_values_are_formatted_on_the_client_in_its_own_zone(in_tokyo):
     assert text == "2026-02-25T15:13:20|Unknown|-31%|1-01:01:01\n"
 
 
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [
+        ("=cmd|x", r"\x3dcmd\x7cx"),
+        (" +1", r" \x2b1"),
+        ("-2", r"\x2d2"),
+        ("@a", r"\x40a"),
+        ("\t=a", r"\t=a"),
+        ("a=b", "a=b"),
+    ],
+)
+def test_a_name_is_no_formula_in_parsable_output(name, shown):
+    assert render([Row([name], False)], [("JobName", None)], connection.display(), True, False) == f"{shown}\n"
+
+
 def test_the_reply_holds_only_the_columns_that_were_asked_for(day):
     assert day.ask(TableQuery(JobQuery(["7"]), ["JobID", "GPUs"]), uid=1000).rows == [Row(["7", 16], False)]
     with pytest.raises(BadInput, match="no column 'Later'"):

@@ -27,6 +27,10 @@ def test_the_fleet_is_listed_worst_first_with_nodes_that_only_the_scheduler_know
     assert [node["state"] for node in harbor(narrow, "nodes --json").json] == ["healthy", "faulty", "unknown"]
 
 
+def test_a_whole_number_stays_whole_in_the_json(narrow):
+    assert '"pcie.width": 4,' in harbor(narrow, "nodes n2 --json").out
+
+
 def test_one_node_is_shown_with_its_finding_and_devices(narrow):
     words = harbor(narrow, "nodes n2").words
     assert words.startswith("Node n2 FAULTY") and "Expected x16" in words and "gpu3 faulty" in words
