@@ -3,7 +3,6 @@
 import threading
 import time
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from importlib import import_module
 from typing import Any, Protocol, TypeVar
 
@@ -64,10 +63,6 @@ class Context:
         self.is_busy: Callable[[], bool] = lambda: False  # whether many of the nodes' requests are queued
         self._shared: dict[object, Any] = {}
         self._building = threading.RLock()
-
-    @cached_property
-    def alerter(self) -> Any:
-        return import_module("harbor_slurm.features.alerts.service").Alerter(self.settings, self.store, self.clock)
 
     def shared(self, build: Callable[["Context"], T]) -> T:
         """Returns a feature's long-lived object. `build` makes it at the first call, and is also its key."""

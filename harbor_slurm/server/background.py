@@ -67,7 +67,8 @@ class BackgroundTasks:
         _repeat("poll for drains and reservations", self._follow_scheduler, self._wait_for_an_incident)
         _repeat("saving of heartbeats", self._flush_heartbeats, pause)
         _repeat("check after maintenance", lambda: monitor.post_maintenance.conclude(context.clock()), pause)
-        _repeat("alerting", Alerter(context.settings, context.store, context.clock).run_once, pause)
+        alerter = Alerter(context.settings, context.store, context.clock, self._intervals.gather)
+        _repeat("alerting", alerter.run_once, pause)
         _repeat("retention", partial(tasks.prune, context), long_pause)
 
     def _run_the_monitor(self) -> None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, fields
 
 from harbor_slurm.diagnosis.job_monitor import SETTLE
+from harbor_slurm.features.alerts.batching import QUIET
 from harbor_slurm.util.intervals import read_periods
 
 VARIABLE = "HARBOR_SERVER_INTERVALS"
@@ -16,6 +17,7 @@ class Intervals:
     poll: float = 10  # between two polls of the scheduler, if nothing happens
     min_poll: float = 2  # between two polls, however many jobs end or whoever sends wake-ups
     settle: float = SETTLE  # from a job's end to its diagnosis
+    gather: float = QUIET  # without news, before an alert leaves; the other waits of alerts scale with it
     retry: float = 30  # between tries of a source that did not answer, and between checks of the store's size
 
     @classmethod

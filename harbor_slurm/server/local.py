@@ -73,6 +73,7 @@ def _run_background_tasks(settings: config.Settings) -> None:
     from harbor_slurm.delivery.failures import delivery_failures
     from harbor_slurm.features.alerts.service import Alerter
     from harbor_slurm.features.alerts.store_alerts import StoreAlerts
+    from harbor_slurm.server.intervals import Intervals
 
     try:
         context = _ingest(settings)
@@ -87,12 +88,13 @@ def _run_background_tasks(settings: config.Settings) -> None:
     context.job_monitor.diagnose_running(FOR_RUNNING_JOBS)
     context.catch_up()
     _leave_heartbeat_response(context)
-    alerter, give_up = Alerter(settings, store, context.clock), time.monotonic() + ALERTS_WITHIN
+    intervals, give_up = Intervals.from_environment(), time.monotonic() + ALERTS_WITHIN
+    alerter = Alerter(settings, store, context.clock, intervals.gather)
     alerter.run_once()
     while alerter.has_pending() and time.monotonic() < give_up:
         if delivery_failures(settings, store.outbox.failing()):
             break
-        time.sleep(1)
+        time.sleep(intervals.pause)
         alerter.run_once()
     alerter.finish()
 
