@@ -47,7 +47,7 @@ tests:
             exp_annotations:
               summary: Harbor cannot read Slurm's accounting, so it learns of no new job.
               objective: Accounting is never more than 15 minutes behind.
-              remedy: Run `sacct -a` as the server's user, and mend slurmdbd or MUNGE. Harbor then catches up.
+              remedy: Run `sacct -a` as the server's user, and repair slurmdbd or MUNGE. Harbor then catches up.
 
   - name: a burst of jobs clears, and a later backlog does not
     interval: 1m
@@ -65,7 +65,7 @@ tests:
               objective: A backlog of diagnoses clears within 15 minutes.
               remedy: Look for "correlator" in `journalctl -u harbor-serve`, and for a full disk or busy CPUs.
 
-  - name: a retry mends the webhook, and not the mail
+  - name: a retry clears the webhook, and not the mail
     interval: 1m
     input_series:
       - {series: 'harbor_alert_destinations_failing{channel="mail"}', values: 1x20}
@@ -140,4 +140,4 @@ tests:
             exp_annotations:
               summary: 15% of the nodes are drained, silent or hit by a fault.
               objective: Outside planned work, at most a tenth of the nodes, or two, are unfit.
-              remedy: Look in `harbor incidents` for one shared cause. Run `harbor verify` and `harbor resume` on mended nodes.
+              remedy: Look in `harbor incidents` for one shared cause. Run `harbor verify` and `harbor resume` on repaired nodes.

@@ -20,7 +20,7 @@ groups:
         annotations:
           summary: Harbor cannot read Slurm's accounting, so it learns of no new job.
           objective: Accounting is never more than 15 minutes behind.
-          remedy: Run `sacct -a` as the server's user, and mend slurmdbd or MUNGE. Harbor then catches up.
+          remedy: Run `sacct -a` as the server's user, and repair slurmdbd or MUNGE. Harbor then catches up.
 
       - alert: HarborDiagnosesLate
         expr: harbor_jobs_undiagnosed > 0
@@ -69,4 +69,4 @@ groups:
         annotations:
           summary: "{{ $value | humanizePercentage }} of the nodes are drained, silent or hit by a fault."
           objective: Outside planned work, at most a tenth of the nodes, or two, are unfit.
-          remedy: Look in `harbor incidents` for one shared cause. Run `harbor verify` and `harbor resume` on mended nodes.
+          remedy: Look in `harbor incidents` for one shared cause. Run `harbor verify` and `harbor resume` on repaired nodes.

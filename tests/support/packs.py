@@ -9,6 +9,8 @@ import subprocess
 import zipfile
 
 from harbor_slurm.features.export import render
+from tests.support.faults import ask
+from harbor_slurm.features.verify.api import VerifyRequest
 from harbor_slurm.features.export.api import ExportRequest
 from tests.support.node import BIN
 
@@ -23,6 +25,8 @@ LOST_GPU = "FAILED asserted faulty gpu-off-the-bus n2 gpu5"
 
 
 class Pack:
+    """A pack's files by name. `everything` is all its text, and `page` the visible text of its report."""
+
     def __init__(self, data):
         self.data = data
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
@@ -32,9 +36,10 @@ class Pack:
         self.page = " ".join(re.sub(r"<[^>]*>", " ", self.files["report.html"].decode()).split())
 
     def leaks(self):
+        """Returns the text around anything that a tenant chose."""
         text = self.everything.lower()
-        places = [text.find(word) for word in ("canary", f"uid {ANA}", "/home", "/scratch", ".out")]
-        return [text[max(at - 80, 0) : at + 80] for at in places if at >= 0]
+        positions = [text.find(word) for word in ("canary", f"uid {ANA}", "/home", "/scratch", ".out")]
+        return [text[max(at - 80, 0) : at + 80] for at in positions if at >= 0]
 
     def json(self, name):
         return json.loads(self.files[name])
@@ -55,8 +60,10 @@ def export(fleet, job=None, uid=0, **request):
     return Pack(render.archive(fleet.ask(ExportRequest(job and str(job), **request), uid)))
 
 
-def harbor(*words, status=0, config=None, **how):
-    environment = {"PATH": "/nonexistent"} | ({"HARBOR_CONFIG": str(config)} if config else {})
-    done = subprocess.run([BIN / "harbor", *words], env=environment, capture_output=True, timeout=120, **how)
-    assert done.returncode == status and b"Traceback" not in done.stderr, done.stderr
-    return done
+def verify(fleet, **how):
+    """Verifies n2, and returns the outcome."""
+    request = VerifyRequest(["n2"], asked=fleet.now, last_try=True, **how)
+    fleet.run(10)
+    return ask(fleet, "verify", request)["verification"].outcome
+
+

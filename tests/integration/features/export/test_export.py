@@ -31,7 +31,9 @@ from harbor_slurm.util.errors import BadInput, Refused
 from tests.conftest import CHECKOUT
 from tests.support.exam import explained
 from tests.support.faults import adapter, ask, gpu, judged, load
-from tests.support.packs import ANA, BO, LOST_GPU, PEER_ERRORS, TENANT, export, harbor
+from tests.support.packs import ANA, BO, LOST_GPU, PEER_ERRORS, TENANT, export, verify
+from tests.support.commands import harbor
+from tests.support.node import BIN
 from tests.support.site import outline
 
 CRASH = """[rank0]: Traceback (most recent call last):
@@ -96,6 +98,11 @@ def day(tmp_path_factory):
     return fleet
 
 
+@pytest.fixture
+def fleet(tmp_path):
+    return SimulatedFleet(tmp_path, ["n1", "n2"])
+
+
 @pytest.fixture(scope="module")
 def pack(day):
     return export(day, 7)
@@ -149,7 +156,7 @@ def test_on_the_sample_incidents_redaction_leaves_no_line_and_changes_no_verdict
     assert folders
     for folder in folders:
         paths = [str(path) for path in sorted(folder.iterdir()) if path.name != "expect.json"]
-        case = files_case([contents for found in Inputs().open(paths) for contents in recognise.read(found)], 1.8e9)
+        case = files_case([contents for file in Inputs().open(paths) for contents in recognise.read(file)], 1.8e9)
         aliases, before = Aliases([case]), Conclusion.of(diagnose(case, signatures()))
         text = msgspec.json.encode(redacted(case, aliases, signatures()))
         after = Conclusion.of(diagnose(msgspec.json.decode(text, type=Case), signatures()))
@@ -178,7 +185,7 @@ def test_the_report_stands_alone_and_a_tenants_text_stays_text(day):
 
     Page().feed(html := pack.files["report.html"].decode())
     assert not {tag for tag, _ in tags} & {"script", "img", "link", "iframe"} and not re.search(r"url\(|@import", html)
-    assert {found["href"] for tag, found in tags if tag == "a"} <= pack.files.keys()
+    assert {attributes["href"] for tag, attributes in tags if tag == "a"} <= pack.files.keys()
     assert "canary-&lt;script&gt;job" in html and "&lt;img src=x&gt;" in html and "\x1b" not in pack.everything
 
 
@@ -264,7 +271,7 @@ def test_a_replay_says_when_todays_signatures_disagree(pack, tmp_path, caplog):
     assert "another verdict for job 7" in caplog.text and "recorded: asserted an-older-guess" in caplog.text
 
 
-def test_a_sites_own_signature_travels_with_the_pack(tmp_path, monkeypatch):
+def test_a_sites_own_signature_travels_with_the_pack(tmp_path, monkeypatch, caplog):
     (tmp_path / "signatures.d").mkdir()
     (tmp_path / "signatures.d/site.yaml").write_text(OURS)
     with monkeypatch.context() as at_the_site:
@@ -275,9 +282,8 @@ def test_a_sites_own_signature_travels_with_the_pack(tmp_path, monkeypatch):
         fleet.run(2)
         fleet.end(attempt, "FAILED", 1)
         pack = export(fleet, 1, redact=True)
-    done = harbor("explain", "--json", pack.saved(tmp_path))
-    assert json.loads(done.stdout)["cause"]["summary"] == "gpu3 leaks"
-    assert b"its site's own signatures: coolant-leak" in done.stderr
+    assert explained(pack.saved(tmp_path))["cause"]["summary"] == "gpu3 leaks"
+    assert "its site's own signatures: coolant-leak" in caplog.text and "signatures.json : coolant-leak" in pack.page
 
 
 def test_an_array_leads_with_the_machines_fault(fleet, tmp_path):
@@ -305,30 +311,36 @@ def test_a_pack_says_what_did_not_fit(tmp_path):
 
 
 def test_the_command_writes_a_private_file_whole_or_not_at_all(day, tmp_path):
-    config, path = tmp_path / "harbor.yaml", tmp_path / "out/7.zip"
-    config.write_text(f"state_dir: {day.machines['n1'].folder.parent}\n")
-    path.parent.mkdir()
-    written = json.loads(harbor("export", "7", "-o", path, "--json", config=config).stdout)
+    (path := tmp_path / "out/7.zip").parent.mkdir()
+    written = harbor(day, f"export 7 -o {path} --json").json
     assert path.stat().st_mode & 0o777 == 0o600 and written["manifest"]["subject"] == "7"
-    assert b"is not a job id" in harbor("export", "x", "-o", path, status=2, config=config).stderr
+    for line, message in (
+        (f"export x -o {path}", "is not a job id"),
+        (f"export 7 -o {tmp_path}/no/7.zip", "cannot write"),
+        (f"export 7 --node n1 -o {path}", "give one of"),
+    ):
+        refused = harbor(day, line)
+        assert refused.status == 2 and message in refused.err
     assert os.listdir(path.parent) == ["7.zip"] and hashlib.sha256(path.read_bytes()).hexdigest() == written["sha256"]
-    assert b"cannot write" in harbor("export", "7", "-o", tmp_path / "no/7.zip", status=2, config=config).stderr
-    assert b"give one of" in harbor("export", "7", "--node", "n1", "-o", path, status=2, config=config).stderr
 
-    piped = harbor("export", "7", "--redact", "-o", "-", config=config).stdout
-    done = harbor("explain", input=piped)
+
+def run_harbor(*words, config=None, **how):
+    """Runs the installed command, with none of the scheduler's programs on its path."""
+    environment = {"PATH": "/nonexistent"} | ({"HARBOR_CONFIG": str(config)} if config else {})
+    done = subprocess.run([BIN / "harbor", *words], env=environment, capture_output=True, timeout=120, **how)
+    assert done.returncode == 0 and b"Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def test_on_one_machine_a_pack_can_be_piped_into_explain(day, tmp_path):
+    (config := tmp_path / "harbor.yaml").write_text(f"state_dir: {day.machines['n1'].folder.parent}\n")
+    done = run_harbor("explain", input=run_harbor("export", "7", "--redact", "-o", "-", config=config).stdout)
     assert b"ASSERTED" in done.stdout and b"gpu5" in done.stdout and b"redacted; its checksums hold" in done.stderr
 
 
 def act(fleet, action):
     intent = ask(fleet, "drain-intent", DrainIntent("n2", "canary-ana complained", 20, [], action=action))
     ask(fleet, "drain-outcome", DrainOutcome(intent))
-
-
-def verify(fleet, **how):
-    request = VerifyRequest(["n2"], asked=fleet.now, last_try=True, **how)
-    fleet.run(10)
-    return ask(fleet, "verify", request)["verification"].outcome
 
 
 def lose_a_gpu(fleet, job):
@@ -361,9 +373,16 @@ def repair(fleet):
     return old
 
 
+@pytest.fixture(scope="module")
+def repaired(tmp_path_factory):
+    """A fleet after `repair`, with the old GPU's UUID and serial number."""
+    fleet = SimulatedFleet(tmp_path_factory.mktemp("repaired"), ["n1", "n2"])
+    return fleet, *repair(fleet)
+
+
 @pytest.mark.parametrize("redact", [False, True])
-def test_a_nodes_pack_tells_of_its_fault_downtime_replacement_and_verifications(fleet, redact, tmp_path):
-    uuid, serial = repair(fleet)
+def test_a_nodes_pack_tells_of_its_fault_downtime_replacement_and_verifications(repaired, redact, tmp_path):
+    fleet, uuid, serial = repaired
     pack = export(fleet, node="n2", redact=redact)
     history = pack.json("history.json")
     assert [
@@ -384,8 +403,8 @@ def test_a_nodes_pack_tells_of_its_fault_downtime_replacement_and_verifications(
     assert outline(explained(pack.saved(tmp_path))) == LOST_GPU
 
 
-def test_a_period_cuts_downtime_and_leaves_out_what_is_outside_it(fleet, tmp_path):
-    repair(fleet)
+def test_a_period_cuts_downtime_and_leaves_out_what_is_outside_it(repaired, tmp_path):
+    fleet = repaired[0]
     now = int(fleet.now)
     during = export(fleet, node="n2", since=now - 1000, until=now - 400).json("history.json")
     assert (during["seconds_down"], during["downtime"][0]["ongoing"], len(during["incidents"])) == (600, True, 1)
@@ -409,19 +428,6 @@ def test_after_a_recurrence_a_pack_has_the_stronger_fix_and_still_names_the_part
     assert incident["jobs"] == ["1", "2"] and pack.leaks() == []
 
 
-def test_a_switchs_pack_holds_the_nodes_that_showed_it_and_its_verification(full_fleet, tmp_path):
-    full_fleet.run(1)
-    for name in ("n2", "n3", "n4"):
-        adapter(state="down")(full_fleet.machines[name])
-    full_fleet.run(60)
-    full_fleet.context.catch_up()
-    outcome = verify(full_fleet, shared=1)
-    pack = export(full_fleet, incident=1, redact=True)
-    assert [verification["outcome"] for verification in pack.json("history.json")["verifications"]] == [outcome]
-    assert outline(explained(pack.saved(tmp_path))) == "asserted faulty switch-dropped-links leaf2"
-    assert "Seen on n[2-4]" in pack.page
-
-
 def test_an_incidents_evidence_outlives_retention(fleet, tmp_path):
     fleet.end(fleet.start(9, ["n1"]))
     repair(fleet)
@@ -438,9 +444,9 @@ def test_incidents_that_no_job_saw_or_that_name_a_mount_are_redacted_too(day, tm
     load(day, ["n1"])
     day.work(180, ["n1"])
     day.context.catch_up()
-    found = {record.incident.finding.signature: record.incident.id for record in day.store.incidents.changed_since(0)}
-    assert found.keys() >= {"pcie-width-below-rated", "storage-starves-gpus"}
-    for signature, incident in found.items():
+    incidents = {record.incident.finding.signature: record.incident.id for record in day.store.incidents.changed_since(0)}
+    assert incidents.keys() >= {"pcie-width-below-rated", "storage-starves-gpus"}
+    for signature, incident in incidents.items():
         pack = export(day, incident=incident, redact=True)
         assert pack.leaks() == [] and explained(pack.saved(tmp_path))["cause"]["signature"] == signature
     assert export(day, node="n2", redact=True).leaks() == []
@@ -455,6 +461,5 @@ FROZEN = {
 @pytest.mark.parametrize("name", FROZEN)
 def test_packs_of_earlier_releases_still_open(name, caplog):
     """Made on simulated hardware. Never make one again: add another."""
-    found = explained(CHECKOUT / "tests/formats" / name)
-    assert outline(found) == FROZEN[name]
+    assert outline(explained(CHECKOUT / "tests/formats" / name)) == FROZEN[name]
     assert "its checksums hold" in caplog.text and "another verdict" not in caplog.text

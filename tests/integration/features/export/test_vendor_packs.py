@@ -4,8 +4,9 @@ import pytest
 
 from harbor_slurm.simulator.fleet import SimulatedFleet
 from tests.support.exam import explained
-from tests.support.faults import adapter, judged
-from tests.support.packs import LOST_GPU, PEER_ERRORS, TENANT, export, harbor
+from tests.support.faults import ALL, adapter, judged
+from tests.support.packs import LOST_GPU, PEER_ERRORS, TENANT, export, verify
+from tests.support.commands import harbor
 from tests.support.site import outline
 
 
@@ -43,24 +44,38 @@ def test_it_holds_nothing_of_the_jobs_other_node(lost, subject, redact):
 
 
 def test_the_command_redacts_unless_it_is_told_not_to(lost, tmp_path):
-    (config := tmp_path / "harbor.yaml").write_text(f"state_dir: {lost.machines['n1'].folder.parent}\n")
-    words = ["export", "--incident", "1", "-o", tmp_path / "1.zip"]
-    assert b"redacted" in harbor(*words, config=config).stdout
-    assert b"redacted" not in harbor(*words, "--no-redact", config=config).stdout
+    assert ", redacted," in harbor(lost, f"export --incident 1 -o {tmp_path}/1.zip").out
+    assert "1 case, " in (printed := harbor(lost, f"export --incident 1 -o {tmp_path}/1.zip --no-redact").out)
+    assert ", redacted," not in printed
 
 
-def test_a_nodes_pack_tells_of_a_switchs_fault_without_the_other_nodes_events(full_fleet, tmp_path):
-    full_fleet.run(1)
+@pytest.fixture(scope="module")
+def outage(tmp_path_factory):
+    """Three of four nodes have lost their links to one switch."""
+    fleet = SimulatedFleet(tmp_path_factory.mktemp("switch"), ALL, ago=12 * 3600, fitted_out=True)
+    fleet.run(1)
     for name in ("n2", "n3", "n4"):
-        adapter(state="down")(machine := full_fleet.machines[name])
+        adapter(state="down")(machine := fleet.machines[name])
         machine.log(f"mlx5_core 0000:1a:00.0 ib0: Link down, says {name}")
-    full_fleet.run(60)
-    full_fleet.context.catch_up()
-    assert "says n3" in export(full_fleet, incident=1).everything
-    pack = export(full_fleet, node="n2", redact=False)
+    fleet.run(60)
+    fleet.context.catch_up()
+    return fleet
+
+
+def test_a_nodes_pack_tells_of_a_switchs_fault_without_the_other_nodes_events(outage, tmp_path):
+    assert "says n3" in export(outage, incident=1).everything
+    pack = export(outage, node="n2", redact=False)
     assert "says n2" in pack.everything and "says n3" not in pack.everything
-    assert full_fleet.machines["n3"].gpus[0].uuid not in pack.everything
+    assert outage.machines["n3"].gpus[0].uuid not in pack.everything
     assert [incident["finding"]["signature"] for incident in pack.json("history.json")["incidents"]] == [
         "switch-dropped-links"
     ]
     assert explained(pack.saved(tmp_path))["cause"]["signature"] == "switch-dropped-links"
+
+
+def test_a_switchs_pack_holds_the_nodes_that_showed_it_and_its_verification(outage, tmp_path):
+    outcome = verify(outage, shared=1)
+    pack = export(outage, incident=1, redact=True)
+    assert [verification["outcome"] for verification in pack.json("history.json")["verifications"]] == [outcome]
+    assert outline(explained(pack.saved(tmp_path))) == "asserted faulty switch-dropped-links leaf2"
+    assert "Seen on n[2-4]" in pack.page

@@ -23,6 +23,7 @@ LEAST_CONTRAST = """() => {
     return Math.max(a / b, b / a);
   }));
 }"""
+RED = r"Number(getComputedStyle(document.body).backgroundColor.match(/\d+/)[0])"  # of the page's background
 
 
 @pytest.fixture(scope="module")
@@ -98,15 +99,16 @@ def test_by_keyboard(browser, link):
     keep(page, "slow-job")
 
 
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_on_a_phone(browser, link, scheme):
-    page, complaints = browser.new_page(viewport={"width": 360, "height": 740}, color_scheme=scheme), []
+def test_on_a_phone_in_light_and_dark(browser, link):
+    page, complaints = browser.new_page(viewport={"width": 360, "height": 740}), []
     page.on("console", lambda message: complaints.append(message.text))  # as the policy's refusals would be
     page.goto(link)
     for path in ("", "node/node-18", "job/4472", "job/4476", "job/4513", "incident/1"):
         assert page.goto(link.partition("demo/")[0] + path).ok
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
-        assert page.evaluate(LEAST_CONTRAST) >= 4.5, path
-        keep(page, f"phone-{scheme}-{path.replace('/', '-') or 'fleet'}")
-    ground = page.evaluate("getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0]")
-    assert (int(ground) < 128, complaints) == (scheme == "dark", [])
+        for scheme in ("light", "dark"):
+            page.emulate_media(color_scheme=scheme)
+            width, contrast, red = page.evaluate(f"[document.documentElement.scrollWidth, ({LEAST_CONTRAST})(), {RED}]")
+            assert (width <= 360, contrast >= 4.5, red < 128) == (True, True, scheme == "dark"), (path, scheme)
+            keep(page, f"phone-{scheme}-{path.replace('/', '-') or 'fleet'}")
+    assert complaints == []
+    page.close()

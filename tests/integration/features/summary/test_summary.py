@@ -20,6 +20,7 @@ from harbor_slurm.signatures import library
 from harbor_slurm.simulator.fleet import SimulatedFleet
 from harbor_slurm.store import attempts
 from harbor_slurm.util.errors import BadInput, Refused, Unreachable
+from tests.support.browser import chromium
 from tests.support.commands import harbor, transport_to
 from tests.support.mail import MailServer
 from tests.support.operator_client import OperatorClient
@@ -28,8 +29,8 @@ HOUR, DAY = 3600, 86_400
 ODD_NAME = "=cmd<script>alert(1)</script>\nBcc: x\x1b[2J"
 
 
-def operator_of(folder, ago=20 * HOUR, **more):
-    fleet = SimulatedFleet(folder, ["n1", "n2", "n3"], config.Settings(**more), ago)
+def operator_of(folder, ago=20 * HOUR, nodes=("n1", "n2", "n3"), **more):
+    fleet = SimulatedFleet(folder, nodes, config.Settings(**more), ago)
     fleet.context.correlator.poll()
     fleet.run(1)
     return OperatorClient(fleet)
@@ -37,7 +38,7 @@ def operator_of(folder, ago=20 * HOUR, **more):
 
 @pytest.fixture
 def operator(tmp_path):
-    return operator_of(tmp_path, panel=PanelSettings(url="https://panel.example.org/harbor/"))
+    return operator_of(tmp_path)
 
 
 def summary(operator, uid=0, reply=None):
@@ -94,8 +95,14 @@ def test_not_knowing_is_not_quiet(operator, monkeypatch):
     assert all(words in answer["words"] for words in ("not answered since", "sacct did not answer", "not counted: 1"))
 
 
-@pytest.fixture
-def bad_day(operator):
+@pytest.fixture(scope="module")
+def bad_days_operator(tmp_path_factory):
+    return operator_of(tmp_path_factory.mktemp("day"), panel=PanelSettings(url="https://panel.example.org/harbor/"))
+
+
+@pytest.fixture(scope="module")
+def bad_day(bad_days_operator):
+    operator = bad_days_operator
     fleet, n2 = operator.fleet, operator.fleet.machines["n2"]
     fleet.machines["n1"].gpus[3].width = 4
     fleet.run(10)
@@ -111,8 +118,8 @@ def bad_day(operator):
     return summary(operator)
 
 
-def test_a_bad_day(bad_day, operator, monkeypatch):
-    jobs = bad_day["jobs"]
+def test_a_bad_day(bad_day, bad_days_operator):
+    operator, jobs = bad_days_operator, bad_day["jobs"]
     assert [item["next"] for item in bad_day["awaiting_drain"]] == ["harbor drain n2"]
     assert [incident["next"] for incident in bad_day["verified_incidents"]] == ["harbor resume n1"]
     assert len(bad_day["new_incidents"]) == 2 and [item["node"] for item in bad_day["silent"]] == ["n1"]
@@ -133,7 +140,7 @@ def test_a_bad_day(bad_day, operator, monkeypatch):
         assert words in bad_day["words"]
     assert r"=cmd<script>alert(1)</script>\nBcc: x\x1b[2J" in bad_day["words"] and "\x1b" not in bad_day["text"]
 
-    monkeypatch.setattr(attempts, "PAGE", 1)
+    operator.fleet.store.attempts.page_size = 1
     assert summary(operator)["jobs"] == jobs
     operator.fleet.run(DAY + 1)
     later = summary(operator)
@@ -142,14 +149,9 @@ def test_a_bad_day(bad_day, operator, monkeypatch):
 
 @pytest.mark.real_peer
 def test_the_html_in_a_browser(bad_day):
-    if not shutil.which("chromium"):
-        pytest.skip("Chromium is not installed")
-    from playwright.sync_api import sync_playwright
-
     assert not re.search(r"<(style|link|script|img)\b| class=", bad_day["html"])  # mail clients drop or block these
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.set_viewport_size({"width": 360, "height": 700})
+    with chromium() as browser:
+        page = browser.new_page(viewport={"width": 360, "height": 700})
         page.set_content(bad_day["html"])
         assert "=cmd<script>alert(1)</script>" in page.inner_text("body")
         assert page.evaluate("document.documentElement.scrollWidth") == 360
@@ -158,7 +160,7 @@ def test_the_html_in_a_browser(bad_day):
 
 
 def test_wear_and_repeat_offenders(tmp_path):
-    operator = operator_of(tmp_path, ago=4 * DAY)
+    operator = operator_of(tmp_path, ago=4 * DAY, nodes=["n2"])
     fleet = operator.fleet
     for _ in range(4):
         fleet.machines["n2"].gpus[3].correctable += 9

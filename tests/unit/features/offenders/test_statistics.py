@@ -13,12 +13,12 @@ from tests.support.job_history import DAY, HOUR, NODES, History
 
 def named(history, store=None):
     store = store or memory_store()
+    store.attempts.page_size = 97  # so that the survey reads several pages
     store.attempts.put(history.attempts)
     return [offender.nodes for offender in survey_of(store, history.now - 30 * DAY, history.now).offenders]
 
 
-def test_a_node_that_fails_everyone_is_named_and_a_healthy_fleet_is_not(monkeypatch):
-    monkeypatch.setattr(attempts, "PAGE", 7)
+def test_a_node_that_fails_everyone_is_named_and_a_healthy_fleet_is_not():
     assert named(History()) == []
     assert named(History().break_nodes(["n03"])) == [["n03"]]
     assert named(History().break_nodes(["n03"], seconds=3 * HOUR)) == [["n03"]]
