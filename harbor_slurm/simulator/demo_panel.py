@@ -62,14 +62,11 @@ def _diagnose_every_job(fleet: SimulatedFleet) -> None:
 
 def _begin_repairs(fleet: SimulatedFleet) -> None:
     """Leaves an incident at each stage: two nodes are drained, and one of them is verified with a new GPU."""
-
-    def ask(operation: str, request: msgspec.Struct) -> Any:
-        return fleet.handle(operation, os.geteuid(), msgspec.json.encode(request))
-
     for node in ("node-17", "node-19"):
-        ask("drain-outcome", DrainOutcome(ask("drain-intent", DrainIntent(node, "demo", len(fleet.machines), []))))
+        intent = fleet.ask(DrainIntent(node, "demo", len(fleet.machines), []), os.geteuid())
+        fleet.ask(DrainOutcome(intent), os.geteuid())
     spare = fleet.machines["node-19"].gpus[0]
     spare.uuid, spare.serial = "GPU-5ba4e000-0000-4000-8000-000000000001", "1650000000001"
     asked = fleet.now = fleet.now + 1
     fleet.run(5)
-    ask("verify", VerifyRequest(["node-19"], asked=asked, last_try=True))
+    fleet.ask(VerifyRequest(["node-19"], asked=asked, last_try=True), os.geteuid())

@@ -64,6 +64,6 @@ def verify(fleet, **how):
     """Verifies n2, and returns the outcome."""
     request = VerifyRequest(["n2"], asked=fleet.now, last_try=True, **how)
     fleet.run(10)
-    return ask(fleet, "verify", request)["verification"].outcome
+    return fleet.ask(request).verification.outcome
 
 

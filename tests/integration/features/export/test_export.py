@@ -339,8 +339,8 @@ def test_on_one_machine_a_pack_can_be_piped_into_explain(day, tmp_path):
 
 
 def act(fleet, action):
-    intent = ask(fleet, "drain-intent", DrainIntent("n2", "canary-ana complained", 20, [], action=action))
-    ask(fleet, "drain-outcome", DrainOutcome(intent))
+    intent = fleet.ask(DrainIntent("n2", "canary-ana complained", 20, [], action=action))
+    fleet.ask(DrainOutcome(intent))
 
 
 def lose_a_gpu(fleet, job):
@@ -361,7 +361,7 @@ def repair(fleet):
     lose_a_gpu(fleet, 1)
     act(fleet, "drain")
     assert verify(fleet, burn_in=[Measurement(test="gpu-burn", problem="no /canary/gpu_burn")]) == "failed"
-    ask(fleet, "maintenance", MaintenanceRequest(["n2"], int(fleet.now) + 1800, reason="for canary-lab"))
+    fleet.ask(MaintenanceRequest(["n2"], int(fleet.now) + 1800, reason="for canary-lab"))
     fleet.now += 3579
     machine.repair()
     gpu(5, uuid="GPU-new", serial="42")(machine)

@@ -115,7 +115,7 @@ def test_a_fault_from_its_opening_to_its_return(operator):
 def test_silence_planned_work_and_retirement(operator):
     fleet = operator.fleet
     operator.narrow("n3")
-    operator.ask("maintenance", MaintenanceRequest(["n3"], until=int(fleet.now) + 3600))
+    operator.ask(MaintenanceRequest(["n3"], until=int(fleet.now) + 3600))
     beat = bundle.Bundle("recorded", "boot", fleet.now + 5000, 1, recording_since=0)  # its clock is wrong
     fleet.store.intake.add_heartbeat(bundle.encode(beat), fleet.now)
     assert operator.read("node_state") == {"n3 maintenance": 1} and not operator.read("nodes_waiting")

@@ -175,7 +175,7 @@ def test_tiles_agree_with_harbor_nodes_without_diagnosing(tmp_path):
     assert "2 nodes are silent n[3-4]" in words(browser(fleet, ADMIN).get("/"))
     assert "unknown Never heard from" in words(browser(fleet, ANA).get("/node/n4"))
     assert "The proof cause gpu0 fell off the bus" in words(browser(fleet, ANA).get("/incident/1"))
-    OperatorClient(fleet).ask("dismiss", Dismissal(1, "a test"))
+    OperatorClient(fleet).ask(Dismissal(1, "a test"))
     assert states()[0] == "healthy"
     fleet.run(5)
     assert states() == ["healthy", "healthy", "healthy", "unknown"]
