@@ -1,10 +1,12 @@
 """Generates docs/reference/commands.md from the click commands."""
 
 import inspect
+import textwrap
 
 import click
 
 from harbor_slurm.cli.main import main
+from harbor_slurm.features.jobs import columns
 
 INTRODUCTION = """# Commands
 
@@ -52,6 +54,9 @@ def _section(name, command):
     if records := [option.get_help_record(context) for option in options(command)]:
         rows = [f"| `{_cell(flags)}` | {_cell(words)} |" for flags, words in records]
         lines += ["| option | meaning |", "|---|---|", *rows, ""]
+    if name == "harbor job":
+        lines += [f"The default columns are `{columns.DEFAULT}`. `-o` takes `all`, or any of these:", ""]
+        lines += [textwrap.fill(", ".join(f"`{column}`" for column in columns.COLUMNS) + ".", 120), ""]
     return "\n".join(lines)
 
 

@@ -9,7 +9,6 @@ from harbor_slurm.features.jobs.api import JobQuery, Row, TableQuery
 from harbor_slurm.features.jobs.columns import COLUMNS
 from harbor_slurm.features.jobs.table import render
 from harbor_slurm.util.errors import BadInput
-from tests.support import manual
 from tests.support.commands import harbor
 
 
@@ -48,11 +47,6 @@ def test_every_column_has_a_value_for_every_job(day):
     header, *rows = harbor(day, "job -S 2020-01-01 -P -o all").out.splitlines()
     assert header.split("|") == list(COLUMNS) == harbor(day, "job -e").out.split()
     assert [len(row.split("|")) for row in rows] == [len(COLUMNS)] * 6
-
-
-def test_the_manual_names_every_column():
-    pages = "".join(path.read_text() for path in manual.PAGES)
-    assert [name for name in COLUMNS if name not in pages] == []
 
 
 def test_names_may_be_cut_short_and_given_a_width(day):
