@@ -8,10 +8,8 @@ import os
 import secrets
 import socket
 from collections.abc import Callable
-from typing import Any
 
 import flask
-import msgspec
 import werkzeug
 from waitress.server import create_server
 

@@ -5,14 +5,11 @@ import io
 import json
 import re
 import shutil
-import subprocess
 import zipfile
 
 from harbor_slurm.features.export import render
-from tests.support.faults import ask
-from harbor_slurm.features.verify.api import VerifyRequest
 from harbor_slurm.features.export.api import ExportRequest
-from tests.support.node import BIN
+from harbor_slurm.features.verify.api import VerifyRequest
 
 ANA, BO = 4201, 4202
 # Every word that a tenant chose holds CANARY, and no word of Harbor's does.
@@ -65,5 +62,3 @@ def verify(fleet, **how):
     request = VerifyRequest(["n2"], asked=fleet.now, last_try=True, **how)
     fleet.run(10)
     return fleet.ask(request).verification.outcome
-
-

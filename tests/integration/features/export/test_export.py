@@ -18,7 +18,6 @@ from harbor_slurm.features.export import subjects
 from harbor_slurm.features.export.aliases import Aliases
 from harbor_slurm.features.export.redaction import redacted
 from harbor_slurm.features.maintenance.api import MaintenanceRequest
-from harbor_slurm.features.verify.api import VerifyRequest
 from harbor_slurm.model.case import Case
 from harbor_slurm.model.load import Measurement
 from harbor_slurm.model.pack import Conclusion
@@ -29,11 +28,11 @@ from harbor_slurm.simulator.fleet import SimulatedFleet
 from harbor_slurm.simulator.parts import NfsMount
 from harbor_slurm.util.errors import BadInput, Refused
 from tests.conftest import CHECKOUT
-from tests.support.exam import explained
-from tests.support.faults import adapter, ask, gpu, judged, load
-from tests.support.packs import ANA, BO, LOST_GPU, PEER_ERRORS, TENANT, export, verify
 from tests.support.commands import harbor
+from tests.support.exam import explained
+from tests.support.faults import gpu, judged, load
 from tests.support.node import BIN
+from tests.support.packs import ANA, BO, LOST_GPU, PEER_ERRORS, TENANT, export, verify
 from tests.support.site import outline
 
 CRASH = """[rank0]: Traceback (most recent call last):
@@ -444,7 +443,9 @@ def test_incidents_that_no_job_saw_or_that_name_a_mount_are_redacted_too(day, tm
     load(day, ["n1"])
     day.work(180, ["n1"])
     day.context.catch_up()
-    incidents = {record.incident.finding.signature: record.incident.id for record in day.store.incidents.changed_since(0)}
+    incidents = {
+        record.incident.finding.signature: record.incident.id for record in day.store.incidents.changed_since(0)
+    }
     assert incidents.keys() >= {"pcie-width-below-rated", "storage-starves-gpus"}
     for signature, incident in incidents.items():
         pack = export(day, incident=incident, redact=True)

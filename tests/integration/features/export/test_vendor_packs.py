@@ -3,10 +3,10 @@
 import pytest
 
 from harbor_slurm.simulator.fleet import SimulatedFleet
+from tests.support.commands import harbor
 from tests.support.exam import explained
 from tests.support.faults import ALL, adapter, judged
 from tests.support.packs import LOST_GPU, PEER_ERRORS, TENANT, export, verify
-from tests.support.commands import harbor
 from tests.support.site import outline
 
 

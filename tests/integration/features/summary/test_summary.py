@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 
 import msgspec
 import pytest
@@ -18,7 +17,6 @@ from harbor_slurm.model.attempt import Attempt
 from harbor_slurm.render.display import Display
 from harbor_slurm.signatures import library
 from harbor_slurm.simulator.fleet import SimulatedFleet
-from harbor_slurm.store import attempts
 from harbor_slurm.util.errors import BadInput, Refused, Unreachable
 from tests.support.browser import chromium
 from tests.support.commands import harbor, transport_to

@@ -5,7 +5,6 @@ import msgspec
 from harbor_slurm.features.offenders.service import survey_of
 from harbor_slurm.model.attempt import NodeDown, Step
 from harbor_slurm.model.health import Maintenance
-from harbor_slurm.store import attempts
 from harbor_slurm.store.backend import memory_store
 from harbor_slurm.store.maintenance import PlannedWork
 from tests.support.job_history import DAY, HOUR, NODES, History
