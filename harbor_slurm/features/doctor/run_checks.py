@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from harbor_slurm import config
+from harbor_slurm.auth.backend import troubleshooting
 from harbor_slurm.features.doctor.api import Check, Report
 from harbor_slurm.features.doctor.host_checks import recorder, scheduler, server, units
 from harbor_slurm.features.doctor.host_checks.settings import mistakes
@@ -14,10 +15,10 @@ from harbor_slurm.parsers import site
 from harbor_slurm.schedulers.base import NodeState
 from harbor_slurm.signatures import library
 from harbor_slurm.telemetry import mapping
-from harbor_slurm.util.errors import HarborError
 
+_AUTH = troubleshooting()
 # The report lists these links in this order, with the scheduler's own after the first.
-LINKS = ("settings", "hooks", "recorder", "munge", "server", "nodes", "accounting", "clocks", "mail")
+LINKS = ("settings", "hooks", "recorder", _AUTH.link, "server", "nodes", "accounting", "clocks", "mail")
 OPTIONAL_LINKS = ("prometheus", "redfish")  # listed only if they are set up
 SECONDS = 15
 _DISK = "Check that the file system which holds {} answers."
@@ -39,7 +40,7 @@ def run_checks() -> Report:
         probes += [
             Probe("recorder", partial(recorder.checks, settings, nodes), SECONDS, _DISK.format(settings.state_dir)),
             Probe("server", partial(units.fit, folder, settings), SECONDS, _DISK.format(folder)),
-            Probe("munge", partial(server.authentication, settings), SECONDS, server.START_MUNGE),
+            Probe(_AUTH.link, partial(server.authentication, settings), SECONDS, _AUTH.self_test_fix),
         ]
         states = nodes.or_none()
         up = [
@@ -61,11 +62,8 @@ def _settings(loading: Pending[config.Settings], path: Path, nodes: Pending[dict
         settings = loading.result()
         if not path.exists():
             yield Check("settings", "warning", f"There is no {path}.", "Run `harbor init`, or set HARBOR_CONFIG.")
-        for key in ("node_user", "server_user"):
-            try:
-                config.uid_of(settings, key)
-            except HarborError as error:
-                yield Check("settings", "fault", str(error), "Make that user on every host, or give its uid.")
+        for problem, fix in _AUTH.missing_accounts(settings):
+            yield Check("settings", "fault", problem, fix)
         if problems := library.load(files).problems if (files := site.files()) else []:
             yield Check("settings", "fault", problems[0], "`harbor signatures test` lists all that is wrong.")
         yield from mistakes(settings, nodes.or_none)

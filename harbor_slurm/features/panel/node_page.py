@@ -15,7 +15,7 @@ def show(request: RequestContext, name: str) -> Page:
     store, caller, now = request.context.store, request.caller, request.now
     caller.must_see_nodes([name])
     if not store.node_states.knows(name):
-        raise BadInput(f"neither Slurm nor Harbor knows a node {name!r}")
+        raise BadInput(f"neither {request.context.scheduler.name} nor Harbor knows a node {name!r}")
     (node,) = health(store, request.context.diagnoser, [name], caller)
     findings = [*node.findings, *node.lately]
     shared = [

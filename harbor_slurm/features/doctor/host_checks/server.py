@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from harbor_slurm import __version__
 from harbor_slurm.agent.state import NodeDir
-from harbor_slurm.auth.backend import authenticator
+from harbor_slurm.auth.backend import authenticator, troubleshooting
 from harbor_slurm.commands import connection
 from harbor_slurm.config import Settings
 from harbor_slurm.features.doctor.api import Check, Coverage, DoctorQuery, ServerReport, Status
@@ -18,15 +18,14 @@ from harbor_slurm.util.errors import Code, HarborError
 
 SECONDS = 35  # longer than the server's own deadlines
 LOOK_FOR_DAMAGE = 3  # seconds
-START_MUNGE = "systemctl start munge; if its socket is in an unusual place, set munge_socket in harbor.yaml."
-_SET_CLOCKS = "Run chrony or another NTP client on both hosts. MUNGE fails at 5 minutes."
+_AUTH = troubleshooting()
+_SET_CLOCKS = f"Run chrony or another NTP client on both hosts. {_AUTH.clock_limit}"
 _UPGRADE = "Install the same release everywhere, the server first, and restart the services."
 # By the code of the error that a request ended in: the link that is broken, and how to repair it.
 _FIXES = {
     Code.CLOCK_SKEW: ("clocks", _SET_CLOCKS),
     Code.WRONG_SERVER_USER: ("server", "Give server_user the same value in every harbor.yaml: the user that runs it."),
-    Code.BAD_CREDENTIAL: ("munge", "Give this host the server's munge.key, and restart munged."),
-    Code.CANNOT_VERIFY: ("munge", "On the management host: systemctl start munge"),
+    **{code: (_AUTH.link, fix) for code, fix in _AUTH.fixes.items()},
     Code.OTHER_RELEASE: ("server", _UPGRADE),
     Code.BAD_CERTIFICATE: (
         "server",
@@ -39,7 +38,7 @@ def authentication(settings: Settings) -> Iterator[Check]:
     """Checks that this host can sign a request, without asking the server."""
     if settings.server:
         authenticator(settings).self_test()
-    yield Check("munge", "ok", "munged signs and verifies." if settings.server else "One machine signs no requests.")
+    yield Check(_AUTH.link, "ok", _AUTH.works if settings.server else "One machine signs no requests.")
 
 
 def consult(settings: Settings, in_service: list[str] | None) -> tuple[list[Check], Coverage | None]:
@@ -86,7 +85,7 @@ def explain_failure(settings: Settings, error: HarborError) -> Check:
     if error.code in (Code.STORE_BROKEN, Code.STORE_UNSAFE):
         return _of_the_store(error, "fault")
     if error.code is Code.CANNOT_SIGN:
-        return Check("server", "unchecked", "MUNGE must be repaired first.")
+        return Check("server", "unchecked", f"{_AUTH.name} must be repaired first.")
     if error.code in _FIXES:
         link, fix = _FIXES[error.code]
         return Check(link, "fault", str(error), fix)

@@ -1,13 +1,12 @@
 """Finds settings that load without error and cannot do what was meant."""
 
-import grp
 import os
-import pwd
 import re
 from collections.abc import Callable, Collection, Iterator
 from difflib import get_close_matches
 
 from harbor_slurm.agent.registry import refuse_unknown_names
+from harbor_slurm.auth.backend import troubleshooting
 from harbor_slurm.config import Settings
 from harbor_slurm.config.secret_files import refuse_exposed
 from harbor_slurm.features.doctor.api import Check
@@ -28,7 +27,11 @@ def mistakes(settings: Settings, known_nodes: Callable[[], Collection[str] | Non
             yield Check("settings", "fault", str(error), _FIX)
     for words in (*_approval(settings), *_summary(settings), *_host_root(settings)):
         yield Check("settings", "fault", words, _FIX)
-    for words in (*_admins(settings), *_expected(settings, known_nodes), *_without_effect(settings)):
+    for words in (
+        *troubleshooting().unknown_admins(settings),
+        *_expected(settings, known_nodes),
+        *_without_effect(settings),
+    ):
         yield Check("settings", "warning", words, _FIX)
 
 
@@ -61,19 +64,6 @@ def _summary(settings: Settings) -> Iterator[str]:
 def _host_root(settings: Settings) -> Iterator[str]:
     if not settings.server and not os.path.isdir(settings.host_root):
         yield f"host_root: there is no folder {settings.host_root}."
-
-
-def _admins(settings: Settings) -> Iterator[str]:
-    for name in settings.admins:
-        try:
-            grp.getgrnam(name[1:]) if name.startswith("%") else pwd.getpwnam(name)
-        except (KeyError, ValueError):
-            if len(several := re.findall(r"[^\s,;]+", name)) > 1:
-                yield f"admins: {name!r} is read as one name. Write each by itself: {several}."
-            elif name.startswith(("@", "+")):
-                yield f'admins: {name!r} is read as a user. A group is written "%{name[1:]}".'
-            else:
-                yield f"admins: this host has no {'group' if name.startswith('%') else 'user'} {name.lstrip('%')!r}."
 
 
 def _expected(settings: Settings, known_nodes: Callable[[], Collection[str] | None]) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from harbor_slurm.auth.backend import troubleshooting
 from harbor_slurm.config import Settings
 from harbor_slurm.features.doctor.api import Check
 from harbor_slurm.features.nodes.overview import NodeStatus
@@ -62,7 +63,8 @@ def clocks(store: Store, reporting: Sequence[str]) -> Iterator[Check]:
     offsets = {node: abs(store.evidence.clock_offset(node)) for node in reporting}
     if off := [node for node, offset in offsets.items() if offset >= CLOCK_TOLERANCE]:
         words = f"The clock of {hostlist.compress(off)} is up to {max(offsets.values()):,.0f} s from the server's."
-        yield Check("clocks", "warning", words, "Run chrony or another NTP client there. MUNGE fails at 5 minutes.")
+        fix = f"Run chrony or another NTP client there. {troubleshooting().clock_limit}"
+        yield Check("clocks", "warning", words, fix)
 
 
 def storage(store: Store, settings: Settings, now: float) -> Iterator[Check]:
