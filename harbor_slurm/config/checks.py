@@ -58,7 +58,7 @@ def is_loopback(url: str) -> bool:
 
 
 def check_not_in_the_clear(url: str, secret: str | None) -> None:
-    """Refuses to send a secret over plain HTTP to another host. `secret` is its name in the message, if there is one."""
+    """Refuses to send a secret over plain HTTP to another host. `secret` names it, if there is one."""
     if secret and not url.startswith("https://") and not is_loopback(url):
         raise ValueError(f"{secret} is sent only over https, or to localhost")
 

@@ -1,10 +1,10 @@
-"""What a log comes down to: the lines that matched a pattern, the error that ended it, and their context."""
+"""The digest of a log: the lines that matched a pattern, the error that ended it, and their context."""
 
 import re
 import zlib
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from harbor_slurm.model.progress import Progress
 from harbor_slurm.model.records import Time
@@ -23,9 +23,11 @@ class Stamp(Struct, frozen=True, array_like=True, omit_defaults=True):
 
 
 class Hit(Struct, omit_defaults=True):
+    """One kind of line that matters in a log, with how often it came and who printed it."""
+
     name: Text
     role: Role
-    place: Text  # within a node, or one of `rank`, `peer` and `job`
+    location: Text = field(name="place")  # within a node, or one of `rank`, `peer` and `job`
     line: Small
     quote: Text
     fields: dict[Text, Text | Small] = {}
@@ -38,15 +40,21 @@ class Hit(Struct, omit_defaults=True):
     local_rank: Small | None = None
     task: Small | None = None
     boot: Small = 0
-    standing: bool = False  # it tells of a state that lasts until a reboot
+    persistent: bool = field(default=False, name="standing")  # it reports a state that lasts until a reboot
     outlived: bool = False  # the job went on making progress
     fatal: bool = False  # the line is of a kind after which a program stops, and no warning
     context: list[Text] = []
     pattern: Text = ""  # its id
     ranks: list[Small] = []  # the global ranks that it is about, where no one rank printed it
 
+    @property
+    def place(self) -> str:  # TRANSITION
+        return self.location
+
 
 class Digest(Struct, omit_defaults=True):
+    """All that diagnosis needs of one log."""
+
     file: Text
     kind: Literal["job", "system", "unknown"]
     hits: list[Hit] = []
@@ -90,11 +98,14 @@ class Output(Struct, omit_defaults=True):
 
 
 def file_key(path: str) -> int:
-    """By which a log of progress names its file."""
+    """Returns the number by which a log of progress names its file."""
     return zlib.crc32(path.encode(errors="surrogateescape"))
 
 
 def numbers_in(path: str, workdir: str) -> set[str]:
-    """Those by which a file's name can tell its job. The folders above, and a rank's number, tell none."""
+    """Returns the numbers in a file's path that could be its job's id.
+
+    The folders above and a rank's number are not.
+    """
     own = path[len(workdir) :] if workdir and path.startswith(f"{workdir}/") else "/".join(path.split("/")[-3:])
     return {digits.lstrip("0") or "0" for digits in re.findall(r"\d+", re.sub(r"rank_?\d+|attempt_\d+/\d+", "", own))}

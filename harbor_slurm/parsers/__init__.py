@@ -1,1 +1,1 @@
-"""Text that other programs wrote -> evidence."""
+"""Turns the text that other programs wrote into evidence."""

@@ -1,4 +1,4 @@
-"""What one line of any program's output is: an error and how grave, part of a stack trace, progress, or nothing much.
+"""Classifies one line of any program's output: an error and how grave, part of a stack trace, progress, or other.
 
 Nothing here knows a particular program. It knows how languages' run times, loggers and people word an error.
 """
@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 
 class Level(IntEnum):
-    TROUBLE = 1  # it tells of something that failed, without the word error; it counts only as a program's last words
+    """How grave an error line is."""
+
+    TROUBLE = 1  # it reports something that failed, without the word error; it counts only as a program's last words
     ERROR = 2  # programs often go on after one
     EXCEPTION = 3
     FATAL = 4  # the program says that it stops, though it may be one of many that a job runs
@@ -17,6 +19,8 @@ class Level(IntEnum):
 
 
 class Kind(Enum):
+    """What a line shows of whether its program is still working."""
+
     NEUTRAL = "blank, a rule, a stack frame, a warning, clearing up or a site's summary"
     ERROR = "error"
     PROGRESS = "progress"
@@ -25,6 +29,8 @@ class Kind(Enum):
 
 
 class Error(NamedTuple):
+    """An error that one line reports."""
+
     level: Level
     message: str  # the line without its logger's header
     type: str = ""  # of an exception
@@ -47,16 +53,16 @@ def _any(*ways: str) -> re.Pattern[str]:
 
 _LEVEL = r"(?:TRACE|DEBUG|INFO|NOTICE|NOTE|WARN(?:ING)?|ERROR|CRITICAL|FATAL|SEVERE)"
 _TIME = r"(?:\d{2,4}[-/]\d\d(?:[-/]\d{2,4})?[T _]*)?\d\d?:\d\d:\d\d(?:[.,:]\d+)?(?:Z|[+-]\d\d:?\d\d)?"
-_PLACE = r"[\w./-]+\.(?:py|cc|cpp|c|h|cu|go|rs):\d+"
+_SOURCE_LINE = r"[\w./-]+\.(?:py|cc|cpp|c|h|cu|go|rs):\d+"
 _HEADER_PART = _any(
     rf"\[? ?(?P<level>{_LEVEL}) *\]?(?![\w(]| (?:in|on|at|from|STOP|TERM)\b)",
     rf"\[(?P<lower>(?i:{_LEVEL}))\]",
     r"level=(?P<logfmt>\w+)",
-    rf"\[?(?P<letter>[IWEF])(?:\d{{3,8}} {_TIME}(?: +\d+)?| (?={_PLACE}\]))",  # glog
+    rf"\[?(?P<letter>[IWEF])(?:\d{{3,8}} {_TIME}(?: +\d+)?| (?={_SOURCE_LINE}\]))",  # glog
     rf"\[{_TIME} (?P<spdlog>[IWEFC]) \d+ \d+\]",
     rf"(?P<time>{_TIME})",
     r"\[[^\]\[]{1,80}\]",
-    rf"{_PLACE}\]?",
+    rf"{_SOURCE_LINE}\]?",
     r"[-:|](?=[ \w\[])",
     r"[\w.]+(?= +[-|] | \[?(?:INFO|WARN|DEBUG|ERROR))",  # a logger's name
 )
@@ -187,7 +193,10 @@ _WENT_WELL = re.compile(
 
 
 def header_off(text: str) -> tuple[str, str]:
-    """A logger's level, or `TIME` where it gave only that, and its message with the indentation that it has."""
+    """Splits a line into its logger's level and its message, which keeps its indentation.
+
+    The level is `TIME` if the header has only a time, and empty if there is no header.
+    """
     at, level = len(text) - len(text.lstrip()), ""
     start = 0
     while part := _HEADER_PART.match(text, at):
@@ -209,7 +218,7 @@ def is_frame(message: str) -> bool:
 
 
 def is_rule(message: str) -> bool:
-    """Blank, or drawn with signs alone."""
+    """Whether the message is blank, or drawn with signs alone."""
     return bool(_RULE.match(message))
 
 
@@ -222,7 +231,7 @@ def went_well(text: str) -> bool:
 
 
 def error_in(text: str) -> Error | None:
-    """`text` has no tool's labels."""
+    """Returns the error that a line reports, if any. The line must be without the labels that tools put before it."""
     logged, message = header_off(text[:1000])
     grave = logged.startswith(("ERR", "CRIT", "FATAL", "SEVERE"))
     words = message.strip()
@@ -238,33 +247,33 @@ def error_in(text: str) -> Error | None:
         return Error(Level.EXCEPTION, words, type)
     if (is_frame(message) or (grave and message.startswith("    ") and not _ERROR.search(words))) and not exception:
         return None
-    judged = _NO_ERROR.sub("", words)
-    calm = _CALM.search(judged)
+    remainder = _NO_ERROR.sub("", words)
+    calm = _CALM.search(remainder)
     if calm and (calm.start() < 3 or "fatal" in calm[0].lower()):
         return None
-    if _ABORTS.search(judged):
+    if _ABORTS.search(remainder):
         return Error(Level.ABORT, words, type)
-    if logged in ("FATAL", "SEVERE") or _FATAL.search(judged):
+    if logged in ("FATAL", "SEVERE") or _FATAL.search(remainder):
         return Error(Level.FATAL, words, type)
     if calm:
         return None
     if exception:
         return Error(Level.ERROR if grave else Level.EXCEPTION, words, type)
-    if (grave and not _A_FIGURE.match(words)) or _ERROR.search(judged):
+    if (grave and not _A_FIGURE.match(words)) or _ERROR.search(remainder):
         return Error(Level.ERROR, words)
-    is_trouble = _TROUBLE.search(_A_FILE.sub("", judged)) and not (is_progress(words) or _A_TALLY.match(words))
+    is_trouble = _TROUBLE.search(_A_FILE.sub("", remainder)) and not (is_progress(words) or _A_TALLY.match(words))
     return Error(Level.TROUBLE, words) if is_trouble else None
 
 
 def _passed_on(words: str) -> Error | None:
-    """A launcher logs what its child printed, and how it exited, as news."""
+    """Finds an error in an INFO record, since a launcher logs its child's output and exit status at that level."""
     if exception := _EXCEPTION.match(words):
         return Error(Level.ERROR, words, exception["type"])
     return Error(Level.TROUBLE, words) if _BAD_NEWS.search(words) else None
 
 
 def says_it_failed(message: str) -> bool:
-    """Of a line of TROUBLE. A script's own clearing up is not the program."""
+    """Whether a line of TROUBLE says outright that something failed. A script's own clearing up does not count."""
     return bool(_SAYS_IT_FAILED.match(message))
 
 

@@ -1,4 +1,4 @@
-"""Whose trouble an error's own words tell of. Each entry of a vocabulary is a regex for whole words, in any case."""
+"""Decides from an error's own words whose trouble it is. Each entry of a vocabulary is a regex for whole words."""
 
 import re
 from enum import Enum
@@ -6,6 +6,8 @@ from functools import cache
 
 
 class Reason(Enum):
+    """Where an error's words point."""
+
     OWN = "the program's input, settings, code or resources"
     GPU = "it may be a GPU or its driver"
     STORAGE = "it may be a drive or a file system"
@@ -151,7 +153,7 @@ _NO_PEER = re.compile(r"(?i)(?<=cannot open) the connection|\b(?:fully|densely) 
 
 
 def reason_of(message: str, type: str = "") -> Reason:
-    """Names and paths say nothing: `KeyError: 'timeout'` is no timeout."""
+    """Returns where an error points. Names and paths in it do not count, so `KeyError: 'timeout'` is no timeout."""
     plain = _NO_PEER.sub(" ", _NAMES.sub(" ", _A_COMMAND_LINE.sub(" ", message)))
     words, name = _JOINED.sub(" ", plain), type.rpartition(".")[2]
     if _THE_DRIVERS.search(message):

@@ -42,6 +42,8 @@ _PACKERS: dict[bytes, Callable[[Any], Any]] = {
 
 @dataclass
 class Input:
+    """One unpacked file, as its first block and an iterator of the rest."""
+
     name: str
     head: bytes
     rest: Iterator[bytes]
@@ -64,12 +66,15 @@ class _Blocks(io.RawIOBase):
 
 
 class Inputs:
+    """Opens paths, and keeps count so that the limits hold for all of them together."""
+
     def __init__(self, progress: Callable[[str, int], None] = lambda name, size: None) -> None:
         self._progress = progress
         self._files = self._read = self._expanded = 0
         self.packs: list[packs.Packed] = []  # set aside whole as they are met, and never read as loose files
 
     def open(self, paths: Sequence[str]) -> Iterator[Input]:
+        """Yields every file in or under these paths. Each must be read before the next is asked for."""
         listed: list[tuple[str, bool]] = []
         for path in paths:
             for file in self._in_folder(path) if path != "-" and os.path.isdir(path) else [path]:
@@ -93,7 +98,10 @@ class Inputs:
             )
 
     def _file(self, path: str, named: bool) -> Iterator[Input]:
-        """A pipe is read only if it was asked for by name: one that lies in a folder may never end."""
+        """Opens one file.
+
+        A pipe is read only if it was asked for by name, since one that lies in a folder may never end.
+        """
         try:
             info = os.stat(path)
             if not (stat.S_ISREG(info.st_mode) or (named and stat.S_ISFIFO(info.st_mode))):
@@ -108,23 +116,24 @@ class Inputs:
             yield from self.unpack(path, file, size=info.st_size)
 
     def unpack(self, name: str, stream: IO[bytes], depth: int = 0, size: int = 0) -> Iterator[Input]:
+        """Yields the files in a stream, which may be compressed or an archive."""
         limits.check_depth(name, depth)
-        found = Input(os.fsencode(name).decode(errors="replace"), b"", iter(()), size=size)
-        found.rest = self._blocks(found, stream, depth)
-        while len(found.head) < BLOCK and (block := next(found.rest, b"")):
-            found.head += block
-        packer = next((open_ for magic, open_ in _PACKERS.items() if found.head.startswith(magic)), None)
+        file = Input(os.fsencode(name).decode(errors="replace"), b"", iter(()), size=size)
+        file.rest = self._blocks(file, stream, depth)
+        while len(file.head) < BLOCK and (block := next(file.rest, b"")):
+            file.head += block
+        packer = next((open_ for magic, open_ in _PACKERS.items() if file.head.startswith(magic)), None)
         if packer:
-            limits.try_expanding(name, found.head, packer, _DAMAGE)
-            yield from self.unpack(name, packer(_Blocks(found.head, found.rest)), depth + 1, size)
-        elif packs.is_zipped(found.head):
-            self.packs.append(packs.in_zip(found.name, found.head, found.rest))
-        elif found.head.startswith(b"PK\3\4") and not _NO_ARCHIVE.search(found.head[:400]):
-            yield from self._zipped(found, stream, depth)
-        elif found.head[257:262] == b"ustar":
-            yield from self._members(found, depth)
+            limits.try_expanding(name, file.head, packer, _DAMAGE)
+            yield from self.unpack(name, packer(_Blocks(file.head, file.rest)), depth + 1, size)
+        elif packs.is_zipped(file.head):
+            self.packs.append(packs.in_zip(file.name, file.head, file.rest))
+        elif file.head.startswith(b"PK\3\4") and not _NO_ARCHIVE.search(file.head[:400]):
+            yield from self._zipped(file, stream, depth)
+        elif file.head[257:262] == b"ustar":
+            yield from self._members(file, depth)
         else:
-            yield _as_utf8(found)
+            yield _as_utf8(file)
 
     def _members(self, archive: Input, depth: int) -> Iterator[Input]:
         within: dict[str, packs.Packed] = {}
@@ -163,7 +172,7 @@ class Inputs:
             self.packs.append(packed)
 
     def _zipped(self, archive: Input, stream: IO[bytes], depth: int) -> Iterator[Input]:
-        """Its list of members is at its end, so one that comes through a pipe or another archive is saved first."""
+        """Yields a zip's members. Their list is at its end, so a zip in a pipe or in another archive is saved first."""
         with ExitStack() as stack:
             try:
                 if depth or not stream.seekable():
@@ -173,7 +182,7 @@ class Inputs:
             except (*_DAMAGE, ValueError, NotImplementedError) as error:
                 yield Input(archive.name, b"", iter(()), f"the archive is damaged ({error})")
                 return
-            members = [one for one in zipped.infolist() if _is_wanted(one.filename)]
+            members = [entry for entry in zipped.infolist() if _is_wanted(entry.filename)]
             self._files += len(members) - 1
             self._read += 0 if depth else archive.size
             limits.check_files(archive.name, self._files)
@@ -195,19 +204,19 @@ class Inputs:
                 with opened:
                     yield from self.unpack(name, opened, depth + 1, member.file_size)
 
-    def _blocks(self, found: Input, stream: IO[bytes], depth: int) -> Iterator[bytes]:
+    def _blocks(self, file: Input, stream: IO[bytes], depth: int) -> Iterator[bytes]:
         read = getattr(stream, "read1", stream.read)  # so that what precedes a cut is kept
         try:
             while block := read(BLOCK):
                 if depth:
                     self._expanded += len(block)
-                    limits.check_expanded(found.name, self._expanded // depth, self._read)
+                    limits.check_expanded(file.name, self._expanded // depth, self._read)
                 else:
                     self._read += len(block)
-                    self._progress(found.name, self._read)
+                    self._progress(file.name, self._read)
                 yield block
         except _DAMAGE as error:
-            found.trouble = f"it is cut short or damaged ({getattr(error, 'strerror', None) or error})"
+            file.trouble = f"it is cut short or damaged ({getattr(error, 'strerror', None) or error})"
 
 
 def _is_wanted(member: str) -> bool:
@@ -215,7 +224,7 @@ def _is_wanted(member: str) -> bool:
 
 
 def _files_in_tar(data: bytes) -> int:
-    """From header to header, which is twenty times as fast as tarfile."""
+    """Counts a tar's files by going from header to header, which is twenty times as fast as tarfile."""
     at = count = 0
     while size := re.match(rb" *[0-7]+", data[at + 124 : at + 136]):
         if data[at + 156 : at + 157] in (tarfile.REGTYPE, tarfile.AREGTYPE):

@@ -1,4 +1,4 @@
-"""Logs with a JSON record on each line, as plain text: a logger's, Docker's, and the journal's."""
+"""Turns logs of JSON records into plain text: a logger's, Docker's, and the journal's."""
 
 import re
 from collections.abc import Iterator
@@ -46,8 +46,8 @@ LONGEST_PREFIX, MOST_LINES = 200, 200
 
 
 def has_records(head: bytes) -> bool:
-    for found in islice(re.finditer(rb'\{ ?"', head), 200):
-        line = head[found.start() : found.start() + 65536].partition(b"\n")[0]
+    for match in islice(re.finditer(rb'\{ ?"', head), 200):
+        line = head[match.start() : match.start() + 65536].partition(b"\n")[0]
         if _RECORD.match(line) and _record(line) is not None:
             return True
     return bool(_SPREAD.match(head) and _A_MESSAGE.search(head[:65536]) and _A_TIME.search(head[:65536])) or bool(
@@ -56,6 +56,7 @@ def has_records(head: bytes) -> bool:
 
 
 def as_text(lines: Iterator[bytes]) -> Iterator[bytes]:
+    """Replaces each record with its text. Other lines stay, and so do all line numbers."""
     boots: dict[str, str] = {}
     for taken, record in _records(lines):
         text = _unpacked(record, boots)
@@ -63,7 +64,7 @@ def as_text(lines: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def _records(lines: Iterator[bytes]) -> Iterator[tuple[list[bytes], bytes]]:
-    """Lines, each group with the JSON that it may hold. Tools spread a record over several lines in three ways."""
+    """Yields groups of lines, each with the JSON that it may hold. Tools spread a record over lines in three ways."""
     taken: list[bytes] = []
     for line in lines:
         if taken and not _belongs(taken, line):
@@ -104,7 +105,7 @@ def _record(data: bytes) -> dict[str, Any] | None:
 
 
 def _message(record: dict[str, Any]) -> Any:
-    """An `event` of one word only names the record's kind, if another key has text."""
+    """Returns a record's message. An `event` of one word only names the record's kind, if another key has text."""
     if isinstance(record.get("MESSAGE"), list):
         return record["MESSAGE"]
     texts = {key: record[key] for key in _MESSAGES if isinstance(record.get(key), str)}
@@ -118,7 +119,7 @@ def _first(record: dict[str, Any], keys: tuple[str, ...], kinds: Any) -> Any:
 
 
 def _unpacked(line: bytes, boots: dict[str, str], depth: int = 0) -> bytes | None:
-    """Each line of the record keeps the label that the record had."""
+    """Returns the text of the record in a line, or None. Each line of that text keeps the label that the record had."""
     start = line.find(b"{", 0, LONGEST_PREFIX)
     if start < 0 or depth > 2 or (record := _record(line[start:])) is None:
         return None
@@ -160,14 +161,14 @@ def _of_a_logger(record: dict[str, Any], texts: list[str]) -> list[str]:
 def _strings(value: Any, depth: int = 0) -> Iterator[str]:
     if isinstance(value, str) and value.strip():
         yield value
-    elif isinstance(value, list) and value and all(isinstance(one, str) for one in value):
+    elif isinstance(value, list) and value and all(isinstance(item, str) for item in value):
         yield "\n".join(value)
     elif isinstance(value, dict) and depth < 2:
         yield from (text for inner in islice(value.values(), 20) for text in _strings(inner, depth + 1))
 
 
 def _of_the_journal(record: dict[str, Any], texts: list[str], boots: dict[str, str]) -> list[str]:
-    """As `journalctl -o short-iso-precise` would have it. Only the kernel's own transport speaks for the kernel."""
+    """Words a record as `journalctl -o short-iso-precise` would. Only the kernel's transport speaks for the kernel."""
 
     def field(key: str) -> str:
         return re.sub(r"[^\w./()@-]", "", value, flags=re.A)[:64] if isinstance(value := record.get(key), str) else ""

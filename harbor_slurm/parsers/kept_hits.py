@@ -1,4 +1,4 @@
-"""A log's hits, one for each kind of line and a count of the rest, in bounded memory."""
+"""Keeps a log's hits in bounded memory: one for each kind of line, and a count of the rest."""
 
 from collections import Counter, defaultdict
 
@@ -10,8 +10,10 @@ Group = dict[Key, Hit]
 
 
 class KeptHits:
+    """Groups of hits, each of which is thinned when it grows too large."""
+
     def __init__(self, most: int) -> None:
-        """`most` is for each group."""
+        """`most` is the limit for each group."""
         self._most = most
         self.groups: dict[tuple[str, str | None], Group] = defaultdict(dict)  # by event, and host in a system log
         self._cut: Counter[str] = Counter()
@@ -22,10 +24,13 @@ class KeptHits:
         group[key] = hit
 
     def _thin(self, group: Group) -> None:
-        """The first are kept for their order, the last because they ended a job, and any that is unlike the rest."""
+        """Folds a quarter of a group into counts.
+
+        The first hits stay for their order, the last because they ended a job, and so does any that is unlike the rest.
+        """
         quarter, firsts, repeats = self._most // 4, dict[Key, Hit](), []
         for at, (key, hit) in enumerate(group.items()):
-            like = firsts.setdefault((hit.pattern, hit.place, hit.fields.get("code")), hit)
+            like = firsts.setdefault((hit.pattern, hit.location, hit.fields.get("code")), hit)
             if like is not hit and at >= quarter:
                 repeats.append((key, like))
         first = next(iter(group.values()))
@@ -42,4 +47,5 @@ class KeptHits:
 
 
 def episode(hit: Hit) -> float | None:
+    """Returns the number of the stretch of time that a hit falls in, if it is dated."""
     return hit.stamp.seconds // EPISODE if hit.stamp else None

@@ -10,7 +10,7 @@ from harbor_slurm.parsers.regexes import compiled
 
 
 class KernelPatterns:
-    """A mistake in the site's files costs that pattern, and must not stop a node's recording."""
+    """The kernel log's patterns. A mistake in the site's files costs only that pattern, and does not stop recording."""
 
     def __init__(self) -> None:
         problems: list[str] = []
@@ -27,7 +27,10 @@ class KernelPatterns:
         ]
 
     def event(self, text: str, time: float, uptime: float = BOOTING) -> Event | None:
-        """A record is matched from its start, as tenants choose their processes' names."""
+        """Returns the event that a record reports, if any.
+
+        A record is matched from its start, since tenants choose their processes' names.
+        """
         lowered = text.lower()
         for index in sorted({index for fixed, index in self._texts if fixed in lowered}):
             source, pattern = self._wordings[index]
@@ -42,8 +45,8 @@ class KernelPatterns:
 
 
 def _event(pattern: Pattern, fields: Fields, text: str, time: float) -> Event:
-    place, count, quote = pattern.place(fields), occurrences(fields), " ".join(text.split())[:MAX_QUOTE]
-    return Event(place, pattern.event, time, {**fields}, count, quote=quote, basis=pattern.basis)
+    location, count, quote = pattern.location(fields), occurrences(fields), " ".join(text.split())[:MAX_QUOTE]
+    return Event(location, pattern.event, time, {**fields}, count, quote=quote, basis=pattern.basis)
 
 
 load = cache(KernelPatterns)

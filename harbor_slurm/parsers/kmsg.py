@@ -1,4 +1,4 @@
-"""Raw /dev/kmsg records: `priority,sequence,microseconds,flags;text`."""
+"""Parses raw /dev/kmsg records, which have the form `priority,sequence,microseconds,flags;text`."""
 
 import re
 from typing import NamedTuple
@@ -8,6 +8,8 @@ _ESCAPE = re.compile(rb"\\x([0-9a-f]{2})")
 
 
 class Record(NamedTuple):
+    """One kernel message."""
+
     sequence: int
     since_boot: float
     text: str

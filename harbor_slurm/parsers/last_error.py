@@ -9,11 +9,11 @@ from harbor_slurm.model.digest import Hit, Role
 from harbor_slurm.parsers import error_lines, lines, srun_reports
 from harbor_slurm.parsers.error_lines import Error, Kind, Level
 from harbor_slurm.parsers.error_reasons import Reason, reason_of
-from harbor_slurm.parsers.error_text import ErrorText, Said
+from harbor_slurm.parsers.error_text import ErrorReport, ErrorText
 from harbor_slurm.parsers.lines import Line
 from harbor_slurm.parsers.outliving import BUFFERED, Ending
 from harbor_slurm.parsers.prefixes import Prefix
-from harbor_slurm.parsers.spots import AROUND, Spot, quoted
+from harbor_slurm.parsers.spots import AROUND, Position, quoted
 
 EXCEPTION, OWN_ERROR, SCRIPT_ERROR = "job.exception", "job.own_error", "job.script_error"
 ERROR, ECHO, RELATED = "job.error", "job.runtime_error", "job.related"
@@ -27,116 +27,130 @@ _FIRST_WORDS = re.compile("[A-Za-z]{2,}")
 
 
 class LastError:
-    def __init__(self, prefix: Prefix, is_known: Callable[[Spot], bool]) -> None:
-        """`is_known` tells whether a pattern has a line."""
+    """Collects a log's error lines during the scan, and then picks the one that ended the program."""
+
+    def __init__(self, prefix: Prefix, is_known: Callable[[Position], bool]) -> None:
+        """`is_known` says whether some pattern matches a line."""
         self._prefix, self._is_known = prefix, is_known
-        self._said: dict[object, Said] = {}
+        self._reports: dict[object, ErrorReport] = {}
         self._alike: Counter[tuple[str, ...]] = Counter()
         self.dropped = 0
 
-    def note(self, spot: Spot, line: Line, shape: bytes) -> Said | None:
+    def note(self, position: Position, line: Line, shape: bytes) -> ErrorReport | None:
+        """Keeps a line if it is an error, and returns the report that it counts toward."""
         error = error_lines.error_in(line.text)
         if not error or error.level is Level.TROUBLE:
             return None
         start = tuple(_FIRST_WORDS.findall(error.message)[:4])
-        if shape not in self._said and len(self._alike) < 100 * MOST_KEPT:
+        if shape not in self._reports and len(self._alike) < 100 * MOST_KEPT:
             self._alike[start] += 1
-        key = shape if shape in self._said or self._alike[start] <= MOST_ALIKE else start
-        said = self._said.pop(key, None)
-        if said is None:
-            said = Said(spot, line, error, 0, spot.number, reason=reason_of(error.message, error.type))
-        said.spot, said.line, said.error, said.count = spot.copied(), line, error, said.count + 1
-        if len(said.speakers) < MOST_SPEAKERS:
-            said.speakers.setdefault(line.speaker, (spot.number, line))
-        self._said[key] = said
-        if len(self._said) > MOST_KEPT:  # the latest ended the program; of the earlier, one with a reason may have
-            older = list(self._said.items())[: MOST_KEPT // 2]
+        key = shape if shape in self._reports or self._alike[start] <= MOST_ALIKE else start
+        report = self._reports.pop(key, None)
+        if report is None:
+            report = ErrorReport(position, line, error, 0, position.number, reason=reason_of(error.message, error.type))
+        report.position, report.line, report.error, report.count = position.copied(), line, error, report.count + 1
+        if len(report.speakers) < MOST_SPEAKERS:
+            report.speakers.setdefault(line.speaker, (position.number, line))
+        self._reports[key] = report
+        if len(self._reports) > MOST_KEPT:  # the latest ended the program; of the earlier, one with a reason may have
+            older = list(self._reports.items())[: MOST_KEPT // 2]
             older.sort(key=lambda item: (_gives_a_reason(item[1]), item[1].error.level, -item[1].first))
-            self.dropped += sum(self._said.pop(key).count for key, _ in older[: MOST_KEPT // 4])
-        return said
+            self.dropped += sum(self._reports.pop(key).count for key, _ in older[: MOST_KEPT // 4])
+        return report
 
-    def hits(self, end: Spot, ending: Ending, stop: Spot | None) -> list[Hit]:
-        """`end` lies past the last line. `stop` is where a launcher or a signal first told of the program's end."""
-        said = sorted(self._said.values(), key=lambda line: line.spot.number)
-        final = self._of_the_end(said, ending)
-        if not any(_gives_a_reason(line) and not line.outlived for line in final):
-            stops = [*filter(None, [stop]), *[line.spot for line in final if not line.outlived][:2]]
-            seen = {line.spot.number for line in said}
-            found = (self._last_words(spot, seen, stopped=bool(stops)) for spot in (*stops, end))
-            final += next(filter(None, found), [])
-            final = sorted([line for line in final if not line.outlived] or final, key=lambda line: line.spot.number)
-        if not (final := final or ([] if said else self._bare_trace(end))):
+    def hits(self, end: Position, ending: Ending, stop: Position | None) -> list[Hit]:
+        """Returns the hits of the error that ended the program, and of a few related lines.
+
+        `end` lies past the last line. `stop` is where a launcher or a signal first reported the program's end.
+        """
+        reports = sorted(self._reports.values(), key=lambda report: report.position.number)
+        final = self._of_the_end(reports, ending)
+        if not any(_gives_a_reason(report) and not report.outlived for report in final):
+            stops = [*filter(None, [stop]), *[report.position for report in final if not report.outlived][:2]]
+            seen = {report.position.number for report in reports}
+            last_words = (self._last_words(position, seen, stopped=bool(stops)) for position in (*stops, end))
+            final += next(filter(None, last_words), [])
+            final = sorted(
+                [report for report in final if not report.outlived] or final, key=lambda report: report.position.number
+            )
+        if not (final := final or ([] if reports else self._bare_trace(end))):
             return []
         lead = _lead(_of_the_last_program(final, end, stop))
-        others = sorted((line for line in final if line is not lead), key=lambda line: _worth(line, lead), reverse=True)
+        others = sorted(
+            (report for report in final if report is not lead), key=lambda report: _worth(report, lead), reverse=True
+        )
         related = list({other.message: other for other in others if other.message not in lead.message}.values())[
             :MOST_RELATED
         ]
-        related += self._just_before(lead, {line.spot.number for line in final})
-        return [*self._for_each_speaker(lead), *(self._hit(line, RELATED, "context") for line in related)]
+        related += self._just_before(lead, {report.position.number for report in final})
+        return [*self._for_each_speaker(lead), *(self._hit(report, RELATED, "context") for report in related)]
 
-    def _just_before(self, lead: Said, seen: set[int]) -> Iterator[Said]:
-        """What failed first is often told without the word error, or as a warning."""
-        for spot in (spot for spot in islice(lead.spot.earlier(), 2) if spot.number not in seen):
-            line = lines.of_job(spot.text, self._prefix)
+    def _just_before(self, lead: ErrorReport, seen: set[int]) -> Iterator[ErrorReport]:
+        """Yields the lines just before the main error that report a failure without the word error, or as a warning."""
+        for position in (position for position in islice(lead.position.earlier(), 2) if position.number not in seen):
+            line = lines.of_job(position.text, self._prefix)
             error = error_lines.error_in(line.text)
             failed = error and not lead.error.type and error_lines.says_it_failed(error.message)
             if failed or (lead.reason is not Reason.OWN and error_lines.warns_of_trouble(line.text)):
-                yield Said(spot, line, Error(Level.TROUBLE, line.text))
+                yield ErrorReport(position, line, Error(Level.TROUBLE, line.text))
 
-    def _of_the_end(self, said: list[Said], ending: Ending) -> list[Said]:
-        """Going back from the end, until the program is seen to have worked on."""
-        final: list[Said] = []
-        for line in reversed(said):
-            if not ErrorText(line, self._prefix).read():
+    def _of_the_end(self, reports: list[ErrorReport], ending: Ending) -> list[ErrorReport]:
+        """Returns the errors at the end of the log, going back until the program is seen to have worked on."""
+        final: list[ErrorReport] = []
+        for report in reversed(reports):
+            if not ErrorText(report, self._prefix).read():
                 continue
-            progress = ending.judge(line)[Kind.PROGRESS]
-            if line.outlived:  # it counts after all if the job then failed with no other word
-                line.reason = line.reason if progress or line.error.level > Level.ERROR else Reason.UNSTATED
-                return final or [line] * (line.error.level > Level.ERROR or progress < BUFFERED)
-            if final and line.went_on and not final[0].chained and _stands_alone(final):
+            progress = ending.assess(report)[Kind.PROGRESS]
+            if report.outlived:  # it counts after all if the job then failed with no other word
+                report.reason = report.reason if progress or report.error.level > Level.ERROR else Reason.UNSTATED
+                return final or [report] * (report.error.level > Level.ERROR or progress < BUFFERED)
+            if final and report.went_on and not final[0].chained and _stands_alone(final):
                 break
-            final.insert(0, line)
+            final.insert(0, report)
         return final
 
-    def _last_words(self, stop: Spot, seen: set[int], stopped: bool) -> list[Said]:
-        """Unless the program is known to have `stopped`, a word such as `missing` is too little."""
-        ordinary, found = 0, list[Said]()
-        for spot in islice(stop.earlier(), 40):
-            line = lines.of_job(spot.text, self._prefix)
+    def _last_words(self, stop: Position, seen: set[int], stopped: bool) -> list[ErrorReport]:
+        """Returns the lines of trouble just before `stop`.
+
+        Unless the program is known to have `stopped`, a word such as `missing` is too little.
+        """
+        ordinary, reports = 0, list[ErrorReport]()
+        for position in islice(stop.earlier(), 40):
+            line = lines.of_job(position.text, self._prefix)
             error, kind = error_lines.error_in(line.text), error_lines.kind_of(line.text)
             ordinary += kind in (Kind.ORDINARY, Kind.LOGGED, Kind.PROGRESS)
             went_well = (ordinary > 1 or kind is Kind.LOGGED) and error_lines.went_well(line.text)
-            if ordinary > 4 or len(found) == LAST_WORDS or went_well:
+            if ordinary > 4 or len(reports) == LAST_WORDS or went_well:
                 break
-            if not error or spot.number in seen or self._is_known(spot):
+            if not error or position.number in seen or self._is_known(position):
                 continue
             is_near = ordinary <= 2 or error_lines.gives_an_errno(error.message)
             if error.level > Level.TROUBLE or (is_near and (stopped or error_lines.says_it_failed(error.message))):
-                one = Said(spot, line, error, first=spot.number)
-                found += [one] * ErrorText(one, self._prefix).read()
-        return found
+                report = ErrorReport(position, line, error, first=position.number)
+                reports += [report] * ErrorText(report, self._prefix).read()
+        return reports
 
-    def _bare_trace(self, end: Spot) -> list[Said]:
-        """Output that ends in a stack trace, whose error is cut off or in words that are not known."""
-        frames: list[Said] = []
-        for spot in islice(end.earlier(), 60):
-            line = lines.of_job(spot.text, self._prefix)
+    def _bare_trace(self, end: Position) -> list[ErrorReport]:
+        """Returns a line for output that ends in a stack trace whose error is cut off, or is in unknown words."""
+        frames: list[ErrorReport] = []
+        for position in islice(end.earlier(), 60):
+            line = lines.of_job(position.text, self._prefix)
             message = error_lines.header_off(line.text)[1]
-            one = Said(spot, line, Error(Level.ERROR, message), first=spot.number)
+            report = ErrorReport(position, line, Error(Level.ERROR, message), first=position.number)
             if _A_FRAME.match(message):
-                frames.append(one)
+                frames.append(report)
             elif (kind := error_lines.kind_of(line.text)) is not Kind.NEUTRAL:
-                return ([one] if kind is Kind.ORDINARY else frames[:1]) * (len(frames) > 1)
+                return ([report] if kind is Kind.ORDINARY else frames[:1]) * (len(frames) > 1)
         return frames[:1] * (len(frames) > 1)
 
-    def _for_each_speaker(self, lead: Said) -> list[Hit]:
+    def _for_each_speaker(self, lead: ErrorReport) -> list[Hit]:
+        """Returns a hit of the main error for each process that printed it."""
         if lead.reason is Reason.OWN:
             name = EXCEPTION if lead.error.type else SCRIPT_ERROR if _THE_SHELLS.search(lead.message) else OWN_ERROR
         else:
             name = ECHO if lead.reason is Reason.PEER else ERROR
         last = self._hit(lead, name, "echo" if name == ECHO else "cause")
-        last.context = lead.spot.context(6)
+        last.context = lead.position.context(6)
         if len(lead.speakers) < 2:
             return [last]
         hits = []
@@ -154,67 +168,74 @@ class LastError:
         hits[0].count, hits[0].context = lead.count - len(hits) + 1, last.context
         return hits
 
-    def _hit(self, one: Said, name: str, role: Role) -> Hit:
-        line, fields = one.line, {"reason": one.reason.name.lower(), "level": one.error.level.name.lower()}
-        quote = quoted(f"{line.whole} {one.more}", one.message) if one.error.message else quoted(one.more)
-        hit = Hit(name, role, "rank", one.spot.number, quote, {**fields}, one.count, line.stamp, host=line.host)
-        if one.caught or one.logged:
+    def _hit(self, report: ErrorReport, name: str, role: Role) -> Hit:
+        line, fields = report.line, {"reason": report.reason.name.lower(), "level": report.error.level.name.lower()}
+        quote = quoted(f"{line.whole} {report.more}", report.message) if report.error.message else quoted(report.more)
+        hit = Hit(
+            name, role, "rank", report.position.number, quote, {**fields}, report.count, line.stamp, host=line.host
+        )
+        if report.caught or report.logged:
             hit.fields["caught"] = 1
-        if one.went_on:
+        if report.went_on:
             hit.fields["went_on"] = 1
-        if one.error.type:
-            hit.fields["type"] = one.error.type[:200]
+        if report.error.type:
+            hit.fields["type"] = report.error.type[:200]
         hit.rank, hit.local_rank, hit.task = line.rank, line.local_rank, line.task
-        hit.before, hit.after = one.spot.nearest_stamps(self._prefix)
-        hit.outlived, hit.fatal = one.outlived, one.error.level > Level.ERROR
+        hit.before, hit.after = report.position.nearest_stamps(self._prefix)
+        hit.outlived, hit.fatal = report.outlived, report.error.level > Level.ERROR
         return hit
 
 
-def _of_the_last_program(final: list[Said], end: Spot, stop: Spot | None) -> list[Said]:
-    """A script goes on after a program's own error. With no launcher, an uncaught exception ends one program."""
-    own = [line for line in final if line.reason is Reason.OWN]
+def _of_the_last_program(final: list[ErrorReport], end: Position, stop: Position | None) -> list[ErrorReport]:
+    """Leaves out the own errors of programs that the script ran before its last one.
+
+    With no launcher, each uncaught exception ends one program.
+    """
+    own = [report for report in final if report.reason is Reason.OWN]
     if len(own) < 2:
         return final
     since = _last_failed_step(end)
-    ends = [line for line in own if line.caught is False and not any(line.line.speaker)]
+    ends = [report for report in own if report.caught is False and not any(report.line.speaker)]
     for earlier, later in pairwise(ends):
-        between = [line for line in final if earlier.spot.number < line.spot.number <= later.spot.number]
-        if not all(line.chained for line in between) and (not stop or earlier.program != later.program):
-            since = max(since, earlier.spot.number)
+        between = [
+            report for report in final if earlier.position.number < report.position.number <= later.position.number
+        ]
+        if not all(report.chained for report in between) and (not stop or earlier.program != later.program):
+            since = max(since, earlier.position.number)
     return (
-        [line for line in final if line.spot.number > since or line not in own]
-        if own[-1].spot.number > since
+        [report for report in final if report.position.number > since or report not in own]
+        if own[-1].position.number > since
         else final
     )
 
 
-def _last_failed_step(end: Spot) -> int:
-    """The number of the line after which its output begins, where another has failed shortly before."""
+def _last_failed_step(end: Position) -> int:
+    """Returns the line after which the last step's output begins, or 0 unless another step failed shortly before."""
     data = end.data[-4 * AROUND : end.end]
     failures = srun_reports.failures([data], lambda start, stop: data[start:stop])
     return end.number - data.count(b"\n", failures[-2].stop) - 1 if len(failures) > 1 else 0
 
 
-def _gives_a_reason(line: Said) -> bool:
-    return line.reason is Reason.OWN or line.reason.may_be_the_machine
+def _gives_a_reason(report: ErrorReport) -> bool:
+    return report.reason is Reason.OWN or report.reason.may_be_the_machine
 
 
-def _stands_alone(final: list[Said]) -> bool:
-    """Errors that only pass a failure on send the reader further back."""
+def _stands_alone(final: list[ErrorReport]) -> bool:
+    """Whether these errors say enough. Those that only pass a failure on send the reader further back."""
     return any(
-        line.reason not in (Reason.PASSED_ON, Reason.PEER) and line.error.level > Level.ERROR for line in final
-    ) or any(line.reason is Reason.OWN for line in final)
+        report.reason not in (Reason.PASSED_ON, Reason.PEER) and report.error.level > Level.ERROR for report in final
+    ) or any(report.reason is Reason.OWN for report in final)
 
 
-def _lead(final: list[Said]) -> Said:
-    """The program's own reason, unless an error beside it points elsewhere."""
+def _lead(final: list[ErrorReport]) -> ErrorReport:
+    """Picks the main error. It is the program's own reason, unless an error beside it points elsewhere."""
 
-    def gravity(line: Said) -> Level:
-        return min(line.error.level, Level.EXCEPTION)
+    def gravity(report: ErrorReport) -> Level:
+        return min(report.error.level, Level.EXCEPTION)
 
     own = max(
-        (line for line in final if line.reason is Reason.OWN),
-        key=lambda line: (gravity(line), -line.first),
+        (report for report in final if report.reason is Reason.OWN),
+        key=lambda report: (gravity(report), -report.first),
         default=None,
     )
     if own:
@@ -225,23 +246,30 @@ def _lead(final: list[Said]) -> Said:
         while last + 1 < len(final) and final[last + 1].chained:
             last += 1
         chain = final[first : last + 1]
-        own = next(line for line in reversed(chain) if line.reason is Reason.OWN)
-        elsewhere = [line for line in chain if line.reason is Reason.PEER] + [
-            line
-            for line in final
-            if (line.reason.may_be_the_machine and (gravity(line) >= gravity(own) or not own.error.type))
-            or (line.reason is Reason.PEER and gravity(line) > gravity(own))
+        own = next(report for report in reversed(chain) if report.reason is Reason.OWN)
+        elsewhere = [report for report in chain if report.reason is Reason.PEER] + [
+            report
+            for report in final
+            if (report.reason.may_be_the_machine and (gravity(report) >= gravity(own) or not own.error.type))
+            or (report.reason is Reason.PEER and gravity(report) > gravity(own))
         ]
         return next(iter(elsewhere), own)
     order = [Reason.GPU, Reason.STORAGE, Reason.MACHINE, Reason.UNSTATED, Reason.PEER, Reason.PASSED_ON]
     return min(
-        final, key=lambda line: (line.reason is Reason.PASSED_ON, -gravity(line), order.index(line.reason), line.first)
+        final,
+        key=lambda report: (
+            report.reason is Reason.PASSED_ON,
+            -gravity(report),
+            order.index(report.reason),
+            report.first,
+        ),
     )
 
 
-def _worth(line: Said, lead: Said) -> tuple[object, ...]:
+def _worth(report: ErrorReport, lead: ErrorReport) -> tuple[object, ...]:
+    """Returns a key by which the errors that are most worth showing beside the main one sort last."""
     return (
-        line.reason is not Reason.PASSED_ON,
-        line.error.level > Level.ERROR,
-        -abs(line.spot.number - lead.spot.number),
+        report.reason is not Reason.PASSED_ON,
+        report.error.level > Level.ERROR,
+        -abs(report.position.number - lead.position.number),
     )

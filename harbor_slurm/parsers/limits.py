@@ -1,4 +1,4 @@
-"""How much `harbor explain` takes. Each limit is checked before the work that it would save, where that can be."""
+"""Limits how much `harbor explain` reads. Where it can, each limit is checked before the work that it would save."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,6 +14,8 @@ MAX_DEPTH = 4
 
 
 class TooLarge(BadInput):
+    """The input passes a limit, so none of it is diagnosed."""
+
     def __init__(self, name: str, why: str) -> None:
         super().__init__(f"{name}: refused, as {why}; give the part that matters")
 
@@ -36,7 +38,10 @@ def check_expanded(name: str, expanded: int, packed: int) -> None:
 
 
 def try_expanding(name: str, head: bytes, unpack: Callable[[Any], Any], damage: tuple[type[Exception], ...]) -> None:
-    """Unpacking alone is many times as fast as reading, so a dense file shows itself at once."""
+    """Refuses a file whose start expands too far.
+
+    Unpacking alone is many times as fast as reading, so this is quick.
+    """
     packed, expanded = BytesIO(head), 0
     with suppress(*damage):
         stream = unpack(packed)

@@ -1,4 +1,4 @@
-"""One line of a log: without its colour, and with what its stacked prefixes say."""
+"""Splits one line of a log into its text and what its stacked prefixes say."""
 
 import re
 from dataclasses import dataclass
@@ -49,6 +49,8 @@ _SYSTEM_PREFIX = re.compile(
 
 @dataclass
 class Line:
+    """One line of a log, with the time, host and rank that its prefixes give."""
+
     text: str  # for a system log, what follows the prefix
     whole: str
     stamp: Stamp | None = None
@@ -62,20 +64,22 @@ class Line:
 
     @property
     def speaker(self) -> tuple[object, ...]:
+        """Identifies the process that printed it, as far as its labels do."""
         return self.host, self.rank, self.local_rank, self.task
 
     def may_be(self, other: "Line | None") -> bool:
-        """Of the same process, unless a label that both have tells them apart."""
+        """Whether both lines can be from one process, which they can unless a label that both have differs."""
         pairs = zip(self.speaker, other.speaker, strict=True) if other else ()
         return all(mine == theirs or None in (mine, theirs) for mine, theirs in pairs)
 
 
 def start_of(data: bytes, at: int, floor: int) -> int:
-    """Of the line that holds `at`, but no further back than `floor`."""
+    """Returns where the line that holds `at` starts, but no offset before `floor`."""
     return max(data.rfind(b"\n", floor, at), data.rfind(b"\r", floor, at), floor - 1) + 1
 
 
 def end_of(data: bytes, at: int, limit: int) -> int:
+    """Returns where the line that holds `at` ends, but no offset past `limit`."""
     end = data.find(b"\n", at, limit)
     end = min(limit, len(data)) if end < 0 else end
     carriage = data.find(b"\r", at, end)
@@ -96,13 +100,14 @@ def without_colour(data: bytes) -> bytes:
 
 
 def of_job(whole: str, prefix: Prefix) -> Line:
+    """Parses a line of a job's output."""
     line = with_speaker(whole, prefix)
     line.stamp = stamp_of(whole, prefix)
     return line
 
 
 def with_speaker(whole: str, prefix: Prefix) -> Line:
-    """Also where the message itself names its host or rank."""
+    """Parses a line's labels, and also the host or rank that the message itself names."""
     line = without_labels(whole, prefix)
     if own := _OWN_NAME.search(whole, 0, 200):
         name = own[1] or own[2]
@@ -118,7 +123,7 @@ def stamp_of(whole: str, prefix: Prefix) -> Stamp | None:
 
 
 def without_labels(whole: str, prefix: Prefix) -> Line:
-    """Its `text` keeps the indentation that the program gave it."""
+    """Parses a line's labels. Its `text` keeps the indentation that the program gave it."""
     line, at, common = Line(whole, whole), prefix.start_of_own(whole), prefix.end(whole)
     while True:
         label = LABEL.match(whole, at)
@@ -135,6 +140,7 @@ def without_labels(whole: str, prefix: Prefix) -> Line:
 
 
 def of_system(whole: str, prefix: Prefix) -> Line:
+    """Parses a line of a system log, even behind another tool's prefix."""
     own = whole[prefix.start_of_own(whole) :].lstrip()
     line = _of_system(own, whole)
     if line.program is None:
@@ -142,9 +148,9 @@ def of_system(whole: str, prefix: Prefix) -> Line:
         if (
             inner
             and not _A_LOGGERS.search(own, 0, inner.start())
-            and (found := _of_system(own[inner.start() :], whole)).program
+            and (inner_line := _of_system(own[inner.start() :], whole)).program
         ):
-            line, line.label = found, own[: inner.start()]
+            line, line.label = inner_line, own[: inner.start()]
             labelled = prefixes.host_in(prefixes.speaker(line.label), prefix.varies)
             line.host = labelled if line.host in (None, "localhost") else line.host
         else:
@@ -158,10 +164,10 @@ def _of_system(own: str, whole: str) -> Line:
     if own[:1].isdigit() and (record := kmsg.parse(own.encode())):
         stamp, program = Stamp(record.since_boot % 1e10, "uptime"), "kernel" if record.from_kernel else "user"
         return Line(record.text, whole, stamp, program=program, uptime=record.since_boot)
-    found = _RFC_5424.match(own) or _SYSTEM_PREFIX.match(own)
-    assert found  # every part of the last is optional
-    groups = found.groupdict().get
-    line = Line(own[found.end() :].lstrip(), whole, host=groups("host") if groups("host") != "-" else None)
+    match = _RFC_5424.match(own) or _SYSTEM_PREFIX.match(own)
+    assert match  # every part of the last is optional
+    groups = match.groupdict().get
+    line = Line(own[match.end() :].lstrip(), whole, host=groups("host") if groups("host") != "-" else None)
     if uptime := groups("uptime") or groups("since"):
         line.uptime = float(uptime) % 1e10
         # journalctl's short-unix looks like an uptime of decades.

@@ -1,4 +1,4 @@
-"""The fixed text that a regular expression needs, by which its lines can be found without running it."""
+"""Works out the fixed text that a regular expression needs, by which its lines can be found without running it."""
 
 import re
 from typing import NamedTuple
@@ -24,7 +24,7 @@ class _Piece(NamedTuple):
 
 
 def required(source: str) -> Texts:
-    """Every match of this valid RE2 pattern holds one of these texts, though maybe in another case."""
+    """Returns texts of which every match of this valid RE2 pattern holds one, though maybe in another case."""
     return _alternatives(list(_TOKEN.finditer(source))[::-1]).texts
 
 
@@ -33,14 +33,14 @@ def ignores_case(source: str) -> bool:
 
 
 def unanchored(source: str) -> str:
-    """For a search among whole lines, which have prefixes, and for one that needs no names."""
+    """Returns the regex without anchors and group names, for a search among whole lines that have prefixes."""
     return _TOKEN.sub(
         lambda token: "" if token["anchor"] else "(?:" if "<" in (token["open"] or "") else token[0], source
     )
 
 
 def with_any_numbers(source: str) -> str:
-    """It matches a line if this one matches any that differs from it only in its numbers."""
+    """Returns a regex that also matches every line that differs from a match only in its numbers."""
 
     def loosened(token: re.Match[str]) -> str:
         is_a_digit = (token["plain"] or "").isdigit() or re.fullmatch(r"[\d-]*\d[\d-]*", token["set"] or "")

@@ -60,7 +60,7 @@ _FROM_A_RUN = re.compile(
 
 
 def what_else(name: str, first_lines: Sequence[str]) -> str | None:
-    """What a text is, if it is no log at all."""
+    """Returns what a text is if it is no log at all, such as "a script", and None if it may be a log."""
     base = os.path.basename(name).lower()
     stem, dot, ending = base.rpartition(".")
     if is_surely_a_jobs(first_lines):
@@ -87,7 +87,7 @@ def what_else(name: str, first_lines: Sequence[str]) -> str | None:
 
 
 def is_surely_a_jobs(first_lines: Sequence[str]) -> bool:
-    """Whatever its file is called."""
+    """Whether a launcher's errors show that the text is a job's output, whatever its file is called."""
     return any(map(_A_LAUNCHERS.match, first_lines))
 
 
@@ -96,7 +96,7 @@ def is_named_as_a_log(name: str) -> bool:
 
 
 def is_a_note(name: str, digest: Digest) -> bool:
-    """Of a text beside a job's logs: a document, a data set, or words of trouble that no program ended on."""
+    """Whether a text beside a job's logs is a document, a data set, or words of trouble that no program ended on."""
     if name.lower().endswith((".md", ".rst", ".tex", ".jsonl")):
         return not name.lower().endswith(".jsonl") or not digest.last
     hits = [hit for hit in digest.hits if hit.role != "context"]
@@ -108,6 +108,7 @@ def is_a_services_file(name: str) -> bool:
 
 
 def is_a_system_log(first_lines: Sequence[str], prefix: Prefix) -> bool:
+    """Whether the first lines are those of the kernel or of system services, and not a job's."""
     sample = [line for line in first_lines if not re.match(r"$|-- | (?! *\d+: )", line)][:200]
     if any("nvidia-bug-report" in line for line in sample[:20]):
         return True
@@ -146,13 +147,13 @@ def _ends_a_program(line: Line) -> bool:
 
 
 def has_only_system_hits(digest: Digest) -> bool:
-    """Kernel lines that were pasted without their stamps."""
+    """Whether a log that was read as a job's is only kernel lines that were pasted without their stamps."""
     of_job = [hit for hit in digest.hits if hit.name.startswith(OF_A_JOB) and hit.name != RELATED]
     of_system = any(not hit.name.startswith(OF_A_JOB) and hit.role == "cause" for hit in digest.hits)
     return of_system and all(hit.name in GENERAL and not hit.pattern and not hit.fatal for hit in of_job)
 
 
 def may_be_the_kernels(name: str) -> bool:
-    """Of a system log."""
+    """Whether a system log with this name may hold the kernel's messages."""
     is_anothers = is_a_services_file(name) or sosreport.root_of(name) is not None
     return not is_anothers or bool(re.search(r"dmesg|kern|messages|syslog|journal|kmsg", os.path.basename(name)))

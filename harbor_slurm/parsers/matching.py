@@ -1,4 +1,4 @@
-"""Which pattern a line of a log belongs to."""
+"""Finds the pattern that a line of a log belongs to."""
 
 import re
 from itertools import islice
@@ -12,13 +12,15 @@ from harbor_slurm.parsers.pattern_set import PatternSet
 from harbor_slurm.parsers.patterns import Fields, Pattern, occurrences
 from harbor_slurm.parsers.prefixes import Prefix
 from harbor_slurm.parsers.regexes import compiled
-from harbor_slurm.parsers.spots import Spot, quoted
+from harbor_slurm.parsers.spots import Position, quoted
 
 _DENIES = re.compile(r"(?i)\b(?:no|without|free of|retry(?:ing)? (?:on|upon)|in case of|to avoid) (?:an? )?$")
 A_DAEMONS_STAMP = re.compile(r"\[(?:\d{4}-\d\d-\d\dT|[A-Z][a-z]{2} \d\d \d{4} )")  # Slurm's and NVIDIA's stamps
 
 
 class Matched(NamedTuple):
+    """A line, and the pattern that matched it."""
+
     pattern: Pattern
     source: str
     fields: Fields
@@ -31,10 +33,10 @@ class Matched(NamedTuple):
         return quoted(f"{self.line.whole} {self.more}", self.words)
 
     def hit(self, number: int) -> Hit:
-        """The groups that name a host or a rank leave the fields."""
+        """Returns the line as a hit. The groups that name a host or a rank move out of its fields."""
         pattern, fields, line = self.pattern, self.fields, self.line
         host = str(fields.pop("host", "")) or line.host
-        hit = Hit(pattern.event, pattern.role, "", number, "", fields, stamp=line.stamp, standing=pattern.persistent)
+        hit = Hit(pattern.event, pattern.role, "", number, "", fields, stamp=line.stamp, persistent=pattern.persistent)
         hit.host, hit.pattern = None if host and host.partition(".")[0] == "localhost" else host, pattern.id[-200:]
         hit.count = occurrences(fields)
         hit.rank = whole(fields.pop("rank")) if "rank" in fields else line.rank
@@ -44,11 +46,14 @@ class Matched(NamedTuple):
 
 
 class Matcher:
+    """Matches the lines of one log."""
+
     def __init__(self, patterns: PatternSet, prefix: Prefix, system: bool, job: bool) -> None:
-        """`system` and `job` tell whose lines the log may have."""
+        """`system` and `job` say whether the log may have a system's lines, and whether it may have a job's."""
         self._patterns, self._prefix, self._system, self._job = patterns, prefix, system, job
 
-    def match(self, spot: Spot, text: str) -> Matched | None:
+    def match(self, position: Position, text: str) -> Matched | None:
+        """Returns the first pattern that fits the line and its neighbours, unless the line only mentions its words."""
         parsed: dict[bool, Line] = {}
         for source, pattern in self._patterns.candidates(text):
             of_job = pattern.log == "job"
@@ -57,50 +62,53 @@ class Matcher:
             if of_job not in parsed:
                 parsed[of_job] = (lines.of_job if of_job else lines.of_system)(text, self._prefix)
             line = parsed[of_job]
-            found = _from_the_kernel(source, line) if pattern.log == "kernel" else _anywhere(source, line)
-            fields = pattern.fields_of(found, line.text)
-            if fields is not None and (more := self._fit(pattern, fields, line, spot)) is not None:
-                is_idle = pattern.log != "kernel" and _only_speaks_of_it(line, found[0])
-                return None if is_idle else Matched(pattern, source, fields, line, found[0], more)
+            match = _from_the_kernel(source, line) if pattern.log == "kernel" else _anywhere(source, line)
+            fields = pattern.fields_of(match, line.text)
+            if fields is not None and (more := self._fit(pattern, fields, line, position)) is not None:
+                is_a_mention = pattern.log != "kernel" and _only_speaks_of_it(line, match[0])
+                return None if is_a_mention else Matched(pattern, source, fields, line, match[0], more)
         return None
 
-    def _fit(self, pattern: Pattern, fields: Fields, line: Line, spot: Spot) -> str | None:
-        """If its surroundings fit: the lines after it that belong to its message."""
+    def _fit(self, pattern: Pattern, fields: Fields, line: Line, position: Position) -> str | None:
+        """Returns None if the nearby lines do not fit the pattern, or else the later lines of its message."""
         if pattern.saved_log_only and (self._job or line.program != "kernel" or A_DAEMONS_STAMP.search(line.whole)):
             return None
         if pattern.besides and pattern.log == "job" and compiled(pattern.besides).search(line.whole):
             return None  # a prefix that every line has may be the program's own
-        if pattern.after and not compiled(pattern.after).search("\n".join(map(lines.decode, spot.before(3000)))):
+        if pattern.after and not compiled(pattern.after).search("\n".join(map(lines.decode, position.before(3000)))):
             return None
         if not pattern.then and not pattern.unless_then:
             return ""
-        later = (lines.decode(raw) for raw in spot.after(1500) if raw)
+        later = (lines.decode(raw) for raw in position.after(1500) if raw)
         if pattern.log == "job":
             later = (lines.without_labels(text, Prefix()).text for text in later)
         following = "\n".join([line.text, *islice(later, 3)])
         if pattern.unless_then and compiled(pattern.unless_then).search(following):
             return None
-        found = compiled(pattern.then or "").search(following)
-        if not found:
+        match = compiled(pattern.then or "").search(following)
+        if not match:
             return None
-        pattern.read(found, fields)
-        return " ".join(following.split("\n")[1 : following.count("\n", 0, found.end()) + 1])
+        pattern.read(match, fields)
+        return " ".join(following.split("\n")[1 : following.count("\n", 0, match.end()) + 1])
 
 
 def _only_speaks_of_it(line: Line, words: str) -> bool:
-    """It is source code, or denies these words, or says what would be done about them."""
+    """Whether the line is source code, or denies these words, or says what would be done about them."""
     before = line.whole.partition(words)[0][-40:]
     return bool(_DENIES.search(before)) or error_lines.is_source_code(error_lines.header_off(line.text)[1])
 
 
 def _anywhere(source: str, line: Line) -> Any:
-    """What looks like a label may be the message's own start, so the whole line comes first."""
+    """Searches the whole line first, since what looks like a label may be the start of the message."""
     regex = compiled(source)
     return regex.search(line.whole) or ("^" in source and line.text != line.whole and regex.search(line.text))
 
 
 def _from_the_kernel(source: str, line: Line) -> Any:
-    """From the start of its message, as tenants choose their processes' names. With no stamp, after any prefix."""
+    """Matches only at the start of a kernel message, since tenants choose their processes' names.
+
+    A line with no stamp may have any prefix before the message.
+    """
     if line.program:
         return line.program == "kernel" and compiled(source).match(line.text)
     behind_a_prefix = compiled(rf"(?:^|[:|>\])\t] *|\d[Z\d] |\b(?:msg|message)=\")(?:{source})")

@@ -1,4 +1,4 @@
-"""Numbers in other programs' text. What is none, or does not fit 64 bits, is None and never zero."""
+"""Reads numbers from other programs' text. What is no number, or does not fit 64 bits, is None and never zero."""
 
 import re
 
@@ -7,7 +7,7 @@ _MOST_DIGITS = 18
 
 
 def number(text: str | None) -> float | None:
-    """The one that a value starts with. `N/A` and `Unknown Error` have none."""
+    """Returns the number that a value starts with. `N/A` and `Unknown Error` have none."""
     match = _LEADING.match(text or "")
     if not match or abs(value := float(match[1])) >= 10**_MOST_DIGITS:
         return None
@@ -15,6 +15,6 @@ def number(text: str | None) -> float | None:
 
 
 def whole(text: object) -> int | None:
-    """Of nothing but digits."""
+    """Returns the integer if the text is nothing but digits."""
     digits = str(text)
     return int(digits) if digits.isdecimal() and len(digits) <= _MOST_DIGITS else None

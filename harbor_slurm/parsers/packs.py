@@ -21,18 +21,20 @@ IN_AN_ARCHIVE = re.compile(rf"((?:.*/)?{FORMAT}-(?:job|incident|node)-[^/]+)/(.+
 _IN_A_ZIP = re.compile(rb"%s-(?:job|incident|node)-|cases/1/case\.json" % FORMAT.encode())
 # zipfile raises RuntimeError for a password or an unknown compression.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, ValueError)
-_MARK = re.compile(rb'\W{0,16}"format": *"%s"' % FORMAT.encode())
+_MANIFEST_START = re.compile(rb'\W{0,16}"format": *"%s"' % FORMAT.encode())
 
 
 @dataclass
 class Packed:
+    """The files of one evidence pack, in memory."""
+
     name: str = field(compare=False)
     files: dict[str, bytes] = field(default_factory=dict)
     wanted: str | None = None  # the folder of one case, if that is what was named
     size: int = 0
 
     def add(self, name: str, size: int, stream: IO[bytes]) -> None:
-        if name.rpartition("/")[2].startswith("."):  # a desktop's litter
+        if name.rpartition("/")[2].startswith("."):  # a file that a desktop added
             return
         self.size += size
         self.must_fit(self.size, len(self.files) + 1)
@@ -53,11 +55,12 @@ class Packed:
         return self.files[name]
 
     def verify(self) -> None:
+        """Refuses the pack unless its files are exactly those in SHA256SUMS."""
         listed = {}
         for line in filter(None, self.file(SUMS).decode(errors="replace").splitlines()):
-            if not (found := re.fullmatch(r"([0-9a-f]{64}) [ *](?:\./)?(.+)", line)):
+            if not (match := re.fullmatch(r"([0-9a-f]{64}) [ *](?:\./)?(.+)", line)):
                 raise self.refusal(f"has been altered: {SUMS} is not a list of checksums")
-            listed[found[2]] = found[1]
+            listed[match[2]] = match[1]
         for name, digest in listed.items():
             if hashlib.sha256(self.file(name)).hexdigest() != digest:
                 raise self.refusal(f"has been altered: {name} does not match its checksum")
@@ -66,16 +69,19 @@ class Packed:
 
 
 def is_a_manifest(head: bytes) -> bool:
-    return bool(_MARK.match(head))
+    return bool(_MANIFEST_START.match(head))
 
 
 def is_zipped(head: bytes) -> bool:
-    """Told from the names at its start, since another zip, such as a checkpoint, may be huge."""
+    """Whether a zip is a pack.
+
+    Only the names at its start are looked at, since another zip may be a huge checkpoint.
+    """
     return head.startswith(b"PK\3\4") and bool(_IN_A_ZIP.search(head))
 
 
 def in_zip(name: str, head: bytes, rest: Iterator[bytes]) -> Packed:
-    """Also one that was unpacked and zipped again, under any folder or none."""
+    """Reads a zipped pack, even one that was unpacked and zipped again under any folder or none."""
     packed, whole = Packed(name), io.BytesIO()
     whole.write(head)
     for block in rest:
@@ -83,7 +89,7 @@ def in_zip(name: str, head: bytes, rest: Iterator[bytes]) -> Packed:
         whole.write(block)
     try:
         with zipfile.ZipFile(whole) as archive:
-            members = [one for one in archive.infolist() if one.filename and not one.is_dir()]
+            members = [entry for entry in archive.infolist() if entry.filename and not entry.is_dir()]
             packed.must_fit(sum(member.file_size for member in members), len(members))
             paths = (member.filename.rpartition("/") for member in members)
             roots = {folder + slash for folder, slash, file in paths if file in (MANIFEST, SUMS)}
@@ -99,7 +105,10 @@ def in_zip(name: str, head: bytes, rest: Iterator[bytes]) -> Packed:
 
 
 def in_folder(path: str) -> Packed | None:
-    """The pack that this folder is, whatever its name, or of which it is one case."""
+    """Reads the pack that this folder is, whatever its name, or of which it is one case.
+
+    Returns None if it is neither.
+    """
     folder = Path(path).resolve()
     of_a_case = folder.parent.name == "cases" and _is_a_pack(folder.parent.parent)
     if not (of_a_case or _is_a_pack(folder)):
@@ -117,7 +126,7 @@ def in_folder(path: str) -> Packed | None:
 
 
 def _is_a_pack(folder: Path) -> bool:
-    """Either sign will do, so that a pack which lost the other is refused, and not read as loose logs."""
+    """Whether a folder has a pack's manifest or checksums. One will do, so that a damaged pack is not read as logs."""
     return is_a_manifest(_head(folder / MANIFEST)) or b"cases/1/case.json" in _head(folder / SUMS)
 
 

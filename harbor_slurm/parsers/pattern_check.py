@@ -1,4 +1,4 @@
-"""Runs the lines that a pattern carries through the same reading as any file."""
+"""Tests a pattern's sample lines, by reading them as any file would be read."""
 
 from collections.abc import Iterator
 from io import BytesIO
@@ -11,7 +11,10 @@ from harbor_slurm.parsers.patterns import Pattern
 
 
 def failures(pattern: Pattern, among: PatternSet | None = None) -> Iterator[str]:
-    """`among` has it, with those that may take a line from it. By default they are the installed ones."""
+    """Yields a problem for each sample line that the pattern gets wrong.
+
+    `among` holds the pattern and all others that may take a line from it. By default they are the installed ones.
+    """
     name = pattern.id[-200:]
     for text in pattern.matches:
         if name not in [hit.pattern for hit in hits_in(text, among)]:
@@ -24,5 +27,5 @@ def failures(pattern: Pattern, among: PatternSet | None = None) -> Iterator[str]
 
 def hits_in(text: str, among: PatternSet | None = None) -> list[Hit]:
     files = Inputs().unpack("test.log", BytesIO(f"{text}\n".encode()))
-    read = (contents for found in files for contents in recognise.read(found, patterns=among))
+    read = (contents for file in files for contents in recognise.read(file, patterns=among))
     return [hit for contents in read if contents.digest for hit in contents.digest.hits]

@@ -20,18 +20,22 @@ _NO_PARTICULAR_DIGIT = re.compile(r"\{[\d,]+\}|0-9|\(\?P?<\w+>")
 
 class _Built(Struct):
     patterns: list[msgspec.Raw]  # decoded when a line calls for one
-    wordings: list[tuple[int, int]]  # each regex: its pattern, and its place there
+    wordings: list[tuple[int, int]]  # for each regex: its pattern, and its index in that pattern
     prefilter: prefilter.Built
     each_line: list[list[int]]  # by the prefilter's index: its regexes for which a line's numbers matter
     problems: list[str]
 
 
 class Candidate(NamedTuple):
+    """One regex that may match a line, with its pattern."""
+
     source: str
     pattern: Pattern
 
 
 class PatternSet:
+    """The patterns of some logs, behind a prefilter that says which of them may match a line."""
+
     def __init__(self, built: _Built) -> None:
         self.prefilter, self.each_line = prefilter.Prefilter(built.prefilter), built.each_line
         self._built = built
@@ -39,16 +43,17 @@ class PatternSet:
 
     @classmethod
     def of(cls, own: Sequence[Pattern], logs: Sequence[str]) -> "PatternSet":
+        """Builds a set of these patterns and the shipped ones, without the installed files and the cache."""
         return cls(_build(_in_order(own, logs), logs, []))
 
     def candidates(self, line: str) -> Iterator[Candidate]:
-        """In the order in which they are to be tried."""
+        """Returns the regexes that may match the line, in the order in which they are to be tried."""
         indexes = self.prefilter.candidates(line.encode())
         return (self._candidate(index) for index in indexes if index < len(self._built.wordings))  # then come the SIGNS
 
-    def numbers_matter(self, found: int, line: str) -> bool:
+    def numbers_matter(self, expression: int, line: str) -> bool:
         """Whether lines that differ from this one only in their numbers may differ in meaning."""
-        sources = (self._candidate(index).source for index in self.each_line[found])
+        sources = (self._candidate(index).source for index in self.each_line[expression])
         return any(compiled(_loosened(source)).search(line) for source in sources)
 
     def _candidate(self, index: int) -> Candidate:
@@ -65,7 +70,7 @@ def _loosened(source: str) -> str:
 
 
 def _in_order(own: Sequence[Pattern], logs: Sequence[str]) -> list[Pattern]:
-    return [pattern for log in logs for pattern in (*(it for it in own if it.log == log), *patterns.shipped(log))]
+    return [pattern for log in logs for pattern in (*own, *patterns.shipped(log)) if pattern.log == log]
 
 
 def _build(every: Sequence[Pattern], logs: Sequence[str], problems: list[str]) -> _Built:
@@ -86,7 +91,7 @@ def _build(every: Sequence[Pattern], logs: Sequence[str], problems: list[str]) -
 
 
 def _numbers_matter(source: str, pattern: Pattern) -> bool:
-    """Whether each of many like lines must be read: for the host that it names, its code, or its neighbours."""
+    """Whether each of many like lines must be read, for the host that it names, its code, or its neighbours."""
     return bool(
         pattern.log != "job"
         or pattern.event == "job.whereabouts"
@@ -99,7 +104,10 @@ def _numbers_matter(source: str, pattern: Pattern) -> bool:
 
 @cache
 def load(*logs: str) -> PatternSet:
-    """A mistake in the site's files costs only that pattern."""
+    """Returns the patterns in force for these logs.
+
+    A mistake in the site's files is logged, and costs only that pattern.
+    """
 
     def build() -> _Built:
         problems: list[str] = []
@@ -112,5 +120,5 @@ def load(*logs: str) -> PatternSet:
         logging.getLogger(__name__).warning("%s", problem)
     try:
         return PatternSet(built)
-    except ValueError:  # a home folder that unlike machines share
+    except ValueError:  # a home folder that unlike machines mount
         return PatternSet(build())

@@ -94,27 +94,31 @@ class Pattern(Struct, forbid_unknown_fields=True, dict=True):
 
     @cached_property
     def sources(self) -> list[str]:
+        """Its regexes, with `%pci` spelt out."""
         return [source.replace("%pci", _PCI) for source in self.match]
 
     @property
     def rank(self) -> int:
+        """Its priority, or else the one that goes with its role."""
         return PRIORITIES[self.role] if self.priority is None else self.priority
 
-    def place(self, fields: Fields) -> str:
+    def location(self, fields: Fields) -> str:
+        """Returns the location of the part that a match is about, and puts its PCI address in the usual form."""
         if "pci" in fields:
             fields["pci"] = locations.pci_from_text(str(fields["pci"])).removeprefix("pci/")
             if self.part.startswith("nic/") and fields.get("function", "0") != "0":  # each function is a port
                 fields["pci"] = f"{fields['pci']}.{fields['function']}"
         return self.part.format_map(defaultdict(str, fields))
 
-    def fields_of(self, found: Any, text: str) -> Fields | None:
-        """For what one of its regexes found in a line, if anything."""
-        if not found or (self.besides and compiled(self.besides).search(text)):
+    def fields_of(self, match: Any, text: str) -> Fields | None:
+        """Returns the event's fields for a match, or None if there is no match or `besides` forbids it."""
+        if not match or (self.besides and compiled(self.besides).search(text)):
             return None
-        return self.read(found, dict(self.fields))
+        return self.read(match, dict(self.fields))
 
-    def read(self, found: Any, into: Fields) -> Fields:
-        for key, value in found.groupdict().items():
+    def read(self, match: Any, into: Fields) -> Fields:
+        """Adds a match's named groups to the fields, and returns them."""
+        for key, value in match.groupdict().items():
             if value is not None:
                 number = whole(value) if key in self.numbers else None
                 into[key] = value.strip()[:200] if number is None else number
@@ -122,21 +126,22 @@ class Pattern(Struct, forbid_unknown_fields=True, dict=True):
 
 
 def occurrences(fields: Fields) -> int:
-    """Takes out the group by which one line tells of many events."""
+    """Removes from the fields, and returns, the number of events that one line reports."""
     return whole(fields.pop("occurrences", 1)) or 1
 
 
 @cache
 def shipped(log: str) -> list[Pattern]:
-    """In the order in which they are tried."""
+    """Returns a log's shipped patterns, in the order in which they are tried."""
     paths = sorted((resources.folder("signatures") / "patterns" / log).glob("*.yaml"))
-    found = [pattern for path in paths for pattern in yamlfile.load(path, list[Pattern], shipped=True)]
-    for pattern in found:
+    patterns = [pattern for path in paths for pattern in yamlfile.load(path, list[Pattern], shipped=True)]
+    for pattern in patterns:
         pattern.log = log
-    return sorted(found, key=lambda pattern: -pattern.rank)
+    return sorted(patterns, key=lambda pattern: -pattern.rank)
 
 
 def of_the_site(entry: site.Entry) -> Pattern:
+    """Checks an entry of a site's file, and returns it as a pattern."""
     if not isinstance(entry.log, str) or entry.log not in LOGS:
         raise BadInput(f"{entry.where}: log is one of {', '.join(LOGS)} or throughput")
     listed = {key: [text] for key in _LISTS if isinstance(text := entry.fields.get(key), str)}

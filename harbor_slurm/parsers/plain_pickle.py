@@ -13,7 +13,7 @@ _SHORT_TUPLES = {"EMPTY_TUPLE": 0, "TUPLE1": 1, "TUPLE2": 2, "TUPLE3": 3}
 
 
 def loads(data: bytes) -> Any:
-    """Tuples come back as lists."""
+    """Returns the pickled value, with lists for its tuples."""
     stack: list[Any] = []
     marks: list[int] = []
     memo: dict[Any, Any] = {}

@@ -18,11 +18,14 @@ _ANY_LINE = r"[^\r\n](?:[\r\n]|\z)"
 
 
 class Built(Struct):
+    """A compiled prefilter, in a form that can be cached."""
+
     database: bytes
     owners: list[list[int]]  # for each expression in it, the regexes that it stands for
 
 
 def build(sources: Sequence[str]) -> Built:
+    """Compiles a prefilter for these RE2 patterns."""
     try:
         return _build([_expressions(source) for source in sources])
     except hyperscan.error:  # RE2 knows a few things that Hyperscan does not
@@ -65,7 +68,7 @@ def _fixed_texts(source: str) -> list[str]:
 
 
 class Prefilter:
-    """Raises ValueError if it was built for another kind of processor."""
+    """A loaded prefilter. Making one raises ValueError if it was built for another kind of processor."""
 
     def __init__(self, built: Built) -> None:
         try:
@@ -75,21 +78,22 @@ class Prefilter:
         self.owners = built.owners
         self._of_thread = threading.local()
 
-    def scan(self, data: bytes | memoryview, found: Callable[[int, int, int, int, object], bool | None]) -> bool:
-        """`found` gets an index into `owners` first, and where the match ends third. It may stop the scan with True.
+    def scan(self, data: bytes | memoryview, on_match: Callable[[int, int, int, int, object], bool | None]) -> bool:
+        """Calls `on_match` for each match, and returns whether the scan reached the end.
 
-        Returns whether the scan reached the end.
+        Its first argument is an index into `owners`, and its third is where the match ends. It may stop the scan with
+        True.
         """
         if not hasattr(self._of_thread, "scratch"):
             self._of_thread.scratch = hyperscan.Scratch(self._database)
         try:
-            self._database.scan(data, found, scratch=self._of_thread.scratch)  # type: ignore[type-var]
+            self._database.scan(data, on_match, scratch=self._of_thread.scratch)  # type: ignore[type-var]
         except hyperscan.ScanTerminated:
             return False
         return True
 
     def candidates(self, line: bytes) -> list[int]:
-        """The regexes that may match, in their order."""
-        found: set[int] = set()
-        self.scan(line, lambda index, *_: found.update(self.owners[index]))
-        return sorted(found)
+        """Returns the indexes of the regexes that may match the line, in order."""
+        indexes: set[int] = set()
+        self.scan(line, lambda index, *_: indexes.update(self.owners[index]))
+        return sorted(indexes)

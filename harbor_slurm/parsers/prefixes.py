@@ -1,4 +1,4 @@
-"""What tools put before each line of another program's output: the well-known labels, and any other prefix."""
+"""Recognises what tools put before each line of another program's output: well-known labels, and any other prefix."""
 
 import re
 from collections import Counter, defaultdict
@@ -33,7 +33,7 @@ _DIGITS = re.compile(r"\d+")
 _A_TIME = re.compile(r"\S*(?:\d:\d\d|\d\.\d{3}|\d{9}|\d{4}-\d\d-\d\d)\S*|\bstd(?:out|err) [PF]\b")
 _STAMPED = re.compile(rf"{RFC_3339} ")
 _ONE_NAME = re.compile(r"\W*(?:\w+@)?([A-Za-z][\w.-]{0,63})\W+(?:(?:out|err): )?", re.A)
-SAMPLE, LONGEST, SHARE = 200, 160, 0.9
+SAMPLE, LONGEST, NEARLY_ALL = 200, 160, 0.9
 
 
 @dataclass(frozen=True)
@@ -47,24 +47,25 @@ class Prefix:
     varies: bool = False  # so it tells several speakers apart
 
     def end(self, line: str) -> int:
-        found = self.regex and self.regex.match(line)
-        return found.end() if found else 0
+        """Returns the offset at which the prefix ends in this line."""
+        match = self.regex and self.regex.match(line)
+        return match.end() if match else 0
 
     def start_of_own(self, line: str) -> int:
-        """Past what is certainly not the program's."""
-        found = (self.numbered and _GREPS_NUMBER.match(line)) or (self.hides_times and _STAMPED.match(line))
-        return found.end() if found else 0
+        """Returns the offset past the part of the line that the program certainly did not print."""
+        match = (self.numbered and _GREPS_NUMBER.match(line)) or (self.hides_times and _STAMPED.match(line))
+        return match.end() if match else 0
 
 
 def detect(lines: Sequence[str], with_headers: bool = False) -> Prefix:
-    """`with_headers`: a logger's level may be part of it, as where no message matters."""
+    """Finds the prefix of a log's first lines. With `with_headers`, a logger's level may be part of it."""
     sample = [line[:LONGEST] for line in lines if line and line != "--"][:SAMPLE]
     hosts = sum(bool(re.search(_A_HOSTS_LABEL, line)) for line in sample)
     return replace(_detect(sample, with_headers), names_hosts=hosts >= 3 or 2 * hosts > len(sample))
 
 
 def _is_numbered(sample: list[str]) -> bool:
-    numbers = [int(found[0][:-1]) for line in sample if (found := _GREPS_NUMBER.match(line))]
+    numbers = [int(match[0][:-1]) for line in sample if (match := _GREPS_NUMBER.match(line))]
     rise = bool(sample) and len(numbers) == len(sample) and numbers == sorted(set(numbers))
     return rise and not _DATE_OR_CLOCK.match(sample[0]) and not all(re.match(r"\d+:(?: |$)", line) for line in sample)
 
@@ -78,23 +79,23 @@ def _detect(sample: list[str], with_headers: bool) -> Prefix:
         return Prefix()
     regex = re.compile(template, re.A)
     hides_times = any(_STAMPED.match(line) and stamps.find(line[20:]) for line in sample)
-    speakers = {speaker(found[0]) for line in sample if (found := regex.match(line))}
-    names = {found[0] for speaker in speakers if (found := re.search(r"\w[\w./-]*", speaker))}
-    counts_lines = len(speakers) > max(SHARE * len(sample), 8) and not any(
+    speakers = {speaker(match[0]) for line in sample if (match := regex.match(line))}
+    names = {match[0] for speaker in speakers if (match := re.search(r"\w[\w./-]*", speaker))}
+    counts_lines = len(speakers) > max(NEARLY_ALL * len(sample), 8) and not any(
         LABEL.fullmatch(speaker) for speaker in speakers
     )
     return Prefix(regex, hides_times=hides_times, varies=len(names) > 1 and not counts_lines)
 
 
 def speaker(label: str) -> str:
-    """What is the same on all of one speaker's lines."""
+    """Returns a label without its times, which leaves what is the same on all of one process's lines."""
     own = _A_TIME.sub("", label).strip()
     return f"{own} " if own else ""
 
 
 def _template(rows: list[list[str]], with_headers: bool) -> str:
-    """Token by token while the lines agree, cut back to where a prefix can end."""
-    needed, parts, whole = SHARE * len(rows), [r" *"], 0
+    """Builds a regex for the prefix, token by token while the lines agree, and cuts it back to where one can end."""
+    needed, parts, whole = NEARLY_ALL * len(rows), [r" *"], 0
     rows = [row[1:] if row[0].isspace() else row for row in rows]
     after_a_label, loose, tabbed = False, False, ""
     for at in range(LONGEST):
@@ -134,16 +135,16 @@ def _kind(token: str) -> str:
 
 
 def host_in(label: str, among_others: bool) -> str | None:
-    """A pdsh label is a host. Any other name is one only if it tells several speakers apart."""
+    """Returns the host that a label names. A pdsh label is one; another name is only if it tells processes apart."""
     at, host = 0, None
-    while found := LABEL.match(label, at):
-        at, host = found.end(), host or found["host"]
+    while match := LABEL.match(label, at):
+        at, host = match.end(), host or match["host"]
     name = _ONE_NAME.fullmatch(label[at:])
     return host or (name[1] if name and (among_others or label[at:] == f"{name[1]}: ") else None)
 
 
 def by_speaker(lines: Sequence[str], prefix: Prefix) -> dict[str, list[str]]:
-    """Interleaved output taken apart, by label, and without it."""
+    """Sorts interleaved lines by their labels, and takes the labels off."""
     texts: dict[str, list[str]] = defaultdict(list)
     for line in lines:
         end = prefix.end(line)

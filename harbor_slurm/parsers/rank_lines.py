@@ -16,6 +16,8 @@ SHORT = 600  # characters, in which Python's own regexes are the faster and cann
 
 
 class RankLines:
+    """Collects where each rank runs, with one hit for each distinct answer."""
+
     def __init__(self, prefix: Prefix) -> None:
         self._prefix = prefix
         self._hits: dict[tuple[object, ...], Hit] = {}
@@ -23,6 +25,7 @@ class RankLines:
         self._world = self._cut = 0
 
     def keep(self, matched: Matched, number: int, shape: bytes) -> None:
+        """Keeps a matched line, and remembers its regex so that lines of the same shape are read faster."""
         pattern = matched.pattern
         # A site's own regex is left to RE2, which takes linear time whatever it is.
         is_plain = pattern.program and not (pattern.then or pattern.unless_then or pattern.after)
@@ -32,21 +35,24 @@ class RankLines:
         self._add(matched.hit(number))
 
     def keep_if_known(self, text: str, number: int, shape: bytes) -> bool:
-        """For a line like one that was matched before."""
+        """Keeps a line if one of its shape was matched before, and returns whether it did."""
         like, regex = self._by_shape.get(shape, (None, None))
-        if not (like and regex and len(text) < SHORT and (found := regex.search(text))):
+        if not (like and regex and len(text) < SHORT and (match := regex.search(text))):
             return False
-        fields, line = like.pattern.read(found, dict(like.pattern.fields)), lines.with_speaker(text, self._prefix)
+        fields, line = like.pattern.read(match, dict(like.pattern.fields)), lines.with_speaker(text, self._prefix)
         self._add(Matched(like.pattern, like.source, fields, line, "").hit(number))
         return True
 
     def _add(self, hit: Hit) -> None:
-        """NCCL numbers ranks within each communicator, so one that is not the largest tells only of its host."""
+        """Adds a hit.
+
+        NCCL numbers ranks within each communicator, so a smaller one than the largest gives only its host.
+        """
         size = whole(hit.fields.get("size")) or self._world
         self._world = max(self._world, size)
         own = hit.fields.items() if size == self._world else ()
         hit.fields = {key: intern(value) if isinstance(value, str) else value for key, value in own}
-        hit.host, hit.place, hit.stamp = hit.host and intern(hit.host), "rank", None
+        hit.host, hit.location, hit.stamp = hit.host and intern(hit.host), "rank", None
         key = (hit.host, hit.rank, hit.local_rank, hit.task, *hit.fields.values())
         if len(self._hits) < MOST:
             self._hits.setdefault(key, hit)

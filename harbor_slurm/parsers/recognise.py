@@ -39,6 +39,8 @@ _CONTROL = bytes(set(range(1, 32)) - set(b"\t\n\r\f\b\a\x1b"))
 
 @dataclass
 class Contents:
+    """All that the readers found in one file, or in one host's part of it."""
+
     name: str
     origin: str  # the name of the file that it came from, which `grep -H` or a heading may tell
     digest: Digest | None = None
@@ -55,31 +57,31 @@ class Contents:
         return bool(self.digest or self.devices or self.attempts or self.dump)
 
 
-def read(found: Input, site: Sequence[SitePattern] = (), patterns: PatternSet | None = None) -> list[Contents]:
-    """One for each file or host whose text it holds."""
-    contents, head = Contents(found.name, found.name), found.head
+def read(file: Input, site: Sequence[SitePattern] = (), patterns: PatternSet | None = None) -> list[Contents]:
+    """Reads a file, and returns the contents of each file or host whose text it holds."""
+    contents, head = Contents(file.name, file.name), file.head
     if packs.is_a_manifest(head):
-        raise BadInput(f"{found.name} is the manifest of an evidence pack: give the pack's folder, or its archive")
+        raise BadInput(f"{file.name} is the manifest of an evidence pack: give the pack's folder, or its archive")
     every = [contents]
     try:
         if not head.strip():
             contents.trouble = "it is empty"
         elif flight_recorder.looks_like_one(head):
-            data, is_whole = _first(head, found.rest, flight_recorder.MAX_BYTES)
+            data, is_whole = _first(head, file.rest, flight_recorder.MAX_BYTES)
             if not is_whole:
                 raise BadInput(f"larger than {flight_recorder.MAX_BYTES >> 20} MiB")
-            contents.dump = flight_recorder.read(found.name, data)
+            contents.dump = flight_recorder.read(file.name, data)
         elif is_binary(head[:8192]):
             contents.trouble = "it is binary"
         else:
             every = [
-                contents for part in sections(head, found.rest) for contents in _of_text(found, part, site, patterns)
+                contents for part in sections(head, file.rest) for contents in _of_text(file, part, site, patterns)
             ] or every
     except TooLarge:
         raise
     except BadInput as error:
         contents.trouble = f"it is {error}"
-    every[-1].trouble = found.trouble or every[-1].trouble
+    every[-1].trouble = file.trouble or every[-1].trouble
     return every
 
 
@@ -89,7 +91,7 @@ def is_binary(sample: bytes) -> bool:
 
 
 def _first(head: bytes, rest: Iterator[bytes], limit: int) -> tuple[bytes, bool]:
-    """And whether that is all."""
+    """Returns a file's bytes up to about `limit`, and whether that is all of them."""
     blocks, size = [head], len(head)
     while size <= limit and (block := next(rest, b"")):
         blocks.append(block)
@@ -97,10 +99,8 @@ def _first(head: bytes, rest: Iterator[bytes], limit: int) -> tuple[bytes, bool]
     return b"".join(blocks), size <= limit
 
 
-def _of_text(
-    found: Input, section: Section, site: Sequence[SitePattern], patterns: PatternSet | None
-) -> list[Contents]:
-    contents, head = Contents(found.name, section.file or found.name, is_text=True), section.head
+def _of_text(file: Input, section: Section, site: Sequence[SitePattern], patterns: PatternSet | None) -> list[Contents]:
+    contents, head = Contents(file.name, section.file or file.name, is_text=True), section.head
     in_a_sosreport = sosreport.root_of(contents.origin) is not None
     if tool_output.may_be_one(head):
         head, is_whole = _first(head, section.rest, TOOL_OUTPUT)
@@ -123,10 +123,10 @@ def _of_text(
         contents.trouble = f"{section.file or 'it'} is {kind}, not a log"
         return [contents]
 
-    throughput = Throughput(throughput_formats.load(tuple(site)), 0, max(found.size, len(head)))
+    throughput = Throughput(throughput_formats.load(tuple(site)), 0, max(file.size, len(head)))
     of_a_service = log_kinds.is_a_services_file(contents.origin) and not log_kinds.is_surely_a_jobs(first_lines)
     of_a_job = False if in_a_sosreport or of_a_service else None
-    digest = scan(found.name, head, rest, of_a_job, throughput, patterns, section.first_line)
+    digest = scan(file.name, head, rest, of_a_job, throughput, patterns, section.first_line)
     if in_a_sosreport or "var/log/" in contents.origin:  # among all of a machine's services, one always complains
         digest.hits = [hit for hit in digest.hits if hit.name != service_errors.EVENT]
     # A tool's own words, such as `Unknown Error`, are for its reader.

@@ -1,4 +1,7 @@
-"""RE2, which takes linear time: for what sites write, and for whatever searches a whole file."""
+"""Regular expressions by RE2, which takes linear time.
+
+It runs those that sites write, and those that search whole files.
+"""
 
 import re
 from collections.abc import Iterable
@@ -22,11 +25,11 @@ def compiled(source: str | bytes) -> Any:
 
 
 def any_of(sources: Iterable[str]) -> Any:
-    """Finds, in a block of bytes, the lines that one of them matches."""
+    """Returns one regex that finds, in a block of bytes, the lines that any of these matches."""
     finding = options(on_bytes=True)
     finding.never_capture, finding.never_nl, finding.max_mem = True, True, 48 << 20
     either = "|".join(f"(?:{source})" for source in sources)
-    with_crlf = re.sub(r"\\.|\$", lambda found: r"\r?$" if found[0] == "$" else found[0], either)
+    with_crlf = re.sub(r"\\.|\$", lambda token: r"\r?$" if token[0] == "$" else token[0], either)
     return re2.compile(f"(?m){with_crlf}".encode(), finding)
 
 

@@ -16,7 +16,7 @@ from harbor_slurm.parsers import lines, log_kinds, pattern_set, prefixes, servic
 from harbor_slurm.parsers.hits import Hits
 from harbor_slurm.parsers.pattern_set import PatternSet
 from harbor_slurm.parsers.patterns import LOGS
-from harbor_slurm.parsers.spots import AROUND, LONGEST_LINE, Spot
+from harbor_slurm.parsers.spots import AROUND, LONGEST_LINE, Position
 from harbor_slurm.parsers.throughput import Throughput
 
 THREADS = 2
@@ -36,7 +36,10 @@ def scan(
     patterns: PatternSet | None = None,
     first_line: int = 1,
 ) -> Digest:
-    """`of_a_job`: if true, nothing in it may pass for the kernel's word; if false, nothing for a job's."""
+    """Returns the digest of a log, whose bytes are `head` and then `rest`.
+
+    If `of_a_job` is true, nothing in it may pass for the kernel's word. If it is false, nothing may pass for a job's.
+    """
     first_lines = _lines(head[: 4 * AROUND])
     prefix = prefixes.detect(first_lines)
     system = not of_a_job and (of_a_job is False or log_kinds.is_a_system_log(first_lines, prefix))
@@ -45,8 +48,8 @@ def scan(
     finder = _Finder(patterns, hits)
 
     data, number, offset = head, first_line, 0
-    for raw, window, found in finder.looking_ahead(_windows(head, rest)):
-        data, number = window.data, finder.read(window, found, number)
+    for raw, window, matches in finder.looking_ahead(_windows(head, rest)):
+        data, number = window.data, finder.read(window, matches, number)
         if throughput and not system:
             throughput.feed(*raw, base=offset - raw.start)
         offset += raw.stop - raw.start
@@ -64,10 +67,10 @@ def scan(
         closing = []
         dated = ((lines.stamp_of(text, prefix) for text in part) for part in (first_lines, last_lines[::-1]))
     digest.first, digest.last = (next(filter(None, part), None) for part in dated)
-    end = Spot(data + b"\n", len(data) + 1, len(data) + 1, number + 1)
+    end = Position(data + b"\n", len(data) + 1, len(data) + 1, number + 1)
     hits.add_to(digest, end, closing)
     if system and not any(hit.role == "cause" for hit in digest.hits):
-        numbered = [(spot.number, lines.of_system(spot.text, prefix)) for spot in islice(end.earlier(), 40)]
+        numbered = [(position.number, lines.of_system(position.text, prefix)) for position in islice(end.earlier(), 40)]
         digest.hits += filter(None, [service_errors.last_error(numbered[::-1])])
     if not system and (of_a_job or not log_kinds.has_only_system_hits(digest)):
         digest.kind = "job"
@@ -105,10 +108,12 @@ def _windows(data: bytes, rest: Iterator[bytes]) -> Iterator[_Window]:
     yield _Window(data, start, len(data))
 
 
-_Found = list[tuple[int, int]]  # where a match ends, counted from the window's start, and the prefilter's index
+_Matches = list[tuple[int, int]]  # where a match ends, counted from the window's start, and the prefilter's index
 
 
 class _Finder:
+    """Runs the prefilter over a log, and decides which of the lines that it finds are read and which only counted."""
+
     def __init__(self, patterns: PatternSet, hits: Hits) -> None:
         self._patterns, self._hits = patterns, hits
         self._seen: Counter[bytes] = Counter()
@@ -116,10 +121,13 @@ class _Finder:
         self._matters: dict[tuple[int, bytes], bool] = {}
         self._crowded = False
 
-    def looking_ahead(self, windows: Iterator[_Window]) -> Iterator[tuple[_Window, _Window, _Found]]:
-        """Each window, as it is and without colour, with its matches. Hyperscan lets go of the GIL, so threads help."""
+    def looking_ahead(self, windows: Iterator[_Window]) -> Iterator[tuple[_Window, _Window, _Matches]]:
+        """Yields each window as it is, without colour, and with its matches.
+
+        Hyperscan lets go of the GIL, so threads scan the next windows meanwhile.
+        """
         first = list(islice(windows, 2))
-        ahead: deque[tuple[_Window, _Window, Future[_Found | None] | None]] = deque()
+        ahead: deque[tuple[_Window, _Window, Future[_Matches | None] | None]] = deque()
         with ThreadPoolExecutor(THREADS) as pool:
             for raw in chain(first, windows, [None] * 2 * THREADS):
                 if raw:
@@ -127,28 +135,31 @@ class _Finder:
                     ahead.append((raw, window, None if alone else pool.submit(self._find, window, FEW)))
                 if ahead and (not raw or len(ahead) > 2 * THREADS):
                     earliest, window, future = ahead.popleft()
-                    found = future.result() if future else None
-                    found = self._find(window) or [] if found is None else found
-                    self._crowded = len(found) > FEW
-                    yield earliest, window, found
+                    matches = future.result() if future else None
+                    matches = self._find(window) or [] if matches is None else matches
+                    self._crowded = len(matches) > FEW
+                    yield earliest, window, matches
 
-    def _find(self, window: _Window, most: float = float("inf")) -> _Found | None:
-        found: _Found = []
+    def _find(self, window: _Window, most: float = float("inf")) -> _Matches | None:
+        """Returns the prefilter's matches in a window, or None if there are more than `most`."""
+        matches: _Matches = []
 
         def keep(index: int, _start: int, end: int, _flags: int, _context: object) -> bool:
-            found.append((end, index))
-            return len(found) > most
+            matches.append((end, index))
+            return len(matches) > most
 
         return (
-            found if self._patterns.prefilter.scan(memoryview(window.data)[window.start : window.stop], keep) else None
+            matches
+            if self._patterns.prefilter.scan(memoryview(window.data)[window.start : window.stop], keep)
+            else None
         )
 
-    def read(self, window: _Window, found: _Found, number: int) -> int:
-        """Returns the number of the line at the window's end."""
+    def read(self, window: _Window, matches: _Matches, number: int) -> int:
+        """Reads the lines that matched, and returns the number of the line at the window's end."""
         data, numbered = window.data, window.start
-        for start, end, shape, others in self._worth_reading(window, found):
+        for start, end, shape, others in self._worth_reading(window, matches):
             number, numbered = number + newlines(data[numbered:start]), max(start, numbered)
-            counted = self._hits.read(Spot(data, start, end, number), shape)
+            counted = self._hits.read(Position(data, start, end, number), shape)
             if counted and others:
                 counted.count += others
                 if isinstance(counted, Hit) and counted.role == "cause":
@@ -158,14 +169,14 @@ class _Finder:
             self._matters.clear()
         return number + newlines(data[numbered : window.stop])
 
-    def _worth_reading(self, window: _Window, found: _Found) -> list[tuple[int, int, bytes, int]]:
-        """Lines in their order, each with its shape and the number of others that it stands for."""
+    def _worth_reading(self, window: _Window, matches: _Matches) -> list[tuple[int, int, bytes, int]]:
+        """Returns the lines to read, in order, each with its shape and the number of others that it stands for."""
         data, base, _ = window
-        each_line, seen, carriages = self._patterns.each_line, self._seen, bool(found) and b"\r" in data
+        each_line, seen, carriages = self._patterns.each_line, self._seen, bool(matches) and b"\r" in data
         chosen: dict[int, tuple[int, int, bytes, int]] = {}
         last: dict[bytes, list[tuple[int, int]]] = {}
         start, end, shape = 0, -1, b""
-        for at, index in sorted(found):
+        for at, index in sorted(matches):
             at += base
             if at > end:
                 floor, limit = max(at - LONGEST_LINE // 2, 0), at + LONGEST_LINE // 2
@@ -201,5 +212,5 @@ class _Finder:
 
 
 def newlines(data: bytes) -> int:
-    """`replace` finds them with memchr, which is five times as fast as `count`."""
+    """Counts line ends. `replace` finds them with memchr, which is five times as fast as `count`."""
     return len(data) - len(data.replace(b"\n", b""))

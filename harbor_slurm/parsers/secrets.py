@@ -23,7 +23,7 @@ T = TypeVar("T")
 REMOVED = "[removed]"
 LONGEST_TEXT, CUT_AT = 2000, 300  # of a digest's field, and of a line of context
 MOST_REMEMBERED, SHORTEST_REMEMBERED = 200, 6
-_HARBORS_OWN = ("name", "role", "place", "pattern", "kind")
+_HARBORS_OWN = ("name", "role", "location", "pattern", "kind")
 # `set -x`, with bash's PS4 or one that adds the file and line. The command's own name stays.
 _TRACE = re.compile(
     rf"{LABELS}\++(?: |\(?[\w./-]{{1,80}}:\d+\S{{0,40}} )(?!Exception Group|[-+=|])"
@@ -34,7 +34,10 @@ _OPENS_A_BLOCK = re.compile(r"(?P<name>[\w.-]{1,80})[\"']?: *[|>]?[-+]?$")
 
 
 def scrub(text: T) -> T:
-    """A copy of a line, a list of lines or a record. A password that one line names goes from the others too."""
+    """Returns a copy of a line, a list of lines or a record, without its secrets.
+
+    A password that one line names is taken out of the others too.
+    """
     scrubber = _Scrubber()
     _walk(text, scrubber.learn)
     scrubbed: T = _walk(text, scrubber.lines)
@@ -42,7 +45,7 @@ def scrub(text: T) -> T:
 
 
 def _walk(value: Any, lines: Callable[[list[str]], list[str]]) -> Any:
-    """Every text is scrubbed unless it is known not to be the job's, so a field that is added later is too."""
+    """Applies `lines` to every text that is not known to be Harbor's own, so a field that is added later is covered."""
     if isinstance(value, str):
         return "\n".join(lines(value.split("\n")))[: max(len(value), LONGEST_TEXT)]
     if isinstance(value, dict):
@@ -65,7 +68,7 @@ def _walk(value: Any, lines: Callable[[list[str]], list[str]]) -> Any:
 
 
 def _without_traces(quote: str, context: list[str]) -> str:
-    """A quote joins the lines that carry an error on, and a trace is known only at the start of its own line."""
+    """Takes shell traces out of a quote. The quote joins several lines, and a trace shows only at a line's start."""
     for line in context:
         if (trace := _TRACE.match(line)) and (rest := " ".join(trace["rest"].split())):
             command = line[line.index("+") : trace.start("rest")]
@@ -103,7 +106,7 @@ class _Scrubber:
         yield from self._tokens(line)
         yield from _beside_a_cut(line)
         for known in (known for known in self._known if known in line):
-            yield from (found.span() for found in re.finditer(rf"(?<![^\W_]){re.escape(known)}(?![^\W_])", line))
+            yield from (match.span() for match in re.finditer(rf"(?<![^\W_]){re.escape(known)}(?![^\W_])", line))
 
 
 def _are_source(lines: list[str]) -> list[bool]:
@@ -111,7 +114,7 @@ def _are_source(lines: list[str]) -> list[bool]:
 
 
 def _inside_a_secret(lines: list[str]) -> Iterator[int]:
-    """The lines of a key in PEM, of a traced argument that has line breaks, and the line below `password: |`."""
+    """Yields the lines of a key in PEM, of a traced argument with line breaks, and the line below `password: |`."""
     for number, line in enumerate(lines):
         later = range(number + 1, min(number + 60, len(lines)))
         if "-----END " in line:
@@ -123,7 +126,7 @@ def _inside_a_secret(lines: list[str]) -> Iterator[int]:
 
 
 def _beside_a_cut(line: str) -> Iterator[Span]:
-    """A long line has been cut, perhaps through a token or a login, or between a name and its value."""
+    """Yields the words beside a long line's cut, which may run through a token, or between a name and its value."""
     if len(line) == CUT_AT:
         yield _last_word(line, len(line))
     for cut in re.finditer(r"(?<=.{90}) \.\.\. (\S{1,100}(?: \S{1,100})?)", line) if len(line) == MAX_QUOTE else ():
@@ -138,9 +141,12 @@ def _last_word(line: str, end: int) -> Span:
 
 
 def _first_words(line: str) -> list[Span]:
-    """Only so many bytes before an error are read, so after long lines the first may lack its start."""
-    found = re.match(r"\S+(?: \S+)?", line)
-    return [found.span()] if found else []
+    """Returns the first two words.
+
+    Only so many bytes before an error are read, so the first line may lack its start.
+    """
+    match = re.match(r"\S+(?: \S+)?", line)
+    return [match.span()] if match else []
 
 
 def _without(line: str, spans: Iterable[Span]) -> str:

@@ -1,4 +1,4 @@
-"""Whether the value that goes with a name may be shown. It may not, unless the name or the value shows it harmless."""
+"""Decides whether the value that goes with a name may be shown. It may not, unless one of them shows it harmless."""
 
 import re
 from functools import lru_cache
@@ -36,7 +36,7 @@ _FIGURE = re.compile(
     r"|[0-9a-f]{0,4}(?::[0-9a-f]{0,4}){2,7}|[\d_+]+\.(?:batch|extern|interactive)"
 )
 _HARDWARE = re.compile(r"(?:GPU|MIG)-[0-9a-f-]+|(?:cuda|cpu|gpu|mlx\d_|ib|eth)[:\d,]*|torch\.\w+|b?float\d+|u?int\d+")
-_PLACE = re.compile(
+_PATH = re.compile(
     r"(?:~|\.\.?)?/[\w.@~/:,%{}$*-]*|[a-z][\w+]*://\S*|[\w.-]+/[\w./-]+\.[a-z]\w{1,11}"
     r"|[\w.-]+\.(?:bin|c|cc|cfg|ckpt|cpp|csv|cu|err|gz|h5?|in|jsonl?|log|npy|out|pth?|py|sh|sif|so|tar|txt|ya?ml)(?::\d+)?"
 )
@@ -44,6 +44,7 @@ _PLACE = re.compile(
 
 @lru_cache(1024)
 def words_of(name: str) -> tuple[str, ...]:
+    """Splits a name such as `hfAccessToken` or `HF_TOKEN` into lower-case words."""
     return tuple(word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name))
 
 
@@ -61,7 +62,7 @@ def may_show(name: str, value: str) -> bool:
     if is_secret(name):
         return bool(re.fullmatch(r"\d{1,3}", value) or (name == "PWD" and value.startswith("/")))
     words, of_the_environment = words_of(name), name.isupper()
-    if _OF_A_LIBRARY.fullmatch(name) or _HARDWARE.fullmatch(value) or _PLACE.fullmatch(value):
+    if _OF_A_LIBRARY.fullmatch(name) or _HARDWARE.fullmatch(value) or _PATH.fullmatch(value):
         return True
     if words and (words[-1] in _HARMLESS or _OF_DATA.intersection(words[-2:-1])):
         if not of_the_environment or words[-1] in ("host", "hostname", "node", "user", "error", "fatal", "warning"):

@@ -35,9 +35,10 @@ _NUMBER_FORMAT = re.compile(r"(?:[bt]?f|fp|[su]?i|sm)(?:8|16|32|64)|(?<=\d)x(?=\
 
 
 def spans(line: str) -> Iterator[Span]:
-    yield from (found.span() for found in _ISSUED.finditer(line))
-    line = _NO_SECRET.sub(lambda found: " " * len(found[0]), line)
-    yield from (found.span() for found in _UUID.finditer(line))
+    """Yields the offsets of each token in a line."""
+    yield from (match.span() for match in _ISSUED.finditer(line))
+    line = _NO_SECRET.sub(lambda match: " " * len(match[0]), line)
+    yield from (match.span() for match in _UUID.finditer(line))
     for run in _RUN.finditer(line):
         if _is_mixed(run[0]) and is_random(run[0].rstrip("=")):  # base64, whose / is no path's
             folders = _FOLDERS.match(run[0])
@@ -65,7 +66,7 @@ def is_random(text: str) -> bool:
 
 
 def _oddities(words: list[str]) -> int:
-    """Pairs of letters that words seldom have, and changes of case or to digits that begin no word."""
+    """Counts the pairs of letters that words seldom have, and the changes of case or to digits that begin no word."""
     pairs = sum(pair not in _USUAL for word in words if not word.isdigit() for pair in pairwise(word.lower()))
     return pairs + sum(len(word) < 3 for word in words[1:])
 

@@ -8,6 +8,8 @@ from harbor_slurm.parsers.secrets_names import is_secret, may_show
 
 
 class Value(NamedTuple):
+    """The offsets of a value that must not be shown."""
+
     start: int
     end: int
     is_named_a_secret: bool
@@ -56,84 +58,84 @@ _SETENV = re.compile(r"\b(?:setenv|set -[gxU]+) +(?P<name>\w+) +")
 
 
 def values(line: str, is_source: bool = False) -> Iterator[Value]:
-    """`is_source`: it is a line of a program, in which only what is quoted is a value."""
-    for found in _LOGIN.finditer(line):
-        yield Value(*found.span(found.lastgroup or 0), True)
-    for found in _JOINED_FLAG.finditer(line):
-        yield Value(*found.span(found.lastgroup or 0), True)
+    """Yields the values in a line that must not be shown. With `is_source`, only what is quoted is a value."""
+    for match in _LOGIN.finditer(line):
+        yield Value(*match.span(match.lastgroup or 0), True)
+    for match in _JOINED_FLAG.finditer(line):
+        yield Value(*match.span(match.lastgroup or 0), True)
     yield from _assigned(line, is_source)
     yield from _of_flags(line)
     if is_source or _A_COMMAND.search(line):
         yield from _arguments(line)
-    for found in _SETENV.finditer(line):
-        yield from _value_at(line, found.end(), found["name"])
-    for found in _SPOKEN.finditer(line):
-        if _is_spoken_of(line, found, is_source):
-            yield Value(*found.span("value"), False)
+    for match in _SETENV.finditer(line):
+        yield from _value_at(line, match.end(), match["name"])
+    for match in _SPOKEN.finditer(line):
+        if _is_spoken_of(line, match, is_source):
+            yield Value(*match.span("value"), False)
 
 
 def _arguments(line: str) -> Iterator[Value]:
-    """Of a call, or of a command as Python lists it. They have no names, so their look or the call's must tell."""
+    """Yields suspicious arguments of a call, or of a command as Python lists it. They have no names to go by."""
     signs_in = _SIGNS_IN.search(line)
-    for found in _AN_ARGUMENT.finditer(line):
-        looks_it = _LIKE_A_PASSWORD.fullmatch(found[2]) and found[2][0] != "-" and not may_show("", found[2])
-        if looks_it or (signs_in and signs_in.end() <= found.start() and not may_show("", found[2])):
-            yield Value(*found.span(2), False)
+    for match in _AN_ARGUMENT.finditer(line):
+        looks_it = _LIKE_A_PASSWORD.fullmatch(match[2]) and match[2][0] != "-" and not may_show("", match[2])
+        if looks_it or (signs_in and signs_in.end() <= match.start() and not may_show("", match[2])):
+            yield Value(*match.span(2), False)
 
 
 def _assigned(line: str, is_source: bool) -> Iterator[Value]:
     done = 0
-    for found in _ASSIGNS.finditer(line):
-        name, sign, at = found["name"], found["sign"].strip(), found.end()
-        if found.start() < done or (is_source and not (_QUOTED.match(line, at) or _BRACKETED.match(line, at))):
+    for match in _ASSIGNS.finditer(line):
+        name, sign, at = match["name"], match["sign"].strip(), match.end()
+        if match.start() < done or (is_source and not (_QUOTED.match(line, at) or _BRACKETED.match(line, at))):
             continue
         if name.lower() in ("key", "token"):  # `missing key: lr`
-            name = f"{''.join(line[max(found.start() - 12, 0) : found.start()].split()[-1:])} {name}"
-        if _gives_a_value(line, found, is_secret(name)):
-            spaced = sign == ":" and not found["closed"] and is_secret(name)
+            name = f"{''.join(line[max(match.start() - 12, 0) : match.start()].split()[-1:])} {name}"
+        if _gives_a_value(line, match, is_secret(name)):
+            spaced = sign == ":" and not match["closed"] and is_secret(name)
             for value in _value_at(line, at, name, spaced):
-                if found["sign"] == "=" and name.isupper() and _is_a_dump(line, found.start(), at):
+                if match["sign"] == "=" and name.isupper() and _is_a_dump(line, match.start(), at):
                     value = value._replace(end=len(line))
                 done = value.end
                 yield value
 
 
 def _is_a_dump(line: str, start: int, at: int) -> bool:
-    """`env` prints a variable to a line, with no quotes around its blanks."""
+    """Whether the line looks like the output of `env`, which puts no quotes around a value's blanks."""
     is_first = start < 200 and re.fullmatch(r"(?:\s*\d+: |\[[^\]]*\]:? ?)?", line[:start])
     return bool(is_first) and not re.search(r"^\$?[\"']| \w+=", line[at:])
 
 
-def _gives_a_value(line: str, found: re.Match[str], secret: bool) -> bool:
-    sign, at, opened = found["sign"].strip(), found.end(), line[max(found.start() - 2, 0) : found.start()]
+def _gives_a_value(line: str, match: re.Match[str], secret: bool) -> bool:
+    sign, at, opened = match["sign"].strip(), match.end(), line[max(match.start() - 2, 0) : match.start()]
     if sign == ">":  # XML
         return secret and opened.endswith("<")
     if sign == ",":  # a pair in a tuple
-        return secret and bool(found["closed"]) and opened[:1] == "("
-    if sign == ":" and found["closed"]:  # a mapping's key, and not `cannot open 'x': No such file`
-        return bool(re.search(r"(?:^|[{,:]|\s\s)\s*\\?$", line[max(found.start() - 8, 0) : found.start() - 1]))
+        return secret and bool(match["closed"]) and opened[:1] == "("
+    if sign == ":" and match["closed"]:  # a mapping's key, and not `cannot open 'x': No such file`
+        return bool(re.search(r"(?:^|[{,:]|\s\s)\s*\\?$", line[max(match.start() - 8, 0) : match.start() - 1]))
     if sign == ":" and secret:
         return not _DIAGNOSIS.match(line, at)
-    return sign != ":" or _is_yaml(line, found)
+    return sign != ":" or _is_yaml(line, match)
 
 
-def _is_yaml(line: str, found: re.Match[str]) -> bool:
-    """A line, or an item in braces, that is one name and one value. Elsewhere a colon is more often a sentence's."""
-    at, name = found.end(), found["name"]
-    value = found["sign"].endswith(" ") and (_QUOTED.match(line, at) or _WHOLE_WORD.match(line, at, at + 500))
+def _is_yaml(line: str, match: re.Match[str]) -> bool:
+    """Whether a line, or an item in braces, is one name and one value. Elsewhere a colon is more often a sentence's."""
+    at, name = match.end(), match["name"]
+    value = match["sign"].endswith(" ") and (_QUOTED.match(line, at) or _WHOLE_WORD.match(line, at, at + 500))
     if not value:
         return False
     rest = line[value.end() : value.end() + 9].strip(" │")
-    if line[max(found.start() - 2, 0) : found.start()].endswith(("{", ", ")) and "{" in line[:500]:
+    if line[max(match.start() - 2, 0) : match.start()].endswith(("{", ", ")) and "{" in line[:500]:
         return rest[:1] in ("", ",")
-    if found.start() < 200 and _A_SETTING.fullmatch(line, 0, found.start()):
+    if match.start() < 200 and _A_SETTING.fullmatch(line, 0, match.start()):
         return rest in ("", ",") or rest.startswith("# ")
     return "_" in name and "." not in value[0] and bool(_LIKE_A_PASSWORD.fullmatch(value[0]))
 
 
 def _of_flags(line: str) -> Iterator[Value]:
-    for found in _FLAG.finditer(line):
-        name, at = found["name"], found.end()
+    for match in _FLAG.finditer(line):
+        name, at = match["name"], match.end()
         word = _WHOLE_WORD.match(line, at + (line[at : at + 1] in ("'", '"')))
         if len(name) > 2:
             is_a_value = is_secret(name) or not _PROSE.match(line, at)  # a sentence, or a usage line, can name a flag
@@ -147,7 +149,10 @@ def _of_flags(line: str) -> Iterator[Value]:
 
 
 def _value_at(line: str, at: int, name: str, spaced: bool = False) -> Iterator[Value]:
-    """`spaced`: it may have several words, as a header's has."""
+    """Yields the value at an offset, unless it may be shown.
+
+    With `spaced`, it may have several words, as a header's.
+    """
     secret = is_secret(name)
     if line.startswith(("[removed]", "([removed]"), at):
         return
@@ -165,16 +170,16 @@ def _value_at(line: str, at: int, name: str, spaced: bool = False) -> Iterator[V
         yield Value(start, end, secret)
 
 
-def _is_spoken_of(line: str, found: re.Match[str], is_source: bool) -> bool:
-    """`the password is x`. A plain word after `token` or `login` is more often the rest of a sentence."""
-    value, before = found["value"], line[found.end("name") : found.start("value")]
+def _is_spoken_of(line: str, match: re.Match[str], is_source: bool) -> bool:
+    """Whether a sentence gives a secret, as in `the password is x`. A plain word after `token` is more often prose."""
+    value, before = match["value"], line[match.end("name") : match.start("value")]
     is_quoted = before.endswith(("'", '"'))
     if (may_show("", value) and len(value) > 5) or value.startswith("[removed") or (is_source and not is_quoted):
         return False
-    if found["name"].lower() == "login":
-        return is_quoted or bool(re.search(r"(?:wandb|cli) $", line[max(found.start() - 6, 0) : found.start()]))
+    if match["name"].lower() == "login":
+        return is_quoted or bool(re.search(r"(?:wandb|cli) $", line[max(match.start() - 6, 0) : match.start()]))
     if not re.fullmatch(r"[A-Za-z_-]+[.:;!?]?", value) or not (value.islower() or value.istitle() or value.isupper()):
         return "=" not in value[:-2] and len(value) > 5
-    ends_the_line = not line[found.end() : found.end() + 9].strip(" │|\"')")
+    ends_the_line = not line[match.end() : match.end() + 9].strip(" │|\"')")
     is_a_state = re.search(r"(?i)(?:ed|ing|invalid|incorrect|empty|wrong|file|error|failure|found|mismatch)\W?$", value)
     return ends_the_line and not is_a_state and not value.isupper() and value[-1].isalpha()

@@ -1,4 +1,4 @@
-"""Takes apart a text that holds several files' or hosts': by `grep -H`, `head`, `tail`, `clush -b` or `dshbak`."""
+"""Splits a text that holds several files' or hosts' output, from `grep -H`, `head`, `tail`, `clush -b` or `dshbak`."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -29,6 +29,8 @@ _NOT_FROM_GREP = re.compile(rb"[^:]+:(?:\d+:)* \S|[^:]+:\d+:\d+ \[|[^:]+:(?://|:
 
 
 class Section(NamedTuple):
+    """The part of a text that came from one file, or from one set of hosts."""
+
     head: bytes
     rest: Iterator[bytes]
     first_line: int = 1
@@ -45,7 +47,7 @@ _Labelled = Iterator[tuple[_Origin, bytes]]
 
 
 def sections(head: bytes, rest: Iterator[bytes]) -> Iterator[Section]:
-    """Each is to be read before the next is asked for."""
+    """Yields the sections of a text. Each must be read before the next is asked for."""
     label = _labeller(head)
     if label is None:
         yield Section(head, rest)
@@ -58,6 +60,7 @@ def sections(head: bytes, rest: Iterator[bytes]) -> Iterator[Section]:
 
 
 def _labeller(head: bytes) -> Callable[[Lines], _Labelled] | None:
+    """Returns a function that gives each line its origin, or None if the text has only one."""
     sample = [line for line in head[:65536].splitlines()[:200] if line.strip() and line != b"--"]
     for heading in (_FILES_HEADING, _A_HOSTS_HEADING):
         if any(map(heading.fullmatch, sample[:3])):
@@ -83,9 +86,9 @@ def _is_an_error(line: bytes) -> bool:
 
 
 def _file_in(line: bytes) -> bytes | None:
-    found = _GREPS_NAME.match(line)
-    name = found[1].decode() if found else ""
-    return found[1] if found and (_A_FILES_NAME.search(name) or log_kinds.what_else(name, [])) else None
+    match = _GREPS_NAME.match(line)
+    name = match[1].decode() if match else ""
+    return match[1] if match and (_A_FILES_NAME.search(name) or log_kinds.what_else(name, [])) else None
 
 
 def _behind_files_names(lines: Lines, after: bytes) -> _Labelled:
@@ -93,17 +96,17 @@ def _behind_files_names(lines: Lines, after: bytes) -> _Labelled:
     for line in lines:
         if not own.match(line) and (name := _file_in(line)):
             origin, own = _Origin(name.decode()), re.compile(b"--$|" + re.escape(name) + after)
-        found = own.match(line)
-        yield origin, line[found.end() :] if found else line
+        match = own.match(line)
+        yield origin, line[match.end() :] if match else line
 
 
 def _under_headings(lines: Lines, heading: re.Pattern[bytes]) -> _Labelled:
     origin = _Origin()
     for line in lines:
-        if found := heading.fullmatch(line):
-            name = found[found.lastindex or 0].decode(errors="replace")
+        if match := heading.fullmatch(line):
+            name = match[match.lastindex or 0].decode(errors="replace")
             origin = _Origin(name) if heading is _FILES_HEADING else _Origin(None, (name,))
-        yield origin, b"" if found else line
+        yield origin, b"" if match else line
 
 
 def _under_hosts_names(lines: Lines) -> _Labelled:
@@ -119,6 +122,6 @@ def _under_hosts_names(lines: Lines) -> _Labelled:
 
 def _hosts(line: bytes) -> tuple[str, ...]:
     try:
-        return tuple(hostlist.expand(found[1].decode())) if (found := _HOSTS_HEADING.fullmatch(line)) else ()
+        return tuple(hostlist.expand(match[1].decode())) if (match := _HOSTS_HEADING.fullmatch(line)) else ()
     except BadInput:
         return ()

@@ -1,4 +1,4 @@
-"""An error on which a service's log ends, and which no pattern knows."""
+"""Finds an error on which a service's log ends, and which no pattern knows."""
 
 import re
 from collections.abc import Sequence
@@ -18,22 +18,25 @@ _SYSTEMD = re.compile(r"Failed with result|Failed to start |Main process exited,
 
 
 def last_error(lines: Sequence[tuple[int, Line]]) -> Hit | None:
-    """`lines` are the last, with their numbers. A whole machine's log is passed over: some service always complains."""
+    """Returns the gravest error among a log's last lines, which come with their numbers.
+
+    A whole machine's log is passed over, since some service always complains.
+    """
     programs = {line.program for _, line in lines if line.program and not A_DAEMONS_STAMP.match(line.whole)}
     is_a_services = programs or any(A_DAEMONS_STAMP.match(line.whole) for _, line in lines)
     if not is_a_services or "kernel" in programs or len(programs - {"systemd"}) > 2:
         return None
-    found = []
+    errors = []
     for number, line in lines[-LAST_LINES:]:
         error = None if " CANCELLED AT " in line.text else error_lines.error_in(line.text)  # slurmd's word for a cancel
         reason = reason_of(error.message) if error else Reason.UNSTATED
         if error and (error.level > Level.TROUBLE or reason.may_be_the_machine or _SYSTEMD.search(line.text)):
-            found.append((reason.may_be_the_machine, error.level, -number, line, reason))
-        elif found and line.program and not A_DAEMONS_STAMP.match(line.whole) and _recovered(line):
-            found.clear()
-    if not found:
+            errors.append((reason.may_be_the_machine, error.level, -number, line, reason))
+        elif errors and line.program and not A_DAEMONS_STAMP.match(line.whole) and _recovered(line):
+            errors.clear()
+    if not errors:
         return None
-    _, _, number, line, reason = max(found, key=lambda entry: entry[:3])
+    _, _, number, line, reason = max(errors, key=lambda entry: entry[:3])
     fields: dict[str, str | int] = {"about": "slurm" if _OF_SLURM.search(line.whole) else reason.name.lower()}
     return Hit(EVENT, "cause", "", -number, quoted(line.whole), fields, stamp=line.stamp, host=line.host)
 

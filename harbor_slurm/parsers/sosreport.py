@@ -1,4 +1,4 @@
-"""A sosreport: one machine's logs and commands' output, of which none is a job's."""
+"""Recognises the paths in a sosreport, which holds one machine's logs and commands' output, and nothing of a job."""
 
 import re
 from collections.abc import Sequence
@@ -12,27 +12,29 @@ _WANTED = re.compile(r"sos_commands/|sos_strings/logs/|var/log/|hostname$|dmesg$
 
 
 def root_of(path: str) -> str | None:
-    found = _ROOT.match(path)
-    return found[0] if found and not _PUT_BESIDE_IT.fullmatch(path, found.end()) else None
+    """Returns the folder of the sosreport that a path is in, or None."""
+    match = _ROOT.match(path)
+    return match[0] if match and not _PUT_BESIDE_IT.fullmatch(path, match.end()) else None
 
 
 def is_passed_over(path: str) -> bool:
-    """Its copies of /etc, /proc and /sys are most of its files, and hold no log."""
+    """Whether a file of a sosreport is skipped. Its copies of /etc, /proc and /sys are many, and hold no log."""
     root = root_of(path)
     return root is not None and not _WANTED.match(path.removeprefix(root))
 
 
 def tree_of(path: str) -> str:
-    """The folder whose files a `hostname` at this path speaks for."""
+    """Returns the folder whose files a `hostname` file at this path speaks for."""
     return root_of(path) or path.removesuffix("hostname")
 
 
 def host_in(path: str, first_lines: Sequence[str]) -> str | None:
-    """What `hostname` printed, if this is that file."""
+    """Returns what `hostname` printed, if this is that file."""
     is_hostname = re.search(r"(?:^|/)hostname$", path) and re.fullmatch(r"[\w.-]{1,64}", first_lines[0])
     return first_lines[0] if is_hostname else None
 
 
 def host_by_name(path: str) -> str | None:
-    found = _ROOT.match(path)
-    return found["host"] if found else None
+    """Returns the host in the name of a sosreport's folder."""
+    match = _ROOT.match(path)
+    return match["host"] if match else None

@@ -1,4 +1,4 @@
-"""A line of a log, with what stands around it."""
+"""A position in a log, from which the lines around it can be read."""
 
 import re
 from collections import Counter
@@ -20,7 +20,9 @@ _MAYBE_PROGRESS = re.compile(rb"loss|/s|/it|elapsed|tps|econds|PerSec|HTTP", re.
 _CLOCK = re.compile(rb"\d\d:\d\d:\d\d")
 
 
-class Spot(NamedTuple):
+class Position(NamedTuple):
+    """One line within a block of a log, by its offsets there and its line number."""
+
     data: bytes
     start: int
     end: int
@@ -31,31 +33,34 @@ class Spot(NamedTuple):
         return lines.decode(self.data[self.start : self.end])
 
     def before(self, size: int = AROUND) -> list[bytes]:
-        """Nearest first."""
+        """Returns the lines before it, nearest first."""
         return self.data[max(self.start - size, 0) : self.start].splitlines()[::-1]
 
     def after(self, size: int = AROUND) -> list[bytes]:
         return self.data[self.end : self.end + size].splitlines()[1:]
 
-    def copied(self) -> "Spot":
-        """Without the rest of its block."""
+    def copied(self) -> "Position":
+        """Returns the same position in a copy of its surroundings, so that the rest of its block can be freed."""
         first = max(self.start - AROUND // 2, 0)
-        return Spot(self.data[first : self.end + AROUND], self.start - first, self.end - first, self.number)
+        return Position(self.data[first : self.end + AROUND], self.start - first, self.end - first, self.number)
 
-    def earlier(self) -> Iterator["Spot"]:
-        """The lines before it that are not blank, nearest first."""
+    def earlier(self) -> Iterator["Position"]:
+        """Yields the lines before it that are not blank, nearest first."""
         start, number = self.start, self.number
         while start > 0:
             end, number = start - 1, number - (self.data[start - 1] == ord("\n"))
             start = lines.start_of(self.data, end, max(end - LONGEST_LINE, 0))
             if self.data[start:end].strip():
-                yield Spot(self.data, start, end, number)
+                yield Position(self.data, start, end, number)
 
     def context(self, after: int) -> list[str]:
+        """Returns the lines to show around it: up to eight before, itself, and this many after."""
         around = [*self.before(3000)[:8][::-1], self.data[self.start : self.end], *self.after(3000)[:after]]
         return [lines.decode(raw)[:300] for raw in around]
 
     def nearest_stamps(self, prefix: Prefix, size: int = AROUND) -> tuple[Stamp | None, Stamp | None]:
+        """Returns the nearest times on the lines before it and after it."""
+
         def nearest(raws: list[bytes]) -> Stamp | None:
             dated = (lines.stamp_of(lines.decode(raw[:400]), prefix) for raw in raws[:200] if _CLOCK.search(raw))
             return next(filter(None, dated), None)
@@ -63,13 +68,13 @@ class Spot(NamedTuple):
         return nearest(self.before(size)), nearest(self.after(size))
 
     def progress_follows(self, prefix: Prefix, speaker: Line | None, size: int = AROUND) -> bool:
-        """With a `speaker`, other processes' progress does not count."""
+        """Whether several lines of progress follow it. With a `speaker`, other processes' progress does not count."""
         texts = (lines.decode(raw) for raw in self.after(size)[:100] if _MAYBE_PROGRESS.search(raw))
-        found = (text for text in texts if is_progress(text) and lines.without_labels(text, prefix).may_be(speaker))
-        return len(list(islice(found, WENT_ON))) == WENT_ON
+        progress = (text for text in texts if is_progress(text) and lines.without_labels(text, prefix).may_be(speaker))
+        return len(list(islice(progress, WENT_ON))) == WENT_ON
 
     def what_follows(self, prefix: Prefix, speaker: Line | None, most: int = 120) -> Counter[Kind]:
-        """Up to the next error."""
+        """Counts the kinds of line that follow it, up to the next error."""
         kinds: Counter[Kind] = Counter()
         for line in (lines.without_labels(lines.decode(raw), prefix) for raw in self.after()[:most]):
             if (kind := kind_of(line.text)) is Kind.ERROR:
@@ -82,7 +87,7 @@ _A_RULE = re.compile(r"([-=*#])\1{7,}")
 
 
 def quoted(line: str, words: str = "") -> str:
-    """Of a long line, its start and the part that has these words, or else its end."""
+    """Returns a line as a quote. A long one is cut to its start and the part that has these words, or else its end."""
     text = " ".join(line.split())
     if len(text) > MAX_QUOTE:
         text = _A_RULE.sub(r"\1\1\1", text)

@@ -1,4 +1,4 @@
-"""Where each failed step's output ends, in a file that all of a job's steps write to.
+"""Finds where each failed step's output ends, in a file that all of a job's steps write to.
 
 srun reports the tasks that failed (src/srun/launch.c, 22.05 to 26.05). It does so from another thread than the one that
 passes their output on, so a task's last lines can follow the report, as they often do on a real Slurm 22.05.
@@ -26,6 +26,8 @@ Reader = Callable[[int, int], bytes]
 
 @dataclass
 class Failure:
+    """srun's report of one failed step, by its offsets in the file."""
+
     start: int  # of srun's first line about it
     stop: int  # past the last, and past its output
     exited: int = 0  # tasks, with a code of their own
@@ -36,7 +38,11 @@ class Failure:
 
 
 def failures(blocks: Iterable[bytes], read: Reader, failed_steps: int = 0) -> list[Failure]:
-    """A task fails only once, so one that is reported again is of a later step. `failed_steps` helps where none is."""
+    """Returns the last failed steps.
+
+    A task fails only once, so one that is reported again is of a later step. `failed_steps` is their number, which
+    helps where no task is reported twice.
+    """
     steps: list[Failure] = []
     runs: list[Failure] = []
     seen: set[int] = set()
@@ -48,15 +54,18 @@ def failures(blocks: Iterable[bytes], read: Reader, failed_steps: int = 0) -> li
             if begins:
                 group.append(Failure(report.start, report.stop))
             group[-1].add(report)
-    found = (runs if len(steps) < failed_steps == len(runs) else steps)[-MOST_STEPS:]
-    for at, failure in enumerate(found):
-        began, following = found[at - 1].stop if at else 0, next(iter(found[at + 1 :]), None)
+    failed = (runs if len(steps) < failed_steps == len(runs) else steps)[-MOST_STEPS:]
+    for at, failure in enumerate(failed):
+        began, following = failed[at - 1].stop if at else 0, next(iter(failed[at + 1 :]), None)
         failure.stop += _late_output(failure, began, following, read)
-    return found
+    return failed
 
 
 def _late_output(failure: Failure, began: int, following: Failure | None, read: Reader) -> int:
-    """The bytes after its report that are still its own: errors that its tasks lack, and the next step can spare."""
+    """Counts the bytes after a step's report that are still its own.
+
+    They are errors that its tasks have not printed yet, and that the next step does not need.
+    """
     before = [text for text in _texts(read(max(failure.start - NEAR, began), failure.stop)) if "srun: " not in text]
     late = list(_errors_at_start(read(failure.stop, min(failure.stop + NEAR, following.start if following else 2**62))))
     if not late:
@@ -74,7 +83,7 @@ def _late_output(failure: Failure, began: int, following: Failure | None, read: 
 
 
 def _errors_at_start(data: bytes) -> Iterator[tuple[int, bool]]:
-    """The end of each, with whether it has its traceback's heading."""
+    """Yields where each error at the start of the data ends, and whether it has its traceback's heading."""
     offset, has_error, has_heading = 0, False, False
     for raw, text in zip(data.splitlines(keepends=True), _texts(data), strict=True):
         is_a_heading, kind = text.startswith("Traceback (most"), error_lines.kind_of(text)
@@ -92,7 +101,7 @@ def _errors_at_start(data: bytes) -> Iterator[tuple[int, bool]]:
 
 
 def _errors_in(texts: Iterable[str]) -> int:
-    """A milder one counts only as the last word."""
+    """Counts the errors in these lines. A milder one counts only if it is the last word."""
     texts = [text for text in texts if text.strip() and not text.startswith("Traceback (most")]
     levels = [error.level if (error := error_lines.error_in(text)) else 0 for text in texts]
     grave = sum(level > Level.ERROR for level in levels) - sum(bool(_CHAINED.match(text)) for text in texts)
@@ -108,10 +117,10 @@ def _reports(blocks: Iterable[bytes]) -> Iterator[tuple[Failure, set[int]]]:
     for block in blocks:
         data += block
         whole = data.rfind(b"\n") + 1 or len(data)
-        for found in _REPORT.finditer(data, 0, whole) if _CUE in data else ():
-            spans = (range(int(a), int(b or a) + 1) for a, b in re.findall(rb"(\d{1,7})-?(\d{0,7})", found[1][:2000]))
-            tasks, how = {task for span in spans for task in span[:1000]}, (found[2] or found[3]).decode().strip()
-            yield Failure(base + found.start(), base + found.end(), len(tasks) * how.isdecimal(), {how}), tasks
+        for match in _REPORT.finditer(data, 0, whole) if _CUE in data else ():
+            spans = (range(int(a), int(b or a) + 1) for a, b in re.findall(rb"(\d{1,7})-?(\d{0,7})", match[1][:2000]))
+            tasks, how = {task for span in spans for task in span[:1000]}, (match[2] or match[3]).decode().strip()
+            yield Failure(base + match.start(), base + match.end(), len(tasks) * how.isdecimal(), {how}), tasks
             if (count := count + 1) == MOST_REPORTS:
                 return
         data, base = data[whole:], base + whole

@@ -1,4 +1,4 @@
-"""The ways in which logs write a time."""
+"""Reads the many ways in which logs write a time."""
 
 import re
 from datetime import datetime, timezone
@@ -32,13 +32,14 @@ YEARLESS = 2000  # a leap year, so that every date has a place in it
 
 
 def find(text: str) -> Stamp | None:
+    """Returns the first date and time in a text, if it has one."""
     if not (clock := _HAS_CLOCK.search(text)):
         return None
     start = max(clock.start() - 24, 0)
-    found = [match for form in _FORMS if (match := form.search(text, start))]
-    if not found:
+    matches = [match for form in _FORMS if (match := form.search(text, start))]
+    if not matches:
         return None
-    groups = min(found, key=lambda match: match.start()).groupdict()
+    groups = min(matches, key=lambda match: match.start()).groupdict()
     month = _MONTHS.index(groups["name"]) + 1 if groups.get("name") else int(groups["month"])
     year, day, hour, minute, second = groups.get("year"), *(int(groups[key]) for key in ("day", "h", "m", "s"))
     try:
@@ -57,9 +58,9 @@ def _offset(groups: dict[str, str]) -> int | None:
 
 
 def resolve(stamp: Stamp | None, near: float, zone: int | None = None) -> float | None:
-    """The time on a clock in `zone`, in which a stamp that states none is taken to be. An uptime is no date.
+    """Returns a stamp's time on a clock in `zone`, or None if it is only an uptime.
 
-    A date without a year is put in the year that brings it nearest to `near`.
+    A stamp that states no zone is taken to be in that one. A date without a year is put in the year nearest to `near`.
     """
     if stamp is None or stamp.kind == "uptime":
         return None
@@ -67,5 +68,5 @@ def resolve(stamp: Stamp | None, near: float, zone: int | None = None) -> float 
     if stamp.kind == "date":
         return max(stamp.seconds + shift, 0)
     moment, year = datetime.fromtimestamp(stamp.seconds, timezone.utc), datetime.fromtimestamp(near, timezone.utc).year
-    years = [one for one in range(year - 4, year + 2) if (moment.month, moment.day) != (2, 29) or one % 4 == 0]
+    years = [nearby for nearby in range(year - 4, year + 2) if (moment.month, moment.day) != (2, 29) or nearby % 4 == 0]
     return min((moment.replace(year=year).timestamp() for year in years), key=lambda time: abs(time - near)) + shift

@@ -11,7 +11,7 @@ from harbor_slurm.parsers.lines import Line
 from harbor_slurm.parsers.matching import Matched
 from harbor_slurm.parsers.patterns import BOOTING, Pattern
 from harbor_slurm.parsers.prefixes import Prefix, speaker
-from harbor_slurm.parsers.spots import Spot
+from harbor_slurm.parsers.spots import Position
 
 MOST_OF_A_NAME = 20_000  # for each host: ten weeks of one error without a pause
 DRIVERS_LOAD = 60  # seconds; a later line that was picked out of a log is not there for being part of a boot
@@ -23,6 +23,8 @@ _Log = tuple[str | None, str]  # a host, or else the label that tells its lines 
 
 
 class SystemHits:
+    """Collects the matched lines of a system log, and follows each host's boots."""
+
     def __init__(self, prefix: Prefix) -> None:
         self._prefix, self._kept = prefix, KeptHits(MOST_OF_A_NAME)
         self._boots: Counter[_Log] = Counter()
@@ -30,13 +32,16 @@ class SystemHits:
         self._uptime: dict[_Log, float] = {}
         self._unnamed: dict[int, _Log] = {}  # by a hit's line
 
-    def keep(self, matched: Matched, spot: Spot) -> Hit | None:
-        pattern, line, hit = matched.pattern, matched.line, matched.hit(spot.number)
-        hit.place, hit.quote = pattern.place(hit.fields), matched.quote
+    def keep(self, matched: Matched, position: Position) -> Hit | None:
+        """Keeps a matched line or counts it as a repeat. Returns its hit, or None if it is normal for a boot."""
+        pattern, line, hit = matched.pattern, matched.line, matched.hit(position.number)
+        hit.location, hit.quote = pattern.location(hit.fields), matched.quote
         if hit.name == "kernel.unplaced" and (driver := _DRIVERS.match(line.text)):
             hit.fields["about"] = str(driver.lastgroup)
         if not hit.stamp:
-            earlier = (lines.of_system(lines.decode(raw[:400]), self._prefix).stamp for raw in spot.before(4000)[:40])
+            earlier = (
+                lines.of_system(lines.decode(raw[:400]), self._prefix).stamp for raw in position.before(4000)[:40]
+            )
             hit.stamp = next(filter(None, earlier), None)
         log = self._log_of(hit.host, line)
         self._follow_uptime(log, line, booted=pattern.event == "kernel.boot")
@@ -47,9 +52,9 @@ class SystemHits:
         hit.boot = self._boots[log]
         if pattern.heals:
             healed = self._kept.groups[pattern.heals, hit.host]
-            for key in [key for key, other in healed.items() if not pattern.part or other.place == hit.place]:
+            for key in [key for key, other in healed.items() if not pattern.part or other.location == hit.location]:
                 del healed[key]
-        key = (pattern.id, hit.place, log, hit.boot, episode(hit), *hit.fields.values())
+        key = (pattern.id, hit.location, log, hit.boot, episode(hit), *hit.fields.values())
         group = self._kept.groups[hit.name, hit.host]
         if key in group:
             group[key].count += hit.count
@@ -62,12 +67,12 @@ class SystemHits:
         return host, "" if host or not self._prefix.varies else speaker(line.label)
 
     def _follow_uptime(self, log: _Log, line: Line, booted: bool = False) -> None:
-        """A boot that names no host is of them all."""
+        """Counts a boot if the line announces one or its uptime went back. A boot that names no host counts for all."""
         if booted or (line.uptime is not None and line.uptime < self._uptime.get(log, 0) - 60):
             known = () if any(log) else (*self._boots, *self._uptime, *((host, "") for _, host in self._kept.groups))
-            for one in {log, *known}:
-                self._boots[one] += 1
-                self._uptime.pop(one, None)
+            for rebooted in {log, *known}:
+                self._boots[rebooted] += 1
+                self._uptime.pop(rebooted, None)
         if line.uptime is not None:
             self._uptime[log] = line.uptime
 
@@ -78,7 +83,10 @@ class SystemHits:
         return uptime is not None and 0 <= uptime < booting
 
     def add_to(self, digest: Digest, last_lines: Iterable[Line]) -> None:
-        """The last lines may be of a later boot than any hit."""
+        """Adds all hits to the digest.
+
+        The log's last lines are needed since they may be of a later boot than any hit.
+        """
         last = {self._log_of(line.host, line): line for line in last_lines if line.uptime is not None}
         for log, line in last.items():
             self._follow_uptime(log, line)

@@ -13,6 +13,8 @@ TAIL = 2 << 10  # bytes at the end, in which the last progress lies
 
 
 class Budget(NamedTuple):
+    """How much work reading one log's speed may take."""
+
     lines: int  # parsed, spread evenly; a fifth more where they come thick at the start
     searched: int  # bytes
 
@@ -22,24 +24,24 @@ LARGE_LOG, LARGE_AFTER = Budget(800, 16 << 20), 64 << 20
 
 
 class Throughput:
-    """For the bytes from `start` to `stop`. Where the end is not known, `stop` is the least that it can be."""
+    """Samples a log's bytes from `start` to `stop`. If the end is not known, `stop` is the least that it can be."""
 
     def __init__(
-        self, formats: Formats, start: int, stop: int, effort: Budget | None = None, memory: Memory | None = None
+        self, formats: Formats, start: int, stop: int, budget: Budget | None = None, memory: Memory | None = None
     ) -> None:
         self.lines = ThroughputLines(formats, memory or Memory())
-        self._effort = effort or (LARGE_LOG if stop - start > LARGE_AFTER else WHOLE_LOG)
+        self._budget = budget or (LARGE_LOG if stop - start > LARGE_AFTER else WHOLE_LOG)
         self._cues, self._start, self._stop = formats.cues, start, stop
         self._wanted = self.fed = start
-        self._lines_left, self._bytes_left = self._effort.lines / 5, self._effort.searched / 16
+        self._lines_left, self._bytes_left = self._budget.lines / 5, self._budget.searched / 16
 
     def feed(self, data: bytes, start: int, stop: int, base: int) -> None:
-        """Whole lines from `start` to `stop` of `data`, which begins at the offset `base` of the log."""
+        """Reads whole lines from `start` to `stop` of `data`, which begins at the offset `base` of the log."""
         self.fed = base + stop
         while (at := max(self._wanted - base, start)) < stop:
             limit = min(_line_end(data, min(at + PIECE, stop), stop) + 1, stop)
-            if found := self._cues.search(data, at, limit):
-                cue = found.start()
+            if match := self._cues.search(data, at, limit):
+                cue = match.start()
                 begin = start_of(data, cue, max(cue - LONGEST_LINE, start))
                 end = _line_end(data, cue, stop)
                 self.lines.read(data[begin:end], base + begin)
@@ -62,9 +64,9 @@ class Throughput:
                 return
 
     def _move(self, offset: int) -> None:
-        """Earns the right to more work with every byte passed, and skips ahead while it is in debt."""
+        """Advances to an offset. Each byte passed adds to the budget, and bytes are skipped while it is overspent."""
         extent = max(self._stop, offset) - self._start
-        lines, searched = self._effort.lines / extent, self._effort.searched / extent  # for each byte
+        lines, searched = self._budget.lines / extent, self._budget.searched / extent  # for each byte
         passed = offset - self._wanted
         debt = max((1 - self._lines_left) / lines, -self._bytes_left / searched) - passed
         skip = max(int(debt), 0)

@@ -49,9 +49,10 @@ class _Format(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class SitePattern(_Format, frozen=True, forbid_unknown_fields=True):
-    """`match` names a group `rate`, `seconds` or `ms`, and may name `step`, `batch`, `length`, `total`, `elapsed`.
+    """A site's own way of printing speed.
 
-    With a step's time and no rate, the rate is `batch` over that time, or one over it.
+    `match` names a group `rate`, `seconds` or `ms`, and may name `step`, `batch`, `length`, `total` and `elapsed`. With
+    a step's time and no rate, the rate is `batch` over that time, or one over it.
     """
 
     def __post_init__(self) -> None:
@@ -70,16 +71,20 @@ class SitePattern(_Format, frozen=True, forbid_unknown_fields=True):
 
 
 def of_the_site() -> list[SitePattern]:
+    """Returns the site's throughput patterns. A mistake is logged, and costs only that pattern."""
+
     def build() -> tuple[list[SitePattern], list[str]]:
         problems: list[str] = []
-        return sites_files.usable([sites_files.THROUGHPUT], lambda it: it.convert(SitePattern), problems), problems
+        return sites_files.usable(
+            [sites_files.THROUGHPUT], lambda entry: entry.convert(SitePattern), problems
+        ), problems
 
-    found, problems = buildcache.cached(
+    patterns, problems = buildcache.cached(
         "throughput", sites_files.ruleset_version(), build, tuple[list[SitePattern], list[str]]
     )
     for problem in problems:
         logging.getLogger(__name__).warning("%s", problem)
-    return found
+    return patterns
 
 
 class _Shipped(Struct, forbid_unknown_fields=True):
@@ -90,6 +95,8 @@ class _Shipped(Struct, forbid_unknown_fields=True):
 
 
 class Figure(Struct):
+    """A figure of speed in one line, with the format that found it."""
+
     order: int
     name: str
     unit: str
@@ -98,14 +105,18 @@ class Figure(Struct):
 
 
 class Formats:
+    """The site's and the shipped formats, compiled together."""
+
     def __init__(self, site: Sequence[SitePattern]) -> None:
         shipped = yamlfile.load(resources.folder("signatures") / "patterns/throughput.yaml", _Shipped, shipped=True)
         self._words = shipped.words
         self._site = len(site)
         self._formats = [*site, *map(self._spelt_out, shipped.formats)]
-        self._figures = [(order, source.encode()) for order, one in enumerate(self._formats) for source in one.sources]
+        self._figures = [
+            (order, source.encode()) for order, form in enumerate(self._formats) for source in form.sources
+        ]
         self._signs = {sign: self._spelt(source).encode() for sign, source in shipped.signs.items()}
-        cues = {shipped.cue, *(cue for one in self._formats for cue in ([one.cue] if one.cue else one.sources))}
+        cues = {shipped.cue, *(cue for form in self._formats for cue in ([form.cue] if form.cue else form.sources))}
         self._set = re2.Set.SearchSet(options(on_bytes=True))
         try:
             self.cues = any_of(sorted(cues))
@@ -113,36 +124,36 @@ class Formats:
                 self._set.Add(source)
                 compiled(source)
             self._set.Compile()
-            self._besides = [one.besides and compiled(one.besides.encode()) for one in self._formats]
+            self._besides = [form.besides and compiled(form.besides.encode()) for form in self._formats]
         except re2.error as error:
             raise BadInput(f"the throughput patterns cannot be compiled together: {error}") from None
 
     def read(self, text: bytes) -> tuple[Figure | None, dict[Sign, Groups], bool]:
-        """A line's figure of training speed, what else it says, and whether it has a figure of any kind."""
-        found, first_sign = sorted(self._set.Match(text) or ()), len(self._figures)
+        """Returns a line's figure of training speed, what else it says, and whether it has a figure of any kind."""
+        indexes, first_sign = sorted(self._set.Match(text) or ()), len(self._figures)
         names = list(self._signs)
-        signs: dict[Sign, Groups] = {names[index - first_sign]: {} for index in found if index >= first_sign}
-        figure = self._figure(text, [index for index in found if index < first_sign], "not_training" in signs)
+        signs: dict[Sign, Groups] = {names[index - first_sign]: {} for index in indexes if index >= first_sign}
+        figure = self._figure(text, [index for index in indexes if index < first_sign], "not_training" in signs)
         for sign in signs:
             if sign in ("step", "epoch", "batch", "length") and not (figure and sign in figure.groups):
                 signs[sign] = _groups(compiled(self._signs[sign]).search(text))
-        return figure, signs, bool(found) and found[0] < first_sign
+        return figure, signs, bool(indexes) and indexes[0] < first_sign
 
     def _figure(self, text: bytes, candidates: list[int], doubtful: bool) -> Figure | None:
         for order, source in (self._figures[index] for index in candidates):
-            one, besides = self._formats[order], self._besides[order]
+            form, besides = self._formats[order], self._besides[order]
             if besides and besides.search(text):
                 continue
             match = compiled(source).search(text)
             if doubtful and order >= self._site and compiled(self._signs["not_training"]).search(text[: match.end()]):
                 continue
-            name = f"site/{one.name}" if order < self._site else one.name
-            return Figure(order, name, one.unit, one.averaged, _groups(match))
+            name = f"site/{form.name}" if order < self._site else form.name
+            return Figure(order, name, form.unit, form.averaged, _groups(match))
         return None
 
-    def _spelt_out(self, one: _Format) -> _Format:
-        cue, besides = (source and self._spelt(source) for source in (one.cue, one.besides))
-        return replace(one, match=tuple(map(self._spelt, one.sources)), cue=cue, besides=besides)
+    def _spelt_out(self, form: _Format) -> _Format:
+        cue, besides = (source and self._spelt(source) for source in (form.cue, form.besides))
+        return replace(form, match=tuple(map(self._spelt, form.sources)), cue=cue, besides=besides)
 
     def _spelt(self, source: str) -> str:
         words = re.compile("%(" + "|".join(sorted(self._words, key=len, reverse=True)) + ")")

@@ -55,6 +55,8 @@ class Memory(Struct, omit_defaults=True):
 
 
 class ThroughputLines:
+    """Builds tracks of readings from the lines that it is given."""
+
     def __init__(self, formats: Formats, memory: Memory) -> None:
         self._formats, self.memory = formats, memory
         self._tracks: dict[str, Track] = {}
@@ -65,7 +67,7 @@ class ThroughputLines:
         return bounded(list(self._tracks.values()))
 
     def skipped(self) -> None:
-        """Lines were passed over, so the rank that was being listened to may not come up again."""
+        """Notes that lines were passed over, so that the rank that was being followed may not come up again."""
         for recent in self.memory.tracks.values():
             recent.speaker = None
 
@@ -77,8 +79,8 @@ class ThroughputLines:
         if "ended" in signs and (stamp := stamps.find(text)):
             self.endings.append((offset, stamp.seconds))
         if "not_training" not in signs or figure:
-            self.memory.batch = _told(signs, "batch") or self.memory.batch
-            self.memory.length = _told(signs, "length") or self.memory.length
+            self.memory.batch = _sign_value(signs, "batch") or self.memory.batch
+            self.memory.length = _sign_value(signs, "length") or self.memory.length
         for recent in self.memory.tracks.values():
             recent.paused |= "pause" in signs or (has_figure and not figure)
             recent.restarted |= "restart" in signs or "ended" in signs
@@ -89,7 +91,7 @@ class ThroughputLines:
         elif "saving" in signs:
             self.memory.saving = True
         if figure and (reading := self._reading(figure, signs, offset)):
-            self._keep(reading, figure, _told(signs, "epoch"), text)
+            self._keep(reading, figure, _sign_value(signs, "epoch"), text)
 
     def _saved(self, offset: int, time: float | None) -> None:
         self.memory.saving = False
@@ -108,7 +110,7 @@ class ThroughputLines:
         return Reading(
             offset,
             float(f"{rate:.7g}"),
-            step=_count(groups["step"]) if "step" in groups else _told(signs, "step"),
+            step=_count(groups["step"]) if "step" in groups else _sign_value(signs, "step"),
             step_seconds=float(f"{seconds:.5g}") if seconds and seconds <= 1 / LEAST_RATE else None,
             batch=batch or self.memory.batch,
             length=_count(groups.get("length")) or self.memory.length,
@@ -149,7 +151,7 @@ class ThroughputLines:
 
 
 def _is_repeat(recent: _Recent, reading: Reading, speaker: str, epoch: int | None) -> bool:
-    """Whether another rank, or an earlier drawing of a bar, has told of this step."""
+    """Whether another rank, or an earlier drawing of a progress bar, has already reported this step."""
     another = recent.speaker not in (None, speaker) and recent.others < SPEAKER_GONE
     recent.others = min(recent.others + another, SPEAKER_GONE)
     if reading.step is None or not recent.steps:
@@ -160,11 +162,11 @@ def _is_repeat(recent: _Recent, reading: Reading, speaker: str, epoch: int | Non
 
 
 def _undo_average(recent: _Recent, reading: Reading, clock: str | None) -> bool:
-    """A mean since the epoch began hides a change, so the rate is taken from the bar's count and clock instead.
+    """Takes the rate from a bar's count and clock, since its mean since the epoch began would hide a change.
 
-    Returns False while too little time has passed to tell it.
+    Returns False while too little time has passed to work it out.
     """
-    elapsed = sum((_number(part) or 0) * 60**place for place, part in enumerate((clock or "").split(":")[:-4:-1]))
+    elapsed = sum((_number(part) or 0) * 60**power for power, part in enumerate((clock or "").split(":")[:-4:-1]))
     if not reading.step or not 0 < elapsed < 1e9:
         return True
     is_mean = abs(reading.step / reading.rate - elapsed) <= 1 + 0.02 * elapsed
@@ -177,7 +179,8 @@ def _undo_average(recent: _Recent, reading: Reading, clock: str | None) -> bool:
     return True
 
 
-def _told(signs: dict[Sign, Groups], sign: Sign) -> int | None:
+def _sign_value(signs: dict[Sign, Groups], sign: Sign) -> int | None:
+    """Returns the number that a sign in the line gives, such as a batch size."""
     groups = signs.get(sign)
     return _count(groups.get("new") or groups.get("value")) if groups else None
 

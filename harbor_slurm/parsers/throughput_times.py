@@ -15,11 +15,15 @@ _YEARLESS_UNTIL = 978_307_200  # the end of the year in which dates without one 
 
 
 def with_years(tracks: list[Track], near: float) -> list[Track]:
+    """Puts the dates that have no year in the year nearest to `near`."""
     return [replace(track, readings=[_with_year(reading, near) for reading in track.readings]) for track in tracks]
 
 
 def of_attempt(read: ThroughputLines, started: float, written: float, utc_offset: int) -> list[Track]:
-    """In UTC, without what an earlier attempt left in the file. A stamp that fits no time zone is dropped."""
+    """Returns the readings of one attempt, in UTC.
+
+    What an earlier attempt left in the file is left out, and a stamp that fits no time zone is dropped.
+    """
     earlier = max((offset for offset, time in read.endings if time - utc_offset < started), default=-1)
     tracks = []
     for track in with_years(read.tracks(), written):
@@ -34,16 +38,16 @@ def of_attempt(read: ThroughputLines, started: float, written: float, utc_offset
 
 
 def date_by_arrival(tracks: list[Track], since: float, until: float) -> None:
-    """Undated lines are taken to have come evenly, the last of them at `until`."""
+    """Dates the undated readings as if they had come evenly, the last of them at `until`."""
     for track in tracks:
-        for place, reading in enumerate(track.readings, 1):
+        for number, reading in enumerate(track.readings, 1):
             if reading.time is None:
-                time = since + (until - since) * place / len(track.readings)
+                time = since + (until - since) * number / len(track.readings)
                 reading.time, reading.error = round(time, 2), round(max(time - since, until - time), 2)
 
 
 def longest_pause(tracks: list[Track]) -> float:
-    """Where lines were sampled, it is an upper bound."""
+    """Returns the longest time between two readings. Where lines were sampled, it is an upper bound."""
     times = sorted(reading.time for track in tracks for reading in track.readings if reading.time)
     return max((later - time for time, later in pairwise(times)), default=0)
 
@@ -55,7 +59,7 @@ def _with_year(reading: Reading, near: float) -> Reading:
 
 
 def _zone(last: float, started: float, written: float, utc_offset: int) -> int | None:
-    """A job may keep the node's time, UTC as containers do, or its owner's."""
+    """Works out a log's offset from UTC. A job may keep the node's time, UTC as containers do, or its owner's."""
     fitting = [zone for zone in (utc_offset, 0) if started - SKEW <= last - zone <= written + SKEW]
     nearest = round((last - written) / ZONE_STEP) * ZONE_STEP
     if fitting:

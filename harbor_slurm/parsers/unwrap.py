@@ -28,7 +28,7 @@ _BEGINS_A_LINE = re.compile(
 
 
 def unwrapped(head: bytes, rest: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
-    """Text with none of these comes back as it is, at no cost."""
+    """Returns the text with its lines restored. Text that needs no repair comes back as it is, at no cost."""
     for undoing in (_split_lines, _hard_wrapping, _json):
         if undo := undoing(head):
             head, rest = in_blocks(undo(in_lines(chain([head], rest))))
@@ -36,7 +36,7 @@ def unwrapped(head: bytes, rest: Iterator[bytes]) -> tuple[bytes, Iterator[bytes
 
 
 def in_lines(blocks: Iterable[bytes]) -> Lines:
-    """Without their ends. One longer than four blocks comes in pieces."""
+    """Yields the lines of these blocks, without their ends. One longer than four blocks comes in pieces."""
     open_ = b""
     for block in blocks:
         *whole, open_ = (open_ + block).replace(b"\r\n", b"\n").split(b"\n")
@@ -49,6 +49,8 @@ def in_lines(blocks: Iterable[bytes]) -> Lines:
 
 
 def in_blocks(lines: Lines) -> tuple[bytes, Iterator[bytes]]:
+    """Joins lines into blocks, and returns the first block and an iterator of the rest."""
+
     def block() -> bytes:
         taken, size = [], 0
         for line in lines:
@@ -61,7 +63,10 @@ def in_blocks(lines: Lines) -> tuple[bytes, Iterator[bytes]]:
 
 
 def _joined(lines: Lines, carried_on: Callable[[bytes, bytes, bytes], bytes | None]) -> Lines:
-    """`carried_on` is given a line's first and latest pieces and the next line, and returns what that one adds."""
+    """Joins lines that were split.
+
+    `carried_on` is given a line's first and latest pieces and the next line. It returns what that line adds, or None.
+    """
     pieces: list[bytes] = []
     latest = b""
     for line in lines:
@@ -88,7 +93,7 @@ def _json(head: bytes) -> Callable[[Lines], Lines] | None:
 
 
 def _hard_wrapping(head: bytes) -> Callable[[Lines], Lines] | None:
-    """No line passes one width, and lines that reach it go on in the next."""
+    """Returns a function that unwraps the text, if no line passes one width and those that reach it go on."""
     sample = head[:SAMPLE].replace(b"\r\n", b"\n").split(b"\n")[: -1 if len(head) > SAMPLE else None]
     if head.lstrip().startswith((b"{\n", b"[\n")):  # JSON that is laid out for reading
         return None
@@ -109,7 +114,7 @@ def _characters_wide(line: bytes) -> int:
 
 
 class _Wrapping:
-    """At `width`: within words if `between` is empty, else at spaces."""
+    """One way to wrap text at `width`: within words if `between` is empty, and otherwise at spaces."""
 
     def __init__(self, measure: Callable[[bytes], int], width: int, between: bytes) -> None:
         self._measure, self._width, self._between = measure, width, between
@@ -149,6 +154,6 @@ class _Wrapping:
 
 
 def _quote(line: bytes) -> bytes:
-    """What a mail, or pdsh, put before each piece after the wrapping."""
-    found = _QUOTE.match(line)
-    return found[0] if found else b""
+    """Returns what a mail program, or pdsh, put before each piece after the wrapping."""
+    match = _QUOTE.match(line)
+    return match[0] if match else b""

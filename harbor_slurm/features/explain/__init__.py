@@ -1,1 +1,1 @@
-"""Cases from files, and from the digests of jobs' output."""
+"""`harbor explain`: diagnoses loose files, or replays an evidence pack, with no cluster."""

@@ -6,12 +6,14 @@ import click
 
 from harbor_slurm.commands.json_output import json_option, print_json
 from harbor_slurm.commands.paths import ANY_PATH
+from harbor_slurm.commands.verbose import verbose_option
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})
 @click.argument("paths", nargs=-1, type=ANY_PATH, metavar="PATH...")
 @json_option()
-def explain(paths: tuple[str, ...], as_json: bool) -> None:
+@verbose_option
+def explain(paths: tuple[str, ...], as_json: bool, verbose: bool) -> None:
     """Find the first cause in logs and tools' output: files, folders, archives, or - for standard input."""
     from harbor_slurm.commands.progress import progress_line
     from harbor_slurm.features.explain.service import explain
@@ -28,9 +30,9 @@ def explain(paths: tuple[str, ...], as_json: bool) -> None:
         print_json(diagnosis)
     else:
         from harbor_slurm.commands import connection
-        from harbor_slurm.render import reports
+        from harbor_slurm.features.explain.render import report
         from harbor_slurm.render.display import Display
 
         shown = connection.display()
         as_logged = Display(shown.width, unicode=shown.unicode)  # the files' times are shown as they stand
-        click.echo(reports.render("explain/explain", as_logged, diagnosis=diagnosis), nl=False)
+        click.echo(report(diagnosis, as_logged, verbose), nl=False)

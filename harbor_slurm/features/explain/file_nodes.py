@@ -1,4 +1,4 @@
-"""Which node a loose file is from."""
+"""Works out which node a loose file is from."""
 
 import os
 import re
@@ -19,7 +19,7 @@ _TICKET = re.compile(r"(?i)(?:inc|ritm|req|chg|sr|cs|rt|case|ticket|issue|bug|ji
 
 
 class FileNodes:
-    """By what the file says, else by its name, else the only host that there is."""
+    """Names each file's node by what the file says, else by its path, else as the only host that there is."""
 
     def __init__(self, files: Sequence[Contents], job_hosts: set[str]) -> None:
         of_machines = [
@@ -37,8 +37,8 @@ class FileNodes:
         for contents in of_machines + [
             contents for contents in files if contents.digest and contents.digest.kind != "system"
         ]:
-            told = {device.host for device in contents.devices}
-            name = contents.host or (told.pop() if len(told) == 1 else None)
+            device_hosts = {device.host for device in contents.devices}
+            name = contents.host or (device_hosts.pop() if len(device_hosts) == 1 else None)
             name = (
                 name
                 or next((host for tree, host in of_trees.items() if contents.origin.startswith(tree)), None)
@@ -64,7 +64,7 @@ class FileNodes:
 
 
 def _known_in(path: str, hosts: set[str]) -> str | None:
-    """The longest that the file's name has, or else its folder's."""
+    """Returns the longest known host in the file's name, or else in its folder's."""
     root = sosreport.root_of(path)
     for piece in reversed((root or path).rstrip("/").split("/")[-1 if root else -2 :]):
         words = list(re.finditer("[A-Za-z0-9]+", piece[:300]))
@@ -75,7 +75,7 @@ def _known_in(path: str, hosts: set[str]) -> str | None:
 
 
 def _told_apart(paths: list[str]) -> list[str]:
-    """The one word in which paths such as `gpu06/dmesg` and `gpu07/dmesg` differ, if it can be a host's name."""
+    """Returns the one word in which paths such as `gpu06/dmesg` and `gpu07/dmesg` differ, if it can be a host."""
     words = [re.split("[/.]", path) for path in paths]
     columns = [column for column in zip(*words, strict=False) if len(set(column)) > 1]
     if len(columns) != 1 or len({len(own) for own in words}) > 1:
@@ -85,7 +85,7 @@ def _told_apart(paths: list[str]) -> list[str]:
 
 
 def _guess(path: str) -> str | None:
-    """The rest of a name such as `gpu-b12.dmesg` or `dmesg-gpu07.txt`."""
+    """Returns the host in a file name such as `gpu-b12.dmesg` or `dmesg-gpu07.txt`."""
     stem, _, ending = os.path.basename(path).partition(".")
     if _TOOL.search(ending) and not _TOOL.search(stem) and not _PLAIN_WORDS.fullmatch(stem):
         return None if _TICKET.fullmatch(stem) else stem

@@ -1,4 +1,4 @@
-"""What system logs and tools' output say of each node, as parts, readings and events."""
+"""Turns what system logs and tools' output say of each node into parts, readings and events."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -36,6 +36,8 @@ class _Machine:
 
 
 class Machines:
+    """The logs and devices in some files, sorted by node."""
+
     def __init__(self, files: Sequence[Contents], job_hosts: set[str]) -> None:
         self._names = FileNodes(files, job_hosts)
         self.nodes: dict[str, _Machine] = defaultdict(_Machine)
@@ -75,7 +77,7 @@ class Machines:
             self._gaps += [Gap(digest.file, "file", 0, 0, why, blinds=True) for why in digest.gaps]
 
     def add_to(self, case: Case, date: Dater, window: Window) -> dict[tuple[str, str], str]:
-        """Returns the place of each adapter whose name is known."""
+        """Adds all nodes to the case, and returns the location of each adapter by its node and name."""
         ports: dict[tuple[str, str], str] = {}
         snapshots = []
         for node, machine in self.nodes.items():
@@ -85,7 +87,9 @@ class Machines:
                 self._gaps.append(Gap(node, "zone", 0, 0, _ZONES_MAY_DIFFER))
             own = {locations.NODE: Part(locations.NODE, "node")}
             names = {
-                str(e.fields["name"]): e.part for e in earlier + events if e.part[:4] == "nic/" and "name" in e.fields
+                str(event.fields["name"]): event.part
+                for event in earlier + events
+                if event.part[:4] == "nic/" and "name" in event.fields
             }
             for file, device in machine.devices:
                 device.place = names.get(str(device.attrs.get("name")), device.place)
@@ -94,7 +98,7 @@ class Machines:
                 own.setdefault(device.place, Part(device.place, device.kind)).attrs.update(pci | device.attrs)
                 snapshots.append(Snapshot(node, file, device))
             parts.add_from_events(own, events + earlier)
-            ports |= {(node, name): place for name, place in names.items()}
+            ports |= {(node, name): location for name, location in names.items()}
 
             file_systems, mounts = parts.file_systems(node, own.values())
             case.parts += [replace(part, id=locations.on_node(node, part.id), node=node) for part in own.values()]
@@ -104,10 +108,10 @@ class Machines:
                 Link(
                     node,
                     "may_use" if case.failed and kind(part.kind).optional else "has",
-                    locations.on_node(node, place),
+                    locations.on_node(node, location),
                 )
-                for place, part in own.items()
-                if place
+                for location, part in own.items()
+                if location
             ]
             case.events += [replace(event, part=locations.on_node(node, event.part)) for event in events]
             case.earlier += [replace(event, part=locations.on_node(node, event.part)) for event in earlier]
@@ -115,6 +119,7 @@ class Machines:
         return ports
 
     def gaps(self, nodes: Sequence[str]) -> list[Gap]:
+        """Returns what the files leave unknown of these nodes."""
         unlogged = [node for node in nodes if not (node in self.nodes and self.nodes[node].has_kernel_log)]
         guessed = [
             Gap(node, "name", 0, 0, "guessed from a file's name") for node in self._names.guessed & self.nodes.keys()
@@ -123,7 +128,7 @@ class Machines:
 
 
 def _events(machine: _Machine, date: Dater, window: Window) -> tuple[list[Event], list[Event]]:
-    """Those that count, and those from before the job or from another boot."""
+    """Returns a node's events that count, and those from before the job or from another boot."""
     events: list[Event] = []
     earlier: list[Event] = []
     booted = max(filter(None, map(date, machine.boots)), default=0)
@@ -132,36 +137,36 @@ def _events(machine: _Machine, date: Dater, window: Window) -> tuple[list[Event]
         uptime_at_end = digest.last.seconds if digest.last and digest.last.kind == "uptime" else None
         latest_with_news = max((hit.boot for hit in hits if hit.name not in kernel_reports.DETAILS), default=0)
         recovered = {
-            hit.place: hit.line for hit in hits if hit.name == "kernel.xid" and hit.fields.get("recovery") == 0
+            hit.location: hit.line for hit in hits if hit.name == "kernel.xid" and hit.fields.get("recovery") == 0
         }
         for hit in hits:
             time = date(hit.stamp)
             if time is None and len(machine.logs) > 1 and _what(hit) in dated and not date(digest.last):
                 continue  # `dmesg` beside `dmesg -T`
-            event = Event(hit.place, hit.name, time or 0, {**hit.fields}, hit.count, quote=hit.quote)
+            event = Event(hit.location, hit.name, time or 0, {**hit.fields}, hit.count, quote=hit.quote)
             event.file, event.line = digest.file, hit.line
             event.past = hit.boot < last_boot or (time or booted) < booted - 60
-            event.past |= hit.line < recovered.get(hit.place, 0)  # the driver asks for no action any more
+            event.past |= hit.line < recovered.get(hit.location, 0)  # the driver asks for no action any more
             age = max(uptime_at_end - hit.stamp.seconds, 0) if uptime_at_end and hit.stamp and not time else 0
             if time is None:  # as if the log had been saved when the job ended; its own order stays
                 event.time = max(window.until - age - 1 + hit.line * 1e-7, 0)
                 event.between = (0, FOREVER) if window.of_a_job else (event.time, event.time)
-            lasting = hit.standing and not event.past
+            lasting = hit.persistent and not event.past
             if not window.of_a_job:
                 counts = hit.boot == latest_with_news
             elif time is None or window.since is None:
-                limit = HOUR if kind(hit.place.partition("/")[0]).passing else DAY
+                limit = HOUR if kind(hit.location.partition("/")[0]).passing else DAY
                 stale = age > limit or (time is not None and (date(digest.last) or time) - time > limit)
                 counts = not window.completed and (
                     lasting or (hit.boot >= last_boot - (hit.name in _ENDS_A_BOOT) and not stale)
                 )
                 event.between = 0, FOREVER
             else:
-                where = window.place(time, zoned=bool(hit.stamp and hit.stamp.offset is not None))
+                where = window.locate(time, zoned=bool(hit.stamp and hit.stamp.offset is not None))
                 if lasting and not window.completed and time < window.since:
                     where = "within"
-                # What follows a known end is told as a present fault, and the engine takes it for no cause.
-                counts = where != "outside" or (time > window.until and not window.open_ended)
+                # What follows a known end is reported as a present fault, and the engine takes it for no cause.
+                counts = where != "unrelated" or (time > window.until and not window.open_ended)
                 event.untied = where in ("late", "another zone")
                 event.between = (0, FOREVER) if where == "another zone" else None
             counts = counts and not (window.completed and hit.name == "kernel.unplaced")  # it did no harm
@@ -171,4 +176,4 @@ def _events(machine: _Machine, date: Dater, window: Window) -> tuple[list[Event]
 
 
 def _what(hit: Hit) -> tuple[object, ...]:
-    return hit.pattern, hit.place, hit.quote[-40:], *hit.fields.values()
+    return hit.pattern, hit.location, hit.quote[-40:], *hit.fields.values()

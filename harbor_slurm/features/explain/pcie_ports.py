@@ -1,4 +1,4 @@
-"""A node's PCIe ports, each with the one device below it, as far as its boot messages and `lspci` tell."""
+"""Finds a node's PCIe ports, each with the one device below it, as far as its boot messages and `lspci` show."""
 
 from collections.abc import Iterable
 
@@ -14,7 +14,9 @@ def ports_of(node: str, logs: Iterable[Digest], devices: Iterable[Device]) -> li
         if not hit.host or short(hit.host) == node:
             # Several buses mean a switch, or room kept for one.
             only = f"{str(hit.fields['pci']).partition(':')[0]}:{hit.fields['secondary']}:00"
-            ports[hit.place] = Part(hit.place, "pcie-port", {} if "subordinate" in hit.fields else {"below": only})
+            ports[hit.location] = Part(
+                hit.location, "pcie-port", {} if "subordinate" in hit.fields else {"below": only}
+            )
     ports |= {
         device.place: Part(device.place, device.kind, {**device.attrs})
         for device in devices

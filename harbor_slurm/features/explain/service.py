@@ -19,9 +19,10 @@ def explain(
     signatures: Sequence[Signature],
     progress: Callable[[str, int], None] = lambda name, size: None,
 ) -> Diagnosis:
+    """Diagnoses the files at these paths. `progress` is called with a file's name and the bytes read so far."""
     site = throughput_formats.of_the_site()
     inputs = Inputs(progress)
-    files = [contents for found in inputs.open(list(dict.fromkeys(paths))) for contents in recognise.read(found, site)]
+    files = [contents for file in inputs.open(list(dict.fromkeys(paths))) for contents in recognise.read(file, site)]
     if inputs.packs:
         packed, *more = inputs.packs
         if others := [other.name for other in more if other != packed] + [
@@ -36,10 +37,10 @@ def explain(
     add_files_speed(case, files, now)
     diagnosis = diagnose(case, signatures)
     # A tool's readings were given a time only to be ordered.
-    told: list[Finding | Hop] = [*filter(None, [diagnosis.cause]), *diagnosis.suspects, *diagnosis.also]
-    for one in told + list(diagnosis.chain):
-        for item in one.evidence:
+    findings: list[Finding | Hop] = [*filter(None, [diagnosis.cause]), *diagnosis.suspects, *diagnosis.also]
+    for finding in findings + list(diagnosis.chain):
+        for item in finding.evidence:
             item.at = None if item.name in READINGS else item.at
-        if not any(item.at for item in one.evidence):
-            one.at = None
+        if not any(item.at for item in finding.evidence):
+            finding.at = None
     return diagnosis

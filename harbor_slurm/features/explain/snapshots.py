@@ -1,4 +1,4 @@
-"""The devices that tools' output shows, as readings, with what their peers lead one to expect of them."""
+"""Turns the devices in tools' output into readings, with the values that their peers lead one to expect."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -16,13 +16,15 @@ DAY = 86_400
 
 
 class Snapshot(NamedTuple):
+    """One device, as one file shows it."""
+
     node: str
     file: str
     device: Device
 
 
 class _Peers:
-    """Tallied once, since a fabric's listing has tens of thousands of devices."""
+    """The values of like devices, tallied once, since a fabric's listing has tens of thousands of devices."""
 
     def __init__(self, snapshots: Sequence[Snapshot]) -> None:
         self._tallies: dict[tuple[str | None, ...], Counter[float]] = defaultdict(Counter)
@@ -34,15 +36,18 @@ class _Peers:
     def values(
         self, of: Snapshot, name: str | None, same_node: bool = False, same_slot: bool = False
     ) -> Counter[float]:
-        """How many of its peers show each value. With no name, every peer shows 0."""
-        node, place, like = of.node, of.device.place, (of.device.source, of.device.likeness, name)
-        among = self._tallies[(*like, node if same_node else None, place if same_slot else None)]
-        return among - self._tallies[(*like, node, place)]
+        """Counts the device's peers that show each value. With no name, every peer shows 0."""
+        node, location, like = of.node, of.device.place, (of.device.source, of.device.likeness, name)
+        among = self._tallies[(*like, node if same_node else None, location if same_slot else None)]
+        return among - self._tallies[(*like, node, location)]
 
 
 def add_snapshots(case: Case, snapshots: Sequence[Snapshot], at: float, completed: bool) -> None:
+    """Adds the devices' readings to the case, as taken at the time `at`."""
     peers = _Peers(snapshots)
-    for snapshot in {repr(it): it for it in snapshots}.values():  # a tool that ran in a loop says the same many times
+    for snapshot in {
+        repr(shown): shown for shown in snapshots
+    }.values():  # a tool that ran in a loop says the same many times
         part = locations.on_node(snapshot.node, snapshot.device.place)
         for name, value in snapshot.device.values.items():
             # Such a counter runs from the last reset, which a snapshot does not date.
@@ -61,7 +66,7 @@ def add_snapshots(case: Case, snapshots: Sequence[Snapshot], at: float, complete
 
 
 def _doubts(snapshot: Snapshot, peers: _Peers) -> dict[str, dict[str, Scalar]]:
-    """What looks wrong where too few peers can prove it."""
+    """Returns events for what looks wrong, where there are too few peers to prove it."""
     doubts: dict[str, dict[str, Scalar]] = {}
     values = snapshot.device.values
     width, most = values.get("pcie.width", 0), values.get("pcie.width_max", 0)

@@ -1,4 +1,4 @@
-"""Judges speed from loose files: a log against its own earlier part, and the latest job against the others."""
+"""Assesses speed from loose files: a log against its own earlier part, and the latest job against the others."""
 
 import re
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from harbor_slurm.analysis.speed import assess, summary
 from harbor_slurm.cases.output.speed_events import add_speed_events
 from harbor_slurm.features.explain.files_case import job_ids, some_full_date
 from harbor_slurm.model.case import JOB, Case
+from harbor_slurm.model.job_key import id_parts
 from harbor_slurm.model.progress import Progress, merge
 from harbor_slurm.model.records import Gap
 from harbor_slurm.model.speed import Speed, SpeedSummary
@@ -17,20 +18,27 @@ from harbor_slurm.parsers.recognise import Contents
 
 
 def latest_speed(runs: dict[str, Progress]) -> Speed | None:
-    """Times are as the logs give them, like all others in the case of these files."""
+    """Returns the speed of the latest run. Times are as the logs give them, like all others in the case."""
     earlier: dict[str, SpeedSummary] = {}
     speed = None
     for job, run in runs.items():
         # The tasks of one array are often a sweep over settings.
-        others = {other: told for other, told in earlier.items() if other.split("_")[0] != job.split("_")[0]}
+        others = {
+            other: run_summary
+            for other, run_summary in earlier.items()
+            if id_parts(other).family != id_parts(job).family
+        }
         speed = assess(run, others)
-        if told := summary(run, speed):
-            earlier[job] = told
+        if run_summary := summary(run, speed):
+            earlier[job] = run_summary
     return speed
 
 
 def runs_by_job(files: Sequence[Contents], now: float) -> dict[str, Progress]:
-    """By job id, the latest last. A log that shows no id is taken to be the latest job's."""
+    """Returns each job's progress by its id, the latest last.
+
+    A log that shows no id is taken to be the latest job's.
+    """
     near = some_full_date(files) or now
     by_job: dict[str, list[Progress]] = {}
     for contents in files:
@@ -49,6 +57,7 @@ def runs_by_job(files: Sequence[Contents], now: float) -> dict[str, Progress]:
 
 
 def add_files_speed(case: Case, files: Sequence[Contents], now: float) -> None:
+    """Adds the job's speed to the case, or a gap if the output does not show it."""
     if case.job:
         runs = runs_by_job(files, now)
         case.speed = latest_speed(runs)

@@ -1,4 +1,4 @@
-"""Whether a line of a system log fell within a job's time, as far as the files' clocks can tell."""
+"""Decides whether a line of a system log fell within a job's time, as far as the files' clocks can show."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -20,8 +20,12 @@ class Window:
     failure: tuple[float, float] | None = None  # it went wrong between these times
     zoned: bool = False  # its lines state their zone
 
-    def place(self, time: float, zoned: bool) -> Literal["within", "outside", "late", "another zone"]:
-        """`late`: after a job whose end is not known. `another zone`: at its failure, if the two zones differ."""
+    def locate(self, time: float, zoned: bool) -> Literal["within", "unrelated", "late", "another zone"]:
+        """Says where a time falls.
+
+        It is `late` if it is after a job whose end is not known. It is in `another zone` if it would fall at the job's
+        failure, were the two logs' time zones different.
+        """
         past_the_end = time - self.until
         if (self.since or 0) <= time and past_the_end <= (HOUR if self.open_ended else AFTER_THE_END):
             return "within"
@@ -29,4 +33,4 @@ class Window:
             first, last = self.failure
             if any(first <= time + sign * hours * HOUR <= last for hours in _ZONES for sign in (1, -1)):
                 return "another zone"
-        return "late" if self.open_ended and 0 < past_the_end <= WEEK else "outside"
+        return "late" if self.open_ended and 0 < past_the_end <= WEEK else "unrelated"

@@ -73,7 +73,10 @@ class _Group(Struct):
 
 
 class Status(Struct):
-    """Where a group has point-to-point work too, these are of whichever kind came last."""
+    """A rank's counters for one group.
+
+    If the group has point-to-point work too, they are of the kind that came last.
+    """
 
     last_enqueued_collective: Small = -1
     last_started_collective: Small = -1
@@ -87,17 +90,21 @@ class _File(Struct):
 
 
 class Call(NamedTuple):
+    """One call of a collective, in the terms in which ranks must agree."""
+
     name: str
     size: object  # what must be equal on every rank
     words: str
 
     @property
     def needs_all(self) -> bool:
-        """No rank can complete it before all have begun. A broadcast's sender can."""
+        """Whether no rank can complete it before all have begun. A broadcast's sender can."""
         return bool(_NEEDS_ALL.search(self.name))
 
 
 class Transfer(NamedTuple):
+    """One send or receive."""
+
     sends: bool
     peer: int | None  # its rank within the group
 
@@ -118,6 +125,8 @@ class Work:
 
 @dataclass
 class Dump:
+    """What one rank's dump says of its progress."""
+
     file: str
     rank: int
     members: dict[str, tuple[int, ...]]
@@ -138,17 +147,18 @@ class Dump:
 
     @property
     def world(self) -> int:
-        """How many ranks its job had, if it lists the group of them all."""
+        """The number of ranks in its job, or 0 unless it lists the group of them all."""
         return len(self.members.get(DEFAULT_GROUP, ()))
 
 
 def looks_like_one(head: bytes) -> bool:
-    """A JSON dump of a rank with no unfinished work can lack entries."""
+    """Whether a file starts like a dump. A JSON dump of a rank with no unfinished work can lack entries."""
     is_json = head.lstrip()[:1] == b"{" and (b'"profiling_name"' in head or b'"pg_config"' in head)
     return is_json or bool(re.match(rb"\x80[\x02-\x05]", head))
 
 
 def read(file: str, data: bytes) -> Dump:
+    """Parses a dump. The file's name must end in its rank."""
     try:
         raw = plain_pickle.loads(data) if data[:1] == b"\x80" else msgspec.json.decode(data)
         content = msgspec.convert(raw, _File, strict=False)
@@ -175,7 +185,7 @@ def read(file: str, data: bytes) -> Dump:
 
 
 def _lacks_work(dump: Dump) -> bool:
-    """Whether the status tells of unfinished work from before the entries."""
+    """Whether the status shows unfinished work from before the entries."""
     first = {dump.ids[work.group]: work.number for work in reversed(dump.pending)}
     return any(
         first.get(key, status.last_enqueued_collective + 1) > max(status.last_completed_collective, 0) + 1
@@ -202,7 +212,10 @@ def _ranks(text: str) -> tuple[int, ...]:
 
 
 def _ids(entries: list[_Entry], dump: Dump) -> dict[str, str]:
-    """A group's name is the job's and its id is the rank's own. Both count up as groups are made."""
+    """Maps each group's name, which is the job's, to its id, which is the rank's own.
+
+    Both count up as groups are made.
+    """
     seen = {entry.group: str(entry.pg_id) for entry in entries}
     names, ids = (sorted(keys, key=lambda key: (len(key), key)) for keys in (dump.members, dump.status))
     if len(names) == len(ids) and all(name.isdecimal() for name in names):
@@ -218,7 +231,10 @@ def _transfer(entry: _Entry) -> Transfer | None:
 
 
 def _batches(entries: list[_Entry]) -> list[list[_Entry]]:
-    """Coalesced operations have an entry each, which never changes its state, and then one that does."""
+    """Groups coalesced entries.
+
+    Each operation has one, which never changes its state, and a last one follows that does.
+    """
     batches: list[list[_Entry]] = []
     last: tuple[object, ...] = ()
     for entry in entries:
@@ -281,7 +297,7 @@ def _add_work(dump: Dump, entries: list[_Entry]) -> None:
 
 
 def _is_of_a_batch(batch: list[_Entry], dump: Dump) -> bool:
-    """A lone transfer is one if the status has it as completed, and its own entry does not."""
+    """Whether these are batched transfers. A lone one is if the status has it as completed, and its entry does not."""
     first = batch[0]
     completed = dump.status.get(str(first.pg_id), Status()).last_completed_collective
     lone = first.state != "completed" and first.p2p_seq_id == completed != first.number
@@ -321,7 +337,7 @@ def _call(entry: _Entry) -> Call:
 
 
 def _brief(value: Any, depth: int = 2) -> str:
-    """Bounded, since a pickle's lists can hold themselves."""
+    """Returns a short text for a value. It is bounded, since a pickle's lists can hold themselves."""
     if isinstance(value, list):
         return f"[{', '.join(_brief(item, depth - 1) for item in value[:8])}]" if depth else "..."
     return str(value)[:24] if isinstance(value, int | str) else ""

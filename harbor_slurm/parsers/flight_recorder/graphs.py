@@ -1,10 +1,13 @@
-"""The parts of a directed graph that no edge leaves."""
+"""Finds the parts of a directed graph that no edge leaves."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
 
 def closed_components(edges: Mapping[object, Sequence[object]]) -> Iterator[list[object]]:
-    """Strongly connected components, by Tarjan's algorithm. It has no recursion, as a pipeline can be long."""
+    """Yields the strongly connected components that no edge leaves, by Tarjan's algorithm.
+
+    It has no recursion, since a pipeline can be long.
+    """
     order: dict[object, int] = {}
     lowest: dict[object, int] = {}
     finished: set[object] = set()

@@ -13,6 +13,8 @@ ANOTHER_RUN = 600  # seconds
 
 @dataclass
 class Group:
+    """One process group, with its members' dumps."""
+
     name: str
     listed: tuple[int, ...] = ()  # its members in order; Gloo's dumps do not give them
     dumps: dict[int, Dump] = field(default_factory=dict)  # of its members, less those that are out of date
@@ -26,7 +28,7 @@ class Group:
         return self.dumps[rank].completed.get(self.name, 0)
 
     def furthest(self) -> int:
-        """The last collective that some member is sure to have completed."""
+        """Returns the last collective that some member is sure to have completed."""
         return max(map(self._surely_completed, self.dumps), default=0)
 
     def _surely_completed(self, rank: int) -> int:
@@ -39,7 +41,7 @@ class Group:
         return until - after > MOST_AHEAD or any(self.calls[n].needs_all for n in numbers if n in self.calls)
 
     def ways(self, number: int) -> list[tuple[Call, list[int]]]:
-        """The different calls that members made as this collective, the rarest first."""
+        """Returns the different calls that members made as this collective, the rarest first."""
         ways: dict[object, tuple[Call, list[int]]] = {}
         for rank, dump in self.dumps.items():
             if call := dump.calls.get(self.name, {}).get(number):
@@ -48,6 +50,8 @@ class Group:
 
 
 class Groups:
+    """All process groups of a job, from each rank's latest dump."""
+
     def __init__(self, dumps: Sequence[Dump]) -> None:
         latest = {dump.rank: dump for dump in sorted(dumps, key=lambda dump: dump.newest)}
         self.dumps = {rank: _copy(latest[rank]) for rank in sorted(latest)}
@@ -81,7 +85,7 @@ class Groups:
             group.dumps |= {rank: self.dumps[rank] for rank in members if rank in self.dumps}
 
     def _of_another_run(self) -> set[int]:
-        """Much older than the others, and yet further on."""
+        """Returns the ranks whose dumps are much older than the others, and yet further on."""
         usual = median([dump.newest for dump in self.dumps.values() if dump.newest] or [0])
         old = {rank for rank, dump in self.dumps.items() if 0 < dump.newest < usual - ANOTHER_RUN}
         ahead = set()
@@ -97,7 +101,7 @@ class Groups:
                 del dumps[rank]
 
     def _add_gloo_timeouts(self) -> None:
-        """A rank's last collectives failed if a member never called them, or called something else."""
+        """Reopens a rank's last collectives if a member never called them, or called something else."""
         ended: dict[tuple[str, int], list[tuple[Dump, Work]]] = defaultdict(list)
         for dump in self.dumps.values():
             for work in dump.last_ended:
@@ -128,7 +132,7 @@ def _reopen(dump: Dump, work: Work) -> None:
 
 
 def _add_status(group: Group) -> None:
-    """The status covers what the ring buffer has dropped, and what a dump of unfinished work leaves out."""
+    """Fills in from the status what the ring buffer has dropped, and what a dump of unfinished work leaves out."""
     if group.has_transfers:
         return
     name = group.name
@@ -155,7 +159,7 @@ def _add_status(group: Group) -> None:
 
 
 def _written_too_early(group: Group) -> list[int]:
-    """Another member has completed a collective that these had not yet called, and that needed them."""
+    """Returns the ranks that had not yet called a collective which needed them, and which another has completed."""
     furthest = group.furthest()
     return [
         rank

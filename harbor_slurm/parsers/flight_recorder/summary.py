@@ -1,4 +1,4 @@
-"""What the dumps of a job come down to: one hit for each kind of root, with all its ranks."""
+"""Sums up the dumps of a job, with one hit for each kind of root and all its ranks."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from harbor_slurm.parsers.flight_recorder.dumps import Dump
 from harbor_slurm.parsers.flight_recorder.groups import Groups
 from harbor_slurm.parsers.flight_recorder.waits import Kind, Operation, Root, Waits
 
-MOST_TOLD = 3
+MOST_SHOWN = 3
 LONGEST_QUOTE = 600
 EVENTS: dict[Kind, str] = {
     "mismatch": "job.collective_mismatch",
@@ -22,7 +22,7 @@ EVENTS: dict[Kind, str] = {
 
 
 def compare(dumps: Sequence[Dump], every_dump: bool = True) -> Digest:
-    """Unless `every_dump` was read, a rank without one may have left one."""
+    """Returns what a job's dumps show together. Unless `every_dump` was read, a rank without one may have left one."""
     groups = Groups(dumps)
     waits = Waits(groups, every_dump)
     roots = [root for root in waits.roots if root.ranks] or waits.roots  # the transport, only if no rank is behind
@@ -41,13 +41,13 @@ def compare(dumps: Sequence[Dump], every_dump: bool = True) -> Digest:
 
 
 def _hit(event: str, roots: list[Root], unknown: str) -> Hit:
-    by_place: dict[tuple[Kind, str], list[Root]] = defaultdict(list)
+    by_operation: dict[tuple[Kind, str], list[Root]] = defaultdict(list)
     for root in roots:
-        by_place[root.kind, _where(root.operations[0])].append(root)
-    told = [_words(alike) for alike in list(by_place.values())[:MOST_TOLD]]
-    more = f"; and {len(by_place) - MOST_TOLD:,} more" * (len(by_place) > MOST_TOLD)
+        by_operation[root.kind, _where(root.operations[0])].append(root)
+    sentences = [_words(alike) for alike in list(by_operation.values())[:MOST_SHOWN]]
+    more = f"; and {len(by_operation) - MOST_SHOWN:,} more" * (len(by_operation) > MOST_SHOWN)
     role: Role = "echo" if roots[0].kind == "transport" else "cause"
-    hit = Hit(event, role, "rank", 0, _quote("; ".join(told) + more + unknown))
+    hit = Hit(event, role, "rank", 0, _quote("; ".join(sentences) + more + unknown))
     hit.ranks = sorted({rank for root in roots for rank in root.ranks})
     hit.rank = next(iter(hit.ranks), None)
     if event == "job.rank_absent":
@@ -60,7 +60,7 @@ def _words(alike: list[Root]) -> str:
     root, ranks = alike[0], ranks_in_words(rank for root in alike for rank in root.ranks)
     first = root.operations[0]
     if root.kind == "cycle":
-        return "; ".join(map(_wait, root.operations[: MOST_TOLD + 1]))
+        return "; ".join(map(_wait, root.operations[: MOST_SHOWN + 1]))
     if root.kind == "transport":
         call = first.group.calls.get(first.number or 0)
         called = f"called {call.words} alike" if call else "enqueued it"
@@ -90,7 +90,7 @@ def _where(operation: Operation) -> str:
 
 
 def _unknown(groups: Groups, roots: list[Root], every_dump: bool) -> str:
-    """The ranks that could be at the root too, for all that the dumps show."""
+    """Returns words for the ranks that could be at the root too, for all that the dumps show."""
     silent = groups.without_dump.difference(*(root.ranks for root in roots))
     none = f"; no dump of {ranks_in_words(silent)} was {'here' if every_dump else 'read'}"
     early = f"; the dump of {ranks_in_words(groups.out_of_date)} is from an earlier moment"

@@ -17,6 +17,8 @@ Kind = Literal["mismatch", "gpu", "python", "no dump", "cycle", "transport"]
 
 @dataclass(eq=False)
 class Operation:
+    """A collective or a transfer that ranks are waiting in."""
+
     group: Group
     number: int | None  # of a collective
     ends: tuple[int | None, int | None] = (None, None)  # of a transfer: from and to
@@ -28,6 +30,8 @@ class Operation:
 
 @dataclass
 class Root:
+    """A point at which waiting ends: the ranks that others wait for, and why."""
+
     kind: Kind
     ranks: list[int]
     operations: list[Operation]
@@ -35,8 +39,10 @@ class Root:
 
 
 class Waits:
+    """The graph of who waits for whom, and its roots."""
+
     def __init__(self, groups: Groups, every_dump: bool) -> None:
-        """Unless `every_dump` was read and most ranks left one, it means nothing that a rank has none."""
+        """A missing dump counts as evidence only if `every_dump` was read, and most ranks left one."""
         self._groups, self._dumps = groups, groups.dumps
         self._silent = groups.without_dump if every_dump and len(groups.without_dump) < len(self._dumps) else set()
         self.roots: list[Root] = []
@@ -65,7 +71,7 @@ class Waits:
         self._find_dead_ends()
 
     def _find_mismatch(self, group: Group, works: dict[int, Work]) -> None:
-        """A wrong call can complete, and leave the ranks out of step for a later one."""
+        """Finds ranks that made another call than the rest. A wrong call can complete, and hang a later one."""
         first_open = min(work.number for work in works.values())
         numbers = range(first_open - (0 if group.has_transfers else KEPT_CALLS), first_open + 1)
         for number in numbers:
@@ -77,7 +83,7 @@ class Waits:
                 return
 
     def _find_stopped_gpus(self, group: Group, works: dict[int, Work]) -> None:
-        """Ranks that enqueued what others have completed or started, and did not get as far themselves."""
+        """Finds ranks that enqueued what others have completed or started, and did not get as far themselves."""
         furthest = group.furthest()
         behind = [rank for rank, work in works.items() if group.needed_all(work.number - 1, furthest)]
         # A collective that stalls in the transport can still end on a few ranks.
@@ -97,16 +103,18 @@ class Waits:
             self.roots.append(Root("gpu", [rank], [operation]))
 
     def _transfers(self) -> list[Operation]:
-        """Transfers between two ranks complete in order, so the first open send goes with the first open receive."""
-        found: dict[tuple[object, ...], Operation] = {}
+        """Pairs each first open send with the first open receive, since two ranks' transfers complete in order."""
+        operations: dict[tuple[object, ...], Operation] = {}
         for rank, dump in self._dumps.items():
             for work in dump.pending:
                 group = self._groups.by_name[work.group]
                 for transfer in work.transfers:
                     peer = _peer(group, rank, transfer)
                     ends = (rank, peer) if transfer.sends else (peer, rank)
-                    found.setdefault((group.name, ends), Operation(group, None, ends)).enqueued.setdefault(rank, work)
-        for operation in found.values():
+                    operations.setdefault((group.name, ends), Operation(group, None, ends)).enqueued.setdefault(
+                        rank, work
+                    )
+        for operation in operations.values():
             for end in set(operation.ends) - operation.enqueued.keys():
                 if end is not None and end in self._dumps:
                     operation.absent.append(end)
@@ -114,7 +122,7 @@ class Waits:
                     operation.without_dump.append(end)
                 else:
                     operation.unseen = True
-        return list(found.values())
+        return list(operations.values())
 
     def _find_stopped_end(self, operation: Operation) -> None:
         other_end_started = any(work.started for work in operation.enqueued.values())
@@ -137,7 +145,7 @@ class Waits:
         return operation
 
     def _find_idle(self, collectives: dict[str, dict[int, Work]]) -> None:
-        """Ranks that have completed all that they enqueued, and have not enqueued what another did."""
+        """Finds ranks that have completed all that they enqueued, and have not enqueued what another did."""
         idle: dict[int, Operation] = {}
         for operation in self.operations:
             group, absent = operation.group, operation.absent
@@ -152,7 +160,7 @@ class Waits:
         self.roots += [Root("python", [rank], [operation]) for rank, operation in idle.items() if rank not in callers]
 
     def _find_dead_ends(self) -> None:
-        """Parts of the graph that wait for nothing outside themselves, and have no root yet."""
+        """Finds the parts of the graph that wait for nothing beyond themselves, and have no root yet."""
         explained = "explained"
         edges: dict[object, list[object]] = defaultdict(list)
         for operation in self.operations:
@@ -166,8 +174,8 @@ class Waits:
             edges.update({rank: [explained] for rank in root.ranks})
         for component in closed_components(edges):
             operations = [node for node in component if isinstance(node, Operation)]
-            if operations and (found := self._root_of(sorted(operations, key=_place))):
-                self.roots.append(found)
+            if operations and (new_root := self._root_of(sorted(operations, key=_sort_key))):
+                self.roots.append(new_root)
 
     def _root_of(self, operations: list[Operation]) -> Root | None:
         ready = [
@@ -204,7 +212,7 @@ def _peer(group: Group, rank: int, transfer: Transfer) -> int | None:
 
 
 def _has_done(operation: Operation, peer: Dump, own: Dump) -> bool:
-    """Whether the peer has completed its half of a transfer. Only whole histories, or a group of two, can tell."""
+    """Whether the peer has completed its half of a transfer. Only whole histories, or a group of two, can show that."""
     group, work = operation.group, operation.enqueued[own.rank]
     if peer.transfers_done is not None and own.transfers_done is not None and own.rank in group.listed:
         sends = operation.ends[0] == own.rank
@@ -215,16 +223,16 @@ def _has_done(operation: Operation, peer: Dump, own: Dump) -> bool:
 
 def _is_next(operation: Operation, other: Operation) -> bool:
     """Whether ranks are in it, and only queued for the other."""
-    first, second = (next(iter(one.enqueued.values())).queued for one in (operation, other))
+    first, second = (next(iter(either.enqueued.values())).queued for either in (operation, other))
     return second and not first
 
 
-def _place(operation: Operation) -> tuple[object, ...]:
+def _sort_key(operation: Operation) -> tuple[object, ...]:
     return len(operation.group.name), operation.group.name, min(operation.enqueued)
 
 
 def _out_of_order(operations: list[Operation]) -> list[int]:
-    """All the ranks of a cycle, less those of one operation that most of them agree on."""
+    """Returns the ranks of a cycle, except those of one operation that most of them agree on."""
     inside = [{rank for rank, work in operation.enqueued.items() if not work.queued} for operation in operations]
     everyone, most = set().union(*inside), max(inside, key=len)
     return sorted(everyone - most if len(everyone) > len(most) > len(everyone) / 2 else everyone)
