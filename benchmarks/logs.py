@@ -107,8 +107,8 @@ def run(*command: object, site: Path | None = None) -> tuple[float, float, bytes
 def start_up(folder: Path, usual: Path, large: Path) -> bool:
     (log := folder / "short.log").write_bytes(CAUSE)
     first = [run(HARBOR, "explain", "--json", log, site=site)[0] for site in (usual, large)]
-    rounds = [[run(HARBOR, "explain", "--json", log, site=site)[0] for site in (usual, large)] for _ in range(9)]
-    small, big = map(statistics.median, zip(*rounds, strict=True))
+    repeats = [[run(HARBOR, "explain", "--json", log, site=site)[0] for site in (usual, large)] for _ in range(9)]
+    small, big = map(statistics.median, zip(*repeats, strict=True))
     print(f"start-up with {PATTERNS:,} patterns: {big / small:.2f} of the shipped library's ({big:.2f} s)   must 1.15")
     print(f"the first run after a change of the library: {first[0]:.1f} s, and {first[1]:.1f} s")
     return big / small <= 1.15
@@ -119,13 +119,13 @@ def large_logs(folder: Path, site: Path) -> bool:
     needles.write_text("\n".join(random.Random(3).sample(fixed_texts(), 100)) + "\n")
     for megabytes, echoes, must in ((500, 0, 0.7), (500, 0.3, 2)):
         write(log, megabytes, echoes)
-        rounds = [
+        repeats = [
             (run(HARBOR, "explain", "--json", log, site=site), run("/bin/grep", "-c", "-F", "-f", needles, log))
             for _ in range(ROUNDS)
         ]
-        assert json.loads(rounds[0][0][2])["cause"]["signature"] == "gpu-out-of-memory"
-        ours, greps = (statistics.median(one[i][0] for one in rounds) for i in (0, 1))
-        memory = max(one[0][1] for one in rounds)
+        assert json.loads(repeats[0][0][2])["cause"]["signature"] == "gpu-out-of-memory"
+        ours, greps = (statistics.median(pair[i][0] for pair in repeats) for i in (0, 1))
+        memory = max(pair[0][1] for pair in repeats)
         met &= ours / greps <= must and memory <= 200
         print(
             f"{megabytes} MB, {echoes:.0%} echoes: {ours / greps:.2f} of grep ({ours:.2f} s, {greps:.2f} s), "

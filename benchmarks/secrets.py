@@ -14,7 +14,7 @@ from tests.support.made_up_secrets import BARE, TELLING, is_left, passwords, tok
 
 def main(logs: list[str]) -> None:
     rng = random.Random(1)
-    placed = [(one, form) for _ in range(5) for form in TELLING for one in (*passwords(rng), *tokens(rng))]
+    placed = [(secret, form) for _ in range(5) for form in TELLING for secret in (*passwords(rng), *tokens(rng))]
     bare = [(token, form) for _ in range(100) for form in BARE for token in tokens(rng)]
     for name, cases in (("secrets in a telling place", placed), ("bare tokens", bare)):
         left = sum(is_left(secret, scrub(form.replace("@@", secret, 1))) for secret, form in cases)

@@ -15,8 +15,9 @@ from harbor_slurm.config.checks import (
     is_a_secret,
     is_loopback,
     is_url,
+    name_of_login,
 )
-from harbor_slurm.model.layers import Layer
+from harbor_slurm.model.layers import Layer, Owner
 
 CHANNELS = ("mail", "slack", "webhook", "alertmanager")
 _MAILBOX = r"\w[\w.+=%'/-]*(?:@[\w-]+(?:\.[\w-]+)*)?"
@@ -97,13 +98,13 @@ class Endpoint(Struct, frozen=True, forbid_unknown_fields=True):
     @property
     def login(self) -> str | None:
         """What messages call the secret that requests carry, or None if they carry none."""
-        return "the token" if self.token_file else "the password" if self.password_file else None
+        return name_of_login(self.token_file, self.password_file)
 
 
 class Team(Struct, frozen=True, forbid_unknown_fields=True):
     """The people who fix the faults of some layers, and how to reach them."""
 
-    owner: Literal["provider", "tenant"] = "provider"
+    owner: Owner = "provider"
     """Whose faults the team takes. A `tenant` team is only named as an owner, and takes no destination.
     Example: `tenant`"""
     layers: tuple[Layer, ...] = ()

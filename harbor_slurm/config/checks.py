@@ -57,6 +57,11 @@ def is_loopback(url: str) -> bool:
     return bool(_LOOPBACK.fullmatch(urlsplit(url).hostname or ""))
 
 
+def name_of_login(token_file: str | None, password_file: str | None) -> str | None:
+    """Returns what messages call the credential that is set, if one is."""
+    return "the token" if token_file else "the password" if password_file else None
+
+
 def check_not_in_the_clear(url: str, secret: str | None) -> None:
     """Refuses to send a secret over plain HTTP to another host. `secret` names it, if there is one."""
     if secret and not url.startswith("https://") and not is_loopback(url):

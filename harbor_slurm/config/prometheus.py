@@ -6,7 +6,14 @@ from urllib.parse import urlsplit
 
 from msgspec import Meta, Struct
 
-from harbor_slurm.config.checks import check_ca_file, check_credentials, check_not_in_the_clear, check_paths, is_url
+from harbor_slurm.config.checks import (
+    check_ca_file,
+    check_credentials,
+    check_not_in_the_clear,
+    check_paths,
+    is_url,
+    name_of_login,
+)
 
 
 class PrometheusSettings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -54,8 +61,7 @@ class PrometheusSettings(Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError(f"node_format {self.node_format!r} should hold {{node}} once")
         check_credentials(self.user, self.password_file, self.token_file)
         check_ca_file(self.ca_file, self.url)
-        secret = "the token" if self.token_file else "the password" if self.password_file else None
-        check_not_in_the_clear(self.url, secret)
+        check_not_in_the_clear(self.url, name_of_login(self.token_file, self.password_file))
 
 
 def _check_pattern(label: str, pattern: str) -> None:

@@ -11,15 +11,13 @@ from msgspec import Meta, Struct, field
 from harbor_slurm.model.case import Origin
 from harbor_slurm.model.kinds import KINDS
 from harbor_slurm.model.layers import Layer as Layer
+from harbor_slurm.model.layers import Owner as Owner
 from harbor_slurm.model.readings import READINGS
 from harbor_slurm.model.records import Scalar
-from harbor_slurm.model.signature_conditions import EXPECTED as EXPECTED  # TRANSITION
-from harbor_slurm.model.signature_conditions import Condition as Condition
-from harbor_slurm.model.signature_conditions import EventSeen
+from harbor_slurm.model.signature_conditions import Condition, EventSeen
 from harbor_slurm.model.signature_values import Duration, check_name, check_template
 from harbor_slurm.model.signature_values import seconds as seconds
 
-Owner = Literal["provider", "tenant"]
 SignatureId = Annotated[
     str,
     Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$", description="a name of up to 64 letters, digits and _.-"),

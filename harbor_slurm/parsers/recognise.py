@@ -20,7 +20,7 @@ from harbor_slurm.parsers import (
     throughput_formats,
     tool_output,
 )
-from harbor_slurm.parsers.devices import Device
+from harbor_slurm.parsers.devices import Device, ToolParser, every_reader
 from harbor_slurm.parsers.inputs import Input
 from harbor_slurm.parsers.last_error import GENERAL
 from harbor_slurm.parsers.limits import TooLarge
@@ -42,12 +42,12 @@ class Contents:
     """All that the readers found in one file, or in one host's part of it."""
 
     name: str
-    origin: str  # the name of the file that it came from, which `grep -H` or a heading may tell
+    origin: str  # the name of the file that it came from, which `grep -H` or a heading may give
     digest: Digest | None = None
     devices: list[Device] = field(default_factory=list)
     attempts: list[Attempt] = field(default_factory=list)
     dump: flight_recorder.Dump | None = None
-    host: str | None = None  # as the file itself tells it
+    host: str | None = None  # as the file itself gives it
     trouble: str | None = None
     progress: Progress | None = None  # with times as its lines give them
     is_text: bool = False
@@ -57,8 +57,18 @@ class Contents:
         return bool(self.digest or self.devices or self.attempts or self.dump)
 
 
-def read(file: Input, site: Sequence[SitePattern] = (), patterns: PatternSet | None = None) -> list[Contents]:
-    """Reads a file, and returns the contents of each file or host whose text it holds."""
+def read(
+    file: Input,
+    site: Sequence[SitePattern] = (),
+    patterns: PatternSet | None = None,
+    *,
+    parsers: Sequence[ToolParser] = (),
+) -> list[Contents]:
+    """Reads a file, and returns the contents of each file or host whose text it holds.
+
+    `parsers` read tools' output, and `site` has the site's throughput patterns. `patterns` replace the installed ones.
+    """
+    parsers = parsers or every_reader()  # TRANSITION
     contents, head = Contents(file.name, file.name), file.head
     if packs.is_a_manifest(head):
         raise BadInput(f"{file.name} is the manifest of an evidence pack: give the pack's folder, or its archive")
@@ -75,7 +85,9 @@ def read(file: Input, site: Sequence[SitePattern] = (), patterns: PatternSet | N
             contents.trouble = "it is binary"
         else:
             every = [
-                contents for part in sections(head, file.rest) for contents in _of_text(file, part, site, patterns)
+                contents
+                for part in sections(head, file.rest)
+                for contents in _of_text(file, part, parsers, site, patterns)
             ] or every
     except TooLarge:
         raise
@@ -99,12 +111,18 @@ def _first(head: bytes, rest: Iterator[bytes], limit: int) -> tuple[bytes, bool]
     return b"".join(blocks), size <= limit
 
 
-def _of_text(file: Input, section: Section, site: Sequence[SitePattern], patterns: PatternSet | None) -> list[Contents]:
+def _of_text(
+    file: Input,
+    section: Section,
+    parsers: Sequence[ToolParser],
+    site: Sequence[SitePattern],
+    patterns: PatternSet | None,
+) -> list[Contents]:
     contents, head = Contents(file.name, section.file or file.name, is_text=True), section.head
     in_a_sosreport = sosreport.root_of(contents.origin) is not None
-    if tool_output.may_be_one(head):
+    if tool_output.may_be_tool_output(head, parsers):
         head, is_whole = _first(head, section.rest, TOOL_OUTPUT)
-        output = tool_output.read(head)
+        output = tool_output.read(head, parsers)
         contents.devices, contents.attempts, contents.host = output.devices, output.attempts, output.host
         contents.trouble = output.trouble
         if output.devices and not is_whole:

@@ -56,9 +56,6 @@ def ruleset_version() -> tuple[object, ...]:
         return (str(error),)
 
 
-edition = ruleset_version  # TRANSITION
-
-
 def _state(path: Path) -> tuple[object, ...]:
     try:
         info = path.stat()

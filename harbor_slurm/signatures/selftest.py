@@ -3,7 +3,7 @@
 from harbor_slurm.engine.candidate import Candidate
 from harbor_slurm.engine.conditions import DAY, Match, PartEvidence, match
 from harbor_slurm.engine.merging import together
-from harbor_slurm.gpus.nvidia.xid_events import classified
+from harbor_slurm.gpus.backend import classify_events
 from harbor_slurm.model.case import Expected
 from harbor_slurm.model.records import Event, Part, Series
 from harbor_slurm.model.signature import Signature, SignatureTest
@@ -46,6 +46,6 @@ def _evidence(signature: Signature, test: SignatureTest, part: str) -> PartEvide
     if test.events is None:
         seen.unread_sources = {name.partition(".")[0] for name in signature.inputs}
     events = [Event(part, str(fields.get("event")), 10.0 * i, fields) for i, fields in enumerate(test.events or ())]
-    for event in classified(events)[: len(events)]:
+    for event in classify_events(events)[: len(events)]:
         seen.events[event.name].append(event)
     return seen

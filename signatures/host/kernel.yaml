@@ -110,7 +110,7 @@
     - {events: [{event: kernel.lockup, layer: storage}], expect: silent}
     - {expect: unknown}
 
-# These two are echoes so that they rank last, and never stand in the way of what a job says of itself.
+# These two are symptoms so that they rank last, and never stand in the way of what a job says of itself.
 - id: process-crashed
   title: A program that crashed
   when: {event: kernel.segfault}

@@ -126,7 +126,7 @@ def main(options):
     keep, failed = options.keep or Path(tempfile.mkdtemp(prefix="harbor-fuzz-")), False
     print(f"seed {options.seed}, in {keep}", flush=True)
     for target in chosen:
-        seconds = options.seconds * target.weight / sum(one.weight for one in chosen)
+        seconds = options.seconds * target.weight / sum(other.weight for other in chosen)
         runs, findings = in_a_child(target, keep.resolve() / target.name, seconds, options)
         print(f"{target.name:<16}{runs:>10,} executions", *findings, sep="\n  ", flush=True)
         failed |= bool(findings)

@@ -22,6 +22,7 @@ import zstandard
 
 from harbor_slurm import config
 from harbor_slurm.agent.output import progress
+from harbor_slurm.features.explain.render import report as text_report
 from harbor_slurm.features.explain.service import explain
 from harbor_slurm.features.signatures import checks
 from harbor_slurm.model.digest import Digest
@@ -30,7 +31,6 @@ from harbor_slurm.model.records import Event
 from harbor_slurm.parsers import flight_recorder, kernel_patterns, pattern_set, throughput_formats
 from harbor_slurm.parsers.inputs import Inputs
 from harbor_slurm.parsers.scan import scan
-from harbor_slurm.render import reports
 from harbor_slurm.render.display import Display
 from harbor_slurm.signatures import library
 from harbor_slurm.util import hostlist, yamlfile
@@ -51,7 +51,7 @@ def _explain(files, folder):
         (given / name).write_bytes(data)
     diagnosis = explain([str(given)], library.signatures())
     msgspec.json.encode(diagnosis)
-    reports.render("explain/explain", Display(), diagnosis=diagnosis).encode()
+    text_report(diagnosis, Display(), verbose=True).encode()
 
 
 def loose_files(data, folder):
@@ -77,7 +77,7 @@ def log_on_a_node(data, folder):
 
 def dumps(data, folder):
     read = [
-        flight_recorder.read(f"rank_{rank}", one) for rank, one in enumerate([*seed_files("flight_recorder"), data])
+        flight_recorder.read(f"rank_{rank}", item) for rank, item in enumerate([*seed_files("flight_recorder"), data])
     ]
     can_travel(flight_recorder.compare(read), Digest)
 
@@ -89,8 +89,8 @@ def _dump_seeds(folder):
 
 def archive(data, folder):
     inputs = Inputs()
-    for found in inputs.unpack("archive", io.BytesIO(data)):
-        deque(found.rest, 0)
+    for file in inputs.unpack("archive", io.BytesIO(data)):
+        deque(file.rest, 0)
     for packed in inputs.packs:
         packed.verify()
 
@@ -130,9 +130,9 @@ def _pack_seeds(folder):
         names = ("manifest.json", "cases/1/case.json")
         documents = {name: json.loads(stored.read(f"harbor-pack-job-1/{name}")) for name in names}
     case = documents[names[1]]
-    at_fault = {one["part"] for one in (documents[names[0]]["cases"][0]["recorded"], *case["events"])}
+    at_fault = {item["part"] for item in (documents[names[0]]["cases"][0]["recorded"], *case["events"])}
     for key in ("series", "expected", "trends"):
-        case[key] = [one for one in case[key] if one["part"] in at_fault]
+        case[key] = [item for item in case[key] if item["part"] in at_fault]
     own = yamlfile.read(SEEDS / "signatures.yaml")[-1] | {"when": {"above": "gpu.temperature", "limit": 1}}
     return [json.dumps(documents | more).encode() for more in ({}, {"signatures.json": {"own": [own]}})]
 
@@ -149,7 +149,7 @@ def signatures(data, folder):
     loaded = library.load([], [path])
     for item in loaded.items.values():
         if item.origin != "shipped":
-            checks.faults(item, loaded)
+            checks.signature_problems(item, loaded)
     if not loaded.problems:
         (folder / "harbor.yaml").touch()
         pattern_set.load.cache_clear()

@@ -68,8 +68,8 @@ def spoil_tree(data, rng, parse=json.loads):
         donors = rng.choice((alike, rng.choice(list(fields.values()))))
         holder, key = rng.choice(donors)
         change = _change(rng, deepcopy(holder[key]))
-        share = rng.choice((0, 0, 0.3, 1))
-        for holder, key in [one for one in reversed(alike) if rng.random() < share] or [rng.choice(alike)]:
+        fraction = rng.choice((0, 0, 0.3, 1))
+        for holder, key in [slot for slot in reversed(alike) if rng.random() < fraction] or [rng.choice(alike)]:
             change(holder, key)
     return json.dumps(tree).encode()
 

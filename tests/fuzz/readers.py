@@ -9,15 +9,13 @@ from importlib import import_module
 
 from harbor_slurm import parsers
 from harbor_slurm.gpus.nvidia import dcgm, nvidia_smi
-from harbor_slurm.parsers import tools
 from harbor_slurm.util.errors import BadInput
 from tests.fuzz.mutations import spoil_text, spoil_tree
 from tests.fuzz.target import Target, can_travel, seed_files
 
 MODULES = {
-    module.name: import_module(f"{package.__name__}.{module.name}")
-    for package in (parsers, tools)
-    for module in pkgutil.iter_modules(package.__path__)
+    module.name.rpartition(".")[2]: import_module(module.name)
+    for module in pkgutil.walk_packages(parsers.__path__, f"{parsers.__name__}.")
 } | {"dcgm": dcgm, "nvidia_smi": nvidia_smi}
 _PLAIN = {"entries": [(1, -(2**40), 0.5, None, True)], "text": "é", "bytes": b"x"}
 _SEEDS = {
@@ -43,9 +41,9 @@ def _functions(module):
 def _read(functions, data, folder):
     for function, takes in functions:
         with suppress(BadInput):
-            found = function(data if takes is bytes else data.decode(errors="replace"))
+            result = function(data if takes is bytes else data.decode(errors="replace"))
             if function.__module__ != MODULES["plain_pickle"].__name__:  # its lists may hold themselves
-                can_travel(found)
+                can_travel(result)
 
 
 def _seeds(name, folder):

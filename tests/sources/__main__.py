@@ -10,7 +10,7 @@ import yaml
 
 from harbor_slurm.parsers import patterns
 from tests.sources import packages
-from tests.sources.judge import GRADES, Result, judge
+from tests.sources.grading import GRADES, Result, grade_pattern
 
 HERE = Path(__file__).parent
 PROGRAMS = yaml.safe_load((HERE / "packages.yaml").read_text())
@@ -43,13 +43,17 @@ def main():
             print(f"{program}: {error}", file=sys.stderr)
             unavailable = True
         for pattern in sorted(by_program[program], key=lambda pattern: pattern.id):
-            result = judge(pattern, holds, UNPACKAGED.get(pattern.id, ()), prefixes) if holds else Result("no package")
+            result = (
+                grade_pattern(pattern, holds, UNPACKAGED.get(pattern.id, ()), prefixes)
+                if holds
+                else Result("no package")
+            )
             counts[result.grade] += 1
             print(f"{result.grade:<11}{program or '-':<18}{pattern.id}", *map(repr, result.missing))
     print(", ".join(f"{counts[grade]} {grade}" for grade in GRADES))
-    found, packaged = counts["confirmed"] + counts["in pieces"], counts.total() - counts["no package"]
+    located, packaged = counts["confirmed"] + counts["in pieces"], counts.total() - counts["no package"]
     print(
-        f"Confirmed, whole or in pieces: {found} of the {packaged} patterns with a package, of {counts.total()} in all."
+        f"Confirmed, whole or in pieces: {located} of the {packaged} patterns with a package, of {counts.total()} in all."
     )
     return 1 if counts["not found"] else 3 if unavailable else 0
 

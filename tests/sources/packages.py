@@ -28,15 +28,15 @@ def strings(package):
         registry, *words = package.split()
         with tempfile.TemporaryDirectory(dir=CACHE) as folder:
             tree = {"pypi": _pypi, "debian": _debian, "conda-forge": _conda}[registry](Path(folder), *words)
-            found = set()
+            texts = set()
             for path in tree.rglob("*"):
                 if (
                     path.is_file()
                     and not path.is_symlink()
                     and not _NOT_THE_PROGRAM.search(f"/{path.relative_to(tree)}")
                 ):
-                    found |= strings_of(path)
-            (Path(folder) / "strings").write_bytes(gzip.compress(b"\n".join(sorted(found)), 1))
+                    texts |= strings_of(path)
+            (Path(folder) / "strings").write_bytes(gzip.compress(b"\n".join(sorted(texts)), 1))
             (Path(folder) / "strings").rename(kept)
     return gzip.decompress(kept.read_bytes())
 

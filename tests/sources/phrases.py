@@ -76,12 +76,12 @@ def _item(kind, value):
         edge = VARIABLE if value[0] else ""  # what a group captures is a value, put in at run time
         return [(edge + text + edge, branches) for text, branches in _sequence(value[3])]
     if kind is op.BRANCH:
-        return [found for branch in value[1] for found in _branch(branch)]
+        return [pieces for branch in value[1] for pieces in _branch(branch)]
     if kind in (op.MAX_REPEAT, op.MIN_REPEAT):
         least, most, items = value
-        found = _branch(items)
-        if most == 1 and all(len(text) > 1 for text, _ in found):
-            return found if least else _only("") + found
-        if any(len(text) >= 4 for text, _ in found):
-            return [(VARIABLE + text + VARIABLE, branches) for text, branches in found]
+        pieces = _branch(items)
+        if most == 1 and all(len(text) > 1 for text, _ in pieces):
+            return pieces if least else _only("") + pieces
+        if any(len(text) >= 4 for text, _ in pieces):
+            return [(VARIABLE + text + VARIABLE, branches) for text, branches in pieces]
     return _only(VARIABLE)

@@ -21,18 +21,18 @@ def strings_of(path):
         head = file.read(8)
         if head.startswith(ELF):
             with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-                found = _of_elf(data)
+                texts = _of_elf(data)
         elif path.name.startswith("vmlinuz") or path.name.endswith((".ko.xz", ".ko.zst")):
-            found = _of_elf(_unpacked(path.read_bytes()))
+            texts = _of_elf(_unpacked(path.read_bytes()))
         elif path.suffix == ".py":
-            found = _of_python(path)
+            texts = _of_python(path)
         elif path.suffix in (".c", ".h", ".cc", ".cpp", ".hpp", ".cu", ".cuh"):  # compiled on the user's machine
-            found = [re.sub(rb'"[\s\\]*"', b"", text) for text in _C_COMMENT_OR_STRINGS.findall(path.read_bytes())]
+            texts = [re.sub(rb'"[\s\\]*"', b"", text) for text in _C_COMMENT_OR_STRINGS.findall(path.read_bytes())]
         elif head.startswith(b"#!") or path.suffix in (".txt", ".sh", ".msg", ".cat", ".lua", ".tcl"):
-            found = _PRINTABLE.findall(head + file.read(LONGEST_TEXT_FILE))
+            texts = _PRINTABLE.findall(head + file.read(LONGEST_TEXT_FILE))
         else:
-            found = []
-    return {b" ".join(text.split()) for text in found}
+            texts = []
+    return {b" ".join(text.split()) for text in texts}
 
 
 def _of_elf(data):
@@ -41,12 +41,12 @@ def _of_elf(data):
         return []
     (table,), (size, count, names) = struct.unpack_from("<Q", data, 0x28), struct.unpack_from("<3H", data, 0x3A)
     sections = [struct.unpack_from("<I20xQQ", data, table + index * size) for index in range(count)]
-    found = set()
+    texts = set()
     for name, offset, length in sections:
         start = sections[names][1] + name
         if data[start : start + 16].startswith(_DATA):
-            found.update(_PRINTABLE.findall(data, offset, offset + length))
-    return found
+            texts.update(_PRINTABLE.findall(data, offset, offset + length))
+    return texts
 
 
 def _unpacked(data):

@@ -66,11 +66,11 @@ WITH_THE_HOST = {
 
 
 def _journal(lines, name, host):
-    told = (_DMESG.fullmatch(line) for line in lines)
+    matches = (_DMESG.fullmatch(line) for line in lines)
     own = {"_TRANSPORT": "kernel", "SYSLOG_IDENTIFIER": "kernel", "_HOSTNAME": host, "_BOOT_ID": "5f" * 16}
     return [
         json.dumps(own | {"__REALTIME_TIMESTAMP": str(int((1.77e9 + float(match[1])) * 1e6)), "MESSAGE": match[2]})
-        for match in told
+        for match in matches
     ]
 
 

@@ -92,10 +92,10 @@ class Machines:
                 if event.part[:4] == "nic/" and "name" in event.fields
             }
             for file, device in machine.devices:
-                device.place = names.get(str(device.attrs.get("name")), device.place)
-                label = device.place.partition("/")[2]
+                device.location = names.get(str(device.attrs.get("name")), device.location)
+                label = device.location.partition("/")[2]
                 pci = {"pci": f"{label}.0"} if label.count(":") == 2 else {}
-                own.setdefault(device.place, Part(device.place, device.kind)).attrs.update(pci | device.attrs)
+                own.setdefault(device.location, Part(device.location, device.kind)).attrs.update(pci | device.attrs)
                 snapshots.append(Snapshot(node, file, device))
             parts.add_from_events(own, events + earlier)
             ports |= {(node, name): location for name, location in names.items()}

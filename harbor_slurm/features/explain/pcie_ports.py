@@ -18,7 +18,7 @@ def ports_of(node: str, logs: Iterable[Digest], devices: Iterable[Device]) -> li
                 hit.location, "pcie-port", {} if "subordinate" in hit.fields else {"below": only}
             )
     ports |= {
-        device.place: Part(device.place, device.kind, {**device.attrs})
+        device.location: Part(device.location, device.kind, {**device.attrs})
         for device in devices
         if device.kind == "pcie-port"
     }

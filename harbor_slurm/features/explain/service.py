@@ -7,6 +7,7 @@ from harbor_slurm.diagnosis.pipeline import diagnose
 from harbor_slurm.features.explain.files_case import files_case
 from harbor_slurm.features.explain.replay import replay
 from harbor_slurm.features.explain.speed import add_files_speed
+from harbor_slurm.gpus.backend import tool_parsers
 from harbor_slurm.model.diagnosis import Diagnosis, Finding, Hop
 from harbor_slurm.model.readings import READINGS
 from harbor_slurm.model.signature import Signature
@@ -22,7 +23,11 @@ def explain(
     """Diagnoses the files at these paths. `progress` is called with a file's name and the bytes read so far."""
     site = throughput_formats.of_the_site()
     inputs = Inputs(progress)
-    files = [contents for file in inputs.open(list(dict.fromkeys(paths))) for contents in recognise.read(file, site)]
+    files = [
+        contents
+        for file in inputs.open(list(dict.fromkeys(paths)))
+        for contents in recognise.read(file, site, parsers=tool_parsers())
+    ]
     if inputs.packs:
         packed, *more = inputs.packs
         if others := [other.name for other in more if other != packed] + [

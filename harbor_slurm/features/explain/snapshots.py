@@ -30,14 +30,14 @@ class _Peers:
         self._tallies: dict[tuple[str | None, ...], Counter[float]] = defaultdict(Counter)
         for node, _, device in snapshots:
             for name, value in (*device.values.items(), (None, 0)):
-                for where in ((None, None), (node, None), (None, device.place), (node, device.place)):
-                    self._tallies[(device.source, device.likeness, name, *where)][value] += 1
+                for where in ((None, None), (node, None), (None, device.location), (node, device.location)):
+                    self._tallies[(device.source, device.peer_group, name, *where)][value] += 1
 
     def values(
         self, of: Snapshot, name: str | None, same_node: bool = False, same_slot: bool = False
     ) -> Counter[float]:
         """Counts the device's peers that show each value. With no name, every peer shows 0."""
-        node, location, like = of.node, of.device.place, (of.device.source, of.device.likeness, name)
+        node, location, like = of.node, of.device.location, (of.device.source, of.device.peer_group, name)
         among = self._tallies[(*like, node if same_node else None, location if same_slot else None)]
         return among - self._tallies[(*like, node, location)]
 
@@ -48,7 +48,7 @@ def add_snapshots(case: Case, snapshots: Sequence[Snapshot], at: float, complete
     for snapshot in {
         repr(shown): shown for shown in snapshots
     }.values():  # a tool that ran in a loop says the same many times
-        part = locations.on_node(snapshot.node, snapshot.device.place)
+        part = locations.on_node(snapshot.node, snapshot.device.location)
         for name, value in snapshot.device.values.items():
             # Such a counter runs from the last reset, which a snapshot does not date.
             from_zero = [(at - DAY, 0.0)] if reading(name).volatile and not completed else []

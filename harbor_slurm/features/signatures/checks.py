@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from harbor_slurm.gpus.backend import tool_parsers
 from harbor_slurm.model.signature_values import did_you_mean
 from harbor_slurm.parsers import pattern_check, patterns
 from harbor_slurm.parsers.pattern_set import PatternSet
@@ -24,7 +25,11 @@ def pattern_problems(library: Library) -> Iterator[tuple[str, int, list[str]]]:
     tested = [pattern for pattern in library.patterns if pattern.matches or pattern.ignores]
     among = PatternSet.of(library.patterns, list(patterns.LOGS)) if tested else None
     for pattern in tested:
-        yield pattern.id, len(pattern.matches + pattern.ignores), list(pattern_check.failures(pattern, among))
+        yield (
+            pattern.id,
+            len(pattern.matches + pattern.ignores),
+            list(pattern_check.failures(pattern, tool_parsers(), among)),
+        )
 
 
 def _unknown_names(item: Item, library: Library) -> Iterator[str]:

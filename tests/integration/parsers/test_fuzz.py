@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from harbor_slurm import parsers
-from harbor_slurm.parsers.devices import every_reader
+from harbor_slurm.parsers.devices import parsers_with
 from harbor_slurm.util.errors import BadInput
 from tests.fuzz.target import Overrun, bounded
 from tests.fuzz.targets import by_name
@@ -35,7 +35,7 @@ def test_spoiled_input_is_read_or_refused(name, folder):
 
 def test_some_target_runs_every_reader(folder):
     ran = set()
-    every_reader.cache_clear()
+    parsers_with.cache_clear()
     for target in (target for target in TARGETS.values() if target.name != "bundle"):
         seeds = target.seeds(folder)
         sys.setprofile(lambda frame, *_: ran.add(frame.f_code.co_filename))

@@ -2,6 +2,7 @@
 
 import json
 
+from harbor_slurm.features.jobs.api import JobQuery
 from tests.support.site import outline
 
 OURS = """
@@ -74,8 +75,7 @@ def test_a_running_server_follows_the_files_and_outlives_a_mistake(fleet, tmp_pa
 
     def verdict_with(text):
         (tmp_path / "signatures.d/a.yaml").write_text(text)
-        fleet.context.correlator.look_up([1], 1)
-        return fleet.context.diagnoser.attempts(fleet.store.attempts.of_family(1))[0].verdict
+        return fleet.ask(JobQuery(ids=["1"])).diagnoses[0].verdict
 
     disabled = "id: pcie-width-below-rated\ndisabled: true"
     assert [verdict_with(text) for text in ("", disabled, "id: [", "")] == ["asserted", "clean", "clean", "asserted"]

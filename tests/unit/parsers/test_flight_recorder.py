@@ -1,8 +1,10 @@
+"""PyTorch's flight-recorder dumps name the ranks that a hung job waits for."""
+
+import cProfile
 import json
 import os
 import pickle
 import tarfile
-import time
 
 import pytest
 from hypothesis import given, settings
@@ -49,9 +51,9 @@ def test_ranks_are_lined_up(tmp_path, save, odd_one, verdict, signature, words):
     for rank, calls in enumerate([[DONE, WAITING], [DONE, WAITING], odd_one, [DONE, WAITING]]):
         if calls:
             (tmp_path / f"nccl_trace_rank_{rank}").write_bytes(save(dump(calls, 4)))
-    found = explained(tmp_path)
-    lead = found["cause"] or found["suspects"][0]
-    assert (found["verdict"], lead["signature"]) == (verdict, signature) and words in lead["evidence"][0]["quote"]
+    diagnosis = explained(tmp_path)
+    lead = diagnosis["cause"] or diagnosis["suspects"][0]
+    assert (diagnosis["verdict"], lead["signature"]) == (verdict, signature) and words in lead["evidence"][0]["quote"]
     assert lead["ranks"] == ([] if signature == "collective-stuck" else [2])
 
 
@@ -67,8 +69,8 @@ def test_gloo_marks_no_entry_as_completed(tmp_path):
 def roots(dumps, every_dump=True):
     """Takes each rank's dump, pickled or not."""
     read = [
-        flight_recorder.read(f"trace_{rank}", one if isinstance(one, bytes) else pickle.dumps(one))
-        for rank, one in dumps.items()
+        flight_recorder.read(f"trace_{rank}", content if isinstance(content, bytes) else pickle.dumps(content))
+        for rank, content in dumps.items()
     ]
     return {hit.name.removeprefix("job."): hit.ranks for hit in flight_recorder.compare(read, every_dump).hits}
 
@@ -101,9 +103,9 @@ SAMPLES = [("gpu-error", "rank-gpu-stopped", "gpu", [12, 14]), ("lock-gil", "ran
 
 @pytest.mark.parametrize(("name", "signature", "layer", "ranks"), SAMPLES)
 def test_real_dumps_name_exactly_their_ranks(samples, name, signature, layer, ranks):
-    found = explained(samples / f"flight-recorder/megatron-16-ranks-{name}.tar.gz")
-    lead, findings = found["suspects"][0], found["suspects"] + found["also"]
-    assert (found["verdict"], lead["signature"], lead["layer"], lead["ranks"]) == (
+    diagnosis = explained(samples / f"flight-recorder/megatron-16-ranks-{name}.tar.gz")
+    lead, findings = diagnosis["suspects"][0], diagnosis["suspects"] + diagnosis["also"]
+    assert (diagnosis["verdict"], lead["signature"], lead["layer"], lead["ranks"]) == (
         "unconfirmed",
         signature,
         layer,
@@ -154,8 +156,8 @@ def test_a_buffer_that_dropped_unfinished_work_does_not_blame_the_network():
 
 
 def test_roots_of_different_kinds_each_have_a_finding(tmp_path):
-    found = explained(write(tmp_path, Job(python_stops={6: 12}, gpu_fails={1: 9}).dumps()))
-    assert {suspect["signature"]: suspect["ranks"] for suspect in found["suspects"]} == {
+    diagnosis = explained(write(tmp_path, Job(python_stops={6: 12}, gpu_fails={1: 9}).dumps()))
+    assert {suspect["signature"]: suspect["ranks"] for suspect in diagnosis["suspects"]} == {
         "rank-gpu-stopped": [1],
         "rank-absent": [6],
     }
@@ -190,7 +192,7 @@ def test_a_rank_that_uses_its_groups_in_another_order_is_named(tmp_path, queued)
     first, second = ("0", "all_reduce", "scheduled"), ("1", "all_reduce", "scheduled")
     programs = [[second, first] if rank == 2 else [first, second] for rank in range(4)]
     dumps = of_calls({"0": [0, 1, 2, 3], "1": [0, 1, 2, 3]}, [program[: 1 + queued] for program in programs])
-    lead = explained(write(tmp_path, {rank: pickle.dumps(one) for rank, one in dumps.items()}))["suspects"][0]
+    lead = explained(write(tmp_path, {rank: pickle.dumps(content) for rank, content in dumps.items()}))["suspects"][0]
     assert (lead["signature"], lead["ranks"]) == ("collective-deadlock", [2])
 
 
@@ -232,7 +234,9 @@ def test_a_json_dump_with_no_unfinished_work_has_no_entries(tmp_path):
     job = Job(python_stops={5: 12})
     dumps = {rank: job.dump(rank, only_active=True) for rank in job.programs}
     del dumps[5]["entries"]
-    lead = explained(write(tmp_path, {rank: json.dumps(one).encode() for rank, one in dumps.items()}))["suspects"][0]
+    lead = explained(write(tmp_path, {rank: json.dumps(content).encode() for rank, content in dumps.items()}))[
+        "suspects"
+    ][0]
     assert lead["evidence"][0]["quote"].endswith("rank 5 never joined it")
 
 
@@ -243,11 +247,11 @@ def test_the_output_beside_the_dumps_tells_each_ranks_node_and_gpu(tmp_path):
         for rank in range(12)
     ]
     (tmp_path / "slurm-7.out").write_text("".join(lines) + timed_out(0))
-    found = explained(write(tmp_path, Job(gpu_fails={6: 11}).dumps()))
-    lead = found["suspects"][0]
+    diagnosis = explained(write(tmp_path, Job(gpu_fails={6: 11}).dumps()))
+    lead = diagnosis["suspects"][0]
     assert (lead["signature"], lead["node"], lead["drain"]) == ("rank-gpu-stopped", "gpu01", False)
     assert lead["rank_places"] == [{"rank": 6, "node": "gpu01", "cuda_device": 2, "pci": "0000:2d:00.0"}]
-    assert not any(suspect["layer"] == "network" for suspect in found["suspects"])
+    assert not any(suspect["layer"] == "network" for suspect in diagnosis["suspects"])
 
 
 def test_every_rank_that_printed_an_error_is_listed_and_none_that_waited(tmp_path):
@@ -284,22 +288,22 @@ def test_the_watchdogs_counters_name_ranks_without_dumps(tmp_path, timeouts, ran
         for rank in range(8)
     ]
     (tmp_path / "slurm-7.out").write_text(timeouts + "".join(lines))
-    found = explained(tmp_path)
-    assert (found["verdict"], found["suspects"][0]["ranks"]) == ("unconfirmed", ranks)
+    diagnosis = explained(tmp_path)
+    assert (diagnosis["verdict"], diagnosis["suspects"][0]["ranks"]) == ("unconfirmed", ranks)
 
 
-def test_time_grows_with_the_number_of_ranks_and_no_faster():
-    def seconds(data):
+def test_work_grows_with_the_number_of_ranks_and_no_faster():
+    def calls(data):
         job = Job(tensor=8, data=data, stages=4, python_stops={77: 12})
         dumps = [
             flight_recorder.read(f"trace_{rank}", json.dumps(job.dump(rank, only_active=True)).encode())
             for rank in job.programs
         ]
-        began = time.process_time()
-        assert [hit.ranks for hit in flight_recorder.compare(dumps).hits] == [[77]]
-        return time.process_time() - began
+        profile = cProfile.Profile()
+        assert [hit.ranks for hit in profile.runcall(flight_recorder.compare, dumps).hits] == [[77]]
+        return sum(entry.callcount for entry in profile.getstats())
 
-    assert seconds(64) < 24 * max(seconds(8), 0.02)
+    assert calls(32) < 5 * calls(8)
 
 
 def test_sizes_may_differ_in_an_all_to_all(tmp_path):

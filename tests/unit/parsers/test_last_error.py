@@ -82,9 +82,13 @@ OWN = {
 @pytest.mark.parametrize("ending", ["", SRUN], ids=["alone", "under srun"])
 @pytest.mark.parametrize("text", OWN, ids=OWN.values())
 def test_a_programs_own_reason_is_asserted_and_quoted(explain, text, ending):
-    found = explain(f"{WORK}{text}\n{ending}")
-    assert (found["verdict"], found["cause"]["owner"], found["cause"]["drain"]) == ("asserted", "tenant", False)
-    assert OWN[text] in quotes(found)[0]
+    diagnosis = explain(f"{WORK}{text}\n{ending}")
+    assert (diagnosis["verdict"], diagnosis["cause"]["owner"], diagnosis["cause"]["drain"]) == (
+        "asserted",
+        "tenant",
+        False,
+    )
+    assert OWN[text] in quotes(diagnosis)[0]
 
 
 UNPROVEN = {
@@ -129,9 +133,9 @@ UNPROVEN = {
 
 @pytest.mark.parametrize("text", UNPROVEN, ids=UNPROVEN.values())
 def test_any_other_error_is_quoted_and_never_clean(explain, text):
-    found = explain(WORK + text)
-    assert found["verdict"] == "unconfirmed"
-    assert any(UNPROVEN[text] in quote for quote in quotes(found))
+    diagnosis = explain(WORK + text)
+    assert diagnosis["verdict"] == "unconfirmed"
+    assert any(UNPROVEN[text] in quote for quote in quotes(diagnosis))
 
 
 @pytest.mark.parametrize(
@@ -182,8 +186,10 @@ def test_the_error_comes_with_the_lines_around_it(explain):
 
 
 def test_the_machines_fault_outweighs_an_error_that_names_no_cause(explain):
-    found = explain("FATAL: the flux is gone", n7_dmesg="[ 9000.000001] NVRM: Xid (PCI:0000:3b:00): 79, GPU is off.")
-    assert (found["cause"]["signature"], found["also"]) == ("gpu-off-the-bus", [])
+    diagnosis = explain(
+        "FATAL: the flux is gone", n7_dmesg="[ 9000.000001] NVRM: Xid (PCI:0000:3b:00): 79, GPU is off."
+    )
+    assert (diagnosis["cause"]["signature"], diagnosis["also"]) == ("gpu-off-the-bus", [])
 
 
 @pytest.mark.parametrize(
@@ -207,8 +213,8 @@ def test_what_lies_beside_a_log_is_not_its_output(explain, name, text):
 
 def test_a_script_alone_is_named_and_not_refused(tmp_path):
     (tmp_path / "train.sh").write_text('#!/bin/bash\necho "CUDA out of memory"\n')
-    found = explained(tmp_path)
-    assert (found["verdict"], found["gaps"][0]["reason"]) == ("clean", "it is a script, not a log")
+    diagnosis = explained(tmp_path)
+    assert (diagnosis["verdict"], diagnosis["gaps"][0]["reason"]) == ("clean", "it is a script, not a log")
 
 
 def test_a_service_whose_log_ends_in_an_error_is_not_clean(tmp_path):
@@ -220,15 +226,15 @@ def test_a_service_whose_log_ends_in_an_error_is_not_clean(tmp_path):
 
 @pytest.mark.parametrize("stamp", ["[00004.1]", "[Mon May  4 10:00:00 2026]"])
 def test_a_program_that_stamps_its_lines_as_dmesg_does_is_still_a_job(explain, stamp):
-    found = explain(f"{stamp} engine: 48 threads\n{stamp} engine: ready\n{stamp} FATAL: missing file a.hdf5")
-    assert found["cause"]["signature"] == "program-error"
+    diagnosis = explain(f"{stamp} engine: 48 threads\n{stamp} engine: ready\n{stamp} FATAL: missing file a.hdf5")
+    assert diagnosis["cause"]["signature"] == "program-error"
 
 
 @pytest.mark.parametrize(("own", "other"), [("gpu06: ", "gpu07: "), ("3: ", "0: "), ("[rank3]: ", "[rank0]: ")])
 def test_another_processs_progress_outlives_no_error(explain, own, other):
     progress = "".join(f"{other}step {n} loss 2\n" for n in range(30))
-    found = explain(f"{own}RuntimeError: CUDA error: uncorrectable ECC error encountered\n{progress}")
-    assert found["cause"]["signature"] == "printed-ecc"
+    diagnosis = explain(f"{own}RuntimeError: CUDA error: uncorrectable ECC error encountered\n{progress}")
+    assert diagnosis["cause"]["signature"] == "printed-ecc"
 
 
 def test_an_error_before_buffered_progress_counts_once_the_job_is_seen_to_fail(explain):
@@ -237,5 +243,5 @@ def test_an_error_before_buffered_progress_counts_once_the_job_is_seen_to_fail(e
 
 @pytest.mark.parametrize("label", ["namd3", "rank3", "gpu3"])
 def test_a_name_on_one_line_is_no_host(explain, label):
-    found = explain(f"{label}: RuntimeError: CUDA error: uncorrectable ECC error encountered\n{SRUN}")
-    assert found["cause"]["node"] in ("n1", None)
+    diagnosis = explain(f"{label}: RuntimeError: CUDA error: uncorrectable ECC error encountered\n{SRUN}")
+    assert diagnosis["cause"]["node"] in ("n1", None)

@@ -29,7 +29,7 @@ def as_text(output):
 
 def test_a_secret_goes_wherever_its_place_gives_it_away():
     rng = random.Random(1)
-    lines = [(one, form.replace("@@", one, 1)) for form in TELLING for one in (*passwords(rng), *tokens(rng))]
+    lines = [(secret, form.replace("@@", secret, 1)) for form in TELLING for secret in (*passwords(rng), *tokens(rng))]
     assert [line for secret, line in lines if is_left(secret, scrub(line))] == []
     assert [line for _, line in lines if scrub(scrub(line)) != scrub(line)] == []
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from harbor_slurm.analysis.speed import assess
 from harbor_slurm.features.explain.speed import latest_speed, runs_by_job
+from harbor_slurm.gpus.backend import tool_parsers
 from harbor_slurm.model.leading import cadence, leading
 from harbor_slurm.model.progress import MOST_READINGS, Progress, merge
 from harbor_slurm.parsers import recognise
@@ -196,11 +197,18 @@ def test_a_week_stays_small_and_keeps_the_moment_of_change():
 
 def explained(folder):
     return latest_speed(
-        runs_by_job([contents for found in Inputs().open([str(folder)]) for contents in recognise.read(found)], START)
+        runs_by_job(
+            [
+                contents
+                for file in Inputs().open([str(folder)])
+                for contents in recognise.read(file, parsers=tool_parsers())
+            ],
+            START,
+        )
     )
 
 
-def test_files_of_several_jobs_judge_the_latest(tmp_path):
+def test_files_of_several_jobs_assess_the_latest(tmp_path):
     for job, rate in ((98, 1840), (99, 1270), (100, 1270)):
         (tmp_path / f"slurm-{job}.out").write_text(f"samples_per_sec={rate}\n" * 6)
     speed = explained(tmp_path)

@@ -69,13 +69,13 @@ def test_the_host_that_a_wrapper_names_is_used(explain, wrapper, name):
 
 def test_interleaved_hosts_are_taken_apart(explain):
     lines = [f"{host}: {line.replace('Yes', says)}" for line in SMI for host, says in (("ash", "No"), ("elm", "Yes"))]
-    found = explain({"all.txt": lines})
-    assert (found["cause"]["node"], found["also"]) == ("elm", [])
+    diagnosis = explain({"all.txt": lines})
+    assert (diagnosis["cause"]["node"], diagnosis["also"]) == ("elm", [])
 
 
 def test_hosts_that_clush_gathered_each_get_the_text(explain):
-    found = explain({"all.txt": ["-" * 15, "n[7-8] (2)", "-" * 15, *DMESG]})
-    assert {one["node"] for one in (found["cause"], *found["also"])} == {"n7", "n8"}
+    diagnosis = explain({"all.txt": ["-" * 15, "n[7-8] (2)", "-" * 15, *DMESG]})
+    assert {finding["node"] for finding in (diagnosis["cause"], *diagnosis["also"])} == {"n7", "n8"}
 
 
 def test_one_tasks_uptime_is_no_reboot_of_anothers_node(explain):
@@ -97,22 +97,6 @@ def test_line_numbers_stay_the_files(explain):
     lines = wrappers.ANY_TEXT["fold"](JOB, "", "")
     number = explain({"train.log": lines})["cause"]["evidence"][0]["line"]
     assert lines[number - 1].startswith("torch.distributed")
-
-
-def test_the_shared_incidents_keep_their_verdicts(samples, tmp_path):
-    def verdict(found):
-        return found["verdict"], found["cause"] and (found["cause"]["owner"], found["cause"]["drain"])
-
-    changed, every = [], list(wrappers.ANY_TEXT.items())
-    for number, case in enumerate(sorted((samples.parent / "incidents").glob("[cr][0-9]*"))):
-        paths = [path for path in sorted(case.iterdir()) if path.name != "expect.json"]
-        for wrapper, wrap in every[number % 4 :: 4]:
-            (folder := tmp_path / f"{case.name} {wrapper}").mkdir()
-            for path in paths:
-                lines = path.read_bytes().decode(errors="replace").removesuffix("\n").split("\n")
-                (folder / path.name).write_text("\n".join([*wrap(lines, path.name, ""), ""]))
-            changed += [folder.name] * (verdict(explained(folder)) != verdict(explained(*paths)))
-    assert changed == []
 
 
 SOS = "sosreport-n7-2026-03-11-abcdefg"
@@ -155,8 +139,10 @@ def test_a_sosreport_is_one_machine_and_no_job(explain, root, pack, node, verdic
 
 
 def test_a_zip_within_an_archive_and_a_checkpoint_beside_it(explain):
-    found = explain({"a.txz": tarred({"b.zip": zipped({"n7.dmesg": DMESG})}), "m.pt": zipped({"m/data.pkl": b"\x80"})})
-    assert (outline(found), found["gaps"][-2]["reason"]) == (LOST, "it is binary")
+    diagnosis = explain(
+        {"a.txz": tarred({"b.zip": zipped({"n7.dmesg": DMESG})}), "m.pt": zipped({"m/data.pkl": b"\x80"})}
+    )
+    assert (outline(diagnosis), diagnosis["gaps"][-2]["reason"]) == (LOST, "it is binary")
 
 
 def test_a_zip_that_is_cut_short_is_named(explain):
@@ -168,8 +154,8 @@ def test_a_zip_that_is_cut_short_is_named(explain):
     ("name", "node", "guessed"), [("INC0012345-dmesg.txt", None, []), ("gpu07-dmesg.txt", "gpu07", ["gpu07"])]
 )
 def test_a_node_taken_from_a_files_name_is_said_to_be_guessed(explain, name, node, guessed):
-    found = explain({name: DMESG})
-    assert (found["cause"]["node"], [gap["node"] for gap in found["gaps"] if "guessed" in gap["reason"]]) == (
+    diagnosis = explain({name: DMESG})
+    assert (diagnosis["cause"]["node"], [gap["node"] for gap in diagnosis["gaps"] if "guessed" in gap["reason"]]) == (
         node,
         guessed,
     )

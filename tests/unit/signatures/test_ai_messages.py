@@ -59,12 +59,12 @@ def read(tmp_path):
     return read
 
 
-def first(found):
-    return found["cause"] or found["suspects"][0]
+def first(diagnosis):
+    return diagnosis["cause"] or diagnosis["suspects"][0]
 
 
-def verdict(found):
-    return found["verdict"], first(found)["signature"]
+def verdict(diagnosis):
+    return diagnosis["verdict"], first(diagnosis)["signature"]
 
 
 @pytest.mark.parametrize("error", ERRORS, ids=lambda error: error[1])
@@ -101,8 +101,8 @@ def test_an_error_of_cudas_means_the_same_under_any_prefix(read, error):
     ],
 )
 def test_what_is_the_jobs_own_doing(read, log, signature):
-    found = read(log, EXIT)
-    assert (*verdict(found), first(found)["owner"]) == ("asserted", signature, "tenant")
+    diagnosis = read(log, EXIT)
+    assert (*verdict(diagnosis), first(diagnosis)["owner"]) == ("asserted", signature, "tenant")
 
 
 @pytest.mark.parametrize(
@@ -150,10 +150,10 @@ def test_what_is_the_jobs_own_doing(read, log, signature):
     ],
 )
 def test_a_line_with_several_causes_blames_nobody(read, log, signature):
-    found = read(log, EXIT)
-    assert verdict(found) == ("unconfirmed", signature)
-    assert {suspect["owner"] for suspect in found["suspects"]} == {"tenant", "provider"}
-    assert not any(suspect["drain"] for suspect in found["suspects"])
+    diagnosis = read(log, EXIT)
+    assert verdict(diagnosis) == ("unconfirmed", signature)
+    assert {suspect["owner"] for suspect in diagnosis["suspects"]} == {"tenant", "provider"}
+    assert not any(suspect["drain"] for suspect in diagnosis["suspects"])
 
 
 @pytest.mark.parametrize(
@@ -167,8 +167,8 @@ def test_a_line_with_several_causes_blames_nobody(read, log, signature):
     ],
 )
 def test_a_report_of_the_hardwares_own_names_its_node(read, log, signature):
-    found = read(log, EXIT)
-    assert (*verdict(found), first(found)["node"]) == ("asserted", signature, "gpu07")
+    diagnosis = read(log, EXIT)
+    assert (*verdict(diagnosis), first(diagnosis)["node"]) == ("asserted", signature, "gpu07")
 
 
 @pytest.mark.parametrize(
@@ -187,9 +187,9 @@ def test_a_report_of_the_hardwares_own_names_its_node(read, log, signature):
     ],
 )
 def test_a_harmless_line_changes_no_verdict(read, line):
-    found = read(line, KEY_ERROR, EXIT)
-    assert (found["verdict"], first(found)["owner"]) == ("asserted", "tenant")
-    assert any("KeyError" in quote for quote in quotes(found))
+    diagnosis = read(line, KEY_ERROR, EXIT)
+    assert (diagnosis["verdict"], first(diagnosis)["owner"]) == ("asserted", "tenant")
+    assert any("KeyError" in quote for quote in quotes(diagnosis))
     assert read(f"{INFO}cudaDriverVersion 12040", line)["verdict"] == "clean"
 
 
@@ -205,13 +205,13 @@ def test_a_step_that_does_not_repeat_suspects_the_gpu_that_got_it_wrong(read):
 
 def test_a_rank_is_placed_by_the_whole_communicator_and_not_by_a_split_one(read):
     start = "comm 0x55 rank 10 nranks 16 cudaDev 2 nvmlDev 2 busId 4c000"
-    found = read(
+    diagnosis = read(
         f"gpu03:41:90 [2] NCCL INFO ncclCommSplit {start} parent 0x54 splitCount 1 color 7 key 1 - Init COMPLETE",
         f"{INFO}ncclCommInitRankConfig_impl {start} commId 0x9a - Init COMPLETE",
         "gpu03:41:90 [2] NCCL INFO cudaDriverVersion 12040",
         "[rank10]: RuntimeError: CUDA error: uncorrectable ECC error encountered",
     )
-    assert found["cause"]["node"] == "gpu07"
+    assert diagnosis["cause"]["node"] == "gpu07"
 
 
 def test_pytorchs_advice_on_the_same_line_does_not_hide_the_error(read):

@@ -42,9 +42,9 @@ def explain(tmp_path):
     ],
 )
 def test_the_tenants_doing_is_asserted_with_its_line(explain, signature, lines):
-    found = explain(*lines)
-    assert (found["cause"]["signature"], found["cause"]["owner"]) == (signature, "tenant")
-    assert " ".join(lines[0].split()) in quotes(found)
+    diagnosis = explain(*lines)
+    assert (diagnosis["cause"]["signature"], diagnosis["cause"]["owner"]) == (signature, "tenant")
+    assert " ".join(lines[0].split()) in quotes(diagnosis)
 
 
 @pytest.mark.parametrize(
@@ -73,13 +73,13 @@ def test_the_tenants_doing_is_asserted_with_its_line(explain, signature, lines):
     ],
 )
 def test_what_has_several_causes_is_put_on_nobody(explain, signature, lines):
-    found = explain(*lines)
-    assert (found["verdict"], found["suspects"][0]["signature"]) == ("unconfirmed", signature)
+    diagnosis = explain(*lines)
+    assert (diagnosis["verdict"], diagnosis["suspects"][0]["signature"]) == ("unconfirmed", signature)
 
 
 def test_a_simulation_that_passes_on_a_gpus_error_is_not_blamed(explain):
-    found = explain(GROMACS, "cudaStreamSynchronize failed: unspecified launch failure", EXIT)
-    assert found["verdict"] == "unconfirmed"
+    diagnosis = explain(GROMACS, "cudaStreamSynchronize failed: unspecified launch failure", EXIT)
+    assert diagnosis["verdict"] == "unconfirmed"
 
 
 def test_a_crash_is_placed_on_its_node_and_the_tasks_that_slurm_then_killed_are_no_suspects(explain):
@@ -103,8 +103,8 @@ def test_a_harmless_line_leaves_the_job_clean(explain, line):
 
 
 def test_debians_slurmstepd_is_no_host(explain):
-    found = explain("slurmstepd-cn04: error: execve(): solver: No such file or directory", EXIT)
-    assert found["cause"]["node"] == "cn04"
+    diagnosis = explain("slurmstepd-cn04: error: execve(): solver: No such file or directory", EXIT)
+    assert diagnosis["cause"]["node"] == "cn04"
 
 
 def test_a_module_that_did_not_load_counts_only_once_something_is_missing(explain):

@@ -10,7 +10,9 @@ import pytest
 from harbor_slurm.cases.node_record import NodeRecord
 from harbor_slurm.collectors import host
 from harbor_slurm.collectors.access import Host
+from harbor_slurm.collectors.child import Watchdog
 from harbor_slurm.collectors.kernel_log import Cursor, KernelLog
+from harbor_slurm.collectors.sample import ReadRequest
 from harbor_slurm.diagnosis.pipeline import diagnose
 from harbor_slurm.model.bundle import Bundle
 from harbor_slurm.model.case import Case
@@ -171,9 +173,9 @@ def explain(tmp_path):
     return explain
 
 
-def told(found):
-    first = found["cause"] or next(iter(found["suspects"]), {})
-    return " ".join(filter(None, (found["verdict"], first.get("signature"), first.get("pci"))))
+def outline_of(diagnosis):
+    first = diagnosis["cause"] or next(iter(diagnosis["suspects"]), {})
+    return " ".join(filter(None, (diagnosis["verdict"], first.get("signature"), first.get("pci"))))
 
 
 def read_live(tmp_path, lines):
@@ -189,9 +191,11 @@ def record_of(events):
 @pytest.mark.parametrize("name", CASES)
 def test_a_saved_log(explain, name):
     lines, right = CASES[name]
-    found = explain(lines)
-    assert told(found) == right
-    assert found["verdict"] == "asserted" or not any(finding["drain"] for finding in found["suspects"] + found["also"])
+    diagnosis = explain(lines)
+    assert outline_of(diagnosis) == right
+    assert diagnosis["verdict"] == "asserted" or not any(
+        finding["drain"] for finding in diagnosis["suspects"] + diagnosis["also"]
+    )
 
 
 @pytest.mark.parametrize("name", [name for name in CASES if "page fault" not in name and "excerpt" not in name])
@@ -199,10 +203,10 @@ def test_a_live_node_reads_the_same(tmp_path, name):
     lines, right = CASES[name]
     case = Case()
     record_of(read_live(tmp_path, lines)).add_to(case)
-    assert told(msgspec.to_builtins(diagnose(case, signatures()))) == right
+    assert outline_of(msgspec.to_builtins(diagnose(case, signatures()))) == right
 
 
-def test_an_uncorrected_error_is_not_also_told_as_a_corrected_one(explain):
+def test_an_uncorrected_error_is_not_also_reported_as_a_corrected_one(explain):
     assert explain(CASES["AMD's decoder"][0])["also"] == []
 
 
@@ -254,9 +258,9 @@ def test_a_live_node_sends_no_stray_frames_and_no_unplaced_errors(tmp_path):
 
 
 def test_an_error_that_no_pattern_places_is_quoted_and_blames_no_part(explain):
-    found = explain([UNKNOWN])
-    assert told(found) == "unconfirmed kernel-error-unplaced" and UNKNOWN in quotes(found)[0]
-    assert (found["suspects"][0]["device"], found["suspects"][0]["drain"], found["hardware"]) == (
+    diagnosis = explain([UNKNOWN])
+    assert outline_of(diagnosis) == "unconfirmed kernel-error-unplaced" and UNKNOWN in quotes(diagnosis)[0]
+    assert (diagnosis["suspects"][0]["device"], diagnosis["suspects"][0]["drain"], diagnosis["hardware"]) == (
         None,
         False,
         "unobserved",
@@ -264,15 +268,15 @@ def test_an_error_that_no_pattern_places_is_quoted_and_blames_no_part(explain):
 
 
 def test_it_does_not_stand_in_the_way_of_the_jobs_own_error(explain):
-    found = explain([UNKNOWN], **{"slurm-1.out": KEY_ERROR + EXIT})
-    assert (found["verdict"], found["cause"]["owner"]) == ("asserted", "tenant")
-    found = explain([UNKNOWN], **{"slurm-1.out": "RuntimeError: CUDA error: unknown error\n" + EXIT})
-    assert found["suspects"][0]["signature"] != "kernel-error-unplaced"
+    diagnosis = explain([UNKNOWN], **{"slurm-1.out": KEY_ERROR + EXIT})
+    assert (diagnosis["verdict"], diagnosis["cause"]["owner"]) == ("asserted", "tenant")
+    diagnosis = explain([UNKNOWN], **{"slurm-1.out": "RuntimeError: CUDA error: unknown error\n" + EXIT})
+    assert diagnosis["suspects"][0]["signature"] != "kernel-error-unplaced"
 
 
 def test_nor_does_it_lead_an_error_that_nothing_explains(explain):
-    found = explain([UNKNOWN], **{"slurm-1.out": "Error: something odd happened\n" + EXIT})
-    assert [suspect["signature"] for suspect in found["suspects"]].index("kernel-error-unplaced") > 0
+    diagnosis = explain([UNKNOWN], **{"slurm-1.out": "Error: something odd happened\n" + EXIT})
+    assert [suspect["signature"] for suspect in diagnosis["suspects"]].index("kernel-error-unplaced") > 0
 
 
 def test_a_job_whose_end_is_unknown_does_not_make_it_clean(explain):
@@ -308,8 +312,8 @@ def test_real_healthy_logs_stay_clean(samples, name):
 )  # fmt: skip
 @pytest.mark.parametrize("prefix", ["[2026-03-02T04:13:14.120] ", "Mar  2 04:13:14 head1 slurmctld[412]: "])
 def test_slurmctld_names_the_node_and_not_its_own_host(explain, prefix, line, right):
-    found = explain([], **{"slurmctld.log": f"{prefix}{line}\n"})
-    assert (told(found), (found["cause"] or found["suspects"][0])["node"]) == (right, "gpu07")
+    diagnosis = explain([], **{"slurmctld.log": f"{prefix}{line}\n"})
+    assert (outline_of(diagnosis), (diagnosis["cause"] or diagnosis["suspects"][0])["node"]) == (right, "gpu07")
 
 
 def test_errors_that_edac_cannot_place_are_counted_once(tmp_path):
@@ -317,5 +321,5 @@ def test_errors_that_edac_cannot_place_are_counted_once(tmp_path):
     folder.mkdir(parents=True)
     for name, count in {"ue_count": 3, "ue_noinfo_count": 2, "ce_count": 9, "ce_noinfo_count": 9}.items():
         (folder / name).write_text(f"{count}\n")
-    values = host.HostCollector(Host(str(tmp_path)))._memory_errors()
-    assert values == {"host.memory_uncorrected": 3, "host.memory_corrected": 9}
+    values = host.HostCollector(Host(str(tmp_path))).read(ReadRequest(), Watchdog()).values[""]
+    assert (values["host.memory_uncorrected"], values["host.memory_corrected"]) == (3, 9)

@@ -4,6 +4,7 @@ from collections import Counter
 
 import pytest
 
+from harbor_slurm.gpus.backend import tool_parsers
 from harbor_slurm.parsers import pattern_check, patterns
 from harbor_slurm.parsers.regexes import compiled
 from harbor_slurm.util import resources, yamlfile
@@ -19,7 +20,7 @@ def test_each_pattern_has_a_source_and_reads_its_lines(path):
             continue
         lacking = [key for key in ("id", "source", "matches", "ignores") if not getattr(pattern, key)]
         problems += [f"{pattern.id}: lacks {key}" for key in lacking]
-        problems += [f"{pattern.id}: {problem}" for problem in pattern_check.failures(pattern)]
+        problems += [f"{pattern.id}: {problem}" for problem in pattern_check.failures(pattern, tool_parsers())]
         problems += [
             f"{pattern.id}: no line tries {source!r}"
             for source in pattern.sources

@@ -10,7 +10,7 @@ from harbor_slurm.parsers import patterns
 from harbor_slurm.parsers.patterns import Pattern
 from tests.sources import __main__ as check
 from tests.sources import phrases
-from tests.sources.judge import judge
+from tests.sources.grading import grade_pattern
 from tests.sources.strings import strings_of
 
 PROGRAM = "mesh %s has no cells\nsolver diverged at step %d\nCannot open\n%s for reading\nerror\nfailed"
@@ -18,13 +18,13 @@ PROGRAM = "mesh %s has no cells\nsolver diverged at step %d\nCannot open\n%s for
 
 def grade(regex, text=(), unpackaged=()):
     pattern = Pattern(event="job.own_error", match=[regex], text=list(text))
-    return judge(pattern, lambda words, _: words in PROGRAM, unpackaged)
+    return grade_pattern(pattern, lambda words, _: words in PROGRAM, unpackaged)
 
 
 def test_each_alternative_is_cut_into_its_fixed_phrases():
-    found = phrases.alternatives(r"srun: LOG (?:node|task) \S+ was lost(?: for good)?, code 17", ["LOG"])
+    alternatives = phrases.alternatives(r"srun: LOG (?:node|task) \S+ was lost(?: for good)?, code 17", ["LOG"])
     endings = ("was lost", "was lost for good")
-    assert [words for words, _ in found] == [
+    assert [words for words, _ in alternatives] == [
         ["srun", kind, end, "code"] for kind in ("node", "task") for end in endings
     ]
 

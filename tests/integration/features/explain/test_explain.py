@@ -11,7 +11,9 @@ import tarfile
 
 import pytest
 import zstandard
+from click.testing import CliRunner
 
+from harbor_slurm.features.explain import command
 from harbor_slurm.parsers import scan
 from harbor_slurm.parsers.secrets import scrub
 from harbor_slurm.util.errors import BadInput
@@ -50,8 +52,8 @@ def explain(tmp_path):
     return explain
 
 
-def lead(found):
-    return (found["cause"] or found["suspects"][0])["signature"]
+def lead(diagnosis):
+    return (diagnosis["cause"] or diagnosis["suspects"][0])["signature"]
 
 
 @pytest.mark.parametrize(
@@ -80,8 +82,8 @@ def lead(found):
     ],
 )
 def test_what_a_line_proves(explain, line, signature):
-    found = explain(job_log=TRACEBACK + line + "\n")
-    assert (found["verdict"], lead(found)) == ("asserted", signature)
+    diagnosis = explain(job_log=TRACEBACK + line + "\n")
+    assert (diagnosis["verdict"], lead(diagnosis)) == ("asserted", signature)
 
 
 @pytest.mark.parametrize(
@@ -101,10 +103,10 @@ def test_what_a_line_proves(explain, line, signature):
     ],
 )
 def test_what_proves_nothing_alone_gets_a_shortlist_with_checks(explain, line, signature):
-    found = explain(job_log=TRACEBACK + line + "\n")
-    assert (found["verdict"], lead(found)) == ("unconfirmed", signature)
-    assert 2 <= len({suspect["check"] for suspect in found["suspects"]}) <= 3
-    assert not any(suspect["drain"] for suspect in found["suspects"])
+    diagnosis = explain(job_log=TRACEBACK + line + "\n")
+    assert (diagnosis["verdict"], lead(diagnosis)) == ("unconfirmed", signature)
+    assert 2 <= len({suspect["check"] for suspect in diagnosis["suspects"]}) <= 3
+    assert not any(suspect["drain"] for suspect in diagnosis["suspects"])
 
 
 @pytest.mark.parametrize(
@@ -128,9 +130,9 @@ def test_what_proves_nothing_alone_gets_a_shortlist_with_checks(explain, line, s
     ],
 )
 def test_kernel_messages(explain, line, signature):
-    found = explain(n7_dmesg=f"[90000.100000] {line}\n")
-    cause = found["cause"] or {}
-    assert (found["verdict"], cause.get("signature")) == ("asserted" if signature else "clean", signature)
+    diagnosis = explain(n7_dmesg=f"[90000.100000] {line}\n")
+    cause = diagnosis["cause"] or {}
+    assert (diagnosis["verdict"], cause.get("signature")) == ("asserted" if signature else "clean", signature)
     assert cause.get("node", "n7") == "n7"
 
 
@@ -165,11 +167,16 @@ def test_only_the_kernel_speaks_for_the_kernel(explain, line):
     assert explain(n7_dmesg=line + "\n")["verdict"] == "clean"
 
 
-def test_the_chain_quotes_its_lines_and_counts_the_echoes(explain):
-    echoes = "".join(timeout("10:14:31", rank) for rank in range(3000))
-    found = explain(n7_dmesg="\n" + dmesg("10:04:30", XID_79), job_log=steps(10) + echoes)
-    cause, echo = (hop["evidence"][0] for hop in found["chain"][-2:])
-    assert (os.path.basename(cause["file"]), cause["line"], echo["line"], found["echoes"]) == ("n7.dmesg", 2, 5, 3000)
+def test_the_chain_quotes_its_lines_and_counts_the_symptoms(explain):
+    symptoms = "".join(timeout("10:14:31", rank) for rank in range(3000))
+    diagnosis = explain(n7_dmesg="\n" + dmesg("10:04:30", XID_79), job_log=steps(10) + symptoms)
+    cause, echo = (hop["evidence"][0] for hop in diagnosis["chain"][-2:])
+    assert (os.path.basename(cause["file"]), cause["line"], echo["line"], diagnosis["echoes"]) == (
+        "n7.dmesg",
+        2,
+        5,
+        3000,
+    )
     assert echo["at"] == "2026-05-04T10:04:31Z"
 
 
@@ -182,23 +189,27 @@ def test_the_chain_quotes_its_lines_and_counts_the_echoes(explain):
     ],
     ids=["the day before", "while the job went on", "another boot"],
 )
-def test_what_came_before_is_told_and_discounted(explain, kernel):
-    found = explain(n7_dmesg=kernel, job_log=steps(8) + steps(10) + TRACEBACK + "KeyError: 'x'\n" + ran_on("n7", 1))
-    assert outline(found) == "FAILED asserted unobserved exception n7"
-    assert [(finding["signature"], finding["on_path"]) for finding in found["also"]] == [("gpu-off-the-bus", False)]
+def test_what_came_before_is_reported_and_discounted(explain, kernel):
+    diagnosis = explain(n7_dmesg=kernel, job_log=steps(8) + steps(10) + TRACEBACK + "KeyError: 'x'\n" + ran_on("n7", 1))
+    assert outline(diagnosis) == "FAILED asserted unobserved exception n7"
+    assert [(finding["signature"], finding["on_path"]) for finding in diagnosis["also"]] == [("gpu-off-the-bus", False)]
 
 
 def test_a_node_that_was_not_the_jobs_is_not_blamed(explain):
     sacct = "JobID|State|NodeList|Start|End\n5|FAILED|n[1-2]|2026-05-04T10:00:00|2026-05-04T10:15:00\n"
-    found = explain(n7_dmesg=dmesg("10:04:30", XID_79), job_log=timeout("10:14:31"), sacct_txt=sacct)
-    assert (found["verdict"], found["job"]["id"], found["job"]["nodes"]) == ("unconfirmed", "5", ["n1", "n2"])
+    diagnosis = explain(n7_dmesg=dmesg("10:04:30", XID_79), job_log=timeout("10:14:31"), sacct_txt=sacct)
+    assert (diagnosis["verdict"], diagnosis["job"]["id"], diagnosis["job"]["nodes"]) == (
+        "unconfirmed",
+        "5",
+        ["n1", "n2"],
+    )
 
 
 @pytest.mark.parametrize("start", ["04/05/2026 10:00:00", "Ystday 10:00"])
 def test_a_time_in_accounting_is_not_guessed(explain, start):
-    found = explain(sacct_txt=f"JobID|State|Start|End\n5|TIMEOUT|{start}|Unknown\n")
-    assert (found["job"]["state"], found["job"]["start"]) == ("TIMEOUT", None)
-    assert any(start in gap["reason"] and "SLURM_TIME_FORMAT" in gap["reason"] for gap in found["gaps"])
+    diagnosis = explain(sacct_txt=f"JobID|State|Start|End\n5|TIMEOUT|{start}|Unknown\n")
+    assert (diagnosis["job"]["state"], diagnosis["job"]["start"]) == ("TIMEOUT", None)
+    assert any(start in gap["reason"] and "SLURM_TIME_FORMAT" in gap["reason"] for gap in diagnosis["gaps"])
 
 
 def test_json_is_read_with_the_prompt_around_it(explain):
@@ -236,8 +247,8 @@ def test_a_link_that_dropped_is_a_cause_only_when_the_hang_began(explain):
 
 def test_a_bad_drive_does_not_take_the_blame_for_a_programs_own_error(explain):
     kernel = dmesg("10:04:10", "nvme nvme2: Removing after probe failure status: -19")
-    found = explain(n7_dmesg=kernel, job_log=steps(10) + TRACEBACK + "KeyError: 'x'\n" + ran_on("n7", 1))
-    assert (lead(found), [finding["signature"] for finding in found["also"]]) == ("exception", ["drive-failed"])
+    diagnosis = explain(n7_dmesg=kernel, job_log=steps(10) + TRACEBACK + "KeyError: 'x'\n" + ran_on("n7", 1))
+    assert (lead(diagnosis), [finding["signature"] for finding in diagnosis["also"]]) == ("exception", ["drive-failed"])
 
 
 def test_pytorchs_guess_at_a_bus_error_gives_way_to_a_failed_drive(explain):
@@ -271,10 +282,10 @@ def test_a_cancellation_after_a_hang_is_not_the_cause(explain):
 
 def test_with_no_signature_there_is_a_timeline_and_what_was_ruled_out(explain):
     kernel = dmesg("10:04:20", "NVRM: Xid (PCI:0000:3b:00): 199, something new")
-    found = explain(n7_dmesg=kernel, job_log=steps(10) + "FATAL: the flux is gone\n")
-    told = [hop["summary"] for hop in found["timeline"]]
-    assert found["verdict"] == "unconfirmed" and "199" in told[0] and told[-1] == "FATAL: the flux is gone"
-    assert "A fatal GPU driver or firmware error" in found["ruled_out"]
+    diagnosis = explain(n7_dmesg=kernel, job_log=steps(10) + "FATAL: the flux is gone\n")
+    timeline = [hop["summary"] for hop in diagnosis["timeline"]]
+    assert diagnosis["verdict"] == "unconfirmed" and "199" in timeline[0] and timeline[-1] == "FATAL: the flux is gone"
+    assert "A fatal GPU driver or firmware error" in diagnosis["ruled_out"]
 
 
 def test_ibstat(explain):
@@ -298,8 +309,11 @@ def test_csv_and_a_bug_report(explain):
         assert outline(explain(gpus_csv=text)) == "asserted faulty pcie-width-below-rated gpu2"
     report = f"Start of NVIDIA bug report log file, by nvidia-bug-report.sh\nuname: Linux n7 6.1\n[ 9.0] {XID_79}\n"
     report += "GPU 00000000:4A:00.0\n    Remapped Rows\n        Pending          : Yes\n"
-    found = explain(report_gz=gzip.compress(report.encode()))
-    assert (outline(found), [finding["signature"] for finding in found["also"]]) == (LOST, ["row-remap-pending"])
+    diagnosis = explain(report_gz=gzip.compress(report.encode()))
+    assert (outline(diagnosis), [finding["signature"] for finding in diagnosis["also"]]) == (
+        LOST,
+        ["row-remap-pending"],
+    )
 
 
 def packed_in_a_tar(data, name="logs/n7.dmesg", size=None):
@@ -314,6 +328,8 @@ SAVED = {
     "CR": KERNEL.replace("\n", "\r").encode(),
     "PowerShell": KERNEL.replace("\n", "\r\n").encode("utf-16"),
     "UTF-16 without a BOM": KERNEL.replace("é", "e").encode("utf-16-le"),
+    "UTF-16, big-endian": b"\xfe\xff" + KERNEL.encode("utf-16-be"),
+    "after a hole, as copytruncate leaves": bytes(40) + KERNEL.encode(),
     "BOM": KERNEL.encode("utf-8-sig"),
     "Latin-1": KERNEL.encode("latin-1"),
     "pasted from a ticket": KERNEL.replace(" ", "\xa0").encode(),
@@ -344,8 +360,8 @@ def test_files_as_people_save_them(explain, form):
 def test_what_is_not_understood_is_named_and_never_clean(explain, content, words):
     with pytest.raises(BadInput, match=f"odd.txt: .*{words}"):
         explain(odd_txt=content)
-    found = explain(odd_txt=content, job_log=steps(10))
-    assert any(gap["part"].endswith("odd.txt") and words in gap["reason"] for gap in found["gaps"])
+    diagnosis = explain(odd_txt=content, job_log=steps(10))
+    assert any(gap["part"].endswith("odd.txt") and words in gap["reason"] for gap in diagnosis["gaps"])
 
 
 def test_an_archive_that_expands_too_far_is_refused(explain):
@@ -376,6 +392,13 @@ def test_the_command(tmp_path):
     assert "harbor drain n7" in harbor(tmp_path).stdout
     for words in (["-"], [tmp_path / "missing"]):
         assert harbor(*words, input="").returncode == 2
+
+
+def test_verbose_says_why_the_other_candidates_fell(tmp_path):
+    (tmp_path / "n7.dmesg").write_text(KERNEL)
+    (tmp_path / "job.log").write_text(steps(10) + timeout("10:14:31"))
+    plain, verbose = (CliRunner().invoke(command.explain, [str(tmp_path), *flags]).output for flags in ([], ["-v"]))
+    assert "Rejected" in verbose and "Rejected" not in plain
 
 
 def test_long_work_shows_progress_on_a_terminal():
@@ -441,13 +464,13 @@ NOT_CAPTURES = ("nvml-exports-590.txt", "dcgm4-schema.json")
 
 def test_the_real_captures(samples):
     paths = [*(samples / "gpu").glob("*/*"), samples / "fabric/lspci-vvv-hgx-h100.txt.gz"]
-    told = {}
+    by_file = {}
     for path in paths:
         if path.name not in NOT_CAPTURES:
-            found = explained(path)
-            findings = [*filter(None, [found["cause"]]), *found["suspects"], *found["also"]]
-            told |= {path.name: [(finding["signature"], finding["pci"]) for finding in findings]} if findings else {}
-    assert told == FAULTS
+            diagnosis = explained(path)
+            findings = [*filter(None, [diagnosis["cause"]]), *diagnosis["suspects"], *diagnosis["also"]]
+            by_file |= {path.name: [(finding["signature"], finding["pci"]) for finding in findings]} if findings else {}
+    assert by_file == FAULTS
 
 
 def test_a_scrape_of_two_nodes_in_the_names_of_dcgm_4_6(tmp_path):

@@ -25,36 +25,40 @@ def job(error, zone=""):
     return "\n".join(f"2026-03-11T02:{clock}{zone} {text}" for clock, text in lines)
 
 
-def told(found):
-    return found["verdict"], [
-        finding["signature"] for finding in ([found["cause"]] if found["cause"] else found["suspects"][:1])
+def outline_of(diagnosis):
+    return diagnosis["verdict"], [
+        finding["signature"] for finding in ([diagnosis["cause"]] if diagnosis["cause"] else diagnosis["suspects"][:1])
     ]
 
 
 @pytest.mark.parametrize("when", ["2026-03-10T19:14:07-0700", "2026-03-11T07:44:07+05:30", "2026-03-11T11:14:07+09:00"])
 def test_stated_zones_are_applied(explain, when):
-    found = explain(f"{when} gpu07 kernel: {XID}", job(LAUNCH_FAILURE, "Z"))
-    assert (*told(found), found["cause"]["at"]) == ("asserted", ["gpu-off-the-bus"], "2026-03-11T02:14:07Z")
+    diagnosis = explain(f"{when} gpu07 kernel: {XID}", job(LAUNCH_FAILURE, "Z"))
+    assert (*outline_of(diagnosis), diagnosis["cause"]["at"]) == (
+        "asserted",
+        ["gpu-off-the-bus"],
+        "2026-03-11T02:14:07Z",
+    )
 
 
 def test_the_same_clock_time_in_another_stated_zone_is_another_time(explain):
-    found = explain(f"2026-03-11T02:14:07+0900 gpu07 kernel: {XID}", job(KEY_ERROR, "Z"))
-    assert told(found) == ("asserted", ["exception"])
+    diagnosis = explain(f"2026-03-11T02:14:07+0900 gpu07 kernel: {XID}", job(KEY_ERROR, "Z"))
+    assert outline_of(diagnosis) == ("asserted", ["exception"])
 
 
 @pytest.mark.parametrize("error", [LAUNCH_FAILURE, KEY_ERROR])
 @pytest.mark.parametrize("zone", ["Z", ""])
 @pytest.mark.parametrize("when", ["Mar 10 19:14:07", "Mar 11 11:14:07"])
 def test_a_fault_whole_hours_away_in_an_unknown_zone_is_neither_asserted_nor_ruled_out(explain, when, zone, error):
-    found = explain(f"{when} gpu07 kernel: {XID}", job(error, zone))
-    assert found["verdict"] == "unconfirmed" and "gpu-off-the-bus" in [
-        suspect["signature"] for suspect in found["suspects"]
+    diagnosis = explain(f"{when} gpu07 kernel: {XID}", job(error, zone))
+    assert diagnosis["verdict"] == "unconfirmed" and "gpu-off-the-bus" in [
+        suspect["signature"] for suspect in diagnosis["suspects"]
     ]
-    assert any("time zone" in gap["reason"] for gap in found["gaps"])
+    assert any("time zone" in gap["reason"] for gap in diagnosis["gaps"])
 
 
 def test_a_fault_that_is_at_the_failure_in_no_zone_is_ruled_out(explain):
-    assert told(explain(f"Mar 10 19:35:00 gpu07 kernel: {XID}", job(KEY_ERROR))) == ("asserted", ["exception"])
+    assert outline_of(explain(f"Mar 10 19:35:00 gpu07 kernel: {XID}", job(KEY_ERROR))) == ("asserted", ["exception"])
 
 
 @pytest.mark.parametrize(
@@ -66,9 +70,9 @@ def test_a_fault_that_is_at_the_failure_in_no_zone_is_ruled_out(explain):
     ],
 )
 def test_a_fault_long_after_the_last_dated_line_is_not_asserted(explain, when, verdict, is_a_suspect):
-    found = explain(f"{when} gpu07 kernel: {XID}", f"2026-03-11 02:14:00 step 110 loss 1.1\n{LAUNCH_FAILURE}")
-    suspects = [suspect["signature"] for suspect in found["suspects"]]
-    assert (found["verdict"], "gpu-off-the-bus" in suspects) == (verdict, is_a_suspect)
+    diagnosis = explain(f"{when} gpu07 kernel: {XID}", f"2026-03-11 02:14:00 step 110 loss 1.1\n{LAUNCH_FAILURE}")
+    suspects = [suspect["signature"] for suspect in diagnosis["suspects"]]
+    assert (diagnosis["verdict"], "gpu-off-the-bus" in suspects) == (verdict, is_a_suspect)
 
 
 @pytest.mark.parametrize("output", [None, job(KEY_ERROR)], ids=["alone", "beside a job"])
@@ -81,8 +85,10 @@ def test_a_fault_long_after_the_last_dated_line_is_not_asserted(explain, when, v
     ids=["a boot line", "a lower uptime"],
 )
 def test_a_fault_from_before_the_last_boot_drains_nothing(explain, kernel, output):
-    found = explain(kernel, output)
-    [fault] = [finding for finding in (found["cause"], *found["also"]) if finding["signature"] == "gpu-off-the-bus"]
+    diagnosis = explain(kernel, output)
+    [fault] = [
+        finding for finding in (diagnosis["cause"], *diagnosis["also"]) if finding["signature"] == "gpu-off-the-bus"
+    ]
     assert not fault["drain"] and fault["summary"].endswith("before a later reboot or reset")
 
 
@@ -93,8 +99,10 @@ def test_a_boot_in_another_file_counts_too(explain, tmp_path):
 
 def test_a_doubt_about_a_gpu_leads_over_a_programs_error_of_days_before(explain):
     line = "Mar {} 08:30:00 gpu07 kernel: NVRM: Xid (PCI:0000:{}:00): {}"
-    found = explain(line.format(11, "3b", "31, MMU Fault") + "\n" + line.format(19, "9d", "94, Contained: SM (0x1)"))
-    assert (found["verdict"], found["suspects"][0]["pci"]) == ("unconfirmed", "0000:9d:00.0")
+    diagnosis = explain(
+        line.format(11, "3b", "31, MMU Fault") + "\n" + line.format(19, "9d", "94, Contained: SM (0x1)")
+    )
+    assert (diagnosis["verdict"], diagnosis["suspects"][0]["pci"]) == ("unconfirmed", "0000:9d:00.0")
 
 
 def test_a_log_with_the_newest_line_first(explain):

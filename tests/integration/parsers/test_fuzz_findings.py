@@ -96,8 +96,10 @@ def test_a_sites_pattern_can_match_a_dollar(tmp_path):
     (tmp_path / "signatures.d").mkdir()
     (tmp_path / "signatures.d/a.yaml").write_text(r"{log: job, event: job.x, match: 'over \$5 spent$'}")
     with patch.dict(os.environ, HARBOR_CONFIG=str(tmp_path / "harbor.yaml")):
-        found = scan("log", b"over $5 spent\r\n", iter(()), of_a_job=True, patterns=pattern_set.load.__wrapped__("job"))
-    assert [hit.name for hit in found.hits] == ["job.x"]
+        digest = scan(
+            "log", b"over $5 spent\r\n", iter(()), of_a_job=True, patterns=pattern_set.load.__wrapped__("job")
+        )
+    assert [hit.name for hit in digest.hits] == ["job.x"]
 
 
 @pytest.mark.parametrize(
@@ -122,7 +124,7 @@ def test_a_long_run_of_the_same_does_not_hang_a_reader(folder, name, start, repe
     TARGETS[name].check(f"{start}{repeated * (300_000 // len(repeated))}!}} 1".encode(), folder)
 
 
-def test_a_large_fabrics_listing_is_judged(tmp_path):
+def test_a_large_fabrics_listing_is_diagnosed(tmp_path):
     line = "CA 4 1 0x1 {}x NDR - SW 2 7 0x2 ( 'n{} mlx5_{}' - 'leaf0' )\n"
     (tmp_path / "fabric").write_text("".join(line.format(2 if i == 37 else 4, *divmod(i, 8)) for i in range(8192)))
     with bounded():
@@ -140,7 +142,7 @@ def test_a_few_bytes_cannot_name_gigabytes_of_hosts():
 
 
 def spoiled(folder, values=None, **fields):
-    """The bundle that tells of the fault, with these readings in turn, or these fields."""
+    """The bundle that reports the fault, with these readings in turn, or these fields."""
     sent = json.loads(server.bundle_seeds(folder)[3]) | fields
     for table in sent["tables"] if values else ():
         table["rows"] = [
@@ -151,7 +153,7 @@ def spoiled(folder, values=None, **fields):
 
 
 @pytest.mark.parametrize("values", [[100_000], [5e-324, 1e20, 2**63 - 1], [-(2**63), 2**63 - 1]], ids=str)
-def test_wild_readings_do_not_spoil_later_judgements(folder, values):
+def test_wild_readings_do_not_spoil_later_diagnoses(folder, values):
     server.judged(spoiled(folder, values), folder)
 
 
@@ -168,7 +170,7 @@ def test_every_rated_reading_has_a_ceiling():
         {"events": [{"part": "", "name": "kernel.xid", "time": 1, "count": 10**40}]},
     ],
 )
-def test_a_number_that_could_not_be_judged_or_kept_is_refused(folder, fields):
+def test_a_number_that_could_not_be_diagnosed_or_kept_is_refused(folder, fields):
     with pytest.raises(BadInput, match=r"damaged: Expected `\w+` <="):
         bundle.parse(spoiled(folder, **fields))
 
@@ -185,4 +187,4 @@ def test_a_newer_nodes_readings_and_fields_are_accepted(folder):
     table = {"part": "new/0", "source": "new", "names": ["new.level"], "rows": [[server.BEGAN, [1e12]]], "new": 1}
     service = server.server_after(spoiled(folder, tables=[table], new={"a": [1]}), folder)
     stored = service.store.evidence.bundles("n7", 0, 1e10)
-    assert any(table.names == ["new.level"] for one in stored for table in one.tables)
+    assert any(table.names == ["new.level"] for kept in stored for table in kept.tables)

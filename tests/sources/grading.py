@@ -13,7 +13,7 @@ class Result(NamedTuple):
     missing: tuple[str, ...] = ()
 
 
-def judge(pattern, holds, unpackaged=(), prefixes=()):
+def grade_pattern(pattern, holds, unpackaged=(), prefixes=()):
     """`holds` tells whether the program has a text. `unpackaged` lists phrases that no package is expected to have.
 
     Each branch of a regex must be in some alternative that is found whole. Not every combination of branches need be.

@@ -1,1 +1,0 @@
-from tests.support.reference_signatures import catalogue as catalogue  # TRANSITION
