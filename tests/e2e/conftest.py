@@ -15,6 +15,12 @@ echo "${0##*/} $SLURMD_NODENAME $SLURM_JOB_ID" >>LAB/work/site.log
 [[ ! -e LAB/work/fail-${0##*/} ]]
 """
 
+# Shorter than in production, so that tests wait less. test_manual.py runs with the production timers.
+SHORT_TIMERS = {
+    "HARBOR_RECORDER_INTERVALS": "heartbeat=3 fast_heartbeat=1 follow=4 retry=2",
+    "HARBOR_SERVER_INTERVALS": "pause=0.5 poll=3 min_poll=1 settle=1 gather=2 retry=5",
+}
+
 
 def _cluster(name, root):
     """Each has one worker to itself. Its tests mostly wait, so several run side by side."""
@@ -52,6 +58,7 @@ def running_site(request, standin, wheel):
     if reason := why_not(request.param):
         pytest.skip(reason)
     with taken_down_after(Site(request.param, standin, wheel), request) as site:
+        site.environment |= SHORT_TIMERS
         for name in ("site-prolog", "site-epilog", "nhc"):
             (site.dir / name).write_text(SITE_SCRIPT.replace("LAB", str(site.dir)))
             (site.dir / name).chmod(0o755)

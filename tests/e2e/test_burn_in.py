@@ -15,8 +15,10 @@ CALLER = """import sys, msgspec
 from harbor_slurm import config
 from harbor_slurm.commands import running
 from harbor_slurm.features.loadtests import burn_in
+from harbor_slurm.schedulers import backend
 verb, node = sys.argv[1:]
-call = lambda: burn_in.recover(node) if verb == "recover" else burn_in.run(config.load(), node, 1, running.tell)
+control = backend.node_control(config.load())
+call = lambda: control.recover(node) if verb == "recover" else burn_in.run(config.load(), node, 1, running.tell)
 running.run(lambda: print(msgspec.json.encode(call()).decode()))"""
 
 

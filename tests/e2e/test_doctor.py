@@ -73,7 +73,7 @@ def test_no_munged_and_a_slurm_conf_that_lost_a_line(site):
         slurm_conf.unlink()
     faults = summaries(report, "fault")
     assert faults.keys() == {"munge", "slurm.conf"} and "lacks Harbor's Epilog" in faults["slurm.conf"]
-    assert "MUNGE must be mended" in summaries(report, "unchecked")["server"]
+    assert "MUNGE must be repaired" in summaries(report, "unchecked")["server"]
 
 
 def test_a_host_with_another_munge_key(site):

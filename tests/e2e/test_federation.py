@@ -13,16 +13,16 @@ pytestmark = pytest.mark.slurm
 
 WHAT_HARBOR_SEES = """
 import json, time
-from harbor_slurm.schedulers.slurm import control, demand
-from harbor_slurm.schedulers.slurm.commands import Commands
-slurm, now = Commands(), int(time.time())
+from harbor_slurm.config import Settings
+from harbor_slurm.schedulers import backend
+slurm, now = backend.job_source(Settings()), int(time.time())
 print(json.dumps({
     "drained": {name: node.drained for name, node in slurm.nodes().items()},
     "off": [name for name, node in slurm.nodes().items() if node.powered_down],
     "running": [job.name for job in slurm.running_on("node1")],
     "attempts": [attempt.name for attempt in slurm.attempts_between(now - 600, now + 1, 30)],
-    "reservations": [one.name for one in control.reservations()],
-    "bookings": [one.name for one in demand.bookings(now - 600, now + 7200)],
+    "reservations": [reservation.name for reservation in slurm.reservations()],
+    "bookings": [booking.name for booking in slurm.queue_stats(now - 600, now + 7200).bookings],
 }))
 """
 

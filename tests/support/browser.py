@@ -1,5 +1,5 @@
 import os
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -13,4 +13,5 @@ def chromium(*arguments):
         pytest.skip("Debian's chromium is not installed")
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=arguments)
+        with closing(playwright.chromium.launch(executable_path=CHROMIUM, args=arguments)) as browser:
+            yield browser

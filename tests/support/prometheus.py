@@ -46,6 +46,7 @@ class LocalPrometheus:
             "--config.file=prometheus.yml",
             "--storage.tsdb.path=data",
             "--storage.tsdb.retention.time=100y",
+            "--scrape.discovery-reload-interval=100ms",  # or the first scrape waits 5 s
             f"--web.listen-address={self.address}",
         ]
         with open(self.folder / "prometheus.log", "ab") as log:

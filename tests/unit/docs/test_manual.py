@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from harbor_slurm import config
+from harbor_slurm.agent import registry
 from harbor_slurm.cli.main import main
 from tests.support import manual
 
@@ -64,3 +65,7 @@ def test_every_link_leads_somewhere():
             target = page.parent / name if name else page
             broken += [] if target.exists() and anchor in anchors(target) else [f"{page.name}: {name}#{anchor}"]
     assert broken == []
+
+
+def test_every_collector_is_in_the_reference():
+    assert [name for name in registry.NAMES if f"| `{name}` |" not in manual.page("collectors")] == []
