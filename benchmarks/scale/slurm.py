@@ -29,6 +29,8 @@ exec awk -v OFS="${between%%,*}" '{ print $1, "none", "Unknown", "Unknown", "all
 
 
 class StandIns:
+    """Scripts in one folder that stand in for sacct, sinfo and scontrol."""
+
     def __init__(self, folder: Path, nodes: Iterable[str]) -> None:
         self.folder = folder
         folder.mkdir()
@@ -41,7 +43,7 @@ class StandIns:
         self.calls()
 
     def schedule(self, jobs: Iterable[Job]) -> None:
-        """Each shows from its start, and is running until its end."""
+        """Sets the jobs that accounting knows. Each shows from its start, and is running until its end."""
         (self.folder / "new").write_text(
             "".join(
                 f"{job.id}\t{job.start}\t{job.end}\t{_ending(job)}\t{line}\n" for job in jobs for line in _lines(job)
@@ -50,7 +52,7 @@ class StandIns:
         (self.folder / "new").replace(self.folder / "jobs")
 
     def calls(self) -> Counter[str]:
-        """Since it was last asked."""
+        """Returns how often each program was called since this was last asked."""
         path = self.folder / "calls"
         made = Counter(path.read_text().split() if path.exists() else ())
         path.write_text("")
@@ -58,6 +60,7 @@ class StandIns:
 
 
 def attempt_of(job: Job, now: float) -> Attempt:
+    """Returns the job's record as accounting would give it at that time."""
     ending, end = (_ending(job), str(job.end)) if job.end <= now else ("RUNNING|0:0", "Unknown")
     rows = (line.replace("@", ending, 1).replace("@", end).split("|") for line in _lines(job))
     return sacct.attempts(dict(zip(sacct.FIELDS, row, strict=True)) for row in rows)[0]

@@ -5,18 +5,17 @@ from itertools import count
 from pathlib import Path
 
 from benchmarks.scale.nodes import Job, Node
+from benchmarks.scale.server import context_at
 from benchmarks.scale.slurm import attempt_of
 from benchmarks.scale.traffic import JOB_SECONDS
-from harbor_slurm.diagnosis.service import Diagnoser
-from harbor_slurm.store.store import Store, path_in
+from harbor_slurm.store.backend import memory_store, store_in
 
 DAY = 86_400
 
 
 def measure(folder: Path, nodes: int = 3) -> dict[str, float]:
-    store, ids, began = Store(path_in(str(folder))), count(1), int(time.time()) - 4 * DAY
-    store.db.rows("pragma synchronous = off")
-    fleet, diagnoser, sizes = [Node(number, began - 60) for number in range(nodes)], Diagnoser(store, ()), []
+    store, ids, began = store_in(str(folder), durable=False), count(1), int(time.time()) - 4 * DAY
+    fleet, diagnoser, sizes = [Node(number, began - 60) for number in range(nodes)], context_at(store).diagnoser, []
     start = began
     for day in range(1, 4):
         while start < began + day * DAY:
@@ -25,7 +24,7 @@ def measure(folder: Path, nodes: int = 3) -> dict[str, float]:
                 ending = (job.end + 0.2, "epilog", job.id)
                 for data in (
                     *node.run(job, job.end),
-                    node.seal(*ending),
+                    node.upload(*ending),
                     node.progress(job, job.end),
                     node.output(job),
                 ):
@@ -34,6 +33,6 @@ def measure(folder: Path, nodes: int = 3) -> dict[str, float]:
                 diagnoser.attempts(store.attempts.of_family(job.id))
             start += JOB_SECONDS
         store.retention.prune(start, 30, 365)
-        sizes.append(store.db.bytes_used() / nodes / 1e6)
-    empty = Store(None).db.bytes_used() / nodes / 1e6
+        sizes.append(store.space.used_bytes() / nodes / 1e6)
+    empty = memory_store().space.used_bytes() / nodes / 1e6
     return {"each day, MB a node": sizes[2] - sizes[1], "the last day, still whole, MB a node": sizes[0] - empty}

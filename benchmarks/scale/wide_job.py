@@ -7,15 +7,15 @@ from pathlib import Path
 from benchmarks.scale.nodes import Job, Node, altered
 from benchmarks.scale.server import HarborServer
 from benchmarks.scale.slurm import attempt_of
-from harbor_slurm.store.attempts import UNASKED
 from harbor_slurm.store.store import Store
 
 
 def play(store: Store, nodes: list[Node], job: Job, slow_from: float) -> None:
+    """Stores the evidence and the record of a job that slows down from that time on."""
     for node in nodes:
         node.faults.insert(0, altered("gpu.power", lambda watts: 0.75 * watts, slow_from))  # all wait for one
-        with store.db.writing():
-            for data in (*node.run(job, job.end), node.seal(job.end + 0.2, "epilog", job.id)):
+        with store.transaction():
+            for data in (*node.run(job, job.end), node.upload(job.end + 0.2, "epilog", job.id)):
                 store.intake.add_bundle(data, job.end)
     store.intake.add_bundle(nodes[0].progress(job, job.end, lambda at: 1270 if at >= slow_from else 1840), job.end)
     store.attempts.put([attempt_of(job, job.end)])
@@ -29,9 +29,9 @@ def measure(folder: Path, count: int, hours: float) -> dict[str, float]:
     culprit.faults.append(altered("pcie.width", lambda _: 4, slow_from, gpu=3))
     server = HarborServer(folder, job.nodes)
     play(server.store, nodes, job, slow_from)
-    # So that the server has judged nothing beforehand, and has no incident to go by.
-    server.store.db.change("update attempts set judged_by = ?", UNASKED)
-    server.store.db.change("update nodes set swept = bundled")
+    # So that the server has diagnosed nothing beforehand, and has no incident to go by.
+    server.store.db.execute("update attempts set diagnosis_state = 'on_demand'")
+    server.store.node_states.mark_evaluated(job.nodes)
     with server.serving():
         seconds, text = server.run("harbor-job", job.id, "--json")
         memory = server.peak_mib()

@@ -14,7 +14,7 @@ from harbor_slurm.model.case import Case, Expected
 from harbor_slurm.model.plausible import LASTS, believed
 from harbor_slurm.model.readings import RATED, READINGS, reading
 from harbor_slurm.model.records import Event, Part, Point
-from harbor_slurm.store.baselines import Baseline, Key, Peer
+from harbor_slurm.store.baselines import Baseline, BaselineKey, Peer
 from harbor_slurm.store.layout import versions
 from harbor_slurm.store.store import Store
 from harbor_slurm.util import hostlist
@@ -49,9 +49,9 @@ class Expectations:
 
     def __init__(self, store: Store, rules: Sequence[ExpectedRule]) -> None:
         self._store, self._rules = store, rules
-        self._peers = cache(lambda name, likeness: _Peers(store.baselines.census(name, likeness)))
+        self._peers = cache(lambda name, likeness: _Peers(store.baselines.peer_counts(name, likeness)))
 
-    def of(self, record: NodeRecord, until: float, unstored: dict[Key, Baseline] | None = None) -> list[Expected]:
+    def of(self, record: NodeRecord, until: float, unstored: dict[BaselineKey, Baseline] | None = None) -> list[Expected]:
         seen: dict[tuple[str, str], list[float]] = {}
         for series in record.series:
             if series.name in _CONSULTED:
@@ -87,11 +87,11 @@ class Expectations:
             expected.value, expected.last_reached = own.best, own.last_reached
         if lowest >= cap and expected.value == reached:
             return
-        peers = self._peers(expected.name, own.likeness)
+        peers = self._peers(expected.name, own.peer_group)
         if peers.every.total() == (alike := peers.every[expected.value]) > MANY:  # so no neighbour need be looked up
             expected.peers = alike - 1
             return
-        near = self._store.baselines.near(expected.name, own.likeness, node, part.occupant)
+        near = self._store.baselines.nearby_peers(expected.name, own.peer_group, node, part.occupant)
         same_slot, same_node, every = peers.of(node, part, near)
         brief = own.last_reached is not None and own.last_reached - own.first_reached < LASTS
         if brief and lowest < own.best == expected.value:
@@ -104,8 +104,8 @@ class Expectations:
 
     def _elsewhere_too(self, expected: Expected, node: str, own: Baseline) -> bool:
         """A setting that other nodes share is the site's choice."""
-        here = [best for _, _, _, best in self._store.baselines.near(expected.name, own.likeness, node, "")]
-        return self._peers(expected.name, own.likeness).every[expected.value] > here.count(expected.value)
+        here = [best for _, _, _, best in self._store.baselines.nearby_peers(expected.name, own.peer_group, node, "")]
+        return self._peers(expected.name, own.peer_group).every[expected.value] > here.count(expected.value)
 
     def odd_versions(self, record: NodeRecord, now: float) -> list[Event]:
         """Against the fleet as it is now, so only for a node as it is now."""

@@ -24,7 +24,6 @@ from harbor_slurm.model.attempt import UNFINISHED, Attempt, Step
 from harbor_slurm.model.bundle import Bundle
 from harbor_slurm.model.case import DETAIL, JOB, NO_EVIDENCE, Case, Job
 from harbor_slurm.model.records import Event, Gap, Link, Part
-from harbor_slurm.store.restores import lost_evidence_of
 from harbor_slurm.store.store import Store
 from harbor_slurm.util import hostlist
 
@@ -177,7 +176,7 @@ class _Builder:
         thinned = recorded and self._store.retention.has_thinned(attempt, share.entries)
         if (left_out := set(share.entries) - set(entries)) or thinned:
             case.gaps.append(Gap(JOB, DETAIL, 0, 0, "of the quiet stretches of this long run, a sample was read"))
-        if any(entry.stirred for entry in left_out):
+        if any(entry.changed for entry in left_out):
             case.gaps.append(Gap(node, DETAIL, 0, 0, "it showed more changes than were read", blinds=True))
         run = Stretch(
             {attempt.job_id, attempt.id},
@@ -217,7 +216,7 @@ class _Builder:
         )
         name = record.node
         stay = node.stay
-        if lost_evidence_of(self._store.db, attempt, bool(stay and stay.prolog), bool(stay and stay.epilog)):
+        if self._store.restores.lost_evidence_of(attempt, bool(stay and stay.prolog), bool(stay and stay.epilog)):
             missing = "history" if node.bundles else NO_EVIDENCE
             record.gaps.append(Gap(locations.NODE, missing, window.since, window.until, LOST_IN_RESTORE, blinds=True))
         else:

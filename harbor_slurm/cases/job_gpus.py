@@ -71,6 +71,6 @@ def _held_by_others(store: Store, attempt: Attempt, node: str) -> set[str]:
     held: set[str] = set()
     for other in (stored.attempt for stored in store.attempts.on_node(node, start + 1)):
         if other.job_id != attempt.job_id and other.start and other.start < end:
-            marks = [mark for _, mark in store.evidence.marks(node, other.job_id) if mark.relation != "may_use"]
+            marks = [mark for _, mark in store.evidence.hook_events(node, other.job_id) if mark.relation != "may_use"]
             held.update(marks[-1].gpus if marks else ())
     return held

@@ -6,8 +6,7 @@ from itertools import pairwise
 from harbor_slurm.cases.node_sampling import NodeSummary
 from harbor_slurm.cases.node_windows import NodeWindow
 from harbor_slurm.cases.window import NEAR, ROW_GAP
-from harbor_slurm.model.bundle_summary import sketch_of
-from harbor_slurm.store.node_states import NodeStates
+from harbor_slurm.model.bundle_summary import summarise_bundle
 from harbor_slurm.store.store import Store
 
 STIRRINGS, MOMENTS = 3, 4  # sketched of each node: at each end of what stirred, and at even steps
@@ -19,7 +18,7 @@ def node_summaries(store: Store, shares: Sequence[NodeWindow], start: float, cha
     for tracked in store.incidents.changed_since(start):
         if node_summary := found.get(tracked.incident.finding.node or ""):
             node_summary.troubles.add(f"incident {tracked.incident.finding.signature}")
-    for node, state in NodeStates(store.db).unwell():
+    for node, state in store.node_states.unwell():
         if node in found:
             found[node].notes.add(state)
     return list(found.values())
@@ -28,16 +27,16 @@ def node_summaries(store: Store, shares: Sequence[NodeWindow], start: float, cha
 def _glimpse(store: Store, share: NodeWindow, change: float | None) -> NodeSummary:
     window, stay = share.window, share.stay
     entries = [entry for entry in share.entries if entry.first <= window.until + NEAR]
-    stirred = [entry for entry in entries if entry.stirred and entry.last > window.since + NEAR]
+    stirred = [entry for entry in entries if entry.changed and entry.last > window.since + NEAR]
     picked = {*entries[:1], *entries[-2:], *stirred[:STIRRINGS], *stirred[-STIRRINGS:]}
     picked.update(entries[round((step + 0.5) * (len(entries) - 1) / MOMENTS)] for step in range(MOMENTS) if entries)
     picked.update([entry for entry in entries if change and entry.first >= change + share.offset][:1])
     ordered = sorted(picked, key=lambda entry: entry.last)
-    bundle_summaries, heard = store.bundles.bundle_summaries(ordered), ordered[-1].last if ordered else 0
+    bundle_summaries, heard = store.bundles.summaries(ordered), ordered[-1].last if ordered else 0
     before_the_job = sum(entry.last <= window.since + NEAR for entry in ordered)
     beat = None if stay and stay.epilog else store.heartbeats.latest(share.node, max(heard, window.since))
     if beat and beat.span()[0] <= window.until + NEAR:
-        bundle_summaries, heard = [*bundle_summaries, sketch_of(beat)], beat.made
+        bundle_summaries, heard = [*bundle_summaries, summarise_bundle(beat)], beat.made
     troubles = {sign for summary in bundle_summaries[before_the_job:] for sign in summary.signs}
     if any(after.alarmed_since(before) for before, after in pairwise(bundle_summaries[max(before_the_job - 1, 0) :])):
         troubles.add("an alarm")

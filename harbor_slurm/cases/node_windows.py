@@ -7,7 +7,7 @@ from harbor_slurm.cases import node_allocations
 from harbor_slurm.cases.clock_steps import ClockStep, setback_within
 from harbor_slurm.cases.window import LATE, Window
 from harbor_slurm.model.attempt import UNFINISHED, Attempt, Step
-from harbor_slurm.store.bundles import Entry
+from harbor_slurm.store.bundles import BundleEntry
 from harbor_slurm.store.store import Store
 
 AFTERMATH = 900  # a process is found to be unkillable minutes after its job has ended
@@ -20,7 +20,7 @@ class NodeWindow:
     stay: node_allocations.NodeAllocation | None
     window: Window
     reach: tuple[float, float]  # the time in which its bundles matter
-    entries: list[Entry]
+    entries: list[BundleEntry]
     setback: ClockStep | None  # of its clock, during the job
 
 
@@ -47,7 +47,7 @@ def stays_on(
     for node in nodes:
         offset = store.evidence.clock_offset(node)
         here = [other for other, own in namesakes if other.start and (other is attempt or node in own)]
-        marks = store.evidence.marks(node, attempt.job_id)
+        marks = store.evidence.hook_events(node, attempt.job_id)
         setback = setback_within(store, node, marks)
         stay = node_allocations.stay_of(
             attempt, here, node_allocations.pair(setback.marks(marks) if setback else marks), offset

@@ -34,7 +34,7 @@ class Suppression(Struct):
 def pardons_of(store: Store, node: str, now: float) -> list[Suppression]:
     offset = store.evidence.clock_offset(node)
     found = [Suppression(since, until) for since, until in store.maintenance.times_of(node)]
-    found += [Suppression(0, record.mended, record.places) for record in store.incidents.mended_on(node)]
+    found += [Suppression(0, record.repaired_at, record.places) for record in store.incidents.suppressed_on(node)]
     if verified := store.audit.last_time(node, "verified"):  # a fault's echoes on other parts go with it
         found.append(Suppression(0, verified, trends=False))
     return [

@@ -19,14 +19,14 @@ def add_unread_work(store: Store, case: Case, attempt: Attempt, step: Step | Non
         loaded = [
             entry
             for entry in share.entries
-            if entry.worked and window.since < entry.first and entry.last < window.until
+            if entry.busy_gpus and window.since < entry.first and entry.last < window.until
         ]
         if not (ours and loaded):
             continue
         # Retention keeps each hour's busiest bundle, which tells nothing of a GPU that worked when another rested.
         still_idle = set() if store.retention.has_thinned(attempt, share.entries) else set(ours.values())
         for entry in loaded:
-            for bundle_summary in store.bundles.bundle_summaries([entry]) if still_idle else ():
+            for bundle_summary in store.bundles.summaries([entry]) if still_idle else ():
                 still_idle &= set(bundle_summary.idle)
         reason = "it may have worked in the stretches that were not read"
         case.gaps += [Gap(gpu, DETAIL, 0, 0, reason) for gpu, key in ours.items() if key not in still_idle]

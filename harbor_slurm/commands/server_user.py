@@ -1,4 +1,4 @@
-"""Leaves root for `server_user`, where no unit has done so already."""
+"""Changes from root to `server_user`, where no systemd unit has done so already."""
 
 import os
 import pwd
@@ -6,13 +6,13 @@ import sys
 
 import harbor_slurm
 from harbor_slurm import config
-from harbor_slurm.store.opening import folders_of
+from harbor_slurm.store.backend import folders_of
 from harbor_slurm.store.ownership import hand_over
 from harbor_slurm.util.errors import BadInput
 
 
-def _due(settings: config.Settings) -> pwd.struct_passwd | None:
-    """The user, if root is to give way to one. A bare uid needs no account."""
+def _server_account(settings: config.Settings) -> pwd.struct_passwd | None:
+    """Returns the account that root should change to, if any. A bare uid needs no entry in the password file."""
     if os.geteuid() != 0 or not settings.server or (uid := config.uid_of(settings, "server_user")) == 0:
         return None
     if not 0 < uid < 2**32 - 1:  # to the kernel, the last one means "unchanged"
@@ -24,7 +24,8 @@ def _due(settings: config.Settings) -> pwd.struct_passwd | None:
 
 
 def give_the_store(settings: config.Settings) -> None:
-    if user := _due(settings):
+    """Makes `server_user` the owner of the server's folders."""
+    if user := _server_account(settings):
         try:
             for folder in folders_of(settings):
                 hand_over(folder, user.pw_uid, user.pw_gid)
@@ -34,8 +35,8 @@ def give_the_store(settings: config.Settings) -> None:
 
 
 def become(settings: config.Settings) -> None:
-    """For good, and before anything is read from the network."""
-    if not (user := _due(settings)):
+    """Gives up root for good. Call it before anything is read from the network."""
+    if not (user := _server_account(settings)):
         return
     path = os.environ["HARBOR_CONFIG"] = os.path.abspath(config.path_in_use())
     give_the_store(settings)

@@ -1,6 +1,7 @@
-"""A bundle in a few hundred bytes: enough to tell whether anything happened, and whether a node reads like its peers.
+"""Summarises a bundle in a few hundred bytes.
 
-It knows readings only by their kind, and no signature. Keys are checksums, to be compared and never read.
+That is enough to tell whether anything happened, and whether a node reads like its peers. The summary knows readings
+only by their kind, and knows no signature. Its keys are checksums, which are only compared.
 """
 
 from collections import Counter, defaultdict
@@ -16,34 +17,38 @@ from msgspec import Struct
 from harbor_slurm.model.bundle import Bundle, Row, Table
 from harbor_slurm.model.readings import READINGS, Rate, Reading
 
-BURST, BURST_SHARE = 25, 0.1  # errors of one kind on a node; or this share of all that it has had
+BURST, BURST_FRACTION = 25, 0.1  # errors of one kind on a node; or this fraction of all that kind has had
 _encode = msgspec.msgpack.encode
 
 
 class BundleSummary(Struct, array_like=True):
-    setting: int  # its boot and its parts
-    gaps: int
-    worked: int  # how many GPUs had load
-    peaks: int  # of the states that fall at rest
-    signs: list[str]  # what happened within it
-    states: dict[int, int]  # by group of like tables, as last read
+    """The summary of one bundle. It is stored by position, so a new field goes last and needs a default."""
+
+    inventory: int  # a checksum of its boot and its parts
+    gaps: int  # a checksum of the names of its gaps
+    busy_gpus: int  # how many GPUs had load
+    peaks: int  # a checksum of the highest values of the states that fall at rest
+    signs: list[str]  # what happened within kind
+    states: dict[int, int]  # by group of like tables: a checksum of the states as last read
     errors: dict[int, dict[int, float]]  # by group and counter: the totals that are not zero
     levels: dict[int, float]  # of gauges and rates: the least and the greatest among its parts
     alarms: dict[int, int] = {}  # by group: the sum of the counters of which one rise is too many
     idle: list[int] = []  # the GPUs that had no load
 
     def changed_since(self, before: "BundleSummary | None") -> bool:
-        if self.signs or before is None or (self.setting, self.gaps) != (before.setting, before.gaps):
+        """Whether the node has changed, in a way that may matter, since its previous bundle."""
+        if self.signs or before is None or (self.inventory, self.gaps) != (before.inventory, before.gaps):
             return True
         if _differ(self.states, before.states) or self.alarmed_since(before):
             return True
         return any(_is_a_burst(total - rise, total) for _, rise, total in self.rises_since(before))
 
     def alarmed_since(self, before: "BundleSummary") -> bool:
+        """Whether a counter has moved of which one rise is too many."""
         return _differ(self.alarms, before.alarms)
 
     def rises_since(self, before: "BundleSummary") -> list[tuple[int, float, float]]:
-        """Each counter that has moved, with its change and its total."""
+        """Returns the key, the change and the total of each error counter that has moved."""
         return [
             (name, total - earlier.get(name, 0), total)
             for group in self.states.keys() & before.states.keys()
@@ -58,8 +63,8 @@ def _differ(now: dict[int, int], before: dict[int, int]) -> bool:
 
 
 def _is_a_burst(before: float, after: float) -> bool:
-    """Many links and memories count a few errors all the time. A reset is a burst too."""
-    return after < before or after - before >= min(BURST, BURST_SHARE * after)
+    """Whether errors rose by more than the few that many links and memories count all the time. A reset counts too."""
+    return after < before or after - before >= min(BURST, BURST_FRACTION * after)
 
 
 class _Layout:
@@ -73,13 +78,13 @@ class _Layout:
             return [i for i, name in enumerate(names) if name in READINGS and wanted(READINGS[name])]
 
         self.states = where(
-            lambda it: it.kind == "state" and (it.rated or it.alarm or it.unit == "flag") and not it.rests
+            lambda kind: kind.kind == "state" and (kind.rated or kind.alarm or kind.unit == "flag") and not kind.rests
         )
         self.states_of: Callable[[Sequence[Any]], object] = itemgetter(*self.states) if self.states else lambda _: 0
-        self.resting, self.gauges = where(lambda it: it.rests), where(lambda it: it.kind == "gauge")
-        self.errors = where(lambda it: it.kind == "counter" and not it.busy)
-        self.alarms = where(lambda it: it.kind == "counter" and it.alarm)
-        self.flags = where(lambda it: it.unit == "flag" and not it.rated and (it.alarm or it.kind == "gauge"))
+        self.resting, self.gauges = where(lambda kind: kind.rests), where(lambda kind: kind.kind == "gauge")
+        self.errors = where(lambda kind: kind.kind == "counter" and not kind.busy)
+        self.alarms = where(lambda kind: kind.kind == "counter" and kind.alarm)
+        self.flags = where(lambda kind: kind.unit == "flag" and not kind.rated and (kind.alarm or kind.kind == "gauge"))
         self.load = names.index("gpu.utilization") if "gpu.utilization" in names else None
         self.rates = [
             (crc32(name.encode()), rate, names.index(rate.of), names.index(rate.per) if rate.per else None)
@@ -91,39 +96,42 @@ class _Layout:
 _layout = lru_cache(512)(_Layout)
 
 
-def key_of_gpu(place: str) -> int:
-    return crc32(place.encode())
+def key_of_gpu(location: str) -> int:
+    """Returns the key under which `idle` lists the GPU at this location."""
+    return crc32(location.encode())
 
 
-def sketch_of(bundle: Bundle) -> BundleSummary:
+def summarise_bundle(bundle: Bundle) -> BundleSummary:
     groups: dict[_Layout, list[Table]] = defaultdict(list)
     for table in bundle.tables:
         if table.rows:
             groups[_layout(table.source, tuple(table.names))].append(table)
-    drawing = _Drawing()
+    builder = _Builder()
     for layout, tables in groups.items():
-        drawing.add(layout, tables)
-    drawing.signs.update(f"{event.name} {event.fields.get('code', '')}"[:80] for event in bundle.events)
+        builder.add(layout, tables)
+    builder.signs.update(f"{event.name} {event.fields.get('code', '')}"[:80] for event in bundle.events)
     levels = {}
-    for key, values in drawing.levels.items():
+    for key, values in builder.levels.items():
         levels[key] = max(values)
-        if key in drawing.gauges:
+        if key in builder.gauges:
             levels[key ^ 1] = min(values)
     return BundleSummary(
         crc32(_encode((bundle.boot, [part for part in bundle.parts if part.kind != "allocation"]))),
         crc32(_encode(sorted({gap.name for gap in bundle.gaps if not gap.unsupported}))),
-        drawing.worked,
-        crc32(_encode(drawing.peaks)),
-        sorted(drawing.signs),
-        drawing.states,
-        drawing.errors,
+        builder.busy_gpus,
+        crc32(_encode(builder.peaks)),
+        sorted(builder.signs),
+        builder.states,
+        builder.errors,
         levels,
-        drawing.alarms,
-        sorted(drawing.idle - drawing.loaded),
+        builder.alarms,
+        sorted(builder.idle - builder.loaded),
     )
 
 
-class _Drawing:
+class _Builder:
+    """Adds up a bundle's tables, one group of like tables at a time."""
+
     def __init__(self) -> None:
         self.signs: set[str] = set()
         self.states: dict[int, int] = {}
@@ -132,7 +140,7 @@ class _Drawing:
         self.levels: dict[int, list[float]] = defaultdict(list)
         self.gauges: set[int] = set()
         self.peaks: list[float] = []
-        self.worked = 0
+        self.busy_gpus = 0
         self.idle, self.loaded = set[int](), set[int]()
 
     def add(self, layout: _Layout, tables: list[Table]) -> None:
@@ -160,10 +168,10 @@ class _Drawing:
                     if values[i]:
                         self.signs.add(f"{layout.names[i]} raised")
             if layout.gauges or layout.resting:
-                worked = self.worked
+                busy_gpus = self.busy_gpus
                 self._add_levels(layout, rows)
                 if layout.load is not None:
-                    (self.idle if self.worked == worked else self.loaded).add(key_of_gpu(table.part))
+                    (self.idle if self.busy_gpus == busy_gpus else self.loaded).add(key_of_gpu(table.part))
         self.signs.update(
             f"{layout.names[i]} rose" for i, by in rises.items() if by and _is_a_burst(totals[i] - by, totals[i])
         )
@@ -178,7 +186,7 @@ class _Drawing:
             if column := [value for _, values in rows if (value := values[i]) is not None]:
                 self.gauges.add(layout.keys[i])
                 self.levels[layout.keys[i]].append(sum(column) / len(column))
-                self.worked += i == layout.load and any(column)
+                self.busy_gpus += i == layout.load and any(column)
         for i in layout.resting:
             self.peaks.append(peak := max([values[i] or 0 for _, values in rows]))
             self.gauges.add(key := layout.keys[i] ^ layout.key)
@@ -196,13 +204,10 @@ def _rate(rate: Rate, rise: float, over: float) -> float:
 
 
 def _earliest(rows: list[Row]) -> list[Any]:
-    """Each reading's first value. A row holds only what was read at its moment."""
-    found = rows[0][1]
-    for _, values in rows[1:] if None in found else ():
-        found = [value if known is None else known for known, value in zip(found, values, strict=True)]
-        if None not in found:
+    """Returns each reading's first value. A row holds only what was read at its moment."""
+    earliest = rows[0][1]
+    for _, values in rows[1:] if None in earliest else ():
+        earliest = [value if known is None else known for known, value in zip(earliest, values, strict=True)]
+        if None not in earliest:
             break
-    return found
-
-
-summarise_bundle = sketch_of
+    return earliest

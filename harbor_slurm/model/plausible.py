@@ -1,4 +1,4 @@
-"""What is well formed and still cannot be true. Learned, it would spoil a node's judgements for good."""
+"""Rejects evidence that is well formed but cannot be true. Once learned, it would spoil a node's diagnoses for good."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -13,12 +13,15 @@ _MOST = {"flag": 1, "lanes": 32, "": 256, "GT/s": 512, "Gb/s": 25_600, "W": 20_0
 
 
 def is_possible(name: str, value: float) -> bool:
-    """For a rated reading, whose best is expected of its device from then on."""
+    """Whether any device could have this value of a rated reading. A device's best is expected of it from then on."""
     return 0 <= value <= _MOST[reading(name).unit]
 
 
 def believed(name: str, points: Sequence[Point], best: float, cap: float | None) -> list[Point]:
-    """Of a rated reading. One above the device's `best` may be misread, unless it lasts or its `cap` allows for it."""
+    """Returns the points of a rated reading that can be trusted.
+
+    A value above the device's `best` may be misread, so it is left out unless it lasts or its `cap` allows for it.
+    """
     kind = reading(name)
     if kind.unit == "flag" or (kind.rests and cap is None):
         return list(points)
@@ -33,9 +36,10 @@ def believed(name: str, points: Sequence[Point], best: float, cap: float | None)
 
 
 def check_span(span: tuple[float, float], now: float) -> None:
-    """A bundle that reaches from the past into the far future would pass for its node's latest until then.
+    """Raises BadInput for a bundle that reaches from the past into the far future.
 
-    One that lies wholly ahead is from a clock that is wrong throughout, for which the server allows.
+    It would pass for its node's latest until then. A bundle that lies wholly ahead is from a clock that is wrong
+    throughout, for which the server allows.
     """
     first, last = span
     if first <= now + DAY < last and last - first > DAY:

@@ -1,64 +1,51 @@
-"""Slurm's attempts, each with its diagnosis and a note of whether that is still current."""
+"""The scheduler's record of each attempt, with its cached diagnosis."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 import msgspec
 
-from harbor_slurm.model.attempt import Attempt
+from harbor_slurm.model.attempt import Attempt, AttemptSummary
 from harbor_slurm.model.diagnosis import Diagnosis
-from harbor_slurm.model.outcome import Outcome
-from harbor_slurm.store.database import Database, field
+from harbor_slurm.model.job_key import id_order
+from harbor_slurm.store.base import Database, in_chunks
+from harbor_slurm.store.facts import POLLED_UNTIL, Fact
 
-SETTLED_AFTER = 120  # seconds in which other nodes may still report on a fault that they share
-LOOK_BACK = 1000  # of a user's jobs, for earlier runs
+SETTLED_AFTER = 120  # seconds after a job's end in which other nodes may still report a fault that they have in common
+LOOK_BACK = 1000  # the most of a user's jobs that are searched for earlier runs
 OPEN = 2**40  # stands for the end of an attempt that has none yet
-FOR_NOW = "for now"  # in `judged_by`: to be judged again whenever it is asked for, and once more when all has come
-UNASKED = "unasked"  # in `judged_by`: history, to be judged only if it is asked for
-PAGE = 1000
-_HOLDS = "instr(diagnosis, cast('{}' as blob))".format
-# The first two are worded as their indexes are, or SQLite would not use those.
-FAULTY, IN_TROUBLE = _HOLDS('"hardware":"faulty"'), "not " + _HOLDS('"verdict":"clean"')
-ON_THE_MACHINE = " or ".join([FAULTY, *map(_HOLDS, ('"hardware":"suspect"', '"slowdown":{', '"hang":{'))])
-_EXACT_LOSS = _HOLDS('"at_most":false')
-_NEXT_PAGE = f"(finish, key) > (?, ?) and finish <= min(?, {OPEN - 1}) and start order by finish, key limit ?"
-_COLUMNS = "key, revision, judged_by, record, diagnosis"
+
+DiagnosisState = Literal[
+    "pending",  # it has no diagnosis, or new evidence has come since
+    "on_demand",  # it is old history, which is diagnosed only if somebody asks
+    "provisional",  # more evidence may come, so it is diagnosed again once it has settled
+    "retry",  # a source of telemetry did not answer, so it is diagnosed again at `retry_at`
+    "final",  # the diagnosis holds for as long as `ruleset_version` is the current one
+]
+_COLUMNS = "key, revision, diagnosis_state, ruleset_version, record, diagnosis"
+_NEXT_PAGE = "(finish, key) > (?, ?) and finish <= ? and start > 0 order by finish, key limit ?"
+_attempts, _summaries = msgspec.json.Decoder(Attempt), msgspec.json.Decoder(AttemptSummary)
 _diagnoses = msgspec.json.Decoder(Diagnosis)
-_decoder, _outcomes = msgspec.json.Decoder(Attempt), msgspec.json.Decoder(Outcome)
 
 
-DiagnosisState = Literal["pending", "on_demand", "provisional", "retry", "final"]
-_RETRY = "missed a source; again at "
-_MARKS: dict[str, DiagnosisState] = {"": "pending", UNASKED: "on_demand", FOR_NOW: "provisional"}
+class StoredAttempt(NamedTuple):
+    """An attempt, with what the cache holds for it."""
 
-
-class Stored(NamedTuple):
     key: int
-    revision: int
-    judged_by: str  # which signatures and settings gave the diagnosis; empty once new evidence has come
+    revision: int  # rises whenever the record changes or new evidence comes
+    state: DiagnosisState
+    ruleset_version: str | None  # the signatures and settings that gave a final diagnosis
     attempt: Attempt
-    diagnosis: bytes | None
-
-    def told(self) -> Diagnosis | None:
-        return _diagnoses.decode(self.diagnosis) if self.diagnosis else None
+    diagnosis: bytes | None  # the last that was saved, as JSON, even if it is out of date
 
     def decode_diagnosis(self) -> Diagnosis | None:
-        return self.told()
-
-    @property
-    def state(self) -> DiagnosisState:
-        return _MARKS.get(self.judged_by) or ("retry" if self.judged_by.startswith(_RETRY) else "final")
-
-    @property
-    def ruleset_version(self) -> str | None:
-        return self.judged_by if self.state == "final" else None
-
-
-StoredAttempt = Stored
+        return _diagnoses.decode(self.diagnosis) if self.diagnosis else None
 
 
 class CacheUpdate(NamedTuple):
-    stored: Stored
+    """A diagnosis to save, and for how long it holds."""
+
+    stored: StoredAttempt
     state: DiagnosisState
     ruleset_version: str | None
     retry_at: float | None
@@ -66,37 +53,33 @@ class CacheUpdate(NamedTuple):
 
 
 class Attempts:
+    """Keeps attempts. An attempt's `finish` is its end, or `OPEN` until it has one."""
+
     def __init__(self, db: Database) -> None:
         self._db = db
+        self.page_size = 1000  # attempts that `page` and `outcomes` hold in memory at once
 
-    def put(self, attempts: Iterable[Attempt], judged_by: str = "") -> None:
-        judged_by = {"pending": "", "on_demand": UNASKED}.get(judged_by, judged_by)
-        with self._db.writing():
+    def put(self, attempts: Iterable[Attempt], state: DiagnosisState = "pending") -> None:
+        """Adds or updates records. A record that has changed keeps its old diagnosis, but gets this state."""
+        with self._db.transaction():
             for attempt in attempts:
-                self._put(attempt, judged_by)
-
-    def polled_until(self) -> float:
-        """0 until accounting has first answered."""
-        return self._db.fact("polled_until") or 0
+                self._put(attempt, state)
 
     def put_history(self, attempts: Iterable[Attempt]) -> None:
-        """These may lack their steps, so they replace no record."""
-        known = "select 1 from attempts where raw_id = ? and start = ? and cluster = ?"
-        with self._db.writing():
+        """Adds attempts from before the first poll. These may lack their steps, so they replace no record."""
+        known = "select 1 from attempts where job_id = ? and start = ? and cluster = ?"
+        with self._db.transaction():
             for attempt in attempts:
-                if (
-                    attempt.start
-                    and attempt.finished
-                    and not self._db.one(known, attempt.job_id, attempt.start, attempt.cluster)
-                ):
-                    self._put(attempt, UNASKED)
+                if attempt.start and attempt.finished and not self._db.query_one(known, *attempt.key, attempt.cluster):
+                    self._put(attempt, "on_demand")
 
-    def _put(self, attempt: Attempt, judged_by: str = "") -> None:
-        record, start = msgspec.json.encode(attempt), attempt.start or 0
-        finish = _finish(attempt)
-        same_id = "select key, start, submit, finish, record from attempts where raw_id = ? and cluster = ?"
+    def _put(self, attempt: Attempt, state: DiagnosisState) -> None:
+        record, start, finish = msgspec.json.encode(attempt), attempt.start or 0, _finish(attempt)
+        same_id = (
+            "select key, start, submit, finish, record from attempts where job_id = ? and cluster = ? order by start"
+        )
         key = None
-        for old_key, old_start, submit, old_finish, old_record in self._db.rows(
+        for old_key, old_start, submit, old_finish, old_record in self._db.query(
             same_id, attempt.job_id, attempt.cluster
         ):
             if old_start == start:
@@ -107,163 +90,227 @@ class Attempts:
                 return
             elif submit == attempt.submit and old_finish == OPEN:  # it has started, or its start was moved
                 self.remove([old_key])
-        key = self._db.change(
-            """insert or replace into attempts values (?1, ?, ?, ?, ?, ?, ?, ?, ?,
-            coalesce((select revision + 1 from attempts where key = ?1), 0), ?, ?,
-            (select diagnosis from attempts where key = ?1))""",
-            key, attempt.cluster, attempt.job_id, start, attempt.family, attempt.id, attempt.owner, attempt.submit,
-            finish, judged_by, record,
-        ).lastrowid  # fmt: skip
-        rows = [(key, node, start, finish) for node in attempt.nodes]
-        self._db.change_many("insert or replace into attempt_nodes values (?, ?, ?, ?)", rows)
+        values = (
+            attempt.family, bool(attempt.component), attempt.owner, attempt.submit, finish, attempt.name, attempt.gpus,
+            len(attempt.nodes), state, record,
+        )  # fmt: skip
+        if key is None:
+            key = self._db.insert(
+                """insert into attempts (cluster, job_id, start, revision, family, is_component, owner, submit, finish,
+                name, gpus, node_count, diagnosis_state, record) values (?, ?, ?, 0, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+                attempt.cluster, attempt.job_id, start, *values,
+            )  # fmt: skip
+        else:
+            self._db.execute(
+                """update attempts set family = ?, is_component = ?, owner = ?, submit = ?, finish = ?, name = ?,
+                gpus = ?, node_count = ?, diagnosis_state = ?, record = ?, revision = revision + 1,
+                ruleset_version = null, retry_at = null where key = ?""",
+                *values, key,
+            )  # fmt: skip
+        self._db.execute_many(
+            """insert into attempt_nodes (attempt, node, start, finish) values (?, ?, ?, ?)
+            on conflict (attempt, node) do update set start = excluded.start, finish = excluded.finish""",
+            [(key, node, start, finish) for node in attempt.nodes],
+        )
 
     def remove(self, keys: Sequence[int]) -> None:
-        self._db.change_many("delete from attempt_nodes where attempt = ?", [(key,) for key in keys])
-        self._db.change_many("delete from attempts where key = ?", [(key,) for key in keys])
+        self._db.execute_many("delete from attempt_nodes where attempt = ?", [(key,) for key in keys])
+        self._db.execute_many("delete from attempts where key = ?", [(key,) for key in keys])
 
-    def latest(self, where: str, values: Sequence[object], owner: str | None, limit: int) -> list[Stored]:
-        whose, whom = ("", ()) if owner is None else ("and uid = ?", (owner,))
-        return self._select(f"{where} {whose} order by finish desc limit ?", *values, *whom, limit)
-
-    def _select(self, where: str, *values: object) -> list[Stored]:
-        rows = self._db.rows(f"select {_COLUMNS} from attempts where {where}", *values)
-        return [Stored(key, revision, by, _decoder.decode(record), found) for key, revision, by, record, found in rows]
-
-    def of_family(self, job_id: str) -> list[Stored]:
-        return self._select("family = ?1 or raw_id = ?1 order by submit, raw_id, start", job_id)
-
-    def with_job_id(self, job_id: str) -> list[Attempt]:
-        return [stored.attempt for stored in self._select("raw_id = ? order by start", job_id)]
-
-    def between(self, since: int, until: int, owner: str | None, limit: int) -> list[Stored]:
-        whose, whom = ("", ()) if owner is None else ("and uid = ?", (owner,))
-        return self._select(f"finish >= ? and submit <= ? {whose} limit ?", since, until, *whom, limit)
-
-    def outcomes(self, since: float, until: float) -> Iterator[Outcome]:
-        """Of what ran and ended in the period, in the order of their ends, a page in memory at a time."""
-        after = (since, -1)
-        while rows := self._db.rows(
-            f"select finish, key, record from attempts where {_NEXT_PAGE}", *after, until, PAGE
-        ):
-            after = rows[-1][:2]
-            yield from (outcome for row in rows if (outcome := _outcomes.decode(row[2])).end and outcome.nodes)
-
-    def page(self, after: tuple[int, int], until: int) -> tuple[list[Stored], tuple[int, int] | None]:
-        """Likewise, whole. Start with `(since, 0)`; the last page has no next place."""
-        found = self._select(_NEXT_PAGE, *after, until, PAGE)
-        return found, (_finish(found[-1].attempt), found[-1].key) if len(found) == PAGE else None
-
-    def before(self, attempt: Attempt, ended_since: int) -> list[Stored]:
-        """The same job's last diagnosed attempt before this one, if it had one."""
-        where = """raw_id = ? and uid = ? and start and start < ? and finish >= ? and diagnosis is not null
-            order by start desc limit 1"""
-        return self._select(where, attempt.job_id, attempt.owner, attempt.start, ended_since)
-
-    def last_on_each_node(self, since: float, until: float, among: int) -> dict[str, str]:
-        """The raw ids, of so many of the latest."""
-        sql = """select node, raw_id, max(a.finish) from attempt_nodes join (select key, raw_id, finish from attempts
-            where finish between ? and ? order by finish desc limit ?) a on attempt = key group by node"""
-        return {node: str(job) for node, job, _ in self._db.rows(sql, since, until, among)}
+    def polled_until(self) -> float:
+        """Returns the time up to which accounting has been read, or 0 if it has never answered."""
+        return Fact(self._db, POLLED_UNTIL).get() or 0
 
     def cluster(self) -> str | None:
-        row = self._db.one("select cluster from attempts order by key desc limit 1")
+        """Returns the cluster's name, as the newest record has it."""
+        row = self._db.query_one("select cluster from attempts order by key desc limit 1")
         return row[0] or None if row else None
 
-    def judged_between(self, first: str, last: str, limit: int) -> list[Stored]:
-        return self._select("judged_by between ? and ? order by judged_by limit ?", first, last, limit)
+    # Finding attempts.
 
-    def on_node(self, node: str, since: float) -> list[Stored]:
+    def _select(self, where: str, *values: object) -> list[StoredAttempt]:
+        return [
+            StoredAttempt(key, revision, state, version, _attempts.decode(record), diagnosis)
+            for key, revision, state, version, record, diagnosis in self._db.query(
+                f"select {_COLUMNS} from attempts where {where}", *values
+            )
+        ]
+
+    def with_key(self, key: int) -> list[StoredAttempt]:
+        return self._select("key = ?", key)
+
+    def with_job_id(self, job_id: str) -> list[Attempt]:
+        return [stored.attempt for stored in self._select("job_id = ? order by start", job_id)]
+
+    def of_family(self, job_id: str) -> list[StoredAttempt]:
+        """Returns the attempts of a job, with those of its array's tasks or of its components."""
+        return self._select("family = ? or job_id = ? order by submit, length(job_id), job_id, start", job_id, job_id)
+
+    def between(self, since: int, until: int, owner: str | None, limit: int | None = None) -> list[StoredAttempt]:
+        """Returns those that were queued or ran in the period, in the order of their ends. None is for every owner."""
+        owned, owners = _owned_by(owner)
+        where = f"finish >= ? and submit <= ? {owned} order by finish, key limit ?"
+        return self._select(where, since, until, *owners, OPEN if limit in (None, -1) else limit)
+
+    def on_node(self, node: str, since: float) -> list[StoredAttempt]:
+        """Returns those on the node that had not ended by that time, in the order of their starts."""
         where = "key in (select attempt from attempt_nodes where node = ? and finish >= ?) order by start"
         return self._select(where, node, since)
 
-    def like_before(self, attempt: Attempt, most: int) -> list[Stored]:
-        """The same user, name and shape, oldest first. The tasks of one array are often a sweep, so not alike."""
-        where = f"""key in (select key from attempts where uid = ? and finish <= ? order by finish desc limit ?)
-            and start and {field("record", "name")} = ? and coalesce({field("record", "gpus")}, 0) = ?
-            and json_array_length(cast(record as text), '$.nodes') = ? and (family != ? or raw_id = ?)
-            and (start, raw_id) < (?, ?) order by finish desc limit ?"""
-        among = (attempt.owner, (attempt.start or 0) + 1, LOOK_BACK)
+    def latest_on_node(self, node: str, owner: str | None, limit: int) -> list[StoredAttempt]:
+        """Returns the newest first. None is for every owner."""
+        owned, owners = _owned_by(owner)
+        there = "select attempt from attempt_nodes where node = ? order by finish desc limit ?"
+        where = f"key in ({there}) {owned} order by finish desc limit ?"
+        return self._select(where, node, limit if owner is None else LOOK_BACK, *owners, limit)
+
+    def latest_in_trouble(self, since: float, owner: str | None, limit: int) -> list[StoredAttempt]:
+        """Returns those whose verdict is not clean, the newest first. None is for every owner."""
+        owned, owners = _owned_by(owner)
+        where = f"finish >= ? and verdict != 'clean' {owned} order by finish desc limit ?"
+        return self._select(where, since, *owners, limit)
+
+    def faulty_since(self, since: float) -> list[StoredAttempt]:
+        return self._select("finish >= ? and hardware = 'faulty' order by finish", since)
+
+    def before(self, attempt: Attempt, ended_since: int) -> list[StoredAttempt]:
+        """Returns the same job's last diagnosed attempt before this one, if it had one."""
+        where = """job_id = ? and owner = ? and start > 0 and start < ? and finish >= ? and diagnosis is not null
+            order by start desc limit 1"""
+        return self._select(where, attempt.job_id, attempt.owner, attempt.start, ended_since)
+
+    def similar_before(self, attempt: Attempt, limit: int) -> list[StoredAttempt]:
+        """Returns earlier runs with the same owner, name and size, oldest first.
+
+        Other tasks of the same array are left out, because they often try different parameters.
+        """
+        where = """key in (select key from attempts where owner = ? and finish <= ? order by finish desc limit ?)
+            and start > 0 and name = ? and gpus = ? and node_count = ? and (family != ? or job_id = ?)
+            and (start, length(job_id), job_id) < (?, ?, ?) order by finish desc limit ?"""
+        recent = (attempt.owner, (attempt.start or 0) + 1, LOOK_BACK)
         shape = (attempt.name, attempt.gpus, len(attempt.nodes), attempt.family, attempt.job_id)
-        return self._select(where, *among, *shape, attempt.start, attempt.job_id, most)[::-1]
+        return self._select(where, *recent, *shape, attempt.start, *id_order(attempt.job_id), limit)[::-1]
+
+    def page(self, after: tuple[int, int], until: int) -> tuple[list[StoredAttempt], tuple[int, int] | None]:
+        """Returns one page of the attempts that ran and ended by `until`, and the `after` of the next page, if any.
+
+        They come in the order of their ends. For the first page, pass `(since, 0)`.
+        """
+        page = self._select(_NEXT_PAGE, *after, min(until, OPEN - 1), self.page_size)
+        return page, (_finish(page[-1].attempt), page[-1].key) if len(page) == self.page_size else None
+
+    def outcomes(self, since: float, until: float) -> Iterator[AttemptSummary]:
+        """Yields a summary of each attempt that ran and ended in the period, in the order of their ends."""
+        sql, after = f"select finish, key, record from attempts where {_NEXT_PAGE}", (since, -1)
+        while rows := self._db.query(sql, *after, min(until, OPEN - 1), self.page_size):
+            after = rows[-1][:2]
+            yield from (summary for row in rows if (summary := _summaries.decode(row[2])).end and summary.nodes)
+
+    # Questions that need no record.
+
+    def last_on_each_node(self, since: float, until: float, among: int) -> dict[str, str]:
+        """Returns the id of each node's last job, out of so many of the latest that ended in the period."""
+        sql = """select node, job_id from attempt_nodes join (select key, job_id, finish from attempts
+            where finish between ? and ? order by finish desc limit ?) as latest on attempt = key
+            order by latest.finish"""
+        return dict(sorted(dict(self._db.query_bulk(tuple[str, str], sql, since, until, among)).items()))
 
     def count_on_node(self, node: str, since: float, until: float) -> int:
+        """Returns how many attempts ran on the node at some time in the period."""
         sql = "select count(*) from attempt_nodes where node = ? and finish >= ? and start between 1 and ?"
-        return int(self._db.one(sql, node, since, until)[0])
+        return int(self._db.query_one(sql, node, since, until)[0])
 
-    def faulty_since(self, since: float) -> list[Stored]:
-        return self._select(f"finish >= ? and {FAULTY} order by finish", since)
+    def count_ended(self, since: float) -> int:
+        sql = "select count(*) from attempts where finish >= ? and finish < ?"
+        return int(self._db.query_one(sql, since, OPEN)[0])
+
+    def end_of(self, job_id: str) -> int:
+        """Returns the end of the job's last attempt, or `OPEN` if that has not ended or is not known."""
+        rows = self._db.query("select finish from attempts where job_id = ?", job_id)
+        return int(max((finish for (finish,) in rows), default=0) or OPEN)
+
+    def unfinished_ids(self) -> set[str]:
+        return set(self._db.query_bulk(str, "select job_id from attempts where finish = ?", OPEN))
+
+    def running_on_gpus(self) -> list[tuple[int, int, int]]:
+        """Returns the key, the start and the number of nodes of each running attempt that has GPUs."""
+        sql = "select key, start, node_count from attempts where finish = ? and start > 0 and gpus > 0"
+        return self._db.query_bulk(tuple[int, int, int], sql, OPEN)
 
     def may_have_saved_work(self, incident: int) -> bool:
         """Whether the loss of any job that the incident hit is only an upper bound, or its diagnosis is gone."""
-        exact = f"""select 1 from attempts a where a.raw_id = hit.raw_id and a.start = hit.start
-            and (finish = {OPEN} or {_EXACT_LOSS})"""
-        sql = f"select 1 from incident_jobs hit where incident = ? and gpu_hours and not exists ({exact}) limit 1"
-        return bool(self._db.one(sql, incident))
+        sql = """select 1 from incident_jobs as hit where incident = ? and gpu_hours > 0 and not exists (
+            select 1 from attempts where job_id = hit.job_id and start = hit.start
+            and (finish = ? or not loss_is_upper_bound)) limit 1"""
+        return bool(self._db.query_one(sql, incident, OPEN))
 
-    def unfinished_ids(self) -> set[str]:
-        return self._db.at_once(set[str], "cast(raw_id as text)", "attempts where finish = ?", OPEN)
+    # The cache of diagnoses.
 
-    def running_on_gpus(self) -> list[tuple[int, int, int]]:
-        """The key, the start and the number of nodes of each."""
-        item = "json_array(key, start, json_array_length(cast(record as text), '$.nodes'))"
-        source = f"attempts where finish = ? and start and {field('record', 'gpus')}"
-        return self._db.at_once(list[tuple[int, int, int]], item, source, OPEN)
+    def awaiting_diagnosis(self, ended_before: float, limit: int) -> list[StoredAttempt]:
+        """Returns pending attempts, the newest first. If there are none, returns provisional ones that have settled."""
+        where = "diagnosis_state = ? and finish < ? order by finish"
+        pending = self._select(f"{where} desc limit ?", "pending", ended_before, limit)
+        return pending or self._select(f"{where} limit ?", "provisional", ended_before - SETTLED_AFTER, limit)
 
-    def with_key(self, key: int) -> list[Stored]:
-        return self._select("key = ?", key)
-
-    def end_of(self, job_id: str) -> int:
-        """Of the last attempt with this id; `OPEN` if that has not ended or is not known."""
-        return int(self._db.one("select max(+finish) from attempts where raw_id = ?", job_id)[0] or OPEN)
-
-    def count_ended(self, since: float) -> int:
-        return int(self._db.one("select count(*) from attempts where finish >= ? and finish < ?", since, OPEN)[0])
-
-    def awaiting_diagnosis(self, ended_before: float, limit: int) -> list[Stored]:
-        new = self._select("judged_by = '' and finish < ? order by finish desc limit ?", ended_before, limit)
-        return new or self._select("judged_by = ? and finish < ? limit ?", FOR_NOW, ended_before - SETTLED_AFTER, limit)
-
-    def save_diagnoses(self, diagnoses: Sequence[tuple[Stored, str, bytes]]) -> None:
-        """One that evidence overtook while it was being made is not saved."""
-        self._db.change_many(
-            "update attempts set judged_by = ?, diagnosis = ? where key = ? and revision = ?",
-            [(judged_by, diagnosis, stored.key, stored.revision) for stored, judged_by, diagnosis in diagnoses],
-        )
-
-    def reopen(self, node: str, since: float, until: float) -> None:
-        hit = "select attempt from attempt_nodes where node = ?1 and finish >= ?2 and start <= ?3"
-        self._reopen_with_components(hit, node, since, until)
-
-    def reopen_ended(self, news: Sequence[tuple[str, float]]) -> None:
-        """On each of these nodes, the attempts that have ended since that time."""
-        hit = f"""select attempt from json_each(?1) told cross join attempt_nodes
-            on node = json_extract(told.value, '$[0]')
-            and finish >= json_extract(told.value, '$[1]') and finish < {OPEN}"""
-        self._reopen_with_components(hit, msgspec.json.encode(news).decode())
-
-    def _reopen_with_components(self, hit: str, *values: object) -> None:
-        """Those of a heterogeneous job share their fate."""
-        families = f"select family from attempts where key in ({hit}) and id like '%+%'"
-        self._reopen(f"key in ({hit} union select key from attempts where family in ({families}))", *values)
-
-    def reopen_job(self, job_id: str) -> None:
-        self._reopen("raw_id = ?", job_id)
-
-    def _reopen(self, where: str, *values: object) -> None:
-        self._db.change(f"update attempts set judged_by = '', revision = revision + 1 where {where}", *values)
-
-    similar_before = like_before
-
-    def due_for_retry(self, now: float, limit: int) -> list[Stored]:
-        return self.judged_between(f"{_RETRY}{0:011.0f}", f"{_RETRY}{now:011.0f}", limit)
+    def due_for_retry(self, now: float, limit: int) -> list[StoredAttempt]:
+        return self._select("retry_at <= ? order by retry_at limit ?", now, limit)
 
     def cache_diagnoses(self, updates: Sequence[CacheUpdate]) -> None:
-        def mark(update: CacheUpdate) -> str:
-            marks = {"provisional": FOR_NOW, "retry": f"{_RETRY}{update.retry_at or 0:011.0f}"}
-            return marks.get(update.state) or update.ruleset_version or ""
+        """Saves diagnoses, except those that new evidence overtook while they were being made."""
+        self._db.execute_many(
+            """update attempts set diagnosis_state = ?, ruleset_version = ?, retry_at = ?, diagnosis = ?, verdict = ?,
+            hardware = ?, may_be_the_machine = ?, cause_owner = ?, cause_layer = ?, gpu_hours_lost = ?,
+            loss_is_upper_bound = ? where key = ? and revision = ?""",
+            [
+                (
+                    state, version if state == "final" else None, retry_at if state == "retry" else None, diagnosis,
+                    *_searchable(_diagnoses.decode(diagnosis)), stored.key, stored.revision,
+                )
+                for stored, state, version, retry_at, diagnosis in updates
+            ],
+        )  # fmt: skip
 
-        self.save_diagnoses([(update.stored, mark(update), update.diagnosis) for update in updates])
+    def reopen(self, node: str, since: float, until: float) -> None:
+        """Marks as pending the attempts that ran on the node in the period."""
+        affected = "select attempt from attempt_nodes where node = ? and finish >= ? and start <= ?"
+        self._reopen_with_components(affected, node, since, until)
+
+    def reopen_ended(self, since_by_node: Sequence[tuple[str, float]]) -> None:
+        """Marks as pending, on each of these nodes, the attempts that have ended since its time."""
+        for chunk in in_chunks(since_by_node, values_each=2):
+            rows = ", ".join(["(?, cast(? as double precision))"] * len(chunk))
+            affected = f"""with news (node, since) as (values {rows}) select attempt from news cross join attempt_nodes
+                where attempt_nodes.node = news.node and finish >= since and finish < {OPEN}"""
+            self._reopen_with_components(affected, *(value for pair in chunk for value in pair))
+
+    def reopen_job(self, job_id: str) -> None:
+        self._reopen("job_id = ?", job_id)
+
+    def _reopen_with_components(self, affected: str, *values: object) -> None:
+        """Reopens the other components of a heterogeneous job too, because a fault in one ends them all."""
+        families = "select family from attempts where key in (select attempt from affected) and is_component"
+        keys = f"select attempt from affected union select key from attempts where family in ({families})"
+        self._reopen(f"key in (with affected as ({affected}) {keys})", *values)
+
+    def _reopen(self, where: str, *values: object) -> None:
+        changes = "diagnosis_state = 'pending', ruleset_version = null, retry_at = null, revision = revision + 1"
+        self._db.execute(f"update attempts set {changes} where {where}", *values)
 
 
 def _finish(attempt: Attempt) -> int:
     return (attempt.end or attempt.start or attempt.submit) if attempt.finished else OPEN
+
+
+def _owned_by(owner: str | None) -> tuple[str, tuple[str, ...]]:
+    """Returns a further condition and its values."""
+    return ("", ()) if owner is None else ("and owner = ?", (owner,))
+
+
+def _searchable(diagnosis: Diagnosis) -> tuple[object, ...]:
+    """Returns the parts of a diagnosis that have columns of their own."""
+    cause, cost = diagnosis.cause, diagnosis.cost
+    may_be_the_machine = diagnosis.hardware in ("faulty", "suspect") or bool(diagnosis.slowdown or diagnosis.hang)
+    return (
+        diagnosis.verdict, diagnosis.hardware, may_be_the_machine, cause and cause.owner, cause and cause.layer,
+        cost and cost.gpu_hours, cost and cost.at_most,
+    )  # fmt: skip

@@ -1,71 +1,83 @@
-"""Chooses the database, and opens the store on it."""
+"""Chooses the database, and opens the store on it. No other module knows which database is in use."""
 
 import os
 
 from harbor_slurm.config import Settings
-from harbor_slurm.store import backup, broken, opening
-from harbor_slurm.store.broken import Broken
+from harbor_slurm.store.base import Backend
+from harbor_slurm.store.errors import Broken
 from harbor_slurm.store.marker import Marker
-from harbor_slurm.store.store import Store, path_in
-from harbor_slurm.util.errors import BadInput, Code, HarborError
+from harbor_slurm.store.sqlite.backend import FILE_NAME, SqliteBackend
+from harbor_slurm.store.sqlite.database import SqliteDatabase
+from harbor_slurm.store.store import Store
+from harbor_slurm.util.errors import HarborError
+
+
+def backend_of(settings: Settings) -> Backend:
+    return SqliteBackend(settings, folder_of(settings), default_folder(settings.state_dir), marker_of(settings))
 
 
 def open_store(settings: Settings) -> Store:
-    return opening.open_store(settings)
+    """Opens the store that the settings name. A lost store raises Broken, and is never replaced by an empty one."""
+    backend = backend_of(settings)
+    store = Store(backend.open(), marker_of(settings))
+    store.incident_numbers.reconcile(backend.location)
+    return store
 
 
 def open_for_serving(settings: Settings, seconds: float) -> Store:
+    """Opens the store for a server, looks for damage for that long, and blocks restores from then on.
+
+    A broken store is returned too, with `health.failure` set, so that the server can tell every caller what is wrong.
+    """
     try:
-        store = opening.open_store(settings)
+        store = open_store(settings)
         store.health.look_for_damage(seconds)
     except Broken as error:
-        store = Store(None)
-        store.db.broken = error
-    backup.keep_restores_out(folder_of(settings))
+        store = memory_store()
+        store.health.failure = error
+    backend_of(settings).block_restores()
     return store
 
 
 def memory_store() -> Store:
-    return Store(None)
+    """Returns an empty store that is kept nowhere. Only the calling thread may use it."""
+    return Store(SqliteDatabase(None))
 
 
 def store_in(state_dir: str, durable: bool = True) -> Store:
-    store = Store(path_in(state_dir))
-    if not durable:
-        store.db.rows("pragma synchronous = off")
-    return store
-
-
-def folder_of(settings: Settings) -> str:
-    return os.path.dirname(opening.path_of(settings))
-
-
-def default_folder(state_dir: str) -> str:
-    return os.path.dirname(path_in(state_dir))
-
-
-def folders_of(settings: Settings) -> list[str]:
-    return opening.folders_of(settings)
-
-
-def lock_path(settings: Settings) -> str:
-    return f"{opening.path_of(settings)}.lock"
-
-
-def marker_of(settings: Settings) -> Marker:
-    return opening.marker_of(settings)
+    """Opens or creates a store under a scratch folder. One that is not durable may not survive a power cut."""
+    return Store(SqliteDatabase(os.path.join(default_folder(state_dir), FILE_NAME), durable=durable))
 
 
 def unsafe_location(settings: Settings) -> HarborError | None:
-    why = opening.why_unsafe(settings)
-    return BadInput(f"{why}. {opening.ON_A_DISK}", code=Code.STORE_UNSAFE, fix=opening.ON_A_DISK) if why else None
+    """Returns the reason why the store should not be kept where the settings put it, if there is one."""
+    return backend_of(settings).unsafe_location()
 
 
 def inspect(settings: Settings, seconds: float) -> HarborError | None:
-    try:
-        if unsafe := unsafe_location(settings):
-            return unsafe
-        opening.refuse_if_lost(settings)
-    except Broken as error:
-        return error
-    return broken.find_damage(opening.path_of(settings), seconds)
+    """Returns what would keep a server from using the store, after looking for about that long."""
+    backend = backend_of(settings)
+    return backend.unsafe_location() or backend.inspect(seconds)
+
+
+def default_folder(state_dir: str) -> str:
+    """Returns the store's folder where no `store_dir` is set."""
+    return os.path.join(state_dir, "store")
+
+
+def folder_of(settings: Settings) -> str:
+    return default_folder(settings.store_dir or settings.state_dir)
+
+
+def folders_of(settings: Settings) -> list[str]:
+    """Returns the folders that the server writes to. The store's own is first."""
+    return [folder_of(settings), os.path.join(settings.state_dir, "server")]
+
+
+def lock_path(settings: Settings) -> str:
+    """Returns the file on which commands take turns, on a machine that has no server."""
+    return os.path.join(folder_of(settings), f"{FILE_NAME}.lock")
+
+
+def marker_of(settings: Settings) -> Marker:
+    return Marker(folders_of(settings))

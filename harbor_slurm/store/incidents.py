@@ -5,17 +5,25 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import msgspec
+from msgspec import field
 
 from harbor_slurm.model.attempt import Attempt
 from harbor_slurm.model.case import Case
 from harbor_slurm.model.diagnosis import Finding, iso
 from harbor_slurm.model.incident import LIVE, Incident, WatchItem
 from harbor_slurm.model.job_key import JobKey
-from harbor_slurm.store.database import Database, field
-from harbor_slurm.store.restores import new_incident_number
+from harbor_slurm.store.base import Database, in_chunks, placeholders
+from harbor_slurm.store.restores import IncidentNumbers
 
-MOST_CASES = 6  # kept for one incident
+MOST_CASES = 6  # of jobs, kept for one incident
+_NO_JOB = ""  # the `job_id` of a node's own case
 _IS_LIVE = f"state in {LIVE}"
+_COLUMNS = (
+    "state", "node", "location", "device_id", "changed", "on_probation", "suppressed", "cleared", "signature", "layer",
+    "owner", "device", "pci", "drain", "record",
+)  # fmt: skip
+_SAVE = f"""insert into incidents (id, {", ".join(_COLUMNS)}) values (?, {placeholders(_COLUMNS)})
+    on conflict (id) do update set {", ".join(f"{column} = excluded.{column}" for column in _COLUMNS)}"""
 
 
 class IncidentRecord(msgspec.Struct):
@@ -23,103 +31,65 @@ class IncidentRecord(msgspec.Struct):
 
     incident: Incident
     tag: str
-    seen: float  # the fault, last
-    changed: float  # its state, last
-    standing: bool  # it shows for as long as it lasts, as a narrow link does and an Xid does not
-    places: list[str]  # of the devices that showed it
+    seen: float  # when the fault was last seen
+    changed: float  # when the incident's state last changed
+    persistent: bool = field(
+        name="standing"
+    )  # the fault shows while it lasts, as a narrow link does and an Xid does not
+    locations: list[str] = field(name="places")  # of the devices that showed it
     on_the_node: bool = False  # the node's own evidence has shown it, and not only a job's
-    mended: float = 0  # evidence from before this reopens nothing
-    pardoned: bool = False  # and no longer counts against the node
+    repaired_at: float = field(default=0, name="mended")  # evidence from before this reopens nothing
+    suppressed: bool = field(default=False, name="pardoned")  # that evidence does not count against the node either
     repaired: bool = False  # a verification has passed since it was last seen
-    gone: bool = False  # since it was dismissed, readings have been free of it
+    cleared: bool = field(default=False, name="gone")  # since it was dismissed, readings have been free of it
     was_drained: bool = False
-    overruled: bool = False  # a person resumed its node unverified, so no standing approval drains it again
-    occupant: str = ""  # the part that has replaced the finding's
-    moved_to: str = ""  # where the finding's part has turned up
+    overruled: bool = False  # a person resumed its node unverified, so no auto-drain policy drains it again
+    replacement_id: str = field(default="", name="occupant")  # the device that has replaced the finding's
+    moved_to: str = ""  # where the finding's device has turned up
     failed_repairs: int = 0
-    slot_failures: int = 0  # with another part in the place
+    slot_failures: int = 0  # failures with another device in the same location
     hardware: dict[str, list[str]] = {}  # by kind, the UUIDs and GUIDs that its node had when it showed the fault
-    left: float = 0  # by when its part had been replaced by one that does not show the fault
+    replaced_at: float = field(default=0, name="left")  # by then, a device without the fault had taken its location
     drained_for: list[str] = []  # of a shared part: nodes that were drained before it was known to be the cause
 
     @property
-    def persistent(self) -> bool:
-        return self.standing
-
-    @persistent.setter
-    def persistent(self, value: bool) -> None:
-        self.standing = value
-
-    @property
-    def locations(self) -> list[str]:
-        return self.places
-
-    @locations.setter
-    def locations(self, value: list[str]) -> None:
-        self.places = value
-
-    @property
-    def repaired_at(self) -> float:
-        return self.mended
-
-    @repaired_at.setter
-    def repaired_at(self, value: float) -> None:
-        self.mended = value
-
-    @property
-    def suppressed(self) -> bool:
-        return self.pardoned
-
-    @suppressed.setter
-    def suppressed(self, value: bool) -> None:
-        self.pardoned = value
-
-    @property
-    def cleared(self) -> bool:
-        return self.gone
-
-    @cleared.setter
-    def cleared(self, value: bool) -> None:
-        self.gone = value
-
-    @property
-    def replacement_id(self) -> str:
-        return self.occupant
-
-    @replacement_id.setter
-    def replacement_id(self, value: str) -> None:
-        self.occupant = value
-
-    @property
-    def replaced_at(self) -> float:
-        return self.left
-
-    @replaced_at.setter
-    def replaced_at(self, value: float) -> None:
-        self.left = value
+    def places(self) -> list[str]:  # TRANSITION
+        return self.locations
 
 
-_decoder, _cases = msgspec.json.Decoder(IncidentRecord), msgspec.msgpack.Decoder(Case)
+_records, _cases = msgspec.json.Decoder(IncidentRecord), msgspec.msgpack.Decoder(Case)
 
 
 class Incidents:
-    def __init__(self, db: Database) -> None:
-        self._db = db
+    """Keeps incidents. A list of them is in the order of their numbers."""
 
-    def save(self, tracked: IncidentRecord) -> None:
-        incident, finding = tracked.incident, tracked.incident.finding
-        row = (incident.state, finding.node, finding.part, finding.uuid, tracked.changed, msgspec.json.encode(tracked))
-        sql = "insert or replace into incidents values (?, ?, ?, ?, ?, ?, ?)"
-        with self._db.writing():
-            incident.id = incident.id or new_incident_number(self._db)
-            self._db.change(sql, incident.id, *row)
+    def __init__(self, db: Database, numbers: IncidentNumbers) -> None:
+        self._db, self._numbers = db, numbers
+
+    def save(self, record: IncidentRecord) -> None:
+        """Adds or updates an incident. A new one is given its number."""
+        incident, finding = record.incident, record.incident.finding
+        values = (
+            incident.state, finding.node, finding.part, finding.uuid, record.changed, bool(incident.probation),
+            record.suppressed, record.cleared, finding.signature, finding.layer, finding.owner, finding.device,
+            finding.pci, finding.drain, msgspec.json.encode(record),
+        )  # fmt: skip
+        with self._db.transaction():
+            incident.id = incident.id or self._numbers.take()
+            self._db.execute(_SAVE, incident.id, *values)
+            known = set(self._db.query_bulk(str, "select node from incident_nodes where incident = ?", incident.id))
+            for sql, nodes in (
+                ("delete from incident_nodes where incident = ? and node = ?", known - set(incident.nodes)),
+                ("insert into incident_nodes (incident, node) values (?, ?)", set(incident.nodes) - known),
+            ):
+                self._db.execute_many(sql, [(incident.id, node) for node in nodes])
 
     def _select(self, where: str, *values: object) -> list[IncidentRecord]:
-        found = []
-        for key, record in self._db.rows(f"select id, record from incidents where {where} order by id", *values):
-            found.append(_decoder.decode(record))
-            found[-1].incident.id = key
-        return found
+        records = []
+        for number, data in self._db.query(f"select id, record from incidents where {where} order by id", *values):
+            records.append(_records.decode(data))
+            records[-1].incident.id = number
+        return records
 
     def get(self, incident: int) -> IncidentRecord | None:
         return next(iter(self._select("id = ?", incident)), None)
@@ -127,111 +97,129 @@ class Incidents:
     def live(self) -> list[IncidentRecord]:
         return self._select(_IS_LIVE)
 
+    def has_live(self, node: str) -> bool:
+        return bool(self._db.query_one(f"select 1 from incidents where node = ? and {_IS_LIVE}", node))
+
     def on_probation(self) -> list[IncidentRecord]:
-        return self._select(f"state = 'closed' and {field('record', 'incident.probation')}")
+        return self._select("state = 'closed' and on_probation")
 
     def changed_since(self, since: float) -> list[IncidentRecord]:
-        """And all that are live."""
+        """Returns those whose state has changed since that time, and all that are live."""
         return self._select(f"changed >= ? or {_IS_LIVE}", since)
 
     def on_node(self, node: str) -> list[IncidentRecord]:
         return self._select("node = ?", node)
 
-    def mended_on(self, node: str) -> list[IncidentRecord]:
-        found = self._select(f"(node = ? or node is null) and {field('record', 'pardoned')}", node)
-        return [record for record in found if node in record.incident.nodes]
+    def suppressed_on(self, node: str) -> list[IncidentRecord]:
+        """Returns the incidents of the node and of its shared parts whose old evidence does not count against it."""
+        records = self._select("(node = ? or node is null) and suppressed", node)
+        return [record for record in records if node in record.incident.nodes]
 
-    def dismissed_and_not_gone(self) -> list[IncidentRecord]:
-        return self._select(f"state = 'dismissed' and not {field('record', 'gone')}")
+    def dismissed_and_not_cleared(self) -> list[IncidentRecord]:
+        return self._select("state = 'dismissed' and not cleared")
 
-    def knows(self, attempt: Attempt) -> bool:
-        where = "where raw_id = ?1 and start = ?2"
-        sql = f"select 1 from incident_jobs {where} union all select 1 from watched {where}"
-        return bool(self._db.one(sql, attempt.job_id, attempt.start or 0))
+    def of_parts(self, locations: Sequence[str], device_ids: Sequence[str]) -> list[IncidentRecord]:
+        """Returns the incidents at any of these locations, and those of any of these devices."""
+        by_number = {
+            record.incident.id: record
+            for column, wanted in (("location", locations), ("device_id", device_ids))
+            for chunk in in_chunks(wanted)
+            for record in self._select(f"{column} in ({placeholders(chunk)})", *chunk)
+        }
+        return [by_number[number] for number in sorted(by_number)]
 
-    def has_live(self, node: str) -> bool:
-        return bool(self._db.one(f"select 1 from incidents where node = ? and {_IS_LIVE}", node))
-
-    def of_parts(self, places: Sequence[str], occupants: Sequence[str]) -> list[IncidentRecord]:
-        among = "in (select value from json_each(?))"
-        lists = (msgspec.json.encode(one).decode() for one in (places, occupants))
-        return self._select(f"place {among} or occupant {among}", *lists)
+    # The jobs that an incident hit.
 
     def of_job(self, key: JobKey) -> list[IncidentRecord]:
-        return self._select("id in (select incident from incident_jobs where raw_id = ? and start = ?)", *key)
+        return self._select("id in (select incident from incident_jobs where job_id = ? and start = ?)", *key)
+
+    def knows(self, attempt: Attempt) -> bool:
+        """Whether an incident has hit the attempt, or a suspect of its is watched."""
+        sql = """select 1 from incident_jobs where job_id = ? and start = ?
+            union all select 1 from watched where job_id = ? and start = ?"""
+        return bool(self._db.query_one(sql, *attempt.key, *attempt.key))
 
     def hit(self, incident: int, attempt: Attempt, gpu_hours: float) -> None:
-        row = (incident, attempt.job_id, attempt.start or 0, attempt.id, attempt.owner, gpu_hours)
-        self._db.change("insert or replace into incident_jobs values (?, ?, ?, ?, ?, ?)", *row)
+        """Notes that the incident cost the attempt so many GPU-hours."""
+        self._db.execute(
+            """insert into incident_jobs (incident, job_id, start, shown_id, owner, gpu_hours) values (?, ?, ?, ?, ?, ?)
+            on conflict (incident, job_id, start)
+            do update set shown_id = excluded.shown_id, owner = excluded.owner, gpu_hours = excluded.gpu_hours""",
+            incident, *attempt.key, attempt.id, attempt.owner, gpu_hours,
+        )  # fmt: skip
 
     def not_hit(self, incident: int, attempt: Attempt) -> None:
+        """Undoes `hit`, and drops the case that was kept of the attempt."""
         for table in ("incident_jobs", "incident_cases"):
-            sql = f"delete from {table} where incident = ? and raw_id = ? and start = ?"
-            self._db.change(sql, incident, attempt.job_id, attempt.start or 0)
+            sql = f"delete from {table} where incident = ? and job_id = ? and start = ?"
+            self._db.execute(sql, incident, *attempt.key)
 
     def move_jobs(self, incident: int, to: int) -> None:
-        """A job that both have hit counts once."""
-        self._db.change(
-            """insert into incident_jobs select ?2, raw_id, start, id, uid, gpu_hours from incident_jobs
-            where incident = ?1 on conflict (incident, raw_id, start)
-            do update set gpu_hours = max(gpu_hours, excluded.gpu_hours)""",
-            incident, to,
+        """Gives one incident's jobs to another. A job that both have hit counts once, with the greater loss."""
+        self._db.execute(
+            """insert into incident_jobs (incident, job_id, start, shown_id, owner, gpu_hours)
+            select ?, job_id, start, shown_id, owner, gpu_hours from incident_jobs where incident = ?
+            on conflict (incident, job_id, start) do update set gpu_hours = excluded.gpu_hours
+            where excluded.gpu_hours > incident_jobs.gpu_hours""",
+            to, incident,
         )  # fmt: skip
-        self._db.change("delete from incident_jobs where incident = ?", incident)
+        self._db.execute("delete from incident_jobs where incident = ?", incident)
 
     def jobs(self, incident: int) -> list[tuple[str, str, float]]:
-        """Id, owner and GPU-hours lost, of each attempt, oldest first."""
-        sql = "select id, cast(uid as text), gpu_hours from incident_jobs where incident = ? order by start, raw_id"
-        return self._db.rows(sql, incident)
+        """Returns the id, the owner and the lost GPU-hours of each attempt that was hit, oldest first."""
+        sql = """select shown_id, owner, gpu_hours from incident_jobs where incident = ?
+            order by start, length(job_id), job_id"""
+        return self._db.query(sql, incident)
+
+    # The cases that prove an incident. Retention leaves them alone.
 
     def keep_case(self, incident: int, case: Case, at: float) -> None:
-        """Routine retention leaves it alone. A node's case has no job, so it is kept under its time."""
-        raw_id, start = (case.job.raw_id, case.job.start or 0) if case.job else (0, int(at))
-        others = "select count(*) from incident_cases where incident = ? and raw_id and (raw_id, start) != (?, ?)"
-        if not raw_id or self._db.one(others, incident, raw_id, start)[0] < MOST_CASES:
-            data = zlib.compress(msgspec.msgpack.encode(case), 1)
-            self._db.change("insert or replace into incident_cases values (?, ?, ?, ?)", incident, raw_id, start, data)
+        """Keeps a case, unless the incident has enough from other jobs. A node's case is kept under the time `at`."""
+        job = case.job
+        key = JobKey(str(job.raw_id or _NO_JOB), job.start or 0) if job else JobKey(_NO_JOB, int(at))
+        others = "select count(*) from incident_cases where incident = ? and job_id != ? and (job_id, start) != (?, ?)"
+        if key.job_id == _NO_JOB or self._db.query_one(others, incident, _NO_JOB, *key)[0] < MOST_CASES:
+            self._db.execute(
+                """insert into incident_cases (incident, job_id, start, data) values (?, ?, ?, ?)
+                on conflict (incident, job_id, start) do update set data = excluded.data""",
+                incident, *key, zlib.compress(msgspec.msgpack.encode(case), 1),
+            )  # fmt: skip
 
     def kept_cases(self, incident: int) -> list[Case]:
-        """Oldest first."""
-        rows = self._db.rows("select data from incident_cases where incident = ? order by start", incident)
-        return [_cases.decode(zlib.decompress(data)) for (data,) in rows]
+        """Returns the incident's cases, oldest first."""
+        sql = "select data from incident_cases where incident = ? order by start, length(job_id), job_id"
+        return [_cases.decode(zlib.decompress(data)) for (data,) in self._db.query(sql, incident)]
 
     def kept_case_of(self, attempt: Attempt) -> Case | None:
-        sql = "select data from incident_cases where raw_id = ? and start = ?"
-        row = self._db.one(sql, attempt.job_id, attempt.start or 0)
+        row = self._db.query_one("select data from incident_cases where job_id = ? and start = ?", *attempt.key)
         return _cases.decode(zlib.decompress(row[0])) if row else None
 
+    # Suspects, which open no incident.
+
     def watch(self, attempt: Attempt, suspects: dict[str, Finding]) -> None:
-        key = (attempt.job_id, attempt.start or 0)
-        self._db.change("delete from watched where raw_id = ? and start = ?", *key)
-        self._db.change_many(
-            "insert into watched values (?, ?, ?, ?, ?, ?, ?)",
+        """Replaces the attempt's suspects. Findings with the same key count as the same suspect across jobs."""
+        self._db.execute("delete from watched where job_id = ? and start = ?", *attempt.key)
+        self._db.execute_many(
+            """insert into watched (job_id, start, suspect, shown_id, owner, finish, finding)
+            values (?, ?, ?, ?, ?, ?, ?)""",
             [
-                (*key, suspect, attempt.id, attempt.owner, attempt.end or 0, msgspec.json.encode(finding))
+                (*attempt.key, suspect, attempt.id, attempt.owner, attempt.end or 0, msgspec.json.encode(finding))
                 for suspect, finding in suspects.items()
             ],
         )
 
     def watched(self, since: float, jobs_of: str | None) -> list[WatchItem]:
-        """The most frequent first. `jobs_of`: the only user whose jobs are named."""
+        """Returns the suspects of recent jobs, the most frequent first. With `jobs_of`, only that user's are named."""
         by_suspect = defaultdict(list)
-        sql = "select suspect, id, cast(uid as text), finish, finding from watched where finish >= ? order by finish"
-        for suspect, *row in self._db.rows(sql, since):
+        sql = "select suspect, shown_id, owner, finish, finding from watched where finish >= ? order by finish"
+        for suspect, *row in self._db.query(sql, since):
             by_suspect[suspect].append(row)
-        items = [
-            WatchItem(
-                finding=msgspec.json.decode(rows[-1][3], type=Finding),
-                count=len(rows),
-                jobs=[job for job, uid, _, _ in rows if jobs_of in (None, uid)],
-                last_seen=iso(rows[-1][2]),
-            )
-            for rows in by_suspect.values()
-        ]
-        users = [len({uid for _, uid, _, _ in rows}) for rows in by_suspect.values()]
-        # One person's program that prints the same error everywhere says nothing of the nodes.
-        told = [item for item, count in zip(items, users, strict=True) if item.finding.basis != "job" or count > 1]
-        return sorted(told, key=lambda item: -item.count)
-
-    suppressed_on = mended_on
-    dismissed_and_not_cleared = dismissed_and_not_gone
+        items = []
+        for rows in by_suspect.values():
+            *_, last_seen, data = rows[-1]
+            finding = msgspec.json.decode(data, type=Finding)
+            # One person's program that prints the same error everywhere says nothing of the nodes.
+            if finding.basis != "job" or len({owner for _, owner, _, _ in rows}) > 1:
+                jobs = [shown_id for shown_id, owner, _, _ in rows if jobs_of in (None, owner)]
+                items.append(WatchItem(finding=finding, count=len(rows), jobs=jobs, last_seen=iso(last_seen)))
+        return sorted(items, key=lambda item: -item.count)

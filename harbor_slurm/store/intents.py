@@ -2,12 +2,14 @@
 
 from typing import NamedTuple
 
-from harbor_slurm.store.database import Database
+from harbor_slurm.store.base import Database
 
-LASTS = 120  # seconds for which one without an outcome is taken to be under way
+LASTS = 120  # seconds for which an intent without an outcome is taken to be under way
 
 
 class Intent(NamedTuple):
+    """A drain or a resume that a command is about to carry out."""
+
     node: str
     reason: str
     forced: bool
@@ -15,26 +17,31 @@ class Intent(NamedTuple):
 
 
 class Intents:
+    """Keeps intents. `by` is the id of the principal who runs the command."""
+
     def __init__(self, db: Database) -> None:
         self._db = db
 
     def add(self, intent: Intent, by: str, now: float) -> int:
-        sql = "insert into drains (node, reason, forced, action, uid, at) values (?, ?, ?, ?, ?, ?)"
-        return self._db.change(sql, *intent, by, now).lastrowid or 0
+        """Notes an intent, and returns its number."""
+        sql = "insert into intents (node, reason, forced, action, principal, at) values (?, ?, ?, ?, ?, ?)"
+        return self._db.insert(sql, *intent, by, now)
 
     def under_way(self, number: int, by: str) -> Intent | None:
-        sql = "select node, reason, forced, action from drains where id = ? and uid = ? and outcome is null"
-        return Intent(*row) if (row := self._db.one(sql, number, by)) else None
+        """Returns the intent if it is this principal's and has no outcome yet."""
+        sql = "select node, reason, forced, action from intents where id = ? and principal = ? and outcome is null"
+        return Intent(*row) if (row := self._db.query_one(sql, number, by)) else None
 
     def conclude(self, number: int, outcome: str, now: float) -> None:
-        self._db.change("update drains set outcome = ?, at = ? where id = ?", outcome, now, number)
+        self._db.execute("update intents set outcome = ?, at = ? where id = ?", outcome, now, number)
 
     def draining(self, done_since: float, now: float) -> set[str]:
-        source = "drains where action != 'resume' and (outcome is null and at > ? or outcome = 'drained' and at > ?)"
-        return self._db.at_once(set[str], "node", source, now - LASTS, done_since)
+        """Returns the nodes that are being drained, or have been since that time."""
+        sql = """select node from intents
+            where action != 'resume' and (outcome is null and at > ? or outcome = 'drained' and at > ?)"""
+        return set(self._db.query_bulk(str, sql, now - LASTS, done_since))
 
     def touched_since(self, since: float, now: float) -> set[str]:
-        """The nodes on which one of Harbor's commands has been at work."""
-        return self._db.at_once(
-            set[str], "node", "drains where at >= ? or (outcome is null and at > ?)", since, now - LASTS
-        )
+        """Returns the nodes on which one of Harbor's commands has been at work since that time."""
+        sql = "select node from intents where at >= ? or (outcome is null and at > ?)"
+        return set(self._db.query_bulk(str, sql, since, now - LASTS))

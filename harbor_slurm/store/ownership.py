@@ -1,4 +1,4 @@
-"""How root deals with a store that is the server's. That user could have put anything in its folder."""
+"""Lets root work in the server's folders safely. The server's user could have put any file or link there."""
 
 import os
 import stat
@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 
 def hand_over(folder: str, uid: int, gid: int) -> None:
-    """Makes the folder if need be, and gives it away with its files, but nothing that a link leads to."""
+    """Gives a folder and its files to a user, and creates it if need be. It follows no link."""
     os.makedirs(folder, 0o700, exist_ok=True)
     if os.path.islink(folder):
         return
@@ -32,7 +32,7 @@ def _opened(path: str, within: int | None = None) -> Iterator[int]:
 
 @contextmanager
 def as_owner_of(folder: str) -> Iterator[None]:
-    """What is made meanwhile is the owner's, and no link leads where the owner could not go."""
+    """Runs the block as the folder's owner, so that new files are theirs and no link leads where they could not go."""
     owner, gid, groups = os.stat(folder), os.getegid(), os.getgroups()
     if os.geteuid() != 0 or owner.st_uid == 0:
         yield

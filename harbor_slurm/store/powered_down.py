@@ -1,21 +1,17 @@
-"""The nodes that Slurm, when it was last asked, had powered down or did not list. Their silence is no trouble."""
+"""The nodes that the scheduler, when it was last asked, had powered down or did not list."""
 
-from harbor_slurm.store.database import Database
-
-_KEY = "powered_down "
+from harbor_slurm.store.base import Database
+from harbor_slurm.store.facts import FactGroup
 
 
 class PoweredDown:
+    """The nodes whose silence is expected."""
+
     def __init__(self, db: Database) -> None:
-        self._db = db
+        self._facts = FactGroup(db, "powered_down")
 
     def nodes(self) -> set[str]:
-        return {
-            key.removeprefix(_KEY) for (key,) in self._db.rows("select key from facts where key glob ?", _KEY + "*")
-        }
+        return set(self._facts.all())
 
     def replace(self, nodes: set[str], now: float) -> None:
-        known = self.nodes()
-        self._db.change_many("delete from facts where key = ?", [(_KEY + node,) for node in known - nodes])
-        for node in nodes - known:
-            self._db.set_fact(_KEY + node, now)
+        self._facts.replace(nodes, now)

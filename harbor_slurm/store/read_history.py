@@ -1,6 +1,6 @@
-"""The past of a mount's or a drive's reads, cut wherever their latency changed.
+"""Thins the history of a mount's or a drive's reads, keeping the moments at which their latency changed.
 
-Cut by the hour, each piece would average healthy and slow minutes, and what is usual would depend on the clock.
+Thinned by the hour, each piece would average healthy and slow minutes, and what is usual would depend on the clock.
 """
 
 import math
@@ -16,6 +16,8 @@ IDLE = -100.0  # the level of less than a read a second
 
 
 class Sample(NamedTuple):
+    """The three counters of reads at one time."""
+
     time: float
     reads: float
     ms: float
@@ -23,7 +25,7 @@ class Sample(NamedTuple):
 
 
 def level(before: Sample, after: Sample) -> float | None:
-    """The logarithm of the latency between the two. None if they are too close to tell."""
+    """Returns the logarithm of the latency between two samples, or None if they are too close to tell."""
     reads, seconds = after.reads - before.reads, after.time - before.time
     if reads < LEAST_READS and seconds < LEAST_SECONDS:
         return None
@@ -31,7 +33,7 @@ def level(before: Sample, after: Sample) -> float | None:
 
 
 def thinned(samples: list[Sample]) -> list[Sample]:
-    """The first and the last, and those at which the level changed or a counter was reset."""
+    """Returns the first and the last sample, and those at which the latency changed or a counter was reset."""
     kept = samples[:1]
     for sample, after in pairwise(samples[1:]):
         if _is_reset(kept[-1], sample) or _is_reset(sample, after) or after.time - kept[-1].time > LONGEST:
@@ -48,7 +50,7 @@ def _is_reset(before: Sample, after: Sample) -> bool:
 
 
 def _fewer(samples: list[Sample]) -> list[Sample]:
-    """The smallest, shortest and oldest changes go first."""
+    """Drops samples until few enough are left. The smallest, shortest and oldest changes go first."""
 
     def worth(at: int) -> float:
         before, sample, after = samples[at - 1 : at + 2]

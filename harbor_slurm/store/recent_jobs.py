@@ -2,32 +2,23 @@
 
 from harbor_slurm.model.attempt import Attempt
 from harbor_slurm.model.diagnosis import Diagnosis
-from harbor_slurm.store.attempts import IN_TROUBLE, LOOK_BACK, Attempts
-from harbor_slurm.store.database import Database
+from harbor_slurm.store.attempts import Attempts, StoredAttempt
 
 Listed = tuple[Attempt, Diagnosis | None]
 
 
 class RecentJobs:
-    def __init__(self, db: Database) -> None:
-        self._db = db
+    """Lists jobs, the newest first. With an `owner`, only that user's are listed."""
+
+    def __init__(self, attempts: Attempts) -> None:
+        self._attempts = attempts
 
     def on_node(self, node: str, owner: str | None, limit: int) -> list[Listed]:
-        return on_node(self._db, node, owner, limit)
+        return _decoded(self._attempts.latest_on_node(node, owner, limit))
 
     def in_trouble(self, since: float, owner: str | None, limit: int) -> list[Listed]:
-        return in_trouble(self._db, since, owner, limit)
+        return _decoded(self._attempts.latest_in_trouble(since, owner, limit))
 
 
-def on_node(db: Database, node: str, owner: str | None, limit: int) -> list[Listed]:
-    """`owner`: the only user whose jobs are listed."""
-    there = "select attempt from attempt_nodes where node = ? order by finish desc limit ?"
-    return _latest(db, f"key in ({there})", [node, limit if owner is None else LOOK_BACK], owner, limit)
-
-
-def in_trouble(db: Database, since: float, owner: str | None, limit: int) -> list[Listed]:
-    return _latest(db, f"finish >= ? and {IN_TROUBLE}", [since], owner, limit)
-
-
-def _latest(db: Database, where: str, values: list[object], owner: str | None, limit: int) -> list[Listed]:
-    return [(stored.attempt, stored.told()) for stored in Attempts(db).latest(where, values, owner, limit)]
+def _decoded(attempts: list[StoredAttempt]) -> list[Listed]:
+    return [(stored.attempt, stored.decode_diagnosis()) for stored in attempts]

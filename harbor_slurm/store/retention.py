@@ -1,166 +1,192 @@
-"""What the store lets go of: quiet readings after a day, everything in its time, and the oldest when it is full."""
+"""Decides what the store lets go of: quiet readings after a day, everything in its time, and the oldest when full."""
 
 import logging
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import pairwise
 
-import msgspec
-
 from harbor_slurm.model.attempt import Attempt
-from harbor_slurm.store.attempts import IN_TROUBLE, ON_THE_MACHINE, Attempts
-from harbor_slurm.store.bundles import Bundles, Entry, telling
-from harbor_slurm.store.database import Database
-from harbor_slurm.store.incidents import Incidents
+from harbor_slurm.model.incident import LIVE
+from harbor_slurm.store.attempts import Attempts
+from harbor_slurm.store.base import Database
+from harbor_slurm.store.bundles import BundleEntry, Bundles
+from harbor_slurm.store.facts import Facts
 from harbor_slurm.util.errors import Unreachable
 
 log = logging.getLogger(__name__)
 HOUR, DAY = 3600, 86_400
-WHOLE_FOR = DAY
-LAST_MINUTES = 900  # of a job that went wrong
-HOLE = 900  # between two bundles; a node seals one every ten minutes
-PROLOG_WITHIN = 600  # of its job's start
+WHOLE_FOR = DAY  # before quiet bundles are thinned
+LAST_MINUTES = 900  # seconds that are kept whole at the end of a job that went wrong
+HOLE = 900  # seconds between two bundles that mean some are missing; a node sends one at least every ten minutes
+PROLOG_WITHIN = 600  # seconds of its job's start
 STEPS = 50  # in which a full store gives up its past
-ROOM = 0.95  # of the cap, so that the next upload does not fill it again
-WAS_FULL = "was_full"
+TARGET = 0.95  # of the limit, so that the next upload does not fill the store again
+_NODES_WITH_AN_INCIDENT = f"""select incident_nodes.node from incidents join incident_nodes on incident = incidents.id
+    where state in {LIVE}"""
+_EVIDENCE_TABLES = {"bundles": "last", "hook_events": "time", "outputs": "time", "progress": "last"}  # with their times
 
 
 class Retention:
-    def __init__(self, db: Database, bundles: Bundles, attempts: Attempts, incidents: Incidents) -> None:
-        self._db, self._bundles, self._attempts, self._incidents = db, bundles, attempts, incidents
+    """Deletes old data in small transactions, and tells what has been deleted."""
+
+    def __init__(self, db: Database, facts: Facts, bundles: Bundles, attempts: Attempts) -> None:
+        self._db, self._facts, self._bundles, self._attempts = db, facts, bundles, attempts
 
     def evidence_since(self) -> float:
-        return self._db.fact("evidence_since") or 0
+        """Returns the time before which evidence has been dropped."""
+        return self._facts.evidence_since.get() or 0
 
     def has_dropped(self, attempt: Attempt) -> bool:
-        """Its evidence. That of a node with an incident outlasts the rest."""
+        """Whether the attempt's evidence is gone. That of a node with an incident may outlast the rest."""
         if not attempt.finished or (attempt.end or 0) >= self.evidence_since():
             return False
-        prolog = "select 1 from marks where node = ? and job = ? and hook = 'prolog' and abs(time - ?) < ?"
-        kept = (self._db.one(prolog, node, attempt.job_id, attempt.start, PROLOG_WITHIN) for node in attempt.nodes)
+        prolog = "select 1 from hook_events where node = ? and job_id = ? and hook = 'prolog' and abs(time - ?) < ?"
+        kept = (
+            self._db.query_one(prolog, node, attempt.job_id, attempt.start, PROLOG_WITHIN) for node in attempt.nodes
+        )
         return not (attempt.nodes and all(kept))
 
-    def has_thinned(self, attempt: Attempt, entries: list[Entry]) -> bool:
-        """`entries`: of one of its nodes."""
-        holes = any(after.first - before.last > HOLE for before, after in pairwise(entries))
-        return holes and (attempt.start or 0) < (self._db.fact("thinned_until") or 0)
+    def has_thinned(self, attempt: Attempt, entries: list[BundleEntry]) -> bool:
+        """Whether quiet bundles were removed from among these entries of one of the attempt's nodes."""
+        has_holes = any(after.first - before.last > HOLE for before, after in pairwise(entries))
+        return has_holes and (attempt.start or 0) < (self._facts.thinned_until.get() or 0)
 
     def prune(self, now: float, evidence_days: float, job_days: float) -> None:
-        """Evidence goes first. An attempt keeps the diagnosis that it had by then."""
-        db, horizon, last_job = self._db, now - evidence_days * DAY, now - job_days * DAY
-        self._drop_evidence(horizon)
+        """Deletes what has reached its age. An attempt keeps the diagnosis that it had when its evidence went."""
+        db, oldest_evidence, oldest_job = self._db, now - evidence_days * DAY, now - job_days * DAY
+        self._drop_evidence(oldest_evidence)
         self._thin(now - WHOLE_FOR)
-        self._drop_jobs(last_job)
-        db.change("delete from baselines where seen < ?", last_job)
-        db.change("delete from drains where at < ?", last_job)
-        db.change(
-            "update maintenance_nodes set before = null where before is not null and maintenance in "
-            "(select id from maintenance where until < ?)",
-            horizon,
+        self._drop_jobs(oldest_job)
+        db.execute("delete from baselines where seen < ?", oldest_job)
+        db.execute("delete from intents where at < ?", oldest_job)
+        db.execute(
+            """update maintenance_nodes set before = null
+            where before is not null and maintenance in (select id from maintenance where until < ?)""",
+            oldest_evidence,
         )
-        db.change("delete from bundles where first > ?1 and last > ?1", now + 30 * DAY)  # dated by a wrong clock
-        db.change("delete from nodes where heard < ?", last_job)
+        far_ahead = now + 30 * DAY  # only a wrong clock dates a bundle so
+        db.execute("delete from bundles where first > ? and last > ?", far_ahead, far_ahead)
+        db.execute("delete from nodes where heard < ?", oldest_job)
         for table in ("trends", "depends", "versions"):
-            db.change(f"delete from {table} where node not in (select node from nodes where heard >= ?)", horizon)
-        db.change("delete from heartbeats where node not in (select node from nodes)")
-        self._give_back()
+            sql = f"delete from {table} where node not in (select node from nodes where heard >= ?)"
+            db.execute(sql, oldest_evidence)
+        db.execute("delete from heartbeats where node not in (select node from nodes)")
+        self._give_back_space()
 
-    def keep_within(self, now: float, most_bytes: float) -> None:
-        """Routine data goes first. The last hour stays, as does all that bears on an incident which is not closed."""
-        if self._db.bytes_used() <= most_bytes:
+    def keep_within(self, now: float, limit_bytes: float) -> None:
+        """Deletes data early if the store is over its limit, the most routine first.
+
+        The last hour is always kept, and so is all evidence of a node whose incident is not closed.
+        """
+        space = self._db.space
+        if space.used_bytes() <= limit_bytes:
             return
         with suppress(Unreachable):  # on a full disk it may fail, while deleting still works
-            self._db.checkpoint()
-        for dropped in self._ever_more(now):
-            if self._db.bytes_used() <= ROOM * most_bytes:
+            space.reclaim()
+        for dropped in self._drop_step_by_step(now):
+            if space.used_bytes() <= TARGET * limit_bytes:
                 log.info("the store had reached its limit, and has dropped %s", dropped)
                 break
         else:
             log.warning("the store is over its limit, and holds nothing more that may be dropped")
-        self._give_back()
-        self._db.set_fact(WAS_FULL, now)
+        self._give_back_space()
+        self._facts.was_full.set(now)
 
-    def _ever_more(self, now: float) -> Iterator[str]:
-        recent, spared = now - HOUR, sorted(self._with_an_incident())
-        for until in _steps(self._db.fact("thinned_until") or self._oldest("min(last) from bundles", now), recent):
+    def _drop_step_by_step(self, now: float) -> Iterator[str]:
+        """Deletes a little more at each step, and yields the words for what has gone."""
+        recent, oldest_bundle = now - HOUR, "select min(last) from bundles"
+        for until in _steps(self._facts.thinned_until.get() or self._time(oldest_bundle, now), recent):
             self._thin(until)
             yield "quiet readings"
-        self._thin_between(0, recent // HOUR * HOUR, sparing_the_unfinished=False)
+        self._thin_between(0, recent // HOUR * HOUR, spare_unfinished=False)
         yield "quiet readings of running jobs"
-        for sparing_events, dropped in ((True, "the oldest routine readings"), (False, "the oldest evidence")):
-            for until in _steps(self._oldest("min(last) from bundles", now), recent):
-                self._drop_evidence(until, spared, sparing_events)
+        for spare_changes, dropped in ((True, "the oldest routine readings"), (False, "the oldest evidence")):
+            for until in _steps(self._time(oldest_bundle, now), recent):
+                self._drop_evidence(until, spare_incidents=True, spare_changes=spare_changes)
                 yield dropped
-        for until in _steps(self._oldest("min(finish) from attempts", now), now - DAY):
+        for until in _steps(self._time("select min(finish) from attempts", now), now - DAY):
             self._drop_jobs(until)
             yield "old evidence and the oldest jobs"
 
-    def _oldest(self, what: str, now: float) -> float:
-        return float(self._db.one(f"select {what}")[0] or now)
-
-    def _with_an_incident(self) -> set[str]:
-        return {node for record in self._incidents.live() for node in record.incident.nodes}
+    def _time(self, sql: str, default: float) -> float:
+        return float(self._db.query_one(sql)[0] or default)
 
     def _thin(self, until: float) -> None:
-        since, until = self._db.fact("thinned_until") or 0, until // HOUR * HOUR
+        since, until = self._facts.thinned_until.get() or 0, until // HOUR * HOUR
         if until > since:
             self._thin_between(since, until)
-            self._db.set_fact("thinned_until", until)
+            self._facts.thinned_until.set(until)
 
-    def _thin_between(self, since: float, until: float, sparing_the_unfinished: bool = True) -> None:
-        """Of the bundles in which nothing stirred, one an hour stays, and those that a job's trouble may need.
+    def _thin_between(self, since: float, until: float, spare_unfinished: bool = True) -> None:
+        """Keeps one an hour of the bundles in which nothing changed, and those that may explain a job's trouble.
 
         Only its verdict tells which those are, so a job's turn comes when `until` passes its end.
         """
-        jobs = f"""select n.start, n.finish, {ON_THE_MACHINE}, {IN_TROUBLE} from attempt_nodes n
-            join attempts on key = attempt where node = ? and n.finish >= ? and n.start between 1 and ?"""
-        idle = list[tuple[int]]()
-        for node in self._db.at_once(set[str], "node", "nodes") - self._with_an_incident():
-            first = min([since, *(start for start, end, *_ in self._db.rows(jobs, node, since, until) if end < until)])
+        db = self._db
+        jobs = """select here.start, here.finish, may_be_the_machine, verdict != 'clean' from attempt_nodes as here
+            join attempts on key = attempt where node = ? and here.finish >= ? and here.start between 1 and ?"""
+        unneeded: list[BundleEntry] = []
+        for node in db.query_bulk(str, f"select node from nodes where node not in ({_NODES_WITH_AN_INCIDENT})"):
+            first = min([since, *(start for start, end, *_ in db.query(jobs, node, since, until) if end < until)])
             needed = []
-            for start, end, on_the_machine, in_trouble in self._db.rows(jobs, node, first, until):
-                if on_the_machine or (end >= until and sparing_the_unfinished):
+            for start, end, may_be_the_machine, in_trouble in db.query(jobs, node, first, until):
+                if may_be_the_machine or (end >= until and spare_unfinished):
                     needed.append((start, end))
                 elif in_trouble:
                     needed.append((end - LAST_MINUTES, end))
-            entries = self._bundles.entries(node, first - HOUR, until + HOUR)
-            idle += [
-                (entry.row,)
-                for entry in set(entries) - set(telling(entries, HOUR))
-                if first <= entry.last < until and not any(a <= entry.last and entry.first <= b for a, b in needed)
+            unneeded += [
+                entry
+                for entry in _redundant(self._bundles.entries(node, first - HOUR, until + HOUR))
+                if first <= entry.last < until
+                and not any(start <= entry.last and entry.first <= end for start, end in needed)
             ]
-            while len(idle) >= (batch := self._db.batch):
-                self._db.change_many("delete from bundles where rowid = ?", idle[:batch])
-                del idle[:batch]
-        self._db.change_many("delete from bundles where rowid = ?", idle)
+            while len(unneeded) >= (batch := db.space.batch_size):
+                self._bundles.remove(unneeded[:batch])
+                del unneeded[:batch]
+        self._bundles.remove(unneeded)
 
-    def _drop_evidence(self, horizon: float, spared: list[str] | None = None, sparing_events: bool = False) -> None:
-        db, names = self._db, msgspec.json.encode(spared or []).decode()
-        db.set_fact("evidence_since", max(horizon, self.evidence_since()))
-        for table, time in (("bundles", "last"), ("marks", "time"), ("outputs", "time"), ("progress", "last")):
-            # A job that began before the horizon and is still running needs its first readings.
-            running = f"""select 1 from attempt_nodes a
-                where a.node = t.node and a.finish >= ?1 and a.start <= t.{time} + {PROLOG_WITHIN}"""
-            old = f"""select rowid from {table} t where {time} < ?1 and node not in (select value from json_each(?3))
-                {"and not stirred" * (sparing_events and table == "bundles")} and not exists ({running}) limit ?2"""
-            while db.change(f"delete from {table} where rowid in ({old})", horizon, db.batch, names).rowcount:
+    def _drop_evidence(self, before: float, spare_incidents: bool = False, spare_changes: bool = False) -> None:
+        db = self._db
+        self._facts.evidence_since.set(max(before, self.evidence_since()))
+        for table, time in _EVIDENCE_TABLES.items():
+            # A job that began before that time and is still running needs its first readings.
+            old = f"""select id from {table} as item where {time} < ? and not exists (select 1 from attempt_nodes
+                where node = item.node and finish >= ? and start <= item.{time} + {PROLOG_WITHIN})"""
+            if spare_incidents:
+                old += f" and node not in ({_NODES_WITH_AN_INCIDENT})"
+            if spare_changes and table == "bundles":
+                old += " and not changed"
+            while db.execute(f"delete from {table} where id in ({old} limit ?)", before, before, db.space.batch_size):
                 pass
 
     def _drop_jobs(self, before: float) -> None:
-        db = self._db
-        while keys := db.rows("select key from attempts where finish < ? limit ?", before, db.batch):
+        db, facts = self._db, self._facts
+        while keys := db.query("select key from attempts where finish < ? limit ?", before, db.space.batch_size):
             self._attempts.remove([key for (key,) in keys])
         for table in ("runs", "watched"):
-            db.change(f"delete from {table} where finish < ?", before)
-        if (fetched := db.fact("history_since") or db.fact("polled_since")) and fetched < before:
-            db.set_fact("history_since", before)  # what goes now can be fetched again
+            db.execute(f"delete from {table} where finish < ?", before)
+        if (fetched := facts.history_since.get() or facts.polled_since.get()) and fetched < before:
+            facts.history_since.set(before)  # what goes now can be fetched again
 
-    def _give_back(self) -> None:
-        self._db.change(
+    def _give_back_space(self) -> None:
+        self._db.execute(
             """delete from frames where id not in (select max(id) from frames join nodes using (node) group by node)
             and not exists (select 1 from bundles where node = frames.node and frame = frames.id)"""
         )
-        self._db.shrink()
+        self._db.space.reclaim()
+
+
+def _redundant(entries: list[BundleEntry]) -> list[BundleEntry]:
+    """Returns a node's entries, except those from a hook, those at or beside a change, and each hour's busiest."""
+    by_load = sorted(entries, key=lambda entry: (entry.busy_gpus, entry.has_hook_events))
+    busiest = {entry.last // HOUR: entry for entry in by_load}
+    return [
+        entry
+        for index, entry in enumerate(entries)
+        if not entry.has_hook_events
+        and busiest[entry.last // HOUR] is not entry
+        and not any(neighbour.changed for neighbour in entries[max(index - 1, 0) : index + 2])
+    ]
 
 
 def _steps(since: float, until: float) -> list[float]:

@@ -1,13 +1,12 @@
-"""What is wrong with the store, in words for the doctor and for an alert."""
+"""Says what is wrong with the store, for the doctor and for alerts."""
 
 import time
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from harbor_slurm.config import Settings
-from harbor_slurm.store.broken import Broken
-from harbor_slurm.store.retention import DAY, WAS_FULL
-from harbor_slurm.store.room import NoRoom
+from harbor_slurm.store.errors import Broken, NoRoom
+from harbor_slurm.store.retention import DAY
 from harbor_slurm.store.store import Store
 from harbor_slurm.util.free_space import amount
 
@@ -16,6 +15,8 @@ STILL_FULL = 0.5  # of the limit; below that, someone has made room
 
 
 class Trouble(NamedTuple):
+    """One thing that is wrong with the store, and how to fix it."""
+
     kind: str
     status: Literal["warning", "fault"]
     title: str
@@ -29,8 +30,9 @@ def of_a_broken_store(error: Broken) -> Trouble:
 
 
 def troubles(store: Store, settings: Settings, now: float) -> Iterator[Trouble]:
+    """Yields what is wrong with the store now."""
     try:
-        store.db.check()
+        store.health.check()
         yield from _of_room(store, settings, now)
     except Broken as error:
         yield of_a_broken_store(error)
@@ -38,17 +40,17 @@ def troubles(store: Store, settings: Settings, now: float) -> Iterator[Trouble]:
 
 def _of_room(store: Store, settings: Settings, now: float) -> Iterator[Trouble]:
     try:
-        store.room.require()
+        store.space.require()
     except NoRoom as error:
         words = f"{_sentence(str(error))}. New evidence waits on the nodes."
         yield Trouble("no-room", "fault", "The store's disk is nearly full", words, _MAKE_ROOM)
-    if abs(now - (store.db.fact(WAS_FULL) or 0)) > DAY:
+    if abs(now - (store.facts.was_full.get() or 0)) > DAY:
         return
     limit = limit_of(store, settings)
     if (since := store.retention.evidence_since()) > now - settings.evidence_days * DAY:
         day = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(since))
         outcome = f"evidence from before {day} has been dropped early"
-    elif store.db.bytes_used() > STILL_FULL * limit:
+    elif store.space.used_bytes() > STILL_FULL * limit:
         outcome = "quiet readings are thinned early, and the oldest evidence will go next"
     else:
         return
@@ -60,7 +62,8 @@ def _of_room(store: Store, settings: Settings, now: float) -> Iterator[Trouble]:
 
 
 def limit_of(store: Store, settings: Settings) -> float:
-    return min(store.room.limit(), (settings.store_gib or float("inf")) * 2**30)
+    """Returns the most bytes that the store may take, by its disk and by the settings."""
+    return min(store.space.limit_bytes(), (settings.store_gib or float("inf")) * 2**30)
 
 
 def _sentence(text: str) -> str:

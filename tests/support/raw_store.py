@@ -1,6 +1,7 @@
 """Looks under the store's interface, for the tests that must see or spoil what it holds."""
 
 import sqlite3
+import tarfile
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -9,16 +10,16 @@ from harbor_slurm.store.backend import default_folder
 
 def rows(store, table, *columns):
     """Returns a table's rows, or only these columns of them."""
-    return store.db.rows(f"select {', '.join(columns) or '*'} from {table}")
+    return store.db.query(f"select {', '.join(columns) or '*'} from {table}")
 
 
 def drop_table(store, table):
-    store.db.change(f"drop table {table}")
+    store.db.execute(f"drop table {table}")
 
 
 def add_silent_nodes(store, nodes, heard):
     """Makes the nodes known without any evidence, which is far quicker than a bundle from each."""
-    store.db.change_many("insert into nodes (node, heard) values (?, ?)", [(node, heard) for node in nodes])
+    store.db.execute_many("insert into nodes (node, heard) values (?, ?)", [(node, heard) for node in nodes])
 
 
 def file_in(state_dir):
@@ -37,9 +38,17 @@ def write_lock(state_dir):
 def commits(store):
     """Yields a list that gains an item whenever this thread commits."""
     done = []
-    store.db._db.conn.set_trace_callback(lambda statement: statement == "commit" and done.append(statement))
+    store.db.connection.set_trace_callback(lambda statement: statement == "commit" and done.append(statement))
     yield done
 
 
 def in_transaction(store):
-    return store.db._db.conn.in_transaction
+    return store.db.connection.in_transaction
+
+
+def unpack_format(name, state_dir):
+    """Unpacks one of the archives in tests/formats, each of which is a `state_dir` that some release wrote."""
+    with tarfile.open(Path(__file__).parents[1] / f"formats/{name}.tar.xz") as archive:
+        for member in filter(tarfile.TarInfo.isfile, archive):
+            (path := Path(state_dir, member.name)).parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(archive.extractfile(member).read())

@@ -13,14 +13,11 @@ from harbor_slurm.util.errors import BadInput
 @click.argument("file", type=ANY_PATH)
 def backup(file: str) -> None:
     """Copy the store to a new FILE. The server may be running."""
-    from harbor_slurm.store import opening
-    from harbor_slurm.store.backup import back_up
-    from harbor_slurm.store.broken import Broken
+    from harbor_slurm.store.backend import backend_of
+    from harbor_slurm.store.errors import Broken
 
-    settings = config.load()
     try:
-        opening.refuse_if_lost(settings)
-        back_up(opening.present_path(settings), file)
+        backend_of(config.load()).back_up(file)
     except Broken as error:
         raise BadInput(f"no backup was written, because {error}") from None
     click.echo(f"Wrote {click.format_filename(file)} ({os.path.getsize(file) / 2**20:,.1f} MiB).")
@@ -32,13 +29,13 @@ def backup(file: str) -> None:
 def restore(file: str | None, empty: bool) -> None:
     """Put a backup in the store's place, and keep the old store. Stop the server first."""
     from harbor_slurm.commands import server_user
-    from harbor_slurm.store import backup, opening
+    from harbor_slurm.store.backend import backend_of
 
     if empty == (file is not None):
         raise click.UsageError("give either the backup's FILE or --empty")
     settings = config.load()
     os.umask(0o022)
     server_user.give_the_store(settings)
-    aside = backup.restore(file, opening.path_of(settings), opening.marker_of(settings))
+    old_store = backend_of(settings).restore(file)
     done = "Began a new store." if file is None else f"Restored {click.format_filename(file)}."
-    click.echo(done + (f" The old store is {aside}." if aside else ""))
+    click.echo(done + (f" The old store is {old_store}." if old_store else ""))

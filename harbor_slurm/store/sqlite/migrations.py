@@ -1,8 +1,71 @@
-"""The store's tables. A released migration is never edited: change the schema by adding one."""
+"""Brings an older store to the schema in `schema.py`. A released migration is never edited."""
+
+import logging
+import sqlite3
+from contextlib import suppress
+from functools import cache
 
 from sqlite_utils import Database, Migrations
 
+from harbor_slurm.store.sqlite import migration_0007
+from harbor_slurm.store.sqlite.schema import SCHEMA
+from harbor_slurm.util.errors import BadInput
+
+log = logging.getLogger(__name__)
 migrations = Migrations("harbor")
+CACHE_KIB = 65_536  # while migrating
+
+
+def migrate(connection: sqlite3.Connection, path: str | None) -> None:
+    """Creates the tables in an empty database, or migrates an older one.
+
+    Each migration is applied whole or not at all.
+    """
+    db = Database(connection, execute_plugins=False)
+    if is_new := not db.table_names():  # it takes effect only before the first table
+        db.execute("pragma auto_vacuum = incremental")
+    applied = applied_to(connection)
+    if applied - known():
+        raise BadInput(f"the store {path} was written by a later release of Harbor")
+    db.execute("pragma journal_mode = wal")
+    if is_new:
+        _create(db)
+    elif known() - applied:
+        log.info("upgrading the store %s, which takes minutes if it is large", path)
+        _upgrade(db)
+
+
+def _create(db: Database) -> None:
+    """Creates the current schema directly, which is many times quicker than running every migration."""
+    with db.conn:
+        db.conn.executescript(f"begin immediate; {SCHEMA}")
+        migrations.ensure_migrations_table(db)
+        db.conn.executemany(
+            f"insert into {migrations.migrations_table} (migration_set, name, applied_at) values (?, ?, datetime())",
+            [(migrations.name, name) for name in sorted(known())],
+        )
+
+
+def _upgrade(db: Database) -> None:
+    (usual_cache,) = db.execute("pragma cache_size").fetchone()
+    db.execute(f"pragma cache_size = -{CACHE_KIB}")
+    try:
+        migrations.apply(db)
+    finally:
+        with suppress(sqlite3.Error):
+            db.execute(f"pragma cache_size = {usual_cache}")
+            db.execute("pragma wal_checkpoint(truncate)").fetchall()  # the log has grown by all that was rewritten
+
+
+def applied_to(connection: sqlite3.Connection) -> set[str]:
+    """Returns the names of the migrations that a database has had."""
+    return {migration.name for migration in migrations.applied(Database(connection, execute_plugins=False))}
+
+
+@cache
+def known() -> set[str]:
+    """Returns the names of this release's migrations."""
+    return {migration.name for migration in migrations.pending(Database(memory=True))}
 
 
 @migrations(name="0001-first-tables")
@@ -142,7 +205,7 @@ def _large_fleets(db: Database) -> None:
     db.table("heartbeats").create({"node": str, "made": float, "data": bytes}, pk="node")
     db.execute("insert into heartbeats select node, beat_at, heartbeat from nodes where heartbeat is not null")
     db.execute("update nodes set heartbeat = null")
-    # 2: something has stirred since it was judged; 1: it is due a second look for that.
+    # 2: something has changed since it was evaluated; 1: it is due a second look for that.
     db.execute("alter table nodes add column stirred integer not null default 1")
 
     _tally(db, "baselines", "peer_counts", ("name", "likeness", "place", "best"), only="present")
@@ -160,7 +223,7 @@ def _large_fleets(db: Database) -> None:
 
 
 def _tally(db: Database, table: str, counts: str, columns: tuple[str, ...], only: str | None = None) -> None:
-    """Keeps a count of a table's rows by these columns, so that no judgement has to read the whole fleet."""
+    """Keeps a count of a table's rows by these columns, so that no diagnosis has to read the whole fleet."""
     listed, watched = ", ".join(columns), (*columns, only) if only else columns
     db.execute(f"create table {counts} ({listed}, count integer, primary key ({listed})) without rowid")
     db.execute(f"insert into {counts} select {listed}, count(*) from {table} where {only or 1} group by {listed}")
@@ -181,10 +244,6 @@ def _tally(db: Database, table: str, counts: str, columns: tuple[str, ...], only
         db.execute(f"create trigger {counts}_on_{event} after {event} on {table} {when} begin {work} end")
 
 
-def applied_to(db: Database) -> set[str]:
-    return {one.name for one in migrations.applied(db)}
-
-
-def known() -> set[str]:
-    """To this release."""
-    return {one.name for one in migrations.pending(Database(memory=True))}
+@migrations(name="0007-text-ids")
+def _text_ids(db: Database) -> None:
+    migration_0007.apply(db.conn)
