@@ -1,1 +1,1 @@
-"""Builds the case of a job or of nodes from the store."""
+"""Builds cases from the store. A case is all the evidence about one job, or about some nodes, ready for diagnosis."""

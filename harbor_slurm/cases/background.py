@@ -1,4 +1,4 @@
-"""What a store knows that bears on a snapshot which `harbor check` has taken."""
+"""Gives `harbor check` what the store knows of a node, to go with the snapshot that it has taken."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ from msgspec import Struct
 from harbor_slurm.cases.expected import Expectations
 from harbor_slurm.cases.mount_names import is_a_mount
 from harbor_slurm.cases.node_case import as_of_now
-from harbor_slurm.cases.suppressions import Suppression, pardons_of
+from harbor_slurm.cases.suppressions import Suppression, suppressions_of
 from harbor_slurm.cases.xid_history import xid_history
 from harbor_slurm.config import ExpectedRule
 from harbor_slurm.model import locations
@@ -19,7 +19,7 @@ from harbor_slurm.store.store import Store
 
 
 class Background(Struct):
-    """Ids are the node's own, but those of `expected`."""
+    """A node's expected values and history. Part ids are the node's own, except in `expected`."""
 
     expected: list[Expected]
     trends: list[Series]
@@ -28,10 +28,10 @@ class Background(Struct):
 
 
 def background(store: Store, rules: Sequence[ExpectedRule], snapshot: Bundle) -> Background:
-    """The snapshot is not stored: anyone may take one."""
+    """Returns what bears on the snapshot. The snapshot is not stored, because anyone may take one."""
     record, expectations = as_of_now(snapshot.node, [snapshot], snapshot.made), Expectations(store, rules)
-    suppressions = pardons_of(store, snapshot.node, snapshot.made)
-    shown = {locations.on_node(snapshot.node, place) for place in record.parts}
+    suppressions = suppressions_of(store, snapshot.node, snapshot.made)
+    shown = {locations.on_node(snapshot.node, location) for location in record.parts}
     for suppression in suppressions:
         suppression.parts = suppression.parts and [
             part for part in suppression.parts if part in shown or not is_a_mount(part)

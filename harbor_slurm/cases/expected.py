@@ -1,4 +1,4 @@
-"""What a device should reach: what an admin accepted, else the configuration, else its own past or its like peers."""
+"""Works out what each device should reach: an accepted value, else a configured one, else from its past or peers."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -20,68 +20,78 @@ from harbor_slurm.store.store import Store
 from harbor_slurm.util import hostlist
 
 _CONSULTED = RATED | {name for kind in READINGS.values() for name in (kind.capped_by, kind.nominal) if name}
-MANY = 200
-VERSION = "version"  # the name under which one is accepted
+MANY = 200  # devices; where more than this all agree, no single peer is looked up
+VERSION = "version"  # the name under which an admin accepts a version
 
 
 class _Peers:
-    def __init__(self, census: Iterable[tuple[str, float, int]]) -> None:
+    """How many devices of one peer group have each best value."""
+
+    def __init__(self, peer_counts: Iterable[tuple[str, float, int]]) -> None:
         self.every = Counter[float]()
         self._by_slot: dict[str, Counter[float]] = defaultdict(Counter)
-        for place, best, number in census:
+        for location, best, number in peer_counts:
             self.every[best] += number
-            self._by_slot[place][best] += number
+            self._by_slot[location][best] += number
 
     def of(self, node: str, part: Part, near: list[Peer]) -> tuple[Counter[float], Counter[float], Counter[float]]:
-        """In the same slot, on the same node, and anywhere: less the part itself, wherever it has sat."""
+        """Counts the peers in the same slot, on the same node, and anywhere, leaving out the device itself."""
         own = {row for row in near if row[:2] == (node, part.id)}
-        moved = {row for row in near if part.occupant and row[2] == part.occupant} - own
-        own |= moved if len(moved) == 1 else set()  # an identifier that many have is a blank
+        moved = {row for row in near if part.device_id and row[2] == part.device_id} - own
+        own |= moved if len(moved) == 1 else set()  # an id that many devices have is a placeholder
         return (
-            self._by_slot[part.id] - Counter(best for _, place, _, best in own if place == part.id),
+            self._by_slot[part.id] - Counter(best for _, location, _, best in own if location == part.id),
             Counter(row[3] for row in near if row[0] == node and row not in own),
             self.every - Counter(row[3] for row in own),
         )
 
 
 class Expectations:
-    """Lives for one case, so that the fleet is read once however many nodes the job had."""
+    """Gives expected values. Make one for each case, so that the fleet is read once however many nodes it has."""
 
     def __init__(self, store: Store, rules: Sequence[ExpectedRule]) -> None:
         self._store, self._rules = store, rules
-        self._peers = cache(lambda name, likeness: _Peers(store.baselines.peer_counts(name, likeness)))
+        self._peers = cache(lambda name, peer_group: _Peers(store.baselines.peer_counts(name, peer_group)))
 
-    def of(self, record: NodeRecord, until: float, unstored: dict[BaselineKey, Baseline] | None = None) -> list[Expected]:
+    def of(
+        self, record: NodeRecord, until: float, unstored: dict[BaselineKey, Baseline] | None = None
+    ) -> list[Expected]:
+        """Returns the expected value of each of the node's rated readings.
+
+        A best that was first reached after `until` does not count. `unstored` has the bests of a snapshot that is not
+        in the store.
+        """
         seen: dict[tuple[str, str], list[float]] = {}
         for series in record.series:
             if series.name in _CONSULTED:
                 seen.setdefault((series.part, series.name), []).extend(map(itemgetter(1), series.points))
         node, baselines = record.node, self._store.baselines
         past = (unstored or {}) | baselines.of(node)
-        accepted = {(acceptance.place, acceptance.name): acceptance.value for acceptance in baselines.accepted(node)}
-        found = []
-        for (place, name), values in seen.items():
-            if not (values and name in RATED and (part := record.parts.get(place))):
+        accepted = {(acceptance.location, acceptance.name): acceptance.value for acceptance in baselines.accepted(node)}
+        expectations = []
+        for (location, name), values in seen.items():
+            if not (values and name in RATED and (part := record.parts.get(location))):
                 continue
-            expected = Expected(locations.on_node(node, place), name, max(values), "past")
-            if (place, name) in accepted:
-                expected.value, expected.origin = float(accepted[place, name]), "accepted"
+            expected = Expected(locations.on_node(node, location), name, max(values), "past")
+            if (location, name) in accepted:
+                expected.value, expected.origin = float(accepted[location, name]), "accepted"
             elif rule := next((rule for rule in reversed(self._rules) if _applies(rule, node, part, name)), None):
                 expected.value, expected.origin = rule.value, "configuration"
-            elif own := past.get((place, name, part.occupant)):
+            elif own := past.get((location, name, part.device_id)):
                 if expected.value > own.best:
-                    expected.value = _believed_best(record, place, name, own.best)
-                cap = max(seen.get((place, reading(name).capped_by or "")) or [float("inf")])
-                self._learned(expected, node, part, own, min(values), cap, until)
-                nominal = max(seen.get((place, reading(name).nominal or "")) or [0])
-                if nominal > expected.value == min(values) and not self._elsewhere_too(expected, node, own):
+                    expected.value = _believed_best(record, location, name, own.best)
+                cap = max(seen.get((location, reading(name).capped_by or "")) or [float("inf")])
+                self._apply_past_and_peers(expected, node, part, own, min(values), cap, until)
+                nominal = max(seen.get((location, reading(name).nominal or "")) or [0])
+                if nominal > expected.value == min(values) and not self._is_usual_elsewhere(expected, node, own):
                     expected.value, expected.origin, expected.peers, expected.last_reached = nominal, "default", 0, None
-            found.append(expected)
-        return found
+            expectations.append(expected)
+        return expectations
 
-    def _learned(
+    def _apply_past_and_peers(
         self, expected: Expected, node: str, part: Part, own: Baseline, lowest: float, cap: float, until: float
     ) -> None:
+        """Raises `expected` to the device's own best or its peers' usual value, or lowers a misread best."""
         reached = expected.value
         if own.first_reached <= until and own.best >= reached:
             expected.value, expected.last_reached = own.best, own.last_reached
@@ -91,7 +101,7 @@ class Expectations:
         if peers.every.total() == (alike := peers.every[expected.value]) > MANY:  # so no neighbour need be looked up
             expected.peers = alike - 1
             return
-        near = self._store.baselines.nearby_peers(expected.name, own.peer_group, node, part.occupant)
+        near = self._store.baselines.nearby_peers(expected.name, own.peer_group, node, part.device_id)
         same_slot, same_node, every = peers.of(node, part, near)
         brief = own.last_reached is not None and own.last_reached - own.first_reached < LASTS
         if brief and lowest < own.best == expected.value:
@@ -102,35 +112,37 @@ class Expectations:
             expected.value, expected.origin, expected.last_reached = usual, "peers", None
         expected.peers = sum(number for best, number in every.items() if best >= expected.value)
 
-    def _elsewhere_too(self, expected: Expected, node: str, own: Baseline) -> bool:
-        """A setting that other nodes share is the site's choice."""
+    def _is_usual_elsewhere(self, expected: Expected, node: str, own: Baseline) -> bool:
+        """Whether other nodes have the same value, which makes it the site's choice."""
         here = [best for _, _, _, best in self._store.baselines.nearby_peers(expected.name, own.peer_group, node, "")]
         return self._peers(expected.name, own.peer_group).every[expected.value] > here.count(expected.value)
 
     def odd_versions(self, record: NodeRecord, now: float) -> list[Event]:
-        """Against the fleet as it is now, so only for a node as it is now."""
+        """Returns an event for each version that differs from the peers'. The record must be of the present."""
         accepted = {
-            acceptance.place: acceptance.value
+            acceptance.location: acceptance.value
             for acceptance in self._store.baselines.accepted(record.node)
             if acceptance.name == VERSION
         }
-        ours, events = versions(list(record.parts.values())), []
+        own_versions, events = versions(list(record.parts.values())), []
         elsewhere = cache(self._store.layout.versions_elsewhere)
-        for place, like, version in ours:
-            here = Counter(other for at, other_like, other in ours if other_like == like and at != place)
-            others = elsewhere(like, record.node) + here
+        for location, peer_group, version in own_versions:
+            here = Counter(
+                other for at, other_group, other in own_versions if other_group == peer_group and at != location
+            )
+            others = elsewhere(peer_group, record.node) + here
             for usual, agreeing in others.most_common(1):
-                if usual != version != accepted.get(place) and enough(agreeing, others.total()):
+                if usual != version != accepted.get(location) and enough(agreeing, others.total()):
                     words = f"{version}, where {agreeing} like peers run {usual}"
                     fields = {"version": version, "usual": usual, "peers": agreeing}
-                    events.append(Event(place, "peers.other_version", now, fields, quote=words))  # type: ignore[arg-type]
+                    events.append(Event(location, "peers.other_version", now, fields, quote=words))  # type: ignore[arg-type]
         return events
 
 
-def _believed_best(record: NodeRecord, place: str, name: str, best: float) -> float:
+def _believed_best(record: NodeRecord, location: str, name: str, best: float) -> float:
     def points(of: str | None) -> list[Point]:
         return [
-            point for series in record.series if (series.part, series.name) == (place, of) for point in series.points
+            point for series in record.series if (series.part, series.name) == (location, of) for point in series.points
         ]
 
     cap = min((value for _, value in points(reading(name).capped_by)), default=None)
@@ -138,7 +150,7 @@ def _believed_best(record: NodeRecord, place: str, name: str, best: float) -> fl
 
 
 def compare_within(case: Case, nodes: set[str]) -> None:
-    """The store knows no peers of a device that only exporters show, so the case's own like devices stand in."""
+    """Compares these nodes' devices with each other, since the store has no peers for what only exporters show."""
     parts = {part.id: part for part in case.parts if part.node in nodes and "model" in part.attrs}
     if not parts:
         return
@@ -170,7 +182,10 @@ def compare_within(case: Case, nodes: set[str]) -> None:
 
 
 def _applies(rule: ExpectedRule, node: str, part: Part, name: str) -> bool:
-    """Other PCIe devices are narrower than GPUs by design, so a rule reaches them only by name."""
+    """Whether a configured rule is for this reading of this part.
+
+    Other PCIe devices are narrower than GPUs by design, so a rule reaches them only by name.
+    """
     if rule.reading != name or (rule.nodes is not None and node not in _names(rule.nodes)):
         return False
     if rule.device is not None:

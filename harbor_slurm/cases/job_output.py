@@ -8,7 +8,7 @@ from harbor_slurm.cases.output.endings import CANNOT_OPEN, how_it_ended
 from harbor_slurm.cases.output.hidden_failures import ends_in_an_error
 from harbor_slurm.cases.output.host_resolver import short
 from harbor_slurm.cases.output.job_text import JobText
-from harbor_slurm.cases.output.steps import failed_step
+from harbor_slurm.cases.output.steps import SCRIPT, failed_step
 from harbor_slurm.cases.step_output import StepOutput
 from harbor_slurm.cases.stored_output import LATEST as LATEST
 from harbor_slurm.cases.stored_output import SLACK, UNREAD, stored_output
@@ -16,6 +16,7 @@ from harbor_slurm.model.attempt import Attempt, Step
 from harbor_slurm.model.bundle import JobOutput
 from harbor_slurm.model.case import JOB, Case
 from harbor_slurm.model.digest import Digest, Output, Stamp
+from harbor_slurm.model.job_outcome import Outcome
 from harbor_slurm.model.records import Event, Gap, Scalar
 from harbor_slurm.parsers import stamps
 from harbor_slurm.store.store import Store
@@ -23,8 +24,8 @@ from harbor_slurm.store.store import Store
 MOST_DOUBTS = 5
 
 
-class JobsOutput:
-    """`more` is what the person who asks has read, such as with `--log`."""
+class OutputEvidence:
+    """A job's output as evidence. `more` is further output that the person who asks has given, as with `--log`."""
 
     def __init__(
         self, store: Store, attempt: Attempt, step: Step | None, now: float, more: Output | None = None
@@ -48,8 +49,11 @@ class JobsOutput:
         self.steps = StepOutput(attempt, sure, lambda digests: self._text(digests).hits)
 
     def add_ending(self, case: Case) -> None:
-        """A script that goes on after its program has failed exits with 0, and Slurm sees nothing wrong."""
-        if case.failed or (case.ended_as != "COMPLETED" and not self._more):
+        """Marks a completed job as failed if its output ends in an error.
+
+        A script that goes on after its program has failed exits with 0, so the scheduler sees nothing wrong.
+        """
+        if case.failed or (case.outcome is not Outcome.COMPLETED and not self._more):
             return
         digests = (self.steps.of_step(self._step) if self._step else self.steps.digests) + self._more
         for digest in (digest for digest in digests if any(hit.role != "context" for hit in digest.hits)):
@@ -60,12 +64,13 @@ class JobsOutput:
                 return
 
     def add_gaps(self, case: Case) -> None:
-        """Of a job that seems to have gone well: its output may yet tell otherwise, or be another job's."""
+        """For a job that seems to have gone well, notes output that is still unread or may be another job's."""
         if self._attempt.finished and not self._read:
             case.gaps.append(Gap(JOB, "output", self._attempt.start or 0, self._end, UNREAD))
         self._add_doubts(case)
 
     def add_to(self, case: Case) -> None:
+        """For a job that failed, adds the errors in its output to the case."""
         attempt, run = self._attempt, self._step or self._attempt
         case.gaps += [Gap(JOB, "output", run.start or 0, self._end, reason) for reason in self._gaps]
         failed = self._step or failed_step(attempt) or attempt
@@ -75,7 +80,7 @@ class JobsOutput:
         by_short_name = {short(node): node for node in attempt.nodes}
 
         def node_of(host: str | None) -> str | None:
-            """The job may name any host. It is believed only about its own."""
+            """Returns the node for a host that the output names. The job is believed only about its own nodes."""
             return run.nodes[0] if len(run.nodes) == 1 else by_short_name.get(host or "")
 
         ports = {
@@ -89,11 +94,11 @@ class JobsOutput:
         self._add_doubts(case)
 
     def _add_steps(self, case: Case) -> list[Digest]:
-        """Returns the output that bears on the job's end."""
+        """Adds the failures that the job went on from, and returns the output that bears on its end."""
         attempt, ending = self._attempt, self.steps.of_job()
-        has_a_script = any(step.id == "batch" for step in attempt.steps)
-        if case.job and ending.by_the_script and has_a_script and attempt.state == "FAILED":
-            case.job.failed_step = "batch"
+        has_a_script = any(step.id == SCRIPT for step in attempt.steps)
+        if case.job and ending.by_the_script and has_a_script and attempt.outcome is Outcome.FAILED:
+            case.job.failed_step = SCRIPT
         for step, errors in ending.earlier[:1]:
             event = Event(JOB, "job.earlier_step_failed", step.end or self._end, basis="job")
             for digest, hit in errors[:1]:
@@ -118,7 +123,7 @@ class JobsOutput:
         return JobText(digests, date, self._end, self._end, since=since)
 
     def _add_doubts(self, case: Case) -> None:
-        """It proves nothing, and is quoted."""
+        """Quotes, in a gap, the last error of each file that may be another job's."""
         for digest in self._doubtful[:MOST_DOUBTS]:
             text = self._text([digest])
             for _, hit in [pair for pair in text.hits if pair[1].role != "teardown"][-1:]:
@@ -131,12 +136,12 @@ def _unread(attempt: Attempt) -> str:
 
 
 def _zone(read: JobOutput | None, digests: Sequence[Digest], attempt: Attempt) -> int | None:
-    """A job logs in the node's zone, or from a container in UTC: whichever puts its last line within its run."""
+    """Returns the UTC offset of the job's timestamps, or None if it cannot be told.
+
+    A job logs in the node's zone, or from a container in UTC. The one that puts its last line within its run is taken.
+    """
     start, end = attempt.start or 0, attempt.end or 1e10
     undated = (digest.last for digest in digests if digest.last and digest.last.offset is None)
     last = max((stamps.resolve(stamp, attempt.end or start) or 0 for stamp in undated), default=0)
     zones = (read.utc_offset if read else 0, 0)
     return next((zone for zone in zones if not last or start - SLACK <= last - zone <= end + LATEST), None)
-
-
-OutputEvidence = JobsOutput

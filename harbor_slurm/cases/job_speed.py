@@ -1,4 +1,4 @@
-"""Adds to a job's case how fast it ran, beside its own earlier part and its like earlier runs, and whether it hangs."""
+"""Adds a job's speed to its case, compared with its own start and with its earlier runs, and notes a hang."""
 
 import math
 from collections.abc import Sequence
@@ -13,11 +13,14 @@ from harbor_slurm.analysis.stall import stall
 from harbor_slurm.analysis.time_breakdown import effort, with_its_shape
 from harbor_slurm.cases import usage
 from harbor_slurm.cases.job_output import LATEST
+from harbor_slurm.cases.output.endings import STOPPED
 from harbor_slurm.cases.output.speed_events import add_speed_events
+from harbor_slurm.cases.output.steps import IMPLICIT, SCRIPT
 from harbor_slurm.cases.unread_work import add_unread_work
 from harbor_slurm.model import job_names, locations
-from harbor_slurm.model.attempt import UNFINISHED, Attempt
+from harbor_slurm.model.attempt import Attempt
 from harbor_slurm.model.case import JOB, Case, ServingChange
+from harbor_slurm.model.job_outcome import Outcome
 from harbor_slurm.model.leading import saves
 from harbor_slurm.model.progress import Progress, merge
 from harbor_slurm.model.records import Event, Gap, Scalar
@@ -27,14 +30,12 @@ from harbor_slurm.store.store import Store
 from harbor_slurm.telemetry import inference
 from harbor_slurm.telemetry.prometheus import Prometheus
 
-_ENDED_FROM_OUTSIDE = ("RUNNING", "TIMEOUT", "CANCELLED", "PREEMPTED", "DEADLINE")
-_OWN_STEPS = ("batch", "extern", "interactive")
 FAR_LESS, BUSY_FABRIC = 100, 1e8  # times; bytes a second
 SERVES_AT_LEAST = 30  # seconds; a shorter job is not worth a query
 
 
 def is_measurable(store: Store, case: Case, attempt: Attempt, prometheus: Prometheus | None) -> bool:
-    """Most jobs are not, and then their earlier runs need not be fetched."""
+    """Whether anything could show the job's speed. For most jobs nothing does, and no earlier run need be fetched."""
     length = (attempt.end or case.as_of or 0) - (attempt.start or 0)
     watched = length >= gpu_activity.LEAST_BUCKETS * gpu_activity.BUCKET or (prometheus and length >= SERVES_AT_LEAST)
     printed = any(log.tracks for _, _, progress in store.runs.progress(attempt.job_id) for log in progress.logs)
@@ -42,15 +43,19 @@ def is_measurable(store: Store, case: Case, attempt: Attempt, prometheus: Promet
 
 
 def change_of_speed(store: Store, attempt: Attempt) -> float | None:
-    """When the job's own figures fell, if they did."""
+    """Returns when the speed that the job printed fell, if it did."""
     progress, offset = progress_of(store, attempt)
-    found = speed.assess(progress, {}, False)
-    return found.began[1] - offset if found and found.dated and found.began else None
+    assessed = speed.assess(progress, {}, False)
+    return assessed.began[1] - offset if assessed and assessed.dated and assessed.began else None
 
 
 def add_speed(
     store: Store, case: Case, attempt: Attempt, earlier: Sequence[Run], named: bool, prometheus: Prometheus | None
 ) -> None:
+    """Adds the job's speed, from its output, else its inference servers, else its GPUs' activity.
+
+    `named` says that a person chose the `earlier` runs, so they count even if they are unlike this one.
+    """
     assert case.job and case.as_of
     run = case.run = _describe(case, attempt)
     length = (attempt.end or case.as_of) - (attempt.start or 0)
@@ -60,21 +65,29 @@ def add_speed(
     case.earlier_runs = [] if must_agree and len(like) < LEAST_AGREEING else like
     progress, offset = progress_of(store, attempt)
     case.saves = [time - offset for time in saves(progress)]
-    paces = {} if disturbed else gpu_activity.paces(case)
+    gpu_progress = {} if disturbed else gpu_activity.paces(case)
 
     outputs = {run.id: run.output for run in case.earlier_runs if run.output}
-    found = suspension.assess(progress, attempt.suspended, lambda part: speed.assess(part, outputs, named, must_agree))
-    run.output = speed.summary(suspension.undisturbed(progress, attempt.suspended, length), found)
-    case.speed = with_its_shape(shifted(found, offset), case) if found else None
+    assessed = suspension.assess(
+        progress, attempt.suspended, lambda part: speed.assess(part, outputs, named, must_agree)
+    )
+    run.output = speed.summary(suspension.undisturbed(progress, attempt.suspended, length), assessed)
+    case.speed = with_its_shape(shifted(assessed, offset), case) if assessed else None
     if run.output:
-        run.effort = effort(case, until=found.began[0] - offset) if found and found.began else effort(case)
+        run.effort = effort(case, until=assessed.began[0] - offset) if assessed and assessed.began else effort(case)
     if prometheus and not (run.output or disturbed):
         _add_latency(store, case, attempt, run, prometheus, must_agree)
     by_gpus = None
     if not (case.speed or run.output):
         comparable = [] if job_names.is_nameless(attempt) and not named else case.earlier_runs
-        by_gpus = case.speed = gpu_activity.assess(paces, {run.id: run.gpus for run in comparable}, named, must_agree)
-    run.gpus = {name: told for name, pace in paces.items() if (told := speed.summary(pace, by_gpus))}
+        by_gpus = case.speed = gpu_activity.assess(
+            gpu_progress, {run.id: run.gpus for run in comparable}, named, must_agree
+        )
+    run.gpus = {
+        name: throughput
+        for name, progress_by_gpus in gpu_progress.items()
+        if (throughput := speed.summary(progress_by_gpus, by_gpus))
+    }
     if named and not (case.speed and case.speed.runs):
         case.gaps.append(Gap(JOB, "speed", 0, 0, "the two runs show no figure of speed that can be compared"))
 
@@ -92,7 +105,10 @@ def add_speed(
 
 
 def _add_unused_fabric(case: Case, run: Run) -> None:
-    """NCCL names its transport only on request. Idle adapters hint at TCP, and do not prove it."""
+    """Notes adapters that were idle where earlier runs kept them busy.
+
+    That hints at a fall-back to TCP, but does not prove it. NCCL names its transport only on request.
+    """
     assert case.job
     run.fabric_rate = usage.fabric_rate(case)
     rates = [other.fabric_rate for other in case.earlier_runs if other.fabric_rate is not None]
@@ -103,6 +119,7 @@ def _add_unused_fabric(case: Case, run: Run) -> None:
 
 
 def _describe(case: Case, attempt: Attempt) -> Run:
+    """Returns this run as later runs will be compared with it."""
     used = {link.b for link in case.links if link.a == JOB}
     ports = {link.b for link in case.links if link.relation == "cabled_to" and link.a in used}
 
@@ -115,7 +132,10 @@ def _describe(case: Case, attempt: Attempt) -> Run:
 
 
 def progress_of(store: Store, attempt: Attempt) -> tuple[Progress, float]:
-    """With the offset of the clock that dated it. A requeue keeps the id, so a record goes to the nearest attempt."""
+    """Returns the attempt's progress, and the offset of the clock that dated it.
+
+    A requeue keeps the job's id, so each record goes to the attempt that is nearest in time.
+    """
     namesakes = [
         other for other in store.attempts.with_job_id(attempt.job_id) if other.start and other.start != attempt.start
     ]
@@ -133,33 +153,41 @@ def progress_of(store: Store, attempt: Attempt) -> tuple[Progress, float]:
     return merge(*parts), offset
 
 
-def shifted(found: Speed, offset: float) -> Speed:
-    if not (offset and found.dated):
-        return found
+def shifted(assessed: Speed, offset: float) -> Speed:
+    """Returns the speed with its times moved from a node's clock to the scheduler's."""
+    if not (offset and assessed.dated):
+        return assessed
     return replace(
-        found,
-        began=found.began and (found.began[0] - offset, found.began[1] - offset),
-        onset=found.onset and (found.onset[0] - offset, found.onset[1] - offset),
-        ended=found.ended and found.ended - offset,
-        curve=[(time - offset, value) for time, value in found.curve],
-        faint=found.faint and shifted(found.faint, offset),
+        assessed,
+        began=assessed.began and (assessed.began[0] - offset, assessed.began[1] - offset),
+        onset=assessed.onset and (assessed.onset[0] - offset, assessed.onset[1] - offset),
+        ended=assessed.ended and assessed.ended - offset,
+        curve=[(time - offset, value) for time, value in assessed.curve],
+        faint=assessed.faint and shifted(assessed.faint, offset),
     )
 
 
 def _add_latency(
     store: Store, case: Case, attempt: Attempt, run: Run, prometheus: Prometheus, must_agree: bool
 ) -> None:
+    """Adds the latency of the job's inference servers as its speed."""
     assert case.job and case.as_of
     servers, gaps = inference.read(prometheus, case.job, case.as_of, partial(_other_jobs, store, attempt))
     case.gaps += gaps
     earlier = {other.id: other.latency for other in case.earlier_runs if other.latency}
-    if servers and (found := serving.assess(servers, {} if must_agree and len(earlier) < LEAST_AGREEING else earlier)):
-        case.speed, case.serving = found.speed, ServingChange(found.node, found.model, found.before, found.after)
-        case.slowed_nodes = found.degraded if found.unaffected else []
-        run.latency = found.summary
+    if servers and (
+        assessed := serving.assess(servers, {} if must_agree and len(earlier) < LEAST_AGREEING else earlier)
+    ):
+        case.speed, case.serving = (
+            assessed.speed,
+            ServingChange(assessed.node, assessed.model, assessed.before, assessed.after),
+        )
+        case.slowed_nodes = assessed.degraded if assessed.unaffected else []
+        run.latency = assessed.summary
 
 
 def _other_jobs(store: Store, attempt: Attempt, node: str) -> list[tuple[float, float]]:
+    """Returns the start and end of each other job on the node that could have run an inference server."""
     others = (stored.attempt for stored in store.attempts.on_node(node, attempt.start or 0))
     return [
         (other.start, other.end if other.finished and other.end else math.inf)
@@ -169,12 +197,12 @@ def _other_jobs(store: Store, attempt: Attempt, node: str) -> list[tuple[float, 
 
 
 def _add_stall(case: Case, attempt: Attempt, progress: Progress, offset: float) -> None:
-    if attempt.state not in _ENDED_FROM_OUTSIDE or not attempt.gpus or not case.as_of:
+    if attempt.outcome not in (Outcome.RUNNING, *STOPPED) or not attempt.gpus or not case.as_of:
         return
     end = attempt.end if attempt.finished and attempt.end else case.as_of
-    steps = [step for step in attempt.steps if step.id not in _OWN_STEPS]
-    running = any(step.state in UNFINISHED or (step.end or 0) >= end - 5 for step in steps)
-    no_script = bool(attempt.steps) and not any(step.id == "batch" for step in attempt.steps)
+    steps = [step for step in attempt.steps if step.id not in IMPLICIT]
+    running = any(not step.outcome.finished or (step.end or 0) >= end - 5 for step in steps)
+    no_script = bool(attempt.steps) and not any(step.id == SCRIPT for step in attempt.steps)
     rhythm, suspended = suspension.rhythm_of(progress, attempt.suspended)
     if rhythm:
         rhythm = replace(
@@ -184,6 +212,6 @@ def _add_stall(case: Case, attempt: Attempt, progress: Progress, offset: float) 
 
 
 def _has_a_fabric(case: Case) -> bool:
-    """Sockets are right for a job on one node, and for a cluster with nothing better."""
+    """Whether several of the job's nodes have RDMA adapters. Otherwise sockets are the right transport."""
     ports = [part for part in case.parts if part.kind == "nic" and usage.is_fabric(part)]
     return len({part.node for part in ports}) > 1

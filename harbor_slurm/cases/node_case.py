@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 from harbor_slurm.cases.expected import Expectations
 from harbor_slurm.cases.node_record import NodeRecord
-from harbor_slurm.cases.silence import STALE, patience
-from harbor_slurm.cases.suppressions import pardons_of, suppression
+from harbor_slurm.cases.silence import STALE, silence_limit
+from harbor_slurm.cases.suppressions import apply_suppressions, suppressions_of
 from harbor_slurm.cases.telemetry.bmcs import has_sensors
 from harbor_slurm.cases.telemetry.session import TelemetrySession
 from harbor_slurm.cases.xid_history import xid_history
 from harbor_slurm.config import ExpectedRule
+from harbor_slurm.gpus.backend import BACKENDS
 from harbor_slurm.model import locations
 from harbor_slurm.model.bundle import Bundle
 from harbor_slurm.model.case import NO_EVIDENCE, NO_GPUS, Case
@@ -18,7 +19,7 @@ from harbor_slurm.model.readings import VITAL, reading
 from harbor_slurm.model.records import Gap, Point, Series
 from harbor_slurm.store.store import Store
 
-LATELY = 86_400  # the driver logs no reset, so nothing tells that an Xid has been dealt with
+LATELY = 86_400  # seconds for which an error counts; a GPU's driver logs no reset, so nothing else ends it
 
 
 def node_case(
@@ -26,8 +27,9 @@ def node_case(
     rules: Sequence[ExpectedRule],
     nodes: Sequence[str],
     now: float,
-    outside: TelemetrySession | None = None,
+    telemetry: TelemetrySession | None = None,
 ) -> Case:
+    """Returns the case of these nodes as they are now."""
     case, expectations, records = Case(), Expectations(store, rules), []
     for node in nodes:
         offset = case.clock_offsets[node] = store.evidence.clock_offset(node)
@@ -35,14 +37,14 @@ def node_case(
         bundles = [bundle for bundle in bundles if bundle.boot == bundles[-1].boot]
         case.followed += [node] if bundles and bundles[-1].recording_since else []
         records.append((as_of_now(node, bundles, now + offset), offset))
-    if outside:
-        _add_bmcs(records, outside, now)
+    if telemetry:
+        _add_bmcs(records, telemetry, now)
     for record, offset in records:
         node = record.node
         record.trends = store.trends.of(node, record.parts, record.series, now + offset + STALE)
-        suppressions = pardons_of(store, node, now)
+        suppressions = suppressions_of(store, node, now)
         record.events += xid_history(store, record, now + offset, suppressions)
-        suppression(record, suppressions)
+        apply_suppressions(record, suppressions)
         reduce_to_latest(record, lead_up=node in case.followed)
         record.events += expectations.odd_versions(record, now + offset)
         if (ahead := store.evidence.clock_ahead(node)) is not None:
@@ -56,16 +58,20 @@ def node_case(
     return case
 
 
-def _add_bmcs(records: list[tuple[NodeRecord, float]], outside: TelemetrySession, now: float) -> None:
-    """Only a question about one silent node waits for its BMC. The rest have its last visit, and set off the next."""
+def _add_bmcs(records: list[tuple[NodeRecord, float]], telemetry: TelemetrySession, now: float) -> None:
+    """Adds the BMCs' readings for the nodes that are silent or have no sensors of their own.
+
+    Only a question about one silent node waits for its BMC. The others get the last result, and start the next crawl.
+    """
     silent = {record.node for record, _ in records if any(gap.name == NO_EVIDENCE for gap in record.gaps)}
     wanting = [pair for pair in records if pair[0].node in silent or not has_sensors(pair[0], now + pair[1] - STALE)]
-    outside.add_bmcs_now(wanting, (now - LATELY, now), wait=len(records) == 1 and bool(silent))
+    telemetry.add_bmcs_now(wanting, (now - LATELY, now), wait=len(records) == 1 and bool(silent))
     for record, offset in wanting:
         _forget_what_is_over(record, now + offset)
 
 
 def _forget_what_is_over(record: NodeRecord, now: float) -> None:
+    """Drops the events that are old, or from which the part has recovered."""
     record.events = [
         event
         for event in record.events
@@ -83,6 +89,7 @@ def _forget_what_is_over(record: NodeRecord, now: float) -> None:
 
 
 def as_of_now(node: str, bundles: list[Bundle], now: float) -> NodeRecord:
+    """Merges a node's latest bundles, keeps only the parts and gaps that it still has, and notes what is unread."""
     record = NodeRecord(node, bundles)
     _forget_what_is_over(record, now)
     if bundles:  # what has been unmounted or unplugged since is no longer this node's
@@ -102,17 +109,18 @@ def as_of_now(node: str, bundles: list[Bundle], now: float) -> NodeRecord:
         ]
         if part.kind == "gpu" and unread:
             record.gaps.append(Gap(part.id, "readings", heard, heard, "it could not be read in full", blinds=True))
-    if heard < now - patience(bool(bundles and bundles[-1].recording_since)):
+    if heard < now - silence_limit(bool(bundles and bundles[-1].recording_since)):
         record.gaps.append(Gap(locations.NODE, NO_EVIDENCE, heard, now, "this node has sent none lately", blinds=True))
     elif not any(part.kind == "gpu" for part in record.parts.values()):
-        record.gaps.append(Gap(locations.NODE, NO_GPUS, heard, heard, "it shows none from NVIDIA", blinds=True))
+        vendors = " or ".join(backend.vendor for backend in BACKENDS)
+        record.gaps.append(Gap(locations.NODE, NO_GPUS, heard, heard, f"it shows none from {vendors}", blinds=True))
     return record
 
 
 def reduce_to_latest(record: NodeRecord, lead_up: bool = False) -> None:
-    """States and gauges as last read; counters over the last minutes, or the day where one rise is an alarm.
+    """Keeps the last value of states and gauges, and the last minutes of counters. An alarm counter keeps its day.
 
-    `lead_up`: states and gauges keep their last minutes too, which tell how long a spell has lasted.
+    With `lead_up`, states and gauges keep their last minutes too, which tell how long a condition has lasted.
     """
     newest = _newest(record)
     recent: dict[object, tuple[list[Point], list[Point]]] = {}  # a list is held, so that its id stays its own

@@ -1,4 +1,4 @@
-"""One node's bundles, merged. Part ids are still the node's own."""
+"""Merges one node's bundles into a single record."""
 
 from functools import cache, partial
 
@@ -13,6 +13,8 @@ from harbor_slurm.model.records import Event, Gap, Link, Part, Series
 
 
 class NodeRecord:
+    """One node's parts, readings, events and gaps. Part ids are still the node's own, without its name."""
+
     def __init__(self, node: str, bundles: list[Bundle]) -> None:
         self.node = node
         self.parts = {locations.NODE: Part(locations.NODE, "node")}
@@ -29,7 +31,7 @@ class NodeRecord:
             replaced = {
                 part.id
                 for part in bundle.parts
-                if part.attrs != (last := self.parts[part.id]).attrs and part.occupant not in ("", last.occupant)
+                if part.attrs != (last := self.parts[part.id]).attrs and part.device_id not in ("", last.device_id)
             }
             tables += [(bundle.boot, table) for table in bundle.tables if table.part not in replaced]
             # A heartbeat and the bundle after it tell the same event, and one has the fuller count.
@@ -41,19 +43,22 @@ class NodeRecord:
         self.trends: list[Series] = []
         self.sources = {name: trouble for bundle in bundles for name, trouble in bundle.sources.items()}
         self.series = series_of(tables)
-        # Nothing tells whether a job used these. An NVIDIA GPU among them never came up, so no job did.
+        # Nothing tells whether a job used these. No job used a GPU among them, which never came up, unless it is
+        # one that no collector reads.
         self.links += [
-            Link(locations.NODE, "may_use", place)
-            for place in parts.add_from_events(self.parts, self.events)
-            if self.parts[place].kind != "gpu" or self.parts[place].attrs.get("driver") == "amdgpu"
+            Link(locations.NODE, "may_use", location)
+            for location in parts.add_from_events(self.parts, self.events)
+            if self.parts[location].kind != "gpu" or self.parts[location].attrs.get("driver") == "amdgpu"
         ]
 
     def keep_only(self, wanted: set[str]) -> None:
-        self.parts = {place: part for place, part in self.parts.items() if place in wanted or not place}
+        """Drops all parts but these and the node itself, with their links and readings."""
+        self.parts = {location: part for location, part in self.parts.items() if location in wanted or not location}
         self.links = [link for link in self.links if link.a in self.parts and link.b in self.parts]
         self.series = [series for series in self.series if series.part in self.parts]
 
     def add_to(self, case: Case) -> None:
+        """Adds everything to a case, with the node's name in each part's id."""
         full = cache(partial(locations.on_node, self.node))
         case.parts += [
             replace(part, id=full(part.id), node=None if kind(part.kind).shared else self.node)
@@ -71,20 +76,26 @@ class NodeRecord:
 
 
 def _latest_parts(bundles: list[Bundle]) -> dict[str, Part]:
-    """A hook on a full disk remembers no inventory. Where it reads sysfs alone, it shows a GPU without its UUID."""
+    """Returns each part as it was last described, keeping a device id that a later bundle of the same boot lacks.
+
+    A hook on a full disk remembers no inventory. Where it reads sysfs alone, it shows a GPU without its UUID.
+    """
     latest: dict[str, Part] = {}
     boots: dict[str, str] = {}
     for bundle in bundles:
         for part in bundle.parts:
             before = latest.get(part.id)
-            forgot = before and before.occupant and not part.occupant and boots[part.id] == bundle.boot
+            forgot = before and before.device_id and not part.device_id and boots[part.id] == bundle.boot
             latest[part.id] = replace(part, attrs=before.attrs | part.attrs) if before and forgot else part
             boots[part.id] = bundle.boot
     return latest
 
 
 def _each_line_once(events: dict[tuple[object, ...], Event]) -> list[Event]:
-    """A recorder and the one-shot hooks that stood in for it may group the same lines into other bursts."""
+    """Drops each event whose log line is within another event's burst.
+
+    A recorder and the one-shot hooks that stood in for it may group the same lines differently.
+    """
     bursts = [(key[:3], event) for key, event in events.items() if event.last_line]
 
     def is_within(event: Event, burst: Event) -> bool:
@@ -93,12 +104,12 @@ def _each_line_once(events: dict[tuple[object, ...], Event]) -> list[Event]:
     return [
         event
         for key, event in events.items()
-        if not any(key[:3] == like and is_within(event, burst) for like, burst in bursts)
+        if not any(key[:3] == burst_key and is_within(event, burst) for burst_key, burst in bursts)
     ]
 
 
 def _each_kill_once(events: list[Event]) -> list[Event]:
-    """The kernel tells of a kill twice, and only once with the job whose process it was."""
+    """Drops the second report of an out-of-memory kill. The kernel logs each twice, and names the job only once."""
     named = [event for event in events if event.name == "kernel.job_oom_kill"]
     return [
         event

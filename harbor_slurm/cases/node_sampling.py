@@ -1,6 +1,6 @@
 """Chooses the nodes of a wide job that are examined in full: those unlike the rest, and some that are like them.
 
-Every node is screened by the sketches of its bundles, which know no signature.
+The choice is made from the summaries of every node's bundles, which know no signature.
 """
 
 from collections import Counter, defaultdict
@@ -11,30 +11,34 @@ from statistics import fmean, median
 
 from harbor_slurm.model.bundle_summary import BundleSummary
 
-IN_FULL = 32
-ORDINARY = 8  # of those, at least, for the others to be compared with
-BY_TRAITS = 12  # before any outlier has its turn
+IN_FULL = 32  # nodes
+ORDINARY = 8  # of those, at least so many are ordinary, for the others to be compared with
+BY_TRAITS = 12  # nodes that are chosen for a trait before any outlier has its turn
 FAR = 5  # times the usual distance from the job's median
 CLOSE = 0.02  # of the median; a difference this small is none
 
 
 @dataclass
 class NodeSummary:
+    """What is known of one node of a wide job without reading its bundles."""
+
     node: str
     bundle_summaries: list[BundleSummary]  # in order, from before the job to its end
     troubles: set[str] = field(default_factory=set)  # each keeps the hardware from being cleared unless it is examined
     notes: set[str] = field(default_factory=set)  # other things that set it apart
-    stirred_at: float = float("inf")
+    changed_at: float = float("inf")
 
 
 @dataclass
 class NodeSample:
+    """The nodes that were chosen."""
+
     in_full: set[str]
     doubtful: list[str]  # not examined, though something is amiss
 
 
-def screen(node_summaries: Sequence[NodeSummary], named: Sequence[str]) -> NodeSample:
-    """`named`: the nodes that Slurm or the job's own words point to."""
+def sample_nodes(node_summaries: Sequence[NodeSummary], named: Sequence[str]) -> NodeSample:
+    """Chooses the nodes to examine. `named` are those that the scheduler or the job's own errors point to."""
     holders = _by_trait(node_summaries)
     troubles = {trouble for summary in node_summaries for trouble in summary.troubles}
     gravest_first = sorted(holders, key=lambda trait: (trait not in troubles, len(holders[trait])))
@@ -56,11 +60,12 @@ def screen(node_summaries: Sequence[NodeSummary], named: Sequence[str]) -> NodeS
 
 
 def _in_turn(lists: list[list[str]]) -> list[str]:
-    return list(dict.fromkeys(node for round_ in zip_longest(*lists) for node in round_ if node))
+    """Takes one node from each list in turn, and each node once."""
+    return list(dict.fromkeys(node for tier in zip_longest(*lists) for node in tier if node))
 
 
 def _by_trait(node_summaries: Sequence[NodeSummary]) -> dict[object, list[str]]:
-    """The nodes that have each, in the order in which they stirred. The usual state is no trait."""
+    """Returns, for each unusual trait, the nodes that have it, in the order in which they changed."""
     states = [
         {pair for summary in node_summary.bundle_summaries for pair in (*summary.states.items(), (0, summary.gaps))}
         for node_summary in node_summaries
@@ -70,7 +75,7 @@ def _by_trait(node_summaries: Sequence[NodeSummary]) -> dict[object, list[str]]:
     for (group, state), count in counts.most_common():
         usual.setdefault(group, (state, count))
     holders: dict[object, list[str]] = defaultdict(list)
-    for node_summary, shown in sorted(zip(node_summaries, states, strict=True), key=lambda pair: pair[0].stirred_at):
+    for node_summary, shown in sorted(zip(node_summaries, states, strict=True), key=lambda pair: pair[0].changed_at):
         # Nodes that lack a part, or have one more, have groups of their own. So does one snapshot that was cut short.
         unusual = [pair for pair in shown if pair[1] != usual[pair[0]][0]]
         last = node_summary.bundle_summaries[-1].states if node_summary.bundle_summaries else {}
@@ -86,9 +91,12 @@ def _by_trait(node_summaries: Sequence[NodeSummary]) -> dict[object, list[str]]:
 
 
 def _outliers(node_summaries: Sequence[NodeSummary]) -> list[list[str]]:
-    """For each level, the nodes far from the job's median; the furthest first. One that is left out is zero."""
+    """Returns, for each level, the nodes that are far from the job's median, the furthest first.
+
+    A missing level is 0.
+    """
     levels = [dict(_levels(summary.bundle_summaries)) for summary in node_summaries]
-    found = []
+    by_level = []
     for key in sorted(set().union(*levels)):
         values = [level.get(key, 0) for level in levels]
         middle = median(values)
@@ -96,18 +104,18 @@ def _outliers(node_summaries: Sequence[NodeSummary]) -> list[list[str]]:
         usual = median(distances) + CLOSE * abs(middle) or fmean(distances)
         far = sorted(
             (
-                (d / usual, summary.node)
-                for d, summary in zip(distances, node_summaries, strict=True)
-                if d > FAR * usual
+                (distance / usual, summary.node)
+                for distance, summary in zip(distances, node_summaries, strict=True)
+                if distance > FAR * usual
             ),
             reverse=True,
         )
-        found += [far[:IN_FULL]] if far else []
-    return [[node for _, node in far] for far in sorted(found, reverse=True)]
+        by_level += [far[:IN_FULL]] if far else []
+    return [[node for _, node in far] for far in sorted(by_level, reverse=True)]
 
 
 def _levels(bundle_summaries: list[BundleSummary]) -> Iterator[tuple[tuple[int, int], float]]:
-    """Its errors over the whole job, and its levels on average and lately."""
+    """Yields a node's errors over the whole job, and its levels on average and lately."""
     rises: Counter[int] = Counter()
     for before, after in pairwise(bundle_summaries):
         for name, rise, _ in after.rises_since(before):

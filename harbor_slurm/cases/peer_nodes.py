@@ -10,19 +10,22 @@ from harbor_slurm.model import locations
 from harbor_slurm.model.case import Case
 from harbor_slurm.store.store import Store
 
-MOST = 48  # for each shared part
+MOST = 48  # nodes for each shared part
 AROUND = 300  # seconds on each side of a sign
-LONGEST = 3600
+LONGEST = 3600  # seconds of a sign that are read
 
 
 def add_peer_nodes(
     store: Store, rules: Sequence[ExpectedRule], case: Case, signs: dict[str, tuple[str, float, float]]
 ) -> bool:
-    """`signs` has, by shared part, the node that showed trouble with it, from when and until when."""
-    present = {part.node for part in case.parts} - set(case.screened)  # or only a job's odd nodes would have a say
+    """Adds nodes that use the same shared parts, and returns whether the case has any.
+
+    `signs` gives, for each shared part, the node that showed trouble with it, and from when until when.
+    """
+    present = {part.node for part in case.parts} - set(case.screened)  # or only a job's odd nodes would be compared
     wanted: dict[str, tuple[float, float]] = {}
-    for place, (node, since, until) in signs.items():
-        others = store.layout.nodes() if place == locations.ROOM else store.layout.sharing(place)
+    for location, (node, since, until) in signs.items():
+        others = store.layout.nodes() if location == locations.ROOM else store.layout.sharing(location)
         others = [other for other in others if other not in present]
         first = max(min(bisect(others, node) - MOST // 2, len(others) - MOST), 0)  # neighbours by name stand near
         wanted |= dict.fromkeys(others[first : first + MOST], (since - AROUND, min(until, since + LONGEST) + AROUND))
@@ -39,7 +42,7 @@ def add_peer_nodes(
             record.events = [
                 event for event in record.events if since <= event.time <= until and "job" not in event.fields
             ]
-            record.keep_only({place for place, part in record.parts.items() if part.kind != "allocation"})
+            record.keep_only({location for location, part in record.parts.items() if part.kind != "allocation"})
             record.gaps, record.trends = [], store.trends.of(node, record.parts, record.series, until)
             record.add_to(case)
             case.expected += expectations.of(record, until)

@@ -1,4 +1,4 @@
-"""A job's place on a node: its own CPUs against its GPUs, and whether it had neighbours."""
+"""Notes how a job was placed on a node: whether its CPUs were near its GPUs, and whether it had neighbours."""
 
 from harbor_slurm.cases.node_record import NodeRecord
 from harbor_slurm.cases.window import Window
@@ -7,15 +7,15 @@ from harbor_slurm.model.records import Event, Scalar, Series
 
 
 def add_placement(record: NodeRecord, job: str, gpus: list[str], neighbours: int, window: Window) -> str | None:
-    """Drops what is known of other jobs' CPUs. Returns the place of this job's, if they were read."""
+    """Adds those events, and drops what is known of other jobs' CPUs. Returns the location of this job's, if read."""
     own = record.parts.get(locations.allocation(job))
-    # A neighbour's cgroup shows before slurmdbd has told of it. One reading may be of a job that is just leaving.
+    # A neighbour's cgroup shows before accounting has told of it. One reading may be of a job that is just leaving.
     others = {series.part for series in record.series if series.name == "cpu.used_ms" and _grew_within(series, window)}
     neighbours = max(neighbours, len(others - {locations.allocation(job)}))
-    record.keep_only({place for place, part in record.parts.items() if part.kind != "allocation" or part is own})
+    record.keep_only({location for location, part in record.parts.items() if part.kind != "allocation" or part is own})
 
-    def note(place: str, name: str, fields: dict[str, Scalar]) -> None:
-        record.events.append(Event(place, name, window.since, fields, last=window.until))
+    def note(location: str, name: str, fields: dict[str, Scalar]) -> None:
+        record.events.append(Event(location, name, window.since, fields, last=window.until))
 
     if neighbours:
         note(locations.NODE, "job.neighbours", {"neighbours": neighbours})

@@ -1,4 +1,4 @@
-"""The speed of one step, or of a log that a person gave, against its own earlier part."""
+"""Compares the speed of one step, or of a log that a person gave, with its own earlier part."""
 
 from msgspec.structs import replace
 
@@ -18,12 +18,13 @@ from harbor_slurm.store.store import Store
 
 
 def add_step_speed(store: Store, case: Case, attempt: Attempt, step: Step, output: StepOutput) -> None:
+    """Adds one step's speed to its case, if its lines can be told from those of the other steps."""
     progress, offset = progress_of(store, attempt)
     if not step.start:
         return
     add_unread_work(store, case, attempt, step)
     case.saves = [time - offset for time in saves(progress) if step.start <= time - offset <= (step.end or time)]
-    if step.id in steps.SLURMS_OWN:
+    if step.id in steps.IMPLICIT:
         return
     writers = {digest.key: output.writer(digest) for digest in output.digests if digest.redirected}
     logs = [log for log in progress.logs if writers.get(log.file) is step and log.tracks]
@@ -33,7 +34,7 @@ def add_step_speed(store: Store, case: Case, attempt: Attempt, step: Step, outpu
             return
         file = next(log.file for log in shared.logs if track.name in [track.name for track in log.tracks])
         start, stop, others = _bounds(attempt, step, output, file)
-        readings = _its_own(
+        readings = _readings_of_step(
             [reading for reading in track.readings if start <= reading.offset < stop], step, others, offset
         )
         if readings is None:
@@ -44,13 +45,14 @@ def add_step_speed(store: Store, case: Case, attempt: Attempt, step: Step, outpu
 
 
 def add_speed_of(case: Case, progress: Progress, suspended: float, offset: float = 0) -> None:
-    if found := suspension.assess(progress, suspended, lambda part: speed.assess(part, {})):
-        case.speed = with_its_shape(shifted(found, offset), case)
+    """Adds the speed that this progress shows, with no earlier run to compare."""
+    if assessed := suspension.assess(progress, suspended, lambda part: speed.assess(part, {})):
+        case.speed = with_its_shape(shifted(assessed, offset), case)
         add_speed_events(case, False)
 
 
 def _bounds(attempt: Attempt, step: Step, output: StepOutput, file: int) -> tuple[float, float, list[Step]]:
-    """The bytes between srun's reports of the failed steps around it, and every step that wrote there."""
+    """Returns the offsets of the reports of the failed steps around this one, and every step that wrote between."""
     start, stop, among = 0.0, float("inf"), steps.launched(attempt)
     for digest in output.digests:
         if (failed := output.writer(digest)) and digest.span and digest.key == file:
@@ -63,8 +65,11 @@ def _bounds(attempt: Attempt, step: Step, output: StepOutput, file: int) -> tupl
     return start, stop, among
 
 
-def _its_own(readings: list[Reading], step: Step, among: list[Step], offset: float) -> list[Reading] | None:
-    """None if they cannot be told. Lines without stamps are dated loosely, so a count that starts again tells more."""
+def _readings_of_step(readings: list[Reading], step: Step, among: list[Step], offset: float) -> list[Reading] | None:
+    """Returns the readings that this step printed, or None if they cannot be told from the other steps'.
+
+    Lines without timestamps are dated loosely, so a count that starts again is the better sign.
+    """
     if not all(other is step or steps.is_before(other, step) or steps.is_before(step, other) for other in among):
         return None
     since, until = (step.start or 0) + offset, (step.end or 1e11) + 1 + offset

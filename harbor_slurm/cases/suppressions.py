@@ -1,4 +1,4 @@
-"""Evidence that no longer counts against a node: from before a repair, or from planned work."""
+"""Sets aside evidence that should not count against a node, because it is from before a repair or from planned work."""
 
 from bisect import bisect
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,7 @@ from harbor_slurm.store.store import Store
 
 
 class Suppression(Struct):
-    """Times are by the node's clock."""
+    """A period whose evidence on some parts is ignored. Times are by the node's clock."""
 
     since: float
     until: float
@@ -31,21 +31,24 @@ class Suppression(Struct):
         )
 
 
-def pardons_of(store: Store, node: str, now: float) -> list[Suppression]:
+def suppressions_of(store: Store, node: str, now: float) -> list[Suppression]:
+    """Returns the node's suppressions, from maintenance, repaired incidents and its last verification."""
     offset = store.evidence.clock_offset(node)
-    found = [Suppression(since, until) for since, until in store.maintenance.times_of(node)]
-    found += [Suppression(0, record.repaired_at, record.places) for record in store.incidents.suppressed_on(node)]
-    if verified := store.audit.last_time(node, "verified"):  # a fault's echoes on other parts go with it
-        found.append(Suppression(0, verified, trends=False))
+    suppressions = [Suppression(since, until) for since, until in store.maintenance.times_of(node)]
+    suppressions += [
+        Suppression(0, record.repaired_at, record.locations) for record in store.incidents.suppressed_on(node)
+    ]
+    if verified := store.audit.last_time(node, "verified"):  # a fault's symptoms on other parts go with it
+        suppressions.append(Suppression(0, verified, trends=False))
     return [
         replace(suppression, since=suppression.since + offset, until=suppression.until + offset)
-        for suppression in found
+        for suppression in suppressions
         if suppression.since <= now
     ]
 
 
-def suppression(record: NodeRecord, suppressions: Sequence[Suppression]) -> None:
-    """States and gauges stand, for they tell of the present."""
+def apply_suppressions(record: NodeRecord, suppressions: Sequence[Suppression]) -> None:
+    """Drops suppressed events and counter rises. States and gauges are kept, because they show the present."""
     if suppressions:
         record.events = [
             event
@@ -55,16 +58,17 @@ def suppression(record: NodeRecord, suppressions: Sequence[Suppression]) -> None
         record.series = [
             piece for series in record.series for piece in _pieces(record.node, series, suppressions, True)
         ]
-        pardon_trends(record, suppressions)
+        suppress_trends(record, suppressions)
 
 
-def pardon_trends(record: NodeRecord, suppressions: Sequence[Suppression]) -> None:
+def suppress_trends(record: NodeRecord, suppressions: Sequence[Suppression]) -> None:
+    """Does the same for the counters' history only."""
     suppressions = [suppression for suppression in suppressions if suppression.trends]
     record.trends = [piece for series in record.trends for piece in _pieces(record.node, series, suppressions, False)]
 
 
 def _pieces(node: str, series: Series, suppressions: Sequence[Suppression], only_last: bool) -> Iterator[Series]:
-    """A counter is cut where a pardon falls, so that no rise is counted across it."""
+    """Cuts a counter where a suppression falls, so that no rise is counted across it."""
     kind = reading(series.name)
     spans = [
         (suppression.since, suppression.until)
@@ -82,6 +86,3 @@ def _pieces(node: str, series: Series, suppressions: Sequence[Suppression], only
     for number, piece in enumerate(() if only_last else pieces[:-1]):
         yield replace(series, boot=f"{series.boot}/{number}", points=piece)
     yield replace(series, points=pieces[-1])
-
-
-apply_suppressions = suppression

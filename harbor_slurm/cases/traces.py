@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from harbor_slurm.analysis.derived import with_derived
-from harbor_slurm.cases.mount_names import discreet
+from harbor_slurm.cases.mount_names import shorten_mounts
 from harbor_slurm.model import locations
 from harbor_slurm.model.case import JOB, Case
 from harbor_slurm.model.dependencies import Dependencies
@@ -20,25 +20,29 @@ from harbor_slurm.util import hostlist
 MOST_DECIDING, MOST_CULPRITS, MOST_PEERS = 3, 8, 128
 _ACTIVITY = ("gpu.utilization", "gpu.power")
 _OF_A_NODE = ("gpu.temperature", "gpu.power", "storage.read_latency")
-Told = tuple[str, list[Evidence]]  # a part, and what was read there
+PartEvidence = tuple[str, list[Evidence]]  # a part, and what was read there
 
 
-def of_case(case: Case, found: Diagnosis) -> list[Trace]:
-    """Only of the parts that the job reached: the node's other GPUs were somebody else's."""
-    reached, lead = Dependencies(case.links).paths(JOB), found.lead
-    told = [*([(lead.part, lead.evidence)] if lead else []), *((hop.part, hop.evidence) for hop in found.chain)]
-    tracks = _Tracks(case, {*reached, *(part for part, evidence in told if evidence)})
+def of_case(case: Case, diagnosis: Diagnosis) -> list[Trace]:
+    """Returns the charts of a job's report. They show only the parts that the job reached, not other jobs' GPUs."""
+    reached, lead = Dependencies(case.links).paths(JOB), diagnosis.lead
+    evidence_by_part = [
+        *([(lead.part, lead.evidence)] if lead else []),
+        *((hop.part, hop.evidence) for hop in diagnosis.chain),
+    ]
+    tracks = _Tracks(case, {*reached, *(part for part, evidence in evidence_by_part if evidence)})
     # A sound GPU is not drawn as the culprit of a program's error.
     blamed = lead if lead and lead.owner == "provider" else None
-    node = blamed.node if blamed else found.hang.node if found.hang else None
+    node = blamed.node if blamed else diagnosis.hang.node if diagnosis.hang else None
     gpus = [part.id for part in tracks.parts.values() if part.kind == "gpu" and part.node == node]
     culprits = [blamed.part] if blamed and blamed.part in gpus else gpus
-    return tracks.deciding(told) or [trace for name in _ACTIVITY for trace in tracks.trace(name, culprits)]
+    return tracks.deciding(evidence_by_part) or [trace for name in _ACTIVITY for trace in tracks.trace(name, culprits)]
 
 
 def of_node(
     store: Store, node: str, findings: Sequence[Finding], since: float, until: float, only_deciding: bool = False
 ) -> list[Trace]:
+    """Returns the charts of a node for a period. With `only_deciding`, the usual ones are only a fall-back."""
     names = {*_OF_A_NODE, *(item.name for finding in findings for item in finding.evidence if item.name in READINGS)}
     rates = [rate for name in names if (rate := READINGS[name].rate)]
     wanted = {*names, *(name for rate in rates for name in (rate.of, rate.per, rate.per_gauge) if name)}
@@ -56,15 +60,17 @@ def of_node(
         clock_offsets={node: offset},
     )
     tracks = _Tracks(case, {part.id for part in case.parts})
-    found = tracks.deciding([(finding.part, finding.evidence) for finding in findings])
-    for name in () if found and only_deciding else _OF_A_NODE:
-        if name not in {trace.name for trace in found}:
-            found += tracks.trace(name, [finding.part for finding in findings])
+    traces = tracks.deciding([(finding.part, finding.evidence) for finding in findings])
+    for name in () if traces and only_deciding else _OF_A_NODE:
+        if name not in {trace.name for trace in traces}:
+            traces += tracks.trace(name, [finding.part for finding in findings])
     mounts = [(part.id, part.device) for part in case.parts]  # anyone may see a node's charts
-    return [replace(trace, who=discreet(trace.who, mounts)) for trace in found]
+    return [replace(trace, who=shorten_mounts(trace.who, mounts)) for trace in traces]
 
 
 class _Tracks:
+    """The readings of the parts that may be shown."""
+
     def __init__(self, case: Case, shown: set[str]) -> None:
         self.parts = {part.id: part for part in case.parts if part.id in shown}
         self._offsets = case.clock_offsets
@@ -74,7 +80,7 @@ class _Tracks:
                 self._series[series.name].append(series)
 
     def _by_part(self, name: str) -> dict[str, list[Point]]:
-        """From the source that tells most, by Slurm's clock."""
+        """Returns each part's points of one reading, from the source that has most, by the scheduler's clock."""
         every: dict[tuple[str, str], list[Point]] = defaultdict(list)
         for series in self._series[name]:
             offset = self._offsets.get(self.parts[series.part].node or "", 0)
@@ -83,35 +89,38 @@ class _Tracks:
             part: sorted(points) for (part, _), points in sorted(every.items(), key=lambda pair: len(pair[1])) if points
         }
 
-    def deciding(self, told: Sequence[Told]) -> list[Trace]:
-        """A flag says less than the reading beside it, and a reading on which all parts agree says nothing."""
+    def deciding(self, evidence_by_part: Sequence[PartEvidence]) -> list[Trace]:
+        """Returns charts of the readings that findings rest on.
+
+        A flag says less than the reading beside it, and a reading on which all parts agree says nothing.
+        """
         items: dict[str, list[tuple[str, Evidence]]] = defaultdict(list)
-        for part, evidence in told:
+        for part, evidence in evidence_by_part:
             for item in evidence:
                 items[item.name] += [(part, item)] * (item.name in READINGS)
-        found = []
+        traces = []
         for name in sorted(filter(items.get, items), key=lambda name: READINGS[name].unit == "flag"):
-            found += self.trace(name, self._culprits(name, items[name]), items[name][0][1].expected)
-        return [trace for trace in found if trace.culprits and _differs(trace)][:MOST_DECIDING]
+            traces += self.trace(name, self._culprits(name, items[name]), items[name][0][1].expected)
+        return [trace for trace in traces if trace.culprits and _differs(trace)][:MOST_DECIDING]
 
     def _culprits(self, name: str, items: list[tuple[str, Evidence]]) -> list[str]:
-        """A finding on a whole node was lifted from those of its devices that read as it says."""
+        """Returns the parts to highlight. For a finding on a whole node, those are its devices that read as it says."""
         by_part = self._by_part(name)
         return [part for part, _ in items if part in by_part] or [
-            place
+            location
             for part, item in items
-            for place, points in by_part.items()
-            if self.parts[place].node == part.partition("/")[0] and any(value == item.value for _, value in points)
+            for location, points in by_part.items()
+            if self.parts[location].node == part.partition("/")[0] and any(value == item.value for _, value in points)
         ]
 
     def trace(self, name: str, suspected: Iterable[str], expected: float | None = None) -> list[Trace]:
-        """One, or none where nothing read it twice."""
+        """Returns one chart of this reading, or none if no part read it twice."""
         by_part = self._by_part(name)
         if not any(len(points) > 1 for points in by_part.values()):
             return []
-        culprits = [self.parts[place] for place in dict.fromkeys(suspected) if place in by_part]
-        others = [part for place in by_part if (part := self.parts[place]) not in culprits]
-        like = [part for part in others if not culprits or _likeness(part) == _likeness(culprits[0])]
+        culprits = [self.parts[location] for location in dict.fromkeys(suspected) if location in by_part]
+        others = [part for location in by_part if (part := self.parts[location]) not in culprits]
+        like = [part for part in others if not culprits or _peer_group(part) == _peer_group(culprits[0])]
         return [
             Trace(
                 name,
@@ -124,7 +133,7 @@ class _Tracks:
         ]
 
 
-def _likeness(part: Part) -> tuple[object, ...]:
+def _peer_group(part: Part) -> tuple[object, ...]:
     return part.kind, part.attrs.get("model"), part.device if part.kind == "mount" else None
 
 

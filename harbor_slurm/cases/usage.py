@@ -1,4 +1,4 @@
-"""Which of a node's adapters, drives, mounts and fans a job used. Slurm allocates none of them, so traffic tells."""
+"""Works out from traffic which of a node's adapters, drives, mounts and fans a job used, since none is allocated."""
 
 from collections import defaultdict
 from itertools import pairwise
@@ -17,7 +17,10 @@ _NEVER_CERTAIN = ("fan", "supply", "inlet", "sensor")  # their effect on the job
 
 
 def used(record: NodeRecord, gpus: list[str], spans_nodes: bool, alone: bool) -> dict[str, str]:
-    """By place: how the job reaches it. `alone`: no other job was on the node, so all its traffic is this one's."""
+    """Returns the job's relation to each such part, by location.
+
+    `alone` says that no other job was on the node, so that all its traffic is this job's.
+    """
     moved: dict[str, float] = defaultdict(float)
     read: dict[str, float] = defaultdict(float)
     began_down, was_down = set(), set()
@@ -30,9 +33,9 @@ def used(record: NodeRecord, gpus: list[str], spans_nodes: bool, alone: bool) ->
             began_down |= set() if series.points[0][1] else {series.part}
             was_down |= set() if all(value for _, value in series.points) else {series.part}
 
-    relations = {place: "may_use" for place, part in record.parts.items() if part.kind in _NEVER_CERTAIN}
-    for place in (place for place, part in record.parts.items() if part.kind in _STORAGE):
-        relations[place] = "uses" if alone and (moved[place] >= CARRIED or read[place] >= READS) else "may_use"
+    relations = {location: "may_use" for location, part in record.parts.items() if part.kind in _NEVER_CERTAIN}
+    for location in (location for location, part in record.parts.items() if part.kind in _STORAGE):
+        relations[location] = "uses" if alone and (moved[location] >= CARRIED or read[location] >= READS) else "may_use"
     ports = [part for part in record.parts.values() if part.kind == "nic"]
     fabric = [port for port in ports if is_fabric(port)]
     # A live port is never quite silent, so where none moved at all, the counters tell nothing.
@@ -40,15 +43,18 @@ def used(record: NodeRecord, gpus: list[str], spans_nodes: bool, alone: bool) ->
     carriers = [port.id for port in fabric if (moved[port.id] >= CARRIED if counted else port.id not in began_down)]
     for port in ports:
         if port.id in carriers:
-            ours = alone or (counted and (len(carriers) == 1 or _shares_a_switch(record, port.id, gpus)))
-            relations[port.id] = "uses" if spans_nodes and ours else "may_use"
+            is_the_jobs = alone or (counted and (len(carriers) == 1 or _shares_a_switch(record, port.id, gpus)))
+            relations[port.id] = "uses" if spans_nodes and is_the_jobs else "may_use"
         elif port.id in was_down or not (counted and carriers and port in fabric):
             relations[port.id] = "may_use"
     return relations
 
 
 def fabric_rate(case: Case) -> float | None:
-    """Bytes a second that the job's nodes sent by RDMA. None unless it spans nodes, each with a live, counted port."""
+    """Returns the bytes a second that the job's nodes sent by RDMA.
+
+    It is None unless the job spans nodes, each with a live port that has counters.
+    """
     ports = {part.id: part.node for part in case.parts if part.kind == "nic" and is_fabric(part)}
     live = {
         series.part for series in case.series if series.name == "ib.up" and all(value for _, value in series.points)
@@ -71,5 +77,6 @@ def is_fabric(port: Part) -> bool:
 
 
 def _shares_a_switch(record: NodeRecord, port: str, gpus: list[str]) -> bool:
+    """Whether the port is behind the same PCIe switch as one of the GPUs."""
     wiring = Dependencies([link for link in record.links if link.relation == "via"])
     return any(wiring.paths(port).keys() & wiring.paths(gpu).keys() for gpu in gpus)

@@ -5,18 +5,18 @@ from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, replace
 
 from harbor_slurm.cases.node_record import NodeRecord
-from harbor_slurm.model.readings import READINGS, VITAL, reading
+from harbor_slurm.model.readings import GPU_SOURCES, READINGS, VITAL, reading
 from harbor_slurm.model.records import Event, Gap, Point, Series
 
-NEAR = 5.0  # a recorder's samples are closer together than this
-ROW_GAP = 90.0  # and, thinned, closer than this
+NEAR = 5.0  # seconds; a recorder's samples are closer together than this
+ROW_GAP = 90.0  # once thinned, they are closer than this
 LATE = 3.0  # the sources that an Epilog does not wait for are read within this time of it
-_AWAITED = ("nvml", "sysfs")
+_AWAITED = (*GPU_SOURCES, "sysfs")  # the sources that an Epilog waits for
 
 
 @dataclass
 class Window:
-    """By the node's clock. A hook's mark is a wall: no reading beyond it belongs to this job."""
+    """A run's time on one node, by that node's clock. A hook is a wall: no reading beyond it belongs to this job."""
 
     since: float
     until: float
@@ -27,16 +27,16 @@ class Window:
     failed: bool = False
 
     def reach(self) -> tuple[float, float]:
-        """The time in which readings can matter."""
+        """Returns the period in which readings can matter."""
         before = self.wall_before if math.isfinite(self.wall_before) else self.since - ROW_GAP
         return before, self.wall_after if math.isfinite(self.wall_after) else self.until + ROW_GAP
 
 
 def cut(record: NodeRecord, window: Window, gpus: list[str]) -> None:
+    """Drops all that lies beyond the window, and adds a gap for each of the GPUs whose readings do not span it."""
     covered: set[tuple[str, str]] = set()
-    done: dict[
-        object, tuple[list[Point], tuple[list[Point], bool]]
-    ] = {}  # a list is held, so that its id stays its own
+    # Many series have the same list of points. Each list is held here, so that no other gets its id.
+    done: dict[object, tuple[list[Point], tuple[list[Point], bool]]] = {}
     for series in record.series:
         kind = reading(series.name)
         if (key := (id(series.points), series.source in _AWAITED, kind.kind, kind.busy)) not in done:
@@ -54,17 +54,17 @@ def cut(record: NodeRecord, window: Window, gpus: list[str]) -> None:
         and gap.since <= window.until + _lateness(gap)
         and (gap.part, gap.name) not in covered
     ]
-    for place in gpus:
-        missing = [name for name in VITAL if (place, name) not in covered and (place, name) not in waived]
+    for location in gpus:
+        missing = [name for name in VITAL if (location, name) not in covered and (location, name) not in waived]
         if missing:
             reason = "they do not span the whole run"
-            record.gaps.append(Gap(place, "readings", window.since, window.until, reason, blinds=True))
+            record.gaps.append(Gap(location, "readings", window.since, window.until, reason, blinds=True))
 
 
 def _cut_series(series: Series, window: Window) -> tuple[list[Point], bool]:
-    """The points inside, with a neighbour on each side where it helps, and whether they span the window.
+    """Returns the points inside, with a neighbour on each side where it helps, and whether they span the window.
 
-    A change between a neighbour and the window may have come just inside or just outside. It counts against a
+    A change between a neighbour and the window may have come just before or just after the edge. It counts against a
     run that failed, if it is near. It never counts against one that went well.
     """
     points = series.points[slice(*_span(series.points, window.wall_before, window.wall_after))]
@@ -105,9 +105,10 @@ def _span(points: list[Point], since: float, until: float) -> tuple[int, int]:
 
 
 def _rounding(event: Event) -> float:
-    """A BMC counts whole seconds."""
+    """Returns how much too early the event may be dated. A BMC counts whole seconds."""
     return 1 if event.name.startswith("bmc.") else 0
 
 
 def _lateness(gap: Gap) -> float:
+    """Returns how long after the window a gap of this source still counts."""
     return 0 if gap.name in (*_AWAITED, "kernel") or gap.name in READINGS else LATE

@@ -1,1 +1,1 @@
-"""Telemetry that a site already has, read as evidence."""
+"""Reads the telemetry that a site already has, from Prometheus and from BMCs."""

@@ -24,51 +24,48 @@ class ExportedDevice:
     scrapes: list[float] = field(default_factory=list)
     readings: dict[str, list[Point]] = field(default_factory=dict)
     far_end: dict[str, list[Point]] = field(default_factory=dict)
-    told: dict[str, list[Point]] = field(default_factory=dict)  # by a rule's `tells`
+    signals: dict[str, list[Point]] = field(default_factory=dict)  # by a rule's `tells`
     jobs: dict[str, list[float]] = field(default_factory=dict)  # when it carried each job's id
-
-    @property
-    def signals(self) -> dict[str, list[Point]]:
-        return self.told
 
 
 def with_captures(labels: dict[str, str], match: dict[str, str]) -> dict[str, str] | None:
-    """A named group counts as one more label. None if the labels do not match."""
+    """Returns the labels with each named group of the patterns as one more, or None if they do not match."""
     for label, pattern in match.items():
-        if not (found := compiled(pattern).fullmatch(labels.get(label, ""))):
+        if not (matched := compiled(pattern).fullmatch(labels.get(label, ""))):
             return None
-        labels = labels | {name: text for name, text in found.groupdict().items() if text}
+        labels = labels | {name: text for name, text in matched.groupdict().items() if text}
     return labels
 
 
 def described(rules: PartRules, labels: dict[str, str]) -> dict[str, str]:
-    told = {key: next(filter(None, map(labels.get, listed(names))), "") for key, names in rules.labels.items()}
-    if rules.on == "nic" and told.get("port") == "1":
-        del told["port"]  # a card's first port goes by the card's name
-    return {key: "".join(filter(str.isprintable, text[:MAX_LABEL])) for key, text in told.items() if text}
+    """Returns what a series' labels say of its part, under Harbor's names for those attributes."""
+    description = {key: next(filter(None, map(labels.get, listed(names))), "") for key, names in rules.labels.items()}
+    if rules.on == "nic" and description.get("port") == "1":
+        del description["port"]  # a card's first port goes by the card's name
+    return {key: "".join(filter(str.isprintable, text[:MAX_LABEL])) for key, text in description.items() if text}
 
 
-def sightings(mapping: Mapping, rules: PartRules, every: list[RawSeries]) -> list[ExportedDevice]:
-    """Of one node's series."""
+def devices_in(mapping: Mapping, rules: PartRules, every: list[RawSeries]) -> list[ExportedDevice]:
+    """Returns the devices that one node's series show."""
     by_part: dict[tuple[str, ...], list[tuple[dict[str, str], RawSeries]]] = defaultdict(list)
     for series in every:
         if (labels := with_captures(series.labels, rules.match)) is not None:
-            told = described(rules, labels)
-            if any(identity := tuple(told.get(key, "") for key in _IDENTIFYING)) or rules.on == "node":
-                by_part[identity].append((told, RawSeries(labels, series.points)))
-    found = [_sighting(mapping, rules, its) for _, its in sorted(by_part.items())]
-    return [device for device in found if device.readings or device.told]
+            description = described(rules, labels)
+            if any(identity := tuple(description.get(key, "") for key in _IDENTIFYING)) or rules.on == "node":
+                by_part[identity].append((description, RawSeries(labels, series.points)))
+    devices = [_device(mapping, rules, own_series) for _, own_series in sorted(by_part.items())]
+    return [device for device in devices if device.readings or device.signals]
 
 
-def _sighting(mapping: Mapping, rules: PartRules, its: list[tuple[dict[str, str], RawSeries]]) -> ExportedDevice:
+def _device(mapping: Mapping, rules: PartRules, own_series: list[tuple[dict[str, str], RawSeries]]) -> ExportedDevice:
     device = ExportedDevice(mapping.id, rules.on, mapping.lag)
     by_metric: dict[str, list[RawSeries]] = defaultdict(list)
-    for told, series in its:
-        device.labels |= told
+    for description, series in own_series:
+        device.labels |= description
         by_metric[series.name].append(series)
-        if job := told.get("job"):
+        if job := description.get("job"):
             device.jobs[job] = sorted({*device.jobs.get(job, ()), *(time for time, _ in series.points)})
-    device.scrapes = sorted({time for _, series in its for time, _ in series.points})
+    device.scrapes = sorted({time for _, series in own_series for time, _ in series.points})
     for rule in sorted(rules.readings, key=lambda rule: rule.while_ is not None):
         points = _column(rules, rule, [series for name in listed(rule.metric) for series in by_metric[name]])
         if rule.while_:
@@ -76,7 +73,7 @@ def _sighting(mapping: Mapping, rules: PartRules, its: list[tuple[dict[str, str]
         for columns, name in (
             (device.readings, rule.reading),
             (device.far_end, rule.far_end),
-            (device.told, rule.tells),
+            (device.signals, rule.tells),
         ):
             if points and name and name != "labels":
                 columns.setdefault(name, points)
@@ -84,6 +81,7 @@ def _sighting(mapping: Mapping, rules: PartRules, its: list[tuple[dict[str, str]
 
 
 def _column(rules: PartRules, rule: Rule, every: list[RawSeries]) -> list[Point]:
+    """Returns the points that one rule makes of a device's series."""
     terms: dict[tuple[str, ...], list[list[Point]]] = defaultdict(list)
     for series in every:
         if with_captures(series.labels, rule.match) is not None:

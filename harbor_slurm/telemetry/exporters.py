@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from harbor_slurm.telemetry.exported_devices import ExportedDevice, described, sightings
+from harbor_slurm.telemetry.exported_devices import ExportedDevice, described, devices_in
 from harbor_slurm.telemetry.mapping import Mapping, PartRules, listed
 from harbor_slurm.telemetry.origins import Origins
 from harbor_slurm.telemetry.prometheus import STANDS_FOR, Prometheus, RawSeries, joined
@@ -32,20 +32,18 @@ _READ_ON_THE_HOST = ("node", "gpu", "nic", "drive")
 
 @dataclass
 class Subject:
+    """A node to ask about, and then the answer."""
+
     node: str
     lacks: Callable[[PartRules], bool]  # whether these rules could add to what Harbor recorded
     cables: set[tuple[str, str]] = field(default_factory=set)  # switch, as `switch_key` has it, and port
-    seen: list[ExportedDevice] = field(default_factory=list)
+    devices: list[ExportedDevice] = field(default_factory=list)
     trouble: str = ""
-
-    @property
-    def devices(self) -> list[ExportedDevice]:
-        return self.seen
 
 
 @dataclass
 class Plan:
-    """Every sample near the two ends, and one a step in between if all would be too many."""
+    """Says which samples to fetch: all near the two ends, and one a step in between if all would be too many."""
 
     since: float
     until: float
@@ -63,26 +61,26 @@ class Plan:
 
 
 def switch_key(name: str) -> str:
-    """One spelling of a GUID, or of a host's name or address."""
+    """Returns one spelling for a GUID, or for a host's name or address."""
     if guid := re.fullmatch(r"(?:0x)?([0-9a-f]{12,16})", name.lower()):
         return f"0x{guid[1]:0>16}"
     return re.sub(r"\.[A-Za-z].*", "", name if name.count(":") > 1 else name.partition(":")[0])
 
 
 def read(prometheus: Prometheus, mappings: Sequence[Mapping], subjects: Sequence[Subject], plan: Plan) -> None:
-    """Fills in each subject's `seen`, and its `trouble` if some of that is missing."""
-    reading = _Reading(prometheus, plan)
+    """Fills in each subject's `devices`, and its `trouble` if some of them are missing."""
+    reader = _Reader(prometheus, plan)
     for first in range(0, len(subjects), NODES_AT_ONCE):
         for mapping in mappings:
             for rules in mapping.parts:
                 if batch := [subject for subject in subjects[first : first + NODES_AT_ONCE] if subject.lacks(rules)]:
-                    reading.add(mapping, rules, batch)
+                    reader.add(mapping, rules, batch)
     for subject in subjects:
-        if trouble := reading.origins[subject.node].trouble(subject.node):
-            subject.seen, subject.trouble = [], trouble
+        if trouble := reader.origins[subject.node].trouble(subject.node):
+            subject.devices, subject.trouble = [], trouble
 
 
-class _Reading:
+class _Reader:
     def __init__(self, prometheus: Prometheus, plan: Plan) -> None:
         self._prometheus, self._plan, self._deadline = prometheus, plan, prometheus.deadline()
         self.origins = defaultdict[str, Origins](Origins)
@@ -90,46 +88,53 @@ class _Reading:
     def add(self, mapping: Mapping, rules: PartRules, batch: list[Subject]) -> None:
         self._prometheus.warning = ""
         try:
-            self._prometheus.knock()
+            self._prometheus.probe()
             by_node = (self._of_switches if rules.on == "switch-port" else self._of_nodes)(mapping, rules, batch)
             trouble = self._prometheus.warning
         except NoAnswer as error:
             by_node, trouble = {}, str(error)
         for subject in batch:
-            subject.seen += sightings(mapping, rules, by_node.get(subject.node, []))
+            subject.devices += devices_in(mapping, rules, by_node.get(subject.node, []))
             subject.trouble = subject.trouble or trouble
 
     def _of_nodes(self, mapping: Mapping, rules: PartRules, batch: list[Subject]) -> dict[str, list[RawSeries]]:
-        settings, found = self._prometheus.settings, defaultdict[str, list[RawSeries]](list)
+        settings, by_node = self._prometheus.settings, defaultdict[str, list[RawSeries]](list)
         for label in dict.fromkeys([settings.node_label, *mapping.node_labels]):
-            if not (left := [subject.node for subject in batch if subject.node not in found]):
+            if not (left := [subject.node for subject in batch if subject.node not in by_node]):
                 break
             usual = settings.node_format if label == settings.node_label else "{node}"
             nodes = NodeMap(replace(settings, node_label=label, node_format=mapping.node_format or usual), left)
             is_text = label in rules.match and label in mapping.node_labels
             for series in self._fetch(rules, nodes.mentioned_in(label) if is_text else nodes.matcher):
                 if node := nodes.node_in(series.labels.get(label, "")) if is_text else nodes.node_of(series.labels):
-                    found[node].append(series)
+                    by_node[node].append(series)
                     self._note_origin(node, mapping, rules, series, None if is_text else nodes)
                     if label == "instance" and not is_text and (host := nodes.host_of(series.labels)):
                         self.origins[node].add_sole(mapping.id, host, series)
-        return found
+        return by_node
 
     def _note_origin(
         self, node: str, mapping: Mapping, rules: PartRules, series: RawSeries, nodes: NodeMap | None
     ) -> None:
-        origins, told = self.origins[node], described(rules, series.labels)
+        origins, description = self.origins[node], described(rules, series.labels)
         origins.add_cluster(mapping.id, series, [name for names in rules.labels.values() for name in listed(names)])
         if nodes:
             origins.add_domain(mapping.id, nodes.domain_of(series.labels), rules.on in _READ_ON_THE_HOST)
-        if switch := told.get("switch"):
+        if switch := description.get("switch"):
             origins.add_domain(f"{mapping.id} {switch_key(switch)}", domain_in(switch), of_the_host=False)
-        if "uuid" in told and "mig" not in told and (slot := told.get("pci") or told.get("index")):
-            origins.add_sole((mapping.id, "gpu", slot), told["uuid"], series)
+        if (
+            "uuid" in description
+            and "mig" not in description
+            and (slot := description.get("pci") or description.get("index"))
+        ):
+            origins.add_sole((mapping.id, "gpu", slot), description["uuid"], series)
 
     def _of_switches(self, mapping: Mapping, rules: PartRules, batch: list[Subject]) -> dict[str, list[RawSeries]]:
-        """By the cables that Harbor has seen, and for a node where that finds nothing, by a label that names it."""
-        found: dict[str, list[RawSeries]] = defaultdict(list)
+        """Returns the series of each node's switch ports.
+
+        They are found by the cables that Harbor has seen, or else by a label that names the node.
+        """
+        by_node: dict[str, list[RawSeries]] = defaultdict(list)
         ends = {cable: subject.node for subject in batch for cable in subject.cables}
         spellings = [rf"(?:0x)?0*{key[2:].lstrip('0')}" if key[:2] == "0x" else alternatives([key]) for key, _ in ends]
         pattern = f"(?i:{'|'.join(sorted(set(spellings)))}){DOMAIN_AND_PORT}"
@@ -137,19 +142,19 @@ class _Reading:
         ports = [one_of(port_label, [*(port for _, port in ends), *([""] if others else [])])]
         for label in listed(rules.labels["switch"]) if ends else ():
             for series in self._fetch(rules, matching(label, pattern), *ports):
-                told = described(rules, series.labels)
-                if node := ends.get((switch_key(told.get("switch", "")), told.get("port", ""))):
-                    found[node].append(series)
-        uncabled = [subject.node for subject in batch if subject.node not in found]
+                description = described(rules, series.labels)
+                if node := ends.get((switch_key(description.get("switch", "")), description.get("port", ""))):
+                    by_node[node].append(series)
+        uncabled = [subject.node for subject in batch if subject.node not in by_node]
         nodes = NodeMap(replace(self._prometheus.settings, node_format=mapping.node_format or "{node}"), uncabled)
         for label in listed(rules.labels.get("peer", ())) if uncabled else ():
             for series in self._fetch(rules, nodes.mentioned_in(label)):
                 if node := nodes.node_in(described(rules, series.labels).get("peer", "")):
-                    found[node].append(series)
-        for node, every in found.items():
+                    by_node[node].append(series)
+        for node, every in by_node.items():
             for series in every:
                 self._note_origin(node, mapping, rules, series, None)
-        return found
+        return by_node
 
     def _fetch(self, rules: PartRules, *matchers: str) -> list[RawSeries]:
         metrics = [name for rule in rules.readings for name in listed(rule.metric)]

@@ -23,7 +23,7 @@ _LABEL = r"[A-Za-z_][A-Za-z0-9_]*"
 Names = str | Annotated[tuple[str, ...], Meta(min_length=1)]
 Kind = Literal["node", "gpu", "nic", "switch-port", "drive", "mount", "fan", "supply", "inlet", "sensor"]
 # By kind of part: what labels must tell of it, and what they may.
-_TOLD_BY_LABELS = {
+_ATTRIBUTES = {
     "node": ("", ""),
     "gpu": ("", "pci uuid index model mig job"),
     "nic": ("name", "port model"),
@@ -39,6 +39,8 @@ def listed(names: Names) -> tuple[str, ...]:
 
 
 class While(Struct, frozen=True, forbid_unknown_fields=True):
+    """A condition on another reading, without which a rule's samples do not count."""
+
     reading: str
     above: float = -math.inf
     below: float = math.inf
@@ -46,6 +48,8 @@ class While(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Rule(Struct, frozen=True, forbid_unknown_fields=True):
+    """Turns one metric into one reading."""
+
     metric: Names
     reading: str | None = None
     tells: Literal["last-xid", "boot-time", "labels"] | None = None
@@ -74,6 +78,8 @@ class Rule(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class PartRules(Struct, frozen=True, forbid_unknown_fields=True):
+    """The rules for one kind of part, and the labels that identify it."""
+
     on: Kind
     readings: Annotated[tuple[Rule, ...], Meta(min_length=1)]
     labels: dict[str, Names] = {}
@@ -82,7 +88,7 @@ class PartRules(Struct, frozen=True, forbid_unknown_fields=True):
     blank: tuple[float, ...] = ()
 
     def __post_init__(self) -> None:
-        needed, optional = (words.split() for words in _TOLD_BY_LABELS.get(self.on, _OF_A_SENSOR))
+        needed, optional = (words.split() for words in _ATTRIBUTES.get(self.on, _OF_A_SENSOR))
         if unknown := self.labels.keys() - {*needed, *optional}:
             choices = ", ".join([*needed, *optional]) or "none"
             raise ValueError(f"labels: a {self.on} has no {min(unknown)!r}; its choices: {choices}")
@@ -90,7 +96,7 @@ class PartRules(Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError(f"labels: say which label holds the {self.on}'s {missing[0]}")
         if self.on == "gpu" and self.labels.keys().isdisjoint(("pci", "uuid", "index")):
             raise ValueError("labels: say which label holds the gpu's pci, uuid or index")
-        _check_names([*self.sum_over, *(one for names in self.labels.values() for one in listed(names))])
+        _check_names([*self.sum_over, *(name for names in self.labels.values() for name in listed(names))])
         _check_match(self.match)
         for rule in self.readings:
             if rule.while_ and rule.while_.reading not in self.gives:
@@ -104,6 +110,8 @@ class PartRules(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Mapping(Struct, frozen=True, forbid_unknown_fields=True):
+    """All the rules for one exporter."""
+
     id: Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}\Z")]
     parts: Annotated[tuple[PartRules, ...], Meta(min_length=1)]
     enabled: bool = True
@@ -141,7 +149,7 @@ def _check_match(match: dict[str, str]) -> None:
 
 
 def site_files() -> tuple[tuple[Path, int], ...]:
-    """Each with the time of its last change."""
+    """Returns the site's mapping files, each with the time of its last change."""
     folder = Path(config.path_in_use()).parent / FOLDER
     try:
         names = sorted(os.listdir(folder)) if folder.is_dir() else []
@@ -157,8 +165,11 @@ def _shipped() -> dict[str, dict[str, Any]]:
 
 
 def load(paths: Iterable[Path] = ()) -> list[Mapping]:
-    """The site's own first. A file with a shipped id changes the keys that it sets, and adds its parts."""
-    found: dict[str, Mapping] = {}
+    """Returns the enabled mappings, the site's own first.
+
+    A file with a shipped mapping's id changes the keys that it sets, and adds its parts.
+    """
+    by_id: dict[str, Mapping] = {}
     for path in paths:
         config.refuse_if_others_can_write(str(path))
         if (fields := yamlfile.read(path)) is None:
@@ -172,7 +183,7 @@ def load(paths: Iterable[Path] = ()) -> list[Mapping]:
         elif "id" in fields and "parts" not in fields:
             raise BadInput(f"{path}: lacks the key `parts`, and its id is none of {', '.join(_shipped())}")
         mapping = yamlfile.convert(fields, Mapping, str(path))
-        if found.setdefault(mapping.id, mapping) is not mapping:
+        if by_id.setdefault(mapping.id, mapping) is not mapping:
             raise BadInput(f"{path}: id: another file has {mapping.id} too")
-    rest = [yamlfile.convert(fields, Mapping, name) for name, fields in _shipped().items() if name not in found]
-    return [mapping for mapping in (*found.values(), *rest) if mapping.enabled]
+    rest = [yamlfile.convert(fields, Mapping, name) for name, fields in _shipped().items() if name not in by_id]
+    return [mapping for mapping in (*by_id.values(), *rest) if mapping.enabled]

@@ -15,34 +15,36 @@ _ON_MOST_NODES = ("node_boot_time_seconds", "DCGM_FI_DEV_GPU_UTIL")
 
 
 class Origins:
-    """Of one node's series."""
+    """Collects where one node's series say that they come from."""
 
     def __init__(self) -> None:
         self._domains: dict[tuple[str, bool], set[str]] = defaultdict(set)  # by source, and whether it is the host's
         self._spans: dict[Hashable, dict[str, tuple[float, float]]] = defaultdict(dict)
 
     def add_domain(self, source: str, domain: str, of_the_host: bool = True) -> None:
-        """A BMC or a switch may be in a domain of its own."""
+        """Notes a series' domain. A BMC or a switch may be in another than its host."""
         if domain:
             self._domains[source, of_the_host].add(domain.lower())
 
     def add_sole(self, what: Hashable, value: str, series: RawSeries) -> None:
-        """Something of which one host has a single value at a time, as a slot has one GPU."""
+        """Notes something of which one host has a single value at a time, as a slot has one GPU."""
         if series.points:
             first, last = series.points[0][0], series.points[-1][0]
             since, until = self._spans[what].get(value, (first, last))
             self._spans[what][value] = min(since, first), max(until, last)
 
     def add_cluster(self, source: str, series: RawSeries, other_uses: Collection[str] = ()) -> None:
+        """Notes the labels that usually name a cluster, except those that the mapping has another use for."""
         for label in _CLUSTER_LABELS:
             if label not in other_uses and (value := series.labels.get(label)):
                 self.add_sole((source, label), f"{label}={value}", series)
 
     def trouble(self, node: str) -> str:
+        """Returns the reason of a gap if two hosts fit the node, or else an empty text."""
         if not (rivals := self._rival_domains() or self._rival_values()):
             return ""
-        one, other = ("".join(filter(str.isprintable, text[:100])) for text in sorted(rivals))
-        return f"two hosts in Prometheus fit {node} ({one} and {other}), so neither was read: set prometheus.match"
+        first, second = ("".join(filter(str.isprintable, text[:100])) for text in sorted(rivals))
+        return f"two hosts in Prometheus fit {node} ({first} and {second}), so neither was read: set prometheus.match"
 
     def _rival_domains(self) -> tuple[str, str] | None:
         for domains in self._domains.values():
@@ -54,16 +56,16 @@ class Origins:
 
     def _rival_values(self) -> tuple[str, str] | None:
         for spans in self._spans.values():
-            for (one, ours), (other, theirs) in combinations(spans.items(), 2):
-                if max(ours[0], theirs[0]) < min(ours[1], theirs[1]):
-                    return one, other
+            for (first_name, first_span), (second_name, theirs) in combinations(spans.items(), 2):
+                if max(first_span[0], theirs[0]) < min(first_span[1], theirs[1]):
+                    return first_name, second_name
         return None
 
 
 def of_one_host(
     prometheus: Prometheus, nodes: NodeMap, every: list[RawSeries], deadline: float
 ) -> tuple[list[RawSeries], list[str]]:
-    """A program's series, less those of a node that two hosts fit; and the gaps that this leaves.
+    """Returns a program's series without those of any node that two hosts fit, and the gaps that this leaves.
 
     The program may run on the other host alone, so the usual exporters are asked which hosts there are.
     """

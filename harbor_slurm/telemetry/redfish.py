@@ -6,37 +6,33 @@ import re
 import ssl
 import time
 from collections.abc import Iterator
-from typing import Any
 from urllib.parse import quote, urlsplit
 
 from harbor_slurm.config.redfish import RedfishSettings
+from harbor_slurm.parsers.tools.redfish import Resource, mapping_in
 from harbor_slurm.util import web
 from harbor_slurm.util.errors import BadInput, NoAnswer
 
 ROOT = "/redfish/v1/"
 SECONDS, SECONDS_A_REQUEST = 120, 30
 MAX_REQUESTS, MAX_PAGES, MAX_BYTES = 400, 40, 8 << 20
-Resource = dict[str, Any]
 
 
 class LoginRefused(NoAnswer):
-    pass
-
-
-def mapping_in(resource: Resource, key: str) -> Resource:
-    return value if isinstance(value := resource.get(key), dict) else {}
+    """The BMC refused the credentials. Trying again soon may lock the account."""
 
 
 def mappings_in(resource: Resource, key: str) -> list[Resource]:
-    return [one for one in value if isinstance(one, dict)] if isinstance(value := resource.get(key), list) else []
+    """Returns the objects in the list under this key, and nothing if the BMC sent something else there."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value := resource.get(key), list) else []
 
 
 class Redfish:
-    """One visit to one BMC, over one connection. What it could not read is noted in `missed`."""
+    """One connection to one BMC, with a limit on time and requests. What it could not read is noted in `missed`."""
 
     def __init__(self, settings: RedfishSettings, url: str) -> None:
         self.missed: list[str] = []
-        self.erred = False  # a later visit may read more
+        self.erred = False  # a later crawl may read more
         self._origin, self._deadline, self._requests = urlsplit(url), time.monotonic() + SECONDS, 0
         self._headers = {"Accept": "application/json", "OData-Version": "4.0"}
         try:
@@ -58,12 +54,15 @@ class Redfish:
         return root
 
     def follow(self, resource: Resource, key: str) -> Resource:
-        """Empty if it has no such link."""
+        """Returns the resource that this key links to, or an empty one if there is no such link."""
         link = mapping_in(resource, key).get("@odata.id")
         return self._get(link) if isinstance(link, str) else {}
 
     def members(self, resource: Resource, key: str, only: str = "") -> Iterator[Resource]:
-        """Of a linked collection, page by page. `only` is a pattern that a member's link must hold."""
+        """Yields the members of a linked collection, page by page.
+
+        `only` is a pattern that a member's link must hold.
+        """
         page, count, followed = self.follow(resource, key), 0, set[str]()
         while page:
             for member in mappings_in(page, "Members"):
@@ -94,13 +93,14 @@ class Redfish:
             if status == 200 and isinstance(resource := json.loads(body), dict):
                 return resource
         except (ValueError, RecursionError):
-            pass
+            """The BMC refused the credentials. Trying again soon may lock the account."""
         if not optional:
             self.erred |= status >= 500 or status == 429
             self.missed.append(f"{target[:100]} gave {'no JSON object' if status == 200 else f'HTTP {status}'}")
         return {}
 
     def _target(self, link: str) -> str | None:
+        """Returns the path to request for a link, or None if it leads to another host."""
         try:
             parts, origin = urlsplit(link), self._origin
         except ValueError:

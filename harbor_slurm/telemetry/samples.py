@@ -12,6 +12,7 @@ BLANK_SPREAD = 16  # DCGM adds the reason to its blank marker
 
 
 def converted(points: list[Point], rule: Rule, blank: Sequence[float]) -> list[Point]:
+    """Drops the invalid and the blank samples, and converts the rest as the rule says."""
     lowest, highest = rule.valid
     blanks = {marker + reason for marker in blank for reason in range(BLANK_SPREAD)}
     points = [point for point in points if lowest <= point[1] <= highest and point[1] not in blanks]
@@ -24,16 +25,19 @@ def converted(points: list[Point], rule: Rule, blank: Sequence[float]) -> list[P
 
 
 def interval(times: Sequence[float]) -> float:
-    """The scrape interval, by the newest samples, which are never thinned."""
+    """Returns the scrape interval, going by the newest samples, which are never thinned."""
     return median(b - a for a, b in pairwise(times[-10:])) if len(times) > 1 else 0
 
 
 def stitched(every: list[list[Point]]) -> list[Point]:
-    """One series at a time. Labels change under a device, and two scrapers of one counter are not in step."""
+    """Joins series of one reading by following one at a time.
+
+    A device's labels can change, and two scrapers of one counter are not in step.
+    """
     if len(every) == 1:
         return every[0]
     points: list[Point] = []
-    for run in sorted((run for one in every for run in _runs(one)), key=lambda run: run[0][0]):
+    for run in sorted((run for series in every for run in _runs(series)), key=lambda run: run[0][0]):
         points += [point for point in run if not points or point[0] > points[-1][0]]
     return points
 
@@ -47,7 +51,7 @@ def _runs(points: list[Point]) -> Iterator[list[Point]]:
 
 
 def total(terms: list[list[Point]]) -> list[Point]:
-    """Only where every term was read: a sum with one missing would fall, and then seem to rise."""
+    """Adds series at the times when all were read. A sum with a term missing would fall, and then seem to rise."""
     others = [dict(term) for term in terms[1:]]
     return (
         [
@@ -61,7 +65,7 @@ def total(terms: list[list[Point]]) -> list[Point]:
 
 
 def without_dropouts(counter: list[Point]) -> list[Point]:
-    """An exporter that fails to read a counter may give zero. Its return to where it was is no rise."""
+    """Drops the zeros that an exporter gives when it fails to read a counter, so that its return is no rise."""
     kept: list[Point] = []
     zeros: list[Point] = []
     for point in counter:
@@ -76,7 +80,10 @@ def without_dropouts(counter: list[Point]) -> list[Point]:
 
 
 def guarded(points: list[Point], guard: While, beside: list[Point], lag: float) -> list[Point]:
-    """Where the exporter lags, the guard must hold for that long on both sides, and in the next samples too."""
+    """Keeps the points at which the guard holds of the reading `beside`.
+
+    Where the exporter lags, the guard must hold for that long on both sides, and in the next samples too.
+    """
     times = [time for time, _ in beside]
     holds = [guard.above < value < guard.below for _, value in beside]
     read, kept = set(times), []

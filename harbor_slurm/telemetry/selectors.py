@@ -1,4 +1,4 @@
-"""PromQL selectors in which every name stays text, and the mapping between labels and Slurm's node names."""
+"""Builds PromQL selectors in which every name stays text, and maps labels to the scheduler's node names."""
 
 import json
 import re
@@ -18,7 +18,7 @@ def one_of(label: str, values: Iterable[str]) -> str:
 
 
 def narrowed(whole: str, match: Mapping[str, str]) -> str:
-    """A selector with more matchers."""
+    """Returns the selector with more matchers."""
     if not match:
         return whole
     name, _, inner = whole.partition("{")
@@ -27,7 +27,7 @@ def narrowed(whole: str, match: Mapping[str, str]) -> str:
 
 
 class NodeMap:
-    """Tells which of some Slurm nodes a series is about."""
+    """Tells which of some nodes a series is about."""
 
     def __init__(self, settings: PrometheusSettings, nodes: Iterable[str]) -> None:
         self._label = settings.node_label
@@ -42,10 +42,11 @@ class NodeMap:
         return matching(self._label, f"(?:{alternatives(self._by_host)}){DOMAIN_AND_PORT}")
 
     def mentioned_in(self, label: str) -> str:
-        """A matcher for free text, such as a port's description, that holds a node's name as a word."""
+        """Returns a matcher for free text, such as a port's description, that holds a node's name as a word."""
         return matching(label, rf"(?:.*[^\w.-])?(?:{alternatives(self._by_host)})(?:[^\w-].*)?")
 
     def node_in(self, text: str) -> str | None:
+        """Returns the node that the text names, if it names exactly one."""
         nodes = {self.node_of({self._label: word}) for word in words_of(text)} - {None}
         return nodes.pop() if len(nodes) == 1 else None
 
@@ -60,13 +61,16 @@ class NodeMap:
         return None
 
     def host_of(self, labels: Mapping[str, str]) -> str:
-        """Empty for one of `node_names`, of which a node may have several."""
+        """Returns the host in a series' label.
+
+        It is empty for one of `node_names`, of which a node may have several.
+        """
         value = labels.get(self._label, "")
         host = re.sub(r":[0-9]+$", "", value)
         return "" if value in self._named or host in self._named else host
 
     def domain_of(self, labels: Mapping[str, str]) -> str:
-        """What had to be ignored for the series to fit its node."""
+        """Returns the domain that had to be ignored for the series to fit its node."""
         host = self.host_of(labels)
         return "" if host in self._by_host else domain_in(host)
 

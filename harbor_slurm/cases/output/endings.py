@@ -1,42 +1,41 @@
-"""Slurm's account of how a run ended, as events."""
+"""Turns the scheduler's account of how a run ended into events."""
 
 import pwd
 import signal
 
 from harbor_slurm.cases.output.steps import failed_step, has_failed
-from harbor_slurm.model.attempt import UNFINISHED, Attempt, NodeDown, Step
+from harbor_slurm.model.attempt import Attempt, NodeDown, Step
 from harbor_slurm.model.case import JOB, Case
+from harbor_slurm.model.job_outcome import Outcome
 from harbor_slurm.model.records import Event, Scalar
 
-NEAR = 5
+NEAR = 5  # seconds
 CANNOT_OPEN = 53  # slurmstepd ends a task with ESLURMD_IO_ERROR, 4021, whose low bits read as this signal
-WENT_WELL = UNFINISHED | {"COMPLETED", "RESIZING", "REVOKED"}
+WENT_WELL = {outcome.value for outcome in Outcome if not outcome.is_failure}  # TRANSITION
+# The outcomes of a job that did not end by itself.
+STOPPED = (Outcome.TIMED_OUT, Outcome.CANCELLED, Outcome.PREEMPTED, Outcome.MISSED_DEADLINE)
 
 
 def add_ending(case: Case, attempt: Attempt, step: Step | None) -> None:
-    """The state tells how a run ended. Exit codes do not: a timeout exits 0, and so can a script whose srun failed."""
-    run = step or attempt
-    steps = [] if step else attempt.steps
-    failed = None if step else failed_step(attempt)
-    state, end = run.state, run.end or attempt.end or attempt.submit
-    if step and state == "CANCELLED" and attempt.end and attempt.end - NEAR <= end and attempt.state not in WENT_WELL:
-        state = attempt.state  # Slurm calls a step cancelled whatever ended its job
-    elif step and state == "CANCELLED" and has_failed(step, attempt):
-        state = "FAILED"  # and also when it crashed
-    if state == "FAILED" and any(other.state == "OUT_OF_MEMORY" for other in steps):
-        state = "OUT_OF_MEMORY"
+    """Adds how the attempt or the step ended to its case.
 
-    if state not in WENT_WELL:
+    The outcome decides, and not the exit code: a timeout exits 0, and so can a script whose step failed.
+    """
+    run = step or attempt
+    failed = None if step else failed_step(attempt)
+    end = run.end or attempt.end or attempt.submit
+    outcome, state = _true_outcome(attempt, step, end)
+    if outcome.is_failure:
         fields: dict[str, Scalar] = {
             "state": state,
             "how": how_it_ended(run),
             "limit": f" of {attempt.time_limit}" if attempt.time_limit else "",
         }
-        fields["by"] = _canceller(attempt.cancelled_by) if attempt.state == "CANCELLED" else "a signal"
+        fields["by"] = _canceller(attempt.cancelled_by) if attempt.outcome is Outcome.CANCELLED else "a signal"
         case.events.append(Event(JOB, "slurm.ended", end, fields))
-        if state == "NODE_FAIL" and not nodes_down(attempt):
+        if outcome is Outcome.NODE_FAILURE and not nodes_down(attempt):
             case.events.append(Event(JOB, "slurm.node_down", end))
-    elif state == "COMPLETED" and failed:
+    elif outcome is Outcome.COMPLETED and failed:
         fields = {"step": f"{attempt.id}.{failed.id}", "how": f"{how_it_ended(failed)}, and the job went on"}
         case.events.append(Event(JOB, "slurm.step_failed", failed.end or end, fields))
     if case.events and (failed or run).signal == CANNOT_OPEN:
@@ -47,8 +46,28 @@ def add_ending(case: Case, attempt: Attempt, step: Step | None) -> None:
     case.ended_as = state
 
 
+def _true_outcome(attempt: Attempt, step: Step | None, end: int) -> tuple[Outcome, str]:
+    """Returns how the run really ended, and the word for that.
+
+    Slurm calls a step cancelled whatever ended its job, and also when it crashed. It calls a job failed when one of its
+    steps ran out of memory.
+    """
+    run = step or attempt
+    outcome = run.outcome
+    if step and outcome is Outcome.CANCELLED:
+        if attempt.end and attempt.end - NEAR <= end and attempt.outcome.is_failure:
+            run, outcome = attempt, attempt.outcome
+        elif has_failed(step, attempt):
+            outcome = Outcome.FAILED
+    elif not step and outcome is Outcome.FAILED:
+        if any(other.outcome is Outcome.OUT_OF_MEMORY for other in attempt.steps):
+            outcome = Outcome.OUT_OF_MEMORY
+    return outcome, run.state if outcome is Outcome.OTHER else outcome.value
+
+
 def how_it_ended(run: Attempt | Step) -> str:
-    if run.state == "OUT_OF_MEMORY":
+    """Returns the end of a sentence whose subject is the job or the step."""
+    if run.outcome is Outcome.OUT_OF_MEMORY:
         return "ran out of host memory"
     if run.signal == CANNOT_OPEN:
         return "did not start, because Slurm could not open its output or input file"
@@ -68,6 +87,7 @@ def _canceller(uid: int | None) -> str:
 
 
 def nodes_down(attempt: Attempt) -> list[NodeDown]:
-    if attempt.state != "NODE_FAIL":
+    """Returns the nodes whose failure ended the attempt. If the job had only one node, it is that one."""
+    if attempt.outcome is not Outcome.NODE_FAILURE:
         return []
     return attempt.down or [NodeDown(node, "") for node in attempt.nodes if len(attempt.nodes) == 1]

@@ -1,4 +1,4 @@
-"""Whether a job that Slurm counts as completed ended in an error, which its script then passed over."""
+"""Finds a job that counts as completed but ended in an error, which its script then passed over."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,10 @@ CLOSING_WORDS = 3  # lines
 
 
 def ends_in_an_error(digest: Digest, errors: Hits, every: Sequence[Digest]) -> bool:
-    """`errors` are those that count in `digest`. The job's stdout may show that it worked on after its stderr's end."""
+    """Whether the last thing that this file shows is an error. `errors` are the hits that count in it.
+
+    The job's stdout, among `every` digest, may show that it worked on after the end of its stderr.
+    """
     delays = [
         other.written - digest.written
         for other in every
@@ -30,7 +33,11 @@ def _shows_work(digest: Digest) -> bool:
 
 
 def _is_the_end(digest: Digest, hit: Hit) -> bool:
-    """A script that stops a helper of its own makes the shell say `Killed`, and a launcher `Terminated`."""
+    """Whether nothing of the program's follows this error.
+
+    A kill does not count: a script that stops a helper of its own makes the shell say `Killed`, and a launcher
+    `Terminated`.
+    """
     if hit.outlived or hit.name == "job.killed" or digest.world:
         return False
     if hit.role == "teardown":
@@ -45,4 +52,5 @@ def _is_the_end(digest: Digest, hit: Hit) -> bool:
 
 
 def _is_the_scripts(line: str) -> bool:
+    """Whether the line may be the script's closing words."""
     return error_lines.went_well(line) or error_lines.kind_of(line) is Kind.NEUTRAL

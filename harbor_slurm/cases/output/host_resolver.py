@@ -1,4 +1,4 @@
-"""Which host a rank, a task or a peer's address is of, as far as a job's output tells."""
+"""Finds the host of a rank, a task or a peer's address, as far as a job's output tells."""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -11,10 +11,13 @@ FEWEST_RANKS_A_NODE = 4
 
 
 def short(host: str) -> str:
+    """Returns a host's name without its domain. An IPv4 address is left whole."""
     return host if host.replace(".", "").isdigit() else host.partition(".")[0]
 
 
 class HostResolver:
+    """Learns from all lines that name a host, so as to place those that do not."""
+
     def __init__(self, digests: Sequence[Digest]) -> None:
         self._ranks: dict[int, str] = {}
         self._first_ranks: dict[int, str] = {}  # each node's local rank 0
@@ -50,6 +53,7 @@ class HostResolver:
         return set().union(*self._in_file.values())
 
     def of(self, hit: Hit, file: str) -> str | None:
+        """Returns the host on which this line was printed, if it can be told."""
         if hit.host:
             return short(hit.host)
         rank = hit.rank
@@ -71,6 +75,6 @@ class HostResolver:
         return next(iter(only)) if len(only) == 1 and unnumbered else None
 
     def of_peer(self, peer: str) -> str | None:
-        """A peer is given by address, or by name."""
+        """Returns the host of a peer that is given by address or by name."""
         is_a_name = any(c.isalpha() for c in peer) and ":" not in peer
         return self._addresses.get(peer) or (short(peer) if is_a_name else None)

@@ -1,4 +1,4 @@
-"""Which of the errors in a job's output count: not those that it outlived, nor those of which another says more."""
+"""Decides which errors in a job's output count: not those that it outlived, nor those of which another says more."""
 
 import re
 from collections import Counter
@@ -19,37 +19,47 @@ SCRIPT_GOES_ON = 60  # lines after an error, in which a word of success may be t
 
 
 class JobErrors:
+    """Sorts a job's errors into those that are `counted` as evidence and those that are only `quoted`."""
+
     def __init__(self, digests: Sequence[Digest], date: Dater, since: float) -> None:
-        """What is from before `since` was an earlier attempt's."""
+        """`date` turns a line's stamp into a time. Whatever is from before `since` was an earlier attempt's."""
         self._date = date
-        hits = [(d, hit) for d in digests for hit in d.hits if hit.name.startswith(OF_A_JOB)]
-        hits = [(d, hit) for d, hit in hits if (date(hit.stamp or hit.after) or since) >= since]
-        finished = {id(d): hit.line for d, hit in hits if hit.name == "job.finished"}
-        hits = [(d, hit) for d, hit in hits if not _is_behind_it(hit, finished.get(id(d), -1))]
-        related = [(d, hit) for d, hit in hits if hit.name == RELATED]
-        hits = [(d, hit) for d, hit in hits if hit.role != "context"]
+        hits = [(digest, hit) for digest in digests for hit in digest.hits if hit.name.startswith(OF_A_JOB)]
+        hits = [(digest, hit) for digest, hit in hits if (date(hit.stamp or hit.after) or since) >= since]
+        finished = {id(digest): hit.line for digest, hit in hits if hit.name == "job.finished"}
+        hits = [(digest, hit) for digest, hit in hits if not _precedes_success(hit, finished.get(id(digest), -1))]
+        related = [(digest, hit) for digest, hit in hits if hit.name == RELATED]
+        hits = [(digest, hit) for digest, hit in hits if hit.role != "context"]
         self._torn_down = any(hit.role == "teardown" or hit.name.startswith("slurm.") for _, hit in hits)
         self._has_last_cause = any(hit.role == "cause" and hit.name != ERROR and not hit.outlived for _, hit in hits)
-        hits = [(d, hit) for d, hit in hits if self._was_not_outlived(d, hit)]
+        hits = [(digest, hit) for digest, hit in hits if self._was_not_outlived(digest, hit)]
         others = _Others(hits)
-        unsaid = [(d, hit) for d, hit in hits if hit.name in GENERAL and others.say_more(d, hit)]
-        dropped = {id(hit) for _, hit in unsaid}
-        unsaid += self._after_the_first([(d, hit) for d, hit in hits if id(hit) not in dropped])
-        dropped = {id(hit) for _, hit in unsaid}
-        self.counted: Hits = [(d, hit) for d, hit in hits if id(hit) not in dropped]
+        redundant = [(digest, hit) for digest, hit in hits if hit.name in GENERAL and others.say_more(digest, hit)]
+        dropped = {id(hit) for _, hit in redundant}
+        redundant += self._after_the_first([(digest, hit) for digest, hit in hits if id(hit) not in dropped])
+        dropped = {id(hit) for _, hit in redundant}
+        self.counted: Hits = [(digest, hit) for digest, hit in hits if id(hit) not in dropped]
         # To be shown beside whatever leads.
-        self.quoted: Hits = unsaid + related + _other_wordings(self.counted) if self.counted else []
+        self.quoted: Hits = redundant + related + _other_wordings(self.counted) if self.counted else []
         self.finished = bool(finished) and not self.counted
 
     def _after_the_first(self, hits: Hits) -> Hits:
-        """Unlike errors in several files would make one finding, whose count says that the first came so often."""
-        own = [(d, hit) for d, hit in hits if hit.name in (EXCEPTION, OWN_ERROR) and not hit.pattern]
+        """Returns the program's own errors in other files that are unlike its first.
+
+        Counted, they would make one finding, whose count would say that the first came so often.
+        """
+        own = [(digest, hit) for digest, hit in hits if hit.name in (EXCEPTION, OWN_ERROR) and not hit.pattern]
         first = min(own, key=lambda pair: self._date(pair[1].stamp or pair[1].after) or 1e11, default=None)
         kind = first and first[1].fields.get("type")
-        return [(d, hit) for d, hit in own if first and d is not first[0] and hit.fields.get("type") != kind]
+        return [
+            (digest, hit) for digest, hit in own if first and digest is not first[0] and hit.fields.get("type") != kind
+        ]
 
     def _was_not_outlived(self, digest: Digest, hit: Hit) -> bool:
-        """Progress after an error shows that it was handled, unless that is buffered output from a dying job."""
+        """Whether an error still counts.
+
+        Progress after it shows that it was handled, unless a dying job flushed that.
+        """
         if hit.name == LASTING:
             return hit.line > digest.lines - 50
         if not hit.outlived or hit.name.startswith("slurm."):
@@ -60,33 +70,36 @@ class JobErrors:
 
 
 def _other_wordings(hits: Hits) -> Hits:
-    """A finding quotes its first line, and another may tell more. Of echoes, only one that gives a reason can."""
+    """Returns differently worded lines of one error, since a finding quotes only its first and another may tell more.
+
+    Of symptoms, only one that gives a reason can.
+    """
     first: dict[tuple[str, str], tuple[Digest, Hit]] = {}
     for digest, hit in hits:
         if hit.role in ("cause", "echo") and hit.pattern and len(first) < MOST_WORDINGS:
             first.setdefault((hit.name, re.sub(r"[\da-f]", "", hit.quote)[-30:]), (digest, hit))
     counts = Counter(name for name, _ in first)
     several = [pair for (name, _), pair in first.items() if counts[name] > 1]
-    return [(d, hit) for d, hit in several if hit.role == "cause" or reason_of(hit.quote) not in _SAY_LITTLE]
+    return [(digest, hit) for digest, hit in several if hit.role == "cause" or reason_of(hit.quote) not in _SAY_LITTLE]
 
 
-def _is_behind_it(hit: Hit, finished: int) -> bool:
-    """Of a program that says at this line that it has finished."""
+def _precedes_success(hit: Hit, finished: int) -> bool:
+    """Whether the program went on from this error to say, at line `finished`, that it had finished."""
     stopped_it = hit.fatal and not hit.outlived and finished - hit.line < SCRIPT_GOES_ON
     return hit.line <= finished and hit.name != LASTING and not stopped_it
 
 
 def _is_mild(general: Hit) -> bool:
-    """An exception in a digest that an earlier release stored has no `fatal`, and no reason."""
+    """Whether a general error may not have stopped the program. An exception in an older digest has no reason."""
     return not general.fatal and "reason" in general.fields
 
 
 class _Others:
-    """What patterns found, beside which the general error may add nothing."""
+    """The errors that patterns recognised, beside which a general error may add nothing."""
 
     def __init__(self, hits: Hits) -> None:
-        known = [(d, hit) for d, hit in hits if hit.name not in (*GENERAL, LASTING) or hit.pattern]
-        known = [(d, hit) for d, hit in known if hit.name != LASTING and hit.role != "teardown"]
+        known = [(digest, hit) for digest, hit in hits if hit.name not in (*GENERAL, LASTING) or hit.pattern]
+        known = [(digest, hit) for digest, hit in known if hit.name != LASTING and hit.role != "teardown"]
         self._roles = {
             "slurm" if hit.name.startswith("slurm.") else hit.role for _, hit in known if hit.name not in SIGNALS
         }
@@ -94,12 +107,13 @@ class _Others:
         self._any_fatal = any(
             hit.name in GENERAL and hit.name not in (ERROR, ECHO) and not _is_mild(hit) for _, hit in hits
         )
-        self._first_teardown = {id(d): hit.line for d, hit in reversed(hits) if hit.role == "teardown"}
+        self._first_teardown = {id(digest): hit.line for digest, hit in reversed(hits) if hit.role == "teardown"}
         self._in_file: dict[int, list[Hit]] = {}
         for digest, hit in known:
             self._in_file.setdefault(id(digest), []).append(hit)
 
     def say_more(self, digest: Digest, general: Hit) -> bool:
+        """Whether a recognised error makes this general one redundant."""
         if general.pattern:
             return False
         near, mild = self._in_file.get(id(digest), []), _is_mild(general)
@@ -121,12 +135,12 @@ class _Others:
 
 
 def _follows(general: Hit, other: Hit, within: int) -> bool:
-    """In the same process, as far as labels tell. Its message may go on for some lines."""
+    """Whether the general error comes soon after the other, in the same process as far as labels tell."""
     return -8 <= general.line - other.line <= within and other.rank in (general.rank, None)
 
 
 def _says_more(other: Hit, own: Hit, mild: bool) -> bool:
-    """Than an error that gives the program's own reason."""
+    """Whether a recognised error says more than one that gives the program's own reason."""
     later = other.line > own.line
     if other.name.startswith("slurm.") or other.outlived:
         return False

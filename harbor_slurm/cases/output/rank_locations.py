@@ -1,4 +1,4 @@
-"""Where the ranks that a hit is about ran: each one's node and GPU, as far as the job's output tells."""
+"""Finds the node and the GPU of each rank that a hit is about, as far as the job's output tells."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -9,11 +9,13 @@ from harbor_slurm.model.records import RankPlace
 from harbor_slurm.parsers.numbers import whole
 
 
-class RankPlaces:
+class RankLocator:
+    """Learns each rank's GPU from the lines that NCCL and launchers print at the start."""
+
     def __init__(
-        self, digests: Sequence[Digest], where: HostResolver, node_of: Callable[[str | None], str | None]
+        self, digests: Sequence[Digest], resolver: HostResolver, node_of: Callable[[str | None], str | None]
     ) -> None:
-        self._where, self._node_of = where, node_of
+        self._resolver, self._node_of = resolver, node_of
         self._gpus: dict[int, tuple[int | None, str | None]] = {}
         hits = [hit for digest in digests for hit in digest.hits if hit.name == "job.whereabouts"]
         # NCCL numbers ranks within each communicator; only in the largest are they the job's.
@@ -29,16 +31,16 @@ class RankPlaces:
 
     def of(self, hit: Hit, file: str) -> list[RankPlace]:
         if hit.ranks:
-            return [self._place(Hit(hit.name, "context", "rank", 0, "", rank=rank), file) for rank in hit.ranks]
-        return [] if hit.rank is None else [self._place(hit, file)]
+            return [self._locate(Hit(hit.name, "context", "rank", 0, "", rank=rank), file) for rank in hit.ranks]
+        return [] if hit.rank is None else [self._locate(hit, file)]
 
-    def _place(self, hit: Hit, file: str) -> RankPlace:
+    def _locate(self, hit: Hit, file: str) -> RankPlace:
         rank = hit.rank or 0
-        return RankPlace(rank, self._node_of(self._where.of(hit, file)), *self._gpus.get(rank, (None, None)))
+        return RankPlace(rank, self._node_of(self._resolver.of(hit, file)), *self._gpus.get(rank, (None, None)))
 
 
 def _pci(bus: str) -> str | None:
-    """NCCL prints a PCI address as one hexadecimal number: 9d000 is 0000:9d:00.0."""
+    """Returns the PCI address that NCCL prints as one hexadecimal number: 9d000 is 0000:9d:00.0."""
     if not re.fullmatch("(?:0x)?[0-9a-f]{1,13}", bus):
         return None
     number = int(bus, 16)

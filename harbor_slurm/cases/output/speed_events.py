@@ -1,4 +1,4 @@
-"""A job's loss of speed and its hang, as events for the signatures."""
+"""Turns a job's loss of speed and its hang into events for the signatures."""
 
 from harbor_slurm.engine.slowdown import as_event
 from harbor_slurm.model.case import JOB, Case
@@ -6,7 +6,7 @@ from harbor_slurm.model.records import Event, Scalar
 
 
 def add_speed_events(case: Case, sockets: bool) -> None:
-    """What signatures need to know of a job's speed and of its hang."""
+    """Adds those events. `sockets` says that the job used TCP although its nodes have RDMA adapters."""
     assert case.job
     start, end = case.job.start or 0, case.job.end or case.as_of or 1e10
     if case.speed and case.speed.slow:

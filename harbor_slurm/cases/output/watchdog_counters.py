@@ -15,16 +15,17 @@ _OF_A_TRANSFER = re.compile("OpType=(?:SEND|RECV|COALESCED)")
 
 
 def with_absent_ranks(digests: Sequence[Digest]) -> Sequence[Digest]:
-    echoes = [(digest, hit) for digest in digests for hit in digest.hits if hit.role == "echo"]
-    timeouts = [hit.fields for _, hit in echoes if "timed_out_work" in hit.fields]
+    """Returns the digests, with one more hit if some ranks never joined the collective that timed out."""
+    symptoms = [(digest, hit) for digest in digests for hit in digest.hits if hit.role == "echo"]
+    timeouts = [hit.fields for _, hit in symptoms if "timed_out_work" in hit.fields]
     if not timeouts or any(fields.get("group") != 0 for fields in timeouts):
         return digests
-    if any(_OF_A_TRANSFER.search(hit.quote) for _, hit in echoes) or any(map(_says_more, digests)):
+    if any(_OF_A_TRANSFER.search(hit.quote) for _, hit in symptoms) or any(map(_says_more, digests)):
         return digests
     first = min((work for fields in timeouts if isinstance(work := fields["timed_out_work"], int)), default=0)
     idle = [
         (digest, hit)
-        for digest, hit in echoes
+        for digest, hit in symptoms
         if hit.rank is not None and hit.fields.get("enqueued") == hit.fields.get("completed") == first - 1
     ]
     if not idle:
@@ -36,5 +37,5 @@ def with_absent_ranks(digests: Sequence[Digest]) -> Sequence[Digest]:
 
 
 def _says_more(digest: Digest) -> bool:
-    """Dumps show every group."""
+    """Whether the digest is from flight-recorder dumps, which show every group."""
     return any(hit.ranks or hit.name == "job.collective_stuck" for hit in digest.hits)

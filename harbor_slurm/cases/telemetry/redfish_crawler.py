@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from harbor_slurm.model.records import Event
 from harbor_slurm.parsers.devices import Device
 from harbor_slurm.parsers.tools import ipmitool, redfish, redfish_log
-from harbor_slurm.telemetry.redfish import LoginRefused, Redfish, Resource, mappings_in
+from harbor_slurm.parsers.tools.redfish import Resource
+from harbor_slurm.telemetry.redfish import LoginRefused, Redfish, mappings_in
 from harbor_slurm.util.errors import NoAnswer
 
 _EVENT_LOGS = r"/(?:\w*sel|\w*eventlog|iml|log\d*|standardlog)/?$"  # not journals, audits or dumps
@@ -18,19 +19,21 @@ MOST_SENSORS = 200  # of one chassis, which leaves requests for the logs
 
 
 @dataclass
-class RedfishCrawler:
+class CrawlResult:
+    """What one walk over a BMC found."""
+
     time: float = 0  # when its sensors were read
     sensors: list[Device] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
     log_since: float = 0  # a full log has lost what came before this
     missed: list[str] = field(default_factory=list)
-    failed: bool = False  # a later visit may read more
+    failed: bool = False  # a later crawl may read more
     refused: bool = False
 
 
-def visit(bmc: Redfish) -> RedfishCrawler:
-    """What was read before a failure is kept."""
-    found = RedfishCrawler(time.time())
+def crawl(bmc: Redfish) -> CrawlResult:
+    """Reads a BMC's sensors and event logs. What was read before a failure is kept."""
+    result = CrawlResult(time.time())
     try:
         root = bmc.root()
         systems = list(bmc.members(root, "Systems"))
@@ -41,20 +44,23 @@ def visit(bmc: Redfish) -> RedfishCrawler:
                 for row in _rows(bmc, chassis):
                     rows.append(row)
         finally:
-            found.sensors, numbers = redfish.sensors(rows, running)
-        if not found.sensors:
+            result.sensors, numbers = redfish.sensors(rows, running)
+        if not result.sensors:
             bmc.missed.append("the BMC shows no fan, supply or temperature")
-        _add_logs(bmc, [*bmc.members(root, "Managers"), *systems], found, numbers)
+        _add_logs(bmc, [*bmc.members(root, "Managers"), *systems], result, numbers)
     except NoAnswer as error:
         bmc.missed.append(str(error))
-        found.failed, found.refused = True, isinstance(error, LoginRefused)
+        result.failed, result.refused = True, isinstance(error, LoginRefused)
     missed = list(dict.fromkeys(bmc.missed))
-    found.missed, found.failed = missed[:2] + missed[2:][-1:], found.failed or bmc.erred
-    return found
+    result.missed, result.failed = missed[:2] + missed[2:][-1:], result.failed or bmc.erred
+    return result
 
 
 def _rows(bmc: Redfish, chassis: Resource) -> Iterator[tuple[str, Resource]]:
-    """Many BMCs offer both models. The older costs one request, and the newer one for each sensor."""
+    """Yields each fan, temperature and power supply of a chassis, after its kind.
+
+    Many BMCs offer both models. The older is preferred, since it costs one request and the newer one for each sensor.
+    """
     thermal, power = bmc.follow(chassis, "Thermal"), bmc.follow(chassis, "Power")
     fans, temperatures = mappings_in(thermal, "Fans"), mappings_in(thermal, "Temperatures")
     yield from (("fan", row) for row in fans)
@@ -70,19 +76,19 @@ def _rows(bmc: Redfish, chassis: Resource) -> Iterator[tuple[str, Resource]]:
 
 
 def _temperatures(bmc: Redfish, chassis: Resource, cooling: Resource) -> Iterator[Resource]:
-    found = False
+    has_any = False
     for number, sensor in enumerate(bmc.members(chassis, "Sensors", _MAY_BE_A_TEMPERATURE)):
         if number == MOST_SENSORS:
             bmc.missed.append(f"only the first {MOST_SENSORS} of its Sensors were read")
             break
         if redfish.is_celsius(sensor):
-            found = True
+            has_any = True
             yield sensor
-    if not found:
+    if not has_any:
         yield from mappings_in(bmc.follow(cooling, "ThermalMetrics"), "TemperatureReadingsCelsius")
 
 
-def _add_logs(bmc: Redfish, owners: list[Resource], found: RedfishCrawler, numbers: dict[int, Device]) -> None:
+def _add_logs(bmc: Redfish, owners: list[Resource], result: CrawlResult, numbers: dict[int, Device]) -> None:
     ahead, logs = 0.0, 0
     for owner in owners:  # managers first, since theirs is the clock
         ahead = _clock_ahead(owner, ahead)
@@ -93,18 +99,15 @@ def _add_logs(bmc: Redfish, owners: list[Resource], found: RedfishCrawler, numbe
                 if service.get("OverWritePolicy") == "NeverOverWrites":
                     bmc.missed.append("the BMC's event log is full, and takes no more")
                 else:
-                    found.log_since = max(found.log_since, entries[0][0])
-            events = redfish_log.events(entries, found.sensors, numbers)
-            found.events += [event for event in events if not redfish_log.is_among(event, found.events)]
+                    result.log_since = max(result.log_since, entries[0][0])
+            events = redfish_log.events(entries, result.sensors, numbers)
+            result.events += [event for event in events if not redfish_log.is_among(event, result.events)]
     if not logs:
         bmc.missed.append("the BMC shows no event log")
 
 
 def _clock_ahead(resource: Resource, otherwise: float) -> float:
-    if (told := redfish_log.read_time(resource.get("DateTime"))) is None:
+    """Returns how far the clock of this resource is ahead, if it shows one."""
+    if (bmc_time := redfish_log.read_time(resource.get("DateTime"))) is None:
         return otherwise
-    return ipmitool.clock_ahead(told, time.time())
-
-
-crawl = visit
-CrawlResult = RedfishCrawler
+    return ipmitool.clock_ahead(bmc_time, time.time())

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from harbor_slurm.model.case import JOB, Job
+from harbor_slurm.model.job_key import id_parts
 from harbor_slurm.model.records import Gap
 from harbor_slurm.model.serving import MAX_SERVERS, Server, Serving
 from harbor_slurm.telemetry import origins
@@ -23,22 +24,22 @@ _MAX_NAME = 200
 def read(
     prometheus: Prometheus, job: Job, now: float, others: owners.Others = lambda _: ()
 ) -> tuple[Serving | None, list[Gap]]:
-    """A job that serves nothing gives (None, []). Whatever goes wrong is a gap."""
+    """Returns the job's inference servers, or None if it has none, and a gap for whatever went wrong."""
     if job.start is None or not job.nodes or (job.end or now) <= job.start:
         return None, []
-    reading = _Reading(prometheus, job, job.start, now, others)
+    reader = _Reader(prometheus, job, job.start, now, others)
     prometheus.warning = ""
     try:
-        servers = reading.servers()
+        servers = reader.servers()
     except NoAnswer as error:
         servers = []
-        reading.unseen.append(str(error))
-    reading.unseen += filter(None, [prometheus.warning])
-    gaps = [Gap(JOB, GAP_NAME, reading.start, reading.end, reason) for reason in dict.fromkeys(reading.unseen)]
+        reader.unseen.append(str(error))
+    reader.unseen += filter(None, [prometheus.warning])
+    gaps = [Gap(JOB, GAP_NAME, reader.start, reader.end, reason) for reason in dict.fromkeys(reader.unseen)]
     return Serving(servers) if servers else None, gaps
 
 
-class _Reading:
+class _Reader:
     def __init__(self, prometheus: Prometheus, job: Job, start: float, now: float, others: owners.Others) -> None:
         self.others = others
         self.prometheus, self.deadline = prometheus, prometheus.deadline()
@@ -48,7 +49,7 @@ class _Reading:
         self.matchers = [self.nodes.matcher]
         if self.job_label:
             # The empty value takes in the servers that lack the label.
-            ids = [job.id, job.id.partition(".")[0], str(job.raw_id or ""), ""]
+            ids = [job.id, job.id.removesuffix(f".{id_parts(job.id).step}"), str(job.raw_id or ""), ""]
             self.matchers.append(one_of(self.job_label, ids))
         self.unseen: list[str] = []
 
@@ -57,10 +58,10 @@ class _Reading:
         if not self.prometheus.labels(markers, self.start, self.end, self.deadline):
             return []
         until = max(self.end, min(self.end + LOOK_AROUND, self.now))
-        found = self.prometheus.samples(markers, self.start - LOOK_AROUND, until, self.deadline)
-        found, ambiguous = origins.of_one_host(self.prometheus, self.nodes, found, self.deadline)
+        every = self.prometheus.samples(markers, self.start - LOOK_AROUND, until, self.deadline)
+        every, ambiguous = origins.of_one_host(self.prometheus, self.nodes, every, self.deadline)
         self.unseen += ambiguous
-        own = self._own(found)
+        own = self._own(every)
         if not own:
             return []
         first, last = min(candidate.lives[0][0] for candidate in own), max(candidate.lives[-1][-1] for candidate in own)
@@ -70,9 +71,9 @@ class _Reading:
         servers = []
         for candidate, its_pairs in zip(own, pairs, strict=True):
             series = [
-                s
-                for s in by_address[candidate.node, candidate.address]
-                if _model(s.labels, candidate.dialect) == candidate.model
+                raw
+                for raw in by_address[candidate.node, candidate.address]
+                if _model(raw.labels, candidate.dialect) == candidate.model
             ]
             server = intervals.server(candidate, its_pairs, series)
             if server.intervals:
@@ -84,6 +85,7 @@ class _Reading:
         return servers
 
     def _own(self, markers: list[RawSeries]) -> list[Candidate]:
+        """Returns the servers that are this job's."""
         own = []
         for candidate in self._candidates(markers):
             candidate.lives = owners.own_lives(candidate, self.start, self.end)
@@ -109,24 +111,24 @@ class _Reading:
         return own[:MAX_SERVERS]
 
     def _candidates(self, markers: list[RawSeries]) -> list[Candidate]:
-        found: dict[tuple[str, str, str], Candidate] = {}
+        by_key: dict[tuple[str, str, str], Candidate] = {}
         dialects: dict[tuple[str, str], Dialect] = {}
         # Of a server's engines, the one seen longest dates its restarts.
         longest_first = sorted(markers, key=lambda series: -len(series.points))
         for marker, dialect in BY_MARKER.items():
             for series in longest_first:
-                node, address = self._place(series)
+                node, address = self._node_and_address(series)
                 during = any(self.start <= at <= self.end for at, _ in series.points)
                 if series.name != marker or not node or not during:
                     continue
                 key = node, address, _model(series.labels, dialect)
-                if dialects.setdefault((node, address), dialect) is dialect and key not in found:
+                if dialects.setdefault((node, address), dialect) is dialect and key not in by_key:
                     labelled = bool(series.labels.get(self.job_label or ""))
-                    found[key] = Candidate(*key, dialect, labelled, owners.lives_of(series.points))
-        return [found[key] for key in sorted(found)]
+                    by_key[key] = Candidate(*key, dialect, labelled, owners.lives_of(series.points))
+        return [by_key[key] for key in sorted(by_key)]
 
     def _samples(self, own: list[Candidate], times: list[float]) -> dict[tuple[str, str], list[RawSeries]]:
-        """Counters need reading only at the given times, which spares a long job millions of samples."""
+        """Fetches samples only around the given times, which spares a long job millions of them."""
         names = {name for candidate in own for name in candidate.dialect.names}
         wanted = selector(names, *self.matchers, one_of("instance", (candidate.address for candidate in own)))
         scrape = max(candidate.scrape_seconds for candidate in own)
@@ -139,10 +141,10 @@ class _Reading:
             pieces += self.prometheus.samples(wanted, since, until + scrape / 2, self.deadline)
         by_address = defaultdict(list)
         for series in joined(pieces):
-            by_address[self._place(series)].append(series)
+            by_address[self._node_and_address(series)].append(series)
         return by_address
 
-    def _place(self, series: RawSeries) -> tuple[str, str]:
+    def _node_and_address(self, series: RawSeries) -> tuple[str, str]:
         return self.nodes.node_of(series.labels) or "", series.labels.get("instance", "")
 
 

@@ -19,16 +19,19 @@ _ABSURD = 1e18
 
 
 def edges(first: float, last: float, running: bool) -> list[float]:
-    """Evenly spaced, but ever closer towards the present of a running job, so that a new fault shows in minutes."""
+    """Returns the times between intervals.
+
+    They are evenly spaced, but ever closer towards the present of a running job, so that a new fault shows in minutes.
+    """
     even = max((last - first) / EVEN_INTERVALS, SHORTEST_SECONDS)
-    found = [last]
-    while found[-1] > first and len(found) < MAX_INTERVALS:
-        found.append(found[-1] - (min(even, max(NEWEST_SECONDS, (last - found[-1]) / 3)) if running else even))
-    return [first, *(edge for edge in reversed(found) if edge > first)]
+    times = [last]
+    while times[-1] > first and len(times) < MAX_INTERVALS:
+        times.append(times[-1] - (min(even, max(NEWEST_SECONDS, (last - times[-1]) / 3)) if running else even))
+    return [first, *(edge for edge in reversed(times) if edge > first)]
 
 
 def scrape_pairs(candidate: Candidate, at_edges: list[float]) -> list[tuple[float, float]]:
-    """The real scrapes that stand for the edges. No pair spans a restart, so no counter is reset within one."""
+    """Returns the two real scrapes that bound each interval. No pair spans a restart, which resets the counters."""
     pairs: list[tuple[float, float]] = []
     for life in candidate.lives:
         chosen = {life[bisect_right(life, edge) - 1] for edge in at_edges if life[0] <= edge <= life[-1]}
@@ -37,29 +40,34 @@ def scrape_pairs(candidate: Candidate, at_edges: list[float]) -> list[tuple[floa
 
 
 def server(candidate: Candidate, pairs: list[tuple[float, float]], series: list[RawSeries]) -> Server:
+    """Returns the server with its figures for each pair of scrapes."""
     figures = _Figures(candidate, series)
     intervals = [interval for pair in pairs if (interval := figures.interval(*pair))]
-    bounds = {name: [bound for bound in found if bound < math.inf] for name, found in figures.buckets.items() if found}
+    bounds = {
+        name: [bound for bound in by_bound if bound < math.inf]
+        for name, by_bound in figures.buckets.items()
+        if by_bound
+    }
     starts = [life[0] for life in candidate.lives][-MAX_INTERVALS:]
     return Server(candidate.node, candidate.address, candidate.dialect.kind, candidate.model, starts, bounds, intervals)
 
 
 class _Figures:
-    """Series that differ only in labels such as `engine` are added up."""
+    """Works out one server's figures. Series that differ only in labels such as `engine` are added up."""
 
     def __init__(self, candidate: Candidate, series: list[RawSeries]) -> None:
         dialect = candidate.dialect
         self.slack = candidate.scrape_seconds / 2
         self.named: dict[str, list[RawSeries]] = defaultdict(list)
-        for one in series:
-            self.named[one.name].append(one)
+        for term in series:
+            self.named[term.name].append(term)
         self.plain = {
             figure: next((self.named[name] for name in names if self.named[name]), [])
             for figure, names in (dialect.counters | dialect.gauges).items()
         }
         finished = self.plain["succeeded"]
-        self.plain["succeeded"] = [one for one in finished if not _is_failure(one)]
-        self.plain["failed"] = self.plain["failed"] or [one for one in finished if _is_failure(one)]
+        self.plain["succeeded"] = [term for term in finished if not _is_failure(term)]
+        self.plain["failed"] = self.plain["failed"] or [term for term in finished if _is_failure(term)]
         self.timings: dict[str, TimingNames] = {}
         for figure, choices in dialect.timings.items():
             for names in choices:
@@ -121,18 +129,18 @@ class _Figures:
         return bins
 
     def _by_bound(self, names: TimingNames) -> dict[float, list[RawSeries]]:
-        found = defaultdict(list)
+        by_bound = defaultdict(list)
         for series in self.named[names.buckets or ""]:
             if (bound := _number(series, "le")) >= 0:
-                found[bound * names.unit].append(series)
-        return dict(sorted(found.items())) if math.inf in found and len(found) <= _MAX_BOUNDS else {}
+                by_bound[bound * names.unit].append(series)
+        return dict(sorted(by_bound.items())) if math.inf in by_bound and len(by_bound) <= _MAX_BOUNDS else {}
 
     def _rise(self, series: list[RawSeries], since: float, until: float) -> float | None:
         rises = []
-        for one in series:
+        for term in series:
             # A series is born with the first request that has its labels.
-            before = 0.0 if one.points[0][0] > since + self.slack else self._at(one, since)
-            after = self._at(one, until)
+            before = 0.0 if term.points[0][0] > since + self.slack else self._at(term, since)
+            after = self._at(term, until)
             if before is not None and after is not None:
                 if not 0 <= after - before < _ABSURD:
                     return None
@@ -148,9 +156,9 @@ class _Figures:
 
 def _means(series: list[RawSeries], since: float, until: float) -> list[float]:
     means = []
-    for one in series:
-        first, last = (bisect_right(one.points, (at, math.inf)) for at in (since, until))
-        if values := [value for _, value in one.points[first:last] if 0 <= value < _ABSURD]:
+    for term in series:
+        first, last = (bisect_right(term.points, (at, math.inf)) for at in (since, until))
+        if values := [value for _, value in term.points[first:last] if 0 <= value < _ABSURD]:
             means.append(fmean(values))
     return means
 

@@ -4,6 +4,8 @@ from msgspec import Struct
 
 
 class TimingNames(Struct, frozen=True):
+    """The metrics that make up one histogram or summary of times."""
+
     count: str
     total: str
     unit: float = 1  # in seconds
@@ -12,6 +14,8 @@ class TimingNames(Struct, frozen=True):
 
 
 class Dialect(Struct, frozen=True):
+    """The names that one kind of server uses."""
+
     kind: str
     marker: str  # a count of requests, by which such a server is found
     model_labels: tuple[str, ...]

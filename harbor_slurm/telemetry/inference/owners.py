@@ -1,4 +1,4 @@
-"""Which of the inference servers on a job's nodes are that job's own."""
+"""Decides which of the inference servers on a job's nodes are that job's own."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -31,7 +31,10 @@ class Candidate(Struct):
 
 
 def lives_of(requests: list[Point]) -> list[list[float]]:
-    """A restart shows as a fall in the count of requests or, where that was still zero, as a silence."""
+    """Splits the times of scrapes at each restart.
+
+    A restart shows as a fall in the count of requests or, where that was still zero, as a silence.
+    """
     usual = median([b[0] - a[0] for a, b in pairwise(requests)] or [0])
     lives = [[at] for at, _ in requests[:1]]
     for (then, before), (at, count) in pairwise(requests):
@@ -42,7 +45,10 @@ def lives_of(requests: list[Point]) -> list[list[float]]:
 
 
 def own_lives(candidate: Candidate, start: float, end: float) -> list[list[float]]:
-    """A server that ran long before the job or long after it is another's. So is its address, while both ran."""
+    """Returns the server's lives that are the job's.
+
+    A server that ran long before the job or long after it is another's. So is its address, while both ran.
+    """
     own = []
     for life in candidate.lives:
         if candidate.labelled or (life[0] >= start - GRACE and life[-1] <= end + GRACE):
@@ -53,12 +59,15 @@ def own_lives(candidate: Candidate, start: float, end: float) -> list[list[float
 
 
 def fits_another_job(life: list[float], others: Sequence[tuple[float, float]]) -> bool:
-    """Another job was on the node from when the server came up until it went. Which began first proves nothing."""
+    """Whether another job was on the node from when the server came up until it went.
+
+    Who began first proves nothing.
+    """
     return any(start <= life[0] < end and life[-1] <= end + GRACE for start, end in others)
 
 
 def crowded_nodes(candidates: list[Candidate]) -> dict[str, list[str]]:
-    """The nodes where servers with no job label ran side by side, each with the addresses."""
+    """Returns the nodes where servers with no job label ran side by side, each with those servers' addresses."""
     unlabelled = defaultdict(list)
     for candidate in candidates:
         if not candidate.labelled:
