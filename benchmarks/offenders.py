@@ -103,7 +103,7 @@ def speed(attempts: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         store = store_in(folder)
         store.attempts.put_history(islice(repeated, attempts))
-        until = max(attempt.end for attempt in store.attempts.summaries(0, time.time() + 100 * 365 * DAY))
+        until = max(attempt.end for attempt in store.attempts.outcomes(0, time.time() + 100 * 365 * DAY))
         for since in (until - DEFAULT_PERIOD, 0):
             within = store.attempts.count_ended(since)
             with ProcessPoolExecutor(1, get_context("spawn")) as fresh:

@@ -12,8 +12,7 @@ from harbor_slurm.config.alerts import CHANNELS
 from harbor_slurm.features.metrics.counters import OPENINGS, Counters
 from harbor_slurm.features.metrics.gauges import Gauges, NodeState
 from harbor_slurm.model.incident import LIVE
-from harbor_slurm.model.layers import Layer
-from harbor_slurm.model.signature import Owner
+from harbor_slurm.model.layers import Layer, Owner
 from harbor_slurm.store.scrape import LiveIncident
 
 MOST_LISTED = 500  # incidents with a series of their own

@@ -18,6 +18,7 @@ from harbor_slurm.features.export import subjects
 from harbor_slurm.features.export.aliases import Aliases
 from harbor_slurm.features.export.redaction import redacted
 from harbor_slurm.features.maintenance.api import MaintenanceRequest
+from harbor_slurm.gpus.backend import tool_parsers
 from harbor_slurm.model.case import Case
 from harbor_slurm.model.load import Measurement
 from harbor_slurm.model.pack import Conclusion
@@ -155,7 +156,10 @@ def test_on_the_sample_incidents_redaction_leaves_no_line_and_changes_no_verdict
     assert folders
     for folder in folders:
         paths = [str(path) for path in sorted(folder.iterdir()) if path.name != "expect.json"]
-        case = files_case([contents for file in Inputs().open(paths) for contents in recognise.read(file)], 1.8e9)
+        case = files_case(
+            [contents for file in Inputs().open(paths) for contents in recognise.read(file, parsers=tool_parsers())],
+            1.8e9,
+        )
         aliases, before = Aliases([case]), Conclusion.of(diagnose(case, signatures()))
         text = msgspec.json.encode(redacted(case, aliases, signatures()))
         after = Conclusion.of(diagnose(msgspec.json.decode(text, type=Case), signatures()))
