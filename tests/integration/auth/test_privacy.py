@@ -1,6 +1,5 @@
 """Harbor shows a user no more than the scheduler lets them see, and no neighbour's mount."""
 
-import json
 from itertools import count
 from types import SimpleNamespace
 
@@ -18,13 +17,13 @@ from harbor_slurm.features.maintenance.api import MaintenanceRequest
 from harbor_slurm.features.nodes.api import ExcludeQuery, HealthQuery
 from harbor_slurm.features.offenders.api import OffendersQuery
 from harbor_slurm.features.operations import OPERATIONS
+from harbor_slurm.schedulers.base import PrivacySetting
 from harbor_slurm.simulator.fleet import SimulatedFleet
 from harbor_slurm.simulator.parts import NfsMount
 from harbor_slurm.util.errors import BadInput, Refused, Unreachable
-from tests.support.packs import export
 from tests.support.commands import harbor
-from harbor_slurm.schedulers.base import PrivacySetting
 from tests.support.faults import adapter, load
+from tests.support.packs import export
 from tests.support.panel import ANA, BO, SETTINGS, a_bad_day, browser, words
 
 QUESTIONS = {
