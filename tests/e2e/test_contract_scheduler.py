@@ -115,7 +115,7 @@ def cluster(request, site):
 
 
 class TestSlurm(SchedulerContract):
-    """Three cases go on to look at what is Slurm's own in their jobs, which saves running more."""
+    """Some cases go on to look at what is Slurm's own, which saves running further jobs."""
 
     def test_a_failed_job_is_found_by_id_and_by_time_and_takes_a_note(self, cluster):
         super().test_a_failed_job_is_found_by_id_and_by_time_and_takes_a_note(cluster)
@@ -132,10 +132,19 @@ class TestSlurm(SchedulerContract):
         attempts = settled(cluster, *cluster.jobs, [Outcome.REQUEUED, Outcome.COMPLETED])
         assert [attempt.steps[0].state for attempt in attempts] == ["CANCELLED", "COMPLETED"]
 
-    def test_the_node_that_failed_is_named(self, cluster):
-        super().test_the_node_that_failed_is_named(cluster)
-        assert cluster.scheduler.nodes()["node2"].by == ME
+    def test_an_arrays_id_finds_every_task_and_a_tasks_id_picks_one(self, cluster):
+        array, het = cluster.site.submit("-a", "0-99%4", "--hold"), cluster.site.submit("-n1", ":", "-n1")
+        super().test_an_arrays_id_finds_every_task_and_a_tasks_id_picks_one(cluster)
+        (waiting,) = settled(cluster, array.id, [Outcome.PENDING])
+        assert (waiting.id, waiting.start) == (f"{array.id}_[0-99%4]", None)
+        components = {part.id: part.raw_id for part in settled(cluster, het.wait().id, [Outcome.COMPLETED] * 2)}
+        assert components == {f"{het.id}+0": int(het.id), f"{het.id}+1": int(het.id) + 1}
+
+    def test_what_needs_no_job(self, cluster):
+        super().test_what_needs_no_job(cluster)
         assert cluster.scheduler.scheduler_user() == str(os.geteuid())
+        cluster.scheduler.cordon("node1", "to see who is named")
+        assert cluster.scheduler.nodes()["node1"].by == ME
 
 
 def test_the_time_that_a_job_was_suspended_and_a_name_that_slurm_gave(site, cluster):
@@ -146,11 +155,3 @@ def test_the_time_that_a_job_was_suspended_and_a_name_that_slurm_gave(site, clus
     job.release()
     (attempt,) = settled(cluster, job.wait().id, [Outcome.COMPLETED])
     assert 2 <= attempt.suspended <= attempt.end - attempt.start and attempt.named_after_file
-
-
-def test_waiting_tasks_and_heterogeneous_jobs(site, cluster):
-    array, het = site.submit("-a", "0-99%4", "--hold"), site.submit("-n1", ":", "-n1")
-    (waiting,) = settled(cluster, array.id, [Outcome.PENDING])
-    assert (waiting.id, waiting.start) == (f"{array.id}_[0-99%4]", None)
-    components = {part.id: part.raw_id for part in settled(cluster, het.wait().id, [Outcome.COMPLETED] * 2)}
-    assert components == {f"{het.id}+0": int(het.id), f"{het.id}+1": int(het.id) + 1}

@@ -75,14 +75,6 @@ class SchedulerContract:
         assert scheduler.annotate([note._replace(start=1)]) == ([], [])  # another job, which once had this id
         assert [scheduler.annotate([note]) for _ in range(2)] == [([job], []), ([], [])]
 
-    def test_an_id_that_no_job_has_finds_nothing_and_nonsense_is_refused(self, cluster):
-        scheduler = cluster.scheduler
-        assert scheduler.attempts_of(["999999"], TIMEOUT) == scheduler.attempts_of([], TIMEOUT) == []
-        with pytest.raises(BadInput, match="is not a job id"):
-            scheduler.notation.parse_id("1; x")
-        with pytest.raises(BadInput, match="is not a job state"):
-            scheduler.notation.parse_states(["asleep"])
-
     def test_a_requeued_job_keeps_its_id_and_shows_every_attempt(self, cluster):
         job = cluster.start_job("again", ["node1"], requeueable=True)
         assert cluster.scheduler.requeue([job], str, str).jobs == [job]
@@ -102,12 +94,13 @@ class SchedulerContract:
     def test_the_node_that_failed_is_named(self, cluster):
         job = cluster.start_job("unlucky", ["node1", "node2"], requeueable=False)
         cluster.fail_node("node2", "on fire")
+        assert cluster.scheduler.nodes()["node2"].down
 
         def named():
             (attempt,) = settled(cluster, job, [Outcome.NODE_FAILURE])
             return [(down.node, down.reason) for down in attempt.down] == [("node2", "on fire")]
 
-        assert cluster.eventually(named) and cluster.scheduler.nodes()["node2"].down
+        assert cluster.eventually(named)
 
     def test_a_cordon_ends_no_job_and_can_be_undone(self, cluster):
         scheduler, reason = cluster.scheduler, "harbor: It's x4 | " + "long " * 40 + "end"
@@ -129,13 +122,20 @@ class SchedulerContract:
         scheduler.uncordon("node3")
         assert (scheduler.nodes()["node3"].drained, scheduler.nodes()["node3"].reason) == (False, "")
 
-    def test_planned_work_is_listed_before_it_begins(self, cluster):
-        cluster.reserve_for_maintenance("firmware", ["node1", "node2"])
-        (window,) = [reservation for reservation in cluster.scheduler.reservations() if reservation.name == "firmware"]
-        assert (window.nodes, window.maintenance, window.burn_in) == (["node1", "node2"], True, False)
-        assert time.time() < window.start == window.end - 3600
+    def test_what_needs_no_job(self, cluster):
+        """These share one case, since putting a real cluster back in order takes longer than any of them."""
+        scheduler = cluster.scheduler
+        assert scheduler.attempts_of(["999999"], TIMEOUT) == scheduler.attempts_of([], TIMEOUT) == []
+        with pytest.raises(BadInput, match="is not a job id"):
+            scheduler.notation.parse_id("1; x")
+        with pytest.raises(BadInput, match="is not a job state"):
+            scheduler.notation.parse_states(["asleep"])
 
-    def test_nothing_is_private_by_default_though_anything_may_be(self, cluster):
-        settings = cluster.scheduler.privacy_settings()
+        settings = scheduler.privacy_settings()
         assert [setting.read() for setting in settings] == [frozenset()] * len(settings)
         assert frozenset().union(*(setting.may_hide for setting in settings)) == PRIVATE_KINDS
+
+        cluster.reserve_for_maintenance("firmware", ["node1", "node2"])
+        (window,) = [reservation for reservation in scheduler.reservations() if reservation.name == "firmware"]
+        assert (window.nodes, window.maintenance, window.burn_in) == (["node1", "node2"], True, False)
+        assert time.time() < window.start == window.end - 3600
