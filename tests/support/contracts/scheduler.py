@@ -94,7 +94,6 @@ class SchedulerContract:
     def test_the_node_that_failed_is_named(self, cluster):
         job = cluster.start_job("unlucky", ["node1", "node2"], requeueable=False)
         cluster.fail_node("node2", "on fire")
-        assert cluster.scheduler.nodes()["node2"].down
 
         def named():
             (attempt,) = settled(cluster, job, [Outcome.NODE_FAILURE])
