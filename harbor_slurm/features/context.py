@@ -17,6 +17,7 @@ from harbor_slurm.diagnosis.results import JobResult
 from harbor_slurm.diagnosis.service import Diagnoser
 from harbor_slurm.engine.matches import Matches
 from harbor_slurm.features import operations
+from harbor_slurm.schedulers.base import JobSource
 from harbor_slurm.store.store import Store
 
 T = TypeVar("T")
@@ -45,7 +46,7 @@ class Context:
         self,
         settings: config.Settings,
         store: Store,
-        scheduler: Any,
+        scheduler: JobSource,
         clock: Callable[[], float] = time.time,
         auth: Authenticator | None = None,
         monitor: Callable[["Context"], Monitor] | None = None,
@@ -53,7 +54,7 @@ class Context:
         self.settings, self.store, self.scheduler, self.clock = settings, store, scheduler, clock
         self.accounting = scheduler
         self.auth: Authenticator = auth or import_module("harbor_slurm.auth.backend").authenticator(settings)
-        self.privacy = Privacy(getattr(scheduler, "private_data", scheduler))
+        self.privacy = Privacy(scheduler)
         self.diagnoser = Diagnoser(
             store, settings.expected, clock, Sources(settings), lambda results: self.monitor.submit(results)
         )

@@ -17,7 +17,6 @@ OPERATIONS = {
     "claim-output": "uploads.claim_output",
     "jobs": "jobs.report",
     "job-table": "jobs.table",
-    "nodes": "nodes.report",
     "node-health": "nodes.node_health",
     "exclude-list": "nodes.exclude_list",
     "background": "nodes.background_of",
@@ -61,7 +60,3 @@ def parse(body: bytes, shape: type[T]) -> T:
         raise BadInput(
             f"the request is malformed: {error}; do the command and the server run the same release?"
         ) from None
-
-
-def as_json(value: object) -> str:
-    return msgspec.json.format(msgspec.json.encode(value)).decode() + "\n"

@@ -14,7 +14,7 @@ from harbor_slurm.features.alerts.store_alerts import StoreAlerts
 from harbor_slurm.server import tasks
 from harbor_slurm.server.assembly import ServerContext
 from harbor_slurm.server.intervals import Intervals
-from harbor_slurm.store.broken import Broken
+from harbor_slurm.store.errors import Broken
 from harbor_slurm.store.troubles import troubles
 from harbor_slurm.util.errors import HarborError
 from harbor_slurm.util.token_bucket import TokenBucket

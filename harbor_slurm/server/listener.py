@@ -5,12 +5,13 @@ import socket
 from contextlib import suppress
 from typing import Any
 
+from waitress import wasyncore
 from waitress.channel import HTTPChannel
 from waitress.server import BaseWSGIServer, TcpWSGIServer
 
 from harbor_slurm.model import bundle
 from harbor_slurm.server.ingest_queue import Answer, IngestQueue, is_unfinished, peek
-from harbor_slurm.server.pending_connections import PendingConnections
+from harbor_slurm.server.pending_connections import IDLE_TIMEOUT, PendingConnections
 
 BACKLOG = 4096
 CONNECTIONS = 900  # each costs a little at every turn of waitress's loop; one that waits in the queue costs nothing
@@ -44,7 +45,7 @@ class QueueingServer(BaseWSGIServer):
     _map: dict[int, Any]
     trigger: Any
 
-    def __init__(self, app: Any, answer: Answer, **options: Any) -> None:
+    def __init__(self, app: Any, answer: Answer, idle_timeout: float = IDLE_TIMEOUT, **options: Any) -> None:
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (files := max(soft, min(hard, OPEN_FILES)), hard))
         self._room = max(files - 2 * CONNECTIONS, 0)
@@ -57,7 +58,7 @@ class QueueingServer(BaseWSGIServer):
             b"POST /v1/heartbe": self._small_requests,
             b"POST /v1/claim-o": self._small_requests,
         }
-        self._pending = PendingConnections(self._dispatch)
+        self.pending = PendingConnections(self._dispatch, idle_timeout)
         super().__init__(app, **options, **LIMITS)
 
     def _waiting(self) -> int:
@@ -67,13 +68,18 @@ class QueueingServer(BaseWSGIServer):
         """Returns whether so many requests are queued that background work should yield."""
         return self._waiting() >= BUSY_FROM
 
+    def stop(self) -> None:
+        """Ends `run`, from another thread."""
+        self.trigger.pull_trigger(lambda: wasyncore.close_all(self._map))
+        self.task_dispatcher.shutdown()
+
     def handle_accept(self) -> None:
         with suppress(OSError):  # none is left, or its peer has gone
             while self.socket and len(self._map) < CONNECTIONS:
                 connection, address = self.socket.accept()
                 first = peek(connection, FIRST_BYTES)
-                queue = self._queues.get(first) if first else self._pending
-                if queue and self._waiting() + len(self._pending.waiting) < self._room:
+                queue = self._queues.get(first) if first else self.pending
+                if queue and self._waiting() + len(self.pending.waiting) < self._room:
                     queue.add(connection, self.fix_addr(address))
                 else:
                     self._open(connection, self.fix_addr(address))
@@ -83,7 +89,7 @@ class QueueingServer(BaseWSGIServer):
         (queue.add if queue else self._to_waitress)(connection, address)
 
     def _hand_back(self, connection: socket.socket, address: Any) -> None:
-        (self._pending.add if is_unfinished(connection) else self._to_waitress)(connection, address)
+        (self.pending.add if is_unfinished(connection) else self._to_waitress)(connection, address)
 
     def _to_waitress(self, connection: socket.socket, address: Any) -> None:
         self.trigger.pull_trigger(lambda: self._open(connection, address))
@@ -100,8 +106,8 @@ class _OnTcp(QueueingServer, TcpWSGIServer):
     pass
 
 
-def plain(app: Any, answer: Answer, listener: socket.socket) -> QueueingServer:
+def plain(app: Any, answer: Answer, listener: socket.socket, idle_timeout: float = IDLE_TIMEOUT) -> QueueingServer:
     """Returns a server for plain HTTP on a socket that is listening already."""
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_DEFER_ACCEPT, 5)  # so that its first bytes are there to look at
     info = listener.family, listener.type, listener.proto, listener.getsockname()
-    return _OnTcp(app, answer, _sock=listener, sockinfo=info, bind_socket=False)
+    return _OnTcp(app, answer, idle_timeout, _sock=listener, sockinfo=info, bind_socket=False)

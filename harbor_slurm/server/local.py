@@ -25,8 +25,7 @@ from harbor_slurm.server import tasks
 from harbor_slurm.server.assembly import create_context
 from harbor_slurm.server.replies import reply
 from harbor_slurm.store import backend
-from harbor_slurm.store.broken import Broken
-from harbor_slurm.store.room import NoRoom
+from harbor_slurm.store.errors import Broken, NoRoom
 from harbor_slurm.store.troubles import of_a_broken_store, troubles
 from harbor_slurm.util import disk
 from harbor_slurm.util.errors import BadInput, Unreachable

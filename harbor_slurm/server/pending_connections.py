@@ -17,7 +17,8 @@ _GONE = select.EPOLLRDHUP | select.EPOLLHUP | select.EPOLLERR
 class PendingConnections:
     """Passes each connection to `on_ready` once it has something to read, and closes those that stay silent."""
 
-    def __init__(self, on_ready: Callable[[socket.socket, Any], None]) -> None:
+    def __init__(self, on_ready: Callable[[socket.socket, Any], None], idle_timeout: float) -> None:
+        self._idle_timeout = idle_timeout
         self._on_ready, self._events, self._lock = on_ready, select.epoll(), threading.Lock()
         self.waiting: dict[int, Arrival] = {}  # by file number, the oldest first
         threading.Thread(target=self._watch, daemon=True).start()
@@ -33,14 +34,14 @@ class PendingConnections:
 
     def _watch(self) -> None:
         while True:
-            events = self._events.poll(IDLE_TIMEOUT / 10)
+            events = self._events.poll(self._idle_timeout / 10)
             with self._lock:
                 for number, event in events:
                     if not is_unfinished(self.waiting[number].connection):
                         self._on_ready(*self._remove(number)[:2])
                     elif event & _GONE:
                         self._remove(number).connection.close()
-                self._close_idle(time.monotonic() - IDLE_TIMEOUT)
+                self._close_idle(time.monotonic() - self._idle_timeout)
 
     def _close_idle(self, before: float) -> None:
         for arrival in list(takewhile(lambda arrival: arrival.received < before, self.waiting.values())):

@@ -65,17 +65,25 @@ class _Link:
             self._reply, self._moved = reply[self.peer.send(reply) :], time.monotonic()
         return False
 
-    def is_stalled(self, now: float) -> bool:
-        """Returns whether the peer has long been silent or not reading, neither of which the server can see."""
-        return (not self.server or bool(self._reply)) and now - self._moved > STALL_TIMEOUT
+    def is_stalled(self, since: float) -> bool:
+        """Returns whether the peer has been silent or not reading since then, which the server cannot see."""
+        return (not self.server or bool(self._reply)) and self._moved < since
 
 
 class TlsProxy:
     """Accepts TLS connections, and passes their plain text to the server's Unix socket at `path`."""
 
-    def __init__(self, listening: socket.socket, path: str, certificate: Certificate) -> None:
+    def __init__(
+        self,
+        listening: socket.socket,
+        path: str,
+        certificate: Certificate,
+        stall_timeout: float = STALL_TIMEOUT,
+        most: int = MOST,
+    ) -> None:
+        self._stall_timeout = stall_timeout
         self._listening, self._path, self._certificate = listening, path, certificate
-        self._room = min(MOST, resource.getrlimit(resource.RLIMIT_NOFILE)[0] // 3 - 10)
+        self._room = min(most, resource.getrlimit(resource.RLIMIT_NOFILE)[0] // 3 - 10)
         self._events = select.epoll()
         self._links: dict[int, _Link] = {}  # by the file number of each end
         self._new: deque[tuple[socket.socket, str]] = deque()
@@ -90,7 +98,7 @@ class TlsProxy:
             self._events.register(number, select.EPOLLIN)
         checked = time.monotonic()
         while True:
-            for number, _ in self._events.poll(0 if self._can_start_handshake() else STALL_TIMEOUT / 10):
+            for number, _ in self._events.poll(0 if self._can_start_handshake() else self._stall_timeout / 10):
                 if number == until_closed:
                     return
                 if number == self._listening.fileno():
@@ -99,9 +107,9 @@ class TlsProxy:
                     self._end(link)
             if self._can_start_handshake():
                 self._start_handshake(*self._new.pop())
-            if (now := time.monotonic()) - checked > STALL_TIMEOUT / 10:
+            if (now := time.monotonic()) - checked > self._stall_timeout / 10:
                 checked = now
-                for link in {link for link in self._links.values() if link.is_stalled(now)}:
+                for link in {link for link in self._links.values() if link.is_stalled(now - self._stall_timeout)}:
                     self._end(link)
 
     def _can_start_handshake(self) -> bool:

@@ -1,6 +1,6 @@
 """The requests and replies of `harbor drain` and `harbor resume`."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from msgspec import Struct
 
@@ -40,9 +40,6 @@ class DrainQuery(Request[DrainEvidence]):
     operation = "drain-evidence"
     node: NodeName
     approved: bool = False  # only for the signatures that `standing_approval` names
-
-
-NodeQuery: Any = DrainQuery  # TRANSITION
 
 
 class AutoDrainQuery(Request[list[str]]):

@@ -5,7 +5,7 @@ import time
 from harbor_slurm.commands.operator import Operator
 from harbor_slurm.commands.running import tell
 from harbor_slurm.features.drain.api import AutoDrainQuery
-from harbor_slurm.features.drain.drainer_next import Drainer
+from harbor_slurm.features.drain.drainer import Drainer
 from harbor_slurm.schedulers.base import JobSource, NodeControl
 from harbor_slurm.signatures.library import signatures
 from harbor_slurm.util.errors import BadInput, HarborError

@@ -43,7 +43,7 @@ def drain(
     as_json: bool,
 ) -> None:
     """Show why a node should leave service, ask, and drain it. With no argument, go through all that await it."""
-    from harbor_slurm.features.drain.drainer_next import Drainer, NotDrained
+    from harbor_slurm.features.drain.drainer import Drainer, NotDrained
 
     if approved and (targets or reason or force or requeue):
         raise click.UsageError("--approved takes its nodes from the incidents, and the rest from harbor.yaml")

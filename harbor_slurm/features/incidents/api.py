@@ -26,7 +26,6 @@ class IncidentQuery(Request[IncidentsReply]):
     id: IncidentId | None = None
     since: Epoch | None = None  # adds the incidents that were closed or dismissed since then
     listing: Literal["incidents", "watch", "audit"] = "incidents"
-    display: object = None  # TRANSITION
 
 
 class DismissalReply(Struct):

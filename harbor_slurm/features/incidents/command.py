@@ -3,6 +3,7 @@
 from datetime import datetime
 
 import click
+import msgspec
 
 from harbor_slurm import config
 from harbor_slurm.commands import connection, times
@@ -22,8 +23,6 @@ from harbor_slurm.features.incidents.targets import incident_id
 @json_option("Print a list.")
 def incidents(which: str | None, everything: bool, since: str | None, watch: bool, audit: bool, as_json: bool) -> None:
     """List the open incidents, or show one with its proof and history."""
-    from harbor_slurm.features.incidents import render
-
     if (which is not None) + watch + audit > 1:
         raise click.UsageError("give one of an ID, --watch and --audit")
     query = IncidentQuery(
@@ -31,13 +30,21 @@ def incidents(which: str | None, everything: bool, since: str | None, watch: boo
         times.parse(since, datetime.now()) if since is not None else 0 if everything else None,
         "watch" if watch else "audit" if audit else "incidents",
     )
-    reply = connection.ask(config.load(), query)
-    for failure in reply.alert_failures:
-        tell(failure)
     if as_json:
-        print_json(reply.watched if watch else reply.audit if audit else reply.incidents)
+        lists = msgspec.json.decode(connection.ask_for_json(config.load(), query))
+        _tell_each(lists["alert_failures"])
+        print_json(lists["watched" if watch else "audit" if audit else "incidents"])
     else:
+        from harbor_slurm.features.incidents import render
+
+        reply = connection.ask(config.load(), query)
+        _tell_each(reply.alert_failures)
         click.echo(render.report(query, reply, connection.display()), nl=False)
+
+
+def _tell_each(messages: list[str]) -> None:
+    for message in messages:
+        tell(message)
 
 
 @click.command()

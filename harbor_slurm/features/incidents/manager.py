@@ -174,7 +174,7 @@ class IncidentManager:
                 incident.finding = replace(
                     incident.finding, drain=incident.finding.drain or sign.incident.finding.drain
                 )
-                record.locations = sorted({*record.locations, *sign.places})
+                record.locations = sorted({*record.locations, *sign.locations})
                 store.incidents.save(record)
                 words = f"it is a sign of incident {incident.id}: {incident.finding.summary}"
                 lifecycle.withdraw(store, sign, self._clock(), words, for_good=False)

@@ -35,7 +35,7 @@ def accept(store: Store, diagnoser: Diagnoser, request: AcceptRequest, by: Princ
         chosen = [
             acceptance
             for acceptance in store.baselines.accepted(node)
-            if not request.device or locations.on_node(node, acceptance.place) in parts
+            if not request.device or locations.on_node(node, acceptance.location) in parts
         ]
     else:
         deviations: dict[tuple[str, str], Scalar] = {}
@@ -59,20 +59,20 @@ def accept(store: Store, diagnoser: Diagnoser, request: AcceptRequest, by: Princ
     with store.transaction():
         for acceptance in chosen:
             (store.baselines.withdraw if request.undo else store.baselines.accept)(node, acceptance)
-        words = ", ".join(f"{acceptance.place} {acceptance.name} {acceptance.value}" for acceptance in chosen)
+        words = ", ".join(f"{acceptance.location} {acceptance.name} {acceptance.value}" for acceptance in chosen)
         words = "withdrawn: " * request.undo + words + f": {request.reason}" * bool(request.reason)
         store.audit.add(diagnoser.clock(), by.name, "accepted", words, node=node)
         for record in () if request.undo else lifecycle.live_on(store, node):
             named = {
                 (location, item.name) for location in record.locations for item in record.incident.finding.evidence
             }
-            if any((locations.on_node(node, acceptance.place), acceptance.name) in named for acceptance in chosen):
+            if any((locations.on_node(node, acceptance.location), acceptance.name) in named for acceptance in chosen):
                 lifecycle.dismiss(store, record.incident.id, diagnoser.clock(), by.name, f"accepted {words}")
         store.attempts.reopen(node, ALL_TIME, time.time())
     names = {part.id: part.device or part.kind for part in case.parts}
     return [
         {
-            "device": names.get(locations.on_node(node, acceptance.place), acceptance.place),
+            "device": names.get(locations.on_node(node, acceptance.location), acceptance.location),
             "name": acceptance.name,
             "value": acceptance.value,
         }

@@ -177,7 +177,7 @@ def _accepted(store: Store, node: str, devices: list[DeviceHealth], caller: Call
     names = {device.part: device.name for device in devices}
     return [
         Accepted(
-            names.get(locations.on_node(node, acceptance.place), acceptance.place),
+            names.get(locations.on_node(node, acceptance.location), acceptance.location),
             acceptance.name,
             acceptance.value,
             caller.name_of(acceptance.by) if caller else acceptance.by,

@@ -1,6 +1,7 @@
 """Takes what nodes send: bundles, heartbeats and claims to read a job's output."""
 
 import time
+from functools import partial
 
 from harbor_slurm.auth.access import Caller
 from harbor_slurm.diagnosis.snapshots import heartbeat_response
@@ -20,7 +21,7 @@ def bundle(context: Context, caller: Caller, body: bytes) -> dict[str, bool]:
     """Stores a bundle, and returns whether it was new."""
     _must_be_a_node(context, caller)
     try:
-        return {"new": context.store.intake.add_bundle(body, time.time())}
+        return {"new": context.store.intake.add_bundle(body, time.time(), partial(_must_speak_for, caller))}
     except NewerFormat as error:
         raise Unreachable(str(error)) from None  # the node should keep it
 
@@ -29,7 +30,7 @@ def heartbeat(context: Context, caller: Caller, body: bytes) -> HeartbeatRespons
     """Takes a heartbeat, and returns what the node should do."""
     _must_be_a_node(context, caller)
     now = time.time()
-    beat = context.store.intake.receive_heartbeat(body, caller.received)
+    beat = context.store.intake.receive_heartbeat(body, caller.received, partial(_must_speak_for, caller))
     ended = [job for job in beat.jobs if _long_over(context, beat.node, job, now)]
     response = heartbeat_response(context.store, beat.node, ended, now)
     response.progress_every = context.job_monitor.running_jobs // PROGRESS_A_SECOND
@@ -39,7 +40,9 @@ def heartbeat(context: Context, caller: Caller, body: bytes) -> HeartbeatRespons
 def claim_output(context: Context, caller: Caller, body: bytes) -> bool | None:
     """Returns whether this node should read a job's output, or None if it should ask again."""
     _must_be_a_node(context, caller)
-    return context.shared(_output_claims).answer(parse(body, OutputClaim))
+    claim = parse(body, OutputClaim)
+    _must_speak_for(caller, claim.node)
+    return context.shared(_output_claims).answer(claim)
 
 
 def _output_claims(context: Context) -> OutputClaims:
@@ -47,10 +50,16 @@ def _output_claims(context: Context) -> OutputClaims:
 
 
 def _must_be_a_node(context: Context, caller: Caller) -> None:
+    """Refuses anyone who speaks for no node, before their upload is even decoded."""
     if not caller.principal.speaks_for(None):
         raise Refused(
             f"evidence is accepted only from node_user ({context.settings.node_user}), not {caller.principal.label}"
         )
+
+
+def _must_speak_for(caller: Caller, node: str) -> None:
+    if not caller.principal.speaks_for(node):
+        raise Refused(f"{caller.principal.label} may not send evidence about {node}")
 
 
 def _long_over(context: Context, node: str, job: str, now: float) -> bool:

@@ -48,6 +48,3 @@ def _speeds_like(measurement: Measurement, others: Sequence[Measurement]) -> lis
         for other in others
         if other.value and other.loads_gpus and not other.problem and (other.test, other.model, other.unit) == kind
     ]
-
-
-judged = compare_with_peers  # TRANSITION
