@@ -14,17 +14,22 @@ from harbor_slurm.auth import signing
 from harbor_slurm.cases.telemetry import redfish_crawler
 from harbor_slurm.config import Settings
 from harbor_slurm.config.redfish import RedfishSettings
-from harbor_slurm.features.context import Context
+from harbor_slurm.features.incidents import render as incident_reports
 from harbor_slurm.features.incidents.api import IncidentQuery
+from harbor_slurm.features.jobs import render as job_reports
 from harbor_slurm.features.jobs.api import JobQuery
-from harbor_slurm.features.nodes.api import FleetQuery
+from harbor_slurm.features.nodes import render as node_reports
+from harbor_slurm.features.nodes.api import HealthQuery
 from harbor_slurm.model import bundle
 from harbor_slurm.model.attempt import Attempt
 from harbor_slurm.model.plausible import is_possible
 from harbor_slurm.model.readings import RATED
+from harbor_slurm.render.display import Display
 from harbor_slurm.schedulers.slurm import sacct
 from harbor_slurm.server import ingest_queue
-from harbor_slurm.simulator.fleet import SimulatedAccounting, SimulatedFleet
+from harbor_slurm.server.assembly import create_context
+from harbor_slurm.simulator.fleet import SimulatedFleet
+from harbor_slurm.simulator.scheduler import SimulatedScheduler
 from harbor_slurm.store.backend import memory_store
 from harbor_slurm.telemetry.redfish import Redfish
 from harbor_slurm.util.errors import BadInput, Unreachable
@@ -65,8 +70,8 @@ class Story(SimulatedFleet):
         sent.links = [link for link in sent.links if {link.a, link.b} <= kept]
         sent.tables = [table for table in sent.tables if table.part in kept]
         sent.gaps = [gap for gap in sent.gaps if gap.part in kept]
-        for mark in sent.marks:
-            mark.gpus, mark.uuids = mark.gpus[:1], mark.uuids[:1]
+        for event in sent.marks:
+            event.gpus, event.uuids = event.gpus[:1], event.uuids[:1]
         self.sent.append(sent)
 
 
@@ -76,7 +81,7 @@ def story(folder):
 
 
 def bundle_seeds(folder):
-    return [msgspec.json.encode(one) for one in story(folder).first if one.node == "n7"]
+    return [msgspec.json.encode(sent) for sent in story(folder).first if sent.node == "n7"]
 
 
 def wire(data, folder):
@@ -84,51 +89,54 @@ def wire(data, folder):
 
 
 def server_after(body, folder):
-    """The server, once the first job's evidence has come and then this bundle, which is also sent as a heartbeat."""
-    told, data = story(folder), bundle.HEADER + zlib.compress(body, 1)
+    """Returns a server that has the first job's evidence and then this bundle, which also comes as a heartbeat."""
+    fleet, data = story(folder), bundle.HEADER + zlib.compress(body, 1)
     bundle.decode(data)
-    accounting, store = SimulatedAccounting(), memory_store()
-    accounting.attempts, told.now = told.accounting.attempts[:1], told.ended + 5
-    store.attempts.put(accounting.attempts)
-    for sent in told.first:
+    scheduler, store = SimulatedScheduler(), memory_store()
+    scheduler.attempts, fleet.now = fleet.scheduler.attempts[:1], fleet.ended + 5
+    store.attempts.put(scheduler.attempts)
+    for sent in fleet.first:
         store.intake.add_bundle(bundle.encode(sent), sent.made)
     for add in (store.intake.receive_heartbeat, store.intake.add_bundle):
         with suppress(BadInput):
-            add(data, told.now)
-    store.intake.flush_heartbeats(told.now)
-    return Context(Settings(), store, accounting, lambda: told.now)
+            add(data, fleet.now)
+    store.intake.flush_heartbeats(fleet.now)
+    return create_context(Settings(), store, scheduler, lambda: fleet.now)
 
 
-def judged(body, folder):
-    told, context = story(folder), server_after(body, folder)
+def diagnosed(body, folder):
+    fleet, context = story(folder), server_after(body, folder)
 
-    def ask(operation, query):
+    def ask(request):
         try:
-            return context.handle(operation, context.auth.principal("0"), msgspec.json.encode(query))["text"].encode()
+            reply = context.handle(request.operation, context.auth.local_user(0), msgspec.json.encode(request))
         except BadInput as error:
-            raise AssertionError(f"what was accepted now has {operation} refused") from error
+            raise AssertionError(f"what was accepted now has {request.operation} refused") from error
+        return msgspec.json.decode(msgspec.json.encode(reply), type=request.reply_type())
 
-    ask("jobs", JobQuery(ids=["5"]))
-    ask("nodes", FleetQuery(nodes=["n7"]))
-    ask("incidents", IncidentQuery())
-    told.now = told.sent[-1].made + 5
-    context.store.attempts.put(told.accounting.attempts[1:])
-    for sent in told.sent:
+    job_reports.reports(ask(JobQuery(ids=["5"])), Display()).encode()
+    node_reports.node(*ask(HealthQuery(["n7"])), Display()).encode()
+    incident_reports.report(IncidentQuery(), ask(IncidentQuery()), Display()).encode()
+    fleet.now = fleet.sent[-1].made + 5
+    context.store.attempts.put(fleet.scheduler.attempts[1:])
+    for sent in fleet.sent:
         context.store.intake.add_bundle(bundle.encode(sent), sent.made)
-    [later] = json.loads(ask("jobs", JobQuery(ids=["6"], json=True)))
-    for found in (later, msgspec.to_builtins(verdict_on(context.diagnoser, "n7"))):
-        if not _rests_on_a_possible_best(found["cause"]):
-            assert (found["verdict"], found["hardware"]) == ("clean", "cleared"), found["cause"] or found["gaps"]
+    [later] = msgspec.to_builtins(ask(JobQuery(ids=["6"])).diagnoses)
+    for diagnosis in (later, msgspec.to_builtins(verdict_on(context.diagnoser, "n7"))):
+        if not _rests_on_a_possible_best(diagnosis["cause"]):
+            assert (diagnosis["verdict"], diagnosis["hardware"]) == ("clean", "cleared"), (
+                diagnosis["cause"] or diagnosis["gaps"]
+            )
 
 
 def _rests_on_a_possible_best(cause):
     """Nothing can tell a wrong reading that a device could have given from a true one."""
     rated = [item for item in cause["evidence"] if item["name"] in RATED and item["expected"]] if cause else []
-    return rated and all(is_possible(one["name"], one["expected"]) for one in rated)
+    return rated and all(is_possible(item["name"], item["expected"]) for item in rated)
 
 
-def lane(data, folder):
-    """What a lane takes for a request, waitress would take for the same one."""
+def queued_request(data, folder):
+    """What the ingest queue takes for a request, waitress would take for the same one."""
     if whole := ingest_queue.parse(data):
         parser, left = HTTPRequestParser(Adjustments()), data
         while left and not parser.completed:
@@ -138,18 +146,18 @@ def lane(data, folder):
         assert whole == (parser.path.removeprefix("/v1/"), credential, parser.get_body_stream().read())
 
 
-def _lane_seeds(folder):
+def _request_seeds(folder):
     head = (
         "POST /v1/{} HTTP/1.0\r\nHost: [::1]:8742\r\n" + signing.HEADER + ": MUNGE:AwQ=:\r\nContent-Length: {}\r\n\r\n"
     )
-    return [head.format(*one).encode() + b"x" * one[1] for one in (("bundle", 9), ("claim-output", 0))]
+    return [head.format(name, size).encode() + b"x" * size for name, size in (("bundle", 9), ("claim-output", 0))]
 
 
 def accounting(data, folder):
     with suppress(Unreachable):
-        found = sacct.attempts(sacct.rows(data.decode(errors="replace"), sacct.FIELDS, "|"))
-        can_travel(found, list[Attempt])
-        _store().attempts.put(found)
+        attempts = sacct.attempts(sacct.rows(data.decode(errors="replace"), sacct.FIELDS, "|"))
+        can_travel(attempts, list[Attempt])
+        _store().attempts.put(attempts)
 
 
 @cache
@@ -161,8 +169,8 @@ class _Answered(Redfish):
     """Answers from a document, and so connects to nothing."""
 
     def _ask(self, target):
-        found = self.resources.get(target.rstrip("/"))
-        return 404 if found is None else 200, None, json.dumps(found).encode()
+        resource = self.resources.get(target.rstrip("/"))
+        return 404 if resource is None else 200, None, json.dumps(resource).encode()
 
 
 def bmc(data, folder):
@@ -175,8 +183,8 @@ def bmc(data, folder):
 
 
 def _bmc_seeds(folder):
-    said = ("Fan 2 RPM is less than the lower critical threshold.", "Multi-bit memory errors", "Fan 2 is restored")
-    older = mockup.simulated([mockup.entry(BEGAN, text, SensorNumber=4, SensorType="Fan") for text in said])
+    messages = ("Fan 2 RPM is less than the lower critical threshold.", "Multi-bit memory errors", "Fan 2 is restored")
+    older = mockup.simulated([mockup.entry(BEGAN, text, SensorNumber=4, SensorType="Fan") for text in messages])
     manager = f"{mockup.ROOT}/Managers/1"
     older[manager] = older[manager]() | {"DateTime": mockup.stamp(BEGAN)}
     older[mockup.LOG] |= {"MaxNumberOfRecords": 3, "OverWritePolicy": "WrapsWhenFull"}
@@ -186,13 +194,13 @@ def _bmc_seeds(folder):
         "/cooling": {"Fans": mockup.link("/fans")},
         "/fans": {"Members": [fan], "Members@odata.nextLink": "/fans?$skip=1"},
     }
-    return [json.dumps(one).encode() for one in (older, newer)]
+    return [json.dumps(tree).encode() for tree in (older, newer)]
 
 
 TARGETS = [
     Target("wire", wire, lambda _: [bundle.encode(bundle.Bundle("n7", "boot", BEGAN, 1))], raw_share=0.9),
-    Target("bundle", judged, bundle_seeds, spoil_tree, raw_share=0, weight=24),
-    Target("lane", lane, _lane_seeds),
+    Target("bundle", diagnosed, bundle_seeds, spoil_tree, raw_share=0, weight=24),
+    Target("request", queued_request, _request_seeds),
     Target("sacct", accounting, lambda _: seed_files("sacct")),
     Target("redfish", bmc, _bmc_seeds, spoil_tree, raw_share=0.1, weight=2),
 ]

@@ -14,28 +14,28 @@ class HarborServer:
         self.diagnoser, self.store = self.fleet.context.diagnoser, self.fleet.store
 
     def ran(self, number, nodes, start, end, state="FAILED", gpus=4, down=None):
-        """`gpus` is for each node."""
+        """Adds a job to the scheduler and to the store. `gpus` is the number on each node."""
         attempt = Attempt("simulated", str(number), number, "train", "ana", 1000, state, int(start), int(start))
         attempt.end, attempt.nodes, attempt.gpus = end and int(end), list(nodes), gpus * len(nodes)
         attempt.exit_code, attempt.down = int(state == "FAILED"), [NodeDown(down, "Not responding")] if down else []
-        self.fleet.accounting.attempts.append(attempt)
+        self.fleet.scheduler.attempts.append(attempt)
         self.store.attempts.put([attempt])
         return attempt
 
     def diagnosis(self, number):
-        return json.loads(self.fleet.report(JobQuery(ids=[str(number)], json=True)))[-1]
+        return json.loads(self.fleet.report(JobQuery(ids=[str(number)]), json=True))[-1]
 
     def text(self, number):
         return self.fleet.report(JobQuery(ids=[str(number)]))
 
     def stored(self, number):
-        return json.loads(self.store.attempts.of_family(number)[-1].diagnosis)
+        return json.loads(self.store.attempts.of_family(str(number))[-1].diagnosis)
 
 
 def findings(diagnosis):
-    """Whatever it holds against the machines."""
+    """Returns whatever a diagnosis holds against the machines."""
     every = filter(None, (diagnosis["cause"], *diagnosis["suspects"], *diagnosis["also"]))
-    own = (one for one in every if one["owner"] == "provider" and one["node"])
+    own = (finding for finding in every if finding["owner"] == "provider" and finding["node"])
     return sorted(" ".join(filter(None, (finding["signature"], finding["node"], finding["device"]))) for finding in own)
 
 

@@ -16,13 +16,12 @@ SECRET = "a-secret-of-enough-letters"
 
 
 def prepare(folder, standin):
-    """A node with the settings that every such site shares, in `lines`."""
+    """Returns a node whose `lines` hold the settings that every such site shares."""
     node = LocalNode(folder, standin)
     certify(folder, "ca", "-addext", "keyUsage=keyCertSign")
     issue(folder)
-    for name, text in (("munge.key", os.urandom(32).hex()), ("secret", SECRET)):
-        (folder / name).write_text(text)
-        (folder / name).chmod(0o600)
+    (folder / "secret").write_text(SECRET)
+    (folder / "secret").chmod(0o600)
     node.port = reserved_port()
     node.lines = [
         f"server: https://127.0.0.1:{node.port}",
@@ -33,24 +32,35 @@ def prepare(folder, standin):
     # There is no Slurm, but for its word that nothing is private.
     (tools := folder / "slurm-commands").mkdir()
     for name in ("scontrol", "sacctmgr"):
-        told = "printf 'SlurmDBD configuration:\\nPrivateData = none\\n'"
-        (tools / name).write_text(f'#!/bin/sh\n[ "$*" = "show config" ] && {told}\n')
+        answer = "printf 'SlurmDBD configuration:\\nPrivateData = none\\n'"
+        (tools / name).write_text(f'#!/bin/sh\n[ "$*" = "show config" ] && {answer}\n')
         (tools / name).chmod(0o755)
     node.environment["PATH"] = str(tools)
     return node
 
 
 @contextmanager
+def munged(folder):
+    """Runs a munged with a key of its own, and yields its socket."""
+    (folder / "munge.key").write_text(os.urandom(32).hex())
+    (folder / "munge.key").chmod(0o600)
+    files = [f"--{name}-file={folder}/munge.{name}" for name in ("key", "pid", "seed")]
+    with subprocess.Popen(["munged", "-F", "-f", f"--socket={folder}/munge", *files]) as process:
+        try:
+            until((folder / "munge").exists, 90)
+            yield folder / "munge"
+        finally:
+            process.terminate()
+
+
+@contextmanager
 def serving(node):
+    """Runs munged and `harbor serve` with the node's `lines` as their settings."""
     node.configure(*node.lines)
-    files = [f"--{name}-file={node.folder}/munge.{name}" for name in ("key", "pid", "seed")]
-    with ExitStack() as stack:
-        munged = stack.enter_context(subprocess.Popen(["munged", "-F", "-f", f"--socket={node.folder}/munge", *files]))
-        stack.callback(munged.terminate)
+    with munged(node.folder), ExitStack() as stack:
         node.server = stack.enter_context(subprocess.Popen([BIN / "harbor", "serve"], env=node.environment))
         stack.callback(node.server.terminate)
         stack.callback(node.close)
-        until((node.folder / "munge").exists, 90)
         yield node
 
 

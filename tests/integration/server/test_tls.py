@@ -57,15 +57,15 @@ def test_a_node_a_command_and_a_browser(site):
     assert link.startswith(f"https://127.0.0.1:{site.port}/sign-in/")
     key = subprocess.check_output("openssl pkey -in server.key -pubout -outform der".split(), cwd=site.folder)
     pin = base64.b64encode(hashlib.sha256(key).digest()).decode()
-    with chromium(f"--ignore-certificate-errors-spki-list={pin}") as it:
-        page = it.new_page(java_script_enabled=False)
+    with chromium(f"--ignore-certificate-errors-spki-list={pin}") as browser:
+        page = browser.new_page(java_script_enabled=False)
         page.goto(link)
         until(lambda: page.reload() and "healthy" in page.locator(".tile", has_text="n1").inner_text())
         assert [cookie["secure"] for cookie in page.context.cookies()] == [True]
 
 
 def test_a_server_that_cannot_be_trusted_is_unreachable(site):
-    """And not bad input, for which a node would set its evidence aside."""
+    """It must not count as bad input, for which a node would set its evidence aside."""
     for host, authority, why in (
         ("127.0.0.1", "stranger.pem", "certificate verify failed"),
         ("localhost", "ca.pem", "not valid for 'localhost'"),
@@ -103,7 +103,7 @@ def test_a_renewed_certificate_needs_no_restart(site):
     assert get(site) != first
 
 
-def test_a_relay_that_dies_is_replaced_and_a_request_waits_for_it(site):
+def test_a_tls_proxy_that_dies_is_replaced_and_a_request_waits_for_it(site):
     get(site)
     [first] = relays_of(site.server)
     os.kill(first, signal.SIGKILL)

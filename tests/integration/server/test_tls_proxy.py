@@ -1,4 +1,4 @@
-"""The TLS relay, between real sockets."""
+"""The TLS proxy, between real sockets."""
 
 import os
 import shutil
@@ -20,11 +20,9 @@ pytestmark = [pytest.mark.real_peer, pytest.mark.skipif(not shutil.which("openss
 
 class Bench:
     def __init__(self, folder, stack):
-        certify(folder, "ca", "-addext", "keyUsage=keyCertSign")
-        issue(folder)
         self.folder, self.stack = folder, stack
         self.trust = ssl.create_default_context(cafile=folder / "ca.pem")
-        self.door, self.server = self.kept(socket.create_server(("127.0.0.1", 0))), socket.socket(socket.AF_UNIX)
+        self.listening, self.server = self.kept(socket.create_server(("127.0.0.1", 0))), socket.socket(socket.AF_UNIX)
         self.kept(self.server).bind("")
         self.server.listen()
 
@@ -32,34 +30,42 @@ class Bench:
         connection.settimeout(30)
         return self.stack.enter_context(connection)
 
-    def start(self):
+    def start(self, **limits):
         certificate = Certificate(f"{self.folder}/server.pem", f"{self.folder}/server.key")
         ours, theirs = map(self.kept, socket.socketpair())
-        running = tls_proxy.Relay(self.door, self.server.getsockname(), certificate).run
+        running = tls_proxy.TlsProxy(self.listening, self.server.getsockname(), certificate, **limits).run
         thread = threading.Thread(target=running, args=[theirs.fileno()])
         thread.start()
         self.stack.callback(thread.join)
         self.stack.callback(ours.close)
 
-    def knock(self):
-        return self.kept(socket.create_connection(self.door.getsockname()))
+    def connect(self):
+        return self.kept(socket.create_connection(self.listening.getsockname()))
 
-    def greeted(self, connection=None):
+    def after_handshake(self, connection=None):
         options = {"server_hostname": "127.0.0.1", "suppress_ragged_eofs": False}
-        return self.kept(self.trust.wrap_socket(connection or self.knock(), **options))
+        return self.kept(self.trust.wrap_socket(connection or self.connect(), **options))
 
     def linked(self, connection=None):
-        peer = self.greeted(connection)
+        peer = self.after_handshake(connection)
         peer.sendall(b"?")
         served = self.kept(self.server.accept()[0])
         assert served.recv(9) == b"?"
         return peer, served
 
 
+@pytest.fixture(scope="module")
+def certificates(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("certificates")
+    certify(folder, "ca", "-addext", "keyUsage=keyCertSign")
+    issue(folder)
+    return folder
+
+
 @pytest.fixture
-def bench(tmp_path):
+def bench(certificates):
     with ExitStack() as stack:
-        yield Bench(tmp_path, stack)
+        yield Bench(certificates, stack)
 
 
 def read(connection, size=-1):
@@ -82,11 +88,11 @@ def test_peers_that_reset_or_speak_no_tls_stop_nobody(bench):
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
         connection.close()
 
-    reset(bench.knock())
-    bench.knock().close()
-    bench.knock().sendall(b"GET / HTTP/1.0\r\n\r\n")
+    reset(bench.connect())
+    bench.connect().close()
+    bench.connect().sendall(b"GET / HTTP/1.0\r\n\r\n")
     bench.start()
-    reset(bench.greeted())
+    reset(bench.after_handshake())
     peer, served = bench.linked()
     reset(peer)
     assert served.recv(9) == b""
@@ -105,16 +111,15 @@ def test_a_refusal_reaches_a_peer_that_is_still_sending(bench):
 def test_a_server_that_takes_no_connection_leaves_no_peer_waiting(bench):
     bench.start()
     bench.server.close()
-    peer = bench.greeted()
+    peer = bench.after_handshake()
     peer.sendall(b"?")
     assert read(peer) == b""
 
 
-def test_only_a_peer_that_holds_things_up_is_sent_away(bench, monkeypatch):
-    monkeypatch.setattr(tls_proxy, "PATIENCE", 2)
-    bench.start()
+def test_only_a_peer_that_holds_things_up_is_dropped(bench):
+    bench.start(stall_timeout=1)
     patient, slow_server = bench.linked()
-    silent, (_, to_one_that_never_reads) = bench.knock(), bench.linked()
+    silent, (_, to_one_that_never_reads) = bench.connect(), bench.linked()
     with pytest.raises(ConnectionError):
         to_one_that_never_reads.sendall(bytes(64 << 20))
     with suppress(ConnectionResetError):
@@ -123,9 +128,8 @@ def test_only_a_peer_that_holds_things_up_is_sent_away(bench, monkeypatch):
     assert patient.recv(9) == b"at last"
 
 
-def test_a_full_relay_drops_the_oldest_that_waits(bench, monkeypatch):
-    monkeypatch.setattr(tls_proxy, "MOST", 4)
-    oldest, _, newest = (bench.knock() for _ in range(3))
-    bench.start()
+def test_a_full_proxy_drops_the_oldest_that_waits(bench):
+    oldest, _, newest = (bench.connect() for _ in range(3))
+    bench.start(most=4)
     assert oldest.recv(9) == b""
     bench.linked(newest)

@@ -10,15 +10,13 @@ from harbor_slurm.features.maintenance.api import MaintenanceRequest
 from harbor_slurm.gpus.nvidia import nvml
 from harbor_slurm.model.diagnosis import Evidence
 from harbor_slurm.model.load import Measurement
-from harbor_slurm.schedulers.slurm import reasons
-from harbor_slurm.schedulers.slurm.interface import NodeState
+from harbor_slurm.schedulers.base import NodeState
 from harbor_slurm.simulator.fleet import SimulatedFleet
 from tests.support.faults import COOL, HOT, adapter, count, fan, gpu, load
-from tests.support.operator_client import OperatorClient
-from tests.unit.features.incidents.test_incidents import BURN_IN, double_bit_error, swap
+from tests.support.operator_client import BURN_IN, OperatorClient, swap
 
 
-def desk_of(folder, nodes=("n2",), fitted_out=False):
+def operator_of(folder, nodes=("n2",), fitted_out=False):
     operator = OperatorClient(SimulatedFleet(folder, nodes, fitted_out=fitted_out))
     operator.fleet.run(1)
     return operator
@@ -26,12 +24,17 @@ def desk_of(folder, nodes=("n2",), fitted_out=False):
 
 @pytest.fixture
 def operator(tmp_path):
-    return desk_of(tmp_path)
+    return operator_of(tmp_path)
 
 
 @pytest.fixture
-def full_desk(tmp_path):
-    return desk_of(tmp_path, fitted_out=True)
+def fitted_out(tmp_path):
+    return operator_of(tmp_path, fitted_out=True)
+
+
+def double_bit_error(operator, job=7):
+    operator.double_bit_error(job)
+    return operator.incidents()
 
 
 def n2(operator):
@@ -62,7 +65,7 @@ def burn_in(operator, fault=lambda machine: None):
 
 def maintain(operator, *nodes):
     operator.fleet.now += 1
-    operator.ask("maintenance", MaintenanceRequest(list(nodes), int(operator.fleet.now + 3600)))
+    operator.ask(MaintenanceRequest(list(nodes), int(operator.fleet.now + 3600)))
     operator.fleet.run(1)
 
 
@@ -115,10 +118,11 @@ def test_an_old_xid_does_not_hide_the_link_that_it_left_down(operator):
     assert operator.verify("n2")["outcome"] == "failed"
 
 
-def test_a_burn_in_proves_nothing_of_a_cable_and_an_idle_hour_nothing_of_a_processor(full_desk):
-    operator = full_desk
+def test_a_burn_in_proves_nothing_of_a_cable_and_an_idle_hour_nothing_of_a_processor(fitted_out):
+    operator = fitted_out
     under_load(
-        operator, lambda it: (count(symbol_error=400)(it), it.host.update(package_throttle_total_time_ms=45_000))
+        operator,
+        lambda machine: (count(symbol_error=400)(machine), machine.host.update(package_throttle_total_time_ms=45_000)),
     )
     assert len(operator.incidents()) == 2
     cool_down(operator)
@@ -135,8 +139,8 @@ def test_a_burn_in_proves_nothing_of_a_cable_and_an_idle_hour_nothing_of_a_proce
     assert outcomes() == {"link-errors": "passed", "cpu-throttled": "unproven"}
 
 
-def test_an_hour_under_maintenance_is_no_quiet_hour(full_desk):
-    operator = full_desk
+def test_an_hour_under_maintenance_is_no_quiet_hour(fitted_out):
+    operator = fitted_out
     under_load(operator, count(symbol_error=400))
     assert operator.outlines() == ["open link-errors n2 mlx5_2"]
     maintain(operator, "n2")
@@ -165,7 +169,7 @@ def test_a_full_width_is_proof_though_the_idle_link_has_slowed_down(operator):
 
 def test_a_room_that_has_cooled_can_be_verified(tmp_path):
     nodes = ["n1", "n2", "n3"]
-    operator = desk_of(tmp_path, nodes)
+    operator = operator_of(tmp_path, nodes)
     under_load(operator, HOT, nodes)
     assert operator.outlines() == ["open room-too-hot the room"]
     cool_down(operator, nodes)
@@ -183,8 +187,8 @@ def test_a_deeper_cause_takes_the_incident_over(operator):
     assert incident["fix"] == incident["finding"]["fix"] and operator.actions()[-1] == "revised"
 
 
-def test_a_fan_awaits_a_drain_once_a_job_has_shown_its_harm(full_desk):
-    operator = full_desk
+def test_a_fan_awaits_a_drain_once_a_job_has_shown_its_harm(fitted_out):
+    operator = fitted_out
     fan(0)(n2(operator))
     attempt = operator.fleet.start(7, ["n2"])
     assert operator.incidents()[0]["next"] == "harbor verify n2"
@@ -196,23 +200,23 @@ def test_a_fan_awaits_a_drain_once_a_job_has_shown_its_harm(full_desk):
 
 def test_a_dismissed_count_does_not_hide_the_next_error(operator):
     double_bit_error(operator)
-    operator.ask("dismiss", Dismissal(1, "a stray particle"))
+    operator.ask(Dismissal(1, "a stray particle"))
     operator.fleet.run(60)
     assert operator.incidents() == []
-    assert [one["state"] for one in double_bit_error(operator, job=8)] == ["open"]
+    assert [incident["state"] for incident in double_bit_error(operator, job=8)] == ["open"]
 
 
 def test_a_fault_in_the_moment_of_a_resume_stays_open(operator):
     operator.act("n2")
     operator.verify("n2")
-    intent = operator.ask("drain-intent", DrainIntent("n2", "verified", 0, [], action="resume"))
+    intent = operator.ask(DrainIntent("n2", "verified", 0, [], action="resume"))
     operator.narrow()
-    operator.ask("drain-outcome", DrainOutcome(intent))
+    operator.ask(DrainOutcome(intent))
     assert [incident["state"] for incident in operator.incidents()] == ["open"]
 
 
 def test_work_on_one_node_hides_no_dead_switch(tmp_path):
-    operator = desk_of(tmp_path, ["n1", "n2", "n3"], fitted_out=True)
+    operator = operator_of(tmp_path, ["n1", "n2", "n3"], fitted_out=True)
     maintain(operator, "n1")
     for machine in operator.fleet.machines.values():
         adapter(state="down")(machine)
@@ -223,8 +227,8 @@ def test_work_on_one_node_hides_no_dead_switch(tmp_path):
 def test_each_of_two_maintenances_that_overlap_can_be_ended(operator):
     maintain(operator, "n1", "n2")
     maintain(operator, "n2", "n3")
-    ended = operator.ask("maintenance", MaintenanceRequest(["n1", "n2"], end=True))["windows"]
-    assert [one["nodes"] for one in ended] == [["n1", "n2"]]
+    ended = operator.ask(MaintenanceRequest(["n1", "n2"], end=True)).windows
+    assert [window.nodes for window in ended] == [["n1", "n2"]]
 
 
 def test_others_do_not_learn_where_a_job_writes(operator):
@@ -232,20 +236,6 @@ def test_others_do_not_learn_where_a_job_writes(operator):
     finding = operator.fleet.store.incidents.get(1).incident.finding
     finding.evidence = [Evidence("job.port_down", None, None, "job", None, quote="x", file="/home/ana/a.out", line=3)]
     assert unquoted(finding).evidence == [Evidence("job.port_down", None, None, "job", None)]
-
-
-@pytest.mark.parametrize(
-    ("present", "words", "front"),
-    [
-        ("harbor: DIMM swap; keep it out", "", "DIMM swap; keep it out; "),
-        ("harbor: DIMM swap; gpu1 is hot [heat]; and 2 more | was: Kim", "riser", "riser; DIMM swap; "),
-        ("harbor: riser; gpu1 is hot [heat]", "riser", "riser; "),
-        ("harbor: gpu1 is hot [heat]", "", ""),
-        ("Kim", "x" * 200, "x" * 200 + "; "),
-    ],
-)
-def test_no_drain_loses_an_operators_words_or_the_cause(present, words, front):
-    assert reasons.ours(present, words, [("gpu3 is lost; gone", "lost")]) == f"harbor: {front}gpu3 is lost, gone [lost]"
 
 
 def test_a_reset_is_proven_on_a_driver_without_the_recovery_field(fleet):
