@@ -37,6 +37,5 @@ def render(template: str, display: Display, **values: Any) -> str:
         "wrap": partial(textwrap.fill, width=display.width, subsequent_indent="  "),
         "proof": partial(verdict.proof, display=display),
         "finding_rows": partial(verdict.proof, display=display),
-        "verdict_of": partial(verdict.verdict, display=display),
     }
     return _templates().get_template(f"{template}.txt.j2").render(display=display, **helpers | values)

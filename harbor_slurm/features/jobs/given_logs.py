@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import msgspec
 
 from harbor_slurm.agent.output.trimming import trimmed
+from harbor_slurm.gpus.backend import tool_parsers
 from harbor_slurm.model.digest import Output
 from harbor_slurm.model.progress import merge
 from harbor_slurm.parsers import flight_recorder, recognise, throughput_formats
@@ -20,9 +21,8 @@ def read(paths: Sequence[str]) -> Output:
     """Returns the digests of the job logs and flight-recorder dumps in these files, folders or archives."""
     buildcache.keep_in(buildcache.users_folder())
     site, output = throughput_formats.of_the_site(), Output()
-    files = [
-        contents for opened in Inputs().open(list(dict.fromkeys(paths))) for contents in recognise.read(opened, site)
-    ]
+    inputs, parsers = Inputs().open(list(dict.fromkeys(paths))), tool_parsers()
+    files = [contents for opened in inputs for contents in recognise.read(opened, site, parsers=parsers)]
     for contents in files:
         if contents.digest and contents.digest.kind == "job":
             contents.digest.file = (

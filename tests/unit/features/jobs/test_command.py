@@ -55,6 +55,13 @@ def test_another_users_job_is_refused(day, options):
     assert (refusal.out, refusal.status) == ("", 1) and "another user's" in refusal.err
 
 
+def test_a_further_log_is_read_as_the_jobs_own(day, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    log = tmp_path / "rank0.log"
+    log.write_text('Traceback (most recent call last):\n  File "a.py", line 1, in <module>\nKeyError: 42\n')
+    assert "rank0.log:3" in harbor(day, f"job 7 --log {log}", ANA).out.replace("\n", "").replace(" ", "")
+
+
 def test_a_note_goes_to_standard_error(day):
     listing = harbor(day, "job -a -n -S 2020-01-01", BO)
     assert listing.out == "" and "harbor: only admins see other users' jobs\n" in listing.err
