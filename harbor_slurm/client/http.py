@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any
 from harbor_slurm import config
 from harbor_slurm.auth import signing
 from harbor_slurm.auth.backend import authenticator
-from harbor_slurm.client.protocol import Declined as Declined
-from harbor_slurm.client.protocol import unwrap as unwrap
+from harbor_slurm.client.protocol import unwrap
 from harbor_slurm.util.errors import Code, Unreachable
 
 if TYPE_CHECKING:

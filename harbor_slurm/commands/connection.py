@@ -5,7 +5,7 @@ import socket
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, overload
+from typing import Any
 
 import msgspec
 
@@ -32,19 +32,10 @@ def through(transport: Transport) -> Iterator[None]:
         _transports.pop()
 
 
-@overload
-def ask(settings: config.Settings, request: Request[Reply], /, timeout: float = ...) -> Reply: ...
-@overload
-def ask(settings: config.Settings, operation: str, request: msgspec.Struct, /, timeout: float = ...) -> Any: ...
-def ask(settings: config.Settings, *arguments: Any, timeout: float = TIMEOUT) -> Any:
+def ask(settings: config.Settings, request: Request[Reply], timeout: float = TIMEOUT) -> Reply:
     """Returns the server's reply to a request, or raises the error that it answered with."""
-    if isinstance(arguments[0], str):
-        operation, request, *rest = arguments
-        reply_type = Any
-    else:
-        request, *rest = arguments
-        operation, reply_type = request.operation, request.reply_type()
-    return send(settings, operation, request, rest[0] if rest else timeout, reply_type)
+    reply: Reply = send(settings, request.operation, request, timeout, request.reply_type())
+    return reply
 
 
 def send(

@@ -22,7 +22,7 @@ def _templates() -> jinja2.Environment:
         auto_reload=False,
     )
     environment.filters.update(safe_text=text.safe, count=text.count, duration=text.duration, hosts=hostlist.compress)
-    environment.globals.update(phrases=phrases, throughput=throughput, pace=throughput)
+    environment.globals.update(phrases=phrases, throughput=throughput)
     return environment
 
 
@@ -36,6 +36,5 @@ def render(template: str, display: Display, **values: Any) -> str:
         "moment": partial(text.moment, display=display),
         "wrap": partial(textwrap.fill, width=display.width, subsequent_indent="  "),
         "proof": partial(verdict.proof, display=display),
-        "finding_rows": partial(verdict.proof, display=display),
     }
     return _templates().get_template(f"{template}.txt.j2").render(display=display, **helpers | values)

@@ -31,7 +31,7 @@ class Report(Struct):
 class JobsReply(Struct):
     diagnoses: list[Diagnosis]  # oldest first, and only what the caller may see of each
     reports: list[Report]
-    notes: list[Note | str]
+    notes: list[Note]
     awaits_output: bool  # a job has only just ended, and its output is expected within seconds
 
 
@@ -39,7 +39,7 @@ class UndecodedJobsReply(Struct):
     """A `JobsReply` as `--json` reads it. Its diagnoses are printed just as the server wrote them."""
 
     diagnoses: Raw
-    notes: list[Note | str]
+    notes: list[Note]
     awaits_output: bool
 
 
@@ -71,7 +71,7 @@ class Row(Struct, array_like=True, gc=False):
 
 class TableReply(Struct):
     rows: list[Row]
-    notes: list[Note | str]
+    notes: list[Note]
     awaits_output: bool
 
 

@@ -27,8 +27,9 @@ _NOTES = {
 }
 
 
-def note(note: Note | str) -> str:
-    return note if isinstance(note, str) else _NOTES[note.kind].format(note.detail)
+def note(note: Note) -> str:
+    """Returns a note as the words of one line."""
+    return _NOTES[note.kind].format(note.detail)
 
 
 def reports(reply: JobsReply, display: Display, verbose: bool = False) -> str:

@@ -23,7 +23,7 @@ JUST_ENDED = 10  # seconds
 class _Diagnosed(NamedTuple):
     runs: list[tuple[Attempt, Diagnosis]]  # in the order of the query
     reports: list[Report]  # their indexes are into `runs`
-    notes: list[Note | str]
+    notes: list[Note]
     awaits_output: bool
 
 
@@ -68,7 +68,7 @@ def _diagnose(context: Context, caller: Caller, query: JobQuery) -> _Diagnosed:
             reports.append(Report(chosen.asked, chosen.is_an_array, list(range(first, len(runs)))))
     for attempt, diagnosis in runs:
         add_handling(context.store, attempt, diagnosis, context.settings.teams)
-    return _Diagnosed(runs, reports, list(selection.notes), bool(query.ids) and _awaits_output(context, runs))
+    return _Diagnosed(runs, reports, selection.notes, bool(query.ids) and _awaits_output(context, runs))
 
 
 def _by_start(attempt: Attempt) -> tuple[float, tuple[int, str]]:

@@ -44,11 +44,3 @@ class AcceptRequest(Request[list[Deviation]]):
     device: Annotated[str, Meta(max_length=200)] | None
     reason: Words
     undo: bool = False
-
-
-class FleetQuery(Struct):
-    nodes: list[str] = []
-    in_slurm: list[NodeName] = []
-    exclude_list: bool = False
-    json: bool = False
-    at_once: bool = False

@@ -8,7 +8,7 @@ from harbor_slurm.cases.background import Background, background
 from harbor_slurm.features.context import Context
 from harbor_slurm.features.incidents.views import nodes_to_avoid
 from harbor_slurm.features.nodes.acceptance import accept
-from harbor_slurm.features.nodes.api import AcceptRequest, ExcludeQuery, FleetQuery, HealthQuery
+from harbor_slurm.features.nodes.api import AcceptRequest, ExcludeQuery, HealthQuery
 from harbor_slurm.features.nodes.health import health
 from harbor_slurm.features.nodes.overview import known_to_be_healthy
 from harbor_slurm.features.operations import parse
@@ -58,19 +58,3 @@ def background_of(context: Context, caller: Caller, body: bytes) -> Background:
 def accept_deviations(context: Context, caller: Caller, body: bytes) -> object:
     caller.must_be_admin("accept a deviation")
     return accept(context.store, context.diagnoser, parse(body, AcceptRequest), caller.principal)
-
-
-def report(context: Context, caller: Caller, body: bytes) -> dict[str, str]:
-    import msgspec
-
-    from harbor_slurm.features.nodes import render
-    from harbor_slurm.render.display import Display
-    from harbor_slurm.util import hostlist
-
-    old, encode = parse(body, FleetQuery), msgspec.json.encode
-    if old.exclude_list:
-        return {"text": hostlist.compress(exclude_list(context, caller, encode(ExcludeQuery(old.nodes)))) + "\n"}
-    nodes = node_health(context, caller, encode(HealthQuery(old.nodes, old.in_slurm, not old.json, old.at_once)))
-    if old.json:
-        return {"text": encode(nodes).decode()}
-    return {"text": render.node(nodes[0], Display()) if len(old.nodes) == 1 else render.fleet(nodes, Display())}

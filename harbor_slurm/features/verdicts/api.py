@@ -29,12 +29,6 @@ class Verdict(Struct, frozen=True):
     outline: Outline
     before_requeues: tuple[Outline, ...]  # the earlier attempts that were not clean
 
-    @property
-    def line(self) -> str:
-        from harbor_slurm.features.verdicts.render import comment
-
-        return comment(self)
-
 
 class Verdicts(Struct):
     verdicts: list[Verdict]
