@@ -1,11 +1,15 @@
 """The scheduler's record of one run of a job."""
 
+import re
+
 from msgspec import Struct, field
 
 from harbor_slurm.model.job_key import JobKey, id_parts
 from harbor_slurm.model.job_outcome import Outcome
 
-UNFINISHED = frozenset({"PENDING", "RUNNING", "SUSPENDED", "CONFIGURING", "COMPLETING"})
+SCRIPT_STEP = "batch"  # the id of the step that runs the job's script
+_IMPLICIT_STEPS = (SCRIPT_STEP, "extern", "interactive")
+_PART_OF_A_GPU = re.compile(r"(?:^|,)gres/(?:shard|mps)[:=]")
 
 
 class Step(Struct, omit_defaults=True):
@@ -25,6 +29,16 @@ class Step(Struct, omit_defaults=True):
     def outcome(self) -> Outcome:
         """How the step stands or ended."""
         return self.given_outcome or Outcome.of(self.state)
+
+    @property
+    def is_script(self) -> bool:
+        """Whether this step ran the job's script."""
+        return self.id == SCRIPT_STEP
+
+    @property
+    def is_launched(self) -> bool:
+        """Whether the job launched this step itself, unlike those that the scheduler adds to every job."""
+        return self.id not in _IMPLICIT_STEPS
 
 
 class NodeDown(Struct):
@@ -77,6 +91,7 @@ class Attempt(Struct, omit_defaults=True):
 
     @property
     def key(self) -> JobKey:
+        """What identifies this run within its cluster."""
         return JobKey(self.job_id, self.start or 0)
 
     @property
@@ -98,6 +113,11 @@ class Attempt(Struct, omit_defaults=True):
     def component(self) -> str:
         """Its index in a heterogeneous job. Empty for any other job."""
         return id_parts(self.id).component
+
+    @property
+    def shares_gpus(self) -> bool:
+        """Whether the job was given slices of GPUs, on which other jobs may run too."""
+        return bool(_PART_OF_A_GPU.search(self.tres))
 
     @property
     def provisional(self) -> bool:

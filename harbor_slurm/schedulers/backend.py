@@ -3,7 +3,6 @@
 Each function imports what it returns, so that a command or a hook loads only the part that it uses.
 """
 
-import os
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -60,7 +59,9 @@ def allocation(job_id: str) -> "Allocation":
 
 def submit_dir() -> str:
     """Returns the folder from which this process's job was submitted, or an empty text outside a job."""
-    return os.environ.get("SLURM_SUBMIT_DIR", "")
+    from harbor_slurm.schedulers.slurm import programs
+
+    return programs.submit_dir()
 
 
 def job_mail(subject: str, address: str) -> "JobMail":

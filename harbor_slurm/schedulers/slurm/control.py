@@ -3,7 +3,7 @@
 import re
 
 from harbor_slurm.model.job_outcome import Outcome
-from harbor_slurm.schedulers.base import Reservation as Reservation
+from harbor_slurm.schedulers.base import Reservation
 from harbor_slurm.schedulers.slurm import sacct
 from harbor_slurm.schedulers.slurm.programs import ProgramFailed, run
 from harbor_slurm.util.errors import Refused
@@ -28,6 +28,7 @@ def explained(error: ProgramFailed, doing: str) -> Exception:
 
 
 def resume(node: str) -> None:
+    """Returns a drained or down node to service."""
     scontrol("update", f"nodename={node}", "state=resume", doing="resume a node")
 
 
@@ -49,6 +50,7 @@ def job_state(job: str) -> Outcome:
 
 
 def reservations(timeout: float = TIMEOUT) -> list[Reservation]:
+    """Returns the reservations that slurmctld has."""
     listed = []
     for line in run(["scontrol", "-o", "show", "reservation"], timeout).splitlines():
         if head := re.match(r"ReservationName=(.*?) StartTime=(\d+) EndTime=(\d+) ", line):

@@ -53,6 +53,11 @@ def run(command: Sequence[str], timeout: float, label: str = "", stdin: bytes = 
     return done.stdout.decode(errors="replace")
 
 
+def submit_dir() -> str:
+    """Returns the folder from which this process's job was submitted, or an empty text outside a job."""
+    return os.environ.get("SLURM_SUBMIT_DIR", "")
+
+
 def version(program: str, timeout: float) -> tuple[int, int]:
     """Returns a program's release, such as (24, 11), or (0, 0) if it does not say."""
     match = re.search(r"(\d+)\.(\d+)", run([program, "-V"], timeout))

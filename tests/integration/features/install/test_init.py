@@ -1,3 +1,5 @@
+"""`harbor init` with Slurm's programs, systemd and pip."""
+
 import os
 import re
 import shutil
@@ -6,31 +8,12 @@ import sys
 
 import pytest
 
-from harbor_slurm import config
 from harbor_slurm.features.doctor.host_checks import units
-from harbor_slurm.features.install import account, first_settings
-from harbor_slurm.features.install.init import install
-from harbor_slurm.util.errors import BadInput
+from harbor_slurm.features.install import account
 from tests.conftest import CHECKOUT
+from tests.support.install import SERVER, Etc
 
-SERVER = "http://head:8742"
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="without root, the caller is the server's user")
-
-
-class Etc:
-    def __init__(self, folder):
-        self.dir, self.slurm_conf = folder / "etc", folder / "slurm.conf"
-        self.config, self.unit = self.dir / "harbor.yaml", self.dir / "systemd/harbor-serve.service"
-        self.slurm_conf.write_text("ClusterName=test\n")
-
-    def init(self, server=None, directory=None, slurm_conf=None, only=None):
-        return install(directory or str(self.dir), server, slurm_conf or str(self.slurm_conf), only)
-
-    def add(self, *lines):
-        self.config.write_text(self.config.read_text() + "".join(f"{line}\n" for line in lines))
-
-    def settings(self):
-        return config.load(str(self.config))
 
 
 @pytest.fixture
@@ -48,21 +31,11 @@ def test_an_edited_file_is_never_overwritten(node):
     hook = node.etc / "hooks/epilog"
     edited, settings = hook.read_text() + "# ours\n", node.config.read_text()
     hook.write_text(edited)
-    said = node.harbor("init", "--dir", node.etc, "--server", "http://head:1", "--only", "n1").stdout
+    printed = node.harbor("init", "--dir", node.etc, "--server", "http://head:1", "--only", "n1").stdout
     assert (hook.read_text(), node.config.read_text()) == (edited, settings)
     assert "only_nodes=n1" in (node.etc / "hooks/epilog.new").read_text()
     assert "only_nodes=n1" in (node.etc / "hooks/prolog").read_text()
-    assert "set this there yourself:  server: http://head:1" in said
-
-
-def test_a_first_rollout_stays_one_until_it_is_undone(etc):
-    def recorded():
-        return re.search("^only_nodes=(.*)", (etc.dir / "hooks/prolog").read_text(), re.M)[1]
-
-    etc.init(only="n[1-2]")
-    assert "n[1-2] only" in etc.init() and recorded() == "'n1 n2'"
-    etc.init(only="ALL")
-    assert "--only" not in etc.init() and recorded() == "''"
+    assert "set this there yourself:  server: http://head:1" in printed
 
 
 def test_the_sites_flags_are_kept_and_includes_are_followed(etc):
@@ -77,22 +50,6 @@ def test_the_sites_flags_are_kept_and_includes_are_followed(etc):
         etc.slurm_conf.write_text(lines)  # pasted in place of the site's own
 
 
-@pytest.mark.parametrize(
-    ("options", "message"),
-    [
-        ({"server": "head:8742"}, "--server: 'head:8742' should look like"),
-        ({"server": "http://head:99999"}, "not a host with a port"),
-        ({"slurm_conf": "/nonexistent"}, "/nonexistent: No such file"),
-        ({"only": "n[1-"}, "not a hostlist"),
-        ({"directory": "a b"}, "without spaces"),
-        ({"directory": "/dev/null/x"}, "cannot write"),
-    ],
-)
-def test_bad_options(etc, options, message):
-    with pytest.raises(BadInput, match=message):
-        etc.init(**options)
-
-
 def test_slurms_own_folder_is_refused(node):
     assert "Slurm's own slurm.conf" in node.harbor("init", "--dir", node.slurm_conf.parent, status=2).stderr
     assert node.slurm_conf.read_text() == "ClusterName=test\n"
@@ -100,11 +57,13 @@ def test_slurms_own_folder_is_refused(node):
 
 def test_installed_from_git_it_works_outside_the_checkout(tmp_path):
     source, target = tmp_path / "source", tmp_path / "site"
-    shutil.copytree(CHECKOUT, source, ignore=shutil.ignore_patterns(".git", ".venv", ".*_cache", "__pycache__"))
+    shutil.copytree(
+        CHECKOUT, source, ignore=shutil.ignore_patterns(".git", ".venv", ".*_cache", "__pycache__", "tests")
+    )
     git = ["git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@example.org"]
     for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "test"]):
         subprocess.run([*git, *words], check=True)
-    pip = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", target]
+    pip = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-compile", "--target", target]
     subprocess.run([*pip, f"git+file://{source}"], check=True)
     shutil.rmtree(source)
 
@@ -122,13 +81,6 @@ def test_a_health_check_that_was_off_stays_off(etc):
     etc.slurm_conf.write_text("HealthCheckProgram=/usr/sbin/nhc\n")
     etc.init()
     assert "HealthCheckInterval=0\n" in (etc.dir / "slurm.conf").read_text()
-
-
-def test_services_find_slurm_where_this_shell_does(etc, tmp_path, monkeypatch):
-    (tmp_path / "sacct").touch(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path))
-    etc.init()
-    assert f'Environment="PATH={tmp_path}:' in etc.unit.read_text()
 
 
 @as_root
@@ -152,12 +104,6 @@ def test_a_server_that_could_not_reach_harbor_is_left_to_root_and_stays_there(et
     assert (etc.config.read_text(), etc.unit.read_text()) == before and "User=" not in before[1]
 
 
-def test_a_uid_that_is_taken_is_passed_over(monkeypatch):
-    monkeypatch.setattr(account, "NAME", "no-such-account")
-    monkeypatch.setattr(account, "USUAL_UID", 0)
-    assert account.name_of(account.uid()) == "no-such-account"
-
-
 @as_root
 @pytest.mark.parametrize(
     ("setting", "added", "dropped"),
@@ -175,13 +121,6 @@ def test_the_sandbox_follows_the_settings_and_the_doctor_says_when_it_lags(etc, 
     etc.init()
     assert added in etc.unit.read_text() and dropped not in etc.unit.read_text()
     assert not list(units.fit(etc.dir, etc.settings())) and not complaints_of_systemd(etc.unit)
-
-
-def test_broken_settings_leave_the_servers_unit_alone(etc, open_to_all):
-    etc.init(SERVER)
-    before = etc.unit.read_text()
-    etc.add("sever: x")
-    assert "sever: unknown key" in etc.init() and etc.unit.read_text() == before
 
 
 def analyze(*words):
@@ -204,7 +143,14 @@ def test_systemd_takes_the_units_and_rates_the_servers(etc, open_to_all):
     assert rating.returncode == 0, rating.stdout + rating.stderr
 
 
-def test_a_uid_with_no_account_is_set_by_its_number(tmp_path, monkeypatch):
-    monkeypatch.setattr(os, "geteuid", lambda: 1_234_567)
-    text = first_settings.text(first_settings.choose(tmp_path / "harbor.yaml", None))
-    assert "node_user: 1234567" in text and "server_user: 1234567" in text
+def test_a_hook_whose_module_has_moved_in_an_upgrade_still_lets_the_job_start(etc, tmp_path):
+    (script := tmp_path / "site-prolog").write_text(f"#!/bin/sh\n: >{tmp_path}/ran\n")
+    script.chmod(0o755)
+    etc.slurm_conf.write_text(f"Prolog={script}\n")
+    etc.init()
+    etc.add(f"state_dir: {tmp_path}/state")
+    hook = etc.dir / "hooks/prolog"
+    hook.write_text(hook.read_text().replace("from harbor_slurm.", "from harbor_slurm.gone."))
+    done = subprocess.run([hook], env={"SLURM_JOB_ID": "1"}, capture_output=True, timeout=30)
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+    assert (tmp_path / "ran").exists() and not (tmp_path / "state").exists()
