@@ -104,7 +104,8 @@ def read(path: str | os.PathLike[str], shipped: bool = False) -> Any:
             mark = error.context_mark
         number = mark.line + 1 if mark else 1
         line = "".join(text.splitlines()[number - 1 : number]).strip()[:60]
-        if re.search("not allowed here|expected ':'", error.problem or "") and (slip := _unspaced_key(text)):
+        may_lack_a_space = ":\xa0" in text or re.search("not allowed here|expected ':'", error.problem or "")
+        if may_lack_a_space and (slip := _unspaced_key(text)):
             raise BadInput(f"{path}: {slip}") from None
         raise BadInput(
             f"{path}: line {number} ({line!r}) is not valid YAML: {error.problem}{_what_to_quote(error, text)}"

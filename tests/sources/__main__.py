@@ -51,10 +51,9 @@ def main():
             counts[result.grade] += 1
             print(f"{result.grade:<11}{program or '-':<18}{pattern.id}", *map(repr, result.missing))
     print(", ".join(f"{counts[grade]} {grade}" for grade in GRADES))
-    located, packaged = counts["confirmed"] + counts["in pieces"], counts.total() - counts["no package"]
-    print(
-        f"Confirmed, whole or in pieces: {located} of the {packaged} patterns with a package, of {counts.total()} in all."
-    )
+    confirmed, packaged = counts["confirmed"] + counts["in pieces"], counts.total() - counts["no package"]
+    total = counts.total()
+    print(f"Confirmed, whole or in pieces: {confirmed} of the {packaged} patterns with a package, of {total} in all.")
     return 1 if counts["not found"] else 3 if unavailable else 0
 
 

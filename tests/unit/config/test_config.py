@@ -5,7 +5,7 @@ import pytest
 from harbor_slurm import config
 from harbor_slurm.util.errors import BadInput
 
-EXAMPLE = """server: http://head:8742  # café
+EXAMPLE = """server: http://head:8742  # “café”
 state_dir: /srv/café
 admins: [alice, "%hpc-ops"]
 mail: {smtp: "localhost:25", from: harbor@example.org, to: [ops@example.org]}
@@ -18,7 +18,7 @@ def path(tmp_path):
     return tmp_path / "harbor.yaml"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "latin-1"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
 def test_a_file_as_people_save_it(path, encoding):
     path.write_text(EXAMPLE, encoding, newline="\r\n")
     loaded = config.load(str(path))
@@ -49,6 +49,7 @@ def test_a_file_as_people_save_it(path, encoding):
         ("spool_mib: 1\nserver=http://head:8742\njob_days: 9", "line 2 ('server=http://head:8742'): write a colon"),
         ("mail:\n  smtp:relay", "line 2 ('smtp:relay'): write a colon and a space"),
         ("spool_mib:\xa01\njob_days: 9", "line 1: a no-break space follows the colon"),
+        ("server:\xa0http://head  # here\njob_days: 9", "line 1: a no-break space follows the colon"),
         ("mail: {smtp:relay}", "write a colon and a space after the key: `smtp: ...`"),
         ("expected: [{reading: pcie.width, value: 160}]", "expected[0]: value 160: pcie.width is one of 1, 2, 4"),
         ("expected: [{reading: pcie.speed, value: 4}]", "128 GT/s, for generations 1 to 7"),
