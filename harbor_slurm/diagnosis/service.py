@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
+from typing import NamedTuple
 
 import msgspec
 
@@ -43,6 +44,17 @@ RESULTS_AT_ONCE = 200
 RUNS_IN_MEMORY = 1000
 
 _CacheKey = tuple[JobKey, int, str]  # the attempt, the revision of its evidence, and the ruleset's version
+
+
+class _Counts(NamedTuple):
+    """How often a telemetry session had missed a source, and had read a job before its last scrape, at some moment."""
+
+    misses: int
+    early: int
+
+    @classmethod
+    def of(cls, session: TelemetrySession) -> "_Counts":
+        return cls(session.misses, session.early)
 
 
 class Diagnoser:
@@ -145,8 +157,10 @@ class Diagnoser:
     def _diagnose_in_order(
         self, stored: StoredAttempt, earlier: Sequence[StoredAttempt], session: TelemetrySession
     ) -> Iterator[JobResult]:
+        """Yields the results of the unmeasured earlier runs, and last that of the attempt itself."""
+        before = _Counts.of(session)  # a source that was missed for a baseline was missed for this attempt too
         yield from self._diagnose_unmeasured(earlier, session)
-        yield self._diagnose(stored, earlier, session)
+        yield self._diagnose(stored, earlier, session, before)
 
     def _diagnose_unmeasured(self, earlier: Sequence[StoredAttempt], session: TelemetrySession) -> Iterator[JobResult]:
         """Diagnoses the earlier runs that nothing has reached yet, since only a diagnosis measures a run's speed.
@@ -155,15 +169,15 @@ class Diagnoser:
         """
         for stored in earlier:
             if stored.state == "pending" and self._key(stored) not in self._runs:
-                yield self._diagnose(stored, self._earlier_attempts(stored.attempt, session), session)
+                its_earlier = self._earlier_attempts(stored.attempt, session)
+                yield self._diagnose(stored, its_earlier, session, _Counts.of(session))
 
     def _diagnose(
-        self, stored: StoredAttempt, earlier: Sequence[StoredAttempt], session: TelemetrySession
+        self, stored: StoredAttempt, earlier: Sequence[StoredAttempt], session: TelemetrySession, before: _Counts
     ) -> JobResult:
         """Diagnoses one attempt, and says for how long the result may be cached."""
-        attempt, misses, early = stored.attempt, session.misses, session.early
-        result = self._result(stored, earlier, session)
-        now, missed, read_early = self.clock(), session.misses > misses, session.early > early
+        attempt, result = stored.attempt, self._result(stored, earlier, session, before.misses)
+        now, missed, read_early = self.clock(), session.misses > before.misses, session.early > before.early
         if not attempt.finished:
             if read_early and not missed and not has_a_recorder(self._store, attempt.nodes[0], now):
                 self._exported[self._key(stored)] = now, copy(result.diagnosis)
@@ -183,9 +197,11 @@ class Diagnoser:
             result.cache_entry = CacheUpdate(stored, "final", self._ruleset.version, None, encoded)
         return result
 
-    def _result(self, stored: StoredAttempt, earlier: Sequence[StoredAttempt], session: TelemetrySession) -> JobResult:
+    def _result(
+        self, stored: StoredAttempt, earlier: Sequence[StoredAttempt], session: TelemetrySession, misses: int
+    ) -> JobResult:
         """Keeps the last diagnosis if the evidence for it is gone, and otherwise makes a new one."""
-        store, attempt, previous, misses = self._store, stored.attempt, stored.decode_diagnosis(), session.misses
+        store, attempt, previous = self._store, stored.attempt, stored.decode_diagnosis()
         if previous and store.retention.has_dropped(attempt) and _had_node_evidence(previous):
             return JobResult(stored, previous)
         with _logging_our_errors(attempt):

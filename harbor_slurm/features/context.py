@@ -3,7 +3,6 @@
 import threading
 import time
 from collections.abc import Callable, Sequence
-from importlib import import_module
 from typing import Any, Protocol, TypeVar
 
 from harbor_slurm import config
@@ -47,20 +46,19 @@ class Context:
         settings: config.Settings,
         store: Store,
         scheduler: JobSource,
-        clock: Callable[[], float] = time.time,
-        auth: Authenticator | None = None,
-        monitor: Callable[["Context"], Monitor] | None = None,
+        clock: Callable[[], float],
+        auth: Authenticator,
+        monitor: Callable[["Context"], Monitor],
     ) -> None:
         self.settings, self.store, self.scheduler, self.clock = settings, store, scheduler, clock
-        self.accounting = scheduler
-        self.auth: Authenticator = auth or import_module("harbor_slurm.auth.backend").authenticator(settings)
+        self.auth = auth
         self.privacy = Privacy(scheduler)
         self.diagnoser = Diagnoser(
             store, settings.expected, clock, Sources(settings), lambda results: self.monitor.submit(results)
         )
         self.job_monitor = JobMonitor(store, self.diagnoser)
         self.correlator = Correlator(settings, store, scheduler)
-        self.monitor: Monitor = (monitor or import_module("harbor_slurm.server.monitor").MonitorTask)(self)
+        self.monitor: Monitor = monitor(self)
         self.is_busy: Callable[[], bool] = lambda: False  # whether many of the nodes' requests are queued
         self._shared: dict[object, Any] = {}
         self._building = threading.RLock()

@@ -73,16 +73,26 @@ class BackgroundTasks:
 
     def _run_the_monitor(self) -> None:
         """Gives each kind of work its own budget, and serves other threads whenever it would otherwise sleep."""
-        monitor = self._monitor
-        changed, any_pending = partial(monitor.evaluate_for, SLICE, True), partial(monitor.evaluate_for, SLICE, False)
-        turn = [
-            *[_Task("evaluation of changed nodes", changed, self._changed_nodes)] * URGENT_SLICES,
-            _Task("evaluation of quiet nodes", any_pending, _budget(QUIET_NODES)),
+        monitor, behind = self._monitor, False
+
+        def evaluate_changed() -> None:
+            nonlocal behind
+            behind = monitor.evaluate_for(SLICE, changed_only=True)
+
+        urgent = _Task("evaluation of changed nodes", evaluate_changed, self._changed_nodes)
+        others = [
+            _Task("evaluation of quiet nodes", partial(monitor.evaluate_for, SLICE, False), _budget(QUIET_NODES)),
             _Task("overview", partial(monitor.refresh_overview, SLICE), _budget(QUIET_NODES)),
             _Task("ageing of incidents", monitor.age_incidents),
         ]
         while True:
-            for task in turn:
+            for _ in range(URGENT_SLICES):
+                behind = False
+                urgent.run()
+                monitor.serve(0)
+                if not behind:
+                    break
+            for task in others:
                 task.run()
                 monitor.serve(0)
             self._rest(monitor.serve)

@@ -108,9 +108,9 @@ class MonitorTask:
                     except Exception as error:
                         done.set_exception(error)
 
-    def evaluate_for(self, seconds: float, changed_only: bool) -> None:
-        """Evaluates the nodes that have sent evidence, for about so many seconds."""
-        self._evaluate_until(time.monotonic() + seconds, changed_only)
+    def evaluate_for(self, seconds: float, changed_only: bool) -> bool:
+        """Evaluates the nodes that have sent evidence, for about so many seconds. Returns whether time ran out."""
+        return self._evaluate_until(time.monotonic() + seconds, changed_only)
 
     def refresh_overview(self, seconds: float) -> None:
         """Saves the states of the nodes that have changed without sending evidence."""
@@ -119,17 +119,20 @@ class MonitorTask:
     def age_incidents(self) -> None:
         ageing.age(self._store, self._context.settings.probation_jobs, self._context.clock())
 
-    def _evaluate_until(self, give_up: float, changed_only: bool) -> None:
-        while self._nodes.evaluate_next(changed_only) and time.monotonic() < give_up:
-            pass
+    def _evaluate_until(self, give_up: float, changed_only: bool) -> bool:
+        while self._nodes.evaluate_next(changed_only):
+            if time.monotonic() >= give_up:
+                return True
+        return False
 
     def _file_jobs(self, results: list[JobResult]) -> None:
         """Files incidents first, so that a job is diagnosed again if the store cannot take them."""
         began = time.thread_time()
         for result in results:
-            if result.evidence:
+            evidence, result.evidence = result.evidence, None  # so that a wide job's case is freed before the next
+            if evidence:
                 try:
-                    self._incidents.file_job(result.stored.attempt, *result.evidence, result.diagnosis)
+                    self._incidents.file_job(result.stored.attempt, *evidence, result.diagnosis)
                 except HarborError:
                     raise
                 except Exception:

@@ -35,7 +35,7 @@ def prepare(folder, standin):
         answer = "printf 'SlurmDBD configuration:\\nPrivateData = none\\n'"
         (tools / name).write_text(f'#!/bin/sh\n[ "$*" = "show config" ] && {answer}\n')
         (tools / name).chmod(0o755)
-    node.environment["PATH"] = str(tools)
+    node.environment |= {"PATH": str(tools), "HARBOR_SERVER_INTERVALS": "pause=0.25 settle=1 gather=1"}
     return node
 
 

@@ -16,6 +16,7 @@ from benchmarks.scale.server import relays_of
 from harbor_slurm import config
 from harbor_slurm.client import http
 from harbor_slurm.model import bundle
+from harbor_slurm.server.serve import serve
 from harbor_slurm.util.errors import BadInput, Unreachable
 from tests.support.authority import certify, issue
 from tests.support.browser import chromium
@@ -129,7 +130,8 @@ def test_a_server_that_cannot_speak_tls_says_why(site, node):
         ("cert_file: {0}/server.pem, key_file: {0}/server.pem", "is open to every user"),
     ):
         node.configure(*site.lines[:-1], f"tls: {{{files.format(site.folder)}}}")
-        assert why in node.harbor("serve", status=2).stderr
+        with pytest.raises(BadInput, match=why):
+            serve(config.load(str(node.config)))
 
 
 def test_job_end_wakes_an_https_server(node):

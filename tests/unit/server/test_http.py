@@ -42,9 +42,9 @@ def harbor_server(tmp_path):
 def test_evidence_is_taken_only_from_who_speaks_for_its_node(harbor_server):
     (store, post), now = harbor_server, time.time()
     ours, anothers = Node(0, now - 9), Node(2, now - 9)
-    assert post("bundle", [ours.seal(now), b"junk"], signer="ana") == [403, 403]
-    assert post("bundle", [anothers.seal(now)]) == [403]
-    assert post("heartbeat", [anothers.heartbeat(now, Job(1, 0, 0, []))]) == [403]
+    assert post("bundle", [ours.upload(now), b"junk"], signer="ana") == [403, 403]
+    assert post("bundle", [anothers.upload(now)]) == [403]
+    assert post("heartbeat", [anothers.heartbeat(now, Job("1", 0, 0, []))]) == [403]
     assert post("claim-output", [msgspec.json.encode(OutputClaim(anothers.name, "1"))]) == [403]
     assert rows(store, "nodes") == [] and store.heartbeats.recorders() == []
 
@@ -52,20 +52,20 @@ def test_evidence_is_taken_only_from_who_speaks_for_its_node(harbor_server):
 def test_uploads_share_a_flush_and_one_that_fails_undoes_no_other(harbor_server):
     (store, post), now = harbor_server, time.time()
     with commits(store) as committed:
-        assert post("bundle", [Node(0, now - 9).seal(now), b"junk", Node(1, now - 9).seal(now)]) == [200, 400, 200]
+        assert post("bundle", [Node(0, now - 9).upload(now), b"junk", Node(1, now - 9).upload(now)]) == [200, 400, 200]
     assert len(committed) == 1 and len(rows(store, "bundles")) == 2
 
 
 def test_an_upload_that_its_node_is_about_to_give_up_is_declined_with_no_work(harbor_server):
     (store, post), then = harbor_server, time.time() - 35
     node = Node(0, then - 9)
-    assert post("bundle", [node.seal(then)], received=then) == [503] and rows(store, "bundles") == []
-    assert post("heartbeat", [node.heartbeat(then, Job(1, 0, 0, []))], received=then) == [200]
+    assert post("bundle", [node.upload(then)], received=then) == [503] and rows(store, "bundles") == []
+    assert post("heartbeat", [node.heartbeat(then, Job("1", 0, 0, []))], received=then) == [200]
 
 
 def test_heartbeats_that_wait_in_a_queue_do_not_read_as_a_slow_clock(harbor_server):
     (store, post), then = harbor_server, time.time() - 25
     node = Node(0, then - 9)
     for made in (then, then + 0.1, then + 0.2):
-        assert post("heartbeat", [node.heartbeat(made, Job(1, 0, 0, []))], received=made) == [200]
+        assert post("heartbeat", [node.heartbeat(made, Job("1", 0, 0, []))], received=made) == [200]
     assert store.evidence.clock_offset(node.name) == 0

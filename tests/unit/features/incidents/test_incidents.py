@@ -12,6 +12,7 @@ from harbor_slurm.features.maintenance.api import MaintenanceRequest
 from harbor_slurm.features.nodes.api import HealthQuery
 from harbor_slurm.features.verify.api import SnapshotQuery, VerifyRequest
 from harbor_slurm.schedulers.base import NodeState
+from harbor_slurm.simulator.fleet import SimulatedFleet
 from harbor_slurm.util.errors import BadInput, Refused
 from tests.support.commands import harbor
 from tests.support.operator_client import BURN_IN, OperatorClient, swap
@@ -20,7 +21,8 @@ NARROW = "pcie-width-below-rated n2 gpu3"
 
 
 @pytest.fixture
-def operator(fleet):
+def operator(request, tmp_path):
+    fleet = SimulatedFleet(tmp_path, getattr(request, "param", ["n2"]))
     fleet.run(1)
     return OperatorClient(fleet)
 
@@ -30,6 +32,7 @@ def double_bit_error(operator, job=7, node="n2"):
     return operator.incidents()
 
 
+@pytest.mark.parametrize("operator", [["n1", "n2"]], indirect=True)
 def test_one_incident_however_many_jobs_and_checks_saw_it(operator):
     assert operator.text() == "No incident is open."
     operator.narrow()
@@ -52,6 +55,7 @@ def test_a_failed_job_brings_its_lost_hours(operator):
     assert diagnosis["incident"] == {"id": 1, "state": "open", "team": None}
 
 
+@pytest.mark.parametrize("operator", [["n1", "n2"]], indirect=True)
 def test_a_tenants_error_and_a_jobs_own_words_open_none(operator):
     operator.job(7, ["n1"], "FAILED", lambda: operator.fleet.machines["n1"].xid(0, 13, "Graphics SM Warp Exception"))
     forged = (
@@ -63,6 +67,7 @@ def test_a_tenants_error_and_a_jobs_own_words_open_none(operator):
     )
 
 
+@pytest.mark.parametrize("operator", [["n1", "n2"]], indirect=True)
 def test_unconfirmed_failures_with_one_suspect_are_one_watch_item(operator):
     for job, uid in ((7, 1000), (8, 1001), (9, 1001)):
         operator.job(
@@ -136,6 +141,7 @@ def test_a_new_part_is_a_replacement_and_a_recurrence_points_at_the_slot(operato
     assert again["fix"].startswith("The fault stayed with the slot") and operator.actions().count("replaced") == 1
 
 
+@pytest.mark.parametrize("operator", [["n2", "n3"]], indirect=True)
 def test_a_bad_gpu_keeps_its_record_in_another_node(operator):
     machines = operator.fleet.machines
     double_bit_error(operator)

@@ -8,11 +8,13 @@ import pytest
 from harbor_slurm.features.incidents import lifecycle
 from harbor_slurm.features.jobs.api import JobQuery
 from harbor_slurm.features.nodes.api import HealthQuery
+from harbor_slurm.simulator.fleet import SimulatedFleet
 from tests.support.operator_client import BURN_IN, OperatorClient
 
 
 @pytest.fixture
-def operator(fleet):
+def operator(request, tmp_path):
+    fleet = SimulatedFleet(tmp_path, getattr(request, "param", ["n2"]))
     fleet.run(1)
     return OperatorClient(fleet)
 
@@ -82,6 +84,7 @@ def test_only_another_part_in_its_place_ends_a_parts_incident(operator, change):
     assert operator.incidents(id=1)[0]["state"] == ("closed" if change == "new" else "open")
 
 
+@pytest.mark.parametrize("operator", [["n1", "n2"]], indirect=True)
 def test_a_repaired_fault_is_no_reason_to_drain_in_its_jobs_report(operator):
     def drains():
         (diagnosis,) = json.loads(operator.fleet.report(JobQuery(ids=["7"]), json=True))

@@ -8,6 +8,7 @@ from harbor_slurm.features.maintenance import windows
 from harbor_slurm.features.maintenance.api import MaintenanceRequest
 from harbor_slurm.features.metrics.gauges import Gauges
 from harbor_slurm.schedulers.base import NodeState, Reservation
+from harbor_slurm.simulator.fleet import SimulatedFleet
 from tests.support.operator_client import OperatorClient
 
 DAY = 86_400
@@ -15,7 +16,8 @@ LOST = "open gpu-off-the-bus n2 gpu1"
 
 
 @pytest.fixture
-def operator(fleet):
+def operator(request, tmp_path):
+    fleet = SimulatedFleet(tmp_path, getattr(request, "param", ["n2"]))
     fleet.run(1)
     return OperatorClient(fleet)
 
@@ -47,6 +49,7 @@ def test_a_fault_that_kills_a_job_opens_an_incident(operator, planned):
     assert operator.outlines() == [LOST] and operator.incidents()[0]["jobs"] == ["7"]
 
 
+@pytest.mark.parametrize("operator", [["n1", "n2"]], indirect=True)
 def test_a_reservation_covers_a_node_only_while_it_is_idle(operator):
     fleet = operator.fleet
     reserve(fleet, ["n1", "n2"])
@@ -78,6 +81,7 @@ def test_an_operators_maintenance_covers_a_job_that_it_does_not_end(operator):
     )
 
 
+@pytest.mark.parametrize("operator", [["n1", "n2", "n3"]], indirect=True)
 def test_a_reservation_covers_thirty_days_at_most(operator):
     fleet = operator.fleet
     reserve(fleet, ["n1"], ago=31 * DAY)

@@ -5,6 +5,7 @@ import pytest
 from harbor_slurm.features.maintenance import windows
 from harbor_slurm.features.maintenance.api import MaintenanceRequest
 from harbor_slurm.schedulers.base import Reservation
+from harbor_slurm.simulator.fleet import SimulatedFleet
 from harbor_slurm.util.errors import BadInput
 from tests.support.operator_client import OperatorClient
 
@@ -12,11 +13,13 @@ NARROW = "pcie-width-below-rated n2 gpu3"
 
 
 @pytest.fixture
-def operator(fleet):
+def operator(request, tmp_path):
+    fleet = SimulatedFleet(tmp_path, getattr(request, "param", ["n2"]))
     fleet.run(1)
     return OperatorClient(fleet)
 
 
+@pytest.mark.parametrize("operator", [["n1", "n2", "n3"]], indirect=True)
 def test_maintenance_opens_nothing_and_lists_what_came_back_worse(operator):
     fleet, machine = operator.fleet, operator.fleet.machines["n2"]
     operator.ask(MaintenanceRequest(["n1", "n2"], int(fleet.now + 3600), reason="driver"))
@@ -46,6 +49,7 @@ def test_a_maintenance_reservation_opens_nothing_while_it_lasts(operator):
 
 
 @pytest.mark.parametrize("seconds", [-5, 31 * 86_400])
+@pytest.mark.parametrize("operator", [["n1", "n2"]], indirect=True)
 def test_maintenance_ends_in_the_near_future(operator, seconds):
     with pytest.raises(BadInput, match="next 30 days"):
         operator.ask(MaintenanceRequest(["n1"], int(operator.fleet.now + seconds)))
