@@ -128,21 +128,6 @@ class BundleBuilder:
         self.learn_from(call)
         return self.gpu_assignments.devices(call.gpu_ids, call.visible, self._node_gpus())
 
-    def mark(self, call: JobEvent, at: float) -> None:  # TRANSITIONAL
-        self.add_hook_event(call, at)
-
-    def sealed(self) -> None:  # TRANSITIONAL
-        self.flushed()
-
-    @property
-    def gres_conf(self) -> object:  # TRANSITIONAL
-        return None
-
-    @gres_conf.setter
-    def gres_conf(self, value: object) -> None:
-        self.gpu_assignments = job_runtime().gpu_assignments(None)
-        self.inventory.scheduler_config = str(vars(value)["_path"])
-
     def add_hook_event(self, call: JobEvent, at: float) -> None:
         gpus, relation = self.gpus_of(call)
         uuids = [str(self.inventory.devices[location].attrs.get("uuid", "")) for location in gpus]

@@ -4,7 +4,7 @@ import pkgutil
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from harbor_slurm import collectors, config
 from harbor_slurm.collectors.access import Host
@@ -30,7 +30,6 @@ def _common_entries() -> list[Entry]:
 _COMMON = _common_entries()
 NAMES = (*gpus.BY_SOURCE, *(entry.name for entry in _COMMON))
 TOOLS = tuple(tool for entry in _COMMON for tool in entry.tools)
-COLLECTORS: list[Any] = [entry for entry in _COMMON if not entry.at_hook]  # TRANSITIONAL
 
 
 def entries_for(settings: config.Settings) -> list[Entry]:

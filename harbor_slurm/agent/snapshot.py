@@ -31,14 +31,14 @@ def hang(source: str, at: float) -> Sample:
     return sample
 
 
-def finish(child: Child, source: str) -> list[Sample]:
+def finish(child: Child, source: str, stuck_after: float = STUCK_AFTER) -> list[Sample]:
     """Takes what the child that was asked has by now, and ends it."""
     try:
         if child.wait(0):
             return [child.receive() or unanswered(source, f"reading {source} crashed")]
         if child.hung():
             return [hang(source, child.stalled_since), hang(source, time.time())]
-        stuck = f": {STUCK}" if child.stalled >= STUCK_AFTER else ""
+        stuck = f": {STUCK}" if child.stalled >= stuck_after else ""
         return [unanswered(source, f"{source} did not answer in time{stuck}")]
     finally:
         child.end()

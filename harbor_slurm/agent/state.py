@@ -4,9 +4,7 @@ import os
 
 from harbor_slurm.agent.gpu_access import GPU_LOCK
 from harbor_slurm.schedulers.runtime_backend import job_runtime
-from harbor_slurm.util.disk import lock as lock  # TRANSITIONAL
 from harbor_slurm.util.disk import recall
-from harbor_slurm.util.disk import write_atomically as write_atomically
 
 
 class NodeDir:

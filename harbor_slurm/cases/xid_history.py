@@ -46,7 +46,7 @@ def _users(store: Store, node: str, location: str, times: set[float]) -> set[str
         if attempt.owner not in users and any(
             (attempt.start or 0) <= time <= (attempt.end or time) + 1 for time in times
         ):
-            allocations = (paired.allocation for paired in pair(store.evidence.hook_events(node, attempt.job_id)))
+            allocations = (paired.deciding_event for paired in pair(store.evidence.hook_events(node, attempt.job_id)))
             if any(location in hook_event.gpus and hook_event.relation != "may_use" for hook_event in allocations):
                 users.add(attempt.owner)
     return users

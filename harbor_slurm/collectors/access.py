@@ -42,13 +42,8 @@ class Host:
     root: str  # where /sys and /proc are, without a last slash
     tools: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the site's command for a tool
     ignored: Sequence[str] = ()  # shell patterns for the names of devices
-    gpu_vendor: str = "0x10de"  # the PCI vendor id of the GPUs
+    gpu_vendor: str = ""  # the PCI vendor id of the GPUs
     jobs: JobCgroups | None = None
-
-    def __post_init__(self) -> None:  # TRANSITIONAL
-        vars(self)["jobs"] = (
-            self.jobs or __import__("harbor_slurm.schedulers.runtime_backend", fromlist=["x"]).job_runtime()
-        )
 
     def ignores(self, name: object) -> bool:
         return any(fnmatchcase(str(name), pattern) for pattern in self.ignored)

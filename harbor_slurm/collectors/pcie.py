@@ -42,8 +42,7 @@ class Function:
 
 
 class PcieCollector:
-    def __init__(self, host: Host | str) -> None:
-        host = Host(host, gpu_vendor="0x10de") if isinstance(host, str) else host  # TRANSITIONAL
+    def __init__(self, host: Host) -> None:
         self._vendor = host.gpu_vendor
         self._devices = f"{host.root}/sys/bus/pci/devices"
         self._listed: list[str] = []

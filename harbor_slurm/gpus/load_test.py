@@ -5,10 +5,10 @@ A tool's exit code says nothing of a GPU, so only its output is read.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
 
 from harbor_slurm.model.load import Measurement
 from harbor_slurm.parsers.tools.load_tests import nccl_tests_figures
+from harbor_slurm.util.process import Output
 
 LONG_FROM = 1800  # seconds of burn-in from which the vendor's long diagnostic is run
 SLACK = 300  # seconds for a tool to start and to end
@@ -17,17 +17,6 @@ WRONG = "it gave wrong results"
 
 class NotRun(Exception):
     """The tool's set-up is at fault, and not the node."""
-
-
-class ToolRun(Protocol):
-    """What a tool printed, and how it ended."""
-
-    text: str
-    status: int | None  # None: it was stopped at its time limit
-
-    @property
-    def last_words(self) -> str:
-        """The last line of its output."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +28,7 @@ class LoadTest:
     programs: tuple[str, ...]
     arguments: list[str]
     limit: float  # seconds
-    read: Callable[[ToolRun, int], list[Measurement]]  # given how many GPUs it should have seen; may raise NotRun
+    read: Callable[[Output, int], list[Measurement]]  # given how many GPUs it should have seen; may raise NotRun
     in_its_folder: bool = False  # it needs files that lie beside the program
     is_the_burn: bool = False  # it loads the GPUs for the whole time, so that no other test has to
 
@@ -58,10 +47,10 @@ def diagnostic_limit(seconds: int) -> int:
     return 3600 if seconds >= LONG_FROM else 900
 
 
-def unfinished(test: str, output: ToolRun, why: str | None = None) -> Measurement:
+def unfinished(test: str, output: Output, why: str | None = None) -> Measurement:
     """Returns the failure of a tool that gave no results."""
     ending = "it hung, and was stopped" if output.status is None else "it ended before its results"
-    return Measurement(test=test, problem=": ".join(filter(None, [ending, why or output.last_words])))
+    return Measurement(test=test, problem=": ".join(filter(None, [ending, why or output.last_line])))
 
 
 def too_few(test: str, tested: int, gpus: int) -> list[Measurement]:
@@ -73,7 +62,7 @@ def all_reduce_arguments(gpus: int) -> list[str]:
     return ["-b", "128M", "-e", "1G", "-f", "2", "-g", str(gpus), "-c", "1"]
 
 
-def of_nccl_tests(output: ToolRun, gpus: int) -> list[Measurement]:
+def of_nccl_tests(output: Output, gpus: int) -> list[Measurement]:
     """Returns the bandwidth that all_reduce_perf measured, or why it failed."""
     test, run = "nccl-tests", nccl_tests_figures(output.text)
     if not run.wrong and (run.failure or not run.complete or run.bandwidth is None or output.status is None):

@@ -23,18 +23,6 @@ class Device:
     peer_group: str = ""  # devices with the same one are peers
     host: str | None = None  # where one output tells of many
 
-    @property
-    def place(self) -> str:  # TRANSITIONAL
-        return self.location
-
-    @place.setter
-    def place(self, value: str) -> None:
-        self.location = value
-
-    @property
-    def likeness(self) -> str:
-        return self.peer_group
-
 
 Parse = Callable[[str], list[Device]]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from harbor_slurm.model.attempt import Attempt
 from harbor_slurm.parsers import lines, prefixes, sacct_text
-from harbor_slurm.parsers.devices import Device, ToolParser, every_reader
+from harbor_slurm.parsers.devices import Device, ToolParser
 from harbor_slurm.parsers.regexes import compiled
 from harbor_slurm.parsers.unwrap import unwrapped
 
@@ -29,19 +29,14 @@ def is_a_bug_report(head: bytes) -> bool:
     return b"nvidia-bug-report" in head[:4096]
 
 
-def may_be_one(head: bytes) -> bool:  # TRANSITIONAL
-    return may_be_tool_output(head, every_reader())
-
-
 def may_be_tool_output(head: bytes, parsers: Sequence[ToolParser]) -> bool:
     texts = (text for texts_by_label in _interpretations(head[:START]) for text in texts_by_label.values())
     signs = compiled("|".join(f"(?:{sign})" for _, sign in parsers).encode())
     return is_a_bug_report(head) or any("JobID" in text or signs.search(text.encode()) for text in texts)
 
 
-def read(data: bytes, parsers: Sequence[ToolParser] = ()) -> ToolOutput:
+def read(data: bytes, parsers: Sequence[ToolParser]) -> ToolOutput:
     """A prefix or a wrapped line can be the tool's own layout, so the fullest reading counts."""
-    parsers = parsers or every_reader()  # TRANSITIONAL
     return max(
         (_read(texts, parsers, is_a_bug_report(data)) for texts in _interpretations(data)),
         key=lambda output: output.size,

@@ -10,7 +10,7 @@ from harbor_slurm.gpus.nvidia.nvml import NvmlCollector
 from harbor_slurm.gpus.nvidia.nvml_calls import Failed, Library
 from harbor_slurm.simulator.answers import Answer, Key
 from harbor_slurm.simulator.machine import Machine
-from harbor_slurm.simulator.standin import IN_PROCESS, InProcess
+from harbor_slurm.simulator.standin import IN_PROCESS
 
 # The sources that read no busy file, each with the tools that it runs.
 _QUIET = {
@@ -89,16 +89,3 @@ class CachedLibrary(Library):
         if last[3]:
             raise Failed(last[3])
         return last[2]
-
-
-class LastSamples(SampleCache):  # TRANSITIONAL
-    def _inputs(self, source: str) -> object:
-        return None if source == NVML else super()._inputs(source)
-
-
-class LastAnswers:  # TRANSITIONAL
-    def __init__(self, standin: InProcess) -> None:
-        pass
-
-    def collector(self) -> NvmlCollector:
-        return NvmlCollector()

@@ -17,6 +17,8 @@ from harbor_slurm import config
 from harbor_slurm.agent.intervals import VARIABLE
 from harbor_slurm.agent.ring import Ring
 from harbor_slurm.cases.job_case import job_case
+from harbor_slurm.cli import transport
+from harbor_slurm.commands import connection
 from harbor_slurm.diagnosis.pipeline import diagnose
 from harbor_slurm.model import bundle
 from harbor_slurm.model.attempt import Attempt
@@ -79,13 +81,16 @@ class LocalNode:
     def check(self, status):
         return json.loads(self.harbor("check", "--json", status=status).stdout)
 
-    def check_in_process(self, status):
-        """As `check`, with the stand-in NVML that needs no library. It saves starting Python."""
+    def in_process(self, line, status=0):
+        """Runs a command without starting Python, on the stand-in NVML that needs no library."""
         IN_PROCESS.show(self.machine)
-        with mock.patch.dict(os.environ, self.environment):
-            printed = run(config.load(), "check --json")
+        with mock.patch.dict(os.environ, self.environment), connection.through(transport.to_the_server_or_the_store):
+            printed = run(config.load(), line)
         assert printed.status == status, printed
-        return printed.json
+        return printed
+
+    def check_in_process(self, status):
+        return self.in_process("check --json", status).json
 
     def start_recorder(self, **intervals):
         """Starts what `harbor record` becomes. `intervals` shorten its timers."""

@@ -9,7 +9,6 @@ from msgspec import Struct
 from harbor_slurm.parsers.throughput_times import SKEW
 from harbor_slurm.schedulers.runtime import JobEvent, LogPaths
 from harbor_slurm.schedulers.runtime_backend import job_runtime
-from harbor_slurm.util import disk
 
 MOST_FILES = 8
 Places = LogPaths  # TRANSITIONAL
@@ -54,6 +53,3 @@ def _is_older(path: str, than: float) -> bool:
         return os.stat(path).st_mtime < than
     except OSError:
         return False  # opening it will tell why
-
-
-open_regular = disk.open_regular  # TRANSITIONAL

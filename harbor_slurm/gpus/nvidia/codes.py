@@ -9,4 +9,3 @@ CLOCK_REASON_BITS = {"gpu.hw_slowdown": 0x8, "gpu.sw_thermal": 0x20, "gpu.hw_the
 RECOVERY_FLAGS = {"gpu.reset_required": (1, 2, 6, 7), "gpu.drain_required": (4,), "gpu.recovery_advised": (3, 5)}
 # Why NVML refuses a GPU's handle, where that is a fault of the GPU other than its loss.
 REFUSALS = {8: "gpu.unpowered", 11: "gpu.no_interrupts", 16: "gpu.reset_required"}
-RESTING = "it is left alone for a minute after a job, in case it is being reset"  # TRANSITIONAL

@@ -10,7 +10,6 @@ from harbor_slurm.gpus.load_test import (
     LoadPlan,
     LoadTest,
     NotRun,
-    ToolRun,
     all_reduce_arguments,
     diagnostic_limit,
     of_nccl_tests,
@@ -20,6 +19,7 @@ from harbor_slurm.gpus.load_test import (
 from harbor_slurm.gpus.nvidia import dcgm
 from harbor_slurm.model.load import Measurement
 from harbor_slurm.parsers.tools.load_tests import Burned, gpu_burn_figures, read_gpu_burn
+from harbor_slurm.util.process import Output
 
 
 def plan(settings: LoadSettings, gpus: int, seconds: int) -> LoadPlan:
@@ -38,7 +38,7 @@ def plan(settings: LoadSettings, gpus: int, seconds: int) -> LoadPlan:
     return LoadPlan(tests, whole_gpus, {"CUDA_DEVICE_ORDER": "PCI_BUS_ID"})
 
 
-def of_dcgmi(output: ToolRun, gpus: int) -> list[Measurement]:
+def of_dcgmi(output: Output, gpus: int) -> list[Measurement]:
     """Returns a measurement for each GPU that `dcgmi diag` tested."""
     test, outcomes, error = "dcgmi diag", dcgm.diagnostic_outcomes(output.text), dcgm.diagnostic_error(output.text)
     if not outcomes:
@@ -65,7 +65,7 @@ def of_dcgmi(output: ToolRun, gpus: int) -> list[Measurement]:
     )
 
 
-def of_gpu_burn(output: ToolRun, gpus: int) -> list[Measurement]:
+def of_gpu_burn(output: Output, gpus: int) -> list[Measurement]:
     """Returns each GPU's speed under gpu-burn, and what went wrong with it."""
     test, figures = "gpu-burn", gpu_burn_figures(output.text)
     if "couldn't find compare kernel" in output.text.lower():

@@ -146,6 +146,3 @@ def read_time(text: str) -> float | None:
     hour = hour % 12 + 12 * (date[7] == "P") if date[7] else hour
     year += 0 if year > 99 else 2000 if year < 70 else 1900
     return calendar.timegm((year, month, day, hour, minute, second)) if 1 <= month <= 12 and year >= 1970 else None
-
-
-place = locations.sensor  # TRANSITIONAL

@@ -1,6 +1,5 @@
 """The recorder and the one-shot hooks with every collector, on a simulated node."""
 
-import json
 import os
 
 import pytest
@@ -16,7 +15,7 @@ def entries(node, source):
 
 
 def page(node):
-    return json.loads(node.harbor("nodes", "n1", "--json").stdout)[0]
+    return node.in_process("nodes n1 --json").json[0]
 
 
 def test_collectors_that_hang_delay_no_other_and_say_so(full_node):
@@ -105,6 +104,6 @@ def test_check_warns_of_a_trend_that_the_hooks_recorded(node):
         before = len(node.bundles())
         node.hook("healthcheck")
         until(lambda before=before: len(node.bundles()) > before)
-    assert [finding["summary"] for finding in node.check(0)["also"]] == [
+    assert [finding["summary"] for finding in node.check_in_process(0)["also"]] == [
         "gpu2 has lately corrected 130 memory errors; no data was lost"
     ]

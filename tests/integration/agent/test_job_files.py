@@ -88,8 +88,12 @@ class Job:
 
 
 @pytest.fixture
-def start(tmp_path, monkeypatch):
-    fleet = SimulatedFleet(tmp_path, ["n1"])
+def fleet(tmp_path):
+    return SimulatedFleet(tmp_path, ["n1"])
+
+
+@pytest.fixture
+def start(fleet, tmp_path, monkeypatch):
     monkeypatch.setattr(reader, "birth_time", lambda path: 0)  # as on NFS
     (folder := tmp_path / "work").mkdir()
     return lambda *more, **fields: Job(fleet, folder, *more, **fields)

@@ -10,13 +10,15 @@ from types import SimpleNamespace
 
 import pytest
 
-from harbor_slurm.agent import oneshot, recorder
+from harbor_slurm.agent import oneshot, recorder, snapshot
 from harbor_slurm.agent.collect_once import SinglePass
 from harbor_slurm.agent.intervals import Intervals
 from harbor_slurm.agent.output import worker
 from harbor_slurm.agent.output.files import ReadTask
 from harbor_slurm.agent.state import NodeDir
+from harbor_slurm.collectors.child import Child
 from harbor_slurm.collectors.kernel_log import KernelLog
+from harbor_slurm.collectors.sample import ReadRequest
 from harbor_slurm.config import Settings
 from harbor_slurm.gpus.backend import for_node
 from harbor_slurm.model import bundle
@@ -113,3 +115,19 @@ def test_one_reading_that_cannot_fork_is_gaps(tmp_path, no_forks):
     assert (
         "Cannot allocate" in worker.read_as_owner(ReadTask(JobEvent("epilog", 0, "n1", "1", "", "", "", 1, 1))).gaps[0]
     )
+
+
+def test_a_call_that_does_not_return_is_told_from_a_slow_reading():
+    class Hanging:
+        def read(self, request, watchdog):
+            watchdog.beat(starting=True)
+            time.sleep(60)
+
+    def reason(stuck_after):
+        child = Child(Hanging)
+        child.ask(ReadRequest())
+        while child.stalled < 0.05:
+            child.wait(0.05)
+        return snapshot.finish(child, "nvml", stuck_after)[0].gaps[0][2]
+
+    assert snapshot.STUCK in reason(0.05) and snapshot.STUCK not in reason(1000)

@@ -215,7 +215,7 @@ def test_a_read_that_cannot_be_killed_is_the_last(job, monkeypatch):
     pids.clear()
     follower = ProgressFollower(job.settings, job.put, every=0, deadline=0)
     monkeypatch.setattr(forked.signal, "alarm", lambda seconds: None)
-    monkeypatch.setattr(progress, "since_last_look", lambda *_: time.sleep(60))  # as a hung mount would
+    monkeypatch.setattr(progress, "since_last_read", lambda *_: time.sleep(60))  # as a hung mount would
     monkeypatch.setattr(os, "kill", lambda *_: None)
     monkeypatch.setattr(os, "killpg", lambda *_: None)
     job.follow(follower, lambda: pids)

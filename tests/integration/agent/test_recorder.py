@@ -60,11 +60,12 @@ def test_a_call_that_never_returns_is_evidence_and_names_no_gpu(node):
 
 
 def test_a_slow_start_is_not_a_hang(node):
+    del node.machine.gpus[2:]  # a full reading of two still takes longer than a call may
     node.machine.call_seconds = 0.02
     node.machine.save()
     node.start_recorder(**FAST, hung_after=1)
-    node.begin()
-    assert outline(node.finish()) == OWN_ERROR
+    node.begin(gpus="0,1")
+    assert outline(node.finish(gpus="0,1")) == OWN_ERROR
 
 
 def test_nothing_is_open_when_the_epilog_returns(recording):

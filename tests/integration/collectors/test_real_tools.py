@@ -203,10 +203,7 @@ def test_the_switch_port_and_its_counters_come_from_real_infiniband_diags(full_n
             machine.save()
             full_node.hook("healthcheck")
             until(
-                lambda: (
-                    '"rack 7 leaf port 5"'
-                    in json.dumps(json.loads(full_node.harbor("nodes", "--json").stdout)[0]["findings"])
-                )
+                lambda: '"rack 7 leaf port 5"' in json.dumps(full_node.in_process("nodes --json").json[0]["findings"])
             )
-    (finding,) = json.loads(full_node.harbor("nodes", "--json").stdout)[0]["findings"]
+    (finding,) = full_node.in_process("nodes --json").json[0]["findings"]
     assert finding["summary"] == "rack 7 leaf port 5 had 500 errors on its cable from mlx5_0 on n1"

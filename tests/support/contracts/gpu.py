@@ -13,12 +13,7 @@ from harbor_slurm.gpus.base import DRIVER_NOT_LOADED
 from harbor_slurm.gpus.load_test import NotRun
 from harbor_slurm.model.readings import GPU_SOURCES, READINGS, VITAL
 from harbor_slurm.model.records import Event
-
-
-class Silent:
-    """A load tool that exited at once and printed nothing."""
-
-    text, status, last_words = "", 0, ""
+from harbor_slurm.util.process import Output
 
 
 class GpuContract:
@@ -85,7 +80,7 @@ class GpuContract:
         assert plan.tests and backend.load_tests(LoadSettings(), 0, 60).tests == []
         for test in plan.tests:
             try:
-                problems = [measurement.problem for measurement in test.read(Silent(), 2)]
+                problems = [measurement.problem for measurement in test.read(Output("", 0), 2)]
             except NotRun as error:
                 problems = [str(error)]
             assert any(problems), test.name

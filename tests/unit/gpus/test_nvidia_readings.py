@@ -12,6 +12,7 @@ from harbor_slurm.gpus.load_test import NotRun
 from harbor_slurm.gpus.nvidia import activity, nvlink
 from harbor_slurm.gpus.nvidia.load_tests import of_dcgmi
 from harbor_slurm.simulator.fleet import SimulatedFleet
+from harbor_slurm.util.process import Output
 from tests.support.exam import explained
 from tests.support.gpu_verdicts import signatures_of
 
@@ -143,13 +144,13 @@ def test_a_diagnostic_that_could_not_run_blames_no_gpu(tmp_path, warning, with_i
     (tmp_path / "diag.json").write_text(text)
     assert signatures_of(explained(tmp_path / "diag.json")) == "unconfirmed load-test-not-run"
     with pytest.raises(NotRun):
-        of_dcgmi(SimpleNamespace(text=text, status=226), 1)
+        of_dcgmi(Output(text, 226), 1)
 
 
 def test_a_cuda_call_that_found_no_room_is_no_fault_of_the_gpu():
     text = diagnostic([{"error_id": 51, "warning": "Error using CUDA API cudaMalloc: 'out of memory'"}])
     with pytest.raises(NotRun):
-        of_dcgmi(SimpleNamespace(text=text, status=226), 1)
+        of_dcgmi(Output(text, 226), 1)
 
 
 @pytest.mark.parametrize(

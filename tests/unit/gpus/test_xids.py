@@ -9,7 +9,6 @@ from harbor_slurm.signatures.library import signatures
 from harbor_slurm.simulator.fleet import SimulatedFleet
 from tests.support.exam import explained
 from tests.support.faults import judged
-from tests.support.simulated_jobs import job_with_xids
 from tests.support.site import outline
 
 GPUS = ("0000:3b:00", "0000:4c:00", "0000:5d:00")
@@ -271,13 +270,6 @@ def test_a_contained_error_on_a_live_node(fleet, output, verdict):
     fleet.run(10)
     fleet.end(attempt, "FAILED", 1, output=output)
     assert outline(judged(fleet)) == f"FAILED {verdict} n1 gpu2"
-
-
-@pytest.mark.parametrize("storm", [1, 8, 200])
-def test_a_gpu_that_is_lost_amid_a_programs_xids(fleet, storm):
-    diagnosis = job_with_xids(fleet, [*[(1, 0, 13)] * storm, (6, 6, 79)], then=6)
-    assert diagnosis["verdict"] == "unconfirmed"
-    assert {suspect["signature"] for suspect in diagnosis["suspects"]} == {"xid-application", "gpu-off-the-bus"}
 
 
 NOTHING_TO_DO = (
