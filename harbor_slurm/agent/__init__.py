@@ -1,1 +1,1 @@
-"""What runs on a compute node."""
+"""What runs on a compute node: the resident recorder, and the one-shot program that a hook starts without it."""

@@ -1,4 +1,4 @@
-"""Turns samples, kernel messages and hook calls into bundles. The recorder, the one-shot hook and `check` share it."""
+"""Turns samples, kernel messages and job events into bundles, for the recorder, the one-shot hook and `check`."""
 
 import time
 from collections.abc import Callable, Iterable
@@ -26,10 +26,15 @@ from harbor_slurm.schedulers.runtime import JobEvent, NodeGpus, Relation
 from harbor_slurm.schedulers.runtime_backend import job_runtime
 from harbor_slurm.util import disk
 
-Alarm = tuple[object, ...]
+Alarm = tuple[object, ...]  # a sign of a fault: its location, its name and its values
 
 
 class BundleBuilder:
+    """Holds the evidence since the last bundle and the node's inventory.
+
+    Each method that adds evidence returns the alarms in it. With a `ring`, it also writes everything there.
+    """
+
     def __init__(
         self,
         settings: Settings,
@@ -67,6 +72,7 @@ class BundleBuilder:
         return self._host.ignores_port(name) if device.kind == "nic" else self._host.ignores(name)
 
     def take(self, sample: Sample, keep: bool = True) -> list[Alarm]:
+        """Adds a collector's sample. With `keep`, its rows are not thinned away."""
         self.inventory.update(sample, self._confined)
         if sample.source in GPU_SOURCES and (sample.error or sample.parts or sample.enumeration == []):
             booting = identity.is_booting(self._host.root)
@@ -91,6 +97,7 @@ class BundleBuilder:
         return self._note(RingEntry(at, self.clock_epoch.name, sample.source, sample.values, keep, events, gaps))
 
     def read_kernel_log(self) -> list[Alarm]:
+        """Adds the next batch of kernel records. `kernel_log.behind` then tells whether more are waiting."""
         now = self._clock()
         off = [Gap(locations.NODE, kernel_log.SOURCE, now, now, SWITCHED_OFF)]
         events, gaps = self.kernel_log.read(now) if self._reads_kernel_log else ([], off)
@@ -129,6 +136,7 @@ class BundleBuilder:
         return self.gpu_assignments.devices(call.gpu_ids, call.visible, self._node_gpus())
 
     def add_hook_event(self, call: JobEvent, at: float) -> None:
+        """Records a job's start or end with its GPUs. The job's readings begin, or stop, at `at`."""
         gpus, relation = self.gpus_of(call)
         uuids = [str(self.inventory.devices[location].attrs.get("uuid", "")) for location in gpus]
         hook = "prolog" if call.hook == "prolog" else "epilog"
@@ -136,12 +144,13 @@ class BundleBuilder:
         self._note(RingEntry(at, self.clock_epoch.name, hook_events=[hook_event]))
 
     def learn_name(self, name: str) -> None:
+        """Takes the scheduler's name for this node, and saves it for the commands that run outside a hook."""
         if name and name != self.node:
             self.node = name
             disk.remember(self._node_dir.name, name, 0o644)
 
     def follow_the_clock(self) -> None:
-        """Call once what was seen before the clock was set is sealed."""
+        """Takes note of a step of the clock. Flush first, so that no bundle holds times from both sides of it."""
         before = self.clock_epoch.name
         self.clock_epoch.follow_the_clock()
         if self.clock_epoch.name != before:
@@ -153,6 +162,7 @@ class BundleBuilder:
         return self.replay(entry)
 
     def replay(self, entry: RingEntry) -> list[Alarm]:
+        """Adds an entry to the next bundle without writing it to the ring."""
         alarms: list[Alarm] = [
             (location, name, values[name])
             for location, values in entry.values.items()
@@ -167,16 +177,17 @@ class BundleBuilder:
         return alarms
 
     def bundle(self, jobs: list[str] | None = None) -> Bundle:
+        """Returns the evidence since the last flush. A heartbeat also lists the running `jobs`."""
         tables, events, gaps = self.segment.contents()
         parts, links = self.inventory.parts(), self.inventory.all_links()
         return Bundle(
             self.node, self.clock_epoch.name, self._clock() - self.clock_epoch.step(), time.monotonic(),
-            self._recording_since, events, list(self.segment.hook_events), jobs or [], self.sources, parts, links, tables,
-            gaps,
+            self._recording_since, events, list(self.segment.hook_events), jobs or [], self.sources, parts, links,
+            tables, gaps,
         )  # fmt: skip
 
     def history(self, entries: Iterable[RingEntry]) -> Bundle:
-        """A bundle of these entries' readings, unthinned."""
+        """Returns a bundle of these entries' readings, unthinned."""
         segment = Segment()
         for entry in entries:
             for location, values in entry.values.items() if entry.boot == self.clock_epoch.name else ():
@@ -184,12 +195,12 @@ class BundleBuilder:
         return replace(self.bundle(), tables=segment.contents()[0], events=[], gaps=[], marks=[])
 
     def flushed(self) -> None:
-        """Call once the segment's bundle is in the spool."""
+        """Starts the next bundle, and saves how far the node has read. Call it once the last is in the spool."""
         self.segment.clear()
         if self._ring:
             self._ring.append(RingEntry(self._clock(), self.clock_epoch.name, flushed=True))
         disk.remember(self._node_dir.cursor, self.kernel_log.cursor)
         inventory = msgspec.json.encode(self.inventory)
-        # Anyone may read it: `harbor check` compares with it.
+        # Anyone may read the file, since `harbor check` compares with it.
         if inventory != self._saved_inventory and disk.remember(self._node_dir.inventory, self.inventory, 0o644):
             self._saved_inventory = inventory

@@ -1,9 +1,9 @@
-"""A stretch of one boot in which the clock was never set back, so that times tell the order of things.
+"""Names the part of a boot in which the clock was never set back, so that times tell the order of things.
 
-A bundle's `boot` names its era. The server joins no readings of two, and gives a job those of its own.
+A bundle's `boot` is the name of its epoch. The server never joins readings from two epochs.
 
-The recorder and the one-shot hooks agree through an empty file whose name holds the setting, since a full disk
-still lets a file be renamed. Of two that rename it at once one fails, and takes the other's word.
+The recorder and the one-shot hooks agree through an empty file whose name holds the clock's setting, since a full disk
+still lets a file be renamed. If two rename it at once, one fails and takes the other's setting.
 """
 
 import os
@@ -17,13 +17,15 @@ from harbor_slurm.util.disk import recall
 
 STEP = 5  # seconds; a clock that is slewed takes the monotonic one along
 _PREFIX = "era.v2,"
-_FORMER = "era.v1.json"  # it held the same as JSON
+_FORMER = "era.v1.json"  # the first stored format: the same fields, as JSON
 
 
 class _Setting(Struct):
+    """How the clock stands, as the file's name holds it."""
+
     boot: str
     name: str
-    booted: float  # by the clock as it is set
+    booted: float  # the time of the boot, by the clock as it is set now
     setbacks: int = 0  # in the name, since a clock that is set right twice has the same `booted` twice
 
     @property
@@ -41,6 +43,8 @@ class _Setting(Struct):
 
 
 class ClockEpoch:
+    """The current epoch of one boot, shared through a file in `folder`."""
+
     def __init__(self, folder: str, boot: str) -> None:
         self._folder, self._known = folder, _Setting(boot, boot, 0)
         self.follow_the_clock()
@@ -50,10 +54,11 @@ class ClockEpoch:
         return self._known.name
 
     def step(self) -> float:
-        """By how much the clock has been set since it was last followed."""
+        """Returns the seconds by which the clock has been set since `follow_the_clock` was last called."""
         return _step_from(self._known)
 
     def follow_the_clock(self) -> None:
+        """Takes the clock as it is now, and begins a new epoch if it was set back."""
         before = self._known
         for _ in range(2):
             file, saved = self._saved()
@@ -67,7 +72,7 @@ class ClockEpoch:
                 return
 
     def _saved(self) -> tuple[str | None, _Setting | None]:
-        """The file, which may be an earlier boot's, and this boot's setting."""
+        """Returns the file's name, which may be an earlier boot's, and this boot's setting if it has one."""
         files, boot = [], self._known.boot
         with suppress(OSError):
             files = [name for name in os.listdir(self._folder) if name.startswith(_PREFIX) or name == _FORMER]
@@ -78,7 +83,7 @@ class ClockEpoch:
             and setting.boot == boot
         }
         file = max(sorted(files), key=lambda file: ours[file].setbacks if file in ours else -1, default=None)
-        for other in set(files) - {file}:  # two made the first one at once
+        for other in set(files) - {file}:  # two processes created the first file at once
             with suppress(OSError):
                 os.unlink(f"{self._folder}/{other}")
         return file, ours.get(file or "")
@@ -103,4 +108,4 @@ def _step_from(setting: _Setting) -> float:
 def _is_newer(saved: _Setting, ours: _Setting) -> bool:
     if not ours.booted or saved.setbacks != ours.setbacks:
         return saved.setbacks >= ours.setbacks
-    return not _step_from(saved) or saved.booted > ours.booted  # within an era the clock only goes forward
+    return not _step_from(saved) or saved.booted > ours.booted  # in an epoch the clock only goes forward

@@ -1,4 +1,4 @@
-"""One reading of every source, side by side, by a program that then goes away."""
+"""Reads every collector once, side by side, for a one-shot hook or `harbor check`."""
 
 import os
 import select
@@ -26,11 +26,13 @@ LOCK_WITHIN = 1.0  # seconds that a reading waits for an earlier one of the same
 
 
 class SinglePass:
+    """One reading of each collector, each in a child of its own."""
+
     def __init__(self, settings: Settings, node_dir: state.NodeDir, with_gpus: bool, alone: bool = False) -> None:
-        """`alone`: at most one reader of a source on the node, so that a hung one does not collect one a job."""
+        """With `alone`, the node has at most one reader of a source, so that hung ones do not pile up job by job."""
         refuse_unknown_names(settings)
         host, inventory = host_of(settings), disk.recall(node_dir.inventory, Inventory)
-        # Other sources note how far they have read, and a check reads all.
+        # A memo says how far a source has read. A check reads everything, but needs to know which mounts to expect.
         memos = inventory.memos if inventory else {}
         self._memos = {name: memo for name, memo in memos.items() if alone or name == mounts.SOURCE}
         idle = alone and not job_runtime().started_for_a_job() and not listing(node_dir.jobs)  # as at a health check
@@ -57,7 +59,7 @@ class SinglePass:
         return bool(self._children or self._waiting)
 
     def collect(self, seconds: float) -> list[Sample]:
-        """What has come by then. sysfs is first, so that a GPU which NVML cannot open has an address."""
+        """Returns the samples that arrive within `seconds`. sysfs is first, so that every GPU has an address."""
         until = time.monotonic() + seconds
         while self.unfinished and time.monotonic() < until:
             self._start_waiting()
@@ -70,6 +72,7 @@ class SinglePass:
         return sorted(samples, key=lambda sample: sample.source != pcie.SOURCE)
 
     def finish(self, seconds: float) -> list[Sample]:
+        """As `collect`, and then ends the children that have not answered, with a gap for each."""
         samples = self.collect(seconds)
         return samples + [sample for name, child in self._children.items() for sample in snapshot.finish(child, name)]
 

@@ -1,4 +1,4 @@
-"""The recorder's rounds of the collectors that no hook waits for. Each has its own child and its own pace."""
+"""Runs the collectors that no hook waits for, each in its own child and on its own timer."""
 
 import time
 from dataclasses import dataclass
@@ -14,23 +14,27 @@ from harbor_slurm.collectors.sample import FULL, LEVELS, ReadRequest
 from harbor_slurm.config import Settings
 
 RETRY_ABSENT = 120  # seconds until a source that had nothing is asked again, unless a hook comes first
-START_GAP = 0.25  # seconds
-EARLY = 0.5  # ticks are never quite on time
+START_GAP = 0.25  # seconds for which a new child counts as starting
+EARLY = 0.5  # seconds; ticks are never quite on time
 
 
 @dataclass
 class _Timing:
+    """When one collector is next due, and what is wanted of it."""
+
     entry: Entry
     full_due: float = 0
     levels_due: float = 0
     asked_at: float = 0
-    wanted: int = 0  # the depth
+    wanted: int = 0  # the depth of its next reading; 0 if none is due
     for_a_snapshot: bool = False
     awaited: bool = False  # the reading under way is part of a snapshot
     had_parts: bool = False
 
 
 class CollectorScheduler:
+    """Decides when each collector runs, and hands its samples to the builder. `scale` multiplies every period."""
+
     def __init__(self, settings: Settings, builder: BundleBuilder, scale: float = 1) -> None:
         refuse_unknown_names(settings)
         self._host, self._builder, self._scale = host_of(settings), builder, scale
@@ -47,25 +51,29 @@ class CollectorScheduler:
 
     @property
     def busy(self) -> list[Source]:
+        """The sources that have a child now."""
         return [source for source in self._collectors if source.open]
 
     @property
     def settled(self) -> bool:
-        """No snapshot waits for a source that is likely to answer."""
+        """Whether every source that a snapshot waits for has answered, or is hung."""
         return not any(
             (timing.for_a_snapshot or timing.awaited) and not source.hung for source, timing in self._collectors.items()
         )
 
     def is_awaited(self, source: Source) -> bool:
+        """Returns whether this source's current reading is part of a snapshot."""
         return self._collectors[source].awaited
 
     def want_all(self) -> None:
+        """Asks for a full reading from every collector, for a snapshot."""
         for timing in self._collectors.values():
             timing.wanted, timing.for_a_snapshot = FULL, True
         for name in self._off:
             self._builder.take(snapshot.unanswered(name, SWITCHED_OFF))
 
     def tick(self) -> None:
+        """Looks for hung children, and notes which collectors are due."""
         now = time.monotonic() + EARLY * self._scale
         forked = False  # one new child a tick keeps the peak of memory low
         for source, timing in self._collectors.items():
@@ -77,6 +85,7 @@ class CollectorScheduler:
                 timing.wanted |= LEVELS
 
     def advance(self) -> None:
+        """Starts the readings that are due, as far as there is room."""
         for source, timing in self._collectors.items():
             if not timing.wanted or not source.ready() or not (timing.entry.resident or self._has_room()):
                 continue
@@ -86,7 +95,7 @@ class CollectorScheduler:
             timing.levels_due = now + (entry.levels_every or 0) * self._scale
             if depth == FULL:
                 timing.full_due = now + entry.every * self._scale
-            # One that has had parts is asked all the same: their going is evidence.
+            # A collector that has shown parts is asked even so, because their disappearance is evidence.
             if not timing.had_parts and (reason := entry.why_absent(self._host)):
                 self._builder.sources[entry.name], timing.awaited, timing.levels_due = reason, False, timing.full_due
             else:
@@ -96,7 +105,7 @@ class CollectorScheduler:
                     timing.awaited = False
 
     def _has_room(self) -> bool:
-        """New children start two at a time, to keep the peak of memory low. A slow one is not waited for."""
+        """Returns whether a child may start. Two start at a time, to keep the peak of memory low."""
         since = time.monotonic() - START_GAP
         return (
             sum(
@@ -108,9 +117,11 @@ class CollectorScheduler:
 
     @property
     def waits_for_room(self) -> bool:
+        """Whether a collector is due and has not been started yet."""
         return any(timing.wanted and not source.open and source.ready() for source, timing in self._collectors.items())
 
     def receive(self, source: Source) -> list[Alarm]:
+        """Takes the sample of a source whose pipe is readable."""
         timing, sample = self._collectors[source], source.receive()
         keep, timing.awaited = timing.awaited, False
         if sample is None:

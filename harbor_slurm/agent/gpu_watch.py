@@ -1,4 +1,4 @@
-"""The recorder's readings of the GPUs, through NVML and sysfs: the routine ones, and those that something waits for."""
+"""Runs the collectors that hooks wait for, which read the GPUs through their driver and through sysfs."""
 
 import math
 import time
@@ -19,13 +19,13 @@ from harbor_slurm.model.heartbeat import RELEASED, RESTING
 from harbor_slurm.model.readings import GPU_SOURCES
 from harbor_slurm.schedulers.runtime import JobEvent
 
-CHEAP_COUNTERS = 0.02  # seconds; dearer ones would keep the driver's lock from the job, so they wait for `details`
+CHEAP_COUNTERS = 0.02  # seconds; slower ones would keep the driver's lock from the job, so they wait for `details`
 SLOW_IN_A_ROW = 3  # one slow reading may only mean that the processors were busy
 
 
 @dataclass(eq=False)
 class SnapshotRequest:
-    """Readings that something waits for: a hook's snapshot, or one taken because of a fault."""
+    """Readings that something waits for: a hook, an operator, or the upload of a fault."""
 
     kind: str  # of the bundle that is to follow, if any
     call: JobEvent | None = None
@@ -45,6 +45,8 @@ class SnapshotRequest:
 
 
 class GpuWatch:
+    """Reads the GPUs at every tick and for each snapshot, and opens only those that `GpuAccess` allows."""
+
     def __init__(
         self, settings: Settings, builder: BundleBuilder, jobs: OpenJobs, access: GpuAccess, hung_after: float
     ) -> None:
@@ -64,6 +66,7 @@ class GpuWatch:
         self._deferred: set[str] = set()  # GPUs that rested while an operator's snapshot was taken
 
     def tick(self, details: bool) -> list[Alarm]:
+        """Looks for hung children, and has the routine readings taken. With `details`, they are full ones."""
         self._ticks += 1
         alarms = []
         if self._deferred - self._access.resting():
@@ -78,12 +81,12 @@ class GpuWatch:
         return alarms
 
     def assign(self) -> None:
-        """Call when the open jobs have changed."""
+        """Works out the GPUs of each running job again. Call it when the open jobs have changed."""
         self._builder.running = {job: self._builder.gpus_of(call)[0] for job, call in self._jobs.calls.items()}
         self._access.assign(self._builder.running)
 
     def release_for(self, seconds: float) -> bool:
-        """Returns whether it has just let go."""
+        """Leaves the GPUs closed for this long. Returns whether that has closed them just now."""
         was_released = self._access.released
         self._access.release(seconds)
         if was_released or not self._access.released:
@@ -95,6 +98,7 @@ class GpuWatch:
         return True
 
     def start(self, request: SnapshotRequest) -> None:
+        """Begins a snapshot. `advance` returns it when it is complete or its deadline has passed."""
         if request.call:
             self._builder.learn_from(request.call)
         if request.kind in ("", spool.ROUTINE):  # a survey, a health check or an operator's snapshot
@@ -114,6 +118,7 @@ class GpuWatch:
         self.requests.append(request)
 
     def _defer(self, resting: set[str]) -> None:
+        """Puts off the reading of the resting GPUs, with a gap for each that says why."""
         self._deferred, sample = resting, Sample(self._driver.name, time.time())
         for location in sorted(resting):
             sample.gap(location, self._driver.name, RESTING)
@@ -121,7 +126,7 @@ class GpuWatch:
             self._builder.take(sample)
 
     def advance(self) -> list[SnapshotRequest]:
-        """Returns the errands that are over."""
+        """Asks each idle source for what is wanted of it, and returns the snapshots that are done."""
         for source in self.sources[
             :: -1 if any(request.answer for request in self.requests) else 1
         ]:  # the driver takes longest
@@ -146,7 +151,7 @@ class GpuWatch:
         return done
 
     def _next_ask(self, source: Source) -> ReadRequest | None:
-        """Which GPUs to touch is decided now, not when the wish arose: a job may have ended since."""
+        """Returns what to read next. The GPUs are chosen only now, as a job may have ended since the request."""
         if not (self.requests or self._routine[source]):
             return None
         inventory, held = self._builder.inventory, self._access.held
@@ -175,6 +180,7 @@ class GpuWatch:
         return self._access.awake(self._builder.inventory.gpus())
 
     def receive(self, source: Source) -> list[Alarm]:
+        """Takes the sample of a source whose pipe is readable, and releases a hook that waited only for it."""
         asked, sample = source.asked, source.receive()
         if sample is None or asked is None:
             return []
@@ -196,7 +202,7 @@ class GpuWatch:
         return alarms
 
     def take_received(self) -> list[Alarm]:
-        """An Epilog's first reading is put by until its second is in, since taking it in would delay the hook."""
+        """Hands the received samples to the builder. While an Epilog waits they are kept back, to save it the time."""
         alarms, received, self._received = list[Alarm](), self._received, []
         for sample, keep, full in received:
             known = self._builder.inventory.gpus()

@@ -1,4 +1,4 @@
-"""The devices that this node has shown, so that one which vanishes is missed."""
+"""Remembers the devices that this node has shown, so that one which vanishes is noticed."""
 
 from typing import Any
 
@@ -19,14 +19,20 @@ _WHEN_GONE: dict[tuple[str, str], dict[str, float]] = {  # any other part that l
 
 
 class Device(Struct):
+    """What is known of the part at one location. Its fields are a stored format."""
+
     kind: str
     attrs: dict[str, Scalar] = {}
     seen_by: list[str] = []  # sources, in this boot
-    best: dict[str, float] = {}  # the occupant's best rated readings, in any boot
+    best: dict[str, float] = {}  # this part's best rated readings, in any boot
     better: dict[str, float] = {}  # what the last reading had above that
 
     def learn(self, name: str, value: float) -> None:
-        """A rise counts once it has been read twice running. A link's top speed may show only once, under load."""
+        """Updates the best value of a reading.
+
+        A rise counts once it has been read twice running, except for a link's speed, which may peak only once under
+        load.
+        """
         before = self.better.pop(name, None)
         if name not in self.best or (READINGS[name].rests and value > self.best[name]):
             self.best[name] = value
@@ -36,6 +42,8 @@ class Device(Struct):
 
 
 class Inventory(Struct):
+    """The node's devices by location, and what else it keeps between readings. Its fields are a stored format."""
+
     boot: str
     devices: dict[str, Device] = {}
     links: list[Link] = []
@@ -46,6 +54,7 @@ class Inventory(Struct):
     bus_was_read: bool = False  # in this boot
 
     def enter_boot(self, boot: str) -> None:
+        """Forgets what holds for one boot only, if this is a new one."""
         if boot != self.boot:
             self.boot, self.enumeration, self.links = boot, None, []
             self.most_given, self.bus_was_read = 0, False
@@ -53,7 +62,7 @@ class Inventory(Struct):
                 device.seen_by = []
 
     def gpus(self) -> list[str]:
-        """In PCI order, which is NVML's, lost ones included. A GPU handed to a virtual machine is not ours."""
+        """Returns the GPUs' locations in PCI order: lost ones too, but none that is given to a virtual machine."""
         return sorted(
             location
             for location, device in self.devices.items()
@@ -61,10 +70,11 @@ class Inventory(Struct):
         )
 
     def needs_a_driver(self) -> bool:
-        """Also where nouveau has taken every GPU."""
+        """Returns whether the node has GPUs, even if the wrong driver has taken them all."""
         return bool(self.gpus() or self.devices.get(locations.DRIVER, Device("driver")).seen_by)
 
     def parts(self) -> list[Part]:
+        """Returns the parts for a bundle: the node, its driver, its GPUs and all else seen in this boot."""
         gpus = self.gpus()
         own = {locations.NODE: "node"} | ({locations.DRIVER: "driver"} if self.needs_a_driver() else {})
         parts = [Part(location, kind, self.devices.get(location, Device(kind)).attrs) for location, kind in own.items()]
@@ -92,14 +102,17 @@ class Inventory(Struct):
         return self.links + [Link(location, "via", locations.DRIVER) for location in self.gpus()]
 
     def update(self, sample: Sample, confined: bool = False) -> None:
-        """Learns from a sample, and adds to it the GPUs that failed to answer the roll call."""
+        """Learns from a sample, and adds to it the parts that have gone missing.
+
+        A `confined` process is in a job's cgroup and sees only that job's GPUs, so a missing one proves nothing.
+        """
         for location in sample.enumeration or ():
             if isinstance(location, str):
                 self.add_device(location, "gpu", {}, sample.source)
         for location, (kind, attrs) in sample.parts.items():
             self.add_device(location, kind, attrs, sample.source)
         if not {(link.a, link.relation, link.b) for link in self.links if sample.links}.issuperset(sample.links):
-            # A cable that was moved leads to one place still.
+            # A part has one link of each relation, so a moved cable replaces its old link.
             self.links = list(
                 (
                     {(link.a, link.relation): link for link in self.links}
@@ -123,6 +136,7 @@ class Inventory(Struct):
         self.links = [link for link in self.links if link.a not in unwanted and link.b not in unwanted]
 
     def _note_absent_parts(self, sample: Sample) -> None:
+        """Reports, or else forgets, the parts that this source showed before and shows no more."""
         # Bonding a card's ports leaves one RDMA device for them all.
         bonded = {str(attrs.get("pci"))[:-2] for _, attrs in sample.parts.values() if "bond" in str(attrs.get("name"))}
         unwanted = []
@@ -138,7 +152,7 @@ class Inventory(Struct):
             self.forget(unwanted)
 
     def _count_gpus(self, sample: Sample, confined: bool) -> None:
-        """So that one which is absent after a reboot is missed too."""
+        """Adds the number of GPUs to the sample, so that one which is absent after a reboot is noticed too."""
         gpus = [device for device in self.devices.values() if device.kind == "gpu"]
         present = sum(bool(device.seen_by) for device in gpus)
         on_the_bus = any("pci_device" in device.attrs for device in gpus)
@@ -148,6 +162,7 @@ class Inventory(Struct):
                 sample.values[locations.GPU_SET] = {"gpu.count": present}
 
     def add_device(self, location: str, kind: str, attrs: dict[str, Scalar], source: str) -> None:
+        """Notes that a source has seen this part. A different part in the same location starts a new history."""
         device = self.devices.setdefault(location, Device(kind))
         for identity in ("uuid", "pci_device"):
             if identity in attrs and device.attrs.get(identity, attrs[identity]) != attrs[identity]:
@@ -159,6 +174,7 @@ class Inventory(Struct):
             device.seen_by.append(source)
 
     def _note_missing_gpus(self, sample: Sample, enumeration: list[str | int], confined: bool) -> None:
+        """Adds a fault or a gap for each known GPU that is not in the sample's enumeration."""
         errors = {index: entry for index, entry in enumerate(enumeration) if isinstance(entry, int)}
         backend = BY_SOURCE.get(sample.source)  # None for sysfs, whose enumeration has no errors
         if backend and not confined:

@@ -1,4 +1,4 @@
-"""A hook's call, and the jobs that are on this node now."""
+"""Keeps track of the jobs that are running on this node."""
 
 import os
 from contextlib import suppress
@@ -17,7 +17,7 @@ class _Open(Struct):
 
 
 class OpenJobs:
-    """One file a job, from Prolog to Epilog, which a restarted recorder and the one-shot hooks share."""
+    """The start of each running job, with a file for each so that a restarted recorder and the one-shot hooks agree."""
 
     def __init__(self, folder: str, boot: str) -> None:
         self._folder, self._boot = folder, boot
@@ -26,6 +26,7 @@ class OpenJobs:
         self.calls: dict[str, JobEvent] = {}
 
     def reload(self) -> bool:
+        """Reads the files again if the folder has changed, and returns whether it had."""
         try:
             changed = os.stat(self._folder).st_mtime_ns
             if changed == self._changed:
@@ -44,7 +45,7 @@ class OpenJobs:
         return True
 
     def note(self, call: JobEvent) -> None:
-        """A Prolog opens its job. An Epilog closes it, and learns what the Prolog noted."""
+        """Opens a job at its start. At its end, closes it and adds to the event what was noted at the start."""
         if call.hook == "epilog":
             saved = None if call.job in self.calls else recall(f"{self._folder}/{call.job}", _Open)
             prolog = saved.call if saved and saved.boot == self._boot else self.calls.get(call.job)

@@ -1,4 +1,7 @@
-"""A node that is its own server: evidence stays in the spool until a command, or an alert, wants it."""
+"""Stands in for the uplink on a node with no server.
+
+Evidence stays in the spool until a command or an alert needs it.
+"""
 
 import os
 import subprocess
@@ -12,12 +15,12 @@ from harbor_slurm.config import Settings
 from harbor_slurm.model.heartbeat import HeartbeatResponse
 from harbor_slurm.util import disk
 
-REQUESTS_LAST = 120
-BACKLOG = 200
+REQUESTS_LAST = 120  # seconds for which a saved request for a snapshot holds
+BACKLOG = 200  # bundles that may wait before the store takes them in
 
 
 def hand_over(settings: Settings, config_path: str, heartbeat: bytes | None) -> HeartbeatResponse | None:
-    """In place of sending."""
+    """Leaves the spool and the heartbeat for the local store, and returns what a server would have replied."""
     spool = Spool.of(settings)
     spool.sync()
     if heartbeat:
@@ -29,7 +32,7 @@ def hand_over(settings: Settings, config_path: str, heartbeat: bytes | None) -> 
 
 
 def _saved_response(path: str) -> HeartbeatResponse | None:
-    """By the last command that ran here, which may have been long ago."""
+    """Returns the reply that the last local command left, less whatever has expired since."""
     with suppress(OSError):
         age, response = max(time.time() - os.stat(path).st_mtime, 0), disk.recall(path, HeartbeatResponse)
         if response:
@@ -42,6 +45,6 @@ def _saved_response(path: str) -> HeartbeatResponse | None:
 
 
 def start_local_server(config_path: str, task: str, connection: int) -> "subprocess.Popen[bytes]":
-    """A program of its own, so that the store and the templates never load into what stays resident."""
+    """Starts the store's side as a program of its own, so that the recorder never loads the store or the templates."""
     command = [sys.executable, "-I", "-m", "harbor_slurm.server.local", config_path, task]
     return subprocess.Popen(command, stdin=connection, stdout=subprocess.DEVNULL, cwd="/")

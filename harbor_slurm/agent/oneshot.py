@@ -1,6 +1,7 @@
-"""What a hook runs when there is no recorder: read NVML, release the hook, then do the rest detached.
+"""The program that a hook starts when no recorder answers.
 
-Until the hook is released, this imports no more than pynvml.
+It reads the GPUs, releases the hook, and does the rest detached. Until the hook is released it imports little more than
+the GPU vendor's binding. prolog/common.sh sets the order of its arguments.
 """
 
 from __future__ import annotations
@@ -42,7 +43,7 @@ def main() -> None:
 
 
 def _sizes_of_its_output(words: list[str], until: float) -> str:
-    """For a job that names its own files, or is run again. It is worth some imports, if there is time for them."""
+    """Measures the output files of a job that names its own or is run again, if there is time for the imports."""
     if time.time() > until - 1:
         return "null"
     import msgspec
@@ -56,7 +57,10 @@ def _sizes_of_its_output(words: list[str], until: float) -> str:
 
 
 def _settings(config_path: str) -> bytes:
-    """Without comments and spaces. A YAML parser would take longer than the reading."""
+    """Returns the configuration's text without comments and spaces.
+
+    A YAML parser would take longer than the reading.
+    """
     try:
         with open(os.open(config_path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
             lines = file.read(1 << 20).replace(b"\0", b"").lower().splitlines()
@@ -70,7 +74,10 @@ def _is_off(key: bytes, settings: bytes) -> bool:
 
 
 def read_gpus(backend: GpuBackend, lock_path: str, hook: str, seconds: float) -> list[Sample]:
-    """After an Epilog the GPUs may be reset, so it ends any slow reading, and the health check keeps away."""
+    """Takes one full sample, and holds the hook for no longer than `seconds`.
+
+    The GPUs may be reset after an Epilog. So an Epilog ends any slow reading, and a health check soon after reads none.
+    """
     collector = backend.collector()
     until = time.monotonic() + seconds
     last_epilog = _last_epilog(lock_path, is_now=hook == "epilog")
@@ -96,7 +103,7 @@ def read_gpus(backend: GpuBackend, lock_path: str, hook: str, seconds: float) ->
 
 
 def _last_epilog(lock_path: str, is_now: bool = False) -> float:
-    """Kept as the time of the lock file, which a full disk does not prevent."""
+    """Returns the time of the last Epilog. It is kept as the lock file's time, which a full disk cannot prevent."""
     try:
         if is_now:
             os.utime(lock_path, follow_symlinks=False)
@@ -106,7 +113,7 @@ def _last_epilog(lock_path: str, is_now: bool = False) -> float:
 
 
 def _wait_for_lock(path: str, until: float) -> int | None:
-    """One reader at a time, so that a hung driver collects one stuck process and not one for each job."""
+    """Returns the locked file, or None if there is none. With one reader at a time, a hung driver traps one process."""
     try:
         fd = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
     except OSError:
@@ -122,5 +129,5 @@ def _wait_for_lock(path: str, until: float) -> int | None:
 
 
 def _release_hook() -> None:
-    """The hook waits for the end of our output."""
+    """Closes our output, for whose end the hook waits."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

@@ -1,4 +1,4 @@
-"""The resident recorder: one thread that waits on hooks, sources, the kernel log and the uplink."""
+"""The resident recorder: one thread that waits on hooks, collectors, the kernel log and the uplink."""
 
 import gc
 import logging
@@ -30,12 +30,14 @@ from harbor_slurm.util import disk
 from harbor_slurm.util.errors import BadInput, Refused
 
 log = logging.getLogger(__name__)
-SAME_ALARM_AFTER = 300
+SAME_ALARM_AFTER = 300  # seconds before the same alarm causes another upload
 CATCH_UP = 10.0  # seconds for which the end of a job is held back while the kernel log is still being read
-LATE_CALL = 1.0  # by then the hook has done without us
+LATE_CALL = 1.0  # seconds after which a hook stops waiting, and runs a one-shot instead
 
 
 class Recorder:
+    """Records this node's evidence. Only one can exist for a state folder."""
+
     def __init__(self, settings: Settings, config_path: str, intervals: Intervals | None = None) -> None:
         intervals = intervals or Intervals()
         self._state_dir, self._schedule = settings.state_dir, Schedule(intervals)
@@ -70,6 +72,7 @@ class Recorder:
         self._released_until_a_job = False
 
     def run(self, stopped: Callable[[], bool] = lambda: False) -> None:
+        """Records until `stopped` returns true or an exception comes, and then spools what it still holds."""
         self._upload_scheduler.recover()
         gc.freeze()  # so that the children go on sharing our pages
         log.info("recording %s into %s", self._builder.node, self._state_dir)
@@ -92,6 +95,7 @@ class Recorder:
             self._upload_scheduler.flush()
 
     def _tick(self) -> None:
+        """Does the periodic work."""
         schedule = self._schedule
         self._hooks.publish()
         if self._jobs.reload():
@@ -110,6 +114,7 @@ class Recorder:
             self._upload_scheduler.flush()
 
     def _advance(self) -> None:
+        """Moves on whatever is under way, without blocking."""
         done = self._gpus.advance()
         if any(request.answer for request in done):
             self._alarm(self._gpus.take_received())
@@ -126,6 +131,7 @@ class Recorder:
             self._outputs.advance()
 
     def _listen(self) -> None:
+        """Waits until a descriptor is readable or the next timer runs out, and handles what has come."""
         kernel_log = self._builder.kernel_log
         handlers: list[tuple[int | None, Callable[[], object]]] = [
             *((source.fileno(), partial(self._receive_gpus, source)) for source in self._gpus.sources),
@@ -153,6 +159,7 @@ class Recorder:
             self._read_kernel_log()
 
     def _serve_hooks(self) -> None:
+        """Answers every waiting hook first, so that serving one cannot make the next give up."""
         calls = [(call, caller, self._acknowledge(call, caller)) for call, caller in self._hooks.receive()]
         for call, caller, acknowledged in calls:
             self._builder.learn_name(call.node)
@@ -177,7 +184,11 @@ class Recorder:
             self._start(request)
 
     def _acknowledge(self, call: JobEvent, caller: Caller) -> bool:
-        """A hook that is answered relies on us. One that may have given up gets no answer, so that it surely does."""
+        """Answers a hook, and returns whether it did.
+
+        A hook that is answered relies on the recorder. One that may have given up gets no answer, so that it surely
+        does.
+        """
         if time.time() - call.called > LATE_CALL + (call.called % 1 == 0):
             return False
         if self._reads_output:
@@ -189,6 +200,7 @@ class Recorder:
         return True
 
     def _obey_server(self) -> None:
+        """Takes the uploader's result, and does what the server's reply asks."""
         if (response := self._uploader.receive()) is None:
             return
         for job in response.ended:  # its Epilog never reached us
@@ -210,11 +222,15 @@ class Recorder:
             self._collectors.want_all()
 
     def _awaits_the_kernel_log(self, request: SnapshotRequest) -> bool:
-        """An Epilog's mark lets the server judge the job, and the cause may be at the end of a flood."""
+        """Returns whether to hold back a job's end.
+
+        It starts the diagnosis, and the cause may be at the end of a flood.
+        """
         answered = request.answered
         return answered is not None and self._builder.kernel_log.behind and 0 <= time.time() - answered < CATCH_UP
 
     def _finish(self, request: SnapshotRequest) -> None:
+        """Records the job event of a complete snapshot, and has its bundle sent."""
         if request.call and request.call.starts_or_ends_a_job:
             self._builder.add_hook_event(
                 request.call, request.answered + 0.001 if request.answered else request.started - 0.0001
@@ -235,7 +251,7 @@ class Recorder:
         self._alarm(self._builder.read_kernel_log())
 
     def _alarm(self, alarms: list[Alarm]) -> None:
-        """A new sign of a fault leaves at once, with the minutes before it; a snapshot follows."""
+        """Has a new sign of a fault uploaded at once with the minutes before it, and takes a snapshot."""
         if not alarms:
             return
         now = time.monotonic()

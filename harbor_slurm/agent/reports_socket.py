@@ -1,4 +1,4 @@
-"""With no server, how ordinary users get their reports from a store that only root can read."""
+"""Lets ordinary users get reports on a node with no server, where only root can read the store."""
 
 import os
 import socket
@@ -11,6 +11,8 @@ MAX_AT_ONCE = 4
 
 
 class ReportsSocket:
+    """A Unix socket that hands each connection to a short-lived local server."""
+
     def __init__(self, path: str, config_path: str) -> None:
         self._path, self._config_path = path, config_path
         self._serving: list[subprocess.Popen[bytes]] = []
@@ -23,6 +25,7 @@ class ReportsSocket:
         self._socket.listen(64)
 
     def fileno(self) -> int | None:
+        """Returns the descriptor to wait on, or None while as many are being served as may be."""
         self._serving = [process for process in self._serving if process.poll() is None]
         return self._socket.fileno() if len(self._serving) < MAX_AT_ONCE else None
 

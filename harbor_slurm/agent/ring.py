@@ -1,4 +1,4 @@
-"""The history ring: every sample of the last hour, if the disk has the room, in files that a crash cannot spoil.
+"""Keeps every sample of the last hour on disk, as far as there is room, in files that a crash cannot spoil.
 
 Each record is its length, its CRC-32, and compressed MessagePack. Reading stops at the first that is torn.
 """
@@ -21,11 +21,13 @@ FILE_SECONDS = 300
 FILE_BYTES = 2 << 20
 KEEP_SECONDS = 3600 + FILE_SECONDS
 MAX_BYTES = 32 << 20
-LEAST_BYTES = 64 << 10  # a share of the disk that is worth a history
+LEAST_BYTES = 64 << 10  # with less room than this, no history is kept
 _FRAME = struct.Struct("<II")
 
 
 class RingEntry(Struct, omit_defaults=True):
+    """One sample, batch of events or job event. Its keys are a stored format."""
+
     time: float
     boot: str
     source: str = ""
@@ -38,6 +40,8 @@ class RingEntry(Struct, omit_defaults=True):
 
 
 class Ring:
+    """Numbered files in one folder, of which the oldest are deleted."""
+
     def __init__(self, folder: str) -> None:
         self._folder = folder
         self._fd: int | None = None
@@ -58,6 +62,7 @@ class Ring:
             self.close()  # a full disk costs the history, not the recording
 
     def entries(self, since: float = 0) -> Iterator[RingEntry]:
+        """Yields the entries from this time on, oldest first."""
         for path in self._files():
             with suppress(OSError), open(path, "rb") as file:
                 if os.fstat(file.fileno()).st_mtime < since:
@@ -88,10 +93,11 @@ class Ring:
         return [f"{self._folder}/{name}" for name in names]
 
     def _next_file(self, now: float) -> int:
+        """Deletes the files that are too old or take too much room, and opens a new one."""
         self.close()
         files, total = self._files(), 0
         infos = {path: os.stat(path) for path in reversed(files)}
-        # Half of its share, so that the spool has some.
+        # The ring takes half of what Harbor may use, and leaves the rest to the spool.
         most = min(MAX_BYTES, Disk.of(self._folder).share(sum(info.st_size for info in infos.values())) // 2)
         self._file_bytes = min(FILE_BYTES, most // 4)
         for path, info in infos.items():

@@ -1,4 +1,4 @@
-"""The evidence gathered since the last bundle, thinned as it comes in."""
+"""Holds the evidence since the last bundle, and thins it as it comes in."""
 
 from functools import lru_cache
 
@@ -7,11 +7,11 @@ from harbor_slurm.model.readings import READINGS, reading
 from harbor_slurm.model.records import Event, Gap
 
 Row = tuple[float, dict[str, float]]
-ROW_EVERY = 60.0
-BURST = 10.0
+ROW_EVERY = 60.0  # seconds between the rows that are kept while nothing changes
+BURST = 10.0  # seconds within which like events count as one
 MAX_EVENTS = 300
 MAX_ROWS = 200
-SWING, MAX_SWINGS = 1.6, 24  # a factor; rows
+SWING, MAX_SWINGS = 1.6, 24  # the factor that makes a step large; the most rows kept for such steps
 _SWINGING = [name for name, kind in READINGS.items() if kind.swings]
 _ALARMS = frozenset(name for name, kind in READINGS.items() if kind.alarm)
 
@@ -32,6 +32,7 @@ class _Track:
         self.kept_at = 0.0
 
     def add(self, row: Row, keep: bool) -> list[str]:
+        """Keeps the row if it is due or brings a change, and returns the readings whose change is an alarm."""
         time, values = row
         steady = self.steady
         changed = [name for name in _steady_among(tuple(values)) if steady.get(name) != values[name]]
@@ -54,11 +55,16 @@ class _Track:
 
 
 def _raised(name: str, value: float) -> bool:
-    """At first sight. A rated flag, such as a port that is up, is raised when all is well."""
+    """Returns whether a reading's first value is an alarm.
+
+    A rated flag, such as a port that is up, is set when well.
+    """
     return READINGS[name].unit == "flag" and not READINGS[name].rated and bool(value)
 
 
 class Segment:
+    """The rows, events, gaps and job events of the next bundle."""
+
     def __init__(self) -> None:
         self._tracks: dict[tuple[str, str], _Track] = {}
         self._events: dict[tuple[object, ...], list[Event]] = {}
@@ -66,12 +72,12 @@ class Segment:
         self.hook_events: list[HookEvent] = []
 
     def add_row(self, part: str, source: str, row: Row, keep: bool) -> list[str]:
-        """Returns the readings whose change is an alarm."""
+        """Adds a row, and returns the readings whose change is an alarm. With `keep`, the row is not thinned away."""
         track = self._tracks.get((part, source)) or self._tracks.setdefault((part, source), _Track())
         return track.add(row, keep)
 
     def add_event(self, event: Event) -> None:
-        """A burst counts as one event. In a flood, each kind of event still gets in."""
+        """Adds an event. A burst counts as one, and in a flood each kind of event still gets in."""
         like = self._events.setdefault((event.part, event.name, *sorted(event.fields.items())), [])
         flood = sum(map(len, self._events.values())) >= MAX_EVENTS
         if like and (flood or abs(event.time - (like[-1].last or like[-1].time)) < BURST):
@@ -81,6 +87,7 @@ class Segment:
             like.append(event)
 
     def add_gap(self, gap: Gap) -> None:
+        """Adds a gap, or widens the one that has the same reason."""
         known = self._gaps.setdefault((gap.part, gap.name, gap.reason), gap)
         known.since, known.until = min(known.since, gap.since), max(known.until, gap.until)
 
@@ -94,6 +101,7 @@ class Segment:
         return tables, [event for like in self._events.values() for event in like], list(self._gaps.values())
 
     def clear(self) -> None:
+        """Empties the segment. The last values are kept, so that a change across two bundles is still seen."""
         for track in self._tracks.values():
             track.rows, track.skipped = [], []
         self._events, self._gaps, self.hook_events = {}, {}, []

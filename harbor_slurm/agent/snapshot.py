@@ -1,4 +1,4 @@
-"""One reading of one source, by a program that then goes away. Imported before a hook is answered."""
+"""Makes the samples that tell why a collector gave none. The one-shot hook imports this before it answers."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ STUCK = f"one call has not returned in {STUCK_AFTER} s"
 
 
 def unanswered(source: str, why: str, at: float | None = None) -> Sample:
+    """Returns a sample whose only content is a gap for the whole source."""
     sample = Sample(source, at or time.time())
     sample.gap(locations.NODE, source, why)
     return sample
@@ -24,7 +25,7 @@ def unstarted(source: str, error: OSError) -> Sample:
 
 
 def hang(source: str, at: float) -> Sample:
-    """A call that never returns is itself evidence."""
+    """Returns the sample of a source that has stopped answering. For a GPU driver, that is itself evidence."""
     sample = unanswered(source, f"{source} stopped answering", at)
     if source in BY_SOURCE:
         sample.values[locations.DRIVER] = {"driver.hung": 1}
@@ -32,7 +33,7 @@ def hang(source: str, at: float) -> Sample:
 
 
 def finish(child: Child, source: str, stuck_after: float = STUCK_AFTER) -> list[Sample]:
-    """Takes what the child that was asked has by now, and ends it."""
+    """Returns the child's sample, or why it has none yet, and ends the child."""
     try:
         if child.wait(0):
             return [child.receive() or unanswered(source, f"reading {source} crashed")]

@@ -1,4 +1,4 @@
-"""Bundles that wait to be sent. Bounded: when it is full, routine ones go first, then the oldest."""
+"""Keeps the bundles that wait to be sent. When it is full, routine ones are dropped first, and then the oldest."""
 
 import errno
 import glob
@@ -14,15 +14,18 @@ from harbor_slurm.util.free_space import Disk
 ROUTINE, JOB, FAULT, REFUSED = "routine", "job", "fault", "refused"
 _DROP_ORDER = (REFUSED, ROUTINE, JOB, FAULT)
 _BLOCK = 4096
-_ABANDONED = 3600
-_FRESH = 120  # seconds; an older file was flushed on an earlier turn, or by the kernel
+_ABANDONED = 3600  # seconds after which a half-written file is deleted
+_FRESH = 120  # seconds; an older file was synced earlier, by Harbor or by the kernel
 
 
 def urgency(kind: str) -> int:
+    """Returns a number that is higher for the kinds of bundle that are dropped later."""
     return _DROP_ORDER.index(kind)
 
 
 class Spool:
+    """A folder with one file for each bundle, whose name ends in its kind."""
+
     def __init__(self, folder: str, max_mib: int) -> None:
         self._folder = folder
         self._max_bytes = max_mib << 20
@@ -33,7 +36,7 @@ class Spool:
         return cls(NodeDir(settings.state_dir).spool, settings.spool_mib)
 
     def keeps(self, data: bytes, kind: str) -> bool:
-        """False on a disk that is full, or nearly."""
+        """Spools a bundle, and returns whether that worked. It does not on a disk that is full, or nearly."""
         try:
             self.put(data, kind)
         except OSError:
@@ -45,7 +48,7 @@ class Spool:
         write_atomically(f"{self._folder}/{time.time_ns():020d}-{os.getpid()}.{kind}", data)
 
     def _make_room(self, size: int, kind: str) -> None:
-        """Within the spool's share of the disk. What is less urgent gives way, but only if that is enough."""
+        """Drops less urgent bundles to stay within Harbor's part of the disk. Raises OSError if that is not enough."""
         disk = Disk.of(self._folder)
         if disk.is_roomy and size <= disk.share():
             return
@@ -58,7 +61,7 @@ class Spool:
         _drop(lesser, excess)
 
     def waiting(self) -> list[str]:
-        """Faults first, since the node may be about to die; otherwise oldest first."""
+        """Returns the paths to send: faults first, since the node may be about to die, and otherwise oldest first."""
         paths = [path for path in self._all() if not path.endswith(REFUSED)]
         return sorted(paths, key=lambda path: not path.endswith(FAULT))
 
@@ -68,7 +71,7 @@ class Spool:
             os.replace(path, f"{path}.{REFUSED}")
 
     def sync(self) -> None:
-        """What stays here must survive a power cut."""
+        """Writes the new bundles through to the disk, so that they survive a power cut."""
         for path in (*self.waiting(), self._folder):
             with suppress(OSError):
                 if abs(time.time() - os.stat(path).st_mtime) < _FRESH:
@@ -79,7 +82,7 @@ class Spool:
                         os.close(descriptor)
 
     def trim(self) -> int:
-        """Returns how many bundles were dropped."""
+        """Drops bundles until the spool is within its limit, and returns how many."""
         self._sweep()
         sizes = self._sizes()
         return _drop(sizes, sum(sizes.values()) - self._max_bytes)
@@ -92,7 +95,7 @@ class Spool:
         return sizes
 
     def _sweep(self) -> None:
-        """What a writer left when it was killed."""
+        """Deletes what a writer left when it was killed."""
         for path in glob.glob(f"{glob.escape(self._folder)}/.*"):
             with suppress(OSError):
                 if abs(time.time() - os.stat(path).st_mtime) > _ABANDONED:

@@ -8,7 +8,7 @@ from harbor_slurm.util.disk import recall
 
 
 class NodeDir:
-    """`state_dir/node`. The hooks know two of these paths: `recorder` and `nvml.lock`."""
+    """The paths under `state_dir/node`. The hooks know two of them: `recorder` and `nvml.lock`."""
 
     def __init__(self, state_dir: str) -> None:
         self.root = root = os.path.join(state_dir, "node")
@@ -30,6 +30,7 @@ class NodeDir:
         self.spool = f"{root}/spool"
 
     def prepare(self) -> None:
+        """Creates the folders, and the lock file that a one-shot hook expects."""
         os.makedirs(self.root, 0o755, exist_ok=True)
         for private in (self.jobs, self.ring, self.spool):
             os.makedirs(private, 0o700, exist_ok=True)
@@ -38,5 +39,5 @@ class NodeDir:
             os.utime(self.gpu_lock, (0, 0))  # its time is that of the last one-shot Epilog
 
     def node_name(self) -> str:
-        """Slurm's name for this node, which need not be its host name. The hooks tell it."""
+        """Returns the scheduler's name for this node, which need not be its host name."""
         return job_runtime().node_name() or recall(self.name, str) or os.uname().nodename.split(".")[0]

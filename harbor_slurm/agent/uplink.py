@@ -1,4 +1,7 @@
-"""Sends the spool: at least once, for the server stores each bundle once. Runs in a child, as it can block."""
+"""Sends the spool to the server. It can block, so the recorder runs it in a child.
+
+Each bundle is sent at least once, and the server stores it once.
+"""
 
 import logging
 import os
@@ -24,6 +27,8 @@ TIMEOUT = 40  # when a whole fleet sends at once, an upload waits its turn
 
 
 class Receipt(msgspec.Struct):
+    """What came of one try to send."""
+
     response: HeartbeatResponse | None = None  # the reply to the heartbeat
     unspooled_sent: int = 0
     error: str | None = None
@@ -35,7 +40,10 @@ def retries(longest: float) -> Backoff:
 
 
 def deliver(spool: Spool, accept: Callable[[bytes], object]) -> None:
-    """Hands over every bundle. Any error but BadInput leaves the rest for later."""
+    """Hands every bundle to `accept`.
+
+    One that raises BadInput is set aside; any other error leaves the rest for later.
+    """
     while waiting := spool.waiting():
         try:
             _hand_over(spool, waiting, accept)
@@ -67,7 +75,7 @@ def _hand_over(spool: Spool, paths: list[str], accept: Callable[[bytes], object]
 
 
 def send(settings: Settings, config_path: str, heartbeat: bytes | None, unspooled: Sequence[bytes] = ()) -> Receipt:
-    """`unspooled` are the bundles that the disk had no room for."""
+    """Tries once to send the heartbeat, the spool and `unspooled`, the bundles that the disk had no room for."""
     spool, receipt = Spool.of(settings), Receipt()
     if dropped := spool.trim():
         log.warning("the spool is over %d MiB: dropped %d bundle(s)", settings.spool_mib, dropped)
@@ -88,9 +96,9 @@ def send(settings: Settings, config_path: str, heartbeat: bytes | None, unspoole
 def send_patiently(
     settings: Settings, config_path: str, unspooled: list[bytes], seconds: float, longest_retry: float = Intervals.retry
 ) -> str | None:
-    """For a program that then goes away. Returns what still stands in the way.
+    """Sends for up to `seconds`, for a program that then exits. Returns the error that still stands in the way, if any.
 
-    One sender of the spool at a time. It looks again after it lets go, so that nothing is left behind.
+    Only one process sends the spool at a time. It looks again after unlocking, so that no bundle is left behind.
     """
     give_up, backoff = time.monotonic() + seconds, retries(longest_retry)
     while True:

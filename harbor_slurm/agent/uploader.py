@@ -1,4 +1,4 @@
-"""The recorder's side of the uplink: spools bundles, and keeps at most one sending child."""
+"""The recorder's side of the uplink. It spools bundles, and keeps at most one child that sends them."""
 
 import logging
 import time
@@ -13,10 +13,12 @@ from harbor_slurm.model.heartbeat import HeartbeatResponse
 
 log = logging.getLogger(__name__)
 MAX_UNSPOOLED = 200
-TIME_LIMIT = 120
+TIME_LIMIT = 120  # seconds for one try
 
 
 class Uploader:
+    """Sends without blocking, and waits ever longer after each failure."""
+
     def __init__(self, settings: Settings, config_path: str, longest_retry: float = Intervals.retry) -> None:
         self._settings, self._config_path = settings, config_path
         self._spool = Spool.of(settings)
@@ -32,6 +34,7 @@ class Uploader:
         return self._sender.pipe if self._sender else None
 
     def put(self, data: bytes, kind: str) -> None:
+        """Spools a bundle, or keeps it in memory if the disk is full."""
         self._unspooled.append((data, kind))
         self._spool_what_fits()
         if len(self._unspooled) > MAX_UNSPOOLED:
@@ -48,9 +51,11 @@ class Uploader:
                     refused = urgency(pending[1])
 
     def ready(self) -> bool:
+        """Returns whether `start` may be called: no child is sending, and the wait after a failure is over."""
         return self._sender is None and time.monotonic() >= self._not_before
 
     def start(self, heartbeat: bytes | None) -> None:
+        """Starts a child that sends this heartbeat, if any, and all that is waiting."""
         self._spool_what_fits()
         self._carried, self.has_unsent = [data for data, _ in self._unspooled], False
         send = partial(uplink.send, self._settings, self._config_path, heartbeat, self._carried)
@@ -60,7 +65,7 @@ class Uploader:
             self._take(uplink.Receipt(error=f"no process could be started: {error.strerror}"))
 
     def receive(self) -> HeartbeatResponse | None:
-        """Call when the pipe is readable."""
+        """Returns the server's reply to the heartbeat, once the child is done. Call it when the pipe is readable."""
         assert self._sender
         receipt = self._sender.poll()
         if self._sender.pipe is not None:

@@ -1,4 +1,4 @@
-"""The detached half of a one-shot hook: reads the other sources, spools a bundle and sends the spool."""
+"""The detached half of a one-shot hook. It runs the other collectors, spools a bundle and sends the spool."""
 
 import os
 import signal
@@ -20,12 +20,13 @@ from harbor_slurm.schedulers.runtime_backend import job_runtime
 from harbor_slurm.util import disk
 from harbor_slurm.util.errors import HarborError, Unreachable
 
-TIME_LIMIT = 190
+TIME_LIMIT = 190  # seconds, for all of it
 SOON, SLOWEST = 1.5, 68  # seconds for the quick sources, and then for the slowest
-SENDING = 80
+SENDING = 80  # seconds of tries to reach the server
 
 
 def run(config_path: str, words: list[str], gpu_samples: list[Sample], started: float) -> None:
+    """Finishes the work of a hook that has been released. An error goes to syslog, since nobody reads its output."""
     signal.alarm(TIME_LIMIT)
     os.umask(0o022)
     try:
@@ -49,7 +50,7 @@ def run(config_path: str, words: list[str], gpu_samples: list[Sample], started: 
 def _record(
     settings: config.Settings, call: JobEvent, samples: list[Sample], started: float, first: bool
 ) -> list[bytes]:
-    """Returns what could not be spooled."""
+    """Spools a bundle of these samples, with the job's event if it is the `first`. Returns it if the disk is full."""
     node_dir = state.NodeDir(settings.state_dir)
     lock = None
     with suppress(OSError):
@@ -87,7 +88,7 @@ def _note_event(
 
 
 def _have_the_output_read(settings: config.Settings, config_path: str, call: JobEvent) -> None:
-    """In a fork, since its claim may have to wait."""
+    """Has the job's output read, in a fork, since its claim may have to wait."""
     with suppress(OSError):
         if fork_alone() == 0:
             try:

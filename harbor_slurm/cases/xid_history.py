@@ -1,4 +1,4 @@
-"""A week of each GPU's error codes, over jobs and boots, summed up as one event for each code."""
+"""Sums up a week of each GPU's error codes, over jobs and boots, as one event for each code."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -40,7 +40,7 @@ def xid_history(store: Store, record: NodeRecord, now: float, suppressions: Sequ
 
 
 def _users(store: Store, node: str, location: str, times: set[float]) -> set[str]:
-    """Whose jobs had this GPU at those times."""
+    """Returns the users whose jobs had this GPU at those times."""
     users = set()
     for attempt in (stored.attempt for stored in store.attempts.on_node(node, min(times))):
         if attempt.owner not in users and any(

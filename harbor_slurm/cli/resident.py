@@ -1,4 +1,4 @@
-"""Starts a program that stays in the foreground. As a program, it is the recorder."""
+"""Sets up a program that stays in the foreground. Run as a program, it is the recorder."""
 
 import logging
 import os
@@ -11,7 +11,10 @@ from harbor_slurm.commands.running import run
 
 
 def become_a_service() -> Callable[[], bool]:
-    """Returns whether it has been told to stop: Python drops an exit that falls in a fork's hooks or a finalizer."""
+    """Sets up logging and SIGTERM. Returns a function that tells whether that signal has come.
+
+    The handler exits too, but Python drops an exit that is raised in a fork's hooks or in a finalizer.
+    """
     signals: list[int] = []
 
     def stop(number: int, _: object) -> None:

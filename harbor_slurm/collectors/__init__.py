@@ -1,1 +1,1 @@
-"""One file for each source of readings. Collectors read and do not judge."""
+"""One file for each source of readings. A collector reads, and leaves the diagnosis to the server."""

@@ -18,7 +18,7 @@ TOOL_SECONDS = 10.0
 
 
 class ToolFailed(Exception):
-    pass
+    """A tool gave no output. The message is the reason of a gap."""
 
 
 class ToolTimedOut(ToolFailed):
@@ -46,18 +46,21 @@ class Host:
     jobs: JobCgroups | None = None
 
     def ignores(self, name: object) -> bool:
+        """Returns whether the site's `ignore_devices` covers this name."""
         return any(fnmatchcase(str(name), pattern) for pattern in self.ignored)
 
     def ignores_port(self, name: str) -> bool:
-        """`mlx4_0:2` goes by its own name, and by its device's."""
+        """As `ignores`. A port such as `mlx4_0:2` goes by its own name and by its device's."""
         return self.ignores(name) or self.ignores(name.partition(":")[0])
 
     def command(self, tool: str) -> list[str] | None:
+        """Returns the words that start a tool, or None if it is not installed."""
         program, *arguments = self.tools.get(tool) or [tool]
         path = shutil.which(program, path=_path())
         return [path, *arguments] if path else None
 
     def lacks(self, *tools: str) -> str | None:
+        """Returns a reason for `why_absent` if one of these tools is not installed."""
         return next((f"{tool} is not installed" for tool in tools if not self.command(tool)), None)
 
     def wait(self, seconds: float) -> None:
@@ -65,7 +68,7 @@ class Host:
         time.sleep(seconds)
 
     def run(self, watchdog: Watchdog, tool: str, *arguments: str, seconds: float = TOOL_SECONDS, feed: str = "") -> str:
-        """Its output, whatever its exit status: several tools print good rows and then fail on one."""
+        """Returns a tool's output whatever its exit status, since some print good rows and then fail on one."""
         watchdog.beat()
         try:
             process = subprocess.Popen(

@@ -1,4 +1,4 @@
-"""The CPUs that the scheduler gave each running job, where they sit, and how much of them it uses. From its cgroup."""
+"""Reads from each running job's cgroup which CPUs it has, where they sit, and how much of them it uses."""
 
 import re
 import time

@@ -1,4 +1,4 @@
-"""Runs a collector in a forked child that can be abandoned: a call into a driver may never return.
+"""Runs a collector in a forked child that can be abandoned, since a call into a driver may never return.
 
 The one-shot hook imports this before it answers, so it imports only what is built in.
 """
@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from harbor_slurm.collectors.sample import Collector
 
 SIGKILL = 9
-LEASE = 6.0  # a child whose parent has stopped asking leaves, so that it holds no GPU for ever
-LONG_LEASE = 3600.0
+LEASE = 6.0  # seconds; a child whose parent has stopped asking leaves, so that it holds no GPU for ever
+LONG_LEASE = 3600.0  # for a child that no hook waits for
 HUNG_AFTER = 20.0
 
 
@@ -34,15 +34,18 @@ class Watchdog:
         self._calls = 0
 
     def beat(self, starting: bool = False) -> None:
+        """Shows that the collector is still working. Call it before each step that may be slow."""
         self._calls += 1
         self._shared[2:8] = self._calls.to_bytes(6, "little")
         self._shared[1] = starting
 
     def progress(self) -> tuple[bytes, bool]:
+        """Returns a value that changes with each beat, and whether the current call starts a device."""
         return self._shared[2:8], bool(self._shared[1])
 
     @property
     def hurry(self) -> bool:
+        """Whether a hook is waiting, so that the collector should return what it has."""
         return bool(self._shared[0])
 
     @hurry.setter
@@ -51,7 +54,7 @@ class Watchdog:
 
 
 def fork_alone(*keep: int) -> int:
-    """Forks; the child keeps only these descriptors, so a stuck one holds no lock or socket of its parent."""
+    """Forks. The child keeps only these descriptors, so that a stuck one holds no lock or socket of its parent."""
     pid = os.fork()
     if pid == 0:
         gc.freeze()  # a collection would copy the parent's pages
@@ -65,7 +68,10 @@ def fork_alone(*keep: int) -> int:
 
 
 class Child:
-    """Starting one can raise OSError."""
+    """A process that makes a collector and answers requests with its samples. Starting one can raise OSError.
+
+    It holds `lock` for as long as it lives. Unless it is read `at_hook`, it runs at a low priority.
+    """
 
     def __init__(
         self,
@@ -108,7 +114,7 @@ class Child:
             pass  # it has left, which `receive` will find
 
     def receive(self) -> Sample | None:
-        """Call when `replies` is readable. None: the child has ended."""
+        """Returns the sample, or None if the child has ended. Call it when `replies` is readable."""
         fields = _receive(self.replies)
         if fields is None:
             return None
@@ -117,7 +123,7 @@ class Child:
         return sample
 
     def hung(self) -> bool:
-        """Whether one call has lasted too long. Time in which nobody was looking does not count."""
+        """Returns whether one call has lasted too long. Time in which the parent was itself stopped does not count."""
         now = time.monotonic()
         progress, starting = self.watchdog.progress()
         if progress != self._progress:
@@ -129,7 +135,7 @@ class Child:
         return self.stalled >= (self._deadline or HUNG_AFTER) * (2 if starting else 1)
 
     def wait(self, seconds: float) -> bool:
-        """True once there is something to receive; False when time is up or the child is hung."""
+        """Returns True once there is something to receive, and False when time is up or the child is hung."""
         until = time.monotonic() + seconds
         while not _readable(self.replies, min(until - time.monotonic(), 0.25)):
             if self.hung() or time.monotonic() >= until:
@@ -145,7 +151,7 @@ class Child:
             os.kill(self.pid, SIGKILL)
 
     def gone(self) -> bool:
-        """A process that is stuck in the driver outlives even SIGKILL."""
+        """Returns whether the process has exited. One that is stuck in the driver outlives even SIGKILL."""
         self._reaped = self._reaped or os.waitpid(self.pid, os.WNOHANG)[0] != 0
         return self._reaped
 

@@ -80,6 +80,7 @@ class EthernetCollector:
 
 
 def from_ethtool(text: str) -> dict[str, float]:
+    """Returns the readings in the output of `ethtool -S`."""
     counts = {name: int(value) for name, value in re.findall(r"^\s*(\w+): *(\d{1,20})\s*$", text, re.M)}
     names = "\n".join(counts)
 

@@ -1,4 +1,4 @@
-"""Small files under /sys and /proc."""
+"""Reads files under /sys and /proc. What cannot be read gives None, or an empty list."""
 
 import os
 
@@ -6,6 +6,7 @@ LONGEST = 16 << 20
 
 
 def read_text(path: str) -> str | None:
+    """Returns the stripped text of a file of at most 4 KiB."""
     try:
         fd = os.open(path, os.O_RDONLY)
         try:
@@ -17,7 +18,7 @@ def read_text(path: str) -> str | None:
 
 
 def read_number(path: str) -> float | None:
-    """The number that the file starts with, as in `16.0 GT/s PCIe`."""
+    """Returns the number that the file starts with, as in `16.0 GT/s PCIe`."""
     try:
         word = (read_text(path) or "").split()[0]
         number = int(word) if word.isdecimal() else float(word)
@@ -27,6 +28,7 @@ def read_number(path: str) -> float | None:
 
 
 def read_whole(path: str) -> str | None:
+    """Returns the text of a longer file."""
     try:
         with open(path, "rb") as file:
             return file.read(LONGEST).decode(errors="replace")
@@ -35,6 +37,7 @@ def read_whole(path: str) -> str | None:
 
 
 def listing(folder: str) -> list[str]:
+    """Returns the sorted names in a folder."""
     try:
         return sorted(os.listdir(folder))
     except OSError:

@@ -1,4 +1,4 @@
-"""Work that can block, done once in a fork that can be abandoned."""
+"""Does work that can block in a fork that can be abandoned."""
 
 import os
 import pwd
@@ -20,7 +20,10 @@ _unreaped: set[int] = set()
 
 
 class Forked(Generic[T]):
-    """The fork may become a job's owner, so its reply is bounded and checked. Starting one can raise OSError."""
+    """Runs `work` once, for at most `seconds`. Starting one can raise OSError.
+
+    The fork may become a job's owner, so its reply is bounded and checked against `shape`.
+    """
 
     def __init__(
         self, work: Callable[[], T], shape: type[T], seconds: float, max_bytes: int = 1 << 20, nice: int = 10
@@ -51,7 +54,7 @@ class Forked(Generic[T]):
         self.pipe: int | None = pipe  # None once it has replied, failed or been ended
 
     def poll(self) -> T | None:
-        """Gives the reply once, when it is whole."""
+        """Returns the reply once, when it is whole, and never blocks."""
         if self.pipe is None:
             return None
         try:
@@ -73,7 +76,7 @@ class Forked(Generic[T]):
         return len(self._data) > self._max_bytes
 
     def wait(self, seconds: float = float("inf")) -> T | None:
-        """If `seconds` pass first, the fork goes on."""
+        """Blocks for the reply. If `seconds` pass first, it returns None and the fork goes on."""
         until = min(time.monotonic() + seconds, self._until)
         while self.pipe is not None:
             select.select([self.pipe], [], [], max(until - time.monotonic(), 0))
@@ -92,7 +95,7 @@ class Forked(Generic[T]):
             _reap()
 
     def gone(self) -> bool:
-        """A hung mount can hold it for good."""
+        """Returns whether the process has exited. A hung mount can hold it for good."""
         _reap()
         return self.pipe is None and self._pid not in _unreaped
 

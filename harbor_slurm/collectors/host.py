@@ -55,7 +55,10 @@ class HostCollector:
         return values
 
     def _one_cpu_a_package(self) -> list[str]:
-        """Every CPU repeats its package's count, which tells the packages apart where nothing else does."""
+        """Returns a throttle folder for each package.
+
+        Each CPU repeats its package's count, which can tell them apart.
+        """
         folder, packages = f"{self._root}/sys/devices/system/cpu", dict[str | None, str]()
         for name in listing(folder):
             if os.path.isdir(path := f"{folder}/{name}/thermal_throttle"):

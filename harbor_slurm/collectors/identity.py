@@ -1,4 +1,4 @@
-"""What a node knows of itself."""
+"""Tells which boot a node is in, and whether it is starting or stopping."""
 
 import os
 
@@ -22,5 +22,5 @@ def is_booting(host_root: str) -> bool:
 
 
 def is_shutting_down(host_root: str) -> bool:
-    """systemd-user-sessions.service writes this before any remote file system is unmounted."""
+    """Looks for the file that systemd-user-sessions.service writes before any remote file system is unmounted."""
     return "going down" in (read_text(f"{host_root.rstrip('/')}/run/nologin") or "")

@@ -43,6 +43,7 @@ class IpmiCollector:
         return sample
 
     def _read_log(self, sample: Sample, watchdog: Watchdog) -> None:
+        """Adds an event for each new trouble in the BMC's log, dated by this node's clock."""
         text = self._host.run(watchdog, "ipmitool", "sel", "elist", "last", str(NEWEST_ENTRIES), seconds=SECONDS)
         entries = [entry for entry in ipmitool.read_log(text) if entry.trouble and entry.time]
         new = [entry for entry in entries if [entry.id, entry.time] not in sample.memo.get("seen", [])]

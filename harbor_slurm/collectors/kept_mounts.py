@@ -1,6 +1,6 @@
-"""Which shared file systems a node should have, so that one which has gone is missed.
+"""Learns which shared file systems a node should have, so that one which has gone is noticed.
 
-Those of /etc/fstab, and those that the node has kept while no job ran. Automounts and a job's own come and go.
+They are those of /etc/fstab, and those that stayed mounted while no job ran. Automounts and a job's own come and go.
 """
 
 import os
@@ -16,8 +16,8 @@ from harbor_slurm.collectors.identity import boot_id, is_shutting_down, uptime
 from harbor_slurm.collectors.mount_table import MOST_MOUNTS, SHARED_TYPES, Mount, automounts, mount_table
 from harbor_slurm.util.disk import unescape
 
-IDLE_FOR = 60  # a site's Prolog mounts before Harbor hears of the job, and its Epilog unmounts afterwards
-EARLY = 1800  # of uptime; what is mounted later may be an admin's, for a while
+IDLE_FOR = 60  # seconds; a site's Prolog mounts before Harbor hears of the job, and its Epilog unmounts afterwards
+EARLY = 1800  # seconds of uptime; what is mounted later may be an admin's, for a while
 SETTLED_AFTER = 86_400
 _ON_DEMAND = {"noauto", "x-systemd.automount"}
 
@@ -33,6 +33,8 @@ class _Known(Struct, omit_defaults=True):
 
 
 class KeptMounts(Struct):
+    """What is known of each shared mount. It is the collector's memo, so its keys are a stored format."""
+
     boot: str = ""
     by_path: dict[str, _Known] = {}
 
@@ -44,6 +46,7 @@ class KeptMounts(Struct):
             return cls()
 
     def learn(self, host: Host, table: list[Mount], now: float, idle: bool) -> None:
+        """Updates what is known from the table of mounts. `idle` says that no job is running."""
         boot, fstab, expiring = boot_id(host.root), _fstab(host), automounts(table)
         first, self.boot = boot != self.boot, boot
         wanted = {mount.path: mount for mount, at_boot in fstab or () if at_boot}
@@ -73,17 +76,21 @@ class KeptMounts(Struct):
         self.by_path = dict(sorted(self.by_path.items(), key=lambda pair: not pair[1].kept)[: 2 * MOST_MOUNTS])
 
     def kept(self) -> list[Mount]:
+        """Returns the mounts that the node should have."""
         return [known.mount for known in self.by_path.values() if known.kept]
 
     def gone(self, host: Host, table: list[Mount]) -> list[Mount]:
-        """A container has its own mounts, so the machine's are looked at too."""
+        """Returns those of them that are missing.
+
+        A container has its own mounts, so the machine's are looked at too.
+        """
         missing = {mount.path for mount in self.kept()} - {mount.path for mount in table}
         missing -= {mount.path for mount in mount_table(host, "1")} if missing else set()
         gone = [mount for mount in self.kept() if mount.path in missing]
         return [] if gone and is_shutting_down(host.root) else gone
 
     def note_missed(self, gone: list[Mount]) -> bool:
-        """Returns whether any is new."""
+        """Remembers which mounts are gone, and returns whether any of them has only just gone."""
         new = any(not self.by_path[mount.path].missed for mount in gone)
         for known in self.by_path.values():
             known.missed = known.mount in gone
@@ -91,7 +98,7 @@ class KeptMounts(Struct):
 
 
 def _fstab(host: Host) -> list[tuple[Mount, bool]] | None:
-    """Its shared file systems, each with whether a boot mounts it. None: it cannot be read."""
+    """Returns the shared file systems of fstab, each with whether a boot mounts it, or None if it cannot be read."""
     text = read_whole(f"{host.root}/etc/fstab")
     return None if text is None else list(_entries(text))
 

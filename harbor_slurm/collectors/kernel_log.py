@@ -18,6 +18,8 @@ LIVE = 5.0
 
 
 class Cursor(Struct):
+    """How far the log of one boot has been read. Its keys are a stored format."""
+
     boot: str
     position: int = -1  # the last sequence number of the device, or the bytes read of a plain file
     read_at: float | None = None
@@ -135,7 +137,7 @@ class KernelLog:
             self._reader = None
 
     def _is_worth_sending(self, event: Event, sequence: int) -> bool:
-        """Every event is uploaded, and may wake the server. Any warning has a call trace, which says nothing."""
+        """Leaves out what tells nothing, such as a warning's call trace, since every event may wake the server."""
         if kernel_reports.opens_a_report(event):
             self._report_ends = sequence + kernel_reports.LONGEST
         if event.name in kernel_reports.DETAILS:
@@ -143,7 +145,10 @@ class KernelLog:
         return event.name != "kernel.unplaced"
 
     def _date(self, record: kmsg.Record, now: float, written: float | None) -> float:
-        """The kernel's clock drifts by seconds, but a new record is certainly newer than the last read."""
+        """Returns a record's time.
+
+        The kernel's clock drifts by seconds, but a new record is newer than the last read.
+        """
         stamped = now - time.monotonic() + record.since_boot
         earliest, latest = self.cursor.read_at, min(written or now, now)
         if earliest is None:

@@ -12,13 +12,15 @@ SHARED_TYPES = ("nfs", "nfs4", "lustre", "gpfs", "beegfs", "ceph", "cifs", "weka
 
 
 class Mount(NamedTuple):
+    """One mounted file system."""
+
     source: str
     path: str
     type: str
 
     @property
     def server(self) -> str:
-        """As the kernel log names it: an NFS server, or a parallel file system."""
+        """The NFS server or the parallel file system, as the kernel log names it."""
         if self.type.startswith("nfs"):
             return self.source.partition(":/")[0]
         return (
@@ -32,6 +34,7 @@ class Mount(NamedTuple):
         return f"mount/{self.source if self.type.startswith('nfs') else self.server}"
 
     def describe(self, sample: Sample) -> None:
+        """Adds this mount to a sample's parts."""
         sample.parts[self.location] = (
             "mount",
             {"name": self.path, "server": self.server, "model": self.type.rstrip("4")},
@@ -39,17 +42,18 @@ class Mount(NamedTuple):
 
 
 def mount_table(host: Host, process: str = "self") -> list[Mount]:
+    """Returns every mount that a process sees."""
     text = read_whole(f"{host.root}/proc/{process}/mountinfo") or ""
     return [Mount(line.source, line.path, line.type) for line in mount_lines(text)]
 
 
 def automounts(table: list[Mount]) -> tuple[str, ...]:
-    """The folders in which mounts expire, each with a last slash."""
+    """Returns the folders in which mounts expire, each with a last slash."""
     return tuple(f"{mount.path}/" for mount in table if mount.type == "autofs")
 
 
 def shared_mounts(host: Host, automounted: bool = True, table: list[Mount] | None = None) -> list[Mount]:
-    """Each once, however often it is mounted."""
+    """Returns each shared file system once, however often it is mounted."""
     mounts: dict[str, Mount] = {}
     table = mount_table(host) if table is None else table
     for mount in table:

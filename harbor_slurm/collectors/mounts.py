@@ -1,4 +1,4 @@
-"""Whether each shared file system is there, and answers. A probe can hang for good, so each has a thread."""
+"""Checks that each shared file system is there and answers. A probe can hang for good, so each has a thread."""
 
 import os
 import threading
@@ -16,7 +16,7 @@ from harbor_slurm.collectors.mount_table import Mount, mount_table, shared_mount
 from harbor_slurm.collectors.sample import ReadRequest, Sample
 
 SOURCE = "mounts"
-REMOUNT_TAKES = 2.0
+REMOUNT_TAKES = 2.0  # seconds for which a mount may be gone before that is reported
 _NONE = "no shared file system is mounted"
 
 
@@ -58,6 +58,7 @@ class MountsCollector:
         return sample
 
     def _add_presence(self, sample: Sample, lasting: list[Mount], gone: list[Mount]) -> None:
+        """Adds whether each lasting mount is there. On a booting node, a missing one is only awaited."""
         for location in {mount.location for mount in lasting} & sample.values.keys():
             sample.values[location] |= {"storage.mounted": 1, "storage.awaited": 0}
         for mount in gone:

@@ -23,6 +23,8 @@ AER_FILES = {
 
 
 class Function:
+    """One PCI function in sysfs, with the port above it and the most that their link can do."""
+
     def __init__(self, path: str) -> None:
         self.path = os.path.realpath(path)
         parent = os.path.dirname(self.path)
@@ -35,7 +37,7 @@ class Function:
 
     @cached_property
     def use(self) -> str:
-        """Of a GPU."""
+        """What a GPU is for: `compute`, `console` or `graphics`."""
         if (read_text(f"{self.path}/class") or "").startswith(COMPUTE_CLASS):
             return "compute"
         return "console" if read_text(f"{self.path}/boot_vga") == "1" else "graphics"
@@ -99,6 +101,7 @@ def port_location(path: str) -> str:
 
 
 def read_link(location: str, function: Function, sample: Sample) -> bool:
+    """Adds a link's width and speed to the sample, and returns whether there is a link."""
     speed = read_number(f"{function.path}/current_link_speed")
     width = read_number(f"{function.path}/current_link_width")
     if width is None or width not in WIDTHS or not speed:
@@ -111,6 +114,7 @@ def read_link(location: str, function: Function, sample: Sample) -> bool:
 
 
 def read_errors(location: str, path: str, sample: Sample) -> None:
+    """Adds a function's AER counts to the sample."""
     for name, file in AER_FILES.items():
         total = (read_text(f"{path}/{file}") or "").rpartition("TOTAL_ERR_")[2].split()
         if len(total) == 2 and total[1].isdigit():
@@ -120,6 +124,7 @@ def read_errors(location: str, path: str, sample: Sample) -> None:
 
 
 def find_gpus(devices: str, vendor: str) -> dict[str, Function]:
+    """Returns this vendor's GPUs by location, without their virtual functions."""
     paths = [f"{devices}/{name}" for name in listing(devices) if name.endswith(".0")]
     return {
         locations.pci_from_text(os.path.basename(path)): Function(path)

@@ -56,6 +56,7 @@ class PathCollector:
         return sample
 
     def _map_layout(self) -> None:
+        """Works out which links and ports to read. It is costly, so it is done only when the devices change."""
         self._layout, self._links, self._counted = Sample(SOURCE, 0), {}, {}
         gpus = pcie.find_gpus(f"{self._host.root}/sys/bus/pci/devices", self._host.gpu_vendor)
         self._gpus = {location: gpu.path for location, gpu in gpus.items()}
@@ -97,7 +98,7 @@ class PathCollector:
         self._layout.links += [(pcie.port_location(a), "via", pcie.port_location(b)) for a, b in pairwise(hops)]
 
     def _is_virtual(self) -> bool:
-        """A virtual machine needs ACS."""
+        """Returns whether this is a virtual machine, which needs ACS."""
         return " hypervisor" in (read_text(f"{self._host.root}/proc/cpuinfo") or "")
 
     def _read_routing(self, sample: Sample) -> None:
@@ -114,7 +115,7 @@ def _model(path: str) -> str:
 
 
 def _above(path: str) -> list[str]:
-    """The bridges above a function, nearest first."""
+    """Returns the bridges above a function, nearest first."""
     hops = []
     while PCI_ADDRESS.fullmatch(os.path.basename(path := os.path.dirname(path))):
         hops.append(path)
@@ -122,7 +123,7 @@ def _above(path: str) -> list[str]:
 
 
 def _ports_between(gpus: list[str], adapters: list[str]) -> dict[str, str]:
-    """The downstream ports on the way from each GPU to its nearest adapters, where a switch joins the two."""
+    """Returns the downstream ports on the way from each GPU to its nearest adapters, where a switch joins the two."""
     ports = {}
     for gpu in gpus:
         ours = _above(gpu)
@@ -138,7 +139,7 @@ def _ports_between(gpus: list[str], adapters: list[str]) -> dict[str, str]:
 
 
 def _acs_control(path: str) -> int | None:
-    """Walks the extended capabilities, which only root may read. Nothing else of the configuration is touched."""
+    """Returns a port's ACS control bits from its extended capabilities, which only root may read."""
     try:
         fd = os.open(f"{path}/config", os.O_RDONLY)
         try:

@@ -15,6 +15,8 @@ ETHERNET_TYPE = "1"
 
 @dataclass
 class Port:
+    """One port of a network adapter."""
+
     device: str
     number: int
     path: str
@@ -36,6 +38,7 @@ class Port:
 
 
 def rdma_ports(host: Host) -> list[Port]:
+    """Returns the RDMA ports, less ignored ones, virtual functions and those that manage NVSwitches."""
     ports = []
     for device in listing(folder := f"{host.root}/sys/class/infiniband"):
         pci_path = pci_path_of(f"{folder}/{device}")
@@ -56,7 +59,7 @@ def rdma_ports(host: Host) -> list[Port]:
 
 
 def ethernet_ports(host: Host) -> list[Port]:
-    """RoCE ports that have an interface, and plain Ethernet ones."""
+    """Returns the RoCE ports that have an interface, and the plain Ethernet ones."""
     folder = f"{host.root}/sys/class/net"
     ports = [port for port in rdma_ports(host) if port.interface]
     for interface in listing(folder):
@@ -83,7 +86,7 @@ def _manages_nvswitches(port: Port) -> bool:
 
 
 def add_cable(sample: Sample, nic: str, switch: str, name: str, port: str) -> str:
-    """Returns the switch port's place."""
+    """Adds a switch, its port and the cable from `nic` to the sample. Returns the port's location."""
     location = locations.switch_port(switch, port)
     sample.parts[locations.switch(switch)] = ("switch", {"name": name, "uuid": switch})
     sample.parts[location] = ("switch-port", {"name": f"{name} port {port}", "uuid": f"{switch}/{port}"})

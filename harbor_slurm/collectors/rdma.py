@@ -108,6 +108,7 @@ def _state(port: Port) -> dict[str, float]:
 
 
 def _counters(port: Port, values: dict[str, float], sample: Sample) -> None:
+    """Adds a port's counters. After three that fail, the port is left alone for an hour."""
     location, failures = port.location, 0
     for name, (file, unit) in _COUNTERS.get(port.layer, {}).items():
         if location in sample.memo:

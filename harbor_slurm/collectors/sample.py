@@ -10,7 +10,10 @@ if TYPE_CHECKING:
     from typing import Any, Protocol
 
     class Collector(Protocol):
-        def read(self, request: ReadRequest, watchdog: Watchdog) -> Sample: ...
+        """Reads one source. It is made in a child process, which may be asked many times."""
+
+        def read(self, request: ReadRequest, watchdog: Watchdog) -> Sample:
+            """Returns the parts and values of this moment. What cannot be read is a gap, and never a zero."""
 
     from harbor_slurm.collectors.child import Watchdog
 
@@ -21,6 +24,8 @@ FULL = COUNTERS | LEVELS | DETAILS
 
 
 class ReadRequest:
+    """What to read. Most collectors need none of it."""
+
     def __init__(
         self,
         depth: int = FULL,
@@ -31,38 +36,41 @@ class ReadRequest:
         jobs: list[str] | None = None,
     ) -> None:
         self.depth = depth
-        self.gpus = gpus  # the places to read; None is all that can be found
+        self.gpus = gpus  # the locations to read; None is all that can be found
         self.keep = keep or []  # the GPUs that may stay open afterwards
-        self.enumeration = enumeration  # the last roll call, which tells at which index to look for a GPU
+        self.enumeration = enumeration  # the last one, which tells at which index to look for a GPU
         self.memo = memo or {}  # what the source noted last time
         self.jobs = jobs  # those running here, if that is known
 
 
 class Sample:
+    """One reading of one source. It holds only built-in types, as it passes between processes by `marshal`."""
+
     def __init__(self, source: str, time: float) -> None:
         self.source = source
         self.time = time
-        self.values: dict[str, dict[str, float]] = {}
-        self.parts: dict[str, tuple[str, dict[str, str | int | float]]] = {}  # place: kind, attrs
-        self.links: list[tuple[str, str, str]] = []
-        self.gaps: list[tuple[str, str, str, bool]] = []  # place, name, reason, unsupported
-        # Every GPU that the source knows, in its order: a place, or the error that stood in for one.
+        self.values: dict[str, dict[str, float]] = {}  # by location, then by the reading's name
+        self.parts: dict[str, tuple[str, dict[str, str | int | float]]] = {}  # location: kind, labels
+        self.links: list[tuple[str, str, str]] = []  # location, relation, location
+        self.gaps: list[tuple[str, str, str, bool]] = []  # location, name, reason, unsupported
+        # Every GPU that the source knows, in its order: a location, or the driver's error code in its place.
         self.enumeration: list[str | int] | None = None
-        self.asked: list[str] | None = None
+        self.asked: list[str] | None = None  # the request's `gpus`
         self.error = ""  # why a GPU driver's library would not start, in the words of gpus/base.py
         self.whole = False  # `parts` holds every part that the source has
         self.absent: str | None = None  # why there is nothing to read here
-        self.memo: dict[str, Any] = {}
+        self.memo: dict[str, Any] = {}  # comes back with the next request, even after a restart
         self.processes: dict[str, list[int]] = {}  # by GPU
-        # place, name, time, the time of its end, fields, quote, the source's own number for it
+        # location, name, time, the time of its end, fields, quote, the source's own number for it
         self.events: list[tuple[str, str, float, float | None, dict[str, str | int | float], str, int]] = []
         self.counter_seconds = 0.0  # what reading the counters cost
 
     def gap(self, location: str, name: str, reason: str, unsupported: bool = False) -> None:
+        """Says that a value could not be read. `unsupported` means that this hardware never offers it."""
         self.gaps.append((location, name, reason, unsupported))
 
     def made_storable(self) -> Sample:
-        """A counter of all ones is a blank, and a name need not be UTF-8. Neither must stop the recording."""
+        """Drops counters of all ones, which are blanks, and repairs names that are not UTF-8."""
         for values in self.values.values():
             for name in [name for name, value in values.items() if not -(2**63) <= value < 2**63]:
                 del values[name]

@@ -50,6 +50,7 @@ class SwitchCollector:
         return sample
 
     def _far_end(self, port: Port, known: dict[str, Any] | None, now: float) -> dict[str, Any] | None:
+        """Returns the switch port at the cable's other end. It asks again only after a link drop, or after an hour."""
         drops = read_text(f"{port.path}/counters/link_downed")  # a cable cannot move without one
         if known and known["drops"] == drops and 0 <= now - known["mapped"] < REMAP_AFTER:
             return known
@@ -76,7 +77,7 @@ class SwitchCollector:
         return counters
 
     def _run(self, port: Port, tool: str, *arguments: str) -> str:
-        """A node's only port is the one that these tools choose by themselves."""
+        """Runs a tool through this port. The tools choose a node's only port by themselves."""
         through = () if self._only_port else ("-C", port.device, "-P", str(port.number))
         return self._host.run(self._watchdog, tool, *through, *arguments)
 

@@ -43,6 +43,7 @@ class Table(Struct):
                 raise ValueError("a row does not match its table's names")
 
     def columns(self, only: Container[str | None] | None = None) -> Iterator[tuple[str, list[tuple[float, float]]]]:
+        """Yields each reading's name with its times and values, if it has any."""
         for i, name in enumerate(self.names):
             if only is not None and name not in only:
                 continue
@@ -52,7 +53,7 @@ class Table(Struct):
 
 
 class HookEvent(Struct, omit_defaults=True):
-    """A Prolog or an Epilog ran. A Prolog and the Epilog that follows it make a stay."""
+    """A job's Prolog or Epilog on one node. The job had the node from the one to the other."""
 
     job: JobId
     hook: Literal["prolog", "epilog"]
@@ -67,6 +68,8 @@ class HookEvent(Struct, omit_defaults=True):
 
 
 class JobOutput(Struct):
+    """What a node read of a job's output."""
+
     job: JobId
     time: Time  # of the Epilog
     utc_offset: Annotated[int, Meta(gt=-86_400, lt=86_400)]
@@ -77,6 +80,8 @@ class JobOutput(Struct):
 
 
 class JobProgress(Struct):
+    """What a node read of a job's speed."""
+
     job: JobId
     time: Time  # tells the attempt: the call of its Prolog while it is followed, of its Epilog afterwards
     progress: Progress  # to be merged with the others of that attempt
@@ -86,6 +91,8 @@ class JobProgress(Struct):
 
 
 class Bundle(Struct, omit_defaults=True):
+    """One node's evidence over some minutes. Its keys, and those of all that it holds, are a stored format."""
+
     node: NodeName
     boot: str
     made: Time
@@ -107,6 +114,7 @@ class Bundle(Struct, omit_defaults=True):
         self.jobs = [str(job) for job in self.jobs]
 
     def span(self) -> tuple[float, float]:
+        """Returns the earliest and the latest time in it."""
         times = [row[0] for table in self.tables for row in table.rows]
         times += [event.time for event in self.events] + [hook_event.time for hook_event in self.marks]
         times += [gap.since for gap in self.gaps] + [self.made]
@@ -114,7 +122,7 @@ class Bundle(Struct, omit_defaults=True):
 
 
 class Heading(Struct):
-    """Of a heartbeat, what can be read without reading its readings."""
+    """The start of a heartbeat, which the server can read without decoding its readings."""
 
     node: NodeName
     boot: str
@@ -142,10 +150,12 @@ def decode(data: bytes) -> Bundle:
 
 
 def parse(text: bytes) -> Bundle:
+    """Returns the bundle in JSON that `inflate` gave."""
     return _read(_bundles, text)
 
 
 def heading(data: bytes) -> Heading:
+    """Returns a heartbeat's heading, from its first bytes where it can."""
     with suppress(zlib.error, BadInput):
         start, bulk, _ = zlib.decompressobj().decompress(data[len(HEADER) :], HEADING_BYTES).partition(b',"parts":[')
         if bulk and data.startswith(READABLE) and (parsed := _read(_headings, start + b"}")).sources:
@@ -161,7 +171,7 @@ def _read(decoder: "msgspec.json.Decoder[T]", text: bytes) -> T:
 
 
 def inflate(data: bytes) -> bytes:
-    """Its JSON."""
+    """Returns a bundle's JSON. Raises BadInput if it is damaged or too large."""
     if not data.startswith(READABLE):
         if data.startswith(b"HARBOR") and data[6:12].partition(b"\n")[0].isdigit() and b"\n" in data[:12]:
             raise NewerFormat("the bundle has a newer format than this release reads: upgrade the server")

@@ -6,6 +6,8 @@ from harbor_slurm.model.job_key import JobId
 
 
 class HeartbeatResponse(Struct, omit_defaults=True, kw_only=True):
+    """What the server asks of a node. Nodes accept no connections, so this is its only way to reach one."""
+
     ended: list[JobId]  # jobs that the node takes to be running, and that are long over
     snapshot: bool = False
     attentive: bool = False  # an operator is likely to ask, so beat faster

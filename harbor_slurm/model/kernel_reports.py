@@ -19,11 +19,12 @@ _PORT_TYPES = ("4", "5", "6")  # root, upstream and downstream
 
 
 def opens_a_report(event: Event) -> bool:
+    """Returns whether detail lines may follow this one."""
     return event.name in _TRACED or ("record" in event.fields and event.name not in DETAILS)
 
 
 def joined(events: list[Event], parts: Iterable[Part]) -> list[Event]:
-    """One node's events, each report as what it describes. `parts` tell of its PCIe ports."""
+    """Returns one node's events with each report as the one event that it describes. `parts` has its PCIe ports."""
     rest = [event for event in events if event.name in DETAILS or event.name == "kernel.aer_status"]
     rest.sort(key=_position)
     positions = list(map(_position, rest))
@@ -48,7 +49,7 @@ def _follows(line: Event, first: Event) -> bool:
 
 
 def _with_its_trace(event: Event, lines: list[Event]) -> Event:
-    """The innermost frame that Harbor knows tells what a task waits for, and the instruction pointer what crashed."""
+    """Adds where it happened: the innermost known frame for a stuck task, the instruction pointer for a crash."""
     fields = dict(event.fields)
     module = next((str(line.fields["module"]) for line in lines if line.name == "kernel.running_in"), None)
     frames = [str(line.fields["inside"]) for line in lines if line.name == "kernel.frame"]
@@ -64,7 +65,7 @@ def _with_its_trace(event: Event, lines: list[Event]) -> Event:
 
 
 def _sections(header: Event, lines: list[Event]) -> list[Event]:
-    """A firmware record's sections. Each has a severity of its own, which may be graver than the record's."""
+    """Returns an event for each section of a firmware record. A section may be graver than its record."""
     sections: list[tuple[Event, dict[str, Scalar]]] = []
     for line in lines:
         if line.fields.get("record") != header.fields["record"]:
@@ -100,7 +101,7 @@ def _described(header: Event, section: dict[str, Scalar], status: Event | None) 
 
 
 def _without_announcements(events: list[Event]) -> list[Event]:
-    """That events were logged passes for a corrected error only where no line near it tells of a worse one."""
+    """Drops each "Machine check events logged" that has a worse error near it. Alone, it is a corrected error."""
     worse = [
         event.time
         for event in events

@@ -11,12 +11,12 @@ SLURM_CALLS_A_MINUTE = 300  # that all nodes together may make, each under an `O
 
 
 class OutputClaim(Struct):
-    """Answered with true, with false if another node has the job, or with null for "not now"."""
+    """The server answers true, false if another node has the job, or null for "not now"."""
 
     node: NodeName
     job: JobId
     following: bool = False  # the job is running, and no other node wants it
-    located: bool = False  # so Slurm need not be asked
+    located: bool = False  # so the scheduler need not be asked
     waited: Annotated[float, Meta(ge=0)] = 0  # seconds since the hook
 
     def __post_init__(self) -> None:

@@ -21,6 +21,8 @@ _NAMES = (ERROR, RECEIVED, STATUS, UNRECOVERED, "kernel.pcie_link_lost")
 
 
 class _Nearby:
+    """Finds the events that were logged at about the time of another."""
+
     def __init__(self, events: Iterable[Event]) -> None:
         self._events = sorted(events, key=lambda event: event.time)
         self._longest = max(((event.last or event.time) - event.time for event in self._events), default=0)
@@ -34,7 +36,7 @@ class _Nearby:
 
 
 def joined(events: list[Event], parts: Iterable[Part]) -> list[Event]:
-    """A port among `parts` may name the one device `below` it."""
+    """Returns the events with one for each PCIe error. A port among `parts` may name the one device `below` it."""
     lines = [_upgraded(event) for event in events if event.name in _NAMES]
     if not lines:
         return events
@@ -54,7 +56,7 @@ def joined(events: list[Event], parts: Iterable[Part]) -> list[Event]:
 
 
 def _upgraded(event: Event) -> Event:
-    """An earlier release stored a port's error without its function, and a failed recovery as a fatal error."""
+    """Completes a stored event from its quote. It may lack its port's function, or call a failed recovery an error."""
     port = re.search(r"\bpcieport \S+\.([0-7]): ", event.quote or "")
     if event.name != ERROR or "function" in event.fields or not port:
         return event
@@ -81,7 +83,7 @@ def _as_error(line: Event) -> Event:
 
 
 def _from_status(lines: list[Event], errors: list[Event]) -> list[Event]:
-    """Where firmware handles errors first. Only an uncorrected error is followed by the mask of the fatal bits."""
+    """Returns the errors that firmware handled first. Only an uncorrected one is followed by the mask of fatal bits."""
     recorded = _Nearby(error for error in errors if error.fields.get("by") == "firmware")
     masks = _Nearby(line for line in lines if "fatal" in line.fields)
     new_errors = []
@@ -97,6 +99,7 @@ def _from_status(lines: list[Event], errors: list[Event]) -> list[Event]:
 
 
 def _located(error: Event, ports: dict[str, Part], hints: _Nearby) -> Event:
+    """Moves a port's error to the device below it, where that is known."""
     port = _port(error)
     if port is None:
         return error
@@ -108,7 +111,7 @@ def _located(error: Event, ports: dict[str, Part], hints: _Nearby) -> Event:
 
 
 def _below(error: Event, port: Part, hints: _Nearby) -> str | None:
-    """The device that sent the error, else the only one below the port."""
+    """Returns the device that sent the error, or else the only one below the port."""
     address, near = _address(error), hints.of(error) if error.fields.get("severity") != "corrected" else []
     senders = {str(hint.fields["pci"]) for hint in near if hint.fields.get("port") == address}
     senders |= {str(error.fields["sender"])} if "sender" in error.fields else set()

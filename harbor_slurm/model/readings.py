@@ -22,6 +22,8 @@ class Rate(Struct, frozen=True):
 
 
 class Reading(Struct, frozen=True):
+    """What a reading is, and how it is treated."""
+
     kind: Literal["gauge", "counter", "state"]
     label: str
     unit: str = ""
@@ -40,6 +42,7 @@ class Reading(Struct, frozen=True):
     usual: Literal["past", "peers"] | None = None  # where a rate's expected value comes from
 
     def show(self, value: float) -> str:
+        """Returns a value with its unit, for people."""
         if self.unit == "links":
             return ", ".join(str(link) for link in range(64) if int(value) >> link & 1) or "none"
         if self.unit == "flag":

@@ -1,4 +1,4 @@
-"""What a tool's output says of one device at one moment, and the readers of such output."""
+"""What a tool's output says of one device at one moment, and how a parser of such output declares itself."""
 
 import pkgutil
 from collections import defaultdict
@@ -15,6 +15,8 @@ from harbor_slurm.parsers import tools
 
 @dataclass
 class Device:
+    """One part's labels and readings, from a tool's output."""
+
     location: str
     kind: str
     source: str

@@ -1,4 +1,4 @@
-"""Hands a text to the readers of tools' output, with each line's prefix off and each host's lines together."""
+"""Hands a text to the parsers of tools' output, with each line's prefix off and each host's lines together."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -15,6 +15,8 @@ _UNAME, _PROMPT = r"(?m)^uname: Linux ([\w.-]{1,64})", r"\A\W?\w+@([\w.-]{1,64})
 
 @dataclass
 class ToolOutput:
+    """The devices and the jobs that one text tells of."""
+
     devices: list[Device] = field(default_factory=list)
     attempts: list[Attempt] = field(default_factory=list)
     host: str | None = None
@@ -22,6 +24,7 @@ class ToolOutput:
 
     @property
     def size(self) -> tuple[int, int]:
+        """How much was read, by which two interpretations of a text are compared."""
         return len(self.attempts), sum(1 + len(device.values) for device in self.devices)
 
 
@@ -30,13 +33,14 @@ def is_a_bug_report(head: bytes) -> bool:
 
 
 def may_be_tool_output(head: bytes, parsers: Sequence[ToolParser]) -> bool:
+    """Returns whether a file that starts like this is worth parsing."""
     texts = (text for texts_by_label in _interpretations(head[:START]) for text in texts_by_label.values())
     signs = compiled("|".join(f"(?:{sign})" for _, sign in parsers).encode())
     return is_a_bug_report(head) or any("JobID" in text or signs.search(text.encode()) for text in texts)
 
 
 def read(data: bytes, parsers: Sequence[ToolParser]) -> ToolOutput:
-    """A prefix or a wrapped line can be the tool's own layout, so the fullest reading counts."""
+    """Returns the text's fullest interpretation, since a prefix or a wrapped line can be the tool's own layout."""
     return max(
         (_read(texts, parsers, is_a_bug_report(data)) for texts in _interpretations(data)),
         key=lambda output: output.size,
@@ -44,7 +48,7 @@ def read(data: bytes, parsers: Sequence[ToolParser]) -> ToolOutput:
 
 
 def _interpretations(data: bytes) -> list[dict[str, str]]:
-    """Each by label, the likeliest first."""
+    """Returns the ways in which the text can be split up by its lines' labels, the likeliest first."""
     head, rest = unwrapped(data, iter(()))
     interpretations = []
     for raw in [data] if head is data else [b"".join([head, *rest]).replace(b"\n\n", b"\n"), data]:
@@ -57,7 +61,7 @@ def _interpretations(data: bytes) -> list[dict[str, str]]:
 
 
 def _within_other_text(texts: list[str]) -> prefixes.Prefix:
-    """As where a mail quotes pdsh's output."""
+    """Finds a prefix that only most lines have, as where a mail quotes pdsh's output."""
     labelled = [text for text in texts[:400] if prefixes.LABEL.match(text)]
     return prefixes.detect(labelled) if 2 * len(labelled) > len(list(filter(None, texts[:400]))) else prefixes.Prefix()
 

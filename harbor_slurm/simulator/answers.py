@@ -60,6 +60,7 @@ def _u64(value: int) -> bytes:
 
 
 def table(machine: "Machine") -> dict[Key, Answer]:
+    """Returns every answer that the machine gives now."""
     counted = [(position + 1, gpu) for position, gpu in enumerate(machine.gpus) if gpu.lost in (None, "error")]
     answers: dict[Key, Answer] = {
         ("nvmlInitWithFlags", 0, 0, 0): (0, []),
@@ -187,6 +188,7 @@ def _nvlinks(gpu: "Gpu") -> dict[tuple[str, int, int], list[bytes] | None]:
 
 
 def table_text(machine: "Machine") -> str:
+    """Returns the table as the compiled stand-in reads it."""
     lines = [f"{int(machine.call_seconds * 1e6)} {machine.hang or '-'}"]
     for key, (code, outputs) in table(machine).items():
         lines.append(" ".join([":".join(map(str, key)), str(code), *(output.hex() for output in outputs)]))

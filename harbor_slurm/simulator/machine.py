@@ -34,6 +34,8 @@ exit 1"""
 
 @dataclass
 class Gpu:
+    """One simulated GPU. The defaults are a healthy, idle H100."""
+
     bus: int
     minor: int
     uuid: str
@@ -85,12 +87,12 @@ class Gpu:
 
 
 class Machine:
-    """Change the attributes, then call `save`."""
+    """One simulated node's hardware. Change its attributes, and then call `save`."""
 
     def __init__(
         self, folder: Path, name: str, gpus: int = 8, fitted_out: bool = False, in_process: bool = False
     ) -> None:
-        """Fitted out, it also has an adapter for each GPU, two drives, four mounts and a BMC.
+        """A machine that is `fitted_out` also has an adapter for each GPU, two drives, four mounts and a BMC.
 
         With `in_process`, the files that only other processes read are not written until `save` is called.
         """
@@ -137,11 +139,12 @@ class Machine:
         return Gpu(BUSES[index], index, f"GPU-{uuid.UUID(bytes=digest[:16])}", serial)
 
     def repair(self) -> None:
+        """Makes every part healthy again."""
         self._build()
         self.save()
 
     def lose_the_driver(self, taken_by: str = "") -> None:
-        """As after an update of the kernel."""
+        """Unloads the GPUs' driver, as after an update of the kernel."""
         self.errors["nvmlInitWithFlags"] = DRIVER_NOT_LOADED
         for gpu in self.gpus:
             gpu.driver = taken_by
@@ -154,7 +157,10 @@ class Machine:
         self.save(self._in_process)
 
     def save(self, in_process: bool = False) -> None:
-        """A reader in this process asks the stand-ins directly, so their files can wait for the next full save."""
+        """Writes the files that have changed.
+
+        With `in_process`, those for the stand-in programs are left as they are.
+        """
         from harbor_slurm.simulator.answers import table_text
 
         tree = Tree(self, self._sections)
@@ -190,13 +196,16 @@ class Machine:
         return pickle.dumps(([vars(gpu) for gpu in self.gpus], self.errors, self.driver_version))
 
     def tools(self, folder: str | None = None) -> dict[str, str]:
-        """The setting that makes Harbor run the stand-ins. `folder` is this machine's, as its programs see it."""
+        """Returns the setting that makes Harbor run the stand-ins.
+
+        `folder` is this machine's, as its programs see it.
+        """
         from harbor_slurm.agent.registry import TOOLS
 
         return dict.fromkeys(TOOLS, "/not-installed") | {tool: f"{folder or self.folder}/bin/{tool}" for tool in _TOOLS}
 
     def work(self, seconds: float, reads: float = 200) -> None:
-        """What training does to the counters: traffic on every adapter, and reads a second from the first mount."""
+        """Moves the counters as training does: traffic on every adapter, and `reads` a second from the first mount."""
         for adapter in self.adapters:
             adapter.carry(seconds * adapter.rate * 2e7)
         for mount in self.mounts[:1]:
@@ -216,7 +225,7 @@ class Machine:
         self.log(f"NVRM: Xid (PCI:{self.gpus[index].address}): {code}, {text}")
 
     def open_gpus(self) -> list[int]:
-        """The GPUs that some process has a handle to, each of which would refuse a reset."""
+        """Returns the GPUs that another process has open, each of which would refuse a reset."""
         busy = []
         with open(self.folder / "nvml.clients", "r+b") as clients:
             for index in range(len(self.gpus)):

@@ -9,12 +9,15 @@ from harbor_slurm.parsers import throughput_formats
 
 
 class SimulatedOutput:
+    """One job's stdout."""
+
     def __init__(self, path: Path, started: float) -> None:
         self._path, self._started = path, started
         self._cursor = progress.Cursor([str(path)])
         path.write_text("")
 
     def look(self, printed: str, now: float) -> Progress:
+        """Appends what the job printed, and returns the progress that the follower finds."""
         if printed:
             with open(self._path, "a") as file:
                 file.write(printed)

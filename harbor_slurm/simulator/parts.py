@@ -39,6 +39,8 @@ class PcieLink:
 
 @dataclass
 class Adapter:
+    """An RDMA adapter with one port, cabled to a leaf switch."""
+
     name: str
     guid: int
     switch: int  # the leaf that it is cabled to
@@ -56,6 +58,7 @@ class Adapter:
         return self.name.replace("mlx5_", "rdma")
 
     def carry(self, size: float) -> None:
+        """Counts this many bytes of traffic each way."""
         for way in ("xmit", "rcv") if self.state == "up" else ():
             self.counters[f"port_{way}_data"] += int(size / 4)
             self.counters[f"port_{way}_packets"] += int(size / 4096)
@@ -74,6 +77,7 @@ class Adapter:
         return {**own, **{f"ports/1/{name}": value for name, value in port.items()}}
 
     def answers(self, only_port: bool) -> dict[str, str]:
+        """Returns what each command line of the fabric's tools prints."""
         if self.layer == "Ethernet":
             lines = "".join(
                 f"     {name}: {self.counters[name]}\n" for name in dict.fromkeys([*_ETHTOOL_LINES, *self.counters])
@@ -171,5 +175,7 @@ class Bmc:
 
 @dataclass
 class JobCpus:
+    """A job's cgroup."""
+
     cpus: str = "0-111"  # NUMA node 0 has 0-55 and the first four GPUs; node 1 has the rest
     used_seconds: float = 0

@@ -1,4 +1,7 @@
-"""Spares a simulated node the readings whose answer cannot have changed, which are most of them."""
+"""Spares a simulated node the readings whose answer cannot have changed, which are most of them.
+
+Every sample still comes from a real collector. Tests of the collectors themselves do not go through this.
+"""
 
 from collections.abc import Callable
 from copy import copy

@@ -24,7 +24,7 @@ _ANSWERED = struct.Struct("=II8s")  # valueType, nvmlReturn, value
 
 
 def compile_into(folder: Path) -> Path:
-    """Copy the result into a machine's folder, and put that folder on the loader's path."""
+    """Builds the shared library. Copy it into a machine's folder, and put that folder on the loader's path."""
     source = Path(__file__).with_name("standin.c").read_text()
     source += "".join(f"FUNCTION({name}, {shape[0]}, {shape[1]})\n" for name, shape in answers.FUNCTIONS.items())
     command = [
@@ -59,6 +59,7 @@ class InProcess:
         self._sampled = 0
 
     def show(self, machine: Machine) -> None:
+        """Answers for this machine, as it is now, from here on."""
         if pynvml.nvmlLib is not self:
             use_library(self)
         self.table, self.consulted = answers.table(machine), []

@@ -18,7 +18,7 @@ _relative = cache(os.path.relpath)
 
 
 class Tree:
-    """Paths are from the machine's folder."""
+    """The files, links and tools' answers of a machine as it is now. Paths are from the machine's folder."""
 
     def __init__(self, machine: "Machine", sections: Sections) -> None:
         self.files: Files = {}

@@ -1,4 +1,4 @@
-"""Small files that are written whole or not at all, and locks."""
+"""Reads and writes small files safely, takes locks, and parses the table of mounts."""
 
 import fcntl
 import os
@@ -14,6 +14,7 @@ T = TypeVar("T")
 
 
 def write_atomically(path: str, data: bytes, mode: int = 0o600) -> None:
+    """Writes a file whole or not at all."""
     folder, name = os.path.split(path)
     temporary = os.path.join(folder, f".{name}.{os.getpid()}")
     try:
@@ -28,7 +29,7 @@ def write_atomically(path: str, data: bytes, mode: int = 0o600) -> None:
 
 
 def remember(path: str, value: object, mode: int = 0o600) -> bool:
-    """Saves what can be learned again. A full disk must not stop the recording."""
+    """Saves a value as JSON, and returns whether that worked. A full disk must not stop the recording."""
     try:
         write_atomically(path, msgspec.json.encode(value), mode)
     except OSError:
@@ -37,6 +38,7 @@ def remember(path: str, value: object, mode: int = 0o600) -> bool:
 
 
 def recall(path: str, shape: type[T]) -> T | None:
+    """Returns what `remember` saved, or None if it is missing or damaged."""
     try:
         with open(path, "rb") as file:
             return msgspec.json.decode(file.read(), type=shape)
@@ -45,7 +47,7 @@ def recall(path: str, shape: type[T]) -> T | None:
 
 
 def lock(path: str, wait: bool = False) -> int | None:
-    """A descriptor that holds the lock until it is closed, or None if another process has it."""
+    """Returns a descriptor that holds the lock until it is closed, or None if another process has it."""
     fd = os.open(path, os.O_CREAT | os.O_RDWR, 0o600)
     try:
         fcntl.flock(fd, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))

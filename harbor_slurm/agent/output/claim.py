@@ -1,4 +1,7 @@
-"""Whether this node may read a job's output, and ask Slurm where it is. No other call of a node reaches Slurm."""
+"""Gets the server's leave to read a job's output and to ask the scheduler where it is.
+
+A node calls the scheduler only under such a claim, so that a fleet cannot overload it.
+"""
 
 import os
 import time
@@ -16,11 +19,14 @@ from harbor_slurm.util import disk
 from harbor_slurm.util.errors import HarborError
 
 TIMEOUT = 10
-UNGRANTED_AN_HOUR = 4  # while the server is out of reach: Slurm soon forgets where a job's output went
+UNGRANTED_AN_HOUR = 4  # while the server is out of reach: the scheduler soon forgets where a job's output went
 
 
 def claim(settings: Settings, call: JobEvent, located: bool = False) -> bool | None:
-    """For a Prolog's call to follow the output, for an Epilog's to read it. None: not now. It can block."""
+    """Returns whether this node may follow a starting job's output, or read an ended one's. None means "not now".
+
+    With `located`, the paths are known and the scheduler need not be asked. It can block.
+    """
     if not settings.server:
         return located or _take_a_call(settings, SLURM_CALLS_A_MINUTE, 60) or None
     following = call.hook == "prolog"
@@ -34,12 +40,12 @@ def claim(settings: Settings, call: JobEvent, located: bool = False) -> bool | N
 
 
 def one_more_call(settings: Settings, call: JobEvent) -> bool:
-    """Granted as for a job that is followed: whichever node is in charge, and only while the server answers."""
+    """Returns whether the scheduler may be asked once more, whichever node is in charge. It needs the server."""
     return bool(claim(settings, replace(call, hook="prolog")))
 
 
 def _take_a_call(settings: Settings, most: int, seconds: float) -> bool:
-    """Counted in a file, which the recorder and the one-shot hooks share."""
+    """Counts one call, unless `most` were made within `seconds`. The recorder and the hooks count in one file."""
     path = state.NodeDir(settings.state_dir).scheduler_calls
     with suppress(OSError):
         lock = disk.lock(f"{path}.lock", wait=True)

@@ -1,4 +1,4 @@
-"""Digests the part of a file that a job wrote. This runs only after the process has become the job's owner for good."""
+"""Digests the part of a file that a job wrote. This runs only as the job's owner."""
 
 import os
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from harbor_slurm.parsers.unwrap import BLOCK, unwrapped
 
 
 def of_span(path: str, file: IO[bytes], span: tuple[int, int], most: int, failed_steps: int = 0) -> list[Digest]:
-    """One for each step that srun reported as failed, and one for the rest. Only the last `most` bytes are read."""
+    """Returns a digest for each step that was reported as failed, and one for the rest, from the last `most` bytes."""
     start, stop = span
     gaps = [f"only its last {most >> 20} MiB were read"] * (stop - start > most)
     start, line = max(start, stop - most), 1

@@ -1,4 +1,4 @@
-"""Reads a job's flight-recorder dumps. This runs only after the process has become the job's owner for good."""
+"""Reads a job's flight-recorder dumps. This runs only as the job's owner."""
 
 import glob
 import os
@@ -19,7 +19,10 @@ FOLDERS = ("/tmp", "{home}/.cache/torch", "{workdir}")
 
 
 def read(home: str, workdir: str, started: float, ended: float) -> Output:
-    """Their names tell no job, so those of unlike jobs are kept apart. The server knows which can be this one's."""
+    """Compares the dumps that were written during the job.
+
+    Their names tell no job, so those of unlike jobs are digested apart. The server knows which can be this one's.
+    """
     paths = list(_written_meanwhile(home, workdir, started, ended))
     by_job: dict[tuple[str, int], list[flight_recorder.Dump]] = defaultdict(list)
     unread = len(paths[MOST_DUMPS:])

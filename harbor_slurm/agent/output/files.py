@@ -1,4 +1,4 @@
-"""Finds and opens a job's output. This runs only after the process has become the job's owner for good."""
+"""Describes the output that is to be read, and finds its files. The functions run only as the job's owner."""
 
 import os
 from collections.abc import Mapping
@@ -21,10 +21,10 @@ class LogFile(Struct, array_like=True):
     step: str = ""
     appended: bool = False
     own_from: int = 0  # of one that is appended to: the job was seen at this offset
-    written_here: bool = False
-    guessed: bool = False
+    written_here: bool = False  # a step's process on this node had it open
+    guessed: bool = False  # as in `NamedLog`
     conditional: bool = False
-    doubt: str = ""
+    doubt: str = ""  # why its lines may not be this job's
 
 
 class ReadTask(Struct):
@@ -35,15 +35,16 @@ class ReadTask(Struct):
     files: list[LogFile] = []  # that its processes here had open
     in_charge: bool = True  # else another node reads its stdout and stderr
     interim: bool = False  # the job still runs, and `call` is its Prolog's
-    may_ask: bool = False  # Slurm, for its script and its steps' command lines
+    may_ask: bool = False  # the scheduler, for its script and its steps' command lines
 
 
 def matching(patterns: list[str], started: float | None, values: Mapping[str, str] = {}) -> list[str]:
+    """Returns the first files that the patterns mean. A pattern that fits none is kept, so that it becomes a gap."""
     return [path for pattern in patterns for path in filled_in(pattern, started, values) or [pattern]][:MOST_FILES]
 
 
 def filled_in(pattern: str, started: float | None, values: Mapping[str, str], most: int = 5000) -> list[str]:
-    """Slurm leaves some placeholders, such as a node's name, unfilled. Earlier jobs' files fit them too."""
+    """Returns the files that fit a pattern, less those from before the job, since some fields have no known value."""
     paths = islice(job_runtime().files_fitting(pattern, values), most)
     return sorted(path for path in paths if not (started and _is_older(path, started - SKEW)))
 

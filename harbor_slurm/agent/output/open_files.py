@@ -1,4 +1,4 @@
-"""Which files the processes of running jobs write their output to, as /proc shows it.
+"""Finds in /proc the files to which the processes of running jobs write.
 
 Root reads only what cannot block on a job's memory or file systems, and opens none of the paths.
 """
@@ -16,7 +16,7 @@ from harbor_slurm.schedulers.runtime import JobEvent
 from harbor_slurm.schedulers.runtime_backend import job_runtime
 
 CPU_BUDGET, BURST = 0.0004, 0.1  # of a core; and the seconds of work that may be saved up
-SELDOM = 7.0  # seconds between looks, once nothing new has shown for ten times as long
+SELDOM = 7.0  # seconds between scans, once nothing new has shown for ten times as long
 AGAIN_AFTER = (3, 20, 120)  # seconds, since a program opens its log when it has loaded
 MOST_FILES, MOST_DESCRIPTORS = 128, 256
 _STATUS = re.compile(rb"Name:\t(.*)\n(?s:.*?)\nPPid:\t(\d+)\n(?s:.*?)\nUid:\t(\d+)")
@@ -32,6 +32,8 @@ class _Process(NamedTuple):
 
 
 class OpenFiles:
+    """Watches the running jobs' processes, within a small budget of processor time."""
+
     def __init__(self) -> None:
         self._runtime = job_runtime()
         self._processes: dict[str, _Process | None] = {}
@@ -43,10 +45,14 @@ class OpenFiles:
         self._listed = self._changed_at = 0.0
 
     def of(self, job: str) -> list[LogFile]:
+        """Returns the files that the job has been seen to write to."""
         return list(self._files.get(job, {}).values())
 
     def scan(self, calls: Mapping[str, JobEvent]) -> set[str]:
-        """Call at every tick. Returns the jobs of which a step has begun or ended."""
+        """Looks at the new processes, and returns the jobs of which a step has begun or ended.
+
+        Call it at every tick.
+        """
         now = time.monotonic()
         self._allowed, self._budgeted_at = min(self._allowed + (now - self._budgeted_at) * CPU_BUDGET, BURST), now
         for job in self._files.keys() - calls.keys():
@@ -78,7 +84,7 @@ class OpenFiles:
         return {job for job, _ in before ^ self._steps}
 
     def _process(self, pid: str, now: float) -> _Process | None:
-        """It is of the step whose slurmstepd it descends from. Only root can start one of those."""
+        """Returns the step of a process: that of the supervisor it descends from, which only root can start."""
         if pid in self._processes:
             return self._processes[pid]
         self._processes[pid] = process = None

@@ -1,4 +1,4 @@
-"""Reads progress from a job's output, whole or since the last look. This runs only as the job's owner."""
+"""Reads a job's progress from its output, whole or since the last read. This runs only as the job's owner."""
 
 import os
 import time
@@ -21,14 +21,16 @@ from harbor_slurm.schedulers.runtime import Path, Sizes
 from harbor_slurm.schedulers.runtime_backend import job_runtime
 from harbor_slurm.util.disk import open_regular
 
-LEAST_LINES, MOST_LINES = 25, 300  # parsed at a look: one for each second since the last
-SEARCHED = 1 << 20
+LEAST_LINES, MOST_LINES = 25, 300  # parsed at one read: one for each second since the last
+SEARCHED = 1 << 20  # bytes that are searched at one read
 PROMPT = 10  # seconds after the Prolog, within which a job has done no work worth keeping
-LAST_WORDS = 64 << 10  # bytes
+LAST_WORDS = 64 << 10  # bytes at a file's end that are searched for a failed step
 MOST_FOLLOWED = 4  # names
 
 
 class _Position(Struct, omit_defaults=True):
+    """How far one file has been read. Its `generation` rises each time that the file is rewritten or replaced."""
+
     generation: Count = 0
     inode: Annotated[str, Meta(max_length=24)] = ""
     offset: Count = 0
@@ -38,7 +40,7 @@ class _Position(Struct, omit_defaults=True):
 
 
 class Cursor(Struct, omit_defaults=True):
-    """How far a job's output has been followed. Root keeps it between looks, and opens none of its paths."""
+    """How far a job's output has been followed. Root keeps it between reads, and opens none of its paths."""
 
     patterns: Annotated[list[Path], Meta(max_length=MOST_FOLLOWED)]
     requeued: bool = False
@@ -47,10 +49,11 @@ class Cursor(Struct, omit_defaults=True):
     )
     looked: Time | None = None
     advanced: Time | None = None
-    failures: Count = 0  # looks at which srun had reported a failed step
+    failures: Count = 0  # reads that found a report of a failed step
 
 
 def whole(path: str, started: float | None, formats: Formats, start: int = 0, followed: bool = False) -> Progress:
+    """Returns the progress in one file from byte `start` on, after the job has ended."""
     file, info = open_regular(path)
     now = time.time()
     written = max(min(info.st_mtime, now), 0)
@@ -63,7 +66,7 @@ def whole(path: str, started: float | None, formats: Formats, start: int = 0, fo
     return Progress(
         [Log(file_key(path), None, [(0, info.st_size)], tracks)] if tracks else [],
         now,
-        None if followed and throughput.lines.endings else written,  # Slurm's last line is no sign of work
+        None if followed and throughput.lines.endings else written,  # the scheduler's last line is no sign of work
         max((reading.time for track in tracks for reading in track.readings if reading.time), default=None),
         throughput_times.longest_pause(tracks),
         throughput.lines.sockets,
@@ -73,7 +76,7 @@ def whole(path: str, started: float | None, formats: Formats, start: int = 0, fo
 def since_last_read(
     cursor: Cursor, started: float, now: float, formats: Formats, sizes: Sizes | None = None
 ) -> Progress:
-    """Moves the cursor on. A file that is not there, or cannot be read, is tried again at the next look."""
+    """Returns the progress in the new lines, and moves the cursor on. An unreadable file is tried again next time."""
     paths, parts = files.matching(cursor.patterns, started), []
     for path in paths:
         with suppress(OSError):

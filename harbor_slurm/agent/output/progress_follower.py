@@ -1,6 +1,6 @@
-"""Follows the output of running jobs. Each look is a short-lived fork that has become the job's owner for good.
+"""Follows the output of running jobs. Each poll is a short-lived fork that has become the job's owner.
 
-Root never opens a path that the job chose, and takes what a look returns as bounded, untrusted data.
+Root never opens a path that the job chose, and takes what a poll returns as bounded, untrusted data.
 """
 
 import logging
@@ -32,26 +32,28 @@ from harbor_slurm.schedulers.runtime_backend import job_runtime
 from harbor_slurm.util import disk
 
 log = logging.getLogger(__name__)
-QUIET_POLLS = 2  # a job that has stopped printing progress is told of at every second
-PATIENT_POLLS = 20  # after which one that has never printed any is looked at as seldom
-AT_ONCE = 8  # looks started at one tick
-MOST_TRIES = 3
-STEP_POLLS = 20  # that a job gets at once when a step begins or ends, by which its lines are told from the next's
+QUIET_POLLS = 2  # a job that has stopped printing progress is reported at every second poll
+PATIENT_POLLS = 20  # after these, a job that has never printed progress is polled half as often
+AT_ONCE = 8  # polls started at one tick
+MOST_TRIES = 3  # to learn from the scheduler where a job's output is
+STEP_POLLS = 20  # extra polls of a job when a step begins or ends, which keep the steps' lines apart
 MOST_INTERIM = 10  # readings of one job's output before its end
 MAX_BYTES = 512 << 10
 
 
 class _Reply(Struct):
     log_paths: LogPaths | None
-    cursor: Cursor | None  # None: Slurm may not be asked yet
+    cursor: Cursor | None  # None: the scheduler may not be asked yet
     progress: Progress
 
 
 class _Followed(Struct):
+    """The state of one followed job. It is saved, so its keys are a stored format."""
+
     called: float  # tells one attempt from the next
     log_paths: LogPaths | None = field(default=None, name="places")
-    cursor: Cursor | None = None  # None until Slurm has said where the output is
-    tries: int = 0  # to have Slurm say so
+    cursor: Cursor | None = None  # None until the scheduler has said where the output is
+    tries: int = 0  # to have it say so
     due: float = 0
     unsent: Progress | None = None
     quiet: int = 0
@@ -71,7 +73,7 @@ class _Poll(NamedTuple):
 
 
 class ProgressFollower:
-    """`put` spools a bundle, given its kind."""
+    """Polls each running job's output `every` so many seconds, and passes bundles of its progress to `put`."""
 
     def __init__(
         self,
@@ -88,12 +90,12 @@ class ProgressFollower:
         self._jobs = disk.recall(self._path, dict[str, _Followed]) or {}
         for followed in self._jobs.values():
             followed.due = 0
-        self.report_every = 0.0  # the server's wish, for a job on one node
+        self.report_every = 0.0  # seconds, as the server asks; divided by a job's number of nodes
         self._polls: dict[str, _Poll] = {}
         self._open = OpenFiles()
 
     def advance(self, calls: Mapping[str, JobEvent]) -> None:
-        """Call at every tick with the Prologs of the jobs that are running."""
+        """Takes the polls that are done and starts those that are due. Call it at every tick, with the running jobs."""
         if self._formats is None:
             return
         try:
@@ -115,11 +117,11 @@ class ProgressFollower:
             log.warning("a job's output could not be followed: %s", error)
 
     def log_paths_of(self, job: str) -> LogPaths | None:
-        """So that the reading after its Epilog need not ask Slurm again."""
+        """Returns where the job's output is, if known, so that the reading at its end need not ask again."""
         return self._jobs[job].log_paths if job in self._jobs else None
 
     def with_a_failed_step(self) -> list[str]:
-        """The jobs in whose output one has been reported since the last call."""
+        """Returns the jobs whose output has reported a failed step since the last call."""
         jobs = []
         for job, followed in self._jobs.items() if self._formats else ():
             if (
@@ -132,6 +134,7 @@ class ProgressFollower:
         return jobs
 
     def files_of(self, job: str) -> list[LogFile]:
+        """Returns the other files that the job's processes have been seen to write to."""
         return self._open.of(job)
 
     def close(self) -> None:
@@ -139,6 +142,7 @@ class ProgressFollower:
             poll.fork.end()
 
     def _receive(self, calls: Mapping[str, JobEvent]) -> bool:
+        """Takes the polls' replies, and returns whether the saved state has changed."""
         news, changed = [], False
         for job, poll in list(self._polls.items()):
             followed = self._jobs.get(job)
@@ -176,14 +180,14 @@ class ProgressFollower:
         ]
         for _, job in sorted(wanted)[:AT_ONCE]:
             followed = self._jobs[job]
-            is_silent = followed.quiet > PATIENT_POLLS  # or it would have been told of
+            is_silent = followed.quiet > PATIENT_POLLS  # a report would have reset the count
             followed.due = now + self._every * (QUIET_POLLS if is_silent else 1)
             followed.tries += not followed.cursor
             poll = partial(_read_as_owner, self._settings, calls[job], followed.cursor, formats)
             self._polls[job] = _Poll(followed.called, Forked(poll, _Reply, self._deadline, MAX_BYTES))
 
     def _add_redirected(self, cursor: Cursor, job: str) -> None:
-        """The first two files of the latest step. The names that Slurm gave stay."""
+        """Follows the first two files of the latest step too, beside the job's stdout and stderr."""
         log_paths = self._jobs[job].log_paths
         by_step: dict[str, list[str]] = defaultdict(list)
         for log_file in self._open.of(job):
@@ -194,7 +198,7 @@ class ProgressFollower:
 
 
 def _may_be_ours(call: JobEvent) -> bool:
-    """Where the hook was not told the node list, Slurm's answer decides."""
+    """Returns whether this is the job's first node. Without a list of its nodes, the scheduler's answer decides."""
     return call.uid is not None and call.hosts()[:1] in ([], [call.node])
 
 
@@ -214,7 +218,7 @@ def _read_as_owner(
 
 
 def _worth_sending(followed: _Followed, new: Progress, interval: float) -> Progress | None:
-    """A job that never prints progress costs the server nothing."""
+    """Returns the unsent progress if a report is due. A job that never prints progress costs the server nothing."""
     progress = followed.unsent = merge(followed.unsent or Progress(), new)
     followed.quiet += 1
     has_advanced = followed.cursor is not None and followed.cursor.advanced is not None

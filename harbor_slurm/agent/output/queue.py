@@ -1,4 +1,4 @@
-"""The jobs whose output is still to be read. Each is claimed in a fork, and then read by a program of its own."""
+"""Queues the jobs whose output is still to be read. Each is claimed in a fork, and read by a program of its own."""
 
 import os
 import subprocess
@@ -19,10 +19,10 @@ from harbor_slurm.config import Settings
 from harbor_slurm.schedulers.runtime import JobEvent, LogPaths
 
 AT_ONCE = 2
-LONGEST = 1000
-HEAD_START = 2.0  # for the job's first node, which alone can reach an output file on its own disk
-GOES_ON = 3.0  # seconds after a failed step
-FORGOTTEN_AFTER = 290  # by Slurm, with the usual MinJobAge
+LONGEST = 1000  # jobs in the queue
+HEAD_START = 2.0  # seconds, for the job's first node, which alone can reach an output file on its own disk
+GOES_ON = 3.0  # seconds that a job must outlive a failed step to be read before its end
+FORGOTTEN_AFTER = 290  # seconds until the scheduler forgets an ended job: Slurm's usual MinJobAge
 TASK_VARIABLE = "HARBOR_OUTPUT_ORDER"  # not an argument, which other users could see
 LONGEST_TASK = 100_000  # bytes; the kernel takes no variable of 128 KiB
 
@@ -36,6 +36,8 @@ class _Pending:
 
 
 class OutputQueue:
+    """Has each job's output read without ever blocking the recorder."""
+
     def __init__(self, settings: Settings, config_path: str) -> None:
         self._settings, self._config_path = settings, config_path
         self._waiting: list[_Pending] = []
@@ -43,8 +45,9 @@ class OutputQueue:
         self._readers: list[subprocess.Popen[bytes]] = []
 
     def add(self, call: JobEvent, log_paths: LogPaths | None = None, files: Sequence[LogFile] = ()) -> None:
-        """Of a large job only four nodes ask, from both its ends and its middle: one of them is likely to live.
+        """Queues a job that has ended.
 
+        Of a large job only four nodes claim it, from both its ends and its middle, so that one is likely to be alive.
         Any node reads the files that it saw the job's processes write.
         """
         self._waiting = [
@@ -65,7 +68,7 @@ class OutputQueue:
             del self._waiting[:-LONGEST]
 
     def add_interim(self, prolog: JobEvent, log_paths: LogPaths | None, files: Sequence[LogFile]) -> None:
-        """After a failed step. Most jobs end with it, and then the reading after the Epilog serves."""
+        """Queues a running job after a failed step. Most jobs end with that step, and `add` then replaces this."""
         task = ReadTask(prolog, log_paths, list(files), interim=True, may_ask=True)
         self._waiting.append(_Pending(task, time.monotonic() + GOES_ON, granted=True))
 
@@ -73,6 +76,7 @@ class OutputQueue:
         return self._claim[1].pipe if self._claim else None
 
     def receive(self) -> None:
+        """Takes the answer to the claim under way, if it has come."""
         if not self._claim:
             return
         pending, fork = self._claim
@@ -89,6 +93,7 @@ class OutputQueue:
             self._waiting.insert(0, pending)
 
     def advance(self) -> None:
+        """Starts the claims and the readers that are due."""
         self.receive()
         self._readers = [process for process in self._readers if process.poll() is None]
         for pending in [pending for pending in self._waiting if pending.due <= time.monotonic()]:
@@ -98,7 +103,7 @@ class OutputQueue:
                     self._read(pending) if pending.granted else self._ask(pending)
 
     def finish(self) -> None:
-        """For a program with nothing else to do. The readers go on by themselves."""
+        """Blocks until every reader has been started, for a program with nothing else to do."""
         while self._waiting or self._claim:
             self.advance()
             time.sleep(0.05 if self._claim else 0.25)

@@ -1,4 +1,4 @@
-"""Reads a job's output. This runs only after the process has become the job's owner for good."""
+"""Reads all of a job's output files into digests. This runs only as the job's owner."""
 
 import os
 import pwd
@@ -34,11 +34,14 @@ _find_logs = job_runtime().log_finder()  # imported now: the owner may have no r
 
 
 class Logs(Struct):
+    """What the owner's process hands back to root."""
+
     output: Output
     log_paths: LogPaths | None = None
 
 
 def read(task: ReadTask, home: str, formats: Formats) -> Logs:
+    """Reads the job's stdout and stderr, and the other files that it named or was seen to write."""
     call, output = task.call, Output(partial=not task.in_charge)
     log_paths, runtime = task.log_paths, job_runtime()
     try:
@@ -81,6 +84,8 @@ def read(task: ReadTask, home: str, formats: Formats) -> Logs:
 
 @dataclass
 class _Reader:
+    """Adds each file that it is given to one job's `Output`."""
+
     call: JobEvent
     output: Output
     formats: Formats
@@ -89,7 +94,7 @@ class _Reader:
     values: dict[str, str]
     failed_steps: int
     followed: bool
-    appends: bool = False  # Slurm keeps what an output file holds
+    appends: bool = False  # the scheduler keeps what an output file holds
     timed: int = 0  # files in which progress was sought
 
     def read_stdout(self, path: str) -> None:
@@ -143,7 +148,7 @@ class _Reader:
             self.output.progress = merge(self.output.progress or Progress(), progress)
 
     def _of_an_appended_file(self, path: str, file: IO[bytes], stop: int, most: int, is_all: bool) -> list[Digest]:
-        """Nobody saw where the job began in it. Its last line is the job's, since the job was the last to write."""
+        """Digests a file in which nobody saw where the job began. Only its last line is surely the job's."""
         digest = output_digests.of_span(path, file, (0, stop), most)[-1]
         if last := [hit for hit in digest.hits if is_all and hit.line >= digest.lines and hit.role == "cause"]:
             digest.hits, last[0].count = last[:1], 1
@@ -153,7 +158,7 @@ class _Reader:
 
 
 def birth_time(path: str) -> int:
-    """0 where the file system does not tell. Python has no statx."""
+    """Returns when a file was created, or 0 if its file system does not tell. Python has no statx."""
     with suppress(OSError, ValueError):
         return int(subprocess.run(["/usr/bin/stat", "-L", "--format=%W", "--", path], capture_output=True).stdout)
     return 0

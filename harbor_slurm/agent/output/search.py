@@ -17,6 +17,7 @@ MOST_GUESSES = 300  # files that are looked at for one name
 
 
 def of_names(names: Sequence[NamedLog], values: Mapping[str, str], started: float, nodes: int) -> list[LogFile]:
+    """Returns the files that fit the names in a job's commands."""
     log_files = []
     for name in names[:MOST_NAMES]:
         of_step = {"s": name.step, "J": f"{values['j']}.{name.step}"} if name.step else {}
@@ -37,12 +38,16 @@ def of_names(names: Sequence[NamedLog], values: Mapping[str, str], started: floa
 
 
 def names_the_job(path: str, workdir: str, values: Mapping[str, str]) -> bool:
+    """Returns whether a path holds the job's id, so that no other job can have written there."""
     numbers = numbers_in(path, workdir)
     return "%j" in path or values["j"] in numbers or {values.get("A"), values.get("a")} <= numbers
 
 
 def chosen(files: Sequence[LogFile], known: Sequence[str], started: float, gaps: list[str]) -> list[LogFile]:
-    """Each once, if it is the owner's and was written during the job. Of too many, those that fell silent first."""
+    """Returns each file once, if it is the owner's and was written during the job.
+
+    Of too many, it keeps those that fell silent first. What it leaves out is added to `gaps`.
+    """
     seen = {info.st_ino for info in map(_if_a_users_file, known) if info}
     log_files = []
     for log_file in files:

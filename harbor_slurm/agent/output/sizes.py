@@ -1,4 +1,4 @@
-"""How long a job's output files were before it began: with `--open-mode=append`, Slurm keeps what they hold."""
+"""Measures a job's output files before it begins, since a job that appends to them inherits what they hold."""
 
 import errno
 import os
@@ -16,12 +16,15 @@ from harbor_slurm.util.disk import open_regular
 LONGEST_WAIT = 2.0  # seconds for which the Prolog may wait
 _NO_SUCH_FILE = (errno.ENOENT, errno.ENOTDIR, 0)  # 0: it is a folder, a pipe or a device
 MOST_FILES = 32
-CHECKED = 256  # bytes before a place, by which a rewritten file is known
+CHECKED = 256  # bytes before an offset, by which a rewritten file is known
 _last: Forked[Sizes] | None = None
 
 
 def note(call: JobEvent, seconds: float, waiting: Callable[[], None] = lambda: None) -> None:
-    """Before a Prolog returns. Most jobs cost nothing, since their files bear their ids and cannot exist yet."""
+    """Adds the sizes to a job's start, and blocks for at most `seconds`. It calls `waiting` first if it may block.
+
+    Most jobs cost nothing, since their files bear their ids and cannot exist yet.
+    """
     global _last
     if call.hook != "prolog" or call.uid is None or not call.workdir or call.hosts()[:1] not in ([], [call.node]):
         return
@@ -58,7 +61,7 @@ def measure(workdir: str, patterns: list[str], job: str) -> Sizes:
 
 
 def inherited(sizes: Sizes | None, descriptor: int, info: os.stat_result) -> int | None:
-    """How many of this file's bytes were there before the job, if that is known."""
+    """Returns how many of this file's bytes were there before the job, or None if that is not known."""
     before = sizes and sizes.by_inode.get(str(info.st_ino))
     if not before:
         return 0 if sizes and sizes.whole else None
@@ -68,4 +71,5 @@ def inherited(sizes: Sizes | None, descriptor: int, info: os.stat_result) -> int
 
 
 def check(descriptor: int, offset: int) -> int:
+    """Returns a checksum of the bytes just before an offset."""
     return zlib.crc32(os.pread(descriptor, min(offset, CHECKED), max(offset - CHECKED, 0)))

@@ -14,13 +14,13 @@ MOST_TAILS = 3
 
 
 def trimmed(output: Output) -> Output:
-    """The last step before it leaves the owner's process."""
+    """Returns the output cut down and without secrets. It is the last step in the owner's process."""
     _trim(output.digests)
     return scrub(output)
 
 
 def _trim(digests: Sequence[Digest]) -> None:
-    """To the first and last hits of each kind, with the counts of the rest."""
+    """Keeps the first and the last hits of each kind, and only counts the rest."""
     for digest in digests:
         by_name: dict[str, list[Hit]] = defaultdict(list)
         for hit in digest.hits:

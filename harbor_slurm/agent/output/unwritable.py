@@ -1,4 +1,7 @@
-"""Why Slurm could not create a job's output file. This runs only as the job's owner, and creates nothing."""
+"""Finds out why the scheduler could not create a job's output file.
+
+This runs as the job's owner, and creates nothing.
+"""
 
 import os
 from contextlib import suppress
@@ -7,6 +10,7 @@ from harbor_slurm.model.digest import Unwritable
 
 
 def why(path: str, workdir: str) -> Unwritable | None:
+    """Returns what keeps the owner from writing to this path, or None if nothing does."""
     with suppress(OSError):
         if trouble := _trouble(path, workdir):
             return Unwritable(path[-500:], trouble[0][:600], trouble[1])
@@ -14,7 +18,10 @@ def why(path: str, workdir: str) -> Unwritable | None:
 
 
 def _trouble(path: str, workdir: str) -> tuple[str, bool] | None:
-    """With whether the path is at fault. A folder that is missing, or empty and closed, may be a mount that is gone."""
+    """Returns the reason, and whether the job's own choice of path is at fault.
+
+    It is not where the folder is missing, or empty and closed, as that may be a mount that is gone.
+    """
     if os.path.isdir(path):
         return "it is a folder", True
     nearest = path

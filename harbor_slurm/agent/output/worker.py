@@ -1,4 +1,4 @@
-"""After an Epilog, outside the hook: has the job's output read as its owner, and sends the digest.
+"""The program that has a job's output read as its owner, and sends the digest. It runs after the hook has returned.
 
 Root never opens a path that the job chose, and takes what the reader returns as bounded, untrusted data.
 """
@@ -34,7 +34,7 @@ from harbor_slurm.schedulers.runtime import JobEvent
 from harbor_slurm.util import buildcache
 from harbor_slurm.util.errors import HarborError
 
-SENDING = 50  # seconds, with the server
+SENDING = 50  # seconds of tries to reach the server
 MAX_DUMP_BYTES = 256 << 10
 T = TypeVar("T")
 
@@ -60,6 +60,7 @@ def collect(settings: config.Settings, task: ReadTask, site: Sequence[SitePatter
 def read_as_owner(
     task: ReadTask, site: Sequence[SitePattern] = (), deadline: float = 20, max_bytes: int = 3 << 20
 ) -> Output:
+    """Reads the logs and the dumps in forks, within `deadline` seconds. What fails or is too large becomes a gap."""
     pattern_set.load("job")  # the owner may have no right to read Harbor's files
     formats = throughput_formats.load(tuple(site))
     call, until = task.call, time.monotonic() + deadline
@@ -81,7 +82,7 @@ def read_as_owner(
 
 
 def _as_owner(call: JobEvent, work: Callable[[str], T], shape: type[T], seconds: float, max_bytes: int) -> T | str:
-    """`work` is given the owner's home. A string tells why it has no result."""
+    """Returns the result of `work`, which is given the owner's home, or else a string that tells why there is none."""
     try:
         reader = Forked(lambda: work(become_owner(call)), shape, seconds, max_bytes)
     except OSError as error:

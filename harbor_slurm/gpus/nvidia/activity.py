@@ -1,4 +1,4 @@
-"""What a GPU has been doing: the time that it was throttled, its tensor activity, and its processes."""
+"""Reads what a GPU has been doing: the time that it was throttled, its tensor activity, and its processes."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ SHORTEST_INTERVAL = 0.2
 
 
 def throttle_fields(driver: str) -> tuple[int, ...]:
-    """NVIDIA moved them within one branch, and in other drivers the same ids are settings of power smoothing."""
+    """Returns this driver's field ids for the times throttled. Other drivers use the same ids for power smoothing."""
     version = tuple(int(number) for number in driver.split(".")[:2] if number.isdecimal())
     if version >= (580, 82):
         return 74, 269, 270, 271
@@ -39,7 +39,7 @@ def read_throttled_time(gpu: Gpu, driver: str, values: dict[str, float]) -> None
 
 
 class TensorMeter:
-    """Hopper and later tell it between two samples, so each reading covers the time since the last."""
+    """Measures tensor activity since the last reading, which Hopper and later tell between two samples."""
 
     def __init__(self, library: Library) -> None:
         self._library = library
@@ -69,7 +69,7 @@ class TensorMeter:
             error.raise_if_fatal()
 
     def forget(self) -> None:
-        """A sample means nothing once NVML has been shut down. Its memory serves the next, until the child exits."""
+        """Drops the last samples, which mean nothing once NVML is shut down. Their memory is used again."""
         self._samples = {location: held and (*held[:2], None) for location, held in self._samples.items()}
 
 

@@ -1,4 +1,4 @@
-"""A scrape of dcgm-exporter, and the JSON of `dcgmi diag -j` in its 3.x and 4.x shapes."""
+"""Parses a scrape of dcgm-exporter, and the JSON of `dcgmi diag -j` in its 3.x and 4.x shapes."""
 
 import re
 from collections import defaultdict
@@ -14,7 +14,7 @@ from harbor_slurm.parsers.documents import json_at
 from harbor_slurm.parsers.numbers import number, whole
 from harbor_slurm.parsers.regexes import compiled
 
-_OF_A_SCRAPE = (  # the readings that one moment can be judged by
+_OF_A_SCRAPE = (  # the readings that mean something at a single moment
     *("gpu.temperature", "gpu.memory_temperature", "gpu.utilization", "gpu.sm_clock", *CLOCK_REASON_BITS),
     *("pcie.replays", "pcie.width", "ecc.uncorrectable", "remap.uncorrectable", "remap.failed", "remap.pending"),
     *("remap.unrepairable", "ecc.sram_threshold", *RECOVERY_FLAGS),
@@ -95,7 +95,7 @@ def read_scrape(text: str) -> list[Device]:
 
 
 def _is_serious(code: int) -> bool:
-    """A program's Xid of unknown age says nothing of this job, nor of the GPU."""
+    """Returns whether an Xid of unknown age is worth reporting. A program's says nothing of this job or of the GPU."""
     harmless = (*xid_catalogue.OF_NO_HARM, "application", "peer-refused")
     return code > 0 and xid_catalogue.XIDS.get(code, xid_catalogue.UNKNOWN).kind not in harmless
 
@@ -105,6 +105,8 @@ def _label(labels: dict[str, str], names: Sequence[str]) -> str:
 
 
 class TestResult(NamedTuple):
+    """One test of `dcgmi diag` on one GPU."""
+
     test: str
     gpu: int | None
     failed: bool
@@ -132,6 +134,7 @@ def read_diagnostic(text: str) -> list[Device]:
 
 
 def diagnostic_outcomes(text: str) -> list[TestResult]:
+    """Returns the results in the first diagnostic that the text holds."""
     start = re.search(r'\{\s*"(?:DCGM (?:GPU )?Diagnostic|metadata|entity_groups)"\s*:\s*[{\[]', text)
     outcomes: list[TestResult] = []
     with suppress(AttributeError, TypeError, RecursionError):
@@ -140,13 +143,13 @@ def diagnostic_outcomes(text: str) -> list[TestResult]:
 
 
 def diagnostic_error(text: str) -> str | None:
-    """Why a run could not start."""
+    """Returns why a run could not start, if it says so."""
     reported = re.search(r'"runtime_error"\s*:\s*"((?:[^"\\]|\\.){1,300})|^(Error: .{1,300})', text, re.M)
     return reported[1] or reported[2] if reported else None
 
 
 def _results(document: Any) -> Iterator[TestResult]:
-    """Every result counts, and a skipped test is not a passed one."""
+    """Yields every test that passed or failed. A skipped test has not passed, and is left out."""
     root = document.get("DCGM GPU Diagnostic") or document.get("DCGM Diagnostic") or {}
     for category in filter(None, root.get("test_categories") or ()):
         for test in filter(None, category.get("tests") or ()):
@@ -169,7 +172,7 @@ def _results(document: Any) -> Iterator[TestResult]:
 
 
 def _warnings(reported: Any) -> list[tuple[int | None, str]]:
-    """Each with its error id, if it has one."""
+    """Returns each warning's error id, if it has one, and its text."""
     if isinstance(reported, list):
         return [warning for level in reported for warning in _warnings(level)]
     if isinstance(reported, dict):

@@ -1,4 +1,4 @@
-"""`nvidia-smi -q`, `-q -x` and `--query-gpu ... --format=csv`. Each is flattened to paths, and read by one table."""
+"""Parses `nvidia-smi -q`, `-q -x` and `--query-gpu --format=csv`. Each is flattened to paths, which one table reads."""
 
 import csv
 import re
@@ -95,7 +95,7 @@ def _from_text(text: str) -> Iterator[Flat]:
 
 
 def _from_xml(text: str) -> Iterator[Flat]:
-    """GPU by GPU, so that a cut file gives those that are whole, and no document type is ever read."""
+    """Parses GPU by GPU, so that a cut file gives those that are whole, and no document type is ever read."""
     for piece in text.split("<gpu id=")[1:]:
         try:
             gpu = ElementTree.fromstring(f"<gpu id={piece.partition('</gpu>')[0]}</gpu>")

@@ -1,4 +1,4 @@
-"""A GPU's NVLinks and its place in the fabric. Each generation counts errors its own way."""
+"""Reads a GPU's NVLinks and its state in the fabric. Each generation counts errors in its own way."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ OLDER_COUNTERS = ((0, "nvlink.replays"), (1, "nvlink.recoveries"), (2, "nvlink.c
 
 
 class Links:
-    """Finds out once how this GPU can be asked."""
+    """One GPU's NVLinks. It finds out once how they can be read."""
 
     def __init__(self, gpu: Gpu) -> None:
         probes: list[int | tuple[int, int]] = [
@@ -50,7 +50,7 @@ class Links:
         self._last: tuple[list[float | None], dict[str, float]] = [], {}
 
     def read(self, gpu: Gpu, values: dict[str, float], in_full: bool) -> None:
-        """A call for each link and counter is made only at leisure."""
+        """Adds the links' states and errors. What needs a call for each link and counter is read only `in_full`."""
         if not self.count:
             return
         flat = gpu.fields(self._ids) if self._ids else []
@@ -83,7 +83,7 @@ class Links:
 
 
 def read_fabric(gpu: Gpu, values: dict[str, float]) -> None:
-    """The newest structure that both the binding and the driver know."""
+    """Adds the fabric's health, from the newest structure that both the binding and the driver know."""
     for function, shape in (
         ("GpuFabricInfoV", "c_nvmlGpuFabricInfo_v3_t"),
         ("GpuFabricInfoV", "c_nvmlGpuFabricInfoV_t"),
@@ -103,7 +103,7 @@ def read_fabric(gpu: Gpu, values: dict[str, float]) -> None:
 
 
 def _fabric_health(info: Any) -> dict[str, int]:
-    """The summary came with NVML 13.0. The mask is older, and each of its answers can be "not supported", 0."""
+    """Decodes the summary, which came with NVML 13.0, and the older mask, in which 0 means "not supported"."""
     summary, mask = getattr(info, "healthSummary", 0), getattr(info, "healthMask", 0)
     bandwidth, route, configuration = mask & 0x3, mask >> 4 & 0x3, mask >> 8 & 0xF
     unhealthy = summary == UNHEALTHY or route == MASK_TRUE or configuration > CONFIGURED_RIGHTLY

@@ -1,4 +1,4 @@
-"""GPU readings through NVML. Any call can hang, so this runs only in a child (see child.py)."""
+"""Reads GPUs through NVML. Any call can hang, so this runs only in a child (see collectors/child.py)."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ RECOVERY_FIELD, MEMORY_TEMPERATURE_FIELD = 230, 82
 # GPUs before Ampere retire pages, where later ones remap rows.
 RETIRED_PAGE_FIELDS = {"remap.correctable": 29, "remap.uncorrectable": 30, "remap.pending": 31}
 
-# name: field id, and the call that drivers without the field offer (function, arguments, place in its result)
+# name: field id, and the call that drivers without the field offer (function, arguments, index in its result)
 COUNTER_FIELDS: dict[str, tuple[int, str, tuple[int, ...], int | None]] = {
     "ecc.correctable": (3, "TotalEccErrors", (0, 0), None),
     "ecc.uncorrectable": (4, "TotalEccErrors", (1, 0), None),
@@ -205,7 +205,7 @@ class NvmlCollector(base.GpuCollector):
             if entry == 0 or (needed and entry not in self._handles):
                 enumeration[index] = self._open_gpu(index)
                 if isinstance(entry, str) and isinstance(enumeration[index], str) and enumeration[index] != entry:
-                    self._enumeration = None  # other GPUs than we remembered: start the roll call again
+                    self._enumeration = None  # other GPUs than we remembered: enumerate them again
                     return self._attach(wanted, sample, depth | LEVELS)
         self._enumeration = sample.enumeration = enumeration
         self._handles = {location: handle for location, handle in self._handles.items() if location in enumeration}
@@ -213,6 +213,7 @@ class NvmlCollector(base.GpuCollector):
         return None
 
     def _open_gpu(self, index: int) -> str | int:
+        """Returns the location of the GPU at this index, or NVML's error code."""
         try:
             handle = self._library.call("nvmlDeviceGetHandleByIndex", index, starting=True)
             address = self._library.call("nvmlDeviceGetPciInfo", handle)
@@ -223,6 +224,7 @@ class NvmlCollector(base.GpuCollector):
         return location
 
     def _guarded(self, read: Callable[[str, dict[str, float], Sample], None], location: str, sample: Sample) -> None:
+        """Runs one reading of a GPU, and turns a fatal error into `gpu.lost` or `gpu.reset_required`."""
         if location not in self._handles:
             return
         values = sample.values.setdefault(location, {})
@@ -337,6 +339,7 @@ class NvmlCollector(base.GpuCollector):
         arguments: tuple[int, ...],
         convert: Callable[[Any], Any],
     ) -> Any:
+        """Returns one converted value, or adds a gap and returns None."""
         try:
             value = convert(self._handles[location].get(functions, *arguments))
         except Failed as error:

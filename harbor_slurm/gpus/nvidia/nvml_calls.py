@@ -1,4 +1,4 @@
-"""Calls into NVML, with its errors and blanks made plain. The one-shot hook imports this before it answers."""
+"""Calls NVML, and makes its errors and blank values plain. The one-shot hook imports this before it answers."""
 
 from __future__ import annotations
 
@@ -25,19 +25,24 @@ _blank_fields: dict[tuple[object, ...], bytes] = {}
 
 
 class Failed(Exception):
+    """NVML returned this error code."""
+
     def __init__(self, code: int) -> None:
         self.code = code
 
     def raise_if_fatal(self) -> None:
+        """Raises this again if it concerns the whole GPU, and not only one value."""
         if self.code in (GPU_LOST, RESET_REQUIRED):
             raise self
 
 
 class Hurry(Exception):
-    pass
+    """A hook is waiting, so the reading stops here."""
 
 
 class Library:
+    """Makes every call to pynvml, and shows the watchdog each one."""
+
     def __init__(self) -> None:
         self.watchdog: Watchdog | None = None
         self.may_stop = False
@@ -60,6 +65,8 @@ class Library:
 
 
 class Gpu:
+    """One open GPU."""
+
     def __init__(self, library: Library, location: str, handle: Any) -> None:
         self.library, self.location, self.handle = library, location, handle
 
@@ -80,7 +87,7 @@ class Gpu:
         raise Failed(code)
 
     def optional(self, function: str, *arguments: Any, remember_as: str | None = None) -> Any:
-        """None where there is no answer, unless the GPU itself is gone."""
+        """Returns None where there is no answer, and raises only if the GPU itself is gone."""
         try:
             value = self.get((function,), *arguments, remember_as=remember_as)
         except Failed as error:
@@ -89,6 +96,7 @@ class Gpu:
         return None if isinstance(value, int) and value in BLANK else value
 
     def fields(self, ids: Sequence[int | tuple[int, int]]) -> list[float | None]:
+        """Returns the value of each field, or None. A field is an id, or an id and a link."""
         fields = self.optional("FieldValues", ids, remember_as="fields")
         if fields is None:
             return [None] * len(ids)
@@ -104,7 +112,7 @@ class Gpu:
 
 
 def _field_values(handle: Any, ids: Sequence[int | tuple[int, int]]) -> Any:
-    """As pynvml's function, which fills in each field anew. That took three quarters of an Epilog's reading."""
+    """Does what pynvml's function does, from a cached array. Filling it in anew takes most of an Epilog's reading."""
     if (key := tuple(ids)) not in _blank_fields:
         _blank_fields[key] = b"".join(
             struct.pack("=II32x", *((field, 0) if isinstance(field, int) else field)) for field in ids
@@ -123,6 +131,7 @@ def _field_value(field: Any) -> float | None:
 
 
 def describe(code: int) -> str:
+    """Returns an error code in words, for a gap."""
     if code in NEVER_OFFERED:
         return "this GPU or driver does not report it"
     words = {

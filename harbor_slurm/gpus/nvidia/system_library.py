@@ -12,7 +12,7 @@ TIMEOUT = 5
 
 
 def only_the_callers_fails() -> bool:
-    """Whether the library that the machine itself has installed starts, where the one on LD_LIBRARY_PATH did not."""
+    """Returns whether the machine's own library starts, where the one on LD_LIBRARY_PATH did not."""
     if not os.environ.get("LD_LIBRARY_PATH"):
         return False
     try:

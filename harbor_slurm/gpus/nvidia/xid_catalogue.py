@@ -13,6 +13,8 @@ SUPPORT, FOLLOW_154, DRAIN_AND_RESET, NONE_GIVEN = "contact-support", "follow-xi
 
 
 class Xid(NamedTuple):
+    """What one code means. Signatures can choose by each of these fields."""
+
     action: str
     kind: str
     meaning: str
@@ -130,6 +132,7 @@ _SECONDARY = {0: 1 << 1 | 1 << 20, 3: 1 << 16 | 1 << 17}
 
 
 def of_nvlink_5(severity: str, unit: str = "", info: int = 0, status: int = 0) -> Xid:
+    """Classifies an Xid from 144 to 150 by the unit and the registers in its line."""
     if unit.startswith("NETIR_LINK") and info >> 20 & 0x3F in LINK_DOWN_BY_SOFTWARE:
         return TAKEN_DOWN
     rows = next((rows for name, rows in NVLINK_5_STATUS.items() if unit.startswith(name)), {})
@@ -137,6 +140,7 @@ def of_nvlink_5(severity: str, unit: str = "", info: int = 0, status: int = 0) -
 
 
 def of_xid_74(severity: str, registers: Sequence[int] = ()) -> Xid:
+    """Classifies an Xid 74 by its registers."""
     left = [value & ~_IGNORABLE.get(index, 0) for index, value in enumerate(registers)]
     if any(registers) and not any(left):
         return SURVIVED

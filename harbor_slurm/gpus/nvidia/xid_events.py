@@ -13,10 +13,10 @@ from harbor_slurm.gpus.nvidia.xid_catalogue import XIDS, Xid
 from harbor_slurm.model import locations
 from harbor_slurm.model.records import Event, Scalar
 
-TOGETHER = 60  # seconds within which Xids tell of one mishap
+TOGETHER = 60  # seconds within which Xids tell of one failure
 _OF_MEMORY = (48, 63, 64, 95, 140, 171, 172)
 _PEER_ACCESS = Xid(xid_catalogue.RESTART_PROGRAM, "application", "an illegal access to another GPU's memory")
-# A recorder of an earlier release kept these only in the line that it quoted.
+# Stored events may have these details only in the line that they quote.
 _IN_THE_QUOTE = re.compile(
     r"recovery action changed from .* to 0x(?P<recovery>\d+) |caused by previous Xid (?P<previous>\d+)$"
     r"|(?P<unit>\w+) (?:Fatal|Nonfatal) .*\((?P<info>0x\w+) (?P<status>0x\w+) |\((?P<registers>0x\w+(?:, 0x\w+)+)\)$"
@@ -24,7 +24,7 @@ _IN_THE_QUOTE = re.compile(
 
 
 def classified(events: list[Event]) -> list[Event]:
-    """With a copy, on its node, of each demand for a reboot: the driver makes it of all its GPUs at once."""
+    """Returns the events with each Xid classified. A demand for a reboot concerns the node, which gets a copy of it."""
     own = {id(event): _alone(event) for event in events if event.name == XID_EVENT}
     log = _Log((event, own[id(event)]) for event in events if event.name == XID_EVENT)
     classified_events, reboots = [], []
@@ -57,6 +57,7 @@ def _numbers(text: Scalar | None, base: int) -> list[int]:
 
 
 def _alone(event: Event) -> Xid:
+    """Classifies an Xid by its own line."""
     code, severity = event.fields.get("code"), str(event.fields.get("severity", ""))
     if code == 74:
         return xid_catalogue.of_xid_74(severity, _numbers(_details(event).get("registers"), 16))
@@ -70,12 +71,12 @@ def _alone(event: Event) -> Xid:
 
 
 def _severity(event: Event, xid: Xid) -> dict[str, Scalar]:
-    """Xid 74 says "fatal" whatever its registers hold."""
+    """Corrects the severity of Xid 74, which says "fatal" whatever its registers hold."""
     return {"severity": "Nonfatal"} if event.fields.get("code") == 74 and xid == xid_catalogue.SURVIVED else {}
 
 
 class _Log:
-    """When each code and kind was logged, by GPU and by node. A storm has thousands of events."""
+    """An index of when each code and kind was logged, by GPU and by node, since a storm has thousands of events."""
 
     def __init__(self, every: Iterable[tuple[Event, Xid]]) -> None:
         spans: dict[tuple[str, Scalar], list[tuple[float, float]]] = defaultdict(list)
@@ -95,7 +96,7 @@ class _Log:
                     merged.append((end, start))
 
     def has(self, location: str, event: Event, *wanted: Scalar) -> bool:
-        """Whether one of these codes or kinds was logged there at about the event's time."""
+        """Returns whether one of these codes or kinds was logged there at about the event's time."""
         for what in wanted:
             spans = self._ends.get((location, what), [])
             if (at := bisect_left(spans, (event.time,))) < len(spans) and spans[at][1] <= (event.last or event.time):
@@ -103,10 +104,12 @@ class _Log:
         return False
 
     def elsewhere(self, event: Event, *wanted: Scalar) -> bool:
+        """As `has`, for the node's other GPUs."""
         return any(self.has(gpu, event, *wanted) for gpu in self.gpus[_node(event)] - {event.part})
 
 
 def _in_context(event: Event, xid: Xid, log: _Log) -> Xid:
+    """Classifies an Xid again in the light of those that were logged beside it."""
     code, gpu, node = event.fields.get("code"), event.part, _node(event)
     if code == 45 and (previous := _numbers(_details(event).get("previous"), 10)):
         return _ended_by(previous[0], event, log)
@@ -128,7 +131,7 @@ def _in_context(event: Event, xid: Xid, log: _Log) -> Xid:
 
 
 def _ended_by(previous: int, event: Event, log: _Log) -> Xid:
-    """Xid 45 names the Xid for which a program was ended. It matters where that one is missing, or seemed harmless."""
+    """Classifies an Xid 45 by the earlier Xid that it names, if that one is missing or seemed harmless."""
     cause = XIDS.get(previous, xid_catalogue.UNKNOWN)
     graver = {xid.kind for xid in (*XIDS.values(), xid_catalogue.TAKEN_DOWN)} - set(xid_catalogue.OF_NO_HARM)
     if previous == 45 or (log.has(event.part, event, previous) and log.has(event.part, event, *graver)):

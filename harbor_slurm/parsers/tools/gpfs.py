@@ -15,7 +15,7 @@ _STATES = {"HEALTHY": (0, 0), "TIPS": (0, 0), "DEGRADED": (1, 0), "FAILED": (0, 
 
 
 def read_volumes(text: str) -> dict[str, dict[str, float]]:
-    """By file system."""
+    """Returns mmpmon's counters by file system."""
     by_file_system: dict[str, dict[str, float]] = {}
     for words in map(str.split, text.splitlines()):
         row = dict(zip(words[1::2], words[2::2], strict=False))
@@ -27,7 +27,7 @@ def read_volumes(text: str) -> dict[str, dict[str, float]]:
 
 
 def read_health(text: str) -> dict[str, dict[str, float]]:
-    """By file system."""
+    """Returns mmhealth's states by file system."""
     header: list[str] = []
     by_file_system: dict[str, dict[str, float]] = {}
     for cells in (line.split(":") for line in text.splitlines() if line.startswith("mmhealth:State:")):

@@ -17,11 +17,12 @@ ERROR_COUNTERS = {  # reading: perfquery's name, the file in sysfs
 
 
 def fields(text: str) -> dict[str, str]:
+    """Returns the `Name:....value` lines of either tool."""
     return {name: value.strip() for name, value in re.findall(r"^(\w[\w ]*):\.+(.*)$", text, re.M)}
 
 
 def port_counters(text: str) -> dict[int, dict[str, float]]:
-    """By port."""
+    """Returns perfquery's error counters by port."""
     pieces = re.split(r"^# Port (?:extended )?counters: .*? port (\d{1,3}).*$", text, flags=re.M)[1:]
     ports: dict[int, dict[str, float]] = {}
     for port, body in zip(pieces[::2], map(fields, pieces[1::2]), strict=True):

@@ -33,7 +33,7 @@ _DATE = re.compile(r"(\d\d)/(\d\d)/(\d\d|\d{4})\s+(\d\d):(\d\d):(\d\d)(?: ?([AP]
 
 @known_by(r"\|\W*\d*\W*(?:degrees\W+C|RPM)\b")
 def read_sensors(text: str) -> list[Device]:
-    """Fans, supplies and temperatures, and any other sensor that is critical."""
+    """Returns the fans, supplies and temperatures, and any other sensor that is critical."""
     rows = [row for line in text.splitlines() if (row := _row([cell.strip() for cell in line.split("|")]))]
     devices = []
     for (name, status, value, entity), label in zip(rows, labels([row[0] for row in rows]), strict=True):
@@ -47,7 +47,7 @@ def read_sensors(text: str) -> list[Device]:
 
 
 def labels(names: list[str]) -> Iterator[str]:
-    """Sensors that share a name are numbered."""
+    """Yields the names, with a number added to those that several sensors have."""
     every, seen = Counter(names), Counter[str]()
     for name in names:
         seen[name] += 1
@@ -55,6 +55,7 @@ def labels(names: list[str]) -> Iterator[str]:
 
 
 def kind_of(name: str, value: str, entity: str = "") -> str:
+    """Returns a sensor's kind of part: `supply`, `fan`, `inlet` or `sensor`."""
     if _SUPPLY.search(name) or entity in _SUPPLY_ENTITIES:
         return "sensor" if "degrees" in value else "supply"
     if "RPM" in value or (("fan" in name.lower() or entity in _FAN_ENTITIES) and "degrees" not in value):
@@ -94,6 +95,8 @@ def _values(name: str, status: str, value: str) -> dict[str, float]:
 
 @dataclass
 class LogEntry:
+    """One line of the BMC's event log."""
+
     id: int
     time: float | None  # by the BMC's clock; None before that was set
     sensor: str
@@ -134,12 +137,12 @@ def _trouble(family: str, sensor: str, event: str) -> tuple[str, str | None]:
 
 
 def clock_ahead(bmc_time: float, now: float) -> float:
-    """By how much a BMC's clock is ahead of ours."""
+    """Returns the seconds by which a BMC's clock is ahead of ours."""
     return 0 if abs(bmc_time - now) <= CLOCKS_AGREE else bmc_time - now
 
 
 def read_time(text: str) -> float | None:
-    """As printed under LC_ALL=C and TZ=UTC."""
+    """Parses a date as ipmitool prints it under LC_ALL=C and TZ=UTC."""
     if not (date := _DATE.search(text)):
         return None
     month, day, year, hour, minute, second = map(int, date.groups()[:6])

@@ -7,13 +7,15 @@ from harbor_slurm.parsers.documents import json_at
 
 
 class Neighbour(NamedTuple):
+    """The switch port at the other end of a cable."""
+
     chassis: str
     name: str
     port: str
 
 
 def read(text: str) -> dict[str, Neighbour]:
-    """By interface."""
+    """Returns the neighbours by interface."""
     try:
         top = _first(json_at(text, text.find("{")).get("lldp"))
         neighbours = {}

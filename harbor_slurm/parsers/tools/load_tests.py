@@ -39,6 +39,8 @@ def read_nccl_tests(text: str) -> list[Device]:
 
 @dataclass
 class Burned:
+    """What gpu-burn printed of one GPU."""
+
     model: str = ""
     speed: float | None = None  # Gflop/s
     errors: int = 0
@@ -61,6 +63,8 @@ def gpu_burn_figures(text: str) -> dict[int, Burned]:
 
 @dataclass
 class Collective:
+    """What one run of nccl-tests printed."""
+
     bandwidth: float | None = None  # the bus's, in GB/s, at the largest size: the average is mostly of tiny ones
     ranks: dict[int, str] = field(default_factory=dict)  # each one's model
     wrong: bool = False

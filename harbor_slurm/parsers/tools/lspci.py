@@ -1,4 +1,7 @@
-"""`lspci -vv`: the links of GPUs and fabric adapters. Much else is narrow by design. Also what is below each port."""
+"""Parses `lspci -vv` for the links of GPUs and fabric adapters, and for what is below each port.
+
+Many other devices are narrow by design, and are left out.
+"""
 
 import re
 from collections import defaultdict

@@ -23,7 +23,7 @@ def is_celsius(sensor: Resource) -> bool:
 
 
 def sensors(rows: list[tuple[str, Resource]], running: bool) -> tuple[list[Device], dict[int, Device]]:
-    """Also by the number that the log knows each by."""
+    """Returns the sensors that are in use, and the same by the number that the log knows each by."""
     names = [_name(kind, row) for kind, row in rows]
     devices, numbers = [], {}
     for (kind, row), name, label in zip(rows, names, ipmitool.labels(names), strict=True):
@@ -42,11 +42,13 @@ def _name(kind: str, row: Resource) -> str:
 
 
 def number_in(row: Resource, *keys: str) -> float | None:
+    """Returns the first plausible number under one of these keys."""
     numbers = (value for key in keys if type(value := row.get(key)) in (int, float))
     return next((value for value in numbers if abs(value) < 1e9), None)  # type: ignore[arg-type]
 
 
 def values_of(kind: str, row: Resource, running: bool = True) -> dict[str, float]:
+    """Returns one sensor's readings. `running` says whether the node is powered on."""
     state, health = (mapping_in(row, "Status").get(key) for key in ("State", "Health"))
     if state in _NOT_IN_USE or (kind == "fan" and not running):  # the fans of a node that is off stand still
         return {}
@@ -70,7 +72,7 @@ def values_of(kind: str, row: Resource, running: bool = True) -> dict[str, float
 
 
 def _limit(row: Resource, side: str, default: float) -> float:
-    """The first limit that a reading meets on that side. Some BMCs give zero for none."""
+    """Returns the first limit that a reading meets on that side. Some BMCs give zero for none."""
     newer = (mapping_in(mapping_in(row, "Thresholds"), side + grade) for grade in ("Caution", "Critical"))
     older = (number_in(row, f"{side}Threshold{grade}") for grade in ("NonCritical", "Critical"))
     return next(filter(None, (*older, *(number_in(threshold, "Reading") for threshold in newer))), default)

@@ -37,13 +37,14 @@ def read_time(text: object) -> float | None:
 
 
 def dated(entries: Iterable[Resource], clock_ahead: float) -> list[tuple[float, Resource]]:
-    """Oldest first, by our clock."""
+    """Returns the entries with their times by our clock, oldest first."""
     times = ((read_time(entry.get("EventTimestamp")) or read_time(entry.get("Created")), entry) for entry in entries)
     pairs = [(at - clock_ahead, entry) for at, entry in times if at is not None and 0 < at - clock_ahead < 1e10]
     return sorted(pairs, key=lambda pair: pair[0])
 
 
 def events(entries: list[tuple[float, Resource]], sensors: Sequence[Device], numbers: dict[int, Device]) -> list[Event]:
+    """Returns an event for each critical entry, with the time at which a later entry says that it was over."""
     logged: list[Event] = []
     for at, entry in entries:
         words = " | ".join(
@@ -80,7 +81,7 @@ def _named(entry: Resource, words: str, alike: list[Device], numbers: dict[int, 
 
 
 def is_among(event: Event, others: Iterable[Event]) -> bool:
-    """One mishap can be in two logs, and can have come through ipmitool too."""
+    """Returns whether the others have this event already. It can be in two logs, and come through ipmitool too."""
     return any(
         other.name == event.name
         and abs(other.time - event.time) <= SAME_MOMENT

@@ -19,7 +19,10 @@ KELVIN = 273
 
 
 def read(text: str) -> dict[str, float]:
-    """Empty if the log could not be read. smartctl's `passed` is ignored: a drive with no spare left passes."""
+    """Returns the readings, or none if the log could not be read.
+
+    smartctl's `passed` is ignored, since a drive with no spare capacity left passes.
+    """
     document = json_at(text, text.find("{"))
     log = document.get("nvme_smart_health_information_log", document) if isinstance(document, dict) else None
     if not isinstance(log, dict) or (warning := _number(log.get("critical_warning"))) is None:

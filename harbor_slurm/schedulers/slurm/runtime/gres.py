@@ -1,4 +1,4 @@
-"""Which GPUs a job was given. Slurm's ids are positions in its own list: neither NVML indices nor minors."""
+"""Works out which GPUs a job was given. Slurm's ids are positions in its own list, and neither indices nor minors."""
 
 import os
 import re
@@ -9,7 +9,7 @@ from harbor_slurm.schedulers.runtime import ConfiguredGpus, NodeGpus, Relation
 from harbor_slurm.schedulers.slurm.runtime import slurm_conf
 from harbor_slurm.schedulers.slurm.runtime.slurm_conf import GpuConf
 
-Labels = Mapping[str, Mapping[str, Scalar]]  # by place, in PCI order
+Labels = Mapping[str, Mapping[str, Scalar]]  # by location, in PCI order
 
 
 class GresAssignments:
@@ -44,7 +44,7 @@ def _driver(conf: GpuConf) -> str | None:
 
 
 def _resolve(ids: str, visible: str, conf: GpuConf | None, node: NodeGpus) -> tuple[list[str], Relation]:
-    """`ids` is SLURM_JOB_GPUS and `visible` is CUDA_VISIBLE_DEVICES. In doubt: every GPU, as `may_use`."""
+    """Maps `ids` (SLURM_JOB_GPUS) and `visible` (CUDA_VISIBLE_DEVICES) to GPUs. In doubt, all are `may_use`."""
     gpus, labels = list(node.labels), node.labels
     if not ids:
         return _given_none(gpus, conf or GpuConf(), node)
@@ -76,7 +76,7 @@ def _resolve(ids: str, visible: str, conf: GpuConf | None, node: NodeGpus) -> tu
 
 
 def _given_none(gpus: list[str], conf: GpuConf, node: NodeGpus) -> tuple[list[str], Relation]:
-    """No GPU with `may_use`: Slurm gave it none, but nothing kept it from the free ones."""
+    """Answers for a job with no GPU ids. No GPU with `may_use` means that nothing kept it from the free ones."""
     handed_out = conf.count != 0 and (conf.managed or node.most_given)
     if not (gpus or node.needs_a_driver) or (handed_out and (conf.fenced or not gpus)):
         return [], "uses"
@@ -84,7 +84,7 @@ def _given_none(gpus: list[str], conf: GpuConf, node: NodeGpus) -> tuple[list[st
 
 
 def _possible_orders(conf: GpuConf, labels: Labels) -> list[list[str]]:
-    """Slurm's list, for each way in which it may have been made. An empty one cannot be told.
+    """Returns Slurm's list of GPUs for each way in which it may have been made. An empty list stands for unknown.
 
     With AutoDetect, gres_gpu.c sorts the GPUs by device file, and then by their links, which stand for PCI order.
     gpu_nvml.c reads links and gpu_nvidia.c does not; `full` takes the first that works. Without it, nothing is sorted.
@@ -117,7 +117,10 @@ def _possible_orders(conf: GpuConf, labels: Labels) -> list[list[str]]:
 
 
 def _detected(conf: GpuConf, labels: Labels, by_file: list[str]) -> list[str]:
-    """In PCI order. Where slurm.conf counts fewer than there are, it gets the first files of its type."""
+    """Returns the GPUs that AutoDetect gives Slurm, in PCI order.
+
+    If slurm.conf counts fewer, they are its type's first.
+    """
     if not conf.count or conf.count == len(labels):
         return list(labels)
     if len(conf.types) > 1:
@@ -127,6 +130,7 @@ def _detected(conf: GpuConf, labels: Labels, by_file: list[str]) -> list[str]:
 
 
 def _minors(conf: GpuConf, labels: Labels) -> dict[str, int]:
+    """Returns each GPU's minor number, where it is known or is the only one left."""
     minors = {location: minor for location, attrs in labels.items() if isinstance(minor := attrs.get("minor"), int)}
     unnamed = labels.keys() - minors.keys()
     spare = {_number(file) for _, file in conf.devices} or set(range(len(labels)))

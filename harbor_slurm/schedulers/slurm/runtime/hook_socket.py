@@ -1,4 +1,4 @@
-"""Where hooks reach the recorder: datagrams on loopback, which bash can send and which never fill up and block.
+"""Receives the hooks' calls as datagrams on loopback, which bash can send and which never fill up and block.
 
 A request is a token and the hook's words, separated by tabs. The answer is `a` (heard), then `d` (done).
 """
@@ -57,6 +57,8 @@ class _Hook(NamedTuple):
 
 
 class HookSocket:
+    """Slurm's `EventSource`. Only root can read the file that has its port and its token."""
+
     def __init__(self, endpoint_file: str) -> None:
         self._file = endpoint_file
         self._token = os.urandom(16).hex()
@@ -69,7 +71,7 @@ class HookSocket:
         self._published = False
 
     def publish(self) -> None:
-        """Until this works, which a full disk prevents, hooks do without the recorder."""
+        """Writes that file. Until this works, which a full disk prevents, hooks do without the recorder."""
         if not self._published or not os.path.exists(self._file):
             with suppress(OSError):
                 line = f"{os.getpid()} {self._socket.getsockname()[1]} {self._token}\n"

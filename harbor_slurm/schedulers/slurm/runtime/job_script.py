@@ -1,6 +1,6 @@
-"""The files that a job's commands send output to. A step that fails at once is gone before /proc is looked at.
+"""Finds the files to which a job's commands send output, since a step that fails at once is never seen in /proc.
 
-This runs only after the process has become the job's owner for good.
+This runs only as the job's owner, and calls Slurm only under a claim.
 """
 
 import os
@@ -67,7 +67,10 @@ def _appends(slurm_conf: str, request: str) -> bool:
 
 
 def _accounting(job: str) -> _Accounting:
-    """Only under a claim. Command lines often hold secrets, so they are asked for here and not by the server."""
+    """Asks sacct for the job's steps.
+
+    Command lines often hold secrets, so the node asks for them and not the server.
+    """
     accounting = _Accounting()
     fields = ("JobID", "JobName", "WorkDir", "SubmitLine", "Start", "State", "JobIDRaw")
     for row in sacct.query(fields, ["-j", job], 10):
@@ -87,7 +90,10 @@ def _accounting(job: str) -> _Accounting:
 
 
 def _script(command: str, submitted: float) -> str:
-    """`command` is the script's path, perhaps with arguments. One that was edited since tells nothing of this job."""
+    """Returns the script at `command`, which may have arguments.
+
+    One that was edited since the submission gives nothing.
+    """
     for path in (command, command.partition(" ")[0]):
         with suppress(OSError):
             file, info = open_regular(path)
@@ -97,14 +103,17 @@ def _script(command: str, submitted: float) -> str:
 
 
 def _slurms_copy(job: str) -> str:
-    """Of a script that is in no file, as with `--wrap`. Only under a claim."""
+    """Asks Slurm for a script that is in no file, as with `--wrap`."""
     with suppress(HarborError):
         return run(["scontrol", "write", "batch_script", job, "-"], 5)[:LONGEST_SCRIPT]
     return ""
 
 
 def named_in(script: str, commands: dict[str, str], workdir: str, home: str) -> list[NamedLog]:
-    """Those of steps come first. A subshell's `cd` does not last, so each folder so far is tried."""
+    """Returns the files that the steps' commands name, and then the script's.
+
+    A subshell's `cd` does not last, so a relative name is tried in each folder that the script has entered.
+    """
     variables = _SLURMS | {"HOME": home, "SLURM_SUBMIT_DIR": workdir, "PWD": workdir}
     folders, in_the_script, depth = [workdir], list[NamedLog](), 0
 
@@ -129,7 +138,7 @@ def named_in(script: str, commands: dict[str, str], workdir: str, home: str) -> 
 
 
 def _commands(text: str, variables: dict[str, str]) -> Iterator[tuple[list[str], int]]:
-    """Each simple command's words, with `$` for what is not known, and how many `if` or `case` it opens."""
+    """Yields each simple command's words, with `$` for what is not known, and how many `if` or `case` it opens."""
     words, opens = list[str](), 0
     for token in [*_TOKEN.findall(_SUBSTITUTION.sub("$$", text.replace("\\\n", " "))), "\n"]:
         opens += 0 if words else (token in ("if", "case")) - (token in ("fi", "esac"))
@@ -147,6 +156,7 @@ def _commands(text: str, variables: dict[str, str]) -> Iterator[tuple[list[str],
 
 
 def _outputs(words: list[str]) -> Iterator[NamedLog]:
+    """Yields the files that one command writes its output to: by srun, tee, a redirection or torchrun."""
     programs = [os.path.basename(word) for word in words] or [""]
     if "srun" in programs:
         options = list(srun_line.options(words[programs.index("srun") + 1 :]))

@@ -1,4 +1,7 @@
-"""Slurm's patterns for the names of output files, such as `logs/%x-%j-%t.out`. From its expand_stdio_fields (26.05)."""
+"""Finds a job's output files from Slurm's patterns, such as `logs/%x-%j-%t.out`.
+
+From its expand_stdio_fields (26.05).
+"""
 
 import glob
 import os
@@ -13,7 +16,7 @@ _NUMBERS = "AajbnrstJ"
 
 
 def fitting(pattern: str, values: Mapping[str, str]) -> Iterator[str]:
-    """The files that it can mean. A field with no value stands for any number, or any name."""
+    """Yields the files that a pattern can mean. A field with no value stands for any number, or any name."""
     if not _FIELD.search(pattern) or os.path.lexists(pattern):
         yield pattern
         return

@@ -1,4 +1,4 @@
-"""What slurm.conf, gres.conf and cgroup.conf say of one node's GPUs."""
+"""Reads what slurm.conf, gres.conf and cgroup.conf say of one node's GPUs."""
 
 import os
 import re
@@ -24,6 +24,8 @@ Keys = dict[str, str]
 
 
 class GpuConf(Struct):
+    """One node's GPUs, as Slurm is configured."""
+
     count: int | None = None  # by the node's line in slurm.conf. None: it has no line, as with a dynamic node
     types: list[str] = []
     devices: list[tuple[str, str]] = []  # gres.conf's types and files, as listed
@@ -35,12 +37,12 @@ class GpuConf(Struct):
 
 
 def find(*known: str) -> str:
-    """slurm.conf: the first of these that is set, else where it usually is."""
+    """Returns the path of slurm.conf: the first of these that is set, or else where it usually is."""
     return next(filter(None, known), "") or next(filter(os.path.exists, USUAL_PLACES), "")
 
 
 def read(slurm_conf: str, node: str) -> GpuConf | None:
-    """None: its file system failed. What a file that is missing or wrong would have told stays unknown."""
+    """Returns None if the file system failed. What a missing or faulty file would have told is left unknown."""
     conf, files = GpuConf(), _Files(os.path.dirname(slurm_conf))
     try:
         for step, name in ((_from_slurm_conf, slurm_conf), (_from_gres_conf, "gres.conf"), (_fence, "cgroup.conf")):
@@ -54,7 +56,7 @@ def read(slurm_conf: str, node: str) -> GpuConf | None:
 
 
 class _Files:
-    """Slurm's syntax, after src/common/parse_config.c. It takes a relative Include from slurm.conf's folder."""
+    """Parses Slurm's syntax, after src/common/parse_config.c. A relative Include is taken from slurm.conf's folder."""
 
     def __init__(self, folder: str) -> None:
         self._folder, self._opened = folder, 0
@@ -77,7 +79,7 @@ class _Files:
 
 
 def _names(nodes: str, node: str) -> bool:
-    """A large cluster has thousands of lines, and few are worth expanding."""
+    """Returns whether a hostlist has this node. A large cluster has thousands of lists, and few are worth expanding."""
     stems = (item.partition("[")[0] for item in nodes.split(","))
     return any(node.startswith(stem) for stem in stems) and node in hostlist.expand(nodes)
 
@@ -128,7 +130,7 @@ def _fence(conf: GpuConf, files: _Files, lines: list[Keys], node: str) -> None:
 
 
 class CachedConf:
-    """Slurm's folder is often on NFS, so a fork reads it. Until that answers, the last answer stands."""
+    """Reads the files in a fork, as Slurm's folder is often on NFS. Until it answers, the last answer is used."""
 
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
@@ -140,7 +142,7 @@ class CachedConf:
         self._fresh.clear()
 
     def read(self, slurm_conf: str, node: str) -> GpuConf | None:
-        """An empty `slurm_conf` is looked for."""
+        """Waits at most `seconds` for a fresh answer. If `slurm_conf` is empty, the file is looked for."""
         key = slurm_conf, node
         self._receive(0)
         if key not in self._fresh and not self._reading:
