@@ -92,20 +92,20 @@ class JobText:
         parts = {part.id: part for part in case.parts}
         blamed, rank_locator = self._blamed_for_retries(), RankLocator(self._digests, self.resolver, node_of)
         for digest, hit in self.hits:
-            if hit.role == "teardown" or hit.place == "job":
+            if hit.role == "teardown" or hit.location == "job":
                 continue
             node = node_of(self.resolver.of(hit, digest.file))
-            ranks = rank_locator.of(hit, digest.file) if hit.place == "rank" else []
+            ranks = rank_locator.of(hit, digest.file) if hit.location == "rank" else []
             if hit.ranks and ranks:
                 nodes = {location.node for location in ranks}
                 part = Part(f"rank/{hit.ranks[0]}/{hit.name}", "rank", {"name": ranks_in_words(hit.ranks)})
                 part.node = (nodes.pop() if len(nodes) == 1 else None) or UNNAMED
-            elif hit.place == "peer":
+            elif hit.location == "peer":
                 node = node_of(blamed)
                 part = Part(f"{node or UNNAMED}/path", "peer", {}, node or UNNAMED)
-            elif hit.place == "node" and node:
+            elif hit.location == "node" and node:
                 part = Part(node, "node", {}, node)
-            elif hit.place == "nic":
+            elif hit.location == "nic":
                 name = str(hit.fields.get("name", "nic"))
                 location = ports.get((node or UNNAMED, name), f"nic/{name}")
                 part = Part(locations.on_node(node or UNNAMED, location), "nic", {"name": name}, node or UNNAMED)
@@ -145,7 +145,7 @@ class JobText:
                 hit.fields.get("peer"),
             )
             for digest, hit in self.hits
-            if hit.place == "peer"
+            if hit.location == "peer"
         }
         scores: dict[str | None, float] = defaultdict(float)
         for reporter, peer, address in connections:

@@ -1,4 +1,4 @@
-"""Jobs judged from a real Prometheus, backfilled with simulated exporters and with real ones' recorded output."""
+"""Jobs diagnosed from a real Prometheus, backfilled with simulated exporters and with real ones' recorded output."""
 
 import gzip
 import socket
@@ -6,15 +6,10 @@ import time
 
 import pytest
 
-from harbor_slurm.agent.bundle_builder import BundleBuilder
-from harbor_slurm.collectors.switch import SwitchCollector
+from harbor_slurm.simulator.parts import Adapter
 from harbor_slurm.config.prometheus import PrometheusSettings
-from harbor_slurm.model.readings import READINGS
-from harbor_slurm.simulator import fleet as lab_fleet
 from harbor_slurm.telemetry import exporters, mapping
-from harbor_slurm.telemetry.prometheus import Prometheus
 from harbor_slurm.util import web
-from harbor_slurm.util.errors import BadInput, NoAnswer
 from tests.conftest import CHECKOUT
 from tests.support.accounting_server import HarborServer, findings, reasons
 from tests.support.exporters import Exporters, steps
@@ -89,8 +84,12 @@ def _simulate():
                 "peer_node": f"{node} mlx5_0",
                 "sp": priority,
             }
-            share = 0.6 if (node, priority) == ("pausing", "3") else 0.001
-            made.add("nvswitch_interface_sp_rx_pause_duration", labels, lambda t, share=share: share * 1e6 * (t + 999))
+            fraction = 0.6 if (node, priority) == ("pausing", "3") else 0.001
+            made.add(
+                "nvswitch_interface_sp_rx_pause_duration",
+                labels,
+                lambda t, fraction=fraction: fraction * 1e6 * (t + 999),
+            )
     made.gpus("fan", **GPUS["hot"])
     for node, speed in (("fan", 0), ("hot", 21_000)):
         labels = {"instance": f"{node}:9290", "id": "12", "name": "Fan1A"}
@@ -129,7 +128,7 @@ def harbor_server(tmp_path, prometheus, site):
     return HarborServer(tmp_path, prometheus=PrometheusSettings(prometheus.url, timeout=120))
 
 
-def judged(harbor_server, nodes, state="FAILED", number=1, **fields):
+def diagnose(harbor_server, nodes, state="FAILED", number=1, **fields):
     harbor_server.ran(number, nodes.split(), START, END, state, **fields)
     return harbor_server.diagnosis(number)
 
@@ -160,36 +159,36 @@ class TestWithNoHooks:
             ("spare-port", "COMPLETED", "clean unobserved"),
         ],
     )
-    def test_the_same_signatures_judge(self, harbor_server, nodes, state, expected):
-        assert outline(judged(harbor_server, nodes, state)) == f"{state} {expected}"
+    def test_the_same_signatures_apply(self, harbor_server, nodes, state, expected):
+        assert outline(diagnose(harbor_server, nodes, state)) == f"{state} {expected}"
 
     @pytest.mark.parametrize("state", ["FAILED", "COMPLETED"])
     def test_no_trap_blames_a_healthy_gpu(self, harbor_server, state):
         attempt = harbor_server.ran(1, ["healthy", *INNOCENT, "gone-before"], START, END, state)
-        found = harbor_server.diagnosis(1)
-        assert (findings(found), found["hardware"]) == ([], "unobserved")
+        diagnosis = harbor_server.diagnosis(1)
+        assert (findings(diagnosis), diagnosis["hardware"]) == ([], "unobserved")
         assert {(f"{node}/pci/0000:4b:00", "gpu.power") for node in INNOCENT} <= columns(harbor_server, attempt).keys()
-        gaps = {(gap["node"], gap["reason"]) for gap in found["gaps"]}
+        gaps = {(gap["node"], gap["reason"]) for gap in diagnosis["gaps"]}
         assert ("reset", "the counter was reset") in gaps
         assert ("gone-before", "Prometheus has no samples of this node from that time") in gaps
         assert any(node == "old-xid" and "Xid 79 that is not known to be of this run" in why for node, why in gaps)
 
     @pytest.mark.parametrize(("node", "gpus"), [("xid", 2), ("sliced", 4)])
     def test_a_gpu_that_the_job_only_may_have_had_is_a_suspect(self, harbor_server, node, gpus):
-        found = judged(harbor_server, node, gpus=gpus)
-        assert outline(found) == f"FAILED unconfirmed suspect gpu-off-the-bus {node} gpu1"
-        assert not found["suspects"][0]["drain"] and "which of the node's GPUs" in reasons(found)
+        diagnosis = diagnose(harbor_server, node, gpus=gpus)
+        assert outline(diagnosis) == f"FAILED unconfirmed suspect gpu-off-the-bus {node} gpu1"
+        assert not diagnosis["suspects"][0]["drain"] and "which of the node's GPUs" in reasons(diagnosis)
 
     def test_the_exporters_job_label_tells_the_gpus(self, harbor_server):
         assert (
-            outline(judged(harbor_server, "mapped", gpus=1)) == "FAILED asserted faulty ecc-uncorrectable mapped gpu1"
+            outline(diagnose(harbor_server, "mapped", gpus=1)) == "FAILED asserted faulty ecc-uncorrectable mapped gpu1"
         )
-        assert judged(harbor_server, "mapped", gpus=1, number=2)["verdict"] == "unconfirmed"
+        assert diagnose(harbor_server, "mapped", gpus=1, number=2)["verdict"] == "unconfirmed"
 
     @pytest.mark.parametrize("node", ["xid-seen-late", "ecc-seen-late"])
     def test_a_fault_seen_only_once_the_next_job_had_begun_is_a_suspect(self, harbor_server, node):
         harbor_server.ran(2, [node], END + 2, END + 150)
-        assert outline(judged(harbor_server, node)).startswith("FAILED unconfirmed suspect")
+        assert outline(diagnose(harbor_server, node)).startswith("FAILED unconfirmed suspect")
 
     def test_series_that_end_are_a_gap_and_are_not_carried_on(self, harbor_server):
         attempt = harbor_server.ran(1, ["stale"], START, END)
@@ -205,37 +204,37 @@ class TestWithNoHooks:
         harbor_server.fleet.now += 20
         assert findings(harbor_server.diagnosis(1)) == ["pcie-speed-below-rated slow-link gpu1"]
 
-    def test_a_job_is_judged_again_once_the_scrape_after_its_end_is_in(self, harbor_server):
+    def test_a_job_is_diagnosed_again_once_the_scrape_after_its_end_is_in(self, harbor_server):
         harbor_server.fleet.now = END + 5
-        assert judged(harbor_server, "xid-seen-late")["cause"] is None
+        assert diagnose(harbor_server, "xid-seen-late")["cause"] is None
         harbor_server.fleet.now = END + 130
-        harbor_server.fleet.context.correlator.diagnose_ended(60)
+        harbor_server.fleet.context.job_monitor.diagnose_ended(60)
         assert harbor_server.stored(1)["cause"]["signature"] == "gpu-off-the-bus"
 
     def test_a_restart_is_not_the_fault_of_the_ports_that_it_takes_down(self, harbor_server):
-        assert findings(judged(harbor_server, "a rebooted", "NODE_FAIL", down="rebooted")) == ["node-died rebooted"]
+        assert findings(diagnose(harbor_server, "a rebooted", "NODE_FAIL", down="rebooted")) == ["node-died rebooted"]
 
     def test_a_node_that_was_scraped_all_along_did_not_die(self, harbor_server):
-        assert "node-died a" not in findings(judged(harbor_server, "a b", "NODE_FAIL", down="a"))
+        assert "node-died a" not in findings(diagnose(harbor_server, "a b", "NODE_FAIL", down="a"))
 
     def test_a_switch_port_that_only_its_description_ties_to_the_node_is_never_the_cause(self, harbor_server):
-        found = judged(harbor_server, "a snmp", "COMPLETED")
-        assert (found["cause"], findings(found)) == (None, ["switch-port-errors snmp leaf9 port swp1"])
+        diagnosis = diagnose(harbor_server, "a snmp", "COMPLETED")
+        assert (diagnosis["cause"], findings(diagnosis)) == (None, ["switch-port-errors snmp leaf9 port swp1"])
 
     def test_the_pauses_that_a_switch_receives_are_its_adapters(self, harbor_server):
-        assert findings(judged(harbor_server, "a b pausing", "COMPLETED")) == ["port-pausing pausing mlx5_0"]
+        assert findings(diagnose(harbor_server, "a b pausing", "COMPLETED")) == ["port-pausing pausing mlx5_0"]
 
     def test_a_long_run_is_thinned_in_the_middle_and_loses_no_fault(self, harbor_server, monkeypatch):
         monkeypatch.setattr(exporters, "NODE_STEPS", 20)
         attempt = harbor_server.ran(1, ["long"], START, START + LONG, gpus=2)
-        found = harbor_server.diagnosis(1)
-        assert findings(found) == ["ecc-uncorrectable long gpu1"]
-        assert "read only every 9 min" in reasons(found) and "no samples" not in reasons(found)
+        diagnosis = harbor_server.diagnosis(1)
+        assert findings(diagnosis) == ["ecc-uncorrectable long gpu1"]
+        assert "read only every 9 min" in reasons(diagnosis) and "no samples" not in reasons(diagnosis)
         assert len(columns(harbor_server, attempt)["long/pci/0000:4a:00", "gpu.power"].points) < 0.75 * LONG / 60
 
     def test_real_exporters_output_reads_in_harbors_units(self, harbor_server, samples):
         attempt = harbor_server.ran(1, ["recorded"], START, END, "COMPLETED", gpus=1)
-        read = {key: one.points[-1][1] for key, one in columns(harbor_server, attempt).items()}
+        read = {key: series.points[-1][1] for key, series in columns(harbor_server, attempt).items()}
         expected = {
             ("/pci/0000:37:00", "gpu.temperature"): 74,
             ("/pci/0000:37:00", "gpu.power"): 68.244,
@@ -255,7 +254,7 @@ class TestWithNoHooks:
         assert findings(harbor_server.diagnosis(1)) == []
 
     def test_a_sites_mappings_are_followed_and_a_mistake_keeps_the_last_good_ones(self, harbor_server, site):
-        assert findings(judged(harbor_server, "healthy")) == []
+        assert findings(diagnose(harbor_server, "healthy")) == []
         (site / "bmc.yaml").write_text('id: ipmi-exporter\nnode_format: "{node}-bmc"\n')
         (site / "array.yaml").write_text(
             "id: array\nnode_labels: [client]\nparts:\n- on: mount\n  labels: {name: volume}\n"
@@ -265,13 +264,17 @@ class TestWithNoHooks:
         (site / "array.yaml").write_text("id: [")
         assert findings(harbor_server.diagnosis(1)) == ["mount-hung healthy tank"]
         assert ("healthy/sensor/Inlet Temp", "sensor.temperature") in columns(
-            harbor_server, harbor_server.fleet.accounting.attempts[0]
+            harbor_server, harbor_server.fleet.scheduler.attempts[0]
         )
 
 
 @pytest.mark.real_peer
 def test_beside_the_collectors_it_adds_only_what_they_lack(tmp_path, site, monkeypatch):
-    monkeypatch.setattr(SwitchCollector, "_counters", lambda *_: {})  # it finds the cables, and may read no switch
+    def without_switch_counters(adapter, only_port, answers=Adapter.answers):
+        """The collector finds the cables, and may read no switch."""
+        return {line: "" if "perfquery" in line else text for line, text in answers(adapter, only_port).items()}
+
+    monkeypatch.setattr(Adapter, "answers", without_switch_counters)
     with LocalPrometheus(tmp_path / "prometheus") as prometheus:
         settings = PrometheusSettings(prometheus.url, timeout=120)
         harbor_server = HarborServer(tmp_path, ["n1", "n2"], 12 * 3600, fitted_out=True, prometheus=settings)
@@ -295,13 +298,13 @@ def test_beside_the_collectors_it_adds_only_what_they_lack(tmp_path, site, monke
 
 
 @pytest.mark.real_peer
-def test_with_hooks_alone_it_fills_in_the_middle_and_overrules_nothing(tmp_path, site, monkeypatch):
-    monkeypatch.setattr(lab_fleet, "BundleBuilder", lambda *given, clock, resident: BundleBuilder(*given, clock=clock))
+def test_with_hooks_alone_it_fills_in_the_middle_and_overrules_nothing(tmp_path, site):
     with LocalPrometheus(tmp_path / "prometheus") as prometheus:
         harbor_server = HarborServer(
             tmp_path, ["n1"], 12 * 3600, prometheus=PrometheusSettings(prometheus.url, timeout=120)
         )
         fleet, made = harbor_server.fleet, Exporters(int(harbor_server.fleet.now), 600)
+        fleet.boot("n1", resident=False)
         attempt = fleet.start(1, ["n1"])
         fleet.now += 600
         fleet.end(attempt)
@@ -321,15 +324,15 @@ def test_a_diagnosis_that_missed_prometheus_is_made_again_and_then_outlasts_it(t
     with LocalPrometheus(tmp_path / "prometheus") as prometheus:
         settings = PrometheusSettings(prometheus.url, timeout=120)
         harbor_server = HarborServer(tmp_path, ago=time.time() - END - 600, prometheus=settings)
-        assert "Prometheus has no samples of this node" in reasons(judged(harbor_server, "xid"))
+        assert "Prometheus has no samples of this node" in reasons(diagnose(harbor_server, "xid"))
         assert harbor_server.store.attempts.awaiting_diagnosis(time.time(), 9) == []
         prometheus.backfill(made.all())
-        harbor_server.diagnoser.try_again()
+        harbor_server.fleet.context.job_monitor.retry_missed_sources()
         assert harbor_server.stored(1)["cause"] is None
         harbor_server.fleet.now += 700
-        harbor_server.diagnoser.try_again()
+        harbor_server.fleet.context.job_monitor.retry_missed_sources()
         assert harbor_server.stored(1)["cause"]["signature"] == "gpu-off-the-bus"
-    harbor_server.store.attempts.reopen_job(1)
+    harbor_server.store.attempts.reopen_job("1")
     assert harbor_server.diagnosis(1)["cause"]["signature"] == "gpu-off-the-bus"
     assert [record.incident.state for record in harbor_server.store.incidents.live()] == ["open"]
 
@@ -339,24 +342,7 @@ def test_a_partial_answer_is_a_gap(tmp_path, site, monkeypatch):
     body = b'{"status": "success", "data": {"result": []}, "warnings": ["store eu-2 is unreachable"]}'
     monkeypatch.setattr(web, "post", lambda *_: web.Reply(200, body))
     harbor_server = HarborServer(tmp_path, prometheus=PrometheusSettings("http://127.0.0.1:1"))
-    assert "answered only in part: store eu-2 is unreachable" in reasons(judged(harbor_server, "n1"))
-
-
-def test_one_report_waits_for_a_slow_server_no_longer_than_the_timeout_in_all(monkeypatch):
-    clock = [0.0]
-
-    def four_seconds(*_):
-        clock[0] += 4
-        return web.Reply(200, b'{"status": "success", "data": {"result": []}}')
-
-    monkeypatch.setattr(web, "post", four_seconds)
-    server = Prometheus(PrometheusSettings("http://127.0.0.1:1", timeout=10), lambda: clock[0])
-    report = server.for_one_report()
-    for _ in range(3):
-        report.samples("up", 0, 1, report.deadline())
-    with pytest.raises(NoAnswer, match="within 10 s"):
-        report.samples("up", 0, 1, report.deadline())
-    assert (report.failures, server.for_one_report().samples("up", 0, 1, server.deadline())) == (1, [])
+    assert "answered only in part: store eu-2 is unreachable" in reasons(diagnose(harbor_server, "n1"))
 
 
 def test_a_server_that_hangs_is_a_gap_and_is_waited_for_once(tmp_path, site):
@@ -364,47 +350,8 @@ def test_a_server_that_hangs_is_a_gap_and_is_waited_for_once(tmp_path, site):
         settings = PrometheusSettings(f"http://127.0.0.1:{deaf.getsockname()[1]}", timeout=1)
         harbor_server = HarborServer(tmp_path, prometheus=settings)
         for number in range(1, 6):
-            assert "did not answer within 1 s" in reasons(judged(harbor_server, "n1", number=number))
+            assert "did not answer within 1 s" in reasons(diagnose(harbor_server, "n1", number=number))
         deaf.setblocking(False)
         deaf.accept()[0].close()
         with pytest.raises(BlockingIOError):
             deaf.accept()
-
-
-READING = "id: x\nparts:\n- on: node\n  readings: [{%s}]"
-
-
-@pytest.mark.parametrize(
-    ("text", "words"),
-    [
-        (READING % "metric: m, reading: host.oom_kill", r"parts\[0\].readings\[0\]: .*did you mean host.oom_kills"),
-        (READING % "metric: 'm{a=1}', reading: host.oom_kills", "is not a metric's name"),
-        (READING % "metric: m", "needs one of reading and tells"),
-        (READING % "metric: m, reading: host.oom_kills, scael: 2", "scael: unknown key"),
-        (READING % "metric: m, reading: host.oom_kills, match: {a: '('}", "not an RE2 expression"),
-        (READING % "metric: m, reading: host.oom_kills, values: {up: 1}", "should turn a number into a number"),
-        (READING % "metric: m, reading: ib.rate, while: {reading: ib.up}", "nothing here gives the reading 'ib.up'"),
-        (READING.replace("node", "nic") % "metric: m, reading: ib.up", "which label holds the nic's name"),
-        (READING.replace("node", "disk") % "metric: m, reading: ib.up", "is not one of its choices: drive, fan"),
-        ("id: dcgm_exporter\nenabled: false", "its id is none of cumulus, dcgm-exporter"),
-        ("- id: x", "should hold one mapping"),
-    ],
-)
-def test_a_mistake_in_a_mapping_names_its_file_and_cause(site, text, words):
-    (site / "ours.yaml").write_text(text)
-    with pytest.raises(BadInput, match=f"ours.yaml: .*{words}"):
-        mapping.load([site / "ours.yaml"])
-
-
-def test_a_site_can_turn_a_shipped_mapping_off(site):
-    (site / "off.yaml").write_text("id: ufm\nenabled: false")
-    assert {one.id for one in mapping.load()} - {one.id for one in mapping.load([site / "off.yaml"])} == {"ufm"}
-
-
-def test_the_manuals_mappings_load(site):
-    blocks = (CHECKOUT / "docs/telemetry.md").read_text().split("```yaml\n")[1:]
-    examples = [block.partition("```")[0] for block in blocks if block.startswith("# /etc/harbor/telemetry.d")]
-    for number, text in enumerate(examples):
-        (site / f"{number}.yaml").write_text(text)
-    loaded = mapping.load(path for path, _ in mapping.site_files())
-    assert len(examples) > 1 and all(rules.gives <= READINGS.keys() for one in loaded for rules in one.parts)

@@ -90,19 +90,22 @@ def whole(serving):
 
 def test_the_slow_node_is_found_and_the_evidence_can_be_replayed(store):
     serving, gaps = read(store.url, ["a1", "a2", "a3"])
-    found = assess(serving, {})
-    assert (found.degraded, found.unaffected, gaps) == (["a2"], ["a1"], [])
-    assert found.before.request_rate == pytest.approx(6, rel=0.1)
-    assert found.before.prompt_tokens == pytest.approx(500, rel=0.1)
-    assert assess(msgspec.json.decode(msgspec.json.encode(serving), type=Serving), {}) == found
+    assessment = assess(serving, {})
+    assert (assessment.degraded, assessment.unaffected, gaps) == (["a2"], ["a1"], [])
+    assert assessment.before.request_rate == pytest.approx(6, rel=0.1)
+    assert assessment.before.prompt_tokens == pytest.approx(500, rel=0.1)
+    assert assess(msgspec.json.decode(msgspec.json.encode(serving), type=Serving), {}) == assessment
 
 
 @pytest.mark.parametrize(("node", "kind"), [("old-vllm", "vLLM"), ("nim", "NIM")])
 def test_older_names(store, node, kind):
     serving, _ = read(store.url, [node])
-    found = assess(serving, {})
-    assert (serving.servers[0].kind, found.speed.slow, found.after.success_rate) == (kind, True, 1)
-    assert found.after.per_token > 2 * found.before.per_token and found.after.cache > found.before.cache
+    assessment = assess(serving, {})
+    assert (serving.servers[0].kind, assessment.speed.slow, assessment.after.success_rate) == (kind, True, 1)
+    assert (
+        assessment.after.per_token > 2 * assessment.before.per_token
+        and assessment.after.cache > assessment.before.cache
+    )
 
 
 @pytest.mark.parametrize(
@@ -153,7 +156,7 @@ def test_a_job_that_came_later_or_left_sooner_did_not_run_the_server(store):
     assert read(store.url, ["shared"], others=[(START - 60, END)], job_label="slurm_job")[0]
 
 
-def test_each_start_of_a_server_is_judged_apart(store):
+def test_each_start_of_a_server_is_assessed_apart(store):
     serving, _ = read(store.url, ["restarts"], others=[(START + 310, END)])
     assert serving.servers[0].starts == [START]
 

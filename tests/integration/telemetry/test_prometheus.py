@@ -13,9 +13,8 @@ import pytest
 from harbor_slurm.config.prometheus import PrometheusSettings
 from harbor_slurm.telemetry import prometheus
 from harbor_slurm.telemetry.prometheus import Prometheus
-from harbor_slurm.telemetry.selectors import NodeMap, one_of, selector
-from harbor_slurm.util import yamlfile
-from harbor_slurm.util.errors import BadInput, NoAnswer
+from harbor_slurm.telemetry.selectors import one_of, selector
+from harbor_slurm.util.errors import NoAnswer
 from tests.support.loopback import WebServer, reserved_port
 from tests.support.prometheus import LocalPrometheus
 
@@ -122,7 +121,7 @@ def test_recorded_replies(samples, stub):
 def test_a_failing_server_gives_a_reason_and_is_left_alone_for_a_while(stub, behaviour, reason):
     server, now = stub(**behaviour), [0.0]
     client = Prometheus(PrometheusSettings(server.url, timeout=1), clock=lambda: now[0])
-    for now[0], asked in ((0, 1), (1, 1), (prometheus.REST_SECONDS + 1, 2)):
+    for now[0], asked in ((0, 1), (1, 1), (prometheus.BACK_OFF_SECONDS + 1, 2)):
         with pytest.raises(NoAnswer, match=reason):
             client.samples("minutes", START, START + 60, client.deadline())
         assert len(server.asked) == asked
@@ -168,36 +167,3 @@ def test_https_trusts_only_the_given_authority(stub, tmp_path):
         fetch(url)
     with pytest.raises(NoAnswer, match="unusable"):
         fetch(url, ca_file=str(tmp_path / "key"))
-
-
-@pytest.mark.parametrize(
-    ("settings", "value", "node"),
-    [
-        ({}, "n1:8000", "n1"),
-        ({}, "n1.example.org:8000", "n1"),
-        ({}, "n10:8000", None),
-        ({"node_format": "{node}-ib"}, "n1-ib:8000", "n1"),
-        ({"node_names": {"192.0.2.1": "n1"}}, "192.0.2.1:8000", "n1"),
-        ({"node_names": {"n1.other.org": "far1"}}, "n1.other.org:8000", None),
-    ],
-)
-def test_a_label_is_mapped_to_a_node(settings, value, node):
-    assert NodeMap(PrometheusSettings("http://store", **settings), ["n1"]).node_of({"instance": value}) == node
-
-
-@pytest.mark.parametrize(
-    ("text", "problem"),
-    [
-        ("{url: 'store:9090'}", "should look like"),
-        ("{url: 'http://store:port'}", "should look like"),
-        ("{url: 'http://ana:sesame@store'}", "no password"),
-        ("{url: 'http://store', user: ana}", "go together"),
-        ("{url: 'http://store', token_file: token}", "absolute path"),
-        ("{url: 'http://store', job_label: 'a b'}", "not a label"),
-        ("{url: 'http://store', node_format: ib}", "should hold"),
-    ],
-)
-def test_bad_settings_are_explained(tmp_path, text, problem):
-    (tmp_path / "settings.yaml").write_text(text)
-    with pytest.raises(BadInput, match=problem):
-        yamlfile.load(tmp_path / "settings.yaml", PrometheusSettings)

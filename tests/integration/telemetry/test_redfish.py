@@ -10,10 +10,11 @@ import pytest
 from harbor_slurm import config
 from harbor_slurm.cases.telemetry import bmcs, redfish_crawler
 from harbor_slurm.config.redfish import RedfishSettings
-from harbor_slurm.features.nodes.api import FleetQuery
+from harbor_slurm.telemetry import redfish
 from harbor_slurm.telemetry.redfish import MAX_PAGES, Redfish
 from harbor_slurm.util.errors import BadInput
 from tests.support.accounting_server import HarborServer, findings, reasons
+from tests.support.commands import harbor
 from tests.support.mail import certificate
 from tests.support.operator_client import OperatorClient, verdict_on
 from tests.support.redfish import LOG, POWER, ROOT, SYSTEM, THERMAL, Mockup, entry, link, simulated, status
@@ -32,9 +33,9 @@ def serve():
         mockup.close()
 
 
-def visit(mockup, **settings):
+def crawl(mockup, **settings):
     with closing(Redfish(RedfishSettings({"n1": mockup.url}, **settings), mockup.url)) as bmc:
-        return redfish_crawler.visit(bmc)
+        return redfish_crawler.crawl(bmc)
 
 
 def server_of(folder, mockup, timeout=60, **options):
@@ -46,17 +47,17 @@ def died(server, ago=10):
     return server.diagnosis(1)
 
 
-def troubled(found):
-    return {sensor.attrs["name"] for sensor in found.sensors if sensor.values.get("sensor.failed")}
+def troubled(result):
+    return {sensor.attrs["name"] for sensor in result.sensors if sensor.values.get("sensor.failed")}
 
 
 @pytest.mark.parametrize("clock_ahead", [0, -7200, 86_400 * 400])
 def test_the_log_tells_why_a_node_died(tmp_path, serve, clock_ahead):
     filler = [entry(time.time() + clock_ahead - 9000 + n, "Log in", "OK") for n in range(120)]
     bmc = serve(simulated([*filler, entry(time.time() + clock_ahead - 320, DIMM)], clock_ahead))
-    found = died(server_of(tmp_path, bmc))
-    assert outline(found) == "NODE_FAIL asserted faulty bmc-logged-error n1"
-    assert found["cause"]["evidence"][0]["quote"] == DIMM
+    result = died(server_of(tmp_path, bmc))
+    assert outline(result) == "NODE_FAIL asserted faulty bmc-logged-error n1"
+    assert result["cause"]["evidence"][0]["quote"] == DIMM
     assert not any("Journal" in path for path in bmc.requests)
 
 
@@ -64,9 +65,9 @@ def test_an_old_job_gets_its_own_log_entries_and_none_of_todays_readings(tmp_pat
     then = time.time() - 86_400
     resources = simulated([entry(then - 9000, DIMM), entry(then - 320, "Power supply PSU 2 has lost its input.")])
     resources[THERMAL]["Fans"][0] |= {"Reading": 0, **status("Critical")}
-    found = died(server_of(tmp_path, serve(resources)), ago=86_400)
-    assert findings(found) == ["node-died n1", "supply-failed n1 PSU 2"]
-    assert "keeps no past readings" in reasons(found)
+    result = died(server_of(tmp_path, serve(resources)), ago=86_400)
+    assert findings(result) == ["node-died n1", "supply-failed n1 PSU 2"]
+    assert "keeps no past readings" in reasons(result)
 
 
 def test_a_node_that_is_down_shows_its_supplies_and_not_its_stopped_fans(tmp_path, serve):
@@ -75,13 +76,13 @@ def test_a_node_that_is_down_shows_its_supplies_and_not_its_stopped_fans(tmp_pat
     resources[SYSTEM]["PowerState"] = "Off"
     resources[THERMAL]["Fans"][0] |= {"Reading": 0, **status("Critical")}
     resources[POWER]["PowerSupplies"][1] |= status("Critical", "UnavailableOffline")
-    operator = OperatorClient(server_of(tmp_path, serve(resources)).fleet)
-    [node] = json.loads(operator.ask("nodes", FleetQuery(nodes=["n1"], in_slurm=["n1"], json=True))["text"])
+    fleet = server_of(tmp_path, serve(resources), hooked=["n1"]).fleet
+    [node] = harbor(fleet, "nodes n1 --json").json
     assert [(finding["signature"], finding["device"]) for finding in node["findings"]] == [("supply-failed", "PSU 2")]
-    assert "PSU 2" in operator.ask("nodes", FleetQuery(nodes=["n1"], in_slurm=["n1"]))["text"]
+    assert "PSU 2" in harbor(fleet, "nodes n1").words
 
 
-def test_a_node_that_reads_its_own_bmc_is_not_visited(tmp_path, serve):
+def test_a_node_that_reads_its_own_bmc_is_not_crawled(tmp_path, serve):
     bmc = serve(simulated())
     server = server_of(tmp_path, bmc, hooked=["n1"], ago=200, fitted_out=True)
     OperatorClient(server.fleet).job(1, ["n1"], "FAILED")
@@ -95,7 +96,7 @@ def test_what_is_fast_cold_or_absent_has_not_failed(serve):
     resources[THERMAL]["Fans"][1] |= {"Reading": 0, **status("Critical")}
     resources[THERMAL]["Temperatures"][0] |= {"ReadingCelsius": 3, **status("Critical")}
     resources[POWER]["PowerSupplies"][1] |= status("Critical", "Absent")
-    assert troubled(visit(serve(resources))) == {"Fan 2"}
+    assert troubled(crawl(serve(resources))) == {"Fan 2"}
 
 
 @pytest.mark.parametrize(
@@ -117,14 +118,14 @@ def test_what_is_fast_cold_or_absent_has_not_failed(serve):
     ],
 )  # fmt: skip
 def test_log_entries(serve, fields, expected):
-    events = visit(serve(simulated([entry(time.time() - 60, "") | fields]))).events
-    told = [" ".join(filter(None, map(event.fields.get, ("kind", "trouble", "name")))) for event in events]
-    assert told == ([expected] if expected else [])
+    events = crawl(serve(simulated([entry(time.time() - 60, "") | fields]))).events
+    described = [" ".join(filter(None, map(event.fields.get, ("kind", "trouble", "name")))) for event in events]
+    assert described == ([expected] if expected else [])
 
 
 def test_a_recovery_ends_only_its_own_fault_and_two_faults_at_once_are_two(serve):
     lost = [entry(time.time() - 60, f"Power supply PSU {n} failed.") for n in (1, 2)]
-    events = visit(serve(simulated([*lost, entry(time.time() - 9, "PSU 1 is operating normally.", "OK")]))).events
+    events = crawl(serve(simulated([*lost, entry(time.time() - 9, "PSU 1 is operating normally.", "OK")]))).events
     assert [(event.fields["name"], "recovered" in event.fields) for event in events] == [
         ("PSU 1", True),
         ("PSU 2", False),
@@ -143,12 +144,12 @@ def test_a_slow_bmc_is_a_gap_and_the_diagnosis_is_made_again(tmp_path, serve):
 
 def test_a_bmc_that_is_down_endless_or_empty_is_a_gap(tmp_path, serve):
     endless = serve(simulated([entry(time.time() - 99, "Log in", "OK")] * (MAX_PAGES + 1)), page=1)
-    assert visit(endless).missed == [f"only the first {MAX_PAGES} pages of its Entries were read"]
-    assert visit(serve({ROOT: {"Name": "x"}})).missed == [
+    assert crawl(endless).missed == [f"only the first {MAX_PAGES} pages of its Entries were read"]
+    assert crawl(serve({ROOT: {"Name": "x"}})).missed == [
         "the BMC shows no fan, supply or temperature",
         "the BMC shows no event log",
     ]
-    assert "no Redfish service" in visit(serve({ROOT: b"<html>"})).missed[0]
+    assert "no Redfish service" in crawl(serve({ROOT: b"<html>"})).missed[0]
     gone = Mockup({})
     gone.close()
     assert "the BMC cannot be reached" in reasons(died(server_of(tmp_path, gone)))
@@ -158,8 +159,8 @@ def test_replies_of_the_wrong_shape_cost_only_themselves(serve):
     resources = simulated([{"Created": 7, "Message": {}}, entry(time.time(), ["fan"], SensorNumber=[1]), 3])
     resources[THERMAL] = {"Fans": [None, {"Name": "\x1b[2Jx", "Reading": "9", "Status": []}], "Temperatures": 5}
     resources[LOG]["MaxNumberOfRecords"] = 10**400
-    found = visit(serve(resources))
-    assert ([sensor.attrs["name"] for sensor in found.sensors], found.failed) == (["PSU 1", "PSU 2"], False)
+    result = crawl(serve(resources))
+    assert ([sensor.attrs["name"] for sensor in result.sensors], result.failed) == (["PSU 1", "PSU 2"], False)
 
 
 def test_the_password_goes_only_to_the_configured_bmc_and_only_if_it_is_trusted(tmp_path, serve):
@@ -172,10 +173,10 @@ def test_the_password_goes_only_to_the_configured_bmc_and_only_if_it_is_trusted(
     resources[LOG]["Entries"] = link(elsewhere.url.removeprefix("https:") + f"{LOG}/Entries")
     resources[f"{ROOT}/Systems"]["Members@odata.nextLink"] = f"{elsewhere.url}{ROOT}/Systems"
     bmc = serve(resources, "reader:s3cret", tls)
-    assert "certificate is not trusted" in visit(bmc, **login).missed[0] and bmc.requests == []
+    assert "certificate is not trusted" in crawl(bmc, **login).missed[0] and bmc.requests == []
     for trust in ({"ca_file": ca_file}, {"verify_tls": False}):
-        found = visit(bmc, **trust, **login)
-        assert (len(found.sensors), found.missed) == (2, ["a link to another host was not followed"])
+        result = crawl(bmc, **trust, **login)
+        assert (len(result.sensors), result.missed) == (2, ["a link to another host was not followed"])
     assert elsewhere.requests == []
 
 
@@ -211,16 +212,22 @@ def test_a_mistake_in_the_settings_is_named(tmp_path, section, words):
 @pytest.mark.parametrize("model", ["older", "newer"])
 def test_the_dmtfs_mockup(serve, samples, model):
     with tarfile.open(samples / "platform/redfish-dmtf-rackmount1.tar.gz") as archive:
-        files = {one.name: json.load(archive.extractfile(one)) for one in archive if one.name.endswith("index.json")}
-    resources = {ROOT + name.partition("rackmount1")[2].removesuffix("/index.json"): it for name, it in files.items()}
+        files = {
+            member.name: json.load(archive.extractfile(member))
+            for member in archive
+            if member.name.endswith("index.json")
+        }
+    resources = {
+        ROOT + name.partition("rackmount1")[2].removesuffix("/index.json"): resource for name, resource in files.items()
+    }
     for key in ("Thermal", "Power") if model == "newer" else ():
         del resources[f"{ROOT}/Chassis/1U"][key]
-    found = visit(serve(resources))
-    by_name = {sensor.attrs["name"]: sensor for sensor in found.sensors}
-    assert (troubled(found), found.missed, "CPU2 Temp" in by_name) == (set(), [], False)
-    assert {sensor.kind for sensor in found.sensors} == {"fan", "supply", "inlet", "sensor"}
+    result = crawl(serve(resources))
+    by_name = {sensor.attrs["name"]: sensor for sensor in result.sensors}
+    assert (troubled(result), result.missed, "CPU2 Temp" in by_name) == (set(), [], False)
+    assert {sensor.kind for sensor in result.sensors} == {"fan", "supply", "inlet", "sensor"}
     assert ("Fan Bay 1" in by_name) == (model == "newer")
-    assert found.events and all(event.time < time.time() - 2 * 365 * 86_400 for event in found.events)
+    assert result.events and all(event.time < time.time() - 2 * 365 * 86_400 for event in result.events)
 
 
 @pytest.mark.parametrize(("name", "reading"), [("dell", "fan_speed"), ("hp", "fan_duty"), ("hp_ilo4", "fan_duty")])
@@ -229,7 +236,42 @@ def test_vendors_recorded_replies_are_healthy(serve, samples, name, reading):
     folder, resources = samples / "platform/redfish-vendor", simulated()
     resources[THERMAL] = (folder / f"{vendor}_thermal{variant and '_'}{variant}.json").read_bytes()
     resources[POWER] = (folder / f"{vendor}_power.json").read_bytes()
-    found = visit(serve(resources))
-    fans = [sensor for sensor in found.sensors if sensor.kind == "fan"]
-    assert fans and all(fan.values[f"sensor.{reading}"] > 0 for fan in fans) and troubled(found) == set()
-    assert any(sensor.kind == "supply" for sensor in found.sensors)
+    result = crawl(serve(resources))
+    fans = [sensor for sensor in result.sensors if sensor.kind == "fan"]
+    assert fans and all(fan.values[f"sensor.{reading}"] > 0 for fan in fans) and troubled(result) == set()
+    assert any(sensor.kind == "supply" for sensor in result.sensors)
+
+
+CHASSIS = f"{ROOT}/Chassis/1"
+
+
+def newer_bmc(sensors):
+    """Returns a BMC with a resource for each sensor. Its fan has failed and its inlet is too hot."""
+    resources, paths = simulated(), [f"{CHASSIS}/Sensors/{number}" for number in range(sensors)]
+    del resources[THERMAL]
+    resources |= {path: {"Name": "Rail", "ReadingType": "Voltage", "Reading": 12, **status()} for path in paths}
+    return Mockup(
+        resources
+        | {
+            CHASSIS: {"ThermalSubsystem": link(f"{CHASSIS}/Cooling"), "Sensors": link(f"{CHASSIS}/Sensors")},
+            f"{CHASSIS}/Cooling": {"Fans": link(f"{CHASSIS}/Fans")},
+            f"{CHASSIS}/Fans": {"Members": [{"Name": "Fan 1", "SpeedPercent": {"Reading": 0}, **status("Critical")}]},
+            f"{CHASSIS}/Sensors": {"Members": list(map(link, paths))},
+            paths[0]: {"Name": "Inlet Temp", "ReadingType": "Temperature", "Reading": 48, **status("Critical")},
+        }
+    )
+
+
+@pytest.mark.parametrize(("sensors", "gaps"), [(3, []), (500, ["only the first 200 of its Sensors were read"])])
+def test_a_temperature_is_known_by_its_type_and_many_sensors_leave_room_for_the_log(sensors, gaps):
+    with closing(newer_bmc(sensors)) as mockup:
+        result = crawl(mockup)
+    assert troubled(result) == {"Fan 1", "Inlet Temp"} and result.missed == gaps
+    assert mockup.requests[-1].endswith("/Entries")
+
+
+def test_what_was_read_before_the_crawl_was_cut_short_is_kept(monkeypatch):
+    monkeypatch.setattr(redfish, "MAX_REQUESTS", 15)
+    with closing(newer_bmc(30)) as mockup:
+        result = crawl(mockup)
+    assert result.failed and troubled(result) == {"Fan 1", "Inlet Temp"}

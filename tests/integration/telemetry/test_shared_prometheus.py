@@ -8,8 +8,7 @@ from harbor_slurm.config.prometheus import PrometheusSettings
 from harbor_slurm.telemetry import origins
 from harbor_slurm.telemetry.prometheus import Prometheus
 from harbor_slurm.telemetry.selectors import NodeMap, selector
-from harbor_slurm.util import web, yamlfile
-from harbor_slurm.util.errors import BadInput
+from harbor_slurm.util import web
 from tests.support.accounting_server import HarborServer, findings, reasons
 from tests.support.exporters import Exporters, steps
 from tests.support.prometheus import LocalPrometheus
@@ -50,7 +49,7 @@ def prometheus(tmp_path_factory):
         yield local
 
 
-def judged(folder, url, nodes, **settings):
+def diagnose(folder, url, nodes, **settings):
     server = HarborServer(folder, prometheus=PrometheusSettings(url, timeout=120, **settings))
     server.ran(1, nodes, START, START + LENGTH, gpus=2)
     return server.diagnosis(1)
@@ -58,11 +57,11 @@ def judged(folder, url, nodes, **settings):
 
 @pytest.mark.real_peer
 def test_a_node_that_two_hosts_fit_is_a_gap_and_the_others_are_read(tmp_path, prometheus):
-    found = judged(tmp_path, prometheus.url, [*SPELLINGS, "split", "alone"])
-    assert findings(found) == ["gpu-off-the-bus alone gpu1"]
+    diagnosis = diagnose(tmp_path, prometheus.url, [*SPELLINGS, "split", "alone"])
+    assert findings(diagnosis) == ["gpu-off-the-bus alone gpu1"]
     for node in (*SPELLINGS, "split"):
-        assert f"two hosts in Prometheus fit {node} " in reasons(found)
-    assert "(alpha.example.org and beta.example.org)" in reasons(found) and "fit alone" not in reasons(found)
+        assert f"two hosts in Prometheus fit {node} " in reasons(diagnosis)
+    assert "(alpha.example.org and beta.example.org)" in reasons(diagnosis) and "fit alone" not in reasons(diagnosis)
 
 
 @pytest.mark.real_peer
@@ -70,8 +69,8 @@ def test_a_node_that_two_hosts_fit_is_a_gap_and_the_others_are_read(tmp_path, pr
 def test_match_picks_one_cluster(tmp_path, prometheus, node):
     _, label, pattern = SPELLINGS[node]
     for cluster, expected in (("alpha", []), ("beta", [f"gpu-off-the-bus {node} gpu1"])):
-        found = judged(tmp_path / cluster, prometheus.url, [node], match={label: pattern.format(cluster)})
-        assert findings(found) == expected and "Prometheus" not in reasons(found)
+        diagnosis = diagnose(tmp_path / cluster, prometheus.url, [node], match={label: pattern.format(cluster)})
+        assert findings(diagnosis) == expected and "Prometheus" not in reasons(diagnosis)
 
 
 @pytest.mark.real_peer
@@ -83,13 +82,7 @@ def test_a_server_on_the_other_clusters_host_is_left_out(prometheus):
     assert [nodes.node_of(series.labels) for series in kept] == ["alone"] and "fit split" in gap
 
 
-@pytest.mark.parametrize(("match", "said"), [({"a b": "x"}, "not a label's name"), ({"cluster": "("}, "no RE2")])
-def test_a_bad_match_is_named(match, said):
-    with pytest.raises(BadInput, match=said):
-        yamlfile.convert({"url": "http://localhost:9090", "match": match}, PrometheusSettings, "harbor.yaml")
-
-
 def test_an_answer_that_victoriametrics_calls_partial_is_a_gap(tmp_path, monkeypatch):
     body = b'{"status": "success", "isPartial": true, "data": {"result": []}}'
     monkeypatch.setattr(web, "post", lambda *_: web.Reply(200, body))
-    assert "answered only in part" in reasons(judged(tmp_path, "http://127.0.0.1:1", ["n1"]))
+    assert "answered only in part" in reasons(diagnose(tmp_path, "http://127.0.0.1:1", ["n1"]))

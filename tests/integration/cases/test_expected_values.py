@@ -8,7 +8,7 @@ from tests.support.operator_client import OperatorClient
 
 
 def on_every_gpu(**values):
-    return lambda machine: [vars(one).update(values) for one in machine.gpus]
+    return lambda machine: [vars(device).update(values) for device in machine.gpus]
 
 
 MISREADINGS = {

@@ -1,9 +1,10 @@
+"""Copies of the store's file: taken while it is in use, and put back only if they are sound."""
+
 import os
 import shutil
 import sqlite3
 import subprocess
 import sys
-import tarfile
 import tempfile
 import threading
 from contextlib import closing
@@ -11,12 +12,12 @@ from pathlib import Path
 
 import pytest
 
-from harbor_slurm.store.backup import back_up, restore
-from harbor_slurm.store.broken import Broken
+from harbor_slurm.store.errors import Broken
 from harbor_slurm.store.ownership import hand_over
-from harbor_slurm.store.store import Store
+from harbor_slurm.store.sqlite.backup import back_up, restore
+from harbor_slurm.store.sqlite.database import SqliteDatabase
 from harbor_slurm.util.errors import BadInput, Refused
-from tests.conftest import CHECKOUT
+from tests.support.raw_store import file_in, unpack_format
 
 NOBODY = 61999
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="another user needs root")
@@ -43,7 +44,7 @@ def in_another_process(code, store):
 @pytest.fixture(scope="module")
 def empty(tmp_path_factory):
     folder = tmp_path_factory.mktemp("empty")
-    Store(str(folder / "harbor.db")).db.set_fact("test", 1)
+    SqliteDatabase(str(folder / "harbor.db")).execute("insert into facts values ('test', 1)")
     back_up(str(folder / "harbor.db"), str(folder / "backup"))
     return folder / "backup"
 
@@ -57,12 +58,12 @@ def store(tmp_path, empty):
 
 
 def test_a_backup_is_of_one_moment_while_others_write(store, tmp_path):
-    db, done = Store(str(store)).db, threading.Event()
-    db.change_many("insert into facts values (?, 0)", [(f"{n:0500}",) for n in range(2000)])
+    db, done = SqliteDatabase(str(store)), threading.Event()
+    db.execute_many("insert into facts values (?, 0)", [(f"{n:0500}",) for n in range(2000)])
 
     def write():
         while not done.is_set():
-            db.change("update facts set value = value + 1 where length(key) = 500")
+            db.execute("update facts set value = value + 1 where length(key) = 500")
 
     (writer := threading.Thread(target=write)).start()
     seen = set()
@@ -140,12 +141,10 @@ def test_a_bad_file_changes_nothing(store, empty, tmp_path, spoil, message):
 
 
 def test_an_old_format_is_restored_as_it_is_and_then_opens(store, tmp_path):
-    with tarfile.open(CHECKOUT / "tests/formats/state-0001.tar.xz") as archive:
-        member = next(one for one in archive if one.name.endswith("harbor.db"))
-        (old := tmp_path / "old").write_bytes(archive.extractfile(member).read())
-    restore(str(old), str(store))
+    unpack_format("state-0001", tmp_path / "old")
+    restore(str(file_in(tmp_path / "old")), str(store))
     assert sql(store, "select count(*) from _sqlite_migrations") == [(1,)]
-    assert Store(str(store)).layout.nodes()
+    assert SqliteDatabase(str(store)).query("select node from nodes")
 
 
 @as_root

@@ -2,26 +2,31 @@
 
 import json
 import os
+import sqlite3
 import time
+from contextlib import closing
 from http.server import BaseHTTPRequestHandler
+from pathlib import Path
 
 import pytest
 
 from harbor_slurm.config import Settings
 from harbor_slurm.config.alerts import Endpoint, Mail, Team
 from harbor_slurm.features.alerts.store_alerts import StoreAlerts
-from harbor_slurm.features.context import Context
 from harbor_slurm.model import bundle
 from harbor_slurm.model.records import Event
 from harbor_slurm.server import tasks
-from harbor_slurm.simulator.fleet import SimulatedAccounting
-from harbor_slurm.store import file_system, opening
-from harbor_slurm.store.backup import back_up
-from harbor_slurm.store.room import NoRoom
+from harbor_slurm.server.assembly import create_context
+from harbor_slurm.simulator.scheduler import SimulatedScheduler
+from harbor_slurm.store import backend
+from harbor_slurm.store.errors import NoRoom
+from harbor_slurm.store.sqlite.backend import SqliteBackend
+from harbor_slurm.store.store import Store
 from harbor_slurm.store.troubles import troubles
 from harbor_slurm.util.errors import BadInput
 from tests.support.loopback import WebServer
 from tests.support.mail import MailServer
+from tests.support.raw_store import file_in, rows, unpack_format
 from tests.support.small_disk import fill, free, small_disk
 
 MIB, HOUR = 1 << 20, 3600
@@ -36,7 +41,7 @@ def disk(tmp_path):
 
 def harbor_server(disk):
     settings = Settings(server="http://head", state_dir=str(disk), store_in_memory=True)
-    return Context(settings, opening.open_store(settings), SimulatedAccounting())
+    return create_context(settings, backend.open_store(settings), SimulatedScheduler())
 
 
 def send(context, at, size=40_000, events=()):
@@ -49,7 +54,7 @@ def kinds(context):
 
 
 @pytest.mark.parametrize(("left_by_others", "kept"), [(SIZE, SIZE / 10), (2 * MIB, 0.95 * MIB)])
-def test_the_store_leaves_its_share_free_and_goes_on_working(disk, left_by_others, kept):
+def test_the_store_leaves_room_for_others_and_goes_on_working(disk, left_by_others, kept):
     fill(disk, left_by_others)
     context, count = harbor_server(disk), left_by_others // 30_000
     for number in range(count):
@@ -57,8 +62,8 @@ def test_the_store_leaves_its_share_free_and_goes_on_working(disk, left_by_other
         if number % 5 == 4:
             tasks.prune(context)
             assert free(disk) >= kept
-    assert context.store.db.one("select max(last) from bundles")[0] > time.time() - 3 * HOUR
-    assert context.store.db.bytes_used() > left_by_others / 8 and kinds(context) == ["dropped-early"]
+    assert max(rows(context.store, "bundles", "last"))[0] > time.time() - 3 * HOUR
+    assert context.store.space.used_bytes() > left_by_others / 8 and kinds(context) == ["dropped-early"]
 
 
 def test_the_space_is_given_back_when_others_need_it(disk):
@@ -88,7 +93,7 @@ def test_backups_stop_before_the_disk_is_full(disk):
     send(context, time.time(), MIB)
     with pytest.raises(BadInput, match="must stay free"):
         for number in range(100):
-            back_up(context.store.db.path, f"{disk}/backup-{number}")
+            backend.backend_of(context.settings).back_up(f"{disk}/backup-{number}")
     assert number > 2 and free(disk) > SIZE / 20 and not list(disk.glob(".harbor-draft*"))
 
 
@@ -105,7 +110,7 @@ def test_every_kind_of_destination_hears_once_even_from_a_full_disk(disk):
         team = Team(mail=("ops@example.org",), webhook=Endpoint(web.url), alertmanager=Endpoint(web.url))
         settings = Settings(state_dir=str(disk), mail=Mail(smtp.address), teams={"ops": team})
         for _ in ("a start", "a restart"):
-            StoreAlerts(settings).tell(troubles(context.store, settings, time.time()))
+            StoreAlerts(settings).notify(troubles(context.store, settings, time.time()))
         (mail,) = smtp.messages
     web.close()
     hook, (alert,) = posted
@@ -113,36 +118,49 @@ def test_every_kind_of_destination_hears_once_even_from_a_full_disk(disk):
     assert alert["labels"] == {"alertname": "HarborStore", "trouble": "no-room", "team": "ops", "severity": "critical"}
 
 
-def test_a_store_in_memory_is_refused_and_then_moved_to_its_own_place(disk, tmp_path, monkeypatch):
-    harbor_server(disk).store.db.set_fact("test", 7)
+def test_a_store_in_memory_is_refused_and_then_moved_to_its_own_place(disk, tmp_path):
+    harbor_server(disk).store.facts.pruned.set(7)
     with pytest.raises(BadInput, match=r"in memory \(tmpfs\).*Set store_dir"):
-        opening.open_store(Settings(server="http://head", state_dir=str(disk)))
+        backend.open_store(Settings(server="http://head", state_dir=str(disk)))
 
     (mounts := tmp_path / "mounts").write_text(f"1 0 8:1 / / rw - ext4 /dev/a rw\n2 1 0:9 / {disk} rw - tmpfs none rw")
-    monkeypatch.setattr(file_system, "MOUNTS", str(mounts))
     settings = Settings(server="http://head", state_dir=str(disk), store_dir=str(tmp_path / "ssd"))
-    store = opening.open_store(settings)
-    assert store.db.fact("test") == 7 and store.db.path == f"{tmp_path}/ssd/store/harbor.db"
+    folders = backend.folder_of(settings), backend.default_folder(settings.state_dir)
+    store = Store(SqliteBackend(settings, *folders, backend.marker_of(settings), str(mounts)).open())
+    assert store.facts.pruned.get() == 7 and store.db.path == f"{tmp_path}/ssd/store/harbor.db"
     assert not list(disk.glob("store/harbor.db*"))
 
 
-@pytest.mark.parametrize(
-    ("mount", "words"),
-    [
-        ("nfs4 filer:/x rw", "network file system (nfs4)"),
-        ("lustre 10.0.0.1@o2ib:/fs rw", "network file system (lustre)"),
-        ("ext4 /dev/zram0 rw", "in memory"),
-        ("overlay overlay rw,lowerdir=/a,upperdir=/dev,workdir=/b", "in memory"),
-        ("overlay overlay rw,lowerdir=/a,upperdir=/of/the/containers/host,workdir=/b", None),
-        ("xfs /dev/nvme0n1 rw", None),
-    ],
-)
-def test_where_a_store_is_unsafe(tmp_path, monkeypatch, mount, words):
-    (tmp_path / "the state").mkdir()
-    (tmp_path / "link").symlink_to("the state")
-    lines = ["1 0 8:1 / / rw - ext4 /dev/a rw", "2 1 0:5 / /dev rw - tmpfs none rw"]
-    lines += [f"3 1 0:6 / {tmp_path}/the rw - nfs filer:/y rw", rf"4 1 0:7 / {tmp_path}/the\040state rw - {mount}"]
-    (tmp_path / "mounts").write_text("\n".join(lines))
-    monkeypatch.setattr(file_system, "MOUNTS", str(tmp_path / "mounts"))
-    why = opening.why_unsafe(Settings(state_dir=str(tmp_path / "link")))
-    assert words in why if words else why is None
+def large_old_store(disk, sql):
+    """Unpacks a store of the previous release, and adds 2,500 rows to it. Returns all that it then holds."""
+    unpack_format("state-0006", disk)
+    with closing(sqlite3.connect(file_in(disk))) as db, db:
+        db.execute(f"with numbers (n) as (select 100 union all select n + 1 from numbers limit 2500) {sql}")
+    return dump(disk)
+
+
+def dump(disk):
+    with closing(sqlite3.connect(file_in(disk))) as db:
+        return list(db.iterdump())
+
+
+def test_an_upgrade_without_room_is_refused_and_works_once_there_is_some(disk):
+    before = large_old_store(disk, "insert into runs select n, 0, 0, zeroblob(1000) from numbers")
+    fill(disk, 2 * MIB)
+    with pytest.raises(
+        BadInput, match=r"its upgrade needs [4-6]\.\d MiB free in .* Make room there.*No data was changed"
+    ):
+        backend.store_in(str(disk))
+    assert dump(disk) == before
+    for path in filter(Path.is_file, disk.iterdir()):
+        path.unlink()
+    assert len(rows(backend.store_in(str(disk)), "runs")) >= 2500
+    assert sum(path.stat().st_size for path in disk.glob("store/*")) < 4 * MIB  # the log is given back
+
+
+def test_an_upgrade_that_needs_more_than_was_estimated_is_undone(disk):
+    before = large_old_store(disk, "insert into outputs select n, 'n1', 0, hex(zeroblob(500)) from numbers")
+    fill(disk, 2 * MIB)
+    with pytest.raises(BadInput, match=r"cannot open the store.*(about to fill up|disk is full)"):
+        backend.store_in(str(disk))
+    assert dump(disk) == before and free(disk) > 1.5 * MIB

@@ -12,18 +12,18 @@ from click.testing import CliRunner
 from harbor_slurm import config
 from harbor_slurm.client import http
 from harbor_slurm.features.backup import command as commands
-from harbor_slurm.features.context import Context
 from harbor_slurm.features.doctor.host_checks import server as server_check
 from harbor_slurm.model import bundle
+from harbor_slurm.server.assembly import create_context
 from harbor_slurm.simulator.fleet import SimulatedFleet
-from harbor_slurm.store import opening
-from harbor_slurm.store.broken import Broken
-from harbor_slurm.store.restores import new_incident_number
-from harbor_slurm.util.errors import BadInput, Refused, Unreachable
+from harbor_slurm.store.backend import folder_of, open_store
+from harbor_slurm.store.errors import Broken
+from harbor_slurm.util.errors import BadInput, Code, Refused, Unreachable
 from tests.support import serving
 from tests.support.faults import judged
 from tests.support.mail import MailServer
 from tests.support.operator_client import OperatorClient
+from tests.support.raw_store import file_in
 from tests.support.waiting import until
 
 
@@ -43,7 +43,7 @@ def zero(path):
 
 
 @pytest.mark.parametrize(
-    ("mishap", "words"),
+    ("spoil", "words"),
     [
         (Path.unlink, "the store is lost"),
         (lambda path: shutil.rmtree(path.parent), "the store is lost"),
@@ -52,33 +52,33 @@ def zero(path):
         (lambda path: path.write_bytes(path.read_bytes()[:9000]), "is damaged"),
     ],
 )
-def test_it_is_never_replaced_in_silence(settings, tmp_path, mishap, words):
-    opening.open_store(settings).db.rows("pragma wal_checkpoint(truncate)")
+def test_it_is_never_replaced_in_silence(settings, tmp_path, spoil, words):
+    open_store(settings).db.query("pragma wal_checkpoint(truncate)")
     shutil.copytree(settings.state_dir, closed := tmp_path / "closed", ignore=shutil.ignore_patterns("*-wal", "*-shm"))
     shutil.rmtree(settings.state_dir)
     closed.rename(settings.state_dir)
-    mishap(Path(opening.path_of(settings)))
+    spoil(file_in(settings.state_dir))
 
     with pytest.raises(Broken, match=f"{words}.*harbor restore"):
-        opening.open_store(settings)
+        open_store(settings)
     with pytest.raises(BadInput, match=f"no backup was written.*{words}.*harbor restore"):
         run(commands.backup, tmp_path / "backup")
-    check = server_check._unanswered(
-        config.Settings(state_dir=settings.state_dir, store_in_memory=True), "cannot reach it"
+    check = server_check.explain_failure(
+        config.Settings(state_dir=settings.state_dir, store_in_memory=True), Unreachable(code=Code.NO_CONNECTION)
     )
     assert words in check.summary and "harbor restore" in check.fix and not (tmp_path / "backup").exists()
     assert "Began a new store" in run(commands.restore, "--empty")
-    assert new_incident_number(opening.open_store(settings).db) == 1
+    assert open_store(settings).incident_numbers.take() == 1
 
 
 def server_of(fleet, settings, backup=None):
     """Gives the fleet a store as the server opens it, after a restore."""
     if backup:
-        shutil.rmtree(Path(opening.path_of(settings)).parent)
+        shutil.rmtree(folder_of(settings))
         run(commands.restore, backup)
-    fleet.store = opening.open_store(settings)
-    fleet.store.db.rows("pragma synchronous = off")
-    fleet.context = Context(settings, fleet.store, fleet.accounting, lambda: fleet.now)
+    fleet.store = open_store(settings)
+    fleet.store.db.query("pragma synchronous = off")
+    fleet.context = create_context(settings, fleet.store, fleet.scheduler, lambda: fleet.now)
     return OperatorClient(fleet)
 
 
@@ -123,7 +123,7 @@ def test_a_server_says_so_while_it_runs_and_after_a_restart(tmp_path, standin, m
     def is_called_lost(settings):
         with pytest.raises(Unreachable, match="the store is lost"):
             http.post(settings, "bundle", evidence)
-        ((check,), _) = server_check.consult(settings, lambda *asked: http.post(*asked[:2], b"{}"), None)
+        ((check,), _) = server_check.consult(settings, None)
         assert check.status == "fault" and check.summary.startswith("the store is lost") and str(copy) in check.fix
         with pytest.raises(Refused, match="is in use"):
             run(commands.restore, copy)
@@ -140,4 +140,4 @@ def test_a_server_says_so_while_it_runs_and_after_a_restart(tmp_path, standin, m
         with server() as settings:
             is_called_lost(settings)
     run(commands.restore, copy)
-    assert not opening.open_store(settings).intake.add_bundle(evidence, time.time())
+    assert not open_store(settings).intake.add_bundle(evidence, time.time())
