@@ -58,7 +58,8 @@ class DiskSpace:
 
     def reclaim(self) -> None:
         # After a checkpoint the log is written from its start again, which takes no new room on a full disk.
-        self._checkpoint()
+        with suppress(Unreachable):  # there it may fail, while shrinking still works
+            self._checkpoint()
         if free_pages := self._pragma("freelist_count"):
             for _ in range(0, free_pages, pages := self.batch_size):
                 self._db.run_upkeep(f"pragma incremental_vacuum({pages})")
