@@ -15,7 +15,7 @@ from harbor_slurm.client.protocol import Reply, Request
 from harbor_slurm.render.display import Display
 from harbor_slurm.util.errors import Code, Unreachable
 
-TIMEOUT, BACKGROUND_TIMEOUT = 600, 5
+TIMEOUT = 600  # seconds
 
 # Takes the settings, the operation, the request's body, the timeout and the reply's type. Returns the reply.
 Transport = Callable[[config.Settings, str, bytes, float, Any], Any]
@@ -69,16 +69,6 @@ def over_a_socket(settings: config.Settings, operation: str, body: bytes, timeou
             code=Code.NO_RECORDER,
         ) from None
     return protocol.unwrap(reply, "the recorder", reply_type)
-
-
-def asker_of_background(settings: config.Settings) -> Callable[[msgspec.Struct], Any] | None:
-    """Returns a function that fetches the peers and trends of a snapshot of this machine.
-
-    Returns None where nothing has ever recorded, so that a check of this machine needs no store.
-    """
-    if not (settings.server or os.path.isdir(os.path.join(settings.state_dir, "node"))):
-        return None
-    return lambda snapshot: send(settings, "background", snapshot, BACKGROUND_TIMEOUT, Any)
 
 
 def display() -> Display:

@@ -1,4 +1,4 @@
-"""What can befall a simulated fleet, each as a function of a machine, and how to ask what the server makes of it."""
+"""Faults to inject into a simulated fleet. Each is a function that changes one machine."""
 
 import json
 
@@ -14,24 +14,29 @@ def ask(fleet, operation, request, uid=0):
 
 
 def judged(fleet, job=1):
+    """Returns the last attempt's entry of `harbor-job JOB --json`."""
     return json.loads(fleet.report(JobQuery(ids=[str(job)]), json=True))[-1]
 
 
 def load(fleet, nodes, **values):
+    """Makes every GPU of these nodes busy."""
     for name in nodes:
         for gpu in fleet.machines[name].gpus:
             vars(gpu).update({"utilization": 97, "temperature": 62} | values)
 
 
 def gpu(index=3, **values):
+    """Returns a fault that sets attributes of one GPU."""
     return lambda machine: vars(machine.gpus[index]).update(values)
 
 
 def adapter(index=2, **values):
+    """Returns a fault that sets attributes of one network adapter."""
     return lambda machine: vars(machine.adapters[index]).update(values)
 
 
 def count(index=2, **rises):
+    """Returns a fault that raises counters of one network adapter."""
     return lambda machine: machine.adapters[index].counters.update(rises)
 
 
@@ -44,6 +49,7 @@ def fan(rpm):
 
 
 def everywhere(fleet, fault, nodes=ALL):
+    """Returns a fault that hits all these nodes, whichever machine it is given."""
     return lambda _: [fault(fleet.machines[name]) for name in nodes]
 
 
