@@ -8,8 +8,6 @@ from msgspec import Struct
 from harbor_slurm.schedulers.runtime import JobEvent
 from harbor_slurm.util.disk import recall, remember
 
-HookCall = JobEvent  # TRANSITIONAL
-
 
 class _Open(Struct):
     boot: str

@@ -11,7 +11,6 @@ from harbor_slurm.schedulers.runtime import JobEvent, LogPaths
 from harbor_slurm.schedulers.runtime_backend import job_runtime
 
 MOST_FILES = 8
-Places = LogPaths  # TRANSITIONAL
 
 
 class LogFile(Struct, array_like=True):
