@@ -38,5 +38,5 @@ def _measurement_row(measurement: Measurement) -> list[object]:
         measurement.device or "the node" if measurement.loads_gpus else "the CPU",
         NOTHING if measurement.value is None else f"{figure(measurement.value)} {measurement.unit}",
         NOTHING if measurement.expected is None else f"{figure(measurement.expected)} ({measurement.peers})",
-        measurement.problem or ("ran; no peers to judge its speed by" if uncompared else "ok"),
+        measurement.problem or ("ran; no peers to compare its speed with" if uncompared else "ok"),
     ]

@@ -27,7 +27,7 @@ def listening(request):
 
     bound = socket.create_server(("127.0.0.1", 0), backlog=listener.BACKLOG)
     server = listener.plain(app, store, bound, idle_timeout=getattr(request, "param", 30))
-    bound.setsockopt(socket.IPPROTO_TCP, socket.TCP_DEFER_ACCEPT, 0)  # as Linux has it in a crowd
+    bound.setsockopt(socket.IPPROTO_TCP, socket.TCP_DEFER_ACCEPT, 0)  # as Linux has it in a burst
     threading.Thread(target=server.run, daemon=True).start()
     yield SimpleNamespace(
         server=server, disk=disk, served=served, connect=lambda: socket.create_connection(bound.getsockname(), 60)
