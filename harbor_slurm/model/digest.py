@@ -47,10 +47,6 @@ class Hit(Struct, omit_defaults=True):
     pattern: Text = ""  # its id
     ranks: list[Small] = []  # the global ranks that it is about, where no one rank printed it
 
-    @property
-    def place(self) -> str:  # TRANSITION
-        return self.location
-
 
 class Digest(Struct, omit_defaults=True):
     """All that diagnosis needs of one log."""

@@ -6,7 +6,7 @@ The docstrings of the types and of their fields are the text of docs/reference/s
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
 
 from msgspec import Meta, Struct, field
 
@@ -46,20 +46,6 @@ class BaseCondition(Struct, kw_only=True, forbid_unknown_fields=True, tag_field=
         yield self
         for child in self.children:
             yield from child.walk()
-
-    # TRANSITION
-    def __getattr__(self, name: str) -> Any:
-        if name in ("where", "besides"):
-            return {}
-        if name in ("above", "below"):
-            return self.reading if self.__struct_config__.tag == name else None
-        if name in ("any", "all"):
-            return self.children if self.__struct_config__.tag == name else None
-        if name in ("not_", "lasted"):
-            return self.children[0] if self.__struct_config__.tag == name.rstrip("_") else None
-        if name in ("event", "reading", "limit", "while_"):
-            return None
-        raise AttributeError(name)
 
 
 class EventSeen(BaseCondition, kw_only=True, tag="event"):

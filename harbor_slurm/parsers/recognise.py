@@ -20,7 +20,7 @@ from harbor_slurm.parsers import (
     throughput_formats,
     tool_output,
 )
-from harbor_slurm.parsers.devices import Device, ToolParser, every_reader
+from harbor_slurm.parsers.devices import Device, ToolParser
 from harbor_slurm.parsers.inputs import Input
 from harbor_slurm.parsers.last_error import GENERAL
 from harbor_slurm.parsers.limits import TooLarge
@@ -62,13 +62,12 @@ def read(
     site: Sequence[SitePattern] = (),
     patterns: PatternSet | None = None,
     *,
-    parsers: Sequence[ToolParser] = (),
+    parsers: Sequence[ToolParser],
 ) -> list[Contents]:
     """Reads a file, and returns the contents of each file or host whose text it holds.
 
     `parsers` read tools' output, and `site` has the site's throughput patterns. `patterns` replace the installed ones.
     """
-    parsers = parsers or every_reader()  # TRANSITION
     contents, head = Contents(file.name, file.name), file.head
     if packs.is_a_manifest(head):
         raise BadInput(f"{file.name} is the manifest of an evidence pack: give the pack's folder, or its archive")

@@ -25,11 +25,13 @@ from harbor_slurm.agent.output import progress
 from harbor_slurm.features.explain.render import report as text_report
 from harbor_slurm.features.explain.service import explain
 from harbor_slurm.features.signatures import checks
+from harbor_slurm.gpus.backend import tool_parsers
 from harbor_slurm.model.digest import Digest
 from harbor_slurm.model.progress import Progress
 from harbor_slurm.model.records import Event
-from harbor_slurm.parsers import flight_recorder, kernel_patterns, pattern_set, throughput_formats
+from harbor_slurm.parsers import flight_recorder, kernel_patterns, pattern_check, pattern_set, throughput_formats
 from harbor_slurm.parsers.inputs import Inputs
+from harbor_slurm.parsers.patterns import Pattern
 from harbor_slurm.parsers.scan import scan
 from harbor_slurm.render.display import Display
 from harbor_slurm.signatures import library
@@ -160,6 +162,11 @@ def signatures(data, folder):
             pattern_set.load.cache_clear()
 
 
+def sample_lines(data, folder):
+    pattern = Pattern("kernel.x", ["x"], id="x", ignores=[data.decode(errors="replace")])
+    assert list(pattern_check.failures(pattern, tool_parsers())) == []
+
+
 def hosts(data, folder):
     names = hostlist.expand(data.decode(errors="replace"))[:1000]
     assert set(hostlist.expand(hostlist.compress(names))) == set(names)
@@ -177,5 +184,6 @@ TARGETS = [
     Target("pack", pack, _pack_seeds, spoil_tree, raw_share=0, weight=8),
     Target("settings", settings, lambda _: seed_files("settings"), _yaml, raw_share=0.3, weight=3),
     Target("signatures", signatures, lambda _: seed_files("signatures"), _yaml, raw_share=0.1, weight=8),
+    Target("pattern_check", sample_lines, lambda _: seed_files("log")),
     Target("hostlist", hosts, lambda _: seed_files("hostlist")),
 ]

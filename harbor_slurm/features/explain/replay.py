@@ -48,7 +48,7 @@ def replay(packed: Packed, signatures: Sequence[Signature]) -> Diagnosis:
     redacted = ", redacted" * manifest.redacted
     _note(f"evidence pack of {manifest.kind} {manifest.subject}, made {manifest.made}{redacted}; its checksums hold")
     if changed := [signature.id for signature in site.own] + [f"{name} disabled" for name in site.disabled]:
-        _note(f"judged with its site's own signatures: {', '.join(changed)}")
+        _note(f"diagnosed with its site's own signatures: {', '.join(changed)}")
     if len(manifest.cases) > 1:
         others = "for another, unpack it and name that case's folder"
         _note(f"it holds {len(manifest.cases)} cases, and this is {shown.folder}, {shown.title}; {others}")
@@ -89,7 +89,7 @@ def _diagnose_case(packed: Packed, listed: Listed, library: list[Signature]) -> 
     try:
         return diagnose(case, library)
     except _INCONSISTENT as error:
-        raise packed.refusal(f"cannot be judged: {listed.folder}/{CASE} does not hang together ({error})") from None
+        raise packed.refusal(f"cannot be diagnosed: {listed.folder}/{CASE} does not hang together ({error})") from None
 
 
 def _decoded(packed: Packed, name: str, shape: type[T]) -> T:

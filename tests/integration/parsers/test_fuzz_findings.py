@@ -154,7 +154,7 @@ def spoiled(folder, values=None, **fields):
 
 @pytest.mark.parametrize("values", [[100_000], [5e-324, 1e20, 2**63 - 1], [-(2**63), 2**63 - 1]], ids=str)
 def test_wild_readings_do_not_spoil_later_diagnoses(folder, values):
-    server.judged(spoiled(folder, values), folder)
+    server.diagnosed(spoiled(folder, values), folder)
 
 
 def test_every_rated_reading_has_a_ceiling():

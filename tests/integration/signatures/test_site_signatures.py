@@ -3,6 +3,8 @@
 import json
 
 from harbor_slurm.features.jobs.api import JobQuery
+from harbor_slurm.features.signatures import checks
+from harbor_slurm.signatures import library
 from tests.support.site import outline
 
 OURS = """
@@ -79,3 +81,16 @@ def test_a_running_server_follows_the_files_and_outlives_a_mistake(fleet, tmp_pa
 
     disabled = "id: pcie-width-below-rated\ndisabled: true"
     assert [verdict_with(text) for text in ("", disabled, "id: [", "")] == ["asserted", "clean", "clean", "asserted"]
+
+
+def test_a_sites_pattern_lines_are_read_as_a_log_would_be(tmp_path):
+    line = "May  4 10:04:30 gpu07 kernel: cdu 2: coolant leak"
+
+    def tried(match, **lines):
+        (tmp_path / "a.yaml").write_text(json.dumps([{"id": "leak", "event": "kernel.leak", "match": match, **lines}]))
+        [(name, _, problems)] = checks.pattern_problems(library.load([], [tmp_path / "a.yaml"]))
+        return name, [problem.partition(" '")[0] for problem in problems]
+
+    assert tried(r"cdu \d+: coolant leak", matches=line, ignores=line.replace("kernel", "me[9]")) == ("leak", [])
+    assert tried(r"kernel: cdu \d+: coolant leak", matches=[line]) == ("leak", ["it does not match"])
+    assert tried(r"cdu \d+", ignores=[line]) == ("leak", ["it matches"])

@@ -5,9 +5,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from harbor_slurm.features.signatures import checks
 from harbor_slurm.features.signatures.command import signatures
-from harbor_slurm.signatures import library
 
 OURS = """
 - event: kernel.leak
@@ -90,16 +88,3 @@ def test_a_dangling_link_among_the_sites_files_is_reported_beside_a_draft(check_
     (tmp_path / "signatures.d").mkdir()
     (tmp_path / "signatures.d/gone.yaml").symlink_to("nowhere")
     assert "gone.yaml" in check_draft(OURS)
-
-
-def test_a_sites_pattern_lines_are_read_as_a_log_would_be(tmp_path):
-    line = "May  4 10:04:30 gpu07 kernel: cdu 2: coolant leak"
-
-    def tried(match, **lines):
-        (tmp_path / "a.yaml").write_text(json.dumps([{"id": "leak", "event": "kernel.leak", "match": match, **lines}]))
-        [(name, _, problems)] = checks.pattern_problems(library.load([], [tmp_path / "a.yaml"]))
-        return name, [problem.partition(" '")[0] for problem in problems]
-
-    assert tried(r"cdu \d+: coolant leak", matches=line, ignores=line.replace("kernel", "me[9]")) == ("leak", [])
-    assert tried(r"kernel: cdu \d+: coolant leak", matches=[line]) == ("leak", ["it does not match"])
-    assert tried(r"cdu \d+", ignores=[line]) == ("leak", ["it matches"])
