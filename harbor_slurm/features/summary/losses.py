@@ -54,7 +54,7 @@ def _attempts(store: Store, since: int, until: int) -> Iterator[StoredAttempt]:
     while after:
         page, after = store.attempts.page(after, until)
         yield from page
-    unfinished = store.attempts.between(OPEN, OPEN, None, -1)
+    unfinished = store.attempts.between(OPEN, OPEN, None)
     running = [stored for stored in unfinished if (stored.attempt.start or until) < until - WARMING_UP]
     yield from sorted(running, key=lambda stored: -stored.attempt.gpus)
 

@@ -30,17 +30,18 @@ RED = r"Number(getComputedStyle(document.body).backgroundColor.match(/\d+/)[0])"
 def browser():
     with chromium() as opened:
         yield opened
-        opened.close()  # or Playwright waits 30 s for it
 
 
 @pytest.fixture(scope="module")
-def link(browser):
-    with subprocess.Popen([BIN / "harbor", "demo", "--panel", "--json"], stdout=subprocess.PIPE, env={}) as demo:
+def link(browser, tmp_path_factory):
+    # The simulated machines are thousands of small files, which the tests' own folder holds in memory.
+    folder, command = tmp_path_factory.mktemp("demo"), [BIN / "harbor", "demo", "--panel", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env={"TMPDIR": str(folder)}) as demo:
         try:
             yield json.loads(demo.stdout.readline())["url"]
         finally:
             demo.terminate()
-    assert demo.returncode == 0
+    assert demo.returncode == 0 and not list(folder.iterdir())
 
 
 def keep(page, name):
