@@ -9,8 +9,6 @@ from harbor_slurm.model.attempt import Attempt
 from harbor_slurm.model.bundle import HookEvent
 from harbor_slurm.store.store import Store
 
-_PART_OF_A_GPU = re.compile(r"(?:^|,)gres/(?:shard|mps)[:=]")
-
 
 def gpus_of(
     store: Store, attempt: Attempt, hook_event: HookEvent, record: NodeRecord, window: Window
@@ -19,7 +17,7 @@ def gpus_of(
     present = [part.id for part in record.parts.values() if part.kind == "gpu"]
     if hook_event.gpus and hook_event.relation != "may_use":
         split = any(record.parts[location].attrs.get("mig") for location in hook_event.gpus if location in record.parts)
-        if split or _PART_OF_A_GPU.search(attempt.tres):
+        if split or attempt.shares_gpus:
             return hook_event.gpus, "shares"
         if attempt.gpus:  # accounting counts whole GPUs only
             return hook_event.gpus, "uses"

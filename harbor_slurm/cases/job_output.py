@@ -8,11 +8,11 @@ from harbor_slurm.cases.output.endings import CANNOT_OPEN, how_it_ended
 from harbor_slurm.cases.output.hidden_failures import ends_in_an_error
 from harbor_slurm.cases.output.host_resolver import short
 from harbor_slurm.cases.output.job_text import JobText
-from harbor_slurm.cases.output.steps import SCRIPT, failed_step
+from harbor_slurm.cases.output.steps import failed_step
 from harbor_slurm.cases.step_output import StepOutput
 from harbor_slurm.cases.stored_output import LATEST as LATEST
 from harbor_slurm.cases.stored_output import SLACK, UNREAD, stored_output
-from harbor_slurm.model.attempt import Attempt, Step
+from harbor_slurm.model.attempt import SCRIPT_STEP, Attempt, Step
 from harbor_slurm.model.bundle import JobOutput
 from harbor_slurm.model.case import JOB, Case
 from harbor_slurm.model.digest import Digest, Output, Stamp
@@ -96,9 +96,9 @@ class OutputEvidence:
     def _add_steps(self, case: Case) -> list[Digest]:
         """Adds the failures that the job went on from, and returns the output that bears on its end."""
         attempt, ending = self._attempt, self.steps.of_job()
-        has_a_script = any(step.id == SCRIPT for step in attempt.steps)
+        has_a_script = any(step.is_script for step in attempt.steps)
         if case.job and ending.by_the_script and has_a_script and attempt.outcome is Outcome.FAILED:
-            case.job.failed_step = SCRIPT
+            case.job.failed_step = SCRIPT_STEP
         for step, errors in ending.earlier[:1]:
             event = Event(JOB, "job.earlier_step_failed", step.end or self._end, basis="job")
             for digest, hit in errors[:1]:

@@ -15,7 +15,6 @@ from harbor_slurm.cases import usage
 from harbor_slurm.cases.job_output import LATEST
 from harbor_slurm.cases.output.endings import STOPPED
 from harbor_slurm.cases.output.speed_events import add_speed_events
-from harbor_slurm.cases.output.steps import IMPLICIT, SCRIPT
 from harbor_slurm.cases.unread_work import add_unread_work
 from harbor_slurm.model import job_names, locations
 from harbor_slurm.model.attempt import Attempt
@@ -200,9 +199,9 @@ def _add_stall(case: Case, attempt: Attempt, progress: Progress, offset: float) 
     if attempt.outcome not in (Outcome.RUNNING, *STOPPED) or not attempt.gpus or not case.as_of:
         return
     end = attempt.end if attempt.finished and attempt.end else case.as_of
-    steps = [step for step in attempt.steps if step.id not in IMPLICIT]
+    steps = [step for step in attempt.steps if step.is_launched]
     running = any(not step.outcome.finished or (step.end or 0) >= end - 5 for step in steps)
-    no_script = bool(attempt.steps) and not any(step.id == SCRIPT for step in attempt.steps)
+    no_script = bool(attempt.steps) and not any(step.is_script for step in attempt.steps)
     rhythm, suspended = suspension.rhythm_of(progress, attempt.suspended)
     if rhythm:
         rhythm = replace(

@@ -48,7 +48,7 @@ class StepOutput:
         If the job ended with this step, that includes what no other step is known to own.
         """
         own, rest = self._written_by(step), self._written_by(None)
-        if step.id in steps.IMPLICIT:
+        if not step.is_launched:
             return self._without_other_commands(rest, step)
         if steps.launched(self._attempt)[-1:] == [step] and step.outcome is not Outcome.COMPLETED:
             own += [digest for digest in rest if not self._ends_the_script(digest)]
@@ -60,7 +60,7 @@ class StepOutput:
         A step that the script went on from is left out, unless its error may be the machine's.
         """
         last, rest = steps.failed_step(self._attempt), self._written_by(None)
-        if last and (last.id == steps.SCRIPT or any(map(self._ends_the_script, rest))):
+        if last and (last.is_script or any(map(self._ends_the_script, rest))):
             last = None
         over, earlier = set[str](), []
         for step in steps.launched(self._attempt):

@@ -24,7 +24,7 @@ def add_step_speed(store: Store, case: Case, attempt: Attempt, step: Step, outpu
         return
     add_unread_work(store, case, attempt, step)
     case.saves = [time - offset for time in saves(progress) if step.start <= time - offset <= (step.end or time)]
-    if step.id in steps.IMPLICIT:
+    if not step.is_launched:
         return
     writers = {digest.key: output.writer(digest) for digest in output.digests if digest.redirected}
     logs = [log for log in progress.logs if writers.get(log.file) is step and log.tracks]

@@ -8,8 +8,6 @@ from harbor_slurm.model.digest import Digest
 from harbor_slurm.model.job_key import id_order
 from harbor_slurm.model.job_outcome import Outcome
 
-SCRIPT = "batch"  # the id of the step that runs the job's script
-IMPLICIT = (SCRIPT, "extern", "interactive")  # the steps that the job did not launch itself
 _STOPPING_SIGNALS = (0, signal.SIGTERM, signal.SIGKILL, signal.SIGINT)
 _FAILURES = (Outcome.FAILED, Outcome.OUT_OF_MEMORY)
 SOON = 60  # seconds after a step's failure, within which the job's end may be part of it
@@ -17,7 +15,7 @@ SOON = 60  # seconds after a step's failure, within which the job's end may be p
 
 def launched(attempt: Attempt) -> list[Step]:
     """Returns the steps that the job launched, in the order of their ends."""
-    steps = [step for step in attempt.steps if step.id not in IMPLICIT]
+    steps = [step for step in attempt.steps if step.is_launched]
     return sorted(steps, key=lambda step: (step.end or float("inf"), id_order(step.id)))
 
 
@@ -48,7 +46,7 @@ def failed_step(attempt: Attempt) -> Step | None:
         return last if last and not went_on and attempt.end and attempt.end - (last.end or 0) <= SOON else None
     if last and (not went_on or last.exit_code == attempt.exit_code):
         return last
-    return next((step for step in attempt.steps if step.id == SCRIPT), last)
+    return next((step for step in attempt.steps if step.is_script), last)
 
 
 def is_before(step: Step, other: Step) -> bool:
