@@ -144,8 +144,6 @@ class Node:
         made, self.uploaded = self._bundle(self._unsent(now), now + 0.002, marks=marks), now
         return wire.encode(made)
 
-    seal = upload  # TRANSITION
-
     def fortnight(self) -> Bundle:
         """Returns two weeks of the counters whose trends are kept, for a store that has long known the node."""
         hour = self.uploaded // 3600 * 3600

@@ -288,7 +288,7 @@ class _Builder:
             how = "stayed-up"
         else:
             how = "silent"
-        quote = f"NODE_FAIL: {down.reason or 'no reason on record'}"
+        quote = f"{attempt.state}: {down.reason or 'no reason on record'}"
         return [Event(locations.NODE, "slurm.node_down", end, {"how": how, "reason": down.reason}, quote=quote)]
 
 

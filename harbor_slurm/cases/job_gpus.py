@@ -1,7 +1,5 @@
 """Works out which of a node's GPUs a job had, from its hooks, its accounting record and its neighbours."""
 
-import re
-
 from harbor_slurm.cases.node_record import NodeRecord
 from harbor_slurm.cases.window import NEAR, Window
 from harbor_slurm.model import locations

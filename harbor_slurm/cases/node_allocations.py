@@ -27,8 +27,6 @@ class NodeAllocation:
         """The hook event that knows best which GPUs the job had."""
         return min(self.hook_events, key=lambda hook_event: hook_event.relation == "may_use")
 
-    allocation = deciding_event  # TRANSITION
-
 
 def pair(hook_events: list[tuple[str, HookEvent]]) -> list[NodeAllocation]:
     """Pairs Prologs with Epilogs by their order.

@@ -150,7 +150,7 @@ class Attempts:
         """Returns those that were queued or ran in the period, in the order of their ends. None is for every owner."""
         owned, owners = _owned_by(owner)
         where = f"finish >= ? and submit <= ? {owned} order by finish, key limit ?"
-        return self._select(where, since, until, *owners, OPEN if limit in (None, -1) else limit)
+        return self._select(where, since, until, *owners, OPEN if limit is None else limit)
 
     def on_node(self, node: str, since: float) -> list[StoredAttempt]:
         """Returns those on the node that had not ended by that time, in the order of their starts."""

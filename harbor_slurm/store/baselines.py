@@ -35,10 +35,6 @@ class Acceptance(NamedTuple):
     at: float
     reason: str
 
-    @property
-    def place(self) -> str:  # TRANSITION
-        return self.location
-
 
 def peer_group_of(part: Part, gpus: int, cap: float = 0) -> str:
     """Returns a key that like devices have in common, or an empty one if the model is unknown.

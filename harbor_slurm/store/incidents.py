@@ -52,10 +52,6 @@ class IncidentRecord(msgspec.Struct):
     replaced_at: float = field(default=0, name="left")  # by then, a device without the fault had taken its location
     drained_for: list[str] = []  # of a shared part: nodes that were drained before it was known to be the cause
 
-    @property
-    def places(self) -> list[str]:  # TRANSITION
-        return self.locations
-
 
 _records, _cases = msgspec.json.Decoder(IncidentRecord), msgspec.msgpack.Decoder(Case)
 

@@ -11,7 +11,6 @@ from harbor_slurm.model.records import Event, Scalar
 
 NEAR = 5  # seconds
 CANNOT_OPEN = 53  # slurmstepd ends a task with ESLURMD_IO_ERROR, 4021, whose low bits read as this signal
-WENT_WELL = {outcome.value for outcome in Outcome if not outcome.is_failure}  # TRANSITION
 # The outcomes of a job that did not end by itself.
 STOPPED = (Outcome.TIMED_OUT, Outcome.CANCELLED, Outcome.PREEMPTED, Outcome.MISSED_DEADLINE)
 

@@ -18,7 +18,7 @@ from tests.support.raw_store import unpack_format
 from tests.support.site import outline
 
 REPAIR = ["opened", "job-hit", "drained", "verification-failed"]
-HISTORIES = {"state-0001": [], "state-0005": REPAIR, "state-0006": REPAIR}
+HISTORIES = {"state-0001": [], "state-0005": REPAIR, "state-0006": REPAIR, "state-0007": REPAIR}
 
 
 @pytest.mark.parametrize("name", HISTORIES)
@@ -37,3 +37,11 @@ def test_a_store_and_a_spool(name, tmp_path):
         "COMPLETED asserted faulty pcie-width-below-rated n2 gpu3",
     ]
     assert verdict_on(context.diagnoser, "n1").cause.signature == "gpu-off-the-bus" and spool.waiting() == []
+
+
+def test_a_stored_job_whose_id_and_owner_are_no_numbers(tmp_path):
+    unpack_format("state-0007", tmp_path)
+    store = store_in(str(tmp_path))
+    (stored,) = store.attempts.between(0, 2**40, "ana@example.org")
+    assert stored.attempt.job_id == "team-a/train-7"
+    assert [event.hook for _, event in store.evidence.hook_events("n3", "team-a/train-7")] == ["prolog", "epilog"]

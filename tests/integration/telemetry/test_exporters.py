@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from harbor_slurm.simulator.parts import Adapter
 from harbor_slurm.config.prometheus import PrometheusSettings
+from harbor_slurm.simulator.parts import Adapter
 from harbor_slurm.telemetry import exporters, mapping
 from harbor_slurm.util import web
 from tests.conftest import CHECKOUT

@@ -4,7 +4,6 @@ import re
 import sqlite3
 from contextlib import closing
 
-import msgspec
 import pytest
 
 from harbor_slurm.model.bundle_summary import summarise_bundle

@@ -1,3 +1,0 @@
-"""TRANSITION."""
-
-from harbor_slurm.store.errors import NoRoom as NoRoom
