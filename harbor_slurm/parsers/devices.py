@@ -55,8 +55,3 @@ def parsers_with(*others: ModuleType) -> tuple[ToolParser, ...]:
     own = [import_module(f"{tools.__name__}.{module.name}") for module in pkgutil.iter_modules(tools.__path__)]
     names = sorted((module.__name__ for module in (*own, *others)), key=lambda name: name.rpartition(".")[2])
     return tuple(parser for name in names for parser in _declared[name])
-
-
-@cache
-def every_reader() -> tuple[ToolParser, ...]:  # TRANSITIONAL
-    return import_module("harbor_slurm.gpus.backend").tool_parsers()  # type: ignore[no-any-return]

@@ -68,7 +68,7 @@ def test_a_booting_node_has_time_to_mount_and_an_admin_can_accept_a_loss(tmp_pat
     machine.uptime = 700
     fleet.run(640)
     assert operator.outlines() == [GONE]
-    operator.ask("accept", AcceptRequest("n1", "/data", "retired"))
+    operator.ask(AcceptRequest("n1", "/data", "retired"))
     assert operator.verify("n1")["outcome"] == "passed" and operator.excluded() == ""
 
 
