@@ -44,8 +44,6 @@ class StoreAlerts:
                 self._send_if_due(trouble, to, now)
         self._logged = {trouble.kind for trouble in troubles}
 
-    tell = notify  # SHIM
-
     def _send_if_due(self, trouble: Trouble, to: Destination, now: float) -> None:
         key, every = f"{trouble.kind}: {to}", REFRESH_EVERY if to.channel == "alertmanager" else REMIND_EVERY
         if time.monotonic() < self._not_before.get(key, 0):

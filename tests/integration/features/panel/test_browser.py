@@ -34,7 +34,7 @@ def browser():
 
 @pytest.fixture(scope="module")
 def link(browser, tmp_path_factory):
-    # The simulated machines are thousands of small files, which the tests' own folder holds in memory.
+    # The simulated machines are thousands of small files, slow to remove from a disk. CI has this folder in memory.
     folder, command = tmp_path_factory.mktemp("demo"), [BIN / "harbor", "demo", "--panel", "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, env={"TMPDIR": str(folder)}) as demo:
         try:
