@@ -131,6 +131,10 @@ class Attempt(Struct, omit_defaults=True):
     def finished(self) -> bool:
         return self.outcome.finished
 
+    def id_of(self, step: Step) -> str:
+        """Returns the id by which users name one of this attempt's steps."""
+        return f"{self.id}.{step.id}"
+
 
 class AttemptSummary(Struct, gc=False):
     """The few fields that statistics over a year of jobs need. It can be decoded from a stored `Attempt`."""
