@@ -61,7 +61,7 @@ def in_words(shape, names):
         limits = [
             f"{word} {limit:,.10g}" for key, word in _LIMITS.items() if (limit := getattr(inner[1], key)) is not None
         ]
-        return ", ".join([in_words(inner[0], names), *limits])
+        return in_words(inner[0], names) + f" ({', '.join(limits)})" * bool(limits)
     if origin is Literal:
         return ", ".join(f"`{choice}`" for choice in inner)
     if origin in (Union, UnionType):
@@ -127,7 +127,7 @@ def sections_by_path():
 
 def page():
     paths = sections_by_path()
-    titles = {section: ", ".join(f"`{path}`" for path in places) for section, places in paths.items()}
+    titles = {section: ", ".join(f"`{path}`" for path in places if path) for section, places in paths.items()}
     anchors = {section: re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for section, title in titles.items()}
     names = {section: f"[section](#{anchor})" for section, anchor in anchors.items()}
     lines = [
