@@ -40,7 +40,7 @@ def ask(scenario: Scenario, kept_in: Path | None = None) -> list[Played]:
                 server.store.intake.add_bundle(data, time)
             server.now, server.accounting.attempts = recording.ended, recording.attempts
             server.store.attempts.put(recording.attempts)  # a poll asks by the real clock, and would miss neighbours
-            (diagnosis,) = json.loads(server.report(JobQuery(ids=[recording.job], json=True)))
+            (diagnosis,) = json.loads(server.report(JobQuery(ids=[recording.job]), json=True))
             report = server.report(JobQuery(ids=[recording.job]))
             results.append(Played(scenario.seed, run.truth, recording.setting, diagnosis, report))
     return results
