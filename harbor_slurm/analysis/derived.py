@@ -12,15 +12,14 @@ from harbor_slurm.analysis.corroboration import borne_out
 from harbor_slurm.analysis.gpu_activity import columns as columns_of_the_job
 from harbor_slurm.analysis.rate_baseline import Columns, last_at_full_speed, usual
 from harbor_slurm.analysis.stragglers import clock_settings, shares
-from harbor_slurm.gpus.nvidia.xid_events import classified
 from harbor_slurm.model.case import Case, Expected
 from harbor_slurm.model.rates import intervals
 from harbor_slurm.model.readings import READINGS
 from harbor_slurm.model.records import Point, Series
 
 Tracks = dict[tuple[str, str, str], Columns]  # by part, source and boot
-LIKE_LOAD, LOADED = 0.15, 50  # power within this share; utilization in percent
-STALE = 65  # seconds for which a GPU's last reading stands
+LIKE_LOAD, LOADED = 0.15, 50  # power within this fraction; utilization in percent
+STALE = 65  # seconds for which a GPU's last reading holds
 _FEEDS = ("storage.reads", "cpu.used_ms", "host.cpu_stalled_ms")
 _OWN_LOAD = (("storage.read_size", 2, 64), ("storage.read_rate", 3, 1000))  # reading, times its usual, at least
 BURST_TIMES, BURST_RATE = 3, 50  # writes at this many times their usual rate, and at least this in MB/s
@@ -29,7 +28,7 @@ _COUNTED = frozenset(rate.of for _, rate in _RATES)
 
 
 def with_derived(case: Case) -> Case:
-    case = replace(case, events=classified(case.events), earlier=classified(case.earlier))
+    """Returns the case with its derived readings, their expected values, and the job's lines that a GPU bears out."""
     tracks, past = _tracks(case.series), _tracks(case.trends)
     history: dict[str, list[Columns]] = defaultdict(list)
     for (part, _, _), columns in past.items():
@@ -41,7 +40,7 @@ def with_derived(case: Case) -> Case:
         for name, rate in _RATES if not _COUNTED.isdisjoint(columns) else ():
             if rate.of not in columns:
                 continue
-            key = name, *(id(columns.get(one or "")) for one in (rate.of, rate.per, rate.per_gauge))
+            key = name, *(id(columns.get(column or "")) for column in (rate.of, rate.per, rate.per_gauge))
             if key not in worked_out:
                 worked_out[key] = [(end, value) for _, end, value in intervals(rate, columns)]
             if points := worked_out[key]:
@@ -69,16 +68,17 @@ def _tracks(every: list[Series]) -> Tracks:
 
 
 def _own_load(case: Case, derived: list[Series], expected: list[Expected]) -> list[Series]:
-    """Beside each read latency: whether the reader's own larger or far more numerous reads account for it.
+    """Returns, beside each read latency, whether the job's own load accounts for it.
 
-    So does a checkpoint, whichever node writes it: reads queue behind it at the server.
+    Larger or far more numerous reads do. So does a checkpoint, whichever node writes it, since reads queue behind it
+    at the server.
     """
-    levels = {(one.part, one.name): one.value for one in expected}
+    levels = {(level.part, level.name): level.value for level in expected}
     columns = {(series.part, series.source, series.boot, series.name): series.points for series in derived}
     mounts = {part.id: part.device for part in case.parts if part.kind == "mount" and part.node not in case.peer_nodes}
 
-    def served(place: str) -> str:
-        return mounts.get(place) or place
+    def served(mount: str) -> str:
+        return mounts.get(mount) or mount
 
     bursts: dict[str, list[tuple[float, float]]] = defaultdict(list)
     for series in derived:
@@ -106,7 +106,7 @@ def _own_load(case: Case, derived: list[Series], expected: list[Expected]) -> li
 
 
 def _usual_among_peers(case: Case, derived: list[Series]) -> Iterator[Expected]:
-    """The median of like parts' peaks, so that a phase which all of them go through sets none apart."""
+    """Yields the median of like parts' peaks, so that a phase which all of them go through sets none apart."""
     parts = {part.id: part for part in case.parts}
     peaks: dict[tuple[object, ...], dict[str, float]] = defaultdict(dict)
     for series in derived:
@@ -116,11 +116,14 @@ def _usual_among_peers(case: Case, derived: list[Series]) -> Iterator[Expected]:
     for (name, _, _), by_part in peaks.items():
         if len(by_part) > 1:
             middle = sorted(by_part.values())[(len(by_part) - 1) // 2]
-            yield from (Expected(place, str(name), middle, "peers", len(by_part) - 1) for place in by_part)
+            yield from (Expected(peer, str(name), middle, "peers", len(by_part) - 1) for peer in by_part)
 
 
 def _hotter_than_neighbours(case: Case, tracks: Tracks) -> Iterator[Series]:
-    """Against the warmer of its equally loaded neighbours, since slots at the back of a chassis all run warm."""
+    """Yields how much hotter each GPU runs than its equally loaded neighbours.
+
+    It is compared with the warmer of them, since the slots at the back of a chassis all run warm.
+    """
     nodes = {part.id: part.node for part in case.parts}
     moments: dict[tuple[object, ...], list[tuple[str, float, float]]] = defaultdict(list)
     for (part, source, boot), columns in tracks.items():
@@ -140,7 +143,10 @@ def _hotter_than_neighbours(case: Case, tracks: Tracks) -> Iterator[Series]:
 
 
 def _utilization_beside(case: Case, tracks: Tracks) -> list[Series]:
-    """At each reading of what can starve a GPU. Loading before the GPUs have first worked starves nothing."""
+    """Returns the GPUs' utilization at each reading of something that can starve them.
+
+    Loading data before the GPUs have first worked starves nothing, so that time is left out.
+    """
     nodes = {part.id: part.node for part in case.parts}
     loads: dict[str | None, list[Point]] = defaultdict(list)
     every = columns_of_the_job(case, "gpu.utilization")
@@ -151,7 +157,7 @@ def _utilization_beside(case: Case, tracks: Tracks) -> list[Series]:
             loads[nodes[part]] += points
     for points in loads.values():
         points.sort()
-    found = []
+    derived = []
     for (part, source, boot), columns in tracks.items():
         clock = next((columns[name] for name in _FEEDS if name in columns), None)
         if clock and (load := loads.get(nodes.get(part))):
@@ -165,5 +171,5 @@ def _utilization_beside(case: Case, tracks: Tracks) -> list[Series]:
                 )
                 if during and (start + end) / 2 - offset >= began:
                     beside.append((end, round(sum(value for _, value in during) / len(during))))
-            found += [Series(part, "job.gpu_utilization", source, boot, [*beside])] if beside else []
-    return found
+            derived += [Series(part, "job.gpu_utilization", source, boot, [*beside])] if beside else []
+    return derived

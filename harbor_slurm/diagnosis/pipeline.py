@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from harbor_slurm.engine.diagnose import conclude
-from harbor_slurm.engine.matches import Matches
-from harbor_slurm.engine.matches import examine as find_matches
+from harbor_slurm.engine.matches import Matches, find_matches
+from harbor_slurm.gpus.backend import classify_events
 from harbor_slurm.model.case import Case
 from harbor_slurm.model.diagnosis import Diagnosis
 from harbor_slurm.model.signature import Signature
@@ -12,7 +12,7 @@ from harbor_slurm.model.signature import Signature
 
 def examine(case: Case, signatures: Sequence[Signature]) -> Matches:
     """Returns every candidate of the case, without choosing a cause."""
-    return find_matches(case, signatures)
+    return find_matches(case, signatures, classify_events)
 
 
 def diagnose(case: Case, signatures: Sequence[Signature]) -> Diagnosis:

@@ -11,34 +11,27 @@ from harbor_slurm.model.signature import Signature
 
 
 def unseen(case: Case, used: set[str], signatures: Sequence[Signature]) -> list[Unseen]:
-    """Gaps on the parts in use, less the readings that no signature would have looked at."""
+    """Returns the gaps on the parts in `used`, less the readings that no signature would have looked at."""
     wanted = {name for signature in signatures for name in signature.inputs}
     merged: dict[tuple[str, str, str], tuple[float, float]] = {}
-    for gap in (*case.gaps, *_resets(case, used, wanted)):
+    for gap in (*case.gaps, *_counter_gaps(case, used, wanted)):
         if gap.blinds or (gap.part in used and (gap.name in wanted or gap.name not in READINGS)):
             since, until = merged.get((gap.part, gap.name, gap.reason), (gap.since, gap.until))
             merged[gap.part, gap.name, gap.reason] = min(since, gap.since), max(until, gap.until)
     parts = {part.id: part for part in case.parts}
-    told = []
-    for (place, name, reason), (since, until) in merged.items():
-        part = parts.get(place) or Part(place, "")
-        told.append(
-            Unseen(
-                place,
-                None if part.node == UNNAMED else part.node,
-                part.device,
-                name,
-                iso(since) if until else None,
-                iso(until) if until else None,
-                reason,
-            )
-        )
-    return told
+    gaps = []
+    for (part_id, name, reason), (since, until) in merged.items():
+        part = parts.get(part_id) or Part(part_id, "")
+        node = None if part.node == UNNAMED else part.node
+        start, end = (iso(since), iso(until)) if until else (None, None)
+        gaps.append(Unseen(part_id, node, part.device, name, start, end, reason))
+    return gaps
 
 
-def _resets(case: Case, used: set[str], wanted: set[str]) -> Iterator[Gap]:
+def _counter_gaps(case: Case, used: set[str], wanted: set[str]) -> Iterator[Gap]:
+    """Yields a gap wherever a counter was reset or is saturated, since it can hide errors there."""
     counters = {name for name in wanted if reading(name).kind == "counter"}
-    falls: dict[int, list[tuple[float, float]]] = {}  # by list of points, which series share
+    falls: dict[int, list[tuple[float, float]]] = {}  # by list of points, which several series can have in common
     for series in case.series:
         if series.name in counters and series.part in used:
             if (key := id(series.points)) not in falls:

@@ -1,11 +1,12 @@
-"""What an outcome came to: the speed lost, the GPU-hours, what differed from faster runs, and the curves to draw."""
+"""A diagnosis's impact: the speed and GPU-hours lost, what differed from faster runs, and the curves to draw."""
 
 from itertools import pairwise
 
 from harbor_slurm.analysis.gpu_activity import never_used
-from harbor_slurm.engine.matching import Candidate
+from harbor_slurm.engine.candidate import Candidate
 from harbor_slurm.model.case import Case
 from harbor_slurm.model.diagnosis import Cost, Curve, Diagnosis, Hang, IdleGpu, SpeedChange, iso
+from harbor_slurm.model.job_outcome import Outcome
 from harbor_slurm.model.readings import reading
 from harbor_slurm.model.records import Point
 from harbor_slurm.model.speed import Speed
@@ -13,14 +14,20 @@ from harbor_slurm.model.speed import Speed
 HOUR = 3600
 CURVE_POINTS = 60
 ONE_SAVE = 120  # seconds within which several lines tell of the same checkpoint
+MOST_NODES = 6
+# The job was stopped from outside, or has not ended. That alone loses no work.
+_NOT_A_CRASH = (
+    Outcome.TIMED_OUT, Outcome.MISSED_DEADLINE, Outcome.CANCELLED, Outcome.PREEMPTED, Outcome.REQUEUED, Outcome.RUNNING,
+)  # fmt: skip
 
 
-def add_toll(diagnosis: Diagnosis, case: Case, lead: Candidate | None) -> None:
+def add_impact(diagnosis: Diagnosis, case: Case, lead: Candidate | None) -> None:
+    """Fills in those fields of a job's diagnosis. `lead` is the cause, or the first suspect."""
     if not case.job:
         return
     speed, stall = case.speed, case.stall
     if speed and (speed.slow or speed.basis != "gpus"):
-        diagnosis.speed = _pace(speed, case)
+        diagnosis.speed = _speed_change(speed, case)
         diagnosis.slowdown = diagnosis.speed if speed.slow else None
     if speed and speed.slow:
         diagnosis.differences = _differences(case)
@@ -28,11 +35,11 @@ def add_toll(diagnosis: Diagnosis, case: Case, lead: Candidate | None) -> None:
     if stall:
         diagnosis.hang = Hang(iso(stall.began[0]), round(stall.seconds), stall.node)
     parts = {part.id: part for part in case.parts}
-    diagnosis.idle_gpus = [IdleGpu(parts[place].node or "", parts[place].device or place) for place in never_used(case)]
+    diagnosis.idle_gpus = [IdleGpu(parts[gpu].node or "", parts[gpu].device or gpu) for gpu in never_used(case)]
     diagnosis.cost = _cost(case, lead)
 
 
-def _pace(speed: Speed, case: Case) -> SpeedChange:
+def _speed_change(speed: Speed, case: Case) -> SpeedChange:
     between = speed.onset_between() if speed.dated else None
     return SpeedChange(
         speed.unit,
@@ -52,6 +59,7 @@ def _pace(speed: Speed, case: Case) -> SpeedChange:
 
 
 def _rounded(value: float) -> float:
+    """Rounds to four digits, or to a whole number if that keeps more."""
     rounded = round(value) if value >= 1000 else float(f"{value:.4g}")
     return int(rounded) if rounded == int(rounded) else rounded
 
@@ -62,10 +70,8 @@ def _cost(case: Case, lead: Candidate | None) -> Cost | None:
     if not (job and job.start and end and job.gpus):
         return None
     hours = max(end - job.start - case.suspended, 0) / HOUR
-    by_slurm = case.ended_as in ("TIMEOUT", "CANCELLED", "PREEMPTED", "REQUEUED", "DEADLINE", "RUNNING")
-    if case.failed and not (
-        by_slurm and (stall or lead is None or lead.signature.ending or lead.signature.effect == "slows")
-    ):
+    killed_by_a_fault = lead and not (stall or lead.signature.fallback or lead.signature.effect == "slows")
+    if case.failed and (killed_by_a_fault or case.outcome not in _NOT_A_CRASH):
         return _of_a_failure(case, job.gpus, job.start, end, hours)
     terms: list[tuple[float, str]] = []
     if speed and speed.slow:
@@ -85,7 +91,7 @@ def _cost(case: Case, lead: Candidate | None) -> Cost | None:
 
 
 def _of_a_failure(case: Case, gpus: int, start: float, end: float, hours: float) -> Cost:
-    """The work since its last checkpoint. Where a later one may have gone unseen, that is an upper bound."""
+    """Returns the work since the last checkpoint. Where a later one may have gone unseen, that is an upper bound."""
     saves = [time for time in case.saves if start <= time <= end]
     if not saves:
         how = f"{gpus} GPUs for the whole {_span(hours)}; no checkpoint was seen in its output"
@@ -102,23 +108,25 @@ def _span(hours: float) -> str:
 
 
 def _differences(case: Case) -> list[str]:
-    ours = case.run
-    runs = [run for run in case.earlier_runs if case.speed and run.id in case.speed.runs]
+    """Returns how this run's nodes and set-up differ from those of the faster runs."""
+    ours, runs = case.run, case.baseline_runs()
     if not (ours and runs):
         return []
-    found = []
+    differences = []
     if new := sorted(set(ours.nodes) - {node for run in runs for node in run.nodes}):
-        found.append(f"none of them ran on {', '.join(new[:6])}{f' or {len(new) - 6} more' if len(new) > 6 else ''}")
+        more = f" or {len(new) - MOST_NODES} more" if len(new) > MOST_NODES else ""
+        differences.append(f"none of them ran on {', '.join(new[:MOST_NODES])}{more}")
     if new := sorted(set(ours.drivers) - (before := {driver for run in runs for driver in run.drivers})):
-        found += [f"driver {', '.join(new)}, where they had {', '.join(sorted(before))}"] if before else []
+        differences += [f"driver {', '.join(new)}, where they had {', '.join(sorted(before))}"] if before else []
     if ours.switches > (most := max(run.switches for run in runs)) > 0:
-        found.append(f"it spans {ours.switches} switches, where they spanned at most {most}")
+        differences.append(f"it spans {ours.switches} switches, where they spanned at most {most}")
     if 0 < ours.cpus < (least := min(run.cpus for run in runs)):
-        found.append(f"{ours.cpus} CPUs, where they had at least {least}")
-    return found
+        differences.append(f"{ours.cpus} CPUs, where they had at least {least}")
+    return differences
 
 
 def _curves(speed: Speed, case: Case, lead: Candidate | None) -> list[Curve]:
+    """Returns the curve of the job's speed, and that of the reading which best shows the lead."""
     curves = (
         [Curve("speed", speed.unit, _thinned(speed.curve), speed.dated, _rounded(speed.baseline))]
         if len(speed.curve) > 1
@@ -128,14 +136,14 @@ def _curves(speed: Speed, case: Case, lead: Candidate | None) -> list[Curve]:
         return curves
     # A flag says less than the reading beside it, such as the temperature.
     items = sorted(lead.match.evidence, key=lambda item: reading(item.name).unit == "flag")
-    places = lead.lifted_from[:1] or [lead.part.id]
+    part = lead.member_parts[0] if lead.member_parts else lead.part.id
     for item in items:
-        matching = [series for series in case.series if series.name == item.name and series.part in places]
-        if points := max((series.points for series in matching), key=len, default=[])[:]:
-            points = [(time - lead.clock_offset, value) for time, value in points]
-            return curves + [Curve(item.name, reading(item.name).unit, _thinned(points), True, item.expected)] * (
-                len(points) > 1
-            )
+        matching = [series for series in case.series if series.name == item.name and series.part == part]
+        if longest := max((series.points for series in matching), key=len, default=[]):
+            points = [(time - lead.clock_offset, value) for time, value in longest]
+            if len(points) > 1:
+                curves.append(Curve(item.name, reading(item.name).unit, _thinned(points), True, item.expected))
+            break
     return curves
 
 

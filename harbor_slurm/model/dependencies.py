@@ -9,6 +9,8 @@ _WIRING = ("via", "cabled_to")
 
 
 class Dependencies:
+    """A case's links, indexed in both directions."""
+
     def __init__(self, links: list[Link]) -> None:
         self._from: dict[str, list[Link]] = defaultdict(list)
         self._into: dict[str, list[Link]] = defaultdict(list)
@@ -17,21 +19,23 @@ class Dependencies:
             self._into[link.b].append(link)
 
     def direct(self, start: str, relation: str) -> list[str]:
+        """Returns the parts that `start` has a link of this relation to."""
         return [link.b for link in self._from[start] if link.relation == relation]
 
-    def dependents(self, place: str) -> list[str]:
-        """The parts that depend on it directly, and for a switch those cabled to its ports."""
-        near = [link.a for link in self._into[place]]
+    def dependents(self, part: str) -> list[str]:
+        """Returns the parts that depend on this one directly, and for a switch those cabled to its ports."""
+        near = [link.a for link in self._into[part]]
         return near + [link.a for port in near for link in self._into[port] if link.relation == "cabled_to"]
 
-    def served_by(self, place: str) -> set[str]:
-        served = [place]
+    def served_by(self, part: str) -> frozenset[str]:
+        """Returns the devices whose traffic passes through this part."""
+        served = [part]
         for here in served:
             served += [link.a for link in self._into[here] if link.relation in _WIRING and link.a not in served]
-        return set(served[1:])
+        return frozenset(served[1:])
 
     def paths(self, start: str) -> dict[str, list[Link]]:
-        """The surest, then shortest, path to every part that `start` depends on."""
+        """Returns the surest, then shortest, path to every part that `start` depends on."""
         paths: dict[str, list[Link]] = {start: []}
         for doubt in range(len(_SUREST_FIRST)):
             todo = deque(paths)
@@ -45,11 +49,12 @@ class Dependencies:
 
 
 def surest(relations: list[str]) -> str | None:
+    """Returns the relation that ties a job most surely to a part, or None if there is none."""
     return min(relations, key=_SUREST_FIRST.index, default=None)
 
 
 def relation(path: list[Link]) -> str:
-    """A path is as sure as its least sure link."""
+    """Returns how surely a path ties a job to a part, which is as surely as its least sure link does."""
     return _SUREST_FIRST[max(map(_doubt, path), default=0)]
 
 

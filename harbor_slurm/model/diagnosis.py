@@ -11,15 +11,18 @@ from harbor_slurm.model.signature import Layer, Owner
 
 
 def iso(time: float) -> str:
+    """Returns the time as the JSON shows it: UTC, in whole seconds."""
     return datetime.fromtimestamp(int(time), timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def epoch(at: str) -> float:
-    """The inverse of `iso`."""
+    """Returns the seconds since 1970 for a time that `iso` wrote."""
     return datetime.fromisoformat(at.replace("Z", "+00:00")).timestamp()
 
 
 class Evidence(Struct, omit_defaults=True):
+    """One reading or log line that a finding rests on."""
+
     name: str
     value: Scalar | None
     expected: float | None
@@ -39,6 +42,8 @@ class Evidence(Struct, omit_defaults=True):
 
 
 class Finding(Struct):
+    """One signature that matched on one part, with its evidence and what to do about it."""
+
     signature: str
     title: str
     role: str
@@ -68,6 +73,8 @@ class Finding(Struct):
 
 
 class Hop(Struct):
+    """One entry of a chain or a timeline."""
+
     part: str
     summary: str
     at: str | None = None
@@ -76,6 +83,8 @@ class Hop(Struct):
 
 
 class Unseen(Struct):
+    """A reading or a source that was not observed on a part, and why."""
+
     part: str
     node: str | None
     device: str | None
@@ -86,6 +95,8 @@ class Unseen(Struct):
 
 
 class SpeedChange(Struct):
+    """A job's speed against its baseline."""
+
     unit: str
     baseline: float
     now: float
@@ -102,32 +113,40 @@ class SpeedChange(Struct):
 
 
 class Hang(Struct):
+    """The time for which a job made no progress, and the node that stopped first."""
+
     since: str
     seconds: int
     node: str | None
 
 
 class Cost(Struct):
+    """The GPU-hours that a job lost, and how they were worked out."""
+
     gpu_hours: float
     how: str
     at_most: bool = False  # the job may have saved some of that work
 
 
 class IdleGpu(Struct):
+    """A GPU that a job held and never used."""
+
     node: str
     device: str
 
 
 class Curve(Struct):
+    """Points to draw beside a slowdown."""
+
     name: str  # `speed`, or a reading
     unit: str
     points: list[tuple[float, float]]
-    dated: bool  # else by step or line
+    dated: bool  # if not, the points go by step or line
     expected: float | None = None
 
 
 class Handling(Struct):
-    """What has become of a job's cause. It is added when a report is asked for."""
+    """The incident that tracks a job's cause. It is added when a report is asked for."""
 
     id: int
     state: str
@@ -137,7 +156,7 @@ class Handling(Struct):
 RejectionReason = Literal[
     "off_path", "warning", "before_the_job", "refuted", "no_slowdown", "not_the_machine", "already_there",
     "after_the_end", "wrong_outcome", "outlived", "only_slows", "speed_mismatch", "no_cost", "no_effect", "survived",
-    "other_question", "another_time", "explained", "outranked",
+    "other_question", "another_time", "next_phase", "cannot_slow", "explained", "outranked",
 ]  # fmt: skip
 
 
@@ -157,6 +176,8 @@ class Rejection(Struct, omit_defaults=True):
 
 
 class Diagnosis(Struct, kw_only=True):
+    """The answer for one job, or for some nodes."""
+
     schema: int = 1
     job: Job | None
     verdict: Literal["asserted", "unconfirmed", "clean"]
@@ -167,10 +188,10 @@ class Diagnosis(Struct, kw_only=True):
     also: list[Finding] = []
     chain: list[Hop] = []
     gaps: list[Unseen] = []
-    echoes: int = 0
+    echoes: int = 0  # how many secondary errors the job's output holds
     timeline: list[Hop] = []  # where no cause is proven
     ruled_out: list[str] = []
-    speed: SpeedChange | None = None  # wherever the job's own figures could be judged, slow or not
+    speed: SpeedChange | None = None  # wherever the job's own figures could be assessed, slow or not
     hang: Hang | None = None
     cost: Cost | None = None
     idle_gpus: list[IdleGpu] = []
@@ -182,8 +203,10 @@ class Diagnosis(Struct, kw_only=True):
 
     @property
     def lead(self) -> Finding | None:
+        """The cause, or else the first suspect."""
         return self.cause or next(iter(self.suspects), None)
 
 
 def in_a_sentence(title: str) -> str:
+    """Returns the title with a small first letter, unless it begins with an abbreviation."""
     return title if title[1:2].isupper() else title[0].lower() + title[1:]
