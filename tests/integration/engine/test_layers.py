@@ -1,17 +1,18 @@
 """One fault, or one thing that only looks like one, on each layer: simulated hardware, read by the real collectors."""
 
-import json
 import time
 
+import msgspec
 import pytest
 
 from harbor_slurm.config import ExpectedRule, Settings
-from harbor_slurm.features.drain.api import NodeQuery
+from harbor_slurm.features.drain.api import DrainQuery
 from harbor_slurm.features.jobs.api import JobQuery
-from harbor_slurm.features.nodes.api import AcceptRequest, FleetQuery
+from harbor_slurm.features.nodes.api import AcceptRequest, Deviation, ExcludeQuery, HealthQuery
 from harbor_slurm.simulator.fleet import SimulatedFleet
 from harbor_slurm.util.errors import BadInput, Refused
-from tests.support.faults import ALL, COOL, HOT, adapter, ask, both, count, everywhere, fan, gpu, judged, load, nothing
+from tests.support.commands import harbor
+from tests.support.faults import ALL, COOL, HOT, adapter, both, count, everywhere, fan, gpu, judged, load, nothing
 from tests.support.operator_client import verdict_on
 from tests.support.site import outline
 
@@ -25,7 +26,7 @@ OWN_BUG = '[rank0]: Traceback (most recent call last):\n[rank0]:   File "a.py", 
 def health(fleet):
     fleet.now = max(fleet.now, time.time() - 5)
     fleet.run(0)
-    return {one["node"]: one for one in json.loads(ask(fleet, "nodes", FleetQuery(json=True))["text"])}
+    return {node["node"]: node for node in msgspec.to_builtins(fleet.ask(HealthQuery()))}
 
 
 def troubles(fleet):
@@ -37,7 +38,7 @@ def troubles(fleet):
 
 
 def run(fleet, fault, heal=None, nodes=("n1", "n2"), job=1, state="COMPLETED", output="", user="ana", every=None):
-    """Two healthy minutes, three with the fault, and with `heal` one more without."""
+    """Runs a job for two healthy minutes, three with the fault, and with `heal` one more without it."""
     attempt = fleet.start(job, nodes, user=user, uid=1000 + len(user))
     load(fleet, nodes)
     fleet.work(120, every or nodes)
@@ -117,8 +118,8 @@ TRAPS = {
 
 @pytest.mark.parametrize("trap", TRAPS)
 def test_what_only_looks_like_a_fault_is_not_even_mentioned(full_fleet, trap):
-    found = run(full_fleet, everywhere(full_fleet, TRAPS[trap], ALL[:2]))
-    assert (outline(found), found["also"]) == (CLEAN, [])
+    diagnosis = run(full_fleet, everywhere(full_fleet, TRAPS[trap], ALL[:2]))
+    assert (outline(diagnosis), diagnosis["also"]) == (CLEAN, [])
 
 
 WARNINGS = {
@@ -134,15 +135,15 @@ WARNINGS = {
 
 
 @pytest.mark.parametrize("signature", WARNINGS)
-def test_what_did_the_job_no_harm_is_told_beside_a_clean_verdict(full_fleet, signature):
-    found = run(full_fleet, WARNINGS[signature])
-    assert (outline(found), [finding["signature"] for finding in found["also"]]) == (CLEAN, [signature])
+def test_what_did_the_job_no_harm_is_mentioned_beside_a_clean_verdict(full_fleet, signature):
+    diagnosis = run(full_fleet, WARNINGS[signature])
+    assert (outline(diagnosis), [finding["signature"] for finding in diagnosis["also"]]) == (CLEAN, [signature])
 
 
 def test_slots_that_alternate_in_temperature_and_gpus_that_idle_are_left_alone(full_fleet):
     def uneven(machine):
-        for index, one in enumerate(machine.gpus):
-            vars(one).update(temperature=(55, 72)[index % 2] if index < 6 else 25, utilization=97 * (index < 6))
+        for index, device in enumerate(machine.gpus):
+            vars(device).update(temperature=(55, 72)[index % 2] if index < 6 else 25, utilization=97 * (index < 6))
 
     assert run(full_fleet, uneven)["also"] == []
 
@@ -150,8 +151,8 @@ def test_slots_that_alternate_in_temperature_and_gpus_that_idle_are_left_alone(f
 @pytest.mark.parametrize(("architecture", "kind"), [(7, "crc"), (7, "replay"), (9, "replay"), (10, "crc")])
 def test_nvlink_errors_of_each_generation_name_their_link(fleet, architecture, kind):
     gpu(architecture=architecture)(fleet.machines["n2"])
-    found = run(fleet, lambda machine: machine.gpus[3].nvlink_errors.update({(kind, 5): 900}))
-    assert found["cause"]["signature"] == "nvlink-errors" and "5 NVLinks with errors" in " ".join(
+    diagnosis = run(fleet, lambda machine: machine.gpus[3].nvlink_errors.update({(kind, 5): 900}))
+    assert diagnosis["cause"]["signature"] == "nvlink-errors" and "5 NVLinks with errors" in " ".join(
         fleet.report(JobQuery(ids=["1"])).split()
     )
 
@@ -164,9 +165,9 @@ def test_mig_hides_nvlinks_and_no_bridge_is_no_fault(fleet):
 
 
 def test_the_chain_leads_from_the_fan_to_the_throttled_gpu(full_fleet):
-    found = run(full_fleet, both(HOT, fan(0)))
-    assert [hop["part"] for hop in found["chain"]][:4] == ["job/this", "n2", "n2/sensor/Fan3", "n2/pci/0000:4a:00"]
-    assert found["cause"]["drain"] and found["cause"]["layer"] == "platform"
+    diagnosis = run(full_fleet, both(HOT, fan(0)))
+    assert [hop["part"] for hop in diagnosis["chain"]][:4] == ["job/this", "n2", "n2/sensor/Fan3", "n2/pci/0000:4a:00"]
+    assert diagnosis["cause"]["drain"] and diagnosis["cause"]["layer"] == "platform"
 
 
 def test_a_dropped_link_needs_the_jobs_failure_to_bear_it_out(full_fleet):
@@ -187,8 +188,12 @@ def test_a_port_that_carried_none_of_the_jobs_traffic_is_not_its_cause(full_flee
         machine.adapters[2].counters.update(symbol_error=900, link_downed=1)
 
     full_fleet.machines["n2"].adapters[2].carry = nothing
-    found = run(full_fleet, idle_and_erring, state="FAILED", output=RETRIES)
-    assert found["cause"] is None and not any(finding["on_path"] for finding in found["also"]) and found["also"]
+    diagnosis = run(full_fleet, idle_and_erring, state="FAILED", output=RETRIES)
+    assert (
+        diagnosis["cause"] is None
+        and not any(finding["on_path"] for finding in diagnosis["also"])
+        and diagnosis["also"]
+    )
 
 
 def test_a_single_node_job_is_not_charged_with_the_fabric(full_fleet):
@@ -197,10 +202,10 @@ def test_a_single_node_job_is_not_charged_with_the_fabric(full_fleet):
 
 def test_links_that_drop_together_are_the_switchs_fault_even_for_a_job_that_saw_only_one(full_fleet):
     down = everywhere(full_fleet, adapter(state="down"), ["n2", "n3", "n4"])
-    found = run(full_fleet, down, state="FAILED", output=RETRIES, every=ALL)
-    assert outline(found) == "FAILED asserted faulty switch-dropped-links leaf2" and not found["cause"]["drain"]
+    diagnosis = run(full_fleet, down, state="FAILED", output=RETRIES, every=ALL)
+    assert outline(diagnosis) == "FAILED asserted faulty switch-dropped-links leaf2" and not diagnosis["cause"]["drain"]
     assert troubles(full_fleet) == {name: ["affected", "switch-dropped-links leaf2"] for name in ALL[1:]}
-    assert ask(full_fleet, "drain-grounds", NodeQuery("n2"))["findings"] == []
+    assert full_fleet.ask(DrainQuery("n2")).valid_reasons == []
 
 
 def test_slow_reads_with_idle_gpus_lead_to_the_file_server(full_fleet):
@@ -208,32 +213,32 @@ def test_slow_reads_with_idle_gpus_lead_to_the_file_server(full_fleet):
         machine.mounts[0].latency = 8
         load(full_fleet, [machine.name], utilization=15)
 
-    found = run(full_fleet, everywhere(full_fleet, starve, ["n1", "n2"]), nodes=ALL)
-    assert outline(found) == "COMPLETED asserted faulty file-server-slow tank01" and not found["cause"]["drain"]
-    assert found["cause"]["summary"] == "reads from tank01 take 8 ms on 2 nodes (n1, n2), where 2 ms is usual"
+    diagnosis = run(full_fleet, everywhere(full_fleet, starve, ["n1", "n2"]), nodes=ALL)
+    assert outline(diagnosis) == "COMPLETED asserted faulty file-server-slow tank01" and not diagnosis["cause"]["drain"]
+    assert diagnosis["cause"]["summary"] == "reads from tank01 take 8 ms on 2 nodes (n1, n2), where 2 ms is usual"
 
 
 def test_heat_on_many_nodes_is_one_finding_about_the_room(full_fleet):
     load(full_fleet, ALL)
-    found = run(full_fleet, everywhere(full_fleet, HOT), nodes=["n2"], every=ALL)
-    assert outline(found) == "COMPLETED asserted faulty room-too-hot the room" and found["also"] == []
+    diagnosis = run(full_fleet, everywhere(full_fleet, HOT), nodes=["n2"], every=ALL)
+    assert outline(diagnosis) == "COMPLETED asserted faulty room-too-hot the room" and diagnosis["also"] == []
     HOT(full_fleet.machines["n2"])
     assert troubles(full_fleet) == {}  # hours on, one reading is no spell
     full_fleet.run(60)
     assert troubles(full_fleet) == {name: ["affected", "room-too-hot the room"] for name in ALL}
-    assert ask(full_fleet, "nodes", FleetQuery(exclude_list=True))["text"] == "\n"
+    assert full_fleet.ask(ExcludeQuery()) == []
 
 
 def test_nodes_with_dead_fans_of_their_own_are_not_the_room(full_fleet):
-    found = run(full_fleet, everywhere(full_fleet, both(HOT, fan(0))), nodes=ALL)
-    assert found["cause"]["signature"] == "fan-failed"
+    diagnosis = run(full_fleet, everywhere(full_fleet, both(HOT, fan(0))), nodes=ALL)
+    assert diagnosis["cause"]["signature"] == "fan-failed"
 
 
 @pytest.fixture
 def roce(full_fleet):
     for name, machine in full_fleet.machines.items():
-        for one in machine.adapters:
-            one.layer = "Ethernet"
+        for card in machine.adapters:
+            card.layer = "Ethernet"
         full_fleet.boot(name)
     return full_fleet
 
@@ -249,12 +254,12 @@ def roce(full_fleet):
     ],
 )
 def test_roce(roce, rises, outcome):
-    found = run(roce, count(**rises))
-    assert (outline(found), found["also"]) == (
+    diagnosis = run(roce, count(**rises))
+    assert (outline(diagnosis), diagnosis["also"]) == (
         f"COMPLETED asserted faulty {outcome} n2 mlx5_2" if outcome else CLEAN,
         [],
     )
-    assert not outcome or "leaf2 port swp3" in found["cause"]["fix"] or outcome == "pause-storm"
+    assert not outcome or "leaf2 port swp3" in diagnosis["cause"]["fix"] or outcome == "pause-storm"
 
 
 def test_the_port_that_sends_pauses_is_the_culprit_and_those_that_get_them_are_victims(roce):
@@ -262,26 +267,26 @@ def test_the_port_that_sends_pauses_is_the_culprit_and_those_that_get_them_are_v
         count(tx_prio3_pause_duration=40 * 10**6)(machine)
         count(rx_prio3_pause_duration=30 * 10**6)(roce.machines["n1"])
 
-    found = run(roce, pause)
+    diagnosis = run(roce, pause)
     assert (
-        outline(found) == "COMPLETED asserted faulty port-pausing n2 mlx5_2"
-        and "victim" not in found["cause"]["summary"]
+        outline(diagnosis) == "COMPLETED asserted faulty port-pausing n2 mlx5_2"
+        and "victim" not in diagnosis["cause"]["summary"]
     )
-    assert found["chain"][-1]["node"] == "n1"
+    assert diagnosis["chain"][-1]["node"] == "n1"
 
 
-def test_sustained_ecn_marking_is_told_and_blames_no_adapter(roce):
-    found = run(roce, count(np_ecn_marked_roce_packets=6 * 10**7))
-    assert outline(found) == CLEAN and [(finding["signature"], finding["drain"]) for finding in found["also"]] == [
-        ("ecn-marking-sustained", False)
-    ]
+def test_sustained_ecn_marking_is_mentioned_and_blames_no_adapter(roce):
+    diagnosis = run(roce, count(np_ecn_marked_roce_packets=6 * 10**7))
+    assert outline(diagnosis) == CLEAN and [
+        (finding["signature"], finding["drain"]) for finding in diagnosis["also"]
+    ] == [("ecn-marking-sustained", False)]
 
 
 def test_a_whole_node_at_half_rate_from_the_start_is_caught_by_the_others(full_fleet):
-    for one in full_fleet.machines["n3"].adapters:
-        one.rate = 200
+    for card in full_fleet.machines["n3"].adapters:
+        card.rate = 200
     assert troubles(full_fleet) == {"n3": ["faulty", *(f"port-below-rate mlx5_{i}" for i in range(8))]}
-    assert ask(full_fleet, "nodes", FleetQuery(exclude_list=True))["text"] == "n3\n"
+    assert harbor(full_fleet, "nodes --exclude-list").out == "n3\n"
 
 
 def test_what_the_whole_fleet_has_by_design_is_left_alone(full_fleet):
@@ -318,18 +323,16 @@ def test_a_gpu_that_is_absent_after_a_reboot_is_missed_and_fails_no_job(fleet):
 def test_an_admin_accepts_a_deviation_and_worse_is_still_a_fault(full_fleet):
     assert run(full_fleet, gpu(width=8))["verdict"] == "asserted"
     with pytest.raises(Refused, match="may accept"):
-        ask(full_fleet, "accept", AcceptRequest("n2", None, ""), uid=4242)
+        full_fleet.ask(AcceptRequest("n2", None, ""), uid=4242)
     with pytest.raises(BadInput, match="has no device"):
-        ask(full_fleet, "accept", AcceptRequest("n2", "gpu9", ""))
+        full_fleet.ask(AcceptRequest("n2", "gpu9", ""))
     health(full_fleet)
-    assert ask(full_fleet, "accept", AcceptRequest("n2", "gpu3", "x8 riser")) == [
-        {"device": "gpu3", "name": "pcie.width", "value": 8}
-    ]
+    assert full_fleet.ask(AcceptRequest("n2", "gpu3", "x8 riser")) == [Deviation("gpu3", "pcie.width", 8)]
     assert (troubles(full_fleet), outline(judged(full_fleet))) == ({}, CLEAN)
     assert health(full_fleet)["n2"]["accepted"][0]["reason"] == "x8 riser"
     gpu(width=4)(full_fleet.machines["n2"])
     assert health(full_fleet)["n2"]["findings"][0]["summary"] == "gpu3 negotiated x4 where x8 is expected"
-    ask(full_fleet, "accept", AcceptRequest("n2", None, "", undo=True))
+    full_fleet.ask(AcceptRequest("n2", None, "", undo=True))
     assert judged(full_fleet)["verdict"] == "asserted"
 
 
@@ -369,8 +372,8 @@ def test_a_lifetime_total_and_a_replaced_part_are_no_trend(fleet):
 
 def test_a_saturated_counter_is_a_gap(full_fleet):
     count(link_downed=255, symbol_error=65535)(full_fleet.machines["n2"])
-    found = run(full_fleet, nothing)
-    assert {(gap["device"], gap["name"]) for gap in found["gaps"]} == {
+    diagnosis = run(full_fleet, nothing)
+    assert {(gap["device"], gap["name"]) for gap in diagnosis["gaps"]} == {
         ("mlx5_2", "ib.link_downed"),
         ("mlx5_2", "ib.symbol_errors"),
     }
@@ -419,22 +422,22 @@ def test_a_silent_node_is_unknown_and_so_is_one_never_heard_from(full_fleet):
     full_fleet.run(1)
     full_fleet.power_off("n3")
     health(full_fleet)
-    found = json.loads(ask(full_fleet, "nodes", FleetQuery(in_slurm=["n9"], json=True))["text"])
-    assert [one["state"] for one in found] == ["healthy", "healthy", "unknown", "healthy", "unknown"]
-    assert {device["state"] for device in found[2]["devices"]} == {"unknown"}
+    nodes = full_fleet.ask(HealthQuery(in_scheduler=["n9"]))
+    assert [node.state for node in nodes] == ["healthy", "healthy", "unknown", "healthy", "unknown"]
+    assert {device.state for device in nodes[2].devices} == {"unknown"}
 
 
 def test_a_nodes_page_shows_negotiated_beside_rated_and_keeps_kernel_lines_from_users(full_fleet):
     run(full_fleet, both(adapter(rate=200), count(symbol_error=2), gpu(width=4)))
     full_fleet.machines["n2"].xid(1, 48, "pid=7, name=secret-project, DBE")
     health(full_fleet)
-    page = " ".join(ask(full_fleet, "nodes", FleetQuery(["n2"]), uid=4242)["text"].split())
+    page = harbor(full_fleet, "nodes n2", uid=4242).words
     assert "gpu3 faulty 0000:4a:00.0 x4 32 GT/s x16 32 GT/s" in page and "secret-project" not in page
     assert "mlx5_2 faulty InfiniBand 200 Gb/s 400 Gb/s x16 32 GT/s leaf2 port 3 6 symbol" in page
 
 
 def moment(fleet, fault, heal, seconds=2, job=1):
-    """A ten-minute job with one short spell in its middle."""
+    """Runs a ten-minute job in whose middle the fault holds for a few seconds."""
     attempt = fleet.start(job, ["n1", "n2"])
     load(fleet, ["n1", "n2"])
     for change, length in ((nothing, 300), (fault, seconds), (heal, 2), (nothing, 300)):

@@ -19,31 +19,8 @@ from tests.support import vllm
 from tests.support.exam import explained
 from tests.support.faults import HOT, adapter, both, count, everywhere, fan, gpu, judged, load, nothing
 from tests.support.prometheus import LocalPrometheus
+from tests.support.simulated_jobs import PAIR, text, train
 from tests.support.site import outline
-
-PAIR = ("n1", "n2")
-
-
-def train(fleet, job, rates, fault=nothing, at=0, nodes=PAIR, state="COMPLETED", first="", **fields):
-    """A minute for each rate. The fault comes at minute `at`. None prints nothing; `state` None leaves it running."""
-    attempt, noise = fleet.start(job, nodes, **{"name": "train-run"} | fields), random.Random(job)
-    load(fleet, nodes)
-    fleet.run(2, nodes)
-    for minute, rate in enumerate(rates):
-        if minute >= at:
-            fault(fleet.machines["n2"])
-        fleet.work(60, nodes)
-        lines = [f"step {6 * minute + i} | {rate * noise.gauss(1, 0.004):.0f} samples/s\n" for i in range(6) if rate]
-        fleet.prints(attempt, first * (minute == 0) + "".join(lines))
-    if state:
-        fleet.end(attempt, state)
-        for name in nodes:
-            fleet.machines[name].repair()
-    return judged(fleet, job)
-
-
-def text(fleet, job, **query):
-    return " ".join(fleet.report(JobQuery(ids=[str(job)], **query)).split())
 
 
 @pytest.fixture
@@ -54,32 +31,32 @@ def history(fleet):
 
 
 def test_against_earlier_runs(history):
-    found = train(history, 4, [1270] * 6, gpu(width=4))
-    assert outline(found) == "COMPLETED asserted faulty pcie-width-below-rated n2 gpu3"
-    assert found["slowdown"]["runs"] == ["1", "2", "3"] and round(found["slowdown"]["percent"]) == -31
-    assert found["cost"]["gpu_hours"] == pytest.approx(16 * 0.1 * 0.31, abs=0.02)
-    assert [curve["name"] for curve in found["curves"]] == ["speed", "pcie.width"]
+    diagnosis = train(history, 4, [1270] * 6, gpu(width=4))
+    assert outline(diagnosis) == "COMPLETED asserted faulty pcie-width-below-rated n2 gpu3"
+    assert diagnosis["slowdown"]["runs"] == ["1", "2", "3"] and round(diagnosis["slowdown"]["percent"]) == -31
+    assert diagnosis["cost"]["gpu_hours"] == pytest.approx(16 * 0.1 * 0.31, abs=0.02)
+    assert [curve["name"] for curve in diagnosis["curves"]] == ["speed", "pcie.width"]
     assert "slowed this job" in text(history, 4) and "1 of 2; the other waited for it" in text(history, 4)
 
 
 def test_the_same_drop_on_healthy_hardware_blames_no_part_and_tells_what_differed(history):
     history.machines["n3"].driver_version = "590.48.01"
-    found = train(history, 4, [1270] * 3, nodes=("n1", "n3"), cpus=32)
-    assert outline(found) == "COMPLETED unconfirmed cleared slowdown" and len(found["suspects"]) == 1
-    assert found["differences"] == ["none of them ran on n3", "driver 590.48.01, where they had 580.82.07"]
+    diagnosis = train(history, 4, [1270] * 3, nodes=("n1", "n3"), cpus=32)
+    assert outline(diagnosis) == "COMPLETED unconfirmed cleared slowdown" and len(diagnosis["suspects"]) == 1
+    assert diagnosis["differences"] == ["none of them ran on n3", "driver 590.48.01, where they had 580.82.07"]
 
 
 def test_a_fault_that_cost_no_speed_is_not_the_cause(history):
-    found = train(history, 4, [1840] * 3, gpu(width=4))
-    assert (outline(found), found["slowdown"]) == ("COMPLETED clean faulty", None)
-    assert [finding["signature"] for finding in found["also"]] == ["pcie-width-below-rated"]
+    diagnosis = train(history, 4, [1840] * 3, gpu(width=4))
+    assert (outline(diagnosis), diagnosis["slowdown"]) == ("COMPLETED clean faulty", None)
+    assert [finding["signature"] for finding in diagnosis["also"]] == ["pcie-width-below-rated"]
 
 
 def test_runs_that_all_had_the_fault_neither_excuse_it_nor_does_it_explain_a_new_drop(fleet):
     fleet.run(1)
     for job in (1, 2, 3):
-        found = train(fleet, job, [1270] * 3, gpu(width=4))
-    assert (found["verdict"], found["slowdown"]) == ("asserted", None)
+        diagnosis = train(fleet, job, [1270] * 3, gpu(width=4))
+    assert (diagnosis["verdict"], diagnosis["slowdown"]) == ("asserted", None)
     assert outline(train(fleet, 4, [900] * 3, gpu(width=4))) == "COMPLETED unconfirmed faulty slowdown"
 
 
@@ -93,29 +70,31 @@ def test_another_name_user_or_shape_is_no_baseline_unless_it_is_named(history):
         text(history, 4, baseline=["99"])
 
 
-def test_a_fault_that_stood_before_the_change_does_not_explain_it_and_one_that_came_with_it_does(fleet):
+def test_a_fault_that_held_before_the_change_does_not_explain_it_and_one_that_came_with_it_does(fleet):
     fleet.run(1)
     gpu(5, width=8)(fleet.machines["n1"])
     assert outline(train(fleet, 1, [1840] * 6 + [1500] * 4, name="a")) == "COMPLETED unconfirmed faulty slowdown"
     gpu(5, width=8)(fleet.machines["n1"])
-    found = train(fleet, 2, [1840] * 6 + [1500] * 4, HOT, at=6, name="b")
-    assert outline(found) == "COMPLETED asserted faulty gpu-throttled-by-heat n2 gpu3"
-    assert [(finding["signature"], finding["slowed"]) for finding in found["also"]] == [
+    diagnosis = train(fleet, 2, [1840] * 6 + [1500] * 4, HOT, at=6, name="b")
+    assert outline(diagnosis) == "COMPLETED asserted faulty gpu-throttled-by-heat n2 gpu3"
+    assert [(finding["signature"], finding["slowed"]) for finding in diagnosis["also"]] == [
         ("pcie-width-below-rated", False)
     ]
-    assert found["cost"]["gpu_hours"] == pytest.approx(16 * 4 / 60 * 0.185, rel=0.15)
+    assert diagnosis["cost"]["gpu_hours"] == pytest.approx(16 * 4 / 60 * 0.185, rel=0.15)
 
 
 def test_a_running_job_is_reported_and_its_time_limit_does_not_hide_why_it_was_slow(fleet):
-    found = train(fleet, 1, [1840] * 5 + [1270] * 2, gpu(width=4), at=5, state=None)
-    assert outline(found) == "RUNNING asserted faulty pcie-width-below-rated n2 gpu3" and "is slowing" in text(fleet, 1)
+    diagnosis = train(fleet, 1, [1840] * 5 + [1270] * 2, gpu(width=4), at=5, state=None)
+    assert outline(diagnosis) == "RUNNING asserted faulty pcie-width-below-rated n2 gpu3" and "is slowing" in text(
+        fleet, 1
+    )
     fleet.end(fleet.accounting.attempts[0], "TIMEOUT")
     assert outline(judged(fleet)) == "TIMEOUT asserted faulty pcie-width-below-rated n2 gpu3"
 
 
 def waiting(machine, utilization=65):
-    for one in machine.gpus:
-        one.utilization = utilization
+    for device in machine.gpus:
+        device.utilization = utilization
 
 
 def slow_reads(machine):
@@ -143,15 +122,15 @@ CAUSES = {
 @pytest.mark.parametrize("cause", CAUSES)
 def test_a_drop_in_mid_run_is_followed_down(full_fleet, cause):
     full_fleet.machines["n2"].jobs[1] = JobCpus()
-    found = train(full_fleet, 1, [1840] * 6 + [1270] * 4, CAUSES[cause], at=6)
-    assert outline(found) == f"COMPLETED asserted {cause}"
+    diagnosis = train(full_fleet, 1, [1840] * 6 + [1270] * 4, CAUSES[cause], at=6)
+    assert outline(diagnosis) == f"COMPLETED asserted {cause}"
 
 
 def test_starved_nodes_lead_to_their_file_server(full_fleet):
     starve = everywhere(full_fleet, both(slow_reads, waiting), PAIR)
-    found = train(full_fleet, 1, [1840] * 6 + [1270] * 4, starve, at=6, nodes=("n1", "n2", "n3"))
-    assert outline(found) == "COMPLETED asserted faulty file-server-slow tank01"
-    assert not any(finding["drain"] for finding in (found["cause"], *found["also"]))
+    diagnosis = train(full_fleet, 1, [1840] * 6 + [1270] * 4, starve, at=6, nodes=("n1", "n2", "n3"))
+    assert outline(diagnosis) == "COMPLETED asserted faulty file-server-slow tank01"
+    assert not any(finding["drain"] for finding in (diagnosis["cause"], *diagnosis["also"]))
 
 
 def test_slow_reads_that_starve_no_gpu_are_only_a_suspect(full_fleet):
@@ -160,16 +139,18 @@ def test_slow_reads_that_starve_no_gpu_are_only_a_suspect(full_fleet):
 
 def test_reads_that_are_a_little_slower_are_suspected_before_the_jobs_code(full_fleet):
     slower = both(lambda machine: setattr(machine.mounts[0], "latency", 5), waiting)
-    found = train(full_fleet, 1, [1840] * 6 + [1270] * 4, slower, at=6)
-    assert outline(found) == "COMPLETED unconfirmed suspect storage-slower n2 /data"
+    diagnosis = train(full_fleet, 1, [1840] * 6 + [1270] * 4, slower, at=6)
+    assert outline(diagnosis) == "COMPLETED unconfirmed suspect storage-slower n2 /data"
 
 
-def test_a_neighbours_pressure_is_the_providers_to_mend_and_no_fault_of_the_hardware(full_fleet):
+def test_a_neighbours_pressure_is_the_providers_to_fix_and_no_fault_of_the_hardware(full_fleet):
     full_fleet.start(9, ["n2"], [7], user="bo")
     full_fleet.context.correlator.poll()
     crowd = both(lambda machine: machine.host.update(cpu=40 * 10**6), waiting)
-    found = train(full_fleet, 1, [1840] * 6 + [1270] * 4, crowd, at=6)
-    assert outline(found) == "COMPLETED asserted cleared neighbour-takes-cpus n2" and not found["cause"]["drain"]
+    diagnosis = train(full_fleet, 1, [1840] * 6 + [1270] * 4, crowd, at=6)
+    assert (
+        outline(diagnosis) == "COMPLETED asserted cleared neighbour-takes-cpus n2" and not diagnosis["cause"]["drain"]
+    )
 
 
 def test_the_jobs_own_set_up(full_fleet):
@@ -211,9 +192,9 @@ def test_the_onset_is_the_last_moment_at_full_speed_and_a_range_where_lines_have
         fleet.run(300, ["n1"])
         fleet.prints(attempt, f"{rate} samples/s\n" * 12)
     fleet.end(attempt)
-    found, changed = judged(fleet), attempt.start + 1200
-    assert found["slowdown"]["since"] == found["suspects"][0]["at"] == iso(changed)
-    assert found["slowdown"]["since_between"] == [iso(changed), iso(changed + 300)]
+    diagnosis, changed = judged(fleet), attempt.start + 1200
+    assert diagnosis["slowdown"]["since"] == diagnosis["suspects"][0]["at"] == iso(changed)
+    assert diagnosis["slowdown"]["since_between"] == [iso(changed), iso(changed + 300)]
     assert re.search(
         rf"starting between \d+ \w+ {iso(changed)[11:19]} and .*{iso(changed + 300)[11:19]}", text(fleet, 1)
     )
@@ -222,14 +203,16 @@ def test_the_onset_is_the_last_moment_at_full_speed_and_a_range_where_lines_have
 def test_every_faulty_node_is_excluded_and_only_a_measurement_rules_one_out(fleet):
     fleet.run(1)
     gpu(5, width=8)(fleet.machines["n1"])
-    found = train(fleet, 1, [None] * 3, both(HOT, gpu(sm_clock=495)), name="a")
-    assert [(one["exclude"], one["ruled_out"]) for one in (found["cause"], *found["also"])] == [(True, False)] * 2
-    told = text(fleet, 1)
-    assert "sbatch --exclude=n[1-2]" in told and "not measured" in told and "not the cause" not in told
+    diagnosis = train(fleet, 1, [None] * 3, both(HOT, gpu(sm_clock=495)), name="a")
+    assert [(finding["exclude"], finding["ruled_out"]) for finding in (diagnosis["cause"], *diagnosis["also"])] == [
+        (True, False)
+    ] * 2
+    report = text(fleet, 1)
+    assert "sbatch --exclude=n[1-2]" in report and "not measured" in report and "not the cause" not in report
 
     gpu(5, width=8)(fleet.machines["n1"])
-    found = train(fleet, 2, [1840] * 6 + [1500] * 4, gpu(sm_clock=495), at=6, name="b")
-    assert (found["cause"]["signature"], found["also"][0]["ruled_out"]) == ("gpu-clock-low", True)
+    diagnosis = train(fleet, 2, [1840] * 6 + [1500] * 4, gpu(sm_clock=495), at=6, name="b")
+    assert (diagnosis["cause"]["signature"], diagnosis["also"][0]["ruled_out"]) == ("gpu-clock-low", True)
     assert "sbatch --exclude=n[1-2]" in text(fleet, 2) and "not the cause" in text(fleet, 2)
 
 
@@ -274,8 +257,8 @@ def test_reads_that_queue_behind_a_checkpoint_are_not_slow_storage(full_fleet):
     def save(machine):
         machine.mounts[0].writes += 9000
 
-    found = train(full_fleet, 1, [1840] * 6 + [1270] * 4, both(slow_reads, waiting, save), at=6)
-    assert outline(found) == "COMPLETED unconfirmed cleared slowdown"
+    diagnosis = train(full_fleet, 1, [1840] * 6 + [1270] * 4, both(slow_reads, waiting, save), at=6)
+    assert outline(diagnosis) == "COMPLETED unconfirmed cleared slowdown"
 
 
 def test_with_no_figures_the_gpus_tell_and_a_mere_change_of_phase_is_no_slowdown(fleet):
@@ -283,8 +266,8 @@ def test_with_no_figures_the_gpus_tell_and_a_mere_change_of_phase_is_no_slowdown
         load(fleet, PAIR, power=380)
 
     assert outline(train(fleet, 1, [None] * 24, less_work, at=14, name="a")) == "COMPLETED clean cleared"
-    found = train(fleet, 2, [None] * 24, both(less_work, gpu(width=4)), at=14, name="b")
-    assert (found["cause"]["device"], found["slowdown"]["basis"]) == ("gpu3", "gpus")
+    diagnosis = train(fleet, 2, [None] * 24, both(less_work, gpu(width=4)), at=14, name="b")
+    assert (diagnosis["cause"]["device"], diagnosis["slowdown"]["basis"]) == ("gpu3", "gpus")
 
 
 def hang(fleet):
@@ -297,16 +280,16 @@ def hang(fleet):
 
 @pytest.mark.parametrize("rate", [1840, None])
 def test_a_hang_is_reported_while_it_lasts_with_the_node_that_stopped_first(fleet, rate):
-    found = train(fleet, 1, [rate] * 4 + [None] * 4, hang(fleet), at=4, nodes=("n1", "n2", "n3"), state=None)
-    assert outline(found) == "RUNNING unconfirmed cleared job-hung n2" and found["hang"]["node"] == "n2"
-    assert found["cost"]["gpu_hours"] == pytest.approx(24 * 4 / 60, rel=0.3)
+    diagnosis = train(fleet, 1, [rate] * 4 + [None] * 4, hang(fleet), at=4, nodes=("n1", "n2", "n3"), state=None)
+    assert outline(diagnosis) == "RUNNING unconfirmed cleared job-hung n2" and diagnosis["hang"]["node"] == "n2"
+    assert diagnosis["cost"]["gpu_hours"] == pytest.approx(24 * 4 / 60, rel=0.3)
     fleet.end(fleet.accounting.attempts[0], "TIMEOUT")
     assert "job-hung" in [suspect["signature"] for suspect in judged(fleet)["suspects"]]
 
 
 def test_a_hang_is_traced_to_the_gpu_that_was_lost(fleet):
-    found = train(fleet, 1, [1840] * 4 + [None] * 3, both(hang(fleet), gpu(lost="error")), at=4, state=None)
-    assert outline(found) == "RUNNING asserted faulty gpu-off-the-bus n2 gpu3" and found["hang"]
+    diagnosis = train(fleet, 1, [1840] * 4 + [None] * 3, both(hang(fleet), gpu(lost="error")), at=4, state=None)
+    assert outline(diagnosis) == "RUNNING asserted faulty gpu-off-the-bus n2 gpu3" and diagnosis["hang"]
 
 
 def test_a_silent_evaluation_and_a_checkpoint_are_no_hang(full_fleet):
@@ -325,11 +308,11 @@ def test_the_pause_between_an_allocations_steps_is_idle(fleet):
         attempt = fleet.accounting.attempts[0]
         attempt.steps = attempt.steps or [Step("0", "python", "COMPLETED", attempt.start, int(fleet.now))]
 
-    found = train(fleet, 1, [1840] * 4 + [None] * 15, step_ends, at=4, state=None)
-    assert (outline(found), found["hang"]) == ("RUNNING clean cleared", None)
+    diagnosis = train(fleet, 1, [1840] * 4 + [None] * 15, step_ends, at=4, state=None)
+    assert (outline(diagnosis), diagnosis["hang"]) == ("RUNNING clean cleared", None)
 
 
-def test_gpus_that_were_never_used_are_told_and_are_no_finding(fleet):
+def test_gpus_that_were_never_used_are_mentioned_and_are_no_finding(fleet):
     attempt = fleet.start(1, ["n1"], range(4))
     gpu(0, utilization=90)(fleet.machines["n1"])
     fleet.work(300, ["n1"])
@@ -341,9 +324,13 @@ def test_gpus_that_were_never_used_are_told_and_are_no_finding(fleet):
 def test_explain_finds_a_lasting_drop_and_names_no_part(tmp_path):
     rates = [1840 + i % 7 for i in range(80)] + [1740 + i % 7 for i in range(60)]
     (tmp_path / "run.out").write_text("".join(f"step {i}: {rate} samples/sec\n" for i, rate in enumerate(rates)))
-    found = explained(tmp_path / "run.out")
-    assert (found["verdict"], found["slowdown"]["step"], found["hardware"]) == ("unconfirmed", 80, "unobserved")
-    assert [(suspect["layer"], suspect["node"]) for suspect in found["suspects"]] == [
+    diagnosis = explained(tmp_path / "run.out")
+    assert (diagnosis["verdict"], diagnosis["slowdown"]["step"], diagnosis["hardware"]) == (
+        "unconfirmed",
+        80,
+        "unobserved",
+    )
+    assert [(suspect["layer"], suspect["node"]) for suspect in diagnosis["suspects"]] == [
         ("gpu", None),
         ("network", None),
         ("workload", None),
@@ -369,11 +356,13 @@ def test_inference_latency_is_traced_a_layer_down_unless_load_explains_it(tmp_pa
             HOT(machine)
             gpu(1, power_limit=500)(fleet.machines["n1"])  # its server lost nothing
 
-        found = train(fleet, 1, [None] * 20, on_both, at=10, name="serve")
-        assert outline(found) == "COMPLETED asserted faulty gpu-throttled-by-heat n2 gpu3"
-        assert found["slowdown"]["basis"] == "latency" and "Serving" in text(fleet, 1)
-        found = train(fleet, 2, [None] * 20, nodes=["n3"], name="other")
-        assert (outline(found), found["slowdown"]) == ("COMPLETED clean cleared", None) and found["speed"]["excuse"]
+        diagnosis = train(fleet, 1, [None] * 20, on_both, at=10, name="serve")
+        assert outline(diagnosis) == "COMPLETED asserted faulty gpu-throttled-by-heat n2 gpu3"
+        assert diagnosis["slowdown"]["basis"] == "latency" and "Serving" in text(fleet, 1)
+        diagnosis = train(fleet, 2, [None] * 20, nodes=["n3"], name="other")
+        assert (outline(diagnosis), diagnosis["slowdown"]) == ("COMPLETED clean cleared", None) and diagnosis["speed"][
+            "excuse"
+        ]
 
 
 def test_a_bar_that_has_ended_is_no_hang(fleet):

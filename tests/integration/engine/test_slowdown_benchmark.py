@@ -23,7 +23,7 @@ def test_every_kind_costs_what_it_should():
     [("gpu1", True, "right"), ("gpu2", False, "untraced"), ("gpu2", True, "wrong"), ("gpu3", False, "wrong")],
 )
 def test_blaming_a_sound_part_or_a_bystander_is_wrong(device, slowed, expected):
-    cause, bystander = (Culprit("gpu-narrow", "", (("node-11", one),)) for one in ("gpu1", "gpu2"))
+    cause, bystander = (Culprit("gpu-narrow", "", (("node-11", name),)) for name in ("gpu1", "gpu2"))
     finding = {"signature": "any", "node": "node-11", "device": device, "drain": True, "slowed": slowed}
     diagnosis = {"verdict": "asserted", "cause": finding, "suspects": [], "slowdown": {"baseline": 10, "now": 7}}
     truth = scenario.Truth("gpu-narrow", 0.3, [cause], [bystander])
@@ -33,10 +33,10 @@ def test_blaming_a_sound_part_or_a_bystander_is_wrong(device, slowed, expected):
 @pytest.mark.slow
 def test_a_dozen_jobs_bring_no_wrong_assertion():
     scenarios = [scenario.draw(seed) for seed in SEEDS]
-    for one in scenarios:
-        for run in one.runs:
+    for drawn in scenarios:
+        for run in drawn.runs:
             run.minutes = 7  # to keep the suite quick
-    results = [played for one in scenarios for played in ask(one)]
+    results = [played for drawn in scenarios for played in ask(drawn)]
     assert len(results) == 12
     assert [score.account(played) for played in results if score.outcome(played) == score.WRONG] == []
     assert {score.outcome(played) for played in results if played.truth.kind in ("healthy", "hot-gpu")} == {score.RIGHT}

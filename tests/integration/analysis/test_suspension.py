@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from tests.integration.engine.test_slow_jobs import PAIR, text, train
 from tests.support.faults import gpu, judged, load
+from tests.support.simulated_jobs import PAIR, text, train
 from tests.support.site import outline
 
 
@@ -41,42 +41,49 @@ class Job:
 
 @pytest.mark.parametrize("rate", [1840, None])
 def test_a_suspension_is_no_hang(fleet, rate):
-    found = Job(fleet).works([rate] * 6).is_suspended(30).ends("CANCELLED")
-    assert (found["hang"], found["slowdown"], outline(found)) == (None, None, "CANCELLED asserted cleared cancelled")
+    diagnosis = Job(fleet).works([rate] * 6).is_suspended(30).ends("CANCELLED")
+    assert (diagnosis["hang"], diagnosis["slowdown"], outline(diagnosis)) == (
+        None,
+        None,
+        "CANCELLED asserted cleared cancelled",
+    )
 
 
 def test_a_hang_after_a_suspension_counts_in_full(fleet):
-    found = Job(fleet).works([1840] * 4).is_suspended(30).works([1840] * 4).is_silent(10).ends("TIMEOUT")
-    assert found["hang"]["seconds"] == pytest.approx(600, abs=5)
+    diagnosis = Job(fleet).works([1840] * 4).is_suspended(30).works([1840] * 4).is_silent(10).ends("TIMEOUT")
+    assert diagnosis["hang"]["seconds"] == pytest.approx(600, abs=5)
 
 
 def test_of_a_hang_that_was_suspended_only_the_rest_counts(fleet):
-    found = Job(fleet).works([1840] * 4).is_silent(10).is_suspended(30).ends("TIMEOUT")
-    assert found["hang"]["seconds"] == pytest.approx(600, abs=5)
-    assert found["cost"]["gpu_hours"] == pytest.approx(16 / 6, abs=0.05)
+    diagnosis = Job(fleet).works([1840] * 4).is_silent(10).is_suspended(30).ends("TIMEOUT")
+    assert diagnosis["hang"]["seconds"] == pytest.approx(600, abs=5)
+    assert diagnosis["cost"]["gpu_hours"] == pytest.approx(16 / 6, abs=0.05)
 
 
 def test_a_rate_that_is_a_mean_since_the_start_is_no_slowdown_and_no_baseline(fleet):
     means = [1840 * minute / (minute + 30) for minute in range(11, 21)]
-    found = Job(fleet).works([1840] * 10).is_suspended(30).works(means).ends()
-    assert outline(found) == "COMPLETED clean cleared" and "Slurm suspended it" in text(fleet, 1)
+    diagnosis = Job(fleet).works([1840] * 10).is_suspended(30).works(means).ends()
+    assert outline(diagnosis) == "COMPLETED clean cleared" and "Slurm suspended it" in text(fleet, 1)
     assert train(fleet, 2, [1270] * 3)["slowdown"]["baseline"] == pytest.approx(1840, abs=10)
 
 
 def test_gang_scheduling_that_halves_the_rate_is_no_slowdown_and_no_baseline(fleet):
     train(fleet, 1, [1840] * 3)
-    found = train(fleet, 2, [920] * 6, suspended=180)
-    assert (outline(found), found["cost"]["gpu_hours"]) == ("COMPLETED clean cleared", 0)
+    diagnosis = train(fleet, 2, [920] * 6, suspended=180)
+    assert (outline(diagnosis), diagnosis["cost"]["gpu_hours"]) == ("COMPLETED clean cleared", 0)
     assert train(fleet, 3, [1840] * 3)["speed"]["runs"] == ["1"]
 
 
 def test_a_slowdown_apart_from_the_suspension_is_still_traced(fleet):
     job = Job(fleet).works([1840] * 4).is_suspended(30).works([1840] * 6)
     gpu(width=4)(fleet.machines["n2"])
-    found = job.works([1270] * 4).ends()
-    assert outline(found) == "COMPLETED asserted faulty pcie-width-below-rated n2 gpu3" and found["cause"]["slowed"]
+    diagnosis = job.works([1270] * 4).ends()
+    assert (
+        outline(diagnosis) == "COMPLETED asserted faulty pcie-width-below-rated n2 gpu3"
+        and diagnosis["cause"]["slowed"]
+    )
 
 
 def test_a_failed_job_loses_no_time_in_which_it_was_suspended(fleet):
-    found = Job(fleet).works([1840] * 3).is_suspended(30).works([1840] * 3).ends("FAILED")
-    assert found["cost"]["gpu_hours"] == pytest.approx(1.6, abs=0.02)
+    diagnosis = Job(fleet).works([1840] * 3).is_suspended(30).works([1840] * 3).ends("FAILED")
+    assert diagnosis["cost"]["gpu_hours"] == pytest.approx(1.6, abs=0.02)
