@@ -20,10 +20,6 @@ class Output:
     status: int | None  # None: it was stopped at its time limit
 
     @property
-    def last_words(self) -> str:  # TRANSITION
-        return self.last_line
-
-    @property
     def last_line(self) -> str:
         return "".join(self.text.strip().splitlines()[-1:]).strip()[:200]
 

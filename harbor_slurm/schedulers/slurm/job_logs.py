@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from harbor_slurm.schedulers.slurm import control, sacct, srun_line
 from harbor_slurm.schedulers.slurm.control import TIMEOUT
 from harbor_slurm.schedulers.slurm.programs import new_delimiter, record_of, run, running_config, version
-from harbor_slurm.schedulers.slurm.runtime.output_names import as_glob as as_glob
+from harbor_slurm.schedulers.slurm.runtime.output_names import as_glob
 from harbor_slurm.util.errors import Refused
 
 MOVES_STDERR_FROM = (23, 2)  # src/scontrol/update_job.c

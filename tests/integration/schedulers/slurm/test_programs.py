@@ -3,9 +3,11 @@
 import sys
 import venv
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from harbor_slurm.config import Settings
 from harbor_slurm.schedulers import backend
 from harbor_slurm.schedulers.slurm import sacct
 from harbor_slurm.schedulers.slurm.through_pyslurm import Pyslurm
@@ -79,6 +81,23 @@ def test_auto_chooses_the_commands_where_pyslurm_is_installed_and_does_not_work(
     pyslurm.write_text(text)
     assert Pyslurm("auto").why_unused.startswith("pyslurm failed: ")
     assert Pyslurm("pyslurm").is_used() and not Pyslurm("commands").is_used()
+
+
+@pytest.mark.parametrize(
+    ("setting", "text", "status", "summary"),
+    [
+        ("auto", PYSLURM, "ok", "Harbor uses pyslurm."),
+        ("auto", "raise ImportError('libslurm')", "ok", "Slurm's commands (pyslurm failed: ImportError: libslurm)"),
+        ("pyslurm", "raise ImportError('libslurm')", "fault", "pyslurm failed: ImportError: libslurm"),
+    ],
+)
+def test_the_doctor_says_which_is_used(programs, pyslurm, tmp_path, setting, text, status, summary):
+    programs(sacct="", scontrol="")
+    pyslurm.write_text(text)
+    host = SimpleNamespace(settings=lambda: Settings(slurm_backend=setting))
+    (accounting,) = [probe for probe in backend.setup().probes(tmp_path, host) if probe.link == "accounting"]
+    (result,) = accounting.run()
+    assert result.status == status and summary in result.summary
 
 
 def test_asking_for_a_pyslurm_that_is_not_installed_is_an_error(monkeypatch):
