@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 
 import msgspec
@@ -20,7 +20,6 @@ from harbor_slurm.schedulers.runtime import JobEvent, LogPaths
 
 AT_ONCE = 2
 LONGEST = 1000  # jobs in the queue
-HEAD_START = 2.0  # seconds, for the job's first node, which alone can reach an output file on its own disk
 GOES_ON = 3.0  # seconds that a job must outlive a failed step to be read before its end
 FORGOTTEN_AFTER = 290  # seconds until the scheduler forgets an ended job: Slurm's usual MinJobAge
 TASK_VARIABLE = "HARBOR_OUTPUT_ORDER"  # not an argument, which other users could see
@@ -32,13 +31,15 @@ class _Pending:
     task: ReadTask
     due: float
     granted: bool
-    backoff: Backoff = field(default_factory=lambda: Backoff(8, 60))
+    backoff: Backoff | None = None  # once the server has said "not now"
 
 
 class OutputQueue:
     """Has each job's output read without ever blocking the recorder."""
 
-    def __init__(self, settings: Settings, config_path: str) -> None:
+    def __init__(self, settings: Settings, config_path: str, head_start: float = 2, first_retry: float = 8) -> None:
+        """`head_start` is the seconds given to a job's first node, which alone can reach a file on its own disk."""
+        self._head_start, self._first_retry = head_start, first_retry
         self._settings, self._config_path = settings, config_path
         self._waiting: list[_Pending] = []
         self._claim: tuple[_Pending, Forked[bool]] | None = None
@@ -56,12 +57,12 @@ class OutputQueue:
         hosts = call.hosts()
         asks = not hosts or call.node in (*hosts[:2], hosts[len(hosts) // 2], hosts[-1])
         if self._settings.read_job_output and call.uid is not None and (asks or files):
-            waits = HEAD_START if asks and self._settings.server and hosts[:1] != [call.node] else 0
+            waits = self._head_start if asks and self._settings.server and hosts[:1] != [call.node] else 0
             has_no_rival = hosts == [call.node]
-            needs_slurm = call.failed is not False or bool(
+            needs_the_scheduler = call.failed is not False or bool(
                 log_paths and log_paths.patterns and log_paths.command[:1] != "/"
             )
-            task = ReadTask(call, log_paths, list(files), in_charge=asks, may_ask=asks and needs_slurm)
+            task = ReadTask(call, log_paths, list(files), in_charge=asks, may_ask=asks and needs_the_scheduler)
             self._waiting.append(
                 _Pending(task, time.monotonic() + waits, not asks or (has_no_rival and bool(log_paths)))
             )
@@ -86,6 +87,7 @@ class OutputQueue:
         self._claim = None
         task = pending.task
         if answer is None and time.time() - task.call.called < FORGOTTEN_AFTER:
+            pending.backoff = pending.backoff or Backoff(self._first_retry, 60)
             pending.due = time.monotonic() + pending.backoff.wait()
             self._waiting.append(pending)
         elif answer or task.files or (answer is False and task.call.failed):  # a step may have used this node's disk
