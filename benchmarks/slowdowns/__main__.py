@@ -17,7 +17,7 @@ FROZEN = Path(__file__).with_name("verdicts.txt")
 
 
 def changed_verdicts(results: list[Played], freeze: bool) -> list[str]:
-    """The jobs whose verdict is not the one in verdicts.txt. A job that is not listed there cannot differ."""
+    """Returns the jobs whose verdict is not the one in verdicts.txt. An unlisted job cannot differ."""
     now = {f"{played.seed}/{played.diagnosis['job']['id']}": score.outline(played.diagnosis) for played in results}
     if freeze:
         FROZEN.write_text("".join(f"{job} {verdict}\n" for job, verdict in now.items()))
@@ -42,7 +42,7 @@ def main() -> None:
     parser.add_argument("--only", choices=sorted(set(scenario.KINDS)), metavar="KIND", help="one of: %(choices)s")
     parser.add_argument("--show", action="store_true", help="print each miss's seed, truth and report")
     parser.add_argument(
-        "--keep", type=Path, metavar="FOLDER", help="keep what the nodes sent here, and judge that again next time"
+        "--keep", type=Path, metavar="FOLDER", help="keep what the nodes sent here, and diagnose that again next time"
     )
     parser.add_argument("--freeze", action="store_true", help="record these verdicts as the ones to keep")
     options = parser.parse_args()

@@ -38,7 +38,7 @@ def ask(scenario: Scenario, kept_in: Path | None = None) -> list[Played]:
         for run, recording in zip(scenario.runs, recordings(scenario, kept_in), strict=True):
             for data, time in recording.bundles:
                 server.store.intake.add_bundle(data, time)
-            server.now, server.accounting.attempts = recording.ended, recording.attempts
+            server.now, server.scheduler.attempts = recording.ended, recording.attempts
             server.store.attempts.put(recording.attempts)  # a poll asks by the real clock, and would miss neighbours
             (diagnosis,) = json.loads(server.report(JobQuery(ids=[recording.job]), json=True))
             report = server.report(JobQuery(ids=[recording.job]))

@@ -1,4 +1,4 @@
-"""What can go wrong. Each function changes the world at one place, and says which answers name that place."""
+"""What can go wrong. Each function changes the world at one location, and says which answers name it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,8 +11,8 @@ from benchmarks.slowdowns.physics import Neighbour, World
 class Culprit:
     kind: str
     detail: str
-    places: tuple[tuple[str | None, str | None], ...] = ()  # node and device; none for the job's own doing
-    signatures: tuple[str, ...] = ()  # where the place alone does not tell the fault
+    locations: tuple[tuple[str | None, str | None], ...] = ()  # node and device; none for the job's own doing
+    signatures: tuple[str, ...] = ()  # where the location alone does not tell the fault
     may_drain: bool = True
 
 
@@ -30,7 +30,7 @@ def inject(kind: str, world: World, rng: Random, node: str, index: int) -> Culpr
 
 
 def _at(node: str | None, devices: list[str | None], detail: str, **more: object) -> dict:
-    return {"detail": detail, "places": tuple((node, device) for device in devices), **more}
+    return {"detail": detail, "locations": tuple((node, device) for device in devices), **more}
 
 
 def _one_or_all(rng: Random, index: int) -> tuple[list[int], list[str | None]]:
@@ -89,13 +89,13 @@ def power_cap(world, rng, node, index):
 
 @fault
 def power_brake(world, rng, node, index):
-    (indices, devices), share = _one_or_all(rng, index), rng.choice([0.5, 0.25])
+    (indices, devices), fraction = _one_or_all(rng, index), rng.choice([0.5, 0.25])
     for i in indices:
-        world.nodes[node].rails[i].brake = share
+        world.nodes[node].rails[i].brake = fraction
     if len(indices) > 1 and rng.random() < 0.5:
         supply = world.nodes[node].dead_supply = rng.randrange(4)
         devices = [f"PSU{supply + 1} Status", *devices]
-    return _at(node, devices, f"{share:.0%} of the clock")
+    return _at(node, devices, f"{fraction:.0%} of the clock")
 
 
 @fault
@@ -137,9 +137,9 @@ def low_rate(world, rng, node, index):
 
 @fault
 def congestion(world, rng, node, index):
-    share = world.leaf_share[index] = rng.uniform(0.12, 0.8)
-    places = ((None, f"leaf{index}"), *((name, f"mlx5_{index}") for name in world.nodes))
-    return {"detail": f"{share:.0%} of the bandwidth is left", "places": places, "may_drain": False}
+    fraction = world.leaf_fraction[index] = rng.uniform(0.12, 0.8)
+    locations = ((None, f"leaf{index}"), *((name, f"mlx5_{index}") for name in world.nodes))
+    return {"detail": f"{fraction:.0%} of the bandwidth is left", "locations": locations, "may_drain": False}
 
 
 @fault

@@ -32,9 +32,9 @@ class Line:
             hours, rest = divmod(int(length), 3600)
             return f"{hours}:" * bool(hours) + f"{rest // 60:02}:{rest % 60:02}"
 
-        share, rate = self.step / self.total, f"{seconds:5.2f}s/it" if seconds > 1 else f"{1 / seconds:5.2f}it/s"
+        fraction, rate = self.step / self.total, f"{seconds:5.2f}s/it" if seconds > 1 else f"{1 / seconds:5.2f}it/s"
         times = f"{span(self.elapsed)}<{span((self.total - self.step) * seconds)}"
-        return f"{share:4.0%}|{'█' * int(10 * share):<10}| {self.step}/{self.total} [{times}, {rate}"
+        return f"{fraction:4.0%}|{'█' * int(10 * fraction):<10}| {self.step}/{self.total} [{times}, {rate}"
 
 
 FORMATS = {
@@ -81,8 +81,8 @@ def opening(log_format: str, batch: int) -> str:
 
 
 def nccl_opening(node: str, over_tcp: bool) -> str:
-    found = "NET/Socket : Using [0]eth0:10.0.0.11<0>" if over_tcp else "NET/IB : Using [0]mlx5_0:1/IB [RO]"
-    lines = ["NET/IB : No device found."] * over_tcp + [found, f"Using network {'Socket' if over_tcp else 'IB'}"]
+    network = "NET/Socket : Using [0]eth0:10.0.0.11<0>" if over_tcp else "NET/IB : Using [0]mlx5_0:1/IB [RO]"
+    lines = ["NET/IB : No device found."] * over_tcp + [network, f"Using network {'Socket' if over_tcp else 'IB'}"]
     return "".join(f"{node}:4101:4101 [0] NCCL INFO {line}\n" for line in lines)
 
 

@@ -21,7 +21,7 @@ class Rail:
     leakage: float
     power_limit: int = DEFAULT_WATTS
     clock_lock: int = TOP_CLOCK
-    brake: float = 1  # the share of the clock that is left
+    brake: float = 1  # the fraction of the clock that is left
     width: int = 16
     generation: int = 5
     replays: float = 0  # errors are per second of traffic
@@ -50,7 +50,7 @@ class Rail:
 @dataclass
 class Neighbour:
     threads: float
-    reclaim: float = 0  # the share of time that tasks on its node stall for memory
+    reclaim: float = 0  # the fraction of time that tasks on its node stall for memory
 
 
 @dataclass
@@ -99,7 +99,7 @@ class World:
     usual_latency: float
     error_floor: float  # scales the errors that sound links have
     server_load: dict[str, float] = field(default_factory=dict)  # multiples of the usual latency
-    leaf_share: dict[int, float] = field(default_factory=dict)  # the bandwidth that other traffic leaves
+    leaf_fraction: dict[int, float] = field(default_factory=dict)  # the bandwidth that other traffic leaves
 
 
 @dataclass
@@ -152,8 +152,8 @@ def watts_at(job: Job, rail: Rail, clock: float) -> float:
 
 def clock_of(job: Job, node: Node, rail: Rail) -> tuple[float, int]:
     def within(watts: float) -> float:
-        share = max(watts - SPIN_WATTS, 0) / (job.watts * rail.leakage - SPIN_WATTS)
-        return max(TOP_CLOCK * share ** (1 / POWER_CURVE), LOWEST_CLOCK)
+        fraction = max(watts - SPIN_WATTS, 0) / (job.watts * rail.leakage - SPIN_WATTS)
+        return max(TOP_CLOCK * fraction ** (1 / POWER_CURVE), LOWEST_CLOCK)
 
     cool = within((MAX_CELSIUS - node.inlet) / rail.celsius_per_watt)
     limits = [
@@ -167,7 +167,7 @@ def clock_of(job: Job, node: Node, rail: Rail) -> tuple[float, int]:
 
 
 def cores_granted(job: Job, node: Node) -> float:
-    """The share of the CPU time that its loaders want which they get. Each rank's main thread takes a core."""
+    """Returns the fraction of their CPU demand that the loaders get. Each rank's main thread takes a core."""
     rivals = node.neighbour.threads if node.neighbour and not job.pinned else 0
     wanted = job.busy_cores + len(job.gpus)
     return min(1, (job.cores if job.pinned else CORES) / (wanted + rivals))
@@ -185,7 +185,7 @@ def step_of(world: World) -> Step:
         key: scale * max(job.copy * job.far_memory / rail.pcie - job.copy_hidden, 0) for key, rail in used.items()
     }
     # A ring is as fast as its slowest hop.
-    ring = min(rail.fabric * world.leaf_share.get(i, 1) for (_, i), rail in used.items())
+    ring = min(rail.fabric * world.leaf_fraction.get(i, 1) for (_, i), rail in used.items())
     on_fabric = job.fabric / (job.tcp_gbits / PORT_GBITS if job.tcp_gbits else ring)
     collectives = scale * job.nvlink / min(rail.nvlink for rail in used.values())
     collectives += max(on_fabric - scale * job.fabric_hidden, 0)

@@ -107,7 +107,7 @@ class _Cluster:
             f"GPUs {job.gpus[0]}-{job.gpus[-1]}, {'RoCE' if world.ethernet else 'InfiniBand'}"
             f"{', NCCL_DEBUG=INFO' * self.habits.nccl_debug}"
         )
-        return Recording(attempt.id, setting, fleet.now, sent, deepcopy(fleet.accounting.attempts))
+        return Recording(attempt.id, setting, fleet.now, sent, deepcopy(fleet.scheduler.attempts))
 
     def _pass(self, world: World, training: Training, seconds: float, job_id: int) -> None:
         step = physics.step_of(world)

@@ -61,8 +61,8 @@ class Meter:
         name, job, rng, bmc = self.machine.name, world.job, self.rng, self.machine.bmc
         node = world.nodes[name]
         bmc.inlet = round(node.inlet + rng.gauss(0, 0.4))
-        pace = 9000 if node.dead_fan is None else 14500  # the others make up for a dead one
-        bmc.fans = [0 if fan == node.dead_fan else round(rng.gauss(pace, 150)) for fan in range(6)]
+        rpm = 9000 if node.dead_fan is None else 14500  # the others make up for a dead one
+        bmc.fans = [0 if fan == node.dead_fan else round(rng.gauss(rpm, 150)) for fan in range(6)]
         bmc.supplies = [supply != node.dead_supply for supply in range(4)]
         for i, (rail, gpu, adapter) in enumerate(
             zip(node.rails, self.machine.gpus, self.machine.adapters, strict=True)
@@ -116,7 +116,7 @@ class Meter:
         near, far, wire = adapter.counters, adapter.far_counters, steps * world.job.fabric
         adapter.carry(wire * physics.PORT_GBITS / 8 * 0.9e9)
         # Any collective waits for credit now and then; a crowded switch makes its senders wait for the rest.
-        crowded = 1 - world.leaf_share.get(adapter.switch, 1)
+        crowded = 1 - world.leaf_fraction.get(adapter.switch, 1)
         waited = busy * crowded + wire * 0.004 * self.rng.lognormvariate(0, 0.7)
         lost = self._events(rail.lost_packets * wire)
         near["local_ack_timeout_err"] += lost // 4

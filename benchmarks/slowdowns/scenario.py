@@ -13,7 +13,7 @@ SLOWED_BY_A_FAULT = (*faults.INJECTED, "two-faults")
 SLOWED_BY_CODE = ("own-code", "code-old-fault", "code-free-fault", "code-unused-part")
 NOT_SLOWED = ("healthy", "noisy", "batch-size", "free-fault", "unused-part")
 KINDS = (*SLOWED_BY_A_FAULT, "two-faults", *SLOWED_BY_CODE, *NOT_SLOWED[1:])
-STANDING = "standing-fault"  # the earlier runs of code-old-fault
+PERSISTENT = "standing-fault"  # the earlier runs of code-old-fault
 LEAST, MOST, NOTHING = 0.05, 0.60, 0.003  # shares of its speed that a job loses
 
 
@@ -78,10 +78,10 @@ def _try(seed: int, rng: Random, kind: str, picked: list[str]) -> Scenario | Non
     before, after, truth = sound, deepcopy(sound), Truth(kind)
     mid_run = rng.random() < 0.5 and not set(picked) & set(faults.ONLY_AT_START)
     if kind in SLOWED_BY_A_FAULT:
-        for one in picked:
-            alone, place, severity = deepcopy(sound), (rng.choice(job.nodes), rng.choice(job.gpus)), rng.random()
-            faults.inject(one, alone, Random(severity), *place)
-            truth.causes.append(faults.inject(one, after, Random(severity), *place))
+        for fault in picked:
+            alone, location, severity = deepcopy(sound), (rng.choice(job.nodes), rng.choice(job.gpus)), rng.random()
+            faults.inject(fault, alone, Random(severity), *location)
+            truth.causes.append(faults.inject(fault, after, Random(severity), *location))
             if physics.loss(sound, alone) < LEAST:
                 return None
     elif "unused" in kind:
@@ -103,13 +103,13 @@ def _try(seed: int, rng: Random, kind: str, picked: list[str]) -> Scenario | Non
         after.job.batch_scale = rng.choice([0.5, 1.5, 2, 2])
         mid_run &= log_format in SHOW_THEIR_BATCH
 
-    standing = kind == "code-old-fault"
+    persistent = kind == "code-old-fault"
     runs = []
-    for _ in range(rng.choice([0, 0, 0, 1, 2] if mid_run and not standing else [1, 1, 1, 2, 2, 3, 4, 5])):
+    for _ in range(rng.choice([0, 0, 0, 1, 2] if mid_run and not persistent else [1, 1, 1, 2, 2, 3, 4, 5])):
         world = deepcopy(before)
-        if not standing:
+        if not persistent:
             world.job.nodes = sorted(rng.sample(names, count))
-        past = Truth(STANDING, physics.loss(sound, before), [], truth.bystanders) if standing else Truth()
+        past = Truth(PERSISTENT, physics.loss(sound, before), [], truth.bystanders) if persistent else Truth()
         runs.append(Run(world, rng.randint(8, 11), past))
     if mid_run:
         minutes = rng.randint(14, 20)

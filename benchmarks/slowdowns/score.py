@@ -1,10 +1,10 @@
-"""Judges a diagnosis against the truth, from its JSON alone."""
+"""Scores a diagnosis against the truth, from its JSON alone."""
 
 from collections import Counter
 
 from benchmarks.slowdowns.ask import Played
 from benchmarks.slowdowns.faults import Culprit
-from benchmarks.slowdowns.scenario import LEAST, NOT_SLOWED, SLOWED_BY_A_FAULT, SLOWED_BY_CODE, STANDING
+from benchmarks.slowdowns.scenario import LEAST, NOT_SLOWED, PERSISTENT, SLOWED_BY_A_FAULT, SLOWED_BY_CODE
 
 RIGHT, SUSPECTED, UNTRACED, UNNOTICED, CALLED_SLOW, WRONG = OUTCOMES = (
     "right",
@@ -22,9 +22,9 @@ unnoticed    no slowdown is reported          wrong     a sound part is asserted
 def names(finding: dict, culprit: Culprit) -> bool:
     if culprit.signatures and finding["signature"] not in culprit.signatures:
         return False
-    if not culprit.places:
+    if not culprit.locations:
         return finding["owner"] == "tenant"
-    return (finding["node"], finding["device"]) in culprit.places and (culprit.may_drain or not finding["drain"])
+    return (finding["node"], finding["device"]) in culprit.locations and (culprit.may_drain or not finding["drain"])
 
 
 def outcome(played: Played) -> str:
@@ -33,8 +33,8 @@ def outcome(played: Played) -> str:
     if cause and any(names(cause, culprit) for culprit in truth.causes):
         return RIGHT
     if cause:
-        # A standing fault does cost its runs speed, though no comparison of them can show it.
-        may_claim = truth.kind == STANDING and truth.loss >= LEAST and not slow
+        # A persistent fault does cost its runs speed, though no comparison of them can show it.
+        may_claim = truth.kind == PERSISTENT and truth.loss >= LEAST and not slow
         if not any(names(cause, culprit) for culprit in truth.bystanders) or (cause["slowed"] and not may_claim):
             return WRONG
     if not truth.causes:
@@ -49,7 +49,7 @@ def outcome(played: Played) -> str:
 def table(results: list[Played]) -> str:
     counts = Counter((played.truth.kind, outcome(played)) for played in results)
     lines = [f"{'':<18}{'jobs':>6}" + "".join(f"{name:>13}" for name in OUTCOMES)]
-    for group in (SLOWED_BY_A_FAULT, SLOWED_BY_CODE, (*NOT_SLOWED, STANDING)):
+    for group in (SLOWED_BY_A_FAULT, SLOWED_BY_CODE, (*NOT_SLOWED, PERSISTENT)):
         for kind in group:
             if any(row := [counts[kind, name] for name in OUTCOMES]):
                 lines.append(f"{kind:<18}{sum(row):>6}" + "".join(f"{count or '.':>13}" for count in row))
@@ -58,7 +58,7 @@ def table(results: list[Played]) -> str:
 
 
 def figures(results: list[Played]) -> list[tuple[str, bool]]:
-    """Each figure with its target, and whether it is met."""
+    """Returns each figure with its target, and whether it is met."""
     injected = [outcome(played) == RIGHT for played in results if played.truth.kind in SLOWED_BY_A_FAULT]
     healthy = [bool(played.diagnosis["slowdown"]) for played in results if played.truth.kind in NOT_SLOWED]
     wrong = [outcome(played) == WRONG for played in results]
@@ -78,13 +78,13 @@ def account(played: Played) -> str:
     lines = [f"--- {outcome(played)}: {truth.kind}, loss {truth.loss:.0%}; replay with --seed {played.seed} --jobs 1"]
     for label, culprits in (("cause", truth.causes), ("bystander", truth.bystanders)):
         for culprit in culprits:
-            place = " ".join(filter(None, culprit.places[0])) if culprit.places else "the job"
-            lines.append(f"{label}: {culprit.kind} at {place}: {culprit.detail}")
+            location = " ".join(filter(None, culprit.locations[0])) if culprit.locations else "the job"
+            lines.append(f"{label}: {culprit.kind} at {location}: {culprit.detail}")
     return "\n".join([*lines, played.setting, "", played.report])
 
 
 def outline(diagnosis: dict) -> str:
-    """A verdict in one line: the signatures that it names, and none of its evidence."""
+    """Returns a verdict in one line: the signatures that it names, and none of its evidence."""
     cause = diagnosis["cause"] and f"{diagnosis['cause']['signature']}{'/drain' * diagnosis['cause']['drain']}"
     suspects, also = (",".join(finding["signature"] for finding in diagnosis[key]) for key in ("suspects", "also"))
     return f"{diagnosis['verdict']} {diagnosis['hardware']} {cause or '-'} {suspects or '-'} {also or '-'}"

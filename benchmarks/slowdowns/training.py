@@ -23,7 +23,9 @@ class Habits:
     @classmethod
     def draw(cls, rng: Random, log_format: str, world: World) -> "Habits":
         seconds = physics.step_of(world).seconds
-        pauses = {one: round(rng.uniform(240, 600) / seconds) for one in (CHECKPOINT, EVALUATION) if rng.random() < 0.5}
+        pauses = {
+            phase: round(rng.uniform(240, 600) / seconds) for phase in (CHECKPOINT, EVALUATION) if rng.random() < 0.5
+        }
         log_every = rng.choice([n for n in (1, 2, 5, 10, 20, 50) if 2 <= n * seconds <= 30])
         work = rng.uniform(300, 500) * seconds / world.job.batch
         return cls(log_format, log_every, pauses, rng.uniform(0.003, 0.04), rng.random() < 0.6, work)

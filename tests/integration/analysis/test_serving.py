@@ -22,8 +22,8 @@ def served(profile=vllm.steady, seconds=600, nodes=("n1",), running=False, every
     servers = []
     for node in nodes:
         made = vllm.simulate([node], START, START + seconds, profile, every=every, **options)
-        series = [RawSeries(*one) for one in made]
-        marker = next(one for one in series if one.name in BY_MARKER)
+        series = [RawSeries(*fields) for fields in made]
+        marker = next(raw for raw in series if raw.name in BY_MARKER)
         candidate = Candidate(node, node, "simulated", BY_MARKER[marker.name], False, lives_of(marker.points))
         pairs = inference_intervals.scrape_pairs(candidate, inference_intervals.edges(START, START + seconds, running))
         servers.append(inference_intervals.server(candidate, pairs, series))
@@ -31,16 +31,16 @@ def served(profile=vllm.steady, seconds=600, nodes=("n1",), running=False, every
 
 
 def noisy_healthy_run(seed, slowdown=1):
-    """Load that swings, drifts and bursts, on hardware that warms up and whose pace wanders by a few percent."""
+    """Load that swings, drifts and bursts, on hardware that warms up and whose speed wanders by a few percent."""
     rng = random.Random(seed)
     seconds, every = rng.choice([(120, 2), (300, 5), (600, 15), (1200, 30)])
     rate, swing, period = rng.uniform(1.5, 10), rng.choice([0, 0.2, 0.6]), seconds * rng.uniform(0.3, 2)
     slots, phase, drift = rng.choice([16, 48, 128]), rng.uniform(0, 6.3), rng.choice([0, 0.03, 0.08])
-    steps, size, pace = [], 0.0, 0.0
+    steps, size, wander = [], 0.0, 0.0
     for at in range(0, seconds + 1, 10):
-        size, pace = 0.9 * size + rng.gauss(0, drift), 0.8 * pace + rng.gauss(0, 0.015)
+        size, wander = 0.9 * size + rng.gauss(0, drift), 0.8 * wander + rng.gauss(0, 0.015)
         burst = 2.5 if rng.random() < 0.04 else 1
-        hardware = math.exp(pace) * (3 if at < 10 else 1) * (slowdown if at > seconds / 2 else 1)
+        hardware = math.exp(wander) * (3 if at < 10 else 1) * (slowdown if at > seconds / 2 else 1)
         arrivals = rate * burst * (1 + swing * math.sin(phase + math.tau * at / period))
         steps.append(Traffic(arrivals, hardware, 500 * math.exp(size), 80 * math.exp(size), slots=slots))
     generation = rng.choice(list(vllm.GENERATIONS))
@@ -52,9 +52,9 @@ def noisy_healthy_run(seed, slowdown=1):
 
 
 def share_called_slow(seeds, slowdown=1):
-    verdicts = [found for seed in seeds if (found := assess(noisy_healthy_run(seed, slowdown), {}))]
-    assert len(verdicts) > 0.9 * len(seeds)
-    return sum(found.speed.slow for found in verdicts) / len(verdicts)
+    assessments = [assessment for seed in seeds if (assessment := assess(noisy_healthy_run(seed, slowdown), {}))]
+    assert len(assessments) > 0.9 * len(seeds)
+    return sum(assessment.speed.slow for assessment in assessments) / len(assessments)
 
 
 @pytest.mark.slow
@@ -68,23 +68,25 @@ def test_most_noisy_runs_that_lose_half_their_speed_are_called_slow():
 
 @pytest.mark.parametrize("generation", vllm.GENERATIONS)
 def test_slower_service_is_dated_and_not_excused(generation):
-    found = assess(served(change(300, slowdown=2, failing=0.1), generation=generation), {})
-    speed = found.speed
+    assessment = assess(served(change(300, slowdown=2, failing=0.1), generation=generation), {})
+    speed = assessment.speed
     assert (speed.slow, speed.excuse, speed.unit, speed.against) == (True, None, "s at p99", "itself")
     assert speed.now > 1.5 * speed.baseline
     assert speed.began[0] <= START + 300 <= speed.began[1] <= speed.began[0] + 45
     assert speed.ended is None
     assert 0.45 < speed.loss < 0.7
-    assert found.before.success_rate > 0.99
-    assert found.after.success_rate == pytest.approx(0.9, abs=0.03)
+    assert assessment.before.success_rate > 0.99
+    assert assessment.after.success_rate == pytest.approx(0.9, abs=0.03)
 
 
 @pytest.mark.parametrize("generation", vllm.GENERATIONS)
 def test_a_queue_and_a_full_cache_that_slower_service_caused_are_not_load(generation):
-    found = assess(served(change(300, base={"slots": 16, "cache_tokens": 9000}, slowdown=3), generation=generation), {})
-    assert found.after.waiting > 100 and found.after.cache > 0.9
-    assert found.after.request_rate == pytest.approx(found.before.request_rate, rel=0.1)
-    assert found.speed.slow
+    assessment = assess(
+        served(change(300, base={"slots": 16, "cache_tokens": 9000}, slowdown=3), generation=generation), {}
+    )
+    assert assessment.after.waiting > 100 and assessment.after.cache > 0.9
+    assert assessment.after.request_rate == pytest.approx(assessment.before.request_rate, rel=0.1)
+    assert assessment.speed.slow
 
 
 @pytest.mark.parametrize(
@@ -99,9 +101,9 @@ def test_a_queue_and_a_full_cache_that_slower_service_caused_are_not_load(genera
     ],
 )
 def test_load_is_an_excuse(profile, words):
-    found = assess(served(profile), {})
-    assert words in found.speed.excuse
-    assert (found.speed.slow, found.speed.loss, found.degraded) == (False, 0, [])
+    assessment = assess(served(profile), {})
+    assert words in assessment.speed.excuse
+    assert (assessment.speed.slow, assessment.speed.loss, assessment.degraded) == (False, 0, [])
 
 
 def test_a_little_more_load_does_not_excuse_much_slower_service():
@@ -117,9 +119,9 @@ def test_a_peak_of_load_does_not_hide_a_later_fault():
 
 
 def test_the_one_node_that_slowed_is_named():
-    found = assess(served(change(300, only=["n2"], slowdown=2), nodes=["n1", "n2", "n3"]), {})
-    assert (found.node, found.degraded, found.unaffected) == ("n2", ["n2"], ["n1", "n3"])
-    assert 0.15 < found.speed.loss < 0.25
+    assessment = assess(served(change(300, only=["n2"], slowdown=2), nodes=["n1", "n2", "n3"]), {})
+    assert (assessment.node, assessment.degraded, assessment.unaffected) == ("n2", ["n2"], ["n1", "n3"])
+    assert 0.15 < assessment.speed.loss < 0.25
 
 
 def test_load_that_a_peer_coped_with_is_no_excuse():

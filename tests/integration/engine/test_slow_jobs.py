@@ -88,7 +88,7 @@ def test_a_running_job_is_reported_and_its_time_limit_does_not_hide_why_it_was_s
     assert outline(diagnosis) == "RUNNING asserted faulty pcie-width-below-rated n2 gpu3" and "is slowing" in text(
         fleet, 1
     )
-    fleet.end(fleet.accounting.attempts[0], "TIMEOUT")
+    fleet.end(fleet.scheduler.attempts[0], "TIMEOUT")
     assert outline(judged(fleet)) == "TIMEOUT asserted faulty pcie-width-below-rated n2 gpu3"
 
 
@@ -283,7 +283,7 @@ def test_a_hang_is_reported_while_it_lasts_with_the_node_that_stopped_first(flee
     diagnosis = train(fleet, 1, [rate] * 4 + [None] * 4, hang(fleet), at=4, nodes=("n1", "n2", "n3"), state=None)
     assert outline(diagnosis) == "RUNNING unconfirmed cleared job-hung n2" and diagnosis["hang"]["node"] == "n2"
     assert diagnosis["cost"]["gpu_hours"] == pytest.approx(24 * 4 / 60, rel=0.3)
-    fleet.end(fleet.accounting.attempts[0], "TIMEOUT")
+    fleet.end(fleet.scheduler.attempts[0], "TIMEOUT")
     assert "job-hung" in [suspect["signature"] for suspect in judged(fleet)["suspects"]]
 
 
@@ -305,7 +305,7 @@ def test_a_silent_evaluation_and_a_checkpoint_are_no_hang(full_fleet):
 def test_the_pause_between_an_allocations_steps_is_idle(fleet):
     def step_ends(machine):
         load(fleet, PAIR, utilization=0)
-        attempt = fleet.accounting.attempts[0]
+        attempt = fleet.scheduler.attempts[0]
         attempt.steps = attempt.steps or [Step("0", "python", "COMPLETED", attempt.start, int(fleet.now))]
 
     diagnosis = train(fleet, 1, [1840] * 4 + [None] * 15, step_ends, at=4, state=None)

@@ -43,28 +43,28 @@ def test_healthy_runs_are_seldom_called_slow_against_earlier_ones():
             run(noisy(rng, count, noise, memory, 1840 * rng.lognormvariate(0, between)))
             for _ in range(rng.randrange(2, 8))
         )
-        speed = assess(latest, {str(job): one for job, one in enumerate(before)})
+        speed = assess(latest, {str(job): other for job, other in enumerate(before)})
         slow += bool(speed and speed.slow)
     assert slow < 10
 
 
 def test_five_percent_in_a_steady_job_is_found():
-    rng, found = random.Random(3), 0
+    rng, caught = random.Random(3), 0
     for _ in range(200):
         at = rng.randrange(40, 200)
         speed = assess(run(noisy(rng, at, 0.007) + noisy(rng, 60, 0.007, level=1840 * 0.95), 10), {})
-        found += speed.slow and abs(speed.step - at) <= 2
-    assert found >= 196
+        caught += speed.slow and abs(speed.step - at) <= 2
+    assert caught >= 196
 
 
 @pytest.mark.parametrize("every", [1, 5, 15])
 def test_a_large_drop_is_found_within_a_minute(every):
-    rng, found = random.Random(every), 0
+    rng, caught = random.Random(every), 0
     for _ in range(100):
         before = rng.choice((8, 40, 600)) + 30 // every
         speed = assess(run(noisy(rng, before, 0.02) + noisy(rng, 60 // every, 0.02, level=1288), every), {})
-        found += speed.slow and speed.began[0] <= START + before * every <= speed.began[1]
-    assert found >= 95
+        caught += speed.slow and speed.began[0] <= START + before * every <= speed.began[1]
+    assert caught >= 95
 
 
 def test_a_slowdown_that_ended_is_dated():
