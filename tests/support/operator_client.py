@@ -29,12 +29,9 @@ class OperatorClient:
     def __init__(self, fleet):
         self.fleet = fleet
 
-    def ask(self, request, *old, uid=0):
+    def ask(self, request, uid=0):
         """Returns the server's reply, once the store has the scheduler's latest jobs."""
         self.fleet.store.attempts.put(self.fleet.scheduler.attempts)  # polls go by the real clock
-        if old:  # TRANSITION
-            uid = old[1] if old[1:] else uid
-            return msgspec.to_builtins(self.fleet.handle(request, uid, msgspec.json.encode(old[0])))
         return self.fleet.ask(request, uid)
 
     def incidents(self, uid=0, **query):
