@@ -1,8 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PYTEST := env -u PYTHONDONTWRITEBYTECODE PYTHONHASHSEED=0 $(BIN)/pytest --dist loadgroup
+PYTEST := tests/support/run-pytest
 SHELL_SCRIPTS := .ci/run prolog/*.sh epilog/*.sh healthcheck/*.sh tests/support/host.sh tests/support/set-up
-SHELL_SCRIPTS += packaging/install packaging/debian/p* tests/support/throwaway-root.sh tests/support/systemctl
+SHELL_SCRIPTS += packaging/install packaging/debian/p* tests/support/throwaway-root.sh tests/support/systemctl $(PYTEST)
 
 .PHONY: demo unit integration e2e test faults lint bench scale fuzz sources lab packages offline
 
@@ -10,17 +10,17 @@ demo: .venv/.harbor
 	@$(BIN)/harbor demo
 
 unit: .venv/.dev
-	$(PYTEST) -n 2 tests/unit $(ARGS)
+	$(PYTEST) 1 -n 2 tests/unit $(ARGS)
 
 integration: lab .venv/.dev
-	$(PYTEST) -n 4 tests/integration $(ARGS)
+	$(PYTEST) 8 -n 4 tests/integration $(ARGS)
 
 e2e: lab .venv/.dev
-	$(PYTEST) -n 6 tests/e2e $(ARGS)
+	$(PYTEST) 8 -n 6 tests/e2e $(ARGS)
 
 test: lab .venv/.dev
 	$(BIN)/python -m compileall -q harbor_slurm
-	$(PYTEST) -n 6 --durations 10 $(ARGS)
+	$(PYTEST) 8 -n 6 --durations 10 $(ARGS)
 
 faults: lab .venv/.dev
 	HARBOR_FAULT_SEED=$(or $(SEED),$$(date +%s)) HARBOR_FAULT_ROUNDS=$(or $(ROUNDS),40) \

@@ -33,7 +33,7 @@ def test_shows_the_evidence_and_the_jobs_and_asks(site, faulty):
     site.run("harbor", "drain", "node1", input="y\n")
     assert site.states()["node1"] == "drng" and faulty.slurm_state() == "RUNNING"
     assert re.match(r"harbor: gpu\d .+ \[[a-z-]+\]", reason(site, "node1"))
-    assert site.store("select node, outcome from drains order by id desc limit 1") == [["node1", "drained"]]
+    assert site.store("select node, outcome from intents order by id desc limit 1") == [["node1", "drained"]]
 
 
 def test_keeps_a_persons_reason(site, faulty):

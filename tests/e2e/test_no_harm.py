@@ -117,7 +117,7 @@ def test_evidence_from_while_the_server_was_down_arrives_once(site):
         (spool / name).write_bytes(data)
     until(lambda: not list(spool.glob("[0-9]*")))
     assert site.store("select count(*) - count(distinct data) from bundles") == [[0]]
-    assert site.store(f"select count(*) from marks where job = {job.id}") == [[2]]
+    assert site.store(f"select count(*) from hook_events where job_id = '{job.id}'") == [[2]]
     assert job.diagnoses()[0]["cause"]["evidence"][0]["count"] == 1
 
 

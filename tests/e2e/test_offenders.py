@@ -13,27 +13,28 @@ SLURM_COMPLETED, SLURM_FAILED = 3, 5
 # A store whose first poll began after the jobs had ended.
 FRESH_STORE = """
 import sys, time
-from harbor_slurm.store.store import Store, path_in
-db = Store(path_in(sys.argv[1])).db
-db.set_fact("polled_since", int(time.time()))
-db.set_fact("polled_until", int(time.time()))
+from harbor_slurm.store.backend import store_in
+facts = store_in(sys.argv[1]).facts
+facts.polled_since.set(int(time.time()))
+facts.polled_until.set(int(time.time()))
 """
 FORGET_HISTORY = """
 import time
-from harbor_slurm.store.store import Store, path_in
-Store(path_in("/mnt/state")).db.set_fact("history_since", int(time.time()) - 86_400)
+from harbor_slurm.store.backend import store_in
+store_in("/mnt/state").facts.history_since.set(int(time.time()) - 86_400)
 """
 ASK = """
-import json, sys
+import msgspec, sys
 from harbor_slurm.config import Settings
-from harbor_slurm.features.context import Context
-from harbor_slurm.schedulers.slurm.interface import connect
-from harbor_slurm.store.store import Store, path_in
-store = Store(path_in(sys.argv[1]))
-context = Context(Settings(), store, connect("auto"))
-told = json.loads(context.handle("offenders", context.auth.principal("0"), b'{"json":true}')["text"])
-stored = store.attempts.with_job_id(int(sys.argv[2]))
-print(json.dumps([told, [[one.state, one.nodes, len(one.steps)] for one in stored]]))
+from harbor_slurm.features.offenders.render import for_json
+from harbor_slurm.schedulers.backend import job_source
+from harbor_slurm.server.assembly import create_context
+from harbor_slurm.store.backend import store_in
+store = store_in(sys.argv[1])
+context = create_context(Settings(), store, job_source(Settings()))
+report = for_json(context.handle("offenders", context.auth.principal("0"), b"{}"), False)
+stored = [[attempt.state, attempt.nodes, len(attempt.steps)] for attempt in store.attempts.with_job_id(sys.argv[2])]
+print(msgspec.json.encode([report, stored]).decode())
 """
 
 

@@ -39,7 +39,7 @@ def test_an_exception_is_quoted_without_its_secrets_and_read_by_one_node(site):
         "ValueError: login failed, token=[removed]",
     )
     time.sleep(3)
-    assert site.store(f"select node from outputs where job = {job.id}") == [["node1"]]
+    assert site.store(f"select node from outputs where job_id = '{job.id}'") == [["node1"]]
     assert "abcdefghij" not in json.dumps(found)
 
 
@@ -108,4 +108,4 @@ def test_a_site_can_turn_it_off(site):
     job = site.submit("-w", "node1", "--gres=gpu:1", script="echo CUDA out of memory; exit 1").wait()
     time.sleep(2)
     job.expect(OWN_ERROR)
-    assert site.store(f"select * from outputs where job = {job.id}") == []
+    assert site.store(f"select * from outputs where job_id = '{job.id}'") == []

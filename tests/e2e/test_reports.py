@@ -96,7 +96,7 @@ def test_node_crash_with_requeue(site):
     try:
         until(lambda: site.states()["node2"].startswith("down"), 120, 1)
         # The job's first node is the dead one, so the other reads its output.
-        until(lambda: site.store(f"select node from outputs where job = {job.id}") == [["node3"]])
+        until(lambda: site.store(f"select node from outputs where job_id = '{job.id}'") == [["node3"]])
     finally:
         site.boot("node2")
     job.release()

@@ -40,7 +40,7 @@ class Cluster:
 
     def __init__(self, root, standin, nodes):
         self.root, self._standin = root, standin
-        self.dir = Path(tempfile.mkdtemp(prefix="harbor-lab-", dir="/tmp"))
+        self.dir = Path(tempfile.mkdtemp(prefix="harbor-lab-", dir=os.environ.get("HARBOR_LAB_DIR", "/tmp")))
         self.dir.chmod(0o755)
         self.nodes = [f"node{number}" for number in range(1, nodes + 1)]
         self.machines = {}

@@ -107,7 +107,7 @@ class Site(Cluster):
             self.run("harbor", "dismiss", incident, "--reason", "its test is over", check=False)
         if live:  # the next test may bring the same fault before any snapshot has been free of it
             gone = "json_set(cast(record as text), '$.gone', json('true'))"
-            self.store(f"update incidents set record = cast({gone} as blob)")
+            self.store(f"update incidents set cleared = true, record = cast({gone} as blob)")
         return live
 
     def start_recorder(self, node):
