@@ -30,7 +30,6 @@ from tests.support.commands import run
 from tests.support.waiting import until
 
 BIN = Path(sys.executable).parent
-_INSTALLED = {}  # what `harbor init` writes, with NUL for the node's folder
 OWN_ERROR = "FAILED unconfirmed cleared workload-failed"
 FAST = {"tick": 0.1, "details": 1, "heartbeat": 0.5}  # intervals for `start_recorder`
 ALL_GPUS = "0,1,2,3,4,5,6,7"
@@ -51,20 +50,10 @@ class LocalNode:
         self.recorder = None
         self._started = {}
         self._ended = {}
-        self._install()
+        with mock.patch.dict(os.environ, self.environment, clear=True):
+            printed = run(config.Settings(), f"init --dir '{self.etc}'")
+        assert printed.status == 0, printed
         self.configure()
-
-    def _install(self):
-        """Runs `harbor init` for the first node of this process, and copies its files for the others."""
-        if not _INSTALLED:
-            self.harbor("init", "--dir", self.etc)
-            for path in filter(Path.is_file, self.etc.rglob("*")):
-                text = path.read_text().replace(str(self.folder), "\0")
-                _INSTALLED[path.relative_to(self.etc)] = text, path.stat().st_mode
-        for name, (text, mode) in _INSTALLED.items():
-            (self.etc / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.etc / name).write_text(text.replace("\0", str(self.folder)))
-            (self.etc / name).chmod(mode)
 
     def configure(self, *lines):
         base = [f"state_dir: {self.state.parent}", f"host_root: {self.machine.host_root}"]
