@@ -143,6 +143,16 @@ def test_a_slow_jobs_verdict_survives_redaction(tmp_path, watts, verdict):
         assert export(fleet, 1, redact=redact).json("cases/1/diagnosis.json")["verdict"] == verdict
 
 
+@pytest.mark.parametrize(("job", "signature"), [(2, "storage-slow"), (7, "link-dropped")])
+def test_why_candidates_fell_is_redacted_with_the_rest(day, job, signature, tmp_path):
+    """These two were found on a mount and on an adapter whose names the tenant chose."""
+    pack = export(day, job, redact=True)
+    rejected = pack.json("cases/1/diagnosis.json")["rejected"]
+    assert signature in [rejection["signature"] for rejection in rejected]
+    assert "canary" not in json.dumps(rejected).lower()
+    assert rejected == json.loads(json.dumps(explained(pack.saved(tmp_path))))["rejected"]  # it needs nothing withheld
+
+
 def test_redaction_keeps_what_a_vendor_needs(day):
     pack, lost = export(day, 7, redact=True), day.machines["n2"].gpus[5]
     cause = pack.json("cases/1/diagnosis.json")["cause"]

@@ -41,6 +41,8 @@ def test_it_holds_nothing_of_the_jobs_other_node(lost, subject, redact):
     assert all(word in export(lost, 1).everything for word in theirs)
     pack = export(lost, redact=redact, **subject)
     assert [word for word in theirs if word in pack.everything] == []
+    rejected = pack.json("cases/1/diagnosis.json")["rejected"]
+    assert rejected and "n1" not in [rejection.get("node") for rejection in rejected]
 
 
 def test_the_command_redacts_unless_it_is_told_not_to(lost, tmp_path):

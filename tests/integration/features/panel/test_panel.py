@@ -76,6 +76,13 @@ def test_the_proof_of_a_slow_job(day):
     assert re.fullmatch(r"https://grafana.example.org/d/x\?node=n1&from=\d{13}&to=\d{13}", links[1])
 
 
+def test_what_was_not_the_cause_is_folded_away(day):
+    folded = re.search(
+        r'<details class="card" id="rejected">(.*?)</details>', browser(day, BO).get("/job/7002").text, re.S
+    )
+    assert "Considered, and not the cause" in folded[1] and "It follows from another finding" in folded[1]
+
+
 def test_peers_are_only_the_jobs_own_gpus(day):
     assert "2 GPUs: " in words(browser(day, BO).get("/job/7003"))
 
