@@ -220,7 +220,7 @@ class _Builder:
     def _cut(self, node: _Node, step: Step | None, gpus: list[str]) -> None:
         """Cuts a node's record to the run, and adds its trends and what exporters saw."""
         record, window, job = node.host.record, node.window, node.attempt.job_id
-        own_events = [event for event in record.events if event.fields.get("job") == job and not step]
+        own_events = [event for event in record.events if str(event.fields.get("job")) == job and not step]
         record.events = [event for event in record.events if "job" not in event.fields]
         record.trends = self._store.trends.of(record.node, record.parts, record.series, window.until + LATE)
         suppressions = suppressions_of(self._store, record.node, self._now)
