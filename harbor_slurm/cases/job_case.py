@@ -37,7 +37,7 @@ def bare_case(attempt: Attempt, step: Step | None, now: float) -> Case:
     """Returns a case that holds only the scheduler's record."""
     run = step or attempt
     job = Job(
-        id=f"{attempt.id}.{step.id}" if step else attempt.id,
+        id=attempt.id_of(step) if step else attempt.id,
         name=run.name,
         user=attempt.user,
         state=run.state,

@@ -103,7 +103,7 @@ class OutputEvidence:
             event = Event(JOB, "job.earlier_step_failed", step.end or self._end, basis="job")
             for digest, hit in errors[:1]:
                 event.quote, event.file, event.line = hit.quote, digest.file, hit.line
-            event.fields = {"step": f"{attempt.id}.{step.id}", "how": how_it_ended(step)}
+            event.fields = {"step": attempt.id_of(step), "how": how_it_ended(step)}
             event.fields["error"] = f": {event.quote}" if event.quote else ""
             event.fields["more"] = f" (as did {len(ending.earlier) - 1} more)" if ending.earlier[1:] else ""
             case.events.append(event)

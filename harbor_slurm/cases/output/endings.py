@@ -35,7 +35,7 @@ def add_ending(case: Case, attempt: Attempt, step: Step | None) -> None:
         if outcome is Outcome.NODE_FAILURE and not nodes_down(attempt):
             case.events.append(Event(JOB, "slurm.node_down", end))
     elif outcome is Outcome.COMPLETED and failed:
-        fields = {"step": f"{attempt.id}.{failed.id}", "how": f"{how_it_ended(failed)}, and the job went on"}
+        fields = {"step": attempt.id_of(failed), "how": f"{how_it_ended(failed)}, and the job went on"}
         case.events.append(Event(JOB, "slurm.step_failed", failed.end or end, fields))
     if case.events and (failed or run).signal == CANNOT_OPEN:
         case.events.append(Event(JOB, "slurm.cannot_open", (failed or run).end or end))

@@ -1,6 +1,6 @@
 """Turns a job's loss of speed and its hang into events for the signatures."""
 
-from harbor_slurm.engine.slowdown import as_event
+from harbor_slurm.analysis.slowdown_event import slowdown_event
 from harbor_slurm.model.case import JOB, Case
 from harbor_slurm.model.records import Event, Scalar
 
@@ -10,7 +10,7 @@ def add_speed_events(case: Case, sockets: bool) -> None:
     assert case.job
     start, end = case.job.start or 0, case.job.end or case.as_of or 1e10
     if case.speed and case.speed.slow:
-        case.events.append(as_event(case.speed, case))
+        case.events.append(slowdown_event(case.speed, case))
     if sockets:
         case.events.append(Event(JOB, "job.sockets", start, last=end, basis="job"))
     if stall := case.stall:
