@@ -44,7 +44,7 @@ class SimulatedFleet:
         self.now = float(int(time.time() - ago))
         self.machines = {name: Machine(folder / name, name, fitted_out=fitted_out, in_process=True) for name in names}
         self.slurm_conf = folder / "slurm/slurm.conf"  # there is none, unless one is written
-        self.scheduler = self.accounting = SimulatedScheduler(names, lambda: self.now)
+        self.scheduler = SimulatedScheduler(names, lambda: self.now)
         self.store = store_in(str(folder), durable=False)  # nothing simulated has to outlive a power cut
         self.context = create_context(settings or Settings(), self.store, self.scheduler, lambda: self.now)
         self.nodes: dict[str, SimulatedNode] = {}  # those that are powered on
@@ -138,7 +138,6 @@ class SimulatedFleet:
 
     def report(self, query: JobQuery, uid: int = 0, **layout: Any) -> str:
         """Returns what `harbor-job` prints for this user. `layout` may set any field of `Layout`."""
-        layout.setdefault("json", query.json)
         return text_of(partial(self._ask, uid=uid), query, Layout(**layout))
 
     def _hook(self, hook: str, attempt: Attempt) -> None:

@@ -2,15 +2,9 @@
 
 import json
 
-import msgspec
-
 from harbor_slurm.features.jobs.api import JobQuery
 
 ALL = ["n1", "n2", "n3", "n4"]  # of `full_fleet`
-
-
-def ask(fleet, operation, request, uid=0):
-    return fleet.handle(operation, uid, msgspec.json.encode(request))
 
 
 def judged(fleet, job=1):

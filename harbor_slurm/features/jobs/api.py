@@ -59,7 +59,6 @@ class JobQuery(Request[JobsReply]):
     today: Epoch = 0  # the caller's last midnight, where a list starts if `since` is not given
     baseline: list[str] = []
     logs: Output | None = None  # further logs of the job, which the caller has read
-    json: bool = False
 
 
 class Row(Struct, array_like=True, gc=False):

@@ -35,7 +35,7 @@ def exclude_list(context: Context, caller: Caller, body: bytes) -> list[str]:
     caller.must_see_nodes([])
     _wanted(context, query.nodes)
     context.catch_up()
-    return [node for node in nodes_to_avoid(context.store) if not query.nodes or node in query.nodes]
+    return sorted({node for node in nodes_to_avoid(context.store) if not query.nodes or node in query.nodes})
 
 
 def _wanted(context: Context, nodes: Sequence[str], in_scheduler: Sequence[str] = ()) -> list[str]:

@@ -85,7 +85,7 @@ def test_a_pending_remap_is_listed_and_is_no_fault(local):
 
 def test_verbose_says_why_a_finding_is_not_the_verdict(local):
     arrange(local, {0: {"remapped": (0, 4, 1, 0)}})
-    assert "Rejected" in local.run("-v").out and "Rejected" not in local.run().out
+    assert "(row-remap-pending)" in local.run("-v").words and "Rejected" not in local.run().out
 
 
 def test_unreadable_is_not_zero(local):

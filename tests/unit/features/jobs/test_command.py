@@ -17,7 +17,9 @@ def test_a_report_names_the_cause(day):
 
 
 def test_only_verbose_says_what_was_rejected(day):
-    assert "Rejected" in harbor(day, "job -v 9").out and "Rejected" not in harbor(day, "job 9").out
+    (rejection, *_) = harbor(day, "job 9 --json").json[0]["rejected"]
+    assert f"({rejection['signature']}). {rejection['summary']}" in harbor(day, "job -v 9").words
+    assert "Rejected" not in harbor(day, "job 9").out
 
 
 def test_reports_follow_the_order_asked_and_json_the_order_of_time(day):
