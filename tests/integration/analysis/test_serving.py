@@ -51,7 +51,7 @@ def noisy_healthy_run(seed, slowdown=1):
     return served(profile, seconds, every=every, seed=seed, generation=generation)
 
 
-def share_called_slow(seeds, slowdown=1):
+def fraction_called_slow(seeds, slowdown=1):
     assessments = [assessment for seed in seeds if (assessment := assess(noisy_healthy_run(seed, slowdown), {}))]
     assert len(assessments) > 0.9 * len(seeds)
     return sum(assessment.speed.slow for assessment in assessments) / len(assessments)
@@ -59,11 +59,11 @@ def share_called_slow(seeds, slowdown=1):
 
 @pytest.mark.slow
 def test_noisy_healthy_runs_are_not_called_slow():
-    assert share_called_slow(range(150)) < 0.01
+    assert fraction_called_slow(range(150)) < 0.01
 
 
 def test_most_noisy_runs_that_lose_half_their_speed_are_called_slow():
-    assert share_called_slow(range(30), slowdown=2) > 0.5
+    assert fraction_called_slow(range(30), slowdown=2) > 0.5
 
 
 @pytest.mark.parametrize("generation", vllm.GENERATIONS)

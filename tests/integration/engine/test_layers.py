@@ -1,6 +1,7 @@
 """One fault, or one thing that only looks like one, on each layer: simulated hardware, read by the real collectors."""
 
 import time
+from itertools import zip_longest
 
 import msgspec
 import pytest
@@ -82,27 +83,30 @@ FAULTS = {
 
 
 @pytest.mark.parametrize("cause", FAULTS)
-def test_a_fault_is_traced_to_its_part_even_once_it_has_healed(full_fleet, cause):
-    assert outline(run(full_fleet, *FAULTS[cause])) == f"COMPLETED asserted faulty {cause}"
+def test_a_fault_is_traced_to_its_part_even_once_it_has_healed(pair, cause):
+    assert outline(run(pair, *FAULTS[cause])) == f"COMPLETED asserted faulty {cause}"
 
 
-TRAPS = {
-    "nothing": nothing,
+GPU_TRAPS = {
     "a few replays and corrected errors": gpu(replays=174, aer_correctable=4, correctable=1),
     "the power cap under load": gpu(clock_reasons=0x4, sm_clock=1400),
     "HBM hotter than the core": gpu(memory_temperature=80),
     "past remaps": gpu(remapped=(1, 0, 0, 0)),
     "seconds of thermal slowdown": lambda machine: machine.gpus[3].throttled_ns.update({0x20: 2 * 10**9}),
-    "one symbol error": lambda machine: machine.adapters[2].counters.__setitem__("symbol_error", 1),
-    "a victim's timeouts": count(local_ack_timeout_err=5000),
-    "a busy collective": lambda machine: [count(i, port_xmit_wait=3 * 10**8)(machine) for i in range(8)],
-    "a switch's count of a reboot": lambda machine: machine.adapters[2].far_counters.update(LinkDownedCounter=1),
-    "a switch port that waits": lambda machine: machine.adapters[2].far_counters.update(PortXmitWait=10**7),
     "hours at the power cap before the job": lambda machine: machine.gpus[3].throttled_ns.__setitem__(
         0x4, 7015 * 10**9
     ),
     "a fabric state that this GPU does not report": gpu(fabric=(0, 0)),
     "a process of the job itself": gpu(processes=[77]),
+}
+NETWORK_TRAPS = {
+    "one symbol error": lambda machine: machine.adapters[2].counters.__setitem__("symbol_error", 1),
+    "a victim's timeouts": count(local_ack_timeout_err=5000),
+    "a busy collective": lambda machine: [count(i, port_xmit_wait=3 * 10**8)(machine) for i in range(8)],
+    "a switch's count of a reboot": lambda machine: machine.adapters[2].far_counters.update(LinkDownedCounter=1),
+    "a switch port that waits": lambda machine: machine.adapters[2].far_counters.update(PortXmitWait=10**7),
+}
+HOST_TRAPS = {
     "a warm inlet under its limits, and fast fans": lambda machine: vars(machine.bmc).update(
         inlet=33, fans=[21000] * 6
     ),
@@ -114,11 +118,14 @@ TRAPS = {
     "a few corrected host errors": lambda machine: machine.host.update(ce_count=2),
     "a boot drive one generation down": lambda machine: setattr(machine.drives[0].link, "speed", 8),
 }
+TRAPS = GPU_TRAPS | NETWORK_TRAPS | HOST_TRAPS | {"nothing": nothing}
+# One job takes a trap of each group. Two of one group could hide each other, as a checkpoint excuses slow reads.
+TRAPS_AT_ONCE = [*zip_longest(GPU_TRAPS, NETWORK_TRAPS, HOST_TRAPS, fillvalue="nothing"), ("nothing",)]
 
 
-@pytest.mark.parametrize("trap", TRAPS)
-def test_what_only_looks_like_a_fault_is_not_even_mentioned(full_fleet, trap):
-    diagnosis = run(full_fleet, everywhere(full_fleet, TRAPS[trap], ALL[:2]))
+@pytest.mark.parametrize("traps", TRAPS_AT_ONCE, ids="; ".join)
+def test_what_only_looks_like_a_fault_is_not_even_mentioned(pair, traps):
+    diagnosis = run(pair, everywhere(pair, both(*map(TRAPS.get, traps)), ALL[:2]))
     assert (outline(diagnosis), diagnosis["also"]) == (CLEAN, [])
 
 
@@ -135,17 +142,17 @@ WARNINGS = {
 
 
 @pytest.mark.parametrize("signature", WARNINGS)
-def test_what_did_the_job_no_harm_is_mentioned_beside_a_clean_verdict(full_fleet, signature):
-    diagnosis = run(full_fleet, WARNINGS[signature])
+def test_what_did_the_job_no_harm_is_mentioned_beside_a_clean_verdict(pair, signature):
+    diagnosis = run(pair, WARNINGS[signature])
     assert (outline(diagnosis), [finding["signature"] for finding in diagnosis["also"]]) == (CLEAN, [signature])
 
 
-def test_slots_that_alternate_in_temperature_and_gpus_that_idle_are_left_alone(full_fleet):
+def test_slots_that_alternate_in_temperature_and_gpus_that_idle_are_left_alone(pair):
     def uneven(machine):
         for index, device in enumerate(machine.gpus):
             vars(device).update(temperature=(55, 72)[index % 2] if index < 6 else 25, utilization=97 * (index < 6))
 
-    assert run(full_fleet, uneven)["also"] == []
+    assert run(pair, uneven)["also"] == []
 
 
 @pytest.mark.parametrize(("architecture", "kind"), [(7, "crc"), (7, "replay"), (9, "replay"), (10, "crc")])
@@ -170,25 +177,25 @@ def test_the_chain_leads_from_the_fan_to_the_throttled_gpu(full_fleet):
     assert diagnosis["cause"]["drain"] and diagnosis["cause"]["layer"] == "platform"
 
 
-def test_a_dropped_link_needs_the_jobs_failure_to_bear_it_out(full_fleet):
+def test_a_dropped_link_needs_the_jobs_failure_to_bear_it_out(pair):
     def once(machine):
         machine.adapters[2].counters["link_downed"] = machine.host["job"]
 
     def outcome(job, **how):
-        full_fleet.machines["n2"].host["job"] = job
-        return outline(run(full_fleet, once, job=job, **how))
+        pair.machines["n2"].host["job"] = job
+        return outline(run(pair, once, job=job, **how))
 
     assert outcome(1) == "COMPLETED clean suspect"
     assert outcome(2, state="FAILED", output=RETRIES) == "FAILED asserted faulty link-dropped n2 mlx5_2"
     assert outcome(3, state="FAILED", output=OWN_BUG) == "FAILED asserted suspect exception"
 
 
-def test_a_port_that_carried_none_of_the_jobs_traffic_is_not_its_cause(full_fleet):
+def test_a_port_that_carried_none_of_the_jobs_traffic_is_not_its_cause(pair):
     def idle_and_erring(machine):
         machine.adapters[2].counters.update(symbol_error=900, link_downed=1)
 
-    full_fleet.machines["n2"].adapters[2].carry = nothing
-    diagnosis = run(full_fleet, idle_and_erring, state="FAILED", output=RETRIES)
+    pair.machines["n2"].adapters[2].carry = nothing
+    diagnosis = run(pair, idle_and_erring, state="FAILED", output=RETRIES)
     assert (
         diagnosis["cause"] is None
         and not any(finding["on_path"] for finding in diagnosis["also"])
@@ -196,8 +203,8 @@ def test_a_port_that_carried_none_of_the_jobs_traffic_is_not_its_cause(full_flee
     )
 
 
-def test_a_single_node_job_is_not_charged_with_the_fabric(full_fleet):
-    assert outline(run(full_fleet, adapter(rate=100), nodes=["n2"])) == CLEAN
+def test_a_single_node_job_is_not_charged_with_the_fabric(pair):
+    assert outline(run(pair, adapter(rate=100), nodes=["n2"])) == CLEAN
 
 
 def test_links_that_drop_together_are_the_switchs_fault_even_for_a_job_that_saw_only_one(full_fleet):
@@ -235,12 +242,12 @@ def test_nodes_with_dead_fans_of_their_own_are_not_the_room(full_fleet):
 
 
 @pytest.fixture
-def roce(full_fleet):
-    for name, machine in full_fleet.machines.items():
+def roce(pair):
+    for name, machine in pair.machines.items():
         for card in machine.adapters:
             card.layer = "Ethernet"
-        full_fleet.boot(name)
-    return full_fleet
+        pair.boot(name)
+    return pair
 
 
 @pytest.mark.parametrize(
@@ -342,16 +349,13 @@ def test_a_configured_width_is_for_gpus_unless_it_names_a_device(tmp_path):
     assert troubles(fleet) == {"n1": ["faulty", "port-below-rate mlx5_0", "port-below-rate mlx5_1"]}
 
 
-@pytest.mark.parametrize(
-    ("wear", "warning"),
-    [
-        (lambda machine: gpu(correctable=machine.gpus[3].correctable + 9)(machine), "ecc-correctable-rising gpu3"),
-        (count(symbol_error=7), "bit-errors-rising mlx5_2"),
-        (count(port_rcv_errors=7), "crc-errors-rising mlx5_2"),
-        (lambda machine: machine.host.update(ce_count=9), "host-memory-wearing None"),
-    ],
-)
-def test_trends_run_across_days_and_reboots(tmp_path, wear, warning):
+def test_trends_run_across_days_and_reboots(tmp_path):
+    def wear(machine):
+        machine.gpus[3].correctable += 9
+        count(2, symbol_error=7)(machine)
+        count(5, port_rcv_errors=7)(machine)
+        machine.host.update(ce_count=9)
+
     fleet = SimulatedFleet(tmp_path, ["n2"], ago=4 * 86_400, fitted_out=True)
     for day in range(4):
         assert day > 1 or verdict_on(fleet.context.diagnoser, "n2").also == []
@@ -360,7 +364,16 @@ def test_trends_run_across_days_and_reboots(tmp_path, wear, warning):
         fleet.run(3 * 3600)
         fleet.boot("n2")
         fleet.run(20 * 3600 * (day < 3))
-    assert troubles(fleet) == {"n2": ["warning", warning]}
+    state, *warnings = troubles(fleet)["n2"]
+    assert (state, sorted(warnings)) == (
+        "warning",
+        [
+            "bit-errors-rising mlx5_2",
+            "crc-errors-rising mlx5_5",
+            "ecc-correctable-rising gpu3",
+            "host-memory-wearing None",
+        ],
+    )
 
 
 def test_a_lifetime_total_and_a_replaced_part_are_no_trend(fleet):
@@ -370,9 +383,9 @@ def test_a_lifetime_total_and_a_replaced_part_are_no_trend(fleet):
     assert troubles(fleet) == {}
 
 
-def test_a_saturated_counter_is_a_gap(full_fleet):
-    count(link_downed=255, symbol_error=65535)(full_fleet.machines["n2"])
-    diagnosis = run(full_fleet, nothing)
+def test_a_saturated_counter_is_a_gap(pair):
+    count(link_downed=255, symbol_error=65535)(pair.machines["n2"])
+    diagnosis = run(pair, nothing)
     assert {(gap["device"], gap["name"]) for gap in diagnosis["gaps"]} == {
         ("mlx5_2", "ib.link_downed"),
         ("mlx5_2", "ib.symbol_errors"),
@@ -448,17 +461,17 @@ def moment(fleet, fault, heal, seconds=2, job=1):
     return judged(fleet, job)
 
 
-def test_a_moment_is_not_a_lasting_state(full_fleet):
+def test_a_moment_is_not_a_lasting_state(pair):
     def checkpoint(machine):
         machine.mounts[0].latency = 9
-        load(full_fleet, [machine.name], utilization=0)
+        load(pair, [machine.name], utilization=0)
 
     def resume(machine):
         machine.mounts[0].latency = 2
-        load(full_fleet, [machine.name])
+        load(pair, [machine.name])
 
-    assert outline(moment(full_fleet, HOT, COOL)) == CLEAN
-    assert outline(moment(full_fleet, checkpoint, resume, 10, job=2)) == CLEAN
+    assert outline(moment(pair, HOT, COOL)) == CLEAN
+    assert outline(moment(pair, checkpoint, resume, 10, job=2)) == CLEAN
 
 
 def test_nvlinks_that_are_still_training_are_not_lost(fleet):
@@ -473,32 +486,32 @@ def test_nvlinks_that_are_still_training_are_not_lost(fleet):
     assert outline(judged(fleet)) == CLEAN
 
 
-def test_a_large_read_at_the_start_hides_no_later_starving(full_fleet):
+def test_a_large_read_at_the_start_hides_no_later_starving(pair):
     def starve(machine):
         machine.mounts[0].latency = 8
-        load(full_fleet, ["n2"], utilization=15)
+        load(pair, ["n2"], utilization=15)
 
-    full_fleet.work(180, ["n2"])
-    attempt = full_fleet.start(1, ["n2"])
-    load(full_fleet, ["n2"])
-    full_fleet.machines["n2"].mounts[0].read(1e5, 1 << 20)
-    full_fleet.work(180, ["n2"])
-    starve(full_fleet.machines["n2"])
-    full_fleet.work(300, ["n2"])
-    full_fleet.end(attempt)
-    assert outline(judged(full_fleet)) == "COMPLETED asserted faulty storage-starves-gpus n2 /data"
+    pair.work(180, ["n2"])
+    attempt = pair.start(1, ["n2"])
+    load(pair, ["n2"])
+    pair.machines["n2"].mounts[0].read(1e5, 1 << 20)
+    pair.work(180, ["n2"])
+    starve(pair.machines["n2"])
+    pair.work(300, ["n2"])
+    pair.end(attempt)
+    assert outline(judged(pair)) == "COMPLETED asserted faulty storage-starves-gpus n2 /data"
 
 
-def test_slow_reads_starve_no_gpu_that_was_never_used(full_fleet):
+def test_slow_reads_starve_no_gpu_that_was_never_used(pair):
     def idle_and_slow(machine):
         machine.mounts[0].latency = 8
 
-    attempt = full_fleet.start(1, ["n2"])
-    full_fleet.work(180, ["n2"])
-    idle_and_slow(full_fleet.machines["n2"])
-    full_fleet.work(300, ["n2"])
-    full_fleet.end(attempt)
-    assert outline(judged(full_fleet)) == CLEAN
+    attempt = pair.start(1, ["n2"])
+    pair.work(180, ["n2"])
+    idle_and_slow(pair.machines["n2"])
+    pair.work(300, ["n2"])
+    pair.end(attempt)
+    assert outline(judged(pair)) == CLEAN
 
 
 def test_a_detached_drive_is_a_suspect_and_a_sensors_reading_outranks_its_log(full_fleet):

@@ -120,9 +120,9 @@ CAUSES = {
 
 
 @pytest.mark.parametrize("cause", CAUSES)
-def test_a_drop_in_mid_run_is_followed_down(full_fleet, cause):
-    full_fleet.machines["n2"].jobs[1] = JobCpus()
-    diagnosis = train(full_fleet, 1, [1840] * 6 + [1270] * 4, CAUSES[cause], at=6)
+def test_a_drop_in_mid_run_is_followed_down(pair, cause):
+    pair.machines["n2"].jobs[1] = JobCpus()
+    diagnosis = train(pair, 1, [1840] * 6 + [1270] * 4, CAUSES[cause], at=6)
     assert outline(diagnosis) == f"COMPLETED asserted {cause}"
 
 
@@ -133,30 +133,30 @@ def test_starved_nodes_lead_to_their_file_server(full_fleet):
     assert not any(finding["drain"] for finding in (diagnosis["cause"], *diagnosis["also"]))
 
 
-def test_slow_reads_that_starve_no_gpu_are_only_a_suspect(full_fleet):
-    assert train(full_fleet, 1, [1840] * 6 + [1270] * 4, slow_reads, at=6)["verdict"] == "unconfirmed"
+def test_slow_reads_that_starve_no_gpu_are_only_a_suspect(pair):
+    assert train(pair, 1, [1840] * 6 + [1270] * 4, slow_reads, at=6)["verdict"] == "unconfirmed"
 
 
-def test_reads_that_are_a_little_slower_are_suspected_before_the_jobs_code(full_fleet):
+def test_reads_that_are_a_little_slower_are_suspected_before_the_jobs_code(pair):
     slower = both(lambda machine: setattr(machine.mounts[0], "latency", 5), waiting)
-    diagnosis = train(full_fleet, 1, [1840] * 6 + [1270] * 4, slower, at=6)
+    diagnosis = train(pair, 1, [1840] * 6 + [1270] * 4, slower, at=6)
     assert outline(diagnosis) == "COMPLETED unconfirmed suspect storage-slower n2 /data"
 
 
-def test_a_neighbours_pressure_is_the_providers_to_fix_and_no_fault_of_the_hardware(full_fleet):
-    full_fleet.start(9, ["n2"], [7], user="bo")
-    full_fleet.context.correlator.poll()
+def test_a_neighbours_pressure_is_the_providers_to_fix_and_no_fault_of_the_hardware(pair):
+    pair.start(9, ["n2"], [7], user="bo")
+    pair.context.correlator.poll()
     crowd = both(lambda machine: machine.host.update(cpu=40 * 10**6), waiting)
-    diagnosis = train(full_fleet, 1, [1840] * 6 + [1270] * 4, crowd, at=6)
+    diagnosis = train(pair, 1, [1840] * 6 + [1270] * 4, crowd, at=6)
     assert (
         outline(diagnosis) == "COMPLETED asserted cleared neighbour-takes-cpus n2" and not diagnosis["cause"]["drain"]
     )
 
 
-def test_the_jobs_own_set_up(full_fleet):
+def test_the_jobs_own_set_up(pair):
     def run(job, rate, cpus="0-15", **how):
-        full_fleet.machines["n2"].jobs[job] = JobCpus(cpus)
-        return outline(train(full_fleet, job, [rate] * 2, **{"gpus": range(4), "cpus": 16} | how))
+        pair.machines["n2"].jobs[job] = JobCpus(cpus)
+        return outline(train(pair, job, [rate] * 2, **{"gpus": range(4), "cpus": 16} | how))
 
     assert [run(job, 1840) for job in (1, 2, 3)] == ["COMPLETED clean cleared"] * 3
     sockets = (
@@ -167,13 +167,13 @@ def test_the_jobs_own_set_up(full_fleet):
     assert run(6, 1840, cpus="56-71") == "COMPLETED clean cleared"
 
 
-def test_idle_adapters_make_tcp_a_suspect_and_no_more(full_fleet):
-    train(full_fleet, 1, [1840] * 2)
-    for machine in map(full_fleet.machines.get, PAIR):
+def test_idle_adapters_make_tcp_a_suspect_and_no_more(pair):
+    train(pair, 1, [1840] * 2)
+    for machine in map(pair.machines.get, PAIR):
         machine.work = lambda seconds, machine=machine: machine.mounts[0].read(200 * seconds)
-    assert outline(train(full_fleet, 2, [700] * 2)) == "COMPLETED unconfirmed cleared nccl-over-tcp"
-    starve = everywhere(full_fleet, both(slow_reads, waiting), PAIR)
-    assert outline(train(full_fleet, 3, [700] * 3, starve)) == "COMPLETED asserted faulty file-server-slow tank01"
+    assert outline(train(pair, 2, [700] * 2)) == "COMPLETED unconfirmed cleared nccl-over-tcp"
+    starve = everywhere(pair, both(slow_reads, waiting), PAIR)
+    assert outline(train(pair, 3, [700] * 3, starve)) == "COMPLETED asserted faulty file-server-slow tank01"
 
 
 @pytest.mark.parametrize("named", [{"name": "train.sh"}, {"name": "train", "named_after_file": True}])
@@ -253,11 +253,11 @@ def test_a_whole_nodes_clocks_that_a_setting_holds_down(fleet):
     assert outline(train(fleet, 1, [1840] * 6 + [1600] * 3, lock, at=6)) == "COMPLETED asserted faulty gpu-clock-low n2"
 
 
-def test_reads_that_queue_behind_a_checkpoint_are_not_slow_storage(full_fleet):
+def test_reads_that_queue_behind_a_checkpoint_are_not_slow_storage(pair):
     def save(machine):
         machine.mounts[0].writes += 9000
 
-    diagnosis = train(full_fleet, 1, [1840] * 6 + [1270] * 4, both(slow_reads, waiting, save), at=6)
+    diagnosis = train(pair, 1, [1840] * 6 + [1270] * 4, both(slow_reads, waiting, save), at=6)
     assert outline(diagnosis) == "COMPLETED unconfirmed cleared slowdown"
 
 
