@@ -114,7 +114,7 @@ class Case(Struct):
     peer_nodes: list[str] = field(default_factory=list, name="witnesses")
     followed: list[str] = []  # nodes that are diagnosed as they are now, whose readings come with the minutes before
     # The nodes of a wide job that read like the rest, and whose readings are left out.
-    screened: list[str] = field(default_factory=list, name="screened")
+    screened: list[str] = []
     sources: dict[str, dict[str, str]] = {}  # by node: each collector, with why it has nothing
     clock_offsets: dict[str, float] = {}  # by node: how far its clock is ahead of the scheduler's
 

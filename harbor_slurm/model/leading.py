@@ -7,7 +7,7 @@ from statistics import median
 from msgspec import Struct
 from msgspec.structs import replace
 
-from harbor_slurm.model.progress import SAVES, Log, Progress, Reading, Track, outside
+from harbor_slurm.model.progress import SAVES, Log, Progress, Reading, Track, uncovered
 
 ENOUGH = 5  # readings, for a format to lead one that has more
 
@@ -89,7 +89,7 @@ def _of_file(logs: list[Log]) -> list[Track]:
     generations = [log.tracks for log in followed]
     for whole in (log for log in logs if log.generation is None):
         if followed and _size(whole) >= _size(followed[-1]) and _size(whole) > followed[-1].inherited:
-            rest = [replace(track, readings=outside(followed[-1].spans, track.readings)) for track in whole.tracks]
+            rest = [replace(track, readings=uncovered(followed[-1].spans, track.readings)) for track in whole.tracks]
             generations[-1] = _concatenated([generations[-1], rest])
             for track in generations[-1]:
                 track.readings.sort(key=lambda reading: reading.offset)

@@ -93,7 +93,7 @@ def merge(*parts: Progress) -> Progress:
     )
 
 
-def outside(spans: list[Span], readings: list[Reading]) -> list[Reading]:
+def uncovered(spans: list[Span], readings: list[Reading]) -> list[Reading]:
     """Returns the readings that lie in none of the spans."""
     joined = _joined(spans)
     edges = [edge for span in joined for edge in span]
@@ -113,7 +113,7 @@ def _merge_logs(known: Log, new: Log) -> Log:
     tracks = {track.name: track for track in known.tracks}
     for track in new.tracks:
         earlier = tracks[track.name].readings if track.name in tracks else []
-        if fresh := outside(known.spans, track.readings):
+        if fresh := uncovered(known.spans, track.readings):
             by_offset = {reading.offset: reading for reading in fresh + earlier}
             tracks[track.name] = replace(track, readings=[by_offset[offset] for offset in sorted(by_offset)])
     spans = _joined(known.spans + new.spans)

@@ -25,10 +25,6 @@ class Part(Struct, omit_defaults=True):
         return str(self.attrs.get("uuid", ""))
 
     @property
-    def occupant(self) -> str:
-        return self.device_id
-
-    @property
     def device(self) -> str | None:
         """The name that people know it by, such as `gpu3`."""
         if "name" in self.attrs:

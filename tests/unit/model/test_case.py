@@ -8,7 +8,7 @@ from harbor_slurm.model.speed import TimeBreakdown
 
 
 def test_the_stored_keys_of_a_case():
-    assert {"witnesses", "at_its_word", "last_words", "screened"} <= msgspec.to_builtins(Case()).keys()
+    assert {"witnesses", "at_its_word", "last_words"} <= msgspec.to_builtins(Case()).keys()
     assert msgspec.convert({"witnesses": ["n2"]}, Case).peer_nodes == ["n2"]
 
 
