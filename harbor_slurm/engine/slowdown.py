@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from harbor_slurm.analysis.slowdown_event import slowdown_event
 from harbor_slurm.analysis.vocabulary import (
     is_about_storage,
     lacks_history,
@@ -14,7 +13,6 @@ from harbor_slurm.analysis.vocabulary import (
 from harbor_slurm.engine.candidate import Candidate
 from harbor_slurm.model.case import Case
 
-as_event = slowdown_event
 LEAD = 150.0  # seconds by which a cause may come before the loss, as heat that builds up does
 LAG = 45.0  # seconds by which a cause may be read late
 SLACK = 90.0

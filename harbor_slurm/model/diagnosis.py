@@ -6,8 +6,8 @@ from typing import Literal
 from msgspec import Struct
 
 from harbor_slurm.model.case import Job, ServingChange
+from harbor_slurm.model.layers import Layer, Owner
 from harbor_slurm.model.records import RankPlace, Scalar
-from harbor_slurm.model.signature import Layer, Owner
 
 
 def iso(time: float) -> str:
