@@ -65,7 +65,6 @@ class Match:
     untied: bool = False  # as for an event: it may belong to another job or time
     past: bool = False  # as for an event: a reboot or reset has followed
     ranks: list[RankPlace] = field(default_factory=list)
-    bit: bool | None = None  # TRANSITION
 
 
 def match(signature: Signature, seen: PartEvidence) -> Match:
@@ -76,7 +75,6 @@ def match(signature: Signature, seen: PartEvidence) -> Match:
     if signature.unless and evaluate(signature.unless, seen).truth:
         return Match(False)
     result.had_impact = evaluate(signature.slows.when, seen).truth if signature.slows.when else None
-    result.bit = result.had_impact  # TRANSITION
     for name in signature.shows:
         samples = [(point, series) for series in seen.series.get(name, ()) for point in series.points]
         if samples:

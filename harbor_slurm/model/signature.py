@@ -10,13 +10,11 @@ from msgspec import Meta, Struct, field
 
 from harbor_slurm.model.case import Origin
 from harbor_slurm.model.kinds import KINDS
-from harbor_slurm.model.layers import Layer as Layer
-from harbor_slurm.model.layers import Owner as Owner
+from harbor_slurm.model.layers import Layer, Owner
 from harbor_slurm.model.readings import READINGS
 from harbor_slurm.model.records import Scalar
 from harbor_slurm.model.signature_conditions import Condition, EventSeen
 from harbor_slurm.model.signature_values import Duration, check_name, check_template
-from harbor_slurm.model.signature_values import seconds as seconds
 
 SignatureId = Annotated[
     str,
@@ -94,10 +92,6 @@ class Gathers(Struct, forbid_unknown_fields=True):
     """The least fraction of the nodes that depend on the part. Example: `0.25`"""
     within: Duration = "5m"
     """How far apart in time the findings may be. Example: `1m`"""
-
-    @property
-    def share(self) -> float:  # TRANSITION
-        return self.fraction
 
 
 class Possibility(Struct, forbid_unknown_fields=True):
@@ -235,20 +229,3 @@ class Signature(Struct, kw_only=True, forbid_unknown_fields=True, dict=True):
     def is_symptom(self) -> bool:
         """Whether it is a secondary error. A warning has the same role in JSON, and differs in its effect."""
         return self.role == "echo" and self.effect == "kills"
-
-    # TRANSITION
-    ending = property(lambda self: self.fallback)
-    says_lifted = property(lambda self: self.says_several)
-    kills_within = property(lambda self: self.kills.within)
-    explains_states = property(lambda self: self.kills.states)
-    needs_onset = property(lambda self: self.kills.needs_onset)
-    transient = property(lambda self: self.kills.transient)
-    needs_proof = property(lambda self: self.kills.needs_proof)
-    fatal_within = property(lambda self: self.kills.fatal_within)
-    cleared_by = property(lambda self: self.kills.cleared_by)
-    unspecific = property(lambda self: self.kills.unspecific)
-    ruled_out = property(lambda self: self.kills.ruled_out)
-    only_if_slow = property(lambda self: self.slows.only)
-    slows_if = property(lambda self: self.slows.when)
-    rests_on = property(lambda self: self.slows.rests_on)
-    gpus_meanwhile = property(lambda self: self.slows.gpus)
