@@ -45,7 +45,6 @@ class BundleEntry(NamedTuple):
     changed: bool  # it differs from the node's previous bundle in a way that may matter
     busy_gpus: int
     has_hook_events: bool
-    has_events: bool
 
 
 class Bundles:

@@ -31,10 +31,14 @@ class NodeEvidence:
 
     def latest(self, node: str, since: float, until: float, span: float) -> list[Bundle]:
         """Returns the last `span` seconds of readings. Before that, it gives all events and one bundle in six hours."""
-        entries = self._bundles.entries(node, since, until)
-        chosen = [entry for entry in entries if entry.has_events or entry.last >= entries[-1].last - span]
-        chosen += {entry.last // SAMPLE_EVERY: entry for entry in reversed(entries)}.values()
-        return [bundle for bundle in self.among(chosen, node, since, until) if bundle.parts]
+        within, period = "node = ? and last >= ? and first <= ? and busy_gpus >= 0", (node, since, until)
+        bundles = self._bundles.where(
+            f"""{within} and (has_events or last >= (select max(last) from bundles where {within}) - ?
+                or last in (select min(last) from bundles where {within} group by cast(last / {SAMPLE_EVERY} as int)))
+            order by last""",
+            *period, *period, span, *period,
+        )  # fmt: skip
+        return [bundle for bundle in self._with_heartbeat(bundles, node, since, until) if bundle.parts]
 
     def uploaded_since(self, node: str, since: float) -> list[Bundle]:
         """Returns the latest few bundles, the newest first, and no heartbeat."""

@@ -5,9 +5,7 @@ from harbor_slurm.store.bundles import BundleEntry
 
 
 def entries(count, changed=(), busiest=0):
-    return [
-        BundleEntry(n, 300 * n, 300 * n + 299, n in changed, 8 * (n == busiest), False, False) for n in range(count)
-    ]
+    return [BundleEntry(n, 300 * n, 300 * n + 299, n in changed, 8 * (n == busiest), False) for n in range(count)]
 
 
 def test_a_short_job_is_read_whole():
