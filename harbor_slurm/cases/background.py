@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from harbor_slurm.cases.expected import Expectations
 from harbor_slurm.cases.mount_names import is_a_mount
@@ -24,7 +24,7 @@ class Background(Struct):
     expected: list[Expected]
     trends: list[Series]
     events: list[Event]
-    suppressions: list[Suppression] = []
+    suppressions: list[Suppression] = field(default_factory=list, name="pardons")
 
 
 def background(store: Store, rules: Sequence[ExpectedRule], snapshot: Bundle) -> Background:
