@@ -18,8 +18,8 @@ from pathlib import Path
 
 import zstandard
 
-from harbor_slurm.parsers import literals
-from harbor_slurm.parsers.patterns import LOGS, shipped
+from harbor_slurm.parsers.log_patterns import literals
+from harbor_slurm.parsers.log_patterns.patterns import LOGS, shipped
 
 HARBOR = Path(sys.executable).with_name("harbor")
 ROUNDS = 5

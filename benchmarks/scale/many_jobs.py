@@ -35,7 +35,7 @@ def _filled(folder: Path, count: int, jobs: int) -> HarborServer:
         for data in (*node.run(job, end), node.upload(end + 0.2, "epilog", job.id), node.output(job)):
             store.intake.add_bundle(data, end)
         store.attempts.put([attempt_of(job, end)])
-        context.diagnoser.attempts(store.attempts.of_family(job.id))
+        context.diagnoser.diagnose(store.attempts.of_family(job.id))
         models.append(store.attempts.of_family(job.id)[0])
     for node in nodes:
         store.intake.add_bundle(node.upload(time.time()), time.time())

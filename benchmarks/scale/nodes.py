@@ -18,7 +18,7 @@ from harbor_slurm.model.digest import Output
 from harbor_slurm.model.progress import Log, Progress, Reading, Track
 from harbor_slurm.model.readings import reading
 from harbor_slurm.model.records import Part
-from harbor_slurm.parsers.scan import scan
+from harbor_slurm.parsers.logs.scan import scan
 from harbor_slurm.simulator.fleet import SimulatedFleet
 
 HEARTBEAT, HEALTH_CHECK, ROW, GRID = 20, 300, 60, 10
@@ -141,7 +141,7 @@ class Node:
             if hook
             else []
         )
-        made, self.uploaded = self._bundle(self._unsent(now), now + 0.002, marks=marks), now
+        made, self.uploaded = self._bundle(self._unsent(now), now + 0.002, hook_events=marks), now
         return wire.encode(made)
 
     def fortnight(self) -> Bundle:

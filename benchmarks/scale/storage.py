@@ -30,7 +30,7 @@ def measure(folder: Path, nodes: int = 3) -> dict[str, float]:
                 ):
                     store.intake.add_bundle(data, job.end)
                 store.attempts.put([attempt_of(job, job.end)])
-                diagnoser.attempts(store.attempts.of_family(job.id))
+                diagnoser.diagnose(store.attempts.of_family(job.id))
             start += JOB_SECONDS
         store.retention.prune(start, 30, 365)
         sizes.append(store.space.used_bytes() / nodes / 1e6)

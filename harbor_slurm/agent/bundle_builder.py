@@ -192,7 +192,7 @@ class BundleBuilder:
         for entry in entries:
             for location, values in entry.values.items() if entry.boot == self.clock_epoch.name else ():
                 segment.add_row(location, entry.source, (entry.time, values), keep=True)
-        return replace(self.bundle(), tables=segment.contents()[0], events=[], gaps=[], marks=[])
+        return replace(self.bundle(), tables=segment.contents()[0], events=[], gaps=[], hook_events=[])
 
     def flushed(self) -> None:
         """Starts the next bundle, and saves how far the node has read. Call it once the last is in the spool."""

@@ -28,7 +28,7 @@ def hand_over(settings: Settings, config_path: str, heartbeat: bytes | None) -> 
     # An alert should not wait until somebody asks for a report.
     if len(spool.waiting()) > (0 if settings.mail or settings.teams else BACKLOG):
         start_local_server(config_path, "ingest", subprocess.DEVNULL).wait()
-    return _saved_response(state.NodeDir(settings.state_dir).orders)
+    return _saved_response(state.NodeDir(settings.state_dir).heartbeat_response)
 
 
 def _saved_response(path: str) -> HeartbeatResponse | None:
@@ -36,10 +36,10 @@ def _saved_response(path: str) -> HeartbeatResponse | None:
     with suppress(OSError):
         age, response = max(time.time() - os.stat(path).st_mtime, 0), disk.recall(path, HeartbeatResponse)
         if response:
-            response.snapshot, response.attentive = (
-                flag and age < REQUESTS_LAST for flag in (response.snapshot, response.attentive)
+            response.snapshot, response.fast_heartbeat = (
+                flag and age < REQUESTS_LAST for flag in (response.snapshot, response.fast_heartbeat)
             )
-            response.hands_off = max(response.hands_off - age, 0)
+            response.release_gpus_for = max(response.release_gpus_for - age, 0)
             return response
     return None
 

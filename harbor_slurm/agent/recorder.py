@@ -23,7 +23,7 @@ from harbor_slurm.agent.source import Source
 from harbor_slurm.agent.upload_scheduler import UploadScheduler
 from harbor_slurm.agent.uploader import Uploader
 from harbor_slurm.config import Settings
-from harbor_slurm.parsers import throughput_formats
+from harbor_slurm.parsers.speed import throughput_formats
 from harbor_slurm.schedulers.runtime import Caller, JobEvent
 from harbor_slurm.schedulers.runtime_backend import job_runtime
 from harbor_slurm.util import disk
@@ -207,13 +207,13 @@ class Recorder:
             self._jobs.discard(job)
             self._gpus.assign()
         self._released_until_a_job = response.until_a_job
-        if self._gpus.release_for(0 if response.until_a_job and self._jobs.calls else response.hands_off):
+        if self._gpus.release_for(0 if response.until_a_job and self._jobs.calls else response.release_gpus_for):
             self._start(SnapshotRequest(spool.ROUTINE))  # which tells the server that we have let go
         under_way = any(request.ordered for request in self._gpus.requests)
         if response.snapshot and not under_way and self._schedule.is_due("fast_heartbeat"):
             self._start(SnapshotRequest(spool.ROUTINE, ordered=True))
         self._follower.report_every = response.progress_every
-        if response.attentive:
+        if response.fast_heartbeat:
             self._upload_scheduler.heartbeat_soon()
 
     def _start(self, request: SnapshotRequest) -> None:

@@ -21,7 +21,7 @@ class NodeDir:
         self.inventory = f"{root}/inventory.v1.json"
         self.cursor = f"{root}/kernel-cursor.v1.json"
         self.name = f"{root}/name.v1.json"
-        self.orders = f"{root}/orders.v1.json"  # with no server, what its reply would be
+        self.heartbeat_response = f"{root}/orders.v1.json"  # with no server, what its reply would be
         self.clock_epoch = root  # where `ClockEpoch` keeps its file
         self.followed = f"{root}/followed.v1.json"
         self.scheduler_calls = f"{root}/slurm-calls.v1.json"

@@ -31,7 +31,7 @@ def borne_out(case: Case) -> list[Event]:
     copies: dict[tuple[str, str], Event] = {}
     for event in sorted(printed, key=lambda event: event.time):
         earliest, latest = event.between or (event.time, event.last or event.time)
-        if event.between and case.job and case.job.end and not case.at_its_word:
+        if event.between and case.job and case.job.end and not case.trust_job_logs:
             earliest = max(earliest, min(latest, case.job.end) - LINGERS)
         for name in _SIGNS[event.name]:
             for gpu, spans in signs[name].items():

@@ -36,7 +36,7 @@ def columns(case: Case, name: str) -> dict[str, list[Point]]:
     return {part: sorted(points) for part, points in by_gpu.items() if points}
 
 
-def paces(case: Case) -> dict[str, Progress]:
+def as_progress(case: Case) -> dict[str, Progress]:
     """Returns each measure's mean over the GPUs, minute by minute, in the form of a job's own progress lines."""
     by_measure, start = {}, (case.job and case.job.start) or 0
     for name, unit in MEASURES.items():

@@ -67,7 +67,7 @@ def undisturbed(progress: Progress, suspended: float, length: float) -> Progress
     return _until(progress, spans[0][0]) if spans else Progress()
 
 
-def rhythm_of(progress: Progress, suspended: float) -> tuple[Cadence | None, float]:
+def cadence_without_suspension(progress: Progress, suspended: float) -> tuple[Cadence | None, float]:
     """Returns the job's cadence, and how many seconds of its last silence may have been a suspension."""
     rhythm = cadence(progress)
     if not (rhythm and suspended and (spans := _spans(progress, suspended))):

@@ -21,7 +21,7 @@ PAUSED = 5  # percent utilization: it is starting or saving
 FOLLOWS = 0.4  # power falls by at least this fraction of a loss; what a waiting GPU draws is the rest
 
 
-def effort(case: Case, since: float = 0, until: float = math.inf) -> TimeBreakdown | None:
+def time_breakdown(case: Case, since: float = 0, until: float = math.inf) -> TimeBreakdown | None:
     """Returns how hard the GPUs worked in the minutes in which the job ran steps, or None if those are too few."""
     homes, start = {part.id: part.node for part in case.parts}, (case.job and case.job.start) or 0
     load = {
@@ -50,15 +50,18 @@ def effort(case: Case, since: float = 0, until: float = math.inf) -> TimeBreakdo
     return breakdown
 
 
-def with_its_shape(speed: Speed, case: Case) -> Speed:
+def with_time_breakdown(speed: Speed, case: Case) -> Speed:
     """Returns the speed with what the GPUs show of the loss, if they were read both at full speed and at the lower."""
     if not speed.slow or speed.basis != "output" or speed.loss <= 0:
         return speed
     if speed.began and speed.against == "itself":
-        fast, slow = [effort(case, until=speed.began[0])], effort(case, speed.began[1], speed.ended or math.inf)
+        fast, slow = (
+            [time_breakdown(case, until=speed.began[0])],
+            time_breakdown(case, speed.began[1], speed.ended or math.inf),
+        )
     else:
-        fast = [run.effort for run in case.earlier_runs if run.id in speed.runs]
-        slow = effort(case, speed.began[1] if speed.began else 0)
+        fast = [run.time_breakdown for run in case.earlier_runs if run.id in speed.runs]
+        slow = time_breakdown(case, speed.began[1] if speed.began else 0)
     if not (slow and (known := [breakdown for breakdown in fast if breakdown])):
         return speed
     usual = median((breakdown.least_busy + breakdown.most_busy) / 2 for breakdown in known)

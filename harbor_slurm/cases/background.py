@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from msgspec import Struct, field
 
 from harbor_slurm.cases.expected import Expectations
+from harbor_slurm.cases.gpu_error_history import gpu_error_history
 from harbor_slurm.cases.mount_names import is_a_mount
 from harbor_slurm.cases.node_case import as_of_now
 from harbor_slurm.cases.suppressions import Suppression, suppressions_of
-from harbor_slurm.cases.xid_history import xid_history
 from harbor_slurm.config import ExpectedRule
 from harbor_slurm.model import locations
 from harbor_slurm.model.bundle import Bundle
@@ -39,6 +39,7 @@ def background(store: Store, rules: Sequence[ExpectedRule], snapshot: Bundle) ->
     return Background(
         expectations.of(record, snapshot.made, bests(snapshot)),
         store.trends.of(snapshot.node, record.parts, record.series, snapshot.made),
-        expectations.odd_versions(record, snapshot.made) + xid_history(store, record, snapshot.made, suppressions),
+        expectations.odd_versions(record, snapshot.made)
+        + gpu_error_history(store, record, snapshot.made, suppressions),
         suppressions,
     )

@@ -56,7 +56,7 @@ class ClockStep:
                 replace(event, time=event.time + shift, last=event.last and event.last + shift)
                 for event in bundle.events
             ],
-            marks=[_shifted(hook_event, shift) for hook_event in bundle.marks],
+            hook_events=[_shifted(hook_event, shift) for hook_event in bundle.hook_events],
             tables=[replace(table, rows=[(time + shift, row) for time, row in table.rows]) for table in bundle.tables],
             gaps=[replace(gap, since=gap.since + shift, until=gap.until + shift) for gap in bundle.gaps],
         )
@@ -103,7 +103,7 @@ def _boot_time(store: Store, node: str, clock_epoch: str, hook_event: HookEvent)
         for bundle in store.evidence.bundles(node, hook_event.time, hook_event.time)
         if bundle.boot == clock_epoch
     )
-    return next((bundle.made - bundle.monotonic for bundle in holders if hook_event in bundle.marks), None)
+    return next((bundle.made - bundle.monotonic for bundle in holders if hook_event in bundle.hook_events), None)
 
 
 def _shifted(hook_event: HookEvent, shift: float) -> HookEvent:

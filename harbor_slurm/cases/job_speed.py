@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from harbor_slurm.analysis import gpu_activity, serving, speed, suspension
 from harbor_slurm.analysis.speed_baseline import LEAST_AGREEING
 from harbor_slurm.analysis.stall import stall
-from harbor_slurm.analysis.time_breakdown import effort, with_its_shape
+from harbor_slurm.analysis.time_breakdown import time_breakdown, with_time_breakdown
 from harbor_slurm.cases import usage
 from harbor_slurm.cases.job_output import LATEST
 from harbor_slurm.cases.output.endings import STOPPED
@@ -64,16 +64,20 @@ def add_speed(
     case.earlier_runs = [] if must_agree and len(like) < LEAST_AGREEING else like
     progress, offset = progress_of(store, attempt)
     case.saves = [time - offset for time in saves(progress)]
-    gpu_progress = {} if disturbed else gpu_activity.paces(case)
+    gpu_progress = {} if disturbed else gpu_activity.as_progress(case)
 
     outputs = {run.id: run.output for run in case.earlier_runs if run.output}
     assessed = suspension.assess(
         progress, attempt.suspended, lambda part: speed.assess(part, outputs, named, must_agree)
     )
     run.output = speed.summary(suspension.undisturbed(progress, attempt.suspended, length), assessed)
-    case.speed = with_its_shape(shifted(assessed, offset), case) if assessed else None
+    case.speed = with_time_breakdown(shifted(assessed, offset), case) if assessed else None
     if run.output:
-        run.effort = effort(case, until=assessed.began[0] - offset) if assessed and assessed.began else effort(case)
+        run.time_breakdown = (
+            time_breakdown(case, until=assessed.began[0] - offset)
+            if assessed and assessed.began
+            else time_breakdown(case)
+        )
     if prometheus and not (run.output or disturbed):
         _add_latency(store, case, attempt, run, prometheus, must_agree)
     by_gpus = None
@@ -202,7 +206,7 @@ def _add_stall(case: Case, attempt: Attempt, progress: Progress, offset: float) 
     steps = [step for step in attempt.steps if step.is_launched]
     running = any(not step.outcome.finished or (step.end or 0) >= end - 5 for step in steps)
     no_script = bool(attempt.steps) and not any(step.is_script for step in attempt.steps)
-    rhythm, suspended = suspension.rhythm_of(progress, attempt.suspended)
+    rhythm, suspended = suspension.cadence_without_suspension(progress, attempt.suspended)
     if rhythm:
         rhythm = replace(
             rhythm, advanced=rhythm.advanced - offset, looked=rhythm.looked - offset, wrote=rhythm.wrote - offset

@@ -4,12 +4,12 @@ from bisect import bisect_left
 from collections.abc import Sequence
 
 from harbor_slurm.cases.expected import Expectations
+from harbor_slurm.cases.gpu_error_history import gpu_error_history
 from harbor_slurm.cases.node_record import NodeRecord
 from harbor_slurm.cases.silence import STALE, silence_limit
 from harbor_slurm.cases.suppressions import apply_suppressions, suppressions_of
 from harbor_slurm.cases.telemetry.bmcs import has_sensors
 from harbor_slurm.cases.telemetry.session import TelemetrySession
-from harbor_slurm.cases.xid_history import xid_history
 from harbor_slurm.config import ExpectedRule
 from harbor_slurm.gpus.backend import BACKENDS
 from harbor_slurm.model import locations
@@ -43,7 +43,7 @@ def node_case(
         node = record.node
         record.trends = store.trends.of(node, record.parts, record.series, now + offset + STALE)
         suppressions = suppressions_of(store, node, now)
-        record.events += xid_history(store, record, now + offset, suppressions)
+        record.events += gpu_error_history(store, record, now + offset, suppressions)
         apply_suppressions(record, suppressions)
         reduce_to_latest(record, lead_up=node in case.followed)
         record.events += expectations.odd_versions(record, now + offset)

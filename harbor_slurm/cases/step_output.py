@@ -12,7 +12,7 @@ from harbor_slurm.cases.output.job_errors import Hits
 from harbor_slurm.model.attempt import Attempt, Step
 from harbor_slurm.model.digest import Digest
 from harbor_slurm.model.job_outcome import Outcome
-from harbor_slurm.parsers.last_error import GENERAL
+from harbor_slurm.parsers.errors.last_error import GENERAL
 from harbor_slurm.signatures import library
 
 LONG_BEFORE = 300  # seconds before the end, at which another command's own error is no reason for it

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from harbor_slurm.analysis import speed, suspension
-from harbor_slurm.analysis.time_breakdown import with_its_shape
+from harbor_slurm.analysis.time_breakdown import with_time_breakdown
 from harbor_slurm.cases.job_speed import progress_of, shifted
 from harbor_slurm.cases.output import steps
 from harbor_slurm.cases.output.speed_events import add_speed_events
@@ -47,7 +47,7 @@ def add_step_speed(store: Store, case: Case, attempt: Attempt, step: Step, outpu
 def add_speed_of(case: Case, progress: Progress, suspended: float, offset: float = 0) -> None:
     """Adds the speed that this progress shows, with no earlier run to compare."""
     if assessed := suspension.assess(progress, suspended, lambda part: speed.assess(part, {})):
-        case.speed = with_its_shape(shifted(assessed, offset), case)
+        case.speed = with_time_breakdown(shifted(assessed, offset), case)
         add_speed_events(case, False)
 
 

@@ -10,7 +10,7 @@ from harbor_slurm.cases.node_windows import allocations_on
 from harbor_slurm.model.attempt import Attempt
 from harbor_slurm.model.bundle import JobOutput
 from harbor_slurm.model.digest import Digest, Output, Stamp, numbers_in
-from harbor_slurm.parsers.secrets import scrub
+from harbor_slurm.parsers.redaction.secrets import scrub
 from harbor_slurm.store.store import Store
 
 UNREAD = "no node has read it"

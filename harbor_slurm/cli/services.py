@@ -26,7 +26,7 @@ def serve() -> None:
     become_a_service()
     server_user.become(settings)
     if settings.node_user in ("root", 0):
-        config.be_as_wary_as_root()
+        config.refuse_writable_files_as_root_does()
     from harbor_slurm.server.serve import serve
 
     serve(settings)

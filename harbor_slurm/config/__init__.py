@@ -78,7 +78,7 @@ class ExpectedRule(Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError(f"value {self.value:g} is too high for {self.reading}, which is in {most[1]}")
 
 
-class StandingApproval(Struct, frozen=True, forbid_unknown_fields=True):
+class AutoDrainPolicy(Struct, frozen=True, forbid_unknown_fields=True):
     """The faults that a site has approved in advance for draining."""
 
     signatures: tuple[str, ...] = ()
@@ -170,7 +170,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     """The mail server, and who gets the alerts that reach no team."""
     teams: dict[str, Team] = {}
     """Who owns each layer, and where their alerts go, by the team's name."""
-    standing_approval: StandingApproval | None = None
+    standing_approval: AutoDrainPolicy | None = None
     """The faults for which Harbor drains a node without asking. It needs `harbor-approved.service`."""
     panel: PanelSettings = PanelSettings()
     """The web panel."""
@@ -239,7 +239,7 @@ def load(path: str | None = None) -> Settings:
     return yamlfile.load(path, Settings)
 
 
-def be_as_wary_as_root() -> None:
+def refuse_writable_files_as_root_does() -> None:
     """Makes this process refuse files that others can write, as root does. The server calls it, as root trusts it."""
     _PRIVILEGED_USERS.add(os.geteuid())
     refuse_if_others_can_write(path_in_use())

@@ -38,7 +38,7 @@ class JobMonitor:
             # Each is taken once at most, since new evidence may overtake its diagnosis every time.
             if not (ended := [stored for stored in waiting if stored.key not in done]):
                 return
-            self._diagnoser.attempts(ended)
+            self._diagnoser.diagnose(ended)
             done.update(stored.key for stored in ended)
 
     def diagnose_running(self, seconds: float) -> None:
@@ -59,14 +59,14 @@ class JobMonitor:
                 break
             self._diagnosed_at[key] = now
             attempts = self._store.attempts.with_key(key)
-            self._diagnoser.attempts([stored for stored in attempts if not stored.attempt.finished])
+            self._diagnoser.diagnose([stored for stored in attempts if not stored.attempt.finished])
 
     def diagnose_on(self, node: str) -> None:
         """Diagnoses the jobs that are on a node now, so that its incidents name those that they affect."""
         attempts = self._store.attempts.on_node(node, self._clock())
-        self._diagnoser.attempts([stored for stored in attempts if stored.attempt.start])
+        self._diagnoser.diagnose([stored for stored in attempts if stored.attempt.start])
 
     def retry_missed_sources(self) -> None:
         """Diagnoses again some of the jobs for which Prometheus or a BMC did not answer."""
         if due := self._store.attempts.due_for_retry(self._clock(), AT_ONCE):
-            self._diagnoser.attempts(due, RETRY_PATIENCE)
+            self._diagnoser.diagnose(due, RETRY_PATIENCE)

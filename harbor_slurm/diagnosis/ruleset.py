@@ -10,7 +10,7 @@ from harbor_slurm import __version__
 from harbor_slurm.cases.telemetry.session import Sources
 from harbor_slurm.config import ExpectedRule
 from harbor_slurm.model.signature import Signature
-from harbor_slurm.parsers import site
+from harbor_slurm.parsers.log_patterns import site
 from harbor_slurm.signatures import library
 from harbor_slurm.util.errors import BadInput
 

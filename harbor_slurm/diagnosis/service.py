@@ -82,11 +82,11 @@ class Diagnoser:
     def signatures(self) -> list[Signature]:
         return self._ruleset.signatures
 
-    def follow_the_sites_files(self) -> None:
+    def reload_site_files(self) -> None:
         """Takes up any change to the site's own signatures and mappings."""
         self._ruleset.reload_if_changed()
 
-    def attempts(self, attempts: Sequence[StoredAttempt], patience: float = 1) -> list[Diagnosis]:
+    def diagnose(self, attempts: Sequence[StoredAttempt], patience: float = 1) -> list[Diagnosis]:
         """Returns the diagnosis of each attempt. `patience` multiplies the timeouts of Prometheus and the BMCs."""
         self._ruleset.reload_if_changed()
         session, now = TelemetrySession(self.sources, patience), self.clock()
@@ -109,7 +109,7 @@ class Diagnoser:
             self._submit(results)
         return diagnoses
 
-    def run(
+    def diagnose_once(
         self, attempt: Attempt, step: Step | None, baseline: Sequence[StoredAttempt] = (), logs: Output | None = None
     ) -> Diagnosis:
         """Diagnoses a step, or an attempt with the baseline or the logs that a person named. It is not submitted."""
@@ -125,7 +125,7 @@ class Diagnoser:
             pass  # which leaves their runs in memory
         return self._job_case(attempt, step, earlier, session, bool(baseline), logs)
 
-    def nodes(self, nodes: Sequence[str]) -> Case:
+    def case_of_nodes(self, nodes: Sequence[str]) -> Case:
         """Builds the case of these nodes as they are now."""
         return node_case(self._store, self._rules, nodes, self.clock(), TelemetrySession(self.sources))
 

@@ -53,7 +53,7 @@ def heartbeat_response(store: Store, node: str, ended: list[str], now: float) ->
     return HeartbeatResponse(
         ended=ended,
         snapshot=waited < REQUEST_LASTS and not has_answered(store, node, requested),
-        attentive=waited < FAST_HEARTBEAT_FOR or store.incidents.has_live(node),
-        hands_off=release_for,
+        fast_heartbeat=waited < FAST_HEARTBEAT_FOR or store.incidents.has_live(node),
+        release_gpus_for=release_for,
         until_a_job=bool(release_for) and not store.maintenance.ordered_until(node, now),
     )

@@ -10,7 +10,7 @@ from harbor_slurm.model.case import Expected
 from harbor_slurm.model.diagnosis import Evidence, iso
 from harbor_slurm.model.layers import Layer
 from harbor_slurm.model.readings import reading
-from harbor_slurm.model.records import Event, Point, RankPlace, Scalar, Series
+from harbor_slurm.model.records import Event, Point, RankLocation, Scalar, Series
 from harbor_slurm.model.signature import Signature
 from harbor_slurm.model.signature_conditions import (
     EXPECTED,
@@ -64,7 +64,7 @@ class Match:
     had_impact: bool | None = None  # whether the readings show that it held the part back
     untied: bool = False  # as for an event: it may belong to another job or time
     past: bool = False  # as for an event: a reboot or reset has followed
-    ranks: list[RankPlace] = field(default_factory=list)
+    ranks: list[RankLocation] = field(default_factory=list)
 
 
 def match(signature: Signature, seen: PartEvidence) -> Match:

@@ -8,7 +8,7 @@ from harbor_slurm.engine.graph import CauseGraph, role_of
 from harbor_slurm.engine.slowdown import is_ruled_out
 from harbor_slurm.model.diagnosis import Evidence, Finding, iso
 from harbor_slurm.model.kinds import kind
-from harbor_slurm.model.records import RankPlace
+from harbor_slurm.model.records import RankLocation
 
 
 def finding(candidate: Candidate, graph: CauseGraph) -> Finding:
@@ -59,7 +59,7 @@ def _finding(candidate: Candidate, role: str, proven: bool, is_a_sign: bool, slo
         evidence=_evidence(candidate),
         slowed=slowed,
         ranks=[location.rank for location in ranks],
-        rank_places=[location for location in ranks if location != RankPlace(location.rank)],
+        rank_places=[location for location in ranks if location != RankLocation(location.rank)],
         exclude=is_its_nodes_fault and (wants_drain or slows_the_node),
         ruled_out=ruled_out,
     )
@@ -73,7 +73,7 @@ def _evidence(candidate: Candidate) -> list[Evidence]:
     return [replace(item, quote=None) if may_name_a_process(item) else item for item in candidate.match.evidence]
 
 
-def _ranks(candidate: Candidate) -> list[RankPlace]:
+def _ranks(candidate: Candidate) -> list[RankLocation]:
     """Returns each rank once, in order. A rank that shows only a symptom was waiting, so it is not named."""
     if candidate.signature.role == "echo":
         return []

@@ -186,7 +186,7 @@ class CauseGraph:
 
     def _may_be_anothers(self, candidate: Candidate) -> bool:
         """Returns whether it is on a device that another job may have had, so that this job's errors prove nothing."""
-        return candidate.relation == "may_use" and kind(candidate.part.kind).assigned and not self.case.at_its_word
+        return candidate.relation == "may_use" and kind(candidate.part.kind).assigned and not self.case.trust_job_logs
 
     def _counts_as_proof(self, effect: Candidate, proven: bool) -> bool:
         """Returns whether an effect can prove its cause. A machine's reading that is only a suspicion cannot."""

@@ -9,7 +9,7 @@ from msgspec.structs import replace as replace_fields
 
 from harbor_slurm.analysis.derived import with_derived
 from harbor_slurm.analysis.slowdown_event import slowdown_event
-from harbor_slurm.analysis.time_breakdown import with_its_shape
+from harbor_slurm.analysis.time_breakdown import with_time_breakdown
 from harbor_slurm.analysis.vocabulary import reports_the_slowdown, was_watched_throughout
 from harbor_slurm.engine import findings, slowdown
 from harbor_slurm.engine.candidate import Candidate
@@ -96,7 +96,7 @@ def find_matches(case: Case, signatures: Sequence[Signature], classify: Classifi
     """Matches the signatures on a case, which it does not change."""
     case = replace_fields(case, events=classify(case.events), earlier=classify(case.earlier))
     if case.job and case.speed and case.speed.faint:  # a faint loss of speed counts only if a fault fits it
-        speed = with_its_shape(case.speed.faint, case)
+        speed = with_time_breakdown(case.speed.faint, case)
         slow = replace_fields(case, speed=speed, events=[*case.events, slowdown_event(speed, case)])
         matches = _find_matches(slow, signatures)
         if any(

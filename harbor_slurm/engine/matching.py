@@ -47,7 +47,12 @@ def match_all(case: Case, signatures: Sequence[Signature]) -> list[Candidate]:
     ends = _cable_ends(case) if matched else {}
     candidates = [
         Candidate(
-            signature, part, result, case.clock_offsets.get(part.node or "", 0), case.at_its_word, ends.get(part.id, {})
+            signature,
+            part,
+            result,
+            case.clock_offsets.get(part.node or "", 0),
+            case.trust_job_logs,
+            ends.get(part.id, {}),
         )
         for signature, part, result in matched
     ]

@@ -85,7 +85,9 @@ def group_by_shared_part(
                 nodes = sorted({sign.node or "" for sign in signs})
                 match = _joined(signs, {"count": len(nodes), "nodes": wording.some_nodes(nodes)})
                 offset, members = _first(signs).clock_offset, _parts_of(signs)
-                groups[Candidate(signature, parts[part], match, offset, case.at_its_word, member_parts=members)] = signs
+                groups[Candidate(signature, parts[part], match, offset, case.trust_job_logs, member_parts=members)] = (
+                    signs
+                )
     return groups
 
 

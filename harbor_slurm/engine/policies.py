@@ -171,7 +171,7 @@ def _why_not_in_time(candidate: Candidate, graph: CauseGraph) -> RejectionReason
 
 def _why_not_a_programs_error(error: Candidate, graph: CauseGraph) -> RejectionReason | None:
     """Admits a program's error only from logs that a person gave, and not if a part is in doubt at another time."""
-    if not graph.case.at_its_word:
+    if not graph.case.trust_job_logs:
         return "not_the_machine"
     doubts = [
         other

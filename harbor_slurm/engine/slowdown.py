@@ -119,7 +119,7 @@ def _coincides(candidate: Candidate, case: Case) -> bool:
         return False
     if case.slowed_nodes and candidate.part.node not in (None, *case.slowed_nodes):
         return False
-    if case.at_its_word and not candidate.has_onset:  # a tool's output holds no history
+    if case.trust_job_logs and not candidate.has_onset:  # a tool's output holds no history
         return True
     start, end = job.start or 0, speed.ended or _watched_until(case)
     if speed.began:

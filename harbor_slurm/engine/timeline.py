@@ -34,14 +34,14 @@ def timeline(case: Case, used: set[str], failure: float) -> list[Hop]:
     nearest = sorted(first.values(), key=lambda change: abs(change.time - failure))[:MOST_CHANGES]
     hops = [change.hop for change in sorted(nearest, key=lambda change: change.time)]
     quoted = {(item.file, item.line) for hop in hops for item in hop.evidence}
-    last = [event for event in case.last_words if (event.file, event.line) not in quoted]
+    last = [event for event in case.output_tail if (event.file, event.line) not in quoted]
     return hops + [Hop(event.part, event.quote or "", None, [of_event(event)]) for event in last]
 
 
 def _of_events(case: Case, parts: dict[str, Part]) -> Iterator[_Change]:
     for event in case.events:
-        if (part := parts.get(event.part)) and (event.quote or not (case.at_its_word or is_about_the_job(event))):
-            item, own = of_event(event), event.basis == "job" or case.at_its_word
+        if (part := parts.get(event.part)) and (event.quote or not (case.trust_job_logs or is_about_the_job(event))):
+            item, own = of_event(event), event.basis == "job" or case.trust_job_logs
             item.context, item.quote = [], item.quote if own else None  # it may name another tenant's process
             words = item.quote or " ".join(
                 map(str, filter(None, (part.device, event.name, item.value or event.fields.get("state"))))
@@ -74,7 +74,7 @@ def _hop(part: Part, words: str, item: Evidence) -> Hop:
 def ruled_out(case: Case, used: set[str], signatures: Sequence[Signature]) -> list[str]:
     """Returns the titles of the fatal faults that are known to be absent from every part that the job used."""
     by_part, titles = index(case), []
-    blind = set() if case.at_its_word else {gap.part for gap in case.gaps if gap.blinds}
+    blind = set() if case.trust_job_logs else {gap.part for gap in case.gaps if gap.blinds}
     for signature in signatures:
         if (
             signature.drain

@@ -100,7 +100,7 @@ class Bundle(Struct, omit_defaults=True):
     recording_since: Time | None = None  # when the recorder started; None from a one-shot hook
     # What a `Heading` needs comes before the bulk, and ends with `sources`.
     events: list[Event] = []
-    marks: list[HookEvent] = []
+    hook_events: list[HookEvent] = msgspec.field(default_factory=list, name="marks")
     jobs: list[JobId] = []  # those that the node takes to be running
     sources: dict[str, str] = {}  # each collector, with why it has nothing; empty if it works
     parts: list[Part] = []
@@ -116,7 +116,7 @@ class Bundle(Struct, omit_defaults=True):
     def span(self) -> tuple[float, float]:
         """Returns the earliest and the latest time in it."""
         times = [row[0] for table in self.tables for row in table.rows]
-        times += [event.time for event in self.events] + [hook_event.time for hook_event in self.marks]
+        times += [event.time for event in self.events] + [hook_event.time for hook_event in self.hook_events]
         times += [gap.since for gap in self.gaps] + [self.made]
         return min(times), max(times)
 
@@ -131,7 +131,7 @@ class Heading(Struct):
     recording_since: Time | None = None
     jobs: list[JobId] = []
     events: list[msgspec.Raw] = []
-    marks: list[msgspec.Raw] = []
+    hook_events: list[msgspec.Raw] = msgspec.field(default_factory=list, name="marks")
     sources: dict[str, str] = {}
 
     def __post_init__(self) -> None:

@@ -96,9 +96,9 @@ class Case(Struct):
     events: list[Event] = []
     gaps: list[Gap] = []
     expected: list[Expected] = []
-    at_its_word: bool = field(default=False, name="at_its_word")  # what the job printed counts as proof
+    trust_job_logs: bool = field(default=False, name="at_its_word")  # what the job printed counts as proof
     earlier: list[Event] = []  # from before the job or from another boot; they are mentioned, and never a cause
-    last_words: list[Event] = field(default_factory=list, name="last_words")  # the end of the job's output
+    output_tail: list[Event] = field(default_factory=list, name="last_words")  # the end of the job's output
     last_errors: list[Event] = []  # the errors at the end of the output that are no finding of their own
     as_of: float | None = None  # when the case was made
     speed: Speed | None = None

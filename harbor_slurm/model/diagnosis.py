@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from harbor_slurm.model.case import Job, ServingChange
 from harbor_slurm.model.layers import Layer, Owner
-from harbor_slurm.model.records import RankPlace, Scalar
+from harbor_slurm.model.records import RankLocation, Scalar
 
 
 def iso(time: float) -> str:
@@ -67,7 +67,7 @@ class Finding(Struct):
     evidence: list[Evidence]
     slowed: bool = False  # it came and went with the job's loss of speed
     ranks: list[int] = []  # the global ranks at the root; never those that only waited
-    rank_places: list[RankPlace] = []  # of those whose node or GPU is known
+    rank_places: list[RankLocation] = []  # of those whose node or GPU is known
     exclude: bool = False  # jobs should keep off its node until it is repaired
     ruled_out: bool = False  # the job's speed was measured, and does not follow this finding
 
@@ -145,7 +145,7 @@ class Curve(Struct):
     expected: float | None = None
 
 
-class Handling(Struct):
+class IncidentStatus(Struct):
     """The incident that tracks a job's cause. It is added when a report is asked for."""
 
     id: int
@@ -197,7 +197,7 @@ class Diagnosis(Struct, kw_only=True):
     idle_gpus: list[IdleGpu] = []
     differences: list[str] = []  # from the faster runs
     curves: list[Curve] = []
-    incident: Handling | None = None
+    incident: IncidentStatus | None = None
     rejected: list[Rejection] = []  # the likeliest first; the list is bounded
     more_rejected: int = 0  # entries that did not fit in `rejected`
 

@@ -1,6 +1,6 @@
 """The server's reply to a heartbeat. It names no path and no command."""
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from harbor_slurm.model.job_key import JobId
 
@@ -10,8 +10,8 @@ class HeartbeatResponse(Struct, omit_defaults=True, kw_only=True):
 
     ended: list[JobId]  # jobs that the node takes to be running, and that are long over
     snapshot: bool = False
-    attentive: bool = False  # an operator is likely to ask, so beat faster
-    hands_off: float = 0  # seconds for which the GPUs are to be left alone
+    fast_heartbeat: bool = field(default=False, name="attentive")  # an operator is likely to ask for a snapshot
+    release_gpus_for: float = field(default=0, name="hands_off")  # seconds for which they are to stay closed
     until_a_job: bool = False  # but no longer than until a job starts
     progress_every: float = 0  # seconds between reports of a job's progress, divided by its number of nodes
 

@@ -54,7 +54,7 @@ class Series(Struct):
     points: list[Point]  # other series may share the list: replace it, and never change it
 
 
-class RankPlace(Struct, frozen=True):
+class RankLocation(Struct, frozen=True):
     """A global rank, and where it ran."""
 
     rank: Whole
@@ -81,7 +81,7 @@ class Event(Struct, omit_defaults=True):
     last_line: int | None = None  # of a burst
     untied: bool = False  # the times at hand cannot show that it fell within the job
     past: bool = False  # its node has booted, or its part was reset, since
-    ranks: list[RankPlace] = []  # the ranks that it is about
+    ranks: list[RankLocation] = []  # the ranks that it is about
 
 
 class Gap(Struct, omit_defaults=True):

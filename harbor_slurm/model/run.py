@@ -17,7 +17,7 @@ class Run(Struct, omit_defaults=True):
     findings: list[tuple[str, str]] = []  # signature and part, of whatever could have slowed it
     output: speed.SpeedSummary | None = None
     gpus: dict[str, speed.SpeedSummary] = {}  # by reading
-    effort: speed.TimeBreakdown | None = field(default=None, name="effort")
+    time_breakdown: speed.TimeBreakdown | None = field(default=None, name="effort")
     fabric_rate: float | None = None  # bytes a second that its RDMA adapters sent
     end: int = 0
     latency: serving.ServingSummary | None = None

@@ -64,7 +64,9 @@ def _leave_heartbeat_response(context: Context) -> None:
     for node in context.store.heartbeats.recorders()[:1]:
         with suppress(OSError):
             response = heartbeat_response(context.store, node, [], time.time())
-            disk.write_atomically(state.NodeDir(context.settings.state_dir).orders, msgspec.json.encode(response))
+            disk.write_atomically(
+                state.NodeDir(context.settings.state_dir).heartbeat_response, msgspec.json.encode(response)
+            )
 
 
 def _run_background_tasks(settings: config.Settings) -> None:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from harbor_slurm.model.signature import Signature
 from harbor_slurm.model.signature_values import did_you_mean
-from harbor_slurm.parsers import patterns, site
-from harbor_slurm.parsers.patterns import Pattern
-from harbor_slurm.parsers.throughput_formats import SitePattern
+from harbor_slurm.parsers.log_patterns import patterns, site
+from harbor_slurm.parsers.log_patterns.patterns import Pattern
+from harbor_slurm.parsers.speed.throughput_formats import SitePattern
 from harbor_slurm.signatures import forms
 from harbor_slurm.signatures.forms import Fields
 from harbor_slurm.util import buildcache, resources, yamlfile

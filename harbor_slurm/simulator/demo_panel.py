@@ -55,7 +55,7 @@ def application(fleet: SimulatedFleet, token: str) -> flask.Flask:
 
 
 def _diagnose_every_job(fleet: SimulatedFleet) -> None:
-    fleet.context.diagnoser.attempts(fleet.store.attempts.between(0, int(fleet.now), None))
+    fleet.context.diagnoser.diagnose(fleet.store.attempts.between(0, int(fleet.now), None))
 
 
 def _begin_repairs(fleet: SimulatedFleet) -> None:

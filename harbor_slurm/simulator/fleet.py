@@ -16,8 +16,8 @@ from harbor_slurm.model import bundle
 from harbor_slurm.model.attempt import Attempt, NodeDown, Step
 from harbor_slurm.model.digest import Output
 from harbor_slurm.model.job_key import JobKey
-from harbor_slurm.parsers.scan import scan
-from harbor_slurm.parsers.secrets import scrub
+from harbor_slurm.parsers.logs.scan import scan
+from harbor_slurm.parsers.redaction.secrets import scrub
 from harbor_slurm.server.assembly import create_context
 from harbor_slurm.simulator.machine import Machine
 from harbor_slurm.simulator.node import SimulatedNode
@@ -98,7 +98,7 @@ class SimulatedFleet:
         key, node = attempt.key, attempt.nodes[0]
         if key not in self._outputs:
             self._outputs[key] = SimulatedOutput(self.machines[node].folder / f"slurm-{attempt.id}.out", key[1])
-        progress = bundle.JobProgress(*key, self._outputs[key].look(text, self.now))
+        progress = bundle.JobProgress(*key, self._outputs[key].print_and_read(text, self.now))
         self.deliver(bundle.Bundle(node, "", self.now, 0, progress=[progress]))
 
     def end(

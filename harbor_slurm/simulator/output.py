@@ -5,7 +5,7 @@ from pathlib import Path
 
 from harbor_slurm.agent.output import progress
 from harbor_slurm.model.progress import Progress
-from harbor_slurm.parsers import throughput_formats
+from harbor_slurm.parsers.speed import throughput_formats
 
 
 class SimulatedOutput:
@@ -16,7 +16,7 @@ class SimulatedOutput:
         self._cursor = progress.Cursor([str(path)])
         path.write_text("")
 
-    def look(self, printed: str, now: float) -> Progress:
+    def print_and_read(self, printed: str, now: float) -> Progress:
         """Appends what the job printed, and returns the progress that the follower finds."""
         if printed:
             with open(self._path, "a") as file:

@@ -64,7 +64,7 @@ class Bundles:
             """insert into bundles (id, node, first, last, data, has_events, frame, changed, busy_gpus, has_hook_events,
             summary) values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
             upload.id, bundle.node, *upload.span, data, bool(bundle.events), frame, changed,
-            summary.busy_gpus if summary else _OUTPUT_ONLY, bool(bundle.marks),
+            summary.busy_gpus if summary else _OUTPUT_ONLY, bool(bundle.hook_events),
             summary and msgspec.msgpack.encode(summary),
         )  # fmt: skip
 

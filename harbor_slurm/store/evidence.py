@@ -70,7 +70,7 @@ class NodeEvidence:
                 else excluded.time > hook_events.time end""",
             [
                 (bundle.node, event.job, event.hook, event.called, event.time, bundle.boot, msgspec.json.encode(event))
-                for event in bundle.marks
+                for event in bundle.hook_events
             ],
         )
 

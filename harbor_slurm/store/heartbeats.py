@@ -48,7 +48,7 @@ class Heartbeats:
         """
         with self._lock:
             old = self._held.get(heading.node)
-            if not old or heading.events or heading.marks or not same_recorder(old.heading, heading):
+            if not old or heading.events or heading.hook_events or not same_recorder(old.heading, heading):
                 return False
             if _offset(old.offset, heading.made - now, old.heading.made - old.heard) != old.offset:
                 return False

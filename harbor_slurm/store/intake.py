@@ -108,7 +108,9 @@ class Intake:
         changed, improved = self._learn(upload, now)
         self._bundles.add(upload, changed)
         if bundle.parts:  # a job's own diagnosis covers its hooks' quiet snapshots, so those can wait
-            self._node_states.note_evidence(bundle.node, last, changed, can_wait=bool(bundle.marks) and not changed)
+            self._node_states.note_evidence(
+                bundle.node, last, changed, can_wait=bool(bundle.hook_events) and not changed
+            )
         self._evidence.add_outputs(upload)
         self._link_to_jobs(bundle, first if changed else max(first, self._heartbeats.covered_until(bundle)), improved)
         return True
@@ -132,7 +134,11 @@ class Intake:
             not previous or summary.peaks != previous.peaks or not summary.states.keys() <= previous.states.keys()
         )
         studied = changed or shows_more or not entry or entry.last // HOUR != last // HOUR
-        if self._trends.latency_changed(bundle) or studied or any(event.hook == "prolog" for event in bundle.marks):
+        if (
+            self._trends.latency_changed(bundle)
+            or studied
+            or any(event.hook == "prolog" for event in bundle.hook_events)
+        ):
             self._trends.learn(bundle, now)
         if studied and bundle.parts and not self._bundles.any_between(bundle.node, last, now + DAY):
             self._layout.learn(bundle)
@@ -143,5 +149,5 @@ class Intake:
         self._evidence.add_hook_events(bundle)
         offset, look_back = self._heartbeats.clock_offset(bundle.node), DAY if improved else SLACK
         self._attempts.reopen(bundle.node, new_since - offset - look_back, bundle.made - offset + SLACK)
-        for job_id in {event.job for event in bundle.marks} | {output.job for output in bundle.outputs}:
+        for job_id in {event.job for event in bundle.hook_events} | {output.job for output in bundle.outputs}:
             self._attempts.reopen_job(job_id)

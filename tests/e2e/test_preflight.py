@@ -8,8 +8,8 @@ from contextlib import closing
 import pytest
 
 from harbor_slurm.util import hostlist
-from tests.support import manual
 from tests.e2e.conftest import INSTALLED, NEWER, only_on
+from tests.support import manual
 from tests.support.loads import simulated_load, use_torch
 from tests.support.waiting import until
 

@@ -117,7 +117,9 @@ class Campaign:
         until(stage.is_quiet, SETTLES_WITHIN)
         until(partial(self._reports_are_whole, truths), SETTLES_WITHIN, 1)
         invariants.incidents_are_true(site, self._truths)
-        worth_keeping = {path for path, one in stage.acknowledged().items() if one.marks or one.events or one.outputs}
+        worth_keeping = {
+            path for path, one in stage.acknowledged().items() if one.hook_events or one.events or one.outputs
+        }
         bundles = {path for path in worth_keeping if path.suffix == ".bundle"}
         invariants.acknowledged_is_kept(stage, bundles if truths is self._truths else bundles - self._inquired)
         self._inquired = bundles

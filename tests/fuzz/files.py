@@ -29,10 +29,12 @@ from harbor_slurm.gpus.backend import tool_parsers
 from harbor_slurm.model.digest import Digest
 from harbor_slurm.model.progress import Progress
 from harbor_slurm.model.records import Event
-from harbor_slurm.parsers import flight_recorder, kernel_patterns, pattern_check, pattern_set, throughput_formats
-from harbor_slurm.parsers.inputs import Inputs
-from harbor_slurm.parsers.patterns import Pattern
-from harbor_slurm.parsers.scan import scan
+from harbor_slurm.parsers import flight_recorder
+from harbor_slurm.parsers.files.inputs import Inputs
+from harbor_slurm.parsers.log_patterns import kernel_patterns, pattern_check, pattern_set
+from harbor_slurm.parsers.log_patterns.patterns import Pattern
+from harbor_slurm.parsers.logs.scan import scan
+from harbor_slurm.parsers.speed import throughput_formats
 from harbor_slurm.render.display import Display
 from harbor_slurm.signatures import library
 from harbor_slurm.util import hostlist, yamlfile

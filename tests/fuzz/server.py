@@ -70,7 +70,7 @@ class Story(SimulatedFleet):
         sent.links = [link for link in sent.links if {link.a, link.b} <= kept]
         sent.tables = [table for table in sent.tables if table.part in kept]
         sent.gaps = [gap for gap in sent.gaps if gap.part in kept]
-        for event in sent.marks:
+        for event in sent.hook_events:
             event.gpus, event.uuids = event.gpus[:1], event.uuids[:1]
         self.sent.append(sent)
 

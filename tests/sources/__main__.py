@@ -8,7 +8,7 @@ from pathlib import Path
 
 import yaml
 
-from harbor_slurm.parsers import patterns
+from harbor_slurm.parsers.log_patterns import patterns
 from tests.sources import packages
 from tests.sources.grading import GRADES, Result, grade_pattern
 

@@ -7,7 +7,7 @@ from harbor_slurm.features.jobs.api import JobQuery
 ALL = ["n1", "n2", "n3", "n4"]  # of `full_fleet`
 
 
-def judged(fleet, job=1):
+def json_diagnosis(fleet, job=1):
     """Returns the last attempt's entry of `harbor-job JOB --json`."""
     return json.loads(fleet.report(JobQuery(ids=[str(job)]), json=True))[-1]
 

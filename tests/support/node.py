@@ -110,7 +110,7 @@ class LocalNode:
             {
                 hook_event.hook
                 for spooled in self.bundles()
-                for hook_event in spooled.marks
+                for hook_event in spooled.hook_events
                 if hook_event.job == str(job)
             }
         )

@@ -17,7 +17,7 @@ BURN_IN = [Measurement(test="gpu-burn", device=f"gpu{index}") for index in range
 
 
 def verdict_on(diagnoser, node):
-    return conclude(diagnoser.examine(diagnoser.nodes([node])))
+    return conclude(diagnoser.examine(diagnoser.case_of_nodes([node])))
 
 
 def swap(gpu, other):

@@ -75,5 +75,5 @@ def a_bad_day(folder):
 
 def _diagnose(fleet):
     fleet.store.attempts.put(fleet.scheduler.attempts)
-    fleet.context.diagnoser.attempts(fleet.store.attempts.between(0, int(fleet.now), None))
+    fleet.context.diagnoser.diagnose(fleet.store.attempts.between(0, int(fleet.now), None))
     fleet.context.monitor.evaluate_pending(math.inf)

@@ -3,9 +3,9 @@
 import math
 
 from harbor_slurm.model.progress import Log, Progress, Reading, Track
-from harbor_slurm.parsers import throughput_formats
-from harbor_slurm.parsers.scan import scan
-from harbor_slurm.parsers.throughput import Throughput
+from harbor_slurm.parsers.logs.scan import scan
+from harbor_slurm.parsers.speed import throughput_formats
+from harbor_slurm.parsers.speed.throughput import Throughput
 
 START = 1_780_000_000
 

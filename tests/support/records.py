@@ -18,7 +18,7 @@ def attempt(job_id="1", start=1000, end=2000, **fields):
 
 def hook_bundle(hook, job_id, at, node="n1"):
     """Returns an encoded bundle that holds one hook's event and nothing else."""
-    return wire.encode(Bundle(node, "boot", at, at, marks=[HookEvent(job_id, hook, at, at)]))
+    return wire.encode(Bundle(node, "boot", at, at, hook_events=[HookEvent(job_id, hook, at, at)]))
 
 
 def cache_update(stored, state="final", retry_at=None, **fields):

@@ -11,7 +11,7 @@ from harbor_slurm.model.layers import Layer
 from harbor_slurm.model.readings import READINGS
 from harbor_slurm.model.signature import Causes, Gathers, Kills, Possibility, Signature, SignatureTest, Slows
 from harbor_slurm.model.signature_values import Duration
-from harbor_slurm.parsers.patterns import Pattern
+from harbor_slurm.parsers.log_patterns.patterns import Pattern
 from harbor_slurm.signatures import forms
 from harbor_slurm.signatures.library import as_shipped
 from tests.support.reference_settings import Key, keys, table

@@ -3,7 +3,7 @@
 import random
 
 from harbor_slurm.features.jobs.api import JobQuery
-from tests.support.faults import judged, load, nothing
+from tests.support.faults import json_diagnosis, load, nothing
 
 PAIR = ("n1", "n2")
 
@@ -26,7 +26,7 @@ def train(fleet, job, rates, fault=nothing, at=0, nodes=PAIR, state="COMPLETED",
         fleet.end(attempt, state)
         for name in nodes:
             fleet.machines[name].repair()
-    return judged(fleet, job)
+    return json_diagnosis(fleet, job)
 
 
 def text(fleet, job, **query):
@@ -43,4 +43,4 @@ def job_with_xids(fleet, xids, state="FAILED", gpus=range(8), then=10):
         fleet.run(0.01, ["n1"])
     fleet.run(then, ["n1"])
     fleet.end(attempt, state, int(state == "FAILED"))
-    return judged(fleet)
+    return json_diagnosis(fleet)

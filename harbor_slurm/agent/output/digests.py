@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import IO
 
 from harbor_slurm.model.digest import Digest, file_key
-from harbor_slurm.parsers import srun_reports
-from harbor_slurm.parsers.scan import newlines, scan
-from harbor_slurm.parsers.unwrap import BLOCK, unwrapped
+from harbor_slurm.parsers.errors import srun_reports
+from harbor_slurm.parsers.files.unwrap import BLOCK, unwrapped
+from harbor_slurm.parsers.logs.scan import newlines, scan
 
 
 def of_span(path: str, file: IO[bytes], span: tuple[int, int], most: int, failed_steps: int = 0) -> list[Digest]:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from harbor_slurm.agent.output.trimming import trimmed
 from harbor_slurm.model.digest import Output
 from harbor_slurm.parsers import flight_recorder
-from harbor_slurm.parsers.throughput_times import SKEW
+from harbor_slurm.parsers.speed.throughput_times import SKEW
 from harbor_slurm.util.disk import open_regular
 from harbor_slurm.util.errors import HarborError
 

@@ -6,7 +6,7 @@ from itertools import islice
 
 from msgspec import Struct
 
-from harbor_slurm.parsers.throughput_times import SKEW
+from harbor_slurm.parsers.speed.throughput_times import SKEW
 from harbor_slurm.schedulers.runtime import JobEvent, LogPaths
 from harbor_slurm.schedulers.runtime_backend import job_runtime
 

@@ -12,11 +12,11 @@ from harbor_slurm.agent.output import sizes as output_sizes
 from harbor_slurm.model.digest import file_key
 from harbor_slurm.model.progress import Count, Log, Progress, merge
 from harbor_slurm.model.records import Time
-from harbor_slurm.parsers import throughput_times
-from harbor_slurm.parsers.throughput import Budget, Throughput
-from harbor_slurm.parsers.throughput_formats import Formats
-from harbor_slurm.parsers.throughput_lines import Memory
-from harbor_slurm.parsers.throughput_times import SKEW
+from harbor_slurm.parsers.speed import throughput_times
+from harbor_slurm.parsers.speed.throughput import Budget, Throughput
+from harbor_slurm.parsers.speed.throughput_formats import Formats
+from harbor_slurm.parsers.speed.throughput_lines import Memory
+from harbor_slurm.parsers.speed.throughput_times import SKEW
 from harbor_slurm.schedulers.runtime import Path, Sizes
 from harbor_slurm.schedulers.runtime_backend import job_runtime
 from harbor_slurm.util.disk import open_regular

@@ -25,8 +25,8 @@ from harbor_slurm.collectors.forked import Forked
 from harbor_slurm.config import Settings
 from harbor_slurm.model import bundle
 from harbor_slurm.model.progress import Progress, merge
-from harbor_slurm.parsers import throughput_formats
-from harbor_slurm.parsers.throughput_formats import SitePattern
+from harbor_slurm.parsers.speed import throughput_formats
+from harbor_slurm.parsers.speed.throughput_formats import SitePattern
 from harbor_slurm.schedulers.runtime import JobEvent, LogPaths
 from harbor_slurm.schedulers.runtime_backend import job_runtime
 from harbor_slurm.util import disk

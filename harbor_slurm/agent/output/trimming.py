@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from harbor_slurm.model.digest import Digest, Hit, Output
-from harbor_slurm.parsers import rank_lines
-from harbor_slurm.parsers.last_error import RELATED
+from harbor_slurm.parsers.errors.last_error import RELATED
+from harbor_slurm.parsers.logs import rank_lines
 from harbor_slurm.parsers.numbers import whole
-from harbor_slurm.parsers.secrets import scrub
+from harbor_slurm.parsers.redaction.secrets import scrub
 
 FIRST_HITS, LAST_HITS, MOST_RANK_LINES = 20, 5, 1200
 MOST_TAILS = 3

@@ -28,8 +28,9 @@ from harbor_slurm.collectors import identity
 from harbor_slurm.collectors.forked import Forked
 from harbor_slurm.model import bundle
 from harbor_slurm.model.digest import Output
-from harbor_slurm.parsers import pattern_set, throughput_formats
-from harbor_slurm.parsers.throughput_formats import SitePattern
+from harbor_slurm.parsers.log_patterns import pattern_set
+from harbor_slurm.parsers.speed import throughput_formats
+from harbor_slurm.parsers.speed.throughput_formats import SitePattern
 from harbor_slurm.schedulers.runtime import JobEvent
 from harbor_slurm.util import buildcache
 from harbor_slurm.util.errors import HarborError

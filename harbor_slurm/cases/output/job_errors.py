@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from harbor_slurm.model.digest import Digest, Hit, Stamp
-from harbor_slurm.parsers.error_reasons import Reason, reason_of
-from harbor_slurm.parsers.last_error import ECHO, ERROR, EXCEPTION, GENERAL, OWN_ERROR, RELATED
-from harbor_slurm.parsers.patterns import OF_A_JOB, SIGNALS
+from harbor_slurm.parsers.errors.error_reasons import Reason, reason_of
+from harbor_slurm.parsers.errors.last_error import ERROR, EXCEPTION, GENERAL, OWN_ERROR, RELATED, SYMPTOM
+from harbor_slurm.parsers.log_patterns.patterns import OF_A_JOB, SIGNALS
 
 Dater = Callable[[Stamp | None], float | None]
 Hits = list[tuple[Digest, Hit]]
@@ -105,7 +105,7 @@ class _Others:
         }
         self._any_signal = any(hit.name in SIGNALS for _, hit in known)
         self._any_fatal = any(
-            hit.name in GENERAL and hit.name not in (ERROR, ECHO) and not _is_mild(hit) for _, hit in hits
+            hit.name in GENERAL and hit.name not in (ERROR, SYMPTOM) and not _is_mild(hit) for _, hit in hits
         )
         self._first_teardown = {id(digest): hit.line for digest, hit in reversed(hits) if hit.role == "teardown"}
         self._in_file: dict[int, list[Hit]] = {}
@@ -126,7 +126,7 @@ class _Others:
             says_little = general.name == ERROR or general.fields.get("level") == "trouble"
             if general.fields.get("reason") == "passed_on" or (mild and says_little and general.line > teardown):
                 return True
-        if general.name in (ERROR, ECHO):
+        if general.name in (ERROR, SYMPTOM):
             if "cause" in self._roles or self._any_signal:
                 return True
             stands = general.name == ERROR and not mild and general.fields.get("reason") != "passed_on"

@@ -162,4 +162,4 @@ class JobText:
             for text in list(filter(None, first.context if first else digest.tail))[-LAST_WORDS:]:
                 event = Event(JOB, "job.output", self._undated, quote=text, file=digest.file, basis="job")
                 event.between = 0, FOREVER
-                case.last_words.append(event)
+                case.output_tail.append(event)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from harbor_slurm.cases.output.host_resolver import HostResolver
 from harbor_slurm.model.digest import Digest, Hit
-from harbor_slurm.model.records import RankPlace
+from harbor_slurm.model.records import RankLocation
 from harbor_slurm.parsers.numbers import whole
 
 
@@ -29,14 +29,14 @@ class RankLocator:
                 device = whole(fields.get("device")) if device is None else device
                 self._gpus[rank] = device, pci or _pci(str(fields.get("bus", "")))
 
-    def of(self, hit: Hit, file: str) -> list[RankPlace]:
+    def of(self, hit: Hit, file: str) -> list[RankLocation]:
         if hit.ranks:
             return [self._locate(Hit(hit.name, "context", "rank", 0, "", rank=rank), file) for rank in hit.ranks]
         return [] if hit.rank is None else [self._locate(hit, file)]
 
-    def _locate(self, hit: Hit, file: str) -> RankPlace:
+    def _locate(self, hit: Hit, file: str) -> RankLocation:
         rank = hit.rank or 0
-        return RankPlace(rank, self._node_of(self._resolver.of(hit, file)), *self._gpus.get(rank, (None, None)))
+        return RankLocation(rank, self._node_of(self._resolver.of(hit, file)), *self._gpus.get(rank, (None, None)))
 
 
 def _pci(bus: str) -> str | None:

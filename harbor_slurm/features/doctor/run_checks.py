@@ -11,7 +11,7 @@ from harbor_slurm.features.doctor.api import Check, Report
 from harbor_slurm.features.doctor.host_checks import recorder, scheduler, server, units
 from harbor_slurm.features.doctor.host_checks.settings import mistakes
 from harbor_slurm.features.doctor.probes import Pending, Probe, or_else
-from harbor_slurm.parsers import site
+from harbor_slurm.parsers.log_patterns import site
 from harbor_slurm.schedulers.base import NodeState
 from harbor_slurm.signatures import library
 from harbor_slurm.telemetry import mapping

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from harbor_slurm.config import StandingApproval
+from harbor_slurm.config import AutoDrainPolicy
 from harbor_slurm.engine.matches import Matches
 from harbor_slurm.features.drain.api import DrainIntent, DrainOutcome, DrainReason
 from harbor_slurm.features.incidents import lifecycle
@@ -36,7 +36,7 @@ def reasons_to_drain(store: Store, matches: Matches, node: str, now: float) -> l
 
 
 def approved_nodes(
-    store: Store, approval: StandingApproval | None, signatures: Sequence[Signature], now: float
+    store: Store, approval: AutoDrainPolicy | None, signatures: Sequence[Signature], now: float
 ) -> list[str]:
     """Returns the nodes with an open incident whose signature the site has approved for draining.
 

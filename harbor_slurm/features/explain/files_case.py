@@ -15,9 +15,11 @@ from harbor_slurm.model.digest import Digest
 from harbor_slurm.model.job_outcome import Outcome
 from harbor_slurm.model.readings import READINGS
 from harbor_slurm.model.records import Event, Gap, Link, Part
-from harbor_slurm.parsers import flight_recorder, log_kinds, stamps
-from harbor_slurm.parsers.error_lines import is_progress
-from harbor_slurm.parsers.recognise import Contents
+from harbor_slurm.parsers import flight_recorder
+from harbor_slurm.parsers.errors.error_lines import is_progress
+from harbor_slurm.parsers.files import log_kinds
+from harbor_slurm.parsers.files.recognise import Contents
+from harbor_slurm.parsers.logs import stamps
 from harbor_slurm.util.errors import BadInput
 
 LEAD = 600  # how long before a job's first sign of trouble its cause may lie
@@ -47,7 +49,7 @@ def files_case(files: Sequence[Contents], now: float) -> Case:
     date = partial(stamps.resolve, near=near, zone=_stated_zone(of_job + digests))
     last = max(filter(None, (date(digest.last) for digest in of_job or digests)), default=near)
 
-    case = Case(at_its_word=True)
+    case = Case(trust_job_logs=True)
     text = JobText(of_job, date, last, attempt.end if attempt else None)
     machines = Machines(files, text.resolver.hosts | set(attempt.nodes if attempt else ()))
     window = Window(None, last, of_a_job=bool(of_job or attempt))

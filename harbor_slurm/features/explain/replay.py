@@ -20,7 +20,7 @@ from harbor_slurm.model.pack import (
     StoredSignatures,
 )
 from harbor_slurm.model.signature import Signature
-from harbor_slurm.parsers.packs import MANIFEST, Packed
+from harbor_slurm.parsers.files.packs import MANIFEST, Packed
 from harbor_slurm.signatures.library import build
 from harbor_slurm.util.errors import BadInput
 from harbor_slurm.util.printable import printable

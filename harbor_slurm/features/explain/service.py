@@ -11,8 +11,9 @@ from harbor_slurm.gpus.backend import tool_parsers
 from harbor_slurm.model.diagnosis import Diagnosis, Finding, Hop
 from harbor_slurm.model.readings import READINGS
 from harbor_slurm.model.signature import Signature
-from harbor_slurm.parsers import recognise, throughput_formats
-from harbor_slurm.parsers.inputs import Inputs
+from harbor_slurm.parsers.files import recognise
+from harbor_slurm.parsers.files.inputs import Inputs
+from harbor_slurm.parsers.speed import throughput_formats
 
 
 def explain(

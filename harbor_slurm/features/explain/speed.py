@@ -13,8 +13,8 @@ from harbor_slurm.model.job_key import id_parts
 from harbor_slurm.model.progress import Progress, merge
 from harbor_slurm.model.records import Gap
 from harbor_slurm.model.speed import Speed, SpeedSummary
-from harbor_slurm.parsers import throughput_times
-from harbor_slurm.parsers.recognise import Contents
+from harbor_slurm.parsers.files.recognise import Contents
+from harbor_slurm.parsers.speed import throughput_times
 
 
 def latest_speed(runs: dict[str, Progress]) -> Speed | None:

@@ -96,7 +96,7 @@ def redacted(case: Case, aliases: Aliases, signatures: Sequence[Signature], kern
     job, serving, speed = case.job, case.serving, case.speed
     return only(
         case,
-        "failed ended_as links series expected at_its_word as_of slowed_nodes stall trends peer_nodes screened "
+        "failed ended_as links series expected trust_job_logs as_of slowed_nodes stall trends peer_nodes screened "
         "followed clock_offsets suspended saves",
         job=job
         and only(
@@ -134,4 +134,4 @@ def _gap(gap: Gap) -> Gap:
 
 
 def _run(run: Run) -> Run:
-    return only(run, "id nodes cpus models drivers switches findings effort end")  # `models` are GPU models
+    return only(run, "id nodes cpus models drivers switches findings time_breakdown end")  # `models` are GPU models

@@ -20,7 +20,7 @@ from harbor_slurm.model.diagnosis import Diagnosis, epoch
 from harbor_slurm.model.pack import CASE, FORMAT, SIGNATURES, Listed, Manifest
 from harbor_slurm.model.readings import reading
 from harbor_slurm.model.records import Event, Part
-from harbor_slurm.parsers import packs
+from harbor_slurm.parsers.files import packs
 from harbor_slurm.render import pages
 from harbor_slurm.render.text import safe
 from harbor_slurm.util.errors import BadInput
@@ -95,7 +95,7 @@ def _tables(case: Case, diagnosis: Diagnosis) -> dict[str, str]:
             event.line,
             event.quote,
         )
-        for event in sorted((*case.earlier, *case.events, *case.last_words), key=lambda event: event.time)
+        for event in sorted((*case.earlier, *case.events, *case.output_tail), key=lambda event: event.time)
     )
     readings = (
         (

@@ -23,7 +23,7 @@ from harbor_slurm.util.errors import BadInput
 def pack(context: Context, caller: Caller, body: bytes) -> PackContents:
     """Chooses the cases of a pack, and cuts them down to what the caller may see."""
     request, notes = parse(body, ExportRequest), list[str]()
-    context.diagnoser.follow_the_sites_files()
+    context.diagnoser.reload_site_files()
     subject = _subject(context, caller, request, notes)
     signatures = context.diagnoser.signatures
     redact = subject.kind != "job" if request.redact is None else request.redact

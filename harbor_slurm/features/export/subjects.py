@@ -21,7 +21,7 @@ from harbor_slurm.model.diagnosis import Diagnosis, iso
 from harbor_slurm.model.incident import Incident
 from harbor_slurm.model.job_key import id_order
 from harbor_slurm.model.pack import Conclusion, Kind
-from harbor_slurm.parsers import packs
+from harbor_slurm.parsers.files import packs
 from harbor_slurm.store.attempts import StoredAttempt
 from harbor_slurm.store.store import Store
 from harbor_slurm.util.errors import BadInput
@@ -127,7 +127,7 @@ class Subjects:
         return subject.fill(cases(), "export any other incident by its id")
 
     def _attempts(self, chosen: Chosen, notes: list[str]) -> Iterator[DiagnosedCase]:
-        diagnosed = list(zip(chosen.attempts, self.diagnoser.attempts(chosen.attempts), strict=True))
+        diagnosed = list(zip(chosen.attempts, self.diagnoser.diagnose(chosen.attempts), strict=True))
         runs, gone = Counter(stored.attempt.id for stored in chosen.attempts), 0
         for stored, _ in _most_telling_first(diagnosed):
             if item := self._attempt(chosen, stored.attempt):

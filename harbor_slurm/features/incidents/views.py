@@ -10,7 +10,7 @@ from harbor_slurm.config.alerts import Team, team_of
 from harbor_slurm.diagnosis import user_views
 from harbor_slurm.features.incidents import lifecycle
 from harbor_slurm.model.attempt import Attempt
-from harbor_slurm.model.diagnosis import Diagnosis, Finding, Handling, epoch
+from harbor_slurm.model.diagnosis import Diagnosis, Finding, IncidentStatus, epoch
 from harbor_slurm.model.incident import Incident, Verification, WatchItem
 from harbor_slurm.store.incidents import IncidentRecord
 from harbor_slurm.store.store import Store
@@ -65,7 +65,7 @@ def watch_list(store: Store, since: float, caller: Caller | None = None) -> list
     return user_views.of_watch_list(caller, [replace(item, finding=unquoted(item.finding)) for item in watched])
 
 
-def handling(store: Store, attempt: Attempt, cause: Finding, teams: Mapping[str, Team]) -> Handling | None:
+def handling(store: Store, attempt: Attempt, cause: Finding, teams: Mapping[str, Team]) -> IncidentStatus | None:
     """Returns the incident that a job's cause was filed under. It may be a deeper one, as a fan's is for heat."""
     hit = [record.incident for record in store.incidents.of_job(attempt.key)]
     ours = [
@@ -74,7 +74,7 @@ def handling(store: Store, attempt: Attempt, cause: Finding, teams: Mapping[str,
         if incident.finding.part == cause.part or (cause.uuid and incident.finding.uuid == cause.uuid)
     ]
     chosen = next(iter(ours or [incident for incident in hit if incident.finding.node == cause.node]), None)
-    return Handling(chosen.id, chosen.state, team_of(teams, "provider", chosen.finding.layer)) if chosen else None
+    return IncidentStatus(chosen.id, chosen.state, team_of(teams, "provider", chosen.finding.layer)) if chosen else None
 
 
 def add_handling(store: Store, attempt: Attempt, diagnosis: Diagnosis, teams: Mapping[str, Team]) -> None:

@@ -9,8 +9,10 @@ from harbor_slurm.agent.output.trimming import trimmed
 from harbor_slurm.gpus.backend import tool_parsers
 from harbor_slurm.model.digest import Output
 from harbor_slurm.model.progress import merge
-from harbor_slurm.parsers import flight_recorder, recognise, throughput_formats
-from harbor_slurm.parsers.inputs import Inputs
+from harbor_slurm.parsers import flight_recorder
+from harbor_slurm.parsers.files import recognise
+from harbor_slurm.parsers.files.inputs import Inputs
+from harbor_slurm.parsers.speed import throughput_formats
 from harbor_slurm.util import buildcache
 from harbor_slurm.util.errors import BadInput
 

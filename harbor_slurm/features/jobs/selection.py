@@ -46,15 +46,17 @@ class Chosen:
     def is_an_array(self) -> bool:
         return len({stored.attempt.id for stored in self.attempts if stored.attempt.task}) > 1
 
-    def judged(
+    def diagnose(
         self, diagnoser: Diagnoser, baseline: Sequence[StoredAttempt] = (), logs: Output | None = None
     ) -> list[tuple[Attempt, Diagnosis]]:
         """Returns each attempt with its diagnosis. Only that of a whole attempt, with nothing added, is cached."""
         attempts = [stored.attempt for stored in self.attempts]
         if self.step or baseline or logs:
-            diagnoses = [diagnoser.run(attempt, self.step_of(attempt), baseline, logs) for attempt in attempts]
+            diagnoses = [
+                diagnoser.diagnose_once(attempt, self.step_of(attempt), baseline, logs) for attempt in attempts
+            ]
         else:
-            diagnoses = diagnoser.attempts(self.attempts)
+            diagnoses = diagnoser.diagnose(self.attempts)
         return [
             (attempt, self.shown(attempt, diagnosis)) for attempt, diagnosis in zip(attempts, diagnoses, strict=True)
         ]

@@ -63,7 +63,7 @@ def _diagnose(context: Context, caller: Caller, query: JobQuery) -> _Diagnosed:
     reports = []
     for chosen in choices:
         first = len(runs)
-        runs += chosen.judged(context.diagnoser, baseline, query.logs)
+        runs += chosen.diagnose(context.diagnoser, baseline, query.logs)
         if query.ids:
             reports.append(Report(chosen.asked, chosen.is_an_array, list(range(first, len(runs)))))
     for attempt, diagnosis in runs:

@@ -27,7 +27,7 @@ def accept(store: Store, diagnoser: Diagnoser, request: AcceptRequest, by: Princ
     node = request.node
     if store.evidence.last_heard(node) is None:
         raise BadInput(f"Harbor has never heard from a node {node!r}")
-    case = diagnoser.nodes([node])
+    case = diagnoser.case_of_nodes([node])
     parts = {part.id: part for part in case.parts if part.node == node and _is_named(part, request.device)}
     if request.device and not parts and not request.undo:
         raise BadInput(f"{node} has no device {request.device!r}; `harbor nodes {node}` lists them")

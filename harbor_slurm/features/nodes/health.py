@@ -35,11 +35,11 @@ def health(
     store: Store, diagnoser: Diagnoser, nodes: Sequence[str], caller: Caller | None = None
 ) -> Iterator[NodeHealth]:
     """Evaluates the nodes, and yields each as the caller may see it. With no caller, it is as an admin would."""
-    diagnoser.follow_the_sites_files()
+    diagnoser.reload_site_files()
     lately = faults_under_jobs(store, diagnoser.clock())
     for first in range(0, len(nodes), AT_ONCE):
         batch = nodes[first : first + AT_ONCE]
-        for node in of_batch(store, diagnoser.examine(diagnoser.nodes(batch)), batch, lately):
+        for node in of_batch(store, diagnoser.examine(diagnoser.case_of_nodes(batch)), batch, lately):
             _add_handling(store, node, caller, diagnoser.clock())
             yield _for_anyone(user_views.of_node(caller, node)) if caller and not caller.is_admin else node
 

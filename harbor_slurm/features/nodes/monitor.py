@@ -48,8 +48,8 @@ class HealthMonitor:
 
     def examine(self, nodes: Sequence[str]) -> NodeResult:
         """Matches the signatures against the nodes' latest evidence. It only reads, so any thread may call it."""
-        self._diagnoser.follow_the_sites_files()
-        return NodeResult(nodes, self._diagnoser.examine(self._diagnoser.nodes(nodes)))
+        self._diagnoser.reload_site_files()
+        return NodeResult(nodes, self._diagnoser.examine(self._diagnoser.case_of_nodes(nodes)))
 
     def file(self, result: NodeResult) -> None:
         """Opens or updates the nodes' incidents, and saves their states for the overview."""
@@ -74,6 +74,6 @@ class HealthMonitor:
                 self._evaluate([node])
 
     def _case_with_peers(self, nodes: Sequence[str]) -> Case:
-        case = self._diagnoser.nodes(nodes)
+        case = self._diagnoser.case_of_nodes(nodes)
         self._diagnoser.examine(case)  # which adds the peer nodes
         return case

@@ -70,8 +70,8 @@ def refresh(store: Store, diagnoser: Diagnoser, seconds: float) -> None:
         if not (nodes := [node for node in due if node not in done][:AT_ONCE]):
             return
         done.update(nodes)
-        diagnoser.follow_the_sites_files()
-        save_states(store, diagnoser.examine(diagnoser.nodes(nodes)), nodes, now)
+        diagnoser.reload_site_files()
+        save_states(store, diagnoser.examine(diagnoser.case_of_nodes(nodes)), nodes, now)
 
 
 def fleet(store: Store, now: float) -> list[NodeStatus]:

@@ -25,7 +25,7 @@ def show(request: RequestContext, asked: str) -> Page:
     context = request.context
     selection = Selection(context.store, context.correlator, request.caller, JobQuery(ids=[asked]))
     (chosen,) = selection.choose()
-    runs = chosen.judged(context.diagnoser)
+    runs = chosen.diagnose(context.diagnoser)
     notes = list(map(note, selection.notes))
     if chosen.is_an_array:
         runs.sort(key=lambda run: (-_verdict_rank(run[1]), order(run[0])))

@@ -22,7 +22,7 @@ def signatures(words: tuple[str, ...], as_json: bool) -> None:
     """List the signatures, show one, or test them all with the site's files and any draft FILE."""
     if words[:1] == ("test",):
         sys.exit(_test([Path(word) for word in words[1:]], as_json))
-    from harbor_slurm.parsers import site
+    from harbor_slurm.parsers.log_patterns import site
     from harbor_slurm.render.text import safe
     from harbor_slurm.signatures import library
 
@@ -53,7 +53,7 @@ def _lines(row: dict[str, Any], in_full: bool) -> Iterator[str]:
 
 def _test(drafts: list[Path], as_json: bool) -> int:
     from harbor_slurm.features.signatures.checks import pattern_problems, signature_problems
-    from harbor_slurm.parsers import site
+    from harbor_slurm.parsers.log_patterns import site
     from harbor_slurm.render.text import safe
     from harbor_slurm.signatures import library
 

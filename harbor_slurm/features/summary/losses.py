@@ -29,7 +29,7 @@ def tally(store: Store, diagnoser: Diagnoser, since: int, until: int, seconds: f
         if not attempt.gpus:
             continue
         if (not stored.diagnosis or stored.state == "pending") and time.monotonic() < deadline:
-            (diagnosis,) = diagnoser.attempts([stored])
+            (diagnosis,) = diagnoser.diagnose([stored])
         elif cached := stored.decode_diagnosis():
             diagnosis = cached
         else:

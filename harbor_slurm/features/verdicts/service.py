@@ -49,7 +49,7 @@ def failure_mail(context: Context, caller: Caller, body: bytes) -> JobsReply | N
     latest = max((stored.attempt.end or 0 for stored in finished), default=0)
     if latest < context.clock() - JUST_NOW or not (query.requeued or len(finished) == len(chosen.attempts)):
         return None  # accounting has not heard of this end yet
-    diagnoses = context.diagnoser.attempts(finished)
+    diagnoses = context.diagnoser.diagnose(finished)
     tasks_missing = len({stored.attempt.id for stored in finished}) < query.tasks
     if not query.last_try and (tasks_missing or any(map(_awaits_evidence, diagnoses))):
         return None

@@ -10,7 +10,7 @@ from itertools import count
 from msgspec import Struct
 
 from harbor_slurm.collectors.forked import Forked, become_user
-from harbor_slurm.parsers.throughput_times import SKEW
+from harbor_slurm.parsers.speed.throughput_times import SKEW
 from harbor_slurm.schedulers.slurm.job_logs import JobLogs, at_risk
 from harbor_slurm.schedulers.slurm.runtime.output_names import as_glob
 from harbor_slurm.util.disk import open_regular

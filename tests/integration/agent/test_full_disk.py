@@ -9,7 +9,7 @@ from harbor_slurm.agent import clock_epoch, spool
 from harbor_slurm.agent.ring import Ring, RingEntry
 from harbor_slurm.agent.state import NodeDir
 from harbor_slurm.model import bundle
-from tests.support.faults import judged
+from tests.support.faults import json_diagnosis
 from tests.support.small_disk import fill, free, small_disk
 
 MIB = 1 << 20
@@ -96,9 +96,13 @@ def test_a_hook_that_read_sysfs_alone_and_has_no_inventory_takes_no_gpu_for_repl
     fleet.end(job)
     monkeypatch.undo()
     late = bundle.decode(bundle.encode(sent[0]))
-    late.made, late.marks, late.tables = late.made + 2, [], [table for table in late.tables if table.source == "sysfs"]
+    late.made, late.hook_events, late.tables = (
+        late.made + 2,
+        [],
+        [table for table in late.tables if table.source == "sysfs"],
+    )
     for part in late.parts:
         part.attrs.pop("uuid", None)
     for sent_bundle in (*sent, late):
         fleet.deliver(sent_bundle)
-    assert judged(fleet)["hardware"] == "cleared"
+    assert json_diagnosis(fleet)["hardware"] == "cleared"

@@ -12,7 +12,7 @@ from harbor_slurm.features.jobs import given_logs
 from harbor_slurm.features.jobs.api import JobQuery
 from harbor_slurm.model import bundle
 from harbor_slurm.model.attempt import Step
-from harbor_slurm.parsers import throughput_formats
+from harbor_slurm.parsers.speed import throughput_formats
 from harbor_slurm.schedulers.runtime import JobEvent, LogPaths
 from harbor_slurm.simulator.fleet import SimulatedFleet
 from harbor_slurm.util.errors import BadInput

@@ -92,7 +92,7 @@ def test_a_hook_is_served_if_and_only_if_it_was_answered(resident, tmp_path, mon
 
     run(resident, int, call, int, int)
     answered = [job for job, hook in hooks.items() if select.select([hook], [], [], 0)[0]]
-    events = [event for sent in spooled(tmp_path) for event in sent.marks]
+    events = [event for sent in spooled(tmp_path) for event in sent.hook_events]
     served = [event.job for event in events if event.time != event.called]  # else no snapshot was taken for it
     assert answered == served == ["1", "2"] and len(events) == 3
     for hook in hooks.values():

@@ -19,7 +19,7 @@ from harbor_slurm.config import Settings
 from harbor_slurm.model import bundle
 from harbor_slurm.model.leading import cadence, leading
 from harbor_slurm.model.progress import merge
-from harbor_slurm.parsers import throughput_formats
+from harbor_slurm.parsers.speed import throughput_formats
 from harbor_slurm.schedulers.runtime import JobEvent
 
 NOBODY = 65534

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from tests.support.faults import gpu, judged, load
+from tests.support.faults import gpu, json_diagnosis, load
 from tests.support.simulated_jobs import PAIR, text, train
 from tests.support.site import outline
 
@@ -36,7 +36,7 @@ class Job:
 
     def ends(self, state="COMPLETED"):
         self.fleet.end(self.attempt, state)
-        return judged(self.fleet, self.attempt.raw_id)
+        return json_diagnosis(self.fleet, self.attempt.raw_id)
 
 
 @pytest.mark.parametrize("rate", [1840, None])

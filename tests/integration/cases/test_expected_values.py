@@ -3,7 +3,7 @@
 import pytest
 
 from harbor_slurm.simulator.fleet import SimulatedFleet
-from tests.support.faults import adapter, gpu, judged, load
+from tests.support.faults import adapter, gpu, json_diagnosis, load
 from tests.support.operator_client import OperatorClient
 
 
@@ -34,7 +34,7 @@ def test_a_brief_rise_is_forgotten_even_with_no_peers(tmp_path, misread, one_bun
         fleet.run(30, send=not one_bundle)
         assert operator.outlines() == []
     fleet.end(job)
-    assert judged(fleet)["verdict"] == "clean" and operator.outlines() == []
+    assert json_diagnosis(fleet)["verdict"] == "clean" and operator.outlines() == []
 
 
 def test_a_first_reading_that_other_nodes_do_not_share_is_not_believed(fleet):

@@ -33,7 +33,7 @@ def diagnose(store, job, now=None):
     now = now or job.end + 60
     store.attempts.put([attempt_of(job, now)])
     store.attempts.reopen_job(job.id)
-    (diagnosis,) = context_at(store, now).diagnoser.attempts(store.attempts.of_family(job.id))
+    (diagnosis,) = context_at(store, now).diagnoser.diagnose(store.attempts.of_family(job.id))
     return diagnosis, " / ".join(gap.reason for gap in diagnosis.gaps)
 
 
@@ -176,6 +176,6 @@ def test_a_gpu_that_worked_only_between_the_samples_is_not_called_idle():
     diagnosis, gaps = diagnose(store, job)
     assert [gpu.device for gpu in diagnosis.idle_gpus] == ["gpu1"] and "it may have worked" in gaps
 
-    context_at(store, job.end + 600).diagnoser.attempts(store.attempts.of_family(job.id))
+    context_at(store, job.end + 600).diagnoser.diagnose(store.attempts.of_family(job.id))
     store.retention.prune(job.end + 2 * 86_400, 30, 30)
     assert "gpu2" not in [gpu.device for gpu in diagnose(store, job)[0].idle_gpus]

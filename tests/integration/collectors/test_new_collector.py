@@ -46,7 +46,7 @@ folder = pathlib.Path(sys.argv[1])
 collectors.__path__.append(str(folder))
 from harbor_slurm.agent import registry
 from harbor_slurm.simulator.fleet import SimulatedFleet
-from tests.support.faults import judged
+from tests.support.faults import json_diagnosis
 
 assert "pump" in registry.NAMES and "pumpctl" in registry.TOOLS
 fleet = SimulatedFleet(folder, ["n1"], fitted_out=True)
@@ -56,7 +56,7 @@ attempt = fleet.start(1, ["n1"])
 stalls.write_text("4")
 fleet.run(60)
 fleet.end(attempt, "FAILED", 1)
-print(judged(fleet)["cause"]["summary"])
+print(json_diagnosis(fleet)["cause"]["summary"])
 """
 
 

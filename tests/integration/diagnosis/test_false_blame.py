@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from harbor_slurm.config import Settings, StandingApproval
+from harbor_slurm.config import AutoDrainPolicy, Settings
 from harbor_slurm.features.drain.api import AutoDrainQuery
 from harbor_slurm.features.maintenance.api import MaintenanceRequest
 from harbor_slurm.simulator.fleet import SimulatedFleet
@@ -40,7 +40,7 @@ def test_a_condition_opens_an_incident_only_once_it_has_lasted(tmp_path, signatu
 
 
 def test_a_standing_approval_waits_for_the_other_nodes(tmp_path):
-    settings = Settings(standing_approval=StandingApproval(("power-brake",)))
+    settings = Settings(standing_approval=AutoDrainPolicy(("power-brake",)))
     fleet = SimulatedFleet(tmp_path, ["n1", "n2", "n3", "n4"], settings)
     fleet.run(60)
     for machine in fleet.machines.values():

@@ -14,7 +14,7 @@ from harbor_slurm.model.records import Part, Series
 from harbor_slurm.simulator.fleet import SimulatedFleet
 from harbor_slurm.store.backend import memory_store
 from harbor_slurm.store.read_history import COUNTERS, MOST
-from tests.support.faults import judged, load
+from tests.support.faults import json_diagnosis, load
 from tests.support.site import outline
 
 NODES, EPOCH, DAY = ["n1", "n2", "n3"], 1_798_545_755, 86_400
@@ -34,7 +34,7 @@ def run(fleet, job, fast, slow):
     fleet.end(attempt)
     for name in NODES[:2]:
         fleet.machines[name].repair()
-    diagnosis = judged(fleet, job)
+    diagnosis = json_diagnosis(fleet, job)
     return outline(diagnosis), diagnosis["cause"] and diagnosis["cause"]["evidence"][0]["expected"]
 
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from harbor_slurm.model.attempt import Step
-from tests.support.faults import judged
+from tests.support.faults import json_diagnosis
 from tests.support.simulated_jobs import job_with_xids
 from tests.support.site import outline
 
@@ -85,14 +85,14 @@ def test_a_failed_job_is_never_clean(fleet, state, verdict):
 
 def test_a_dead_node_that_slurm_does_not_name_is_not_guessed(fleet):
     fleet.end(fleet.start(1, ["n1", "n2"]), "NODE_FAIL")
-    assert outline(judged(fleet)) == "NODE_FAIL unconfirmed suspect node-died-unnamed"
+    assert outline(json_diagnosis(fleet)) == "NODE_FAIL unconfirmed suspect node-died-unnamed"
 
 
 def test_a_node_that_recorded_throughout_did_not_die(fleet):
     attempt = fleet.start(1, ["n1", "n2"])
     fleet.run(600)
     fleet.end(attempt, "NODE_FAIL", down="n2")
-    diagnosis = judged(fleet)
+    diagnosis = json_diagnosis(fleet)
     assert outline(diagnosis) == "NODE_FAIL asserted cleared node-left-slurm n2" and not diagnosis["cause"]["drain"]
 
 
@@ -103,7 +103,7 @@ def test_what_killed_a_node_outranks_its_death(fleet):
     fleet.power_off("n1")
     fleet.run(300)
     fleet.end(attempt, "NODE_FAIL")
-    assert outline(judged(fleet)).endswith("gpu-off-the-bus n1 gpu0")
+    assert outline(json_diagnosis(fleet)).endswith("gpu-off-the-bus n1 gpu0")
 
 
 def test_a_fault_after_the_end_but_before_a_late_epilog(fleet):
@@ -114,7 +114,7 @@ def test_a_fault_after_the_end_but_before_a_late_epilog(fleet):
     fleet.machines["n1"].gpus[0].uncorrectable = 1
     fleet.end(attempt, "FAILED", 1)
     attempt.end = end
-    assert judged(fleet)["cause"] is None
+    assert json_diagnosis(fleet)["cause"] is None
 
 
 def test_a_failed_component_is_explained_by_its_sibling(fleet):
@@ -122,7 +122,7 @@ def test_a_failed_component_is_explained_by_its_sibling(fleet):
     fleet.machines["n2"].gpus[1].lost = "error"
     fleet.end(second, "FAILED", 1)
     fleet.end(first, "FAILED", 1)
-    assert outline(judged(fleet, "1+0")).endswith("gpu-off-the-bus n2 gpu1")
+    assert outline(json_diagnosis(fleet, "1+0")).endswith("gpu-off-the-bus n2 gpu1")
 
 
 def test_a_step_between_two_far_readings_is_neither_blamed_nor_cleared(fleet):
@@ -131,14 +131,14 @@ def test_a_step_between_two_far_readings_is_neither_blamed_nor_cleared(fleet):
     fleet.machines["n1"].gpus[0].uncorrectable = 1
     fleet.run(1000)
     fleet.end(attempt)
-    assert outline(judged(fleet, "1.0")) == "FAILED unconfirmed unobserved workload-failed"
+    assert outline(json_diagnosis(fleet, "1.0")) == "FAILED unconfirmed unobserved workload-failed"
 
 
 def test_a_whole_node_at_half_width_is_caught_by_the_other_nodes(fleet):
     for gpu in fleet.machines["n1"].gpus:
         gpu.width = 8
     fleet.end(fleet.start(1, ["n1", "n2", "n3"]))
-    item = judged(fleet)["cause"]["evidence"][0]
+    item = json_diagnosis(fleet)["cause"]["evidence"][0]
     assert (item["expected"], item["expected_from"], item["peers"]) == (16, "peers", 16)
 
 
@@ -146,7 +146,7 @@ def test_a_slot_that_is_narrow_on_every_node_is_by_design(fleet):
     for machine in fleet.machines.values():
         machine.gpus[7].width = 8
     fleet.end(fleet.start(1, ["n1", "n2", "n3"]))
-    assert outline(judged(fleet)) == "COMPLETED clean cleared"
+    assert outline(json_diagnosis(fleet)) == "COMPLETED clean cleared"
 
 
 def test_a_new_part_does_not_inherit_the_old_ones_past(fleet):
@@ -154,4 +154,4 @@ def test_a_new_part_does_not_inherit_the_old_ones_past(fleet):
     vars(fleet.machines["n1"].gpus[0]).update(uuid="GPU-new", model="NVIDIA L4", width=8)
     fleet.boot("n1")
     fleet.end(fleet.start(1, ["n1"]))
-    assert outline(judged(fleet)) == "COMPLETED clean cleared"
+    assert outline(json_diagnosis(fleet)) == "COMPLETED clean cleared"

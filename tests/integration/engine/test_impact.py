@@ -1,7 +1,7 @@
 """What a failed job lost: the work since its last checkpoint, or at most its whole run."""
 
 from tests.support.commands import harbor
-from tests.support.faults import judged, load
+from tests.support.faults import json_diagnosis, load
 from tests.support.simulated_jobs import text
 
 STEP = "1840 samples/s\n"
@@ -19,7 +19,7 @@ def fails(fleet, job, hours, printed=lambda hour: ""):
     fleet.machines["n1"].xid(3, 79, "GPU has fallen off the bus.")
     fleet.run(1, ["n1"])
     fleet.end(attempt, "FAILED", 1)
-    return judged(fleet, job)["cost"]
+    return json_diagnosis(fleet, job)["cost"]
 
 
 def incident(fleet):
@@ -41,4 +41,4 @@ def test_the_loss_counts_from_the_last_checkpoint_and_without_one_is_an_upper_bo
 
 def test_a_checkpoint_that_was_due_may_have_gone_unseen(fleet):
     cost = fails(fleet, 1, 5, lambda hour: SAVED * (hour <= 3))
-    assert (cost["gpu_hours"], cost["at_most"], judged(fleet)["speed"]) == (20, True, None)
+    assert (cost["gpu_hours"], cost["at_most"], json_diagnosis(fleet)["speed"]) == (20, True, None)

@@ -13,7 +13,20 @@ from harbor_slurm.features.nodes.api import AcceptRequest, Deviation, ExcludeQue
 from harbor_slurm.simulator.fleet import SimulatedFleet
 from harbor_slurm.util.errors import BadInput, Refused
 from tests.support.commands import harbor
-from tests.support.faults import ALL, COOL, HOT, adapter, both, count, everywhere, fan, gpu, judged, load, nothing
+from tests.support.faults import (
+    ALL,
+    COOL,
+    HOT,
+    adapter,
+    both,
+    count,
+    everywhere,
+    fan,
+    gpu,
+    json_diagnosis,
+    load,
+    nothing,
+)
 from tests.support.operator_client import verdict_on
 from tests.support.site import outline
 
@@ -51,7 +64,7 @@ def run(fleet, fault, heal=None, nodes=("n1", "n2"), job=1, state="COMPLETED", o
         fleet.work(60, every or nodes)
     load(fleet, nodes, utilization=0)
     fleet.end(attempt, state, int(state == "FAILED"), output=output)
-    return judged(fleet, job)
+    return json_diagnosis(fleet, job)
 
 
 FAULTS = {
@@ -323,7 +336,7 @@ def test_a_gpu_that_is_absent_after_a_reboot_is_missed_and_fails_no_job(fleet):
     fleet.machines["n2"].gpus[7].lost = "unplugged"
     fleet.boot("n2")
     fleet.end(fleet.start(1, ["n2"], range(7)), "FAILED", 1)
-    assert outline(judged(fleet)) == "FAILED unconfirmed cleared workload-failed"
+    assert outline(json_diagnosis(fleet)) == "FAILED unconfirmed cleared workload-failed"
     assert troubles(fleet) == {"n2": ["faulty", "gpu-missing None"]}
 
 
@@ -335,12 +348,12 @@ def test_an_admin_accepts_a_deviation_and_worse_is_still_a_fault(full_fleet):
         full_fleet.ask(AcceptRequest("n2", "gpu9", ""))
     health(full_fleet)
     assert full_fleet.ask(AcceptRequest("n2", "gpu3", "x8 riser")) == [Deviation("gpu3", "pcie.width", 8)]
-    assert (troubles(full_fleet), outline(judged(full_fleet))) == ({}, CLEAN)
+    assert (troubles(full_fleet), outline(json_diagnosis(full_fleet))) == ({}, CLEAN)
     assert health(full_fleet)["n2"]["accepted"][0]["reason"] == "x8 riser"
     gpu(width=4)(full_fleet.machines["n2"])
     assert health(full_fleet)["n2"]["findings"][0]["summary"] == "gpu3 negotiated x4 where x8 is expected"
     full_fleet.ask(AcceptRequest("n2", None, "", undo=True))
-    assert judged(full_fleet)["verdict"] == "asserted"
+    assert json_diagnosis(full_fleet)["verdict"] == "asserted"
 
 
 def test_a_configured_width_is_for_gpus_unless_it_names_a_device(tmp_path):
@@ -417,7 +430,7 @@ def test_a_kill_for_want_of_memory_belongs_to_the_job_whose_cgroup_it_was_in(fle
     fleet.machines["n2"].log("Memory cgroup out of memory: Killed process 7 (python) total-vm:1kB")
     fleet.run(1)
     fleet.end(attempt, "FAILED", 137)
-    assert outline(judged(fleet)) == f"FAILED {outcome}" and troubles(fleet) == {}
+    assert outline(json_diagnosis(fleet)) == f"FAILED {outcome}" and troubles(fleet) == {}
 
 
 def test_one_unplugging_that_is_logged_three_ways_is_one_drop(full_fleet):
@@ -458,7 +471,7 @@ def moment(fleet, fault, heal, seconds=2, job=1):
             change(fleet.machines[name])
         fleet.work(length, ["n1", "n2"], every=min(length, 60))
     fleet.end(attempt)
-    return judged(fleet, job)
+    return json_diagnosis(fleet, job)
 
 
 def test_a_moment_is_not_a_lasting_state(pair):
@@ -483,7 +496,7 @@ def test_nvlinks_that_are_still_training_are_not_lost(fleet):
     load(fleet, ["n2"], nvlinks=[True] * 18, fabric=(3, 0))
     fleet.work(120, ["n2"], every=10)
     fleet.end(attempt)
-    assert outline(judged(fleet)) == CLEAN
+    assert outline(json_diagnosis(fleet)) == CLEAN
 
 
 def test_a_large_read_at_the_start_hides_no_later_starving(pair):
@@ -499,7 +512,7 @@ def test_a_large_read_at_the_start_hides_no_later_starving(pair):
     starve(pair.machines["n2"])
     pair.work(300, ["n2"])
     pair.end(attempt)
-    assert outline(judged(pair)) == "COMPLETED asserted faulty storage-starves-gpus n2 /data"
+    assert outline(json_diagnosis(pair)) == "COMPLETED asserted faulty storage-starves-gpus n2 /data"
 
 
 def test_slow_reads_starve_no_gpu_that_was_never_used(pair):
@@ -511,7 +524,7 @@ def test_slow_reads_starve_no_gpu_that_was_never_used(pair):
     idle_and_slow(pair.machines["n2"])
     pair.work(300, ["n2"])
     pair.end(attempt)
-    assert outline(judged(pair)) == CLEAN
+    assert outline(json_diagnosis(pair)) == CLEAN
 
 
 def test_a_detached_drive_is_a_suspect_and_a_sensors_reading_outranks_its_log(full_fleet):

@@ -17,7 +17,7 @@ from harbor_slurm.simulator.parts import JobCpus
 from harbor_slurm.util.errors import BadInput, Refused
 from tests.support import vllm
 from tests.support.exam import explained
-from tests.support.faults import HOT, adapter, both, count, everywhere, fan, gpu, judged, load, nothing
+from tests.support.faults import HOT, adapter, both, count, everywhere, fan, gpu, json_diagnosis, load, nothing
 from tests.support.prometheus import LocalPrometheus
 from tests.support.simulated_jobs import PAIR, text, train
 from tests.support.site import outline
@@ -89,7 +89,7 @@ def test_a_running_job_is_reported_and_its_time_limit_does_not_hide_why_it_was_s
         fleet, 1
     )
     fleet.end(fleet.scheduler.attempts[0], "TIMEOUT")
-    assert outline(judged(fleet)) == "TIMEOUT asserted faulty pcie-width-below-rated n2 gpu3"
+    assert outline(json_diagnosis(fleet)) == "TIMEOUT asserted faulty pcie-width-below-rated n2 gpu3"
 
 
 def waiting(machine, utilization=65):
@@ -192,7 +192,7 @@ def test_the_onset_is_the_last_moment_at_full_speed_and_a_range_where_lines_have
         fleet.run(300, ["n1"])
         fleet.prints(attempt, f"{rate} samples/s\n" * 12)
     fleet.end(attempt)
-    diagnosis, changed = judged(fleet), attempt.start + 1200
+    diagnosis, changed = json_diagnosis(fleet), attempt.start + 1200
     assert diagnosis["slowdown"]["since"] == diagnosis["suspects"][0]["at"] == iso(changed)
     assert diagnosis["slowdown"]["since_between"] == [iso(changed), iso(changed + 300)]
     assert re.search(
@@ -284,7 +284,7 @@ def test_a_hang_is_reported_while_it_lasts_with_the_node_that_stopped_first(flee
     assert outline(diagnosis) == "RUNNING unconfirmed cleared job-hung n2" and diagnosis["hang"]["node"] == "n2"
     assert diagnosis["cost"]["gpu_hours"] == pytest.approx(24 * 4 / 60, rel=0.3)
     fleet.end(fleet.scheduler.attempts[0], "TIMEOUT")
-    assert "job-hung" in [suspect["signature"] for suspect in judged(fleet)["suspects"]]
+    assert "job-hung" in [suspect["signature"] for suspect in json_diagnosis(fleet)["suspects"]]
 
 
 def test_a_hang_is_traced_to_the_gpu_that_was_lost(fleet):
@@ -317,7 +317,7 @@ def test_gpus_that_were_never_used_are_mentioned_and_are_no_finding(fleet):
     gpu(0, utilization=90)(fleet.machines["n1"])
     fleet.work(300, ["n1"])
     fleet.end(attempt)
-    assert (outline(judged(fleet)), judged(fleet)["also"]) == ("COMPLETED clean cleared", [])
+    assert (outline(json_diagnosis(fleet)), json_diagnosis(fleet)["also"]) == ("COMPLETED clean cleared", [])
     assert "Idle 3 of its 4 GPUs never did any work: gpu[1-3] on n1" in text(fleet, 1)
 
 
@@ -374,7 +374,7 @@ def test_a_bar_that_has_ended_is_no_hang(fleet):
     load(fleet, ["n1"], utilization=0)
     fleet.work(900, ["n1"])
     fleet.prints(attempt)
-    assert judged(fleet)["hang"] is None
+    assert json_diagnosis(fleet)["hang"] is None
 
 
 def test_a_neighbours_reading_hides_no_hang(full_fleet):

@@ -11,8 +11,9 @@ from harbor_slurm.gpus.nvidia import dcgm
 from harbor_slurm.model import bundle
 from harbor_slurm.model.plausible import is_possible
 from harbor_slurm.model.readings import RATED
-from harbor_slurm.parsers import flight_recorder, pattern_set, sacct_text
-from harbor_slurm.parsers.scan import scan
+from harbor_slurm.parsers import flight_recorder, sacct_text
+from harbor_slurm.parsers.log_patterns import pattern_set
+from harbor_slurm.parsers.logs.scan import scan
 from harbor_slurm.parsers.tools import gpfs, lldp, smart
 from harbor_slurm.schedulers.slurm import sacct
 from harbor_slurm.signatures import library

@@ -6,8 +6,9 @@ import zipfile
 
 import pytest
 
-from harbor_slurm.parsers import limits, pattern_set
-from harbor_slurm.parsers.patterns import LOGS
+from harbor_slurm.parsers.files import limits
+from harbor_slurm.parsers.log_patterns import pattern_set
+from harbor_slurm.parsers.log_patterns.patterns import LOGS
 from harbor_slurm.util.errors import BadInput
 from tests.support.exam import explained
 
@@ -96,7 +97,7 @@ def test_a_file_server_lost_on_3000_hosts(explain):
 @pytest.mark.parametrize("form", ["folder", "zip", "tar.gz"])
 def test_too_many_files_are_refused_before_any_is_read(tmp_path, monkeypatch, form):
     monkeypatch.setattr(limits, "MAX_FILES", 50)
-    monkeypatch.setattr("harbor_slurm.parsers.recognise.read", lambda *_, **__: pytest.fail("a file was read"))
+    monkeypatch.setattr("harbor_slurm.parsers.files.recognise.read", lambda *_, **__: pytest.fail("a file was read"))
     (folder := tmp_path / "folder").mkdir()
     with zipfile.ZipFile(tmp_path / "zip", "w") as zipped:
         for number in range(51):

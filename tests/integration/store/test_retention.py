@@ -27,7 +27,7 @@ def play(store, node, job):
     for data in (*node.run(job, job.end), node.upload(job.end + 0.2, "epilog", job.id), node.output(job)):
         store.intake.add_bundle(data, job.end)
     store.attempts.put([attempt_of(job, job.end)])
-    return context_at(store, job.end + 600).diagnoser.attempts(store.attempts.of_family(job.id))[0]
+    return context_at(store, job.end + 600).diagnoser.diagnose(store.attempts.of_family(job.id))[0]
 
 
 def kept(store, node):
@@ -46,7 +46,7 @@ def test_after_a_day_only_the_bundles_that_tell_something_are_kept(store):
     assert len(kept(store, quiet)) <= 5 and {whole[0], whole[-1]} <= set(kept(store, quiet))
     assert sum(minute >= 104 for minute in kept(store, failing)) >= 4
     assert sum(40 <= minute <= 65 for minute in kept(store, braked)) >= 3
-    again = [context_at(store, START + 2 * DAY).diagnoser.run(attempt_of(job, job.end), None) for job in jobs]
+    again = [context_at(store, START + 2 * DAY).diagnoser.diagnose_once(attempt_of(job, job.end), None) for job in jobs]
     assert [(diagnosis.verdict, diagnosis.hardware) for diagnosis in again] == [
         (diagnosis.verdict, diagnosis.hardware) for diagnosis in before
     ]
@@ -64,7 +64,7 @@ def test_a_job_is_thinned_only_a_day_after_its_end_unless_the_store_is_full(stor
     assert [kept(store, node) for node in nodes] == whole
     store.retention.prune(now := START + DAY + 3 * HOUR, 30, 365)
     assert len(kept(store, ended)) <= 6 and kept(store, running) == whole[1]
-    again = context_at(store, now).diagnoser.run(attempt_of(jobs[0], now), None)
+    again = context_at(store, now).diagnoser.diagnose_once(attempt_of(jobs[0], now), None)
     assert "a sample was read" in " ".join(gap.reason for gap in again.gaps)
     store.retention.keep_within(now, store.space.used_bytes() - 1)
     assert 3 <= len(kept(store, running)) <= 6

@@ -13,7 +13,7 @@ from harbor_slurm.schedulers.runtime import NodeGpus
 from harbor_slurm.schedulers.runtime_backend import job_runtime
 from harbor_slurm.simulator.fleet import SimulatedFleet
 from harbor_slurm.simulator.machine import Machine
-from tests.support.faults import judged
+from tests.support.faults import json_diagnosis
 from tests.support.site import outline
 from tests.support.slurm_files import FILES, WITH_GRES, write
 
@@ -102,7 +102,7 @@ def job_that_meets(fleet, xid, gpus, **fields):
     fleet.run(30)
     fleet.end(attempt, "FAILED", 1)
     fleet.store.attempts.put(fleet.scheduler.attempts)
-    return judged(fleet, 7)
+    return json_diagnosis(fleet, 7)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from harbor_slurm.collectors.kernel_log import Cursor, KernelLog
-from harbor_slurm.parsers import kernel_patterns
+from harbor_slurm.parsers.log_patterns import kernel_patterns
 
 GPU = "pci/0000:9b:00"
 

@@ -12,7 +12,7 @@ from harbor_slurm.features.nodes.api import AcceptRequest
 from harbor_slurm.simulator.fleet import SimulatedFleet
 from harbor_slurm.simulator.machine import Machine
 from harbor_slurm.simulator.parts import NfsMount
-from tests.support.faults import judged
+from tests.support.faults import json_diagnosis
 from tests.support.operator_client import OperatorClient
 from tests.support.site import outline
 
@@ -48,9 +48,9 @@ def test_it_opens_an_incident_explains_the_jobs_that_needed_it_and_is_retested(t
         1,
     ):
         operator.job(number, ["n1"], "FAILED", output=TRACEBACK.format(error), workdir=workdir)
-        assert outline(judged(fleet, number)) == f"FAILED {diagnosis}", error
+        assert outline(json_diagnosis(fleet, number)) == f"FAILED {diagnosis}", error
     operator.job(9, ["n1"])
-    assert outline(judged(fleet, 9)) == "COMPLETED clean cleared"
+    assert outline(json_diagnosis(fleet, 9)) == "COMPLETED clean cleared"
     fleet.boot("n1")
     assert operator.verify("n1")["outcome"] == "failed" and operator.outlines() == [GONE]
     machine.mounts.append(data)

@@ -73,7 +73,7 @@ def test_a_jobs_own_log_makes_hardware_a_suspect_at_most_unless_it_is_trusted():
     printed, ecc = Event("a", "ecc", 9, basis="job"), rule("ecc", drain=True)
     diagnosis = diagnosis_of(job_case(printed), ecc)
     assert (diagnosis.verdict, diagnosis.hardware, diagnosis.suspects[0].drain) == ("unconfirmed", "suspect", False)
-    assert diagnosis_of(job_case(printed, at_its_word=True), ecc).verdict == "asserted"
+    assert diagnosis_of(job_case(printed, trust_job_logs=True), ecc).verdict == "asserted"
 
 
 @pytest.mark.parametrize(

@@ -87,9 +87,9 @@ def test_slowdowns_rank_by_what_the_gpus_did_before_their_time():
 def test_a_programs_error_is_no_matter_of_a_nodes_health_unless_a_person_gave_its_log():
     rules, bug = (rule("bug", owner="tenant"), rule("doubt", role="suspect")), Event("a", "bug", 5000)
     assert reasons(HEALTH, node_case(bug), *rules) == {"bug": "not_the_machine"}
-    assert reasons(HEALTH, node_case(bug, at_its_word=True), *rules) == {"bug": None}
+    assert reasons(HEALTH, node_case(bug, trust_job_logs=True), *rules) == {"bug": None}
     for time, reason in ((4900, None), (100, "another_time")):
-        case = node_case(bug, Event("a", "doubt", time), at_its_word=True)
+        case = node_case(bug, Event("a", "doubt", time), trust_job_logs=True)
         assert reasons(HEALTH, case, *rules) == {"bug": reason, "doubt": None}
 
 

@@ -8,7 +8,7 @@ from harbor_slurm.model.records import Event
 from harbor_slurm.signatures.library import signatures
 from harbor_slurm.simulator.fleet import SimulatedFleet
 from tests.support.exam import explained
-from tests.support.faults import judged
+from tests.support.faults import json_diagnosis
 from tests.support.site import outline
 
 GPUS = ("0000:3b:00", "0000:4c:00", "0000:5d:00")
@@ -222,7 +222,7 @@ def test_a_demand_for_a_reboot_on_a_live_node(fleet):
         fleet.machines["n1"].xid(gpu, 154, "GPU recovery action changed from 0x0 (None) to 0x2 (Node Reboot Required)")
     fleet.run(10)
     fleet.end(attempt, "FAILED", 1)
-    diagnosis = judged(fleet)
+    diagnosis = json_diagnosis(fleet)
     assert outline(diagnosis) == "FAILED asserted faulty driver-wants-reboot n1" and diagnosis["cause"]["drain"]
 
 
@@ -234,7 +234,7 @@ def job_on_a_bad_link(fleet, output, crc=4000, recoveries=4, quiet=10, gpus=rang
         fleet.run(30)
     fleet.run(quiet)
     fleet.end(attempt, "FAILED", 1, output=output)
-    return judged(fleet)
+    return json_diagnosis(fleet)
 
 
 def test_the_jobs_nvlink_error_and_the_gpus_counters_prove_it_together(fleet):
@@ -269,7 +269,7 @@ def test_a_contained_error_on_a_live_node(fleet, output, verdict):
     fleet.machines["n1"].xid(2, 94, CONTAINED)
     fleet.run(10)
     fleet.end(attempt, "FAILED", 1, output=output)
-    assert outline(judged(fleet)) == f"FAILED {verdict} n1 gpu2"
+    assert outline(json_diagnosis(fleet)) == f"FAILED {verdict} n1 gpu2"
 
 
 NOTHING_TO_DO = (

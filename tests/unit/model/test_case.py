@@ -13,4 +13,4 @@ def test_the_stored_keys_of_a_case():
 
 
 def test_the_stored_keys_of_a_run():
-    assert msgspec.to_builtins(Run("1", [], effort=TimeBreakdown(1, 1, 0))).keys() == {"id", "nodes", "effort"}
+    assert msgspec.to_builtins(Run("1", [], time_breakdown=TimeBreakdown(1, 1, 0))).keys() == {"id", "nodes", "effort"}

@@ -11,7 +11,9 @@ SAVED = "  successfully saved checkpoint from iteration    1000 to /ckpt\n"
 
 def seen(tmp_path, *reads):
     output = SimulatedOutput(tmp_path / "out", 2e9)
-    return [time - 2e9 for at, lines in enumerate(reads, 1) for time in saves(output.look(lines, 2e9 + 30 * at))]
+    return [
+        time - 2e9 for at, lines in enumerate(reads, 1) for time in saves(output.print_and_read(lines, 2e9 + 30 * at))
+    ]
 
 
 @pytest.mark.parametrize(

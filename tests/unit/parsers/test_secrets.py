@@ -11,8 +11,8 @@ from harbor_slurm.model.case import JOB, Case
 from harbor_slurm.model.digest import Digest, Hit, Output
 from harbor_slurm.model.pack import Conclusion
 from harbor_slurm.model.records import Part
-from harbor_slurm.parsers.scan import scan
-from harbor_slurm.parsers.secrets import scrub
+from harbor_slurm.parsers.logs.scan import scan
+from harbor_slurm.parsers.redaction.secrets import scrub
 from harbor_slurm.signatures.library import signatures
 from tests.support.made_up_secrets import BARE, READABLE, TELLING, is_left, passwords, tokens
 
@@ -94,7 +94,7 @@ def test_every_field_is_scrubbed():
 
 def test_no_verdict_on_the_sample_incidents_changes(samples):
     def verdict(digest):
-        case = Case(failed=True, at_its_word=True, parts=[Part(JOB, "job")])
+        case = Case(failed=True, trust_job_logs=True, parts=[Part(JOB, "job")])
         JobText([digest], lambda stamp: stamp and stamp.seconds, 1.8e9, None).add_to(case, lambda host: host, {})
         return Conclusion.of(diagnose(case, signatures()))
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harbor_slurm.parsers import srun_reports
+from harbor_slurm.parsers.errors import srun_reports
 from tests.support.exam import explained
 
 

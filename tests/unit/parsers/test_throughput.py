@@ -12,9 +12,9 @@ from harbor_slurm.features.explain.speed import latest_speed, runs_by_job
 from harbor_slurm.gpus.backend import tool_parsers
 from harbor_slurm.model.leading import cadence, leading
 from harbor_slurm.model.progress import MOST_READINGS, Progress, merge
-from harbor_slurm.parsers import recognise
-from harbor_slurm.parsers.inputs import Inputs
-from harbor_slurm.parsers.throughput_formats import SitePattern
+from harbor_slurm.parsers.files import recognise
+from harbor_slurm.parsers.files.inputs import Inputs
+from harbor_slurm.parsers.speed.throughput_formats import SitePattern
 from tests.support.progress_logs import START, noisy, read, run
 
 MEGATRON = (

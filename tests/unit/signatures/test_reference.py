@@ -8,7 +8,7 @@ import yaml
 
 from harbor_slurm.features.signatures import checks
 from harbor_slurm.model.signature import Signature
-from harbor_slurm.parsers.patterns import Pattern
+from harbor_slurm.parsers.log_patterns.patterns import Pattern
 from harbor_slurm.signatures import forms, library
 from tests.conftest import CHECKOUT
 from tests.support.reference_settings import check_current, keys

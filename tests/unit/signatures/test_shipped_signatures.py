@@ -3,7 +3,7 @@
 import re
 
 from harbor_slurm.model.signature_conditions import EventSeen
-from harbor_slurm.parsers import patterns
+from harbor_slurm.parsers.log_patterns import patterns
 from harbor_slurm.signatures.library import as_shipped
 from tests.conftest import CHECKOUT
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from harbor_slurm.parsers import patterns
-from harbor_slurm.parsers.patterns import Pattern
+from harbor_slurm.parsers.log_patterns import patterns
+from harbor_slurm.parsers.log_patterns.patterns import Pattern
 from tests.sources import __main__ as check
 from tests.sources import phrases
 from tests.sources.grading import grade_pattern

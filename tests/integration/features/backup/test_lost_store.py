@@ -20,7 +20,7 @@ from harbor_slurm.store.backend import folder_of, open_store
 from harbor_slurm.store.errors import Broken
 from harbor_slurm.util.errors import BadInput, Code, Refused, Unreachable
 from tests.support import serving
-from tests.support.faults import judged
+from tests.support.faults import json_diagnosis
 from tests.support.mail import MailServer
 from tests.support.operator_client import OperatorClient
 from tests.support.raw_store import file_in
@@ -97,7 +97,7 @@ def test_after_a_restore_no_number_comes_twice_and_a_job_says_what_was_lost(sett
         operator = server_of(fleet, settings, backup)
         operator.narrow("n2")
         assert {incident["id"] for incident in operator.incidents()} == {1, number}
-    before, after = judged(fleet, 1), judged(fleet, 2)
+    before, after = json_diagnosis(fleet, 1), json_diagnosis(fleet, 2)
     assert (before["hardware"], after["hardware"]) == ("cleared", "unobserved")
     assert "restored from a backup" in json.dumps(after) and "did not run" not in json.dumps(after)
 

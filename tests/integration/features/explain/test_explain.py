@@ -14,8 +14,8 @@ import zstandard
 from click.testing import CliRunner
 
 from harbor_slurm.features.explain import command
-from harbor_slurm.parsers import scan
-from harbor_slurm.parsers.secrets import scrub
+from harbor_slurm.parsers.logs import scan
+from harbor_slurm.parsers.redaction.secrets import scrub
 from harbor_slurm.util.errors import BadInput
 from tests.support.exam import explained, sit
 from tests.support.node import BIN

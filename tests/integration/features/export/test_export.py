@@ -22,8 +22,8 @@ from harbor_slurm.gpus.backend import tool_parsers
 from harbor_slurm.model.case import Case
 from harbor_slurm.model.load import Measurement
 from harbor_slurm.model.pack import Conclusion
-from harbor_slurm.parsers import packs, recognise
-from harbor_slurm.parsers.inputs import Inputs
+from harbor_slurm.parsers.files import packs, recognise
+from harbor_slurm.parsers.files.inputs import Inputs
 from harbor_slurm.signatures.library import signatures
 from harbor_slurm.simulator.fleet import SimulatedFleet
 from harbor_slurm.simulator.parts import NfsMount
@@ -31,7 +31,7 @@ from harbor_slurm.util.errors import BadInput, Refused
 from tests.conftest import CHECKOUT
 from tests.support.commands import harbor
 from tests.support.exam import explained
-from tests.support.faults import gpu, judged, load
+from tests.support.faults import gpu, json_diagnosis, load
 from tests.support.node import BIN
 from tests.support.packs import ANA, BO, LOST_GPU, PEER_ERRORS, TENANT, export, verify
 from tests.support.site import outline
@@ -110,7 +110,7 @@ def pack(day):
 
 @pytest.mark.parametrize("job", JOBS)
 def test_a_pack_replays_to_the_very_diagnosis_that_the_cluster_gave(day, job, tmp_path):
-    pack, live = export(day, job), judged(day, job)
+    pack, live = export(day, job), json_diagnosis(day, job)
     replayed = json.loads(json.dumps(explained(pack.saved(tmp_path))))
     assert outline(replayed) == JOBS[job]
     assert pack.leaks()  # so that finding none in a redacted pack means something
@@ -174,7 +174,7 @@ def test_on_the_sample_incidents_redaction_leaves_no_line_and_changes_no_verdict
         text = msgspec.json.encode(redacted(case, aliases, signatures()))
         after = Conclusion.of(diagnose(msgspec.json.decode(text, type=Case), signatures()))
         assert after == msgspec.structs.replace(before, part=before.part and aliases.location(before.part)), folder.name
-        lines = [line for event in (*case.events, *case.last_words) for line in (event.quote, *event.context)]
+        lines = [line for event in (*case.events, *case.output_tail) for line in (event.quote, *event.context)]
         assert [line for line in lines if line and len(line) > 20 and msgspec.json.encode(line)[1:-1] in text] == []
 
 
@@ -363,7 +363,7 @@ def lose_a_gpu(fleet, job):
     machine.xid(5, 79, "pid=9, name=canary-python, GPU has fallen off the bus.")
     fleet.run(2)
     fleet.end(attempt, "FAILED", 1, output=PEER_ERRORS)
-    judged(fleet, job)  # polls go by the real clock, and would miss it
+    json_diagnosis(fleet, job)  # polls go by the real clock, and would miss it
 
 
 def repair(fleet):

@@ -5,7 +5,7 @@ import pytest
 from harbor_slurm.simulator.fleet import SimulatedFleet
 from tests.support.commands import harbor
 from tests.support.exam import explained
-from tests.support.faults import ALL, adapter, judged
+from tests.support.faults import ALL, adapter, json_diagnosis
 from tests.support.packs import LOST_GPU, PEER_ERRORS, TENANT, export, verify
 from tests.support.site import outline
 
@@ -21,7 +21,7 @@ def lost(tmp_path_factory):
     fleet.machines["n1"].xid(2, 45, "pid=8, name=canary-python, Ch 000000e1")
     fleet.run(2)
     fleet.end(attempt, "FAILED", 1, output=PEER_ERRORS)
-    judged(fleet, 1)
+    json_diagnosis(fleet, 1)
     return fleet
 
 

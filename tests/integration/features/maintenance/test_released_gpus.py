@@ -13,8 +13,8 @@ def test_a_recorder_takes_its_gpus_back_for_a_job_with_no_word_from_the_server(n
         return any(gap.reason == RELEASED for bundle in node.bundles() for gap in bundle.gaps)
 
     node.start_recorder(tick=0.1, heartbeat=0.2)
-    response = HeartbeatResponse(ended=[], hands_off=3600, until_a_job=True)
-    disk.write_atomically(NodeDir(str(node.state.parent)).orders, msgspec.json.encode(response))
+    response = HeartbeatResponse(ended=[], release_gpus_for=3600, until_a_job=True)
+    disk.write_atomically(NodeDir(str(node.state.parent)).heartbeat_response, msgspec.json.encode(response))
     until(has_released_them)
     node.begin()
     until(lambda: len(node.machine.open_gpus()) == 8)

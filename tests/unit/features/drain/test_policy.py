@@ -2,7 +2,7 @@
 
 import pytest
 
-from harbor_slurm.config import Settings, StandingApproval
+from harbor_slurm.config import AutoDrainPolicy, Settings
 from harbor_slurm.features.drain.api import AutoDrainQuery, DrainIntent, DrainQuery
 from harbor_slurm.features.maintenance.api import MaintenanceRequest
 from harbor_slurm.simulator.fleet import SimulatedFleet
@@ -46,7 +46,7 @@ def test_the_cap_counts_drains_that_are_under_way(operator):
 
 
 def test_standing_approval_covers_only_what_it_names(tmp_path):
-    settings = Settings(standing_approval=StandingApproval(("pcie-width-below-rated",)))
+    settings = Settings(standing_approval=AutoDrainPolicy(("pcie-width-below-rated",)))
     operator = OperatorClient(SimulatedFleet(tmp_path, ["n1", "n2", "n3"], settings))
     operator.fleet.run(1)
     double_bit_error(operator, node="n1")

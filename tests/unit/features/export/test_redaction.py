@@ -23,7 +23,7 @@ def test_redaction_has_decided_on_every_field_of_a_case_and_its_speed(monkeypatc
     speed = Speed(unit="steps/s", basis="output", baseline=2, now=1, slow=True, against="itself")
     redacted(Case(speed=speed), Aliases([]), [])
     every = {(shape, name) for shape in (Case, Speed) for name in shape.__struct_fields__}
-    assert every - listed == {(Case, "last_words"), (Case, "last_errors")}  # quoted, and never matched
+    assert every - listed == {(Case, "output_tail"), (Case, "last_errors")}  # quoted, and never matched
 
 
 def test_a_mount_keeps_its_server_and_loses_its_path():

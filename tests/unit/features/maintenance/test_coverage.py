@@ -32,7 +32,7 @@ def lose_a_gpu(operator):
 
 
 def released_for(fleet, node="n2"):
-    return heartbeat_response(fleet.store, node, [], fleet.now).hands_off
+    return heartbeat_response(fleet.store, node, [], fleet.now).release_gpus_for
 
 
 @pytest.mark.parametrize("planned", ["reservation", "command", "noticed late"])

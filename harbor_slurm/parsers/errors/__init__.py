@@ -1,0 +1,1 @@
+"""Finds the error that ended a program, where no pattern knows it."""

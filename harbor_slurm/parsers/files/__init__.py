@@ -1,0 +1,1 @@
+"""Opens files and archives, and works out what each holds."""

@@ -1,0 +1,1 @@
+"""Loads the patterns that turn log lines into events, and compiles them."""

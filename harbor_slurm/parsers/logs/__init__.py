@@ -1,0 +1,1 @@
+"""Scans a log, and turns the lines that matter into hits."""

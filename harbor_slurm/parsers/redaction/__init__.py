@@ -1,0 +1,1 @@
+"""Takes secrets out of a job's text."""
