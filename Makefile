@@ -4,7 +4,7 @@ PYTEST := tests/support/run-pytest
 SHELL_SCRIPTS := .ci/run prolog/*.sh epilog/*.sh healthcheck/*.sh tests/support/host.sh tests/support/set-up
 SHELL_SCRIPTS += packaging/install packaging/debian/p* tests/support/throwaway-root.sh tests/support/systemctl $(PYTEST)
 
-.PHONY: demo unit integration e2e test faults lint bench scale fuzz sources lab packages offline
+.PHONY: demo unit integration e2e test golden faults lint bench scale fuzz sources lab packages offline
 
 demo: .venv/.harbor
 	@$(BIN)/harbor demo
@@ -21,6 +21,9 @@ e2e: lab .venv/.dev
 test: lab .venv/.dev
 	$(BIN)/python -m compileall -q harbor_slurm
 	$(PYTEST) 8 -n 6 --durations 10 $(ARGS)
+
+golden: .venv/.dev
+	HARBOR_REWRITE_GOLDEN=1 $(PYTEST) 1 -q -m golden tests/unit tests/integration/cli
 
 faults: lab .venv/.dev
 	HARBOR_FAULT_SEED=$(or $(SEED),$$(date +%s)) HARBOR_FAULT_ROUNDS=$(or $(ROUNDS),40) \
@@ -60,7 +63,7 @@ packages:
 	tests/support/set-up --packages-only
 
 .venv/.harbor: pyproject.toml
-	$(PYTHON) -m venv .venv
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install -q -e .
 	touch $@
 

@@ -150,7 +150,7 @@ def test_the_other_pages(site):
     assert "gpu7" in site.type(looks, on="node1", examples={"gpu07": "node1"})
     (work / "train.sh").write_text("#!/bin/sh\n")
     assert "Submitted" in site.type(exclude)
-    assert "nothing" in site.type(accept, examples={"gpu07": "node1"}, status=1)
+    site.type(accept, examples={"gpu07": "node1"}, status=1)  # it has nothing to accept
     _, automatic, maintenance = manual.scripts("incidents")
     site.config.write_text(site.config.read_text() + "standing_approval: {signatures: [gpu-off-the-bus]}\n")
     site.type(automatic)

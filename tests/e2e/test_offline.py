@@ -104,7 +104,7 @@ def test_the_archive_installs_runs_and_upgrades_without_a_connection(root):
         harbor explain /tmp/job.out
         harbor init
         SLURM_JOB_ID=1 SLURMD_NODENAME=n1 /etc/harbor/hooks/prolog
-        while grep -qs 'node[.]oneshot' /proc/[0-9]*/cmdline; do sleep 0.1; done"""
+        while grep -qs 'agent[.]oneshot' /proc/[0-9]*/cmdline; do sleep 0.1; done"""
     )
     assert f"version {__version__}" in output and "memory" in output
     assert any(path.is_file() for path in (root / "/var/lib/harbor").rglob("*"))

@@ -7,8 +7,8 @@ import time
 
 import pytest
 
+from tests.support.made_up_dumps import dump
 from tests.support.waiting import until
-from tests.unit.parsers.test_flight_recorder import dump
 
 pytestmark = pytest.mark.slurm
 OWN_ERROR = "FAILED unconfirmed cleared workload-failed"

@@ -10,7 +10,7 @@ from harbor_slurm.features.jobs import columns
 
 INTRODUCTION = """# Commands
 
-<!-- Generated from the help. To update it: HARBOR_REWRITE_GOLDEN=1 pytest tests/unit/cli/test_reference.py -->
+<!-- Generated from the help. To update it: make golden -->
 
 Every command prints its own part of this page with `-h` or `--help`. `harbor --version` prints the release.
 `harbor-job` is the same command as `harbor job`, and starts faster.

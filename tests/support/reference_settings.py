@@ -2,8 +2,6 @@
 
 import ast
 import inspect
-import os
-import re
 import sys
 from functools import cache
 from itertools import pairwise
@@ -12,8 +10,6 @@ from typing import Annotated, Literal, NamedTuple, Union, get_args, get_origin
 
 import msgspec
 import yaml
-
-from harbor_slurm.config import Settings
 
 HEADER = ["| key | type | default | meaning | example |", "|---|---|---|---|---|"]
 _NOUNS = {str: "text", int: "integer", float: "number", bool: "boolean"}
@@ -104,39 +100,3 @@ def _field_docstrings(struct):
 @cache
 def _source(module):
     return ast.parse(inspect.getsource(sys.modules[module])).body
-
-
-def check_current(path, text):
-    """Fails if a generated page differs from the file. With HARBOR_REWRITE_GOLDEN=1, writes the file first."""
-    if os.environ.get("HARBOR_REWRITE_GOLDEN"):
-        path.write_text(text)
-    assert path.read_text() == text, f"{path.name} is out of date: run this test with HARBOR_REWRITE_GOLDEN=1"
-
-
-def sections_by_path():
-    """Returns each section's type, with the paths of the keys at which it stands."""
-    paths = {Settings: [""]}
-    for struct in (todo := [Settings]):
-        for field in msgspec.structs.fields(struct):
-            for section in sections(field.type):
-                todo += [] if section in paths else [section]
-                suffix = {dict: ".NAME", tuple: "[]"}.get(get_origin(field.type), "")
-                paths.setdefault(section, []).append(f"{paths[struct][0]}.{field.encode_name}{suffix}".lstrip("."))
-    return paths
-
-
-def page():
-    paths = sections_by_path()
-    titles = {section: ", ".join(f"`{path}`" for path in places if path) for section, places in paths.items()}
-    anchors = {section: re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for section, title in titles.items()}
-    names = {section: f"[section](#{anchor})" for section, anchor in anchors.items()}
-    lines = [
-        "# Settings",
-        "",
-        "These are the keys of `harbor.yaml`. [Configuration](../operators/configuration.md) says where the file goes.",
-        "This page is generated from the fields in `harbor_slurm/config/`.",
-        "",
-    ]
-    for section, title in titles.items():
-        lines += [f"## {title or 'Top level'}", "", *table(keys(section, names))]
-    return "\n".join(lines)

@@ -23,7 +23,8 @@ def _group(item):
 
 
 def _shares_with_its_module(item):
-    return any(found[-1].scope == "module" for found in item._fixtureinfo.name2fixturedefs.values())
+    fixtures = item._fixtureinfo.name2fixturedefs  # noqa: SLF001 (pytest has no public way to ask)
+    return any(definitions[-1].scope == "module" for definitions in fixtures.values())
 
 
 def _turn(item):

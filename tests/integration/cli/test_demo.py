@@ -5,11 +5,13 @@ import os
 import re
 import shutil
 import subprocess
+import tempfile
 
 import pytest
 
 from tests.conftest import CHECKOUT
 from tests.support import strace
+from tests.support.golden import assert_current
 from tests.support.node import BIN
 from tests.support.site import outline
 
@@ -18,15 +20,16 @@ pytestmark = pytest.mark.slow
 
 
 def demo(*words, under=()):
-    return subprocess.check_output([*under, BIN / "harbor", "demo", *words], env={"TZ": "UTC"}, text=True)
+    return subprocess.check_output(
+        [*under, BIN / "harbor", "demo", *words], env={"TZ": "UTC", "TMPDIR": tempfile.gettempdir()}, text=True
+    )
 
 
+@pytest.mark.golden
 def test_the_demo_reads_as_it_did():
-    """HARBOR_REWRITE_GOLDEN=1 accepts a change."""
     text = re.sub(r"(?:\d+\s+[A-Z][a-z]{2}\s+)?\d\d:\d\d:\d\d", "TIME", demo())
-    if os.environ.get("HARBOR_REWRITE_GOLDEN"):
-        GOLDEN.write_text(text)
-    assert text.split() == GOLDEN.read_text().split() and "SIMULATED" in text.splitlines()[0]
+    assert "SIMULATED" in text.splitlines()[0]
+    assert_current(GOLDEN, text, key=str.split)
 
 
 def test_the_json_keeps_its_contract_and_nothing_is_connected_to(tmp_path):

@@ -1,8 +1,8 @@
 """The help of the commands, and the reference that is generated from it."""
 
-import os
+import pytest
 
-from tests.conftest import CHECKOUT
+from tests.support.golden import assert_current
 from tests.support.reference_commands import commands, options, reference
 
 
@@ -14,9 +14,6 @@ def test_every_command_and_option_has_help():
     assert lacking == []
 
 
+@pytest.mark.golden
 def test_the_reference_is_current():
-    """HARBOR_REWRITE_GOLDEN=1 rewrites it."""
-    path = CHECKOUT / "docs/reference/commands.md"
-    if os.environ.get("HARBOR_REWRITE_GOLDEN"):
-        path.write_text(reference())
-    assert path.read_text() == reference()
+    assert_current("docs/reference/commands.md", reference())

@@ -6,11 +6,13 @@ import yaml
 
 from tests.conftest import CHECKOUT
 from tests.support import reference_settings
-from tests.support.reference_settings import check_current, keys, sections, sections_by_path
+from tests.support.golden import assert_current
+from tests.support.reference_settings import keys, sections, sections_by_path
 
 
+@pytest.mark.golden
 def test_the_reference_of_settings_is_current():
-    check_current(CHECKOUT / "docs/reference/settings.md", reference_settings.page())
+    assert_current(CHECKOUT / "docs/reference/settings.md", reference_settings.page())
 
 
 @pytest.mark.parametrize("section", sections_by_path(), ids=lambda section: section.__name__)

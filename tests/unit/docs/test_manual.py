@@ -1,5 +1,6 @@
 """What the manual shows is understood by the real command line. `tests/e2e/test_manual.py` runs it."""
 
+import inspect
 import re
 import shlex
 
@@ -12,6 +13,7 @@ from harbor_slurm import config
 from harbor_slurm.agent import registry
 from harbor_slurm.cli.main import main
 from tests.support import manual
+from tests.support.golden import assert_current
 
 
 def mistake_in(call):
@@ -67,5 +69,12 @@ def test_every_link_leads_somewhere():
     assert broken == []
 
 
+@pytest.mark.golden
 def test_every_collector_is_in_the_reference():
-    assert [name for name in registry.NAMES if f"| `{name}` |" not in manual.page("collectors")] == []
+    """`make golden` adds a row for a new one, from its module's docstring. The row can then be improved by hand."""
+    page = manual.page("collectors")
+    for entry in registry.entries_for(config.Settings()):
+        if f"| `{entry.name}` |" not in page:
+            reads = inspect.getmodule(entry.make).__doc__.splitlines()[0].rstrip(".")
+            page = page.replace(" |\n\n", f" |\n| `{entry.name}` | {reads} | | {entry.every:g} s |\n\n", 1)
+    assert_current("docs/reference/collectors.md", page)

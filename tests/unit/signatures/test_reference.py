@@ -11,18 +11,21 @@ from harbor_slurm.model.signature import Signature
 from harbor_slurm.parsers.log_patterns.patterns import Pattern
 from harbor_slurm.signatures import forms, library
 from tests.conftest import CHECKOUT
-from tests.support.reference_settings import check_current, keys
+from tests.support.golden import assert_current
+from tests.support.reference_settings import keys
 from tests.support.reference_signatures import BLOCKS, NAMES, catalogue, reference
 
 PLAIN = {"id": "x", "title": "X", "on": "gpu", "role": "fault", "layer": "gpu", "says": "x", "fix": "X.", "check": "X."}
 
 
+@pytest.mark.golden
 def test_the_reference_of_signatures_is_current():
-    check_current(CHECKOUT / "docs/reference/signatures.md", reference())
+    assert_current(CHECKOUT / "docs/reference/signatures.md", reference())
 
 
+@pytest.mark.golden
 def test_the_catalogue_is_current():
-    check_current(CHECKOUT / "docs/reference/catalogue.md", catalogue())
+    assert_current(CHECKOUT / "docs/reference/catalogue.md", catalogue())
 
 
 @pytest.mark.parametrize("struct", [Signature, Pattern, *BLOCKS.values(), *forms.OPERATORS.values()])
