@@ -7,8 +7,8 @@ import random
 import sys
 from pathlib import Path
 
-from harbor_slurm.parsers.logs import lines
 from harbor_slurm.parsers.redaction.secrets import scrub
+from harbor_slurm.parsers.text import lines
 from tests.support.made_up_secrets import BARE, TELLING, is_left, passwords, tokens
 
 

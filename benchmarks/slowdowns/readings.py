@@ -6,7 +6,8 @@ from random import Random
 
 from benchmarks.slowdowns import physics
 from benchmarks.slowdowns.physics import CORES, IDLE_WATTS, SPIN_WATTS, Node, Rail, Step, World
-from harbor_slurm.simulator.machine import Gpu, Machine
+from harbor_slurm.simulator.hardware import Gpu
+from harbor_slurm.simulator.machine import Machine
 from harbor_slurm.simulator.parts import Adapter, JobCpus
 
 WAIT_TICKS = 1e6  # a second; the length of port_xmit_wait's tick is the vendor's choice

@@ -20,7 +20,7 @@ from harbor_slurm.schedulers.runtime_backend import job_runtime
 from harbor_slurm.util import disk
 
 if TYPE_CHECKING:
-    from harbor_slurm.collectors.sample import Collector
+    from harbor_slurm.collectors.child import Collector
 
 LOCK_WITHIN = 1.0  # seconds that a reading waits for an earlier one of the same source
 

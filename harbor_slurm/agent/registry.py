@@ -15,7 +15,7 @@ from harbor_slurm.schedulers.runtime_backend import job_runtime
 from harbor_slurm.util.errors import BadInput
 
 if TYPE_CHECKING:
-    from harbor_slurm.collectors.sample import Collector
+    from harbor_slurm.collectors.child import Collector
 
 SWITCHED_OFF = "it is switched off in the configuration"
 

@@ -18,7 +18,7 @@ from harbor_slurm.model.case import JOB, Case
 from harbor_slurm.model.digest import Digest, Output, Stamp
 from harbor_slurm.model.job_outcome import Outcome
 from harbor_slurm.model.records import Event, Gap, Scalar
-from harbor_slurm.parsers.logs import stamps
+from harbor_slurm.parsers.text import stamps
 from harbor_slurm.store.store import Store
 
 MOST_DOUBTS = 5

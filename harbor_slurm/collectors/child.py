@@ -17,8 +17,14 @@ from harbor_slurm.collectors.sample import ReadRequest, Sample
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import Protocol
 
-    from harbor_slurm.collectors.sample import Collector
+    class Collector(Protocol):
+        """Reads one source. It is made in a child process, which may be asked many times."""
+
+        def read(self, request: ReadRequest, watchdog: Watchdog) -> Sample:
+            """Returns the parts and values of this moment. What cannot be read is a gap, and never a zero."""
+
 
 SIGKILL = 9
 LEASE = 6.0  # seconds; a child whose parent has stopped asking leaves, so that it holds no GPU for ever

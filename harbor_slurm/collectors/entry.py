@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from harbor_slurm.collectors.access import Host
 
 if TYPE_CHECKING:
-    from harbor_slurm.collectors.sample import Collector
+    from harbor_slurm.collectors.child import Collector
 
 
 @dataclass(frozen=True)

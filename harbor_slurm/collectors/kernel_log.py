@@ -11,7 +11,7 @@ from harbor_slurm.collectors.entry import Entry, never_absent
 from harbor_slurm.model import kernel_reports, locations
 from harbor_slurm.model.records import Event, Gap
 from harbor_slurm.parsers.log_patterns import kernel_patterns
-from harbor_slurm.parsers.logs import kmsg
+from harbor_slurm.parsers.text import kmsg
 
 SOURCE = "kernel"
 RECORDS_PER_READ = 500  # a flood must not keep a hook waiting

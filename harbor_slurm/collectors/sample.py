@@ -7,15 +7,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Protocol
-
-    class Collector(Protocol):
-        """Reads one source. It is made in a child process, which may be asked many times."""
-
-        def read(self, request: ReadRequest, watchdog: Watchdog) -> Sample:
-            """Returns the parts and values of this moment. What cannot be read is a gap, and never a zero."""
-
-    from harbor_slurm.collectors.child import Watchdog
+    from typing import Any
 
 COUNTERS = 1  # what a GPU reset would wipe
 LEVELS = 2  # cheap readings that move

@@ -31,6 +31,6 @@ def classify_events(events: list[Event]) -> list[Event]:
 
 def tool_parsers() -> tuple[ToolParser, ...]:
     """Returns the parsers of all hardware tools' output: the common ones and every vendor's."""
-    from harbor_slurm.parsers.devices import parsers_with
+    from harbor_slurm.parsers.tools.registry import parsers_with
 
     return parsers_with(*(module for backend in BACKENDS for module in backend.tool_parsers()))

@@ -1,16 +1,11 @@
 """What a tool's output says of one device at one moment, and how a parser of such output declares itself."""
 
-import pkgutil
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
-from importlib import import_module
-from types import ModuleType
 from typing import NamedTuple
 
 from harbor_slurm.model.records import Scalar
-from harbor_slurm.parsers import tools
 
 
 @dataclass
@@ -36,22 +31,14 @@ class ToolParser(NamedTuple):
     sign: str
 
 
-_declared: dict[str, list[ToolParser]] = defaultdict(list)  # by module
+DECLARED: dict[str, list[ToolParser]] = defaultdict(list)  # by module
 
 
 def known_by(sign: str) -> Callable[[Parse], Parse]:
     """Declares a parser. `harbor explain` hands it every file in whose start this RE2 pattern is found."""
 
     def declare(parse: Parse) -> Parse:
-        _declared[parse.__module__].append(ToolParser(parse, sign))
+        DECLARED[parse.__module__].append(ToolParser(parse, sign))
         return parse
 
     return declare
-
-
-@cache
-def parsers_with(*others: ModuleType) -> tuple[ToolParser, ...]:
-    """Returns the parsers that the modules of `tools/` declare, and those of these other modules."""
-    own = [import_module(f"{tools.__name__}.{module.name}") for module in pkgutil.iter_modules(tools.__path__)]
-    names = sorted((module.__name__ for module in (*own, *others)), key=lambda name: name.rpartition(".")[2])
-    return tuple(parser for name in names for parser in _declared[name])

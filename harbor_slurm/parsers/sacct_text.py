@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from harbor_slurm.model.attempt import Attempt, NodeDown, Step
-from harbor_slurm.parsers.logs import stamps
 from harbor_slurm.parsers.numbers import whole
+from harbor_slurm.parsers.text import stamps
 from harbor_slurm.util import hostlist
 from harbor_slurm.util.errors import BadInput
 

@@ -65,6 +65,7 @@ class JobEvent(Struct):
 
     @property
     def starts_or_ends_a_job(self) -> bool:
+        """Whether this is a Prolog or an Epilog."""
         return self.hook in ("prolog", "epilog")
 
     def hosts(self) -> list[str]:

@@ -8,15 +8,12 @@ import ctypes
 import struct
 from copy import deepcopy
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING
 
 import pynvml
 
 from harbor_slurm.gpus.nvidia.activity import throttle_fields
 from harbor_slurm.gpus.nvidia.nvml_calls import GPU_LOST, NOT_SUPPORTED, UNKNOWN
-
-if TYPE_CHECKING:
-    from harbor_slurm.simulator.machine import Gpu, Machine
+from harbor_slurm.simulator.hardware import Gpu, Hardware
 
 Key = tuple[str, int, int, int]
 Answer = tuple[int, list[bytes]]
@@ -59,7 +56,7 @@ def _u64(value: int) -> bytes:
     return struct.pack("=Q", value)
 
 
-def table(machine: "Machine") -> dict[Key, Answer]:
+def table(machine: Hardware) -> dict[Key, Answer]:
     """Returns every answer that the machine gives now."""
     counted = [(position + 1, gpu) for position, gpu in enumerate(machine.gpus) if gpu.lost in (None, "error")]
     answers: dict[Key, Answer] = {
@@ -91,7 +88,7 @@ def table(machine: "Machine") -> dict[Key, Answer]:
     return {key: (machine.errors.get(key[0], code), outputs) for key, (code, outputs) in answers.items()}
 
 
-def _keyed(gpu: "Gpu", handle: int, calls: dict[tuple[str, int, int], list[bytes] | None]) -> dict[Key, Answer]:
+def _keyed(gpu: Gpu, handle: int, calls: dict[tuple[str, int, int], list[bytes] | None]) -> dict[Key, Answer]:
     answers = {}
     for (name, first, second), outputs in calls.items():
         code = NOT_SUPPORTED if outputs is None else 0
@@ -106,7 +103,7 @@ def _function(name: str) -> str:
     return name if name == "field" or name.startswith("nvml") else f"nvmlDeviceGet{name}"
 
 
-def _of_gpu(gpu: "Gpu", handle: int) -> dict[tuple[str, int, int], list[bytes] | None]:
+def _of_gpu(gpu: Gpu, handle: int) -> dict[tuple[str, int, int], list[bytes] | None]:
     pci = pynvml.nvmlPciInfo_t(domain=gpu.domain, bus=gpu.bus, device=gpu.device)
     pci.busId = f"0000{gpu.address.upper()}.0"
     busy = gpu.utilization > 0
@@ -151,7 +148,7 @@ def _of_gpu(gpu: "Gpu", handle: int) -> dict[tuple[str, int, int], list[bytes] |
     )
 
 
-def _activity(gpu: "Gpu", driver: str) -> dict[tuple[str, int, int], list[bytes] | None]:
+def _activity(gpu: Gpu, driver: str) -> dict[tuple[str, int, int], list[bytes] | None]:
     tensor = gpu.utilization * 0.6 if gpu.tensor_activity is None else gpu.tensor_activity
     processes = b"".join(struct.pack("=IxxxxQII", pid, 1 << 30, 0, 0) for pid in gpu.processes)
     times = zip(throttle_fields(driver), (0x4, 0x20, 0x40, 0x80), strict=False)
@@ -167,7 +164,7 @@ def _activity(gpu: "Gpu", driver: str) -> dict[tuple[str, int, int], list[bytes]
     }
 
 
-def _nvlinks(gpu: "Gpu") -> dict[tuple[str, int, int], list[bytes] | None]:
+def _nvlinks(gpu: Gpu) -> dict[tuple[str, int, int], list[bytes] | None]:
     answers: dict[tuple[str, int, int], list[bytes] | None] = {("field", 91, 0): [_u64(len(gpu.nvlinks))]}
     answers["GpuFabricInfo", 0, 0] = [bytes(16) + _u32(gpu.fabric[1], 0) + bytes([gpu.fabric[0]])]
     answers["GpuFabricInfoV", 0, 0] = [bytes(20) + _u32(gpu.fabric[1], 0, gpu.fabric[0], HEALTHY_FABRIC)]
@@ -187,7 +184,7 @@ def _nvlinks(gpu: "Gpu") -> dict[tuple[str, int, int], list[bytes] | None]:
     return answers
 
 
-def table_text(machine: "Machine") -> str:
+def table_text(machine: Hardware) -> str:
     """Returns the table as the compiled stand-in reads it."""
     lines = [f"{int(machine.call_seconds * 1e6)} {machine.hang or '-'}"]
     for key, (code, outputs) in table(machine).items():

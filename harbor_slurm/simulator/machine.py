@@ -1,23 +1,19 @@
 """A simulated GPU node: a `host_root` tree, and the answers that its stand-in NVML gives."""
 
 import fcntl
-import hashlib
 import os
-import pickle
 import re
 import time
 import uuid
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from harbor_slurm.gpus.nvidia.nvml_calls import DRIVER_NOT_LOADED
-from harbor_slurm.simulator.parts import Adapter, Bmc, Drive, JobCpus, NfsMount, PcieLink
+from harbor_slurm.simulator.answers import table_text
+from harbor_slurm.simulator.hardware import Hardware
 from harbor_slurm.simulator.tree import Sections, Tree
 
-BUSES = (0x18, 0x2A, 0x3A, 0x4A, 0x9A, 0xAB, 0xBA, 0xDB)
-MOUNTS = {"/data": "tank01:/data", "/scratch": "tank02:/scratch", "/home": "filer:/home", "/opt/apps": "filer:/apps"}
 _TOOLS = ("ipmitool", "smpquery", "perfquery", "ethtool", "lldpctl", "nvme")
 _BUSY = re.compile("counters/|/pressure/|/mountstats|/edac/|/cgroup/")
 _STAND_IN = """#!/bin/sh
@@ -32,61 +28,7 @@ echo "Could not open device" >&2
 exit 1"""
 
 
-@dataclass
-class Gpu:
-    """One simulated GPU. The defaults are a healthy, idle H100."""
-
-    bus: int
-    minor: int
-    uuid: str
-    serial: str
-    domain: int = 0
-    device: int = 0
-    model: str = "NVIDIA H100 80GB HBM3"
-    width: int = 16
-    max_width: int = 16
-    generation: int = 5
-    max_generation: int = 5
-    utilization: int = 0
-    temperature: int = 34
-    clock_reasons: int = 0
-    uncorrectable: int = 0
-    uncorrectable_lifetime: int = 0
-    correctable: int = 0
-    replays: int = 120
-    remapped: tuple[int, int, int, int] = (0, 0, 0, 0)  # correctable, uncorrectable, pending, failed
-    recovery_action: int = 0
-    unrepairable: bool = False
-    repair_pending: bool = False
-    c2c: bool = False
-    mig: list[str] = field(default_factory=list)  # the instances' UUIDs
-    aer_correctable: int = 0
-    port_aer_correctable: int = 0
-    uplink: PcieLink = field(default_factory=PcieLink)  # of the PCIe switch above it
-    driver: str = "nvidia"  # empty: none is bound
-    pci_class: str = "0x030200"
-    firmware: str = "96.00.74.00.01"
-    architecture: int = 9  # Hopper
-    memory_temperature: int | None = None  # None: it follows the core
-    sm_clock: int | None = None  # None: it follows the load
-    power: int | None = None
-    power_limit: int = 700
-    tensor_activity: int | None = None
-    throttled_ns: Counter[int] = field(default_factory=Counter)  # by the reason's bit
-    nvlinks: list[bool] = field(default_factory=lambda: [True] * 18)
-    nvlink_errors: Counter[tuple[str, int]] = field(default_factory=Counter)  # by kind (replay, recovery, crc) and link
-    fabric: tuple[int, int] = (3, 0)  # state, status
-    processes: list[int] = field(default_factory=list)
-    # "error": calls return 15 and a new handle 999; "uncounted": it leaves NVML's list; "unplugged": sysfs too
-    lost: str | None = None
-    errors: dict[str, int] = field(default_factory=dict)  # by function or `field N`: what it returns instead
-
-    @property
-    def address(self) -> str:
-        return f"{self.domain:04x}:{self.bus:02x}:{self.device:02x}"
-
-
-class Machine:
+class Machine(Hardware):
     """One simulated node's hardware. Change its attributes, and then call `save`."""
 
     def __init__(
@@ -96,16 +38,14 @@ class Machine:
 
         With `in_process`, the files that only other processes read are not written until `save` is called.
         """
-        self._in_process = in_process
-        self.folder, self.name, self.fitted_out = folder, name, fitted_out
+        super().__init__(name, gpus, fitted_out)
+        self.folder, self._in_process = folder, in_process
         self.answers: dict[str, str] = {}
         self.changes = Counter[str]()  # how many files of each sort have been saved
         self._saved: dict[str, object] = {}
         self._for_others: list[str] = []  # the saved files that only other processes read
         self._sections: Sections = {}
         self.host_root = folder / "root"
-        self._gpu_count = gpus
-        self._build()
         self._sequence = 0
         for path in ("dev", "proc/sys/kernel/random", "sys/bus/pci/devices"):
             (self.host_root / path).mkdir(parents=True, exist_ok=True)
@@ -114,29 +54,6 @@ class Machine:
             _write(folder / "bin" / tool, _STAND_IN)
             (folder / "bin" / tool).chmod(0o755)
         self.reboot()
-
-    def _build(self) -> None:
-        self.gpus = [self._new_gpu(index) for index in range(self._gpu_count)]
-        self.errors: dict[str, int] = {}  # for calls that name no GPU
-        self.hang: str | None = None  # the function that never returns, or * for all
-        self.call_seconds = 0.0
-        self.uptime = 86_400.0
-        self.fstab: str | None = None
-        self.other_mounts: list[str] = []  # lines of mountinfo
-        self.driver_version, self.acs, self.bmc, self.host = "580.82.07", False, Bmc(), Counter[str]()
-        self.jobs: dict[int, JobCpus] = {}  # their cgroups
-        number = int("".join(filter(str.isdigit, self.name)) or 0)
-        fitted = range(self._gpu_count if self.fitted_out else 0)
-        self.adapters = [
-            Adapter(f"mlx5_{i}", 0xA088C203 << 32 | number << 8 | i, i, number + 1) for i in fitted
-        ]  # a leaf a rail
-        self.drives = [Drive(f"nvme{i}", f"S{number:05}{i}") for i in fitted[:2]]
-        self.mounts = [NfsMount(export, path) for path, export in MOUNTS.items() if self.fitted_out]
-
-    def _new_gpu(self, index: int) -> Gpu:
-        digest = hashlib.sha256(f"{self.name}/{index}".encode()).digest()
-        serial = f"165{int.from_bytes(digest[16:24], 'big') % 10**10:010}"
-        return Gpu(BUSES[index], index, f"GPU-{uuid.UUID(bytes=digest[:16])}", serial)
 
     def repair(self) -> None:
         """Makes every part healthy again."""
@@ -161,8 +78,6 @@ class Machine:
 
         With `in_process`, those for the stand-in programs are left as they are.
         """
-        from harbor_slurm.simulator.answers import table_text
-
         tree = Tree(self, self._sections)
         self.answers = tree.answers
         files, links, saved = tree.files, tree.links, self._saved
@@ -191,10 +106,6 @@ class Machine:
             (self.host_root / "sys/bus/pci/devices").mkdir(parents=True, exist_ok=True)
             self.changes[_sort_of(path)] += 1
 
-    def driver_state(self) -> bytes:
-        """Returns a value that changes with anything that the stand-in NVML would answer."""
-        return pickle.dumps(([vars(gpu) for gpu in self.gpus], self.errors, self.driver_version))
-
     def tools(self, folder: str | None = None) -> dict[str, str]:
         """Returns the setting that makes Harbor run the stand-ins.
 
@@ -203,16 +114,6 @@ class Machine:
         from harbor_slurm.agent.registry import TOOLS
 
         return dict.fromkeys(TOOLS, "/not-installed") | {tool: f"{folder or self.folder}/bin/{tool}" for tool in _TOOLS}
-
-    def work(self, seconds: float, reads: float = 200) -> None:
-        """Moves the counters as training does: traffic on every adapter, and `reads` a second from the first mount."""
-        for adapter in self.adapters:
-            adapter.carry(seconds * adapter.rate * 2e7)
-        for mount in self.mounts[:1]:
-            mount.read(seconds * reads)
-        for gpu in self.gpus:
-            for bit in (0x4, 0x20, 0x40, 0x80):
-                gpu.throttled_ns[bit] += int(seconds * 1e9) if gpu.clock_reasons & bit else 0
 
     def log(self, text: str, since_boot: float | None = None) -> None:
         """Adds a record to the simulated kernel log."""

@@ -23,7 +23,7 @@ from harbor_slurm.simulator.machine import Machine
 from harbor_slurm.simulator.rereading import CachedLibrary, SampleCache
 
 if TYPE_CHECKING:
-    from harbor_slurm.collectors.sample import Collector
+    from harbor_slurm.collectors.child import Collector
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,9 @@ import json
 import os
 import struct
 from functools import cache
-from typing import TYPE_CHECKING
 
+from harbor_slurm.simulator.hardware import Gpu, Hardware
 from harbor_slurm.simulator.parts import Adapter, Files, PcieLink
-
-if TYPE_CHECKING:
-    from harbor_slurm.simulator.machine import Gpu, Machine
 
 SLURMS_CGROUP = "sys/fs/cgroup/system.slice/slurmstepd.scope"
 GTS = {1: 2.5, 2: 5.0, 3: 8.0, 4: 16.0, 5: 32.0, 6: 64.0}
@@ -20,7 +17,7 @@ _relative = cache(os.path.relpath)
 class Tree:
     """The files, links and tools' answers of a machine as it is now. Paths are from the machine's folder."""
 
-    def __init__(self, machine: "Machine", sections: Sections) -> None:
+    def __init__(self, machine: Hardware, sections: Sections) -> None:
         self.files: Files = {}
         self.links: dict[str, str] = {}
         self.answers: dict[str, str] = {}  # by command line
@@ -48,7 +45,7 @@ class Tree:
         self.files |= self._sections[path][1]
         self._link(f"sys/bus/pci/devices/{path.rpartition('/')[2]}", path)
 
-    def _gpu(self, machine: "Machine", index: int, gpu: "Gpu") -> None:
+    def _gpu(self, machine: Hardware, index: int, gpu: Gpu) -> None:
         def address(bus: int, function: int = 0) -> str:
             return f"{gpu.domain:04x}:{bus:02x}:{gpu.device:02x}.{function}"
 
@@ -81,7 +78,7 @@ class Tree:
             self.files |= {f"root/{device}/net/{adapter.interface}/type": 1} if adapter.layer == "Ethernet" else {}
             self.answers |= adapter.answers(sum(adapter.layer == "InfiniBand" for adapter in machine.adapters) == 1)
 
-    def _neighbours(self, machine: "Machine") -> None:
+    def _neighbours(self, machine: Hardware) -> None:
         def neighbour(adapter: Adapter) -> object:
             chassis = {
                 "id": [{"value": f"02:00:00:00:00:{adapter.switch:02x}"}],
@@ -96,7 +93,7 @@ class Tree:
         linked = [adapter for adapter in machine.adapters if adapter.layer == "Ethernet" and adapter.state == "up"]
         self.answers["lldpctl -f json0"] = json.dumps({"lldp": [{"interface": list(map(neighbour, linked))}]})
 
-    def _drives(self, machine: "Machine") -> None:
+    def _drives(self, machine: Hardware) -> None:
         for index, drive in enumerate(machine.drives):
             self._function(port := f"sys/devices/pci0000:00/0000:00:{index + 1:02x}.0", PcieLink(), "0x8086", "0x352a")
             self._function(device := f"{port}/0000:{index + 1:02x}:00.0", drive.link, "0x144d", "0xa80a", "0x010802")
@@ -109,13 +106,13 @@ class Tree:
             f"259 0 {drive.name}n1 90 0 720 9 40 0 320 8 0 17 17" for drive in machine.drives
         )
 
-    def _mounts(self, machine: "Machine") -> None:
+    def _mounts(self, machine: Hardware) -> None:
         self.files["root/proc/self/mountstats"] = "".join(mount.statistics() for mount in machine.mounts)
         lines = [f"40 1 0:50 / {nfs_mount.path} rw - nfs4 {nfs_mount.export} rw" for nfs_mount in machine.mounts]
         self.files["root/proc/self/mountinfo"] = "\n".join([*machine.other_mounts, *lines])
         self.files |= {} if machine.fstab is None else {"root/etc/fstab": machine.fstab}
 
-    def _host(self, machine: "Machine") -> None:
+    def _host(self, machine: Hardware) -> None:
         counts = machine.host
         self.files |= {
             "root/sys/class/dmi/id/product_name": "Simulated HGX",

@@ -30,8 +30,9 @@ from harbor_slurm.model.digest import Digest
 from harbor_slurm.model.progress import Progress
 from harbor_slurm.model.records import Event
 from harbor_slurm.parsers import flight_recorder
+from harbor_slurm.parsers.files import pattern_check
 from harbor_slurm.parsers.files.inputs import Inputs
-from harbor_slurm.parsers.log_patterns import kernel_patterns, pattern_check, pattern_set
+from harbor_slurm.parsers.log_patterns import kernel_patterns, pattern_set
 from harbor_slurm.parsers.log_patterns.patterns import Pattern
 from harbor_slurm.parsers.logs.scan import scan
 from harbor_slurm.parsers.speed import throughput_formats

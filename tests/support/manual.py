@@ -43,7 +43,7 @@ def calls():
     """Each page and call of Harbor: in a script, up to the shell's next sign, or in a sentence."""
     found = []
     for block in blocks():
-        for call in re.findall(rf"(?:^|[|(&;]|_source) *(?:/\S+/bin/)?({_OURS}[^\n|&;>#]*)", block.script, re.M):
+        for call in re.findall(rf"(?:^|[|(&;]|_source) *(?:/\S+/bin/)?({_OURS}[^\n|&;>#)]*)", block.script, re.M):
             found.append((block.page, re.sub(r'"[^"]*("|$)', "VALUE", call).removesuffix(" 2").strip()))
     for path in PAGES:
         spans = (" ".join(span.split()) for span in re.findall(r"`([^`]+)`", _FENCED.sub("", path.read_text())))

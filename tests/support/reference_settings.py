@@ -100,3 +100,32 @@ def _field_docstrings(struct):
 @cache
 def _source(module):
     return ast.parse(inspect.getsource(sys.modules[module])).body
+
+
+def sections_by_path():
+    """Returns each section's type, with the paths of the keys at which it stands."""
+    paths = {Settings: [""]}
+    for struct in (todo := [Settings]):
+        for field in msgspec.structs.fields(struct):
+            for section in sections(field.type):
+                todo += [] if section in paths else [section]
+                suffix = {dict: ".NAME", tuple: "[]"}.get(get_origin(field.type), "")
+                paths.setdefault(section, []).append(f"{paths[struct][0]}.{field.encode_name}{suffix}".lstrip("."))
+    return paths
+
+
+def page():
+    paths = sections_by_path()
+    titles = {section: ", ".join(f"`{path}`" for path in places if path) for section, places in paths.items()}
+    anchors = {section: re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for section, title in titles.items()}
+    names = {section: f"[section](#{anchor})" for section, anchor in anchors.items()}
+    lines = [
+        "# Settings",
+        "",
+        "These are the keys of `harbor.yaml`. [Configuration](../operators/configuration.md) says where the file goes.",
+        "This page is generated from the fields in `harbor_slurm/config/`.",
+        "",
+    ]
+    for section, title in titles.items():
+        lines += [f"## {title or 'Top level'}", "", *table(keys(section, names))]
+    return "\n".join(lines)

@@ -17,11 +17,11 @@ from harbor_slurm.agent.output.files import LogFile, ReadTask
 from harbor_slurm.agent.output.trimming import trimmed
 from harbor_slurm.model.digest import Digest, Output
 from harbor_slurm.model.progress import MOST_LOGS, Progress, merge
-from harbor_slurm.parsers.files import log_kinds
 from harbor_slurm.parsers.files.recognise import is_binary
-from harbor_slurm.parsers.logs import lines
+from harbor_slurm.parsers.logs import log_kinds
 from harbor_slurm.parsers.speed.throughput_formats import Formats
 from harbor_slurm.parsers.speed.throughput_times import SKEW
+from harbor_slurm.parsers.text import lines
 from harbor_slurm.schedulers.runtime import JobEvent, LogPaths
 from harbor_slurm.schedulers.runtime_backend import job_runtime
 from harbor_slurm.util.disk import open_regular

@@ -8,7 +8,7 @@ from contextlib import suppress
 from harbor_slurm.agent.output import files as output_files
 from harbor_slurm.agent.output.files import LogFile
 from harbor_slurm.model.digest import numbers_in
-from harbor_slurm.parsers.files.log_kinds import is_named_as_a_log
+from harbor_slurm.parsers.logs.log_kinds import is_named_as_a_log
 from harbor_slurm.schedulers.runtime import TORCHRUNS_LOGS, NamedLog
 
 MOST_FILES = 64

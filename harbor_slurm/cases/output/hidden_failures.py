@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from harbor_slurm.cases.output.job_errors import Hits
 from harbor_slurm.model.digest import Digest, Hit
-from harbor_slurm.parsers.errors import error_lines
-from harbor_slurm.parsers.errors.error_lines import Kind, Level
 from harbor_slurm.parsers.errors.last_error import RELATED
-from harbor_slurm.parsers.logs.positions import WENT_ON
+from harbor_slurm.parsers.log_patterns.positions import WENT_ON
+from harbor_slurm.parsers.text import error_lines
+from harbor_slurm.parsers.text.error_lines import Kind, Level
 
 FLUSHED_WITHIN = 2.0  # seconds after its error, in which a dying program writes what it had buffered
 CLOSING_WORDS = 3  # lines

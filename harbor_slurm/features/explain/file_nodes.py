@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from harbor_slurm.cases.output.host_resolver import short
 from harbor_slurm.model.case import UNNAMED
-from harbor_slurm.parsers.files import sosreport
 from harbor_slurm.parsers.files.recognise import Contents
+from harbor_slurm.parsers.logs import sosreport
 
 _PLAIN_WORDS = re.compile(
     r"dmesg|kern(el)?|syslog|messages|journal(ctl)?|kmsg|console|ibstat(us)?|lspci|v+|nvidia|smi|q|x|bug|report|fabric(manager)?"

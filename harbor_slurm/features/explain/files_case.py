@@ -16,10 +16,10 @@ from harbor_slurm.model.job_outcome import Outcome
 from harbor_slurm.model.readings import READINGS
 from harbor_slurm.model.records import Event, Gap, Link, Part
 from harbor_slurm.parsers import flight_recorder
-from harbor_slurm.parsers.errors.error_lines import is_progress
-from harbor_slurm.parsers.files import log_kinds
 from harbor_slurm.parsers.files.recognise import Contents
-from harbor_slurm.parsers.logs import stamps
+from harbor_slurm.parsers.logs import log_kinds
+from harbor_slurm.parsers.text import stamps
+from harbor_slurm.parsers.text.error_lines import is_progress
 from harbor_slurm.util.errors import BadInput
 
 LEAD = 600  # how long before a job's first sign of trouble its cause may lie

@@ -20,9 +20,9 @@ from harbor_slurm.model.kinds import kind
 from harbor_slurm.model.records import Event, Gap, Link, Part
 from harbor_slurm.parsers.devices import Device
 from harbor_slurm.parsers.errors import service_errors
-from harbor_slurm.parsers.files import log_kinds
 from harbor_slurm.parsers.files.recognise import Contents
 from harbor_slurm.parsers.log_patterns.patterns import OF_A_JOB
+from harbor_slurm.parsers.logs import log_kinds
 
 _ZONES_MAY_DIFFER = "not every file states its time zone, and in another an error here falls at the job's failure"
 _ENDS_A_BOOT = ("kernel.panic", "kernel.machine_check")

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from harbor_slurm.gpus.backend import tool_parsers
 from harbor_slurm.model.signature_values import did_you_mean
-from harbor_slurm.parsers.log_patterns import pattern_check, patterns
+from harbor_slurm.parsers.files import pattern_check
+from harbor_slurm.parsers.log_patterns import patterns
 from harbor_slurm.parsers.log_patterns.pattern_set import PatternSet
 from harbor_slurm.signatures.library import SHIPPED, Item, Library, as_shipped
 from harbor_slurm.signatures.selftest import failures, missing_tests

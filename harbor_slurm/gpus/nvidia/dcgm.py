@@ -11,8 +11,8 @@ from harbor_slurm.gpus.nvidia.codes import CLOCK_REASON_BITS, RECOVERY_FLAGS
 from harbor_slurm.model import locations
 from harbor_slurm.parsers.devices import Device, known_by
 from harbor_slurm.parsers.documents import json_at
-from harbor_slurm.parsers.log_patterns.regexes import compiled
 from harbor_slurm.parsers.numbers import number, whole
+from harbor_slurm.parsers.regexes import compiled
 
 _OF_A_SCRAPE = (  # the readings that mean something at a single moment
     *("gpu.temperature", "gpu.memory_temperature", "gpu.utilization", "gpu.sm_clock", *CLOCK_REASON_BITS),

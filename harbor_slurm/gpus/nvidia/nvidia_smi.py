@@ -9,8 +9,8 @@ from xml.etree import ElementTree
 from harbor_slurm.gpus.nvidia.codes import CLOCK_REASON_BITS, GENERATION_GTS
 from harbor_slurm.model import locations
 from harbor_slurm.parsers.devices import Device, known_by
-from harbor_slurm.parsers.log_patterns.regexes import compiled
 from harbor_slurm.parsers.numbers import number, whole
+from harbor_slurm.parsers.regexes import compiled
 
 Flat = dict[str, str]
 _ADDRESS = r"[0-9A-Fa-f]{4,8}:[0-9A-Fa-f]{2}:[0-9A-Fa-f]{2}(?:\.\d)?"

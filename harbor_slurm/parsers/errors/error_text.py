@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import dropwhile, islice, takewhile
 
-from harbor_slurm.parsers.errors import error_lines
-from harbor_slurm.parsers.errors.error_lines import Error, Kind, Level
 from harbor_slurm.parsers.errors.error_reasons import Reason, reason_of
-from harbor_slurm.parsers.logs import lines
-from harbor_slurm.parsers.logs.lines import Line
-from harbor_slurm.parsers.logs.positions import Position
-from harbor_slurm.parsers.logs.prefixes import Prefix
+from harbor_slurm.parsers.log_patterns.positions import Position
+from harbor_slurm.parsers.text import error_lines, lines
+from harbor_slurm.parsers.text.error_lines import Error, Kind, Level
+from harbor_slurm.parsers.text.lines import Line
+from harbor_slurm.parsers.text.prefixes import Prefix
 
 LONGEST_TRACEBACK, LONGEST_PARAGRAPH = 300, 5  # lines
 _CHAINED = re.compile(

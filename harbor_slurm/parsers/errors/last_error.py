@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterator
 from itertools import islice, pairwise
 
 from harbor_slurm.model.digest import Hit, Role
-from harbor_slurm.parsers.errors import error_lines, srun_reports
-from harbor_slurm.parsers.errors.error_lines import Error, Kind, Level
+from harbor_slurm.parsers.errors import srun_reports
 from harbor_slurm.parsers.errors.error_reasons import Reason, reason_of
 from harbor_slurm.parsers.errors.error_text import ErrorReport, ErrorText
 from harbor_slurm.parsers.errors.outliving import BUFFERED, Ending
-from harbor_slurm.parsers.logs import lines
-from harbor_slurm.parsers.logs.lines import Line
-from harbor_slurm.parsers.logs.positions import AROUND, Position, quoted
-from harbor_slurm.parsers.logs.prefixes import Prefix
+from harbor_slurm.parsers.log_patterns.positions import AROUND, Position, quoted
+from harbor_slurm.parsers.text import error_lines, lines
+from harbor_slurm.parsers.text.error_lines import Error, Kind, Level
+from harbor_slurm.parsers.text.lines import Line
+from harbor_slurm.parsers.text.prefixes import Prefix
 
 EXCEPTION, OWN_ERROR, SCRIPT_ERROR = "job.exception", "job.own_error", "job.script_error"
 ERROR, SYMPTOM, RELATED = "job.error", "job.runtime_error", "job.related"

@@ -4,13 +4,12 @@ from collections import Counter
 from itertools import islice
 
 from harbor_slurm.model.digest import Hit
-from harbor_slurm.parsers.errors import error_lines
-from harbor_slurm.parsers.errors.error_lines import Kind, Level
 from harbor_slurm.parsers.errors.error_reasons import Reason
 from harbor_slurm.parsers.errors.error_text import ErrorReport
-from harbor_slurm.parsers.logs import lines
-from harbor_slurm.parsers.logs.positions import AROUND, WENT_ON, Position
-from harbor_slurm.parsers.logs.prefixes import Prefix
+from harbor_slurm.parsers.log_patterns.positions import AROUND, WENT_ON, Position
+from harbor_slurm.parsers.text import error_lines, lines
+from harbor_slurm.parsers.text.error_lines import Kind, Level
+from harbor_slurm.parsers.text.prefixes import Prefix
 
 BUFFERED = 20  # lines of progress that a dying program may still flush
 TOGETHER = 5  # ordinary lines that may lie between two errors of one failure

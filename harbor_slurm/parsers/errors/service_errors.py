@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 
 from harbor_slurm.model.digest import Hit
-from harbor_slurm.parsers.errors import error_lines
-from harbor_slurm.parsers.errors.error_lines import Level
 from harbor_slurm.parsers.errors.error_reasons import Reason, reason_of
-from harbor_slurm.parsers.logs.lines import Line
-from harbor_slurm.parsers.logs.matching import A_DAEMONS_STAMP
-from harbor_slurm.parsers.logs.positions import quoted
+from harbor_slurm.parsers.log_patterns.matching import A_DAEMONS_STAMP
+from harbor_slurm.parsers.log_patterns.positions import quoted
+from harbor_slurm.parsers.text import error_lines
+from harbor_slurm.parsers.text.error_lines import Level
+from harbor_slurm.parsers.text.lines import Line
 
 EVENT = "service.error"
 LAST_LINES = 12

@@ -8,10 +8,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from harbor_slurm.parsers.errors import error_lines
-from harbor_slurm.parsers.errors.error_lines import Kind, Level
-from harbor_slurm.parsers.logs import lines
-from harbor_slurm.parsers.logs.prefixes import Prefix
+from harbor_slurm.parsers.text import error_lines, lines
+from harbor_slurm.parsers.text.error_lines import Kind, Level
+from harbor_slurm.parsers.text.prefixes import Prefix
 
 MOST_STEPS = 20
 MOST_REPORTS = 20_000

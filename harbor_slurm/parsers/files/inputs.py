@@ -23,8 +23,10 @@ from typing import IO, Any
 
 import zstandard
 
-from harbor_slurm.parsers.files import limits, packs, sosreport
+from harbor_slurm.parsers import limits
+from harbor_slurm.parsers.files import packs
 from harbor_slurm.parsers.files.unwrap import BLOCK
+from harbor_slurm.parsers.logs import sosreport
 from harbor_slurm.util.errors import BadInput
 
 LOOK_AHEAD = 48 << 20  # of a tar archive, in which its members are counted before any is read

@@ -8,8 +8,8 @@ from typing import Any
 
 import msgspec
 
-from harbor_slurm.parsers.logs import stamps
 from harbor_slurm.parsers.numbers import whole
+from harbor_slurm.parsers.text import stamps
 
 _MESSAGES = (
     "MESSAGE",

@@ -10,21 +10,22 @@ from msgspec.structs import replace as replace_fields
 from harbor_slurm.model.attempt import Attempt
 from harbor_slurm.model.digest import Digest
 from harbor_slurm.model.progress import Log, Progress
-from harbor_slurm.parsers import flight_recorder, tool_output
+from harbor_slurm.parsers import flight_recorder
 from harbor_slurm.parsers.devices import Device, ToolParser
 from harbor_slurm.parsers.errors import service_errors
 from harbor_slurm.parsers.errors.last_error import GENERAL
-from harbor_slurm.parsers.files import log_kinds, packs, sosreport
+from harbor_slurm.parsers.files import packs, tool_output
 from harbor_slurm.parsers.files.inputs import Input
-from harbor_slurm.parsers.files.limits import TooLarge
 from harbor_slurm.parsers.files.sections import Section, sections
 from harbor_slurm.parsers.files.unwrap import unwrapped
+from harbor_slurm.parsers.limits import TooLarge
 from harbor_slurm.parsers.log_patterns.pattern_set import PatternSet
-from harbor_slurm.parsers.logs import lines
+from harbor_slurm.parsers.logs import log_kinds, sosreport
 from harbor_slurm.parsers.logs.scan import scan
 from harbor_slurm.parsers.speed import throughput_formats
 from harbor_slurm.parsers.speed.throughput import Throughput
 from harbor_slurm.parsers.speed.throughput_formats import SitePattern
+from harbor_slurm.parsers.text import lines
 from harbor_slurm.util.errors import BadInput
 
 TOOL_OUTPUT = 48 << 20  # how much of a file the tools' readers see

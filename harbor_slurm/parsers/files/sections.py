@@ -6,9 +6,9 @@ from functools import partial
 from itertools import chain, groupby
 from typing import NamedTuple
 
-from harbor_slurm.parsers.errors import error_lines
-from harbor_slurm.parsers.files import log_kinds
 from harbor_slurm.parsers.files.unwrap import Lines, in_blocks, in_lines
+from harbor_slurm.parsers.logs import log_kinds
+from harbor_slurm.parsers.text import error_lines
 from harbor_slurm.util import hostlist
 from harbor_slurm.util.errors import BadInput
 

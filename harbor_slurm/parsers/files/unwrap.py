@@ -10,7 +10,7 @@ from functools import partial
 from itertools import chain, pairwise
 
 from harbor_slurm.parsers.files import json_logs
-from harbor_slurm.parsers.logs.prefixes import RFC_3339
+from harbor_slurm.parsers.text.prefixes import RFC_3339
 
 BLOCK = 1 << 20
 SAMPLE = 128 << 10

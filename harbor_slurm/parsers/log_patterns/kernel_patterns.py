@@ -6,7 +6,7 @@ from functools import cache
 from harbor_slurm.model.records import Event
 from harbor_slurm.parsers.log_patterns import literals, patterns, site
 from harbor_slurm.parsers.log_patterns.patterns import BOOTING, MAX_QUOTE, Fields, Pattern, occurrences
-from harbor_slurm.parsers.log_patterns.regexes import compiled
+from harbor_slurm.parsers.regexes import compiled
 
 
 class KernelPatterns:

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
-from harbor_slurm.parsers.errors import error_lines
 from harbor_slurm.parsers.log_patterns import literals, patterns, prefilter, site
 from harbor_slurm.parsers.log_patterns.patterns import Pattern
-from harbor_slurm.parsers.log_patterns.regexes import compiled
+from harbor_slurm.parsers.regexes import compiled
+from harbor_slurm.parsers.text import error_lines
 from harbor_slurm.util import buildcache
 
 _NAMES_A_PLACE = re.compile(r"\(\?P?<(?:host|peer|name|address)>")

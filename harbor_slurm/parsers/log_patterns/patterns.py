@@ -10,8 +10,8 @@ from msgspec import Struct, field
 from harbor_slurm.model import locations
 from harbor_slurm.model.digest import Role
 from harbor_slurm.parsers.log_patterns import site
-from harbor_slurm.parsers.log_patterns.regexes import compiled, vet
 from harbor_slurm.parsers.numbers import whole
+from harbor_slurm.parsers.regexes import compiled, vet
 from harbor_slurm.util import resources, yamlfile
 from harbor_slurm.util.errors import BadInput
 

@@ -4,14 +4,15 @@ from collections.abc import Iterable
 from typing import Protocol
 
 from harbor_slurm.model.digest import Digest
+from harbor_slurm.parsers.log_patterns.matching import Matcher
 from harbor_slurm.parsers.log_patterns.pattern_set import PatternSet
-from harbor_slurm.parsers.logs import lines, rank_lines
+from harbor_slurm.parsers.log_patterns.positions import Position
+from harbor_slurm.parsers.logs import rank_lines
 from harbor_slurm.parsers.logs.job_hits import JobHits, is_the_kernels
-from harbor_slurm.parsers.logs.lines import Line
-from harbor_slurm.parsers.logs.matching import Matcher
-from harbor_slurm.parsers.logs.positions import Position
-from harbor_slurm.parsers.logs.prefixes import Prefix
 from harbor_slurm.parsers.logs.system_hits import SystemHits
+from harbor_slurm.parsers.text import lines
+from harbor_slurm.parsers.text.lines import Line
+from harbor_slurm.parsers.text.prefixes import Prefix
 
 
 class Counted(Protocol):

@@ -3,16 +3,15 @@
 import re
 
 from harbor_slurm.model.digest import Digest, Hit
-from harbor_slurm.parsers.errors import error_lines
-from harbor_slurm.parsers.errors.error_lines import Level
 from harbor_slurm.parsers.errors.last_error import LastError
 from harbor_slurm.parsers.errors.outliving import Ending
+from harbor_slurm.parsers.log_patterns.matching import Matched, Matcher
 from harbor_slurm.parsers.log_patterns.patterns import SIGNALS
-from harbor_slurm.parsers.logs import lines
+from harbor_slurm.parsers.log_patterns.positions import AROUND, Position
 from harbor_slurm.parsers.logs.kept_hits import KeptHits, episode
-from harbor_slurm.parsers.logs.matching import Matched, Matcher
-from harbor_slurm.parsers.logs.positions import AROUND, Position
-from harbor_slurm.parsers.logs.prefixes import Prefix
+from harbor_slurm.parsers.text import error_lines, lines
+from harbor_slurm.parsers.text.error_lines import Level
+from harbor_slurm.parsers.text.prefixes import Prefix
 
 MOST_OF_A_NAME = 1500
 THOROUGHLY = 200  # hits of a name; later ones look less far around them

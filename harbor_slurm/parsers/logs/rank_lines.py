@@ -5,10 +5,10 @@ from contextlib import suppress
 from sys import intern
 
 from harbor_slurm.model.digest import Digest, Hit
-from harbor_slurm.parsers.logs import lines
-from harbor_slurm.parsers.logs.matching import Matched
-from harbor_slurm.parsers.logs.prefixes import Prefix
+from harbor_slurm.parsers.log_patterns.matching import Matched
 from harbor_slurm.parsers.numbers import whole
+from harbor_slurm.parsers.text import lines
+from harbor_slurm.parsers.text.prefixes import Prefix
 
 EVENT = "job.whereabouts"
 MOST = 400_000

@@ -13,14 +13,14 @@ from typing import NamedTuple
 
 from harbor_slurm.model.digest import Digest, Hit
 from harbor_slurm.parsers.errors import service_errors
-from harbor_slurm.parsers.files import log_kinds
 from harbor_slurm.parsers.log_patterns import pattern_set
 from harbor_slurm.parsers.log_patterns.pattern_set import PatternSet
 from harbor_slurm.parsers.log_patterns.patterns import LOGS
-from harbor_slurm.parsers.logs import lines, prefixes
+from harbor_slurm.parsers.log_patterns.positions import AROUND, LONGEST_LINE, Position
+from harbor_slurm.parsers.logs import log_kinds
 from harbor_slurm.parsers.logs.hits import Hits
-from harbor_slurm.parsers.logs.positions import AROUND, LONGEST_LINE, Position
 from harbor_slurm.parsers.speed.throughput import Throughput
+from harbor_slurm.parsers.text import lines, prefixes
 
 THREADS = 2
 FEW = 8  # matches; a thread must wait for the interpreter at each, so it leaves a block that has more

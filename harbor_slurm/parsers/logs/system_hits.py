@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterable
 
 from harbor_slurm.model.digest import Digest, Hit, Stamp
+from harbor_slurm.parsers.log_patterns.matching import Matched
 from harbor_slurm.parsers.log_patterns.patterns import BOOTING, Pattern
-from harbor_slurm.parsers.logs import lines
+from harbor_slurm.parsers.log_patterns.positions import Position
 from harbor_slurm.parsers.logs.kept_hits import KeptHits, episode
-from harbor_slurm.parsers.logs.lines import Line
-from harbor_slurm.parsers.logs.matching import Matched
-from harbor_slurm.parsers.logs.positions import Position
-from harbor_slurm.parsers.logs.prefixes import Prefix, speaker
+from harbor_slurm.parsers.text import lines
+from harbor_slurm.parsers.text.lines import Line
+from harbor_slurm.parsers.text.prefixes import Prefix, speaker
 
 MOST_OF_A_NAME = 20_000  # for each host: ten weeks of one error without a pause
 DRIVERS_LOAD = 60  # seconds; a later line that was picked out of a log is not there for being part of a boot

@@ -3,9 +3,9 @@
 import os
 from typing import NamedTuple
 
-from harbor_slurm.parsers.logs.lines import end_of, start_of
 from harbor_slurm.parsers.speed.throughput_formats import Formats
 from harbor_slurm.parsers.speed.throughput_lines import Memory, ThroughputLines
+from harbor_slurm.parsers.text.lines import end_of, start_of
 
 PIECE = 16 << 10
 LONGEST_LINE = 2000

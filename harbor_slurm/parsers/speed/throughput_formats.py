@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from harbor_slurm.model.progress import Unit
 from harbor_slurm.parsers.log_patterns import site as sites_files
-from harbor_slurm.parsers.log_patterns.regexes import any_of, compiled, options, vet
+from harbor_slurm.parsers.regexes import any_of, compiled, options, vet
 from harbor_slurm.util import buildcache, resources, yamlfile
 from harbor_slurm.util.errors import BadInput
 

@@ -19,8 +19,8 @@ from harbor_slurm.model.progress import (
     bounded,
 )
 from harbor_slurm.model.records import Time
-from harbor_slurm.parsers.logs import lines, stamps
 from harbor_slurm.parsers.speed.throughput_formats import Figure, Formats, Groups, Sign
+from harbor_slurm.parsers.text import lines, stamps
 
 MOST_OPEN = 32
 RECENT_STEPS = 4

@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from harbor_slurm.model.digest import Stamp
 from harbor_slurm.model.progress import Reading, Track
-from harbor_slurm.parsers.logs import stamps
 from harbor_slurm.parsers.speed.throughput_lines import ThroughputLines
+from harbor_slurm.parsers.text import stamps
 
 SKEW = 60  # seconds by which another node's clock may differ
 ZONE_STEP, FURTHEST_ZONE = 900, 14 * 3600

@@ -3,8 +3,8 @@
 import re
 
 from harbor_slurm.parsers.devices import Device, known_by
-from harbor_slurm.parsers.log_patterns.regexes import compiled
 from harbor_slurm.parsers.numbers import number
+from harbor_slurm.parsers.regexes import compiled
 
 _NO_ADDRESS = ("0", "65535", "0x0", "0xffff")
 

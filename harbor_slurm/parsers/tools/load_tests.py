@@ -6,8 +6,8 @@ from statistics import median
 
 from harbor_slurm.model import locations
 from harbor_slurm.parsers.devices import Device, known_by
-from harbor_slurm.parsers.log_patterns.regexes import compiled
 from harbor_slurm.parsers.numbers import number
+from harbor_slurm.parsers.regexes import compiled
 
 _RANK = compiled(r"# +Rank +([0-9]{1,6}) .*? device +\d+ \[[^\]]*\] *(.*)")
 

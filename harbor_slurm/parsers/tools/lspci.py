@@ -8,8 +8,8 @@ from collections import defaultdict
 
 from harbor_slurm.model import locations
 from harbor_slurm.parsers.devices import Device, known_by
-from harbor_slurm.parsers.log_patterns.regexes import compiled
 from harbor_slurm.parsers.numbers import number
+from harbor_slurm.parsers.regexes import compiled
 
 _FUNCTION = re.compile(r"^[ \t]*((?:[0-9a-f]{4,8}:)?[0-9a-f]{2}:[0-9a-f]{2})\.([0-7]) (.+)$", re.M)
 _KINDS = {

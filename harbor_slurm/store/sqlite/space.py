@@ -3,25 +3,34 @@
 import math
 import os
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
 from harbor_slurm.store.errors import NoRoom
 from harbor_slurm.store.sqlite.files import PAGE_BYTES, WAL
+from harbor_slurm.store.sqlite.health import FileHealth
 from harbor_slurm.util.errors import Unreachable
 from harbor_slurm.util.free_space import Disk, amount
-
-if TYPE_CHECKING:
-    from harbor_slurm.store.sqlite.database import SqliteDatabase
 
 SMALL_FRACTION, SMALL_BYTES = 0.01, 64 << 20  # to prune a store that is below both would free nothing of use
 MOST_WAL_PAGES = 8000  # between checkpoints, each of which writes the indexes' busy pages once more
 FEWEST_WAL_PAGES = 32
 
 
+class _File(Protocol):
+    """What this needs of the database that it belongs to."""
+
+    path: str | None
+    health: FileHealth
+
+    def query_one(self, sql: str) -> Any: ...
+
+    def run_upkeep(self, sql: str) -> None: ...
+
+
 class DiskSpace:
     """Implements `Space`."""
 
-    def __init__(self, db: "SqliteDatabase") -> None:
+    def __init__(self, db: _File) -> None:
         self._db, self._folder = db, os.path.dirname(db.path or "")
         self.wal_pages = MOST_WAL_PAGES  # written between checkpoints
         if self._folder:

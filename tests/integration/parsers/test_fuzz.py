@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from harbor_slurm import parsers
-from harbor_slurm.parsers.devices import parsers_with
+from harbor_slurm.parsers.tools.registry import parsers_with
 from harbor_slurm.util.errors import BadInput
 from tests.fuzz.target import Overrun, bounded
 from tests.fuzz.targets import by_name

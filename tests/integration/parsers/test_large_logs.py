@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from harbor_slurm.parsers.files import limits
+from harbor_slurm.parsers import limits
 from harbor_slurm.parsers.log_patterns import pattern_set
 from harbor_slurm.parsers.log_patterns.patterns import LOGS
 from harbor_slurm.util.errors import BadInput

@@ -79,7 +79,10 @@ def test_the_table_has_no_hole_and_every_kind_has_a_signature():
         xid_catalogue.TAKEN_DOWN,
     ]
     chosen = {
-        kind for signature in signatures() for when in signature.conditions for kind in when.where.get("kind", ())
+        kind
+        for signature in signatures()
+        for when in signature.conditions
+        for kind in getattr(when, "where", {}).get("kind", ())
     }
     assert {row.kind for row in rows} - chosen == {"follow-on"}
 

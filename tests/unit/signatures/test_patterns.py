@@ -5,8 +5,9 @@ from collections import Counter
 import pytest
 
 from harbor_slurm.gpus.backend import tool_parsers
-from harbor_slurm.parsers.log_patterns import pattern_check, patterns
-from harbor_slurm.parsers.log_patterns.regexes import compiled
+from harbor_slurm.parsers.files import pattern_check
+from harbor_slurm.parsers.log_patterns import patterns
+from harbor_slurm.parsers.regexes import compiled
 from harbor_slurm.util import resources, yamlfile
 
 FILES = sorted((resources.folder("signatures") / "patterns").glob("*/*.yaml"))

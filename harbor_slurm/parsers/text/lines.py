@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from harbor_slurm.model.digest import Stamp
-from harbor_slurm.parsers.logs import kmsg, prefixes, stamps
-from harbor_slurm.parsers.logs.prefixes import LABEL, Prefix
+from harbor_slurm.parsers.text import kmsg, prefixes, stamps
+from harbor_slurm.parsers.text.prefixes import LABEL, Prefix
 from harbor_slurm.util.decoding import LATIN_1
 
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*\x07|#033\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f\ufeff]")

@@ -5,15 +5,14 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from harbor_slurm.model.digest import Hit
-from harbor_slurm.parsers.errors import error_lines
 from harbor_slurm.parsers.log_patterns.pattern_set import PatternSet
 from harbor_slurm.parsers.log_patterns.patterns import Fields, Pattern, occurrences
-from harbor_slurm.parsers.log_patterns.regexes import compiled
-from harbor_slurm.parsers.logs import lines
-from harbor_slurm.parsers.logs.lines import Line
-from harbor_slurm.parsers.logs.positions import Position, quoted
-from harbor_slurm.parsers.logs.prefixes import Prefix
+from harbor_slurm.parsers.log_patterns.positions import Position, quoted
 from harbor_slurm.parsers.numbers import whole
+from harbor_slurm.parsers.regexes import compiled
+from harbor_slurm.parsers.text import error_lines, lines
+from harbor_slurm.parsers.text.lines import Line
+from harbor_slurm.parsers.text.prefixes import Prefix
 
 _DENIES = re.compile(r"(?i)\b(?:no|without|free of|retry(?:ing)? (?:on|upon)|in case of|to avoid) (?:an? )?$")
 A_DAEMONS_STAMP = re.compile(r"\[(?:\d{4}-\d\d-\d\dT|[A-Z][a-z]{2} \d\d \d{4} )")  # Slurm's and NVIDIA's stamps

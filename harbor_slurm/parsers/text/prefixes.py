@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from harbor_slurm.parsers.logs import stamps
+from harbor_slurm.parsers.text import stamps
 
 RFC_3339 = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)"
 # A digit tells a host from `srun: `, and these tell it from a program or a device that names itself.

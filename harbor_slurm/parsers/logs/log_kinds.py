@@ -5,13 +5,12 @@ import re
 from collections.abc import Sequence
 
 from harbor_slurm.model.digest import Digest
-from harbor_slurm.parsers.errors import error_lines
 from harbor_slurm.parsers.errors.last_error import GENERAL, RELATED
-from harbor_slurm.parsers.files import sosreport
 from harbor_slurm.parsers.log_patterns.patterns import OF_A_JOB
-from harbor_slurm.parsers.logs import lines
-from harbor_slurm.parsers.logs.lines import Line
-from harbor_slurm.parsers.logs.prefixes import Prefix
+from harbor_slurm.parsers.logs import sosreport
+from harbor_slurm.parsers.text import error_lines, lines
+from harbor_slurm.parsers.text.lines import Line
+from harbor_slurm.parsers.text.prefixes import Prefix
 
 _SIGNS_OF_A_JOB = re.compile(
     r"NCCL|torch|Traceback \(most|srun: |slurmstepd|\[rank ?:? ?\d+\]|[Dd]eep[Ss]peed"

@@ -7,11 +7,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from harbor_slurm.model.digest import Stamp
-from harbor_slurm.parsers.errors.error_lines import Kind, is_progress, kind_of
 from harbor_slurm.parsers.log_patterns.patterns import MAX_QUOTE
-from harbor_slurm.parsers.logs import lines
-from harbor_slurm.parsers.logs.lines import Line
-from harbor_slurm.parsers.logs.prefixes import Prefix
+from harbor_slurm.parsers.text import lines
+from harbor_slurm.parsers.text.error_lines import Kind, is_progress, kind_of
+from harbor_slurm.parsers.text.lines import Line
+from harbor_slurm.parsers.text.prefixes import Prefix
 
 AROUND = 16 << 10  # bytes on each side that are at hand
 LONGEST_LINE = 4000

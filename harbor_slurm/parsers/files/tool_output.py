@@ -7,8 +7,8 @@ from harbor_slurm.model.attempt import Attempt
 from harbor_slurm.parsers import sacct_text
 from harbor_slurm.parsers.devices import Device, ToolParser
 from harbor_slurm.parsers.files.unwrap import unwrapped
-from harbor_slurm.parsers.log_patterns.regexes import compiled
-from harbor_slurm.parsers.logs import lines, prefixes
+from harbor_slurm.parsers.regexes import compiled
+from harbor_slurm.parsers.text import lines, prefixes
 
 START = 65536
 _UNAME, _PROMPT = r"(?m)^uname: Linux ([\w.-]{1,64})", r"\A\W?\w+@([\w.-]{1,64})[: ].*[$#] \w"

@@ -1,0 +1,1 @@
+"""Takes one line of a log apart: its prefixes, its time, and whether it is an error."""
