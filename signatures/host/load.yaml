@@ -63,7 +63,7 @@
   role: warning
   wear: false
   says: the clock of {node} differs from the server's by {value}
-  fix: Mend the time service of {node}. At five minutes MUNGE refuses it, and so does Slurm.
+  fix: Repair the time service of {node}. At five minutes MUNGE refuses it, and so does Slurm.
   check: Run `chronyc tracking` on {node} and on the server.
   false_positives: [The server's clock is the one that is off.]
   tests:

@@ -74,7 +74,7 @@
   role: suspect
   fallback: true
   says: the job {how}
-  fix: Mend the first error in the job's output.
+  fix: Fix the first error in the job's output.
   check: Read the job's output from its first error, not its last.
   false_positives: [A fault of a part that nothing reads.]
   tests:

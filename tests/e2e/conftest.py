@@ -15,10 +15,11 @@ echo "${0##*/} $SLURMD_NODENAME $SLURM_JOB_ID" >>LAB/work/site.log
 [[ ! -e LAB/work/fail-${0##*/} ]]
 """
 
-# Shorter than in production, so that tests wait less. test_manual.py runs with the production timers.
+# Shorter than in production, so that tests wait less; any shorter would cost more processor time than it saves.
+# test_manual.py runs with the production timers.
 SHORT_TIMERS = {
-    "HARBOR_RECORDER_INTERVALS": "heartbeat=3 fast_heartbeat=1 follow=4 retry=2",
-    "HARBOR_SERVER_INTERVALS": "pause=0.5 poll=3 min_poll=1 settle=1 gather=2 retry=5",
+    "HARBOR_RECORDER_INTERVALS": "heartbeat=8 fast_heartbeat=1.5 follow=5 retry=2 rest=8",
+    "HARBOR_SERVER_INTERVALS": "poll=6 min_poll=1.5 settle=3 gather=2",
 }
 
 
@@ -66,7 +67,7 @@ def running_site(request, standin, wheel):
             f"Prolog={site.dir}/site-prolog",
             f"Epilog={site.dir}/site-epilog",
             f"HealthCheckProgram={site.dir}/nhc",
-            "HealthCheckInterval=30",
+            "HealthCheckInterval=120",
         )
         yield site
 

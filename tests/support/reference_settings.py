@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import re
 import sys
 from functools import cache
 from itertools import pairwise
@@ -10,6 +11,8 @@ from typing import Annotated, Literal, NamedTuple, Union, get_args, get_origin
 
 import msgspec
 import yaml
+
+from harbor_slurm.config import Settings
 
 HEADER = ["| key | type | default | meaning | example |", "|---|---|---|---|---|"]
 _NOUNS = {str: "text", int: "integer", float: "number", bool: "boolean"}

@@ -10,6 +10,7 @@ import time
 from contextlib import closing, contextmanager
 from itertools import count
 
+from harbor_slurm.agent.ring import Ring
 from tests.support.cluster import ME, Cluster
 from tests.support.waiting import made_once, until
 
@@ -92,11 +93,15 @@ class Site(Cluster):
 
     def snapshot(self):
         """The first two nodes work for a second, and are read."""
+        began = time.time()
         for node in self.nodes[:2]:
             self.machines[node].work(1)
             self.machines[node].save()
             self.health_check(node)
         time.sleep(1.2)
+        for node in self.nodes[:2]:  # the collectors that run tools can take longer
+            ring = Ring(str(self.disk(node) / "state/node/ring.v1"))
+            until(lambda ring=ring: {"switch", "ipmi"} <= {entry.source for entry in ring.entries(began)}, 30, 0.4)
 
     def incidents(self, *words):
         return json.loads(self.run("harbor", "incidents", "--json", *words).stdout)

@@ -64,4 +64,4 @@ def add_files_speed(case: Case, files: Sequence[Contents], now: float) -> None:
         sockets = any(run.sockets for run in list(runs.values())[-1:])
         add_speed_events(case, sockets and len(case.job.nodes) > 1 and bool(case.speed and case.speed.slow))
         if not (case.speed or case.failed):
-            case.gaps.append(Gap(JOB, "speed", 0, 0, "the output has too few figures of it to judge"))
+            case.gaps.append(Gap(JOB, "speed", 0, 0, "the output has too few figures of it to compare"))

@@ -66,7 +66,7 @@ def usual_after(start, latencies, flushed_every, then=(8,) * 10):
     for at in range(0, len(past), flushed_every):
         table = Table(MOUNT.id, "nfs", list(COUNTERS), some := past[at : at + flushed_every])
         bundle = Bundle("n1", "b", some[-1][0], 0, parts=[MOUNT], tables=[table])
-        if store.trends.has_news(bundle) or some[-1][0] % 3600 < 60 * flushed_every:
+        if store.trends.latency_changed(bundle) or some[-1][0] % 3600 < 60 * flushed_every:
             store.trends.learn(bundle, bundle.made)
     now = dict(Table(MOUNT.id, "nfs", list(COUNTERS), ours).columns())
     latest = [Series(MOUNT.id, name, "nfs", "b", points) for name, points in now.items()]

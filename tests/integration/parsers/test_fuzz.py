@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from harbor_slurm import parsers
+from harbor_slurm.parsers import devices
 from harbor_slurm.parsers.tools.registry import parsers_with
 from harbor_slurm.util.errors import BadInput
 from tests.fuzz.target import Overrun, bounded
@@ -46,7 +47,7 @@ def test_some_target_runs_every_reader(folder):
         finally:
             sys.setprofile(None)
     every = {str(path) for path in Path(parsers.__file__).parent.rglob("[!_]*.py")}
-    assert every - ran == set()
+    assert every - ran <= {devices.__file__}  # it only declares, when it is imported
 
 
 def test_a_hang_is_a_finding():

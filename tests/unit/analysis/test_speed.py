@@ -125,7 +125,7 @@ def test_unlike_runs_are_no_baseline():
     assert (speed.slow, speed.excuse) == (False, "the earlier runs had another measure of speed")
 
 
-def test_a_run_that_is_still_warming_up_is_not_judged():
+def test_a_run_that_is_still_warming_up_is_not_compared():
     assert assess(run([500] * 5), {"1": run([500] * 6 + [1840] * 30)}) is None
 
 
