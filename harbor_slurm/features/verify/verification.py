@@ -12,12 +12,12 @@ from harbor_slurm.engine.causation import stands_for
 from harbor_slurm.engine.matches import Matches
 from harbor_slurm.features.incidents import lifecycle, retest
 from harbor_slurm.features.incidents.identity import deserves_an_incident, is_persistent
+from harbor_slurm.model import job_outcome
 from harbor_slurm.model.attempt import Attempt
 from harbor_slurm.model.case import Case
 from harbor_slurm.model.diagnosis import iso
 from harbor_slurm.model.heartbeat import RESTING
 from harbor_slurm.model.incident import Action, Check, Outcome, State, Verification
-from harbor_slurm.model.job_outcome import Outcome
 from harbor_slurm.model.load import Measurement
 from harbor_slurm.model.readings import reading
 from harbor_slurm.store.incidents import IncidentRecord
@@ -36,7 +36,7 @@ def case_of_the_load(store: Store, rules: Sequence[ExpectedRule], idle: Case, be
     The snapshot after it would not do: the heat is gone by then, and maintenance suppresses a logged error.
     """
     gpus, start = sum(part.kind == "gpu" and part.node in idle.sources for part in idle.parts), int(began)
-    state = Outcome.COMPLETED.value
+    state = job_outcome.Outcome.COMPLETED.value
     load = Attempt("", "burn-in", 0, "burn-in", "", 0, state, start, start, int(now) + 1, list(idle.sources))
     load.gpus = gpus
     return job_case(store, rules, load, None, now)
