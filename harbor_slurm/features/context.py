@@ -28,8 +28,11 @@ class Monitor(Protocol):
     def catch_up(self) -> None:
         """Has it take up what has just arrived, so that an answer about incidents includes that."""
 
-    def evaluate(self, nodes: Sequence[str]) -> Matches:
-        """Returns what these nodes' latest evidence shows, once that is filed. Raises Unreachable if it is not."""
+    def evaluate(self, nodes: Sequence[str], with_jobs: bool = False) -> Matches:
+        """Returns what these nodes' latest evidence shows, once that is filed. Raises Unreachable if it is not.
+
+        With `with_jobs`, the jobs that are on the nodes are filed too, so that the incidents name those they affect.
+        """
 
     def evaluate_pending(self, seconds: float, changed_only: bool = False) -> None:
         """Has it evaluate, for about so many seconds, the nodes that have sent evidence since their last turn."""

@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent import futures
 from contextlib import suppress
+from contextvars import ContextVar
 from functools import partial
 from queue import Empty, SimpleQueue
 
@@ -28,6 +29,7 @@ CATCH_UP = 1.0  # seconds for nodes, and as many for jobs
 FEW = 64  # nodes; a longer backlog of quiet ones is not worth waiting for
 WAIT = 10.0  # seconds, for the task to take up what a request has submitted
 DECISION_WAITS = 6  # times as long, where an operator will act on the answer
+_deciding = ContextVar("deciding", default=False)  # this thread is making such an answer
 
 
 class MonitorTask:
@@ -50,11 +52,15 @@ class MonitorTask:
     def submit(self, results: list[JobResult]) -> None:
         self._ask(partial(self._file_jobs, results))
 
-    def evaluate(self, nodes: Sequence[str]) -> Matches:
-        result = self._nodes.examine(nodes)
-        if not self._ask(partial(self._nodes.file, result), DECISION_WAITS):
-            raise Unreachable("the server is too busy to evaluate nodes now; try again", code=Code.BUSY)
-        self.diagnose_affected_jobs()
+    def evaluate(self, nodes: Sequence[str], with_jobs: bool = False) -> Matches:
+        result, token = self._nodes.examine(nodes), _deciding.set(True)
+        try:
+            self._ask(partial(self._nodes.file, result))
+            self.diagnose_affected_jobs()
+            for node in nodes if with_jobs else ():
+                self._context.job_monitor.diagnose_on(node)
+        finally:
+            _deciding.reset(token)
         return result.matches
 
     def evaluate_pending(self, seconds: float, changed_only: bool = False) -> None:
@@ -77,20 +83,23 @@ class MonitorTask:
                 return
             self._context.job_monitor.diagnose_on(node)
 
-    def _ask(self, work: Callable[[], object], waits: int = 1) -> bool:
-        """Has the task do this work, and raises any error of it. Returns False if it was not done in time."""
+    def _ask(self, work: Callable[[], object]) -> None:
+        """Has the task do this work, and raises any error of it.
+
+        Work that is not taken up in time is dropped. That is an error only where an operator will act on the answer.
+        """
         if self._wait is None:
             with self._in_line:
                 work()
-            return True
+            return
         done: futures.Future[None] = futures.Future()
         self._inbox.put((work, done))
         try:
-            done.result(self._wait * waits)
+            done.result(self._wait * (DECISION_WAITS if _deciding.get() else 1))
         except futures.TimeoutError:
             done.cancel()  # the task comes to those nodes and jobs by itself
-            return False
-        return True
+            if _deciding.get():
+                raise Unreachable("the server is too busy to evaluate nodes now; try again", code=Code.BUSY) from None
 
     # What the task's own thread does.
 

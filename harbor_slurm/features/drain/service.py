@@ -29,8 +29,7 @@ def drain_evidence(context: Context, caller: Caller, body: bytes) -> DrainEviden
     with suppress(Unreachable):  # a job that began since the last poll is affected too
         if unknown := [job for job in store.evidence.running(query.node) if not store.attempts.with_job_id(job)]:
             context.correlator.look_up(unknown, LOOK_UP_TIMEOUT)
-    matches = context.monitor.evaluate([query.node])
-    context.job_monitor.diagnose_on(query.node)
+    matches = context.monitor.evaluate([query.node], with_jobs=True)
     reasons = policy.reasons_to_drain(store, matches, query.node, context.clock())
     if query.approved and (approval := context.settings.standing_approval):
         reasons = [reason for reason in reasons if reason.incident.finding.signature in approval.signatures]

@@ -1,7 +1,10 @@
 """Takes what nodes send: bundles, heartbeats and claims to read a job's output."""
 
+import re
 import time
 from functools import partial
+
+import msgspec
 
 from harbor_slurm.auth.access import Caller
 from harbor_slurm.diagnosis.snapshots import heartbeat_response
@@ -9,10 +12,10 @@ from harbor_slurm.features.context import Context
 from harbor_slurm.features.operations import parse
 from harbor_slurm.features.uploads.output_claims import OutputClaims
 from harbor_slurm.model.bundle import NewerFormat
-from harbor_slurm.model.heartbeat import HeartbeatResponse
 from harbor_slurm.model.output_claim import OutputClaim
 from harbor_slurm.util.errors import Refused, Unreachable
 
+_NUMBER = re.compile("[1-9][0-9]{0,8}")
 EPILOG_OVERDUE = 120
 PROGRESS_A_SECOND = 8  # reports, from the whole fleet
 
@@ -26,7 +29,7 @@ def bundle(context: Context, caller: Caller, body: bytes) -> dict[str, bool]:
         raise Unreachable(str(error)) from None  # the node should keep it
 
 
-def heartbeat(context: Context, caller: Caller, body: bytes) -> HeartbeatResponse:
+def heartbeat(context: Context, caller: Caller, body: bytes) -> dict[str, object]:
     """Takes a heartbeat, and returns what the node should do."""
     _must_be_a_node(context, caller)
     now = time.time()
@@ -34,7 +37,8 @@ def heartbeat(context: Context, caller: Caller, body: bytes) -> HeartbeatRespons
     ended = [job for job in beat.jobs if _long_over(context, beat.node, job, now)]
     response = heartbeat_response(context.store, beat.node, ended, now)
     response.progress_every = context.job_monitor.running_jobs // PROGRESS_A_SECOND
-    return response
+    # The server is upgraded before its nodes, and a recorder that writes HARBOR1 takes ids only as numbers.
+    return {**msgspec.to_builtins(response), "ended": [int(job) if _NUMBER.fullmatch(job) else job for job in ended]}
 
 
 def claim_output(context: Context, caller: Caller, body: bytes) -> bool | None:

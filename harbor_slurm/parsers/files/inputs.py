@@ -238,7 +238,9 @@ def _files_in_tar(data: bytes) -> int:
 def _as_utf8(file: Input) -> Input:
     """Turns UTF-16 into UTF-8, which the readers scan as bytes, and pasted no-break spaces into plain ones."""
     head, rest = file.head, file.rest
-    if (encoding := json.detect_encoding(head)).startswith("utf-16"):
+    encoding = json.detect_encoding(head)
+    # With no BOM the call goes by a single NUL, which a plain log can have too. So the next characters must agree.
+    if encoding == "utf-16" or (encoding.startswith("utf-16") and json.detect_encoding(head[8:]) == encoding):
         rest = map(str.encode, codecs.iterdecode(chain([head], rest), encoding, "replace"))
         head = next(rest, b"")
     if _PASTED_SPACE in head and not head.startswith(b"\x80"):  # a pickle is not text

@@ -82,3 +82,20 @@ def test_an_error_of_the_task_reaches_whoever_waits_and_the_task_goes_on(fleet, 
         fleet.ask(JobQuery(["7"]))
     fleet.store.incidents.save = save
     assert fleet.ask(JobQuery(["7"])).diagnoses[0].incident.id == 1
+
+
+def test_a_drain_is_refused_if_the_affected_jobs_cannot_be_filed(fleet):
+    """Or `--requeue` would take them for unaffected."""
+    fleet.start(7, ["n1"])
+    fleet.machines["n1"].gpus[3].width = 4
+    fleet.run(10)
+    context = fleet.context = create_context(
+        fleet.context.settings, fleet.store, fleet.scheduler, fleet.context.clock, wait=0.2
+    )
+    context.correlator.poll()
+    with ThreadPoolExecutor() as pool:
+        answer = pool.submit(fleet.ask, DrainQuery("n1"))
+        while not fleet.store.incidents.live() and not answer.done():  # the task files the node, and then stalls
+            context.monitor.serve(0)
+        with pytest.raises(Unreachable, match="too busy"):
+            answer.result()

@@ -12,7 +12,6 @@ from harbor_slurm.features.jobs.api import JobQuery
 from harbor_slurm.model import bundle
 from harbor_slurm.model.attempt import Attempt, Step
 from harbor_slurm.model.bundle import Bundle
-from harbor_slurm.model.heartbeat import HeartbeatResponse
 from harbor_slurm.model.records import Event
 from harbor_slurm.simulator.scheduler import SimulatedScheduler
 from harbor_slurm.store.backend import memory_store
@@ -67,7 +66,7 @@ def test_a_node_that_missed_an_epilog_is_told(fleet):
     fleet.start(2, ["n1"])
     fleet.context.correlator.poll()
     heartbeat = bundle.encode(Bundle("n1", "b", time.time(), 1, jobs=[1, 2, 3]))
-    assert fleet.handle("heartbeat", 0, heartbeat) == HeartbeatResponse(ended=[1])
+    assert fleet.handle("heartbeat", 0, heartbeat) == {"ended": [1]}  # a number, which every recorder reads
 
 
 def test_a_record_that_reaches_accounting_late_is_still_found(fleet):

@@ -330,6 +330,8 @@ SAVED = {
     "UTF-16 without a BOM": KERNEL.replace("é", "e").encode("utf-16-le"),
     "UTF-16, big-endian": b"\xfe\xff" + KERNEL.encode("utf-16-be"),
     "after a hole, as copytruncate leaves": bytes(40) + KERNEL.encode(),
+    "a stray NUL first": b"\0" + KERNEL.encode(),
+    "a stray NUL second": b"\n\0\n" + KERNEL.encode(),
     "BOM": KERNEL.encode("utf-8-sig"),
     "Latin-1": KERNEL.encode("latin-1"),
     "pasted from a ticket": KERNEL.replace(" ", "\xa0").encode(),
