@@ -2,7 +2,9 @@
 
 import subprocess
 import sys
-from pathlib import Path
+
+from tests.conftest import CHECKOUT
+from tests.support import manual
 
 COLLECTOR = """
 import time
@@ -58,18 +60,39 @@ fleet.run(60)
 fleet.end(attempt, "FAILED", 1)
 print(json_diagnosis(fleet)["cause"]["summary"])
 """
+THE_MANUALS_TESTS = """
+import pathlib, sys
+from harbor_slurm import collectors
+
+folder = pathlib.Path(sys.argv[1])
+collectors.__path__.append(str(folder))
+from harbor_slurm.simulator.fleet import SimulatedFleet
+
+{tests}
+test_warm_coolant_is_a_warning(SimulatedFleet(folder, ["n1"], fitted_out=True))
+test_nonsense_is_a_gap(folder / "junk")
+print("passed")
+"""
+
+
+def run_with(folder, collector, signature, program):
+    (folder / "new_collector.py").write_text(collector)
+    (folder / "harbor.yaml").write_text("{}")
+    (folder / "signatures.d").mkdir()
+    (folder / "signatures.d/new.yaml").write_text(signature)
+    environment = {"HARBOR_CONFIG": str(folder / "harbor.yaml")}
+    done = subprocess.run(
+        [sys.executable, "-c", program, folder], env=environment, cwd=CHECKOUT, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
 
 
 def test_a_new_collector_and_its_signature_explain_a_job(tmp_path):
-    (tmp_path / "pump.py").write_text(COLLECTOR)
-    (tmp_path / "harbor.yaml").write_text("{}")
-    (tmp_path / "signatures.d").mkdir()
-    (tmp_path / "signatures.d/pump-stalled.yaml").write_text(SIGNATURE)
-    done = subprocess.run(
-        [sys.executable, "-c", PROGRAM, tmp_path],
-        env={"HARBOR_CONFIG": str(tmp_path / "harbor.yaml")},
-        cwd=Path(__file__).parents[3],
-        capture_output=True,
-        text=True,
-    )
-    assert done.stdout == "The pump of n1 stalled\n", done.stderr
+    assert run_with(tmp_path, COLLECTOR, SIGNATURE, PROGRAM) == "The pump of n1 stalled\n"
+
+
+def test_the_manuals_example_passes_its_own_tests(tmp_path):
+    collector, signature, tests = (block.text for block in manual.blocks("adding", "A collector, with its signature"))
+    signature += "  layer: platform\n"  # which a shipped one takes from its folder
+    assert run_with(tmp_path, collector, signature, THE_MANUALS_TESTS.format(tests=tests)) == "passed\n"
