@@ -15,20 +15,24 @@ echo "${0##*/} $SLURMD_NODENAME $SLURM_JOB_ID" >>LAB/work/site.log
 [[ ! -e LAB/work/fail-${0##*/} ]]
 """
 
-# Shorter than in production, so that tests wait less; any shorter would cost more processor time than it saves.
-# test_manual.py runs with the production timers.
+# Shorter than in production, so that tests wait less. Any shorter would cost more processor time than it saves, and the
+# longer pause lets the server take a job's bundles together. test_manual.py runs with the production timers.
 SHORT_TIMERS = {
     "HARBOR_RECORDER_INTERVALS": "heartbeat=8 fast_heartbeat=1.5 follow=5 retry=2 rest=8",
-    "HARBOR_SERVER_INTERVALS": "poll=6 min_poll=1.5 settle=3 gather=2",
+    "HARBOR_SERVER_INTERVALS": "pause=2 poll=6 min_poll=1.5 settle=3 gather=2",
 }
 
 
-def _cluster(name, root):
+def _cluster(name, root, only_gpus=()):
     """Each has one worker to itself. Its tests mostly wait, so several run side by side."""
-    return pytest.param(root, id=name, marks=pytest.mark.xdist_group(name))
+    return pytest.param((root, only_gpus), id=name, marks=pytest.mark.xdist_group(name))
 
 
-RELEASES = [_cluster("installed-slurm", None), _cluster("slurm-24.11", DEBIAN_13)]
+# The first pair runs the tests that every release must pass. Only its node2 has more than GPUs.
+RELEASES = [
+    _cluster("installed-slurm", None, only_gpus=("node1", "node3")),
+    _cluster("slurm-24.11", DEBIAN_13, only_gpus=("node1", "node3")),
+]
 INSTALLED, NEWER = _cluster("second-installed-slurm", None), _cluster("second-slurm-24.11", DEBIAN_13)
 
 
@@ -56,9 +60,10 @@ def taken_down_after(site, request):
 @pytest.fixture(scope="package", params=RELEASES)
 def running_site(request, standin, wheel):
     """It ends with its worker's last test here, since even an idle cluster takes a tenth of a core."""
-    if reason := why_not(request.param):
+    root, only_gpus = request.param
+    if reason := why_not(root):
         pytest.skip(reason)
-    with taken_down_after(Site(request.param, standin, wheel), request) as site:
+    with taken_down_after(Site(root, standin, wheel, only_gpus=only_gpus), request) as site:
         site.environment |= SHORT_TIMERS
         for name in ("site-prolog", "site-epilog", "nhc"):
             (site.dir / name).write_text(SITE_SCRIPT.replace("LAB", str(site.dir)))

@@ -38,8 +38,9 @@ def why_not(root):
 class Cluster:
     separate_users = IS_ROOT  # without root, every user is the caller
 
-    def __init__(self, root, standin, nodes):
-        self.root, self._standin = root, standin
+    def __init__(self, root, standin, nodes, only_gpus=()):
+        """The nodes in `only_gpus` have no adapters, drives, mounts or BMC, which makes their jobs much cheaper."""
+        self.root, self._standin, self._only_gpus = root, standin, only_gpus
         self.dir = Path(tempfile.mkdtemp(prefix="harbor-lab-", dir=os.environ.get("HARBOR_LAB_DIR", "/tmp")))
         self.dir.chmod(0o755)
         self.nodes = [f"node{number}" for number in range(1, nodes + 1)]
@@ -111,7 +112,7 @@ class Cluster:
         for host in ("head", *self.nodes):
             (self.disk(host) / "slurm").mkdir(parents=True)
             self.machines[host] = Machine(
-                self.disk(host) / "hardware", host, 0 if host == "head" else 8, host != "head"
+                self.disk(host) / "hardware", host, 0 if host == "head" else 8, host not in ("head", *self._only_gpus)
             )
             shutil.copy(self._standin, self.machines[host].folder)
 

@@ -19,8 +19,8 @@ _numbers = count()
 
 
 class Site(Cluster):
-    def __init__(self, root, standin, wheel, nodes=3):
-        super().__init__(root, standin, nodes)
+    def __init__(self, root, standin, wheel, nodes=3, only_gpus=()):
+        super().__init__(root, standin, nodes, only_gpus)
         self.venv, self.etc = self.dir / "venv", self.dir / "harbor"
         self.config = self.etc / "harbor.yaml"
         self.environment |= {"PATH": f"{self.venv}/bin:{self.environment['PATH']}", "HARBOR_CONFIG": str(self.config)}
@@ -65,7 +65,10 @@ class Site(Cluster):
         self.slurm_conf.write_text(own_conf + (self.etc / "slurm.conf").read_text())
         self.start_slurm()
         self.start_server()
+        (self.dir / "cache").mkdir(0o700)
         for node in self.nodes:
+            (self.disk(node) / "state/node").mkdir(parents=True)
+            (self.disk(node) / "state/node/cache").symlink_to(self.dir / "cache")  # one compiles the patterns for all
             self.boot(node)
         self.wait_until_idle()
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-import secrets
 import shutil
 import subprocess
 from collections.abc import Sequence
@@ -66,7 +65,7 @@ def version(program: str, timeout: float) -> tuple[int, int]:
 
 def new_delimiter() -> str:
     """Returns a separator of fields that no user can have put into a job's name."""
-    return f"|{secrets.token_hex(8)}|"
+    return f"|{os.urandom(8).hex()}|"
 
 
 def record_of(job: int | str, shown: str) -> str:
