@@ -14,24 +14,7 @@ from harbor_slurm.parsers import flight_recorder, plain_pickle
 from harbor_slurm.util.errors import BadInput
 from tests.support.exam import explained
 from tests.support.hung_jobs import STEPS, Job
-
-DONE, WAITING = ("all_reduce", 8, "completed"), ("all_reduce", 8, "started")
-
-
-def dump(calls, world):
-    entries = [
-        {
-            "process_group": ("0", "default_pg"),
-            "collective_seq_id": number,
-            "profiling_name": f"nccl:{name}",
-            "input_sizes": [[size]],
-            "input_dtypes": ["Float"],
-            "state": state,
-            "frames": [{"name": "step", "filename": "train.py", "line": 3}],
-        }
-        for number, (name, size, state) in enumerate(calls, 1)
-    ]
-    return {"version": "2.4", "pg_config": {"0": {"ranks": str(list(range(world)))}}, "entries": entries}
+from tests.support.made_up_dumps import DONE, WAITING, dump
 
 
 @pytest.mark.parametrize(
