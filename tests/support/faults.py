@@ -1,6 +1,7 @@
 """Faults to inject into a simulated fleet. Each is a function that changes one machine."""
 
 import json
+import uuid
 
 from harbor_slurm.features.jobs.api import JobQuery
 
@@ -53,3 +54,15 @@ def nothing(machine):
 
 HOT = gpu(temperature=86, memory_temperature=84, clock_reasons=0x20, sm_clock=1100)
 COOL = gpu(temperature=62, memory_temperature=None, clock_reasons=0, sm_clock=None)
+
+
+def come_back_as_another_machine(fleet, node="n2", adapters=True):
+    """Boots the node with new hardware under the same name, as happens to a cloud node."""
+    machine = fleet.machines[node]
+    machine.repair()
+    for gpu in machine.gpus:
+        gpu.uuid = f"GPU-{uuid.uuid5(uuid.NAMESPACE_OID, gpu.uuid)}"
+    for adapter in machine.adapters if adapters else ():
+        adapter.guid += 1 << 20
+    fleet.now += 600
+    fleet.boot(node)

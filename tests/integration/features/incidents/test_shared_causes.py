@@ -1,24 +1,10 @@
 """Incidents whose cause lies in another part, such as a fan or a switch."""
 
-import uuid
-
 import pytest
 
 from harbor_slurm.features.incidents import ageing
-from tests.support.faults import HOT, fan, load
+from tests.support.faults import HOT, come_back_as_another_machine, fan, load
 from tests.support.operator_client import OperatorClient
-
-
-def come_back_as_another_machine(fleet, node="n2", adapters=True):
-    """Boots the node with new hardware under the same name, as happens to a cloud node."""
-    machine = fleet.machines[node]
-    machine.repair()
-    for gpu in machine.gpus:
-        gpu.uuid = f"GPU-{uuid.uuid5(uuid.NAMESPACE_OID, gpu.uuid)}"
-    for adapter in machine.adapters if adapters else ():
-        adapter.guid += 1 << 20
-    fleet.now += 600
-    fleet.boot(node)
 
 
 @pytest.mark.parametrize(("adapters", "state"), [(True, "closed"), (False, "open")])

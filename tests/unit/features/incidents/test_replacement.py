@@ -1,7 +1,6 @@
 """What becomes of an incident, and of its jobs' reports, when a part is replaced or repaired."""
 
 import json
-import uuid
 
 import pytest
 
@@ -9,6 +8,7 @@ from harbor_slurm.features.incidents import lifecycle
 from harbor_slurm.features.jobs.api import JobQuery
 from harbor_slurm.features.nodes.api import HealthQuery
 from harbor_slurm.simulator.fleet import SimulatedFleet
+from tests.support.faults import come_back_as_another_machine
 from tests.support.operator_client import BURN_IN, OperatorClient
 
 
@@ -17,18 +17,6 @@ def operator(request, tmp_path):
     fleet = SimulatedFleet(tmp_path, getattr(request, "param", ["n2"]))
     fleet.run(1)
     return OperatorClient(fleet)
-
-
-def come_back_as_another_machine(fleet, node="n2", adapters=True):
-    """Boots the node with new hardware under the same name, as happens to a cloud node."""
-    machine = fleet.machines[node]
-    machine.repair()
-    for gpu in machine.gpus:
-        gpu.uuid = f"GPU-{uuid.uuid5(uuid.NAMESPACE_OID, gpu.uuid)}"
-    for adapter in machine.adapters if adapters else ():
-        adapter.guid += 1 << 20
-    fleet.now += 600
-    fleet.boot(node)
 
 
 def on_record(operator, node="n2"):
