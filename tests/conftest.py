@@ -8,8 +8,10 @@ from pathlib import Path
 import hypothesis
 import pytest
 
+from harbor_slurm.features.install import account
 from harbor_slurm.simulator import standin as standins
 from harbor_slurm.simulator.fleet import SimulatedFleet
+from tests.support.install import Etc
 from tests.support.node import LocalNode
 from tests.support.waiting import made_once
 
@@ -87,3 +89,14 @@ def full_node(tmp_path, standin):
     local = LocalNode(tmp_path, standin, fitted_out=True)
     yield local
     local.close()
+
+
+@pytest.fixture
+def etc(tmp_path):
+    return Etc(tmp_path)
+
+
+@pytest.fixture
+def open_to_all(monkeypatch):
+    """Neither pytest's folders nor, often, its Python are."""
+    monkeypatch.setattr(account, "first_closed", lambda _: None)

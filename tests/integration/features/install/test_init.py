@@ -11,20 +11,9 @@ import pytest
 from harbor_slurm.features.doctor.host_checks import units
 from harbor_slurm.features.install import account
 from tests.conftest import CHECKOUT
-from tests.support.install import SERVER, Etc
+from tests.support.install import SERVER
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="without root, the caller is the server's user")
-
-
-@pytest.fixture
-def etc(tmp_path):
-    return Etc(tmp_path)
-
-
-@pytest.fixture
-def open_to_all(monkeypatch):
-    """Neither pytest's folders nor, often, its Python are."""
-    monkeypatch.setattr(account, "first_closed", lambda _: None)
 
 
 def test_an_edited_file_is_never_overwritten(node):

@@ -12,19 +12,11 @@ from harbor_slurm.features.maintenance.api import MaintenanceRequest
 from harbor_slurm.features.nodes.api import HealthQuery
 from harbor_slurm.features.verify.api import SnapshotQuery, VerifyRequest
 from harbor_slurm.schedulers.base import NodeState
-from harbor_slurm.simulator.fleet import SimulatedFleet
 from harbor_slurm.util.errors import BadInput, Refused
 from tests.support.commands import harbor
-from tests.support.operator_client import BURN_IN, OperatorClient, swap
+from tests.support.operator_client import BURN_IN, swap
 
 NARROW = "pcie-width-below-rated n2 gpu3"
-
-
-@pytest.fixture
-def operator(request, tmp_path):
-    fleet = SimulatedFleet(tmp_path, getattr(request, "param", ["n2"]))
-    fleet.run(1)
-    return OperatorClient(fleet)
 
 
 def double_bit_error(operator, job=7, node="n2"):

@@ -7,16 +7,8 @@ import pytest
 from harbor_slurm.features.incidents import lifecycle
 from harbor_slurm.features.jobs.api import JobQuery
 from harbor_slurm.features.nodes.api import HealthQuery
-from harbor_slurm.simulator.fleet import SimulatedFleet
 from tests.support.faults import come_back_as_another_machine
 from tests.support.operator_client import BURN_IN, OperatorClient
-
-
-@pytest.fixture
-def operator(request, tmp_path):
-    fleet = SimulatedFleet(tmp_path, getattr(request, "param", ["n2"]))
-    fleet.run(1)
-    return OperatorClient(fleet)
 
 
 def on_record(operator, node="n2"):

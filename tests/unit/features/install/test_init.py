@@ -7,18 +7,7 @@ import pytest
 
 from harbor_slurm.features.install import account, first_settings
 from harbor_slurm.util.errors import BadInput
-from tests.support.install import SERVER, Etc
-
-
-@pytest.fixture
-def etc(tmp_path):
-    return Etc(tmp_path)
-
-
-@pytest.fixture
-def open_to_all(monkeypatch):
-    """Neither pytest's folders nor, often, its Python are."""
-    monkeypatch.setattr(account, "first_closed", lambda _: None)
+from tests.support.install import SERVER
 
 
 def test_a_first_rollout_stays_one_until_it_is_undone(etc):

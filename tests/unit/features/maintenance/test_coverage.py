@@ -8,18 +8,9 @@ from harbor_slurm.features.maintenance import windows
 from harbor_slurm.features.maintenance.api import MaintenanceRequest
 from harbor_slurm.features.metrics.gauges import Gauges
 from harbor_slurm.schedulers.base import NodeState, Reservation
-from harbor_slurm.simulator.fleet import SimulatedFleet
-from tests.support.operator_client import OperatorClient
 
 DAY = 86_400
 LOST = "open gpu-off-the-bus n2 gpu1"
-
-
-@pytest.fixture
-def operator(request, tmp_path):
-    fleet = SimulatedFleet(tmp_path, getattr(request, "param", ["n2"]))
-    fleet.run(1)
-    return OperatorClient(fleet)
 
 
 def reserve(fleet, nodes=("n2",), ago=0):

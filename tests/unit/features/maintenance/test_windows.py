@@ -5,18 +5,9 @@ import pytest
 from harbor_slurm.features.maintenance import windows
 from harbor_slurm.features.maintenance.api import MaintenanceRequest
 from harbor_slurm.schedulers.base import Reservation
-from harbor_slurm.simulator.fleet import SimulatedFleet
 from harbor_slurm.util.errors import BadInput
-from tests.support.operator_client import OperatorClient
 
 NARROW = "pcie-width-below-rated n2 gpu3"
-
-
-@pytest.fixture
-def operator(request, tmp_path):
-    fleet = SimulatedFleet(tmp_path, getattr(request, "param", ["n2"]))
-    fleet.run(1)
-    return OperatorClient(fleet)
 
 
 @pytest.mark.parametrize("operator", [["n1", "n2", "n3"]], indirect=True)

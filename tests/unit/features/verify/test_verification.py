@@ -4,18 +4,10 @@ import pytest
 
 from harbor_slurm.features.verify.api import SnapshotQuery, VerifyRequest
 from harbor_slurm.model.load import Measurement
-from harbor_slurm.simulator.fleet import SimulatedFleet
 from harbor_slurm.util.errors import Refused
-from tests.support.operator_client import BURN_IN, OperatorClient
+from tests.support.operator_client import BURN_IN
 
 NARROW = "pcie-width-below-rated n2 gpu3"
-
-
-@pytest.fixture
-def operator(tmp_path):
-    fleet = SimulatedFleet(tmp_path, ["n2"])
-    fleet.run(1)
-    return OperatorClient(fleet)
 
 
 def double_bit_error(operator, job=7, node="n2"):
